@@ -105,7 +105,7 @@ void model_note(struct model *model, enum finding_code code, const char *format,
 
 bool model_finish_bodies(struct model *model)
 {
-    model->body_count = (uint32_t)model->bodies.count;
+    model->rigid_count = model->body_count = (uint32_t)model->bodies.count;
     model->dynamics = ARENA_NEW(&model->arena, struct dynamics, model->body_count);
     if (!model->dynamics)
         return false;

@@ -12,6 +12,7 @@
 #include "sim/joints/joint.h"
 #include "sim/measure/measurement.h"
 #include "sim/settings.h"
+#include "sim/soft/soft.h"
 #include "sim/tampering.h"
 
 /* Ledger columns that every run has. The scene's own sources follow them. */
@@ -40,7 +41,8 @@ struct model {
 
     /* The scene's entries, in the scene's order. */
     struct settings settings;
-    struct list materials, bodies, placements, forces, joints, events, metrics, expectations;
+    struct list materials, bodies, soft_bodies;
+    struct list placements, forces, joints, events, metrics, expectations;
     struct tuples no_collide;
     struct stop_rule *stop_when;
     struct diagnostics_settings diagnostics;
@@ -55,7 +57,9 @@ struct model {
     bool watches_contacts; /* something reads or records each touch */
 
     /* From model_finish_bodies. */
-    uint32_t body_count;
+    uint32_t rigid_count, body_count; /* the particles lie between the two */
+    uint32_t *owners;                 /* by particle: its soft body */
+    uint32_t pin_source;              /* if there are soft bodies */
     struct dynamics *dynamics;
     bool caps_speeds;
 
@@ -88,6 +92,19 @@ void model_free(struct model *model);
 static inline const struct body *model_body(const struct model *model, uint32_t index)
 {
     return model->bodies.items[index];
+}
+
+static inline const struct soft_body *model_soft(const struct model *model, uint32_t index)
+{
+    return model->soft_bodies.items[index];
+}
+
+/* NULL for a rigid body, and for NO_INDEX. */
+static inline const struct soft_body *model_owner(const struct model *model, uint32_t body)
+{
+    return body >= model->rigid_count && body < model->body_count
+               ? model_soft(model, model->owners[body - model->rigid_count])
+               : NULL;
 }
 
 static inline const char *model_source_name(const struct model *model, uint32_t source)
