@@ -191,7 +191,23 @@ struct body_start body_start(const struct body *body)
     return start;
 }
 
-struct dynamics body_dynamics(const struct body *body)
+/* Holds it to the XY plane, where only its moment about Z matters. */
+static void flatten(struct dynamics *dynamics, const struct body *body)
+{
+    dynamics->locks |= LOCKS_FLAT;
+    dynamics->inverse_mass.z = dynamics->root_inverse_mass.z = 0;
+    if (!dynamics->rotates)
+        return;
+    double moment = body->solid.inertia.row[2].z;
+    dynamics->principal = quat_identity();
+    dynamics->moments = vec_all(moment);
+    dynamics->inverse_moments = vec_all(1 / moment);
+    dynamics->root_inverse_moments = vec_all(sqrt(body->time_scale / moment));
+    dynamics->gyration = sqrt(moment / dynamics->mass);
+    dynamics->isotropic = true;
+}
+
+struct dynamics body_dynamics(const struct body *body, const struct settings *settings)
 {
     struct dynamics dynamics = {
         .mass = body->solid.mass,
@@ -220,6 +236,8 @@ struct dynamics body_dynamics(const struct body *body)
         dynamics.rotates ? sqrt(vec_size(dynamics.moments) / (3 * dynamics.mass)) : 0;
     dynamics.isotropic =
         dynamics.moments.x == dynamics.moments.y && dynamics.moments.y == dynamics.moments.z;
+    if (settings_are_flat(settings))
+        flatten(&dynamics, body);
     return dynamics;
 }
 
@@ -289,7 +307,7 @@ static const struct key body_keys[] = {
     {KEY(KEY_ORIENTATION, struct body, orientation),
      .help = "[w, x, y, z], {w, x, y, z}, {axis, angle}, {euler: [x, y, z]} or random"},
     {KEY(KEY_VECTOR, struct body, velocity), .unit = "m/s", .help = "Of the centre of mass"},
-    {KEY(KEY_VECTOR, struct body, angular_velocity), .unit = "rad/s",
+    {KEY(KEY_VECTOR, struct body, angular_velocity), .axial = true, .unit = "rad/s",
      .help = "In the world's frame"},
     {KEY(KEY_ENTRY, struct body, motion), .table = &motion_table, .absent = "none",
      .help = "The path that a kinematic body follows"},

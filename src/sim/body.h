@@ -5,13 +5,14 @@
 #include "sim/expr/formula.h"
 #include "sim/math/screw.h"
 #include "sim/placement.h"
+#include "sim/settings.h"
 #include "sim/shapes/shape.h"
 
 enum body_type { BODY_DYNAMIC, BODY_STATIC, BODY_KINEMATIC };
 extern const char *const body_type_names[];
 
 /* Bit `axis` of a body's locks holds a translation, bit LOCK_ROTATION + `axis` a rotation. */
-enum { LOCK_ROTATION = 3, LOCKS_LINEAR = 07, LOCKS_ANGULAR = 070 };
+enum { LOCK_ROTATION = 3, LOCKS_LINEAR = 07, LOCKS_ANGULAR = 070, LOCKS_FLAT = 034 };
 
 struct motion {
     struct vector_formula position;
@@ -68,7 +69,7 @@ struct body {
 
 extern const struct key_table body_table;
 
-struct dynamics body_dynamics(const struct body *body);
+struct dynamics body_dynamics(const struct body *body, const struct settings *settings);
 /* Gives it its mass: it is dynamic, or an event makes it so. On false, setup_fail has said why. */
 bool body_make_movable(struct body *body, struct setup *setup);
 

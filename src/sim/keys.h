@@ -67,6 +67,10 @@ struct key {
     double fallback;
     bool required;
 
+    /* In 2D a vector lies in the plane, unless one of these is set. */
+    double depth; /* it holds lengths, and this is the third if two are given */
+    bool axial;   /* it lies along Z, and one number may stand for it */
+
     bool binds_it;    /* a formula in which `it` is the body acted on */
     bool not_shown;   /* its effect shows elsewhere in a resolved scene, so it is left out there */
     bool fixed;       /* no event may set it */

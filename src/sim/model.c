@@ -110,7 +110,7 @@ bool model_finish_bodies(struct model *model)
     if (!model->dynamics)
         return false;
     for (uint32_t i = 0; i < model->body_count; i++) {
-        model->dynamics[i] = body_dynamics(model_body(model, i));
+        model->dynamics[i] = body_dynamics(model_body(model, i), &model->settings);
         model->caps_speeds |= !isinf(model->dynamics[i].max_speed);
     }
     return targets_index_tags(model);

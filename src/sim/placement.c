@@ -28,7 +28,7 @@ const struct key_table placement_table = {
              .help = "Of the body's frame"},
             {KEY(KEY_VECTOR, struct placement, velocity), .unit = "m/s", .absent = "the body's own",
              .help = "Of the centre of mass; a body that is not dynamic keeps its own"},
-            {KEY(KEY_VECTOR, struct placement, angular_velocity), .unit = "rad/s",
+            {KEY(KEY_VECTOR, struct placement, angular_velocity), .axial = true, .unit = "rad/s",
              .absent = "the body's own", .help = "In the world's frame"},
             {0},
         },

@@ -49,9 +49,9 @@ static bool count_ticks(struct settings *settings, struct setup *setup)
 static bool prepare_settings(void *entry, struct setup *setup)
 {
     struct settings *settings = entry;
-    if (settings->dimensions == 2)
-        return setup_fail(setup, "dimensions", "\"dimensions: 2\" is not supported yet");
-    if (settings->dimensions != 3)
+    if (settings_are_flat(settings) && settings_up(settings).z != 0)
+        return setup_fail(setup, "up", "a 2D world lies in the XY plane, so up cannot be z");
+    if (settings->dimensions != 2 && settings->dimensions != 3)
         return setup_fail(setup, "dimensions", "\"dimensions\" must be 2 or 3");
     settings->gravity_is_default = !is_given(settings->gravity.x);
     if (settings->gravity_is_default)
@@ -105,7 +105,8 @@ static const struct key settings_keys[] = {
      .help = "The method that steps the bodies"},
     {KEY(KEY_NUMBER, struct settings, tolerance), .range = RANGE_POSITIVE, .fallback = 1e-12,
      .help = "The relative error that the adaptive integrator allows in each of its steps"},
-    {KEY(KEY_INTEGER, struct settings, dimensions), .fallback = 3, .help = "Only 3, for now"},
+    {KEY(KEY_INTEGER, struct settings, dimensions), .fallback = 3,
+     .help = "2 keeps all motion in the XY plane, and lets vectors have two components"},
     {KEY(KEY_INTEGER, struct settings, seed),
      .help = "Chooses every uniform(), normal() and random orientation"},
     {KEY(KEY_GROUP, struct settings, solver), .table = &solver_table,

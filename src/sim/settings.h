@@ -30,6 +30,12 @@ struct settings {
 
 extern const struct key_table settings_table;
 
+/* Whether the world is 2D: everything then lies in the XY plane, and turns about Z. */
+static inline bool settings_are_flat(const struct settings *settings)
+{
+    return settings->dimensions == 2;
+}
+
 /* The unit vector that points up. */
 dvec3 settings_up(const struct settings *settings);
 

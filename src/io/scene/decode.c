@@ -129,7 +129,7 @@ static bool check_range(struct loader *loader, const struct node *node, const st
         if ((key->range == RANGE_POSITIVE && numbers[i] <= 0) ||
             (key->range == RANGE_NOT_NEGATIVE && numbers[i] < 0))
             return loader_fail(
-                loader, node->kind == NODE_LIST && node->count == count ? node->items[i] : node,
+                loader, node->kind == NODE_LIST && i < node->count ? node->items[i] : node,
                 "%s must %s, but is %.10g", trail_describe(trail).text,
                 key->range == RANGE_POSITIVE ? "be positive" : "not be negative", numbers[i]);
     }
@@ -150,10 +150,23 @@ static bool read_components(struct loader *loader, const struct node *node, cons
         found += component != NULL;
         all &= !component || read_number(loader, component, &item, &vector->at[axis]);
     }
-    if (found < node->count || (found < 3 && (key->absent || key->required)))
+    if (loader->flat && !key->axial && !node_find(node, "z") && found == 2 && node->count == 2)
+        vector->z = key->depth;
+    else if (found < node->count || (found < 3 && (key->absent || key->required)))
         return loader_fail(loader, node, "%s needs all three components, as [x, y, z]",
                            trail_describe(trail).text);
-    return all;
+    return all && (key->depth > 0 || check_plane(loader, node, trail, key->axial, *vector));
+}
+
+static bool read_keyed_vector(struct loader *loader, const struct node *node, const struct key *key,
+                              const struct trail *trail, dvec3 *vector)
+{
+    if (node->kind == NODE_MAP)
+        return read_components(loader, node, key, trail, vector);
+    if (key->depth > 0)
+        return read_lengths(loader, node, trail, key->depth, vector);
+    return key->axial ? read_axial_vector(loader, node, trail, vector)
+                      : read_vector(loader, node, trail, vector);
 }
 
 static bool decode_fields(struct loader *loader, const struct node *node,
@@ -190,8 +203,7 @@ static bool read_value(struct loader *loader, struct node *node, const struct ke
     case KEY_BOOL:
         return read_bool(loader, node, trail, field);
     case KEY_VECTOR:
-        return (node->kind == NODE_MAP ? read_components(loader, node, key, trail, field)
-                                       : read_vector(loader, node, trail, field)) &&
+        return read_keyed_vector(loader, node, key, trail, field) &&
                check_range(loader, node, key, trail, field, 3);
     case KEY_VALUE:
         return read_variable(loader, node, trail, field);
@@ -235,7 +247,7 @@ static bool read_value(struct loader *loader, struct node *node, const struct ke
     case KEY_FORMULA:
         return read_formula(loader, node, trail, key->binds_it, field);
     case KEY_VECTOR_FORMULA:
-        return read_vector_formula(loader, node, trail, key->binds_it, field);
+        return read_vector_formula(loader, node, trail, key, field);
     case KEY_ORIENTATION_FORMULA:
         return read_orientation_formula(loader, node, trail, field);
     case KEY_GROUP:

@@ -10,6 +10,8 @@ struct pending {
     const struct local *locals;
     uint64_t stream;
     bool binds_it, is_vector;
+    bool may_be_number; /* though a vector is wanted */
+    bool must_vanish;   /* it is a component that a 2D world does not have */
 };
 
 struct link {
@@ -76,20 +78,37 @@ bool read_formula(struct loader *loader, const struct node *node, const struct t
                     (struct pending){.node = node, .formula = formula, .binds_it = binds_it});
 }
 
-bool read_vector_formula(struct loader *loader, const struct node *node, const struct trail *trail,
-                         bool binds_it, struct vector_formula *formula)
+/* Stands in for a component that a 2D scene leaves out. */
+static bool imply(struct loader *loader, const struct node *parent, const struct trail *trail,
+                  const char *digit, struct formula *formula)
 {
+    const struct node *node = node_scalar(loader->inputs, parent->place, digit, 1);
+    return node && read_formula(loader, node, trail, false, formula);
+}
+
+bool read_vector_formula(struct loader *loader, const struct node *node, const struct trail *trail,
+                         const struct key *key, struct vector_formula *formula)
+{
+    formula->span = !loader->flat ? SPAN_SPACE : key->axial ? SPAN_Z : SPAN_XY;
     if (node->kind == NODE_SCALAR)
-        return postpone(
-            loader, trail,
-            (struct pending){
-                .node = node, .formula = formula->parts, .binds_it = binds_it, .is_vector = true});
-    if (!check_list_length(loader, node, trail, 3, "three expressions"))
+        return postpone(loader, trail,
+                        (struct pending){.node = node,
+                                         .formula = formula->parts,
+                                         .binds_it = key->binds_it,
+                                         .is_vector = true,
+                                         .may_be_number = formula->span == SPAN_Z});
+    size_t count = formula->span == SPAN_XY && node->count != 3 ? 2 : 3;
+    if (!check_list_length(loader, node, trail, count,
+                           count == 2 ? "two expressions" : "three expressions"))
         return false;
-    bool all = true;
-    for (size_t i = 0; i < 3; i++) {
+    bool all = count == 3 || imply(loader, node, trail, "0", &formula->parts[2]);
+    for (size_t i = 0; i < count; i++) {
         struct trail item = trail_to_item(trail, i);
-        all &= read_formula(loader, node->items[i], &item, binds_it, &formula->parts[i]);
+        all &= postpone(loader, &item,
+                        (struct pending){.node = node->items[i],
+                                         .formula = &formula->parts[i],
+                                         .binds_it = key->binds_it,
+                                         .must_vanish = loader->flat && key->axial == (i < 2)});
     }
     return all;
 }
@@ -97,12 +116,21 @@ bool read_vector_formula(struct loader *loader, const struct node *node, const s
 bool read_orientation_formula(struct loader *loader, const struct node *node,
                               const struct trail *trail, struct orientation_formula *formula)
 {
+    if (loader->flat && node->kind == NODE_SCALAR) {
+        struct formula *axis = formula->vector.parts;
+        formula->form = ORIENTATION_AXIS_ANGLE;
+        return read_formula(loader, node, trail, false, &formula->number) &&
+               imply(loader, node, trail, "0", &axis[0]) &&
+               imply(loader, node, trail, "0", &axis[1]) &&
+               imply(loader, node, trail, "1", &axis[2]);
+    }
     struct orientation_nodes nodes;
     if (!split_orientation(loader, node, trail, &nodes))
         return false;
     formula->form = nodes.form;
     return (!nodes.number || read_formula(loader, nodes.number, trail, false, &formula->number)) &&
-           read_vector_formula(loader, nodes.vector, trail, false, &formula->vector);
+           read_vector_formula(loader, nodes.vector, trail, &(struct key){.axial = true},
+                               &formula->vector);
 }
 
 bool loader_link_later(struct loader *loader, void (*link)(void *entry), void *entry)
@@ -110,6 +138,14 @@ bool loader_link_later(struct loader *loader, void (*link)(void *entry), void *e
     struct arena *arena = &loader->inputs->arena;
     return loader_append(loader, &loader->links, arena,
                          arena_copy(arena, &(struct link){link, entry}, 1, sizeof(struct link)));
+}
+
+static bool leaves_the_plane(const struct pending *pending, const struct expr *expr)
+{
+    if (!expr_is_vector(expr))
+        return pending->must_vanish && expr_spells_out(expr, 0);
+    return pending->may_be_number ? expr_spells_out(expr, 0) || expr_spells_out(expr, 1)
+                                  : expr_spells_out(expr, 2);
 }
 
 static bool compile(struct loader *loader, const struct pending *pending)
@@ -127,12 +163,16 @@ static bool compile(struct loader *loader, const struct pending *pending)
     if (standalone.failed)
         problem_of_memory(loader->problems);
     text_free(&standalone);
-    if (expr && expr_is_vector(expr) != pending->is_vector)
+    if (expr && expr_is_vector(expr) != pending->is_vector && !pending->may_be_number)
         return loader_fail(
             loader, pending->node, "%s",
             pending->is_vector
                 ? "expected a vector or three expressions, but this is a number"
                 : "expected a number, but this is a vector; take .x, .y, .z or norm()");
+    if (expr && loader->flat && leaves_the_plane(pending, expr))
+        return loader_fail(loader, pending->node,
+                           "a 2D world moves in the XY plane and turns about Z, but this has "
+                           "another component, which must be 0");
     return expr != NULL;
 }
 

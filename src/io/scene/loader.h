@@ -39,6 +39,7 @@ struct loader {
     const struct local *locals;
     struct name_index param_names;
     unsigned param_depth;
+    bool flat; /* the world is 2D */
     bool seeded;
     uint64_t seed;
     uint64_t size; /* of the scene so far, in nodes */
@@ -109,6 +110,15 @@ bool read_numbers(struct loader *loader, const struct node *node, const struct t
                   double *numbers, size_t count, const char *wanted);
 bool read_vector(struct loader *loader, const struct node *node, const struct trail *trail,
                  dvec3 *vector);
+/* In 2D, a vector along Z or one number; otherwise any vector. */
+bool read_axial_vector(struct loader *loader, const struct node *node, const struct trail *trail,
+                       dvec3 *vector);
+/* In 2D, two lengths get `depth` for a third. */
+bool read_lengths(struct loader *loader, const struct node *node, const struct trail *trail,
+                  double depth, dvec3 *lengths);
+/* In 2D, fails unless the vector lies in the plane, or if `axial`, along Z. */
+bool check_plane(struct loader *loader, const struct node *node, const struct trail *trail,
+                 bool axial, dvec3 vector);
 bool read_variable(struct loader *loader, const struct node *node, const struct trail *trail,
                    struct variable *variable);
 /* Three numbers, or the two level ones, with `up` for the third. */
@@ -171,7 +181,7 @@ bool loader_evaluate(struct loader *loader, const struct node *node, const char 
 bool read_formula(struct loader *loader, const struct node *node, const struct trail *trail,
                   bool binds_it, struct formula *formula);
 bool read_vector_formula(struct loader *loader, const struct node *node, const struct trail *trail,
-                         bool binds_it, struct vector_formula *formula);
+                         const struct key *key, struct vector_formula *formula);
 bool read_orientation_formula(struct loader *loader, const struct node *node,
                               const struct trail *trail, struct orientation_formula *formula);
 bool loader_link_later(struct loader *loader, void (*link)(void *entry), void *entry);

@@ -104,6 +104,15 @@ static bool read_version(struct loader *loader)
                        (long long)version);
 }
 
+/* They come before the params, which in 2D may be vectors of two components. */
+static void read_dimensions(struct loader *loader)
+{
+    const struct node *node = node_find(node_find(loader->scene->tree, "world"), "dimensions");
+    struct trail world = trail_to(NULL, "world"), trail = trail_to(&world, "dimensions");
+    int64_t dimensions = 0;
+    loader->flat = node && read_integer(loader, node, &trail, &dimensions) && dimensions == 2;
+}
+
 /* The seed comes before all else, because any other number may be drawn from it. */
 static void read_seed_and_params(struct loader *loader)
 {
@@ -114,6 +123,7 @@ static void read_seed_and_params(struct loader *loader)
         read_integer(loader, seed, &trail, &value);
     loader->seed = (uint64_t)value;
     loader->seeded = true;
+    read_dimensions(loader);
     params_evaluate(loader);
 }
 

@@ -111,13 +111,22 @@ bool read_numbers(struct loader *loader, const struct node *node, const struct t
     return all;
 }
 
-bool read_vector(struct loader *loader, const struct node *node, const struct trail *trail,
-                 dvec3 *vector)
+/* In 2D the third may be left out, and is then zero. */
+static bool read_coordinates(struct loader *loader, const struct node *node,
+                             const struct trail *trail, dvec3 *vector, const char *wanted)
 {
-    const char *wanted = "three numbers [x, y, z]";
+    *vector = vec_zero();
+    return read_numbers(loader, node, trail, vector->at, loader->flat && node->count != 3 ? 2 : 3,
+                        wanted);
+}
+
+static bool read_any_vector(struct loader *loader, const struct node *node,
+                            const struct trail *trail, dvec3 *vector)
+{
+    const char *wanted = loader->flat ? "two numbers [x, y]" : "three numbers [x, y, z]";
     struct variable result;
     if (node->kind != NODE_SCALAR)
-        return read_numbers(loader, node, trail, vector->at, 3, wanted);
+        return read_coordinates(loader, node, trail, vector, wanted);
     if (strchr(node->text, ',') && !strpbrk(node->text, "[("))
         return loader_expected(loader, node, trail, wanted);
     if (!loader_evaluate(loader, node, node->text, 0, trail, &result))
@@ -126,20 +135,64 @@ bool read_vector(struct loader *loader, const struct node *node, const struct tr
     return result.is_vector || loader_expected(loader, node, trail, wanted);
 }
 
+bool check_plane(struct loader *loader, const struct node *node, const struct trail *trail,
+                 bool axial, dvec3 vector)
+{
+    if (!loader->flat || (axial ? vector.x == 0 && vector.y == 0 : vector.z == 0))
+        return true;
+    if (axial)
+        return loader_fail(loader, node,
+                           "a 2D world turns about Z alone, but %s has a part about X or Y; give "
+                           "one number",
+                           trail_describe(trail).text);
+    return loader_fail(loader, node, "a 2D world lies in the XY plane, but %s has a z component",
+                       trail_describe(trail).text);
+}
+
+bool read_vector(struct loader *loader, const struct node *node, const struct trail *trail,
+                 dvec3 *vector)
+{
+    return read_any_vector(loader, node, trail, vector) &&
+           check_plane(loader, node, trail, false, *vector);
+}
+
+bool read_axial_vector(struct loader *loader, const struct node *node, const struct trail *trail,
+                       dvec3 *vector)
+{
+    struct variable given;
+    if (!loader->flat)
+        return read_any_vector(loader, node, trail, vector);
+    if (!read_variable(loader, node, trail, &given))
+        return false;
+    *vector = given.is_vector ? given.value : vec(0, 0, given.value.x);
+    return check_plane(loader, node, trail, true, *vector);
+}
+
+bool read_lengths(struct loader *loader, const struct node *node, const struct trail *trail,
+                  double depth, dvec3 *lengths)
+{
+    if (!read_any_vector(loader, node, trail, lengths))
+        return false;
+    if (loader->flat && lengths->z == 0)
+        lengths->z = depth;
+    return true;
+}
+
 bool read_variable(struct loader *loader, const struct node *node, const struct trail *trail,
                    struct variable *variable)
 {
     if (node->kind == NODE_SCALAR)
         return loader_evaluate(loader, node, node->text, 0, trail, variable);
     *variable = (struct variable){.is_vector = true};
-    return read_numbers(loader, node, trail, variable->value.at, 3, "a number or [x, y, z]");
+    return read_coordinates(loader, node, trail, &variable->value,
+                            loader->flat ? "a number or [x, y]" : "a number or [x, y, z]");
 }
 
 bool read_level_vector(struct loader *loader, const struct node *node, const struct trail *trail,
                        double up, dvec3 *vector)
 {
     if (node->kind == NODE_SCALAR || (node->kind == NODE_LIST && node->count == 3))
-        return read_vector(loader, node, trail, vector);
+        return read_any_vector(loader, node, trail, vector);
     double level[2] = {0};
     if (!read_numbers(loader, node, trail, level, 2, "two or three numbers"))
         return false;
@@ -148,9 +201,25 @@ bool read_level_vector(struct loader *loader, const struct node *node, const str
     return true;
 }
 
+/* One number is the moment about Z, of a plate that has half of it about each other axis. */
+static bool read_flat_inertia(struct loader *loader, const struct node *node,
+                              const struct trail *trail, dmat3 *inertia)
+{
+    struct variable given;
+    if (!read_variable(loader, node, trail, &given))
+        return false;
+    double moment = given.value.x;
+    *inertia = mat_diagonal(given.is_vector ? given.value : vec(moment / 2, moment / 2, moment));
+    return given.is_vector || moment > 0 ||
+           loader_fail(loader, node, "%s must be positive, but is %.10g",
+                       trail_describe(trail).text, moment);
+}
+
 bool read_inertia(struct loader *loader, const struct node *node, const struct trail *trail,
                   dmat3 *inertia)
 {
+    if (loader->flat && node->kind == NODE_SCALAR)
+        return read_flat_inertia(loader, node, trail, inertia);
     bool is_tensor =
         node->kind == NODE_LIST && node->count > 0 && node->items[0]->kind == NODE_LIST;
     if (node->kind != NODE_SCALAR &&
@@ -158,16 +227,16 @@ bool read_inertia(struct loader *loader, const struct node *node, const struct t
         return false;
     if (!is_tensor) {
         dvec3 moments = vec_zero();
-        bool read = read_vector(loader, node, trail, &moments);
+        bool read = read_any_vector(loader, node, trail, &moments);
         *inertia = mat_diagonal(moments);
         return read;
     }
     bool all = true;
     for (size_t i = 0; i < 3; i++) {
         struct trail row = trail_to_item(trail, i);
-        all &= read_vector(loader, node->items[i], &row, &inertia->row[i]);
+        all &= read_any_vector(loader, node->items[i], &row, &inertia->row[i]);
     }
-    return all;
+    return all && check_plane(loader, node, trail, true, inertia->row[2]);
 }
 
 bool split_orientation(struct loader *loader, const struct node *node, const struct trail *trail,
@@ -210,15 +279,22 @@ bool read_orientation(struct loader *loader, const struct node *node, const stru
 {
     if (node->kind == NODE_SCALAR && strcmp(node->text, "random") == 0) {
         uint64_t stream = trail_stream(loader, trail);
-        *orientation = random_orientation(&stream);
+        *orientation = loader->flat ? quat_about_z(PI * (2 * random_uniform(&stream) - 1))
+                                    : random_orientation(&stream);
         return true;
+    }
+    if (loader->flat && node->kind == NODE_SCALAR) {
+        double angle = 0;
+        bool read = read_number(loader, node, trail, &angle);
+        *orientation = quat_about_z(angle);
+        return read;
     }
     struct orientation_nodes nodes;
     double number = 0;
     dvec3 vector = vec_zero();
     if (!split_orientation(loader, node, trail, &nodes) ||
         (nodes.number && !read_number(loader, nodes.number, trail, &number)) ||
-        !read_vector(loader, nodes.vector, trail, &vector))
+        !read_axial_vector(loader, nodes.vector, trail, &vector))
         return false;
     if (nodes.form == ORIENTATION_AXIS_ANGLE && !isnormal(vec_length_squared(vector)))
         return loader_fail(loader, nodes.vector, "the axis of %s has no direction",

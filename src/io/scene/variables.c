@@ -179,6 +179,7 @@ const struct expr *loader_compile(struct loader *loader, const struct node *node
     scope.find = find_variable;
     scope.offer_names = offer_variables;
     scope.owner = loader;
+    scope.flat = loader->flat;
     struct expr_error error;
     const struct expr *expr = expr_compile(text, &scope, &error);
     if (!expr && (scope.arena->failed || loader->model->arena.failed)) {

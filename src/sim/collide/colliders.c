@@ -11,10 +11,12 @@ int compare_keys(const void *a, const void *b)
 }
 
 static struct collider collider_of(const struct model *model, uint32_t body,
-                                   const struct shape *shape)
+                                   const struct shape *shape, uint32_t part)
 {
-    const struct form *form = &shape->form;
+    const struct form *form = shape->parts ? &shape->parts[part].form : &shape->form;
     dvec3 offset = vec_sub(shape->position, model->dynamics[body].center);
+    if (shape->parts)
+        offset = vec_add(offset, quat_rotate(shape->rotation, shape->parts[part].center));
     double reach = vec_length(offset) + form->outer_radius;
     bool rounded = form->kind == FORM_BALL || form->kind == FORM_CAPSULE;
     return (struct collider){
@@ -33,6 +35,11 @@ static struct collider collider_of(const struct model *model, uint32_t body,
 static size_t colliding_shapes(const struct body *body)
 {
     return body->layer_bits && body->accepted_bits ? body->shapes.count : 0;
+}
+
+static uint32_t count_parts(const struct shape *shape)
+{
+    return shape->parts ? shape->part_count : 1;
 }
 
 static bool gather_exemptions(struct model *model)
@@ -56,7 +63,8 @@ bool colliders_gather(struct model *model)
     bool any_moves = false;
     for (uint32_t i = 0; i < model->body_count; i++) {
         const struct body *body = model_body(model, i);
-        shapes += colliding_shapes(body);
+        for (size_t s = 0; s < colliding_shapes(body); s++)
+            shapes += count_parts(body->shapes.items[s]);
         shaped_bodies += colliding_shapes(body) > 0;
         if (!any_moves && colliding_shapes(body) && body->solid.mass > 0) {
             colliders->origin = body->start_center;
@@ -76,7 +84,8 @@ bool colliders_gather(struct model *model)
             const struct shape *shape = body->shapes.items[s];
             if (shape->form.kind == FORM_PLANE)
                 colliders->planes[colliders->plane_count++] = colliders->count;
-            colliders->items[colliders->count++] = collider_of(model, i, shape);
+            for (uint32_t part = 0; part < count_parts(shape); part++)
+                colliders->items[colliders->count++] = collider_of(model, i, shape, part);
         }
         colliders->first[i + 1] = colliders->count;
     }

@@ -155,7 +155,7 @@ static bool prepare_set(void *entry, struct setup *setup)
     if (set->type != BODY_DYNAMIC || body->solid.mass > 0)
         return true;
     bool made = body_make_movable(body, setup);
-    setup->model->dynamics[set->body] = body_dynamics(body);
+    setup->model->dynamics[set->body] = body_dynamics(body, &setup->model->settings);
     setup->key = made ? NULL : "type";
     return made;
 }
@@ -177,7 +177,7 @@ static const struct key_table set_table = {
              .help = "It turns about the origin of its frame"},
             {KEY(KEY_VECTOR, struct set_action, velocity), .unit = "m/s", .absent = "as it is",
              .help = "Of the centre of mass"},
-            {KEY(KEY_VECTOR, struct set_action, angular_velocity), .unit = "rad/s",
+            {KEY(KEY_VECTOR, struct set_action, angular_velocity), .axial = true, .unit = "rad/s",
              .absent = "as it is", .help = "In the world's frame"},
             {KEY(KEY_CHOICE, struct set_action, type), .choices = body_type_names,
              .absent = "as it is", .help = "It keeps its velocities, unless it becomes static"},

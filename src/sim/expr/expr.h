@@ -41,6 +41,7 @@ struct expr_scope {
     struct arena *arena; /* holds the result */
     struct model *model; /* NULL where quantities of the run are not allowed */
     bool binds_it;
+    bool flat;              /* a vector may be written with two components */
     const uint64_t *stream; /* for uniform() and normal(); NULL forbids them */
 
     /* On LOOKUP_FAILED the message says why, or is empty if that was reported already. */
@@ -64,6 +65,8 @@ const struct expr *expr_compile(const char *text, const struct expr_scope *scope
 const struct expr *expr_constant(struct arena *arena, double number);
 bool expr_is_vector(const struct expr *expr);
 unsigned expr_reads(const struct expr *expr);
+/* Whether this component, of a vector or of a number as x, is written as anything but zero. */
+bool expr_spells_out(const struct expr *expr, int axis);
 
 /* Calls `visit` for each body that the expression names, perhaps more than once. */
 void expr_visit_bodies(const struct expr *expr, void (*visit)(void *owner, uint32_t body),

@@ -17,8 +17,12 @@ dvec3 vector_formula_evaluate(const struct vector_formula *formula,
     const struct formula *parts = formula->parts;
     if (!parts[0].expr)
         return vec_zero();
-    if (!parts[1].expr)
-        return expr_evaluate(parts[0].expr, context);
+    if (!parts[1].expr) {
+        dvec3 value = expr_evaluate(parts[0].expr, context);
+        if (formula->span == SPAN_Z)
+            return vec(0, 0, expr_is_vector(parts[0].expr) ? value.z : value.x);
+        return formula->span == SPAN_XY ? vec(value.x, value.y, 0) : value;
+    }
     return vec(expr_number(parts[0].expr, context), expr_number(parts[1].expr, context),
                expr_number(parts[2].expr, context));
 }

@@ -10,9 +10,13 @@ struct formula {
     const struct expr *expr;
 };
 
-/* Three numbers, or one vector in the first part. */
+/* The components that a vector may have. */
+enum vector_span { SPAN_SPACE, SPAN_XY, SPAN_Z };
+
+/* Three numbers, or one vector in the first part; or there, with SPAN_Z, one number. */
 struct vector_formula {
     struct formula parts[3];
+    enum vector_span span;
 };
 
 enum orientation_form {

@@ -53,6 +53,10 @@ static const struct expr *parse_vector(struct parser *parser)
     const struct expr *parts[3];
     for (int i = 0; i < 3; i++) {
         parts[i] = typed(parser, parse_expression, false);
+        if (i == 1 && parser->scope->flat && parser_accept(parser, "]")) {
+            parts[2] = parser_constant(parser, vec_zero(), false);
+            break;
+        }
         parser_expect(parser, i < 2 ? "," : "]");
     }
     return parser_node(parser, (struct expr){.op = OP_VECTOR, .is_vector = true}, 3, parts);

@@ -58,7 +58,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
 
 static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct constant, force), .unit = "N", .help = "On each target"},
-    {KEY(KEY_VECTOR, struct constant, torque), .unit = "N m",
+    {KEY(KEY_VECTOR, struct constant, torque), .axial = true, .unit = "N m",
      .help = "On each target that can turn"},
     {KEY(KEY_VECTOR, struct constant, point), .unit = "m", .absent = "the centre of mass",
      .help = "Where the force acts, in the body's frame"},

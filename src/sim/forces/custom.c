@@ -89,7 +89,7 @@ static void link(void *entry)
 static const struct key keys[] = {
     {KEY(KEY_VECTOR_FORMULA, struct custom, force), .unit = "N", .binds_it = true, .absent = "none",
      .help = "Through the centre of mass, in the world's frame"},
-    {KEY(KEY_VECTOR_FORMULA, struct custom, torque), .unit = "N m", .binds_it = true,
+    {KEY(KEY_VECTOR_FORMULA, struct custom, torque), .axial = true, .unit = "N m", .binds_it = true,
      .absent = "none", .help = "In the world's frame"},
     {KEY(KEY_FORMULA, struct custom, potential), .unit = "J", .fixed = true, .binds_it = true,
      .absent = "none",

@@ -71,7 +71,7 @@ static void derive(void *entry)
 
 static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct vortex, center), .unit = "m", .help = "A point on the axis"},
-    {KEY(KEY_VECTOR, struct vortex, axis), .range = RANGE_NOT_ZERO, .absent = "up",
+    {KEY(KEY_VECTOR, struct vortex, axis), .axial = true, .range = RANGE_NOT_ZERO, .absent = "up",
      .help = "Its length does not matter"},
     {KEY(KEY_NUMBER, struct vortex, magnitude), .unit = "N", .help = "Right-handed about the axis"},
     {KEY(KEY_NUMBER, struct vortex, lift), .unit = "N", .help = "Along the axis"},

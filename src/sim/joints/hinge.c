@@ -25,12 +25,17 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
 static bool prepare(void *entry, struct setup *setup)
 {
     struct joint *joint = entry;
+    if (!is_given(joint->axis.x) && !settings_are_flat(&setup->model->settings))
+        return setup_fail(setup, NULL, "a hinge needs \"axis\"");
+    if (!is_given(joint->axis.x))
+        joint->axis = vec_axis(2);
     return joint_check_turns(setup, "a", joint->a) && joint_check_turns(setup, "b", joint->b) &&
            joint_settle_frames(joint, setup) && joint_check_limits(joint, setup, "limits");
 }
 
 static const struct key keys[] = {
-    {KEY(KEY_VECTOR, struct joint, axis), .range = RANGE_NOT_ZERO, .fixed = true, .required = true,
+    {KEY(KEY_VECTOR, struct joint, axis), .axial = true, .range = RANGE_NOT_ZERO, .fixed = true,
+     .absent = "Z in 2D; 3D needs it",
      .help = "In the world, at the start; the angle is right-handed about it"},
     {KEY(KEY_RANGE, struct joint, limits), .unit = "rad", .absent = "none",
      .help = "[least, most] from the initial angle; they may span many turns"},

@@ -5,6 +5,11 @@ dquat quat_from_axis_angle(dvec3 axis, double angle)
     return quat(scalar_cos(angle / 2), vec_scale(vec_normalize(axis), scalar_sin(angle / 2)));
 }
 
+dquat quat_about_z(double angle)
+{
+    return quat(scalar_cos(angle / 2), vec(0, 0, scalar_sin(angle / 2)));
+}
+
 dquat quat_from_euler(dvec3 angles)
 {
     dquat q = quat_identity();

@@ -64,6 +64,7 @@ static inline dvec3 quat_unrotate(dquat q, dvec3 v)
 }
 
 dquat quat_from_axis_angle(dvec3 axis, double angle);
+dquat quat_about_z(double angle);
 /* The shortest turn from one unit vector to another. */
 dquat quat_between(dvec3 from, dvec3 to);
 

@@ -91,7 +91,7 @@ size_t quirk_clamped_mass(const struct quirking *quirking)
             continue;
         body->solid.inertia = mat_scale(body->solid.inertia, clamped / body->solid.mass);
         body->solid.mass = clamped;
-        model->dynamics[i] = body_dynamics(body);
+        model->dynamics[i] = body_dynamics(body, &model->settings);
         count++;
     }
     return count;

@@ -1,3 +1,4 @@
+#include "sim/model.h"
 #include "sim/shapes/primitives.h"
 
 static struct mass_properties unit_solid(const struct shape *shape)
@@ -30,8 +31,20 @@ static bool prepare(void *entry, struct setup *setup)
     struct box *box = entry;
     if (!box_settle_extents(&box->size, &box->half_extents, setup))
         return false;
-    box->shape.form = form_of_box(box->half_extents);
+    dvec3 half = box->half_extents;
+    bool flat = settings_are_flat(&setup->model->settings);
+    box->shape.form = flat ? form_of_rect(half.x, half.y) : form_of_box(half);
+    box->shape.thickness = flat ? 2 * half.z : 0;
     return true;
+}
+
+static bool prepare_rect(void *entry, struct setup *setup)
+{
+    const struct box *box = entry;
+    const char *key = is_given(box->size.x) ? "size" : "half_extents";
+    return prepare(entry, setup) &&
+           (box->shape.thickness == 1 ||
+            setup_fail(setup, key, "a rect is 1 m thick; give two lengths, or use a box"));
 }
 
 static const struct key keys[] = {BOX_EXTENT_KEYS(struct box), {0}};
@@ -44,6 +57,20 @@ const struct shape_type box_shape = {
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
+    .worlds = ANY_WORLD,
+    .unit_solid = unit_solid,
+    .projected_area = projected_area,
+};
+
+const struct shape_type rect_shape = {
+    .table.name = "rect",
+    .table.summary = "In 2D, a rectangle that is 1 m thick.",
+    .table.example = "{type: rect, size: [2, 0.5]}",
+    .table.size = sizeof(struct box),
+    .table.keys = keys,
+    .table.base = &shape_table,
+    .table.prepare = prepare_rect,
+    .worlds = ONLY_2D,
     .unit_solid = unit_solid,
     .projected_area = projected_area,
 };

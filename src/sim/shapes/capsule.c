@@ -1,3 +1,4 @@
+#include "sim/model.h"
 #include "sim/shapes/primitives.h"
 
 /* A cylinder and two half balls, whose centres of mass lie 3r/8 beyond its ends. */
@@ -23,8 +24,12 @@ static bool prepare(void *entry, struct setup *setup)
 {
     struct capsule *capsule = entry;
     double r = capsule->radius, half = capsule->height / 2 - r;
-    capsule->shape.form = (struct form){half > 0 ? FORM_CAPSULE : FORM_BALL, r, .half_length = half,
-                                        .inner_radius = r, .outer_radius = r + half};
+    capsule->shape.form = (struct form){half > 0 ? FORM_CAPSULE : FORM_BALL,
+                                        r,
+                                        .half_length = half,
+                                        .inner_radius = r,
+                                        .outer_radius = r + half,
+                                        .flat = settings_are_flat(&setup->model->settings)};
     return half >= 0 ||
            setup_fail(setup, "height",
                       "a capsule's height includes both caps, so it must be at least twice the "
@@ -48,6 +53,7 @@ const struct shape_type capsule_shape = {
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
+    .worlds = ANY_WORLD,
     .unit_solid = unit_solid,
     .projected_area = projected_area,
 };

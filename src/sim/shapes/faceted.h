@@ -6,7 +6,7 @@
 #include "sim/expr/expr.h"
 #include "sim/shapes/shape.h"
 
-extern const struct shape_type hull_shape, mesh_shape, heightfield_shape;
+extern const struct shape_type hull_shape, mesh_shape, heightfield_shape, polygon_shape;
 
 #define SCALE_KEY(owner)                                                                           \
     KEY(KEY_VALUE, owner, scale),                                                                  \

@@ -18,6 +18,14 @@ struct polytope_edge {
     uint32_t vertices[2], faces[2];
 };
 
+/* A corner of a convex part of a polygon, and the side that runs from it to the next. */
+struct outline_corner {
+    dvec3 point;
+    dvec3 normal;        /* of the side, outward */
+    dvec3 before, after; /* its neighbours in the whole polygon, which runs anticlockwise */
+    bool seam;           /* the side is inside the polygon, against another part */
+};
+
 /* A convex solid. No two of its faces are coplanar. */
 struct polytope {
     uint32_t vertex_count, face_count, edge_count;
@@ -25,6 +33,8 @@ struct polytope {
     const struct polytope_face *faces;
     const struct polytope_edge *edges;
     const uint32_t *corners; /* indices of vertices */
+    const struct outline_corner
+        *outline; /* of a prism in 2D, which has vertex_count / 2; or NULL */
 };
 
 /* Its edge i runs from corner i to corner i + 1. */
@@ -72,6 +82,9 @@ struct form {
     /* Of two balls: one that fits inside, and one about the origin that holds it all. Both are
      * infinite for a plane; the first is 0 for a surface. */
     double inner_radius, outer_radius;
+    /* It is in a 2D world, where only its section in the XY plane counts, for the two radii too. A
+     * box or a polytope is then deeper than it is wide, so that Z is never the nearest way out. */
+    bool flat;
 };
 
 static inline struct form form_of_box(dvec3 half)
@@ -79,6 +92,14 @@ static inline struct form form_of_box(dvec3 half)
     return (struct form){FORM_BOX, .half_extents = half,
                          .inner_radius = scalar_min(half.x, scalar_min(half.y, half.z)),
                          .outer_radius = vec_length(half)};
+}
+
+static inline struct form form_of_rect(double half_x, double half_y)
+{
+    double reach = sqrt(half_x * half_x + half_y * half_y);
+    return (struct form){FORM_BOX, .half_extents = vec(half_x, half_y, 2 * reach),
+                         .inner_radius = scalar_min(half_x, half_y), .outer_radius = reach,
+                         .flat = true};
 }
 
 static inline bool form_is_convex(const struct form *form)

@@ -8,7 +8,8 @@ static bool prepare(void *entry, struct setup *setup)
         plane->normal = settings_up(&setup->model->settings);
     plane->shape.form =
         (struct form){FORM_PLANE, .plane = {vec_normalize(plane->normal), plane->offset},
-                      .inner_radius = INFINITY, .outer_radius = INFINITY};
+                      .inner_radius = INFINITY, .outer_radius = INFINITY,
+                      .flat = settings_are_flat(&setup->model->settings)};
     return true;
 }
 
@@ -29,4 +30,5 @@ const struct shape_type plane_shape = {
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
+    .worlds = ANY_WORLD,
 };

@@ -33,12 +33,19 @@ struct plane {
 
 extern const struct shape_type sphere_shape, box_shape, capsule_shape, cylinder_shape, plane_shape;
 
+extern const struct shape_type circle_shape, rect_shape;
+
 /* The two ways to give a box's dimensions, for any struct that has both fields. */
 #define BOX_EXTENT_KEYS(owner)                                                                     \
-    {KEY(KEY_VECTOR, owner, size),   .unit = "m",   .range = RANGE_POSITIVE,                       \
-     .absent = "twice half_extents", .fixed = true, .help = "The full lengths along X, Y and Z"},  \
+    {KEY(KEY_VECTOR, owner, size),                                                                 \
+     .depth = 1,                                                                                   \
+     .unit = "m",                                                                                  \
+     .range = RANGE_POSITIVE,                                                                      \
+     .absent = "twice half_extents",                                                               \
+     .fixed = true,                                                                                \
+     .help = "The full lengths along X, Y and Z"},                                                 \
     {                                                                                              \
-        KEY(KEY_VECTOR, owner, half_extents), .unit = "m", .range = RANGE_POSITIVE,                \
+        KEY(KEY_VECTOR, owner, half_extents), .depth = 0.5, .unit = "m", .range = RANGE_POSITIVE,  \
                                               .absent = "half of size",                            \
                                               .help = "The half lengths, in place of size"         \
     }

@@ -1,5 +1,6 @@
 #include "sim/shapes/shape.h"
 
+#include "sim/model.h"
 #include "sim/shapes/faceted.h"
 #include "sim/shapes/primitives.h"
 
@@ -15,9 +16,11 @@ const struct key_family shape_family = {
             &hull_shape.table,
             &mesh_shape.table,
             &heightfield_shape.table,
+            &circle_shape.table,
+            &rect_shape.table,
+            &polygon_shape.table,
             NULL,
         },
-    .planned = (const char *const[]){"circle", "rect", "polygon", NULL},
 };
 
 static struct mass_properties placed_solid(const struct shape *shape)
@@ -50,6 +53,13 @@ struct mass_properties shapes_mass_properties(const struct list *shapes)
 static bool prepare_shape(void *entry, struct setup *setup)
 {
     struct shape *shape = entry;
+    bool flat = settings_are_flat(&setup->model->settings);
+    if (flat && shape->type->worlds == ONLY_3D)
+        return setup_fail(setup, "type", "a 2D world has no %s; use a circle, a rect or a polygon",
+                          shape->type->table.name);
+    if (!flat && shape->type->worlds == ONLY_2D)
+        return setup_fail(setup, "type", "a %s is a 2D shape, and needs \"dimensions: 2\" in world",
+                          shape->type->table.name);
     shape->rotation = quat_normalize(shape->orientation);
     return material_find(setup, shape->material, &shape->own_material);
 }

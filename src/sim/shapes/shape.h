@@ -12,6 +12,12 @@ struct mass_properties {
     dmat3 inertia; /* about the centre */
 };
 
+/* A convex piece of a shape, about a point in the shape's frame. */
+struct convex_part {
+    struct form form;
+    dvec3 center;
+};
+
 /* Each type's own struct begins with this. */
 struct shape {
     const struct shape_type *type;
@@ -30,11 +36,20 @@ struct shape {
      * closed skin faces away from the solid. A hull's has no tree. */
     const struct surface *skin;
     bool skin_is_closed;
+
+    /* What a polygon collides as, in place of `form`, which then only bounds it. */
+    const struct convex_part *parts;
+    uint32_t part_count;
+    struct point_array outline; /* of a polygon, anticlockwise */
+    double thickness;           /* m, of a prism in 2D; otherwise 0 */
 };
+
+enum shape_worlds { ONLY_3D, ONLY_2D, ANY_WORLD };
 
 /* Everything here is in the shape's own frame. */
 struct shape_type {
     struct key_table table;
+    enum shape_worlds worlds;
 
     /* At a density of 1. NULL for a shape that encloses no finite volume. */
     struct mass_properties (*unit_solid)(const struct shape *shape);

@@ -1,3 +1,4 @@
+#include "sim/model.h"
 #include "sim/shapes/primitives.h"
 
 static struct mass_properties unit_solid(const struct shape *shape)
@@ -15,10 +16,10 @@ static double projected_area(const struct shape *shape, dvec3 direction)
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    (void)setup;
     struct sphere *sphere = entry;
     double r = sphere->radius;
-    sphere->shape.form = (struct form){FORM_BALL, r, .inner_radius = r, .outer_radius = r};
+    sphere->shape.form = (struct form){FORM_BALL, r, .inner_radius = r, .outer_radius = r,
+                                       .flat = settings_are_flat(&setup->model->settings)};
     return true;
 }
 
@@ -36,6 +37,7 @@ const struct shape_type sphere_shape = {
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
+    .worlds = ANY_WORLD,
     .unit_solid = unit_solid,
     .projected_area = projected_area,
 };

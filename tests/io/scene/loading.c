@@ -128,6 +128,11 @@ TEST(every_example_in_a_key_table_loads)
         for (size_t i = 0; i < COUNT_OF(settings); i++)
             setting = strcmp(settings[i][0], name) == 0 ? settings[i][1] : setting;
         ck_assert_msg(setting, "nothing here says where a %s goes", name);
+        if (topic->table && strncmp(topic->table->summary, "In 2D", 5) == 0) {
+            const char *at = strchr(setting, '@');
+            load("%.*s%s%s\nworld: {dimensions: 2}", (int)(at - setting), setting, topic->table->example, at + 1);
+            continue;
+        }
         const char *mark = strchr(setting, '@');
         if (topic->table)
             load("%.*s%s%s\n%s", (int)(mark - setting), setting, topic->table->example, mark + 1,
