@@ -31,6 +31,8 @@ enum key_type {
     KEY_BODY_PAIRS,          /* struct tuples, of two bodies each; items NULL */
     KEY_POINTS,              /* struct point_array; items NULL */
     KEY_TUPLES,              /* struct tuples, of `width` indices each; items NULL */
+    KEY_INDICES,             /* struct indices; items NULL */
+    KEY_NUMBERS,             /* struct numbers, from a list or one alone; items NULL */
     KEY_GRID,                /* struct grid; items NULL */
     KEY_MESH_FILE,           /* struct raw_mesh, from a path; vertices.items NULL */
     KEY_GRID_FILE,           /* struct grid, from a path; items NULL */
@@ -75,6 +77,8 @@ struct key {
     bool not_shown;   /* its effect shows elsewhere in a resolved scene, so it is left out there */
     bool fixed;       /* no event may set it */
     bool or_path;     /* a list that a file may stand for */
+    bool or_all;      /* indices for which `true` stands for all */
+    bool whole_body;  /* a body, or a soft body as its first particle; but no particle by name */
     bool given_first; /* an event may set it only if the scene gave it */
     uint8_t width;    /* of a tuple */
     const char *const *choices; /* NULL-terminated */
@@ -98,6 +102,8 @@ struct key_table {
     const struct key *keys;       /* ends at a key with no name; read in this order */
     const struct key_table *base; /* keys of the struct that this one begins with */
     const char *shorthand;        /* the key that a bare value stands for */
+    bool or_pair;                 /* a list of two stands for its first two keys */
+    bool or_true;                 /* `true` stands for its defaults, and `false` for no entry */
 
     /* Checks the keys against each other and derives what the run needs, the base's first. It runs
      * only if every key was read; on false, setup_fail has said why, or memory ran out. */
@@ -140,6 +146,17 @@ struct point_array {
 struct tuples {
     const uint32_t *items; /* one tuple after another */
     uint32_t count;        /* of tuples */
+};
+
+struct indices {
+    const uint32_t *items;
+    uint32_t count;
+    bool all; /* in place of any items */
+};
+
+struct numbers {
+    const double *items;
+    uint32_t count;
 };
 
 struct grid {

@@ -47,6 +47,21 @@ bool model_add_source(struct setup *setup, const char *key, const char *name, ui
     return append_source(model, name);
 }
 
+bool model_check_name(struct setup *setup, const char *name)
+{
+    const struct model *model = setup->model;
+    if (expr_name_is_reserved(name))
+        return setup_fail(setup, "name", "\"%s\" is reserved in expressions; choose another name",
+                          name);
+    if (names_find(&model->body_names, name) != NO_INDEX ||
+        names_find(&model->soft_names, name) != NO_INDEX)
+        return setup_fail(setup, "name",
+                          "two bodies are named \"%s\"; in a repeat, put the counter in the name, "
+                          "as in \"%s_{i}\"",
+                          name, name);
+    return true;
+}
+
 bool model_add_body(struct setup *setup, struct body *body)
 {
     struct model *model = setup->model;
@@ -58,15 +73,8 @@ bool model_add_body(struct setup *setup, struct body *body)
         if (!body->name)
             return false;
     }
-    if (expr_name_is_reserved(body->name))
-        return setup_fail(setup, "name", "\"%s\" is reserved in expressions; choose another name",
-                          body->name);
-    if (names_find(&model->body_names, body->name) != NO_INDEX)
-        return setup_fail(setup, "name",
-                          "two bodies are named \"%s\"; in a repeat, put the counter in the name, "
-                          "as in \"%s_{i}\"",
-                          body->name, body->name);
-    return names_set(&model->body_names, &model->arena, body->name, index);
+    return model_check_name(setup, body->name) &&
+           names_set(&model->body_names, &model->arena, body->name, index);
 }
 
 bool model_find_layers(struct setup *setup, const char *key, struct names layers, uint64_t *bits)
@@ -105,7 +113,11 @@ void model_note(struct model *model, enum finding_code code, const char *format,
 
 bool model_finish_bodies(struct model *model)
 {
-    model->rigid_count = model->body_count = (uint32_t)model->bodies.count;
+    model->rigid_count = (uint32_t)model->bodies.count;
+    model->pin_source = (uint32_t)model->sources.count;
+    if (model->soft_bodies.count && !(append_source(model, "pins") && soft_add_particles(model)))
+        return false;
+    model->body_count = (uint32_t)model->bodies.count;
     model->dynamics = ARENA_NEW(&model->arena, struct dynamics, model->body_count);
     if (!model->dynamics)
         return false;

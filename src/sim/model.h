@@ -48,13 +48,15 @@ struct model {
     struct diagnostics_settings diagnostics;
 
     struct name_index material_names, body_names, layer_names;
-    struct name_index joint_names;          /* to an index, or SHARED_NAME */
+    struct name_index soft_names;  /* into `soft_bodies`; their particles are in `body_names` */
+    struct name_index joint_names; /* to an index, or SHARED_NAME */
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
     struct list tagged, sets;
     struct name_index source_names; /* into `sources` */
     struct list sources;            /* the name of each ledger column */
     struct note notes[FINDING_COUNT];
-    bool watches_contacts; /* something reads or records each touch */
+    uint32_t particle_count; /* of the soft bodies that have been read */
+    bool watches_contacts;   /* something reads or records each touch */
 
     /* From model_finish_bodies. */
     uint32_t rigid_count, body_count; /* the particles lie between the two */
@@ -76,6 +78,14 @@ bool model_init(struct model *model);
 
 /* Gives a body that is about to be appended its index, name and tags. */
 bool model_add_body(struct setup *setup, struct body *body);
+
+/* Refuses a name for a new body or soft body that is reserved or taken. */
+bool model_check_name(struct setup *setup, const char *name);
+
+/* A body, or a particle as "sheet[12]". On false, setup_fail has said why there is none. */
+bool model_find_body(struct setup *setup, const char *name, uint32_t *body);
+/* A body, or a soft body as its first particle. */
+bool model_find_whole_body(struct setup *setup, const char *name, uint32_t *body);
 
 /* The ledger column of this name, which is added if it is new. `key` is where the name stood. */
 bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source);
@@ -105,6 +115,13 @@ static inline const struct soft_body *model_owner(const struct model *model, uin
     return body >= model->rigid_count && body < model->body_count
                ? model_soft(model, model->owners[body - model->rigid_count])
                : NULL;
+}
+
+/* The body itself, or for a particle the keys of its soft body. */
+static inline const struct body *model_whole_body(const struct model *model, uint32_t body)
+{
+    const struct soft_body *owner = model_owner(model, body);
+    return owner ? &owner->body : model_body(model, body);
 }
 
 static inline const char *model_source_name(const struct model *model, uint32_t source)

@@ -40,7 +40,8 @@ static bool match_glob(const struct model *model, const char *glob, struct match
 {
     for (uint32_t i = 0; i < model->body_count; i++) {
         const struct body *body = model_body(model, i);
-        bool matched = fnmatch(glob, body->name, 0) == 0;
+        const struct soft_body *owner = model_owner(model, i);
+        bool matched = fnmatch(glob, owner ? owner->body.name : body->name, 0) == 0;
         for (size_t t = 0; !matched && t < body->tags.count; t++)
             matched = fnmatch(glob, body->tags.items[t], 0) == 0;
         if (matched && !list_append(&matches->bodies, &matches->scratch, (void *)body))
@@ -49,28 +50,48 @@ static bool match_glob(const struct model *model, const char *glob, struct match
     return true;
 }
 
+/* The bodies of a name: one, the particles of a soft body, or none. */
+struct span {
+    uint32_t first, count;
+};
+
+static struct span find_named(const struct model *model, const char *name)
+{
+    uint32_t body = names_find(&model->body_names, name),
+             soft = names_find(&model->soft_names, name);
+    if (soft != NO_INDEX)
+        return (struct span){model_soft(model, soft)->first, model_soft(model, soft)->count};
+    return (struct span){body, body != NO_INDEX};
+}
+
 static bool match(struct setup *setup, const char *pattern, struct matches *matches)
 {
     const struct model *model = setup->model;
-    uint32_t body = names_find(&model->body_names, pattern);
+    struct span named = find_named(model, pattern);
     uint32_t tag = names_find(&model->tag_names, pattern);
     if (tag != NO_INDEX) {
         const struct list *members = model->tagged.items[tag];
-        if (body != NO_INDEX &&
-            (members->count > 1 || members->items[0] != model_body(model, body)))
+        if (named.count &&
+            (members->count != named.count || members->items[0] != model_body(model, named.first)))
             return setup_fail(setup, NULL, "\"%s\" is both a body and a tag; rename one", pattern);
         for (size_t i = 0; i < members->count; i++)
             if (!list_append(&matches->bodies, &matches->scratch, members->items[i]))
                 return false;
         return true;
     }
-    if (body != NO_INDEX)
-        return list_append(&matches->bodies, &matches->scratch, model->bodies.items[body]);
+    for (uint32_t i = named.first; i < named.first + named.count; i++)
+        if (!list_append(&matches->bodies, &matches->scratch, model->bodies.items[i]))
+            return false;
+    if (named.count)
+        return true;
+    if (soft_of_particle_name(model, pattern))
+        return model_find_body(setup, pattern, &named.first);
     if (strpbrk(pattern, "*?["))
         return match_glob(model, pattern, matches);
 
     struct nearest nearest = nearest_to(pattern);
     nearest_offer_index(&nearest, &model->body_names);
+    nearest_offer_index(&nearest, &model->soft_names);
     nearest_offer_index(&nearest, &model->tag_names);
     return setup_fail(setup, NULL, "no body or tag is named \"%s\"%s", pattern,
                       nearest_hint(&nearest));

@@ -92,6 +92,19 @@ static bool check_width(struct loader *loader, const struct node *row, const str
     return check_list_length(loader, row, trail, width, wanted);
 }
 
+static bool read_index(struct loader *loader, const struct node *node, const struct trail *trail,
+                       uint32_t width, void *item)
+{
+    (void)width;
+    int64_t index = 0;
+    if (!read_integer(loader, node, trail, &index))
+        return false;
+    *(uint32_t *)item = (uint32_t)index;
+    return (index >= 0 && index < LIMIT_ENTRIES) ||
+           loader_fail(loader, node, "%s is an index, from 0 to below %d, but is %lld",
+                       trail_describe(trail).text, LIMIT_ENTRIES, (long long)index);
+}
+
 static bool read_tuple(struct loader *loader, const struct node *row, const struct trail *trail,
                        uint32_t width, void *items)
 {
@@ -99,16 +112,43 @@ static bool read_tuple(struct loader *loader, const struct node *row, const stru
         return false;
     for (size_t i = 0; i < width; i++) {
         struct trail item = trail_to_item(trail, i);
-        int64_t index = 0;
-        if (!read_integer(loader, row->items[i], &item, &index))
+        if (!read_index(loader, row->items[i], &item, 1, (uint32_t *)items + i))
             return false;
-        if (index < 0 || index >= LIMIT_ENTRIES)
-            return loader_fail(loader, row->items[i],
-                               "%s is an index, from 0 to below %d, but is %lld",
-                               trail_describe(&item).text, LIMIT_ENTRIES, (long long)index);
-        ((uint32_t *)items)[i] = (uint32_t)index;
     }
     return true;
+}
+
+bool read_indices(struct loader *loader, const struct node *node, const struct trail *trail,
+                  bool or_all, struct indices *indices)
+{
+    if (or_all && node->kind == NODE_SCALAR && !text_is_number(node->text))
+        return read_bool(loader, node, trail, &indices->all);
+    struct layout layout = {"a list of indices", 1, sizeof(uint32_t), read_index};
+    const uint32_t *items = read_rows(loader, node, trail, layout);
+    *indices = (struct indices){items, items ? node->count : 0};
+    return items != NULL;
+}
+
+static bool read_one_number(struct loader *loader, const struct node *node,
+                            const struct trail *trail, uint32_t width, void *item)
+{
+    (void)width;
+    return read_number(loader, node, trail, item);
+}
+
+bool read_number_list(struct loader *loader, const struct node *node, const struct trail *trail,
+                      struct numbers *numbers)
+{
+    struct layout layout = {"a list of numbers", 1, sizeof(double), read_one_number};
+    struct variable one;
+    if (node->kind != NODE_SCALAR) {
+        *numbers = (struct numbers){read_rows(loader, node, trail, layout), node->count};
+    } else if (read_variable(loader, node, trail, &one)) {
+        numbers->count = one.is_vector ? (uint32_t)loader->model->settings.dimensions : 1;
+        numbers->items = loader_check(loader, arena_copy(&loader->model->arena, one.value.at,
+                                                         numbers->count, sizeof(double)));
+    }
+    return numbers->items != NULL;
 }
 
 bool read_tuples(struct loader *loader, const struct node *node, const struct trail *trail,
@@ -150,14 +190,16 @@ static bool prepare_pair(void *entry, struct setup *setup)
 {
     const struct body_pair *pair = entry;
     return pair->a != pair->b || setup_fail(setup, "b", "\"%s\" cannot be paired with itself",
-                                            model_body(setup->model, pair->a)->name);
+                                            model_whole_body(setup->model, pair->a)->name);
 }
 
 static const struct key_table pair_table = {
     .size = sizeof(struct body_pair),
-    .keys = (const struct key[]){{KEY(KEY_BODY, struct body_pair, a), .required = true},
-                                 {KEY(KEY_BODY, struct body_pair, b), .required = true},
-                                 {0}},
+    .keys =
+        (const struct key[]){
+            {KEY(KEY_BODY, struct body_pair, a), .whole_body = true, .required = true},
+            {KEY(KEY_BODY, struct body_pair, b), .whole_body = true, .required = true},
+            {0}},
     .prepare = prepare_pair,
 };
 

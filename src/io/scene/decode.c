@@ -87,26 +87,22 @@ static bool read_flags(struct loader *loader, const struct node *node, const str
     return all;
 }
 
-static bool read_body(struct loader *loader, const struct node *node, const struct trail *trail,
-                      uint32_t *body)
-{
-    const char *name = NULL;
-    if (!read_name(loader, node, trail, &name))
-        return false;
-    *body = names_find(&loader->model->body_names, name);
-    if (*body != NO_INDEX)
-        return true;
-    struct nearest nearest = nearest_to(name);
-    nearest_offer_index(&nearest, &loader->model->body_names);
-    return loader_fail(loader, node, "no body is named \"%s\"%s", name, nearest_hint(&nearest));
-}
-
 static bool fail_setup(struct loader *loader, const struct node *node, const struct setup *setup)
 {
     if (loader->model->arena.failed)
         return problem_of_memory(loader->problems);
     const struct node *value = setup->key ? node_find(node, setup->key) : NULL;
     return loader_fail(loader, value ? value : node, "%s", setup->message);
+}
+
+static bool read_body(struct loader *loader, const struct node *node, const struct key *key,
+                      const struct trail *trail, uint32_t *body)
+{
+    const char *name = NULL;
+    struct setup setup = {.model = loader->model};
+    return read_name(loader, node, trail, &name) &&
+           ((key->whole_body ? model_find_whole_body : model_find_body)(&setup, name, body) ||
+            fail_setup(loader, node, &setup));
 }
 
 static bool read_targets(struct loader *loader, const struct node *node, const struct trail *trail,
@@ -190,6 +186,21 @@ static bool read_named(struct loader *loader, const struct node *node, const str
     return all;
 }
 
+/* Where a bare value has a meaning of its own, only the two words switch the entry. */
+static bool read_entry(struct loader *loader, const struct node *node, const struct key *key,
+                       const struct trail *trail, void **entry)
+{
+    const struct key_table *table = key->table;
+    bool is_switch = table && table->or_true && node->kind == NODE_SCALAR &&
+                     (!table->shorthand || strcasecmp(node->text, "true") == 0 ||
+                      strcasecmp(node->text, "false") == 0);
+    bool present = true;
+    if (is_switch && !read_bool(loader, node, trail, &present))
+        return false;
+    struct node nothing = {.place = node->place};
+    return !present || decode_entry(loader, is_switch ? &nothing : node, key, trail, NULL, entry);
+}
+
 static bool read_value(struct loader *loader, struct node *node, const struct key *key,
                        const struct trail *trail, void *field)
 {
@@ -230,13 +241,19 @@ static bool read_value(struct loader *loader, struct node *node, const struct ke
     case KEY_NAMES:
         return read_names(loader, node, trail, field);
     case KEY_BODY:
-        return read_body(loader, node, trail, field);
+        return read_body(loader, node, key, trail, field);
     case KEY_BODY_PAIRS:
         return read_body_pairs(loader, node, key, trail, field);
     case KEY_POINTS:
         return read_points(loader, node, trail, field);
     case KEY_TUPLES:
         return read_tuples(loader, node, trail, key->width, field);
+    case KEY_INDICES:
+        return read_indices(loader, node, trail, key->or_all, field);
+    case KEY_NUMBERS:
+        return read_number_list(loader, node, trail, field) &&
+               check_range(loader, node, key, trail, ((struct numbers *)field)->items,
+                           ((struct numbers *)field)->count);
     case KEY_GRID:
         return read_grid(loader, node, trail, field);
     case KEY_MESH_FILE:
@@ -253,7 +270,7 @@ static bool read_value(struct loader *loader, struct node *node, const struct ke
     case KEY_GROUP:
         return decode_fields(loader, node, key->table, false, trail, field);
     case KEY_ENTRY:
-        return decode_entry(loader, node, key, trail, NULL, field);
+        return read_entry(loader, node, key, trail, field);
     case KEY_LIST:
         return decode_list(loader, node, key, trail, field);
     case KEY_NAMED:
@@ -319,20 +336,32 @@ static bool decode_keys(struct loader *loader, const struct node *map,
     return all;
 }
 
+/* The map has room for two pairs, and a node for each key. */
+static void name_pair(struct node *map, const struct key_table *table, const struct node *list)
+{
+    for (map->count = 0; map->count < 2; map->count++) {
+        node_key(map, map->count)->text = table->keys[map->count].name;
+        map->items[2 * map->count + 1] = list->items[map->count];
+    }
+}
+
 static bool decode_fields(struct loader *loader, const struct node *node,
                           const struct key_table *table, bool typed, const struct trail *trail,
                           void *entry)
 {
     struct node name = {.place = node->place, .kind = NODE_SCALAR, .text = table->shorthand};
-    struct node *pair[] = {&name, (struct node *)node};
+    struct node second = name, *pair[4] = {&name, (struct node *)node, &second};
     struct node map = {.place = node->place, .kind = NODE_MAP, .items = pair};
     bool all = true;
     if (node->kind == NODE_MAP)
         map = *node;
+    else if (table->or_pair && node->kind == NODE_LIST && node->count == 2)
+        name_pair(&map, table, node);
     else if (node->kind != NODE_EMPTY && table->shorthand)
         map.count = 1;
     else if (node->kind != NODE_EMPTY && !typed)
-        all = loader_expected(loader, node, trail, "a mapping");
+        all = loader_expected(loader, node, trail,
+                              table->or_pair ? "a pair or a mapping" : "a mapping");
 
     all &= decode_check_keys(loader, &map, table, trail, typed);
     all &= decode_keys(loader, &map, table, trail, entry, all);

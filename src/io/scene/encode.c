@@ -73,7 +73,8 @@ static void write_list(struct json *json, const struct scene *scene, const struc
 {
     bool named = key->type == KEY_NAMED;
     json_open(json, key->name, named ? '{' : '[');
-    for (size_t i = 0; i < list->count; i++)
+    size_t count = list == &scene->model.bodies ? scene->model.rigid_count : list->count;
+    for (size_t i = 0; i < count; i++)
         write_entry(json, named ? *(const char *const *)list->items[i] : NULL, scene, key,
                     list->items[i]);
     json_close(json, named ? '}' : ']');
@@ -123,13 +124,31 @@ static void write_tuples(struct json *json, const struct scene *scene, const str
         json_open(json, NULL, '[');
         for (size_t j = i * width; j < (i + 1) * width; j++) {
             if (of_bodies)
-                json_string(json, NULL, model_body(&scene->model, tuples.items[j])->name);
+                json_string(json, NULL, model_whole_body(&scene->model, tuples.items[j])->name);
             else
                 json_integer(json, NULL, tuples.items[j]);
         }
         json_close(json, ']');
     }
     json_close(json, ']');
+}
+
+static void write_indices(struct json *json, const char *name, struct indices indices)
+{
+    if (indices.all)
+        json_bool(json, name, true);
+    if (!indices.items)
+        return;
+    json_open(json, name, '[');
+    for (size_t i = 0; i < indices.count; i++)
+        json_integer(json, NULL, indices.items[i]);
+    json_close(json, ']');
+}
+
+static void write_numbers(struct json *json, const char *name, struct numbers numbers)
+{
+    if (numbers.items)
+        json_numbers(json, name, numbers.items, numbers.count);
 }
 
 static bool is_absent(const struct key *key, const void *field)
@@ -198,6 +217,12 @@ static void write_value(struct json *json, const struct scene *scene, const stru
     case KEY_TUPLES:
     case KEY_BODY_PAIRS:
         write_tuples(json, scene, key, *(const struct tuples *)field);
+        break;
+    case KEY_INDICES:
+        write_indices(json, name, *(const struct indices *)field);
+        break;
+    case KEY_NUMBERS:
+        write_numbers(json, name, *(const struct numbers *)field);
         break;
     case KEY_GRID:
         write_grid(json, name, *(const struct grid *)field);

@@ -153,6 +153,11 @@ bool read_points(struct loader *loader, const struct node *node, const struct tr
                  struct point_array *points);
 bool read_tuples(struct loader *loader, const struct node *node, const struct trail *trail,
                  uint32_t width, struct tuples *tuples);
+bool read_indices(struct loader *loader, const struct node *node, const struct trail *trail,
+                  bool or_all, struct indices *indices);
+/* A list, a vector or one number. */
+bool read_number_list(struct loader *loader, const struct node *node, const struct trail *trail,
+                      struct numbers *numbers);
 bool read_grid(struct loader *loader, const struct node *node, const struct trail *trail,
                struct grid *grid);
 bool read_body_pairs(struct loader *loader, const struct node *node, const struct key *key,

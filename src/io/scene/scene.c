@@ -40,6 +40,8 @@ static const struct key scene_keys[] = {
      .help = "Materials beside the built-in ones"},
     {SECTION("bodies", KEY_LIST, model.bodies), .table = &body_table,
      .help = "Rigid bodies and point masses"},
+    {SECTION("soft_bodies", KEY_LIST, model.soft_bodies), .table = &soft_body_table,
+     .help = "Ropes, cloth and blobs"},
     {SECTION("forces", KEY_LIST, model.forces), .family = &force_family,
      .help = "Fields, and forces between two bodies"},
     {SECTION("joints", KEY_LIST, model.joints), .family = &joint_family,
@@ -68,8 +70,6 @@ static const struct key scene_keys[] = {
      .table = &sweep_table,
      .not_shown = true,
      .help = "What `ohaosim sweep` varies; no other command reads it"},
-
-    {PLANNED_KEY("soft_bodies")},
 
     {PLANNED_KEY("sensors")},
     {PLANNED_KEY("rays")},
@@ -160,7 +160,8 @@ static void check_param_names(struct loader *loader)
 {
     for (size_t i = 0; i < loader->scene->params.count; i++) {
         const struct node *key = ((const struct param *)loader->scene->params.items[i])->key;
-        if (names_find(&loader->model->body_names, key->text) != NO_INDEX)
+        if (names_find(&loader->model->body_names, key->text) != NO_INDEX ||
+            names_find(&loader->model->soft_names, key->text) != NO_INDEX)
             loader_fail(loader, key, "\"%s\" names both a param and a body; rename one", key->text);
     }
 }
@@ -217,6 +218,7 @@ static void read_scene(struct loader *loader)
                                 loader->model->settings.gravity};
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_BODIES);
+    read_sections(loader, "soft_bodies", "soft_bodies");
     if (problems_are_final(loader->problems) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))
         return;

@@ -31,6 +31,8 @@ static const char *const basics[][2] = {
     {"level_vector", EITHER(TUPLE(REF("number"), 2) ", " TUPLE(REF("number"), 3) ", " TEXT)},
     {"points", LIST(EITHER(TUPLE(REF("number"), 3) ", " TEXT))},
     {"tuples", LIST(LIST(REF("integer")))},
+    {"indices", EITHER(LIST(REF("integer")) ", " REF("boolean"))},
+    {"numbers", EITHER(LIST(REF("number")) ", " REF("number"))},
     {"grid", LIST(LIST(REF("number")))},
     {"body_pairs", "{\"type\": [\"array\", \"null\"], \"items\": " PAIR "}"},
     {"file", EITHER(TEXT ", " INLINED_FILE)},
@@ -71,6 +73,8 @@ static const char *const basic_of[KEY_TYPE_COUNT] = {
     [KEY_BODY_PAIRS] = "body_pairs",
     [KEY_POINTS] = "points",
     [KEY_TUPLES] = "tuples",
+    [KEY_INDICES] = "indices",
+    [KEY_NUMBERS] = "numbers",
     [KEY_GRID] = "grid",
     [KEY_MESH_FILE] = "file",
     [KEY_GRID_FILE] = "file",
@@ -162,14 +166,22 @@ static bool is_listed(const struct catalogue *catalogue, struct topic topic)
     return false;
 }
 
+static const char *types_of(const struct key_table *table)
+{
+    if (table->or_true)
+        return table->shorthand ? "[\"object\", \"null\", \"boolean\", \"string\", \"array\"]"
+                                : "[\"object\", \"null\", \"boolean\", \"string\"]";
+    if (table->shorthand)
+        return "[\"object\", \"string\", \"number\", \"array\"]";
+    return table->or_pair ? "[\"object\", \"array\"]" : "[\"object\", \"null\"]";
+}
+
 static void write_table(struct json *json, const struct catalogue *catalogue, struct topic topic)
 {
     const struct key *key = NULL;
     json_string(json, "description", topic.table->summary);
     if (!topic.family)
-        json_raw(json, "type",
-                 topic.table->shorthand ? "[\"object\", \"string\", \"number\", \"array\"]"
-                                        : "[\"object\", \"null\"]");
+        json_raw(json, "type", types_of(topic.table));
     json_open(json, "properties", '{');
     if (topic.family)
         json_bool(json, "type", true);

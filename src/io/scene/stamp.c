@@ -22,6 +22,11 @@ struct stamping {
     bool all_read;
 };
 
+static bool makes_bodies(const struct stamping *stamping)
+{
+    return stamping->key->table == &body_table || stamping->key->table == &soft_body_table;
+}
+
 /* Applies each of the scene's `overrides` that starts with this list and this copy's name. */
 static struct node *apply_overrides(struct stamping *stamping, const struct trail *trail)
 {
@@ -30,8 +35,10 @@ static struct node *apply_overrides(struct stamping *stamping, const struct trai
     if (!loader->overrides || trail->parent->parent)
         return entry;
     char numbered[32];
-    format_into(numbered, sizeof numbered, "body_%zu", stamping->list->count);
-    const char *name = stamping->key->table == &body_table ? numbered : entry_default_name(entry);
+    bool is_soft = stamping->key->table == &soft_body_table;
+    format_into(numbered, sizeof numbered, "%s_%zu", is_soft ? "soft" : "body",
+                stamping->list->count);
+    const char *name = makes_bodies(stamping) ? numbered : entry_default_name(entry);
     struct trail name_trail = trail_to(trail, "name");
     if (node_find(entry, "name") &&
         !read_name(loader, node_find(entry, "name"), &name_trail, &name))
@@ -62,15 +69,15 @@ static bool make_copy(struct stamping *stamping, uint64_t identity)
     stamping->all_read &= read;
     if (entry && !loader_append(loader, stamping->list, &loader->model->arena, entry))
         return false;
-    return (read || (entry && stamping->key->table == &body_table)) &&
-           !problems_are_final(loader->problems);
+    return (read || (entry && makes_bodies(stamping))) && !problems_are_final(loader->problems);
 }
 
 static bool check_count(struct stamping *stamping, const struct node *node)
 {
-    return (stamping->copies + (double)stamping->list->count <= LIMIT_ENTRIES &&
+    int limit = stamping->key->table == &soft_body_table ? LIMIT_SOFT_BODIES : LIMIT_ENTRIES;
+    return (stamping->copies + (double)stamping->list->count <= limit &&
             stamping->passes <= LIMIT_ENTRIES) ||
-           loader_fail(stamping->loader, node, "this would make more than %d %s", LIMIT_ENTRIES,
+           loader_fail(stamping->loader, node, "this would make more than %d %s", limit,
                        stamping->key->name);
 }
 

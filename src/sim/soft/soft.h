@@ -63,6 +63,11 @@ struct shape_rule {
 struct soft_body {
     /* The keys that it shares with a rigid body. Each particle begins as a copy of this. */
     struct body body;
+    struct soft_mesh *mesh;
+    struct numbers masses;
+    double particle_radius, stiffness; /* as given: the particles and springs have their own */
+    struct range stretch_limits;
+    struct indices pin, lazy;
     double damping; /* N s/m, of each spring */
     double bending; /* N m/rad */
     struct volume_rule *preserve_volume;
@@ -70,6 +75,7 @@ struct soft_body {
     bool self_collision;
 
     /* Derived from the keys. */
+    bool refused; /* the loader found it at fault, and keeps it only for its name */
     uint32_t index, source;
     uint32_t first, count; /* its particles, among the bodies */
     double mass;
@@ -90,6 +96,17 @@ struct soft_body {
      * outside; in 2D, segments run anticlockwise around the area. */
     uint32_t enclosing_count;
 };
+
+extern const struct key_table soft_body_table;
+
+/* Refuses what cannot be ratios of a rest length. */
+bool soft_check_limits(struct setup *setup, const char *key, struct range limits);
+
+/* Appends every soft body's particles to the bodies. False when memory ran out. */
+bool soft_add_particles(struct model *model);
+
+/* The soft body of a name such as "sheet[12]", whether or not it has that particle; or NULL. */
+const struct soft_body *soft_of_particle_name(const struct model *model, const char *name);
 
 /* The volume that these particles of it enclose, or the area in 2D; 0 if it is open. */
 double soft_volume(const struct soft_body *soft, const dvec3 *positions);
