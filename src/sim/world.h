@@ -89,7 +89,7 @@ static inline struct expr_context world_context(const struct world *world,
                                  &world->initial,
                                  &state->bodies,
                                  settings_time_of(&world->model->settings, state->tick),
-                                 NO_INDEX};
+                                 .it = NO_INDEX};
 }
 
 /* These take NO_INDEX for the world itself. */

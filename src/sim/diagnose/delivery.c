@@ -51,7 +51,7 @@ static void ask_again(struct world *world, size_t entry)
         .loads = ARENA_NEW(&world->scratch, struct load, acting->force->most_loads)};
     if (!asked.loads)
         return;
-    acting->force->type->apply(&world->loading.view, &asked, 1);
+    force_apply(&world->loading.view, &asked, 1);
     for (size_t i = 0; asked.count == acting->count && i < asked.count; i++) {
         const struct load *wanted = &asked.loads[i], *got = &acting->loads[i];
         bool linear = vec_is_zero(got->force) && !vec_is_zero(wanted->force);
@@ -89,6 +89,7 @@ static void check_clock(struct world *world, size_t entry)
     struct load among = output->loads[output->count - 1], alone = {0};
     field_apply_to_one(output->force->type, (const struct field *)output->force,
                        &world->loading.view, among.body, &alone);
+    alone.force = vec_scale(alone.force, force_share(output->force, world->model, among.body));
     double difference = vec_length(vec_sub(among.force, alone.force));
     if (vec_is_zero(among.force) || !(difference > 1e-9 * vec_length(alone.force)))
         return;
@@ -109,6 +110,8 @@ static void check_lift(struct world *world, size_t entry)
     const struct force_output *output = loading_output(&world->loading, entry);
     for (const struct load *load = output->loads; load < output->loads + output->count; load++) {
         if (load > output->loads && load[-1].body == load->body) /* its drag */
+            continue;
+        if (force_enclosure(output->force, world->model, load->body)) /* a pressure, not a lift */
             continue;
         double lift = vec_length(load->force);
         double most = buoyancy_most_lift((const struct buoyancy *)output->force,

@@ -102,7 +102,7 @@ static const struct expr *parse_named_body(struct parser *parser, const struct f
     struct span label = parser_expect_label(parser, "a body's name");
     if (!parser_expect(parser, ")"))
         return NULL;
-    return parse_body_quantity(parser, parser_find_body(parser, label));
+    return parse_body_quantity(parser, parse_labelled_body(parser, label));
 }
 
 static const struct expr *parse_distance(struct parser *parser, const struct function *function,
@@ -112,7 +112,7 @@ static const struct expr *parse_distance(struct parser *parser, const struct fun
         return NULL;
     const struct expr *ends[2];
     for (int i = 0; i < 2; i++) {
-        ends[i] = parser_body_quantity(parser, &body_quantities[0], parse_body(parser));
+        ends[i] = parser_body_position(parser, parse_body(parser));
         parser_expect(parser, i == 0 ? "," : ")");
     }
     const struct expr *apart =

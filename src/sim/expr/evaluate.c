@@ -69,6 +69,7 @@ static dvec3 aggregate(const struct expr *expr, struct expr_context context)
     const struct body_set *set = expr->set;
     bool extreme = expr->op == OP_MIN_OF || expr->op == OP_MAX_OF;
     dvec3 result = extreme ? number(NAN) : vec_zero();
+    context.it_is_whole = false;
     for (uint32_t i = 0; i < set->count; i++) {
         context.it = set->bodies[i];
         if (expr->op == OP_COUNT_OF) {
@@ -101,6 +102,40 @@ static uint32_t body_of(uint32_t index, const struct expr_context *context)
     return index == INDEX_OF_IT ? context->it : index;
 }
 
+/* A body named outright keeps its own mass, even while it is `it`. */
+static dvec3 read_quantity(const struct expr *expr, const struct expr_context *context)
+{
+    const struct quantity *quantity = expr->quantity;
+    if (!context->it_is_whole || expr->index != context->it)
+        return quantity->read(context, body_of(expr->index, context), quantity->detail);
+    struct expr_context alone = *context;
+    alone.it_is_whole = false;
+    return quantity->read(&alone, expr->index, quantity->detail);
+}
+
+static bool stands_for(const struct model *model, uint32_t index, uint32_t body)
+{
+    return index_is_soft(index)
+               ? model_owner(model, body) == model_soft(model, index - FIRST_SOFT_INDEX)
+               : index == body;
+}
+
+static bool touching(const struct expr_context *context, uint32_t a, uint32_t b)
+{
+    const struct state *state = context->state;
+    const struct model *model = context->model;
+    if (!index_is_soft(a) && !index_is_soft(b))
+        return state_has_touching(state, a, b);
+    for (size_t i = 0; i < state->touching.count; i++) {
+        uint32_t low = (uint32_t)(state->touching.items[i] >> 32);
+        uint32_t high = (uint32_t)state->touching.items[i];
+        if ((stands_for(model, a, low) && stands_for(model, b, high)) ||
+            (stands_for(model, a, high) && stands_for(model, b, low)))
+            return true;
+    }
+    return false;
+}
+
 dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
 {
     const struct expr **in = expr->operands;
@@ -108,7 +143,7 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     case OP_CONSTANT:
         return expr->constant;
     case OP_QUANTITY:
-        return expr->quantity->read(context, body_of(expr->index, context), expr->quantity->detail);
+        return read_quantity(expr, context);
     case OP_ADD:
         return vec_add(expr_evaluate(in[0], context), expr_evaluate(in[1], context));
     case OP_SUBTRACT:
@@ -153,8 +188,8 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     case OP_NORM:
         return number(vec_length(expr_evaluate(in[0], context)));
     case OP_TOUCHING:
-        return number(state_has_touching(context->state, body_of(expr->bodies[0], context),
-                                         body_of(expr->bodies[1], context)));
+        return number(touching(context, body_of(expr->bodies[0], context),
+                               body_of(expr->bodies[1], context)));
     case OP_INITIAL:
         return at_tick_zero(in[0], *context);
     case OP_SUM_OF:
@@ -217,7 +252,7 @@ void expr_visit_bodies(const struct expr *expr, void (*visit)(void *owner, uint3
 {
     if (!(expr->reads & (READS_POSE | READS_VELOCITY)))
         return;
-    if (expr->op == OP_QUANTITY && expr->index != INDEX_OF_IT)
+    if (expr->op == OP_QUANTITY && expr->index < FIRST_SOFT_INDEX)
         visit(owner, expr->index);
     for (size_t i = 0; i < expr->count; i++)
         expr_visit_bodies(expr->operands[i], visit, owner);

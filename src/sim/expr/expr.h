@@ -68,7 +68,7 @@ unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */
 bool expr_spells_out(const struct expr *expr, int axis);
 
-/* Calls `visit` for each body that the expression names, perhaps more than once. */
+/* Calls `visit` for each body or particle that the expression names, perhaps more than once. */
 void expr_visit_bodies(const struct expr *expr, void (*visit)(void *owner, uint32_t body),
                        void *owner);
 
@@ -79,6 +79,7 @@ struct expr_context {
     const struct kinematics *bodies; /* the state's, or a trial within the tick */
     double time;
     uint32_t it;
+    bool it_is_whole; /* `it` is a particle that stands for its soft body, and has all the mass */
 };
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */

@@ -65,15 +65,16 @@ const struct expr *parse_call(struct parser *parser, struct span name);
 /* Fails unless the scope allows quantities of the run. */
 bool parser_need_run(struct parser *parser, struct span name);
 
-/* `it`, a body's name, or body("any name"). NO_INDEX after an error. */
+/* `it`, a name, or body("any name"); after a soft body, perhaps [index]. NO_INDEX after an error.
+ */
 uint32_t parse_body(struct parser *parser);
 
-/* The index of a body, given its label; NO_INDEX after an error. */
-uint32_t parser_find_body(struct parser *parser, struct span name);
+/* The index of a body or soft body, given its label; or of a particle, if [index] comes next.
+ * NO_INDEX after an error. */
+uint32_t parse_labelled_body(struct parser *parser, struct span name);
 
 /* ".position" and the like, after a body. */
 const struct expr *parse_body_quantity(struct parser *parser, uint32_t body);
-const struct expr *parser_body_quantity(struct parser *parser, const struct quantity *quantity,
-                                        uint32_t body);
+const struct expr *parser_body_position(struct parser *parser, uint32_t body);
 
 #endif

@@ -1,7 +1,7 @@
 /* What an expression can read of a running world. */
 #include "sim/expr/tree.h"
 #include "sim/inertia.h"
-#include "sim/state.h"
+#include "sim/soft/bulk.h"
 
 static dvec3 number(double value)
 {
@@ -71,12 +71,15 @@ const struct quantity world_quantities[] = {
     {0},
 };
 
-enum { POSITION, VELOCITY, ANGULAR_VELOCITY, SPIN, SPEED, MASS, KINETIC_ENERGY };
+enum { POSITION, VELOCITY, ANGULAR_VELOCITY, SPIN, SPEED, MASS, KINETIC_ENERGY, VOLUME, LOWEST };
 
 static dvec3 read_body(const struct expr_context *context, uint32_t body, int detail)
 {
     const struct kinematics *bodies = context->bodies;
     const struct dynamics *dynamics = &context->model->dynamics[body];
+    double mass = context->it_is_whole && body == context->it
+                      ? model_owner(context->model, body)->mass
+                      : dynamics->mass;
     dvec3 velocity = bodies->velocity[body], spin = bodies->angular_velocity[body];
     switch (detail) {
     case POSITION:
@@ -90,9 +93,9 @@ static dvec3 read_body(const struct expr_context *context, uint32_t body, int de
     case SPEED:
         return number(vec_length(velocity));
     case MASS:
-        return number(dynamics->mass);
+        return number(mass);
     default:
-        return number((dynamics->mass * vec_length_squared(velocity) +
+        return number((mass * vec_length_squared(velocity) +
                        vec_dot(spin, inertia_apply(dynamics, bodies->orientation[body], spin))) /
                       2);
     }
@@ -138,6 +141,54 @@ const struct quantity body_quantities[] = {
     {"inertia.zx", false, READS_MODEL, read_inertia, 6},
     {"inertia.zy", false, READS_MODEL, read_inertia, 7},
     {"inertia.zz", false, READS_MODEL, read_inertia, 8},
+    {0},
+};
+
+static dvec3 read_bulk(const struct expr_context *context, uint32_t index, int detail)
+{
+    const struct model *model = context->model;
+    struct bulk bulk =
+        soft_bulk(model_soft(model, index - FIRST_SOFT_INDEX), model, context->bodies);
+    switch (detail) {
+    case POSITION:
+        return bulk.center;
+    case VELOCITY:
+        return bulk.velocity;
+    case ANGULAR_VELOCITY:
+        return bulk_spin(&bulk);
+    default:
+        return number(vec_length(bulk.velocity));
+    }
+}
+
+static dvec3 read_soft(const struct expr_context *context, uint32_t index, int detail)
+{
+    const struct model *model = context->model;
+    const struct soft_body *soft = model_soft(model, index - FIRST_SOFT_INDEX);
+    const struct kinematics *bodies = context->bodies;
+    if (detail == MASS)
+        return number(soft->mass);
+    if (detail == VOLUME)
+        return number(soft_volume(soft, bodies->position + soft->first));
+    dvec3 up = settings_up(&model->settings);
+    double lowest = INFINITY, energy = 0;
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
+        lowest = expr_min(lowest, vec_dot(bodies->position[i], up));
+        energy += model->dynamics[i].mass * vec_length_squared(bodies->velocity[i]) / 2;
+    }
+    return number(detail == LOWEST ? lowest : energy);
+}
+
+/* `position` is first here too. */
+const struct quantity soft_quantities[] = {
+    {"position", true, READS_POSE, read_bulk, POSITION},
+    {"velocity", true, READS_VELOCITY, read_bulk, VELOCITY},
+    {"angular_velocity", true, READS_POSE | READS_VELOCITY, read_bulk, ANGULAR_VELOCITY},
+    {"speed", false, READS_VELOCITY, read_bulk, SPEED},
+    {"mass", false, READS_MODEL, read_soft, MASS},
+    {"kinetic_energy", false, READS_VELOCITY, read_soft, KINETIC_ENERGY},
+    {"volume", false, READS_POSE, read_soft, VOLUME},
+    {"lowest", false, READS_POSE, read_soft, LOWEST},
     {0},
 };
 

@@ -71,14 +71,24 @@ static const struct expr *quantity_node(struct parser *parser, const struct quan
     return parser_node(parser, node, 0, NULL);
 }
 
-const struct expr *parser_body_quantity(struct parser *parser, const struct quantity *quantity,
-                                        uint32_t body)
+static const struct expr *body_quantity_node(struct parser *parser, const struct quantity *quantity,
+                                             uint32_t body)
 {
     if (parser->failed)
         return NULL;
     bool anchor =
-        body != INDEX_OF_IT && model_body(parser->scope->model, body)->type != BODY_DYNAMIC;
+        body < FIRST_SOFT_INDEX && model_body(parser->scope->model, body)->type != BODY_DYNAMIC;
     return quantity_node(parser, quantity, body, anchor ? READS_ANCHORS : 0);
+}
+
+static const struct quantity *quantities_of(uint32_t body)
+{
+    return index_is_soft(body) ? soft_quantities : body_quantities;
+}
+
+const struct expr *parser_body_position(struct parser *parser, uint32_t body)
+{
+    return body_quantity_node(parser, quantities_of(body), body);
 }
 
 const struct expr *parse_body_quantity(struct parser *parser, uint32_t body)
@@ -86,20 +96,53 @@ const struct expr *parse_body_quantity(struct parser *parser, uint32_t body)
     if (!parser_accept(parser, "."))
         return parser_fail(parser, parser->at,
                            "a body is not a number; add a quantity, such as .position.y or .speed");
-    return parser_body_quantity(parser, parse_quantity(parser, body_quantities, parser->at), body);
+    return body_quantity_node(parser, parse_quantity(parser, quantities_of(body), parser->at),
+                              body);
 }
 
-uint32_t parser_find_body(struct parser *parser, struct span name)
+static uint32_t find_body(const struct model *model, struct span name)
 {
-    const struct name_index *bodies = &parser->scope->model->body_names;
-    uint32_t body = names_find_span(bodies, name.start, name.length);
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        if (span_is(name.start, name.length, model_soft(model, i)->body.name))
+            return FIRST_SOFT_INDEX + i;
+    return names_find_span(&model->body_names, name.start, name.length);
+}
+
+static void offer_bodies(struct nearest *nearest, const struct model *model)
+{
+    nearest_offer_index(nearest, &model->body_names);
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        nearest_offer(nearest, model_soft(model, i)->body.name);
+}
+
+/* The body itself, unless it is soft and [index] follows. */
+static uint32_t parse_particle(struct parser *parser, uint32_t body)
+{
+    if (!index_is_soft(body) || !parser_accept(parser, "["))
+        return body;
+    const struct soft_body *soft = model_soft(parser->scope->model, body - FIRST_SOFT_INDEX);
+    const char *start = parser_peek(parser);
+    const struct expr *index = parser_need(parser, start, parse_expression(parser), false);
+    if (!parser_expect(parser, "]"))
+        return NO_INDEX;
+    double place = index->reads ? NAN : index->constant.x;
+    if (place >= 0 && place < soft->count && place == floor(place))
+        return soft->first + (uint32_t)place;
+    parser_fail(parser, start, "a particle of \"%s\" is a constant whole number from 0 to %u",
+                soft->body.name, soft->count - 1);
+    return NO_INDEX;
+}
+
+uint32_t parse_labelled_body(struct parser *parser, struct span name)
+{
+    uint32_t body = find_body(parser->scope->model, name);
     if (body == NO_INDEX) {
         struct nearest nearest = nearest_to_span(name.start, name.length);
-        nearest_offer_index(&nearest, bodies);
+        offer_bodies(&nearest, parser->scope->model);
         parser_fail(parser, name.start, "no body is named \"%.*s\"%s", SPAN(name),
                     nearest_hint(&nearest));
     }
-    return body;
+    return parse_particle(parser, body);
 }
 
 static uint32_t bound_it(struct parser *parser, const char *where)
@@ -120,7 +163,7 @@ uint32_t parse_body(struct parser *parser)
         name = parser_expect_label(parser, "a body's name");
         parser_expect(parser, ")");
     }
-    return parser->failed ? NO_INDEX : parser_find_body(parser, name);
+    return parser->failed ? NO_INDEX : parse_labelled_body(parser, name);
 }
 
 static const struct expr *parse_builtin(struct parser *parser, struct span name)
@@ -177,7 +220,7 @@ static const struct expr *fail_unknown(struct parser *parser, struct span name)
     nearest_offer_words(&nearest, (const char *const[]){"pi", "deg", NULL});
     if (scope->model) {
         nearest_offer_words(&nearest, reserved_names);
-        nearest_offer_index(&nearest, &scope->model->body_names);
+        offer_bodies(&nearest, scope->model);
         nearest_offer_index(&nearest, &scope->model->joint_names);
     }
     return parser_fail(parser, name.start, "unknown name \"%.*s\"%s", SPAN(name),
@@ -193,19 +236,20 @@ const struct expr *parse_reference(struct parser *parser, struct span name)
     if (found == LOOKUP_FAILED)
         return parser_fail(parser, name.start, "%s", error.message);
 
-    uint32_t body = scope->model
-                        ? names_find_span(&scope->model->body_names, name.start, name.length)
-                        : NO_INDEX;
+    uint32_t body = scope->model ? find_body(scope->model, name) : NO_INDEX;
     bool reserved = span_is_reserved(name);
     if (found == LOOKUP_MISSING) {
         uint32_t joint = reserved ? NO_INDEX : find_joint(parser, name);
         /* A joint that is named for its type, as `ball` is, gives way to a body. */
         if (body != NO_INDEX && joint != NO_INDEX &&
-            !key_family_find(&joint_family, model_body(scope->model, body)->name))
+            !key_family_find(&joint_family,
+                             index_is_soft(body)
+                                 ? model_soft(scope->model, body - FIRST_SOFT_INDEX)->body.name
+                                 : model_body(scope->model, body)->name))
             return parser_fail(parser, name.start,
                                "\"%.*s\" is both a body and a joint; rename one", SPAN(name));
         if (body != NO_INDEX)
-            return parse_body_quantity(parser, body);
+            return parse_body_quantity(parser, parse_particle(parser, body));
         if (joint != NO_INDEX)
             return parse_joint_quantity(parser, name, joint);
         return reserved ? parse_builtin(parser, name) : fail_unknown(parser, name);

@@ -43,6 +43,14 @@ enum expr_op {
 /* The `index` of a quantity of `it`. */
 #define INDEX_OF_IT (NO_INDEX - 1)
 
+/* Added to the index of a soft body, where it stands in place of a body. */
+#define FIRST_SOFT_INDEX (UINT32_C(1) << 31)
+
+static inline bool index_is_soft(uint32_t index)
+{
+    return index >= FIRST_SOFT_INDEX && index < INDEX_OF_IT;
+}
+
 struct quantity {
     const char *name;
     bool is_vector;
@@ -53,7 +61,7 @@ struct quantity {
 
 /* Each ends at a quantity with no name. */
 extern const struct quantity world_quantities[], body_quantities[], source_quantities[],
-    joint_quantities[];
+    joint_quantities[], soft_quantities[];
 
 struct expr {
     enum expr_op op;

@@ -90,6 +90,7 @@ const struct force_type explosion_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .table.derive = derive_explosion,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };
@@ -103,6 +104,7 @@ const struct force_type implosion_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .table.derive = derive_implosion,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

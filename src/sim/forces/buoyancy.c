@@ -1,4 +1,5 @@
 #include "sim/forces/liquid.h"
+#include "sim/forces/soft_fluid.h"
 
 struct flotation {
     struct load lift, drag;
@@ -26,12 +27,13 @@ static struct flotation flotation_of(const struct buoyancy *buoyancy, const stru
 {
     struct flotation now = {.lift.body = body, .drag.body = body};
     struct portion displaced = body_immersion(pool, view, body).volume;
-    if (displaced.size > 0) {
+    if (displaced.size > 0 && !force_enclosure(&buoyancy->field.force, view->model, body)) {
         dvec3 lift_per_volume = vec_scale(gravity_at_body(view, body), -buoyancy->density);
         now.lift.force = vec_scale(lift_per_volume, displaced.size);
         now.lift.torque = vec_cross(displaced.moment, lift_per_volume);
     }
     double share = buoyancy->drag != 0 ? body_share_submerged(pool, view, body, displaced.size) : 0;
+    share *= force_share(&buoyancy->field.force, view->model, body);
     now.drag.force = vec_scale(view->bodies->velocity[body], -buoyancy->drag * share);
     now.wet = displaced.size > 0 || share > 0;
     return now;
@@ -43,16 +45,34 @@ double buoyancy_most_lift(const struct buoyancy *buoyancy, const struct force_vi
     return buoyancy->density * body_volume(view, body) * vec_length(gravity_at_body(view, body));
 }
 
+static void lift_enclosure(const struct buoyancy *buoyancy, const struct pool *pool,
+                           const struct soft_body *soft, const struct force_view *view,
+                           struct force_output *output)
+{
+    dvec3 weight = vec_zero();
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
+        weight = vec_add_scaled(weight, gravity_at_body(view, i),
+                                buoyancy->density * view->model->dynamics[i].mass / soft->mass);
+    if (soft_lift(soft, pool, view, weight, output->loads + output->count))
+        output->count += soft->count;
+}
+
 static void law(const struct buoyancy *buoyancy, const struct force_view *view,
                 struct force_output *output)
 {
     struct pool pool = pool_of(buoyancy, view);
     struct field field = unconfined(buoyancy);
     for (struct reach reach = field_reach(&field, view); reach_next(&reach);) {
+        if (reach_enters_whole(&reach) && reach.whole->enclosing_count)
+            lift_enclosure(buoyancy, &pool, reach.whole, view, output);
+        bool enclosed = reach.whole && reach.whole->enclosing_count;
+        if (enclosed && buoyancy->drag == 0)
+            continue;
         struct flotation now = flotation_of(buoyancy, &pool, view, reach.body);
         if (!now.wet)
             continue;
-        output_add(output, now.lift);
+        if (!enclosed)
+            output_add(output, now.lift);
         if (buoyancy->drag != 0) {
             output_add(output, now.drag);
             output->passive_power += vec_dot(now.drag.force, view->bodies->velocity[reach.body]);

@@ -8,31 +8,43 @@ struct constant {
     int frame;
 };
 
-static dvec3 arm(const struct constant *constant, const struct reach *reach)
+/* Brings the frame up to the body in reach. A soft body's is fitted once, and only if it matters.
+ */
+static void follow(const struct constant *constant, struct reach *reach, struct fitted_frame *frame)
 {
-    if (!is_given(constant->point.x))
-        return vec_zero();
-    return quat_rotate(reach->view->bodies->orientation[reach->body],
-                       vec_sub(constant->point, reach->dynamics->center));
+    const struct force_view *view = reach->view;
+    if (reach_enters_whole(reach) && (constant->frame == FRAME_BODY || is_given(constant->point.x)))
+        *frame = soft_fit_frame(reach->whole, view->model, view->bodies);
+    else if (!reach->whole)
+        *frame =
+            (struct fitted_frame){view->bodies->orientation[reach->body], reach->dynamics->center};
 }
 
-static struct load load_on(const struct constant *constant, const struct reach *reach)
+static dvec3 arm(const struct constant *constant, const struct fitted_frame *frame)
 {
-    struct load load = {constant->force, constant->torque, reach->body, false};
+    return is_given(constant->point.x) ? fitted_frame_arm(frame, constant->point) : vec_zero();
+}
+
+static struct load load_on(const struct constant *constant, const struct fitted_frame *frame,
+                           uint32_t body)
+{
+    struct load load = {constant->force, constant->torque, body, false};
     if (constant->frame == FRAME_BODY) {
-        dquat orientation = reach->view->bodies->orientation[reach->body];
-        load.force = quat_rotate(orientation, load.force);
-        load.torque = quat_rotate(orientation, load.torque);
+        load.force = quat_rotate(frame->orientation, load.force);
+        load.torque = quat_rotate(frame->orientation, load.torque);
     }
-    load.torque = vec_add(load.torque, vec_cross(arm(constant, reach), load.force));
+    load.torque = vec_add(load.torque, vec_cross(arm(constant, frame), load.force));
     return load;
 }
 
 static void law(const struct constant *constant, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&constant->field, view); reach_next(&reach);)
-        output_add(output, load_on(constant, &reach));
+    struct fitted_frame frame = {0};
+    for (struct reach reach = field_reach(&constant->field, view); reach_next(&reach);) {
+        follow(constant, &reach, &frame);
+        output_add(output, load_on(constant, &frame, reach.body));
+    }
 }
 
 FORCE_BATCH(apply, law)
@@ -41,8 +53,10 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct constant *constant = (const struct constant *)force;
+    struct fitted_frame frame = {0};
     for (struct reach reach = field_reach(&constant->field, view); reach_next(&reach);) {
-        struct load load = load_on(constant, &reach);
+        follow(constant, &reach, &frame);
+        struct load load = load_on(constant, &frame, reach.body);
         uint32_t turn = angular_node(reach.body);
         if (constant->frame == FRAME_BODY) {
             jacobian_add(jacobian, linear_node(reach.body), turn, mat_cross(vec_negate(load.force)),
@@ -50,7 +64,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
             jacobian_add(jacobian, turn, turn, mat_cross(vec_negate(load.torque)), mat_zero());
         } else {
             jacobian_add(jacobian, turn, turn,
-                         mat_mul(mat_cross(load.force), mat_cross(arm(constant, &reach))),
+                         mat_mul(mat_cross(load.force), mat_cross(arm(constant, &frame))),
                          mat_zero());
         }
     }
@@ -76,6 +90,7 @@ const struct force_type constant_force = {
     .table.keys = keys,
     .table.base = &field_table,
     .kind = FORCE_STEADY,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

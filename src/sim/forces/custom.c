@@ -6,10 +6,18 @@ struct custom {
     struct formula potential;
 };
 
+static struct expr_context context_at(const struct force *force, const struct force_view *view,
+                                      uint32_t body)
+{
+    struct expr_context context = force_context(view, body);
+    context.it_is_whole = force_whole(force, view->model, body) != NULL;
+    return context;
+}
+
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct custom *custom = (const struct custom *)force;
-    struct expr_context context = force_context(view, body);
+    struct expr_context context = context_at(force, view, body);
     return (struct load){.force = vector_formula_evaluate(&custom->force, &context),
                          .torque = vector_formula_evaluate(&custom->torque, &context),
                          .body = body};
@@ -30,9 +38,10 @@ static void law(const struct custom *custom, const struct force_view *view,
         struct load load = load_on(&custom->field.force, view, reach.body);
         load.conservative = !output->potential_is_idle;
         output_add(output, load);
-        struct expr_context context = force_context(view, reach.body);
+        struct expr_context context = context_at(&custom->field.force, view, reach.body);
         if (custom->potential.expr)
-            output->potential += expr_number(custom->potential.expr, &context);
+            output->potential +=
+                reach_share(&reach) * expr_number(custom->potential.expr, &context);
     }
 }
 
@@ -108,6 +117,7 @@ const struct force_type custom_force = {
     .table.prepare = prepare,
     .table.link = link,
     .stiff = true,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

@@ -3,6 +3,29 @@
 #include "sim/forces/field.h"
 #include "sim/inertia.h"
 
+/* Its spin is that of the rigid motion with the same angular momentum, which alone is slowed. */
+static void damp_soft(const struct soft_body *soft, const struct force_view *view,
+                      struct force_output *output)
+{
+    const struct body *body = &soft->body;
+    struct bulk bulk = {0};
+    if (body->angular_damping != 0)
+        bulk = soft_bulk(soft, view->model, view->bodies);
+    struct screw slowing = {.angular = vec_scale(bulk_spin(&bulk), -body->angular_damping)};
+    double power = vec_dot(slowing.angular, bulk.angular_momentum);
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
+        if (!state_is_free(view->state, i))
+            continue;
+        double mass = view->model->dynamics[i].mass;
+        dvec3 velocity = view->bodies->velocity[i];
+        dvec3 rate = vec_add_scaled(bulk_velocity_at(&bulk, slowing, view->bodies->position[i]),
+                                    velocity, -body->linear_damping);
+        output_add(output, (struct load){.force = vec_scale(rate, mass), .body = i});
+        power -= body->linear_damping * mass * vec_length_squared(velocity);
+    }
+    output->passive_power += scalar_max(0, power);
+}
+
 static void law(const struct field *field, const struct force_view *view,
                 struct force_output *output)
 {
@@ -10,6 +33,11 @@ static void law(const struct field *field, const struct force_view *view,
         const struct body *body = model_body(view->model, reach.body);
         if (body->linear_damping == 0 && body->angular_damping == 0)
             continue;
+        if (reach_enters_whole(&reach)) {
+            damp_soft(reach.whole, view, output);
+            reach_leave_whole(&reach);
+            continue;
+        }
         dvec3 velocity = view->bodies->velocity[reach.body];
         dvec3 spin = view->bodies->angular_velocity[reach.body];
         dvec3 force = vec_scale(velocity, -body->linear_damping * reach.dynamics->mass);

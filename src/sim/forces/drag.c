@@ -7,13 +7,20 @@ struct drag {
 
 static void law(const struct drag *drag, const struct force_view *view, struct force_output *output)
 {
+    dvec3 spin = vec_zero();
     for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
         dvec3 velocity = view->bodies->velocity[reach.body];
-        dvec3 spin = view->bodies->angular_velocity[reach.body];
+        if (reach_enters_whole(&reach) && drag->angular != 0) {
+            struct bulk bulk = soft_bulk(reach.whole, view->model, view->bodies);
+            spin = bulk_spin(&bulk);
+        } else if (!reach.whole) {
+            spin = view->bodies->angular_velocity[reach.body];
+        }
         dvec3 force = vec_scale(velocity, -(drag->linear + drag->quadratic * vec_length(velocity)));
         dvec3 torque = vec_scale(spin, -drag->angular);
         output_add(output, (struct load){force, torque, reach.body, false});
-        output->passive_power += vec_dot(force, velocity) + vec_dot(torque, spin);
+        output->passive_power +=
+            reach_share(&reach) * (vec_dot(force, velocity) + vec_dot(torque, spin));
     }
 }
 
@@ -58,6 +65,7 @@ const struct force_type drag_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .stiff = true,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

@@ -8,7 +8,7 @@ static bool prepare(void *entry, struct setup *setup)
         return false;
     field->force.most_loads = field->set->count;
     field->force.confined = field->region != NULL;
-    return true;
+    return spread_find_wholes(&field->force, field->set, setup->model);
 }
 
 bool field_make_builtin(struct field *field, struct model *model, const struct force_type *type,
@@ -58,7 +58,7 @@ size_t field_apply_to_one(const struct force_type *law, const struct field *fiel
 }
 
 static const struct key keys[] = {
-    {KEY(KEY_TARGETS, struct field, targets), .absent = "every dynamic body",
+    {KEY(KEY_TARGETS, struct field, targets), .absent = "every dynamic body and soft body",
      .help = "Names, tags or globs; an empty list means none"},
     {KEY(KEY_ENTRY, struct field, region), .family = &region_family, .absent = "everywhere",
      .help = "A box or sphere to which it is confined; it then has no potential"},

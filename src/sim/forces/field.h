@@ -4,6 +4,7 @@
 
 #include "sim/forces/jacobian.h"
 #include "sim/forces/region.h"
+#include "sim/forces/spread.h"
 #include "sim/targets.h"
 
 /* Each field's own struct begins with this. */
@@ -30,6 +31,7 @@ struct reach {
     uint32_t body;
     const struct dynamics *dynamics;
     dvec3 position;
+    const struct soft_body *whole; /* kept by reach_enters_whole */
 };
 
 static inline struct reach field_reach(const struct field *field, const struct force_view *view)
@@ -51,6 +53,25 @@ static inline bool reach_next(struct reach *reach)
             return true;
     }
     return false;
+}
+
+/* Whether this is the first particle in reach of a soft body that is targeted as a whole. */
+static inline bool reach_enters_whole(struct reach *reach)
+{
+    const struct soft_body *before = reach->whole;
+    reach->whole = force_whole(&reach->field->force, reach->view->model, reach->body);
+    return reach->whole && reach->whole != before;
+}
+
+/* Passes over the rest of the whole's particles. */
+static inline void reach_leave_whole(struct reach *reach)
+{
+    reach->next += reach->whole->first + reach->whole->count - 1 - reach->body;
+}
+
+static inline double reach_share(const struct reach *reach)
+{
+    return force_share(&reach->field->force, reach->view->model, reach->body);
 }
 
 /* Defines `apply` and `differentiate` for a field whose body_law reads that body alone. */

@@ -1,41 +1,84 @@
 #include "sim/forces/fluid_drag.h"
 
-static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
+#include "sim/forces/soft_fluid.h"
+
+static double area_of(const struct fluid_drag *drag, const struct force_view *view, uint32_t body)
 {
-    const struct fluid_drag *drag = (const struct fluid_drag *)force;
+    if (is_given(drag->area))
+        return drag->area;
+    const struct soft_body *whole = force_whole(&drag->field.force, view->model, body);
+    if (body >= view->model->rigid_count)
+        return whole ? soft_shadow(whole, view, drag->flow) : particle_shadow(view->model, body);
     dvec3 stream = vec_sub(drag->flow, view->bodies->velocity[body]);
-    double area = drag->area;
-    if (!is_given(area))
-        area = body_projected_area(
-            model_body(view->model, body),
-            quat_unrotate(view->bodies->orientation[body], vec_normalize(stream)));
+    return body_projected_area(
+        model_body(view->model, body),
+        quat_unrotate(view->bodies->orientation[body], vec_normalize(stream)));
+}
+
+/* N s/m: the force over the stream's velocity. */
+static double resistance(const struct fluid_drag *drag, const struct force_view *view,
+                         uint32_t body, double area)
+{
+    dvec3 stream = vec_sub(drag->flow, view->bodies->velocity[body]);
     double scale = drag->density * drag->coefficient * area * vec_length(stream) / 2;
     if (drag->has_surface) {
         struct pool pool = sea_pool(&drag->sea);
         scale *=
             body_share_submerged(&pool, view, body, body_immersion(&pool, view, body).volume.size);
     }
-    return (struct load){.force = vec_scale(stream, scale), .body = body};
+    return scale;
+}
+
+static struct load load_with(const struct fluid_drag *drag, const struct force_view *view,
+                             uint32_t body, double area)
+{
+    dvec3 stream = vec_sub(drag->flow, view->bodies->velocity[body]);
+    return (struct load){.force = vec_scale(stream, resistance(drag, view, body, area)),
+                         .body = body};
+}
+
+static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
+{
+    const struct fluid_drag *drag = (const struct fluid_drag *)force;
+    return load_with(drag, view, body, area_of(drag, view, body));
 }
 
 static void law(const struct fluid_drag *drag, const struct force_view *view,
                 struct force_output *output)
 {
+    double area = 0;
     for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
-        struct load load = load_on(&drag->field.force, view, reach.body);
+        if (reach_enters_whole(&reach) || !reach.whole)
+            area = area_of(drag, view, reach.body);
+        struct load load = load_with(drag, view, reach.body, area);
         output_add(output, load);
         output->passive_power +=
+            reach_share(&reach) *
             vec_dot(load.force, vec_sub(view->bodies->velocity[reach.body], drag->flow));
     }
 }
 
 FORCE_BATCH(apply, law)
 
-/* The area of a shadow has no derivative that every shape could offer. */
+/* The area of a shadow has no derivative that every shape could offer. A soft body's is
+ * taken as constant. */
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
-    field_add_differences(jacobian, load_on, force, view);
+    const struct fluid_drag *drag = (const struct fluid_drag *)force;
+    double area = 0;
+    for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
+        if (reach_enters_whole(&reach))
+            area = area_of(drag, view, reach.body);
+        if (!reach.whole) {
+            jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+            continue;
+        }
+        dvec3 along = vec_normalize(vec_sub(drag->flow, view->bodies->velocity[reach.body]));
+        double slope = -resistance(drag, view, reach.body, area);
+        jacobian_add(jacobian, linear_node(reach.body), linear_node(reach.body), mat_zero(),
+                     mat_along_across(along, 2 * slope, slope));
+    }
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -44,7 +87,8 @@ static bool prepare(void *entry, struct setup *setup)
     drag->field.force.reads = READS_VELOCITY;
     for (uint32_t i = 0; i < drag->field.set->count && !is_given(drag->area); i++) {
         const struct body *body = model_body(setup->model, drag->field.set->bodies[i]);
-        if (body->solid.mass > 0 && !body->shapes.count)
+        if (body->solid.mass > 0 && !body->shapes.count &&
+            !model_owner(setup->model, drag->field.set->bodies[i]))
             model_note(setup->model, FINDING_NO_AREA,
                        "\"%s\" is a point mass, so \"%s\" finds no area to push on.", body->name,
                        drag->field.force.name);
@@ -77,6 +121,7 @@ const struct force_type fluid_drag_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .stiff = true,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

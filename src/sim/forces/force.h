@@ -7,6 +7,7 @@
 
 #include "sim/state.h"
 
+struct body_set;
 struct jacobian;
 
 /* Each type's own struct begins with this. */
@@ -22,6 +23,7 @@ struct force {
     unsigned reads;       /* READS_VELOCITY and READS_BOOKS, where the law does */
     size_t most_loads;    /* that one evaluation can list */
     size_t scratch_bytes; /* that the law needs in the view */
+    const bool *wholes;   /* by soft body: a field targets all of it. NULL if none; see spread.h */
 
     bool of_joint; /* it follows its joint, and events do not change it */
     bool confined; /* to a region, so that whatever the law says it has no potential */
@@ -81,7 +83,8 @@ struct force_type {
     struct key_table table;
     const char *default_name; /* NULL for the table's */
     enum force_kind kind;
-    bool stiff; /* its Jacobians limit the step of an explicit integrator */
+    bool stiff;   /* its Jacobians limit the step of an explicit integrator */
+    bool spreads; /* its law ignores mass, so that a soft body's particles must share it */
 
     /* Evaluates a run of entries of this type. FORCE_BATCH makes one from a law. */
     void (*apply)(const struct force_view *view, struct force_output *outputs, size_t count);
@@ -113,7 +116,7 @@ static inline void output_add(struct force_output *output, struct load load)
 static inline struct expr_context force_context(const struct force_view *view, uint32_t it)
 {
     return (struct expr_context){view->model,  view->state, view->initial,
-                                 view->bodies, view->time,  it};
+                                 view->bodies, view->time,  .it = it};
 }
 
 /* The share of the tick from `tick` that lies in the entry's time window. */

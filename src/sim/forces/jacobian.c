@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sim/forces/spread.h"
+
 static bool can_move(const struct force_view *view, uint32_t node)
 {
     uint32_t body = node / 2;
@@ -25,9 +27,12 @@ void jacobian_add(struct jacobian *jacobian, uint32_t row, uint32_t column, dmat
         jacobian->blocks = blocks;
         jacobian->capacity = capacity;
     }
-    jacobian->blocks[jacobian->count++] =
-        (struct jacobian_block){row, column, jacobian->entry, mat_scale(by_pose, jacobian->duty),
-                                mat_scale(by_velocity, jacobian->duty)};
+    const struct model *model = jacobian->view->model;
+    const struct force *force = model->acting.items[jacobian->entry];
+    double weight =
+        jacobian->duty * (force->type->spreads ? force_share(force, model, row / 2) : 1);
+    jacobian->blocks[jacobian->count++] = (struct jacobian_block){
+        row, column, jacobian->entry, mat_scale(by_pose, weight), mat_scale(by_velocity, weight)};
 }
 
 enum coordinate { POSITION, TURN, VELOCITY, SPIN, COORDINATE_COUNT };

@@ -5,7 +5,8 @@
 #include "sim/forces/field.h"
 #include "sim/forces/sea.h"
 
-/* For each wet body it lists the lift, and then the drag if it has any. */
+/* For each wet body it lists the lift, and then the drag if it has any. A closed soft body
+ * has all its particles' lifts first. */
 struct buoyancy {
     struct field field;
     struct sea sea;

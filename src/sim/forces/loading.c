@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/forces/spread.h"
+
 /* Loads kept for each body and each entry, beyond what any small scene needs. */
 enum { KEPT_PER_ITEM = 8, KEPT_AT_LEAST = 1 << 16 };
 
@@ -69,7 +71,7 @@ const struct force_output *loading_output(struct loading *loading, size_t entry)
     if (!output->kept) {
         clear(output);
         if (output->duty > 0)
-            output->force->type->apply(&loading->view, output, 1);
+            force_apply(&loading->view, output, 1);
     }
     return output;
 }
@@ -92,7 +94,7 @@ static void apply_laws(struct loading *loading, bool velocities_only)
              end++)
             clear(&outputs[end]);
         if (end > first)
-            type->apply(&loading->view, outputs + first, end - first);
+            force_apply(&loading->view, outputs + first, end - first);
         else if (outputs[end++].duty == 0)
             clear(&outputs[first]);
         first = end;

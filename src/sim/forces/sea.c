@@ -1,5 +1,7 @@
 #include "sim/forces/sea.h"
 
+#include "sim/forces/soft_fluid.h"
+
 bool sea_prepare(struct sea *sea, struct setup *setup)
 {
     if (is_given(sea->radius)) {
@@ -46,6 +48,8 @@ dvec3 sea_up(const struct sea *sea, dvec3 point)
 struct immersion body_immersion(const struct pool *pool, const struct force_view *view,
                                 uint32_t body)
 {
+    if (body >= view->model->rigid_count)
+        return particle_immersion(pool, view, body);
     const struct list *shapes = &model_body(view->model, body)->shapes;
     dquat orientation = view->bodies->orientation[body];
     struct immersion sum = {0};
@@ -69,7 +73,7 @@ double body_volume(const struct force_view *view, uint32_t body)
 double body_share_submerged(const struct pool *pool, const struct force_view *view, uint32_t body,
                             double submerged)
 {
-    if (model_body(view->model, body)->shapes.count == 0)
+    if (body < view->model->rigid_count && model_body(view->model, body)->shapes.count == 0)
         return pool_contains(pool, view->bodies->position[body]);
     return submerged > 0 ? scalar_min(submerged / body_volume(view, body), 1) : 0;
 }

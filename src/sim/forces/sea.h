@@ -43,7 +43,8 @@ double sea_depth(const struct sea *sea, dvec3 point);
 /* The unit vector out of the nearest part of the surface. */
 dvec3 sea_up(const struct sea *sea, dvec3 point);
 
-/* The sum over its shapes. Moments are about its centre of mass, along the world's axes. */
+/* The sum over its shapes, or a particle's ball. Moments are about its centre of mass, along the
+ * world's axes. */
 struct immersion body_immersion(const struct pool *pool, const struct force_view *view,
                                 uint32_t body);
 

@@ -1,17 +1,64 @@
 #include "sim/forces/liquid.h"
+#include "sim/forces/soft_fluid.h"
+
+static struct screw pull_along(const struct surface_tension *surface, const struct pool *pool,
+                               struct portion waterline)
+{
+    dvec3 pull =
+        vec_scale(pool->bounds->normal, -surface->tension * scalar_cos(surface->contact_angle));
+    return (struct screw){vec_scale(pull, waterline.size), vec_cross(waterline.moment, pull)};
+}
 
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct surface_tension *surface = (const struct surface_tension *)force;
     struct pool pool = sea_pool(&surface->sea);
-    struct portion waterline = body_immersion(&pool, view, body).waterline;
-    dvec3 pull =
-        vec_scale(pool.bounds->normal, -surface->tension * scalar_cos(surface->contact_angle));
-    return (struct load){vec_scale(pull, waterline.size), vec_cross(waterline.moment, pull), body,
-                         false};
+    struct screw pull = pull_along(surface, &pool, body_immersion(&pool, view, body).waterline);
+    return (struct load){pull.linear, pull.angular, body, false};
 }
 
-FIELD_OF_LOADS(apply, differentiate, load_on)
+/* The pull along a closed body's waterline is spread over the mass. */
+static void pull_enclosure(const struct surface_tension *surface, const struct soft_body *soft,
+                           const struct force_view *view, struct force_output *output)
+{
+    struct pool pool = sea_pool(&surface->sea);
+    struct bulk bulk = soft_bulk(soft, view->model, view->bodies);
+    const struct region *region = surface->field.region;
+    if (region && !region_contains(region, view, bulk.center))
+        return;
+    struct screw pull =
+        pull_along(surface, &pool, soft_immersion(soft, &pool, view, bulk.center).waterline);
+    if (vec_is_zero(pull.linear))
+        return;
+    for (uint32_t i = 0; i < soft->count; i++)
+        output_add(output, (struct load){.body = soft->first + i});
+    spread_rigidly(view, output->loads + output->count - soft->count, soft->count, pull);
+}
+
+static void law(const struct surface_tension *surface, const struct force_view *view,
+                struct force_output *output)
+{
+    for (struct reach reach = field_reach(&surface->field, view); reach_next(&reach);) {
+        if (reach_enters_whole(&reach) && reach.whole->enclosing_count) {
+            pull_enclosure(surface, reach.whole, view, output);
+            reach_leave_whole(&reach);
+            continue;
+        }
+        struct load load = load_on(&surface->field.force, view, reach.body);
+        if (!vec_is_zero(load.force))
+            output_add(output, load);
+    }
+}
+
+FORCE_BATCH(apply, law)
+
+static void differentiate(const struct force *force, const struct force_view *view,
+                          struct jacobian *jacobian)
+{
+    for (struct reach reach = field_reach((const struct field *)force, view); reach_next(&reach);)
+        if (!force_enclosure(force, view->model, reach.body))
+            jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+}
 
 static bool prepare(void *entry, struct setup *setup)
 {

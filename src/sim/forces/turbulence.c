@@ -26,6 +26,7 @@ const struct force_type turbulence_force = {
     .table.base = &field_table,
     .table.prepare = gusts_prepare,
     .kind = FORCE_GUSTY,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

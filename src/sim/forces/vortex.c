@@ -90,6 +90,7 @@ const struct force_type vortex_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .table.derive = derive,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

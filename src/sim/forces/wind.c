@@ -81,6 +81,7 @@ const struct force_type wind_force = {
     .table.base = &field_table,
     .table.prepare = gusts_prepare,
     .kind = FORCE_GUSTY,
+    .spreads = true,
     .apply = apply,
     .differentiate = differentiate,
 };

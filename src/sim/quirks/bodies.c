@@ -84,7 +84,7 @@ size_t quirk_clamped_mass(const struct quirking *quirking)
 {
     struct model *model = quirking->model;
     size_t count = 0;
-    for (uint32_t i = 0; i < model->body_count; i++) {
+    for (uint32_t i = 0; i < model->rigid_count; i++) {
         struct body *body = model->bodies.items[i];
         double clamped = scalar_clamp(body->solid.mass, 1e-3, 1e6);
         if (body->solid.mass == 0 || body->solid.mass == clamped)

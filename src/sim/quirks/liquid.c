@@ -17,9 +17,10 @@ static void lift_by_mass(const struct buoyancy *buoyancy, const struct force_vie
         output_add(output, (struct load){vec_scale(sea_up(&buoyancy->sea, reach.position), lift),
                                          .body = reach.body});
         if (buoyancy->drag != 0)
-            output_add(output, (struct load){vec_scale(view->bodies->velocity[reach.body],
-                                                       -buoyancy->drag * share),
-                                             .body = reach.body});
+            output_add(output,
+                       (struct load){vec_scale(view->bodies->velocity[reach.body],
+                                               -buoyancy->drag * share * reach_share(&reach)),
+                                     .body = reach.body});
     }
 }
 
@@ -28,7 +29,8 @@ static void pull_to_surface(const struct surface_tension *film, const struct for
 {
     for (struct reach reach = field_reach(&film->field, view); reach_next(&reach);) {
         double depth = sea_depth(&film->sea, reach.position);
-        double pull = film->tension * (1 - fabs(depth)) * ((depth > 0) - (depth < 0));
+        double pull =
+            reach_share(&reach) * film->tension * (1 - fabs(depth)) * ((depth > 0) - (depth < 0));
         if (fabs(depth) < 1)
             output_add(output, (struct load){vec_scale(sea_up(&film->sea, reach.position), pull),
                                              .body = reach.body});

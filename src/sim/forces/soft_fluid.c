@@ -1,0 +1,195 @@
+#include "sim/forces/soft_fluid.h"
+
+#include "sim/fluid/clip.h"
+#include "sim/forces/spread.h"
+
+static double radius_of(const struct model *model, uint32_t particle)
+{
+    const struct soft_body *soft = model_owner(model, particle);
+    return soft->particles[particle - soft->first].radius;
+}
+
+struct immersion particle_immersion(const struct pool *pool, const struct force_view *view,
+                                    uint32_t particle)
+{
+    double radius = radius_of(view->model, particle);
+    dvec3 center = view->bodies->position[particle];
+    if (view->model->settings.dimensions != 2) {
+        struct pool seen = pool_seen_from(pool, center, quat_identity());
+        return immerse_ball(&seen, vec_zero(), radius);
+    }
+    struct shape disc = {.form = {FORM_CYLINDER, radius, .half_length = 0.5,
+                                  .outer_radius = sqrt(radius * radius + 0.25)}};
+    dquat upright = quat(sqrt(0.5), vec(sqrt(0.5), 0, 0));
+    struct pool seen = pool_seen_from(pool, center, upright);
+    struct immersion sum = {0};
+    immersion_add(&sum, immerse_shape(&seen, &disc), vec_zero(), upright);
+    return sum;
+}
+
+double particle_shadow(const struct model *model, uint32_t particle)
+{
+    double radius = radius_of(model, particle);
+    return model->settings.dimensions == 2 ? 2 * radius : PI * radius * radius;
+}
+
+/* The outward normal times the area, of a triangle or of a segment in 2D. */
+static dvec3 area_vector(const struct soft_element *element, const dvec3 *position)
+{
+    dvec3 side = vec_sub(position[element->corners[1]], position[element->corners[0]]);
+    if (element->count == 2)
+        return vec_cross(side, vec_axis(2));
+    return vec_scale(
+        vec_cross(side, vec_sub(position[element->corners[2]], position[element->corners[0]])),
+        0.5);
+}
+
+static double element_shadow(const struct soft_body *soft, const struct soft_element *element,
+                             const struct force_view *view, dvec3 flow)
+{
+    const uint32_t *corners = element->corners;
+    if (element->count == 1)
+        return particle_shadow(view->model, soft->first + corners[0]);
+    dvec3 stream = vec_zero();
+    for (uint32_t i = 0; i < element->count; i++)
+        stream = vec_add(stream, vec_sub(flow, view->bodies->velocity[soft->first + corners[i]]));
+    stream = vec_normalize(stream);
+    const dvec3 *position = view->bodies->position + soft->first;
+    if (element->count == 3 || view->model->settings.dimensions == 2)
+        return fabs(vec_dot(area_vector(element, position), stream));
+    return vec_length(vec_cross(vec_sub(position[corners[1]], position[corners[0]]), stream)) *
+           (soft->particles[corners[0]].radius + soft->particles[corners[1]].radius);
+}
+
+double soft_shadow(const struct soft_body *soft, const struct force_view *view, dvec3 flow)
+{
+    uint32_t count = soft->enclosing_count ? soft->enclosing_count : soft->element_count;
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += element_shadow(soft, &soft->elements[i], view, flow);
+    return soft->enclosing_count ? sum / 2 : sum;
+}
+
+/* The wall that stands on a segment, and its part of the two lids. */
+static void clip_wall(const struct pool *pool, dvec3 a, dvec3 b, struct immersion *sum)
+{
+    dvec3 front = vec(0, 0, 0.5), back = vec_negate(front);
+    struct immersion lids = {0};
+    clip_triangle(pool, vec_add(a, back), vec_add(b, back), vec_add(b, front), sum);
+    clip_triangle(pool, vec_add(a, back), vec_add(b, front), vec_add(a, front), sum);
+    clip_triangle(pool, front, vec_add(a, front), vec_add(b, front), &lids);
+    clip_triangle(pool, back, vec_add(b, back), vec_add(a, back), &lids);
+    /* Where the outline is concave, a lid's triangles overlap and their waterlines must cancel. */
+    double sign = vec_cross(a, b).z < 0 ? -1 : 1;
+    lids.waterline =
+        (struct portion){sign * lids.waterline.size, vec_scale(lids.waterline.moment, sign)};
+    immersion_add(sum, lids, vec_zero(), quat_identity());
+}
+
+struct immersion soft_immersion(const struct soft_body *soft, const struct pool *pool,
+                                const struct force_view *view, dvec3 center)
+{
+    const dvec3 *position = view->bodies->position + soft->first;
+    double square = 0;
+    for (uint32_t i = 0; i < soft->count; i++)
+        square = scalar_max(square, vec_length_squared(vec_sub(position[i], center)));
+    struct immersion sum = {0};
+    struct pool near = pool_seen_from(pool, center, quat_identity());
+    if (!pool_narrow(&near, sqrt(square + (view->model->settings.dimensions == 2 ? 0.25 : 0))))
+        return sum;
+    for (uint32_t i = 0; i < soft->enclosing_count; i++) {
+        const uint32_t *corners = soft->elements[i].corners;
+        dvec3 a = vec_sub(position[corners[0]], center), b = vec_sub(position[corners[1]], center);
+        if (soft->elements[i].count == 2)
+            clip_wall(&near, a, b, &sum);
+        else
+            clip_triangle(&near, a, b, vec_sub(position[corners[2]], center), &sum);
+    }
+    return sum;
+}
+
+/* The mean over an element of the depth, where it is positive, times each corner's hat function.
+ * The tip is the small simplex that the surface cuts off around one corner. */
+static void add_wet_tip(uint32_t count, const double *depth, uint32_t tip, double sign,
+                        double *means)
+{
+    double cut[3] = {0}, size = sign * depth[tip] / (count * (count + 1)), own = 2;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == tip)
+            continue;
+        cut[i] = depth[tip] / (depth[tip] - depth[i]);
+        size *= cut[i];
+        own += 1 - cut[i];
+    }
+    for (uint32_t i = 0; i < count; i++)
+        means[i] += size * (i == tip ? own : cut[i]);
+}
+
+static void mean_depths(uint32_t count, const double *depth, double *means)
+{
+    uint32_t wet_count = 0, wet = 0, dry = 0;
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        wet_count += depth[i] > 0;
+        *(depth[i] > 0 ? &wet : &dry) = i;
+        sum += depth[i];
+    }
+    for (uint32_t i = 0; wet_count > 1 && i < count; i++)
+        means[i] = (sum + depth[i]) / (count * (count + 1));
+    if (wet_count == 1)
+        add_wet_tip(count, depth, wet, 1, means);
+    else if (wet_count > 1 && wet_count < count)
+        add_wet_tip(count, depth, dry, -1, means);
+}
+
+/* The forces of a pressure equal to the depth. That is counted from the body's top once it is
+ * under: a uniform pressure lifts nothing, and would only crush it. */
+static void press(const struct soft_body *soft, const struct bound *surface, const dvec3 *position,
+                  struct load *loads)
+{
+    double top = INFINITY;
+    for (uint32_t i = 0; i < soft->count; i++) {
+        top = scalar_min(top, bound_depth(surface, position[i]));
+        loads[i] = (struct load){.body = soft->first + i};
+    }
+    for (uint32_t e = 0; e < soft->enclosing_count; e++) {
+        const struct soft_element *element = &soft->elements[e];
+        double depth[3] = {0}, means[3] = {0};
+        for (uint32_t i = 0; i < element->count; i++)
+            depth[i] = bound_depth(surface, position[element->corners[i]]) - scalar_max(top, 0);
+        mean_depths(element->count, depth, means);
+        dvec3 area = area_vector(element, position);
+        for (uint32_t i = 0; i < element->count; i++) {
+            struct load *load = &loads[element->corners[i]];
+            load->force = vec_add_scaled(load->force, area, -means[i]);
+        }
+    }
+}
+
+/* Under a flat, level surface the pressure gives Archimedes' force and torque by itself. In a tank
+ * or a round sea, what it misses of them is spread over the mass. */
+bool soft_lift(const struct soft_body *soft, const struct pool *pool, const struct force_view *view,
+               dvec3 weight, struct load *loads)
+{
+    const dvec3 *position = view->bodies->position + soft->first;
+    dvec3 center = soft_bulk(soft, view->model, view->bodies).center;
+    struct portion displaced = soft_immersion(soft, pool, view, center).volume;
+    if (!(displaced.size > 0))
+        return false;
+    press(soft, pool->bounds, position, loads);
+    dvec3 pressed = vec_zero();
+    for (uint32_t i = 0; i < soft->count; i++)
+        pressed = vec_add(pressed, loads[i].force);
+    double scale =
+        vec_length(weight) * displaced.size / scalar_max(vec_length(pressed), displaced.size);
+
+    struct screw missing = {vec_scale(weight, -displaced.size),
+                            vec_cross(weight, displaced.moment)};
+    for (uint32_t i = 0; i < soft->count; i++) {
+        dvec3 force = loads[i].force = vec_scale(loads[i].force, scale);
+        missing = screw_add_scaled(
+            missing, (struct screw){force, vec_cross(vec_sub(position[i], center), force)}, -1);
+    }
+    spread_rigidly(view, loads, soft->count, missing);
+    return true;
+}
