@@ -6,8 +6,11 @@
 
 static void print_heading(const cJSON *summary)
 {
-    printf("%s: %.0f bodies, %.0f forces, %.0f ticks; the result would take about %s\n",
-           member_text(summary, "scene"), member_number(summary, "bodies"),
+    printf("%s: %.0f bodies, ", member_text(summary, "scene"), member_number(summary, "bodies"));
+    if (member_number(summary, "soft_bodies") > 0)
+        printf("%.0f soft bodies of %.0f particles in all, ", member_number(summary, "soft_bodies"),
+               member_number(summary, "particles"));
+    printf("%.0f forces, %.0f ticks; the result would take about %s\n",
            member_number(summary, "forces"), member_number(summary, "ticks"),
            describe_size(member_number(summary, "estimated_bytes")).text);
 }
@@ -20,7 +23,9 @@ static bool foresee(struct json *json, const struct scene *scene, const struct a
     struct world *world = world_create(model, machine_detect(arguments->threads));
     bool fails = false;
     if (world && world_foresee(world)) {
-        json_integer(json, "bodies", model->body_count);
+        json_integer(json, "bodies", model->rigid_count);
+        json_integer(json, "soft_bodies", (int64_t)model->soft_bodies.count);
+        json_integer(json, "particles", model->body_count - model->rigid_count);
         json_integer(json, "forces", (int64_t)model->forces.count);
         json_integer(json, "ticks", model->settings.ticks);
         json_integer(json, "frames", output_frame_count(&scene->output, &model->settings));

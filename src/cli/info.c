@@ -38,6 +38,32 @@ static double last_number(struct run_reader *reader, const char *path)
     return number ? *number : NAN;
 }
 
+static void add_soft_body(struct json *json, struct run_reader *reader,
+                          const struct soft_group *soft)
+{
+    const dvec3 *positions = reader->frame_count
+                                 ? run_read_frame(reader, soft->position, H5_REAL,
+                                                  reader->frame_count - 1, 3 * soft->count)
+                                 : NULL;
+    double mass = 0;
+    dvec3 moment = vec_zero();
+    for (size_t i = 0; i < soft->count; i++) {
+        mass += soft->masses[i];
+        moment = positions ? vec_add_scaled(moment, positions[i], soft->masses[i]) : moment;
+    }
+    json_open(json, NULL, '{');
+    json_string(json, "name", soft->name);
+    json_string(json, "type", "soft");
+    json_integer(json, "particles", (int64_t)soft->count);
+    json_number(json, "mass", mass);
+    if (positions) {
+        dvec3 center = vec_scale(moment, 1 / mass);
+        json_numbers(json, "position", center.at, 3);
+        json_number(json, "volume", last_number(reader, soft->volume));
+    }
+    json_close(json, '}');
+}
+
 static void add_last_frame(struct json *json, struct run_reader *reader)
 {
     size_t last = reader->frame_count - 1, count = reader->source_count;
@@ -94,19 +120,13 @@ static void add_stored_list(struct json *json, struct run_reader *reader, const 
     cJSON_Delete(parsed);
 }
 
-static void print_heading(const cJSON *summary)
+static void print_bodies(const cJSON *bodies, const char *title)
 {
-    printf("%s: %.0f frames at dt = %.6g s, from ohaosim ", member_text(summary, "file"),
-           member_number(summary, "frames"), member_number(summary, "dt"));
-    print_wrapped(member_text(summary, "ohaosim_version"), 0);
-    if (member(summary, "ticks"))
-        summary_print_extent(summary);
-
     const cJSON *body = NULL;
     size_t count = 0;
-    cJSON_ArrayForEach(body, member(summary, "bodies")) {
+    cJSON_ArrayForEach(body, bodies) {
         if (count++ == 0)
-            print_styled(stdout, STYLE_BOLD, "\n%-22s %-10s %12s  %38s\n", "Bodies", "type",
+            print_styled(stdout, STYLE_BOLD, "\n%-22s %-10s %12s  %38s\n", title, "type",
                          "mass (kg)", "last position x, y, z (m)");
         if (count > MOST_BODIES_SHOWN)
             continue;
@@ -124,6 +144,17 @@ static void print_heading(const cJSON *summary)
         printf("  and %zu more, which --json lists\n", count - MOST_BODIES_SHOWN);
 }
 
+static void print_heading(const cJSON *summary)
+{
+    printf("%s: %.0f frames at dt = %.6g s, from ohaosim ", member_text(summary, "file"),
+           member_number(summary, "frames"), member_number(summary, "dt"));
+    print_wrapped(member_text(summary, "ohaosim_version"), 0);
+    if (member(summary, "ticks"))
+        summary_print_extent(summary);
+    print_bodies(member(summary, "bodies"), "Bodies");
+    print_bodies(member(summary, "soft_bodies"), "Soft bodies");
+}
+
 static void show(struct run_reader *reader, const struct arguments *arguments)
 {
     struct json json = {0};
@@ -136,6 +167,10 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
     if (reader->frame_count)
         add_last_frame(&json, reader);
     add_bodies(&json, reader);
+    json_open(&json, "soft_bodies", '[');
+    for (size_t i = 0; i < reader->soft_count; i++)
+        add_soft_body(&json, reader, &reader->softs[i]);
+    json_close(&json, ']');
     add_stored_list(&json, reader, "/findings");
     add_stored_list(&json, reader, "/expectations");
     add_metrics(&json, reader);

@@ -124,6 +124,33 @@ static inline const struct body *model_whole_body(const struct model *model, uin
     return owner ? &owner->body : model_body(model, body);
 }
 
+/* Where a soft body may stand in place of a body, this is added to its index. */
+#define FIRST_SOFT_INDEX (UINT32_C(1) << 31)
+
+static inline bool index_is_soft(uint32_t index)
+{
+    return index >= FIRST_SOFT_INDEX && index < SHARED_NAME;
+}
+
+/* Such an index for a particle's soft body. Any other body is its own whole. */
+static inline uint32_t model_whole(const struct model *model, uint32_t body)
+{
+    const struct soft_body *soft = model_owner(model, body);
+    return soft ? FIRST_SOFT_INDEX + soft->index : body;
+}
+
+/* The body itself, or a soft body's first particle. */
+static inline uint32_t model_first_body(const struct model *model, uint32_t index)
+{
+    return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->first : index;
+}
+
+static inline const char *model_name(const struct model *model, uint32_t index)
+{
+    return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->body.name
+                                : model_body(model, index)->name;
+}
+
 static inline const char *model_source_name(const struct model *model, uint32_t source)
 {
     return model->sources.items[source];

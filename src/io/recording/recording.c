@@ -62,7 +62,7 @@ bool split_renames(const char *option, const char *text, struct arena *arena, st
 static uint32_t find_only_body(const struct model *model, struct problems *problems)
 {
     uint32_t found = NO_INDEX, count = 0;
-    for (uint32_t body = 0; body < model->body_count; body++) {
+    for (uint32_t body = 0; body < model->rigid_count; body++) {
         if (model_body(model, body)->type == BODY_DYNAMIC) {
             found = body;
             count++;

@@ -2,6 +2,24 @@
 
 enum { USUAL_INTERVALS = 20, MOST_FRAMES = 28 };
 
+/* Lists the bodies to follow, if there is a list, and counts them. */
+static uint32_t list_bodies(const struct scene *scene, uint32_t *bodies)
+{
+    const struct model *model = &scene->model;
+    uint32_t count = output_body_count(&scene->output, model);
+    for (uint32_t i = 0; bodies && i < count; i++)
+        bodies[i] = output_body(&scene->output, i);
+    for (uint32_t s = 0; s < model->soft_bodies.count; s++) {
+        const struct soft_body *soft = model_soft(model, s);
+        if (!output_holds_soft(&scene->output, soft))
+            continue;
+        for (uint32_t i = 0; bodies && i < soft->count; i++)
+            bodies[count + i] = soft->first + i;
+        count += soft->count;
+    }
+    return count;
+}
+
 bool sampler_begin(struct sampler *sampler, const struct scene *scene,
                    const struct trajectory *pattern)
 {
@@ -9,16 +27,16 @@ bool sampler_begin(struct sampler *sampler, const struct scene *scene,
     int64_t ticks = model->settings.ticks;
     *sampler = (struct sampler){
         .frames = {.label = "this run", .dt = model->settings.dt},
-        .scene = scene,
         .pattern = pattern,
         .stride = model->stop_when || ticks == 0 ? 1 : (ticks - 1) / USUAL_INTERVALS + 1};
-    uint32_t count = output_body_count(&scene->output, model);
+    uint32_t count = list_bodies(scene, NULL);
+    sampler->bodies = ARENA_NEW(&sampler->frames.recording.arena, uint32_t, count);
     if (!trajectory_allocate(&sampler->frames,
                              pattern ? pattern->recording.frame_count + 1 : MOST_FRAMES, count))
         return false;
+    list_bodies(scene, sampler->bodies);
     for (uint32_t i = 0; i < count; i++)
-        sampler->frames.recording.names[i] =
-            model_body(model, output_body(&scene->output, i))->name;
+        sampler->frames.recording.names[i] = model_body(model, sampler->bodies[i])->name;
     return true;
 }
 
@@ -60,7 +78,7 @@ bool sampler_observe(struct sampler *sampler, const struct world *world)
     const struct kinematics *bodies = world_read_back(world, &world->state.bodies, &spare, &arena);
     bool kept = !arena.failed;
     for (uint32_t track = 0; kept && track < recording->track_count; track++) {
-        uint32_t body = output_body(&sampler->scene->output, track);
+        uint32_t body = sampler->bodies[track];
         dvec3 origin = kinematics_origin(&world->state.bodies, world->model, body);
         store(frames, QUANTITY_POSITION, track, origin.at);
         store(frames, QUANTITY_ORIENTATION, track, bodies->orientation[body].at);

@@ -8,7 +8,7 @@
 
 struct sampler {
     struct trajectory frames; /* free its recording's arena; the names are the scene's */
-    const struct scene *scene;
+    uint32_t *bodies;         /* by track */
     const struct trajectory *pattern;
     int64_t stride; /* ticks */
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/result/soft_series.h"
+
 struct moment {
     const struct output_settings *output;
     const struct world *world;
@@ -90,11 +92,12 @@ static void fill_contact_forces(const struct series *series, struct moment momen
 {
     (void)series;
     dvec3 *forces = cell;
-    memset(forces, 0, output_body_count(moment.output, moment.world->model) * sizeof *forces);
+    uint32_t count = output_body_count(moment.output, moment.world->model);
+    memset(forces, 0, count * sizeof *forces);
     ARRAY_EACH(const struct touch, touch, moment.world->touches) {
         for (int side = 0; side < 2; side++) {
             uint32_t place = output_place(moment.output, touch->body[side]);
-            if (place != NO_INDEX)
+            if (place < count)
                 forces[place] = vec_add_scaled(forces[place], touch->force, side ? -1 : 1);
         }
     }
@@ -167,7 +170,7 @@ static bool is_narrowed(const struct series *series, const struct output_setting
 
 size_t frame_bytes(const struct output_settings *output, const struct model *model)
 {
-    size_t bytes = 0;
+    size_t bytes = soft_series_frame_bytes(output, model);
     for (const struct series *series = all_series; series < all_series + COUNT_OF(all_series);
          series++) {
         size_t items = has_axis(series, "body")     ? output_body_count(output, model)
@@ -197,7 +200,9 @@ void frame_record(struct table *table, const struct output_settings *output,
     struct arena arena = {0};
     struct state recorded = world->state;
     recorded.bodies = *world_read_back(world, &world->state.bodies, &recorded.bodies, &arena);
-    for (size_t i = 0, column = 0; i < COUNT_OF(all_series); i++)
+    size_t column =
+        soft_series_record(table, 0, output, world->model, &recorded.bodies, world_time(world));
+    for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output))
             all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded},
                                table_cell(table, column++));

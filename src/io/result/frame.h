@@ -8,7 +8,7 @@
 
 /* In the file, before compression. */
 size_t frame_bytes(const struct output_settings *output, const struct model *model);
-/* The groups and their fixed axes must exist. */
+/* The groups and their fixed axes must exist. These follow the soft bodies' columns. */
 void frame_add_columns(struct table *table, const struct output_settings *output);
 /* Buffers the world's present state as a row. */
 void frame_record(struct table *table, const struct output_settings *output,

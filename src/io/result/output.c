@@ -16,9 +16,28 @@ int64_t output_frame_count(const struct output_settings *output, const struct se
     return 1 + between + (settings->ticks > 0);
 }
 
+static uint32_t count_below(const struct body_set *set, uint32_t body)
+{
+    uint32_t low = 0, high = set->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (set->bodies[middle] < body)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool output_holds_soft(const struct output_settings *output, const struct soft_body *soft)
+{
+    return !output->bodies || count_below(output->bodies, soft->first + soft->count) >
+                                  count_below(output->bodies, soft->first);
+}
+
 uint32_t output_body_count(const struct output_settings *output, const struct model *model)
 {
-    return output->bodies ? output->bodies->count : model->body_count;
+    return output->bodies ? count_below(output->bodies, model->rigid_count) : model->rigid_count;
 }
 
 uint32_t output_body(const struct output_settings *output, uint32_t place)

@@ -30,11 +30,15 @@ bool output_records_tick(const struct output_settings *output, int64_t tick);
 /* Of a run that goes to its end. */
 int64_t output_frame_count(const struct output_settings *output, const struct settings *settings);
 
+/* The rigid ones that are recorded. */
 uint32_t output_body_count(const struct output_settings *output, const struct model *model);
 /* The model's index of a body, from its place among the recorded ones. */
 uint32_t output_body(const struct output_settings *output, uint32_t place);
 
-/* The other way; NO_INDEX for a body that is not recorded. */
+/* The other way; not below output_body_count for a particle, or a body that is not recorded. */
 uint32_t output_place(const struct output_settings *output, uint32_t body);
+
+/* A soft body is recorded whole if any of its particles is asked for. */
+bool output_holds_soft(const struct output_settings *output, const struct soft_body *soft);
 
 #endif

@@ -14,7 +14,7 @@ static void report_finding(struct json *json, const struct model *model, enum fi
     json_close(json, ']');
     json_open(json, "bodies", '[');
     for (size_t i = 0; i < finding->bodies.count; i++)
-        json_string(json, NULL, model_body(model, finding->bodies.items[i])->name);
+        json_string(json, NULL, model_name(model, finding->bodies.items[i]));
     json_close(json, ']');
     json_open(json, "measured", '{');
     for (size_t i = 0; i < FINDING_MOST_FIGURES && finding->measured[i].name; i++)

@@ -157,6 +157,39 @@ static bool check_format(struct run_reader *reader)
                       reader->path, (long long)version, RUN_FORMAT_VERSION);
 }
 
+static const char *soft_path(struct run_reader *reader, const char *group, const char *name)
+{
+    size_t size = sizeof "/soft//" + strlen(group) + strlen(name);
+    char *path = ARENA_NEW(&reader->arena, char, size);
+    if (!path) {
+        fail_damaged(reader, "/soft");
+        return "";
+    }
+    format_into(path, size, "/soft/%s/%s", group, name);
+    return path;
+}
+
+static void read_soft_groups(struct run_reader *reader)
+{
+    if (reader->failed || H5Lexists(reader->h5.file, "/soft", H5P_DEFAULT) <= 0)
+        return;
+    struct list groups = run_list_group(reader, "/soft");
+    reader->softs = ARENA_NEW(&reader->arena, struct soft_group, groups.count);
+    if (!reader->softs)
+        fail_damaged(reader, "/soft");
+    for (size_t i = 0; reader->softs && i < groups.count; i++) {
+        const char *group = groups.items[i];
+        struct soft_group soft = {.name = run_read_text(reader, soft_path(reader, group, "name")),
+                                  .count = SIZE_MAX};
+        soft.masses = run_read(reader, soft_path(reader, group, "mass"), H5_REAL, &soft.count);
+        soft.position = soft_path(reader, group, "position");
+        soft.velocity = soft_path(reader, group, "velocity");
+        soft.volume = soft_path(reader, group, "volume");
+        if (!reader->failed)
+            reader->softs[reader->soft_count++] = soft;
+    }
+}
+
 bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems)
 {
     *reader = (struct run_reader){
@@ -176,6 +209,7 @@ bool run_reader_open(struct run_reader *reader, const char *path, struct problem
     reader->frame_count = frames ? (size_t)*frames : 0;
     reader->body_names = run_read(reader, "/bodies/name", H5_TEXT, &reader->body_count);
     reader->source_names = run_read(reader, "/ledger/source", H5_TEXT, &reader->source_count);
+    read_soft_groups(reader);
     return !reader->failed;
 }
 

@@ -8,6 +8,14 @@
 #include "io/problems.h"
 #include "io/result/h5.h"
 
+/* A group under /soft. */
+struct soft_group {
+    const char *name;
+    size_t count;                             /* of particles */
+    const double *masses;                     /* kg, by particle */
+    const char *position, *velocity, *volume; /* paths */
+};
+
 struct run_reader {
     struct h5 h5;
     struct arena arena;
@@ -20,6 +28,8 @@ struct run_reader {
     size_t frame_count; /* that were committed */
     size_t body_count, source_count;
     const char **body_names, **source_names;
+    size_t soft_count;
+    struct soft_group *softs; /* in the order of their paths */
 };
 
 /* Close it whatever this returns. */

@@ -11,6 +11,7 @@
 #include "io/result/part_file.h"
 #include "io/result/report.h"
 #include "io/result/rows.h"
+#include "io/result/soft_series.h"
 
 enum {
     BLOCK_BYTES = 8 << 20,
@@ -37,6 +38,9 @@ static size_t fixed_bytes(const struct scene *scene)
     size_t bytes = METADATA_BYTES + BYTES_PER_NAME * model->sources.count +
                    ((size_t)3 * BYTES_PER_NAME + sizeof(struct mass_properties)) *
                        output_body_count(&scene->output, model);
+    bytes += soft_series_fixed_bytes(&scene->output, model);
+    if (output_records(&scene->output, RECORD_CONTACTS))
+        bytes += (size_t)BYTES_PER_NAME * (model->body_count - model->rigid_count);
     for (size_t i = 0; i < model->metrics.count; i++)
         bytes += 1024 + 2 * sizeof(double) *
                             ((const struct measurement *)model->metrics.items[i])->sample_count;
@@ -202,6 +206,7 @@ static void lay_out(struct run_writer *writer)
     for (size_t i = 0; i < model->metrics.count; i++)
         add_metric(writer, i);
     table_create(&writer->frames, h5, &writer->arena, "/committed_frames", block_frames(scene));
+    soft_series_lay_out(&writer->frames, &scene->output, model);
     frame_add_columns(&writer->frames, &scene->output);
     rows_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
     h5_check(h5, H5Fstart_swmr_write(h5->file));

@@ -1,7 +1,41 @@
 /* `initial_state: FILE`. A list of the bodies in the file's last frame takes the path's place in
  * the tree, so that the scene in a result needs no file. */
+#include <string.h>
+
 #include "io/result/run_reader.h"
 #include "io/scene/loader.h"
+
+static const struct soft_body *find_twin(const struct model *model, const struct soft_group *group)
+{
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        if (strcmp(model_soft(model, i)->body.name, group->name) == 0)
+            return model_soft(model, i);
+    return NULL;
+}
+
+static void write_particles(const struct model *model, struct run_reader *reader,
+                            const struct soft_group *group, struct json *json)
+{
+    const struct soft_body *soft = find_twin(model, group);
+    if (!soft)
+        return;
+    if (soft->count != group->count) {
+        problem_at(reader->problems, NOWHERE,
+                   "the soft body \"%s\" has %zu particles in \"%s\", and %u in this scene",
+                   group->name, group->count, reader->path, soft->count);
+        return;
+    }
+    size_t last = reader->frame_count - 1, count = 3 * group->count;
+    const dvec3 *position = run_read_frame(reader, group->position, H5_REAL, last, count);
+    const dvec3 *velocity = run_read_frame(reader, group->velocity, H5_REAL, last, count);
+    for (uint32_t i = 0; position && velocity && i < soft->count; i++) {
+        json_open(json, NULL, '{');
+        json_string(json, "body", model_body(model, soft->first + i)->name);
+        json_numbers(json, "position", position[i].at, 3);
+        json_numbers(json, "velocity", velocity[i].at, 3);
+        json_close(json, '}');
+    }
+}
 
 static void write_placements(struct loader *loader, struct run_reader *reader, struct json *json)
 {
@@ -26,6 +60,8 @@ static void write_placements(struct loader *loader, struct run_reader *reader, s
             json_numbers(json, parts[i].key, values[i] + parts[i].width * body, parts[i].width);
         json_close(json, '}');
     }
+    for (size_t i = 0; i < reader->soft_count; i++)
+        write_particles(loader->model, reader, &reader->softs[i], json);
     json_close(json, ']');
 }
 

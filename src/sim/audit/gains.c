@@ -12,6 +12,7 @@ enum {
 static const char *const obstacle_reasons[OBSTACLE_COUNT] = {
     [OBSTACLE_ABSENT] = "the recording has too few successive frames of the body",
     [OBSTACLE_UNSEEN] = "a body that is not in the recording may touch or pull it",
+    [OBSTACLE_SOFT] = "a soft body may touch it",
     [OBSTACLE_ORIENTATION] = "its centre of mass is off its origin, and no orientation is recorded",
     [OBSTACLE_JOINT] = "a joint holds the body",
     [OBSTACLE_CONTACT] = "the body is always in contact, or too near it for these frames",

@@ -143,6 +143,44 @@ static bool may_touch_any(const struct nearness *nearness, const struct inquiry 
     return false;
 }
 
+/* Around its particles at both ends of the interval, with room for as much motion again. False if
+ * the recording lacks any. */
+static bool find_soft_extent(const struct inquiry *inquiry, const struct soft_body *soft,
+                             dvec3 *low, dvec3 *high)
+{
+    const struct recording *recording = inquiry->recording;
+    for (uint32_t i = 0; i < soft->count; i++) {
+        uint32_t track = inquiry->request.tracks[soft->first + i];
+        if (track == NO_INDEX)
+            return false;
+        dvec3 from = recording->position[recording_cell(recording, inquiry->frame, track)];
+        dvec3 to = recording->position[recording_cell(recording, inquiry->frame + 1, track)];
+        if (!vec_is_finite(from) || !vec_is_finite(to))
+            return false;
+        dvec3 pad = vec_all(2 * (soft->particles[i].radius + vec_length(vec_sub(to, from))));
+        *low = vec_min(*low, vec_sub(from, pad));
+        *high = vec_max(*high, vec_add(from, pad));
+    }
+    return true;
+}
+
+static void mark_near_soft(const struct nearness *nearness, struct inquiry *inquiry,
+                           const struct soft_body *soft)
+{
+    const struct colliders *colliders = &inquiry->model->colliders;
+    dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+    bool seen = find_soft_extent(inquiry, soft, &low, &high);
+    for (uint32_t i = 0; i < colliders->count; i++) {
+        const struct collider *collider = &colliders->items[i];
+        dvec3 center = inquiry->world->state.bodies.position[collider->body];
+        double gap = vec_length(vec_sub(center, vec_max(low, vec_min(high, center))));
+        if (state_is_free(&inquiry->world->state, collider->body) &&
+            bodies_may_collide(inquiry->model, collider->body, soft->first) &&
+            !(seen && gap > collider->reach + nearness->travels[i] + nearness->pads[i]))
+            screen_mark(inquiry, inquiry->frame, collider->body, OBSTACLE_SOFT);
+    }
+}
+
 void nearness_mark(struct nearness *nearness, struct inquiry *inquiry)
 {
     const struct colliders *colliders = &inquiry->model->colliders;
@@ -150,6 +188,11 @@ void nearness_mark(struct nearness *nearness, struct inquiry *inquiry)
         return;
     for (uint32_t i = 0; i < colliders->count; i++)
         place(nearness, inquiry, i);
+    for (uint32_t i = 0; i < inquiry->model->soft_bodies.count; i++) {
+        const struct soft_body *soft = model_soft(inquiry->model, i);
+        if (inquiry->world->state.status[soft->first] != STATUS_DISABLED)
+            mark_near_soft(nearness, inquiry, soft);
+    }
     tree_build(&nearness->tree, nearness->boxes);
     for (uint32_t i = 0; i < colliders->count; i++) {
         uint32_t body = colliders->items[i].body;

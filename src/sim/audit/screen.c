@@ -66,7 +66,7 @@ static uint32_t body_of(const struct event *event)
 /* A body that is switched, or that changes its type, changes what the others meet. */
 static void mark_event(struct inquiry *inquiry, const struct event *event, enum obstacle obstacle)
 {
-    uint32_t body = body_of(event);
+    uint32_t body = model_first_body(inquiry->model, body_of(event));
     if (body != NO_INDEX && !event->impulse)
         inquiry->subjects[body].scripted = true;
     if (body != NO_INDEX && (event->set || (event->impulse && is_given(event->impulse->point.x))))
@@ -98,7 +98,8 @@ static void mark_events(struct inquiry *inquiry, struct screening *screening)
     for (size_t i = 0; i < script->due.count; i++) {
         const struct event *event = script->due.items[i];
         mark_event(inquiry, event, OBSTACLE_EVENT);
-        if (event->impulse && !event->when.expr && stands_alone(model, event))
+        if (event->impulse && event->impulse->body < model->rigid_count && !event->when.expr &&
+            stands_alone(model, event))
             ARRAY_APPEND(&inquiry->arena, screening->strikes,
                          ((struct strike){inquiry->frame, event}));
     }

@@ -120,7 +120,8 @@ bool tracks_prepare(struct inquiry *inquiry)
     measure_rounding(inquiry);
     restore_times(inquiry);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
-        inquiry->subjects[body].track = inquiry->request.tracks[body];
+        inquiry->subjects[body].track =
+            body < inquiry->model->rigid_count ? inquiry->request.tracks[body] : NO_INDEX;
         inquiry->subjects[body].turns_from = SIZE_MAX;
         if (inquiry->subjects[body].track != NO_INDEX)
             survey_track(inquiry, body);

@@ -192,6 +192,19 @@ static void index_gains(struct verdict *verdict, bool *idle)
     }
 }
 
+static void report_soft_bodies(struct inquiry *inquiry)
+{
+    for (uint32_t i = 0; i < inquiry->model->soft_bodies.count; i++) {
+        struct finding *first =
+            inquiry_raise(inquiry, FINDING_UNDECIDED, 0, NO_INDEX, FIRST_SOFT_INDEX + i);
+        if (first)
+            FINDING_SAY(
+                first->message,
+                "The soft body \"%s\" is left out, and so is any body while it may touch it.",
+                model_soft(inquiry->model, i)->body.name);
+    }
+}
+
 bool verdict_give(struct inquiry *inquiry)
 {
     struct arena *arena = &inquiry->arena;
@@ -204,6 +217,7 @@ bool verdict_give(struct inquiry *inquiry)
     if (arena->failed)
         return false;
     index_gains(&verdict, idle);
+    report_soft_bodies(inquiry);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++)
         judge_body(&verdict, body);
     for (uint32_t source = 0; source < source_count; source++) {

@@ -20,15 +20,16 @@ void diagnose_impulse(struct world *world, const struct event *event, dvec3 deli
     FINDING_SAY(
         finding->message,
         "At t = %.6g s an event gave \"%s\" an impulse of %.3g N s, and %.3g N s arrived.%s",
-        world_time(world), model_body(world->model, impulse->body)->name, asked,
-        vec_length(delivered),
-        state_is_free(&world->state, impulse->body) ? ""
-                                                    : " The body was disabled, or not dynamic.");
+        world_time(world), model_name(world->model, impulse->body), asked, vec_length(delivered),
+        state_is_free(&world->state, model_first_body(world->model, impulse->body))
+            ? ""
+            : " The body was disabled, or not dynamic.");
 }
 
 static void report_dropped(struct world *world, size_t entry, const struct load *asked, bool linear)
 {
-    finding_name(&world->diagnosis.findings[FINDING_DROPPED_FORCE].bodies, asked->body);
+    finding_name(&world->diagnosis.findings[FINDING_DROPPED_FORCE].bodies,
+                 entry_subject(world, entry, asked->body));
     struct finding *finding = entry_report(world, entry, FINDING_DROPPED_FORCE);
     if (!finding)
         return;
@@ -93,7 +94,8 @@ static void check_clock(struct world *world, size_t entry)
     double difference = vec_length(vec_sub(among.force, alone.force));
     if (vec_is_zero(among.force) || !(difference > 1e-9 * vec_length(alone.force)))
         return;
-    finding_name(&world->diagnosis.findings[FINDING_FORCE_CLOCK].bodies, among.body);
+    finding_name(&world->diagnosis.findings[FINDING_FORCE_CLOCK].bodies,
+                 entry_subject(world, entry, among.body));
     struct finding *finding = entry_report(world, entry, FINDING_FORCE_CLOCK);
     if (!finding)
         return;
@@ -118,7 +120,8 @@ static void check_lift(struct world *world, size_t entry)
                                          &world->loading.view, load->body);
         if (!(lift > 1.01 * most))
             continue;
-        finding_name(&world->diagnosis.findings[FINDING_IMPOSSIBLE_BUOYANCY].bodies, load->body);
+        finding_name(&world->diagnosis.findings[FINDING_IMPOSSIBLE_BUOYANCY].bodies,
+                     entry_subject(world, entry, load->body));
         struct finding *finding = entry_is_reported(world, entry, FINDING_IMPOSSIBLE_BUOYANCY)
                                       ? NULL
                                       : entry_report(world, entry, FINDING_IMPOSSIBLE_BUOYANCY);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/forces/pair.h"
+#include "sim/forces/spread.h"
 
 struct finding *entry_report(struct world *world, size_t entry, enum finding_code code)
 {
@@ -10,6 +11,13 @@ struct finding *entry_report(struct world *world, size_t entry, enum finding_cod
     world->diagnosis.reported[entry] |= 1U << code;
     finding_name(&finding->sources, world->loading.outputs[entry].force->source);
     return finding_raise(finding, world->state.tick) ? finding : NULL;
+}
+
+uint32_t entry_subject(const struct world *world, size_t entry, uint32_t body)
+{
+    return force_whole(world->loading.outputs[entry].force, world->model, body)
+               ? model_whole(world->model, body)
+               : body;
 }
 
 struct named_indices entry_bodies(struct world *world, size_t entry)
@@ -21,7 +29,7 @@ struct named_indices entry_bodies(struct world *world, size_t entry)
         finding_name(&bodies, ((const struct pair *)output->force)->b);
     }
     for (size_t i = 0; i < output->count && bodies.count < FINDING_MOST_NAMED; i++)
-        finding_name(&bodies, output->loads[i].body);
+        finding_name(&bodies, entry_subject(world, entry, output->loads[i].body));
     return bodies;
 }
 
@@ -44,12 +52,12 @@ struct phrase bodies_phrase(const struct model *model, const struct named_indice
     struct phrase phrase = {"no body"};
     if (bodies->count == 0)
         return phrase;
-    const char *first = model_body(model, bodies->items[0])->name;
+    const char *first = model_name(model, bodies->items[0]);
     if (bodies->count == 1)
         format_into(phrase.text, sizeof phrase.text, "\"%s\"", first);
     else
         format_into(phrase.text, sizeof phrase.text, "\"%s\"%s \"%s\"%s", first,
-                    bodies->count == 2 ? " and" : ",", model_body(model, bodies->items[1])->name,
+                    bodies->count == 2 ? " and" : ",", model_name(model, bodies->items[1]),
                     bodies->count == 2 ? "" : " and others");
     return phrase;
 }

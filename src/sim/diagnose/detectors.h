@@ -31,6 +31,8 @@ struct finding *entry_report(struct world *world, size_t entry, enum finding_cod
 
 /* The two ends of a pair, or the bodies that a field loads now. */
 struct named_indices entry_bodies(struct world *world, size_t entry);
+/* What to name for an entry's load on this body: the soft body, if it is targeted as a whole. */
+uint32_t entry_subject(const struct world *world, size_t entry, uint32_t body);
 
 struct phrase {
     char text[200];

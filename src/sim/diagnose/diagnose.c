@@ -140,7 +140,7 @@ void diagnose_divergence(struct world *world, uint32_t body)
 {
     struct finding *finding = &world->diagnosis.findings[FINDING_DIVERGED];
     finding_raise(finding, world->state.tick + 1);
-    finding_name(&finding->bodies, body);
+    finding_name(&finding->bodies, model_whole(world->model, body));
     double load = 0;
     size_t entry =
         state_is_free(&world->state, body) ? largest_source(world, body, &load) : NO_INDEX;

@@ -25,7 +25,8 @@ static void report_double(struct world *world, size_t entry, const struct load *
 {
     struct finding *all = &world->diagnosis.findings[FINDING_DOUBLE_GRAVITY];
     finding_name(&all->sources, world->loading.outputs[weight->entry].force->source);
-    finding_name(&all->bodies, load->body);
+    uint32_t subject = entry_subject(world, entry, load->body);
+    finding_name(&all->bodies, subject);
     if (entry_is_reported(world, entry, FINDING_DOUBLE_GRAVITY) ||
         !entry_report(world, entry, FINDING_DOUBLE_GRAVITY))
         return;
@@ -35,8 +36,9 @@ static void report_double(struct world *world, size_t entry, const struct load *
     FINDING_SAY(all->message,
                 "From t = %.6g s, \"%s\" takes both %s and %s, so it falls at %.4g m/s^2: %.3g "
                 "times the first alone.",
-                world_time(world), body->name, entry_phrase(world, weight->entry).text,
-                entry_phrase(world, entry).text, both / body->solid.mass, all->measured[0].value);
+                world_time(world), model_name(world->model, subject),
+                entry_phrase(world, weight->entry).text, entry_phrase(world, entry).text,
+                both / body->solid.mass, all->measured[0].value);
     FINDING_SAY(
         all->fix, "Remove \"%s\"%s.", world->loading.outputs[entry].force->name,
         weight->entry == ENTRY_GRAVITY
@@ -86,7 +88,7 @@ static void report_stacked(struct world *world, size_t entry, uint32_t body, dou
     if (entry_is_reported(world, entry, FINDING_STACKED_GRAVITY) ||
         !entry_report(world, entry, FINDING_STACKED_GRAVITY))
         return;
-    const char *name = model_body(world->model, body)->name;
+    const char *name = model_name(world->model, body);
     all->measured[0] = (struct figure){"weight", weight};
     all->measured[1] = (struct figure){"force", force};
     if (is_acting(world, entry, FORCE_ATTRACTION)) {
@@ -121,13 +123,19 @@ void detect_stacked_gravity(struct world *world)
         if (!attracts && !is_acting(world, entry, FORCE_STEADY))
             continue;
         const struct force_output *output = loading_output(&world->loading, entry);
-        for (const struct load *load = output->loads; load < output->loads + output->count;
-             load++) {
-            double weight = vec_length(weights[load->body]);
-            if (weight > 0 &&
-                (attracts ? !model->dynamics[load->body].own_gravity
-                          : vec_length(vec_sub(load->force, weights[load->body])) < 0.02 * weight))
-                report_stacked(world, entry, load->body, weight, vec_length(load->force));
+        for (size_t i = 0; i < output->count;) {
+            /* A soft body is weighed as a whole. */
+            uint32_t body = output->loads[i].body, subject = entry_subject(world, entry, body);
+            dvec3 force = vec_zero(), down = vec_zero();
+            do {
+                force = vec_add(force, output->loads[i].force);
+                down = vec_add(down, weights[output->loads[i].body]);
+            } while (++i < output->count && subject != body &&
+                     model_whole(model, output->loads[i].body) == subject);
+            double weight = vec_length(down);
+            if (weight > 0 && (attracts ? !model->dynamics[body].own_gravity
+                                        : vec_length(vec_sub(force, down)) < 0.02 * weight))
+                report_stacked(world, entry, subject, weight, vec_length(force));
         }
     }
 }
@@ -136,8 +144,13 @@ static void report_uneven(struct world *world, const dvec3 *falls, uint32_t firs
 {
     struct finding *finding = &world->diagnosis.findings[FINDING_UNEVEN_GRAVITY];
     finding_raise(finding, world->state.tick);
-    finding_name(&finding->bodies, first);
-    finding_name(&finding->bodies, other);
+    uint32_t named[2] = {model_whole(world->model, first), model_whole(world->model, other)};
+    if (named[0] == named[1]) {
+        named[0] = first;
+        named[1] = other;
+    }
+    finding_name(&finding->bodies, named[0]);
+    finding_name(&finding->bodies, named[1]);
     for (size_t entry = 0; entry < world->loading.count; entry++) {
         if (!is_acting(world, entry, FORCE_UNIFORM_GRAVITY))
             continue;
@@ -151,8 +164,8 @@ static void report_uneven(struct world *world, const dvec3 *falls, uint32_t firs
     FINDING_SAY(finding->message,
                 "From t = %.6g s, gravity is %.4g m/s^2 on \"%s\" but %.4g m/s^2 on \"%s\", and "
                 "neither sets gravity_scale or gravity.",
-                world_time(world), vec_length(falls[first]), model_body(world->model, first)->name,
-                vec_length(falls[other]), model_body(world->model, other)->name);
+                world_time(world), vec_length(falls[first]), model_name(world->model, named[0]),
+                vec_length(falls[other]), model_name(world->model, named[1]));
 }
 
 /* A gravity that is confined to a region is not meant to be uniform. */

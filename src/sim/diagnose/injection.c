@@ -10,7 +10,7 @@ static struct named_indices gainers(struct world *world, size_t entry)
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         const struct body *body = model_body(world->model, i);
         if (body->linear_damping < 0 || body->angular_damping < 0)
-            finding_name(&bodies, i);
+            finding_name(&bodies, model_whole(world->model, i));
     }
     return bodies;
 }

@@ -30,7 +30,7 @@ static void describe(struct world *world, size_t entry, const struct named_indic
 
     bool far_end_is_loaded = bodies->count != 2;
     for (size_t i = 0; i < output->count && !far_end_is_loaded; i++)
-        far_end_is_loaded = output->loads[i].body == bodies->items[1];
+        far_end_is_loaded = entry_subject(world, entry, output->loads[i].body) == bodies->items[1];
     if (has_scaled_gravity(output, world->model))
         FINDING_SAY(
             finding->fix,
@@ -40,7 +40,7 @@ static void describe(struct world *world, size_t entry, const struct named_indic
         FINDING_SAY(finding->fix,
                     "\"%s\" takes no reaction. Apply the equal and opposite force to it, or make "
                     "it static if it should not move.",
-                    model_body(world->model, bodies->items[1])->name);
+                    model_name(world->model, bodies->items[1]));
 }
 
 void detect_one_sided_forces(struct world *world)

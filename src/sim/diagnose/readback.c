@@ -60,7 +60,7 @@ void detect_inconsistent_velocity(struct world *world)
         world_read_back(world, &world->before.bodies, &spares[0], &world->scratch);
     const struct kinematics *to =
         world_read_back(world, &world->state.bodies, &spares[1], &world->scratch);
-    for (uint32_t body = 0; body < model->body_count; body++)
+    for (uint32_t body = 0; body < model->rigid_count; body++)
         if (world_can_push(world, body) &&
             (!world->constraints.possible || world->constraints.islands.island[body] == NO_INDEX))
             check_body(world, body, from, to);

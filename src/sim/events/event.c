@@ -5,6 +5,7 @@
 
 #include "sim/forces/falloff.h"
 #include "sim/forces/registry.h"
+#include "sim/forces/spread.h"
 
 static const struct key_table impulse_table = {
     .name = "impulse",
@@ -22,6 +23,13 @@ static const struct key_table impulse_table = {
         },
 };
 
+static bool prepare_radial(void *entry, struct setup *setup)
+{
+    struct radial_action *action = entry;
+    action->set = action->targets ? action->targets : targets_everything(setup->model);
+    return action->set && spread_find_wholes(&action->wholes, action->set, setup->model);
+}
+
 static const struct key_table radial_table = {
     .name = "radial_impulse",
     .summary =
@@ -29,6 +37,7 @@ static const struct key_table radial_table = {
     .law = "strength / r^2, strength (1 - r / radius), or strength; nothing beyond the radius",
     .example = "{center: [0, -2, 0], strength: 50, radius: 10, falloff: linear}",
     .size = sizeof(struct radial_action),
+    .prepare = prepare_radial,
     .keys =
         (const struct key[]){
             {KEY(KEY_VECTOR, struct radial_action, center), .unit = "m", .help = "Of the blast"},
@@ -148,6 +157,9 @@ static bool prepare_set(void *entry, struct setup *setup)
         return setup_fail(setup, NULL,
                           "\"set\" needs \"path\" and \"value\", or \"body\" and one of position, "
                           "orientation, velocity, angular_velocity and type");
+    if (set->body >= setup->model->rigid_count)
+        return set->type == ABSENT_CHOICE ||
+               setup_fail(setup, "type", "a soft body and its particles are always dynamic");
     if (set->type == BODY_STATIC && moves)
         return setup_fail(setup, "type", "a static body cannot move; make it \"type: kinematic\"");
     struct body *body = setup->model->bodies.items[set->body];
@@ -194,6 +206,15 @@ static bool find_switched(struct event *event, struct setup *setup)
     const char *name = event->enable ? event->enable : event->disable;
     event->body = names_find(&model->body_names, name);
     event->source = names_find(&model->source_names, name);
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
+        if (strcmp(model_soft(model, i)->body.name, name) == 0) {
+            event->body = FIRST_SOFT_INDEX + i;
+            event->source = NO_INDEX;
+        }
+    }
+    if (model_owner(model, event->body))
+        return setup_fail(setup, event->kind, "a soft body is switched as a whole; write \"%s\"",
+                          model_owner(model, event->body)->body.name);
     if (event->source < BUILTIN_SOURCE_COUNT && event->source != SOURCE_GRAVITY)
         event->source = NO_INDEX;
     if (event->body != NO_INDEX && event->source != NO_INDEX)
@@ -259,9 +280,10 @@ const struct key_table event_table = {
             {KEY(KEY_ENTRY, struct event, set), .table = &set_table, .absent = "none",
              .help = "Changes a body, or a value"},
             {KEY(KEY_NAME, struct event, enable), .absent = "none",
-             .help = "A body, which takes up the velocities it had; or a force or a joint"},
+             .help = "A body or soft body, which takes up the velocities it had; or a force or a "
+                     "joint"},
             {KEY(KEY_NAME, struct event, disable), .absent = "none",
-             .help = "A body, a force or a joint"},
+             .help = "A body, a soft body, a force or a joint"},
             {0},
         },
 };

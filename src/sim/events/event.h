@@ -5,6 +5,8 @@
 #include "sim/expr/formula.h"
 #include "sim/targets.h"
 
+/* Each `body` here may be a soft body: see FIRST_SOFT_INDEX. */
+
 struct impulse_action {
     uint32_t body;
     dvec3 value, point;
@@ -15,6 +17,8 @@ struct radial_action {
     double strength, radius;
     int falloff;
     const struct body_set *targets;
+    const struct body_set *set; /* the targets, or every body */
+    const bool *wholes;         /* see forces/spread.h */
 };
 
 struct set_action {

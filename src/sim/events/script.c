@@ -6,6 +6,7 @@
 #include "sim/forces/falloff.h"
 #include "sim/inertia.h"
 #include "sim/integrate/kick.h"
+#include "sim/soft/bulk.h"
 
 void script_create(struct world *world)
 {
@@ -39,9 +40,33 @@ static void strike_body(struct world *world, uint32_t body, struct screw impulse
                       &world->state.ledger.accounts[SOURCE_LOCKS]);
 }
 
+/* Each particle takes what would set the body moving rigidly. */
+static void strike_soft(struct world *world, const struct soft_body *soft,
+                        const struct impulse_action *action, struct account *account)
+{
+    const struct kinematics *bodies = &world->state.bodies;
+    struct bulk bulk = soft_bulk(soft, world->model, bodies);
+    struct screw impulse = {action->value};
+    if (is_given(action->point.x)) {
+        struct fitted_frame frame = soft_fit_frame(soft, world->model, bodies);
+        impulse.angular = vec_cross(fitted_frame_arm(&frame, action->point), action->value);
+    }
+    struct screw response = bulk_response(&bulk, impulse);
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
+        dvec3 change = bulk_velocity_at(&bulk, response, bodies->position[i]);
+        strike_body(world, i, (struct screw){vec_scale(change, world->model->dynamics[i].mass)},
+                    account);
+    }
+}
+
 static void give_impulse(struct world *world, const struct impulse_action *action,
                          struct account *account)
 {
+    if (index_is_soft(action->body)) {
+        strike_soft(world, model_soft(world->model, action->body - FIRST_SOFT_INDEX), action,
+                    account);
+        return;
+    }
     dvec3 arm = vec_zero();
     if (is_given(action->point.x))
         arm = quat_rotate(world->state.bodies.orientation[action->body],
@@ -53,15 +78,17 @@ static void give_impulse(struct world *world, const struct impulse_action *actio
 static void give_radial_impulse(struct world *world, const struct radial_action *action,
                                 struct account *account)
 {
-    uint32_t count = action->targets ? action->targets->count : world->model->body_count;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t body = action->targets ? action->targets->bodies[i] : i;
+    for (uint32_t i = 0; i < action->set->count; i++) {
+        uint32_t body = action->set->bodies[i];
         dvec3 outward = vec_sub(world->state.bodies.position[body], action->center);
         double distance = vec_length(outward);
         if (distance == 0 || distance > action->radius)
             continue;
         double size =
             action->strength * falloff_at(action->falloff, distance, action->radius).factor;
+        const struct soft_body *soft = model_owner(world->model, body);
+        if (soft && action->wholes && action->wholes[soft->index])
+            size *= world->model->dynamics[body].mass / soft->mass;
         strike_body(world, body, (struct screw){vec_scale(outward, size / distance)}, account);
     }
 }
@@ -126,6 +153,59 @@ static void change_body(struct world *world, const struct set_action *set, struc
     if (set->type != ABSENT_CHOICE)
         world->state.type[body] = (uint8_t)set->type;
     check_in(world, body, account);
+}
+
+/* Moves and turns it about its centre of mass, keeping its shape. */
+static void place_soft(struct world *world, const struct soft_body *soft,
+                       const struct set_action *set)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    dvec3 center = soft_bulk(soft, world->model, bodies).center;
+    dquat turn = quat_identity();
+    if (is_given(set->orientation.w))
+        turn = quat_mul(quat_normalize(set->orientation),
+                        quat_conjugate(soft_fit_frame(soft, world->model, bodies).orientation));
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
+        bodies->position[i] = vec_add(is_given(set->position.x) ? set->position : center,
+                                      quat_rotate(turn, vec_sub(bodies->position[i], center)));
+}
+
+/* A new velocity replaces the mean. After a new spin or orientation it moves as a rigid body. */
+static void change_soft(struct world *world, const struct soft_body *soft,
+                        const struct set_action *set, struct account *account)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    struct screw *parked = world->script.parked;
+    uint32_t end = soft->first + soft->count;
+    for (uint32_t i = soft->first; i < end; i++) {
+        check_out(world, i, account);
+        bodies->velocity[i] = parked[i].linear;
+    }
+    struct bulk before = soft_bulk(soft, world->model, bodies);
+    if (is_given(set->position.x) || is_given(set->orientation.w))
+        place_soft(world, soft, set);
+    struct bulk after = soft_bulk(soft, world->model, bodies);
+    bool spins = is_given(set->angular_velocity.x);
+    struct screw motion = {is_given(set->velocity.x) ? set->velocity : before.velocity,
+                           spins ? set->angular_velocity : bulk_spin(&before)};
+    for (uint32_t i = soft->first; i < end; i++) {
+        if (spins || is_given(set->orientation.w))
+            parked[i].linear = bulk_velocity_at(&after, motion, bodies->position[i]);
+        else
+            parked[i].linear = vec_add(parked[i].linear, vec_sub(motion.linear, before.velocity));
+        check_in(world, i, account);
+    }
+}
+
+static void switch_bodies(struct world *world, const struct event *event, struct account *account)
+{
+    uint32_t first = model_first_body(world->model, event->body);
+    uint32_t count = index_is_soft(event->body) ? model_owner(world->model, first)->count : 1;
+    for (uint32_t body = first; body < first + count; body++) {
+        check_out(world, body, account);
+        world->state.status[body] = event->enable ? STATUS_AWAKE : STATUS_DISABLED;
+        check_in(world, body, account);
+    }
 }
 
 /* The model is shared, so a world changes copies of its own. */
@@ -231,7 +311,7 @@ static const char *subject_of(const struct model *model, const struct event *eve
     if (event->set && event->set->path)
         return event->set->path;
     if (event->set || event->impulse)
-        return model_body(model, event->set ? event->set->body : event->impulse->body)->name;
+        return model_name(model, event->set ? event->set->body : event->impulse->body);
     return event->enable ? event->enable : event->disable;
 }
 
@@ -250,13 +330,13 @@ static void carry_out(struct world *world, const struct event *event, struct acc
         give_radial_impulse(world, event->radial_impulse, account);
     } else if (changes_entries(event)) {
         change_entries(world, event);
+    } else if (event->set && index_is_soft(event->set->body)) {
+        change_soft(world, model_soft(world->model, event->set->body - FIRST_SOFT_INDEX),
+                    event->set, account);
     } else if (event->set) {
         change_body(world, event->set, account);
-
     } else {
-        check_out(world, event->body, account);
-        world->state.status[event->body] = event->enable ? STATUS_AWAKE : STATUS_DISABLED;
-        check_in(world, event->body, account);
+        switch_bodies(world, event, account);
     }
 }
 

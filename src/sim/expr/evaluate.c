@@ -115,9 +115,7 @@ static dvec3 read_quantity(const struct expr *expr, const struct expr_context *c
 
 static bool stands_for(const struct model *model, uint32_t index, uint32_t body)
 {
-    return index_is_soft(index)
-               ? model_owner(model, body) == model_soft(model, index - FIRST_SOFT_INDEX)
-               : index == body;
+    return index == body || index == model_whole(model, body);
 }
 
 static bool touching(const struct expr_context *context, uint32_t a, uint32_t b)

@@ -242,10 +242,7 @@ const struct expr *parse_reference(struct parser *parser, struct span name)
         uint32_t joint = reserved ? NO_INDEX : find_joint(parser, name);
         /* A joint that is named for its type, as `ball` is, gives way to a body. */
         if (body != NO_INDEX && joint != NO_INDEX &&
-            !key_family_find(&joint_family,
-                             index_is_soft(body)
-                                 ? model_soft(scope->model, body - FIRST_SOFT_INDEX)->body.name
-                                 : model_body(scope->model, body)->name))
+            !key_family_find(&joint_family, model_name(scope->model, body)))
             return parser_fail(parser, name.start,
                                "\"%.*s\" is both a body and a joint; rename one", SPAN(name));
         if (body != NO_INDEX)

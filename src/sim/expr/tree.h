@@ -43,14 +43,6 @@ enum expr_op {
 /* The `index` of a quantity of `it`. */
 #define INDEX_OF_IT (NO_INDEX - 1)
 
-/* Added to the index of a soft body, where it stands in place of a body. */
-#define FIRST_SOFT_INDEX (UINT32_C(1) << 31)
-
-static inline bool index_is_soft(uint32_t index)
-{
-    return index >= FIRST_SOFT_INDEX && index < INDEX_OF_IT;
-}
-
 struct quantity {
     const char *name;
     bool is_vector;

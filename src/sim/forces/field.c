@@ -8,7 +8,7 @@ static bool prepare(void *entry, struct setup *setup)
         return false;
     field->force.most_loads = field->set->count;
     field->force.confined = field->region != NULL;
-    return spread_find_wholes(&field->force, field->set, setup->model);
+    return spread_find_wholes(&field->force.wholes, field->set, setup->model);
 }
 
 bool field_make_builtin(struct field *field, struct model *model, const struct force_type *type,

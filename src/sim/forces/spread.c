@@ -21,7 +21,7 @@ static bool is_named_by_particle(const struct soft_body *soft, struct names patt
     return named >= soft->count;
 }
 
-bool spread_find_wholes(struct force *force, const struct body_set *set, struct model *model)
+bool spread_find_wholes(const bool **found, const struct body_set *set, struct model *model)
 {
     bool *wholes = NULL;
     bool has_particles = set->count && set->bodies[set->count - 1] >= model->rigid_count;
@@ -35,7 +35,7 @@ bool spread_find_wholes(struct force *force, const struct body_set *set, struct 
             return false;
         wholes[i] = true;
     }
-    force->wholes = wholes;
+    *found = wholes;
     return true;
 }
 

@@ -7,8 +7,9 @@
 #include "sim/forces/force.h"
 #include "sim/soft/bulk.h"
 
-/* Fills in the force's `wholes`. False when memory ran out. */
-bool spread_find_wholes(struct force *force, const struct body_set *set, struct model *model);
+/* By soft body, whether the set has it as a whole; NULL if it has none. False when memory ran out.
+ */
+bool spread_find_wholes(const bool **found, const struct body_set *set, struct model *model);
 
 /* The soft body that the force targets as a whole and that this is a particle of, or NULL. */
 static inline const struct soft_body *force_whole(const struct force *force,
