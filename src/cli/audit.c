@@ -187,6 +187,7 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
         problem_at(problems, NOWHERE, "the scene and the recording cannot both be standard input");
 
     struct scene *scene = problems->count ? NULL : load_intent(arguments, problems);
+    wanted.flat = scene && settings_are_flat(&scene->model.settings);
     if (scene && check_junit(scene, arguments, problems) &&
         recording_read(&recording, wanted, problems)) {
         request.model = &scene->model;

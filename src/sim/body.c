@@ -194,7 +194,7 @@ struct body_start body_start(const struct body *body)
 /* Holds it to the XY plane, where only its moment about Z matters. */
 static void flatten(struct dynamics *dynamics, const struct body *body)
 {
-    dynamics->locks |= LOCKS_FLAT;
+    dynamics->held |= LOCKS_FLAT;
     dynamics->inverse_mass.z = dynamics->root_inverse_mass.z = 0;
     if (!dynamics->rotates)
         return;
@@ -217,6 +217,7 @@ struct dynamics body_dynamics(const struct body *body, const struct settings *se
         .time_scale = body->time_scale,
         .max_speed = given_or(body->max_speed, INFINITY),
         .locks = (uint8_t)body->lock,
+        .held = (uint8_t)body->lock,
         .rotates = !mat_is_zero(body->solid.inertia),
         .own_gravity = is_given(body->gravity.x),
     };

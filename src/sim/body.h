@@ -31,6 +31,7 @@ struct dynamics {
     double gravity_scale, time_scale;
     double max_speed; /* infinite when there is none */
     uint8_t locks;
+    uint8_t held; /* the locks, and what a 2D world lacks, along which nothing ever pushes */
     bool rotates;
     bool isotropic; /* three equal moments */
     bool own_gravity;

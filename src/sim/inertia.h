@@ -27,7 +27,7 @@ dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation);
 /* The change in angular velocity that an angular impulse makes, locks included. */
 static inline dvec3 inertia_respond(const struct dynamics *body, dquat orientation, dvec3 twist)
 {
-    if (body->locks & LOCKS_ANGULAR)
+    if (body->held & LOCKS_ANGULAR)
         return mat_apply(inertia_inverse_tensor(body, orientation), twist);
     return inertia_scale_principal(body, orientation, body->inverse_moments, twist);
 }
@@ -35,7 +35,7 @@ static inline dvec3 inertia_respond(const struct dynamics *body, dquat orientati
 /* 1 for each axis that the body may move along, or turn about, and 0 for the others. */
 static inline dvec3 free_axes(const struct dynamics *body, bool angular)
 {
-    unsigned locks = angular ? body->locks >> LOCK_ROTATION : body->locks;
+    unsigned locks = angular ? body->held >> LOCK_ROTATION : body->held;
     return vec(!(locks & 1), !(locks & 2), !(locks & 4));
 }
 

@@ -73,6 +73,7 @@ struct key {
     double depth; /* it holds lengths, and this is the third if two are given */
     bool axial;   /* it lies along Z, and one number may stand for it */
 
+    bool only_3d;     /* a number that no event may make other than zero in 2D */
     bool binds_it;    /* a formula in which `it` is the body acted on */
     bool not_shown;   /* its effect shows elsewhere in a resolved scene, so it is left out there */
     bool fixed;       /* no event may set it */

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/angles.h"
+
 void archive_bytes(struct archive *archive, void *bytes, size_t size)
 {
     if (archive->failed || size == 0)
@@ -55,6 +57,7 @@ static void archive_state(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, state->bodies.values, state->bodies.value_count);
     ARCHIVE_ALL(archive, state->type, world->model->body_count);
     ARCHIVE_ALL(archive, state->status, world->model->body_count);
+    ARCHIVE_ALL(archive, state->angles, angles_count(world->model));
     ARCHIVE_ALL(archive, state->joint_states, world->model->joints.count);
     ARCHIVE_ALL(archive, ledger->accounts, ledger->source_count);
     ARCHIVE(archive, ledger->supplied_energy);

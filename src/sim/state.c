@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "sim/angles.h"
 #include "sim/inertia.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -31,6 +32,7 @@ void state_allocate(struct state *state, struct arena *arena, const struct model
     kinematics_allocate(&state->bodies, arena, model->body_count);
     state->type = ARENA_NEW(arena, uint8_t, model->body_count);
     state->status = ARENA_NEW(arena, uint8_t, model->body_count);
+    state->angles = ARENA_NEW(arena, double, angles_count(model));
     state->joints = arena_copy(arena, model->joints.items, model->joints.count, sizeof(void *));
     state->joint_states = ARENA_NEW(arena, struct joint_state, model->joints.count);
     ledger_allocate(&state->ledger, arena, model->sources.count, model->acting.count);
@@ -47,6 +49,7 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     kinematics_copy(&to->bodies, &from->bodies);
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
+    memcpy(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
     memcpy(to->joint_states, from->joint_states, model->joints.count * sizeof *to->joint_states);
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;

@@ -46,6 +46,7 @@ struct state {
     struct kinematics bodies;
     uint8_t *type;               /* enum body_type */
     uint8_t *status;             /* enum body_status */
+    double *angles;              /* see angles.h */
     const struct joint **joints; /* the model's, or copies that events have changed */
     struct joint_state *joint_states;
     struct ledger ledger;

@@ -1,6 +1,7 @@
 /* The tick. */
 #include "sim/step.h"
 
+#include "sim/angles.h"
 #include "sim/collide/touches.h"
 #include "sim/integrate/integrator.h"
 #include "sim/totals.h"
@@ -99,6 +100,7 @@ bool world_step(struct world *world)
 
     advance(world, step_interval(world));
     state->tick++;
+    angles_follow(state, &world->before, world->model);
     links_finish_tick(world);
 
     if (totals_measure(world)) {

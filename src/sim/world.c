@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sim/angles.h"
 #include "sim/collide/touches.h"
 #include "sim/integrate/driven.h"
 #include "sim/integrate/integrator.h"
@@ -63,6 +64,8 @@ static void start(struct world *world)
     state_start(state, world->model);
     remember_start(world);
     driven_place(world, &state->bodies, 0);
+    for (uint32_t i = 0; i < angles_count(world->model); i++)
+        angles_restart(state, world->model, i);
     uint32_t runaway = totals_measure(world) ? NO_INDEX : totals_find_runaway(world);
     if (runaway != NO_INDEX)
         state_copy(state, &world->before, world->model);

@@ -6,10 +6,13 @@
 #include "io/csv.h"
 #include "io/recording/formats.h"
 
-enum { TIME, BODY, POSITION, VELOCITY = 5, ORIENTATION = 8, SPIN = 12, FIELD_COUNT = 15 };
+enum { TIME, BODY, POSITION, VELOCITY = 5, ORIENTATION = 8, SPIN = 12, ANGLE = 15, FIELD_COUNT };
 
-static const char *const field_names[FIELD_COUNT + 1] = {
-    "time", "body", "x", "y", "z", "vx", "vy", "vz", "qw", "qx", "qy", "qz", "wx", "wy", "wz"};
+static const char *const field_names[FIELD_COUNT + 1] = {"time", "body", "x",  "y",    "z",  "vx",
+                                                         "vy",   "vz",   "qw", "qx",   "qy", "qz",
+                                                         "wx",   "wy",   "wz", "angle"};
+
+static const char *const zero_in_2d[] = {"z", "vz", "qx", "qy", "wx", "wy", NULL};
 
 /* The fields of one vector come together or not at all. */
 static const struct group {
@@ -73,11 +76,29 @@ static bool read_renames(struct reading *reading, const char **names)
             return problem_at(
                 reading->problems, NOWHERE,
                 "--columns takes time, body, x, y, z, vx, vy, vz, qw, qx, qy, qz, wx, "
-                "wy or wz before each =, not \"%s\"",
+                "wy, wz or angle before each =, not \"%s\"",
                 (const char *)words.items[i]);
         names[field] = words.items[i + 1];
     }
     return true;
+}
+
+static bool is_missing(const struct reading *reading, int field)
+{
+    return reading->columns[field] == NO_INDEX &&
+           !(reading->request.flat && choice_find(zero_in_2d, field_names[field]) != ABSENT_CHOICE);
+}
+
+static bool has_group(const struct reading *reading, struct group group)
+{
+    return reading->columns[group.first] != NO_INDEX ||
+           reading->columns[group.first + group.count - 1] != NO_INDEX;
+}
+
+static bool stands_for_orientation(const struct reading *reading, struct group group)
+{
+    return group.first == ORIENTATION && reading->request.flat && !has_group(reading, group) &&
+           reading->columns[ANGLE] != NO_INDEX;
 }
 
 static bool find_columns(struct reading *reading)
@@ -89,17 +110,17 @@ static bool find_columns(struct reading *reading)
         const char *name = renamed[field] ? renamed[field] : field_names[field];
         if (!find_column(reading, field, name))
             return false;
-        if (reading->columns[field] == NO_INDEX &&
-            (renamed[field] || (field < VELOCITY && field != BODY)))
+        if (renamed[field] ? reading->columns[field] == NO_INDEX
+                           : field < VELOCITY && field != BODY && is_missing(reading, field))
             return fail_missing(reading, field, name);
     }
     for (const struct group *group = groups; group < groups + COUNT_OF(groups); group++) {
-        int missing = 0, last = 0;
+        int present = 0, last = 0;
         for (int field = group->first; field < group->first + group->count; field++) {
-            missing += reading->columns[field] == NO_INDEX;
-            last = reading->columns[field] == NO_INDEX ? field : last;
+            present += reading->columns[field] != NO_INDEX;
+            last = is_missing(reading, field) ? field : last;
         }
-        if (missing > 0 && missing < group->count)
+        if (present && last)
             return fail_missing(reading, last, field_names[last]);
     }
     return true;
@@ -107,6 +128,9 @@ static bool find_columns(struct reading *reading)
 
 static const struct csv_cell *cell_of(const struct reading *reading, int field)
 {
+    static const struct csv_cell absent = {.text = ""};
+    if (reading->columns[field] == NO_INDEX)
+        return &absent;
     return &reading->csv.row.cells.items[reading->columns[field]];
 }
 
@@ -127,8 +151,20 @@ static bool read_number(const struct reading *reading, int field, double *number
     return (cell->length && !*end) || fail_at(reading, field, "a number");
 }
 
+static bool read_angle(const struct reading *reading, double *values)
+{
+    double angle = NAN;
+    if (cell_of(reading, ANGLE)->length && !read_number(reading, ANGLE, &angle))
+        return false;
+    dquat turn = isfinite(angle) ? quat_about_z(angle) : quat(angle, vec_all(angle));
+    memcpy(values, turn.at, sizeof turn.at);
+    return true;
+}
+
 static bool read_group(const struct reading *reading, struct group group, double *values)
 {
+    if (stands_for_orientation(reading, group))
+        return read_angle(reading, values);
     bool empty = true;
     for (int i = 0; i < group.count; i++) {
         empty &= cell_of(reading, group.first + i)->length == 0;
@@ -136,7 +172,9 @@ static bool read_group(const struct reading *reading, struct group group, double
     }
     double square = 0;
     for (int i = 0; !empty && i < group.count; i++) {
-        if (!read_number(reading, group.first + i, &values[i]))
+        values[i] = 0;
+        if (reading->columns[group.first + i] != NO_INDEX &&
+            !read_number(reading, group.first + i, &values[i]))
             return false;
         square += values[i] * values[i];
     }
@@ -177,7 +215,7 @@ static bool read_entry(struct reading *reading)
         return fail_at(reading, TIME, "finite");
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         size_t before = reading->values[i].count;
-        if (reading->columns[groups[i].first] == NO_INDEX)
+        if (!has_group(reading, groups[i]) && !stands_for_orientation(reading, groups[i]))
             continue;
         if (!ARRAY_RESIZE(arena, reading->values[i], before + (size_t)groups[i].count))
             return problem_of_memory(reading->problems);

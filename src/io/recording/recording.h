@@ -12,6 +12,7 @@ struct recording_request {
     const char *path;    /* "-" for CSV on standard input */
     const char *columns; /* OURS=THEIRS,... for a CSV file; may be NULL */
     double time_scale;   /* seconds in one unit of the file's time */
+    bool flat;           /* of a 2D world, so a CSV file may leave out what is zero there */
 };
 
 /* Whether it is read as a result file, and not as CSV. */

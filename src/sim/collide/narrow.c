@@ -16,8 +16,9 @@ int narrow_collide(const struct placed *a, const struct placed *b, double margin
                    struct manifold *manifolds)
 {
     enum form_kind first = a->form->kind, second = b->form->kind;
+    bool flat = a->form->flat || b->form->flat;
     if (second == FORM_PLANE)
-        return collide_convex_plane(a, b, margin, manifolds);
+        return (flat ? collide_flat : collide_convex_plane)(a, b, margin, manifolds);
     if (second == FORM_SURFACE)
         return collide_convex_surface(a, b, margin, manifolds);
 
@@ -25,6 +26,8 @@ int narrow_collide(const struct placed *a, const struct placed *b, double margin
     double reach = a->form->outer_radius + b->form->outer_radius + margin;
     if (vec_length_squared(vec_sub(a->position, b->position)) > reach * reach * (1 + 1e-12))
         return 0;
+    if (flat)
+        return collide_flat(a, b, margin, manifolds);
     if (direct_routines[first][second])
         return direct_routines[first][second](a, b, margin, manifolds);
     if (!direct_routines[second][first])

@@ -35,7 +35,7 @@ static dmat3 inverse_root_of_mass(const struct world *world, uint32_t node)
     dquat orientation = world->state.bodies.orientation[node / 2];
     if (node == linear_node(node / 2))
         return mat_diagonal(square_roots(body->inverse_mass));
-    if (!(body->locks & LOCKS_ANGULAR))
+    if (!(body->held & LOCKS_ANGULAR))
         return mat_rotate(mat_diagonal(square_roots(body->inverse_moments)),
                           quat_mul(orientation, body->principal));
     dmat3 inertia = inertia_tensor(body, orientation);

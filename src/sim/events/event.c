@@ -53,10 +53,31 @@ static const struct key_table radial_table = {
         },
 };
 
-static bool check_value(const struct set_action *set, const struct setting *setting,
-                        struct setup *setup)
+/* Completes a value that is written the 2D way, and refuses one that leaves the plane. */
+static bool flatten_value(struct set_action *set, const struct setting *setting,
+                          struct setup *setup)
 {
     const struct key *key = setting->key;
+    dvec3 *value = &set->value.value;
+    bool stays = !key->only_3d || value->x == 0;
+    if (key->type == KEY_VECTOR && setting->component != ABSENT_CHOICE) {
+        stays = key->depth > 0 || key->axial == (setting->component == 2) || value->x == 0;
+    } else if (key->type == KEY_VECTOR) {
+        if (key->axial && !set->value.is_vector)
+            set->value = (struct variable){vec(0, 0, value->x), .is_vector = true};
+        if (key->depth > 0 && value->z == 0)
+            value->z = key->depth;
+        stays = key->axial ? value->x == 0 && value->y == 0 : key->depth > 0 || value->z == 0;
+    }
+    return stays || setup_fail(setup, "value", "this would take %s out of the plane of a 2D world",
+                               set->path);
+}
+
+static bool check_value(struct set_action *set, const struct setting *setting, struct setup *setup)
+{
+    const struct key *key = setting->key;
+    if (settings_are_flat(&setup->model->settings) && !flatten_value(set, setting, setup))
+        return false;
     bool wants_vector = key->type == KEY_VECTOR && setting->component == ABSENT_CHOICE;
     if (set->value.is_vector != wants_vector)
         return setup_fail(setup, "value", "%s is a %s", set->path,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sim/angles.h"
 #include "sim/events/event.h"
 #include "sim/forces/falloff.h"
 #include "sim/inertia.h"
@@ -141,8 +142,10 @@ static void change_body(struct world *world, const struct set_action *set, struc
     if (is_given(set->position.x) || is_given(set->orientation.w)) {
         dvec3 origin = is_given(set->position.x) ? set->position
                                                  : kinematics_origin(bodies, world->model, body);
-        if (is_given(set->orientation.w))
+        if (is_given(set->orientation.w)) {
             bodies->orientation[body] = quat_normalize(set->orientation);
+            angles_restart(&world->state, world->model, body);
+        }
         bodies->position[body] = vec_add(
             origin, quat_rotate(bodies->orientation[body], world->model->dynamics[body].center));
     }

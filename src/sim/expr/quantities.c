@@ -1,4 +1,5 @@
 /* What an expression can read of a running world. */
+#include "sim/angles.h"
 #include "sim/expr/tree.h"
 #include "sim/inertia.h"
 #include "sim/soft/bulk.h"
@@ -106,6 +107,12 @@ static dvec3 read_orientation(const struct expr_context *context, uint32_t body,
     return number(context->bodies->orientation[body].at[component]);
 }
 
+static dvec3 read_angle(const struct expr_context *context, uint32_t body, int detail)
+{
+    (void)detail;
+    return number(angles_read(context, body));
+}
+
 static dvec3 read_axis(const struct expr_context *context, uint32_t body, int axis)
 {
     return quat_rotate(context->bodies->orientation[body], vec_axis(axis));
@@ -129,6 +136,7 @@ const struct quantity body_quantities[] = {
     {"orientation.x", false, READS_POSE, read_orientation, 1},
     {"orientation.y", false, READS_POSE, read_orientation, 2},
     {"orientation.z", false, READS_POSE, read_orientation, 3},
+    {"angle", false, READS_POSE, read_angle, 0},
     {"axis_x", true, READS_POSE, read_axis, 0},
     {"axis_y", true, READS_POSE, read_axis, 1},
     {"axis_z", true, READS_POSE, read_axis, 2},

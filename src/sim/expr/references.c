@@ -96,8 +96,12 @@ const struct expr *parse_body_quantity(struct parser *parser, uint32_t body)
     if (!parser_accept(parser, "."))
         return parser_fail(parser, parser->at,
                            "a body is not a number; add a quantity, such as .position.y or .speed");
-    return body_quantity_node(parser, parse_quantity(parser, quantities_of(body), parser->at),
-                              body);
+    const char *start = parser->at;
+    const struct quantity *quantity = parse_quantity(parser, quantities_of(body), start);
+    if (quantity && !parser->scope->flat && strcmp(quantity->name, "angle") == 0)
+        return parser_fail(parser, start,
+                           "a body has an angle only in 2D; read its .orientation or .axis_x");
+    return body_quantity_node(parser, quantity, body);
 }
 
 static uint32_t find_body(const struct model *model, struct span name)

@@ -1,5 +1,6 @@
 /* Choosing a method for each solid: a closed form where there is one, or else clipped triangles. */
 #include "sim/fluid/clip.h"
+#include "sim/fluid/flat.h"
 #include "sim/fluid/round.h"
 
 enum { SECTORS = 32, CAP_BANDS = SECTORS / 4 };
@@ -117,6 +118,8 @@ struct immersion immerse_shape(const struct pool *pool, const struct shape *shap
 {
     const struct surface *skin = shape->skin;
     const struct form *form = &shape->form;
+    if (shape->thickness > 0)
+        return flat_immerse(pool, shape);
     if (skin && shape->skin_is_closed)
         return immerse_triangles(pool, skin->vertices, skin->triangles, skin->triangle_count);
     struct pool near = *pool;

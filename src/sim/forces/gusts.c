@@ -5,13 +5,16 @@
 
 dvec3 gusts_noise(const struct gusts *gusts, dvec3 place, double time)
 {
-    return noise_vector(gusts->stream, vec_scale(place, 1 / gusts->scale), time * gusts->frequency);
+    dvec3 noise =
+        noise_vector(gusts->stream, vec_scale(place, 1 / gusts->scale), time * gusts->frequency);
+    return gusts->flat ? vec(noise.x, noise.y, 0) : noise;
 }
 
 bool gusts_prepare(void *entry, struct setup *setup)
 {
     struct gusts *gusts = entry;
     gusts->stream = random_mix((uint64_t)setup->model->settings.seed, (uint64_t)gusts->seed);
+    gusts->flat = settings_are_flat(&setup->model->settings);
     gusts->noise = gusts_noise;
     return true;
 }

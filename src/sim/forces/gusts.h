@@ -13,6 +13,7 @@ struct gusts {
 
     /* Derived. The laws get all their noise through `noise`, from metres and seconds. */
     uint64_t stream;
+    bool flat;
     dvec3 (*noise)(const struct gusts *gusts, dvec3 place, double time);
 };
 

@@ -4,6 +4,7 @@
 
 struct region_type {
     struct key_table table;
+    bool only_2d;
     bool (*contains)(const struct region *region, dvec3 local);
     void (*confine)(const struct region *region, dvec3 center, dquat rotation, struct pool *pool);
 };
@@ -33,10 +34,12 @@ void region_confine(const struct region *region, const struct force_view *view, 
 
 static bool prepare_placement(void *entry, struct setup *setup)
 {
-    (void)setup;
     struct region *region = entry;
     region->rotation = quat_normalize(region->orientation);
-    return true;
+    region->flat = settings_are_flat(&setup->model->settings);
+    return region->flat || !region->type->only_2d ||
+           setup_fail(setup, "type", "a %s is a 2D region, and needs \"dimensions: 2\" in world",
+                      region->type->table.name);
 }
 
 static const struct key placement_keys[] = {
@@ -87,7 +90,7 @@ static bool box_contains(const struct region *region, dvec3 local)
 static void box_confine(const struct region *region, dvec3 center, dquat rotation,
                         struct pool *pool)
 {
-    for (int side = 0; side < 6; side++) {
+    for (int side = 0; side < (region->flat ? 4 : 6); side++) {
         dvec3 normal = quat_rotate(rotation, vec_scale(vec_axis(side / 2), side % 2 ? 1 : -1));
         pool->bounds[pool->count++] =
             (struct bound){.normal = normal,
@@ -115,7 +118,33 @@ static const struct region_type box_region = {
     .confine = box_confine,
 };
 
+static const struct region_type circle_region = {
+    .table.name = "circle",
+    .table.summary = "In 2D, a field acts on the bodies whose centres of mass are in this disc.",
+    .table.example = "{type: circle, radius: 2, position: [0, 1]}",
+    .table.size = sizeof(struct region),
+    .table.keys = sphere_keys,
+    .table.base = &pose_table,
+    .only_2d = true,
+    .contains = sphere_contains,
+    .confine = sphere_confine,
+};
+
+static const struct region_type rect_region = {
+    .table.name = "rect",
+    .table.summary = "In 2D, a field acts on the bodies whose centres of mass are in this rect.",
+    .table.example = "{type: rect, size: [4, 1], position: [0, 0.5]}",
+    .table.size = sizeof(struct region),
+    .table.keys = box_keys,
+    .table.base = &pose_table,
+    .table.prepare = prepare_box,
+    .only_2d = true,
+    .contains = box_contains,
+    .confine = box_confine,
+};
+
 const struct key_family region_family = {
     .noun = "region",
-    .members = (const struct key_table *const[]){&box_region.table, &sphere_region.table, NULL},
+    .members = (const struct key_table *const[]){&box_region.table, &sphere_region.table,
+                                                 &rect_region.table, &circle_region.table, NULL},
 };

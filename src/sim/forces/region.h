@@ -13,6 +13,7 @@ struct region {
     double radius;
     dvec3 size, half_extents;
     dquat rotation; /* the orientation, normalised */
+    bool flat;      /* in a 2D world, where a box has no front or back */
 };
 
 extern const struct key_family region_family;

@@ -58,9 +58,11 @@ static void differentiate(const struct force *force, const struct force_view *vi
 static bool prepare(void *entry, struct setup *setup)
 {
     struct vortex *vortex = entry;
+    bool flat = settings_are_flat(&setup->model->settings);
     if (!is_given(vortex->axis.x))
-        vortex->axis = settings_up(&setup->model->settings);
-    return true;
+        vortex->axis = flat ? vec_axis(2) : settings_up(&setup->model->settings);
+    return !flat || vortex->lift == 0 ||
+           setup_fail(setup, "lift", "in 2D the axis is Z, so a lift would leave the plane");
 }
 
 static void derive(void *entry)
@@ -71,10 +73,10 @@ static void derive(void *entry)
 
 static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct vortex, center), .unit = "m", .help = "A point on the axis"},
-    {KEY(KEY_VECTOR, struct vortex, axis), .axial = true, .range = RANGE_NOT_ZERO, .absent = "up",
-     .help = "Its length does not matter"},
+    {KEY(KEY_VECTOR, struct vortex, axis), .axial = true, .range = RANGE_NOT_ZERO,
+     .absent = "up; Z in 2D", .help = "Its length does not matter"},
     {KEY(KEY_NUMBER, struct vortex, magnitude), .unit = "N", .help = "Right-handed about the axis"},
-    {KEY(KEY_NUMBER, struct vortex, lift), .unit = "N", .help = "Along the axis"},
+    {KEY(KEY_NUMBER, struct vortex, lift), .unit = "N", .only_3d = true, .help = "Along the axis"},
     {KEY(KEY_NUMBER, struct vortex, radius), .unit = "m", .range = RANGE_POSITIVE, .required = true,
      .help = "The distance from the axis at which both have faded to nothing"},
     {0},

@@ -23,6 +23,8 @@ static bool prepare(void *entry, struct setup *setup)
     struct ball *ball = entry;
     struct joint *joint = &ball->joint;
     bool limited = is_given(ball->cone) || is_given(joint->limits.low);
+    if (joint->flat && is_given(joint->limits.low))
+        return setup_fail(setup, "twist", "nothing twists in 2D; use a hinge with \"limits\"");
     if (limited && !is_given(joint->axis.x))
         return setup_fail(setup, NULL, "\"cone\" and \"twist\" need an \"axis\"");
     if (ball->cone >= PI)

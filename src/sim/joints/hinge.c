@@ -17,7 +17,7 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
 {
     rows_add_pin(rows, pose);
     dvec3 u = pose_axis(pose, 0, 0), v = pose_axis(pose, 1, 0);
-    for (int i = 1; i < 3; i++)
+    for (int i = 1; !joint->flat && i < 3; i++)
         rows_add(rows, row_of_swing(u, v, pose_axis(pose, 1, i)));
     rows_add_freedom(rows, joint, row_of_twist(pose));
 }
@@ -25,7 +25,7 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
 static bool prepare(void *entry, struct setup *setup)
 {
     struct joint *joint = entry;
-    if (!is_given(joint->axis.x) && !settings_are_flat(&setup->model->settings))
+    if (!is_given(joint->axis.x) && !joint->flat)
         return setup_fail(setup, NULL, "a hinge needs \"axis\"");
     if (!is_given(joint->axis.x))
         joint->axis = vec_axis(2);

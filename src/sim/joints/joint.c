@@ -24,7 +24,7 @@ static bool add_name(void *entry, struct setup *setup)
 static bool prepare(void *entry, struct setup *setup)
 {
     struct joint *joint = entry;
-
+    joint->flat = settings_are_flat(&setup->model->settings);
     if (!key_table_find(&joint->type->table, "balance"))
         joint->balance = NAN;
     if (joint->a == joint->b)

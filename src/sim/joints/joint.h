@@ -37,6 +37,7 @@ struct joint {
     dquat frame[2]; /* the joint's axes in each body's frame; the first is `axis` */
     double size;    /* m: what tolerances are shares of */
     bool framed;    /* its rows read the frames */
+    bool flat;      /* in a 2D world, where nothing can swing out of the plane */
     bool turns;     /* neither end is a point mass */
     /* Its spring pulls the coordinate toward the nearest point of this. */
     struct range slack;

@@ -31,8 +31,8 @@ static bool make_slab(struct shape *shape, const struct model *model)
 {
     if (shape->form.kind != FORM_PLANE)
         return false;
-    shape->form = form_of_box(settings_up(&model->settings).y != 0 ? vec(100, 0.01, 100)
-                                                                   : vec(100, 100, 0.01));
+    dvec3 half = settings_up(&model->settings).y != 0 ? vec(100, 0.01, 100) : vec(100, 100, 0.01);
+    shape->form = shape->form.flat ? form_of_rect(half.x, half.y) : form_of_box(half);
     return true;
 }
 

@@ -10,5 +10,6 @@ typedef int collide_routine(const struct placed *a, const struct placed *b, doub
 collide_routine collide_ball_ball, collide_ball_capsule, collide_ball_box, collide_ball_cylinder;
 collide_routine collide_capsule_capsule, collide_capsule_box, collide_box_box;
 collide_routine collide_convex_convex, collide_convex_plane, collide_convex_surface;
+collide_routine collide_flat; /* any two forms of a 2D world */
 
 #endif

@@ -1,0 +1,11 @@
+/* The shapes of a 2D world, whose wet areas all have closed forms. */
+#ifndef OHAOSIM_SIM_FLUID_FLAT_H
+#define OHAOSIM_SIM_FLUID_FLAT_H
+
+#include "sim/fluid/pool.h"
+
+/* For a shape that has a thickness. A round bound is a circle. The waterline runs through the
+ * thickness, wherever the outline meets the surface. */
+struct immersion flat_immerse(const struct pool *pool, const struct shape *shape);
+
+#endif
