@@ -80,6 +80,7 @@ struct key {
     bool or_path;     /* a list that a file may stand for */
     bool or_all;      /* indices for which `true` stands for all */
     bool whole_body;  /* a body, or a soft body as its first particle; but no particle by name */
+    bool or_soft;     /* a body, a particle, or a soft body: see FIRST_SOFT_INDEX */
     bool given_first; /* an event may set it only if the scene gave it */
     uint8_t width;    /* of a tuple */
     const char *const *choices; /* NULL-terminated */

@@ -132,7 +132,14 @@ static inline bool index_is_soft(uint32_t index)
     return index >= FIRST_SOFT_INDEX && index < SHARED_NAME;
 }
 
-/* Such an index for a particle's soft body. Any other body is its own whole. */
+/* Such an index for the soft body of this name, or NO_INDEX. */
+static inline uint32_t model_find_soft(const struct model *model, const char *name, size_t length)
+{
+    uint32_t index = names_find_span(&model->soft_names, name, length);
+    return index == NO_INDEX ? NO_INDEX : FIRST_SOFT_INDEX + index;
+}
+
+/* The same for a particle's soft body. Any other body is its own whole. */
 static inline uint32_t model_whole(const struct model *model, uint32_t body)
 {
     const struct soft_body *soft = model_owner(model, body);

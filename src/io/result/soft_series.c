@@ -147,7 +147,7 @@ static void add_columns(struct group *group, enum h5_type real, bool planar)
 void soft_series_lay_out(struct table *table, const struct output_settings *output,
                          const struct model *model)
 {
-    bool planar = model->settings.dimensions == 2;
+    bool planar = settings_are_flat(&model->settings);
     if (model->soft_bodies.count)
         h5_add_group(table->h5, "/soft");
     for (uint32_t i = 0; i < model->soft_bodies.count; i++) {

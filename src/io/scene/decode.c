@@ -100,9 +100,12 @@ static bool read_body(struct loader *loader, const struct node *node, const stru
 {
     const char *name = NULL;
     struct setup setup = {.model = loader->model};
-    return read_name(loader, node, trail, &name) &&
-           ((key->whole_body ? model_find_whole_body : model_find_body)(&setup, name, body) ||
-            fail_setup(loader, node, &setup));
+    if (!read_name(loader, node, trail, &name))
+        return false;
+    *body = key->or_soft ? model_find_soft(loader->model, name, strlen(name)) : NO_INDEX;
+    return *body != NO_INDEX ||
+           (key->whole_body ? model_find_whole_body : model_find_body)(&setup, name, body) ||
+           fail_setup(loader, node, &setup);
 }
 
 static bool read_targets(struct loader *loader, const struct node *node, const struct trail *trail,

@@ -242,7 +242,7 @@ static void write_value(struct json *json, const struct scene *scene, const stru
         write_names(json, name, *(const struct names *)field);
         break;
     case KEY_BODY:
-        json_string(json, name, model_body(&scene->model, *(const uint32_t *)field)->name);
+        json_string(json, name, model_name(&scene->model, *(const uint32_t *)field));
         break;
     case KEY_TARGETS:
         write_names(json, name, (*(const struct body_set *const *)field)->patterns);

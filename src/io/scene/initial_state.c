@@ -1,24 +1,15 @@
 /* `initial_state: FILE`. A list of the bodies in the file's last frame takes the path's place in
  * the tree, so that the scene in a result needs no file. */
-#include <string.h>
-
 #include "io/result/run_reader.h"
 #include "io/scene/loader.h"
-
-static const struct soft_body *find_twin(const struct model *model, const struct soft_group *group)
-{
-    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
-        if (strcmp(model_soft(model, i)->body.name, group->name) == 0)
-            return model_soft(model, i);
-    return NULL;
-}
 
 static void write_particles(const struct model *model, struct run_reader *reader,
                             const struct soft_group *group, struct json *json)
 {
-    const struct soft_body *soft = find_twin(model, group);
-    if (!soft)
+    uint32_t index = names_find(&model->soft_names, group->name);
+    if (index == NO_INDEX)
         return;
+    const struct soft_body *soft = model_soft(model, index);
     if (soft->count != group->count) {
         problem_at(reader->problems, NOWHERE,
                    "the soft body \"%s\" has %zu particles in \"%s\", and %u in this scene",

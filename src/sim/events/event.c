@@ -14,7 +14,8 @@ static const struct key_table impulse_table = {
     .size = sizeof(struct impulse_action),
     .keys =
         (const struct key[]){
-            {KEY(KEY_BODY, struct impulse_action, body), .required = true, .help = "That takes it"},
+            {KEY(KEY_BODY, struct impulse_action, body), .required = true, .or_soft = true,
+             .help = "That takes it; a soft body spreads it over its mass"},
             {KEY(KEY_VECTOR, struct impulse_action, value), .unit = "N s", .required = true,
              .help = "In the world's frame"},
             {KEY(KEY_VECTOR, struct impulse_action, point), .unit = "m",
@@ -202,8 +203,9 @@ static const struct key_table set_table = {
     .prepare = prepare_set,
     .keys =
         (const struct key[]){
-            {KEY(KEY_BODY, struct set_action, body), .absent = "none",
-             .help = "The body to change"},
+            {KEY(KEY_BODY, struct set_action, body), .absent = "none", .or_soft = true,
+             .help =
+                 "The body to change; a soft body is moved and turned about its centre of mass"},
             {KEY(KEY_VECTOR, struct set_action, position), .unit = "m", .absent = "as it is",
              .help = "Of the body's frame"},
             {KEY(KEY_ORIENTATION, struct set_action, orientation), .absent = "as it is",
@@ -227,11 +229,10 @@ static bool find_switched(struct event *event, struct setup *setup)
     const char *name = event->enable ? event->enable : event->disable;
     event->body = names_find(&model->body_names, name);
     event->source = names_find(&model->source_names, name);
-    for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
-        if (strcmp(model_soft(model, i)->body.name, name) == 0) {
-            event->body = FIRST_SOFT_INDEX + i;
-            event->source = NO_INDEX;
-        }
+    uint32_t soft = model_find_soft(model, name, strlen(name));
+    if (soft != NO_INDEX) { /* its ledger source has its name too */
+        event->body = soft;
+        event->source = NO_INDEX;
     }
     if (model_owner(model, event->body))
         return setup_fail(setup, event->kind, "a soft body is switched as a whole; write \"%s\"",

@@ -106,17 +106,14 @@ const struct expr *parse_body_quantity(struct parser *parser, uint32_t body)
 
 static uint32_t find_body(const struct model *model, struct span name)
 {
-    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
-        if (span_is(name.start, name.length, model_soft(model, i)->body.name))
-            return FIRST_SOFT_INDEX + i;
-    return names_find_span(&model->body_names, name.start, name.length);
+    uint32_t soft = model_find_soft(model, name.start, name.length);
+    return soft != NO_INDEX ? soft : names_find_span(&model->body_names, name.start, name.length);
 }
 
 static void offer_bodies(struct nearest *nearest, const struct model *model)
 {
     nearest_offer_index(nearest, &model->body_names);
-    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
-        nearest_offer(nearest, model_soft(model, i)->body.name);
+    nearest_offer_index(nearest, &model->soft_names);
 }
 
 /* The body itself, unless it is soft and [index] follows. */

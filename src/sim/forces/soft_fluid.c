@@ -14,7 +14,7 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
 {
     double radius = radius_of(view->model, particle);
     dvec3 center = view->bodies->position[particle];
-    if (view->model->settings.dimensions != 2) {
+    if (!settings_are_flat(&view->model->settings)) {
         struct pool seen = pool_seen_from(pool, center, quat_identity());
         return immerse_ball(&seen, vec_zero(), radius);
     }
@@ -30,7 +30,7 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
 double particle_shadow(const struct model *model, uint32_t particle)
 {
     double radius = radius_of(model, particle);
-    return model->settings.dimensions == 2 ? 2 * radius : PI * radius * radius;
+    return settings_are_flat(&model->settings) ? 2 * radius : PI * radius * radius;
 }
 
 /* The outward normal times the area, of a triangle or of a segment in 2D. */
@@ -55,7 +55,7 @@ static double element_shadow(const struct soft_body *soft, const struct soft_ele
         stream = vec_add(stream, vec_sub(flow, view->bodies->velocity[soft->first + corners[i]]));
     stream = vec_normalize(stream);
     const dvec3 *position = view->bodies->position + soft->first;
-    if (element->count == 3 || view->model->settings.dimensions == 2)
+    if (element->count == 3 || settings_are_flat(&view->model->settings))
         return fabs(vec_dot(area_vector(element, position), stream));
     return vec_length(vec_cross(vec_sub(position[corners[1]], position[corners[0]]), stream)) *
            (soft->particles[corners[0]].radius + soft->particles[corners[1]].radius);
@@ -95,7 +95,7 @@ struct immersion soft_immersion(const struct soft_body *soft, const struct pool 
         square = scalar_max(square, vec_length_squared(vec_sub(position[i], center)));
     struct immersion sum = {0};
     struct pool near = pool_seen_from(pool, center, quat_identity());
-    if (!pool_narrow(&near, sqrt(square + (view->model->settings.dimensions == 2 ? 0.25 : 0))))
+    if (!pool_narrow(&near, sqrt(square + (settings_are_flat(&view->model->settings) ? 0.25 : 0))))
         return sum;
     for (uint32_t i = 0; i < soft->enclosing_count; i++) {
         const uint32_t *corners = soft->elements[i].corners;

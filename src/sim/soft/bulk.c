@@ -87,6 +87,6 @@ struct fitted_frame soft_fit_frame(const struct soft_body *soft, const struct mo
             mat_outer(vec_sub(position[i], position[0]), vec_sub(soft->particles[i].rest, center)),
             dynamics[i].mass / soft->mass);
     return (struct fitted_frame){nearest_rotation(map, quat_normalize(soft->body.orientation),
-                                                  model->settings.dimensions == 2),
+                                                  settings_are_flat(&model->settings)),
                                  center};
 }
