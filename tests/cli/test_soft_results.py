@@ -45,7 +45,8 @@ class SoftResults(CommandTest):
 
     def test_outline(self):
         self.write("flat.yaml", "world: {dimensions: 2, duration: 0}\nsoft_bodies: [{name: s, "
-                   "mass: 1, mesh: {type: ring, radius: 1, segments: 4, rings: 0}}]")
+                   "mass: 1, mesh: {type: explicit, outline: [0, 1, 2, 3], "
+                   "particles: [[1, 0], [0, -1], [-1, 0], [0, 1]]}}]")
         self.call("run", "flat.yaml", "-o", "flat.h5")
         with h5py.File(self.folder / "flat.h5") as file:
             x, y, _ = file["soft/s/position"][0][file["soft/s/outline"][:]].T

@@ -218,7 +218,7 @@ bool verdict_give(struct inquiry *inquiry)
         return false;
     index_gains(&verdict, idle);
     report_soft_bodies(inquiry);
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
+    for (uint32_t body = 0; body < inquiry->model->rigid_count; body++)
         judge_body(&verdict, body);
     for (uint32_t source = 0; source < source_count; source++) {
         if (is_uneven(&verdict, source))

@@ -37,8 +37,11 @@ static void strike_body(struct world *world, uint32_t body, struct screw impulse
     account_add(account, world->state.bodies.position[body], impulse.linear,
                 dynamics->rotates ? impulse.angular : vec_zero());
     account->work += screw_dot(impulse, kick_amend(world, body, change, AFTER_KICK));
-    kick_add_reaction(world, body, impulse, change.angular,
-                      &world->state.ledger.accounts[SOURCE_LOCKS]);
+    const struct soft_body *soft = model_owner(world->model, body);
+    bool pinned = soft && soft->particles[body - soft->first].pinned;
+    kick_add_reaction(
+        world, body, impulse, change.angular,
+        &world->state.ledger.accounts[pinned ? world->model->pin_source : SOURCE_LOCKS]);
 }
 
 /* Each particle takes what would set the body moving rigidly. */

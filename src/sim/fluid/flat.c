@@ -145,18 +145,23 @@ static struct immersion immerse_rect(const struct pool *near, dvec3 half)
     return sum;
 }
 
+void flat_immerse_side(const struct pool *near, dvec3 from, dvec3 to, bool is_seam,
+                       struct immersion *sum)
+{
+    struct wet_patch patch = {3, {vec_zero(), from, to}};
+    const struct bound *round = cut_by_lines(&patch, near);
+    add_patch(&sum->volume, &patch, round);
+    if (!is_seam)
+        add_crossing(&sum->waterline, near, from, to);
+}
+
 static struct immersion immerse_prism(const struct pool *near, const struct polytope *prism)
 {
     struct immersion sum = {0};
     uint32_t count = prism->vertex_count / 2;
-    for (uint32_t i = 0; i < count; i++) {
-        dvec3 from = prism->outline[i].point, to = prism->outline[(i + 1) % count].point;
-        struct wet_patch patch = {3, {vec_zero(), from, to}};
-        const struct bound *round = cut_by_lines(&patch, near);
-        add_patch(&sum.volume, &patch, round);
-        if (!prism->outline[i].seam)
-            add_crossing(&sum.waterline, near, from, to);
-    }
+    for (uint32_t i = 0; i < count; i++)
+        flat_immerse_side(near, prism->outline[i].point, prism->outline[(i + 1) % count].point,
+                          prism->outline[i].seam, &sum);
     return sum;
 }
 

@@ -8,4 +8,9 @@
  * thickness, wherever the outline meets the surface. */
 struct immersion flat_immerse(const struct pool *pool, const struct shape *shape);
 
+/* Adds one side's term to sums that hold once an anticlockwise outline is closed. The pool has been
+ * narrowed. A seam lies within a solid, and has no waterline. */
+void flat_immerse_side(const struct pool *near, dvec3 from, dvec3 to, bool is_seam,
+                       struct immersion *sum);
+
 #endif

@@ -1,6 +1,7 @@
 #include "sim/forces/soft_fluid.h"
 
 #include "sim/fluid/clip.h"
+#include "sim/fluid/flat.h"
 #include "sim/forces/spread.h"
 
 static double radius_of(const struct model *model, uint32_t particle)
@@ -13,18 +14,11 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
                                     uint32_t particle)
 {
     double radius = radius_of(view->model, particle);
-    dvec3 center = view->bodies->position[particle];
-    if (!settings_are_flat(&view->model->settings)) {
-        struct pool seen = pool_seen_from(pool, center, quat_identity());
+    struct pool seen = pool_seen_from(pool, view->bodies->position[particle], quat_identity());
+    if (!settings_are_flat(&view->model->settings))
         return immerse_ball(&seen, vec_zero(), radius);
-    }
-    struct shape disc = {.form = {FORM_CYLINDER, radius, .half_length = 0.5,
-                                  .outer_radius = sqrt(radius * radius + 0.25)}};
-    dquat upright = quat(sqrt(0.5), vec(sqrt(0.5), 0, 0));
-    struct pool seen = pool_seen_from(pool, center, upright);
-    struct immersion sum = {0};
-    immersion_add(&sum, immerse_shape(&seen, &disc), vec_zero(), upright);
-    return sum;
+    struct shape disc = {.form = {FORM_BALL, radius, .outer_radius = radius}, .thickness = 1};
+    return flat_immerse(&seen, &disc);
 }
 
 double particle_shadow(const struct model *model, uint32_t particle)
@@ -70,22 +64,6 @@ double soft_shadow(const struct soft_body *soft, const struct force_view *view, 
     return soft->enclosing_count ? sum / 2 : sum;
 }
 
-/* The wall that stands on a segment, and its part of the two lids. */
-static void clip_wall(const struct pool *pool, dvec3 a, dvec3 b, struct immersion *sum)
-{
-    dvec3 front = vec(0, 0, 0.5), back = vec_negate(front);
-    struct immersion lids = {0};
-    clip_triangle(pool, vec_add(a, back), vec_add(b, back), vec_add(b, front), sum);
-    clip_triangle(pool, vec_add(a, back), vec_add(b, front), vec_add(a, front), sum);
-    clip_triangle(pool, front, vec_add(a, front), vec_add(b, front), &lids);
-    clip_triangle(pool, back, vec_add(b, back), vec_add(a, back), &lids);
-    /* Where the outline is concave, a lid's triangles overlap and their waterlines must cancel. */
-    double sign = vec_cross(a, b).z < 0 ? -1 : 1;
-    lids.waterline =
-        (struct portion){sign * lids.waterline.size, vec_scale(lids.waterline.moment, sign)};
-    immersion_add(sum, lids, vec_zero(), quat_identity());
-}
-
 struct immersion soft_immersion(const struct soft_body *soft, const struct pool *pool,
                                 const struct force_view *view, dvec3 center)
 {
@@ -95,13 +73,13 @@ struct immersion soft_immersion(const struct soft_body *soft, const struct pool 
         square = scalar_max(square, vec_length_squared(vec_sub(position[i], center)));
     struct immersion sum = {0};
     struct pool near = pool_seen_from(pool, center, quat_identity());
-    if (!pool_narrow(&near, sqrt(square + (settings_are_flat(&view->model->settings) ? 0.25 : 0))))
+    if (!pool_narrow(&near, sqrt(square)))
         return sum;
     for (uint32_t i = 0; i < soft->enclosing_count; i++) {
         const uint32_t *corners = soft->elements[i].corners;
         dvec3 a = vec_sub(position[corners[0]], center), b = vec_sub(position[corners[1]], center);
         if (soft->elements[i].count == 2)
-            clip_wall(&near, a, b, &sum);
+            flat_immerse_side(&near, a, b, false, &sum);
         else
             clip_triangle(&near, a, b, vec_sub(position[corners[2]], center), &sum);
     }

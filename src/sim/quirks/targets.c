@@ -27,11 +27,16 @@ size_t quirk_empty_targets_global(const struct quirking *quirking)
 /* NULL, for every body, if all are enabled or none is. */
 static const struct body_set *enabled_bodies(struct model *model)
 {
-    struct names names = {ARENA_NEW(&model->arena, const char *, model->body_count)};
-    for (uint32_t i = 0; names.items && i < model->body_count; i++)
-        if (model_body(model, i)->enabled)
-            names.items[names.count++] = model_body(model, i)->name;
-    return names.count > 0 && names.count < model->body_count
+    size_t count = model->rigid_count + model->soft_bodies.count;
+    struct names names = {ARENA_NEW(&model->arena, const char *, count)};
+    for (uint32_t i = 0; names.items && i < count; i++) {
+        const struct body *body = i < model->rigid_count
+                                      ? model_body(model, i)
+                                      : &model_soft(model, i - model->rigid_count)->body;
+        if (body->enabled)
+            names.items[names.count++] = body->name;
+    }
+    return names.count > 0 && names.count < count
                ? targets_resolve(&(struct setup){.model = model}, names)
                : NULL;
 }

@@ -42,8 +42,9 @@ static const struct {
     {STILL ROPE("") "forces: [{type: constant, force: [0, 1, 0],"
                     " targets: ['s[0]', 's[1]', 's[2]', 's[3]']}]",
      {0, 4, 0}},
-    {STILL CUBE("orientation: {axis: [0, 0, 1], angle: pi/2}, ")
-     "forces: [{type: constant, force: [0, 3, 0], point: [2, 0, 0], frame: body}]",
+    {STILL CUBE(
+         "orientation: {axis: [0, 0, 1], angle: pi/2}, ") "forces: [{type: constant, force: [0, 3, "
+                                                          "0], point: [2, 0, 0], frame: body}]",
      {-3, 0, 0},
      {0, 0, 6}},
     {STILL CUBE("") "forces: [{type: constant, force: [0, 4, 0],"
@@ -72,16 +73,19 @@ static const struct {
      {0, 0.4 * 9, 0}},
     {"world: {gravity: [0, -10, 0]}\n" CUBE(WEIGHTLESS) "forces: [{type: buoyancy, level: -0.25}]",
      {0, 2500, 0}},
-    {"world: {gravity: [0, -10, 0]}\n" CUBE(WEIGHTLESS)
-     "forces: [{type: buoyancy, level: 5, region: {type: box, size: [2, 2, 2],"
-     " position: [1, 0, 0]}}]",
+    {"world: {gravity: [0, -10, 0]}\n" CUBE(
+         WEIGHTLESS) "forces: [{type: buoyancy, level: 5, region: {type: box, size: [2, 2, 2],"
+                     " position: [1, 0, 0]}}]",
      {0, 5000, 0},
      {0, 0, 1250}},
     {"world: {gravity: [0, -10, 0]}\n" ROPE(WEIGHTLESS) "forces: [{type: buoyancy}]",
      {0, 4 * 1e4 * BALL / 2, 0}},
-    {"world: {dimensions: 2, gravity: [0, -10]}\n" SQUARE(WEIGHTLESS)
-     "forces: [{type: buoyancy, level: 0.25}]",
+    {"world: {dimensions: 2, gravity: [0, -10]}\n" SQUARE(
+         WEIGHTLESS) "forces: [{type: buoyancy, level: 0.25}]",
      {0, 7500, 0}},
+    {"world: {dimensions: 2, gravity: [0, 0]}\n" SQUARE(
+         "") "forces: [{type: surface_tension, tension: 2}]",
+     {0, -4, 0}},
     {STILL CUBE("") "forces: [{type: surface_tension, tension: 2}]", {0, -8, 0}},
 };
 
@@ -94,7 +98,8 @@ TEST_ROWS(a_field_gives_a_soft_body_its_whole_force_and_torque, COUNT_OF(totals)
     }
 }
 
-/* The wet part of each side is 1/4 deep. Its pressure sums to rho g / 32, a twelfth of the way up. */
+/* The wet part of each side is 1/4 deep. Its pressure sums to rho g / 32, a twelfth of the way up.
+ */
 TEST(buoyancy_is_a_pressure_on_the_wet_sides)
 {
     struct world *world = start("world: {dimensions: 2, gravity: [0, -10]}\n" SQUARE(
@@ -105,18 +110,18 @@ TEST(buoyancy_is_a_pressure_on_the_wet_sides)
     assert_near(world->loading.net[3].linear.y, 0, 1e-9);
 }
 
-/* So nothing is left to be spread over the mass, which would reach the dry corner too. */
-TEST(pressure_alone_lifts_a_tilted_body)
+/* So nothing is left to be spread over the mass, which would reach the particle inside too. One,
+ * two and three corners are wet. */
+TEST_ROWS(pressure_alone_lifts_a_tilted_body, 3)
 {
     struct world *world = start(
-        CUBE(WEIGHTLESS "orientation: {euler: [0.5, 0, 0.6]}, ") "forces: [{type: buoyancy, "
-                                                                 "level: -0.4}]");
-    const dvec3 *position = world->state.bodies.position;
-    uint32_t top = 0;
-    for (uint32_t i = 1; i < 8; i++)
-        top = position[i].y > position[top].y ? i : top;
+        "soft_bodies: [{name: s, mass: 1, gravity_scale: 0, mesh: {type: explicit, particles: [[0, "
+        "0, 0], [3, 1, 0], [0, 3, 0], [0, 2, 3], {position: [0.5, 1.5, 0.5], internal: true}], "
+        "triangles: [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]}}]\n"
+        "forces: [{type: buoyancy, level: %g}]",
+        0.5 + row);
     ck_assert(total_load(world).linear.y > 100);
-    assert_near(vec_length(world->loading.net[top].linear), 0, 1e-9);
+    assert_near(vec_length(world->loading.net[4].linear), 0, 1e-9);
 }
 
 TEST(depth_does_not_crush_a_body)
@@ -137,9 +142,9 @@ TEST(a_custom_potential_is_shared_like_its_force)
 TEST(expressions_read_the_whole_and_its_particles)
 {
     struct world *world = start(
-        "params: {n: 3}\n" STILL CUBE(
-            "position: [1, 2, 3], velocity: [3, 4, 0], angular_velocity: [0, 0, 2], ") "bodies: "
-        "[{name: p, mass: 1, position: [1, 7, 3]}]");
+        "params: {n: 3}\n" STILL CUBE("position: [1, 2, 3], velocity: [3, 4, 0], angular_velocity: "
+                                      "[0, 0, 2], ") "bodies: "
+                                                     "[{name: p, mass: 1, position: [1, 7, 3]}]");
     static const struct {
         const char *text;
         double value;
@@ -198,9 +203,8 @@ TEST_ROWS(events_reach_a_soft_body, COUNT_OF(events))
 
 TEST(a_disabled_soft_body_waits_and_goes_on)
 {
-    struct world *world = simulate(
-        "world: {gravity: [0, 0, 0], dt: 0.1, duration: 1}\n" CUBE(
-            "velocity: [1, 0, 0], ") "events: [{at: 0.2, disable: s}, {at: 0.7, enable: s}]");
+    struct world *world = simulate("world: {gravity: [0, 0, 0], dt: 0.1, duration: 1}\n" CUBE(
+        "velocity: [1, 0, 0], ") "events: [{at: 0.2, disable: s}, {at: 0.7, enable: s}]");
     assert_near(value(world, "s.position.x"), 0.5, 1e-12);
     assert_sound(world);
 }
@@ -226,10 +230,11 @@ TEST_ROWS(a_finding_names_the_soft_body_once, COUNT_OF(faults))
 
 TEST(sound_fields_raise_no_finding)
 {
-    struct world *world = simulate(
-        "world: {duration: 0.1}\n" ROPE("angular_damping: 0.1, ") "forces: [{type: wind, force: "
-        "[1, 0, 0], gust: 0.5}, {type: fluid_drag}, {type: buoyancy, density: 10, drag: 1}, "
-        "{type: turbulence, magnitude: 1}, {type: surface_tension}]");
+    struct world *world = simulate("world: {duration: 0.1}\n" ROPE(
+        "angular_damping: 0.1, ") "forces: [{type: wind, force: "
+                                  "[1, 0, 0], gust: 0.5}, {type: fluid_drag}, {type: buoyancy, "
+                                  "density: 10, drag: 1}, "
+                                  "{type: turbulence, magnitude: 1}, {type: surface_tension}]");
     assert_passes(world, SEVERITY_WARNING);
     ck_assert_int_eq(world->diagnosis.findings[FINDING_NO_AREA].count, 0);
 }
