@@ -36,6 +36,7 @@ enum key_type {
     KEY_GRID,                /* struct grid; items NULL */
     KEY_MESH_FILE,           /* struct raw_mesh, from a path; vertices.items NULL */
     KEY_GRID_FILE,           /* struct grid, from a path; items NULL */
+    KEY_SOFT_FILE,           /* struct soft_file, from a path; text NULL */
     KEY_TARGETS,             /* const struct body_set *; NULL */
     KEY_FORMULA,             /* struct formula; text NULL */
     KEY_VECTOR_FORMULA,      /* struct vector_formula */

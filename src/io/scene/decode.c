@@ -261,6 +261,7 @@ static bool read_value(struct loader *loader, struct node *node, const struct ke
         return read_grid(loader, node, trail, field);
     case KEY_MESH_FILE:
     case KEY_GRID_FILE:
+    case KEY_SOFT_FILE:
         return read_file(loader, node, key, trail, field);
     case KEY_TARGETS:
         return read_targets(loader, node, trail, field);

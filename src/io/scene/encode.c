@@ -1,5 +1,6 @@
 /* Writing structs back as JSON, through the key tables that read them. */
 #include "io/scene/scene.h"
+#include "sim/soft/meshes/file.h"
 #include "sim/targets.h"
 
 static void write_fields(struct json *json, const char *name, const struct scene *scene,
@@ -151,6 +152,34 @@ static void write_numbers(struct json *json, const char *name, struct numbers nu
         json_numbers(json, name, numbers.items, numbers.count);
 }
 
+static void write_file(struct json *json, const char *name, const struct soft_file *file)
+{
+    if (!file->text)
+        return;
+    json_open(json, name, '{');
+    write_text(json, "path", file->path);
+    json_string(json, "text", file->text);
+    json_close(json, '}');
+}
+
+/* Writes nothing unless the key holds an array of some kind. */
+static void write_array(struct json *json, const struct scene *scene, const struct key *key,
+                        const void *field)
+{
+    if (key->type == KEY_POINTS)
+        write_vectors(json, key->name, *(const struct point_array *)field);
+    else if (key->type == KEY_TUPLES || key->type == KEY_BODY_PAIRS)
+        write_tuples(json, scene, key, *(const struct tuples *)field);
+    else if (key->type == KEY_INDICES)
+        write_indices(json, key->name, *(const struct indices *)field);
+    else if (key->type == KEY_NUMBERS)
+        write_numbers(json, key->name, *(const struct numbers *)field);
+    else if (key->type == KEY_GRID)
+        write_grid(json, key->name, *(const struct grid *)field);
+    else if (key->type == KEY_SOFT_FILE)
+        write_file(json, key->name, field);
+}
+
 static bool is_absent(const struct key *key, const void *field)
 {
     switch (key->type) {
@@ -211,22 +240,6 @@ static void write_value(struct json *json, const struct scene *scene, const stru
     case KEY_INERTIA:
         write_vectors(json, name, (struct point_array){((const dmat3 *)field)->row, 3});
         break;
-    case KEY_POINTS:
-        write_vectors(json, name, *(const struct point_array *)field);
-        break;
-    case KEY_TUPLES:
-    case KEY_BODY_PAIRS:
-        write_tuples(json, scene, key, *(const struct tuples *)field);
-        break;
-    case KEY_INDICES:
-        write_indices(json, name, *(const struct indices *)field);
-        break;
-    case KEY_NUMBERS:
-        write_numbers(json, name, *(const struct numbers *)field);
-        break;
-    case KEY_GRID:
-        write_grid(json, name, *(const struct grid *)field);
-        break;
     case KEY_CHOICE:
         json_string(json, name, key->choices[*(const int *)field]);
         break;
@@ -267,6 +280,7 @@ static void write_value(struct json *json, const struct scene *scene, const stru
         write_params(json, name, &scene->params);
         break;
     default:
+        write_array(json, scene, key, field);
         break;
     }
 }

@@ -1,16 +1,19 @@
 /* Keys that name a mesh or a grid in a file.
  *
  * {path, text} takes the path's place in the tree, so that the scene in a result needs no file. A
- * mesh's text is OBJ, whatever its file was. As one scalar it takes a tenth of the memory that a
+ * mesh's text is OBJ, unless it is a .qmesh. As one scalar it takes a tenth of the memory that a
  * node for each number would, and a repeat does not multiply it toward LIMIT_NODES. */
 #include <string.h>
 
 #include "io/mesh/formats.h"
+#include "io/mesh/qmesh.h"
 #include "io/scene/loader.h"
+#include "sim/soft/meshes/file.h"
 
 struct contents {
     struct raw_mesh mesh;
     struct grid grid;
+    struct list sketches;
     struct node *text; /* NULL if it could not be read */
     bool tried;
 };
@@ -23,14 +26,17 @@ static struct node *text_node(struct loader *loader, struct place place, const c
     return node;
 }
 
-static struct node *read_path(struct loader *loader, const struct node *path, bool is_mesh,
+static struct node *read_path(struct loader *loader, const struct node *path, enum key_type type,
                               struct contents *contents)
 {
     struct inputs *inputs = loader->inputs;
     struct arena *arena = &loader->model->arena;
-    if (!is_mesh) {
+    bool is_qmesh = source_has_extension(&(struct source){.path = path->text}, ".qmesh");
+    if (type == KEY_GRID_FILE || (type == KEY_SOFT_FILE && is_qmesh)) {
         const struct source *source = source_read_text(inputs, path->text, path->place);
-        return source && grid_parse(inputs, source, arena, &contents->grid)
+        return source && (type == KEY_GRID_FILE
+                              ? grid_parse(inputs, source, arena, &contents->grid)
+                              : qmesh_parse(inputs, source, arena, &contents->sketches))
                    ? text_node(loader, path->place, source->text)
                    : NULL;
     }
@@ -45,15 +51,20 @@ static struct node *read_path(struct loader *loader, const struct node *path, bo
 }
 
 static struct node *read_text(struct loader *loader, struct node *text, const struct trail *trail,
-                              bool is_mesh, struct contents *contents)
+                              enum key_type type, struct contents *contents)
 {
     struct inputs *inputs = loader->inputs;
     struct arena *arena = &loader->model->arena;
     char label[sizeof(struct trail_text) + 8];
     format_into(label, sizeof label, "<%s.text>", trail_describe(trail).text);
     const struct source *source = source_of_text(inputs, label, text->text);
-    bool read = source && (is_mesh ? obj_parse(inputs, source, arena, &contents->mesh)
-                                   : grid_parse(inputs, source, arena, &contents->grid));
+    if (!source)
+        return NULL;
+    bool is_json = text->text[strspn(text->text, " \t\r\n")] == '{';
+    bool read = type == KEY_GRID_FILE ? grid_parse(inputs, source, arena, &contents->grid)
+                : type == KEY_SOFT_FILE && is_json
+                    ? qmesh_parse(inputs, source, arena, &contents->sketches)
+                    : obj_parse(inputs, source, arena, &contents->mesh);
     return read ? text : NULL;
 }
 
@@ -71,24 +82,24 @@ static bool inline_text(struct loader *loader, struct node *path, struct node *t
     return map != NULL;
 }
 
-static struct contents *contents_of(struct loader *loader, bool is_mesh, const void *owner,
+static struct contents *contents_of(struct loader *loader, enum key_type type, const void *owner,
                                     const char *path)
 {
     return loader_check(loader,
                         memo_record(&loader->memo, &loader->model->arena, sizeof(struct contents),
-                                    "file %d %p %s", is_mesh, owner, path));
+                                    "file %d %p %s", (int)type, owner, path));
 }
 
 /* Entries that name one path in one file share what it holds, which is known by its text after. */
-static bool replace_path(struct loader *loader, struct node *path, bool is_mesh)
+static bool replace_path(struct loader *loader, struct node *path, enum key_type type)
 {
-    struct contents *contents = contents_of(loader, is_mesh, path->place.source, path->text);
+    struct contents *contents = contents_of(loader, type, path->place.source, path->text);
     if (contents && !contents->tried) {
         contents->tried = true;
-        contents->text = read_path(loader, path, is_mesh, contents);
+        contents->text = read_path(loader, path, type, contents);
     }
     struct contents *by_text =
-        contents && contents->text ? contents_of(loader, is_mesh, contents->text, "") : NULL;
+        contents && contents->text ? contents_of(loader, type, contents->text, "") : NULL;
     if (!by_text)
         return false;
     *by_text = *contents;
@@ -98,21 +109,24 @@ static bool replace_path(struct loader *loader, struct node *path, bool is_mesh)
 bool read_file(struct loader *loader, struct node *node, const struct key *key,
                const struct trail *trail, void *field)
 {
-    bool is_mesh = key->type == KEY_MESH_FILE;
-    if (node->kind == NODE_SCALAR && !replace_path(loader, node, is_mesh))
+    enum key_type type = key->type;
+    if (node->kind == NODE_SCALAR && !replace_path(loader, node, type))
         return false;
     struct node *text = node_find(node, "text");
     if (!text || text->kind != NODE_SCALAR || node->count != (node_find(node, "path") ? 2 : 1))
         return loader_expected(loader, node, trail, "a path, or {path, text}");
-    struct contents *contents = contents_of(loader, is_mesh, text, "");
+    struct contents *contents = contents_of(loader, type, text, "");
     if (contents && !contents->tried) {
         contents->tried = true;
-        contents->text = read_text(loader, text, trail, is_mesh, contents);
+        contents->text = read_text(loader, text, trail, type, contents);
     }
     if (!contents || !contents->text)
         return false;
-    if (is_mesh)
+    if (type == KEY_MESH_FILE)
         *(struct raw_mesh *)field = contents->mesh;
+    else if (type == KEY_SOFT_FILE)
+        *(struct soft_file *)field = (struct soft_file){node_find_text(node, "path"), text->text,
+                                                        contents->sketches, contents->mesh};
     else
         *(struct grid *)field = contents->grid;
     return true;

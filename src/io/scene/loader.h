@@ -163,7 +163,7 @@ bool read_grid(struct loader *loader, const struct node *node, const struct trai
 bool read_body_pairs(struct loader *loader, const struct node *node, const struct key *key,
                      const struct trail *trail, struct tuples *pairs);
 
-/* files.c: fills the field of a KEY_MESH_FILE or KEY_GRID_FILE. */
+/* files.c: fills the field of a KEY_MESH_FILE, KEY_GRID_FILE or KEY_SOFT_FILE. */
 bool read_file(struct loader *loader, struct node *node, const struct key *key,
                const struct trail *trail, void *field);
 

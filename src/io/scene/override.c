@@ -24,8 +24,11 @@ const char *entry_default_name(const struct node *entry)
     return force->default_name ? force->default_name : type;
 }
 
-static const char *const rivals[][2] = {
-    {"ticks", "duration"}, {"mass", "density"}, {"size", "half_extents"}};
+static const char *const rivals[][2] = {{"ticks", "duration"},
+                                        {"mass", "density"},
+                                        {"size", "half_extents"},
+                                        {"mass", "masses"},
+                                        {"ratio", "volume"}};
 
 bool paths_are_rivals(const char *a, size_t length, const char *b)
 {

@@ -78,6 +78,7 @@ static const char *const basic_of[KEY_TYPE_COUNT] = {
     [KEY_GRID] = "grid",
     [KEY_MESH_FILE] = "file",
     [KEY_GRID_FILE] = "file",
+    [KEY_SOFT_FILE] = "file",
     [KEY_TARGETS] = "names",
     [KEY_FORMULA] = "number",
     [KEY_VECTOR_FORMULA] = "vector",

@@ -72,15 +72,6 @@ static bool weigh(struct soft_body *soft, struct setup *setup)
                       "the mass is beyond the range of a double");
 }
 
-/* In the body's frame. */
-static dvec3 down_of(const struct body *body, const struct settings *settings)
-{
-    dvec3 down = is_given(body->gravity.x) ? body->gravity : settings->gravity;
-    if (!isnormal(vec_length_squared(down)))
-        down = settings_down(settings, 1);
-    return quat_unrotate(body->start_orientation, vec_normalize(down));
-}
-
 /* 0 if there is nothing to measure. */
 static double mean_length(const struct soft_mesh *mesh)
 {
@@ -227,9 +218,7 @@ static bool prepare_soft_body(void *entry, struct setup *setup)
     struct soft_mesh *mesh = soft->mesh;
     complete_body(&soft->body);
     take_mesh(soft, mesh);
-    if (!name_body(soft, setup) ||
-        (mesh->type->hang &&
-         !mesh->type->hang(mesh, soft, down_of(&soft->body, &setup->model->settings), setup)))
+    if (!name_body(soft, setup) || (mesh->type->fit && !mesh->type->fit(mesh, soft, setup)))
         return false;
     settle_radii(soft);
     settle_target(soft);
@@ -318,7 +307,7 @@ static const struct key soft_keys[] = {
     {KEY(KEY_VECTOR, struct body, position), .unit = "m", .help = "The origin of the mesh"},
     {KEY(KEY_ORIENTATION, struct body, orientation), .help = "Of the mesh"},
     {KEY(KEY_VECTOR, struct body, velocity), .unit = "m/s", .help = "Of the centre of mass"},
-    {KEY(KEY_VECTOR, struct body, angular_velocity), .unit = "rad/s",
+    {KEY(KEY_VECTOR, struct body, angular_velocity), .axial = true, .unit = "rad/s",
      .help = "About the centre of mass, in the world's frame"},
     {KEY(KEY_NUMBER, struct body, mass), .unit = "kg", .range = RANGE_POSITIVE, .absent = "1",
      .help = "The whole mass, spread evenly over the particles"},

@@ -16,8 +16,7 @@ static dvec3 rest_center(const struct soft_body *soft)
     return center;
 }
 
-static struct body particle_body(const struct soft_body *soft, uint32_t index, dvec3 center,
-                                 bool flat)
+static struct body particle_body(const struct soft_body *soft, uint32_t index, dvec3 center)
 {
     const struct soft_particle *particle = &soft->particles[index];
     struct body body = soft->body;
@@ -27,10 +26,9 @@ static struct body particle_body(const struct soft_body *soft, uint32_t index, d
     body.orientation = body.start_orientation = quat_identity();
     body.angular_velocity = vec_zero();
     body.mass = body.solid.mass = mass_of(soft, index);
-    body.lock = particle->pinned ? LOCKS_LINEAR : flat ? 1U << 2 : 0;
-    for (int axis = 0; axis < 3; axis++)
-        if (body.lock >> axis & 1)
-            body.velocity.at[axis] = 0;
+    body.lock = particle->pinned ? LOCKS_LINEAR : 0;
+    if (particle->pinned)
+        body.velocity = vec_zero();
     return body;
 }
 
@@ -44,7 +42,7 @@ static bool add_particles(struct model *model, const struct soft_body *soft)
     for (uint32_t i = 0; !arena->failed && i < soft->count; i++) {
         char *name = names + i * name_size;
         format_into(name, name_size, "%s[%u]", soft->body.name, i);
-        bodies[i] = particle_body(soft, i, center, model->settings.dimensions == 2);
+        bodies[i] = particle_body(soft, i, center);
         bodies[i].name = name;
         model->owners[soft->first + i - model->rigid_count] = soft->index;
         if (!names_set(&model->body_names, arena, name, soft->first + i) ||

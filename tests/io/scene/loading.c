@@ -3,6 +3,8 @@
 #include "io/scene/catalogue.h"
 #include "support.h"
 
+#define CORNER "type: explicit, particles: [[0, 0, 0], [1, 0, 0], [1, 1, 0]]"
+
 static const struct {
     const char *scene, *words;
     unsigned line, column;
@@ -32,7 +34,6 @@ static const struct {
     {"version: 2", "version", 1, 10},
     {"bodies:\n\t- {mass: 1}", "tab", 2, 1},
     {"expect: [{value: t}]", "expects nothing", 1, 10},
-    {"soft_bodies: []", "\"soft_bodies\" in the scene is not supported yet", 1, 1},
 };
 
 TEST_ROWS(bad_input_is_refused_with_its_place, COUNT_OF(refusals))
@@ -96,6 +97,14 @@ TEST(every_example_in_a_key_table_loads)
         {"body", "bodies: [@]"},
         {"motion", "bodies: [{type: kinematic, motion: @}]"},
         {"shape", "bodies: [{type: static, shape: @}]"},
+        {"soft_body", "soft_bodies: [@]"},
+        {"soft_mesh", "soft_bodies: [{mesh: @}]"},
+        {"particle", "soft_bodies: [{mesh: {type: explicit, particles: [@]}}]"},
+        {"mesh_spring", "soft_bodies: [{mesh: {" CORNER ", springs: [@]}}]"},
+        {"mesh_angle", "soft_bodies: [{mesh: {" CORNER ", angles: [@]}}]"},
+        {"preserve_volume", "soft_bodies: [{mesh: {type: sphere, radius: 1}, preserve_volume: @}]"},
+        {"shape_matching", "soft_bodies: [{mesh: {" CORNER "}, shape_matching: @}]"},
+        {"shape_target", "soft_bodies: [{mesh: {" CORNER "}, shape_matching: {target: @}}]"},
         {"preset", "presets: [@]"},
         {"force", "forces: [@]"},
         {"region", "forces: [{type: drag, region: @}]"},
@@ -130,7 +139,8 @@ TEST(every_example_in_a_key_table_loads)
         ck_assert_msg(setting, "nothing here says where a %s goes", name);
         if (topic->table && strncmp(topic->table->summary, "In 2D", 5) == 0) {
             const char *at = strchr(setting, '@');
-            load("%.*s%s%s\nworld: {dimensions: 2}", (int)(at - setting), setting, topic->table->example, at + 1);
+            load("%.*s%s%s\nworld: {dimensions: 2}", (int)(at - setting), setting,
+                 topic->table->example, at + 1);
             continue;
         }
         const char *mark = strchr(setting, '@');

@@ -1,7 +1,8 @@
-/* Outlines and surfaces that come from the scene, in whatever winding. */
+/* A mesh's outline or surface, from indices in whatever winding. */
 #include <string.h>
 
 #include "sim/shapes/mend.h"
+#include "sim/shapes/outline.h"
 #include "sim/soft/meshes/mesh.h"
 
 bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *key,
@@ -12,12 +13,19 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
     count -= count > 1 && loop[0] == loop[count - 1];
     if (count < 3)
         return setup_fail(setup, key, "an outline needs at least three particles");
-    dvec3 origin = mesh_point(mesh, loop[0]);
+    dvec3 *points = ARENA_NEW(mesh->arena, dvec3, count);
     double twice_area = 0;
-    for (uint32_t i = 1; i + 1 < count; i++)
-        twice_area += vec_cross(vec_sub(mesh_point(mesh, loop[i]), origin),
-                                vec_sub(mesh_point(mesh, loop[i + 1]), origin))
-                          .z;
+    for (uint32_t i = 0; points && i < count; i++) {
+        points[i] = mesh_point(mesh, loop[i]);
+        twice_area += outline_turn(points[0], points[i], mesh_point(mesh, loop[(i + 1) % count]));
+        if (mesh_distance(mesh, loop[i], loop[(i + 1) % count]) == 0)
+            return setup_fail(setup, key,
+                              "the outline has a side of no length, from particle %u to %u",
+                              loop[i], loop[(i + 1) % count]);
+    }
+    struct point_array tidy;
+    if (!points || !outline_tidy(setup, key, (struct point_array){points, count}, &tidy))
+        return false;
     for (uint32_t i = 0; i < count; i++) {
         if (twice_area > 0)
             mesh_add_segment(mesh, loop[i], loop[(i + 1) % count]);
@@ -26,6 +34,29 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
     }
     mesh->enclosing_count += count;
     return true;
+}
+
+bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                  struct point_array *outline)
+{
+    if (!mesh->enclosing_count)
+        return setup_fail(setup, key, "this mesh has no outline to make a polygon of");
+    uint32_t *next = ARENA_NEW(mesh->arena, uint32_t, mesh->particles.count);
+    dvec3 *points = ARENA_NEW(mesh->arena, dvec3, mesh->enclosing_count);
+    if (!next || !points)
+        return false;
+    for (uint32_t i = 0; i < mesh->enclosing_count; i++)
+        next[mesh->elements.items[i].corners[0]] = mesh->elements.items[i].corners[1];
+    uint32_t first = mesh->elements.items[0].corners[0], at = first, count = 0;
+    do {
+        points[count++] = mesh_point(mesh, at);
+        at = next[at];
+    } while (at != first && count < mesh->enclosing_count);
+    *outline = (struct point_array){points, count};
+    return (at == first && count == mesh->enclosing_count) ||
+           setup_fail(setup, key,
+                      "a polygon has one outline, but this mesh has holes or several pieces; "
+                      "give each piece its own entry in \"shapes\"");
 }
 
 static bool add_wound(struct soft_mesh *mesh, struct setup *setup, const char *key,

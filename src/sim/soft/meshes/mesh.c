@@ -5,8 +5,10 @@
 
 const struct key_family soft_mesh_family = {
     .noun = "soft_mesh",
-    .members = (const struct key_table *const[]){&soft_rope.table, &soft_cloth.table,
-                                                 &soft_lattice.table, &soft_explicit.table, NULL},
+    .members =
+        (const struct key_table *const[]){&soft_rope.table, &soft_cloth.table, &soft_lattice.table,
+                                          &soft_ring.table, &soft_sphere.table,
+                                          &soft_explicit.table, &soft_file_mesh.table, NULL},
 };
 
 #define ADD(mesh, array, item)                                                                     \
@@ -98,17 +100,32 @@ const uint32_t *mesh_edge_rings(const struct soft_mesh *mesh, struct arena *scra
     return keys ? edge_rings(scratch, keys, sides) : NULL;
 }
 
+void mesh_join_edges(struct soft_mesh *mesh)
+{
+    struct arena scratch = {0};
+    uint32_t sides = 0;
+    const uint32_t *ring = mesh_edge_rings(mesh, &scratch, &sides);
+    for (uint32_t side = 0; ring && side < sides; side++)
+        if (ring[side] <= side)
+            mesh_join(mesh, mesh_corner(mesh, side, 0), mesh_corner(mesh, side, 1));
+    mesh->arena->failed |= scratch.failed;
+    arena_free(&scratch);
+}
+
+bool mesh_read_scale(struct setup *setup, struct variable given, dvec3 *scale)
+{
+    *scale = given.is_vector ? given.value : vec_all(given.value.x);
+    if (setup_is_flat(setup))
+        scale->z = 1;
+    return (scale->x != 0 && scale->y != 0 && scale->z != 0) ||
+           setup_fail(setup, "scale", "a scale cannot be zero");
+}
+
 static bool check_points(const struct soft_mesh *mesh, struct setup *setup)
 {
-    for (uint32_t i = 0; i < mesh->particles.count; i++) {
-        dvec3 point = mesh_point(mesh, i);
-        if (!isfinite(4 * vec_length_squared(point)))
+    for (uint32_t i = 0; i < mesh->particles.count; i++)
+        if (!isfinite(4 * vec_length_squared(mesh_point(mesh, i))))
             return setup_fail(setup, NULL, "this mesh is too large for the range of a double");
-        if (setup_is_flat(setup) && point.z != 0)
-            return setup_fail(setup, NULL,
-                              "in 2D a mesh lies in the XY plane, but particle %u has z = %g", i,
-                              point.z);
-    }
     return true;
 }
 

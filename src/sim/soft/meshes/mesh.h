@@ -20,18 +20,17 @@ struct soft_mesh {
 struct soft_mesh_type {
     struct key_table table;
     bool rests_straight;
-    /* Fits it to its body, in whose frame this unit vector points down. NULL if there is no need.
-     */
-    bool (*hang)(struct soft_mesh *mesh, const struct soft_body *soft, dvec3 down,
-                 struct setup *setup);
+    /* Adjusts it to the keys of its body. NULL if they do not bear on it. */
+    bool (*fit)(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup);
 };
 
 extern const struct key_family soft_mesh_family;
-extern const struct soft_mesh_type soft_rope, soft_cloth, soft_lattice, soft_explicit;
+extern const struct soft_mesh_type soft_rope, soft_cloth, soft_lattice, soft_ring, soft_sphere,
+    soft_explicit, soft_file_mesh;
 
 static inline bool setup_is_flat(const struct setup *setup)
 {
-    return setup->model->settings.dimensions == 2;
+    return settings_are_flat(&setup->model->settings);
 }
 
 /* Comes before any addition, and refuses more particles than the scene has room for. */
@@ -45,6 +44,8 @@ void mesh_add_point(struct soft_mesh *mesh, dvec3 position, bool internal);
 struct soft_spring mesh_spring(const struct soft_mesh *mesh, uint32_t a, uint32_t b);
 void mesh_add_spring(struct soft_mesh *mesh, struct soft_spring spring);
 void mesh_join(struct soft_mesh *mesh, uint32_t a, uint32_t b);
+/* A spring along each edge of its triangles. */
+void mesh_join_edges(struct soft_mesh *mesh);
 void mesh_add_segment(struct soft_mesh *mesh, uint32_t a, uint32_t b);
 void mesh_add_triangle(struct soft_mesh *mesh, uint32_t a, uint32_t b, uint32_t c);
 /* A segment for each spring between particles that are not internal. */
@@ -56,6 +57,13 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
 /* Adds triangles in any winding, and finds whether they enclose a volume. */
 bool mesh_add_surface(struct soft_mesh *mesh, struct setup *setup, const char *key,
                       struct tuples triangles);
+
+/* The points of its outline in order, in the model's arena. It is refused unless there is one. */
+bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                  struct point_array *outline);
+
+/* The value of a key `scale`, along each axis. */
+bool mesh_read_scale(struct setup *setup, struct variable given, dvec3 *scale);
 
 /* Refuses an index that is no particle's. */
 bool mesh_check_indices(const struct soft_mesh *mesh, struct setup *setup, const char *key,

@@ -56,12 +56,20 @@ static void sag(struct rope *rope, dvec3 down, bool flat)
     }
 }
 
-static bool hang(struct soft_mesh *mesh, const struct soft_body *soft, dvec3 down,
-                 struct setup *setup)
+/* In the body's frame. */
+static dvec3 down_of(const struct body *body, const struct settings *settings)
+{
+    dvec3 down = is_given(body->gravity.x) ? body->gravity : settings->gravity;
+    if (!isnormal(vec_length_squared(down)))
+        down = settings_down(settings, 1);
+    return quat_unrotate(body->start_orientation, vec_normalize(down));
+}
+
+static bool fit(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup)
 {
     struct rope *rope = (struct rope *)mesh;
     if (is_slack(rope))
-        sag(rope, down, setup_is_flat(setup));
+        sag(rope, down_of(&soft->body, &setup->model->settings), setup_is_flat(setup));
     return is_given(soft->stiffness) || rope->length >= span_of(rope) * (1 - TAUT) ||
            setup_fail(setup, "mesh",
                       "a rope %.10g m long cannot span %.10g m without stretching; lengthen it, or "
@@ -113,5 +121,5 @@ const struct soft_mesh_type soft_rope = {
               .keys = keys,
               .prepare = prepare},
     .rests_straight = true,
-    .hang = hang,
+    .fit = fit,
 };

@@ -1,0 +1,11 @@
+/* The .qmesh files of QuarkPhysics: JSON, in pixels and degrees, with Y pointing down. */
+#ifndef OHAOSIM_IO_MESH_QMESH_H
+#define OHAOSIM_IO_MESH_QMESH_H
+
+#include "io/source.h"
+
+/* Appends a struct sketch for each of its meshes, all in `arena`. False after a problem. */
+bool qmesh_parse(struct inputs *inputs, const struct source *source, struct arena *arena,
+                 struct list *sketches);
+
+#endif
