@@ -87,6 +87,26 @@ static void add_last_frame(struct json *json, struct run_reader *reader)
     json_close(json, ']');
 }
 
+/* For each sensor or ray, the last value of one of its series. */
+static void add_senses(struct json *json, struct run_reader *reader, const char *group,
+                       const char *series)
+{
+    struct list names = {0};
+    if (reader->frame_count && H5Lexists(reader->h5.file, group, H5P_DEFAULT) > 0)
+        names = run_list_group(reader, group);
+    json_open(json, group + 1, '[');
+    for (size_t i = 0; i < names.count; i++) {
+        struct text path = {0};
+        text_format(&path, "%s/%s/%s", group, (const char *)names.items[i], series);
+        json_open(json, NULL, '{');
+        json_string(json, "name", names.items[i]);
+        json_number(json, series, last_number(reader, text_string(&path)));
+        json_close(json, '}');
+        text_free(&path);
+    }
+    json_close(json, ']');
+}
+
 static void add_metrics(struct json *json, struct run_reader *reader)
 {
     struct list names = run_list_group(reader, "/metrics");
@@ -144,6 +164,24 @@ static void print_bodies(const cJSON *bodies, const char *title)
         printf("  and %zu more, which --json lists\n", count - MOST_BODIES_SHOWN);
 }
 
+static void print_senses(const cJSON *senses, const char *title, const char *series,
+                         const char *label)
+{
+    const cJSON *sense = NULL;
+    size_t count = 0;
+    cJSON_ArrayForEach(sense, senses) {
+        if (count++ == 0)
+            print_styled(stdout, STYLE_BOLD, "\n%-22s %23s\n", title, label);
+        if (count > MOST_BODIES_SHOWN)
+            continue;
+        printf("  ");
+        print_padded(member_text(sense, "name"), 20);
+        printf(" %23.6g\n", member_number(sense, series));
+    }
+    if (count > MOST_BODIES_SHOWN)
+        printf("  and %zu more, which --json lists\n", count - MOST_BODIES_SHOWN);
+}
+
 static void print_heading(const cJSON *summary)
 {
     printf("%s: %.0f frames at dt = %.6g s, from ohaosim ", member_text(summary, "file"),
@@ -153,6 +191,8 @@ static void print_heading(const cJSON *summary)
         summary_print_extent(summary);
     print_bodies(member(summary, "bodies"), "Bodies");
     print_bodies(member(summary, "soft_bodies"), "Soft bodies");
+    print_senses(member(summary, "sensors"), "Sensors", "count", "last count");
+    print_senses(member(summary, "rays"), "Rays", "distance", "last distance (m)");
 }
 
 static void show(struct run_reader *reader, const struct arguments *arguments)
@@ -171,6 +211,8 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
     for (size_t i = 0; i < reader->soft_count; i++)
         add_soft_body(&json, reader, &reader->softs[i]);
     json_close(&json, ']');
+    add_senses(&json, reader, "/sensors", "count");
+    add_senses(&json, reader, "/rays", "distance");
     add_stored_list(&json, reader, "/findings");
     add_stored_list(&json, reader, "/expectations");
     add_metrics(&json, reader);

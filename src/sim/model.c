@@ -5,6 +5,7 @@
 #include "sim/base/limits.h"
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
+#include "sim/sense/entries.h"
 #include "sim/targets.h"
 
 /* The first BUILTIN_SOURCE_COUNT are in the order of enum builtin_source. */
@@ -131,7 +132,7 @@ bool model_finish_bodies(struct model *model)
 bool model_finish(struct model *model)
 {
     return registry_order_forces(model) && joints_finish(model) && colliders_gather(model) &&
-           events_order(model) && !model->arena.failed;
+           sensors_finish(model) && events_order(model) && !model->arena.failed;
 }
 
 void model_free(struct model *model)

@@ -43,6 +43,7 @@ struct model {
     struct settings settings;
     struct list materials, bodies, soft_bodies;
     struct list placements, forces, joints, events, metrics, expectations;
+    struct list sensors, rays;
     struct tuples no_collide;
     struct stop_rule *stop_when;
     struct diagnostics_settings diagnostics;
@@ -51,6 +52,7 @@ struct model {
     struct name_index soft_names;  /* into `soft_bodies`; their particles are in `body_names` */
     struct name_index joint_names; /* to an index, or SHARED_NAME */
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
+    struct name_index sensor_names, ray_names;
     struct list tagged, sets;
     struct name_index source_names; /* into `sources` */
     struct list sources;            /* the name of each ledger column */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/angles.h"
+#include "sim/sense/sensing.h"
 
 void archive_bytes(struct archive *archive, void *bytes, size_t size)
 {
@@ -141,6 +142,18 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, world->sleep.load, bodies);
 }
 
+static void archive_sensing(struct archive *archive, struct world *world)
+{
+    const struct model *model = world->model;
+    struct sensing *sensing = world->sensing;
+    ARCHIVE_ALL(archive, world->state.sensor_counts, model->sensors.count);
+    ARCHIVE_ALL(archive, world->state.ray_hits, model->rays.count);
+    ARCHIVE_ARRAY(archive, world, sensing->inside);
+    ARCHIVE_ARRAY(archive, world, sensing->all_hits);
+    ARCHIVE_ARRAY(archive, world, sensing->zones.occupants);
+    ARCHIVE_ALL(archive, sensing->zones.first, model->sensors.count + 1);
+}
+
 static void archive_finding(struct archive *archive, struct arena *arena, struct finding *finding)
 {
     ARCHIVE(archive, finding->count);
@@ -198,6 +211,8 @@ void world_archive(struct world *world, struct archive *archive)
         archive_contacts(archive, world);
         archive_constraints(archive, world);
     }
+    if (world->sensing)
+        archive_sensing(archive, world);
     archive_diagnosis(archive, world);
     archive_readings(archive, world->readings.metrics, &world->model->metrics);
     archive_readings(archive, world->readings.expectations, &world->model->expectations);

@@ -35,6 +35,8 @@ void state_allocate(struct state *state, struct arena *arena, const struct model
     state->angles = ARENA_NEW(arena, double, angles_count(model));
     state->joints = arena_copy(arena, model->joints.items, model->joints.count, sizeof(void *));
     state->joint_states = ARENA_NEW(arena, struct joint_state, model->joints.count);
+    state->sensor_counts = ARENA_NEW(arena, int64_t, model->sensors.count);
+    state->ray_hits = ARENA_NEW(arena, struct ray_hit, model->rays.count);
     ledger_allocate(&state->ledger, arena, model->sources.count, model->acting.count);
 }
 
@@ -51,6 +53,8 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     memcpy(to->status, from->status, model->body_count);
     memcpy(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
     memcpy(to->joint_states, from->joint_states, model->joints.count * sizeof *to->joint_states);
+    memcpy(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
+    memcpy(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;
     if (ARRAY_RESIZE(to->arena, to->touching, from->touching.count) && from->touching.count)

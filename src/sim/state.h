@@ -41,6 +41,15 @@ struct joint_state {
     bool broken;
 };
 
+/* A ray that hits nothing has its own length and end here, and no normal. */
+struct ray_hit {
+    uint32_t body;     /* NO_INDEX for none; a soft body's first particle */
+    uint32_t landmark; /* see sense/atlas.h; the first of them wins a tie */
+    bool enabled;
+    double distance;
+    dvec3 point, normal;
+};
+
 struct state {
     int64_t tick;
     struct kinematics bodies;
@@ -49,6 +58,8 @@ struct state {
     double *angles;              /* see angles.h */
     const struct joint **joints; /* the model's, or copies that events have changed */
     struct joint_state *joint_states;
+    int64_t *sensor_counts;
+    struct ray_hit *ray_hits;
     struct ledger ledger;
     struct totals totals;
     /* If the model watches contacts: the body_pair_key of each pair that touched, ascending. */

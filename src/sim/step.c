@@ -4,6 +4,7 @@
 #include "sim/angles.h"
 #include "sim/collide/touches.h"
 #include "sim/integrate/integrator.h"
+#include "sim/sense/sense.h"
 #include "sim/totals.h"
 
 bool step_schedule_forces(struct world *world)
@@ -79,6 +80,7 @@ static void advance(struct world *world, struct interval tick)
     for (int64_t i = 0; i < steps; i++) {
         struct interval step =
             interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
+        sensing_begin_step(world, (double)i / (double)steps);
         if (world->constraints.possible)
             advance_constrained(world, step);
         else
@@ -105,6 +107,7 @@ bool world_step(struct world *world)
 
     if (totals_measure(world)) {
         touches_measure(world);
+        sensing_measure(world);
         step_observe(world);
     } else {
         undo_tick(world, totals_find_runaway(world));

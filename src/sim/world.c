@@ -6,6 +6,7 @@
 #include "sim/collide/touches.h"
 #include "sim/integrate/driven.h"
 #include "sim/integrate/integrator.h"
+#include "sim/sense/sense.h"
 #include "sim/step.h"
 #include "sim/totals.h"
 
@@ -44,6 +45,7 @@ static bool allocate(struct world *world)
     diagnosis_create(&world->diagnosis, arena, model);
     readings_create(&world->readings, arena, model);
     script_create(world);
+    sensing_create(world);
     constraints_create(world);
     const struct integrator *integrator = integrator_of(&model->settings);
     if (integrator->create_workspace)
@@ -69,6 +71,8 @@ static void start(struct world *world)
     uint32_t runaway = totals_measure(world) ? NO_INDEX : totals_find_runaway(world);
     if (runaway != NO_INDEX)
         state_copy(state, &world->before, world->model);
+    remember_start(world);
+    sensing_measure(world);
     remember_start(world);
 
     loading_schedule(&world->loading, 0);

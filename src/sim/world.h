@@ -42,6 +42,7 @@ struct world {
     struct constraints constraints;
     struct sleep sleep;
     struct script script;
+    struct sensing *sensing;        /* NULL with no sensors or rays */
     ARRAY_OF(struct touch) touches; /* of the last tick, if the model watches contacts */
     uint32_t deepest;               /* the contact that has sunk most for its size, or NO_INDEX */
 

@@ -19,6 +19,10 @@ bodies:
   - {name: die, mass: 1, restitution: 0.3, shape: {type: box, size: [1, 1, 1]}, position: [0, 1, 0]}
   - {name: bob, mass: 1, position: [-9, 3, 0]}
 joints: [{type: distance, a: bob, point_b: [-10, 3, 0]}]
+sensors:
+  - {name: mud, shape: {type: sphere, radius: 0.5}, position: [-10, 2, 0], gravity_free: true,
+     force: [-it.velocity.x / 100, 0, 0]}
+rays: [{name: probe, origin: [0, 9, 0], direction: [0, -1, 0], all_hits: true}]
 events:
   - {at: i/4, repeat: {i: 99}, impulse: {body: die, value: [0, push/2, 0.1], point: [0.3, 0, 0]}}
 metrics:

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/result/senses.h"
+
 #include "io/result/soft_series.h"
 
 struct moment {
@@ -170,7 +172,7 @@ static bool is_narrowed(const struct series *series, const struct output_setting
 
 size_t frame_bytes(const struct output_settings *output, const struct model *model)
 {
-    size_t bytes = soft_series_frame_bytes(output, model);
+    size_t bytes = soft_series_frame_bytes(output, model) + senses_frame_bytes(output, model);
     for (const struct series *series = all_series; series < all_series + COUNT_OF(all_series);
          series++) {
         size_t items = has_axis(series, "body")     ? output_body_count(output, model)
@@ -206,6 +208,7 @@ void frame_record(struct table *table, const struct output_settings *output,
         if (is_wanted(&all_series[i], output))
             all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded},
                                table_cell(table, column++));
+    senses_record(table, world);
     table->buffered++;
     table->arena->failed |= arena.failed;
     arena_free(&arena);

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096 };
+#include "sim/sense/sensing.h"
+
+enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
 
 static const struct h5_dataset event_columns[] = {
     {"/events/row", H5_INTEGER, "1"},       {"/events/tick", H5_INTEGER, "1", {"row"}},
@@ -21,13 +23,46 @@ static const struct h5_dataset contact_columns[] = {
     {"/contacts/force", H5_REAL, "N", {"row", "xyz"}},
 };
 
+static const struct h5_dataset hit_columns[] = {
+    {"/hits/row", H5_INTEGER, "1"},
+    {"/hits/tick", H5_INTEGER, "1", {"row"}},
+    {"/hits/ray", H5_TEXT, "", {"row"}},
+    {"/hits/body", H5_TEXT, "", {"row"}},
+    {"/hits/distance", H5_REAL, "m", {"row"}},
+    {"/hits/point", H5_REAL, "m", {"row", "xyz"}},
+    {"/hits/normal", H5_REAL, "1", {"row", "xyz"}},
+};
+
+static void add_columns(struct table *table, const struct h5_dataset *columns, size_t count,
+                        const struct output_settings *output)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct h5_dataset column = columns[i];
+        if (column.type == H5_REAL && output->precision == PRECISION_SINGLE)
+            column.type = H5_SINGLE;
+        table_add_column(table, column);
+    }
+}
+
+static bool wants_all_hits(const struct model *model)
+{
+    for (size_t i = 0; i < model->rays.count; i++)
+        if (model_ray(model, i)->all_hits)
+            return true;
+    return false;
+}
+
 void rows_lay_out(struct rows *rows, struct h5 *h5, struct arena *arena,
                   const struct output_settings *output, const struct model *model)
 {
     h5_add_group(h5, "/events");
     table_create(&rows->events, h5, arena, "/events/committed_rows", EVENT_BLOCK);
-    for (size_t i = 0; i < COUNT_OF(event_columns); i++)
-        table_add_column(&rows->events, event_columns[i]);
+    add_columns(&rows->events, event_columns, COUNT_OF(event_columns), output);
+    if (wants_all_hits(model)) {
+        h5_add_group(h5, "/hits");
+        table_create(&rows->hits, h5, arena, "/hits/committed_rows", HIT_BLOCK);
+        add_columns(&rows->hits, hit_columns, COUNT_OF(hit_columns), output);
+    }
     if (!output_records(output, RECORD_CONTACTS))
         return;
 
@@ -39,12 +74,7 @@ void rows_lay_out(struct rows *rows, struct h5 *h5, struct arena *arena,
     h5_add_group(h5, "/contacts");
     h5_add_axis(h5, (struct h5_dataset){"/contacts/body", H5_TEXT}, model->body_count, names);
     table_create(&rows->contacts, h5, arena, "/contacts/committed_rows", CONTACT_BLOCK);
-    for (size_t i = 0; i < COUNT_OF(contact_columns); i++) {
-        struct h5_dataset column = contact_columns[i];
-        if (column.type == H5_REAL && output->precision == PRECISION_SINGLE)
-            column.type = H5_SINGLE;
-        table_add_column(&rows->contacts, column);
-    }
+    add_columns(&rows->contacts, contact_columns, COUNT_OF(contact_columns), output);
 }
 
 /* The cells are those after the row's number. */
@@ -101,6 +131,21 @@ bool rows_record_contacts(struct rows *rows, const struct world *world)
         if (!add_row(rows, &rows->contacts,
                      (const void *[]){&world->state.tick, &a, &b, &touch->point, &touch->normal,
                                       &touch->depth, &touch->force}))
+            return false;
+    }
+    return true;
+}
+
+bool rows_record_hits(struct rows *rows, const struct world *world)
+{
+    for (size_t i = 0; rows->hits.columns.count && i < world->sensing->all_hits.count; i++) {
+        const struct listed_hit *listed = &world->sensing->all_hits.items[i];
+        const struct ray_hit *hit = &listed->hit;
+        const char *body = whole_body_name(world->model, hit->body);
+        if (!add_row(rows, &rows->hits,
+                     (const void *[]){&world->state.tick,
+                                      &model_ray(world->model, listed->ray)->name, &body,
+                                      &hit->distance, &hit->point, &hit->normal}))
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* The tables of a result that have any number of rows to a tick: events, and contacts. */
+/* The tables of a result that have any number of rows to a tick: events, contacts and hits. */
 #ifndef OHAOSIM_IO_RESULT_ROWS_H
 #define OHAOSIM_IO_RESULT_ROWS_H
 
@@ -7,7 +7,7 @@
 #include "sim/world.h"
 
 struct rows {
-    struct table events, contacts; /* the second has no columns unless it is asked for */
+    struct table events, contacts, hits; /* the last two have no columns unless asked for */
     /* Writes a table whose buffer is full. False after a problem. */
     bool (*flush)(void *owner, struct table *table);
     void *owner;
@@ -21,5 +21,7 @@ bool rows_record_events(struct rows *rows, const struct output_settings *output,
                         const struct world *world);
 /* The touches of the present tick. */
 bool rows_record_contacts(struct rows *rows, const struct world *world);
+/* What the rays with `all_hits` meet at the present tick. */
+bool rows_record_hits(struct rows *rows, const struct world *world);
 
 #endif

@@ -11,6 +11,7 @@
 #include "io/result/part_file.h"
 #include "io/result/report.h"
 #include "io/result/rows.h"
+#include "io/result/senses.h"
 #include "io/result/soft_series.h"
 
 enum {
@@ -41,6 +42,7 @@ static size_t fixed_bytes(const struct scene *scene)
     bytes += soft_series_fixed_bytes(&scene->output, model);
     if (output_records(&scene->output, RECORD_CONTACTS))
         bytes += (size_t)BYTES_PER_NAME * (model->body_count - model->rigid_count);
+    bytes += senses_fixed_bytes(model);
     for (size_t i = 0; i < model->metrics.count; i++)
         bytes += 1024 + 2 * sizeof(double) *
                             ((const struct measurement *)model->metrics.items[i])->sample_count;
@@ -208,6 +210,7 @@ static void lay_out(struct run_writer *writer)
     table_create(&writer->frames, h5, &writer->arena, "/committed_frames", block_frames(scene));
     soft_series_lay_out(&writer->frames, &scene->output, model);
     frame_add_columns(&writer->frames, &scene->output);
+    senses_add_columns(&writer->frames, &scene->output, model);
     rows_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
     h5_check(h5, H5Fstart_swmr_write(h5->file));
 }
@@ -269,6 +272,7 @@ static void archive_run(void *owner, struct archive *archive)
     table_archive(&writer->frames, archive);
     table_archive(&writer->rows.events, archive);
     table_archive(&writer->rows.contacts, archive);
+    table_archive(&writer->rows.hits, archive);
 }
 
 /* Its buffered rows go into the checkpoint, so that taking one changes no byte of the result. */
@@ -288,7 +292,8 @@ static bool start_file(struct run_writer *writer, struct part_file *part)
 
 static bool copy_tables(struct run_writer *writer, struct part_file *successor)
 {
-    struct table *tables[] = {&writer->rows.events, &writer->rows.contacts, &writer->frames};
+    struct table *tables[] = {&writer->rows.events, &writer->rows.contacts, &writer->rows.hits,
+                              &writer->frames};
     size_t bytes = 0;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         bytes += ((size_t)tables[i]->written + tables[i]->block) * tables[i]->row_bytes;
@@ -364,7 +369,7 @@ struct run_writer *run_writer_open(const char *path, const struct scene *scene, 
 static bool flush_all(struct run_writer *writer)
 {
     return flush(writer, &writer->rows.events) && flush(writer, &writer->rows.contacts) &&
-           flush(writer, &writer->frames);
+           flush(writer, &writer->rows.hits) && flush(writer, &writer->frames);
 }
 
 static bool record_frame(struct run_writer *writer)
@@ -374,6 +379,7 @@ static bool record_frame(struct run_writer *writer)
     writer->recorded_tick = writer->world->state.tick;
     frame_record(&writer->frames, &writer->scene->output, writer->world);
     return rows_record_contacts(&writer->rows, writer->world) &&
+           rows_record_hits(&writer->rows, writer->world) &&
            (writer->frames.buffered < writer->frames.block || flush_all(writer));
 }
 

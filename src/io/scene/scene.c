@@ -10,6 +10,7 @@
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
+#include "sim/sense/entries.h"
 
 #define SECTION(name_, type_, field)                                                               \
     .name = (name_), .type = (type_), .offset = offsetof(struct scene, field)
@@ -48,6 +49,10 @@ static const struct key scene_keys[] = {
      .help = "What holds bodies to each other, or to the world"},
     {SECTION("no_collide", KEY_BODY_PAIRS, model.no_collide),
      .help = "Pairs of bodies that pass through each other"},
+    {SECTION("sensors", KEY_LIST, model.sensors), .table = &sensor_type.table,
+     .help = "Zones that count the bodies in them, and may act on them"},
+    {SECTION("rays", KEY_LIST, model.rays), .table = &ray_table,
+     .help = "Lines that measure the distance to what they hit"},
     {SECTION("events", KEY_LIST, model.events), .table = &event_table,
      .help = "What is done at a time, or on a condition"},
     {SECTION("initial_state", KEY_LIST, model.placements), .table = &placement_table,
@@ -70,10 +75,6 @@ static const struct key scene_keys[] = {
      .table = &sweep_table,
      .not_shown = true,
      .help = "What `ohaosim sweep` varies; no other command reads it"},
-
-    {PLANNED_KEY("sensors")},
-    {PLANNED_KEY("rays")},
-
     {0},
 };
 
@@ -163,6 +164,10 @@ static void check_param_names(struct loader *loader)
         if (names_find(&loader->model->body_names, key->text) != NO_INDEX ||
             names_find(&loader->model->soft_names, key->text) != NO_INDEX)
             loader_fail(loader, key, "\"%s\" names both a param and a body; rename one", key->text);
+        if (names_find(&loader->model->sensor_names, key->text) != NO_INDEX ||
+            names_find(&loader->model->ray_names, key->text) != NO_INDEX)
+            loader_fail(loader, key, "\"%s\" names both a param and a sensor or ray; rename one",
+                        key->text);
     }
 }
 
@@ -222,13 +227,13 @@ static void read_scene(struct loader *loader)
     if (problems_are_final(loader->problems) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))
         return;
-    check_param_names(loader);
     apply_presets(loader, &quirking);
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_PRESETS);
     if (!inline_initial_state(loader, node_find(scene->tree, "initial_state")))
         return;
     read_sections(loader, "forces", "output");
+    check_param_names(loader);
     if (loader->problems->count == 0)
         check_overrides_were_used(loader);
     loader_compile_formulas(loader);

@@ -5,6 +5,7 @@
 #define LIMIT_ENTRIES 10000000 /* in one list: bodies, forces, triangles */
 #define LIMIT_SOURCES 1000000
 #define LIMIT_SOFT_BODIES 10000
+#define LIMIT_SENSES 10000 /* sensors, and rays */
 #define LIMIT_LAYERS 64
 #define LIMIT_TICKS 1000000000000
 #define LIMIT_SAMPLES 10000000 /* in one series */

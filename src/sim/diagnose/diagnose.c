@@ -26,7 +26,7 @@ static bool reaches_a_body(const struct model *model, const struct force *force)
 
 static void detect_empty_targets(struct world *world)
 {
-    for (size_t entry = 0; entry < world->loading.count; entry++) {
+    for (size_t entry = 0; entry < world->loading.count - world->model->sensors.count; entry++) {
         const struct force *force = world->loading.outputs[entry].force;
         if (entry < BUILTIN_ENTRY_COUNT || !force->enabled || reaches_a_body(world->model, force))
             continue;

@@ -242,13 +242,18 @@ static bool find_switched(struct event *event, struct setup *setup)
     if (event->body != NO_INDEX && event->source != NO_INDEX)
         return setup_fail(setup, event->kind,
                           "\"%s\" names both a body and a ledger source; rename one", name);
-    if (event->body != NO_INDEX || event->source != NO_INDEX)
+    event->ray = names_find(&model->ray_names, name);
+    if (event->ray != NO_INDEX && event->source != NO_INDEX)
+        return setup_fail(setup, event->kind,
+                          "\"%s\" names both a ray and a ledger source; rename one", name);
+    if (event->body != NO_INDEX || event->source != NO_INDEX || event->ray != NO_INDEX)
         return true;
     struct nearest nearest = nearest_to(name);
     nearest_offer_index(&nearest, &model->body_names);
     nearest_offer_index(&nearest, &model->source_names);
-    return setup_fail(setup, event->kind, "no body, force or joint is named \"%s\"%s", name,
-                      nearest_hint(&nearest));
+    nearest_offer_index(&nearest, &model->ray_names);
+    return setup_fail(setup, event->kind, "no body, force, joint, sensor or ray is named \"%s\"%s",
+                      name, nearest_hint(&nearest));
 }
 
 static bool prepare_event(void *entry, struct setup *setup)
@@ -305,7 +310,7 @@ const struct key_table event_table = {
              .help = "A body or soft body, which takes up the velocities it had; or a force or a "
                      "joint"},
             {KEY(KEY_NAME, struct event, disable), .absent = "none",
-             .help = "A body, a soft body, a force or a joint"},
+             .help = "A body, a soft body, a force, a joint, a sensor or a ray"},
             {0},
         },
 };

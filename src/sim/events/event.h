@@ -46,10 +46,10 @@ struct event {
     const char *enable, *disable;
 
     /* Derived from the keys above. */
-    const char *kind;      /* the name of the key that says what it does */
-    int64_t tick;          /* of `at` */
-    uint32_t place;        /* in the scene */
-    uint32_t body, source; /* that it switches; one is NO_INDEX */
+    const char *kind;           /* the name of the key that says what it does */
+    int64_t tick;               /* of `at` */
+    uint32_t place;             /* in the scene */
+    uint32_t body, source, ray; /* that it switches; the others are NO_INDEX */
 };
 
 extern const struct key_table event_table;

@@ -289,6 +289,10 @@ static bool changes_entries(const struct event *event)
 
 static void change_entries(struct world *world, const struct event *event)
 {
+    if (!event->set && event->ray != NO_INDEX) {
+        world->state.ray_hits[event->ray].enabled = event->enable != NULL;
+        return;
+    }
     change_source(world, event->set ? event->set->source : event->source, event->set,
                   event->enable != NULL);
 }

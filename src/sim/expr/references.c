@@ -211,6 +211,26 @@ static uint32_t find_joint(const struct parser *parser, struct span name)
                : NO_INDEX;
 }
 
+/* NULL, with no failure, if no sensor or ray has the name. */
+static const struct expr *parse_sense(struct parser *parser, struct span name)
+{
+    const struct model *model = parser->scope->model;
+    uint32_t sensor = names_find_span(&model->sensor_names, name.start, name.length);
+    uint32_t ray = names_find_span(&model->ray_names, name.start, name.length);
+    if (sensor == NO_INDEX && ray == NO_INDEX)
+        return NULL;
+    const char *noun = ray == NO_INDEX ? "sensor" : "ray";
+    const struct quantity *table = ray == NO_INDEX ? sensor_quantities : ray_quantities;
+    if (find_joint(parser, name) != NO_INDEX)
+        return parser_fail(parser, name.start, "\"%.*s\" is both a %s and a joint; rename one",
+                           SPAN(name), noun);
+    if (!parser_accept(parser, "."))
+        return parser_fail(parser, parser->at, "a %s is not a number; add a quantity, such as .%s",
+                           noun, table->name);
+    return quantity_node(parser, parse_quantity(parser, table, parser->at),
+                         ray == NO_INDEX ? sensor : ray, 0);
+}
+
 static const struct expr *fail_unknown(struct parser *parser, struct span name)
 {
     const struct expr_scope *scope = parser->scope;
@@ -223,6 +243,8 @@ static const struct expr *fail_unknown(struct parser *parser, struct span name)
         nearest_offer_words(&nearest, reserved_names);
         offer_bodies(&nearest, scope->model);
         nearest_offer_index(&nearest, &scope->model->joint_names);
+        nearest_offer_index(&nearest, &scope->model->sensor_names);
+        nearest_offer_index(&nearest, &scope->model->ray_names);
     }
     return parser_fail(parser, name.start, "unknown name \"%.*s\"%s", SPAN(name),
                        nearest_hint(&nearest));
@@ -240,6 +262,9 @@ const struct expr *parse_reference(struct parser *parser, struct span name)
     uint32_t body = scope->model ? find_body(scope->model, name) : NO_INDEX;
     bool reserved = span_is_reserved(name);
     if (found == LOOKUP_MISSING) {
+        const struct expr *sensed = scope->model ? parse_sense(parser, name) : NULL;
+        if (sensed || parser->failed)
+            return sensed;
         uint32_t joint = reserved ? NO_INDEX : find_joint(parser, name);
         /* A joint that is named for its type, as `ball` is, gives way to a body. */
         if (body != NO_INDEX && joint != NO_INDEX &&

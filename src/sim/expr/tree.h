@@ -53,7 +53,7 @@ struct quantity {
 
 /* Each ends at a quantity with no name. */
 extern const struct quantity world_quantities[], body_quantities[], source_quantities[],
-    joint_quantities[], soft_quantities[];
+    joint_quantities[], sensor_quantities[], ray_quantities[], soft_quantities[];
 
 struct expr {
     enum expr_op op;

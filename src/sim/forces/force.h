@@ -46,6 +46,7 @@ struct force_view {
     const struct body_set *only;           /* if not NULL, it stands for a field's targets */
     const struct force_output **gravities; /* the entries whose types have `gravity_at` */
     size_t gravity_count;
+    struct zones *zones; /* NULL if no sensor acts on anything */
 };
 
 struct load {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/sense/zones.h"
+
 #include "sim/forces/spread.h"
 
 /* Loads kept for each body and each entry, beyond what any small scene needs. */
@@ -83,13 +85,13 @@ static bool is_due(const struct force_output *output, bool velocities_only)
 }
 
 /* Each run of entries of one type goes to its law in one call. */
-static void apply_laws(struct loading *loading, bool velocities_only)
+static void apply_laws(struct loading *loading, size_t first, size_t count, bool velocities_only)
 {
     struct force_output *outputs = loading->outputs;
-    for (size_t first = 0; first < loading->count;) {
+    while (first < count) {
         const struct force_type *type = outputs[first].force->type;
         size_t end = first;
-        for (; end < loading->count && outputs[end].force->type == type &&
+        for (; end < count && outputs[end].force->type == type &&
                is_due(&outputs[end], velocities_only);
              end++)
             clear(&outputs[end]);
@@ -128,7 +130,12 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, b
     if (tampering->read_back)
         tampering->read_back(&loading->frozen, loading->view.model->body_count);
     loading->view.bodies = copied ? &loading->frozen : bodies;
-    apply_laws(loading, velocities_only);
+    /* The sensors come last, since one may cancel what the gravities have just found. */
+    size_t first_sensor = loading->count - loading->view.model->sensors.count;
+    apply_laws(loading, 0, first_sensor, velocities_only);
+    if (loading->view.zones && !velocities_only)
+        zones_survey(loading->view.zones, loading);
+    apply_laws(loading, first_sensor, loading->count, velocities_only);
     sum_loads(loading);
     if (tampering->deliver)
         tampering->deliver(loading);

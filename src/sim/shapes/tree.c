@@ -1,7 +1,7 @@
 #include "sim/shapes/tree.h"
 
 /* Below this depth, items are halved by count, so that no spacing can make the tree a list. */
-enum { MOST_SPATIAL_DEPTH = 48 };
+enum { MOST_SPATIAL_DEPTH = TREE_MOST_DEPTH / 2 };
 
 /* Kept well inside a float's range, so that sums of corners stay finite. NaN goes to the limit. */
 static float float_below(double number)
@@ -93,6 +93,14 @@ void tree_build(struct tree *tree, const struct bounds *bounds)
 {
     if (tree->item_count)
         build(tree, bounds, 0, tree->order, tree->item_count, 0);
+}
+
+void tree_refit(struct tree *tree, const struct bounds *bounds)
+{
+    for (uint32_t node = tree->node_count; node-- > 0;) {
+        uint32_t item = tree->nodes[node].item;
+        tree->nodes[node].bounds = item == NO_INDEX ? around_children(tree, node) : bounds[item];
+    }
 }
 
 static bool bounds_equal(const struct bounds *a, const struct bounds *b)

@@ -23,6 +23,8 @@ static inline bool bounds_overlap(const struct bounds *a, const struct bounds *b
     return glm_aabb_aabb((vec3 *)a->corners, (vec3 *)b->corners);
 }
 
+enum { TREE_MOST_DEPTH = 96 };
+
 /* In depth-first order: a node's first child follows it. */
 struct tree_node {
     struct bounds bounds;
@@ -44,6 +46,8 @@ void tree_allocate(struct tree *tree, struct arena *arena, uint32_t item_count);
 void tree_build(struct tree *tree, const struct bounds *bounds);
 /* Keeps the tree's shape, so that after many moves it is slow to walk, and worth building anew. */
 void tree_move(struct tree *tree, uint32_t item, const struct bounds *bounds);
+/* The same for all the items at once. */
+void tree_refit(struct tree *tree, const struct bounds *bounds);
 
 /* Finds the items that overlap a box:
  *

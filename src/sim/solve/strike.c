@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "sim/collide/touches.h"
+#include "sim/sense/sense.h"
 #include "sim/solve/exact.h"
 
 enum { MOST_MEMBERS = 64, RESTITUTION_BITS = 12 };
@@ -259,6 +260,7 @@ void strike(struct world *world, const struct impact *impact)
             touches_note_impact(
                 world, &impacts->parties.items[i].contact, &impacts->patches.items[i],
                 flight_at(world, impacts->parties.items[i].contact.body[0], impact->time).shift);
+        sensing_note_impact(world, impact->time);
         deflect(world, impact->time, &takings);
         takings_post(&takings, &world->state.ledger);
     }

@@ -122,6 +122,8 @@ TEST(every_example_in_a_key_table_loads)
         {"joint_spring", "joints: [{type: slider, a: ball, axis: [1, 0, 0], spring: @}]"},
         {"solver", "world: {solver: @}"},
         {"combine", "world: {combine: @}"},
+        {"sensor", "sensors: [@]"},
+        {"ray", "rays: [@]"},
         {"event", "events: [@]"},
         {"impulse", "events: [{at: 0, impulse: @}]"},
         {"radial_impulse", "events: [{at: 0, radial_impulse: @}]"},

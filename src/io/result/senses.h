@@ -1,0 +1,18 @@
+/* The groups of a result that sensors and rays have: one each, with a row for each frame. */
+#ifndef OHAOSIM_IO_RESULT_SENSES_H
+#define OHAOSIM_IO_RESULT_SENSES_H
+
+#include "io/result/output.h"
+#include "io/result/table.h"
+#include "sim/world.h"
+
+/* In the file, before compression: of the groups themselves, and of one frame. */
+size_t senses_fixed_bytes(const struct model *model);
+size_t senses_frame_bytes(const struct output_settings *output, const struct model *model);
+/* Adds the groups, and puts their columns last in the table. */
+void senses_add_columns(struct table *table, const struct output_settings *output,
+                        const struct model *model);
+/* Fills their cells of the next row. */
+void senses_record(struct table *table, const struct world *world);
+
+#endif
