@@ -97,7 +97,8 @@ double value(const struct world *world, const char *expression)
 {
     struct expr_scope scope = {.arena = &arena,
                                .model = (struct model *)world->model,
-                               .find = find_nothing,
+                               .flat = settings_are_flat(&world->model->settings),
+.find = find_nothing,
                                .offer_names = offer_nothing};
     struct expr_error error = {0};
     const struct expr *expr = expr_compile(expression, &scope, &error);

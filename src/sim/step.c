@@ -102,7 +102,7 @@ bool world_step(struct world *world)
 
     advance(world, step_interval(world));
     state->tick++;
-    angles_follow(state, &world->before, world->model);
+    angles_follow(state, &world->before, world->model, world->model->settings.dt);
     links_finish_tick(world);
 
     if (totals_measure(world)) {

@@ -1,5 +1,6 @@
 /* A world that is posed as the recording says, so that the scene's own laws and events can be asked
  * what should act there. */
+#include "sim/angles.h"
 #include "sim/audit/inquiry.h"
 #include "sim/integrate/driven.h"
 
@@ -60,6 +61,7 @@ void replay_visit(struct inquiry *inquiry, size_t frame)
     world->state.tick = settings_tick_at(settings, inquiry->time[frame]);
     loading_schedule(&world->loading, world->state.tick);
     replay_pose(inquiry, 0, 0);
+    angles_follow(&world->state, &world->state, inquiry->model, frame ? inquiry->time[frame] - inquiry->time[frame - 1] : 0);
 }
 
 static bool follows_others(const struct motion *motion)

@@ -23,6 +23,7 @@ struct outline_corner {
     dvec3 point;
     dvec3 normal;        /* of the side, outward */
     dvec3 before, after; /* its neighbours in the whole polygon, which runs anticlockwise */
+    double buried[2]; /* m: how far the sides that arrive and leave, carried on past it, stay inside */
     bool seam;           /* the side is inside the polygon, against another part */
 };
 
@@ -83,7 +84,8 @@ struct form {
      * infinite for a plane; the first is 0 for a surface. */
     double inner_radius, outer_radius;
     /* It is in a 2D world, where only its section in the XY plane counts, for the two radii too. A
-     * box or a polytope is then deeper than it is wide, so that Z is never the nearest way out. */
+     * box or a polytope is then deeper than it is wide, so that Z is never the nearest way out. The
+     * inner ball of a part of a polygon need only fit the whole polygon. */
     bool flat;
 };
 

@@ -30,6 +30,25 @@ static bool extrude(struct arena *arena, uint32_t n, double half_depth, struct p
     return true;
 }
 
+/* How far the line of a side runs on behind the outline, past the corner where the side ends. It is
+ * followed in steps of `step` corners, and not far, since only a margin's length is needed. */
+static double buried_length(struct point_array outline, uint32_t corner, uint32_t step)
+{
+    enum { MOST_FOLLOWED = 64 };
+    dvec3 start = outline.items[corner];
+    dvec3 along = vec_normalize(
+        vec_sub(start, outline.items[(corner + outline.count - step) % outline.count]));
+    double length = 0, outward = step == 1 ? -1 : 1;
+    for (int i = 0; i < MOST_FOLLOWED; i++) {
+        corner = (corner + step) % outline.count;
+        dvec3 way = vec_sub(outline.items[corner], start);
+        if (outward * vec_cross(along, way).z < 0 || vec_dot(way, along) <= length)
+            break;
+        length = vec_dot(way, along);
+    }
+    return length;
+}
+
 bool prism_make(struct arena *arena, struct point_array outline, const uint32_t *indices,
                 uint32_t count, struct convex_part *part)
 {
@@ -50,7 +69,8 @@ bool prism_make(struct arena *arena, struct point_array outline, const uint32_t 
                                              .normal = vec(side.y, -side.x, 0),
                                              .before = vec_sub(outline.items[before], center),
                                              .after = vec_sub(outline.items[after], center),
-                                             .seam = indices[(i + 1) % count] != after};
+                                             .buried = {buried_length(outline, indices[i], 1), buried_length(outline, indices[i], outline.count - 1)},
+.seam = indices[(i + 1) % count] != after};
         inner = scalar_min(inner, vec_dot(corners[i].normal, corners[i].point));
         outer = scalar_max(outer, vec_length(corners[i].point));
     }

@@ -125,6 +125,18 @@ static uint32_t cut_up(struct arena *scratch, struct point_array outline, struct
     return scratch->failed ? 0 : count;
 }
 
+/* Contacts take their tolerances from the inner radius, which a sliver should not shrink. A ball of
+ * the area over the perimeter fits in any polygon. */
+static void widen_slivers(struct point_array outline, struct convex_part *parts, uint32_t count)
+{
+    double perimeter = 0;
+    for (uint32_t i = 0; i < outline.count; i++)
+        perimeter += vec_length(vec_sub(outline.items[(i + 1) % outline.count], outline.items[i]));
+    double radius = outline_solid(outline).mass / perimeter;
+    for (uint32_t i = 0; i < count; i++)
+        parts[i].form.inner_radius = scalar_max(parts[i].form.inner_radius, radius);
+}
+
 const struct convex_part *outline_split(struct setup *setup, const char *key, struct point_array outline,
                                  uint32_t *count)
 {
@@ -137,7 +149,9 @@ const struct convex_part *outline_split(struct setup *setup, const char *key, st
             parts = NULL;
     arena->failed |= scratch.failed;
     arena_free(&scratch);
-    if (!parts)
+    if (parts)
+        widen_slivers(outline, parts, *count);
+    else
         setup_fail(setup, key, "the polygon is too thin somewhere to be split into convex parts");
     return parts;
 }

@@ -12,6 +12,7 @@ static const double allowed_sinking = 0.05;
 struct true_corner {
     struct side sides[2]; /* that arrive, and leave */
     bool own[2];
+    const double *buried;
     bool convex;
 };
 
@@ -21,7 +22,7 @@ static struct true_corner true_corner_of(const struct section *part, uint32_t i)
     dvec3 point = section_corner(part, i);
     struct true_corner found = {{side_between(section_point(part, corner->before), point),
                                  side_between(point, section_point(part, corner->after))},
-                                {!part->outline[section_previous(part, i)].seam, !corner->seam}};
+                                {!part->outline[section_previous(part, i)].seam, !corner->seam}, corner->buried};
     found.convex = vec_cross(found.sides[0].normal, found.sides[1].normal).z > 0;
     return found;
 }
@@ -64,8 +65,7 @@ static bool choose_side(const struct true_corner *corner, dvec3 normal, double m
     *side = corner->sides[end];
     if (corner->convex)
         return true;
-    const struct side *other = &corner->sides[!end];
-    double extra = scalar_min(margin, vec_length(vec_sub(other->to, other->from)));
+    double extra = scalar_min(margin, corner->buried[end]);
     dvec3 along = vec(-side->normal.y, side->normal.x, 0);
     if (end)
         side->from = vec_add_scaled(side->from, along, -extra);
