@@ -98,7 +98,7 @@ double value(const struct world *world, const char *expression)
     struct expr_scope scope = {.arena = &arena,
                                .model = (struct model *)world->model,
                                .flat = settings_are_flat(&world->model->settings),
-.find = find_nothing,
+                               .find = find_nothing,
                                .offer_names = offer_nothing};
     struct expr_error error = {0};
     const struct expr *expr = expr_compile(expression, &scope, &error);

@@ -21,7 +21,8 @@ void angles_restart(struct state *state, const struct model *model, uint32_t bod
         state->angles[body] = angle_of(state->bodies.orientation[body]);
 }
 
-void angles_follow(struct state *state, const struct state *before, const struct model *model, double seconds)
+void angles_follow(struct state *state, const struct state *before, const struct model *model,
+                   double seconds)
 {
     for (uint32_t i = 0; i < angles_count(model); i++)
         state->angles[i] = angle_after(before, &state->bodies, model, i, seconds);

@@ -14,7 +14,8 @@ static inline uint32_t angles_count(const struct model *model)
 void angles_restart(struct state *state, const struct model *model, uint32_t body);
 
 /* Brings them up to the state's orientations, from `before`, which was this many seconds ago. */
-void angles_follow(struct state *state, const struct state *before, const struct model *model, double seconds);
+void angles_follow(struct state *state, const struct state *before, const struct model *model,
+                   double seconds);
 
 /* At a moment of the tick that follows the context's state. */
 double angles_read(const struct expr_context *context, uint32_t body);

@@ -143,6 +143,24 @@ TEST_ROWS(nothing_catches_on_a_seam, 4)
     assert_near(value(world, "sled.position.y"), 0.25, 1e-4);
 }
 
+/* Its sides are shorter than a tick's travel, and it bends both ways. */
+TEST(a_finely_drawn_curve_lets_nothing_sink_in)
+{
+    struct text points = {0};
+    for (int i = -300; i <= 300; i++)
+        text_format(&points, "[%g, %.17g], ", i / 200.0, cos(i / 50.0) / 40);
+    struct world *world = simulate("world: {dimensions: 2, duration: 1}\nbodies:\n"
+                                   "  - {type: static, friction: 0, shape: {type: polygon, points: "
+                                   "[%s[1.5, -1], [-1.5, -1]]}}\n"
+                                   "  - {name: puck, shape: {type: circle, radius: 0.3}, position: "
+                                   "[0, 0.325], velocity: [1, 0]}",
+                                   text_string(&points));
+    text_free(&points);
+    assert_sound(world);
+    assert_near(value(world, "energy.residual/puck.mass"), 0, 0.002);
+    assert_near(value(world, "(energy.total - initial(energy.total))/puck.mass"), 0, 0.02);
+}
+
 TEST_ROWS(a_pile_stays_in_the_plane, 2)
 {
     struct world *world = simulate(

@@ -61,7 +61,8 @@ void replay_visit(struct inquiry *inquiry, size_t frame)
     world->state.tick = settings_tick_at(settings, inquiry->time[frame]);
     loading_schedule(&world->loading, world->state.tick);
     replay_pose(inquiry, 0, 0);
-    angles_follow(&world->state, &world->state, inquiry->model, frame ? inquiry->time[frame] - inquiry->time[frame - 1] : 0);
+    angles_follow(&world->state, &world->state, inquiry->model,
+                  frame ? inquiry->time[frame] - inquiry->time[frame - 1] : 0);
 }
 
 static bool follows_others(const struct motion *motion)

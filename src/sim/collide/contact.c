@@ -16,7 +16,8 @@ struct contact contact_between(const struct model *model, uint32_t collider, uin
         .collider = {first, second},
         .body = {a->body, b->body},
         .passing = a->one_way || b->one_way,
-        .size = a->form->flat ? scalar_min(a->form->inner_radius, b->form->inner_radius) : a->form->inner_radius,
+        .size = a->form->flat ? scalar_min(a->form->inner_radius, b->form->inner_radius)
+                              : a->form->inner_radius,
         .friction = mix.friction,
         .static_friction = mix.static_friction,
         .rolling_friction = mix.rolling_friction,

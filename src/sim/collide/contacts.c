@@ -62,6 +62,25 @@ void contacts_note_depth(const struct world *world, struct contact *contact)
             contact->touches += patches[patch].points[i].gap <= touching;
 }
 
+static bool has_seams(const struct model *model, uint32_t collider)
+{
+    const struct form *form = model->colliders.items[collider].form;
+    if (!form->flat || form->kind != FORM_POLYTOPE)
+        return false;
+    for (uint32_t i = 0; i < form->polytope->vertex_count / 2; i++)
+        if (form->polytope->outline[i].seam)
+            return true;
+    return false;
+}
+
+/* What was near a part of a polygon only across a seam may come over its side with any move. */
+static bool may_have_crossed_seam(const struct model *model, const struct contact *contact)
+{
+    return settings_are_flat(&model->settings) && contact->patch_count == 0 &&
+           contact->travel > UNMOVED * contact->size &&
+           (has_seams(model, contact->collider[0]) || has_seams(model, contact->collider[1]));
+}
+
 static void anticipate(void *context, struct span_of_work span)
 {
     const struct world *world = context;
@@ -76,7 +95,8 @@ static void anticipate(void *context, struct span_of_work span)
             contact_travel(contact, world->model, vec_sub(bodies->position[a], bodies->position[b]),
                            &contacts->strides[a], &contacts->strides[b]) +
             UNMOVED * contact->size;
-        if (disturbed || contact->clearance < contact->approach) {
+        if (disturbed || contact->clearance < contact->approach ||
+            may_have_crossed_seam(world->model, contact)) {
             struct encounter encounter = encounter_now(contact, bodies);
             contacts_refresh(world, contact, &encounter);
             contact->born_deep |= disturbed;

@@ -23,8 +23,9 @@ struct outline_corner {
     dvec3 point;
     dvec3 normal;        /* of the side, outward */
     dvec3 before, after; /* its neighbours in the whole polygon, which runs anticlockwise */
-    double buried[2]; /* m: how far the sides that arrive and leave, carried on past it, stay inside */
-    bool seam;           /* the side is inside the polygon, against another part */
+    double
+        buried[2]; /* m: how far the sides that arrive and leave, carried on past it, stay inside */
+    bool seam;     /* the side is inside the polygon, against another part */
 };
 
 /* A convex solid. No two of its faces are coplanar. */

@@ -65,18 +65,20 @@ bool prism_make(struct arena *arena, struct point_array outline, const uint32_t 
         uint32_t before = (indices[i] + outline.count - 1) % outline.count;
         uint32_t after = (indices[i] + 1) % outline.count;
         dvec3 side = vec_normalize(vec_sub(points[(i + 1) % count], points[i]));
-        corners[i] = (struct outline_corner){.point = vec_sub(points[i], center),
-                                             .normal = vec(side.y, -side.x, 0),
-                                             .before = vec_sub(outline.items[before], center),
-                                             .after = vec_sub(outline.items[after], center),
-                                             .buried = {buried_length(outline, indices[i], 1), buried_length(outline, indices[i], outline.count - 1)},
-.seam = indices[(i + 1) % count] != after};
+        corners[i] = (struct outline_corner){
+            .point = vec_sub(points[i], center),
+            .normal = vec(side.y, -side.x, 0),
+            .before = vec_sub(outline.items[before], center),
+            .after = vec_sub(outline.items[after], center),
+            .buried = {buried_length(outline, indices[i], 1),
+                       buried_length(outline, indices[i], outline.count - 1)},
+            .seam = indices[(i + 1) % count] != after};
         inner = scalar_min(inner, vec_dot(corners[i].normal, corners[i].point));
         outer = scalar_max(outer, vec_length(corners[i].point));
     }
     prism->outline = corners;
     *part = (struct convex_part){{FORM_POLYTOPE, .polytope = prism, .inner_radius = inner,
-                           .outer_radius = outer, .flat = true},
-                          center};
+                                  .outer_radius = outer, .flat = true},
+                                 center};
     return extrude(arena, count, 2 * outer, prism);
 }

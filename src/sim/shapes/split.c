@@ -137,8 +137,8 @@ static void widen_slivers(struct point_array outline, struct convex_part *parts,
         parts[i].form.inner_radius = scalar_max(parts[i].form.inner_radius, radius);
 }
 
-const struct convex_part *outline_split(struct setup *setup, const char *key, struct point_array outline,
-                                 uint32_t *count)
+const struct convex_part *outline_split(struct setup *setup, const char *key,
+                                        struct point_array outline, uint32_t *count)
 {
     struct arena *arena = &setup->model->arena, scratch = {0};
     struct piece *pieces = ARENA_NEW(&scratch, struct piece, outline.count);

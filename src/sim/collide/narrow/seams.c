@@ -22,7 +22,8 @@ static struct true_corner true_corner_of(const struct section *part, uint32_t i)
     dvec3 point = section_corner(part, i);
     struct true_corner found = {{side_between(section_point(part, corner->before), point),
                                  side_between(point, section_point(part, corner->after))},
-                                {!part->outline[section_previous(part, i)].seam, !corner->seam}, corner->buried};
+                                {!part->outline[section_previous(part, i)].seam, !corner->seam},
+                                corner->buried};
     found.convex = vec_cross(found.sides[0].normal, found.sides[1].normal).z > 0;
     return found;
 }
