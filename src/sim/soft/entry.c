@@ -19,6 +19,24 @@ static bool name_body(struct soft_body *soft, struct setup *setup)
     return soft->body.name && model_check_name(setup, soft->body.name);
 }
 
+static bool check_particle_names(const struct soft_body *soft, struct setup *setup)
+{
+    const struct model *model = setup->model;
+    struct text name = {0};
+    uint32_t taken = NO_INDEX;
+    for (uint32_t i = 0; model->bodies.count && taken == NO_INDEX && i < soft->count; i++) {
+        name.length = 0;
+        text_format(&name, "%s[%u]", soft->body.name, i);
+        taken = names_find(&model->body_names, text_string(&name));
+    }
+    setup->model->arena.failed |= name.failed;
+    text_free(&name);
+    return taken == NO_INDEX ||
+           setup_fail(setup, "name",
+                      "a body is named \"%s\", as is one of its particles; rename one",
+                      model_body(model, taken)->name);
+}
+
 /* Its particles will follow those of the soft bodies before it. */
 static bool enrol(struct soft_body *soft, struct setup *setup)
 {
@@ -222,8 +240,9 @@ static bool prepare_soft_body(void *entry, struct setup *setup)
         return false;
     settle_radii(soft);
     settle_target(soft);
-    return settle_surface(soft, setup) && weigh(soft, setup) && mark_particles(soft, setup) &&
-           settle_springs(soft, setup) && settle_bends(soft, setup) && settle_volume(soft, setup) &&
+    return check_particle_names(soft, setup) && settle_surface(soft, setup) && weigh(soft, setup) &&
+           mark_particles(soft, setup) && settle_springs(soft, setup) &&
+           settle_bends(soft, setup) && settle_volume(soft, setup) &&
            model_add_source(setup, "name", soft->body.name, &soft->source) && enrol(soft, setup);
 }
 
