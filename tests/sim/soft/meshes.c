@@ -282,5 +282,4 @@ TEST(a_refused_soft_body_is_reported_once)
     ck_assert_ptr_null(
         scene_load((struct scene_request){.path = "x.yaml", .text = text}, &problems));
     ck_assert_uint_eq(problems.count, 1);
-    problems_free(&problems);
 }
