@@ -183,7 +183,7 @@ static struct portion thickened(struct portion portion, double thickness)
 struct immersion flat_immerse(const struct pool *pool, const struct shape *shape)
 {
     struct immersion sum = shape->parts ? (struct immersion){0} : immerse_form(*pool, &shape->form);
-    for (uint32_t i = 0; i < shape->part_count; i++) {
+    for (uint32_t i = 0; shape->parts && i < shape->part_count; i++) {
         const struct convex_part *part = &shape->parts[i];
         struct pool seen = pool_seen_from(pool, part->center, quat_identity());
         immersion_add(&sum, immerse_form(seen, &part->form), part->center, quat_identity());

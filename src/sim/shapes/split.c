@@ -109,7 +109,7 @@ static uint32_t cut_up(struct arena *scratch, struct point_array outline, struct
     for (uint32_t i = 0; pieces[0].corners && i < outline.count; i++)
         pieces[0].corners[i] = i;
     uint32_t count = 1;
-    for (uint32_t done = 0; done < count && !scratch->failed;) {
+    for (uint32_t done = 0; done < count && pieces[done].corners;) {
         struct view view = {outline.items, pieces[done]};
         uint32_t i = find_reflex(&view);
         if (i == NO_INDEX) {
