@@ -18,6 +18,8 @@ bodies:
   - {name: idle, shape: {type: box, size: [1, 1, 1]}, position: [50, 0.5, 0]}
   - {name: die, mass: 1, restitution: 0.3, shape: {type: box, size: [1, 1, 1]}, position: [0, 1, 0]}
   - {name: bob, mass: 1, position: [-9, 3, 0]}
+soft_bodies:
+  - {name: rope, mass: 1, pin: [0], mesh: {type: rope, from: [9, 3, 0], to: [8, 3, 0], segments: 1}}
 joints: [{type: distance, a: bob, point_b: [-10, 3, 0]}]
 sensors:
   - {name: mud, shape: {type: sphere, radius: 0.5}, position: [-10, 2, 0], gravity_free: true,

@@ -96,7 +96,11 @@ class SoftResults(CommandTest):
         report = self.report("audit", "both.yaml", "both.h5")
         finding, = report["findings"]
         self.assertIn("is left out", finding["message"])
-        self.assertEqual(finding["bodies"], ["a/b", "box", "near"])
+        self.assertEqual(finding["bodies"][:2], ["a/b", "box"])
+        self.assertEqual((report["samples"], report["samples_used"]), (18, 9))
+        self.assertIn({"source": "gravity", "body": "near", "reason": "a soft body may touch it"},
+                      report["undecided"])
+        self.assertNotIn("box[0]", str(report))
 
 
 if __name__ == "__main__":

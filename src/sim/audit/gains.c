@@ -253,7 +253,7 @@ static const char *reason_for_silence(const struct subject *subject)
 bool gains_decide(struct inquiry *inquiry)
 {
     struct audit *audit = inquiry->audit;
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
+    for (uint32_t body = 0; body < inquiry->model->rigid_count; body++) {
         const struct subject *subject = &inquiry->subjects[body];
         struct gain gains[MOST_SOURCES] = {0};
         for (uint32_t slot = 0; slot < subject->source_count; slot++)

@@ -179,6 +179,9 @@ static void index_gains(struct verdict *verdict, bool *idle)
     }
     for (uint32_t body = 0; body < inquiry->model->body_count; body++)
         verdict->first[body + 1] = verdict->first[body] + inquiry->subjects[body].source_count;
+    for (uint32_t body = inquiry->model->rigid_count; body < inquiry->model->body_count; body++)
+        for (uint32_t slot = 0; slot < inquiry->subjects[body].source_count; slot++)
+            idle[inquiry->subjects[body].sources[slot]] = false;
     ARRAY_EACH(const struct gain, gain, inquiry->audit->gains) {
         const struct gain **least = &verdict->least[gain->source],
                           **most = &verdict->most[gain->source];

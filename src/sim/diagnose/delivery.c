@@ -109,11 +109,15 @@ static void check_clock(struct world *world, size_t entry)
 
 static void check_lift(struct world *world, size_t entry)
 {
+    enum { PARTICLE_PERIOD = 16 }; /* ticks */
     const struct force_output *output = loading_output(&world->loading, entry);
     for (const struct load *load = output->loads; load < output->loads + output->count; load++) {
         if (load > output->loads && load[-1].body == load->body) /* its drag */
             continue;
-        if (force_enclosure(output->force, world->model, load->body)) /* a pressure, not a lift */
+        /* Particles are many, and the load on a closed body's is a pressure, not a lift. */
+        if (load->body >= world->model->rigid_count &&
+            (world->state.tick % PARTICLE_PERIOD != 0 ||
+             force_enclosure(output->force, world->model, load->body)))
             continue;
         double lift = vec_length(load->force);
         double most = buoyancy_most_lift((const struct buoyancy *)output->force,

@@ -14,8 +14,21 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
                                     uint32_t particle)
 {
     double radius = radius_of(view->model, particle);
-    struct pool seen = pool_seen_from(pool, view->bodies->position[particle], quat_identity());
-    if (!settings_are_flat(&view->model->settings))
+    dvec3 center = view->bodies->position[particle];
+    bool flat = settings_are_flat(&view->model->settings);
+
+    /* Most are wholly in or out. */
+    double depth = INFINITY;
+    for (int i = 0; i < pool->count; i++)
+        depth = scalar_min(depth, bound_depth(&pool->bounds[i], center));
+    if (!(depth > -radius))
+        return (struct immersion){0};
+    if (depth >= radius)
+        return (struct immersion){.volume.size =
+                                      PI * radius * radius * (flat ? 1 : 4 * radius / 3)};
+
+    struct pool seen = pool_seen_from(pool, center, quat_identity());
+    if (!flat)
         return immerse_ball(&seen, vec_zero(), radius);
     struct shape disc = {.form = {FORM_BALL, radius, .outer_radius = radius}, .thickness = 1};
     return flat_immerse(&seen, &disc);
