@@ -19,7 +19,7 @@ static void weigh_bodies(struct zones *zones, struct loading *loading)
 static void admit(struct zones *zones, uint32_t body)
 {
     struct occupant occupant = {body};
-    if (zones->lookout->sensor->gravity_free) {
+    if (zones->weights && zones->lookout->sensor->gravity_free) {
         occupant.weight = zones->weights[body];
         zones->weights[body] = vec_zero();
     }
