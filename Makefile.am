@@ -14,6 +14,7 @@ include src/sources.am
 
 # Kernels are built twice, and chosen at run time: see src/sim/math/lanes.h.
 KERNELS = src/sim/forces/direct_sum.c \
+	src/sim/soft/solve/lanes.c \
 	src/sim/solve/crowd/contact_lanes.c \
 	src/sim/solve/crowd/joint_lanes.c \
 	src/sim/solve/crowd/substeps.c

@@ -14,9 +14,6 @@ void archive_bytes(struct archive *archive, void *bytes, size_t size)
     archive->left -= archive->restoring && !archive->failed ? size : 0;
 }
 
-#define ARCHIVE_ALL(archive, items, count)                                                         \
-    archive_bytes(archive, items, (count) * sizeof(__typeof__(*(items))))
-
 /* Fails on a count of more than `most`. */
 static bool archive_count(struct archive *archive, size_t *count, size_t most)
 {
@@ -38,17 +35,13 @@ void archive_text(struct archive *archive, struct arena *arena, const char **tex
     archive_bytes(archive, (char *)*text, size ? size - 1 : 0);
 }
 
-static void archive_array(struct archive *archive, struct arena *arena, struct array *array,
-                          size_t size)
+void archive_array(struct archive *archive, struct arena *arena, struct array *array, size_t size)
 {
     size_t count = array->count;
     if (archive_count(archive, &count, archive->left / size))
         archive->failed = !array_resize(arena, array, count, size);
     archive_bytes(archive, array->items, array->count * size);
 }
-
-#define ARCHIVE_ARRAY(archive, world, array)                                                       \
-    archive_array(archive, &(world)->arena, &(array).any, sizeof(__typeof__(*(array).items)))
 
 static void archive_state(struct archive *archive, struct world *world)
 {
@@ -213,6 +206,7 @@ void world_archive(struct world *world, struct archive *archive)
     }
     if (world->sensing)
         archive_sensing(archive, world);
+    soft_archive(world, archive);
     archive_diagnosis(archive, world);
     archive_readings(archive, world->readings.metrics, &world->model->metrics);
     archive_readings(archive, world->readings.expectations, &world->model->expectations);

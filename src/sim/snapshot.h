@@ -16,6 +16,12 @@ struct archive {
 
 void archive_bytes(struct archive *archive, void *bytes, size_t size);
 #define ARCHIVE(archive, value) archive_bytes(archive, &(value), sizeof(value))
+#define ARCHIVE_ALL(archive, items, count)                                                         \
+    archive_bytes(archive, items, (count) * sizeof(__typeof__(*(items))))
+void archive_array(struct archive *archive, struct arena *arena, struct array *array, size_t size);
+#define ARCHIVE_ARRAY(archive, world, array)                                                       \
+    archive_array(archive, &(world)->arena, &(array).any, sizeof(__typeof__(*(array).items)))
+
 /* A string or NULL. One that is restored is put in the arena. */
 void archive_text(struct archive *archive, struct arena *arena, const char **text);
 

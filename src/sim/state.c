@@ -57,6 +57,7 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     memcpy(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;
+    to->elastic_energy = from->elastic_energy;
     if (ARRAY_RESIZE(to->arena, to->touching, from->touching.count) && from->touching.count)
         memcpy(to->touching.items, from->touching.items, from->touching.count * sizeof(uint64_t));
     to->balance_at_start = from->balance_at_start;

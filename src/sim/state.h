@@ -62,6 +62,7 @@ struct state {
     struct ray_hit *ray_hits;
     struct ledger ledger;
     struct totals totals;
+    double elastic_energy; /* J: in the soft bodies */
     /* If the model watches contacts: the body_pair_key of each pair that touched, ascending. */
     ARRAY_OF(uint64_t) touching;
     struct arena *arena;     /* that it grows in */

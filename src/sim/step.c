@@ -60,7 +60,8 @@ static void advance_constrained(struct world *world, struct interval step)
 {
     const struct integrator *integrator = integrator_of(&world->model->settings);
     constraints_begin(world, step);
-    if (world->constraints.active && !integrator->takes_constraints) {
+    if (world->soft ? integrator != &verlet_integrator
+                    : world->constraints.active && !integrator->takes_constraints) {
         diagnose_fallback(world);
         integrator = &verlet_integrator;
     }
@@ -68,13 +69,17 @@ static void advance_constrained(struct world *world, struct interval step)
     constraints_close(world);
 }
 
-static void advance(struct world *world, struct interval tick)
+static void advance(struct world *world, struct interval tick, bool forces_changed)
 {
     const struct settings *settings = &world->model->settings;
     int64_t for_joints = links_needed_steps(world), for_contacts = contacts_needed_steps(world);
     int64_t steps = for_joints > for_contacts ? for_joints : for_contacts;
-    /* A crowd takes the scene's sub-steps by itself, which costs much less. */
-    if (settings->solver.substeps > steps && world->constraints.islands.crowds.count == 0)
+    int64_t for_soft = soft_needed_steps(world, forces_changed);
+    steps = for_soft > steps ? for_soft : steps;
+    /* Crowds and soft bodies take the scene's sub-steps by themselves, which costs much less. */
+    const struct islands *islands = &world->constraints.islands;
+    if (settings->solver.substeps > steps && islands->crowds.count == 0 &&
+        (!world->soft || islands->exact.count > 0))
         steps = settings->solver.substeps;
     world->steps = steps;
     for (int64_t i = 0; i < steps; i++) {
@@ -100,7 +105,7 @@ bool world_step(struct world *world)
     if (changed || scripted)
         diagnose_forces(world);
 
-    advance(world, step_interval(world));
+    advance(world, step_interval(world), changed);
     state->tick++;
     angles_follow(state, &world->before, world->model, world->model->settings.dt);
     links_finish_tick(world);

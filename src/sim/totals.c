@@ -13,7 +13,7 @@ bool totals_measure(struct world *world)
 {
     struct state *state = &world->state;
     const struct kinematics *bodies = &state->bodies;
-    struct totals totals = {.potential = world->loading.potential};
+    struct totals totals = {.potential = world->loading.potential + state->elastic_energy};
     double size = 0;
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         size += size_of_state(bodies, i);

@@ -47,6 +47,7 @@ static bool allocate(struct world *world)
     script_create(world);
     sensing_create(world);
     constraints_create(world);
+    soft_create(world);
     const struct integrator *integrator = integrator_of(&model->settings);
     if (integrator->create_workspace)
         world->workspace = integrator->create_workspace(arena, model);
@@ -79,6 +80,7 @@ static void start(struct world *world)
     loading_evaluate(&world->loading, &state->bodies, 0);
     if (world->constraints.possible && runaway == NO_INDEX) {
         constraints_survey(world, step_interval(world));
+        soft_survey(world);
         links_finish_tick(world);
     }
     totals_measure(world);

@@ -7,6 +7,7 @@
 #include "sim/events/script.h"
 #include "sim/forces/loading.h"
 #include "sim/measure/readings.h"
+#include "sim/soft/solver.h"
 #include "sim/solve/constraints.h"
 #include "sim/solve/sleep.h"
 
@@ -41,6 +42,7 @@ struct world {
     struct contacts contacts;
     struct constraints constraints;
     struct sleep sleep;
+    struct soft_solver *soft; /* NULL without soft bodies */
     struct script script;
     struct sensing *sensing;        /* NULL with no sensors or rays */
     ARRAY_OF(struct touch) touches; /* of the last tick, if the model watches contacts */

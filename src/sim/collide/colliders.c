@@ -71,7 +71,9 @@ bool colliders_gather(struct model *model)
             any_moves = true;
         }
     }
-    bool can_touch = any_moves && shaped_bodies > 1;
+    if (!any_moves && model->soft_bodies.count)
+        colliders->origin = model_body(model, model->rigid_count)->start_center;
+    bool can_touch = (any_moves && shaped_bodies > 1) || model->soft_bodies.count > 0;
 
     colliders->items = ARENA_NEW(&model->arena, struct collider, can_touch ? shapes : 0);
     colliders->planes = ARENA_NEW(&model->arena, uint32_t, can_touch ? shapes : 0);

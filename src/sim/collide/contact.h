@@ -52,6 +52,13 @@ struct contact {
     dvec3 impulse; /* on the first body in this tick, impacts apart */
 };
 
+/* Two bodies that are inside each other. */
+struct overlap {
+    uint32_t body[2];
+    double depth, size; /* m */
+    bool crowded;
+};
+
 /* How a body moves in one step, or is expected to. */
 struct stride {
     dvec3 shift, turn;

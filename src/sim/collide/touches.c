@@ -91,6 +91,7 @@ void touches_measure(struct world *world)
     bool watched = world->model->watches_contacts;
     double worst = 0;
     world->deepest = NO_INDEX;
+    soft_count_contacts(world);
     ARRAY_EACH(struct contact, contact, world->contacts.list) {
         if (watched && (contact->touches || !vec_is_zero(contact->impulse)))
             note_contact(world, contact);

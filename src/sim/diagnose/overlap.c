@@ -4,42 +4,61 @@
 /* Shares of the smaller shape's inner radius. */
 static const double initial_depth = 2e-3, deep = 0.5;
 
-static void report(struct world *world, const struct contact *contact, enum finding_code code)
+static void report(struct world *world, struct overlap overlap, enum finding_code code)
 {
     struct finding *finding = &world->diagnosis.findings[code];
     finding_name(&finding->sources, SOURCE_CONTACT);
-    bool swapped = contact->body[0] > contact->body[1];
-    finding_name(&finding->bodies, contact->body[swapped]);
-    finding_name(&finding->bodies, contact->body[!swapped]);
+    bool swapped = overlap.body[0] > overlap.body[1];
+    finding_name(&finding->bodies, overlap.body[swapped]);
+    finding_name(&finding->bodies, overlap.body[!swapped]);
     if (!finding_raise(finding, world->state.tick))
         return;
-    finding->measured[0] = (struct figure){"depth", -contact->sunk};
+    finding->measured[0] = (struct figure){"depth", overlap.depth};
     struct phrase bodies = bodies_phrase(world->model, &finding->bodies);
     if (code == FINDING_INITIAL_OVERLAP)
         FINDING_SAY(finding->message, "%s start %.3g m inside each other, and will be eased apart.",
-                    bodies.text, -contact->sunk);
+                    bodies.text, overlap.depth);
     else
         FINDING_SAY(
             finding->message,
             "At t = %.6g s, %s are %.3g m inside each other, and the smaller is %.3g m thick.%s",
-            world_time(world), bodies.text, -contact->sunk, 2 * contact->size,
-            contact->crowded ? " They are in a large island, whose contacts are soft." : "");
+            world_time(world), bodies.text, overlap.depth, 2 * overlap.size,
+            overlap.crowded ? " They are in a large island, whose contacts are soft." : "");
+}
+
+static struct overlap overlap_of(const struct contact *contact)
+{
+    return (struct overlap){
+        {contact->body[0], contact->body[1]}, -contact->sunk, contact->size, contact->crowded};
+}
+
+/* Soft contacts give a little, so only what has gone well past a particle's radius counts. */
+static void detect_soft_overlap(struct world *world)
+{
+    struct overlap deepest = soft_deepest(world);
+    const struct finding *findings = world->diagnosis.findings;
+    if (world->state.tick == 0 && deepest.depth > deep * deepest.size)
+        report(world, deepest, FINDING_INITIAL_OVERLAP);
+    else if (deepest.depth > 2 * deepest.size && !findings[FINDING_DEEP_PENETRATION].count &&
+             !findings[FINDING_INITIAL_OVERLAP].count)
+        report(world, deepest, FINDING_DEEP_PENETRATION);
 }
 
 void detect_overlaps(struct world *world)
 {
+    detect_soft_overlap(world);
     if (world->deepest == NO_INDEX)
         return;
     const struct contact *deepest = &world->contacts.list.items[world->deepest];
     if (world->state.tick > 0) {
         if (-deepest->sunk > deep * deepest->size &&
             !world->diagnosis.findings[FINDING_DEEP_PENETRATION].count)
-            report(world, deepest, FINDING_DEEP_PENETRATION);
+            report(world, overlap_of(deepest), FINDING_DEEP_PENETRATION);
         return;
     }
     if (-deepest->sunk > initial_depth * deepest->size)
-        report(world, deepest, FINDING_INITIAL_OVERLAP);
+        report(world, overlap_of(deepest), FINDING_INITIAL_OVERLAP);
     ARRAY_EACH(const struct contact, contact, world->contacts.list)
         if (contact != deepest && -contact->sunk > initial_depth * contact->size)
-            report(world, contact, FINDING_INITIAL_OVERLAP);
+            report(world, overlap_of(contact), FINDING_INITIAL_OVERLAP);
 }

@@ -86,9 +86,12 @@ void kick_book(struct world *world, double h)
                 screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
             world->shift[i] = (struct screw){0};
         }
-        if (world->model->dynamics[i].locks)
-            kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
-                              &state->ledger.accounts[SOURCE_LOCKS]);
+        unsigned locks = world->model->dynamics[i].locks;
+        bool pinned = i >= world->model->rigid_count && (locks & LOCKS_LINEAR) == LOCKS_LINEAR;
+        if (locks)
+            kick_add_reaction(
+                world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
+                &state->ledger.accounts[pinned ? world->model->pin_source : SOURCE_LOCKS]);
     }
     world->shifted = false;
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
@@ -125,7 +128,7 @@ void kick_cap_speeds(struct world *world, enum kick_order order)
 {
     struct state *state = &world->state;
     struct account delivery = {0};
-    for (uint32_t i = 0; world->model->caps_speeds && i < world->model->body_count; i++) {
+    for (uint32_t i = 0; world->model->caps_speeds && i < world->model->rigid_count; i++) {
         const struct dynamics *body = &world->model->dynamics[i];
         dvec3 velocity = state->bodies.velocity[i];
         if (!isinf(body->max_speed) && state_is_free(state, i))

@@ -61,6 +61,12 @@ static inline double joint_row_violation(const struct joint_row *row)
                                     : 0;
 }
 
+/* Such a joint is the soft solver's. */
+static inline bool joint_ties_particle(const struct joint *joint, const struct model *model)
+{
+    return model_owner(model, joint->a) || model_owner(model, joint->b);
+}
+
 /* Whether it is enabled and whole, and neither end is disabled. */
 static inline bool joint_holds(const struct state *state, uint32_t index)
 {

@@ -17,8 +17,8 @@ void constraints_create(struct world *world)
     const struct model *model = world->model;
     struct constraints *constraints = &world->constraints;
     struct arena *arena = &world->arena;
-    constraints->possible =
-        model->colliders.count > 0 || model->joints.count > 0 || model->settings.sleep;
+    constraints->possible = model->colliders.count > 0 || model->joints.count > 0 ||
+                            model->soft_bodies.count > 0 || model->settings.sleep;
     if (!constraints->possible)
         return;
     contacts_create(world);
@@ -126,7 +126,7 @@ static void expect_strides(void *context, struct span_of_work span)
 
 static void find_islands(struct world *world)
 {
-    parallel_blocks(world->machine.threads, world->model->body_count, BODY_GRAIN, expect_strides,
+    parallel_blocks(world->machine.threads, world->model->rigid_count, BODY_GRAIN, expect_strides,
                     world);
     contacts_anticipate(world);
     islands_build(world);
@@ -161,7 +161,7 @@ void constraints_begin(struct world *world, struct interval step)
     world->loading.displaced = world->shifted;
     constraints->active = constraints->islands.exact.count || constraints->islands.crowds.count ||
                           world->shifted || world->sleep.count ||
-                          world->model->joint_index.any_balanced;
+                          world->model->joint_index.any_balanced || world->soft;
     if (!constraints->active)
         memset(constraints->reaction, 0, world->model->body_count * sizeof(struct screw));
     if (world->contacts.list.count)
@@ -171,7 +171,7 @@ void constraints_begin(struct world *world, struct interval step)
 static void note_reactions(struct world *world, double seconds)
 {
     const struct kinematics *bodies = &world->state.bodies;
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
+    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
         struct screw *reaction = &world->constraints.reaction[body];
         if (world->constraints.islands.island[body] == NO_INDEX) {
             *reaction = (struct screw){0};
@@ -195,9 +195,11 @@ void constraints_open(struct world *world, bool whole_kick)
         return;
     constraints->whole_kick = whole_kick;
     sleep_hold(world, whole_kick ? WITH_KICK : BEFORE_KICK);
+    soft_open(world);
     constraints_solve_islands(world, exact_open);
     crowd_open(world);
     links_balance(world, whole_kick ? WITH_KICK : BEFORE_KICK);
+    soft_book_opening(world);
     note_reactions(world, whole_kick ? constraints->h : constraints->h / 2);
 }
 
@@ -208,6 +210,7 @@ void constraints_close(struct world *world)
     links_follow(world, constraints->h);
     if (constraints->active) {
         if (!constraints->whole_kick) {
+            soft_close(world);
             sleep_hold(world, AFTER_KICK);
             links_aim_motors(world, constraints->step.end);
             constraints_solve_islands(world, exact_close);

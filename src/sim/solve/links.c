@@ -21,6 +21,7 @@ bool link_is_solved(const struct world *world, uint32_t index)
 {
     const struct joint *joint = world->state.joints[index];
     return joint_holds(&world->state, index) && !is_given(joint->balance) &&
+           !joint_ties_particle(joint, world->model) &&
            (world_can_push(world, joint->a) || world_can_push(world, joint->b));
 }
 

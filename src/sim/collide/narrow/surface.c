@@ -4,6 +4,7 @@
  * push only along directions that are normals of the whole surface, so that seams do not exist. */
 #include "sim/collide/narrow/clip.h"
 #include "sim/collide/narrow/mesh.h"
+#include "sim/collide/narrow/plate.h"
 #include "sim/collide/narrow/routines.h"
 #include "sim/collide/narrow/separation.h"
 
@@ -30,30 +31,6 @@ struct search {
     int group_count;
     struct candidates groups[MOST_GROUPS];
 };
-
-/* A tile as a polytope without thickness. It points into itself. */
-struct plate {
-    struct polytope_face faces[2];
-    struct polytope polytope;
-    struct form form;
-    struct placed placed;
-};
-
-static void plate_of(const struct tile *tile, struct plate *plate)
-{
-    static const struct polytope_edge edges[3] = {
-        {{0, 1}, {0, 1}}, {{1, 2}, {0, 1}}, {{2, 0}, {0, 1}}};
-    static const uint32_t corners[6] = {0, 1, 2, 2, 1, 0};
-    double offset = vec_dot(tile->normal, tile->corners[0]), reach = 0;
-    for (int i = 0; i < 3; i++)
-        reach = scalar_max(reach, vec_length_squared(tile->corners[i]));
-    plate->faces[0] = (struct polytope_face){tile->normal, offset, 0, 3};
-    plate->faces[1] = (struct polytope_face){vec_negate(tile->normal), -offset, 3, 3};
-    plate->polytope = (struct polytope){3, 2, 3, tile->corners, plate->faces, edges, corners};
-    plate->form =
-        (struct form){FORM_POLYTOPE, .polytope = &plate->polytope, .outer_radius = sqrt(reach)};
-    plate->placed = (struct placed){&plate->form, vec_zero(), mat_scalar(1)};
-}
 
 static const struct manifold_point *deepest_of(const struct manifold *manifold)
 {
@@ -145,7 +122,7 @@ static bool collide_tile(const struct search *search, const struct tile *tile,
         return false;
 
     struct plate plate;
-    plate_of(tile, &plate);
+    plate_of(tile->corners, tile->normal, &plate);
     struct form_pair pair = form_pair(a, &plate.placed, search->pair.margin);
     unsigned ridges = tile_ridges(&search->mesh, tile, up);
     if (ridges) {

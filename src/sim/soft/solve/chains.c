@@ -1,0 +1,326 @@
+#include <string.h>
+
+#include "sim/joints/rows.h"
+#include "sim/soft/solve/stage.h"
+
+enum { MOST_RELEASES = 4 };
+
+static const double most_tension = 0.8;
+
+void chains_create(struct soft_solver *solver)
+{
+    struct chains *chains = &solver->chains;
+    const struct model *model = solver->world->model;
+    struct arena *arena = chains->matrix.arena = &solver->world->arena;
+    chains->nodes = ARENA_NEW(arena, uint32_t, model->body_count);
+    if (chains->nodes)
+        memset(chains->nodes, 0xff, model->body_count * sizeof *chains->nodes);
+    for (uint32_t i = 0; i < model->joints.count; i++)
+        if (joint_ties_particle(model->joints.items[i], model))
+            ARRAY_APPEND(arena, chains->joints, i);
+}
+
+/* An end of a row is a particle, a guest, or the world. These take a body's index. */
+
+static bool is_particle(const struct soft_solver *solver, uint32_t body)
+{
+    return model_owner(solver->world->model, body) != NULL;
+}
+
+static uint32_t particle_of(const struct soft_solver *solver, uint32_t body)
+{
+    return body - solver->world->model->rigid_count;
+}
+
+static struct screw velocity_of(const struct soft_solver *solver, uint32_t body)
+{
+    if (is_particle(solver, body))
+        return (struct screw){*particle_velocity(solver, particle_of(solver, body))};
+    return body == NO_INDEX ? (struct screw){0} : guest_of(&solver->guests, body)->velocity;
+}
+
+static void push(const struct soft_solver *solver, uint32_t body, struct screw along, double size)
+{
+    if (is_particle(solver, body))
+        particle_push(solver, particle_of(solver, body), along.linear, size);
+    else if (body != NO_INDEX)
+        guest_push(guest_of(&solver->guests, body), screw_scale(along, size));
+}
+
+static struct six weigh(const struct soft_solver *solver, uint32_t body, struct screw along)
+{
+    if (is_particle(solver, body)) {
+        double root = sqrt(solver->particles.mobility[particle_of(solver, body)]);
+        along = (struct screw){vec_scale(along.linear, root)};
+    } else {
+        struct mobility mobility = inertia_mobility(&solver->world->model->dynamics[body],
+                                                    guest_of(&solver->guests, body)->orientation);
+        along = mobility_weigh(&mobility, along);
+    }
+    return (struct six){{along.linear.x, along.linear.y, along.linear.z, along.angular.x,
+                         along.angular.y, along.angular.z}};
+}
+
+static void enlist(struct soft_solver *solver, uint32_t body)
+{
+    struct chains *chains = &solver->chains;
+    if (body == NO_INDEX || chains->nodes[body] != NO_INDEX)
+        return;
+    bool movable = false;
+    if (is_particle(solver, body)) {
+        movable = solver->particles.mobility[particle_of(solver, body)] > 0;
+    } else {
+        const struct guest *guest = guests_admit(solver, body);
+        movable = guest && guest->movable;
+    }
+    if (movable && ARRAY_APPEND(&solver->world->arena, chains->bodies, body))
+        chains->nodes[body] = (uint32_t)chains->bodies.count - 1;
+}
+
+static uint32_t node_of(const struct chains *chains, uint32_t body)
+{
+    return body == NO_INDEX ? NO_INDEX : chains->nodes[body];
+}
+
+static void connect(struct soft_solver *solver, uint32_t a, uint32_t b)
+{
+    struct chains *chains = &solver->chains;
+    if (node_of(chains, a) != NO_INDEX && node_of(chains, b) != NO_INDEX)
+        cholesky_connect(&chains->matrix, chains->nodes[a], chains->nodes[b]);
+}
+
+static void each_pair(struct soft_solver *solver,
+                      void (*visit)(struct soft_solver *solver, uint32_t a, uint32_t b))
+{
+    ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
+        visit(solver, particle_body(solver, spring->ends[0]),
+              particle_body(solver, spring->ends[1]));
+    ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
+        const struct joint *joint = solver->world->state.joints[tie->joint];
+        visit(solver, joint->a, joint->b);
+    }
+}
+
+static void enlist_both(struct soft_solver *solver, uint32_t a, uint32_t b)
+{
+    enlist(solver, a);
+    enlist(solver, b);
+}
+
+void chains_begin_step(struct soft_solver *solver)
+{
+    struct chains *chains = &solver->chains;
+    struct world *world = solver->world;
+    ARRAY_EACH(const uint32_t, body, chains->bodies)
+        chains->nodes[*body] = NO_INDEX;
+    chains->bodies.count = chains->ties.count = chains->rows.count = 0;
+    chains->tension = 0;
+    ARRAY_EACH(const uint32_t, index, chains->joints)
+        if (joint_holds(&world->state, *index) && !is_given(world->state.joints[*index]->balance))
+            ARRAY_APPEND(&world->arena, chains->ties, (struct particle_tie){*index});
+    each_pair(solver, enlist_both);
+    if (chains->bodies.count == 0 || world->arena.failed ||
+        !ARRAY_RESIZE(&world->arena, chains->vector, chains->bodies.count) ||
+        !cholesky_begin(&chains->matrix, (uint32_t)chains->bodies.count))
+        return;
+    each_pair(solver, connect);
+    cholesky_analyse(&chains->matrix, INFINITY);
+}
+
+static double rate_of(const struct soft_solver *solver, const struct chain_row *row)
+{
+    return screw_dot(row->along[0], velocity_of(solver, row->body[0])) +
+           screw_dot(row->along[1], velocity_of(solver, row->body[1]));
+}
+
+/* How a row is to be held. */
+struct law {
+    double error, stiffness, damping;
+    double length; /* of the line that it pulls along, or infinity */
+};
+
+static void add_row(struct soft_solver *solver, struct chain_row row, struct law law)
+{
+    struct chains *chains = &solver->chains;
+    struct beat beat = solver->beat;
+    double mobility = 0, lightest = 0;
+    for (int end = 0; end < 2; end++) {
+        row.node[end] = node_of(chains, row.body[end]);
+        if (row.node[end] == NO_INDEX)
+            continue;
+        row.weighed[end] = weigh(solver, row.body[end], row.along[end]);
+        mobility += six_dot(&row.weighed[end], &row.weighed[end]);
+        if (is_particle(solver, row.body[end]))
+            lightest = scalar_max(lightest,
+                                  solver->particles.mobility[particle_of(solver, row.body[end])]);
+    }
+    if (!(mobility > 0))
+        return;
+    double stiffness = scalar_min(law.stiffness, RIGID / (mobility * beat.h * beat.h));
+    bool open = row.one_sided && law.error > 0;
+    row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
+    row.give = (stiffness * beat.h + scalar_max(law.damping, 0) * beat.weight) * beat.h;
+    row.sway = lightest * beat.h / (beat.weight * law.length);
+    row.slack = open && row.push < row.give * rate_of(solver, &row);
+    chains->energy += isinf(law.stiffness) ? 0 : stiffness * law.error * law.error / 2;
+    ARRAY_APPEND(&solver->world->arena, chains->rows, row);
+}
+
+static void add_spring(struct soft_solver *solver, const struct placed_spring *placed)
+{
+    const struct soft_spring *spring = placed->spring;
+    dvec3 apart = vec_sub(particle_position(solver, placed->ends[0]),
+                          particle_position(solver, placed->ends[1]));
+    double length = vec_length(apart);
+    dvec3 line = vec_scale(apart, length > 0 ? 1 / length : 0);
+    add_row(solver,
+            (struct chain_row){.body = {particle_body(solver, placed->ends[0]),
+                                        particle_body(solver, placed->ends[1])},
+                               .along = {{line}, {vec_negate(line)}},
+                               .tie = NO_INDEX},
+            (struct law){length - spring->rest, spring->stiffness, spring->damping, length});
+}
+
+static void add_tie(struct soft_solver *solver, uint32_t tie)
+{
+    const struct joint *joint = solver->world->state.joints[solver->chains.ties.items[tie].joint];
+    uint32_t ends[] = {joint->a, joint->b};
+    dvec3 position[2] = {0};
+    dquat orientation[] = {quat_identity(), quat_identity()};
+    for (int end = 0; end < 2 && ends[end] != NO_INDEX; end++) {
+        if (is_particle(solver, ends[end])) {
+            position[end] = particle_position(solver, particle_of(solver, ends[end]));
+            orientation[end] = solver->world->state.bodies.orientation[ends[end]];
+        } else {
+            position[end] = guest_of(&solver->guests, ends[end])->position;
+            orientation[end] = guest_of(&solver->guests, ends[end])->orientation;
+        }
+    }
+    struct joint_pose pose = joint_pose_from(joint, solver->world->model,
+                                             vec_sub(position[0], position[1]), orientation, 0);
+    struct joint_rows rows;
+    joint_find_rows(joint, &pose, &rows);
+    for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
+        struct screw back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
+        add_row(solver,
+                (struct chain_row){.body = {ends[0], ends[1]},
+                                   .along = {{row->linear, row->turn}, screw_scale(back, -1)},
+                                   .tie = tie,
+                                   .one_sided = row->role == ROW_LIMIT},
+                (struct law){row->error, INFINITY, 0,
+                             rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY});
+    }
+}
+
+static void factor(struct chains *chains)
+{
+    if (!cholesky_set_identity(&chains->matrix))
+        return;
+    ARRAY_EACH(const struct chain_row, row, chains->rows)
+        if (!row->slack)
+            cholesky_add_outer(&chains->matrix, row->node, row->weighed, row->give);
+    cholesky_factor(&chains->matrix);
+}
+
+void chains_prepare(struct soft_solver *solver)
+{
+    struct chains *chains = &solver->chains;
+    chains->rows.count = 0;
+    chains->energy = 0;
+    if (chains->bodies.count == 0 || solver->world->arena.failed)
+        return;
+    ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
+        add_spring(solver, spring);
+    for (uint32_t tie = 0; tie < chains->ties.count; tie++)
+        add_tie(solver, tie);
+    factor(chains);
+}
+
+/* Sets each row's `more` to the impulse that it still needs. */
+static void find_impulses(struct soft_solver *solver)
+{
+    struct chains *chains = &solver->chains;
+    struct six *vector = chains->vector.items;
+    memset(vector, 0, chains->vector.count * sizeof *vector);
+    ARRAY_EACH(struct chain_row, row, chains->rows) {
+        row->more = (row->slack ? 0 : row->push - row->give * rate_of(solver, row)) - row->impulse;
+        for (int end = 0; end < 2; end++)
+            if (row->node[end] != NO_INDEX)
+                six_add_scaled(&vector[row->node[end]], &row->weighed[end], row->more);
+    }
+    cholesky_solve(&chains->matrix, vector);
+    ARRAY_EACH(struct chain_row, row, chains->rows)
+        for (int end = 0; end < 2 && !row->slack; end++)
+            if (row->node[end] != NO_INDEX)
+                row->more -= row->give * six_dot(&row->weighed[end], &vector[row->node[end]]);
+}
+
+/* Lets go of the limits that would hold a body back from leaving them. */
+static bool release(struct chains *chains)
+{
+    bool any = false;
+    ARRAY_EACH(struct chain_row, row, chains->rows) {
+        if (row->one_sided && !row->slack && row->impulse + row->more < 0)
+            any = row->slack = true;
+    }
+    return any;
+}
+
+void chains_solve(struct soft_solver *solver)
+{
+    struct chains *chains = &solver->chains;
+    if (chains->rows.count == 0 || solver->world->arena.failed)
+        return;
+    find_impulses(solver);
+    for (int i = 0; i < MOST_RELEASES && release(chains); i++) {
+        factor(chains);
+        find_impulses(solver);
+    }
+    double tension = 0;
+    ARRAY_EACH(const struct chain_row, row, chains->rows)
+        tension = scalar_max(tension, fabs(row->impulse + row->more) * row->sway);
+    chains->tension = scalar_max(chains->tension, tension);
+    double share = chains->capped && tension > most_tension ? most_tension / tension : 1;
+    ARRAY_EACH(struct chain_row, row, chains->rows) {
+        double more = share * row->more - (1 - share) * row->impulse;
+        row->impulse += more;
+        for (int end = 0; end < 2; end++)
+            push(solver, row->body[end], row->along[end], more);
+    }
+}
+
+void chains_credit(struct soft_solver *solver)
+{
+    ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
+        if (row->tie == NO_INDEX)
+            continue;
+        struct particle_tie *tie = &solver->chains.ties.items[row->tie];
+        const struct soft_body *soft = model_owner(solver->world->model, row->body[0]);
+        soft = soft ? soft : model_owner(solver->world->model, row->body[1]);
+        tie->impulse.linear =
+            vec_add_scaled(tie->impulse.linear, row->along[0].linear, row->impulse);
+        for (int end = 0; end < 2 && row->body[end] != NO_INDEX; end++) {
+            struct screw impulse = screw_scale(row->along[end], row->impulse);
+            uint32_t particle = particle_of(solver, row->body[end]);
+            if (is_particle(solver, row->body[end])) {
+                member_credit(particle_member(solver, particle), &tie->account,
+                              particle_position(solver, particle), impulse.linear,
+                              particle_pace(solver, particle));
+                continue;
+            }
+            struct guest *guest = guest_of(&solver->guests, row->body[end]);
+            guest->tie = &tie->account;
+            guest->soft_mass = scalar_max(guest->soft_mass, soft->mass);
+            guest_credit(solver, guest, &tie->account, impulse);
+        }
+    }
+}
+
+void chains_post(struct soft_solver *solver)
+{
+    ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
+        struct link *link = &solver->world->constraints.links[tie->joint];
+        account_merge(&link->account, &tie->account);
+        link->impulse = screw_add_scaled(link->impulse, tie->impulse, 1);
+    }
+}
