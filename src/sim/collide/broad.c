@@ -67,7 +67,7 @@ void broad_file(struct broad *broad, const uint32_t *colliders, size_t count)
 {
     size_t all = broad->tree.item_count;
     broad->moves += count;
-    if (broad->moves >= all && (count > 1 || broad->moves >= 4 * all)) {
+    if (broad->moves >= all && (count > 1 || count == all || broad->moves >= 4 * all)) {
         tree_build(&broad->tree, broad->boxes);
         broad->moves = 0;
         return;

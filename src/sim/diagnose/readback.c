@@ -61,7 +61,7 @@ void detect_inconsistent_velocity(struct world *world)
     const struct kinematics *to =
         world_read_back(world, &world->state.bodies, &spares[1], &world->scratch);
     for (uint32_t body = 0; body < model->rigid_count; body++)
-        if (world_can_push(world, body) &&
+        if (world_can_push(world, body) && !soft_has_pushed(world, body) &&
             (!world->constraints.possible || world->constraints.islands.island[body] == NO_INDEX))
             check_body(world, body, from, to);
 }

@@ -33,7 +33,7 @@ static void add_kick(struct world *world, uint32_t body)
     bodies->angular_velocity[body] = vec_add(world->base[body].angular, world->kick[body].angular);
 }
 
-void kick_apply(struct world *world, double h)
+__attribute__((flatten)) void kick_apply(struct world *world, double h)
 {
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         if (state_is_free(&world->state, i)) {
@@ -70,7 +70,7 @@ void kick_add_reaction(const struct world *world, uint32_t body, struct screw im
     account_add(locks, bodies->position[body], held, twist);
 }
 
-void kick_book(struct world *world, double h)
+__attribute__((flatten)) void kick_book(struct world *world, double h)
 {
     struct state *state = &world->state;
     for (uint32_t i = 0; i < world->model->body_count; i++) {
@@ -86,8 +86,7 @@ void kick_book(struct world *world, double h)
                 screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
             world->shift[i] = (struct screw){0};
         }
-        unsigned locks = world->model->dynamics[i].locks;
-        bool pinned = i >= world->model->rigid_count && (locks & LOCKS_LINEAR) == LOCKS_LINEAR;
+        unsigned locks = world->model->dynamics[i].locks; bool pinned = i >= world->model->rigid_count && (locks & LOCKS_LINEAR) == LOCKS_LINEAR;
         if (locks)
             kick_add_reaction(
                 world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,

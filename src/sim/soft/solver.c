@@ -6,7 +6,7 @@
 #include "sim/snapshot.h"
 #include "sim/soft/solve/stage.h"
 
-enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 64, STEPS_FOR_GUESTS = 8, TICKS_BETWEEN_LOOKS = 64 };
+enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 64,  TICKS_BETWEEN_LOOKS = 64 };
 
 /* A step whose chains are tenser than the first is played again with twice the sub-steps, and one
  * below the second lets the next have half. */
@@ -114,7 +114,7 @@ int64_t soft_needed_steps(struct world *world, bool forces_changed)
     if (forces_changed || world->constraints.jolted || world->state.tick % TICKS_BETWEEN_LOOKS == 0)
         solver->steps_for_forces = steps_for_forces(world);
     int64_t steps = 1;
-    while (steps < STEPS_FOR_GUESTS && (double)(steps * steps) < 4 * solver->guests.burden)
+    while (steps < MOST_STEPS && (double)(steps * steps) < 4 * solver->guests.burden)
         steps *= 2;
     return steps > solver->steps_for_forces ? steps : solver->steps_for_forces;
 }
@@ -136,7 +136,7 @@ static void play_until_steady(struct soft_solver *solver)
 
 /* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
  * this came before `kick`. */
-static void deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick,
+static inline void deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick,
                     struct account *account)
 {
     dvec3 *velocity = &world->state.bodies.velocity[body];
@@ -221,6 +221,15 @@ void soft_close(struct world *world)
     chains_post(solver);
     brushes_end_step(solver);
     post_books(&solver->books, &world->state);
+    /* Rows that are too stiff give a little, and hand back energy that no potential held. */
+    world->diagnosis.eased_work += scalar_max(solver->books.hidden_energy - solver->most_hidden, 0);
+    solver->most_hidden = scalar_max(solver->most_hidden, solver->books.hidden_energy);
+}
+
+bool soft_has_pushed(const struct world *world, uint32_t body)
+{
+    const struct guests *guests = world->soft ? &world->soft->guests : NULL;
+    return guests && guests->places[body] != NO_INDEX && !vec_is_zero(guest_of(guests, body)->whole.linear);
 }
 
 void soft_count_contacts(struct world *world)
@@ -245,6 +254,7 @@ void soft_archive(struct world *world, struct archive *archive)
     ARCHIVE(archive, world->state.elastic_energy);
     ARCHIVE_ALL(archive, solver->memories, solver->member_count);
     ARCHIVE(archive, solver->boost);
+    ARCHIVE(archive, solver->most_hidden);
     ARCHIVE(archive, solver->steps_for_forces);
     ARCHIVE_ALL(archive, solver->guests.bearings, world->model->rigid_count);
     ARCHIVE(archive, solver->guests.burden);

@@ -29,6 +29,8 @@ void soft_book_opening(struct world *world);
 /* Before they give their closing impulses. */
 void soft_close(struct world *world);
 
+/* Whether a rigid body took an impulse from one in the last step. */
+bool soft_has_pushed(const struct world *world, uint32_t body);
 /* Adds its contacts to the totals. */
 void soft_count_contacts(struct world *world);
 struct overlap soft_deepest(const struct world *world);

@@ -4,7 +4,7 @@
 #include "sim/soft/solve/stage.h"
 
 /* An overlap is undone by this share at each sub-step, but by no more than the second share of the
- * pair's size in a tick, so that bodies that start inside each other do not fly apart. */
+ * pair's size in a step, so that bodies that start inside each other do not fly apart. */
 static const double easing = 0.5, fastest_easing = 0.02;
 /* Shares of a pair's size: the gaps within which it touches, and has not yet parted. */
 static const double touching = 1e-6, parting = 0.05;
@@ -110,7 +110,7 @@ static void prepare_row(const struct soft_solver *solver, struct brush *row)
     pair->point = row->point = blend(solver->particles.position, pair->features, row->weights[0]);
     double mobility = mobility_along(row, guest_in(solver, pair), row->normal);
     row->mass = mobility > 0 ? 1 / mobility : 0;
-    double most = fastest_easing * pair->size / solver->world->model->settings.dt;
+    double most = fastest_easing * pair->size / solver->world->constraints.h;
     row->least_rate =
         row->gap >= 0 ? -row->gap / solver->beat.h
                       : solver->beat.weight * scalar_min(-easing * row->gap / solver->beat.h, most);
@@ -210,8 +210,6 @@ static void credit_row(struct soft_solver *solver, struct neighbours *pair, stru
     }
     if (!guest)
         return;
-    guest->soft_mass = scalar_max(
-        guest->soft_mass, particle_member(solver, pair->features[0].corners[0])->soft->mass);
     for (int i = 0; i < 2; i++)
         guest_credit(solver, guest, sources[i], recoil(guest, row, impulses[i]));
 }

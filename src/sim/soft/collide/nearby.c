@@ -266,9 +266,8 @@ static void seek_collider(struct soft_solver *solver, const struct soft_member *
                           uint32_t index)
 {
     const struct collider *collider = &solver->world->model->colliders.items[index];
-    const struct guest *guest = guests_admit(solver, collider->body);
-    if (!guest)
-        return;
+    struct guest *guest = guests_admit(solver, collider->body); if (!guest) return;
+guest->soft_mass = scalar_max(guest->soft_mass, member->soft->mass);
     struct guest_prospect prospect = expect_guest(solver, guest, member->soft);
     struct placed placed = collider_place(collider, guest->position, guest->orientation);
     if (collider->form->kind == FORM_PLANE) {

@@ -32,6 +32,18 @@ struct particles {
     double *hinged;           /* the same, times the number of its hinges */
 };
 
+/* In joules. A row that is too stiff for its sub-step gives more than it should, and what it stores
+ * by that is hidden: it is no potential, and is known only to a factor of two. */
+struct elastic {
+    double held, hidden;
+};
+
+static inline void elastic_add(struct elastic *sum, struct elastic more)
+{
+sum->held += more.held;
+sum->hidden += more.hidden;
+}
+
 /* One moment of a step, at which impulses are given. */
 struct beat {
     double h;       /* s: a sub-step */
@@ -46,13 +58,14 @@ struct spring_batch {
     wide rest;
     wide exact, excess; /* the parts of the stiffness: see stage.h */
     wide steadying, damping;
-    wide stretch, inverse_length; /* in this stage */
+    
 };
 
 /* What few stages read of the same springs. */
 struct spring_extras {
-    wide low, high; /* m */
-    wide stiffness; /* N/m, as it acts */
+    wide low, high;    /* m */
+    wide held, hidden; /* N/m: half the stiffnesses of its two energies */
+struct elastic energy; /* as last measured */
 };
 
 /* Three particles along a line, or two triangles that share the first two. */
@@ -82,15 +95,15 @@ struct soft_kernels {
     void (*advance)(const struct particles *particles, struct span_of_work span, double drift,
                     struct beat beat);
 
-    void (*pull_springs)(const struct particles *particles, struct spring_batch *batches,
+    void (*pull_springs)(const struct particles *particles, const struct spring_batch *batches,
                          struct span_of_work span, struct beat beat);
-    /* `extras` is NULL if no spring has limits. */
+    
     void (*relax_springs)(const struct particles *particles, const struct spring_batch *batches,
-                          const struct spring_extras *extras, struct span_of_work span,
+                          struct spring_extras *extras, bool limited, struct span_of_work span,
                           struct beat beat);
     /* The energies are by batch. */
     void (*pull_hinges)(const struct particles *particles, struct hinge_batch *batches,
-                        double *energies, enum hinge_kind kind, struct span_of_work span,
+                        struct elastic *energies, enum hinge_kind kind, struct span_of_work span,
                         struct beat beat);
     void (*relax_hinges)(const struct particles *particles, const struct hinge_batch *batches,
                          enum hinge_kind kind, struct span_of_work span);

@@ -133,25 +133,35 @@ void guests_open(struct soft_solver *solver)
         solver->guests.ahead[body] = kinematics_velocity(&world->state.bodies, body);
 }
 
-static void note_bearings(struct soft_solver *solver)
+/* A light guest's bearing follows slowly, or it would overshoot what the soft body asks of it. What
+ * it missed by has moved the real body from its guest, and the work of making that up is excused.
+ */
+static void note_bearing(struct soft_solver *solver, uint32_t body)
 {
-    const struct world *world = solver->world;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
-        const struct dynamics *dynamics = &world->model->dynamics[body];
-        struct screw change = screw_add_scaled(kinematics_velocity(&world->state.bodies, body),
-                                               solver->guests.ahead[body], -1);
-        double size = body_speed(dynamics, change);
-        double most = most_bearing * body_speed(dynamics, world->kick[body]);
-        solver->guests.bearings[body] =
-            screw_scale(change, (size > most ? most / size : 1) * 2 / world->constraints.h);
+    struct world *world = solver->world;
+    const struct dynamics *dynamics = &world->model->dynamics[body];
+    struct screw change = screw_add_scaled(kinematics_velocity(&world->state.bodies, body),
+                                           solver->guests.ahead[body], -1);
+    double size = body_speed(dynamics, change), load = body_speed(dynamics, world->kick[body]);
+    double half = world->constraints.h / 2, share = 1;
+    struct screw *bearing = &solver->guests.bearings[body];
+    if (soft_has_pushed(world, body) && world_is_constrained(world, body)) {
+        const struct guest *guest = guest_of(&solver->guests, body);
+        share = scalar_min(1, dynamics->mass / guest->soft_mass);
+        world->diagnosis.eased_work +=
+            2 * dynamics->mass * body_speed(dynamics, guest->change) *
+            body_speed(dynamics, screw_add_scaled(change, *bearing, -half));
     }
+    change = screw_scale(change, size > most_bearing * load ? most_bearing * load / size : 1);
+    *bearing = screw_add_scaled(screw_scale(*bearing, 1 - share), change, share / half);
 }
 
 void guests_book_opening(struct soft_solver *solver)
 {
     struct world *world = solver->world;
     struct kinematics *bodies = &world->state.bodies;
-    note_bearings(solver);
+    for (uint32_t body = 0; body < world->model->rigid_count; body++)
+        note_bearing(solver, body);
     solver->guests.burden = 0;
     ARRAY_EACH(struct guest, guest, solver->guests.list) {
         uint32_t body = guest->body;

@@ -27,7 +27,7 @@ struct guest {
     struct screw change; /* of its velocity, by the opening impulse */
     struct account credited, received;
     struct account *tie; /* the account of a joint that holds it, or NULL */
-    double soft_mass;    /* kg: of the heaviest soft body that pushed it */
+    double soft_mass;    /* kg: of the heaviest soft body that is near it */
 };
 
 struct guests {

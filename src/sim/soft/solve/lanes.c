@@ -50,66 +50,103 @@ INLINE wide across(const union node *nodes, const struct spring_batch *batch, in
     return nodes[batch->ends[1][lane]].lanes - nodes[batch->ends[0][lane]].lanes;
 }
 
-/* Lowers each spring's rate of stretch by `change` times its length. */
-INLINE void draw_together(union node *velocity, const struct spring_batch *batch,
-                          const wide lines[WIDTH], wide change)
+/* A run of batches is taken through three short loops in place of one long one, so that the CPU has
+ * other work while it waits for a root or a quotient. */
+enum { RUN = 16 };
+
+struct run {
+    const struct spring_batch *batches;
+    size_t count;
+    wide lines[RUN][WIDTH];
+    wide squares[RUN]; /* of the lengths */
+    wide rates[RUN];   /* of stretch, times the lengths */
+    wide changes[RUN]; /* by which those rates are to fall, over the lengths */
+};
+
+INLINE void measure_run(struct run *run, const struct particles *particles, bool with_rates)
 {
-    wide first = change * batch->share[0], second = change * batch->share[1];
-    EACH_LANE
-    {
-        velocity[batch->ends[0][lane]].lanes += lines[lane] * first[lane];
-        velocity[batch->ends[1][lane]].lanes -= lines[lane] * second[lane];
+    const union node *position = particles->position, *velocity = particles->velocity;
+    for (size_t i = 0; i < run->count; i++) {
+        wide squares[WIDTH], products[WIDTH];
+        EACH_LANE {
+            wide line = run->lines[i][lane] = across(position, &run->batches[i], lane);
+            squares[lane] = line * line;
+            products[lane] = with_rates ? line * across(velocity, &run->batches[i], lane) : line;
+        }
+        run->squares[i] = sums(squares);
+        if (with_rates)
+            run->rates[i] = sums(products);
     }
 }
 
-static void pull_springs(const struct particles *particles, struct spring_batch *batches,
+INLINE void apply_run(const struct run *run, union node *velocity)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        const struct spring_batch *batch = &run->batches[i];
+        wide first = run->changes[i] * batch->share[0], second = run->changes[i] * batch->share[1];
+        EACH_LANE {
+            union node *from = &velocity[batch->ends[0][lane]], *to = &velocity[batch->ends[1][lane]];
+            wide line = run->lines[i][lane];
+            from->lanes += line * first[lane];
+            to->lanes -= line * second[lane];
+        }
+    }
+}
+
+INLINE void begin_run(struct run *run, const struct spring_batch *batches, size_t first, size_t end)
+{
+    run->batches = batches + first;
+    run->count = end - first < RUN ? end - first : RUN;
+}
+
+static void pull_springs(const struct particles *particles, const struct spring_batch *batches,
                          struct span_of_work span, struct beat beat)
 {
-    const union node *position = particles->position;
-    union node *velocity = particles->velocity;
-    double rate = beat.weight / beat.h;
-    for (struct spring_batch *batch = batches + span.first; batch < batches + span.end; batch++) {
-        wide lines[WIDTH], squares[WIDTH];
-        EACH_LANE
-        {
-            lines[lane] = across(position, batch, lane);
-            squares[lane] = lines[lane] * lines[lane];
+    double per_second = beat.weight / beat.h;
+    struct run run;
+    for (size_t first = span.first; first < span.end; first += RUN) {
+        begin_run(&run, batches, first, span.end);
+        measure_run(&run, particles, false);
+        for (size_t i = 0; i < run.count; i++) {
+            wide length = double4_sqrt(run.squares[i]);
+            run.changes[i] = run.batches[i].exact * per_second * (length - run.batches[i].rest) * inverse(length);
         }
-        wide length = double4_sqrt(sums(squares));
-        batch->inverse_length = inverse(length);
-        batch->stretch = length - batch->rest;
-        draw_together(velocity, batch, lines,
-                      batch->exact * batch->stretch * rate * batch->inverse_length);
+        apply_run(&run, particles->velocity);
     }
+}
+
+/* Adds to a change what keeps each length within its limits at the next stage. */
+INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wide change, struct beat beat)
+{
+    wide per_length = inverse(length), low = extras->low - length, high = extras->high - length;
+    low = choose(low > 0, low * beat.weight, low) / beat.h;
+    high = choose(high < 0, high * beat.weight, high) / beat.h;
+    rate *= per_length;
+    return clamp(change * length, rate - high, rate - low) * per_length;
 }
 
 static void relax_springs(const struct particles *particles, const struct spring_batch *batches,
-                          const struct spring_extras *extras, struct span_of_work span,
+                          struct spring_extras *extras, bool limited, struct span_of_work span,
                           struct beat beat)
 {
-    const union node *position = particles->position;
-    union node *velocity = particles->velocity;
-    double per_second = 1 / beat.h;
-    for (size_t i = span.first; i < span.end; i++) {
-        const struct spring_batch *batch = &batches[i];
-        wide lines[WIDTH], products[WIDTH];
-        EACH_LANE
-        {
-            lines[lane] = across(position, batch, lane);
-            products[lane] = lines[lane] * across(velocity, batch, lane);
+    double per_second = beat.weight / beat.h;
+    struct run run;
+    for (size_t first = span.first; first < span.end; first += RUN) {
+        begin_run(&run, batches, first, span.end);
+        measure_run(&run, particles, true);
+        for (size_t i = 0; i < run.count; i++) {
+            const struct spring_batch *batch = &run.batches[i];
+            wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
+            wide give = batch->steadying + batch->damping * beat.weight;
+            run.changes[i] = (batch->excess * per_second * stretch * length + give * run.rates[i]) *
+                             inverse((1 + give) * run.squares[i]);
+            if (limited)
+                run.changes[i] = limit(&extras[first + i], length, run.rates[i], run.changes[i], beat);
+            if (beat.measuring)
+                extras[first + i].energy = (struct elastic){double4_sum(extras[first + i].held * stretch * stretch),
+                                                            double4_sum(extras[first + i].hidden * stretch * stretch)};
         }
-        wide rate = sums(products) * batch->inverse_length;
-        wide give = batch->steadying + batch->damping * beat.weight;
-        wide change = (batch->excess * batch->stretch * (beat.weight * per_second) + give * rate) /
-                      (1 + give);
-        if (extras) {
-            wide length = batch->rest + batch->stretch;
-            wide low = extras[i].low - length, high = extras[i].high - length;
-            low = choose(low > 0, low * beat.weight, low) * per_second;
-            high = choose(high < 0, high * beat.weight, high) * per_second;
-            change = clamp(change, rate - high, rate - low);
-        }
-        draw_together(velocity, batch, lines, change * batch->inverse_length);
+        apply_run(&run, particles->velocity);
     }
 }
 
@@ -237,7 +274,7 @@ INLINE void turn_back(const struct particles *particles, const struct hinge_batc
 
 /* A hinge's slopes grow as its triangles shrink, so its stiffness is parted anew at each stage. */
 static void pull_hinges(const struct particles *particles, struct hinge_batch *batches,
-                        double *energies, enum hinge_kind kind, struct span_of_work span,
+                        struct elastic *energies, enum hinge_kind kind, struct span_of_work span,
                         struct beat beat)
 {
     int corners = kind == HINGE_FOLD ? 4 : 3;
@@ -265,15 +302,18 @@ static void pull_hinges(const struct particles *particles, struct hinge_batch *b
                            double4_all(RIGID));
         whole = choose((off != 0) | (batch->play == 0), whole, double4_all(0));
         whole = choose(mobility > 0, whole, double4_all(0));
-        wide exact = choose(whole < most, whole, most), excess = whole - exact;
+        wide exact = choose(whole <= most, whole, most * most * inverse(whole)),
+             excess = whole - exact;
         wide give = excess + exact * exact * inverse(most), yield = inertia / (1 + give);
         wide rate = off * (beat.weight / beat.h);
         batch->push = excess * rate * yield;
         batch->give = give * yield;
         turn_back(particles, batch, corners, exact * rate * inertia);
-        if (beat.measuring)
-            energies[i] = double4_sum((exact + excess / (1 + excess)) * inertia * off * off) /
-                          (2 * beat.h * beat.h);
+        if (beat.measuring) {
+            wide unit = inertia * off * off / (2 * beat.h * beat.h), acting = excess / (1 + excess);
+            energies[i] = (struct elastic){double4_sum((exact + acting / (2 + 2 * excess)) * unit),
+                                           double4_sum(acting * unit)};
+        }
     }
 }
 

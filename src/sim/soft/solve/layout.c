@@ -175,7 +175,7 @@ static void batch_hinges(struct soft_solver *solver, struct queue *rows, struct 
     struct arena *arena = &solver->world->arena;
     uint32_t idle = solver->particles.count;
     size_t count = colour(rows, idle, &hinges->colours);
-    hinges->energies = ARENA_NEW(arena, double, count);
+    hinges->energies = ARENA_NEW(arena, struct elastic, count);
     if (!count || !ARRAY_RESIZE(arena, hinges->batches, count))
         return;
     ARRAY_EACH(struct hinge_batch, batch, hinges->batches) {
@@ -244,9 +244,20 @@ void layout_create(struct soft_solver *solver)
     arena_free(&scratch);
 }
 
-static void tune_spring(const struct soft_solver *solver, size_t slot, double h)
+/* The hinges' kernel does the same in lanes. */
+struct parts stiffness_parts(double whole, double most)
 {
-    const struct layout *layout = &solver->layout;
+    whole = scalar_min(whole, RIGID);
+    double exact = whole <= most   ? whole
+                   : whole < RIGID ? most * most / whole
+                                   : 0,
+           excess = whole - exact;
+    double acting = excess / (1 + excess), share_held = 1 / (1 + excess);
+    return (struct parts){exact, excess, excess + exact * exact / most,
+                          exact + acting * share_held / 2, acting};
+}
+
+static void tune_spring(struct soft_solver *solver, size_t slot, double h) { struct layout *layout = &solver->layout;
     const struct soft_spring *spring = layout->sources[slot];
     struct spring_batch *batch = &layout->springs.items[slot / WIDTH];
     size_t lane = slot % WIDTH;
@@ -257,24 +268,26 @@ static void tune_spring(const struct soft_solver *solver, size_t slot, double h)
         crowded += ends[end] * layout->spring_counts[particle];
     }
     double mobility = ends[0] + ends[1], mass = mobility > 0 ? 1 / mobility : 0;
-    double whole = mobility > 0 ? scalar_min(spring->stiffness * mobility * h * h, RIGID) : 0;
-    double most = mobility > 0 ? SPRING_LOAD * mobility / crowded : 1;
-    double exact = scalar_min(whole, most), excess = whole - exact;
+    struct parts parts = mobility > 0 ? stiffness_parts(spring->stiffness * mobility * h * h,
+                                                        SPRING_LOAD * mobility / crowded)
+                                      : (struct parts){0};
     batch->share[0][lane] = ends[0] * mass;
     batch->share[1][lane] = ends[1] * mass;
-    batch->exact[lane] = exact;
-    batch->excess[lane] = excess;
-    batch->steadying[lane] = excess + exact * exact / most;
+    batch->exact[lane] = parts.exact;
+layout->pulls |= parts.exact > 0;
+    batch->excess[lane] = parts.excess;
+    batch->steadying[lane] = parts.steadying;
     /* One that is negative feeds the spring, and must not turn the relaxing impulse round. */
     batch->damping[lane] = scalar_max(spring->damping * mobility * h, -0.5);
-    layout->extras.items[slot / WIDTH].stiffness[lane] =
-        (exact + excess / (1 + excess)) * mass / (h * h);
+    layout->extras.items[slot / WIDTH].held[lane] = parts.held * mass / (2 * h * h);
+    layout->extras.items[slot / WIDTH].hidden[lane] = parts.hidden * mass / (2 * h * h);
 }
 
 void layout_tune(struct soft_solver *solver, double h)
 {
     struct layout *layout = &solver->layout;
-    for (size_t slot = 0; slot < layout->springs.count * WIDTH; slot++)
+    layout->pulls = false;
+for (size_t slot = 0; slot < layout->springs.count * WIDTH; slot++)
         if (layout->sources[slot])
             tune_spring(solver, slot, h);
     for (uint32_t i = 0; i < solver->particles.count; i++)
@@ -282,16 +295,10 @@ void layout_tune(struct soft_solver *solver, double h)
     layout->tuned_h = h;
 }
 
-double layout_energy(const struct layout *layout)
+struct elastic layout_energy(const struct layout *layout)
 {
-    wide twice = {0};
-    for (size_t i = 0; i < layout->springs.count; i++) {
-        wide stretch = layout->springs.items[i].stretch;
-        twice += layout->extras.items[i].stiffness * stretch * stretch;
-    }
-    double energy = double4_sum(twice) / 2;
-    for (int kind = 0; kind < 2; kind++)
-        for (size_t i = 0; i < layout->hinges[kind].batches.count; i++)
-            energy += layout->hinges[kind].energies[i];
-    return energy;
+    struct elastic energy = {0};
+ARRAY_EACH(const struct spring_extras, extras, layout->extras) elastic_add(&energy, extras->energy);
+for (int kind = 0; kind < 2; kind++) for (size_t i = 0; i < layout->hinges[kind].batches.count; i++) elastic_add(&energy, layout->hinges[kind].energies[i]);
+return energy;
 }

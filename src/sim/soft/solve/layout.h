@@ -23,12 +23,12 @@ struct placed_spring {
 struct hinges {
     struct colouring colours;
     ARRAY_OF(struct hinge_batch) batches;
-    double *energies;
+    struct elastic *energies;
 };
 
 struct layout {
     int substeps; /* to a tick, as the scene says or its stiffnesses need */
-    bool limited; /* some spring has limits */
+    bool limited, pulls; /* some spring has limits; an exact part */
 
     struct colouring colours;
     ARRAY_OF(struct spring_batch) springs;
@@ -46,6 +46,15 @@ void layout_create(struct soft_solver *solver);
 /* Call when the sub-step or a particle's mobility has changed. */
 void layout_tune(struct soft_solver *solver, double h);
 /* Of the last stage, which must have been measuring. */
-double layout_energy(const struct layout *layout);
+struct elastic layout_energy(const struct layout *layout);
+
+/* A stiffness, times h^2 over the mass that it moves, parted at the bound `most`. */
+struct parts {
+    double exact, excess;
+    double steadying;    /* the damping of the relaxing pass, times h over that mass */
+    double held, hidden; /* the stiffnesses of its two energies */
+};
+
+struct parts stiffness_parts(double whole, double most);
 
 #endif

@@ -129,16 +129,9 @@ static void apply(struct soft_solver *solver, struct soft_member *member, const 
     }
 }
 
-/* The stiffness times h^2 over the mass, in its two parts. */
-struct parts {
-    double exact, excess;
-};
-
 static struct parts parts_of(const struct soft_body *soft, double h)
 {
-    double whole = scalar_min(shape_rate_squared(soft) * h * h, RIGID);
-    double exact = scalar_min(whole, SHAPE_LOAD);
-    return (struct parts){exact, whole - exact};
+    return stiffness_parts(shape_rate_squared(soft) * h * h, SHAPE_LOAD);
 }
 
 void shape_pull(struct soft_solver *solver, struct soft_member *member)
@@ -149,10 +142,12 @@ void shape_pull(struct soft_solver *solver, struct soft_member *member)
     struct tug tug = {solver, member, mat_from_quat(member->memory.turn),
                       parts.exact * beat.weight / beat.h};
     apply(solver, member, &tug);
-    double rate_squared = (parts.exact + parts.excess) / (beat.h * beat.h);
+    double unit = 0;
     for (uint32_t i = 0; beat.measuring && i < member->soft->count; i++)
-        member->energy += rate_squared * mass_of(solver, member->first + i) *
-                          vec_length_squared(distance_of(&tug, i)) / 2;
+        unit += mass_of(solver, member->first + i) * vec_length_squared(distance_of(&tug, i)) /
+                (2 * beat.h * beat.h);
+    member->energy.held += parts.held * unit;
+    member->energy.hidden += parts.hidden * unit;
 }
 
 void shape_relax(struct soft_solver *solver, struct soft_member *member)
@@ -161,7 +156,7 @@ void shape_relax(struct soft_solver *solver, struct soft_member *member)
     struct beat beat = solver->beat;
     struct parts parts = parts_of(soft, beat.h);
     double damping = scalar_max(soft->damping * soft->count / soft->mass * beat.h, -0.5);
-    double give = parts.excess + parts.exact * parts.exact / SHAPE_LOAD + damping * beat.weight;
+    double give = parts.steadying + damping * beat.weight;
     apply(solver, member,
           &(struct tug){solver, member, mat_from_quat(member->memory.turn),
                         parts.excess * beat.weight / beat.h / (1 + give), give / (1 + give)});

@@ -66,7 +66,7 @@ static void pass_springs(struct soft_solver *solver, enum pass pass, struct beat
             solver->kernels->pull_springs(&solver->particles, layout->springs.items, span, beat);
         else
             solver->kernels->relax_springs(&solver->particles, layout->springs.items,
-                                           layout->limited ? layout->extras.items : NULL, span,
+                                           layout->extras.items, layout->limited, span,
                                            beat);
         worker_wait(worker);
     }
@@ -109,19 +109,15 @@ static void open_stage(struct soft_solver *solver, int stage, struct beat beat)
     solver->stage = stage;
     solver->beat = beat;
     guests_advance(solver);
-    double energy = beat.measuring ? layout_energy(&solver->layout) : 0;
     EACH_MEMBER(member, solver) {
-        member->energy = 0;
+        member->energy = (struct elastic){0};
         if (member->moves && member->soft->shape_matching)
             shape_pull(solver, member);
         if (member->moves && member->soft->preserve_volume)
             volume_prepare(solver, member);
-        energy += member->energy;
-    }
-    chains_prepare(solver);
-    if (beat.measuring)
-        solver->books.energy[stage > 0] = energy + solver->chains.energy;
-    brushes_prepare(solver);
+        }
+chains_prepare(solver);
+brushes_prepare(solver);
     solve_firm_rows(solver);
 }
 
@@ -136,6 +132,15 @@ static void cap_speeds(struct soft_solver *solver, struct soft_member *member)
         member_credit(member, &solver->books.speed_limit, particle_position(solver, i), impulse,
                       particle_pace(solver, i));
     }
+}
+
+static void measure_energy(struct soft_solver *solver)
+{
+    struct elastic energy = layout_energy(&solver->layout);
+    EACH_MEMBER(member, solver)
+        elastic_add(&energy, member->energy);
+    solver->books.energy[solver->stage > 0] = energy.held + solver->chains.energy;
+    solver->books.hidden_energy = scalar_max(solver->books.hidden_energy, energy.hidden);
 }
 
 static void close_stage(struct soft_solver *solver)
@@ -154,6 +159,7 @@ static void close_stage(struct soft_solver *solver)
     chains_credit(solver);
     brushes_credit(solver);
     guests_end_stage(solver);
+if (solver->beat.measuring) measure_energy(solver);
 }
 
 struct play {
@@ -173,7 +179,7 @@ static void play_stages(void *context, struct worker worker)
                                  worker_share(worker, 0, solver->particles.count),
                                  stage > 0 ? beat.h : 0, beat);
         worker_wait(worker);
-        pass_springs(solver, PULL, beat, worker);
+        if (solver->layout.pulls) pass_springs(solver, PULL, beat, worker);
         pass_hinges(solver, PULL, beat, worker);
         if (worker.index == 0)
             open_stage(solver, stage, beat);

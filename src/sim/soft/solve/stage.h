@@ -8,9 +8,10 @@
  *     the firm rows again
  *
  * The pull is explicit, so a body rests just where its stiffnesses say, whatever the sub-step. That
- * is stable only up to a bound, so a stiffness is parted. What exceeds the bound acts in the
- * relaxing pass, as in XPBD (Macklin, Mueller and Chentanez, 2016), and is softer than it should
- * be. The pass also steadies the exact part, the more the nearer that is to the bound.
+ * is stable only up to a bound. Beyond it the stiffness is parted, and as it grows more and more of
+ * it acts in the relaxing pass, as in XPBD (Macklin, Mueller and Chentanez, 2016), where it is
+ * softer than it should be. That pass also steadies the exact part, the more the nearer it is to
+ * the bound.
  *
  * Every impulse is along a slope at the present positions, so both momenta are kept to rounding. */
 #ifndef OHAOSIM_SIM_SOFT_SOLVE_STAGE_H
@@ -40,7 +41,7 @@ struct soft_member {
     struct account received; /* from the opening and closing impulses */
     struct account outside;  /* what was credited to it */
     struct account own;      /* the part of that which its fixed target gave */
-    double energy;           /* J: of its volume and shape */
+    struct elastic energy;   /* of its volume and shape */
 
     /* In this stage. */
     dvec3 center, origin; /* of its mass, and of its matched shape */
@@ -50,9 +51,10 @@ struct soft_member {
 /* What a step's sources gave. */
 struct soft_books {
     struct account contact, friction, speed_limit;
-    double driven_work; /* by moving anchors, and by pumping up a volume */
-    double energy[2];   /* J: elastic, at the start and at the end */
-    double work;        /* of the opening and closing impulses */
+    double driven_work;   /* by moving anchors, and by pumping up a volume */
+    double energy[2];     /* J: elastic, at the start and at the end */
+    double hidden_energy; /* J: the greatest */
+    double work;          /* of the opening and closing impulses */
 };
 
 struct soft_solver {
@@ -80,6 +82,7 @@ struct soft_solver {
     struct soft_memory *memories; /* by soft body */
     int boost;                    /* what tension multiplies the sub-steps by */
     int64_t steps_for_forces;
+    double most_hidden; /* J */
 };
 
 static inline dvec3 *particle_velocity(const struct soft_solver *solver, uint32_t particle)

@@ -67,8 +67,8 @@ void volume_prepare(struct soft_solver *solver, struct soft_member *member)
             solver->particles.mobility[i] * vec_length_squared(solver->slopes[i].at);
     const struct volume_rule *rule = member->soft->preserve_volume;
     if (is_given(rule->stiffness) && member->volume_mobility > 0)
-        member->energy += stiffness_of(solver, member) / member->volume_mobility *
-                          scalar_square(member->volume_error / solver->beat.h) / 2;
+        member->energy.held += stiffness_of(solver, member) / member->volume_mobility *
+                               scalar_square(member->volume_error / solver->beat.h) / 2;
 }
 
 void volume_solve(struct soft_solver *solver, struct soft_member *member)
