@@ -91,7 +91,7 @@ void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin
 void drift_bodies(struct world *world, struct kinematics *bodies, struct interval interval)
 {
     struct account *locks = &world->state.ledger.accounts[SOURCE_LOCKS];
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
         if (!state_is_free(&world->state, i))
             continue;
         const struct dynamics *body = &world->model->dynamics[i];
@@ -107,5 +107,6 @@ void drift_bodies(struct world *world, struct kinematics *bodies, struct interva
             account_add(locks, vec_zero(), vec_zero(),
                         vec_sub(inertia_apply(body, *orientation, *spin), momentum));
     }
-    driven_place(world, bodies, interval.end);
+    for (uint32_t i = world->model->rigid_count; i < world->model->body_count; i++) if (state_is_free(&world->state, i)) bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], interval.length);
+driven_place(world, bodies, interval.end);
 }

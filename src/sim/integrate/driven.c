@@ -77,7 +77,7 @@ static struct screw velocity_at(const struct world *world, uint32_t body, struct
 
 void driven_place(const struct world *world, struct kinematics *bodies, double time)
 {
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
         if (!is_driven(&world->state, i))
             continue;
         struct pose pose = pose_at(world, i, time);
@@ -93,7 +93,7 @@ void driven_place(const struct world *world, struct kinematics *bodies, double t
 
 void driven_aim(struct world *world, struct interval interval)
 {
-    for (uint32_t i = 0; i < world->model->body_count; i++)
+    for (uint32_t i = 0; i < world->model->rigid_count; i++)
         if (is_driven(&world->state, i))
             world->pace[i] = chord(world, i, pose_in(&world->state.bodies, i),
                                    pose_at(world, i, interval.end), interval.length);

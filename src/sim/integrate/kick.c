@@ -33,12 +33,21 @@ static void add_kick(struct world *world, uint32_t body)
     bodies->angular_velocity[body] = vec_add(world->base[body].angular, world->kick[body].angular);
 }
 
+/* Particles do not turn, and keep the world's clock, which spares their loops much. */
 __attribute__((flatten)) void kick_apply(struct world *world, double h)
 {
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    const struct model *model = world->model;
+    for (uint32_t i = 0; i < model->rigid_count; i++) {
         if (state_is_free(&world->state, i)) {
             world->kick[i] = kick_of_body(world, i, h);
             add_kick(world, i);
+        }
+    }
+    for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
+        if (state_is_free(&world->state, i)) {
+            dvec3 kick = vec_mul(vec_scale(world->loading.net[i].linear, h), model->dynamics[i].inverse_mass);
+            world->kick[i].linear = kick;
+            world->state.bodies.velocity[i] = vec_add(world->base[i].linear, kick);
         }
     }
 }
@@ -70,13 +79,23 @@ void kick_add_reaction(const struct world *world, uint32_t body, struct screw im
     account_add(locks, bodies->position[body], held, twist);
 }
 
-__attribute__((flatten)) void kick_book(struct world *world, double h)
+static void pace_particles(struct world *world, double h)
 {
+    const struct model *model = world->model;
     struct state *state = &world->state;
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
         if (!state_is_free(state, i))
             continue;
-        const struct screw *kick = &world->kick[i];
+        world->pace[i].linear = vec_add_scaled(state->bodies.velocity[i], world->kick[i].linear, -0.5);
+        if (model->dynamics[i].locks)
+            kick_add_reaction(world, i, net_impulse(world, i, h), vec_zero(),
+                              &state->ledger.accounts[model->dynamics[i].inverse_mass.x == 0 ? model->pin_source : SOURCE_LOCKS]);
+    }
+}
+
+__attribute__((flatten)) void kick_book(struct world *world, double h)
+{
+    struct state *state = &world->state; pace_particles(world, h); for (uint32_t i = 0; i < world->model->rigid_count; i++) { if (!state_is_free(state, i)) continue; const struct screw *kick = &world->kick[i];
         world->pace[i] =
             (struct screw){vec_add_scaled(state->bodies.velocity[i], kick->linear, -0.5),
                            vec_add_scaled(state->bodies.angular_velocity[i], kick->angular, -0.5)};
@@ -86,12 +105,8 @@ __attribute__((flatten)) void kick_book(struct world *world, double h)
                 screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
             world->shift[i] = (struct screw){0};
         }
-        unsigned locks = world->model->dynamics[i].locks; bool pinned = i >= world->model->rigid_count && (locks & LOCKS_LINEAR) == LOCKS_LINEAR;
-        if (locks)
-            kick_add_reaction(
-                world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
-                &state->ledger.accounts[pinned ? world->model->pin_source : SOURCE_LOCKS]);
-    }
+        if (world->model->dynamics[i].locks) kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular, &state->ledger.accounts[SOURCE_LOCKS]);
+}
     world->shifted = false;
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
     const struct kinematics *bodies =

@@ -136,7 +136,7 @@ static void play_until_steady(struct soft_solver *solver)
 
 /* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
  * this came before `kick`. */
-static inline void deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick,
+static inline __attribute__((always_inline)) void deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick,
                     struct account *account)
 {
     dvec3 *velocity = &world->state.bodies.velocity[body];
@@ -146,25 +146,32 @@ static inline void deliver(struct world *world, uint32_t body, dvec3 change, dve
     *velocity = vec_add(*velocity, change);
 }
 
+static void open_member(struct soft_solver *solver, struct soft_member *member)
+{
+    struct world *world = solver->world;
+    const struct kinematics *bodies = &world->state.bodies;
+    double per_second = 1 / world->constraints.h;
+    struct account received = {0};
+    for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
+        uint32_t body = particle_body(solver, i);
+        if (solver->particles.mobility[i] == 0)
+            continue;
+        dvec3 kick = world->kick[body].linear;
+        dvec3 chord = vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
+        solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
+        deliver(world, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
+    }
+    member->received = received;
+}
+
 void soft_open(struct world *world)
 {
     struct soft_solver *solver = world->soft;
     if (!solver)
         return;
     play_until_steady(solver);
-    const struct kinematics *bodies = &world->state.bodies;
-    double per_second = 1 / world->constraints.h;
-    for (uint32_t i = 0; i < solver->particles.count; i++) {
-        uint32_t body = particle_body(solver, i);
-        if (solver->particles.mobility[i] == 0)
-            continue;
-        dvec3 kick = world->kick[body].linear;
-        dvec3 chord =
-            vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
-        solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
-        deliver(world, body, vec_sub(chord, bodies->velocity[body]), kick,
-                &particle_member(solver, i)->received);
-    }
+    EACH_MEMBER(member, solver)
+        open_member(solver, member);
     guests_open(solver);
 }
 
@@ -176,18 +183,20 @@ void soft_book_opening(struct world *world)
 
 /* What no other source gave a body is its own doing. That has no momentum but what its pins give.
  */
-static void settle(struct soft_solver *solver, struct soft_member *member)
+static void close_member(struct soft_solver *solver, struct soft_member *member)
 {
     struct ledger *ledger = &solver->world->state.ledger;
-    struct account rest = member->received;
+    struct account received = member->received;
+for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
+if (solver->particles.mobility[i] > 0) deliver(solver->world, particle_body(solver, i), solver->closing[i], vec_zero(), &received);
+struct account rest = received;
     account_add_scaled(&rest, &member->outside, -1);
     member->own.work += rest.work;
     rest.work = 0;
     ledger_post(ledger, member->soft->source, &member->own, 1);
     ledger_post(ledger, member->anchored ? solver->world->model->pin_source : member->soft->source,
                 &rest, 1);
-    ledger->gross_impulse += vec_size(member->received.impulse);
-    solver->books.work += member->received.work;
+    ledger->gross_impulse += vec_size(received.impulse); solver->books.work += received.work;
     member->memory.age += member->moves ? solver->world->constraints.h : 0;
     solver->memories[member->soft->index] = member->memory;
 }
@@ -211,14 +220,9 @@ void soft_close(struct world *world)
     struct soft_solver *solver = world->soft;
     if (!solver)
         return;
-    for (uint32_t i = 0; i < solver->particles.count; i++)
-        if (solver->particles.mobility[i] > 0)
-            deliver(world, particle_body(solver, i), solver->closing[i], vec_zero(),
-                    &particle_member(solver, i)->received);
     guests_close(solver);
-    for (uint32_t i = 0; i < solver->member_count; i++)
-        settle(solver, &solver->members[i]);
-    chains_post(solver);
+EACH_MEMBER(member, solver) close_member(solver, member);
+chains_post(solver);
     brushes_end_step(solver);
     post_books(&solver->books, &world->state);
     /* Rows that are too stiff give a little, and hand back energy that no potential held. */

@@ -112,8 +112,7 @@ bool nearby_is_stale(const struct soft_solver *solver)
     double h = solver->beat.h, seconds = (solver->stage - brushes->searched_stage) * h;
     if (solver->stage == 0 || seconds > brushes->horizon - h / 2)
         return solver->stage < solver->substeps || solver->stage == 0;
-    for (const struct soft_member *member = solver->members;
-         member < solver->members + solver->member_count; member++) {
+    EACH_MEMBER(member, solver) {
         double leeway = soft_leeway(member->soft);
         for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
             if (strays(brushes->prospects[i], seconds, particle_position(solver, i),
@@ -133,8 +132,7 @@ bool nearby_is_stale(const struct soft_solver *solver)
 static double find_horizon(const struct soft_solver *solver)
 {
     double fastest = 0; /* in spacings a second, squared */
-    for (const struct soft_member *member = solver->members;
-         member < solver->members + solver->member_count; member++) {
+    EACH_MEMBER(member, solver) {
         double most = 0;
         for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
             most = scalar_max(most, vec_length_squared(*particle_velocity(solver, i)));

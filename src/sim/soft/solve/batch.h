@@ -53,7 +53,7 @@ struct beat {
 
 /* A stiffness is given times h^2 over the spring's reduced mass, and a damping times h over it. */
 struct spring_batch {
-    uint32_t ends[2][WIDTH];
+    uint32_t ends[2][WIDTH]; /* in bytes, into an array of nodes */
     wide share[2]; /* of a change in the rate of stretch that each end takes */
     wide rest;
     wide exact, excess; /* the parts of the stiffness: see stage.h */

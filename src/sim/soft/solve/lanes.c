@@ -45,14 +45,22 @@ static void advance(const struct particles *particles, struct span_of_work span,
     }
 }
 
-INLINE wide across(const union node *nodes, const struct spring_batch *batch, int lane)
+INLINE wide *end_of(union node *nodes, const struct spring_batch *batch, int end, int lane)
 {
-    return nodes[batch->ends[1][lane]].lanes - nodes[batch->ends[0][lane]].lanes;
+    return &((union node *)((char *)nodes + batch->ends[end][lane]))->lanes;
+}
+
+INLINE wide across(union node *nodes, const struct spring_batch *batch, int lane)
+{
+    return *end_of(nodes, batch, 1, lane) - *end_of(nodes, batch, 0, lane);
 }
 
 /* A run of batches is taken through three short loops in place of one long one, so that the CPU has
  * other work while it waits for a root or a quotient. */
 enum { RUN = 16 };
+
+/* Added to a length, it changes none but 0, whose line is 0 too. */
+static const double tiny = 1e-150;
 
 struct run {
     const struct spring_batch *batches;
@@ -60,12 +68,12 @@ struct run {
     wide lines[RUN][WIDTH];
     wide squares[RUN]; /* of the lengths */
     wide rates[RUN];   /* of stretch, times the lengths */
-    wide changes[RUN]; /* by which those rates are to fall, over the lengths */
+    double moves[RUN][2][WIDTH]; /* of each end's velocity, as multiples of the lines */
 };
 
 INLINE void measure_run(struct run *run, const struct particles *particles, bool with_rates)
 {
-    const union node *position = particles->position, *velocity = particles->velocity;
+    union node *position = particles->position, *velocity = particles->velocity;
     for (size_t i = 0; i < run->count; i++) {
         wide squares[WIDTH], products[WIDTH];
         EACH_LANE {
@@ -79,16 +87,21 @@ INLINE void measure_run(struct run *run, const struct particles *particles, bool
     }
 }
 
+/* Plans for each rate of stretch to fall by `change` times the length. */
+INLINE void plan(struct run *run, size_t i, wide change)
+{
+    for (int end = 0; end < 2; end++)
+        double4_store(run->moves[i][end], change * run->batches[i].share[end]);
+}
+
 INLINE void apply_run(const struct run *run, union node *velocity)
 {
-    for (size_t i = 0; i < run->count; i++) {
-        const struct spring_batch *batch = &run->batches[i];
-        wide first = run->changes[i] * batch->share[0], second = run->changes[i] * batch->share[1];
+    const struct spring_batch *batch = run->batches;
+    for (size_t i = 0, count = run->count; i < count; i++, batch++) {
         EACH_LANE {
-            union node *from = &velocity[batch->ends[0][lane]], *to = &velocity[batch->ends[1][lane]];
             wide line = run->lines[i][lane];
-            from->lanes += line * first[lane];
-            to->lanes -= line * second[lane];
+            *end_of(velocity, batch, 0, lane) += line * run->moves[i][0][lane];
+            *end_of(velocity, batch, 1, lane) -= line * run->moves[i][1][lane];
         }
     }
 }
@@ -109,7 +122,7 @@ static void pull_springs(const struct particles *particles, const struct spring_
         measure_run(&run, particles, false);
         for (size_t i = 0; i < run.count; i++) {
             wide length = double4_sqrt(run.squares[i]);
-            run.changes[i] = run.batches[i].exact * per_second * (length - run.batches[i].rest) * inverse(length);
+            plan(&run, i, run.batches[i].exact * per_second * (length - run.batches[i].rest) / (length + tiny));
         }
         apply_run(&run, particles->velocity);
     }
@@ -138,10 +151,10 @@ static void relax_springs(const struct particles *particles, const struct spring
             const struct spring_batch *batch = &run.batches[i];
             wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
             wide give = batch->steadying + batch->damping * beat.weight;
-            run.changes[i] = (batch->excess * per_second * stretch * length + give * run.rates[i]) *
-                             inverse((1 + give) * run.squares[i]);
+            wide change = (batch->excess * per_second * stretch * length + give * run.rates[i]) / ((1 + give) * run.squares[i] + tiny);
             if (limited)
-                run.changes[i] = limit(&extras[first + i], length, run.rates[i], run.changes[i], beat);
+                change = limit(&extras[first + i], length, run.rates[i], change, beat);
+plan(&run, i, change);
             if (beat.measuring)
                 extras[first + i].energy = (struct elastic){double4_sum(extras[first + i].held * stretch * stretch),
                                                             double4_sum(extras[first + i].hidden * stretch * stretch)};

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LEAST_SUBSTEPS = 8, MOST_SUBSTEPS = 32, SPARE_COLOUR = SOFT_COLOURS - 1 };
+enum { LEAST_SUBSTEPS = 8, MOST_SUBSTEPS = 32, SPARE_COLOUR = SOFT_COLOURS - 1, NODE_BYTES = sizeof(union node) };
 
 /* A row of any kind, on its way into a batch. */
 struct pending {
@@ -107,13 +107,13 @@ static void batch_springs(struct soft_solver *solver, struct queue *rows)
         layout->springs.items[i] = (struct spring_batch){0};
         layout->extras.items[i] = (struct spring_extras){0};
         for (int lane = 0; lane < 2 * WIDTH; lane++)
-            layout->springs.items[i].ends[lane / WIDTH][lane % WIDTH] = solver->particles.count;
+            layout->springs.items[i].ends[lane / WIDTH][lane % WIDTH] = solver->particles.count * NODE_BYTES;
     }
     ARRAY_EACH(const struct pending, row, rows->list) {
         uint32_t batch = row->slot / WIDTH, lane = row->slot % WIDTH;
         layout->sources[row->slot] = row->spring;
-        layout->springs.items[batch].ends[0][lane] = row->corners[0];
-        layout->springs.items[batch].ends[1][lane] = row->corners[1];
+        layout->springs.items[batch].ends[0][lane] = row->corners[0] * NODE_BYTES;
+        layout->springs.items[batch].ends[1][lane] = row->corners[1] * NODE_BYTES;
         layout->springs.items[batch].rest[lane] = row->spring->rest;
         layout->extras.items[batch].low[lane] = row->spring->limits.low;
         layout->extras.items[batch].high[lane] = row->spring->limits.high;
@@ -263,7 +263,7 @@ static void tune_spring(struct soft_solver *solver, size_t slot, double h) { str
     size_t lane = slot % WIDTH;
     double ends[2], crowded = 0;
     for (int end = 0; end < 2; end++) {
-        uint32_t particle = batch->ends[end][lane];
+        uint32_t particle = batch->ends[end][lane] / NODE_BYTES;
         ends[end] = solver->particles.mobility[particle];
         crowded += ends[end] * layout->spring_counts[particle];
     }

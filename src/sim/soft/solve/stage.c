@@ -90,11 +90,6 @@ static void pass_hinges(struct soft_solver *solver, enum pass pass, struct beat 
     }
 }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): its first argument is a name. */
-#define EACH_MEMBER(member, solver)                                                                \
-    for (struct soft_member *member = (solver)->members;                                           \
-         member < (solver)->members + (solver)->member_count; member++)
-
 static void solve_firm_rows(struct soft_solver *solver)
 {
     EACH_MEMBER(member, solver)
