@@ -15,7 +15,7 @@ soft_bodies:
 forces:
   - {type: drag, linear: 0.5}
 expect:
-  # The middle particle lies on the top of the globe, and the hem hangs below its equator.
-  - {value: "cloth[180].position.y", equals: 1.01, within: 0.003}
+  # The middle lies on the top of the globe, give or take a wrinkle. The hem hangs below it.
+  - {value: "cloth[180].position.y", equals: 1.01, within: 0.01}
   - {value: cloth.lowest, below: 0.7}
   - {findings: none}

@@ -21,7 +21,9 @@ __attribute__((flatten)) bool totals_measure(struct world *world)
             continue;
         const struct dynamics *body = &world->model->dynamics[i];
         dvec3 momentum = vec_scale(bodies->velocity[i], body->mass);
-        dvec3 spin = body->rotates ? inertia_apply(body, bodies->orientation[i], bodies->angular_velocity[i]) : vec_zero();
+        dvec3 spin = body->rotates
+                         ? inertia_apply(body, bodies->orientation[i], bodies->angular_velocity[i])
+                         : vec_zero();
         dvec3 orbit = vec_cross(bodies->position[i], momentum);
         totals.kinetic +=
             (vec_dot(momentum, bodies->velocity[i]) + vec_dot(spin, bodies->angular_velocity[i])) /

@@ -52,6 +52,8 @@ struct world {
     struct screw *base, *kick, *pace;
     struct screw *shift; /* a move outside the drift, over which the next kick's loads work too */
     bool shifted;
+    struct screw
+        *beside; /* a change from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
     void *workspace;  /* the integrator's own */
     int64_t steps;    /* that the last tick was cut into */

@@ -170,6 +170,17 @@ static void report(struct world *world, const struct mode *mode, enum part part,
                 two_digits_below(max_dt / 2));
 }
 
+/* A tick is cut into as many steps as the forces on particles need. */
+static void drop_particles(struct jacobian *jacobian, const struct model *model)
+{
+    size_t kept = 0;
+    for (size_t i = 0; model->soft_bodies.count && i < jacobian->count; i++)
+        if (jacobian->blocks[i].row < linear_node(model->rigid_count) &&
+            jacobian->blocks[i].column < linear_node(model->rigid_count))
+            jacobian->blocks[kept++] = jacobian->blocks[i];
+    jacobian->count = model->soft_bodies.count ? kept : jacobian->count;
+}
+
 void detect_unstable_step(struct world *world)
 {
     const struct model *model = world->model;
@@ -180,6 +191,7 @@ void detect_unstable_step(struct world *world)
     if (!integrator->is_stable || world->diagnosis.findings[FINDING_UNSTABLE_STEP].count)
         return;
     loading_differentiate(&world->loading, &world->jacobian, true);
+    drop_particles(&world->jacobian, model);
     if (world->jacobian.count == 0)
         return;
     weigh_blocks(world);

@@ -107,6 +107,9 @@ void drift_bodies(struct world *world, struct kinematics *bodies, struct interva
             account_add(locks, vec_zero(), vec_zero(),
                         vec_sub(inertia_apply(body, *orientation, *spin), momentum));
     }
-    for (uint32_t i = world->model->rigid_count; i < world->model->body_count; i++) if (state_is_free(&world->state, i)) bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], interval.length);
-driven_place(world, bodies, interval.end);
+    for (uint32_t i = world->model->rigid_count; i < world->model->body_count; i++)
+        if (state_is_free(&world->state, i))
+            bodies->position[i] =
+                vec_add_scaled(bodies->position[i], bodies->velocity[i], interval.length);
+    driven_place(world, bodies, interval.end);
 }

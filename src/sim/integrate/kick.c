@@ -45,7 +45,8 @@ __attribute__((flatten)) void kick_apply(struct world *world, double h)
     }
     for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
         if (state_is_free(&world->state, i)) {
-            dvec3 kick = vec_mul(vec_scale(world->loading.net[i].linear, h), model->dynamics[i].inverse_mass);
+            dvec3 kick = vec_mul(vec_scale(world->loading.net[i].linear, h),
+                                 model->dynamics[i].inverse_mass);
             world->kick[i].linear = kick;
             world->state.bodies.velocity[i] = vec_add(world->base[i].linear, kick);
         }
@@ -86,16 +87,24 @@ static void pace_particles(struct world *world, double h)
     for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
         if (!state_is_free(state, i))
             continue;
-        world->pace[i].linear = vec_add_scaled(state->bodies.velocity[i], world->kick[i].linear, -0.5);
+        world->pace[i].linear =
+            vec_add_scaled(state->bodies.velocity[i], world->kick[i].linear, -0.5);
         if (model->dynamics[i].locks)
-            kick_add_reaction(world, i, net_impulse(world, i, h), vec_zero(),
-                              &state->ledger.accounts[model->dynamics[i].inverse_mass.x == 0 ? model->pin_source : SOURCE_LOCKS]);
+            kick_add_reaction(
+                world, i, net_impulse(world, i, h), vec_zero(),
+                &state->ledger.accounts[model->dynamics[i].inverse_mass.x == 0 ? model->pin_source
+                                                                               : SOURCE_LOCKS]);
     }
 }
 
 __attribute__((flatten)) void kick_book(struct world *world, double h)
 {
-    struct state *state = &world->state; pace_particles(world, h); for (uint32_t i = 0; i < world->model->rigid_count; i++) { if (!state_is_free(state, i)) continue; const struct screw *kick = &world->kick[i];
+    struct state *state = &world->state;
+    pace_particles(world, h);
+    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
+        if (!state_is_free(state, i))
+            continue;
+        const struct screw *kick = &world->kick[i];
         world->pace[i] =
             (struct screw){vec_add_scaled(state->bodies.velocity[i], kick->linear, -0.5),
                            vec_add_scaled(state->bodies.angular_velocity[i], kick->angular, -0.5)};
@@ -105,8 +114,10 @@ __attribute__((flatten)) void kick_book(struct world *world, double h)
                 screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
             world->shift[i] = (struct screw){0};
         }
-        if (world->model->dynamics[i].locks) kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular, &state->ledger.accounts[SOURCE_LOCKS]);
-}
+        if (world->model->dynamics[i].locks)
+            kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
+                              &state->ledger.accounts[SOURCE_LOCKS]);
+    }
     world->shifted = false;
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
     const struct kinematics *bodies =
@@ -122,6 +133,8 @@ struct screw kick_amend(struct world *world, uint32_t body, struct screw change,
                  *kick = &world->kick[body];
     struct screw pace = screw_add_scaled(screw_add_scaled(velocity, change, 0.5), *kick,
                                          -share_of_kick_to_come[order]);
+    if (world->beside && body < world->model->rigid_count)
+        pace = screw_add_scaled(pace, world->beside[body], -0.5);
     kinematics_set_velocity(&world->state.bodies, body, screw_add_scaled(velocity, change, 1));
     if (order == WITH_KICK)
         *kick = screw_add_scaled(*kick, change, 1);

@@ -6,7 +6,7 @@
 #include "sim/snapshot.h"
 #include "sim/soft/solve/stage.h"
 
-enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 64,  TICKS_BETWEEN_LOOKS = 64 };
+enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
 
 /* A step whose chains are tenser than the first is played again with twice the sub-steps, and one
  * below the second lets the next have half. */
@@ -136,8 +136,8 @@ static void play_until_steady(struct soft_solver *solver)
 
 /* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
  * this came before `kick`. */
-static inline __attribute__((always_inline)) void deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick,
-                    struct account *account)
+static inline __attribute__((always_inline)) void
+deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
 {
     dvec3 *velocity = &world->state.bodies.velocity[body];
     dvec3 impulse = vec_scale(change, world->model->dynamics[body].mass);
@@ -157,7 +157,8 @@ static void open_member(struct soft_solver *solver, struct soft_member *member)
         if (solver->particles.mobility[i] == 0)
             continue;
         dvec3 kick = world->kick[body].linear;
-        dvec3 chord = vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
+        dvec3 chord =
+            vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
         solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
         deliver(world, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
     }
@@ -187,16 +188,19 @@ static void close_member(struct soft_solver *solver, struct soft_member *member)
 {
     struct ledger *ledger = &solver->world->state.ledger;
     struct account received = member->received;
-for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
-if (solver->particles.mobility[i] > 0) deliver(solver->world, particle_body(solver, i), solver->closing[i], vec_zero(), &received);
-struct account rest = received;
+    for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
+        if (solver->particles.mobility[i] > 0)
+            deliver(solver->world, particle_body(solver, i), solver->closing[i], vec_zero(),
+                    &received);
+    struct account rest = received;
     account_add_scaled(&rest, &member->outside, -1);
     member->own.work += rest.work;
     rest.work = 0;
     ledger_post(ledger, member->soft->source, &member->own, 1);
     ledger_post(ledger, member->anchored ? solver->world->model->pin_source : member->soft->source,
                 &rest, 1);
-    ledger->gross_impulse += vec_size(received.impulse); solver->books.work += received.work;
+    ledger->gross_impulse += vec_size(received.impulse);
+    solver->books.work += received.work;
     member->memory.age += member->moves ? solver->world->constraints.h : 0;
     solver->memories[member->soft->index] = member->memory;
 }
@@ -217,12 +221,19 @@ static void post_books(const struct soft_books *books, struct state *state)
 
 void soft_close(struct world *world)
 {
+    if (world->soft)
+        guests_close(world->soft);
+}
+
+void soft_book_closing(struct world *world)
+{
     struct soft_solver *solver = world->soft;
     if (!solver)
         return;
-    guests_close(solver);
-EACH_MEMBER(member, solver) close_member(solver, member);
-chains_post(solver);
+    guests_book_closing(solver);
+    EACH_MEMBER(member, solver)
+        close_member(solver, member);
+    chains_post(solver);
     brushes_end_step(solver);
     post_books(&solver->books, &world->state);
     /* Rows that are too stiff give a little, and hand back energy that no potential held. */
@@ -233,7 +244,8 @@ chains_post(solver);
 bool soft_has_pushed(const struct world *world, uint32_t body)
 {
     const struct guests *guests = world->soft ? &world->soft->guests : NULL;
-    return guests && guests->places[body] != NO_INDEX && !vec_is_zero(guest_of(guests, body)->whole.linear);
+    return guests && guests->places[body] != NO_INDEX &&
+           !vec_is_zero(guest_of(guests, body)->whole.linear);
 }
 
 void soft_count_contacts(struct world *world)

@@ -26,8 +26,9 @@ int64_t soft_needed_steps(struct world *world, bool forces_changed);
 /* Before the rigid constraints give their opening impulses, and after. */
 void soft_open(struct world *world);
 void soft_book_opening(struct world *world);
-/* Before they give their closing impulses. */
+/* The same for their closing impulses. */
 void soft_close(struct world *world);
+void soft_book_closing(struct world *world);
 
 /* Whether a rigid body took an impulse from one in the last step. */
 bool soft_has_pushed(const struct world *world, uint32_t body);

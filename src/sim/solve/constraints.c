@@ -217,6 +217,7 @@ void constraints_close(struct world *world)
             links_balance(world, AFTER_KICK);
         }
         crowd_close(world);
+        soft_book_closing(world);
         loading_update(&world->loading, &world->state.bodies);
     }
     sleep_settle(world);

@@ -12,6 +12,7 @@
 #include "sim/world.h"
 
 struct soft_body;
+struct soft_member;
 struct soft_solver;
 
 /* Its corners are among the solver's particles. */
@@ -115,6 +116,8 @@ void brushes_end_step(struct soft_solver *solver);
 void nearby_create(struct soft_solver *solver);
 bool nearby_is_stale(const struct soft_solver *solver);
 void nearby_search(struct soft_solver *solver);
+/* During a search: whether the point is inside a closed body. */
+bool nearby_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point);
 
 /* pairing.c: each lists the pair, if it may touch within the horizon. */
 void pair_with_collider(struct soft_solver *solver, struct feature feature, uint32_t collider);

@@ -264,8 +264,10 @@ static void seek_collider(struct soft_solver *solver, const struct soft_member *
                           uint32_t index)
 {
     const struct collider *collider = &solver->world->model->colliders.items[index];
-    struct guest *guest = guests_admit(solver, collider->body); if (!guest) return;
-guest->soft_mass = scalar_max(guest->soft_mass, member->soft->mass);
+    struct guest *guest = guests_admit(solver, collider->body);
+    if (!guest)
+        return;
+    guest->soft_mass = scalar_max(guest->soft_mass, member->soft->mass);
     struct guest_prospect prospect = expect_guest(solver, guest, member->soft);
     struct placed placed = collider_place(collider, guest->position, guest->orientation);
     if (collider->form->kind == FORM_PLANE) {
@@ -334,8 +336,10 @@ static bool is_crossed(const struct simplex *element, dvec3 point)
     return within;
 }
 
-static bool encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
+bool nearby_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
 {
+    if (member->soft->enclosing_count == 0)
+        return false;
     dvec3 from = vec_sub(point, solver->world->model->colliders.origin);
     struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
     bool inside = false;
@@ -357,7 +361,7 @@ static void seek_buried(struct soft_solver *solver, const struct soft_member *me
         uint32_t particle = member->first + hide->points[i];
         dvec3 point = particle_position(solver, particle);
         if (!bounds_overlap(&brushes->boxes[particle], &brushes->bodies[host->soft->index]) ||
-            !encloses(solver, host, point))
+            !nearby_encloses(solver, host, point))
             continue;
         struct feature nearest = piece_of(solver, host, 0).whole;
         double least = INFINITY;

@@ -134,6 +134,23 @@ static double closing_speed(const struct soft_solver *solver, const struct featu
     return sqrt(most);
 }
 
+/* Edges that have crossed into each other's bodies are to be drawn back through each other, which a
+ * normal that is already known does. False for those that would only hold the two together. */
+static bool untangle(struct soft_solver *solver, const struct simplex edges[2],
+                     struct neighbours *pair)
+{
+    dvec3 weights[2];
+    nearest_of_segments(&edges[0], &edges[1], weights);
+    dvec3 points[] = {simplex_point(&edges[0], weights[0]), simplex_point(&edges[1], weights[1])};
+    int inside = 0;
+    for (int side = 0; side < 2; side++)
+        inside += nearby_encloses(solver, particle_member(solver, pair->features[!side].corners[0]),
+                                  points[side]);
+    if (inside == 2)
+        pair->normal = vec_normalize(vec_sub(points[1], points[0]));
+    return inside != 1;
+}
+
 void pair_features(struct soft_solver *solver, struct feature first, struct feature second,
                    bool buried)
 {
@@ -156,13 +173,13 @@ void pair_features(struct soft_solver *solver, struct feature first, struct feat
     /* Thick particles overlap their neighbours even at rest. */
     if (a.soft == b.soft)
         thickness = scalar_min(thickness, rest_distance(solver, features) / 2);
-    if (thickness > 0)
-        list(solver,
-             (struct neighbours){.features = {features[b.lazy], features[!b.lazy]},
-                                 .collider = NO_INDEX,
-                                 .thickness = thickness,
-                                 .size = scalar_min(a.soft->spacing, b.soft->spacing),
-                                 .buried = buried,
-                                 .lazy = a.lazy || b.lazy},
-             &a.soft->surface, &b.soft->surface);
+    struct neighbours pair = {.features = {features[b.lazy], features[!b.lazy]},
+                              .collider = NO_INDEX,
+                              .thickness = thickness,
+                              .size = scalar_min(a.soft->spacing, b.soft->spacing),
+                              .buried = buried,
+                              .lazy = a.lazy || b.lazy};
+    if (thickness > 0 &&
+        (first.count == 1 || a.soft == b.soft || untangle(solver, simplices, &pair)))
+        list(solver, pair, &a.soft->surface, &b.soft->surface);
 }

@@ -40,8 +40,8 @@ struct elastic {
 
 static inline void elastic_add(struct elastic *sum, struct elastic more)
 {
-sum->held += more.held;
-sum->hidden += more.hidden;
+    sum->held += more.held;
+    sum->hidden += more.hidden;
 }
 
 /* One moment of a step, at which impulses are given. */
@@ -54,18 +54,17 @@ struct beat {
 /* A stiffness is given times h^2 over the spring's reduced mass, and a damping times h over it. */
 struct spring_batch {
     uint32_t ends[2][WIDTH]; /* in bytes, into an array of nodes */
-    wide share[2]; /* of a change in the rate of stretch that each end takes */
+    wide share[2];           /* of a change in the rate of stretch that each end takes */
     wide rest;
     wide exact, excess; /* the parts of the stiffness: see stage.h */
     wide steadying, damping;
-    
 };
 
 /* What few stages read of the same springs. */
 struct spring_extras {
-    wide low, high;    /* m */
-    wide held, hidden; /* N/m: half the stiffnesses of its two energies */
-struct elastic energy; /* as last measured */
+    wide low, high;        /* m */
+    wide held, hidden;     /* N/m: half the stiffnesses of its two energies */
+    struct elastic energy; /* as last measured */
 };
 
 /* Three particles along a line, or two triangles that share the first two. */
@@ -97,7 +96,7 @@ struct soft_kernels {
 
     void (*pull_springs)(const struct particles *particles, const struct spring_batch *batches,
                          struct span_of_work span, struct beat beat);
-    
+
     void (*relax_springs)(const struct particles *particles, const struct spring_batch *batches,
                           struct spring_extras *extras, bool limited, struct span_of_work span,
                           struct beat beat);

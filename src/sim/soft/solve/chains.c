@@ -6,6 +6,9 @@
 enum { MOST_RELEASES = 4 };
 
 static const double most_tension = 0.8;
+/* The stiffness of a rigid row, times h^2 over its mass. That h is the usual sub-step: a stiffness that
+ * rose with the tension would pump energy into the chain. */
+static const double firmest = 1e5;
 
 void chains_create(struct soft_solver *solver)
 {
@@ -39,12 +42,16 @@ static struct screw velocity_of(const struct soft_solver *solver, uint32_t body)
     return body == NO_INDEX ? (struct screw){0} : guest_of(&solver->guests, body)->velocity;
 }
 
-static void push(const struct soft_solver *solver, uint32_t body, struct screw along, double size)
+static void push(const struct soft_solver *solver, const struct chain_row *row, int end,
+                 double size)
 {
+    uint32_t body = row->body[end];
+    struct screw along = row->along[end];
     if (is_particle(solver, body))
         particle_push(solver, particle_of(solver, body), along.linear, size);
     else if (body != NO_INDEX)
-        guest_push(guest_of(&solver->guests, body), screw_scale(along, size));
+        (row->braces ? guest_brace : guest_push)(guest_of(&solver->guests, body),
+                                                 screw_scale(along, size));
 }
 
 static struct six weigh(const struct soft_solver *solver, uint32_t body, struct screw along)
@@ -107,6 +114,21 @@ static void enlist_both(struct soft_solver *solver, uint32_t a, uint32_t b)
     enlist(solver, b);
 }
 
+static void brace(struct soft_solver *solver, uint32_t body)
+{
+    struct world *world = solver->world;
+    const struct islands *islands = &world->constraints.islands;
+    if (body >= world->model->rigid_count || islands->island[body] == NO_INDEX ||
+        solver->chains.nodes[body] != NO_INDEX)
+        return;
+    const struct island *island = &islands->list.items[islands->island[body]];
+    for (uint32_t i = 0; island->stirred && !island->crowded && i < island->joints.count; i++) {
+        uint32_t joint = island_joint(world, island, i);
+        ARRAY_APPEND(&world->arena, solver->chains.ties, ((struct particle_tie){joint, true}));
+        enlist_both(solver, world->state.joints[joint]->a, world->state.joints[joint]->b);
+    }
+}
+
 void chains_begin_step(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
@@ -118,6 +140,11 @@ void chains_begin_step(struct soft_solver *solver)
     ARRAY_EACH(const uint32_t, index, chains->joints)
         if (joint_holds(&world->state, *index) && !is_given(world->state.joints[*index]->balance))
             ARRAY_APPEND(&world->arena, chains->ties, (struct particle_tie){*index});
+    for (size_t i = 0, count = chains->ties.count; i < count; i++) {
+        const struct joint *joint = world->state.joints[chains->ties.items[i].joint];
+        brace(solver, joint->a);
+        brace(solver, joint->b);
+    }
     each_pair(solver, enlist_both);
     if (chains->bodies.count == 0 || world->arena.failed ||
         !ARRAY_RESIZE(&world->arena, chains->vector, chains->bodies.count) ||
@@ -137,6 +164,7 @@ static double rate_of(const struct soft_solver *solver, const struct chain_row *
 struct law {
     double error, stiffness, damping;
     double length; /* of the line that it pulls along, or infinity */
+    double speed;  /* that a motor drives it at */
 };
 
 static void add_row(struct soft_solver *solver, struct chain_row row, struct law law)
@@ -156,13 +184,17 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct law
     }
     if (!(mobility > 0))
         return;
-    double stiffness = scalar_min(law.stiffness, RIGID / (mobility * beat.h * beat.h));
+    double usual = solver->world->model->settings.dt / solver->layout.substeps;
+double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual));
     bool open = row.one_sided && law.error > 0;
     row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
     row.give = (stiffness * beat.h + scalar_max(law.damping, 0) * beat.weight) * beat.h;
+    row.push += row.give * law.speed;
     row.sway = lightest * beat.h / (beat.weight * law.length);
     row.slack = open && row.push < row.give * rate_of(solver, &row);
-    chains->energy += isinf(law.stiffness) ? 0 : stiffness * law.error * law.error / 2;
+    double energy = open ? 0 : stiffness * law.error * law.error / 2;
+    elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic){.hidden = energy}
+                                                      : (struct elastic){energy});
     ARRAY_APPEND(&solver->world->arena, chains->rows, row);
 }
 
@@ -183,7 +215,9 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
 
 static void add_tie(struct soft_solver *solver, uint32_t tie)
 {
-    const struct joint *joint = solver->world->state.joints[solver->chains.ties.items[tie].joint];
+    uint32_t index = solver->chains.ties.items[tie].joint;
+    const struct joint *joint = solver->world->state.joints[index];
+    const struct link *link = &solver->world->constraints.links[index];
     uint32_t ends[] = {joint->a, joint->b};
     dvec3 position[2] = {0};
     dquat orientation[] = {quat_identity(), quat_identity()};
@@ -196,19 +230,25 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
             orientation[end] = guest_of(&solver->guests, ends[end])->orientation;
         }
     }
-    struct joint_pose pose = joint_pose_from(joint, solver->world->model,
-                                             vec_sub(position[0], position[1]), orientation, 0);
+    struct joint_pose pose =
+        joint_pose_from(joint, solver->world->model, vec_sub(position[0], position[1]), orientation,
+                        solver->world->state.joint_states[index].value);
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
+        bool drives = row->role == ROW_MOTOR;
+        if (drives && fabs(link->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
+            continue; /* it is at its bound, and so is a load like any other */
         struct screw back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
         add_row(solver,
                 (struct chain_row){.body = {ends[0], ends[1]},
                                    .along = {{row->linear, row->turn}, screw_scale(back, -1)},
                                    .tie = tie,
-                                   .one_sided = row->role == ROW_LIMIT},
-                (struct law){row->error, INFINITY, 0,
-                             rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY});
+                                   .one_sided = row->role == ROW_LIMIT,
+                                   .braces = solver->chains.ties.items[tie].braces},
+                (struct law){drives ? 0 : row->error, INFINITY, 0,
+                             rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
+                             drives ? link->motor_speed : 0});
     }
 }
 
@@ -226,7 +266,7 @@ void chains_prepare(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
     chains->rows.count = 0;
-    chains->energy = 0;
+    chains->energy = (struct elastic){0};
     if (chains->bodies.count == 0 || solver->world->arena.failed)
         return;
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
@@ -285,14 +325,14 @@ void chains_solve(struct soft_solver *solver)
         double more = share * row->more - (1 - share) * row->impulse;
         row->impulse += more;
         for (int end = 0; end < 2; end++)
-            push(solver, row->body[end], row->along[end], more);
+            push(solver, row, end, more);
     }
 }
 
 void chains_credit(struct soft_solver *solver)
 {
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
-        if (row->tie == NO_INDEX)
+        if (row->tie == NO_INDEX || row->braces)
             continue;
         struct particle_tie *tie = &solver->chains.ties.items[row->tie];
         const struct soft_body *soft = model_owner(solver->world->model, row->body[0]);

@@ -6,13 +6,16 @@
 
 #include "sim/ledger.h"
 #include "sim/math/screw.h"
+#include "sim/soft/solve/batch.h"
 #include "sim/solve/cholesky.h"
 
 struct soft_solver;
 
-/* A joint with a particle at an end, in a step. */
+/* A joint with a particle at an end, in a step. Or a brace: a joint of the mechanism that such a
+ * one pulls on, which holds the guests here, while the rigid solver holds the bodies themselves. */
 struct particle_tie {
     uint32_t joint;
+    bool braces;
     struct account account;
     struct screw impulse; /* on a */
 };
@@ -25,7 +28,7 @@ struct chain_row {
     double impulse, more;
     double sway;  /* what a unit of impulse adds to the tension: see `chains` */
     uint32_t tie; /* or NO_INDEX */
-    bool one_sided, slack;
+    bool one_sided, slack, braces;
 };
 
 struct chains {
@@ -37,7 +40,7 @@ struct chains {
     ARRAY_OF(struct six) vector;
     struct cholesky matrix;
 
-    double energy; /* J, in this stage */
+    struct elastic energy; /* in this stage */
     /* The greatest in this step of T h^2 / m L. Tension stiffens a chain sideways, which is taken
      * explicitly, and is stable while this is below 1. */
     double tension;

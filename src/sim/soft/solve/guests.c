@@ -6,6 +6,8 @@
 
 /* A bearing is cut down to this many times the loads that it answers, which keeps jolts out. */
 static const double most_bearing = 2;
+/* The most of the way to its new value that the bearing of a guest goes in a step. */
+static const double quickest_bearing = 0.25;
 
 void guests_create(struct soft_solver *solver)
 {
@@ -15,6 +17,7 @@ void guests_create(struct soft_solver *solver)
     guests->places = ARENA_NEW(arena, uint32_t, count);
     guests->ahead = ARENA_NEW(arena, struct screw, count);
     guests->bearings = ARENA_NEW(arena, struct screw, count);
+    solver->world->beside = ARENA_NEW(arena, struct screw, count);
     if (guests->places)
         memset(guests->places, 0xff, count * sizeof *guests->places);
 }
@@ -45,7 +48,8 @@ static void advance(const struct soft_solver *solver, struct guest *guest, int s
             mat_scale(inertia_inverse_tensor(dynamics, guest->orientation), dynamics->time_scale);
 }
 
-/* One that sleeps stands firm for this step, and is woken at its close. */
+/* One that sleeps stands firm for this step, and is woken at its close, as it is by anything near.
+ */
 static struct guest guest_at_start(const struct soft_solver *solver, uint32_t body)
 {
     const struct world *world = solver->world;
@@ -95,7 +99,8 @@ void guests_end_stage(struct soft_solver *solver)
     ARRAY_EACH(struct guest, guest, solver->guests.list) {
         guest->opening = screw_add_scaled(guest->opening, guest->taken, share_left);
         guest->whole = screw_add_scaled(guest->whole, guest->taken, 1);
-        guest->taken = (struct screw){0};
+        guest->bracing = screw_add_scaled(guest->bracing, guest->braced, share_left);
+        guest->taken = guest->braced = (struct screw){0};
     }
 }
 
@@ -119,16 +124,37 @@ static struct screw response(const struct world *world, uint32_t body, struct sc
                          impulse);
 }
 
-/* To the rigid solver the opening impulse is part of the kick, as any other load is. */
+/* Gives the real body an impulse. Its work is booked with the rigid solver's, at the velocity
+ * halfway through both: booked apart, each would seem to work against the other on a body at rest.
+ */
+static void give(struct world *world, struct guest *guest, struct screw impulse)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    uint32_t body = guest->body;
+    guest->change = world->beside[body] = response(world, body, impulse);
+    guest->before = kinematics_velocity(bodies, body);
+    kinematics_set_velocity(bodies, body, screw_add_scaled(guest->before, guest->change, 1));
+}
+
+static void book(struct world *world, struct guest *guest, double kicks_to_come)
+{
+    const struct kinematics *bodies = &world->state.bodies;
+    uint32_t body = guest->body;
+    struct screw impulse =
+        body_momentum(&world->model->dynamics[body], bodies->orientation[body], guest->change);
+    struct screw twice = screw_add_scaled(guest->before, kinematics_velocity(bodies, body), 1);
+    account_add(&guest->received, bodies->position[body], impulse.linear, impulse.angular);
+    guest->received.work += screw_dot(
+        impulse, screw_add_scaled(screw_scale(twice, 0.5), world->kick[body], -kicks_to_come));
+    world->beside[body] = (struct screw){0};
+}
+
 void guests_open(struct soft_solver *solver)
 {
     struct world *world = solver->world;
-    ARRAY_EACH(struct guest, guest, solver->guests.list) {
-        if (guest->movable) {
-            guest->change = response(world, guest->body, guest->opening);
-            kick_amend(world, guest->body, guest->change, WITH_KICK);
-        }
-    }
+    ARRAY_EACH(struct guest, guest, solver->guests.list)
+        if (guest->movable)
+            give(world, guest, guest->opening);
     for (uint32_t body = 0; body < world->model->rigid_count; body++)
         solver->guests.ahead[body] = kinematics_velocity(&world->state.bodies, body);
 }
@@ -142,12 +168,16 @@ static void note_bearing(struct soft_solver *solver, uint32_t body)
     const struct dynamics *dynamics = &world->model->dynamics[body];
     struct screw change = screw_add_scaled(kinematics_velocity(&world->state.bodies, body),
                                            solver->guests.ahead[body], -1);
-    double size = body_speed(dynamics, change), load = body_speed(dynamics, world->kick[body]);
+    double size = body_speed(dynamics, change),
+           load = body_speed(dynamics, screw_add_scaled(world->kick[body], world->beside[body], 1));
     double half = world->constraints.h / 2, share = 1;
     struct screw *bearing = &solver->guests.bearings[body];
-    if (soft_has_pushed(world, body) && world_is_constrained(world, body)) {
-        const struct guest *guest = guest_of(&solver->guests, body);
-        share = scalar_min(1, dynamics->mass / guest->soft_mass);
+    const struct guest *guest =
+        solver->guests.places[body] == NO_INDEX ? NULL : guest_of(&solver->guests, body);
+    if (guest && world_is_constrained(world, body)) {
+        change = screw_add_scaled(change, response(world, body, guest->bracing), -1);
+        if (soft_has_pushed(world, body))
+            share = scalar_min(quickest_bearing, dynamics->mass / guest->soft_mass);
         world->diagnosis.eased_work +=
             2 * dynamics->mass * body_speed(dynamics, guest->change) *
             body_speed(dynamics, screw_add_scaled(change, *bearing, -half));
@@ -159,7 +189,6 @@ static void note_bearing(struct soft_solver *solver, uint32_t body)
 void guests_book_opening(struct soft_solver *solver)
 {
     struct world *world = solver->world;
-    struct kinematics *bodies = &world->state.bodies;
     for (uint32_t body = 0; body < world->model->rigid_count; body++)
         note_bearing(solver, body);
     solver->guests.burden = 0;
@@ -168,12 +197,7 @@ void guests_book_opening(struct soft_solver *solver)
         if (!guest->movable)
             continue;
         const struct dynamics *dynamics = &world->model->dynamics[body];
-        world->kick[body] = screw_add_scaled(world->kick[body], guest->change, -1);
-        struct screw impulse = body_momentum(dynamics, bodies->orientation[body], guest->change);
-        struct screw pace =
-            screw_add_scaled(kinematics_velocity(bodies, body), world->kick[body], -1);
-        account_add(&guest->received, bodies->position[body], impulse.linear, impulse.angular);
-        guest->received.work += screw_dot(impulse, screw_add_scaled(pace, guest->change, -0.5));
+        book(world, guest, 1);
         if (world_is_constrained(world, body))
             solver->guests.burden =
                 scalar_max(solver->guests.burden, guest->soft_mass / dynamics->mass);
@@ -199,15 +223,18 @@ static void settle(struct soft_solver *solver, const struct guest *guest)
 
 void guests_close(struct soft_solver *solver)
 {
-    struct world *world = solver->world;
+    ARRAY_EACH(struct guest, guest, solver->guests.list)
+        if (guest->movable)
+            give(solver->world, guest, screw_add_scaled(guest->whole, guest->opening, -1));
+}
+
+void guests_book_closing(struct soft_solver *solver)
+{
     ARRAY_EACH(struct guest, guest, solver->guests.list) {
-        if (!vec_is_zero(guest->whole.linear))
-            sleep_wake(world, guest->body);
-        if (!guest->movable)
-            continue;
-        struct screw closing = screw_add_scaled(guest->whole, guest->opening, -1);
-        kick_deliver(world, guest->body, response(world, guest->body, closing), AFTER_KICK,
-                     &guest->received);
-        settle(solver, guest);
+        sleep_wake(solver->world, guest->body);
+        if (guest->movable) {
+            book(solver->world, guest, 0);
+            settle(solver, guest);
+        }
     }
 }

@@ -1,7 +1,8 @@
 /* Guests: copies of the rigid bodies that soft ones touch or are tied to, sub-stepped with them.
  *
- * A guest knows nothing of its own contacts and joints. It is borne up by what they gave it in the
- * last step, so that a crate on the ground is at rest here too. */
+ * A guest knows nothing of its own contacts, nor of joints that are not braces (see chains.h). It
+ * is borne up by what they gave it in the last step, so that a crate on the ground is at rest here
+ * too. */
 #ifndef OHAOSIM_SIM_SOFT_SOLVE_GUESTS_H
 #define OHAOSIM_SIM_SOFT_SOLVE_GUESTS_H
 
@@ -21,10 +22,11 @@ struct guest {
     dmat3 inverse_inertia;
 
     /* Impulses about its centre. */
-    struct screw taken;          /* in this stage */
+    struct screw taken, braced;  /* in this stage: from soft bodies, and from braces */
     struct screw opening, whole; /* in this step: the part that moved it, and all */
+    struct screw bracing;        /* the part of the braces' that moved it */
 
-    struct screw change; /* of its velocity, by the opening impulse */
+    struct screw change; /* of its velocity, by the opening or the closing impulse */
     struct account credited, received;
     struct account *tie; /* the account of a joint that holds it, or NULL */
     double soft_mass;    /* kg: of the heaviest soft body that is near it */
@@ -53,10 +55,11 @@ void guests_end_stage(struct soft_solver *solver);
 void guest_credit(struct soft_solver *solver, struct guest *guest, struct account *source,
                   struct screw impulse);
 
-/* The real bodies' share of soft_open, soft_book_opening and soft_close. */
+/* The real bodies' share of the functions of solver.h with the same endings. */
 void guests_open(struct soft_solver *solver);
 void guests_book_opening(struct soft_solver *solver);
 void guests_close(struct soft_solver *solver);
+void guests_book_closing(struct soft_solver *solver);
 
 static inline struct guest *guest_of(const struct guests *guests, uint32_t body)
 {
@@ -74,6 +77,12 @@ static inline void guest_push(struct guest *guest, struct screw impulse)
     guest->taken = screw_add_scaled(guest->taken, impulse, 1);
     if (guest->movable)
         guest->velocity = screw_add_scaled(guest->velocity, guest_response(guest, impulse), 1);
+}
+
+static inline void guest_brace(struct guest *guest, struct screw impulse)
+{
+    guest->braced = screw_add_scaled(guest->braced, impulse, 1);
+    guest->velocity = screw_add_scaled(guest->velocity, guest_response(guest, impulse), 1);
 }
 
 #endif

@@ -66,8 +66,8 @@ struct run {
     const struct spring_batch *batches;
     size_t count;
     wide lines[RUN][WIDTH];
-    wide squares[RUN]; /* of the lengths */
-    wide rates[RUN];   /* of stretch, times the lengths */
+    wide squares[RUN];           /* of the lengths */
+    wide rates[RUN];             /* of stretch, times the lengths */
     double moves[RUN][2][WIDTH]; /* of each end's velocity, as multiples of the lines */
 };
 
@@ -76,7 +76,8 @@ INLINE void measure_run(struct run *run, const struct particles *particles, bool
     union node *position = particles->position, *velocity = particles->velocity;
     for (size_t i = 0; i < run->count; i++) {
         wide squares[WIDTH], products[WIDTH];
-        EACH_LANE {
+        EACH_LANE
+        {
             wide line = run->lines[i][lane] = across(position, &run->batches[i], lane);
             squares[lane] = line * line;
             products[lane] = with_rates ? line * across(velocity, &run->batches[i], lane) : line;
@@ -98,7 +99,8 @@ INLINE void apply_run(const struct run *run, union node *velocity)
 {
     const struct spring_batch *batch = run->batches;
     for (size_t i = 0, count = run->count; i < count; i++, batch++) {
-        EACH_LANE {
+        EACH_LANE
+        {
             wide line = run->lines[i][lane];
             *end_of(velocity, batch, 0, lane) += line * run->moves[i][0][lane];
             *end_of(velocity, batch, 1, lane) -= line * run->moves[i][1][lane];
@@ -122,14 +124,17 @@ static void pull_springs(const struct particles *particles, const struct spring_
         measure_run(&run, particles, false);
         for (size_t i = 0; i < run.count; i++) {
             wide length = double4_sqrt(run.squares[i]);
-            plan(&run, i, run.batches[i].exact * per_second * (length - run.batches[i].rest) / (length + tiny));
+            plan(&run, i,
+                 run.batches[i].exact * per_second * (length - run.batches[i].rest) /
+                     (length + tiny));
         }
         apply_run(&run, particles->velocity);
     }
 }
 
 /* Adds to a change what keeps each length within its limits at the next stage. */
-INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wide change, struct beat beat)
+INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wide change,
+                  struct beat beat)
 {
     wide per_length = inverse(length), low = extras->low - length, high = extras->high - length;
     low = choose(low > 0, low * beat.weight, low) / beat.h;
@@ -151,13 +156,15 @@ static void relax_springs(const struct particles *particles, const struct spring
             const struct spring_batch *batch = &run.batches[i];
             wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
             wide give = batch->steadying + batch->damping * beat.weight;
-            wide change = (batch->excess * per_second * stretch * length + give * run.rates[i]) / ((1 + give) * run.squares[i] + tiny);
+            wide change = (batch->excess * per_second * stretch * length + give * run.rates[i]) /
+                          ((1 + give) * run.squares[i] + tiny);
             if (limited)
                 change = limit(&extras[first + i], length, run.rates[i], change, beat);
-plan(&run, i, change);
+            plan(&run, i, change);
             if (beat.measuring)
-                extras[first + i].energy = (struct elastic){double4_sum(extras[first + i].held * stretch * stretch),
-                                                            double4_sum(extras[first + i].hidden * stretch * stretch)};
+                extras[first + i].energy =
+                    (struct elastic){double4_sum(extras[first + i].held * stretch * stretch),
+                                     double4_sum(extras[first + i].hidden * stretch * stretch)};
         }
         apply_run(&run, particles->velocity);
     }

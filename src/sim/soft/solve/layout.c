@@ -2,7 +2,12 @@
 
 #include <string.h>
 
-enum { LEAST_SUBSTEPS = 8, MOST_SUBSTEPS = 32, SPARE_COLOUR = SOFT_COLOURS - 1, NODE_BYTES = sizeof(union node) };
+enum {
+    LEAST_SUBSTEPS = 8,
+    MOST_SUBSTEPS = 32,
+    SPARE_COLOUR = SOFT_COLOURS - 1,
+    NODE_BYTES = sizeof(union node)
+};
 
 /* A row of any kind, on its way into a batch. */
 struct pending {
@@ -107,7 +112,8 @@ static void batch_springs(struct soft_solver *solver, struct queue *rows)
         layout->springs.items[i] = (struct spring_batch){0};
         layout->extras.items[i] = (struct spring_extras){0};
         for (int lane = 0; lane < 2 * WIDTH; lane++)
-            layout->springs.items[i].ends[lane / WIDTH][lane % WIDTH] = solver->particles.count * NODE_BYTES;
+            layout->springs.items[i].ends[lane / WIDTH][lane % WIDTH] =
+                solver->particles.count * NODE_BYTES;
     }
     ARRAY_EACH(const struct pending, row, rows->list) {
         uint32_t batch = row->slot / WIDTH, lane = row->slot % WIDTH;
@@ -257,7 +263,9 @@ struct parts stiffness_parts(double whole, double most)
                           exact + acting * share_held / 2, acting};
 }
 
-static void tune_spring(struct soft_solver *solver, size_t slot, double h) { struct layout *layout = &solver->layout;
+static void tune_spring(struct soft_solver *solver, size_t slot, double h)
+{
+    struct layout *layout = &solver->layout;
     const struct soft_spring *spring = layout->sources[slot];
     struct spring_batch *batch = &layout->springs.items[slot / WIDTH];
     size_t lane = slot % WIDTH;
@@ -274,7 +282,7 @@ static void tune_spring(struct soft_solver *solver, size_t slot, double h) { str
     batch->share[0][lane] = ends[0] * mass;
     batch->share[1][lane] = ends[1] * mass;
     batch->exact[lane] = parts.exact;
-layout->pulls |= parts.exact > 0;
+    layout->pulls |= parts.exact > 0;
     batch->excess[lane] = parts.excess;
     batch->steadying[lane] = parts.steadying;
     /* One that is negative feeds the spring, and must not turn the relaxing impulse round. */
@@ -287,7 +295,7 @@ void layout_tune(struct soft_solver *solver, double h)
 {
     struct layout *layout = &solver->layout;
     layout->pulls = false;
-for (size_t slot = 0; slot < layout->springs.count * WIDTH; slot++)
+    for (size_t slot = 0; slot < layout->springs.count * WIDTH; slot++)
         if (layout->sources[slot])
             tune_spring(solver, slot, h);
     for (uint32_t i = 0; i < solver->particles.count; i++)
@@ -298,7 +306,10 @@ for (size_t slot = 0; slot < layout->springs.count * WIDTH; slot++)
 struct elastic layout_energy(const struct layout *layout)
 {
     struct elastic energy = {0};
-ARRAY_EACH(const struct spring_extras, extras, layout->extras) elastic_add(&energy, extras->energy);
-for (int kind = 0; kind < 2; kind++) for (size_t i = 0; i < layout->hinges[kind].batches.count; i++) elastic_add(&energy, layout->hinges[kind].energies[i]);
-return energy;
+    ARRAY_EACH(const struct spring_extras, extras, layout->extras)
+        elastic_add(&energy, extras->energy);
+    for (int kind = 0; kind < 2; kind++)
+        for (size_t i = 0; i < layout->hinges[kind].batches.count; i++)
+            elastic_add(&energy, layout->hinges[kind].energies[i]);
+    return energy;
 }

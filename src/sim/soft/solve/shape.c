@@ -25,8 +25,10 @@ static dvec3 solve_semidefinite(dmat3 m, dvec3 b)
     double size = trace(m);
     if (!(size > 0))
         return vec_zero();
-    m = mat_add(mat_scale(m, 1 / size), mat_scalar(1e-12));
-    return vec_scale(mat_apply(mat_inverse(m), b), 1 / size);
+    dmat3 inverse =
+        mat_scale(mat_inverse(mat_add(mat_scale(m, 1 / size), mat_scalar(1e-10))), 1 / size);
+    dvec3 x = mat_apply(inverse, b);
+    return vec_add(x, mat_apply(inverse, vec_sub(b, mat_apply(m, x))));
 }
 
 /* The rotation R that makes the trace of moments R^T greatest, by Newton's method from a guess.

@@ -66,8 +66,7 @@ static void pass_springs(struct soft_solver *solver, enum pass pass, struct beat
             solver->kernels->pull_springs(&solver->particles, layout->springs.items, span, beat);
         else
             solver->kernels->relax_springs(&solver->particles, layout->springs.items,
-                                           layout->extras.items, layout->limited, span,
-                                           beat);
+                                           layout->extras.items, layout->limited, span, beat);
         worker_wait(worker);
     }
 }
@@ -110,9 +109,9 @@ static void open_stage(struct soft_solver *solver, int stage, struct beat beat)
             shape_pull(solver, member);
         if (member->moves && member->soft->preserve_volume)
             volume_prepare(solver, member);
-        }
-chains_prepare(solver);
-brushes_prepare(solver);
+    }
+    chains_prepare(solver);
+    brushes_prepare(solver);
     solve_firm_rows(solver);
 }
 
@@ -134,7 +133,8 @@ static void measure_energy(struct soft_solver *solver)
     struct elastic energy = layout_energy(&solver->layout);
     EACH_MEMBER(member, solver)
         elastic_add(&energy, member->energy);
-    solver->books.energy[solver->stage > 0] = energy.held + solver->chains.energy;
+    elastic_add(&energy, solver->chains.energy);
+    solver->books.energy[solver->stage > 0] = energy.held;
     solver->books.hidden_energy = scalar_max(solver->books.hidden_energy, energy.hidden);
 }
 
@@ -154,7 +154,8 @@ static void close_stage(struct soft_solver *solver)
     chains_credit(solver);
     brushes_credit(solver);
     guests_end_stage(solver);
-if (solver->beat.measuring) measure_energy(solver);
+    if (solver->beat.measuring)
+        measure_energy(solver);
 }
 
 struct play {
@@ -174,7 +175,8 @@ static void play_stages(void *context, struct worker worker)
                                  worker_share(worker, 0, solver->particles.count),
                                  stage > 0 ? beat.h : 0, beat);
         worker_wait(worker);
-        if (solver->layout.pulls) pass_springs(solver, PULL, beat, worker);
+        if (solver->layout.pulls)
+            pass_springs(solver, PULL, beat, worker);
         pass_hinges(solver, PULL, beat, worker);
         if (worker.index == 0)
             open_stage(solver, stage, beat);

@@ -86,7 +86,9 @@ struct soft_solver {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): its first argument is a name. */
-#define EACH_MEMBER(member, solver) for (struct soft_member *member = (solver)->members; member < (solver)->members + (solver)->member_count; member++)
+#define EACH_MEMBER(member, solver)                                                                \
+    for (struct soft_member *member = (solver)->members;                                           \
+         member < (solver)->members + (solver)->member_count; member++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline dvec3 *particle_velocity(const struct soft_solver *solver, uint32_t particle)
