@@ -135,7 +135,7 @@ static void measure_energy(struct soft_solver *solver)
         elastic_add(&energy, member->energy);
     elastic_add(&energy, solver->chains.energy);
     solver->books.energy[solver->stage > 0] = energy.held;
-    solver->books.hidden_energy = scalar_max(solver->books.hidden_energy, energy.hidden);
+    solver->books.hidden_energy = scalar_max(solver->books.hidden_energy, 2 * energy.hidden);
 }
 
 static void close_stage(struct soft_solver *solver)

@@ -53,7 +53,7 @@ struct soft_books {
     struct account contact, friction, speed_limit;
     double driven_work;   /* by moving anchors, and by pumping up a volume */
     double energy[2];     /* J: elastic, at the start and at the end */
-    double hidden_energy; /* J: the greatest */
+    double hidden_energy; /* J: a bound on the greatest */
     double work;          /* of the opening and closing impulses */
 };
 
