@@ -3,9 +3,6 @@
 /* A new box has room for this share of its collider's size, and for this many more strides. */
 static const double padding = 0.2, strides_ahead = 2;
 
-static const struct bounds empty = {
-    {{FLT_MAX / 4, FLT_MAX / 4, FLT_MAX / 4}, {-FLT_MAX / 4, -FLT_MAX / 4, -FLT_MAX / 4}}};
-
 void broad_create(struct broad *broad, struct arena *arena, const struct model *model)
 {
     uint32_t count = model->colliders.count;
@@ -13,7 +10,7 @@ void broad_create(struct broad *broad, struct arena *arena, const struct model *
     broad->moved = ARENA_NEW(arena, bool, count);
     tree_allocate(&broad->tree, arena, count);
     for (uint32_t i = 0; broad->boxes && i < count; i++)
-        broad->boxes[i] = empty;
+        broad->boxes[i] = bounds_empty();
     broad->moves = count;
 }
 

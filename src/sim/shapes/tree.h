@@ -25,6 +25,18 @@ static inline bool bounds_overlap(const struct bounds *a, const struct bounds *b
 
 enum { TREE_MOST_DEPTH = 96 };
 
+/* It overlaps nothing, not even itself. */
+static inline struct bounds bounds_empty(void)
+{
+    float far = FLT_MAX / 4;
+    return (struct bounds){{{far, far, far}, {-far, -far, -far}}};
+}
+
+static inline void bounds_merge(struct bounds *sum, const struct bounds *more)
+{
+    glm_aabb_merge(sum->corners, (vec3 *)more->corners, sum->corners);
+}
+
 /* In depth-first order: a node's first child follows it. */
 struct tree_node {
     struct bounds bounds;

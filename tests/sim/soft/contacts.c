@@ -43,8 +43,8 @@ static const char *const props[] = {
     "sphere, radius: 0.1",
     "box, size: [0.1, 0.2, 0.1]",
     "cylinder, radius: 0.05, height: 0.2",
-    "mesh, vertices: [[0, 0.1, 0], [0.1, 0, 0], [-0.1, 0, 0.1], [-0.1, 0, -0.1]], triangles: [[0, "
-    "2, 1], [0, 3, 2], [0, 1, 3]]",
+    ("mesh, vertices: [[0, 0.1, 0], [0.1, 0, 0], [-0.1, 0, 0.1], [-0.1, 0, -0.1]],"
+     " triangles: [[0, 2, 1], [0, 3, 2], [0, 1, 3]]"),
     "heightfield, size: [0.2, 0.2], heights: [[0, 0, 0], [0, 0.1, 0], [0, 0, 0]]",
 };
 

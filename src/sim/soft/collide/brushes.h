@@ -67,6 +67,14 @@ struct hide {
     bool fitted;                   /* to the present search */
 };
 
+enum { EDGE_BIT = 3 };
+
+/* An element, and the features that it stands for. */
+struct piece {
+    struct feature whole;
+    unsigned owned;
+};
+
 /* Where something was expected to go. */
 struct prospect {
     dvec3 position, velocity;
@@ -112,15 +120,20 @@ void brushes_solve(struct soft_solver *solver);
 void brushes_credit(struct soft_solver *solver);
 void brushes_end_step(struct soft_solver *solver);
 
+/* hide.c. All but the first are for use during a search. */
+void hide_create(struct world *world, struct hide *hide, const struct soft_body *soft);
+const struct tree *hide_tree(struct soft_solver *solver, const struct soft_member *member);
+struct piece hide_piece(const struct soft_solver *solver, const struct soft_member *member,
+                        uint32_t index);
+bool hide_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point);
+
 /* nearby.c */
 void nearby_create(struct soft_solver *solver);
 bool nearby_is_stale(const struct soft_solver *solver);
 void nearby_search(struct soft_solver *solver);
-/* During a search: whether the point is inside a closed body. */
-bool nearby_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point);
 
 /* pairing.c: each lists the pair, if it may touch within the horizon. */
-void pair_with_collider(struct soft_solver *solver, struct feature feature, uint32_t collider);
+void pair_with_collider(struct soft_solver *solver, struct feature feature, uint32_t index);
 void pair_features(struct soft_solver *solver, struct feature first, struct feature second,
                    bool buried);
 /* The body that stands for a side of a pair: the collider's, or a particle. */

@@ -4,85 +4,8 @@
 
 #include "sim/soft/solve/stage.h"
 
-enum { EDGE_BIT = 3 };
-
 /* In spacings: a search looks no farther ahead along any particle's path than this. */
 static const double longest_sweep = 2;
-
-static const struct bounds nowhere = {
-    {{FLT_MAX / 4, FLT_MAX / 4, FLT_MAX / 4}, {-FLT_MAX / 4, -FLT_MAX / 4, -FLT_MAX / 4}}};
-
-static void merge(struct bounds *sum, const struct bounds *more)
-{
-    glm_aabb_merge(sum->corners, (vec3 *)more->corners, sum->corners);
-}
-
-static uint32_t edge_count(const struct soft_element *element)
-{
-    return element->count == 3 ? 3 : element->count - 1;
-}
-
-struct claim {
-    uint64_t edge, owner;
-};
-
-static int compare_claims(const void *a, const void *b)
-{
-    const struct claim *left = a, *right = b;
-    int order = compare_keys(&left->edge, &right->edge);
-    return order ? order : compare_keys(&left->owner, &right->owner);
-}
-
-/* Each corner and edge belongs to the first element that has it, so that no pair is found twice. */
-static void share_out(struct hide *hide, const struct soft_body *soft, struct arena *scratch)
-{
-    bool *taken = ARENA_NEW(scratch, bool, soft->count);
-    struct claim *claims = ARENA_NEW(scratch, struct claim, 3 * (size_t)soft->element_count);
-    size_t count = 0;
-    if (scratch->failed)
-        return;
-    for (uint32_t i = 0; i < soft->element_count; i++) {
-        const struct soft_element *element = &soft->elements[i];
-        for (uint32_t corner = 0; corner < element->count; corner++) {
-            uint32_t particle = element->corners[corner];
-            if (!taken[particle] && !soft->particles[particle].internal) {
-                taken[particle] = true;
-                hide->owned[i] |= 1 << corner;
-                hide->points[hide->point_count++] = particle;
-            }
-            if (corner < edge_count(element))
-                claims[count++] = (struct claim){
-                    body_pair_key(particle, element->corners[(corner + 1) % element->count]),
-                    (uint64_t)i * 3 + corner};
-        }
-    }
-    qsort(claims, count, sizeof *claims, compare_claims);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || claims[i].edge != claims[i - 1].edge)
-            hide->owned[claims[i].owner / 3] |= 1 << (EDGE_BIT + claims[i].owner % 3);
-}
-
-static void create_hide(struct world *world, struct hide *hide, const struct soft_body *soft)
-{
-    struct arena *arena = &world->arena;
-    tree_allocate(&hide->tree, arena, soft->element_count);
-    hide->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
-    hide->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
-    hide->points = ARENA_NEW(arena, uint32_t, soft->count);
-    if (arena->failed)
-        return;
-    arena_reset(&world->scratch);
-    share_out(hide, soft, &world->scratch);
-    for (uint32_t i = 0; i < soft->element_count; i++) {
-        hide->boxes[i] = nowhere;
-        for (uint32_t corner = 0; corner < soft->elements[i].count; corner++) {
-            dvec3 rest = soft->particles[soft->elements[i].corners[corner]].rest;
-            struct bounds box = bounds_between(rest, rest);
-            merge(&hide->boxes[i], &box);
-        }
-    }
-    tree_build(&hide->tree, hide->boxes);
-}
 
 void nearby_create(struct soft_solver *solver)
 {
@@ -95,7 +18,7 @@ void nearby_create(struct soft_solver *solver)
     brushes->burials = ARENA_NEW(arena, uint32_t, solver->particles.count);
     tree_allocate(&brushes->tree, arena, solver->member_count);
     for (uint32_t i = 0; !arena->failed && i < solver->member_count; i++)
-        create_hide(solver->world, &brushes->hides[i], solver->members[i].soft);
+        hide_create(solver->world, &brushes->hides[i], solver->members[i].soft);
 }
 
 static bool strays(struct prospect prospect, double seconds, dvec3 position, dvec3 velocity,
@@ -160,7 +83,7 @@ static void box_particles(struct soft_solver *solver, uint32_t index)
     const struct soft_body *soft = member->soft;
     double leeway = soft_leeway(soft), size = 0;
     bool enabled = false;
-    brushes->bodies[index] = nowhere;
+    brushes->bodies[index] = bounds_empty();
     brushes->hides[index].fitted = false;
     for (uint32_t i = 0, particle = member->first; i < soft->count; i++, particle++) {
         struct prospect now = {particle_position(solver, particle),
@@ -168,46 +91,13 @@ static void box_particles(struct soft_solver *solver, uint32_t index)
         brushes->prospects[particle] = now;
         brushes->boxes[particle] = swept(solver, now.position, now.position, now.velocity,
                                          soft->particles[i].radius + leeway);
-        merge(&brushes->bodies[index], &brushes->boxes[particle]);
+        bounds_merge(&brushes->bodies[index], &brushes->boxes[particle]);
         brushes->burials[particle] = NO_INDEX;
         size += vec_size(now.position) + vec_size(now.velocity);
         enabled |= solver->world->state.status[soft->first + i] != STATUS_DISABLED;
     }
     if (!enabled || !isfinite(size))
-        brushes->bodies[index] = nowhere;
-}
-
-static const struct tree *elements_of(struct soft_solver *solver, const struct soft_member *member)
-{
-    const struct soft_body *soft = member->soft;
-    struct hide *hide = &solver->brushes.hides[soft->index];
-    const struct bounds *boxes = solver->brushes.boxes + member->first;
-    for (uint32_t i = 0; !hide->fitted && i < soft->element_count; i++) {
-        hide->boxes[i] = boxes[soft->elements[i].corners[0]];
-        for (uint32_t corner = 1; corner < soft->elements[i].count; corner++)
-            merge(&hide->boxes[i], &boxes[soft->elements[i].corners[corner]]);
-    }
-    if (!hide->fitted)
-        tree_refit(&hide->tree, hide->boxes);
-    hide->fitted = true;
-    return &hide->tree;
-}
-
-/* An element, and the features that it stands for. */
-struct piece {
-    struct feature whole;
-    unsigned owned;
-};
-
-static struct piece piece_of(const struct soft_solver *solver, const struct soft_member *member,
-                             uint32_t index)
-{
-    const struct soft_element *element = &member->soft->elements[index];
-    struct piece piece = {{element->count},
-                          solver->brushes.hides[member->soft->index].owned[index]};
-    for (uint32_t i = 0; i < element->count; i++)
-        piece.whole.corners[i] = member->first + element->corners[i];
-    return piece;
+        brushes->bodies[index] = bounds_empty();
 }
 
 static struct feature corner_of(const struct piece *piece, uint32_t i)
@@ -278,8 +168,8 @@ static void seek_collider(struct soft_solver *solver, const struct soft_member *
     placed_extent(&placed, &low, &high);
     struct bounds box = swept(solver, low, high, guest->velocity.linear,
                               prospect.leeway + scalar_min(prospect.turn, 2) * collider->sweep);
-    for (struct tree_walk walk = tree_walk(elements_of(solver, member), box); tree_next(&walk);) {
-        struct piece piece = piece_of(solver, member, walk.item);
+    for (struct tree_walk walk = tree_walk(hide_tree(solver, member), box); tree_next(&walk);) {
+        struct piece piece = hide_piece(solver, member, walk.item);
         if (piece.whole.count > 1)
             pair_with_collider(solver, piece.whole, index);
         for (uint32_t i = 0; i < piece.whole.count; i++)
@@ -317,40 +207,6 @@ static void seek_rigid(struct soft_solver *solver, const struct soft_member *mem
     }
 }
 
-/* Whether a ray from the point along +X crosses the element. A tie goes to one side alone. */
-static bool is_crossed(const struct simplex *element, dvec3 point)
-{
-    const dvec3 *at = element->corners;
-    dvec3 outward = simplex_outward(element);
-    if (outward.x * vec_dot(outward, vec_sub(at[0], point)) <= 0)
-        return false;
-    if (element->count == 2)
-        return (at[0].y > point.y) != (at[1].y > point.y);
-    bool within = false;
-    for (int i = 0; i < 3; i++) {
-        dvec3 low = vec_sub(at[i], point), high = vec_sub(at[(i + 1) % 3], point);
-        double side = low.y * high.z - low.z * high.y;
-        if ((low.y > 0) != (high.y > 0))
-            within ^= low.y > 0 ? side < 0 : side > 0;
-    }
-    return within;
-}
-
-bool nearby_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
-{
-    if (member->soft->enclosing_count == 0)
-        return false;
-    dvec3 from = vec_sub(point, solver->world->model->colliders.origin);
-    struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
-    bool inside = false;
-    for (struct tree_walk walk = tree_walk(elements_of(solver, member), ray); tree_next(&walk);) {
-        struct feature element = piece_of(solver, member, walk.item).whole;
-        struct simplex simplex = feature_simplex(solver, &element);
-        inside ^= walk.item < member->soft->enclosing_count && is_crossed(&simplex, point);
-    }
-    return inside;
-}
-
 /* A particle that has got inside a closed body is led out through the nearest element. */
 static void seek_buried(struct soft_solver *solver, const struct soft_member *member,
                         const struct soft_member *host)
@@ -361,12 +217,12 @@ static void seek_buried(struct soft_solver *solver, const struct soft_member *me
         uint32_t particle = member->first + hide->points[i];
         dvec3 point = particle_position(solver, particle);
         if (!bounds_overlap(&brushes->boxes[particle], &brushes->bodies[host->soft->index]) ||
-            !nearby_encloses(solver, host, point))
+            !hide_encloses(solver, host, point))
             continue;
-        struct feature nearest = piece_of(solver, host, 0).whole;
+        struct feature nearest = hide_piece(solver, host, 0).whole;
         double least = INFINITY;
         for (uint32_t index = 0; index < host->soft->enclosing_count; index++) {
-            struct feature element = piece_of(solver, host, index).whole;
+            struct feature element = hide_piece(solver, host, index).whole;
             struct simplex simplex = feature_simplex(solver, &element);
             double square = vec_length_squared(
                 vec_sub(simplex_point(&simplex, nearest_to_point(&simplex, point)), point));
@@ -393,16 +249,16 @@ static void seek_soft(struct soft_solver *solver, const struct soft_member *firs
     const struct brushes *brushes = &solver->brushes;
     const struct bounds *boxes[] = {brushes->hides[first->soft->index].boxes,
                                     brushes->hides[second->soft->index].boxes};
-    const struct tree *others = elements_of(solver, second);
+    const struct tree *others = hide_tree(solver, second);
     bool spatial = solver->world->model->settings.dimensions == 3;
     for (struct tree_walk walk =
-             tree_walk(elements_of(solver, first), brushes->bodies[second->soft->index]);
+             tree_walk(hide_tree(solver, first), brushes->bodies[second->soft->index]);
          tree_next(&walk);) {
-        struct piece piece = piece_of(solver, first, walk.item);
+        struct piece piece = hide_piece(solver, first, walk.item);
         for (struct tree_walk inner = tree_walk(others, boxes[0][walk.item]); tree_next(&inner);) {
             if (first == second && inner.item <= walk.item)
                 continue;
-            struct piece other = piece_of(solver, second, inner.item);
+            struct piece other = hide_piece(solver, second, inner.item);
             pair_corners(solver, &piece, &other, &boxes[1][inner.item]);
             if (piece.whole.count > 1 || other.whole.count > 1)
                 pair_corners(solver, &other, &piece, &boxes[0][walk.item]);

@@ -144,8 +144,8 @@ static bool untangle(struct soft_solver *solver, const struct simplex edges[2],
     dvec3 points[] = {simplex_point(&edges[0], weights[0]), simplex_point(&edges[1], weights[1])};
     int inside = 0;
     for (int side = 0; side < 2; side++)
-        inside += nearby_encloses(solver, particle_member(solver, pair->features[!side].corners[0]),
-                                  points[side]);
+        inside += hide_encloses(solver, particle_member(solver, pair->features[!side].corners[0]),
+                                points[side]);
     if (inside == 2)
         pair->normal = vec_normalize(vec_sub(points[1], points[0]));
     return inside != 1;

@@ -36,7 +36,7 @@ static uint32_t colour(struct queue *rows, uint32_t particle_count, struct colou
             used |= taken[row->corners[i]];
         row->slot = ~used ? (uint32_t)__builtin_ctzll(~used) : SPARE_COLOUR;
         for (int i = 0; ~used && i < 4 && row->corners[i] != NO_INDEX; i++)
-            taken[row->corners[i]] |= (uint64_t)1 << row->slot;
+            taken[row->corners[i]] |= ~used & (used + 1);
         lanes[row->slot] += row->slot == SPARE_COLOUR ? WIDTH : 1;
     }
     for (int i = 0; i < SOFT_COLOURS; i++) {
