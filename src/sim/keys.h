@@ -171,6 +171,7 @@ struct grid {
 struct raw_mesh {
     struct point_array vertices;
     struct tuples triangles;
+    struct tuples lines; /* pairs, which only a soft body uses */
 };
 
 static inline bool is_given(double number)

@@ -6,12 +6,12 @@ import unittest
 import h5py
 from support import CommandTest
 
-# A triangle of 150 square pixels, with a particle inside it.
+# A triangle of 150 square pixels, with a particle inside it that is also joined to itself.
 TRIANGLE = {
     "particles": [{"position": [0, 0], "radius": 2}, {"position": [30, 0], "radius": 0},
                   {"position": [0, 10], "lazy": True}, {"position": [5, 2], "is_internal": True}],
     "springs": [[0, 1], [1, 2], [2, 0]],
-    "internal_springs": [[3, 0], [3, 1], [3, 2]],
+    "internal_springs": [[3, 0], [3, 3], [3, 1], [3, 2]],
     "polygon": [0, 1, 2],
 }
 

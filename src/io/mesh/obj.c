@@ -1,4 +1,4 @@
-/* Wavefront OBJ: the vertices and faces of all its objects together. */
+/* Wavefront OBJ: the vertices, faces and lines of all its objects together. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@ struct obj {
     struct scanner scanner;
     struct text vertices; /* of dvec3 */
     struct text faces;    /* of uint32_t: each face's corners, then NO_INDEX */
+    struct text lines;    /* of uint32_t: the two ends of each segment */
     size_t triangle_count;
 
     /* A face may come before its vertices, so its indices are checked at the end. */
@@ -19,10 +20,10 @@ struct obj {
 };
 
 /* Statements that add nothing to a surface. */
-static const char *const ignored[] = {
-    "vn",       "vt",       "vp",         "vc",        "g",      "o",      "s",
-    "mg",       "l",        "p",          "usemtl",    "mtllib", "lod",    "bevel",
-    "c_interp", "d_interp", "shadow_obj", "trace_obj", "usemap", "maplib", NULL};
+static const char *const ignored[] = {"vn",         "vt",        "vp",     "vc",       "g",
+                                      "o",          "s",         "mg",     "p",        "usemtl",
+                                      "mtllib",     "lod",       "bevel",  "c_interp", "d_interp",
+                                      "shadow_obj", "trace_obj", "usemap", "maplib",   NULL};
 
 static const char *const free_form[] = {"cstype", "deg", "curv", "curv2", "surf", NULL};
 
@@ -47,7 +48,7 @@ static bool read_vertex(struct obj *obj)
 }
 
 /* v, v/vt, v//vn or v/vt/vn. A negative index counts back from the latest vertex. */
-static bool read_corner(struct obj *obj)
+static bool read_index(struct obj *obj, uint32_t *vertex)
 {
     const struct scanner *scanner = &obj->scanner;
     char *end = NULL;
@@ -65,8 +66,7 @@ static bool read_corner(struct obj *obj)
         obj->highest_index = index;
         obj->highest_at = *scanner;
     }
-    uint32_t corner = (uint32_t)(index < 0 ? known + index : index - 1);
-    text_append(&obj->faces, (const char *)&corner, sizeof corner);
+    *vertex = (uint32_t)(index < 0 ? known + index : index - 1);
     return true;
 }
 
@@ -79,14 +79,27 @@ static bool read_face(struct obj *obj)
             return scanner_expected(scanner, "at least three corners in a face");
         if (count == MOST_POLYGON_CORNERS)
             return scanner_fail(scanner, "a face is limited to %d corners", MOST_POLYGON_CORNERS);
-        if (!read_corner(obj))
+        uint32_t corner = 0;
+        if (!read_index(obj, &corner))
             return false;
+        text_append(&obj->faces, (const char *)&corner, sizeof corner);
     }
     obj->triangle_count += count - 2;
     if (obj->triangle_count > LIMIT_ENTRIES)
         return scanner_fail(scanner, "a file is limited to %d triangles", LIMIT_ENTRIES);
     text_append(&obj->faces, (const char *)&(uint32_t){NO_INDEX}, sizeof(uint32_t));
     return !obj->faces.failed || problem_of_memory(scanner->problems);
+}
+
+static bool read_polyline(struct obj *obj)
+{
+    uint32_t ends[2] = {0};
+    for (bool first = true; scan_word(&obj->scanner); first = false, ends[0] = ends[1])
+        if (!read_index(obj, &ends[1]) ||
+            (!first && !scanner_collect(&obj->scanner, &obj->lines, ends, sizeof ends,
+                                        LIMIT_ENTRIES, "lines")))
+            return false;
+    return true;
 }
 
 static bool read_statement(struct obj *obj)
@@ -98,6 +111,8 @@ static bool read_statement(struct obj *obj)
         return read_vertex(obj);
     if (scanned_is(scanner, "f") || scanned_is(scanner, "fo"))
         return read_face(obj);
+    if (scanned_is(scanner, "l"))
+        return read_polyline(obj);
     if (is_among(scanner, free_form))
         return scanner_fail(scanner, "curves and curved surfaces are not read; export polygons");
     if (!is_among(scanner, ignored))
@@ -121,7 +136,10 @@ static bool assemble(struct obj *obj, struct arena *arena, struct raw_mesh *mesh
                             obj->highest_index, vertex_count);
     const dvec3 *vertices = arena_copy(arena, obj->vertices.bytes, vertex_count, sizeof(dvec3));
     uint32_t *triangles = ARENA_NEW(arena, uint32_t, 3 * obj->triangle_count);
-    if (!vertices || !triangles)
+    size_t line_count = obj->lines.length / (2 * sizeof(uint32_t));
+    const uint32_t *lines =
+        arena_copy(arena, text_string(&obj->lines), 2 * line_count, sizeof *lines);
+    if (!vertices || !triangles || !lines)
         return problem_of_memory(obj->scanner.problems);
 
     uint32_t *face = (uint32_t *)obj->faces.bytes;
@@ -134,7 +152,8 @@ static bool assemble(struct obj *obj, struct arena *arena, struct raw_mesh *mesh
         face += count + 1;
     }
     *mesh = (struct raw_mesh){{vertices, (uint32_t)vertex_count},
-                              {triangles, (uint32_t)obj->triangle_count}};
+                              {triangles, (uint32_t)obj->triangle_count},
+                              {lines, (uint32_t)line_count}};
     return true;
 }
 
@@ -148,6 +167,7 @@ bool obj_parse(struct inputs *inputs, const struct source *source, struct arena 
     read = read && assemble(&obj, arena, mesh);
     text_free(&obj.vertices);
     text_free(&obj.faces);
+    text_free(&obj.lines);
     return read;
 }
 
@@ -164,4 +184,7 @@ void obj_write(struct text *text, const struct raw_mesh *mesh)
         const uint32_t *corners = mesh->triangles.items + 3 * i;
         text_format(text, "f %u %u %u\n", corners[0] + 1, corners[1] + 1, corners[2] + 1);
     }
+    for (size_t i = 0; i < mesh->lines.count; i++)
+        text_format(text, "l %u %u\n", mesh->lines.items[2 * i] + 1,
+                    mesh->lines.items[2 * i + 1] + 1);
 }

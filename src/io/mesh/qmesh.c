@@ -118,22 +118,24 @@ static bool read_indices(struct reader reader, const struct node *list, uint32_t
     return true;
 }
 
+/* One from a particle to itself holds nothing, and is left out: QuarkPhysics's own files have them.
+ */
 static bool read_springs(struct reader reader, const struct node *list, uint32_t particle_count,
                          struct tuples *springs)
 {
     if (!list)
         return true;
     uint32_t *ends = allocate_for(reader, list, 2 * sizeof *ends);
+    size_t count = 0;
     for (size_t i = 0; ends && i < list->count; i++) {
         const struct node *pair = list->items[i];
         if (pair->kind != NODE_LIST || pair->count != 2)
             return expected(reader, pair, "a pair of particles");
-        if (!read_indices(reader, pair, particle_count, ends + 2 * i))
+        if (!read_indices(reader, pair, particle_count, ends + 2 * count))
             return false;
-        if (ends[2 * i] == ends[2 * i + 1])
-            return expected(reader, pair, "two different particles");
+        count += ends[2 * count] != ends[2 * count + 1];
     }
-    *springs = (struct tuples){ends, list->count};
+    *springs = (struct tuples){ends, (uint32_t)count};
     return ends != NULL;
 }
 

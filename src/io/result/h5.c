@@ -235,7 +235,7 @@ void h5_select_rows(struct h5 *h5, hid_t dataset, size_t first, size_t rows, hid
         h5_check(h5, H5Sselect_hyperslab(*in_file, H5S_SELECT_SET, start, NULL, shape, NULL));
 }
 
-void h5_append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows, const void *values)
+static void append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows, const void *values)
 {
     hsize_t shape[H5_MOST_AXES];
     h5_shape(h5, dataset, shape);
@@ -249,4 +249,13 @@ void h5_append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows, con
              H5Dwrite(dataset, h5_memory_type(h5, type), in_memory, in_file, H5P_DEFAULT, values));
     H5Sclose(in_memory);
     H5Sclose(in_file);
+}
+
+void h5_append(struct h5 *h5, const char *path, enum h5_type type, size_t rows, const void *values)
+{
+    if (h5->failed)
+        return;
+    hid_t dataset = h5_check(h5, H5Dopen2(h5->file, path, H5P_DEFAULT));
+    append(h5, dataset, type, rows, values);
+    h5_check(h5, H5Dclose(dataset));
 }

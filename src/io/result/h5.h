@@ -57,7 +57,7 @@ void h5_add(struct h5 *h5, struct h5_dataset dataset, const void *values);
  * no axes it is such an axis itself. */
 hid_t h5_add_growing(struct h5 *h5, struct h5_dataset dataset, size_t chunk_rows);
 void h5_overwrite(struct h5 *h5, const char *path, enum h5_type type, const void *values);
-void h5_append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows, const void *values);
+void h5_append(struct h5 *h5, const char *path, enum h5_type type, size_t rows, const void *values);
 
 /* The lengths of a dataset's axes, and 1 beyond its rank. Returns the rank. */
 int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MOST_AXES]);

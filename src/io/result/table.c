@@ -14,11 +14,12 @@ void table_add_column(struct table *table, struct h5_dataset dataset)
     struct column *column = ARENA_NEW(table->arena, struct column, 1);
     if (!column || !list_append(&table->columns, table->arena, column))
         return;
-    column->dataset = h5_add_growing(table->h5, dataset, table->block);
+    hid_t id = h5_add_growing(table->h5, dataset, table->block);
     column->type = dataset.type;
     column->path = dataset.path;
     hsize_t shape[H5_MOST_AXES];
-    h5_shape(table->h5, column->dataset, shape);
+    h5_shape(table->h5, id, shape);
+    h5_check(table->h5, H5Dclose(id));
     column->cell_bytes = shape[1] * shape[2] * H5Tget_size(h5_memory_type(table->h5, dataset.type));
     column->buffer = arena_allocate(table->arena, table->block, column->cell_bytes);
     table->row_bytes += column->cell_bytes;
@@ -31,7 +32,7 @@ void table_flush(struct table *table)
         return;
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = table->columns.items[i];
-        h5_append(h5, column->dataset, column->type, table->buffered, column->buffer);
+        h5_append(h5, column->path, column->type, table->buffered, column->buffer);
     }
     h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
     if (h5->failed)
@@ -66,7 +67,7 @@ static void copy_rows(struct table *table, const struct column *column, struct h
     h5_select_rows(from, dataset, first, rows, &in_file, &in_memory);
     if (!from->failed &&
         h5_check(from, H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, buffer)) >= 0) {
-        h5_append(table->h5, column->dataset, column->type, rows, buffer);
+        h5_append(table->h5, column->path, column->type, rows, buffer);
         for (size_t row = 0; column->type == H5_TEXT && row < rows; row++)
             H5free_memory(((char **)buffer)[row]);
     }

@@ -5,9 +5,10 @@
 #include "io/result/h5.h"
 #include "sim/snapshot.h"
 
+/* Its dataset is open only while it is written: HDF5 takes time in the square of those that are
+ * open to enter single-writer mode. */
 struct column {
     const char *path;
-    hid_t dataset;
     enum h5_type type;
     size_t cell_bytes;
     char *buffer;

@@ -66,6 +66,10 @@ static const struct {
      3, 1, 2, 1, 0, 0},
     {MESH(OBJ_TETRAHEDRON ", scale: [-1, 2, 3]"), 4, 0, 6, 4, 4, 1},
     {FLAT MESH(OBJ_FRAME), 8, 0, 16, 8, 8, 8},
+    {MESH(TEXT("v 0 0 0\\nv 1 0 0\\nv 1 1 0\\nl 1 2 -1\\nl 2 1 1")), 3, 0, 2, 2, 0, 0},
+    {FLAT MESH(TEXT("v 0 0 0\\nv 1 0 0\\nv 1 1 0\\nl 1 2 3")), 3, 0, 2, 2, 0, 0},
+    {FLAT MESH(TEXT("v 0 0 0\\nv 2 0 0\\nv 0 1 0\\nv 0 3 0\\nf 1 2 3\\nl 2 3 4")), 4, 0, 4, 4, 3,
+     1},
 };
 
 TEST_ROWS(each_mesh_has_its_parts_and_volume, COUNT_OF(meshes))
@@ -96,6 +100,18 @@ TEST(a_fine_sphere_is_closed_and_faces_outward)
         ck_assert(vec_dot(vec_cross(a, b), soft->particles[corners[2]].rest) > 0);
     }
     assert_near(rest_volume(soft) / (32 * PI / 3), 1, 0.003);
+}
+
+TEST(an_obj_file_keeps_the_numbers_of_its_vertices_and_welds_its_seams)
+{
+    const struct soft_body *soft =
+        soft_of(MESH(TEXT("v 9 9 9\\nv 0 0 0\\nv 1 0 0\\nv 0 0 1\\nv 1 0 1\\nv 1 5 0\\nv 1 -0 0\\n"
+                          "f 4 3 2\\nf 5 7 4\\nl 7 6")));
+    ck_assert_uint_eq(soft->count, 6);
+    assert_at(soft->particles[3].rest, vec(0, 0, 1));
+    ck_assert_uint_eq(soft->spring_count, 6);
+    ck_assert_uint_eq(soft->springs[5].ends[0], 2);
+    ck_assert_uint_eq(soft->springs[5].ends[1], 5);
 }
 
 TEST(a_cloth_is_level_and_counts_along_x_first)

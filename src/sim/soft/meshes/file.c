@@ -1,7 +1,5 @@
 #include "sim/soft/meshes/file.h"
 
-#include <string.h>
-
 #include "sim/base/equals.h"
 #include "sim/shapes/mend.h"
 
@@ -71,29 +69,72 @@ static bool add_sketches(struct import *import, const struct list *sketches)
     return added;
 }
 
-/* Mending numbers the vertices anew. This adds them in the file's order, so that `pin` can count
- * them there, and gives each one's particle. */
-static const uint32_t *add_vertices(struct import *import, struct point_array given,
-                                    const struct surface *skin)
+enum { IN_FACE = 1, IN_LINE = 2, ON_SKIN = 4 };
+
+/* For each of the file's vertices and then of the skin's, the first of the file's at that place. */
+static const uint32_t *find_twins(struct import *import, struct point_array given,
+                                  const struct surface *skin)
 {
     uint32_t total = given.count + skin->vertex_count;
     dvec3 *both = ARENA_NEW(&import->scratch, dvec3, total);
-    uint32_t *vertex_at = ARENA_NEW(&import->scratch, uint32_t, given.count); /* from 1 */
-    uint32_t *particles = ARENA_NEW(&import->scratch, uint32_t, skin->vertex_count);
-    if (!both || !vertex_at || !particles)
+    if (!both)
         return NULL;
-    memcpy(both, given.items, given.count * sizeof *both);
-    memcpy(both + given.count, skin->vertices, skin->vertex_count * sizeof *both);
-    const uint32_t *first = first_of_equals(&import->scratch, both, total, sizeof *both);
-    for (uint32_t i = 0; first && i < skin->vertex_count; i++)
-        vertex_at[first[given.count + i]] = i + 1;
-    for (uint32_t i = 0; first && i < given.count; i++) {
-        if (vertex_at[i]) {
-            particles[vertex_at[i] - 1] = (uint32_t)import->mesh->particles.count;
-            mesh_add_point(import->mesh, given.items[i], false);
+    for (uint32_t i = 0; i < total; i++) /* the sum makes -0 into 0 */
+        both[i] =
+            vec_add(i < given.count ? given.items[i] : skin->vertices[i - given.count], vec_zero());
+    return first_of_equals(&import->scratch, both, total, sizeof *both);
+}
+
+/* Mending numbers the vertices anew. This adds them in the file's order, so that `pin` can count
+ * them there, less those that it took out of a face. It gives the particle of each of the file's
+ * vertices, and then of the skin's. */
+static const uint32_t *add_vertices(struct import *import, const struct raw_mesh *raw,
+                                    const struct surface *skin)
+{
+    uint32_t count = raw->vertices.count, total = count + skin->vertex_count;
+    const uint32_t *twin = find_twins(import, raw->vertices, skin);
+    uint8_t *uses = ARENA_NEW(&import->scratch, uint8_t, count);
+    uint32_t *particles = ARENA_NEW(&import->scratch, uint32_t, total);
+    if (!twin || !uses || !particles)
+        return NULL;
+    for (size_t i = 0; i < 3 * (size_t)raw->triangles.count; i++)
+        uses[raw->triangles.items[i]] |= IN_FACE;
+    for (size_t i = 0; i < 2 * (size_t)raw->lines.count; i++)
+        uses[raw->lines.items[i]] |= IN_LINE;
+    for (uint32_t i = count; i < total; i++)
+        uses[twin[i]] |= ON_SKIN;
+    for (uint32_t i = 0; i < total; i++) {
+        if (i >= count || (twin[i] != i && (uses[i] & IN_FACE) && (uses[twin[i]] & ON_SKIN))) {
+            particles[i] = particles[twin[i]];
+        } else if (uses[i] != IN_FACE) {
+            particles[i] = (uint32_t)import->mesh->particles.count;
+            mesh_add_point(import->mesh, raw->vertices.items[i], false);
         }
     }
-    return first && !import->mesh->arena->failed ? particles : NULL;
+    return import->mesh->arena->failed ? NULL : particles;
+}
+
+/* A spring for each line that does not lie on an edge or an earlier line. */
+static bool add_lines(struct import *import, struct tuples lines, const uint32_t *particles)
+{
+    struct soft_mesh *mesh = import->mesh;
+    uint32_t edges = (uint32_t)mesh->springs.count, total = edges + lines.count;
+    uint32_t *pairs = ARENA_NEW(&import->scratch, uint32_t, 2 * (size_t)total);
+    if (!pairs)
+        return false;
+    for (size_t i = 0; i < total; i++) {
+        uint32_t ends[2];
+        for (size_t end = 0; end < 2; end++)
+            ends[end] = i < edges ? mesh->springs.items[i].ends[end]
+                                  : particles[lines.items[2 * (i - edges) + end]];
+        pairs[2 * i] = ends[ends[1] < ends[0]];
+        pairs[2 * i + 1] = ends[ends[1] >= ends[0]];
+    }
+    const uint32_t *first = first_of_equals(&import->scratch, pairs, total, 2 * sizeof *pairs);
+    for (size_t i = edges; first && i < total; i++)
+        if (first[i] == i && pairs[2 * i] != pairs[2 * i + 1])
+            join_pairs(mesh, (struct tuples){pairs + 2 * i, 1}, 0, true);
+    return first != NULL;
 }
 
 static bool is_level(const struct soft_mesh *mesh, int axis)
@@ -133,8 +174,8 @@ static bool keep_rim(struct import *import)
         for (uint32_t end = 0; ring[side] == side && end < 2; end++)
             rim[count++] = mesh_corner(mesh, side, end ^ clockwise);
     }
-    ARRAY_EACH(struct soft_particle, particle, mesh->particles)
-        particle->internal = true;
+    for (uint32_t side = 0; side < sides; side++)
+        mesh->particles.items[mesh_corner(mesh, side, 0)].internal = true;
     mesh->elements.count = 0;
     for (uint32_t i = 0; i < count; i += 2) {
         mesh_add_segment(mesh, rim[i], rim[i + 1]);
@@ -144,7 +185,7 @@ static bool keep_rim(struct import *import)
     return true;
 }
 
-static bool add_triangles(struct import *import, const struct raw_mesh *raw)
+static bool add_raw_mesh(struct import *import, const struct raw_mesh *raw)
 {
     struct soft_mesh *mesh = import->mesh;
     struct surface skin;
@@ -152,23 +193,25 @@ static bool add_triangles(struct import *import, const struct raw_mesh *raw)
     bool flat = setup_is_flat(import->setup), mirrored = scale_mirrors(import->scale);
     if (!mesh_mend(&import->scratch, raw, &skin, &mending))
         return false;
-    if (!skin.triangle_count)
-        return setup_fail(import->setup, import->key, "this file has no face with an area");
-    if (!mesh_begin(mesh, import->setup, import->key, skin.vertex_count))
+    if (!skin.triangle_count && !raw->lines.count)
+        return setup_fail(import->setup, import->key,
+                          "this file has no face with an area, and no line");
+    if (!mesh_begin(mesh, import->setup, import->key, raw->vertices.count))
         return false;
-    const uint32_t *particles = add_vertices(import, raw->vertices, &skin);
+    const uint32_t *particles = add_vertices(import, raw, &skin);
     if (!particles || (flat && !lay_flat(import)))
         return false;
     ARRAY_EACH(struct soft_particle, particle, mesh->particles)
         particle->rest = vec_mul(particle->rest, import->scale);
+    const uint32_t *of_skin = particles + raw->vertices.count;
     for (uint32_t i = 0; i < skin.triangle_count; i++) {
         const uint32_t *corners = skin.triangles[i].corners;
-        mesh_add_triangle(mesh, particles[corners[0]], particles[corners[1 + mirrored]],
-                          particles[corners[2 - mirrored]]);
+        mesh_add_triangle(mesh, of_skin[corners[0]], of_skin[corners[1 + mirrored]],
+                          of_skin[corners[2 - mirrored]]);
     }
     mesh_join_edges(mesh);
     mesh->enclosing_count = mending.is_closed ? skin.triangle_count : 0;
-    return !flat || keep_rim(import);
+    return (!flat || keep_rim(import)) && add_lines(import, raw->lines, particles);
 }
 
 bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key,
@@ -177,7 +220,7 @@ bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key
     struct import import = {mesh, setup, key};
     if (!mesh_read_scale(setup, scale, &import.scale))
         return false;
-    bool added = file->raw.vertices.items ? add_triangles(&import, &file->raw)
+    bool added = file->raw.vertices.items ? add_raw_mesh(&import, &file->raw)
                                           : add_sketches(&import, &file->sketches);
     setup->model->arena.failed |= import.scratch.failed;
     arena_free(&import.scratch);
@@ -209,7 +252,8 @@ static const struct key keys[] = {
 
 const struct soft_mesh_type soft_file_mesh = {
     .table = {.name = "file",
-              .summary = "A mesh from a file. The edges of its triangles are springs.",
+              .summary =
+                  "A mesh from a file. The edges of its triangles, and its lines, are springs.",
               .example = "{type: file, path: {text: \"v 0 0 0\\nv 1 0 0\\nv 0 0 1\\nf 1 2 3\"}}",
               .size = sizeof(struct file_mesh),
               .keys = keys,
