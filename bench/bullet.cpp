@@ -1,4 +1,7 @@
-/* Bullet as a peer: its discrete world and sequential impulse solver, as they come. */
+/* Bullet as a peer: its discrete world, sequential impulse solver and btSoftBody, as they come. */
+#include <BulletSoftBody/btSoftBodyHelpers.h>
+#include <BulletSoftBody/btSoftBodyRigidBodyCollisionConfiguration.h>
+#include <BulletSoftBody/btSoftRigidDynamicsWorld.h>
 #include <btBulletDynamicsCommon.h>
 
 #include <cmath>
@@ -60,6 +63,41 @@ bool is_bare(const peer_body &body)
     return body.shape_count == 1 && (body.shapes[0].aligned || body.mass == 0);
 }
 
+/* It has no faces: nothing touches it, and their normals would cost Bullet time. */
+std::unique_ptr<btSoftBody> soft_body_of(const peer_soft_body &body, btSoftBodyWorldInfo &info)
+{
+    std::vector<btVector3> positions;
+    std::vector<btScalar> masses;
+    for (size_t i = 0; i < body.particle_count; i++) {
+        positions.push_back(vector_of(body.particles[i].position));
+        masses.push_back(btScalar(body.particles[i].mass));
+    }
+    auto soft = std::make_unique<btSoftBody>(&info, int(body.particle_count), positions.data(),
+                                             masses.data());
+    for (size_t i = 0; i < body.particle_count; i++)
+        soft->m_nodes[int(i)].m_v = vector_of(body.particles[i].velocity);
+    for (size_t i = 0; i < body.link_count; i++)
+        soft->appendLink(int(body.links[i].a), int(body.links[i].b));
+    /* Faster, as a link then seldom waits for the one before it. */
+    btSoftBodyHelpers::ReoptimizeLinkOrder(soft.get());
+    if (body.iterations)
+        soft->m_cfg.piterations = body.iterations;
+    soft->setActivationState(DISABLE_DEACTIVATION);
+    return soft;
+}
+
+peer_motion motion_of(const btVector3 &position, const btQuaternion &turn,
+                      const btVector3 &velocity, const btVector3 &angular_velocity)
+{
+    peer_motion motion{{{}, {turn.w(), turn.x(), turn.y(), turn.z()}}, {}, {}};
+    for (int axis = 0; axis < 3; axis++) {
+        motion.pose.position[axis] = position[axis];
+        motion.velocity[axis] = velocity[axis];
+        motion.angular_velocity[axis] = angular_velocity[axis];
+    }
+    return motion;
+}
+
 } // namespace
 
 struct engine {
@@ -70,6 +108,11 @@ struct engine {
             add_body(scene.bodies[i]);
         for (size_t i = 0; i < scene.joint_count; i++)
             add_joint(scene.joints[i]);
+        if (scene.soft.particle_count) {
+            world.getWorldInfo().m_gravity = world.getGravity();
+            soft = soft_body_of(scene.soft, world.getWorldInfo());
+            world.addSoftBody(soft.get());
+        }
     }
 
     /* A body must be rid of its joints before it is destroyed. */
@@ -85,9 +128,15 @@ struct engine {
         world.stepSimulation(dt, 0);
     }
 
-    const btRigidBody &body(size_t index) const
+    peer_motion motion(size_t index) const
     {
-        return *bodies[index];
+        if (index >= bodies.size()) {
+            const btSoftBody::Node &node = soft->m_nodes[int(index - bodies.size())];
+            return motion_of(node.m_x, btQuaternion::getIdentity(), node.m_v, {0, 0, 0});
+        }
+        const btRigidBody &body = *bodies[index];
+        return motion_of(body.getCenterOfMassPosition(), body.getOrientation(),
+                         body.getLinearVelocity(), body.getAngularVelocity());
     }
 
   private:
@@ -145,11 +194,12 @@ struct engine {
     std::vector<std::unique_ptr<btCollisionShape>> shapes;
     std::vector<std::unique_ptr<btRigidBody>> bodies;
     std::vector<std::unique_ptr<btTypedConstraint>> joints;
-    btDefaultCollisionConfiguration configuration;
+    std::unique_ptr<btSoftBody> soft;
+    btSoftBodyRigidBodyCollisionConfiguration configuration;
     btCollisionDispatcher dispatcher{&configuration};
     btDbvtBroadphase broad_phase;
     btSequentialImpulseConstraintSolver solver;
-    btDiscreteDynamicsWorld world{&dispatcher, &broad_phase, &solver, &configuration};
+    btSoftRigidDynamicsWorld world{&dispatcher, &broad_phase, &solver, &configuration};
 };
 
 engine *engine_create(const peer_scene *scene)
@@ -168,15 +218,7 @@ void engine_step(engine *engine)
 
 peer_motion engine_motion(const engine *engine, size_t body)
 {
-    const btRigidBody &found = engine->body(body);
-    btQuaternion turn = found.getOrientation();
-    peer_motion motion{{{}, {turn.w(), turn.x(), turn.y(), turn.z()}}, {}, {}};
-    for (int axis = 0; axis < 3; axis++) {
-        motion.pose.position[axis] = found.getCenterOfMassPosition()[axis];
-        motion.velocity[axis] = found.getLinearVelocity()[axis];
-        motion.angular_velocity[axis] = found.getAngularVelocity()[axis];
-    }
-    return motion;
+    return engine->motion(body);
 }
 
 void engine_free(engine *engine)

@@ -3,6 +3,7 @@
 usage: compare.py BUILD_FOLDER [SCENE]...
 """
 
+import bisect
 import json
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ from typing import Any
 ROUNDS = 5
 TIMED_THREADS = (1, 2)
 UNTIMED_THREADS = (3,)  # run once, for the state hash
+MOST_ITERATIONS = 127
 SCENES = Path(__file__).parent / "scenes"
 
 Report = dict[str, Any]
@@ -25,6 +27,7 @@ class Match:
     scene: str
     peer: str
     peer_arguments: tuple[str, ...] = ()
+    equal_quality: bool = False  # the peer iterates as much as it must to match ours
 
 
 MATCHES = [
@@ -32,6 +35,7 @@ MATCHES = [
     Match("pyramid", "bullet"),
     Match("pile", "bullet"),
     Match("net", "bullet"),
+    Match("cloth", "bullet", equal_quality=True),
 ]
 PACKAGES = {"bullet": "libbullet-dev"}
 
@@ -54,6 +58,19 @@ def check_hashes(scene: str, reports: Sequence[Report]) -> None:
         sys.exit(f"{scene}: the state hash varies between runs or thread counts: {sorted(hashes)}")
 
 
+def fewest_iterations(peer: Sequence[str | Path], ours: Report) -> int:
+    """At which no `expect` value of the peer's is above ours, given that more never do worse."""
+    def suffice(iterations: int) -> bool:
+        theirs = report_of(*peer, "--iterations", str(iterations))
+        return all(their["got"] <= our["got"]
+                   for their, our in zip(theirs["expectations"], ours["expectations"]))
+
+    fewest = bisect.bisect_left(range(MOST_ITERATIONS + 1), True, lo=1, key=suffice)
+    if fewest > MOST_ITERATIONS:
+        sys.exit(f"{peer[0]} is still worse than ohaosim at {MOST_ITERATIONS} iterations")
+    return fewest
+
+
 def play(match: Match, build: Path) -> None:
     scene = SCENES / f"{match.scene}.yaml"
     peer = build / "bench" / match.peer
@@ -65,16 +82,21 @@ def play(match: Match, build: Path) -> None:
     ours = (build / "ohaosim", "run", scene, "-o", "/dev/null", "--json", "--threads")
     timed = {f"ohaosim, {count} thread{'s' * (count > 1)}": (*ours, str(count))
              for count in TIMED_THREADS}
-    commands: dict[str, Sequence[str | Path]] = {
-        match.peer: (peer, scene, *match.peer_arguments), **timed}
+    our_reports = [report_of(*ours, str(count)) for count in UNTIMED_THREADS]
+    theirs: list[str | Path] = [peer, scene, *match.peer_arguments]
+    title = match.scene
+    if match.equal_quality:
+        iterations = fewest_iterations(theirs, our_reports[0])
+        theirs += ["--iterations", str(iterations)]
+        title += f", with {match.peer} at {iterations} iterations"
+    commands: dict[str, Sequence[str | Path]] = {match.peer: theirs, **timed}
     rounds = [{name: report_of(*command) for name, command in commands.items()}
               for _ in range(ROUNDS)]
-    our_reports = [each[name] for each in rounds for name in timed]
-    our_reports += [report_of(*ours, str(count)) for count in UNTIMED_THREADS]
+    our_reports += [each[name] for each in rounds for name in timed]
     check_hashes(match.scene, our_reports)
 
     ticks = our_reports[0]["ticks"]
-    print(match.scene)
+    print(title)
     for name in commands:
         seconds = statistics.median(each[name]["step_seconds"] for each in rounds)
         ratio = statistics.median(each[match.peer]["step_seconds"] / each[name]["step_seconds"]

@@ -1,6 +1,8 @@
 /* Runs a scene in the engine that this is linked with, and prints the time and the quality as JSON.
  *
- * usage: PEER SCENE [KEY=VALUE]...
+ * usage: PEER SCENE [--iterations N] [KEY=VALUE]...
+ *
+ * N is how many times a tick the engine goes over the links of a soft body.
  *
  * The quality is the scene's `expect` values, which ohaosim measures on the engine's states, so
  * that they mean the same for every engine. One that does not hold is reported, and is no error.
@@ -8,8 +10,10 @@
  *
  * Values `over` the run are taken in a second run, so that the timed one has the caches to itself.
  */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "io/result/report.h"
@@ -122,11 +126,16 @@ static bool needs_every_tick(const struct model *model)
     return false;
 }
 
-static const char *run(struct model *model)
+static const char *run(struct model *model, int iterations)
 {
+    if (iterations && !model->soft_bodies.count)
+        return "--iterations needs a soft body";
     struct peer_scene scene;
     struct trial trial = {model, ARENA_NEW(&model->arena, struct placement, model->body_count)};
-    struct engine *engine = translate_model(model, &scene) ? engine_create(&scene) : NULL;
+    if (!translate_model(model, &scene))
+        return out_of_memory;
+    scene.soft.iterations = iterations;
+    struct engine *engine = engine_create(&scene);
     if (!engine)
         return out_of_memory;
     trial.seconds = time_steps(engine, model->settings.ticks);
@@ -147,16 +156,27 @@ static void print_problem(const struct problem *problem)
     (void)fprintf(stderr, "%s\n", problem->message);
 }
 
+/* 0 if the word is not a positive integer. */
+static int read_count(const char *word)
+{
+    char *end;
+    long count = strtol(word, &end, 10);
+    return *end || count < 1 || count > INT_MAX ? 0 : (int)count;
+}
+
 int main(int count, char **words)
 {
-    if (count < 2) {
-        (void)fprintf(stderr, "usage: %s SCENE [KEY=VALUE]...\n", words[0]);
+    bool has_option = count > 2 && strcmp(words[2], "--iterations") == 0;
+    int iterations = has_option && count > 3 ? read_count(words[3]) : 0;
+    int first_assignment = has_option ? 4 : 2;
+    if (count < 2 || (has_option && !iterations)) {
+        (void)fprintf(stderr, "usage: %s SCENE [--iterations N] [KEY=VALUE]...\n", words[0]);
         return EXIT_FAILURE;
     }
     static struct problems problems;
     struct scene_request request = {.path = words[1],
-                                    .assignments = (const char *const *)words + 2,
-                                    .assignment_count = (size_t)count - 2};
+                                    .assignments = (const char *const *)words + first_assignment,
+                                    .assignment_count = (size_t)(count - first_assignment)};
     struct scene *scene = scene_load(request, &problems);
     for (size_t i = 0; i < problems.count; i++)
         print_problem(&problems.items[i]);
@@ -164,7 +184,7 @@ int main(int count, char **words)
         return EXIT_FAILURE;
 
     const char *obstacle = translate_obstacle(&scene->model);
-    const char *failure = obstacle ? obstacle : run(&scene->model);
+    const char *failure = obstacle ? obstacle : run(&scene->model, iterations);
     if (failure)
         (void)fprintf(stderr, "%s: %s%s\n", words[1],
                       obstacle ? "a peer cannot run a scene with " : "", failure);

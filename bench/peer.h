@@ -53,6 +53,25 @@ struct peer_joint {
     bool collide;     /* its two bodies do */
 };
 
+struct peer_particle {
+    double position[3], velocity[3];
+    double mass; /* 0 if it is pinned */
+};
+
+/* It keeps two particles as far apart as they start. */
+struct peer_link {
+    size_t a, b;
+};
+
+/* It touches nothing. */
+struct peer_soft_body {
+    const struct peer_particle *particles;
+    size_t particle_count;
+    const struct peer_link *links;
+    size_t link_count;
+    int iterations; /* over its links, in each tick; 0 for the engine's default */
+};
+
 /* Nothing in it sleeps, is damped or bounces. */
 struct peer_scene {
     double gravity[3], dt;
@@ -60,14 +79,16 @@ struct peer_scene {
     size_t body_count;
     const struct peer_joint *joints;
     size_t joint_count;
+    struct peer_soft_body soft; /* with no particles if there is none */
 };
 
 struct engine;
 
-/* At the engine's default solver settings. NULL when memory ran out. */
+/* At the engine's default solver settings, but for `iterations`. NULL when memory ran out. */
 struct engine *engine_create(const struct peer_scene *scene);
 /* One tick. Nothing else is timed. */
 void engine_step(struct engine *engine);
+/* The particles are counted after the bodies. */
 struct peer_motion engine_motion(const struct engine *engine, size_t body);
 void engine_free(struct engine *engine);
 

@@ -20,20 +20,50 @@ static const char *shape_obstacle(const struct shape *shape, const struct body *
     return NULL;
 }
 
-static const char *body_obstacle(const struct body *body, const struct dynamics *dynamics)
+/* What bears on bodies and particles alike. */
+static const char *motion_obstacle(const struct body *body, const struct dynamics *dynamics)
 {
-    if (body->type == BODY_KINEMATIC || !body->enabled || !body->shapes.count)
-        return "kinematic, disabled or shapeless bodies";
+    if (body->type == BODY_KINEMATIC || !body->enabled)
+        return "kinematic or disabled bodies";
     if (body->linear_damping > 0 || body->angular_damping > 0)
         return "damping";
     if (dynamics->own_gravity || dynamics->gravity_scale != 1 || dynamics->time_scale != 1)
         return "a body's own gravity or clock";
-    if (dynamics->locks || isfinite(dynamics->max_speed) || is_given(body->one_way.x))
-        return "locks, speed limits or one_way";
-    const char *obstacle = NULL;
+    return isfinite(dynamics->max_speed) ? "speed limits" : NULL;
+}
+
+static const char *body_obstacle(const struct body *body, const struct dynamics *dynamics)
+{
+    if (!body->shapes.count || dynamics->locks || is_given(body->one_way.x))
+        return "shapeless bodies, locks or one_way";
+    const char *obstacle = motion_obstacle(body, dynamics);
     for (size_t i = 0; !obstacle && i < body->shapes.count; i++)
         obstacle = shape_obstacle(shape_of(body, i), body);
     return obstacle;
+}
+
+static bool is_plain_link(const struct model *model, const struct soft_body *soft,
+                          const struct soft_spring *spring)
+{
+    dvec3 a = body_start(model_body(model, soft->first + spring->ends[0])).center;
+    dvec3 b = body_start(model_body(model, soft->first + spring->ends[1])).center;
+    return isinf(spring->stiffness) && spring->damping == 0 && spring->limits.low == 0 &&
+           isinf(spring->limits.high) &&
+           fabs(vec_length(vec_sub(b, a)) - spring->rest) <= 1e-9 * spring->rest;
+}
+
+static const char *soft_obstacle(const struct model *model)
+{
+    const struct soft_body *soft = model_soft(model, 0);
+    if (model->soft_bodies.count > 1 || model->rigid_count || model->joints.count ||
+        soft->self_collision)
+        return "a soft body that has a joint or anything to touch";
+    if (soft->angle_count || soft->bend_count || soft->preserve_volume || soft->shape_matching)
+        return "angles, bending, preserve_volume or shape_matching";
+    for (uint32_t i = 0; i < soft->spring_count; i++)
+        if (!is_plain_link(model, soft, &soft->springs[i]))
+            return "springs that are elastic, damped, limited or not at rest";
+    return motion_obstacle(model_body(model, soft->first), &model->dynamics[soft->first]);
 }
 
 static bool is_plain_ball(const struct joint *joint)
@@ -64,8 +94,8 @@ const char *translate_obstacle(const struct model *model)
     for (size_t i = 0; i < model->joints.count; i++)
         if (!is_plain_ball(model->joints.items[i]))
             return "joints other than plain ball joints";
-    const char *obstacle = NULL;
-    for (uint32_t i = 0; !obstacle && i < model->body_count; i++)
+    const char *obstacle = model->soft_bodies.count ? soft_obstacle(model) : NULL;
+    for (uint32_t i = 0; !obstacle && i < model->rigid_count; i++)
         obstacle = body_obstacle(model_body(model, i), &model->dynamics[i]);
     return obstacle;
 }
@@ -151,24 +181,46 @@ static struct peer_joint translate_joint(const struct model *model, const struct
     return result;
 }
 
+static bool translate_soft(struct model *model, const struct soft_body *soft,
+                           struct peer_soft_body *result)
+{
+    struct peer_particle *particles = ARENA_NEW(&model->arena, struct peer_particle, soft->count);
+    struct peer_link *links = ARENA_NEW(&model->arena, struct peer_link, soft->spring_count);
+    if (model->arena.failed)
+        return false;
+    for (uint32_t i = 0; i < soft->count; i++) {
+        struct body_start start = body_start(model_body(model, soft->first + i));
+        store(particles[i].position, start.center);
+        store(particles[i].velocity, start.velocity.linear);
+        particles[i].mass = soft->particles[i].pinned ? 0 : model->dynamics[soft->first + i].mass;
+    }
+    for (uint32_t i = 0; i < soft->spring_count; i++)
+        links[i] = (struct peer_link){soft->springs[i].ends[0], soft->springs[i].ends[1]};
+    *result = (struct peer_soft_body){.particles = particles,
+                                      .particle_count = soft->count,
+                                      .links = links,
+                                      .link_count = soft->spring_count};
+    return true;
+}
+
 bool translate_model(struct model *model, struct peer_scene *scene)
 {
-    struct peer_body *bodies = ARENA_NEW(&model->arena, struct peer_body, model->body_count);
+    struct peer_body *bodies = ARENA_NEW(&model->arena, struct peer_body, model->rigid_count);
     struct peer_joint *joints = ARENA_NEW(&model->arena, struct peer_joint, model->joints.count);
     if (model->arena.failed)
         return false;
     *scene = (struct peer_scene){.dt = model->settings.dt,
                                  .bodies = bodies,
-                                 .body_count = model->body_count,
+                                 .body_count = model->rigid_count,
                                  .joints = joints,
                                  .joint_count = model->joints.count};
     store(scene->gravity, model->settings.gravity);
     for (size_t i = 0; i < model->joints.count; i++)
         joints[i] = translate_joint(model, model->joints.items[i]);
-    for (uint32_t i = 0; i < model->body_count; i++)
+    for (uint32_t i = 0; i < model->rigid_count; i++)
         if (!translate_body(model, i, &bodies[i]))
             return false;
-    return true;
+    return !model->soft_bodies.count || translate_soft(model, model_soft(model, 0), &scene->soft);
 }
 
 struct placement translate_motion(const struct model *model, uint32_t body,
