@@ -19,22 +19,23 @@ struct motion {
     struct orientation_formula orientation;
 };
 
-/* What a tick reads of a body, kept apart from the rest in one flat array. */
+/* What a tick reads of a body, kept apart from the rest in one flat array. All that a particle
+ * needs comes first, to share a cache line. */
 struct dynamics {
-    double mass;                                   /* kg; 0 for a body that is never dynamic */
-    dvec3 inverse_mass;                            /* along each world axis; 0 where locked */
-    dvec3 center;                                  /* of mass, in the body's frame */
-    dvec3 moments, inverse_moments;                /* principal; 0 for a body with no rotation */
-    dvec3 root_inverse_mass, root_inverse_moments; /* each times the time scale, under the root */
-    dquat principal;                               /* the principal axes, in the body's frame */
-    double gyration; /* m: the root of the mean of the moments, over the mass */
+    double mass;        /* kg; 0 for a body that is never dynamic */
+    dvec3 inverse_mass; /* along each world axis; 0 where locked */
     double gravity_scale, time_scale;
-    double max_speed; /* infinite when there is none */
     uint8_t locks;
     uint8_t held; /* the locks, and what a 2D world lacks, along which nothing ever pushes */
     bool rotates;
     bool isotropic; /* three equal moments */
     bool own_gravity;
+    double max_speed;                              /* infinite when there is none */
+    dvec3 center;                                  /* of mass, in the body's frame */
+    dvec3 moments, inverse_moments;                /* principal; 0 for a body with no rotation */
+    dvec3 root_inverse_mass, root_inverse_moments; /* each times the time scale, under the root */
+    dquat principal;                               /* the principal axes, in the body's frame */
+    double gyration; /* m: the root of the mean of the moments, over the mass */
 };
 
 struct body {

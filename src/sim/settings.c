@@ -78,8 +78,9 @@ static const struct key_table solver_table = {
     .keys =
         (const struct key[]){
             {KEY(KEY_INTEGER, struct solver_settings, substeps), .range = RANGE_POSITIVE,
-             .absent = "6 for large islands, and otherwise 1",
-             .help = "To a tick. Where there is a large island, they cut that island's step alone"},
+             .absent = "6 for large islands, 8 to 32 for soft bodies, and otherwise 1",
+             .help = "To a tick. Where there is a large island or a soft body, they cut its step "
+                     "alone"},
             {KEY(KEY_INTEGER, struct solver_settings, iterations), .range = RANGE_POSITIVE,
              .fallback = 1, .help = "Passes over a large island at each end of a sub-step"},
             {KEY(KEY_NUMBER, struct solver_settings, tolerance), .range = RANGE_POSITIVE,
