@@ -108,7 +108,7 @@ class Manual(CommandTest):
 
     def test_the_schema_takes_every_scene_and_refuses_a_misspelling(self):
         validator = jsonschema.Draft7Validator(self.report("schema"))
-        for scene in SCENES:
+        for scene in [*SCENES, *(ROOT / "tests/cases").rglob("*.yaml")]:
             validator.validate(yaml.safe_load(scene.read_text()))
         self.assertFalse(validator.is_valid(yaml.safe_load(SPRING.replace("rest_", "rst_"))))
 

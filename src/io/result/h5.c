@@ -196,10 +196,20 @@ static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *leng
     return id;
 }
 
+/* Texts are converted in a buffer that HDF5 clears at each call: a megabyte, unless it is told. */
+static void write_values(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t in_memory,
+                         hid_t in_file, const void *values)
+{
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    if (type == H5_TEXT)
+        h5_check(h5, H5Pset_buffer(transfer, 16 << 10, NULL, NULL));
+    h5_check(h5, H5Dwrite(dataset, h5_memory_type(h5, type), in_memory, in_file, transfer, values));
+    H5Pclose(transfer);
+}
+
 static void write_and_close(struct h5 *h5, hid_t dataset, enum h5_type type, const void *values)
 {
-    h5_check(h5,
-             H5Dwrite(dataset, h5_memory_type(h5, type), H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    write_values(h5, dataset, type, H5S_ALL, H5S_ALL, values);
     h5_check(h5, H5Dclose(dataset));
 }
 
@@ -245,8 +255,7 @@ static void append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows,
     h5_check(h5, H5Dset_extent(dataset, shape));
     hid_t in_file = 0, in_memory = 0;
     h5_select_rows(h5, dataset, shape[0] - rows, rows, &in_file, &in_memory);
-    h5_check(h5,
-             H5Dwrite(dataset, h5_memory_type(h5, type), in_memory, in_file, H5P_DEFAULT, values));
+    write_values(h5, dataset, type, in_memory, in_file, values);
     H5Sclose(in_memory);
     H5Sclose(in_file);
 }

@@ -3,8 +3,9 @@
 #include "io/scene/scene.h"
 
 #define REF(name) "{\"$ref\": \"#/$defs/" name "\"}"
-#define TUPLE(item, count)                                                                         \
-    "{\"type\": \"array\", \"items\": " item ", \"minItems\": " #count ", \"maxItems\": " #count "}"
+#define SOME(item, least, most)                                                                    \
+    "{\"type\": \"array\", \"items\": " item ", \"minItems\": " #least ", \"maxItems\": " #most "}"
+#define TUPLE(item, count) SOME(item, count, count)
 #define RECORD(properties, required)                                                               \
     "{\"type\": \"object\", \"properties\": {" properties "}, \"required\": [" required            \
     "], \"additionalProperties\": false}"
@@ -16,20 +17,25 @@
 #define PAIR_KEYS "\"a\": " REF("name") ", \"b\": " REF("name")
 #define STAMP_KEYS "\"repeat\": " REF("repeat") ", \"table\": " REF("table")
 #define PAIR EITHER(TUPLE(REF("name"), 2) ", " RECORD(PAIR_KEYS ", " STAMP_KEYS, "\"a\", \"b\""))
+#define POINT SOME(REF("number"), 2, 3)
+#define QUATERNION RECORD(NUMBER_KEY("w") ", " XYZ_KEYS, "\"w\", \"x\", \"y\", \"z\"")
+#define AXIS_ANGLE                                                                                 \
+    RECORD("\"axis\": " REF("vector") ", " NUMBER_KEY("angle"), "\"axis\", \"angle\"")
+#define EULER RECORD("\"euler\": " REF("vector"), "\"euler\"")
 #define INLINED_FILE RECORD("\"path\": " REF("name") ", \"text\": " TEXT, "\"text\"")
 
-/* Wherever a number may stand, so may an expression. */
+/* Wherever a number may stand, so may an expression. The forms of a 2D world are allowed in all. */
 static const char *const basics[][2] = {
     {"number", "{\"type\": [\"number\", \"string\"]}"},
     {"integer", "{\"type\": [\"integer\", \"string\"]}"},
     {"boolean", "{\"type\": [\"boolean\", \"string\"]}"},
     {"name", "{\"type\": [\"string\", \"integer\"]}"},
     {"names", "{\"type\": [\"array\", \"string\", \"null\"], \"items\": " REF("name") "}"},
-    {"vector", EITHER(TUPLE(REF("number"), 3) ", " TEXT ", " RECORD(XYZ_KEYS, ""))},
-    {"value", EITHER(REF("number") ", " TUPLE(REF("number"), 3))},
+    {"vector", EITHER(POINT ", " REF("number") ", " RECORD(XYZ_KEYS, ""))},
+    {"value", EITHER(REF("number") ", " POINT)},
     {"range", EITHER(REF("number") ", " TUPLE(REF("number"), 2))},
-    {"level_vector", EITHER(TUPLE(REF("number"), 2) ", " TUPLE(REF("number"), 3) ", " TEXT)},
-    {"points", LIST(EITHER(TUPLE(REF("number"), 3) ", " TEXT))},
+    {"level_vector", EITHER(POINT ", " TEXT)},
+    {"points", LIST(EITHER(POINT ", " TEXT))},
     {"tuples", LIST(LIST(REF("integer")))},
     {"indices", EITHER(LIST(REF("integer")) ", " REF("boolean"))},
     {"numbers", EITHER(LIST(REF("number")) ", " REF("number"))},
@@ -38,15 +44,7 @@ static const char *const basics[][2] = {
     {"file", EITHER(TEXT ", " INLINED_FILE)},
     {"inertia", EITHER(REF("vector") ", " TUPLE(REF("vector"), 3))},
     {"orientation",
-     EITHER(TUPLE(REF("number"), 4) ", {\"const\": \"random\"}, " RECORD(
-         NUMBER_KEY("w") ", " XYZ_KEYS,
-         "\"w\", \"x\", \"y\", \"z\"") ", " RECORD("\"axis\": " REF("vector") ", " NUMBER_KEY("angl"
-                                                                                              "e"),
-                                                   "\"axis\", \"angle\"") ", " RECORD("\"euler\":"
-                                                                                      " " REF("vect"
-                                                                                              "or"),
-                                                                                      "\"euler"
-                                                                                      "\""))},
+     EITHER(TUPLE(REF("number"), 4) ", " REF("number") ", " QUATERNION ", " AXIS_ANGLE ", " EULER)},
     {"params", "{\"type\": [\"object\", \"null\"], \"additionalProperties\": " EITHER(
                    REF("vector") ", " REF("number") ", " REF("boolean")) "}"},
     {"overrides", "{\"type\": [\"object\", \"null\"]}"},
