@@ -2,6 +2,13 @@
 
 #include <stdint.h>
 
+/* A flush takes HDF5 time in the square of the datasets that it covers. */
+static void flush_now_and_then(struct h5 *h5, size_t columns_done)
+{
+    if (columns_done % 128 == 0)
+        h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
+}
+
 void table_create(struct table *table, struct h5 *h5, struct arena *arena, const char *counter,
                   size_t block)
 {
@@ -20,6 +27,7 @@ void table_add_column(struct table *table, struct h5_dataset dataset)
     hsize_t shape[H5_MOST_AXES];
     h5_shape(table->h5, id, shape);
     h5_check(table->h5, H5Dclose(id));
+    flush_now_and_then(table->h5, table->columns.count);
     column->cell_bytes = shape[1] * shape[2] * H5Tget_size(h5_memory_type(table->h5, dataset.type));
     column->buffer = arena_allocate(table->arena, table->block, column->cell_bytes);
     table->row_bytes += column->cell_bytes;
@@ -33,6 +41,7 @@ void table_flush(struct table *table)
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = table->columns.items[i];
         h5_append(h5, column->path, column->type, table->buffered, column->buffer);
+        flush_now_and_then(h5, i + 1);
     }
     h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
     if (h5->failed)
