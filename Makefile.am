@@ -1,4 +1,5 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(IO_CFLAGS) $(MPI_CFLAGS) $(CHECK_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(IO_CFLAGS) $(MPI_CFLAGS) \
+	$(CAIRO_CFLAGS) $(CHECK_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
 AM_CFLAGS = -std=c11 -fno-math-errno $(OPENMP_CFLAGS) $(WARNINGS)
@@ -8,9 +9,15 @@ ARFLAGS = cr
 bin_PROGRAMS = ohaosim
 noinst_LIBRARIES = libio.a libsim.a
 LDADD = $(noinst_LIBRARIES) $(IO_LIBS) $(SIM_LIBS)
-ohaosim_LDADD = $(LDADD) $(MPI_LIBS)
+ohaosim_LDADD = $(LDADD) $(MPI_LIBS) $(CAIRO_LIBS)
 
 include src/sources.am
+
+# Whatever draws. The rest of src/io/plot needs no cairo.
+if HAVE_CAIRO
+libio_a_SOURCES += src/io/plot/canvas.c src/io/plot/canvas.h \
+	src/io/plot/typesetter.c src/io/plot/typesetter.h
+endif
 
 # Kernels are built twice, and chosen at run time: see src/sim/math/lanes.h.
 KERNELS = src/sim/forces/direct_sum.c \

@@ -29,6 +29,22 @@ AS_IF([test "$with_mpi" != no], [
     ])
 ])
 
+# Pango is loaded when a picture is drawn, not linked.
+AC_ARG_WITH([cairo], [AS_HELP_STRING([--without-cairo], [leave out `plot', even if cairo is there])])
+have_cairo=no
+AS_IF([test "$with_cairo" != no], [
+    PKG_CHECK_MODULES([CAIRO], [cairo >= 1.16 pangocairo >= 1.44], [have_cairo=yes], [
+        AS_IF([test "$with_cairo" = yes], [AC_MSG_ERROR([--with-cairo needs cairo and Pango])])
+        AC_MSG_WARN([`plot' needs cairo and Pango, and is left out])
+    ])
+])
+AS_IF([test "$have_cairo" = yes], [
+    CAIRO_CFLAGS="$(echo " $CAIRO_CFLAGS" | sed 's/ -I/ -isystem /g') -DHAVE_CAIRO"
+    CAIRO_LIBS=$($PKG_CONFIG --libs cairo)
+    AC_SEARCH_LIBS([dlopen], [dl])
+])
+AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
+
 # Only `make check` needs these.
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([`make check' needs the Check library])])
 AC_ARG_VAR([PYTHON], [a Python 3 with h5py, xarray, netCDF4, jsonschema and yaml, for the tests])

@@ -35,6 +35,12 @@ enum option_id {
     OPTION_TAP,
     OPTION_RESOLVED,
     OPTION_SCENE,
+    OPTION_X,
+    OPTION_BY,
+    OPTION_PATHS,
+    OPTION_LOG,
+    OPTION_FRAME,
+    OPTION_FPS,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_HELP,
@@ -68,6 +74,7 @@ struct command {
     int (*run)(const struct arguments *arguments, struct problems *problems);
 };
 
+extern const struct command plot_command;
 extern const struct command run_command, check_command, audit_command, info_command,
     explain_command, schema_command, test_command, diff_command, sweep_command, merge_command;
 

@@ -5,11 +5,12 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-static const struct command *const commands[] = {
-    &run_command,   &check_command, &audit_command, &test_command,    &diff_command,
-    &sweep_command, &merge_command, &info_command,  &explain_command, &schema_command};
+static const struct command *const commands[] = {&run_command,     &check_command, &audit_command,
+                                                 &test_command,    &diff_command,  &sweep_command,
+                                                 &merge_command,   &info_command,  &plot_command,
+                                                 &explain_command, &schema_command};
 
-static const char *const planned_commands[] = {"export", "plot", NULL};
+static const char *const planned_commands[] = {"export", NULL};
 
 static void print_usage(FILE *stream)
 {
