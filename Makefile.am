@@ -32,9 +32,28 @@ libavx2_a_SOURCES = $(KERNELS)
 libavx2_a_CFLAGS = $(AM_CFLAGS) -mavx2 -DLANES_BUILD_AVX2
 endif
 
-dist_man_MANS = man/ohaosim.1
+dist_man_MANS = man/ohaosim.1 man/ohaosim-scene.5
 dist_pkgdata_DATA = schemas/scene.schema.json
-EXTRA_DIST = LICENSE NEWS.md README.md quickstart build-aux/install-packages docs scenes
+completionsdir = $(datadir)/bash-completion/completions
+dist_completions_DATA = completions/ohaosim
+dist_doc_DATA = LICENSE NEWS.md README.md
+EXTRA_DIST = quickstart build-aux/install-packages build-aux/manual.py docs scenes
+
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/scenes" "$(DESTDIR)$(docdir)/docs/images"
+	$(INSTALL_DATA) $(srcdir)/scenes/*.yaml "$(DESTDIR)$(pkgdatadir)/scenes"
+	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
+	$(INSTALL_DATA) $(srcdir)/docs/images/* "$(DESTDIR)$(docdir)/docs/images"
+
+uninstall-local:
+	cd $(srcdir) && for file in scenes/*.yaml; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+	cd $(srcdir) && for file in docs/*.md docs/images/*; do rm -f "$(DESTDIR)$(docdir)/$$file"; done
+
+# Rewrites all that is generated from the key tables. A test fails while any of it is stale.
+.PHONY: manual
+manual: ohaosim
+	./ohaosim schema > $(srcdir)/schemas/scene.schema.json
+	$(PYTHON) $(srcdir)/build-aux/manual.py ./ohaosim $(srcdir)
 
 include tests/tests.am
 include bench/bench.am

@@ -12,7 +12,8 @@ import yaml
 from support import PROGRAM, ROOT, SPRING, CommandTest
 
 SCENES = sorted([*ROOT.glob("scenes/*.yaml"), *ROOT.glob("tests/cases/*/*.yaml")])
-COMMANDS = ["run", "check", "info", "explain", "schema"]
+COMMANDS = ["run", "check", "audit", "test", "diff", "sweep", "merge", "export", "plot", "info",
+            "explain", "schema"]
 
 
 class ExitStatus(CommandTest):
@@ -108,7 +109,7 @@ class Manual(CommandTest):
 
     def test_the_schema_takes_every_scene_and_refuses_a_misspelling(self):
         validator = jsonschema.Draft7Validator(self.report("schema"))
-        for scene in [*SCENES, *(ROOT / "tests/cases").rglob("*.yaml")]:
+        for scene in SCENES:
             validator.validate(yaml.safe_load(scene.read_text()))
         self.assertFalse(validator.is_valid(yaml.safe_load(SPRING.replace("rest_", "rst_"))))
 

@@ -1,0 +1,1 @@
+world: {duration: 1}

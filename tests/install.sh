@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Installs ohaosim as a user would, from a fresh clone of HEAD and from its tarball, and runs it.
+# It builds twice, so .ci/run calls it and `make check` does not.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+fail() {
+    echo "install.sh: $*" >&2
+    exit 1
+}
+
+# install_from SOURCE PREFIX [CONFIGURE OPTION]...
+install_from() {
+    (cd "$1" && ./configure --quiet --prefix="$2" CFLAGS=-O0 "${@:3}" &&
+        make -s -j "$(nproc)" V=0 install >/dev/null)
+    for file in man/man1/ohaosim.1 man/man5/ohaosim-scene.5 ohaosim/scene.schema.json \
+        bash-completion/completions/ohaosim doc/ohaosim/docs/tutorial.md; do
+        [[ -s $2/share/$file ]] || fail "$file was not installed under $2"
+    done
+}
+
+# refused WORD COMMAND...: it fails, and its message has the word.
+refused() {
+    local message
+    ! message=$("${@:2}" 2>&1) || fail "this should have failed: ${*:2}"
+    [[ $message == *"$1"* ]] || fail "no word of $1 in: $message"
+}
+
+git clone -q "$root" clone
+(cd clone && autoreconf --install 2>/dev/null)
+install_from clone "$folder/whole"
+make -s -C clone dist >/dev/null
+tar xf clone/ohaosim-*.tar.gz
+
+# The tarball must need no Autotools, so those on the path fail.
+mkdir broken
+for tool in autoconf autoheader autoreconf autom4te aclocal{,-1.16} automake{,-1.16}; do
+    ln -s /bin/false "broken/$tool"
+done
+PATH=$folder/broken:$PATH install_from ohaosim-*/ "$folder/bare" --without-cairo --without-mpi
+rm -rf clone ohaosim-*/
+
+mkdir elsewhere && cd elsewhere
+for prefix in whole bare; do
+    "../$prefix/bin/ohaosim" run "../$prefix/share/ohaosim/scenes/spring.yaml" -o $prefix.h5 --quiet
+done
+cmp whole.h5 bare.h5
+../whole/bin/ohaosim plot whole.h5 -o whole.png --quiet
+[[ -s whole.png ]] || fail "no picture was made"
+refused cairo ../bare/bin/ohaosim plot bare.h5 -o bare.png
+refused MPI ../bare/bin/ohaosim sweep ../bare/share/ohaosim/scenes/launch_angle.yaml --mpi
+echo "Installed and ran, from a clone and from the tarball."
