@@ -10,11 +10,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("OHAOSIM", str(ROOT / "ohaosim"))
 
-# Lets Open MPI start more ranks than there are CPUs, as any user, with no network.
-MPI_ENVIRONMENT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-                   "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_pml": "ob1",
-                   "OMPI_MCA_hwloc_base_binding_policy": "none", "OMPI_MCA_btl": "self,vader",
-                   "OMPI_MCA_oob_tcp_if_include": "lo"}
+# Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
+MPIRUN = ("env ASAN_OPTIONS=detect_leaks=0 "
+          "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
+          "--mca btl self,vader --mca oob_tcp_if_include lo").split()
 
 SPRING = """\
 params: {k: 100}

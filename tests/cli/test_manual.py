@@ -19,7 +19,7 @@ import unittest
 from pathlib import Path
 
 import yaml
-from support import MPI_ENVIRONMENT, PROGRAM, ROOT, CommandTest
+from support import MPIRUN, PROGRAM, ROOT, CommandTest
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -30,11 +30,12 @@ class Examples(CommandTest):
         # The build that is under test stands for the one that quickstart makes.
         script = re.sub(r"^(\./|ohaosim/)quickstart.*", ":", script, flags=re.MULTILINE)
         script = re.sub(r"(\./|ohaosim/)ohaosim\b", "ohaosim", script)
+        script = script.replace("mpirun", " ".join(MPIRUN))
         path = f"{Path(PROGRAM).parent}:{self.folder}/bin:{os.environ['PATH']}"
         result = subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=self.folder,
-                                env={**os.environ, **MPI_ENVIRONMENT, "PATH": path}, text=True,
+                                env={**os.environ, "PATH": path}, text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
-        if re.search(r"built without|mpirun: command not|Package .?bullet.* not", result.stdout):
+        if re.search(r"built without|mpirun.: No such|Package .?bullet.* not", result.stdout):
             self.skipTest(result.stdout)
         self.assertEqual(result.returncode, 0, script + result.stdout)
         return result.stdout

@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 import xarray
 
-from support import PROGRAM, ROOT, CommandTest
+from support import MPIRUN, PROGRAM, ROOT, CommandTest
 
 THROW = """\
 params: {speed: 3, wind: [0, 0, 0]}
@@ -31,10 +31,6 @@ metrics:
 MIXED = ("throw.yaml", "--vary", "speed=0:1:40", "--vary", "world.integrator=verlet,rk4", "--vary",
          "wind=[1,0,0],[2,0,0]", "--vary", "bodies.ball.mass=-1,1", "--set", "sweep.replicates=4",
          "--fail-on", "never")
-# Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
-MPIRUN = ("env ASAN_OPTIONS=detect_leaks=0 "
-          "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
-          "--mca btl self,vader --mca oob_tcp_if_include lo").split()
 
 
 class SweepTest(CommandTest):
