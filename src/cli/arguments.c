@@ -18,6 +18,8 @@ struct option {
 static const struct option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"--output", "-o", "FILE",
                        "Write the result here (default: the scene's name + .h5)"},
+    [OPTION_VALUE] = {"--value", NULL, "EXPR",
+                      "An expression, such as ball.position.y; repeatable"},
     [OPTION_SET] = {"--set", NULL, "KEY=VALUE",
                     "Change a param, or a path such as bodies.ball.mass"},
     [OPTION_TICKS] = {"--ticks", NULL, "N", "Run for this many ticks", "world.ticks"},
@@ -138,6 +140,8 @@ static char **read_option(struct arguments *arguments, const struct command *com
         add_assignment(arguments, option->path, value);
     else if (id == OPTION_VARY)
         list_append(&arguments->variations, &arguments->arena, (char *)value);
+    else if (id == OPTION_VALUE)
+        list_append(&arguments->expressions, &arguments->arena, (char *)value);
     arguments->values[id] = option->value ? value : "";
     return word;
 }

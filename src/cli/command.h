@@ -8,6 +8,7 @@ enum exit_status { EXIT_DONE, EXIT_PHYSICS, EXIT_INPUT, EXIT_SYSTEM, EXIT_SIGNAL
 
 enum option_id {
     OPTION_OUTPUT,
+    OPTION_VALUE,
     OPTION_SET,
     OPTION_TICKS,
     OPTION_DURATION,
@@ -56,6 +57,7 @@ struct arguments {
     struct list operands;
     struct list assignments;  /* KEY=VALUE, from --set and the options that stand for one */
     struct list variations;   /* KEY=VALUES, from --vary */
+    struct list expressions;  /* from --value */
     int threads;              /* from --threads or --jobs */
     int64_t checkpoint_every; /* ticks; -1 if it is not given */
     enum severity fail_on;

@@ -7,7 +7,7 @@
 #include "io/result/run_writer.h"
 #include "sim/base/limits.h"
 
-static void *fail_damaged(struct run_reader *reader, const char *what)
+void *run_reader_fail(struct run_reader *reader, const char *what)
 {
     if (!reader->failed && reader->arena.failed)
         problem_of_memory(reader->problems);
@@ -55,7 +55,7 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
         H5Sclose(in_file);
     }
     H5Dclose(dataset);
-    return values && !h5->failed && !reader->arena.failed ? values : fail_damaged(reader, path);
+    return values && !h5->failed && !reader->arena.failed ? values : run_reader_fail(reader, path);
 }
 
 void *run_read(struct run_reader *reader, const char *path, enum h5_type type, size_t *count)
@@ -86,7 +86,7 @@ bool run_read_frames(struct run_reader *reader, const char *path, size_t width, 
         H5Sclose(in_file);
     }
     H5Dclose(dataset);
-    return (fits && !h5->failed) || fail_damaged(reader, path);
+    return (fits && !h5->failed) || run_reader_fail(reader, path);
 }
 
 const char *run_read_text(struct run_reader *reader, const char *path)
@@ -122,7 +122,7 @@ struct list run_list_group(struct run_reader *reader, const char *path)
     struct listing listing = {.arena = &reader->arena};
     if (H5Literate_by_name(reader->h5.file, path, H5_INDEX_NAME, H5_ITER_INC, NULL, list_member,
                            &listing, H5P_DEFAULT) < 0)
-        fail_damaged(reader, path);
+        run_reader_fail(reader, path);
     return listing.names;
 }
 
@@ -162,7 +162,7 @@ static const char *soft_path(struct run_reader *reader, const char *group, const
     size_t size = sizeof "/soft//" + strlen(group) + strlen(name);
     char *path = ARENA_NEW(&reader->arena, char, size);
     if (!path) {
-        fail_damaged(reader, "/soft");
+        run_reader_fail(reader, "/soft");
         return "";
     }
     format_into(path, size, "/soft/%s/%s", group, name);
@@ -176,7 +176,7 @@ static void read_soft_groups(struct run_reader *reader)
     struct list groups = run_list_group(reader, "/soft");
     reader->softs = ARENA_NEW(&reader->arena, struct soft_group, groups.count);
     if (!reader->softs)
-        fail_damaged(reader, "/soft");
+        run_reader_fail(reader, "/soft");
     for (size_t i = 0; reader->softs && i < groups.count; i++) {
         const char *group = groups.items[i];
         struct soft_group soft = {.name = run_read_text(reader, soft_path(reader, group, "name")),
@@ -204,7 +204,7 @@ bool run_reader_open(struct run_reader *reader, const char *path, struct problem
     if (!run_read_attribute(reader, "ohaosim_version", H5_TEXT, &reader->version) ||
         !run_read_attribute(reader, "stop_reason", H5_TEXT, &reader->stop_reason) ||
         !run_read_attribute(reader, "dt", H5_REAL, &reader->dt))
-        fail_damaged(reader, "header");
+        run_reader_fail(reader, "header");
     const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});
     reader->frame_count = frames ? (size_t)*frames : 0;
     reader->body_names = run_read(reader, "/bodies/name", H5_TEXT, &reader->body_count);

@@ -1,0 +1,107 @@
+/* Expressions on a run that is played back. */
+#include "io/result/playback.h"
+
+static enum lookup find_param(void *owner, const char *name, size_t length,
+                              struct variable *variable, struct expr_error *error)
+{
+    (void)error;
+    const struct scene *scene = owner;
+    for (size_t i = 0; i < scene->params.count; i++) {
+        const struct param *param = scene->params.items[i];
+        if (span_is(name, length, param->key->text)) {
+            *variable = param->value;
+            return LOOKUP_FOUND;
+        }
+    }
+    return LOOKUP_MISSING;
+}
+
+static void offer_params(void *owner, struct nearest *nearest)
+{
+    const struct scene *scene = owner;
+    for (size_t i = 0; i < scene->params.count; i++)
+        nearest_offer(nearest, ((const struct param *)scene->params.items[i])->key->text);
+}
+
+struct survey {
+    struct playback *playback;
+    struct expr_error error;
+};
+
+static void need_body(struct survey *survey, uint32_t body)
+{
+    const struct model *model = survey->playback->model;
+    if (body != NO_INDEX && !playback_knows(survey->playback, model_first_body(model, body)))
+        format_into(survey->error.message, sizeof survey->error.message,
+                    "\"%s\" does not record the body \"%s\"; add it to output.bodies, and run "
+                    "the scene again",
+                    survey->playback->reader.path, model_name(model, body));
+}
+
+static void need_record(struct survey *survey, enum record record, const char *what,
+                        const char *word)
+{
+    if (!output_records(&survey->playback->scene->output, record))
+        format_into(survey->error.message, sizeof survey->error.message,
+                    "\"%s\" does not record %s; run the scene again with --set "
+                    "'output.record=[%s]'",
+                    survey->playback->reader.path, what, word);
+}
+
+static void meet_need(void *owner, enum expr_need need, uint32_t index)
+{
+    struct survey *survey = owner;
+    struct playback *playback = survey->playback;
+    if (need == NEED_BODY) {
+        need_body(survey, index);
+    } else if (need == NEED_TURNS) {
+        playback->counts_turns = true;
+    } else if (need == NEED_JOINT_COORDINATE) {
+        const struct joint *joint = playback->model->joints.items[index];
+        need_body(survey, joint->a);
+        need_body(survey, joint->b);
+        playback->follows_joints = true;
+    } else if (need == NEED_JOINT_LOAD) {
+        need_record(survey, RECORD_JOINT_FORCE, "the loads on joints", "joint_force");
+    } else {
+        need_record(survey, RECORD_CONTACTS, "which bodies touch", "contacts");
+        playback->follows_touching = true;
+    }
+}
+
+const struct expr *playback_compile(struct playback *playback, const char *label, const char *text)
+{
+    struct scene *scene = playback->scene;
+    struct problems *problems = playback->reader.problems;
+    struct survey survey = {playback};
+    struct expr_scope scope = {.arena = &scene->model.arena,
+                               .model = &scene->model,
+                               .flat = settings_are_flat(&scene->model.settings),
+                               .stream = &(uint64_t){0},
+                               .find = find_param,
+                               .offer_names = offer_params,
+                               .owner = scene};
+    const struct expr *expr = expr_compile(text, &scope, &survey.error);
+    if (expr) {
+        survey.error = (struct expr_error){0};
+        expr_visit_needs(expr, meet_need, &survey);
+    }
+    if (expr && !survey.error.message[0])
+        return playback_seek(playback, 0) ? expr : NULL;
+
+    scene->inputs.problems = problems;
+    const struct source *source = source_of_text(&scene->inputs, label, text);
+    if (!source || scope.arena->failed)
+        problem_of_memory(problems);
+    else
+        problem_at(problems, source_place_of(source, survey.error.offset), "%s",
+                   survey.error.message);
+    return NULL;
+}
+
+dvec3 playback_evaluate(const struct playback *playback, const struct expr *expr)
+{
+    return expr_evaluate(expr, &(struct expr_context){playback->model, &playback->state,
+                                                      &playback->initial, &playback->state.bodies,
+                                                      playback->time, .it = NO_INDEX});
+}

@@ -1,0 +1,28 @@
+/* What can be told of an expression without evaluating it. */
+#ifndef OHAOSIM_SIM_EXPR_INSPECT_H
+#define OHAOSIM_SIM_EXPR_INSPECT_H
+
+#include "sim/expr/expr.h"
+
+/* The parts of a state that a result may lack. */
+enum expr_need {
+    NEED_BODY,             /* the motion of the body, particle or soft body `index` */
+    NEED_TURNS,            /* an angle that counts whole turns */
+    NEED_JOINT_COORDINATE, /* of the joint `index`, or its rate */
+    NEED_JOINT_LOAD,
+    NEED_TOUCHING,
+};
+
+/* Calls `visit` for each that the expression reads, perhaps more than once. */
+void expr_visit_needs(const struct expr *expr,
+                      void (*visit)(void *owner, enum expr_need need, uint32_t index), void *owner);
+
+struct unit_text {
+    char text[48];
+};
+
+/* Such as "m/s". It is empty for a pure number, and where it cannot be known: a constant factor
+ * may have any unit. */
+struct unit_text expr_unit(const struct expr *expr, const struct model *model);
+
+#endif
