@@ -2,11 +2,14 @@
 
 #include <stdint.h>
 
-/* A flush takes HDF5 time in the square of the datasets that it covers. */
+/* A flush takes HDF5 time in the square of the datasets that it covers, and in proportion to all
+ * that is in its cache. */
 static void flush_now_and_then(struct h5 *h5, size_t columns_done)
 {
-    if (columns_done % 128 == 0)
-        h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
+    if (columns_done % 128 != 0)
+        return;
+    h5_limit_cache(h5);
+    h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
 }
 
 void table_create(struct table *table, struct h5 *h5, struct arena *arena, const char *counter,
