@@ -72,7 +72,7 @@ bool canvas_open(struct canvas *canvas, const char *path, double width, double h
     canvas->typesetter = typesetter_create(canvas->cairo, problems);
     if (canvas->typesetter)
         return true;
-    canvas_close(canvas, problems);
+    canvas_discard(canvas);
     return false;
 }
 
@@ -88,12 +88,17 @@ bool canvas_close(struct canvas *canvas, struct problems *problems)
     if (status && !problems->count)
         problem_of_system(problems, "cannot draw \"%s\": %s", canvas->path,
                           cairo_status_to_string(status));
+    bool written = !problems->count && text_file_write(canvas->path, &canvas->bytes, problems);
+    canvas_discard(canvas);
+    return written;
+}
+
+void canvas_discard(struct canvas *canvas)
+{
+    cairo_surface_finish(cairo_get_target(canvas->cairo));
     typesetter_destroy(canvas->typesetter);
     cairo_destroy(canvas->cairo);
-
-    bool written = !problems->count && text_file_write(canvas->path, &canvas->bytes, problems);
     text_free(&canvas->bytes);
-    return written;
 }
 
 static struct colour colour_of(unsigned hex)

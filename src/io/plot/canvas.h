@@ -27,6 +27,8 @@ bool canvas_open(struct canvas *canvas, const char *path, double width, double h
                  struct problems *problems);
 /* Writes the file, unless there has been a problem. False if it did not. */
 bool canvas_close(struct canvas *canvas, struct problems *problems);
+/* Closes it, and writes nothing. */
+void canvas_discard(struct canvas *canvas);
 
 /* sRGB, from 0 to 1. */
 struct colour {

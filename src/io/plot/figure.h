@@ -1,0 +1,103 @@
+/* A chart as data: panels of series, with their axes, legends and remarks.
+ *
+ * run_figure.h and sweep_figure.h fill one, and figure_write draws it. Its arena owns all that it
+ * points to. Building it needs one check, of the arena, which figure_write makes. */
+#ifndef OHAOSIM_IO_PLOT_FIGURE_H
+#define OHAOSIM_IO_PLOT_FIGURE_H
+
+#include "io/plot/canvas.h"
+#include "sim/base/arena.h"
+
+enum stroke {
+    STROKE_LINE,
+    STROKE_DOTTED_LINE, /* with a dot at each point */
+    STROKE_PATH,        /* with a ring where it starts and a dot where it ends */
+    STROKE_DOTS,
+    STROKE_CROSSES, /* on the lower edge where y is not a number */
+    STROKE_AREA,    /* filled */
+    STROKE_CELLS,   /* x and y are the edges of `count` by `rows` cells */
+};
+
+enum { DASH_COUNT = 5 };
+
+struct pen {
+    enum stroke stroke;
+    struct colour colour;
+    size_t dash; /* 0 is solid */
+};
+
+struct series {
+    struct pen pen;
+    const double *x, *y;
+    size_t count, rows;
+    const double *shades; /* values on the colour bar: one for a line, else one to a dot or cell */
+};
+
+struct legend_entry {
+    const char *label;
+    struct pen pen;
+};
+
+struct axis {
+    const char *name, *units;
+    bool log, whole_numbers;
+    struct list categories; /* if there are any, a value is an index into these texts */
+};
+
+/* A finding, or any other sentence above the panels. */
+struct remark {
+    const char *heading, *text;
+    struct colour colour;
+    int number; /* on its marks; 0 if it has none */
+};
+
+/* An upright line if y is NaN, or else a point. */
+struct mark {
+    const struct remark *remark;
+    double x, y;
+    const char *alarm; /* set in the panel that shows the finding best */
+};
+
+struct panel {
+    const char *title;
+    struct axis x, y, shade; /* the last has a name if there is a colour bar */
+    bool equal_scales;
+    struct list series, legend, marks;
+};
+
+enum { MOST_PANELS = 12 };
+
+/* Zeroed, it is empty. */
+struct figure {
+    struct arena arena;
+    const char *title;
+    struct list legend, remarks;
+    struct panel panels[MOST_PANELS];
+    size_t panel_count, columns;
+};
+
+/* What the user asked for. */
+struct plot_request {
+    struct list files, values;
+    const char *x, *by;
+    bool paths, log_x, log_y;
+};
+
+/* Never NULL. */
+const char *figure_text(struct figure *figure, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends a copy to one of the figure's lists, and returns the copy or NULL. */
+void *figure_append(struct figure *figure, struct list *list, const void *item, size_t size);
+#define FIGURE_ADD(figure, list, type, ...)                                                        \
+    ((type *)figure_append(figure, &(list), &(type){__VA_ARGS__}, sizeof(type)))
+/* A sentence that says what the picture leaves out. */
+void figure_remark(struct figure *figure, const char *text);
+
+/* The pen for one of several things: colours first, then dashes too. */
+struct pen pen_numbered(enum stroke stroke, size_t index);
+/* A path without its folders. */
+const char *file_name_of(const char *path);
+
+/* False after a problem. */
+bool figure_write(struct figure *figure, const char *path, struct problems *problems);
+
+#endif

@@ -1,0 +1,201 @@
+#include "io/plot/drawing.h"
+
+#define LINE_WIDTH 1.3
+#define GRAIN (0.5 / PIXELS_PER_POINT) /* finer detail is not seen */
+
+struct point view_place(const struct view *view, double x, double y)
+{
+    const struct box *box = &view->box;
+    return (struct point){
+        scale_shows(&view->x, x) ? box->left + box->width * scale_share(&view->x, x) : NAN,
+        scale_shows(&view->y, y) ? box->top + box->height * (1 - scale_share(&view->y, y)) : NAN};
+}
+
+static bool is_gap(struct point point)
+{
+    return isnan(point.x) || isnan(point.y);
+}
+
+static struct colour shade_colour(const struct view *view, double value)
+{
+    return scale_shows(&view->shade, value) ? palette_ramp(scale_share(&view->shade, value))
+                                            : COLOUR_GRID;
+}
+
+static void set_dash(cairo_t *cairo, size_t dash, double offset)
+{
+    static const double patterns[DASH_COUNT][4] = {
+        {0}, {5, 2.5, 5, 2.5}, {1.3, 1.8, 1.3, 1.8}, {6, 2, 1.3, 2}, {11, 3, 11, 3}};
+    cairo_set_dash(cairo, patterns[dash % DASH_COUNT], dash % DASH_COUNT ? 4 : 0, offset);
+}
+
+static void draw_dot(cairo_t *cairo, struct point at, double radius)
+{
+    cairo_arc(cairo, at.x, at.y, radius, 0, 2 * M_PI);
+    cairo_fill(cairo);
+}
+
+/* Edged in white, to show on any colour. */
+static void draw_cross(struct canvas *canvas, struct point at, struct colour colour)
+{
+    const double arm = 2.6;
+    for (int side = -1; side <= 1; side += 2) {
+        cairo_move_to(canvas->cairo, at.x - arm, at.y - side * arm);
+        cairo_line_to(canvas->cairo, at.x + arm, at.y + side * arm);
+    }
+    canvas_set_colour(canvas, COLOUR_PAPER);
+    cairo_set_line_width(canvas->cairo, 2.4);
+    cairo_stroke_preserve(canvas->cairo);
+    canvas_set_colour(canvas, colour);
+    cairo_set_line_width(canvas->cairo, 1.2);
+    cairo_stroke(canvas->cairo);
+}
+
+/* In pieces, since cairo's time grows with the square of a path's crossings. */
+static void draw_line(cairo_t *cairo, const struct point *points, size_t count, size_t dash)
+{
+    enum { PIECE = 128 };
+    double length = 0;
+    cairo_set_line_cap(cairo, dash ? CAIRO_LINE_CAP_BUTT : CAIRO_LINE_CAP_ROUND);
+    for (size_t first = 0, last = 0; first < count; first = last + (last == first)) {
+        last = first;
+        if (is_gap(points[first]))
+            continue;
+        set_dash(cairo, dash, length);
+        cairo_move_to(cairo, points[first].x, points[first].y);
+        for (; last + 1 < count && last < first + PIECE && !is_gap(points[last + 1]); last++) {
+            struct point from = points[last], to = points[last + 1];
+            cairo_line_to(cairo, to.x, to.y);
+            length += hypot(to.x - from.x, to.y - from.y);
+        }
+        cairo_stroke(cairo);
+        if (last == first && (first == 0 || is_gap(points[first - 1])))
+            draw_dot(cairo, points[first], LINE_WIDTH);
+    }
+    set_dash(cairo, 0, 0);
+}
+
+static void draw_ends(struct canvas *canvas, const struct point *points, size_t count)
+{
+    while (count > 0 && is_gap(points[count - 1]))
+        count--;
+    if (count == 0 || is_gap(points[0]))
+        return;
+    draw_dot(canvas->cairo, points[0], 2.6);
+    cairo_save(canvas->cairo);
+    canvas_set_colour(canvas, COLOUR_PAPER);
+    draw_dot(canvas->cairo, points[0], 1.6);
+    cairo_restore(canvas->cairo);
+    draw_dot(canvas->cairo, points[count - 1], 2.6);
+}
+
+/* A dot or cross where there is one already is left out, which bounds the file's size. */
+static void draw_symbols(struct canvas *canvas, const struct series *series,
+                         const struct view *view, struct arena *scratch)
+{
+    const struct box *box = &view->box;
+    double radius = series->count > 2000 ? 0.8 : series->count > 200 ? 1.6 : 2.3;
+    radius *= series->shades ? 1.5 : 1;
+    double cell = radius / 2;
+    size_t columns = (size_t)(box->width / cell) + 1, rows = (size_t)(box->height / cell) + 1;
+    bool *taken = ARENA_NEW(scratch, bool, columns * rows);
+    bool crosses = series->pen.stroke == STROKE_CROSSES;
+    for (size_t i = 0; taken && i < series->count; i++) {
+        struct point at = view_place(view, series->x[i], series->y[i]);
+        if (crosses && isnan(at.y))
+            at.y = box->top + box->height;
+        if (is_gap(at))
+            continue;
+        size_t column = (size_t)(fmin(fmax(at.x - box->left, 0), box->width) / cell);
+        size_t row = (size_t)(fmin(fmax(at.y - box->top, 0), box->height) / cell);
+        if (taken[row * columns + column])
+            continue;
+        taken[row * columns + column] = true;
+        if (series->shades)
+            canvas_set_colour(canvas,
+                              shade_colour(view, series->shades[series->pen.stroke == STROKE_DOTS ? i : 0]));
+        if (crosses)
+            draw_cross(canvas, at, series->pen.colour);
+        else
+            draw_dot(canvas->cairo, at, radius);
+    }
+}
+
+/* Each cell runs on under the later ones, so that no seam shows between them. */
+static void draw_cells(struct canvas *canvas, const struct series *series, const struct view *view)
+{
+    const double overlap = 1;
+    for (size_t row = 0; row < series->rows; row++)
+        for (size_t column = 0; column < series->count; column++) {
+            struct point from = view_place(view, series->x[column], series->y[row]);
+            struct point to = view_place(view, series->x[column + 1], series->y[row + 1]);
+            if (is_gap(from) || is_gap(to))
+                continue;
+            canvas_set_colour(canvas,
+                              shade_colour(view, series->shades[row * series->count + column]));
+            cairo_rectangle(canvas->cairo, from.x, from.y, to.x - from.x + overlap,
+                            to.y - from.y - overlap);
+            cairo_fill(canvas->cairo);
+        }
+}
+
+static void draw_curve(struct canvas *canvas, const struct series *series, const struct view *view,
+                       struct arena *scratch)
+{
+    struct point *points = ARENA_NEW(scratch, struct point, series->count);
+    if (!points)
+        return;
+    for (size_t i = 0; i < series->count; i++)
+        points[i] = view_place(view, series->x[i], series->y[i]);
+    size_t count = decimate(points, series->count, GRAIN);
+    if (series->shades)
+        canvas_set_colour(canvas, shade_colour(view, series->shades[0]));
+    if (series->pen.stroke == STROKE_AREA) {
+        for (size_t i = 0; i < count; i++)
+            if (!isnan(points[i].x))
+                cairo_line_to(canvas->cairo, points[i].x,
+                              fmin(points[i].y, view->box.top + view->box.height));
+        cairo_fill(canvas->cairo);
+        return;
+    }
+    draw_line(canvas->cairo, points, count, series->pen.dash);
+    if (series->pen.stroke == STROKE_PATH)
+        draw_ends(canvas, points, count);
+}
+
+void series_draw(struct canvas *canvas, const struct series *series, const struct view *view,
+                 struct arena *scratch)
+{
+    enum stroke stroke = series->pen.stroke;
+    cairo_save(canvas->cairo);
+    if (stroke == STROKE_CELLS) {
+        cairo_rectangle(canvas->cairo, view->box.left, view->box.top, view->box.width,
+                        view->box.height);
+        cairo_clip(canvas->cairo);
+        draw_cells(canvas, series, view);
+    }
+    canvas_set_colour(canvas, series->pen.colour);
+    cairo_set_line_width(canvas->cairo, LINE_WIDTH);
+    if (stroke != STROKE_CELLS && stroke != STROKE_DOTS && stroke != STROKE_CROSSES)
+        draw_curve(canvas, series, view, scratch);
+    if (stroke == STROKE_DOTS || stroke == STROKE_CROSSES || stroke == STROKE_DOTTED_LINE)
+        draw_symbols(canvas, series, view, scratch);
+    cairo_restore(canvas->cairo);
+    if (!scratch->failed)
+        arena_reset(scratch);
+}
+
+void pen_draw_sample(struct canvas *canvas, struct pen pen, struct point at, double width)
+{
+    struct point ends[] = {at, {at.x + width, at.y}}, middle = {at.x + width / 2, at.y};
+    cairo_save(canvas->cairo);
+    canvas_set_colour(canvas, pen.colour);
+    cairo_set_line_width(canvas->cairo, 1.7);
+    if (pen.stroke == STROKE_CROSSES)
+        draw_cross(canvas, middle, pen.colour);
+    else if (pen.stroke == STROKE_DOTS)
+        draw_dot(canvas->cairo, middle, 2.3);
+    else
+        draw_line(canvas->cairo, ends, 2, pen.dash);
+    cairo_restore(canvas->cairo);
+}
