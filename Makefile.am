@@ -15,6 +15,25 @@ include src/sources.am
 
 # Whatever draws. The rest of src/io/plot needs no cairo.
 if HAVE_CAIRO
+libio_a_SOURCES += \
+	src/io/plot/axes.c \
+	src/io/plot/dashboard.c \
+	src/io/plot/drawing.h \
+	src/io/plot/chart.c \
+	src/io/plot/chart.h \
+	src/io/plot/overlay.h \
+	src/io/plot/page.c \
+	src/io/plot/paths.c \
+	src/io/plot/run_chart.c \
+	src/io/plot/run_chart.h \
+	src/io/plot/strokes.c \
+	src/io/plot/sweep_columns.c \
+	src/io/plot/sweep_columns.h \
+	src/io/plot/sweep_chart.c \
+	src/io/plot/sweep_chart.h \
+	src/io/plot/sweep_panels.c \
+	src/io/plot/sweep_panels.h \
+	src/io/plot/values.c
 libio_a_SOURCES += src/io/plot/canvas.c src/io/plot/canvas.h \
 	src/io/plot/typesetter.c src/io/plot/typesetter.h
 endif

@@ -3,16 +3,99 @@
 
 #ifdef HAVE_CAIRO
 
-#include "io/plot/canvas.h"
+#include <string.h>
+
+#include "cli/terminal.h"
+#include "io/plot/run_chart.h"
+#include "io/plot/sweep_chart.h"
+#include "io/sweep/reader.h"
+
+static bool read_request(struct plot_request *request, const struct arguments *arguments,
+                         struct problems *problems)
+{
+    static const char *const scales[] = {"x", "y", "xy", NULL};
+    const char *log = arguments->values[OPTION_LOG];
+    *request = (struct plot_request){.files = arguments->operands,
+                                     .values = arguments->expressions,
+                                     .x = arguments->values[OPTION_X],
+                                     .by = arguments->values[OPTION_BY],
+                                     .paths = arguments->values[OPTION_PATHS],
+                                     .log_x = log && strchr(log, 'x'),
+                                     .log_y = log && strchr(log, 'y')};
+    return !log || choice_find(scales, log) != ABSENT_CHOICE ||
+           problem_at(problems, NOWHERE, "--log takes x, y or xy, not \"%s\"", log);
+}
+
+static bool suits_runs(const struct plot_request *request, struct problems *problems)
+{
+    if (request->by)
+        problem_at(problems, NOWHERE, "--by is for a sweep; to compare runs, name several files");
+    if (request->paths && (request->values.count || request->x))
+        problem_at(problems, NOWHERE, "give --paths or %s, not both",
+                   request->values.count ? "--value" : "--x");
+    else if (request->x && !request->values.count)
+        problem_at(problems, NOWHERE, "--x needs a --value to draw against it");
+    return problems->count == 0;
+}
+
+static bool fill_chart(struct chart *chart, const struct plot_request *request,
+                       struct problems *problems)
+{
+    const char *sweep = NULL;
+    for (size_t i = 0; i < request->files.count && !sweep; i++)
+        sweep = path_holds_sweep(request->files.items[i]) ? request->files.items[i] : NULL;
+    if (!sweep)
+        return suits_runs(request, problems) && chart_of_runs(chart, request, problems);
+    if (request->files.count > 1)
+        return problem_at(problems, NOWHERE,
+                          "\"%s\" is a sweep, which is drawn alone; `ohaosim merge` joins shards",
+                          sweep);
+    if (request->paths)
+        return problem_at(problems, NOWHERE,
+                          "\"%s\" is a sweep, which holds no paths; `sweep --keep-runs` keeps them",
+                          sweep);
+    return chart_of_sweep(chart, request, problems);
+}
+
+static void report_chart(const struct chart *chart, const struct arguments *arguments,
+                         struct problems *problems)
+{
+    const char *output = arguments->values[OPTION_OUTPUT];
+    if (!arguments->values[OPTION_JSON]) {
+        if (!arguments->values[OPTION_QUIET])
+            print_lines("Wrote ", output);
+        return;
+    }
+    struct json json = {0};
+    json_open(&json, NULL, '{');
+    json_string(&json, "output", output);
+    chart_describe(chart, &json);
+    json_close(&json, '}');
+    print_json(&json, problems);
+}
+
+static void plot_chart(const struct arguments *arguments, struct problems *problems)
+{
+    struct plot_request request;
+    struct chart chart = {0};
+    if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
+        chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
+        report_chart(&chart, arguments, problems);
+    arena_free(&chart.arena);
+}
 
 static int plot(const struct arguments *arguments, struct problems *problems)
 {
     const char *output = arguments->values[OPTION_OUTPUT];
     if (!output)
         problem_at(problems, NOWHERE, "plot needs -o FILE; see `ohaosim plot --help`");
-    else if (canvas_check_path(output, problems))
+    if (!output || !canvas_check_path(output, problems))
+        return EXIT_INPUT;
+    if (arguments->values[OPTION_FRAME] || arguments->values[OPTION_FPS])
         problem_at(problems, NOWHERE, "this kind of picture is not supported yet");
-    return EXIT_INPUT;
+    else
+        plot_chart(arguments, problems);
+    return EXIT_DONE;
 }
 
 #else
@@ -22,7 +105,7 @@ static int plot(const struct arguments *arguments, struct problems *problems)
     (void)arguments;
     problem_at(problems, NOWHERE,
                "this ohaosim was built without cairo; install cairo and Pango (libcairo2-dev, "
-               "libpango1.0-dev) and configure it again, or use `ohaosim export`");
+               "libpango1.0-dev) and conchart it again, or use `ohaosim export`");
     return EXIT_INPUT;
 }
 
@@ -34,9 +117,14 @@ const struct command plot_command = {
     .operands = "FILE.h5...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = TAKES(OUTPUT) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) | TAKES(FRAME) |
-               TAKES(FPS),
-    .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)"},
-    .examples = "  ohaosim plot spring.h5 -o spring.png\n",
+    .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
+               TAKES(FRAME) | TAKES(FPS),
+    .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
+                    [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
+    .examples =
+        "  ohaosim plot spring.h5 -o spring.png\n"
+        "  ohaosim plot spring.h5 --value a.velocity.x --x a.position.x -o phase.pdf\n"
+        "  ohaosim plot coarse.h5 fine.h5 --value 'abs(energy.residual)' --log y -o error.svg\n"
+        "  ohaosim plot launch_angle.sweep.h5 --x degrees --value range --by air -o range.png\n",
     .run = plot,
 };

@@ -20,7 +20,9 @@ static void take_in_series(struct view *view, const struct series *series)
     for (size_t i = 0; i < (cells ? series->rows + 1 : series->count); i++)
         if (cells || scale_shows(&view->x, series->x[i]))
             take_in(&view->y, series->y[i]);
-    size_t shades = cells ? series->count * series->rows : stroke == STROKE_DOTS ? series->count : 1;
+    size_t shades = cells                   ? series->count * series->rows
+                    : stroke == STROKE_DOTS ? series->count
+                                            : 1;
     for (size_t i = 0; series->shades && i < shades; i++)
         take_in(&view->shade, series->shades[i]);
 }
@@ -120,8 +122,8 @@ static void draw_upright_axis(struct canvas *canvas, const struct axis *axis, st
         draw_rule(canvas, (struct point){edge, y}, (struct point){edge + side * TICK_LENGTH, y},
                   COLOUR_INK);
         struct lettering lettering = {SMALL_TEXT, side < 0, .room = MOST_LABEL_WIDTH};
-        widest = fmax(widest,
-                      canvas_text(canvas, edge + side * 5, y, ticks.items[i].label, lettering));
+        widest =
+            fmax(widest, canvas_text(canvas, edge + side * 5, y, ticks.items[i].label, lettering));
     }
     char title[512];
     ticks_title(&ticks, axis->name, axis->units, title, sizeof title);

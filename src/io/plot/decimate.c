@@ -13,7 +13,8 @@ size_t decimate(struct point *points, size_t count, double column_width)
     for (size_t first = 0, end = 0; first < count; first = end) {
         double column = column_of(points[first], column_width);
         size_t lowest = first, highest = first;
-        for (end = first + 1; end < count && column_of(points[end], column_width) == column; end++) {
+        for (end = first + 1; end < count && column_of(points[end], column_width) == column;
+             end++) {
             lowest = points[end].y < points[lowest].y ? end : lowest;
             highest = points[end].y > points[highest].y ? end : highest;
         }

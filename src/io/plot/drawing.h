@@ -1,10 +1,10 @@
-/* The parts of drawing a figure: page.c lays it out, axes.c draws a panel around its data, and
+/* The parts of drawing a chart: page.c lays it out, axes.c draws a panel around its data, and
  * strokes.c draws the data. */
 #ifndef OHAOSIM_IO_PLOT_DRAWING_H
 #define OHAOSIM_IO_PLOT_DRAWING_H
 
+#include "io/plot/chart.h"
 #include "io/plot/decimate.h"
-#include "io/plot/figure.h"
 #include "io/plot/ticks.h"
 
 #define SMALL_TEXT 9.0

@@ -11,7 +11,7 @@
 #define COLOUR_BAR 72.0
 
 struct page {
-    const struct figure *figure;
+    const struct chart *chart;
     struct canvas *canvas;
     struct arena scratch;
     bool draws;
@@ -78,14 +78,14 @@ static double set_legend(struct page *page, const struct list *legend, struct fl
 
 static double set_heading(struct page *page)
 {
-    const struct figure *figure = page->figure;
+    const struct chart *chart = page->chart;
     double width = page->width - 2 * MARGIN, y = MARGIN + 20;
     if (page->draws)
-        canvas_text(page->canvas, MARGIN, MARGIN + 6, figure->title,
+        canvas_text(page->canvas, MARGIN, MARGIN + 6, chart->title,
                     (struct lettering){12.5, .bold = true, .room = width});
-    y = set_legend(page, &figure->legend, flow_at(MARGIN, y, width));
-    for (size_t i = 0; i < figure->remarks.count; i++) {
-        const struct remark *remark = figure->remarks.items[i];
+    y = set_legend(page, &chart->legend, flow_at(MARGIN, y, width));
+    for (size_t i = 0; i < chart->remarks.count; i++) {
+        const struct remark *remark = chart->remarks.items[i];
         double indent = remark->number ? 2 * BADGE_RADIUS + 5 : 0;
         struct flow flow = flow_at(MARGIN + indent, y + 2, width - indent);
         if (page->draws && remark->number)
@@ -117,12 +117,12 @@ static double set_panel_heading(struct page *page, const struct panel *panel, st
 
 static double set_row(struct page *page, size_t first, double top)
 {
-    const struct figure *figure = page->figure;
-    double pitch = (page->width - MARGIN) / (double)figure->columns, below_headings = top;
+    const struct chart *chart = page->chart;
+    double pitch = (page->width - MARGIN) / (double)chart->columns, below_headings = top;
     struct box boxes[MOST_PANELS];
     size_t count = 0;
-    for (; count < figure->columns && first + count < figure->panel_count; count++) {
-        const struct panel *panel = &figure->panels[first + count];
+    for (; count < chart->columns && first + count < chart->panel_count; count++) {
+        const struct panel *panel = &chart->panels[first + count];
         double right = RIGHT_OF_PANEL + (panel->shade.name ? COLOUR_BAR : 0);
         boxes[count] = (struct box){MARGIN / 2 + pitch * (double)count + LEFT_OF_PANEL, top,
                                     pitch - LEFT_OF_PANEL - right, page->panel_height};
@@ -130,7 +130,7 @@ static double set_row(struct page *page, size_t first, double top)
     }
     for (size_t i = 0; page->draws && i < count; i++) {
         boxes[i].top = below_headings;
-        panel_draw(page->canvas, &figure->panels[first + i], boxes[i], &page->scratch);
+        panel_draw(page->canvas, &chart->panels[first + i], boxes[i], &page->scratch);
     }
     return below_headings + page->panel_height + BELOW_PANEL;
 }
@@ -138,7 +138,7 @@ static double set_row(struct page *page, size_t first, double top)
 static double set_page(struct page *page)
 {
     double y = set_heading(page);
-    for (size_t i = 0; i < page->figure->panel_count; i += page->figure->columns)
+    for (size_t i = 0; i < page->chart->panel_count; i += page->chart->columns)
         y = set_row(page, i, y);
     return ceil(y);
 }
@@ -150,30 +150,31 @@ static size_t count_not_positive(const struct panel *panel)
     for (size_t i = 0; i < panel->series.count; i++) {
         const struct series *series = panel->series.items[i];
         enum stroke stroke = series->pen.stroke;
-        for (size_t j = 0; stroke != STROKE_CELLS && stroke != STROKE_AREA && j < series->count; j++)
+        for (size_t j = 0; stroke != STROKE_CELLS && stroke != STROKE_AREA && j < series->count;
+             j++)
             count += (panel->x.log && series->x[j] <= 0) || (panel->y.log && series->y[j] <= 0);
     }
     return count;
 }
 
-bool figure_write(struct figure *figure, const char *path, struct problems *problems)
+bool chart_write(struct chart *chart, const char *path, struct problems *problems)
 {
     static const double widths[] = {560, 760, 880};
     size_t left_out = 0;
-    for (size_t i = 0; i < figure->panel_count; i++)
-        left_out += count_not_positive(&figure->panels[i]);
+    for (size_t i = 0; i < chart->panel_count; i++)
+        left_out += count_not_positive(&chart->panels[i]);
     if (left_out)
-        figure_remark(figure,
-                      figure_text(figure, "The logarithmic scale leaves out %zu %s at or below zero.",
-                                  left_out, left_out == 1 ? "point" : "points"));
-    if (figure->arena.failed)
+        chart_remark(chart,
+                     chart_text(chart, "The logarithmic scale leaves out %zu %s at or below zero.",
+                                left_out, left_out == 1 ? "point" : "points"));
+    if (chart->arena.failed)
         return problem_of_memory(problems);
 
     struct canvas canvas;
-    struct page page = {figure, &canvas, .width = widths[figure->columns - 1],
-                        .panel_height = figure->panel_count == 1 ? 300
-                                        : figure->columns == 2   ? 200
-                                                                 : 160};
+    struct page page = {chart, &canvas, .width = widths[chart->columns - 1],
+                        .panel_height = chart->panel_count == 1 ? 300
+                                        : chart->columns == 2   ? 200
+                                                                : 160};
     if (!canvas_open(&canvas, path, 1, 1, problems))
         return false;
     double height = set_page(&page);

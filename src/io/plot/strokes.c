@@ -98,7 +98,7 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
     radius *= series->shades ? 1.5 : 1;
     double cell = radius / 2;
     size_t columns = (size_t)(box->width / cell) + 1, rows = (size_t)(box->height / cell) + 1;
-    bool *taken = ARENA_NEW(scratch, bool, columns * rows);
+    bool *taken = ARENA_NEW(scratch, bool, columns *rows);
     bool crosses = series->pen.stroke == STROKE_CROSSES;
     for (size_t i = 0; taken && i < series->count; i++) {
         struct point at = view_place(view, series->x[i], series->y[i]);
@@ -112,8 +112,9 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
             continue;
         taken[row * columns + column] = true;
         if (series->shades)
-            canvas_set_colour(canvas,
-                              shade_colour(view, series->shades[series->pen.stroke == STROKE_DOTS ? i : 0]));
+            canvas_set_colour(
+                canvas,
+                shade_colour(view, series->shades[series->pen.stroke == STROKE_DOTS ? i : 0]));
         if (crosses)
             draw_cross(canvas, at, series->pen.colour);
         else

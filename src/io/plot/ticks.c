@@ -90,7 +90,8 @@ static struct ticks choose_logarithmic(struct scale scale, int parts)
     int first = exponent_of(scale.low), last = exponent_of(scale.high);
     bool plain = first >= -4 && last <= 4;
     for (int exponent = first; exponent <= last; exponent++)
-        for (size_t i = 0; exponent % stride == 0 && i < (decades < 2 ? COUNT_OF(digits) : 1); i++) {
+        for (size_t i = 0; exponent % stride == 0 && i < (decades < 2 ? COUNT_OF(digits) : 1);
+             i++) {
             struct tick tick = {digits[i] * pow(10, exponent)};
             if (plain)
                 format_into(tick.label, sizeof tick.label, "%g", tick.value);

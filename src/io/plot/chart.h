@@ -1,10 +1,11 @@
 /* A chart as data: panels of series, with their axes, legends and remarks.
  *
- * run_figure.h and sweep_figure.h fill one, and figure_write draws it. Its arena owns all that it
- * points to. Building it needs one check, of the arena, which figure_write makes. */
-#ifndef OHAOSIM_IO_PLOT_FIGURE_H
-#define OHAOSIM_IO_PLOT_FIGURE_H
+ * run_chart.h and sweep_chart.h fill one, and chart_write draws it. Its arena owns all that it
+ * points to. Building it needs one check, of the arena, which chart_write makes. */
+#ifndef OHAOSIM_IO_PLOT_CHART_H
+#define OHAOSIM_IO_PLOT_CHART_H
 
+#include "io/json_writer.h"
 #include "io/plot/canvas.h"
 #include "sim/base/arena.h"
 
@@ -68,7 +69,7 @@ struct panel {
 enum { MOST_PANELS = 12 };
 
 /* Zeroed, it is empty. */
-struct figure {
+struct chart {
     struct arena arena;
     const char *title;
     struct list legend, remarks;
@@ -84,20 +85,22 @@ struct plot_request {
 };
 
 /* Never NULL. */
-const char *figure_text(struct figure *figure, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Appends a copy to one of the figure's lists, and returns the copy or NULL. */
-void *figure_append(struct figure *figure, struct list *list, const void *item, size_t size);
-#define FIGURE_ADD(figure, list, type, ...)                                                        \
-    ((type *)figure_append(figure, &(list), &(type){__VA_ARGS__}, sizeof(type)))
+const char *chart_text(struct chart *chart, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Appends a copy to one of the chart's lists, and returns the copy or NULL. */
+void *chart_append(struct chart *chart, struct list *list, const void *item, size_t size);
+#define CHART_ADD(chart, list, type, ...)                                                          \
+    ((type *)chart_append(chart, &(list), &(type){__VA_ARGS__}, sizeof(type)))
 /* A sentence that says what the picture leaves out. */
-void figure_remark(struct figure *figure, const char *text);
+void chart_remark(struct chart *chart, const char *text);
 
 /* The pen for one of several things: colours first, then dashes too. */
 struct pen pen_numbered(enum stroke stroke, size_t index);
 /* A path without its folders. */
 const char *file_name_of(const char *path);
 
+/* The members "title", "legend", "remarks" and "panels": the picture without its points. */
+void chart_describe(const struct chart *chart, struct json *json);
 /* False after a problem. */
-bool figure_write(struct figure *figure, const char *path, struct problems *problems);
+bool chart_write(struct chart *chart, const char *path, struct problems *problems);
 
 #endif
