@@ -99,6 +99,23 @@ static void pass_landmark(struct lookout *lookout, const struct visit *visit,
     }
 }
 
+/* Every element is asked, because a soft body may be in several pieces. */
+static bool encloses_an_element(const struct lookout *lookout, const struct mover *zone,
+                                const struct soft_body *soft, double time)
+{
+    if (zone->shape->form.kind != FORM_SURFACE)
+        return false;
+    const struct kinematics *const *at = lookout->move.at;
+    for (uint32_t i = 0; i < soft->element_count; i++) {
+        uint32_t corner = soft->first + soft->elements[i].corners[0];
+        dvec3 point = point_between(at[0]->position[corner], at[1]->position[corner], time);
+        struct bounds box = bounds_between(point, point);
+        if (bounds_overlap(&box, &lookout->box) && mover_encloses(zone, point, time))
+            return true;
+    }
+    return false;
+}
+
 /* Whether one lies wholly in the other, at a time when they do not touch. */
 static bool is_nested(const struct lookout *lookout, const struct visit *visit,
                       const struct mover *zone, const struct landmark *landmark, struct stay gap)
@@ -111,11 +128,9 @@ static bool is_nested(const struct lookout *lookout, const struct visit *visit,
                mover_encloses(&mover, mover_point(zone, time), time);
     }
     const struct kinematics *const *at = lookout->move.at;
-    dvec3 particle =
-        point_between(at[0]->position[soft->first], at[1]->position[soft->first], time);
     /* Its outline is known at the ends, so a gap is judged at one that it reaches. */
     int end = gap.to == 1;
-    return mover_encloses(zone, particle, time) ||
+    return encloses_an_element(lookout, zone, soft, time) ||
            ((end || gap.from == 0) && soft_encloses(soft, at[end], mover_point(zone, end)));
 }
 

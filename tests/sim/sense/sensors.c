@@ -71,6 +71,12 @@ static const struct {
     {"type: static", BALL, "|+-",
      "soft_bodies: [{" CLOTH ", position: [1, 1, 0], velocity: [0, -2, 0]}]"},
     {"type: static", BALL, "+|", "soft_bodies: [{mass: 1, mesh: {type: sphere, radius: 1}}]"},
+    {"type: static", OCTAHEDRON, "+|",
+     "soft_bodies: [{particle_radius: 0.1, mesh: {type: explicit, particles: [[5, 0, 0], "
+     "[0, 0, 0]]}}]"},
+    {"type: static", OCTAHEDRON, "|",
+     "soft_bodies: [{particle_radius: 0.1, mesh: {type: explicit, particles: [[-5, 0, 0], "
+     "[0.9, 0.9, 0]]}}]"},
 };
 
 TEST_ROWS(each_enter_and_exit_is_recorded, COUNT_OF(stories))
