@@ -15,6 +15,18 @@ TEST(a_blob_and_a_box_exchange_equal_and_opposite_impulses)
     assert_near(value(world, "norm(angular_momentum - initial(angular_momentum))"), 0, 1e-11);
 }
 
+/* What the box gains by its clock is no error of the method. */
+TEST_ROWS(a_box_on_its_own_clock_leaves_no_residual, 2)
+{
+    const struct world *world =
+        simulate("{world: {duration: 1}, bodies: [{shape: {type: plane}}, {mass: 1, time_scale: %g,"
+                 " shape: {type: box, size: [0.3, 0.3, 0.3]}, position: [0, 0.6, 0]}],"
+                 " soft_bodies: [{stiffness: 1000, damping: 5, particle_radius: 0.02, position: "
+                 "[0, 0.2, 0], mesh: {type: lattice, size: [1, 0.3, 1], resolution: 3}}]}",
+                 row ? 2 : 0.5);
+    assert_near(value(world, "energy.residual"), 0, 0.01);
+}
+
 static const char *const small_shapes[] = {
     "sphere, radius: 0.02",
     "box, size: [0.04, 0.04, 0.04]",

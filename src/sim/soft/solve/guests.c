@@ -113,6 +113,9 @@ void guest_credit(struct soft_solver *solver, struct guest *guest, struct accoun
         solver->books.driven_work -= delivery.work;
         return;
     }
+    /* That is the work at its pace in the world; its own clock supplies the rest. */
+    solver->books.driven_work +=
+        delivery.work * (1 / solver->world->model->dynamics[guest->body].time_scale - 1);
     account_add(&delivery, guest->position, impulse.linear, impulse.angular);
     account_merge(source, &delivery);
     account_merge(&guest->credited, &delivery);
