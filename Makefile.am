@@ -36,6 +36,16 @@ libio_a_SOURCES += \
 	src/io/plot/values.c
 libio_a_SOURCES += src/io/plot/canvas.c src/io/plot/canvas.h \
 	src/io/plot/typesetter.c src/io/plot/typesetter.h
+libio_a_SOURCES += \
+	src/io/plot/frame/captions.c src/io/plot/frame/captions.h \
+	src/io/plot/frame/film.c src/io/plot/frame/film.h \
+	src/io/plot/frame/footage.c src/io/plot/frame/footage.h \
+	src/io/plot/frame/render.c src/io/plot/frame/render.h \
+	src/io/plot/frame/section.c src/io/plot/frame/section.h \
+	src/io/plot/frame/signs.c src/io/plot/frame/signs.h \
+	src/io/plot/frame/sketch.c src/io/plot/frame/sketch.h \
+	src/io/plot/frame/stage.c src/io/plot/frame/stage.h
+ohaosim_SOURCES += src/cli/plot_frames.c src/cli/plot_frames.h
 endif
 
 # Kernels are built twice, and chosen at run time: see src/sim/math/lanes.h.

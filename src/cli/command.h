@@ -42,6 +42,8 @@ enum option_id {
     OPTION_LOG,
     OPTION_FRAME,
     OPTION_FPS,
+    OPTION_VIEW,
+    OPTION_FOCUS,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_HELP,

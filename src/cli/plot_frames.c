@@ -1,0 +1,219 @@
+#include "cli/plot_frames.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/interrupt.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "io/plot/frame/film.h"
+
+enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };
+
+struct job {
+    const char *input, *output;
+    struct shot shot;
+    double time; /* s, of --frame; infinite for the end */
+    double fps;  /* 0 for a single picture */
+
+    size_t count, repeats; /* of the pictures written, and those that are like the one before */
+};
+
+bool wants_frames(const struct arguments *arguments)
+{
+    const char *const *values = arguments->values;
+    return values[OPTION_FRAME] || values[OPTION_FPS] || values[OPTION_VIEW] ||
+           values[OPTION_FOCUS];
+}
+
+/* Finite numbers with commas between. Returns how many, or 0 if the text is anything else. */
+static size_t read_numbers(const char *text, double *numbers, size_t most)
+{
+    for (size_t count = 0; count < most; count++) {
+        char *end = NULL;
+        numbers[count] = strtod(text, &end);
+        if (end == text || !isfinite(numbers[count]) || (*end && *end != ','))
+            return 0;
+        if (!*end)
+            return count + 1;
+        text = end + 1;
+    }
+    return 0;
+}
+
+/* Puts the number in place of the pattern's one %d or %0Nd; %% is a percent sign. The pattern is
+ * the user's, and so is never given to printf. False if it is not of that form. */
+static bool name_frame(struct text *name, const char *pattern, size_t number)
+{
+    int fields = 0;
+    text_truncate(name, 0);
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            text_append(name, at, 1);
+            continue;
+        }
+        size_t length = *at == '0' ? strspn(at, "0123456789") : 0;
+        long digits = length ? strtol(at, NULL, 10) : 0;
+        at += length;
+        if (*at != 'd' || digits > MOST_DIGITS)
+            return false;
+        text_format(name, "%0*zu", (int)digits, number);
+        fields++;
+    }
+    return fields == 1;
+}
+
+static void read_camera(struct job *job, const struct arguments *arguments,
+                        struct problems *problems)
+{
+    const char *view = arguments->values[OPTION_VIEW], *focus = arguments->values[OPTION_FOCUS];
+    double numbers[4] = {0};
+    if (view && (read_numbers(view, numbers, 2) != 2 || fabs(numbers[1]) > 90))
+        problem_at(problems, NOWHERE,
+                   "--view takes an azimuth and an elevation from -90 to 90, in degrees, such as "
+                   "30,20; not \"%s\"",
+                   view);
+    job->shot.view = view ? (struct viewpoint){fmod(numbers[0], 360), numbers[1]} : DEFAULT_VIEW;
+    job->shot.may_turn = !view;
+if (!focus) return;
+    size_t count = read_numbers(focus, numbers, 4);
+    job->shot.focus = vec(numbers[0], numbers[1], count == 4 ? numbers[2] : 0);
+    job->shot.focus_size = count >= 3 ? numbers[count - 1] : 0;
+    if (!(job->shot.focus_size > 1e-12 * vec_size(job->shot.focus) + 1e-20 &&
+          job->shot.focus_size < 1e20))
+        problem_at(problems, NOWHERE,
+                   "--focus takes a point and a positive size, in metres, such as 0,1,0,2.5; not "
+                   "\"%s\"",
+                   focus);
+}
+
+static bool read_job(struct job *job, const struct arguments *arguments, struct problems *problems)
+{
+    const char *const *values = arguments->values;
+    *job = (struct job){arguments->operands.items[0], values[OPTION_OUTPUT]};
+    if (!values[OPTION_FRAME] == !values[OPTION_FPS])
+        return problem_at(problems, NOWHERE,
+                          values[OPTION_FPS]
+                              ? "--frame draws one picture and --fps a film; give one of them"
+                              : "--view and --focus need --frame or --fps");
+    if (arguments->operands.count > 1)
+        problem_at(problems, NOWHERE, "--frame and --fps draw one run, not %zu",
+                   arguments->operands.count);
+    if (values[OPTION_VALUE] || values[OPTION_X] || values[OPTION_BY] || values[OPTION_LOG])
+        problem_at(
+            problems, NOWHERE,
+            "--value, --x, --by and --log are for charts, and do not go with --frame or --fps");
+    read_camera(job, arguments, problems);
+    job->shot.paths = values[OPTION_PATHS] != NULL;
+    struct text name = {0};
+    if (values[OPTION_FRAME]) {
+        job->time = strcmp(values[OPTION_FRAME], "end") == 0
+                        ? INFINITY
+                        : arguments_amount(arguments, OPTION_FRAME, 0, problems);
+    } else {
+        job->fps = arguments_amount(arguments, OPTION_FPS, 1, problems);
+        if (!name_frame(&name, job->output, 0))
+            problem_at(problems, NOWHERE,
+                       "a film's name needs one %%d or %%04d for the frame's number, as in "
+                       "f%%04d.png; \"%s\" is not such a name",
+                       job->output);
+    }
+    text_free(&name);
+    return canvas_check_path(job->output, problems) && !problems->count;
+}
+
+/* Settles the shot's span. */
+static bool fit_job(struct job *job, const struct arguments *arguments,
+                    const struct footage *footage, struct problems *problems)
+{
+    const struct scene *scene = footage->playback.scene;
+    const char *slash = strrchr(job->input, '/');
+    double slack = scene->model.settings.dt / 2;
+    job->shot.title = slash ? slash + 1 : job->input;
+    job->shot.from = footage->start, job->shot.to = footage->end;
+    if (arguments->values[OPTION_VIEW] && settings_are_flat(&scene->model.settings))
+        return problem_at(problems, NOWHERE, "--view is for 3D scenes, and \"%s\" is in 2D",
+                          job->input);
+    if (job->fps > 0) {
+        double span = footage->end - footage->start;
+        return span * job->fps < MOST_FILM_FRAMES ||
+               problem_at(problems, NOWHERE,
+                          "--fps %g would make %.3g pictures of a run of %g s, and %d is the most; "
+                          "--fps %.2g makes about 300",
+                          job->fps, span * job->fps + 1, span, MOST_FILM_FRAMES, 300 / span);
+    }
+    job->shot.from = job->shot.to = isinf(job->time) ? footage->end : job->time;
+    return (job->shot.to >= footage->start - slack && job->shot.to <= footage->end + slack) ||
+           problem_at(problems, NOWHERE, "--frame %g is outside \"%s\", which runs from %g to %g s",
+                      job->time, job->input, footage->start, footage->end);
+}
+
+static void draw_film(struct job *job, struct film *film, bool quiet, struct problems *problems)
+{
+    size_t total = (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1, last = SIZE_MAX;
+    struct progress progress = progress_begin(quiet);
+    struct text name = {0};
+    catch_interruptions();
+    for (; job->count < total && !interruption(); job->count++) {
+        name_frame(&name, job->output, job->count);
+        double time = job->shot.from + (double)job->count / job->fps;
+        if ((name.failed && !problem_of_memory(problems)) ||
+            !film_draw(film, time, text_string(&name), problems))
+            break;
+        job->repeats += film->footage->playback.frame == last;
+        last = film->footage->playback.frame;
+        progress_update(&progress, (double)job->count / (double)total, clock_seconds());
+    }
+    progress_end(&progress);
+    text_free(&name);
+}
+
+static void report(const struct job *job, const struct arguments *arguments, double time,
+                   struct problems *problems)
+{
+    if (arguments->values[OPTION_JSON]) {
+        struct json json = {0};
+        json_open(&json, NULL, '{');
+        json_string(&json, "output", job->output);
+        json_integer(&json, "pictures", (int64_t)job->count);
+        json_integer(&json, "repeats", (int64_t)job->repeats);
+        json_number(&json, "time", time);
+        json_close(&json, '}');
+        print_json(&json, problems);
+        return;
+    }
+    if (arguments->values[OPTION_QUIET])
+        return;
+    printf("Wrote ");
+    print_padded(job->output, 0);
+    if (job->fps > 0)
+        printf(": %zu picture%s, up to t = %g s\n", job->count, job->count == 1 ? "" : "s", time);
+    else
+        printf(": the frame at t = %g s\n", time);
+    if (job->repeats)
+        printf("%zu of them repeat the one before, since the run recorded fewer frames; see `run "
+               "--every`\n",
+               job->repeats);
+}
+
+int plot_frames(const struct arguments *arguments, struct problems *problems)
+{
+    struct job job;
+    struct footage footage;
+    struct film film = {0};
+    if (!read_job(&job, arguments, problems))
+        return EXIT_INPUT;
+    if (footage_open(&footage, job.input, problems) &&
+        fit_job(&job, arguments, &footage, problems) &&
+        film_prepare(&film, &footage, &job.shot, problems)) {
+        if (job.fps > 0)
+            draw_film(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);
+        else
+            job.count = film_draw(&film, job.shot.to, job.output, problems);
+    }
+    if (!problems->count)
+        report(&job, arguments, footage.playback.time, problems);
+    film_free(&film);
+    footage_close(&footage);
+    return interruption() ? EXIT_SIGNALLED + interruption() : EXIT_DONE;
+}

@@ -1,0 +1,14 @@
+/* The part of `ohaosim plot` that draws the scene itself: --frame and --fps. */
+#ifndef OHAOSIM_CLI_PLOT_FRAMES_H
+#define OHAOSIM_CLI_PLOT_FRAMES_H
+
+#include "cli/command.h"
+
+#define TAKES_FRAMES (TAKES(FRAME) | TAKES(FPS) | TAKES(VIEW) | TAKES(FOCUS))
+
+/* Whether any of those options is given. */
+bool wants_frames(const struct arguments *arguments);
+/* As a command's `run`. There is an output. */
+int plot_frames(const struct arguments *arguments, struct problems *problems);
+
+#endif

@@ -1,0 +1,142 @@
+#include "io/plot/frame/captions.h"
+
+#include "io/plot/frame/signs.h"
+#include "io/plot/ticks.h"
+
+enum { MARGIN = 14, HEADING_HEIGHT = 18, FOOT_HEIGHT = PAGE_HEIGHT - 14, TICK_LENGTH = 4 };
+
+static const struct lettering centred = {9, 0.5};
+
+struct inset picture_inset(bool flat)
+{
+    return flat ? (struct inset){62, 36, PAGE_WIDTH - 62 - MARGIN, PAGE_HEIGHT - 36 - 64}
+                : (struct inset){0, 32, PAGE_WIDTH, PAGE_HEIGHT - 32 - 50};
+}
+
+void draw_heading(struct canvas *canvas, const char *title, double time, int digits)
+{
+    char clock[64];
+    if (time < 1e7 && digits <= 9)
+        format_into(clock, sizeof clock, "t = %.*f s", digits, time);
+    else
+        format_into(clock, sizeof clock, "t = %.4e s", time);
+    canvas_set_colour(canvas, COLOUR_INK);
+    double width =
+        canvas_text(canvas, PAGE_WIDTH - MARGIN, HEADING_HEIGHT, clock, (struct lettering){11, 1});
+    canvas_text(canvas, MARGIN, HEADING_HEIGHT, title,
+                (struct lettering){11, .bold = true, .room = PAGE_WIDTH - 3 * MARGIN - width});
+}
+
+/* Returns where the next entry starts. */
+static double draw_entry(struct canvas *canvas, double x, enum sign sign, struct colour colour,
+                         const char *label, double room)
+{
+    bool is_line = sign == SIGN_SPRING || sign == SIGN_ROD || sign == SIGN_RAY;
+    double width = is_line ? 20 : 8;
+    if (is_line) {
+        nib_stroke(canvas_nib(canvas), sign, colour, (vec3){(float)x, FOOT_HEIGHT},
+                   (vec3){(float)(x + width), FOOT_HEIGHT}, 1);
+    } else if (sign == SIGN_SENSOR || sign == SIGN_LIQUID) {
+        canvas_set_colour(canvas, colour_mix(colour, COLOUR_PAPER, 0.6));
+        cairo_rectangle(canvas->cairo, x, FOOT_HEIGHT - 4, width, 8);
+        cairo_fill(canvas->cairo);
+    } else {
+        draw_mark(canvas, (struct sign_mark){sign, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1, 1);
+    }
+    canvas_set_colour(canvas, COLOUR_INK);
+    x += width + 4;
+    return x + canvas_text(canvas, x, FOOT_HEIGHT, label, (struct lettering){9, .room = room}) + 11;
+}
+
+void draw_legend(struct canvas *canvas, const struct model *model, const size_t counts[SIGN_COUNT])
+{
+    static const char *const labels[SIGN_ARM] = {
+        [SIGN_SPRING] = "spring",      [SIGN_ROD] = "rod or rope", [SIGN_JOINT] = "joint",
+        [SIGN_ANCHOR] = "fixed point", [SIGN_RAY] = "ray",         [SIGN_CONTACT] = "contact",
+        [SIGN_SENSOR] = "sensor",      [SIGN_LIQUID] = "liquid"};
+    double x = MARGIN;
+    for (enum sign sign = 0; sign < SIGN_ARM; sign++)
+        if (counts[sign])
+            x = draw_entry(canvas, x, sign, sign_colour(sign), labels[sign], 0);
+
+    const char *names[MOVER_COLOURS + 1];
+    size_t count = 0;
+    for (uint32_t i = 0; i < model->soft_bodies.count && count <= MOVER_COLOURS; i++)
+        names[count++] = model_soft(model, i)->body.name;
+    for (uint32_t i = 0; i < model->rigid_count && count <= MOVER_COLOURS; i++)
+        if (body_moves(model, i))
+            names[count++] = model_body(model, i)->name;
+    for (size_t i = 0; count <= MOVER_COLOURS && i < count; i++) {
+        double room = (PAGE_WIDTH - x) / (double)(count - i) - 23;
+        if (room < 20)
+            return;
+        x = draw_entry(canvas, x, SIGN_BODY, mover_colour(i), names[i], room);
+    }
+}
+
+static void rule(struct canvas *canvas, double x, double y, double right, double down)
+{
+    cairo_set_line_width(canvas->cairo, 0.8);
+    cairo_set_line_cap(canvas->cairo, CAIRO_LINE_CAP_SQUARE);
+    cairo_move_to(canvas->cairo, x, y);
+    cairo_rel_line_to(canvas->cairo, right, down);
+    cairo_stroke(canvas->cairo);
+}
+
+void draw_scale(struct canvas *canvas, const struct camera *camera)
+{
+    double metres = round_length(130 / camera->scale), length = metres * camera->scale;
+    double right = PAGE_WIDTH - MARGIN, y = FOOT_HEIGHT - 18;
+    char label[32];
+    format_into(label, sizeof label, "%g m", metres);
+    canvas_set_colour(canvas, COLOUR_INK);
+    rule(canvas, right, y, -length, 0);
+    rule(canvas, right, y - 3, 0, 6);
+    rule(canvas, right - length, y - 3, 0, 6);
+    canvas_text(canvas, right - length / 2, y - 8, label, centred);
+
+    double x = MARGIN + 20;
+    y -= 10;
+    for (int axis = 0; axis < 3; axis++) {
+        dvec3 way = camera_turn(camera, vec_axis(axis));
+        double seen = hypot(way.x, way.y), reach = 16 + 6 / seen;
+        if (seen < 0.1)
+            continue;
+        rule(canvas, x, y, 16 * way.x, -16 * way.y);
+        canvas_text(canvas, x + reach * way.x, y - reach * way.y - 1,
+                    (const char *[]){"x", "y", "z"}[axis], centred);
+    }
+}
+
+void draw_axes(struct canvas *canvas, struct extent window)
+{
+    struct inset box = picture_inset(true);
+    double bottom = box.top + box.height;
+    char title[128];
+    canvas_set_colour(canvas, COLOUR_INK);
+    cairo_set_line_width(canvas->cairo, 0.8);
+    cairo_rectangle(canvas->cairo, box.left, box.top, box.width, box.height);
+    cairo_stroke(canvas->cairo);
+
+    struct scale scale = {window.low.x, window.high.x};
+    struct ticks ticks = ticks_choose(scale, 10, false);
+    for (size_t i = 0; i < ticks.count; i++) {
+        double x = box.left + box.width * scale_share(&scale, ticks.items[i].value);
+        rule(canvas, x, bottom, 0, TICK_LENGTH);
+        canvas_text(canvas, x, bottom + 12, ticks.items[i].label, centred);
+    }
+    ticks_title(&ticks, "x", "m", title, sizeof title);
+    canvas_text(canvas, box.left + box.width / 2.0, bottom + 27, title,
+                (struct lettering){10, 0.5});
+
+    scale = (struct scale){window.low.y, window.high.y};
+    ticks = ticks_choose(scale, 7, false);
+    for (size_t i = 0; i < ticks.count; i++) {
+        double y = bottom - box.height * scale_share(&scale, ticks.items[i].value);
+        rule(canvas, box.left, y, -TICK_LENGTH, 0);
+        canvas_text(canvas, box.left - 7, y, ticks.items[i].label, (struct lettering){9, 1});
+    }
+    ticks_title(&ticks, "y", "m", title, sizeof title);
+    canvas_text(canvas, MARGIN + 4, box.top + box.height / 2.0, title,
+                (struct lettering){10, 0.5, .upwards = true});
+}
