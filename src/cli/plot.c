@@ -1,5 +1,6 @@
 /* ohaosim plot */
 #include "cli/command.h"
+#include "cli/plot_frames.h"
 
 #ifdef HAVE_CAIRO
 
@@ -91,10 +92,9 @@ static int plot(const struct arguments *arguments, struct problems *problems)
         problem_at(problems, NOWHERE, "plot needs -o FILE; see `ohaosim plot --help`");
     if (!output || !canvas_check_path(output, problems))
         return EXIT_INPUT;
-    if (arguments->values[OPTION_FRAME] || arguments->values[OPTION_FPS])
-        problem_at(problems, NOWHERE, "this kind of picture is not supported yet");
-    else
-        plot_chart(arguments, problems);
+    if (wants_frames(arguments))
+        return plot_frames(arguments, problems);
+    plot_chart(arguments, problems);
     return EXIT_DONE;
 }
 
@@ -105,7 +105,7 @@ static int plot(const struct arguments *arguments, struct problems *problems)
     (void)arguments;
     problem_at(problems, NOWHERE,
                "this ohaosim was built without cairo; install cairo and Pango (libcairo2-dev, "
-               "libpango1.0-dev) and conchart it again, or use `ohaosim export`");
+               "libpango1.0-dev) and configure it again, or use `ohaosim export`");
     return EXIT_INPUT;
 }
 
@@ -118,13 +118,15 @@ const struct command plot_command = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
-               TAKES(FRAME) | TAKES(FPS),
+               TAKES_FRAMES,
     .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
                     [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
     .examples =
         "  ohaosim plot spring.h5 -o spring.png\n"
         "  ohaosim plot spring.h5 --value a.velocity.x --x a.position.x -o phase.pdf\n"
         "  ohaosim plot coarse.h5 fine.h5 --value 'abs(energy.residual)' --log y -o error.svg\n"
-        "  ohaosim plot launch_angle.sweep.h5 --x degrees --value range --by air -o range.png\n",
+        "  ohaosim plot launch_angle.sweep.h5 --x degrees --value range --by air -o range.png\n"
+        "  ohaosim plot cart.h5 --frame 2.5 --view 60,15 -o cart.pdf\n"
+        "  ohaosim plot cart.h5 --fps 30 -o f%04d.png\n",
     .run = plot,
 };

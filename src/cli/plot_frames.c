@@ -75,7 +75,8 @@ static void read_camera(struct job *job, const struct arguments *arguments,
                    view);
     job->shot.view = view ? (struct viewpoint){fmod(numbers[0], 360), numbers[1]} : DEFAULT_VIEW;
     job->shot.may_turn = !view;
-if (!focus) return;
+    if (!focus)
+        return;
     size_t count = read_numbers(focus, numbers, 4);
     job->shot.focus = vec(numbers[0], numbers[1], count == 4 ? numbers[2] : 0);
     job->shot.focus_size = count >= 3 ? numbers[count - 1] : 0;
@@ -119,7 +120,7 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
                        job->output);
     }
     text_free(&name);
-    return canvas_check_path(job->output, problems) && !problems->count;
+    return !problems->count;
 }
 
 /* Settles the shot's span. */

@@ -8,7 +8,7 @@
 
 /* Whether any of those options is given. */
 bool wants_frames(const struct arguments *arguments);
-/* As a command's `run`. There is an output. */
+/* As a command's `run`. The output has passed canvas_check_path. */
 int plot_frames(const struct arguments *arguments, struct problems *problems);
 
 #endif
