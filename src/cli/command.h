@@ -78,7 +78,7 @@ struct command {
     int (*run)(const struct arguments *arguments, struct problems *problems);
 };
 
-extern const struct command plot_command;
+extern const struct command export_command, plot_command;
 extern const struct command run_command, check_command, audit_command, info_command,
     explain_command, schema_command, test_command, diff_command, sweep_command, merge_command;
 

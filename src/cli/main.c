@@ -5,12 +5,10 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-static const struct command *const commands[] = {&run_command,     &check_command, &audit_command,
-                                                 &test_command,    &diff_command,  &sweep_command,
-                                                 &merge_command,   &info_command,  &plot_command,
-                                                 &explain_command, &schema_command};
-
-static const char *const planned_commands[] = {"export", NULL};
+static const struct command *const commands[] = {&run_command,   &check_command,   &audit_command,
+                                                 &test_command,  &diff_command,    &sweep_command,
+                                                 &merge_command, &info_command,    &export_command,
+                                                 &plot_command,  &explain_command, &schema_command};
 
 static void print_usage(FILE *stream)
 {
@@ -34,11 +32,8 @@ static const struct command *find_command(const char *name, struct problems *pro
             return commands[i];
         nearest_offer(&nearest, commands[i]->name);
     }
-    if (choice_find(planned_commands, name) != ABSENT_CHOICE)
-        problem_at(problems, NOWHERE, "the command \"%s\" is not supported yet", name);
-    else
-        problem_at(problems, NOWHERE, "unknown command \"%s\"%s", name,
-                   nearest.best ? nearest_hint(&nearest) : "; see `ohaosim --help`");
+    problem_at(problems, NOWHERE, "unknown command \"%s\"%s", name,
+               nearest.best ? nearest_hint(&nearest) : "; see `ohaosim --help`");
     return NULL;
 }
 

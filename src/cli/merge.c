@@ -68,13 +68,6 @@ static bool check_all_once(const struct shard *shards, const struct list *paths,
     return problems->count == 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* Their paths, in order. NULL after problems. */
 static const char **order_shards(struct sweep_reader *first, const struct arguments *arguments,
                                  struct problems *problems)
@@ -88,8 +81,8 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
     }
     for (size_t i = 0; i < paths->count && !problems_are_final(problems); i++) {
         shards[i] = (struct shard){identify(paths->items[i], first, problems), i};
-        if (is_same_file(paths->items[i], arguments->values[OPTION_OUTPUT]) ||
-            is_same_file(paths->items[i], arguments->values[OPTION_CSV]))
+        if (paths_share_file(paths->items[i], arguments->values[OPTION_OUTPUT]) ||
+            paths_share_file(paths->items[i], arguments->values[OPTION_CSV]))
             problem_at(problems, NOWHERE, "\"%s\" is both a shard and an output",
                        (const char *)paths->items[i]);
     }

@@ -43,4 +43,11 @@ void csv_close(struct csv *csv);
 /* This counts lines from the top of the file, so it is for problems. */
 struct place csv_place(const struct csv *csv, const char *at);
 
+/* Appends a cell. Text that a spreadsheet would take for a formula gets an apostrophe in front. */
+void csv_add_text(struct text *line, const char *text);
+/* To the last bit; or nan, inf or -inf. */
+void csv_add_number(struct text *line, double number);
+/* The text of a cell that has been read, without such an apostrophe. */
+const char *csv_plain_text(const char *cell);
+
 #endif

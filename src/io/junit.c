@@ -1,32 +1,7 @@
 #include "io/junit.h"
 
-#include <string.h>
-
 #include "io/text_file.h"
-#include "io/unicode.h"
-
-/* XML 1.0 cannot hold most control characters, U+FFFE or U+FFFF, even as references. */
-static void add_escaped(struct text *xml, const char *text)
-{
-    while (text && *text) {
-        size_t size = utf8_character_size(text);
-        if (strchr("<>&\"\t\n\r", *text))
-            text_format(xml, "&#%d;", *text);
-        else if (size == 0 || (unsigned char)*text < ' ' || strncmp(text, "\xef\xbf\xbe", 3) == 0 ||
-                 strncmp(text, "\xef\xbf\xbf", 3) == 0)
-            text_add(xml, "\xef\xbf\xbd");
-        else
-            text_append(xml, text, size);
-        text += size ? size : 1;
-    }
-}
-
-static void add_attribute(struct text *xml, const char *name, const char *value)
-{
-    text_format(xml, " %s=\"", name);
-    add_escaped(xml, value);
-    text_add(xml, "\"");
-}
+#include "io/xml.h"
 
 void junit_add(struct junit *junit, struct junit_case test)
 {
@@ -34,15 +9,15 @@ void junit_add(struct junit *junit, struct junit_case test)
     struct text *xml = &junit->cases;
     junit->counts[test.outcome]++;
     text_add(xml, "    <testcase");
-    add_attribute(xml, "classname", test.group);
-    add_attribute(xml, "name", test.name);
+    xml_add_attribute(xml, "classname", test.group);
+    xml_add_attribute(xml, "name", test.name);
     text_format(xml, "><%s", elements[test.outcome]);
     if (test.outcome != JUNIT_PASSED)
-        add_attribute(xml, "message", test.message);
+        xml_add_attribute(xml, "message", test.message);
     text_add(xml, ">");
-    add_escaped(xml, test.message);
+    xml_add_text(xml, test.message);
     text_add(xml, test.message && test.details ? "\n" : "");
-    add_escaped(xml, test.details);
+    xml_add_text(xml, test.details);
     text_format(xml, "</%s></testcase>\n", elements[test.outcome]);
 }
 
@@ -52,7 +27,7 @@ bool junit_write(struct junit *junit, const char *suite, const char *path,
     const size_t *counts = junit->counts;
     struct text xml = {0};
     text_add(&xml, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
-    add_attribute(&xml, "name", suite);
+    xml_add_attribute(&xml, "name", suite);
     text_format(&xml, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
                 counts[JUNIT_PASSED] + counts[JUNIT_FAILED] + counts[JUNIT_ERROR] +
                     counts[JUNIT_SKIPPED],

@@ -192,6 +192,8 @@ static bool find_track(struct reading *reading, uint32_t *track)
         name = *cell_of(reading, BODY);
         if (name.length == 0)
             return fail_at(reading, BODY, "a name");
+        name.text = csv_plain_text(name.text);
+        name.length = strlen(name.text);
     }
     *track = names_find_span(&reading->tracks, name.text, name.length);
     if (*track != NO_INDEX)

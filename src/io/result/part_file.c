@@ -18,6 +18,13 @@ bool path_discards(const char *path)
            status.st_rdev == null.st_rdev;
 }
 
+bool paths_share_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool part_file_fail(struct part_file *file, int error)
 {
     return problem_of_system(file->problems, "cannot write \"%s\": %s", file->path,

@@ -14,6 +14,8 @@ struct part_file {
 
 /* Whether whatever is written to this path is thrown away, as by /dev/null. */
 bool path_discards(const char *path);
+/* Whether both lead to one file that exists. The second may be NULL. */
+bool paths_share_file(const char *a, const char *b);
 
 /* Creates and locks the part. After a failure there is nothing to close. */
 bool part_file_open(struct part_file *file, const char *path, struct problems *problems);

@@ -104,6 +104,19 @@ int run_read_rank(struct run_reader *reader, const char *path)
     return rank;
 }
 
+const char *run_read_units(struct run_reader *reader, hid_t dataset)
+{
+    char *units = NULL;
+    hid_t attribute = H5Aopen(dataset, "units", H5P_DEFAULT), space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) == 1)
+        h5_check(&reader->h5, H5Aread(attribute, reader->h5.text_type, &units));
+    const char *kept = units ? arena_copy_text(&reader->arena, units, strlen(units)) : "";
+    H5free_memory(units);
+    H5Sclose(space);
+    H5Aclose(attribute);
+    return kept;
+}
+
 struct listing {
     struct arena *arena;
     struct list names;

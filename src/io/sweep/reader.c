@@ -61,19 +61,6 @@ static bool read_header(struct sweep_reader *reader)
            fail_damaged(reader, "header");
 }
 
-static const char *read_units(struct run_reader *file, hid_t dataset)
-{
-    char *units = NULL;
-    hid_t attribute = H5Aopen(dataset, "units", H5P_DEFAULT), space = H5Aget_space(attribute);
-    if (H5Sget_simple_extent_npoints(space) == 1)
-        h5_check(&file->h5, H5Aread(attribute, file->h5.text_type, &units));
-    const char *kept = units ? arena_copy_text(&file->arena, units, strlen(units)) : "";
-    H5free_memory(units);
-    H5Sclose(space);
-    H5Aclose(attribute);
-    return kept;
-}
-
 static bool read_field(struct sweep_reader *reader, const char *path)
 {
     static const char *const groups[] = {"/parameters/", "/metrics/"};
@@ -89,7 +76,7 @@ static bool read_field(struct sweep_reader *reader, const char *path)
     int rank = h5_shape(&file->h5, dataset, shape);
     if (!is_metric && H5Tget_class(type) == H5T_STRING)
         field->type = H5_TEXT;
-    field->units = read_units(file, dataset);
+    field->units = run_read_units(file, dataset);
     H5Tclose(type);
     H5Dclose(dataset);
 

@@ -1,17 +1,18 @@
 #include "io/sweep/sheet.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-/* RFC 4180. */
+#include "io/csv.h"
+
 static void add_cell(struct text *sheet, const char *prefix, const char *text, const char *suffix)
 {
-    const char *quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
-    text_format(sheet, ",%s%s", quote, prefix);
-    for (; *text; text++)
-        text_append(sheet, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1);
-    text_format(sheet, "%s%s", suffix, quote);
+    struct text cell = {0};
+    text_format(&cell, "%s%s%s", prefix, text, suffix);
+    text_add(sheet, ",");
+    csv_add_text(sheet, text_string(&cell));
+    sheet->failed |= cell.failed;
+    text_free(&cell);
 }
 
 /* A name that an earlier column has, or the last, is told apart by its section. */
@@ -50,12 +51,8 @@ void sheet_add_row(struct text *sheet, const struct layout *layout, const struct
         if (field->type == H5_TEXT)
             add_cell(sheet, "", cell, "");
         for (size_t part = 0; field->type != H5_TEXT && part < field->width; part++) {
-            double number = ((const double *)cell)[part];
             text_add(sheet, ",");
-            if (isfinite(number))
-                text_add_number(sheet, number);
-            else
-                text_add(sheet, isnan(number) ? "nan" : number > 0 ? "inf" : "-inf");
+            csv_add_number(sheet, ((const double *)cell)[part]);
         }
         cell = cell_after(field, cell);
     }

@@ -1,0 +1,375 @@
+/* A run as an animated glTF scene. Each body and each particle is a node with its own keyframes. A
+ * soft body is a skin with a joint for each particle: a morph target for each frame would need a
+ * weight for every pair of frames. */
+#include <float.h>
+
+#include "io/export/gltf.h"
+#include "io/export/stage.h"
+
+enum { BLOCK_BYTES = 8 << 20, MOST_JOINTS = 1 << 16 };
+enum mode { MODE_POINTS = 0, MODE_LINES = 1, MODE_TRIANGLES = 4 };
+enum property { TRANSLATION, ROTATION, SCALE, TIME };
+
+static const char *const property_names[] = {"translation", "rotation", "scale"};
+
+/* Linear RGB: a grey for scenery, then colours of Okabe and Ito. */
+static const double colours[][4] = {
+    {0.5, 0.5, 0.5, 1},   {0, 0.168, 0.445, 1},     {0.791, 0.347, 0, 1},     {0, 0.342, 0.171, 1},
+    {0.665, 0.112, 0, 1}, {0.093, 0.456, 0.815, 1}, {0.604, 0.191, 0.386, 1},
+};
+
+struct track {
+    uint32_t body;
+    enum property property;
+    uint64_t offset; /* of its next key, in the buffer */
+    float *keys;     /* a block of them */
+};
+
+struct film {
+    struct stage stage;
+    struct gltf gltf;
+    dquat upright;   /* turns the scene's up to glTF's, which is +Y */
+    uint32_t *nodes; /* by body */
+    ARRAY_OF(struct track) tracks;
+};
+
+static size_t width_of(enum property property)
+{
+    return property == TIME ? 1 : property == ROTATION ? 4 : 3;
+}
+
+/* A run that diverges passes what a float can hold. */
+static float narrow(double number)
+{
+    return (float)scalar_clamp(number, -FLT_MAX, FLT_MAX);
+}
+
+static void read_property(const struct film *film, uint32_t body, enum property property,
+                          float *values)
+{
+    const struct playback *playback = &film->stage.playback;
+    if (property == TIME) {
+        values[0] = narrow(playback->time);
+        return;
+    }
+    dvec3 vector = vec_all(playback->state.status[body] != STATUS_DISABLED);
+    if (property == TRANSLATION) {
+        for (int axis = 0; axis < 3; axis++)
+            vector.at[axis] = scalar_clamp(playback->origins[body].at[axis], -FLT_MAX, FLT_MAX);
+        vector = quat_rotate(film->upright, vector);
+    } else if (property == ROTATION) {
+        dquat turn =
+            quat_normalize(quat_mul(film->upright, playback->state.bodies.orientation[body]));
+        vector = quat_vector(turn);
+        values[3] = (float)turn.w;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        values[axis] = narrow(vector.at[axis]);
+}
+
+static void add_materials(struct gltf *gltf)
+{
+    for (size_t i = 0; i < COUNT_OF(colours); i++) {
+        struct json *json = gltf_open_item(gltf, GLTF_MATERIALS);
+        json_open(json, "pbrMetallicRoughness", '{');
+        json_numbers(json, "baseColorFactor", colours[i], 4);
+        json_number(json, "metallicFactor", 0);
+        json_number(json, "roughnessFactor", 0.6);
+        json_close(json, '}');
+        json_bool(json, "doubleSided", true);
+        json_close(json, '}');
+    }
+}
+
+struct primitive {
+    enum mode mode;
+    uint32_t indices;       /* an accessor, or NO_INDEX */
+    uint32_t attributes[4]; /* the same */
+};
+
+static uint32_t add_mesh(struct gltf *gltf, const struct primitive *primitives, size_t count,
+                         bool is_scenery)
+{
+    static const char *const names[] = {"POSITION", "NORMAL", "JOINTS_0", "WEIGHTS_0"};
+    uint32_t index = gltf->counts[GLTF_MESHES];
+    struct json *json = gltf_open_item(gltf, GLTF_MESHES);
+    json_open(json, "primitives", '[');
+    for (const struct primitive *part = primitives; part < primitives + count; part++) {
+        json_open(json, NULL, '{');
+        json_open(json, "attributes", '{');
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (part->attributes[i] != NO_INDEX)
+                json_integer(json, names[i], part->attributes[i]);
+        json_close(json, '}');
+        if (part->indices != NO_INDEX)
+            json_integer(json, "indices", part->indices);
+        json_integer(json, "mode", part->mode);
+        json_integer(json, "material", is_scenery ? 0 : 1 + index % (COUNT_OF(colours) - 1));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+    return index;
+}
+
+static void add_costume(struct gltf *gltf, const struct costume *costume)
+{
+    const struct tessellation *mesh = &costume->mesh;
+    struct primitive primitive = {MODE_POINTS, NO_INDEX, {0, NO_INDEX, NO_INDEX, NO_INDEX}};
+    primitive.attributes[0] =
+        gltf_add_constants(gltf, GLTF_POSITIONS, mesh->positions, mesh->vertex_count);
+    if (mesh->triangle_count) {
+        primitive.mode = MODE_TRIANGLES;
+        primitive.attributes[1] =
+            gltf_add_constants(gltf, GLTF_NORMALS, mesh->normals, mesh->vertex_count);
+        primitive.indices = gltf_add_constants(gltf, GLTF_INDICES, mesh->triangles,
+                                               3 * (size_t)mesh->triangle_count);
+    }
+    add_mesh(gltf, &primitive, 1, costume->is_scenery);
+}
+
+static struct json *open_node(struct gltf *gltf, const char *name, bool is_root)
+{
+    if (is_root)
+        json_integer(&gltf->roots, NULL, gltf->counts[GLTF_NODES]);
+    struct json *json = gltf_open_item(gltf, GLTF_NODES);
+    json_string(json, "name", name);
+    return json;
+}
+
+static void add_body(struct film *film, uint32_t body)
+{
+    const struct model *model = film->stage.playback.model;
+    const struct actor *actor = &film->stage.actors[body];
+    bool is_rigid = body < model->rigid_count;
+    film->nodes[body] = film->gltf.counts[GLTF_NODES];
+    struct json *json = open_node(&film->gltf, model_name(model, body), is_rigid);
+    if (actor->costume != NO_INDEX)
+        json_integer(json, "mesh", actor->costume);
+    const bool changes[] = {actor->moves, actor->turns && is_rigid, actor->vanishes && is_rigid};
+    for (enum property property = TRANSLATION; property <= SCALE; property++) {
+        if (changes[property])
+            ARRAY_APPEND(&film->stage.arena, film->tracks, ((struct track){body, property}));
+        if (property != TRANSLATION && !is_rigid)
+            continue;
+        float values[4];
+        read_property(film, body, property, values);
+        json_open(json, property_names[property], '[');
+        for (size_t i = 0; i < width_of(property); i++)
+            json_number(json, NULL, values[i]);
+        json_close(json, ']');
+    }
+    json_close(json, '}');
+}
+
+static void add_particle_nodes(struct json *json, const char *key, const struct film *film,
+                               const struct soft_body *soft)
+{
+    json_open(json, key, '[');
+    for (uint32_t i = 0; i < soft->count; i++)
+        json_integer(json, NULL, film->nodes[soft->first + i]);
+    json_close(json, ']');
+}
+
+/* Each vertex is bound, where it starts, to its own particle alone. */
+static void bind_particles(struct film *film, const struct soft_body *soft, uint32_t attributes[4])
+{
+    struct arena *arena = &film->stage.arena;
+    struct gltf *gltf = &film->gltf;
+    float(*positions)[3] = arena_allocate(arena, soft->count, sizeof *positions);
+    uint16_t(*joints)[4] = arena_allocate(arena, soft->count, sizeof *joints);
+    float(*weights)[4] = arena_allocate(arena, soft->count, sizeof *weights);
+    float(*inverses)[4][4] = arena_allocate(arena, soft->count, sizeof *inverses);
+    if (!positions || !joints || !weights || !inverses)
+        return;
+    for (uint32_t i = 0; i < soft->count; i++) {
+        read_property(film, soft->first + i, TRANSLATION, positions[i]);
+        joints[i][0] = (uint16_t)i;
+        weights[i][0] = inverses[i][3][3] = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            inverses[i][axis][axis] = 1;
+            inverses[i][3][axis] = -positions[i][axis];
+        }
+    }
+    attributes[0] = gltf_add_constants(gltf, GLTF_POSITIONS, positions, soft->count);
+    attributes[1] = NO_INDEX;
+    attributes[2] = gltf_add_constants(gltf, GLTF_JOINTS, joints, soft->count);
+    attributes[3] = gltf_add_constants(gltf, GLTF_WEIGHTS, weights, soft->count);
+    struct json *json = gltf_open_item(gltf, GLTF_SKINS);
+    json_integer(json, "inverseBindMatrices",
+                 gltf_add_constants(gltf, GLTF_MATRICES, inverses, soft->count));
+    add_particle_nodes(json, "joints", film, soft);
+    json_close(json, '}');
+}
+
+/* It has no normals, so a viewer finds those of the surface as it bends. */
+static void add_skin(struct film *film, const struct soft_body *soft)
+{
+    uint32_t *corners = ARENA_NEW(&film->stage.arena, uint32_t, 3 * (size_t)soft->element_count);
+    struct primitive primitives[2] = {0};
+    size_t used = 0;
+    for (uint32_t width = 3; corners && width >= 2; width--) {
+        size_t count = 0;
+        for (uint32_t i = 0; i < soft->element_count; i++)
+            for (uint32_t k = 0; soft->elements[i].count == width && k < width; k++)
+                corners[count++] = soft->elements[i].corners[k];
+        if (count == 0)
+            continue;
+        if (used == 0)
+            bind_particles(film, soft, primitives[0].attributes);
+        primitives[used] = primitives[0];
+        primitives[used].mode = width == 3 ? MODE_TRIANGLES : MODE_LINES;
+        primitives[used++].indices = gltf_add_constants(&film->gltf, GLTF_INDICES, corners, count);
+    }
+    if (used == 0)
+        return;
+    struct json *json = open_node(&film->gltf, soft->body.name, true);
+    json_integer(json, "mesh", add_mesh(&film->gltf, primitives, used, false));
+    json_integer(json, "skin", film->gltf.counts[GLTF_SKINS] - 1);
+    json_close(json, '}');
+}
+
+static bool add_soft_body(struct film *film, const struct soft_body *soft,
+                          struct problems *problems)
+{
+    if (soft->count > MOST_JOINTS)
+        return problem_at(
+            problems, NOWHERE,
+            "\"%s\" has %u particles, and a glTF skin holds at most %d; export a .pvd",
+            soft->body.name, soft->count, MOST_JOINTS);
+    for (uint32_t i = 0; i < soft->count; i++)
+        add_body(film, soft->first + i);
+    struct text name = {0};
+    text_format(&name, "%s[]", soft->body.name);
+    struct json *json = open_node(&film->gltf, text_string(&name), true);
+    add_particle_nodes(json, "children", film, soft);
+    json_close(json, '}');
+    json->text.failed |= name.failed;
+    text_free(&name);
+    add_skin(film, soft);
+    return true;
+}
+
+static bool add_scene(struct film *film, struct problems *problems)
+{
+    struct stage *stage = &film->stage;
+    const struct model *model = stage->playback.model;
+    film->upright = quat_between(settings_up(&model->settings), vec_axis(1));
+    film->nodes = ARENA_NEW(&stage->arena, uint32_t, model->body_count);
+    if (!film->nodes)
+        return problem_of_memory(problems);
+    add_materials(&film->gltf);
+    ARRAY_EACH(const struct costume, costume, stage->costumes)
+        add_costume(&film->gltf, costume);
+    for (uint32_t i = 0; i < model->rigid_count; i++)
+        if (stage->actors[i].shown)
+            add_body(film, i);
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        if (stage->actors[model_soft(model, i)->first].shown &&
+            !add_soft_body(film, model_soft(model, i), problems))
+            return false;
+    return !stage->arena.failed || problem_of_memory(problems);
+}
+
+/* Times must ascend as floats, so a frame that a float cannot tell from the last is no key. */
+static bool is_key(double time, double *last)
+{
+    bool ascends = narrow(time) > *last;
+    if (ascends)
+        *last = narrow(time);
+    return ascends;
+}
+
+static void add_channel(struct film *film, struct track *track, uint32_t times, size_t keys)
+{
+    struct gltf *gltf = &film->gltf;
+    track->offset = gltf->buffer_bytes;
+    enum gltf_items kind = track->property == ROTATION ? GLTF_ROTATIONS : GLTF_VECTORS;
+    struct json *json = gltf_open_item(gltf, GLTF_SAMPLERS);
+    json_integer(json, "input", times);
+    json_integer(json, "output", gltf_reserve(gltf, kind, keys, NULL));
+    json_string(json, "interpolation", track->property == SCALE ? "STEP" : "LINEAR");
+    json_close(json, '}');
+    json = gltf_open_item(gltf, GLTF_CHANNELS);
+    json_integer(json, "sampler", gltf->counts[GLTF_SAMPLERS] - 1);
+    json_open(json, "target", '{');
+    json_integer(json, "node", film->nodes[track->body]);
+    json_string(json, "path", property_names[track->property]);
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+static bool add_animation(struct film *film, struct problems *problems)
+{
+    struct playback *playback = &film->stage.playback;
+    if (film->tracks.count == 0)
+        return true;
+    struct cursor cursor = {&playback->reader, "/time", H5_REAL, 1, playback->frame_count, 4096};
+    double range[] = {narrow(playback->time), -INFINITY};
+    size_t keys = 0;
+    for (size_t frame = 0; frame < playback->frame_count; frame++) {
+        const double *time = cursor_row(&cursor, frame);
+        if (!time)
+            return false;
+        keys += is_key(*time, &range[1]);
+    }
+    struct track clock = {.property = TIME, .offset = film->gltf.buffer_bytes};
+    uint32_t times = gltf_reserve(&film->gltf, GLTF_TIMES, keys, range);
+    ARRAY_EACH(struct track, track, film->tracks)
+        add_channel(film, track, times, keys);
+    return ARRAY_APPEND(&film->stage.arena, film->tracks, clock) || problem_of_memory(problems);
+}
+
+static bool write_block(struct film *film, struct sink *sink, size_t keys)
+{
+    ARRAY_EACH(struct track, track, film->tracks) {
+        size_t bytes = keys * width_of(track->property) * sizeof(float);
+        if (!sink_write_at(sink, film->gltf.buffer_start + track->offset, track->keys, bytes))
+            return false;
+        track->offset += bytes;
+    }
+    return true;
+}
+
+/* The result is by frame and the animation by track, so blocks of frames are turned about. */
+static bool write_keys(struct film *film, struct export_job *job, struct sink *sink)
+{
+    struct stage *stage = &film->stage;
+    size_t frames = stage->playback.frame_count, held = 0;
+    size_t block = BLOCK_BYTES / (sizeof(float[4]) * (film->tracks.count + 1)) + 1;
+    block = block < frames ? block : frames;
+    ARRAY_EACH(struct track, track, film->tracks)
+        track->keys = ARENA_NEW(&stage->arena, float, width_of(track->property) * block);
+    if (stage->arena.failed)
+        return problem_of_memory(job->problems);
+    double last = -INFINITY;
+    for (size_t frame = 0; frame < frames; frame++) {
+        if (!stage_show(stage, job, frame))
+            return false;
+        if (!is_key(stage->playback.time, &last))
+            continue;
+        ARRAY_EACH(struct track, track, film->tracks)
+            read_property(film, track->body, track->property,
+                          track->keys + held * width_of(track->property));
+        job->count++;
+        held = (held + 1) % block;
+        if (held == 0 && !write_block(film, sink, block))
+            return false;
+    }
+    return write_block(film, sink, held);
+}
+
+bool export_glb(struct export_job *job)
+{
+    struct film film = {0};
+    struct sink sink;
+    bool written = stage_open(&film.stage, job) && add_scene(&film, job->problems) &&
+                   add_animation(&film, job->problems) &&
+                   sink_open(&sink, job->output, job->problems);
+    if (written)
+        written =
+            sink_close(&sink, gltf_write_start(&film.gltf, &sink) && write_keys(&film, job, &sink));
+    gltf_free(&film.gltf);
+    stage_close(&film.stage);
+    return written;
+}

@@ -1,0 +1,168 @@
+/* A run as a ParaView time series: NAME.pvd, which lists a grid for each frame in NAME.frames/.
+ *
+ * The grids are written into a draft folder, which takes the place of an earlier one only when all
+ * are there. The lock on the list's part guards the folders too. */
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/export/sink.h"
+#include "io/export/vtu.h"
+#include "io/unicode.h"
+#include "io/xml.h"
+
+struct folders {
+    char final[PATH_MAX + 16], draft[PATH_MAX + 32], old[PATH_MAX + 32];
+    const char *name; /* of the final one, beside the list */
+};
+
+/* A character that XML cannot hold would break the list's way to the folder. */
+static void name_folders(struct folders *folders, const char *list)
+{
+    format_into(folders->final, sizeof folders->final, "%.*s.frames",
+                (int)(strrchr(list, '.') - list), list);
+    char *slash = strrchr(folders->final, '/'), *name = slash ? slash + 1 : folders->final;
+    for (char *at = name; *at; at += utf8_character_size(at))
+        if ((unsigned char)*at < ' ' || utf8_character_size(at) == 0)
+            *at = '_';
+    folders->name = name;
+    format_into(folders->draft, sizeof folders->draft, "%s.part", folders->final);
+    format_into(folders->old, sizeof folders->old, "%s.old", folders->final);
+}
+
+static bool is_frame(const char *name)
+{
+    size_t digits = strspn(name, "0123456789");
+    return digits > 0 && strcmp(name + digits, ".vtu") == 0;
+}
+
+static bool fail(const char *path, struct problems *problems)
+{
+    return problem_of_system(problems, "cannot write \"%s\": %s", path, strerror(errno));
+}
+
+/* Whether the folder is absent, or holds only what an export put there. */
+static bool check_folder(const char *path, struct problems *problems)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT || fail(path, problems);
+    bool foreign = !S_ISDIR(status.st_mode);
+    DIR *folder = foreign ? NULL : opendir(path);
+    if (!foreign && !folder)
+        return fail(path, problems);
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));)
+        foreign |= !is_frame(entry->d_name) && strcmp(entry->d_name, ".") != 0 &&
+                   strcmp(entry->d_name, "..") != 0;
+    if (folder)
+        closedir(folder);
+    return !foreign || problem_at(problems, NOWHERE,
+                                  "\"%s\" is in the way, and is not just the frames of an earlier "
+                                  "export; move it, or choose another name",
+                                  path);
+}
+
+static bool remove_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return errno == ENOENT;
+    for (const struct dirent *entry = NULL; (entry = readdir(folder));)
+        if (is_frame(entry->d_name))
+            (void)unlinkat(dirfd(folder), entry->d_name, 0); /* or rmdir will fail */
+    closedir(folder);
+    return rmdir(path) == 0;
+}
+
+static bool write_grid(const char *path, const struct text *xml, struct problems *problems)
+{
+    if (xml->failed)
+        return problem_of_memory(problems);
+    FILE *file = fopen(path, "wbx");
+    bool written = file && fwrite(xml->bytes, 1, xml->length, file) == xml->length;
+    if (!written)
+        fail(path, problems);
+    bool closed = !file || fclose(file) == 0;
+    return written && (closed || fail(path, problems));
+}
+
+static bool write_frame(struct stage *stage, struct vtu *vtu, const struct folders *folders,
+                        struct sink *list)
+{
+    char path[sizeof folders->draft + 32];
+    vtu_compose(vtu, stage);
+    format_into(path, sizeof path, "%s/%06zu.vtu", folders->draft, stage->playback.frame);
+    if (!write_grid(path, &vtu->xml, list->problems))
+        return false;
+    format_into(path, sizeof path, "%s/%06zu.vtu", folders->name, stage->playback.frame);
+    text_add(&list->text, "<DataSet timestep=\"");
+    text_add_number(&list->text, stage->playback.time);
+    text_add(&list->text, "\" part=\"0\"");
+    xml_add_attribute(&list->text, "file", path);
+    text_add(&list->text, "/>\n");
+    return sink_drain(list);
+}
+
+static bool write_drafts(struct stage *stage, struct export_job *job, const struct folders *folders,
+                         struct sink *list)
+{
+    if (!remove_folder(folders->draft) || mkdir(folders->draft, 0777) != 0)
+        return fail(folders->draft, job->problems);
+    struct vtu vtu = {0};
+    text_add(&list->text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+                          "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n");
+    while (job->count < stage->playback.frame_count && stage_show(stage, job, job->count) &&
+           write_frame(stage, &vtu, folders, list))
+        job->count++;
+    text_add(&list->text, "</Collection>\n</VTKFile>\n");
+    vtu_free(&vtu);
+    /* One sync for all the grids. */
+    return job->count == stage->playback.frame_count &&
+           (syncfs(list->file.descriptor) == 0 || fail(folders->draft, job->problems));
+}
+
+/* Closes the list. Whichever step fails, those before it are undone. */
+static bool publish(const struct folders *folders, struct sink *list)
+{
+    struct problems *problems = list->problems;
+    bool had_one = access(folders->final, F_OK) == 0;
+    bool cleared =
+        !had_one || (remove_folder(folders->old) && rename(folders->final, folders->old) == 0);
+    bool placed = cleared && rename(folders->draft, folders->final) == 0;
+    if (!placed)
+        fail(folders->final, problems);
+    if (sink_close(list, placed))
+        return remove_folder(folders->old) || fail(folders->old, problems);
+    if (placed && rename(folders->final, folders->draft) != 0)
+        fail(folders->final, problems);
+    if (had_one && cleared && rename(folders->old, folders->final) != 0)
+        fail(folders->final, problems);
+    remove_folder(folders->draft);
+    return false;
+}
+
+static bool write_series(struct stage *stage, struct export_job *job)
+{
+    struct folders folders;
+    struct sink list;
+    name_folders(&folders, job->output);
+    if (!check_folder(folders.final, job->problems) ||
+        !check_folder(folders.draft, job->problems) || !check_folder(folders.old, job->problems) ||
+        !sink_open(&list, job->output, job->problems))
+        return false;
+    if (write_drafts(stage, job, &folders, &list))
+        return publish(&folders, &list);
+    remove_folder(folders.draft);
+    return sink_close(&list, false);
+}
+
+bool export_pvd(struct export_job *job)
+{
+    struct stage stage;
+    bool written = stage_open(&stage, job) && write_series(&stage, job);
+    stage_close(&stage);
+    return written;
+}

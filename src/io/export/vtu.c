@@ -1,0 +1,181 @@
+#include "io/export/vtu.h"
+
+#include <string.h>
+
+enum cell_type { CELL_VERTEX = 1, CELL_LINE = 3, CELL_TRIANGLE = 5, CELL_POLYGON = 7 };
+
+static size_t point_count(const struct vtu *vtu)
+{
+    return vtu->arrays[VTU_POINTS].length / sizeof(dvec3);
+}
+
+static void add_value(struct vtu *vtu, enum vtu_array array, const void *value, size_t size)
+{
+    text_append(&vtu->arrays[array], value, size);
+}
+
+static void add_point(struct vtu *vtu, dvec3 point, struct screw velocity, int32_t body)
+{
+    add_value(vtu, VTU_POINTS, &point, sizeof point);
+    add_value(vtu, VTU_VELOCITY, &velocity.linear, sizeof(dvec3));
+    add_value(vtu, VTU_ANGULAR_VELOCITY, &velocity.angular, sizeof(dvec3));
+    add_value(vtu, VTU_BODY, &body, sizeof body);
+}
+
+static void add_corners(struct vtu *vtu, size_t first, const uint32_t *corners, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_value(vtu, VTU_CONNECTIVITY, &(uint32_t){(uint32_t)first + corners[i]},
+                  sizeof(uint32_t));
+}
+
+static void close_cell(struct vtu *vtu, enum cell_type type)
+{
+    int64_t end = (int64_t)(vtu->arrays[VTU_CONNECTIVITY].length / sizeof(uint32_t));
+    add_value(vtu, VTU_OFFSETS, &end, sizeof end);
+    add_value(vtu, VTU_TYPES, &(uint8_t){type}, 1);
+}
+
+/* Each point has the velocity of the material there. */
+static void add_costume(struct vtu *vtu, const struct stage *stage, uint32_t body, int32_t label)
+{
+    const struct kinematics *bodies = &stage->playback.state.bodies;
+    const struct tessellation *mesh = &stage->costumes.items[stage->actors[body].costume].mesh;
+    dvec3 center = stage->playback.model->dynamics[body].center;
+    size_t first = point_count(vtu);
+    for (uint32_t i = 0; i < mesh->vertex_count; i++) {
+        const float *at = mesh->positions[i];
+        dvec3 arm =
+            quat_rotate(bodies->orientation[body], vec_sub(vec(at[0], at[1], at[2]), center));
+        struct screw velocity = kinematics_velocity(bodies, body);
+        velocity.linear = vec_add(velocity.linear, vec_cross(velocity.angular, arm));
+        add_point(vtu, vec_add(bodies->position[body], arm), velocity, label);
+    }
+    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
+        add_corners(vtu, first, mesh->triangles[i], 3);
+        close_cell(vtu, CELL_TRIANGLE);
+    }
+    if (mesh->triangle_count == 0) {
+        add_corners(vtu, first, &(uint32_t){0}, 1);
+        close_cell(vtu, CELL_VERTEX);
+    }
+}
+
+static void add_soft_body(struct vtu *vtu, const struct stage *stage, const struct soft_body *soft,
+                          int32_t label)
+{
+    static const enum cell_type types[] = {[1] = CELL_VERTEX, CELL_LINE, CELL_TRIANGLE};
+    const struct playback *playback = &stage->playback;
+    size_t first = point_count(vtu);
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
+        add_point(vtu, playback->origins[i], kinematics_velocity(&playback->state.bodies, i),
+                  label);
+    for (uint32_t i = 0; i < soft->element_count; i++) {
+        add_corners(vtu, first, soft->elements[i].corners, soft->elements[i].count);
+        close_cell(vtu, types[soft->elements[i].count]);
+    }
+    if (settings_are_flat(&playback->model->settings) && soft->enclosing_count) {
+        for (uint32_t i = 0; i < soft->enclosing_count; i++)
+            add_corners(vtu, first, soft->elements[i].corners, 1);
+        close_cell(vtu, CELL_POLYGON);
+    }
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
+        if (stage->actors[i].costume != NO_INDEX)
+            add_costume(vtu, stage, i, label);
+}
+
+/* A body's label is its place among the names: the rigid bodies, then the soft ones. */
+static size_t add_bodies(struct vtu *vtu, const struct stage *stage)
+{
+    const struct model *model = stage->playback.model;
+    uint32_t count = model->rigid_count + (uint32_t)model->soft_bodies.count;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct soft_body *soft =
+            i < model->rigid_count ? NULL : model_soft(model, i - model->rigid_count);
+        const char *name = soft ? soft->body.name : model_name(model, i);
+        add_value(vtu, VTU_NAMES, name, strlen(name) + 1);
+        if (!stage->actors[soft ? soft->first : i].shown)
+            continue;
+        if (soft)
+            add_soft_body(vtu, stage, soft, (int32_t)i);
+        else if (stage->playback.state.status[i] != STATUS_DISABLED)
+            add_costume(vtu, stage, i, (int32_t)i);
+    }
+    return count;
+}
+
+/* RFC 4648. */
+static void add_base64(struct text *xml, const void *data, size_t length)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const unsigned char *bytes = data;
+    char buffer[4096];
+    size_t used = 0;
+    for (size_t at = 0; at < length; at += 3) {
+        size_t left = length - at;
+        uint32_t group = (uint32_t)bytes[at] << 16 | (left > 1 ? (uint32_t)bytes[at + 1] << 8 : 0) |
+                         (left > 2 ? bytes[at + 2] : 0);
+        for (size_t i = 0; i < 4; i++)
+            buffer[used++] = (char)(i <= left ? digits[group >> (18 - 6 * i) & 63] : '=');
+        if (used == sizeof buffer || left <= 3) {
+            text_append(xml, buffer, used);
+            used = 0;
+        }
+    }
+}
+
+/* Its bytes follow their count in one run of base64. The first of them pads the count to a whole
+ * number of groups. */
+static void write_array(struct vtu *vtu, enum vtu_array array, const char *element,
+                        const char *attributes)
+{
+    const struct text *values = &vtu->arrays[array];
+    uint64_t length = values->length;
+    unsigned char head[sizeof length + 1];
+    memcpy(head, &length, sizeof length);
+    head[sizeof length] = (unsigned char)text_string(values)[0];
+    text_format(&vtu->xml, "<%s %s format=\"binary\">", element, attributes);
+    add_base64(&vtu->xml, head, sizeof length + (length > 0));
+    if (length > 0)
+        add_base64(&vtu->xml, values->bytes + 1, length - 1);
+    text_format(&vtu->xml, "</%s>\n", element);
+    vtu->xml.failed |= values->failed;
+}
+
+#define VECTORS(name) "type=\"Float64\" Name=\"" name "\" NumberOfComponents=\"3\""
+
+void vtu_compose(struct vtu *vtu, const struct stage *stage)
+{
+    struct text *xml = &vtu->xml;
+    text_truncate(xml, 0);
+    for (int i = 0; i < VTU_ARRAY_COUNT; i++)
+        text_truncate(&vtu->arrays[i], 0);
+    char names[80];
+    format_into(names, sizeof names, "type=\"String\" Name=\"body_name\" NumberOfTuples=\"%zu\"",
+                add_bodies(vtu, stage));
+    text_add(xml, "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" "
+                  "byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
+                  "<UnstructuredGrid>\n<FieldData>\n");
+    write_array(vtu, VTU_NAMES, "Array", names);
+    text_format(xml,
+                "</FieldData>\n<Piece NumberOfPoints=\"%zu\" NumberOfCells=\"%zu\">\n"
+                "<PointData Vectors=\"velocity\">\n",
+                point_count(vtu), vtu->arrays[VTU_TYPES].length);
+    write_array(vtu, VTU_VELOCITY, "DataArray", VECTORS("velocity"));
+    write_array(vtu, VTU_ANGULAR_VELOCITY, "DataArray", VECTORS("angular_velocity"));
+    write_array(vtu, VTU_BODY, "DataArray", "type=\"Int32\" Name=\"body\"");
+    text_add(xml, "</PointData>\n<Points>\n");
+    write_array(vtu, VTU_POINTS, "DataArray", VECTORS("position"));
+    text_add(xml, "</Points>\n<Cells>\n");
+    write_array(vtu, VTU_CONNECTIVITY, "DataArray", "type=\"UInt32\" Name=\"connectivity\"");
+    write_array(vtu, VTU_OFFSETS, "DataArray", "type=\"Int64\" Name=\"offsets\"");
+    write_array(vtu, VTU_TYPES, "DataArray", "type=\"UInt8\" Name=\"types\"");
+    text_add(xml, "</Cells>\n</Piece>\n</UnstructuredGrid>\n</VTKFile>\n");
+}
+
+void vtu_free(struct vtu *vtu)
+{
+    for (int i = 0; i < VTU_ARRAY_COUNT; i++)
+        text_free(&vtu->arrays[i]);
+    text_free(&vtu->xml);
+}

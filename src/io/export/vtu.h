@@ -1,0 +1,29 @@
+/* One frame as a VTK unstructured grid, in world coordinates, with its arrays in base64. */
+#ifndef OHAOSIM_IO_EXPORT_VTU_H
+#define OHAOSIM_IO_EXPORT_VTU_H
+
+#include "io/export/stage.h"
+
+enum vtu_array {
+    VTU_NAMES,
+    VTU_VELOCITY,
+    VTU_ANGULAR_VELOCITY,
+    VTU_BODY,
+    VTU_POINTS,
+    VTU_CONNECTIVITY,
+    VTU_OFFSETS,
+    VTU_TYPES,
+    VTU_ARRAY_COUNT
+};
+
+/* Working space, which is kept from frame to frame. Zeroed, it is ready. */
+struct vtu {
+    struct text arrays[VTU_ARRAY_COUNT]; /* their bytes */
+    struct text xml;
+};
+
+/* Replaces `xml` with the stage's present frame. It has failed if memory ran out. */
+void vtu_compose(struct vtu *vtu, const struct stage *stage);
+void vtu_free(struct vtu *vtu);
+
+#endif
