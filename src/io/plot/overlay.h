@@ -23,9 +23,9 @@ struct overlay {
     struct chart *chart;
     const struct plot_request *request;
     struct problems *problems;
-    struct list tracks; /* see paths.c */
-    int up;             /* the first run's upright axis */
-    int findings;       /* so far */
+    struct list tracks;   /* see paths.c */
+    int up;               /* the first run's upright axis */
+    int findings, marked; /* so far */
 
     /* The run that is open. */
     size_t run;

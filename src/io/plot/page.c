@@ -91,7 +91,8 @@ static double set_heading(struct page *page)
         if (page->draws && remark->number)
             badge_draw(page->canvas, remark, MARGIN + BADGE_RADIUS, flow.next.y);
         set_words(page, &flow, remark->heading, true, remark->colour);
-        set_words(page, &flow, remark->text, false, remark->number ? COLOUR_INK : remark->colour);
+        set_words(page, &flow, remark->text, false,
+                  remark->heading[0] ? COLOUR_INK : remark->colour);
         y = flow_bottom(&flow);
     }
     return y + 8;

@@ -155,9 +155,10 @@ void paths_fill_panel(struct overlay *overlay, struct panel *panel)
     choose_plane(overlay, &across, &upwards);
     bool timed = across == ALONG_TIME;
     *panel = (struct panel){.x = axes[across], .y = axes[upwards], .equal_scales = !timed};
-    bool named = overlay->tracks.count <= (overlay_is_single(overlay)
-                                               ? 2 * (size_t)PALETTE_SIZE
-                                               : DASH_COUNT * overlay->request->files.count);
+    bool named =
+        overlay->tracks.count <= (overlay_is_single(overlay)
+                                      ? (size_t)PALETTE_SIZE * (overlay->request->paths ? 3 : 1)
+                                      : DASH_COUNT * overlay->request->files.count);
     for (size_t i = 0; i < overlay->tracks.count; i++) {
         const struct track *track = overlay->tracks.items[i];
         struct series series = {{timed ? STROKE_LINE : STROKE_PATH},

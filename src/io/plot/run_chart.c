@@ -72,27 +72,29 @@ static void add_finding(struct overlay *overlay, const cJSON *finding)
         return;
     const char *severity = text_of(cJSON_GetObjectItem(finding, "severity"));
     const char *body = text_of(cJSON_GetArrayItem(cJSON_GetObjectItem(finding, "bodies"), 0));
+    double tick = cJSON_GetNumberValue(cJSON_GetObjectItem(finding, "tick"));
     struct onset onset = {
         .code = chart_text(chart, "%s", text_of(cJSON_GetObjectItem(finding, "code"))),
         .is_note = strcmp(severity, "note") == 0,
-        .time = cJSON_GetNumberValue(cJSON_GetObjectItem(finding, "tick")) * playback->reader.dt,
+        .time = tick * playback->reader.dt,
         .body = model_find_soft(playback->model, body, strlen(body))};
     if (onset.body == NO_INDEX)
         onset.body = names_find(&playback->model->body_names, body);
     while (onset.frame + 1 < playback->frame_count && overlay->time[onset.frame] < onset.time)
         onset.frame++;
 
-    bool single = overlay_is_single(overlay);
+    /* A note that is there before the first tick is about the scene, and has no place in time. */
+    bool is_marked = !onset.is_note || tick > 0, single = overlay_is_single(overlay);
     onset.remark = CHART_ADD(chart, chart->remarks, struct remark,
                              chart_text(chart, "%s: %s", severity, onset.code),
-                             chart_text(chart, "from %.6g s%s%s. %s", onset.time,
-                                        single ? "" : " in ", single ? "" : run_name(overlay),
+                             chart_text(chart, "(tick %.0f%s%s). %s", tick, single ? "" : " of ",
+                                        single ? "" : run_name(overlay),
                                         text_of(cJSON_GetObjectItem(finding, "message"))),
                              onset.is_note                    ? COLOUR_MUTED
                              : strcmp(severity, "error") == 0 ? COLOUR_ERROR
                                                               : COLOUR_WARNING,
-                             overlay->findings);
-    if (onset.remark)
+                             is_marked ? ++overlay->marked : 0);
+    if (onset.remark && is_marked)
         chart_append(chart, &overlay->onsets, &onset, sizeof onset);
 }
 

@@ -54,7 +54,7 @@ static void draw_cross(struct canvas *canvas, struct point at, struct colour col
 /* In pieces, since cairo's time grows with the square of a path's crossings. */
 static void draw_line(cairo_t *cairo, const struct point *points, size_t count, size_t dash)
 {
-    enum { PIECE = 128 };
+    enum { PIECE_POINTS = 4096, PIECE_LENGTH = 1500 };
     double length = 0;
     cairo_set_line_cap(cairo, dash ? CAIRO_LINE_CAP_BUTT : CAIRO_LINE_CAP_ROUND);
     for (size_t first = 0, last = 0; first < count; first = last + (last == first)) {
@@ -63,7 +63,10 @@ static void draw_line(cairo_t *cairo, const struct point *points, size_t count, 
             continue;
         set_dash(cairo, dash, length);
         cairo_move_to(cairo, points[first].x, points[first].y);
-        for (; last + 1 < count && last < first + PIECE && !is_gap(points[last + 1]); last++) {
+        double longest = length + PIECE_LENGTH;
+        for (; last + 1 < count && last < first + PIECE_POINTS && length < longest &&
+               !is_gap(points[last + 1]);
+             last++) {
             struct point from = points[last], to = points[last + 1];
             cairo_line_to(cairo, to.x, to.y);
             length += hypot(to.x - from.x, to.y - from.y);

@@ -159,6 +159,13 @@ static void add_remarks(const struct choice *choice)
         CHART_ADD(chart, chart->remarks, struct remark, "",
                   chart_text(chart, "%zu of the %zu runs failed.", failed, table->runs),
                   COLOUR_ERROR);
+    bool had_wild_values = false;
+    for (size_t i = 0; i < choice->values.count; i++)
+        had_wild_values |= ((const struct sweep_column *)choice->values.items[i])->had_wild_values;
+    if (had_wild_values)
+        chart_remark(
+            chart,
+            "Some of their values are far off the scale, and are left out; --log y shows them.");
     if (choice->left_out)
         chart_remark(chart, chart_text(chart, "Panels left out: %zu. --value and --x choose.",
                                        choice->left_out));
@@ -169,7 +176,8 @@ bool chart_of_sweep(struct chart *chart, const struct plot_request *request,
 {
     const char *path = request->files.items[0];
     struct choice choice = {chart, request, problems};
-    if (!sweep_columns_read(&choice.table, chart, path, problems) || !find_columns(&choice))
+    if (!sweep_columns_read(&choice.table, chart, path, request->log_y, problems) ||
+        !find_columns(&choice))
         return false;
     for (size_t i = 0; i < choice.values.count && problems->count == 0; i++)
         add_value(&choice, choice.values.items[i]);

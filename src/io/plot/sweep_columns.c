@@ -9,6 +9,8 @@
 #include "io/sweep/reader.h"
 #include "sim/expr/inspect.h"
 
+enum { WILD = 100 }; /* times the largest value of any sound run */
+
 /* Where a column's values lie in a row. */
 struct feed {
     struct sweep_column column;
@@ -102,6 +104,20 @@ static void read_row(struct sweep_columns *table, struct chart *chart, const str
     }
 }
 
+static void drop_wild_values(struct sweep_column *column, const struct sweep_columns *table)
+{
+    size_t count = table->runs * column->width;
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        if (table->status[i / column->width] == 0 && isfinite(column->values[i]))
+            largest = fmax(largest, fabs(column->values[i]));
+    for (size_t i = 0; largest > 0 && i < count; i++)
+        if (table->status[i / column->width] != 0 && fabs(column->values[i]) > WILD * largest) {
+            column->values[i] = NAN;
+            column->had_wild_values = true;
+        }
+}
+
 static int compare_numbers(const void *left, const void *right)
 {
     double a = *(const double *)left, b = *(const double *)right;
@@ -183,7 +199,7 @@ static void add_columns(struct sweep_columns *table, struct chart *chart,
 }
 
 bool sweep_columns_read(struct sweep_columns *table, struct chart *chart, const char *path,
-                        struct problems *problems)
+                        bool keeps_wild, struct problems *problems)
 {
     struct sweep_reader reader;
     *table = (struct sweep_columns){0};
@@ -202,9 +218,11 @@ bool sweep_columns_read(struct sweep_columns *table, struct chart *chart, const 
         return problem_at(problems, NOWHERE, "\"%s\" has no finished run yet", path);
     for (size_t i = 0; i < table->columns.count && !chart->arena.failed; i++) {
         struct sweep_column *column = table->columns.items[i];
-        find_levels(column, table->runs, &chart->arena);
         if (column->role == COLUMN_BOOKKEEPING && strcmp(column->axis.name, "status") == 0)
             table->status = column->values;
+        if (column->role == COLUMN_METRIC && table->status && !keeps_wild)
+            drop_wild_values(column, table);
+        find_levels(column, table->runs, &chart->arena);
     }
     find_followers(table);
     return !chart->arena.failed || problem_of_memory(problems);

@@ -17,6 +17,7 @@ struct sweep_column {
 
     double *levels; /* the distinct finite values, in order; none for a series */
     size_t level_count;
+    bool had_wild_values;
     bool follows; /* it is a component of the vector before it, and says nothing more */
 };
 
@@ -29,9 +30,10 @@ struct sweep_columns {
     const char *description; /* may be NULL */
 };
 
-/* False after a problem. */
+/* A failed run may have blown up. Unless `keeps_wild`, a value of one that would flatten all the
+ * others becomes NaN. False after a problem. */
 bool sweep_columns_read(struct sweep_columns *table, struct chart *chart, const char *path,
-                        struct problems *problems);
+                        bool keeps_wild, struct problems *problems);
 /* NULL after a problem, which names the option. */
 const struct sweep_column *sweep_columns_find(const struct sweep_columns *table, const char *option,
                                               const char *name, struct problems *problems);

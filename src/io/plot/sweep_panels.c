@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_DOTTED_POINTS = 40 };
+enum { MOST_DOTTED_POINTS = 40, LOG_COLOUR_RATIO = 1000 };
 
 static double *new_numbers(const struct sweep_plot *plot, size_t count)
 {
@@ -190,6 +190,9 @@ void sweep_draw_map(const struct sweep_plot *plot)
     if (has_repeats)
         panel->shade = (struct axis){chart_text(plot->chart, "mean %s", panel->shade.name),
                                      panel->shade.units};
+    const struct sweep_column *value = plot->value;
+    panel->shade.log = value->level_count > 0 && value->levels[0] > 0 &&
+                       value->levels[value->level_count - 1] > LOG_COLOUR_RATIO * value->levels[0];
     add_series(plot, series, NULL);
     add_crosses(plot, plot->by);
 }
@@ -251,6 +254,6 @@ void sweep_draw_histogram(const struct sweep_plot *plot)
         sum += value->values[run];
         count++;
     }
-    plot->panel->title = chart_text(plot->chart, "mean %.4g, of %.0f runs", sum / count, count);
+    plot->panel->title = chart_text(plot->chart, "Mean %.4g over %.0f runs", sum / count, count);
     add_series(plot, (struct series){pen_numbered(STROKE_AREA, 0), x, y, 4 * bars}, NULL);
 }
