@@ -270,6 +270,7 @@ void soft_archive(struct world *world, struct archive *archive)
     ARCHIVE(archive, world->state.elastic_energy);
     ARCHIVE_ALL(archive, solver->memories, solver->member_count);
     ARCHIVE(archive, solver->boost);
+    ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
     ARCHIVE(archive, solver->most_hidden);
     ARCHIVE(archive, solver->steps_for_forces);
     ARCHIVE_ALL(archive, solver->guests.bearings, world->model->rigid_count);

@@ -211,6 +211,18 @@ TEST(a_speed_cap_reaches_the_particles)
     assert_near(value(world, "impulse(speed_limit).y"), 9.81 / 2 - 2, 1e-9);
 }
 
+/* At first it closes at 0.1 m in 0.1 s. */
+TEST(a_gap_that_an_event_opens_is_closed_gently)
+{
+    const struct world *world =
+        simulate("{world: {duration: 1.5, gravity: [0, 0, 0]}, soft_bodies: [{name: s, pin: [0],"
+                 " mesh: {type: rope, to: [1, 0, 0], segments: 8}}],"
+                 " events: [{at: 0.1, set: {body: 's[0]', position: [-0.1, 0, 0]}}],"
+                 " expect: [{value: 'max_of(s, it.speed)', over: max, below: 1.01}]}");
+    assert_sound(world);
+    assert_near(value(world, "distance(s[0], s[1])"), 0.125, 1e-6);
+}
+
 TEST(one_hash_on_any_machine)
 {
     const struct scene *scene =

@@ -6,9 +6,11 @@
 enum { MOST_RELEASES = 4 };
 
 static const double most_tension = 0.8;
-/* The stiffness of a rigid row, times h^2 over its mass. That h is the usual sub-step: a stiffness that
- * rose with the tension would pump energy into the chain. */
+/* The stiffness of a rigid row, times h^2 over its mass. That h is the usual sub-step: a stiffness
+ * that rose with the tension would pump energy into the chain. */
 static const double firmest = 1e5;
+/* s: in which a gap falls by a factor of e. */
+static const double easing_time = 0.1;
 
 void chains_create(struct soft_solver *solver)
 {
@@ -21,6 +23,10 @@ void chains_create(struct soft_solver *solver)
     for (uint32_t i = 0; i < model->joints.count; i++)
         if (joint_ties_particle(model->joints.items[i], model))
             ARRAY_APPEND(arena, chains->joints, i);
+    chains->gap_count = solver->layout.chained.count +
+                        (chains->joints.count ? model->joints.count * MOST_JOINT_ROWS : 0);
+    chains->gaps = ARENA_NEW(arena, struct chain_gap, chains->gap_count);
+    chains->trial_gaps = ARENA_NEW(arena, struct chain_gap, chains->gap_count);
 }
 
 /* An end of a row is a particle, a guest, or the world. These take a body's index. */
@@ -137,6 +143,7 @@ void chains_begin_step(struct soft_solver *solver)
         chains->nodes[*body] = NO_INDEX;
     chains->bodies.count = chains->ties.count = chains->rows.count = 0;
     chains->tension = 0;
+    memcpy(chains->trial_gaps, chains->gaps, chains->gap_count * sizeof *chains->gaps);
     ARRAY_EACH(const uint32_t, index, chains->joints)
         if (joint_holds(&world->state, *index) && !is_given(world->state.joints[*index]->balance))
             ARRAY_APPEND(&world->arena, chains->ties, (struct particle_tie){*index});
@@ -163,9 +170,27 @@ static double rate_of(const struct soft_solver *solver, const struct chain_row *
 /* How a row is to be held. */
 struct law {
     double error, stiffness, damping;
-    double length; /* of the line that it pulls along, or infinity */
-    double speed;  /* that a motor drives it at */
+    double length;         /* of the line that it pulls along, or infinity */
+    double speed;          /* that a motor drives it at */
+    struct chain_gap *gap; /* NULL for one that is not rigid */
+    bool jolted;           /* something other than a step may have changed its error */
 };
+
+/* Takes the gap that is allowed out of the law, and returns the rate at which that closes. */
+static double ease_gap(const struct soft_solver *solver, struct law *law, bool one_sided)
+{
+    struct chain_gap *gap = law->gap;
+    double error = one_sided ? scalar_min(law->error, 0) : law->error;
+    if (solver->stage > 0)
+        gap->left /= 1 + solver->beat.h / easing_time;
+    else if (law->jolted)
+        gap->left += error - gap->seen;
+    if (fabs(gap->left) < 1e-30 || (one_sided && (gap->left > 0 || error == 0)))
+        gap->left = 0;
+    gap->seen = error;
+    law->error -= gap->left;
+    return -gap->left / (easing_time + solver->beat.h);
+}
 
 static void add_row(struct soft_solver *solver, struct chain_row row, struct law law)
 {
@@ -184,12 +209,13 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct law
     }
     if (!(mobility > 0))
         return;
+    row.easing = law.gap ? ease_gap(solver, &law, row.one_sided) : 0;
     double usual = solver->world->model->settings.dt / solver->layout.substeps;
-double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual));
+    double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual));
     bool open = row.one_sided && law.error > 0;
     row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
     row.give = (stiffness * beat.h + scalar_max(law.damping, 0) * beat.weight) * beat.h;
-    row.push += row.give * law.speed;
+    row.push += row.give * (law.speed + row.easing);
     row.sway = lightest * beat.h / (beat.weight * law.length);
     row.slack = open && row.push < row.give * rate_of(solver, &row);
     double energy = open ? 0 : stiffness * law.error * law.error / 2;
@@ -201,6 +227,7 @@ double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual
 static void add_spring(struct soft_solver *solver, const struct placed_spring *placed)
 {
     const struct soft_spring *spring = placed->spring;
+    struct chain_gap *gap = &solver->chains.trial_gaps[placed - solver->layout.chained.items];
     dvec3 apart = vec_sub(particle_position(solver, placed->ends[0]),
                           particle_position(solver, placed->ends[1]));
     double length = vec_length(apart);
@@ -210,7 +237,9 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
                                         particle_body(solver, placed->ends[1])},
                                .along = {{line}, {vec_negate(line)}},
                                .tie = NO_INDEX},
-            (struct law){length - spring->rest, spring->stiffness, spring->damping, length});
+            (struct law){length - spring->rest, spring->stiffness, spring->damping, length,
+                         .gap = isinf(spring->stiffness) ? gap : NULL,
+                         .jolted = solver->world->constraints.jolted});
 }
 
 static void add_tie(struct soft_solver *solver, uint32_t tie)
@@ -235,6 +264,11 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
                         solver->world->state.joint_states[index].value);
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
+    bool braces = solver->chains.ties.items[tie].braces;
+    /* The rigid solver eases a brace's gap by moving its bodies. */
+    bool jolted = solver->world->constraints.jolted || (braces && link->strain > LINK_TIGHT);
+    struct chain_gap *gaps =
+        &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MOST_JOINT_ROWS];
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
         bool drives = row->role == ROW_MOTOR;
         if (drives && fabs(link->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
@@ -245,10 +279,10 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
                                    .along = {{row->linear, row->turn}, screw_scale(back, -1)},
                                    .tie = tie,
                                    .one_sided = row->role == ROW_LIMIT,
-                                   .braces = solver->chains.ties.items[tie].braces},
+                                   .braces = braces},
                 (struct law){drives ? 0 : row->error, INFINITY, 0,
                              rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
-                             drives ? link->motor_speed : 0});
+                             drives ? link->motor_speed : 0, &gaps[row - rows.rows], jolted});
     }
 }
 
@@ -332,6 +366,7 @@ void chains_solve(struct soft_solver *solver)
 void chains_credit(struct soft_solver *solver)
 {
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
+        solver->books.driven_work += row->braces ? 0 : row->impulse * row->easing;
         if (row->tie == NO_INDEX || row->braces)
             continue;
         struct particle_tie *tie = &solver->chains.ties.items[row->tie];
@@ -358,6 +393,8 @@ void chains_credit(struct soft_solver *solver)
 
 void chains_post(struct soft_solver *solver)
 {
+    memcpy(solver->chains.gaps, solver->chains.trial_gaps,
+           solver->chains.gap_count * sizeof(struct chain_gap));
     ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
         struct link *link = &solver->world->constraints.links[tie->joint];
         account_merge(&link->account, &tie->account);

@@ -26,9 +26,17 @@ struct chain_row {
     struct six weighed[2];
     double push, give; /* its impulse is to be push - give * rate */
     double impulse, more;
-    double sway;  /* what a unit of impulse adds to the tension: see `chains` */
-    uint32_t tie; /* or NO_INDEX */
+    double easing; /* the rate at which a gap in it is being closed */
+    double sway;   /* what a unit of impulse adds to the tension: see `chains` */
+    uint32_t tie;  /* or NO_INDEX */
     bool one_sided, slack, braces;
+};
+
+/* A gap that an event opens in a rigid row is closed gently, since at once it would throw its ends.
+ */
+struct chain_gap {
+    double left; /* of the row's error, the part that is still allowed */
+    double seen; /* the error at the last stage */
 };
 
 struct chains {
@@ -39,6 +47,9 @@ struct chains {
     ARRAY_OF(struct chain_row) rows;
     ARRAY_OF(struct six) vector;
     struct cholesky matrix;
+    /* By chained spring, then by row of each joint: as the step began, and as it is played. */
+    struct chain_gap *gaps, *trial_gaps;
+    size_t gap_count;
 
     struct elastic energy; /* in this stage */
     /* The greatest in this step of T h^2 / m L. Tension stiffens a chain sideways, which is taken
