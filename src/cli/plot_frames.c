@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/plot/frame/film.h"
+#include "io/sweep/reader.h"
 
 enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };
 
@@ -104,6 +105,10 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
         problem_at(
             problems, NOWHERE,
             "--value, --x, --by and --log are for charts, and do not go with --frame or --fps");
+    if (path_holds_sweep(job->input))
+        problem_at(problems, NOWHERE,
+                   "\"%s\" is a sweep, which holds no frames; `sweep --keep-runs` keeps them",
+                   job->input);
     read_camera(job, arguments, problems);
     job->shot.paths = values[OPTION_PATHS] != NULL;
     struct text name = {0};
@@ -140,7 +145,7 @@ static bool fit_job(struct job *job, const struct arguments *arguments,
         return span * job->fps < MOST_FILM_FRAMES ||
                problem_at(problems, NOWHERE,
                           "--fps %g would make %.3g pictures of a run of %g s, and %d is the most; "
-                          "--fps %.2g makes about 300",
+                          "--fps %.3g makes about 300",
                           job->fps, span * job->fps + 1, span, MOST_FILM_FRAMES, 300 / span);
     }
     job->shot.from = job->shot.to = isinf(job->time) ? footage->end : job->time;

@@ -10,7 +10,7 @@ static const struct lettering centred = {9, 0.5};
 struct inset picture_inset(bool flat)
 {
     return flat ? (struct inset){62, 36, PAGE_WIDTH - 62 - MARGIN, PAGE_HEIGHT - 36 - 64}
-                : (struct inset){0, 32, PAGE_WIDTH, PAGE_HEIGHT - 32 - 50};
+                : (struct inset){0, 32, PAGE_WIDTH, PAGE_HEIGHT - 32 - 64};
 }
 
 void draw_heading(struct canvas *canvas, const char *title, double time, int digits)
@@ -41,7 +41,9 @@ static double draw_entry(struct canvas *canvas, double x, enum sign sign, struct
         cairo_rectangle(canvas->cairo, x, FOOT_HEIGHT - 4, width, 8);
         cairo_fill(canvas->cairo);
     } else {
-        draw_mark(canvas, (struct sign_mark){sign, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1, 1);
+        draw_mark(canvas,
+                  (struct sign_mark){sign, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1,
+                  1);
     }
     canvas_set_colour(canvas, COLOUR_INK);
     x += width + 4;

@@ -255,7 +255,9 @@ static void draw_clear(struct renderer *renderer, const struct sketch *sketch)
 {
     struct brush brush = {renderer};
     ARRAY_EACH(const struct solid, solid, sketch->solids) {
-        brush.paint = (struct raster_paint){packed(solid->colour), .opacity = 0.17F};
+        struct colour tint = solid->role == ROLE_SCENERY ? COLOUR_MUTED : solid->colour;
+        brush.paint = (struct raster_paint){packed(tint),
+                                            .opacity = solid->role == ROLE_SCENERY ? 0.07F : 0.17F};
         if (is_clear(renderer, solid))
             draw_shape(brush, solid->shape, solid->frame, NULL);
     }
@@ -287,7 +289,8 @@ uint32_t renderer_hider(const struct renderer *renderer, dvec3 point, double cle
     vec3 at;
     camera_project(&renderer->eye, point, at);
     long pixel = raster_find(&renderer->picture, at);
-    bool hidden = pixel >= 0 && renderer->picture.depth[pixel] > at[2] + clearance * renderer->eye.scale + 2 * DENSITY;
+    bool hidden = pixel >= 0 && renderer->picture.depth[pixel] >
+                                    at[2] + clearance * renderer->eye.scale + 2 * DENSITY;
     return hidden ? renderer->picture.owner[pixel] : 0;
 }
 
@@ -311,7 +314,7 @@ void renderer_find_glass(struct renderer *renderer, const struct sketch *sketch)
         if (mark->sign == SIGN_BODY)
             hidden[renderer_hider(renderer, mark->point, 2 * mark->radius)]++;
     for (size_t owner = 1; owner <= owners; owner++)
-        renderer->glass[owner - 1] |= 5 * hidden[owner] > total;
+        renderer->glass[owner - 1] |= 10 * hidden[owner] > total;
 }
 
 bool renderer_create(struct renderer *renderer, const struct stage *stage, int width, int height,

@@ -8,7 +8,7 @@
 #include "sim/sense/entries.h"
 #include "sim/shapes/primitives.h"
 
-static const struct colour scenery_colour = {0.78, 0.78, 0.77}, plane_colour = {0.93, 0.93, 0.92};
+static const struct colour scenery_colour = {0.84, 0.84, 0.83}, plane_colour = {0.93, 0.93, 0.92};
 
 bool body_moves(const struct model *model, uint32_t body)
 {
@@ -249,6 +249,7 @@ void sketch_moment(struct sketch *sketch, const struct moment *moment)
         /* The normal points out of scenery. */
         const struct touch *touch = &moment->touches[i];
         dvec3 normal = vec_scale(touch->normal, body_moves(moment->model, touch->body[0]) ? 1 : -1);
-        add_mark(sketch, (struct sign_mark){SIGN_CONTACT, touch->point, sign_colour(SIGN_CONTACT), normal});
+        add_mark(sketch,
+                 (struct sign_mark){SIGN_CONTACT, touch->point, sign_colour(SIGN_CONTACT), normal});
     }
 }
