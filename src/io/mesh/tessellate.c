@@ -190,16 +190,22 @@ static dvec3 outline_point(const struct builder *builder, uint32_t i)
                           square[i][0] * builder->plane_extent);
 }
 
+/* A corner on a straight side would make a triangle without area. */
+static void add_part(const struct builder *builder, const struct convex_part *part)
+{
+    const struct outline_corner *corners = part->form.polytope->outline;
+    uint32_t count = part->form.polytope->vertex_count / 2, first = builder->mesh->vertex_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (vec_cross(corners[(i + count - 1) % count].normal, corners[i].normal).z > DBL_EPSILON)
+            add_vertex(builder, vec_add(part->center, corners[i].point), vec_axis(2));
+    close_face(builder, builder->mesh->vertex_count - first);
+}
+
 static void add_section(const struct builder *builder)
 {
     const struct shape *shape = builder->shape;
-    for (uint32_t i = 0; i < shape->part_count; i++) {
-        const struct polytope *prism = shape->parts[i].form.polytope;
-        for (uint32_t k = 0; k < prism->vertex_count / 2; k++)
-            add_vertex(builder, vec_add(shape->parts[i].center, prism->outline[k].point),
-                       vec_axis(2));
-        close_face(builder, prism->vertex_count / 2);
-    }
+    for (uint32_t i = 0; i < shape->part_count; i++)
+        add_part(builder, &shape->parts[i]);
     if (shape->part_count)
         return;
     for (uint32_t i = 0; i < outline_count(builder); i++)
