@@ -105,7 +105,8 @@ class Runs(PlotTest):
         chart = self.plot("throw.h5", "high.h5", "--paths")
         self.assertEqual(chart["legend"], ["throw.h5", "high.h5"])
         self.assert_spans(chart["panels"][0]["series"][1], 0, 5)
-        chart = self.plot("high.h5", "--value", "ball.speed", "--x", "ball.position.x", "--log", "x")
+        chart = self.plot("high.h5", "--value", "ball.speed", "--x", "ball.position.x",
+                          "--log", "x")
         self.assertEqual(chart["panels"][0]["x"],
                          {"name": "ball.position.x", "units": "m", "log": True})
         self.assertIn("leaves out 1 point ", chart["remarks"][0])
@@ -202,7 +203,7 @@ class Sweeps(PlotTest):
                          [{"kind": "bars", "min": 0, "max": 7}])
 
     def test_a_run_that_blew_up_is_crossed_out_and_does_not_set_the_scale(self):
-        self.sweep("--vary", "k=50,100,2e5", scene="spring.yaml")
+        self.sweep("--vary", "k=50,100,1e9", scene="spring.yaml")
         chart = self.plot("s.h5", "--value", "longest")
         self.assertEqual(chart["remarks"][0], "1 of the 3 runs failed.")
         self.assertEqual(kinds(chart["panels"][0]), ["line", "crosses"])

@@ -133,6 +133,13 @@ static bool is_geometric(const double *levels, size_t count)
     return is;
 }
 
+/* Positive levels over three decades, most of which a linear axis would crowd at its start. */
+static bool is_crowded(const double *levels, size_t count)
+{
+    return count > 2 && levels[0] > 0 && levels[count - 1] >= 1000 * levels[0] &&
+           levels[count - 1] >= 20 * levels[(count - 1) / 2];
+}
+
 static void find_levels(struct sweep_column *column, size_t runs, struct arena *arena)
 {
     double *levels = column->levels = ARENA_NEW(arena, double, runs);
@@ -150,7 +157,7 @@ static void find_levels(struct sweep_column *column, size_t runs, struct arena *
             levels[column->level_count++] = levels[i];
     }
     column->axis.log =
-        column->role == COLUMN_PARAMETER && is_geometric(levels, column->level_count);
+        column->role == COLUMN_PARAMETER && (is_geometric(levels, column->level_count) || is_crowded(levels, column->level_count));
 }
 
 size_t column_level(const struct sweep_column *column, size_t run)

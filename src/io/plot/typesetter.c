@@ -32,15 +32,6 @@ struct typesetter {
     PANGO_FUNCTIONS(DECLARE)
 };
 
-#ifdef __SANITIZE_ADDRESS__
-/* Fontconfig keeps its pointers as offsets, which the leak checker cannot follow. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libfontconfig\n";
-}
-#endif
-
 /* The library stays: GLib cannot be unloaded. */
 static bool load_pango(struct typesetter *typesetter)
 {
