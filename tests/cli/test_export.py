@@ -211,7 +211,8 @@ class Tables(ExportTest):
         self.simulate("machine", MACHINE, "--set", "output={bodies: [wheel]}")
         for text, advice in [("bob.speed", "output.bodies"), ("thread.angle", "output.bodies"),
                              ("sum_of('*', it.speed)", "output.bodies"),
-                             ("axle.force", "[joint_force]"), ("touching(bob, floor)", "[contacts]"),
+                             ("axle.force", "[joint_force]"),
+                             ("touching(bob, floor)", "[contacts]"),
                              ("1 + whel.speed", '--value:1:5: error: unknown name "whel"')]:
             self.assertIn(advice, self.call("export", "machine.h5", "--value", text, "-o", "x.csv",
                                             status=2).stderr)
@@ -224,7 +225,8 @@ class Tables(ExportTest):
         self.assertEqual((self.folder / "ours.csv").read_text(),
                          (self.folder / "own.csv").read_text())
         self.call("export", "spring.sweep.h5", "-o", "copy.h5")
-        self.assertEqual(contents(self.folder / "copy.h5"), contents(self.folder / "spring.sweep.h5"))
+        self.assertEqual(contents(self.folder / "copy.h5"),
+                         contents(self.folder / "spring.sweep.h5"))
         self.assertIn("--keep-runs",
                       self.call("export", "spring.sweep.h5", "-o", "x.glb", status=2).stderr)
         self.call("export", "spring.sweep.h5", "--value", "t", "-o", "x.csv", status=2)
@@ -275,7 +277,8 @@ class Scenes(ExportTest):
         for t, place, turn in zip(times, places, glb.track(glb.nodes["brick"], "rotation")[1]):
             assert_same_points(z_up(place + rotate(turn, attributes["POSITION"])), brick_corners(t),
                                1e-4)
-        assert_allclose(np.linalg.norm(glb.primitive("late")[0]["POSITION"], axis=1), 0.5, rtol=1e-6)
+        ball = glb.primitive("late")[0]["POSITION"]
+        assert_allclose(np.linalg.norm(ball, axis=1), 0.5, rtol=1e-6)
         assert_array_equal(glb.track(glb.nodes["late"], "scale")[1][:, 0], times > 0.21)
         self.assertIsNone(glb.track(glb.nodes["floor"], "translation"))
 
@@ -306,6 +309,22 @@ class Scenes(ExportTest):
         triangles = np.array([cell for cell in cells if brick[cell[0]]])
         assert_allclose(volume(last["position"], triangles), 6, rtol=1e-6)
         assert_array_equal(last["position"][last["body"] == 4], self.sheet["position"][-1])
+
+    def test_a_soft_body_comes_and_goes_with_a_rigid_one(self):
+        self.simulate("flight", FLIGHT + """\
+  - {at: 0.2, enable: sheet}
+  - {when: t > 0.345, disable: sheet}
+  - {when: t > 0.345, disable: late}
+""", "--set", "soft_bodies.sheet.enabled=false")
+        with h5py.File(self.folder / "flight.h5") as file:
+            there = file["bodies/state"][:, 2] != 2
+        self.assertEqual(there.sum(), 15)
+        self.call("export", "flight.h5", "-o", "flight.glb")
+        glb = Glb(self.folder / "flight.glb")
+        assert_array_equal(glb.track(glb.nodes["sheet[]"], "scale")[1][:, 0], there)
+        self.call("export", "flight.h5", "-o", "flight.pvd")
+        grids = sorted((self.folder / "flight.frames").iterdir())
+        assert_array_equal([4 in read_grid(path)["body"] for path in grids], there)
 
     def test_a_new_series_replaces_the_old_frames_and_nothing_else(self):
         self.call("export", "flight.h5", "-o", "a.pvd")

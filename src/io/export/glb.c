@@ -19,7 +19,7 @@ static const double colours[][4] = {
 };
 
 struct track {
-    uint32_t body;
+    uint32_t body, node;
     enum property property;
     uint64_t offset; /* of its next key, in the buffer */
     float *keys;     /* a block of them */
@@ -104,7 +104,8 @@ static uint32_t add_mesh(struct gltf *gltf, const struct primitive *primitives, 
         if (part->indices != NO_INDEX)
             json_integer(json, "indices", part->indices);
         json_integer(json, "mode", part->mode);
-        json_integer(json, "material", is_scenery ? 0 : 1 + index % (COUNT_OF(colours) - 1));
+        json_integer(json, "material",
+                     is_scenery ? 0 : 1 + index % (uint32_t)(COUNT_OF(colours) - 1));
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -137,6 +138,21 @@ static struct json *open_node(struct gltf *gltf, const char *name, bool is_root)
     return json;
 }
 
+/* Gives the open node a property of the body, and a track if that changes. */
+static void add_property(struct film *film, uint32_t body, enum property property, bool changes)
+{
+    struct json *json = &film->gltf.lists[GLTF_NODES];
+    struct track track = {body, film->gltf.counts[GLTF_NODES] - 1, property};
+    if (changes)
+        ARRAY_APPEND(&film->stage.arena, film->tracks, track);
+    float values[4];
+    read_property(film, body, property, values);
+    json_open(json, property_names[property], '[');
+    for (size_t i = 0; i < width_of(property); i++)
+        json_number(json, NULL, values[i]);
+    json_close(json, ']');
+}
+
 static void add_body(struct film *film, uint32_t body)
 {
     const struct model *model = film->stage.playback.model;
@@ -146,18 +162,10 @@ static void add_body(struct film *film, uint32_t body)
     struct json *json = open_node(&film->gltf, model_name(model, body), is_rigid);
     if (actor->costume != NO_INDEX)
         json_integer(json, "mesh", actor->costume);
-    const bool changes[] = {actor->moves, actor->turns && is_rigid, actor->vanishes && is_rigid};
-    for (enum property property = TRANSLATION; property <= SCALE; property++) {
-        if (changes[property])
-            ARRAY_APPEND(&film->stage.arena, film->tracks, ((struct track){body, property}));
-        if (property != TRANSLATION && !is_rigid)
-            continue;
-        float values[4];
-        read_property(film, body, property, values);
-        json_open(json, property_names[property], '[');
-        for (size_t i = 0; i < width_of(property); i++)
-            json_number(json, NULL, values[i]);
-        json_close(json, ']');
+    add_property(film, body, TRANSLATION, actor->moves);
+    if (is_rigid) {
+        add_property(film, body, ROTATION, actor->turns);
+        add_property(film, body, SCALE, actor->vanishes);
     }
     json_close(json, '}');
 }
@@ -243,6 +251,7 @@ static bool add_soft_body(struct film *film, const struct soft_body *soft,
     text_format(&name, "%s[]", soft->body.name);
     struct json *json = open_node(&film->gltf, text_string(&name), true);
     add_particle_nodes(json, "children", film, soft);
+    add_property(film, soft->first, SCALE, film->stage.actors[soft->first].vanishes);
     json_close(json, '}');
     json->text.failed |= name.failed;
     text_free(&name);
@@ -293,7 +302,7 @@ static void add_channel(struct film *film, struct track *track, uint32_t times, 
     json = gltf_open_item(gltf, GLTF_CHANNELS);
     json_integer(json, "sampler", gltf->counts[GLTF_SAMPLERS] - 1);
     json_open(json, "target", '{');
-    json_integer(json, "node", film->nodes[track->body]);
+    json_integer(json, "node", track->node);
     json_string(json, "path", property_names[track->property]);
     json_close(json, '}');
     json_close(json, '}');

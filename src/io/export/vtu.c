@@ -94,11 +94,12 @@ static size_t add_bodies(struct vtu *vtu, const struct stage *stage)
             i < model->rigid_count ? NULL : model_soft(model, i - model->rigid_count);
         const char *name = soft ? soft->body.name : model_name(model, i);
         add_value(vtu, VTU_NAMES, name, strlen(name) + 1);
-        if (!stage->actors[soft ? soft->first : i].shown)
+        uint32_t body = soft ? soft->first : i;
+        if (!stage->actors[body].shown || stage->playback.state.status[body] == STATUS_DISABLED)
             continue;
         if (soft)
             add_soft_body(vtu, stage, soft, (int32_t)i);
-        else if (stage->playback.state.status[i] != STATUS_DISABLED)
+        else
             add_costume(vtu, stage, i, (int32_t)i);
     }
     return count;

@@ -119,40 +119,66 @@ static void set_touching(struct state *state, uint64_t key, bool touches)
         *place = key;
 }
 
-static bool replay_event(struct playback *playback, size_t row)
+/* A frame has the statuses of the rigid bodies alone. */
+static void switch_soft_body(struct playback *playback, const char *name, bool enabled)
 {
-    const char *const *kind = cursor_row(&playback->events[KIND], row);
-    const char *const *first = cursor_row(&playback->events[FIRST_NAME], row);
-    const char *const *second = cursor_row(&playback->events[SECOND_NAME], row);
-    if (!kind || !first || !second)
-        return false;
-    uint32_t a = names_find(&playback->model->body_names, *first);
-    uint32_t b = names_find(&playback->model->body_names, *second);
-    bool begins = strcmp(*kind, "begin") == 0;
-    if (strcmp(*kind, "break") == 0 && b != NO_INDEX && playback->model->joints.count)
-        break_joint(playback, *first, b);
-    else if ((begins || strcmp(*kind, "end") == 0) && playback->follows_touching && a != NO_INDEX &&
+    uint32_t index = names_find(&playback->model->soft_names, name);
+    if (index == NO_INDEX)
+        return;
+    const struct soft_body *soft = model_soft(playback->model, index);
+    memset(playback->state.status + soft->first, enabled ? STATUS_AWAKE : STATUS_DISABLED,
+           soft->count);
+}
+
+static bool is_switch(const char *kind)
+{
+    return strcmp(kind, "enable") == 0 || strcmp(kind, "disable") == 0;
+}
+
+static void replay_event(struct playback *playback, const char *kind, const char *first,
+                         const char *second)
+{
+    uint32_t a = names_find(&playback->model->body_names, first);
+    uint32_t b = names_find(&playback->model->body_names, second);
+    bool begins = strcmp(kind, "begin") == 0;
+    if (is_switch(kind))
+        switch_soft_body(playback, first, strcmp(kind, "enable") == 0);
+    else if (strcmp(kind, "break") == 0 && b != NO_INDEX && playback->model->joints.count)
+        break_joint(playback, first, b);
+    else if ((begins || strcmp(kind, "end") == 0) && playback->follows_touching && a != NO_INDEX &&
              b != NO_INDEX)
         set_touching(&playback->state, body_pair_key(a, b), begins);
-    return true;
+}
+
+static void rewind_events(struct playback *playback)
+{
+    const struct model *model = playback->model;
+    playback->next_event = playback->state.touching.count = 0;
+    for (size_t i = 0; i < model->joints.count; i++)
+        playback->state.joint_states[i].broken = false;
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        switch_soft_body(playback, model_soft(model, i)->body.name,
+                         model_soft(model, i)->body.enabled);
 }
 
 bool history_replay_events(struct playback *playback, bool from_start)
 {
-    struct state *state = &playback->state;
-    size_t joint_count = playback->model->joints.count;
-    if (from_start) {
-        playback->next_event = state->touching.count = 0;
-        for (size_t i = 0; i < joint_count; i++)
-            state->joint_states[i].broken = false;
-    }
-    size_t rows = joint_count || playback->follows_touching ? playback->events[TICK].rows : 0;
-    for (; playback->next_event < rows; playback->next_event++) {
-        const int64_t *tick = cursor_row(&playback->events[TICK], playback->next_event);
-        if (tick && *tick > state->tick)
-            break;
-        if (!tick || !replay_event(playback, playback->next_event))
+    const struct model *model = playback->model;
+    struct cursor *events = playback->events;
+    if (from_start)
+        rewind_events(playback);
+    bool matter = model->joints.count || model->soft_bodies.count || playback->follows_touching;
+    for (; matter && playback->next_event < events[TICK].rows; playback->next_event++) {
+        const int64_t *tick = cursor_row(&events[TICK], playback->next_event);
+        const char *const *kind = cursor_row(&events[KIND], playback->next_event);
+        const char *const *first = cursor_row(&events[FIRST_NAME], playback->next_event);
+        const char *const *second = cursor_row(&events[SECOND_NAME], playback->next_event);
+        if (!tick || !kind || !first || !second)
             return false;
+        /* A switch acts after its tick's frame. */
+        if (is_switch(*kind) ? *tick >= playback->state.tick : *tick > playback->state.tick)
+            break;
+        replay_event(playback, *kind, *first, *second);
     }
     return true;
 }

@@ -9,7 +9,8 @@
 void history_open(struct playback *playback);
 /* Finds the bodies' angles and the joints' coordinates, this long after the frame before. */
 void history_count_turns(struct playback *playback, double seconds);
-/* Brings the broken joints and the touching pairs up to the state's tick. */
+/* Brings the broken joints, the touching pairs and the particles' statuses up to the state's tick.
+ */
 bool history_replay_events(struct playback *playback, bool from_start);
 
 #endif
