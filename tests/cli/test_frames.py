@@ -115,6 +115,13 @@ events: [{at: 0.5, disable: tie}]
             self.assertAlmostEqual(np.ptp(after), metre, delta=2)
             self.assertAlmostEqual((after.mean() - before.mean()) / metre, 1, delta=0.01)
 
+    def test_a_body_that_has_diverged_is_replaced_by_a_warning_in_red(self):
+        self.run_scene(FLAT.replace("duration: 1", "duration: 20")
+                       + "forces: [{type: spring, a: disc, stiffness: 1e12, rest_length: 1}]")
+        picture = self.draw(INSIDE_2D, "--frame", "end")
+        self.assertFalse(first_body(picture).any())
+        self.assertTrue((picture[0] > picture[1] + 100).any())
+
     def test_an_empty_scene_is_drawn_in_the_vector_formats(self):
         self.run_scene("world: {ticks: 1}")
         for name, start in ("frame.svg", b"<?xml"), ("frame.pdf", b"%PDF"):

@@ -27,6 +27,17 @@ void draw_heading(struct canvas *canvas, const char *title, double time, int dig
                 (struct lettering){11, .bold = true, .room = PAGE_WIDTH - 3 * MARGIN - width});
 }
 
+void draw_losses(struct canvas *canvas, size_t count)
+{
+    if (count == 0)
+        return;
+    char text[80];
+    format_into(text, sizeof text, "%zu %s diverged, and cannot be drawn", count,
+                count == 1 ? "body has" : "bodies have");
+    canvas_set_colour(canvas, COLOUR_ERROR);
+    canvas_text(canvas, PAGE_WIDTH / 2.0, HEADING_HEIGHT + 30, text, (struct lettering){10, 0.5});
+}
+
 /* Returns where the next entry starts. */
 static double draw_entry(struct canvas *canvas, double x, enum sign sign, struct colour colour,
                          const char *label, double room)
@@ -98,7 +109,7 @@ void draw_scale(struct canvas *canvas, const struct camera *camera)
     canvas_text(canvas, right - length / 2, y - 8, label, centred);
 
     double x = MARGIN + 20;
-    y -= 10;
+    y -= 4;
     for (int axis = 0; axis < 3; axis++) {
         dvec3 way = camera_turn(camera, vec_axis(axis));
         double seen = hypot(way.x, way.y), reach = 16 + 6 / seen;

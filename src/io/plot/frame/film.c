@@ -20,7 +20,7 @@ static bool sketch_sample(struct film *film, const struct shot *shot, size_t i, 
     return footage_sketch(film->footage, shot->from + share * (shot->to - shot->from));
 }
 
-static bool survey(struct film *film, const struct shot *shot, struct viewpoint view)
+static bool survey(struct film *film, const struct shot *shot, struct viewpoint view, bool focused)
 {
     const struct playback *playback = &film->footage->playback;
     const struct sketch *sketch = &film->footage->sketch;
@@ -30,16 +30,19 @@ static bool survey(struct film *film, const struct shot *shot, struct viewpoint 
         count = playback->frame_count;
     if (shot->to == shot->from)
         count = 1;
-arena_free(&film->stage.scratch);
-stage_begin(&film->stage, &playback->model->settings, view); if (shot->focus_size > 0) stage_focus(&film->stage, shot->focus, shot->focus_size);
-for (size_t i = 0; i < count; i++) {
+    arena_free(&film->stage.scratch);
+    stage_begin(&film->stage, &playback->model->settings, view);
+    if (focused)
+        stage_focus(&film->stage, shot->focus, shot->focus_size);
+    for (size_t i = 0; i < count; i++) {
         if (!sketch_sample(film, shot, i, count))
             return false;
         stage_see(&film->stage, sketch);
         for (int sign = 0; sign < SIGN_COUNT; sign++)
             film->signs[sign] += sketch->counts[sign];
     }
-    stage_set(&film->stage, sketch); return has_memory(film, playback->reader.problems);
+    stage_set(&film->stage, sketch);
+    return has_memory(film, playback->reader.problems);
 }
 
 bool film_prepare(struct film *film, struct footage *footage, const struct shot *shot,
@@ -48,10 +51,14 @@ bool film_prepare(struct film *film, struct footage *footage, const struct shot 
     const struct model *model = footage->playback.model;
     *film = (struct film){footage, shot->title};
     struct viewpoint view = shot->view;
-if ((shot->paths && !footage_trace_paths(footage)) || !survey(film, shot, view)) return false;
-if (shot->may_turn && stage_prefers_view(&film->stage, &footage->sketch, &view) && !survey(film, shot, view)) return false;
+    if ((shot->paths && !footage_trace_paths(footage)) || !survey(film, shot, view, false))
+        return false;
+    bool turned = shot->may_turn && stage_prefers_view(&film->stage, &footage->sketch, &view);
+    bool focused = shot->focus_size > 0;
+    if ((turned || focused) && !survey(film, shot, view, focused))
+        return false;
     struct inset box = picture_inset(film->stage.flat);
-    camera_fit(&film->stage.eye, box.width, box.height, shot->focus_size > 0 ? 0 : PICTURE_MARGIN);
+    camera_fit(&film->stage.eye, box.width, box.height, focused ? 0 : PICTURE_MARGIN);
     if (film->stage.flat ||
         !renderer_create(&film->renderer, &film->stage, box.width, box.height, model->body_count))
         return has_memory(film, problems);
@@ -122,11 +129,14 @@ static void draw_marks(const struct film *film, struct canvas *canvas)
     ARRAY_EACH(const struct sign_mark, mark, sketch->marks) {
         vec3 at;
         camera_project(eye, mark->point, at);
-        if (!(fabsf(at[0]) < 2 * PAGE_WIDTH && fabsf(at[1]) < 2 * PAGE_HEIGHT) || mark->radius >= least_seen)
+        if (!(fabsf(at[0]) < 2 * PAGE_WIDTH && fabsf(at[1]) < 2 * PAGE_HEIGHT) ||
+            mark->radius >= least_seen)
             continue;
         size_t crowd = sketch->counts[mark->sign];
-        bool hidden = !film->stage.flat && renderer_hider(&film->renderer, mark->point, 16 * crowd_scale(crowd) / eye->scale);
-        struct sign_mark placed = {mark->sign, vec(at[0], at[1], 0), mark->colour, camera_turn(eye, mark->normal)};
+        bool hidden = !film->stage.flat && renderer_hider(&film->renderer, mark->point,
+                                                          16 * crowd_scale(crowd) / eye->scale);
+        struct sign_mark placed = {mark->sign, vec(at[0], at[1], 0), mark->colour,
+                                   camera_turn(eye, mark->normal)};
         if (!hidden || crowd <= MOST_FAINT_MARKS)
             draw_mark(canvas, placed, crowd, hidden ? 0.35 : 1);
     }
@@ -166,6 +176,7 @@ bool film_draw(struct film *film, double time, const char *path, struct problems
     /* Enough decimals to tell one tick from the next. */
     int digits = (int)fmax(ceil(-log10(playback->model->settings.dt) - 1e-9), 0);
     draw_heading(&canvas, film->title, playback->time, digits);
+    draw_losses(&canvas, film->footage->lost);
     for (int sign = 0; sign < SIGN_COUNT; sign++)
         film->signs[sign] += film->footage->sketch.counts[sign];
     draw_legend(&canvas, playback->model, film->signs);

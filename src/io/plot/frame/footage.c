@@ -100,16 +100,21 @@ void footage_close(struct footage *footage)
     playback_close(&footage->playback);
 }
 
-/* A body that has diverged, or gone beyond what floats can hold, is left out. */
+/* It is not finite, or beyond what floats can hold. */
+static bool is_lost(const struct state *state, uint32_t body)
+{
+    dquat turn = state->bodies.orientation[body];
+    return !(vec_size(state->bodies.position[body]) < 1e30 && quat_dot(turn, turn) < 2);
+}
+
 static bool is_visible(const struct footage *footage, uint32_t body)
 {
     const struct state *state = &footage->playback.state;
     const struct soft_body *soft = model_owner(footage->playback.model, body);
     bool enabled = state->status[body] != STATUS_DISABLED;
-    dquat turn = state->bodies.orientation[body];
     return footage->known[body] &&
            (soft ? switched_is_on(footage->softs[soft->index], enabled) : enabled) &&
-           vec_size(state->bodies.position[body]) < 1e30 && quat_dot(turn, turn) < 2;
+           !is_lost(state, body);
 }
 
 bool footage_trace_paths(struct footage *footage)
@@ -165,8 +170,11 @@ bool footage_sketch(struct footage *footage, double time)
     ARRAY_EACH(const struct switch_row, row, footage->switches)
         if (row->tick < playback->state.tick)
             *row->target = row->value;
-    for (uint32_t i = 0; i < playback->model->body_count; i++)
+    footage->lost = 0;
+    for (uint32_t i = 0; i < playback->model->body_count; i++) {
         footage->shown[i] = is_visible(footage, i);
+        footage->lost += is_lost(&playback->state, i);
+    }
     sketch_moment(&footage->sketch,
                   &(struct moment){playback->model, &playback->state, playback->time,
                                    footage->shown, footage->sources, footage->rays,

@@ -11,6 +11,8 @@ struct footage {
     struct sketch sketch;
     double start, end; /* s: of the first frame and the last */
 
+    size_t lost; /* bodies and particles that the sketch lacks, because they have diverged */
+
     /* Its own, in the playback's arena. */
     bool *known, *shown;
     enum switching *sources, *rays, *softs;
