@@ -5,6 +5,7 @@
 
 #define MARGIN 14.0
 #define LINE_HEIGHT 13.5
+#define LONGEST_LINE 660.0
 #define LEFT_OF_PANEL 62.0
 #define RIGHT_OF_PANEL 12.0
 #define BELOW_PANEL 42.0
@@ -87,7 +88,7 @@ static double set_heading(struct page *page)
     for (size_t i = 0; i < chart->remarks.count; i++) {
         const struct remark *remark = chart->remarks.items[i];
         double indent = remark->number ? 2 * BADGE_RADIUS + 5 : 0;
-        struct flow flow = flow_at(MARGIN + indent, y + 2, width - indent);
+        struct flow flow = flow_at(MARGIN + indent, y + 2, fmin(width - indent, LONGEST_LINE));
         if (page->draws && remark->number)
             badge_draw(page->canvas, remark, MARGIN + BADGE_RADIUS, flow.next.y);
         set_words(page, &flow, remark->heading, true, remark->colour);

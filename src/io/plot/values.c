@@ -59,13 +59,14 @@ static struct panel *panel_for(struct overlay *overlay, const struct sampled *va
 static void add_lines(struct overlay *overlay, struct panel *panel, const struct sampled *value,
                       const double *x, bool is_alone)
 {
-    static const char *const axes[] = {"x", "y", "z"};
+
     if (!is_alone)
         panel->y.name = "value";
     for (int i = 0; i < value->width; i++) {
         const char *label = is_alone ? NULL : value->text;
         if (value->width > 1)
-            label = is_alone ? axes[i] : chart_text(overlay->chart, "%s: %s", label, axes[i]);
+            label = chart_text(overlay->chart, "%s%s%c", is_alone ? "" : label,
+                               is_alone ? "" : ": ", 'x' + i);
         overlay_add_line(
             overlay, panel, overlay->run, label,
             (struct series){{STROKE_LINE}, x, value->components[i], overlay->playback.frame_count});
