@@ -195,6 +195,11 @@ class Sweeps(PlotTest):
         self.assertIn("it has", self.call("plot", "s.h5", "--by", "v", "-o", "a.png",
                                           status=2).stderr)
 
+    def test_a_logarithmic_heat_map_refuses_a_side_that_reaches_zero(self):
+        self.sweep("--vary", "vx=0,1,2", "--vary", "vy=1,2")
+        result = self.call("plot", "s.h5", "--log", "x", "-o", "a.png", status=2)
+        self.assertIn('"vx" takes 0', result.stderr)
+
     def test_samples_give_a_scatter_and_replicates_a_histogram(self):
         self.sweep("--set", "sweep={method: latin, samples: 20, vary: {vx: {from: 0, to: 1}}}")
         self.assertEqual(kinds(self.panel("s.h5", "--value", "reach")), ["dots"])

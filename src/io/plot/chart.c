@@ -14,6 +14,20 @@ const char *chart_text(struct chart *chart, const char *format, ...)
     return text ? text : "";
 }
 
+const char *chart_units(struct chart *chart, const char *units)
+{
+    char raised[128];
+    format_into(raised, sizeof raised, "%s", units);
+    /* Either spelling takes two bytes. */
+    for (char *at = strchr(raised, '^'); at; at = strchr(at + 1, '^'))
+        if ((at[1] == '2' || at[1] == '3') && (!at[2] || !strchr("0123456789.", at[2]))) {
+            const char *power = at[1] == '2' ? "²" : "³";
+            at[0] = power[0];
+            at[1] = power[1];
+        }
+    return chart_text(chart, "%s", raised);
+}
+
 void *chart_append(struct chart *chart, struct list *list, const void *item, size_t size)
 {
     void *copy = arena_copy(&chart->arena, item, 1, size);

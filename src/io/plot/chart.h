@@ -86,6 +86,8 @@ struct plot_request {
 
 /* Never NULL. */
 const char *chart_text(struct chart *chart, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A copy with "m^2" as "m²". Never NULL. */
+const char *chart_units(struct chart *chart, const char *units);
 /* Appends a copy to one of the chart's lists, and returns the copy or NULL. */
 void *chart_append(struct chart *chart, struct list *list, const void *item, size_t size);
 #define CHART_ADD(chart, list, type, ...)                                                          \

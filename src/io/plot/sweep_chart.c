@@ -93,6 +93,13 @@ static void add_panel(struct choice *choice, void (*draw)(const struct sweep_plo
     struct sweep_column across = x ? *x : *value, other = by ? *by : *value;
     across.axis.log |= choice->request->log_x;
     other.axis.log |= choice->request->log_y && draw == sweep_draw_map;
+    for (int i = 0; draw == sweep_draw_map && choice->table.is_grid && i < 2; i++) {
+        const struct sweep_column *side = i ? &other : &across;
+        if (side->axis.log && !side->axis.categories.count && side->levels[0] <= 0)
+            problem_at(choice->problems, NOWHERE,
+                       "--log needs positive values along a heat map, and \"%s\" takes %g",
+                       side->axis.name, side->levels[0]);
+    }
     struct panel *panel = &chart->panels[chart->panel_count++];
     draw(&(struct sweep_plot){chart, &choice->table, panel, value, x ? &across : NULL,
                               by ? &other : NULL});

@@ -23,7 +23,7 @@ static const char *metric_units(struct chart *chart, const struct scene *scene, 
     for (size_t i = 0; scene && i < scene->model.metrics.count; i++) {
         const struct measurement *metric = scene->model.metrics.items[i];
         if (strcmp(metric->name, name) == 0)
-            return chart_text(chart, "%s", expr_unit(metric->value.expr, &scene->model).text);
+            return chart_units(chart, expr_unit(metric->value.expr, &scene->model).text);
     }
     return "";
 }
@@ -56,10 +56,11 @@ static void add_feeds(struct sweep_columns *table, struct chart *chart, const st
         name = field_name(field);
     else if (field->type != H5_INTEGER && field->type != H5_REAL)
         return;
-    column.axis.units = chart_text(chart, "%s", field->units ? field->units : "");
+    column.axis.units = chart_units(chart, field->units ? field->units : "");
     if (!column.axis.units[0] && column.role != COLUMN_BOOKKEEPING)
-        column.axis.units =
-            column.role == COLUMN_METRIC ? metric_units(chart, scene, name) : parameter_units(name);
+        column.axis.units = column.role == COLUMN_METRIC
+                                ? metric_units(chart, scene, name)
+                                : chart_units(chart, parameter_units(name));
     column.width = field->scale ? field->width : 1;
     if (field->scale) {
         column.samples = arena_copy(&chart->arena, field->samples, field->width, sizeof(double));
@@ -157,7 +158,8 @@ static void find_levels(struct sweep_column *column, size_t runs, struct arena *
             levels[column->level_count++] = levels[i];
     }
     column->axis.log =
-        column->role == COLUMN_PARAMETER && (is_geometric(levels, column->level_count) || is_crowded(levels, column->level_count));
+        column->role == COLUMN_PARAMETER &&
+        (is_geometric(levels, column->level_count) || is_crowded(levels, column->level_count));
 }
 
 size_t column_level(const struct sweep_column *column, size_t run)

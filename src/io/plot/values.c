@@ -17,7 +17,7 @@ static bool compile(struct overlay *overlay, struct sampled *value, const char *
     *value = (struct sampled){text, .expr = playback_compile(playback, option, text)};
     if (!value->expr)
         return false;
-    value->units = chart_text(overlay->chart, "%s", expr_unit(value->expr, playback->model).text);
+    value->units = chart_units(overlay->chart, expr_unit(value->expr, playback->model).text);
     value->width = expr_is_vector(value->expr) ? 3 : 1;
     for (int i = 0; i < value->width; i++)
         value->components[i] = ARENA_NEW(&overlay->chart->arena, double, playback->frame_count);
