@@ -403,6 +403,14 @@ class Safety(ExportTest):
         self.call("export", "spring.yaml", "-o", "a.csv", status=2)
         self.assertEqual(self.snapshot(), before)
 
+    def test_a_part_with_no_frame_is_refused(self):
+        self.call("run", "spring.yaml", "--ticks", 1)
+        with h5py.File(self.folder / "spring.h5", "r+") as file:
+            file["committed_frames"][()] = 0
+        for output in ["a.csv", "a.h5"]:
+            refusal = self.call("export", "spring.h5", "-o", output, status=2)
+            self.assertIn("no frame", refusal.stderr)
+
     def test_a_file_larger_than_memory(self):
         most = 128 << 20
 

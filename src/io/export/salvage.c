@@ -218,7 +218,7 @@ bool export_run_h5(struct export_job *job)
 {
     struct copy copy = {0};
     bool written = run_reader_open(&copy.reader, job->input, job->problems) &&
-                   write_beside_part(job, &copy, copy_run);
+                   run_reader_needs_frames(&copy.reader) && write_beside_part(job, &copy, copy_run);
     run_reader_close(&copy.reader);
     return written;
 }

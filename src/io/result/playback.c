@@ -291,10 +291,7 @@ bool playback_open(struct playback *playback, const char *path, struct problems 
     if (!run_reader_open(reader, path, problems))
         return false;
     playback->frame_count = reader->frame_count;
-    if (playback->frame_count == 0)
-        return problem_at(problems, NOWHERE,
-                          "\"%s\" has no frame yet: its run ended before it wrote one", path);
-    if (!load_scene(playback) || !allocate(playback))
+    if (!run_reader_needs_frames(reader) || !load_scene(playback) || !allocate(playback))
         return false;
     add_totals(playback);
     add_bodies(playback);

@@ -226,6 +226,13 @@ bool run_reader_open(struct run_reader *reader, const char *path, struct problem
     return !reader->failed;
 }
 
+bool run_reader_needs_frames(struct run_reader *reader)
+{
+    return reader->frame_count > 0 ||
+           problem_at(reader->problems, NOWHERE,
+                      "\"%s\" has no frame: its run has not yet committed one", reader->path);
+}
+
 void run_reader_close(struct run_reader *reader)
 {
     h5_close(&reader->h5);

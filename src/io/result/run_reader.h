@@ -35,6 +35,8 @@ struct run_reader {
 /* Close it whatever this returns. */
 bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems);
 void run_reader_close(struct run_reader *reader);
+/* Refuses a part with no committed frame. */
+bool run_reader_needs_frames(struct run_reader *reader);
 /* Reports that this part of the file is damaged, or that memory ran out. Returns NULL. */
 void *run_reader_fail(struct run_reader *reader, const char *what);
 
