@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 16, CACHE_LINE = 64, SMALLEST_BLOCK = 16 << 10, LARGEST_SPARE = 64 << 20 };
 
@@ -12,6 +13,21 @@ struct arena_block {
     _Alignas(ALIGNMENT) unsigned char bytes[];
 };
 
+/* Aligned to a cache line at least. Large pieces ask for huge pages: a tick that walks through
+ * megabytes otherwise spends much of its time on missing the TLB. */
+static void *allocate_lines(size_t bytes)
+{
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t unit = bytes < HUGE_PAGE / 2 ? CACHE_LINE : HUGE_PAGE;
+    bytes = (bytes / unit + 1) * unit;
+    void *memory = aligned_alloc(unit, bytes);
+#ifdef MADV_HUGEPAGE
+    if (memory && unit == HUGE_PAGE)
+        (void)madvise(memory, bytes, MADV_HUGEPAGE); /* only a hint */
+#endif
+    return memory;
+}
+
 static bool add_block(struct arena *arena, size_t needed)
 {
     size_t size = arena->newest ? 2 * arena->newest->size : SMALLEST_BLOCK;
@@ -19,7 +35,7 @@ static bool add_block(struct arena *arena, size_t needed)
         size = LARGEST_SPARE;
     if (size < needed)
         size = needed;
-    struct arena_block *block = malloc(sizeof *block + size);
+    struct arena_block *block = allocate_lines(sizeof *block + size);
     if (!block)
         return false;
     *block = (struct arena_block){.older = arena->newest, .size = size};
@@ -114,7 +130,7 @@ bool array_grow(struct arena *arena, struct array *array, size_t count, size_t s
     void *items = NULL;
     if (count < UINT32_MAX && !__builtin_mul_overflow(capacity, size, &bytes) &&
         bytes < SIZE_MAX / 4)
-        items = aligned_alloc(CACHE_LINE, (bytes / CACHE_LINE + 1) * CACHE_LINE);
+        items = allocate_lines(bytes);
     if (!items) {
         arena->failed = true;
         return false;
