@@ -29,7 +29,7 @@ enum { PATIENCE = 7, EASY_STEPS = 2 };
 
 /* By member. */
 struct vectors {
-    struct six *velocity, *change, *step;
+    struct six *change, *step;
 };
 
 static double row_times(const struct row *row, const struct block *block, const struct six *vector)
@@ -69,35 +69,40 @@ static inline double project(const struct block *block, double *values)
     return shrink;
 }
 
-static double coulomb_radius(const struct system *system, const struct block *block)
+/* By how much a block misses its law, as a speed. */
+static double miss(const struct system *system, const struct block *block, const struct row *rows)
 {
-    double load = 0;
-    for (uint32_t i = 0; i < block->load_count; i++)
-        load += system->rows.items[block->first_load + i].impulse;
-    return block->coefficient * load;
+    double weight = block->weight;
+    if (block->size == 1)
+        return fabs(scalar_clamp(rows->rate, (rows->impulse - block->high) * weight,
+                                 (rows->impulse - block->low) * weight));
+    double radius = scalar_max(block_radius(system, block), 0) * weight;
+    double values[3], square = 0, worst = 0;
+    for (uint32_t i = 0; i < block->size; i++) {
+        values[i] = rows[i].impulse * weight - rows[i].rate;
+        square += values[i] * values[i];
+    }
+    double shrink = radius == 0 ? 0 : square < radius * radius ? 1 : radius / sqrt(square);
+    for (uint32_t i = 0; i < block->size; i++)
+        worst = scalar_max(worst, fabs(values[i] * shrink - rows[i].impulse * weight));
+    return worst;
 }
 
-/* Sets the rates, and returns the largest by which a block misses its law. */
-static double measure(struct system *system, struct six *velocity)
+__attribute__((flatten)) double system_measure(struct system *system)
 {
-    memset(velocity, 0, system->members.count * sizeof *velocity);
+    struct six *velocity = system->vectors.items;
+    for (size_t node = 0; node < system->members.count; node++)
+        velocity[node] = (struct six){0};
     ARRAY_EACH(const struct block, block, system->blocks)
         for (uint32_t i = block->first; i < block->first + block->size; i++)
             add_row_times(velocity, &system->rows.items[i], block, system->rows.items[i].impulse);
 
     double worst = 0;
-    ARRAY_EACH(struct block, block, system->blocks) {
+    ARRAY_EACH(const struct block, block, system->blocks) {
         struct row *rows = &system->rows.items[block->first];
-        double values[3], held = block->radius;
-        for (uint32_t i = 0; i < block->size; i++) {
-            rows[i].rate = rows[i].free + row_times(&rows[i], block, velocity);
-            values[i] = rows[i].impulse - rows[i].rate / block->weight;
-        }
-        block->radius = coulomb_radius(system, block);
-        project(block, values);
-        block->radius = held;
         for (uint32_t i = 0; i < block->size; i++)
-            worst = scalar_max(worst, fabs(values[i] - rows[i].impulse) * block->weight);
+            rows[i].rate = rows[i].free + row_times(&rows[i], block, velocity);
+        worst = scalar_max(worst, miss(system, block, rows));
     }
     system->error = worst;
     return worst;
@@ -258,17 +263,6 @@ static bool analyse(struct system *system)
     return fits && isfinite(cholesky_analyse(&system->matrix, DBL_MAX));
 }
 
-/* The points of a patch then take up friction as they bear the load, and reach their bounds
- * together. */
-static double share_of_load(const struct system *system, const struct block *block)
-{
-    const struct row *rows = system->rows.items;
-    double most = 0;
-    for (uint32_t i = 0; i < block->peer_count; i++)
-        most = scalar_max(most, rows[block->first_peer + i].impulse);
-    return most > 0 ? scalar_max(rows[block->first_load].impulse / most, 1e-3) : 1;
-}
-
 /* A light body may have the whole island's weight on it. */
 static void set_penalties(struct system *system, double penalty)
 {
@@ -282,7 +276,7 @@ static void set_penalties(struct system *system, double penalty)
                 lighter =
                     scalar_min(lighter, system->members.items[block->node[side]].dynamics->mass);
         block->penalty = scalar_min(penalty * mass / lighter, most_penalty) *
-                         share_of_load(system, block) / block->weight;
+                         block_share_of_load(system, block) / block->weight;
     }
 }
 
@@ -292,7 +286,7 @@ static bool let_slip(struct system *system, double least_slip)
     bool any = false;
     ARRAY_EACH(struct block, block, system->blocks) {
         const struct row *rows = &system->rows.items[block->first];
-        if (block->coefficient > block->sliding_coefficient && coulomb_radius(system, block) > 0 &&
+        if (block->coefficient > block->sliding_coefficient && block_radius(system, block) > 0 &&
             fabs(rows[0].rate) + fabs(rows[1].rate) > least_slip) {
             block->coefficient = block->sliding_coefficient;
             any = true;
@@ -320,7 +314,7 @@ static bool set_radii(struct system *system, bool damped)
 {
     bool any = false;
     ARRAY_EACH(struct block, block, system->blocks) {
-        double radius = coulomb_radius(system, block);
+        double radius = block_radius(system, block);
         block->radius = damped ? (block->radius + radius) / 2 : radius;
         any |= block->coefficient > 0;
     }
@@ -359,21 +353,34 @@ static void note_steps(struct progress *progress, int steps)
         progress->boldness = scalar_min(10 * progress->boldness, progress->ceiling);
 }
 
+/* Leaves the system measured. */
+static bool solve_without_rounds(struct system *system, double tolerance)
+{
+    do {
+        if (system_measure(system) > tolerance && !system_solve_directly(system, tolerance))
+            return false;
+    } while (let_slip(system, SLIPPING * tolerance));
+    return true;
+}
+
 bool system_solve(struct system *system, double tolerance)
 {
     size_t count = system->members.count;
     if (system->arena->failed || !ARRAY_RESIZE(system->arena, system->vectors, 3 * count))
         return false;
     struct six *all = system->vectors.items;
-    struct vectors vectors = {all, all + count, all + 2 * count};
+    struct vectors vectors = {all + count, all + 2 * count};
     silence_idle_blocks(system);
+
+    if (solve_without_rounds(system, tolerance))
+        return true;
 
     const struct progress fresh = {INFINITY, INFINITY, INFINITY, 0, 1, most_boldness};
     struct progress progress = fresh;
     for (int round = 0; round < MOST_ROUNDS && progress.waited < PATIENCE; round++) {
-        double error = measure(system, vectors.velocity);
+        double error = round ? system_measure(system) : system->error;
         if (!(error > tolerance) && let_slip(system, SLIPPING * tolerance)) {
-            error = measure(system, vectors.velocity);
+            error = system_measure(system);
             progress = fresh;
         }
         if (!(error > tolerance))
@@ -388,10 +395,10 @@ bool system_solve(struct system *system, double tolerance)
         set_penalties(system, progress.boldness * (rough ? rough_penalty : smooth_penalty));
         note_steps(&progress, run_round(system, &vectors, scalar_max(tolerance / 4, 0.01 * error)));
     }
-    if (measure(system, vectors.velocity) > progress.best) {
+    if (system_measure(system) > progress.best) {
         ARRAY_EACH(struct row, row, system->rows)
             row->impulse = row->best;
-        measure(system, vectors.velocity);
+        system_measure(system);
     }
     return false;
 }

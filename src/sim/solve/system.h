@@ -36,7 +36,7 @@ struct row {
     double anchor_rate; /* the part of J v that is an anchor's */
     /* J times the root of the inverse mass, in which coordinates the mass is the identity. */
     struct six scaled[2];
-    double rate, trial, projected, slope, best; /* newton.c's */
+    double rate, trial, projected, slope, best; /* the solvers' */
 };
 
 /* One row between bounds, or two or three whose impulses stay within a ball. */
@@ -61,7 +61,7 @@ struct block {
     bool *kept_sliding;
     dvec3 *kept_impulse; /* added to */
 
-    double weight, radius, penalty; /* newton.c's */
+    double weight, radius, penalty; /* the solvers' */
 };
 
 /* Zeroed but for the two arenas, it is empty. After memory ran out it does nothing, safely. */
@@ -110,6 +110,33 @@ struct screw member_velocity(const struct member *member);
 void system_keep_forces(const struct system *system, double seconds);
 /* Keeps whether each block slips faster than this, and adds up its impulse. */
 void system_keep_outcome(const struct system *system, double least_slip);
+
+/* For newton.c and direct.c. */
+
+/* Sets the rates and the error, which it returns: the most by which a block misses its law. */
+double system_measure(struct system *system);
+/* From a measured system. False, with the system as it was, unless it is small, has friction, and
+ * converges in a few steps. */
+bool system_solve_directly(struct system *system, double tolerance);
+
+static inline double block_radius(const struct system *system, const struct block *block)
+{
+    double load = 0;
+    for (uint32_t i = 0; i < block->load_count; i++)
+        load += system->rows.items[block->first_load + i].impulse;
+    return block->coefficient * load;
+}
+
+/* With stiffnesses in this proportion, the points of a patch take up friction as they bear the
+ * load, and reach their bounds together. */
+static inline double block_share_of_load(const struct system *system, const struct block *block)
+{
+    const struct row *rows = system->rows.items;
+    double most = 0;
+    for (uint32_t i = 0; i < block->peer_count; i++)
+        most = scalar_max(most, rows[block->first_peer + i].impulse);
+    return most > 0 ? scalar_max(rows[block->first_load].impulse / most, 1e-3) : 1;
+}
 
 /* What a block gave its members, whose velocities halfway through are `pace`. */
 struct delivery {
