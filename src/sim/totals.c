@@ -1,5 +1,6 @@
 #include "sim/totals.h"
 
+#include "sim/base/parallel.h"
 #include "sim/inertia.h"
 
 /* Finite if the body's whole state is. */
@@ -9,13 +10,21 @@ static double size_of_state(const struct kinematics *bodies, uint32_t body)
            vec_size(bodies->velocity[body]) + vec_size(bodies->angular_velocity[body]);
 }
 
-__attribute__((flatten)) bool totals_measure(struct world *world)
+struct survey {
+    const struct world *world;
+    struct totals *totals; /* by part */
+    double *sizes;
+};
+
+__attribute__((flatten)) static void sum_bodies(void *context, struct span_of_work span)
 {
-    struct state *state = &world->state;
+    const struct survey *survey = context;
+    const struct world *world = survey->world;
+    const struct state *state = &world->state;
     const struct kinematics *bodies = &state->bodies;
-    struct totals totals = {.potential = world->loading.potential + state->elastic_energy};
+    struct totals totals = {0};
     double size = 0;
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         size += size_of_state(bodies, i);
         if (!state_is_free(state, i))
             continue;
@@ -36,6 +45,28 @@ __attribute__((flatten)) bool totals_measure(struct world *world)
         totals.extent = scalar_max(totals.extent, vec_size(bodies->position[i]));
     }
 
+    survey->totals[span.block] = totals;
+    survey->sizes[span.block] = size;
+}
+
+bool totals_measure(struct world *world)
+{
+    struct state *state = &world->state;
+    struct totals totals = {.potential = world->loading.potential + state->elastic_energy},
+                  parts[MOST_PARTS];
+    double size = 0, sizes[MOST_PARTS];
+    size_t count = parallel_parts(world->machine.threads, world->model->body_count, sum_bodies,
+                                  &(struct survey){world, parts, sizes});
+    for (size_t i = 0; i < count; i++) {
+        size += sizes[i];
+        totals.kinetic += parts[i].kinetic;
+        totals.momentum = vec_add(totals.momentum, parts[i].momentum);
+        totals.angular_momentum = vec_add(totals.angular_momentum, parts[i].angular_momentum);
+        totals.gross_momentum += parts[i].gross_momentum;
+        totals.gross_angular_momentum += parts[i].gross_angular_momentum;
+        totals.gross_moment += parts[i].gross_moment;
+        totals.extent = scalar_max(totals.extent, parts[i].extent);
+    }
     for (size_t i = 0; i < world->model->joints.count; i++)
         totals.max_joint_gap = scalar_max(totals.max_joint_gap, state->joint_states[i].gap);
 

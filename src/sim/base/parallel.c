@@ -46,28 +46,51 @@ void parallel_team(int threads, void (*job)(void *context, struct worker worker)
     job(context, (struct worker){omp_get_thread_num(), omp_get_num_threads(), &meeting});
 }
 
+/* Each thread starts on a share of its own, whose items are then still in its cache from the last
+ * job, and goes on to what is left of the others'. */
+enum { MOST_SHARES = 16 };
+
 struct blocks {
     size_t count, grain;
-    void (*job)(void *context, struct span_of_work span);
+    block_job job;
     void *context;
-    atomic_size_t taken;
+    int share_count;
+    struct {
+        _Alignas(64) atomic_size_t next;
+        size_t end;
+    } shares[MOST_SHARES];
 };
+
+static void run_block(const struct blocks *blocks, size_t block, int thread)
+{
+    size_t first = block * blocks->grain, left = blocks->count - first;
+    blocks->job(blocks->context,
+                (struct span_of_work){first, first + (left < blocks->grain ? left : blocks->grain),
+                                      thread, block});
+}
 
 static void take_blocks(void *context, struct worker worker)
 {
     struct blocks *blocks = context;
-    size_t first = 0, count = blocks->count, grain = blocks->grain;
-    while ((first = atomic_fetch_add_explicit(&blocks->taken, grain, memory_order_relaxed)) < count)
-        blocks->job(blocks->context,
-                    (struct span_of_work){first, count - first > grain ? first + grain : count,
-                                          worker.index});
+    for (int i = 0; i < blocks->share_count; i++) {
+        int share = (worker.index + i) % blocks->share_count;
+        size_t block = 0;
+        while ((block = atomic_fetch_add_explicit(&blocks->shares[share].next, 1,
+                                                  memory_order_relaxed)) <
+               blocks->shares[share].end)
+            run_block(blocks, block, worker.index);
+    }
 }
 
-void parallel_blocks(int threads, size_t count, size_t grain,
-                     void (*job)(void *context, struct span_of_work span), void *context)
+void parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
 {
-    if (count > grain)
-        parallel_team(threads, take_blocks, &(struct blocks){count, grain, job, context, 0});
-    else if (count > 0)
-        job(context, (struct span_of_work){0, count, 0});
+    struct blocks blocks = {count, grain, job, context,
+                            threads < MOST_SHARES ? threads : MOST_SHARES};
+    for (int i = 0; i < blocks.share_count; i++) {
+        struct span_of_work share =
+            worker_share((struct worker){i, blocks.share_count}, 0, (count + grain - 1) / grain);
+        atomic_init(&blocks.shares[i].next, share.first);
+        blocks.shares[i].end = share.end;
+    }
+    parallel_team(threads, take_blocks, &blocks);
 }

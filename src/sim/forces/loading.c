@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "sim/sense/zones.h"
-
+#include "sim/base/parallel.h"
 #include "sim/forces/spread.h"
+#include "sim/sense/zones.h"
 
 /* Loads kept for each body and each entry, beyond what any small scene needs. */
 enum { KEPT_PER_ITEM = 8, KEPT_AT_LEAST = 1 << 16 };
@@ -175,33 +175,60 @@ static void weigh_imbalance(const struct loading *loading, const struct force_ou
     imbalance->gross_angular_impulse += fabs(h) * gross_angular;
 }
 
+/* What some loads deliver in a second. */
+struct flow {
+    struct account delivery;
+    double supply;
+};
+
+struct booking {
+    const struct force_view *view;
+    const struct force_output *output;
+    const dvec3 *centers;
+    const struct screw *pace;
+    struct flow *flows; /* by part */
+};
+
+static inline void sum_flow(void *context, struct span_of_work span)
+{
+    const struct booking *booking = context;
+    const struct force_output *output = booking->output;
+    const struct screw *pace = booking->pace;
+    struct account delivery = {0};
+    double supply = 0;
+    for (const struct load *load = output->loads + span.first; load < output->loads + span.end;
+         load++) {
+        const struct dynamics *body = &booking->view->model->dynamics[load->body];
+        dvec3 force = vec_scale(load->force, body->time_scale);
+        dvec3 torque = vec_scale(load->torque, body->time_scale);
+        double power =
+            vec_dot(force, pace[load->body].linear) + vec_dot(torque, pace[load->body].angular);
+        bool conservative = load->conservative && !output->force->confined;
+        if (state_is_free(booking->view->state, load->body)) {
+            account_add(&delivery, booking->centers[load->body], force,
+                        body->rotates ? torque : vec_zero());
+            delivery.work += power;
+            supply += conservative ? 0 : power;
+        } else if (conservative) {
+            supply -= power; /* an anchor that moves against the load winds the potential up */
+        }
+    }
+    booking->flows[span.block] = (struct flow){delivery, supply};
+}
+
 void loading_book(struct loading *loading, struct ledger *ledger, const dvec3 *centers,
                   const struct screw *pace, double h)
 {
-    const struct force_view *view = &loading->view;
+    struct flow flows[MOST_PARTS];
     for (size_t entry = 0; entry < loading->count; entry++) {
         const struct force_output *output = loading_output(loading, entry);
-        struct account delivery = {0};
-        double supply = 0;
-        for (const struct load *load = output->loads; load < output->loads + output->count;
-             load++) {
-            const struct dynamics *body = &view->model->dynamics[load->body];
-            dvec3 force = vec_scale(load->force, body->time_scale);
-            dvec3 torque = vec_scale(load->torque, body->time_scale);
-            double power =
-                vec_dot(force, pace[load->body].linear) + vec_dot(torque, pace[load->body].angular);
-            bool conservative = load->conservative && !output->force->confined;
-            if (state_is_free(view->state, load->body)) {
-                account_add(&delivery, centers[load->body], force,
-                            body->rotates ? torque : vec_zero());
-                delivery.work += power;
-                supply += conservative ? 0 : power;
-            } else if (conservative) {
-                supply -= power; /* an anchor that moves against the load winds the potential up */
-            }
+        size_t parts =
+            parallel_parts(loading->view.machine.threads, output->count, sum_flow,
+                           &(struct booking){&loading->view, output, centers, pace, flows});
+        for (size_t part = 0; part < parts; part++) {
+            ledger_post(ledger, output->force->source, &flows[part].delivery, h * output->duty);
+            ledger->supplied_energy += h * output->duty * flows[part].supply;
         }
-        ledger_post(ledger, output->force->source, &delivery, h * output->duty);
-        ledger->supplied_energy += h * output->duty * supply;
         if (output->internal)
             weigh_imbalance(loading, output, h * output->duty, &ledger->imbalances[entry]);
     }

@@ -3,6 +3,7 @@
  * so turning the body by the same transform keeps the momentum in the world too. */
 #include "sim/integrate/drift.h"
 
+#include "sim/base/parallel.h"
 #include "sim/inertia.h"
 #include "sim/integrate/driven.h"
 
@@ -19,7 +20,7 @@ static double stretch(double square)
            (10395 + square * (square * (210 - square) - 4725));
 }
 
-static dquat cayley_turn(dquat orientation, dvec3 spin, double half_step)
+static inline dquat cayley_turn(dquat orientation, dvec3 spin, double half_step)
 {
     return quat_normalize(quat_mul(quat(1, vec_scale(spin, half_step)), orientation));
 }
@@ -88,28 +89,46 @@ void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin
     }
 }
 
-void drift_bodies(struct world *world, struct kinematics *bodies, struct interval interval)
+struct drifting {
+    const struct world *world;
+    struct kinematics *bodies;
+    double h;
+    dvec3 *held; /* by part: the angular momentum that locks gave */
+};
+
+static void drift(void *context, struct span_of_work span)
 {
-    struct account *locks = &world->state.ledger.accounts[SOURCE_LOCKS];
-    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
+    const struct drifting *drifting = context;
+    const struct world *world = drifting->world;
+    struct kinematics *bodies = drifting->bodies;
+    dvec3 held = vec_zero();
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         if (!state_is_free(&world->state, i))
             continue;
         const struct dynamics *body = &world->model->dynamics[i];
-        double h = interval.length * body->time_scale;
+        bool rigid = i < world->model->rigid_count;
+        double h = rigid ? drifting->h * body->time_scale : drifting->h;
+        bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], h);
+        if (!rigid)
+            continue;
         dquat *orientation = &bodies->orientation[i];
         dvec3 *spin = &bodies->angular_velocity[i];
-        bool held = (body->locks & LOCKS_ANGULAR) && bodies == &world->state.bodies;
-        dvec3 momentum = held ? inertia_apply(body, *orientation, *spin) : vec_zero();
-
-        bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], h);
+        bool locked = body->locks & LOCKS_ANGULAR;
+        dvec3 momentum = locked ? inertia_apply(body, *orientation, *spin) : vec_zero();
         drift_rotation(body, orientation, spin, h);
-        if (held)
-            account_add(locks, vec_zero(), vec_zero(),
-                        vec_sub(inertia_apply(body, *orientation, *spin), momentum));
+        if (locked)
+            held = vec_add(held, vec_sub(inertia_apply(body, *orientation, *spin), momentum));
     }
-    for (uint32_t i = world->model->rigid_count; i < world->model->body_count; i++)
-        if (state_is_free(&world->state, i))
-            bodies->position[i] =
-                vec_add_scaled(bodies->position[i], bodies->velocity[i], interval.length);
+    drifting->held[span.block] = held;
+}
+
+void drift_bodies(struct world *world, struct kinematics *bodies, struct interval interval)
+{
+    dvec3 held[MOST_PARTS];
+    size_t parts = parallel_parts(world->machine.threads, world->model->body_count, drift,
+                                  &(struct drifting){world, bodies, interval.length, held});
+    for (size_t part = 0; bodies == &world->state.bodies && part < parts; part++)
+        account_add(&world->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
+                    held[part]);
     driven_place(world, bodies, interval.end);
 }

@@ -1,12 +1,24 @@
 #include "sim/integrate/kick.h"
 
+#include "sim/base/parallel.h"
 #include "sim/inertia.h"
+
+struct kicking {
+    struct world *world;
+    double h;
+    struct account *locks, *pins; /* by part */
+};
+
+static void note_bases(void *context, struct span_of_work span)
+{
+    struct world *world = context;
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++)
+        world->base[i] = kinematics_velocity(&world->state.bodies, i);
+}
 
 void kick_begin(struct world *world)
 {
-    const struct kinematics *bodies = &world->state.bodies;
-    for (uint32_t i = 0; i < world->model->body_count; i++)
-        world->base[i] = (struct screw){bodies->velocity[i], bodies->angular_velocity[i]};
+    parallel_parts(world->machine.threads, world->model->body_count, note_bases, world);
 }
 
 static struct screw net_impulse(const struct world *world, uint32_t body, double h)
@@ -33,24 +45,32 @@ static void add_kick(struct world *world, uint32_t body)
     bodies->angular_velocity[body] = vec_add(world->base[body].angular, world->kick[body].angular);
 }
 
-/* Particles do not turn, and keep the world's clock, which spares their loops much. */
-__attribute__((flatten)) void kick_apply(struct world *world, double h)
+/* Particles do not turn, and keep the world's clock, which spares them much. */
+__attribute__((flatten)) static void apply(void *context, struct span_of_work span)
 {
+    const struct kicking *kicking = context;
+    struct world *world = kicking->world;
     const struct model *model = world->model;
-    for (uint32_t i = 0; i < model->rigid_count; i++) {
-        if (state_is_free(&world->state, i)) {
+    double h = kicking->h;
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+        if (!state_is_free(&world->state, i))
+            continue;
+        if (i < model->rigid_count) {
             world->kick[i] = kick_of_body(world, i, h);
             add_kick(world, i);
-        }
-    }
-    for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
-        if (state_is_free(&world->state, i)) {
+        } else {
             dvec3 kick = vec_mul(vec_scale(world->loading.net[i].linear, h),
                                  model->dynamics[i].inverse_mass);
             world->kick[i].linear = kick;
             world->state.bodies.velocity[i] = vec_add(world->base[i].linear, kick);
         }
     }
+}
+
+void kick_apply(struct world *world, double h)
+{
+    parallel_parts(world->machine.threads, world->model->body_count, apply,
+                   &(struct kicking){world, h});
 }
 
 void kick_include_amendments(struct world *world)
@@ -80,43 +100,60 @@ void kick_add_reaction(const struct world *world, uint32_t body, struct screw im
     account_add(locks, bodies->position[body], held, twist);
 }
 
-static void pace_particles(struct world *world, double h)
+static void pace_particle(struct world *world, uint32_t i, double h, struct account *locks,
+                          struct account *pins)
 {
-    const struct model *model = world->model;
-    struct state *state = &world->state;
-    for (uint32_t i = model->rigid_count; i < model->body_count; i++) {
-        if (!state_is_free(state, i))
-            continue;
-        world->pace[i].linear =
-            vec_add_scaled(state->bodies.velocity[i], world->kick[i].linear, -0.5);
-        if (model->dynamics[i].locks)
-            kick_add_reaction(
-                world, i, net_impulse(world, i, h), vec_zero(),
-                &state->ledger.accounts[model->dynamics[i].inverse_mass.x == 0 ? model->pin_source
-                                                                               : SOURCE_LOCKS]);
-    }
+    const struct dynamics *dynamics = &world->model->dynamics[i];
+    world->pace[i].linear =
+        vec_add_scaled(world->state.bodies.velocity[i], world->kick[i].linear, -0.5);
+    if (dynamics->locks)
+        kick_add_reaction(world, i, net_impulse(world, i, h), vec_zero(),
+                          dynamics->inverse_mass.x == 0 ? pins : locks);
 }
 
-__attribute__((flatten)) void kick_book(struct world *world, double h)
+static void pace_body(struct world *world, uint32_t i, double h, struct account *locks)
+{
+    const struct dynamics *dynamics = &world->model->dynamics[i];
+    world->pace[i] =
+        screw_add_scaled(kinematics_velocity(&world->state.bodies, i), world->kick[i], -0.5);
+    if (world->shifted) {
+        double seconds = h * dynamics->time_scale;
+        world->pace[i] =
+            screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
+        world->shift[i] = (struct screw){0};
+    }
+    if (dynamics->locks)
+        kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
+                          locks);
+}
+
+__attribute__((flatten)) static void pace(void *context, struct span_of_work span)
+{
+    struct kicking *kicking = context;
+    struct world *world = kicking->world;
+    struct account locks = {0}, pins = {0};
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+        if (!state_is_free(&world->state, i))
+            continue;
+        if (i < world->model->rigid_count)
+            pace_body(world, i, kicking->h, &locks);
+        else
+            pace_particle(world, i, kicking->h, &locks, &pins);
+    }
+    kicking->locks[span.block] = locks;
+    kicking->pins[span.block] = pins;
+}
+
+void kick_book(struct world *world, double h)
 {
     struct state *state = &world->state;
-    pace_particles(world, h);
-    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
-        if (!state_is_free(state, i))
-            continue;
-        const struct screw *kick = &world->kick[i];
-        world->pace[i] =
-            (struct screw){vec_add_scaled(state->bodies.velocity[i], kick->linear, -0.5),
-                           vec_add_scaled(state->bodies.angular_velocity[i], kick->angular, -0.5)};
-        if (world->shifted) {
-            double seconds = h * world->model->dynamics[i].time_scale;
-            world->pace[i] =
-                screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
-            world->shift[i] = (struct screw){0};
-        }
-        if (world->model->dynamics[i].locks)
-            kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
-                              &state->ledger.accounts[SOURCE_LOCKS]);
+    struct account locks[MOST_PARTS], pins[MOST_PARTS];
+    struct kicking kicking = {world, h, locks, pins};
+    size_t parts = parallel_parts(world->machine.threads, world->model->body_count, pace, &kicking);
+    for (size_t part = 0; part < parts; part++) {
+        account_merge(&state->ledger.accounts[SOURCE_LOCKS], &locks[part]);
+        if (!vec_is_zero(pins[part].impulse) || !vec_is_zero(pins[part].angular_impulse))
+            account_merge(&state->ledger.accounts[world->model->pin_source], &pins[part]);
     }
     world->shifted = false;
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */

@@ -7,7 +7,7 @@
 #include "sim/integrate/kick.h"
 #include "sim/solve/exact.h"
 
-enum { ISLAND_GRAIN = 16, BODY_GRAIN = 2048 };
+enum { ISLAND_GRAIN = 16 };
 
 /* A reaction is cut down to this many times the body's own loads. */
 static const double most_reaction = 4;
@@ -126,8 +126,7 @@ static void expect_strides(void *context, struct span_of_work span)
 
 static void find_islands(struct world *world)
 {
-    parallel_blocks(world->machine.threads, world->model->rigid_count, BODY_GRAIN, expect_strides,
-                    world);
+    parallel_parts(world->machine.threads, world->model->rigid_count, expect_strides, world);
     contacts_anticipate(world);
     islands_build(world);
 }
@@ -168,10 +167,13 @@ void constraints_begin(struct world *world, struct interval step)
         kinematics_copy(&constraints->start, &world->state.bodies);
 }
 
-static void note_reactions(struct world *world, double seconds)
+static void note_reactions(void *context, struct span_of_work span)
 {
+    struct world *world = context;
     const struct kinematics *bodies = &world->state.bodies;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    double seconds =
+        world->constraints.whole_kick ? world->constraints.h : world->constraints.h / 2;
+    for (uint32_t body = (uint32_t)span.first; body < span.end; body++) {
         struct screw *reaction = &world->constraints.reaction[body];
         if (world->constraints.islands.island[body] == NO_INDEX) {
             *reaction = (struct screw){0};
@@ -200,7 +202,7 @@ void constraints_open(struct world *world, bool whole_kick)
     crowd_open(world);
     links_balance(world, whole_kick ? WITH_KICK : BEFORE_KICK);
     soft_book_opening(world);
-    note_reactions(world, whole_kick ? constraints->h : constraints->h / 2);
+    parallel_parts(world->machine.threads, world->model->rigid_count, note_reactions, world);
 }
 
 void constraints_close(struct world *world)
