@@ -50,10 +50,12 @@ PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([`make check' needs the Che
 AC_ARG_VAR([PYTHON], [a Python 3 with h5py, xarray, netCDF4, jsonschema and yaml, for the tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
-# Only `make bench` needs this. As system headers, Bullet's are spared our warnings.
+# Only `make bench` needs these. As system headers, Bullet's are spared our warnings.
 PKG_CHECK_MODULES([BULLET], [bullet], [have_bullet=yes], [have_bullet=no])
 BULLET_CFLAGS=$(echo " $BULLET_CFLAGS" | sed 's/ -I/ -isystem /g')
 AM_CONDITIONAL([HAVE_BULLET], [test "$have_bullet" = yes])
+PKG_CHECK_MODULES([ODE], [ode], [have_ode=yes], [have_ode=no])
+AM_CONDITIONAL([HAVE_ODE], [test "$have_ode" = yes])
 
 # Results are defined to the bit, so no multiply and add may be fused. gcc fuses some in spite of
 # -ffp-contract=off wherever the instructions are enabled. These follow the user's CFLAGS, and win.

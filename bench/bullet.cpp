@@ -26,9 +26,6 @@ btTransform transform_of(const peer_pose &pose)
     return btTransform(turn, vector_of(pose.position));
 }
 
-/* A plane is a slab: on Bullet's own planes, which find one point at a time, stacks fall. */
-const btScalar slab_reach = 100, slab_half_depth = 1;
-
 std::unique_ptr<btCollisionShape> primitive_of(const peer_shape &shape)
 {
     auto radius = btScalar(shape.radius), half_length = btScalar(shape.half_length);
@@ -37,24 +34,13 @@ std::unique_ptr<btCollisionShape> primitive_of(const peer_shape &shape)
         return std::make_unique<btSphereShape>(radius);
     case PEER_CAPSULE:
         return std::make_unique<btCapsuleShape>(radius, 2 * half_length);
-    case PEER_BOX:
-        return std::make_unique<btBoxShape>(vector_of(shape.half_extents));
     case PEER_CYLINDER:
         return std::make_unique<btCylinderShape>(btVector3(radius, half_length, radius));
-    case PEER_PLANE:
+    case PEER_BOX:
+    case PEER_PLANE: /* on Bullet's own planes, which find one point at a time, stacks fall */
         break;
     }
-    return std::make_unique<btBoxShape>(btVector3(slab_reach, slab_half_depth, slab_reach));
-}
-
-btTransform place_of(const peer_shape &shape)
-{
-    btTransform place = transform_of(shape.pose);
-    if (shape.kind != PEER_PLANE)
-        return place;
-    btVector3 normal = vector_of(shape.normal);
-    return place * btTransform(shortestArcQuat(btVector3(0, 1, 0), normal),
-                               normal * (btScalar(shape.offset) - slab_half_depth));
+    return std::make_unique<btBoxShape>(vector_of(shape.half_extents));
 }
 
 /* Whether the body's one shape can stand for it, with no compound. */
@@ -86,6 +72,16 @@ std::unique_ptr<btSoftBody> soft_body_of(const peer_soft_body &body, btSoftBodyW
     return soft;
 }
 
+/* A small scene is spared setting up the default pools, of 4096 each. */
+btDefaultCollisionConstructionInfo pools_for(const peer_scene &scene)
+{
+    btDefaultCollisionConstructionInfo pools;
+    int size = btMin(pools.m_defaultMaxPersistentManifoldPoolSize, 8 * int(scene.body_count + 1));
+    pools.m_defaultMaxPersistentManifoldPoolSize = size;
+    pools.m_defaultMaxCollisionAlgorithmPoolSize = size;
+    return pools;
+}
+
 peer_motion motion_of(const btVector3 &position, const btQuaternion &turn,
                       const btVector3 &velocity, const btVector3 &angular_velocity)
 {
@@ -101,7 +97,8 @@ peer_motion motion_of(const btVector3 &position, const btQuaternion &turn,
 } // namespace
 
 struct engine {
-    explicit engine(const peer_scene &scene) : dt(btScalar(scene.dt))
+    explicit engine(const peer_scene &scene)
+        : dt(btScalar(scene.dt)), configuration(pools_for(scene))
     {
         world.setGravity(vector_of(scene.gravity));
         for (size_t i = 0; i < scene.body_count; i++)
@@ -153,7 +150,8 @@ struct engine {
             return keep(primitive_of(body.shapes[0]));
         auto compound = std::make_unique<btCompoundShape>();
         for (size_t i = 0; i < body.shape_count; i++)
-            compound->addChildShape(place_of(body.shapes[i]), keep(primitive_of(body.shapes[i])));
+            compound->addChildShape(transform_of(body.shapes[i].pose),
+                                    keep(primitive_of(body.shapes[i])));
         return keep(std::move(compound));
     }
 
@@ -163,7 +161,7 @@ struct engine {
                                                       vector_of(body.moments));
         info.m_startWorldTransform = transform_of(body.start.pose);
         if (is_bare(body))
-            info.m_startWorldTransform *= place_of(body.shapes[0]);
+            info.m_startWorldTransform *= transform_of(body.shapes[0].pose);
         /* Bullet multiplies two bodies' coefficients, so their roots give the geometric mean. */
         info.m_friction = btScalar(std::sqrt(body.friction));
         bodies.push_back(std::make_unique<btRigidBody>(info));
@@ -201,6 +199,11 @@ struct engine {
     btSequentialImpulseConstraintSolver solver;
     btSoftRigidDynamicsWorld world{&dispatcher, &broad_phase, &solver, &configuration};
 };
+
+const char *engine_obstacle(const peer_scene * /*scene*/)
+{
+    return nullptr;
+}
 
 engine *engine_create(const peer_scene *scene)
 {

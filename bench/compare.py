@@ -1,116 +1,158 @@
-"""Times ohaosim beside its peers, in turns, and prints the medians and their ratios.
+"""Times ohaosim beside its peers, in turns, and prints the ratios reached beside the targets.
 
-usage: compare.py BUILD_FOLDER [SCENE]...
+Run it by `make bench BENCH='ARGUMENTS'`. docs/speed.md has the method.
 """
 
-import bisect
-import json
+import argparse
 import statistics
-import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-ROUNDS = 5
-TIMED_THREADS = (1, 2)
-UNTIMED_THREADS = (3,)  # run once, for the state hash
-MOST_ITERATIONS = 127
+from contestants import Cloth, Contest, Forfeit, Gravity, Result, Sweep
+
 SCENES = Path(__file__).parent / "scenes"
+ONE, TWO = "ohaosim", "ohaosim, 2 threads"
+OUTCLASSED = 2  # a peer this many times slower than the fastest peer sits out the later rounds
 
-Report = dict[str, Any]
+# Each peer's name in the table, and what it takes to have it.
+PEERS = {
+    "box3d": ("Box3D", "give BOX3D=prefix"),
+    "jolt": ("Jolt", "give JOLT=prefix"),
+    "rebound": ("REBOUND", "give REBOUND=folder"),
+    "bullet": ("Bullet", "install libbullet-dev and run ./configure"),
+    "ode": ("ODE", "install libode-dev and run ./configure"),
+    "pair_loop": ("A scalar pair loop", "run `make bench`"),
+}
 
 
 @dataclass(frozen=True)
 class Match:
-    scene: str
-    peer: str
-    peer_arguments: tuple[str, ...] = ()
-    equal_quality: bool = False  # the peer iterates as much as it must to match ours
+    kind: type[Contest]
+    quality: str
+    # How many times faster we aim to be. The summary takes the first of these peers that ran.
+    targets: dict[str, float | None]
+    threads_target: float | None
 
 
-MATCHES = [
-    Match("cluster", "pair_loop", ("0.01",)),
-    Match("pyramid", "bullet"),
-    Match("pile", "bullet"),
-    Match("net", "bullet"),
-    Match("cloth", "bullet", equal_quality=True),
-]
-PACKAGES = {"bullet": "libbullet-dev"}
+MATCHES = {
+    "pyramid": Match(Contest, "top box moves {:.3f} m",
+                     {"box3d": 1.5, "bullet": 4, "jolt": None, "ode": None}, 1.5),
+    "pile": Match(Contest, "overlap {:.4f} m, {:.3g} J left",
+                  {"box3d": 1.5, "bullet": 4, "jolt": None, "ode": None}, 1.7),
+    "net": Match(Contest, "widest gap {:.3f} m",
+                 {"jolt": 1.5, "bullet": 3.6, "box3d": None, "ode": None}, 1.5),
+    "cloth": Match(Cloth, "stretch {:.2%}", {"bullet": None}, None),
+    "small": Match(Sweep, "last box travels {:.3f} m",
+                   {"jolt": 2, "box3d": None, "bullet": None, "ode": None}, 1.8),
+    "cluster": Match(Gravity, "force error {:.1e}", {"rebound": 4, "pair_loop": None}, 1.7),
+    "tree": Match(Gravity, "force error {:.2e}", {"rebound": 8}, 1.7),
+}
+
+Results = dict[str, list[Result]]  # by contestant, then by round
 
 
-def report_of(*command: str | Path) -> Report:
-    """A run of ours whose `expect` fails exits 1, and so stops the benchmark."""
-    report: Report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-    return report
+def play(contest: Contest, peers: Sequence[str], rounds: int) -> Results:
+    results: Results = defaultdict(list)
+    for turn in range(rounds):
+        results[ONE].append(contest.run_ours(1))
+        for peer in peers:
+            results[peer].append(contest.run_peer(peer, judged=turn == 0))
+        results[TWO].append(contest.run_ours(2))
+        if turn == 0 and peers:
+            limit = OUTCLASSED * min(results[peer][0].seconds for peer in peers)
+            peers = [peer for peer in peers if peer == peers[0] or results[peer][0].seconds < limit]
+    ours = results[ONE] + results[TWO] + [contest.run_ours(3)]
+    if len({result.fingerprint for result in ours}) > 1:
+        raise Forfeit("the result varies between runs or thread counts")
+    return results
 
 
-def quality_of(report: Report) -> str:
-    figures = [f"{entry['value']} {entry['got']:.3g}"
-               for entry in report["expectations"] if "value" in entry]
-    return "; ".join(figures) or f"kinetic energy {report['energy']['kinetic']:.10g} J"
+def ratio(slow: Sequence[Result], fast: Sequence[Result]) -> float:
+    """The median over the rounds that both were in."""
+    return statistics.median(a.seconds / b.seconds for a, b in zip(slow, fast))
 
 
-def check_hashes(scene: str, reports: Sequence[Report]) -> None:
-    hashes = {report["state_hash"] for report in reports}
-    if len(hashes) > 1:
-        sys.exit(f"{scene}: the state hash varies between runs or thread counts: {sorted(hashes)}")
+def against(reached: float, target: float | None) -> list[str]:
+    if target is None:
+        return [f"{reached:.2f}", ""]
+    return [f"{reached:.2f}", f"{target:g}, {'met' if reached >= target else 'short'}"]
 
 
-def fewest_iterations(peer: Sequence[str | Path], ours: Report) -> int:
-    """At which no `expect` value of the peer's is above ours, given that more never do worse."""
-    def suffice(iterations: int) -> bool:
-        theirs = report_of(*peer, "--iterations", str(iterations))
-        return all(their["got"] <= our["got"]
-                   for their, our in zip(theirs["expectations"], ours["expectations"]))
-
-    fewest = bisect.bisect_left(range(MOST_ITERATIONS + 1), True, lo=1, key=suffice)
-    if fewest > MOST_ITERATIONS:
-        sys.exit(f"{peer[0]} is still worse than ohaosim at {MOST_ITERATIONS} iterations")
-    return fewest
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """In Markdown. The first row is the heading."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in (rows[0], ["-" * width for width in widths], *rows[1:]):
+        print("|", " | ".join(cell.ljust(width) for cell, width in zip(row, widths)), "|")
+    print(flush=True)
 
 
-def play(match: Match, build: Path) -> None:
-    scene = SCENES / f"{match.scene}.yaml"
-    peer = build / "bench" / match.peer
-    if not peer.exists():
-        package = PACKAGES.get(match.peer)
-        advice = f"; install {package} and run ./configure again" if package else ""
-        print(f"{match.scene}: skipped, as {match.peer} is not built{advice}")
-        return
-    ours = (build / "ohaosim", "run", scene, "-o", "/dev/null", "--json", "--threads")
-    timed = {f"ohaosim, {count} thread{'s' * (count > 1)}": (*ours, str(count))
-             for count in TIMED_THREADS}
-    our_reports = [report_of(*ours, str(count)) for count in UNTIMED_THREADS]
-    theirs: list[str | Path] = [peer, scene, *match.peer_arguments]
-    title = match.scene
-    if match.equal_quality:
-        iterations = fewest_iterations(theirs, our_reports[0])
-        theirs += ["--iterations", str(iterations)]
-        title += f", with {match.peer} at {iterations} iterations"
-    commands: dict[str, Sequence[str | Path]] = {match.peer: theirs, **timed}
-    rounds = [{name: report_of(*command) for name, command in commands.items()}
-              for _ in range(ROUNDS)]
-    our_reports += [each[name] for each in rounds for name in timed]
-    check_hashes(match.scene, our_reports)
+def report(name: str, contest: Contest, results: Results) -> list[str]:
+    """Prints the scene's own table, and returns its row of the summary."""
+    def pace(who: str) -> str:
+        return contest.show(statistics.median(result.seconds for result in results[who]))
 
-    ticks = our_reports[0]["ticks"]
-    print(title)
-    for name in commands:
-        seconds = statistics.median(each[name]["step_seconds"] for each in rounds)
-        ratio = statistics.median(each[match.peer]["step_seconds"] / each[name]["step_seconds"]
-                                  for each in rounds)
-        quality = rounds[0][name].get("quality") or quality_of(rounds[0][name])
-        print(f"  {name:20} {1e3 * seconds / ticks:7.2f} ms/tick {ratio:6.2f} x   {quality}",
-              flush=True)
+    match, ours = MATCHES[name], results[ONE]
+    versus = {peer: [PEERS[peer][0], pace(peer), results[peer][0].quality,
+                     *against(ratio(results[peer], ours), target)]
+              for peer, target in match.targets.items() if peer in results}
+    print_table([[name, "Speed", "Quality", "Ratio", "Target", "Rounds"],
+                 *([who, pace(who), ours[0].quality, "", "", str(len(ours))] for who in (ONE, TWO)),
+                 *([*row, str(len(results[peer]))] for peer, row in versus.items())])
+    return [name, pace(ONE), ours[0].quality, *next(iter(versus.values()), [""] * 5),
+            *against(ratio(ours, results[TWO]), match.threads_target)]
 
 
-def main(build: str, *scenes: str) -> None:
-    for match in MATCHES:
-        if not scenes or match.scene in scenes:
-            play(match, Path(build).resolve())
+def read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", metavar="SCENE",
+                        help=f"any of {', '.join(MATCHES)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
+    parser.add_argument("--peers", type=lambda text: text.split(","), metavar="A,B",
+                        help=f"any of {', '.join(PEERS)}; or none (default: all that are built)")
+    parser.add_argument("--built", required=True, help="the peers' programs, which make lists")
+    arguments = parser.parse_intermixed_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be 1 or more")
+    for scene in arguments.scenes:
+        if scene not in MATCHES:
+            parser.error(f"no scene is named {scene}; there are {', '.join(MATCHES)}")
+    built = [Path(program).name for program in arguments.built.split()]
+    if arguments.peers is None:
+        arguments.peers = built
+        for peer, (title, advice) in PEERS.items():
+            if peer not in built:
+                print(f"{title} is left out: {advice}", file=sys.stderr)
+    elif arguments.peers != ["none"]:
+        for peer in arguments.peers:
+            if peer not in PEERS:
+                parser.error(f"no peer is named {peer}; there are {', '.join(PEERS)}")
+            if peer not in built:
+                parser.error(f"{peer} is not built: {PEERS[peer][1]}")
+    return arguments
+
+
+def main() -> int:
+    arguments = read_arguments()
+    names = arguments.scenes or list(MATCHES)
+    summary = []
+    for name in names:
+        match = MATCHES[name]
+        peers = [peer for peer in match.targets if peer in arguments.peers]
+        with tempfile.TemporaryDirectory() as scratch:
+            contest = match.kind(Path.cwd(), SCENES / f"{name}.yaml", match.quality, Path(scratch))
+            try:
+                summary.append(report(name, contest, play(contest, peers, arguments.rounds)))
+            except Forfeit as reason:
+                print(f"{name} does not count: {reason}\n", file=sys.stderr)
+    if summary:
+        print_table([["Scene", "ohaosim", "Quality", "Peer", "Its speed", "Its quality", "Ratio",
+                      "Target", "Two threads", "Target"], *summary])
+    return int(len(summary) < len(names))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main())

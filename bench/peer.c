@@ -1,12 +1,16 @@
 /* Runs a scene in the engine that this is linked with, and prints the time and the quality as JSON.
  *
- * usage: PEER SCENE [--iterations N] [KEY=VALUE]...
+ * usage: PEER SCENE [--iterations N] [--time-only] [--sweep] [KEY=VALUE]...
  *
- * N is how many times a tick the engine goes over the links of a soft body.
+ *   --iterations N  how many times a tick the engine goes over the links of a soft body
+ *   --time-only     leaves out the quality
+ *   --sweep         makes a run of each KEY=VALUE, and times the building and freeing of its world
+ *                   too. The quality is the last run's
  *
- * The quality is the scene's `expect` values, which ohaosim measures on the engine's states, so
- * that they mean the same for every engine. One that does not hold is reported, and is no error.
- * The ledger of such a state is empty: a value that reads it says nothing about the engine.
+ * The quality is the scene's `expect` values and metrics, which ohaosim measures on the engine's
+ * states, so that they mean the same for every engine. One that does not hold is reported, and is
+ * no error. The ledger of such a state is empty: a value that reads it says nothing about the
+ * engine.
  *
  * Values `over` the run are taken in a second run, so that the timed one has the caches to itself.
  */
@@ -14,29 +18,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "harness.h"
 #include "io/result/report.h"
-#include "io/scene/scene.h"
 #include "sim/step.h"
 #include "translate.h"
 
-static const char out_of_memory[] = "out of memory";
-
-static double wall_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static double time_steps(struct engine *engine, int64_t ticks)
-{
-    double start = wall_seconds();
-    for (int64_t tick = 0; tick < ticks; tick++)
-        engine_step(engine);
-    return wall_seconds() - start;
-}
+struct options {
+    int iterations;
+    bool time_only, sweep;
+};
 
 /* Makes the model start where the engine has got to. Returns what went wrong, or NULL. */
 static const char *adopt_state(struct model *model, const struct engine *engine,
@@ -58,29 +49,24 @@ static const char *adopt_state(struct model *model, const struct engine *engine,
     return NULL;
 }
 
+/* With no world, it has the time alone. */
 static const char *print_report(const struct world *world, double seconds)
 {
     struct json json = {0};
     json_open(&json, NULL, '{');
-    json_integer(&json, "ticks", world->state.tick);
-    json_number(&json, "step_seconds", seconds);
-    json_open(&json, "energy", '{');
-    json_number(&json, "kinetic", world->state.totals.kinetic);
-    json_close(&json, '}');
-    report_expectations(&json, "expectations", world);
-    json_close(&json, '}');
-    const char *failure = json.text.failed ? out_of_memory : NULL;
-    if (!failure && (puts(text_string(&json.text)) == EOF || fflush(stdout) == EOF))
-        failure = "cannot write the report";
-    text_free(&json.text);
-    return failure;
+    json_number(&json, "seconds", seconds);
+    if (world) {
+        report_expectations(&json, "expectations", world);
+        report_metrics(&json, "metrics", world);
+    }
+    return harness_print(&json);
 }
 
 struct trial {
     struct model *model;
     struct placement *placements; /* by body */
     struct world *first;          /* at tick 0; its readings are those of the whole run */
-    double seconds;
+    double seconds;               /* of this run, and of a sweep's earlier ones */
 };
 
 /* Measures the engine's state as if our run had got there, and reports if that is the end. */
@@ -104,56 +90,96 @@ static const char *judge(const struct trial *trial, const struct engine *engine,
     return failure;
 }
 
-static const char *judge_every_tick(const struct trial *trial, const struct peer_scene *scene)
+static bool any_is_over_the_run(const struct list *measurements)
 {
-    struct engine *engine = engine_create(scene);
-    if (!engine)
-        return out_of_memory;
-    const char *failure = NULL;
-    for (int64_t tick = 1; !failure && tick <= trial->model->settings.ticks; tick++) {
-        engine_step(engine);
-        failure = judge(trial, engine, tick);
-    }
-    engine_free(engine);
-    return failure;
+    for (size_t i = 0; i < measurements->count; i++)
+        if (((const struct measurement *)measurements->items[i])->over != ABSENT_CHOICE)
+            return true;
+    return false;
 }
 
 static bool needs_every_tick(const struct model *model)
 {
-    for (size_t i = 0; i < model->expectations.count; i++)
-        if (((const struct measurement *)model->expectations.items[i])->over != ABSENT_CHOICE)
-            return model->settings.ticks > 0;
-    return false;
+    return any_is_over_the_run(&model->expectations) || any_is_over_the_run(&model->metrics);
 }
 
-static const char *run(struct model *model, int iterations)
+static const char *judge_a_second_run(const struct trial *trial, const struct peer_scene *scene)
 {
-    if (iterations && !model->soft_bodies.count)
-        return "--iterations needs a soft body";
-    struct peer_scene scene;
-    struct trial trial = {model, ARENA_NEW(&model->arena, struct placement, model->body_count)};
-    if (!translate_model(model, &scene))
-        return out_of_memory;
-    scene.soft.iterations = iterations;
-    struct engine *engine = engine_create(&scene);
+    struct engine *engine = engine_create(scene);
     if (!engine)
         return out_of_memory;
-    trial.seconds = time_steps(engine, model->settings.ticks);
-    trial.first = world_create(model, machine_detect(1));
-    const char *failure = out_of_memory;
-    if (trial.first)
-        failure = needs_every_tick(model) ? judge_every_tick(&trial, &scene)
-                                          : judge(&trial, engine, model->settings.ticks);
-    world_free(trial.first);
+    int64_t ticks = trial->model->settings.ticks;
+    bool every_tick = needs_every_tick(trial->model);
+    const char *failure = NULL;
+    for (int64_t tick = 1; !failure && tick <= ticks; tick++) {
+        engine_step(engine);
+        if (every_tick && tick < ticks)
+            failure = judge(trial, engine, tick);
+    }
+    if (!failure)
+        failure = judge(trial, engine, ticks);
     engine_free(engine);
     return failure;
 }
 
-static void print_problem(const struct problem *problem)
+/* With no engine, or if every tick counts, it makes the run again. */
+static const char *report(struct trial *trial, const struct peer_scene *scene,
+                          const struct engine *engine)
 {
-    if (problem->line)
-        (void)fprintf(stderr, "%s:%u:%u: ", problem->file, problem->line, problem->column);
-    (void)fprintf(stderr, "%s\n", problem->message);
+    struct model *model = trial->model;
+    trial->placements = ARENA_NEW(&model->arena, struct placement, model->body_count);
+    trial->first = trial->placements ? world_create(model, machine_detect(1)) : NULL;
+    if (!trial->first)
+        return out_of_memory;
+    const char *failure = engine && !needs_every_tick(model)
+                              ? judge(trial, engine, model->settings.ticks)
+                              : judge_a_second_run(trial, scene);
+    world_free(trial->first);
+    return failure;
+}
+
+/* Adds the run's time to the trial's, and reports if it is the last. */
+static const char *run(struct trial *trial, const struct peer_scene *scene, struct options options,
+                       bool last)
+{
+    double start = wall_seconds();
+    struct engine *engine = engine_create(scene);
+    if (!engine)
+        return out_of_memory;
+    if (!options.sweep)
+        start = wall_seconds();
+    for (int64_t tick = 0; tick < trial->model->settings.ticks; tick++)
+        engine_step(engine);
+    if (options.sweep) {
+        engine_free(engine);
+        engine = NULL;
+    }
+    trial->seconds += wall_seconds() - start;
+
+    const char *failure = NULL;
+    if (last)
+        failure =
+            options.time_only ? print_report(NULL, trial->seconds) : report(trial, scene, engine);
+    if (engine)
+        engine_free(engine);
+    return failure;
+}
+
+/* Returns the exit status. */
+static int run_model(const char *path, struct trial *trial, struct options options, bool last)
+{
+    struct peer_scene scene;
+    const char *obstacle = translate_obstacle(trial->model);
+    if (!obstacle && !translate_model(trial->model, &scene))
+        return harness_finish(path, out_of_memory);
+    if (obstacle || (obstacle = engine_obstacle(&scene))) {
+        (void)fprintf(stderr, "%s: this peer cannot run a scene with %s\n", path, obstacle);
+        return EXIT_FAILURE;
+    }
+    if (options.iterations && !scene.soft.particle_count)
+        return harness_finish(path, "--iterations needs a soft body");
+    scene.soft.iterations = options.iterations;
+    return harness_finish(path, run(trial, &scene, options, last));
 }
 
 /* 0 if the word is not a positive integer. */
@@ -164,30 +190,42 @@ static int read_count(const char *word)
     return *end || count < 1 || count > INT_MAX ? 0 : (int)count;
 }
 
+/* Returns the index of the first KEY=VALUE, or 0 if the words are not as the usage has them. */
+static int read_options(int count, char **words, struct options *options)
+{
+    int at = 2;
+    for (; at < count && words[at][0] == '-'; at++) {
+        if (strcmp(words[at], "--time-only") == 0)
+            options->time_only = true;
+        else if (strcmp(words[at], "--sweep") == 0)
+            options->sweep = true;
+        else if (strcmp(words[at], "--iterations") != 0 || ++at == count ||
+                 !(options->iterations = read_count(words[at])))
+            return 0;
+    }
+    return at + options->sweep <= count ? at : 0;
+}
+
 int main(int count, char **words)
 {
-    bool has_option = count > 2 && strcmp(words[2], "--iterations") == 0;
-    int iterations = has_option && count > 3 ? read_count(words[3]) : 0;
-    int first_assignment = has_option ? 4 : 2;
-    if (count < 2 || (has_option && !iterations)) {
-        (void)fprintf(stderr, "usage: %s SCENE [--iterations N] [KEY=VALUE]...\n", words[0]);
+    struct options options = {0};
+    int at = read_options(count, words, &options);
+    if (!at) {
+        (void)fprintf(stderr,
+                      "usage: %s SCENE [--iterations N] [--time-only] [--sweep] [KEY=VALUE]...\n",
+                      words[0]);
         return EXIT_FAILURE;
     }
-    static struct problems problems;
-    struct scene_request request = {.path = words[1],
-                                    .assignments = (const char *const *)words + first_assignment,
-                                    .assignment_count = (size_t)(count - first_assignment)};
-    struct scene *scene = scene_load(request, &problems);
-    for (size_t i = 0; i < problems.count; i++)
-        print_problem(&problems.items[i]);
-    if (!scene)
-        return EXIT_FAILURE;
-
-    const char *obstacle = translate_obstacle(&scene->model);
-    const char *failure = obstacle ? obstacle : run(&scene->model, iterations);
-    if (failure)
-        (void)fprintf(stderr, "%s: %s%s\n", words[1],
-                      obstacle ? "a peer cannot run a scene with " : "", failure);
-    scene_free(scene);
-    return failure ? EXIT_FAILURE : EXIT_SUCCESS;
+    struct trial trial = {0};
+    int status, per_run = options.sweep ? 1 : count - at;
+    do {
+        struct scene *scene = harness_load(words[1], words + at, per_run);
+        if (!scene)
+            return EXIT_FAILURE;
+        at += per_run;
+        trial.model = &scene->model;
+        status = run_model(words[1], &trial, options, at == count);
+        scene_free(scene);
+    } while (status == EXIT_SUCCESS && at < count);
+    return status;
 }

@@ -1,6 +1,6 @@
 /* A peer: another engine, run on one of our scenes.
  *
- * An engine's file defines the four engine_ functions, and is linked with peer.c, which has `main`.
+ * An engine's file defines the engine_ functions, and is linked with peer.c, which has `main`.
  * It sees the scene only as the plain arrays below, so it may be in C or C++. Units are SI, and
  * quaternions are w, x, y, z. */
 #ifndef OHAOSIM_BENCH_PEER_H
@@ -23,7 +23,8 @@ struct peer_motion {
     double velocity[3], angular_velocity[3]; /* in the world's frame */
 };
 
-/* Capsules and cylinders lie along Y. */
+/* Capsules and cylinders lie along Y. A plane is the +Y face of a wide slab, which an engine may
+ * take for a box. */
 enum peer_shape_kind { PEER_SPHERE, PEER_CAPSULE, PEER_BOX, PEER_CYLINDER, PEER_PLANE };
 
 struct peer_shape {
@@ -31,9 +32,8 @@ struct peer_shape {
     struct peer_pose pose; /* in its body's frame */
     bool aligned;          /* that pose is the identity */
     double radius;
-    double half_length; /* of a capsule's segment, or of a cylinder */
-    double half_extents[3];
-    double normal[3], offset; /* a plane is normal . x = offset */
+    double half_length;     /* of a capsule's segment, or of a cylinder */
+    double half_extents[3]; /* of a box, or of a slab */
 };
 
 struct peer_body {
@@ -84,9 +84,11 @@ struct peer_scene {
 
 struct engine;
 
+/* The name of something in the scene that the engine has no match for, or NULL. */
+const char *engine_obstacle(const struct peer_scene *scene);
 /* At the engine's default solver settings, but for `iterations`. NULL when memory ran out. */
 struct engine *engine_create(const struct peer_scene *scene);
-/* One tick. Nothing else is timed. */
+/* One tick, on one thread. */
 void engine_step(struct engine *engine);
 /* The particles are counted after the bodies. */
 struct peer_motion engine_motion(const struct engine *engine, size_t body);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+static const double slab_reach = 100, slab_half_depth = 1; /* m */
+
 static const struct shape *shape_of(const struct body *body, size_t index)
 {
     return body->shapes.items[index];
@@ -91,6 +93,9 @@ const char *translate_obstacle(const struct model *model)
     for (size_t i = 0; i < model->expectations.count; i++)
         if (!can_be_judged(model->expectations.items[i]))
             return "an expectation that is not a value at the end or over the run";
+    for (size_t i = 0; i < model->metrics.count; i++)
+        if (!can_be_judged(model->metrics.items[i]))
+            return "a metric that is not a value at the end or over the run";
     for (size_t i = 0; i < model->joints.count; i++)
         if (!is_plain_ball(model->joints.items[i]))
             return "joints other than plain ball joints";
@@ -127,6 +132,11 @@ static struct peer_shape translate_shape(const struct shape *shape, const struct
     const struct form *form = &shape->form;
     dquat axes = axes_of(dynamics), rotation = quat_mul(quat_conjugate(axes), shape->rotation);
     dvec3 offset = quat_unrotate(axes, vec_sub(shape->position, dynamics->center));
+    if (form->kind == FORM_PLANE) {
+        dvec3 normal = quat_rotate(rotation, form->plane.normal);
+        offset = vec_add_scaled(offset, normal, form->plane.offset - slab_half_depth);
+        rotation = quat_between(vec(0, 1, 0), normal);
+    }
     struct peer_shape result = {
         .pose = pose_of(offset, rotation),
         .aligned = vec_is_zero(offset) && vec_is_zero(quat_vector(rotation)),
@@ -139,8 +149,7 @@ static struct peer_shape translate_shape(const struct shape *shape, const struct
         store(result.half_extents, form->half_extents);
     } else if (form->kind == FORM_PLANE) {
         result.kind = PEER_PLANE;
-        store(result.normal, form->plane.normal);
-        result.offset = form->plane.offset;
+        store(result.half_extents, vec(slab_reach, slab_half_depth, slab_reach));
     } else {
         result.kind = form->kind == FORM_CAPSULE ? PEER_CAPSULE : PEER_CYLINDER;
         result.half_length = form->half_length;
