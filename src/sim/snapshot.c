@@ -135,6 +135,23 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, world->sleep.load, bodies);
 }
 
+/* A tick that is repeated leaves the touches and the imbalances as they were. */
+static void archive_standstill(struct archive *archive, struct world *world)
+{
+    struct standstill *standstill = &world->standstill;
+    struct ledger *ledger = &world->state.ledger;
+    ARCHIVE(archive, standstill->reached);
+    if (!standstill->reached)
+        return;
+    ARCHIVE_ARRAY(archive, world, standstill->deliveries);
+    archive->failed |= standstill->deliveries.count != ledger->source_count;
+    ARCHIVE(archive, standstill->gross_impulse);
+    ARCHIVE_ARRAY(archive, world, world->touches);
+    ARCHIVE_ALL(archive, ledger->imbalances, ledger->entry_count);
+    ARCHIVE(archive, world->deepest);
+    ARCHIVE(archive, world->steps);
+}
+
 static void archive_sensing(struct archive *archive, struct world *world)
 {
     const struct model *model = world->model;
@@ -203,6 +220,7 @@ void world_archive(struct world *world, struct archive *archive)
     if (world->constraints.possible) {
         archive_contacts(archive, world);
         archive_constraints(archive, world);
+        archive_standstill(archive, world);
     }
     if (world->sensing)
         archive_sensing(archive, world);

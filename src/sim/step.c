@@ -93,22 +93,33 @@ static void advance(struct world *world, struct interval tick, bool forces_chang
     }
 }
 
+static bool repeat_tick(struct world *world)
+{
+    standstill_repeat(world);
+    step_observe(world);
+    return !world_out_of_memory(world);
+}
+
 bool world_step(struct world *world)
 {
     struct state *state = &world->state;
-    world->script.happenings.count = world->touches.count = 0;
-    ledger_begin_tick(&state->ledger);
+    world->script.happenings.count = 0;
     bool changed = step_schedule_forces(world);
     bool scripted = script_run(world);
     world->constraints.jolted = scripted || state->tick == 0;
     state_copy(&world->before, state, world->model);
     if (changed || scripted)
         diagnose_forces(world);
+    else if (world->standstill.reached)
+        return repeat_tick(world);
 
+    world->touches.count = 0;
+    ledger_begin_tick(&state->ledger);
     advance(world, step_interval(world), changed);
     state->tick++;
     angles_follow(state, &world->before, world->model, world->model->settings.dt);
     links_finish_tick(world);
+    standstill_notice(world);
 
     if (totals_measure(world)) {
         touches_measure(world);

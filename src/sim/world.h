@@ -10,6 +10,7 @@
 #include "sim/soft/solver.h"
 #include "sim/solve/constraints.h"
 #include "sim/solve/sleep.h"
+#include "sim/standstill.h"
 
 enum stop_reason { STOP_RUNNING, STOP_END, STOP_CONDITION, STOP_DIVERGED };
 extern const char *const stop_reason_names[];
@@ -42,6 +43,7 @@ struct world {
     struct contacts contacts;
     struct constraints constraints;
     struct sleep sleep;
+    struct standstill standstill;
     struct soft_solver *soft; /* NULL without soft bodies */
     struct script script;
     struct sensing *sensing;        /* NULL with no sensors or rays */

@@ -48,6 +48,10 @@ static const char *const scenes[] = {
     "sphere, radius: 1}, position: [5, 2, -5], velocity: [0, 0, 14]},"
     " {repeat: [{row: 11}, {i: 11 - row}], shape: {type: box, size: [1, 1, 1]}, position: [i + "
     "row/2, row + 0.5, 0]}]\n" MEASURED,
+    "world: {duration: 1}\nbodies: [{name: g, shape: {type: plane}}, {name: a, shape: {type: box, "
+    "size: [1, 1, 1]}, position: [0, 0.6, 0]}]\n"
+    "events: [{when: 't > 0.5 and touching(a, g)', impulse: {body: a, value: [900, 0, "
+    "0]}}]\n" MEASURED,
 };
 
 static void write_outcome(struct json *json, const struct world *world)

@@ -93,6 +93,8 @@ static void link(void *entry)
     struct custom *custom = entry;
     custom->field.force.reads =
         vector_formula_reads(&custom->force) | vector_formula_reads(&custom->torque);
+    if (formula_reads(&custom->potential) & (READS_TIME | READS_BOOKS))
+        custom->field.force.reads |= READS_TIME; /* its report changes though nothing moves */
 }
 
 static const struct key keys[] = {

@@ -68,7 +68,8 @@ void exact_close(struct world *world, struct bench *bench, const struct island *
                  struct takings *takings)
 {
     struct system *system = &bench->system;
-    if (!exact_enlist(world, bench, island))
+    if (equilibrium_hold(world, bench, island, AFTER_KICK, takings) ||
+        !exact_enlist(world, bench, island))
         return;
     struct speeds speeds = exact_speeds(world, system);
     for (uint32_t i = 0; i < island->contacts.count; i++)
@@ -77,7 +78,10 @@ void exact_close(struct world *world, struct bench *bench, const struct island *
         add_joint(world, system, island_joint(world, island, i));
     system_solve(system, speeds.tolerance);
     system_respond(system);
+    bool at_rest = equilibrium_approach(world, system, island);
     system_keep_forces(system, world->constraints.h / 2);
     system_keep_outcome(system, SLIPPING * speeds.tolerance);
     exact_deliver(world, bench, island, AFTER_KICK, takings);
+    if (at_rest)
+        equilibrium_enter(world, system, island);
 }

@@ -37,6 +37,8 @@ struct bench {
     ARRAY_OF(struct course) courses; /* by member */
     ARRAY_OF(struct trial) trials;   /* by contact */
     ARRAY_OF(struct patch) patches;
+    ARRAY_OF(struct support) supports; /* by member */
+    bool used;                         /* to solve an island, in this tick */
 };
 
 struct constraints {

@@ -3,6 +3,7 @@
 bool exact_enlist(const struct world *world, struct bench *bench, const struct island *island)
 {
     const struct kinematics *bodies = &world->state.bodies;
+    bench->used = true;
     system_clear(&bench->system);
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         uint32_t body = island_body(world, island, i);

@@ -1,5 +1,5 @@
-/* Islands that are solved to a tolerance: opening.c, closing.c and overlap.c, and what they share
- * in exact.c. */
+/* Islands that are solved to a tolerance: opening.c, closing.c, equilibrium.c and overlap.c, and
+ * what they share in exact.c. */
 #ifndef OHAOSIM_SIM_SOLVE_EXACT_H
 #define OHAOSIM_SIM_SOLVE_EXACT_H
 
@@ -32,6 +32,16 @@ void exact_close(struct world *world, struct bench *bench, const struct island *
 /* Moves overlapping bodies apart, a little in each step, and changes no momentum. True if it did.
  */
 bool exact_ease_overlaps(struct world *world);
+
+/* If the island was at rest and its kept forces hold it there, delivers them and returns true. */
+bool equilibrium_hold(struct world *world, struct bench *bench, const struct island *island,
+                      enum kick_order order, struct takings *takings);
+/* For a closing system that has responded: whether it leaves no motion but rounding. It may solve
+ * the system more closely. */
+bool equilibrium_approach(const struct world *world, struct system *system,
+                          const struct island *island);
+/* Once that is delivered: stops the bodies, and keeps the forces that balance their loads alone. */
+void equilibrium_enter(struct world *world, struct system *system, const struct island *island);
 
 /* Makes the island's bodies the system's members, as they are now. False when memory ran out. */
 bool exact_enlist(const struct world *world, struct bench *bench, const struct island *island);

@@ -203,6 +203,12 @@ static double turning_time(const struct world *world, const struct contact *cont
     return angle > 0 ? world->constraints.h * largest_turn / angle : INFINITY;
 }
 
+static bool is_at_rest(const struct world *world, uint32_t body)
+{
+    const struct stride *stride = &world->contacts.strides[body];
+    return vec_is_zero(stride->shift) && stride->angle == 0;
+}
+
 /* As a body turns, the point that is nearest may run along it, where the patches do not show. */
 bool flights_may_strike(const struct world *world, const struct contact *contact)
 {
@@ -210,6 +216,9 @@ bool flights_may_strike(const struct world *world, const struct contact *contact
     double h = world->constraints.h, sweeps[2], swing = 0;
     if (contact->approach > contact->size)
         return true;
+    /* From rest, a step's fall ends no faster than the least speed of an impact. */
+    if (is_at_rest(world, contact->body[0]) && is_at_rest(world, contact->body[1]))
+        return false;
     struct party party = {.contact = *contact};
     party_place(world, &party, 0);
     contact_sweeps(contact, world->model, party.encounter.apart, sweeps);

@@ -371,7 +371,8 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     struct system *system = &bench->system;
     struct opening opening = {world, bench, island, constraints->h,
                               constraints->whole_kick ? constraints->h : constraints->h / 2};
-    if (!exact_enlist(world, bench, island) || !begin_trials(&opening))
+    if (equilibrium_hold(world, bench, island, BEFORE_KICK, takings) ||
+        !exact_enlist(world, bench, island) || !begin_trials(&opening))
         return;
     opening.speeds = exact_speeds(world, system);
 
