@@ -17,7 +17,26 @@ AC_CHECK_TOOL([NM], [nm])
 
 PKG_CHECK_MODULES([SIM], [sleef libxxhash cglm qhull_r])
 PKG_CHECK_MODULES([IO], [yaml-0.1 libcjson hdf5])
-IO_LIBS="$IO_LIBS -lhdf5_hl"
+
+# Debian's shared HDF5 brings curl and some thirty libraries with it, for a driver that is not used
+# here, and loading those takes longer than a small run. Its archive brings only what is called.
+AC_ARG_ENABLE([static-hdf5],
+    [AS_HELP_STRING([--disable-static-hdf5], [link HDF5's shared library, even if its archive is there])])
+have_static_hdf5=no
+AS_IF([test "$enable_static_hdf5" != no], [
+    AC_MSG_CHECKING([whether HDF5 links statically])
+    archives="-l:libhdf5_hl.a -l:libhdf5.a -lsz -lz -ldl -lpthread"
+    static_libs=$(echo "$IO_LIBS " | sed "s/-lhdf5 /$archives /")
+    saved_libs=$LIBS saved_cppflags=$CPPFLAGS
+    LIBS="$static_libs $LIBS" CPPFLAGS="$CPPFLAGS $IO_CFLAGS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <hdf5_hl.h>]], [[return H5DSset_scale(0, "");]])],
+        [have_static_hdf5=yes])
+    LIBS=$saved_libs CPPFLAGS=$saved_cppflags
+    AC_MSG_RESULT([$have_static_hdf5])
+])
+AS_IF([test "$have_static_hdf5" = yes], [IO_LIBS=$static_libs],
+    [test "$enable_static_hdf5" = yes], [AC_MSG_ERROR([--enable-static-hdf5 needs libhdf5.a])],
+    [IO_LIBS="$IO_LIBS -lhdf5_hl"])
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
