@@ -139,6 +139,12 @@ bool part_file_is_left_over(const struct part_file *file)
     return fstat(file->descriptor, &status) == 0 && status.st_size > 0;
 }
 
+/* Without a wait, the call leaves any failed write for fsync to report. */
+void part_file_start_sync(const struct part_file *file)
+{
+    (void)sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool part_file_sync(struct part_file *file)
 {
     return fsync(file->descriptor) == 0 || part_file_fail(file, errno);

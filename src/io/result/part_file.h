@@ -28,6 +28,8 @@ bool part_file_fail(struct part_file *file, int error);
 
 /* Whether it holds anything: an earlier writer left it. */
 bool part_file_is_left_over(const struct part_file *file);
+/* Lets the disk start on what has been written, so that a later sync has little to wait for. */
+void part_file_start_sync(const struct part_file *file);
 /* Puts what has been written on the disk. */
 bool part_file_sync(struct part_file *file);
 /* A part that a killed writer left cannot be added to. These two write another beside it, as a part

@@ -16,6 +16,7 @@
 
 enum {
     BLOCK_BYTES = 8 << 20,
+    LARGE_BLOCK_BYTES = 2 << 20, /* worth a trip to the disk of its own */
     MOST_BLOCK_FRAMES = 1024,
     METADATA_BYTES = 48 << 10,
     BYTES_PER_NAME = 64
@@ -372,6 +373,15 @@ static bool flush_all(struct run_writer *writer)
            flush(writer, &writer->rows.hits) && flush(writer, &writer->frames);
 }
 
+static bool flush_block(struct run_writer *writer)
+{
+    if (!flush_all(writer))
+        return false;
+    if (writer->frames.block * writer->frames.row_bytes >= LARGE_BLOCK_BYTES)
+        part_file_start_sync(&writer->part);
+    return true;
+}
+
 static bool record_frame(struct run_writer *writer)
 {
     if (writer->recorded_tick == writer->world->state.tick)
@@ -380,7 +390,7 @@ static bool record_frame(struct run_writer *writer)
     frame_record(&writer->frames, &writer->scene->output, writer->world);
     return rows_record_contacts(&writer->rows, writer->world) &&
            rows_record_hits(&writer->rows, writer->world) &&
-           (writer->frames.buffered < writer->frames.block || flush_all(writer));
+           (writer->frames.buffered < writer->frames.block || flush_block(writer));
 }
 
 bool run_writer_observe(struct run_writer *writer)
