@@ -54,6 +54,7 @@ struct model {
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
     struct name_index sensor_names, ray_names;
     struct list tagged, sets;
+    struct labels *labels;          /* what globs are matched with; NULL until the first */
     struct name_index source_names; /* into `sources` */
     struct list sources;            /* the name of each ledger column */
     struct note notes[FINDING_COUNT];

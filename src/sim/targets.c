@@ -36,17 +36,70 @@ struct matches {
     struct list bodies;
 };
 
-static bool match_glob(const struct model *model, const char *glob, struct matches *matches)
+struct label {
+    const char *text;
+    const struct body *body;
+};
+
+/* Each body's name and tags, sorted, so that a glob tries only those that start as it does. */
+struct labels {
+    size_t count;
+    struct label *items;
+};
+
+static int compare_labels(const void *a, const void *b)
 {
+    return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
+}
+
+static struct labels *sort_labels(struct model *model)
+{
+    size_t count = model->body_count;
+    for (uint32_t i = 0; i < model->body_count; i++)
+        count += model_body(model, i)->tags.count;
+    struct labels *labels = ARENA_NEW(&model->arena, struct labels, 1);
+    struct label *items = ARENA_NEW(&model->arena, struct label, count), *next = items;
+    if (!labels || !items)
+        return NULL;
     for (uint32_t i = 0; i < model->body_count; i++) {
         const struct body *body = model_body(model, i);
         const struct soft_body *owner = model_owner(model, i);
-        bool matched = fnmatch(glob, owner ? owner->body.name : body->name, 0) == 0;
-        for (size_t t = 0; !matched && t < body->tags.count; t++)
-            matched = fnmatch(glob, body->tags.items[t], 0) == 0;
-        if (matched && !list_append(&matches->bodies, &matches->scratch, (void *)body))
-            return false;
+        *next++ = (struct label){owner ? owner->body.name : body->name, body};
+        for (size_t t = 0; t < body->tags.count; t++)
+            *next++ = (struct label){body->tags.items[t], body};
     }
+    qsort(items, count, sizeof *items, compare_labels);
+    *labels = (struct labels){count, items};
+    return labels;
+}
+
+static const struct label *first_not_below(const struct labels *labels, const char *start,
+                                           size_t length)
+{
+    size_t low = 0, high = labels->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strncmp(labels->items[middle].text, start, length) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return labels->items + low;
+}
+
+static bool match_glob(struct model *model, const char *glob, struct matches *matches)
+{
+    if (!model->labels)
+        model->labels = sort_labels(model);
+    if (!model->labels)
+        return false;
+    size_t literal = strcspn(glob, "*?[\\");
+    const struct label *end = model->labels->items + model->labels->count;
+    for (const struct label *label = first_not_below(model->labels, glob, literal);
+         label < end && strncmp(label->text, glob, literal) == 0; label++)
+        if (fnmatch(glob, label->text, 0) == 0 &&
+            !list_append(&matches->bodies, &matches->scratch, (void *)label->body))
+            return false;
     return true;
 }
 
@@ -66,7 +119,7 @@ static struct span find_named(const struct model *model, const char *name)
 
 static bool match(struct setup *setup, const char *pattern, struct matches *matches)
 {
-    const struct model *model = setup->model;
+    struct model *model = setup->model;
     struct span named = find_named(model, pattern);
     uint32_t tag = names_find(&model->tag_names, pattern);
     if (tag != NO_INDEX) {

@@ -46,6 +46,9 @@ struct loader {
 
     const struct node *overrides;
     bool *overrides_used;
+    /* Those whose paths have the same second word, which starts an entry's name, are chained. */
+    struct name_index first_override;
+    uint32_t *next_override;
 
     /* Formulas may name any body or source, so they are compiled when all are known. */
     struct list formulas, links;

@@ -128,13 +128,35 @@ static void read_seed_and_params(struct loader *loader)
     params_evaluate(loader);
 }
 
+/* What follows the section in an override's path: an entry's name, and then its key. */
+static const char *after_section(const struct node *path)
+{
+    const char *rest = path->text + strcspn(path->text, ".");
+    return rest + (*rest == '.');
+}
+
+/* From the back, so that each chain is in the scene's order. */
+static bool index_overrides(struct loader *loader, const struct node *overrides)
+{
+    struct arena *arena = &loader->inputs->arena;
+    loader->overrides_used = ARENA_NEW(arena, bool, overrides->count);
+    loader->next_override = ARENA_NEW(arena, uint32_t, overrides->count);
+    for (uint32_t i = overrides->count; !arena->failed && i-- > 0;) {
+        const char *name = after_section(node_key(overrides, i));
+        const char *word = arena_copy_text(arena, name, strcspn(name, "."));
+        if (!word)
+            break;
+        loader->next_override[i] = names_find(&loader->first_override, word);
+        names_set(&loader->first_override, arena, word, i);
+    }
+    return !arena->failed || problem_of_memory(loader->problems);
+}
+
 static void read_overrides(struct loader *loader)
 {
     const struct node *overrides = node_find(loader->scene->tree, "overrides");
     if (overrides && overrides->kind == NODE_MAP) {
-        loader->overrides_used =
-            loader_check(loader, ARENA_NEW(&loader->inputs->arena, bool, overrides->count));
-        loader->overrides = loader->overrides_used ? overrides : NULL;
+        loader->overrides = index_overrides(loader, overrides) ? overrides : NULL;
     } else if (overrides && overrides->kind != NODE_EMPTY) {
         loader_expected(loader, overrides, &(struct trail){.key = "overrides"},
                         "a mapping from paths to values");
@@ -144,16 +166,16 @@ static void read_overrides(struct loader *loader)
 static void check_overrides_were_used(struct loader *loader)
 {
     for (size_t i = 0; loader->overrides && i < loader->overrides->count; i++) {
+        if (loader->overrides_used[i] || problems_are_final(loader->problems))
+            continue;
         const struct node *path = node_key(loader->overrides, i);
-        const char *name = path->text + strcspn(path->text, ".");
-        name += *name == '.';
+        const char *name = after_section(path);
         struct nearest nearest = nearest_to_span(name, strcspn(name, "."));
         nearest_offer_index(&nearest, path_after(path->text, "bodies")
                                           ? &loader->model->body_names
                                           : &loader->model->source_names);
-        if (!loader->overrides_used[i])
-            loader_fail(loader, path, "\"%s\" leads to no entry of the scene%s", path->text,
-                        nearest_hint(&nearest));
+        loader_fail(loader, path, "\"%s\" leads to no entry of the scene%s", path->text,
+                    nearest_hint(&nearest));
     }
 }
 

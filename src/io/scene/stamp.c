@@ -43,7 +43,9 @@ static struct node *apply_overrides(struct stamping *stamping, const struct trai
     if (node_find(entry, "name") &&
         !read_name(loader, node_find(entry, "name"), &name_trail, &name))
         return NULL;
-    for (size_t i = 0; name && entry && i < loader->overrides->count; i++) {
+    uint32_t first =
+        name ? names_find_span(&loader->first_override, name, strcspn(name, ".")) : NO_INDEX;
+    for (uint32_t i = first; entry && i != NO_INDEX; i = loader->next_override[i]) {
         const struct node *path = node_key(loader->overrides, i);
         const char *rest = path_after(path->text, stamping->key->name);
         rest = rest ? path_after(rest, name) : NULL;

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "io/scene/catalogue.h"
+#include "sim/targets.h"
 #include "support.h"
 
 #define CORNER "type: explicit, particles: [[0, 0, 0], [1, 0, 0], [1, 1, 0]]"
@@ -153,4 +154,38 @@ TEST(every_example_in_a_key_table_loads)
                      : "bodies: [{name: ball, shape: {type: sphere, radius: 1}}, {name: crate, "
                        "shape: {type: box, size: [1, 1, 1]}, position: [3, 0, 0]}]");
     }
+}
+
+TEST(overrides_reach_their_own_entry_in_the_order_given)
+{
+    const struct world *world =
+        start("bodies: [{name: 'b{i}', mass: 1, repeat: {i: 11}}]\n"
+              "overrides: {bodies.b1.position: [1, 2, 3], bodies.b10.mass: 7,\n"
+              "            bodies.b1.position.y: 5, bodies.b1.mass: 4}");
+    assert_near(value(world, "b1.position.x + 10 * b1.position.y"), 51, 0);
+    assert_near(value(world, "b0.mass + 10 * b1.mass + 100 * b10.mass"), 741, 0);
+    assert_refused("bodies: [{name: ball, mass: 1}]\n"
+                   "overrides: {bodies.ball.mass: 2, bodies.bal.mass: 3}",
+                   "did you mean \"ball\"?", 2, 34);
+}
+
+/* The bits are the bodies, from the lowest. */
+static const struct {
+    const char *glob;
+    unsigned bodies;
+} globs[] = {{"*", 037},  {"a*", 016},    {"ab*", 014}, {"ab?", 010}, {"*b", 005},
+             {"z*", 021}, {"[ab]?", 004}, {"aa*", 0},   {"A*", 0},    {"zzz*", 0}};
+
+TEST_ROWS(a_glob_takes_each_body_whose_name_or_tag_it_matches, COUNT_OF(globs))
+{
+    const struct world *world =
+        start("bodies: [{name: b, mass: 1, tags: [zz, z1]}, {name: a, mass: 1},\n"
+              "         {name: ab, mass: 1}, {name: abc, mass: 1}, {name: z, mass: 1}]");
+    struct setup setup = {.model = (struct model *)world->model};
+    const struct body_set *set =
+        targets_resolve(&setup, (struct names){(const char *[]){globs[row].glob}, 1});
+    unsigned bodies = 0;
+    for (uint32_t i = 0; i < set->count; i++)
+        bodies += 1U << set->bodies[i];
+    ck_assert_uint_eq(bodies, globs[row].bodies);
 }
