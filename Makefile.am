@@ -50,6 +50,9 @@ endif
 
 # Kernels are built twice, and chosen at run time: see src/sim/math/lanes.h.
 KERNELS = src/sim/forces/direct_sum.c \
+	src/sim/forces/tree/series.c \
+	src/sim/forces/tree/shifts.c \
+	src/sim/forces/tree/walk.c \
 	src/sim/soft/solve/lanes.c \
 	src/sim/solve/crowd/contact_lanes.c \
 	src/sim/solve/crowd/joint_lanes.c \

@@ -1,5 +1,6 @@
 /* Energy and momentum that the ledger does not explain: the error of the method. */
 #include "sim/diagnose/detectors.h"
+#include "sim/forces/mutual_gravity.h"
 #include "sim/integrate/integrator.h"
 
 /* True if the residual is beyond the floor by more than the tolerance allows. */
@@ -45,6 +46,21 @@ static double momentum_floor(const struct world *world)
     return least;
 }
 
+/* What `theta` allows. The potential of a tree that was switched off lives on as supplied energy.
+ */
+static double tree_floor(const struct world *world)
+{
+    double least = 0;
+    for (size_t entry = 0; entry < world->loading.count; entry++) {
+        const struct force_output *output = &world->loading.outputs[entry];
+        if (output->force->type->kind == FORCE_ATTRACTION)
+            least +=
+                mutual_gravity_potential_error(output->force) *
+                fabs(output->duty > 0 ? output->potential : world->state.ledger.supplied_energy);
+    }
+    return least;
+}
+
 static void detect_energy_drift(struct world *world)
 {
     const struct state *state = &world->state;
@@ -54,7 +70,8 @@ static void detect_energy_drift(struct world *world)
            residual = fabs(state->totals.residual) - diagnosis->eased_work;
     double rounding = 1e-11 * (diagnosis->energy.greatest + fabs(state->totals.potential) +
                                fabs(state->balance_at_start) + fabs(state->ledger.supplied_energy));
-    if (track(&diagnosis->energy, state->totals.kinetic, residual, rounding, tolerance) &&
+    double least = rounding + tree_floor(world);
+    if (track(&diagnosis->energy, state->totals.kinetic, residual, least, tolerance) &&
         !finding->count && residual > energy_floor(world))
         finding_raise(finding, state->tick);
 }
@@ -105,6 +122,13 @@ static double share_of(const struct drift *drift)
     return drift->worst > 0 ? drift->worst / drift->greatest : 0;
 }
 
+static const char *other_cause(const struct world *world)
+{
+    return tree_floor(world) > 0 ? " If a shorter step changes nothing, lower the tree's theta."
+                                 : " If a shorter step changes nothing, a force jumps or disagrees "
+                                   "with its potential.";
+}
+
 static void describe(struct world *world, enum finding_code code, const struct drift *drift,
                      double tolerance, const char *unit, const char *scale)
 {
@@ -131,10 +155,7 @@ static void describe(struct world *world, enum finding_code code, const struct d
     if (dt > 0 && integrator_of(settings) != &adaptive_integrator)
         FINDING_SAY(finding->fix,
                     "A world.dt of %.2g should do, or an integrator of higher order.%s",
-                    two_digits_below(dt),
-                    code == FINDING_ENERGY_DRIFT ? " If a shorter step changes nothing, a force "
-                                                   "jumps or disagrees with its potential."
-                                                 : "");
+                    two_digits_below(dt), code == FINDING_ENERGY_DRIFT ? other_cause(world) : "");
 }
 
 void describe_drift(struct world *world)

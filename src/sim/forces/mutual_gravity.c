@@ -1,32 +1,29 @@
+#include "sim/forces/mutual_gravity.h"
+
 #include "sim/forces/direct_sum.h"
 #include "sim/forces/field.h"
+#include "sim/forces/tree/tree.h"
 #include "sim/math/lanes.h"
 
 /* Beyond this many targets the Jacobian, which is dense, is left out. Gravity is seldom stiff, and
  * Newton's method then converges without it. */
 enum { MOST_DIFFERENTIATED = 128 };
 
+enum { METHOD_DIRECT, METHOD_TREE };
+
+static const double default_theta = 0.5;
+
 struct mutual_gravity {
     struct field field;
-    double G, softening;
+    double G, softening, theta;
     int method;
 };
-
-enum { ARRAYS = 8 };
-
-/* An odd number of cache lines, so that the arrays do not compete for one set of the cache. */
-static size_t array_length(const struct field *field)
-{
-    return 8 * ((size_t)(field->set->count / 8 + 1) | 1);
-}
 
 static void law(const struct mutual_gravity *gravity, const struct force_view *view,
                 struct force_output *output)
 {
-    double *s = view->scratch;
-    size_t n = array_length(&gravity->field);
-    struct points points = {
-        0, {s, s + n, s + 2 * n}, s + 3 * n, {s + 4 * n, s + 5 * n, s + 6 * n}, s + 7 * n};
+    size_t most = gravity->field.set->count;
+    struct points points = points_in(view->scratch, most);
     for (struct reach reach = field_reach(&gravity->field, view); reach_next(&reach);
          points.count++) {
         for (int axis = 0; axis < 3; axis++)
@@ -34,8 +31,15 @@ static void law(const struct mutual_gravity *gravity, const struct force_view *v
         points.mass[points.count] = reach.dynamics->mass;
         output_add(output, (struct load){.body = reach.body, .conservative = true});
     }
-    LANES_SELECT(direct_sum, view->machine.avx2)
-    (&points, gravity->softening, view->machine.threads);
+    if (gravity->method == METHOD_TREE) {
+        struct tree_settings settings = {gravity->softening,
+                                         given_or(gravity->theta, default_theta),
+                                         view->machine.threads, view->machine.avx2};
+        tree_sum(&points, settings, (char *)view->scratch + points_bytes(most));
+    } else {
+        LANES_SELECT(direct_sum, view->machine.avx2)
+        (&points, gravity->softening, view->machine.threads);
+    }
 
     output->internal = true;
     for (size_t i = 0; i < points.count; i++) {
@@ -53,6 +57,17 @@ static void law(const struct mutual_gravity *gravity, const struct force_view *v
 
 FORCE_BATCH(apply, law)
 
+double mutual_gravity_potential_error(const struct force *force)
+{
+    if (force->type->apply != apply || force->confined)
+        return 0;
+    const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
+    if (gravity->method != METHOD_TREE)
+        return 0;
+    return tree_potential_error(gravity->field.set->count, given_or(gravity->theta, default_theta));
+}
+
+/* The direct sum, whatever the method: a tree lasts no longer than its own law. */
 static dvec3 gravity_at(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
@@ -91,10 +106,20 @@ static void differentiate(const struct force *force, const struct force_view *vi
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    (void)setup;
-    struct field *field = entry;
-    field->force.most_loads *= 2;
-    field->force.scratch_bytes = ARRAYS * array_length(field) * sizeof(double);
+    struct mutual_gravity *gravity = entry;
+    if (is_given(gravity->theta) && gravity->method != METHOD_TREE)
+        return setup_fail(
+            setup, "theta",
+            "\"theta\" has no effect on the direct sum; remove it, or set \"method\" to tree");
+    if (gravity->theta > 1)
+        return setup_fail(setup, "theta",
+                          "\"theta\" must be at most 1: beyond that the tree's series diverge");
+
+    struct force *force = &gravity->field.force;
+    size_t most = gravity->field.set->count;
+    force->most_loads *= 2;
+    force->scratch_bytes =
+        points_bytes(most) + (gravity->method == METHOD_TREE ? tree_bytes(most) : 0);
     return true;
 }
 
@@ -104,9 +129,12 @@ static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct mutual_gravity, softening), .unit = "m", .range = RANGE_NOT_NEGATIVE,
      .help = "Plummer's length e, which keeps close passes finite"},
     {KEY(KEY_CHOICE, struct mutual_gravity, method),
-     .choices = (const char *const[]){"direct", NULL},
-     .planned = (const char *const[]){"tree", NULL}, .help = "direct sums every pair"},
-    {PLANNED_KEY("theta")},
+     .choices = (const char *const[]){"direct", "tree", NULL},
+     .help = "direct sums every pair; tree approximates distant groups, in time proportional to "
+             "the count"},
+    {KEY(KEY_NUMBER, struct mutual_gravity, theta), .range = RANGE_NOT_NEGATIVE, .absent = "0.5",
+     .fixed = true,
+     .help = "The tree's opening angle, at most 1. Smaller is slower and more exact"},
     {0},
 };
 
