@@ -10,7 +10,7 @@
 #define TERMS_BELOW(degree) ((degree) * ((degree) + 1) * ((degree) + 2) / 6)
 
 #define EACH_UNROLLED(n, first, end)                                                               \
-    _Pragma("GCC unroll 64") for (int n = (first); (n) < (end); (n)++)
+    _Pragma("GCC unroll 64") for (int(n) = (first); (n) < (end); (n)++)
 #define FOLDED static inline __attribute__((always_inline))
 
 enum {

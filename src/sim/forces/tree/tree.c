@@ -1,8 +1,9 @@
-/* The top of the tree only cuts the points into branches, which are the threads' units of work.
- * Pairs of branches meet in a fixed order, and a meeting waits for the earlier ones of its two
- * branches alone. So each point sums its terms in an order that no number of threads changes. */
+/* The top of the tree only cuts the points into branches, which are the threads' units of work. How
+ * it does so depends on the points alone, and so does the order in which the branches meet. */
 #include "sim/forces/tree/tree.h"
 
+#include "sim/base/parallel.h"
+#include "sim/forces/tournament.h"
 #include "sim/forces/tree/series.h"
 #include "sim/forces/tree/walk.h"
 
@@ -90,6 +91,13 @@ static void list_branches(struct job *job)
     }
 }
 
+static void branches_meet(const void *context, size_t one, size_t other)
+{
+    const struct job *job = context;
+    LANES_SELECT(walk_branches, job->tree.settings.avx2)
+    (&job->tree, job->branches[one], job->branches[other]);
+}
+
 static void finish_branch(const struct job *job, const struct cell *root)
 {
     const struct gravity_tree *tree = &job->tree;
@@ -102,26 +110,11 @@ static void finish_branch(const struct job *job, const struct cell *root)
     }
 }
 
-/* The order is the direct sum's round robin, in which neighbouring meetings share no branch. */
-static void hold_meetings(const struct job *job)
+static void finish_branches(void *context, struct span_of_work span)
 {
-    const struct gravity_tree *tree = &job->tree;
-    size_t count = job->branch_count, odd = count | 1;
-    for (size_t round = 0; round < odd; round++) {
-        for (size_t apart = 0; apart <= odd / 2; apart++) {
-            size_t one = (round + apart) % odd, other = (round + odd - apart) % odd;
-            if (one >= count || other >= count)
-                continue;
-            const struct cell *a = job->branches[one], *b = job->branches[other];
-#pragma omp task depend(inout : a[0], b[0])
-            LANES_SELECT(walk_branches, tree->settings.avx2)(tree, a, b);
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct cell *root = job->branches[i];
-#pragma omp task depend(inout : root[0])
-        finish_branch(job, root);
-    }
+    const struct job *job = context;
+    for (size_t i = span.first; i < span.end; i++)
+        finish_branch(job, job->branches[i]);
 }
 
 void tree_sum(const struct points *points, struct tree_settings settings, void *memory)
@@ -138,14 +131,15 @@ void tree_sum(const struct points *points, struct tree_settings settings, void *
                 NAN;
         return;
     }
-#pragma omp parallel num_threads(settings.threads) if (points->count > SMALL_BRANCH)
+    int threads = points->count > job.branch_size ? settings.threads : 1;
+#pragma omp parallel num_threads(threads)
 #pragma omp single
-    {
-#pragma omp taskgroup
-        build(&job, job.tree.cells);
-        list_branches(&job);
-        hold_meetings(&job);
-    }
+    build(&job, job.tree.cells);
+    list_branches(&job);
+    tournament_play(
+        (struct tournament){job.branch_count, (const char *)job.branches, branches_meet, &job},
+        threads);
+    parallel_blocks(threads, job.branch_count, 1, finish_branches, &job);
 }
 
 /* The first term that the series leaves out goes as theta^(ORDER + 1). The factor is empirical:
