@@ -27,14 +27,19 @@ void step_stop(struct world *world, enum stop_reason reason)
     readings_finish(world);
 }
 
-void step_observe(struct world *world)
+static void take_readings(struct world *world)
 {
-    diagnose_tick(world);
     readings_take(world);
     if (readings_call_for_stop(world))
         step_stop(world, STOP_CONDITION);
     else if (world->state.tick == world->model->settings.ticks)
         step_stop(world, STOP_END);
+}
+
+void step_observe(struct world *world)
+{
+    diagnose_tick(world);
+    take_readings(world);
 }
 
 /* The run ends at its last finite state. */
@@ -96,7 +101,8 @@ static void advance(struct world *world, struct interval tick, bool forces_chang
 static bool repeat_tick(struct world *world)
 {
     standstill_repeat(world);
-    step_observe(world);
+    diagnose_repeat(world);
+    take_readings(world);
     return !world_out_of_memory(world);
 }
 

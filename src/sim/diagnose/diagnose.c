@@ -117,6 +117,13 @@ void diagnose_tick(struct world *world)
     detect_drift(world);
 }
 
+/* Only the checks that are not made in every tick can find anything new. */
+void diagnose_repeat(struct world *world)
+{
+    if (is_sampled(world) || stability_is_due(world))
+        diagnose_tick(world);
+}
+
 /* The acting force with the largest load on the body; one that is not finite wins. */
 static size_t largest_source(struct world *world, uint32_t body, double *largest)
 {

@@ -37,6 +37,8 @@ void diagnose_forces(struct world *world);
 
 /* After every tick, and at tick 0. */
 void diagnose_tick(struct world *world);
+/* In its place after a tick that repeats the last. */
+void diagnose_repeat(struct world *world);
 
 /* After an event has given its impulse, or not. */
 void diagnose_impulse(struct world *world, const struct event *event, dvec3 delivered);

@@ -11,6 +11,8 @@ double force_duty(const struct force *force, const struct settings *settings, in
 {
     if (!force->enabled)
         return 0;
+    if (force->start == 0 && !is_given(force->stop))
+        return 1;
     double from = scalar_clamp(in_ticks(force->start, settings) - (double)tick, 0, 1);
     double to = is_given(force->stop) ? in_ticks(force->stop, settings) - (double)tick : 1;
     return scalar_clamp(to, from, 1) - from;

@@ -20,6 +20,11 @@ static inline struct screw screw_add_scaled(struct screw a, struct screw b, doub
                           vec_add_scaled(a.angular, b.angular, s)};
 }
 
+static inline bool screw_is_zero(struct screw a)
+{
+    return vec_is_zero(a.linear) && vec_is_zero(a.angular);
+}
+
 static inline double screw_dot(struct screw a, struct screw b)
 {
     return vec_dot(a.linear, b.linear) + vec_dot(a.angular, b.angular);

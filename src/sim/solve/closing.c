@@ -17,8 +17,7 @@ static void set_ends(const struct world *world, struct system *system, const uin
         system, (struct end){body[0], world_node(world, body[0]), world_velocity(world, body[0])},
         (struct end){body[1], world_node(world, body[1]), world_velocity(world, body[1])},
         world_apart(world, body[0], body[1]));
-    for (int side = 0; side < 2; side++)
-        system->anchor_pace[side] = world_pace(world, body[side]);
+    system_pace_anchors(system, world_pace(world, body[0]), world_pace(world, body[1]));
 }
 
 static void add_joint(const struct world *world, struct system *system, uint32_t index)

@@ -1,7 +1,7 @@
 #include "sim/solve/contact_rows.h"
 
 static void add_friction(struct system *system, const struct contact *contact,
-                         struct contact_point *point, const struct aim *aim, struct block block,
+                         struct contact_point *point, const struct aim *aim, struct block *block,
                          const struct row_terms *terms)
 {
     bool sliding = point->sliding;
@@ -9,13 +9,11 @@ static void add_friction(struct system *system, const struct contact *contact,
         dvec3 velocity = relative_velocity(terms->from[0], terms->from[1], aim->arm, system->apart);
         sliding = vec_size(vec_reject(velocity, aim->normal)) > terms->least_slip;
     }
-    block.source = SOURCE_FRICTION;
-    block.coefficient = sliding ? contact->friction : contact->static_friction;
-    block.sliding_coefficient = contact->friction;
-    block.kept_vector = &point->friction;
-    block.kept_sliding = &point->sliding;
-    block.kept_impulse = terms->impulse;
-    system_add_block(system, block);
+    block->coefficient = sliding ? contact->friction : contact->static_friction;
+    block->sliding_coefficient = contact->friction;
+    block->kept_vector = &point->friction;
+    block->kept_sliding = &point->sliding;
+    block->kept_impulse = terms->impulse;
 
     dvec3 tangent = vec_perpendicular(aim->normal);
     for (int i = 0; i < 2; i++) {
@@ -37,32 +35,33 @@ void contact_add_rows(struct system *system, const struct contact *contact, stru
             point->friction = vec_zero();
             continue;
         }
-        system_add_block(system, (struct block){.source = SOURCE_CONTACT,
-                                                .high = INFINITY,
-                                                .kept_size = &point->push,
-                                                .kept_impulse = terms->impulse});
+        struct block *block = system_add_block(system, SOURCE_CONTACT);
+        block->high = INFINITY;
+        block->kept_size = &point->push;
+        block->kept_impulse = terms->impulse;
         system_add_row(system, aims[i].normal, vec_cross(aims[i].arm, aims[i].normal), aims[i].bias,
                        point->push * terms->seconds);
         loads++;
     }
     uint32_t load = first_load;
-    for (int i = 0; contact->static_friction > 0 && i < patch->count; i++)
-        if (aims[i].wanted)
-            add_friction(system, contact, &patch->points[i], &aims[i],
-                         (struct block){.first_load = load++,
-                                        .load_count = 1,
-                                        .first_peer = first_load,
-                                        .peer_count = loads},
-                         terms);
+    for (int i = 0; contact->static_friction > 0 && i < patch->count; i++) {
+        if (!aims[i].wanted)
+            continue;
+        struct block *block = system_add_block(system, SOURCE_FRICTION);
+        block->first_load = load++;
+        block->load_count = 1;
+        block->first_peer = first_load;
+        block->peer_count = loads;
+        add_friction(system, contact, &patch->points[i], &aims[i], block, terms);
+    }
 
     if (loads == 0 || contact->rolling_friction == 0)
         return;
-    system_add_block(system, (struct block){.source = SOURCE_FRICTION,
-                                            .first_load = first_load,
-                                            .load_count = loads,
-                                            .coefficient = contact->rolling_friction,
-                                            .sliding_coefficient = contact->rolling_friction,
-                                            .kept_vector = &patch->rolling});
+    struct block *block = system_add_block(system, SOURCE_FRICTION);
+    block->first_load = first_load;
+    block->load_count = loads;
+    block->coefficient = block->sliding_coefficient = contact->rolling_friction;
+    block->kept_vector = &patch->rolling;
     for (int axis = 0; axis < 3; axis++)
         system_add_row(system, vec_zero(), vec_axis(axis), 0,
                        patch->rolling.at[axis] * terms->seconds);

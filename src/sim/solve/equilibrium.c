@@ -11,11 +11,6 @@ struct support {
 /* For each body, between two attempts to bring an island to rest. */
 enum { TICKS_BETWEEN_ATTEMPTS = 4 };
 
-static bool is_still(struct screw motion)
-{
-    return vec_is_zero(motion.linear) && vec_is_zero(motion.angular);
-}
-
 static bool may_rest(const struct world *world, const struct island *island)
 {
     return island->joints.count == 0 && !island->driven && !world->constraints.whole_kick;
@@ -89,7 +84,7 @@ static bool sum_supports(const struct world *world, const struct island *island,
         for (int side = 0; side < 2; side++) {
             uint32_t node = world_node(world, contact->body[side]);
             if (node == NO_INDEX) {
-                if (!is_still(world_velocity(world, contact->body[side])))
+                if (!screw_is_zero(world_velocity(world, contact->body[side])))
                     return false;
                 continue;
             }
@@ -144,7 +139,7 @@ bool equilibrium_hold(struct world *world, struct bench *bench, const struct isl
                       enum kick_order order, struct takings *takings)
 {
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        if (!is_still(world->base[island_body(world, island, i)]))
+        if (!screw_is_zero(world->base[island_body(world, island, i)]))
             return false;
     double tolerance = 0, rounding = rounding_of(world, island, &tolerance);
     if (!may_rest(world, island) ||

@@ -44,7 +44,8 @@ void exact_deliver(struct world *world, struct bench *bench, const struct island
     bool may_dissipate = island->driven || order == WITH_KICK || world->constraints.struck;
     double before = takings->passive_work;
     ARRAY_EACH(const struct block, block, system->blocks) {
-        takings_add(takings, block, system_delivery(system, block, bench->paces.items));
+        if (block_bears_any(system, block))
+            takings_add(takings, block, system_delivery(system, block, bench->paces.items));
         may_dissipate |= !block->link || ((block->drives || block->low == 0) &&
                                           system->rows.items[block->first].impulse != 0);
     }

@@ -68,18 +68,17 @@ void link_add_row(const struct world *world, struct system *system, const struct
 {
     const struct joint_row *source = &view->rows.rows[row];
     struct link *link = &world->constraints.links[view->index];
-    struct block block = {.source = view->joint->source,
-                          .link = link,
-                          .point = view->pose.arm[0],
-                          .drives = source->role == ROW_MOTOR,
-                          .low = source->role == ROW_LIMIT ? 0 : -INFINITY,
-                          .high = INFINITY,
-                          .kept_size = seconds > 0 ? &link->forces[row] : NULL};
+    struct block *block = system_add_block(system, view->joint->source);
+    block->link = link;
+    block->point = view->pose.arm[0];
+    block->drives = source->role == ROW_MOTOR;
+    block->low = source->role == ROW_LIMIT ? 0 : -INFINITY;
+    block->high = INFINITY;
+    block->kept_size = seconds > 0 ? &link->forces[row] : NULL;
     if (source->role == ROW_MOTOR && is_given(view->joint->motor->most)) {
-        block.high = view->joint->motor->most * seconds;
-        block.low = -block.high;
+        block->high = view->joint->motor->most * seconds;
+        block->low = -block->high;
     }
-    system_add_block(system, block);
     system_add_row(system, source->linear, source->turn, bias, link->forces[row] * seconds);
 }
 

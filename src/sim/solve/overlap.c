@@ -32,7 +32,7 @@ static double add_contact(const struct world *world, struct system *system,
     const struct patch *patches = contact_patches(&world->contacts, contact);
     for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
         for (int i = 0; i < patch->count; i++) {
-            system_add_block(system, (struct block){.high = INFINITY});
+            system_add_block(system, SOURCE_CONTACT)->high = INFINITY;
             system_add_row(system, patch->normal, vec_cross(patch->points[i].arm, patch->normal),
                            patch->points[i].gap - target, 0);
         }
@@ -116,7 +116,7 @@ static void ease_island(struct world *world, struct bench *bench, const struct i
 
 static bool body_was_shifted(const struct world *world, uint32_t body)
 {
-    return !vec_is_zero(world->shift[body].linear) || !vec_is_zero(world->shift[body].angular);
+    return !screw_is_zero(world->shift[body]);
 }
 
 bool exact_ease_overlaps(struct world *world)

@@ -25,21 +25,50 @@ void system_set_ends(struct system *system, struct end a, struct end b, dvec3 ap
     system->ends[0] = a;
     system->ends[1] = b;
     system->apart = apart;
-    system->anchor_pace[0] = a.velocity;
-    system->anchor_pace[1] = b.velocity;
+    system_pace_anchors(system, a.velocity, b.velocity);
 }
 
-void system_add_block(struct system *system, struct block block)
+void system_pace_anchors(struct system *system, struct screw a, struct screw b)
 {
-    block.first = (uint32_t)system->rows.count;
-    for (int end = 0; end < 2; end++) {
-        block.node[end] = system->ends[end].node;
-        block.body[end] = system->ends[end].body;
-    }
-    ARRAY_APPEND(system->arena, system->blocks, block);
+    const struct end *second = &system->ends[1];
+    system->anchor_pace[0] = a;
+    system->anchor_pace[1] = b;
+    system->grounded =
+        second->node == NO_INDEX && screw_is_zero(second->velocity) && screw_is_zero(b);
 }
 
-void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias, double guess)
+struct block *system_add_block(struct system *system, uint32_t source)
+{
+    static const struct block blank;
+    size_t count = system->blocks.count;
+    bool fits = ARRAY_RESIZE(system->arena, system->blocks, count + 1);
+    struct block *block = fits ? &system->blocks.items[count] : &system->lost;
+    *block = blank;
+    block->first = (uint32_t)system->rows.count;
+    block->source = source;
+    for (int end = 0; end < 2; end++)
+        block->node[end] = system->ends[end].node;
+    return block;
+}
+
+/* For the row's axis as one end feels it. Returns that end's part of the row's weight. */
+static inline double add_end(const struct system *system, struct row *row, int side,
+                             struct screw axis)
+{
+    const struct end *end = &system->ends[side];
+    row->free += screw_dot(axis, end->velocity);
+    if (end->node == NO_INDEX) {
+        row->anchor_rate += screw_dot(axis, system->anchor_pace[side]);
+        return 0;
+    }
+    struct screw scaled = mobility_weigh(&system->members.items[end->node].mobility, axis);
+    row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
+                                      scaled.angular.x, scaled.angular.y, scaled.angular.z}};
+    return screw_dot(scaled, scaled);
+}
+
+__attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear, dvec3 turn,
+                                             double bias, double guess)
 {
     if (system->arena->failed ||
         !ARRAY_RESIZE(system->arena, system->rows, system->rows.count + 1)) {
@@ -50,37 +79,29 @@ void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias
     struct block *block = &system->blocks.items[system->blocks.count - 1];
     row->linear = linear;
     row->turn[0] = turn;
-    row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
     row->impulse = guess;
     row->free = bias;
     row->anchor_rate = 0;
 
-    double weight = 0;
-    for (int side = 0; side < 2; side++) {
-        const struct end *end = &system->ends[side];
-        struct screw axis = screw_scale((struct screw){linear, row->turn[side]}, side ? -1 : 1);
-        row->free += screw_dot(axis, end->velocity);
-        if (end->node == NO_INDEX) {
-            row->anchor_rate += screw_dot(axis, system->anchor_pace[side]);
-            continue;
-        }
-        struct screw scaled = mobility_weigh(&system->members.items[end->node].mobility, axis);
-        row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
-                                          scaled.angular.x, scaled.angular.y, scaled.angular.z}};
-        weight += screw_dot(scaled, scaled);
+    double weight = add_end(system, row, 0, (struct screw){linear, turn});
+    if (!system->grounded) {
+        row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
+        weight += add_end(system, row, 1, screw_scale((struct screw){linear, row->turn[1]}, -1));
     }
     block->weight = scalar_max(block->weight, weight);
     block->size++;
 }
 
 /* On one of its ends, about that end's centre. */
-static struct screw block_impulse(const struct system *system, const struct block *block, int side)
+static inline struct screw block_impulse(const struct system *system, const struct block *block,
+                                         int side)
 {
     struct screw sum = {0};
     const struct row *rows = &system->rows.items[block->first];
     for (const struct row *row = rows; row < rows + block->size; row++)
-        sum = screw_add_scaled(sum, (struct screw){row->linear, row->turn[side]},
-                               side ? -row->impulse : row->impulse);
+        if (row->impulse != 0)
+            sum = screw_add_scaled(sum, (struct screw){row->linear, row->turn[side]},
+                                   side ? -row->impulse : row->impulse);
     return sum;
 }
 
@@ -101,7 +122,7 @@ void member_respond(struct member *member)
     member->change = body_response(member->dynamics, member->orientation, member->impulse);
 }
 
-void system_respond(struct system *system)
+__attribute__((flatten)) void system_respond(struct system *system)
 {
     struct member *members = system->members.items;
     ARRAY_EACH(struct member, member, system->members)
@@ -120,7 +141,7 @@ struct screw member_velocity(const struct member *member)
     return screw_add_scaled(member->velocity, member->change, member->dynamics->time_scale);
 }
 
-void system_keep_forces(const struct system *system, double seconds)
+__attribute__((flatten)) void system_keep_forces(const struct system *system, double seconds)
 {
     ARRAY_EACH(const struct block, block, system->blocks) {
         const struct row *first = &system->rows.items[block->first];
@@ -154,7 +175,7 @@ struct delivery system_delivery(const struct system *system, const struct block 
         if (block->node[side] == NO_INDEX)
             continue;
         const struct member *member = &system->members.items[block->node[side]];
-        struct screw impulse = block_impulse(system, block, side);
+        struct screw impulse = side ? block_impulse(system, block, 1) : delivery.impulse;
         double work = screw_dot(impulse, pace[block->node[side]]);
         account_add(&delivery.account, member->center, impulse.linear,
                     member->dynamics->rotates ? impulse.angular : vec_zero());

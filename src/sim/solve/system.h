@@ -42,7 +42,7 @@ struct row {
 /* One row between bounds, or two or three whose impulses stay within a ball. */
 struct block {
     uint32_t first, size;
-    uint32_t node[2], body[2];
+    uint32_t node[2];
     uint32_t source;
     struct link *link; /* NULL for a contact's */
     dvec3 point;       /* a joint's, from the first centre */
@@ -74,8 +74,9 @@ struct system {
     /* Of the block that rows are being added to. */
     struct end ends[2];
     dvec3 apart;
-    struct screw anchor_pace[2]; /* at which an anchor's work is booked: its velocity, unless that
-                                    is changed */
+    struct screw anchor_pace[2];
+    bool grounded;     /* the second end is an anchor at rest, and rows keep nothing for it */
+    struct block lost; /* stands in for one that there was no memory for */
 
     struct cholesky matrix;
     ARRAY_OF(struct six) vectors;
@@ -89,8 +90,10 @@ void system_add_member(struct system *system, const struct model *model, uint32_
 
 /* The blocks that follow are between these two, the first centre being `apart` from the second. */
 void system_set_ends(struct system *system, struct end a, struct end b, dvec3 apart);
-/* Fills in its ends and its rows, which are the ones added next. */
-void system_add_block(struct system *system, struct block block);
+/* Books the work of anchors at these velocities, in place of their ends'. */
+void system_pace_anchors(struct system *system, struct screw a, struct screw b);
+/* Its rows are the ones added next. The caller fills in its bounds, and where results are kept. */
+struct block *system_add_block(struct system *system, uint32_t source);
 /* For an impulse along `linear` with the moment `turn` about the first centre. */
 void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias, double guess);
 
@@ -110,6 +113,14 @@ struct screw member_velocity(const struct member *member);
 void system_keep_forces(const struct system *system, double seconds);
 /* Keeps whether each block slips faster than this, and adds up its impulse. */
 void system_keep_outcome(const struct system *system, double least_slip);
+
+static inline bool block_bears_any(const struct system *system, const struct block *block)
+{
+    for (uint32_t i = block->first; i < block->first + block->size; i++)
+        if (system->rows.items[i].impulse != 0)
+            return true;
+    return false;
+}
 
 /* For newton.c and direct.c. */
 
