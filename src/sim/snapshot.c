@@ -110,6 +110,7 @@ static void archive_contacts(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, contacts->first, (size_t)colliders + 1);
     ARCHIVE_ALL(archive, contacts->disturbed, world->model->body_count);
     ARCHIVE(archive, contacts->any_disturbed);
+    contacts->disturbances += archive->restoring;
     if (archive->restoring && !archive->failed)
         tree_build(&contacts->broad.tree, contacts->broad.boxes);
 }

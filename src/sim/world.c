@@ -80,6 +80,7 @@ static void start(struct world *world)
     loading_evaluate(&world->loading, &state->bodies, 0);
     if (world->constraints.possible && runaway == NO_INDEX) {
         constraints_survey(world, step_interval(world));
+        contacts_recount(world);
         soft_survey(world);
         links_finish_tick(world);
     }

@@ -25,9 +25,12 @@ struct patch {
     struct contact_point points[MOST_POINTS];
 };
 
+enum { POINT_BITS = 3 };
+
 struct contact {
     uint32_t collider[2], body[2];
     uint32_t first_patch;
+    uint32_t point_counts; /* of its patches, POINT_BITS to each */
     uint8_t patch_count;
     uint8_t touches; /* how many of its points */
 
@@ -36,6 +39,7 @@ struct contact {
     bool struck;    /* an impact in this step changed the path of one of its bodies */
     bool spent;     /* it may have no more impacts in this step */
     bool arrived;   /* its patches are those of the step's end already */
+    bool carried;   /* a crowd has moved its gaps on to there, and measured them */
     bool passing;   /* through a one-way body, from behind */
     bool born_deep; /* its overlap was put there, and is not the solver's */
 
@@ -95,6 +99,11 @@ static inline double contact_tolerance(const struct contact *contact, const stru
 {
     return TOUCHING * contact->size +
            4 * DBL_EPSILON * vec_size(state->bodies.position[contact->body[0]]);
+}
+
+static inline bool contact_is_swift(const struct contact *contact)
+{
+    return contact->restitution > 0 || contact->approach > 2 * contact->size;
 }
 
 static inline int contact_most_patches(const struct contact *contact, const struct model *model)

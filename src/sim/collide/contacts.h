@@ -14,6 +14,28 @@ struct pair_finder {
     ARRAY_OF(uint64_t) keys;
 };
 
+/* A live contact or a solved joint in brief: all that islands and colours are made from. It has no
+ * padding, so two lists can be compared as bytes. */
+struct bond {
+    uint32_t index, body[2];
+    uint32_t first_patch;
+    uint32_t sorts; /* a contact's `point_counts`; or a joint's sort: see crowd.h */
+    uint16_t patch_count;
+    bool crowded;
+    bool swift; /* it bounces, or is fast enough to go right through */
+};
+
+enum { CONTACT_GRAIN = 256 };
+
+/* Sums over a block of contacts, taken while it is in the cache. */
+struct contact_tally {
+    uint32_t live; /* how many bonds it has */
+    uint32_t touches;
+    uint32_t deepest; /* the contact that has sunk most for its size, or NO_INDEX */
+    double worst;     /* that share */
+    double max_depth; /* m */
+};
+
 struct contacts {
     struct broad broad;
     ARRAY_OF(struct contact) list;
@@ -24,6 +46,10 @@ struct contacts {
     struct stride *strides; /* by body */
     bool *disturbed;        /* by body: something other than a step has changed it */
     bool any_disturbed;
+    uint64_t disturbances; /* so far */
+
+    ARRAY_OF(struct contact_tally) tallies; /* by block */
+    ARRAY_OF(struct bond) bonds;    /* each block's start where its contacts do */
 
     ARRAY_OF(uint32_t) moved;
     struct pair_finder *finders; /* by thread */
@@ -63,6 +89,8 @@ void contacts_expect_stride(struct world *world, uint32_t body, double h);
  * live.
  */
 void contacts_anticipate(struct world *world);
+/* Takes the tallies and the bonds anew: at the start, and after impacts. */
+void contacts_recount(struct world *world);
 /* Runs the narrow phase on a contact, with some room beyond its approach. */
 void contacts_refresh(const struct world *world, struct contact *contact,
                       const struct encounter *encounter);
@@ -72,7 +100,7 @@ double contact_margin(const struct contact *contact);
 void contacts_note_depth(const struct world *world, struct contact *contact);
 /* How many steps a tick needs, for the bodies that are near to fall and turn little in each. */
 int64_t contacts_needed_steps(const struct world *world);
-/* After a step from these poses: brings the patches to the present ones. */
-void contacts_follow(struct world *world, const struct kinematics *from);
+/* After a step: brings the patches to the present poses. */
+void contacts_follow(struct world *world);
 
 #endif

@@ -36,6 +36,7 @@ void contacts_disturb(struct world *world, uint32_t body)
 {
     const uint32_t *first = world->model->colliders.first;
     world->contacts.disturbed[body] = world->contacts.any_disturbed = true;
+    world->contacts.disturbances++;
     for (uint32_t i = first[body]; i < first[body + 1]; i++)
         world->contacts.broad.moved[i] = true;
 }

@@ -88,21 +88,21 @@ static void list_touching_pairs(struct world *world)
 void touches_measure(struct world *world)
 {
     struct totals *totals = &world->state.totals;
-    bool watched = world->model->watches_contacts;
     double worst = 0;
     world->deepest = NO_INDEX;
     soft_count_contacts(world);
-    ARRAY_EACH(struct contact, contact, world->contacts.list) {
-        if (watched && (contact->touches || !vec_is_zero(contact->impulse)))
-            note_contact(world, contact);
-        totals->contact_count += contact->touches;
-        totals->max_depth = scalar_max(totals->max_depth, -contact->sunk);
-        if (-contact->sunk > worst * contact->size &&
-            (!contact->born_deep || world->state.tick == 0)) {
-            worst = -contact->sunk / contact->size;
-            world->deepest = (uint32_t)(contact - world->contacts.list.items);
+    ARRAY_EACH(const struct contact_tally, tally, world->contacts.tallies) {
+        totals->contact_count += tally->touches;
+        totals->max_depth = scalar_max(totals->max_depth, tally->max_depth);
+        if (tally->worst > worst) {
+            worst = tally->worst;
+            world->deepest = tally->deepest;
         }
     }
-    if (watched)
-        list_touching_pairs(world);
+    if (!world->model->watches_contacts)
+        return;
+    ARRAY_EACH(struct contact, contact, world->contacts.list)
+        if (contact->touches || !vec_is_zero(contact->impulse))
+            note_contact(world, contact);
+    list_touching_pairs(world);
 }

@@ -30,7 +30,7 @@ static bool has_settled(dvec3 before, dvec3 after)
     return !(vec_size(vec_sub(after, before)) > DBL_EPSILON * vec_size(after));
 }
 
-static void turn_asymmetric(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
+__attribute__((noinline)) static void turn_asymmetric(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
 {
     dquat axes = quat_mul(*orientation, body->principal);
     dvec3 start = quat_unrotate(axes, *spin), moments = body->moments;
@@ -55,7 +55,7 @@ static void turn_asymmetric(const struct dynamics *body, dquat *orientation, dve
 }
 
 /* The locks act about the world's axes, so here the midpoint is found in the world's frame. */
-static void turn_locked(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
+__attribute__((noinline)) static void turn_locked(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
 {
     dquat from = *orientation;
     dvec3 start = *spin, momentum = inertia_apply(body, from, start);
@@ -96,7 +96,7 @@ struct drifting {
     dvec3 *held; /* by part: the angular momentum that locks gave */
 };
 
-static void drift(void *context, struct span_of_work span)
+__attribute__((flatten)) static void drift(void *context, struct span_of_work span)
 {
     const struct drifting *drifting = context;
     const struct world *world = drifting->world;

@@ -162,32 +162,6 @@ void kick_book(struct world *world, double h)
     loading_book(&world->loading, &state->ledger, bodies->position, world->pace, h);
 }
 
-struct screw kick_amend(struct world *world, uint32_t body, struct screw change,
-                        enum kick_order order)
-{
-    static const double share_of_kick_to_come[] = {1, 0.5, 0};
-    struct screw velocity = kinematics_velocity(&world->state.bodies, body),
-                 *kick = &world->kick[body];
-    struct screw pace = screw_add_scaled(screw_add_scaled(velocity, change, 0.5), *kick,
-                                         -share_of_kick_to_come[order]);
-    if (world->beside && body < world->model->rigid_count)
-        pace = screw_add_scaled(pace, world->beside[body], -0.5);
-    kinematics_set_velocity(&world->state.bodies, body, screw_add_scaled(velocity, change, 1));
-    if (order == WITH_KICK)
-        *kick = screw_add_scaled(*kick, change, 1);
-    return pace;
-}
-
-void kick_deliver(struct world *world, uint32_t body, struct screw change, enum kick_order order,
-                  struct account *account)
-{
-    const struct kinematics *bodies = &world->state.bodies;
-    struct screw impulse =
-        body_momentum(&world->model->dynamics[body], bodies->orientation[body], change);
-    account_add(account, bodies->position[body], impulse.linear, impulse.angular);
-    account->work += screw_dot(impulse, kick_amend(world, body, change, order));
-}
-
 void kick_cap_speeds(struct world *world, enum kick_order order)
 {
     struct state *state = &world->state;

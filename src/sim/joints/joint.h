@@ -23,25 +23,25 @@ struct joint {
     uint32_t a, b; /* b is NO_INDEX for the world */
     bool enabled, collide;
     double break_force, break_torque;
-
-    /* Keys that only some types have. */
-    dvec3 anchor, axis;
-    struct range limits;
     struct motor *motor;
-    struct joint_spring *spring;
-    double balance;
 
     /* Derived from the keys. */
     uint32_t source;
-    dvec3 point[2]; /* in each body's frame */
-    dquat frame[2]; /* the joint's axes in each body's frame; the first is `axis` */
-    double size;    /* m: what tolerances are shares of */
     bool framed;    /* its rows read the frames */
     bool flat;      /* in a 2D world, where nothing can swing out of the plane */
     bool turns;     /* neither end is a point mass */
+    double size;    /* m: what tolerances are shares of */
+    dvec3 point[2]; /* in each body's frame */
+    dquat frame[2]; /* the joint's axes in each body's frame; the first is `axis` */
     /* Its spring pulls the coordinate toward the nearest point of this. */
     struct range slack;
     double stiffness, damping;
+
+    /* Keys that only some types have, and that a net of pins never reads. */
+    dvec3 anchor, axis;
+    struct range limits;
+    struct joint_spring *spring;
+    double balance;
 };
 
 /* A joint at some moment, in the world's axes. */

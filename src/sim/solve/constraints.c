@@ -155,6 +155,7 @@ void constraints_begin(struct world *world, struct interval step)
     constraints->struck = impacts_play(world);
     if (constraints->struck) {
         world->shifted = true;
+        contacts_recount(world);
         islands_build(world);
     }
     world->loading.displaced = world->shifted;
@@ -167,7 +168,7 @@ void constraints_begin(struct world *world, struct interval step)
         kinematics_copy(&constraints->start, &world->state.bodies);
 }
 
-static void note_reactions(void *context, struct span_of_work span)
+__attribute__((flatten)) static void note_reactions(void *context, struct span_of_work span)
 {
     struct world *world = context;
     const struct kinematics *bodies = &world->state.bodies;
@@ -208,7 +209,7 @@ void constraints_open(struct world *world, bool whole_kick)
 void constraints_close(struct world *world)
 {
     struct constraints *constraints = &world->constraints;
-    contacts_follow(world, &constraints->start);
+    contacts_follow(world);
     links_follow(world, constraints->h);
     if (constraints->active) {
         if (!constraints->whole_kick) {

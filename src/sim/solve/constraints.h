@@ -11,7 +11,7 @@
 #ifndef OHAOSIM_SIM_SOLVE_CONSTRAINTS_H
 #define OHAOSIM_SIM_SOLVE_CONSTRAINTS_H
 
-#include "sim/collide/contact.h"
+#include "sim/collide/contacts.h"
 #include "sim/integrate/interval.h"
 #include "sim/solve/crowd.h"
 #include "sim/solve/impacts.h"
@@ -51,9 +51,9 @@ struct constraints {
     double h; /* its length */
     bool whole_kick;
 
-    ARRAY_OF(uint32_t) live;   /* of the contacts */
-    ARRAY_OF(uint32_t) solved; /* of the joints */
-    struct link *links;        /* by joint */
+    ARRAY_OF(struct bond) live;   /* of the contacts */
+    ARRAY_OF(struct bond) solved; /* of the joints */
+    struct link *links;           /* by joint */
     struct islands islands;
     struct crowd crowd;
     struct impacts impacts;

@@ -10,6 +10,7 @@
 #define OHAOSIM_SIM_SOLVE_CROWD_H
 
 #include "sim/inertia.h"
+#include "sim/joints/joint.h"
 #include "sim/math/lanes8.h"
 #include "sim/state.h"
 
@@ -46,11 +47,17 @@ struct crowd_member {
 struct crowd_item {
     uint32_t index; /* of the contact or the joint; NO_INDEX in a lane that idles */
     uint32_t slot[2];
-    uint8_t patch, colour;
+    uint32_t patch; /* among all the contacts' */
+    uint8_t colour;
     uint8_t sort; /* from 1 to MOST_SORTS: items of a sort share batches */
 };
 
 enum { MOST_SORTS = 4 };
+
+static inline uint32_t crowd_joint_sort(const struct joint *joint)
+{
+    return joint->framed ? 3 : joint->turns ? 2 : 1;
+}
 
 /* The items of one kind. */
 struct crowd_lanes {
@@ -64,6 +71,8 @@ struct crowd {
     ARRAY_OF(struct slot_gain) gains;
     ARRAY_OF(struct slot_root) roots;
     ARRAY_OF(uint32_t) colours_taken; /* by member, a bit for each */
+    uint64_t edition; /* of the islands that the members and the lanes were listed for */
+    uint32_t first_idle_slot;
 
     struct crowd_lanes contacts, joints;
     ARRAY_OF(struct contact_batch) batches;

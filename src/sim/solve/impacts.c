@@ -109,7 +109,7 @@ void impacts_find_neighbours(struct world *world, uint32_t collider)
 /* A crowd stops what does not bounce by itself, unless that is fast enough to go right through. */
 static bool wants_impacts(const struct contact *contact)
 {
-    return !contact->crowded || contact->restitution > 0 || contact->approach > 2 * contact->size;
+    return !contact->crowded || contact_is_swift(contact);
 }
 
 static void foresee(struct world *world, const struct contact *contact, double from)
@@ -177,9 +177,9 @@ bool impacts_play(struct world *world)
 {
     struct impacts *impacts = &world->constraints.impacts;
     const struct system *system = &world->constraints.benches[0].system;
-    ARRAY_EACH(const uint32_t, index, world->constraints.live) {
-        const struct contact *contact = &world->contacts.list.items[*index];
-        if (wants_impacts(contact) && flights_may_strike(world, contact))
+    ARRAY_EACH(const struct bond, bond, world->constraints.live) {
+        const struct contact *contact = &world->contacts.list.items[bond->index];
+        if ((!bond->crowded || bond->swift) && flights_may_strike(world, contact))
             foresee(world, contact, 0);
     }
     while (impacts->queue.count) {

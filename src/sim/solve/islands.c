@@ -28,7 +28,7 @@ static uint32_t find_root(uint32_t *parent, uint32_t body)
     return body;
 }
 
-static void join(struct world *world, const uint32_t ends[2])
+static inline void join(struct world *world, const uint32_t ends[2])
 {
     uint32_t *parent = world->constraints.islands.node, roots[2], count = 0;
     for (int end = 0; end < 2; end++) {
@@ -61,31 +61,20 @@ static bool number_islands(struct world *world)
         struct island *island = &islands->list.items[islands->island[body]];
         island->bodies.count++;
         island->locks |= world->model->dynamics[body].locks;
-        island->stirred |= world->state.status[body] == STATUS_AWAKE;
     }
     return true;
 }
 
-static uint32_t island_of(const struct islands *islands, uint32_t body)
+static inline void note_anchor(struct world *world, struct island *island, const uint32_t ends[2])
 {
-    return body == NO_INDEX ? NO_INDEX : islands->island[body];
-}
-
-static struct island *island_between(const struct islands *islands, const uint32_t ends[2])
-{
-    return &islands->list.items[islands->island[ends[island_of(islands, ends[0]) == NO_INDEX]]];
-}
-
-static void note_anchor(const struct world *world, struct island *island, const uint32_t ends[2])
-{
+    struct islands *islands = &world->constraints.islands;
     for (int end = 0; end < 2; end++) {
-        if (island_of(&world->constraints.islands, ends[end]) != NO_INDEX)
+        if (island_of(islands, ends[end]) != NO_INDEX)
             continue;
-        const struct stride *stride =
-            ends[end] == NO_INDEX ? NULL : &world->contacts.strides[ends[end]];
         island->anchored = true;
-        island->driven |= stride && (!vec_is_zero(stride->shift) || stride->angle > 0);
-        island->stirred |= island->driven;
+        if (ends[end] != NO_INDEX)
+            ARRAY_APPEND(&world->arena, islands->anchors,
+                         ((struct anchor){(uint32_t)(island - islands->list.items), ends[end]}));
     }
 }
 
@@ -102,17 +91,17 @@ static void open_slice(struct slice *slice, uint32_t *next)
 static bool fill_lists(struct world *world)
 {
     struct islands *islands = &world->constraints.islands;
-    ARRAY_EACH(const uint32_t, index, world->constraints.live) {
-        const struct contact *contact = &world->contacts.list.items[*index];
-        struct island *island = island_between(islands, contact->body);
+    islands->anchors.count = 0;
+    ARRAY_EACH(const struct bond, bond, world->constraints.live) {
+        struct island *island = island_between(islands, bond->body);
         island->contacts.count++;
-        island->patch_count += contact->patch_count;
-        note_anchor(world, island, contact->body);
+        island->patch_count += bond->patch_count;
+        note_anchor(world, island, bond->body);
     }
-    ARRAY_EACH(const uint32_t, index, world->constraints.solved) {
-        struct island *island = island_between(islands, ENDS_OF_JOINT(world, *index));
+    ARRAY_EACH(const struct bond, bond, world->constraints.solved) {
+        struct island *island = island_between(islands, bond->body);
         island->joints.count++;
-        note_anchor(world, island, ENDS_OF_JOINT(world, *index));
+        note_anchor(world, island, bond->body);
     }
     uint32_t bodies = 0, contacts = 0, joints = 0;
     ARRAY_EACH(struct island, island, islands->list) {
@@ -132,14 +121,13 @@ static bool fill_lists(struct world *world)
         islands->node[body] = slice->count;
         islands->bodies.items[slice->first + slice->count++] = body;
     }
-    ARRAY_EACH(const uint32_t, index, world->constraints.live) {
-        struct slice *slice =
-            &island_between(islands, world->contacts.list.items[*index].body)->contacts;
-        islands->contacts.items[slice->first + slice->count++] = *index;
+    ARRAY_EACH(const struct bond, bond, world->constraints.live) {
+        struct slice *slice = &island_between(islands, bond->body)->contacts;
+        islands->contacts.items[slice->first + slice->count++] = bond->index;
     }
-    ARRAY_EACH(const uint32_t, index, world->constraints.solved) {
-        struct slice *slice = &island_between(islands, ENDS_OF_JOINT(world, *index))->joints;
-        islands->joints.items[slice->first + slice->count++] = *index;
+    ARRAY_EACH(const struct bond, bond, world->constraints.solved) {
+        struct slice *slice = &island_between(islands, bond->body)->joints;
+        islands->joints.items[slice->first + slice->count++] = bond->index;
     }
     return true;
 }
@@ -180,47 +168,117 @@ static bool is_crowded(struct world *world, const struct island *island)
     return !factorisation_fits(world, island, budget);
 }
 
-void islands_build(struct world *world)
+/* Each of these two returns whether its list may have changed. */
+static bool list_joints(struct world *world)
 {
     struct constraints *constraints = &world->constraints;
-    struct islands *islands = &constraints->islands;
-    memset(islands->node, 0xff, world->model->body_count * sizeof(uint32_t));
-    islands->exact.count = islands->crowds.count = constraints->live.count =
-        constraints->solved.count = 0;
+    if (constraints->islands.disturbances == world->contacts.disturbances)
+        return false;
+    constraints->islands.disturbances = world->contacts.disturbances;
+    constraints->solved.count = 0;
     for (uint32_t i = 0; i < world->model->joints.count; i++) {
-        if (link_is_solved(world, i)) {
-            ARRAY_APPEND(&world->arena, constraints->solved, i);
-            join(world, ENDS_OF_JOINT(world, i));
-        }
+        const struct joint *joint = world->state.joints[i];
+        if (link_is_solved(world, i))
+            ARRAY_APPEND(
+                &world->arena, constraints->solved,
+                ((struct bond){i, {joint->a, joint->b}, .sorts = crowd_joint_sort(joint)}));
     }
-    for (uint32_t i = 0; i < world->contacts.list.count; i++) {
-        const struct contact *contact = &world->contacts.list.items[i];
-        if (contact->live &&
-            (world_can_push(world, contact->body[0]) || world_can_push(world, contact->body[1]))) {
-            ARRAY_APPEND(&world->arena, constraints->live, i);
-            join(world, contact->body);
-        }
-    }
-    if (world->arena.failed || !number_islands(world) || !fill_lists(world)) {
-        islands->list.count = constraints->live.count = 0;
-        return;
-    }
+    return true;
+}
 
+static bool list_contacts(struct world *world)
+{
+    const struct contacts *contacts = &world->contacts;
+    size_t count = 0;
+    ARRAY_EACH(const struct contact_tally, tally, contacts->tallies)
+        count += tally->live;
+    bool changed = count != world->constraints.live.count;
+    if (!ARRAY_RESIZE(&world->arena, world->constraints.live, count))
+        return true;
+    struct bond *to = world->constraints.live.items;
+    for (size_t block = 0; count > 0 && block < contacts->tallies.count; block++) {
+        const struct bond *from = &contacts->bonds.items[block * CONTACT_GRAIN];
+        size_t live = contacts->tallies.items[block].live;
+        changed = changed || memcmp(to, from, live * sizeof *to) != 0;
+        if (changed)
+            memcpy(to, from, live * sizeof *to);
+        to += live;
+    }
+    return changed;
+}
+
+static bool group(struct world *world)
+{
+    struct constraints *constraints = &world->constraints;
+    memset(constraints->islands.node, 0xff, world->model->body_count * sizeof(uint32_t));
+    ARRAY_EACH(const struct bond, bond, constraints->solved)
+        join(world, bond->body);
+    ARRAY_EACH(const struct bond, bond, constraints->live)
+        join(world, bond->body);
+    return number_islands(world) && fill_lists(world);
+}
+
+static void find_stirred(struct world *world)
+{
+    struct islands *islands = &world->constraints.islands;
+    ARRAY_EACH(struct island, island, islands->list) {
+        island->driven = island->stirred = false;
+        for (uint32_t i = 0; i < island->bodies.count && !island->stirred; i++)
+            island->stirred = world->state.status[island_body(world, island, i)] == STATUS_AWAKE;
+    }
+    ARRAY_EACH(const struct anchor, anchor, islands->anchors) {
+        const struct stride *stride = &world->contacts.strides[anchor->body];
+        struct island *island = &islands->list.items[anchor->island];
+        if (!vec_is_zero(stride->shift) || stride->angle > 0)
+            island->driven = island->stirred = true;
+    }
+}
+
+/* Wakes and lists the islands that are stirred. Returns whether any is solved in another way. */
+static bool choose_solvers(struct world *world)
+{
+    struct islands *islands = &world->constraints.islands;
+    bool changed = false;
+    uint32_t slots = 0;
     for (uint32_t index = 0; index < islands->list.count; index++) {
         struct island *island = &islands->list.items[index];
+        bool was_crowded = island->crowded;
+        island->crowded = island->stirred && is_crowded(world, island);
+        changed |= island->crowded != was_crowded;
+        island->first_slot = island->crowded ? slots : NO_INDEX;
+        slots += island->crowded ? island->bodies.count : 0;
         if (!island->stirred)
             continue;
-        island->crowded = is_crowded(world, island);
         for (uint32_t i = 0; i < island->bodies.count; i++) {
             islands->crowded[island_body(world, island, i)] = island->crowded;
             if (world->state.status[island_body(world, island, i)] == STATUS_ASLEEP)
                 sleep_wake(world, island_body(world, island, i));
         }
-        for (uint32_t i = 0; i < island->contacts.count; i++)
-            island_contact(world, island, i)->crowded = island->crowded;
         if (island->crowded)
             ARRAY_APPEND(&world->arena, islands->crowds, index);
         else
             ARRAY_APPEND(&world->arena, islands->exact, index);
+    }
+    return changed;
+}
+
+void islands_build(struct world *world)
+{
+    struct constraints *constraints = &world->constraints;
+    struct islands *islands = &constraints->islands;
+    islands->exact.count = islands->crowds.count = 0;
+    bool changed = list_joints(world);
+    changed |= list_contacts(world);
+    if (world->arena.failed || (changed && !group(world))) {
+        islands->list.count = constraints->live.count = 0;
+        return;
+    }
+    find_stirred(world);
+    changed |= choose_solvers(world);
+    islands->edition += changed;
+    ARRAY_EACH(struct bond, bond, constraints->live) {
+        const struct island *island = island_between(islands, bond->body);
+        if (island->stirred && bond->crowded != island->crowded)
+            bond->crowded = world->contacts.list.items[bond->index].crowded = island->crowded;
     }
 }

@@ -5,7 +5,7 @@
 #include "sim/joints/spring_force.h"
 #include "sim/world.h"
 
-enum { GRAIN = 512, MOST_STEPS = 256 };
+enum { MOST_STEPS = 256 };
 
 /* In radians a step: the fastest sway that the turns of an exact island converge on well. */
 static const double fastest_sway = 0.7;
@@ -137,6 +137,17 @@ __attribute__((noinline)) static double follow_rows(struct world *world, uint32_
     return turn;
 }
 
+static double follow_pin(const struct world *world, const struct joint *joint, struct link *link)
+{
+    struct joint_pose pose = joint_pose_in(joint, world->model, &world->state.bodies, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        link->arm[0][axis] = (float)pose.arm[0].at[axis];
+        link->arm[1][axis] = (float)pose.arm[1].at[axis];
+        link->gap[axis] = (float)pose.gap.at[axis];
+    }
+    return vec_length(pose.gap);
+}
+
 __attribute__((flatten)) static void follow(void *context, struct span_of_work span)
 {
     const struct following *following = context;
@@ -146,9 +157,9 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
         struct joint_state *state = &world->state.joint_states[i];
         struct link *link = &world->constraints.links[i];
         double turn = 0;
-        if (joint_is_bare_pin(joint) && joint_holds(&world->state, i))
-            state->gap =
-                vec_length(joint_pose_in(joint, world->model, &world->state.bodies, 0).gap);
+        link->is_bare_pin = joint_is_bare_pin(joint) && joint_holds(&world->state, i);
+        if (link->is_bare_pin)
+            state->gap = follow_pin(world, joint, link);
         else
             turn = follow_rows(world, i, following->h);
         link->strain = scalar_max(state->gap / joint->size, turn);
@@ -158,7 +169,7 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
 
 void links_follow(struct world *world, double h)
 {
-    parallel_blocks(world->machine.threads, world->model->joints.count, GRAIN, follow,
+    parallel_parts(world->machine.threads, world->model->joints.count, follow,
                     &(struct following){world, h});
 }
 
@@ -198,32 +209,79 @@ static bool exceeds(dvec3 load, double limit)
     return is_given(limit) && vec_length(load) > limit;
 }
 
+static bool is_overloaded(const struct state *state, uint32_t index)
+{
+    const struct joint *joint = state->joints[index];
+    const struct joint_state *now = &state->joint_states[index];
+    return !now->broken && (exceeds(now->load.linear, joint->break_force) || exceeds(now->load.angular, joint->break_torque));
+}
+
+/* What a run of joints gave. Most runs are of one source, and have nothing left to be done in order. */
+struct posting {
+    struct span_of_work span;
+    struct account account; /* of the first joint's source */
+    double gross_impulse;
+    bool unfinished;
+};
+
+struct finishing {
+    struct world *world;
+    struct posting *postings; /* by part */
+};
+
+static void measure_loads(void *context, struct span_of_work span)
+{
+    const struct finishing *finishing = context;
+    struct world *world = finishing->world;
+    struct state *state = &world->state;
+    double per_second = 1 / world->model->settings.dt;
+    struct posting posting = {span};
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+        const struct joint *joint = state->joints[i];
+        struct link *link = &world->constraints.links[i];
+        if (state->status[joint->a] != STATUS_ASLEEP && (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
+            state->joint_states[i].load = screw_scale(link->impulse, per_second);
+            if (!joint_is_bare_pin(joint) && (!vec_is_zero(link->coordinate.turn) || !vec_is_zero(link->coordinate.linear)))
+                measure_freedom(world, i);
+        }
+        link->impulse = (struct screw){0};
+        if (world->model->joint_index.any_balanced)
+            link->made = link->account.impulse;
+        posting.gross_impulse += vec_size(link->account.impulse);
+        bool posted = joint->source == state->joints[span.first]->source;
+        if (posted) {
+            account_merge(&posting.account, &link->account);
+            link->account = (struct account){0};
+        }
+        posting.unfinished |= !posted || joint->motor || is_overloaded(state, i);
+    }
+    finishing->postings[span.block] = posting;
+}
+
+static void finish_link(struct world *world, uint32_t index)
+{
+    struct state *state = &world->state;
+    const struct joint *joint = state->joints[index];
+    struct link *link = &world->constraints.links[index];
+    account_merge(&state->ledger.accounts[joint->source], &link->account);
+    link->account = (struct account){0};
+    /* A law that fails ends the run at this tick, as a force's does. */
+    if (joint->motor && !isfinite(link->motor_speed) && joint_holds(state, index))
+        state->bodies.velocity[joint->a] = vec_all(NAN);
+    if (is_overloaded(state, index))
+        break_joint(world, index);
+}
+
 void links_finish_tick(struct world *world)
 {
     struct state *state = &world->state;
-    double per_second = 1 / world->model->settings.dt;
-    for (uint32_t i = 0; i < world->model->joints.count; i++) {
-        const struct joint *joint = state->joints[i];
-        struct joint_state *now = &state->joint_states[i];
-        struct link *link = &world->constraints.links[i];
-        account_merge(&state->ledger.accounts[joint->source], &link->account);
-        state->ledger.gross_impulse += vec_size(link->account.impulse);
-        if (state->status[joint->a] != STATUS_ASLEEP &&
-            (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
-            now->load = screw_scale(link->impulse, per_second);
-            if (!joint_is_bare_pin(joint) &&
-                (!vec_is_zero(link->coordinate.turn) || !vec_is_zero(link->coordinate.linear)))
-                measure_freedom(world, i);
-        }
-        /* A law that fails ends the run at this tick, as a force's does. */
-        if (joint->motor && !isfinite(link->motor_speed) && joint_holds(state, i))
-            state->bodies.velocity[joint->a] = vec_all(NAN);
-        link->made = link->account.impulse;
-        link->account = (struct account){0};
-        link->impulse = (struct screw){0};
-        if (!now->broken && (exceeds(now->load.linear, joint->break_force) ||
-                             exceeds(now->load.angular, joint->break_torque)))
-            break_joint(world, i);
+    struct posting postings[MOST_PARTS];
+    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, measure_loads, &(struct finishing){world, postings});
+    for (const struct posting *posting = postings; posting < postings + parts; posting++) {
+        account_merge(&state->ledger.accounts[state->joints[posting->span.first]->source], &posting->account);
+        state->ledger.gross_impulse += posting->gross_impulse;
+        for (size_t i = posting->span.first; posting->unfinished && i < posting->span.end; i++)
+            finish_link(world, (uint32_t)i);
     }
 }
 

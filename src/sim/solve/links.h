@@ -8,19 +8,23 @@
 
 struct world;
 
+/* What a crowd reads and writes comes first, to take few cache lines. */
 struct link {
-    double forces[MOST_JOINT_ROWS]; /* by row, as last solved */
-    struct joint_row coordinate;    /* as last measured */
-    double motor_speed;             /* for the stage that is being solved */
-    double strain;                  /* its largest violation, as a share of its size */
-    bool born_strained;             /* which was put there, and is not the solver's */
+    /* As last measured. */
+    float arm[2][3], gap[3]; /* of its pose, if it is a bare pin */
+    bool is_bare_pin;        /* and holds */
+    bool born_strained;      /* its violation was put there, and is not the solver's */
+    double strain;           /* its largest violation, as a share of its size */
 
     /* In this tick. */
     struct screw impulse;   /* on a, about its point */
     struct account account; /* not yet posted */
-    double gross_impulse;   /* of a balanced joint, since tick 0 */
 
-    dvec3 made; /* in the last tick: the impulses on its ends, summed */
+    double forces[MOST_JOINT_ROWS]; /* by row, as last solved */
+    struct joint_row coordinate;    /* as last measured */
+    double motor_speed;             /* for the stage that is being solved */
+    double gross_impulse;           /* of a balanced joint, since tick 0 */
+    dvec3 made; /* by that, in the last tick: the impulses on its ends, summed */
 };
 
 /* A joint in a system. */

@@ -6,6 +6,13 @@
 #include "sim/collide/narrow.h"
 #include "sim/solve/crowd.h"
 
+LANES_INLINE void prefetch(const void *first, size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += 64)
+        __builtin_prefetch((const char *)first + done);
+    __builtin_prefetch((const char *)first + bytes - 1);
+}
+
 /* The gap of a point that a lane does not have. */
 #define NO_POINT 1e18F
 

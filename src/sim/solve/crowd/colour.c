@@ -16,37 +16,21 @@ static uint8_t take_colour(struct crowd *crowd, const uint32_t slot[2])
     return (uint8_t)colour;
 }
 
-/* The slots of an island's members start at `first_slot`; an anchor takes the next of `slots`. */
-static void add_item(struct world *world, struct crowd_lanes *kind, struct crowd_item item,
-                     const uint32_t body[2], uint32_t first_slot, uint32_t *slots)
+/* An anchor takes the next of `slots`. */
+static void add_bond(struct world *world, struct crowd_lanes *kind, const struct bond *bond,
+                     uint32_t *slots)
 {
-    for (int side = 0; side < 2; side++) {
-        uint32_t node = world_node(world, body[side]);
-        item.slot[side] = node == NO_INDEX ? (*slots)++ : first_slot + node;
-    }
-    item.colour = take_colour(&world->constraints.crowd, item.slot);
-    ARRAY_APPEND(&world->arena, kind->items, item);
-}
-
-static void list_island(struct world *world, const struct island *island, uint32_t first_slot,
-                        uint32_t *slots)
-{
-    struct crowd *crowd = &world->constraints.crowd;
-    for (uint32_t i = 0; i < island->joints.count; i++) {
-        uint32_t index = island_joint(world, island, i);
-        const struct joint *joint = world->state.joints[index];
-        uint8_t sort = joint->framed ? 3 : joint->turns ? 2 : 1;
-        add_item(world, &crowd->joints, (struct crowd_item){index, .sort = sort},
-                 (uint32_t[]){joint->a, joint->b}, first_slot, slots);
-    }
-    for (uint32_t i = 0; i < island->contacts.count; i++) {
-        const struct contact *contact = island_contact(world, island, i);
-        const struct patch *patches = contact_patches(&world->contacts, contact);
-        for (uint8_t patch = 0; patch < contact->patch_count; patch++)
-            add_item(world, &crowd->contacts,
-                     (struct crowd_item){(uint32_t)(contact - world->contacts.list.items),
-                                         .patch = patch, .sort = (uint8_t)patches[patch].count},
-                     contact->body, first_slot, slots);
+    uint32_t first_slot = island_between(&world->constraints.islands, bond->body)->first_slot;
+    struct crowd_item item = {bond->index, .patch = bond->first_patch};
+    for (uint32_t sorts = bond->sorts; sorts && first_slot != NO_INDEX;
+         sorts >>= POINT_BITS, item.patch++) {
+        for (int side = 0; side < 2; side++) {
+            uint32_t node = world_node(world, bond->body[side]);
+            item.slot[side] = node == NO_INDEX ? (*slots)++ : first_slot + node;
+        }
+        item.sort = sorts % (1U << POINT_BITS);
+        item.colour = take_colour(&world->constraints.crowd, item.slot);
+        ARRAY_APPEND(&world->arena, kind->items, item);
     }
 }
 
@@ -86,24 +70,22 @@ static bool fill_lanes(struct world *world, struct crowd_lanes *kind, uint32_t f
 bool crowd_colour(struct world *world)
 {
     struct crowd *crowd = &world->constraints.crowd;
-    const struct islands *islands = &world->constraints.islands;
     if (!ARRAY_RESIZE(&world->arena, crowd->colours_taken, crowd->members.count))
         return false;
     memset(crowd->colours_taken.items, 0, crowd->members.count * sizeof(uint32_t));
 
-    uint32_t first_slot = 0, slots = (uint32_t)crowd->members.count;
+    uint32_t slots = (uint32_t)crowd->members.count;
     crowd->contacts.items.count = crowd->joints.items.count = 0;
-    ARRAY_EACH(const uint32_t, index, islands->crowds) {
-        list_island(world, &islands->list.items[*index], first_slot, &slots);
-        first_slot += islands->list.items[*index].bodies.count;
-    }
+    ARRAY_EACH(const struct bond, bond, world->constraints.solved)
+        add_bond(world, &crowd->joints, bond, &slots);
+    ARRAY_EACH(const struct bond, bond, world->constraints.live)
+        add_bond(world, &crowd->contacts, bond, &slots);
+    crowd->first_idle_slot = slots;
     size_t all = (size_t)slots + (size_t)2 * (COLOURS + 1);
     if (!ARRAY_RESIZE(&world->arena, crowd->motions, all) ||
         !ARRAY_RESIZE(&world->arena, crowd->gains, all) ||
         !ARRAY_RESIZE(&world->arena, crowd->roots, all))
         return false;
-    for (uint32_t slot = slots; slot < all; slot++)
-        crowd_fill_anchor(crowd, slot, (struct screw){0}, 1, 1);
     return !world->arena.failed && fill_lanes(world, &crowd->contacts, slots) &&
            fill_lanes(world, &crowd->joints, slots + COLOURS + 1) &&
            ARRAY_RESIZE(&world->arena, crowd->batches, crowd->contacts.lanes.count / LANES) &&

@@ -29,7 +29,7 @@ static void load_lane(struct world *world, struct contact_batch *batch, int lane
     dvec3 apart = vec_zero(), drag = vec_zero();
     if (item->index != NO_INDEX) {
         contact = &world->contacts.list.items[item->index];
-        patch = contact_patches(&world->contacts, contact) + item->patch;
+        patch = &world->contacts.patches.items[item->patch];
         apart = encounter_now(contact, &world->state.bodies).apart;
         load_anchors(world, item, contact, apart);
         if (contact->static_friction > contact->friction)
@@ -63,6 +63,21 @@ static void load_lane(struct world *world, struct contact_batch *batch, int lane
         batch->rolling[axis].row.impulse[lane] = (float)(patch->rolling.at[axis] * h);
 }
 
+/* A batch's contacts lie far apart, and waiting for each in turn would cost more than solving it.
+ */
+static void prefetch_batch(const struct world *world, size_t batch)
+{
+    const struct crowd_lanes *kind = &world->constraints.crowd.contacts;
+    for (size_t i = LANES * batch; i < LANES * (batch + 1) && i < kind->lanes.count; i++) {
+        const struct crowd_item *item = &kind->lanes.items[i];
+        if (item->index == NO_INDEX)
+            break;
+        prefetch(&world->contacts.list.items[item->index], sizeof(struct contact));
+        prefetch(&world->contacts.patches.items[item->patch],
+                 offsetof(struct patch, points) + item->sort * sizeof(struct contact_point));
+    }
+}
+
 void crowd_load_contacts(void *context, struct span_of_work span)
 {
     struct world *world = context;
@@ -70,6 +85,7 @@ void crowd_load_contacts(void *context, struct span_of_work span)
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &crowd->batches.items[i];
         const struct crowd_item *items = &crowd->contacts.lanes.items[LANES * i];
+        prefetch_batch(world, i + 2);
         batch->points = items[0].sort;
         batch->rolls = false;
         for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
@@ -107,12 +123,30 @@ static struct lane_totals total_lane(const struct contact_batch *batch, int lane
     return totals;
 }
 
+/* The sub-steps have moved the gaps as contacts_follow would. Another thread may have another patch
+ * of the contact, so only a lone one is carried. */
+static void carry_gaps(const struct contact_batch *batch, int lane, struct contact *contact,
+                       struct patch *patch)
+{
+    double least = INFINITY, touching = UNMOVED * contact->size;
+    uint8_t touches = 0;
+    for (int i = 0; i < patch->count; i++) {
+        double gap = patch->points[i].gap +=
+            batch->point[i].gap[lane] - batch->point[i].start_gap[lane];
+        least = scalar_min(least, gap);
+        touches += gap <= touching;
+    }
+    contact->least_gap = least;
+    contact->touches = touches;
+    contact->carried = true;
+}
+
 static void store_lane(const struct world *world, const struct contact_batch *batch, int lane,
                        const struct crowd_item *item, struct takings *takings)
 {
     const struct crowd *crowd = &world->constraints.crowd;
-    const struct contact *contact = &world->contacts.list.items[item->index];
-    struct patch *patch = contact_patches(&world->contacts, contact) + item->patch;
+    struct contact *contact = &world->contacts.list.items[item->index];
+    struct patch *patch = &world->contacts.patches.items[item->patch];
     double per_second = 1 / (double)crowd->h, share = per_second / patch->count;
     dvec3 friction = vec_zero();
     for (int i = 0; i < 2; i++)
@@ -124,6 +158,8 @@ static void store_lane(const struct world *world, const struct contact_batch *ba
         patch->points[i].fresh = true;
         takings->strain -= patch->points[i].push * scalar_min(batch->point[i].gap[lane], 0);
     }
+    if (contact->patch_count == 1)
+        carry_gaps(batch, lane, contact, patch);
     patch->twist = batch->points > 1 ? batch->twist.row.impulse[lane] * per_second : 0;
     for (int axis = 0; batch->rolls && axis < 3; axis++)
         patch->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] * per_second;
@@ -146,10 +182,12 @@ void crowd_store_contacts(void *context, struct span_of_work span)
     const struct crowd *crowd = &world->constraints.crowd;
     struct takings *takings = &crowd->takings.items[span.first / BATCH_GRAIN];
 
-    for (size_t i = LANES * span.first; i < LANES * span.end; i++)
-        if (crowd->contacts.lanes.items[i].index != NO_INDEX)
-            store_lane(world, &crowd->batches.items[i / LANES], (int)(i % LANES),
-                       &crowd->contacts.lanes.items[i], takings);
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct crowd_item *items = &crowd->contacts.lanes.items[LANES * i];
+        prefetch_batch(world, i + 2);
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
+            store_lane(world, &crowd->batches.items[i], lane, &items[lane], takings);
+    }
 }
 
 void crowd_total_contacts(const struct world *world)

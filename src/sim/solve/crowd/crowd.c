@@ -7,7 +7,7 @@
 #include "sim/integrate/kick.h"
 #include "sim/solve/crowd/stages.h"
 
-enum { MEMBER_GRAIN = 512, USUAL_SUBSTEPS = 6 };
+enum { USUAL_SUBSTEPS = 6 };
 
 void crowd_fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
                      float8 velocity, float8 kick)
@@ -56,7 +56,7 @@ static struct screw unkicked_velocity(const struct world *world, uint32_t body)
     return screw_add_scaled(kinematics_velocity(&world->state.bodies, body), world->kick[body], -1);
 }
 
-static void load_members(void *context, struct span_of_work span)
+__attribute__((flatten)) static void load_members(void *context, struct span_of_work span)
 {
     struct world *world = context;
     struct crowd *crowd = &world->constraints.crowd;
@@ -94,7 +94,7 @@ static bool list_members(struct world *world)
 
 /* Gives each member the mean velocity of its sub-steps, and keeps the rest of its gain for later.
  */
-static void open_members(void *context, struct span_of_work span)
+__attribute__((flatten)) static void open_members(void *context, struct span_of_work span)
 {
     struct world *world = context;
     struct crowd *crowd = &world->constraints.crowd;
@@ -134,21 +134,24 @@ void crowd_open(struct world *world)
     struct crowd *crowd = &world->constraints.crowd;
     const struct solver_settings *solver = &world->model->settings.solver;
     int threads = world->machine.threads;
-    crowd->members.count = 0;
     if (world->constraints.islands.crowds.count == 0)
         return;
     crowd->substeps = solver->substeps == ABSENT_INTEGER ? USUAL_SUBSTEPS : (int)solver->substeps;
     crowd->iterations = (int)solver->iterations;
     crowd->h = (float)(world->constraints.h / crowd->substeps);
-    bool ready = list_members(world) && crowd_colour(world);
+    bool ready = crowd->edition == world->constraints.islands.edition ||
+                 (list_members(world) && crowd_colour(world));
+    crowd->edition = world->constraints.islands.edition;
     size_t batches = crowd->batches.count + crowd->joint_batches.count;
     if (!ready || !ARRAY_RESIZE(&world->arena, crowd->takings, batches / BATCH_GRAIN + 1)) {
-        crowd->members.count = 0;
+        world->constraints.islands.crowds.count = 0;
         return;
     }
+    for (uint32_t slot = crowd->first_idle_slot; slot < crowd->motions.count; slot++)
+        crowd_fill_anchor(crowd, slot, (struct screw){0}, 1, 1);
     ARRAY_EACH(struct takings, takings, crowd->takings)
         *takings = (struct takings){0};
-    parallel_blocks(threads, crowd->members.count, MEMBER_GRAIN, load_members, world);
+    parallel_parts(threads, crowd->members.count, load_members, world);
     parallel_blocks(threads, crowd->batches.count, BATCH_GRAIN, crowd_load_contacts, world);
     parallel_blocks(threads, crowd->joint_batches.count, BATCH_GRAIN, crowd_load_joints, world);
     /* A thread is worth its waiting only with a few batches of each colour to itself. */
@@ -158,11 +161,11 @@ void crowd_open(struct world *world)
     parallel_blocks(threads, crowd->joint_batches.count, BATCH_GRAIN, crowd_store_joints, world);
     if (world->model->watches_contacts)
         crowd_total_contacts(world);
-    parallel_blocks(threads, crowd->members.count, MEMBER_GRAIN, open_members, world);
+    parallel_parts(threads, crowd->members.count, open_members, world);
     world->shifted |= world->constraints.whole_kick;
 }
 
-static void close_members(void *context, struct span_of_work span)
+__attribute__((flatten)) static void close_members(void *context, struct span_of_work span)
 {
     struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
@@ -191,9 +194,9 @@ void crowd_close(struct world *world)
 {
     struct crowd *crowd = &world->constraints.crowd;
     const struct islands *islands = &world->constraints.islands;
-    if (crowd->members.count == 0)
+    if (islands->crowds.count == 0)
         return;
-    parallel_blocks(world->machine.threads, crowd->members.count, MEMBER_GRAIN, close_members,
+    parallel_parts(world->machine.threads, crowd->members.count, close_members,
                     world);
 
     struct account rest = {0};

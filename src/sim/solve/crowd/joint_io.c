@@ -55,7 +55,7 @@ load_by_rows(const struct world *world, struct joint_batch *batch, int lane, uin
     return force;
 }
 
-__attribute__((flatten)) static void load_lane(struct world *world, struct joint_batch *batch,
+__attribute__((flatten, noinline)) static void load_lane(struct world *world, struct joint_batch *batch,
                                                int lane, const struct crowd_item *item)
 {
     struct crowd *crowd = &world->constraints.crowd;
@@ -81,6 +81,37 @@ __attribute__((flatten)) static void load_lane(struct world *world, struct joint
     vec8_set(&tie->impulse, lane, vec_scale(force, crowd->h));
 }
 
+static void set_lane(vec8 *lanes, int lane, const float from[3])
+{
+    lanes->x[lane] = from[0];
+    lanes->y[lane] = from[1];
+    lanes->z[lane] = from[2];
+}
+
+/* A bare pin between two members needs only its link, unless an impact has moved them since. */
+static bool load_pin(const struct world *world, struct joint_batch *batch, int lane, const struct crowd_item *item)
+{
+    const struct crowd *crowd = &world->constraints.crowd;
+    const struct link *link = &world->constraints.links[item->index];
+    if (!link->is_bare_pin || world->constraints.struck || item->slot[0] >= crowd->members.count || item->slot[1] >= crowd->members.count)
+        return false;
+    set_lane(&batch->tie.arm[0], lane, link->arm[0]);
+    set_lane(&batch->tie.arm[1], lane, link->arm[1]);
+    set_lane(&batch->tie.start_gap, lane, link->gap);
+    vec8_set(&batch->tie.impulse, lane, vec_scale(vec(link->forces[0], link->forces[1], link->forces[2]), crowd->h));
+    batch->tie.is_pin[lane] = 1;
+    batch->pins = true;
+    return true;
+}
+
+static void prefetch_links(const struct world *world, size_t batch)
+{
+    const struct crowd_lanes *kind = &world->constraints.crowd.joints;
+    for (size_t i = LANES * batch; i < LANES * (batch + 1) && i < kind->lanes.count; i++)
+        if (kind->lanes.items[i].index != NO_INDEX)
+            prefetch(&world->constraints.links[kind->lanes.items[i].index], offsetof(struct link, forces) + sizeof(dvec3));
+}
+
 void crowd_load_joints(void *context, struct span_of_work span)
 {
     struct world *world = context;
@@ -88,7 +119,8 @@ void crowd_load_joints(void *context, struct span_of_work span)
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &crowd->joint_batches.items[i];
         const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
-        batch->pins = batch->lines = false;
+        prefetch_links(world, i + 2);
+batch->pins = batch->lines = false;
         batch->row_count = 0;
         batch->tie.is_line = batch->tie.least = batch->tie.most = float8_all(0);
         batch->apart = (vec8){0};
@@ -98,7 +130,7 @@ void crowd_load_joints(void *context, struct span_of_work span)
         for (int lane = 0; lane < LANES; lane++) {
             batch->slot[0][lane] = items[lane].slot[0];
             batch->slot[1][lane] = items[lane].slot[1];
-            if (items[lane].index != NO_INDEX)
+            if (items[lane].index != NO_INDEX && !load_pin(world, batch, lane, &items[lane]))
                 load_lane(world, batch, lane, &items[lane]);
         }
         LANES_SELECT(joint_batch_prepare, world->machine.avx2)(batch, crowd);
@@ -178,8 +210,10 @@ void crowd_store_joints(void *context, struct span_of_work span)
     const struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
     struct takings *takings = &crowd->takings.items[span.first / BATCH_GRAIN];
-    for (size_t i = LANES * span.first; i < LANES * span.end; i++)
-        if (crowd->joints.lanes.items[i].index != NO_INDEX)
-            store_lane(world, &crowd->joint_batches.items[i / LANES], (int)(i % LANES),
-                       &crowd->joints.lanes.items[i], takings);
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
+        prefetch_links(world, i + 2);
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
+            store_lane(world, &crowd->joint_batches.items[i], lane, &items[lane], takings);
+    }
 }
