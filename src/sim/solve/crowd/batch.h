@@ -62,13 +62,16 @@ struct mobility8 {
     vec8 linear, rows[3];
 };
 
-/* What holds two points together, or at a distance. */
+/* What holds two points together, or at a distance. All that a round pin needs comes first. */
 struct lane_tie {
-    vec8 levers[2][3];
-    vec8 impulse, gap, total;
-    vec8 arm[2], start_gap;
+    float8 linear_root[2], angular_root[2]; /* in a round batch */
+    vec8 lever[2];                          /* there: the arm times the angular root */
+    vec8 impulse, gap;
+    vec8 mass_diagonal, mass_across; /* of a pin; the second is yz, xz, xy */
+    vec8 arm[2], start_gap, total;
+    float8 work;            /* of all the joint's rows, times a sub-step */
     float8 is_pin, is_line; /* 1 or 0 */
-    vec8 mass[3];           /* of a pin */
+    vec8 levers[2][3];      /* in any other batch */
     vec8 direction;         /* and the rest, of a line */
     float8 line_mass, length, least, most;
 };
@@ -86,10 +89,11 @@ struct joint_batch {
     uint8_t tie_rows[LANES], own_rows[LANES]; /* of each joint */
     int row_count;                            /* the most of any lane */
     bool pins, lines;
+    bool round; /* it has only pins, on bodies that give alike in every direction */
 
-    struct mobility8 roots[2];
-    float8 work, motor_work; /* each times a sub-step */
     struct lane_tie tie;
+    struct mobility8 roots[2];
+    float8 motor_work; /* times a sub-step */
     vec8 apart;
     struct lane_joint_row rows[MOST_JOINT_ROWS];
 };

@@ -55,8 +55,8 @@ load_by_rows(const struct world *world, struct joint_batch *batch, int lane, uin
     return force;
 }
 
-__attribute__((flatten, noinline)) static void load_lane(struct world *world, struct joint_batch *batch,
-                                               int lane, const struct crowd_item *item)
+__attribute__((flatten, noinline)) static void
+load_lane(struct world *world, struct joint_batch *batch, int lane, const struct crowd_item *item)
 {
     struct crowd *crowd = &world->constraints.crowd;
     struct lane_tie *tie = &batch->tie;
@@ -89,16 +89,19 @@ static void set_lane(vec8 *lanes, int lane, const float from[3])
 }
 
 /* A bare pin between two members needs only its link, unless an impact has moved them since. */
-static bool load_pin(const struct world *world, struct joint_batch *batch, int lane, const struct crowd_item *item)
+static bool load_pin(const struct world *world, struct joint_batch *batch, int lane,
+                     const struct crowd_item *item)
 {
     const struct crowd *crowd = &world->constraints.crowd;
     const struct link *link = &world->constraints.links[item->index];
-    if (!link->is_bare_pin || world->constraints.struck || item->slot[0] >= crowd->members.count || item->slot[1] >= crowd->members.count)
+    if (!link->is_bare_pin || world->constraints.struck || item->slot[0] >= crowd->members.count ||
+        item->slot[1] >= crowd->members.count)
         return false;
     set_lane(&batch->tie.arm[0], lane, link->arm[0]);
     set_lane(&batch->tie.arm[1], lane, link->arm[1]);
     set_lane(&batch->tie.start_gap, lane, link->gap);
-    vec8_set(&batch->tie.impulse, lane, vec_scale(vec(link->forces[0], link->forces[1], link->forces[2]), crowd->h));
+    vec8_set(&batch->tie.impulse, lane,
+             vec_scale(vec(link->forces[0], link->forces[1], link->forces[2]), crowd->h));
     batch->tie.is_pin[lane] = 1;
     batch->pins = true;
     return true;
@@ -109,7 +112,8 @@ static void prefetch_links(const struct world *world, size_t batch)
     const struct crowd_lanes *kind = &world->constraints.crowd.joints;
     for (size_t i = LANES * batch; i < LANES * (batch + 1) && i < kind->lanes.count; i++)
         if (kind->lanes.items[i].index != NO_INDEX)
-            prefetch(&world->constraints.links[kind->lanes.items[i].index], offsetof(struct link, forces) + sizeof(dvec3));
+            prefetch(&world->constraints.links[kind->lanes.items[i].index],
+                     offsetof(struct link, forces) + sizeof(dvec3));
 }
 
 void crowd_load_joints(void *context, struct span_of_work span)
@@ -120,7 +124,7 @@ void crowd_load_joints(void *context, struct span_of_work span)
         struct joint_batch *batch = &crowd->joint_batches.items[i];
         const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
         prefetch_links(world, i + 2);
-batch->pins = batch->lines = false;
+        batch->pins = batch->lines = false;
         batch->row_count = 0;
         batch->tie.is_line = batch->tie.least = batch->tie.most = float8_all(0);
         batch->apart = (vec8){0};
@@ -187,7 +191,7 @@ static void store_lane(const struct world *world, const struct joint_batch *batc
     }
     link->impulse = screw_add_scaled(link->impulse, impulse, 1);
 
-    double work = batch->work[lane] * per_second;
+    double work = batch->tie.work[lane] * per_second;
     takings->driven_work += batch->motor_work[lane] * per_second;
     takings->strain += tie_strain(&batch->tie, lane) * per_second;
     int anchor = item->slot[1] >= crowd->members.count;
