@@ -1,11 +1,12 @@
 #include "sim/solve/links.h"
 
 #include "sim/base/parallel.h"
+#include "sim/base/prefetch.h"
 #include "sim/joints/pin.h"
 #include "sim/joints/spring_force.h"
 #include "sim/world.h"
 
-enum { MOST_STEPS = 256 };
+enum { MOST_STEPS = 256, AHEAD = 8 };
 
 /* In radians a step: the fastest sway that the turns of an exact island converge on well. */
 static const double fastest_sway = 0.7;
@@ -137,15 +138,29 @@ __attribute__((noinline)) static double follow_rows(struct world *world, uint32_
     return turn;
 }
 
+static dvec3 arm_of(const struct world *world, const struct joint *joint, int side, uint32_t body)
+{
+    return quat_rotate(world->state.bodies.orientation[body],
+                       vec_sub(joint->point[side], world->model->dynamics[body].center));
+}
+
+static void round_to_floats(float to[3], dvec3 from)
+{
+    to[0] = (float)from.x;
+    to[1] = (float)from.y;
+    to[2] = (float)from.z;
+}
+
+/* The part of its pose that a pin between two bodies has. Returns the gap. */
 static double follow_pin(const struct world *world, const struct joint *joint, struct link *link)
 {
-    struct joint_pose pose = joint_pose_in(joint, world->model, &world->state.bodies, 0);
-    for (int axis = 0; axis < 3; axis++) {
-        link->arm[0][axis] = (float)pose.arm[0].at[axis];
-        link->arm[1][axis] = (float)pose.arm[1].at[axis];
-        link->gap[axis] = (float)pose.gap.at[axis];
-    }
-    return vec_length(pose.gap);
+    const dvec3 *position = world->state.bodies.position;
+    dvec3 arm = arm_of(world, joint, 0, joint->a), other = arm_of(world, joint, 1, joint->b);
+    dvec3 gap = vec_add(vec_sub(vec_sub(position[joint->a], position[joint->b]), other), arm);
+    round_to_floats(link->arm[0], arm);
+    round_to_floats(link->arm[1], other);
+    round_to_floats(link->gap, gap);
+    return vec_length(gap);
 }
 
 __attribute__((flatten)) static void follow(void *context, struct span_of_work span)
@@ -156,8 +171,11 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
         const struct joint *joint = world->state.joints[i];
         struct joint_state *state = &world->state.joint_states[i];
         struct link *link = &world->constraints.links[i];
+        if (i + AHEAD < span.end)
+            prefetch(world->state.joints[i + AHEAD], offsetof(struct joint, frame));
         double turn = 0;
-        link->is_bare_pin = joint_is_bare_pin(joint) && joint_holds(&world->state, i);
+        link->is_bare_pin =
+            joint_is_bare_pin(joint) && joint->b != NO_INDEX && joint_holds(&world->state, i);
         if (link->is_bare_pin)
             state->gap = follow_pin(world, joint, link);
         else
@@ -170,7 +188,7 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
 void links_follow(struct world *world, double h)
 {
     parallel_parts(world->machine.threads, world->model->joints.count, follow,
-                    &(struct following){world, h});
+                   &(struct following){world, h});
 }
 
 static void break_joint(struct world *world, uint32_t index)
@@ -209,14 +227,16 @@ static bool exceeds(dvec3 load, double limit)
     return is_given(limit) && vec_length(load) > limit;
 }
 
-static bool is_overloaded(const struct state *state, uint32_t index)
+static inline bool is_overloaded(const struct state *state, uint32_t index)
 {
     const struct joint *joint = state->joints[index];
     const struct joint_state *now = &state->joint_states[index];
-    return !now->broken && (exceeds(now->load.linear, joint->break_force) || exceeds(now->load.angular, joint->break_torque));
+    return !now->broken && (exceeds(now->load.linear, joint->break_force) ||
+                            exceeds(now->load.angular, joint->break_torque));
 }
 
-/* What a run of joints gave. Most runs are of one source, and have nothing left to be done in order. */
+/* What a run of joints gave. Most runs are of one source, and have nothing left to be done in
+ * order. */
 struct posting {
     struct span_of_work span;
     struct account account; /* of the first joint's source */
@@ -239,9 +259,13 @@ static void measure_loads(void *context, struct span_of_work span)
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         const struct joint *joint = state->joints[i];
         struct link *link = &world->constraints.links[i];
-        if (state->status[joint->a] != STATUS_ASLEEP && (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
+        if (i + AHEAD < span.end)
+            prefetch(state->joints[i + AHEAD], offsetof(struct joint, size));
+        if (state->status[joint->a] != STATUS_ASLEEP &&
+            (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
             state->joint_states[i].load = screw_scale(link->impulse, per_second);
-            if (!joint_is_bare_pin(joint) && (!vec_is_zero(link->coordinate.turn) || !vec_is_zero(link->coordinate.linear)))
+            if (!joint_is_bare_pin(joint) &&
+                (!vec_is_zero(link->coordinate.turn) || !vec_is_zero(link->coordinate.linear)))
                 measure_freedom(world, i);
         }
         link->impulse = (struct screw){0};
@@ -276,9 +300,11 @@ void links_finish_tick(struct world *world)
 {
     struct state *state = &world->state;
     struct posting postings[MOST_PARTS];
-    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, measure_loads, &(struct finishing){world, postings});
+    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, measure_loads,
+                                  &(struct finishing){world, postings});
     for (const struct posting *posting = postings; posting < postings + parts; posting++) {
-        account_merge(&state->ledger.accounts[state->joints[posting->span.first]->source], &posting->account);
+        account_merge(&state->ledger.accounts[state->joints[posting->span.first]->source],
+                      &posting->account);
         state->ledger.gross_impulse += posting->gross_impulse;
         for (size_t i = posting->span.first; posting->unfinished && i < posting->span.end; i++)
             finish_link(world, (uint32_t)i);

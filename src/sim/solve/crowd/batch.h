@@ -3,15 +3,9 @@
 #define OHAOSIM_SIM_SOLVE_CROWD_BATCH_H
 
 #include "sim/base/parallel.h"
+#include "sim/base/prefetch.h"
 #include "sim/collide/narrow.h"
 #include "sim/solve/crowd.h"
-
-LANES_INLINE void prefetch(const void *first, size_t bytes)
-{
-    for (size_t done = 0; done < bytes; done += 64)
-        __builtin_prefetch((const char *)first + done);
-    __builtin_prefetch((const char *)first + bytes - 1);
-}
 
 /* The gap of a point that a lane does not have. */
 #define NO_POINT 1e18F

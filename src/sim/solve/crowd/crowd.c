@@ -9,15 +9,15 @@
 
 enum { USUAL_SUBSTEPS = 6 };
 
-void crowd_fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
-                     float8 velocity, float8 kick)
+static inline void fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
+                             struct screw velocity, struct screw kick)
 {
     const dvec3 *rows = mobility->angular.row;
-    crowd->roots.items[slot] =
-        (struct slot_root){{screw_to_slot((struct screw){mobility->linear, rows[0]}),
-                            screw_to_slot((struct screw){rows[1], rows[2]})}};
-    crowd->motions.items[slot] = (struct slot_motion){velocity};
-    crowd->gains.items[slot].gain = kick;
+    slot_set(&crowd->roots.items[slot].parts[0], mobility->linear, rows[0]);
+    slot_set(&crowd->roots.items[slot].parts[1], rows[1], rows[2]);
+    slot_set(&crowd->motions.items[slot].velocity, velocity.linear, velocity.angular);
+    slot_set(&crowd->motions.items[slot].shift, vec_zero(), vec_zero());
+    slot_set(&crowd->gains.items[slot].gain, kick.linear, kick.angular);
 }
 
 /* One that moves is a body so heavy that no impulse shows in its float. */
@@ -31,7 +31,7 @@ void crowd_fill_anchor(struct crowd *crowd, uint32_t slot, struct screw velocity
         velocity = (struct screw){vec_scale(velocity.linear, 1 / root),
                                   vec_scale(velocity.angular, distance / root)};
     }
-    crowd_fill_slot(crowd, slot, &mobility, screw_to_slot(velocity), float8_all(0));
+    fill_slot(crowd, slot, &mobility, velocity, (struct screw){0});
 }
 
 double crowd_book_anchor(const struct world *world, const uint32_t body[2], int anchor,
@@ -70,9 +70,11 @@ __attribute__((flatten)) static void load_members(void *context, struct span_of_
             body_momentum(dynamics, orientation, unkicked_velocity(world, member->body));
         struct screw kick =
             body_momentum(dynamics, orientation, screw_scale(world->kick[member->body], share));
-        member->velocity = screw_to_slot(mobility_weigh(&member->mobility, momentum));
-        member->kick = screw_to_slot(mobility_weigh(&member->mobility, kick));
-        crowd_fill_slot(crowd, (uint32_t)slot, &member->mobility, member->velocity, member->kick);
+        fill_slot(crowd, (uint32_t)slot, &member->mobility,
+                  mobility_weigh(&member->mobility, momentum),
+                  mobility_weigh(&member->mobility, kick));
+        member->velocity = crowd->motions.items[slot].velocity;
+        member->kick = crowd->gains.items[slot].gain;
     }
 }
 
@@ -196,8 +198,7 @@ void crowd_close(struct world *world)
     const struct islands *islands = &world->constraints.islands;
     if (islands->crowds.count == 0)
         return;
-    parallel_parts(world->machine.threads, crowd->members.count, close_members,
-                    world);
+    parallel_parts(world->machine.threads, crowd->members.count, close_members, world);
 
     struct account rest = {0};
     const struct account *each = crowd->gained.items;

@@ -8,10 +8,13 @@
 
 enum { BATCH_GRAIN = 32 };
 
-static inline float8 screw_to_slot(struct screw screw)
+/* In place: without AVX, a float8 that is returned is put together on the stack, and slowly. */
+static inline void slot_set(float8 *slot, dvec3 linear, dvec3 angular)
 {
-    return (float8){(float)screw.linear.x,  (float)screw.linear.y,  (float)screw.linear.z,
-                    (float)screw.angular.x, (float)screw.angular.y, (float)screw.angular.z};
+    typedef float float4 __attribute__((vector_size(16), may_alias));
+    float4 *halves = (float4 *)slot;
+    halves[0] = (float4){(float)linear.x, (float)linear.y, (float)linear.z, (float)angular.x};
+    halves[1] = (float4){(float)angular.y, (float)angular.z};
 }
 
 static inline struct screw screw_of_slot(const float8 *slot)
@@ -20,8 +23,6 @@ static inline struct screw screw_of_slot(const float8 *slot)
                           vec((*slot)[3], (*slot)[4], (*slot)[5])};
 }
 
-void crowd_fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
-                     float8 velocity, float8 kick);
 /* For an end that no impulse moves, held against a body of this mass at this distance. */
 void crowd_fill_anchor(struct crowd *crowd, uint32_t slot, struct screw velocity, double mass,
                        double distance);
