@@ -9,8 +9,18 @@
 /* How many terms have a lower degree than this. */
 #define TERMS_BELOW(degree) ((degree) * ((degree) + 1) * ((degree) + 2) / 6)
 
-#define EACH_UNROLLED(n, first, end)                                                               \
-    _Pragma("GCC unroll 64") for (int(n) = (first); (n) < (end); (n)++)
+/* Under clang's sanitizers the unrolled code takes a minute to compile. Unrolling changes no bit.
+ */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define UNROLLED
+#endif
+#endif
+#ifndef UNROLLED
+#define UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+#define EACH_UNROLLED(n, first, end) UNROLLED for (int(n) = (first); (n) < (end); (n)++)
 #define FOLDED static inline __attribute__((always_inline))
 
 enum {
