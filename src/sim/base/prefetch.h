@@ -10,6 +10,7 @@ static inline __attribute__((always_inline)) void prefetch(const void *first, si
     for (size_t done = 0; done < bytes; done += CACHE_LINE)
         __builtin_prefetch((const char *)first + done);
     __builtin_prefetch((const char *)first + bytes - 1);
+    __asm__ volatile(""); /* or gcc drops a function that does nothing else */
 }
 
 #endif

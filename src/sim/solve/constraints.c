@@ -80,7 +80,7 @@ static void solve_block(void *context, struct span_of_work span)
     const struct island_jobs *jobs = context;
     struct constraints *constraints = &jobs->world->constraints;
     const struct islands *islands = &constraints->islands;
-    struct takings *takings = &constraints->takings.items[span.first / ISLAND_GRAIN];
+    struct takings *takings = &constraints->takings.items[span.block];
     *takings = (struct takings){0};
     for (size_t i = span.first; i < span.end; i++)
         jobs->job(jobs->world, &constraints->benches[span.thread],
@@ -91,10 +91,13 @@ void constraints_solve_islands(struct world *world, island_job job)
 {
     struct constraints *constraints = &world->constraints;
     size_t count = constraints->islands.exact.count;
-    if (!ARRAY_RESIZE(&world->arena, constraints->takings,
-                      (count + ISLAND_GRAIN - 1) / ISLAND_GRAIN))
+    /* Beside a crowd the threads are awake already, and even a few islands are worth sharing. */
+    size_t grain = constraints->islands.crowds.count && count < (size_t)ISLAND_GRAIN * ISLAND_GRAIN
+                       ? 1
+                       : ISLAND_GRAIN;
+    if (!ARRAY_RESIZE(&world->arena, constraints->takings, (count + grain - 1) / grain))
         return;
-    parallel_blocks(world->machine.threads, count, ISLAND_GRAIN, solve_block,
+    parallel_blocks(world->machine.threads, count, grain, solve_block,
                     &(struct island_jobs){world, job});
     ARRAY_EACH(const struct takings, takings, constraints->takings)
         takings_post(takings, &world->state.ledger);
