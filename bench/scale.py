@@ -98,7 +98,7 @@ def scene_growth(bench: Bench, scene: str, param: str, sizes: tuple[int, int],
 def sweep_growth(bench: Bench) -> Iterator[Figure]:
     yield growth(bench, "small: time per run", bench.sweep, (2000, 20000))
     yield growth(bench, "small: time per body",
-                 lambda pairs: bench.sweep(200, "--set", f"pairs={pairs}"),
+                 lambda pairs: bench.sweep(1000, "--set", f"pairs={pairs}"),
                  (1, 10), lambda pairs: 2 * pairs)
 
 
