@@ -121,6 +121,7 @@ static void archive_constraints(struct archive *archive, struct world *world)
     struct islands *islands = &constraints->islands;
     uint32_t bodies = world->model->body_count;
     ARCHIVE_ALL(archive, constraints->reaction, bodies);
+    ARCHIVE_ALL(archive, constraints->surprises, world->model->rigid_count);
     ARCHIVE_ALL(archive, constraints->links, world->model->joints.count);
     ARCHIVE(archive, constraints->crowd.credit);
     /* The last islands decide how the next tick is cut. */

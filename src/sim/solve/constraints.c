@@ -28,6 +28,7 @@ void constraints_create(struct world *world)
     sleep_create(world);
     kinematics_allocate(&constraints->start, arena, model->body_count);
     constraints->reaction = ARENA_NEW(arena, struct screw, model->body_count);
+    constraints->surprises = ARENA_NEW(arena, struct surprises, model->rigid_count);
     world->shift = ARENA_NEW(arena, struct screw, model->body_count);
     constraints->benches = ARENA_NEW(arena, struct bench, (size_t)world->machine.threads);
     for (int i = 0; constraints->benches && i < world->machine.threads; i++) {

@@ -41,6 +41,11 @@ struct bench {
     bool used;                         /* to solve an island, in this tick */
 };
 
+/* By how much a body's opening velocity differed from what its kept forces gave. */
+struct surprises {
+    struct screw last, earlier;
+};
+
 struct constraints {
     bool possible; /* in this scene */
     bool active;   /* in this step */
@@ -60,6 +65,7 @@ struct constraints {
     struct kinematics start; /* of the step */
     /* By body: the acceleration that constraints gave it in the last step, jolts left out. */
     struct screw *reaction;
+    struct surprises *surprises; /* by body */
 
     struct bench *benches;            /* by thread */
     ARRAY_OF(struct takings) takings; /* by block of islands */

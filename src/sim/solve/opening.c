@@ -333,12 +333,34 @@ static bool begin_trials(struct opening *opening)
     }
     for (uint32_t i = 0; i < opening->island->joints.count; i++)
         guess_joint_impulses(opening, island_joint(world, opening->island, i));
-    for (size_t node = 0; node < bench->system.members.count; node++) {
-        member_respond(&bench->system.members.items[node]);
-        bench->courses.items[node] =
-            course_at(member_velocity(&bench->system.members.items[node]), opening->h);
-    }
     return true;
+}
+
+/* While the surprises change smoothly the next can be foretold, which saves a turn. */
+static void guess_courses(const struct opening *opening)
+{
+    struct bench *bench = opening->bench;
+    for (size_t node = 0; node < bench->system.members.count; node++) {
+        struct member *member = &bench->system.members.items[node];
+        struct surprises *surprises = &opening->world->constraints.surprises[member->body];
+        member_respond(member);
+        struct screw velocity = member_velocity(member),
+                     trend = screw_add_scaled(surprises->last, surprises->earlier, -1);
+        bool smooth =
+            2 * body_speed(member->dynamics, trend) < body_speed(member->dynamics, surprises->last);
+        struct screw expected = screw_add_scaled(surprises->last, trend, 1);
+        bench->courses.items[node] =
+            course_at(smooth ? screw_add_scaled(velocity, expected, 1) : velocity, opening->h);
+        *surprises = (struct surprises){screw_scale(velocity, -1), surprises->last};
+    }
+}
+
+static void note_surprises(const struct opening *opening)
+{
+    ARRAY_EACH(const struct member, member, opening->bench->system.members) {
+        struct screw *last = &opening->world->constraints.surprises[member->body].last;
+        *last = screw_add_scaled(*last, member_velocity(member), 1);
+    }
 }
 
 static void keep_trials(const struct opening *opening, bool settled)
@@ -374,6 +396,7 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     if (equilibrium_hold(world, bench, island, BEFORE_KICK, takings) ||
         !exact_enlist(world, bench, island) || !begin_trials(&opening))
         return;
+    guess_courses(&opening);
     opening.speeds = exact_speeds(world, system);
 
     bool settled = false;
@@ -396,5 +419,6 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     }
     system_keep_outcome(system, SLIPPING * opening.speeds.tolerance);
     keep_trials(&opening, settled);
+    note_surprises(&opening);
     exact_deliver(world, bench, island, constraints->whole_kick ? WITH_KICK : BEFORE_KICK, takings);
 }
