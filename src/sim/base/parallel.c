@@ -82,15 +82,17 @@ static void take_blocks(void *context, struct worker worker)
     }
 }
 
-void parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
+size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
 {
-    struct blocks blocks = {count, grain, job, context,
+    size_t block_count = (count + grain - 1) / grain;
+struct blocks blocks = {count, grain, job, context,
                             threads < MOST_SHARES ? threads : MOST_SHARES};
     for (int i = 0; i < blocks.share_count; i++) {
         struct span_of_work share =
-            worker_share((struct worker){i, blocks.share_count}, 0, (count + grain - 1) / grain);
+            worker_share((struct worker){i, blocks.share_count}, 0, block_count);
         atomic_init(&blocks.shares[i].next, share.first);
         blocks.shares[i].end = share.end;
     }
     parallel_team(threads, take_blocks, &blocks);
+return block_count;
 }

@@ -38,6 +38,11 @@ struct link_view {
 /* Of a joint's size. An impulse closes a violation below this; a larger one is eased away. */
 #define LINK_TIGHT 1e-7
 
+static inline uint32_t joint_count_of(const struct joint_index *index, uint32_t body)
+{
+    return index->first[body + 1] - index->first[body];
+}
+
 /* Leaves a failure set in the world's arena. */
 void links_create(struct world *world);
 /* Whether the solvers take it: it holds, is rigid, and has an end that can move. */
