@@ -106,7 +106,7 @@ static void archive_contacts(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, contacts->broad.moved, colliders);
     ARCHIVE_ARRAY(archive, world, contacts->list);
     ARCHIVE_ARRAY(archive, world, contacts->patches);
-    ARCHIVE(archive, contacts->dead_patches);
+    ARCHIVE(archive, contacts->most_patches);
     ARCHIVE_ALL(archive, contacts->first, (size_t)colliders + 1);
     ARCHIVE_ALL(archive, contacts->disturbed, world->model->body_count);
     ARCHIVE(archive, contacts->any_disturbed);

@@ -90,6 +90,8 @@ static void copy_rows(struct table *table, const struct column *column, struct h
 
 void table_copy(struct table *table, struct h5 *from)
 {
+    if (table->written == 0)
+        return;
     struct arena arena = {0};
     void *buffer = arena_allocate(&arena, table->block, table->row_bytes);
     size_t count = (size_t)table->written;

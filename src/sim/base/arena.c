@@ -147,13 +147,3 @@ bool array_grow(struct arena *arena, struct array *array, size_t count, size_t s
     array->capacity = capacity;
     return true;
 }
-
-void array_take(struct array *array, struct array *other)
-{
-    free(array->items);
-    array->items = other->items;
-    array->count = other->count;
-    array->capacity = other->capacity;
-    other->items = NULL;
-    other->count = other->capacity = 0;
-}

@@ -55,8 +55,6 @@ struct array {
     }
 
 bool array_grow(struct arena *arena, struct array *array, size_t count, size_t size);
-/* Takes the other's items, and leaves it with no memory.  The first must have had some. */
-void array_take(struct array *array, struct array *other);
 
 static inline bool array_resize(struct arena *arena, struct array *array, size_t count, size_t size)
 {

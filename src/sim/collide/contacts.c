@@ -40,14 +40,28 @@ static void count_points(struct contact *contact, const struct patch *patches)
         contact->point_counts |= (uint32_t)patches[patch].count << POINT_BITS * patch;
 }
 
+/* Where they lie depends on the threads, and nothing depends on where they lie. */
+struct patch *contact_claim_patches(const struct world *world, struct contact *contact)
+{
+    if (contact->first_patch == NO_PATCH)
+        contact->first_patch = (uint32_t)__atomic_fetch_add(
+            (size_t *)&world->contacts.patches.count,
+            (size_t)contact_most_patches(contact, world->model), __ATOMIC_RELAXED);
+    return contact_patches(&world->contacts, contact);
+}
+
 void contacts_refresh(const struct world *world, struct contact *contact,
                       const struct encounter *encounter)
 {
-    struct patch *patches = contact_patches(&world->contacts, contact);
+    struct patch first[MOST_MANIFOLDS];
+    struct patch *patches =
+        contact->first_patch == NO_PATCH ? first : contact_patches(&world->contacts, contact);
     contact->clearance = contact_margin(contact);
     contact->patch_count =
         (uint8_t)contact_collide(contact, world->model, encounter, contact->clearance,
                                  &contact->passing, patches, contact->patch_count);
+    if (patches == first && contact->patch_count)
+        memcpy(contact_claim_patches(world, contact), first, contact->patch_count * sizeof *first);
     contact->travel = 0;
     contact->carried = false;
     count_points(contact, patches);

@@ -39,9 +39,9 @@ struct contact_tally {
 struct contacts {
     struct broad broad;
     ARRAY_OF(struct contact) list;
-    ARRAY_OF(struct patch) patches, spare_patches;
-    size_t dead_patches;
-    uint32_t *first; /* by collider, and one more: the contacts that it leads */
+    ARRAY_OF(struct patch) patches;
+    size_t most_patches; /* that there can be before the next pairing */
+    uint32_t *first;     /* by collider, and one more: the contacts that it leads */
 
     struct stride *strides; /* by body */
     bool *disturbed;        /* by body: something other than a step has changed it */
@@ -49,7 +49,7 @@ struct contacts {
     uint64_t disturbances; /* so far */
 
     ARRAY_OF(struct contact_tally) tallies; /* by block */
-    ARRAY_OF(struct bond) bonds;    /* each block's start where its contacts do */
+    ARRAY_OF(struct bond) bonds;            /* each block's start where its contacts do */
 
     ARRAY_OF(uint32_t) moved;
     struct pair_finder *finders; /* by thread */
@@ -60,6 +60,10 @@ static inline struct patch *contact_patches(const struct contacts *contacts,
 {
     return &contacts->patches.items[contact->first_patch];
 }
+
+/* Most contacts never have a patch, so each gets room for its patches with the first. */
+enum { NO_PATCH };
+struct patch *contact_claim_patches(const struct world *world, struct contact *contact);
 
 /* In newtons, as last solved. */
 static inline double contact_load(const struct contacts *contacts, const struct contact *contact)

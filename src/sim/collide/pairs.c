@@ -17,6 +17,7 @@ void contacts_create(struct world *world)
     contacts->strides = ARENA_NEW(arena, struct stride, model->body_count);
     contacts->disturbed = ARENA_NEW(arena, bool, model->body_count);
     contacts->finders = ARENA_NEW(arena, struct pair_finder, (size_t)world->machine.threads);
+    ARRAY_RESIZE(arena, contacts->patches, NO_PATCH + 1);
     for (uint32_t body = 0; !arena->failed && body < model->body_count; body++)
         contacts_disturb(world, body);
 }
@@ -146,9 +147,7 @@ static void drop_lapsed(struct world *world)
     size_t kept = 0;
     for (size_t i = 0; i < contacts->list.count; i++) {
         const struct contact *contact = &contacts->list.items[i];
-        if (has_lapsed(world, &scenery, contact))
-            contacts->dead_patches += (size_t)contact_most_patches(contact, world->model);
-        else if (kept++ != i)
+        if (!has_lapsed(world, &scenery, contact) && kept++ != i)
             contacts->list.items[kept - 1] = *contact;
     }
     contacts->list.count = kept;
@@ -168,30 +167,66 @@ static void add_contacts(struct world *world, const uint64_t *keys, size_t count
                ((uint64_t)list[old - 1].collider[0] << 32 | list[old - 1].collider[1]) > key;
              old--)
             list[old - 1 + count] = list[old - 1];
-        struct contact *contact = &list[old + count - 1];
-        *contact = contact_between(world->model, (uint32_t)(key >> 32), (uint32_t)key);
-        contact->first_patch = (uint32_t)contacts->patches.count;
-        ARRAY_RESIZE(&world->arena, contacts->patches,
-                     contacts->patches.count + (size_t)contact_most_patches(contact, world->model));
+        list[old + count - 1] = contact_between(world->model, (uint32_t)(key >> 32), (uint32_t)key);
     }
 }
 
-/* Puts the patches back in their contacts' order, in which they are read. */
+/* Puts the patches back in their contacts' order, in which they are read, and takes the room from
+ * contacts that have none. A second array would cost as much again, so each chain of moves is
+ * followed in place. */
 static void compact_patches(struct world *world)
 {
     struct contacts *contacts = &world->contacts;
-    if (!ARRAY_RESIZE(&world->arena, contacts->spare_patches,
-                      contacts->patches.count - contacts->dead_patches))
+    struct arena scratch = {0};
+    uint32_t *goal = ARENA_NEW(&scratch, uint32_t, contacts->patches.count); /* 0 to stay */
+    if (!goal)
         return;
-    uint32_t next = 0;
+    uint32_t next = NO_PATCH + 1;
     ARRAY_EACH(struct contact, contact, contacts->list) {
-        memcpy(&contacts->spare_patches.items[next], contact_patches(contacts, contact),
-               contact->patch_count * sizeof(struct patch));
-        contact->first_patch = next;
-        next += (uint32_t)contact_most_patches(contact, world->model);
+        for (uint32_t i = 0; i < contact->patch_count; i++)
+            goal[contact->first_patch + i] = next + i;
+        contact->first_patch = contact->patch_count ? next : NO_PATCH;
+        next += contact->patch_count ? (uint32_t)contact_most_patches(contact, world->model) : 0;
     }
-    array_take(&contacts->patches.any, &contacts->spare_patches.any);
-    contacts->dead_patches = 0;
+    struct patch *patches = contacts->patches.items;
+    for (uint32_t start = 0; start < contacts->patches.count; start++) {
+        if (!goal[start])
+            continue;
+        struct patch carried = patches[start];
+        for (uint32_t from = start, to = 0; (to = goal[from]) != 0; from = to) {
+            goal[from] = 0;
+            struct patch displaced = patches[to];
+            patches[to] = carried;
+            carried = displaced;
+        }
+    }
+    contacts->patches.count = next;
+    arena_free(&scratch);
+}
+
+static void budget_patches(struct world *world)
+{
+    struct contacts *contacts = &world->contacts;
+    size_t used = 0, all = 0;
+    ARRAY_EACH(const struct contact, contact, contacts->list) {
+        size_t most = (size_t)contact_most_patches(contact, world->model);
+        used += contact->patch_count ? most : 0;
+        all += most;
+    }
+    if (contacts->patches.count > used + used / 4 + 256)
+        compact_patches(world);
+    contacts->most_patches = contacts->patches.count + all - used;
+}
+
+/* Threads claim room while the array cannot move. What is never claimed is never touched, and takes
+ * no memory. */
+static void reserve_patches(struct world *world)
+{
+    struct contacts *contacts = &world->contacts;
+    size_t count = contacts->patches.count;
+    if (!ARRAY_RESIZE(&world->arena, contacts->patches, contacts->most_patches))
+        contacts->list.count = 0;
+    contacts->patches.count = count;
 }
 
 static void index_contacts(struct contacts *contacts, uint32_t collider_count)
@@ -213,8 +248,10 @@ void contacts_pair_up(struct world *world)
     for (uint32_t i = 0; i < count; i++)
         if (contacts->broad.moved[i])
             ARRAY_APPEND(&world->arena, contacts->moved, i);
-    if (contacts->moved.count == 0)
+    if (contacts->moved.count == 0) {
+        reserve_patches(world); /* a snapshot may have been restored */
         return;
+    }
 
     broad_file(&contacts->broad, contacts->moved.items, contacts->moved.count);
     parallel_blocks(world->machine.threads, contacts->moved.count, SEARCH_GRAIN, seek_new_pairs,
@@ -225,8 +262,8 @@ void contacts_pair_up(struct world *world)
     found->keys.count = 0;
     if (world->arena.failed)
         contacts->list.count = 0;
-    else if (4 * contacts->dead_patches > contacts->patches.count + 256)
-        compact_patches(world);
+    budget_patches(world);
+    reserve_patches(world);
     index_contacts(contacts, count);
     memset(contacts->broad.moved, 0, count * sizeof(bool));
 }

@@ -369,7 +369,7 @@ static void keep_trials(const struct opening *opening, bool settled)
     for (uint32_t i = 0; i < opening->island->contacts.count; i++) {
         struct contact *contact = island_contact(opening->world, opening->island, i);
         const struct trial *trial = &bench->trials.items[i];
-        struct patch *patches = contact_patches(&opening->world->contacts, contact);
+        struct patch *patches = contact_claim_patches(opening->world, contact);
         contact->patch_count = (uint8_t)trial->patch_count;
         memcpy(patches, &bench->patches.items[trial->first_patch],
                contact->patch_count * sizeof *patches);

@@ -36,8 +36,9 @@ struct contact_batch {
     int points; /* the most of any lane */
     bool rolls;
 
-    vec8 along_normal[2], along_tangent[2][2];
+    vec8 along_normal[2];
     float8 most_push; /* m/s, out of an overlap */
+    vec8 along_tangent[2][2];
     float8 friction, friction_work;
     struct lane_slip tangent[2];
     struct lane_point point[MOST_POINTS];

@@ -86,6 +86,7 @@ bool crowd_colour(struct world *world)
         !ARRAY_RESIZE(&world->arena, crowd->gains, all) ||
         !ARRAY_RESIZE(&world->arena, crowd->roots, all))
         return false;
+    crowd->batches.count = 0; /* so that growing copies nothing */
     return !world->arena.failed && fill_lanes(world, &crowd->contacts, slots) &&
            fill_lanes(world, &crowd->joints, slots + COLOURS + 1) &&
            ARRAY_RESIZE(&world->arena, crowd->batches, crowd->contacts.lanes.count / LANES) &&

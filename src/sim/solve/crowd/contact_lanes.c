@@ -207,6 +207,16 @@ LANES_INLINE void rub(struct contact_batch *batch, struct screw8 *a, struct scre
     }
 }
 
+/* What the pass will read of a batch that has so many points. */
+LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, enum pass pass)
+{
+    prefetch(batch, pass == PASS_OPEN ? offsetof(struct contact_batch, along_tangent)
+                                      : offsetof(struct contact_batch, point));
+    prefetch(batch->point, (size_t)points * sizeof *batch->point);
+    if (pass != PASS_OPEN && points > 1)
+        prefetch(&batch->twist, sizeof batch->twist);
+}
+
 void LANES_NAME(contact_batches_solve)(const struct crowd *crowd, struct span_of_work span,
                                        enum pass pass)
 {
@@ -216,6 +226,8 @@ void LANES_NAME(contact_batches_solve)(const struct crowd *crowd, struct span_of
         pass == PASS_WARM ? &crowd->gains.items->gain : &crowd->motions.items->velocity;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &crowd->batches.items[i];
+        if (i + 1 < span.end)
+            prefetch_rows(batch + 1, batch->points, pass);
         if (pass >= PASS_CLOSE)
             measure_gaps(batch, crowd);
         struct screw8 a = screw8_gather(motion, 2, batch->slot[0]),
