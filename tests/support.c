@@ -45,6 +45,13 @@ struct world *start_on(const struct scene *scene, struct machine machine)
     return world;
 }
 
+struct world *step_to(struct world *world, double seconds)
+{
+    while (world_time(world) < seconds - 1e-9)
+        ck_assert(world_step(world));
+    return world;
+}
+
 struct world *finish(struct world *world)
 {
     bool stepped = true;

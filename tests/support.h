@@ -28,6 +28,7 @@ struct world *simulate(const char *format, ...) PRINTF_LIKE(1, 2);
 
 struct scene *load_request(struct scene_request request);
 struct world *start_on(const struct scene *scene, struct machine machine);
+struct world *step_to(struct world *world, double seconds);
 struct world *finish(struct world *world);
 
 /* Of an expression, now. */

@@ -8,13 +8,6 @@
     " {name: b, mass: 1, friction: 0.5, shape: {type: box, size: [1, 1, 1]}, position: [0.2, "     \
     "1.6, 0]}]\n"
 
-static struct world *step_to(struct world *world, double seconds)
-{
-    while (world_time(world) < seconds - 1e-9)
-        ck_assert(world_step(world));
-    return world;
-}
-
 TEST(a_world_at_a_standstill_keeps_its_books_and_its_touches)
 {
     struct world *world =

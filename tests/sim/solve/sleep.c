@@ -7,13 +7,6 @@
     " {name: a, mass: 1, shape: {type: box, size: [1, 1, 1]}, position: [0, 0.5, 0]},"             \
     " {name: b, mass: 1, shape: {type: box, size: [1, 1, 1]}, position: [0, 1.5, 0]}"
 
-static struct world *step_to(struct world *world, double seconds)
-{
-    while (world_time(world) < seconds - 1e-9)
-        ck_assert(world_step(world));
-    return world;
-}
-
 TEST(a_still_island_sleeps_and_sleep_bears_its_weight)
 {
     const struct world *world = simulate(STACK "]");
