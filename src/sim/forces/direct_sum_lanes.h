@@ -19,9 +19,10 @@ static inline void row_interact(struct row *row, const struct points *points, si
     double4 dx = double4_load(points->position[0] + j) - row->x;
     double4 dy = double4_load(points->position[1] + j) - row->y;
     double4 dz = double4_load(points->position[2] + j) - row->z;
-    double4 inverse = counted / double4_sqrt((dx * dx + dy * dy) + (dz * dz + softening2));
-    double4 binding = row->mass * double4_load(points->mass + j) * inverse;
-    double4 scale = binding * (inverse * inverse);
+    /* Neither the root nor the quotient waits for the other. */
+    double4 square = (dx * dx + dy * dy) + (dz * dz + softening2), inverse = counted / square;
+    double4 binding = row->mass * double4_load(points->mass + j) * inverse * double4_sqrt(square);
+    double4 scale = binding * inverse;
     dx *= scale;
     dy *= scale;
     dz *= scale;

@@ -123,7 +123,7 @@ TEST(threads_and_instruction_sets_change_no_bit_of_the_tree)
     const struct scene *scene =
         scene_of(&(struct cluster){3000, plummer.body, "", ""}, "method: tree");
     const struct world *plain = finish(start_on(scene, (struct machine){.threads = 1}));
-    ck_assert_uint_eq(hash_of(plain), 18446442253566488273U);
+    ck_assert_uint_eq(hash_of(plain), 9910679582643988310U);
     for (int threads = 1; threads <= 5; threads += 2) {
         const struct world *tuned = finish(start_on(scene, machine_detect(threads)));
         ck_assert_uint_eq(hash_of(tuned), hash_of(plain));
