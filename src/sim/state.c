@@ -45,16 +45,23 @@ void kinematics_copy(struct kinematics *to, const struct kinematics *from)
     memcpy(to->values, from->values, from->value_count * sizeof(double));
 }
 
+/* Most lists are empty in a small scene, whose tick is short enough for the calls to count. */
+static void copy_any(void *to, const void *from, size_t size)
+{
+    if (size)
+        memcpy(to, from, size);
+}
+
 void state_copy(struct state *to, const struct state *from, const struct model *model)
 {
     to->tick = from->tick;
     kinematics_copy(&to->bodies, &from->bodies);
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
-    memcpy(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
-    memcpy(to->joint_states, from->joint_states, model->joints.count * sizeof *to->joint_states);
-    memcpy(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
-    memcpy(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
+    copy_any(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
+    copy_any(to->joint_states, from->joint_states, model->joints.count * sizeof *to->joint_states);
+    copy_any(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
+    copy_any(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;
     to->elastic_energy = from->elastic_energy;

@@ -29,8 +29,9 @@ static inline double six_dot(const struct six *a, const struct six *b)
 static inline void six_add_scaled(struct six *restrict sum, const struct six *restrict term,
                                   double scale)
 {
-    for (int i = 0; i < FREEDOMS; i++)
-        sum->at[i] += term->at[i] * scale;
+    const double *a = sum->at, *b = term->at;
+    *sum = (struct six){{a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale,
+                         a[3] + b[3] * scale, a[4] + b[4] * scale, a[5] + b[5] * scale}};
 }
 
 struct graph_node {

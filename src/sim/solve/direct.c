@@ -56,6 +56,16 @@ static bool choose_unknowns(struct system *system, struct equations *equations)
     return true;
 }
 
+/* What an unknown does to a row through one of that row's ends. */
+static inline double through_body(uint32_t node, const struct six *part,
+                                  const struct equations *equations, int unknown)
+{
+    const uint32_t *nodes = equations->blocks[unknown]->node;
+    if (node == NO_INDEX || (node != nodes[0] && node != nodes[1]))
+        return 0;
+    return six_dot(part, &equations->rows[unknown]->scaled[node == nodes[1]]);
+}
+
 /* Makes the equations those that bring every rate to zero. */
 static void couple(struct equations *equations)
 {
@@ -65,13 +75,8 @@ static void couple(struct equations *equations)
         const uint32_t *nodes = equations->blocks[i]->node;
         lightness[i] = 1 / equations->blocks[i]->weight;
         for (int j = 0; j <= i; j++) {
-            const uint32_t *others = equations->blocks[j]->node;
-            double product = 0;
-            for (int side = 0; side < 2; side++)
-                if (nodes[side] != NO_INDEX &&
-                    (nodes[side] == others[0] || nodes[side] == others[1]))
-                    product += six_dot(&row->scaled[side],
-                                       &equations->rows[j]->scaled[nodes[side] == others[1]]);
+            double product = through_body(nodes[0], &row->scaled[0], equations, j) +
+                             through_body(nodes[1], &row->scaled[1], equations, j);
             equations->terms[i][j] = product * lightness[i];
             equations->terms[j][i] = product * lightness[j];
         }
@@ -136,6 +141,18 @@ static void apply_bounds(const struct system *system, struct equations *equation
     }
 }
 
+/* Two at a time, which the compiler makes one operation. */
+static inline void subtract_line(double *restrict line, const double *restrict pivot, double factor,
+                                 int count)
+{
+    if (count % 2)
+        *line++ -= factor * *pivot++;
+    for (int pairs = count / 2; pairs > 0; pairs--, line += 2, pivot += 2) {
+        line[0] -= factor * pivot[0];
+        line[1] -= factor * pivot[1];
+    }
+}
+
 /* Gauss's, with partial pivoting. A singular system gives numbers that are not finite. */
 static void eliminate(struct equations *equations, double *solution)
 {
@@ -153,8 +170,7 @@ static void eliminate(struct equations *equations, double *solution)
         pivot[i] = 1 / pivot[i];
         for (int other = i + 1; other < count; other++) {
             double *line = lines[other], factor = line[i] * pivot[i];
-            for (int column = i + 1; column <= count; column++)
-                line[column] -= factor * pivot[column];
+            subtract_line(&line[i + 1], &pivot[i + 1], factor, count - i);
         }
     }
     for (int i = count; i-- > 0;) {
