@@ -97,9 +97,11 @@ static inline dvec3 kinematics_origin(const struct kinematics *bodies, const str
                    quat_rotate(bodies->orientation[body], model->dynamics[body].center));
 }
 
+/* Number by number: gcc passes whole vectors through the stack, in pieces that stall the CPU. */
 static inline struct screw kinematics_velocity(const struct kinematics *bodies, uint32_t body)
 {
-    return (struct screw){bodies->velocity[body], bodies->angular_velocity[body]};
+    const dvec3 *v = &bodies->velocity[body], *w = &bodies->angular_velocity[body];
+    return (struct screw){vec(v->x, v->y, v->z), vec(w->x, w->y, w->z)};
 }
 
 static inline void kinematics_set_velocity(struct kinematics *bodies, uint32_t body,

@@ -12,8 +12,10 @@ struct kicking {
 static void note_bases(void *context, struct span_of_work span)
 {
     struct world *world = context;
-    for (uint32_t i = (uint32_t)span.first; i < span.end; i++)
-        world->base[i] = kinematics_velocity(&world->state.bodies, i);
+    for (size_t i = span.first; i < span.end; i++) {
+        world->base[i].linear = world->state.bodies.velocity[i];
+        world->base[i].angular = world->state.bodies.angular_velocity[i];
+    }
 }
 
 void kick_begin(struct world *world)

@@ -171,12 +171,11 @@ static double tie_strain(const struct lane_tie *tie, int lane)
 }
 
 static void store_lane(const struct world *world, const struct joint_batch *batch, int lane,
-                       const struct crowd_item *item, struct takings *takings)
+                       const struct crowd_item *item, double per_second, struct takings *takings)
 {
     const struct crowd *crowd = &world->constraints.crowd;
     const struct joint *joint = world->state.joints[item->index];
     struct link *link = &world->constraints.links[item->index];
-    double per_second = 1 / (double)crowd->h;
     dvec3 arm = vec8_get(&batch->tie.arm[0], lane);
     struct screw impulse = {vec8_get(&batch->tie.total, lane)};
     store_tie(batch, lane, joint, link, per_second);
@@ -214,10 +213,12 @@ void crowd_store_joints(void *context, struct span_of_work span)
     const struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
     struct takings *takings = &crowd->takings.items[span.first / BATCH_GRAIN];
+    double per_second = 1 / (double)crowd->h;
     for (size_t i = span.first; i < span.end; i++) {
         const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
         prefetch_links(world, i + 2);
         for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
-            store_lane(world, &crowd->joint_batches.items[i], lane, &items[lane], takings);
+            store_lane(world, &crowd->joint_batches.items[i], lane, &items[lane], per_second,
+                       takings);
     }
 }

@@ -299,8 +299,10 @@ void LANES_NAME(joint_batches_solve)(const struct crowd *crowd, struct span_of_w
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &crowd->joint_batches.items[i];
         if (i + 1 < span.end)
-            prefetch(batch + 1, pass == PASS_OPEN ? offsetof(struct joint_batch, tie.arm)
-                                                  : offsetof(struct joint_batch, tie.is_line));
+            prefetch(batch + 1, offsetof(struct joint_batch, tie.arm));
+        if (i + 1 < span.end && pass >= PASS_CLOSE)
+            prefetch(batch[1].tie.arm,
+                     offsetof(struct lane_tie, is_line) - offsetof(struct lane_tie, arm));
         if (batch->round)
             solve_batch(batch, crowd, pass, &soft, per_second, true);
         else
