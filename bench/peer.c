@@ -78,7 +78,7 @@ static const char *judge(const struct trial *trial, const struct engine *engine,
     struct world *now = world_create(trial->model, trial->first->machine);
     if (!now)
         return out_of_memory;
-    state_copy(&now->initial, &trial->first->initial, trial->model);
+    state_copy(&now->initial, &trial->first->initial, trial->model, 1);
     now->state.tick = tick;
     now->readings = trial->first->readings;
     readings_take(now);

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "sim/angles.h"
+#include "sim/base/parallel.h"
 #include "sim/inertia.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -52,14 +53,47 @@ static void copy_any(void *to, const void *from, size_t size)
         memcpy(to, from, size);
 }
 
-void state_copy(struct state *to, const struct state *from, const struct model *model)
+struct copying {
+    void *to;
+    const void *from;
+};
+
+#define COPY_SPAN(to, from, span)                                                                  \
+    memcpy((to) + (span).first, (from) + (span).first, ((span).end - (span).first) * sizeof *(to))
+
+static void copy_bodies(void *context, struct span_of_work span)
+{
+    const struct kinematics *to = ((struct copying *)context)->to,
+                            *from = ((struct copying *)context)->from;
+    COPY_SPAN(to->position, from->position, span);
+    COPY_SPAN(to->orientation, from->orientation, span);
+    COPY_SPAN(to->velocity, from->velocity, span);
+    COPY_SPAN(to->angular_velocity, from->angular_velocity, span);
+}
+
+static void copy_joints(void *context, struct span_of_work span)
+{
+    const struct copying *copying = context;
+    COPY_SPAN((struct joint_state *)copying->to, (const struct joint_state *)copying->from, span);
+}
+
+void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads)
+{
+    if (threads > 1)
+        parallel_parts(threads, from->value_count / 13, copy_bodies, &(struct copying){to, from});
+    else
+        kinematics_copy(to, from);
+}
+
+void state_copy(struct state *to, const struct state *from, const struct model *model, int threads)
 {
     to->tick = from->tick;
-    kinematics_copy(&to->bodies, &from->bodies);
+    kinematics_copy_on(&to->bodies, &from->bodies, threads);
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
     copy_any(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
-    copy_any(to->joint_states, from->joint_states, model->joints.count * sizeof *to->joint_states);
+    parallel_parts(threads, model->joints.count, copy_joints,
+                   &(struct copying){to->joint_states, from->joint_states});
     copy_any(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
     copy_any(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
     ledger_copy(&to->ledger, &from->ledger);

@@ -75,7 +75,9 @@ void kinematics_allocate(struct kinematics *kinematics, struct arena *arena, siz
 void state_allocate(struct state *state, struct arena *arena, const struct model *model);
 
 void kinematics_copy(struct kinematics *to, const struct kinematics *from);
-void state_copy(struct state *to, const struct state *from, const struct model *model);
+/* On threads, so that each body stays in the cache of the one that steps it. */
+void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads);
+void state_copy(struct state *to, const struct state *from, const struct model *model, int threads);
 
 /* Places the bodies as the scene does. */
 void state_start(struct state *state, const struct model *model);

@@ -45,7 +45,7 @@ void step_observe(struct world *world)
 /* The run ends at its last finite state. */
 static void undo_tick(struct world *world, uint32_t culprit)
 {
-    state_copy(&world->state, &world->before, world->model);
+    state_copy(&world->state, &world->before, world->model, world->machine.threads);
     double end = settings_time_of(&world->model->settings, world->state.tick + 1);
     loading_evaluate(&world->loading, &world->state.bodies,
                      end); /* a law may fail with time alone */
@@ -113,7 +113,7 @@ bool world_step(struct world *world)
     bool changed = step_schedule_forces(world);
     bool scripted = script_run(world);
     world->constraints.jolted = scripted || state->tick == 0;
-    state_copy(&world->before, state, world->model);
+    state_copy(&world->before, state, world->model, world->machine.threads);
     if (changed || scripted)
         diagnose_forces(world);
     else if (world->standstill.reached)

@@ -56,8 +56,8 @@ static bool allocate(struct world *world)
 
 static void remember_start(struct world *world)
 {
-    state_copy(&world->initial, &world->state, world->model);
-    state_copy(&world->before, &world->state, world->model);
+    state_copy(&world->initial, &world->state, world->model, 1);
+    state_copy(&world->before, &world->state, world->model, 1);
 }
 
 /* Each stage may read, as initial(), what those before it have settled. */
@@ -71,7 +71,7 @@ static void start(struct world *world)
         angles_restart(state, world->model, i);
     uint32_t runaway = totals_measure(world) ? NO_INDEX : totals_find_runaway(world);
     if (runaway != NO_INDEX)
-        state_copy(state, &world->before, world->model);
+        state_copy(state, &world->before, world->model, 1);
     remember_start(world);
     sensing_measure(world);
     remember_start(world);

@@ -229,7 +229,7 @@ bool playback_seek(struct playback *playback, size_t frame)
     if (!read_frame(playback, frame))
         return false;
     if (frame == 0)
-        state_copy(&playback->initial, &playback->state, playback->model);
+        state_copy(&playback->initial, &playback->state, playback->model, 1);
     return !playback->reader.arena.failed || run_reader_fail(&playback->reader, "");
 }
 

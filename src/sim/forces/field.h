@@ -26,7 +26,7 @@ struct reach {
     const struct field *field;
     const struct force_view *view;
     const struct body_set *set;
-    uint32_t next;
+    uint32_t next, end; /* in the set */
 
     uint32_t body;
     const struct dynamics *dynamics;
@@ -36,15 +36,15 @@ struct reach {
 
 static inline struct reach field_reach(const struct field *field, const struct force_view *view)
 {
-    return (struct reach){
-        .field = field, .view = view, .set = view->only ? view->only : field->set};
+    const struct body_set *set = view->only ? view->only : field->set;
+    return (struct reach){.field = field, .view = view, .set = set, .end = set->count};
 }
 
 static inline bool reach_next(struct reach *reach)
 {
     const struct field *field = reach->field;
     const struct force_view *view = reach->view;
-    while (reach->next < reach->set->count) {
+    while (reach->next < reach->end) {
         reach->body = reach->set->bodies[reach->next++];
         reach->dynamics = &view->model->dynamics[reach->body];
         reach->position = view->bodies->position[reach->body];

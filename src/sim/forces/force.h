@@ -67,6 +67,7 @@ struct force_output {
     double potential;       /* J */
     bool potential_is_idle; /* it is reported, but no load is conservative */
     bool internal;          /* it acts among dynamic bodies alone, so its loads should cancel */
+    bool once_each;         /* no body has two loads, so threads may sum them */
     double passive_power;   /* W, of the part that should dissipate, on relative velocity */
 };
 

@@ -1,4 +1,7 @@
 /* Uniform gravity: the world's, and any that a scene adds to it. */
+#include <string.h>
+
+#include "sim/base/parallel.h"
 #include "sim/forces/builtin.h"
 #include "sim/forces/field.h"
 
@@ -7,20 +10,48 @@ struct gravity {
     dvec3 acceleration;
 };
 
-static void law(const struct gravity *gravity, const struct force_view *view,
-                struct force_output *output)
+/* It is in nearly every scene, so its targets are shared among threads. */
+struct weighing {
+    const struct gravity *gravity;
+    const struct force_view *view;
+    struct load *loads;
+    struct force_output *parts;
+};
+
+static inline void weigh(void *context, struct span_of_work span)
 {
+    const struct weighing *weighing = context;
+    const struct gravity *gravity = weighing->gravity;
     bool of_world = gravity->field.force.source == SOURCE_GRAVITY;
-    for (struct reach reach = field_reach(&gravity->field, view); reach_next(&reach);) {
+    struct force_output part = {.loads = weighing->loads + span.first};
+    struct reach reach = field_reach(&gravity->field, weighing->view);
+    for (reach.next = (uint32_t)span.first, reach.end = (uint32_t)span.end; reach_next(&reach);) {
         dvec3 acceleration = of_world && reach.dynamics->own_gravity
-                                 ? model_body(view->model, reach.body)->gravity
+                                 ? model_body(weighing->view->model, reach.body)->gravity
                                  : gravity->acceleration;
         dvec3 weight =
             vec_scale(acceleration, reach.dynamics->mass * reach.dynamics->gravity_scale);
         if (vec_is_zero(weight))
             continue;
-        output_add(output, (struct load){weight, vec_zero(), reach.body, true});
-        output->potential -= vec_dot(weight, reach.position);
+        output_add(&part, (struct load){weight, vec_zero(), reach.body, true});
+        part.potential -= vec_dot(weight, reach.position);
+    }
+    weighing->parts[span.block] = part;
+}
+
+static void law(const struct gravity *gravity, const struct force_view *view,
+                struct force_output *output)
+{
+    struct force_output parts[MOST_PARTS];
+    size_t count =
+        parallel_parts(view->machine.threads, field_reach(&gravity->field, view).end, weigh,
+                       &(struct weighing){gravity, view, output->loads + output->count, parts});
+    output->once_each = output->count == 0;
+    for (const struct force_output *part = parts; part < parts + count; part++) {
+        if (part->loads != output->loads + output->count)
+            memmove(output->loads + output->count, part->loads, part->count * sizeof *part->loads);
+        output->count += part->count;
+        output->potential += part->potential;
     }
 }
 

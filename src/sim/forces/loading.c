@@ -103,18 +103,37 @@ static void apply_laws(struct loading *loading, size_t first, size_t count, bool
     }
 }
 
+struct summing {
+    struct screw *net;
+    const struct force_output *output;
+};
+
+static inline void clear_nets(void *context, struct span_of_work span)
+{
+    memset((struct screw *)context + span.first, 0, (span.end - span.first) * sizeof(struct screw));
+}
+
+static inline void add_loads(void *context, struct span_of_work span)
+{
+    const struct summing *summing = context;
+    const struct load *loads = summing->output->loads;
+    double duty = summing->output->duty;
+    for (const struct load *load = loads + span.first; load < loads + span.end; load++) {
+        struct screw *net = &summing->net[load->body];
+        net->linear = vec_add_scaled(net->linear, load->force, duty);
+        net->angular = vec_add_scaled(net->angular, load->torque, duty);
+    }
+}
+
 static void sum_loads(struct loading *loading)
 {
-    memset(loading->net, 0, loading->view.model->body_count * sizeof *loading->net);
+    int threads = loading->view.machine.threads;
+    parallel_parts(threads, loading->view.model->body_count, clear_nets, loading->net);
     loading->potential = loading->idle_potential = 0;
     for (size_t entry = 0; entry < loading->count; entry++) {
         const struct force_output *output = loading_output(loading, entry);
-        for (const struct load *load = output->loads; load < output->loads + output->count;
-             load++) {
-            struct screw *net = &loading->net[load->body];
-            net->linear = vec_add_scaled(net->linear, load->force, output->duty);
-            net->angular = vec_add_scaled(net->angular, load->torque, output->duty);
-        }
+        parallel_parts(output->once_each ? threads : 1, output->count, add_loads,
+                       &(struct summing){loading->net, output});
         double potential = output->force->confined ? 0 : output->duty * output->potential;
         loading->potential += potential;
         loading->idle_potential += output->potential_is_idle ? potential : 0;

@@ -169,7 +169,7 @@ void constraints_begin(struct world *world, struct interval step)
     if (!constraints->active)
         memset(constraints->reaction, 0, world->model->body_count * sizeof(struct screw));
     if (world->contacts.list.count)
-        kinematics_copy(&constraints->start, &world->state.bodies);
+        kinematics_copy_on(&constraints->start, &world->state.bodies, world->machine.threads);
 }
 
 __attribute__((flatten)) static void note_reactions(void *context, struct span_of_work span)

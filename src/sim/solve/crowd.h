@@ -78,12 +78,17 @@ struct crowd {
     ARRAY_OF(struct contact_batch) batches;
     ARRAY_OF(struct joint_batch) joint_batches;
 
+    /* Each colour's batches are cut into so many slices. Loading and storing go slice by slice
+     * through all the colours, so that a thread keeps to one part of the crowd and to the batches
+     * that it solves. */
+    int slices;
+
     int substeps, iterations;
     float h;       /* s: one sub-step */
     double credit; /* J: taken by soft rows, and not yet given back */
 
     /* Between the opening and the close. */
-    ARRAY_OF(struct takings) takings; /* by block of batches: what the anchors gave */
+    ARRAY_OF(struct takings) takings; /* by slice: what the anchors gave */
     ARRAY_OF(struct account) gained;  /* by member */
 };
 

@@ -34,20 +34,37 @@ static void add_bond(struct world *world, struct crowd_lanes *kind, const struct
     }
 }
 
-/* Within a colour, items of a sort go together, so that few lanes idle. A lane that is
- * left over works on a slot that belongs to its colour. */
+/* Within a colour the items keep their order by stretches, and so stay near their neighbours.
+ * Within a stretch those of a sort go together, so that few rows idle, and the sorts run up and
+ * down in turn. */
+enum { MOST_STRETCHES = 32, LEAST_STRETCH = 1024, BINS = MOST_STRETCHES * MOST_SORTS };
+
+static uint32_t bin_of(const struct crowd_item *item, size_t place, int shift)
+{
+    uint32_t stretch = (uint32_t)(place >> shift);
+    return stretch * MOST_SORTS +
+           (stretch % 2 ? item->sort - 1U : MOST_SORTS - (uint32_t)item->sort);
+}
+
+/* A lane that is left over works on a slot that belongs to its colour. */
 static bool fill_lanes(struct world *world, struct crowd_lanes *kind, uint32_t first_idle_slot)
 {
-    uint32_t next[COLOURS + 1][MOST_SORTS + 1] = {0}, lanes = 0;
-    ARRAY_EACH(const struct crowd_item, item, kind->items)
-        next[item->colour][item->sort] += item->colour == COLOURS ? LANES : 1;
+    const struct crowd_item *items = kind->items.items;
+    int shift = __builtin_ctz(LEAST_STRETCH);
+    while (kind->items.count >> shift >= MOST_STRETCHES)
+        shift++;
+    uint32_t next[COLOURS + 1][BINS] = {0}, ends[COLOURS + 1], lanes = 0;
+    for (size_t i = 0; i < kind->items.count; i++)
+        next[items[i].colour][bin_of(&items[i], i, shift)] +=
+            items[i].colour == COLOURS ? LANES : 1;
     for (int colour = 0; colour <= COLOURS; colour++) {
         kind->colour_start[colour] = lanes / LANES;
-        for (int sort = MOST_SORTS; sort > 0; sort--) {
-            uint32_t count = next[colour][sort];
-            next[colour][sort] = lanes;
+        for (int bin = 0; bin < BINS; bin++) {
+            uint32_t count = next[colour][bin];
+            next[colour][bin] = lanes;
             lanes += count;
         }
+        ends[colour] = lanes;
         lanes = (lanes + LANES - 1) / LANES * LANES;
     }
     kind->colour_start[COLOURS + 1] = lanes / LANES;
@@ -55,14 +72,14 @@ static bool fill_lanes(struct world *world, struct crowd_lanes *kind, uint32_t f
         return false;
 
     for (uint32_t colour = 0; colour <= COLOURS; colour++)
-        for (uint32_t lane = colour < COLOURS ? next[colour][1]
-                                              : LANES * kind->colour_start[colour];
+        for (uint32_t lane = colour < COLOURS ? ends[colour] : LANES * kind->colour_start[colour];
              lane < LANES * kind->colour_start[colour + 1]; lane++)
             kind->lanes.items[lane] =
                 (struct crowd_item){NO_INDEX, {first_idle_slot + colour, first_idle_slot + colour}};
-    ARRAY_EACH(const struct crowd_item, item, kind->items) {
-        kind->lanes.items[next[item->colour][item->sort]] = *item;
-        next[item->colour][item->sort] += item->colour == COLOURS ? LANES : 1;
+    for (size_t i = 0; i < kind->items.count; i++) {
+        uint32_t *lane = &next[items[i].colour][bin_of(&items[i], i, shift)];
+        kind->lanes.items[*lane] = items[i];
+        *lane += items[i].colour == COLOURS ? LANES : 1;
     }
     return true;
 }

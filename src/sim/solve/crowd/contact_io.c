@@ -78,18 +78,19 @@ static void prefetch_batch(const struct world *world, size_t batch)
     }
 }
 
-void crowd_load_contacts(void *context, struct span_of_work span)
+void crowd_load_contacts(struct world *world, struct span_of_work span)
 {
-    struct world *world = context;
     struct crowd *crowd = &world->constraints.crowd;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &crowd->batches.items[i];
         const struct crowd_item *items = &crowd->contacts.lanes.items[LANES * i];
-        prefetch_batch(world, i + 2);
-        batch->points = items[0].sort;
+        prefetch_batch(world, i + 1);
+        batch->points = 0;
         batch->rolls = false;
-        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
+            batch->points = items[lane].sort > batch->points ? items[lane].sort : batch->points;
             batch->rolls |= world->contacts.list.items[items[lane].index].rolling_friction > 0;
+        }
         for (int lane = 0; lane < LANES; lane++)
             load_lane(world, batch, lane, &items[lane]);
         batch->most_push = batch->size * (float)(most_relief / world->constraints.h);
@@ -176,15 +177,14 @@ static void store_lane(const struct world *world, const struct contact_batch *ba
         dragged + crowd_book_anchor(world, contact->body, anchor, totals.push, &takings->contact);
 }
 
-void crowd_store_contacts(void *context, struct span_of_work span)
+void crowd_store_contacts(const struct world *world, struct span_of_work span,
+                          struct takings *takings)
 {
-    const struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
-    struct takings *takings = &crowd->takings.items[span.first / BATCH_GRAIN];
 
     for (size_t i = span.first; i < span.end; i++) {
         const struct crowd_item *items = &crowd->contacts.lanes.items[LANES * i];
-        prefetch_batch(world, i + 2);
+        prefetch_batch(world, i + 1);
         for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
             store_lane(world, &crowd->batches.items[i], lane, &items[lane], takings);
     }

@@ -7,7 +7,8 @@
 #include "sim/integrate/kick.h"
 #include "sim/solve/crowd/stages.h"
 
-enum { USUAL_SUBSTEPS = 6 };
+/* A thread is worth its waiting only with a few batches of each colour to itself. */
+enum { USUAL_SUBSTEPS = 6, BATCHES_FOR_A_THREAD = 64 };
 
 static inline void fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
                              struct screw velocity, struct screw kick)
@@ -131,6 +132,30 @@ __attribute__((flatten)) static void open_members(void *context, struct span_of_
     }
 }
 
+static void load_slice(void *context, struct span_of_work slice)
+{
+    struct world *world = context;
+    const struct crowd *crowd = &world->constraints.crowd;
+    for (int colour = 0; colour <= COLOURS; colour++) {
+        crowd_load_contacts(world, crowd_slice(crowd, &crowd->contacts, colour, slice.block));
+        crowd_load_joints(world, crowd_slice(crowd, &crowd->joints, colour, slice.block));
+    }
+}
+
+static void store_slice(void *context, struct span_of_work slice)
+{
+    const struct world *world = context;
+    const struct crowd *crowd = &world->constraints.crowd;
+    struct takings takings = {0};
+    for (int colour = 0; colour <= COLOURS; colour++) {
+        crowd_store_contacts(world, crowd_slice(crowd, &crowd->contacts, colour, slice.block),
+                             &takings);
+        crowd_store_joints(world, crowd_slice(crowd, &crowd->joints, colour, slice.block),
+                           &takings);
+    }
+    crowd->takings.items[slice.block] = takings;
+}
+
 void crowd_open(struct world *world)
 {
     struct crowd *crowd = &world->constraints.crowd;
@@ -145,22 +170,19 @@ void crowd_open(struct world *world)
                  (list_members(world) && crowd_colour(world));
     crowd->edition = world->constraints.islands.edition;
     size_t batches = crowd->batches.count + crowd->joint_batches.count;
-    if (!ready || !ARRAY_RESIZE(&world->arena, crowd->takings, batches / BATCH_GRAIN + 1)) {
+    crowd->slices =
+        (int)(batches < BATCHES_FOR_A_THREAD ? 1 : batches / BATCHES_FOR_A_THREAD / 2 * 2 + 2);
+    if (!ready || !ARRAY_RESIZE(&world->arena, crowd->takings, (size_t)crowd->slices)) {
         world->constraints.islands.crowds.count = 0;
         return;
     }
     for (uint32_t slot = crowd->first_idle_slot; slot < crowd->motions.count; slot++)
         crowd_fill_anchor(crowd, slot, (struct screw){0}, 1, 1);
-    ARRAY_EACH(struct takings, takings, crowd->takings)
-        *takings = (struct takings){0};
     parallel_parts(threads, crowd->members.count, load_members, world);
-    parallel_blocks(threads, crowd->batches.count, BATCH_GRAIN, crowd_load_contacts, world);
-    parallel_blocks(threads, crowd->joint_batches.count, BATCH_GRAIN, crowd_load_joints, world);
-    /* A thread is worth its waiting only with a few batches of each colour to itself. */
-    int team = (int)scalar_clamp((double)batches / 64, 1, threads);
+    parallel_blocks(threads, (size_t)crowd->slices, 1, load_slice, world);
+    int team = (int)scalar_clamp((double)batches / BATCHES_FOR_A_THREAD, 1, threads);
     parallel_team(team, LANES_SELECT(crowd_substeps, world->machine.avx2), crowd);
-    parallel_blocks(threads, crowd->batches.count, BATCH_GRAIN, crowd_store_contacts, world);
-    parallel_blocks(threads, crowd->joint_batches.count, BATCH_GRAIN, crowd_store_joints, world);
+    parallel_blocks(threads, (size_t)crowd->slices, 1, store_slice, world);
     if (world->model->watches_contacts)
         crowd_total_contacts(world);
     parallel_parts(threads, crowd->members.count, open_members, world);

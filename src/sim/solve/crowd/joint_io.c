@@ -116,14 +116,13 @@ static void prefetch_links(const struct world *world, size_t batch)
                      offsetof(struct link, forces) + sizeof(dvec3));
 }
 
-void crowd_load_joints(void *context, struct span_of_work span)
+void crowd_load_joints(struct world *world, struct span_of_work span)
 {
-    struct world *world = context;
     struct crowd *crowd = &world->constraints.crowd;
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &crowd->joint_batches.items[i];
         const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
-        prefetch_links(world, i + 2);
+        prefetch_links(world, i + 1);
         batch->pins = batch->lines = false;
         batch->row_count = 0;
         batch->tie.is_line = batch->tie.least = batch->tie.most = float8_all(0);
@@ -208,15 +207,14 @@ static void store_lane(const struct world *world, const struct joint_batch *batc
     takings->joints.work += work;
 }
 
-void crowd_store_joints(void *context, struct span_of_work span)
+void crowd_store_joints(const struct world *world, struct span_of_work span,
+                        struct takings *takings)
 {
-    const struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
-    struct takings *takings = &crowd->takings.items[span.first / BATCH_GRAIN];
     double per_second = 1 / (double)crowd->h;
     for (size_t i = span.first; i < span.end; i++) {
         const struct crowd_item *items = &crowd->joints.lanes.items[LANES * i];
-        prefetch_links(world, i + 2);
+        prefetch_links(world, i + 1);
         for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
             store_lane(world, &crowd->joint_batches.items[i], lane, &items[lane], per_second,
                        takings);

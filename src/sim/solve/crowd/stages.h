@@ -6,7 +6,12 @@
 #include "sim/solve/crowd/batch.h"
 #include "sim/world.h"
 
-enum { BATCH_GRAIN = 32 };
+static inline struct span_of_work
+crowd_slice(const struct crowd *crowd, const struct crowd_lanes *kind, int colour, size_t slice)
+{
+    return worker_share((struct worker){(int)slice, crowd->slices}, kind->colour_start[colour],
+                        kind->colour_start[colour + 1]);
+}
 
 /* In place: without AVX, a float8 that is returned is put together on the stack, and slowly. */
 static inline void slot_set(float8 *slot, dvec3 linear, dvec3 angular)
@@ -35,11 +40,13 @@ double crowd_book_anchor(const struct world *world, const uint32_t body[2], int 
 /* Lists and colours the patches and the joints, and makes room for their batches and for every
  * slot. */
 bool crowd_colour(struct world *world);
-/* Jobs over the batches; the context is the world. */
-void crowd_load_contacts(void *context, struct span_of_work span);
-void crowd_store_contacts(void *context, struct span_of_work span);
-void crowd_load_joints(void *context, struct span_of_work span);
-void crowd_store_joints(void *context, struct span_of_work span);
+/* Each of these takes a run of batches. */
+void crowd_load_contacts(struct world *world, struct span_of_work span);
+void crowd_store_contacts(const struct world *world, struct span_of_work span,
+                          struct takings *takings);
+void crowd_load_joints(struct world *world, struct span_of_work span);
+void crowd_store_joints(const struct world *world, struct span_of_work span,
+                        struct takings *takings);
 
 /* Adds each patch's impulse to its contact's. */
 void crowd_total_contacts(const struct world *world);
