@@ -1,4 +1,5 @@
 /* The kernels of batch.h. This file is built twice: see sim/math/lanes.h. */
+#include "sim/base/prefetch.h"
 #include "sim/soft/solve/batch.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -64,7 +65,7 @@ static const double tiny = 1e-150;
 
 struct run {
     const struct spring_batch *batches;
-    size_t count;
+    size_t count, ahead; /* in it, and in the next */
     wide lines[RUN][WIDTH];
     wide squares[RUN];           /* of the lengths */
     wide rates[RUN];             /* of stretch, times the lengths */
@@ -76,6 +77,8 @@ INLINE void measure_run(struct run *run, const struct particles *particles, bool
     union node *position = particles->position, *velocity = particles->velocity;
     for (size_t i = 0; i < run->count; i++) {
         wide squares[WIDTH], products[WIDTH];
+        if (i < run->ahead)
+            prefetch(&run->batches[i + RUN], sizeof(struct spring_batch));
         EACH_LANE
         {
             wide line = run->lines[i][lane] = across(position, &run->batches[i], lane);
@@ -112,6 +115,7 @@ INLINE void begin_run(struct run *run, const struct spring_batch *batches, size_
 {
     run->batches = batches + first;
     run->count = end - first < RUN ? end - first : RUN;
+    run->ahead = end - first - run->count;
 }
 
 static void pull_springs(const struct particles *particles, const struct spring_batch *batches,
@@ -156,8 +160,10 @@ static void relax_springs(const struct particles *particles, const struct spring
             const struct spring_batch *batch = &run.batches[i];
             wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
             wide give = batch->steadying + batch->damping * beat.weight;
-            wide change = (batch->excess * per_second * stretch * length + give * run.rates[i]) /
-                          ((1 + give) * run.squares[i] + tiny);
+            wide yield =
+                1 / ((1 + give) * run.squares[i] + tiny); /* beside the root, not after it */
+            wide change =
+                (batch->excess * per_second * stretch * length + give * run.rates[i]) * yield;
             if (limited)
                 change = limit(&extras[first + i], length, run.rates[i], change, beat);
             plan(&run, i, change);
