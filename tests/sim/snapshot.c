@@ -1,25 +1,9 @@
 /* A world that is restored from a snapshot goes on to the same bits, whenever that was taken. */
 #include "sim/snapshot.h"
 
-#include <string.h>
-
 #include "io/result/report.h"
 #include "support.h"
-
-struct tape {
-    struct archive archive;
-    struct text bytes;
-};
-
-static bool move(struct archive *archive, void *bytes, size_t size)
-{
-    struct tape *tape = (struct tape *)archive;
-    if (archive->restoring)
-        memcpy(bytes, tape->bytes.bytes + tape->bytes.length - archive->left, size);
-    else
-        text_append(&tape->bytes, bytes, size);
-    return !tape->bytes.failed;
-}
+#include "tape.h"
 
 #define MEASURED                                                                                   \
     "metrics: {mean: {value: energy.kinetic, over: mean}, series: {value: energy.total, every: "   \
@@ -71,13 +55,9 @@ TEST_ROWS(a_world_that_is_restored_again_and_again_ends_the_same, COUNT_OF(scene
     while (world_step(world) && world->stop == STOP_RUNNING) {
         if (world->state.tick % 3)
             continue;
-        struct tape tape = {.archive.move = move};
-        world_archive(world, &tape.archive);
-        tape.archive = (struct archive){move, true, tape.bytes.length};
-        world = start_on(scene, machine_detect(1));
-        world_archive(world, &tape.archive);
-        ck_assert(!tape.archive.failed && tape.archive.left == 0);
-        text_free(&tape.bytes);
+        struct world *fresh = start_on(scene, machine_detect(1));
+        ck_assert(tape_carry(world, fresh));
+        world = fresh;
     }
     struct json broken = {0}, unbroken = {0};
     write_outcome(&broken, world);

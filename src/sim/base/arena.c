@@ -7,6 +7,8 @@
 
 enum { ALIGNMENT = 16, CACHE_LINE = 64, SMALLEST_BLOCK = 16 << 10, LARGEST_SPARE = 64 << 20 };
 
+enum { HUGE_PAGE = 2 << 20 };
+
 struct arena_block {
     struct arena_block *older;
     size_t size, used;
@@ -17,7 +19,6 @@ struct arena_block {
  * megabytes otherwise spends much of its time on missing the TLB. */
 static void *allocate_lines(size_t bytes)
 {
-    enum { HUGE_PAGE = 2 << 20 };
     size_t unit = bytes < HUGE_PAGE / 2 ? CACHE_LINE : HUGE_PAGE;
     bytes = (bytes / unit + 1) * unit;
     void *memory = aligned_alloc(unit, bytes);
@@ -124,6 +125,17 @@ bool list_append(struct list *list, struct arena *arena, void *item)
     return true;
 }
 
+/* From memory of allocate_lines that is about to be freed. Each huge page is given back once it is
+ * copied, so that a large array is never there twice. */
+static void move_lines(char *to, char *from, size_t bytes)
+{
+    for (; bytes >= HUGE_PAGE; bytes -= HUGE_PAGE, to += HUGE_PAGE, from += HUGE_PAGE) {
+        memcpy(to, from, HUGE_PAGE);
+        (void)madvise(from, HUGE_PAGE, MADV_DONTNEED);
+    }
+    memcpy(to, from, bytes);
+}
+
 bool array_grow(struct arena *arena, struct array *array, size_t count, size_t size)
 {
     size_t capacity = count + count / 2 + 4, bytes = 0;
@@ -136,7 +148,7 @@ bool array_grow(struct arena *arena, struct array *array, size_t count, size_t s
         return false;
     }
     if (array->count)
-        memcpy(items, array->items, array->count * size);
+        move_lines(items, array->items, array->count * size);
     if (!array->registered) {
         array->registered = true;
         array->next = arena->arrays;

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Holds other builds of the engine to the pinned digests: gcc's and clang's at -O0 and -O2, one for aarch64
+# under qemu-user, and one under ThreadSanitizer. `make check` does gcc at -O2. It is for Debian on x86-64.
+#
+# usage: same_bits.sh [gcc-O0 | clang-O0 | clang-O2 | aarch64 | tsan]...
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+cd "$folder"
+
+# A source folder that is configured cannot be built from elsewhere, so this works on a copy.
+mkdir source
+git -C "$root" ls-files -z | tar -C "$root" --null -T - -c | tar -x -C source
+(cd source && autoreconf --install 2>/dev/null)
+
+# build NAME [CONFIGURE OPTION]...
+build() {
+    mkdir "$1"
+    (cd "$1" && ../source/configure --quiet --disable-dependency-tracking --without-mpi --without-cairo "${@:2}" &&
+        make -s -j "$(nproc)" tests/tools/pinned >/dev/null)
+}
+
+# Unpacks Debian's arm64 libraries into ./arm64, with an apt state of its own, so the system is untouched.
+unpack_arm64() {
+    mkdir -p apt/lists/partial apt/cache && touch apt/status
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
+        -o Dir::State::Lists="$PWD/apt/lists" -o Dir::State::Status="$PWD/apt/status" -o Dir::Cache="$PWD/apt/cache")
+    "${apt[@]}" update
+    (cd apt && "${apt[@]}" download lib{sleef,xxhash,qhull,yaml,cjson}-dev \
+        libsleef3 libxxhash0 libqhull-r8.0 libyaml-0-2 libcjson1)
+    for package in apt/*.deb; do
+        dpkg-deb -x "$package" arm64
+    done
+}
+
+# The loader calls HDF5 only for `initial_state`, which no pinned scene has, so HDF5 is not linked.
+aarch64() {
+    unpack_arm64
+    local include=$PWD/arm64/usr/include lib=$PWD/arm64/usr/lib/aarch64-linux-gnu
+    ln -s /usr/include/cglm "$include"
+    build aarch64 --host=aarch64-linux-gnu --disable-static-hdf5 CFLAGS=-O2 \
+        SIM_CFLAGS="-I$include -I$include/aarch64-linux-gnu" SIM_LIBS="-L$lib -lsleef -lxxhash -lqhull_r" \
+        IO_CFLAGS="$(pkg-config --cflags hdf5) -I$include/cjson" \
+        IO_LIBS="-L$lib -lyaml -lcjson -Wl,--warn-unresolved-symbols"
+    qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$lib" aarch64/tests/tools/pinned source
+}
+
+# LLVM's OpenMP runtime is not instrumented, and tells the sanitizer of its barriers through Archer.
+tsan() {
+    build tsan CC=clang CFLAGS='-O1 -gline-tables-only -fsanitize=thread'
+    OMP_TOOL_LIBRARIES="$(clang --print-resource-dir)/../../libarcher.so" \
+        TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
+        setarch -R tsan/tests/tools/pinned source
+}
+
+(($#)) || set -- gcc-O0 clang-O0 clang-O2 aarch64 tsan
+for name; do
+    echo "$name (at $SECONDS s)"
+    case $name in
+    aarch64 | tsan) "$name" ;;
+    *)
+        build "$name" CC="${name%-*}" CFLAGS="-${name#*-}"
+        "$name/tests/tools/pinned" source
+        ;;
+    esac
+done
