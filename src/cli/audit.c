@@ -1,5 +1,4 @@
 /* ohaosim audit */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "cli/terminal.h"
 #include "io/junit.h"
 #include "io/recording/recording.h"
+#include "io/result/footprint.h"
 #include "io/result/report.h"
 #include "sim/audit/audit.h"
 
@@ -162,13 +162,9 @@ static bool check_junit(struct scene *scene, const struct arguments *arguments,
     const char *path = arguments->values[OPTION_JUNIT];
     if (!path)
         return true;
-    char part[PATH_MAX + sizeof ".part"];
-    format_into(part, sizeof part, "%s.part", path);
-    if (!source_note_file(&scene->inputs, arguments->operands.items[1], NOWHERE))
+    if (!source_note_file(&scene->inputs, arguments->operands.items[1], NOWHERE) ||
+        !output_spares_inputs(path, &scene->inputs, problems))
         return false;
-    if (inputs_include(&scene->inputs, path) || inputs_include(&scene->inputs, part))
-        return problem_at(problems, NOWHERE, "writing \"%s\" would destroy one of the inputs",
-                          path);
     return strcmp(path, "-") != 0 || problem_at(problems, NOWHERE, "--junit takes a file's name");
 }
 

@@ -1,5 +1,4 @@
 /* ohaosim export */
-#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -8,21 +7,21 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/export/export.h"
-#include "io/result/part_file.h"
+#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 struct format {
     const char *name; /* its extension */
     bool (*write_run)(struct export_job *job);
     bool (*write_sweep)(struct export_job *job); /* NULL if it shows motion */
-    const char *draft; /* after the output's path: the file that is written first */
+    bool (*spares_input)(const char *output, const char *input, struct problems *problems);
 };
 
 static const struct format formats[] = {
-    {"csv", export_run_csv, export_sweep_csv, ".part"},
-    {"glb", export_glb, NULL, ".part"},
-    {"pvd", export_pvd, NULL, ".part"},
-    {"h5", export_run_h5, export_sweep_h5, ".part.part"},
+    {"csv", export_run_csv, export_sweep_csv, output_spares_file},
+    {"glb", export_glb, NULL, output_spares_file},
+    {"pvd", export_pvd, NULL, output_spares_file},
+    {"h5", export_run_h5, export_sweep_h5, output_beside_part_spares_file},
 };
 
 static const struct format *const csv = &formats[0];
@@ -50,15 +49,10 @@ static bool check_request(const struct export_job *job, const struct format *for
                           bool json)
 {
     struct problems *problems = job->problems;
-    char draft[PATH_MAX + sizeof ".part.part"];
-    format_into(draft, sizeof draft, "%s%s", job->output, format->draft);
-    if (strcmp(job->output, "-") == 0) {
-        if (json)
-            problem_at(problems, NOWHERE, "-o - and --json both want standard output; drop one");
-    } else if (paths_share_file(job->input, job->output) || paths_share_file(job->input, draft)) {
-        problem_at(problems, NOWHERE, "writing \"%s\" would destroy the input; choose another name",
-                   job->output);
-    }
+    if (strcmp(job->output, "-") != 0)
+        format->spares_input(job->output, job->input, problems);
+    else if (json)
+        problem_at(problems, NOWHERE, "-o - and --json both want standard output; drop one");
     if (of_sweep && !format->write_sweep)
         problem_at(problems, NOWHERE,
                    "\"%s\" is a sweep, which holds no motion; export it as .csv, or export a run "
@@ -94,6 +88,15 @@ static void report(const struct export_job *job, const struct format *format, bo
     }
 }
 
+static int show_interruption(const struct export_job *job, const struct arguments *arguments)
+{
+    print_styled(stderr, STYLE_PLAIN, "ohaosim: interrupted; \"%s\" was not written\n",
+                 job->output);
+    if (arguments->values[OPTION_JSON])
+        puts("{\"stop_reason\": \"interrupted\"}");
+    return EXIT_SIGNALLED + interruption();
+}
+
 static int export_result(const struct arguments *arguments, struct problems *problems)
 {
     struct progress progress = progress_begin(arguments->values[OPTION_QUIET]);
@@ -114,7 +117,7 @@ static int export_result(const struct arguments *arguments, struct problems *pro
     bool written = (of_sweep ? format->write_sweep : format->write_run)(&job);
     progress_end(&progress);
     if (!written)
-        return EXIT_SIGNALLED + interruption();
+        return problems->count ? EXIT_SYSTEM : show_interruption(&job, arguments);
     report(&job, format, of_sweep, arguments);
     return EXIT_DONE;
 }

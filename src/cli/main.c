@@ -1,6 +1,7 @@
-#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -76,16 +77,28 @@ static int dispatch(char **words, struct problems *problems)
     return command && !help ? run_words(command, words + 1, problems) : EXIT_DONE;
 }
 
+/* A file that took the number of a closed stream would have text printed into it. The stand-in is
+ * open the wrong way round, so that using the stream still fails. */
+static void hold_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 &&
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return;
+}
+
 int main(int count, char **words)
 {
     /* A closed pipe and a file-size limit are failed writes, not reasons to die. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+    hold_closed_streams();
 
     struct problems problems = {0};
     int status = dispatch(words + (count > 0), &problems);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        problem_of_system(&problems, "cannot write to standard output: %s", strerror(errno));
+    int error = flush_output();
+    if (error)
+        problem_of_system(&problems, "cannot write to standard output: %s", strerror(error));
     print_problems(&problems);
     if (problems.count)
         return problems.of_system ? EXIT_SYSTEM : EXIT_INPUT;

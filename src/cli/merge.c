@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/sweep/outputs.h"
+#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 struct shard {
@@ -81,10 +82,10 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
     }
     for (size_t i = 0; i < paths->count && !problems_are_final(problems); i++) {
         shards[i] = (struct shard){identify(paths->items[i], first, problems), i};
-        if (paths_share_file(paths->items[i], arguments->values[OPTION_OUTPUT]) ||
-            paths_share_file(paths->items[i], arguments->values[OPTION_CSV]))
-            problem_at(problems, NOWHERE, "\"%s\" is both a shard and an output",
-                       (const char *)paths->items[i]);
+        const char *sheet = arguments->values[OPTION_CSV];
+        if (output_spares_file(arguments->values[OPTION_OUTPUT], paths->items[i], problems) &&
+            sheet)
+            output_spares_file(sheet, paths->items[i], problems);
     }
     if (problems->count)
         return NULL;
@@ -106,7 +107,8 @@ static int merge_shards(const struct arguments *arguments, struct problems *prob
                              ? order_shards(&first, arguments, problems)
                              : NULL;
     struct outputs outputs;
-    if (paths && outputs_open(&outputs, output, arguments, problems)) {
+    if (paths && outputs_check(output, arguments->values[OPTION_CSV], problems) &&
+        outputs_open(&outputs, output, arguments, problems)) {
         struct layout whole = first.layout;
         whole.shard = 0;
         whole.shard_count = 1;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/base/text.h"
+
 struct output_name output_name(const char *scene_path, const char *ending)
 {
     const char *slash = strrchr(scene_path, '/');
@@ -11,14 +13,4 @@ struct output_name output_name(const char *scene_path, const char *ending)
     struct output_name output;
     format_into(output.text, sizeof output.text, "%.*s%s", length, name, ending);
     return output;
-}
-
-bool output_spares_inputs(const struct scene *scene, const char *path, struct problems *problems)
-{
-    char part[PATH_MAX + sizeof ".part"];
-    format_into(part, sizeof part, "%s.part", path);
-    return (!inputs_include(&scene->inputs, path) && !inputs_include(&scene->inputs, part)) ||
-           problem_at(problems, NOWHERE,
-                      "writing \"%s\" would destroy one of the scene's own files; choose another",
-                      path);
 }

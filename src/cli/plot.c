@@ -9,6 +9,7 @@
 #include "cli/terminal.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
+#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 static bool read_request(struct plot_request *request, const struct arguments *arguments,
@@ -79,6 +80,10 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
 {
     struct plot_request request;
     struct chart chart = {0};
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        if (!output_spares_file(arguments->values[OPTION_OUTPUT], arguments->operands.items[i],
+                                problems))
+            return;
     if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);

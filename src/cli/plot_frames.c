@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/plot/frame/film.h"
+#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };
@@ -154,9 +155,30 @@ static bool fit_job(struct job *job, const struct arguments *arguments,
                       job->time, job->input, footage->start, footage->end);
 }
 
+static size_t picture_count(const struct job *job)
+{
+    return (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1;
+}
+
+static bool spares_input(const struct job *job, struct problems *problems)
+{
+    if (job->fps == 0)
+        return output_spares_file(job->output, job->input, problems);
+    struct text name = {0};
+    for (size_t i = 0; i < picture_count(job) && !problems->count; i++) {
+        name_frame(&name, job->output, i);
+        if (name.failed)
+            problem_of_memory(problems);
+        else
+            output_spares_file(text_string(&name), job->input, problems);
+    }
+    text_free(&name);
+    return !problems->count;
+}
+
 static void draw_film(struct job *job, struct film *film, bool quiet, struct problems *problems)
 {
-    size_t total = (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1, last = SIZE_MAX;
+    size_t total = picture_count(job), last = SIZE_MAX;
     struct progress progress = progress_begin(quiet);
     struct text name = {0};
     catch_interruptions();
@@ -171,6 +193,9 @@ static void draw_film(struct job *job, struct film *film, bool quiet, struct pro
         progress_update(&progress, (double)job->count / (double)total, clock_seconds());
     }
     progress_end(&progress);
+    if (interruption())
+        print_styled(stderr, STYLE_PLAIN, "ohaosim: interrupted after %zu of %zu pictures\n",
+                     job->count, total);
     text_free(&name);
 }
 
@@ -210,7 +235,7 @@ int plot_frames(const struct arguments *arguments, struct problems *problems)
     if (!read_job(&job, arguments, problems))
         return EXIT_INPUT;
     if (footage_open(&footage, job.input, problems) &&
-        fit_job(&job, arguments, &footage, problems) &&
+        fit_job(&job, arguments, &footage, problems) && spares_input(&job, problems) &&
         film_prepare(&film, &footage, &job.shot, problems)) {
         if (job.fps > 0)
             draw_film(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);

@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
+#include "io/result/footprint.h"
 #include "io/result/part_file.h"
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
@@ -130,7 +131,7 @@ static int simulate(struct run *run)
 
 static bool check_output(const struct run *run)
 {
-    if (!output_spares_inputs(run->scene, run->output, run->problems))
+    if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems))
         return false;
     char part[PATH_MAX + sizeof ".part"];
     format_into(part, sizeof part, "%s.part", run->output);

@@ -1,13 +1,12 @@
 /* ohaosim sweep */
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/interrupt.h"
 #include "cli/output_path.h"
+#include "cli/sweep/destinations.h"
 #include "cli/sweep/dispatch.h"
 #include "cli/sweep/outputs.h"
 #include "cli/terminal.h"
@@ -57,36 +56,6 @@ static struct output_name name_table(const struct arguments *arguments, const st
         format_into(ending, sizeof ending, ".shard-%" PRId64 "-of-%" PRId64 ".h5", layout->shard,
                     layout->shard_count);
     return output_name(arguments->operands.items[0], ending);
-}
-
-struct destinations {
-    const char *table, *sheet, *kept_runs;
-};
-
-static bool spares_inputs(const struct scene *scene, const void *context, struct problems *problems)
-{
-    const struct destinations *to = context;
-    for (size_t i = 0; to->kept_runs && i < scene->inputs.sources.count; i++) {
-        const char *input = ((const struct source *)scene->inputs.sources.items[i])->path;
-        const char *name = strrchr(input, '/') ? strrchr(input, '/') + 1 : input;
-        char path[PATH_MAX + NAME_MAX];
-        format_into(path, sizeof path, "%s/%s", to->kept_runs, name);
-        if (fnmatch("run-[0-9]*.h5", name, 0) == 0 && !output_spares_inputs(scene, path, problems))
-            return false;
-    }
-    return output_spares_inputs(scene, to->table, problems) &&
-           (!to->sheet || output_spares_inputs(scene, to->sheet, problems));
-}
-
-/* Varied files are read ahead only if something could be overwritten, since one may be a pipe. */
-static bool check_destinations(const struct study *study, struct destinations to,
-                               struct problems *problems)
-{
-    const char *const paths[] = {to.table, to.sheet, to.kept_runs};
-    for (size_t i = 0; i < COUNT_OF(paths); i++)
-        if (paths[i] && !path_discards(paths[i]) && access(paths[i], F_OK) == 0)
-            return study_check_scenes(study, spares_inputs, &to, problems);
-    return spares_inputs(study->plan.scene, &to, problems);
 }
 
 static bool make_folder(const char *path, struct problems *problems)
@@ -160,11 +129,12 @@ static int conduct(const struct crew *crew, const struct study *study)
     const char *sheet = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
     output = output ? output : name.text;
     struct outputs outputs;
-    if (!check_destinations(study, (struct destinations){output, sheet, study->kept_runs},
-                            problems) ||
+    if (!outputs_check(output, sheet, problems) ||
+        !destinations_check(study, output, sheet, problems) ||
         (study->kept_runs && !make_folder(study->kept_runs, problems)) ||
         !outputs_open(&outputs, output, arguments, problems))
         return EXIT_INPUT;
+    outputs.keeps_part = true;
 
     int64_t rows = 0;
     int signal = make_rows(crew, study, &outputs.table, &rows);
@@ -172,6 +142,8 @@ static int conduct(const struct crew *crew, const struct study *study)
         !signal && problems->count == 0 &&
         outputs_fill(&outputs, &study->layout, &(const char *){outputs.table.part_path}, 1);
     int64_t failed = outputs_close(&outputs, filled);
+    if (rows > 0 && problems->of_system && !path_discards(output))
+        part_file_tell_kept(output, rows, "runs", problems);
     if (signal && problems->count == 0) {
         show_interruption(crew, study, output, rows);
         return EXIT_SIGNALLED + signal;

@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -82,11 +83,21 @@ void print_lines(const char *prefix, const char *text)
     }
 }
 
+/* The stream remembers that it failed, but not why. */
+int flush_output(void)
+{
+    static int error;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
+        error = errno ? errno : EIO;
+    return error;
+}
+
 bool print_json(struct json *json, struct problems *problems)
 {
     bool whole = !json->text.failed;
     if (whole)
         puts(text_string(&json->text));
+    flush_output();
     text_free(&json->text);
     return whole || problem_of_memory(problems);
 }

@@ -20,6 +20,8 @@ void print_wrapped(const char *text, int column);
 /* Each line of the text after the prefix, as valid UTF-8 and without control characters. */
 void print_lines(const char *prefix, const char *text);
 
+/* Returns the errno of the first write to standard output that failed, or 0. */
+int flush_output(void);
 /* Prints the JSON as a line and frees it. False, having reported it, if memory ran out. */
 bool print_json(struct json *json, struct problems *problems);
 /* As a compiler would, on standard error. */

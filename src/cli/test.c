@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output_path.h"
 #include "cli/test_report.h"
 #include "io/regression/suite.h"
+#include "io/result/footprint.h"
 #include "sim/base/parallel.h"
 
 #define DEFAULT_BASELINES "baselines"
@@ -48,7 +48,7 @@ static void test_scene(void *context, struct span_of_work span)
     pthread_mutex_lock(&session->lock);
     trial_load(trial);
     if (trial->scene && session->junit && session->suite->problems->count == 0)
-        output_spares_inputs(trial->scene, session->junit, session->suite->problems);
+        output_spares_inputs(session->junit, &trial->scene->inputs, session->suite->problems);
     pthread_mutex_unlock(&session->lock);
     trial_run(trial);
     pthread_mutex_lock(&session->lock);
@@ -97,8 +97,7 @@ static const char *choose_baselines(const struct arguments *arguments, struct pr
     return folder;
 }
 
-static void check_reports(const struct suite *suite, const struct arguments *arguments,
-                          struct problems *problems)
+static void check_reports(const struct arguments *arguments, struct problems *problems)
 {
     if (arguments->values[OPTION_TAP] && arguments->values[OPTION_JSON])
         problem_at(problems, NOWHERE, "give --tap or --json, not both");
@@ -106,15 +105,31 @@ static void check_reports(const struct suite *suite, const struct arguments *arg
     if (!path)
         return;
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    bool clashes = suite_takes_name(path);
-    for (size_t i = 0; exists && i < suite->scenes.count; i++) {
-        const struct suite_scene *scene = suite->scenes.items[i];
-        clashes |= scene->device == status.st_dev && scene->inode == status.st_ino;
-    }
-    if (clashes || !path[0] || strcmp(path, "-") == 0 || (exists && S_ISDIR(status.st_mode)))
+    if (suite_takes_name(path) || !path[0] || strcmp(path, "-") == 0 ||
+        (stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
         problem_at(problems, NOWHERE, "--junit takes the name of an XML file to write, not \"%s\"",
                    path);
+}
+
+/* The files that a scene names are known only when it is loaded, and are checked then. */
+static void check_outputs(const struct suite *suite, const struct arguments *arguments,
+                          struct problems *problems)
+{
+    const char *junit = arguments->values[OPTION_JUNIT];
+    struct inputs scenes = {.problems = problems};
+    for (size_t i = 0; i < suite->scenes.count && !problems->count; i++)
+        source_note_file(&scenes, ((const struct suite_scene *)suite->scenes.items[i])->path,
+                         NOWHERE);
+    if (junit && !problems->count)
+        output_spares_inputs(junit, &scenes, problems);
+    for (size_t i = 0; i < suite->scenes.count && !problems->count; i++) {
+        const char *baseline = ((const struct suite_scene *)suite->scenes.items[i])->baseline_path;
+        if (baseline && junit)
+            output_spares_file(junit, baseline, problems);
+        if (baseline && arguments->values[OPTION_UPDATE])
+            output_spares_inputs(baseline, &scenes, problems);
+    }
+    arena_free(&scenes.arena);
 }
 
 static int test_paths(const struct arguments *arguments, struct problems *problems)
@@ -122,7 +137,8 @@ static int test_paths(const struct arguments *arguments, struct problems *proble
     struct suite suite = {choose_baselines(arguments, problems), problems};
     for (size_t i = 0; i < arguments->operands.count; i++)
         suite_add(&suite, arguments->operands.items[i]);
-    check_reports(&suite, arguments, problems);
+    check_reports(arguments, problems);
+    check_outputs(&suite, arguments, problems);
     int status = problems->count ? EXIT_INPUT : test_suite(&suite, arguments, problems);
     arena_free(&suite.arena);
     return status;

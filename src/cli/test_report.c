@@ -115,7 +115,7 @@ void test_report_add(struct test_report *report, const struct trial *trial)
     else if (outcome != JUNIT_PASSED || !values[OPTION_QUIET])
         print_plain(trial, outcome, details);
     text_free(&text);
-    (void)fflush(stdout); /* main finds a failure */
+    flush_output(); /* main reports a failure */
     print_problems(&trial->problems);
 }
 

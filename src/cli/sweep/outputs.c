@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/sheet.h"
 #include "io/sweep/writer.h"
@@ -26,8 +27,22 @@ static bool make_stand_in(struct outputs *outputs)
 
 static void close_table(struct outputs *outputs, bool filled)
 {
-    bool kept = !outputs->stand_in[0] && part_file_is_left_over(&outputs->table);
-    part_file_close(&outputs->table, !kept ? PART_REMOVE : filled ? PART_PUBLISH : PART_KEEP);
+    bool wanted = !outputs->stand_in[0];
+    bool kept = wanted && outputs->keeps_part && part_file_is_left_over(&outputs->table);
+    if (wanted && filled)
+        part_file_close(&outputs->table, kept ? PART_PUBLISH_OR_KEEP : PART_PUBLISH);
+    else
+        part_file_close(&outputs->table, kept ? PART_KEEP : PART_REMOVE);
+}
+
+bool outputs_check(const char *path, const char *sheet, struct problems *problems)
+{
+    if (strcmp(path, "-") == 0 || (sheet && strcmp(sheet, "-") == 0))
+        return problem_at(problems, NOWHERE,
+                          "a sweep's table cannot go to standard output; name a file");
+    return !sheet || !footprints_meet(path, sheet) ||
+           problem_at(problems, NOWHERE,
+                      "-o and --csv name the same file, or one names the other's part");
 }
 
 bool outputs_open(struct outputs *outputs, const char *path, const struct arguments *arguments,
@@ -36,17 +51,13 @@ bool outputs_open(struct outputs *outputs, const char *path, const struct argume
     const char *sheet = arguments->values[OPTION_CSV];
     *outputs =
         (struct outputs){arguments, problems, path, .has_sheet = sheet && !path_discards(sheet)};
-    if (strcmp(path, "-") == 0 || (sheet && strcmp(sheet, "-") == 0))
-        return problem_at(problems, NOWHERE,
-                          "a sweep's table cannot go to standard output; name a file");
-    if (sheet && outputs->has_sheet && strcmp(sheet, path) == 0)
-        return problem_at(problems, NOWHERE, "-o and --csv name the same file");
     if (path_discards(path) && !make_stand_in(outputs))
         return false;
     bool opened =
         part_file_open(&outputs->table, outputs->stand_in[0] ? outputs->stand_in : path, problems);
     if (outputs->stand_in[0])
         unlink(outputs->stand_in);
+    outputs->keeps_part = opened && part_file_is_left_over(&outputs->table);
     if (!opened || !outputs->has_sheet || part_file_open(&outputs->sheet, sheet, problems))
         return opened;
     close_table(outputs, false);

@@ -17,10 +17,13 @@ struct outputs {
     const char *path;
     struct part_file table, sheet;
     bool has_sheet;
+    bool keeps_part;         /* after a failure: it holds rows that are nowhere else */
     char stand_in[PATH_MAX]; /* a temporary file, if the table is not wanted */
     struct tally tally;
 };
 
+/* Whether the table and the sheet, which may be NULL, can have these names. */
+bool outputs_check(const char *path, const char *sheet, struct problems *problems);
 /* Claims the files, so that a path that cannot be written fails before the work and not after.
  * After a failure there is nothing to close. */
 bool outputs_open(struct outputs *outputs, const char *path, const struct arguments *arguments,
@@ -28,8 +31,8 @@ bool outputs_open(struct outputs *outputs, const char *path, const struct argume
 /* Replaces the table's part with the rows of these files, and writes the CSV. */
 bool outputs_fill(struct outputs *outputs, const struct layout *layout, const char *const *sources,
                   size_t count);
-/* If they are `filled`, publishes them and shows the summary; otherwise keeps a part that holds
- * anything. Returns how many runs failed. */
+/* If they are `filled`, publishes them and shows the summary; otherwise drops the CSV.
+ * Returns how many runs failed. */
 int64_t outputs_close(struct outputs *outputs, bool filled);
 
 #endif

@@ -4,6 +4,7 @@
  * are there. The lock on the list's part guards the folders too. */
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,28 +121,41 @@ static bool write_drafts(struct stage *stage, struct export_job *job, const stru
     text_add(&list->text, "</Collection>\n</VTKFile>\n");
     vtu_free(&vtu);
     /* One sync for all the grids. */
-    return job->count == stage->playback.frame_count &&
+    return job->count == stage->playback.frame_count && sink_settle(list) &&
            (syncfs(list->file.descriptor) == 0 || fail(folders->draft, job->problems));
 }
 
-/* Closes the list. Whichever step fails, those before it are undone. */
+/* Exchanges the final folder and the old one: at a stroke, where the file system can. */
+static bool exchange(const struct folders *folders)
+{
+    if (renameat2(AT_FDCWD, folders->old, AT_FDCWD, folders->final, RENAME_EXCHANGE) == 0)
+        return true;
+    if ((errno != EINVAL && errno != ENOSYS) || rename(folders->final, folders->draft) != 0)
+        return false;
+    if (rename(folders->old, folders->final) == 0)
+        return rename(folders->draft, folders->old) == 0;
+    (void)rename(folders->draft, folders->final);
+    return false;
+}
+
+/* Closes the list, whose rename is the very next call after the folder's. If that fails, the
+ * folder's is undone. */
 static bool publish(const struct folders *folders, struct sink *list)
 {
     struct problems *problems = list->problems;
     bool had_one = access(folders->final, F_OK) == 0;
-    bool cleared =
-        !had_one || (remove_folder(folders->old) && rename(folders->final, folders->old) == 0);
-    bool placed = cleared && rename(folders->draft, folders->final) == 0;
-    if (!placed)
+    bool placed = remove_folder(folders->old) && rename(folders->draft, folders->old) == 0 &&
+                  (had_one ? exchange(folders) : rename(folders->old, folders->final) == 0);
+    if (!placed) {
         fail(folders->final, problems);
-    if (sink_close(list, placed))
-        return remove_folder(folders->old) || fail(folders->old, problems);
-    if (placed && rename(folders->final, folders->draft) != 0)
-        fail(folders->final, problems);
-    if (had_one && cleared && rename(folders->old, folders->final) != 0)
-        fail(folders->final, problems);
-    remove_folder(folders->draft);
-    return false;
+        if (!had_one || access(folders->final, F_OK) == 0)
+            remove_folder(folders->draft);
+    }
+    bool published = sink_close(list, placed);
+    if (placed && !published &&
+        !(had_one ? exchange(folders) : rename(folders->final, folders->old) == 0))
+        return fail(folders->final, problems);
+    return (remove_folder(folders->old) || fail(folders->old, problems)) && published;
 }
 
 static bool write_series(struct stage *stage, struct export_job *job)

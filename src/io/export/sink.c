@@ -60,6 +60,11 @@ bool sink_write_at(struct sink *sink, uint64_t offset, const void *bytes, size_t
                : write_all(sink, bytes, length);
 }
 
+bool sink_settle(struct sink *sink)
+{
+    return flush(sink) && part_file_settle(&sink->file);
+}
+
 bool sink_close(struct sink *sink, bool whole)
 {
     whole = whole && flush(sink);

@@ -19,6 +19,8 @@ bool sink_open(struct sink *sink, const char *path, struct problems *problems);
 bool sink_drain(struct sink *sink);
 /* For a file that is not written in order, in place of the text. */
 bool sink_write_at(struct sink *sink, uint64_t offset, const void *bytes, size_t length);
+/* Puts all of a file on the disk, so that closing it is one rename. */
+bool sink_settle(struct sink *sink);
 /* Publishes it if it is `whole`, and otherwise removes it. Returns whether it was published. */
 bool sink_close(struct sink *sink, bool whole);
 

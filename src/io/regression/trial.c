@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include "io/regression/sampler.h"
+#include "io/result/footprint.h"
 
 void trial_load(struct trial *trial)
 {
     trial->scene = scene_load((struct scene_request){.path = trial->path}, &trial->problems);
-    if (!trial->scene || !trial->baseline_path || trial->updates)
+    if (!trial->scene || !trial->baseline_path)
         return;
-    if (access(trial->baseline_path, F_OK) == 0 || errno != ENOENT)
+    if (trial->updates)
+        output_spares_inputs(trial->baseline_path, &trial->scene->inputs, &trial->problems);
+    else if (access(trial->baseline_path, F_OK) == 0 || errno != ENOENT)
         baseline_read(&trial->baseline, trial->baseline_path, &trial->problems);
 }
 

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,10 +79,14 @@ static void release(struct part_file *file)
 bool part_file_open(struct part_file *file, const char *path, struct problems *problems)
 {
     *file = (struct part_file){.descriptor = -1, .problems = problems};
-    if (choose_paths(file, path) && lock(file))
-        return true;
-    release(file);
-    return false;
+    if (!choose_paths(file, path) || !lock(file)) {
+        release(file);
+        return false;
+    }
+    struct stat earlier;
+    if (stat(file->path, &earlier) == 0) /* some file systems have no permissions to set */
+        (void)fchmod(file->descriptor, (earlier.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+    return true;
 }
 
 static double size_limit(void)
@@ -117,20 +123,35 @@ bool part_file_reserve(struct part_file *file, size_t bytes)
 }
 
 /* Truncating to its own size gives back what was reserved and not used. */
-static bool settle(const struct part_file *file)
+bool part_file_settle(struct part_file *file)
 {
     struct stat status;
-    return fstat(file->descriptor, &status) == 0 &&
-           ftruncate(file->descriptor, status.st_size) == 0 && fsync(file->descriptor) == 0;
+    file->is_settled = file->is_settled || (fstat(file->descriptor, &status) == 0 &&
+                                            ftruncate(file->descriptor, status.st_size) == 0 &&
+                                            fsync(file->descriptor) == 0);
+    return file->is_settled || part_file_fail(file, errno);
 }
 
 bool part_file_close(struct part_file *file, enum part_fate fate)
 {
-    bool done = fate == PART_REMOVE ? unlink(file->part_path) == 0 : settle(file);
-    if (!done || (fate == PART_PUBLISH && rename(file->part_path, file->path) != 0))
-        done = part_file_fail(file, errno);
+    bool done = fate == PART_REMOVE || part_file_settle(file);
+    if (done && (fate == PART_PUBLISH || fate == PART_PUBLISH_OR_KEEP))
+        done = rename(file->part_path, file->path) == 0 || part_file_fail(file, errno);
+    if ((fate == PART_REMOVE || (fate == PART_PUBLISH && !done)) && unlink(file->part_path) != 0)
+        done = done && part_file_fail(file, errno);
     release(file);
     return done;
+}
+
+void part_file_tell_kept(const char *path, int64_t count, const char *things,
+                         struct problems *problems)
+{
+    char part[PATH_MAX + sizeof ".part"], *message = problems->items[problems->count - 1].message;
+    format_into(part, sizeof part, "%s.part", path);
+    size_t end = strlen(message);
+    if (access(part, F_OK) == 0)
+        format_into(message + end, sizeof problems->items->message - end,
+                    "; \"%s\" keeps the %s so far (%" PRId64 ")", part, things, count);
 }
 
 bool part_file_is_left_over(const struct part_file *file)

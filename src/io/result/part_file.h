@@ -9,6 +9,7 @@
 struct part_file {
     char *path, *part_path;
     int descriptor; /* holds the lock that keeps a second writer out */
+    bool is_settled;
     struct problems *problems;
 };
 
@@ -17,7 +18,8 @@ bool path_discards(const char *path);
 /* Whether both lead to one file that exists. The second may be NULL. */
 bool paths_share_file(const char *a, const char *b);
 
-/* Creates and locks the part. After a failure there is nothing to close. */
+/* Creates and locks the part, with the permissions of an earlier FILE. After a failure there is
+ * nothing to close. */
 bool part_file_open(struct part_file *file, const char *path, struct problems *problems);
 /* How many bytes the file may grow to. */
 double part_file_room(const struct part_file *file);
@@ -37,8 +39,15 @@ bool part_file_sync(struct part_file *file);
 bool part_file_open_successor(const struct part_file *file, struct part_file *successor);
 bool part_file_succeed(struct part_file *file, struct part_file *successor);
 
-enum part_fate { PART_PUBLISH, PART_KEEP, PART_REMOVE };
+/* Ends the writing, and leaves nothing for closing to do but to give the file its name. */
+bool part_file_settle(struct part_file *file);
+
+/* A part that cannot be published is removed, unless it is worth resuming from. */
+enum part_fate { PART_PUBLISH, PART_PUBLISH_OR_KEEP, PART_KEEP, PART_REMOVE };
 
 bool part_file_close(struct part_file *file, enum part_fate fate);
+/* Adds to the last problem how many frames or runs the part of this output holds. */
+void part_file_tell_kept(const char *path, int64_t count, const char *things,
+                         struct problems *problems);
 
 #endif

@@ -52,6 +52,29 @@ static bool wants_all_hits(const struct model *model)
     return false;
 }
 
+static size_t row_bytes(const struct h5_dataset *columns, size_t count,
+                        const struct output_settings *output)
+{
+    enum { TEXT_CELL_BYTES = 16 }; /* it points into the file's heap */
+    size_t real = output->precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double), bytes = 0;
+    for (const struct h5_dataset *column = columns; column < columns + count; column++)
+        if (column->type == H5_REAL)
+            bytes += column->axes[1] ? 3 * real : real;
+        else
+            bytes += column->type == H5_TEXT ? TEXT_CELL_BYTES : sizeof(int64_t);
+    return bytes;
+}
+
+size_t rows_least_bytes(const struct output_settings *output, const struct model *model)
+{
+    size_t bytes = 0;
+    if (output_records(output, RECORD_CONTACTS))
+        bytes += CONTACT_BLOCK * row_bytes(contact_columns, COUNT_OF(contact_columns), output);
+    if (wants_all_hits(model))
+        bytes += HIT_BLOCK * row_bytes(hit_columns, COUNT_OF(hit_columns), output);
+    return bytes;
+}
+
 void rows_lay_out(struct rows *rows, struct h5 *h5, struct arena *arena,
                   const struct output_settings *output, const struct model *model)
 {

@@ -13,6 +13,9 @@ struct rows {
     void *owner;
 };
 
+/* What the first block of contacts and of hits takes. How many more a run will need cannot be
+ * known. */
+size_t rows_least_bytes(const struct output_settings *output, const struct model *model);
 /* Leaves a failure set in the arena or the file. */
 void rows_lay_out(struct rows *rows, struct h5 *h5, struct arena *arena,
                   const struct output_settings *output, const struct model *model);

@@ -54,7 +54,7 @@ static size_t fixed_bytes(const struct scene *scene)
 
 double run_file_bytes(const struct scene *scene)
 {
-    return (double)fixed_bytes(scene) +
+    return (double)(fixed_bytes(scene) + rows_least_bytes(&scene->output, &scene->model)) +
            (double)frame_bytes(&scene->output, &scene->model) *
                (double)output_frame_count(&scene->output, &scene->model.settings);
 }
@@ -257,8 +257,12 @@ static bool release(struct run_writer *writer, enum part_fate fate)
     writer->checkpoint.output =
         arena_copy_text(&writer->arena, writer->part.path, strlen(writer->part.path));
     bool closed = part_file_close(&writer->part, fate);
-    if (closed && fate == PART_PUBLISH && writer->checkpoint.output)
+    struct problems *problems = writer->checkpoint.problems;
+    const char *output = writer->checkpoint.output;
+    if (output && closed && fate == PART_PUBLISH_OR_KEEP)
         checkpoint_remove(&writer->checkpoint);
+    else if (output && problems->of_system && writer->frames.written > 0)
+        part_file_tell_kept(output, writer->frames.written, "frames", problems);
     arena_free(&writer->arena);
     free(writer);
     return closed;
@@ -428,5 +432,5 @@ bool run_writer_close(struct run_writer *writer)
     h5_close(&writer->h5);
     bool sound = is_sound(writer);
     bool whole = sound && writer->world->stop != STOP_RUNNING;
-    return release(writer, whole ? PART_PUBLISH : PART_KEEP) && sound;
+    return release(writer, whole ? PART_PUBLISH_OR_KEEP : PART_KEEP) && sound;
 }
