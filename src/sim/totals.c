@@ -76,7 +76,9 @@ bool totals_measure(struct world *world)
         state->balance_at_start = balance;
     totals.residual = balance - state->balance_at_start;
     state->totals = totals;
-    return isfinite(size + totals.kinetic);
+    for (size_t source = 0; source < state->ledger.source_count; source++)
+        size += state->ledger.accounts[source].work;
+    return isfinite(size + totals.kinetic + totals.residual + totals.gross_angular_momentum);
 }
 
 uint32_t totals_find_runaway(const struct world *world)

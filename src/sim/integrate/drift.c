@@ -7,7 +7,7 @@
 #include "sim/inertia.h"
 #include "sim/integrate/driven.h"
 
-enum { MOST_PIECES = 4096, MOST_ITERATIONS = 40 };
+enum { MOST_PIECES = 256, MOST_ITERATIONS = 40 };
 
 /* In radians, for one piece of a step. The midpoint iteration contracts by about this factor. */
 static const double largest_half_turn = 0.25;
@@ -30,7 +30,8 @@ static bool has_settled(dvec3 before, dvec3 after)
     return !(vec_size(vec_sub(after, before)) > DBL_EPSILON * vec_size(after));
 }
 
-__attribute__((noinline)) static void turn_asymmetric(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
+__attribute__((noinline)) static void turn_asymmetric(const struct dynamics *body,
+                                                      dquat *orientation, dvec3 *spin, double h)
 {
     dquat axes = quat_mul(*orientation, body->principal);
     dvec3 start = quat_unrotate(axes, *spin), moments = body->moments;
@@ -55,7 +56,8 @@ __attribute__((noinline)) static void turn_asymmetric(const struct dynamics *bod
 }
 
 /* The locks act about the world's axes, so here the midpoint is found in the world's frame. */
-__attribute__((noinline)) static void turn_locked(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
+__attribute__((noinline)) static void turn_locked(const struct dynamics *body, dquat *orientation,
+                                                  dvec3 *spin, double h)
 {
     dquat from = *orientation;
     dvec3 start = *spin, momentum = inertia_apply(body, from, start);
@@ -69,13 +71,28 @@ __attribute__((noinline)) static void turn_locked(const struct dynamics *body, d
     }
 }
 
+/* Twenty revolutions in a step leave no phase of a wobble to follow. A steady turn about the
+ * momentum keeps that and the energy, and is exact for a spin about a principal axis. */
+__attribute__((noinline)) static void turn_steadily(const struct dynamics *body, dquat *orientation,
+                                                    dvec3 *spin, double h)
+{
+    dvec3 momentum = inertia_apply(body, *orientation, *spin);
+    dvec3 axis = vec_normalize(body->locks & LOCKS_ANGULAR ? *spin : momentum);
+    *orientation = quat_turn(*orientation, vec_scale(axis, vec_dot(*spin, axis) * h));
+    *spin = inertia_respond(body, *orientation, momentum);
+}
+
 void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h)
 {
     if (vec_is_zero(*spin))
         return;
     int pieces = 1;
     double square = vec_length_squared(*spin) * h * h / 4;
-    for (; square > scalar_square(largest_half_turn) && pieces < MOST_PIECES; pieces *= 2) {
+    if (!(square <= scalar_square(MOST_PIECES * largest_half_turn))) {
+        turn_steadily(body, orientation, spin, h);
+        return;
+    }
+    for (; square > scalar_square(largest_half_turn); pieces *= 2) {
         square /= 4;
         h /= 2;
     }

@@ -160,6 +160,7 @@ static void take_step(struct world *world, struct interval step, int halvings)
     kick_cap_speeds(world, WITH_KICK);
     constraints_open(world, true);
     kick_book(world, step.length);
+    kick_cap_courses(world, AFTER_KICK);
     drift_bodies(world, bodies, step);
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         if (!world_is_constrained(world, i)) {

@@ -178,3 +178,22 @@ void kick_cap_speeds(struct world *world, enum kick_order order)
     }
     ledger_post_supply(&state->ledger, SOURCE_SPEED_LIMIT, &delivery, 1);
 }
+
+static bool is_too_fast(const struct world *world, uint32_t body)
+{
+    return vec_length(world->state.bodies.velocity[body]) > world->model->dynamics[body].max_speed;
+}
+
+/* A body that is held back will not be where its contacts were foreseen. */
+void kick_cap_courses(struct world *world, enum kick_order order)
+{
+    if (!world->model->caps_speeds || !world->constraints.active)
+        return;
+    ARRAY_EACH(struct contact, contact, world->contacts.list) {
+        if (is_too_fast(world, contact->body[0]) || is_too_fast(world, contact->body[1])) {
+            contact->arrived = false;
+            contact->clearance = -INFINITY;
+        }
+    }
+    kick_cap_speeds(world, order);
+}

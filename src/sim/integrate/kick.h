@@ -32,7 +32,7 @@ void kick_add_reaction(const struct world *world, uint32_t body, struct screw im
 
 /* Changes a body's velocities, and returns those at which the work of that is booked. */
 static inline struct screw kick_amend(struct world *world, uint32_t body, struct screw change,
-                        enum kick_order order)
+                                      enum kick_order order)
 {
     static const double share_of_kick_to_come[] = {1, 0.5, 0};
     struct screw velocity = kinematics_velocity(&world->state.bodies, body),
@@ -48,8 +48,8 @@ static inline struct screw kick_amend(struct world *world, uint32_t body, struct
 }
 
 /* The same, adding to an account what the body gains. */
-static inline void kick_deliver(struct world *world, uint32_t body, struct screw change, enum kick_order order,
-                  struct account *account)
+static inline void kick_deliver(struct world *world, uint32_t body, struct screw change,
+                                enum kick_order order, struct account *account)
 {
     const struct kinematics *bodies = &world->state.bodies;
     struct screw impulse =
@@ -60,6 +60,8 @@ static inline void kick_deliver(struct world *world, uint32_t body, struct screw
 
 /* Holds each body to its max_speed, and books that. */
 void kick_cap_speeds(struct world *world, enum kick_order order);
+/* The same again before the drift, for what contacts and joints have added. */
+void kick_cap_courses(struct world *world, enum kick_order order);
 
 static inline dvec3 capped_velocity(const struct dynamics *body, dvec3 velocity)
 {

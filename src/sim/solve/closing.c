@@ -75,8 +75,7 @@ void exact_close(struct world *world, struct bench *bench, const struct island *
         add_contact(world, system, island_contact(world, island, i), speeds);
     for (uint32_t i = 0; i < island->joints.count; i++)
         add_joint(world, system, island_joint(world, island, i));
-    system_solve(system, speeds.tolerance);
-    system_respond(system);
+    jam_solve(system, exact_effort(world, island, speeds));
     bool at_rest = equilibrium_approach(world, system, island);
     system_keep_forces(system, world->constraints.h / 2);
     system_keep_outcome(system, SLIPPING * speeds.tolerance);

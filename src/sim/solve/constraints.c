@@ -159,6 +159,7 @@ void constraints_begin(struct world *world, struct interval step)
     constraints->struck = impacts_play(world);
     if (constraints->struck) {
         world->shifted = true;
+        kick_cap_speeds(world, AFTER_KICK);
         contacts_recount(world);
         islands_build(world);
     }
@@ -225,6 +226,8 @@ void constraints_close(struct world *world)
         }
         crowd_close(world);
         soft_book_closing(world);
+        if (world->model->caps_speeds)
+            kick_cap_speeds(world, AFTER_KICK);
         loading_update(&world->loading, &world->state.bodies);
     }
     sleep_settle(world);

@@ -27,6 +27,14 @@ struct speeds exact_speeds(const struct world *world, const struct system *syste
     return speeds;
 }
 
+struct effort exact_effort(const struct world *world, const struct island *island,
+                           struct speeds speeds)
+{
+    return (struct effort){speeds.tolerance, world->constraints.h / world->model->settings.dt,
+                           island->driven ||
+                               (island->joints.count && world->model->joint_index.any_motor)};
+}
+
 void exact_deliver(struct world *world, struct bench *bench, const struct island *island,
                    enum kick_order order, struct takings *takings)
 {

@@ -5,6 +5,7 @@
 
 #include "sim/integrate/kick.h"
 #include "sim/solve/contact_rows.h"
+#include "sim/solve/jam.h"
 
 /* Where a body's present velocity takes it in the step. */
 struct course {
@@ -51,6 +52,8 @@ struct speeds {
     double tolerance;
 };
 struct speeds exact_speeds(const struct world *world, const struct system *system);
+struct effort exact_effort(const struct world *world, const struct island *island,
+                           struct speeds speeds);
 /* Gives the members their impulses, and books them in this order with the kick. */
 void exact_deliver(struct world *world, struct bench *bench, const struct island *island,
                    enum kick_order order, struct takings *takings);

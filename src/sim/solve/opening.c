@@ -398,6 +398,7 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
         return;
     guess_courses(&opening);
     opening.speeds = exact_speeds(world, system);
+    struct effort effort = exact_effort(world, island, opening.speeds);
 
     bool settled = false;
     double last_change = INFINITY;
@@ -407,13 +408,14 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
             add_contact(&opening, i);
         for (uint32_t i = 0; i < island->joints.count; i++)
             add_joint(&opening, island_joint(world, island, i));
-        bool solved = system_solve(system, opening.speeds.tolerance);
-        system_respond(system);
+        bool solved = jam_solve(system, effort);
+        bool last = turn == MOST_TURNS - 1 || stalls == MOST_STALLS - 1;
+        bool calmed = (last || !solved) && jam_calm(system, effort);
         system_keep_forces(system, opening.seconds);
         double change = plot_courses(&opening);
-        settled = change <= 10 * opening.speeds.tolerance + opening.blur;
+        settled = !calmed && change <= 10 * opening.speeds.tolerance + opening.blur;
         stalls += !solved || !(change < last_change);
-        if (stalls == MOST_STALLS)
+        if (stalls == MOST_STALLS || calmed)
             break;
         last_change = change;
     }

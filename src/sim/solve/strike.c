@@ -192,8 +192,7 @@ static bool try_restitution(struct world *world, double time, double share)
         add_party(world, i, share, SLIPPING * tolerance);
     ARRAY_EACH(const uint32_t, index, impacts->joints)
         add_joint(world, *index, time);
-    system_solve(system, tolerance);
-    system_respond(system);
+    jam_solve(system, (struct effort){tolerance, 1});
     system_keep_forces(system, 1);
 
     double impulses = 0;

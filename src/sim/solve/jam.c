@@ -1,0 +1,138 @@
+#include "sim/solve/jam.h"
+
+/* The bounds, in units of the impulse that gives the whole system the speed that its rows ask for.
+ * A motor yields long before what it pushes against. */
+static const double motor_strength = 4, rigid_strength = 400;
+/* By how many times the energy may grow in one solve: through a drive's leverage, and by aims. */
+static const double most_leverage = 1e4, most_gain = 2;
+
+struct bulk {
+    double mass, extent;
+};
+
+static struct bulk bulk_of(const struct system *system)
+{
+    struct bulk bulk = {0};
+    ARRAY_EACH(const struct member, member, system->members) {
+        double distance = vec_length(vec_sub(member->center, system->members.items->center));
+        bulk.mass += member->dynamics->mass;
+        bulk.extent = scalar_max(bulk.extent, distance + member->dynamics->gyration);
+    }
+    return bulk;
+}
+
+/* What turns the row's rate into a speed, and a linear impulse into its own. */
+static double lever_of(const struct row *row, struct bulk bulk)
+{
+    return vec_is_zero(row->linear) ? bulk.extent : 1;
+}
+
+/* The part of the row's free rate that no velocity explains: a motor's speed, or an aim. */
+static double bias_of(const struct system *system, const struct block *block, const struct row *row)
+{
+    double bias = row->free - row->anchor_rate;
+    for (int side = 0; side < 2; side++)
+        if (block->node[side] != NO_INDEX)
+            bias -= (side ? -1 : 1) * screw_dot((struct screw){row->linear, row->turn[side]},
+                                                system->members.items[block->node[side]].velocity);
+    return bias;
+}
+
+/* The part that comes of a motor or of an anchor's motion. */
+static double drive_of(const struct system *system, const struct block *block,
+                       const struct row *row)
+{
+    return row->anchor_rate + (block->drives ? bias_of(system, block, row) : 0);
+}
+
+static double twice_kinetic(const struct member *member, struct screw velocity)
+{
+    return screw_dot(velocity, body_momentum(member->dynamics, member->orientation, velocity));
+}
+
+/* Whether the impulses leave more than so many times the energy that the members had, and that
+ * they would have at the speed of the fastest drive. */
+static bool gains_energy(const struct system *system, double times)
+{
+    double before = 0, after = 0, drive = 0;
+    ARRAY_EACH(const struct member, member, system->members) {
+        before += twice_kinetic(member, member->velocity);
+        after += twice_kinetic(member, member_velocity(member));
+    }
+    if (after <= times * before)
+        return false;
+    struct bulk bulk = bulk_of(system);
+    ARRAY_EACH(const struct block, block, system->blocks) {
+        for (uint32_t i = block->first; i < block->first + block->size; i++) {
+            const struct row *row = &system->rows.items[i];
+            drive = scalar_max(drive, fabs(drive_of(system, block, row)) * lever_of(row, bulk));
+        }
+    }
+    return !(after <= times * (before + bulk.mass * drive * drive));
+}
+
+/* True if any impulse is beyond its new bounds. Friction is bounded by its loads. A drive has
+ * the whole tick to reach its speed, or shorter steps would mean greater forces, which call for
+ * shorter steps. */
+static bool bound_rows(struct system *system, double share)
+{
+    struct bulk bulk = bulk_of(system);
+    double speed = 0;
+    ARRAY_EACH(const struct block, block, system->blocks) {
+        const struct row *row = &system->rows.items[block->first];
+        if (block->size > 1 || (row->free >= 0 && block->low == 0))
+            continue;
+        double drive = drive_of(system, block, row);
+        double rate = scalar_min(fabs(row->free), fabs(row->free - drive) + share * fabs(drive));
+        speed = scalar_max(speed, rate * lever_of(row, bulk));
+    }
+    bool exceeded = false;
+    ARRAY_EACH(struct block, block, system->blocks) {
+        const struct row *row = &system->rows.items[block->first];
+        double strength = block->drives ? motor_strength : rigid_strength;
+        double bound = strength * bulk.mass * speed * lever_of(row, bulk);
+        if (block->size == 1 && isinf(block->high)) {
+            block->low = scalar_max(block->low, -bound);
+            block->high = bound;
+            exceeded |= !(fabs(row->impulse) <= bound);
+        }
+    }
+    return exceeded;
+}
+
+static void solve_afresh(struct system *system, double tolerance)
+{
+    ARRAY_EACH(struct row, row, system->rows)
+        row->impulse = 0;
+    system_solve(system, tolerance);
+    system_respond(system);
+}
+
+bool jam_solve(struct system *system, struct effort effort)
+{
+    bool solved = system_solve(system, effort.tolerance);
+    system_respond(system);
+    bool suspect = (!solved && !(system->error <= SLIPPING * effort.tolerance)) ||
+                   (effort.driven && gains_energy(system, most_leverage));
+    if (!suspect || !bound_rows(system, effort.share))
+        return solved;
+    solve_afresh(system, effort.tolerance);
+    return false;
+}
+
+bool jam_calm(struct system *system, struct effort effort)
+{
+    if (!gains_energy(system, most_gain))
+        return false;
+    ARRAY_EACH(const struct block, block, system->blocks) {
+        for (uint32_t i = block->first; !block->drives && i < block->first + block->size; i++) {
+            struct row *row = &system->rows.items[i];
+            double bias = bias_of(system, block, row);
+            /* A gap may still be closed. */
+            row->free -= block->size == 1 && block->low == 0 ? scalar_min(bias, 0) : bias;
+        }
+    }
+    bound_rows(system, effort.share);
+    solve_afresh(system, effort.tolerance);
+    return true;
+}
