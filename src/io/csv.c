@@ -220,6 +220,8 @@ static bool settle_mark(struct csv *csv, const struct csv_cell *cell)
     own->used = cell->start;
     if (may_group_thousands(cell->text, mark))
         own->doubtful = cell->start;
+    else
+        own->certain = true;
     if (other->doubtful || (own->doubtful && other->used))
         return problem_at(csv->problems, csv_place(csv, cell->start),
                           "%s has another decimal mark than the number on line %u; use one mark, "
@@ -228,6 +230,20 @@ static bool settle_mark(struct csv *csv, const struct csv_cell *cell)
                           csv_place(csv, other->doubtful ? other->doubtful : other->used).line);
     *mark = '.';
     return true;
+}
+
+/* Spreadsheets write semicolons where the decimal mark is a comma. The mark that does not go with
+ * the separator is believed only if some number cannot be a whole one with grouped thousands. */
+static bool check_unusual_mark(struct csv *csv)
+{
+    const struct csv_mark *mark = &csv->marks[csv->separator != ';'];
+    if (!mark->doubtful || mark->certain)
+        return true;
+    const char *number = mark->doubtful + (*mark->doubtful == '"');
+    return problem_at(csv->problems, csv_place(csv, mark->doubtful),
+                      "%.*s may have a decimal mark or grouped thousands; do not group thousands, "
+                      "or give some number a fourth decimal",
+                      (int)strspn(number, "+-.,0123456789"), number);
 }
 
 bool csv_next(struct csv *csv)
@@ -249,7 +265,7 @@ bool csv_next(struct csv *csv)
     for (size_t i = 0; csv->separator != ',' && i < count; i++)
         if (!settle_mark(csv, &cells[i]))
             return false;
-    return true;
+    return count > 0 || check_unusual_mark(csv);
 }
 
 void csv_close(struct csv *csv)

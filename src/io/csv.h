@@ -20,6 +20,7 @@ struct csv_row {
 /* The last number with a decimal mark, and the last in which it might group thousands; or NULL. */
 struct csv_mark {
     const char *used, *doubtful;
+    bool certain; /* some number shows that it is a decimal mark */
 };
 
 /* It must not move. A function that returns false has reported a problem. */

@@ -42,16 +42,17 @@ bool problem_at_list(struct problems *problems, struct place place, const char *
     if (problems_are_final(problems))
         return false;
     const char *file = place.source ? place.source->path : "";
-    for (const struct problem *old = problems->items; old < problems->items + problems->count;
-         old++)
-        if (place.line && old->line == place.line && old->column == place.column &&
-            strcmp(old->file, file) == 0)
-            return false;
-
-    struct problem *problem = &problems->items[problems->count++];
+    struct problem *problem = &problems->items[problems->count];
     *problem = (struct problem){.line = place.line, .column = place.column};
     format_into(problem->file, sizeof problem->file, "%s", file);
     format_list_into(problem->message, sizeof problem->message, format, arguments);
+    for (const struct problem *old = problems->items; place.source && old < problem; old++)
+        if (old->line == place.line && old->column == place.column &&
+            strcmp(old->file, file) == 0 &&
+            (place.line || strcmp(old->message, problem->message) == 0))
+            return false;
+
+    problems->count++;
     if (place.source && place.line)
         quote_line(problem, place.source->text);
     return false;

@@ -84,7 +84,8 @@ static struct source *read_path(struct inputs *inputs, const char *path, bool fr
         source->device = status.st_dev;
         source->inode = status.st_ino;
     } else if (error) {
-        problem_at(inputs->problems, named_at, "cannot read \"%s\": %s", path, strerror(error));
+        problem_at(inputs->problems, named_at, "cannot read \"%s\": %s%s", path, strerror(error),
+                   error == ENOENT && strchr(path, '\\') ? "; folders are parted by \"/\"" : "");
         inputs->problems->of_system |= error == ENOMEM || error == EIO || error == EACCES;
     }
     return source;
@@ -128,11 +129,26 @@ const char *source_note_file(struct inputs *inputs, const char *path, struct pla
     return source ? path : NULL;
 }
 
+/* The files that are given by mistake for a scene or a table. */
+static const char *known_binary(const char *bytes)
+{
+    if (strncmp(bytes, "\211HDF", 4) == 0)
+        return "this is an HDF5 file, not text; `ohaosim info --scene` prints a result's scene";
+    if (strncmp(bytes, "PK\3\4", 4) == 0 || strncmp(bytes, "\320\317\21\340", 4) == 0)
+        return "this is a workbook or an archive, not text; save a table as CSV";
+    return NULL;
+}
+
 static struct source *check_text(struct inputs *inputs, struct source *source)
 {
     size_t valid = utf8_valid_length(source->text, source->length);
     if (valid == source->length)
         return source;
+    if (known_binary(source->text)) {
+        problem_at(inputs->problems, (struct place){.source = source}, "%s",
+                   known_binary(source->text));
+        return NULL;
+    }
     struct place place = source_place_of(source, valid);
     unsigned byte = (unsigned char)source->text[valid];
     ((char *)source->text)[valid] = '\0'; /* so that the excerpt is text */

@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdint.h>
+#include <string.h>
+
+#include "sim/base/arena.h"
 
 size_t utf8_character_size(const char *text)
 {
@@ -60,4 +63,33 @@ bool utf16_to_utf8(const char *bytes, size_t length, struct text *result)
         text_add(result, "\xff");
     iconv_close(converter);
     return true;
+}
+
+const char *lookalike_hint(const char *text, size_t length)
+{
+    static const struct {
+        const char *character, *hint;
+    } lookalikes[] = {
+        {"\u00a0", "; there is a no-break space (U+00A0) here: type a plain one"},
+        {"\u202f", "; there is a no-break space (U+202F) here: remove it"},
+        {"\u3000", "; there is a full-width space (U+3000) here: type a plain one"},
+        {"\u200b", "; there is an invisible character (U+200B) here: remove it"},
+        {"\ufeff", "; there is an invisible character (U+FEFF) here: remove it"},
+        {"\u2212", "; there is a typeset minus (U+2212) here: type \"-\""},
+        {"\u2013", "; there is a dash (U+2013) here: type \"-\""},
+        {"\u00d7", "; there is a multiplication sign (U+00D7) here: type \"*\""},
+        {"\u00b0", "; there is a degree sign (U+00B0) here: write 30*deg"},
+        {"\u201c", "; there are curly quotes here: type straight ones"},
+        {"\u2018", "; there are curly quotes here: type straight ones"},
+        {"\uff1a", "; there is a full-width colon (U+FF1A) here: type \": \""},
+        {"\uff0c", "; there is a full-width comma (U+FF0C) here: type \",\""},
+    };
+    for (size_t at = 0; at < length; at++) {
+        for (size_t i = 0; (unsigned char)text[at] >= 0xc0 && i < COUNT_OF(lookalikes); i++) {
+            const char *character = lookalikes[i].character;
+            if (strncmp(text + at, character, strlen(character)) == 0)
+                return lookalikes[i].hint;
+        }
+    }
+    return "";
 }

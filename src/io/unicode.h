@@ -16,4 +16,8 @@ size_t utf8_valid_length(const char *text, size_t length);
  * that is not UTF-8. */
 bool utf16_to_utf8(const char *bytes, size_t length, struct text *result);
 
+/* For the end of a message: names the first character in these bytes that a word processor or an
+ * input method has put in place of an ASCII one. Empty if there is none. */
+const char *lookalike_hint(const char *text, size_t length);
+
 #endif

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/headroom.h"
 #include "io/unicode.h"
+
+#define PANGO_LIBRARY "libpangocairo-1.0.so.0"
 
 #define PANGO_FUNCTIONS(X)                                                                         \
     X(g_object_unref)                                                                              \
@@ -35,7 +38,7 @@ struct typesetter {
 /* The library stays: GLib cannot be unloaded. */
 static bool load_pango(struct typesetter *typesetter)
 {
-    void *library = dlopen("libpangocairo-1.0.so.0", RTLD_LAZY);
+    void *library = dlopen(PANGO_LIBRARY, RTLD_LAZY);
     bool found = library;
 #define FIND(name) found = found && (typesetter->name = dlsym(library, #name));
     PANGO_FUNCTIONS(FIND)
@@ -44,7 +47,11 @@ static bool load_pango(struct typesetter *typesetter)
 
 struct typesetter *typesetter_create(cairo_t *cairo, struct problems *problems)
 {
-    struct typesetter *typesetter = calloc(1, sizeof *typesetter);
+    /* Most of what it needs, it takes once: its libraries, its threads and the list of fonts. */
+    bool loaded = dlopen(PANGO_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+    struct typesetter *typesetter = has_headroom(loaded ? HEADROOM_PANGO / 4 : HEADROOM_PANGO)
+                                        ? calloc(1, sizeof *typesetter)
+                                        : NULL;
     if (!typesetter) {
         problem_of_memory(problems);
         return NULL;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 /* A pipe cannot be read twice, and no result file is one. */
@@ -16,7 +17,8 @@ bool recording_is_run_file(const char *path)
         return false;
     size_t length = fread(start, 1, sizeof start - 1, file);
     (void)fclose(file); /* it was only read */
-    return span_is(start, length, signature);
+    const char *extension = strrchr(path, '.');
+    return span_is(start, length, signature) || (extension && strcasecmp(extension, ".h5") == 0);
 }
 
 bool recording_read(struct recording *recording, struct recording_request request,

@@ -4,6 +4,7 @@
 #include <hdf5_hl.h>
 #include <string.h>
 
+#include "io/headroom.h"
 #include "sim/base/text.h"
 
 /* With 32 frames or more, this suits reading both by frame and by body. */
@@ -16,6 +17,16 @@ hid_t h5_check(struct h5 *h5, hid_t result)
         h5->error = errno;
     }
     return result;
+}
+
+/* Before each step that allocates much. False after any failure. */
+static bool may_proceed(struct h5 *h5)
+{
+    if (!h5->failed && !has_headroom(HEADROOM_HDF5)) {
+        h5->failed = true;
+        h5->error = ENOMEM;
+    }
+    return !h5->failed;
 }
 
 hid_t h5_memory_type(const struct h5 *h5, enum h5_type type)
@@ -59,7 +70,8 @@ void h5_create(struct h5 *h5, const char *path)
     h5_check(h5, H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     /* Whole chunks are written at once, so a chunk cache would only copy them. */
     h5_check(h5, H5Pset_cache(access, 0, 0, 0, 1));
-    h5->file = h5_check(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+    if (may_proceed(h5))
+        h5->file = h5_check(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
     H5Pclose(creation);
     H5Pclose(access);
 }
@@ -67,8 +79,9 @@ void h5_create(struct h5 *h5, const char *path)
 void h5_open(struct h5 *h5, const char *path)
 {
     hid_t access = begin(h5);
-    h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    if (h5->file < 0) {
+    if (may_proceed(h5))
+        h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (h5->file < 0 && !h5->failed) {
         H5Pset_metadata_read_attempts(access, 3);
         h5->file = h5_check(h5, H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access));
     }
@@ -161,6 +174,8 @@ static void set_chunks(struct h5 *h5, hid_t creation, int rank, const hsize_t *s
 static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *length,
                     size_t chunk_rows)
 {
+    if (!may_proceed(h5))
+        return H5I_INVALID_HID;
     hid_t scales[H5_MOST_AXES];
     hsize_t shape[H5_MOST_AXES] = {length ? *length : 0}, most[H5_MOST_AXES];
     int axes = 0;
@@ -249,7 +264,7 @@ static void append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows,
 {
     hsize_t shape[H5_MOST_AXES];
     h5_shape(h5, dataset, shape);
-    if (h5->failed)
+    if (!may_proceed(h5))
         return;
     shape[0] += rows;
     h5_check(h5, H5Dset_extent(dataset, shape));

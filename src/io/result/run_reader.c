@@ -4,12 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/headroom.h"
 #include "io/result/run_writer.h"
 #include "sim/base/limits.h"
 
 void *run_reader_fail(struct run_reader *reader, const char *what)
 {
-    if (!reader->failed && reader->arena.failed)
+    if (!reader->failed && (reader->arena.failed || !has_headroom(HEADROOM_HDF5)))
         problem_of_memory(reader->problems);
     else if (!reader->failed)
         problem_at(reader->problems, NOWHERE, "\"%s\" is damaged: its %s is missing or malformed",
@@ -155,9 +156,6 @@ static bool check_format(struct run_reader *reader)
 {
     const char *format = NULL;
     int64_t version = 0;
-    if (reader->h5.failed)
-        return problem_at(reader->problems, NOWHERE, "\"%s\" is not an HDF5 file, or is cut short",
-                          reader->path);
     if (!run_read_attribute(reader, "format", H5_TEXT, &format) ||
         strcmp(format, RUN_FORMAT) != 0 ||
         !run_read_attribute(reader, "format_version", H5_INTEGER, &version))
@@ -203,23 +201,50 @@ static void read_soft_groups(struct run_reader *reader)
     }
 }
 
-bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems)
+/* Memory is taken by this count, so it is held to the frames that are there. */
+static void read_frame_count(struct run_reader *reader)
+{
+    const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});
+    if (!frames)
+        return;
+    hsize_t shape[H5_MOST_AXES];
+    hid_t times = H5Dopen2(reader->h5.file, "/time", H5P_DEFAULT);
+    int rank = h5_shape(&reader->h5, times, shape);
+    H5Dclose(times);
+    if (rank == 1 && *frames >= 0 && (hsize_t)*frames <= shape[0])
+        reader->frame_count = (size_t)*frames;
+    else
+        run_reader_fail(reader, rank == 1 ? "/committed_frames" : "/time");
+}
+
+bool run_reader_open_hdf5(struct run_reader *reader, const char *path, struct problems *problems)
 {
     *reader = (struct run_reader){
         .path = path, .problems = problems, .body_count = SIZE_MAX, .source_count = SIZE_MAX};
     int error = access(path, R_OK) == 0 ? 0 : errno;
     h5_open(&reader->h5, path);
+    reader->failed = true;
     if (error) {
         problem_at(problems, NOWHERE, "cannot read \"%s\": %s", path, strerror(error));
         problems->of_system |= error == EACCES;
+    } else if (reader->h5.error == ENOMEM) {
+        problem_of_memory(problems);
+    } else if (reader->h5.failed) {
+        problem_at(problems, NOWHERE, "\"%s\" is not an HDF5 file, or is cut short", path);
+    } else {
+        reader->failed = false;
     }
-    reader->failed = error || !check_format(reader);
+    return !reader->failed;
+}
+
+bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems)
+{
+    reader->failed = !run_reader_open_hdf5(reader, path, problems) || !check_format(reader);
     if (!run_read_attribute(reader, "ohaosim_version", H5_TEXT, &reader->version) ||
         !run_read_attribute(reader, "stop_reason", H5_TEXT, &reader->stop_reason) ||
         !run_read_attribute(reader, "dt", H5_REAL, &reader->dt))
         run_reader_fail(reader, "header");
-    const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});
-    reader->frame_count = frames ? (size_t)*frames : 0;
+    read_frame_count(reader);
     reader->body_names = run_read(reader, "/bodies/name", H5_TEXT, &reader->body_count);
     reader->source_names = run_read(reader, "/ledger/source", H5_TEXT, &reader->source_count);
     read_soft_groups(reader);

@@ -34,6 +34,8 @@ struct run_reader {
 
 /* Close it whatever this returns. */
 bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems);
+/* The first step of that, which serves a sweep's file too. */
+bool run_reader_open_hdf5(struct run_reader *reader, const char *path, struct problems *problems);
 void run_reader_close(struct run_reader *reader);
 /* Refuses a part with no committed frame. */
 bool run_reader_needs_frames(struct run_reader *reader);

@@ -49,7 +49,7 @@ static bool read_afresh(struct loader *loader, const struct node *node, const st
 static const void *read_rows(struct loader *loader, const struct node *node,
                              const struct trail *trail, struct layout layout)
 {
-    if (node->kind != NODE_LIST) {
+    if (node->kind != NODE_LIST && node->kind != NODE_EMPTY) {
         loader_expected(loader, node, trail, layout.wanted);
         return NULL;
     }

@@ -25,7 +25,9 @@ static bool fail_unknown_key(struct loader *loader, const struct node *key,
     else if (value->kind == NODE_EMPTY && text_is_number(key->text))
         hint = "; a decimal mark is a point, as in 1.5, and a vector needs its brackets";
     char pointer[96] = "";
-    if (!*hint && table->name)
+    if (*hint && nearest.best && strcasecmp(nearest.best, key->text) == 0)
+        format_into(pointer, sizeof pointer, " Case matters");
+    else if (!*hint && table->name)
         format_into(pointer, sizeof pointer, "; `ohaosim explain %s` lists the keys", table->name);
     return loader_fail(loader, key, "unknown key \"%s\" in %s%s%s", key->text,
                        trail_describe(trail).text, hint, pointer);
@@ -141,6 +143,8 @@ static bool check_range(struct loader *loader, const struct node *node, const st
 static bool read_components(struct loader *loader, const struct node *node, const struct key *key,
                             const struct trail *trail, dvec3 *vector)
 {
+    if (!loader_check_case(loader, node, (const char *const[]){"x", "y", "z", NULL}))
+        return false;
     size_t found = 0;
     bool all = true;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -178,7 +182,7 @@ static bool read_named(struct loader *loader, const struct node *node, const str
     if (node->kind != NODE_MAP && node->kind != NODE_EMPTY)
         return loader_expected(loader, node, trail, "a mapping from names");
     bool all = true;
-    for (size_t i = 0; i < node->count && !problems_are_final(loader->problems); i++) {
+    for (size_t i = 0; i < node->count && !loader_has_stopped(loader); i++) {
         const char *name = NULL;
         void *entry = NULL;
         struct trail item = trail_to(trail, node_key(node, i)->text);
@@ -384,6 +388,8 @@ static const struct key_table *choose_table(struct loader *loader, const struct 
 {
     const struct node *type = node->kind == NODE_SCALAR ? node : node_find(node, "type");
     const char *word = NULL;
+    if (!type && !loader_check_case(loader, node, (const char *const[]){"type", NULL}))
+        return NULL;
     if (!type && node->kind == NODE_MAP)
         loader_fail(loader, node, "%s needs \"type\"; `ohaosim explain %s` lists them",
                     trail_describe(trail).text, family->noun);

@@ -186,8 +186,8 @@ void loader_compile_formulas(struct loader *loader)
     /* A repeat of a broken formula is not tried again. */
     struct place broken[MOST_PROBLEMS];
     size_t broken_count = 0;
-    for (size_t i = 0; i < loader->formulas.count && broken_count < MOST_PROBLEMS &&
-                       !problems_are_final(loader->problems);
+    for (size_t i = 0;
+         i < loader->formulas.count && broken_count < MOST_PROBLEMS && !loader_has_stopped(loader);
          i++) {
         const struct pending *pending = loader->formulas.items[i];
         size_t known = 0;

@@ -1,9 +1,11 @@
 #include "io/scene/include.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/scene/override.h"
 #include "io/scene/scene.h"
+#include "io/unicode.h"
 #include "sim/base/limits.h"
 
 /* The files that are being read, from the innermost. */
@@ -112,6 +114,13 @@ static struct node *include_one(struct merging *merging, struct node *base, cons
     return tree ? lay_over(inputs, base, tree, NULL) : NULL;
 }
 
+bool include_check_version(struct problems *problems, const struct node *node, double version)
+{
+    return version == SCENE_VERSION ||
+           problem_at(problems, node->place, "this ohaosim reads scenes of version %d, not %.15g%s",
+                      SCENE_VERSION, version, version > SCENE_VERSION ? "; upgrade it" : "");
+}
+
 static struct node *parse_chain(struct merging *merging, const struct chain *chain)
 {
     struct inputs *inputs = merging->inputs;
@@ -121,10 +130,16 @@ static struct node *parse_chain(struct merging *merging, const struct chain *cha
     if (tree->kind != NODE_MAP) {
         problem_at(
             inputs->problems, tree->place,
-            "a scene is a mapping with keys such as \"world\" and \"bodies\", but this is %s",
-            node_description(tree));
+            "a scene is a mapping with keys such as \"world\" and \"bodies\", but this is %s%s",
+            node_description(tree),
+            tree->kind == NODE_SCALAR ? lookalike_hint(tree->text, strlen(tree->text)) : "");
         return NULL;
     }
+    /* Each file for itself, and first: in another version, any key may mean something else. */
+    const char *version = node_find_text(tree, "version");
+    if (version && text_is_number(version) &&
+        !include_check_version(inputs->problems, node_find(tree, "version"), strtod(version, NULL)))
+        return NULL;
     const struct node *paths = node_find(tree, "include");
     if (!paths)
         return tree;

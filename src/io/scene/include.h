@@ -8,4 +8,7 @@
  * merged once. NULL after a problem. */
 struct node *include_parse(struct inputs *inputs, const struct source *source);
 
+/* Refuses another version of the format than ours. The node is where it is stated. */
+bool include_check_version(struct problems *problems, const struct node *node, double version);
+
 #endif

@@ -1,10 +1,12 @@
 /* From cJSON's tree to nodes. cJSON keeps no positions, and rounds long integers, so a scan of the
  * text goes in step with the tree and supplies each token's place and each number's digits. */
 #include <cjson/cJSON.h>
+#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
 #include "io/scene/node.h"
+#include "io/unicode.h"
 #include "sim/base/limits.h"
 
 struct scan {
@@ -82,6 +84,38 @@ static struct node *convert(struct scan *scan, const cJSON *item, unsigned depth
                            count ? (struct node **)scan->stack.items + first : NULL, count);
 }
 
+/* What other languages allow here, outside a string; or NULL. `before` is the byte before it. */
+static const char *foreign_spelling(const char *at, char before)
+{
+    static const char *const words[][2] = {
+        {"/", "JSON has no comments; use \"description\", or write the scene in YAML"},
+        {"#", "JSON has no comments; use \"description\", or write the scene in YAML"},
+        {"'", "JSON's strings take double quotes"},
+        {"```", "remove the Markdown fence around the scene"},
+        {"NaN", "a number must be finite, and JSON has no NaN"},
+        {"Infinity", "a number must be finite, and JSON has no Infinity"},
+        {"-Infinity", "a number must be finite, and JSON has no Infinity"},
+        {"True", "JSON spells this true"},
+        {"False", "JSON spells this false"},
+        {"None", "JSON spells this null"},
+    };
+    if (*at == '/' && isdigit((unsigned char)before) && at[1] != '/' && at[1] != '*')
+        return "in JSON, an expression needs quotes, as in \"1/240\"";
+    if (*at == '.' && !isdigit((unsigned char)before) && before != '-')
+        return "JSON needs a digit before the point, as in 0.5";
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strncmp(at, words[i][0], strlen(words[i][0])) == 0)
+            return words[i][1];
+    return NULL;
+}
+
+/* Whether cJSON stopped, or was about to stop, at a comma between digits. */
+static bool is_decimal_comma(const char *at, char before, const char *stop)
+{
+    return *at == ',' && isdigit((unsigned char)before) && isdigit((unsigned char)at[1]) &&
+           stop <= at + 2;
+}
+
 /* Looks for the usual slips up to where cJSON gave up, which may be one byte late. */
 static void report_syntax(struct inputs *inputs, const struct source *source, const char *stop)
 {
@@ -91,18 +125,22 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
     const char *comma = NULL;
     bool in_string = false;
     int depth = 0;
-    for (const char *at = source->text; *at && at <= stop; at++) {
-        const char *slip = NULL;
+    char before = ' ';
+    for (const char *at = source->text; *at && at <= stop; before = *at++) {
+        if (in_string && *at == '\\' && at[1] && !strchr("\"\\/bfnrtu", at[1])) {
+            message = "a backslash in JSON's strings must be doubled; write a path with \"/\"";
+            stop = at;
+            break;
+        }
         if (in_string) {
             in_string = *at != '"';
             at += *at == '\\' && at[1];
             continue;
         }
         depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        if (*at == '/' || *at == '#')
-            slip = "JSON has no comments; use \"description\", or write the scene in YAML";
-        else if (*at == '\'')
-            slip = "JSON's strings take double quotes";
+        const char *slip = foreign_spelling(at, before);
+        if (is_decimal_comma(at, before, stop) && *stop)
+            slip = "a decimal mark is a point, as in 1.5";
         else if (comma && (*at == ']' || *at == '}'))
             slip = "JSON allows no trailing comma";
         else if (depth > LIMIT_NESTING)
@@ -116,8 +154,8 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
         if ((unsigned char)*at > ' ')
             comma = *at == ',' ? at : NULL;
     }
-    problem_at(inputs->problems, source_place_of(source, (size_t)(stop - source->text)), "%s",
-               message);
+    problem_at(inputs->problems, source_place_of(source, (size_t)(stop - source->text)), "%s%s",
+               message, lookalike_hint(stop - (stop > source->text), strnlen(stop, 4)));
 }
 
 static cJSON *parse_whole(const struct source *source, const char **stop)
@@ -127,8 +165,9 @@ static cJSON *parse_whole(const struct source *source, const char **stop)
 
 bool json_is_valid(const struct source *source)
 {
+    errno = 0;
     cJSON *tree = parse_whole(source, NULL);
-    bool valid = tree != NULL;
+    bool valid = tree || errno == ENOMEM; /* which json_parse then reports */
     cJSON_Delete(tree);
     return valid;
 }

@@ -1,7 +1,9 @@
 #include "io/scene/loader.h"
 
 #include <string.h>
+#include <strings.h>
 
+#include "io/unicode.h"
 #include "sim/math/random.h"
 
 struct trail_text trail_describe(const struct trail *trail)
@@ -52,8 +54,9 @@ bool loader_fail(struct loader *loader, const struct node *node, const char *for
 
     struct text copy = {0};
     describe_copy(&copy, loader->locals, node);
-    problem_at(loader->problems, node->place, "%s%s%s", message, text_string(&copy),
-               copy.length ? ")" : "");
+    problem_at(loader->problems, node->place, "%s%s%s%s", message, text_string(&copy),
+               copy.length ? ")" : "",
+               node->kind == NODE_SCALAR ? lookalike_hint(node->text, strlen(node->text)) : "");
     text_free(&copy);
     return false;
 }
@@ -66,6 +69,19 @@ bool loader_expected(struct loader *loader, const struct node *node, const struc
                            trail_describe(trail).text, node->text);
     return loader_fail(loader, node, "expected %s for %s, but found %s", wanted,
                        trail_describe(trail).text, node_description(node));
+}
+
+bool loader_check_case(struct loader *loader, const struct node *map, const char *const *keys)
+{
+    for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {
+        const struct node *given = node_key(map, i);
+        for (const char *const *key = keys; *key; key++)
+            if (strcasecmp(given->text, *key) == 0 && strcmp(given->text, *key) != 0)
+                return loader_fail(loader, given,
+                                   "unknown key \"%s\"; did you mean \"%s\"? Case matters",
+                                   given->text, *key);
+    }
+    return true;
 }
 
 void *loader_check(struct loader *loader, void *pointer)

@@ -42,7 +42,9 @@ struct loader {
     bool flat; /* the world is 2D */
     bool seeded;
     uint64_t seed;
-    uint64_t size; /* of the scene so far, in nodes */
+    uint64_t size;        /* of the scene so far, in nodes */
+    size_t futile_copies; /* made since the first problem */
+    bool stopped;         /* the scene is too large to read on */
 
     const struct node *overrides;
     bool *overrides_used;
@@ -57,6 +59,11 @@ struct loader {
 struct trail_text {
     char text[200];
 };
+
+static inline bool loader_has_stopped(const struct loader *loader)
+{
+    return loader->stopped || problems_are_final(loader->problems);
+}
 
 static inline struct trail trail_to(const struct trail *parent, const char *key)
 {
@@ -79,6 +86,9 @@ bool loader_fail(struct loader *loader, const struct node *node, const char *for
 bool loader_expected(struct loader *loader, const struct node *node, const struct trail *trail,
                      const char *wanted);
 
+/* Fails if the mapping has one of these keys, which end at a NULL, in another case. */
+bool loader_check_case(struct loader *loader, const struct node *map, const char *const *keys);
+
 /* The pointer, having reported that memory ran out if it is NULL. */
 void *loader_check(struct loader *loader, void *pointer);
 bool loader_append(struct loader *loader, struct list *list, struct arena *arena, void *item);
@@ -98,6 +108,9 @@ bool decode_entry(struct loader *loader, const struct node *node, const struct k
 /* stamp.c: appends to the list. */
 bool decode_list(struct loader *loader, struct node *node, const struct key *key,
                  const struct trail *trail, struct list *list);
+
+/* Holds every list of the scene to the limits, before any entry is made. */
+void survey_lists(struct loader *loader);
 
 /* initial_state.c: the node may be NULL. */
 bool inline_initial_state(struct loader *loader, struct node *node);
@@ -176,6 +189,10 @@ bool params_evaluate(struct loader *loader);
 
 /* The text in the column of this name, if some enclosing table has one and it is no number. */
 const char *local_text(const struct loader *loader, const char *name, size_t length);
+
+/* Whether a value may differ between the copies of its entry: it names a counter or a column, or
+ * draws a number. */
+bool loader_varies(const struct loader *loader, const struct node *node);
 
 /* Compiles text that starts `offset` bytes into a scalar. The scope's lookups are filled in. */
 const struct expr *loader_compile(struct loader *loader, const struct node *node, const char *text,

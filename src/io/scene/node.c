@@ -100,14 +100,6 @@ struct node *node_with(struct inputs *inputs, const struct node *map, struct nod
     return keep(inputs, copy);
 }
 
-uint64_t node_size(const struct node *node)
-{
-    uint64_t size = 1;
-    for (size_t i = 0; i < node->count; i++)
-        size += node_size(node->kind == NODE_MAP ? node_value(node, i) : node->items[i]);
-    return size;
-}
-
 const char *node_description(const struct node *node)
 {
     static const char *const descriptions[] = {"nothing", "a single value", "a list", "a mapping"};
@@ -119,6 +111,37 @@ bool text_is_number(const char *text)
     text += *text == '-' || *text == '+';
     size_t length = expr_number_length(text);
     return length > 0 && text[length] == '\0';
+}
+
+static bool is_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+bool node_check_commas(struct problems *problems, const struct node *list)
+{
+    struct node *const *split = NULL;
+    bool spaced = false, was_tight = false;
+    for (size_t i = 1; list->kind == NODE_LIST && i < list->count; i++) {
+        const struct node *left = list->items[i - 1], *right = list->items[i];
+        if (left->kind != NODE_SCALAR || right->kind != NODE_SCALAR || left->quoted ||
+            right->quoted || strchr(left->text, '.') || strchr(right->text, '.'))
+            return true;
+        bool tight = left->place.line == right->place.line &&
+                     left->place.column + strlen(left->text) + 1 == right->place.column;
+        if (tight && (was_tight || !is_digits(left->text + (left->text[0] == '-')) ||
+                      !is_digits(right->text)))
+            return true;
+        if (tight && !split && right->text[strspn(right->text, "0")])
+            split = &list->items[i - 1];
+        spaced |= !tight;
+        was_tight = tight;
+    }
+    return !split || !spaced ||
+           problem_at(problems, split[0]->place,
+                      "%s,%s may be one number or two; a decimal mark is a point, as in 1.5, and "
+                      "between two numbers put a space after the comma",
+                      split[0]->text, split[1]->text);
 }
 
 /* JSON wants a digit on each side of the point, and no zero or plus in front. */

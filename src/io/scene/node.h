@@ -62,14 +62,15 @@ const char *node_find_text(const struct node *map, const char *key);
 struct node *node_with(struct inputs *inputs, const struct node *map, struct node *key,
                        struct node *value);
 
-/* Of nodes, with aliases expanded. */
-uint64_t node_size(const struct node *node);
-
 /* Such as "a list", for a message. */
 const char *node_description(const struct node *node);
 
 /* Whether the text is a decimal number and nothing else. */
 bool text_is_number(const char *text);
+
+/* For a list whose length is free. Refuses one like [1,5, 2], which has spaces after its commas but
+ * for those that could be decimal marks. */
+bool node_check_commas(struct problems *problems, const struct node *list);
 
 void node_write(struct json *json, const char *key, const struct node *node);
 

@@ -91,18 +91,15 @@ static void read_sections(struct loader *loader, const char *first, const char *
 {
     const struct key *end = key_table_find(&scene_table, last);
     for (const struct key *key = key_table_find(&scene_table, first);
-         key <= end && !problems_are_final(loader->problems); key++)
+         key <= end && !loader_has_stopped(loader); key++)
         decode_key(loader, loader->scene->tree, key, loader->scene, NULL);
 }
 
 static bool read_version(struct loader *loader)
 {
     read_sections(loader, "version", "description");
-    int64_t version = loader->scene->version;
-    return version == SCENE_VERSION ||
-           loader_fail(loader, node_find(loader->scene->tree, "version"),
-                       "this ohaosim reads scenes of version %d, not %lld", SCENE_VERSION,
-                       (long long)version);
+    return include_check_version(loader->problems, node_find(loader->scene->tree, "version"),
+                                 (double)loader->scene->version);
 }
 
 /* They come before the params, which in 2D may be vectors of two components. */
@@ -166,7 +163,7 @@ static void read_overrides(struct loader *loader)
 static void check_overrides_were_used(struct loader *loader)
 {
     for (size_t i = 0; loader->overrides && i < loader->overrides->count; i++) {
-        if (loader->overrides_used[i] || problems_are_final(loader->problems))
+        if (loader->overrides_used[i] || loader_has_stopped(loader))
             continue;
         const struct node *path = node_key(loader->overrides, i);
         const char *name = after_section(path);
@@ -240,13 +237,14 @@ static void read_scene(struct loader *loader)
     decode_check_keys(loader, scene->tree, &scene_table, NULL, false);
     read_seed_and_params(loader);
     read_overrides(loader);
+    survey_lists(loader);
     read_sections(loader, "world", "bodies");
     struct quirking quirking = {loader->model, scene->quirks, vec_all(NAN),
                                 loader->model->settings.gravity};
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_BODIES);
     read_sections(loader, "soft_bodies", "soft_bodies");
-    if (problems_are_final(loader->problems) ||
+    if (loader_has_stopped(loader) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))
         return;
     apply_presets(loader, &quirking);

@@ -5,14 +5,19 @@
 #include "io/scene/override.h"
 #include "sim/base/limits.h"
 #include "sim/math/random.h"
+#include "sim/sense/entries.h"
+
+/* A scene with a problem is read on, to find the others, but not at any cost. */
+enum { MOST_FUTILE_COPIES = 100000 };
 
 struct stamping {
     struct loader *loader;
     const struct key *key;
-    struct list *list;
+    struct list *list; /* NULL in a survey */
     struct trail trail;
+    double before; /* entries of the list before this one's copies */
 
-    struct node *entry; /* without `repeat` and `table` */
+    struct node *entry; /* as its copies are made, without `repeat` and `table` */
     const struct node *rows;
     const struct node *counters[LIMIT_NESTING], *counts[LIMIT_NESTING]; /* from the outermost */
     size_t depth;
@@ -58,6 +63,20 @@ static struct node *apply_overrides(struct stamping *stamping, const struct trai
     return entry;
 }
 
+/* A soft body's size is known once it is made. If all copies have one mesh, the first tells. */
+static bool check_particles(struct stamping *stamping, const struct soft_body *soft)
+{
+    struct loader *loader = stamping->loader;
+    double total = loader->model->particle_count + (stamping->copies - 1) * soft->count;
+    const struct node *mesh = node_find(stamping->entry, "mesh");
+    if (total <= LIMIT_ENTRIES || !mesh || loader->overrides || loader_varies(loader, mesh))
+        return true;
+    loader->stopped = true;
+    return loader_fail(loader, mesh,
+                       "its copies would bring the scene to %.15g particles, over the limit of %d",
+                       total, LIMIT_ENTRIES);
+}
+
 /* After a problem, copies of a body are still made, so that their names are known to what follows.
  */
 static bool make_copy(struct stamping *stamping, uint64_t identity)
@@ -68,30 +87,64 @@ static bool make_copy(struct stamping *stamping, uint64_t identity)
     const struct node *node = apply_overrides(stamping, &trail);
     void *entry = NULL;
     bool read = node && decode_entry(loader, node, stamping->key, &trail, NULL, &entry);
+    if (read && stamping->key->table == &soft_body_table &&
+        (double)stamping->list->count == stamping->before)
+        read = check_particles(stamping, entry);
     stamping->all_read &= read;
+    loader->stopped |= loader->problems->count && ++loader->futile_copies > MOST_FUTILE_COPIES;
     if (entry && !loader_append(loader, stamping->list, &loader->model->arena, entry))
         return false;
-    return (read || (entry && makes_bodies(stamping))) && !problems_are_final(loader->problems);
+    return (read || (entry && makes_bodies(stamping))) && !loader_has_stopped(loader);
+}
+
+static bool read_list(struct loader *loader, struct node *node, const struct key *key,
+                      const struct trail *trail, struct list *list);
+
+static bool is_stamp_key(const struct node *key)
+{
+    return strcmp(key->text, "repeat") == 0 || strcmp(key->text, "table") == 0;
+}
+
+/* Surveys the lists anywhere inside a mapping. */
+static bool survey_inside(struct loader *loader, const struct node *map, const struct trail *parent)
+{
+    bool all = true;
+    for (size_t i = 0; all && map->kind == NODE_MAP && i < map->count; i++) {
+        struct node *value = node_value(map, i);
+        struct trail trail = trail_to(parent, node_key(map, i)->text);
+        if (value->count == 0 || is_stamp_key(node_key(map, i)))
+            continue;
+        all = value->kind == NODE_LIST
+                  ? read_list(loader, value, &(struct key){.name = trail.key}, &trail, NULL)
+                  : survey_inside(loader, value, &trail);
+    }
+    return all;
 }
 
 static bool check_count(struct stamping *stamping, const struct node *node)
 {
-    int limit = stamping->key->table == &soft_body_table ? LIMIT_SOFT_BODIES : LIMIT_ENTRIES;
-    return (stamping->copies + (double)stamping->list->count <= limit &&
-            stamping->passes <= LIMIT_ENTRIES) ||
-           loader_fail(stamping->loader, node, "this would make more than %d %s", limit,
+    const struct key_table *table = stamping->key->table;
+    int limit = table == &soft_body_table                            ? LIMIT_SOFT_BODIES
+                : table == &sensor_type.table || table == &ray_table ? LIMIT_SENSES
+                                                                     : LIMIT_ENTRIES;
+    if (stamping->before + stamping->copies <= limit && stamping->passes <= LIMIT_ENTRIES)
+        return true;
+    stamping->loader->stopped = true;
+    return loader_fail(stamping->loader, node, "this would make more than %d %s", limit,
                        stamping->key->name);
 }
 
 static bool run_counters(struct stamping *stamping, size_t level, uint64_t identity)
 {
     struct loader *loader = stamping->loader;
-    if (level == stamping->depth) {
-        stamping->copies++;
-        return stamping->counting || make_copy(stamping, identity);
-    }
     struct trail entry = stamping->trail;
     entry.identity = identity;
+    if (level == stamping->depth) {
+        stamping->copies += stamping->counting;
+        return stamping->counting ||
+               (stamping->list ? make_copy(stamping, identity)
+                               : survey_inside(loader, stamping->entry, &entry));
+    }
     struct trail trail = trail_to(&entry, "repeat");
     const struct node *node = stamping->counts[level];
     int64_t count = 0;
@@ -186,32 +239,59 @@ static bool take_key(struct stamping *stamping, const char *key)
     return stamping->entry != NULL;
 }
 
+/* The nodes of one copy. `stamped` counts the `repeat` and `table` keys, which are left out. */
+static double count_nodes(const struct node *node, size_t *stamped)
+{
+    double size = 1;
+    for (size_t i = 0; i < node->count; i++) {
+        if (node->kind == NODE_MAP && is_stamp_key(node_key(node, i)))
+            ++*stamped;
+        else
+            size +=
+                count_nodes(node->kind == NODE_MAP ? node_value(node, i) : node->items[i], stamped);
+    }
+    return size;
+}
+
+static bool add_nodes(struct loader *loader, const struct node *node, double count)
+{
+    if ((double)loader->size + count <= LIMIT_NODES) {
+        loader->size += (uint64_t)count;
+        return true;
+    }
+    loader->stopped = true;
+    return loader_fail(loader, node,
+                       "with its repeats expanded, the scene is over the limit of %d nodes",
+                       LIMIT_NODES);
+}
+
 static bool stamp(struct stamping *stamping)
 {
     struct loader *loader = stamping->loader;
     const struct node *whole = stamping->entry;
     struct node *repeat = node_find(whole, "repeat"), *table = node_find(whole, "table");
-    if ((repeat && !(collect_counters(stamping, repeat) && take_key(stamping, "repeat"))) ||
-        (table && !(read_table(stamping, table) && take_key(stamping, "table"))))
+    if ((repeat && !collect_counters(stamping, repeat)) || (table && !read_table(stamping, table)))
         return false;
 
     stamping->counting = true;
     if (!run_rows(stamping) || !check_count(stamping, whole))
         return false;
-    double size = (double)loader->size + stamping->copies * (double)node_size(stamping->entry);
-    if (size > LIMIT_NODES)
-        return loader_fail(loader, repeat ? repeat : whole,
-                           "with its repeats expanded, the scene is over the limit of %d nodes",
-                           LIMIT_NODES);
-    loader->size = (uint64_t)size;
     stamping->counting = false;
-    return run_rows(stamping) && stamping->all_read;
+    size_t stamped = 0, own = (size_t)(repeat != NULL) + (size_t)(table != NULL);
+    double size = stamping->copies * count_nodes(whole, &stamped);
+    bool counted = own == 0 && stamping->trail.parent->parent; /* with the entry that holds it */
+    if (!counted && !add_nodes(loader, repeat ? repeat : whole, size))
+        return false;
+    if (!stamping->list)
+        return stamped == own || run_rows(stamping);
+    return (!repeat || take_key(stamping, "repeat")) && (!table || take_key(stamping, "table")) &&
+           run_rows(stamping) && stamping->all_read;
 }
 
 /* An entry is known to its random draws by its name as written or by default, and by how many
  * before it have the same: so adding an entry of another name changes none of them. */
-static bool identify(struct loader *loader, struct name_index *seen, const struct node *entry,
-                     uint64_t *identity)
+static bool identify(struct loader *loader, struct name_index *seen, struct arena *arena,
+                     const struct node *entry, uint64_t *identity)
 {
     const char *name =
         node_find(entry, "name") ? node_find_text(entry, "name") : entry_default_name(entry);
@@ -219,29 +299,52 @@ static bool identify(struct loader *loader, struct name_index *seen, const struc
     uint32_t before = names_find(seen, name);
     before = before == NO_INDEX ? 0 : before;
     *identity = random_mix_text(before, name);
-    return names_set(seen, &loader->inputs->arena, name, before + 1) ||
-           problem_of_memory(loader->problems);
+    return names_set(seen, arena, name, before + 1) || problem_of_memory(loader->problems);
+}
+
+/* With no list to append to, the entries are only counted. */
+static bool read_list(struct loader *loader, struct node *node, const struct key *key,
+                      const struct trail *trail, struct list *list)
+{
+    bool single = node->kind == NODE_SCALAR, all = true;
+    struct name_index seen = {0};
+    struct arena scratch = {0};
+    double count = 0;
+    for (size_t i = 0; i < (single ? 1 : node->count) && !loader_has_stopped(loader); i++) {
+        struct stamping stamping = {.loader = loader,
+                                    .key = key,
+                                    .list = list,
+                                    .trail = trail_to_item(trail, i),
+                                    .before = list ? (double)list->count : count,
+                                    .entry = single ? node : node->items[i],
+                                    .all_read = true};
+        if (!list && stamping.entry->kind != NODE_MAP)
+            continue;
+        all &= (!node_find(stamping.entry, "name") && trail->parent) ||
+               identify(loader, &seen, &scratch, stamping.entry, &stamping.trail.identity);
+        all &= stamp(&stamping);
+        count += stamping.copies;
+    }
+    arena_free(&scratch);
+    return all && !loader->stopped;
 }
 
 bool decode_list(struct loader *loader, struct node *node, const struct key *key,
                  const struct trail *trail, struct list *list)
 {
-    bool single = node->kind == NODE_SCALAR && key->family;
-    if (node->kind == NODE_MAP || (node->kind == NODE_SCALAR && !single))
+    if (node->kind == NODE_MAP || (node->kind == NODE_SCALAR && !key->family))
         return loader_expected(loader, node, trail, "a list (with \"- \" before each entry)");
-    struct name_index seen = {0};
-    bool all = true;
-    for (size_t i = 0; i < (single ? 1 : node->count) && !problems_are_final(loader->problems);
-         i++) {
-        struct stamping stamping = {.loader = loader,
-                                    .key = key,
-                                    .list = list,
-                                    .trail = trail_to_item(trail, i),
-                                    .entry = single ? node : node->items[i],
-                                    .all_read = true};
-        all &= (!node_find(stamping.entry, "name") && trail->parent) ||
-               identify(loader, &seen, stamping.entry, &stamping.trail.identity);
-        all &= stamp(&stamping);
+    return read_list(loader, node, key, trail, list);
+}
+
+void survey_lists(struct loader *loader)
+{
+    const struct key *key = NULL;
+    for (size_t i = 0; (key = key_table_at(&scene_table, i)); i++) {
+        struct node *node = node_find(loader->scene->tree, key->name);
+        bool holds_entries = key->type == KEY_LIST || key->type == KEY_BODY_PAIRS;
+        if (holds_entries && node && node->kind == NODE_LIST)
+            read_list(loader, node, key, &(struct trail){.key = key->name}, NULL);
     }
-    return all;
+    loader->size = 0;
 }

@@ -116,6 +116,8 @@ static bool read_coordinates(struct loader *loader, const struct node *node,
                              const struct trail *trail, dvec3 *vector, const char *wanted)
 {
     *vector = vec_zero();
+    if (loader->flat && node->count == 3 && !node_check_commas(loader->problems, node))
+        return false;
     return read_numbers(loader, node, trail, vector->at, loader->flat && node->count != 3 ? 2 : 3,
                         wanted);
 }
@@ -192,7 +194,8 @@ bool read_level_vector(struct loader *loader, const struct node *node, const str
                        double up, dvec3 *vector)
 {
     if (node->kind == NODE_SCALAR || (node->kind == NODE_LIST && node->count == 3))
-        return read_any_vector(loader, node, trail, vector);
+        return node_check_commas(loader->problems, node) &&
+               read_any_vector(loader, node, trail, vector);
     double level[2] = {0};
     if (!read_numbers(loader, node, trail, level, 2, "two or three numbers"))
         return false;
@@ -247,7 +250,9 @@ bool split_orientation(struct loader *loader, const struct node *node, const str
         .form = ORIENTATION_QUATERNION,
         .vector = &nodes->spare,
         .spare = {.place = node->place, .kind = NODE_LIST, .count = 3, .items = nodes->parts}};
-    if (node->kind != NODE_MAP && !check_list_length(loader, node, trail, 4, wanted))
+    static const char *const keys[] = {"w", "x", "y", "z", "axis", "angle", "euler", NULL};
+    if (node->kind == NODE_MAP ? !loader_check_case(loader, node, keys)
+                               : !check_list_length(loader, node, trail, 4, wanted))
         return false;
     if (node->count == 1 && node_find(node, "euler")) {
         nodes->form = ORIENTATION_EULER;

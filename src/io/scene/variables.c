@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "io/scene/loader.h"
+#include "io/unicode.h"
 #include "sim/base/limits.h"
 
 bool params_declare(struct loader *loader, const struct node *node)
@@ -78,8 +79,7 @@ static bool settle_param(struct loader *loader, struct param *param)
 bool params_evaluate(struct loader *loader)
 {
     bool all = true;
-    for (size_t i = 0; i < loader->scene->params.count && !problems_are_final(loader->problems);
-         i++)
+    for (size_t i = 0; i < loader->scene->params.count && !loader_has_stopped(loader); i++)
         all &= settle_param(loader, loader->scene->params.items[i]);
     return all;
 }
@@ -106,6 +106,23 @@ static int count_meanings(const struct loader *loader, const char *name, size_t 
     return meanings;
 }
 
+bool loader_varies(const struct loader *loader, const struct node *node)
+{
+    for (size_t i = 0; i < node->count; i++)
+        if (loader_varies(loader, node->kind == NODE_MAP ? node_value(node, i) : node->items[i]))
+            return true;
+    for (const char *at = node->kind == NODE_SCALAR ? node->text : ""; *at;) {
+        size_t length = expr_name_length(at);
+        for (const struct local *local = loader->locals; local; local = local->outer)
+            if (local_has(local, at, length))
+                return true;
+        if (span_is(at, length, "uniform") || span_is(at, length, "normal"))
+            return true;
+        at += length ? length : 1;
+    }
+    return false;
+}
+
 /* Plain digits count as text, since a catalogue's number may have more of them than a double. */
 const char *local_text(const struct loader *loader, const char *name, size_t length)
 {
@@ -129,7 +146,9 @@ static bool read_cell(struct loader *loader, const struct node *cell, const char
            loader_fail(loader, cell,
                        "expected a number in the column \"%.*s\", but found \"%.60s\"%s",
                        (int)length, name, text,
-                       strchr(text, ',') ? "; a decimal mark is a point, as in 1.5" : "");
+                       strchr(text, ',')
+                           ? "; a decimal mark is a point, as in 1.5, and thousands are not grouped"
+                           : "");
 }
 
 static enum lookup find_variable(void *owner, const char *name, size_t length,
@@ -189,20 +208,30 @@ const struct expr *loader_compile(struct loader *loader, const struct node *node
         place.column += node->quoted;
         for (size_t i = 0; i < offset + error.offset && node->text[i]; i++)
             place.column += !utf8_continues(node->text[i]);
-        problem_at(loader->problems, place, "%s", error.message);
+        problem_at(loader->problems, place, "%s%s", error.message,
+                   lookalike_hint(text, strlen(text)));
     }
     return expr;
+}
+
+/* As YAML, Python and JavaScript spell them, unless the scene has given the word a meaning. */
+static bool spells_non_number(const struct loader *loader, const char *text, double *value)
+{
+    text += *text == '-' || *text == '+';
+    const char *word = text + (*text == '.');
+    bool infinite = strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0;
+    *value = infinite ? INFINITY : NAN;
+    return (infinite || strcasecmp(word, "nan") == 0) &&
+           count_meanings(loader, text, strlen(text)) == 0;
 }
 
 bool loader_evaluate(struct loader *loader, const struct node *node, const char *text,
                      size_t offset, const struct trail *trail, struct variable *result)
 {
-    static const char *const non_numbers[] = {".inf", "-.inf", "+.inf", ".nan",
-                                              ".NaN", ".Inf",  "-.Inf", NULL};
     *result = (struct variable){.value.x = NAN};
     if (text_is_number(text)) {
         result->value.x = strtod(text, NULL);
-    } else if (choice_find(non_numbers, text) == ABSENT_CHOICE) {
+    } else if (!spells_non_number(loader, text, &result->value.x)) {
         if (loader->param_depth ==
             0) /* otherwise an expression that needs the param is half built */
             arena_reset(&loader->scratch);
@@ -221,6 +250,6 @@ bool loader_evaluate(struct loader *loader, const struct node *node, const char 
     return vec_is_finite(result->value) ||
            loader_fail(loader, node, "%s must be finite, but \"%.60s\" is %s",
                        trail_describe(trail).text, text,
-                       isinf(vec_size(result->value)) || strstr(text, "nf") ? "infinite"
-                                                                            : "not a number");
+                       isinf(result->value.x) || isinf(vec_size(result->value)) ? "infinite"
+                                                                                : "not a number");
 }

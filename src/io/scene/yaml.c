@@ -3,9 +3,13 @@
 #include <yaml.h>
 
 #include "io/scene/node.h"
+#include "io/unicode.h"
 #include "sim/base/limits.h"
 #include "sim/base/names.h"
 #include "sim/keys.h"
+
+/* Long text counts as several nodes, since an alias multiplies it as it does a list. */
+enum { BYTES_PER_NODE = 32 };
 
 struct anchor {
     struct node *node; /* NULL until it is complete */
@@ -50,6 +54,15 @@ static const char *hint_for(const struct reader *reader)
     const char *hard_space = strstr(reader->source->text, ":\xc2\xa0");
     if (hard_space && hard_space < line + strcspn(line, "\r\n"))
         return "; a colon on or above this line has a no-break space after it; type a plain one";
+    const char *lookalike = lookalike_hint(line, strcspn(line, "#\r\n"));
+    if (*lookalike)
+        return lookalike;
+    if (strncmp(line, "```", 3) == 0)
+        return "; remove the Markdown fence around the scene";
+    const char *slashes = strstr(reader->source->text, " //");
+    if (slashes && slashes < line + strcspn(line, "\r\n"))
+        return "; \"//\" on or above this line starts no comment: YAML's start with \"#\", and "
+               "JSON has none";
     if (parser->context && strstr(parser->context, "flow"))
         return "; check the brackets and commas, and quote text that holds {}, [] or a comma";
     if (strstr(parser->problem, "':'") || strstr(parser->problem, "mapping values"))
@@ -95,35 +108,50 @@ static struct node *read_scalar(struct reader *reader)
         node_scalar(reader->inputs, place_at(reader, event->start_mark), text, strlen(text));
     if (!node)
         return NULL;
+    reader->size += event->data.scalar.length / BYTES_PER_NODE;
     node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     if (!node->quoted && choice_find(nulls, text) != ABSENT_CHOICE)
         node->kind = NODE_EMPTY;
     return node;
 }
 
-static bool is_on_stack(const struct reader *reader, size_t first, const char *key)
-{
-    for (size_t i = first; i < reader->stack.count; i += 2)
-        if (strcmp(((const struct node *)reader->stack.items[i])->text, key) == 0)
-            return true;
-    return false;
-}
+/* The keys that a mapping has so far. */
+struct present {
+    struct arena arena;
+    struct name_index keys;
+};
 
-/* `<<` gives a mapping the keys that it lacks, from one mapping or from several in turn. */
-static bool merge(struct reader *reader, size_t first, const struct node *from)
+static bool take_missing(struct reader *reader, struct present *present, const struct node *from)
 {
     for (size_t i = 0; from->kind == NODE_LIST && i < from->count; i++)
-        if (!merge(reader, first, from->items[i]))
+        if (!take_missing(reader, present, from->items[i]))
             return false;
     if (from->kind != NODE_MAP)
         return from->kind == NODE_LIST ||
                problem_at(reader->inputs->problems, from->place,
                           "\"<<\" merges mappings, but this is %s", node_description(from));
-    for (size_t i = 0; i < from->count; i++)
-        if (!is_on_stack(reader, first, node_key(from, i)->text) &&
-            !(push(reader, node_key(from, i)) && push(reader, node_value(from, i))))
+    for (size_t i = 0; i < from->count; i++) {
+        struct node *key = node_key(from, i);
+        if (names_find(&present->keys, key->text) == NO_INDEX &&
+            !(names_set(&present->keys, &present->arena, key->text, 0) && push(reader, key) &&
+              push(reader, node_value(from, i))))
             return false;
+    }
     return true;
+}
+
+/* `<<` gives a mapping the keys that it lacks, from one mapping or from several in turn. */
+static bool merge(struct reader *reader, size_t first, const struct node *from)
+{
+    struct present present = {0};
+    for (size_t i = first; i < reader->stack.count; i += 2)
+        names_set(&present.keys, &present.arena,
+                  ((const struct node *)reader->stack.items[i])->text, 0);
+    bool merged = !present.arena.failed && take_missing(reader, &present, from);
+    if (present.arena.failed)
+        problem_of_memory(reader->inputs->problems);
+    arena_free(&present.arena);
+    return merged;
 }
 
 static struct node *read_node(struct reader *reader, unsigned depth);

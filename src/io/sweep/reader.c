@@ -1,8 +1,6 @@
 #include "io/sweep/reader.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "io/sweep/plan.h"
 
@@ -27,12 +25,8 @@ bool path_holds_sweep(const char *path)
 static bool fail_damaged(struct sweep_reader *reader, const char *what)
 {
     struct run_reader *file = &reader->file;
-    if (!file->failed && (file->arena.failed || reader->texts.failed || reader->row.failed))
-        problem_of_memory(file->problems);
-    else if (!file->failed)
-        problem_at(file->problems, NOWHERE, "\"%s\" is damaged: its %s is missing or malformed",
-                   file->path, what);
-    file->failed = true;
+    file->arena.failed |= reader->texts.failed || reader->row.failed;
+    run_reader_fail(file, what);
     return false;
 }
 
@@ -113,15 +107,12 @@ static bool read_fields(struct sweep_reader *reader)
 
 bool sweep_reader_open(struct sweep_reader *reader, const char *path, struct problems *problems)
 {
-    *reader = (struct sweep_reader){.file = {.path = path, .problems = problems}};
-    int error = access(path, R_OK) == 0 ? 0 : errno;
-    h5_open(&reader->file.h5, path);
-    problems->of_system |= error == EACCES;
-    if (error)
-        return problem_at(problems, NOWHERE, "cannot read \"%s\": %s", path, strerror(error));
+    *reader = (struct sweep_reader){0};
+    if (!run_reader_open_hdf5(&reader->file, path, problems))
+        return false;
     if (!says_sweep(&reader->file))
         return problem_at(problems, NOWHERE,
-                          "\"%s\" is not the result of an ohaosim sweep, or is cut short", path);
+                          "\"%s\" is an HDF5 file, but not the result of an ohaosim sweep", path);
     h5_limit_cache(&reader->file.h5);
     return read_header(reader) && read_fields(reader);
 }

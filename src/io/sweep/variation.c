@@ -195,7 +195,7 @@ bool variation_read(struct loader *loader, struct variation *variation)
                  trail = trail_to(&vary, variation->key->text);
     struct node *values = variation->values, *pair[] = {variation->key, values};
     if (values->kind == NODE_LIST)
-        return read_list(loader, variation, &trail);
+        return node_check_commas(loader->problems, values) && read_list(loader, variation, &trail);
     variation->width = 1;
     const struct node *uniform = node_find(values, "uniform"),
                       *normal = node_find(values, "normal");

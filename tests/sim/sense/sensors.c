@@ -170,7 +170,7 @@ static const char *const refusals[][2] = {
     {"sensors: [{name: a, " BOX "}]\nrays: [{name: a, direction: [1, 0, 0]}]", "a sensor is named"},
     {"params: {a: 1}\nrays: [{name: a, direction: [1, 0, 0]}]", "both a param and"},
     {"rays: [{direction: [0, 0, 0]}]", "zero"},
-    {"rays: [{repeat: {i: 10001}, direction: [1, 0, 0]}]", "limited to 10000 rays"},
+    {"rays: [{repeat: {i: 10001}, direction: [1, 0, 0]}]", "more than 10000 rays"},
     {"rays: [{name: r, direction: [1, 0, 0]}]\nstop_when: r.distanse < 1",
      "did you mean \"distance\""},
 };
