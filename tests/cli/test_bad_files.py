@@ -74,7 +74,7 @@ class Scenes(CommandTest):
     def test_the_other_limits(self):
         for section in ["sensors", "rays", "soft_bodies"]:
             self.assert_refused(f"more than 10000 {section}", section + ": [repeat: {i: 10001}]")
-        cloth = "soft_bodies: [{repeat: {i: %d}, mesh: {type: cloth, size: [1, 1], resolution: %s}}]"
+        cloth = "soft_bodies: [{repeat: {i: %d}, mesh: {type: cloth, size: [1,1], resolution: %s}}]"
         self.assert_refused("particles", cloth % (1, "[1e5, 1e5]"), cloth % (2000, "[100, 100]"))
         self.assert_refused("1e+12 ticks", "world: {ticks: 2e12}", "world: {dt: 1e-300}")
         self.write("bad.yaml", "params: {k: 1}\nsweep: {vary: {k: {from: 0, to: 1, count: 2e9}}}")
@@ -171,7 +171,7 @@ class LittleMemory(CommandTest):
         while starts_in(floor - MEGABYTE // 4):
             floor -= MEGABYTE // 4
         for command in ["run crowd.yaml --threads 3", "test crowd.yaml spring.yaml --jobs 2",
-                        "sweep spring.yaml --vary k=1,2 --jobs 2", "check crowd.yaml",
+                        "sweep crowd.yaml --vary world.seed=1,2 --jobs 2", "check crowd.yaml",
                         "info run.h5", "export run.h5 -o out.h5", "plot run.h5 -o out.png",
                         "diff run.h5 run.h5", "audit spring.yaml run.h5",
                         "merge sweep.h5 -o out.h5"]:

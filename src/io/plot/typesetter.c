@@ -1,6 +1,7 @@
 #include "io/plot/typesetter.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pango/pangocairo.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,10 @@ struct typesetter {
 /* The library stays: GLib cannot be unloaded. */
 static bool load_pango(struct typesetter *typesetter)
 {
+#ifdef M_ARENA_MAX
+    /* Each of Pango's threads would set aside 64 MiB, out of the headroom of the next. */
+    (void)mallopt(M_ARENA_MAX, 1);
+#endif
     void *library = dlopen(PANGO_LIBRARY, RTLD_LAZY);
     bool found = library;
 #define FIND(name) found = found && (typesetter->name = dlsym(library, #name));

@@ -98,7 +98,8 @@ static void read_sections(struct loader *loader, const char *first, const char *
 static bool read_version(struct loader *loader)
 {
     read_sections(loader, "version", "description");
-    return include_check_version(loader->problems, node_find(loader->scene->tree, "version"),
+    return !loader_has_stopped(loader) &&
+           include_check_version(loader->problems, node_find(loader->scene->tree, "version"),
                                  (double)loader->scene->version);
 }
 
