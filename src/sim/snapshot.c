@@ -4,6 +4,7 @@
 
 #include "sim/angles.h"
 #include "sim/sense/sensing.h"
+#include "sim/snapshot_check.h"
 
 void archive_bytes(struct archive *archive, void *bytes, size_t size)
 {
@@ -22,6 +23,16 @@ static bool archive_count(struct archive *archive, size_t *count, size_t most)
     archive->failed |= archive->restoring && moved > most;
     *count = archive->failed ? *count : moved;
     return !archive->failed;
+}
+
+/* After a failure the flags may be read, but mean nothing. */
+static void archive_flags(struct archive *archive, bool *flags, size_t count)
+{
+    ARCHIVE_ALL(archive, flags, count);
+    if (archive->restoring && !flags_are_valid(flags, count)) {
+        memset(flags, 0, count * sizeof *flags);
+        archive->failed = true;
+    }
 }
 
 void archive_text(struct archive *archive, struct arena *arena, const char **text)
@@ -70,8 +81,8 @@ static void archive_loading(struct archive *archive, struct loading *loading)
          output++) {
         ARCHIVE(archive, output->duty);
         ARCHIVE(archive, output->potential);
-        ARCHIVE(archive, output->potential_is_idle);
-        ARCHIVE(archive, output->internal);
+        archive_flags(archive, &output->potential_is_idle, 1);
+        archive_flags(archive, &output->internal, 1);
         ARCHIVE(archive, output->passive_power);
         if (archive_count(archive, &output->count, output->force->most_loads) && output->kept)
             ARCHIVE_ALL(archive, output->loads, output->count);
@@ -92,7 +103,7 @@ static void archive_script(struct archive *archive, struct world *world)
     archive_count(archive, &script->next_timed, model->timed_events.count);
     ARCHIVE(archive, script->turns);
     ARCHIVE_ALL(archive, script->last_turn, model->events.count);
-    ARCHIVE_ALL(archive, script->held, model->conditional_events.count);
+    archive_flags(archive, script->held, model->conditional_events.count);
     ARCHIVE_ALL(archive, script->parked, model->events.count ? model->body_count : 0);
     if (archive->restoring && !archive->failed)
         script_repeat_changes(world);
@@ -103,13 +114,13 @@ static void archive_contacts(struct archive *archive, struct world *world)
     struct contacts *contacts = &world->contacts;
     uint32_t colliders = world->model->colliders.count;
     ARCHIVE_ALL(archive, contacts->broad.boxes, colliders);
-    ARCHIVE_ALL(archive, contacts->broad.moved, colliders);
+    archive_flags(archive, contacts->broad.moved, colliders);
     ARCHIVE_ARRAY(archive, world, contacts->list);
     ARCHIVE_ARRAY(archive, world, contacts->patches);
     ARCHIVE(archive, contacts->most_patches);
     ARCHIVE_ALL(archive, contacts->first, (size_t)colliders + 1);
-    ARCHIVE_ALL(archive, contacts->disturbed, world->model->body_count);
-    ARCHIVE(archive, contacts->any_disturbed);
+    archive_flags(archive, contacts->disturbed, world->model->body_count);
+    archive_flags(archive, &contacts->any_disturbed, 1);
     contacts->disturbances += archive->restoring;
     if (archive->restoring && !archive->failed)
         tree_build(&contacts->broad.tree, contacts->broad.boxes);
@@ -125,7 +136,7 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, constraints->links, world->model->joints.count);
     ARCHIVE(archive, constraints->crowd.credit);
     /* The last islands decide how the next tick is cut. */
-    ARCHIVE_ALL(archive, islands->crowded, bodies);
+    archive_flags(archive, islands->crowded, bodies);
     ARCHIVE_ARRAY(archive, world, islands->list);
     ARCHIVE_ARRAY(archive, world, islands->joints);
     ARCHIVE_ARRAY(archive, world, islands->exact);
@@ -142,7 +153,7 @@ static void archive_standstill(struct archive *archive, struct world *world)
 {
     struct standstill *standstill = &world->standstill;
     struct ledger *ledger = &world->state.ledger;
-    ARCHIVE(archive, standstill->reached);
+    archive_flags(archive, &standstill->reached, 1);
     if (!standstill->reached)
         return;
     ARCHIVE_ARRAY(archive, world, standstill->deliveries);
@@ -207,9 +218,9 @@ static void archive_readings(struct archive *archive, struct reading *readings,
         ARCHIVE(archive, reading->value);
         ARCHIVE(archive, reading->count);
         ARCHIVE(archive, reading->lost);
-        ARCHIVE(archive, reading->held);
-        ARCHIVE(archive, reading->settled);
-        ARCHIVE(archive, reading->passed);
+        archive_flags(archive, &reading->held, 1);
+        archive_flags(archive, &reading->settled, 1);
+        archive_flags(archive, &reading->passed, 1);
         ARCHIVE_ALL(archive, reading->samples, reading->samples ? measurement->sample_count : 0);
     }
 }
@@ -231,4 +242,6 @@ void world_archive(struct world *world, struct archive *archive)
     archive_readings(archive, world->readings.metrics, &world->model->metrics);
     archive_readings(archive, world->readings.expectations, &world->model->expectations);
     ARCHIVE(archive, world->readings.stop_held_since);
+    if (archive->restoring && !archive->failed)
+        archive->failed = !restored_world_is_valid(world);
 }

@@ -2,6 +2,7 @@
 #include "sim/snapshot.h"
 
 #include "io/result/report.h"
+#include "sim/sense/sensing.h"
 #include "support.h"
 #include "tape.h"
 
@@ -65,4 +66,72 @@ TEST_ROWS(a_world_that_is_restored_again_and_again_ends_the_same, COUNT_OF(scene
     ck_assert_str_eq(text_string(&broken.text), text_string(&unbroken.text));
     text_free(&broken.text);
     text_free(&unbroken.text);
+}
+
+/* Where a number lies in a world, and a value that it cannot have there. */
+struct forgery {
+    void *field;
+    size_t size;
+    int64_t value;
+};
+
+#define FORGE(field, value)                                                                        \
+    {                                                                                              \
+        &(field), sizeof(field), value                                                             \
+    }
+
+TEST(a_snapshot_with_a_count_or_an_index_out_of_range_is_refused)
+{
+    const struct scene *scene =
+        load("bodies: [{shape: {type: plane}}, {name: a, shape: {type: sphere, radius: 1}, "
+             "position: [0, "
+             "1, 0]}]\njoints: [{type: distance, a: a, point_b: [0, 5, 0]}]\n"
+             "sensors: [{shape: {type: sphere, radius: 3}, force: [0, -1, 0]}]\n"
+             "rays: [{origin: [0, 9, 0], direction: [0, -1, 0], length: 20}]\n"
+             "metrics: {m: {value: 'touching(a, body_0)'}}");
+    struct world *world = start_on(scene, machine_detect(1));
+    ck_assert(world_step(world));
+    struct contact *contact = world->contacts.list.items;
+    struct islands *islands = &world->constraints.islands;
+    struct finding *finding = &world->diagnosis.findings[FINDING_ENERGY_INJECTION];
+    *finding = (struct finding){1, .sources.count = 1, .bodies.count = 1};
+    world->diagnosis.first_injector = 0;
+    const struct forgery forgeries[] = {
+        FORGE(world->state.tick, -1),
+        FORGE(world->state.tick, scene->model.settings.ticks),
+        FORGE(world->state.type[1], BODY_KINEMATIC + 1),
+        FORGE(world->state.status[1], STATUS_ASLEEP),
+        FORGE(world->state.touching.items[0], 2),
+        FORGE(world->state.ray_hits[0].body, 2),
+        FORGE(world->loading.outputs[0].loads[0].body, 2),
+        FORGE(world->contacts.first[1], 2),
+        FORGE(world->contacts.most_patches, 1000),
+        FORGE(world->contacts.disturbed[1], 2),
+        FORGE(contact->collider[0], 2),
+        FORGE(contact->body[1], 2),
+        FORGE(contact->first_patch, 2),
+        FORGE(contact->patch_count, 2),
+        FORGE(contact->point_counts, MOST_POINTS + 1),
+        FORGE(contact->born_deep, 2),
+        FORGE(contact_patches(&world->contacts, contact)->count, MOST_POINTS + 1),
+        FORGE(islands->list.items[0].joints.first, 1),
+        FORGE(islands->joints.items[0], 1),
+        FORGE(islands->exact.items[0], 1),
+        FORGE(world->sensing->inside.items[0], 2),
+        FORGE(world->sensing->zones.first[1], 2),
+        FORGE(world->sensing->zones.occupants.items[0].body, 2),
+        FORGE(world->diagnosis.first_injector, 1000),
+        FORGE(finding->bodies.count, FINDING_MOST_NAMED + 1),
+        FORGE(finding->bodies.items[0], FIRST_SOFT_INDEX),
+        FORGE(finding->sources.items[0], 1000),
+    };
+    for (size_t i = 0; i < COUNT_OF(forgeries); i++) {
+        ck_assert(tape_carry(world, start_on(scene, machine_detect(1))));
+        struct forgery forgery = forgeries[i];
+        int64_t kept = 0;
+        memcpy(&kept, forgery.field, forgery.size);
+        memcpy(forgery.field, &forgery.value, forgery.size);
+        ck_assert_msg(!tape_carry(world, start_on(scene, machine_detect(1))), "forgery %zu", i);
+        memcpy(forgery.field, &kept, forgery.size);
+    }
 }

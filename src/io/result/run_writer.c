@@ -299,20 +299,20 @@ static bool copy_tables(struct run_writer *writer, struct part_file *successor)
 {
     struct table *tables[] = {&writer->rows.events, &writer->rows.contacts, &writer->rows.hits,
                               &writer->frames};
-    size_t bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        bytes += ((size_t)tables[i]->written + tables[i]->block) * tables[i]->row_bytes;
-    if (!part_file_reserve(successor, bytes + METADATA_BYTES))
-        return false;
     struct h5 old;
     h5_open(&old, writer->part.part_path);
-    bool needed = false;
+    size_t bytes = 0;
+    bool needed = false, held = true;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        table_copy(tables[i], &old);
+        bytes += ((size_t)tables[i]->written + tables[i]->block) * tables[i]->row_bytes;
         needed |= tables[i]->written > 0;
+        held &= table_is_in(tables[i], &old);
     }
+    bool has_room = held && part_file_reserve(successor, bytes + METADATA_BYTES);
+    for (size_t i = 0; has_room && i < COUNT_OF(tables); i++)
+        table_copy(tables[i], &old);
     h5_close(&old);
-    if (needed && old.failed)
+    if (!held || (needed && old.failed))
         return problem_at(writer->part.problems, NOWHERE,
                           "cannot resume: \"%s\" is damaged; run without --resume to start afresh",
                           writer->part.part_path);

@@ -58,7 +58,7 @@ void table_archive(struct table *table, struct archive *archive)
 {
     ARCHIVE(archive, table->written);
     ARCHIVE(archive, table->buffered);
-    archive->failed |= table->buffered > table->block;
+    archive->failed |= table->written < 0 || (table->buffered && table->buffered >= table->block);
     for (size_t i = 0; !archive->failed && i < table->columns.count; i++) {
         const struct column *column = table->columns.items[i];
         if (column->type != H5_TEXT)
@@ -66,6 +66,20 @@ void table_archive(struct table *table, struct archive *archive)
         for (size_t row = 0; column->type == H5_TEXT && row < table->buffered; row++)
             archive_text(archive, table->arena, (const char **)column->buffer + row);
     }
+}
+
+bool table_is_in(const struct table *table, struct h5 *from)
+{
+    if (table->written == 0)
+        return true;
+    if (table->columns.count == 0)
+        return false;
+    const struct column *column = table->columns.items[0];
+    hid_t dataset = H5Dopen2(from->file, column->path, H5P_DEFAULT);
+    hsize_t shape[H5_MOST_AXES];
+    h5_shape(from, dataset, shape);
+    H5Dclose(dataset);
+    return !from->failed && (hsize_t)table->written <= shape[0];
 }
 
 static void copy_rows(struct table *table, const struct column *column, struct h5 *from,

@@ -43,6 +43,8 @@ void table_flush(struct table *table);
 
 /* Its counts, and the rows that are buffered. Restored, it is ready for table_copy. */
 void table_archive(struct table *table, struct archive *archive);
+/* Whether another file has as many rows as `written` says. */
+bool table_is_in(const struct table *table, struct h5 *from);
 /* Writes the first `written` rows, from the same datasets of another file, and keeps its buffers.
  */
 void table_copy(struct table *table, struct h5 *from);
