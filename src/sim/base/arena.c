@@ -9,6 +9,16 @@ enum { ALIGNMENT = 16, CACHE_LINE = 64, SMALLEST_BLOCK = 16 << 10, LARGEST_SPARE
 
 enum { HUGE_PAGE = 2 << 20 };
 
+/* For the fuzzer: AddressSanitizer sees a block as one object unless it is told of the pieces. */
+#ifdef ARENA_RED_ZONES
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 32 };
+#else
+enum { RED_ZONE = 0 };
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 struct arena_block {
     struct arena_block *older;
     size_t size, used;
@@ -40,6 +50,7 @@ static bool add_block(struct arena *arena, size_t needed)
     if (!block)
         return false;
     *block = (struct arena_block){.older = arena->newest, .size = size};
+    ASAN_POISON_MEMORY_REGION(block->bytes, size);
     arena->newest = block;
     return true;
 }
@@ -48,11 +59,12 @@ static void *reserve(struct arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 4) {
-        bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+        bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT + RED_ZONE;
         if ((arena->newest && arena->newest->size - arena->newest->used >= bytes) ||
             add_block(arena, bytes)) {
             void *memory = arena->newest->bytes + arena->newest->used;
             arena->newest->used += bytes;
+            ASAN_UNPOISON_MEMORY_REGION(memory, count * size);
             return memory;
         }
     }
@@ -97,6 +109,7 @@ void arena_reset(struct arena *arena)
         /* If this fails, the next allocation tries again and reports it. */
         (void)add_block(arena, total);
     } else if (arena->newest) {
+        ASAN_POISON_MEMORY_REGION(arena->newest->bytes, arena->newest->used);
         arena->newest->used = 0;
     }
 }
