@@ -128,12 +128,14 @@ static void add_assignment(struct arguments *arguments, const char *path, const 
 static char **read_option(struct arguments *arguments, const struct command *command, char **word,
                           struct problems *problems)
 {
-    size_t length = strcspn(*word, "=");
+    /* A count may follow its letter at once, as in -j4. */
+    bool is_joined = (*word)[1] != '-' && (*word)[2] >= '0' && (*word)[2] <= '9';
+    size_t length = is_joined ? 2 : strcspn(*word, "=");
     int id = find_option(command, *word, length, problems);
     if (id == OPTION_COUNT)
         return word;
     const struct option *option = &options[id];
-    const char *value = (*word)[length] ? *word + length + 1 : NULL;
+    const char *value = (*word)[length] ? *word + length + !is_joined : NULL;
     /* The next option is no value: "-o --json" would name a file. "-o=--json" still can. */
     if (option->value && !value && word[1] && strncmp(word[1], "--", 2) != 0)
         value = *++word;

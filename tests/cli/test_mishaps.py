@@ -19,7 +19,7 @@ import numpy as np
 from support import PROGRAM, ROOT, CommandTest
 
 RUN = "run scene.yaml --threads=1 --ticks=6 --every=2 --set=output.compress=false --fail-on=never"
-SWEEP = "sweep spring.yaml --jobs=1 --vary=k=1,2 --ticks=2"
+SWEEP = "sweep spring.yaml -j1 --vary=k=1,2 --ticks=2"
 
 # A command, and what it writes.
 WRITERS = {
@@ -49,9 +49,9 @@ def works(*words):
     return shutil.which(words[0]) and not subprocess.run(words, capture_output=True).returncode
 
 
-def datasets(path, **options):
+def datasets(path):
     found = {}
-    with h5py.File(path, **options) as file:
+    with h5py.File(path) as file:
         file.visititems(lambda name, item: found.update(
             {name: item[()]} if isinstance(item, h5py.Dataset) else {}))
     return found
@@ -165,16 +165,14 @@ class AtEachCall(Mishap):
         """Returns how many frames are committed."""
         if self.launch("info out.h5.part").returncode == 2:
             return 0
-        part = datasets(self.folder / "out.h5.part", swmr=True)
-        frames = int(part["committed_frames"])
-        for name in ["state_hash", "bodies/position", "soft/sheet/position", "rays/plumb/point"]:
-            np.testing.assert_equal(part[name][:frames], whole[name][:frames])
-        if frames:
-            for name in ["contacts/force", "hits/point", "events/kind"]:
+        with h5py.File(self.folder / "out.h5.part", swmr=True) as part:
+            frames = int(part["committed_frames"][()])
+            for name in ["tick", "bodies/position", "soft/sheet/position", "rays/plumb/point"]:
+                np.testing.assert_array_equal(part[name][:frames], whole[name][:frames])
+            for name in ["contacts/force", "hits/point", "events/kind"] if frames else []:
                 ticks = whole[name.split("/")[0] + "/tick"]
                 rows = np.count_nonzero(ticks <= whole["tick"][frames - 1])
-                np.testing.assert_equal(part[name][:rows], whole[name][:rows])
-            self.assertEqual(self.report("export", "out.h5.part", "-o", "a.csv")["frames"], frames)
+                np.testing.assert_array_equal(part[name][:rows], whole[name][:rows])
         return frames
 
     def test_committed_frames_are_read_and_resumed(self):
@@ -190,6 +188,9 @@ class AtEachCall(Mishap):
                     committed.append(self.assert_part_is_true(whole))
                     if committed[-1] and fault == "error=ENOSPC":
                         self.assertIn('"out.h5.part" keeps the frames so far', result.stderr)
+                    if committed[-1]:
+                        exported = self.report("export", "out.h5.part", "--value=t", "-o", "a.csv")
+                        self.assertEqual(exported["frames"], committed[-1])
                     self.call(*words.split())
                     np.testing.assert_equal(datasets(self.folder / "out.h5"), whole)
             self.assertEqual(committed, sorted(committed))
@@ -322,6 +323,28 @@ class Clashes(Mishap):
         self.assert_refused("test spring.yaml --junit out.xml", "would destroy")
         os.symlink("../common.json", self.folder / "baselines/scene.yaml.json")
         self.assert_refused("test scene.yaml --update", "would destroy")
+
+    def test_an_output_that_is_the_log(self):
+        self.write("log", "earlier lines\n")
+        with open(self.folder / "log", "a") as log:
+            result = self.launch("test spring.yaml -q --junit /dev/stdout", stdout=log)
+        self.assertEqual((result.returncode, (self.folder / "log").read_text()),
+                         (2, "earlier lines\n"))
+        self.assertIn("where standard output", result.stderr)
+
+    def test_a_link_to_a_file_that_is_not_there_yet(self):
+        (self.folder / "far").mkdir()
+        os.symlink("out.h5", self.folder / "far/link.h5")
+        self.assert_refused(f"{SWEEP} -o far/link.h5 --csv far/out.h5", "-o and --csv")
+        self.call(*RUN.split(), "-o", "far/link.h5")
+        self.assertEqual(self.contents()["far/out.h5"], self.made["in.h5"])
+        os.symlink("loop.h5", self.folder / "loop.h5")
+        self.assert_refused(f"{RUN} -o loop.h5", "a loop of symbolic links")
+
+    def test_a_folder_with_the_name_of_the_part(self):
+        (self.folder / "out.h5.part").mkdir()
+        self.assertIn('the folder "out.h5.part" is in the way',
+                      self.call(*RUN.split(), "-o", "out.h5", status=3).stderr)
 
     def test_two_outputs_of_one_command(self):
         os.symlink(".", self.folder / "here")

@@ -1,6 +1,5 @@
 #include "io/result/footprint.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,8 +15,10 @@ struct path {
 };
 
 /* As realpath, but what does not exist yet is taken as it is spelt. */
-static struct path resolve(const char *path)
+static struct path resolve(const char *given)
 {
+    char path[PATH_MAX];
+    path_follow_links(path, given);
     struct path full = {0}, real;
     if (realpath(path, real.text))
         return real;

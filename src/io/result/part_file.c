@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,17 +32,45 @@ bool part_file_fail(struct part_file *file, int error)
                              strerror(error ? error : EIO));
 }
 
+void path_follow_links(char target[PATH_MAX], const char *path)
+{
+    enum { MOST_LINKS = 40 };
+    char link[PATH_MAX];
+    format_into(target, PATH_MAX, "%s", path);
+    ssize_t length = 0;
+    for (int i = 0; i < MOST_LINKS && (length = readlink(target, link, sizeof link)) > 0; i++) {
+        const char *slash = link[0] == '/' ? NULL : strrchr(target, '/');
+        size_t start = slash ? (size_t)(slash + 1 - target) : 0;
+        format_into(target + start, PATH_MAX - start, "%.*s", (int)length, link);
+    }
+}
+
+static bool is_open_as(int stream, const struct stat *file)
+{
+    struct stat status;
+    return fstat(stream, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
 /* A symbolic link is followed, so that the rename replaces its target and not the link. */
 static bool choose_paths(struct part_file *file, const char *path)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    if (!path[0] || (exists && !S_ISREG(status.st_mode))) {
-        problem_at(file->problems, NOWHERE, "the output \"%s\" must be an ordinary file", path);
+    const char *objection = NULL;
+    if (!exists && (errno == ELOOP || errno == ENAMETOOLONG))
+        objection = errno == ELOOP ? "is a loop of symbolic links" : "has too long a name";
+    else if (!path[0] || (exists && !S_ISREG(status.st_mode)))
+        objection = "must be an ordinary file";
+    else if (exists && (is_open_as(STDOUT_FILENO, &status) || is_open_as(STDERR_FILENO, &status)))
+        objection = "is where standard output or standard error goes; name another file";
+    if (objection) {
+        problem_at(file->problems, NOWHERE, "the output \"%s\" %s", path, objection);
         return false;
     }
-    bool linked = exists && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-    file->path = linked ? realpath(path, NULL) : strdup(path);
+    char target[PATH_MAX];
+    path_follow_links(target, path);
+    file->path = strdup(target);
     if (!file->path || asprintf(&file->part_path, "%s.part", file->path) < 0) {
         file->part_path = NULL;
         problem_of_memory(file->problems);
@@ -56,6 +83,9 @@ static bool choose_paths(struct part_file *file, const char *path)
 static bool lock(struct part_file *file)
 {
     file->descriptor = open(file->part_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (file->descriptor < 0 && (errno == EISDIR || errno == ELOOP))
+        return problem_of_system(file->problems, "cannot write \"%s\": the %s \"%s\" is in the way",
+                                 file->path, errno == EISDIR ? "folder" : "link", file->part_path);
     if (file->descriptor < 0)
         return part_file_fail(file, errno);
     struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
@@ -147,7 +177,8 @@ void part_file_tell_kept(const char *path, int64_t count, const char *things,
                          struct problems *problems)
 {
     char part[PATH_MAX + sizeof ".part"], *message = problems->items[problems->count - 1].message;
-    format_into(part, sizeof part, "%s.part", path);
+    path_follow_links(part, path);
+    format_into(part + strlen(part), sizeof ".part", ".part");
     size_t end = strlen(message);
     if (access(part, F_OK) == 0)
         format_into(message + end, sizeof problems->items->message - end,

@@ -4,6 +4,8 @@
 #ifndef OHAOSIM_IO_RESULT_PART_FILE_H
 #define OHAOSIM_IO_RESULT_PART_FILE_H
 
+#include <limits.h>
+
 #include "io/problems.h"
 
 struct part_file {
@@ -17,6 +19,8 @@ struct part_file {
 bool path_discards(const char *path);
 /* Whether both lead to one file that exists. The second may be NULL. */
 bool paths_share_file(const char *a, const char *b);
+/* Where a symbolic link leads, though nothing may be there yet. Any other path is copied. */
+void path_follow_links(char target[PATH_MAX], const char *path);
 
 /* Creates and locks the part, with the permissions of an earlier FILE. After a failure there is
  * nothing to close. */

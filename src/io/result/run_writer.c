@@ -431,6 +431,9 @@ bool run_writer_close(struct run_writer *writer)
         write_outcome(writer);
     h5_close(&writer->h5);
     bool sound = is_sound(writer);
-    bool whole = sound && writer->world->stop != STOP_RUNNING;
-    return release(writer, whole ? PART_PUBLISH_OR_KEEP : PART_KEEP) && sound;
+    enum part_fate fate =
+        sound && writer->world->stop != STOP_RUNNING ? PART_PUBLISH_OR_KEEP : PART_KEEP;
+    if (!sound && writer->frames.written == 0 && !checkpoint_exists(&writer->checkpoint))
+        fate = PART_REMOVE;
+    return release(writer, fate) && sound;
 }
