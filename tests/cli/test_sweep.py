@@ -171,7 +171,7 @@ class Sharing(SweepTest):
             self.call("sweep", "throw.yaml", f"--vary=speed={values}", "--shard", shard, "-o", name)
         for names, message in [("a", "missing: 1-2"), ("a b c b", "twice"),
                                ("a b other", "different sweeps"), ("a half", "one of 2"),
-                               ("a throw.yaml", "not the result")]:
+                               ("a throw.yaml", "not an HDF5 file")]:
             self.assertIn(message, self.call("merge", *names.split(), "-o", "all", status=2).stderr)
         self.assertNotIn("all", self.files())
         self.assertEqual(self.report("info", "a")["runs"], 0)
