@@ -103,15 +103,19 @@ class Mishap(CommandTest):
 
 @unittest.skipUnless(works("strace", "-o/dev/null", "true"), "needs strace, and leave to trace")
 class AtEachCall(Mishap):
-    def calls(self, words, kinds=CHANGES):
-        """Runs the command whole, and picks among the calls that it makes, by kind and count."""
+    def count_calls(self, words, kinds):
+        """Runs the command whole. For each kind of call, the most that one thread makes."""
         result = self.launch(words, ["strace", "-f", "--seccomp-bpf", "-o.trace",
                                      f"-etrace={kinds}"], env=TRACED)
         self.assertEqual(result.returncode, 0, result.stderr)
         trace = (self.folder / ".trace").read_text()
         (self.folder / ".trace").unlink()
         by_thread = collections.Counter(re.findall(r"^(\d+) +(\w+)\(", trace, re.MULTILINE))
-        counts = {kind: count for (_, kind), count in reversed(by_thread.most_common())}
+        return {kind: count for (_, kind), count in reversed(by_thread.most_common())}
+
+    def calls(self, words):
+        """Those to try, by kind and count."""
+        counts = self.count_calls(words, CHANGES)
         if EVERY_CALL:
             return [(kind, n + 1) for kind, count in counts.items() for n in range(count)]
         write = "pwrite64" if "pwrite64" in counts else "write"
@@ -177,8 +181,8 @@ class AtEachCall(Mishap):
 
     def test_committed_frames_are_read_and_resumed(self):
         words = f"{RUN} --ticks=1030 --every=1 --checkpoint-every=1020 --resume -o out.h5 -q"
-        calls = self.calls(words, "pwrite64")
-        whole, last = datasets(self.folder / "out.h5"), calls[-1][1] * (1 if EVERY_CALL else 2)
+        last = self.count_calls(words, "pwrite64")["pwrite64"]
+        whole = datasets(self.folder / "out.h5")
         for fault in ["signal=KILL", "error=ENOSPC"]:
             committed = []
             for count in range(1, last + 1) if EVERY_CALL else [last * 4 // 5]:
@@ -195,6 +199,17 @@ class AtEachCall(Mishap):
                     np.testing.assert_equal(datasets(self.folder / "out.h5"), whole)
             self.assertEqual(committed, sorted(committed))
             self.assertGreater(committed[-1], 0)
+
+    def test_a_kill_while_the_outcome_is_written(self):
+        words = f"{RUN} -o out.h5 -q"
+        last = self.count_calls(words, "pwrite64")["pwrite64"]
+        for count in range(last - 8, last + 1):
+            with self.subTest(count=count):
+                self.inject(words, "pwrite64", f"signal=KILL:when={count}")
+                self.call("export", "out.h5.part", "-o", "saved.h5")
+                for name in ["out.h5.part", "saved.h5"]:
+                    info = self.report("info", name)
+                    self.assertEqual((info["frames"], info["stop_reason"]), (4, "running"))
 
 
 class Refusals(Mishap):

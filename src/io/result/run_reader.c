@@ -59,9 +59,22 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
     return values && !h5->failed && !reader->arena.failed ? values : run_reader_fail(reader, path);
 }
 
+/* A run overwrites its outcome as it closes the file, and HDF5 writes the way to a text before the
+ * text. So in a file that was never closed, the outcome is taken to be as it was at the start. */
+static bool was_left_open(const struct run_reader *reader)
+{
+    unsigned intent = 0;
+    return H5Fget_intent(reader->h5.file, &intent) >= 0 && (intent & H5F_ACC_SWMR_READ);
+}
+
 void *run_read(struct run_reader *reader, const char *path, enum h5_type type, size_t *count)
 {
-    return read_values(reader, path, type, NULL, count);
+    bool is_outcome = strcmp(path, "/findings") == 0 || strcmp(path, "/expectations") == 0;
+    if (reader->failed || type != H5_TEXT || !is_outcome || !was_left_open(reader))
+        return read_values(reader, path, type, NULL, count);
+    *count = 1;
+    void *text = arena_copy(&reader->arena, &(const char *){"[]"}, 1, sizeof(const char *));
+    return text ? text : run_reader_fail(reader, path);
 }
 
 void *run_read_frame(struct run_reader *reader, const char *path, enum h5_type type, size_t frame,
@@ -240,8 +253,10 @@ bool run_reader_open_hdf5(struct run_reader *reader, const char *path, struct pr
 bool run_reader_open(struct run_reader *reader, const char *path, struct problems *problems)
 {
     reader->failed = !run_reader_open_hdf5(reader, path, problems) || !check_format(reader);
+    reader->stop_reason = stop_reason_names[STOP_RUNNING];
     if (!run_read_attribute(reader, "ohaosim_version", H5_TEXT, &reader->version) ||
-        !run_read_attribute(reader, "stop_reason", H5_TEXT, &reader->stop_reason) ||
+        (!was_left_open(reader) &&
+         !run_read_attribute(reader, "stop_reason", H5_TEXT, &reader->stop_reason)) ||
         !run_read_attribute(reader, "dt", H5_REAL, &reader->dt))
         run_reader_fail(reader, "header");
     read_frame_count(reader);
