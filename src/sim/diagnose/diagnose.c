@@ -144,8 +144,22 @@ static size_t largest_source(struct world *world, uint32_t body, double *largest
     return found;
 }
 
+/* Contacts and joints spread what is not finite, so a body whose own load is so comes first. */
+static uint32_t trace_divergence(const struct world *world, uint32_t runaway)
+{
+    for (uint32_t body = 0; body < world->model->body_count; body++) {
+        const struct screw *net = &world->loading.net[body];
+        if (state_is_free(&world->state, body) &&
+            !isfinite(vec_size(net->linear) + vec_size(net->angular)))
+            return body;
+    }
+    return runaway;
+}
+
 void diagnose_divergence(struct world *world, uint32_t body)
 {
+    if (state_is_free(&world->state, body))
+        body = trace_divergence(world, body);
     struct finding *finding = &world->diagnosis.findings[FINDING_DIVERGED];
     finding_raise(finding, world->state.tick + 1);
     finding_name(&finding->bodies, model_whole(world->model, body));

@@ -1,4 +1,6 @@
 /* Demands that cannot all be met. */
+#include <string.h>
+
 #include "sim/step.h"
 #include "support.h"
 
@@ -81,4 +83,15 @@ TEST(an_energy_that_is_not_finite_ends_the_run_with_a_finding)
                  "forces: [{type: custom, force: [0, 0, 0], potential: 0 * sqrt(it.position.y)}]");
     assert_near(finding_of(world, FINDING_DIVERGED)->tick / 240.0, sqrt(2 / 9.81), 1 / 240.0);
     ck_assert(isfinite(world->state.totals.residual));
+}
+
+TEST(a_divergence_is_laid_to_its_cause_and_not_to_a_neighbour)
+{
+    struct world *world =
+        simulate("bodies:\n"
+                 "  - {name: bystander, shape: {type: sphere, radius: 0.1}, position: [1, 0, 0]}\n"
+                 "  - {name: cause, shape: {type: sphere, radius: 0.1}}\n"
+                 "joints: [{type: fixed, a: bystander, b: cause}]\n"
+                 "forces: [{type: custom, targets: [cause], force: [sqrt(0.1 - t), 0, 0]}]");
+    ck_assert_ptr_nonnull(strstr(finding_of(world, FINDING_DIVERGED)->message, "\"cause\""));
 }
