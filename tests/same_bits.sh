@@ -39,10 +39,11 @@ aarch64() {
     unpack_arm64
     local include=$PWD/arm64/usr/include lib=$PWD/arm64/usr/lib/aarch64-linux-gnu
     ln -s /usr/include/cglm "$include"
+    ar rc "$lib/libhdf5_hl.a"
     build aarch64 --host=aarch64-linux-gnu --disable-static-hdf5 CFLAGS=-O2 \
-        SIM_CFLAGS="-I$include -I$include/aarch64-linux-gnu" SIM_LIBS="-L$lib -lsleef -lxxhash -lqhull_r" \
+        SIM_CFLAGS="-isystem $include -isystem $include/aarch64-linux-gnu" SIM_LIBS="-L$lib -lsleef -lxxhash -lqhull_r" \
         IO_CFLAGS="$(pkg-config --cflags hdf5) -I$include/cjson" \
-        IO_LIBS="-L$lib -lyaml -lcjson -Wl,--warn-unresolved-symbols"
+        IO_LIBS="-L$lib -lyaml -lcjson -Wl,--unresolved-symbols=ignore-all"
     qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$lib" aarch64/tests/tools/pinned source
 }
 
