@@ -67,8 +67,7 @@ bool totals_measure(struct world *world)
         totals.gross_moment += parts[i].gross_moment;
         totals.extent = scalar_max(totals.extent, parts[i].extent);
     }
-    for (size_t i = 0; i < world->model->joints.count; i++)
-        totals.max_joint_gap = scalar_max(totals.max_joint_gap, state->joint_states[i].gap);
+    totals.max_joint_gap = world->constraints.widest_gap;
 
     double balance = totals.kinetic + (totals.potential - world->loading.idle_potential) -
                      state->ledger.supplied_energy;

@@ -40,7 +40,8 @@ struct contacts {
     struct broad broad;
     ARRAY_OF(struct contact) list;
     ARRAY_OF(struct patch) patches;
-    size_t most_patches; /* that there can be before the next pairing */
+    size_t ordered_patches; /* how many lie in their contacts' order */
+size_t most_patches; /* that there can be before the next pairing */
     uint32_t *first;     /* by collider, and one more: the contacts that it leads */
 
     struct stride *strides; /* by body */

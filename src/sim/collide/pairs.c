@@ -200,8 +200,14 @@ static void compact_patches(struct world *world)
             carried = displaced;
         }
     }
-    contacts->patches.count = next;
+    contacts->patches.count = contacts->ordered_patches = next;
     arena_free(&scratch);
+}
+
+/* Patches that two threads have claimed in turns share cache lines. */
+static bool patches_are_scattered(const struct contacts *contacts)
+{
+    return contacts->patches.count > contacts->ordered_patches + contacts->ordered_patches / 4 + 256;
 }
 
 static void budget_patches(struct world *world)
@@ -213,7 +219,7 @@ static void budget_patches(struct world *world)
         used += contact->patch_count ? most : 0;
         all += most;
     }
-    if (contacts->patches.count > used + used / 4 + 256)
+    if (contacts->patches.count > used + used / 4 + 256 || patches_are_scattered(contacts))
         compact_patches(world);
     contacts->most_patches = contacts->patches.count + all - used;
 }
@@ -249,7 +255,9 @@ void contacts_pair_up(struct world *world)
         if (contacts->broad.moved[i])
             ARRAY_APPEND(&world->arena, contacts->moved, i);
     if (contacts->moved.count == 0) {
-        reserve_patches(world); /* a snapshot may have been restored */
+        if (patches_are_scattered(contacts))
+budget_patches(world);
+reserve_patches(world); /* a snapshot may have been restored */
         return;
     }
 

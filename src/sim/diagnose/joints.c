@@ -71,6 +71,8 @@ static void detect_imbalance(struct world *world, uint32_t index)
 
 void detect_joint_faults(struct world *world)
 {
+    if (!(world->constraints.worst_strain > wide) && !world->model->joint_index.any_balanced)
+        return;
     for (uint32_t i = 0; i < world->model->joints.count; i++) {
         detect_gap(world, i);
         if (world->model->joint_index.any_balanced)

@@ -10,9 +10,19 @@ enum { AHEAD = 8 };
 
 void links_create(struct world *world)
 {
-    world->constraints.links = ARENA_NEW(&world->arena, struct link, world->model->joints.count);
-    for (size_t i = 0; world->constraints.links && i < world->model->joints.count; i++)
-        world->constraints.links[i].born_strained = true;
+    const struct model *model = world->model;
+    const struct joint_index *index = &model->joint_index;
+    struct constraints *constraints = &world->constraints;
+    constraints->links = ARENA_NEW(&world->arena, struct link, model->joints.count);
+    uint32_t *next = constraints->link_order = ARENA_NEW(&world->arena, uint32_t, model->joints.count);
+    for (uint32_t body = 0; model->joints.count && !world->arena.failed && body < model->body_count; body++) {
+        for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++) {
+            const struct joint *joint = model->joints.items[index->joints[i]];
+            constraints->links[index->joints[i]].born_strained = true;
+            if (joint->a == body)
+                *next++ = index->joints[i];
+        }
+    }
 }
 
 bool link_is_solved(const struct world *world, uint32_t index)
@@ -102,6 +112,7 @@ void links_aim_motors(struct world *world, double time)
 struct following {
     struct world *world;
     double h;
+    double *gaps, *strains; /* the greatest, by part */
 };
 
 /* Measures a joint's coordinate and gap, and returns its largest violation in radians. */
@@ -159,12 +170,15 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
 {
     const struct following *following = context;
     struct world *world = following->world;
-    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+    const uint32_t *order = world->constraints.link_order;
+    double gap = 0, strain = 0;
+    for (size_t place = span.first; place < span.end; place++) {
+        uint32_t i = order[place];
         const struct joint *joint = world->state.joints[i];
         struct joint_state *state = &world->state.joint_states[i];
         struct link *link = &world->constraints.links[i];
-        if (i + AHEAD < span.end)
-            prefetch(world->state.joints[i + AHEAD], offsetof(struct joint, frame));
+        if (place + AHEAD < span.end)
+ prefetch(world->state.joints[order[place + AHEAD]], offsetof(struct joint, frame));
         double turn = 0;
         link->is_bare_pin =
             joint_is_bare_pin(joint) && joint->b != NO_INDEX && joint_holds(&world->state, i);
@@ -174,13 +188,23 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
             turn = follow_rows(world, i, following->h);
         link->strain = scalar_max(state->gap / joint->size, turn);
         link->born_strained &= link->strain > LINK_TIGHT;
+        gap = scalar_max(gap, state->gap);
+        strain = scalar_max(strain, link->strain);
     }
+    following->gaps[span.block] = gap;
+    following->strains[span.block] = strain;
 }
 
 void links_follow(struct world *world, double h)
 {
-    parallel_parts(world->machine.threads, world->model->joints.count, follow,
-                   &(struct following){world, h});
+    struct constraints *constraints = &world->constraints;
+    double gaps[MOST_PARTS], strains[MOST_PARTS];
+    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, follow, &(struct following){world, h, gaps, strains});
+    constraints->widest_gap = constraints->worst_strain = 0;
+    for (size_t part = 0; part < parts; part++) {
+        constraints->widest_gap = scalar_max(constraints->widest_gap, gaps[part]);
+        constraints->worst_strain = scalar_max(constraints->worst_strain, strains[part]);
+    }
 }
 
 static void break_joint(struct world *world, uint32_t index)
@@ -230,8 +254,8 @@ static inline bool is_overloaded(const struct state *state, uint32_t index)
 /* What a run of joints gave. Most runs are of one source, and have nothing left to be done in
  * order. */
 struct posting {
-    struct span_of_work span;
-    struct account account; /* of the first joint's source */
+    uint32_t source; /* of its first joint */
+    struct account account;
     double gross_impulse;
     bool unfinished;
 };
@@ -247,12 +271,14 @@ static void measure_loads(void *context, struct span_of_work span)
     struct world *world = finishing->world;
     struct state *state = &world->state;
     double per_second = 1 / world->model->settings.dt;
-    struct posting posting = {span};
-    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+    const uint32_t *order = world->constraints.link_order;
+    struct posting posting = {state->joints[order[span.first]]->source};
+    for (size_t place = span.first; place < span.end; place++) {
+        uint32_t i = order[place];
         const struct joint *joint = state->joints[i];
         struct link *link = &world->constraints.links[i];
-        if (i + AHEAD < span.end)
-            prefetch(state->joints[i + AHEAD], offsetof(struct joint, size));
+        if (place + AHEAD < span.end)
+ prefetch(state->joints[order[place + AHEAD]], offsetof(struct joint, size));
         if (state->status[joint->a] != STATUS_ASLEEP &&
             (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
             state->joint_states[i].load = screw_scale(link->impulse, per_second);
@@ -264,7 +290,7 @@ static void measure_loads(void *context, struct span_of_work span)
         if (world->model->joint_index.any_balanced)
             link->made = link->account.impulse;
         posting.gross_impulse += vec_size(link->account.impulse);
-        bool posted = joint->source == state->joints[span.first]->source;
+        bool posted = joint->source == posting.source;
         if (posted) {
             account_merge(&posting.account, &link->account);
             link->account = (struct account){0};
@@ -294,11 +320,12 @@ void links_finish_tick(struct world *world)
     struct posting postings[MOST_PARTS];
     size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, measure_loads,
                                   &(struct finishing){world, postings});
+    bool unfinished = false;
     for (const struct posting *posting = postings; posting < postings + parts; posting++) {
-        account_merge(&state->ledger.accounts[state->joints[posting->span.first]->source],
-                      &posting->account);
+        account_merge(&state->ledger.accounts[posting->source], &posting->account);
         state->ledger.gross_impulse += posting->gross_impulse;
-        for (size_t i = posting->span.first; posting->unfinished && i < posting->span.end; i++)
-            finish_link(world, (uint32_t)i);
+        unfinished |= posting->unfinished;
     }
+    for (uint32_t i = 0; unfinished && i < world->model->joints.count; i++)
+        finish_link(world, i);
 }
