@@ -43,8 +43,7 @@ static void write_table(struct json *json, const char *kind, const struct key_ta
     json_open(json, "keys", '[');
     for (const struct key_table *part = table; part; part = part->base)
         for (const struct key *key = part->keys; key && key->name; key++)
-            if (key->type != KEY_PLANNED)
-                write_key(json, key);
+            write_key(json, key);
     json_close(json, ']');
     json_close(json, '}');
 }

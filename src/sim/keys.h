@@ -48,7 +48,6 @@ enum key_type {
     KEY_PARAMS,              /* no field */
     KEY_INCLUDE,             /* no field: spent before the scene is read */
     KEY_OVERRIDES,           /* no field: spent as entries are read */
-    KEY_PLANNED,             /* no field: part of the scene format, but refused by this version */
     KEY_TYPE_COUNT
 };
 
@@ -85,14 +84,12 @@ struct key {
     bool given_first; /* an event may set it only if the scene gave it */
     uint8_t width;    /* of a tuple */
     const char *const *choices; /* NULL-terminated */
-    const char *const *planned; /* choices that this version refuses */
     const struct key_table *table;
     const struct key_family *family;
 };
 
 /* The start of a key whose name is its field's. */
 #define KEY(type_, owner, field) .name = #field, .type = (type_), .offset = offsetof(owner, field)
-#define PLANNED_KEY(name_) .name = (name_), .type = KEY_PLANNED
 
 struct setup;
 
@@ -127,7 +124,6 @@ struct key_table {
 struct key_family {
     const char *noun;
     const struct key_table *const *members; /* NULL-terminated */
-    const char *const *planned;
 };
 
 struct range {

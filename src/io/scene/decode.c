@@ -40,10 +40,7 @@ bool decode_check_keys(struct loader *loader, const struct node *map, const stru
     for (size_t i = 0; i < map->count; i++) {
         const struct node *name = node_key(map, i);
         const struct key *key = key_table_find(table, name->text);
-        if (key && key->type == KEY_PLANNED)
-            all = loader_fail(loader, name, "\"%s\" in %s is not supported yet", name->text,
-                              trail_describe(trail).text);
-        else if (!key && !(typed && strcmp(name->text, "type") == 0))
+        if (!key && !(typed && strcmp(name->text, "type") == 0))
             all = fail_unknown_key(loader, name, node_value(map, i), table, trail);
     }
     return all;
@@ -60,9 +57,6 @@ static bool read_choice(struct loader *loader, const struct node *node, const st
         *choice = found;
         return true;
     }
-    if (choice_find(key->planned, word) != ABSENT_CHOICE)
-        return loader_fail(loader, node, "\"%s\" for %s is not supported yet", word,
-                           trail_describe(trail).text);
     struct nearest nearest = nearest_to(word);
     struct text all = {0};
     nearest_offer_words(&nearest, key->choices);
@@ -404,9 +398,7 @@ static const struct key_table *choose_table(struct loader *loader, const struct 
     struct nearest nearest = nearest_to(word);
     for (const struct key_table *const *member = family->members; *member; member++)
         nearest_offer(&nearest, (*member)->name);
-    if (choice_find(family->planned, word) != ABSENT_CHOICE)
-        loader_fail(loader, type, "the %s \"%s\" is not supported yet", family->noun, word);
-    else if (!table && nearest.best)
+    if (!table && nearest.best)
         loader_fail(loader, type, "unknown %s \"%s\"%s", family->noun, word,
                     nearest_hint(&nearest));
     else if (!table)

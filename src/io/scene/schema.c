@@ -185,8 +185,7 @@ static void write_table(struct json *json, const struct catalogue *catalogue, st
     if (topic.family)
         json_bool(json, "type", true);
     for (size_t i = 0; (key = key_table_at(topic.table, i)); i++)
-        if (key->type != KEY_PLANNED)
-            write_key(json, key);
+        write_key(json, key);
     if (is_listed(catalogue, topic)) {
         write_reference_object(json, "repeat", "repeat");
         write_reference_object(json, "table", "table");
