@@ -85,7 +85,7 @@ static void take_blocks(void *context, struct worker worker)
 size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
 {
     size_t block_count = (count + grain - 1) / grain;
-struct blocks blocks = {count, grain, job, context,
+    struct blocks blocks = {count, grain, job, context,
                             threads < MOST_SHARES ? threads : MOST_SHARES};
     for (int i = 0; i < blocks.share_count; i++) {
         struct span_of_work share =
@@ -94,5 +94,5 @@ struct blocks blocks = {count, grain, job, context,
         blocks.shares[i].end = share.end;
     }
     parallel_team(threads, take_blocks, &blocks);
-return block_count;
+    return block_count;
 }

@@ -14,9 +14,10 @@ typedef void (*block_job)(void *context, struct span_of_work span);
 
 size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context);
 
-/* Runs the job on each block of `grain` items, and returns how many there are. One block alone starts
- * no thread. */
-static inline size_t parallel_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
+/* Runs the job on each block of `grain` items, and returns how many there are. One block alone
+ * starts no thread. */
+static inline size_t parallel_blocks(int threads, size_t count, size_t grain, block_job job,
+                                     void *context)
 {
     if (count > grain)
         return parallel_share_blocks(threads, count, grain, job, context);
@@ -32,7 +33,8 @@ enum { MOST_PARTS = 32, LEAST_PART = 128, LEAST_FOR_THREADS = 512 };
 static inline size_t parallel_parts(int threads, size_t count, block_job job, void *context)
 {
     size_t grain = count / MOST_PARTS + 1;
-    return parallel_blocks(count < LEAST_FOR_THREADS ? 1 : threads, count, grain > LEAST_PART ? grain : LEAST_PART, job, context);
+    return parallel_blocks(count < LEAST_FOR_THREADS ? 1 : threads, count,
+                           grain > LEAST_PART ? grain : LEAST_PART, job, context);
 }
 
 /* One of the threads that run the same job in step, for stages too short to hand out. */

@@ -41,8 +41,8 @@ struct contacts {
     ARRAY_OF(struct contact) list;
     ARRAY_OF(struct patch) patches;
     size_t ordered_patches; /* how many lie in their contacts' order */
-size_t most_patches; /* that there can be before the next pairing */
-    uint32_t *first;     /* by collider, and one more: the contacts that it leads */
+    size_t most_patches;    /* that there can be before the next pairing */
+    uint32_t *first;        /* by collider, and one more: the contacts that it leads */
 
     struct stride *strides; /* by body */
     bool *disturbed;        /* by body: something other than a step has changed it */

@@ -207,7 +207,8 @@ static void compact_patches(struct world *world)
 /* Patches that two threads have claimed in turns share cache lines. */
 static bool patches_are_scattered(const struct contacts *contacts)
 {
-    return contacts->patches.count > contacts->ordered_patches + contacts->ordered_patches / 4 + 256;
+    return contacts->patches.count >
+           contacts->ordered_patches + contacts->ordered_patches / 4 + 256;
 }
 
 static void budget_patches(struct world *world)
@@ -256,8 +257,8 @@ void contacts_pair_up(struct world *world)
             ARRAY_APPEND(&world->arena, contacts->moved, i);
     if (contacts->moved.count == 0) {
         if (patches_are_scattered(contacts))
-budget_patches(world);
-reserve_patches(world); /* a snapshot may have been restored */
+            budget_patches(world);
+        reserve_patches(world); /* a snapshot may have been restored */
         return;
     }
 

@@ -20,8 +20,8 @@ bool outline_tidy(struct setup *setup, const char *key, struct point_array point
 struct mass_properties outline_solid(struct point_array outline);
 
 /* The convex parts of a tidy outline. NULL after setup_fail, or when memory ran out. */
-const struct convex_part *outline_split(struct setup *setup, const char *key, struct point_array outline,
-                                 uint32_t *count);
+const struct convex_part *outline_split(struct setup *setup, const char *key,
+                                        struct point_array outline, uint32_t *count);
 
 /* The part whose corners have these indices in the outline. False when memory ran out. */
 bool prism_make(struct arena *arena, struct point_array outline, const uint32_t *indices,

@@ -60,7 +60,7 @@ struct constraints {
     ARRAY_OF(struct bond) solved; /* of the joints */
     uint32_t *link_order; /* by first body, so that a thread's joints are those of its bodies */
     double widest_gap, worst_strain; /* of the links, as last measured */
-    struct link *links;           /* by joint */
+    struct link *links;              /* by joint */
     struct islands islands;
     struct crowd crowd;
     struct impacts impacts;

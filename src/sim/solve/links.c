@@ -14,8 +14,10 @@ void links_create(struct world *world)
     const struct joint_index *index = &model->joint_index;
     struct constraints *constraints = &world->constraints;
     constraints->links = ARENA_NEW(&world->arena, struct link, model->joints.count);
-    uint32_t *next = constraints->link_order = ARENA_NEW(&world->arena, uint32_t, model->joints.count);
-    for (uint32_t body = 0; model->joints.count && !world->arena.failed && body < model->body_count; body++) {
+    uint32_t *next = constraints->link_order =
+        ARENA_NEW(&world->arena, uint32_t, model->joints.count);
+    for (uint32_t body = 0; model->joints.count && !world->arena.failed && body < model->body_count;
+         body++) {
         for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++) {
             const struct joint *joint = model->joints.items[index->joints[i]];
             constraints->links[index->joints[i]].born_strained = true;
@@ -178,7 +180,7 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
         struct joint_state *state = &world->state.joint_states[i];
         struct link *link = &world->constraints.links[i];
         if (place + AHEAD < span.end)
- prefetch(world->state.joints[order[place + AHEAD]], offsetof(struct joint, frame));
+            prefetch(world->state.joints[order[place + AHEAD]], offsetof(struct joint, frame));
         double turn = 0;
         link->is_bare_pin =
             joint_is_bare_pin(joint) && joint->b != NO_INDEX && joint_holds(&world->state, i);
@@ -199,7 +201,8 @@ void links_follow(struct world *world, double h)
 {
     struct constraints *constraints = &world->constraints;
     double gaps[MOST_PARTS], strains[MOST_PARTS];
-    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, follow, &(struct following){world, h, gaps, strains});
+    size_t parts = parallel_parts(world->machine.threads, world->model->joints.count, follow,
+                                  &(struct following){world, h, gaps, strains});
     constraints->widest_gap = constraints->worst_strain = 0;
     for (size_t part = 0; part < parts; part++) {
         constraints->widest_gap = scalar_max(constraints->widest_gap, gaps[part]);
@@ -278,7 +281,7 @@ static void measure_loads(void *context, struct span_of_work span)
         const struct joint *joint = state->joints[i];
         struct link *link = &world->constraints.links[i];
         if (place + AHEAD < span.end)
- prefetch(state->joints[order[place + AHEAD]], offsetof(struct joint, size));
+            prefetch(state->joints[order[place + AHEAD]], offsetof(struct joint, size));
         if (state->status[joint->a] != STATUS_ASLEEP &&
             (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
             state->joint_states[i].load = screw_scale(link->impulse, per_second);

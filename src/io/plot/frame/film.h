@@ -12,7 +12,7 @@
 struct shot {
     double from, to; /* s: the camera fits what happens between them */
     struct viewpoint view;
-bool may_turn; /* from that view, to face a scene that lies in one plane */
+    bool may_turn; /* from that view, to face a scene that lies in one plane */
     dvec3 focus;
     double focus_size; /* m: of a cube to show in place of all that; or 0 */
     bool paths;

@@ -85,13 +85,15 @@ void nib_strokes(struct nib nib, const struct camera *camera, const struct sketc
     }
 }
 
-void draw_mark(struct canvas *canvas, struct sign_mark mark, size_t crowd, double opacity) {
-enum sign sign = mark.sign;
-dvec3 place = mark.point;
+void draw_mark(struct canvas *canvas, struct sign_mark mark, size_t crowd, double opacity)
+{
+    enum sign sign = mark.sign;
+    dvec3 place = mark.point;
     cairo_t *cairo = canvas->cairo;
     double scale = crowd_scale(crowd);
     double radius = scale * (sign == SIGN_BODY ? 3.5 : sign == SIGN_JOINT ? 2.8 : 2.1);
-    cairo_set_source_rgba(cairo, mark.colour.red, mark.colour.green, mark.colour.blue, opacity); cairo_set_line_width(cairo, scale);
+    cairo_set_source_rgba(cairo, mark.colour.red, mark.colour.green, mark.colour.blue, opacity);
+    cairo_set_line_width(cairo, scale);
     if (sign == SIGN_CONTACT) {
         cairo_move_to(cairo, place.x, place.y);
         cairo_rel_line_to(cairo, 10 * scale * mark.normal.x, -10 * scale * mark.normal.y);
@@ -106,6 +108,9 @@ dvec3 place = mark.point;
         cairo_fill(cairo);
         return;
     }
-    cairo_save(cairo); cairo_set_source_rgba(cairo, 1, 1, 1, opacity); cairo_fill_preserve(cairo); cairo_restore(cairo);
+    cairo_save(cairo);
+    cairo_set_source_rgba(cairo, 1, 1, 1, opacity);
+    cairo_fill_preserve(cairo);
+    cairo_restore(cairo);
     cairo_stroke(cairo);
 }

@@ -145,7 +145,8 @@ void stage_set(struct stage *stage, const struct sketch *sketch)
     }
 }
 
-bool stage_prefers_view(const struct stage *stage, const struct sketch *sketch, struct viewpoint *view)
+bool stage_prefers_view(const struct stage *stage, const struct sketch *sketch,
+                        struct viewpoint *view)
 {
     dvec3 size = vec_sub(stage->extent.high, stage->extent.low);
     double thin = 0.02 * vec_length(size);
@@ -188,8 +189,10 @@ struct tile stage_tile(const struct stage *stage, const struct sketch *sketch,
         extent_include(&along, vec(vec_dot(tile.axes[0], point), vec_dot(tile.axes[1], point), 0));
     }
     double diagonal = extent_diagonal(stage->extent);
-double border = diagonal * (sketch->half_spaces.count > 1 ? 0.05 : sketch->solids.count > 2 ? 0.1 : 0.25);
- for (int axis = 0; axis < 2; axis++) {
+    double border = diagonal * (sketch->half_spaces.count > 1 ? 0.05
+                                : sketch->solids.count > 2    ? 0.1
+                                                              : 0.25);
+    for (int axis = 0; axis < 2; axis++) {
         double width = along.high.at[axis] - along.low.at[axis];
         double margin = fmax(border, (0.3 * diagonal - width) / 2);
         along.low.at[axis] -= margin, along.high.at[axis] += margin;

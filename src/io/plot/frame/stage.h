@@ -37,7 +37,8 @@ void stage_see(struct stage *stage, const struct sketch *sketch);
 void stage_set(struct stage *stage, const struct sketch *sketch);
 
 /* Whether a 3D scene that has been set lies in one plane, and if so the view that faces it. */
-bool stage_prefers_view(const struct stage *stage, const struct sketch *sketch, struct viewpoint *view);
+bool stage_prefers_view(const struct stage *stage, const struct sketch *sketch,
+                        struct viewpoint *view);
 
 /* What is drawn of a half-space in 3D: as much of its plane as the stage covers, and the solid
  * half-spaces of the sketch leave open. */

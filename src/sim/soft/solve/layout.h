@@ -27,7 +27,7 @@ struct hinges {
 };
 
 struct layout {
-    int substeps; /* to a tick, as the scene says or its stiffnesses need */
+    int substeps;        /* to a tick, as the scene says or its stiffnesses need */
     bool limited, pulls; /* some spring has limits; an exact part */
 
     struct colouring colours;
