@@ -66,13 +66,15 @@ def main():
     solid = "".join("v %d %d %d\n" % corner for corner in CORNERS)
     solid += "".join("f %d %d %d\n" % (a + 1, b + 1, c + 1) for a, b, c in FACES)
     write("obj", files("tests/examples/*.obj") + [
-        solid, solid.encode("utf-16"), solid + "v 2 2 0\nvn 0 0 1\nf 1/1/1 2//1 \\\n-1 3\nl 1 2 4\n"],
+        solid, solid.encode("utf-16"),
+        solid + "v 2 2 0\nvn 0 0 1\nf 1/1/1 2//1 \\\n-1 3\nl 1 2 4\n"],
         ["v ", "f ", "l ", "fo ", "usemtl ", "curv ", "\\\n"] + NUMBERS + MARKS)
 
     binary = bytes(80) + struct.pack("<I", len(FACES)) + b"".join(
         struct.pack("<12fH", 0, 0, 0, *(x for i in face for x in CORNERS[i]), 0) for face in FACES)
     write("stl", files("tests/examples/*.stl") + [binary],
-          "solid facet normal outer loop vertex endloop endfacet endsolid".split() + NUMBERS + MARKS)
+          "solid facet normal outer loop vertex endloop endfacet endsolid".split()
+          + NUMBERS + MARKS)
 
     square = {"particles": [{"position": [x, y], "radius": 0.5, "is_internal": False, "lazy": False}
                             for x, y in [(0, 0), (9, 0), (9, 9), (0, 9)]],
@@ -83,7 +85,8 @@ def main():
           [f'"{word}":' for word in words_of(square) + ["enabled"]] + NUMBERS + ["true", "null"])
 
     write("checkpoint", [bytes([scene]) for scene in range(3)]
-          + [struct.pack("<BHHBq", piece % 3, piece // 3, 0, 7, -1) for piece in range(450)], ["\0\0"])
+          + [struct.pack("<BHHBq", piece % 3, piece // 3, 0, 7, -1) for piece in range(450)],
+          ["\0\0"])
 
 
 main()
