@@ -237,7 +237,8 @@ bool expr_spells_out(const struct expr *expr, int axis)
 {
     if (expr->op == OP_VECTOR)
         return expr_spells_out(expr->operands[axis], 0);
-    return expr->reads ? !expr->is_vector : expr_evaluate(expr, NULL).at[axis] != 0;
+    static const struct expr_context unread;
+    return expr->reads ? !expr->is_vector : expr_evaluate(expr, &unread).at[axis] != 0;
 }
 
 unsigned expr_reads(const struct expr *expr)
