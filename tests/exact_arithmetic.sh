@@ -21,8 +21,10 @@ echo 'double sin(double); double f(double a, double b) { return a * b + sin(a); 
 fused "$planted" >/dev/null
 transcendental "$planted" >/dev/null
 
-test -f libsim.a
-test -f libio.a
-if fused lib*.a || transcendental lib*.a; then
+# Pictures need not be the same to the bit.
+objects=$(find src/sim src/io -name '*.o' ! -path 'src/io/plot/*')
+test -n "$objects"
+# shellcheck disable=SC2086 # the list is meant to be split
+if fused $objects || transcendental $objects; then
     exit 1
 fi

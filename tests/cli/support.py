@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -9,6 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("OHAOSIM", str(ROOT / "ohaosim"))
+
+# A background job starts with Ctrl-C ignored, and would hand that on to the program.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
 MPIRUN = ("env ASAN_OPTIONS=detect_leaks=0 "

@@ -35,15 +35,21 @@ void worker_wait(struct worker worker)
             sched_yield();
 }
 
-void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context)
+/* Apart, because clang starts its OpenMP runtime on entering any function that has a region. */
+__attribute__((noinline)) static void
+start_team(int threads, void (*job)(void *context, struct worker worker), void *context)
 {
     struct meeting meeting = {0};
-    if (threads <= 1) {
-        job(context, (struct worker){0, 1, &meeting});
-        return;
-    }
 #pragma omp parallel num_threads(threads)
     job(context, (struct worker){omp_get_thread_num(), omp_get_num_threads(), &meeting});
+}
+
+void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context)
+{
+    if (threads > 1)
+        start_team(threads, job, context);
+    else
+        job(context, (struct worker){0, 1});
 }
 
 /* Each thread starts on a share of its own, whose items are then still in its cache from the last

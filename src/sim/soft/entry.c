@@ -100,9 +100,11 @@ static double mean_length(const struct soft_mesh *mesh)
         return sum / count;
     count = 0;
     ARRAY_EACH(const struct soft_element, element, mesh->elements)
-        for (uint32_t i = 0; element->count > 1 && i < element->count; i++, count++)
+        for (uint32_t i = 0; element->count > 1 && i < element->count; i++) {
             sum += mesh_distance(mesh, element->corners[i],
                                  element->corners[(i + 1) % element->count]);
+            count++;
+        }
     return sum > 0 ? sum / count : 0;
 }
 

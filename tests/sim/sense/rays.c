@@ -74,12 +74,13 @@ static double gap_to(const struct model *model, const struct kinematics *bodies,
 /* Steps along the ray by the least distance to any body, which the narrow phase gives. */
 static double march(const struct world *world, const struct ray *ray)
 {
-    double distance = 0;
-    for (double step = 1; step > 1e-10 && distance < ray->length; distance += step) {
+    double distance = 0, step = 1;
+    while (step > 1e-10 && distance < ray->length) {
         step = INFINITY;
         for (uint32_t body = 0; body < world->model->body_count; body++)
             step = fmin(step, gap_to(world->model, &world->state.bodies, body,
                                      vec_add_scaled(ray->origin, ray->unit, distance)));
+        distance += step;
     }
     return fmin(distance, ray->length);
 }

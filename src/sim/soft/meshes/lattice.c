@@ -144,7 +144,7 @@ static bool prepare_lattice(void *entry, struct setup *setup)
     if (count < 1 || count > 3)
         return setup_fail(setup, "size", "the size of a lattice is [x, y, z] or [x, y]");
     if (count == 1)
-        count = (uint32_t)setup->model->settings.dimensions;
+        count = settings_are_flat(&setup->model->settings) ? 2 : 3;
     return read_axes(lattice, setup, (const int[]){0, 1, 2}, count) && build(lattice, setup);
 }
 
