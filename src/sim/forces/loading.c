@@ -173,7 +173,8 @@ void loading_update(struct loading *loading, const struct kinematics *bodies)
         evaluate(loading, bodies, true);
 }
 
-/* Moments are taken about the first body, so that distance from the origin costs no digits. */
+/* Moments are taken about the first body, so that distance from the origin costs no digits. The
+ * torque of a force that points at the centre is all rounding, and is judged by the body's size. */
 static void weigh_imbalance(const struct loading *loading, const struct force_output *output,
                             double h, struct imbalance *imbalance)
 {
@@ -184,7 +185,9 @@ static void weigh_imbalance(const struct loading *loading, const struct force_ou
         dvec3 lever = vec_sub(position[load->body], position[output->loads->body]);
         account_add(&net, lever, load->force, load->torque);
         gross += vec_size(load->force);
-        gross_angular += vec_size(lever) * vec_size(load->force) + vec_size(load->torque);
+        double arm =
+            vec_is_zero(load->torque) ? 0 : loading->view.model->dynamics[load->body].gyration;
+        gross_angular += (vec_size(lever) + arm) * vec_size(load->force) + vec_size(load->torque);
     }
     imbalance->impulse = vec_add_scaled(imbalance->impulse, net.impulse, h);
     if (!loading->displaced)

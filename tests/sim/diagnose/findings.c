@@ -112,3 +112,16 @@ TEST(the_step_that_energy_drift_suggests_cures_it)
     double dt = finding_of(coarse, FINDING_ENERGY_DRIFT)->measured[2].value;
     assert_sound(simulate(PAIR "world: {gravity: [0, 0, 0], dt: %.17g}\n" LINK "}]", dt));
 }
+
+/* The spring is stretched along the line of the centres, so its torques are all rounding. */
+TEST(a_torque_of_rounding_is_not_one_sided)
+{
+    assert_sound(simulate("world: {gravity: [0, 0, 0], ticks: 20}\n"
+                          "bodies: [{name: a, mass: 1, shape: {type: sphere, radius: 0.1}, "
+                          "position: [0.3, 0.7, 0.9]},\n"
+                          "         {name: b, mass: 1, shape: {type: sphere, radius: 0.1}, "
+                          "position: [0.3, 0.7, 0.9]}]\n"
+                          "forces: [{type: spring, a: a, b: b, stiffness: 1, point_a: [0.17, 0.75, "
+                          "0.18], rest_length: 0.3}]\n"
+                          "joints: [{type: ball, a: a, b: b}]"));
+}
