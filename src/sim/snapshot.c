@@ -135,6 +135,7 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, constraints->surprises, world->model->rigid_count);
     ARCHIVE_ALL(archive, constraints->links, world->model->joints.count);
     ARCHIVE(archive, constraints->crowd.credit);
+    ARCHIVE(archive, constraints->crowd.easing);
     /* The last islands decide how the next tick is cut. */
     archive_flags(archive, islands->crowded, bodies);
     ARCHIVE_ARRAY(archive, world, islands->list);

@@ -87,7 +87,7 @@ static void advance(struct world *world, struct interval tick, bool forces_chang
         (!world->soft || islands->exact.count > 0))
         steps = settings->solver.substeps;
     world->steps = steps;
-    for (int64_t i = 0; i < steps; i++) {
+    for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(world)); i++) {
         struct interval step =
             interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
         sensing_begin_step(world, (double)i / (double)steps);

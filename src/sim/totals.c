@@ -80,6 +80,14 @@ bool totals_measure(struct world *world)
     return isfinite(size + totals.kinetic + totals.residual + totals.gross_angular_momentum);
 }
 
+bool totals_are_lost(const struct world *world)
+{
+    double size = 0;
+    for (uint32_t i = 0; i < world->model->body_count; i++)
+        size += size_of_state(&world->state.bodies, i);
+    return !isfinite(size);
+}
+
 uint32_t totals_find_runaway(const struct world *world)
 {
     const struct kinematics *bodies = &world->state.bodies;

@@ -11,4 +11,7 @@ bool totals_measure(struct world *world);
 /* The first body whose state is not finite, or else the one that goes fastest. */
 uint32_t totals_find_runaway(const struct world *world);
 
+/* Whether the state of any body is not finite. */
+bool totals_are_lost(const struct world *world);
+
 #endif

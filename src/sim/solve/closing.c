@@ -75,9 +75,12 @@ void exact_close(struct world *world, struct bench *bench, const struct island *
         add_contact(world, system, island_contact(world, island, i), speeds);
     for (uint32_t i = 0; i < island->joints.count; i++)
         add_joint(world, system, island_joint(world, island, i));
-    jam_solve(system, exact_effort(world, island, speeds));
+    struct effort effort = exact_effort(world, island, speeds);
+    enum solution solution = jam_solve(system, effort);
+    if (solution >= ROWS_MISSED)
+        jam_calm(system, effort, true);
     bool at_rest = equilibrium_approach(world, system, island);
-    system_keep_forces(system, world->constraints.h / 2);
+    jam_keep_forces(system, world->constraints.h / 2, solution);
     system_keep_outcome(system, SLIPPING * speeds.tolerance);
     exact_deliver(world, bench, island, AFTER_KICK, takings);
     if (at_rest)

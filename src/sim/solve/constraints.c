@@ -6,6 +6,7 @@
 #include "sim/integrate/driven.h"
 #include "sim/integrate/kick.h"
 #include "sim/solve/exact.h"
+#include "sim/solve/overlap.h"
 
 enum { ISLAND_GRAIN = 16 };
 
@@ -151,10 +152,12 @@ void constraints_begin(struct world *world, struct interval step)
 {
     struct constraints *constraints = &world->constraints;
     constraints_survey(world, step);
-    if (exact_ease_overlaps(world)) {
+    constraints->eased = overlaps_ease(world);
+    if (constraints->eased) {
         world->shifted = true;
         links_follow(world, 0);
         find_islands(world);
+        overlaps_pass_on(world);
     }
     constraints->struck = impacts_play(world);
     if (constraints->struck) {

@@ -51,6 +51,7 @@ struct constraints {
     bool active;   /* in this step */
 
     bool jolted; /* its velocities need not obey the joints: it is the first, or follows an event */
+    bool eased;  /* it began by moving bodies out of each other */
     bool struck; /* it had an impact */
     struct interval step;
     double h; /* its length */

@@ -84,8 +84,9 @@ struct crowd {
     int slices;
 
     int substeps, iterations;
-    float h;       /* s: one sub-step */
-    double credit; /* J: taken by soft rows, and not yet given back */
+    float h;        /* s: one sub-step */
+    double credit;  /* J: taken by soft rows, and not yet given back */
+    int64_t easing; /* for so many more steps, overlaps that were put there are eased apart */
 
     /* Between the opening and the close. */
     ARRAY_OF(struct takings) takings; /* by slice: what the anchors gave */

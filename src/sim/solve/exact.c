@@ -1,5 +1,11 @@
 #include "sim/solve/exact.h"
 
+/* The share of an island's extent that a step may move it by, from rest, to close its gaps. */
+static const double gentle_move = 1e-5;
+/* A body that is held fast keeps a share of its speed from each solve. Without this floor the
+ * tolerance would follow that down until its square underflowed. */
+static const double least_speed = 1e-60;
+
 bool exact_enlist(const struct world *world, struct bench *bench, const struct island *island)
 {
     const struct kinematics *bodies = &world->state.bodies;
@@ -23,7 +29,7 @@ struct speeds exact_speeds(const struct world *world, const struct system *syste
     }
     speeds.tolerance =
         world->model->settings.solver.tolerance * (speeds.kick + 1e-3 * speeds.body) +
-        64 * DBL_EPSILON * speeds.body;
+        64 * DBL_EPSILON * speeds.body + least_speed;
     return speeds;
 }
 
@@ -32,7 +38,8 @@ struct effort exact_effort(const struct world *world, const struct island *islan
 {
     return (struct effort){speeds.tolerance, world->constraints.h / world->model->settings.dt,
                            island->driven ||
-                               (island->joints.count && world->model->joint_index.any_motor)};
+                               (island->joints.count && world->model->joint_index.any_motor),
+                           gentle_move / world->constraints.h};
 }
 
 void exact_deliver(struct world *world, struct bench *bench, const struct island *island,

@@ -1,4 +1,4 @@
-/* Islands that are solved to a tolerance: opening.c, closing.c, equilibrium.c and overlap.c, and
+/* Islands that are solved to a tolerance: opening.c, closing.c and equilibrium.c, and
  * what they share in exact.c. */
 #ifndef OHAOSIM_SIM_SOLVE_EXACT_H
 #define OHAOSIM_SIM_SOLVE_EXACT_H
@@ -30,9 +30,6 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
                 struct takings *takings);
 void exact_close(struct world *world, struct bench *bench, const struct island *island,
                  struct takings *takings);
-/* Moves overlapping bodies apart, a little in each step, and changes no momentum. True if it did.
- */
-bool exact_ease_overlaps(struct world *world);
 
 /* If the island was at rest and its kept forces hold it there, delivers them and returns true. */
 bool equilibrium_hold(struct world *world, struct bench *bench, const struct island *island,

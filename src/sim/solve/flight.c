@@ -2,7 +2,12 @@
 #include "sim/integrate/drift.h"
 #include "sim/integrate/kick.h"
 
-enum { MOST_ADVANCES = 400, MOST_RETREATS = 24, LEAST_ADVANCES_IN_A_STEP = 64 };
+enum {
+    USUAL_ADVANCES = 16,
+    MOST_ADVANCES = 400,
+    MOST_RETREATS = 24,
+    LEAST_ADVANCES_IN_A_STEP = 64
+};
 
 /* In radians, between two looks: a corner that is out of sight cannot come round in less. */
 static const double largest_turn = 0.3;
@@ -228,7 +233,8 @@ bool flights_may_strike(const struct world *world, const struct contact *contact
            look_out(world, &party, patches, contact->patch_count).ahead <= h;
 }
 
-double flights_find_impact(const struct world *world, const struct contact *contact, double from)
+double flights_find_impact(const struct world *world, const struct contact *contact, double from,
+                           double *toil)
 {
     const struct stride *strides = world->contacts.strides;
     const struct collider *colliders = world->model->colliders.items;
@@ -242,11 +248,18 @@ double flights_find_impact(const struct world *world, const struct contact *cont
     double near =
         colliders[contact->collider[1]].form->kind == FORM_SURFACE ? 2 * contact->size : INFINITY;
     double sight = near, longest = turning_time(world, contact);
+    /* No search could follow such a spin through the step. */
+    if (!(longest * MOST_ADVANCES > h) || !isfinite(speed))
+        return INFINITY;
+    /* A flight is worked out in pieces of its turn. */
+    double cost = 1 + scalar_min(strides[contact->body[0]].angle + strides[contact->body[1]].angle,
+                                 MOST_ADVANCES * largest_turn);
 
     for (int advance = 0, retreats = 0; advance < MOST_ADVANCES; advance++) {
         struct patch patches[MOST_MANIFOLDS];
         double margin = scalar_min(sight, speed * (h - time)) + UNMOVED * contact->size;
         party_place(world, &party, time);
+        *toil += advance < USUAL_ADVANCES ? 0 : cost;
         int count = contact_collide(contact, world->model, &party.encounter, margin,
                                     &party.contact.passing, patches, 0);
         sight = count ? scalar_max(near, 2 * patches_least_gap(patches, count)) : 2 * sight;

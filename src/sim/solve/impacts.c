@@ -6,6 +6,9 @@
 /* For one body in one step. What is left is solved with the step, all at once and with no bounce.
  */
 enum { MOST_STRIKES = 256, MOST_STRIKES_IN_A_CROWD = 8 };
+/* So it is once a body's impacts have been this costly to find, for each strike that it may have. A
+ * jammed body is struck again at once, to no end, so each jam counts for much. */
+enum { TOIL_TO_A_STRIKE = 64, TOIL_OF_A_JAM = TOIL_TO_A_STRIKE * MOST_STRIKES / 8 };
 
 void impacts_create(struct world *world)
 {
@@ -69,10 +72,12 @@ static bool is_spent(const struct world *world, const struct contact *contact)
 {
     const struct struck_body *bodies = world->constraints.impacts.bodies;
     bool spent = false;
-    for (int side = 0; side < 2; side++)
-        spent |=
-            bodies[contact->body[side]].strikes >=
-            (is_in_a_crowd(world, contact->body[side]) ? MOST_STRIKES_IN_A_CROWD : MOST_STRIKES);
+    for (int side = 0; side < 2; side++) {
+        const struct struck_body *body = &bodies[contact->body[side]];
+        uint32_t most =
+            is_in_a_crowd(world, contact->body[side]) ? MOST_STRIKES_IN_A_CROWD : MOST_STRIKES;
+        spent |= body->strikes >= most || body->toil >= most * TOIL_TO_A_STRIKE;
+    }
     return spent;
 }
 
@@ -112,23 +117,38 @@ static bool wants_impacts(const struct contact *contact)
     return !contact->crowded || contact_is_swift(contact);
 }
 
+static void note_body(struct world *world, uint32_t index, uint32_t strikes, double toil)
+{
+    struct impacts *impacts = &world->constraints.impacts;
+    struct struck_body *body = &impacts->bodies[index];
+    if (body->strikes == 0 && body->toil == 0)
+        ARRAY_APPEND(&world->arena, impacts->noted, index);
+    body->strikes += strikes;
+    body->toil += toil;
+}
+
 static void foresee(struct world *world, const struct contact *contact, double from)
 {
-    double time = flights_find_impact(world, contact, from);
+    if (is_spent(world, contact))
+        return;
+    double toil = 0, time = flights_find_impact(world, contact, from, &toil);
+    for (int side = 0; toil > 0 && side < 2; side++)
+        if (world_can_push(world, contact->body[side]))
+            note_body(world, contact->body[side], 0, toil);
     if (time <= world->constraints.h)
         enqueue(world, (struct impact){time,
                                        {contact->collider[0], contact->collider[1]},
                                        strikes_of(world, contact->collider)});
 }
 
-static void note_strike(struct world *world, uint32_t body, double time)
+static void note_strike(struct world *world, uint32_t body, double time, bool jammed)
 {
     struct impacts *impacts = &world->constraints.impacts;
     struct broad *broad = &world->contacts.broad;
     const uint32_t *first = world->model->colliders.first;
-    if (impacts->bodies[body].strikes++ == 0)
-        ARRAY_APPEND(&world->arena, impacts->struck, body);
+    note_body(world, body, 1, jammed ? TOIL_OF_A_JAM : 0);
     impacts->bodies[body].time = time;
+
     contacts_expect_stride(world, body, world->constraints.h);
     struct scenery scenery = contacts_scenery(world);
     for (uint32_t collider = first[body]; collider < first[body + 1]; collider++) {
@@ -149,7 +169,7 @@ static void foresee_anew(struct world *world, uint32_t body, double time)
             struct contact contact = impacts_contact(world, collider, (uint32_t)*other);
             contact.struck =
                 impacts->bodies[world->model->colliders.items[*other].body].time == time;
-            if (wants_impacts(&contact) && !is_spent(world, &contact))
+            if (wants_impacts(&contact))
                 foresee(world, &contact, time);
         }
     }
@@ -182,25 +202,26 @@ bool impacts_play(struct world *world)
         if ((!bond->crowded || bond->swift) && flights_may_strike(world, contact))
             foresee(world, contact, 0);
     }
+    bool any = false;
     while (impacts->queue.count) {
         struct impact impact = dequeue(impacts);
         if (impact.strikes != strikes_of(world, impact.collider))
             continue;
-        strike(world, &impact);
+        bool jammed = !strike(world, &impact);
+        any |= system->members.count > 0;
         ARRAY_EACH(const struct member, member, system->members)
-            note_strike(world, member->body, impact.time);
+            note_strike(world, member->body, impact.time, jammed);
         ARRAY_EACH(const struct member, member, system->members)
             foresee_anew(world, member->body, impact.time);
     }
-    if (impacts->struck.count == 0)
-        return false;
-
-    contacts_pair_up(world);
-    ARRAY_EACH(struct contact, contact, world->contacts.list)
-        if (strikes_of(world, contact->collider))
-            revise_contact(world, contact);
-    ARRAY_EACH(const uint32_t, body, impacts->struck)
+    if (any) {
+        contacts_pair_up(world);
+        ARRAY_EACH(struct contact, contact, world->contacts.list)
+            if (strikes_of(world, contact->collider))
+                revise_contact(world, contact);
+    }
+    ARRAY_EACH(const uint32_t, body, impacts->noted)
         impacts->bodies[*body] = (struct struck_body){.node = NO_INDEX};
-    impacts->struck.count = 0;
-    return true;
+    impacts->noted.count = 0;
+    return any;
 }

@@ -23,6 +23,7 @@ struct impact {
 struct struck_body {
     double time; /* of the last */
     uint32_t strikes;
+    double toil;   /* spent on its impacts, in looks at a pair of shapes */
     uint32_t node; /* in the impact that is being solved, or NO_INDEX */
 };
 
@@ -37,7 +38,7 @@ struct party {
 struct impacts {
     ARRAY_OF(struct impact) queue; /* a heap */
     struct struck_body *bodies;
-    ARRAY_OF(uint32_t) struck;
+    ARRAY_OF(uint32_t) noted; /* the bodies with strikes or toil */
 
     ARRAY_OF(struct party) parties;
     ARRAY_OF(struct patch) patches;
@@ -70,14 +71,17 @@ void party_place(const struct world *world, struct party *party, double time);
 bool party_strikes(const struct world *world, const struct party *party, const struct patch *patch);
 /* False if the contact's own patches show that it has no impact in the step. */
 bool flights_may_strike(const struct world *world, const struct contact *contact);
-/* The first impact from this moment on, or infinity. */
-double flights_find_impact(const struct world *world, const struct contact *contact, double from);
+/* The first impact from this moment on, or infinity. The looks that it takes beyond the usual few
+ * are added to `toil`. */
+double flights_find_impact(const struct world *world, const struct contact *contact, double from,
+                           double *toil);
 
 /* The contact between two colliders: a copy of the world's, or a new one. */
 struct contact impacts_contact(const struct world *world, uint32_t collider, uint32_t other);
 /* Lists in `neighbours` the colliders that this one may hit, in ascending order. */
 void impacts_find_neighbours(struct world *world, uint32_t collider);
-/* Solves and books an impact. The bodies that it reached are left as the first bench's members. */
-void strike(struct world *world, const struct impact *impact);
+/* Solves and books an impact. The bodies that it reached are left as the first bench's members.
+ * False if they are jammed, so that it fell short. */
+bool strike(struct world *world, const struct impact *impact);
 
 #endif

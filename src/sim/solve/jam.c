@@ -45,21 +45,45 @@ static double drive_of(const struct system *system, const struct block *block,
     return row->anchor_rate + (block->drives ? bias_of(system, block, row) : 0);
 }
 
-static double twice_kinetic(const struct member *member, struct screw velocity)
+/* Twice the kinetic energy. With a share s of the impulses, it is before + s slope + s^2 curve. */
+struct energy {
+    double before, slope, curve;
+};
+
+/* By the world's clock, a body whose own is slow is the heavier for that. */
+static struct energy energy_of(const struct system *system)
 {
-    return screw_dot(velocity, body_momentum(member->dynamics, member->orientation, velocity));
+    struct energy energy = {0};
+    ARRAY_EACH(const struct member, member, system->members) {
+        double clock = member->dynamics->time_scale;
+        struct screw momentum =
+            body_momentum(member->dynamics, member->orientation, member->velocity);
+        energy.before += clock > 0 ? screw_dot(member->velocity, momentum) / clock : 0;
+        energy.slope += 2 * screw_dot(member->impulse, member->velocity);
+        energy.curve += clock * screw_dot(member->impulse, member->change);
+    }
+    return energy;
+}
+
+static bool does_work(const struct system *system)
+{
+    double work = 0;
+    ARRAY_EACH(const struct member, member, system->members)
+        work += screw_dot(member->impulse, screw_add_scaled(member->velocity, member->change,
+                                                            member->dynamics->time_scale / 2));
+    return !(work <= 0);
 }
 
 /* Whether the impulses leave more than so many times the energy that the members had, and that
  * they would have at the speed of the fastest drive. */
-static bool gains_energy(const struct system *system, double times)
+static bool gains_energy(const struct system *system, struct effort effort, double times,
+                         double times_if_driven)
 {
-    double before = 0, after = 0, drive = 0;
-    ARRAY_EACH(const struct member, member, system->members) {
-        before += twice_kinetic(member, member->velocity);
-        after += twice_kinetic(member, member_velocity(member));
-    }
-    if (after <= times * before)
+    if (!does_work(system))
+        return false;
+    struct energy energy = energy_of(system);
+    double after = energy.before + energy.slope + energy.curve, drive = 0;
+    if (after <= times * energy.before)
         return false;
     struct bulk bulk = bulk_of(system);
     ARRAY_EACH(const struct block, block, system->blocks) {
@@ -68,7 +92,9 @@ static bool gains_energy(const struct system *system, double times)
             drive = scalar_max(drive, fabs(drive_of(system, block, row)) * lever_of(row, bulk));
         }
     }
-    return !(after <= times * (before + bulk.mass * drive * drive));
+    double speed = drive + effort.gentle * bulk.extent;
+    return !(after <=
+             (drive > 0 ? times_if_driven : times) * (energy.before + bulk.mass * speed * speed));
 }
 
 /* True if any impulse is beyond its new bounds. Friction is bounded by its loads. A drive has
@@ -108,21 +134,44 @@ static void solve_afresh(struct system *system, double tolerance)
     system_respond(system);
 }
 
-bool jam_solve(struct system *system, struct effort effort)
+enum solution jam_solve(struct system *system, struct effort effort)
 {
-    bool solved = system_solve(system, effort.tolerance);
+    enum solution solution = system_solve(system, effort.tolerance)         ? ROWS_MET
+                             : system->error <= SLIPPING * effort.tolerance ? ROWS_NEARLY_MET
+                                                                            : ROWS_MISSED;
     system_respond(system);
-    bool suspect = (!solved && !(system->error <= SLIPPING * effort.tolerance)) ||
-                   (effort.driven && gains_energy(system, most_leverage));
+    bool suspect = solution == ROWS_MISSED ||
+                   (effort.driven && gains_energy(system, effort, most_leverage, most_leverage));
     if (!suspect || !bound_rows(system, effort.share))
-        return solved;
+        return solution;
     solve_afresh(system, effort.tolerance);
-    return false;
+    return ROWS_JAMMED;
 }
 
-bool jam_calm(struct system *system, struct effort effort)
+void jam_keep_forces(const struct system *system, double seconds, enum solution solution)
 {
-    if (!gains_energy(system, most_gain))
+    system_keep_forces(system, seconds);
+    if (solution < ROWS_MISSED)
+        return;
+    ARRAY_EACH(const struct block, block, system->blocks)
+        if (block->link && !block->drives && block->low < 0 && block->kept_size)
+            *block->kept_size = 0;
+}
+
+/* The last resort: the share of the impulses that leaves the least energy. */
+static void hold_back(struct system *system)
+{
+    struct energy energy = energy_of(system);
+    double share = -energy.slope / (2 * energy.curve);
+    ARRAY_EACH(struct row, row, system->rows)
+        row->impulse = share > 0 ? row->impulse * scalar_min(share, 1) : 0;
+    system_measure(system);
+    system_respond(system);
+}
+
+bool jam_calm(struct system *system, struct effort effort, bool trusted)
+{
+    if (!gains_energy(system, effort, most_gain, trusted ? most_leverage : most_gain))
         return false;
     ARRAY_EACH(const struct block, block, system->blocks) {
         for (uint32_t i = block->first; !block->drives && i < block->first + block->size; i++) {
@@ -134,5 +183,7 @@ bool jam_calm(struct system *system, struct effort effort)
     }
     bound_rows(system, effort.share);
     solve_afresh(system, effort.tolerance);
+    if (gains_energy(system, effort, most_gain, most_leverage))
+        hold_back(system);
     return true;
 }

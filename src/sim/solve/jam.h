@@ -8,16 +8,29 @@
 
 struct effort {
     double tolerance;
-    double share; /* of the tick, for which the impulses stand */
-    bool driven;  /* a motor or a moving anchor may be at work */
+    double share;  /* of the tick, for which the impulses stand */
+    bool driven;   /* a motor or a moving anchor may be at work */
+    double gentle; /* 1/s: a speed of this times the system's extent is no gain worth the name */
 };
 
-/* system_solve and system_respond, with rows that yield if it is jammed. False unless every row was
- * met as it was given. */
-bool jam_solve(struct system *system, struct effort effort);
+/* From best to worst. */
+enum solution {
+    ROWS_MET,
+    ROWS_NEARLY_MET, /* within the speed of slipping */
+    ROWS_MISSED,
+    ROWS_JAMMED, /* they were given bounds, and have yielded */
+};
 
-/* For a system that has responded. If its aims at positions have given it far more energy than it
- * had, solves it again for the velocities alone, and returns true. */
-bool jam_calm(struct system *system, struct effort effort);
+/* system_solve and system_respond, with rows that yield if it is jammed. */
+enum solution jam_solve(struct system *system, struct effort effort);
+
+/* system_keep_forces. Redundant rows that disagree strain against each other, which moves nothing,
+ * so no later solve would undo it. After a miss, the joints' rigid rows therefore keep nothing. */
+void jam_keep_forces(const struct system *system, double seconds, enum solution solution);
+
+/* For a system that has responded. If it has gained far more energy than its drives can explain,
+ * solves it again with no aims at positions or at a bounce, and returns true. What the drives give
+ * through leverage is believed only of a `trusted` solution. */
+bool jam_calm(struct system *system, struct effort effort, bool trusted);
 
 #endif

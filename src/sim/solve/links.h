@@ -14,6 +14,7 @@ struct link {
     float arm[2][3], gap[3]; /* of its pose, if it is a bare pin */
     bool is_bare_pin;        /* and holds */
     bool born_strained;      /* its violation was put there, and is not the solver's */
+    uint8_t jams;            /* see link_note_jam */
     double strain;           /* its largest violation, as a share of its size */
 
     /* In this tick. */
@@ -71,6 +72,8 @@ void links_balance(struct world *world, enum kick_order order);
 void links_follow(struct world *world, double h);
 /* After a tick: books the joints, finds their forces, and breaks those that are overloaded. */
 void links_finish_tick(struct world *world);
+/* Call after each step that solves the joint exactly, with whether its island was jammed. */
+void link_note_jam(struct world *world, uint32_t index, bool jammed);
 /* How many steps the tension in the exactly solved joints needs in a tick. */
 int64_t links_needed_steps(const struct world *world);
 

@@ -32,22 +32,6 @@ struct vectors {
     struct six *change, *step;
 };
 
-static double row_times(const struct row *row, const struct block *block, const struct six *vector)
-{
-    const uint32_t *node = block->node;
-    return (node[0] == NO_INDEX ? 0 : six_dot(&row->scaled[0], &vector[node[0]])) +
-           (node[1] == NO_INDEX ? 0 : six_dot(&row->scaled[1], &vector[node[1]]));
-}
-
-static void add_row_times(struct six *vector, const struct row *row, const struct block *block,
-                          double scale)
-{
-    if (scale != 0 && block->node[0] != NO_INDEX)
-        six_add_scaled(&vector[block->node[0]], &row->scaled[0], scale);
-    if (scale != 0 && block->node[1] != NO_INDEX)
-        six_add_scaled(&vector[block->node[1]], &row->scaled[1], scale);
-}
-
 /* In place. Returns 1 inside the bounds; outside, the factor by which the projection shrinks
  * changes along the boundary. */
 static inline double project(const struct block *block, double *values)

@@ -401,6 +401,7 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     struct effort effort = exact_effort(world, island, opening.speeds);
 
     bool settled = false;
+    enum solution solution = ROWS_MET;
     double last_change = INFINITY;
     for (int turn = 0, stalls = 0; turn < MOST_TURNS && !settled; turn++) {
         system_clear_rows(system);
@@ -408,12 +409,14 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
             add_contact(&opening, i);
         for (uint32_t i = 0; i < island->joints.count; i++)
             add_joint(&opening, island_joint(world, island, i));
-        bool solved = jam_solve(system, effort);
+        solution = jam_solve(system, effort);
+        bool solved = solution == ROWS_MET;
         bool last = turn == MOST_TURNS - 1 || stalls == MOST_STALLS - 1;
-        bool calmed = (last || !solved) && jam_calm(system, effort);
-        system_keep_forces(system, opening.seconds);
         double change = plot_courses(&opening);
-        settled = !calmed && change <= 10 * opening.speeds.tolerance + opening.blur;
+        settled = change <= 10 * opening.speeds.tolerance + opening.blur;
+        bool calmed = (settled || last || !solved) && jam_calm(system, effort, solved && !last);
+        settled &= !calmed;
+        jam_keep_forces(system, opening.seconds, solution);
         stalls += !solved || !(change < last_change);
         if (stalls == MOST_STALLS || calmed)
             break;
@@ -421,6 +424,8 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     }
     system_keep_outcome(system, SLIPPING * opening.speeds.tolerance);
     keep_trials(&opening, settled);
+    for (uint32_t i = 0; i < island->joints.count; i++)
+        link_note_jam(world, island_joint(world, island, i), solution == ROWS_JAMMED);
     note_surprises(&opening);
     exact_deliver(world, bench, island, constraints->whole_kick ? WITH_KICK : BEFORE_KICK, takings);
 }

@@ -175,8 +175,11 @@ static void add_joint(struct world *world, uint32_t index, double time)
     }
 }
 
-/* Returns whether the impulses add no energy. */
-static bool try_restitution(struct world *world, double time, double share)
+struct outcome {
+    bool met, adds_energy;
+};
+
+static struct outcome try_restitution(struct world *world, double time, double share)
 {
     const struct impacts *impacts = &world->constraints.impacts;
     struct bench *bench = &world->constraints.benches[0];
@@ -192,7 +195,10 @@ static bool try_restitution(struct world *world, double time, double share)
         add_party(world, i, share, SLIPPING * tolerance);
     ARRAY_EACH(const uint32_t, index, impacts->joints)
         add_joint(world, *index, time);
-    jam_solve(system, (struct effort){tolerance, 1});
+    struct effort effort = {tolerance, 1};
+    bool met = jam_solve(system, effort) < ROWS_MISSED;
+    if (!met || impacts->joints.count)
+        jam_calm(system, effort, true);
     system_keep_forces(system, 1);
 
     double impulses = 0;
@@ -205,21 +211,22 @@ static bool try_restitution(struct world *world, double time, double share)
     double work = 0;
     ARRAY_EACH(const struct block, block, system->blocks)
         work += block->link ? 0 : system_delivery(system, block, bench->paces.items).relative_work;
-    return work <= 100 * tolerance * impulses;
+    return (struct outcome){met, !(work <= 100 * tolerance * impulses)};
 }
 
 /* With friction, Newton's law can add energy at a corner. Then the restitution is lowered until it
- * does not. */
-static void solve(struct world *world, double time)
+ * does not. Returns whether the rows were met. */
+static bool solve(struct world *world, double time)
 {
-    if (try_restitution(world, time, 1))
-        return;
+    struct outcome outcome = try_restitution(world, time, 1);
+    if (!outcome.adds_energy)
+        return outcome.met;
     double share = 0, bit = 1;
     for (int i = 0; i < RESTITUTION_BITS; i++) {
         bit /= 2;
-        share += try_restitution(world, time, share + bit) ? bit : 0;
+        share += try_restitution(world, time, share + bit).adds_energy ? 0 : bit;
     }
-    try_restitution(world, time, share);
+    return try_restitution(world, time, share).met;
 }
 
 /* What the bodies gained beyond the rows' own account comes of starting their flights elsewhere. */
@@ -243,15 +250,16 @@ static void deflect(struct world *world, double time, struct takings *takings)
     }
 }
 
-void strike(struct world *world, const struct impact *impact)
+bool strike(struct world *world, const struct impact *impact)
 {
     struct impacts *impacts = &world->constraints.impacts;
     struct bench *bench = &world->constraints.benches[0];
+    bool met = true;
     gather(world, impact);
     if (ARRAY_RESIZE(&bench->arena, bench->paces, bench->system.members.count) &&
         !world->arena.failed) {
         struct takings takings = {0};
-        solve(world, impact->time);
+        met = solve(world, impact->time);
         ARRAY_EACH(const struct block, block, bench->system.blocks)
             takings_add(&takings, block,
                         system_delivery(&bench->system, block, bench->paces.items));
@@ -265,4 +273,5 @@ void strike(struct world *world, const struct impact *impact)
     }
     ARRAY_EACH(const struct member, member, bench->system.members)
         impacts->bodies[member->body].node = NO_INDEX;
+    return met;
 }

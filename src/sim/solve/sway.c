@@ -2,6 +2,9 @@
 #include "sim/world.h"
 
 enum { MOST_STEPS = 256 };
+/* A jam's loads are as large as its rows' bounds. Once so many short steps on end have not freed
+ * it, they are taken for that, and not for tension. */
+enum { LASTING_JAM = 64, STEPS_IN_A_JAM = 8 };
 
 /* In radians a step: the fastest sway that the turns of an exact island converge on well. */
 static const double fastest_sway = 0.7;
@@ -44,6 +47,15 @@ static double whirl_squared(const struct world *world, const struct joint *joint
     return 4 * most / scalar_square(joint->size);
 }
 
+void link_note_jam(struct world *world, uint32_t index, bool jammed)
+{
+    struct link *link = &world->constraints.links[index];
+    if (!jammed)
+        link->jams = 0;
+    else if (link->jams < LASTING_JAM && world->steps > STEPS_IN_A_JAM)
+        link->jams++;
+}
+
 int64_t links_needed_steps(const struct world *world)
 {
     const struct islands *islands = &world->constraints.islands;
@@ -52,9 +64,11 @@ int64_t links_needed_steps(const struct world *world)
         const struct island *island = &islands->list.items[*index];
         for (uint32_t i = 0; i < island->joints.count; i++) {
             uint32_t joint = island_joint(world, island, i);
-            most = scalar_max(
-                most, sway_squared(world, world->state.joints[joint],
-                                   vec_length(world->state.joint_states[joint].load.linear)));
+            double sway = sway_squared(world, world->state.joints[joint],
+                                       vec_length(world->state.joint_states[joint].load.linear));
+            if (world->constraints.links[joint].jams >= LASTING_JAM)
+                sway = scalar_min(sway, scalar_square(fastest_sway * STEPS_IN_A_JAM / dt) / 2);
+            most = scalar_max(most, sway);
         }
     }
     /* At the start and after an event, the last tick's loads say nothing of this one's. */

@@ -100,6 +100,9 @@ void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias
 /* Until no row's rate is wrong by more than the tolerance. False if it stalled before that, leaving
  * the best that it found. */
 bool system_solve(struct system *system, double tolerance);
+/* For blocks of one row, with no guess: so many sweeps toward the solution. False when memory ran
+ * out. */
+bool system_relax(struct system *system, int sweeps);
 /* Sums the rows' impulses on each member, and finds what they do to it. */
 void system_respond(struct system *system);
 /* Adds an impulse, given about the first body's centre, to those of two bodies that are members. */
@@ -122,13 +125,31 @@ static inline bool block_bears_any(const struct system *system, const struct blo
     return false;
 }
 
-/* For newton.c and direct.c. */
+/* For newton.c, direct.c and relax.c. */
 
 /* Sets the rates and the error, which it returns: the most by which a block misses its law. */
 double system_measure(struct system *system);
 /* From a measured system. False, with the system as it was, unless it is small, has friction, and
  * converges in a few steps. */
 bool system_solve_directly(struct system *system, double tolerance);
+
+/* These two take a vector by member, in the coordinates where the mass is the identity. */
+static inline double row_times(const struct row *row, const struct block *block,
+                               const struct six *vector)
+{
+    const uint32_t *node = block->node;
+    return (node[0] == NO_INDEX ? 0 : six_dot(&row->scaled[0], &vector[node[0]])) +
+           (node[1] == NO_INDEX ? 0 : six_dot(&row->scaled[1], &vector[node[1]]));
+}
+
+static inline void add_row_times(struct six *vector, const struct row *row,
+                                 const struct block *block, double scale)
+{
+    if (scale != 0 && block->node[0] != NO_INDEX)
+        six_add_scaled(&vector[block->node[0]], &row->scaled[0], scale);
+    if (scale != 0 && block->node[1] != NO_INDEX)
+        six_add_scaled(&vector[block->node[1]], &row->scaled[1], scale);
+}
 
 static inline double block_radius(const struct system *system, const struct block *block)
 {

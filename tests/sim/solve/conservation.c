@@ -110,6 +110,21 @@ TEST(a_free_crowd_keeps_both_momenta)
     assert_sound(world);
 }
 
+/* A needle is 80,000 times easier to turn about its length than across it. */
+TEST_ROWS(needles_that_tumble_into_a_crowd_add_no_energy, SEEDS)
+{
+    struct world *world =
+        start("world: {gravity: [0, 0, 0], dt: 1/60, ticks: 30, seed: %d}\n"
+              "bodies: [{name: 'b_{i}_{j}_{k}', repeat: [{i: 5}, {j: 5}, {k: 5}], mass: 1,"
+              " shape: {type: box, size: [1, 1, 1]}, position: [i, j, k]},"
+              " {name: 'n_{i}', repeat: {i: 3}, mass: 1, shape: {type: box, size: [2, 0.005, "
+              "0.005]}, " TOSSED "position: [2*i, 5.6, 2], velocity: [0, -3, 0]}]\n"
+              "expect: [{value: energy.total/initial(energy.total), over: max, below: 1.01}]",
+              row);
+    ck_assert(met_a_crowd(world));
+    assert_passes(world, SEVERITY_ERROR);
+}
+
 static const char heap[] =
     "world: {dt: 1/60, ticks: 60}\n"
     "bodies: [{shape: {type: plane}, restitution: 0.2}, {mass: 900, shape: {type: box, size: [16, "

@@ -304,18 +304,6 @@ TEST_ROWS(every_integrator_holds_a_box_on_the_ground, COUNT_OF(integrators))
     ck_assert_int_eq(world->diagnosis.findings[FINDING_VERLET_FALLBACK].count, row >= 2);
 }
 
-TEST(an_overlap_is_named_and_eased_apart_with_no_speed)
-{
-    const struct world *world =
-        simulate("world: {duration: 1}\nbodies: [{name: ground, shape: {type: plane}},"
-                 " {name: a, shape: {type: box, size: [1, 1, 1]}, position: [0, 0.3, 0]}]\n"
-                 "expect: [{finding: initial-overlap}, {value: a.speed, over: max, below: 1e-8}, "
-                 "{value: a.position.y, equals: 0.5, within: 1e-8}]");
-    assert_sound(world);
-    assert_near(finding_of(world, FINDING_INITIAL_OVERLAP)->measured[0].value, 0.2, 1e-12);
-    assert_near(value(world, "energy.residual"), 9810 * 0.2, 1e-4);
-}
-
 TEST(a_crushed_box_is_named_and_stays_finite)
 {
     const struct world *world =

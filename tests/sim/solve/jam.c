@@ -46,6 +46,37 @@ TEST(a_body_that_is_torn_between_two_anchors_is_no_faster_than_they)
     finding_of(world, FINDING_JOINT_GAP);
 }
 
+/* The sliders and the ball joint say some things twice. The three bodies go down as one, so no
+ * joint has more to bear than the motor's force and its moment. */
+TEST(redundant_joints_do_not_strain_against_each_other)
+{
+    struct world *world = start(
+        "world: {dt: 0.001, ticks: 12, gravity: [0, 0, 0], integrator: implicit_euler}\n"
+        "bodies:\n"
+        "  - {name: a, mass: 100, shape: {type: sphere, radius: 0.5}, position: [1, 2, 0.3]}\n"
+        "  - {name: b, mass: 0.1, shape: {type: sphere, radius: 0.5}, position: [2, 0.5, 2]}\n"
+        "  - {name: c, mass: 900, shape: {type: sphere, radius: 0.5}, position: [0, 1.5, 1]}\n"
+        "joints:\n"
+        "  - {name: knot, type: ball, a: b, b: c, anchor: [1.9, 0.2, 2]}\n"
+        "  - {type: slider, a: a, b: b, axis: [0, 1, 0]}\n"
+        "  - {type: slider, a: a, b: c, axis: [0, 1, 0]}\n"
+        "  - {type: slider, a: a, axis: [0, 1, 0], motor: {speed: -6, max_force: 4000}}");
+    ck_assert_double_lt(greatest(world, "knot.force"), 4000);
+}
+
+/* Each solve leaves a share of the speed, which would soon be too small to square. */
+TEST(a_body_that_is_held_fast_in_the_ground_stays_finite)
+{
+    const struct world *world =
+        simulate("world: {dimensions: 2, ticks: 10, gravity: [0, 0, 0]}\n"
+                 "bodies: [{shape: {type: plane}},\n"
+                 "         {name: a, angular_velocity: 3,\n"
+                 "          shapes: [{type: rect, size: [1, 1], position: [-0.025, -1.4]}]}]\n"
+                 "joints: [{type: fixed, a: a, anchor: [1, 1.5]}]");
+    assert_passes(world, SEVERITY_ERROR);
+    assert_near(value(world, "a.speed"), 0, 1e-12);
+}
+
 static const char *const steppers[] = {"verlet", "symplectic_euler", "implicit_euler"};
 
 /* The cap takes what the ball has beyond it, and the two go on together. */

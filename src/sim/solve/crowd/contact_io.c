@@ -1,5 +1,6 @@
 /* Moving patches into batches, and their results out again. */
 #include "sim/solve/crowd/stages.h"
+#include "sim/solve/overlap.h"
 
 /* Of a contact's size: the most of an overlap that is pushed out in one step. */
 static const double most_relief = 0.1;
@@ -25,13 +26,14 @@ static void load_lane(struct world *world, struct contact_batch *batch, int lane
     static const struct patch idle_patch = {.normal.y = 1};
     const struct contact *contact = &idle_contact;
     const struct patch *patch = &idle_patch;
-    double h = world->constraints.crowd.h, fall = 0;
+    double h = world->constraints.crowd.h, fall = 0, kept = 0;
     dvec3 apart = vec_zero(), drag = vec_zero();
     if (item->index != NO_INDEX) {
         contact = &world->contacts.list.items[item->index];
         patch = &world->contacts.patches.items[item->patch];
         apart = encounter_now(contact, &world->state.bodies).apart;
         load_anchors(world, item, contact, apart);
+        kept = overlap_is_eased(world, contact) ? contact->sunk : 0;
         if (contact->static_friction > contact->friction)
             fall = (world->contacts.strides[contact->body[0]].slack +
                     world->contacts.strides[contact->body[1]].slack) /
@@ -41,7 +43,7 @@ static void load_lane(struct world *world, struct contact_batch *batch, int lane
         static const struct contact_point missing = {.gap = NO_POINT};
         const struct contact_point *point = i < patch->count ? &patch->points[i] : &missing;
         vec8_set(&batch->arm[i], lane, point->arm);
-        batch->point[i].start_gap[lane] = (float)point->gap;
+        batch->point[i].start_gap[lane] = (float)(point->gap - kept);
         batch->point[i].row.impulse[lane] = (float)(point->push * h);
         drag = vec_add_scaled(drag, point->friction, h);
     }

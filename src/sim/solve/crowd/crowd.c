@@ -10,6 +10,9 @@
 /* A thread is worth its waiting only with a few batches of each colour to itself. */
 enum { USUAL_SUBSTEPS = 6, BATCHES_FOR_A_THREAD = 64 };
 
+/* By how many times a closing impulse may cost more energy than its sub-steps reckoned. */
+static const double most_excess = 2;
+
 static inline void fill_slot(struct crowd *crowd, uint32_t slot, const struct mobility *mobility,
                              struct screw velocity, struct screw kick)
 {
@@ -189,16 +192,31 @@ void crowd_open(struct world *world)
     world->shifted |= world->constraints.whole_kick;
 }
 
+/* A slender body that has turned in the step would take some of a crosswise impulse about its
+ * length, which costs far more energy. Then the impulse turns with the body. */
+static struct screw closing_change(const struct world *world, const struct crowd_member *member)
+{
+    const struct dynamics *dynamics = &world->model->dynamics[member->body];
+    dquat orientation = world->state.bodies.orientation[member->body];
+    struct screw change = body_response(dynamics, orientation, member->rest);
+    if (dynamics->isotropic)
+        return change;
+    struct screw meant = mobility_weigh(&member->mobility, member->rest);
+    if (dynamics->time_scale * screw_dot(change, member->rest) <=
+        most_excess * screw_dot(meant, meant))
+        return change;
+    struct mobility now = inertia_mobility(dynamics, orientation);
+    return screw_scale(mobility_move(&now, meant), 1 / dynamics->time_scale);
+}
+
 __attribute__((flatten)) static void close_members(void *context, struct span_of_work span)
 {
     struct world *world = context;
     const struct crowd *crowd = &world->constraints.crowd;
     for (size_t slot = span.first; slot < span.end; slot++) {
         const struct crowd_member *member = &crowd->members.items[slot];
-        struct screw change =
-            body_response(&world->model->dynamics[member->body],
-                          world->state.bodies.orientation[member->body], member->rest);
-        kick_deliver(world, member->body, change, AFTER_KICK, &crowd->gained.items[slot]);
+        kick_deliver(world, member->body, closing_change(world, member), AFTER_KICK,
+                     &crowd->gained.items[slot]);
     }
 }
 
