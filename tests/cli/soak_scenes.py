@@ -282,7 +282,7 @@ class Author(random.Random):
         return keys
 
     def linkage(self, count):
-        """Most have no closed loop. One that has will often jam, which is slow."""
+        """Most have no closed loop. One that has will often jam."""
         joints = [self.joint(index) for index in range(count)]
         if self.chance(0.1):
             return joints
@@ -332,7 +332,8 @@ class Author(random.Random):
                  "rays": self.several(self.ray, 0, 0, 0, 2)}
         switches = self.movers[:10] + [each["name"] for each in scene["forces"] + scene["joints"]]
         scene["events"] = self.several(lambda _: self.event(switches), 0, 0, 1, 4)
-        scene["output"] = self.some(0.4, record=["contacts", "contact_force", "joint_force"])
+        scene["output"] = {"record": ["joint_force"] +
+                           ["contacts", "contact_force"] * self.chance(0.4)}
         scene["world"] = {"dimensions": 2 if self.flat else 3, "dt": self.dt, "ticks": self.ticks,
                           "integrator": self.choice(INTEGRATORS), "seed": self.randrange(1000),
                           **self.some(0.2, sleep=True, gravity=[0, 0, 0]),

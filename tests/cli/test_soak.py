@@ -19,7 +19,7 @@ import numpy as np
 from soak_scenes import random_scene
 from support import PROGRAM
 
-QUICK_COUNT, QUICK_FIRST = 40, 460  # none of these jams, which can take minutes
+QUICK_COUNT = 100
 HANG_SECONDS = 600
 ROUNDING = 1e-9
 
@@ -36,14 +36,24 @@ def numbers_not_finite(file):
     return found
 
 
-def momentum_gap(file):
-    """The worst miss of the books, as a share of the largest terms that they have summed."""
+def momentum_gap(file, dt):
+    """The worst miss of the books, as a share of the largest terms that they have summed.
+
+    A joint's two impulses are such terms, though they cancel. A speed too small to change any
+    position in a tick is no miss.
+    """
     momentum, impulse = file["diagnostics/linear_momentum"][()], file["ledger/impulse"][()]
     groups = [file["bodies"], *file.get("soft", {}).values()]
-    gross = sum(np.abs(group["velocity"][()]).sum(axis=2) @ group["mass"][()] for group in groups)
-    gross = np.maximum.accumulate(gross + np.abs(impulse).sum(axis=(1, 2)))
+
+    def weighed(name):
+        return sum(np.abs(group[name][()]).sum(axis=2) @ group["mass"][()] for group in groups)
+
+    gross = weighed("velocity") + np.abs(impulse).sum(axis=(1, 2))
+    if "joints/force" in file:
+        gross += dt * np.abs(file["joints/force"][()]).sum(axis=(1, 2))
     gap = np.abs(momentum - momentum[0] - impulse.sum(axis=1)).sum(axis=1)
-    return (gap / np.maximum(gross, np.finfo(float).tiny)).max()
+    gap -= np.finfo(float).eps * weighed("position") / dt
+    return (gap / np.maximum(np.maximum.accumulate(gross), np.finfo(float).tiny)).max()
 
 
 def judge(scene, folder):
@@ -66,14 +76,13 @@ def judge(scene, folder):
             if paths := numbers_not_finite(file):
                 return f"not finite, with no finding: {', '.join(paths)}", codes
         with np.errstate(all="ignore"):
-            gap = momentum_gap(file)
+            gap = momentum_gap(file, scene["world"]["dt"])
     if gap > ROUNDING:
         return f"the momentum misses the ledger by {gap:.2g} of its terms", codes
     return None, codes
 
 
-def main(count=os.environ.get("SOAK_COUNT", QUICK_COUNT),
-         first=os.environ.get("SOAK_FIRST", QUICK_FIRST)):
+def main(count=os.environ.get("SOAK_COUNT", QUICK_COUNT), first=os.environ.get("SOAK_FIRST", 0)):
     failures, findings = 0, Counter()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(int(first), int(first) + int(count)):
