@@ -88,6 +88,15 @@ class Scenes(CommandTest):
                  mesh: {type: rope, from: [0, 0, 0], to: [1, 0, 0], segments: 1 + 3200 * (i == 0)}}
             """)
 
+    def test_two_long_mappings_are_merged_in_little_memory(self):
+        def materials(prefix):
+            return "materials:\n" + "".join(f"  {prefix}{i}: {{}}\n" for i in range(12000))
+
+        self.write("library.yaml", materials("a"))
+        self.write("scene.yaml", "include: library.yaml\nworld: {ticks: 1}\n" + materials("b") +
+                   "bodies: [{mass: 1, material: a7}, {mass: 1, material: b11999}]")
+        self.call("check", "scene.yaml", **GUARDS)
+
     def test_circles(self):
         self.write("other.yaml", "include: ./bad.yaml")
         self.assert_refused("go in a circle", "include: bad.yaml", "include: other.yaml")

@@ -55,6 +55,7 @@ static bool is_list_section(const char *name)
 static struct node *lay_over(struct inputs *inputs, struct node *base, const struct node *top,
                              const char *section)
 {
+    base = node_with_room(inputs, base, top->count);
     for (size_t i = 0; base && i < top->count; i++) {
         struct node *key = node_key(top, i), *value = node_value(top, i),
                     *old = node_find(base, key->text);
@@ -72,9 +73,9 @@ static struct node *lay_over(struct inputs *inputs, struct node *base, const str
         }
         if (!value)
             return NULL;
-        base = section && strcmp(section, "world") == 0
-                   ? override_key(inputs, base, key, value, top)
-                   : node_with(inputs, base, key, value);
+        if (section && strcmp(section, "world") == 0)
+            override_rivals(base, key, top);
+        node_put(base, key, value);
     }
     return base;
 }
@@ -151,7 +152,7 @@ static struct node *parse_chain(struct merging *merging, const struct chain *cha
     else if (base)
         base = include_one(merging, base, paths, chain);
     tree = node_with(inputs, tree, node_key(tree, node_index_of(tree, "include")), NULL);
-    return tree ? lay_over(inputs, base, tree, NULL) : NULL;
+    return base && tree ? lay_over(inputs, base, tree, NULL) : NULL;
 }
 
 struct node *include_parse(struct inputs *inputs, const struct source *source)

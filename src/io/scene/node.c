@@ -82,22 +82,37 @@ const char *node_find_text(const struct node *map, const char *key)
     return value && value->kind == NODE_SCALAR ? value->text : NULL;
 }
 
+struct node *node_with_room(struct inputs *inputs, const struct node *map, size_t pairs)
+{
+    struct node **items = ARENA_NEW(&inputs->arena, struct node *, 2 * (map->count + pairs));
+    if (items && map->count)
+        memcpy(items, map->items, 2 * (size_t)map->count * sizeof(struct node *));
+    return keep(
+        inputs,
+        (struct node){.place = map->place, .kind = NODE_MAP, .count = map->count, .items = items});
+}
+
+void node_put(struct node *map, struct node *key, struct node *value)
+{
+    size_t index = node_index_of(map, key->text);
+    struct node **pair = map->items + 2 * index;
+    if (value) {
+        pair[0] = key;
+        pair[1] = value;
+        map->count += index == map->count;
+    } else if (index < map->count) {
+        map->count--;
+        memmove(pair, pair + 2, 2 * (map->count - index) * sizeof(struct node *));
+    }
+}
+
 struct node *node_with(struct inputs *inputs, const struct node *map, struct node *key,
                        struct node *value)
 {
-    size_t index = node_index_of(map, key->text);
-    struct node copy = {.place = map->place,
-                        .kind = NODE_MAP,
-                        .items =
-                            ARENA_NEW(&inputs->arena, struct node *, 2 * ((size_t)map->count + 1))};
-    for (size_t i = 0; copy.items && (i < map->count || i == index); i++) {
-        if (i == index && !value)
-            continue;
-        copy.items[2 * (size_t)copy.count] = i == index ? key : node_key(map, i);
-        copy.items[2 * (size_t)copy.count + 1] = i == index ? value : node_value(map, i);
-        copy.count++;
-    }
-    return keep(inputs, copy);
+    struct node *copy = node_with_room(inputs, map, 1);
+    if (copy)
+        node_put(copy, key, value);
+    return copy;
 }
 
 const char *node_description(const struct node *node)

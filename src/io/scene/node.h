@@ -62,6 +62,10 @@ const char *node_find_text(const struct node *map, const char *key);
 struct node *node_with(struct inputs *inputs, const struct node *map, struct node *key,
                        struct node *value);
 
+/* The same for many keys: one copy, with room for so many more pairs, is then changed in place. */
+struct node *node_with_room(struct inputs *inputs, const struct node *map, size_t pairs);
+void node_put(struct node *map, struct node *key, struct node *value);
+
 /* Such as "a list", for a message. */
 const char *node_description(const struct node *node);
 

@@ -43,16 +43,14 @@ bool paths_are_rivals(const char *a, size_t length, const char *b)
     return false;
 }
 
-struct node *override_key(struct inputs *inputs, const struct node *map, struct node *key,
-                          struct node *value, const struct node *beside)
+void override_rivals(struct node *map, const struct node *key, const struct node *beside)
 {
-    for (size_t i = 0; map && i < 2 * COUNT_OF(rivals); i++) {
+    for (size_t i = 0; i < 2 * COUNT_OF(rivals); i++) {
         const char *rival = rivals[i / 2][1 - i % 2];
         if (strcmp(key->text, rivals[i / 2][i % 2]) == 0 && node_find(map, rival) &&
             !node_find(beside, rival) && !node_find(map, key->text))
-            map = node_with(inputs, map, node_key(map, node_index_of(map, rival)), NULL);
+            node_put(map, node_key(map, node_index_of(map, rival)), NULL);
     }
-    return map ? node_with(inputs, map, key, value) : NULL;
 }
 
 /* What is left of the path if it starts by choosing this item: by name, index or component. */
@@ -120,7 +118,12 @@ struct node *override_path(struct inputs *inputs, struct node *node, const char 
     struct node *changed = key ? override_path(inputs, node_find(node, key->text),
                                                path_after(path, key->text), value, where)
                                : NULL;
-    return changed ? override_key(inputs, node, key, changed, NULL) : NULL;
+    struct node *copy = changed ? node_with_room(inputs, node, 1) : NULL;
+    if (copy) {
+        override_rivals(copy, key, NULL);
+        node_put(copy, key, changed);
+    }
+    return copy;
 }
 
 static struct node *set_below(struct inputs *inputs, struct node *scene, const char *section,

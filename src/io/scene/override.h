@@ -16,10 +16,9 @@ struct node *override_assign(struct inputs *inputs, struct node *scene, struct n
 struct node *override_path(struct inputs *inputs, struct node *node, const char *path,
                            struct node *value, struct place where);
 
-/* Sets a key, and drops one that says the same in another way, as `ticks` does for `duration`,
+/* Before a key is set: drops one that says the same in another way, as `ticks` does for `duration`,
  * unless `beside` (which may be NULL) gives both. */
-struct node *override_key(struct inputs *inputs, const struct node *map, struct node *key,
-                          struct node *value, const struct node *beside);
+void override_rivals(struct node *map, const struct node *key, const struct node *beside);
 
 /* Whether two paths end in such keys of one map. The first need not be terminated. */
 bool paths_are_rivals(const char *a, size_t length, const char *b);
