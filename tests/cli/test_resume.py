@@ -1,7 +1,9 @@
 """`run --resume` after a signal or a kill ends with the data of an unbroken run."""
 
+import ctypes
 import random
 import signal
+import struct
 import subprocess
 import time
 import unittest
@@ -41,6 +43,13 @@ def contents(path):
             {name: item[()]} if isinstance(item, h5py.Dataset) else {}))
         found.update(file.attrs)
     return found
+
+
+def sealed(data):
+    digest = ctypes.CDLL("libxxhash.so.0").XXH64
+    digest.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
+    digest.restype = ctypes.c_uint64
+    return data + struct.pack("=Q", digest(data, len(data), 0))
 
 
 class Resume(CommandTest):
@@ -103,6 +112,17 @@ class Resume(CommandTest):
             self.checkpoint.write_bytes(damaged)
             self.assertIn("damaged", self.call("run", "long.yaml", "--resume", status=2).stderr)
         self.checkpoint.write_bytes(whole)
+        self.assert_ends_as_unbroken()
+
+    def test_a_forged_count_of_rows_reserves_no_disk(self):
+        """With no ray, the file ends in the hits' two counts and the checksum."""
+        self.write("long.yaml", SCENE.replace("rays:", "# rays:"))
+        self.stop(signal.SIGKILL, "--checkpoint-every", "100", wait_for=self.checkpoint)
+        whole = self.checkpoint.read_bytes()
+        for rows in [2**50, -1]:
+            self.checkpoint.write_bytes(sealed(whole[:-24] + struct.pack("=qq", rows, 0)))
+            self.assertIn("damaged", self.call("run", "long.yaml", "--resume", status=2).stderr)
+        self.checkpoint.write_bytes(sealed(whole[:-24] + struct.pack("=qq", 0, 0)))
         self.assert_ends_as_unbroken()
 
 
