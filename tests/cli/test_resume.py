@@ -114,6 +114,19 @@ class Resume(CommandTest):
         self.checkpoint.write_bytes(whole)
         self.assert_ends_as_unbroken()
 
+    def test_a_killed_part_that_was_cut_is_neither_read_nor_resumed(self):
+        self.stop(signal.SIGKILL, "--checkpoint-every", "2500", wait_for=self.checkpoint)
+        part = self.folder / "long.h5.part"
+        whole = part.read_bytes()
+        with h5py.File(part, swmr=True) as file:
+            block = file["bodies/position"].id.get_chunk_info(0)
+        for size in [block.byte_offset + block.size - 8, whole.index(b"GCOL") + 99]:
+            part.write_bytes(whole[:size])
+            self.assertIn("cut short", self.call("info", part, status=2, timeout=60).stderr)
+            self.assertIn("damaged", self.call("run", "long.yaml", "--resume", status=2).stderr)
+        part.write_bytes(whole)
+        self.assert_ends_as_unbroken()
+
     def test_a_forged_count_of_rows_reserves_no_disk(self):
         """With no ray, the file ends in the hits' two counts and the checksum."""
         self.write("long.yaml", SCENE.replace("rays:", "# rays:"))

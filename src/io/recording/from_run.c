@@ -74,7 +74,9 @@ static bool read_frames(struct run_reader *reader, struct recording *recording)
     size_t count = reader->body_count;
     for (size_t i = 0; i < reader->soft_count; i++)
         count += reader->softs[i].count;
-    if (reader->frame_count == 0 || count == 0)
+    if (!run_reader_needs_frames(reader))
+        return false;
+    if (count == 0)
         return problem_at(reader->problems, NOWHERE, "\"%s\" records no rigid body or soft body",
                           reader->path);
     if (!allocate(recording, reader->frame_count, count))

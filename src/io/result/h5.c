@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/headroom.h"
+#include "io/result/cut.h"
 #include "sim/base/text.h"
 
 /* With 32 frames or more, this suits reading both by frame and by body. */
@@ -79,11 +80,13 @@ void h5_create(struct h5 *h5, const char *path)
 void h5_open(struct h5 *h5, const char *path)
 {
     hid_t access = begin(h5);
+    h5->failed |= cut_inside_a_heap(path);
     if (may_proceed(h5))
         h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     if (h5->file < 0 && !h5->failed) {
         H5Pset_metadata_read_attempts(access, 3);
         h5->file = h5_check(h5, H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access));
+        h5->failed = h5->failed || cut_before_its_values(h5->file, path);
     }
     H5Pclose(access);
 }
