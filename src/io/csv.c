@@ -171,22 +171,58 @@ static bool read_checked(struct csv *csv, struct csv_row *row)
     return !fault || problem_at(csv->problems, csv_place(csv, csv->at), "%s", fault);
 }
 
-/* Rows that are skipped as a title must not be data. */
+static size_t count_numbers(const struct csv_row *row)
+{
+    size_t numbers = 0;
+    ARRAY_EACH(const struct csv_cell, cell, row->cells)
+        numbers += find_mark(cell->text) != NULL;
+    return numbers;
+}
+
+/* Whether the row is a header too: two of its names are the header's, or its only one. */
+static bool echoes_header(const struct csv *csv)
+{
+    size_t filled = 0, shared = 0;
+    ARRAY_EACH(const struct csv_cell, cell, csv->row.cells) {
+        bool found = false;
+        ARRAY_EACH(const struct csv_cell, name, csv->header.cells)
+            found |= cell->length && strcmp(cell->text, name->text) == 0;
+        filled += cell->length > 0;
+        shared += found;
+        if (shared == 2 || filled > MOST_TITLE_ROWS)
+            break;
+    }
+    return shared == 2 || (shared == 1 && filled == 1);
+}
+
+/* Rows that are skipped as a title must not be data, as they are where two tables were joined. */
 static bool check_title(struct csv *csv, const char *header)
 {
     size_t width = csv->header.cells.count;
     const char *resume = csv->at;
+    bool under_names = false;
     for (csv->at = csv->source->text; !read_row(csv, &csv->row) && csv->at <= header;) {
         const struct csv_cell *cells = csv->row.cells.items;
-        if (width > 1 && csv->row.cells.count == width && cells[width - 1].length &&
-            header_width(&csv->row) == 0)
+        size_t numbers = count_numbers(&csv->row);
+        bool as_wide = width > 1 && csv->row.cells.count == width && cells[width - 1].length;
+        if (numbers > 1 || (numbers == 1 && (as_wide || under_names)))
             return problem_at(csv->problems, csv_place(csv, cells->start),
                               "this row has numbers, but comes before the names of the columns on "
                               "line %u",
                               csv_place(csv, csv->header.cells.items->start).line);
+        under_names |= echoes_header(csv);
     }
     csv->at = resume;
     return true;
+}
+
+/* numpy.savetxt writes the header as a comment. */
+static void uncomment(struct csv_cell *name)
+{
+    if (strncmp(name->text, "# ", 2) == 0) {
+        name->text += 2;
+        name->length -= 2;
+    }
 }
 
 bool csv_open(struct csv *csv, const struct source *source, struct problems *problems)
@@ -200,6 +236,7 @@ bool csv_open(struct csv *csv, const struct source *source, struct problems *pro
     if (csv->header.cells.count == 0)
         return problem_at(problems, csv_place(csv, source->text),
                           "a table needs a header and at least one row");
+    uncomment(csv->header.cells.items);
     return check_title(csv, layout.header);
 }
 

@@ -184,6 +184,7 @@ static inline double given_or(double number, double otherwise)
 struct setup {
     struct model *model;
     struct memo *memo; /* in the model's arena; only `prepare` has it */
+    double *census;    /* if given, a soft mesh only notes its particles here, and fails unsaid */
     const char *key;   /* the key at fault, or NULL for the entry as a whole */
     char message[400];
 };

@@ -75,7 +75,9 @@ class Scenes(CommandTest):
         for section in ["sensors", "rays", "soft_bodies"]:
             self.assert_refused(f"more than 10000 {section}", section + ": [repeat: {i: 10001}]")
         cloth = "soft_bodies: [{repeat: {i: %d}, mesh: {type: cloth, size: [1,1], resolution: %s}}]"
-        self.assert_refused("particles", cloth % (1, "[1e5, 1e5]"), cloth % (2000, "[100, 100]"))
+        self.assert_refused("particles", cloth % (1, "[1e5, 1e5]"), cloth % (2000, "[100, 100]"),
+                            cloth % (2000, "[100 + i, 100]"),
+                            "soft_bodies: [&a {mesh: {type: cloth, size: 1, resolution: 3e3}}, *a]")
         self.assert_refused("1e+12 ticks", "world: {ticks: 2e12}", "world: {dt: 1e-300}")
         self.write("bad.yaml", "params: {k: 1}\nsweep: {vary: {k: {from: 0, to: 1, count: 2e9}}}")
         self.assertIn("1000000000", self.call("sweep", "bad.yaml", status=2, **GUARDS).stderr)
@@ -150,6 +152,11 @@ class Results(CommandTest):
         for content in [b"", run[:-1], sweep[:len(sweep) // 2]]:
             (self.folder / "bad.h5").write_bytes(content)
             self.assert_refused("is not an HDF5 file, or is cut short")
+
+    def test_a_file_that_turns_to_zeros_among_its_texts(self):
+        run = (self.folder / "run.h5").read_bytes()
+        (self.folder / "bad.h5").write_bytes(run[:run.index(b"GCOL") + 99].ljust(len(run), b"\0"))
+        self.assert_refused("is not an HDF5 file, or is cut short")
 
     def test_a_foreign_file(self):
         with h5py.File(self.folder / "bad.h5", "w") as file:

@@ -109,10 +109,15 @@ class Accepted(FileTest):
 
     def test_tables_from_spreadsheets(self):
         for text in ["label;m;x\na;0,5;0\nb;0,5;1,25\n", TABLE.replace(",", "\t"),
-                     "sep=;\n" + TABLE.replace(",", ";"), "Masses,,\n\n" + TABLE + ",,\n",
+                     "# " + TABLE, "sep=;\n" + TABLE.replace(",", ";"),
+                     "Masses,,\n\n" + TABLE + ",,\n",
                      '"x","label","m"\n"0","a",".5"\n"125e-2","b","5E-01"\n',
                      ",label, m, x\n0,a, 0.5, 0\n1,b, 0.5, 1.25\n"]:
             self.assert_same("rows.csv", text, "tabled.yaml")
+
+    def test_a_label_that_looks_like_a_number_is_kept(self):
+        self.save("rows.csv", TABLE.replace("\na,", "\n2e5,"))
+        self.assert_same("a.yaml", TABLED.replace("a: a", "a: '2e5'"))
 
     def assert_any_script_works(self, **variables):
         folder = "мои сцены 1"
@@ -162,6 +167,9 @@ class Ambiguous(FileTest):
         self.assert_refused("a.yaml", [(text, 2, "a decimal mark is a point") for text in [
             "bodies:\n- mass: 1,5",
             "bodies:\n- {mass: 1,5}",
+            "\nparams: {a: 1,5}",
+            "bodies:\n- {mass: 1, position: {x: 1,5, y: 0, z: 0}}",
+            "bodies:\n- shape: {type: heightfield, size: 1, heights: [[0,5, 0,5], [1,5, 1,5]]}",
             "bodies:\n- {mass: 1, position: [1,5, 0, 0]}",
             "world: {dimensions: 2}\nbodies: [{mass: 1, position: [1,5, 0]}]",
             "bodies:\n- shape: {type: heightfield, size: [1,5, 2], heights: [[0, 0], [0, 0]]}"]])
@@ -174,6 +182,7 @@ class Ambiguous(FileTest):
         self.assert_refused("a.yaml", [(text, 2, "Case matters") for text in [
             "\nBODIES: []",
             "world:\n  DT: 1",
+            "bodies: [{mass: 1, layers: [ground]},\n  {mass: 1, collides_with: [Ground]}]",
             "bodies:\n- shape: {Type: sphere, radius: 1}",
             "bodies:\n- {mass: 1, position: {X: 1}}",
             "bodies:\n- {mass: 1, orientation: {Euler: [0, 0, 0]}}"]])
@@ -182,6 +191,9 @@ class Ambiguous(FileTest):
         self.assert_refused("a.yaml", [
             ("world:\n\tdt: 1", 2, "not tabs"),
             ("world:\n  dt: 1\n  dt: 2", 3, 'duplicate key "dt"; it is first given on line 2'),
+            ("bodies:\n- mass: 1\n  layers: ground, walls", 3, "needs its brackets"),
+            ("params: {a: 1}\nbodies: [{name: b, mass: 2}, {name: a-b, mass: 3}]\n"
+             "metrics: {m: {value: a-b.mass}}", 3, "could be a body or a difference"),
             ("world: {}\n---\nworld: {}", 3, "second YAML document"),
             ("```yaml\nworld: {}\n```", 1, "Markdown fence"),
             ('{"world": {}, // slow\n"bodies": []}', 2, "starts no comment"),
@@ -214,11 +226,16 @@ class Ambiguous(FileTest):
             ('label,m,x\na,"1,250",0\nb,1,1\n', 2, "thousands are not grouped"),
             ("label\tm\tx\na\t1,250\t0\nb\t1\t1\n", 2, "1,250 may have a decimal mark or grouped"),
             ("label;m;x\na;1;0\nb;1.250;1\n", 3, "1.250 may have a decimal mark or grouped"),
+            ("label,m\na,1\nlabel,m,x\nb,1,1\n", 2, "comes before the names of the columns"),
+            ("m,x,\n1,2,\n,,\nlabel,m,x\nb,1,1\n", 2, "comes before the names of the columns"),
             ("label,m,m\na,1,1\n", 1, 'duplicate key "m"'),
             ("label,m,x\na,,0\nb,1,1\n", 2, 'expected a number in the column "m"'),
             ("label,m,x\na,1,\u22121\nb,1,1\n", 2, "typeset minus")], "tabled.yaml")
         self.save("rows.csv", TABLE.replace("label,m", "label,M"))
         self.assertIn('did you mean "M"', self.call("check", "tabled.yaml", status=2).stderr)
+        self.save("rows.csv", "Masses, of, two, balls\n" + TABLE.replace("\n", ",\n"))
+        self.assertIn('line 1 of "rows.csv" names the table\'s columns: "Masses", "of"',
+                      self.call("check", "tabled.yaml", status=2).stderr)
 
     def test_a_workbook_or_a_result_in_the_place_of_text(self):
         self.save("rows.csv", b"PK\3\4\x14\0")

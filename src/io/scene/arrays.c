@@ -163,7 +163,8 @@ bool read_tuples(struct loader *loader, const struct node *node, const struct tr
 static bool read_grid_row(struct loader *loader, const struct node *row, const struct trail *trail,
                           uint32_t width, void *items)
 {
-    return check_width(loader, row, trail, width, "numbers, like the first row,") &&
+    return node_check_commas(loader->problems, row) &&
+           check_width(loader, row, trail, width, "numbers, like the first row,") &&
            read_numbers(loader, row, trail, items, width, "a row of numbers");
 }
 

@@ -22,8 +22,6 @@ static bool fail_unknown_key(struct loader *loader, const struct node *key,
         hint = "; YAML needs a space after a key's colon";
     else if (has_unbalanced_brackets(key->text))
         hint = "; " EXPR_COMMA_HINT;
-    else if (value->kind == NODE_EMPTY && text_is_number(key->text))
-        hint = "; a decimal mark is a point, as in 1.5, and a vector needs its brackets";
     char pointer[96] = "";
     if (*hint && nearest.best && strcasecmp(nearest.best, key->text) == 0)
         format_into(pointer, sizeof pointer, " Case matters");
@@ -367,9 +365,9 @@ static bool decode_fields(struct loader *loader, const struct node *node,
 
     all &= decode_check_keys(loader, &map, table, trail, typed);
     all &= decode_keys(loader, &map, table, trail, entry, all);
-    struct setup setup = {.model = loader->model, .memo = &loader->memo};
+    struct setup setup = {.model = loader->model, .memo = &loader->memo, .census = loader->census};
     if (all && !key_table_prepare(table, entry, &setup))
-        return fail_setup(loader, &map, &setup);
+        return !(setup.census && *setup.census > 0) && fail_setup(loader, &map, &setup);
     if (all)
         key_table_derive(table, entry);
     return all && (!table->link || loader_link_later(loader, table->link, entry));

@@ -44,6 +44,8 @@ struct loader {
     uint64_t seed;
     uint64_t size;        /* of the scene so far, in nodes */
     size_t futile_copies; /* made since the first problem */
+    double particles;     /* that have been surveyed */
+    double *census;       /* see struct setup */
     bool stopped;         /* the scene is too large to read on */
 
     const struct node *overrides;
@@ -111,6 +113,8 @@ bool decode_list(struct loader *loader, struct node *node, const struct key *key
 
 /* Holds every list of the scene to the limits, before any entry is made. */
 void survey_lists(struct loader *loader);
+/* The same for the soft bodies' particles, once the world is read. */
+void survey_particles(struct loader *loader);
 
 /* initial_state.c: the node may be NULL. */
 bool inline_initial_state(struct loader *loader, struct node *node);

@@ -244,6 +244,7 @@ static void read_scene(struct loader *loader)
                                 loader->model->settings.gravity};
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_BODIES);
+    survey_particles(loader);
     read_sections(loader, "soft_bodies", "soft_bodies");
     if (loader_has_stopped(loader) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))

@@ -63,18 +63,29 @@ static struct node *apply_overrides(struct stamping *stamping, const struct trai
     return entry;
 }
 
-/* A soft body's size is known once it is made. If all copies have one mesh, the first tells. */
-static bool check_particles(struct stamping *stamping, const struct soft_body *soft)
+static bool is_census(const struct stamping *stamping)
+{
+    return stamping->loader->census && stamping->key->table == &soft_body_table;
+}
+
+/* False once there is no more to count: if all copies have one mesh, the first tells. */
+static bool count_particles(struct stamping *stamping, const struct trail *trail)
 {
     struct loader *loader = stamping->loader;
-    double total = loader->model->particle_count + (stamping->copies - 1) * soft->count;
     const struct node *mesh = node_find(stamping->entry, "mesh");
-    if (total <= LIMIT_ENTRIES || !mesh || loader->overrides || loader_varies(loader, mesh))
-        return true;
+    struct soft_body unmade;
+    *loader->census = 0;
+    decode_key(loader, stamping->entry, key_table_find(&soft_body_table, "mesh"), &unmade, trail);
+    if (*loader->census == 0)
+        return false;
+    bool varies = loader_varies(loader, mesh);
+    loader->particles += *loader->census * (varies ? 1 : stamping->copies);
+    if (loader->particles <= LIMIT_ENTRIES)
+        return varies;
     loader->stopped = true;
     return loader_fail(loader, mesh,
-                       "its copies would bring the scene to %.15g particles, over the limit of %d",
-                       total, LIMIT_ENTRIES);
+                       "this would bring the scene to %.15g particles, over the limit of %d",
+                       loader->particles, LIMIT_ENTRIES);
 }
 
 /* After a problem, copies of a body are still made, so that their names are known to what follows.
@@ -87,9 +98,6 @@ static bool make_copy(struct stamping *stamping, uint64_t identity)
     const struct node *node = apply_overrides(stamping, &trail);
     void *entry = NULL;
     bool read = node && decode_entry(loader, node, stamping->key, &trail, NULL, &entry);
-    if (read && stamping->key->table == &soft_body_table &&
-        (double)stamping->list->count == stamping->before)
-        read = check_particles(stamping, entry);
     stamping->all_read &= read;
     loader->stopped |= loader->problems->count && ++loader->futile_copies > MOST_FUTILE_COPIES;
     if (entry && !loader_append(loader, stamping->list, &loader->model->arena, entry))
@@ -141,9 +149,12 @@ static bool run_counters(struct stamping *stamping, size_t level, uint64_t ident
     entry.identity = identity;
     if (level == stamping->depth) {
         stamping->copies += stamping->counting;
-        return stamping->counting ||
-               (stamping->list ? make_copy(stamping, identity)
-                               : survey_inside(loader, stamping->entry, &entry));
+        if (stamping->counting)
+            return true;
+        if (stamping->list)
+            return make_copy(stamping, identity);
+        return is_census(stamping) ? count_particles(stamping, &entry)
+                                   : survey_inside(loader, stamping->entry, &entry);
     }
     struct trail trail = trail_to(&entry, "repeat");
     const struct node *node = stamping->counts[level];
@@ -283,7 +294,7 @@ static bool stamp(struct stamping *stamping)
     if (!counted && !add_nodes(loader, repeat ? repeat : whole, size))
         return false;
     if (!stamping->list)
-        return stamped == own || run_rows(stamping);
+        return (stamped == own && !is_census(stamping)) || run_rows(stamping);
     return (!repeat || take_key(stamping, "repeat")) && (!table || take_key(stamping, "table")) &&
            run_rows(stamping) && stamping->all_read;
 }
@@ -347,4 +358,18 @@ void survey_lists(struct loader *loader)
             read_list(loader, node, key, &(struct trail){.key = key->name}, NULL);
     }
     loader->size = 0;
+}
+
+void survey_particles(struct loader *loader)
+{
+    const struct key *key = key_table_find(&scene_table, "soft_bodies");
+    struct node *node = node_find(loader->scene->tree, key->name);
+    if (!node || node->kind != NODE_LIST || loader->overrides || loader->problems->count)
+        return;
+    uint64_t size = loader->size;
+    double census = 0;
+    loader->census = &census;
+    read_list(loader, node, key, &(struct trail){.key = key->name}, NULL);
+    loader->census = NULL;
+    loader->size = size;
 }

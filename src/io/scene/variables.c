@@ -123,13 +123,14 @@ bool loader_varies(const struct loader *loader, const struct node *node)
     return false;
 }
 
-/* Plain digits count as text, since a catalogue's number may have more of them than a double. */
+/* A number with no point or sign counts as text: a catalogue's may have more digits than a double,
+ * and 2e5 may be a label. */
 const char *local_text(const struct loader *loader, const char *name, size_t length)
 {
     for (const struct local *local = loader->locals; local; local = local->outer) {
         const struct node *cell = find_cell(local->row, name, length);
         if (cell && cell->kind == NODE_SCALAR && count_meanings(loader, name, length) == 1 &&
-            (!text_is_number(cell->text) || !cell->text[strspn(cell->text, "0123456789")]))
+            (!text_is_number(cell->text) || !strpbrk(cell->text, ".+-")))
             return cell->text;
     }
     return NULL;
@@ -192,6 +193,21 @@ static void offer_variables(void *owner, struct nearest *nearest)
     }
 }
 
+/* The wrong row may have been taken for the header. */
+static void tell_columns(const struct loader *loader, struct text *hint)
+{
+    const struct local *local = loader->locals;
+    while (local && !(local->row && local->row->count))
+        local = local->outer;
+    for (size_t i = 0; local && i < local->row->count && hint->length < 160; i++) {
+        const struct node *name = node_key(local->row, i);
+        if (i == 0)
+            text_format(hint, "; line %u of \"%s\" names the table's columns:", name->place.line,
+                        name->place.source->path);
+        text_format(hint, "%s \"%.40s\"", i ? "," : "", name->text);
+    }
+}
+
 const struct expr *loader_compile(struct loader *loader, const struct node *node, const char *text,
                                   size_t offset, struct expr_scope scope)
 {
@@ -199,7 +215,7 @@ const struct expr *loader_compile(struct loader *loader, const struct node *node
     scope.offer_names = offer_variables;
     scope.owner = loader;
     scope.flat = loader->flat;
-    struct expr_error error;
+    struct expr_error error = {0};
     const struct expr *expr = expr_compile(text, &scope, &error);
     if (!expr && (scope.arena->failed || loader->model->arena.failed)) {
         problem_of_memory(loader->problems);
@@ -208,8 +224,12 @@ const struct expr *loader_compile(struct loader *loader, const struct node *node
         place.column += node->quoted;
         for (size_t i = 0; i < offset + error.offset && node->text[i]; i++)
             place.column += !utf8_continues(node->text[i]);
-        problem_at(loader->problems, place, "%s%s", error.message,
-                   lookalike_hint(text, strlen(text)));
+        struct text hint = {0};
+        text_add(&hint, lookalike_hint(text, strlen(text)));
+        if (error.is_unknown_name && hint.length == 0)
+            tell_columns(loader, &hint);
+        problem_at(loader->problems, place, "%s%s", error.message, text_string(&hint));
+        text_free(&hint);
     }
     return expr;
 }

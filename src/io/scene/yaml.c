@@ -163,6 +163,11 @@ static bool read_pair(struct reader *reader, unsigned depth, struct node **merge
         return problem_at(reader->inputs->problems, key->place,
                           "a key must be a word, but this is %s", node_description(key));
     struct node *value = key && next_event(reader) ? read_node(reader, depth) : NULL;
+    if (value && value->kind == NODE_EMPTY && !key->quoted && text_is_number(key->text))
+        return problem_at(reader->inputs->problems, key->place,
+                          "%s stands where a key should; a decimal mark is a point, as in 1.5, and "
+                          "a vector needs its brackets",
+                          key->text);
     if (!value || key->quoted || strcmp(key->text, "<<") != 0)
         return value && push(reader, key) && push(reader, value);
     if (*merged)

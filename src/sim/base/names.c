@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 #include <xxhash.h>
 
 #include "sim/base/text.h"
@@ -53,6 +54,14 @@ static bool grow(struct name_index *index, struct arena *arena)
     }
     *index = larger;
     return true;
+}
+
+const char *names_find_in_any_case(const struct name_index *index, const char *name)
+{
+    for (size_t i = 0; i < index->capacity; i++)
+        if (index->slots[i].name && strcasecmp(index->slots[i].name, name) == 0)
+            return index->slots[i].name;
+    return NULL;
 }
 
 bool names_set(struct name_index *index, struct arena *arena, const char *name, uint32_t value)

@@ -17,6 +17,8 @@ struct name_index {
 /* NO_INDEX when the name is not there. */
 uint32_t names_find(const struct name_index *index, const char *name);
 uint32_t names_find_span(const struct name_index *index, const char *name, size_t length);
+/* The name that is there and differs at most in the case of its letters, or NULL. It is slow. */
+const char *names_find_in_any_case(const struct name_index *index, const char *name);
 
 /* Adds the name, or changes its value. False when memory ran out. */
 bool names_set(struct name_index *index, struct arena *arena, const char *name, uint32_t value);

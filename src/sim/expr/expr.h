@@ -34,6 +34,7 @@ enum lookup { LOOKUP_MISSING, LOOKUP_FOUND, LOOKUP_FAILED };
 struct expr_error {
     size_t offset; /* into the text */
     char message[400];
+    bool is_unknown_name; /* and none is like it */
 };
 
 /* What the names in an expression mean. */

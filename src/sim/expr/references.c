@@ -1,4 +1,5 @@
 /* Names in expressions: variables, bodies and the world's quantities. */
+#include <ctype.h>
 #include <string.h>
 
 #include "sim/expr/parser.h"
@@ -246,12 +247,32 @@ static const struct expr *fail_unknown(struct parser *parser, struct span name)
         nearest_offer_index(&nearest, &scope->model->sensor_names);
         nearest_offer_index(&nearest, &scope->model->ray_names);
     }
+    parser->error->is_unknown_name = !parser->failed && !nearest.best;
     return parser_fail(parser, name.start, "unknown name \"%.*s\"%s", SPAN(name),
                        nearest_hint(&nearest));
 }
 
+/* In a-b.mass, "a-b" may be a body's name as well as a difference. */
+static bool check_hyphens(struct parser *parser, struct span name)
+{
+    while (parser->scope->model && name.start[name.length] == '-') {
+        name.length++;
+        while (isdigit((unsigned char)name.start[name.length]))
+            name.length++;
+        name.length += expr_name_length(name.start + name.length);
+        if (name.start[name.length] == '.' && find_body(parser->scope->model, name) != NO_INDEX)
+            return parser_fail(parser, name.start,
+                               "\"%.*s\" could be a body or a difference; write body(\"%.*s\"), or "
+                               "put spaces round the minus",
+                               SPAN(name), SPAN(name));
+    }
+    return true;
+}
+
 const struct expr *parse_reference(struct parser *parser, struct span name)
 {
+    if (!check_hyphens(parser, name))
+        return NULL;
     const struct expr_scope *scope = parser->scope;
     struct variable variable;
     struct expr_error error = {0};

@@ -19,6 +19,10 @@ bool mesh_begin(struct soft_mesh *mesh, struct setup *setup, const char *key, do
     mesh->arena = &setup->model->arena;
     if (particles < 1)
         return setup_fail(setup, key, "a mesh needs at least one particle");
+    if (setup->census && particles <= LIMIT_ENTRIES) {
+        *setup->census = particles;
+        return false;
+    }
     return particles + setup->model->particle_count <= LIMIT_ENTRIES ||
            setup_fail(setup, key,
                       "this mesh has %.15g particles, and a scene is limited to %d in all",
