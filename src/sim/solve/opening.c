@@ -11,6 +11,9 @@
 
 enum { MOST_TURNS = 24, MOST_STALLS = 2 };
 
+/* Of the bodies' speed. Friction often leaves a smaller miss, in an island that is not jammed. */
+static const double gross_miss = 0.01;
+
 /* A point that ends farther off than this share of the contact's size gets no rows. */
 static const double far_off = 0.05;
 /* Within this share, the patches of the last look are moved and not made anew. A manifold that
@@ -424,8 +427,10 @@ void exact_open(struct world *world, struct bench *bench, const struct island *i
     }
     system_keep_outcome(system, SLIPPING * opening.speeds.tolerance);
     keep_trials(&opening, settled);
+    bool jammed = solution == ROWS_JAMMED ||
+                  system->error > gross_miss * opening.speeds.body + SLIPPING * effort.tolerance;
     for (uint32_t i = 0; i < island->joints.count; i++)
-        link_note_jam(world, island_joint(world, island, i), solution == ROWS_JAMMED);
+        link_note_jam(world, island_joint(world, island, i), jammed);
     note_surprises(&opening);
     exact_deliver(world, bench, island, constraints->whole_kick ? WITH_KICK : BEFORE_KICK, takings);
 }

@@ -2,8 +2,8 @@
 #include "sim/world.h"
 
 enum { MOST_STEPS = 256 };
-/* A jam's loads are as large as its rows' bounds. Once so many short steps on end have not freed
- * it, they are taken for that, and not for tension. */
+/* A jam's loads are as large as its rows' bounds. Once so many more short steps have jammed
+ * than not, its loads are taken for that, and not for tension. */
 enum { LASTING_JAM = 64, STEPS_IN_A_JAM = 8 };
 
 /* In radians a step: the fastest sway that the turns of an exact island converge on well. */
@@ -50,9 +50,10 @@ static double whirl_squared(const struct world *world, const struct joint *joint
 void link_note_jam(struct world *world, uint32_t index, bool jammed)
 {
     struct link *link = &world->constraints.links[index];
-    if (!jammed)
-        link->jams = 0;
-    else if (link->jams < LASTING_JAM && world->steps > STEPS_IN_A_JAM)
+    bool counts = world->steps > STEPS_IN_A_JAM || link->jams >= LASTING_JAM;
+    if (!jammed && link->jams > 0)
+        link->jams--;
+    else if (jammed && counts && link->jams < 2 * LASTING_JAM)
         link->jams++;
 }
 
