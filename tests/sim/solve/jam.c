@@ -46,6 +46,23 @@ TEST(a_body_that_is_torn_between_two_anchors_is_no_faster_than_they)
     finding_of(world, FINDING_JOINT_GAP);
 }
 
+TEST(short_steps_are_given_up_when_they_do_not_free_a_jam)
+{
+    struct world *world = start("world: {dt: 1/30, ticks: 40, gravity: [0, 0, 0]}\n"
+                                "bodies:\n"
+                                "  - {name: post, mass: 1, shape: {type: box, size: [1, 1, 1]}}\n"
+                                "  - {type: kinematic, shape: {type: sphere, radius: 0.5},\n"
+                                "     position: [1, 0.2, 0.1], velocity: [-0.5, 0, 0]}\n"
+                                "joints: [{type: fixed, a: post, anchor: [0, -1, 0]}]");
+    int cut_finely = 0;
+    while (world->stop == STOP_RUNNING) {
+        ck_assert(world_step(world));
+        cut_finely += world->steps > 8;
+    }
+    ck_assert(cut_finely > 0 && cut_finely < 10);
+    finding_of(world, FINDING_JOINT_GAP);
+}
+
 /* The sliders and the ball joint say some things twice. The three bodies go down as one, so no
  * joint has more to bear than the motor's force and its moment. */
 TEST(redundant_joints_do_not_strain_against_each_other)
