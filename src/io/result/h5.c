@@ -77,17 +77,27 @@ void h5_create(struct h5 *h5, const char *path)
     H5Pclose(access);
 }
 
+/* The file may still be growing. Looking it over leaves extents in the cache that would be older
+ * than the count of frames, so it is then opened afresh. */
+static void open_unclosed(struct h5 *h5, const char *path, hid_t access)
+{
+    unsigned flags = H5F_ACC_RDONLY | H5F_ACC_SWMR_READ;
+    H5Pset_metadata_read_attempts(access, 3);
+    hid_t file = h5_check(h5, H5Fopen(path, flags, access));
+    h5->failed = h5->failed || cut_before_its_values(file, path);
+    H5Fclose(file);
+    if (!h5->failed)
+        h5->file = h5_check(h5, H5Fopen(path, flags, access));
+}
+
 void h5_open(struct h5 *h5, const char *path)
 {
     hid_t access = begin(h5);
     h5->failed |= cut_inside_a_heap(path);
     if (may_proceed(h5))
         h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    if (h5->file < 0 && !h5->failed) {
-        H5Pset_metadata_read_attempts(access, 3);
-        h5->file = h5_check(h5, H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access));
-        h5->failed = h5->failed || cut_before_its_values(h5->file, path);
-    }
+    if (h5->file < 0 && !h5->failed)
+        open_unclosed(h5, path, access);
     H5Pclose(access);
 }
 
