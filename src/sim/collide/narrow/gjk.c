@@ -137,6 +137,8 @@ enum gjk_result gjk(const struct form_pair *pair, double reach, struct simplex *
         if (!facing)
             return GJK_OVERLAP;
         nearest = sides_nearest(simplex, facing);
+        if (simplex->count == 4) /* no side was nearest: the squares overflowed */
+            break;
     }
     return upper < INFINITY ? GJK_APART : GJK_FAR;
 }
