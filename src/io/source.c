@@ -174,7 +174,7 @@ struct source *source_read_text(struct inputs *inputs, const char *path, struct 
         problem_of_memory(inputs->problems);
         return NULL;
     }
-    if (strncmp(source->text, UTF8_MARK, strlen(UTF8_MARK)) == 0) {
+    while (strncmp(source->text, UTF8_MARK, strlen(UTF8_MARK)) == 0) {
         source->text += strlen(UTF8_MARK);
         source->length -= strlen(UTF8_MARK);
     }

@@ -68,6 +68,10 @@ class Scenes(CommandTest):
         self.assert_refused("limit of 100000000 nodes", "bodies: [{repeat: {i: 1e5}, shapes:\n"
                             "  [{type: sphere, radius: 1, repeat: {j: 1e5}}]}]")
 
+    def test_dimensions_that_are_refused_size_nothing(self):
+        self.assert_refused("must be 2 or 3", "world: {dimensions: 1e8}\nparams: {v: [1, 2, 3]}\n"
+                            "soft_bodies: [mesh: {type: lattice, size: v, resolution: 2}]")
+
     def test_a_large_scene_is_not_built_after_a_problem(self):
         self.assert_refused("must be positive", "bodies: [{mass: -1, repeat: {i: 9e6}}]")
 

@@ -39,6 +39,7 @@ def savings(text):
         "CR": text.replace("\n", "\r").encode(),
         "no last newline": text.rstrip().encode(),
         "UTF-8 with a mark": crlf.encode("utf-8-sig"),
+        "UTF-8 that was given a mark twice": codecs.BOM_UTF8 + text.encode("utf-8-sig"),
         "UTF-16LE with a mark": codecs.BOM_UTF16_LE + crlf.encode("utf-16-le"),
         "UTF-16BE with a mark": codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
         "UTF-16LE": text.encode("utf-16-le"),
@@ -86,6 +87,11 @@ class Accepted(FileTest):
         own = "name: b, mass: 0.5, shape: {type: sphere, radius: 0.1}"
         for merged in ["<<: *first, name: b", "name: b, <<: [*first, {mass: 9}]"]:
             self.assert_same("a.yaml", anchored.replace(own, merged))
+
+    def test_a_path_with_an_anchor_is_still_text_elsewhere(self):
+        self.save("rows.csv", TABLE)
+        self.assert_same("a.yaml", TABLED.replace("table: rows.csv", "table: &path rows.csv")
+                         .replace("type: spring,", "type: spring, name: *path,"))
 
     def test_spellings_of_numbers(self):
         for dt, mass, ticks in [("1e-3", ".5", "2e1"), ("1.E-03", "+0.50", "20.0"),
@@ -209,7 +215,10 @@ class Ambiguous(FileTest):
             ('{"world":\n{"dt": .5}}', 2, "digit before the point"),
             ('{"world":\n{"dt": 1/240}}', 2, "an expression needs quotes"),
             ('{"world":\n{"sleep": True}}', 2, "spells this true"),
-            ('{\n"include": "C:\\scenes"}', 2, "backslash")])
+            ('{\n"include": "C:\\scenes"}', 2, "backslash"),
+            ('{\n"description": "C:\\users"}', 2, "backslash"),
+            ('{\n"description": "C:\\up"}', 2, "backslash"),
+            ('{\n"description": "a\\u0000b"}', 2, "NUL")])
 
     def test_characters_that_look_like_others(self):
         self.assert_refused("a.yaml", [

@@ -144,7 +144,7 @@ bool read_number_list(struct loader *loader, const struct node *node, const stru
     if (node->kind != NODE_SCALAR) {
         *numbers = (struct numbers){read_rows(loader, node, trail, layout), node->count};
     } else if (read_variable(loader, node, trail, &one)) {
-        numbers->count = one.is_vector ? (uint32_t)loader->model->settings.dimensions : 1;
+        numbers->count = !one.is_vector ? 1 : loader->flat ? 2 : 3;
         numbers->items = loader_check(loader, arena_copy(&loader->model->arena, one.value.at,
                                                          numbers->count, sizeof(double)));
     }

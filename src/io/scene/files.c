@@ -99,7 +99,7 @@ static bool replace_path(struct loader *loader, struct node *path, enum key_type
         contents->text = read_path(loader, path, type, contents);
     }
     struct contents *by_text =
-        contents && contents->text ? contents_of(loader, type, contents->text, "") : NULL;
+        contents && contents->text ? contents_of(loader, type, contents->text->text, "") : NULL;
     if (!by_text)
         return false;
     *by_text = *contents;
@@ -115,7 +115,7 @@ bool read_file(struct loader *loader, struct node *node, const struct key *key,
     struct node *text = node_find(node, "text");
     if (!text || text->kind != NODE_SCALAR || node->count != (node_find(node, "path") ? 2 : 1))
         return loader_expected(loader, node, trail, "a path, or {path, text}");
-    struct contents *contents = contents_of(loader, type, text, "");
+    struct contents *contents = contents_of(loader, type, text->text, "");
     if (contents && !contents->tried) {
         contents->tried = true;
         contents->text = read_text(loader, text, trail, type, contents);

@@ -17,6 +17,20 @@ struct scan {
     struct list stack;
 };
 
+static const char lone_backslash[] =
+    "a backslash in JSON's strings must be doubled; write a path with \"/\"";
+
+/* cJSON takes a \u that lacks its four digits, as in C:\users, for a NUL, and ends the text there.
+ */
+static const char *fault_of_escape(const char *at)
+{
+    if (at[0] != '\\' || at[1] != 'u')
+        return NULL;
+    if (strspn(at + 2, "0123456789ABCDEFabcdef") < 4)
+        return lone_backslash;
+    return strncmp(at + 2, "0000", 4) == 0 ? "text cannot hold a NUL character" : NULL;
+}
+
 /* Steps to the next value or key. The text is known to be valid. */
 static bool next_token(struct scan *scan)
 {
@@ -27,9 +41,8 @@ static bool next_token(struct scan *scan)
     scan->token = at;
     if (*at == '"') {
         for (at++; *at != '"'; at += *at == '\\' ? 2 : 1)
-            if (strncmp(at, "\\u0000", 6) == 0)
-                return problem_at(scan->inputs->problems, scan->place,
-                                  "text cannot hold a NUL character");
+            if (fault_of_escape(at))
+                return problem_at(scan->inputs->problems, scan->place, "%s", fault_of_escape(at));
         at++;
     } else {
         at += *at == '{' || *at == '[' ? 1 : strspn(at, "+-.0123456789Eaeflnrstu");
@@ -127,8 +140,9 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
     int depth = 0;
     char before = ' ';
     for (const char *at = source->text; *at && at <= stop; before = *at++) {
-        if (in_string && *at == '\\' && at[1] && !strchr("\"\\/bfnrtu", at[1])) {
-            message = "a backslash in JSON's strings must be doubled; write a path with \"/\"";
+        if (in_string && *at == '\\' && at[1] &&
+            (!strchr("\"\\/bfnrtu", at[1]) || fault_of_escape(at) == lone_backslash)) {
+            message = lone_backslash;
             stop = at;
             break;
         }

@@ -22,6 +22,11 @@ struct node *node_scalar(struct inputs *inputs, struct place place, const char *
                                       .text = arena_copy_text(&inputs->arena, text, length)});
 }
 
+struct node *node_copy(struct inputs *inputs, const struct node *node)
+{
+    return keep(inputs, *node);
+}
+
 static bool check_keys(struct inputs *inputs, const struct node *map)
 {
     enum { FEW = 32 };

@@ -45,6 +45,9 @@ bool json_is_valid(const struct source *source);
 struct node *node_scalar(struct inputs *inputs, struct place place, const char *text,
                          size_t length);
 
+/* The copy shares the text or the items. */
+struct node *node_copy(struct inputs *inputs, const struct node *node);
+
 /* A list or map of a copy of `count` pointers. A map with a key twice is refused. */
 struct node *node_collection(struct inputs *inputs, struct place place, enum node_kind kind,
                              struct node *const *items, size_t count);

@@ -224,7 +224,11 @@ static struct node *read_alias(struct reader *reader, unsigned depth)
     const struct anchor *anchor = reader->anchors.items[index];
     if (!anchor->node)
         return fail(reader, "an alias cannot stand inside its own anchor, ", name);
-    return count_nodes(reader, anchor->size, depth + anchor->height) ? anchor->node : NULL;
+    if (!count_nodes(reader, anchor->size, depth + anchor->height))
+        return NULL;
+    /* A path gives way to what its file holds, which must not befall the scalar's other uses. */
+    return anchor->node->kind == NODE_SCALAR ? node_copy(reader->inputs, anchor->node)
+                                             : anchor->node;
 }
 
 static struct anchor *open_anchor(struct reader *reader, const char *name)
