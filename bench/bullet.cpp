@@ -38,6 +38,7 @@ std::unique_ptr<btCollisionShape> primitive_of(const peer_shape &shape)
         return std::make_unique<btCylinderShape>(btVector3(radius, half_length, radius));
     case PEER_BOX:
     case PEER_PLANE: /* on Bullet's own planes, which find one point at a time, stacks fall */
+    case PEER_MESH:  /* an obstacle */
         break;
     }
     return std::make_unique<btBoxShape>(vector_of(shape.half_extents));
@@ -200,8 +201,10 @@ struct engine {
     btSoftRigidDynamicsWorld world{&dispatcher, &broad_phase, &solver, &configuration};
 };
 
-const char *engine_obstacle(const peer_scene * /*scene*/)
+const char *engine_obstacle(const peer_scene *scene)
 {
+    if (peer_has_shape(scene, PEER_MESH) || !peer_has_only_pins(scene))
+        return "meshes, hinges or joint limits";
     return nullptr;
 }
 

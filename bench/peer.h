@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,7 +26,15 @@ struct peer_motion {
 
 /* Capsules and cylinders lie along Y. A plane is the +Y face of a wide slab, which an engine may
  * take for a box. */
-enum peer_shape_kind { PEER_SPHERE, PEER_CAPSULE, PEER_BOX, PEER_CYLINDER, PEER_PLANE };
+enum peer_shape_kind { PEER_SPHERE, PEER_CAPSULE, PEER_BOX, PEER_CYLINDER, PEER_PLANE, PEER_MESH };
+
+/* Only a static body has one, and its pose is the identity. Triangles run anticlockwise as seen
+ * from the front, which is the only side that an engine need collide with. */
+struct peer_mesh {
+    const double *vertices;  /* x, y and z of each */
+    const uint32_t *corners; /* three indices of vertices for each triangle */
+    size_t vertex_count, triangle_count;
+};
 
 struct peer_shape {
     enum peer_shape_kind kind;
@@ -34,6 +43,7 @@ struct peer_shape {
     double radius;
     double half_length;     /* of a capsule's segment, or of a cylinder */
     double half_extents[3]; /* of a box, or of a slab */
+    struct peer_mesh mesh;
 };
 
 struct peer_body {
@@ -45,12 +55,20 @@ struct peer_body {
     bool collides; /* with all that do; or else with none */
 };
 
-/* A ball joint with no limits. */
+/* A pin is a ball joint with no limits. */
+enum peer_joint_kind { PEER_PIN, PEER_BALL, PEER_HINGE };
+
 struct peer_joint {
+    enum peer_joint_kind kind;
     size_t a, b;
-    double anchor[3]; /* in the world, at the start */
-    bool to_world;    /* it has no b */
-    bool collide;     /* its two bodies do */
+    double anchor[3], axis[3]; /* in the world, at the start; the axis is of unit length */
+    bool to_world;             /* it has no b */
+    bool collide;              /* its two bodies do */
+    bool has_cone, has_limits;
+    double cone; /* how far a's axis may swing from b's */
+    /* Of a's turn relative to b since the start, right-handed about the axis: a hinge's angle or a
+     * ball's twist. They include 0, and stop short of half a turn. */
+    double least, most;
 };
 
 struct peer_particle {
@@ -81,6 +99,23 @@ struct peer_scene {
     size_t joint_count;
     struct peer_soft_body soft; /* with no particles if there is none */
 };
+
+static inline bool peer_has_shape(const struct peer_scene *scene, enum peer_shape_kind kind)
+{
+    for (size_t i = 0; i < scene->body_count; i++)
+        for (size_t j = 0; j < scene->bodies[i].shape_count; j++)
+            if (scene->bodies[i].shapes[j].kind == kind)
+                return true;
+    return false;
+}
+
+static inline bool peer_has_only_pins(const struct peer_scene *scene)
+{
+    for (size_t i = 0; i < scene->joint_count; i++)
+        if (scene->joints[i].kind != PEER_PIN)
+            return false;
+    return true;
+}
 
 struct engine;
 

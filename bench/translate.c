@@ -3,6 +3,7 @@
 #include <string.h>
 
 static const double slab_reach = 100, slab_half_depth = 1; /* m */
+static const double widest_limit = 0.99 * PI;              /* peers do not count whole turns */
 
 static const struct shape *shape_of(const struct body *body, size_t index)
 {
@@ -12,8 +13,9 @@ static const struct shape *shape_of(const struct body *body, size_t index)
 static const char *shape_obstacle(const struct shape *shape, const struct body *body)
 {
     const struct material *material = &shape->made_of;
-    if (shape->form.kind == FORM_POLYTOPE || shape->form.kind == FORM_SURFACE)
-        return "hulls, meshes or heightfields";
+    if (shape->form.kind == FORM_POLYTOPE ||
+        (shape->form.kind == FORM_SURFACE && shape->form.surface->solid_behind))
+        return "hulls, moving meshes or heightfields";
     if (material->restitution > 0 || material->rolling_friction > 0)
         return "restitution or rolling friction";
     if (material->static_friction != material->friction ||
@@ -68,10 +70,21 @@ static const char *soft_obstacle(const struct model *model)
     return motion_obstacle(model_body(model, soft->first), &model->dynamics[soft->first]);
 }
 
-static bool is_plain_ball(const struct joint *joint)
+static bool has_limits(const struct joint *joint)
 {
-    return joint->type == &ball_joint && !joint->framed && joint->enabled &&
-           !is_given(joint->break_force) && !is_given(joint->break_torque);
+    return is_given(joint->limits.low) || is_given(joint->limits.high);
+}
+
+static const char *joint_obstacle(const struct joint *joint)
+{
+    if (joint->type != &ball_joint && joint->type != &hinge_joint)
+        return "joints other than ball joints and hinges";
+    if (joint->motor || joint->spring)
+        return "a joint with a motor or a spring";
+    if (!joint->enabled || is_given(joint->break_force) || is_given(joint->break_torque))
+        return "a joint that is disabled or can break";
+    bool narrow = joint->limits.low >= -widest_limit && joint->limits.high <= widest_limit;
+    return has_limits(joint) && !narrow ? "limits that allow half a turn" : NULL;
 }
 
 static bool can_be_judged(const struct measurement *measurement)
@@ -96,10 +109,9 @@ const char *translate_obstacle(const struct model *model)
     for (size_t i = 0; i < model->metrics.count; i++)
         if (!can_be_judged(model->metrics.items[i]))
             return "a metric that is not a value at the end or over the run";
-    for (size_t i = 0; i < model->joints.count; i++)
-        if (!is_plain_ball(model->joints.items[i]))
-            return "joints other than plain ball joints";
     const char *obstacle = model->soft_bodies.count ? soft_obstacle(model) : NULL;
+    for (size_t i = 0; !obstacle && i < model->joints.count; i++)
+        obstacle = joint_obstacle(model->joints.items[i]);
     for (uint32_t i = 0; !obstacle && i < model->rigid_count; i++)
         obstacle = body_obstacle(model_body(model, i), &model->dynamics[i]);
     return obstacle;
@@ -127,11 +139,33 @@ static dquat axes_of(const struct dynamics *dynamics)
     return dynamics->rotates ? dynamics->principal : quat_identity();
 }
 
-static struct peer_shape translate_shape(const struct shape *shape, const struct dynamics *dynamics)
+/* Not every engine can place a mesh on its body, so the vertices are moved instead. */
+static struct peer_shape translate_mesh(struct arena *arena, const struct surface *surface,
+                                        dvec3 offset, dquat rotation)
+{
+    double *vertices = ARENA_NEW(arena, double, 3 * (size_t)surface->vertex_count);
+    uint32_t *corners = ARENA_NEW(arena, uint32_t, 3 * (size_t)surface->triangle_count);
+    for (size_t i = 0; vertices && i < surface->vertex_count; i++)
+        store(&vertices[3 * i], vec_add(offset, quat_rotate(rotation, surface->vertices[i])));
+    for (size_t i = 0; corners && i < surface->triangle_count; i++)
+        memcpy(&corners[3 * i], surface->triangles[i].corners, 3 * sizeof *corners);
+    return (struct peer_shape){
+        .kind = PEER_MESH,
+        .pose = pose_of(vec(0, 0, 0), quat_identity()),
+        .aligned = true,
+        .mesh = {vertices, corners, surface->vertex_count, surface->triangle_count},
+    };
+}
+
+/* The arena tells if memory ran out. */
+static struct peer_shape translate_shape(struct arena *arena, const struct shape *shape,
+                                         const struct dynamics *dynamics)
 {
     const struct form *form = &shape->form;
     dquat axes = axes_of(dynamics), rotation = quat_mul(quat_conjugate(axes), shape->rotation);
     dvec3 offset = quat_unrotate(axes, vec_sub(shape->position, dynamics->center));
+    if (form->kind == FORM_SURFACE)
+        return translate_mesh(arena, form->surface, offset, rotation);
     if (form->kind == FORM_PLANE) {
         dvec3 normal = quat_rotate(rotation, form->plane.normal);
         offset = vec_add_scaled(offset, normal, form->plane.offset - slab_half_depth);
@@ -165,7 +199,7 @@ static bool translate_body(struct model *model, uint32_t index, struct peer_body
     if (!shapes)
         return false;
     for (size_t i = 0; i < body->shapes.count; i++)
-        shapes[i] = translate_shape(shape_of(body, i), dynamics);
+        shapes[i] = translate_shape(&model->arena, shape_of(body, i), dynamics);
 
     struct body_start start = body_start(body);
     *result = (struct peer_body){
@@ -179,14 +213,41 @@ static bool translate_body(struct model *model, uint32_t index, struct peer_body
     store(result->start.velocity, start.velocity.linear);
     store(result->start.angular_velocity, start.velocity.angular);
     store(result->moments, dynamics->moments);
-    return true;
+    return !model->arena.failed;
+}
+
+/* NaN if it has none. A ball's struct is private to it, but its key says where the value is. */
+static double cone_of(const struct joint *joint)
+{
+    const struct key *key = key_table_find(&joint->type->table, "cone");
+    double cone = NAN;
+    if (key)
+        memcpy(&cone, (const char *)joint + key->offset, sizeof cone);
+    return cone;
 }
 
 static struct peer_joint translate_joint(const struct model *model, const struct joint *joint)
 {
+    double cone = cone_of(joint);
     struct peer_joint result = {
-        .a = joint->a, .b = joint->b, .to_world = joint->b == NO_INDEX, .collide = joint->collide};
-    store(result.anchor, body_start_point(model_body(model, joint->a), joint->point[0]));
+        .a = joint->a,
+        .b = joint->b,
+        .to_world = joint->b == NO_INDEX,
+        .collide = joint->collide,
+        .has_cone = is_given(cone),
+        .has_limits = has_limits(joint),
+        .cone = cone,
+        .least = joint->limits.low,
+        .most = joint->limits.high,
+    };
+    if (joint->type == &hinge_joint)
+        result.kind = PEER_HINGE;
+    else
+        result.kind = result.has_cone || result.has_limits ? PEER_BALL : PEER_PIN;
+    const struct body *a = model_body(model, joint->a);
+    dquat frame = quat_mul(body_start(a).orientation, joint->frame[0]);
+    store(result.anchor, body_start_point(a, joint->point[0]));
+    store(result.axis, quat_rotate(frame, vec_axis(0)));
     return result;
 }
 
