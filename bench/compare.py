@@ -9,10 +9,11 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from contestants import Cloth, Contest, Forfeit, Gravity, Result, Sweep
+from contestants import Cloth, Contest, Forfeit, Gravity, Result, Sweep, Unsupported
 
 SCENES = Path(__file__).parent / "scenes"
 ONE, TWO = "ohaosim", "ohaosim, 2 threads"
@@ -33,19 +34,29 @@ PEERS = {
 class Match:
     kind: type[Contest]
     quality: str
-    # How many times faster we aim to be. The summary takes the first of these peers that ran.
+    # The peers, and how many times faster than each we aim to be. The summary takes the first of
+    # these that ran, unless there is a target against whichever is fastest.
     targets: dict[str, float | None]
-    threads_target: float | None
+    threads_target: float | None = None
+    fastest_target: float | None = None
 
+
+RIGID: dict[str, float | None] = dict.fromkeys(["box3d", "jolt", "bullet", "ode"])
+OVERLAP = "overlap {0:.2g} m, {1:.2g} m at the end"  # from scenes/_overlap.yaml
 
 MATCHES = {
-    "pyramid": Match(Contest, "top box moves {:.3f} m",
-                     {"box3d": 1.5, "bullet": 4, "jolt": None, "ode": None}, 1.5),
-    "pile": Match(Contest, "overlap {:.4f} m, {:.3g} J left",
-                  {"box3d": 1.5, "bullet": 4, "jolt": None, "ode": None}, 1.7),
+    "moving/bin": Match(Contest, OVERLAP, RIGID, fastest_target=0.5),
+    "moving/bin_200": Match(Contest, OVERLAP, RIGID, fastest_target=0.5),
+    "moving/knock": Match(Contest, OVERLAP, RIGID, fastest_target=0.5),
+    "moving/ragdolls": Match(Contest, OVERLAP + ", widest gap {gap:.2g} m", RIGID,
+                             fastest_target=0.25),
+    "pyramid": Match(Contest, OVERLAP + ", top box moves {2:.2g} m", RIGID | {"bullet": 4}, 1.5,
+                     fastest_target=2),
+    "pile": Match(Contest, OVERLAP + ", {2:.3g} J left", RIGID | {"bullet": 4}, 1.7,
+                  fastest_target=1.2),
     "net": Match(Contest, "widest gap {:.3f} m",
                  {"jolt": 1.5, "bullet": 3.6, "box3d": None, "ode": None}, 1.5),
-    "cloth": Match(Cloth, "stretch {:.2%}", {"bullet": None}, None),
+    "cloth": Match(Cloth, "stretch {:.2%}", {"bullet": None}),
     "small": Match(Sweep, "last box travels {:.3f} m",
                    {"jolt": 2, "box3d": None, "bullet": None, "ode": None}, 1.8),
     "cluster": Match(Gravity, "force error {:.1e}", {"rebound": 4, "pair_loop": None}, 1.7),
@@ -55,17 +66,21 @@ MATCHES = {
 Results = dict[str, list[Result]]  # by contestant, then by round
 
 
-def play(contest: Contest, peers: Sequence[str], rounds: int) -> Results:
+def play(contest: Contest, peers: Sequence[str], rounds: int, quick: bool) -> Results:
     results: Results = defaultdict(list)
     for turn in range(rounds):
         results[ONE].append(contest.run_ours(1))
         for peer in peers:
-            results[peer].append(contest.run_peer(peer, judged=turn == 0))
-        results[TWO].append(contest.run_ours(2))
+            with suppress(Unsupported):  # it has said why
+                result = contest.run_peer(peer, judged=turn == 0 and not quick)
+                results[peer].append(result)
+        if not quick:
+            results[TWO].append(contest.run_ours(2))
+        peers = [peer for peer in peers if peer in results]
         if turn == 0 and peers:
             limit = OUTCLASSED * min(results[peer][0].seconds for peer in peers)
             peers = [peer for peer in peers if peer == peers[0] or results[peer][0].seconds < limit]
-    ours = results[ONE] + results[TWO] + [contest.run_ours(3)]
+    ours = results[ONE] + ([] if quick else [*results[TWO], contest.run_ours(3)])
     if len({result.fingerprint for result in ours}) > 1:
         raise Forfeit("the result varies between runs or thread counts")
     return results
@@ -76,10 +91,9 @@ def ratio(slow: Sequence[Result], fast: Sequence[Result]) -> float:
     return statistics.median(a.seconds / b.seconds for a, b in zip(slow, fast))
 
 
-def against(reached: float, target: float | None) -> list[str]:
-    if target is None:
-        return [f"{reached:.2f}", ""]
-    return [f"{reached:.2f}", f"{target:g}, {'met' if reached >= target else 'short'}"]
+def against(reached: float, target: float | None, counts: bool) -> list[str]:
+    verdict = "" if target is None else f"{target:g}, {'met' if reached >= target else 'short'}"
+    return [f"{reached:.3g}", verdict if counts or target is None else f"{target:g}, void"]
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -96,14 +110,21 @@ def report(name: str, contest: Contest, results: Results) -> list[str]:
         return contest.show(statistics.median(result.seconds for result in results[who]))
 
     match, ours = MATCHES[name], results[ONE]
+    counts = not ours[0].faults
+    ratios = {peer: ratio(results[peer], ours) for peer in match.targets if peer in results}
+    targets, rival = dict(match.targets), next(iter(ratios), "")
+    if ratios and match.fastest_target:
+        rival = min(ratios, key=lambda peer: ratios[peer])
+        targets[rival] = max(match.fastest_target, targets[rival] or 0)
     versus = {peer: [PEERS[peer][0], pace(peer), results[peer][0].quality,
-                     *against(ratio(results[peer], ours), target)]
-              for peer, target in match.targets.items() if peer in results}
+                     *against(reached, targets[peer], counts)] for peer, reached in ratios.items()}
     print_table([[name, "Speed", "Quality", "Ratio", "Target", "Rounds"],
-                 *([who, pace(who), ours[0].quality, "", "", str(len(ours))] for who in (ONE, TWO)),
+                 *([who, pace(who), ours[0].quality, "", "", str(len(ours))]
+                   for who in (ONE, TWO) if who in results),
                  *([*row, str(len(results[peer]))] for peer, row in versus.items())])
-    return [name, pace(ONE), ours[0].quality, *next(iter(versus.values()), [""] * 5),
-            *against(ratio(ours, results[TWO]), match.threads_target)]
+    threads = (against(ratio(ours, results[TWO]), match.threads_target, counts)
+               if TWO in results else ["", ""])
+    return [name, pace(ONE), ours[0].quality, *versus.get(rival, [""] * 5), *threads]
 
 
 def read_arguments() -> argparse.Namespace:
@@ -113,6 +134,8 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--peers", type=lambda text: text.split(","), metavar="A,B",
                         help=f"any of {', '.join(PEERS)}; or none (default: all that are built)")
+    parser.add_argument("--quick", action="store_true",
+                        help="run ohaosim on one thread only, and leave out the peers' quality")
     parser.add_argument("--built", required=True, help="the peers' programs, which make lists")
     arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
@@ -138,20 +161,25 @@ def read_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = read_arguments()
     names = arguments.scenes or list(MATCHES)
-    summary = []
+    summary, status = [], 0
     for name in names:
         match = MATCHES[name]
         peers = [peer for peer in match.targets if peer in arguments.peers]
         with tempfile.TemporaryDirectory() as scratch:
             contest = match.kind(Path.cwd(), SCENES / f"{name}.yaml", match.quality, Path(scratch))
             try:
-                summary.append(report(name, contest, play(contest, peers, arguments.rounds)))
+                results = play(contest, peers, arguments.rounds, arguments.quick)
+                summary.append(report(name, contest, results))
+                faults = results[ONE][0].faults
             except Forfeit as reason:
-                print(f"{name} does not count: {reason}\n", file=sys.stderr)
+                faults = (str(reason),)
+        if faults:
+            print(f"{name} does not count: {'; '.join(faults)}\n", file=sys.stderr)
+            status = 1
     if summary:
         print_table([["Scene", "ohaosim", "Quality", "Peer", "Its speed", "Its quality", "Ratio",
                       "Target", "Two threads", "Target"], *summary])
-    return int(len(summary) < len(names))
+    return status
 
 
 if __name__ == "__main__":

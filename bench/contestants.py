@@ -4,22 +4,30 @@ import bisect
 import csv
 import hashlib
 import json
+import math
+import os
 import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 MOST_ITERATIONS = 127  # that a peer may take over a cloth
 MOST_FORCE_ERROR = 1.8e-3
 PEER_SWEEP_RUNS = 400  # spread evenly over ours
+FAILED = 1  # our exit status after a warning or an `expect` entry that does not hold
+UNSUPPORTED = 3  # a peer's, for a scene that it cannot represent
 
 Report = dict[str, Any]
 
 
 class Forfeit(Exception):
-    """The scene's figures would not count."""
+    """The scene has no figures to show."""
+
+
+class Unsupported(Forfeit):
+    """The peer cannot represent the scene."""
 
 
 @dataclass(frozen=True)
@@ -27,49 +35,95 @@ class Result:
     seconds: float  # for each tick, or for each run of a sweep
     quality: str = ""
     fingerprint: str = ""  # ours, which no thread count may change
+    faults: tuple[str, ...] = ()  # why this run of ours does not count
 
 
-def report_of(*command: str | Path) -> Report:
-    """A run of ours whose `expect` fails exits 1, and so does not count."""
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        raise Forfeit(f"exit status {done.returncode} from {' '.join(map(str, command[:9]))}")
+def environment() -> dict[str, str]:
+    """Without glibc's mask of CPU features, under which ohaosim takes its portable kernels."""
+    tunables = os.environ.get("GLIBC_TUNABLES", "").split(":")
+    kept = (tunable for tunable in tunables if not tunable.startswith("glibc.cpu.hwcaps="))
+    return {**os.environ, "GLIBC_TUNABLES": ":".join(kept)}
+
+
+def launch(*command: str | Path) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(command, stdout=subprocess.PIPE, env=environment(), check=False)
+
+
+def report_of(done: subprocess.CompletedProcess[bytes], tolerated: int = 0) -> Report:
+    if done.returncode not in (0, tolerated):
+        raise Forfeit(f"exit status {done.returncode} from {' '.join(map(str, done.args[:9]))}")
     report: Report = json.loads(done.stdout)
     return report
 
 
+def describe_miss(entry: Report) -> str:
+    """Of an `expect` entry that does not hold."""
+    def terms(*keys: str) -> str:
+        return " ".join(f"{key} {entry[key]}" for key in keys if key in entry)
+
+    if "value" not in entry:
+        return f"expected {terms('finding', 'findings')}"
+    reduction = f"the {entry['over']} of " if "over" in entry else ""
+    return (f"{reduction}{entry['value']} is {number_of(entry['got']):.3g}, "
+            f"not {terms('equals', 'within', 'above', 'below')}")
+
+
+def faults_of(report: Report) -> tuple[str, ...]:
+    return (*(f"{finding['severity']} {finding['code']} at tick {finding['tick']}"
+              for finding in report["findings"] if finding["severity"] != "note"),
+            *(describe_miss(entry) for entry in report["expectations"] if not entry["passed"]))
+
+
+def number_of(value: float | None) -> float:
+    """JSON has null for what is not finite."""
+    return math.nan if value is None else value
+
+
 def figures_of(report: Report) -> list[float]:
-    return [*(entry["got"] for entry in report.get("expectations", ())),
-            *report.get("metrics", {}).values(),
-            *([report["force_error"]] if "force_error" in report else [])]
+    figures = [*(entry["got"] for entry in report.get("expectations", ())),
+               *report.get("metrics", {}).values(),
+               *([report["force_error"]] if "force_error" in report else [])]
+    return [number_of(figure) for figure in figures]
 
 
 class Contest:
-    """A scene that is timed by the tick. `quality` is a format for its figures, in their order."""
+    """A scene that is timed by the tick.
+
+    `quality` is a format for its figures, in their order. It may also take a metric by name.
+    """
 
     def __init__(self, build: Path, scene: Path, quality: str, scratch: Path) -> None:
         self.build, self.scene, self.quality, self.scratch = build, scene, quality, scratch
         self.last: Report = {}  # of our latest run, which comes before any peer's
 
-    def describe(self, figures: Sequence[float]) -> str:
-        return self.quality.format(*figures) if figures else ""
+    def describe(self, report: Report) -> str:
+        figures = figures_of(report)
+        metrics = {name: number_of(value) for name, value in report.get("metrics", {}).items()}
+        return self.quality.format(*figures, **metrics) if figures else ""
 
     def show(self, seconds: float) -> str:
-        return f"{1e3 * seconds:.2f} ms/tick"
+        return f"{1e3 * seconds:.3f} ms/tick"
 
     def run_ours(self, threads: int) -> Result:
-        self.last = report_of(self.build / "ohaosim", "run", self.scene, "-o", "/dev/null",
-                              "--json", "--threads", str(threads))
+        done = launch(self.build / "ohaosim", "run", self.scene, "-o", "/dev/null", "--json",
+                      "--threads", str(threads))
+        self.last = report_of(done, tolerated=FAILED)
+        faults = faults_of(self.last)
+        if self.last["stop_reason"] != "end":
+            raise Forfeit("; ".join([f"it stopped at tick {self.last['ticks']}", *faults]))
         return Result(self.last["step_seconds"] / self.last["ticks"],
-                      self.describe(figures_of(self.last)), self.last["state_hash"])
+                      self.describe(self.last), self.last["state_hash"], faults)
 
     def peer_report(self, peer: str, *arguments: str, judged: bool = True) -> Report:
-        return report_of(self.build / "bench" / peer, self.scene,
-                         *([] if judged else ["--time-only"]), *arguments)
+        done = launch(self.build / "bench" / peer, self.scene,
+                      *([] if judged else ["--time-only"]), *arguments)
+        if done.returncode == UNSUPPORTED:
+            raise Unsupported(f"{peer} cannot represent the scene")
+        return report_of(done)
 
     def run_peer(self, peer: str, judged: bool) -> Result:
         report = self.peer_report(peer, judged=judged)
-        return Result(report["seconds"] / self.last["ticks"], self.describe(figures_of(report)))
+        return Result(report["seconds"] / self.last["ticks"], self.describe(report))
 
 
 class Cloth(Contest):
@@ -92,7 +146,7 @@ class Cloth(Contest):
         self.iterations = self.iterations or self.fewest_iterations(peer)
         report = self.peer_report(peer, "--iterations", str(self.iterations), judged=judged)
         return Result(report["seconds"] / self.last["ticks"],
-                      f"{self.describe(figures_of(report))} at {self.iterations} iterations")
+                      f"{self.describe(report)} at {self.iterations} iterations")
 
 
 class Gravity(Contest):
@@ -106,7 +160,7 @@ class Gravity(Contest):
             self.error = float(self.peer_report("force_error")["force_error"])
         if self.error > MOST_FORCE_ERROR:
             raise Forfeit(f"the force error is {self.error:.2e}, above {MOST_FORCE_ERROR:.1e}")
-        return Result(result.seconds, self.describe([self.error]), result.fingerprint)
+        return replace(result, quality=self.quality.format(self.error))
 
 
 class Sweep(Contest):
@@ -122,17 +176,18 @@ class Sweep(Contest):
         table.unlink(missing_ok=True)
         listing.unlink(missing_ok=True)
         start = time.perf_counter()
-        report = report_of(self.build / "ohaosim", "sweep", self.scene, "-o", table,
-                           "--csv", listing, "--json", "--jobs", str(threads))
+        report = report_of(launch(self.build / "ohaosim", "sweep", self.scene, "-o", table,
+                                  "--csv", listing, "--json", "--jobs", str(threads),
+                                  "--fail-on", "warning"))
         seconds = time.perf_counter() - start
         rows = list(csv.DictReader(listing.read_text().splitlines()))
         (key,) = report["parameters"]
         stride = max(1, len(rows) // PEER_SWEEP_RUNS)
         self.assignments = [f"{key}={row[key]}" for row in reversed(rows[::-stride])]
         return Result(seconds / len(rows),
-                      self.describe([float(rows[-1][name]) for name in report["metrics"]]),
+                      self.quality.format(*(float(rows[-1][name]) for name in report["metrics"])),
                       hashlib.sha256(table.read_bytes()).hexdigest())
 
     def run_peer(self, peer: str, judged: bool) -> Result:
         report = self.peer_report(peer, "--sweep", *self.assignments, judged=judged)
-        return Result(report["seconds"] / len(self.assignments), self.describe(figures_of(report)))
+        return Result(report["seconds"] / len(self.assignments), self.describe(report))

@@ -13,6 +13,8 @@
  * engine.
  *
  * Values `over` the run are taken in a second run, so that the timed one has the caches to itself.
+ *
+ * The exit status is 3 if the engine cannot represent the scene, and 1 after any other failure.
  */
 #include <limits.h>
 #include <stdio.h>
@@ -23,6 +25,8 @@
 #include "io/result/report.h"
 #include "sim/step.h"
 #include "translate.h"
+
+enum { EXIT_UNSUPPORTED = 3 };
 
 struct options {
     int iterations;
@@ -174,7 +178,7 @@ static int run_model(const char *path, struct trial *trial, struct options optio
         return harness_finish(path, out_of_memory);
     if (obstacle || (obstacle = engine_obstacle(&scene))) {
         (void)fprintf(stderr, "%s: this peer cannot run a scene with %s\n", path, obstacle);
-        return EXIT_FAILURE;
+        return EXIT_UNSUPPORTED;
     }
     if (options.iterations && !scene.soft.particle_count)
         return harness_finish(path, "--iterations needs a soft body");
