@@ -53,10 +53,13 @@ KERNELS = src/sim/forces/direct_sum.c \
 	src/sim/forces/tree/series.c \
 	src/sim/forces/tree/shifts.c \
 	src/sim/forces/tree/walk.c \
+	src/sim/linalg/cholesky_lanes.c \
 	src/sim/soft/solve/lanes.c \
-	src/sim/solve/crowd/contact_lanes.c \
-	src/sim/solve/crowd/joint_lanes.c \
-	src/sim/solve/crowd/substeps.c
+	src/sim/solver/substep/contact_lanes.c \
+	src/sim/solver/substep/contact_prepare.c \
+	src/sim/solver/substep/joint_lanes.c \
+	src/sim/solver/substep/joint_prepare.c \
+	src/sim/solver/substep/sweeps.c
 libsim_a_SOURCES += $(KERNELS)
 if AVX2_KERNELS
 noinst_LIBRARIES += libavx2.a

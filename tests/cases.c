@@ -13,7 +13,7 @@ static const glob_t *scene_files(void)
 
 TEST(the_scenes_are_found)
 {
-    ck_assert_uint_ge(scene_files()->gl_pathc, 16);
+    ck_assert_uint_ge(scene_files()->gl_pathc, 70);
 }
 
 TEST_ROWS(a_scene_meets_its_expectations, scene_files()->gl_pathc)

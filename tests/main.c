@@ -1,4 +1,5 @@
-/* CK_RUN_CASE=tests/sim/bodies.c runs one file's tests; CK_FORK=no suits a debugger. */
+/* CK_RUN_CASE=tests/sim/bodies.c runs one file's tests, and ONLY_TEST=NAME or NAME:ROW one test.
+ * CK_FORK=no suits a debugger. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,19 @@ void test_register(const TTest *test, int rows)
     static const char *file;
     if (!suite)
         suite = suite_create("ohaosim");
+    int first = 0;
+    const char *only = getenv("ONLY_TEST");
+    if (only) {
+        size_t length = strcspn(only, ":");
+        if (strlen(test->name) != length || strncmp(only, test->name, length) != 0)
+            return;
+        if (only[length]) {
+            first = (int)strtol(only + length + 1, NULL, 10);
+            if (first < 0 || first >= rows)
+                return;
+            rows = first + 1;
+        }
+    }
     if (!file || strcmp(file, test->file) != 0) {
         file = test->file;
         group = tcase_create(file);
@@ -19,7 +33,7 @@ void test_register(const TTest *test, int rows)
         tcase_add_checked_fixture(group, NULL, release_everything);
         suite_add_tcase(suite, group);
     }
-    tcase_add_loop_test(group, test, 0, rows);
+    tcase_add_loop_test(group, test, first, rows);
 }
 
 int main(void)

@@ -38,6 +38,26 @@ PRINTF_LIKE(1, 0) static struct scene *load_list(const char *format, va_list arg
     return scene;
 }
 
+struct scene *load_shipped(const char *path, const char *assignments, ...)
+{
+    char *whole_path = NULL, *text = NULL, *rest = NULL;
+    va_list arguments;
+    va_start(arguments, assignments);
+    int length = vasprintf(&text, assignments, arguments);
+    va_end(arguments);
+    ck_assert(length >= 0 && asprintf(&whole_path, SOURCE_ROOT "/%s", path) >= 0);
+    const char *words[8];
+    size_t count = 0;
+    for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
+        ck_assert_uint_lt(count, COUNT_OF(words));
+        words[count++] = word;
+    }
+    struct scene *scene = load_request((struct scene_request){whole_path, NULL, words, count});
+    free(whole_path);
+    free(text);
+    return scene;
+}
+
 struct world *start_on(const struct scene *scene, struct machine machine)
 {
     struct world *world = world_create(&scene->model, machine);
@@ -58,6 +78,34 @@ struct world *finish(struct world *world)
     while (stepped && world->stop == STOP_RUNNING)
         stepped = world_step(world);
     ck_assert(stepped);
+    return world;
+}
+
+bool any_substepped(const struct world *world)
+{
+    for (uint32_t body = 0; world->constraints.possible && body < world->model->rigid_count; body++)
+        if (world->constraints.bodies[body].memory.substepped)
+            return true;
+    return false;
+}
+
+struct world *prefer_substeps(struct world *world)
+{
+    for (uint32_t body = 0; body < world->model->rigid_count; body++)
+        world->constraints.bodies[body].memory =
+            (struct step_memory){.debt = 1e9, .savings_needed = 1, .substepped = true};
+    return world;
+}
+
+struct world *finish_by_substeps(struct world *world)
+{
+    bool stepped = true, substepped = false;
+    while (stepped && world->stop == STOP_RUNNING) {
+        stepped = world_step(world);
+        substepped |= any_substepped(world);
+    }
+    ck_assert(stepped);
+    ck_assert_msg(substepped, "no tick was sub-stepped");
     return world;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/summary.h"
 #include "cli/sweep/tally.h"
 #include "cli/terminal.h"
+#include "io/result/cursor.h"
 #include "io/result/report.h"
 #include "io/result/run_reader.h"
 #include "io/sweep/reader.h"
@@ -85,6 +86,29 @@ static void add_last_frame(struct json *json, struct run_reader *reader)
         report_account(json, reader->source_names[i],
                        &(struct account){work[i], impulse[i], twist[i]});
     json_close(json, ']');
+}
+
+static double greatest_number(struct run_reader *reader, const char *path)
+{
+    enum { BLOCK_FRAMES = 4096 };
+    struct cursor cursor = {reader, path, H5_REAL, 1, reader->frame_count, BLOCK_FRAMES};
+    const double *number = NULL;
+    double greatest = 0;
+    for (size_t frame = 0; frame < cursor.rows && (number = cursor_row(&cursor, frame)); frame++)
+        greatest = scalar_max(greatest, *number);
+    return greatest;
+}
+
+static void add_solver(struct json *json, struct run_reader *reader)
+{
+    const char *path = "/diagnostics/substeps";
+    double substeps = run_has_dataset(reader, path) ? greatest_number(reader, path) : 0;
+    if (substeps == 0)
+        return;
+    json_open(json, "solver", '{');
+    json_number(json, "worst_error", greatest_number(reader, "/diagnostics/solver_error"));
+    json_number(json, "most_substeps", substeps);
+    json_close(json, '}');
 }
 
 /* For each sensor or ray, the last value of one of its series. */
@@ -206,6 +230,7 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
     json_string(&json, "stop_reason", reader->stop_reason);
     if (reader->frame_count)
         add_last_frame(&json, reader);
+    add_solver(&json, reader);
     add_bodies(&json, reader);
     json_open(&json, "soft_bodies", '[');
     for (size_t i = 0; i < reader->soft_count; i++)

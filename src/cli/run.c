@@ -88,6 +88,7 @@ static void show(const struct run *run)
     report_expectations(&json, "expectations", world);
     report_metrics(&json, "metrics", world);
     report_energy(&json, "energy", &world->state.totals);
+    report_solver(&json, "solver", world);
     json_open(&json, "ledger", '[');
     for (uint32_t i = 0; i < world->state.ledger.source_count; i++)
         report_account(&json, model_source_name(world->model, i), &world->state.ledger.accounts[i]);

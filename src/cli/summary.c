@@ -79,6 +79,18 @@ static void print_ledger(const cJSON *summary)
     }
 }
 
+static void print_solver(const cJSON *solver)
+{
+    if (!solver)
+        return;
+    double substeps = member_number(solver, "most_substeps");
+    print_styled(stdout, STYLE_BOLD, "Solver");
+    printf("  worst error %.3g of size", member_number(solver, "worst_error"));
+    if (member(solver, "accuracy"))
+        printf(" (accuracy %.3g)", member_number(solver, "accuracy"));
+    printf(", at most %.0f sub-step%s to a tick\n", substeps, substeps == 1 ? "" : "s");
+}
+
 static void print_findings(const cJSON *summary, bool quiet)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
@@ -198,6 +210,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
     if (!quiet) {
         heading(summary);
         print_ledger(summary);
+        print_solver(member(summary, "solver"));
     }
     print_findings(summary, quiet);
     if (!quiet && member(summary, "ledger") && cJSON_GetArraySize(member(summary, "findings")) == 0)

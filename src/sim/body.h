@@ -90,6 +90,12 @@ static inline double body_speed(const struct dynamics *body, struct screw motion
     return vec_size(motion.linear) + vec_size(motion.angular) * body->gyration;
 }
 
+static inline dvec3 capped_velocity(const struct dynamics *body, dvec3 velocity)
+{
+    bool over = vec_length_squared(velocity) > scalar_square(body->max_speed);
+    return over ? vec_scale(velocity, body->max_speed / vec_length(velocity)) : velocity;
+}
+
 /* The world position, at tick 0, of a point given in the body's frame. */
 dvec3 body_start_point(const struct body *body, dvec3 point);
 

@@ -54,6 +54,20 @@ static inline struct screw body_response(const struct dynamics *body, dquat orie
                           inertia_respond(body, orientation, impulse.angular)};
 }
 
+/* What a body's locks deliver in holding it against a net impulse, its spin changing so. */
+static inline struct screw body_lock_reaction(const struct dynamics *body, dquat orientation,
+                                              struct screw impulse, dvec3 spin_change)
+{
+    struct screw held = {vec_sub(vec_mul(impulse.linear, free_axes(body, false)), impulse.linear)};
+    if (body->rotates && (body->locks & LOCKS_ANGULAR))
+        held.angular = vec_sub(inertia_apply(body, orientation, spin_change), impulse.angular);
+    return held;
+}
+
+/* Turns a body freely for `h` seconds, forward or back. Its energy and its angular momentum are
+ * kept to rounding, or with locks, the momentum about the axes that are free. */
+void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h);
+
 /* A root L of a body's inverse mass, by the world's clock: an impulse p moves it by L L^T p. */
 struct mobility {
     dvec3 linear; /* the diagonal */

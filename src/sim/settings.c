@@ -63,6 +63,8 @@ static bool prepare_solver(void *entry, struct setup *setup)
 {
     enum { MOST = 10000 };
     const struct solver_settings *solver = entry;
+    if (solver->accuracy >= 1)
+        return setup_fail(setup, "accuracy", "\"accuracy\" is a share of a shape's size, below 1");
     const char *key = solver->substeps > MOST     ? "substeps"
                       : solver->iterations > MOST ? "iterations"
                                                   : NULL;
@@ -71,22 +73,27 @@ static bool prepare_solver(void *entry, struct setup *setup)
 
 static const struct key_table solver_table = {
     .name = "solver",
-    .summary = "Small islands are solved to a tolerance, and large ones get a fixed budget.",
-    .example = "{substeps: 12, iterations: 2}",
+    .summary = "How closely contacts and joints are held to the rigid answer.",
+    .example = "{accuracy: 0.01}",
     .size = sizeof(struct solver_settings),
     .prepare = prepare_solver,
     .keys =
         (const struct key[]){
+            {KEY(KEY_NUMBER, struct solver_settings, accuracy), .range = RANGE_POSITIVE,
+             .fallback = 1e-3,
+             .help = "The most overlap, joint gap or slip of a stuck contact, as a share of the "
+                     "smaller shape's size; ten times that while an impact passes"},
             {KEY(KEY_INTEGER, struct solver_settings, substeps), .range = RANGE_POSITIVE,
-             .absent = "6 for large islands, 8 to 32 for soft bodies, and otherwise 1",
-             .help = "To a tick. Where there is a large island or a soft body, they cut its step "
-                     "alone"},
+             .absent = "1, or 8 to 32 for soft bodies",
+             .help =
+                 "Steps to a tick, each with forces of its own. An island cuts them further as "
+                 "its error needs. With soft bodies and no rigid island, they cut theirs alone"},
             {KEY(KEY_INTEGER, struct solver_settings, iterations), .range = RANGE_POSITIVE,
-             .fallback = 1, .help = "Passes over a large island at each end of a sub-step"},
+             .fallback = 1, .help = "Gauss-Seidel passes in each stage of a sub-step"},
             {KEY(KEY_NUMBER, struct solver_settings, tolerance), .range = RANGE_POSITIVE,
              .fallback = 1e-8,
-             .help = "For small islands: the error in a velocity, as a share of what the forces "
-                     "give in a step"},
+             .help = "For the direct method: the error in a velocity, as a share of what the "
+                     "forces give in a step"},
             {0},
         },
 };
@@ -111,7 +118,7 @@ static const struct key settings_keys[] = {
     {KEY(KEY_INTEGER, struct settings, seed),
      .help = "Chooses every uniform(), normal() and random orientation"},
     {KEY(KEY_GROUP, struct settings, solver), .table = &solver_table,
-     .help = "The effort spent on contacts"},
+     .help = "The accuracy of contacts and joints"},
     {KEY(KEY_BOOL, struct settings, sleep),
      .help = "Stop each island that has been still for half a second; source sleep"},
     {KEY(KEY_GROUP, struct settings, combine), .table = &combine_table,

@@ -8,7 +8,7 @@
 
 struct solver_settings {
     int64_t substeps, iterations;
-    double tolerance;
+    double accuracy, tolerance;
 };
 
 struct settings {

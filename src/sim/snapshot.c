@@ -114,6 +114,7 @@ static void archive_contacts(struct archive *archive, struct world *world)
     struct contacts *contacts = &world->contacts;
     uint32_t colliders = world->model->colliders.count;
     ARCHIVE_ALL(archive, contacts->broad.boxes, colliders);
+    ARCHIVE_ALL(archive, contacts->broad.exact, colliders);
     archive_flags(archive, contacts->broad.moved, colliders);
     ARCHIVE_ARRAY(archive, world, contacts->list);
     ARCHIVE_ARRAY(archive, world, contacts->patches);
@@ -121,7 +122,6 @@ static void archive_contacts(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, contacts->first, (size_t)colliders + 1);
     archive_flags(archive, contacts->disturbed, world->model->body_count);
     archive_flags(archive, &contacts->any_disturbed, 1);
-    contacts->disturbances += archive->restoring;
     if (archive->restoring && !archive->failed)
         tree_build(&contacts->broad.tree, contacts->broad.boxes);
 }
@@ -129,19 +129,10 @@ static void archive_contacts(struct archive *archive, struct world *world)
 static void archive_constraints(struct archive *archive, struct world *world)
 {
     struct constraints *constraints = &world->constraints;
-    struct islands *islands = &constraints->islands;
     uint32_t bodies = world->model->body_count;
-    ARCHIVE_ALL(archive, constraints->reaction, bodies);
-    ARCHIVE_ALL(archive, constraints->surprises, world->model->rigid_count);
-    ARCHIVE_ALL(archive, constraints->links, world->model->joints.count);
-    ARCHIVE(archive, constraints->crowd.credit);
-    ARCHIVE(archive, constraints->crowd.easing);
-    /* The last islands decide how the next tick is cut. */
-    archive_flags(archive, islands->crowded, bodies);
-    ARCHIVE_ARRAY(archive, world, islands->list);
-    ARCHIVE_ARRAY(archive, world, islands->joints);
-    ARCHIVE_ARRAY(archive, world, islands->exact);
-    ARCHIVE_ARRAY(archive, world, islands->crowds);
+    ARCHIVE_ALL(archive, constraints->bodies, world->model->rigid_count);
+    ARCHIVE_ALL(archive, constraints->joints, world->model->joints.count);
+    ARCHIVE(archive, constraints->islands.awake_count); /* which decides how the next tick is cut */
     if (!world->model->settings.sleep)
         return;
     ARCHIVE(archive, world->sleep.count);
@@ -149,7 +140,16 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, world->sleep.load, bodies);
 }
 
-/* A tick that is repeated leaves the touches and the imbalances as they were. */
+static void archive_solver_report(struct archive *archive, struct solver_report *report)
+{
+    ARCHIVE(archive, report->worst);
+    ARCHIVE(archive, report->unconverged);
+    archive_flags(archive, &report->any_unconverged, 1);
+    ARCHIVE(archive, report->substeps);
+    ARCHIVE(archive, report->stored);
+}
+
+/* A repeated tick leaves the touches, the imbalances and the solver's report as they were. */
 static void archive_standstill(struct archive *archive, struct world *world)
 {
     struct standstill *standstill = &world->standstill;
@@ -164,6 +164,7 @@ static void archive_standstill(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, ledger->imbalances, ledger->entry_count);
     ARCHIVE(archive, world->deepest);
     ARCHIVE(archive, world->steps);
+    archive_solver_report(archive, &world->constraints.report);
 }
 
 static void archive_sensing(struct archive *archive, struct world *world)
@@ -202,6 +203,7 @@ static void archive_diagnosis(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, diagnosis->reported, world->loading.count + world->model->joints.count);
     ARCHIVE_ALL(archive, diagnosis->passive_work, world->loading.count);
     ARCHIVE(archive, diagnosis->first_injector);
+    ARCHIVE(archive, diagnosis->solver);
     ARCHIVE(archive, diagnosis->energy);
     ARCHIVE(archive, diagnosis->momentum);
     ARCHIVE(archive, diagnosis->angular_momentum);
@@ -245,4 +247,6 @@ void world_archive(struct world *world, struct archive *archive)
     ARCHIVE(archive, world->readings.stop_held_since);
     if (archive->restoring && !archive->failed)
         archive->failed = !restored_world_is_valid(world);
+    if (archive->restoring && !archive->failed && world->constraints.possible)
+        islands_list_joints(world);
 }

@@ -66,9 +66,6 @@ static bool loads_are_valid(const struct world *world)
 static bool patches_are_valid(const struct world *world, const struct contact *contact)
 {
     size_t room = (size_t)contact_most_patches(contact, world->model);
-    for (uint32_t counts = contact->point_counts; counts; counts >>= POINT_BITS)
-        if (counts % (1 << POINT_BITS) > MOST_POINTS)
-            return false;
     if (contact->first_patch == NO_PATCH)
         return contact->patch_count == 0;
     if (contact->patch_count > room || contact->first_patch + room > world->contacts.patches.count)
@@ -91,7 +88,8 @@ static bool contact_is_valid(const struct world *world, const struct contact *co
         if (contact->collider[end] >= colliders->count ||
             contact->body[end] != colliders->items[contact->collider[end]].body)
             return false;
-    return contact->body[0] != contact->body[1] && FLAGS_ARE_VALID(contact, live, born_deep) &&
+    return contact->body[0] != contact->body[1] && FLAGS_ARE_VALID(contact, linked, born_deep) &&
+           FLAGS_ARE_VALID(&contact->before, passing, born_deep) &&
            patches_are_valid(world, contact);
 }
 
@@ -116,23 +114,20 @@ static bool contacts_are_valid(const struct world *world)
     return valid;
 }
 
-/* An island's bodies and contacts are listed anew before they are read. */
 static bool constraints_are_valid(const struct world *world)
 {
-    const struct islands *islands = &world->constraints.islands;
     bool valid = true;
     for (size_t i = 0; i < world->model->joints.count; i++)
-        valid &= FLAGS_ARE_VALID(&world->constraints.links[i], is_bare_pin, born_strained);
-    ARRAY_EACH(const struct island, island, islands->list)
-        valid &= (size_t)island->joints.first + island->joints.count <= islands->joints.count &&
-                 FLAGS_ARE_VALID(island, anchored, crowded);
-    ARRAY_EACH(const uint32_t, joint, islands->joints)
-        valid &= *joint < world->model->joints.count;
-    ARRAY_EACH(const uint32_t, island, islands->exact)
-        valid &= *island < islands->list.count;
-    ARRAY_EACH(const uint32_t, island, islands->crowds)
-        valid &= *island < islands->list.count;
+        valid &= FLAGS_ARE_VALID(&world->constraints.joints[i], born_strained, arrests);
+    for (size_t i = 0; i < world->model->rigid_count; i++)
+        valid &= FLAGS_ARE_VALID(&world->constraints.bodies[i], memory.substepped, memory.jammed) &&
+                 FLAGS_ARE_VALID(&world->constraints.bodies[i], jolted, jolted);
     return valid;
+}
+
+static bool solver_error_is_valid(const struct model *model, const struct solver_error *error)
+{
+    return is_body_or_none(model, error->body[0]) && is_body_or_none(model, error->body[1]);
 }
 
 static bool standstill_is_valid(const struct world *world)
@@ -141,7 +136,9 @@ static bool standstill_is_valid(const struct world *world)
     ARRAY_EACH(const struct touch, touch, world->touches)
         valid &= is_body_or_none(world->model, touch->body[0]) &&
                  is_body_or_none(world->model, touch->body[1]);
-    return valid && world->steps > 0;
+    const struct solver_report *report = &world->constraints.report;
+    return valid && world->steps > 0 && solver_error_is_valid(world->model, &report->worst) &&
+           solver_error_is_valid(world->model, &report->unconverged);
 }
 
 static bool hit_is_valid(const struct model *model, const struct ray_hit *hit)
@@ -186,6 +183,9 @@ static bool diagnosis_is_valid(const struct world *world)
 {
     const struct diagnosis *diagnosis = &world->diagnosis;
     bool valid = is_past(world, diagnosis->stability_tick) &&
+                 is_past(world, diagnosis->solver.tick) &&
+                 (!(diagnosis->solver.error.share > 0) ||
+                  solver_error_is_valid(world->model, &diagnosis->solver.error)) &&
                  (diagnosis->findings[FINDING_ENERGY_INJECTION].count == 0 ||
                   diagnosis->first_injector < world->loading.count);
     for (int code = 0; code < FINDING_COUNT; code++)

@@ -5,16 +5,9 @@
 #include "sim/world.h"
 
 /* Each island was held in equilibrium all through the tick. */
-static bool nothing_was_solved(struct world *world)
+static bool nothing_was_solved(const struct world *world)
 {
-    struct constraints *constraints = &world->constraints;
-    bool solved = false;
-    for (int i = 0; constraints->possible && i < world->most_threads; i++) {
-        solved |= constraints->benches[i].used;
-        constraints->benches[i].used = false;
-    }
-    return !solved && constraints->islands.exact.count > 0 &&
-           constraints->islands.crowds.count == 0;
+    return world->constraints.report.any_held && !world->constraints.report.any_solved;
 }
 
 static bool is_timeless(const struct world *world)

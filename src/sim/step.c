@@ -77,16 +77,13 @@ static void advance_constrained(struct world *world, struct interval step)
 static void advance(struct world *world, struct interval tick, bool forces_changed)
 {
     const struct settings *settings = &world->model->settings;
-    int64_t for_joints = links_needed_steps(world), for_contacts = contacts_needed_steps(world);
-    int64_t steps = for_joints > for_contacts ? for_joints : for_contacts;
-    int64_t for_soft = soft_needed_steps(world, forces_changed);
-    steps = for_soft > steps ? for_soft : steps;
-    /* Crowds and soft bodies take the scene's sub-steps by themselves, which costs much less. */
-    const struct islands *islands = &world->constraints.islands;
-    if (settings->solver.substeps > steps && islands->crowds.count == 0 &&
-        (!world->soft || islands->exact.count > 0))
+    int64_t steps = soft_needed_steps(world, forces_changed);
+    /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
+    if (settings->solver.substeps > steps &&
+        (!world->soft || world->constraints.islands.awake_count > 0))
         steps = settings->solver.substeps;
     world->steps = steps;
+    world->constraints.report = (struct solver_report){0};
     for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(world)); i++) {
         struct interval step =
             interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
@@ -124,7 +121,7 @@ bool world_step(struct world *world)
     advance(world, step_interval(world), changed);
     state->tick++;
     angles_follow(state, &world->before, world->model, world->model->settings.dt);
-    links_finish_tick(world);
+    joint_states_finish_tick(world);
     standstill_notice(world);
 
     if (totals_measure(world)) {

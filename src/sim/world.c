@@ -80,9 +80,9 @@ static void start(struct world *world)
     loading_evaluate(&world->loading, &state->bodies, 0);
     if (world->constraints.possible && runaway == NO_INDEX) {
         constraints_survey(world, step_interval(world));
-        contacts_recount(world);
+        contacts_tally_start(world);
         soft_survey(world);
-        links_finish_tick(world);
+        joint_states_finish_tick(world);
     }
     totals_measure(world);
     touches_measure(world);

@@ -4,12 +4,12 @@
 
 #include "sim/collide/contacts.h"
 #include "sim/diagnose/diagnose.h"
+#include "sim/dynamics/constraints.h"
+#include "sim/dynamics/sleep.h"
 #include "sim/events/script.h"
 #include "sim/forces/loading.h"
 #include "sim/measure/readings.h"
 #include "sim/soft/solver.h"
-#include "sim/solve/constraints.h"
-#include "sim/solve/sleep.h"
 #include "sim/standstill.h"
 
 enum stop_reason { STOP_RUNNING, STOP_END, STOP_CONDITION, STOP_DIVERGED };
@@ -52,8 +52,6 @@ struct world {
 
     /* Working space, by body: see integrate/kick.h. */
     struct screw *base, *kick, *pace;
-    struct screw *shift; /* a move outside the drift, over which the next kick's loads work too */
-    bool shifted;
     struct screw
         *beside; /* a change from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
@@ -132,10 +130,18 @@ static inline dvec3 world_apart(const struct world *world, uint32_t a, uint32_t 
     return b == NO_INDEX ? position[a] : vec_sub(position[a], position[b]);
 }
 
-/* Its place in its island, or NO_INDEX. */
-static inline uint32_t world_node(const struct world *world, uint32_t body)
+/* Whether its island has carried it through the present step, and the drift has yet to land it. */
+static inline bool world_is_advanced(const struct world *world, uint32_t body)
 {
-    return body == NO_INDEX ? NO_INDEX : world->constraints.islands.node[body];
+    return world->constraints.landing && body < world->model->rigid_count &&
+           world->constraints.results[body].outcome != NO_INDEX;
+}
+
+/* Call when something other than a step sets a body's velocity. */
+static inline void world_jolt(const struct world *world, uint32_t body)
+{
+    if (world->constraints.possible && body < world->model->rigid_count)
+        world->constraints.bodies[body].jolted = true;
 }
 
 /* Whether constraints or sleep have a say in where the present step takes it. */
@@ -143,25 +149,6 @@ static inline bool world_is_constrained(const struct world *world, uint32_t body
 {
     return world->constraints.active && (world->constraints.islands.island[body] != NO_INDEX ||
                                          world->state.status[body] == STATUS_ASLEEP);
-}
-
-static inline uint32_t island_joint(const struct world *world, const struct island *island,
-                                    uint32_t index)
-{
-    return world->constraints.islands.joints.items[island->joints.first + index];
-}
-
-static inline uint32_t island_body(const struct world *world, const struct island *island,
-                                   uint32_t index)
-{
-    return world->constraints.islands.bodies.items[island->bodies.first + index];
-}
-
-static inline struct contact *island_contact(const struct world *world, const struct island *island,
-                                             uint32_t index)
-{
-    return &world->contacts.list
-                .items[world->constraints.islands.contacts.items[island->contacts.first + index]];
 }
 
 static inline bool world_out_of_memory(const struct world *world)

@@ -123,6 +123,13 @@ class Version1(CommandTest):
         self.assertGreater(len(self.chart("run.h5")["panels"]), 3)
         self.assertEqual(self.chart("run.h5", "--frame", "end")["time"], 0.5)
 
+    def test_no_solver_error_is_made_up_for_a_run_that_recorded_none(self):
+        self.assertNotIn("solver", self.report("info", "run.h5"))
+        self.call("run", "scene.yaml", "-o", "new.h5")
+        self.assertNotIn("Solver error", [p["title"] for p in self.chart("run.h5")["panels"]])
+        both = {panel["title"]: panel for panel in self.chart("run.h5", "new.h5")["panels"]}
+        self.assertEqual(len(both["Sub-steps"]["series"]), 1)
+
     def test_diff_holds_it_against_a_new_run(self):
         self.call("run", "scene.yaml", "-o", "same.h5")
         same = self.report("diff", "run.h5", "same.h5", "--tolerance", 0.01)

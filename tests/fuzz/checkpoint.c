@@ -127,8 +127,8 @@ static void follow_indices(struct world *world)
         for (size_t k = 0; output->kept && k < output->count; k++)
             REQUIRE(output->loads[k].body < model->body_count);
     }
-    ARRAY_EACH(const uint32_t, island, world->constraints.islands.exact)
-        REQUIRE(*island < world->constraints.islands.list.count);
+    ARRAY_EACH(const uint32_t, joint, world->constraints.islands.solved)
+        REQUIRE(*joint < model->joints.count);
     struct json json = {0};
     report_findings(&json, NULL, world);
     text_free(&json.text);

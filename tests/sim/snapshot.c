@@ -92,7 +92,6 @@ TEST(a_snapshot_with_a_count_or_an_index_out_of_range_is_refused)
     struct world *world = start_on(scene, machine_detect(1));
     ck_assert(world_step(world));
     struct contact *contact = world->contacts.list.items;
-    struct islands *islands = &world->constraints.islands;
     struct finding *finding = &world->diagnosis.findings[FINDING_ENERGY_INJECTION];
     *finding = (struct finding){1, .sources.count = 1, .bodies.count = 1};
     world->diagnosis.first_injector = 0;
@@ -111,12 +110,14 @@ TEST(a_snapshot_with_a_count_or_an_index_out_of_range_is_refused)
         FORGE(contact->body[1], 2),
         FORGE(contact->first_patch, 2),
         FORGE(contact->patch_count, 2),
-        FORGE(contact->point_counts, MOST_POINTS + 1),
         FORGE(contact->born_deep, 2),
         FORGE(contact_patches(&world->contacts, contact)->count, MOST_POINTS + 1),
-        FORGE(islands->list.items[0].joints.first, 1),
-        FORGE(islands->joints.items[0], 1),
-        FORGE(islands->exact.items[0], 1),
+        FORGE(contact->linked, 2),
+        FORGE(contact->before.passing, 2),
+        FORGE(world->constraints.bodies[1].memory.substepped, 2),
+        FORGE(world->constraints.bodies[1].jolted, 2),
+        FORGE(world->constraints.joints[0].born_strained, 2),
+        FORGE(world->constraints.joints[0].arrests, 2),
         FORGE(world->sensing->inside.items[0], 2),
         FORGE(world->sensing->zones.first[1], 2),
         FORGE(world->sensing->zones.occupants.items[0].body, 2),

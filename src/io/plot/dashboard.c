@@ -1,8 +1,10 @@
 #include <string.h>
 
 #include "io/plot/overlay.h"
+#include "sim/solver/tuning.h"
 
-enum { ENERGY, RESIDUAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, PANEL_COUNT };
+/* The last two are shown once a run has had a contact or a joint to solve. */
+enum { ENERGY, RESIDUAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, SOLVER_ERROR, SUBSTEPS, PANEL_COUNT };
 
 /* The panel in which a finding is seen best. */
 static int panel_showing(const char *code)
@@ -21,6 +23,10 @@ static int panel_showing(const char *code)
     case FINDING_ENERGY_INJECTION:
     case FINDING_IMPOSSIBLE_BUOYANCY:
         return WORK;
+    case FINDING_SOLVER_UNCONVERGED:
+    case FINDING_DEEP_PENETRATION:
+    case FINDING_JOINT_GAP:
+        return SOLVER_ERROR;
     default:
         return PANEL_COUNT;
     }
@@ -34,9 +40,11 @@ static void add_panels(struct chart *chart)
         [WORK] = {"Work by source", TIME_AXIS, {"work", "J"}},
         [MOMENTUM] = {"Momentum", TIME_AXIS, {"momentum", "kg m/s"}},
         [ANGULAR_MOMENTUM] = {"Angular momentum", TIME_AXIS, {"ang. momentum", "kg m²/s"}},
+        [SOLVER_ERROR] = {"Solver error", TIME_AXIS, {"share of size", ""}},
+        [SUBSTEPS] = {"Sub-steps", TIME_AXIS, {"sub-steps to a tick", "", .whole_numbers = true}},
     };
     memcpy(chart->panels, panels, sizeof panels);
-    chart->panel_count = PANEL_COUNT;
+    chart->panel_count = SOLVER_ERROR;
 }
 
 static double *new_column(struct overlay *overlay)
@@ -51,13 +59,56 @@ static void add_line(struct overlay *overlay, int panel, const char *label, cons
         (struct series){{STROKE_LINE}, overlay->time, values, overlay->playback.frame_count});
 }
 
-static bool add_number(struct overlay *overlay, int panel, const char *label, const char *path)
+static const double *read_column(struct overlay *overlay, const char *path)
 {
     double *values = new_column(overlay);
-    if (!values || !run_read_frames(&overlay->playback.reader, path, 1, values))
+    return values && run_read_frames(&overlay->playback.reader, path, 1, values) ? values : NULL;
+}
+
+static bool add_number(struct overlay *overlay, int panel, const char *label, const char *path)
+{
+    const double *values = read_column(overlay, path);
+    if (values)
+        add_line(overlay, panel, label, values);
+    return values != NULL;
+}
+
+static bool add_level(struct overlay *overlay, int panel, const char *label, double level)
+{
+    double *values = new_column(overlay);
+    for (size_t frame = 0; values && frame < overlay->playback.frame_count; frame++)
+        values[frame] = level;
+    if (values)
+        add_line(overlay, panel, label, values);
+    return values != NULL;
+}
+
+static bool exceeds(const struct overlay *overlay, const double *values, double level)
+{
+    for (size_t frame = 0; frame < overlay->playback.frame_count; frame++)
+        if (values[frame] > level)
+            return true;
+    return false;
+}
+
+/* The looser bound for impacts would flatten a curve that keeps within the accuracy. */
+static bool add_solver(struct overlay *overlay)
+{
+    if (!run_has_dataset(&overlay->playback.reader, "/diagnostics/substeps"))
+        return true;
+    const double *errors = read_column(overlay, "/diagnostics/solver_error");
+    const double *substeps = read_column(overlay, "/diagnostics/substeps");
+    if (!errors || !substeps)
         return false;
-    add_line(overlay, panel, label, values);
-    return true;
+    if (!exceeds(overlay, substeps, 0))
+        return true;
+    double accuracy = overlay->playback.model->settings.solver.accuracy;
+    overlay->chart->panel_count = PANEL_COUNT;
+    add_line(overlay, SUBSTEPS, NULL, substeps);
+    add_line(overlay, SOLVER_ERROR, "error", errors);
+    return add_level(overlay, SOLVER_ERROR, "accuracy", accuracy) &&
+           (!exceeds(overlay, errors, accuracy) ||
+            add_level(overlay, SOLVER_ERROR, "in an impact", impact_allowance * accuracy));
 }
 
 /* A dataset with a named column for each line. */
@@ -144,5 +195,6 @@ bool dashboard_add_run(struct overlay *overlay)
            add_table(overlay, MOMENTUM,
                      (struct table_of_lines){"/diagnostics/linear_momentum", 3, xyz, "x, y, z"}) &&
            add_table(overlay, ANGULAR_MOMENTUM,
-                     (struct table_of_lines){"/diagnostics/angular_momentum", 3, xyz, "x, y, z"});
+                     (struct table_of_lines){"/diagnostics/angular_momentum", 3, xyz, "x, y, z"}) &&
+           add_solver(overlay);
 }

@@ -10,6 +10,7 @@ struct moment {
     const struct output_settings *output;
     const struct world *world;
     const struct state *state; /* as it is recorded */
+    const struct solver_peaks *solver;
 };
 
 struct series {
@@ -57,6 +58,11 @@ static void fill_total_energy(const struct series *series, struct moment moment,
 static void fill_from_state(const struct series *series, struct moment moment, void *cell)
 {
     memcpy(cell, (const char *)&moment.world->state + series->offset, item_bytes(series));
+}
+
+static void fill_from_solver(const struct series *series, struct moment moment, void *cell)
+{
+    memcpy(cell, (const char *)moment.solver + series->offset, item_bytes(series));
 }
 
 static void fill_from_accounts(const struct series *series, struct moment moment, void *cell)
@@ -115,6 +121,7 @@ static void fill_from_joints(const struct series *series, struct moment moment, 
 #define OF_JOINTS(field)                                                                           \
     fill_from_joints, offsetof(struct joint_state, field), 1 << RECORD_JOINT_FORCE
 #define OF_STATE(field) fill_from_state, offsetof(struct state, field)
+#define OF_SOLVER(field) fill_from_solver, offsetof(struct solver_peaks, field)
 #define OF_BODIES(field) fill_from_bodies, offsetof(struct state, field)
 #define OF_ACCOUNTS(field) fill_from_accounts, offsetof(struct account, field)
 
@@ -148,6 +155,8 @@ static const struct series all_series[] = {
     {{"/diagnostics/contact_count", H5_INTEGER, "1", {"time"}}, OF_STATE(totals.contact_count)},
     {{"/diagnostics/max_depth", H5_REAL, "m", {"time"}}, OF_STATE(totals.max_depth)},
     {{"/diagnostics/max_joint_gap", H5_REAL, "m", {"time"}}, OF_STATE(totals.max_joint_gap)},
+    {{"/diagnostics/solver_error", H5_REAL, "1", {"time"}}, OF_SOLVER(error.share)},
+    {{"/diagnostics/substeps", H5_INTEGER, "1", {"time"}}, OF_SOLVER(substeps)},
 
     {{"/joints/time", H5_REAL, "s"}, fill_time, .needs = 1 << RECORD_JOINT_FORCE},
     {{"/joints/force", H5_REAL, "N", {"time", "joint", "xyz"}}, OF_JOINTS(load.linear)},
@@ -197,7 +206,7 @@ void frame_add_columns(struct table *table, const struct output_settings *output
 }
 
 void frame_record(struct table *table, const struct output_settings *output,
-                  const struct world *world)
+                  const struct world *world, const struct solver_peaks *solver)
 {
     struct arena arena = {0};
     struct state recorded = world->state;
@@ -206,7 +215,7 @@ void frame_record(struct table *table, const struct output_settings *output,
         soft_series_record(table, 0, output, world->model, &recorded.bodies, world_time(world));
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output))
-            all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded},
+            all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded, solver},
                                table_cell(table, column++));
     senses_record(table, world);
     table->buffered++;

@@ -146,3 +146,24 @@ void report_energy(struct json *json, const char *key, const struct totals *tota
     json_number(json, "residual", totals->residual);
     json_close(json, '}');
 }
+
+void report_solver(struct json *json, const char *key, const struct world *world)
+{
+    const struct solver_peaks *peaks = &world->diagnosis.solver;
+    if (peaks->substeps == 0)
+        return;
+    json_open(json, key, '{');
+    json_number(json, "worst_error", peaks->error.share);
+    json_integer(json, "most_substeps", peaks->substeps);
+    json_number(json, "accuracy", world->model->settings.solver.accuracy);
+    json_integer(json, "tick", peaks->tick);
+    json_open(json, "bodies", '[');
+    const uint32_t *ends = peaks->error.body;
+    for (int i = 0; peaks->error.share > 0 && i < 2; i++) {
+        uint32_t body = ends[i ^ (ends[0] > ends[1])];
+        if (body != NO_INDEX)
+            json_string(json, NULL, model_name(world->model, body));
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+}

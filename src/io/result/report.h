@@ -18,5 +18,7 @@ void report_metrics(struct json *json, const char *key, const struct world *worl
 /* One item of the list under "ledger". */
 void report_account(struct json *json, const char *source, const struct account *account);
 void report_energy(struct json *json, const char *key, const struct totals *totals);
+/* Nothing, unless the run had a contact or a joint to solve. */
+void report_solver(struct json *json, const char *key, const struct world *world);
 
 #endif

@@ -103,6 +103,11 @@ bool run_read_frames(struct run_reader *reader, const char *path, size_t width, 
     return (fits && !h5->failed) || run_reader_fail(reader, path);
 }
 
+bool run_has_dataset(struct run_reader *reader, const char *path)
+{
+    return !reader->failed && H5Lexists(reader->h5.file, path, H5P_DEFAULT) > 0;
+}
+
 const char *run_read_text(struct run_reader *reader, const char *path)
 {
     const char **text = run_read(reader, path, H5_TEXT, &(size_t){1});

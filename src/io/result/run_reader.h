@@ -49,6 +49,8 @@ void *run_read_frame(struct run_reader *reader, const char *path, enum h5_type t
                      size_t count);
 /* The numbers of every committed frame, `width` to each, into the caller's memory. */
 bool run_read_frames(struct run_reader *reader, const char *path, size_t width, double *values);
+/* For a dataset that an earlier version did not write. */
+bool run_has_dataset(struct run_reader *reader, const char *path);
 const char *run_read_text(struct run_reader *reader, const char *path);
 /* A scalar attribute of the root. Its absence is not reported. */
 bool run_read_attribute(struct run_reader *reader, const char *name, enum h5_type type,

@@ -32,6 +32,7 @@ struct run_writer {
     struct table frames;
     struct rows rows;
     int64_t recorded_tick, observed_tick;
+    struct solver_peaks solver; /* since the last frame */
 };
 
 static size_t fixed_bytes(const struct scene *scene)
@@ -274,6 +275,7 @@ static void archive_run(void *owner, struct archive *archive)
     world_archive(writer->world, archive);
     ARCHIVE(archive, writer->recorded_tick);
     ARCHIVE(archive, writer->observed_tick);
+    ARCHIVE(archive, writer->solver);
     table_archive(&writer->frames, archive);
     table_archive(&writer->rows.events, archive);
     table_archive(&writer->rows.contacts, archive);
@@ -391,7 +393,8 @@ static bool record_frame(struct run_writer *writer)
     if (writer->recorded_tick == writer->world->state.tick)
         return true;
     writer->recorded_tick = writer->world->state.tick;
-    frame_record(&writer->frames, &writer->scene->output, writer->world);
+    frame_record(&writer->frames, &writer->scene->output, writer->world, &writer->solver);
+    writer->solver = (struct solver_peaks){0};
     return rows_record_contacts(&writer->rows, writer->world) &&
            rows_record_hits(&writer->rows, writer->world) &&
            (writer->frames.buffered < writer->frames.block || flush_block(writer));
@@ -403,6 +406,8 @@ bool run_writer_observe(struct run_writer *writer)
     int64_t tick = writer->world->state.tick;
     bool is_new = tick > writer->observed_tick; /* a tick that diverged was undone */
     writer->observed_tick = tick;
+    if (is_new)
+        solver_peaks_raise(&writer->solver, writer->world);
     return (!is_new || rows_record_events(&writer->rows, output, writer->world)) &&
            (!output_records_tick(output, tick) || record_frame(writer));
 }

@@ -2,7 +2,14 @@
 #ifndef OHAOSIM_SIM_BASE_PARALLEL_H
 #define OHAOSIM_SIM_BASE_PARALLEL_H
 
+#include <stdbool.h>
 #include <stddef.h>
+
+/* How much of the machine a world may use. No result depends on it. */
+struct machine {
+    int threads;
+    bool avx2;
+};
 
 struct span_of_work {
     size_t first, end;

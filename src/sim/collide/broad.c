@@ -7,23 +7,26 @@ void broad_create(struct broad *broad, struct arena *arena, const struct model *
 {
     uint32_t count = model->colliders.count;
     broad->boxes = ARENA_NEW(arena, struct bounds, count);
+    broad->exact = ARENA_NEW(arena, struct aabb, count);
     broad->moved = ARENA_NEW(arena, bool, count);
     tree_allocate(&broad->tree, arena, count);
-    for (uint32_t i = 0; broad->boxes && i < count; i++)
+    for (uint32_t i = 0; !arena->failed && i < count; i++) {
+        broad->exact[i] = (struct aabb){vec_all(INFINITY), vec_all(-INFINITY)};
         broad->boxes[i] = bounds_empty();
+    }
     broad->moves = count;
 }
 
 static struct placed place(const struct scenery *scenery, const struct collider *collider)
 {
     const struct kinematics *bodies = &scenery->state->bodies;
-    dvec3 center = vec_sub(bodies->position[collider->body], scenery->model->colliders.origin);
-    return collider_place(collider, center, bodies->orientation[collider->body]);
+    return collider_place(collider, bodies->position[collider->body],
+                          bodies->orientation[collider->body]);
 }
 
-static dvec3 corner(const struct bounds *box, int which)
+static bool is_ordered(dvec3 low, dvec3 high)
 {
-    return vec(box->corners[which][0], box->corners[which][1], box->corners[which][2]);
+    return low.x <= high.x && low.y <= high.y && low.z <= high.z;
 }
 
 static void stretch(dvec3 *low, dvec3 *high, dvec3 shift, double all_round)
@@ -44,11 +47,8 @@ bool broad_fit(struct broad *broad, const struct scenery *scenery, uint32_t inde
     placed_extent(&placed, &low, &high);
     double swing = scalar_min(stride->angle, 2) * collider->sweep;
     stretch(&low, &high, stride->shift, swing + stride->slack);
-    struct bounds *box = &broad->boxes[index];
-    bool fits = true;
-    for (int axis = 0; axis < 3; axis++)
-        fits &= box->corners[0][axis] <= low.at[axis] && high.at[axis] <= box->corners[1][axis];
-    if (fits)
+    struct aabb *box = &broad->exact[index];
+    if (is_ordered(box->low, low) && is_ordered(high, box->high))
         return false;
 
     /* Far ahead of a bullet there is nothing to gain. */
@@ -56,7 +56,9 @@ bool broad_fit(struct broad *broad, const struct scenery *scenery, uint32_t inde
     double ahead = step > 0 ? scalar_min(strides_ahead, 4 * size / step) : 0;
     if (scenery->state->type[collider->body] != BODY_STATIC)
         stretch(&low, &high, vec_scale(stride->shift, ahead), padding * size);
-    *box = bounds_between(low, high);
+    *box = (struct aabb){low, high};
+    dvec3 origin = scenery->model->colliders.origin;
+    broad->boxes[index] = bounds_between(vec_sub(low, origin), vec_sub(high, origin));
     return true;
 }
 
@@ -78,7 +80,7 @@ static bool reaches_plane(const struct broad *broad, const struct scenery *scene
 {
     struct placed placed = place(scenery, plane);
     dvec3 normal = mat_apply(placed.rotation, plane->form->plane.normal);
-    dvec3 low = corner(&broad->boxes[index], 0), high = corner(&broad->boxes[index], 1);
+    dvec3 low = broad->exact[index].low, high = broad->exact[index].high;
     dvec3 middle = vec_sub(vec_midpoint(low, high), placed.position);
     dvec3 half = vec_scale(vec_sub(high, low), 0.5);
     const struct stride *stride = &scenery->strides[plane->body];
@@ -91,7 +93,8 @@ bool broad_are_near(const struct broad *broad, const struct scenery *scenery, ui
                     uint32_t other)
 {
     const struct collider *colliders = scenery->model->colliders.items;
-    if (bounds_overlap(&broad->boxes[collider], &broad->boxes[other]))
+    const struct aabb *a = &broad->exact[collider], *b = &broad->exact[other];
+    if (is_ordered(a->low, b->high) && is_ordered(b->low, a->high))
         return true;
     if (colliders[collider].form->kind == FORM_PLANE)
         return form_is_convex(colliders[other].form) &&

@@ -1,14 +1,22 @@
 /* The broad phase: a padded box around each collider's path, and which of those overlap.
  *
  * A box changes only when its collider is about to leave it, so what rests costs no search. What a
- * search finds depends on the boxes alone, and not on the shape of the tree that holds them. */
+ * search finds depends on the boxes alone, and not on the shape of the tree that holds them.
+ *
+ * The tree rounds the boxes outward to floats, about an origin that depends on the whole scene. So
+ * whether two colliders are near is decided by their own boxes, in double. */
 #ifndef OHAOSIM_SIM_COLLIDE_BROAD_H
 #define OHAOSIM_SIM_COLLIDE_BROAD_H
 
 #include "sim/collide/contact.h"
 
+struct aabb {
+    dvec3 low, high;
+};
+
 struct broad {
-    struct bounds *boxes; /* by collider; a plane's is empty */
+    struct aabb *exact;   /* by collider; a plane's is empty */
+    struct bounds *boxes; /* the same, for the tree */
     bool *moved;          /* by collider: its neighbours have not been sought since it did */
     struct tree tree;
     size_t moves; /* since the tree was built */
@@ -31,7 +39,7 @@ void broad_file(struct broad *broad, const uint32_t *colliders, size_t count);
 bool broad_are_near(const struct broad *broad, const struct scenery *scenery, uint32_t collider,
                     uint32_t other);
 
-/* Finds the colliders that are near one, itself among them, in no fixed order:
+/* Finds the colliders that may be near one, itself among them, in no fixed order:
  *
  *     for (struct broad_search search = broad_search(broad, scenery, collider);
  * broad_search_next(&search);)

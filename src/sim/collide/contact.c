@@ -1,7 +1,5 @@
 #include "sim/collide/contact.h"
 
-#include <string.h>
-
 /* Of the angle within which two normals are taken for the same feature's. */
 static const double least_cosine = 0.9;
 
@@ -25,6 +23,27 @@ struct contact contact_between(const struct model *model, uint32_t collider, uin
         .clearance = -INFINITY,
         .least_gap = INFINITY,
     };
+}
+
+struct stride stride_expected(const struct dynamics *dynamics, struct screw velocity,
+                              struct screw load, double h)
+{
+    struct stride stride = {vec_scale(velocity.linear, h), vec_scale(velocity.angular, h)};
+    /* Twice what the load alone would do, since a neighbour may lean on it too. */
+    double square = scalar_square(h * dynamics->time_scale);
+    stride.slack = vec_size(vec_mul(load.linear, dynamics->inverse_mass)) * square;
+    stride.angle = vec_length(stride.turn) +
+                   vec_size(load.angular) * vec_size(dynamics->inverse_moments) * square;
+    return stride;
+}
+
+/* The turn is twice the sine of half the angle, and the angle a bound from above. */
+struct stride stride_between(dvec3 from, dquat from_orientation, dvec3 to, dquat to_orientation)
+{
+    dquat turn = quat_mul(to_orientation, quat_conjugate(from_orientation));
+    struct stride stride = {vec_sub(to, from), vec_scale(quat_vector(turn), turn.w < 0 ? -2 : 2)};
+    stride.angle = vec_length(stride.turn) * (2 - fabs(turn.w));
+    return stride;
 }
 
 const struct patch *patch_facing(const struct patch *patches, int count, dvec3 normal)
@@ -121,6 +140,8 @@ static int keep_one_way(const struct contact *contact, const struct model *model
 static void pass_forces_on(const struct patch *old, struct patch *patch)
 {
     patch->twist += old->twist;
+    patch->slip = old->slip;
+    patch->approach = old->approach;
     patch->rolling = vec_add(patch->rolling, old->rolling);
     for (const struct contact_point *from = old->points; from < old->points + old->count; from++) {
         struct contact_point *to = (struct contact_point *)patch_nearest_point(patch, from->arm);
@@ -162,7 +183,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
         struct patch *patch = &patches[i];
         patch->normal = manifold->normal;
         patch->count = manifold->count;
-        patch->twist = 0;
+        patch->twist = patch->slip = patch->approach = 0;
         patch->rolling = vec_zero();
         for (int point = 0; point < manifold->count; point++)
             patch->points[point] = (struct contact_point){

@@ -4,6 +4,8 @@
 #ifndef OHAOSIM_SIM_COLLIDE_CONTACT_H
 #define OHAOSIM_SIM_COLLIDE_CONTACT_H
 
+#include <string.h>
+
 #include "sim/state.h"
 
 struct contact_point {
@@ -20,28 +22,37 @@ struct contact_point {
 struct patch {
     dvec3 normal; /* the way that the first body is pushed */
     int count;
-    double twist; /* N m, about the normal: only a crowd keeps it apart from the points' friction */
     dvec3 rolling; /* N m */
+    /* Only the sub-stepped method keeps these. */
+    float twist;    /* N m, about the normal, beside the points' friction */
+    float slip;     /* m: how far it has slid since it last stuck */
+    float approach; /* m/s: what it stopped in the last step */
     struct contact_point points[MOST_POINTS];
 };
 
-enum { POINT_BITS = 3 };
+/* What a step changes of a contact, other than its patches and what follows from the poses. */
+struct contact_history {
+    dvec3 impulse;
+    bool passing, born_deep;
+};
 
 struct contact {
     uint32_t collider[2], body[2];
     uint32_t first_patch;
-    uint32_t point_counts; /* of its patches, POINT_BITS to each */
     uint8_t patch_count;
     uint8_t touches; /* how many of its points */
 
-    bool live;      /* it may close in this step */
-    bool crowded;   /* its island is solved as a crowd */
-    bool struck;    /* an impact in this step changed the path of one of its bodies */
-    bool spent;     /* it may have no more impacts in this step */
-    bool arrived;   /* its patches are those of the step's end already */
-    bool carried;   /* a crowd has moved its gaps on to there, and measured them */
-    bool passing;   /* through a one-way body, from behind */
-    bool born_deep; /* its overlap was put there, and is not the solver's */
+    bool linked;     /* it ties its bodies into one island for this tick */
+    bool advanced;   /* that island has carried it through the tick */
+    bool live;       /* it may close in this step */
+    bool substepped; /* its island was, when it was last in one */
+    bool struck;     /* an impact in this step changed the path of one of its bodies */
+    bool spent;      /* it may have no more impacts in this step */
+    bool arrived;    /* its patches are those of the step's end already */
+    bool arrests;    /* in this step it stops an approach, and not elastically */
+    bool slips;      /* in this step */
+    bool passing;    /* through a one-way body, from behind */
+    bool born_deep;  /* its overlap was put there, and is not the solver's */
 
     double size; /* m: what every tolerance is a share of */
     double friction, static_friction, rolling_friction, restitution;
@@ -53,14 +64,14 @@ struct contact {
     double least_gap; /* infinite with no patch */
     double sunk;      /* the gap, at most 0, that the step starts from and may not deepen */
 
-    dvec3 impulse; /* on the first body in this tick, impacts apart */
+    dvec3 impulse;                 /* on the first body in this tick, impacts apart */
+    struct contact_history before; /* its island advanced it, in case that is done again */
 };
 
 /* Two bodies that are inside each other. */
 struct overlap {
     uint32_t body[2];
     double depth, size; /* m */
-    bool crowded;
 };
 
 /* How a body moves in one step, or is expected to. */
@@ -70,10 +81,16 @@ struct stride {
     double slack; /* m: how far its forces could take it off that course */
 };
 
+/* At this velocity, by the world's clock, and under this load. */
+struct stride stride_expected(const struct dynamics *dynamics, struct screw velocity,
+                              struct screw load, double h);
+struct stride stride_between(dvec3 from, dquat from_orientation, dvec3 to, dquat to_orientation);
+
 /* The two bodies of a contact at some moment. */
 struct encounter {
     dvec3 apart; /* from the second centre of mass to the first */
     dquat orientation[2];
+    double extent; /* m: the size of the first's position, which sets the rounding of `apart` */
 };
 
 static inline struct encounter encounter_now(const struct contact *contact,
@@ -81,7 +98,8 @@ static inline struct encounter encounter_now(const struct contact *contact,
 {
     uint32_t a = contact->body[0], b = contact->body[1];
     return (struct encounter){vec_sub(bodies->position[a], bodies->position[b]),
-                              {bodies->orientation[a], bodies->orientation[b]}};
+                              {bodies->orientation[a], bodies->orientation[b]},
+                              vec_size(bodies->position[a])};
 }
 
 /* The velocity of the first body at the end of an arm, relative to the second's there. */
@@ -95,15 +113,10 @@ static inline dvec3 relative_velocity(struct screw a, struct screw b, dvec3 arm,
 #define TOUCHING 1e-8 /* a gap that counts as none */
 #define UNMOVED 1e-6  /* travel after which the patches are still right to rounding */
 
-static inline double contact_tolerance(const struct contact *contact, const struct state *state)
+static inline double contact_tolerance(const struct contact *contact,
+                                       const struct encounter *encounter)
 {
-    return TOUCHING * contact->size +
-           4 * DBL_EPSILON * vec_size(state->bodies.position[contact->body[0]]);
-}
-
-static inline bool contact_is_swift(const struct contact *contact)
-{
-    return contact->restitution > 0 || contact->approach > 2 * contact->size;
+    return TOUCHING * contact->size + 4 * DBL_EPSILON * encounter->extent;
 }
 
 static inline int contact_most_patches(const struct contact *contact, const struct model *model)
@@ -140,6 +153,11 @@ static inline double contact_travel(const struct contact *contact, const struct 
 int contact_collide(const struct contact *contact, const struct model *model,
                     const struct encounter *encounter, double margin, bool *passing,
                     struct patch *patches, int count);
+
+static inline void patch_copy(struct patch *to, const struct patch *from)
+{
+    memcpy(to, from, offsetof(struct patch, points) + (size_t)from->count * sizeof *from->points);
+}
 
 /* The patch whose normal is nearest, unless even that points another way. */
 const struct patch *patch_facing(const struct patch *patches, int count, dvec3 normal);

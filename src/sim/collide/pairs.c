@@ -12,6 +12,7 @@ void contacts_create(struct world *world)
     const struct model *model = world->model;
     struct contacts *contacts = &world->contacts;
     struct arena *arena = &world->arena;
+    contacts->model = model;
     broad_create(&contacts->broad, arena, model);
     contacts->first = ARENA_NEW(arena, uint32_t, model->colliders.count + 1);
     contacts->strides = ARENA_NEW(arena, struct stride, model->body_count);
@@ -28,7 +29,7 @@ void contacts_free(struct world *world)
         arena_free(&world->contacts.finders[i].arena);
 }
 
-struct scenery contacts_scenery(const struct world *world)
+static struct scenery contacts_scenery(const struct world *world)
 {
     return (struct scenery){world->model, &world->state, world->contacts.strides};
 }
@@ -37,19 +38,19 @@ void contacts_disturb(struct world *world, uint32_t body)
 {
     const uint32_t *first = world->model->colliders.first;
     world->contacts.disturbed[body] = world->contacts.any_disturbed = true;
-    world->contacts.disturbances++;
     for (uint32_t i = first[body]; i < first[body + 1]; i++)
         world->contacts.broad.moved[i] = true;
 }
 
-bool colliders_interact(const struct world *world, uint32_t collider, uint32_t other)
+/* Whether the two could push on each other, as their bodies are now. */
+static bool colliders_interact(const struct world *world, uint32_t collider, uint32_t other)
 {
     const struct state *state = &world->state;
     const struct collider *colliders = world->model->colliders.items;
     uint32_t a = colliders[collider].body, b = colliders[other].body;
     return (state->type[a] == BODY_DYNAMIC || state->type[b] == BODY_DYNAMIC) &&
            state->status[a] != STATUS_DISABLED && state->status[b] != STATUS_DISABLED &&
-           bodies_may_collide(world->model, a, b) && !links_exempt(world, a, b);
+           bodies_may_collide(world->model, a, b) && !joints_exempt(world, a, b);
 }
 
 static uint64_t key_of(const struct model *model, uint32_t collider, uint32_t other)
@@ -73,11 +74,6 @@ static struct contact *find_key(const struct contacts *contacts, uint64_t key)
     return low < end && contacts->list.items[low].collider[1] == (uint32_t)key
                ? &contacts->list.items[low]
                : NULL;
-}
-
-struct contact *contacts_find(const struct world *world, uint32_t collider, uint32_t other)
-{
-    return find_key(&world->contacts, key_of(world->model, collider, other));
 }
 
 static void fit_boxes(void *context, struct span_of_work span)
@@ -107,7 +103,8 @@ static void seek_new_pairs(void *context, struct span_of_work span)
             if (search.found <= collider && contacts->broad.moved[search.found])
                 continue;
             uint64_t key = key_of(world->model, collider, search.found);
-            if (!find_key(contacts, key) && colliders_interact(world, collider, search.found))
+            if (!find_key(contacts, key) && colliders_interact(world, collider, search.found) &&
+                broad_are_near(&contacts->broad, &scenery, collider, search.found))
                 ARRAY_APPEND(&finder->arena, finder->keys, key);
         }
     }
@@ -134,7 +131,7 @@ static bool has_lapsed(const struct world *world, const struct scenery *scenery,
 {
     const struct contacts *contacts = &world->contacts;
     uint32_t a = contact->collider[0], b = contact->collider[1];
-    if (!contacts->broad.moved[a] && !contacts->broad.moved[b])
+    if ((!contacts->broad.moved[a] && !contacts->broad.moved[b]) || contact->advanced)
         return false;
     return !broad_are_near(&contacts->broad, scenery, a, b) ||
            (contacts->any_disturbed && !colliders_interact(world, a, b));
@@ -246,7 +243,7 @@ static void index_contacts(struct contacts *contacts, uint32_t collider_count)
     }
 }
 
-void contacts_pair_up(struct world *world)
+bool contacts_pair_up(struct world *world)
 {
     struct contacts *contacts = &world->contacts;
     uint32_t count = world->model->colliders.count;
@@ -259,7 +256,7 @@ void contacts_pair_up(struct world *world)
         if (patches_are_scattered(contacts))
             budget_patches(world);
         reserve_patches(world); /* a snapshot may have been restored */
-        return;
+        return false;
     }
 
     broad_file(&contacts->broad, contacts->moved.items, contacts->moved.count);
@@ -275,4 +272,5 @@ void contacts_pair_up(struct world *world)
     reserve_patches(world);
     index_contacts(contacts, count);
     memset(contacts->broad.moved, 0, count * sizeof(bool));
+    return true;
 }

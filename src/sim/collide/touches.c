@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 /* Touches are told from the side of the body that comes first in the scene. */
-static void add_touch(struct world *world, const struct contact *contact, struct touch touch)
+static void add_touch(struct world *world, const uint32_t body[2], dvec3 center, struct touch touch)
 {
-    bool swapped = contact->body[0] > contact->body[1];
-    touch.body[0] = contact->body[swapped];
-    touch.body[1] = contact->body[!swapped];
-    touch.point = vec_add(touch.point, world->state.bodies.position[contact->body[0]]);
+    bool swapped = body[0] > body[1];
+    touch.body[0] = body[swapped];
+    touch.body[1] = body[!swapped];
+    touch.point = vec_add(touch.point, center);
     if (swapped) {
         touch.normal = vec_sub(vec_zero(), touch.normal);
         touch.force = vec_sub(vec_zero(), touch.force);
@@ -24,16 +24,14 @@ static struct touch touch_at(const struct patch *patch, const struct contact_poi
                           .force = vec_add_scaled(point->friction, patch->normal, point->push)};
 }
 
-void touches_note_impact(struct world *world, const struct contact *contact,
-                         const struct patch *patch, dvec3 shift)
+void touches_note_impact(struct world *world, const struct impact_record *record)
 {
-    for (const struct contact_point *point = patch->points; point < patch->points + patch->count;
-         point++) {
-        struct touch touch = touch_at(patch, point);
-        touch.point = vec_add(touch.point, shift);
+    const struct patch *patch = &record->patch;
+    for (int i = 0; world->model->watches_contacts && i < patch->count; i++) {
+        struct touch touch = touch_at(patch, &patch->points[i]);
         touch.force = vec_scale(touch.force, 1 / world->model->settings.dt);
-        if (point->push > 0)
-            add_touch(world, contact, touch);
+        if (patch->points[i].push > 0)
+            add_touch(world, record->body, record->center[0], touch);
     }
 }
 
@@ -64,7 +62,7 @@ static void note_contact(struct world *world, struct contact *contact)
     bool kept = vec_is_zero(contact->impulse) && is_resting(world, contact);
     for (int i = 0; i < count; i++) {
         touches[i].force = vec_add_scaled(touches[i].force, rest, kept ? 0 : 1.0 / count);
-        add_touch(world, contact, touches[i]);
+        add_touch(world, contact->body, world->state.bodies.position[contact->body[0]], touches[i]);
     }
     contact->impulse = vec_zero();
 }

@@ -6,9 +6,7 @@
 
 /* These leave a failure set in the world's arena. */
 
-/* The patch holds impulses, and the first body was `shift` from where it now is. */
-void touches_note_impact(struct world *world, const struct contact *contact,
-                         const struct patch *patch, dvec3 shift);
+void touches_note_impact(struct world *world, const struct impact_record *record);
 /* After totals_measure. */
 void touches_measure(struct world *world);
 

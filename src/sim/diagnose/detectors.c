@@ -8,7 +8,7 @@
 struct finding *entry_report(struct world *world, size_t entry, enum finding_code code)
 {
     struct finding *finding = &world->diagnosis.findings[code];
-    world->diagnosis.reported[entry] |= 1U << code;
+    world->diagnosis.reported[entry] |= UINT64_C(1) << code;
     finding_name(&finding->sources, world->loading.outputs[entry].force->source);
     return finding_raise(finding, world->state.tick) ? finding : NULL;
 }

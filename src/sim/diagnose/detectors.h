@@ -16,6 +16,8 @@ void detect_dropped_forces(struct world *world);
 void detect_impossible_fields(struct world *world);
 void detect_inconsistent_velocity(struct world *world);
 void detect_joint_faults(struct world *world);
+void detect_solver_error(struct world *world);
+void describe_solver_error(struct world *world);
 void detect_drift(struct world *world);
 void describe_drift(struct world *world);
 

@@ -6,7 +6,7 @@
 
 void diagnosis_create(struct diagnosis *diagnosis, struct arena *arena, const struct model *model)
 {
-    diagnosis->reported = ARENA_NEW(arena, uint32_t, model->acting.count + model->joints.count);
+    diagnosis->reported = ARENA_NEW(arena, uint64_t, model->acting.count + model->joints.count);
     diagnosis->passive_work = ARENA_NEW(arena, double, model->acting.count);
 }
 
@@ -103,6 +103,7 @@ void diagnose_tick(struct world *world)
         detect_one_sided_forces(world);
         detect_injection(world);
         detect_joint_faults(world);
+        detect_solver_error(world);
         detect_double_gravity(world);
         detect_unconverged(world);
         if (is_sampled(world))
@@ -117,11 +118,14 @@ void diagnose_tick(struct world *world)
     detect_drift(world);
 }
 
-/* Only the checks that are not made in every tick can find anything new. */
+/* Only the checks that are not made in every tick can find anything new. The solver's failures are
+ * counted in ticks, so a repeated one counts too. */
 void diagnose_repeat(struct world *world)
 {
     if (is_sampled(world) || stability_is_due(world))
         diagnose_tick(world);
+    else
+        detect_solver_error(world);
 }
 
 /* The acting force with the largest load on the body; one that is not finite wins. */
@@ -189,5 +193,6 @@ void diagnose_finish(struct world *world)
     if (world->state.tick > 0)
         detect_unstable_step(world);
     describe_injection(world);
+    describe_solver_error(world);
     describe_drift(world);
 }

@@ -3,6 +3,7 @@
 #define OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 
 #include "sim/model.h"
+#include "sim/solver/results.h"
 
 struct world;
 
@@ -12,14 +13,25 @@ struct drift {
     double worst; /* residual, beyond its floor */
 };
 
+/* The worst that the contact and joint solver did over some ticks. Zeroed, it covers none. */
+struct solver_peaks {
+    struct solver_error error;
+    int64_t tick;     /* the first that ended with that error */
+    int64_t substeps; /* the most to a tick; 0 if no tick had a contact or a joint to solve */
+};
+
+/* Takes in the world's last tick. */
+void solver_peaks_raise(struct solver_peaks *peaks, const struct world *world);
+
 struct diagnosis {
     struct finding findings[FINDING_COUNT];
 
     /* By acting force. */
-    uint32_t *reported;   /* a bit for each code; the joints follow */
+    uint64_t *reported;   /* a bit for each code; the joints follow */
     double *passive_work; /* J */
     uint32_t first_injector;
 
+    struct solver_peaks solver; /* over the run */
     struct drift energy, momentum, angular_momentum;
     double eased_work;        /* J, of removing overlaps: no shorter step would cure that */
     int64_t stability_tick;   /* when the step was last tested, */

@@ -61,13 +61,23 @@ static double tree_floor(const struct world *world)
     return least;
 }
 
+/* Soft rows hold energy in their overlaps and gaps, as springs would. It is missing from the total
+ * and is not lost, so it explains a deficit, but never a gain. A load that comes on at once sinks a
+ * spring twice as far as it ends. */
+static double unexplained_energy(const struct world *world)
+{
+    double residual = world->state.totals.residual;
+    return scalar_max(residual, -residual - 2 * world->constraints.report.stored) -
+           world->diagnosis.eased_work;
+}
+
 static void detect_energy_drift(struct world *world)
 {
     const struct state *state = &world->state;
     struct diagnosis *diagnosis = &world->diagnosis;
     struct finding *finding = &diagnosis->findings[FINDING_ENERGY_DRIFT];
     double tolerance = world->model->diagnostics.energy_tolerance,
-           residual = fabs(state->totals.residual) - diagnosis->eased_work;
+           residual = unexplained_energy(world);
     double rounding = 1e-11 * (diagnosis->energy.greatest + fabs(state->totals.potential) +
                                fabs(state->balance_at_start) + fabs(state->ledger.supplied_energy));
     double least = rounding + tree_floor(world);
@@ -124,6 +134,8 @@ static double share_of(const struct drift *drift)
 
 static const char *other_cause(const struct world *world)
 {
+    if (world->diagnosis.solver.substeps > 0)
+        return " If contacts or joints are the cause, lower world.solver.accuracy.";
     return tree_floor(world) > 0 ? " If a shorter step changes nothing, lower the tree's theta."
                                  : " If a shorter step changes nothing, a force jumps or disagrees "
                                    "with its potential.";
@@ -147,11 +159,14 @@ static void describe(struct world *world, enum finding_code code, const struct d
     finding->measured[0] = (struct figure){"residual", drift->worst};
     finding->measured[1] = (struct figure){"relative", share};
     finding->measured[2] = (struct figure){"suggested_dt", dt};
+    char proportion[64] = "though the bodies have had none";
+    if (drift->greatest > 0)
+        format_into(proportion, sizeof proportion, "which is %.3g%% of the greatest", 100 * share);
     FINDING_SAY(finding->message,
                 "From t = %.6g s the ledger does not explain the %s: under %s it is off by up to "
-                "%.3g %s, which is %.3g%% of the greatest.",
+                "%.3g %s, %s.",
                 settings_time_of(settings, finding->tick), scale,
-                integrator_names[settings->integrator], drift->worst, unit, 100 * share);
+                integrator_names[settings->integrator], drift->worst, unit, proportion);
     if (dt > 0 && integrator_of(settings) != &adaptive_integrator)
         FINDING_SAY(finding->fix,
                     "A world.dt of %.2g should do, or an integrator of higher order.%s",

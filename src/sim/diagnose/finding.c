@@ -22,6 +22,7 @@ const char *const finding_names[FINDING_COUNT + 1] = {
     [FINDING_INITIAL_OVERLAP] = "initial-overlap",
     [FINDING_DEEP_PENETRATION] = "deep-penetration",
     [FINDING_JOINT_GAP] = "joint-gap",
+    [FINDING_SOLVER_UNCONVERGED] = "solver-unconverged",
     [FINDING_IMPOSSIBLE_BUOYANCY] = "impossible-buoyancy",
     [FINDING_LOST_IMPULSE] = "lost-impulse",
     [FINDING_FORCE_MISMATCH] = "force-mismatch",
@@ -76,7 +77,8 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "The energy that the ledger cannot explain is more than diagnostics.energy_tolerance of "
          "the greatest kinetic energy so far.",
          "Shorten world.dt, or choose an integrator of higher order. With a custom force, check "
-         "that it is minus the gradient of its potential."},
+         "that it is minus the gradient of its potential. With contacts or joints, lower "
+         "world.solver.accuracy."},
     [FINDING_MOMENTUM_DRIFT] =
         {SEVERITY_WARNING,
          "The momentum or angular momentum that the ledger cannot explain is more than "
@@ -90,13 +92,21 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
     [FINDING_DEEP_PENETRATION] = {SEVERITY_WARNING,
                                   "The solver did not hold a contact: two bodies overlap by more "
                                   "than a quarter of the smaller's thickness.",
-                                  "Shorten world.dt or raise world.solver.substeps. Look for a "
-                                  "body that is crushed between two that cannot yield."},
-    [FINDING_JOINT_GAP] = {SEVERITY_WARNING,
-                           "The solver did not hold a joint: it is out of place by more than a "
-                           "fifth of its size, or of a radian.",
-                           "Shorten world.dt or raise world.solver.substeps. Look for joints, "
-                           "limits or kinematic bodies that ask for the impossible."},
+                                  "Look for a body that is crushed between two that cannot yield. "
+                                  "Otherwise lower world.solver.accuracy or shorten world.dt."},
+    [FINDING_JOINT_GAP] =
+        {SEVERITY_WARNING,
+         "The solver did not hold a joint: it is out of place by more than a "
+         "fifth of its size, or of a radian.",
+         "Look for joints, limits or kinematic bodies that ask for the impossible. Otherwise lower "
+         "world.solver.accuracy or shorten world.dt."},
+    [FINDING_SOLVER_UNCONVERGED] =
+        {SEVERITY_WARNING,
+         "Contacts and joints contradict each other, or could not be held to world.solver.accuracy "
+         "within a tick's budget of work. The run goes on with bounded impulses.",
+         "Look for joints that cannot all hold, a body that is crushed between two that cannot "
+         "yield, or a blocked motor with no max_torque or max_force. If the scene is possible, "
+         "shorten world.dt or raise world.solver.accuracy."},
     [FINDING_IMPOSSIBLE_BUOYANCY] =
         {SEVERITY_ERROR,
          "The lift on a body is more than the weight of the fluid that its whole volume displaces.",

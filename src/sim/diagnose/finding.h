@@ -30,6 +30,7 @@ enum finding_code {
     FINDING_INITIAL_OVERLAP,
     FINDING_DEEP_PENETRATION,
     FINDING_JOINT_GAP,
+    FINDING_SOLVER_UNCONVERGED,
     FINDING_UNCONVERGED,
     FINDING_DURATION_ROUNDED,
     FINDING_LOCKED_VELOCITY,
@@ -43,6 +44,7 @@ enum finding_code {
     FINDING_UNDECIDED,
     FINDING_COUNT
 };
+_Static_assert(FINDING_COUNT <= 64, "a set of codes is the bits of a uint64_t");
 
 struct finding_kind {
     enum severity severity;

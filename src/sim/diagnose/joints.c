@@ -8,10 +8,10 @@ static struct finding *report(struct world *world, uint32_t index, enum finding_
 {
     const struct joint *joint = world->state.joints[index];
     struct finding *finding = &world->diagnosis.findings[code];
-    uint32_t *reported = &world->diagnosis.reported[world->loading.count + index];
+    uint64_t *reported = &world->diagnosis.reported[world->loading.count + index];
     if (*reported >> code & 1)
         return NULL;
-    *reported |= 1U << code;
+    *reported |= UINT64_C(1) << code;
     finding_name(&finding->sources, joint->source);
     finding_name(&finding->bodies, joint->a);
     finding_name(&finding->bodies, joint->b);
@@ -28,16 +28,16 @@ static struct phrase ends_phrase(const struct world *world, const struct joint *
 
 static void detect_gap(struct world *world, uint32_t index)
 {
-    const struct link *link = &world->constraints.links[index];
-    struct finding *finding = link->strain > wide && !link->born_strained
-                                  ? report(world, index, FINDING_JOINT_GAP)
-                                  : NULL;
+    const struct joint_cache *cache = &world->constraints.joints[index];
+    const struct joint *joint = world->state.joints[index];
+    double strain = joint_strain(joint, &cache->measure);
+    struct finding *finding =
+        strain > wide && !cache->born_strained ? report(world, index, FINDING_JOINT_GAP) : NULL;
     if (!finding)
         return;
-    const struct joint *joint = world->state.joints[index];
     double gap = world->state.joint_states[index].gap;
     bool turned = gap < wide * joint->size;
-    finding->measured[0] = (struct figure){turned ? "angle" : "gap", turned ? link->strain : gap};
+    finding->measured[0] = (struct figure){turned ? "angle" : "gap", turned ? strain : gap};
     FINDING_SAY(finding->message, "At t = %.6g s, the joint \"%s\" on %s is %.3g %s out of place.",
                 world_time(world), joint->name, ends_phrase(world, joint).text,
                 finding->measured[0].value, turned ? "rad" : "m");
@@ -45,12 +45,12 @@ static void detect_gap(struct world *world, uint32_t index)
 
 static void detect_imbalance(struct world *world, uint32_t index)
 {
-    const struct link *link = &world->constraints.links[index];
+    const struct joint_cache *cache = &world->constraints.joints[index];
     const struct joint *joint = world->state.joints[index];
-    double made = vec_length(link->made);
+    double made = vec_length(cache->made);
     bool among_free = is_given(joint->balance) && world_can_push(world, joint->a) &&
                       world_can_push(world, joint->b);
-    struct finding *finding = among_free && made > 1e-9 * link->gross_impulse + DBL_MIN
+    struct finding *finding = among_free && made > 1e-9 * cache->gross_impulse + DBL_MIN
                                   ? report(world, index, FINDING_ONE_SIDED_FORCE)
                                   : NULL;
     if (!finding)

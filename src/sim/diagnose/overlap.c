@@ -21,15 +21,13 @@ static void report(struct world *world, struct overlap overlap, enum finding_cod
     else
         FINDING_SAY(
             finding->message,
-            "At t = %.6g s, %s are %.3g m inside each other, and the smaller is %.3g m thick.%s",
-            world_time(world), bodies.text, overlap.depth, 2 * overlap.size,
-            overlap.crowded ? " They are in a large island, whose contacts are soft." : "");
+            "At t = %.6g s, %s are %.3g m inside each other, and the smaller is %.3g m thick.",
+            world_time(world), bodies.text, overlap.depth, 2 * overlap.size);
 }
 
 static struct overlap overlap_of(const struct contact *contact)
 {
-    return (struct overlap){
-        {contact->body[0], contact->body[1]}, -contact->sunk, contact->size, contact->crowded};
+    return (struct overlap){{contact->body[0], contact->body[1]}, -contact->sunk, contact->size};
 }
 
 /* Soft contacts give a little, so only what has gone well past a particle's radius counts. */

@@ -52,7 +52,7 @@ void detect_inconsistent_velocity(struct world *world)
     const struct model *model = world->model;
     if (world->diagnosis.findings[FINDING_INCONSISTENT_VELOCITY].count ||
         integrator_of(&model->settings) == &adaptive_integrator || world->steps > 1 ||
-        world->constraints.struck || world->constraints.eased || model->joint_index.any_balanced)
+        model->joint_index.any_balanced)
         return;
     struct kinematics spares[2];
     arena_reset(&world->scratch);

@@ -34,6 +34,7 @@ static void strike_body(struct world *world, uint32_t body, struct screw impulse
     const struct dynamics *dynamics = &world->model->dynamics[body];
     struct screw change = body_response(dynamics, world->state.bodies.orientation[body], impulse);
     sleep_wake(world, body);
+    world_jolt(world, body);
     account_add(account, world->state.bodies.position[body], impulse.linear,
                 dynamics->rotates ? impulse.angular : vec_zero());
     account->work += screw_dot(impulse, kick_amend(world, body, change, AFTER_KICK));
@@ -134,7 +135,7 @@ static void check_in(struct world *world, uint32_t body, struct account *account
     contacts_disturb(world, body);
     const struct joint_index *index = &world->model->joint_index;
     for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++)
-        link_disturb(world, index->joints[i]);
+        joint_disturb(world, index->joints[i]);
 }
 
 static void change_body(struct world *world, const struct set_action *set, struct account *account)
@@ -277,7 +278,7 @@ static void change_source(struct world *world, uint32_t source, const struct set
             joint->enabled = enabled;
             world->state.joint_states[i].broken &= !enabled;
         }
-        link_disturb(world, i);
+        joint_disturb(world, i);
     }
 }
 

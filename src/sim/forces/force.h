@@ -5,6 +5,7 @@
 #ifndef OHAOSIM_SIM_FORCES_FORCE_H
 #define OHAOSIM_SIM_FORCES_FORCE_H
 
+#include "sim/base/parallel.h"
 #include "sim/state.h"
 
 struct body_set;
@@ -27,12 +28,6 @@ struct force {
 
     bool of_joint; /* it follows its joint, and events do not change it */
     bool confined; /* to a region, so that whatever the law says it has no potential */
-};
-
-/* How much of the machine a world may use. No result depends on it. */
-struct machine {
-    int threads;
-    bool avx2;
 };
 
 /* The moment at which a law is evaluated. */

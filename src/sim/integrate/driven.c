@@ -5,11 +5,6 @@ struct pose {
     dquat orientation;
 };
 
-static bool is_driven(const struct state *state, uint32_t body)
-{
-    return state->type[body] == BODY_KINEMATIC && state->status[body] != STATUS_DISABLED;
-}
-
 static struct pose pose_at(const struct world *world, uint32_t body, double time)
 {
     const struct kinematics *from = &world->before.bodies;
@@ -78,7 +73,7 @@ static struct screw velocity_at(const struct world *world, uint32_t body, struct
 void driven_place(const struct world *world, struct kinematics *bodies, double time)
 {
     for (uint32_t i = 0; i < world->model->rigid_count; i++) {
-        if (!is_driven(&world->state, i))
+        if (!body_is_driven(&world->state, i))
             continue;
         struct pose pose = pose_at(world, i, time);
         bodies->position[i] = pose.position;
@@ -94,7 +89,18 @@ void driven_place(const struct world *world, struct kinematics *bodies, double t
 void driven_aim(struct world *world, struct interval interval)
 {
     for (uint32_t i = 0; i < world->model->rigid_count; i++)
-        if (is_driven(&world->state, i))
+        if (body_is_driven(&world->state, i))
             world->pace[i] = chord(world, i, pose_in(&world->state.bodies, i),
                                    pose_at(world, i, interval.end), interval.length);
+}
+
+struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
+                               dquat orientation, struct interval interval)
+{
+    struct pose end = pose_at(world, body, interval.end);
+    return (struct driven_step){
+        end.position, end.orientation,
+        model_body(world->model, body)->motion ? velocity_at(world, body, end, interval.end)
+                                               : kinematics_velocity(&world->state.bodies, body),
+        chord(world, body, (struct pose){position, orientation}, end, interval.length)};
 }

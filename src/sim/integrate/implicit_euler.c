@@ -9,7 +9,7 @@
 #include "sim/integrate/drift.h"
 #include "sim/integrate/driven.h"
 #include "sim/integrate/kick.h"
-#include "sim/solve/sparse.h"
+#include "sim/linalg/sparse.h"
 
 enum { MOST_ITERATIONS = 16, MOST_HALVINGS = 6 };
 static const double newton_tolerance = 1e-10, linear_tolerance = 1e-6;
@@ -51,8 +51,8 @@ static void try_guess(struct world *world, struct workspace *workspace, struct i
         struct screw kick = state_is_free(&world->state, i) ? kick_of_body(world, i, step.length)
                                                             : (struct screw){0};
         /* Constraints are solved afterward, and taken here to push as they did in the last step. */
-        if (world_is_constrained(world, i))
-            kick = screw_add_scaled(kick, world->constraints.reaction[i], step.length);
+        if (i < world->model->rigid_count && world_is_constrained(world, i))
+            kick = screw_add_scaled(kick, world->constraints.bodies[i].reaction, step.length);
         uint32_t linear = linear_node(i), angular = angular_node(i);
         workspace->residual[linear] =
             vec_add(vec_sub(world->base[i].linear, workspace->guess[linear]), kick.linear);
@@ -160,7 +160,6 @@ static void take_step(struct world *world, struct interval step, int halvings)
     kick_cap_speeds(world, WITH_KICK);
     constraints_open(world, true);
     kick_book(world, step.length);
-    kick_cap_courses(world, AFTER_KICK);
     drift_bodies(world, bodies, step);
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         if (!world_is_constrained(world, i)) {

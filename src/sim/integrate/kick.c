@@ -78,8 +78,9 @@ void kick_apply(struct world *world, double h)
 void kick_include_amendments(struct world *world)
 {
     for (uint32_t i = 0; i < world->model->body_count; i++)
-        world->kick[i] =
-            screw_add_scaled(kinematics_velocity(&world->state.bodies, i), world->base[i], -1);
+        if (!world_is_advanced(world, i))
+            world->kick[i] =
+                screw_add_scaled(kinematics_velocity(&world->state.bodies, i), world->base[i], -1);
 }
 
 void kick_repeat(struct world *world)
@@ -92,14 +93,10 @@ void kick_repeat(struct world *world)
 void kick_add_reaction(const struct world *world, uint32_t body, struct screw impulse,
                        dvec3 spin_change, struct account *locks)
 {
-    const struct dynamics *dynamics = &world->model->dynamics[body];
     const struct kinematics *bodies = &world->state.bodies;
-    dvec3 held = vec_sub(vec_mul(impulse.linear, free_axes(dynamics, false)), impulse.linear);
-    dvec3 twist = vec_zero();
-    if (dynamics->rotates && (dynamics->locks & LOCKS_ANGULAR))
-        twist = vec_sub(inertia_apply(dynamics, bodies->orientation[body], spin_change),
-                        impulse.angular);
-    account_add(locks, bodies->position[body], held, twist);
+    struct screw held = body_lock_reaction(&world->model->dynamics[body], bodies->orientation[body],
+                                           impulse, spin_change);
+    account_add(locks, bodies->position[body], held.linear, held.angular);
 }
 
 static void pace_particle(struct world *world, uint32_t i, double h, struct account *locks,
@@ -118,12 +115,6 @@ static void pace_body(struct world *world, uint32_t i, double h, struct account 
     const struct dynamics *dynamics = &world->model->dynamics[i];
     world->pace[i] =
         screw_add_scaled(kinematics_velocity(&world->state.bodies, i), world->kick[i], -0.5);
-    if (world->shifted) {
-        double seconds = h * dynamics->time_scale;
-        world->pace[i] =
-            screw_add_scaled(world->pace[i], world->shift[i], seconds > 0 ? 1 / seconds : 0);
-        world->shift[i] = (struct screw){0};
-    }
     if (dynamics->locks)
         kick_add_reaction(world, i, net_impulse(world, i, h), kick_of_body(world, i, h).angular,
                           locks);
@@ -136,6 +127,8 @@ __attribute__((flatten)) static void pace(void *context, struct span_of_work spa
     struct account locks = {0}, pins = {0};
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         if (!state_is_free(&world->state, i))
+            continue;
+        if (world_is_advanced(world, i))
             continue;
         if (i < world->model->rigid_count)
             pace_body(world, i, kicking->h, &locks);
@@ -157,11 +150,10 @@ void kick_book(struct world *world, double h)
         if (!vec_is_zero(pins[part].impulse) || !vec_is_zero(pins[part].angular_impulse))
             account_merge(&state->ledger.accounts[world->model->pin_source], &pins[part]);
     }
-    world->shifted = false;
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
-    const struct kinematics *bodies =
-        world->constraints.active ? &state->bodies : world->loading.view.bodies;
-    loading_book(&world->loading, &state->ledger, bodies->position, world->pace, h);
+    const dvec3 *centers = world->constraints.active ? constraints_place_kick(world, h)
+                                                     : world->loading.view.bodies->position;
+    loading_book(&world->loading, &state->ledger, centers, world->pace, h);
 }
 
 void kick_cap_speeds(struct world *world, enum kick_order order)
@@ -171,29 +163,14 @@ void kick_cap_speeds(struct world *world, enum kick_order order)
     for (uint32_t i = 0; world->model->caps_speeds && i < world->model->rigid_count; i++) {
         const struct dynamics *body = &world->model->dynamics[i];
         dvec3 velocity = state->bodies.velocity[i];
-        if (!isinf(body->max_speed) && state_is_free(state, i))
+        /* An island gives its own kick, and so the cap that goes with it. */
+        bool in_island = order == WITH_KICK && world->constraints.active
+                             ? world->constraints.islands.island[i] != NO_INDEX
+                             : world_is_advanced(world, i);
+        if (!isinf(body->max_speed) && state_is_free(state, i) && !in_island)
             kick_deliver(world, i,
                          (struct screw){vec_sub(capped_velocity(body, velocity), velocity)}, order,
                          &delivery);
     }
     ledger_post_supply(&state->ledger, SOURCE_SPEED_LIMIT, &delivery, 1);
-}
-
-static bool is_too_fast(const struct world *world, uint32_t body)
-{
-    return vec_length(world->state.bodies.velocity[body]) > world->model->dynamics[body].max_speed;
-}
-
-/* A body that is held back will not be where its contacts were foreseen. */
-void kick_cap_courses(struct world *world, enum kick_order order)
-{
-    if (!world->model->caps_speeds || !world->constraints.active)
-        return;
-    ARRAY_EACH(struct contact, contact, world->contacts.list) {
-        if (is_too_fast(world, contact->body[0]) || is_too_fast(world, contact->body[1])) {
-            contact->arrived = false;
-            contact->clearance = -INFINITY;
-        }
-    }
-    kick_cap_speeds(world, order);
 }

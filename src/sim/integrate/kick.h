@@ -15,7 +15,8 @@ void kick_begin(struct world *world);
 /* Sets the velocities to the base plus `h` seconds of the forces. It may be called again. */
 void kick_apply(struct world *world, double h);
 
-/* Takes all that has changed the velocities since the base for the kick. */
+/* Takes all that has changed the velocities since the base for the kick. An island does that for
+ * its own bodies. */
 void kick_include_amendments(struct world *world);
 /* Sets them to the base plus the previous kick, as a guess at this one. */
 void kick_repeat(struct world *world);
@@ -34,11 +35,10 @@ void kick_add_reaction(const struct world *world, uint32_t body, struct screw im
 static inline struct screw kick_amend(struct world *world, uint32_t body, struct screw change,
                                       enum kick_order order)
 {
-    static const double share_of_kick_to_come[] = {1, 0.5, 0};
     struct screw velocity = kinematics_velocity(&world->state.bodies, body),
                  *kick = &world->kick[body];
     struct screw pace = screw_add_scaled(screw_add_scaled(velocity, change, 0.5), *kick,
-                                         -share_of_kick_to_come[order]);
+                                         -kick_share_to_come(order));
     if (world->beside && body < world->model->rigid_count)
         pace = screw_add_scaled(pace, world->beside[body], -0.5);
     kinematics_set_velocity(&world->state.bodies, body, screw_add_scaled(velocity, change, 1));
@@ -60,13 +60,5 @@ static inline void kick_deliver(struct world *world, uint32_t body, struct screw
 
 /* Holds each body to its max_speed, and books that. */
 void kick_cap_speeds(struct world *world, enum kick_order order);
-/* The same again before the drift, for what contacts and joints have added. */
-void kick_cap_courses(struct world *world, enum kick_order order);
-
-static inline dvec3 capped_velocity(const struct dynamics *body, dvec3 velocity)
-{
-    bool over = vec_length_squared(velocity) > scalar_square(body->max_speed);
-    return over ? vec_scale(velocity, body->max_speed / vec_length(velocity)) : velocity;
-}
 
 #endif

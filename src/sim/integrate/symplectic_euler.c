@@ -30,7 +30,6 @@ static void advance(struct world *world, struct interval tick)
     kick_cap_speeds(world, WITH_KICK);
     constraints_open(world, true);
     kick_book(world, tick.length);
-    kick_cap_courses(world, AFTER_KICK);
     drift_bodies(world, &world->state.bodies, tick);
     loading_evaluate(&world->loading, &world->state.bodies, tick.end);
 }

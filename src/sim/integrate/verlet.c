@@ -15,7 +15,6 @@ static void kick_drift_kick(struct world *world, struct interval step, int corre
     kick_apply(world, half);
     kick_cap_speeds(world, BEFORE_KICK);
     constraints_open(world, false);
-    kick_cap_courses(world, BEFORE_KICK);
     kick_book(world, half);
     bool reads_velocity = world->loading.reads & READS_VELOCITY;
     if (reads_velocity && world->constraints.active)

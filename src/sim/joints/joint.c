@@ -162,6 +162,14 @@ void joint_settle_size(struct joint *joint, const struct model *model, double le
     }
     if (joint->size == 0) /* between point masses, which have no length of their own */
         joint->size = 1;
+    joint->thickness = joint->size / 2;
+    for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++) {
+        const struct list *shapes = &model_body(model, ends[side])->shapes;
+        for (size_t i = 0; i < shapes->count; i++) {
+            double radius = ((const struct shape *)shapes->items[i])->form.inner_radius;
+            joint->thickness = radius > 0 ? scalar_min(joint->thickness, radius) : joint->thickness;
+        }
+    }
 }
 
 bool joint_settle_frames(struct joint *joint, struct setup *setup)

@@ -27,12 +27,13 @@ struct joint {
 
     /* Derived from the keys. */
     uint32_t source;
-    bool framed;    /* its rows read the frames */
-    bool flat;      /* in a 2D world, where nothing can swing out of the plane */
-    bool turns;     /* neither end is a point mass */
-    double size;    /* m: what tolerances are shares of */
-    dvec3 point[2]; /* in each body's frame */
-    dquat frame[2]; /* the joint's axes in each body's frame; the first is `axis` */
+    bool framed;      /* its rows read the frames */
+    bool flat;        /* in a 2D world, where nothing can swing out of the plane */
+    bool turns;       /* neither end is a point mass */
+    double size;      /* m: what tolerances are shares of */
+    double thickness; /* m: the least inner radius of its ends' shapes, or else its size */
+    dvec3 point[2];   /* in each body's frame */
+    dquat frame[2];   /* the joint's axes in each body's frame; the first is `axis` */
     /* Its spring pulls the coordinate toward the nearest point of this. */
     struct range slack;
     double stiffness, damping;
@@ -63,7 +64,7 @@ struct joint_row {
 
 enum { MOST_JOINT_ROWS = 8 };
 
-/* How a joint's first rows hold its two points: a crowd follows these through its sub-steps. */
+/* How a joint's first rows hold its two points: soft rows follow these through the sub-steps. */
 enum tie { TIE_NONE, TIE_PIN, TIE_LINE };
 
 /* A joint has the same rows, in the same order, at every pose. */
@@ -106,6 +107,11 @@ struct joint_index {
     uint32_t *first, *joints; /* by body, and one more: the joints that it is an end of */
     bool any_balanced, any_motor;
 };
+
+static inline uint32_t joint_count_of(const struct joint_index *index, uint32_t body)
+{
+    return index->first[body + 1] - index->first[body];
+}
 
 /* Fills model->joint_index, and adds a force for each spring. False when memory ran out. */
 bool joints_finish(struct model *model);

@@ -46,6 +46,11 @@ LANES_INLINE float8 float8_max(float8 a, float8 b)
 #endif
 }
 
+LANES_INLINE float8 float8_abs(float8 lanes)
+{
+    return (float8)((mask8)lanes & INT32_MAX);
+}
+
 LANES_INLINE float8 float8_sqrt(float8 lanes)
 {
 #ifdef __AVX__
@@ -63,35 +68,64 @@ LANES_INLINE float8 float8_inverse(float8 lanes)
     return float8_select(lanes > FLT_MIN, 1 / lanes, float8_all(0));
 }
 
-/* Swaps the rows and the columns of eight of them, in place. */
-LANES_INLINE void float8_transpose(float8 *m)
+#ifdef __AVX__
+/* Swaps the rows and the columns within each half of four of them. */
+LANES_INLINE void float8_transpose_halves(float8 *m)
+{
+    float8 pairs[] = {_mm256_unpacklo_ps(m[0], m[1]), _mm256_unpacklo_ps(m[2], m[3]),
+                      _mm256_unpackhi_ps(m[0], m[1]), _mm256_unpackhi_ps(m[2], m[3])};
+#pragma GCC unroll 2
+    for (int i = 0; i < 4; i += 2) {
+        m[i] = _mm256_shuffle_ps(pairs[i], pairs[i + 1], 0x44);
+        m[i + 1] = _mm256_shuffle_ps(pairs[i], pairs[i + 1], 0xee);
+    }
+}
+#endif
+
+/* Makes six rows of the first six numbers of table[stride * index], with an index for each lane. */
+LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t stride,
+                                    const uint32_t *indices)
 {
 #ifdef __AVX__
-    float8 pairs[LANES], quads[LANES];
-#pragma GCC unroll 4
-    for (int i = 0; i < LANES; i += 2) {
-        pairs[i] = _mm256_unpacklo_ps(m[i], m[i + 1]);
-        pairs[i + 1] = _mm256_unpackhi_ps(m[i], m[i + 1]);
-    }
+    float8 m[LANES];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        int from = (i & 2) * 2 + (i & 1), to = 2 * i;
-        quads[to] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
-        quads[to + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xee);
+        const float *low = (const float *)&table[stride * indices[i]],
+                    *high = (const float *)&table[stride * indices[i + 4]];
+        m[i] = _mm256_loadu2_m128(high, low);
+        m[i + 4] = _mm256_loadu2_m128(high + 4, low + 4);
     }
+    float8_transpose_halves(m);
+    float8_transpose_halves(m + 4);
+#pragma GCC unroll 6
+    for (int i = 0; i < 6; i++)
+        rows[i] = m[i];
+#else
+    for (int lane = 0; lane < LANES; lane++)
+        for (int i = 0; i < 6; i++)
+            rows[i][lane] = table[stride * indices[lane]][i];
+#endif
+}
+
+/* The other way, with zeros after the six. Lanes that share an index must hold the same. */
+LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t stride,
+                                     const uint32_t *indices)
+{
+#ifdef __AVX__
+    float8 m[LANES] = {rows[0], rows[1], rows[2], rows[3], rows[4], rows[5]};
+    float8_transpose_halves(m);
+    float8_transpose_halves(m + 4);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        m[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
-        m[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+        float *low = (float *)&table[stride * indices[i]],
+              *high = (float *)&table[stride * indices[i + 4]];
+        _mm256_storeu2_m128(high, low, m[i]);
+        _mm256_storeu2_m128(high + 4, low + 4, m[i + 4]);
     }
 #else
-    for (int i = 0; i < LANES; i++) {
-        for (int j = 0; j < i; j++) {
-            float held = m[i][j];
-            m[i][j] = m[j][i];
-            m[j][i] = held;
-        }
-    }
+    for (int lane = 0; lane < LANES; lane++)
+        table[stride * indices[lane]] = (float8){rows[0][lane], rows[1][lane], rows[2][lane],
+                                                 rows[3][lane], rows[4][lane], rows[5][lane]};
 #endif
 }
 
@@ -132,6 +166,12 @@ LANES_INLINE float8 vec8_dot(vec8 a, vec8 b)
 LANES_INLINE vec8 vec8_cross(vec8 a, vec8 b)
 {
     return (vec8){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+LANES_INLINE vec8 vec8_select(mask8 mask, vec8 yes, vec8 no)
+{
+    return (vec8){float8_select(mask, yes.x, no.x), float8_select(mask, yes.y, no.y),
+                  float8_select(mask, yes.z, no.z)};
 }
 
 LANES_INLINE void vec8_set(vec8 *lanes, int lane, dvec3 value)

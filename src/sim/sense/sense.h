@@ -3,14 +3,14 @@
 #ifndef OHAOSIM_SIM_SENSE_SENSE_H
 #define OHAOSIM_SIM_SENSE_SENSE_H
 
+struct impact_record;
 struct world;
 
 /* After loading_create. */
 void sensing_create(struct world *world);
 /* A step begins at this fraction of the tick. */
 void sensing_begin_step(struct world *world, double start);
-/* The parties of the present impact are about to be deflected, `seconds` into the step. */
-void sensing_note_impact(struct world *world, double seconds);
+void sensing_note_impact(struct world *world, const struct impact_record *record);
 /* At tick 0 and after each tick: notes who has entered and left since `before`, and casts rays. */
 void sensing_measure(struct world *world);
 

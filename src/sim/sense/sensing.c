@@ -36,23 +36,16 @@ void sensing_begin_step(struct world *world, double start)
         world->sensing->step_start = start;
 }
 
-static void note_bounce(struct world *world, uint32_t body, double seconds)
+void sensing_note_impact(struct world *world, const struct impact_record *record)
 {
     struct sensing *sensing = world->sensing;
-    if (body >= world->model->rigid_count || !state_is_free(&world->state, body))
-        return;
-    double time = sensing->step_start + seconds / world->model->settings.dt;
-    dvec3 shift = flight_at(world, body, seconds).shift;
-    struct bounce bounce = {body, (uint32_t)sensing->bounces.count, scalar_clamp(time, 0, 1),
-                            vec_add(world->state.bodies.position[body], shift)};
-    ARRAY_APPEND(&world->arena, sensing->bounces, bounce);
-}
-
-void sensing_note_impact(struct world *world, double seconds)
-{
-    const struct impacts *impacts = &world->constraints.impacts;
-    for (size_t i = 0; world->model->sensors.count && i < 2 * impacts->parties.count; i++)
-        note_bounce(world, impacts->parties.items[i / 2].contact.body[i % 2], seconds);
+    for (int side = 0; world->model->sensors.count && side < 2; side++) {
+        double time = sensing->step_start + record->time / world->model->settings.dt;
+        struct bounce bounce = {record->body[side], (uint32_t)sensing->bounces.count,
+                                scalar_clamp(time, 0, 1), record->center[side]};
+        if (state_is_free(&world->state, bounce.body))
+            ARRAY_APPEND(&world->arena, sensing->bounces, bounce);
+    }
 }
 
 static int compare_bounces(const void *a, const void *b)

@@ -150,7 +150,7 @@ static void open_member(struct soft_solver *solver, struct soft_member *member)
 {
     struct world *world = solver->world;
     const struct kinematics *bodies = &world->state.bodies;
-    double per_second = 1 / world->constraints.h;
+    double per_second = 1 / world->constraints.step.length;
     struct account received = {0};
     for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
         uint32_t body = particle_body(solver, i);
@@ -201,7 +201,7 @@ static void close_member(struct soft_solver *solver, struct soft_member *member)
                 &rest, 1);
     ledger->gross_impulse += vec_size(received.impulse);
     solver->books.work += received.work;
-    member->memory.age += member->moves ? solver->world->constraints.h : 0;
+    member->memory.age += member->moves ? solver->world->constraints.step.length : 0;
     solver->memories[member->soft->index] = member->memory;
 }
 

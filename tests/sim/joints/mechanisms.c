@@ -69,7 +69,8 @@ static const char *const scenes[] = {
     "expect: [{value: j.angle, equals: 9*(1 - cos(2)), within: 2e-5}, {value: work(j), equals: "
     "1.5*(9*sin(2))^2, within: 1e-5}]",
     "world: {" SPACE "duration: 2}\nbodies: [" LUMP
-    "}]\njoints: [{name: j, type: hinge, a: a, axis: [0, 1, 0], limits: 1, motor: {speed: 0}}]\n"
+    "}]\njoints: [{name: j, type: hinge, a: a, axis: [0, 1, 0], limits: 1, motor: {speed: 0, "
+    "max_torque: 1.0e6}}]\n"
     "events: [{at: 0.5, set: {path: joints.j.motor.speed, value: -2}}]\nexpect: [{value: j.angle, "
     "at: 0.75, equals: -0.5, within: 1e-7}, {value: j.angle, equals: -1, within: 1e-7}]",
     /* An angle counts its turns, even from rest to more than half a turn a step. */
@@ -201,7 +202,7 @@ static const char *const ties[] = {
     "type: hinge, axis: [0, 0, 1], limits: 0.5, anchor: [i + 0.5*(1 - d), -j - 0.5*d, 0]"};
 
 /* A curtain of 15 by 15, whose top row bears it all. */
-TEST_ROWS(a_net_is_a_crowd_with_the_same_bits_on_any_threads, COUNT_OF(ties))
+TEST_ROWS(a_net_bears_its_weight_with_the_same_bits_on_any_threads, COUNT_OF(ties))
 {
     const struct scene *scene =
         load("world: {duration: 1}\nbodies: [{name: 'k_{i}_0', repeat: {i: 16}, type: static, "
@@ -213,10 +214,13 @@ TEST_ROWS(a_net_is_a_crowd_with_the_same_bits_on_any_threads, COUNT_OF(ties))
              "expect: [{value: impulse(net).y, equals: 240*9.81, within: 0.5}, {value: "
              "joints.max_gap, over: max, below: 1e-3}]",
              ties[row]);
-    const struct world *world = finish(start_on(scene, (struct machine){1, false}));
-    ck_assert_uint_eq(world->constraints.islands.crowds.count, 1);
-    assert_sound(world);
-    ck_assert_uint_eq(hash_of(finish(start_on(scene, machine_detect(3)))), hash_of(world));
+    struct world *worlds[] = {start_on(scene, (struct machine){1, false}),
+                              start_on(scene, machine_detect(3))};
+    for (size_t i = 0; i < COUNT_OF(worlds); i++) {
+        ck_assert(world_step(worlds[i]));
+        assert_sound(finish_by_substeps(prefer_substeps(worlds[i])));
+    }
+    ck_assert_uint_eq(hash_of(worlds[0]), hash_of(worlds[1]));
 }
 
 static const char *const refusals[][2] = {

@@ -110,7 +110,7 @@ static void prepare_row(const struct soft_solver *solver, struct brush *row)
     pair->point = row->point = blend(solver->particles.position, pair->features, row->weights[0]);
     double mobility = mobility_along(row, guest_in(solver, pair), row->normal);
     row->mass = mobility > 0 ? 1 / mobility : 0;
-    double most = fastest_easing * pair->size / solver->world->constraints.h;
+    double most = fastest_easing * pair->size / solver->world->constraints.step.length;
     row->least_rate =
         row->gap >= 0 ? -row->gap / solver->beat.h
                       : solver->beat.weight * scalar_min(-easing * row->gap / solver->beat.h, most);

@@ -67,7 +67,7 @@ static void list(struct soft_solver *solver, struct neighbours pair, const struc
 static bool is_tied(const struct soft_solver *solver, const struct feature *feature, uint32_t body)
 {
     for (uint32_t i = 0; solver->chains.joints.count && i < feature->count; i++)
-        if (links_exempt(solver->world, particle_body(solver, feature->corners[i]), body))
+        if (joints_exempt(solver->world, particle_body(solver, feature->corners[i]), body))
             return true;
     return false;
 }

@@ -128,8 +128,10 @@ static void brace(struct soft_solver *solver, uint32_t body)
         solver->chains.nodes[body] != NO_INDEX)
         return;
     const struct island *island = &islands->list.items[islands->island[body]];
-    for (uint32_t i = 0; island->stirred && !island->crowded && i < island->joints.count; i++) {
-        uint32_t joint = island_joint(world, island, i);
+    for (uint32_t i = 0; island->awake && !world->constraints.bodies[body].memory.substepped &&
+                         i < island->joints.count;
+         i++) {
+        uint32_t joint = island_joint(islands, island, i);
         ARRAY_APPEND(&world->arena, solver->chains.ties, ((struct particle_tie){joint, true}));
         enlist_both(solver, world->state.joints[joint]->a, world->state.joints[joint]->b);
     }
@@ -246,7 +248,7 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
 {
     uint32_t index = solver->chains.ties.items[tie].joint;
     const struct joint *joint = solver->world->state.joints[index];
-    const struct link *link = &solver->world->constraints.links[index];
+    const struct joint_cache *cache = &solver->world->constraints.joints[index];
     uint32_t ends[] = {joint->a, joint->b};
     dvec3 position[2] = {0};
     dquat orientation[] = {quat_identity(), quat_identity()};
@@ -266,12 +268,13 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
     joint_find_rows(joint, &pose, &rows);
     bool braces = solver->chains.ties.items[tie].braces;
     /* The rigid solver eases a brace's gap by moving its bodies. */
-    bool jolted = solver->world->constraints.jolted || (braces && link->strain > LINK_TIGHT);
+    bool jolted = solver->world->constraints.jolted ||
+                  (braces && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
     struct chain_gap *gaps =
         &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MOST_JOINT_ROWS];
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
         bool drives = row->role == ROW_MOTOR;
-        if (drives && fabs(link->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
+        if (drives && fabs(cache->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
             continue; /* it is at its bound, and so is a load like any other */
         struct screw back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
         add_row(solver,
@@ -282,7 +285,7 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
                                    .braces = braces},
                 (struct law){drives ? 0 : row->error, INFINITY, 0,
                              rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
-                             drives ? link->motor_speed : 0, &gaps[row - rows.rows], jolted});
+                             drives ? cache->motor_speed : 0, &gaps[row - rows.rows], jolted});
     }
 }
 
@@ -292,7 +295,9 @@ static void factor(struct chains *chains)
         return;
     ARRAY_EACH(const struct chain_row, row, chains->rows)
         if (!row->slack)
-            cholesky_add_outer(&chains->matrix, row->node, row->weighed, row->give);
+            cholesky_add_outers(&chains->matrix, row->node,
+                                &(struct outer_term){{row->weighed[0], row->weighed[1]}, row->give},
+                                1);
     cholesky_factor(&chains->matrix);
 }
 
@@ -396,8 +401,8 @@ void chains_post(struct soft_solver *solver)
     memcpy(solver->chains.gaps, solver->chains.trial_gaps,
            solver->chains.gap_count * sizeof(struct chain_gap));
     ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
-        struct link *link = &solver->world->constraints.links[tie->joint];
-        account_merge(&link->account, &tie->account);
-        link->impulse = screw_add_scaled(link->impulse, tie->impulse, 1);
+        struct joint_cache *cache = &solver->world->constraints.joints[tie->joint];
+        account_merge(&cache->books.account, &tie->account);
+        cache->books.impulse = screw_add_scaled(cache->books.impulse, tie->impulse, 1);
     }
 }

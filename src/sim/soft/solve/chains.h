@@ -5,9 +5,9 @@
 #define OHAOSIM_SIM_SOFT_SOLVE_CHAINS_H
 
 #include "sim/ledger.h"
+#include "sim/linalg/cholesky.h"
 #include "sim/math/screw.h"
 #include "sim/soft/solve/batch.h"
-#include "sim/solve/cholesky.h"
 
 struct soft_solver;
 

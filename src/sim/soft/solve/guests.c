@@ -64,7 +64,7 @@ static struct guest guest_at_start(const struct soft_solver *solver, uint32_t bo
     if (guest.movable) {
         struct screw kick = screw_scale(world->kick[body], dynamics->time_scale);
         guest.velocity = screw_add_scaled(guest.velocity, kick, -1);
-        guest.acceleration = screw_scale(kick, 2 / world->constraints.h);
+        guest.acceleration = screw_scale(kick, 2 / world->constraints.step.length);
         if (world_is_constrained(world, body))
             guest.acceleration = screw_add_scaled(guest.acceleration, solver->guests.bearings[body],
                                                   dynamics->time_scale);
@@ -173,7 +173,7 @@ static void note_bearing(struct soft_solver *solver, uint32_t body)
                                            solver->guests.ahead[body], -1);
     double size = body_speed(dynamics, change),
            load = body_speed(dynamics, screw_add_scaled(world->kick[body], world->beside[body], 1));
-    double half = world->constraints.h / 2, share = 1;
+    double half = world->constraints.step.length / 2, share = 1;
     struct screw *bearing = &solver->guests.bearings[body];
     const struct guest *guest =
         solver->guests.places[body] == NO_INDEX ? NULL : guest_of(&solver->guests, body);

@@ -12,7 +12,7 @@ static bool load_member(struct soft_solver *solver, struct soft_member *member)
     const struct soft_body *soft = member->soft;
     struct particles *particles = &solver->particles;
     *member = (struct soft_member){soft, member->first, .memory = solver->memories[soft->index]};
-    double per_kick = 2 / world->constraints.h;
+    double per_kick = 2 / world->constraints.step.length;
     bool changed = false;
     for (uint32_t i = member->first, body = soft->first; body < soft->first + soft->count;
          i++, body++) {
@@ -36,7 +36,7 @@ static void begin_step(struct soft_solver *solver)
     for (uint32_t i = 0; i < solver->member_count; i++)
         changed |= load_member(solver, &solver->members[i]);
     solver->stage = -1;
-    solver->beat.h = solver->world->constraints.h / solver->substeps;
+    solver->beat.h = solver->world->constraints.step.length / solver->substeps;
     if (changed || solver->layout.tuned_h != solver->beat.h)
         layout_tune(solver, solver->beat.h);
     solver->books = (struct soft_books){0};

@@ -1,0 +1,73 @@
+#include "sim/constraints/contact_rows.h"
+
+static void add_friction(struct system *system, const struct contact *contact,
+                         struct contact_point *point, const struct point_terms *target,
+                         struct block *block, const struct row_terms *terms)
+{
+    bool sliding = point->sliding;
+    if (point->fresh) {
+        dvec3 velocity =
+            relative_velocity(terms->from[0], terms->from[1], target->arm, system->apart);
+        sliding = vec_size(vec_reject(velocity, target->normal)) > terms->least_slip;
+    }
+    block->coefficient = sliding ? contact->friction : contact->static_friction;
+    block->sliding_coefficient = contact->friction;
+    block->dissipates = contact->arrests || contact->slips;
+    block->kept_vector = &point->friction;
+    block->kept_sliding = &point->sliding;
+    block->kept_impulse = terms->impulse;
+
+    dvec3 tangent = vec_perpendicular(target->normal);
+    for (int i = 0; i < 2; i++) {
+        system_add_row(system, tangent, vec_cross(target->arm, tangent),
+                       vec_dot(target->slip_bias, tangent),
+                       vec_dot(point->friction, tangent) * terms->seconds);
+        tangent = vec_cross(target->normal, tangent);
+    }
+}
+
+void contact_add_rows(struct system *system, const struct contact *contact, struct patch *patch,
+                      const struct point_terms *points, const struct row_terms *terms)
+{
+    uint32_t first_load = (uint32_t)system->rows.count, loads = 0;
+    patch->twist = 0;
+    for (int i = 0; i < patch->count; i++) {
+        struct contact_point *point = &patch->points[i];
+        if (!points[i].wanted) {
+            point->push = 0;
+            point->friction = vec_zero();
+            continue;
+        }
+        struct block *block = system_add_block(system, SOURCE_CONTACT);
+        block->high = INFINITY;
+        block->dissipates = contact->arrests;
+        block->kept_size = &point->push;
+        block->kept_impulse = terms->impulse;
+        system_add_row(system, points[i].normal, vec_cross(points[i].arm, points[i].normal),
+                       points[i].bias, point->push * terms->seconds);
+        loads++;
+    }
+    uint32_t load = first_load;
+    for (int i = 0; contact->static_friction > 0 && i < patch->count; i++) {
+        if (!points[i].wanted)
+            continue;
+        struct block *block = system_add_block(system, SOURCE_FRICTION);
+        block->first_load = load++;
+        block->load_count = 1;
+        block->first_peer = first_load;
+        block->peer_count = loads;
+        add_friction(system, contact, &patch->points[i], &points[i], block, terms);
+    }
+
+    if (loads == 0 || contact->rolling_friction == 0)
+        return;
+    struct block *block = system_add_block(system, SOURCE_FRICTION);
+    block->first_load = first_load;
+    block->load_count = loads;
+    block->coefficient = block->sliding_coefficient = contact->rolling_friction;
+    block->dissipates = true;
+    block->kept_vector = &patch->rolling;
+    for (int axis = 0; axis < 3; axis++)
+        system_add_row(system, vec_zero(), vec_axis(axis), 0,
+                       patch->rolling.at[axis] * terms->seconds);
+}

@@ -1,0 +1,65 @@
+/* What the solvers keep of a joint from step to step, and a joint's rows in a system. */
+#ifndef OHAOSIM_SIM_CONSTRAINTS_JOINT_CACHE_H
+#define OHAOSIM_SIM_CONSTRAINTS_JOINT_CACHE_H
+
+#include "sim/constraints/system.h"
+#include "sim/joints/rows.h"
+
+/* Of a joint's size. An impulse closes a violation below this; depenetration closes a larger. */
+#define JOINT_TIGHT 1e-7
+
+/* How well a joint holds at some pose. */
+struct joint_measure {
+    struct joint_row coordinate; /* its error is the joint's angle, position or length */
+    double gap;                  /* m */
+    double turn;                 /* rad: its largest angular violation */
+};
+
+struct joint_cache {
+    bool born_strained; /* its violation was put there, and is not the solver's */
+    bool arrests;       /* in this step it stops a motion, which dissipates */
+    struct joint_measure measure;
+    double forces[MOST_JOINT_ROWS]; /* by row, as last solved */
+    double approach;                /* rad/s or m/s: what its limits met in the last step */
+    double motor_speed;             /* for the stage that is being solved */
+
+    struct joint_books books; /* of this tick, not yet posted */
+    double gross_impulse;     /* of a balanced joint, since tick 0 */
+    dvec3 made;               /* by that, in the last tick: the impulses on its ends, summed */
+};
+
+/* A joint at some pose. */
+struct joint_view {
+    const struct joint *joint;
+    struct joint_pose pose;
+    struct joint_rows rows;
+};
+
+struct joint_measure joint_measure_rows(const struct joint_rows *rows);
+
+/* Its largest violation, as a share of its size or in radians. */
+static inline double joint_strain(const struct joint *joint, const struct joint_measure *measure)
+{
+    return scalar_max(measure->gap / joint->size, measure->turn);
+}
+
+/* The same as `accuracy` judges it: a share of the width of the shapes that the joint holds. A turn
+ * counts by how far it moves their surface. */
+static inline double joint_error(const struct joint *joint, const struct joint_measure *measure)
+{
+    return scalar_max(measure->gap / joint->thickness, measure->turn) / 2;
+}
+
+/* The length by which a row's error is judged. */
+static inline double joint_row_scale(const struct joint_view *view, int row)
+{
+    return vec_is_zero(view->rows.rows[row].linear) ? 1 : view->joint->size;
+}
+
+/* Adds one of the view's rows. It starts from its last force, and keeps its next, if `seconds`, for
+ * which that acts, is not 0. A motor's speed is part of the bias. */
+void joint_add_row(struct system *system, const struct joint_view *view, int row,
+                   struct joint_cache *cache, struct joint_books *books, double bias,
+                   double seconds);
+
+#endif

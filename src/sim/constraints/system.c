@@ -1,0 +1,189 @@
+#include "sim/constraints/system.h"
+
+void system_clear(struct system *system)
+{
+    system->bodies.count = 0;
+    system_clear_rows(system);
+}
+
+void system_clear_rows(struct system *system)
+{
+    system->rows.count = system->blocks.count = 0;
+}
+
+void system_add_body(struct system *system, uint32_t owner, const struct dynamics *dynamics,
+                     dvec3 center, dquat orientation, struct screw velocity)
+{
+    ARRAY_APPEND(system->arena, system->bodies,
+                 ((struct solver_body){owner, dynamics, center, orientation, velocity,
+                                       inertia_mobility(dynamics, orientation)}));
+}
+
+void system_set_ends(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart)
+{
+    system->ends[0] = a;
+    system->ends[1] = b;
+    system->apart = apart;
+    system_pace_anchors(system, a.velocity, b.velocity);
+}
+
+void system_pace_anchors(struct system *system, struct screw a, struct screw b)
+{
+    const struct body_ref *second = &system->ends[1];
+    system->anchor_pace[0] = a;
+    system->anchor_pace[1] = b;
+    system->grounded =
+        second->node == NO_INDEX && screw_is_zero(second->velocity) && screw_is_zero(b);
+}
+
+struct block *system_add_block(struct system *system, uint32_t source)
+{
+    static const struct block blank;
+    size_t count = system->blocks.count;
+    bool fits = ARRAY_RESIZE(system->arena, system->blocks, count + 1);
+    struct block *block = fits ? &system->blocks.items[count] : &system->lost;
+    *block = blank;
+    block->first = (uint32_t)system->rows.count;
+    block->source = source;
+    for (int end = 0; end < 2; end++)
+        block->node[end] = system->ends[end].node;
+    return block;
+}
+
+/* For the row's axis as one end feels it. Returns that end's part of the row's weight. */
+static inline double add_end(const struct system *system, struct row *row, int side,
+                             struct screw axis)
+{
+    const struct body_ref *end = &system->ends[side];
+    row->free += screw_dot(axis, end->velocity);
+    if (end->node == NO_INDEX) {
+        row->anchor_rate += screw_dot(axis, system->anchor_pace[side]);
+        return 0;
+    }
+    struct screw scaled = mobility_weigh(&system->bodies.items[end->node].mobility, axis);
+    row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
+                                      scaled.angular.x, scaled.angular.y, scaled.angular.z}};
+    return screw_dot(scaled, scaled);
+}
+
+__attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear, dvec3 turn,
+                                             double bias, double guess)
+{
+    if (system->arena->failed ||
+        !ARRAY_RESIZE(system->arena, system->rows, system->rows.count + 1)) {
+        system_clear_rows(system);
+        return;
+    }
+    struct row *row = &system->rows.items[system->rows.count - 1];
+    struct block *block = &system->blocks.items[system->blocks.count - 1];
+    row->linear = linear;
+    row->turn[0] = turn;
+    row->impulse = guess;
+    row->free = bias;
+    row->anchor_rate = 0;
+
+    double weight = add_end(system, row, 0, (struct screw){linear, turn});
+    if (!system->grounded) {
+        row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
+        weight += add_end(system, row, 1, screw_scale((struct screw){linear, row->turn[1]}, -1));
+    }
+    block->weight = scalar_max(block->weight, weight);
+    block->size++;
+}
+
+/* On one of its ends, about that end's centre. */
+static inline struct screw block_impulse(const struct system *system, const struct block *block,
+                                         int side)
+{
+    struct screw sum = {0};
+    const struct row *rows = &system->rows.items[block->first];
+    for (const struct row *row = rows; row < rows + block->size; row++)
+        if (row->impulse != 0)
+            sum = screw_add_scaled(sum, (struct screw){row->linear, row->turn[side]},
+                                   side ? -row->impulse : row->impulse);
+    return sum;
+}
+
+void system_add_impulse(struct system *system, struct screw impulse)
+{
+    for (int side = 0; side < 2; side++) {
+        if (system->ends[side].node != NO_INDEX) {
+            struct screw *sum = &system->bodies.items[system->ends[side].node].impulse;
+            *sum = screw_add_scaled(*sum, impulse, side ? -1 : 1);
+        }
+        impulse.angular = vec_add(impulse.angular, vec_cross(system->apart, impulse.linear));
+    }
+}
+
+void solver_body_respond(struct solver_body *body)
+{
+    body->change = body_response(body->dynamics, body->orientation, body->impulse);
+}
+
+__attribute__((flatten)) void system_respond(struct system *system)
+{
+    struct solver_body *bodies = system->bodies.items;
+    ARRAY_EACH(struct solver_body, body, system->bodies)
+        body->impulse = (struct screw){0};
+    ARRAY_EACH(const struct block, block, system->blocks)
+        for (int side = 0; side < 2; side++)
+            if (block->node[side] != NO_INDEX)
+                bodies[block->node[side]].impulse = screw_add_scaled(
+                    bodies[block->node[side]].impulse, block_impulse(system, block, side), 1);
+    ARRAY_EACH(struct solver_body, body, system->bodies)
+        solver_body_respond(body);
+}
+
+struct screw solver_body_velocity(const struct solver_body *body)
+{
+    return screw_add_scaled(body->velocity, body->change, body->dynamics->time_scale);
+}
+
+__attribute__((flatten)) void system_keep_forces(const struct system *system, double seconds)
+{
+    ARRAY_EACH(const struct block, block, system->blocks) {
+        const struct row *first = &system->rows.items[block->first];
+        if (block->kept_size)
+            *block->kept_size = first->impulse / seconds;
+        if (block->kept_vector) {
+            struct screw impulse = block_impulse(system, block, 0);
+            *block->kept_vector = vec_scale(
+                vec_is_zero(first->linear) ? impulse.angular : impulse.linear, 1 / seconds);
+        }
+    }
+}
+
+void system_keep_outcome(struct system *system, double least_slip)
+{
+    ARRAY_EACH(struct block, block, system->blocks) {
+        const struct row *rows = &system->rows.items[block->first];
+        if (block->kept_sliding) {
+            *block->kept_sliding = fabs(rows[0].rate) + fabs(rows[1].rate) > least_slip;
+            block->dissipates |= *block->kept_sliding;
+        }
+        if (block->kept_impulse)
+            *block->kept_impulse =
+                vec_add(*block->kept_impulse, block_impulse(system, block, 0).linear);
+    }
+}
+
+struct delivery system_delivery(const struct system *system, const struct block *block,
+                                const struct screw *pace)
+{
+    struct delivery delivery = {.impulse = block_impulse(system, block, 0)};
+    for (int side = 0; side < 2; side++) {
+        if (block->node[side] == NO_INDEX)
+            continue;
+        const struct solver_body *body = &system->bodies.items[block->node[side]];
+        struct screw impulse = side ? block_impulse(system, block, 1) : delivery.impulse;
+        double work = screw_dot(impulse, pace[block->node[side]]);
+        account_add(&delivery.account, body->center, impulse.linear,
+                    body->dynamics->rotates ? impulse.angular : vec_zero());
+        delivery.account.work += work;
+        delivery.relative_work += work * body->dynamics->time_scale;
+    }
+    const struct row *rows = &system->rows.items[block->first];
+    for (const struct row *row = rows; row < rows + block->size; row++)
+        delivery.relative_work += row->impulse * row->anchor_rate;
+    return delivery;
+}

@@ -1,0 +1,64 @@
+/* How far contacts and joints were from the rigid answer, and where that was too far. */
+#include <string.h>
+
+#include "sim/diagnose/detectors.h"
+
+/* The figures of solver-unconverged. The first two are of its first tick. */
+enum { ERROR, ACCURACY, WORST_ERROR, TICKS };
+
+void solver_peaks_raise(struct solver_peaks *peaks, const struct world *world)
+{
+    const struct solver_report *report = &world->constraints.report;
+    if (report->worst.share > peaks->error.share) {
+        peaks->error = report->worst;
+        peaks->tick = world->state.tick;
+    }
+    if (report->substeps > peaks->substeps)
+        peaks->substeps = report->substeps;
+}
+
+/* A blocked motor contradicts what blocks it, though nothing need be out of place. */
+static void describe_onset(const struct world *world, struct finding *finding, double error)
+{
+    double accuracy = world->model->settings.solver.accuracy;
+    struct phrase bodies = bodies_phrase(world->model, &finding->bodies);
+    finding->measured[ERROR] = (struct figure){"error", error};
+    finding->measured[ACCURACY] = (struct figure){"accuracy", accuracy};
+    finding->measured[WORST_ERROR] = (struct figure){"worst_error", error};
+    finding->measured[TICKS] = (struct figure){"ticks", 0};
+    FINDING_SAY(finding->message,
+                "At t = %.6g s, the contacts and joints of %s %s: the error is %.3g of the size, "
+                "and world.solver.accuracy is %.3g.",
+                world_time(world), bodies.text,
+                error > accuracy ? "could not be held" : "contradict each other", error, accuracy);
+}
+
+void detect_solver_error(struct world *world)
+{
+    const struct solver_report *report = &world->constraints.report;
+    solver_peaks_raise(&world->diagnosis.solver, world);
+    if (!report->any_unconverged)
+        return;
+
+    struct finding *finding = &world->diagnosis.findings[FINDING_SOLVER_UNCONVERGED];
+    const struct solver_error *error = &report->unconverged;
+    bool swapped = error->body[0] > error->body[1];
+    finding_name(&finding->bodies, error->body[swapped]);
+    finding_name(&finding->bodies, error->body[!swapped]);
+    if (!finding->count && finding_raise(finding, world->state.tick))
+        describe_onset(world, finding, error->share);
+    struct figure *figures = finding->measured;
+    figures[WORST_ERROR].value = scalar_max(figures[WORST_ERROR].value, error->share);
+    figures[TICKS].value++;
+}
+
+void describe_solver_error(struct world *world)
+{
+    struct finding *finding = &world->diagnosis.findings[FINDING_SOLVER_UNCONVERGED];
+    if (!finding->count || finding->measured[TICKS].value < 2)
+        return;
+    size_t length = strlen(finding->message);
+    format_into(finding->message + length, sizeof finding->message - length,
+                " The solver failed in %.0f ticks, with errors of up to %.3g.",
+                finding->measured[TICKS].value, finding->measured[WORST_ERROR].value);
+}

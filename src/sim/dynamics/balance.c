@@ -1,0 +1,66 @@
+/* Distance joints with a `balance`. Such a joint moves its two ends in shares of its own, whatever
+ * their masses, so it has no place in a symmetric system. It corrects the velocities of their
+ * centres after the solvers have run. */
+#include "sim/integrate/kick.h"
+
+enum { MOST_PASSES = 200 };
+
+/* The speed at which the joint's points must draw apart, beyond what they do. */
+static double shortfall(const struct world *world, const struct joint_view *view,
+                        enum kick_order order)
+{
+    const struct joint *joint = view->joint;
+    const struct joint_row *line = &view->rows.coordinate;
+    struct screw a = world_pace(world, joint->a), b = world_pace(world, joint->b);
+    double h = world->constraints.step.length;
+    if (order == AFTER_KICK) {
+        double rate = joint_row_rate(line, view->pose.apart, a, b),
+               near = JOINT_TIGHT * joint->size;
+        return -rate * ((rate < 0 && line->error <= joint->slack.low + near) ||
+                        (rate > 0 && line->error >= joint->slack.high - near));
+    }
+    dvec3 moves = vec_sub(vec_add(a.linear, vec_cross(a.angular, view->pose.arm[0])),
+                          vec_add(b.linear, vec_cross(b.angular, view->pose.arm[1])));
+    double length = vec_length(vec_add_scaled(view->pose.gap, moves, h));
+    return (scalar_clamp(length, joint->slack.low, joint->slack.high) - length) / h;
+}
+
+/* Returns the correction, as a share of the joint's size in a step. */
+static double correct(struct world *world, uint32_t index, enum kick_order order)
+{
+    struct joint_cache *cache = &world->constraints.joints[index];
+    struct joint_view view;
+    joint_view_now(world, index, &view);
+    double speed = shortfall(world, &view, order);
+    uint32_t ends[] = {view.joint->a, view.joint->b};
+    double shares[] = {1 - view.joint->balance, -view.joint->balance};
+    for (int side = 0; side < 2; side++) {
+        if (!world_can_push(world, ends[side]) || speed == 0)
+            continue;
+        const struct dynamics *body = &world->model->dynamics[ends[side]];
+        dvec3 change =
+            vec_scale(view.rows.coordinate.linear, shares[side] * speed / body->time_scale);
+        struct account given = {0};
+        sleep_wake(world, ends[side]);
+        kick_deliver(world, ends[side], (struct screw){vec_mul(change, free_axes(body, false))},
+                     order, &given);
+        account_merge(&cache->books.account, &given);
+        world->state.ledger.supplied_energy += given.work;
+        if (side == 0)
+            cache->books.impulse.linear = vec_add(cache->books.impulse.linear, given.impulse);
+        cache->gross_impulse += vec_size(given.impulse);
+    }
+    return fabs(speed) * world->constraints.step.length / view.joint->size;
+}
+
+void joints_balance(struct world *world, enum kick_order order)
+{
+    const struct model *model = world->model;
+    double worst = model->joint_index.any_balanced;
+    for (int pass = 0; pass < MOST_PASSES && worst > 1e-13; pass++) {
+        worst = 0;
+        for (uint32_t i = 0; i < model->joints.count; i++)
+            if (is_given(world->state.joints[i]->balance) && joint_holds(&world->state, i))
+                worst = scalar_max(worst, correct(world, i, order));
+    }
+}

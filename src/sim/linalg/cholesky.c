@@ -1,0 +1,211 @@
+#include "sim/linalg/cholesky.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/base/names.h"
+#include "sim/math/lanes.h"
+
+bool cholesky_begin(struct cholesky *matrix, uint32_t node_count)
+{
+    matrix->links.count = matrix->table.count = matrix->order.count = matrix->entries.count = 0;
+    if (!ARRAY_RESIZE(matrix->arena, matrix->nodes, node_count))
+        return false;
+    ARRAY_EACH(struct graph_node, node, matrix->nodes)
+        *node = (struct graph_node){.last_link = NO_INDEX, .rank = NO_INDEX};
+    return true;
+}
+
+/* Where the edge is in the table, or would be. */
+static uint32_t *table_place(const struct cholesky *matrix, uint32_t a, uint32_t b)
+{
+    uint64_t low = a < b ? a : b, high = a < b ? b : a;
+    for (size_t at = (high << 32 | low) * 0x9e3779b97f4a7c15U >> 32;; at++) {
+        uint32_t *place = &matrix->table.items[at & (matrix->table.count - 1)];
+        const struct graph_link *ends =
+            *place == NO_INDEX ? NULL : &matrix->links.items[2 * (size_t)*place];
+        if (!ends || (ends[0].to == low && ends[1].to == high))
+            return place;
+    }
+}
+
+static bool grow_table(struct cholesky *matrix)
+{
+    size_t size = matrix->table.count ? 4 * matrix->table.count : 16;
+    if (!ARRAY_RESIZE(matrix->arena, matrix->table, size))
+        return false;
+    memset(matrix->table.items, 0xff, size * sizeof(uint32_t));
+    for (size_t link = 0; link < matrix->links.count; link += 2)
+        *table_place(matrix, matrix->links.items[link].to, matrix->links.items[link + 1].to) =
+            (uint32_t)(link / 2);
+    return true;
+}
+
+bool cholesky_connect(struct cholesky *matrix, uint32_t a, uint32_t b)
+{
+    if (matrix->links.count >= matrix->table.count && !grow_table(matrix))
+        return false;
+    uint32_t *place = table_place(matrix, a, b), link = (uint32_t)matrix->links.count;
+    if (*place != NO_INDEX)
+        return true;
+    if (!ARRAY_RESIZE(matrix->arena, matrix->links, (size_t)link + 2))
+        return false;
+    *place = link / 2;
+    uint32_t ends[] = {a < b ? a : b, a < b ? b : a};
+    for (uint32_t end = 0; end < 2; end++) {
+        struct graph_node *from = &matrix->nodes.items[ends[!end]];
+        matrix->links.items[link + end] = (struct graph_link){ends[end], from->last_link};
+        from->last_link = link + end;
+        from->degree++;
+    }
+    return true;
+}
+
+static uint32_t entry_node(const struct cholesky *matrix, size_t entry)
+{
+    return matrix->entries.items[entry].node;
+}
+
+/* Joins its neighbours to one another, and queues those that are then cheap enough. */
+static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t most_degree)
+{
+    struct graph_node *nodes = matrix->nodes.items, *node = &nodes[index];
+    node->rank = (uint32_t)matrix->order.count;
+    ARRAY_APPEND(matrix->arena, matrix->order, index);
+    node->first_entry = (uint32_t)matrix->entries.count;
+    for (uint32_t link = node->last_link; link != NO_INDEX;
+         link = matrix->links.items[link].previous)
+        if (nodes[matrix->links.items[link].to].rank == NO_INDEX)
+            ARRAY_APPEND(
+                matrix->arena, matrix->entries,
+                ((struct factor_entry){.node = matrix->links.items[link].to, .edge = link / 2}));
+    node->entry_count = (uint32_t)matrix->entries.count - node->first_entry;
+
+    for (size_t i = node->first_entry; i < matrix->entries.count; i++)
+        for (size_t j = node->first_entry; j < i; j++)
+            cholesky_connect(matrix, entry_node(matrix, i), entry_node(matrix, j));
+    for (size_t i = node->first_entry; i < matrix->entries.count; i++)
+        if (--nodes[entry_node(matrix, i)].degree <= most_degree)
+            ARRAY_APPEND(matrix->arena, matrix->waiting, entry_node(matrix, i));
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    uint32_t left = ((const struct factor_entry *)a)->rank,
+             right = ((const struct factor_entry *)b)->rank;
+    return (left > right) - (left < right);
+}
+
+static bool sort_entries(struct cholesky *matrix)
+{
+    if (!ARRAY_RESIZE(matrix->arena, matrix->entry_of, matrix->entries.count))
+        return false;
+    ARRAY_EACH(struct factor_entry, entry, matrix->entries)
+        entry->rank = matrix->nodes.items[entry->node].rank;
+    ARRAY_EACH(const struct graph_node, node, matrix->nodes)
+        if (node->entry_count > 1)
+            qsort(&matrix->entries.items[node->first_entry], node->entry_count,
+                  sizeof(struct factor_entry), compare_ranks);
+    for (uint32_t entry = 0; entry < matrix->entries.count; entry++)
+        matrix->entry_of.items[matrix->entries.items[entry].edge] = entry;
+    return true;
+}
+
+bool cholesky_analyse(struct cholesky *matrix, double budget)
+{
+    const struct graph_node *nodes = matrix->nodes.items;
+    double cost = 0;
+    for (uint32_t most_degree = 1; matrix->order.count < matrix->nodes.count; most_degree++) {
+        matrix->waiting.count = 0;
+        for (uint32_t i = 0; i < matrix->nodes.count; i++)
+            if (nodes[i].rank == NO_INDEX && nodes[i].degree <= most_degree)
+                ARRAY_APPEND(matrix->arena, matrix->waiting, i);
+        for (size_t next = 0; next < matrix->waiting.count && cost <= budget; next++) {
+            uint32_t index = matrix->waiting.items[next];
+            if (nodes[index].rank != NO_INDEX || nodes[index].degree > most_degree)
+                continue;
+            cost += (nodes[index].degree + 1.0) * (nodes[index].degree + 2.0) / 2;
+            eliminate(matrix, index, most_degree);
+        }
+        if (cost > budget || matrix->arena->failed)
+            return false;
+    }
+    matrix->cost = cost;
+    return sort_entries(matrix);
+}
+
+bool cholesky_set_identity(struct cholesky *matrix)
+{
+    if (!ARRAY_RESIZE(matrix->arena, matrix->diagonal, matrix->nodes.count) ||
+        !ARRAY_RESIZE(matrix->arena, matrix->below, matrix->links.count / 2))
+        return false;
+    ARRAY_EACH(struct six_by_six, block, matrix->below)
+        *block = (struct six_by_six){0};
+    ARRAY_EACH(struct six_by_six, block, matrix->diagonal) {
+        *block = (struct six_by_six){0};
+        for (int i = 0; i < FREEDOMS; i++)
+            block->row[i].at[i] = 1;
+    }
+    return true;
+}
+
+/* The rows of a block below the diagonal belong to the node that is eliminated later. */
+void cholesky_add_outers(struct cholesky *matrix, const uint32_t node[2],
+                         const struct outer_term *terms, int count)
+{
+    __typeof__(block_add_outers_portable) *add = LANES_SELECT(block_add_outers, matrix->avx2);
+    for (int end = 0; end < 2; end++)
+        if (node[end] != NO_INDEX)
+            add(&matrix->diagonal.items[node[end]], terms, count, end, end);
+    if (node[0] == NO_INDEX || node[1] == NO_INDEX)
+        return;
+    int later = matrix->nodes.items[node[1]].rank > matrix->nodes.items[node[0]].rank;
+    uint32_t entry = matrix->entry_of.items[*table_place(matrix, node[0], node[1])];
+    add(&matrix->below.items[entry], terms, count, later, !later);
+}
+
+void cholesky_factor(struct cholesky *matrix)
+{
+    LANES_SELECT(cholesky_factor, matrix->avx2)(matrix);
+}
+
+static void substitute_forward(const struct six_by_six *factor, struct six *vector)
+{
+    for (int i = 0; i < FREEDOMS; i++) {
+        double rest = vector->at[i];
+        for (int k = 0; k < i; k++)
+            rest -= factor->row[i].at[k] * vector->at[k];
+        vector->at[i] = rest * factor->row[i].at[i];
+    }
+}
+
+static void substitute_back(const struct six_by_six *factor, struct six *vector)
+{
+    for (int i = FREEDOMS - 1; i >= 0; i--) {
+        vector->at[i] *= factor->row[i].at[i];
+        for (int k = 0; k < i; k++)
+            vector->at[k] -= factor->row[i].at[k] * vector->at[i];
+    }
+}
+
+/* The factor's blocks below the diagonal are kept transposed. */
+void cholesky_solve(const struct cholesky *matrix, struct six *vector)
+{
+    ARRAY_EACH(const uint32_t, index, matrix->order) {
+        const struct graph_node *node = &matrix->nodes.items[*index];
+        substitute_forward(&matrix->diagonal.items[*index], &vector[*index]);
+        for (size_t i = node->first_entry; i < node->first_entry + node->entry_count; i++)
+            for (int k = 0; k < FREEDOMS; k++)
+                six_add_scaled(&vector[entry_node(matrix, i)], &matrix->below.items[i].row[k],
+                               -vector[*index].at[k]);
+    }
+    for (size_t rank = matrix->order.count; rank-- > 0;) {
+        uint32_t index = matrix->order.items[rank];
+        const struct graph_node *node = &matrix->nodes.items[index];
+        for (size_t i = node->first_entry; i < node->first_entry + node->entry_count; i++)
+            for (int k = 0; k < FREEDOMS; k++)
+                vector[index].at[k] -=
+                    six_dot(&matrix->below.items[i].row[k], &vector[entry_node(matrix, i)]);
+        substitute_back(&matrix->diagonal.items[index], &vector[index]);
+    }
+}

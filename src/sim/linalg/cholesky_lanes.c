@@ -1,0 +1,134 @@
+/* A kernel: see lanes.h. The arithmetic of a factorisation, on rows of four doubles and two. */
+#include "sim/linalg/cholesky.h"
+#include "sim/math/lanes.h"
+
+typedef double double2 __attribute__((vector_size(16)));
+
+struct line {
+    double4 head;
+    double2 tail;
+};
+
+static inline struct line line_load(const struct six *from)
+{
+    return (struct line){double4_load(from->at), {from->at[4], from->at[5]}};
+}
+
+static inline void line_store(struct six *to, struct line line)
+{
+    double4_store(to->at, line.head);
+    memcpy(&to->at[4], &line.tail, sizeof line.tail);
+}
+
+/* sum += scale * term, for each of six sums with a scale of its own. */
+static inline void lines_add_scaled(struct line *sums, struct line term, const struct six *scales)
+{
+#pragma GCC unroll 6
+    for (int i = 0; i < FREEDOMS; i++) {
+        sums[i].head += term.head * scales->at[i];
+        sums[i].tail += term.tail * scales->at[i];
+    }
+}
+
+static inline void lines_load(struct line *lines, const struct six_by_six *block)
+{
+#pragma GCC unroll 6
+    for (int i = 0; i < FREEDOMS; i++)
+        lines[i] = line_load(&block->row[i]);
+}
+
+static inline void lines_store(struct six_by_six *block, const struct line *lines)
+{
+#pragma GCC unroll 6
+    for (int i = 0; i < FREEDOMS; i++)
+        line_store(&block->row[i], lines[i]);
+}
+
+static inline struct line line_scale(struct line line, double scale)
+{
+    return (struct line){line.head * scale, line.tail * scale};
+}
+
+void LANES_NAME(block_add_outers)(struct six_by_six *block, const struct outer_term *terms,
+                                  int count, int left, int right)
+{
+    struct line sums[FREEDOMS];
+    lines_load(sums, block);
+    for (const struct outer_term *term = terms; term < terms + count; term++)
+        lines_add_scaled(sums, line_scale(line_load(&term->part[right]), term->weight),
+                         &term->part[left]);
+    lines_store(block, sums);
+}
+
+/* Leaves L in the lower triangle, with its diagonal inverted. The matrix is the identity plus
+ * squares, so only rounding can take a pivot below 1. */
+static void factor_block(struct six_by_six *block)
+{
+    for (int i = 0; i < FREEDOMS; i++) {
+        double *row = block->row[i].at;
+        for (int j = 0; j <= i; j++) {
+            double rest = row[j];
+            for (int k = 0; k < j; k++)
+                rest -= row[k] * block->row[j].at[k];
+            row[j] = j < i ? rest * block->row[j].at[j] : 1 / sqrt(scalar_max(1, rest));
+        }
+    }
+}
+
+/* Replaces a block B by the transpose of B L^-T. */
+static void divide(struct six_by_six *block, const struct six_by_six *factor)
+{
+    struct line columns[FREEDOMS];
+    const struct six *row = block->row;
+    for (int k = 0; k < FREEDOMS; k++) {
+        struct line column = {{row[0].at[k], row[1].at[k], row[2].at[k], row[3].at[k]},
+                              {row[4].at[k], row[5].at[k]}};
+        for (int earlier = 0; earlier < k; earlier++) {
+            column.head -= columns[earlier].head * factor->row[k].at[earlier];
+            column.tail -= columns[earlier].tail * factor->row[k].at[earlier];
+        }
+        columns[k] = line_scale(column, factor->row[k].at[k]);
+    }
+    lines_store(block, columns);
+}
+
+/* block += left^T right */
+static inline void add_product(struct six_by_six *block, const struct six_by_six *left,
+                               const struct six_by_six *right)
+{
+    struct line sums[FREEDOMS];
+    lines_load(sums, block);
+#pragma GCC unroll 6
+    for (int k = 0; k < FREEDOMS; k++)
+        lines_add_scaled(sums, line_load(&right->row[k]), &left->row[k]);
+    lines_store(block, sums);
+}
+
+/* Takes a column's share off the column of one of its entries, which has every later row of it. */
+static void update_column(struct cholesky *matrix, size_t entry, size_t end)
+{
+    const struct factor_entry *entries = matrix->entries.items;
+    struct six_by_six *below = matrix->below.items, negated;
+    for (int k = 0; k < FREEDOMS; k++)
+        line_store(&negated.row[k], line_scale(line_load(&below[entry].row[k]), -1));
+    add_product(&matrix->diagonal.items[entries[entry].node], &below[entry], &negated);
+    size_t target = matrix->nodes.items[entries[entry].node].first_entry;
+    for (size_t later = entry + 1; later < end; later++) {
+        while (entries[target].rank != entries[later].rank)
+            target++;
+        add_product(&below[target], &below[later], &negated);
+    }
+}
+
+void LANES_NAME(cholesky_factor)(struct cholesky *matrix)
+{
+    ARRAY_EACH(const uint32_t, index, matrix->order) {
+        const struct graph_node *node = &matrix->nodes.items[*index];
+        size_t first = node->first_entry, end = first + node->entry_count;
+        factor_block(&matrix->diagonal.items[*index]);
+        for (size_t entry = first; entry < end; entry++)
+            divide(&matrix->below.items[entry], &matrix->diagonal.items[*index]);
+        for (size_t entry = first; entry < end; entry++)
+            update_column(matrix, entry, end);
+    }
+}

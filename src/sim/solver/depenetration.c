@@ -1,0 +1,286 @@
+#include "sim/solver/depenetration.h"
+
+#include "sim/solver/solve.h"
+
+/* Soft rows overlap under any load, so in a sub-stepped island only what was put there counts. An
+ * overlap that is closing or opening fast enough will be gone without help. */
+static bool is_too_deep(const struct solver_island *island, const struct island_contact *edge)
+{
+    const struct contact *contact = edge->contact;
+    if (!contact->live || contact->sunk > -graze_depth / 10 * contact->size)
+        return false;
+    if (contact->born_deep || island->substepped)
+        return contact->born_deep;
+    const struct patch *patch = island_patches(island, contact);
+    dvec3 velocity = relative_velocity(island_step_velocity(island, edge->node[0]),
+                                       island_step_velocity(island, edge->node[1]),
+                                       patch->points->arm, island_apart(island, edge->node));
+    return contact->restitution == 0 ||
+           fabs(vec_dot(velocity, patch->normal)) * island->h < -contact->sunk / 4;
+}
+
+static bool is_too_wide(const struct solver_island *island, const struct island_joint *joint)
+{
+    return (!island->substepped || joint->cache->born_strained) &&
+           joint_strain(joint->view.joint, &joint->result.measure) > JOINT_TIGHT;
+}
+
+bool island_needs_depenetration(const struct solver_island *island)
+{
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (is_too_deep(island, edge))
+            return true;
+    ARRAY_EACH(const struct island_joint, joint, island->joints)
+        if (is_too_wide(island, joint))
+            return true;
+    return false;
+}
+
+static struct island_body *body_at(const struct solver_island *island, uint32_t node)
+{
+    return &island->bodies.items[node];
+}
+
+/* The system takes the bodies that have a ring. */
+static bool begin_system(struct solver_island *island)
+{
+    system_clear(&island->system);
+    for (uint32_t node = 0; node < island->bodies.count; node++) {
+        struct island_body *body = body_at(island, node);
+        body->ring = island_is_anchor(island, node) ? 0 : body->ring;
+        body->place = body->ring ? (uint32_t)island->system.bodies.count : NO_INDEX;
+        body->stride = (struct stride){0};
+        if (body->ring)
+            system_add_body(&island->system, node, body->dynamics, body->position,
+                            body->orientation, (struct screw){0});
+    }
+    return !island->arena.failed;
+}
+
+/* The rows' rates are moves here, as if the step took one second. */
+static void set_ends(struct solver_island *island, const uint32_t node[2])
+{
+    system_set_ends(&island->system, (struct body_ref){body_at(island, node[0])->place},
+                    (struct body_ref){body_at(island, node[1])->place}, island_apart(island, node));
+}
+
+static void add_contact(struct solver_island *island, const struct island_contact *edge,
+                        double least_gap)
+{
+    set_ends(island, edge->node);
+    const struct patch *patches = island_patches(island, edge->contact);
+    for (const struct patch *patch = patches; patch < patches + edge->contact->patch_count;
+         patch++) {
+        for (int i = 0; i < patch->count; i++) {
+            system_add_block(&island->system, SOURCE_CONTACT)->high = INFINITY;
+            system_add_row(&island->system, patch->normal,
+                           vec_cross(patch->points[i].arm, patch->normal),
+                           patch->points[i].gap - least_gap, 0);
+        }
+    }
+}
+
+/* Its rows keep this share of their violations. */
+static void add_joint(struct solver_island *island, struct island_joint *joint, double kept)
+{
+    const struct joint_view *view = island_joint_view(joint);
+    set_ends(island, joint->node);
+    for (int i = 0; i < view->rows.count; i++) {
+        const struct joint_row *row = &view->rows.rows[i];
+        if (row->role != ROW_MOTOR)
+            joint_add_row(&island->system, view, i, joint->cache, &joint->result.books,
+                          row->error - kept * joint_row_violation(row), 0);
+    }
+}
+
+static struct account move_body(struct island_body *body, struct screw move)
+{
+    struct screw velocity = body->velocity;
+    dquat orientation = quat_turn(body->orientation, move.angular);
+    velocity.angular = quat_rotate(orientation, quat_unrotate(body->orientation, velocity.angular));
+    velocity.angular = vec_mul(velocity.angular, free_axes(body->dynamics, true));
+    body->stride = (struct stride){move.linear, move.angular, vec_length(move.angular)};
+    return island_displace(body, move, orientation, velocity);
+}
+
+/* Moves the bodies as the system's impulses say, but none farther than this: one that would have to
+ * go far, as out of a thin wedge, goes part of the way. Returns the energy that they gained. */
+static double move_bodies(struct solver_island *island, double most)
+{
+    struct system *system = &island->system;
+    system_respond(system);
+    double farthest = 0;
+    ARRAY_EACH(const struct solver_body, body, system->bodies)
+        farthest = scalar_max(farthest, body_speed(body->dynamics, body->change));
+    double share = scalar_min(most / farthest, 1);
+    struct account gained = {0};
+    ARRAY_EACH(const struct solver_body, body, system->bodies) {
+        struct account gain =
+            move_body(body_at(island, body->owner),
+                      screw_scale(body->change, share * body->dynamics->time_scale));
+        account_merge(&gained, &gain);
+    }
+
+    double energy = gained.work;
+    gained.work = 0;
+    bool anchored = false;
+    ARRAY_EACH(const struct block, block, system->blocks)
+        anchored |= block->node[0] == NO_INDEX || block->node[1] == NO_INDEX;
+    if (!anchored)
+        island_cancel_momenta(island, gained);
+    else if (island->contacts.count)
+        account_merge(&island->delta.contact, &gained);
+    else
+        account_merge(&island->joints.items->result.books.account, &gained);
+    return energy;
+}
+
+static bool has_ring(const struct solver_island *island, const uint32_t node[2], uint32_t most)
+{
+    return body_at(island, node[0])->ring - 1 < most || body_at(island, node[1])->ring - 1 < most;
+}
+
+/* The overlaps that removing one that was put there makes are no more the solver's fault than it.
+ */
+static void measure_anew(struct solver_island *island, bool born_deep)
+{
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        if (!has_ring(island, edge->node, NO_INDEX))
+            continue;
+        struct contact *contact = edge->contact;
+        struct encounter encounter = island_encounter(island, edge->node);
+        double sunk = contact->sunk;
+        contact->struck |= born_deep || !island->substepped;
+        contact_follow(island->store, contact, &encounter, &body_at(island, edge->node[0])->stride,
+                       &body_at(island, edge->node[1])->stride);
+        contact->born_deep |= born_deep && contact->sunk < sunk - graze_depth * contact->size;
+    }
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        if (has_ring(island, joint->node, NO_INDEX))
+            island_measure_joint(island, joint, joint->result.measure.coordinate.error);
+}
+
+bool island_depenetrate(struct solver_island *island)
+{
+    if (!island_needs_depenetration(island))
+        return false;
+    EACH_BODY(body, island)
+        body->ring = 1;
+    if (!begin_system(island))
+        return false;
+    double correction = 0, constraints = (double)island->joints.count;
+    bool born_deep = false;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (!contact->live)
+            continue;
+        double lift = is_too_deep(island, edge)
+                          ? scalar_min(max_correction * contact->size, -contact->sunk)
+                          : 0;
+        add_contact(island, edge, contact->sunk + lift);
+        correction = scalar_max(correction, lift);
+        born_deep |= contact->born_deep;
+        constraints++;
+    }
+    ARRAY_EACH(struct island_joint, joint, island->joints) {
+        double strain = joint_strain(joint->view.joint, &joint->result.measure);
+        double share = is_too_wide(island, joint) ? scalar_min(max_correction / strain, 1) : 0;
+        add_joint(island, joint, 1 - share);
+        correction = scalar_max(correction, share * strain * joint->view.joint->size);
+    }
+    /* A body that is wedged has nowhere to go, and is left as it is. */
+    struct system *system = &island->system;
+    if (island->substepped
+            ? !system_relax(system, MAX_SUBSTEPS)
+            : !system_solve(system, 1e-6 * correction) && system->error > 0.3 * correction)
+        return false;
+    island->delta.displaced += fabs(move_bodies(island, 4 * correction * constraints));
+    measure_anew(island, born_deep);
+    return true;
+}
+
+/* Returns how many were new. */
+static uint32_t join_ring(const struct solver_island *island, const uint32_t node[2], uint32_t ring)
+{
+    uint32_t count = 0;
+    for (int side = 0; side < 2; side++) {
+        if (!island_is_anchor(island, node[side]) && body_at(island, node[side])->ring == 0) {
+            body_at(island, node[side])->ring = ring;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* Returns the greatest of the faults, in metres. */
+static double find_faults(struct solver_island *island, struct solver_error most)
+{
+    double greatest = 0;
+    ARRAY_EACH(struct island_body, body, island->bodies)
+        body->ring = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        if (edge->contact->patch_count && contact_error(edge->contact) > most.overlap) {
+            join_ring(island, edge->node, 1);
+            greatest = scalar_max(greatest, -edge->contact->sunk);
+        }
+    }
+    ARRAY_EACH(const struct island_joint, joint, island->joints) {
+        if (island_joint_error(joint) > most.share) {
+            join_ring(island, joint->node, 1);
+            greatest = scalar_max(greatest, island_joint_error(joint) * joint->view.joint->size);
+        }
+    }
+    return greatest;
+}
+
+static bool is_near(const struct solver_island *island, const struct island_contact *edge,
+                    uint32_t ring, double reach)
+{
+    return has_ring(island, edge->node, ring) && edge->contact->least_gap < reach;
+}
+
+/* Makes the ring after this one, and returns its size. */
+static uint32_t widen(const struct solver_island *island, uint32_t ring, double reach)
+{
+    uint32_t count = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (is_near(island, edge, ring, reach))
+            count += join_ring(island, edge->node, ring + 1);
+    ARRAY_EACH(const struct island_joint, joint, island->joints)
+        if (has_ring(island, joint->node, ring))
+            count += join_ring(island, joint->node, ring + 1);
+    return count;
+}
+
+double island_repair(struct solver_island *island, struct solver_error most, bool exactly)
+{
+    double fault = find_faults(island, most);
+    uint32_t rings = 0;
+    for (uint32_t count = 0;
+         fault > 0 && (exactly ? count < EXACT_REPAIR_BODIES : rings < REPAIR_RINGS);) {
+        uint32_t more = widen(island, ++rings, fault);
+        count = more ? count + more : NO_INDEX;
+    }
+    if (fault == 0 || !begin_system(island))
+        return 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (is_near(island, edge, rings, fault))
+            add_contact(island, edge,
+                        contact->born_deep ? contact->sunk
+                                           : -most.overlap / 2 * width_of(contact->size));
+    }
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        if (has_ring(island, joint->node, rings))
+            add_joint(island, joint, scalar_min(most.share / 2 / island_joint_error(joint), 1));
+    if (exactly ? !system_solve(&island->system, fault / 100)
+                : !system_relax(&island->system, REPAIR_SWEEPS))
+        return 0;
+    double energy = move_bodies(island, 4 * fault);
+    ARRAY_EACH(const struct solver_body, moved, island->system.bodies) {
+        struct island_body *body = body_at(island, moved->owner);
+        body_path_include(&body->path, vec_sub(body->position, body->origin));
+    }
+    measure_anew(island, false);
+    return energy;
+}

@@ -1,0 +1,79 @@
+/* What the stages of the direct method share. */
+#include "sim/solver/direct.h"
+
+bool direct_begin_system(struct solver_island *island)
+{
+    system_clear(&island->system);
+    for (uint32_t node = 0; node < island->body_count; node++) {
+        const struct island_body *body = &island->bodies.items[node];
+        system_add_body(&island->system, node, body->dynamics, body->position, body->orientation,
+                        island_velocity(island, node));
+    }
+    return !island->arena.failed;
+}
+
+void direct_set_ends(struct solver_island *island, const uint32_t node[2])
+{
+    struct body_ref ends[2];
+    for (int side = 0; side < 2; side++)
+        ends[side] = (struct body_ref){island_is_anchor(island, node[side]) ? NO_INDEX : node[side],
+                                       island_step_velocity(island, node[side])};
+    system_set_ends(&island->system, ends[0], ends[1], island_apart(island, node));
+}
+
+struct speeds direct_speeds(const struct solver_island *island)
+{
+    /* A body that is held fast keeps a share of its speed from each solve. Without a floor the
+     * tolerance would follow that down until its square underflowed. */
+    static const double floor = 1e-60;
+    struct speeds speeds = {0};
+    for (uint32_t node = 0; node < island->body_count; node++) {
+        const struct island_body *body = &island->bodies.items[node];
+        speeds.kick = scalar_max(speeds.kick, body_speed(body->dynamics, body->kick));
+        speeds.body =
+            scalar_max(speeds.body, body_speed(body->dynamics, island_velocity(island, node)));
+    }
+    speeds.tolerance =
+        island->model->settings.solver.tolerance * (speeds.kick + 1e-3 * speeds.body) +
+        64 * DBL_EPSILON * speeds.body + floor;
+    return speeds;
+}
+
+struct effort direct_effort(const struct solver_island *island, struct speeds speeds)
+{
+    return (struct effort){speeds.tolerance, island->h / island->model->settings.dt,
+                           island_is_driven(island), graze_depth / 10 / island->h};
+}
+
+struct row_terms direct_row_terms(const struct solver_island *island,
+                                  const struct island_contact *edge, struct speeds speeds)
+{
+    struct row_terms terms = {.seconds = island_stage_seconds(island),
+                              .least_slip = slip_tolerances * speeds.tolerance,
+                              .impulse =
+                                  island->model->watches_contacts ? &edge->contact->impulse : NULL};
+    for (int side = 0; side < 2; side++) {
+        const struct island_body *body = &island->bodies.items[edge->node[side]];
+        terms.from[side] = island_is_anchor(island, edge->node[side])
+                               ? island->system.ends[side].velocity
+                               : screw_scale(body->base, body->dynamics->time_scale);
+    }
+    return terms;
+}
+
+void direct_deliver(struct solver_island *island, struct direct_workspace *workspace,
+                    enum kick_order order)
+{
+    const struct system *system = &island->system;
+    if (!ARRAY_RESIZE(&island->arena, workspace->means, island->body_count))
+        return;
+    for (uint32_t node = 0; node < island->body_count; node++) {
+        const struct solver_body *solved = &system->bodies.items[node];
+        struct island_body *body = &island->bodies.items[node];
+        workspace->means.items[node] = island_amend(island, body, solved->change, order);
+        island_book_locks(island, body, solved->impulse, solved->change.angular);
+    }
+    ARRAY_EACH(const struct block, block, system->blocks)
+        if (block_bears_any(system, block))
+            island_book_block(island, block, workspace->means.items);
+}

@@ -1,0 +1,258 @@
+/* An island that is at rest needs no solving while its constraints' last forces still balance its
+ * loads. That is checked in each half of each tick, to rounding, so nothing is assumed: the least
+ * change of load goes to the solver, and what is free to roll or to topple does. */
+#include "sim/solver/direct.h"
+
+static bool may_rest(const struct solver_island *island)
+{
+    return !island->whole_kick && !island_is_driven(island);
+}
+
+struct precision {
+    double tolerance;
+    double impulse;  /* the rounding of the greatest that a body may bear: that of all the others */
+    double rounding; /* the speed that this hides in the lightest */
+};
+
+static double hidden_speed(struct precision precision, double mass)
+{
+    return scalar_min(precision.impulse / mass, precision.tolerance);
+}
+
+static struct precision precision_of(const struct solver_island *island)
+{
+    double kick = 0, impulse = 0, lightest = INFINITY;
+    EACH_BODY(body, island) {
+        double speed = body_speed(body->dynamics, body->kick);
+        kick = scalar_max(kick, speed);
+        impulse += body->dynamics->mass * speed;
+        lightest = scalar_min(lightest, body->dynamics->mass);
+    }
+    struct precision precision = {island->model->settings.solver.tolerance * kick,
+                                  rest_rounding * impulse};
+    precision.rounding = hidden_speed(precision, lightest);
+    return precision;
+}
+
+/* Whether its forces obey their laws, with no gap wrong by more than `slack`. Adds them up. */
+static bool sum_patch(const struct contact *contact, const struct patch *patch, double slack,
+                      struct support *sum)
+{
+    double load = patches_load(patch, 1), rounding = 256 * DBL_EPSILON * load;
+    bool lawful = vec_length(patch->rolling) <= contact->rolling_friction * (load + rounding);
+    sum->friction.angular = vec_add(sum->friction.angular, patch->rolling);
+    for (const struct contact_point *point = patch->points; point < patch->points + patch->count;
+         point++) {
+        double gap = point->gap - contact->sunk;
+        lawful &= gap >= -slack && (point->push == 0 || (gap <= slack && !point->sliding)) &&
+                  vec_length(point->friction) <= contact->static_friction * point->push + rounding;
+        sum->normal = screw_add_scaled(
+            sum->normal, (struct screw){patch->normal, vec_cross(point->arm, patch->normal)},
+            point->push);
+        sum->friction = screw_add_scaled(
+            sum->friction, (struct screw){point->friction, vec_cross(point->arm, point->friction)},
+            1);
+    }
+    return lawful;
+}
+
+static bool sum_contact(const struct solver_island *island, const struct contact *contact,
+                        double slack, struct support *sum)
+{
+    const struct patch *patches = island_patches(island, contact);
+    bool lawful = contact->travel <= UNMOVED * contact->size;
+    *sum = (struct support){0};
+    for (int i = 0; i < contact->patch_count; i++)
+        lawful &= sum_patch(contact, &patches[i], slack, sum);
+    return lawful;
+}
+
+static bool sum_joint(struct island_joint *joint, double slack, struct support *sum)
+{
+    const struct joint_rows *rows = &island_joint_view(joint)->rows;
+    bool lawful = true;
+    *sum = (struct support){0};
+    for (int i = 0; i < rows->count; i++) {
+        const struct joint_row *row = &rows->rows[i];
+        double force = joint->cache->forces[i];
+        double room = row->error * joint->view.joint->size / joint_row_scale(&joint->view, i);
+        lawful &= row->role != ROW_LIMIT || force == 0 || (force > 0 && room <= slack);
+        sum->joints = screw_add_scaled(sum->joints, (struct screw){row->linear, row->turn}, force);
+    }
+    return lawful;
+}
+
+static struct screw about_the_second(struct screw force, dvec3 apart)
+{
+    return (struct screw){force.linear, vec_add(force.angular, vec_cross(apart, force.linear))};
+}
+
+/* False if an end is an anchor that moves. */
+static bool add_support(const struct solver_island *island, const uint32_t node[2],
+                        struct support sum, struct support *supports)
+{
+    for (int side = 0; side < 2; side++) {
+        if (island_is_anchor(island, node[side])) {
+            if (!screw_is_zero(island_velocity(island, node[side])))
+                return false;
+            continue;
+        }
+        if (side) {
+            dvec3 apart = island_apart(island, node);
+            sum = (struct support){about_the_second(sum.normal, apart),
+                                   about_the_second(sum.friction, apart),
+                                   about_the_second(sum.joints, apart)};
+        }
+        double seconds = side ? -island->h / 2 : island->h / 2;
+        struct support *support = &supports[node[side]];
+        support->normal = screw_add_scaled(support->normal, sum.normal, seconds);
+        support->friction = screw_add_scaled(support->friction, sum.friction, seconds);
+        support->joints = screw_add_scaled(support->joints, sum.joints, seconds);
+    }
+    return true;
+}
+
+/* By body, as impulses over half the step. */
+static bool sum_supports(const struct solver_island *island, double tolerance,
+                         struct support *supports)
+{
+    struct support sum;
+    for (uint32_t node = 0; node < island->body_count; node++)
+        supports[node] = (struct support){0};
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (edge->contact->live &&
+            !(sum_contact(island, edge->contact, tolerance * island->h, &sum) &&
+              add_support(island, edge->node, sum, supports)))
+            return false;
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        if (!sum_joint(joint, tolerance * island->h, &sum) ||
+            !add_support(island, joint->node, sum, supports))
+            return false;
+    return true;
+}
+
+static struct screw total_of(const struct support *support)
+{
+    return screw_add_scaled(screw_add_scaled(support->normal, support->friction, 1),
+                            support->joints, 1);
+}
+
+static bool stops(const struct island_body *body, const struct support *support,
+                  struct precision precision)
+{
+    struct screw change = body_response(body->dynamics, body->orientation, total_of(support));
+    return body_speed(body->dynamics, screw_add_scaled(change, body->velocity, 1)) <=
+           2 * hidden_speed(precision, body->dynamics->mass);
+}
+
+/* Forces that hold a body still do no work. */
+static void deliver(struct solver_island *island, struct island_body *body,
+                    const struct support *support, enum kick_order order)
+{
+    struct screw change = screw_scale(body->velocity, -1);
+    island_amend(island, body, change, order);
+    for (int part = 0; part < 2; part++) {
+        struct screw impulse = part ? support->friction : support->normal;
+        account_add(part ? &island->delta.friction : &island->delta.contact, body->position,
+                    impulse.linear, body->dynamics->rotates ? impulse.angular : vec_zero());
+    }
+    island_book_locks(island, body, total_of(support), change.angular);
+}
+
+static void book_joint(const struct solver_island *island, struct island_joint *joint)
+{
+    struct support sum;
+    sum_joint(joint, 0, &sum);
+    struct screw impulse = screw_scale(sum.joints, island->h / 2);
+    struct joint_books *books = &joint->result.books;
+    dvec3 moment = vec_sub(impulse.angular, vec_cross(joint->view.pose.arm[0], impulse.linear));
+    books->impulse = screw_add_scaled(books->impulse, (struct screw){impulse.linear, moment}, 1);
+    for (int side = 0; side < 2; side++) {
+        const struct island_body *body = &island->bodies.items[joint->node[side]];
+        if (side)
+            impulse = screw_scale(about_the_second(impulse, island_apart(island, joint->node)), -1);
+        if (!island_is_anchor(island, joint->node[side]))
+            account_add(&books->account, body->position, impulse.linear,
+                        body->dynamics->rotates ? impulse.angular : vec_zero());
+    }
+}
+
+bool equilibrium_hold(struct solver_island *island, struct direct_workspace *workspace,
+                      enum kick_order order)
+{
+    EACH_BODY(body, island)
+        if (!screw_is_zero(body->base))
+            return false;
+    struct precision precision = precision_of(island);
+    if (!may_rest(island) ||
+        !ARRAY_RESIZE(&island->arena, workspace->supports, island->body_count) ||
+        !sum_supports(island, precision.tolerance, workspace->supports.items))
+        return false;
+    const struct support *supports = workspace->supports.items;
+    for (uint32_t node = 0; node < island->body_count; node++)
+        if (!stops(&island->bodies.items[node], &supports[node], precision))
+            return false;
+
+    for (uint32_t node = 0; node < island->body_count; node++)
+        deliver(island, &island->bodies.items[node], &supports[node], order);
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        book_joint(island, joint);
+    for (size_t i = 0; island->model->watches_contacts && i < island->contacts.count; i++) {
+        struct contact *contact = island->contacts.items[i].contact;
+        struct support sum;
+        sum_contact(island, contact, 0, &sum);
+        if (contact->live)
+            contact->impulse = vec_add_scaled(
+                contact->impulse, vec_add(sum.normal.linear, sum.friction.linear), island->h / 2);
+    }
+    return true;
+}
+
+static double greatest_speed(const struct system *system)
+{
+    double speed = 0;
+    ARRAY_EACH(const struct solver_body, body, system->bodies)
+        speed = scalar_max(speed, body_speed(body->dynamics, solver_body_velocity(body)));
+    return speed;
+}
+
+/* Solving to rounding takes away what the tolerance left, and leaves any motion that is real. */
+bool equilibrium_approach(struct solver_island *island)
+{
+    struct system *system = &island->system;
+    struct precision precision = precision_of(island);
+    if (!may_rest(island) ||
+        !(greatest_speed(system) <= 10 * precision.tolerance * island->body_count))
+        return false;
+    ARRAY_EACH(struct block, block, system->blocks)
+        block->sliding_coefficient = block->coefficient; /* so slow a slip breaks no grip */
+    if (!system_solve(system, precision.rounding / 4096))
+        system_solve(system, precision.tolerance);
+    system_respond(system);
+    ARRAY_EACH(const struct solver_body, body, system->bodies)
+        if (!(body_speed(body->dynamics, solver_body_velocity(body)) <=
+              hidden_speed(precision, body->dynamics->mass)))
+            return false;
+    return true;
+}
+
+void equilibrium_enter(struct solver_island *island)
+{
+    struct system *system = &island->system;
+    ARRAY_EACH(const struct block, block, system->blocks) {
+        for (uint32_t i = block->first; i < block->first + block->size; i++) {
+            struct row *row = &system->rows.items[i];
+            for (int side = 0; side < 2; side++) {
+                if (block->node[side] == NO_INDEX)
+                    continue;
+                const struct island_body *body = &island->bodies.items[block->node[side]];
+                row->free -= screw_dot((struct screw){row->linear, row->turn[side]}, body->base) *
+                             body->dynamics->time_scale * (side ? -1 : 1);
+            }
+        }
+    }
+    system_solve(system, precision_of(island).rounding / 4096);
+    system_keep_forces(system, island->h / 2);
+    EACH_BODY(body, island)
+        body->velocity = (struct screw){0};
+}

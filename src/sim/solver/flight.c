@@ -1,0 +1,119 @@
+#include "sim/solver/flight.h"
+
+/* By the body's own clock, per second of the world's. */
+static struct screw acceleration_of(const struct island_body *body)
+{
+    return screw_add_scaled(
+        island_body_response(body, screw_add_scaled(body->load, body->soft_load, 1), 1),
+        body->cache->reaction, 1);
+}
+
+struct flight flight_at(const struct solver_island *island, uint32_t node, double time)
+{
+    const struct island_body *body = &island->bodies.items[node];
+    struct screw start = island_step_velocity(island, node);
+    struct flight flight = {vec_scale(start.linear, time), body->orientation, start};
+    if (time == 0)
+        return flight;
+    if (island_is_anchor(island, node)) {
+        if (!vec_is_zero(start.angular))
+            flight.orientation = quat_turn(flight.orientation, vec_scale(start.angular, time));
+        return flight;
+    }
+    struct screw half = screw_scale(acceleration_of(body), body->dynamics->time_scale * time / 2);
+    struct screw mean = screw_add_scaled(start, half, 1);
+    flight.shift = vec_scale(mean.linear, time);
+    drift_rotation(body->dynamics, &flight.orientation, &mean.angular, time);
+    flight.velocity = screw_add_scaled(mean, half, 1);
+    return flight;
+}
+
+struct account flight_deflect(struct solver_island *island, uint32_t node, double time,
+                              struct screw change)
+{
+    struct island_body *body = &island->bodies.items[node];
+    struct flight flight = flight_at(island, node, time);
+    body_path_include(&body->path, vec_add(vec_sub(body->position, body->origin), flight.shift));
+    double clock = body->dynamics->time_scale;
+    dvec3 half = vec_scale(acceleration_of(body).angular, time / 2);
+    struct screw velocity = {
+        vec_add(body->velocity.linear, change.linear),
+        vec_add_scaled(vec_sub(change.angular, half), flight.velocity.angular, 1 / clock)};
+    drift_rotation(body->dynamics, &flight.orientation, &velocity.angular, -time * clock);
+    velocity.angular = vec_sub(velocity.angular, half);
+    return island_displace(body, screw_scale(change, -time * clock), flight.orientation, velocity);
+}
+
+static dvec3 own_fall(const struct island_body *body)
+{
+    return vec_mul(vec_add(body->load.linear, body->soft_load.linear),
+                   body->dynamics->inverse_mass);
+}
+
+static dvec3 fall_of(const struct solver_island *island, uint32_t node)
+{
+    const struct island_body *body = &island->bodies.items[node];
+    if (island_is_anchor(island, node))
+        return vec_zero();
+    double clock = body->dynamics->time_scale;
+    return vec_scale(vec_add_scaled(body->cache->reaction.linear, own_fall(body), clock), clock);
+}
+
+dvec3 flights_relative_fall(const struct solver_island *island, const uint32_t node[2])
+{
+    return vec_sub(fall_of(island, node[1]), fall_of(island, node[0]));
+}
+
+bool flights_stay_clear(const struct solver_island *island, const struct island_contact *edge,
+                        double from, double to, double margin)
+{
+    const struct collider *colliders = island->model->colliders.items;
+    const struct contact *contact = edge->contact;
+    if (!form_is_convex(colliders[contact->collider[1]].form))
+        return false;
+    dvec3 apart = island_apart(island, edge->node);
+    dvec3 velocity = vec_sub(island_step_velocity(island, edge->node[0]).linear,
+                             island_step_velocity(island, edge->node[1]).linear);
+    double square = vec_length_squared(velocity);
+    double nearest = square > 0 ? scalar_clamp(-vec_dot(apart, velocity) / square, from, to) : from;
+    double reach = colliders[contact->collider[0]].reach + colliders[contact->collider[1]].reach +
+                   vec_length(flights_relative_fall(island, edge->node)) * to * to / 2 +
+                   margin * contact->size;
+    return vec_length_squared(vec_add_scaled(apart, velocity, nearest)) > reach * reach;
+}
+
+double flights_bending(const struct solver_island *island, const struct contact *contact,
+                       const uint32_t node[2])
+{
+    const struct stride *a = &island->bodies.items[node[0]].stride,
+                        *b = &island->bodies.items[node[1]].stride;
+    double sweeps[2];
+    contact_sweeps(contact, island->model, island_apart(island, node), sweeps);
+    double passing = sweeps[1] > 0 ? 2 * b->angle * vec_length(vec_sub(a->shift, b->shift)) : 0;
+    return (a->angle * a->angle * sweeps[0] + b->angle * b->angle * sweeps[1] + passing) /
+           scalar_square(island->h);
+}
+
+double flights_least_impact_speed(const struct solver_island *island, const struct contact *contact,
+                                  const uint32_t node[2], dvec3 normal)
+{
+    double h = island->h, load = contact_load(island->store, contact);
+    double lightness = 0, loads = 0, pressing = 0, speeds = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct island_body *body = &island->bodies.items[node[side]];
+        speeds += vec_size(body->stride.shift) / h;
+        if (island_is_anchor(island, node[side]))
+            continue;
+        dvec3 own = own_fall(body);
+        lightness += 1 / body->dynamics->mass;
+        loads += vec_length(own);
+        pressing += vec_dot(own, normal) * (side ? 1 : -1);
+    }
+    pressing = scalar_max(pressing, vec_dot(flights_relative_fall(island, node), normal));
+    pressing = scalar_max(scalar_max(pressing, load * lightness), 0);
+    if (load > 0 || contact->struck)
+        pressing += flights_bending(island, contact, node);
+    /* Below these lies the noise of each method. */
+    return (pressing + (island->substepped ? 1 : 1e-4) * loads) * h + 1e-9 * speeds +
+           1e-3 * TOUCHING * contact->size / h;
+}

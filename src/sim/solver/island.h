@@ -1,0 +1,219 @@
+/* An island as the solvers see it: a working copy of some bodies, with the contacts and joints
+ * between them. It is carried through a tick in steps of its own, under loads that are held, and
+ * nothing outside it has a say.
+ *
+ * Each thread has one, which owns its memory and is loaded with island after island. */
+#ifndef OHAOSIM_SIM_SOLVER_ISLAND_H
+#define OHAOSIM_SIM_SOLVER_ISLAND_H
+
+#include "sim/base/parallel.h"
+#include "sim/collide/contacts.h"
+#include "sim/interval.h"
+#include "sim/solver/results.h"
+#include "sim/solver/tuning.h"
+
+struct island_body {
+    uint32_t index; /* NO_INDEX for the world */
+    const struct dynamics *dynamics;
+    struct body_cache *cache; /* NULL for an anchor */
+    dvec3 origin;             /* its position when it was loaded */
+
+    dvec3 position;
+    dquat orientation;
+    struct screw velocity; /* by its own clock */
+    struct body_path path;
+
+    struct screw load;       /* of the forces */
+    struct screw soft_load;  /* of soft bodies, which do their own booking */
+    struct screw base, kick; /* its velocity before the last kick, and what `load` added in it */
+    struct stride stride;    /* expected of this step; once it is taken, as it was */
+
+    /* For depenetration: 1 at a fault, one more for each constraint from there, and 0 far off; and
+     * its place in the system. */
+    uint32_t ring, place;
+};
+
+/* Where the step takes an anchor: a body that no impulse moves. */
+struct anchor_path {
+    dvec3 position;
+    dquat orientation;
+    struct screw velocity; /* at the end */
+    struct screw mean;     /* the steady velocity that spans the step */
+};
+
+struct island_contact {
+    struct contact *contact;
+    uint32_t node[2];
+};
+
+struct island_joint {
+    uint32_t index, node[2];
+    bool has_rows; /* in the view; a bare pin gets them only when they are asked for */
+    struct joint_cache *cache;
+    struct joint_result result;
+    struct joint_view view; /* at the present pose */
+};
+
+struct solver_island {
+    const struct model *model;
+    const struct contacts *store; /* that holds the contacts' patches */
+    struct machine machine;       /* its threads are this island's to use */
+    struct arena arena;
+
+    uint32_t body_count;                 /* that impulses move: they come first, then the anchors */
+    ARRAY_OF(struct island_body) bodies; /* by node */
+    ARRAY_OF(struct anchor_path) anchors;
+    ARRAY_OF(struct island_contact) contacts;
+    ARRAY_OF(struct island_joint) joints;
+    uint8_t locks; /* of any of its bodies */
+    bool driven;   /* by an anchor that moves */
+    bool jolted;   /* its velocities need not obey its joints: the scene or an event set them */
+
+    /* The present step. */
+    double h;
+    bool whole_kick; /* it is Euler's: one kick, and no velocity stage */
+    bool substepped;
+    bool lossy_impact; /* it had an impact that dissipates, whose work the stages finish */
+    bool infeasible;   /* its rows contradicted each other */
+
+    struct ledger_delta delta;
+    struct system system; /* which also counts the work of the tick */
+};
+
+static inline bool island_is_anchor(const struct solver_island *island, uint32_t node)
+{
+    return node >= island->body_count;
+}
+
+/* By the world's clock. */
+static inline struct screw island_velocity(const struct solver_island *island, uint32_t node)
+{
+    const struct island_body *body = &island->bodies.items[node];
+    return screw_scale(body->velocity, body->dynamics->time_scale);
+}
+
+/* The same, but for an anchor the steady velocity that spans the step. */
+static inline struct screw island_step_velocity(const struct solver_island *island, uint32_t node)
+{
+    return island_is_anchor(island, node) ? island->anchors.items[node - island->body_count].mean
+                                          : island_velocity(island, node);
+}
+
+/* From the second's centre of mass to the first's. */
+static inline dvec3 island_apart(const struct solver_island *island, const uint32_t node[2])
+{
+    return vec_sub(island->bodies.items[node[0]].position, island->bodies.items[node[1]].position);
+}
+
+static inline struct encounter island_encounter(const struct solver_island *island,
+                                                const uint32_t node[2])
+{
+    const struct island_body *bodies = island->bodies.items;
+    return (struct encounter){island_apart(island, node),
+                              {bodies[node[0]].orientation, bodies[node[1]].orientation},
+                              vec_size(bodies[node[0]].position)};
+}
+
+static inline struct patch *island_patches(const struct solver_island *island,
+                                           const struct contact *contact)
+{
+    return contact_patches(island->store, contact);
+}
+
+static inline double island_accuracy(const struct solver_island *island)
+{
+    return island->model->settings.solver.accuracy;
+}
+
+/* The size that `accuracy` goes by, for a shape of this inner radius. */
+static inline double width_of(double inner_radius)
+{
+    return 2 * inner_radius;
+}
+
+/* These two are shares of that. What was put out of place is not the solver's error. */
+static inline double contact_error(const struct contact *contact)
+{
+    return contact->born_deep ? 0 : -contact->sunk / width_of(contact->size);
+}
+
+static inline double island_joint_error(const struct island_joint *joint)
+{
+    return joint->cache->born_strained ? 0 : joint_error(joint->view.joint, &joint->result.measure);
+}
+
+/* For how long the impulses of one stage stand. */
+static inline double island_stage_seconds(const struct solver_island *island)
+{
+    return island->whole_kick ? island->h : island->h / 2;
+}
+
+#define EACH_BODY(body, island)                                                                    \
+    for (struct island_body *body = (island)->bodies.items;                                        \
+         body < (island)->bodies.items + (island)->body_count; body++)
+
+/* island_motion.c: moving the bodies, and booking what moves them. */
+
+/* What a load does to a body's velocity in so many seconds. */
+struct screw island_body_response(const struct island_body *body, struct screw load,
+                                  double seconds);
+/* Takes the present velocities as the base, and adds so many seconds of the loads. */
+void island_kick(struct solver_island *island, double seconds);
+/* Books that kick as the last thing that changed the velocities. */
+void island_book_kick(struct solver_island *island, double seconds);
+/* Takes so many seconds of a body's loads back, books that, and returns what was taken. */
+struct screw island_body_unkick(struct solver_island *island, struct island_body *body,
+                                double seconds);
+/* Keeps the change that constraints made in so many seconds, for the next step's flights. */
+void island_note_reaction(const struct island_body *body, struct screw change, double seconds);
+/* Changes a body's velocity, and returns the one at which the work of that is booked. */
+struct screw island_amend(const struct solver_island *island, struct island_body *body,
+                          struct screw change, enum kick_order order);
+/* Books what a body's locks deliver in holding it against an impulse, its spin changing so. */
+void island_book_locks(struct solver_island *island, const struct island_body *body,
+                       struct screw impulse, dvec3 spin_change);
+/* Holds each body to its max_speed. True if any was slowed. */
+bool island_cap_speeds(struct solver_island *island, enum kick_order order);
+/* Moves a body to the end of the step, and notes its stride. */
+void island_move(struct island_body *body, dvec3 shift, dquat orientation);
+void island_move_anchors(struct solver_island *island);
+/* Moves every body freely through the step. */
+void island_drift(struct solver_island *island);
+/* Puts a body elsewhere, with another velocity, as of the step's start. Its loads are booked as
+ * working over that move too. Returns what it gained, less that work. */
+struct account island_displace(struct island_body *body, struct screw move, dquat orientation,
+                               struct screw velocity);
+/* A body's momenta, with its kinetic energy as the work. */
+struct account island_holdings(const struct island_body *body);
+void body_path_include(struct body_path *path, dvec3 offset);
+
+/* Books the impulses of a block of the system, whose bodies' velocities halfway through are
+ * `mean`. Only what its law dissipates, or a drive supplies, is booked as work. */
+void island_book_block(struct solver_island *island, const struct block *block,
+                       const struct screw *mean);
+
+/* Takes momenta that no anchor gave off the island again, as one rigid motion, which disturbs no
+ * constraint between its bodies. What locks can have given is booked to them. */
+void island_cancel_momenta(struct solver_island *island, struct account stray);
+
+/* island_geometry.c: keeping the contacts and the joints up to date. */
+
+/* Before a step: finds every point that it may close, and marks the contacts that are live. */
+void island_anticipate(struct solver_island *island);
+/* After it: brings the contacts and the joints to the present poses. */
+void island_follow(struct solver_island *island);
+/* Measures a joint at the present poses. Its angle is within half a turn of `near`. */
+void island_measure_joint(const struct solver_island *island, struct island_joint *joint,
+                          double near);
+/* With its rows. */
+const struct joint_view *island_joint_view(struct island_joint *joint);
+/* By a motor, or by an anchor that moves. */
+bool island_is_driven(const struct solver_island *island);
+/* So that the next solve starts from no force. */
+void island_forget_forces(struct solver_island *island);
+/* The worst overlap or joint gap that the solver is to blame for. */
+struct solver_error island_error(const struct solver_island *island);
+void solver_error_raise(struct solver_error *error, const struct solver_island *island,
+                        const uint32_t node[2], double share, bool of_contact);
+
+#endif

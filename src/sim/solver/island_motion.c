@@ -1,0 +1,214 @@
+/* Moving an island's bodies, and booking what moves them. */
+#include <assert.h>
+
+#include "sim/solver/island.h"
+
+struct screw island_body_response(const struct island_body *body, struct screw load, double seconds)
+{
+    struct screw impulse = screw_scale(load, seconds * body->dynamics->time_scale);
+    if (!vec_is_zero(impulse.angular))
+        impulse.angular = inertia_respond(body->dynamics, body->orientation, impulse.angular);
+    return (struct screw){vec_mul(impulse.linear, body->dynamics->inverse_mass), impulse.angular};
+}
+
+static void kick_body(struct island_body *body, double seconds)
+{
+    body->base = body->velocity;
+    body->kick = island_body_response(body, body->load, seconds);
+    body->velocity = screw_add_scaled(body->base, body->kick, 1);
+    if (!screw_is_zero(body->soft_load))
+        body->velocity = screw_add_scaled(body->velocity,
+                                          island_body_response(body, body->soft_load, seconds), 1);
+}
+
+__attribute__((flatten)) void island_kick(struct solver_island *island, double seconds)
+{
+    EACH_BODY(body, island)
+        kick_body(body, seconds);
+}
+
+void island_book_locks(struct solver_island *island, const struct island_body *body,
+                       struct screw impulse, dvec3 spin_change)
+{
+    if (!body->dynamics->locks)
+        return;
+    struct screw held = body_lock_reaction(body->dynamics, body->orientation, impulse, spin_change);
+    account_add(&island->delta.locks, body->position, held.linear, held.angular);
+}
+
+static void book_kick(struct solver_island *island, struct island_body *body, double seconds)
+{
+    struct body_path *path = &body->path;
+    path->velocities = screw_add_scaled(
+        path->velocities, screw_add_scaled(body->velocity, body->kick, -0.5), seconds);
+    path->positions =
+        vec_add_scaled(path->positions, vec_sub(body->position, body->origin), seconds);
+    if (!body->dynamics->locks)
+        return;
+    struct screw load = screw_add_scaled(body->load, body->soft_load, 1);
+    island_book_locks(island, body, screw_scale(load, seconds * body->dynamics->time_scale),
+                      island_body_response(body, load, seconds).angular);
+}
+
+__attribute__((flatten)) void island_book_kick(struct solver_island *island, double seconds)
+{
+    EACH_BODY(body, island)
+        book_kick(island, body, seconds);
+}
+
+__attribute__((flatten)) struct screw island_body_unkick(struct solver_island *island,
+                                                         struct island_body *body, double seconds)
+{
+    struct screw base = body->base, kick = body->kick;
+    kick_body(body, -seconds);
+    book_kick(island, body, -seconds);
+    struct screw taken = screw_add_scaled(body->base, body->velocity, -1);
+    body->base = base;
+    body->kick = kick;
+    return taken;
+}
+
+/* A blow is no steady force, and would spoil the flight. */
+void island_note_reaction(const struct island_body *body, struct screw change, double seconds)
+{
+    double size = body_speed(body->dynamics, change);
+    double most =
+        max_reaction * body_speed(body->dynamics, island_body_response(body, body->load, seconds));
+    body->cache->reaction = screw_scale(change, (size > most ? most / size : 1) / seconds);
+}
+
+/* A soft body's push and the constraints' answer are booked at one velocity, halfway through both:
+ * booked apart, each would seem to work against the other on a body at rest. */
+struct screw island_amend(const struct solver_island *island, struct island_body *body,
+                          struct screw change, enum kick_order order)
+{
+    struct screw mean = screw_add_scaled(screw_add_scaled(body->velocity, change, 0.5), body->kick,
+                                         -kick_share_to_come(order));
+    if (!screw_is_zero(body->soft_load))
+        mean = screw_add_scaled(
+            mean, island_body_response(body, body->soft_load, island_stage_seconds(island)), -0.5);
+    body->velocity = screw_add_scaled(body->velocity, change, 1);
+    if (order == WITH_KICK)
+        body->kick = screw_add_scaled(body->kick, change, 1);
+    return mean;
+}
+
+bool island_cap_speeds(struct solver_island *island, enum kick_order order)
+{
+    if (!island->model->caps_speeds)
+        return false;
+    bool any = false;
+    EACH_BODY(body, island) {
+        dvec3 velocity = body->velocity.linear;
+        dvec3 change = vec_sub(capped_velocity(body->dynamics, velocity), velocity);
+        if (vec_is_zero(change))
+            continue;
+        dvec3 impulse = vec_scale(change, body->dynamics->mass);
+        double work =
+            vec_dot(impulse, island_amend(island, body, (struct screw){change}, order).linear);
+        account_add(&island->delta.speed_limit, body->position, impulse, vec_zero());
+        island->delta.speed_limit.work += work;
+        island->delta.supplied += work;
+        any = true;
+    }
+    island->lossy_impact |= any && island->contacts.count > 0; /* its neighbours run into it */
+    return any;
+}
+
+void body_path_include(struct body_path *path, dvec3 offset)
+{
+    path->low = vec_min(path->low, offset);
+    path->high = vec_max(path->high, offset);
+}
+
+static void go_to(struct island_body *body, dvec3 position, dquat orientation)
+{
+    body->stride = stride_between(body->position, body->orientation, position, orientation);
+    body->position = position;
+    body->orientation = orientation;
+}
+
+void island_move(struct island_body *body, dvec3 shift, dquat orientation)
+{
+    go_to(body, vec_add(body->position, shift), orientation);
+    body_path_include(&body->path, vec_sub(body->position, body->origin));
+    body->path.turn += body->stride.angle;
+}
+
+void island_move_anchors(struct solver_island *island)
+{
+    for (uint32_t i = 0; i < island->anchors.count; i++) {
+        struct island_body *body = &island->bodies.items[island->body_count + i];
+        const struct anchor_path *path = &island->anchors.items[i];
+        go_to(body, path->position, path->orientation);
+        body->velocity = path->velocity;
+    }
+}
+
+__attribute__((flatten)) void island_drift(struct solver_island *island)
+{
+    EACH_BODY(body, island) {
+        const struct dynamics *dynamics = body->dynamics;
+        double h = island->h * dynamics->time_scale;
+        dquat orientation = body->orientation;
+        dvec3 *spin = &body->velocity.angular;
+        bool locked = dynamics->locks & LOCKS_ANGULAR;
+        dvec3 momentum = locked ? inertia_apply(dynamics, orientation, *spin) : vec_zero();
+        drift_rotation(dynamics, &orientation, spin, h);
+        if (locked)
+            account_add(&island->delta.locks, vec_zero(), vec_zero(),
+                        vec_sub(inertia_apply(dynamics, orientation, *spin), momentum));
+        island_move(body, vec_scale(body->velocity.linear, h), orientation);
+    }
+    island_move_anchors(island);
+}
+
+struct account island_holdings(const struct island_body *body)
+{
+    struct screw momentum = body_momentum(body->dynamics, body->orientation, body->velocity);
+    struct account holdings = {.work = screw_dot(momentum, body->velocity) / 2};
+    account_add(&holdings, body->position, momentum.linear, momentum.angular);
+    return holdings;
+}
+
+struct account island_displace(struct island_body *body, struct screw move, dquat orientation,
+                               struct screw velocity)
+{
+    assert(body->dynamics->time_scale > 0);
+    struct account held = island_holdings(body);
+    body->position = vec_add(body->position, move.linear);
+    body->orientation = orientation;
+    body->velocity = velocity;
+    body->path.velocities =
+        screw_add_scaled(body->path.velocities, move, 1 / body->dynamics->time_scale);
+
+    struct account gain = island_holdings(body);
+    account_add_scaled(&gain, &held, -1);
+    gain.work -= screw_dot(body->load, move);
+    return gain;
+}
+
+void island_book_block(struct solver_island *island, const struct block *block,
+                       const struct screw *mean)
+{
+    struct ledger_delta *delta = &island->delta;
+    struct delivery delivery = system_delivery(&island->system, block, mean);
+    double passive = block->drives ? 0 : delivery.relative_work;
+    delta->supplied += delivery.account.work - passive;
+    if (block->dissipates || island->lossy_impact)
+        delta->dissipated += passive;
+    if (!block->dissipates) {
+        delivery.account.work -= passive;
+        delta->contact.work += island->lossy_impact ? passive : 0;
+    }
+
+    if (!block->joint) {
+        account_merge(block->source == SOURCE_CONTACT ? &delta->contact : &delta->friction,
+                      &delivery.account);
+        return;
+    }
+    struct screw impulse = delivery.impulse;
+    impulse.angular = vec_sub(impulse.angular, vec_cross(block->point, impulse.linear));
+    block->joint->impulse = screw_add_scaled(block->joint->impulse, impulse, 1);
+    account_merge(&block->joint->account, &delivery.account);
+}

@@ -1,0 +1,56 @@
+/* Keeping an island's momenta to what its anchors and its loads have given. */
+#include "sim/solver/island.h"
+
+struct rigid_whole {
+    double mass;
+    dvec3 center;
+    dmat3 inertia; /* about that */
+};
+
+static struct rigid_whole weigh(const struct solver_island *island)
+{
+    dvec3 origin = island->bodies.items->position, moment = vec_zero();
+    struct rigid_whole whole = {0};
+    EACH_BODY(body, island) {
+        dvec3 lever = vec_sub(body->position, origin);
+        whole.mass += body->dynamics->mass;
+        moment = vec_add_scaled(moment, lever, body->dynamics->mass);
+        whole.inertia = mat_add(whole.inertia, inertia_tensor(body->dynamics, body->orientation));
+        whole.inertia = mat_add_scaled(whole.inertia, mat_spread(lever), body->dynamics->mass);
+    }
+    whole.center = vec_add_scaled(origin, moment, 1 / whole.mass);
+    whole.inertia = mat_add_scaled(whole.inertia, mat_spread(moment), -1 / whole.mass);
+    /* Point masses in a line have no inertia about it, and no momentum either. */
+    double trace = whole.inertia.row[0].x + whole.inertia.row[1].y + whole.inertia.row[2].z;
+    whole.inertia = mat_add(whole.inertia, mat_scalar(1e-12 * trace));
+    return whole;
+}
+
+void island_cancel_momenta(struct solver_island *island, struct account stray)
+{
+    struct rigid_whole whole = weigh(island);
+    dvec3 velocity = vec_scale(stray.impulse, -1 / whole.mass);
+    dvec3 spin = mat_apply(mat_inverse(whole.inertia),
+                           vec_sub(vec_cross(whole.center, stray.impulse), stray.angular_impulse));
+    for (int axis = 0; axis < 3; axis++)
+        velocity.at[axis] *= !(island->locks >> axis & 1);
+    if (island->locks || !vec_is_finite(spin))
+        spin = vec_zero();
+
+    EACH_BODY(body, island) {
+        const struct dynamics *dynamics = body->dynamics;
+        struct screw change = {
+            vec_add(velocity, vec_cross(spin, vec_sub(body->position, whole.center))),
+            dynamics->rotates ? spin : vec_zero()};
+        if (dynamics->held)
+            change = (struct screw){vec_mul(change.linear, free_axes(dynamics, false)),
+                                    vec_mul(change.angular, free_axes(dynamics, true))};
+        body->velocity = screw_add_scaled(body->velocity, change, 1);
+        if (island->locks)
+            account_add(&stray, body->position, vec_scale(change.linear, dynamics->mass),
+                        vec_zero());
+    }
+    stray.work = 0;
+    if (island->locks)
+        account_merge(&island->delta.locks, &stray);
+}

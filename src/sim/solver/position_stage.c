@@ -1,0 +1,439 @@
+/* The position stage of the direct method: its impulses act along the normals of the step's start,
+ * and leave no gap below zero at its end.
+ *
+ * The gaps are those of the true shapes at the end poses. Material points would lift a rolling
+ * ball, and a normal from the start would trip a box on the next tile's edge. The end poses depend
+ * on the impulses, so the rows are linearised again until the two agree. */
+#include <string.h>
+
+#include "sim/solver/direct.h"
+#include "sim/solver/flight.h"
+
+struct stage {
+    struct solver_island *island;
+    struct direct_workspace *workspace;
+    double h, seconds; /* of the step, and for which these impulses stand */
+    struct speeds speeds;
+    double rounding; /* m/s: of the gaps; 0 while none is measured anew */
+};
+
+static struct prediction predict(struct screw velocity, double h)
+{
+    dvec3 turn = vec_scale(velocity.angular, h);
+    return (struct prediction){velocity, {vec_scale(velocity.linear, h), turn, vec_length(turn)}};
+}
+
+/* Returns the largest change in a body's velocity. */
+static double predict_anew(struct stage *stage)
+{
+    const struct system *system = &stage->island->system;
+    double change = 0;
+    for (size_t node = 0; node < system->bodies.count; node++) {
+        const struct solver_body *body = &system->bodies.items[node];
+        struct prediction *prediction = &stage->workspace->predictions.items[node];
+        struct screw velocity = solver_body_velocity(body);
+        change =
+            scalar_max(change, body_speed(body->dynamics,
+                                          screw_add_scaled(velocity, prediction->velocity, -1)));
+        *prediction = predict(velocity, stage->h);
+    }
+    return change;
+}
+
+/* With the orientation and the spin at the end. */
+static const struct prediction *predict_turn(const struct stage *stage, uint32_t node)
+{
+    const struct solver_island *island = stage->island;
+    struct prediction *prediction = &stage->workspace->predictions.items[node];
+    if (prediction->turned)
+        return prediction;
+    prediction->turned = true;
+    prediction->spin = prediction->velocity.angular;
+    if (island_is_anchor(island, node)) {
+        prediction->orientation = island->anchors.items[node - island->body_count].orientation;
+    } else {
+        const struct island_body *body = &island->bodies.items[node];
+        prediction->orientation = body->orientation;
+        drift_rotation(body->dynamics, &prediction->orientation, &prediction->spin, stage->h);
+    }
+    return prediction;
+}
+
+static void note_rounding(struct stage *stage, double length)
+{
+    double extent = vec_size(stage->island->system.apart) + length;
+    stage->rounding = scalar_max(stage->rounding, 16 * DBL_EPSILON * extent / stage->h);
+}
+
+/* A violation that the step starts with is kept, and left to depenetration. */
+static void add_joint(struct stage *stage, struct island_joint *joint)
+{
+    struct solver_island *island = stage->island;
+    struct system *system = &island->system;
+    const struct joint_view *view = island_joint_view(joint);
+    const struct prediction *a = predict_turn(stage, joint->node[0]),
+                            *b = predict_turn(stage, joint->node[1]);
+    direct_set_ends(island, joint->node);
+
+    double turn =
+        stage->h * joint_row_rate(&view->rows.coordinate, system->apart, a->velocity, b->velocity);
+    struct joint_pose pose = joint_pose_from(
+        view->joint, island->model,
+        vec_add(system->apart, vec_sub(a->stride.shift, b->stride.shift)),
+        (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error + turn);
+    struct joint_rows end;
+    joint_find_rows(view->joint, &pose, &end);
+    bool strained = joint_strain(view->joint, &joint->result.measure) > JOINT_TIGHT;
+    for (int i = 0; i < view->rows.count; i++) {
+        const struct joint_row *row = &view->rows.rows[i];
+        double kept = strained ? joint_row_violation(row) : 0;
+        double bias = (end.rows[i].error - kept) / stage->h -
+                      joint_row_rate(row, system->apart, a->velocity, b->velocity);
+        joint_add_row(system, view, i, joint->cache, &joint->result.books,
+                      row->role == ROW_MOTOR ? -joint->cache->motor_speed : bias, stage->seconds);
+    }
+    note_rounding(stage, view->joint->size);
+    system->work += work_of_collision;
+}
+
+/* One contact, while its rows are made. */
+struct approach {
+    const struct island_contact *edge;
+    struct trial *trial;
+    const struct prediction *ends[2];
+    struct encounter end;
+    double travel;
+    struct row_terms terms;
+};
+
+/* The patch that this one was at the step's start, if that was touching. */
+static const struct patch *trace_patch(const struct stage *stage, const struct contact *contact,
+                                       const struct patch *patch)
+{
+    const struct patch *start =
+        patch_facing(island_patches(stage->island, contact), contact->patch_count, patch->normal);
+    bool touched =
+        start && !contact->struck &&
+        (patches_load(start, 1) > 0 || patches_least_gap(start, 1) <= UNMOVED * contact->size);
+    return touched ? start : NULL;
+}
+
+static dvec3 trace_arm(const struct approach *approach, const struct patch *start,
+                       const struct patch *patch, const struct contact_point *point)
+{
+    dvec3 arm = patch_nearest_point(start, point->arm)->arm;
+    bool same = patch_nearest_point(patch, arm) == point &&
+                vec_length(vec_sub(arm, point->arm)) <=
+                    2 * approach->travel + UNMOVED * approach->edge->contact->size;
+    return same ? arm : vec_sub(point->arm, vec_cross(approach->ends[0]->stride.turn, point->arm));
+}
+
+/* A bounce that the search for impacts just missed is left for the next step to find. */
+static bool will_bounce(const struct stage *stage, const struct approach *approach,
+                        const struct point_terms *point)
+{
+    const struct contact *contact = approach->edge->contact;
+    dvec3 from = relative_velocity(approach->terms.from[0], approach->terms.from[1], point->arm,
+                                   stage->island->system.apart);
+    return contact->restitution > 0 && !contact->struck &&
+           -vec_dot(from, point->normal) > 2 * flights_least_impact_speed(stage->island, contact,
+                                                                          approach->edge->node,
+                                                                          point->normal);
+}
+
+/* The gaps are known for the present prediction, and taken to vary from there as the rows say.
+ * Friction stops the mean of the slip at the two ends of the step, so that a pivot does not creep.
+ * The whole patch takes one correction for that, or its points could not all stick. */
+static void linearise_at_the_end(const struct stage *stage, const struct approach *approach,
+                                 const struct patch *patch, struct point_terms *points)
+{
+    const struct contact *contact = approach->edge->contact;
+    const struct prediction *a = approach->ends[0], *b = approach->ends[1];
+    const struct patch *start = trace_patch(stage, contact, patch);
+    dvec3 slip_bias = vec_zero();
+    for (int i = 0; i < patch->count; i++) {
+        const struct contact_point *point = &patch->points[i];
+        struct point_terms *terms = &points[i];
+        if (start) {
+            terms->normal = start->normal;
+            terms->arm = trace_arm(approach, start, patch, point);
+        }
+        dvec3 velocity =
+            relative_velocity(a->velocity, b->velocity, terms->arm, stage->island->system.apart);
+        dvec3 later = relative_velocity((struct screw){a->velocity.linear, a->spin},
+                                        (struct screw){b->velocity.linear, b->spin}, point->arm,
+                                        approach->end.apart);
+        terms->bias -= vec_dot(velocity, terms->normal);
+        terms->wanted = point->gap < max_direct_fall * contact->size &&
+                        (start || !will_bounce(stage, approach, terms));
+        if (start && point->push > 0)
+            slip_bias = vec_add_scaled(slip_bias, vec_sub(later, velocity),
+                                       point->push / (2 * patches_load(patch, 1)));
+    }
+    for (int i = 0; i < patch->count; i++)
+        points[i].slip_bias = slip_bias;
+}
+
+/* After a small change of the prediction, the patches are moved and not made anew. A manifold that
+ * picked other points each time would keep the iteration from settling. */
+static void look_ahead(struct stage *stage, struct approach *approach)
+{
+    struct solver_island *island = stage->island;
+    const struct contact *contact = approach->edge->contact;
+    struct trial *trial = approach->trial;
+    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
+    struct stride since[2];
+    for (int side = 0; side < 2; side++) {
+        approach->end.orientation[side] =
+            predict_turn(stage, approach->edge->node[side])->orientation;
+        const struct stride *stride = &approach->ends[side]->stride;
+        dvec3 turn = vec_sub(stride->turn, trial->seen[side].angular);
+        since[side] =
+            (struct stride){vec_sub(stride->shift, trial->seen[side].linear), turn, vec_size(turn)};
+        trial->seen[side] = (struct screw){stride->shift, stride->turn};
+    }
+    approach->end.apart = vec_add(island->system.apart, vec_sub(approach->ends[0]->stride.shift,
+                                                                approach->ends[1]->stride.shift));
+    trial->travel +=
+        contact_travel(contact, island->model, island->system.apart, &since[0], &since[1]);
+    if (trial->ahead && trial->travel <= graze_depth * contact->size) {
+        patches_move(patches, trial->patch_count, approach->end.apart,
+                     (struct screw){since[0].shift, since[0].turn},
+                     (struct screw){since[1].shift, since[1].turn});
+        return;
+    }
+
+    trial->ahead = true;
+    trial->travel = 0;
+    trial->passing = contact->passing;
+    trial->patch_count =
+        contact_collide(contact, island->model, &approach->end, contact_margin(contact),
+                        &trial->passing, patches, trial->patch_count);
+    note_rounding(stage, island->model->colliders.items[contact->collider[0]].reach);
+    island->system.work += work_of_collision;
+}
+
+static void add_contact(struct stage *stage, const struct island_contact *edge, struct trial *trial)
+{
+    struct solver_island *island = stage->island;
+    struct contact *contact = edge->contact;
+    const struct prediction *predictions = stage->workspace->predictions.items;
+    direct_set_ends(island, edge->node);
+    struct approach approach = {edge,
+                                trial,
+                                {&predictions[edge->node[0]], &predictions[edge->node[1]]},
+                                .terms = direct_row_terms(island, edge, stage->speeds)};
+    approach.travel = contact_travel(contact, island->model, island->system.apart,
+                                     &approach.ends[0]->stride, &approach.ends[1]->stride);
+    if (trial->ahead || (!contact->spent && (contact->struck || contact->travel + approach.travel >
+                                                                    UNMOVED * contact->size)))
+        look_ahead(stage, &approach);
+
+    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
+    for (struct patch *patch = patches; patch < patches + trial->patch_count; patch++) {
+        struct point_terms points[MOST_POINTS];
+        for (int i = 0; i < patch->count; i++)
+            points[i] = (struct point_terms){true, patch->normal, patch->points[i].arm,
+                                             (patch->points[i].gap - contact->sunk) / stage->h};
+        if (trial->ahead)
+            linearise_at_the_end(stage, &approach, patch, points);
+        contact_add_rows(&island->system, contact, patch, points, &approach.terms);
+    }
+}
+
+/* A contact dissipates in this step if it slides, or if it stops an approach that does not bounce
+ * in full. Adds what its last forces would give its bodies, which is the first guess. */
+static void begin_contact(const struct stage *stage, const struct island_contact *edge,
+                          const struct patch *patches)
+{
+    struct solver_island *island = stage->island;
+    struct contact *contact = edge->contact;
+    direct_set_ends(island, edge->node);
+    struct row_terms terms = direct_row_terms(island, edge, stage->speeds);
+    for (int side = 0; side < 2; side++)
+        if (island_is_anchor(island, edge->node[side]))
+            terms.from[side] = island_velocity(island, edge->node[side]);
+    struct screw force = {0};
+    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
+        force.angular = vec_add(force.angular, patch->rolling);
+        for (const struct contact_point *point = patch->points;
+             point < patch->points + patch->count; point++) {
+            dvec3 each = vec_add_scaled(point->friction, patch->normal, point->push);
+            force = screw_add_scaled(force, (struct screw){each, vec_cross(point->arm, each)}, 1);
+            dvec3 velocity =
+                relative_velocity(terms.from[0], terms.from[1], point->arm, island->system.apart);
+            double closing = -vec_dot(velocity, patch->normal);
+            contact->slips |= point->sliding && point->push > 0;
+            contact->arrests |= contact->restitution < 1 && closing > terms.least_slip &&
+                                point->gap < (closing + stage->speeds.kick) * 2 * stage->h;
+        }
+    }
+    contact->arrests |=
+        contact->restitution < 1 && patches_load(patches, contact->patch_count) == 0;
+    system_add_impulse(&island->system, screw_scale(force, stage->seconds));
+}
+
+/* The same for a joint, which dissipates where it meets a limit or is jolted. */
+static void begin_joint(const struct stage *stage, struct island_joint *joint)
+{
+    struct solver_island *island = stage->island;
+    const struct joint_view *view = island_joint_view(joint);
+    struct joint_cache *cache = joint->cache;
+    struct screw force = {0}, from[2];
+    direct_set_ends(island, joint->node);
+    cache->arrests = false;
+    for (int side = 0; side < 2; side++) {
+        const struct island_body *body = &island->bodies.items[joint->node[side]];
+        from[side] =
+            screw_scale(body->cache ? body->base : body->velocity, body->dynamics->time_scale);
+    }
+    for (int i = 0; i < view->rows.count; i++) {
+        const struct joint_row *row = &view->rows.rows[i];
+        force = screw_add_scaled(force, (struct screw){row->linear, row->turn}, cache->forces[i]);
+        double rate = joint_row_rate(row, view->pose.apart, from[0], from[1]);
+        if (row->role == ROW_LIMIT)
+            cache->arrests |=
+                rate < 0 && cache->forces[i] == 0 && row->error < -2 * rate * stage->h;
+        else if (row->role == ROW_LOCK && island->jolted)
+            cache->arrests |= fabs(rate) > slip_tolerances * stage->speeds.tolerance;
+    }
+    system_add_impulse(&island->system, screw_scale(force, stage->seconds));
+}
+
+static bool begin_trials(const struct stage *stage)
+{
+    struct solver_island *island = stage->island;
+    struct direct_workspace *workspace = stage->workspace;
+    workspace->patches.count = 0;
+    if (!ARRAY_RESIZE(&island->arena, workspace->trials, island->contacts.count) ||
+        !ARRAY_RESIZE(&island->arena, workspace->predictions, island->bodies.count))
+        return false;
+    for (size_t i = 0; i < island->contacts.count; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        struct contact *contact = edge->contact;
+        if (!contact->live)
+            continue;
+        if (!contact->struck && contact->travel > UNMOVED * contact->size) {
+            struct encounter now = island_encounter(island, edge->node);
+            contact_refresh(island->store, contact, &now);
+        }
+        size_t first = workspace->patches.count;
+        if (!ARRAY_RESIZE(&island->arena, workspace->patches,
+                          first + (size_t)contact_most_patches(contact, island->model)))
+            return false;
+        workspace->trials.items[i] = (struct trial){(uint32_t)first, contact->patch_count};
+        memcpy(&workspace->patches.items[first], island_patches(island, contact),
+               contact->patch_count * sizeof(struct patch));
+        begin_contact(stage, edge, &workspace->patches.items[first]);
+    }
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        begin_joint(stage, joint);
+    return true;
+}
+
+/* While the corrections change smoothly the next can be extrapolated, which saves a solve. */
+static void predict_from_kept_forces(const struct stage *stage)
+{
+    struct solver_island *island = stage->island;
+    struct prediction *predictions = stage->workspace->predictions.items;
+    for (uint32_t node = 0; node < island->body_count; node++) {
+        struct solver_body *body = &island->system.bodies.items[node];
+        struct body_cache *cache = island->bodies.items[node].cache;
+        solver_body_respond(body);
+        struct screw velocity = solver_body_velocity(body),
+                     trend = screw_add_scaled(cache->correction, cache->earlier_correction, -1);
+        bool smooth =
+            2 * body_speed(body->dynamics, trend) < body_speed(body->dynamics, cache->correction);
+        struct screw expected = screw_add_scaled(cache->correction, trend, 1);
+        predictions[node] =
+            predict(smooth ? screw_add_scaled(velocity, expected, 1) : velocity, stage->h);
+        cache->earlier_correction = cache->correction;
+        cache->correction = screw_scale(velocity, -1);
+    }
+    for (uint32_t node = island->body_count; node < island->bodies.count; node++)
+        predictions[node] = predict(island_step_velocity(island, node), stage->h);
+}
+
+static void note_corrections(const struct solver_island *island)
+{
+    ARRAY_EACH(const struct solver_body, body, island->system.bodies) {
+        const struct island_body *owner = &island->bodies.items[body->owner];
+        struct body_cache *cache = owner->cache;
+        cache->correction = screw_add_scaled(cache->correction, solver_body_velocity(body), 1);
+        island_note_reaction(owner, body->change, island_stage_seconds(island));
+    }
+}
+
+static void keep_trial(const struct stage *stage, struct contact *contact,
+                       const struct trial *trial, bool settled)
+{
+    struct patch *patches = contact_claim_patches(stage->island->store, contact);
+    contact->patch_count = (uint8_t)trial->patch_count;
+    memcpy(patches, &stage->workspace->patches.items[trial->first_patch],
+           contact->patch_count * sizeof *patches);
+    for (struct patch *patch = patches; patch < patches + contact->patch_count; patch++)
+        for (int point = 0; point < patch->count; point++)
+            patch->points[point].fresh = patch->points[point].push == 0;
+    if (!trial->ahead)
+        return;
+    contact->arrived = settled;
+    contact->passing = trial->passing;
+    contact->travel = trial->travel;
+    contact->clearance = settled && !trial->passing ? contact_margin(contact) : -INFINITY;
+    contact->least_gap = patches_least_gap(patches, contact->patch_count);
+}
+
+static void add_rows(struct stage *stage)
+{
+    struct solver_island *island = stage->island;
+    system_clear_rows(&island->system);
+    for (size_t i = 0; i < island->contacts.count; i++)
+        if (island->contacts.items[i].contact->live)
+            add_contact(stage, &island->contacts.items[i], &stage->workspace->trials.items[i]);
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        add_joint(stage, joint);
+    island->system.work += 3 * (double)island->system.rows.count;
+}
+
+/* Returns whether the impulses and the end poses came to agree. */
+static bool relinearise(struct stage *stage)
+{
+    struct solver_island *island = stage->island;
+    struct system *system = &island->system;
+    struct effort effort = direct_effort(island, stage->speeds);
+    double last_change = INFINITY;
+    for (int count = 1, stalls = 0;; count++) {
+        add_rows(stage);
+        enum solution solution = system_solve_bounded(system, effort);
+        island->infeasible = solution == ROWS_INFEASIBLE;
+        bool solved = solution == ROWS_MET;
+        double change = predict_anew(stage);
+        bool settled = change <= 10 * stage->speeds.tolerance + stage->rounding;
+        stalls += !solved || !(change < last_change);
+        bool last = count == MAX_RELINEARISATIONS || stalls == RELINEARISATION_STALLS ||
+                    system_is_over_budget(system);
+        bool dropped =
+            (settled || last || !solved) && system_drop_bias(system, effort, solved && !last);
+        system_keep_sound_forces(system, stage->seconds, solution);
+        if (settled || last || dropped)
+            return settled && !dropped;
+        last_change = change;
+    }
+}
+
+void direct_position_stage(struct solver_island *island, struct direct_workspace *workspace)
+{
+    struct stage stage = {island, workspace, island->h, island_stage_seconds(island),
+                          direct_speeds(island)};
+    if (!direct_begin_system(island) || !begin_trials(&stage))
+        return;
+    predict_from_kept_forces(&stage);
+    bool settled = relinearise(&stage);
+    system_keep_outcome(&island->system, slip_tolerances * stage.speeds.tolerance);
+    for (size_t i = 0; i < island->contacts.count; i++)
+        if (island->contacts.items[i].contact->live)
+            keep_trial(&stage, island->contacts.items[i].contact, &workspace->trials.items[i],
+                       settled);
+    note_corrections(island);
+    direct_deliver(island, workspace, island->whole_kick ? WITH_KICK : BEFORE_KICK);
+}

@@ -1,0 +1,81 @@
+/* What the solvers leave behind: all of them that the rest of the engine sees. */
+#ifndef OHAOSIM_SIM_SOLVER_RESULTS_H
+#define OHAOSIM_SIM_SOLVER_RESULTS_H
+
+#include "sim/collide/contact.h"
+#include "sim/constraints/joint_cache.h"
+
+/* What an island's controller knows from earlier ticks. Each of its bodies keeps a copy, and an
+ * island goes by the most demanding, so islands can merge and split freely. */
+struct step_memory {
+    double debt;           /* of the direct method's work, as a share of a tick's budget */
+    double savings_needed; /* before that is tried again, as the same share */
+    double substeps;       /* to a tick, that it last needed */
+    double allowance;      /* how many times the accuracy a passing impact lets the error be */
+    double tolerance;      /* the same, before the island is called unconverged */
+    double stored;         /* J: the most, of late: see ledger_delta */
+    double lost;           /* J: by soft rows, unexplained and not yet acted on */
+    double arrested;       /* J: what blows on soft rows have been booked as taking, of late */
+    bool substepped;       /* in its last tick */
+    bool jammed;           /* its constraints contradicted each other then */
+};
+
+/* What the solver keeps of a body from tick to tick. */
+struct body_cache {
+    struct screw reaction; /* the acceleration that constraints last gave it, impacts left out */
+    /* By how much its last two position stages differed from what the kept forces gave. */
+    struct screw correction, earlier_correction;
+    struct step_memory memory;
+    bool jolted; /* the scene or an event has just set its velocity */
+};
+
+/* Where a body has been since the tick began, measured from where it began. */
+struct body_path {
+    dvec3 low, high; /* bounds on its centre */
+    double turn;     /* rad, in all */
+    /* Sums over its kicks, each term times the kick's length. The ledger books its loads at these.
+     */
+    struct screw velocities;
+    dvec3 positions;
+};
+
+/* What a tick makes of a joint. */
+struct joint_result {
+    struct joint_measure measure;
+    struct joint_books books;
+};
+
+/* What an island's constraints delivered, kept apart so that threads need not share the ledger.
+ * Joints keep their own accounts. */
+struct ledger_delta {
+    struct account contact, friction, locks, speed_limit;
+    double supplied;   /* J: by motors, moving anchors and speed limits */
+    double dissipated; /* J: the work that the laws explain, which should not be positive */
+    double displaced;  /* J: the size of the energy that depenetration changed */
+    double stored;     /* J: in the overlaps and gaps of soft rows, at the end */
+};
+
+/* The worst violation of a constraint. */
+struct solver_error {
+    double share; /* of the size */
+    uint32_t body[2];
+    double overlap; /* the worst of a contact, as the same share */
+};
+
+static inline void solver_error_merge(struct solver_error *error, struct solver_error more)
+{
+    double overlap = scalar_max(error->overlap, more.overlap);
+    if (more.share > error->share)
+        *error = more;
+    error->overlap = overlap;
+}
+
+/* One patch of an impact, for those who watch contacts and for sensors. */
+struct impact_record {
+    uint32_t body[2];
+    double time;        /* s, into the step of the world */
+    dvec3 center[2];    /* of the bodies, then */
+    struct patch patch; /* with impulses for forces */
+};
+
+#endif

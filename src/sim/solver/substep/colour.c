@@ -1,0 +1,112 @@
+/* Sorting an island's constraints into colours, and each colour into batches. */
+#include <assert.h>
+#include <string.h>
+
+#include "sim/solver/substep/stages.h"
+
+/* The least that neither end has yet. An anchor takes none. */
+static uint8_t take_colour(struct substep_workspace *workspace, const uint32_t node[2])
+{
+    uint32_t *taken = workspace->colours_taken.items, both = 0;
+    for (int side = 0; side < 2; side++)
+        both = node[side] < workspace->body_count ? both | taken[node[side]] : both;
+    int colour = __builtin_ctz(~both | 1U << COLOURS);
+    for (int side = 0; side < 2; side++)
+        if (node[side] < workspace->body_count)
+            taken[node[side]] |= 1U << colour;
+    return (uint8_t)colour;
+}
+
+/* Within a colour the items keep their order by stretches, and so stay near their neighbours.
+ * Within a stretch those of a sort go together, so that few rows idle, and the sorts run up and
+ * down in turn. */
+enum { SORTS = MOST_POINTS, MAX_STRETCHES = 32, MIN_STRETCH_BITS = 10 };
+
+static uint32_t bin_of(const struct lane_item *item, size_t place, int bits)
+{
+    assert(item->sort >= 1 && item->sort <= SORTS);
+    uint32_t stretch = (uint32_t)(place >> bits);
+    return stretch * SORTS + (stretch % 2 ? item->sort - 1U : SORTS - (uint32_t)item->sort);
+}
+
+/* An item with no colour has a batch to itself. */
+static uint32_t lanes_of(const struct lane_item *item)
+{
+    return item->colour == COLOURS ? LANES : 1;
+}
+
+static bool fill_lanes(struct arena *arena, struct lane_items *kind)
+{
+    const struct lane_item *items = kind->items.items;
+    int bits = MIN_STRETCH_BITS;
+    while (kind->items.count >> bits >= MAX_STRETCHES)
+        bits++;
+    size_t bins = SORTS * ((kind->items.count >> bits) + 1);
+    uint32_t next[(COLOURS + 1) * MAX_STRETCHES * SORTS], lanes = 0;
+    memset(next, 0, (COLOURS + 1) * bins * sizeof *next);
+    for (size_t i = 0; i < kind->items.count; i++)
+        next[items[i].colour * bins + bin_of(&items[i], i, bits)] += lanes_of(&items[i]);
+    for (size_t colour = 0; colour <= COLOURS; colour++) {
+        kind->colour_start[colour] = lanes / LANES;
+        for (size_t bin = colour * bins; bin < (colour + 1) * bins; bin++) {
+            uint32_t count = next[bin];
+            next[bin] = lanes;
+            lanes += count;
+        }
+        lanes = (lanes + LANES - 1) / LANES * LANES;
+    }
+    kind->colour_start[COLOURS + 1] = lanes / LANES;
+    if (!ARRAY_RESIZE(arena, kind->lanes, lanes))
+        return false;
+
+    ARRAY_EACH(struct lane_item, lane, kind->lanes)
+        lane->index = NO_INDEX;
+    for (size_t i = 0; i < kind->items.count; i++) {
+        uint32_t *lane = &next[items[i].colour * bins + bin_of(&items[i], i, bits)];
+        kind->lanes.items[*lane] = items[i];
+        *lane += lanes_of(&items[i]);
+    }
+    return true;
+}
+
+static void list_items(struct substepping job)
+{
+    struct solver_island *island = job.island;
+    struct substep_workspace *workspace = job.workspace;
+    workspace->contacts.items.count = workspace->joints.items.count = 0;
+    for (uint32_t i = 0; i < island->joints.count; i++) {
+        const struct island_joint *joint = &island->joints.items[i];
+        const struct joint *kind = joint->view.joint;
+        struct lane_item item = {i, 0, take_colour(workspace, joint->node),
+                                 kind->framed  ? 3
+                                 : kind->turns ? 2
+                                               : 1};
+        ARRAY_APPEND(&island->arena, workspace->joints.items, item);
+    }
+    for (uint32_t i = 0; i < island->contacts.count; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        for (uint8_t patch = 0; edge->contact->live && patch < edge->contact->patch_count;
+             patch++) {
+            struct lane_item item = {i, patch, take_colour(workspace, edge->node),
+                                     (uint8_t)island_patches(island, edge->contact)[patch].count};
+            ARRAY_APPEND(&island->arena, workspace->contacts.items, item);
+        }
+    }
+}
+
+bool substep_colour(struct substepping job)
+{
+    struct substep_workspace *workspace = job.workspace;
+    struct arena *arena = &job.island->arena;
+    if (!ARRAY_RESIZE(arena, workspace->colours_taken, workspace->body_count))
+        return false;
+    memset(workspace->colours_taken.items, 0, workspace->body_count * sizeof(uint32_t));
+    list_items(job);
+    /* So that growing copies nothing. */
+    workspace->contact_batches.count = workspace->joint_batches.count = 0;
+    return !arena->failed && fill_lanes(arena, &workspace->contacts) &&
+           fill_lanes(arena, &workspace->joints) &&
+           ARRAY_RESIZE(arena, workspace->contact_batches,
+                        workspace->contacts.lanes.count / LANES) &&
+           ARRAY_RESIZE(arena, workspace->joint_batches, workspace->joints.lanes.count / LANES);
+}

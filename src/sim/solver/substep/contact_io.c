@@ -1,0 +1,214 @@
+/* Moving patches into batches, and their results out again. */
+#include "sim/solver/substep/stages.h"
+
+/* The distance from a shape's surface to the core that carries a contact with this normal: 0 for
+ * one that does not roll. */
+static double rounding_of(const struct solver_island *island, const struct island_contact *edge,
+                          int side, dvec3 normal)
+{
+    const struct collider *collider =
+        &island->model->colliders.items[edge->contact->collider[side]];
+    const struct form *form = collider->form;
+    if (form->kind != FORM_CYLINDER)
+        return form->kind == FORM_BALL || form->kind == FORM_CAPSULE ? form->radius : 0;
+    dquat axes = quat_mul(island->bodies.items[edge->node[side]].orientation, collider->rotation);
+    double along = vec_dot(normal, quat_rotate(axes, vec_axis(1)));
+    return form->radius * sqrt(scalar_max(1 - along * along, 0));
+}
+
+static void load_ends(struct substepping job, struct contact_batch *batch, int lane,
+                      const struct island_contact *edge, dvec3 normal)
+{
+    double first = rounding_of(job.island, edge, 0, normal);
+    double second = first > 0 ? 0 : rounding_of(job.island, edge, 1, normal);
+    batch->rounding[lane] = (float)(first + second);
+    batch->on_second[lane] = second > 0;
+    vec8_set(&batch->apart, lane, island_apart(job.island, edge->node));
+}
+
+static void load_lane(struct substepping job, size_t index, int lane, const struct lane_item *item)
+{
+    static const struct contact idle_contact = {.size = 1};
+    static const struct patch idle_patch = {.normal.y = 1};
+    struct contact_batch *batch = &job.workspace->contact_batches.items[index];
+    const struct contact *contact = &idle_contact;
+    const struct patch *patch = &idle_patch;
+    if (item->index == NO_INDEX) {
+        lane_set_ends(&batch->ends, lane, job, index, NULL);
+        batch->rounding[lane] = batch->on_second[lane] = 0;
+        vec8_set(&batch->apart, lane, vec_zero());
+    } else {
+        const struct island_contact *edge = &job.island->contacts.items[item->index];
+        contact = edge->contact;
+        patch = &island_patches(job.island, contact)[item->patch];
+        lane_set_ends(&batch->ends, lane, job, index, edge->node);
+        load_ends(job, batch, lane, edge, patch->normal);
+    }
+
+    double h = job.workspace->h;
+    dvec3 drag = vec_zero();
+    bool sliding = false;
+    for (int i = 0; i < batch->points; i++) {
+        static const struct contact_point missing = {.gap = FAR_OFF};
+        const struct contact_point *point = i < patch->count ? &patch->points[i] : &missing;
+        vec8_set(&batch->arm[i], lane, point->arm);
+        batch->point[i].start_gap[lane] = (float)point->gap;
+        batch->point[i].row.impulse[lane] = (float)(point->push * h);
+        drag = vec_add_scaled(drag, point->friction, h);
+        sliding |= point->sliding;
+    }
+    vec8_set(&batch->normal, lane, patch->normal);
+    vec8_set(&batch->drag, lane, drag);
+    batch->release[lane] = release_rate(job, contact_release, contact->born_deep);
+    batch->twist[lane] = patch->twist * (float)h;
+    batch->size[lane] = (float)contact->size;
+    batch->slip[lane] = sliding ? (float)contact->size : patch->slip;
+    batch->approach[lane] = patch->approach;
+    batch->sliding_friction[lane] = (float)contact->friction;
+    batch->static_friction[lane] = (float)contact->static_friction;
+    if (!batch->rolls)
+        return;
+    batch->rolling_friction[lane] = (float)contact->rolling_friction;
+    for (int axis = 0; axis < 3; axis++)
+        batch->rolling[axis].row.impulse[lane] = (float)(patch->rolling.at[axis] * h);
+}
+
+/* A batch's contacts lie far apart, and waiting for each in turn would cost more than solving it.
+ */
+static void prefetch_batch(struct substepping job, size_t batch)
+{
+    const struct lane_items *kind = &job.workspace->contacts;
+    if (job.workspace->slices == 1 || LANES * batch >= kind->lanes.count)
+        return;
+    const struct lane_item *items = &kind->lanes.items[LANES * batch];
+    for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
+        const struct contact *contact = job.island->contacts.items[items[lane].index].contact;
+        prefetch(&island_patches(job.island, contact)[items[lane].patch],
+                 offsetof(struct patch, points) + items[lane].sort * sizeof(struct contact_point));
+    }
+}
+
+void substep_load_contacts(struct substepping job, struct span_of_work span)
+{
+    struct substep_workspace *workspace = job.workspace;
+    for (size_t i = span.first; i < span.end; i++) {
+        struct contact_batch *batch = &workspace->contact_batches.items[i];
+        const struct lane_item *items = &workspace->contacts.lanes.items[LANES * i];
+        prefetch_batch(job, i + 1);
+        batch->points = 0;
+        batch->rolls = false;
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
+            batch->points = items[lane].sort > batch->points ? items[lane].sort : batch->points;
+            batch->rolls |=
+                job.island->contacts.items[items[lane].index].contact->rolling_friction > 0;
+        }
+        for (int lane = 0; lane < LANES; lane++)
+            load_lane(job, i, lane, &items[lane]);
+        LANES_SELECT(contact_batch_prepare, job.island->machine.avx2)(batch, workspace);
+    }
+}
+
+static struct anchor_impulse total_normal(const struct contact_batch *batch, int lane)
+{
+    dvec3 normal = vec8_get(&batch->normal, lane);
+    struct anchor_impulse total = {.lateness = vec_scale(normal, batch->timed[0][lane])};
+    for (int i = 0; i < batch->points; i++)
+        total.impulse = screw_add_scaled(
+            total.impulse,
+            (struct screw){normal, vec_cross(vec8_get(&batch->arm[i], lane), normal)},
+            batch->point[i].row.total[lane]);
+    return total;
+}
+
+static struct anchor_impulse total_friction(const struct contact_batch *batch, int lane)
+{
+    struct anchor_impulse total = {0};
+    struct screw *impulse = &total.impulse;
+    for (int i = 0; i < 2; i++) {
+        dvec3 tangent = vec8_get(&batch->tangents[i], lane);
+        impulse->linear =
+            vec_add_scaled(impulse->linear, tangent, batch->friction[i].row.total[lane]);
+        total.lateness = vec_add_scaled(total.lateness, tangent, batch->timed[1 + i][lane]);
+    }
+    impulse->angular = vec_add_scaled(vec_cross(vec8_get(&batch->center, lane), impulse->linear),
+                                      vec8_get(&batch->normal, lane),
+                                      batch->friction[2].row.total[lane] * batch->lever[lane]);
+    for (int axis = 0; batch->rolls && axis < 3; axis++)
+        impulse->angular.at[axis] += batch->rolling[axis].row.total[lane];
+    return total;
+}
+
+/* The points share the friction as they share the load. */
+static void keep_forces(const struct contact_batch *batch, int lane, struct patch *patch, double h)
+{
+    double load = 0;
+    for (int i = 0; i < patch->count; i++)
+        load += patch->points[i].push = batch->point[i].row.impulse[lane] / h;
+    dvec3 friction = vec_zero();
+    for (int i = 0; load > 0 && i < 2; i++)
+        friction = vec_add_scaled(friction, vec8_get(&batch->tangents[i], lane),
+                                  batch->friction[i].row.impulse[lane] / (h * load));
+    for (struct contact_point *point = patch->points; point < patch->points + patch->count;
+         point++) {
+        point->friction = vec_scale(friction, point->push);
+        point->fresh = true;
+        point->sliding = false;
+    }
+    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] / (float)h;
+    patch->slip = batch->slip[lane];
+    patch->approach = batch->approach[lane];
+    for (int axis = 0; batch->rolls && axis < 3; axis++)
+        patch->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] / h;
+}
+
+static void store_lane(struct substepping job, const struct contact_batch *batch, int lane,
+                       const struct lane_item *item, struct row_sums *sums)
+{
+    const struct solver_island *island = job.island;
+    const struct island_contact *edge = &island->contacts.items[item->index];
+    const struct contact *contact = edge->contact;
+    struct patch *patch = &island_patches(island, contact)[item->patch];
+    double approach = scalar_max(patch->approach, batch->approach[lane]);
+    keep_forces(batch, lane, patch, job.workspace->h);
+    sums->blow = scalar_max(sums->blow, approach / width_of(contact->size));
+    sums->sliding += batch->sliding_work[lane];
+    sums->contact_arrest += contact->restitution < 1 ? batch->arrest[lane] : 0;
+    sums->stored += batch->stored[lane];
+    solver_error_raise(&sums->error, island, edge->node,
+                       batch->depth[lane] / width_of(contact->size), true);
+    solver_error_raise(&sums->slip, island, edge->node,
+                       batch->creep[lane] / width_of(contact->size), false);
+    if (!island_is_anchor(island, edge->node[0]) && !island_is_anchor(island, edge->node[1]))
+        return;
+    sums->driven += substep_book_anchor(job, edge->node, total_normal(batch, lane), &sums->contact);
+    sums->driven +=
+        substep_book_anchor(job, edge->node, total_friction(batch, lane), &sums->friction);
+}
+
+void substep_store_contacts(struct substepping job, struct span_of_work span, struct row_sums *sums)
+{
+    struct substep_workspace *workspace = job.workspace;
+    for (size_t i = span.first; i < span.end; i++) {
+        struct contact_batch *batch = &workspace->contact_batches.items[i];
+        const struct lane_item *items = &workspace->contacts.lanes.items[LANES * i];
+        prefetch_batch(job, i + 1);
+        LANES_SELECT(contact_batch_finish, job.island->machine.avx2)(batch, workspace);
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
+            store_lane(job, batch, lane, &items[lane], sums);
+    }
+}
+
+void substep_total_contacts(struct substepping job)
+{
+    const struct substep_workspace *workspace = job.workspace;
+    for (size_t i = 0; i < workspace->contacts.lanes.count; i++) {
+        uint32_t index = workspace->contacts.lanes.items[i].index;
+        if (index == NO_INDEX)
+            continue;
+        const struct contact_batch *batch = &workspace->contact_batches.items[i / LANES];
+        struct contact *contact = job.island->contacts.items[index].contact;
+        contact->impulse = vec_add(contact->impulse,
+                                   vec_add(total_normal(batch, (int)(i % LANES)).impulse.linear,
+                                           total_friction(batch, (int)(i % LANES)).impulse.linear));
+    }
+}

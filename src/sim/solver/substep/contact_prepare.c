@@ -1,0 +1,259 @@
+/* A kernel: see lanes.h. Making the rows of eight contacts, projecting their excess away, and
+ * measuring what came of them. */
+#include "sim/solver/substep/batch.h"
+
+/* A contact point in free flight, to second order in time. */
+struct point_path {
+    vec8 arm[2];                 /* from each centre, in the middle of the step */
+    vec8 velocity, acceleration; /* of the first body there, relative to the second */
+};
+
+/* The point is carried by the core of one shape: a ball's centre, a capsule's axis, or the material
+ * of any other. As the arms turn, so the relative velocity changes, which is what keeps a pivot or
+ * a load on a turntable from creeping. */
+LANES_INLINE struct point_path trace_point(const struct contact_batch *batch,
+                                           const struct ends8 *ends, vec8 arm, float8 half_step)
+{
+    const struct screw8 *a = &ends[0].velocity, *b = &ends[1].velocity;
+    vec8 relative = vec8_sub(a->linear, b->linear);
+    vec8 inward = vec8_scale(batch->normal, batch->rounding);
+    vec8 arm_rate = vec8_select(
+        batch->on_second > 0,
+        vec8_sub(vec8_cross(b->angular, vec8_sub(vec8_add(arm, batch->apart), inward)), relative),
+        vec8_cross(a->angular, vec8_add(arm, inward)));
+    vec8 turning = vec8_sub(vec8_cross(a->angular, arm_rate),
+                            vec8_cross(b->angular, vec8_add(arm_rate, relative)));
+
+    struct point_path path = {{vec8_add_scaled(arm, arm_rate, half_step)}};
+    path.arm[1] = vec8_add_scaled(vec8_add(path.arm[0], batch->apart), relative, half_step);
+    vec8 spun = vec8_sub(vec8_cross(a->angular, path.arm[0]), vec8_cross(b->angular, path.arm[1]));
+    path.velocity = vec8_add_scaled(vec8_add(relative, spun), turning, -half_step);
+    a = &ends[0].acceleration;
+    b = &ends[1].acceleration;
+    spun = vec8_sub(vec8_cross(a->angular, path.arm[0]), vec8_cross(b->angular, path.arm[1]));
+    path.acceleration = vec8_add(vec8_add(vec8_sub(a->linear, b->linear), spun), turning);
+    return path;
+}
+
+LANES_INLINE float8 set_point_row(struct lane_row *row, const struct ends8 *ends,
+                                  const struct point_path *path, vec8 direction)
+{
+    row->free_rate = vec8_dot(path->velocity, direction);
+    row->free_acceleration = vec8_dot(path->acceleration, direction);
+    return set_turn(row, ends, vec8_cross(path->arm[0], direction),
+                    vec8_cross(path->arm[1], direction));
+}
+
+LANES_INLINE float8 set_spin_row(struct lane_row *row, const struct ends8 *ends, vec8 axis)
+{
+    row->free_rate = vec8_dot(axis, vec8_sub(ends[0].velocity.angular, ends[1].velocity.angular));
+    row->free_acceleration =
+        vec8_dot(axis, vec8_sub(ends[0].acceleration.angular, ends[1].acceleration.angular));
+    return set_turn(row, ends, axis, axis);
+}
+
+/* Points count by their last loads, and a little without, as far as they touch. */
+static void find_center(struct contact_batch *batch)
+{
+    float8 lowest = batch->point[0].start_gap, load = float8_all(0);
+    for (int i = 0; i < batch->points; i++) {
+        lowest = float8_min(lowest, batch->point[i].start_gap);
+        load += batch->point[i].row.impulse;
+    }
+    batch->was_loaded = load;
+    float8 weights[MOST_POINTS], sum = float8_all(0), per_load = float8_inverse(load);
+    vec8 center = {0};
+    for (int i = 0; i < batch->points; i++) {
+        const struct lane_point *point = &batch->point[i];
+        float8 nearness = (float)loaded_gap * batch->size - (point->start_gap - lowest);
+        weights[i] = float8_max(nearness, float8_all(0)) *
+                     (point->row.impulse * per_load + (float)loaded_gap);
+        center = vec8_add_scaled(center, batch->arm[i], weights[i]);
+        sum += weights[i];
+    }
+    batch->center = vec8_scale(center, float8_inverse(sum));
+    batch->lever = float8_all(0);
+    for (int i = 0; batch->points > 1 && i < batch->points; i++) {
+        vec8 lever = vec8_sub(batch->arm[i], batch->center);
+        batch->lever += float8_sqrt(vec8_dot(lever, lever)) * weights[i];
+    }
+    batch->lever *= float8_inverse(sum);
+}
+
+/* Duff and others, "Building an orthonormal basis, revisited" (2017). */
+static void choose_tangents(vec8 normal, vec8 *tangents)
+{
+    float8 sign = float8_select(normal.y < 0, float8_all(-1), float8_all(1));
+    float8 scale = -1 / (sign + normal.y), cross = normal.z * normal.x * scale;
+    tangents[0] = (vec8){sign * cross, -sign * normal.z, 1 + sign * normal.z * normal.z * scale};
+    tangents[1] = (vec8){sign + normal.x * normal.x * scale, -normal.x, cross};
+}
+
+/* Through the bodies' turning. */
+LANES_INLINE float8 row_coupling(const struct lane_row *a, const struct lane_row *b)
+{
+    return vec8_dot(a->turn[0], b->turn[0]) + vec8_dot(a->turn[1], b->turn[1]);
+}
+
+/* The rows of a ball share one mass, or the impulse would not end up against the slip. Gershgorin's
+ * bound on their coupling gives the most that cannot overshoot. */
+LANES_INLINE void share_mass(struct lane_friction *rows, int count, const float8 *lightness)
+{
+    float8 most = float8_all(0);
+    for (int i = 0; i < count; i++) {
+        float8 sum = lightness[i];
+        for (int j = 0; j < count; j++)
+            if (j != i)
+                sum += float8_abs(row_coupling(&rows[i].row, &rows[j].row));
+        most = float8_max(most, sum);
+    }
+    for (int i = 0; i < count; i++) {
+        rows[i].row.mass = float8_inverse(most);
+        rows[i].last_rate = rows[i].row.free_rate;
+    }
+}
+
+static void prepare_friction(struct contact_batch *batch, const struct ends8 *ends,
+                             const struct substep_workspace *workspace)
+{
+    struct point_path path =
+        trace_point(batch, ends, batch->center, float8_all(workspace->step / 2));
+    batch->center = path.arm[0];
+    choose_tangents(batch->normal, batch->tangents);
+    float8 lightness[3];
+    for (int i = 0; i < 2; i++) {
+        struct lane_row *row = &batch->friction[i].row;
+        lightness[i] = set_linear(batch->along_tangent[i], ends, batch->tangents[i]) +
+                       set_point_row(row, ends, &path, batch->tangents[i]);
+        row->impulse = vec8_dot(batch->drag, batch->tangents[i]);
+        batch->slip += workspace->h * float8_abs(row->free_rate);
+    }
+    struct lane_row *twist = &batch->friction[2].row;
+    lightness[2] = set_spin_row(twist, ends, vec8_scale(batch->normal, batch->lever));
+    twist->impulse = batch->twist * float8_inverse(batch->lever);
+    share_mass(batch->friction, 3, lightness);
+    batch->breakaway = (float)width_of(1) * batch->size * workspace->accuracy;
+    batch->slid = batch->sliding_work = float8_all(0);
+    if (!batch->rolls)
+        return;
+    for (int i = 0; i < 3; i++)
+        lightness[i] = set_spin_row(&batch->rolling[i].row, ends,
+                                    (vec8){float8_all((float)(i == 0)), float8_all((float)(i == 1)),
+                                           float8_all((float)(i == 2))});
+    share_mass(batch->rolling, 3, lightness);
+}
+
+/* Takes the excess out of a gap that the bodies' shifts have changed so much. */
+LANES_INLINE void hold_excess(struct lane_point *point, float8 change, struct softness soft)
+{
+    point->start_gap -= point->held;
+    point->held = excess_violation(-(point->start_gap + change),
+                                   point->row.impulse * float8_inverse(point->row.mass), soft);
+    point->start_gap += point->held;
+    point->gap = point->start_gap + change;
+}
+
+void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
+                                       const struct substep_workspace *workspace)
+{
+    const struct ends8 ends[] = {ends8_gather(workspace, batch->ends.node[0]),
+                                 ends8_gather(workspace, batch->ends.node[1])};
+    const struct softness soft = softness_of(contact_damping, workspace->h);
+    find_center(batch);
+    float8 lightness = set_linear(batch->along_normal, ends, batch->normal);
+    for (int i = 0; i < batch->points; i++) {
+        struct lane_point *point = &batch->point[i];
+        struct point_path path =
+            trace_point(batch, ends, batch->arm[i], float8_all(workspace->step / 2));
+        point->row.mass =
+            float8_inverse(lightness + set_point_row(&point->row, ends, &path, batch->normal));
+        for (int earlier = 0; earlier < i; earlier++)
+            point->coupling[earlier] =
+                lightness + row_coupling(&point->row, &batch->point[earlier].row);
+        point->held = float8_all(0);
+        hold_excess(point, float8_all(0), soft);
+        batch->arm[i] = path.arm[0];
+    }
+    batch->timed[0] = batch->timed[1] = batch->timed[2] = float8_all(0);
+    prepare_friction(batch, ends, workspace);
+}
+
+void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspace,
+                                         struct span_of_work span, struct sweep sweep)
+{
+    const struct softness soft = softness_of(contact_damping, workspace->h);
+    const float8 zero = float8_all(0);
+    float8 *shifts = &workspace->motions.items->shift;
+    for (size_t i = span.first; i < span.end; i++) {
+        struct contact_batch *batch = &workspace->contact_batches.items[i];
+        struct screw8 a = screw8_gather(shifts, 2, batch->ends.slot[0]),
+                      b = screw8_gather(shifts, 2, batch->ends.slot[1]);
+        for (struct lane_point *point = batch->point; point < batch->point + batch->points;
+             point++) {
+            struct lane_row *row = &point->row;
+            float8 change = linear_rate(batch->along_normal, &a, &b) + row_rate(row, &a, &b);
+            if (sweep.pass == PASS_HOLD) {
+                row->total = zero;
+                hold_excess(point, change, soft);
+                continue;
+            }
+            float8 miss = change - point->held + float8_max(point->gap, zero);
+            float8 push = float8_max(-row->mass * miss, -row->total);
+            row->total += push;
+            linear_apply(batch->along_normal, &a, &b, push);
+            row_apply(row, &a, &b, push);
+        }
+        screw8_scatter(shifts, 2, batch->ends.slot[0], a);
+        screw8_scatter(shifts, 2, batch->ends.slot[1], b);
+    }
+}
+
+/* How far a patch that never slid has moved all the same. */
+static float8 stuck_slip(const struct contact_batch *batch,
+                         const struct substep_workspace *workspace)
+{
+    struct screw8 a = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[0]);
+    struct screw8 b = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[1]);
+    float8 square = float8_all(0);
+    for (int i = 0; i < 2; i++) {
+        const struct lane_row *row = &batch->friction[i].row;
+        float8 slip = row_free_change(row, float8_all(workspace->step)) +
+                      (linear_rate(batch->along_tangent[i], &a, &b) + row_rate(row, &a, &b));
+        square += slip * slip;
+    }
+    return float8_select((batch->slid == 0) & (batch->sliding_friction > 0), float8_sqrt(square),
+                         float8_all(0));
+}
+
+/* A plastic blow dissipates half its impulse times the speed that it stops. The impulse of soft
+ * rows comes over many sub-steps, so an earlier step's speed still counts. A contact that bears a
+ * load already is stopping nothing, unless it closes faster than soft rows give. */
+void LANES_NAME(contact_batch_finish)(struct contact_batch *batch,
+                                      const struct substep_workspace *workspace)
+{
+    const float8 zero = float8_all(0);
+    float8 depth = zero, approach = zero, load = zero, stored = zero;
+    for (const struct lane_point *point = batch->point; point < batch->point + batch->points;
+         point++) {
+        const struct lane_row *row = &point->row;
+        float8 fall = float8_sqrt(2 * float8_max(-row->free_acceleration, zero) *
+                                  float8_max(point->start_gap, zero));
+        float8 speed = float8_max(-row->free_rate, zero) + fall;
+        approach =
+            float8_max(approach, float8_select((row->total > 0) &
+                                                   ((batch->was_loaded == 0) |
+                                                    (speed * workspace->tick > batch->breakaway)),
+                                               speed, zero));
+        depth = float8_max(depth, -point->gap);
+        load += row->total;
+        stored += row->impulse * float8_max(point->held - point->gap, zero);
+    }
+    batch->arrest = load * float8_max(approach, batch->approach);
+    for (int i = 0; i < 2; i++)
+        batch->arrest += float8_abs(batch->friction[i].row.total) *
+                         float8_min(float8_abs(batch->friction[i].row.free_rate), approach);
+    batch->approach = float8_max(approach, batch->approach * workspace->lingering);
+    batch->stored = stored / workspace->h;
+    batch->depth = depth;
+    batch->creep = stuck_slip(batch, workspace);
+}

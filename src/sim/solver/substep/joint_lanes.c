@@ -1,0 +1,203 @@
+/* A kernel: see lanes.h. One pass over joints, eight at a time.
+ *
+ * A tie between two points is one block, whose arms are turned anew in every sub-step: under
+ * tension, that is what keeps a net from shaking itself apart. The other rows are linearised
+ * once, as a contact's are. */
+#include "sim/solver/substep/tie.h"
+
+/* By Cayley's transform, stretched to turn through the right angle. */
+LANES_INLINE vec8 turned(vec8 arm, vec8 turn)
+{
+    vec8 half = vec8_scale(turn, 0.5F + vec8_dot(turn, turn) * (1.0F / 24));
+    vec8 once = vec8_cross(half, arm);
+    return vec8_add_scaled(arm, vec8_add(once, vec8_cross(half, once)),
+                           2 / (1 + vec8_dot(half, half)));
+}
+
+LANES_INLINE vec8 unweigh_turn(const struct joint_batch *batch, int side, vec8 turn, bool round)
+{
+    return round ? vec8_scale(turn, batch->tie.angular_root[side])
+                 : times_rows(batch->roots[side].rows, turn);
+}
+
+LANES_INLINE void screw8_add_scaled(struct screw8 *sum, const struct screw8 *term, float scale)
+{
+    sum->linear = vec8_add_scaled(sum->linear, term->linear, float8_all(scale));
+    sum->angular = vec8_add_scaled(sum->angular, term->angular, float8_all(scale));
+}
+
+LANES_INLINE void follow_rows(struct joint_batch *batch, const struct screw8 *shifts, float8 time)
+{
+    for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count; row++) {
+        float8 error =
+            (row->start_error + row->held * batch->release * time) +
+            (row_free_change(&row->row, time) + (linear_rate(row->along, &shifts[0], &shifts[1]) +
+                                                 row_rate(&row->row, &shifts[0], &shifts[1])));
+        batch->motor_work += row->row.impulse * (error - row->error) * row->is_motor;
+        row->error = error;
+    }
+}
+
+/* Brings the tie to the end of the sub-step. The warm start gave its whole impulse at the old arms
+ * and along the old line. RATTLE wants the second half at the new, which keeps the energy to second
+ * order, and the next warm start wants all of it there. */
+LANES_INLINE void follow(struct joint_batch *batch, const struct substep_workspace *workspace,
+                         struct screw8 *const *motion, float8 time, bool round)
+{
+    struct lane_tie *tie = &batch->tie;
+    struct screw8 shifts[2], moved[2] = {0};
+    vec8 arms[2], moves[2], departures[2], old = tie->impulse;
+    tie_apply(batch, &moved[0], &moved[1], vec8_scale(old, float8_all(-1)), round);
+#pragma GCC unroll 2
+    for (int side = 0; side < 2; side++) {
+        shifts[side] = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[side]);
+        vec8 spin = vec8_add_scaled(tie->spin[side], tie->spin_rate[side], 0.5F * time);
+        vec8 turn =
+            vec8_add_scaled(unweigh_turn(batch, side, shifts[side].angular, round), spin, time);
+        arms[side] = turned(tie->arm[side], turn);
+        set_levers(batch, side, arms[side], round);
+        moves[side] = vec8_add(vec8_mul(linear_root(batch, side, round), shifts[side].linear),
+                               vec8_sub(arms[side], tie->arm[side]));
+        departures[side] = unweigh_turn(batch, side, motion[side]->angular, round);
+    }
+    vec8 mean = vec8_add_scaled(tie->velocity, tie->acceleration, 0.5F * time);
+    mean = vec8_add_scaled(mean, tie->held, batch->release);
+    tie->gap = vec8_add(tie->start_gap, vec8_add_scaled(vec8_sub(moves[0], moves[1]), mean, time));
+    vec8 old_direction = round || !batch->lines ? old : tie->direction;
+    set_masses(batch, round);
+    set_free_rates(tie, arms, departures, time, float8_all(workspace->h / 2));
+    if (!round && batch->lines) {
+        vec8 along = vec8_scale(tie->direction, vec8_dot(old, old_direction));
+        tie->impulse = vec8_select(tie->is_line > 0, along, old);
+        tie->total = vec8_add_scaled(tie->total, vec8_sub(old, tie->impulse), float8_all(0.5F));
+    }
+    tie_apply(batch, &moved[0], &moved[1], tie->impulse, round);
+#pragma GCC unroll 2
+    for (int side = 0; side < 2; side++) {
+        float8 *starts = &workspace->gains.items->start;
+        struct screw8 start = screw8_gather(starts, 2, batch->ends.slot[side]);
+        screw8_add_scaled(motion[side], &moved[side], 0.5F);
+        screw8_add_scaled(&start, &moved[side], -0.5F);
+        screw8_scatter(starts, 2, batch->ends.slot[side], start);
+    }
+    if (!round)
+        follow_rows(batch, shifts, time);
+}
+
+/* A limit that is open may be reached and no more. Otherwise the row is soft if `soft` is given. */
+LANES_INLINE float8 next_impulse(float8 impulse, float8 mass, float8 rate, float8 error, mask8 open,
+                                 float8 per_second, const struct softness *soft)
+{
+    float8 rigid = impulse - mass * (rate + float8_select(open, error * per_second, float8_all(0)));
+    return soft ? float8_select(open, rigid,
+                                soft->mass_share *
+                                    (impulse - mass * (rate + soft->bias_rate * error)))
+                : rigid;
+}
+
+/* A rod or a range. Over a sub-step, motion across the line lengthens it too. */
+LANES_INLINE float8 solve_line(const struct lane_tie *tie, vec8 rate, float8 per_second,
+                               const struct softness *soft)
+{
+    const float8 zero = float8_all(0);
+    mask8 rod = tie->least == tie->most;
+    float8 along = vec8_dot(tie->impulse, tie->direction) * tie->is_line,
+           speed = vec8_dot(rate, tie->direction);
+    if (soft)
+        speed +=
+            (vec8_dot(rate, rate) - speed * speed) * float8_inverse(2 * tie->length * per_second);
+    float8 under = tie->length - tie->least, over = tie->length - tie->most;
+    float8 push =
+        next_impulse(along, tie->line_mass, speed, under, (under > 0) & ~rod, per_second, soft);
+    float8 pull =
+        next_impulse(along, tie->line_mass, speed, over, (over < 0) & ~rod, per_second, soft);
+    return float8_max(push, zero) + float8_min(pull, zero);
+}
+
+LANES_INLINE void solve_tie(struct joint_batch *batch, struct screw8 *a, struct screw8 *b,
+                            float8 per_second, const struct softness *soft, bool round)
+{
+    struct lane_tie *tie = &batch->tie;
+    vec8 rate = vec8_add(tie_rate(batch, a, b, round), soft ? tie->chord_rate : tie->free_rate);
+    vec8 impulse = {0};
+    if (round || batch->pins) {
+        impulse = vec8_sub(
+            round ? tie->impulse : vec8_scale(tie->impulse, tie->is_pin),
+            symmetric_times((struct symmetric8){tie->mass_diagonal, tie->mass_across},
+                            soft ? vec8_add_scaled(rate, tie->gap, soft->bias_rate) : rate));
+        impulse = soft ? vec8_scale(impulse, soft->mass_share) : impulse;
+    }
+    if (!round && batch->lines)
+        impulse = vec8_add_scaled(impulse, tie->direction, solve_line(tie, rate, per_second, soft));
+    tie_apply(batch, a, b, vec8_sub(impulse, tie->impulse), round);
+    tie->impulse = impulse;
+}
+
+LANES_INLINE void solve_rows(struct joint_batch *batch, int count, struct screw8 *a,
+                             struct screw8 *b, float8 time, float8 per_second,
+                             const struct softness *soft)
+{
+    for (int i = count; i-- > 0;) {
+        struct lane_joint_row *row = &batch->rows[i];
+        mask8 motor = row->is_motor > 0, open = motor | ((row->low == 0) & (row->error > 0));
+        float8 rate = linear_rate(row->along, a, b) + row_rate(&row->row, a, b) +
+                      (row_free_rate(&row->row, time) - row->speed);
+        float8 impulse =
+            next_impulse(row->row.impulse, row->row.mass, rate,
+                         float8_select(motor, float8_all(0), row->error), open, per_second, soft);
+        impulse = float8_min(float8_max(impulse, row->low), row->high);
+        linear_apply(row->along, a, b, impulse - row->row.impulse);
+        row_apply(&row->row, a, b, impulse - row->row.impulse);
+        row->row.impulse = impulse;
+    }
+}
+
+LANES_INLINE void solve_batch(struct joint_batch *batch, const struct substep_workspace *workspace,
+                              struct sweep sweep, const struct softness *soft, bool round)
+{
+    const float8 per_second = float8_all(1 / workspace->h), time = float8_all(sweep.time);
+    float8 *motion = sweep.pass == PASS_WARM ? &workspace->gains.items->gain
+                                             : &workspace->motions.items->velocity;
+    struct screw8 a = screw8_gather(motion, 2, batch->ends.slot[0]),
+                  b = screw8_gather(motion, 2, batch->ends.slot[1]);
+    int rows = round ? 0 : batch->row_count;
+    if (sweep.pass == PASS_WARM) {
+        tie_apply(batch, &a, &b, batch->tie.impulse, round);
+        for (const struct lane_joint_row *row = batch->rows; row < batch->rows + rows; row++) {
+            linear_apply(row->along, &a, &b, row->row.impulse);
+            row_apply(&row->row, &a, &b, row->row.impulse);
+        }
+    } else if (sweep.pass == PASS_POSITION) {
+        solve_rows(batch, rows, &a, &b, time, per_second, soft);
+        solve_tie(batch, &a, &b, per_second, soft, round);
+    } else {
+        if (sweep.first)
+            follow(batch, workspace, (struct screw8 *const[]){&a, &b}, time, round);
+        solve_rows(batch, rows, &a, &b, time, per_second, NULL);
+        solve_tie(batch, &a, &b, per_second, NULL, round);
+        if (sweep.last) {
+            batch->tie.total = vec8_add(batch->tie.total, batch->tie.impulse);
+            for (int row = 0; row < rows; row++)
+                batch->rows[row].row.total += batch->rows[row].row.impulse;
+        }
+    }
+    screw8_scatter(motion, 2, batch->ends.slot[0], a);
+    screw8_scatter(motion, 2, batch->ends.slot[1], b);
+}
+
+void LANES_NAME(joint_batches_solve)(const struct substep_workspace *workspace,
+                                     struct span_of_work span, struct sweep sweep)
+{
+    const struct softness soft = softness_of(joint_damping, workspace->h);
+    for (size_t i = span.first; i < span.end; i++) {
+        struct joint_batch *batch = &workspace->joint_batches.items[i];
+        if (workspace->slices > 1 && i + 1 < span.end)
+            prefetch(batch + 1, sweep.pass == PASS_VELOCITY
+                                    ? offsetof(struct joint_batch, tie.is_line)
+                                    : offsetof(struct joint_batch, tie.arm));
+        if (batch->round)
+            solve_batch(batch, workspace, sweep, &soft, true);
+        else
+            solve_batch(batch, workspace, sweep, &soft, false);
+    }
+}

@@ -1,0 +1,371 @@
+/* A sub-stepped step: its bodies into the slots, and out of them into the island and its books. */
+#include <assert.h>
+#include <string.h>
+
+#include "sim/solver/substep/stages.h"
+
+/* A thread is worth its waiting only with a few batches of each colour to itself. */
+enum { BATCHES_FOR_A_THREAD = 64 };
+
+/* In place: without AVX, a float8 that is returned is put together on the stack, and slowly. */
+static inline void slot_set(float8 *slot, dvec3 linear, dvec3 angular)
+{
+    typedef float float4 __attribute__((vector_size(16), may_alias));
+    float4 *halves = (float4 *)slot;
+    halves[0] = (float4){(float)linear.x, (float)linear.y, (float)linear.z, (float)angular.x};
+    halves[1] = (float4){(float)angular.y, (float)angular.z};
+}
+
+static inline struct screw screw_of_slot(const float8 *slot)
+{
+    return (struct screw){vec((*slot)[0], (*slot)[1], (*slot)[2]),
+                          vec((*slot)[3], (*slot)[4], (*slot)[5])};
+}
+
+/* Its inertia is the same in the world's axes however it turns, or its locks fix the axes. */
+static bool has_fixed_axes(const struct dynamics *dynamics)
+{
+    return dynamics->isotropic || !dynamics->rotates || (dynamics->held & LOCKS_ANGULAR);
+}
+
+/* A spin that is fixed in a body, after the body has turned from one orientation to another. */
+static dvec3 carry_spin(const struct dynamics *dynamics, dvec3 spin, dquat from, dquat to)
+{
+    return has_fixed_axes(dynamics) ? spin : quat_rotate(to, quat_unrotate(from, spin));
+}
+
+/* By Cayley's transform, stretched so that it is right to the fourth order in the angle. */
+static dquat nudge(dquat orientation, dvec3 turn)
+{
+    if (vec_is_zero(turn))
+        return orientation;
+    dvec3 half = vec_scale(turn, 0.5 + vec_length_squared(turn) / 24);
+    return quat_normalize(quat_mul(quat(1, half), orientation));
+}
+
+static dquat halfway(dquat from, dquat to)
+{
+    double sign = quat_dot(from, to) < 0 ? -1 : 1;
+    return quat_normalize(
+        quat(from.w + sign * to.w, vec_add_scaled(quat_vector(from), quat_vector(to), sign)));
+}
+
+/* The sub-steps keep the body's axes where they are in the middle of the step, so there the
+ * gyroscopic torque is one more steady acceleration. */
+static struct free_flight fly_freely(const struct island_body *body, double h)
+{
+    const struct dynamics *dynamics = body->dynamics;
+    double clock = dynamics->time_scale;
+    struct free_flight flight = {screw_scale(body->velocity, clock), .end = body->orientation};
+    struct screw load =
+        screw_scale(screw_add_scaled(body->load, body->soft_load, 1), clock * clock);
+    dvec3 spin = flight.velocity.angular;
+    drift_rotation(dynamics, &flight.end, &spin, h);
+    flight.middle = halfway(body->orientation, flight.end);
+    flight.mobility = inertia_mobility(dynamics, flight.middle);
+    flight.acceleration.linear = vec_mul(load.linear, dynamics->inverse_mass);
+    spin = carry_spin(dynamics, spin, flight.end, flight.middle);
+    flight.acceleration.angular = vec_scale(vec_sub(spin, flight.velocity.angular), 1 / h);
+    if (!vec_is_zero(load.angular)) {
+        dvec3 gain = inertia_respond(dynamics, flight.middle, load.angular);
+        flight.acceleration.angular = vec_add(flight.acceleration.angular, gain);
+        flight.end = nudge(flight.end, vec_scale(gain, h * h / 2));
+    }
+    return flight;
+}
+
+/* It accelerates steadily, so as to end where it is driven to. A motion that jumps has no such
+ * acceleration, and goes at its mean velocity. */
+static struct free_flight drive(const struct solver_island *island, uint32_t node)
+{
+    const struct island_body *body = &island->bodies.items[node];
+    const struct anchor_path *path = &island->anchors.items[node - island->body_count];
+    struct screw start = island_velocity(island, node),
+                 end = screw_scale(path->velocity, body->dynamics->time_scale);
+    struct screw change = screw_add_scaled(end, start, -1);
+    return (struct free_flight){screw_add_scaled(path->mean, change, -0.5),
+                                screw_scale(change, 1 / island->h),
+                                halfway(body->orientation, path->orientation), path->orientation};
+}
+
+__attribute__((flatten)) static void load_nodes(void *context, struct span_of_work span)
+{
+    const struct substepping *job = context;
+    const struct solver_island *island = job->island;
+    for (uint32_t node = (uint32_t)span.first; node < span.end; node++) {
+        struct free_flight *flight = &job->workspace->flights.items[node];
+        *flight = island_is_anchor(island, node)
+                      ? drive(island, node)
+                      : fly_freely(&island->bodies.items[node], island->h);
+        struct node_constants *constants = &job->workspace->constants.items[node];
+        const dvec3 *rows = flight->mobility.angular.row;
+        slot_set(&constants->root[0], flight->mobility.linear, rows[0]);
+        slot_set(&constants->root[1], rows[1], rows[2]);
+        slot_set(&constants->velocity, flight->velocity.linear, flight->velocity.angular);
+        slot_set(&constants->acceleration, flight->acceleration.linear,
+                 flight->acceleration.angular);
+    }
+}
+
+double substep_book_anchor(struct substepping job, const uint32_t node[2],
+                           struct anchor_impulse given, struct account *account)
+{
+    const struct solver_island *island = job.island;
+    int anchor = island_is_anchor(island, node[1]);
+    assert(island_is_anchor(island, node[anchor]) && !island_is_anchor(island, node[!anchor]));
+    const struct free_flight *flights = job.workspace->flights.items;
+    dvec3 centers[2];
+    for (int side = 0; side < 2; side++)
+        centers[side] = vec_add_scaled(island->bodies.items[node[side]].position,
+                                       flights[node[side]].velocity.linear, island->h / 2);
+    struct screw impulse = screw_scale(given.impulse, anchor ? 1 : -1);
+    dvec3 lateness = vec_scale(given.lateness, anchor ? 1 : -1);
+    account_add(
+        account, centers[0], impulse.linear,
+        vec_add(impulse.angular, vec_cross(flights[node[!anchor]].velocity.linear, lateness)));
+
+    impulse.angular =
+        vec_add(impulse.angular, vec_cross(vec_sub(centers[0], centers[anchor]), impulse.linear));
+    double work = screw_dot(impulse, island_step_velocity(island, node[anchor])) +
+                  vec_dot(lateness, flights[node[anchor]].acceleration.linear);
+    account->work += work;
+    return work;
+}
+
+static struct span_of_work slice_of(const struct substep_workspace *workspace,
+                                    const struct lane_items *kind, int colour, size_t slice)
+{
+    return worker_share((struct worker){(int)slice, workspace->slices}, kind->colour_start[colour],
+                        kind->colour_start[colour + 1]);
+}
+
+/* One slice alone takes all the colours at once. */
+static int slice_colours(const struct substep_workspace *workspace)
+{
+    return workspace->slices > 1 ? COLOURS + 1 : 1;
+}
+
+static struct span_of_work batches_of(const struct substep_workspace *workspace,
+                                      const struct lane_items *kind, int colour, size_t slice)
+{
+    return workspace->slices > 1 ? slice_of(workspace, kind, colour, slice)
+                                 : (struct span_of_work){0, kind->colour_start[COLOURS + 1]};
+}
+
+static void load_slice(void *context, struct span_of_work slice)
+{
+    struct substepping job = *(const struct substepping *)context;
+    const struct substep_workspace *workspace = job.workspace;
+    for (int colour = 0; colour < slice_colours(workspace); colour++) {
+        substep_load_contacts(job,
+                              batches_of(workspace, &workspace->contacts, colour, slice.block));
+        substep_load_joints(job, batches_of(workspace, &workspace->joints, colour, slice.block));
+    }
+}
+
+static void store_slice(void *context, struct span_of_work slice)
+{
+    struct substepping job = *(const struct substepping *)context;
+    const struct substep_workspace *workspace = job.workspace;
+    struct row_sums sums = {0};
+    for (int colour = 0; colour < slice_colours(workspace); colour++) {
+        substep_store_contacts(
+            job, batches_of(workspace, &workspace->contacts, colour, slice.block), &sums);
+        substep_store_joints(job, batches_of(workspace, &workspace->joints, colour, slice.block),
+                             &sums);
+    }
+    workspace->sums.items[slice.block] = sums;
+}
+
+static struct row_sums sum_slices(const struct substep_workspace *workspace)
+{
+    struct row_sums all = workspace->sums.items[0];
+    for (const struct row_sums *sums = workspace->sums.items + 1;
+         sums < workspace->sums.items + workspace->sums.count; sums++) {
+        account_merge(&all.contact, &sums->contact);
+        account_merge(&all.friction, &sums->friction);
+        account_merge(&all.joints, &sums->joints);
+        all.driven += sums->driven;
+        all.sliding += sums->sliding;
+        all.contact_arrest += sums->contact_arrest;
+        all.joint_arrest += sums->joint_arrest;
+        all.stored += sums->stored;
+        solver_error_merge(&all.error, sums->error);
+        solver_error_merge(&all.slip, sums->slip);
+        all.blow = scalar_max(all.blow, sums->blow);
+        all.saturated |= sums->saturated;
+    }
+    return all;
+}
+
+/* What the constraints gave some bodies. */
+struct gains {
+    struct account own;   /* the work is by each body's own clock */
+    double work;          /* by the world's */
+    double before, after; /* J: their kinetic energy */
+    double turnover;      /* J: see substep_outcome */
+};
+
+struct moving {
+    struct substepping job;
+    struct gains gains[MOST_PARTS];
+};
+
+static void move_body(struct substepping job, uint32_t node, struct gains *gains)
+{
+    struct island_body *body = &job.island->bodies.items[node];
+    const struct dynamics *dynamics = body->dynamics;
+    const struct free_flight *flight = &job.workspace->flights.items[node];
+    const struct slot_motion *motion = &job.workspace->motions.items[node];
+    double h = job.island->h, clock = dynamics->time_scale;
+    struct screw change = mobility_move(&flight->mobility, screw_of_slot(&motion->velocity));
+    struct screw departure = mobility_move(&flight->mobility, screw_of_slot(&motion->shift));
+    struct screw move = screw_add_scaled(
+        departure, screw_add_scaled(flight->velocity, flight->acceleration, h / 2), h);
+    struct account held = island_holdings(body);
+    dvec3 middle = vec_add_scaled(body->position, move.linear, 0.5);
+
+    dquat orientation = nudge(flight->end, departure.angular);
+    body->velocity = screw_add_scaled(body->velocity,
+                                      screw_add_scaled(change, flight->acceleration, h), 1 / clock);
+    body->velocity.angular =
+        carry_spin(dynamics, body->velocity.angular, flight->middle, orientation);
+    island_move(body, move.linear, orientation);
+    island_note_reaction(body, screw_scale(change, 1 / clock), h);
+    body->path.velocities = screw_add_scaled(body->path.velocities, move, 1 / clock);
+    body->path.positions = vec_add_scaled(body->path.positions, vec_sub(middle, body->origin), h);
+
+    struct account gain = island_holdings(body);
+    gains->before += held.work;
+    gains->after += gain.work;
+    struct screw load = screw_add_scaled(body->load, body->soft_load, 1);
+    struct account loads = {screw_dot(load, move)};
+    gains->turnover += fabs(loads.work) + gain.work * body->stride.angle;
+    account_add(&loads, middle, vec_scale(load.linear, h * clock),
+                dynamics->rotates ? vec_scale(load.angular, h * clock) : vec_zero());
+    account_merge(&held, &loads);
+    account_add_scaled(&gain, &held, -1);
+    account_merge(&gains->own, &gain);
+    gains->work += gain.work * clock;
+}
+
+__attribute__((flatten)) static void move_bodies(void *context, struct span_of_work span)
+{
+    struct moving *moving = context;
+    struct gains gains = {0};
+    for (size_t node = span.first; node < span.end; node++)
+        move_body(moving->job, (uint32_t)node, &gains);
+    moving->gains[span.block] = gains;
+}
+
+static struct gains move_island(struct substepping job)
+{
+    struct moving moving;
+    moving.job = job;
+    size_t parts =
+        parallel_parts(job.island->machine.threads, job.island->body_count, move_bodies, &moving);
+    struct gains all = {0};
+    for (size_t part = 0; part < parts; part++) {
+        account_merge(&all.own, &moving.gains[part].own);
+        all.work += moving.gains[part].work;
+        all.turnover += moving.gains[part].turnover;
+        all.before += moving.gains[part].before;
+        all.after += moving.gains[part].after;
+    }
+    return all;
+}
+
+/* Soft rows spread a blow's loss over every row that passes it on. So what was lost beyond sliding
+ * is booked to the rows that stopped something, as far as their impulses can explain it, and so is
+ * what they give back as that blow settles. The rest is the method's error. */
+static void book_work(struct substepping job, const struct row_sums *sums, struct gains gains,
+                      double credit, struct substep_outcome *outcome)
+{
+    struct ledger_delta *delta = &job.island->delta;
+    double passive = gains.work - sums->driven, most = sums->contact_arrest + sums->joint_arrest;
+    double sliding = scalar_clamp(passive, scalar_min(sums->sliding, 0), 0);
+    double arrested =
+        scalar_clamp(sliding - passive, most > 0 || job.island->contacts.count ? -credit : 0, most);
+    double of_joints = most > 0 ? arrested / most : 0;
+    account_merge(&delta->contact, &sums->contact);
+    account_merge(&delta->friction, &sums->friction);
+    delta->friction.work += sliding;
+    delta->contact.work +=
+        gains.own.work - gains.work - (arrested - of_joints * sums->joint_arrest);
+    if (of_joints * sums->joint_arrest != 0)
+        substep_book_joint_arrests(job, of_joints);
+    delta->supplied += sums->driven + (gains.own.work - gains.work) - scalar_min(arrested, 0);
+    delta->dissipated += sliding - scalar_max(arrested, 0);
+    delta->stored = sums->stored;
+    outcome->arrested = arrested;
+    outcome->unexplained = passive - sliding + arrested;
+}
+
+static bool allocate(struct substepping job)
+{
+    struct substep_workspace *workspace = job.workspace;
+    struct arena *arena = &job.island->arena;
+    size_t nodes = job.island->bodies.count;
+    size_t batches = workspace->contact_batches.count + workspace->joint_batches.count;
+    size_t slots = workspace->body_count + batches;
+    workspace->slices =
+        (int)(batches < BATCHES_FOR_A_THREAD ? 1 : batches / BATCHES_FOR_A_THREAD / 2 * 2 + 2);
+    if (!ARRAY_RESIZE(arena, workspace->flights, nodes) ||
+        !ARRAY_RESIZE(arena, workspace->constants, nodes + 1) ||
+        !ARRAY_RESIZE(arena, workspace->motions, slots) ||
+        !ARRAY_RESIZE(arena, workspace->gains, slots) ||
+        !ARRAY_RESIZE(arena, workspace->sums, (size_t)workspace->slices))
+        return false;
+    memset(&workspace->constants.items[nodes], 0, sizeof(struct node_constants));
+    memset(workspace->motions.items, 0, slots * sizeof(struct slot_motion));
+    memset(workspace->gains.items, 0, slots * sizeof(struct slot_gain));
+    return true;
+}
+
+struct substep_outcome substep_advance(struct solver_island *island,
+                                       struct substep_workspace *workspace,
+                                       struct substep_plan plan)
+{
+    int substeps = plan.substeps;
+    assert(substeps > 0 && island->substepped);
+    struct substepping job = {island, workspace};
+    int threads = island->machine.threads;
+    workspace->body_count = island->body_count;
+    workspace->substeps = substeps;
+    workspace->projections = plan.projections;
+    workspace->iterations = (int)island->model->settings.solver.iterations;
+    workspace->step = (float)island->h;
+    workspace->tick = (float)island->model->settings.dt;
+    workspace->lingering = (float)scalar_max(1 - (double)substeps / BLOW_SPAN, 0);
+    workspace->h = (float)(island->h / substeps);
+    workspace->accuracy = (float)island_accuracy(island);
+    if (!substep_colour(job) || !allocate(job))
+        return (struct substep_outcome){0};
+
+    size_t batches = workspace->motions.count - island->body_count;
+    parallel_parts(threads, island->bodies.count, load_nodes, &job);
+    parallel_blocks(threads, (size_t)workspace->slices, 1, load_slice, &job);
+    if (batches > 0)
+        parallel_team((int)scalar_clamp((double)batches / BATCHES_FOR_A_THREAD, 1, threads),
+                      LANES_SELECT(substep_sweeps, island->machine.avx2), workspace);
+    parallel_blocks(threads, (size_t)workspace->slices, 1, store_slice, &job);
+    if (island->model->watches_contacts)
+        substep_total_contacts(job);
+
+    struct row_sums sums = sum_slices(workspace);
+    solver_error_merge(&sums.error, sums.slip);
+    struct gains gains = move_island(job);
+    island_move_anchors(island);
+    struct account stray = gains.own;
+    account_add_scaled(&stray, &sums.contact, -1);
+    account_add_scaled(&stray, &sums.friction, -1);
+    account_add_scaled(&stray, &sums.joints, -1);
+    island_cancel_momenta(island, stray);
+    island->infeasible = sums.saturated;
+    island->system.work +=
+        work_of_product * LANES * (double)batches * substeps * workspace->iterations;
+    struct substep_outcome outcome = {sums.error, sums.slip, sums.blow,
+                                      scalar_max(gains.before, gains.after), gains.turnover};
+    book_work(job, &sums, gains, plan.credit, &outcome);
+    return outcome;
+}

@@ -1,0 +1,76 @@
+/* A kernel: see lanes.h. The sub-steps of a step.
+ *
+ * Each stage first gives a body half of what the constraints gave it in the last sub-step. That
+ * warm-starts every row at once, for one addition a body. */
+#include "sim/solver/substep/batch.h"
+
+static struct span_of_work share_of(const struct lane_items *kind, int colour, struct worker worker)
+{
+    size_t first = kind->colour_start[colour], end = kind->colour_start[colour + 1];
+    if (worker.count > 1 && colour < COLOURS)
+        return worker_share(worker, first, end);
+    return (struct span_of_work){first, worker.index == 0 ? end : first};
+}
+
+static bool has_colour(const struct lane_items *kind, int colour)
+{
+    return kind->colour_start[colour] < kind->colour_start[colour + 1];
+}
+
+static void sweep_colours(const struct substep_workspace *workspace, struct worker worker,
+                          struct sweep sweep)
+{
+    const struct lane_items *joints = &workspace->joints, *contacts = &workspace->contacts;
+    bool projects = sweep.pass < PASS_WARM;
+    /* A colour is used only once those before it are. */
+    for (int colour = 0;
+         colour <= COLOURS && (has_colour(joints, colour) || has_colour(contacts, colour));
+         colour++) {
+        if (has_colour(joints, colour))
+            (projects ? LANES_NAME(joint_batches_project) : LANES_NAME(joint_batches_solve))(
+                workspace, share_of(joints, colour, worker), sweep);
+        if (has_colour(contacts, colour))
+            (projects ? LANES_NAME(contact_batches_project) : LANES_NAME(contact_batches_solve))(
+                workspace, share_of(contacts, colour, worker), sweep);
+        if (worker.count > 1)
+            worker_wait(worker);
+    }
+}
+
+static void solve_stage(const struct substep_workspace *workspace, struct worker worker,
+                        enum pass pass, float time)
+{
+    worker_wait(worker);
+    for (int i = 0; i < workspace->iterations; i++)
+        sweep_colours(workspace, worker,
+                      (struct sweep){pass, i == 0, i == workspace->iterations - 1, time});
+}
+
+void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
+{
+    const struct substep_workspace *workspace = context;
+    struct slot_motion *motions = workspace->motions.items;
+    struct slot_gain *gains = workspace->gains.items;
+    struct span_of_work slots = worker_share(worker, 0, workspace->body_count);
+    const float h = workspace->h;
+    for (int i = 0; i < workspace->projections; i++)
+        sweep_colours(workspace, worker, (struct sweep){PASS_PROJECT});
+    if (workspace->projections)
+        sweep_colours(workspace, worker, (struct sweep){PASS_HOLD});
+    sweep_colours(workspace, worker, (struct sweep){PASS_WARM});
+    for (int substep = 0; substep < workspace->substeps; substep++) {
+        for (size_t i = slots.first; i < slots.end; i++) {
+            if (substep > 0)
+                gains[i].gain = motions[i].velocity - gains[i].start;
+            gains[i].start = motions[i].velocity;
+            motions[i].velocity += 0.5F * gains[i].gain;
+        }
+        solve_stage(workspace, worker, PASS_POSITION, h * ((float)substep + 0.5F));
+
+        for (size_t i = slots.first; i < slots.end; i++) {
+            motions[i].shift += h * motions[i].velocity;
+            motions[i].velocity += 0.5F * gains[i].gain;
+        }
+        solve_stage(workspace, worker, PASS_VELOCITY, h * (float)(substep + 1));
+    }
+}

@@ -1,0 +1,83 @@
+/* The velocity stage of the direct method: no point that is touching goes on closing. Its impulses
+ * have no term for the positions. */
+#include "sim/solver/direct.h"
+
+/* What closes fast and has borne no load has only just arrived, and is the next step's impact. */
+static bool is_closed(const struct contact *contact, const struct patch *patch,
+                      const struct contact_point *point, double closing, double slow)
+{
+    return point->push > 0 || (point->gap <= UNMOVED * contact->size &&
+                               (closing <= slow || patches_load(patch, 1) > 0));
+}
+
+/* An anchor's work is booked at its mean velocity over the step, as in the position stage. */
+static void set_ends(struct solver_island *island, const uint32_t node[2])
+{
+    struct system *system = &island->system;
+    direct_set_ends(island, node);
+    struct body_ref a = system->ends[0], b = system->ends[1];
+    system_set_ends(system, (struct body_ref){a.node, island_velocity(island, node[0])},
+                    (struct body_ref){b.node, island_velocity(island, node[1])}, system->apart);
+    system_pace_anchors(system, a.velocity, b.velocity);
+}
+
+static void add_joint(struct solver_island *island, struct island_joint *joint)
+{
+    const struct joint_view *view = island_joint_view(joint);
+    struct joint_cache *cache = joint->cache;
+    set_ends(island, joint->node);
+    for (int i = 0; i < view->rows.count; i++) {
+        const struct joint_row *row = &view->rows.rows[i];
+        if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
+            row->error <= JOINT_TIGHT * joint_row_scale(view, i))
+            joint_add_row(&island->system, view, i, cache, &joint->result.books,
+                          row->role == ROW_MOTOR ? -cache->motor_speed : 0, island->h / 2);
+    }
+}
+
+static void add_contact(struct solver_island *island, const struct island_contact *edge,
+                        struct speeds speeds)
+{
+    struct system *system = &island->system;
+    struct contact *contact = edge->contact;
+    set_ends(island, edge->node);
+    struct row_terms terms = direct_row_terms(island, edge, speeds);
+    struct patch *patches = island_patches(island, contact);
+    for (struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
+        struct point_terms points[MOST_POINTS];
+        for (int i = 0; i < patch->count; i++) {
+            const struct contact_point *point = &patch->points[i];
+            dvec3 velocity = relative_velocity(system->ends[0].velocity, system->ends[1].velocity,
+                                               point->arm, system->apart);
+            double closing = -vec_dot(velocity, patch->normal);
+            points[i] =
+                (struct point_terms){is_closed(contact, patch, point, closing, 2 * speeds.kick),
+                                     patch->normal, point->arm};
+        }
+        contact_add_rows(system, contact, patch, points, &terms);
+    }
+}
+
+void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
+                           bool may_rest)
+{
+    struct system *system = &island->system;
+    if (!direct_begin_system(island))
+        return;
+    struct speeds speeds = direct_speeds(island);
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (edge->contact->live)
+            add_contact(island, edge, speeds);
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        add_joint(island, joint);
+    struct effort effort = direct_effort(island, speeds);
+    enum solution solution = system_solve_bounded(system, effort);
+    if (solution >= ROWS_MISSED)
+        system_drop_bias(system, effort, true);
+    bool at_rest = may_rest && equilibrium_approach(island);
+    system_keep_sound_forces(system, island->h / 2, solution);
+    system_keep_outcome(system, slip_tolerances * speeds.tolerance);
+    direct_deliver(island, workspace, AFTER_KICK);
+    if (at_rest)
+        equilibrium_enter(island);
+}
