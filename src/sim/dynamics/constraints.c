@@ -152,6 +152,10 @@ static void advance_island(struct world *world, struct island_workspace *workspa
     size_t first_record = workspace->impacts.records.count;
     struct island_outcome *outcome = &constraints->outcomes.items[index];
     workspace_load_opening(workspace, world, from);
+    double spent = 0;
+    EACH_BODY(body, island)
+        spent = scalar_max(spent, constraints->results[body->index].work);
+    island->system.work = spent;
     *outcome = island_advance(world, workspace);
     if (outcome->error.share == 0) /* no constraint stands out, so a body names the island */
         outcome->error = (struct solver_error){0, {island->bodies.items[0].index, NO_INDEX}};
@@ -161,9 +165,9 @@ static void advance_island(struct world *world, struct island_workspace *workspa
     outcome->records = (struct slice){(uint32_t)first_record,
                                       (uint32_t)(workspace->impacts.records.count - first_record)};
     EACH_BODY(body, island)
-        constraints->results[body->index] =
-            (struct body_result){(uint32_t)index, body->position, body->orientation, body->velocity,
-                                 body->base,      body->kick,     body->path};
+        constraints->results[body->index] = (struct body_result){
+            (uint32_t)index, body->position, body->orientation, body->velocity, body->base,
+            body->kick, body->path, island->system.work, .redone = spent > 0};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         edge->contact->advanced = !outcome->held;
     keep_joint_results(world, island);
@@ -349,6 +353,7 @@ static void forget_step(struct world *world)
             cache->reaction = (struct screw){0};
         cache->jolted = false;
         constraints->results[body].outcome = NO_INDEX;
+        constraints->results[body].work = 0;
     }
     constraints->active = constraints->jolted = false;
 }

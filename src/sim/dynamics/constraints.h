@@ -38,6 +38,8 @@ struct body_result {
     struct screw mean;     /* over the tick */
     struct screw kick;     /* a guess at what the close will add to the velocity */
     struct body_path path;
+    double work; /* that its island has taken in this step, in all its tries */
+    bool redone; /* this was not the first of those */
 };
 
 /* Over the islands of a tick. A tick that repeats the last, at a standstill, keeps its report. */

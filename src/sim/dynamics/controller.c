@@ -26,6 +26,7 @@ struct controller controller_of(const struct world *world, struct island_workspa
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         control.items += edge->contact->linked;
     control.budget = tick_budget + tick_budget_per_item * control.items;
+    control.common_work = island->system.work;
     double mass = 0, lightest = INFINITY;
     EACH_BODY(body, island) {
         merge_memory(&control.memory, &body->cache->memory);

@@ -16,7 +16,7 @@ struct controller {
     double items;              /* its bodies, contacts and joints */
     double budget;             /* of work, for each method */
     double mass_ratio;         /* of the whole to its lightest body */
-    double common_work;        /* so far, that either method would have done */
+    double common_work;        /* so far: what either method would have done, and earlier tries */
     struct solver_error error; /* at present */
     struct step_memory memory; /* the most demanding of its bodies' */
     struct island_outcome outcome;

@@ -73,7 +73,7 @@ void direct_steps_take(struct controller *control, int steps, double budget)
 {
     struct solver_island *island = control->island;
     island->substepped = false;
-    island->system.budget = island->system.work + budget;
+    island->system.budget = scalar_min(island->system.work + budget, control->budget);
     bool jammed = false;
     while (control->done < 1) {
         workspace_back_up(control->workspace);

@@ -67,8 +67,14 @@ static void find_end_pose(const struct world *world, uint32_t body, dvec3 *posit
     }
 }
 
+static bool is_redone(const struct world *world, uint32_t body)
+{
+    return world_is_advanced(world, body) && world->constraints.results[body].redone;
+}
+
 /* Two that may have met are taken to have, if they end inside each other by more than their method
- * allows, or went far enough to pass right through. */
+ * allows, or went far enough to pass right through. In an island that has been done again already
+ * they always are, or a chaotic one would find a new pair in every try. */
 static bool was_missed(const struct world *world, struct contact *contact)
 {
     const struct contacts *contacts = &world->contacts;
@@ -77,7 +83,8 @@ static bool was_missed(const struct world *world, struct contact *contact)
                        &contacts->strides[contact->body[1]]);
     bool may_meet = contact->least_gap <= contact->approach;
     contact->live = false;
-    if (!may_meet || contact->approach - contact->least_gap > contact->size)
+    if (!may_meet || contact->approach - contact->least_gap > contact->size ||
+        is_redone(world, contact->body[0]) || is_redone(world, contact->body[1]))
         return may_meet;
 
     dvec3 positions[2];

@@ -165,7 +165,8 @@ static bool should_refine(const struct controller *control, const struct soft_st
     refinement->least_fault = scalar_min(refinement->least_fault, fault);
     bool bearable = faults.gain <= 1 &&
                     step->trial.error.share <= impact_allowance * island_accuracy(control->island);
-    return fault > 1 && refinement->futile < (bearable ? 1 : MAX_FUTILE_REFINEMENTS) &&
+    bool finest = substeps_used(control, step) >= MAX_STEPS * MAX_SUBSTEPS;
+    return fault > 1 && refinement->futile < (bearable || finest ? 1 : MAX_FUTILE_REFINEMENTS) &&
            !control->island->infeasible && !system_is_over_budget(&control->island->system);
 }
 
@@ -173,7 +174,7 @@ void soft_steps_take(struct controller *control, double pace)
 {
     struct solver_island *island = control->island;
     island->substepped = true;
-    island->system.budget = island->system.work + control->budget;
+    island->system.budget = scalar_min(island->system.work, control->budget) + control->budget;
     struct refinement refinement = {INFINITY};
     double least_pace = 0, *substeps = &control->memory.substeps;
     workspace_back_up(control->workspace);

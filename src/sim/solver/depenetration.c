@@ -140,9 +140,8 @@ static bool has_ring(const struct solver_island *island, const uint32_t node[2],
     return body_at(island, node[0])->ring - 1 < most || body_at(island, node[1])->ring - 1 < most;
 }
 
-/* The overlaps that removing one that was put there makes are no more the solver's fault than it.
- */
-static void measure_anew(struct solver_island *island, bool born_deep)
+/* Easing a violation that was put there makes others, which are no more the solver's fault. */
+static void measure_anew(struct solver_island *island, bool put_there)
 {
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         if (!has_ring(island, edge->node, NO_INDEX))
@@ -150,14 +149,19 @@ static void measure_anew(struct solver_island *island, bool born_deep)
         struct contact *contact = edge->contact;
         struct encounter encounter = island_encounter(island, edge->node);
         double sunk = contact->sunk;
-        contact->struck |= born_deep || !island->substepped;
+        contact->struck |= put_there || !island->substepped;
         contact_follow(island->store, contact, &encounter, &body_at(island, edge->node[0])->stride,
                        &body_at(island, edge->node[1])->stride);
-        contact->born_deep |= born_deep && contact->sunk < sunk - graze_depth * contact->size;
+        contact->born_deep |= put_there && contact->sunk < sunk - graze_depth * contact->size;
     }
-    ARRAY_EACH(struct island_joint, joint, island->joints)
-        if (has_ring(island, joint->node, NO_INDEX))
-            island_measure_joint(island, joint, joint->result.measure.coordinate.error);
+    ARRAY_EACH(struct island_joint, joint, island->joints) {
+        if (!has_ring(island, joint->node, NO_INDEX))
+            continue;
+        double error = island_joint_error(joint);
+        island_measure_joint(island, joint, joint->result.measure.coordinate.error);
+        joint->cache->born_strained |=
+            put_there && island_joint_error(joint) > error + graze_depth;
+    }
 }
 
 bool island_depenetrate(struct solver_island *island)
@@ -169,7 +173,7 @@ bool island_depenetrate(struct solver_island *island)
     if (!begin_system(island))
         return false;
     double correction = 0, constraints = (double)island->joints.count;
-    bool born_deep = false;
+    bool put_there = false;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;
         if (!contact->live)
@@ -179,23 +183,25 @@ bool island_depenetrate(struct solver_island *island)
                           : 0;
         add_contact(island, edge, contact->sunk + lift);
         correction = scalar_max(correction, lift);
-        born_deep |= contact->born_deep;
+        put_there |= contact->born_deep;
         constraints++;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         double strain = joint_strain(joint->view.joint, &joint->result.measure);
-        double share = is_too_wide(island, joint) ? scalar_min(max_correction / strain, 1) : 0;
+        double share = is_too_wide(island, joint) ? scalar_clamp(max_correction / strain, max_correction, 1) : 0;
         add_joint(island, joint, 1 - share);
+        put_there |= joint->cache->born_strained;
         correction = scalar_max(correction, share * strain * joint->view.joint->size);
     }
     /* A body that is wedged has nowhere to go, and is left as it is. */
     struct system *system = &island->system;
-    if (island->substepped
-            ? !system_relax(system, MAX_SUBSTEPS)
-            : !system_solve(system, 1e-6 * correction) && system->error > 0.3 * correction)
+    bool exactly =
+        !island->substepped || (island->joints.count && island->body_count <= EXACT_REPAIR_BODIES);
+    if (exactly ? !system_solve(system, 1e-6 * correction) && system->error > 0.3 * correction
+                : !system_relax(system, MAX_SUBSTEPS))
         return false;
     island->delta.displaced += fabs(move_bodies(island, 4 * correction * constraints));
-    measure_anew(island, born_deep);
+    measure_anew(island, put_there);
     return true;
 }
 
