@@ -1,7 +1,7 @@
 #include "sim/collide/broad.h"
 
 /* A new box has room for this share of its collider's size, and for this many more strides. */
-static const double padding = 0.2, strides_ahead = 2;
+static const double padding = 0.1, strides_ahead = 2;
 
 void broad_create(struct broad *broad, struct arena *arena, const struct model *model)
 {

@@ -5,11 +5,14 @@
 #include "sim/dynamics/controller.h"
 #include "sim/dynamics/step_limits.h"
 
-/* Many bodies that are thrown about among contacts are seldom worth factorising. */
-static bool is_busy(const struct solver_island *island, const struct motion_survey *motion)
+/* Bodies that are thrown about among contacts are seldom worth factorising, unless they are few and
+ * make a mechanism, or their masses differ widely. */
+static bool is_busy(const struct controller *control, const struct motion_survey *motion)
 {
+    const struct solver_island *island = control->island;
     if (island->body_count <= MAX_MECHANISM_BODIES)
-        return false;
+        return motion->moving_contacts > MAX_MOVING_CONTACTS / 2 && island->body_count > 2 &&
+               !island->joints.count && control->mass_ratio < heavy_ratio;
     if (!vec_is_zero(motion->blow))
         return !motion->backed_blow || (island->joints.count && !motion->heavy_blow);
     return motion->moving_contacts && motion->moving_joints >= MAX_MECHANISM_BODIES;
@@ -50,7 +53,7 @@ static void try_directly(struct controller *control, const struct motion_survey 
         return;
     int steps =
         island_direct_steps(island, control->world->state.joint_states, control->tick.length);
-    if (is_busy(island, motion))
+    if (is_busy(control, motion))
         budget = scalar_min(budget, (island->joints.count ? busy_work : blow_work) *
                                         control->items * steps);
     direct_steps_take(control, steps, budget);

@@ -96,11 +96,10 @@ static void survey_contact(const struct solver_island *island, const struct isla
              point < patch->points + patch->count; point++) {
             dvec3 velocity = vec_add(shift, vec_cross(turn, point->arm));
             double closing = -vec_dot(velocity, patch->normal) * scales.seconds;
-            if (point->push == 0 && point->gap - closing > loaded_gap * contact->size)
-                continue;
-            near = true;
+            bool counts = (point->push != 0) | (point->gap - closing <= loaded_gap * contact->size);
+            near |= counts;
             load += point->push;
-            speed = scalar_max(speed, vec_size(velocity));
+            speed = scalar_max(speed, counts * vec_size(velocity));
             blow = scalar_max(blow, closing - scalar_max(point->gap, 0));
         }
     }

@@ -20,7 +20,7 @@ static const double impact_fading = 0.4, least_fading = 0.02;
 static const double gap_target = 0.85, overlap_target = 0.4;
 /* The sub-steps aim at the first share of that. Where they take over forces from the direct method
  * they aim at the second, so as to make no jolt. */
-static const double error_target = 0.7, handover_target = 0.25;
+static const double error_target = 0.8, handover_target = 0.25;
 /* The share of an island's turnover of energy that soft rows may lose, over `accuracy`. */
 static const double energy_allowance = 0.3;
 /* A step that fails is done again, finer, until that has not helped so many times. */
@@ -44,7 +44,7 @@ static const double max_moving_share = 0.1;
 /* More bodies than this, when they are thrown about among contacts, are sub-stepped unless a direct
  * step takes little work for each item: the first with joints, and the second without. */
 enum { MAX_MECHANISM_BODIES = 8 };
-static const double busy_work = 500, blow_work = 3000;
+static const double busy_work = 500, blow_work = 1500;
 /* A body is heavy beside one that is so many times lighter. Its blow would rebound from soft rows.
  */
 static const double heavy_ratio = 10;
@@ -66,7 +66,7 @@ enum { MAX_STEPS = 256, MAX_STEPS_IN_A_JAM = 8 }; /* to a tick */
 static const double max_direct_turn = 0.1, max_direct_phase = 0.7, max_direct_fall = 0.05;
 /* Sub-stepped islands, whose rows are linearised once a step: the turn of a body, in radians, and
  * the travel of one shape past another, in radii. Both are over the root of `accuracy`. */
-static const double max_substep_turn = 8, max_substep_travel = 30;
+static const double max_substep_turn = 8, max_substep_travel = 40;
 enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64 }; /* to a step */
 
 /* ---- The direct method ---- */
