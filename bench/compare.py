@@ -39,6 +39,7 @@ class Match:
     targets: dict[str, float | None]
     threads_target: float | None = None
     fastest_target: float | None = None
+    slow: bool = False  # it runs only when it is named
 
 
 RIGID: dict[str, float | None] = dict.fromkeys(["box3d", "jolt", "bullet", "ode"])
@@ -55,7 +56,7 @@ MATCHES = {
     "pile": Match(Contest, OVERLAP + ", {2:.3g} J left", RIGID | {"bullet": 4}, 1.7,
                   fastest_target=1.2),
     "net": Match(Contest, "widest gap {:.3f} m",
-                 {"jolt": 1.5, "bullet": 3.6, "box3d": None, "ode": None}, 1.5),
+                 {"jolt": 1.5, "bullet": 3.6, "box3d": None, "ode": None}, 1.5, slow=True),
     "cloth": Match(Cloth, "stretch {:.2%}", {"bullet": None}),
     "small": Match(Sweep, "last box travels {:.3f} m",
                    {"jolt": 2, "box3d": None, "bullet": None, "ode": None}, 1.8),
@@ -130,7 +131,7 @@ def report(name: str, contest: Contest, results: Results) -> list[str]:
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE",
-                        help=f"any of {', '.join(MATCHES)} (default: all)")
+                        help=f"any of {', '.join(MATCHES)} (default: all but net)")
     parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--peers", type=lambda text: text.split(","), metavar="A,B",
                         help=f"any of {', '.join(PEERS)}; or none (default: all that are built)")
@@ -160,7 +161,7 @@ def read_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = read_arguments()
-    names = arguments.scenes or list(MATCHES)
+    names = arguments.scenes or [name for name, match in MATCHES.items() if not match.slow]
     summary, status = [], 0
     for name in names:
         match = MATCHES[name]

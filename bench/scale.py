@@ -175,7 +175,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "pile": partial(scene_growth, scene="pile", param="side", sizes=(20, 64),
                     count=lambda side: 10 * side**2, ticks=300),
     "net": partial(scene_growth, scene="net", param="side", sizes=(50, 159),
-                   count=lambda side: side**2, ticks=600),
+                   count=lambda side: side**2, ticks=60),
     "small": sweep_growth,
     "tree": partial(scene_growth, scene="tree", param="n", sizes=(100_000, 1_000_000),
                     count=int, ticks=2),

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Holds other builds of the engine to the pinned digests: gcc's and clang's at -O0 and -O2, one for aarch64
-# under qemu-user, and one under ThreadSanitizer. `make check` does gcc at -O2. It is for Debian on x86-64.
+# under qemu-user, and one under ThreadSanitizer. `make check` does gcc at -O3. It is for Debian on x86-64.
 #
 # usage: same_bits.sh [gcc-O0 | clang-O0 | clang-O2 | aarch64 | tsan]...
 set -euo pipefail
