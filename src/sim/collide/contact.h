@@ -83,7 +83,7 @@ struct stride {
 
 /* At this velocity, by the world's clock, and under this load. */
 static inline struct stride stride_expected(const struct dynamics *dynamics, struct screw velocity,
-                              struct screw load, double h)
+                                            struct screw load, double h)
 {
     struct stride stride = {vec_scale(velocity.linear, h), vec_scale(velocity.angular, h)};
     /* Twice what the load alone would do, since a neighbour may lean on it too. */
@@ -95,7 +95,8 @@ static inline struct stride stride_expected(const struct dynamics *dynamics, str
 }
 
 /* The turn is twice the sine of half the angle, and the angle a bound from above. */
-static inline struct stride stride_between(dvec3 from, dquat from_orientation, dvec3 to, dquat to_orientation)
+static inline struct stride stride_between(dvec3 from, dquat from_orientation, dvec3 to,
+                                           dquat to_orientation)
 {
     dquat turn = quat_mul(to_orientation, quat_conjugate(from_orientation));
     struct stride stride = {vec_sub(to, from), vec_scale(quat_vector(turn), turn.w < 0 ? -2 : 2)};

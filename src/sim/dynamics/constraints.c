@@ -166,8 +166,8 @@ static void advance_island(struct world *world, struct island_workspace *workspa
                                       (uint32_t)(workspace->impacts.records.count - first_record)};
     EACH_BODY(body, island)
         constraints->results[body->index] = (struct body_result){
-            (uint32_t)index, body->position, body->orientation, body->velocity, body->base,
-            body->kick, body->path, island->system.work, .redone = spent > 0};
+            (uint32_t)index, body->position, body->orientation,   body->velocity,     body->base,
+            body->kick,      body->path,     island->system.work, .redone = spent > 0};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         edge->contact->advanced = !outcome->held;
     keep_joint_results(world, island);

@@ -141,7 +141,8 @@ void controller_accept(struct controller *control, const struct trial_step *step
             scalar_clamp(2 * step->error.share / accuracy, memory->tolerance, impact_allowance);
     memory->arrested /= fading;
     memory->lost /= fading;
-    memory->stored = island->delta.stored = scalar_max(island->delta.stored, memory->stored / fading);
+    memory->stored = island->delta.stored =
+        scalar_max(island->delta.stored, memory->stored / fading);
     bool contradicted = island->infeasible && island_is_driven(island);
     outcome->displaced |= control->done > 0 || island->substepped;
     outcome->substeps += substeps;

@@ -159,8 +159,7 @@ static void measure_anew(struct solver_island *island, bool put_there)
             continue;
         double error = island_joint_error(joint);
         island_measure_joint(island, joint, joint->result.measure.coordinate.error);
-        joint->cache->born_strained |=
-            put_there && island_joint_error(joint) > error + graze_depth;
+        joint->cache->born_strained |= put_there && island_joint_error(joint) > error + graze_depth;
     }
 }
 
@@ -188,7 +187,9 @@ bool island_depenetrate(struct solver_island *island)
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         double strain = joint_strain(joint->view.joint, &joint->result.measure);
-        double share = is_too_wide(island, joint) ? scalar_clamp(max_correction / strain, max_correction, 1) : 0;
+        double share = is_too_wide(island, joint)
+                           ? scalar_clamp(max_correction / strain, max_correction, 1)
+                           : 0;
         add_joint(island, joint, 1 - share);
         put_there |= joint->cache->born_strained;
         correction = scalar_max(correction, share * strain * joint->view.joint->size);
