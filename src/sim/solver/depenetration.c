@@ -280,7 +280,8 @@ double island_repair(struct solver_island *island, struct solver_error most, boo
     ARRAY_EACH(struct island_joint, joint, island->joints)
         if (has_ring(island, joint->node, rings))
             add_joint(island, joint, scalar_min(most.share / 2 / island_joint_error(joint), 1));
-    if (exactly ? !system_solve(&island->system, fault / 100)
+    /* Where rows lose rank, impulses can grow until their rounding hides a miss. */
+    if (exactly ? !system_solve(&island->system, fault / 100) || island->system.error > fault / 10
                 : !system_relax(&island->system, REPAIR_SWEEPS))
         return 0;
     double energy = move_bodies(island, 4 * fault);

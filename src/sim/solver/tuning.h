@@ -112,8 +112,9 @@ static const double joint_relaxation = 0.5;
 /* A step is repaired only if its rows' own error is no more than so many times too great. */
 static const double max_row_excess = 2;
 /* A repair takes in the bodies that are so many constraints from a fault, in so many sweeps and
- * tries. If that leaves a joint open, it factorises about so many bodies. */
-enum { REPAIR_RINGS = 2, REPAIR_SWEEPS = 12, REPAIR_TRIES = 3, EXACT_REPAIR_BODIES = 100 };
+ * tries. If that leaves a joint open, it factorises up to about so many bodies: a part of a net
+ * whose edge is held fast has no room to close its gaps. */
+enum { REPAIR_RINGS = 2, REPAIR_SWEEPS = 12, REPAIR_TRIES = 3, EXACT_REPAIR_BODIES = 1000 };
 /* Before a contact closes, its shapes are tried at this depth, in accuracies, up to so many times.
  */
 static const double edge_probe_depth = 4;

@@ -40,7 +40,7 @@ static void assert_accurate(struct world *world, const char *error, double size)
  */
 TEST_ROWS(a_net_of_any_size_keeps_its_joints_shut, 10)
 {
-    enum { TICKS = 180 };
+    enum { TICKS = 240 };
     const double allowed = 1e-3 * 0.4;
     struct world *world =
         start_on(load_shipped("bench/scenes/net.yaml", "side=%d world.ticks=%d", 3 + row, TICKS),
