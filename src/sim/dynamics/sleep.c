@@ -3,10 +3,9 @@
 #include "sim/integrate/kick.h"
 
 static const double seconds_to_sleep = 0.5;
-/* Still is slower than this many radii of gyration a second, or this share of one step's fall. */
-static const double still_rate = 0.01, still_fall = 0.02;
-/* The share by which a load must change to wake a body. */
-static const double load_change = 1e-3;
+/* Soft rows never come to exact rest. A sub-stepped body is still below this share of one step's
+ * fall, and this many radii of gyration a second for each unit of `accuracy`. */
+static const double still_fall = 0.02, still_rate = 20;
 
 void sleep_create(struct world *world)
 {
@@ -40,7 +39,7 @@ void sleep_notice_changes(struct world *world)
         const struct dynamics *dynamics = &world->model->dynamics[body];
         struct screw was = world->sleep.load[body];
         if (load_size(dynamics, screw_add_scaled(world->loading.net[body], was, -1)) >
-            load_change * load_size(dynamics, was))
+            world->model->settings.solver.tolerance * load_size(dynamics, was))
             sleep_wake(world, body);
     }
     for (size_t i = 0; world->sleep.count && contacts->any_disturbed && i < contacts->list.count;
@@ -67,35 +66,57 @@ void sleep_hold(struct world *world, enum kick_order order)
     ledger_post_supply(&world->state.ledger, SOURCE_SLEEP, &held, 1);
 }
 
-static bool is_still(const struct world *world, uint32_t body)
+static double fall_of(const struct world *world, uint32_t body)
 {
     const struct dynamics *dynamics = &world->model->dynamics[body];
-    double fall =
-        vec_size(world->loading.net[body].linear) / dynamics->mass * world->constraints.step.length;
-    /* With nothing to hold it up, a body is still only if nothing pulls it. */
-    if (world->constraints.islands.island[body] == NO_INDEX &&
-        fall > 1e-3 * still_rate * dynamics->gyration)
-        return false;
-    return model_body(world->model, body)->can_sleep &&
-           body_speed(dynamics, kinematics_velocity(&world->state.bodies, body)) <=
-               still_rate * dynamics->gyration + still_fall * fall;
+    return load_size(dynamics, world->loading.net[body]) / dynamics->mass *
+           world->constraints.step.length;
+}
+
+static void wait_if(struct world *world, uint32_t body, bool still)
+{
+    world->sleep.still[body] = still && model_body(world->model, body)->can_sleep
+                                   ? world->sleep.still[body] + world->constraints.step.length
+                                   : 0;
+}
+
+/* With nothing to hold it, a body is in equilibrium only if it has no speed and no net load. */
+static void watch_free_body(struct world *world, uint32_t body)
+{
+    wait_if(world, body,
+            state_is_free(&world->state, body) &&
+                screw_is_zero(kinematics_velocity(&world->state.bodies, body)) &&
+                fall_of(world, body) == 0);
+}
+
+/* It is held if what speed it has is its method's noise: more may be the start of a fall, or a roll
+ * that nothing will stop. One that rides on a moving anchor would be woken at once. */
+static void watch_island(struct world *world, const struct island *island)
+{
+    const struct islands *islands = &world->constraints.islands;
+    const struct solver_settings *settings = &world->model->settings.solver;
+    double fall = 0, least_wait = INFINITY;
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        fall = scalar_max(fall, fall_of(world, island_body(islands, island, i)));
+    for (uint32_t i = 0; i < island->bodies.count; i++) {
+        uint32_t body = island_body(islands, island, i);
+        const struct dynamics *dynamics = &world->model->dynamics[body];
+        double noise = world->constraints.bodies[body].memory.substepped
+                           ? scalar_min(still_fall * fall,
+                                        still_rate * settings->accuracy * dynamics->gyration)
+                           : settings->tolerance * fall * island->bodies.count;
+        wait_if(world, body,
+                !island->driven &&
+                    body_speed(dynamics, kinematics_velocity(&world->state.bodies, body)) <= noise);
+        least_wait = scalar_min(least_wait, world->sleep.still[body]);
+    }
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        world->sleep.still[island_body(islands, island, i)] = least_wait;
 }
 
 static bool is_weary(const struct world *world, uint32_t body)
 {
     return world->sleep.still[body] >= seconds_to_sleep;
-}
-
-/* One that rides on a moving anchor would be woken at once. */
-static void share_the_least_wait(struct world *world, const struct island *island)
-{
-    double least = INFINITY;
-    for (uint32_t i = 0; i < island->bodies.count; i++)
-        least = scalar_min(least,
-                           world->sleep.still[island_body(&world->constraints.islands, island, i)]);
-    for (uint32_t i = 0; i < island->bodies.count; i++)
-        world->sleep.still[island_body(&world->constraints.islands, island, i)] =
-            island->driven ? 0 : least;
 }
 
 void sleep_settle(struct world *world)
@@ -105,14 +126,12 @@ void sleep_settle(struct world *world)
     if (count == 0)
         return;
     for (uint32_t body = 0; body < count; body++)
-        if (state->status[body] == STATUS_AWAKE)
-            world->sleep.still[body] =
-                state_is_free(state, body) && is_still(world, body)
-                    ? world->sleep.still[body] + world->constraints.step.length
-                    : 0;
+        if (state->status[body] == STATUS_AWAKE &&
+            world->constraints.islands.island[body] == NO_INDEX)
+            watch_free_body(world, body);
     ARRAY_EACH(const struct island, island, world->constraints.islands.list)
         if (island->awake)
-            share_the_least_wait(world, island);
+            watch_island(world, island);
 
     struct account stopped = {0};
     bool any = false;

@@ -45,3 +45,38 @@ TEST_ROWS(what_is_woken_goes_on_as_if_it_had_not_slept, COUNT_OF(alarms))
                 0, 1e-6);
     assert_sound(finish(world));
 }
+
+static const char *const restless[] = {
+    /* A post that has begun to topple, from a micro-radian past its tipping point. */
+    "params: {th: atan(0.1) + 1e-6}\n"
+    "bodies: [{name: b, shape: {type: box, size: [0.2, 2, 0.2]}, friction: 1,"
+    " orientation: {axis: [0, 0, 1], angle: th}, position: [0, 0.1*sin(th) + cos(th), 0]},"
+    " {shape: plane, friction: 1}]",
+    "bodies: [{name: b, shape: {type: sphere, radius: 1}, position: [0, 1, 0],"
+    " velocity: [1e-5, 0, 0], angular_velocity: [0, 0, -1e-5]}, {shape: plane}]",
+    "bodies: [{name: b, mass: 1, position: [1e-4, -1, 0]}]\n"
+    "joints: [{type: distance, a: b}]",
+    "bodies: [{name: b, gravity_scale: 0, shape: {type: sphere, radius: 1},"
+    " angular_velocity: [0, 1e-4, 0]}]",
+    /* A push that sets in after it has gone to sleep, and is small beside its weight. */
+    "bodies: [{name: b, mass: 1, friction: 0, shape: {type: box, size: [1, 1, 1]},"
+    " position: [0, 0.5, 0]}, {shape: plane}]\n"
+    "forces: [{type: constant, force: [1e-4, 0, 0], start: 1}]",
+};
+
+TEST_ROWS(what_nothing_holds_goes_on_as_it_would_without_sleep, COUNT_OF(restless))
+{
+    static const char *const way =
+        "norm(b.position - initial(b.position)) + norm(b.angular_velocity)";
+    double awake = value(simulate("world: {duration: 2.5}\n%s", restless[row]), way);
+    ck_assert_double_gt(awake, 1e-5);
+    assert_near(value(simulate("world: {duration: 2.5, sleep: true}\n%s", restless[row]), way),
+                awake, 1e-6 * awake);
+}
+
+TEST(a_sub_stepped_pile_goes_to_sleep)
+{
+    struct world *world =
+        start("world: {sleep: true, dt: 1/60, duration: 5}\nbodies: [" BIN_OF_BOXES "]");
+    ck_assert_uint_eq(finish_by_substeps(world)->sleep.count, 27);
+}
