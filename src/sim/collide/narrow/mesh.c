@@ -115,15 +115,14 @@ dvec3 tile_nearest(const struct tile *tile, dvec3 point)
     return vec_add(point, way_to(tile->corners, point));
 }
 
-bool mesh_is_within(const struct mesh_view *mesh, dvec3 point, double distance)
+bool mesh_is_within(const struct mesh_view *mesh, dvec3 point, double distance, dvec3 eye)
 {
     dvec3 reach = vec_all(distance);
     for (struct tree_walk walk = mesh_walk(mesh, vec_sub(point, reach), vec_add(point, reach));
          tree_next(&walk);) {
-        dvec3 corners[3];
-        for (int i = 0; i < 3; i++)
-            corners[i] = mesh_vertex(mesh, mesh->surface->triangles[walk.item].corners[i]);
-        if (vec_length(way_to(corners, point)) < distance)
+        struct tile tile = mesh_tile(mesh, walk.item);
+        dvec3 way = way_to(tile.corners, point);
+        if (vec_length(way) < distance && !tile_is_hidden(mesh, &tile, vec_add(point, way), eye))
             return true;
     }
     return false;
@@ -158,7 +157,8 @@ bool tile_has_under_valley(const struct mesh_view *mesh, const struct tile *tile
         past_valley = true;
     }
     return past_valley &&
-           !mesh_is_within(mesh, point, vec_length(way_to(tile->corners, point)) - mesh->tie);
+           !mesh_is_within(mesh, point, vec_length(way_to(tile->corners, point)) - mesh->tie,
+                           point);
 }
 
 bool mesh_is_above(const struct mesh_view *mesh, dvec3 point, int up, struct tile *tile)

@@ -43,7 +43,8 @@ bool tile_is_hidden(const struct mesh_view *mesh, const struct tile *tile, dvec3
 
 dvec3 tile_nearest(const struct tile *tile, dvec3 point);
 
-bool mesh_is_within(const struct mesh_view *mesh, dvec3 point, double distance);
+/* Whether a tile that the eye can see is so near to the point. */
+bool mesh_is_within(const struct mesh_view *mesh, dvec3 point, double distance, dvec3 eye);
 
 /* Whether a point behind the tile's plane lies past a concave edge: behind the neighbour there, or
  * with no other tile nearer. */

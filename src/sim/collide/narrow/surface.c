@@ -42,7 +42,8 @@ static const struct manifold_point *deepest_of(const struct manifold *manifold)
 }
 
 /* Whether points behind a tile came there through it. The form may instead reach round an edge, or
- * rest on a ledge with its far end a hair below the top: then another tile is nearer. */
+ * rest on a ledge with its far end a hair below the top: then another tile is nearer, and is not
+ * just the far side of a thin wall. */
 static bool is_pierced(const struct search *search, const struct form_pair *pair,
                        const struct manifold_point *deepest)
 {
@@ -51,7 +52,8 @@ static bool is_pierced(const struct search *search, const struct form_pair *pair
     struct form_pair touching = *pair;
     touching.margin = 0;
     struct separation separation;
-    return !mesh_is_within(&search->mesh, deepest->position, -0.999 * deepest->gap) &&
+    return !mesh_is_within(&search->mesh, deepest->position, -0.999 * deepest->gap,
+                           search->centre) &&
            separation_find(&touching, &separation);
 }
 
