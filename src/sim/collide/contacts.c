@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "sim/base/parallel.h"
-#include "sim/world.h"
+#include "sim/integrate/driven.h"
 
 struct expecting {
     struct world *world;
@@ -13,11 +13,15 @@ static void expect_strides(void *context, struct span_of_work span)
 {
     const struct expecting *expecting = context;
     const struct world *world = expecting->world;
-    for (uint32_t body = (uint32_t)span.first; body < span.end; body++)
-        world->contacts.strides[body] = stride_expected(
-            &world->model->dynamics[body], world_pace(world, body),
-            state_is_free(&world->state, body) ? world->loading.net[body] : (struct screw){0},
-            expecting->h);
+    for (uint32_t body = (uint32_t)span.first; body < span.end; body++) {
+        struct stride *stride = &world->contacts.strides[body];
+        *stride = stride_expected(&world->model->dynamics[body], world_pace(world, body),
+                                  state_is_free(&world->state, body) ? world->loading.net[body]
+                                                                     : (struct screw){0},
+                                  expecting->h);
+        if (body_is_driven(&world->state, body))
+            stride->slack = driven_swerve(world, body, world->constraints.step);
+    }
 }
 
 static void anticipate(void *context, struct span_of_work span)

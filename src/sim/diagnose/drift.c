@@ -2,6 +2,9 @@
 #include "sim/diagnose/detectors.h"
 #include "sim/forces/mutual_gravity.h"
 #include "sim/integrate/integrator.h"
+#include "sim/integrate/kick.h"
+
+static const double fine_accuracy = 1e-3;
 
 /* True if the residual is beyond the floor by more than the tolerance allows. */
 static bool track(struct drift *drift, double scale, double residual, double least,
@@ -20,19 +23,20 @@ static double least_speed(const struct world *world, uint32_t body)
     return 1e3 * DBL_EPSILON * reach / world->model->settings.dt;
 }
 
-/* The energy of one tick's fall, and of the least speed that moves a body at all. */
+/* The energy of a hundredth of the speed that the loads give in a tick, which is the noise of a
+ * structure at rest, and of the least speed that moves a body at all. Soft bodies settle by more.
+ */
 static double energy_floor(const struct world *world)
 {
     const struct model *model = world->model;
-    double dt = model->settings.dt, least = 0;
+    double least = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
-        const struct dynamics *body = &model->dynamics[i];
         if (!state_is_free(&world->state, i))
             continue;
-        dvec3 gravity = body->own_gravity ? model_body(model, i)->gravity : model->settings.gravity;
-        double fall = vec_length(gravity) * body->gravity_scale * body->time_scale * dt;
-        double blur = least_speed(world, i);
-        least += body->mass * (fall * fall + blur * blur) / 2;
+        const struct dynamics *body = &model->dynamics[i];
+        double fall = body_speed(body, kick_of_body(world, i, model->settings.dt));
+        double noise = world->soft ? fall : fall / 100, blur = least_speed(world, i);
+        least += body->mass * (noise * noise + blur * blur) / 2;
     }
     return least;
 }
@@ -63,12 +67,14 @@ static double tree_floor(const struct world *world)
 
 /* Soft rows hold energy in their overlaps and gaps, as springs would. It is missing from the total
  * and is not lost, so it explains a deficit, but never a gain. A load that comes on at once sinks a
- * spring twice as far as it ends. */
+ * spring twice as far as it ends. What they hold at a coarse accuracy is an error like any other.
+ */
 static double unexplained_energy(const struct world *world)
 {
     double residual = world->state.totals.residual;
-    return scalar_max(residual, -residual - 2 * world->constraints.report.stored) -
-           world->diagnosis.eased_work;
+    double held = 2 * world->constraints.report.stored *
+                  scalar_min(fine_accuracy / world->model->settings.solver.accuracy, 1);
+    return scalar_max(residual, -residual - held) - world->diagnosis.eased_work;
 }
 
 static void detect_energy_drift(struct world *world)

@@ -26,11 +26,16 @@ static void describe_onset(const struct world *world, struct finding *finding, d
     finding->measured[ACCURACY] = (struct figure){"accuracy", accuracy};
     finding->measured[WORST_ERROR] = (struct figure){"worst_error", error};
     finding->measured[TICKS] = (struct figure){"ticks", 0};
-    FINDING_SAY(finding->message,
-                "At t = %.6g s, the contacts and joints of %s %s: the error is %.3g of the size, "
-                "and world.solver.accuracy is %.3g.",
-                world_time(world), bodies.text,
-                error > accuracy ? "could not be held" : "contradict each other", error, accuracy);
+    if (error > accuracy)
+        FINDING_SAY(finding->message,
+                    "At t = %.6g s, the contacts and joints of %s could not be held: the error is "
+                    "%.4g of the size, and world.solver.accuracy is %.3g.",
+                    world_time(world), bodies.text, error, accuracy);
+    else
+        FINDING_SAY(finding->message,
+                    "At t = %.6g s, the contacts and joints of %s contradict each other, so some "
+                    "have given way, with an error of %.3g of the size.",
+                    world_time(world), bodies.text, error);
 }
 
 void detect_solver_error(struct world *world)

@@ -8,6 +8,8 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
 {
     memory->debt = scalar_max(memory->debt, more->debt);
     memory->savings_needed = scalar_max(memory->savings_needed, more->savings_needed);
+    memory->steps = scalar_max(memory->steps, more->steps);
+    memory->kinetic = scalar_max(memory->kinetic, more->kinetic);
     memory->substeps = scalar_max(memory->substeps, more->substeps);
     memory->allowance = scalar_max(memory->allowance, more->allowance);
     memory->stored = scalar_max(memory->stored, more->stored);
@@ -70,14 +72,15 @@ static void drive_anchors(const struct controller *control, struct interval step
     }
 }
 
-struct trial_step controller_begin_step(struct controller *control, double end)
+struct trial_step controller_begin_step(struct controller *control, double end, double least_part)
 {
     struct solver_island *island = control->island;
     struct interval step = interval_part(control->tick, control->done, end);
     assert(step.length > 0 && end <= 1);
     island->h = step.length;
-    island->lossy_impact = island->infeasible = false;
+    island->lossy_impact = island->infeasible = island->unsolved = false;
     control->workspace->impacts.elapsed = control->done * control->tick.length;
+    control->workspace->impacts.least_part = least_part * control->tick.length;
     drive_anchors(control, step);
     controller_aim_motors(control, interval_at(step, 0.5));
     island_anticipate(island);

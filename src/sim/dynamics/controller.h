@@ -17,6 +17,7 @@ struct controller {
     double budget;             /* of work, for each method */
     double mass_ratio;         /* of the whole to its lightest body */
     double common_work;        /* so far: what either method would have done, and earlier tries */
+    double kinetic;            /* J: as in the memory, with the direct step on trial */
     struct solver_error error; /* at present */
     struct step_memory memory; /* the most demanding of its bodies' */
     struct island_outcome outcome;
@@ -33,8 +34,9 @@ struct trial_step {
     struct solver_error error;
 };
 
-/* What both methods do before a step that ends at this share of the tick. */
-struct trial_step controller_begin_step(struct controller *control, double end);
+/* What both methods do before a step that ends at this share of the tick. It stops at an
+ * impact that should cut the step, if both parts would be as long as the second share. */
+struct trial_step controller_begin_step(struct controller *control, double end, double least_part);
 /* The most that the error should be, so many ticks after the step. An impact lets an overlap grow
  * less than a gap. */
 struct solver_error controller_bound(const struct controller *control,
@@ -51,8 +53,9 @@ void controller_accept(struct controller *control, const struct trial_step *step
 
 /* False, with nothing done, unless the island is at rest and its last forces hold it. */
 bool direct_steps_hold(struct controller *control);
-/* In so many steps to the tick, or more. It stops short if the budget runs out. */
-void direct_steps_take(struct controller *control, int steps, double budget);
+/* In so many steps to the tick, or more. It stops short if the budget runs out. Cutting steps at
+ * impacts keeps the second order, and triples the solves. */
+void direct_steps_take(struct controller *control, int steps, double budget, bool may_cut);
 /* Through what is left of the tick, at no fewer than so many steps a second. */
 void soft_steps_take(struct controller *control, double pace);
 

@@ -151,9 +151,32 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
             patches[i].points[k].gap = scalar_max(patches[i].points[k].gap, contact->sunk);
 }
 
+static bool is_borne(const struct solver_island *island, uint32_t node)
+{
+    return !island_is_anchor(island, node) &&
+           !screw_is_zero(island->bodies.items[node].cache->reaction);
+}
+
+/* Returns 0 if the step need not or cannot be cut. */
+static double cut_before(const struct solver_island *island, const struct impacts *impacts,
+                         const struct impact *impact)
+{
+    const struct island_contact *edge = &island->contacts.items[impact->contact];
+    const struct contact *contact = edge->contact;
+    bool skims = island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE &&
+                 approach_of(island, edge) > max_surface_travel * contact->size;
+    double cut =
+        scalar_min(impact->time * (1 - least_part_share / 4), island->h - impacts->least_part);
+    return cut >= impacts->least_part &&
+                   (skims || is_borne(island, edge->node[0]) || is_borne(island, edge->node[1]))
+               ? cut
+               : 0;
+}
+
 bool impacts_play(struct solver_island *island, struct impacts *impacts)
 {
     impacts->largest = 0;
+    impacts->cut = 0;
     for (uint32_t i = 0; i < island->contacts.count; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
         if (edge->contact->live && wants_impacts(island, edge->contact) &&
@@ -170,6 +193,11 @@ bool impacts_play(struct solver_island *island, struct impacts *impacts)
         struct impact impact = dequeue(impacts);
         if (impact.count != count_of(impacts, island->contacts.items[impact.contact].node))
             continue;
+        impacts->cut = cut_before(island, impacts, &impact);
+        if (impacts->cut > 0) {
+            impacts->queue.count = 0;
+            return false;
+        }
         bool jammed = !impact_solve(island, impacts, &impact);
         impacts->largest =
             system->bodies.count > impacts->largest ? system->bodies.count : impacts->largest;

@@ -3,7 +3,8 @@
  * Before a step, each body is taken to fly on the parabola of its present acceleration. An impact
  * changes the flights of the bodies that it reaches, and each is then put where its new flight
  * would have begun. So the step that follows carries every body over the same time, and lands it
- * right.
+ * right. That holds only for a body that flies freely. Where constraints bear it, or a surface is
+ * about to, the step is cut short at the impact, and the next begins with it.
  *
  * time_of_impact.c finds the moments, impact.c solves one, and impacts.c takes them in order. */
 #ifndef OHAOSIM_SIM_DYNAMICS_IMPACTS_H
@@ -42,6 +43,9 @@ struct impacts {
     ARRAY_OF(uint32_t) incident;         /* each body's contacts, then its joints */
 
     size_t largest; /* the most bodies in one impact of the step */
+    /* In seconds. The step may be cut short at an impact if that leaves both parts as long as the
+     * first. The second is where it should be, or 0. */
+    double least_part, cut;
 
     /* Of the impact that is being solved. */
     ARRAY_OF(struct impact_contact) contacts;
@@ -53,7 +57,7 @@ struct impacts {
     double elapsed;                         /* s, of that step before the island's present one */
 };
 
-/* True if there were any. The contacts are then up to date. */
+/* True if there were any. The contacts are then up to date, unless the step is to be cut. */
 bool impacts_play(struct solver_island *island, struct impacts *impacts);
 
 /* Sets the encounter and the velocities. */

@@ -136,24 +136,57 @@ static void discard_results(struct world *world)
             world->constraints.results[body].outcome = NO_INDEX;
 }
 
+static void link_anew(struct world *world, struct contact *contact)
+{
+    struct constraints *constraints = &world->constraints;
+    contact->linked = true;
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = contact->body[side];
+        constraints->strayed[body] = world_can_push(world, body);
+        if (world_is_advanced(world, body))
+            constraints->outcomes.items[constraints->results[body].outcome].discarded = true;
+    }
+}
+
+/* A blow that has spread twice may go on, as through the rows of a falling wall, which would be
+ * done again for each. So whatever would run into a body that strayed, if that stopped, is linked
+ * too. */
+static void link_followers(struct world *world)
+{
+    const bool *strayed = world->constraints.strayed;
+    for (bool more = true; more;) {
+        more = false;
+        ARRAY_EACH(struct contact, contact, world->contacts.list) {
+            const uint32_t *body = contact->body;
+            uint32_t follower = body[strayed[body[0]]];
+            if (strayed[body[0]] != strayed[body[1]] && world_can_push(world, follower) &&
+                scalar_min(contact->least_gap, contact->clearance) <
+                    vec_length(world->contacts.strides[follower].shift)) {
+                link_anew(world, contact);
+                more = true;
+            }
+        }
+    }
+}
+
 bool contacts_link_missed(struct world *world)
 {
     struct constraints *constraints = &world->constraints;
     if (world->model->colliders.count == 0 || !note_strides(world))
         return false;
-    bool relisted = contacts_pair_up(world), any = false;
+    bool relisted = contacts_pair_up(world), any = false, spreads = false;
     ARRAY_EACH(struct contact, contact, world->contacts.list) {
         const uint32_t *body = contact->body;
         if (contact->advanced || contact->linked ||
             (!constraints->strayed[body[0]] && !constraints->strayed[body[1]]) ||
             !was_missed(world, contact))
             continue;
-        any = contact->linked = contact->live = true;
-        for (int side = 0; side < 2; side++)
-            if (world_is_advanced(world, body[side]))
-                constraints->outcomes.items[constraints->results[body[side]].outcome].discarded =
-                    true;
+        any = contact->live = true;
+        spreads |= is_redone(world, body[0]) || is_redone(world, body[1]);
+        link_anew(world, contact);
     }
+    if (spreads)
+        link_followers(world);
     if (any)
         discard_results(world);
     if (any || relisted)

@@ -7,6 +7,7 @@ struct soft_step {
     struct trial_step trial;
     int substeps;
     struct substep_outcome outcome;
+    double overrun;
 };
 
 static double end_of_next_step(const struct controller *control, double pace)
@@ -64,12 +65,13 @@ static struct soft_step try_step(struct controller *control, double end)
     if (control->error.share > gap_target * accuracy)
         plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / BLOW_SPAN / 2;
 
-    struct soft_step step = {controller_begin_step(control, end), plan.substeps};
+    struct soft_step step = {controller_begin_step(control, end, INFINITY), plan.substeps};
     substep_look_past_edges(island);
     step.outcome = substep_advance(island, &control->workspace->substep, plan);
     if (!isfinite(step.outcome.unexplained))
         return step;
     island_cap_speeds(island, AFTER_KICK);
+    step.overrun = island_overrun(island);
     island_follow(island);
     double blow = blow_allowance * step.outcome.blow * island->model->settings.dt / accuracy;
     step.trial.allowance = scalar_clamp(blow, step.trial.allowance, impact_allowance);
@@ -144,63 +146,99 @@ static struct faults faults_of(const struct controller *control, const struct so
     struct faults faults = {0};
     if (all > 1 && growth > scalar_min(all - 1, 1 - gap_target))
         *(rows > growth / 2 ? &faults.rows : &faults.shapes) = all;
+    faults.shapes = scalar_max(faults.shapes, step->overrun);
     if (may_gain > 0)
         faults.gain =
             step->outcome.unexplained / (may_gain + scalar_min(island->delta.stored, may_gain));
     return faults;
 }
 
-/* The tries at one step. Refining is futile where constraints contradict each other, or where the
- * narrow phase has only now found an overlap that was there. */
-struct refinement {
-    double least_fault;
-    int futile; /* how many have not lessened that */
+/* How finely a step is taken. */
+struct fineness {
+    double substeps; /* to a tick */
+    double pace;     /* the fewest steps a second */
 };
 
-static bool should_refine(const struct controller *control, const struct soft_step *step,
-                          struct faults faults, struct refinement *refinement)
+/* The tries at one step. */
+struct refinement {
+    struct fineness first;
+    double stored; /* J: by the rows of the last */
+    double least_fault;
+    int futile; /* how many have not lessened that, as when an overlap was found late */
+    bool jammed;
+};
+
+/* Rows that bear a load hold less energy as they stiffen, and a blow gives them no more than it
+ * has. Only rows that contradict each other hold more, and would throw the bodies with it. */
+static bool is_jam(const struct controller *control, const struct soft_step *step,
+                   const struct refinement *refinement)
 {
+    double stored = control->island->delta.stored;
+    return stored > 2 * refinement->stored && stored > 2 * step->outcome.kinetic &&
+           step->outcome.unexplained < refinement->stored;
+}
+
+/* Whether to try again. If so, it sets how finely. */
+static bool refine(const struct controller *control, const struct soft_step *step,
+                   struct faults faults, struct refinement *refinement, struct fineness *fineness)
+{
+    const struct solver_island *island = control->island;
+    if (refinement->jammed)
+        return false;
+    if (is_jam(control, step, refinement)) {
+        *fineness = refinement->first;
+        return refinement->jammed = true;
+    }
     double fault = scalar_max(scalar_max(faults.rows, faults.shapes), faults.gain);
     refinement->futile += fault > 0.9 * refinement->least_fault;
     refinement->least_fault = scalar_min(refinement->least_fault, fault);
-    bool bearable = faults.gain <= 1 &&
-                    step->trial.error.share <= impact_allowance * island_accuracy(control->island);
+    refinement->stored = island->delta.stored;
+    bool bearable =
+        faults.gain <= 1 && step->trial.error.share <= impact_allowance * island_accuracy(island);
     bool finest = substeps_used(control, step) >= MAX_STEPS * MAX_SUBSTEPS;
-    return fault > 1 && refinement->futile < (bearable || finest ? 1 : MAX_FUTILE_REFINEMENTS) &&
-           !control->island->infeasible && !system_is_over_budget(&control->island->system);
+    if (fault <= 1 || refinement->futile >= (bearable || finest ? 1 : MAX_FUTILE_REFINEMENTS) ||
+        island->infeasible || system_is_over_budget(&island->system))
+        return false;
+
+    bool both = faults.gain > 1 || refinement->futile;
+    if (faults.rows > 1 || both)
+        fineness->substeps = substeps_used(control, step) *
+                             (both ? 2 : scalar_clamp(coarseness(control, step), 1.5, 8));
+    if (faults.shapes > 1 || both)
+        fineness->pace = 2 / island->h;
+    return true;
 }
 
 void soft_steps_take(struct controller *control, double pace)
 {
     struct solver_island *island = control->island;
+    struct step_memory *memory = &control->memory;
     island->substepped = true;
     island->system.budget = scalar_min(island->system.work, control->budget) + control->budget;
-    struct refinement refinement = {INFINITY};
-    double least_pace = 0, *substeps = &control->memory.substeps;
+    struct fineness fineness = {memory->substeps};
+    struct refinement refinement = {fineness, INFINITY, INFINITY};
     workspace_back_up(control->workspace);
     while (control->done < 1) {
-        *substeps = scalar_clamp(*substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
+        memory->substeps = scalar_clamp(fineness.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
         struct soft_step step =
-            try_step(control, end_of_next_step(control, scalar_max(pace, least_pace)));
+            try_step(control, end_of_next_step(control, scalar_max(pace, fineness.pace)));
         struct faults faults = faults_of(control, &step);
-        bool refine = should_refine(control, &step, faults, &refinement);
-        if (refine) {
-            bool both = faults.gain > 1 || refinement.futile;
-            if (faults.rows > 1 || both)
-                *substeps = substeps_used(control, &step) *
-                            (both ? 2 : scalar_clamp(coarseness(control, &step), 1.5, 8));
-            if (faults.shapes > 1 || both)
-                least_pace = 2 / island->h;
+        if (refine(control, &step, faults, &refinement, &fineness)) {
             workspace_restore(control->workspace);
             if (faults.gain > impact_allowance)
                 island_forget_forces(island);
             continue;
         }
-        *substeps = substeps_after(control, &step);
-        control->memory.arrested += step.outcome.arrested;
+        memory->jammed = (memory->jammed || refinement.jammed) &&
+                         step.trial.error.share > island_accuracy(island);
+        if (refinement.jammed)
+            memory->substeps /= 2;
+        else if (!memory->jammed)
+            memory->substeps = substeps_after(control, &step);
+        memory->arrested += step.outcome.arrested;
         controller_accept(control, &step.trial, step.substeps);
-        refinement = (struct refinement){INFINITY};
-        least_pace /= 2;
+        fineness = (struct fineness){memory->substeps, fineness.pace / 2};
+        refinement = (struct refinement){fineness, INFINITY, INFINITY};
         if (control->done < 1) {
             pace = island_survey_motion(island, (1 - control->done) * control->tick.length).pace;
             workspace_back_up(control->workspace);

@@ -10,29 +10,35 @@
 static bool is_busy(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
+    if (motion->heavy_blow && motion->backed_blow)
+        return false;
     if (island->body_count <= MAX_MECHANISM_BODIES)
         return motion->moving_contacts > MAX_MOVING_CONTACTS / 2 && island->body_count > 2 &&
                !island->joints.count && control->mass_ratio < heavy_ratio;
+    if (motion->moving_contacts >
+        scalar_max(MAX_MOVING_CONTACTS, max_moving_share * motion->contacts))
+        return true;
     if (!vec_is_zero(motion->blow))
-        return !motion->backed_blow || (island->joints.count && !motion->heavy_blow);
+        return !motion->backed_blow || island->joints.count;
     return motion->moving_contacts && motion->moving_joints >= MAX_MECHANISM_BODIES;
 }
 
-/* The share of a budget that the direct method may take in this tick. */
+/* The share of a budget that the direct method may take in this tick. Sub-steps are no cheaper for
+ * a chain or a tree that bears on nothing. */
 static double direct_share_of(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
     const struct step_memory *memory = &control->memory;
     double savings = 1 - memory->debt;
-    bool is_tree = island->contacts.count == 0 && island->joints.count <= island->body_count;
+    bool is_tree = island->joints.count && island->joints.count <= island->body_count &&
+                   (memory->substepped ? island->contacts.count : (size_t)motion->contacts) == 0;
+    if (is_tree && !memory->substepped)
+        return 1;
     if (is_tree || (motion->heavy_blow && motion->backed_blow))
         return scalar_min(savings + 1, 1);
-    double needed = scalar_max(memory->savings_needed, direct_share);
-    bool calm = memory->substepped
-                    ? motion->at_rest && savings >= needed
-                    : motion->moving_contacts <=
-                          scalar_max(MAX_MOVING_CONTACTS, max_moving_share * motion->contacts);
-    return calm ? savings : 0;
+    bool may_try = !memory->substepped ||
+                   (motion->at_rest && savings >= scalar_max(memory->savings_needed, direct_share));
+    return may_try ? savings : 0;
 }
 
 /* A few bodies that have come to rest get one cheap try at staying so, whatever debt they bring. */
@@ -53,11 +59,14 @@ static void try_directly(struct controller *control, const struct motion_survey 
         return;
     int steps =
         island_direct_steps(island, control->world->state.joint_states, control->tick.length);
-    if (is_busy(control, motion))
+    bool busy = is_busy(control, motion);
+    if (busy)
         budget = scalar_min(budget, (island->joints.count ? busy_work : blow_work) *
                                         control->items * steps);
-    direct_steps_take(control, steps, budget);
-    double spent = (island->system.work - control->common_work) / control->budget;
+    direct_steps_take(control, steps, budget, !busy && island->body_count <= MAX_CUT_BODIES);
+    /* Sub-steps would have needed the further steps too. */
+    double spent = (island->system.work - control->common_work) / control->budget * steps /
+                   scalar_max((double)control->outcome.substeps, steps);
     memory->debt =
         scalar_max(memory->debt + spent - direct_share * scalar_max(1 - memory->debt, 0), 0);
     memory->savings_needed = motion->at_rest ? scalar_min(4 * spent, 1) : 0;

@@ -110,16 +110,18 @@ static void survey_contact(const struct solver_island *island, const struct isla
     for (int side = 0; side < 2; side++)
         if (colliders[contact->collider[side]].sweep > 0)
             note_spin(survey, (side ? b : a).angular, scales);
-    if (speed > survey->pace * scales.travel * contact->size &&
-        colliders[contact->collider[1]].form->kind != FORM_PLANE)
+    enum form_kind kind = colliders[contact->collider[1]].form->kind;
+    if (kind != FORM_PLANE && speed > survey->pace * scales.travel * contact->size)
         survey->pace = speed / (scales.travel * contact->size);
-    bool moving = speed + vec_size(turn) * contact->size > scales.rest_speed;
+    double turning = vec_size(turn) * contact->size;
+    bool moving = speed + turning > scales.rest_speed;
     survey->at_rest &= !moving;
     if (!contact->substepped && !moving)
         survey->substeps = scalar_max(survey->substeps, substeps_to_bear(island, edge, load));
     if (load > 0 || contact->restitution == 0) {
         survey->contacts++;
-        survey->moving_contacts += moving;
+        survey->moving_contacts +=
+            turning + vec_size(vec_reject(shift, patches->normal)) > scales.rest_speed;
     }
     if (load == 0 && blow > impact_allowance * island_accuracy(island) * contact->size)
         note_blow(island, edge->node, patches->normal, survey);
@@ -139,6 +141,20 @@ static bool survey_joint(const struct solver_island *island, const struct island
            scales.rest_speed;
 }
 
+/* Within a step an anchor is taken to accelerate steadily. */
+static double shaking_pace(const struct solver_island *island)
+{
+    double square = 0;
+    for (size_t i = 0; island->driven && i < island->contacts.count; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        for (int side = 0; edge->contact->patch_count && side < 2; side++)
+            if (island_is_anchor(island, edge->node[side]))
+                square = scalar_max(square, island_anchor_shaking(island, edge->node[side]) /
+                                                (max_surface_travel * edge->contact->size));
+    }
+    return sqrt(square);
+}
+
 struct motion_survey island_survey_motion(const struct solver_island *island, double seconds)
 {
     double root = sqrt(island_accuracy(island));
@@ -152,6 +168,7 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         survey.moving_joints += survey_joint(island, joint, scales, &survey);
     survey.at_rest &= survey.moving_joints == 0;
+    survey.pace = scalar_max(survey.pace, shaking_pace(island));
     survey.backed_blow = !vec_is_zero(survey.blow) && is_backed(island, survey.blow);
     return survey;
 }
@@ -206,22 +223,69 @@ static double contact_pace_squared(const struct solver_island *island,
     double square = 0;
     for (int side = 0; contact->patch_count && side < 2; side++) {
         const struct island_body *body = body_at(island, edge->node[side]);
-        if (island_is_anchor(island, edge->node[side]))
-            continue;
-        square = scalar_max(square, vec_size(body->load.linear) /
-                                        (body->dynamics->mass * max_direct_fall * contact->size));
-        if (contact->live && island->model->colliders.items[contact->collider[side]].sweep > 0)
+        bool anchor = island_is_anchor(island, edge->node[side]);
+        double fall = anchor ? island_anchor_shaking(island, edge->node[side])
+                             : vec_size(body->load.linear) / body->dynamics->mass;
+        square = scalar_max(square, fall / (max_direct_fall * contact->size));
+        if (!anchor && contact->live &&
+            island->model->colliders.items[contact->collider[side]].sweep > 0)
             square = scalar_max(square, vec_length_squared(body->velocity.angular) /
                                             scalar_square(max_direct_turn));
     }
     return square;
 }
 
-static int steps_for(double pace_squared, double seconds, int most)
+/* Doubles the steps until they keep up the pace. */
+static int steps_for(double pace_squared, double seconds, int steps, int most)
 {
-    int steps = 1;
-    while (steps < most && pace_squared * seconds * seconds > steps * steps)
+    while (steps < most && pace_squared * seconds * seconds > (double)steps * steps)
         steps *= 2;
+    return steps;
+}
+
+double island_overrun(const struct solver_island *island)
+{
+    double overrun = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+            continue;
+        dvec3 shift = vec_sub(body_at(island, edge->node[0])->stride.shift,
+                              body_at(island, edge->node[1])->stride.shift);
+        overrun = scalar_max(overrun, (vec_length(shift) - contact->approach) /
+                                          (max_surface_travel * contact->size));
+    }
+    return overrun;
+}
+
+int island_steps_on_surfaces(const struct solver_island *island, double seconds, int steps)
+{
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (contact->least_gap > max_surface_travel * contact->size ||
+            island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+            continue;
+        dvec3 velocity = relative_velocity(island_velocity(island, edge->node[0]),
+                                           island_velocity(island, edge->node[1]), vec_zero(),
+                                           island_apart(island, edge->node));
+        steps = steps_for(vec_length_squared(velocity) /
+                              scalar_square(max_surface_travel * contact->size),
+                          seconds, steps, MAX_DIRECT_STEPS);
+    }
+    return steps;
+}
+
+int island_steps_under_tension(struct solver_island *island, double seconds, int steps)
+{
+    ARRAY_EACH(struct island_joint, joint, island->joints) {
+        const struct joint_rows *rows = &island_joint_view(joint)->rows;
+        dvec3 tension = vec_zero();
+        for (int i = 0; !joint->cache->arrests && i < rows->count; i++)
+            tension = vec_add_scaled(tension, rows->rows[i].linear, joint->cache->forces[i]);
+        steps = steps_for(vibration_squared(island, joint, vec_length(tension)) /
+                              scalar_square(max_direct_phase),
+                          seconds, steps, MAX_DIRECT_STEPS);
+    }
     return steps;
 }
 
@@ -242,8 +306,8 @@ int island_direct_steps(const struct solver_island *island, const struct joint_s
     EACH_BODY(body, island)
         jammed |= body->cache->memory.jammed;
     /* A jam's loads are as large as its rows' bounds, and are no tension. */
-    int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds,
-                          jammed ? MAX_STEPS_IN_A_JAM : MAX_STEPS);
-    int others = steps_for(for_contacts, seconds, MAX_STEPS / 8);
-    return steps > others ? steps : others;
+    int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds, 1,
+                          jammed ? MAX_STEPS_IN_A_JAM : MAX_DIRECT_STEPS);
+    return island_steps_on_surfaces(island, seconds,
+                                    steps_for(for_contacts, seconds, steps, MAX_STEPS / 8));
 }

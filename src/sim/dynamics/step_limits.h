@@ -5,8 +5,9 @@
 #include "sim/solver/island.h"
 
 struct motion_survey {
-    int contacts; /* that bear a load, or are about to */
-    int moving_contacts, moving_joints;
+    int contacts;        /* that bear a load, or are about to */
+    int moving_contacts; /* those of them that slide or turn */
+    int moving_joints;
     bool at_rest; /* no constraint at all has its ends in relative motion */
     double pace;  /* 1/s: the steps a second that sub-steps need to keep their rows valid */
     /* To a tick: at which soft rows bear the forces of contacts that come from the direct method,
@@ -25,5 +26,12 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
  * are the world's, with the loads of the last tick. */
 int island_direct_steps(const struct solver_island *island, const struct joint_state *joint_states,
                         double seconds);
+/* Doubles these until they are short enough for the forces that the joints have just borne. */
+int island_steps_under_tension(struct solver_island *island, double seconds, int steps);
+/* After a step: how many times too far any shape has gone past a mesh, beyond what was anticipated.
+ * One that is knocked right through a thin wall leaves no overlap to be measured. */
+double island_overrun(const struct solver_island *island);
+/* Doubles these until no shape goes far along a mesh that it is near to. */
+int island_steps_on_surfaces(const struct solver_island *island, double seconds, int steps);
 
 #endif

@@ -132,13 +132,17 @@ bool impact_is_possible(const struct solver_island *island, const struct island_
     const struct patch *patches = island_patches(island, contact);
     const struct stride *a = stride_of(island, edge->node[0]),
                         *b = stride_of(island, edge->node[1]);
-    if (contact->approach > contact->size)
+    /* A flight knows nothing yet of what bears a body that has just been set going. */
+    bool set_down = island->jolted && contact->least_gap <= UNMOVED * contact->size;
+    if (contact->approach > contact->size && !set_down)
         return true;
     /* From rest, a step's fall ends no faster than the least speed of an impact. */
     if (is_at_rest(a) && is_at_rest(b))
         return false;
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, 0);
+    if (set_down)
+        return look_out(island, &placed, patches, contact->patch_count).ahead == 0;
     double sweeps[2];
     contact_sweeps(contact, island->model, placed.encounter.apart, sweeps);
     double swing = a->angle * sweeps[0] + b->angle * sweeps[1];

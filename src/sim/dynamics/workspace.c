@@ -81,7 +81,7 @@ static void load(struct island_workspace *workspace, const struct world *world,
     island->locks = 0;
     island->driven = from->driven;
     island->jolted = island->substepped = island->lossy_impact = island->infeasible = false;
-    island->h = constraints->step.length;
+    island->h = island->tick = constraints->step.length;
     island->whole_kick = constraints->whole_kick;
     island->delta = (struct ledger_delta){0};
     island->system.work = 0;
@@ -139,6 +139,8 @@ void workspace_load_closing(struct island_workspace *workspace, const struct wor
         body->base =
             screw_add_scaled(world->base[body->index], world->kick[body->index], 1 - share);
     }
+    ARRAY_EACH(struct anchor_path, path, workspace->island.anchors)
+        path->mean = screw_add_scaled(screw_scale(path->mean, share), path->velocity, 1 - share);
 }
 
 void workspace_back_up(struct island_workspace *workspace)

@@ -94,6 +94,21 @@ void driven_aim(struct world *world, struct interval interval)
                                    pose_at(world, i, interval.end), interval.length);
 }
 
+/* The samples are at no simple shares of the interval, which a vibration could match. */
+double driven_swerve(const struct world *world, uint32_t body, struct interval interval)
+{
+    static const double shares[] = {0.23, 0.53, 0.81};
+    dvec3 start = world->state.bodies.position[body];
+    double clock = world->model->dynamics[body].time_scale, swerve = 0;
+    for (size_t i = 0; model_body(world->model, body)->motion && i < COUNT_OF(shares); i++) {
+        dvec3 on_chord =
+            vec_add_scaled(start, world->pace[body].linear, shares[i] * interval.length * clock);
+        dvec3 place = pose_at(world, body, interval_at(interval, shares[i])).position;
+        swerve = scalar_max(swerve, vec_length(vec_sub(place, on_chord)));
+    }
+    return 4 * swerve;
+}
+
 struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
                                dquat orientation, struct interval interval)
 {

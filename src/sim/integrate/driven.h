@@ -27,4 +27,8 @@ struct driven_step {
 struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
                                dquat orientation, struct interval interval);
 
+/* After driven_aim: four times how far a body leaves its chord, which for a steady acceleration is
+ * how far that takes it. */
+double driven_swerve(const struct world *world, uint32_t body, struct interval interval);
+
 #endif

@@ -201,7 +201,8 @@ bool island_depenetrate(struct solver_island *island)
     if (exactly ? !system_solve(system, 1e-6 * correction) && system->error > 0.3 * correction
                 : !system_relax(system, MAX_SUBSTEPS))
         return false;
-    island->delta.displaced += fabs(move_bodies(island, 4 * correction * constraints));
+    double gained = move_bodies(island, 4 * correction * constraints);
+    island->delta.displaced += put_there ? fabs(gained) : 0;
     measure_anew(island, put_there);
     return true;
 }

@@ -45,6 +45,16 @@ struct effort direct_effort(const struct solver_island *island, struct speeds sp
                            island_is_driven(island), graze_depth / 10 / island->h};
 }
 
+bool direct_is_unsolved(const struct solver_island *island, enum solution solution,
+                        struct speeds speeds)
+{
+    if (solution < ROWS_MISSED || island_is_driven(island))
+        return false;
+    return solution == ROWS_INFEASIBLE
+               ? island_has_loops(island)
+               : island->system.error > speeds.kick + island_accuracy(island) * speeds.body;
+}
+
 struct row_terms direct_row_terms(const struct solver_island *island,
                                   const struct island_contact *edge, struct speeds speeds)
 {
@@ -55,7 +65,7 @@ struct row_terms direct_row_terms(const struct solver_island *island,
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[edge->node[side]];
         terms.from[side] = island_is_anchor(island, edge->node[side])
-                               ? island->system.ends[side].velocity
+                               ? island_velocity(island, edge->node[side])
                                : screw_scale(body->base, body->dynamics->time_scale);
     }
     return terms;
@@ -76,4 +86,21 @@ void direct_deliver(struct solver_island *island, struct direct_workspace *works
     ARRAY_EACH(const struct block, block, system->blocks)
         if (block_bears_any(system, block))
             island_book_block(island, block, workspace->means.items);
+}
+
+double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace)
+{
+    const struct system *system = &island->system;
+    if (island->arena.failed)
+        return 0;
+    for (uint32_t node = 0; node < island->body_count; node++) {
+        const struct island_body *body = &island->bodies.items[node];
+        workspace->means.items[node] =
+            screw_scale(screw_add_scaled(body->base, body->velocity, 1), 0.5);
+    }
+    double work = 0;
+    ARRAY_EACH(const struct block, block, system->blocks)
+        if (!block->drives && !block->dissipates && block_bears_any(system, block))
+            work += system_delivery(system, block, workspace->means.items).relative_work;
+    return work;
 }

@@ -52,6 +52,11 @@ void direct_position_stage(struct solver_island *island, struct direct_workspace
 void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
                            bool may_rest);
 
+/* After the position stage: the work of the rows whose laws explain none, at the bodies' mean
+ * velocities from before the kick until now. It is of second order, and the velocity stage takes
+ * nearly all of it back. */
+double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace);
+
 /* Follows a kick. If the island was at rest and its kept forces hold it there, delivers them and
  * returns true. */
 bool equilibrium_hold(struct solver_island *island, struct direct_workspace *workspace,
@@ -78,6 +83,10 @@ struct speeds {
 
 struct speeds direct_speeds(const struct solver_island *island);
 struct effort direct_effort(const struct solver_island *island, struct speeds speeds);
+/* Whether soft rows should take over: the solve has left more error than a kick, or loops that
+ * nothing drives, and so cannot jam, have come to a singular pose. */
+bool direct_is_unsolved(const struct solver_island *island, enum solution solution,
+                        struct speeds speeds);
 struct row_terms direct_row_terms(const struct solver_island *island,
                                   const struct island_contact *edge, struct speeds speeds);
 /* Gives the bodies their impulses, and books them in this order with the kick. */

@@ -8,18 +8,37 @@ static struct screw acceleration_of(const struct island_body *body)
         body->cache->reaction, 1);
 }
 
+/* An anchor's, by the world's clock. With it, the anchor still ends where it is driven to. */
+static struct screw anchor_acceleration(const struct solver_island *island, uint32_t node)
+{
+    const struct anchor_path *path = &island->anchors.items[node - island->body_count];
+    struct screw end = screw_scale(path->velocity, island->bodies.items[node].dynamics->time_scale);
+    return screw_scale(screw_add_scaled(end, island_velocity(island, node), -1), 1 / island->h);
+}
+
+static struct flight anchor_flight_at(const struct solver_island *island, uint32_t node,
+                                      double time)
+{
+    struct screw whole = island_step_velocity(island, node),
+                 acceleration = anchor_acceleration(island, node);
+    struct screw mean = screw_add_scaled(whole, acceleration, (time - island->h) / 2);
+    dquat orientation = island->bodies.items[node].orientation;
+    return (struct flight){vec_scale(mean.linear, time),
+                           vec_is_zero(mean.angular)
+                               ? orientation
+                               : quat_turn(orientation, vec_scale(mean.angular, time)),
+                           screw_add_scaled(mean, acceleration, time / 2)};
+}
+
 struct flight flight_at(const struct solver_island *island, uint32_t node, double time)
 {
+    if (island_is_anchor(island, node))
+        return anchor_flight_at(island, node, time);
     const struct island_body *body = &island->bodies.items[node];
-    struct screw start = island_step_velocity(island, node);
+    struct screw start = island_velocity(island, node);
     struct flight flight = {vec_scale(start.linear, time), body->orientation, start};
     if (time == 0)
         return flight;
-    if (island_is_anchor(island, node)) {
-        if (!vec_is_zero(start.angular))
-            flight.orientation = quat_turn(flight.orientation, vec_scale(start.angular, time));
-        return flight;
-    }
     struct screw half = screw_scale(acceleration_of(body), body->dynamics->time_scale * time / 2);
     struct screw mean = screw_add_scaled(start, half, 1);
     flight.shift = vec_scale(mean.linear, time);
@@ -54,7 +73,7 @@ static dvec3 fall_of(const struct solver_island *island, uint32_t node)
 {
     const struct island_body *body = &island->bodies.items[node];
     if (island_is_anchor(island, node))
-        return vec_zero();
+        return anchor_acceleration(island, node).linear;
     double clock = body->dynamics->time_scale;
     return vec_scale(vec_add_scaled(body->cache->reaction.linear, own_fall(body), clock), clock);
 }
@@ -72,8 +91,8 @@ bool flights_stay_clear(const struct solver_island *island, const struct island_
     if (!form_is_convex(colliders[contact->collider[1]].form))
         return false;
     dvec3 apart = island_apart(island, edge->node);
-    dvec3 velocity = vec_sub(island_step_velocity(island, edge->node[0]).linear,
-                             island_step_velocity(island, edge->node[1]).linear);
+    dvec3 velocity = vec_sub(flight_at(island, edge->node[0], 0).velocity.linear,
+                             flight_at(island, edge->node[1], 0).velocity.linear);
     double square = vec_length_squared(velocity);
     double nearest = square > 0 ? scalar_clamp(-vec_dot(apart, velocity) / square, from, to) : from;
     double reach = colliders[contact->collider[0]].reach + colliders[contact->collider[1]].reach +

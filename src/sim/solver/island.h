@@ -65,6 +65,7 @@ struct solver_island {
     ARRAY_OF(struct anchor_path) anchors;
     ARRAY_OF(struct island_contact) contacts;
     ARRAY_OF(struct island_joint) joints;
+    double tick;   /* s: the step of the world */
     uint8_t locks; /* of any of its bodies */
     bool driven;   /* by an anchor that moves */
     bool jolted;   /* its velocities need not obey its joints: the scene or an event set them */
@@ -75,6 +76,7 @@ struct solver_island {
     bool substepped;
     bool lossy_impact; /* it had an impact that dissipates, whose work the stages finish */
     bool infeasible;   /* its rows contradicted each other */
+    bool unsolved;     /* see direct_is_unsolved */
 
     struct ledger_delta delta;
     struct system system; /* which also counts the work of the tick */
@@ -83,6 +85,11 @@ struct solver_island {
 static inline bool island_is_anchor(const struct solver_island *island, uint32_t node)
 {
     return node >= island->body_count;
+}
+
+static inline bool island_has_loops(const struct solver_island *island)
+{
+    return island->joints.count > island->body_count;
 }
 
 /* By the world's clock. */
@@ -97,6 +104,14 @@ static inline struct screw island_step_velocity(const struct solver_island *isla
 {
     return island_is_anchor(island, node) ? island->anchors.items[node - island->body_count].mean
                                           : island_velocity(island, node);
+}
+
+/* The size of an anchor's acceleration in this step of the world. */
+static inline double island_anchor_shaking(const struct solver_island *island, uint32_t node)
+{
+    uint32_t body = island->bodies.items[node].index;
+    return body == NO_INDEX ? 0
+                            : 2 * island->store->strides[body].slack / scalar_square(island->tick);
 }
 
 /* From the second's centre of mass to the first's. */

@@ -23,6 +23,8 @@ void island_anticipate(struct solver_island *island)
         struct island_body *body = &island->bodies.items[node];
         body->stride = stride_expected(body->dynamics, island_step_velocity(island, node),
                                        body->load, island->h);
+        if (island_is_anchor(island, node))
+            body->stride.slack = island_anchor_shaking(island, node) * island->h * island->h / 2;
     }
     parallel_parts(island->machine.threads, island->contacts.count, anticipate_contacts, island);
 }

@@ -297,12 +297,19 @@ static struct round first_round(const struct system *system)
     return round;
 }
 
+static void keep_best(struct system *system)
+{
+    ARRAY_EACH(struct row, row, system->rows)
+        row->best = row->impulse;
+}
+
 bool system_solve_sparsely(struct system *system, double tolerance)
 {
     if (!ARRAY_RESIZE(system->arena, system->sets, system->blocks.count) || !analyse(system))
         return false;
     struct round round = first_round(system);
-    double ceiling = round.scale * smooth_penalty, best = INFINITY, mark = INFINITY;
+    double ceiling = round.scale * smooth_penalty, best = system->error, mark = INFINITY;
+    keep_best(system);
     for (int stalls = 0; stalls < MULTIPLIER_STALLS && !system_is_over_budget(system);) {
         make_sets(system, &round);
         double before = system->error;
@@ -320,8 +327,7 @@ bool system_solve_sparsely(struct system *system, double tolerance)
         mark = stalls == 0 ? error : mark;
         if (error < best) {
             best = error;
-            ARRAY_EACH(struct row, row, system->rows)
-                row->best = row->impulse;
+            keep_best(system);
         }
     }
     if (system->error > best) {

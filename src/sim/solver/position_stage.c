@@ -118,36 +118,85 @@ static const struct patch *trace_patch(const struct stage *stage, const struct c
     return touched ? start : NULL;
 }
 
-static dvec3 trace_arm(const struct approach *approach, const struct patch *start,
-                       const struct patch *patch, const struct contact_point *point)
+/* Unless several are level. */
+static const struct contact_point *lowest_point(const struct contact *contact,
+                                                const struct patch *patch)
 {
+    const struct contact_point *found = NULL;
+    double least = patches_least_gap(patch, 1);
+    for (const struct contact_point *point = patch->points; point < patch->points + patch->count;
+         point++) {
+        if (point->gap > least + TOUCHING * contact->size)
+            continue;
+        if (found)
+            return NULL;
+        found = point;
+    }
+    return found;
+}
+
+/* Whether a point of contact has rolled so far along a cylinder's rim. It outruns the material. */
+static bool has_rolled(const struct stage *stage, const struct approach *approach, dvec3 way)
+{
+    const struct solver_island *island = stage->island;
+    for (int side = 0; side < 2; side++) {
+        const struct collider *collider =
+            &island->model->colliders.items[approach->edge->contact->collider[side]];
+        if (collider->form->kind != FORM_CYLINDER)
+            continue;
+        dquat axes = quat_mul(island->bodies.items[approach->edge->node[side]].orientation,
+                              collider->rotation);
+        if (fabs(quat_unrotate(axes, way).y) <= approach->travel &&
+            vec_length(way) < collider->form->radius)
+            return true;
+    }
+    return false;
+}
+
+static dvec3 trace_arm(const struct stage *stage, const struct approach *approach,
+                       const struct patch *start, const struct patch *patch,
+                       const struct contact_point *point)
+{
+    const struct contact *contact = approach->edge->contact;
+    const struct contact_point *lowest = lowest_point(contact, start);
+    if (lowest && point == lowest_point(contact, patch) &&
+        has_rolled(stage, approach, vec_sub(point->arm, lowest->arm)))
+        return lowest->arm;
     dvec3 arm = patch_nearest_point(start, point->arm)->arm;
-    bool same = patch_nearest_point(patch, arm) == point &&
-                vec_length(vec_sub(arm, point->arm)) <=
-                    2 * approach->travel + UNMOVED * approach->edge->contact->size;
+    bool same =
+        patch_nearest_point(patch, arm) == point &&
+        vec_length(vec_sub(arm, point->arm)) <= 2 * approach->travel + UNMOVED * contact->size;
     return same ? arm : vec_sub(point->arm, vec_cross(approach->ends[0]->stride.turn, point->arm));
+}
+
+static double closing_at_start(const struct stage *stage, const struct approach *approach,
+                               dvec3 arm, dvec3 normal)
+{
+    const struct screw *from = approach->terms.from;
+    return -vec_dot(relative_velocity(from[0], from[1], arm, stage->island->system.apart), normal);
 }
 
 /* A bounce that the search for impacts just missed is left for the next step to find. */
 static bool will_bounce(const struct stage *stage, const struct approach *approach,
                         const struct point_terms *point)
 {
-    const struct contact *contact = approach->edge->contact;
-    dvec3 from = relative_velocity(approach->terms.from[0], approach->terms.from[1], point->arm,
-                                   stage->island->system.apart);
-    return contact->restitution > 0 && !contact->struck &&
-           -vec_dot(from, point->normal) > 2 * flights_least_impact_speed(stage->island, contact,
-                                                                          approach->edge->node,
-                                                                          point->normal);
+    const struct island_contact *edge = approach->edge;
+    return edge->contact->restitution > 0 && !edge->contact->struck &&
+           closing_at_start(stage, approach, point->arm, point->normal) >
+               2 * flights_least_impact_speed(stage->island, edge->contact, edge->node,
+                                              point->normal);
 }
 
 /* The gaps are known for the present prediction, and taken to vary from there as the rows say.
  * Friction stops the mean of the slip at the two ends of the step, so that a pivot does not creep.
- * The whole patch takes one correction for that, or its points could not all stick. */
+ * The whole patch takes one correction for that, or its points could not all stick. A patch that is
+ * new, or a mesh's next facet, stops what closes on it even where no impact was found. */
 static void linearise_at_the_end(const struct stage *stage, const struct approach *approach,
                                  const struct patch *patch, struct point_terms *points)
 {
-    const struct contact *contact = approach->edge->contact;
+    struct contact *contact = approach->edge->contact;
+    bool faceted =
+        stage->island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE;
     const struct prediction *a = approach->ends[0], *b = approach->ends[1];
     const struct patch *start = trace_patch(stage, contact, patch);
     dvec3 slip_bias = vec_zero();
@@ -156,7 +205,7 @@ static void linearise_at_the_end(const struct stage *stage, const struct approac
         struct point_terms *terms = &points[i];
         if (start) {
             terms->normal = start->normal;
-            terms->arm = trace_arm(approach, start, patch, point);
+            terms->arm = trace_arm(stage, approach, start, patch, point);
         }
         dvec3 velocity =
             relative_velocity(a->velocity, b->velocity, terms->arm, stage->island->system.apart);
@@ -165,7 +214,10 @@ static void linearise_at_the_end(const struct stage *stage, const struct approac
                                         approach->end.apart);
         terms->bias -= vec_dot(velocity, terms->normal);
         terms->wanted = point->gap < max_direct_fall * contact->size &&
-                        (start || !will_bounce(stage, approach, terms));
+                        ((start && point->push > 0) || !will_bounce(stage, approach, terms));
+        contact->arrests |= terms->wanted && (!start || faceted) && contact->restitution < 1 &&
+                            closing_at_start(stage, approach, point->arm, patch->normal) >
+                                approach->terms.least_slip;
         if (start && point->push > 0)
             slip_bias = vec_add_scaled(slip_bias, vec_sub(later, velocity),
                                        point->push / (2 * patches_load(patch, 1)));
@@ -250,9 +302,6 @@ static void begin_contact(const struct stage *stage, const struct island_contact
     struct contact *contact = edge->contact;
     direct_set_ends(island, edge->node);
     struct row_terms terms = direct_row_terms(island, edge, stage->speeds);
-    for (int side = 0; side < 2; side++)
-        if (island_is_anchor(island, edge->node[side]))
-            terms.from[side] = island_velocity(island, edge->node[side]);
     struct screw force = {0};
     for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
         force.angular = vec_add(force.angular, patch->rolling);
@@ -406,6 +455,7 @@ static bool relinearise(struct stage *stage)
         add_rows(stage);
         enum solution solution = system_solve_bounded(system, effort);
         island->infeasible = solution == ROWS_INFEASIBLE;
+        island->unsolved = direct_is_unsolved(island, solution, stage->speeds);
         bool solved = solution == ROWS_MET;
         double change = predict_anew(stage);
         bool settled = change <= 10 * stage->speeds.tolerance + stage->rounding;
@@ -421,6 +471,18 @@ static bool relinearise(struct stage *stage)
     }
 }
 
+/* Loops of joints can hold a stress that no load calls for, and a solve keeps what it starts with.
+ * One that a singular pose has left would buckle the links. */
+static void shed_self_stress(struct solver_island *island)
+{
+    if (!island_has_loops(island))
+        return;
+    ARRAY_EACH(struct island_joint, joint, island->joints)
+        for (int i = 0; i < joint->view.rows.count; i++)
+            if (joint->view.rows.rows[i].role == ROW_LOCK)
+                joint->cache->forces[i] *= kept_stress;
+}
+
 void direct_position_stage(struct solver_island *island, struct direct_workspace *workspace)
 {
     struct stage stage = {island, workspace, island->h, island_stage_seconds(island),
@@ -428,6 +490,7 @@ void direct_position_stage(struct solver_island *island, struct direct_workspace
     if (!direct_begin_system(island) || !begin_trials(&stage))
         return;
     predict_from_kept_forces(&stage);
+    shed_self_stress(island);
     bool settled = relinearise(&stage);
     system_keep_outcome(&island->system, slip_tolerances * stage.speeds.tolerance);
     for (size_t i = 0; i < island->contacts.count; i++)

@@ -10,6 +10,8 @@
 struct step_memory {
     double debt;           /* of the direct method's work, as a share of a tick's budget */
     double savings_needed; /* before that is tried again, as the same share */
+    double steps;          /* direct ones to a tick, that its energy has needed of late */
+    double kinetic;        /* J: the most that it has had in those, of late */
     double substeps;       /* to a tick, that it last needed */
     double allowance;      /* how many times the accuracy a passing impact lets the error be */
     double tolerance;      /* the same, before the island is called unconverged */
@@ -51,7 +53,7 @@ struct ledger_delta {
     struct account contact, friction, locks, speed_limit;
     double supplied;   /* J: by motors, moving anchors and speed limits */
     double dissipated; /* J: the work that the laws explain, which should not be positive */
-    double displaced;  /* J: the size of the energy that depenetration changed */
+    double displaced;  /* J: the size of the energy that easing what was put there changed */
     double stored;     /* J: in the overlaps and gaps of soft rows, at the end */
 };
 

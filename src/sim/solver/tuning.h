@@ -37,12 +37,13 @@ static const double tick_budget = 2e7, tick_budget_per_item = 1e5;
 static const double direct_share = 0.005;
 /* Sub-stepping saves this share of its own work toward the next try at the direct method. */
 static const double repayment = 0.5;
-/* An island is sub-stepped once more than so many of its contacts are in motion, and more than this
- * share of them. */
+/* An island is busy once more than so many of its contacts slide or turn, and more than this share
+ * of them. */
 enum { MAX_MOVING_CONTACTS = 4 };
 static const double max_moving_share = 0.1;
-/* More bodies than this, when they are thrown about among contacts, are sub-stepped unless a direct
- * step takes little work for each item: the first with joints, and the second without. */
+/* So are more bodies than this when they are thrown about among contacts. It is then sub-stepped
+ * unless a direct step takes little work for each item: the first with joints, the second without.
+ */
 enum { MAX_MECHANISM_BODIES = 8 };
 static const double busy_work = 500, blow_work = 1500;
 /* A body is heavy beside one that is so many times lighter. Its blow would rebound from soft rows.
@@ -60,10 +61,24 @@ static const double rest_rounding = 1.5e-11;
 
 /* ---- The length of a step ---- */
 
-enum { MAX_STEPS = 256, MAX_STEPS_IN_A_JAM = 8 }; /* to a tick */
+enum { MAX_STEPS = 256, MAX_STEPS_IN_A_JAM = 8, MAX_DIRECT_STEPS = 4096 }; /* to a tick */
 /* Direct islands: in one step, the turn of a body in contact and the phase of a taut link's
  * transverse vibration, in radians, and a body's fall from rest, in radii. */
-static const double max_direct_turn = 0.1, max_direct_phase = 0.7, max_direct_fall = 0.05;
+static const double max_direct_turn = 0.1, max_direct_phase = 1, max_direct_fall = 0.05;
+/* The travel of a shape along a mesh that it touches, in radii. A mesh has no inside to push from.
+ */
+static const double max_surface_travel = 0.5;
+/* The work of ideal rows in a position stage, as a share of the kinetic energy, over `accuracy`. In
+ * an oscillation it is a quarter of the square of a step's phase, and is the error in the energy.
+ */
+static const double max_ideal_work = 2.5;
+/* The direct steps to a tick fall by the first share in each tick, and by the second while they are
+ * so many times more than are needed. */
+static const double step_fading = 0.0025, idle_step_fading = 0.1, idle_steps = 8;
+/* A step is cut at an impact only in an island up to this size, and if no part of it is shorter
+ * than this share. */
+enum { MAX_CUT_BODIES = 16 };
+static const double least_part_share = 4e-3;
 /* Sub-stepped islands, whose rows are linearised once a step: the turn of a body, in radians, and
  * the travel of one shape past another, in radii. Both are over the root of `accuracy`. */
 static const double max_substep_turn = 8, max_substep_travel = 40;
@@ -77,6 +92,8 @@ enum { MAX_NEWTON_STEPS = 30 };
 /* Penalties, in units of the mass that a row has to move: where they start without friction and
  * with it, and their ceiling. */
 static const double smooth_penalty = 1e5, rough_penalty = 100, max_penalty = 1e12;
+/* In a loop of joints, each step starts from this share of the last forces. */
+static const double kept_stress = 0.5;
 /* Alart and Curnier's method takes systems up to this size, and gives up after so many steps. */
 enum { MAX_DENSE_UNKNOWNS = 24, MAX_DENSE_STEPS = 8 };
 /* There a rigid row yields by this share, so that redundant rows share a load evenly. */

@@ -6,8 +6,9 @@
 static bool is_closed(const struct contact *contact, const struct patch *patch,
                       const struct contact_point *point, double closing, double slow)
 {
-    return point->push > 0 || (point->gap <= UNMOVED * contact->size &&
-                               (closing <= slow || patches_load(patch, 1) > 0));
+    return point->push > 0 ||
+           (point->gap <= UNMOVED * contact->size &&
+            (closing <= slow || (contact->restitution == 0 && patches_load(patch, 1) > 0)));
 }
 
 /* An anchor's work is booked at its mean velocity over the step, as in the position stage. */
@@ -72,6 +73,7 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
         add_joint(island, joint);
     struct effort effort = direct_effort(island, speeds);
     enum solution solution = system_solve_bounded(system, effort);
+    island->unsolved |= direct_is_unsolved(island, solution, speeds);
     if (solution >= ROWS_MISSED)
         system_drop_bias(system, effort, true);
     bool at_rest = may_rest && equilibrium_approach(island);

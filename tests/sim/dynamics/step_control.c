@@ -111,7 +111,7 @@ TEST_ROWS(boxes_that_tumble_into_a_bin_overlap_within_the_accuracy, COUNT_OF(acc
 {
     char solver[40];
     format_into(solver, sizeof solver, "accuracy: %.4f", accuracies[row]);
-    assert_accurate(start_bin(solver, 180), "contacts.max_depth", box_size);
+    assert_accurate(start_bin(solver, 240), "contacts.max_depth", box_size);
 }
 
 static int64_t count_substeps(struct world *world)
@@ -181,4 +181,64 @@ TEST(a_tighter_tolerance_brings_the_direct_method_nearer_its_limit)
 TEST(an_accuracy_of_a_whole_size_is_refused)
 {
     assert_refused("world: {solver: {accuracy: 1}}\nbodies: [{mass: 1}]", "below 1", 0, 0);
+}
+
+TEST(a_chain_holds_a_million_times_its_own_mass)
+{
+    const struct scene *scene =
+        load_shipped("tests/cases/accuracy/chain_heavy_end.yaml", "M=1e6 world.duration=0.05");
+    assert_sound(finish(start_on(scene, machine_detect(1))));
+}
+
+/* Gravity calls for a force without bound at the flat pose, on which a tick ends. */
+TEST(a_side_rod_is_driven_through_its_flat_pose)
+{
+    assert_sound(simulate(
+        "world: {duration: 1}\n"
+        "bodies: [{name: 'crank_{i}', repeat: {i: 3}, collides_with: [], position: [0.3*i, 0.1, 0],"
+        " shape: {type: box, size: [0.02, 0.2, 0.02]}}, {name: rod, collides_with: [],"
+        " shape: {type: box, size: [0.9, 0.02, 0.02]}, position: [0.3, 0.2, 0]}]\n"
+        "joints: [{name: drive, type: hinge, a: crank_0, anchor: [0, 0, 0], axis: [0, 0, 1],"
+        " motor: {speed: 2*pi}}, {type: hinge, repeat: {i: 2}, a: 'crank_{i + 1}',"
+        " anchor: [0.3*(i + 1), 0, 0], axis: [0, 0, 1]}, {type: hinge, repeat: {i: 3},"
+        " a: 'crank_{i}', b: rod, anchor: [0.3*i, 0.2, 0], axis: [0, 0, 1]}]\n"
+        "expect: [{value: drive.angle, equals: 2*pi, within: 1e-4},"
+        " {value: abs(rod.axis_x.y), over: max, below: 1e-4}]"));
+}
+
+/* Wedged against its neighbours, the tile that the slider leaves has no solution to be found. */
+TEST(a_heavy_slider_crosses_a_long_row_of_light_tiles)
+{
+    assert_sound(simulate(
+        "world: {dimensions: 2, duration: 1.5, combine: {friction: min}}\n"
+        "bodies: [{shape: plane, friction: 1}, {name: 'tile_{i}', repeat: {i: 30}, friction: 1,"
+        " mass: 5, shape: {type: rect, size: [0.25, 0.05]}, position: [0.25*i, 0.025]},"
+        " {name: slider, mass: 500, friction: 0.2, shape: {type: rect, size: [0.2, 0.1]},"
+        " position: [0, 0.1], velocity: [2.5, 0]}]\n"
+        "expect: [{value: slider.position.x*2*0.2*9.81/2.5^2, equals: 1, within: 0.002}]"));
+}
+
+/* Sliding friction could not keep up with it. */
+TEST(a_table_that_accelerates_from_rest_carries_a_block_by_static_friction)
+{
+    assert_sound(simulate(
+        "materials: {dry: {static_friction: 0.5, friction: 0.3}}\nworld: {duration: 1}\n"
+        "bodies: [{name: table, type: kinematic, material: dry, shape: plane,"
+        " motion: {position: [0.4*9.81*t^2/2, 0, 0]}}, {name: block, material: dry,"
+        " shape: {type: box, size: [0.2, 0.02, 0.1]}, position: [0, 0.01, 0]}]\n"
+        "expect: [{value: abs(block.position.x - table.position.x), over: max, below: 1e-8}]"));
+}
+
+TEST(a_press_that_crushes_a_sub_stepped_block_of_cubes_does_not_stiffen_it)
+{
+    struct world *world = start(
+        "world: {duration: 0.5}\n"
+        "bodies: [{shape: plane}, {type: kinematic, shape: {type: plane, normal: [0, -1, 0]},"
+        " position: [0, 0.41, 0], velocity: [0, -0.1, 0]}, {name: 'b_{i}_{j}_{k}', tags: [cube],"
+        " repeat: [{i: 4}, {j: 4}, {k: 4}], shape: {type: box, size: [0.1, 0.1, 0.1]},"
+        " position: [0.1*i, 0.1*j + 0.05, 0.1*k]}]\n"
+        "expect: [{value: 'max_of(cube, it.speed)', over: max, below: 1}]");
+    assert_passes(finish_by_substeps(world), SEVERITY_ERROR);
+    finding_of(world, FINDING_SOLVER_UNCONVERGED);
+    ck_assert_int_le(world->constraints.report.substeps, 64);
 }

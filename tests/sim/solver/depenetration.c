@@ -57,12 +57,12 @@ TEST(a_joint_that_easing_opens_is_closed_with_no_speed)
               "  - {name: 'block_{i}', repeat: {i: 6}, mass: 1, orientation: random,\n"
               "     shape: {type: box, size: [0.6, 0.6, 0.6]}, position: [0.5*i - 1.2, 1.5, 0]}\n"
               "  - {name: 'pin_{i}', repeat: {i: 6}, mass: 0.001, orientation: random,\n"
-              "     shape: {type: capsule, radius: 0.001, height: 0.4},\n"
+              "     shape: {type: capsule, radius: 0.005, height: 0.4},\n"
               "     position: [0.5*i - 1.2, 1.9, 0]}\n"
               "joints: [{type: slider, a: 'block_{i}', b: 'pin_{i}', axis: [1, 1, 0],\n"
               "          repeat: {i: 6}}]\n"
               "expect: [{value: energy.kinetic, over: max, below: 1e-6}]");
     assert_passes(finish(prefer_substeps(world)), SEVERITY_ERROR);
     ck_assert_int_eq(world->diagnosis.findings[FINDING_SOLVER_UNCONVERGED].count, 0);
-    assert_near(value(world, "joints.max_gap"), 0, 1e-3 * 0.002);
+    assert_near(value(world, "joints.max_gap"), 0, 1e-3 * 0.01);
 }

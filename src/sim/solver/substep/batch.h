@@ -181,6 +181,12 @@ LANES_INLINE float8 excess_violation(float8 violation, float8 speed, struct soft
                       float8_all(0));
 }
 
+/* The share of what is held that is projected away: none of what was put there. */
+LANES_INLINE float8 projected_share(float8 release)
+{
+    return float8_select(release > 0, float8_all(1), float8_all(0));
+}
+
 struct screw8 {
     vec8 linear, angular;
 };

@@ -197,7 +197,8 @@ void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspa
                 hold_excess(point, change, soft);
                 continue;
             }
-            float8 miss = change - point->held + float8_max(point->gap, zero);
+            float8 miss = change - projected_share(batch->release) * point->held +
+                          float8_max(point->gap, zero);
             float8 push = float8_max(-row->mass * miss, -row->total);
             row->total += push;
             linear_apply(batch->along_normal, &a, &b, push);

@@ -91,7 +91,9 @@ void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
 static void project_tie(struct joint_batch *batch, struct screw8 *a, struct screw8 *b)
 {
     const struct lane_tie *tie = &batch->tie;
-    vec8 miss = vec8_add(tie_rate(batch, a, b, batch->round), tie->held), push = {0};
+    vec8 miss = vec8_add_scaled(tie_rate(batch, a, b, batch->round), tie->held,
+                                projected_share(batch->release)),
+         push = {0};
     if (batch->pins)
         push = symmetric_times((struct symmetric8){tie->mass_diagonal, tie->mass_across}, miss);
     if (batch->lines)
@@ -102,13 +104,12 @@ static void project_tie(struct joint_batch *batch, struct screw8 *a, struct scre
     tie_apply(batch, a, b, vec8_scale(push, float8_all(-(float)joint_relaxation)), batch->round);
 }
 
-static void project_row(struct lane_joint_row *row, float8 change, struct screw8 *a,
-                        struct screw8 *b)
+static void project_row(struct lane_joint_row *row, float8 miss, struct screw8 *a, struct screw8 *b)
 {
     const float8 zero = float8_all(0);
     mask8 limit = row->low == 0;
     float8 room = float8_select(limit, float8_max(row->error, zero), zero);
-    float8 push = -row->row.mass * (change + row->held + room) * (1 - row->is_motor);
+    float8 push = -row->row.mass * (miss + room) * (1 - row->is_motor);
     push = float8_select(limit, float8_max(push, -row->row.total), push);
     row->row.total += push;
     linear_apply(row->along, a, b, push);
@@ -128,7 +129,7 @@ void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace
              row++) {
             float8 change = linear_rate(row->along, &a, &b) + row_rate(&row->row, &a, &b);
             if (sweep.pass == PASS_PROJECT) {
-                project_row(row, change, &a, &b);
+                project_row(row, change + projected_share(batch->release) * row->held, &a, &b);
             } else {
                 row->row.total = float8_all(0);
                 hold_row_excess(row, change * (1 - row->is_motor), soft);

@@ -1,0 +1,66 @@
+/* Blows on bodies that are borne already, and against thin walls. */
+#include "support.h"
+
+static const int pyramid_rows[] = {3, 6, 12};
+
+/* The rows land one after another within a few ticks, and restitution is 0. */
+TEST_ROWS(a_falling_pyramid_lands_dead, COUNT_OF(pyramid_rows))
+{
+    assert_sound(simulate(
+        "params: {n: %d}\nworld: {duration: 0.4}\n"
+        "bodies: [{shape: plane}, {name: 'b_{r}_{i}', tags: [cube], repeat: [{r: n}, {i: n - r}],"
+        " shape: {type: box, size: [0.1, 0.1, 0.1]},"
+        " position: [0.105*(i + r/2), 0.25 + 0.102*r, 0]}]\n"
+        "expect: [{value: 'max_of(cube, it.velocity.y)', over: max, below: 1e-6},"
+        " {value: 'max_of(cube, abs(it.position.x - initial(it.position.x)))', below: 1e-6}]",
+        pyramid_rows[row]));
+}
+
+/* Each corner lands while the other bears the block, or has only just left the floor. */
+TEST(a_block_that_rocks_on_an_elastic_floor_keeps_its_energy)
+{
+    assert_sound(simulate(
+        "params: {b: 0.1, h: 0.4, th: 0.1}\nworld: {duration: 2}\n"
+        "bodies: [{shape: plane, friction: 0, restitution: 1}, {name: block, friction: 0,"
+        " shape: {type: box, size: [2*b, 2*h, 0.5]}, orientation: {axis: [0, 0, 1], angle: th},"
+        " position: [0, b*sin(th) + h*cos(th), 0]}]\n"
+        "expect: [{value: abs(energy.total - initial(energy.total))/(block.mass*9.81*b*th),"
+        " over: max, below: 0.01}]"));
+}
+
+/* However deep it is in the wall, until its centre has passed the near side. */
+TEST_ROWS(a_ball_in_a_thin_wall_is_felt_by_the_near_side, 4)
+{
+    double depth = 0.0006 + 0.001 * row;
+    const struct scene *scene = load_shipped("tests/cases/accuracy/ball_in_tin.yaml",
+                                             "bodies.b.position=[0.01,%.17g,0.02]", 0.005 - depth);
+    const struct finding *overlap =
+        finding_of(start_on(scene, machine_detect(1)), FINDING_INITIAL_OVERLAP);
+    assert_near(overlap->measured[0].value, depth, 1e-12);
+}
+
+static const char *const tins[] = {
+    "v=50",
+    "v=400 world.duration=0.1",
+    "v=20 bodies.b.restitution=0.9",
+    "v=20 bodies.b.restitution=1 bodies.b.friction=0 world.duration=0.2",
+    "v=5 bodies.b.shape.radius=0.001",
+    "v=1 bodies.tin.type=kinematic "
+    "bodies.tin.motion.position=[0.01*sin(200*t),0.02*sin(150*t),0]",
+    "v=1 bodies.b.restitution=0.8 bodies.tin.type=kinematic "
+    "bodies.tin.motion.position=[0.003*sin(900*t),0.02*sin(250*t),0]",
+};
+
+/* Its walls are 2 mm thick, and enclose a radius of 5 cm and a height of 10. */
+TEST_ROWS(a_fast_ball_stays_inside_a_thin_tin, COUNT_OF(tins))
+{
+    struct world *world = start_on(
+        load_shipped("tests/cases/accuracy/ball_in_tin.yaml", "%s", tins[row]), machine_detect(1));
+    while (world->stop == STOP_RUNNING) {
+        ck_assert(world_step(world));
+        dvec3 place = vec_sub(world->state.bodies.position[1], world->state.bodies.position[0]);
+        ck_assert_double_lt(hypot(place.x, place.z), 0.05);
+        assert_near(value(world, "b.position.y - tin.position.y"), 0.05, 0.05);
+    }
+    ck_assert_int_eq(world->diagnosis.findings[FINDING_ENERGY_DRIFT].count, 0);
+}
