@@ -59,7 +59,7 @@ struct contact_batch {
     /* In the world's axes, and not read in the sub-steps. */
     vec8 normal, apart, arm[MOST_POINTS]; /* preparing moves the arms to the middle of the step */
     vec8 drag;                            /* the impulse of friction to start from */
-    float8 twist;                         /* and its moment about the normal */
+    float8 twist; /* and its moment about the normal through the first centre */
     float8 size, approach;
     float8 was_loaded; /* 0 if it bore nothing at the start */
     float8 rounding;   /* the radius of the shape that carries the points */

@@ -46,7 +46,7 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     }
 
     double h = job.workspace->h;
-    dvec3 drag = vec_zero();
+    dvec3 drag = vec_zero(), moment = vec_zero();
     bool sliding = false;
     for (int i = 0; i < batch->points; i++) {
         static const struct contact_point missing = {.gap = FAR_OFF};
@@ -55,12 +55,13 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
         batch->point[i].start_gap[lane] = (float)point->gap;
         batch->point[i].row.impulse[lane] = (float)(point->push * h);
         drag = vec_add_scaled(drag, point->friction, h);
+        moment = vec_add(moment, vec_cross(point->arm, point->friction));
         sliding |= point->sliding;
     }
     vec8_set(&batch->normal, lane, patch->normal);
     vec8_set(&batch->drag, lane, drag);
     batch->release[lane] = release_rate(job, contact_release, contact->born_deep);
-    batch->twist[lane] = patch->twist * (float)h;
+    batch->twist[lane] = (float)((patch->twist + vec_dot(moment, patch->normal)) * h);
     batch->size[lane] = (float)contact->size;
     batch->slip[lane] = sliding ? (float)contact->size : patch->slip;
     batch->approach[lane] = patch->approach;
@@ -138,7 +139,8 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
     return total;
 }
 
-/* The points share the friction as they share the load. */
+/* The points share the friction as they share the load, and the twist has the rest of its moment.
+ */
 static void keep_forces(const struct contact_batch *batch, int lane, struct patch *patch, double h)
 {
     double load = 0;
@@ -148,13 +150,16 @@ static void keep_forces(const struct contact_batch *batch, int lane, struct patc
     for (int i = 0; load > 0 && i < 2; i++)
         friction = vec_add_scaled(friction, vec8_get(&batch->tangents[i], lane),
                                   batch->friction[i].row.impulse[lane] / (h * load));
-    for (struct contact_point *point = patch->points; point < patch->points + patch->count;
-         point++) {
+    dvec3 moment = vec_scale(vec8_get(&batch->center, lane), load);
+    for (int i = 0; i < patch->count; i++) {
+        struct contact_point *point = &patch->points[i];
+        moment = vec_add_scaled(moment, vec8_get(&batch->arm[i], lane), -point->push);
         point->friction = vec_scale(friction, point->push);
         point->fresh = true;
         point->sliding = false;
     }
-    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] / (float)h;
+    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] / (float)h +
+                   (float)vec_dot(vec_cross(moment, friction), patch->normal);
     patch->slip = batch->slip[lane];
     patch->approach = batch->approach[lane];
     for (int axis = 0; batch->rolls && axis < 3; axis++)

@@ -97,6 +97,13 @@ LANES_INLINE float8 solve_ball(struct contact_batch *batch, struct lane_friction
         wanted[i] = rows[i].row.impulse - rows[0].row.mass * rates[i];
         square += wanted[i] * wanted[i];
     }
+    if (count == 3) { /* the last may have a greater mass, for as long as the ball holds */
+        float8 firm = rows[2].row.impulse - rows[2].row.mass * rates[2];
+        float8 firm_square = wanted[0] * wanted[0] + wanted[1] * wanted[1] + firm * firm;
+        mask8 sticks = firm_square <= radius * radius;
+        wanted[2] = float8_select(sticks, firm, wanted[2]);
+        square = float8_select(sticks, firm_square, square);
+    }
     mask8 slides = square > radius * radius;
     float8 shrink = float8_select(slides, radius / float8_sqrt(square), float8_all(1));
 #pragma GCC unroll 3

@@ -2,6 +2,10 @@
  * measuring what came of them. */
 #include "sim/solver/substep/batch.h"
 
+/* Of the twist row's own mass: the least that it has while it sticks. A load near a corner leaves
+ * it a short lever, and with the tangents' mass it would be too soft to stop the body swinging. */
+static const float stuck_twist_share = 0.25F;
+
 /* A contact point in free flight, to second order in time. */
 struct point_path {
     vec8 arm[2];                 /* from each centre, in the middle of the step */
@@ -116,6 +120,8 @@ LANES_INLINE void share_mass(struct lane_friction *rows, int count, const float8
 static void prepare_friction(struct contact_batch *batch, const struct ends8 *ends,
                              const struct substep_workspace *workspace)
 {
+    /* The centre moves with the load. If friction's moment moved with it, a body would flutter. */
+    batch->twist -= vec8_dot(vec8_cross(batch->center, batch->drag), batch->normal);
     struct point_path path =
         trace_point(batch, ends, batch->center, float8_all(workspace->step / 2));
     batch->center = path.arm[0];
@@ -132,6 +138,7 @@ static void prepare_friction(struct contact_batch *batch, const struct ends8 *en
     lightness[2] = set_spin_row(twist, ends, vec8_scale(batch->normal, batch->lever));
     twist->impulse = batch->twist * float8_inverse(batch->lever);
     share_mass(batch->friction, 3, lightness);
+    twist->mass = float8_max(twist->mass, stuck_twist_share * float8_inverse(lightness[2]));
     batch->breakaway = (float)width_of(1) * batch->size * workspace->accuracy;
     batch->slid = batch->sliding_work = float8_all(0);
     if (!batch->rolls)
