@@ -1,5 +1,7 @@
 #include "sim/collide/contact.h"
 
+#include "sim/collide/narrow/footing.h"
+
 /* Of the angle within which two normals are taken for the same feature's. */
 static const double least_cosine = 0.9;
 
@@ -71,6 +73,35 @@ double patches_load(const struct patch *patches, int count)
     return load;
 }
 
+/* Of a patch that bears a load. */
+static dvec3 centre_of_pressure(const struct patch *patch)
+{
+    dvec3 moment = vec_zero();
+    for (int i = 0; i < patch->count; i++)
+        moment = vec_add_scaled(moment, patch->points[i].arm, patch->points[i].push);
+    return vec_scale(moment, 1 / patches_load(patch, 1));
+}
+
+static struct footing footing_of(const struct patch *patch)
+{
+    struct footing footing = {patch->normal, patch->count};
+    for (int i = 0; i < patch->count; i++)
+        footing.corners[i] = patch->points[i].arm;
+    return footing;
+}
+
+bool patches_need_new_points(const struct patch *patches, int count, double least)
+{
+    for (const struct patch *patch = patches; patch < patches + count; patch++) {
+        if (patch->leeway > least && patches_load(patch, 1) > 0) {
+            struct footing footing = footing_of(patch);
+            if (footing_clearance(&footing, centre_of_pressure(patch)) < patch->leeway)
+                return true;
+        }
+    }
+    return false;
+}
+
 void patches_move(struct patch *patches, int count, dvec3 apart, struct screw a, struct screw b)
 {
     dvec3 shift = relative_velocity(a, b, vec_zero(), apart), turn = vec_sub(a.angular, b.angular);
@@ -128,9 +159,44 @@ static void pass_forces_on(const struct patch *old, struct patch *patch)
             to->sliding = from->sliding;
             to->fresh = from->fresh;
         }
+        if (patch->leeway > 0)
+            patch->twist += (float)vec_dot(vec_cross(vec_sub(from->arm, to->arm), from->friction),
+                                           patch->normal);
         to->push += from->push;
         to->friction = vec_add(to->friction, from->friction);
     }
+}
+
+/* The direct method takes a point with a load for one that touches. */
+static bool is_level(const struct contact *contact, const struct patch *patch)
+{
+    double level = patches_least_gap(patch, 1) + UNMOVED * contact->size;
+    for (int i = 0; i < patch->count; i++)
+        if (patch->points[i].gap > level)
+            return false;
+    return true;
+}
+
+/* Points that have moved with the load share it anew, so that its moment is kept too. */
+static void keep_centre_of_pressure(struct patch *patch, dvec3 centre)
+{
+    if (patch->count < 3 || vec_length(vec_reject(vec_sub(centre_of_pressure(patch), centre),
+                                                  patch->normal)) < 1e-3 * patch->leeway)
+        return;
+    struct footing footing = footing_of(patch);
+    double load = patches_load(patch, 1), shares[MOST_POINTS];
+    if (footing_share(&footing, centre, shares))
+        for (int i = 0; i < patch->count; i++)
+            patch->points[i].push = shares[i] * load;
+}
+
+static void find_pressures(const struct patch *patches, int count, struct pressures *pressures)
+{
+    pressures->count = 0;
+    for (const struct patch *patch = patches; patch < patches + count; patch++)
+        if (patches_load(patch, 1) > 0)
+            pressures->items[pressures->count++] =
+                (struct pressure){patch->normal, centre_of_pressure(patch)};
 }
 
 int contact_collide(const struct contact *contact, const struct model *model,
@@ -142,10 +208,16 @@ int contact_collide(const struct contact *contact, const struct model *model,
     struct placed first = collider_place(a, vec_zero(), encounter->orientation[0]);
     struct placed second =
         collider_place(b, vec_negate(encounter->apart), encounter->orientation[1]);
+    struct pressures pressures;
+    find_pressures(patches, count, &pressures);
+    pressures.gravity = model->settings.gravity;
+    pressures.mass_centres[0] = vec_zero();
+    pressures.mass_centres[1] = vec_negate(encounter->apart);
+    pressures.slack = contact->substepped ? -contact->sunk / 2 : 0;
     struct manifold manifolds[MOST_MANIFOLDS];
     int found = isfinite(margin + vec_size(encounter->apart) + encounter->orientation[0].w +
                          encounter->orientation[1].w)
-                    ? narrow_collide(&first, &second, margin, manifolds)
+                    ? narrow_collide_loaded(&first, &second, margin, &pressures, manifolds)
                     : 0;
     if (a->one_way || b->one_way)
         found = keep_one_way(contact, model, encounter, passing, manifolds, found);
@@ -162,6 +234,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
         struct patch *patch = &patches[i];
         patch->normal = manifold->normal;
         patch->count = manifold->count;
+        patch->leeway = manifold->leeway;
         patch->twist = patch->slip = patch->approach = 0;
         patch->rolling = vec_zero();
         for (int point = 0; point < manifold->count; point++)
@@ -170,8 +243,16 @@ int contact_collide(const struct contact *contact, const struct model *model,
     }
     for (int i = 0; i < loaded; i++) {
         struct patch *heir = (struct patch *)patch_facing(patches, found, old[i].normal);
-        if (heir)
-            pass_forces_on(&old[i], heir);
+        if (!heir)
+            continue;
+        double earlier = patches_load(heir, 1);
+        dvec3 centre = pressures.items[i].centre;
+        if (heir->leeway > 0 && earlier > 0)
+            centre = vec_add_scaled(centre, vec_sub(centre_of_pressure(heir), centre),
+                                    earlier / (earlier + patches_load(&old[i], 1)));
+        pass_forces_on(&old[i], heir);
+        if (heir->leeway > 0 && (contact->substepped || is_level(contact, heir)))
+            keep_centre_of_pressure(heir, centre);
     }
     return found;
 }

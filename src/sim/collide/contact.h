@@ -22,6 +22,7 @@ struct contact_point {
 struct patch {
     dvec3 normal; /* the way that the first body is pushed */
     int count;
+    float leeway;  /* m: as in a manifold */
     dvec3 rolling; /* N m */
     /* Only the sub-stepped method keeps these. */
     float twist;    /* N m, about the normal, beside the points' friction */
@@ -183,6 +184,9 @@ const struct contact_point *patch_nearest_point(const struct patch *patch, dvec3
 double patches_least_gap(const struct patch *patches, int count);
 /* The sum of their pushes. */
 double patches_load(const struct patch *patches, int count);
+/* Whether a load has come so near the outline of its points that others would bear it better.
+ * A patch with no more leeway than `least` is left alone: its load was at the true edge. */
+bool patches_need_new_points(const struct patch *patches, int count, double least);
 /* Changes the gaps as these small motions do, to first order. */
 void patches_move(struct patch *patches, int count, dvec3 apart, struct screw a, struct screw b);
 

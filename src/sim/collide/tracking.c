@@ -107,7 +107,9 @@ void contact_follow(const struct contacts *contacts, struct contact *contact,
                           ? contacts->model->settings.solver.accuracy / 2
                           : UNMOVED * UNMOVED;
         if (contact->struck || contact->clearance < 0 ||
-            (contact->patch_count && scalar_square(contact->travel / contact->size) > most)) {
+            (contact->patch_count && scalar_square(contact->travel / contact->size) > most) ||
+            (travel > 0 && patches_need_new_points(contact_patches(contacts, contact),
+                                                   contact->patch_count, 0))) {
             contact_refresh(contacts, contact, encounter);
         } else if (contact->patch_count && travel > 0) {
             struct patch *patches = contact_patches(contacts, contact);

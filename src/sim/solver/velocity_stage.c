@@ -59,13 +59,10 @@ static void add_contact(struct solver_island *island, const struct island_contac
     }
 }
 
-void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
-                           bool may_rest)
+static enum solution solve_rows(struct solver_island *island, struct speeds speeds)
 {
     struct system *system = &island->system;
-    if (!direct_begin_system(island))
-        return;
-    struct speeds speeds = direct_speeds(island);
+    system_clear_rows(system);
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         if (edge->contact->live)
             add_contact(island, edge, speeds);
@@ -76,6 +73,40 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
     island->unsolved |= direct_is_unsolved(island, solution, speeds);
     if (solution >= ROWS_MISSED)
         system_drop_bias(system, effort, true);
+    return solution;
+}
+
+/* Gives new points to the contacts whose loads have outrun theirs. True if there were any. */
+static bool follow_loads(struct solver_island *island)
+{
+    bool any = false;
+    system_keep_forces(&island->system, island->h / 2);
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        struct contact *contact = edge->contact;
+        if (!contact->live ||
+            !patches_need_new_points(island_patches(island, contact), contact->patch_count,
+                                     UNMOVED * contact->size))
+            continue;
+        struct encounter now = island_encounter(island, edge->node);
+        contact_refresh(island->store, contact, &now);
+        island->system.work += work_of_collision;
+        any = true;
+    }
+    return any;
+}
+
+void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
+                           bool may_rest)
+{
+    struct system *system = &island->system;
+    if (!direct_begin_system(island))
+        return;
+    struct speeds speeds = direct_speeds(island);
+    enum solution solution = solve_rows(island, speeds);
+    for (int i = 1; i < MAX_RELINEARISATIONS && solution == ROWS_MET &&
+                    !system_is_over_budget(system) && follow_loads(island);
+         i++)
+        solution = solve_rows(island, speeds);
     bool at_rest = may_rest && equilibrium_approach(island);
     system_keep_sound_forces(system, island->h / 2, solution);
     system_keep_outcome(system, slip_tolerances * speeds.tolerance);

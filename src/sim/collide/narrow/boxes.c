@@ -267,5 +267,5 @@ int collide_box_box(const struct placed *a, const struct placed *b, double margi
     struct separation separation;
     if (corner_separation(&pair, mat_apply(b->rotation, of_b), &separation))
         return separation.gap <= margin && manifold_around(&pair, &separation, manifolds);
-    return collide_convex_convex(a, b, margin, manifolds);
+    return collide_convex_convex(a, b, margin, NULL, manifolds);
 }

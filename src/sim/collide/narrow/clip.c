@@ -205,11 +205,8 @@ void clip_lines(const struct line *a, const struct line *b, struct candidates *c
     }
 }
 
-int manifold_finish(struct candidates *candidates, const struct separation *separation,
-                    struct manifold *manifold)
+static void add_nearest(struct candidates *candidates, const struct separation *separation)
 {
-    if (candidates->count == 0)
-        return manifold_of_point(*separation, manifold);
     /* A point that was let in just outside a steep face can seem deeper than is possible. */
     for (int i = 0; i < candidates->count; i++)
         candidates->points[i].gap =
@@ -218,28 +215,50 @@ int manifold_finish(struct candidates *candidates, const struct separation *sepa
         scalar_max(candidates->least_gap, separation->gap - candidates->pair->tie);
     if (candidates->least_gap > separation->gap + 2 * candidates->pair->tie)
         candidates_add(candidates, separation->point, separation->gap);
+}
+
+int manifold_finish(struct candidates *candidates, const struct separation *separation,
+                    struct manifold *manifold)
+{
+    if (candidates->count == 0)
+        return manifold_of_point(*separation, manifold);
+    add_nearest(candidates, separation);
     return candidates_reduce(candidates, manifold);
 }
 
-int manifold_around(const struct form_pair *pair, const struct separation *separation,
-                    struct manifold *manifold)
+static void clip_summits(struct candidates *candidates)
 {
-    if (pair->a->form->kind == FORM_BALL || pair->b->form->kind == FORM_BALL)
-        return manifold_of_point(*separation, manifold);
-    dvec3 up = separation->normal, down = vec_negate(up);
+    const struct form_pair *pair = candidates->pair;
+    dvec3 up = candidates->normal, down = vec_negate(up);
     struct summit of_a = core_summit(pair->a, down), of_b = core_summit(pair->b, up);
-    struct candidates candidates;
-    candidates_start(&candidates, pair, up);
     if (scalar_max(vec_dot(of_a.face_normal, down), vec_dot(of_b.face_normal, up)) >=
         TOGETHER_COSINE) {
         struct patch a, b;
         patch_toward(pair->a, down, &of_a, &a);
         patch_toward(pair->b, up, &of_b, &b);
-        clip_patches(&a, &b, &candidates);
+        patch_follow_load(&a, candidates);
+        patch_follow_load(&b, candidates);
+        clip_patches(&a, &b, candidates);
     }
-    if (candidates.count < 2) {
+    if (candidates->count < 2) {
         struct line a = line_toward(pair->a, down, &of_a), b = line_toward(pair->b, up, &of_b);
-        clip_lines(&a, &b, &candidates);
+        clip_lines(&a, &b, candidates);
     }
-    return manifold_finish(&candidates, separation, manifold);
+}
+
+void clip_around(const struct form_pair *pair, const struct separation *separation,
+                 struct candidates *candidates)
+{
+    candidates_start(candidates, pair, separation->normal);
+    if (pair->a->form->kind != FORM_BALL && pair->b->form->kind != FORM_BALL)
+        clip_summits(candidates);
+    add_nearest(candidates, separation);
+}
+
+int manifold_around(const struct form_pair *pair, const struct separation *separation,
+                    struct manifold *manifold)
+{
+    struct candidates candidates;
+    clip_around(pair, separation, &candidates);
+    return candidates_reduce(&candidates, manifold) || manifold_of_point(*separation, manifold);
 }

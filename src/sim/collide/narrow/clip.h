@@ -19,7 +19,11 @@ void clip_lines(const struct line *a, const struct line *b, struct candidates *c
 int manifold_finish(struct candidates *candidates, const struct separation *separation,
                     struct manifold *manifold);
 
-/* All of that, for any two convex forms. */
+/* Starts the candidates of any two convex forms, and adds all of those points. */
+void clip_around(const struct form_pair *pair, const struct separation *separation,
+                 struct candidates *candidates);
+
+/* The same, reduced. */
 int manifold_around(const struct form_pair *pair, const struct separation *separation,
                     struct manifold *manifold);
 

@@ -4,15 +4,16 @@
 #include "sim/collide/narrow/separation.h"
 
 int collide_convex_convex(const struct placed *a, const struct placed *b, double margin,
-                          struct manifold *manifolds)
+                          const struct pressures *pressures, struct manifold *manifolds)
 {
     struct form_pair pair = form_pair(a, b, margin);
+    pair.pressures = pressures;
     struct separation separation;
     return separation_find(&pair, &separation) && manifold_around(&pair, &separation, manifolds);
 }
 
 int collide_convex_plane(const struct placed *a, const struct placed *b, double margin,
-                         struct manifold *manifolds)
+                         const struct pressures *pressures, struct manifold *manifolds)
 {
     dvec3 up = mat_apply(b->rotation, b->form->plane.normal), down = vec_negate(up);
     double level = b->form->plane.offset + vec_dot(up, b->position);
@@ -31,8 +32,10 @@ int collide_convex_plane(const struct placed *a, const struct placed *b, double 
     struct patch patch;
     patch_toward(a, down, &summit, &patch);
     struct form_pair pair = form_pair(a, b, margin);
+    pair.pressures = pressures;
     struct candidates candidates;
     candidates_start(&candidates, &pair, up);
+    patch_follow_load(&patch, &candidates);
     for (int i = 0; i < patch.count; i++)
         candidates_add(&candidates, vec_add_scaled(patch.corners[i], down, patch.skin),
                        vec_dot(up, patch.corners[i]) - level - patch.skin);

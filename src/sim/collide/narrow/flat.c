@@ -101,6 +101,7 @@ static int collide_with_plane(const struct section *a, const struct placed *plan
     uint32_t i = section_previous(a, section_support(a, vec_negate(normal)));
     manifold->normal = normal;
     manifold->count = 0;
+    manifold->leeway = 0;
     for (uint32_t step = 0; step < 3 && step < a->count; step++, i = section_next(a, i)) {
         dvec3 corner = section_corner(a, i);
         double gap = vec_dot(corner, normal) - level;

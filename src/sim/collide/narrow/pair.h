@@ -8,9 +8,10 @@
 struct form_pair {
     const struct placed *a, *b;
     double margin;
-    double size;     /* of the smaller */
-    double rounding; /* the error in a coordinate */
-    double tie;      /* gaps that differ by less are equal */
+    double size;                       /* of the smaller */
+    double rounding;                   /* the error in a coordinate */
+    double tie;                        /* gaps that differ by less are equal */
+    const struct pressures *pressures; /* NULL if the points need not follow a load */
 };
 
 /* The direction in which two convex forms are farthest apart, or overlap least. */
@@ -73,6 +74,7 @@ static inline int manifold_of_point(struct separation separation, struct manifol
 {
     manifold->normal = separation.normal;
     manifold->count = 1;
+    manifold->leeway = 0;
     manifold->points[0] = (struct manifold_point){separation.point, separation.gap};
     return 1;
 }

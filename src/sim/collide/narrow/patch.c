@@ -83,3 +83,23 @@ void patch_toward(const struct placed *placed, dvec3 direction, const struct sum
         patch->corners[1] = vec_add(line.from, line.along);
     }
 }
+
+void patch_follow_load(struct patch *patch, struct candidates *candidates)
+{
+    if (patch->radius == 0 || vec_length(vec_cross(patch->normal, candidates->normal)) > FLAT_SINE)
+        return;
+    candidates->round = true;
+    struct load_centre load = candidates_load(candidates, patch->centre);
+    if (load.source == LOAD_UNKNOWN)
+        return;
+    /* Nearer the centre the fixed points do as well, and do not turn with every change of load. */
+    dvec3 outward = vec_reject(vec_sub(load.point, patch->centre), patch->normal);
+    double distance = vec_length(outward);
+    if (distance <= patch->radius / 3)
+        return;
+    outward = vec_scale(outward, patch->radius / distance);
+    for (int i = 0; i < 4; i++) {
+        patch->corners[i] = vec_add(patch->centre, outward);
+        outward = vec_cross(patch->normal, outward);
+    }
+}

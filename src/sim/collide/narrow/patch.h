@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_SIM_COLLIDE_NARROW_PATCH_H
 #define OHAOSIM_SIM_COLLIDE_NARROW_PATCH_H
 
+#include "sim/collide/narrow/points.h"
 #include "sim/collide/narrow/support.h"
 
 enum { MOST_PATCH_CORNERS = 64 };
@@ -19,6 +20,9 @@ struct patch {
 
 void patch_toward(const struct placed *placed, dvec3 direction, const struct summit *summit,
                   struct patch *patch);
+
+/* Turns the four points of a disc that lies flat, so that one is nearest to the load. */
+void patch_follow_load(struct patch *patch, struct candidates *candidates);
 
 /* A straight piece of a surface, as a segment under a skin. */
 struct line {

@@ -10,6 +10,8 @@ struct candidates {
     const struct form_pair *pair;
     dvec3 normal;
     double least_gap;
+    bool round;     /* they come from a disc that lies flat, whose rim has more */
+    bool scattered; /* they come from many triangles */
     int count;
     struct manifold_point points[MOST_CANDIDATES];
 };
@@ -20,10 +22,22 @@ static inline void candidates_start(struct candidates *candidates, const struct 
     candidates->pair = pair;
     candidates->normal = normal;
     candidates->least_gap = INFINITY;
+    candidates->round = candidates->scattered = false;
     candidates->count = 0;
 }
 
-/* Makes room, by keeping only the deepest and the outermost. */
+/* A region lies flat while the sine of its tilt is below this. Soft rows let it tilt less. */
+#define FLAT_SINE 4e-3
+
+struct load_centre {
+    enum { LOAD_UNKNOWN, LOAD_GUESSED, LOAD_SOLVED } source;
+    dvec3 point;
+};
+
+/* Where the load bears on the plane with their normal through a point. */
+struct load_centre candidates_load(const struct candidates *candidates, dvec3 on_plane);
+
+/* Makes room, by keeping only the few deepest, the outermost and the nearest to the load. */
 void candidates_thin(struct candidates *candidates);
 
 /* Ignores a point beyond the margin. */
@@ -37,8 +51,8 @@ static inline void candidates_add(struct candidates *candidates, dvec3 position,
     candidates->least_gap = scalar_min(candidates->least_gap, gap);
 }
 
-/* Keeps the deepest point and those that span most with it. Returns 0 if there
- * are none. */
+/* Keeps the deepest point and those that span most with it, unless the load bears near their
+ * outline or beyond it. Returns 0 if there are none. */
 int candidates_reduce(const struct candidates *candidates, struct manifold *manifold);
 
 #endif

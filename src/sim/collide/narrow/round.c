@@ -103,7 +103,7 @@ int collide_capsule_capsule(const struct placed *a, const struct placed *b, doub
     if (beyond(apart, first.skin + second.skin + margin))
         return 0;
     if (!beyond(apart, CORES_MEET * first.skin))
-        return collide_convex_convex(a, b, margin, manifolds);
+        return collide_convex_convex(a, b, margin, NULL, manifolds);
     struct separation separation = ball_separation(nearest, first.skin, apart, second.skin);
     struct form_pair pair = form_pair(a, b, margin);
     struct candidates candidates;
@@ -180,7 +180,7 @@ int collide_capsule_box(const struct placed *a, const struct placed *b, double m
     dvec3 nearest = vec_add_scaled(line.from, line.along, nearest_to_box(&line, half));
     dvec3 apart = outside_box(nearest, half);
     if (!beyond(apart, CORES_MEET * line.skin))
-        return collide_convex_convex(a, b, margin, manifolds);
+        return collide_convex_convex(a, b, margin, NULL, manifolds);
     if (beyond(apart, line.skin + margin))
         return 0;
 

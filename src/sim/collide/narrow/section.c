@@ -74,6 +74,7 @@ int section_clip(const struct section *a, struct side side, double radius, doubl
         return 0;
     manifold->normal = side.normal;
     manifold->count = 0;
+    manifold->leeway = 0;
     for (int end = 0; end < (a->count > 1 ? 2 : 1); end++) {
         double within = scalar_clamp(at[end], 0, length);
         dvec3 point = ends[end];

@@ -32,12 +32,12 @@ struct search {
     struct candidates groups[MOST_GROUPS];
 };
 
-static const struct manifold_point *deepest_of(const struct manifold *manifold)
+static const struct manifold_point *deepest_of(const struct candidates *candidates)
 {
-    const struct manifold_point *deepest = manifold->points;
-    for (int i = 1; i < manifold->count; i++)
-        if (manifold->points[i].gap < deepest->gap)
-            deepest = &manifold->points[i];
+    const struct manifold_point *deepest = candidates->points;
+    for (int i = 1; i < candidates->count; i++)
+        if (candidates->points[i].gap < deepest->gap)
+            deepest = &candidates->points[i];
     return deepest;
 }
 
@@ -112,8 +112,9 @@ static void add_sunken_corners(const struct search *search, const struct tile *t
     }
 }
 
+/* The points are left unreduced, since which of them matter depends on the other tiles. */
 static bool collide_tile(const struct search *search, const struct tile *tile,
-                         struct manifold *manifold)
+                         struct candidates *found)
 {
     const struct placed *a = search->pair.a;
     double side = sign_of(vec_dot(vec_sub(search->centre, tile->corners[0]), tile->normal));
@@ -126,39 +127,43 @@ static bool collide_tile(const struct search *search, const struct tile *tile,
     struct plate plate;
     plate_of(tile->corners, tile->normal, &plate);
     struct form_pair pair = form_pair(a, &plate.placed, search->pair.margin);
+    pair.pressures = search->pair.pressures;
     unsigned ridges = tile_ridges(&search->mesh, tile, up);
     if (ridges) {
         struct separation separation;
         if (!separation_find(&pair, &separation))
             return false;
-        if (is_true_normal(search, tile, ridges, up, separation.normal))
-            return manifold_around(&pair, &separation, manifold);
+        if (is_true_normal(search, tile, ridges, up, separation.normal)) {
+            clip_around(&pair, &separation, found);
+            found->pair = &search->pair;
+            return found->count > 0;
+        }
     }
 
     struct patch underside, face;
     patch_toward(a, down, &lowest, &underside);
     patch_toward(&plate.placed, up, &(struct summit){.face_normal = up, .face = side < 0}, &face);
-    struct candidates candidates;
-    candidates_start(&candidates, &pair, up);
-    clip_corners(&underside, &face, &candidates);
-    add_sunken_corners(search, tile, ridges, &underside, &candidates);
+    candidates_start(found, &pair, up);
+    patch_follow_load(&underside, found);
+    clip_corners(&underside, &face, found);
+    add_sunken_corners(search, tile, ridges, &underside, found);
     if (ridges && underside.count > 1)
-        add_overhangs(tile, ridges, &underside, &face, &candidates);
-    return candidates_reduce(&candidates, manifold) &&
-           is_pierced(search, &pair, deepest_of(manifold));
+        add_overhangs(tile, ridges, &underside, &face, found);
+    found->pair = &search->pair;
+    return found->count > 0 && is_pierced(search, &pair, deepest_of(found));
 }
 
-/* The group that takes a manifold's points: one with its normal, a new one, or one that it is
+/* The group that takes a tile's points: one with their normal, a new one, or one that they are
  * deeper than. */
-static struct candidates *group_for(struct search *search, const struct manifold *manifold)
+static struct candidates *group_for(struct search *search, const struct candidates *found)
 {
     struct candidates *shallowest = search->groups;
-    double gap = deepest_of(manifold)->gap;
+    double gap = found->least_gap;
     for (int i = 0; i < search->group_count; i++) {
         struct candidates *group = &search->groups[i];
-        if (vec_size(vec_sub(group->normal, manifold->normal)) < SAME_NORMAL) {
+        if (vec_size(vec_sub(group->normal, found->normal)) < SAME_NORMAL) {
             if (gap < group->least_gap - search->pair.tie)
-                group->normal = manifold->normal;
+                group->normal = found->normal;
             return group;
         }
         if (group->least_gap > shallowest->least_gap)
@@ -168,7 +173,8 @@ static struct candidates *group_for(struct search *search, const struct manifold
         shallowest = &search->groups[search->group_count++];
     else if (shallowest->least_gap <= gap)
         return NULL;
-    candidates_start(shallowest, &search->pair, manifold->normal);
+    candidates_start(shallowest, &search->pair, found->normal);
+    shallowest->scattered = true;
     return shallowest;
 }
 
@@ -180,7 +186,7 @@ static void gather(struct search *search)
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
          tree_next(&walk);) {
         struct tile tile = mesh_tile(&search->mesh, walk.item);
-        struct manifold found;
+        struct candidates found;
         if (!collide_tile(search, &tile, &found))
             continue;
         /* Such as the back of the wall beneath a ledge that the form slides toward. */
@@ -190,7 +196,10 @@ static void gather(struct search *search)
         if (tile_is_hidden(&search->mesh, &tile, touched, search->centre))
             continue;
         struct candidates *group = group_for(search, &found);
-        for (int i = 0; group && i < found.count; i++)
+        if (!group)
+            continue;
+        group->round |= found.round;
+        for (int i = 0; i < found.count; i++)
             candidates_add(group, found.points[i].position, found.points[i].gap);
     }
 }
@@ -245,11 +254,27 @@ static int lift(const struct search *search, const struct tile *tile, struct man
     struct form plane = {FORM_PLANE,
                          .plane = {tile->normal, vec_dot(tile->normal, tile->corners[0])}};
     struct placed ground = {&plane, vec_zero(), mat_scalar(1)};
-    return collide_convex_plane(search->pair.a, &ground, search->pair.margin, manifold);
+    return collide_convex_plane(search->pair.a, &ground, search->pair.margin,
+                                search->pair.pressures, manifold);
+}
+
+/* Into the axes of the search. */
+static void turn_pressures(const struct placed *a, const struct placed *b,
+                           struct pressures *pressures)
+{
+    struct placed frame = {.position = a->position, .rotation = b->rotation};
+    for (int i = 0; i < pressures->count; i++) {
+        struct pressure *each = &pressures->items[i];
+        *each = (struct pressure){mat_apply_transposed(b->rotation, each->normal),
+                                  placed_local(&frame, each->centre)};
+    }
+    pressures->gravity = mat_apply_transposed(b->rotation, pressures->gravity);
+    for (int i = 0; i < 2; i++)
+        pressures->mass_centres[i] = placed_local(&frame, pressures->mass_centres[i]);
 }
 
 int collide_convex_surface(const struct placed *a, const struct placed *b, double margin,
-                           struct manifold *manifolds)
+                           const struct pressures *pressures, struct manifold *manifolds)
 {
     struct placed local = {a->form, vec_zero(), mat_mul(mat_transpose(b->rotation), a->rotation)};
     struct search search;
@@ -259,6 +284,12 @@ int collide_convex_surface(const struct placed *a, const struct placed *b, doubl
         (struct mesh_view){b->form->surface, placed_local(b, a->position), search.pair.tie};
     search.centre = inner_point(&local);
     search.group_count = 0;
+    struct pressures turned;
+    if (pressures) {
+        turned = *pressures;
+        turn_pressures(a, b, &turned);
+        search.pair.pressures = &turned;
+    }
 
     int count;
     struct tile above;
