@@ -248,7 +248,8 @@ static void look_ahead(struct stage *stage, struct approach *approach)
                                                                 approach->ends[1]->stride.shift));
     trial->travel +=
         contact_travel(contact, island->model, island->system.apart, &since[0], &since[1]);
-    if (trial->ahead && trial->travel <= graze_depth * contact->size) {
+    if (trial->ahead && trial->travel <= graze_depth * contact->size &&
+        !patches_need_new_points(patches, trial->patch_count, UNMOVED * contact->size)) {
         patches_move(patches, trial->patch_count, approach->end.apart,
                      (struct screw){since[0].shift, since[0].turn},
                      (struct screw){since[1].shift, since[1].turn});
@@ -277,11 +278,13 @@ static void add_contact(struct stage *stage, const struct island_contact *edge, 
                                 .terms = direct_row_terms(island, edge, stage->speeds)};
     approach.travel = contact_travel(contact, island->model, island->system.apart,
                                      &approach.ends[0]->stride, &approach.ends[1]->stride);
-    if (trial->ahead || (!contact->spent && (contact->struck || contact->travel + approach.travel >
-                                                                    UNMOVED * contact->size)))
+    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
+    if (trial->ahead ||
+        (!contact->spent &&
+         (contact->struck || contact->travel + approach.travel > UNMOVED * contact->size ||
+          patches_need_new_points(patches, trial->patch_count, UNMOVED * contact->size))))
         look_ahead(stage, &approach);
 
-    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
     for (struct patch *patch = patches; patch < patches + trial->patch_count; patch++) {
         struct point_terms points[MOST_POINTS];
         for (int i = 0; i < patch->count; i++)
