@@ -37,6 +37,12 @@ static const char *const scenes[] = {
     "size: [1, 1, 1]}, position: [0, 0.6, 0]}]\n"
     "events: [{when: 't > 0.5 and touching(a, g)', impulse: {body: a, value: [900, 0, "
     "0]}}]\n" MEASURED,
+    "world: {duration: 1}\nbodies: [{name: a, shape: {type: sphere, radius: 0.1}, position: [0, "
+    "0.5, 5], velocity: [0.1, 3.4, 0]},"
+    " {repeat: {k: 5}, type: static, one_way: [0, 1, 0], shape: {type: box, size: [0.12, 0.2, 1]}, "
+    "position: [0.12*(k - 2), 0.9, 5]}, {shape: plane},"
+    " {repeat: {k: 4}, shape: {type: cylinder, radius: 1, height: 0.1}, position: [0.3*k, 0.05 + "
+    "0.11*k, 0.2*k]}]\n" MEASURED,
 };
 
 static void write_outcome(struct json *json, const struct world *world)

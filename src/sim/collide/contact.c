@@ -4,6 +4,8 @@
 
 /* Of the angle within which two normals are taken for the same feature's. */
 static const double least_cosine = 0.9;
+/* Of the size: a body that is less deep in a one-way shape is clear of it. */
+static const double one_way_overlap = 1e-3;
 
 struct contact contact_between(const struct model *model, uint32_t collider, uint32_t other)
 {
@@ -113,16 +115,72 @@ void patches_move(struct patch *patches, int count, dvec3 apart, struct screw a,
     }
 }
 
-/* Whether each one-way body of the two pushes the other toward its front. */
+static bool is_finite(const struct encounter *encounter)
+{
+    return isfinite(vec_size(encounter->apart) + encounter->orientation[0].w +
+                    encounter->orientation[1].w);
+}
+
+static void place_shapes(const struct contact *contact, const struct model *model,
+                         const struct encounter *encounter, struct placed shapes[2])
+{
+    const struct collider *colliders = model->colliders.items;
+    shapes[0] =
+        collider_place(&colliders[contact->collider[0]], vec_zero(), encounter->orientation[0]);
+    shapes[1] = collider_place(&colliders[contact->collider[1]], vec_negate(encounter->apart),
+                               encounter->orientation[1]);
+}
+
+static bool is_clear(const struct contact *contact, const struct manifold *manifold)
+{
+    for (int i = 0; i < manifold->count; i++)
+        if (!(manifold->points[i].gap > -one_way_overlap * contact->size))
+            return false;
+    return true;
+}
+
+bool contact_is_passing_through(const struct contact *contact, const struct model *model,
+                                const struct encounter *encounter)
+{
+    if (!contact->passing || !is_finite(encounter))
+        return false;
+    struct placed shapes[2];
+    place_shapes(contact, model, encounter, shapes);
+    struct manifold manifolds[MOST_MANIFOLDS];
+    for (int i = narrow_collide(&shapes[0], &shapes[1], 0, manifolds); i-- > 0;)
+        if (!is_clear(contact, &manifolds[i]))
+            return true;
+    return false;
+}
+
+/* Whether it pushes aslant, from the edge of the shape's front. */
+static bool is_on_front_edge(const struct contact *contact, const struct placed *shape, int end,
+                             dvec3 front, const struct manifold *manifold)
+{
+    if (!form_is_convex(shape->form) || vec_length(vec_cross(front, manifold->normal)) < UNMOVED)
+        return false;
+    double level = vec_dot(placed_support(shape, front), front) - one_way_overlap * contact->size;
+    for (const struct manifold_point *point = manifold->points;
+         point < manifold->points + manifold->count; point++)
+        if (vec_dot(vec_add_scaled(point->position, manifold->normal, end ? -point->gap : 0),
+                    front) < level)
+            return false;
+    return true;
+}
+
+/* Whether each one-way body of the two pushes the other toward its front. What is part of the way
+ * through one tile meets the edges of the next, and those are seams of the platform. */
 static bool is_from_the_front(const struct contact *contact, const struct model *model,
-                              const struct encounter *encounter, dvec3 normal)
+                              const struct encounter *encounter, const struct placed shapes[2],
+                              const struct manifold *manifold)
 {
     for (int end = 0; end < 2; end++) {
         dvec3 front = model_body(model, contact->body[end])->one_way;
         if (!is_given(front.x))
             continue;
         front = quat_rotate(encounter->orientation[end], vec_normalize(front));
-        if (vec_dot(front, end ? normal : vec_negate(normal)) < 0.1)
+        if (vec_dot(front, end ? manifold->normal : vec_negate(manifold->normal)) < 0.1 ||
+            (contact->sheltered && is_on_front_edge(contact, &shapes[end], end, front, manifold)))
             return false;
     }
     return true;
@@ -130,16 +188,15 @@ static bool is_from_the_front(const struct contact *contact, const struct model 
 
 /* A body that comes from behind or from the side passes, until it is clear and in front. */
 static int keep_one_way(const struct contact *contact, const struct model *model,
-                        const struct encounter *encounter, bool *passing,
-                        struct manifold *manifolds, int count)
+                        const struct encounter *encounter, const struct placed shapes[2],
+                        bool *passing, struct manifold *manifolds, int count)
 {
     int kept = 0;
     bool clear = true;
     for (int i = 0; i < count; i++) {
-        if (!is_from_the_front(contact, model, encounter, manifolds[i].normal))
+        if (!is_from_the_front(contact, model, encounter, shapes, &manifolds[i]))
             continue;
-        for (int point = 0; point < manifolds[i].count; point++)
-            clear &= manifolds[i].points[point].gap > -1e-3 * contact->size;
+        clear &= is_clear(contact, &manifolds[i]);
         manifolds[kept++] = manifolds[i];
     }
     *passing = kept == 0 || (*passing && !clear);
@@ -205,9 +262,8 @@ int contact_collide(const struct contact *contact, const struct model *model,
 {
     const struct collider *a = &model->colliders.items[contact->collider[0]],
                           *b = &model->colliders.items[contact->collider[1]];
-    struct placed first = collider_place(a, vec_zero(), encounter->orientation[0]);
-    struct placed second =
-        collider_place(b, vec_negate(encounter->apart), encounter->orientation[1]);
+    struct placed shapes[2];
+    place_shapes(contact, model, encounter, shapes);
     struct pressures pressures;
     find_pressures(patches, count, &pressures);
     pressures.gravity = model->settings.gravity;
@@ -215,12 +271,11 @@ int contact_collide(const struct contact *contact, const struct model *model,
     pressures.mass_centres[1] = vec_negate(encounter->apart);
     pressures.slack = contact->substepped ? -contact->sunk / 2 : 0;
     struct manifold manifolds[MOST_MANIFOLDS];
-    int found = isfinite(margin + vec_size(encounter->apart) + encounter->orientation[0].w +
-                         encounter->orientation[1].w)
-                    ? narrow_collide_loaded(&first, &second, margin, &pressures, manifolds)
+    int found = isfinite(margin) && is_finite(encounter)
+                    ? narrow_collide_loaded(&shapes[0], &shapes[1], margin, &pressures, manifolds)
                     : 0;
     if (a->one_way || b->one_way)
-        found = keep_one_way(contact, model, encounter, passing, manifolds, found);
+        found = keep_one_way(contact, model, encounter, shapes, passing, manifolds, found);
     if (found == 0)
         return 0;
 

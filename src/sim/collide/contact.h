@@ -53,6 +53,7 @@ struct contact {
     bool arrests;    /* in this step it stops an approach, and not elastically */
     bool slips;      /* in this step */
     bool passing;    /* through a one-way body, from behind */
+    bool sheltered;  /* it is idle, and one body is passing through some other one-way shape */
     bool born_deep;  /* its overlap was put there, and is not the solver's */
 
     double size; /* m: what every tolerance is a share of */
@@ -172,6 +173,10 @@ static inline double contact_travel(const struct contact *contact, const struct 
 int contact_collide(const struct contact *contact, const struct model *model,
                     const struct encounter *encounter, double margin, bool *passing,
                     struct patch *patches, int count);
+
+/* Whether its shapes overlap, and one is passing through the other. */
+bool contact_is_passing_through(const struct contact *contact, const struct model *model,
+                                const struct encounter *encounter);
 
 static inline void patch_copy(struct patch *to, const struct patch *from)
 {

@@ -42,12 +42,42 @@ static void anticipate(void *context, struct span_of_work span)
     }
 }
 
+/* Whether the body at this end may pass through the shape at the other. */
+static bool may_pass(const struct model *model, const struct contact *contact, int end)
+{
+    return model->colliders.items[contact->collider[!end]].one_way;
+}
+
+static void find_sheltered(struct world *world)
+{
+    const struct model *model = world->model;
+    struct contacts *contacts = &world->contacts;
+    bool *through = contacts->passing_through;
+    memset(through, 0, model->body_count * sizeof *through);
+    ARRAY_EACH(const struct contact, contact, contacts->list) {
+        struct encounter encounter = encounter_now(contact, &world->state.bodies);
+        if (contact_is_passing_through(contact, model, &encounter))
+            for (int end = 0; end < 2; end++)
+                through[contact->body[end]] |= may_pass(model, contact, end);
+    }
+    ARRAY_EACH(struct contact, contact, contacts->list) {
+        contact->sheltered = false;
+        for (int end = 0; end < 2; end++)
+            contact->sheltered |= through[contact->body[end]] && may_pass(model, contact, end) &&
+                                  contact_load(contacts, contact) == 0;
+        if (contact->sheltered)
+            contact->clearance = -INFINITY;
+    }
+}
+
 void contacts_anticipate(struct world *world, double h)
 {
     struct contacts *contacts = &world->contacts;
     parallel_parts(world->machine.threads, world->model->rigid_count, expect_strides,
                    &(struct expecting){world, h});
     contacts_pair_up(world);
+    if (contacts->passing_through)
+        find_sheltered(world);
     parallel_blocks(world->machine.threads, contacts->list.count, CONTACT_GRAIN, anticipate, world);
     if (contacts->any_disturbed)
         memset(contacts->disturbed, 0, world->model->body_count * sizeof(bool));

@@ -37,6 +37,7 @@ struct contacts {
     struct stride *strides; /* by body */
     bool *disturbed;        /* by body: something other than a step has changed it */
     bool any_disturbed;
+    bool *passing_through; /* by body, as the step begins; NULL if no body is one-way */
 
     ARRAY_OF(struct contact_tally) tallies; /* by block */
 

@@ -17,6 +17,9 @@ void contacts_create(struct world *world)
     contacts->first = ARENA_NEW(arena, uint32_t, model->colliders.count + 1);
     contacts->strides = ARENA_NEW(arena, struct stride, model->body_count);
     contacts->disturbed = ARENA_NEW(arena, bool, model->body_count);
+    for (uint32_t i = 0; i < model->colliders.count && !contacts->passing_through; i++)
+        if (model->colliders.items[i].one_way)
+            contacts->passing_through = ARENA_NEW(arena, bool, model->body_count);
     contacts->finders = ARENA_NEW(arena, struct pair_finder, (size_t)world->machine.threads);
     ARRAY_RESIZE(arena, contacts->patches, NO_PATCH + 1);
     for (uint32_t body = 0; !arena->failed && body < model->body_count; body++)

@@ -267,6 +267,26 @@ TEST(a_ball_jumps_through_a_one_way_platform_and_lands_on_it)
                           "1e-4}, {value: a.position.y, equals: 0.2, within: 1e-8}]"));
 }
 
+/* A ball of radius s/10 is thrown up through tiles that are narrower than it. It lands on them if
+ * it gets clear, which takes 3.43 sqrt(s) m/s, and otherwise it falls as if they were not there. */
+TEST_ROWS(a_ball_does_not_wedge_between_flush_one_way_tiles, 16)
+{
+    bool flat = row & 1, clears = row & 2;
+    double size = row & 4 ? 1 : 0.05, speed = clears ? 3.5 : 3.4;
+    const char *z = flat ? "" : ", 0";
+    const struct world *world = simulate(
+        "params: {s: %g, w: %g*s}\nworld: {dimensions: %d, duration: sqrt(s), dt: sqrt(s)/240}\n"
+        "bodies: [{name: 'tile_{k}', repeat: {k: 9}, type: static, one_way: [0, 1%s], position: "
+        "[(k - 4)*w, -s/10%s],"
+        " shape: {type: box, size: [w, s/5%s]}},"
+        " {name: a, shape: {type: %s, radius: s/10}, position: [0, -s/2%s], velocity: [0, "
+        "%g*sqrt(s)%s]}]",
+        size, row & 8 ? 0.05 : 0.12, flat ? 2 : 3, z, z, flat ? "" : ", s",
+        flat ? "circle" : "sphere", z, speed, z);
+    assert_sound(world);
+    assert_near(value(world, "a.position.y") / size, clears ? 0.1 : speed - 0.5 - 9.81 / 2, 1e-7);
+}
+
 static const struct {
     const char *rule;
     double mixed;
