@@ -24,8 +24,14 @@ void islands_list_joints(struct world *world)
             ARRAY_APPEND(&world->arena, islands->solved, i);
 }
 
-#define ENDS_OF_JOINT(world, index)                                                                \
-    ((const uint32_t[]){(world)->state.joints[index]->a, (world)->state.joints[index]->b})
+struct ends {
+    uint32_t body[2];
+};
+
+static struct ends ends_of_joint(const struct world *world, uint32_t index)
+{
+    return (struct ends){{world->state.joints[index]->a, world->state.joints[index]->b}};
+}
 
 /* While islands are being joined, `node` leads toward the least body of each. */
 static uint32_t find_root(uint32_t *parent, uint32_t body)
@@ -112,10 +118,10 @@ static bool open_lists(struct world *world)
             note_anchor(world, island, contact->body);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct island *island = island_between(world, ENDS_OF_JOINT(world, *joint));
+        struct island *island = island_between(world, ends_of_joint(world, *joint).body);
         assert(island);
         island->joints.count++;
-        note_anchor(world, island, ENDS_OF_JOINT(world, *joint));
+        note_anchor(world, island, ends_of_joint(world, *joint).body);
     }
     uint32_t bodies = 0, contacts = 0, joints = 0;
     ARRAY_EACH(struct island, island, islands->list) {
@@ -146,7 +152,7 @@ static void fill_lists(struct world *world)
             islands->contacts.items[island->contacts.first + island->contacts.count++] = i;
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct slice *slice = &island_between(world, ENDS_OF_JOINT(world, *joint))->joints;
+        struct slice *slice = &island_between(world, ends_of_joint(world, *joint).body)->joints;
         islands->joints.items[slice->first + slice->count++] = *joint;
     }
 }
@@ -157,7 +163,7 @@ void islands_build(struct world *world)
     islands->list.count = islands->awake_count = 0;
     memset(islands->node, 0xff, world->model->rigid_count * sizeof(uint32_t));
     ARRAY_EACH(const uint32_t, joint, islands->solved)
-        join(world, ENDS_OF_JOINT(world, *joint));
+        join(world, ends_of_joint(world, *joint).body);
     ARRAY_EACH(const struct contact, contact, world->contacts.list)
         if (contact->linked)
             join(world, contact->body);

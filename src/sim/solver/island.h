@@ -163,9 +163,11 @@ static inline double island_stage_seconds(const struct solver_island *island)
     return island->whole_kick ? island->h : island->h / 2;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): its first argument is a name. */
 #define EACH_BODY(body, island)                                                                    \
     for (struct island_body *body = (island)->bodies.items;                                        \
          body < (island)->bodies.items + (island)->body_count; body++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* island_motion.c: moving the bodies, and booking what moves them. */
 

@@ -159,8 +159,8 @@ static dvec3 trace_arm(const struct stage *stage, const struct approach *approac
 {
     const struct contact *contact = approach->edge->contact;
     const struct contact_point *lowest = lowest_point(contact, start);
-    if (lowest && point == lowest_point(contact, patch) &&
-        has_rolled(stage, approach, vec_sub(point->arm, lowest->arm)))
+    if (lowest && has_rolled(stage, approach, vec_sub(point->arm, lowest->arm)) &&
+        point == lowest_point(contact, patch))
         return lowest->arm;
     dvec3 arm = patch_nearest_point(start, point->arm)->arm;
     bool same =

@@ -147,7 +147,7 @@ TEST(a_pile_takes_no_fewer_substeps_than_the_scene_asks_for)
 {
     enum { TICKS = 60 };
     struct world *world = start_bin("accuracy: 0.01, substeps: 16", TICKS);
-    ck_assert_int_ge(count_substeps(world), 16 * TICKS);
+    ck_assert_int_ge(count_substeps(world), 16L * TICKS);
     assert_sound(world);
     ck_assert_uint_ne(hash_of(world), hash_of(finish(start_bin("accuracy: 0.01", TICKS))));
 }

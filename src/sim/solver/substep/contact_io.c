@@ -22,7 +22,7 @@ static void load_ends(struct substepping job, struct contact_batch *batch, int l
     double first = rounding_of(job.island, edge, 0, normal);
     double second = first > 0 ? 0 : rounding_of(job.island, edge, 1, normal);
     batch->rounding[lane] = (float)(first + second);
-    batch->on_second[lane] = second > 0;
+    batch->on_second[lane] = second > 0 ? 1 : 0;
     vec8_set(&batch->apart, lane, island_apart(job.island, edge->node));
 }
 
