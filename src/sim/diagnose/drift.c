@@ -37,6 +37,9 @@ static double energy_floor(const struct world *world)
         double fall = body_speed(body, kick_of_body(world, i, model->settings.dt));
         double noise = world->soft ? fall : fall / 100, blur = least_speed(world, i);
         least += body->mass * (noise * noise + blur * blur) / 2;
+        if (world->constraints.possible && i < model->rigid_count &&
+            world->constraints.bodies[i].memory.substepped)
+            least += vec_length(world->loading.net[i].linear) * fine_accuracy * 2 * body->gyration;
     }
     return least;
 }

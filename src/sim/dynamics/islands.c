@@ -24,14 +24,8 @@ void islands_list_joints(struct world *world)
             ARRAY_APPEND(&world->arena, islands->solved, i);
 }
 
-struct ends {
-    uint32_t body[2];
-};
-
-static struct ends ends_of_joint(const struct world *world, uint32_t index)
-{
-    return (struct ends){{world->state.joints[index]->a, world->state.joints[index]->b}};
-}
+#define ENDS_OF_JOINT(world, index)                                                                \
+    ((const uint32_t[]){(world)->state.joints[index]->a, (world)->state.joints[index]->b})
 
 /* While islands are being joined, `node` leads toward the least body of each. */
 static uint32_t find_root(uint32_t *parent, uint32_t body)
@@ -118,10 +112,10 @@ static bool open_lists(struct world *world)
             note_anchor(world, island, contact->body);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct island *island = island_between(world, ends_of_joint(world, *joint).body);
+        struct island *island = island_between(world, ENDS_OF_JOINT(world, *joint));
         assert(island);
         island->joints.count++;
-        note_anchor(world, island, ends_of_joint(world, *joint).body);
+        note_anchor(world, island, ENDS_OF_JOINT(world, *joint));
     }
     uint32_t bodies = 0, contacts = 0, joints = 0;
     ARRAY_EACH(struct island, island, islands->list) {
@@ -146,13 +140,14 @@ static void fill_lists(struct world *world)
         if (island->awake && world->state.status[body] == STATUS_ASLEEP)
             sleep_wake(world, body);
     }
-    for (uint32_t i = 0; i < world->contacts.list.count; i++) {
-        struct island *island = island_between(world, world->contacts.list.items[i].body);
+    ARRAY_EACH(const struct contact, contact, world->contacts.list) {
+        struct island *island = island_between(world, contact->body);
         if (island)
-            islands->contacts.items[island->contacts.first + island->contacts.count++] = i;
+            islands->contacts.items[island->contacts.first + island->contacts.count++] =
+                (uint32_t)(contact - world->contacts.list.items);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct slice *slice = &island_between(world, ends_of_joint(world, *joint).body)->joints;
+        struct slice *slice = &island_between(world, ENDS_OF_JOINT(world, *joint))->joints;
         islands->joints.items[slice->first + slice->count++] = *joint;
     }
 }
@@ -163,7 +158,7 @@ void islands_build(struct world *world)
     islands->list.count = islands->awake_count = 0;
     memset(islands->node, 0xff, world->model->rigid_count * sizeof(uint32_t));
     ARRAY_EACH(const uint32_t, joint, islands->solved)
-        join(world, ends_of_joint(world, *joint).body);
+        join(world, ENDS_OF_JOINT(world, *joint));
     ARRAY_EACH(const struct contact, contact, world->contacts.list)
         if (contact->linked)
             join(world, contact->body);
