@@ -137,6 +137,7 @@ static void archive_constraints(struct archive *archive, struct world *world)
         return;
     ARCHIVE(archive, world->sleep.count);
     ARCHIVE_ALL(archive, world->sleep.still, bodies);
+    ARCHIVE_ALL(archive, world->sleep.drift, bodies);
     ARCHIVE_ALL(archive, world->sleep.load, bodies);
 }
 

@@ -24,8 +24,8 @@ static double least_speed(const struct world *world, uint32_t body)
 }
 
 /* The energy of a hundredth of the speed that the loads give in a tick, which is the noise of a
- * structure at rest, and of the least speed that moves a body at all. Soft bodies settle by more.
- */
+ * structure at rest, and of the least speed that moves a body at all. Soft bodies settle by more,
+ * and soft rows by a share of each body's size. */
 static double energy_floor(const struct world *world)
 {
     const struct model *model = world->model;

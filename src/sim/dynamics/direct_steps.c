@@ -139,9 +139,9 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
     if (island->jolted &&
         island_steps_under_tension(island, control->tick.length, pacing->steps) > pacing->steps)
         return true;
-    if (control->workspace->impacts.largest || step->error.share > island_accuracy(island))
+    if (step->error.share > island_accuracy(island))
         return false;
-    if (excess <= 1)
+    if (excess <= 1 && !control->workspace->impacts.largest)
         pacing->needed = scalar_max(pacing->needed, pacing->steps * sqrt(excess));
     bool falls = excess < pacing->last_excess / 2;
     pacing->last_excess = excess;

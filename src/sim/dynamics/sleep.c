@@ -3,14 +3,12 @@
 #include "sim/integrate/kick.h"
 
 static const double seconds_to_sleep = 0.5;
-/* Soft rows never come to exact rest. A sub-stepped body is still below this share of one step's
- * fall, and this many radii of gyration a second for each unit of `accuracy`. */
-static const double still_fall = 0.02, still_rate = 20;
 
 void sleep_create(struct world *world)
 {
     uint32_t count = world->model->settings.sleep ? world->model->body_count : 0;
     world->sleep.still = ARENA_NEW(&world->arena, double, count);
+    world->sleep.drift = ARENA_NEW(&world->arena, struct screw, count);
     world->sleep.load = ARENA_NEW(&world->arena, struct screw, count);
 }
 
@@ -89,25 +87,36 @@ static void watch_free_body(struct world *world, uint32_t body)
                 fall_of(world, body) == 0);
 }
 
+/* Soft rows never come to exact rest. They hold a body that stays in its place to the accuracy. */
+static bool stays_put(struct world *world, uint32_t body)
+{
+    const struct kinematics *from = &world->constraints.start, *to = &world->state.bodies;
+    const struct dynamics *dynamics = &world->model->dynamics[body];
+    struct stride stride = stride_between(from->position[body], from->orientation[body],
+                                          to->position[body], to->orientation[body]);
+    struct screw *drift = &world->sleep.drift[body];
+    *drift = screw_add_scaled((struct screw){stride.shift, stride.turn}, *drift,
+                              world->sleep.still[body] > 0);
+    return body_speed(dynamics, *drift) <=
+           2 * dynamics->gyration * world->model->settings.solver.accuracy;
+}
+
 /* It is held if what speed it has is its method's noise: more may be the start of a fall, or a roll
  * that nothing will stop. One that rides on a moving anchor would be woken at once. */
 static void watch_island(struct world *world, const struct island *island)
 {
     const struct islands *islands = &world->constraints.islands;
-    const struct solver_settings *settings = &world->model->settings.solver;
-    double fall = 0, least_wait = INFINITY;
+    double tolerance = world->model->settings.solver.tolerance, fall = 0, least_wait = INFINITY;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         fall = scalar_max(fall, fall_of(world, island_body(islands, island, i)));
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         uint32_t body = island_body(islands, island, i);
-        const struct dynamics *dynamics = &world->model->dynamics[body];
-        double noise = world->constraints.bodies[body].memory.substepped
-                           ? scalar_min(still_fall * fall,
-                                        still_rate * settings->accuracy * dynamics->gyration)
-                           : settings->tolerance * fall * island->bodies.count;
-        wait_if(world, body,
-                !island->driven &&
-                    body_speed(dynamics, kinematics_velocity(&world->state.bodies, body)) <= noise);
+        double speed = body_speed(&world->model->dynamics[body],
+                                  kinematics_velocity(&world->state.bodies, body));
+        bool still = world->constraints.bodies[body].memory.substepped
+                         ? speed <= fall && stays_put(world, body)
+                         : speed <= tolerance * fall * island->bodies.count;
+        wait_if(world, body, still && !island->driven);
         least_wait = scalar_min(least_wait, world->sleep.still[body]);
     }
     for (uint32_t i = 0; i < island->bodies.count; i++)

@@ -13,8 +13,9 @@ struct world;
 struct sleep {
     uint32_t count; /* of bodies that are asleep */
     /* By body. */
-    double *still;      /* s, for which it has been */
-    struct screw *load; /* that it fell asleep under */
+    double *still;       /* s, for which it has been */
+    struct screw *drift; /* how it has moved in that time, if it is sub-stepped */
+    struct screw *load;  /* that it fell asleep under */
 };
 
 /* Leaves a failure set in the world's arena. */

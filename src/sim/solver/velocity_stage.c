@@ -2,13 +2,33 @@
  * have no term for the positions. */
 #include "sim/solver/direct.h"
 
-/* What closes fast and has borne no load has only just arrived, and is the next step's impact. */
-static bool is_closed(const struct contact *contact, const struct patch *patch,
-                      const struct contact_point *point, double closing, double slow)
+/* The speed at which a point would open from a unit impulse on it. */
+static double lightness_at(const struct system *system, dvec3 arm, dvec3 normal)
 {
-    return point->push > 0 ||
-           (point->gap <= UNMOVED * contact->size &&
-            (closing <= slow || (contact->restitution == 0 && patches_load(patch, 1) > 0)));
+    double lightness = 0;
+    for (int side = 0; side < 2; side++) {
+        if (system->ends[side].node == NO_INDEX)
+            continue;
+        dvec3 moment = vec_cross(side ? vec_add(arm, system->apart) : arm, normal);
+        struct screw weighed =
+            mobility_weigh(&system->bodies.items[system->ends[side].node].mobility,
+                           (struct screw){normal, moment});
+        lightness += screw_dot(weighed, weighed);
+    }
+    return lightness;
+}
+
+/* What closes much faster than its load explains has only just arrived, and is the next step's
+ * impact. With no restitution, a patch that bears any load may as well stop it now. */
+static bool is_closed(const struct solver_island *island, const struct contact *contact,
+                      const struct patch *patch, const struct contact_point *point, double excess)
+{
+    if (point->push == 0 && point->gap > UNMOVED * contact->size)
+        return false;
+    double load = patches_load(patch, 1);
+    return excess <= 0 || (load > 0 && contact->restitution == 0) ||
+           excess <=
+               2 * load * island->h * lightness_at(&island->system, point->arm, patch->normal);
 }
 
 /* An anchor's work is booked at its mean velocity over the step, as in the position stage. */
@@ -51,9 +71,9 @@ static void add_contact(struct solver_island *island, const struct island_contac
             dvec3 velocity = relative_velocity(system->ends[0].velocity, system->ends[1].velocity,
                                                point->arm, system->apart);
             double closing = -vec_dot(velocity, patch->normal);
-            points[i] =
-                (struct point_terms){is_closed(contact, patch, point, closing, 2 * speeds.kick),
-                                     patch->normal, point->arm};
+            points[i] = (struct point_terms){
+                is_closed(island, contact, patch, point, closing - 2 * speeds.kick), patch->normal,
+                point->arm};
         }
         contact_add_rows(system, contact, patch, points, &terms);
     }
