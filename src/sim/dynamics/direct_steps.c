@@ -141,7 +141,9 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
         return true;
     if (step->error.share > island_accuracy(island))
         return false;
-    if (excess <= 1 && !control->workspace->impacts.largest)
+    if (control->workspace->impacts.largest)
+        excess *= impact_allowance; /* it comes of a missed bounce, and is never given back */
+    else if (excess <= 1)
         pacing->needed = scalar_max(pacing->needed, pacing->steps * sqrt(excess));
     bool falls = excess < pacing->last_excess / 2;
     pacing->last_excess = excess;
