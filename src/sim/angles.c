@@ -28,6 +28,20 @@ void angles_follow(struct state *state, const struct state *before, const struct
         state->angles[i] = angle_after(before, &state->bodies, model, i, seconds);
 }
 
+void angles_catch_up(struct state *state, const struct model *model, double time)
+{
+    double lead = time - settings_time_of(&model->settings, state->tick);
+    angles_follow(state, state, model, lead - state->angles_lead);
+    state->angles_lead = lead;
+}
+
+void angles_finish_tick(struct state *state, const struct state *before, const struct model *model)
+{
+    if (state->angles_lead == 0)
+        angles_follow(state, before, model, model->settings.dt);
+    state->angles_lead = 0;
+}
+
 double angles_read(const struct expr_context *context, uint32_t body)
 {
     const struct settings *settings = &context->model->settings;
@@ -35,5 +49,5 @@ double angles_read(const struct expr_context *context, uint32_t body)
         return 0;
     double elapsed = context->time - settings_time_of(settings, context->state->tick);
     return angle_after(context->state, context->bodies, context->model, body,
-                       scalar_clamp(elapsed, 0, settings->dt));
+                       scalar_clamp(elapsed, 0, settings->dt) - context->state->angles_lead);
 }

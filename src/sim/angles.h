@@ -17,6 +17,10 @@ void angles_restart(struct state *state, const struct model *model, uint32_t bod
 void angles_follow(struct state *state, const struct state *before, const struct model *model,
                    double seconds);
 
+/* After each of several steps in a tick, whose ends alone could miscount the turns. */
+void angles_catch_up(struct state *state, const struct model *model, double time);
+void angles_finish_tick(struct state *state, const struct state *before, const struct model *model);
+
 /* At a moment of the tick that follows the context's state. */
 double angles_read(const struct expr_context *context, uint32_t body);
 

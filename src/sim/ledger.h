@@ -40,6 +40,13 @@ void ledger_allocate(struct ledger *ledger, struct arena *arena, size_t source_c
 void ledger_copy(struct ledger *to, const struct ledger *from);
 void ledger_begin_tick(struct ledger *ledger);
 
+static inline void ledger_swap_accounts(struct ledger *ledger, struct ledger *other)
+{
+    struct account *accounts = ledger->accounts;
+    ledger->accounts = other->accounts;
+    other->accounts = accounts;
+}
+
 /* Adds an impulse through a body's centre of mass and a twist about it, but not their work. */
 static inline void account_add(struct account *account, dvec3 center, dvec3 impulse, dvec3 twist)
 {

@@ -92,6 +92,7 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
     copy_any(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
+    to->angles_lead = from->angles_lead;
     parallel_parts(threads, model->joints.count, copy_joints,
                    &(struct copying){to->joint_states, from->joint_states});
     copy_any(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));

@@ -56,6 +56,7 @@ struct state {
     uint8_t *type;               /* enum body_type */
     uint8_t *status;             /* enum body_status */
     double *angles;              /* see angles.h */
+    double angles_lead;          /* s: how far into the tick they have been brought */
     const struct joint **joints; /* the model's, or copies that events have changed */
     struct joint_state *joint_states;
     int64_t *sensor_counts;

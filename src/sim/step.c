@@ -11,7 +11,8 @@ bool step_schedule_forces(struct world *world)
 {
     struct loading *loading = &world->loading;
     bool changed = loading_schedule(loading, world->state.tick);
-    if (changed || (loading->reads & READS_BOOKS)) {
+    /* What initial() reads is settled only after the forces' first evaluation. */
+    if (changed || (loading->reads & (READS_BOOKS | (world->state.tick ? 0 : READS_MODEL)))) {
         /* Switching a potential on or off is no error of the method. */
         double held = loading->potential - loading->idle_potential;
         loading_evaluate(loading, &world->state.bodies, world_time(world));
@@ -92,6 +93,8 @@ static void advance(struct world *world, struct interval tick, bool forces_chang
             advance_constrained(world, step);
         else
             integrator_of(settings)->advance(world, step);
+        if (steps > 1)
+            angles_catch_up(&world->state, world->model, step.end);
     }
 }
 
@@ -120,7 +123,7 @@ bool world_step(struct world *world)
     ledger_begin_tick(&state->ledger);
     advance(world, step_interval(world), changed);
     state->tick++;
-    angles_follow(state, &world->before, world->model, world->model->settings.dt);
+    angles_finish_tick(state, &world->before, world->model);
     joint_states_finish_tick(world);
     standstill_notice(world);
 

@@ -42,6 +42,7 @@ static bool allocate(struct world *world)
     world->kick = ARENA_NEW(arena, struct screw, model->body_count);
     world->pace = ARENA_NEW(arena, struct screw, model->body_count);
     kinematics_allocate(&world->jacobian.trial, arena, model->body_count);
+    ledger_allocate(&world->foreseen, arena, model->sources.count, model->acting.count);
     diagnosis_create(&world->diagnosis, arena, model);
     readings_create(&world->readings, arena, model);
     script_create(world);

@@ -55,9 +55,10 @@ struct world {
     struct screw
         *beside; /* a change from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
-    void *workspace;  /* the integrator's own */
-    int64_t steps;    /* that the last tick was cut into */
-    bool unconverged; /* the integrator gave up on its tolerance in the last tick */
+    struct ledger foreseen; /* what a force reads of the ledger, at a moment inside a step */
+    void *workspace;        /* the integrator's own */
+    int64_t steps;          /* that the last tick was cut into */
+    bool unconverged;       /* the integrator gave up on its tolerance in the last tick */
 };
 
 /* What this computer offers. */

@@ -107,7 +107,7 @@ static void mark_events(struct inquiry *inquiry, struct screening *screening)
     screening->sees_all &= screening->lost.count == 0 && to - from < 1.5 * model->settings.dt;
     for (size_t i = 0; i < model->conditional_events.count; i++) {
         const struct event *event = model->conditional_events.items[i];
-        if (!screening->sees_all || formula_reads(&event->when) & READS_BOOKS)
+        if (!screening->sees_all || formula_reads(&event->when) & (READS_BOOKS | READS_JOINTS))
             mark_event(inquiry, event, OBSTACLE_CONDITION);
     }
     for (size_t i = 0; i < model->forces.count; i++) {
@@ -129,7 +129,7 @@ static void mark_links(struct inquiry *inquiry)
     }
     for (size_t entry = 0; entry < world->loading.count; entry++) {
         const struct force *force = world->loading.outputs[entry].force;
-        if (force->reads & READS_BOOKS) {
+        if (!force->of_joint && (force->reads & (READS_BOOKS | READS_JOINTS))) {
             const struct force_output *output = loading_output(&world->loading, entry);
             for (size_t i = 0; i < output->count; i++)
                 screen_mark(inquiry, inquiry->frame, output->loads[i].body, OBSTACLE_BOOKS);

@@ -132,6 +132,14 @@ static const struct island_outcome *outcome_of(const struct world *world, uint32
     return outcome == NO_INDEX ? NULL : &constraints->outcomes.items[outcome];
 }
 
+void joint_states_land(struct world *world)
+{
+    for (uint32_t i = 0; i < world->model->joints.count; i++)
+        if (outcome_of(world, i))
+            world->state.joint_states[i].value =
+                world->constraints.joint_results[i].measure.coordinate.error;
+}
+
 __attribute__((flatten)) static void follow(void *context, struct span_of_work span)
 {
     const struct following *following = context;

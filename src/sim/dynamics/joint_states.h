@@ -24,6 +24,8 @@ double joint_motor_speed(const struct world *world, const struct joint *joint, d
 void joint_states_aim_motors(struct world *world, double time);
 /* The opening or the closing impulses of the joints that have a `balance`. */
 void joints_balance(struct world *world, enum kick_order order);
+/* Once the islands have gone through a step, gives the forces their joints' whole turns. */
+void joint_states_land(struct world *world);
 /* Measures the joints after a step of `h` seconds, or at the start with 0. */
 void joint_states_follow(struct world *world, double h);
 /* After a tick: books the joints, finds their forces, and breaks those that are overloaded. */

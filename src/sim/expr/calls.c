@@ -242,7 +242,7 @@ static const struct function functions[] = {
     {"min_of", parse_aggregate, 2, 2, {.op = OP_MIN_OF}},
     {"max_of", parse_aggregate, 2, 2, {.op = OP_MAX_OF}},
     {"count_of", parse_aggregate, 2, 2, {.op = OP_COUNT_OF}},
-    {"touching", parse_touching, 2, 2, {.op = OP_TOUCHING, .reads = READS_BOOKS}},
+    {"touching", parse_touching, 2, 2, {.op = OP_TOUCHING, .reads = READS_RECORDS}},
 };
 
 const struct expr *parse_call(struct parser *parser, struct span name)

@@ -94,6 +94,7 @@ static dvec3 at_tick_zero(const struct expr *expr, struct expr_context context)
     context.state = context.initial;
     context.bodies = &context.initial->bodies;
     context.time = 0;
+    context.present = NULL;
     return expr_evaluate(expr, &context);
 }
 
@@ -244,15 +245,4 @@ bool expr_spells_out(const struct expr *expr, int axis)
 unsigned expr_reads(const struct expr *expr)
 {
     return expr->reads;
-}
-
-void expr_visit_bodies(const struct expr *expr, void (*visit)(void *owner, uint32_t body),
-                       void *owner)
-{
-    if (!(expr->reads & (READS_POSE | READS_VELOCITY)))
-        return;
-    if (expr->op == OP_QUANTITY && expr->index < FIRST_SOFT_INDEX)
-        visit(owner, expr->index);
-    for (size_t i = 0; i < expr->count; i++)
-        expr_visit_bodies(expr->operands[i], visit, owner);
 }

@@ -9,6 +9,7 @@
 struct expr;
 struct kinematics;
 struct model;
+struct present;
 struct state;
 
 /* What an expression depends on. */
@@ -16,9 +17,15 @@ enum expr_reads {
     READS_TIME = 1,
     READS_POSE = 2,
     READS_VELOCITY = 4,
-    READS_BOOKS = 8,    /* totals and the ledger, which change once a tick */
+    READS_RECORDS = 8,  /* what only a whole tick produces */
     READS_MODEL = 16,   /* constant, but only known to a world */
     READS_ANCHORS = 32, /* a body that is not dynamic */
+    READS_JOINTS = 64,  /* a joint's coordinate or its rate */
+    /* The state has these of the last tick's end, and a force finds them of its own moment. */
+    READS_TOTALS = 128,
+    READS_SENSES = 256,
+    READS_LEDGER = 512,
+    READS_BOOKS = READS_RECORDS | READS_TOTALS | READS_SENSES | READS_LEDGER,
     READS_STATE = READS_POSE | READS_VELOCITY | READS_BOOKS,
 };
 
@@ -69,10 +76,6 @@ unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */
 bool expr_spells_out(const struct expr *expr, int axis);
 
-/* Calls `visit` for each body or particle that the expression names, perhaps more than once. */
-void expr_visit_bodies(const struct expr *expr, void (*visit)(void *owner, uint32_t body),
-                       void *owner);
-
 /* The moment at which an expression is evaluated. */
 struct expr_context {
     const struct model *model;
@@ -81,6 +84,8 @@ struct expr_context {
     double time;
     uint32_t it;
     bool it_is_whole; /* `it` is a particle that stands for its soft body, and has all the mass */
+    bool mid_tick;    /* joints are measured from `bodies`, since the state's values are older */
+    const struct present *present; /* or NULL, for the state's own totals, counts and hits */
 };
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */

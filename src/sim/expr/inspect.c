@@ -4,6 +4,7 @@
 
 #include "sim/expr/tree.h"
 #include "sim/model.h"
+#include "sim/sense/entries.h"
 #include "sim/targets.h"
 
 static bool is_of(const struct quantity *table, const struct quantity *quantity)
@@ -26,7 +27,7 @@ void expr_visit_needs(const struct expr *expr,
     bool moves = expr->reads & (READS_POSE | READS_VELOCITY);
     if (expr->op == OP_QUANTITY) {
         const struct quantity *quantity = expr->quantity;
-        if (moves && expr->index != INDEX_OF_IT)
+        if (moves && !(expr->reads & READS_JOINTS) && expr->index != INDEX_OF_IT)
             visit(owner, NEED_BODY, expr->index);
         if (is_named(quantity, "angle"))
             visit(owner, NEED_TURNS, expr->index);
@@ -41,6 +42,29 @@ void expr_visit_needs(const struct expr *expr,
         visit(owner, NEED_BODY, expr->set->bodies[i]);
     for (size_t i = 0; i < expr->count; i++)
         expr_visit_needs(expr->operands[i], visit, owner);
+}
+
+void expr_visit_bodies(const struct expr *expr, const struct model *model,
+                       void (*visit)(void *owner, uint32_t body), void *owner)
+{
+    if (!(expr->reads & (READS_POSE | READS_VELOCITY | READS_SENSES)))
+        return;
+    for (size_t i = 0; i < expr->count; i++)
+        expr_visit_bodies(expr->operands[i], model, visit, owner);
+    if (expr->op != OP_QUANTITY)
+        return;
+    uint32_t bodies[] = {NO_INDEX, NO_INDEX};
+    if (expr->reads & READS_JOINTS) {
+        const struct joint *joint = model->joints.items[expr->index];
+        bodies[0] = joint->a;
+        bodies[1] = joint->b;
+    } else if (is_of(ray_quantities, expr->quantity)) {
+        bodies[0] = model_ray(model, expr->index)->body;
+    } else if (!(expr->reads & READS_SENSES)) {
+        bodies[0] = expr->index;
+    }
+    for (int i = 0; i < 2 && bodies[i] < FIRST_SOFT_INDEX; i++)
+        visit(owner, bodies[i]);
 }
 
 enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MOST_POWER = 16 };

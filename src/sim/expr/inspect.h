@@ -17,6 +17,11 @@ enum expr_need {
 void expr_visit_needs(const struct expr *expr,
                       void (*visit)(void *owner, enum expr_need need, uint32_t index), void *owner);
 
+/* Calls `visit` for each body or particle that the expression names, or that bears a joint or a ray
+ * that it names, perhaps more than once. */
+void expr_visit_bodies(const struct expr *expr, const struct model *model,
+                       void (*visit)(void *owner, uint32_t body), void *owner);
+
 struct unit_text {
     char text[48];
 };

@@ -2,6 +2,8 @@
 #include "sim/angles.h"
 #include "sim/expr/tree.h"
 #include "sim/inertia.h"
+#include "sim/joints/rows.h"
+#include "sim/present.h"
 #include "sim/soft/bulk.h"
 
 static dvec3 number(double value)
@@ -35,40 +37,48 @@ static dvec3 read_world(const struct expr_context *context, uint32_t index, int 
         return number((double)context->state->tick);
     case DT:
         return number(context->model->settings.dt);
-    case KINETIC:
-        return number(totals->kinetic);
-    case POTENTIAL:
-        return number(totals->potential);
-    case TOTAL:
-        return number(totals->kinetic + totals->potential);
     case RESIDUAL:
         return number(totals->residual);
     case CONTACT_COUNT:
         return number((double)totals->contact_count);
     case MAX_DEPTH:
         return number(totals->max_depth);
-    case MAX_GAP:
-        return number(totals->max_joint_gap);
-    case MOMENTUM:
-        return totals->momentum;
     default:
-        return totals->angular_momentum;
+        return number(totals->max_joint_gap);
+    }
+}
+
+static dvec3 read_total(const struct expr_context *context, uint32_t index, int detail)
+{
+    (void)index;
+    struct totals totals = present_totals(context);
+    switch (detail) {
+    case KINETIC:
+        return number(totals.kinetic);
+    case POTENTIAL:
+        return number(totals.potential);
+    case TOTAL:
+        return number(totals.kinetic + totals.potential);
+    case MOMENTUM:
+        return totals.momentum;
+    default:
+        return totals.angular_momentum;
     }
 }
 
 const struct quantity world_quantities[] = {
     {"t", false, READS_TIME, read_world, TIME},
-    {"tick", false, READS_BOOKS, read_world, TICK},
+    {"tick", false, READS_RECORDS, read_world, TICK},
     {"dt", false, READS_MODEL, read_world, DT},
-    {"energy.kinetic", false, READS_BOOKS, read_world, KINETIC},
-    {"energy.potential", false, READS_BOOKS, read_world, POTENTIAL},
-    {"energy.total", false, READS_BOOKS, read_world, TOTAL},
-    {"energy.residual", false, READS_BOOKS, read_world, RESIDUAL},
-    {"contacts.count", false, READS_BOOKS, read_world, CONTACT_COUNT},
-    {"contacts.max_depth", false, READS_BOOKS, read_world, MAX_DEPTH},
-    {"joints.max_gap", false, READS_BOOKS, read_world, MAX_GAP},
-    {"momentum", true, READS_BOOKS, read_world, MOMENTUM},
-    {"angular_momentum", true, READS_BOOKS, read_world, ANGULAR_MOMENTUM},
+    {"energy.kinetic", false, READS_TOTALS, read_total, KINETIC},
+    {"energy.potential", false, READS_TOTALS, read_total, POTENTIAL},
+    {"energy.total", false, READS_TOTALS, read_total, TOTAL},
+    {"energy.residual", false, READS_RECORDS, read_world, RESIDUAL},
+    {"contacts.count", false, READS_RECORDS, read_world, CONTACT_COUNT},
+    {"contacts.max_depth", false, READS_RECORDS, read_world, MAX_DEPTH},
+    {"joints.max_gap", false, READS_RECORDS, read_world, MAX_GAP},
+    {"momentum", true, READS_TOTALS, read_total, MOMENTUM},
+    {"angular_momentum", true, READS_TOTALS, read_total, ANGULAR_MOMENTUM},
     {0},
 };
 
@@ -211,9 +221,9 @@ static dvec3 read_source(const struct expr_context *context, uint32_t source, in
 }
 
 const struct quantity source_quantities[] = {
-    {"work", false, READS_BOOKS, read_source, WORK},
-    {"impulse", true, READS_BOOKS, read_source, IMPULSE},
-    {"angular_impulse", true, READS_BOOKS, read_source, ANGULAR_IMPULSE},
+    {"work", false, READS_LEDGER, read_source, WORK},
+    {"impulse", true, READS_LEDGER, read_source, IMPULSE},
+    {"angular_impulse", true, READS_LEDGER, read_source, ANGULAR_IMPULSE},
     {0},
 };
 
@@ -227,22 +237,41 @@ static dvec3 read_joint(const struct expr_context *context, uint32_t joint, int 
         return number((detail < 3 ? state->load.linear : state->load.angular).at[detail % 3]);
     if (detail <= TORQUE)
         return number(vec_length(detail == FORCE ? state->load.linear : state->load.angular));
-    return number(detail == VALUE ? state->value : detail == RATE ? state->rate : state->broken);
+    return number(state->broken);
+}
+
+static dvec3 read_coordinate(const struct expr_context *context, uint32_t index, int detail)
+{
+    const struct joint_state *state = &context->state->joint_states[index];
+    if (!context->mid_tick)
+        return number(detail == VALUE ? state->value : state->rate);
+    const struct joint *joint = context->state->joints[index];
+    struct joint_pose pose = joint_pose_in(joint, context->model, context->bodies, state->value);
+    struct joint_rows rows;
+    joint_find_rows(joint, &pose, &rows);
+    if (detail == VALUE)
+        return number(rows.coordinate.error);
+    uint32_t ends[] = {joint->a, joint->b};
+    struct screw velocities[2] = {0};
+    for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++)
+        velocities[side] = screw_scale(kinematics_velocity(context->bodies, ends[side]),
+                                       context->model->dynamics[ends[side]].time_scale);
+    return number(joint_row_rate(&rows.coordinate, pose.apart, velocities[0], velocities[1]));
 }
 
 /* The components come before the sizes, whose names begin theirs. */
 const struct quantity joint_quantities[] = {
-    {"angle", false, READS_BOOKS, read_joint, VALUE},
-    {"position", false, READS_BOOKS, read_joint, VALUE},
-    {"rate", false, READS_BOOKS, read_joint, RATE},
-    {"force.x", false, READS_BOOKS, read_joint, 0},
-    {"force.y", false, READS_BOOKS, read_joint, 1},
-    {"force.z", false, READS_BOOKS, read_joint, 2},
-    {"torque.x", false, READS_BOOKS, read_joint, 3},
-    {"torque.y", false, READS_BOOKS, read_joint, 4},
-    {"torque.z", false, READS_BOOKS, read_joint, 5},
-    {"force", false, READS_BOOKS, read_joint, FORCE},
-    {"torque", false, READS_BOOKS, read_joint, TORQUE},
-    {"broken", false, READS_BOOKS, read_joint, BROKEN},
+    {"angle", false, READS_POSE | READS_JOINTS, read_coordinate, VALUE},
+    {"position", false, READS_POSE | READS_JOINTS, read_coordinate, VALUE},
+    {"rate", false, READS_POSE | READS_VELOCITY | READS_JOINTS, read_coordinate, RATE},
+    {"force.x", false, READS_RECORDS, read_joint, 0},
+    {"force.y", false, READS_RECORDS, read_joint, 1},
+    {"force.z", false, READS_RECORDS, read_joint, 2},
+    {"torque.x", false, READS_RECORDS, read_joint, 3},
+    {"torque.y", false, READS_RECORDS, read_joint, 4},
+    {"torque.z", false, READS_RECORDS, read_joint, 5},
+    {"force", false, READS_RECORDS, read_joint, FORCE},
+    {"torque", false, READS_RECORDS, read_joint, TORQUE},
+    {"broken", false, READS_RECORDS, read_joint, BROKEN},
     {0},
 };

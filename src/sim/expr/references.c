@@ -201,7 +201,10 @@ static const struct expr *parse_joint_quantity(struct parser *parser, struct spa
         (quantity == &joint_quantities[2] && !has_angle && !has_position))
         return parser_fail(parser, start, "this %s joint has no \"%s\"", joint->type->table.name,
                            quantity->name);
-    return quantity_node(parser, quantity, index, 0);
+    bool driven = model_body(parser->scope->model, joint->a)->type == BODY_KINEMATIC ||
+                  (joint->b != NO_INDEX &&
+                   model_body(parser->scope->model, joint->b)->type == BODY_KINEMATIC);
+    return quantity_node(parser, quantity, index, driven ? READS_ANCHORS : 0);
 }
 
 static uint32_t find_joint(const struct parser *parser, struct span name)

@@ -1,15 +1,17 @@
 /* What an expression can read of sensors and rays. */
 #include "sim/expr/tree.h"
-#include "sim/state.h"
+#include "sim/present.h"
 
 static dvec3 read_count(const struct expr_context *context, uint32_t sensor, int detail)
 {
     (void)detail;
-    return vec((double)context->state->sensor_counts[sensor], 0, 0);
+    const int64_t *counts =
+        context->present ? context->present->sensor_counts : context->state->sensor_counts;
+    return vec((double)counts[sensor], 0, 0);
 }
 
 const struct quantity sensor_quantities[] = {
-    {"count", false, READS_BOOKS, read_count},
+    {"count", false, READS_SENSES, read_count},
     {0},
 };
 
@@ -17,16 +19,18 @@ enum { DISTANCE, HIT, POINT, NORMAL };
 
 static dvec3 read_ray(const struct expr_context *context, uint32_t ray, int detail)
 {
-    const struct ray_hit *hit = &context->state->ray_hits[ray];
+    const struct present *present = context->present;
+    struct ray_hit hit =
+        present ? present->cast(present, context->bodies, ray) : context->state->ray_hits[ray];
     if (detail >= POINT)
-        return detail == POINT ? hit->point : hit->normal;
-    return vec(detail == DISTANCE ? hit->distance : hit->body != NO_INDEX, 0, 0);
+        return detail == POINT ? hit.point : hit.normal;
+    return vec(detail == DISTANCE ? hit.distance : hit.body != NO_INDEX, 0, 0);
 }
 
 const struct quantity ray_quantities[] = {
-    {"distance", false, READS_BOOKS, read_ray, DISTANCE},
-    {"hit", false, READS_BOOKS, read_ray, HIT},
-    {"point", true, READS_BOOKS, read_ray, POINT},
-    {"normal", true, READS_BOOKS, read_ray, NORMAL},
+    {"distance", false, READS_SENSES, read_ray, DISTANCE},
+    {"hit", false, READS_SENSES, read_ray, HIT},
+    {"point", true, READS_SENSES, read_ray, POINT},
+    {"normal", true, READS_SENSES, read_ray, NORMAL},
     {0},
 };

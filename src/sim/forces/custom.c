@@ -1,3 +1,4 @@
+#include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
 
 struct custom {
@@ -27,7 +28,8 @@ static struct load load_on(const struct force *force, const struct force_view *v
 static bool is_conservative(const struct custom *custom)
 {
     unsigned reads = custom->field.force.reads | formula_reads(&custom->potential);
-    return custom->potential.expr && !(reads & ~(unsigned)(READS_POSE | READS_MODEL));
+    return custom->potential.expr &&
+           !(reads & ~(unsigned)(READS_POSE | READS_JOINTS | READS_MODEL));
 }
 
 static void law(const struct custom *custom, const struct force_view *view,
@@ -39,6 +41,7 @@ static void law(const struct custom *custom, const struct force_view *view,
         load.conservative = !output->potential_is_idle;
         output_add(output, load);
         struct expr_context context = context_at(&custom->field.force, view, reach.body);
+        context.present = NULL; /* the totals are made of the potentials */
         if (custom->potential.expr)
             output->potential +=
                 reach_share(&reach) * expr_number(custom->potential.expr, &context);
@@ -71,7 +74,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
     for (int i = 0; i < 6; i++) {
         const struct expr *expr = (i < 3 ? &custom->force : &custom->torque)->parts[i % 3].expr;
         if (expr)
-            expr_visit_bodies(expr, add_named, &named);
+            expr_visit_bodies(expr, view->model, add_named, &named);
     }
     for (struct reach reach = field_reach(&custom->field, view); reach_next(&reach);) {
         jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);

@@ -10,6 +10,7 @@
 
 struct body_set;
 struct jacobian;
+struct present;
 
 /* Each type's own struct begins with this. */
 struct force {
@@ -21,7 +22,7 @@ struct force {
 
     /* Derived from the keys above, and from the type's own. */
     uint32_t source;
-    unsigned reads;       /* READS_VELOCITY, READS_BOOKS and a formula's READS_TIME */
+    unsigned reads;       /* READS_VELOCITY, and whatever its formulas read */
     size_t most_loads;    /* that one evaluation can list */
     size_t scratch_bytes; /* that the law needs in the view */
     const bool *wholes;   /* by soft body: a field targets all of it. NULL if none; see spread.h */
@@ -42,6 +43,7 @@ struct force_view {
     const struct force_output **gravities; /* the entries whose types have `gravity_at` */
     size_t gravity_count;
     struct zones *zones; /* NULL if no sensor acts on anything */
+    struct present *present;
 };
 
 struct load {
@@ -112,8 +114,9 @@ static inline void output_add(struct force_output *output, struct load load)
 
 static inline struct expr_context force_context(const struct force_view *view, uint32_t it)
 {
-    return (struct expr_context){view->model,  view->state, view->initial,
-                                 view->bodies, view->time,  .it = it};
+    return (struct expr_context){
+        view->model, view->state, view->initial,    view->bodies,
+        view->time,  .it = it,    .mid_tick = true, .present = view->present};
 }
 
 /* The share of the tick from `tick` that lies in the entry's time window. */

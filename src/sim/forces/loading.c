@@ -4,6 +4,7 @@
 
 #include "sim/base/parallel.h"
 #include "sim/forces/spread.h"
+#include "sim/present.h"
 #include "sim/sense/zones.h"
 
 /* Loads kept for each body and each entry, beyond what any small scene needs. */
@@ -16,6 +17,7 @@ void loading_create(struct loading *loading, struct arena *arena, struct force_v
     loading->outputs = ARENA_NEW(arena, struct force_output, loading->count);
     loading->net = ARENA_NEW(arena, struct screw, model->body_count);
     loading->view.gravities = ARENA_NEW(arena, const struct force_output *, loading->count);
+    loading->view.present = ARENA_NEW(arena, struct present, 1);
     if (!loading->outputs || !loading->view.gravities)
         return;
 
@@ -58,6 +60,8 @@ bool loading_schedule(struct loading *loading, int64_t tick)
         if (duty > 0)
             loading->reads |= output->force->reads;
     }
+    if (loading->reads & READS_TOTALS)
+        loading->reads |= READS_VELOCITY;
     return changed;
 }
 
@@ -78,21 +82,22 @@ const struct force_output *loading_output(struct loading *loading, size_t entry)
     return output;
 }
 
-static bool is_due(const struct force_output *output, bool velocities_only)
+/* `news` is all that has changed since the last evaluation, as expr_reads; or ALL_NEW. */
+enum { ALL_NEW };
+
+static bool is_due(const struct force_output *output, unsigned news)
 {
-    return output->kept && output->duty > 0 &&
-           (!velocities_only || (output->force->reads & READS_VELOCITY));
+    return output->kept && output->duty > 0 && (news == ALL_NEW || (output->force->reads & news));
 }
 
 /* Each run of entries of one type goes to its law in one call. */
-static void apply_laws(struct loading *loading, size_t first, size_t count, bool velocities_only)
+static void apply_laws(struct loading *loading, size_t first, size_t count, unsigned news)
 {
     struct force_output *outputs = loading->outputs;
     while (first < count) {
         const struct force_type *type = outputs[first].force->type;
         size_t end = first;
-        for (; end < count && outputs[end].force->type == type &&
-               is_due(&outputs[end], velocities_only);
+        for (; end < count && outputs[end].force->type == type && is_due(&outputs[end], news);
              end++)
             clear(&outputs[end]);
         if (end > first)
@@ -140,7 +145,7 @@ static void sum_loads(struct loading *loading)
     }
 }
 
-static void evaluate(struct loading *loading, const struct kinematics *bodies, bool velocities_only)
+static void evaluate(struct loading *loading, const struct kinematics *bodies, unsigned news)
 {
     const struct tampering *tampering = &loading->view.model->tampering;
     bool copied = !loading->all_kept || tampering->read_back;
@@ -149,13 +154,21 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, b
     if (tampering->read_back)
         tampering->read_back(&loading->frozen, loading->view.model->body_count);
     loading->view.bodies = copied ? &loading->frozen : bodies;
+    if (loading->reads & (READS_TOTALS | READS_SENSES))
+        present_measure(loading->view.present, loading->view.model, loading->view.state,
+                        loading->view.bodies, loading->reads);
     /* The sensors come last, since one may cancel what the gravities have just found. */
     size_t first_sensor = loading->count - loading->view.model->sensors.count;
-    apply_laws(loading, 0, first_sensor, velocities_only);
-    if (loading->view.zones && !velocities_only)
+    apply_laws(loading, 0, first_sensor, news);
+    if (loading->view.zones && news == ALL_NEW)
         zones_survey(loading->view.zones, loading);
-    apply_laws(loading, first_sensor, loading->count, velocities_only);
+    apply_laws(loading, first_sensor, loading->count, news);
     sum_loads(loading);
+    if (loading->reads & READS_TOTALS) { /* the potential is known only now */
+        loading->view.present->potential = loading->potential + loading->view.state->elastic_energy;
+        apply_laws(loading, 0, loading->count, READS_TOTALS);
+        sum_loads(loading);
+    }
     if (tampering->deliver)
         tampering->deliver(loading);
 }
@@ -164,13 +177,13 @@ void loading_evaluate(struct loading *loading, const struct kinematics *bodies, 
 {
     loading->view.time = time;
     loading->displaced = false;
-    evaluate(loading, bodies, false);
+    evaluate(loading, bodies, ALL_NEW);
 }
 
 void loading_update(struct loading *loading, const struct kinematics *bodies)
 {
     if (loading->reads & READS_VELOCITY)
-        evaluate(loading, bodies, true);
+        evaluate(loading, bodies, READS_VELOCITY | READS_TOTALS);
 }
 
 /* Moments are taken about the first body, so that distance from the origin costs no digits. The

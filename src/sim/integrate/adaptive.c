@@ -1,4 +1,5 @@
 /* Error control inside each tick. */
+#include "sim/angles.h"
 #include "sim/integrate/dop853.h"
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
@@ -114,6 +115,8 @@ static void advance(struct world *world, struct interval tick)
             continue;
         }
         runge_kutta_accept(world, step.end);
+        if (step.length < world->model->settings.dt)
+            angles_catch_up(&world->state, world->model, step.end);
         if (isinf(error))
             break;
         /* A step that the end of the tick cut short says little about the next. */

@@ -49,6 +49,8 @@ void drift_bodies(struct world *world, struct kinematics *bodies, struct interva
     for (size_t part = 0; bodies == &world->state.bodies && part < parts; part++)
         account_add(&world->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
                     held[part]);
+    if (world->constraints.landing && (world->loading.reads & READS_JOINTS))
+        joint_states_land(world);
     world->constraints.landing = false;
     driven_place(world, bodies, interval.end);
 }

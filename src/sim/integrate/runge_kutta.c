@@ -1,5 +1,7 @@
 #include "sim/integrate/runge_kutta.h"
 
+#include <string.h>
+
 #include "sim/inertia.h"
 #include "sim/integrate/driven.h"
 #include "sim/integrate/kick.h"
@@ -9,8 +11,10 @@ void stages_allocate(struct stages *stages, struct arena *arena, const struct mo
 {
     kinematics_allocate(&stages->start, arena, model->body_count);
     ledger_allocate(&stages->ledger, arena, model->sources.count, model->acting.count);
-    for (int stage = 0; stage < count; stage++)
+    for (int stage = 0; stage < count; stage++) {
         kinematics_allocate(&stages->slopes[stage], arena, model->body_count);
+        ledger_allocate(&stages->rates[stage], arena, model->sources.count, model->acting.count);
+    }
 }
 
 void stages_combine(const struct stages *stages, const double *weights, int count, double h,
@@ -24,8 +28,16 @@ void stages_combine(const struct stages *stages, const double *weights, int coun
     }
 }
 
+static void book(struct world *world, struct ledger *ledger, const struct account *locks,
+                 double weight)
+{
+    ledger_post(ledger, SOURCE_LOCKS, locks, weight);
+    loading_book(&world->loading, ledger, world->state.bodies.position, world->pace, weight);
+}
+
 /* Newton's and Euler's equations, booked as holding for `weight` seconds. */
-static void take_slope(struct world *world, struct kinematics *slope, double weight)
+static void take_slope(struct world *world, struct kinematics *slope, struct ledger *rate,
+                       double weight)
 {
     struct state *state = &world->state;
     struct account locks = {0};
@@ -54,9 +66,11 @@ static void take_slope(struct world *world, struct kinematics *slope, double wei
         if (body->locks)
             kick_add_reaction(world, i, load, slope->angular_velocity[i], &locks);
     }
-    if (weight != 0) {
-        ledger_post(&state->ledger, SOURCE_LOCKS, &locks, weight);
-        loading_book(&world->loading, &state->ledger, state->bodies.position, world->pace, weight);
+    if (weight != 0)
+        book(world, &state->ledger, &locks, weight);
+    if (world->loading.reads & READS_LEDGER) {
+        memset(rate->accounts, 0, rate->source_count * sizeof *rate->accounts);
+        book(world, rate, &locks, 1);
     }
 }
 
@@ -71,13 +85,21 @@ static void move_to(struct world *world, const struct stages *stages, const doub
     driven_place(world, bodies, time);
 }
 
-/* The stages' weights mean something only in sum, so a law sees the ledger of the step's start. */
-static void evaluate_stage(struct world *world, const struct stages *stages, double time)
+/* The stages' weights mean something only in sum, so a law sees a ledger of the stage's own. */
+static void evaluate_stage(struct world *world, const struct stages *stages, const double *weights,
+                           int count, double h, double time)
 {
-    struct account *partial = world->state.ledger.accounts;
-    world->state.ledger.accounts = stages->ledger.accounts;
+    struct ledger *seen = &world->foreseen;
+    if (world->loading.reads & READS_LEDGER) {
+        ledger_copy(seen, &stages->ledger);
+        for (int stage = 0; stage < count; stage++)
+            for (uint32_t source = 0; source < seen->source_count; source++)
+                ledger_post(seen, source, &stages->rates[stage].accounts[source],
+                            h * weights[stage]);
+    }
+    ledger_swap_accounts(&world->state.ledger, seen);
     loading_evaluate(&world->loading, &world->state.bodies, time);
-    world->state.ledger.accounts = partial;
+    ledger_swap_accounts(&world->state.ledger, seen);
 }
 
 void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
@@ -89,9 +111,10 @@ void runge_kutta_step(struct world *world, struct stages *stages, const struct t
         if (stage > 0) {
             double time = interval_at(step, tableau->c[stage]);
             move_to(world, stages, tableau->a[stage], stage, step.length, time);
-            evaluate_stage(world, stages, time);
+            evaluate_stage(world, stages, tableau->a[stage], stage, step.length, time);
         }
-        take_slope(world, &stages->slopes[stage], tableau->b[stage] * step.length);
+        take_slope(world, &stages->slopes[stage], &stages->rates[stage],
+                   tableau->b[stage] * step.length);
     }
     move_to(world, stages, tableau->b, tableau->stages, step.length, step.end);
 }

@@ -16,6 +16,7 @@ struct stages {
     struct kinematics start;
     struct ledger ledger; /* at the start */
     struct kinematics slopes[MOST_STAGES];
+    struct ledger rates[MOST_STAGES]; /* the ledger's slopes, if a force reads it */
 };
 
 /* Leaves a failure set in the arena. */

@@ -3,6 +3,14 @@
 #include "sim/integrate/driven.h"
 #include "sim/integrate/kick.h"
 
+/* The ledger of the step's end, if the closing kick were to deliver what the opening one has. */
+static void foresee_ledger(struct world *world, double half)
+{
+    ledger_copy(&world->foreseen, &world->state.ledger);
+    loading_book(&world->loading, &world->foreseen, world->state.bodies.position, world->pace,
+                 half);
+}
+
 /* The closing kick needs the forces at the velocity that it is about to give. The opening kick
  * predicts that to second order, and each correction gains one order more. */
 static void kick_drift_kick(struct world *world, struct interval step, int corrections)
@@ -16,6 +24,9 @@ static void kick_drift_kick(struct world *world, struct interval step, int corre
     kick_cap_speeds(world, BEFORE_KICK);
     constraints_open(world, false);
     kick_book(world, half);
+    bool reads_ledger = world->loading.reads & READS_LEDGER;
+    if (reads_ledger)
+        foresee_ledger(world, half);
     bool reads_velocity = world->loading.reads & READS_VELOCITY;
     if (reads_velocity && world->constraints.active)
         kick_include_amendments(world);
@@ -25,15 +36,21 @@ static void kick_drift_kick(struct world *world, struct interval step, int corre
     kick_begin(world);
     if (reads_velocity)
         kick_repeat(world);
+    if (reads_ledger)
+        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
     loading_evaluate(&world->loading, bodies, step.end);
     kick_apply(world, half);
     for (int i = 0; reads_velocity && i < corrections; i++) {
         loading_update(&world->loading, bodies);
         kick_apply(world, half);
     }
+    if (reads_ledger)
+        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
     kick_book(world, half);
     kick_cap_speeds(world, AFTER_KICK);
-    if (!world->constraints.active) /* or else their close does */
+    if (reads_ledger)
+        loading_evaluate(&world->loading, bodies, step.end);
+    else if (!world->constraints.active) /* or else their close does */
         loading_update(&world->loading, bodies);
 }
 

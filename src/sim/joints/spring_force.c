@@ -107,7 +107,7 @@ bool joint_add_spring_force(struct model *model, uint32_t index)
     const struct joint *joint = model->joints.items[index];
     struct spring_force spring = {
         .pair = {{&joint_spring_force, joint->name, .enabled = true, .stop = NAN,
-                  .source = joint->source, .reads = READS_VELOCITY, .most_loads = 4,
+                  .source = joint->source, .reads = READS_VELOCITY | READS_JOINTS, .most_loads = 4,
                   .of_joint = true},
                  joint->a,
                  joint->b},

@@ -9,6 +9,7 @@ enum { RAYS_PER_BLOCK = 256 };
 
 struct cast {
     struct world *world;
+    const struct kinematics *bodies;
     const struct ray *ray;
     struct sightline line;
     struct bounds start; /* around the origin */
@@ -43,8 +44,7 @@ static struct sighting meet_shape(const struct cast *cast, const struct landmark
 {
     const struct world *world = cast->world;
     const struct shape *shape = landmark->shape;
-    struct pose pose =
-        shape_pose(shape, body_frame(world->model, &world->state.bodies, landmark->body));
+    struct pose pose = shape_pose(shape, body_frame(world->model, cast->bodies, landmark->body));
     struct sightline line = {pose_local(pose, cast->line.origin),
                              quat_unrotate(pose.orientation, cast->line.unit)};
     struct sighting found = shape->form.kind == FORM_SURFACE
@@ -57,7 +57,7 @@ static struct sighting meet_shape(const struct cast *cast, const struct landmark
 static struct sighting meet_soft(const struct cast *cast, const struct soft_body *soft,
                                  double reach)
 {
-    const struct kinematics *bodies = &cast->world->state.bodies;
+    const struct kinematics *bodies = cast->bodies;
     const struct tree *tree = atlas_soft_tree(&cast->world->sensing->atlas, soft, bodies);
     struct sighting nearest = {{INFINITY}};
     nearest.holds_origin = tree->node_count && bounds_overlap(&tree->nodes->bounds, &cast->start) &&
@@ -145,20 +145,20 @@ static void tidy_hits(struct sensing *sensing, size_t first)
     sensing->all_hits.count = first + kept;
 }
 
-static void cast_ray(struct world *world, uint32_t index)
+static struct ray_hit cast_ray(struct world *world, const struct kinematics *bodies, uint32_t index,
+                               bool lists_hits)
 {
     const struct ray *ray = model_ray(world->model, index);
     const struct atlas *atlas = &world->sensing->atlas;
-    struct pose frame = body_frame(world->model, &world->state.bodies, ray->body);
+    struct pose frame = body_frame(world->model, bodies, ray->body);
     struct sightline line = {vec_add(frame.position, quat_rotate(frame.orientation, ray->origin)),
                              quat_rotate(frame.orientation, ray->unit)};
-    struct cast cast = {world, ray, line, bounds_between(line.origin, line.origin)};
-    struct ray_hit *nearest = &world->state.ray_hits[index];
-    *nearest = (struct ray_hit){NO_INDEX, NO_INDEX, nearest->enabled, ray->length,
-                                vec_add_scaled(line.origin, line.unit, ray->length)};
-    if (!nearest->enabled ||
+    struct cast cast = {world, bodies, ray, line, bounds_between(line.origin, line.origin)};
+    struct ray_hit nearest = {NO_INDEX, NO_INDEX, world->state.ray_hits[index].enabled, ray->length,
+                              vec_add_scaled(line.origin, line.unit, ray->length)};
+    if (!nearest.enabled ||
         (ray->body != NO_INDEX && world->state.status[ray->body] == STATUS_DISABLED))
-        return;
+        return nearest;
 
     struct line_walk walk;
     for (line_walk_start(&walk, &atlas->tree, line, ray->length); line_walk_next(&walk);) {
@@ -172,15 +172,22 @@ static void cast_ray(struct world *world, uint32_t index)
                               fabs(entry.distance),
                               vec_add_scaled(line.origin, line.unit, entry.distance),
                               entry.normal};
-        if (hit.distance < nearest->distance ||
-            (hit.distance == nearest->distance && hit.landmark < nearest->landmark))
-            *nearest = hit;
-        if (ray->all_hits)
+        if (hit.distance < nearest.distance ||
+            (hit.distance == nearest.distance && hit.landmark < nearest.landmark))
+            nearest = hit;
+        if (lists_hits)
             ARRAY_APPEND(&world->arena, world->sensing->all_hits,
                          ((struct listed_hit){index, hit}));
         else
-            walk.reach = nearest->distance;
+            walk.reach = nearest.distance;
     }
+    return nearest;
+}
+
+struct ray_hit rays_cast_now(const struct present *present, const struct kinematics *bodies,
+                             uint32_t ray)
+{
+    return cast_ray(present->world, bodies, ray, false);
 }
 
 static void cast_for_nearest(void *context, struct span_of_work span)
@@ -188,7 +195,7 @@ static void cast_for_nearest(void *context, struct span_of_work span)
     struct world *world = context;
     for (size_t i = span.first; i < span.end; i++)
         if (!model_ray(world->model, i)->all_hits)
-            cast_ray(world, (uint32_t)i);
+            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, (uint32_t)i, false);
 }
 
 void rays_cast(struct world *world)
@@ -206,7 +213,7 @@ void rays_cast(struct world *world)
     for (uint32_t i = 0; i < model->rays.count; i++) {
         size_t first = sensing->all_hits.count;
         if (model_ray(model, i)->all_hits)
-            cast_ray(world, i);
+            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, i, true);
         tidy_hits(sensing, first);
     }
 }

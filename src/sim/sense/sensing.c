@@ -5,14 +5,36 @@
 
 #include "sim/world.h"
 
+static void sense_now(const struct present *present)
+{
+    const struct world *world = present->world;
+    struct lookout *lookout = &world->sensing->lookout;
+    struct move still = {{present->bodies, present->bodies}};
+    atlas_fit(&world->sensing->atlas, still);
+    for (size_t i = 0; i < world->model->sensors.count; i++) {
+        lookout_search(lookout, model_sensor(world->model, i),
+                       sensor_output(&world->loading, i)->force->enabled, still);
+        present->sensor_counts[i] = 0;
+        for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);) {
+            lookout_follow(lookout, &visit);
+            present->sensor_counts[i] += lookout->stays.list.count > 0;
+        }
+    }
+}
+
 void sensing_create(struct world *world)
 {
     const struct model *model = world->model;
     if (model->sensors.count + model->rays.count == 0)
         return;
     struct sensing *sensing = world->sensing = ARENA_NEW(&world->arena, struct sensing, 1);
-    if (!sensing)
+    if (world->arena.failed)
         return;
+    *world->loading.view.present =
+        (struct present){.world = world,
+                         .sensor_counts = ARENA_NEW(&world->arena, int64_t, model->sensors.count),
+                         .sense = sense_now,
+                         .cast = rays_cast_now};
     atlas_create(&sensing->atlas, &world->arena, model);
     sensing->lookout =
         (struct lookout){&sensing->atlas, &world->state, .stays.arena = &world->arena};

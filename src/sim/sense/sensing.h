@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_SIM_SENSE_SENSING_H
 #define OHAOSIM_SIM_SENSE_SENSING_H
 
+#include "sim/present.h"
 #include "sim/sense/sense.h"
 #include "sim/sense/zones.h"
 
@@ -40,5 +41,8 @@ struct sensing {
 
 /* The last stage of sensing_measure, with the atlas fitted. */
 void rays_cast(struct world *world);
+/* One ray for a force, at the bodies that the atlas was fitted to or a nudge away. */
+struct ray_hit rays_cast_now(const struct present *present, const struct kinematics *bodies,
+                             uint32_t ray);
 
 #endif

@@ -96,7 +96,7 @@ void zones_differentiate(const struct force *force, const struct force_view *vie
 {
     const struct sensor *sensor = (const struct sensor *)force;
     const struct zones *zones = view->zones;
-    if (!(force->reads & (READS_POSE | READS_VELOCITY)))
+    if (!(force->reads & (READS_POSE | READS_VELOCITY | READS_TOTALS | READS_SENSES)))
         return;
     for (size_t i = zones->first[sensor->index]; i < zones->first[sensor->index + 1]; i++) {
         uint32_t body = zones->occupants.items[i].body;

@@ -84,12 +84,12 @@ TEST(implicit_euler_settles_a_stiff_lattice_of_ten_thousand_springs)
     ck_assert_uint_eq(world->diagnosis.findings[FINDING_UNCONVERGED].count, 0);
 }
 
-/* p' = 1 - p, with p held through each tick. */
+/* p' = 1 - p. */
 TEST(a_force_that_reads_the_ledger_does_not_shrink_the_adaptive_step)
 {
     struct world *world =
         simulate("world: {gravity: [0, 0, 0], dt: 0.01, ticks: 100, integrator: adaptive}\n"
                  "bodies: [{name: a, mass: 1}]\n"
                  "forces: [{name: f, type: custom, force: [1 - impulse(f).x, 0, 0]}]");
-    assert_near(value(world, "a.velocity.x"), 1 - pow(0.99, 100), 1e-12);
+    assert_near(value(world, "a.velocity.x"), 1 - exp(-1), 1e-12);
 }
