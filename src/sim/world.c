@@ -161,7 +161,7 @@ const struct kinematics *world_read_back(const struct world *world, const struct
                                          struct kinematics *spare, struct arena *arena)
 {
     const struct model *model = world->model;
-    if (!model->tampering.read_back)
+    if (!world_records_a_copy(world))
         return bodies;
     kinematics_allocate(spare, arena, model->body_count);
     if (arena->failed)

@@ -81,6 +81,12 @@ bool world_foresee(struct world *world);
 const struct kinematics *world_read_back(const struct world *world, const struct kinematics *bodies,
                                          struct kinematics *spare, struct arena *arena);
 
+/* Whether that is the spare, which could differ from the bodies in any tick. */
+static inline bool world_records_a_copy(const struct world *world)
+{
+    return world->model->tampering.read_back != NULL;
+}
+
 static inline double world_time(const struct world *world)
 {
     return settings_time_of(&world->model->settings, world->state.tick);

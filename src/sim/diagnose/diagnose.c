@@ -78,7 +78,8 @@ static void detect_unconverged(struct world *world)
     world->unconverged = false;
 }
 
-/* The checks that cost as much as a step look at the first ticks, and then now and again. */
+/* The checks that cost as much as a step look at the first ticks, and then now and again, and
+ * whenever a cheaper sign calls for them. */
 static bool is_sampled(const struct world *world)
 {
     enum { PERIOD = 16 };
@@ -106,12 +107,12 @@ void diagnose_tick(struct world *world)
         detect_solver_error(world);
         detect_double_gravity(world);
         detect_unconverged(world);
-        if (is_sampled(world))
+        if (is_sampled(world) || world_records_a_copy(world))
             detect_inconsistent_velocity(world);
         if (stability_is_due(world))
             detect_unstable_step(world);
     }
-    if (is_sampled(world))
+    if (is_sampled(world) || world->loading.dropped)
         detect_dropped_forces(world);
     detect_impossible_fields(world);
     detect_overlaps(world);

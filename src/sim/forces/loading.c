@@ -145,6 +145,18 @@ static void sum_loads(struct loading *loading)
     }
 }
 
+static size_t count_nonzero(const struct loading *loading)
+{
+    size_t count = 0;
+    for (size_t entry = 0; entry < loading->count; entry++) {
+        const struct force_output *output = &loading->outputs[entry];
+        for (size_t i = 0; output->kept && i < output->count; i++)
+            count += (size_t)!vec_is_zero(output->loads[i].force) +
+                     (size_t)!vec_is_zero(output->loads[i].torque);
+    }
+    return count;
+}
+
 static void evaluate(struct loading *loading, const struct kinematics *bodies, unsigned news)
 {
     const struct tampering *tampering = &loading->view.model->tampering;
@@ -169,8 +181,11 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, u
         apply_laws(loading, 0, loading->count, READS_TOTALS);
         sum_loads(loading);
     }
-    if (tampering->deliver)
+    if (tampering->deliver) {
+        size_t listed = count_nonzero(loading);
         tampering->deliver(loading);
+        loading->dropped = count_nonzero(loading) < listed;
+    }
 }
 
 void loading_evaluate(struct loading *loading, const struct kinematics *bodies, double time)

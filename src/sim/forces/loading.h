@@ -18,6 +18,7 @@ struct loading {
     unsigned reads;        /* of the entries that are on duty */
     bool all_kept;
     bool displaced; /* bodies have been moved since the evaluation, so its levers are lost */
+    bool dropped;   /* fewer forces and torques arrived, at the last evaluation, than were listed */
     struct kinematics frozen;
 };
 

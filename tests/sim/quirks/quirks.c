@@ -86,3 +86,20 @@ TEST_ROWS(a_scene_with_every_quirk_resolves_to_the_same_run, QUIRK_COUNT)
     text_free(&json.text);
     ck_assert_uint_eq(hash_of(again), hash_of(finish(start_on(scene, machine_detect(1)))));
 }
+
+TEST(a_force_that_is_dropped_for_two_ticks_is_caught)
+{
+    const struct world *world = simulate(
+        "world: {dt: 0.01, ticks: 40}\nquirks: [force_deadband]\nbodies: [{name: a, mass: 1}]\n"
+        "forces: [{type: custom, force: ['if(t > 0.205 and t < 0.225, 0.005, 0)', 0, 0]}]");
+    ck_assert_int_eq(finding_of(world, FINDING_DROPPED_FORCE)->tick, 21);
+}
+
+TEST(a_speed_that_is_clamped_for_a_few_ticks_is_caught)
+{
+    const struct world *world = simulate(
+        "world: {dt: 0.01, ticks: 40}\nquirks: [clamped_readback]\nbodies: [{name: a, mass: 1}]\n"
+        "events: [{at: 0.2, set: {body: a, velocity: [200, 0, 0]}},"
+        " {at: 0.23, set: {body: a, velocity: [1, 0, 0]}}]");
+    ck_assert_int_eq(finding_of(world, FINDING_INCONSISTENT_VELOCITY)->tick, 21);
+}
