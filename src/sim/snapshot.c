@@ -72,6 +72,7 @@ static void archive_state(struct archive *archive, struct world *world)
     ARCHIVE_ARRAY(archive, world, state->touching);
     ARCHIVE(archive, state->balance_at_start);
     ARCHIVE(archive, state->adaptive_step);
+    ARCHIVE_ALL(archive, state->carry, state->carry ? state->bodies.value_count : 0);
 }
 
 /* A law may have read books that have changed since, so its loads are kept and not found again. */

@@ -69,6 +69,8 @@ struct state {
     struct arena *arena;     /* that it grows in */
     double balance_at_start; /* J: what the residual is measured from */
     double adaptive_step;    /* s: the step that `adaptive` tries next */
+    double
+        *carry; /* by value of `bodies`: what rounding has left out of `adaptive`'s sums; or NULL */
 };
 
 /* These take their memory from the arena, and leave a failure set in it. */

@@ -50,6 +50,8 @@ static bool allocate(struct world *world)
     constraints_create(world);
     soft_create(world);
     const struct integrator *integrator = integrator_of(&model->settings);
+    if (integrator == &adaptive_integrator)
+        world->state.carry = ARENA_NEW(arena, double, world->state.bodies.value_count);
     if (integrator->create_workspace)
         world->workspace = integrator->create_workspace(arena, model);
     return !arena->failed;

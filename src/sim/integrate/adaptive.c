@@ -9,7 +9,7 @@ static const double tiny_share = 1e-6, least_share = 0x1p-48;
 
 struct workspace {
     struct stages stages;
-    struct kinematics error5, error3;
+    struct kinematics error5, error3, change;
 };
 
 static void *create_workspace(struct arena *arena, const struct model *model)
@@ -20,7 +20,7 @@ static void *create_workspace(struct arena *arena, const struct model *model)
     stages_allocate(&workspace->stages, arena, model, dop853.stages);
     kinematics_allocate(&workspace->error5, arena, model->body_count);
     kinematics_allocate(&workspace->error3, arena, model->body_count);
-
+    kinematics_allocate(&workspace->change, arena, model->body_count);
     return workspace;
 }
 
@@ -80,9 +80,9 @@ static double worst_error(const struct world *world, const struct workspace *wor
 static double try_step(struct world *world, struct workspace *workspace, struct interval step)
 {
     runge_kutta_step(world, &workspace->stages, &dop853, step);
-    stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length, NULL,
+    stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length,
                    &workspace->error5);
-    stages_combine(&workspace->stages, dop853_error3, dop853.stages, step.length, NULL,
+    stages_combine(&workspace->stages, dop853_error3, dop853.stages, step.length,
                    &workspace->error3);
     return worst_error(world, workspace);
 }
@@ -94,11 +94,31 @@ static void undo_step(struct world *world, const struct workspace *workspace, st
     loading_evaluate(&world->loading, &world->state.bodies, step.start);
 }
 
+/* A carry belongs to a value whose last bit it is less than. An event may have set another. */
+static void drop_stale_carries(struct state *state)
+{
+    for (size_t i = 0; i < state->bodies.value_count; i++)
+        if (state->bodies.values[i] + state->carry[i] != state->bodies.values[i])
+            state->carry[i] = 0;
+}
+
+/* Kahan's compensation, for each value that is the plain sum of its start and its change. */
+static void keep_carries(struct state *state, struct workspace *workspace, double h)
+{
+    stages_combine(&workspace->stages, dop853.b, dop853.stages, h, &workspace->change);
+    for (size_t i = 0; i < state->bodies.value_count; i++) {
+        double from = workspace->stages.start.values[i], to = state->bodies.values[i];
+        double change = workspace->change.values[i] + state->carry[i];
+        state->carry[i] = from + change == to ? change - (to - from) : 0;
+    }
+}
+
 static void advance(struct world *world, struct interval tick)
 {
     struct workspace *workspace = world->workspace;
     double share = world->state.adaptive_step / tick.length, least = least_share;
     int tiny_steps = 0;
+    drop_stale_carries(&world->state);
     for (double done = 0; done < 1;) {
         if (share < tiny_share && ++tiny_steps > MOST_TINY_STEPS) {
             least = 1.0 / FALLBACK_PIECES;
@@ -115,6 +135,7 @@ static void advance(struct world *world, struct interval tick)
             continue;
         }
         runge_kutta_accept(world, step.end);
+        keep_carries(&world->state, workspace, step.length);
         if (step.length < world->model->settings.dt)
             angles_catch_up(&world->state, world->model, step.end);
         if (isinf(error))

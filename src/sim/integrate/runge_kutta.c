@@ -18,13 +18,13 @@ void stages_allocate(struct stages *stages, struct arena *arena, const struct mo
 }
 
 void stages_combine(const struct stages *stages, const double *weights, int count, double h,
-                    const struct kinematics *base, struct kinematics *result)
+                    struct kinematics *result)
 {
     for (size_t i = 0; i < result->value_count; i++) {
         double slope = 0;
         for (int stage = 0; stage < count; stage++)
             slope += weights[stage] * stages->slopes[stage].values[i];
-        result->values[i] = base ? base->values[i] + h * slope : h * slope;
+        result->values[i] = h * slope;
     }
 }
 
@@ -78,7 +78,12 @@ static void move_to(struct world *world, const struct stages *stages, const doub
                     int count, double h, double time)
 {
     struct kinematics *bodies = &world->state.bodies;
-    stages_combine(stages, weights, count, h, &stages->start, bodies);
+    const double *carry = world->state.carry;
+    stages_combine(stages, weights, count, h, bodies);
+    for (size_t i = 0; carry && i < bodies->value_count; i++)
+        bodies->values[i] += carry[i];
+    for (size_t i = 0; i < bodies->value_count; i++)
+        bodies->values[i] += stages->start.values[i];
     for (uint32_t i = 0; i < world->model->body_count; i++)
         if (state_is_free(&world->state, i) && world->model->dynamics[i].rotates)
             bodies->orientation[i] = quat_normalize(bodies->orientation[i]);

@@ -23,9 +23,9 @@ struct stages {
 void stages_allocate(struct stages *stages, struct arena *arena, const struct model *model,
                      int count);
 
-/* The sum of the first `count` slopes, weighted, times h, plus `base` if that is not NULL. */
+/* The sum of the first `count` slopes, weighted, times h. */
 void stages_combine(const struct stages *stages, const double *weights, int count, double h,
-                    const struct kinematics *base, struct kinematics *result);
+                    struct kinematics *result);
 
 /* One step, each stage booked with its own weight. It leaves the forces of its last stage. */
 void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
