@@ -207,6 +207,27 @@ static double margin(const struct expr *comparison, const struct expr_context *c
            expr_number(comparison->operands[1], context);
 }
 
+double expr_margin(const struct expr *condition, const struct expr_context *context)
+{
+    const struct expr **in = condition->operands;
+    switch (condition->op) {
+    case OP_LESS:
+    case OP_LESS_EQUAL:
+        return -margin(condition, context);
+    case OP_GREATER:
+    case OP_GREATER_EQUAL:
+        return margin(condition, context);
+    case OP_AND:
+        return expr_min(expr_margin(in[0], context), expr_margin(in[1], context));
+    case OP_OR:
+        return expr_max(expr_margin(in[0], context), expr_margin(in[1], context));
+    case OP_NOT:
+        return -expr_margin(in[0], context);
+    default:
+        return expr_holds(condition, context) ? INFINITY : -INFINITY;
+    }
+}
+
 double expr_crossing(const struct expr *condition, const struct expr_context *before,
                      const struct expr_context *after)
 {

@@ -104,6 +104,9 @@ bool expr_holds(const struct expr *condition, const struct expr_context *context
 double expr_crossing(const struct expr *condition, const struct expr_context *before,
                      const struct expr_context *after);
 
+/* By how much a condition holds, in the units of its comparisons: negative where it does not. */
+double expr_margin(const struct expr *condition, const struct expr_context *context);
+
 /* Names that no body or param may take. */
 bool expr_name_is_reserved(const char *name);
 

@@ -1,6 +1,8 @@
 /* Error control inside each tick. */
 #include "sim/angles.h"
 #include "sim/integrate/dop853.h"
+#include "sim/integrate/revisit.h"
+#include "sim/measure/inside.h"
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
  * steps in one tick, the rest is taken in a fixed number of pieces. */
@@ -10,6 +12,7 @@ static const double tiny_share = 1e-6, least_share = 0x1p-48;
 struct workspace {
     struct stages stages;
     struct kinematics error5, error3, change;
+    struct revisit revisit;
 };
 
 static void *create_workspace(struct arena *arena, const struct model *model)
@@ -21,6 +24,8 @@ static void *create_workspace(struct arena *arena, const struct model *model)
     kinematics_allocate(&workspace->error5, arena, model->body_count);
     kinematics_allocate(&workspace->error3, arena, model->body_count);
     kinematics_allocate(&workspace->change, arena, model->body_count);
+    revisit_allocate(&workspace->revisit, arena, model);
+    workspace->revisit.stages = &workspace->stages;
     return workspace;
 }
 
@@ -103,14 +108,23 @@ static void drop_stale_carries(struct state *state)
 }
 
 /* Kahan's compensation, for each value that is the plain sum of its start and its change. */
-static void keep_carries(struct state *state, struct workspace *workspace, double h)
+static void keep_carries(struct state *state, const struct workspace *workspace)
 {
-    stages_combine(&workspace->stages, dop853.b, dop853.stages, h, &workspace->change);
     for (size_t i = 0; i < state->bodies.value_count; i++) {
         double from = workspace->stages.start.values[i], to = state->bodies.values[i];
         double change = workspace->change.values[i] + state->carry[i];
         state->carry[i] = from + change == to ? change - (to - from) : 0;
     }
+}
+
+static void finish_step(struct world *world, struct workspace *workspace, struct interval step)
+{
+    stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
+    workspace->revisit.step = step;
+    readings_take_inside(world, &workspace->revisit);
+    keep_carries(&world->state, workspace);
+    if (step.length < world->model->settings.dt)
+        angles_catch_up(&world->state, world->model, step.end);
 }
 
 static void advance(struct world *world, struct interval tick)
@@ -135,11 +149,9 @@ static void advance(struct world *world, struct interval tick)
             continue;
         }
         runge_kutta_accept(world, step.end);
-        keep_carries(&world->state, workspace, step.length);
-        if (step.length < world->model->settings.dt)
-            angles_catch_up(&world->state, world->model, step.end);
         if (isinf(error))
             break;
+        finish_step(world, workspace, step);
         /* A step that the end of the tick cut short says little about the next. */
         share = next == 1 ? scalar_max(share, proposal) : proposal;
         done = next;

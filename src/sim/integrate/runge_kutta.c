@@ -68,10 +68,24 @@ static void take_slope(struct world *world, struct kinematics *slope, struct led
     }
     if (weight != 0)
         book(world, &state->ledger, &locks, weight);
-    if (world->loading.reads & READS_LEDGER) {
+    if (rate && (world->loading.reads & READS_LEDGER)) {
         memset(rate->accounts, 0, rate->source_count * sizeof *rate->accounts);
         book(world, rate, &locks, 1);
     }
+}
+
+void runge_kutta_slope(struct world *world, struct kinematics *slope)
+{
+    take_slope(world, slope, NULL, 0);
+}
+
+void runge_kutta_settle(struct world *world, double time)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    for (uint32_t i = 0; i < world->model->body_count; i++)
+        if (state_is_free(&world->state, i) && world->model->dynamics[i].rotates)
+            bodies->orientation[i] = quat_normalize(bodies->orientation[i]);
+    driven_place(world, bodies, time);
 }
 
 static void move_to(struct world *world, const struct stages *stages, const double *weights,
@@ -84,10 +98,7 @@ static void move_to(struct world *world, const struct stages *stages, const doub
         bodies->values[i] += carry[i];
     for (size_t i = 0; i < bodies->value_count; i++)
         bodies->values[i] += stages->start.values[i];
-    for (uint32_t i = 0; i < world->model->body_count; i++)
-        if (state_is_free(&world->state, i) && world->model->dynamics[i].rotates)
-            bodies->orientation[i] = quat_normalize(bodies->orientation[i]);
-    driven_place(world, bodies, time);
+    runge_kutta_settle(world, time);
 }
 
 /* The stages' weights mean something only in sum, so a law sees a ledger of the stage's own. */

@@ -27,6 +27,12 @@ void stages_allocate(struct stages *stages, struct arena *arena, const struct mo
 void stages_combine(const struct stages *stages, const double *weights, int count, double h,
                     struct kinematics *result);
 
+/* The slope of the present state, under its forces. */
+void runge_kutta_slope(struct world *world, struct kinematics *slope);
+
+/* Makes poses of a sum of states: normalises the free bodies', and places the kinematic ones. */
+void runge_kutta_settle(struct world *world, double time);
+
 /* One step, each stage booked with its own weight. It leaves the forces of its last stage. */
 void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
                       struct interval step);
