@@ -16,8 +16,8 @@ struct kinematics {
     dvec3 *angular_velocity; /* in the world's frame */
 };
 
-/* As /bodies/state records it. */
-enum body_status { STATUS_AWAKE, STATUS_ASLEEP, STATUS_DISABLED };
+/* As /bodies/state records it. A body waits only inside a tick, while another group is stepped. */
+enum body_status { STATUS_AWAKE, STATUS_ASLEEP, STATUS_DISABLED, STATUS_WAITING };
 
 /* Sums over the dynamic bodies, measured at the end of each tick. */
 struct totals {
@@ -88,10 +88,17 @@ void state_start(struct state *state, const struct model *model);
 /* A digest of every body's pose, velocities, type and status, and of which joints are broken. */
 uint64_t state_hash(const struct state *state, const struct model *model);
 
-/* Whether forces act on the body: it is dynamic, and not disabled. */
+/* Whether forces act on the body: it is dynamic, and neither disabled nor waiting. */
 static inline bool state_is_free(const struct state *state, uint32_t body)
 {
-    return state->type[body] == BODY_DYNAMIC && state->status[body] != STATUS_DISABLED;
+    return state->type[body] == BODY_DYNAMIC && state->status[body] < STATUS_DISABLED;
+}
+
+/* Whether either end of a contact or a joint waits, so that nothing about it may change. */
+static inline bool state_pair_waits(const struct state *state, uint32_t a, uint32_t b)
+{
+    return state->status[a] == STATUS_WAITING ||
+           (b != NO_INDEX && state->status[b] == STATUS_WAITING);
 }
 
 /* The origin of the body's frame, which is what scenes and results call its position. */

@@ -31,6 +31,8 @@ static void anticipate(void *context, struct span_of_work span)
     for (size_t i = span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
         uint32_t a = contact->body[0], b = contact->body[1];
+        if (state_pair_waits(&world->state, a, b))
+            continue;
         if (contacts->any_disturbed && (contacts->disturbed[a] || contacts->disturbed[b])) {
             contact->clearance = -INFINITY;
             contact->born_deep = true; /* until it is measured */
@@ -146,7 +148,8 @@ static void follow(void *context, struct span_of_work span)
     const struct contacts *contacts = &world->contacts;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
-        if (!contact->advanced) {
+        if (!contact->advanced &&
+            !state_pair_waits(&world->state, contact->body[0], contact->body[1])) {
             struct encounter encounter = encounter_now(contact, &world->state.bodies);
             contact_follow(contacts, contact, &encounter, &contacts->strides[contact->body[0]],
                            &contacts->strides[contact->body[1]]);

@@ -134,7 +134,8 @@ static bool has_lapsed(const struct world *world, const struct scenery *scenery,
 {
     const struct contacts *contacts = &world->contacts;
     uint32_t a = contact->collider[0], b = contact->collider[1];
-    if ((!contacts->broad.moved[a] && !contacts->broad.moved[b]) || contact->advanced)
+    if ((!contacts->broad.moved[a] && !contacts->broad.moved[b]) || contact->advanced ||
+        state_pair_waits(&world->state, contact->body[0], contact->body[1]))
         return false;
     return !broad_are_near(&contacts->broad, scenery, a, b) ||
            (contacts->any_disturbed && !colliders_interact(world, a, b));
