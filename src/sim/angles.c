@@ -25,7 +25,8 @@ void angles_follow(struct state *state, const struct state *before, const struct
                    double seconds)
 {
     for (uint32_t i = 0; i < angles_count(model); i++)
-        state->angles[i] = angle_after(before, &state->bodies, model, i, seconds);
+        if (state->status[i] != STATUS_WAITING)
+            state->angles[i] = angle_after(before, &state->bodies, model, i, seconds);
 }
 
 void angles_catch_up(struct state *state, const struct model *model, double time)

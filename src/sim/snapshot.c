@@ -5,6 +5,7 @@
 #include "sim/angles.h"
 #include "sim/sense/sensing.h"
 #include "sim/snapshot_check.h"
+#include "sim/stepping/stepping.h"
 
 void archive_bytes(struct archive *archive, void *bytes, size_t size)
 {
@@ -134,6 +135,8 @@ static void archive_constraints(struct archive *archive, struct world *world)
     ARCHIVE_ALL(archive, constraints->bodies, world->model->rigid_count);
     ARCHIVE_ALL(archive, constraints->joints, world->model->joints.count);
     ARCHIVE(archive, constraints->islands.awake_count); /* which decides how the next tick is cut */
+    ARCHIVE_ALL(archive, world->stepping->needs, bodies);
+    archive_flags(archive, world->stepping->engaged, bodies);
     if (!world->model->settings.sleep)
         return;
     ARCHIVE(archive, world->sleep.count);
@@ -228,6 +231,13 @@ static void archive_readings(struct archive *archive, struct reading *readings,
         archive_flags(archive, &reading->passed, 1);
         ARCHIVE_ALL(archive, reading->samples, reading->samples ? measurement->sample_count : 0);
     }
+}
+
+void world_archive_motion(struct world *world, struct archive *archive)
+{
+    archive_state(archive, world);
+    archive_contacts(archive, world);
+    archive_constraints(archive, world);
 }
 
 void world_archive(struct world *world, struct archive *archive)

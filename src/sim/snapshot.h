@@ -28,5 +28,7 @@ void archive_text(struct archive *archive, struct arena *arena, const char **tex
 /* Between two ticks. To restore, the world must be at tick 0 of the same model; after a failure it
  * is fit only to be freed. */
 void world_archive(struct world *world, struct archive *archive);
+/* The part that a step changes, the forces apart, of a world in which constraints are possible. */
+void world_archive_motion(struct world *world, struct archive *archive);
 
 #endif

@@ -3,8 +3,8 @@
 
 #include "sim/angles.h"
 #include "sim/collide/touches.h"
-#include "sim/integrate/integrator.h"
 #include "sim/sense/sense.h"
+#include "sim/stepping/stepping.h"
 #include "sim/totals.h"
 
 bool step_schedule_forces(struct world *world)
@@ -62,42 +62,6 @@ struct interval step_interval(const struct world *world)
                              settings->dt};
 }
 
-static void advance_constrained(struct world *world, struct interval step)
-{
-    const struct integrator *integrator = integrator_of(&world->model->settings);
-    constraints_begin(world, step);
-    if (world->soft ? integrator != &verlet_integrator
-                    : world->constraints.active && !integrator->takes_constraints) {
-        diagnose_fallback(world);
-        integrator = &verlet_integrator;
-    }
-    integrator->advance(world, step);
-    constraints_close(world);
-}
-
-static void advance(struct world *world, struct interval tick, bool forces_changed)
-{
-    const struct settings *settings = &world->model->settings;
-    int64_t steps = soft_needed_steps(world, forces_changed);
-    /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
-    if (settings->solver.substeps > steps &&
-        (!world->soft || world->constraints.islands.awake_count > 0))
-        steps = settings->solver.substeps;
-    world->steps = steps;
-    world->constraints.report = (struct solver_report){0};
-    for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(world)); i++) {
-        struct interval step =
-            interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
-        sensing_begin_step(world, (double)i / (double)steps);
-        if (world->constraints.possible)
-            advance_constrained(world, step);
-        else
-            integrator_of(settings)->advance(world, step);
-        if (steps > 1)
-            angles_catch_up(&world->state, world->model, step.end);
-    }
-}
-
 static bool repeat_tick(struct world *world)
 {
     standstill_repeat(world);
@@ -121,7 +85,7 @@ bool world_step(struct world *world)
 
     world->touches.count = 0;
     ledger_begin_tick(&state->ledger);
-    advance(world, step_interval(world), changed);
+    stepping_advance(world, step_interval(world), changed);
     state->tick++;
     angles_finish_tick(state, &world->before, world->model);
     joint_states_finish_tick(world);

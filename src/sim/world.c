@@ -8,6 +8,7 @@
 #include "sim/integrate/integrator.h"
 #include "sim/sense/sense.h"
 #include "sim/step.h"
+#include "sim/stepping/stepping.h"
 #include "sim/totals.h"
 
 #if defined(HAVE_AVX2_KERNELS) && __has_include(<sys/platform/x86.h>)
@@ -48,6 +49,7 @@ static bool allocate(struct world *world)
     script_create(world);
     sensing_create(world);
     constraints_create(world);
+    stepping_create(world);
     soft_create(world);
     const struct integrator *integrator = integrator_of(&model->settings);
     if (integrator == &adaptive_integrator)

@@ -44,7 +44,8 @@ struct world {
     struct constraints constraints;
     struct sleep sleep;
     struct standstill standstill;
-    struct soft_solver *soft; /* NULL without soft bodies */
+    struct stepping *stepping; /* NULL if constraints are not possible */
+    struct soft_solver *soft;  /* NULL without soft bodies */
     struct script script;
     struct sensing *sensing;        /* NULL with no sensors or rays */
     ARRAY_OF(struct touch) touches; /* of the last tick, if the model watches contacts */
@@ -57,7 +58,7 @@ struct world {
     struct jacobian jacobian;
     struct ledger foreseen; /* what a force reads of the ledger, at a moment inside a step */
     void *workspace;        /* the integrator's own */
-    int64_t steps;          /* that the last tick was cut into */
+    int64_t steps;          /* that the whole world shared in the last tick */
     bool unconverged;       /* the integrator gave up on its tolerance in the last tick */
 };
 

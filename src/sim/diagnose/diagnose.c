@@ -91,11 +91,11 @@ void diagnose_fallback(struct world *world)
 {
     struct finding *finding = &world->diagnosis.findings[FINDING_VERLET_FALLBACK];
     if (!finding->count && finding_raise(finding, world->state.tick))
-        FINDING_SAY(
-            finding->message,
-            "From t = %.6g s, each tick with a contact, a joint, a soft body or a sleeper is "
-            "stepped by verlet in place of %s.",
-            world_time(world), integrator_names[world->model->settings.integrator]);
+        FINDING_SAY(finding->message, "From t = %.6g s, verlet steps %s in place of %s.",
+                    world_time(world),
+                    world->soft ? "this world with its soft bodies"
+                                : "each group of bodies that has a contact, a joint or a sleeper,",
+                    integrator_names[world->model->settings.integrator]);
 }
 
 void diagnose_tick(struct world *world)

@@ -156,7 +156,7 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "Record a longer or more varied flight, or run the sources one at a time."},
     [FINDING_VERLET_FALLBACK] = {SEVERITY_NOTE,
                                  "The scene's integrator does not work with contacts or joints, so "
-                                 "verlet steps each tick that has one.",
+                                 "verlet steps each group of bodies while it has one.",
                                  "If the bodies should not collide, give them collides_with: []."},
     [FINDING_IDLE_EVENT] = {SEVERITY_NOTE,
                             "An event's time is at or after the run's end. It acts before the step "

@@ -2,6 +2,7 @@
 #include "sim/diagnose/detectors.h"
 #include "sim/integrate/integrator.h"
 #include "sim/integrate/kick.h"
+#include "sim/stepping/stepping.h"
 
 /* A mean speed may pass the speeds at both ends of a tick by this factor, and by this many kicks.
  */
@@ -51,8 +52,7 @@ void detect_inconsistent_velocity(struct world *world)
 {
     const struct model *model = world->model;
     if (world->diagnosis.findings[FINDING_INCONSISTENT_VELOCITY].count ||
-        integrator_of(&model->settings) == &adaptive_integrator || world->steps > 1 ||
-        model->joint_index.any_balanced)
+        integrator_of(&model->settings) == &adaptive_integrator || model->joint_index.any_balanced)
         return;
     struct kinematics spares[2];
     arena_reset(&world->scratch);
@@ -62,6 +62,7 @@ void detect_inconsistent_velocity(struct world *world)
         world_read_back(world, &world->state.bodies, &spares[1], &world->scratch);
     for (uint32_t body = 0; body < model->rigid_count; body++)
         if (world_can_push(world, body) && !soft_has_pushed(world, body) &&
+            stepping_took_one_step(world, body) &&
             (!world->constraints.possible || world->constraints.islands.island[body] == NO_INDEX))
             check_body(world, body, from, to);
 }

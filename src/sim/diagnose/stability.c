@@ -7,57 +7,16 @@
 #include <string.h>
 
 #include "sim/diagnose/detectors.h"
-#include "sim/inertia.h"
 #include "sim/integrate/integrator.h"
 #include "sim/math/random.h"
+#include "sim/stepping/modes.h"
 
 enum { POWER_ITERATIONS = 100 };
-enum part { STIFFNESS, DAMPING };
 
 struct mode {
     double rate[2];       /* w^2 in 1/s^2, and c in 1/s */
     uint32_t entry, body; /* that count most in it */
 };
-
-static dmat3 *part_of(struct jacobian_block *block, enum part part)
-{
-    return part == STIFFNESS ? &block->by_pose : &block->by_velocity;
-}
-
-static dvec3 square_roots(dvec3 v)
-{
-    return vec(sqrt(v.x), sqrt(v.y), sqrt(v.z));
-}
-
-static dmat3 inverse_root_of_mass(const struct world *world, uint32_t node)
-{
-    const struct dynamics *body = &world->model->dynamics[node / 2];
-    dquat orientation = world->state.bodies.orientation[node / 2];
-    if (node == linear_node(node / 2))
-        return mat_diagonal(square_roots(body->inverse_mass));
-    if (!(body->held & LOCKS_ANGULAR))
-        return mat_rotate(mat_diagonal(square_roots(body->inverse_moments)),
-                          quat_mul(orientation, body->principal));
-    dmat3 inertia = inertia_tensor(body, orientation);
-    dvec3 free = free_axes(body, true);
-    return mat_diagonal(square_roots(
-        vec(free.x / inertia.row[0].x, free.y / inertia.row[1].y, free.z / inertia.row[2].z)));
-}
-
-/* Turns the blocks into those of w^2 and c. */
-static void weigh_blocks(struct world *world)
-{
-    for (size_t i = 0; i < world->jacobian.count; i++) {
-        struct jacobian_block *block = &world->jacobian.blocks[i];
-        dmat3 left = inverse_root_of_mass(world, block->row),
-              right = inverse_root_of_mass(world, block->column);
-        double clocks = world->model->dynamics[block->row / 2].time_scale *
-                        world->model->dynamics[block->column / 2].time_scale;
-        block->by_pose = mat_scale(mat_mul(mat_mul(left, block->by_pose), right), -clocks);
-        block->by_velocity =
-            mat_scale(mat_mul(mat_mul(left, block->by_velocity), right), -sqrt(clocks));
-    }
-}
 
 struct search {
     struct jacobian *jacobian;
@@ -190,11 +149,11 @@ void detect_unstable_step(struct world *world)
         scalar_max(world->diagnosis.stability_kinetic, world->state.totals.kinetic);
     if (!integrator->is_stable || world->diagnosis.findings[FINDING_UNSTABLE_STEP].count)
         return;
-    loading_differentiate(&world->loading, &world->jacobian, true);
+    loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
     drop_particles(&world->jacobian, model);
     if (world->jacobian.count == 0)
         return;
-    weigh_blocks(world);
+    modes_weigh(world);
 
     arena_reset(&world->scratch);
     struct search search = {.jacobian = &world->jacobian,

@@ -59,8 +59,11 @@ void joints_balance(struct world *world, enum kick_order order)
     double worst = model->joint_index.any_balanced;
     for (int pass = 0; pass < MOST_PASSES && worst > 1e-13; pass++) {
         worst = 0;
-        for (uint32_t i = 0; i < model->joints.count; i++)
-            if (is_given(world->state.joints[i]->balance) && joint_holds(&world->state, i))
+        for (uint32_t i = 0; i < model->joints.count; i++) {
+            const struct joint *joint = world->state.joints[i];
+            if (is_given(joint->balance) && joint_holds(&world->state, i) &&
+                !state_pair_waits(&world->state, joint->a, joint->b))
                 worst = scalar_max(worst, correct(world, i, order));
+        }
     }
 }

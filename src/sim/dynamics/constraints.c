@@ -74,11 +74,16 @@ void constraints_survey(struct world *world, struct interval step)
     islands_build(world);
 }
 
-void constraints_begin(struct world *world, struct interval step)
+void constraints_regroup(struct world *world)
+{
+    islands_list_joints(world);
+    islands_build(world);
+}
+
+void constraints_begin(struct world *world)
 {
     struct constraints *constraints = &world->constraints;
     constraints->report.stored = 0;
-    constraints_survey(world, step);
     constraints->active = constraints->islands.awake_count || world->sleep.count ||
                           world->model->joint_index.any_balanced || world->soft;
     if (world->contacts.list.count || constraints->islands.awake_count)
@@ -349,6 +354,8 @@ static void forget_step(struct world *world)
     struct constraints *constraints = &world->constraints;
     for (uint32_t body = 0; body < world->model->rigid_count; body++) {
         struct body_cache *cache = &constraints->bodies[body];
+        if (world->state.status[body] == STATUS_WAITING)
+            continue;
         if (constraints->results[body].outcome == NO_INDEX)
             cache->reaction = (struct screw){0};
         cache->jolted = false;
@@ -364,8 +371,9 @@ void constraints_close(struct world *world)
     /* A balanced joint may have moved a body on from where its island left its contacts. */
     for (size_t i = 0; world->model->joint_index.any_balanced && i < world->contacts.list.count;
          i++) {
-        world->contacts.list.items[i].struck = true;
-        world->contacts.list.items[i].advanced = false;
+        struct contact *contact = &world->contacts.list.items[i];
+        contact->struck |= !state_pair_waits(&world->state, contact->body[0], contact->body[1]);
+        contact->advanced = false;
     }
     contacts_follow(world);
     joint_states_follow(world, constraints->step.length);

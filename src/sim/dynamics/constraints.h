@@ -1,6 +1,7 @@
 /* What contacts and joints add to a step of the world:
  *
- *     constraints_begin   find the islands
+ *     constraints_survey  find the islands
+ *     constraints_begin
  *     (the opening kick)
  *     constraints_open    each island goes through the step by itself, under the loads of its start
  *     (the drift, which lands their bodies, and the closing kick with the loads of the end)
@@ -83,7 +84,9 @@ void constraints_create(struct world *world);
 void constraints_free(struct world *world);
 /* Finds the contacts and the islands of a step from the present state. */
 void constraints_survey(struct world *world, struct interval step);
-void constraints_begin(struct world *world, struct interval step);
+/* Finds the islands again from the same contacts, when other bodies wait than did. */
+void constraints_regroup(struct world *world);
+void constraints_begin(struct world *world);
 void constraints_open(struct world *world, bool whole_kick);
 void constraints_close(struct world *world);
 

@@ -76,6 +76,8 @@ static bool number_islands(struct world *world)
 static inline struct island *island_between(const struct world *world, const uint32_t ends[2])
 {
     const struct islands *islands = &world->constraints.islands;
+    if (state_pair_waits(&world->state, ends[0], ends[1]))
+        return NULL;
     uint32_t a = island_of(islands, ends[0]), b = island_of(islands, ends[1]);
     uint32_t index = a == b                                             ? a
                      : b == NO_INDEX && !world_can_push(world, ends[1]) ? a
@@ -105,7 +107,8 @@ static bool open_lists(struct world *world)
     struct islands *islands = &world->constraints.islands;
     ARRAY_EACH(const struct contact, contact, world->contacts.list) {
         struct island *island = island_between(world, contact->body);
-        assert(island || !contact->linked);
+        assert(island || !contact->linked ||
+               state_pair_waits(&world->state, contact->body[0], contact->body[1]));
         if (island)
             island->contacts.count++;
         if (island && contact->linked)

@@ -86,7 +86,7 @@ void joint_states_aim_motors(struct world *world, double time)
     for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
          i++) {
         const struct joint *joint = world->state.joints[i];
-        if (!joint->motor)
+        if (!joint->motor || state_pair_waits(&world->state, joint->a, joint->b))
             continue;
         double speed = joint_motor_speed(world, joint, world->state.joint_states[i].value, time,
                                          world->constraints.step.length);
@@ -140,6 +140,35 @@ void joint_states_land(struct world *world)
                 world->constraints.joint_results[i].measure.coordinate.error;
 }
 
+static void follow_joint(struct world *world, uint32_t index, double h)
+{
+    const struct constraints *constraints = &world->constraints;
+    const struct joint *joint = world->state.joints[index];
+    struct joint_state *state = &world->state.joint_states[index];
+    struct joint_cache *cache = &constraints->joints[index];
+    const struct island_outcome *outcome = outcome_of(world, index);
+    if (outcome) {
+        cache->measure = constraints->joint_results[index].measure;
+        joint_books_merge(&cache->books, &constraints->joint_results[index].books);
+        state->value = cache->measure.coordinate.error;
+    }
+    if (!outcome || world->model->joint_index.any_balanced)
+        cache->measure = measure(world, index, outcome ? 0 : h);
+    state->value = cache->measure.coordinate.error;
+    state->gap = cache->measure.gap;
+    cache->born_strained &=
+        outcome && outcome->substepped
+            ? joint_error(joint, &cache->measure) > world->model->settings.solver.accuracy / 2
+            : joint_strain(joint, &cache->measure) > JOINT_TIGHT;
+}
+
+void joint_states_follow_loose(struct world *world)
+{
+    for (uint32_t i = 0; i < world->model->joints.count; i++)
+        if (!joint_holds(&world->state, i))
+            follow_joint(world, i, 0);
+}
+
 __attribute__((flatten)) static void follow(void *context, struct span_of_work span)
 {
     const struct following *following = context;
@@ -149,24 +178,10 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
     for (size_t place = span.first; place < span.end; place++) {
         uint32_t i = constraints->joint_order[place];
         const struct joint *joint = world->state.joints[i];
-        struct joint_state *state = &world->state.joint_states[i];
-        struct joint_cache *cache = &constraints->joints[i];
-        const struct island_outcome *outcome = outcome_of(world, i);
-        if (outcome) {
-            cache->measure = constraints->joint_results[i].measure;
-            joint_books_merge(&cache->books, &constraints->joint_results[i].books);
-            state->value = cache->measure.coordinate.error;
-        }
-        if (!outcome || world->model->joint_index.any_balanced)
-            cache->measure = measure(world, i, outcome ? 0 : following->h);
-        state->value = cache->measure.coordinate.error;
-        state->gap = cache->measure.gap;
-        cache->born_strained &=
-            outcome && outcome->substepped
-                ? joint_error(joint, &cache->measure) > world->model->settings.solver.accuracy / 2
-                : joint_strain(joint, &cache->measure) > JOINT_TIGHT;
-        gap = scalar_max(gap, state->gap);
-        strain = scalar_max(strain, joint_strain(joint, &cache->measure));
+        if (!state_pair_waits(&world->state, joint->a, joint->b))
+            follow_joint(world, i, following->h);
+        gap = scalar_max(gap, world->state.joint_states[i].gap);
+        strain = scalar_max(strain, joint_strain(joint, &constraints->joints[i].measure));
     }
     following->gaps[span.block] = gap;
     following->strains[span.block] = strain;

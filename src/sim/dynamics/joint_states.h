@@ -28,6 +28,8 @@ void joints_balance(struct world *world, enum kick_order order);
 void joint_states_land(struct world *world);
 /* Measures the joints after a step of `h` seconds, or at the start with 0. */
 void joint_states_follow(struct world *world, double h);
+/* Measures those that do not hold, whose ends may have been stepped apart from each other. */
+void joint_states_follow_loose(struct world *world);
 /* After a tick: books the joints, finds their forces, and breaks those that are overloaded. */
 void joint_states_finish_tick(struct world *world);
 

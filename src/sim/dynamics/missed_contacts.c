@@ -179,7 +179,7 @@ bool contacts_link_missed(struct world *world)
         const uint32_t *body = contact->body;
         if (contact->advanced || contact->linked ||
             (!constraints->strayed[body[0]] && !constraints->strayed[body[1]]) ||
-            !was_missed(world, contact))
+            state_pair_waits(&world->state, body[0], body[1]) || !was_missed(world, contact))
             continue;
         any = contact->live = true;
         spreads |= is_redone(world, body[0]) || is_redone(world, body[1]);

@@ -138,6 +138,7 @@ const struct force_type buoyancy_force = {
     .table.prepare = prepare,
     .table.derive = derive,
     .stiff = true,
+    .gradual = true,
     .kind = FORCE_LIFT,
     .apply = apply,
     .differentiate = differentiate,

@@ -74,6 +74,7 @@ static const struct force_type damping_force = {
     .table.name = "damping",
     .table.size = sizeof(struct field),
     .stiff = true,
+    .gradual = true,
     .apply = apply,
     .differentiate = differentiate,
 };

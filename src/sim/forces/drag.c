@@ -65,6 +65,7 @@ const struct force_type drag_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .stiff = true,
+    .gradual = true,
     .spreads = true,
     .apply = apply,
     .differentiate = differentiate,

@@ -121,6 +121,7 @@ const struct force_type fluid_drag_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .stiff = true,
+    .gradual = true,
     .spreads = true,
     .apply = apply,
     .differentiate = differentiate,

@@ -83,6 +83,8 @@ struct force_type {
     const char *default_name; /* NULL for the table's */
     enum force_kind kind;
     bool stiff;   /* its Jacobians limit the step of an explicit integrator */
+    bool gradual; /* those are dear to find, or change slowly */
+    bool mutual;  /* its load on each target depends on all the others */
     bool spreads; /* its law ignores mass, so that a soft body's particles must share it */
 
     /* Evaluates a run of entries of this type. FORCE_BATCH makes one from a law. */

@@ -285,7 +285,7 @@ void loading_book(struct loading *loading, struct ledger *ledger, const dvec3 *c
 }
 
 void loading_differentiate(const struct loading *loading, struct jacobian *jacobian,
-                           bool stiff_only)
+                           enum which_forces which)
 {
     jacobian->count = 0;
     jacobian->view = &loading->view;
@@ -295,7 +295,7 @@ void loading_differentiate(const struct loading *loading, struct jacobian *jacob
         const struct force_type *type = output->force->type;
         jacobian->entry = (uint32_t)entry;
         jacobian->duty = output->duty;
-        if (output->duty > 0 && type->differentiate && (type->stiff || !stiff_only))
+        if (loading_has_derivative(output, which))
             type->differentiate(output->force, &loading->view, jacobian);
     }
 }

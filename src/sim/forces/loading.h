@@ -42,8 +42,19 @@ const struct force_output *loading_output(struct loading *loading, size_t entry)
 void loading_book(struct loading *loading, struct ledger *ledger, const dvec3 *centers,
                   const struct screw *pace, double h);
 
-/* The derivatives at the last evaluation, of every entry or of the stiff ones. */
+/* Sudden ones are stiff and not gradual. */
+enum which_forces { ALL_FORCES, STIFF_FORCES, SUDDEN_FORCES };
+
+static inline bool loading_has_derivative(const struct force_output *output,
+                                          enum which_forces which)
+{
+    const struct force_type *type = output->force->type;
+    return output->duty > 0 && type->differentiate &&
+           (which == ALL_FORCES || (type->stiff && (which == STIFF_FORCES || !type->gradual)));
+}
+
+/* The derivatives at the last evaluation. */
 void loading_differentiate(const struct loading *loading, struct jacobian *jacobian,
-                           bool stiff_only);
+                           enum which_forces which);
 
 #endif

@@ -148,6 +148,7 @@ const struct force_type mutual_gravity_force = {
     .table.base = &field_table,
     .table.prepare = prepare,
     .kind = FORCE_ATTRACTION,
+    .mutual = true,
     .apply = apply,
     .gravity_at = gravity_at,
     .differentiate = differentiate,

@@ -14,7 +14,8 @@ struct pair {
 /* The keys `a` and `b`, and those with the two points. Both allow two loads on each end. */
 extern const struct key_table pair_table, pair_points_table;
 
-/* Whether neither end is disabled. Notes in the output, if there is one, that both are dynamic. */
+/* Whether neither end is disabled or waits. Notes in the output, if there is one, that both are
+ * dynamic. */
 static inline bool pair_acts(const struct pair *pair, const struct force_view *view,
                              struct force_output *output)
 {
@@ -23,8 +24,8 @@ static inline bool pair_acts(const struct pair *pair, const struct force_view *v
     if (output)
         output->internal =
             !anchored && state_is_free(state, pair->a) && state_is_free(state, pair->b);
-    return state->status[pair->a] != STATUS_DISABLED &&
-           (anchored || state->status[pair->b] != STATUS_DISABLED);
+    return state->status[pair->a] < STATUS_DISABLED &&
+           (anchored || state->status[pair->b] < STATUS_DISABLED);
 }
 
 /* The line from a's point to b's. */

@@ -3,6 +3,7 @@
 #include "sim/integrate/dop853.h"
 #include "sim/integrate/revisit.h"
 #include "sim/measure/inside.h"
+#include "sim/stepping/near_pass.h"
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
  * steps in one tick, the rest is taken in a fixed number of pieces. */
@@ -149,7 +150,7 @@ static void advance(struct world *world, struct interval tick)
             continue;
         }
         runge_kutta_accept(world, step.end);
-        if (isinf(error))
+        if (isinf(error) || !near_pass_check_step(world, &workspace->stages.start, step))
             break;
         finish_step(world, workspace, step);
         /* A step that the end of the tick cut short says little about the next. */

@@ -92,7 +92,7 @@ static bool solve_for_change(struct world *world, struct workspace *workspace, d
 {
     const struct model *model = world->model;
     const struct jacobian *jacobian = &world->jacobian;
-    loading_differentiate(&world->loading, &world->jacobian, false);
+    loading_differentiate(&world->loading, &world->jacobian, ALL_FORCES);
     arena_reset(&world->scratch);
     struct sparse_term *terms = ARENA_NEW(&world->scratch, struct sparse_term, jacobian->count);
     if (!terms)

@@ -2,8 +2,10 @@
  * itself, and so is as exact as one at a tick. */
 #include "sim/measure/inside.h"
 
+#include "sim/expr/inspect.h"
 #include "sim/integrate/revisit.h"
 #include "sim/present.h"
+#include "sim/stepping/stepping.h"
 
 /* Shares of the step. Those beside its ends tell which way a value goes there. */
 static const double marks[] = {0, 0.001, 0.25, 0.5, 0.75, 0.999, 1};
@@ -151,10 +153,32 @@ static void watch(struct search search, const struct measurement *measurement,
         settle(search, measurement, reading, 0, share);
 }
 
-/* Whether all that it reads is known at every moment of the step. */
-static bool is_known_inside(const struct expr *expr)
+struct roll_call {
+    const struct state *state;
+    bool any_waits;
+};
+
+static void call_need(void *owner, enum expr_need need, uint32_t index)
 {
-    return !(expr_reads(expr) & (READS_RECORDS | READS_SENSES | READS_LEDGER));
+    struct roll_call *call = owner;
+    const struct state *state = call->state;
+    if (need == NEED_BODY)
+        call->any_waits |= state->status[index] == STATUS_WAITING;
+    else if (need == NEED_JOINT_COORDINATE)
+        call->any_waits |=
+            state_pair_waits(state, state->joints[index]->a, state->joints[index]->b);
+}
+
+/* Whether all that it reads is known at every moment of the step. */
+static bool is_known_inside(const struct world *world, const struct expr *expr)
+{
+    if (expr_reads(expr) & (READS_RECORDS | READS_SENSES | READS_LEDGER))
+        return false;
+    if (!world->stepping || world->stepping->waiting == 0)
+        return true;
+    struct roll_call call = {&world->state, expr_reads(expr) & READS_TOTALS};
+    expr_visit_needs(expr, call_need, &call);
+    return !call.any_waits;
 }
 
 static void take(struct search search, const struct measurement *measurement,
@@ -164,11 +188,12 @@ static void take(struct search search, const struct measurement *measurement,
     const struct expr *when = measurement->when.expr;
     if ((!when && measurement->over != OVER_MAX && measurement->over != OVER_MIN) ||
         reading->settled || world->state.tick < measurement->first_tick ||
-        world->state.tick >= measurement->last_tick || !is_known_inside(measurement->value.expr))
+        world->state.tick >= measurement->last_tick ||
+        !is_known_inside(world, measurement->value.expr))
         return;
     if (!when)
         reduce(search, measurement, reading);
-    else if (is_known_inside(when))
+    else if (is_known_inside(world, when))
         watch(search, measurement, reading);
 }
 

@@ -86,7 +86,7 @@ static double mat_norm(dmat3 m)
 static int64_t steps_for_forces(struct world *world)
 {
     const struct model *model = world->model;
-    loading_differentiate(&world->loading, &world->jacobian, true);
+    loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
     arena_reset(&world->scratch);
     struct rates {
         double stiffness, damping;

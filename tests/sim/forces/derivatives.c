@@ -91,7 +91,7 @@ TEST_ROWS(a_jacobian_is_the_slope_of_the_loads, COUNT_OF(forces))
 {
     struct world *world = start_with(forces[row]);
     double dense[2][NUDGES][NUDGES] = {0};
-    loading_differentiate(&world->loading, &world->jacobian, false);
+    loading_differentiate(&world->loading, &world->jacobian, ALL_FORCES);
     for (size_t i = 0; i < 9 * world->jacobian.count; i++) {
         const struct jacobian_block *block = &world->jacobian.blocks[i / 9];
         size_t down = i % 9 / 3, across = i % 3;
