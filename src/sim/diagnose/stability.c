@@ -1,17 +1,17 @@
 /* Whether the step can hold the stiffest and the most damped mode of the coupled system.
  *
- * In coordinates weighted by the square root of the mass, a mode obeys x'' = -w^2 x - c x', where
- * w^2 and c are eigenvalues of the two Jacobians. Gershgorin's circles bound them from above, which
- * clears most scenes at once. Otherwise the power method bounds them from below, so that no stable
- * scene is accused. */
+ * Gershgorin's circles bound their rates from above, which clears most scenes at once. Otherwise
+ * the power method bounds them from below, with the joints in place, so that no stable scene is
+ * accused. */
 #include <string.h>
 
 #include "sim/diagnose/detectors.h"
 #include "sim/integrate/integrator.h"
 #include "sim/math/random.h"
-#include "sim/stepping/modes.h"
+#include "sim/stepping/needs.h"
+#include "sim/stepping/systems.h"
 
-enum { POWER_ITERATIONS = 100 };
+enum { POWER_ITERATIONS = 100, UNSHIFTED = 20 };
 
 struct mode {
     double rate[2];       /* w^2 in 1/s^2, and c in 1/s */
@@ -22,7 +22,8 @@ struct search {
     struct jacobian *jacobian;
     size_t nodes, entries;
     dvec3 *shape, *image;
-    double *shares; /* by entry */
+    double *shares;                      /* by entry */
+    const struct projection *projection; /* or NULL */
 };
 
 static double upper_bound(const struct search *search, enum part part)
@@ -39,8 +40,9 @@ static double upper_bound(const struct search *search, enum part part)
     return bound;
 }
 
-/* The shift keeps a large negative eigenvalue, which is a real instability, from winning. */
-static void iterate(struct search *search, enum part part, double shift)
+/* The shift keeps a large negative eigenvalue, which is a real instability, from winning.
+ * Returns the factor by which the shape grew. */
+static double iterate(struct search *search, enum part part, double shift)
 {
     for (size_t node = 0; node < search->nodes; node++)
         search->image[node] = vec_scale(search->shape[node], shift);
@@ -50,11 +52,14 @@ static void iterate(struct search *search, enum part part, double shift)
             vec_add(search->image[block->row],
                     mat_apply(*part_of(block, part), search->shape[block->column]));
     }
+    if (search->projection)
+        projection_apply(search->projection, search->image);
     double square = 0;
     for (size_t node = 0; node < search->nodes; node++)
         square += vec_length_squared(search->image[node]);
     for (size_t node = 0; node < search->nodes; node++)
-        search->shape[node] = vec_scale(search->image[node], 1 / sqrt(square));
+        search->shape[node] = vec_scale(search->image[node], square > 0 ? 1 / sqrt(square) : 0);
+    return sqrt(square);
 }
 
 static struct mode fastest_mode(struct search *search, enum part part, double bound)
@@ -63,6 +68,9 @@ static struct mode fastest_mode(struct search *search, enum part part, double bo
     for (size_t node = 0; node < search->nodes; node++)
         for (int axis = 0; axis < 3; axis++)
             search->shape[node].at[axis] = random_uniform(&stream) - 0.5;
+    /* The joints may leave far less than the bound, and too large a shift would hide that. */
+    for (int i = 0; search->projection && i < UNSHIFTED; i++)
+        bound = iterate(search, part, 0);
     for (int i = 0; i < POWER_ITERATIONS; i++)
         iterate(search, part, bound / 2);
 
@@ -108,12 +116,50 @@ static double longest_step(const struct integrator *integrator, const struct mod
     return dt;
 }
 
-static void report(struct world *world, const struct mode *mode, enum part part, double max_dt)
+/* The bodies that one method steps. */
+struct regime {
+    const struct integrator *integrator;
+    bool held;    /* by contacts or joints, so that they take the steps that their forces need */
+    double steps; /* the most to a tick */
+};
+
+/* One at which the mode is not only stable, but keeps its energy within what energy-drift allows.
+ */
+static double dt_that_works(const struct world *world, const struct regime *regime,
+                            const struct mode *mode, double max_dt)
 {
     const struct settings *settings = &world->model->settings;
+    double rate = scalar_max(sqrt(scalar_max(mode->rate[STIFFNESS], 0)), mode->rate[DAMPING]);
+    double seconds = settings_time_of(settings, settings->ticks);
+    if (mode->rate[DAMPING] * seconds > 4) /* it dies away before the end */
+        seconds = 4 / mode->rate[DAMPING];
+    double allowed = scalar_max(world->model->diagnostics.energy_tolerance, 1e-6) / 2;
+    double dt = max_dt / 2;
+    while (dt > DBL_MIN &&
+           regime->integrator->energy_error(rate * dt / regime->steps, rate * seconds) > allowed)
+        dt *= 0.9;
+    return two_digits_below(dt);
+}
+
+static const char *name_of(const struct integrator *integrator)
+{
+    int index = 0;
+    while (integrators[index] != integrator)
+        index++;
+    return integrator_names[index];
+}
+
+static void report(struct world *world, const struct regime *regime, const struct mode *mode,
+                   double max_dt)
+{
+    /* One mode may be both the stiffest and the most damped: blame the faster of its two rates. */
+    enum part part =
+        scalar_square(mode->rate[DAMPING]) > mode->rate[STIFFNESS] ? DAMPING : STIFFNESS;
     struct finding *finding = entry_report(world, mode->entry, FINDING_UNSTABLE_STEP);
     finding_name(&finding->bodies, mode->body);
     finding->measured[0] = (struct figure){"max_dt", max_dt};
+    finding->measured[1] =
+        (struct figure){"suggested_dt", dt_that_works(world, regime, mode, max_dt)};
     FINDING_SAY(finding->message,
                 "At t = %.6g s, %s %s \"%s\" %s %.3g %s. %s holds that only below a dt of %.3g s, "
                 "and dt is %.3g s.",
@@ -121,36 +167,41 @@ static void report(struct world *world, const struct mode *mode, enum part part,
                 part == STIFFNESS ? "shakes" : "slows", model_body(world->model, mode->body)->name,
                 part == STIFFNESS ? "at" : "at a rate of",
                 part == STIFFNESS ? sqrt(mode->rate[part]) : mode->rate[part],
-                part == STIFFNESS ? "rad/s" : "per second", integrator_names[settings->integrator],
-                max_dt, settings->dt);
-    FINDING_SAY(finding->fix,
-                "Set world.dt to %.2g or less, weaken the force, or set world.integrator to "
-                "implicit_euler.",
-                two_digits_below(max_dt / 2));
+                part == STIFFNESS ? "rad/s" : "per second", name_of(regime->integrator), max_dt,
+                world->model->settings.dt);
+    FINDING_SAY(finding->fix, "Set world.dt to %.2g or less, %s.", finding->measured[1].value,
+                regime->held ? "or weaken the force"
+                             : "weaken the force, or set world.integrator to implicit_euler");
 }
 
 /* A tick is cut into as many steps as the forces on particles need. */
-static void drop_particles(struct jacobian *jacobian, const struct model *model)
+static bool is_in_regime(const struct world *world, const struct regime *regime, uint32_t node)
 {
-    size_t kept = 0;
-    for (size_t i = 0; model->soft_bodies.count && i < jacobian->count; i++)
-        if (jacobian->blocks[i].row < linear_node(model->rigid_count) &&
-            jacobian->blocks[i].column < linear_node(model->rigid_count))
-            jacobian->blocks[kept++] = jacobian->blocks[i];
-    jacobian->count = model->soft_bodies.count ? kept : jacobian->count;
+    const struct stepping *stepping = world->stepping;
+    if (node >= linear_node(world->model->rigid_count))
+        return false;
+    unsigned marks = stepping ? stepping->marks[stepping->system[node / 2]] : 0;
+    return regime->held == ((marks & (SYSTEM_HELD | SYSTEM_ENGAGED)) != 0);
 }
 
-void detect_unstable_step(struct world *world)
+static void keep_blocks(struct world *world, const struct regime *regime)
+{
+    struct jacobian *jacobian = &world->jacobian;
+    size_t kept = 0;
+    for (size_t i = 0; i < jacobian->count; i++)
+        if (is_in_regime(world, regime, jacobian->blocks[i].row) &&
+            is_in_regime(world, regime, jacobian->blocks[i].column))
+            jacobian->blocks[kept++] = jacobian->blocks[i];
+    jacobian->count = kept;
+}
+
+static void judge(struct world *world, const struct regime *regime)
 {
     const struct model *model = world->model;
-    const struct integrator *integrator = integrator_of(&model->settings);
-    world->diagnosis.stability_tick = world->state.tick;
-    world->diagnosis.stability_kinetic =
-        scalar_max(world->diagnosis.stability_kinetic, world->state.totals.kinetic);
-    if (!integrator->is_stable || world->diagnosis.findings[FINDING_UNSTABLE_STEP].count)
+    if (!regime->integrator->is_stable || world->diagnosis.findings[FINDING_UNSTABLE_STEP].count)
         return;
     loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
-    drop_particles(&world->jacobian, model);
+    keep_blocks(world, regime);
     if (world->jacobian.count == 0)
         return;
     modes_weigh(world);
@@ -165,23 +216,41 @@ void detect_unstable_step(struct world *world)
     if (world->scratch.failed)
         return;
 
-    double dt = model->settings.dt,
+    double h = model->settings.dt / regime->steps,
            bounds[] = {upper_bound(&search, STIFFNESS), upper_bound(&search, DAMPING)};
-    if (bounds[STIFFNESS] * dt * dt < 1 &&
-        bounds[DAMPING] * dt < 1) /* within every method's limit */
+    if (bounds[STIFFNESS] * h * h < 1 && bounds[DAMPING] * h < 1) /* within every method's limit */
         return;
+    if (regime->held) {
+        projection_factor(&world->stepping->projection, world);
+        search.projection = &world->stepping->projection;
+    }
     struct mode modes[2];
     double steps[2];
     for (enum part part = STIFFNESS; part <= DAMPING; part++) {
         modes[part] =
             bounds[part] > 0 ? fastest_mode(&search, part, bounds[part]) : (struct mode){0};
-        steps[part] = longest_step(integrator, &modes[part], dt);
+        steps[part] = longest_step(regime->integrator, &modes[part], h);
     }
     enum part worse = steps[DAMPING] < steps[STIFFNESS] * (1 - 1e-6) ? DAMPING : STIFFNESS;
-    if (isinf(steps[worse]))
-        return;
-    /* One mode may be both the stiffest and the most damped: blame the faster of its two rates. */
-    const double *rate = modes[worse].rate;
-    report(world, &modes[worse],
-           scalar_square(rate[DAMPING]) > rate[STIFFNESS] ? DAMPING : STIFFNESS, steps[worse]);
+    if (!isinf(steps[worse]))
+        report(world, regime, &modes[worse], steps[worse] * regime->steps);
+}
+
+void detect_unstable_step(struct world *world)
+{
+    const struct settings *settings = &world->model->settings;
+    const struct integrator *integrator = integrator_of(settings);
+    world->diagnosis.stability_tick = world->state.tick;
+    world->diagnosis.stability_kinetic =
+        scalar_max(world->diagnosis.stability_kinetic, world->state.totals.kinetic);
+    bool any_held = world->stepping && needs_apply(world);
+    if (any_held)
+        systems_find(world);
+    double substeps = world->soft ? 1 : (double)needs_asked_steps(world);
+    judge(world, &(struct regime){integrator, false, substeps});
+    if (any_held)
+        judge(world,
+              &(struct regime){integrator->takes_constraints && !world->soft ? integrator
+                                                                             : &verlet_integrator,
+                               true, substeps * (1 << MAX_HALVINGS)});
 }

@@ -16,6 +16,10 @@ struct integrator {
     /* Whether it holds x'' = -w^2 x - c x', given (w dt)^2 and c dt. NULL if it always does. */
     bool (*is_stable)(double stiffness, double damping);
 
+    /* The share by which it gets an oscillation's energy wrong, given the radians in a step and in
+     * the whole run. NULL if `is_stable` is. */
+    double (*energy_error)(double step, double run);
+
     /* May be NULL. Leaves a failure set in the arena. */
     void *(*create_workspace)(struct arena *arena, const struct model *model);
 };

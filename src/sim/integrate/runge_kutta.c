@@ -163,11 +163,17 @@ static bool euler_is_stable(double stiffness, double damping)
     return stiffness - damping < 1 && 2 * damping - stiffness < 4;
 }
 
+static double euler_energy_error(double step, double run)
+{
+    return run * step;
+}
+
 const struct integrator explicit_euler_integrator = {
     .summary = "The textbook's first method. Oscillations gain energy at any step.",
     .order = 1,
     .advance = advance_euler,
     .is_stable = euler_is_stable,
+    .energy_error = euler_energy_error,
     .create_workspace = create_stages,
 };
 
@@ -198,10 +204,16 @@ static bool rk4_is_stable(double stiffness, double damping)
     return real * real + imaginary * imaginary <= 1 + 1e-9;
 }
 
+static double rk4_energy_error(double step, double run)
+{
+    return scalar_square(step * step) * (1 + run * step / 72);
+}
+
 const struct integrator rk4_integrator = {
     .summary = "The classical Runge-Kutta method. Accurate, but its energy drifts.",
     .order = 4,
     .advance = advance_rk4,
     .is_stable = rk4_is_stable,
+    .energy_error = rk4_energy_error,
     .create_workspace = create_stages,
 };

@@ -39,10 +39,17 @@ static bool is_stable(double stiffness, double damping)
     return stiffness + 2 * damping < 4;
 }
 
+static double energy_error(double step, double run)
+{
+    (void)run;
+    return step;
+}
+
 const struct integrator symplectic_euler_integrator = {
     .summary = "A whole kick, then a drift, as in most game engines.",
     .order = 1,
     .takes_constraints = true,
     .advance = advance,
     .is_stable = is_stable,
+    .energy_error = energy_error,
 };

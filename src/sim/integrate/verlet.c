@@ -98,12 +98,19 @@ static bool verlet_is_stable(double stiffness, double damping)
     return holds(&single, stiffness, damping);
 }
 
+static double verlet_energy_error(double step, double run)
+{
+    (void)run;
+    return step * step / 4;
+}
+
 const struct integrator verlet_integrator = {
     .summary = "Velocity Verlet. Symplectic, and exact under uniform gravity.",
     .order = 2,
     .takes_constraints = true,
     .advance = advance_verlet,
     .is_stable = verlet_is_stable,
+    .energy_error = verlet_energy_error,
 };
 
 /* Suzuki's composition (Phys. Lett. A 146, 1990): steps of p, p, 1 - 4p, p and p ticks, with
@@ -121,9 +128,16 @@ static bool symplectic4_is_stable(double stiffness, double damping)
     return holds(&suzuki, stiffness, damping);
 }
 
+static double symplectic4_energy_error(double step, double run)
+{
+    (void)run;
+    return scalar_square(step * step) / 64;
+}
+
 const struct integrator symplectic4_integrator = {
     .summary = "Five Verlet steps, one of them backward. Symplectic: for long orbits.",
     .order = 4,
     .advance = advance_symplectic4,
     .is_stable = symplectic4_is_stable,
+    .energy_error = symplectic4_energy_error,
 };

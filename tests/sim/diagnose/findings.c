@@ -106,6 +106,13 @@ TEST_ROWS(max_dt_is_where_the_motion_really_blows_up,
     ck_assert_double_gt(above->readings.metrics[0].value, 1e3);
 }
 
+TEST_ROWS(the_step_that_unstable_step_suggests_raises_no_finding,
+          COUNT_OF(explicit_methods) * COUNT_OF(stiff_keys))
+{
+    assert_sound(
+        shake(row, finding_of(shake(row, 0.01), FINDING_UNSTABLE_STEP)->measured[1].value));
+}
+
 TEST(the_step_that_energy_drift_suggests_cures_it)
 {
     const struct world *coarse = simulate(PAIR "world: {gravity: [0, 0, 0], dt: 0.05}\n" LINK "}]");
