@@ -49,15 +49,17 @@ static double worst_error(const struct world *world, const struct workspace *wor
     const struct model *model = world->model;
     const struct kinematics *from = &workspace->stages.start, *to = &world->state.bodies;
     const struct kinematics *e5 = &workspace->error5, *e3 = &workspace->error3;
-    double extent = 0, speed = 0, tolerance = scalar_max(model->settings.tolerance, DBL_EPSILON);
+    double extent = 0, speed = 0,
+           tolerance = scalar_max(model->settings.tolerance, DBL_EPSILON / 4);
+    /* The sums are compensated, so a tolerance near the last bit can be met. */
+    double rounding = scalar_min(tolerance, 4 * DBL_EPSILON);
     for (uint32_t i = 0; i < model->body_count; i++) {
         if (state_is_free(&world->state, i)) {
             extent = scalar_max(extent, vec_size(to->position[i]));
             speed = scalar_max(speed, vec_size(to->velocity[i]));
         }
     }
-    double blur = 4 * DBL_EPSILON * extent,
-           speed_blur = 4 * DBL_EPSILON * speed + blur / model->settings.dt;
+    double blur = rounding * extent, speed_blur = rounding * speed + blur / model->settings.dt;
 
     double worst = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
