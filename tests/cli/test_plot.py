@@ -26,6 +26,9 @@ metrics:
 """
 BLUE = (0x00, 0x72, 0xb2)
 
+# Once the two touched, they would take the steps that their spring needs.
+UNTOUCHING = ("--set", "bodies.a.collides_with=[]")
+
 
 def pixels(path):
     """An 8-bit RGB PNG's rows."""
@@ -147,7 +150,7 @@ class Runs(PlotTest):
         ElementTree.parse(self.folder / "a.svg")
 
     def test_a_run_that_diverged_is_drawn(self):
-        self.call("run", "spring.yaml", "--set", "k=1e9", status=1)
+        self.call("run", "spring.yaml", "--set", "k=1e9", *UNTOUCHING, status=1)
         marks = self.plot("spring.h5")["panels"][0]["marks"]
         self.assertIn("error: diverged", [mark["finding"] for mark in marks])
 
@@ -208,7 +211,7 @@ class Sweeps(PlotTest):
                          [{"kind": "bars", "min": 0, "max": 7}])
 
     def test_a_run_that_blew_up_is_crossed_out_and_does_not_set_the_scale(self):
-        self.sweep("--vary", "k=50,100,1e9", scene="spring.yaml")
+        self.sweep("--vary", "k=50,100,1e9", *UNTOUCHING, scene="spring.yaml")
         chart = self.plot("s.h5", "--value", "longest")
         self.assertEqual(chart["remarks"][0], "1 of the 3 runs failed.")
         self.assertEqual(kinds(chart["panels"][0]), ["line", "crosses"])

@@ -34,8 +34,9 @@ static void describe_onset(const struct world *world, struct finding *finding, d
     else
         FINDING_SAY(finding->message,
                     "At t = %.6g s, the contacts and joints of %s contradict each other, so some "
-                    "have given way, with an error of %.3g of the size.",
-                    world_time(world), bodies.text, error);
+                    "must give way. The error so far is %.3g of the size, and "
+                    "world.solver.accuracy is %.3g.",
+                    world_time(world), bodies.text, error, accuracy);
 }
 
 void detect_solver_error(struct world *world)
