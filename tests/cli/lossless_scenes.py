@@ -24,7 +24,8 @@ def rolling(draw, size):
     shape = draw.choice([{"type": "sphere", "radius": radius},
                          {"type": "cylinder", "radius": radius, "height": size / 2}])
     bodies = [floor(friction=1)] + [
-        {"shape": shape, "friction": 1, "position": [400 * size * (-1) ** k, radius, 1.5 * size * (k // 2)],
+        {"shape": shape, "friction": 1,
+         "position": [400 * size * (-1) ** k, radius, 1.5 * size * (k // 2)],
          "orientation": {"axis": [1, 0, 0], "angle": math.pi / 2},
          "velocity": [speed, 0, 0], "angular_velocity": [0, 0, -speed / radius]}
         for k in range(count)]

@@ -20,7 +20,7 @@ static void expect_strides(void *context, struct span_of_work span)
                                                                      : (struct screw){0},
                                   expecting->h);
         if (body_is_driven(&world->state, body))
-            stride->slack = driven_swerve(world, body, world->constraints.step);
+            stride->slack = driven_swerve(world, body, world->constraints.step).distance;
     }
 }
 

@@ -28,6 +28,8 @@ struct controller controller_of(const struct world *world, struct island_workspa
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         control.items += edge->contact->linked;
     control.budget = tick_budget + tick_budget_per_item * control.items;
+    control.limit = control.budget *
+                    scalar_max(control.tick.length / world->model->settings.dt, least_budget_share);
     control.common_work = island->system.work;
     double mass = 0, lightest = INFINITY;
     EACH_BODY(body, island) {
@@ -69,6 +71,33 @@ static void drive_anchors(const struct controller *control, struct interval step
         island->anchors.items[i] =
             (struct anchor_path){driven.position, driven.orientation, driven.velocity,
                                  screw_scale(driven.mean, anchor->dynamics->time_scale)};
+    }
+}
+
+double controller_drive_steps(const struct controller *control)
+{
+    const struct solver_island *island = control->island;
+    double phase = 0;
+    for (size_t node = island->body_count; node < island->bodies.count; node++) {
+        uint32_t body = island->bodies.items[node].index;
+        if (body != NO_INDEX && body_is_driven(&control->world->state, body))
+            phase = scalar_max(phase, driven_swerve(control->world, body, control->tick).phase);
+    }
+    return scalar_min(phase / (max_drive_phase * sqrt(island_accuracy(island))), MAX_STEPS);
+}
+
+void controller_recall_anchors(const struct controller *control)
+{
+    const struct solver_island *island = control->island;
+    struct interval back = {control->tick.end, control->tick.end - island->h, -island->h};
+    for (size_t i = 0; island->h < control->tick.length && i < island->anchors.count; i++) {
+        const struct island_body *anchor = &island->bodies.items[island->body_count + i];
+        if (anchor->index != NO_INDEX && body_is_driven(&control->world->state, anchor->index))
+            island->anchors.items[i].mean =
+                screw_scale(driven_step(control->world, anchor->index, anchor->position,
+                                        anchor->orientation, back)
+                                .mean,
+                            anchor->dynamics->time_scale);
     }
 }
 

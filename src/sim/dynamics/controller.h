@@ -14,7 +14,8 @@ struct controller {
     struct interval tick;
     double done;               /* the share of the tick */
     double items;              /* its bodies, contacts and joints */
-    double budget;             /* of work, for each method */
+    double budget;             /* of work, for each method in a whole tick */
+    double limit;              /* its share in this step of the world */
     double mass_ratio;         /* of the whole to its lightest body */
     double common_work;        /* so far: what either method would have done, and earlier tries */
     double kinetic;            /* J: as in the memory, with the direct step on trial */
@@ -26,6 +27,10 @@ struct controller {
 struct controller controller_of(const struct world *world, struct island_workspace *workspace);
 void controller_remember(const struct controller *control);
 void controller_aim_motors(const struct controller *control, double time);
+/* To a tick: the steps that follow the anchors' vibrations. */
+double controller_drive_steps(const struct controller *control);
+/* At the tick's end: finds the anchors' mean velocities in the last step again. */
+void controller_recall_anchors(const struct controller *control);
 
 /* What a step leaves to be judged. */
 struct trial_step {

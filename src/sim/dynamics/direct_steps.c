@@ -55,7 +55,7 @@ static double ideal_work_excess(struct controller *control, double work)
 
 /* The tick's last step stops short of its closing kick, and leaves in each body's base and kick its
  * velocity in the drift and what it had gained by then. Returns the excess of the ideal work. */
-static double take_stages(struct controller *control, double end)
+static double take_stages(struct controller *control, double end, bool with_arrests)
 {
     struct solver_island *island = control->island;
     struct direct_workspace *direct = &control->workspace->direct;
@@ -63,7 +63,7 @@ static double take_stages(struct controller *control, double end)
     island_kick(island, seconds);
     island_cap_speeds(island, island->whole_kick ? WITH_KICK : BEFORE_KICK);
     direct_position_stage(island, direct);
-    double excess = ideal_work_excess(control, direct_ideal_work(island, direct));
+    double excess = ideal_work_excess(control, direct_ideal_work(island, direct, with_arrests));
     if (!island->whole_kick)
         cap_speeds_before_drift(island, BEFORE_KICK);
     island_book_kick(island, seconds);
@@ -100,6 +100,12 @@ static bool motor_stalls(const struct controller *control)
     return false;
 }
 
+static bool is_moving(const struct solver_island *island)
+{
+    struct speeds speeds = direct_speeds(island);
+    return speeds.body > slip_tolerances * speeds.tolerance;
+}
+
 /* The steps of a tick. */
 struct pacing {
     int steps;          /* equal ones, which impacts may cut */
@@ -123,6 +129,14 @@ static bool begin_step(struct controller *control, struct pacing *pacing, struct
     return cut == 0;
 }
 
+/* A landing that is slower than one step's fall is no impact, and the position stage smears it over
+ * the step. Where that takes much energy, shorter steps will find it. */
+static bool seeks_impact(const struct controller *control, const struct pacing *pacing)
+{
+    return pacing->cuts && !control->workspace->impacts.largest &&
+           pacing->steps < MAX_STEPS_TO_AN_IMPACT;
+}
+
 /* Rows that contradict each other may only have been linearised over too long a step, so they are
  * taken for a jam once short steps have not helped. The ideal work of smooth motion falls with the
  * square of the step, and what does not says nothing of the steps that are needed. */
@@ -136,7 +150,7 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
     if (controller_excess(control, step) > 1)
         return may_halve;
     /* At the start and after an event, only a step can tell the tension. */
-    if (island->jolted &&
+    if (island->jolted && is_moving(island) &&
         island_steps_under_tension(island, control->tick.length, pacing->steps) > pacing->steps)
         return true;
     if (step->error.share > island_accuracy(island))
@@ -147,7 +161,7 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
         pacing->needed = scalar_max(pacing->needed, pacing->steps * sqrt(excess));
     bool falls = excess < pacing->last_excess / 2;
     pacing->last_excess = excess;
-    return may_halve && excess > 1 && falls;
+    return may_halve && excess > 1 && (falls || seeks_impact(control, pacing));
 }
 
 /* Each change of the step costs energy, in proportion to the ideal work at the time. So the steps
@@ -163,7 +177,7 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
     island->substepped = false;
-    island->system.budget = scalar_min(island->system.work + budget, control->budget);
+    island->system.budget = scalar_min(island->system.work + budget, control->limit);
     struct pacing pacing = {steps, may_cut ? MAX_IMPACTS : 0, .end = 1, .last_excess = INFINITY};
     while (pacing.steps < memory->steps)
         pacing.steps *= 2;
@@ -176,7 +190,7 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
             workspace_restore(control->workspace);
             continue;
         }
-        double excess = take_stages(control, step.end);
+        double excess = take_stages(control, step.end, seeks_impact(control, &pacing));
         step.error = island_error(island);
         if (island->unsolved || system_is_over_budget(&island->system)) {
             workspace_restore(control->workspace);

@@ -214,7 +214,7 @@ void soft_steps_take(struct controller *control, double pace)
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
     island->substepped = true;
-    island->system.budget = scalar_min(island->system.work, control->budget) + control->budget;
+    island->system.budget = scalar_min(island->system.work, control->limit) + control->limit;
     struct fineness fineness = {memory->substeps};
     struct refinement refinement = {fineness, INFINITY, INFINITY};
     workspace_back_up(control->workspace);

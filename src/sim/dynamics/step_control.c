@@ -115,6 +115,9 @@ struct island_outcome island_advance(const struct world *world, struct island_wo
     if (!direct_steps_hold(&control)) {
         struct motion_survey motion = island_survey_motion(control.island, control.tick.length);
         control.error = island_error(control.island);
+        double drive_steps = controller_drive_steps(&control);
+        control.memory.steps = scalar_max(control.memory.steps, drive_steps);
+        motion.pace = scalar_max(motion.pace, drive_steps / control.tick.length);
         forgive_debt(&control, &motion);
         try_directly(&control, &motion);
         if (control.done < 1)
@@ -133,7 +136,8 @@ void island_close(const struct world *world, struct island_workspace *workspace,
     if (equilibrium_hold(island, &workspace->direct, AFTER_KICK))
         return;
     outcome->held = false;
-    island->system.budget = control.budget;
+    controller_recall_anchors(&control);
+    island->system.budget = control.limit;
     controller_aim_motors(&control, control.tick.end);
     direct_velocity_stage(island, &workspace->direct,
                           control.memory.debt < 1 && world->state.tick % TICKS_BETWEEN_RESTS == 0);

@@ -139,8 +139,6 @@ void workspace_load_closing(struct island_workspace *workspace, const struct wor
         body->base =
             screw_add_scaled(world->base[body->index], world->kick[body->index], 1 - share);
     }
-    ARRAY_EACH(struct anchor_path, path, workspace->island.anchors)
-        path->mean = screw_add_scaled(screw_scale(path->mean, share), path->velocity, 1 - share);
 }
 
 void workspace_back_up(struct island_workspace *workspace)

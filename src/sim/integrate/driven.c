@@ -94,19 +94,26 @@ void driven_aim(struct world *world, struct interval interval)
                                    pose_at(world, i, interval.end), interval.length);
 }
 
-/* The samples are at no simple shares of the interval, which a vibration could match. */
-double driven_swerve(const struct world *world, uint32_t body, struct interval interval)
+/* The samples are at no simple shares of the interval, which a vibration could match. A parabola
+ * would have one sag at all of them, and a sine's differ with the square of its phase. */
+struct swerve driven_swerve(const struct world *world, uint32_t body, struct interval interval)
 {
     static const double shares[] = {0.23, 0.53, 0.81};
-    dvec3 start = world->state.bodies.position[body];
-    double clock = world->model->dynamics[body].time_scale, swerve = 0;
-    for (size_t i = 0; model_body(world->model, body)->motion && i < COUNT_OF(shares); i++) {
-        dvec3 on_chord =
-            vec_add_scaled(start, world->pace[body].linear, shares[i] * interval.length * clock);
+    if (!model_body(world->model, body)->motion)
+        return (struct swerve){0};
+    dvec3 start = world->state.bodies.position[body], sags[COUNT_OF(shares)];
+    dvec3 chord = vec_scale(world->pace[body].linear,
+                            interval.length * world->model->dynamics[body].time_scale);
+    double sag = 0, spread = 0;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
         dvec3 place = pose_at(world, body, interval_at(interval, shares[i])).position;
-        swerve = scalar_max(swerve, vec_length(vec_sub(place, on_chord)));
+        sags[i] = vec_scale(vec_sub(place, vec_add_scaled(start, chord, shares[i])),
+                            1 / (shares[i] * (1 - shares[i])));
+        sag = scalar_max(sag, vec_length(sags[i]));
+        spread = scalar_max(spread, vec_length(vec_sub(sags[i], sags[0])));
     }
-    return 4 * swerve;
+    double way = vec_length(chord) + sag + 1e-9 * vec_size(start);
+    return (struct swerve){sag, way > 0 ? sqrt(10 * spread / way) : 0};
 }
 
 struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,

@@ -27,8 +27,13 @@ struct driven_step {
 struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
                                dquat orientation, struct interval interval);
 
-/* After driven_aim: four times how far a body leaves its chord, which for a steady acceleration is
- * how far that takes it. */
-double driven_swerve(const struct world *world, uint32_t body, struct interval interval);
+/* How a body leaves its chord in an interval. */
+struct swerve {
+    double distance; /* m: that a steady acceleration would take it, to leave it as far */
+    double phase;    /* rad: of a vibration that would leave a parabola as much */
+};
+
+/* After driven_aim. */
+struct swerve driven_swerve(const struct world *world, uint32_t body, struct interval interval);
 
 #endif

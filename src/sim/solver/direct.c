@@ -88,7 +88,8 @@ void direct_deliver(struct solver_island *island, struct direct_workspace *works
             island_book_block(island, block, workspace->means.items);
 }
 
-double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace)
+double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace,
+                         bool with_arrests)
 {
     const struct system *system = &island->system;
     if (island->arena.failed)
@@ -100,7 +101,8 @@ double direct_ideal_work(const struct solver_island *island, struct direct_works
     }
     double work = 0;
     ARRAY_EACH(const struct block, block, system->blocks)
-        if (!block->drives && !block->dissipates && block_bears_any(system, block))
+        if (!block->drives && block_bears_any(system, block) &&
+            (!block->dissipates || (with_arrests && block->source == SOURCE_CONTACT)))
             work += system_delivery(system, block, workspace->means.items).relative_work;
     return work;
 }

@@ -54,8 +54,9 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
 
 /* After the position stage: the work of the rows whose laws explain none, at the bodies' mean
  * velocities from before the kick until now. It is of second order, and the velocity stage takes
- * nearly all of it back. */
-double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace);
+ * nearly all of it back. Contacts that stop an approach may be counted too. */
+double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace,
+                         bool with_arrests);
 
 /* Follows a kick. If the island was at rest and its kept forces hold it there, delivers them and
  * returns true. */

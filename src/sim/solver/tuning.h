@@ -33,6 +33,9 @@ enum { MAX_FUTILE_REFINEMENTS = 4 };
 static const double work_of_product = 2, work_of_collision = 40;
 /* An island's tick may take the first, and the second for each item: body, contact or joint. */
 static const double tick_budget = 2e7, tick_budget_per_item = 1e5;
+/* Where the world takes several steps to a tick, each has its share of that, and no less than this.
+ */
+static const double least_budget_share = 1.0 / 256;
 /* The direct method may average this share of the budget over many ticks. */
 static const double direct_share = 0.005;
 /* Sub-stepping saves this share of its own work toward the next try at the direct method. */
@@ -75,9 +78,11 @@ static const double max_ideal_work = 2.5;
 /* The direct steps to a tick fall by the first share in each tick, and by the second while they are
  * so many times more than are needed. */
 static const double step_fading = 0.0025, idle_step_fading = 0.1, idle_steps = 8;
+/* The phase of an anchor's vibration in a step, in radians, over the root of `accuracy`. */
+static const double max_drive_phase = 4;
 /* A step is cut at an impact only in an island up to this size, and if no part of it is shorter
  * than this share. */
-enum { MAX_CUT_BODIES = 16 };
+enum { MAX_CUT_BODIES = 16, MAX_STEPS_TO_AN_IMPACT = 32 };
 static const double least_part_share = 4e-3;
 /* Sub-stepped islands, whose rows are linearised once a step: the turn of a body, in radians, and
  * the travel of one shape past another, in radii. Both are over the root of `accuracy`. */

@@ -1,4 +1,6 @@
 /* Blows on bodies that are borne already, and against thin walls. */
+#include <string.h>
+
 #include "support.h"
 
 static const int pyramid_rows[] = {3, 6, 12};
@@ -63,4 +65,21 @@ TEST_ROWS(a_fast_ball_stays_inside_a_thin_tin, COUNT_OF(tins))
         assert_near(value(world, "b.position.y - tin.position.y"), 0.05, 0.05);
     }
     ck_assert_int_eq(world->diagnosis.findings[FINDING_ENERGY_DRIFT].count, 0);
+}
+
+static const char *const unresolved[] = {
+    "rocking_block.yaml b=0.01 h=0.04 world.duration=0.4",
+    "rocking_block.yaml b=0.002 h=0.008 world.duration=0.2",
+    "rocking_block.yaml world.dt=1/60",
+    "vibrating_plate.yaml f=60 n=4 world.duration=0.5",
+    "vibrating_plate.yaml f=120 n=2 world.duration=0.25",
+};
+
+TEST_ROWS(a_tick_that_is_long_beside_the_motion_is_cut_to_find_its_impacts, COUNT_OF(unresolved))
+{
+    char path[80];
+    int length = (int)strcspn(unresolved[row], " ");
+    format_into(path, sizeof path, "tests/cases/accuracy/%.*s", length, unresolved[row]);
+    assert_sound(finish(
+        start_on(load_shipped(path, "%s", unresolved[row] + length + 1), machine_detect(1))));
 }
