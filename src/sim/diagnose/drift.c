@@ -44,6 +44,15 @@ static double energy_floor(const struct world *world)
     return least;
 }
 
+/* The greatest that a direct island has had of late, between the ticks too. */
+static double unseen_kinetic(const struct world *world)
+{
+    double most = 0;
+    for (uint32_t i = 0; world->constraints.possible && i < world->model->rigid_count; i++)
+        most = scalar_max(most, world->constraints.bodies[i].memory.kinetic);
+    return most;
+}
+
 static double momentum_floor(const struct world *world)
 {
     double least = 0;
@@ -80,6 +89,13 @@ static double unexplained_energy(const struct world *world)
     return scalar_max(residual, -residual - held) - world->diagnosis.eased_work;
 }
 
+/* A heavily damped spring gives up its energy with almost none of it ever seen as kinetic. */
+static double energy_given_up(const struct world *world)
+{
+    const struct totals *now = &world->state.totals;
+    return scalar_max(world->initial.totals.potential - now->potential - now->kinetic, 0);
+}
+
 static void detect_energy_drift(struct world *world)
 {
     const struct state *state = &world->state;
@@ -89,9 +105,10 @@ static void detect_energy_drift(struct world *world)
            residual = unexplained_energy(world);
     double rounding = 1e-11 * (diagnosis->energy.greatest + fabs(state->totals.potential) +
                                fabs(state->balance_at_start) + fabs(state->ledger.supplied_energy));
-    double least = rounding + tree_floor(world);
+    double least = rounding + tree_floor(world) + tolerance * energy_given_up(world);
     if (track(&diagnosis->energy, state->totals.kinetic, residual, least, tolerance) &&
-        !finding->count && residual > energy_floor(world))
+        !finding->count &&
+        residual > scalar_max(energy_floor(world), tolerance * unseen_kinetic(world)))
         finding_raise(finding, state->tick);
 }
 

@@ -74,6 +74,20 @@ static void drive_anchors(const struct controller *control, struct interval step
     }
 }
 
+static double motor_phase(const struct controller *control, const struct island_joint *joint)
+{
+    const struct motor *motor = joint->view.joint->motor;
+    if (!motor || !(formula_reads(&motor->speed) & READS_TIME))
+        return 0;
+    struct expr_context context = world_context(control->world, &control->world->state);
+    dvec3 speeds[PHASE_SAMPLES];
+    for (int i = 0; i < PHASE_SAMPLES; i++) {
+        context.time = interval_sample(control->tick, i);
+        speeds[i] = vec(expr_number(motor->speed.expr, &context), 0, 0);
+    }
+    return interval_phase(speeds);
+}
+
 double controller_drive_steps(const struct controller *control)
 {
     const struct solver_island *island = control->island;
@@ -83,6 +97,8 @@ double controller_drive_steps(const struct controller *control)
         if (body != NO_INDEX && body_is_driven(&control->world->state, body))
             phase = scalar_max(phase, driven_swerve(control->world, body, control->tick).phase);
     }
+    for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++)
+        phase = scalar_max(phase, motor_phase(control, &island->joints.items[i]));
     return scalar_min(phase / (max_drive_phase * sqrt(island_accuracy(island))), MAX_STEPS);
 }
 

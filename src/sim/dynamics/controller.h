@@ -27,7 +27,7 @@ struct controller {
 struct controller controller_of(const struct world *world, struct island_workspace *workspace);
 void controller_remember(const struct controller *control);
 void controller_aim_motors(const struct controller *control, double time);
-/* To a tick: the steps that follow the anchors' vibrations. */
+/* To a tick: the steps that follow the vibrations of anchors and motors. */
 double controller_drive_steps(const struct controller *control);
 /* At the tick's end: finds the anchors' mean velocities in the last step again. */
 void controller_recall_anchors(const struct controller *control);

@@ -78,8 +78,9 @@ static const double max_ideal_work = 2.5;
 /* The direct steps to a tick fall by the first share in each tick, and by the second while they are
  * so many times more than are needed. */
 static const double step_fading = 0.0025, idle_step_fading = 0.1, idle_steps = 8;
-/* The phase of an anchor's vibration in a step, in radians, over the root of `accuracy`. */
-static const double max_drive_phase = 4;
+/* The phase of an anchor's or a motor's vibration in a step, in radians, over the root of
+ * `accuracy`. */
+static const double max_drive_phase = 2;
 /* A step is cut at an impact only in an island up to this size, and if no part of it is shorter
  * than this share. */
 enum { MAX_CUT_BODIES = 16, MAX_STEPS_TO_AN_IMPACT = 32 };

@@ -5,6 +5,7 @@
 #include "sim/integrate/integrator.h"
 #include "sim/step.h"
 #include "sim/stepping/systems.h"
+#include "sim/stepping/vibration.h"
 
 /* Sudden forces are bounded in every tick, which is cheap. All are looked at closely when that
  * bound has grown so, and every so many ticks, when the need may fall to this share. */
@@ -112,6 +113,20 @@ static void raise_needs(struct look *look, enum attention attention, bool at_end
     }
 }
 
+/* A force that vibrates is followed as closely as a mode of that frequency. */
+static void follow_vibrations(struct look *look)
+{
+    struct world *world = look->world;
+    const double *rates = vibration_rates(world, look->interval);
+    for (uint32_t system = 0; rates && system < world->model->rigid_count; system++) {
+        if (look->attention[system] != EXAMINED)
+            continue;
+        struct rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
+        look->found[system].rate =
+            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+    }
+}
+
 /* The other bodies wait, so that no law is differentiated for them. A spring that is slack now may
  * be taut at the end. */
 static void attend(struct look *look, enum attention attention)
@@ -129,8 +144,10 @@ static void attend(struct look *look, enum attention attention)
              look->attention[world->stepping->system[body]] != attention))
             world->state.status[body] = STATUS_WAITING;
     raise_needs(look, attention, true);
-    if (attention == EXAMINED)
+    if (attention == EXAMINED) {
         raise_needs(look, attention, false);
+        follow_vibrations(look);
+    }
     memcpy(world->state.status, status, model->body_count);
 }
 

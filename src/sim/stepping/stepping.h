@@ -1,7 +1,8 @@
 /* How a tick is cut into steps, and which method takes each body through it.
  *
  *     systems.c    the bodies that joints and forces couple
- *     needs.c      the steps that a system's forces need, from modes.c and projection.c
+ *     needs.c      the steps that a system's forces need, from modes.c, projection.c and
+ *                  vibration.c
  *     groups.c     a method and a number of steps for each group of systems that contacts join
  *     passes.c     one pass for each distinct choice, while the other bodies wait
  *     near_pass.c  whether bodies that were stepped without a contact between them have touched

@@ -242,3 +242,20 @@ TEST(a_press_that_crushes_a_sub_stepped_block_of_cubes_does_not_stiffen_it)
     finding_of(world, FINDING_SOLVER_UNCONVERGED);
     ck_assert_int_le(world->constraints.report.substeps, 64);
 }
+
+static const struct {
+    const char *drive, *miss;
+} shakers[] = {
+    {"}]\nforces: [{type: custom, force: [cos(w*t), 0, 0]}]", "j.rate*w - sin(w*t)"},
+    {", motor: {speed: sin(w*t)}}]", "j.position*w - 1 + cos(w*t)"},
+};
+
+TEST_ROWS(a_drive_that_is_faster_than_the_tick_is_followed, 3 * COUNT_OF(shakers))
+{
+    static const int frequencies[] = {30, 100, 240};
+    assert_sound(simulate("params: {w: 2*pi*%d}\nworld: {duration: 0.25, gravity: [0, 0, 0]}\n"
+                          "bodies: [{name: b, mass: 1, shape: {type: sphere, radius: 0.1}}]\n"
+                          "joints: [{name: j, type: slider, a: b, axis: [1, 0, 0]%s\n"
+                          "expect: [{value: abs(%s), over: max, below: 0.01}]",
+                          frequencies[row % 3], shakers[row / 3].drive, shakers[row / 3].miss));
+}
