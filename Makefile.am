@@ -59,7 +59,8 @@ KERNELS = src/sim/forces/direct_sum.c \
 	src/sim/solver/substep/contact_prepare.c \
 	src/sim/solver/substep/joint_lanes.c \
 	src/sim/solver/substep/joint_prepare.c \
-	src/sim/solver/substep/sweeps.c
+	src/sim/solver/substep/sweeps.c \
+	src/sim/solver/substep/rebound.c
 libsim_a_SOURCES += $(KERNELS)
 if AVX2_KERNELS
 noinst_LIBRARIES += libavx2.a

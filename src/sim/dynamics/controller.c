@@ -17,6 +17,7 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
     memory->lost = fabs(more->lost) > fabs(memory->lost) ? more->lost : memory->lost;
     memory->tolerance = scalar_max(memory->tolerance, more->tolerance);
     memory->substepped |= more->substepped;
+    memory->rebounded |= more->rebounded;
     memory->jammed |= more->jammed;
 }
 

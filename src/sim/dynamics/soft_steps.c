@@ -61,7 +61,8 @@ static struct soft_step try_step(struct controller *control, double end)
     double accuracy = island_accuracy(island), share = end - control->done;
     struct substep_plan plan = {
         (int)scalar_clamp(ceil(share * control->memory.substeps), MIN_SUBSTEPS, MAX_SUBSTEPS),
-        .credit = scalar_min(control->memory.stored, control->memory.arrested)};
+        .credit = scalar_min(control->memory.stored, control->memory.arrested),
+        .rebounded = control->memory.rebounded};
     if (control->error.share > gap_target * accuracy)
         plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / BLOW_SPAN / 2;
 
@@ -144,7 +145,8 @@ static struct faults faults_of(const struct controller *control, const struct so
         impact_allowance * island_accuracy(island) * step->outcome.kinetic + control->memory.stored;
     double growth = all - error_over(control->error, bound);
     struct faults faults = {0};
-    if (all > 1 && growth > scalar_min(all - 1, 1 - gap_target))
+    bool beyond = step->trial.error.share > impact_allowance * island_accuracy(island);
+    if (all > 1 && growth > (beyond ? 0 : scalar_min(all - 1, 1 - gap_target)))
         *(rows > growth / 2 ? &faults.rows : &faults.shapes) = all;
     faults.shapes = scalar_max(faults.shapes, step->overrun);
     if (may_gain > 0)
@@ -236,6 +238,7 @@ void soft_steps_take(struct controller *control, double pace)
         else if (!memory->jammed)
             memory->substeps = substeps_after(control, &step);
         memory->arrested += step.outcome.arrested;
+        memory->rebounded = step.outcome.rebounded;
         controller_accept(control, &step.trial, step.substeps);
         fineness = (struct fineness){memory->substeps, fineness.pace / 2};
         refinement = (struct refinement){fineness, INFINITY, INFINITY};

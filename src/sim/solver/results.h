@@ -19,6 +19,7 @@ struct step_memory {
     double lost;           /* J: by soft rows, unexplained and not yet acted on */
     double arrested;       /* J: what blows on soft rows have been booked as taking, of late */
     bool substepped;       /* in its last tick */
+    bool rebounded;        /* its last step's soft rows gave a blow back */
     bool jammed;           /* its constraints contradicted each other then */
 };
 

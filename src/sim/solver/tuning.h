@@ -126,6 +126,11 @@ static const double substep_memory = 100;
 /* Soft rows take about so many sub-steps to stop a blow, and pass it on through so many bodies. An
  * impact with restitution takes in no more than those. */
 enum { BLOW_SPAN = 16 };
+/* Undoing a rebound takes iterations of so many passes, and at most as many times the root of the
+ * number of bodies. They end once as many again would add only this share to what they have done.
+ */
+enum { RIGID_PASSES = 8 };
+static const float rigid_tolerance = 0.02F;
 /* A violation beyond what its load explains is projected away in at least so many passes, and these
  * shares of the rest are pushed out in a tick. */
 enum { PROJECTIONS = 3 };

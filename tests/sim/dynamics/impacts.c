@@ -18,6 +18,23 @@ TEST_ROWS(a_falling_pyramid_lands_dead, COUNT_OF(pyramid_rows))
         pyramid_rows[row]));
 }
 
+static const char *const substepped_falls[] = {"n: 30, deep: 1", "n: 45, deep: 1",
+                                               "n: 15, deep: 15"};
+
+/* These are too large to factorise for every row that lands. They land at 2 m/s. */
+TEST_ROWS(a_large_pyramid_does_not_rebound_from_soft_rows, COUNT_OF(substepped_falls))
+{
+    assert_sound(simulate(
+        "params: {%s}\nworld: {duration: 0.4}\n"
+        "bodies: [{shape: plane}, {name: 'b_{r}_{i}_{k}', tags: [cube],"
+        " repeat: [{r: n}, {i: n - r}, {k: 'max(deep - r, 1)'}],"
+        " shape: {type: box, size: [0.1, 0.1, 0.1]},"
+        " position: [0.105*(i + r/2), 0.25 + 0.102*r, '0.105*(k + min(r, deep - 1)/2)']}]\n"
+        "expect: [{value: 'max_of(cube, it.velocity.y)', over: max, below: 0.04},"
+        " {value: 'max_of(cube, abs(it.position.x - initial(it.position.x)))', below: 0.002}]",
+        substepped_falls[row]));
+}
+
 /* Each corner lands while the other bears the block, or has only just left the floor. */
 TEST(a_block_that_rocks_on_an_elastic_floor_keeps_its_energy)
 {

@@ -61,11 +61,13 @@ struct contact_batch {
     vec8 drag;                            /* the impulse of friction to start from */
     float8 twist; /* and its moment about the normal through the first centre */
     float8 size, approach;
+    float8 is_lossy;   /* 1 if its restitution is less than that, or else 0 */
     float8 was_loaded; /* 0 if it bore nothing at the start */
     float8 rounding;   /* the radius of the shape that carries the points */
     float8 on_second;  /* 1 if that is the second, or else 0 */
     vec8 center, tangents[2];
-    float8 lever; /* the mean distance of the load from the centre */
+    float8 lever;                  /* the mean distance of the load from the centre */
+    float8 last_push[MOST_POINTS]; /* see rebound.c */
 
     /* From finishing. */
     float8 depth, creep;   /* m */
@@ -128,7 +130,8 @@ struct joint_batch {
                                       const struct substep_workspace *workspace);                  \
     void joint_batch_prepare_##build(struct joint_batch *batch,                                    \
                                      const struct substep_workspace *workspace);                   \
-    void substep_sweeps_##build(void *context, struct worker worker);
+    void substep_sweeps_##build(void *context, struct worker worker);                              \
+    void substep_stop_rebound_##build(void *context, struct worker worker);
 DECLARE_SUBSTEP_KERNELS(portable)
 DECLARE_SUBSTEP_KERNELS(avx2)
 
@@ -146,6 +149,7 @@ struct sweep {
     enum pass pass;
     bool first, last; /* of its stage */
     float time;       /* s into the step, that the velocities are for */
+    bool backward;    /* through the colours */
 };
 
 /* The first two take the first two passes. */
@@ -157,6 +161,15 @@ void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace
                                        struct span_of_work span, struct sweep sweep);
 void LANES_NAME(joint_batches_solve)(const struct substep_workspace *workspace,
                                      struct span_of_work span, struct sweep sweep);
+
+/* One pass over all the batches, colour by colour. */
+void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct worker worker,
+                               struct sweep sweep);
+/* Before the sub-steps: projects away all that the rows hold. */
+void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, struct worker worker);
+/* After the sub-steps: sets the workspace's rebounds. */
+void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
+                                                 struct span_of_work span);
 
 /* A soft row takes the impulse mass_share (impulse - mass (rate + bias_rate error)). */
 struct softness {

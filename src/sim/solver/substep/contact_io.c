@@ -63,6 +63,7 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     batch->release[lane] = release_rate(job, contact_release, contact->born_deep);
     batch->twist[lane] = (float)((patch->twist + vec_dot(moment, patch->normal)) * h);
     batch->size[lane] = (float)contact->size;
+    batch->is_lossy[lane] = contact->restitution < 1;
     batch->slip[lane] = sliding ? (float)contact->size : patch->slip;
     batch->approach[lane] = patch->approach;
     batch->sliding_friction[lane] = (float)contact->friction;
@@ -177,7 +178,7 @@ static void store_lane(struct substepping job, const struct contact_batch *batch
     keep_forces(batch, lane, patch, job.workspace->h);
     sums->blow = scalar_max(sums->blow, approach / width_of(contact->size));
     sums->sliding += batch->sliding_work[lane];
-    sums->contact_arrest += contact->restitution < 1 ? batch->arrest[lane] : 0;
+    sums->contact_arrest += batch->is_lossy[lane] * batch->arrest[lane];
     sums->stored += batch->stored[lane];
     solver_error_raise(&sums->error, island, edge->node,
                        batch->depth[lane] / width_of(contact->size), true);

@@ -177,7 +177,7 @@ void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
         for (int earlier = 0; earlier < i; earlier++)
             point->coupling[earlier] =
                 lightness + row_coupling(&point->row, &batch->point[earlier].row);
-        point->held = float8_all(0);
+        point->held = batch->last_push[i] = float8_all(0);
         hold_excess(point, float8_all(0), soft);
         batch->arm[i] = path.arm[0];
     }

@@ -314,11 +314,30 @@ static bool allocate(struct substepping job)
         !ARRAY_RESIZE(arena, workspace->constants, nodes + 1) ||
         !ARRAY_RESIZE(arena, workspace->motions, slots) ||
         !ARRAY_RESIZE(arena, workspace->gains, slots) ||
+        !ARRAY_RESIZE(arena, workspace->rebounds, workspace->contact_batches.count) ||
         !ARRAY_RESIZE(arena, workspace->sums, (size_t)workspace->slices))
         return false;
     memset(&workspace->constants.items[nodes], 0, sizeof(struct node_constants));
     memset(workspace->motions.items, 0, slots * sizeof(struct slot_motion));
     memset(workspace->gains.items, 0, slots * sizeof(struct slot_gain));
+    return true;
+}
+
+/* Returns whether the rows gave a blow back. Contacts also part lawfully: in a heap that slides,
+ * whose friction then outweighs them, and among bodies that joints swing about. */
+static bool solve_batches(struct substepping job, size_t batches)
+{
+    const struct machine *machine = &job.island->machine;
+    int team = (int)scalar_clamp((double)batches / BATCHES_FOR_A_THREAD, 1, machine->threads);
+    parallel_team(team, LANES_SELECT(substep_sweeps, machine->avx2), job.workspace);
+    double rebound = 0;
+    ARRAY_EACH(const float8, lanes, job.workspace->rebounds)
+        for (int lane = 0; lane < LANES; lane++)
+            rebound += (*lanes)[lane];
+    if (!(rebound > 0) || 2 * job.island->joints.count > job.island->body_count ||
+        system_is_over_budget(&job.island->system))
+        return false;
+    parallel_team(team, LANES_SELECT(substep_stop_rebound, machine->avx2), job.workspace);
     return true;
 }
 
@@ -333,6 +352,9 @@ struct substep_outcome substep_advance(struct solver_island *island,
     workspace->body_count = island->body_count;
     workspace->substeps = substeps;
     workspace->projections = plan.projections;
+    workspace->rebounded = plan.rebounded;
+    workspace->max_rigid_iterations = (int)(RIGID_PASSES * sqrt(island->body_count));
+    workspace->rigid_passes = 0;
     workspace->iterations = (int)island->model->settings.solver.iterations;
     workspace->step = (float)island->h;
     workspace->tick = (float)island->model->settings.dt;
@@ -345,9 +367,7 @@ struct substep_outcome substep_advance(struct solver_island *island,
     size_t batches = workspace->motions.count - island->body_count;
     parallel_parts(threads, island->bodies.count, load_nodes, &job);
     parallel_blocks(threads, (size_t)workspace->slices, 1, load_slice, &job);
-    if (batches > 0)
-        parallel_team((int)scalar_clamp((double)batches / BATCHES_FOR_A_THREAD, 1, threads),
-                      LANES_SELECT(substep_sweeps, island->machine.avx2), workspace);
+    bool rebounded = batches > 0 && solve_batches(job, batches);
     parallel_blocks(threads, (size_t)workspace->slices, 1, store_slice, &job);
     if (island->model->watches_contacts)
         substep_total_contacts(job);
@@ -363,9 +383,10 @@ struct substep_outcome substep_advance(struct solver_island *island,
     island_cancel_momenta(island, stray);
     island->infeasible = sums.saturated;
     island->system.work +=
-        work_of_product * LANES * (double)batches * substeps * workspace->iterations;
+        LANES * (double)batches * (2 * substeps * workspace->iterations + workspace->rigid_passes);
     struct substep_outcome outcome = {sums.error, sums.slip, sums.blow,
                                       scalar_max(gains.before, gains.after), gains.turnover};
+    outcome.rebounded = rebounded;
     book_work(job, &sums, gains, plan.credit, &outcome);
     return outcome;
 }

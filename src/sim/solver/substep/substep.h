@@ -79,6 +79,9 @@ struct substep_workspace {
     struct lane_items contacts, joints;
     ARRAY_OF(struct contact_batch) contact_batches;
     ARRAY_OF(struct joint_batch) joint_batches;
+    /* By contact batch, in J: each lossy patch's impulse times the speed at which it ends the step
+     * opening, less what its friction has dissipated. */
+    ARRAY_OF(float8) rebounds;
 
     /* Each colour's batches are cut into so many slices. Loading and storing go slice by slice
      * through all the colours, so that a thread keeps to the batches that it solves. */
@@ -87,8 +90,10 @@ struct substep_workspace {
 
     uint32_t body_count;
     int substeps, iterations, projections;
-    float h, step, tick; /* s: one sub-step, all of them, and the world's */
-    float lingering;     /* the share of a blow that has not passed after the step */
+    bool rebounded;                         /* see substep_plan */
+    int max_rigid_iterations, rigid_passes; /* see rebound.c; the second counts those taken */
+    float h, step, tick;                    /* s: one sub-step, all of them, and the world's */
+    float lingering; /* the share of a blow that has not passed after the step */
     float accuracy;
 };
 
@@ -101,12 +106,14 @@ struct substep_outcome {
         turnover; /* J: the size of the loads' work, and the kinetic energy of each radian turned */
     double arrested;    /* J: booked as lost in blows; negative if given back */
     double unexplained; /* J: the constraints' work that no law accounts for */
+    bool rebounded;     /* the rows gave a blow back, and that was undone */
 };
 
 struct substep_plan {
     int substeps;
     int projections; /* passes, before those, that project old violations away */
     double credit;   /* J: what the rows may give back of the blows that they have stopped */
+    bool rebounded;  /* in the last step */
 };
 
 /* Takes the island through its present step, and books that. The contacts and joints are left to be

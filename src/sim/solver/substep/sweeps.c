@@ -17,15 +17,16 @@ static bool has_colour(const struct lane_items *kind, int colour)
     return kind->colour_start[colour] < kind->colour_start[colour + 1];
 }
 
-static void sweep_colours(const struct substep_workspace *workspace, struct worker worker,
-                          struct sweep sweep)
+void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct worker worker,
+                               struct sweep sweep)
 {
     const struct lane_items *joints = &workspace->joints, *contacts = &workspace->contacts;
     bool projects = sweep.pass < PASS_WARM;
-    /* A colour is used only once those before it are. */
-    for (int colour = 0;
-         colour <= COLOURS && (has_colour(joints, colour) || has_colour(contacts, colour));
-         colour++) {
+    int colours = 0; /* one is used only once those before it are */
+    while (colours <= COLOURS && (has_colour(joints, colours) || has_colour(contacts, colours)))
+        colours++;
+    for (int i = 0; i < colours; i++) {
+        int colour = sweep.backward ? colours - 1 - i : i;
         if (has_colour(joints, colour))
             (projects ? LANES_NAME(joint_batches_project) : LANES_NAME(joint_batches_solve))(
                 workspace, share_of(joints, colour, worker), sweep);
@@ -42,22 +43,24 @@ static void solve_stage(const struct substep_workspace *workspace, struct worker
 {
     worker_wait(worker);
     for (int i = 0; i < workspace->iterations; i++)
-        sweep_colours(workspace, worker,
-                      (struct sweep){pass, i == 0, i == workspace->iterations - 1, time});
+        LANES_NAME(substep_sweep)
+        (workspace, worker, (struct sweep){pass, i == 0, i == workspace->iterations - 1, time});
 }
 
 void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
 {
-    const struct substep_workspace *workspace = context;
+    struct substep_workspace *workspace = context;
     struct slot_motion *motions = workspace->motions.items;
     struct slot_gain *gains = workspace->gains.items;
     struct span_of_work slots = worker_share(worker, 0, workspace->body_count);
     const float h = workspace->h;
+    if (workspace->rebounded)
+        LANES_NAME(substep_project_rigidly)(workspace, worker);
     for (int i = 0; i < workspace->projections; i++)
-        sweep_colours(workspace, worker, (struct sweep){PASS_PROJECT});
-    if (workspace->projections)
-        sweep_colours(workspace, worker, (struct sweep){PASS_HOLD});
-    sweep_colours(workspace, worker, (struct sweep){PASS_WARM});
+        LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_PROJECT});
+    if (workspace->rebounded || workspace->projections)
+        LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_HOLD});
+    LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_WARM});
     for (int substep = 0; substep < workspace->substeps; substep++) {
         for (size_t i = slots.first; i < slots.end; i++) {
             if (substep > 0)
@@ -73,4 +76,6 @@ void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
         }
         solve_stage(workspace, worker, PASS_VELOCITY, h * (float)(substep + 1));
     }
+    LANES_NAME(contact_batches_measure_rebound)
+    (workspace, worker_share(worker, 0, workspace->contact_batches.count));
 }

@@ -1,0 +1,189 @@
+/* A kernel: see lanes.h. Taking the spring out of soft rows after a blow.
+ *
+ * A column of soft rows stores a blow, and gives it back. The rigid law for a whole step is
+ * Moreau's: a point that has pushed does not end the step opening. So the rows' total impulses are
+ * solved for again, and the next step begins by projecting the blow's overlaps away.
+ *
+ * Both go by symmetric Gauss-Seidel. Each iteration starts from an extrapolation of the last two,
+ * which is dropped when the iteration turns against it (the adaptive restart of O'Donoghue and
+ * Candes, Found. Comput. Math. 15, 2015). So their number grows with a column's height, and not
+ * with its square. */
+#include "sim/solver/substep/batch.h"
+
+void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
+                                                 struct span_of_work span)
+{
+    const float8 *velocities = &workspace->motions.items->velocity;
+    const float still = (float)graze_depth / workspace->tick;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct contact_batch *batch = &workspace->contact_batches.items[i];
+        struct screw8 a = screw8_gather(velocities, 2, batch->ends.slot[0]),
+                      b = screw8_gather(velocities, 2, batch->ends.slot[1]);
+        float8 opening = linear_rate(batch->along_normal, &a, &b) - still * batch->size;
+        float8 rebound = float8_all(0);
+        for (int k = 0; k < batch->points; k++) {
+            const struct lane_row *row = &batch->point[k].row;
+            rebound += row->total * (opening + (row_rate(row, &a, &b) +
+                                                row_free_rate(row, float8_all(workspace->step))));
+        }
+        workspace->rebounds.items[i] = rebound * batch->is_lossy + batch->sliding_work;
+    }
+}
+
+/* What is done to every unknown between two iterations. It becomes its own last value, and then
+ *
+ *     value = scale value + momentum (value - the value before). */
+struct update {
+    float scale, momentum;
+    bool begins; /* the value is taken from where the last one is kept */
+};
+
+LANES_INLINE void update_one(float8 *value, float8 *last, struct update update)
+{
+    float8 now = update.begins ? *last : *value;
+    *value = update.scale * now + update.momentum * (now - *last);
+    *last = now;
+}
+
+LANES_INLINE void update_row(struct lane_row *row, struct update update)
+{
+    update_one(&row->impulse, &row->total, update);
+}
+
+static void update_contacts(struct contact_batch *batch, struct update update)
+{
+    for (struct lane_point *point = batch->point; point < batch->point + batch->points; point++) {
+        update_row(&point->row, update);
+        if (update.begins)
+            point->gap = float8_select(point->row.total * batch->is_lossy > 0,
+                                       float8_min(point->gap, float8_all(0)), point->gap);
+    }
+    for (int i = 0; i < 3; i++) {
+        update_row(&batch->friction[i].row, update);
+        if (batch->rolls)
+            update_row(&batch->rolling[i].row, update);
+    }
+}
+
+static void update_joints(struct joint_batch *batch, struct update update, float substeps)
+{
+    struct lane_tie *tie = &batch->tie;
+    update_one(&tie->impulse.x, &tie->total.x, update);
+    update_one(&tie->impulse.y, &tie->total.y, update);
+    update_one(&tie->impulse.z, &tie->total.z, update);
+    for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count; row++) {
+        update_row(&row->row, update);
+        row->low *= update.begins ? substeps : 1;
+        row->high *= update.begins ? substeps : 1;
+    }
+}
+
+/* In the velocity passes, a row's `impulse` is that of the whole step, and its `total` the last. */
+static void update_impulses(const struct substep_workspace *workspace, struct worker worker,
+                            struct update update)
+{
+    struct span_of_work span = worker_share(worker, 0, workspace->contact_batches.count);
+    for (size_t i = span.first; i < span.end; i++)
+        update_contacts(&workspace->contact_batches.items[i], update);
+    span = worker_share(worker, 0, workspace->joint_batches.count);
+    for (size_t i = span.first; i < span.end; i++)
+        update_joints(&workspace->joint_batches.items[i], update, (float)workspace->substeps);
+}
+
+static void update_pushes(const struct substep_workspace *workspace, struct worker worker,
+                          struct update update)
+{
+    struct span_of_work span = worker_share(worker, 0, workspace->contact_batches.count);
+    for (size_t i = span.first; i < span.end; i++) {
+        struct contact_batch *batch = &workspace->contact_batches.items[i];
+        for (int k = 0; k < batch->points; k++)
+            update_one(&batch->point[k].row.total, &batch->last_push[k], update);
+    }
+}
+
+static float8 *unknown_of(const struct substep_workspace *workspace, size_t body, enum pass pass)
+{
+    struct slot_motion *motion = &workspace->motions.items[body];
+    return pass == PASS_PROJECT ? &motion->shift : &motion->velocity;
+}
+
+/* A slot's `start` is its last value, and its `gain` is where the iteration starts from. */
+static void extrapolate(const struct substep_workspace *workspace, struct worker worker,
+                        enum pass pass, float momentum)
+{
+    const struct update update = {1, momentum};
+    worker_wait(worker);
+    (pass == PASS_PROJECT ? update_pushes : update_impulses)(workspace, worker, update);
+    struct span_of_work bodies = worker_share(worker, 0, workspace->body_count);
+    for (size_t i = bodies.first; i < bodies.end; i++) {
+        struct slot_gain *slot = &workspace->gains.items[i];
+        update_one(unknown_of(workspace, i, pass), &slot->start, update);
+        slot->gain = *unknown_of(workspace, i, pass);
+    }
+    worker_wait(worker);
+}
+
+static float sum_of_six(float8 lanes)
+{
+    return (lanes[0] + lanes[1] + lanes[2]) + (lanes[3] + lanes[4] + lanes[5]);
+}
+
+/* Every worker takes the same sums over all the bodies, in the metric of the mass. */
+static void iterate(struct substep_workspace *workspace, struct worker worker, enum pass pass)
+{
+    float momentum = 0, path = 0;
+    for (int count = 1; count <= workspace->max_rigid_iterations; count++) {
+        extrapolate(workspace, worker, pass, momentum);
+        for (int i = 0; i < RIGID_PASSES; i++)
+            LANES_NAME(substep_sweep)
+            (workspace, worker,
+             (struct sweep){pass, .time = workspace->step, .backward = i >= RIGID_PASSES / 2});
+        if (worker.index == 0)
+            workspace->rigid_passes += RIGID_PASSES;
+        float8 square = float8_all(0), agreement = square;
+        for (size_t i = 0; i < workspace->body_count; i++) {
+            const struct slot_gain *slot = &workspace->gains.items[i];
+            float8 value = *unknown_of(workspace, i, pass), move = value - slot->start;
+            square += move * move;
+            agreement += move * (value - slot->gain);
+        }
+        float move = sqrtf(sum_of_six(square));
+        path += move;
+        if (!(move * (float)count > rigid_tolerance * path))
+            break;
+        momentum = sum_of_six(agreement) > 0 ? 1 : 0;
+    }
+    worker_wait(worker);
+}
+
+void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, struct worker worker)
+{
+    iterate(workspace, worker, PASS_PROJECT);
+    struct span_of_work bodies = worker_share(worker, 0, workspace->body_count);
+    for (size_t i = bodies.first; i < bodies.end; i++)
+        workspace->gains.items[i] = (struct slot_gain){0};
+}
+
+/* The share of the step's impulses that best balances the loads. The rest was the blow. */
+static float steady_share(const struct substep_workspace *workspace)
+{
+    float8 against = float8_all(0), square = against;
+    for (size_t i = 0; i < workspace->body_count; i++) {
+        const struct node_constants *node = &workspace->constants.items[i];
+        float8 change = workspace->motions.items[i].velocity;
+        against -= change * node->acceleration * float8_inverse(node->root[0]);
+        square += change * change;
+    }
+    float wanted = workspace->step * (against[0] + against[1] + against[2]),
+          given = square[0] + square[1] + square[2];
+    return wanted >= given ? 1 : fmaxf(wanted, 0) / given;
+}
+
+void LANES_NAME(substep_stop_rebound)(void *context, struct worker worker)
+{
+    struct substep_workspace *workspace = context;
+    update_impulses(workspace, worker, (struct update){1, .begins = true});
+    iterate(workspace, worker, PASS_VELOCITY);
+    update_impulses(workspace, worker,
+                    (struct update){steady_share(workspace) / (float)workspace->substeps});
+}
