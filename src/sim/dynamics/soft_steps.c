@@ -164,20 +164,22 @@ struct fineness {
 /* The tries at one step. */
 struct refinement {
     struct fineness first;
-    double stored; /* J: by the rows of the last */
+    double stored, error; /* J by the rows of the last, and its share */
     double least_fault;
     int futile; /* how many have not lessened that, as when an overlap was found late */
     bool jammed;
 };
 
 /* Rows that bear a load hold less energy as they stiffen, and a blow gives them no more than it
- * has. Only rows that contradict each other hold more, and would throw the bodies with it. */
+ * has. Only rows that contradict each other hold more for no less error, and would throw the bodies
+ * with it. */
 static bool is_jam(const struct controller *control, const struct soft_step *step,
                    const struct refinement *refinement)
 {
     double stored = control->island->delta.stored;
     return stored > 2 * refinement->stored && stored > 2 * step->outcome.kinetic &&
-           step->outcome.unexplained < refinement->stored;
+           step->outcome.unexplained < refinement->stored &&
+           step->trial.error.share > error_target * refinement->error;
 }
 
 /* Whether to try again. If so, it sets how finely. */
@@ -195,6 +197,7 @@ static bool refine(const struct controller *control, const struct soft_step *ste
     refinement->futile += fault > 0.9 * refinement->least_fault;
     refinement->least_fault = scalar_min(refinement->least_fault, fault);
     refinement->stored = island->delta.stored;
+    refinement->error = step->trial.error.share;
     bool bearable =
         faults.gain <= 1 && step->trial.error.share <= impact_allowance * island_accuracy(island);
     bool finest = substeps_used(control, step) >= MAX_STEPS * MAX_SUBSTEPS;
@@ -218,7 +221,7 @@ void soft_steps_take(struct controller *control, double pace)
     island->substepped = true;
     island->system.budget = scalar_min(island->system.work, control->limit) + control->limit;
     struct fineness fineness = {memory->substeps};
-    struct refinement refinement = {fineness, INFINITY, INFINITY};
+    struct refinement refinement = {fineness, INFINITY, INFINITY, INFINITY};
     workspace_back_up(control->workspace);
     while (control->done < 1) {
         memory->substeps = scalar_clamp(fineness.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
@@ -241,7 +244,7 @@ void soft_steps_take(struct controller *control, double pace)
         memory->rebounded = step.outcome.rebounded;
         controller_accept(control, &step.trial, step.substeps);
         fineness = (struct fineness){memory->substeps, fineness.pace / 2};
-        refinement = (struct refinement){fineness, INFINITY, INFINITY};
+        refinement = (struct refinement){fineness, INFINITY, INFINITY, INFINITY};
         if (control->done < 1) {
             pace = island_survey_motion(island, (1 - control->done) * control->tick.length).pace;
             workspace_back_up(control->workspace);
