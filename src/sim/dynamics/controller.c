@@ -30,7 +30,7 @@ struct controller controller_of(const struct world *world, struct island_workspa
         control.items += edge->contact->linked;
     control.budget = tick_budget + tick_budget_per_item * control.items;
     control.limit = control.budget *
-                    scalar_max(control.tick.length / world->model->settings.dt, least_budget_share);
+                    scalar_max(control.tick.length / world->model->settings.dt, 1.0 / MAX_STEPS);
     control.common_work = island->system.work;
     double mass = 0, lightest = INFINITY;
     EACH_BODY(body, island) {
@@ -163,7 +163,7 @@ struct solver_error controller_bound(const struct controller *control,
     if (control->island->joints.count &&
         control->mass_ratio > heavy_ratio * control->island->body_count)
         allowance = 1;
-    return (struct solver_error){accuracy * scalar_max(gap_target * allowance, 1),
+    return (struct solver_error){accuracy * scalar_max(error_target * allowance, 1),
                                  .overlap = accuracy * scalar_max(overlap_target * allowance, 1)};
 }
 

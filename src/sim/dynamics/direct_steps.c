@@ -118,9 +118,9 @@ struct pacing {
 /* False if an impact has cut the step short. */
 static bool begin_step(struct controller *control, struct pacing *pacing, struct trial_step *step)
 {
-    double mark = (floor(control->done * pacing->steps + least_part_share / 2) + 1) / pacing->steps;
+    double mark = (floor(control->done * pacing->steps + 0.5 / MAX_STEPS) + 1) / pacing->steps;
     *step = controller_begin_step(control, scalar_min(pacing->end, mark),
-                                  pacing->cuts ? least_part_share / pacing->steps : INFINITY);
+                                  pacing->cuts ? 1.0 / MAX_STEPS / pacing->steps : INFINITY);
     double cut = control->workspace->impacts.cut;
     if (cut > 0) {
         pacing->end = control->done + cut / control->tick.length;
@@ -134,7 +134,7 @@ static bool begin_step(struct controller *control, struct pacing *pacing, struct
 static bool seeks_impact(const struct controller *control, const struct pacing *pacing)
 {
     return pacing->cuts && !control->workspace->impacts.largest &&
-           pacing->steps < MAX_STEPS_TO_AN_IMPACT;
+           pacing->steps < MAX_CONTACT_STEPS;
 }
 
 /* Rows that contradict each other may only have been linearised over too long a step, so they are
@@ -165,11 +165,11 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
 }
 
 /* Each change of the step costs energy, in proportion to the ideal work at the time. So the steps
- * fall slowly, unless they are far more than are needed. */
+ * fall at a rate that is in proportion to how many times too many they are. */
 static double steps_to_remember(double remembered, double needed)
 {
-    double fading = remembered > idle_steps * needed ? idle_step_fading : step_fading;
-    return scalar_max(needed, remembered / (1 + fading));
+    double surplus = remembered / scalar_max(needed, 1);
+    return scalar_max(needed, remembered / (1 + step_fading * surplus));
 }
 
 void direct_steps_take(struct controller *control, int steps, double budget, bool may_cut)

@@ -165,8 +165,7 @@ static double cut_before(const struct solver_island *island, const struct impact
     const struct contact *contact = edge->contact;
     bool skims = island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE &&
                  approach_of(island, edge) > max_surface_travel * contact->size;
-    double cut =
-        scalar_min(impact->time * (1 - least_part_share / 4), island->h - impacts->least_part);
+    double cut = scalar_min(impact->time * (1 - 0.25 / MAX_STEPS), island->h - impacts->least_part);
     return cut >= impacts->least_part &&
                    (skims || is_borne(island, edge->node[0]) || is_borne(island, edge->node[1]))
                ? cut

@@ -44,9 +44,10 @@ static void repair(struct controller *control, struct soft_step *step)
         error_over(*error, bound) > impact_allowance)
         return;
     if (step->trial.end == 1)
-        bound.overlap = scalar_clamp(max_row_excess * step->outcome.error.overlap,
-                                     gap_target * island_accuracy(control->island), bound.overlap);
-    for (int i = 0; i < REPAIR_TRIES && error_over(*error, bound) > 1; i++)
+        bound.overlap =
+            scalar_clamp(max_row_excess * step->outcome.error.overlap,
+                         error_target * island_accuracy(control->island), bound.overlap);
+    for (int i = 0; i < PROJECTIONS && error_over(*error, bound) > 1; i++)
         repair_once(control, step, bound, false);
     if (error->share > bound.share && error->share > error->overlap) {
         repair_once(control, step, bound, true);
@@ -63,7 +64,7 @@ static struct soft_step try_step(struct controller *control, double end)
         (int)scalar_clamp(ceil(share * control->memory.substeps), MIN_SUBSTEPS, MAX_SUBSTEPS),
         .credit = scalar_min(control->memory.stored, control->memory.arrested),
         .rebounded = control->memory.rebounded};
-    if (control->error.share > gap_target * accuracy)
+    if (control->error.share > error_target * accuracy)
         plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / BLOW_SPAN / 2;
 
     struct soft_step step = {controller_begin_step(control, end, INFINITY), plan.substeps};
@@ -146,7 +147,7 @@ static struct faults faults_of(const struct controller *control, const struct so
     double growth = all - error_over(control->error, bound);
     struct faults faults = {0};
     bool beyond = step->trial.error.share > impact_allowance * island_accuracy(island);
-    if (all > 1 && growth > (beyond ? 0 : scalar_min(all - 1, 1 - gap_target)))
+    if (all > 1 && growth > (beyond ? 0 : scalar_min(all - 1, 1 - error_target)))
         *(rows > growth / 2 ? &faults.rows : &faults.shapes) = all;
     faults.shapes = scalar_max(faults.shapes, step->overrun);
     if (may_gain > 0)

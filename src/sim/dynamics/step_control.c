@@ -13,10 +13,10 @@ static bool is_busy(const struct controller *control, const struct motion_survey
     if (motion->heavy_blow && motion->backed_blow)
         return false;
     if (island->body_count <= MAX_MECHANISM_BODIES)
-        return motion->moving_contacts > MAX_MOVING_CONTACTS / 2 && island->body_count > 2 &&
+        return motion->moving_contacts > MAX_MECHANISM_BODIES / 4 && island->body_count > 2 &&
                !island->joints.count && control->mass_ratio < heavy_ratio;
     if (motion->moving_contacts >
-        scalar_max(MAX_MOVING_CONTACTS, max_moving_share * motion->contacts))
+        scalar_max(MAX_MECHANISM_BODIES / 2.0, max_moving_share * motion->contacts))
         return true;
     if (!vec_is_zero(motion->blow))
         return !motion->backed_blow || island->joints.count;
@@ -63,7 +63,7 @@ static void try_directly(struct controller *control, const struct motion_survey 
     if (busy)
         budget = scalar_min(budget, (island->joints.count ? busy_work : blow_work) *
                                         control->items * steps);
-    direct_steps_take(control, steps, budget, !busy && island->body_count <= MAX_CUT_BODIES);
+    direct_steps_take(control, steps, budget, !busy && island->body_count <= BLOW_SPAN);
     /* Sub-steps would have needed the further steps too. */
     double spent = (island->system.work - control->common_work) / control->budget * steps /
                    scalar_max((double)control->outcome.substeps, steps);

@@ -76,7 +76,7 @@ static double substeps_to_bear(const struct solver_island *island,
     for (int side = 0; side < 2; side++)
         if (!island_is_anchor(island, edge->node[side]))
             acceleration += load / body_at(island, edge->node[side])->dynamics->mass;
-    double yield = handover_target * island_accuracy(island) * width_of(edge->contact->size);
+    double yield = overlap_target * island_accuracy(island) * width_of(edge->contact->size);
     return island->model->settings.dt * sqrt(acceleration / yield);
 }
 
@@ -309,5 +309,5 @@ int island_direct_steps(const struct solver_island *island, const struct joint_s
     int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds, 1,
                           jammed ? MAX_STEPS_IN_A_JAM : MAX_DIRECT_STEPS);
     return island_steps_on_surfaces(island, seconds,
-                                    steps_for(for_contacts, seconds, steps, MAX_STEPS / 8));
+                                    steps_for(for_contacts, seconds, steps, MAX_CONTACT_STEPS));
 }

@@ -117,7 +117,7 @@ static double turning_time(const struct solver_island *island, const struct impa
     for (int side = 0; side < 2; side++)
         if (island->model->colliders.items[placed->contact.collider[side]].sweep > 0)
             angle += stride_of(island, placed->node[side])->angle;
-    return angle > 0 ? island->h * max_turn_unseen / angle : INFINITY;
+    return angle > 0 ? island->h * max_direct_turn / angle : INFINITY;
 }
 
 static bool is_at_rest(const struct stride *stride)
@@ -178,7 +178,7 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
                                     &contact->passing, patches, 0);
         sight = count ? scalar_max(near, 2 * patches_least_gap(patches, count)) : 2 * sight;
         struct outlook outlook = look_out(island, &placed, patches, count);
-        if (outlook.behind > 0 && time > clear && retreats++ < MAX_RELINEARISATIONS) {
+        if (outlook.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
             time = scalar_max(time - outlook.behind, (clear + time) / 2);
             continue;
         }

@@ -463,7 +463,7 @@ static bool relinearise(struct stage *stage)
         double change = predict_anew(stage);
         bool settled = change <= 10 * stage->speeds.tolerance + stage->rounding;
         stalls += !solved || !(change < last_change);
-        bool last = count == MAX_RELINEARISATIONS || stalls == RELINEARISATION_STALLS ||
+        bool last = count == MAX_NEWTON_STEPS || stalls == RELINEARISATION_STALLS ||
                     system_is_over_budget(system);
         bool dropped =
             (settled || last || !solved) && system_drop_bias(system, effort, solved && !last);

@@ -15,12 +15,11 @@ static const double blow_allowance = 0.2;
 /* Rates by the tick: at which the allowance fades, and at which all else about a blow is forgotten.
  */
 static const double impact_fading = 0.4, least_fading = 0.02;
-/* A step may use the first share of an allowance. The narrow phase finds some overlaps only after
- * they have begun, so an overlap may use only the second. */
-static const double gap_target = 0.85, overlap_target = 0.4;
-/* The sub-steps aim at the first share of that. Where they take over forces from the direct method
- * they aim at the second, so as to make no jolt. */
-static const double error_target = 0.8, handover_target = 0.25;
+/* A step may use this share of an allowance, and the sub-steps aim at the same share of that. */
+static const double error_target = 0.8;
+/* The narrow phase finds some overlaps only after they have begun, so an overlap may use only this
+ * share. Sub-steps that take over forces from the direct method aim at it too, to make no jolt. */
+static const double overlap_target = 0.4;
 /* The share of an island's turnover of energy that soft rows may lose, over `accuracy`. */
 static const double energy_allowance = 0.3;
 /* A step that fails is done again, finer, until that has not helped so many times. */
@@ -33,21 +32,16 @@ enum { MAX_FUTILE_REFINEMENTS = 4 };
 static const double work_of_product = 2, work_of_collision = 40;
 /* An island's tick may take the first, and the second for each item: body, contact or joint. */
 static const double tick_budget = 2e7, tick_budget_per_item = 1e5;
-/* Where the world takes several steps to a tick, each has its share of that, and no less than this.
- */
-static const double least_budget_share = 1.0 / 256;
 /* The direct method may average this share of the budget over many ticks. */
 static const double direct_share = 0.005;
 /* Sub-stepping saves this share of its own work toward the next try at the direct method. */
 static const double repayment = 0.5;
-/* An island is busy once more than so many of its contacts slide or turn, and more than this share
- * of them. */
-enum { MAX_MOVING_CONTACTS = 4 };
-static const double max_moving_share = 0.1;
-/* So are more bodies than this when they are thrown about among contacts. It is then sub-stepped
- * unless a direct step takes little work for each item: the first with joints, the second without.
- */
+/* Up to so many bodies make a mechanism. More are busy when they are thrown about among contacts,
+ * or when half as many contacts slide or turn, and more than this share of them. */
 enum { MAX_MECHANISM_BODIES = 8 };
+static const double max_moving_share = 0.1;
+/* A busy island is sub-stepped unless a direct step takes little work for each item: the first with
+ * joints, the second without. */
 static const double busy_work = 500, blow_work = 1500;
 /* A body is heavy beside one that is so many times lighter. Its blow would rebound from soft rows.
  */
@@ -64,9 +58,11 @@ static const double rest_rounding = 1.5e-11;
 
 /* ---- The length of a step ---- */
 
-enum { MAX_STEPS = 256, MAX_STEPS_IN_A_JAM = 8, MAX_DIRECT_STEPS = 4096 }; /* to a tick */
-/* Direct islands: in one step, the turn of a body in contact and the phase of a taut link's
- * transverse vibration, in radians, and a body's fall from rest, in radii. */
+/* To a tick. No part of a step, or share of a budget, is less than one over the first. The second
+ * is the most for contacts that are falling or turning, and the last for taut links and meshes. */
+enum { MAX_STEPS = 256, MAX_CONTACT_STEPS = 32, MAX_STEPS_IN_A_JAM = 8, MAX_DIRECT_STEPS = 4096 };
+/* Direct islands: in one step, the turn of a body at or near a contact and the phase of a taut
+ * link's transverse vibration, in radians, and a body's fall from rest, in radii. */
 static const double max_direct_turn = 0.1, max_direct_phase = 1, max_direct_fall = 0.05;
 /* The travel of a shape along a mesh that it touches, in radii. A mesh has no inside to push from.
  */
@@ -75,16 +71,11 @@ static const double max_surface_travel = 0.5;
  * an oscillation it is a quarter of the square of a step's phase, and is the error in the energy.
  */
 static const double max_ideal_work = 2.5;
-/* The direct steps to a tick fall by the first share in each tick, and by the second while they are
- * so many times more than are needed. */
-static const double step_fading = 0.0025, idle_step_fading = 0.1, idle_steps = 8;
+/* The direct steps to a tick fall by this share in each, times their ratio to those needed. */
+static const double step_fading = 0.0025;
 /* The phase of an anchor's or a motor's vibration in a step, in radians, over the root of
  * `accuracy`. */
 static const double max_drive_phase = 2;
-/* A step is cut at an impact only in an island up to this size, and if no part of it is shorter
- * than this share. */
-enum { MAX_CUT_BODIES = 16, MAX_STEPS_TO_AN_IMPACT = 32 };
-static const double least_part_share = 4e-3;
 /* Sub-stepped islands, whose rows are linearised once a step: the turn of a body, in radians, and
  * the travel of one shape past another, in radii. Both are over the root of `accuracy`. */
 static const double max_substep_turn = 8, max_substep_travel = 40;
@@ -93,8 +84,7 @@ enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64 }; /* to a step */
 /* ---- The direct method ---- */
 
 /* Each loop ends by converging, by stalling so many times, or with the budget. */
-enum { MAX_RELINEARISATIONS = 24, RELINEARISATION_STALLS = 2, MULTIPLIER_STALLS = 7 };
-enum { MAX_NEWTON_STEPS = 30 };
+enum { MAX_NEWTON_STEPS = 30, RELINEARISATION_STALLS = 2, MULTIPLIER_STALLS = 7 };
 /* Penalties, in units of the mass that a row has to move: where they start without friction and
  * with it, and their ceiling. */
 static const double smooth_penalty = 1e5, rough_penalty = 100, max_penalty = 1e12;
@@ -124,7 +114,7 @@ static const float soft_frequency = 1.05F, contact_damping = 5, joint_damping = 
 /* The sub-steps to a tick fall by a factor of e over so many, times the root of the mass ratio. */
 static const double substep_memory = 100;
 /* Soft rows take about so many sub-steps to stop a blow, and pass it on through so many bodies. An
- * impact with restitution takes in no more than those. */
+ * impact with restitution takes in no more than those, and no larger island cuts a step at one. */
 enum { BLOW_SPAN = 16 };
 /* Undoing a rebound takes iterations of so many passes, and at most as many times the root of the
  * number of bodies. They end once as many again would add only this share to what they have done.
@@ -139,13 +129,11 @@ static const double contact_release = 0.25, joint_release = 0.05;
 static const double joint_relaxation = 0.5;
 /* A step is repaired only if its rows' own error is no more than so many times too great. */
 static const double max_row_excess = 2;
-/* A repair takes in the bodies that are so many constraints from a fault, in so many sweeps and
- * tries. If that leaves a joint open, it factorises up to about so many bodies: a part of a net
+/* A repair takes in the bodies that are so many constraints from a fault, in so many sweeps.
+ * If that leaves a joint open, it factorises up to about so many bodies: a part of a net
  * whose edge is held fast has no room to close its gaps. */
-enum { REPAIR_RINGS = 2, REPAIR_SWEEPS = 12, REPAIR_TRIES = 3, EXACT_REPAIR_BODIES = 1000 };
-/* Before a contact closes, its shapes are tried at this depth, in accuracies, up to so many times.
- */
-static const double edge_probe_depth = 4;
+enum { REPAIR_RINGS = 2, REPAIR_SWEEPS = 12, EXACT_REPAIR_BODIES = 1000 };
+/* Before a contact closes, its shapes are tried as deep as an impact may overlap, so many times. */
 enum { MAX_EDGE_LOOKS = 8 };
 
 /* ---- Impacts and overlaps ---- */
@@ -154,9 +142,8 @@ enum { MAX_EDGE_LOOKS = 8 };
 enum { MAX_IMPACTS = 256 };
 /* A body's flight counts what constraints last gave it, up to this many times its own loads. */
 static const double max_reaction = 4;
-/* The search for a time of impact: its looks at one pair, and the turn between two, in radians. */
+/* The search for a time of impact: its looks at one pair. */
 enum { MAX_IMPACT_LOOKS = 400 };
-static const double max_turn_unseen = 0.3;
 /* In radii: an overlap that counts as a graze, the gap within which a point counts as touching
  * while its contact bears a load, and the most overlap that one step removes. */
 static const double graze_depth = 1e-4, loaded_gap = 0.01, max_correction = 0.1;

@@ -123,7 +123,7 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
         return;
     struct speeds speeds = direct_speeds(island);
     enum solution solution = solve_rows(island, speeds);
-    for (int i = 1; i < MAX_RELINEARISATIONS && solution == ROWS_MET &&
+    for (int i = 1; i < MAX_NEWTON_STEPS && solution == ROWS_MET &&
                     !system_is_over_budget(system) && follow_loads(island);
          i++)
         solution = solve_rows(island, speeds);

@@ -33,7 +33,8 @@ static bool look_farther(const struct solver_island *island, const struct island
 {
     struct contact *contact = edge->contact;
     struct patch *patch = island_patches(island, contact);
-    double depth = edge_probe_depth * island_accuracy(island) * width_of(contact->size);
+    double depth =
+        overlap_target * impact_allowance * island_accuracy(island) * width_of(contact->size);
     dvec3 probe = probe_of(island, edge, patch, depth);
     if (vec_is_zero(probe))
         return false;
