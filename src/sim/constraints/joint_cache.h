@@ -15,6 +15,12 @@ struct joint_measure {
     double turn;                 /* rad: its largest angular violation */
 };
 
+/* Of a motor whose speed reads the state. */
+struct motor_history {
+    double held;         /* its speed at the step's end, had the state stayed as it began */
+    double slope, trend; /* the rate at which the state changed it in the last step; and limited */
+};
+
 struct joint_cache {
     bool born_strained; /* its violation was put there, and is not the solver's */
     bool arrests;       /* in this step it stops a motion, which dissipates */
@@ -22,6 +28,7 @@ struct joint_cache {
     double forces[MOST_JOINT_ROWS]; /* by row, as last solved */
     double approach;                /* rad/s or m/s: what its limits met in the last step */
     double motor_speed;             /* for the stage that is being solved */
+    struct motor_history motor;
 
     struct joint_books books; /* of this tick, not yet posted */
     double gross_impulse;     /* of a balanced joint, since tick 0 */

@@ -5,6 +5,7 @@
 
 #include "sim/collide/touches.h"
 #include "sim/dynamics/missed_contacts.h"
+#include "sim/dynamics/motors.h"
 #include "sim/dynamics/step_control.h"
 #include "sim/integrate/driven.h"
 #include "sim/integrate/kick.h"
@@ -68,7 +69,7 @@ void constraints_survey(struct world *world, struct interval step)
         joint_states_follow(world, 0);
         islands_list_joints(world);
     }
-    joint_states_aim_motors(world, interval_at(step, 0.5));
+    motors_aim(world);
     sleep_notice_changes(world);
     contacts_anticipate(world, step.length);
     islands_build(world);
@@ -279,19 +280,27 @@ static struct screw amendment_of(const struct world *world, uint32_t body)
                             world->constraints.results[body].mean, -1);
 }
 
+/* Both kicks work along the body's path, by the trapezoidal rule. The velocity halfway through a
+ * kick would count what the constraints take back again, which for a small body on a long arm is
+ * far more than the work itself. */
 const dvec3 *constraints_place_kick(struct world *world, double h)
 {
     struct constraints *constraints = &world->constraints;
     const dvec3 *position = world->state.bodies.position;
-    if (!constraints->landing || constraints->outcomes.count == 0)
+    double seconds = constraints->step.length;
+    if (constraints->outcomes.count == 0)
         return position;
     memcpy(constraints->centers, position, world->model->body_count * sizeof *position);
     for (uint32_t body = 0; body < world->model->rigid_count; body++) {
-        if (!world_is_advanced(world, body))
+        struct body_path *path = &constraints->results[body].path;
+        if (constraints->results[body].outcome == NO_INDEX)
             continue;
-        const struct body_path *path = &constraints->results[body].path;
-        world->pace[body] = screw_add_scaled(amendment_of(world, body), path->velocities, 1 / h);
-        constraints->centers[body] = vec_add_scaled(position[body], path->positions, 1 / h);
+        if (constraints->landing) {
+            path->velocities =
+                screw_add_scaled(path->velocities, amendment_of(world, body), seconds);
+            constraints->centers[body] = vec_add_scaled(position[body], path->positions, 1 / h);
+        }
+        world->pace[body] = screw_scale(path->velocities, 1 / seconds);
     }
     return constraints->centers;
 }
@@ -389,6 +398,7 @@ void constraints_close(struct world *world)
             kick_cap_speeds(world, AFTER_KICK);
         loading_update(&world->loading, &world->state.bodies);
     }
+    motors_follow(world);
     sleep_settle(world);
     forget_step(world);
 }

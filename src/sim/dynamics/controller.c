@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "sim/dynamics/motors.h"
 #include "sim/integrate/driven.h"
 
 static void merge_memory(struct step_memory *memory, const struct step_memory *more)
@@ -55,8 +56,8 @@ void controller_aim_motors(const struct controller *control, double time)
         const struct island_joint *joint = &island->joints.items[i];
         if (joint->view.joint->motor)
             joint->cache->motor_speed =
-                joint_motor_speed(control->world, joint->view.joint,
-                                  joint->result.measure.coordinate.error, time, island->h);
+                motor_speed_at(control->world, joint->index, joint->result.measure.coordinate.error,
+                               time, island->h);
     }
 }
 

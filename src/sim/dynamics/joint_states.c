@@ -69,36 +69,6 @@ void joint_disturb(struct world *world, uint32_t index)
 }
 
 /* One with no bound would fight a limit for ever, so it stops there. */
-double joint_motor_speed(const struct world *world, const struct joint *joint, double coordinate,
-                         double time, double h)
-{
-    struct expr_context context = world_context(world, &world->state);
-    context.time = time;
-    double speed = expr_number(joint->motor->speed.expr, &context);
-    if (is_given(joint->motor->most) || !is_given(joint->limits.low) || isnan(speed))
-        return speed;
-    return scalar_clamp(speed, scalar_min((joint->limits.low - coordinate) / h, 0),
-                        scalar_max((joint->limits.high - coordinate) / h, 0));
-}
-
-void joint_states_aim_motors(struct world *world, double time)
-{
-    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
-         i++) {
-        const struct joint *joint = world->state.joints[i];
-        if (!joint->motor || state_pair_waits(&world->state, joint->a, joint->b))
-            continue;
-        double speed = joint_motor_speed(world, joint, world->state.joint_states[i].value, time,
-                                         world->constraints.step.length);
-        world->constraints.joints[i].motor_speed = speed;
-        if (speed != 0 && joint_holds(&world->state, i)) {
-            sleep_wake(world, joint->a);
-            if (joint->b != NO_INDEX)
-                sleep_wake(world, joint->b);
-        }
-    }
-}
-
 struct following {
     struct world *world;
     double h;

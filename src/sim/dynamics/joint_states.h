@@ -17,11 +17,6 @@ void joint_view_now(const struct world *world, uint32_t index, struct joint_view
 /* Call when a joint starts or ceases to hold, or changes. */
 void joint_disturb(struct world *world, uint32_t index);
 
-/* The speed that a joint's motor aims at, at this coordinate and time, for a step of `h`. */
-double joint_motor_speed(const struct world *world, const struct joint *joint, double coordinate,
-                         double time, double h);
-/* Finds those for a step of the world, and wakes the bodies that they drive. */
-void joint_states_aim_motors(struct world *world, double time);
 /* The opening or the closing impulses of the joints that have a `balance`. */
 void joints_balance(struct world *world, enum kick_order order);
 /* Once the islands have gone through a step, gives the forces their joints' whole turns. */

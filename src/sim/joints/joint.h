@@ -45,6 +45,11 @@ struct joint {
     double balance;
 };
 
+static inline bool motor_reads_state(const struct joint *joint)
+{
+    return joint->motor && (formula_reads(&joint->motor->speed) & READS_STATE);
+}
+
 /* A joint at some moment, in the world's axes. */
 struct joint_pose {
     dvec3 apart;  /* from b's centre of mass to a's */

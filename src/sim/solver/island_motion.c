@@ -39,8 +39,8 @@ void island_book_locks(struct solver_island *island, const struct island_body *b
 static void book_kick(struct solver_island *island, struct island_body *body, double seconds)
 {
     struct body_path *path = &body->path;
-    path->velocities = screw_add_scaled(
-        path->velocities, screw_add_scaled(body->velocity, body->kick, -0.5), seconds);
+    if (island->whole_kick) /* Euler's is booked halfway through it, and not along the drift */
+        path->velocities = screw_add_scaled(path->velocities, body->kick, -seconds / 2);
     path->positions =
         vec_add_scaled(path->positions, vec_sub(body->position, body->origin), seconds);
     if (!body->dynamics->locks)
@@ -154,7 +154,11 @@ __attribute__((flatten)) void island_drift(struct solver_island *island)
         dvec3 *spin = &body->velocity.angular;
         bool locked = dynamics->locks & LOCKS_ANGULAR;
         dvec3 momentum = locked ? inertia_apply(dynamics, orientation, *spin) : vec_zero();
+        body->path.velocities =
+            screw_add_scaled(body->path.velocities, body->velocity, island->h / 2);
         drift_rotation(dynamics, &orientation, spin, h);
+        body->path.velocities =
+            screw_add_scaled(body->path.velocities, body->velocity, island->h / 2);
         if (locked)
             account_add(&island->delta.locks, vec_zero(), vec_zero(),
                         vec_sub(inertia_apply(dynamics, orientation, *spin), momentum));

@@ -383,7 +383,8 @@ static bool begin_trials(const struct stage *stage)
     return true;
 }
 
-/* While the corrections change smoothly the next can be extrapolated, which saves a solve. */
+/* While the corrections change smoothly the next can be extrapolated, which saves a solve. A new
+ * torque would spin a small body wildly until its joint has answered, and that is no guess. */
 static void predict_from_kept_forces(const struct stage *stage)
 {
     struct solver_island *island = stage->island;
@@ -397,8 +398,11 @@ static void predict_from_kept_forces(const struct stage *stage)
         bool smooth =
             2 * body_speed(body->dynamics, trend) < body_speed(body->dynamics, cache->correction);
         struct screw expected = screw_add_scaled(cache->correction, trend, 1);
-        predictions[node] =
-            predict(smooth ? screw_add_scaled(velocity, expected, 1) : velocity, stage->h);
+        struct screw guess = smooth ? screw_add_scaled(velocity, expected, 1) : velocity;
+        struct screw base =
+            screw_scale(island->bodies.items[node].base, body->dynamics->time_scale);
+        bool wild = vec_size(vec_sub(guess.angular, base.angular)) * stage->h > max_direct_turn;
+        predictions[node] = predict(wild ? base : guess, stage->h);
         cache->earlier_correction = cache->correction;
         cache->correction = screw_scale(velocity, -1);
     }

@@ -36,8 +36,7 @@ struct body_cache {
 struct body_path {
     dvec3 low, high; /* bounds on its centre */
     double turn;     /* rad, in all */
-    /* Sums over its kicks, each term times the kick's length. The ledger books its loads at these.
-     */
+    /* Integrals over time. The ledger books its loads along the first, and at the second. */
     struct screw velocities;
     dvec3 positions;
 };

@@ -39,15 +39,13 @@ void modes_weigh(struct world *world)
     }
 }
 
-struct rates *modes_bound(struct world *world, bool idle_only)
+struct rates *modes_bound(struct world *world)
 {
     size_t count = world->model->body_count;
     struct rates *rates = ARENA_NEW(&world->scratch, struct rates, count);
     struct rates *sums = ARENA_NEW(&world->scratch, struct rates, 6 * count);
     for (size_t i = 0; sums && rates && i < world->jacobian.count; i++) {
         struct jacobian_block *block = &world->jacobian.blocks[i];
-        if (idle_only && !world->loading.outputs[block->entry].potential_is_idle)
-            continue;
         struct rates *bound = &rates[world->stepping->system[block->row / 2]];
         for (size_t axis = 0; axis < 3; axis++) {
             struct rates *sum = &sums[3 * (size_t)block->row + axis];

@@ -24,9 +24,8 @@ dmat3 modes_weight(const struct world *world, uint32_t node);
 void modes_weigh(struct world *world);
 
 /* These give the sizes of the largest eigenvalues, by system, in the scratch arena; or NULL.
- * Gershgorin's circles bound them from above, with no regard to joints: of all the forces, or
- * of those whose potential accounts for no work. */
-struct rates *modes_bound(struct world *world, bool idle_only);
+ * Gershgorin's circles bound them from above, with no regard to joints. */
+struct rates *modes_bound(struct world *world);
 /* The power method estimates them with the stepping's projection in place. */
 struct rates *modes_estimate(struct world *world);
 

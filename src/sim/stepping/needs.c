@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/dynamics/motors.h"
 #include "sim/integrate/integrator.h"
 #include "sim/step.h"
 #include "sim/stepping/systems.h"
@@ -13,7 +14,8 @@ enum { TICKS_BETWEEN_LOOKS = 16 };
 static const double growth = 1.25, fading = 0.95;
 
 /* Steps a second. Verlet's energy swings by (w h)^2 / 4, and its phase errs by (w h)^2 / 24 of
- * itself. So this keeps the first to four times the accuracy, and the second to less than it. Each
+ * itself. So this keeps the first to four times the accuracy, and the second to less than it. A
+ * damper's work errs as much, by (c h)^2 / 4. Each
  * bounce keeps about one such swing for good, so a system that bounces gets a quarter of the step.
  */
 static double rate_for(const struct world *world, uint32_t system, struct rates rates)
@@ -21,7 +23,7 @@ static double rate_for(const struct world *world, uint32_t system, struct rates 
     double root = sqrt(world->model->settings.solver.accuracy);
     double radians = world->stepping->marks[system] & SYSTEM_BOUNCES ? root : 4 * root;
     return scalar_max(sqrt(rates.of[STIFFNESS]) / scalar_min(radians, 1),
-                      rates.of[DAMPING] / scalar_min(8 * root, 0.5));
+                      rates.of[DAMPING] / scalar_min(4 * root, 0.5));
 }
 
 static bool any_derivative(const struct world *world, enum which_forces which)
@@ -35,7 +37,7 @@ static bool any_derivative(const struct world *world, enum which_forces which)
 bool needs_apply(const struct world *world)
 {
     return (world->soft || integrator_of(&world->model->settings) != &implicit_euler_integrator) &&
-           any_derivative(world, ALL_FORCES);
+           (any_derivative(world, ALL_FORCES) || motors_have_feedback(world));
 }
 
 enum attention { IGNORED, WATCHED, EXAMINED };
@@ -68,18 +70,6 @@ static bool find_ahead(struct look *look)
     return true;
 }
 
-/* A kick moves a body as if it were free, and the joints take most of that back. That errs in the
- * work of a force that has no potential. As a share of the energy, the error is (W^2 - w^2) h^2 / 4
- * for a spring, and c (C - c) h^2 / 4 for a damper, where W and C are the rates without the joints.
- A damped spring turns only a part of its energy into motion, so the first is given room to spare.
- */
-static struct rates allow_for_kicks(struct rates jointed, struct rates free, struct rates idle)
-{
-    double square = jointed.of[STIFFNESS], c = jointed.of[DAMPING];
-    return (struct rates){{scalar_max(square, 4 * (idle.of[STIFFNESS] - square)),
-                           scalar_max(c, 2 * sqrt(c * scalar_max(free.of[DAMPING] - c, 0)))}};
-}
-
 /* Raises what has been found to the needs at the interval's start or end. */
 static void raise_needs(struct look *look, enum attention attention, bool at_end)
 {
@@ -92,7 +82,7 @@ static void raise_needs(struct look *look, enum attention attention, bool at_end
     loading_differentiate(&loading, &world->jacobian,
                           attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
     modes_weigh(world);
-    const struct rates *bounds = modes_bound(world, false), *estimates = NULL, *idle = NULL;
+    const struct rates *bounds = modes_bound(world), *estimates = NULL;
     for (uint32_t system = 0; bounds && system < world->model->rigid_count; system++) {
         if (look->attention[system] != attention)
             continue;
@@ -102,11 +92,9 @@ static void raise_needs(struct look *look, enum attention attention, bool at_end
                 projection_factor(&world->stepping->projection, world);
             look->factored = true;
             estimates = estimates ? estimates : modes_estimate(world);
-            idle = idle ? idle : modes_bound(world, true);
-            if (!estimates || !idle)
+            if (!estimates)
                 return;
-            struct rates rates = allow_for_kicks(estimates[system], bounds[system], idle[system]);
-            rate = rate_for(world, system, rates);
+            rate = rate_for(world, system, estimates[system]);
         }
         struct step_need *found = &look->found[system];
         *found = (struct step_need){scalar_max(found->rate, rate), scalar_max(found->bound, bound)};
@@ -122,6 +110,23 @@ static void follow_vibrations(struct look *look)
         if (look->attention[system] != EXAMINED)
             continue;
         struct rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
+        look->found[system].rate =
+            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+    }
+}
+
+/* A speed that is extrapolated errs by about twice as much as a damper of the same rate. */
+static void follow_motors(struct look *look)
+{
+    struct world *world = look->world;
+    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
+         i++) {
+        const struct joint *joint = world->state.joints[i];
+        if (!motor_reads_state(joint) || !joint_is_solved(world, i))
+            continue;
+        uint32_t system =
+            world->stepping->system[world_can_push(world, joint->a) ? joint->a : joint->b];
+        struct rates mode = {{[DAMPING] = 2 * motor_gain(world, i)}};
         look->found[system].rate =
             scalar_max(look->found[system].rate, rate_for(world, system, mode));
     }
@@ -147,6 +152,7 @@ static void attend(struct look *look, enum attention attention)
     if (attention == EXAMINED) {
         raise_needs(look, attention, false);
         follow_vibrations(look);
+        follow_motors(look);
     }
     memcpy(world->state.status, status, model->body_count);
 }

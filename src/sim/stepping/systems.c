@@ -75,6 +75,15 @@ static void couple_force(const struct world *world, size_t entry)
         couple(&coupling, set ? set->bodies[i] : i);
 }
 
+static void couple_joint(const struct world *world, const struct joint *joint)
+{
+    struct coupling coupling = {world, NO_INDEX};
+    couple(&coupling, joint->a);
+    couple(&coupling, joint->b);
+    if (motor_reads_state(joint))
+        expr_visit_needs(joint->motor->speed.expr, couple_need, &coupling);
+}
+
 /* Under `adaptive` a pair with no load may be in the midst of an impact, which its trial closes in
  * on. */
 static bool is_touching(const struct world *world, const struct contact *contact)
@@ -122,7 +131,7 @@ void systems_find(struct world *world)
     }
     for (uint32_t i = 0; i < world->model->joints.count; i++)
         if (joint_holds(state, i))
-            sets_join(world, system, state->joints[i]->a, state->joints[i]->b);
+            couple_joint(world, state->joints[i]);
     for (size_t entry = 0; entry < world->loading.count; entry++)
         if (world->loading.outputs[entry].duty > 0)
             couple_force(world, entry);

@@ -57,15 +57,63 @@ TEST_ROWS(a_small_bob_on_a_long_arm_swings_with_the_inertia_of_the_arm, 2)
     assert_near(value(world, "j.angle"), exp(-row) * sin(5) / 5, 1e-4);
 }
 
-TEST(a_proportional_controller_swings_a_small_disc_to_twice_its_target)
+/* The phase errs by at most the accuracy in each radian, and the swing has twenty. */
+TEST_ROWS(a_proportional_controller_swings_a_small_disc_to_twice_its_target, 2)
 {
+    double accuracy = row ? 5e-5 : 1e-3;
     const struct world *world = simulate(
-        "world: {dimensions: 2, gravity: [0, 0], duration: 1}\n"
+        "world: {dimensions: 2, gravity: [0, 0], duration: 1, solver: {accuracy: %g}}\n"
         "bodies: [{name: a, mass: 1, shape: {type: circle, radius: 0.05}, position: [0.5, 0]}]\n"
         "joints: [{name: j, type: hinge, a: a, anchor: [0, 0]}]\n"
-        "forces: [{type: custom, torque: 100*(1 - j.angle)}]");
+        "forces: [{type: custom, torque: 100*(1 - j.angle)}]",
+        accuracy);
     assert_sound(world);
-    assert_near(value(world, "j.angle"), 1 - cos(sqrt(100 / 0.25125)), 1e-3);
+    assert_near(value(world, "j.angle"), 1 - cos(sqrt(100 / 0.25125)), 20 * accuracy);
+}
+
+static const char *const torques[] = {"1", "sin(3*t)", "1 - j.angle"};
+
+/* Alone, the bob would turn by thousands of radians in a tick. */
+TEST_ROWS(a_torque_on_a_tiny_bob_works_on_the_whole_arm, COUNT_OF(torques))
+{
+    const double angles[] = {0.5, 1.0 / 3 - sin(3) / 9, 1 - cos(1)},
+                 rates[] = {1, (1 - cos(3)) / 3, sin(1)};
+    const struct world *world = simulate(
+        SPACE "duration: 1}\nbodies: [{name: a, mass: 1, shape: {type: sphere, radius: 1e-4},"
+              " position: [1, 0, 0]}]\n"
+              "joints: [{name: j, type: hinge, a: a, anchor: [0, 0, 0], axis: [0, 0, 1]}]\n"
+              "forces: [{name: drive, type: custom, torque: [0, 0, '%s']}]",
+        torques[row]);
+    assert_sound(world);
+    assert_near(value(world, "j.angle"), angles[row], 1e-4);
+    assert_near(value(world, "work(drive)"), rates[row] * rates[row] / 2, 1e-4);
+}
+
+static const double servo_gains[] = {5, 60, 2400};
+
+TEST_ROWS(a_servo_closes_on_its_target_exponentially, COUNT_OF(servo_gains))
+{
+    const struct world *world = simulate(
+        "params: {k: %g}\n" SPACE "duration: 'max(1/k, 1/240)'}\n"
+        "bodies: [{name: a, shape: {type: box, size: [1, 0.1, 0.1]}, position: [0.5, 0, 0]}]\n"
+        "joints: [{name: j, type: hinge, a: a, anchor: [0, 0, 0], axis: [0, 0, 1],"
+        " motor: {speed: k*(1 - j.angle)}}]",
+        servo_gains[row]);
+    assert_sound(world);
+    assert_near(value(world, "j.angle"), 1 - exp(-servo_gains[row] * value(world, "t")), 1e-3);
+}
+
+/* The first wheel turns by t^2 / 2. A lag of half a tick would leave the second 4e-3 behind. */
+TEST(a_motor_geared_to_another_joint_keeps_up_with_it)
+{
+    const struct world *world = simulate(
+        SPACE "duration: 1}\n"
+              "bodies: [{name: 'w{i}', repeat: {i: 2}, shape: {type: sphere, radius: 0.1}, "
+              "position: [i, 0, 0]}]\n"
+              "joints: [{name: j, type: hinge, a: w0, axis: [0, 0, 1], motor: {speed: t}},"
+              " {name: gear, type: hinge, a: w1, axis: [0, 0, 1], motor: {speed: -2*j.rate}}]");
+    assert_sound(world);
+    assert_near(value(world, "gear.angle"), -1, 1e-4);
 }
 
 TEST(a_bungee_that_snaps_taut_inside_a_tick_sends_a_slider_back)
