@@ -35,6 +35,16 @@ TEST_ROWS(a_large_pyramid_does_not_rebound_from_soft_rows, COUNT_OF(substepped_f
         substepped_falls[row]));
 }
 
+TEST(a_train_of_balls_with_no_restitution_stops_at_a_wall)
+{
+    assert_sound(simulate(
+        "world: {duration: 0.5, gravity: [0, 0, 0]}\n"
+        "bodies: [{type: static, shape: {type: box, size: [1, 1, 1]}, position: [-0.6, 0, 0]},"
+        " {name: 'b{i}', tags: [ball], repeat: {i: 200}, shape: {type: sphere, radius: 0.05},"
+        " position: [0.101*i, 0, 0], velocity: [-1, 0, 0]}]\n"
+        "expect: [{value: 'max_of(ball, it.velocity.x)', over: max, below: 0.02}]"));
+}
+
 /* Each corner lands while the other bears the block, or has only just left the floor. */
 TEST(a_block_that_rocks_on_an_elastic_floor_keeps_its_energy)
 {

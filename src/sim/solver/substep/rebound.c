@@ -14,7 +14,7 @@ void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace 
                                                  struct span_of_work span)
 {
     const float8 *velocities = &workspace->motions.items->velocity;
-    const float still = (float)graze_depth / workspace->tick;
+    const float still = rigid_tolerance * (float)graze_depth / workspace->tick;
     for (size_t i = span.first; i < span.end; i++) {
         const struct contact_batch *batch = &workspace->contact_batches.items[i];
         struct screw8 a = screw8_gather(velocities, 2, batch->ends.slot[0]),
@@ -136,8 +136,8 @@ static void iterate(struct substep_workspace *workspace, struct worker worker, e
         extrapolate(workspace, worker, pass, momentum);
         for (int i = 0; i < RIGID_PASSES; i++)
             LANES_NAME(substep_sweep)
-            (workspace, worker,
-             (struct sweep){pass, .time = workspace->step, .backward = i >= RIGID_PASSES / 2});
+        (workspace, worker,
+         (struct sweep){pass, .time = workspace->step, .backward = i >= RIGID_PASSES / 2});
         if (worker.index == 0)
             workspace->rigid_passes += RIGID_PASSES;
         float8 square = float8_all(0), agreement = square;
