@@ -135,6 +135,21 @@ struct joint_batch {
 DECLARE_SUBSTEP_KERNELS(portable)
 DECLARE_SUBSTEP_KERNELS(avx2)
 
+/* The share of the step's impulses that best balances the loads. The rest was the blow. */
+LANES_INLINE float substep_steady_share(const struct substep_workspace *workspace)
+{
+    float8 against = float8_all(0), square = against;
+    for (size_t i = 0; i < workspace->body_count; i++) {
+        const struct node_constants *node = &workspace->constants.items[i];
+        float8 change = workspace->motions.items[i].velocity;
+        against -= change * node->acceleration * float8_inverse(node->root[0]);
+        square += change * change;
+    }
+    float wanted = workspace->step * (against[0] + against[1] + against[2]),
+          given = square[0] + square[1] + square[2];
+    return wanted >= given ? 1 : fmaxf(wanted, 0) / given;
+}
+
 /* The rest is for the kernels. */
 
 enum pass {

@@ -164,26 +164,11 @@ void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, st
         workspace->gains.items[i] = (struct slot_gain){0};
 }
 
-/* The share of the step's impulses that best balances the loads. The rest was the blow. */
-static float steady_share(const struct substep_workspace *workspace)
-{
-    float8 against = float8_all(0), square = against;
-    for (size_t i = 0; i < workspace->body_count; i++) {
-        const struct node_constants *node = &workspace->constants.items[i];
-        float8 change = workspace->motions.items[i].velocity;
-        against -= change * node->acceleration * float8_inverse(node->root[0]);
-        square += change * change;
-    }
-    float wanted = workspace->step * (against[0] + against[1] + against[2]),
-          given = square[0] + square[1] + square[2];
-    return wanted >= given ? 1 : fmaxf(wanted, 0) / given;
-}
-
 void LANES_NAME(substep_stop_rebound)(void *context, struct worker worker)
 {
     struct substep_workspace *workspace = context;
     update_impulses(workspace, worker, (struct update){1, .begins = true});
     iterate(workspace, worker, PASS_VELOCITY);
     update_impulses(workspace, worker,
-                    (struct update){steady_share(workspace) / (float)workspace->substeps});
+                    (struct update){substep_steady_share(workspace) / (float)workspace->substeps});
 }

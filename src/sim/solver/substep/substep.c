@@ -324,7 +324,8 @@ static bool allocate(struct substepping job)
 }
 
 /* Returns whether the rows gave a blow back. Contacts also part lawfully: in a heap that slides,
- * whose friction then outweighs them, and among bodies that joints swing about. */
+ * whose friction then outweighs them, and among bodies that joints swing about. Where the loads
+ * explain most of the impulses there was no blow, and a pile is only ringing under its weight. */
 static bool solve_batches(struct substepping job, size_t batches)
 {
     const struct machine *machine = &job.island->machine;
@@ -335,7 +336,7 @@ static bool solve_batches(struct substepping job, size_t batches)
         for (int lane = 0; lane < LANES; lane++)
             rebound += (*lanes)[lane];
     if (!(rebound > 0) || 2 * job.island->joints.count > job.island->body_count ||
-        system_is_over_budget(&job.island->system))
+        substep_steady_share(job.workspace) > 0.5F || system_is_over_budget(&job.island->system))
         return false;
     parallel_team(team, LANES_SELECT(substep_stop_rebound, machine->avx2), job.workspace);
     return true;
