@@ -67,6 +67,7 @@ struct contact_batch {
     float8 on_second;  /* 1 if that is the second, or else 0 */
     vec8 center, tangents[2];
     float8 lever;                  /* the mean distance of the load from the centre */
+    float8 projected[2];           /* m: along the tangents, before the sub-steps */
     float8 last_push[MOST_POINTS]; /* see rebound.c */
 
     /* From finishing. */

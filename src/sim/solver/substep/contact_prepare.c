@@ -132,6 +132,7 @@ static void prepare_friction(struct contact_batch *batch, const struct ends8 *en
         lightness[i] = set_linear(batch->along_tangent[i], ends, batch->tangents[i]) +
                        set_point_row(row, ends, &path, batch->tangents[i]);
         row->impulse = vec8_dot(batch->drag, batch->tangents[i]);
+        batch->projected[i] = float8_all(0);
         batch->slip += workspace->h * float8_abs(row->free_rate);
     }
     struct lane_row *twist = &batch->friction[2].row;
@@ -185,6 +186,12 @@ void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
     prepare_friction(batch, ends, workspace);
 }
 
+LANES_INLINE float8 tangent_change(const struct contact_batch *batch, int i, const struct screw8 *a,
+                                   const struct screw8 *b)
+{
+    return linear_rate(batch->along_tangent[i], a, b) + row_rate(&batch->friction[i].row, a, b);
+}
+
 void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspace,
                                          struct span_of_work span, struct sweep sweep)
 {
@@ -211,12 +218,17 @@ void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspa
             linear_apply(batch->along_normal, &a, &b, push);
             row_apply(row, &a, &b, push);
         }
+        if (sweep.pass == PASS_HOLD) {
+            for (int k = 0; k < 2; k++)
+                batch->projected[k] = tangent_change(batch, k, &a, &b);
+            continue;
+        }
         screw8_scatter(shifts, 2, batch->ends.slot[0], a);
         screw8_scatter(shifts, 2, batch->ends.slot[1], b);
     }
 }
 
-/* How far a patch that never slid has moved all the same. */
+/* How far a patch that never slid has moved all the same in the sub-steps. */
 static float8 stuck_slip(const struct contact_batch *batch,
                          const struct substep_workspace *workspace)
 {
@@ -226,7 +238,7 @@ static float8 stuck_slip(const struct contact_batch *batch,
     for (int i = 0; i < 2; i++) {
         const struct lane_row *row = &batch->friction[i].row;
         float8 slip = row_free_change(row, float8_all(workspace->step)) +
-                      (linear_rate(batch->along_tangent[i], &a, &b) + row_rate(row, &a, &b));
+                      (tangent_change(batch, i, &a, &b) - batch->projected[i]);
         square += slip * slip;
     }
     return float8_select((batch->slid == 0) & (batch->sliding_friction > 0), float8_sqrt(square),
