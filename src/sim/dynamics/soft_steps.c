@@ -148,7 +148,7 @@ static struct faults faults_of(const struct controller *control, const struct so
     struct faults faults = {0};
     bool beyond = step->trial.error.share > impact_allowance * island_accuracy(island);
     if (all > 1 && growth > (beyond ? 0 : scalar_min(all - 1, 1 - error_target)))
-        *(rows > growth / 2 ? &faults.rows : &faults.shapes) = all;
+        *(rows > scalar_max(growth / 2, error_target) ? &faults.rows : &faults.shapes) = all;
     faults.shapes = scalar_max(faults.shapes, step->overrun);
     if (may_gain > 0)
         faults.gain =
