@@ -58,6 +58,8 @@ static const struct option options[OPTION_COUNT] = {
                                  "In ticks; 0 for never (default: every 20 s of the clock)"},
     [OPTION_RESUME] = {"--resume", NULL, NULL,
                        "Go on from where an earlier attempt stopped, if there was one"},
+    [OPTION_FORCE] = {"--force", NULL, NULL,
+                      "Replace a file of another kind or scene, or discard unfinished work"},
     [OPTION_RESOLVED] = {"--resolved", NULL, NULL,
                          "Print the scene as JSON, with everything spelt out"},
     [OPTION_SCENE] = {"--scene", NULL, NULL, "Print the scene that is inside, as JSON"},

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/command.h"
+#include "cli/destination.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -15,13 +15,14 @@ struct format {
     bool (*write_run)(struct export_job *job);
     bool (*write_sweep)(struct export_job *job); /* NULL if it shows motion */
     bool (*spares_input)(const char *output, const char *input, struct problems *problems);
+    enum file_kind of_run, of_sweep;
 };
 
 static const struct format formats[] = {
-    {"csv", export_run_csv, export_sweep_csv, output_spares_file},
-    {"glb", export_glb, NULL, output_spares_file},
-    {"pvd", export_pvd, NULL, output_spares_file},
-    {"h5", export_run_h5, export_sweep_h5, output_beside_part_spares_file},
+    {"csv", export_run_csv, export_sweep_csv, output_spares_file, FILE_RUN_CSV, FILE_SWEEP_CSV},
+    {"glb", export_glb, NULL, output_spares_file, FILE_GLTF},
+    {"pvd", export_pvd, NULL, output_spares_file, FILE_PARAVIEW},
+    {"h5", export_run_h5, export_sweep_h5, output_beside_part_spares_file, FILE_RUN, FILE_SWEEP},
 };
 
 static const struct format *const csv = &formats[0];
@@ -46,12 +47,13 @@ static const struct format *find_format(const char *output, struct problems *pro
 }
 
 static bool check_request(const struct export_job *job, const struct format *format, bool of_sweep,
-                          bool json)
+                          const struct arguments *arguments)
 {
     struct problems *problems = job->problems;
-    if (strcmp(job->output, "-") != 0)
+    bool to_file = strcmp(job->output, "-") != 0;
+    if (to_file)
         format->spares_input(job->output, job->input, problems);
-    else if (json)
+    else if (arguments->values[OPTION_JSON])
         problem_at(problems, NOWHERE, "-o - and --json both want standard output; drop one");
     if (of_sweep && !format->write_sweep)
         problem_at(problems, NOWHERE,
@@ -60,7 +62,11 @@ static bool check_request(const struct export_job *job, const struct format *for
                    job->input);
     else if (job->expressions.count && (of_sweep || format != csv))
         problem_at(problems, NOWHERE, "--value is only for the CSV of a run");
-    return problems->count == 0;
+    return problems->count == 0 &&
+           (!to_file ||
+            (destination_spares_origins(job->output, job->input, arguments, problems) &&
+             destination_admits(job->output, of_sweep ? format->of_sweep : format->of_run,
+                                arguments, problems)));
 }
 
 static bool proceed(void *owner, double share)
@@ -108,7 +114,7 @@ static int export_result(const struct arguments *arguments, struct problems *pro
                              .owner = &progress};
     const struct format *format = find_format(job.output, problems);
     bool of_sweep = path_holds_sweep(job.input);
-    if (!format || !check_request(&job, format, of_sweep, arguments->values[OPTION_JSON]))
+    if (!format || !check_request(&job, format, of_sweep, arguments))
         return EXIT_INPUT;
     if (strcmp(job.output, "-") == 0)
         progress.wanted = false;
@@ -128,7 +134,7 @@ const struct command export_command = {
     .operands = "FILE.h5",
     .least_operands = 1,
     .most_operands = 1,
-    .options = TAKES(OUTPUT) | TAKES(VALUE),
+    .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "A .csv, .glb, .pvd or .h5; - prints CSV (required)",
                     [OPTION_VALUE] = "A column of the CSV, in place of the bodies; repeatable"},
     .examples = "  ohaosim export spring.h5 -o spring.csv\n"

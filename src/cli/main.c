@@ -106,6 +106,8 @@ int main(int count, char **words)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     hold_closed_streams();
+    /* It would have HDF5 lock a part that we have locked, and on NFS the two locks conflict. */
+    unsetenv("HDF5_USE_FILE_LOCKING");
 
     struct problems problems = {0};
     dispatching = atexit(correct_early_exit) == 0;

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "cli/destination.h"
 #include "cli/terminal.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
@@ -84,7 +85,8 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
         if (!output_spares_file(arguments->values[OPTION_OUTPUT], arguments->operands.items[i],
                                 problems))
             return;
-    if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
+    if (destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
+        read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);
     arena_free(&chart.arena);
@@ -123,7 +125,7 @@ const struct command plot_command = {
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
-               TAKES_FRAMES,
+               TAKES_FRAMES | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
                     [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
     .examples =

@@ -1,8 +1,11 @@
 #include "cli/plot_frames.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "cli/destination.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -160,20 +163,42 @@ static size_t picture_count(const struct job *job)
     return (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1;
 }
 
-static bool spares_input(const struct job *job, struct problems *problems)
+static bool may_draw_to(const char *path, const struct job *job, const struct arguments *arguments,
+                        struct problems *problems)
+{
+    return output_spares_file(path, job->input, problems) &&
+           destination_admits(path, FILE_PICTURE, arguments, problems);
+}
+
+static bool check_outputs(const struct job *job, const struct arguments *arguments,
+                          struct problems *problems)
 {
     if (job->fps == 0)
-        return output_spares_file(job->output, job->input, problems);
+        return may_draw_to(job->output, job, arguments, problems);
     struct text name = {0};
     for (size_t i = 0; i < picture_count(job) && !problems->count; i++) {
         name_frame(&name, job->output, i);
         if (name.failed)
             problem_of_memory(problems);
         else
-            output_spares_file(text_string(&name), job->input, problems);
+            may_draw_to(text_string(&name), job, arguments, problems);
     }
     text_free(&name);
     return !problems->count;
+}
+
+/* What a longer film has left would be played as this one's end. The last go first, so that a kill
+ * leaves no gap to hide some. */
+static void remove_later_pictures(const struct job *job, struct text *name,
+                                  struct problems *problems)
+{
+    size_t end = job->count;
+    while (name_frame(name, job->output, end) && file_is_of_kind(text_string(name), FILE_PICTURE))
+        end++;
+    while (end-- > job->count && name_frame(name, job->output, end) && !problems->count)
+        if (unlink(text_string(name)) != 0)
+            problem_of_system(problems, "cannot remove \"%s\", of an earlier film: %s",
+                              text_string(name), strerror(errno));
 }
 
 static void draw_film(struct job *job, struct film *film, bool quiet, struct problems *problems)
@@ -193,6 +218,8 @@ static void draw_film(struct job *job, struct film *film, bool quiet, struct pro
         progress_update(&progress, (double)job->count / (double)total, clock_seconds());
     }
     progress_end(&progress);
+    if (job->count == total)
+        remove_later_pictures(job, &name, problems);
     if (interruption())
         print_styled(stderr, STYLE_PLAIN, "ohaosim: interrupted after %zu of %zu pictures\n",
                      job->count, total);
@@ -235,7 +262,7 @@ int plot_frames(const struct arguments *arguments, struct problems *problems)
     if (!read_job(&job, arguments, problems))
         return EXIT_INPUT;
     if (footage_open(&footage, job.input, problems) &&
-        fit_job(&job, arguments, &footage, problems) && spares_input(&job, problems) &&
+        fit_job(&job, arguments, &footage, problems) && check_outputs(&job, arguments, problems) &&
         film_prepare(&film, &footage, &job.shot, problems)) {
         if (job.fps > 0)
             draw_film(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);

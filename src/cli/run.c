@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "cli/destination.h"
 #include "cli/governor.h"
 #include "cli/interrupt.h"
 #include "cli/output_path.h"
@@ -21,7 +22,7 @@ struct run {
     const char *output;
     struct world *world;
     double step_seconds;
-    double next_checkpoint; /* s, by the clock */
+    double last_checkpoint, next_checkpoint; /* s, by the clock */
 };
 
 /* Unless the user counts ticks, the clock spaces them so that they take at most 5% of it. */
@@ -29,12 +30,15 @@ static bool keep_checkpoints(struct run *run, struct run_writer *writer, double 
 {
     static const double least_seconds = 20;
     int64_t every = run->arguments->checkpoint_every, tick = run->world->state.tick;
-    if (run->next_checkpoint == 0)
+    if (run->next_checkpoint == 0) {
+        run->last_checkpoint = now;
         run->next_checkpoint = now + least_seconds;
+    }
     bool due = every < 0 ? now >= run->next_checkpoint : every > 0 && tick % every == 0;
     if (!last && (!due || tick == 0))
         return true;
-    bool kept = run_writer_checkpoint(writer);
+    bool kept = run_writer_checkpoint(writer, now - run->last_checkpoint);
+    run->last_checkpoint = now;
     run->next_checkpoint =
         clock_seconds() + scalar_max(least_seconds, 20 * (clock_seconds() - now));
     return kept;
@@ -103,7 +107,8 @@ static int show_interruption(const struct run *run, bool kept)
                  run->world->state.tick);
     if (kept)
         print_styled(stderr, STYLE_PLAIN,
-                     "The frames so far are in %s.part; add --resume to go on\n", run->output);
+                     "The frames so far are in %s.part; repeat the command to go on\n",
+                     run->output);
     if (run->arguments->values[OPTION_JSON])
         printf("{\"ticks\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n",
                run->world->state.tick);
@@ -115,10 +120,15 @@ static int simulate(struct run *run)
     struct run_writer *writer = NULL;
     catch_interruptions();
     if (!path_discards(run->output)) {
-        writer = run_writer_open(run->output, run->scene, run->world,
-                                 run->arguments->values[OPTION_RESUME], run->problems);
+        const struct arguments *arguments = run->arguments;
+        struct run_start start = {arguments->operands.items[0], arguments->values[OPTION_RESUME],
+                                  arguments->values[OPTION_FORCE]};
+        writer = run_writer_open(run->output, run->scene, run->world, &start, run->problems);
         if (!writer)
             return EXIT_SYSTEM;
+        char progress[32];
+        format_into(progress, sizeof progress, "tick %" PRId64, run->world->state.tick);
+        destination_tell_leftover(run->output, start.action, progress);
     }
     step_to_the_end(run, writer);
     bool kept = writer != NULL;
@@ -132,7 +142,8 @@ static int simulate(struct run *run)
 
 static bool check_output(const struct run *run)
 {
-    if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems))
+    if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems) ||
+        !destination_admits_result(run->output, FILE_RUN, run->arguments, run->problems))
         return false;
     char part[PATH_MAX + sizeof ".part"];
     format_into(part, sizeof part, "%s.part", run->output);
@@ -174,7 +185,7 @@ const struct command run_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(THREADS) | TAKES(FAIL_ON) |
-               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME),
+               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
     .examples =
         "  ohaosim run scenes/spring.yaml\n"
         "  ohaosim run scenes/spring.yaml --set k=400 --duration 60 --every 10 -o stiff.h5\n"

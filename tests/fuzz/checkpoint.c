@@ -8,7 +8,7 @@
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
 
-enum { HEADER_SIZE = 72, DIGEST_AT = 64, WORD = 8, MOST_PIECES = 1024, TICKS = 12 };
+enum { HEADER_SIZE = 80, DIGEST_AT = 64, WORD = 8, MOST_PIECES = 1024, TICKS = 12 };
 
 /* A piece is what one call of archive_bytes moves, so a count is as likely a mark as an array. */
 struct edit {
@@ -66,11 +66,11 @@ static void make_original(struct original *original, const char *text)
     struct world *world = world_create(&original->scene->model, machine_detect(1));
     REQUIRE(world);
     struct run_writer *writer =
-        run_writer_open(sandbox_path("run.h5").text, original->scene, world, false, problems);
+        run_writer_open(sandbox_path("run.h5").text, original->scene, world, NULL, problems);
     REQUIRE(writer && run_writer_observe(writer));
     for (int i = 0; i < TICKS; i++)
         REQUIRE(world_step(world) && run_writer_observe(writer));
-    REQUIRE(run_writer_checkpoint(writer) && run_writer_close(writer));
+    REQUIRE(run_writer_checkpoint(writer, 0) && run_writer_close(writer));
     read_whole(sandbox_path("run.h5.part").text, &original->part);
     read_whole(sandbox_path("run.h5.checkpoint").text, &original->checkpoint);
 
@@ -144,8 +144,8 @@ static bool restore(const struct original *original, bool with_tables)
     bool restored = false;
     if (with_tables) {
         sandbox_write("run.h5.part", bytes_of(&original->part));
-        struct run_writer *writer =
-            run_writer_open(path.text, original->scene, world, true, problems);
+        struct run_writer *writer = run_writer_open(path.text, original->scene, world,
+                                                    &(struct run_start){.resume = true}, problems);
         restored = writer && run_writer_observe(writer);
         restored = writer && run_writer_close(writer) && restored;
     } else {

@@ -29,6 +29,7 @@ struct copy {
     struct h5 h5;
     struct list entries;
     struct table tables[COUNT_OF(counters) - 1];
+    int64_t rows[COUNT_OF(counters) - 1];
 };
 
 static enum h5_type type_of(hid_t dataset)
@@ -60,6 +61,16 @@ static herr_t note_axis(hid_t dataset, unsigned axis, hid_t scale, void *owner)
     return name->text && H5DSget_scale_name(scale, name->text, (size_t)length + 1) > 0 ? 1 : -1;
 }
 
+/* It has no more than H5_MOST_AXES. */
+static bool can_grow(hid_t dataset)
+{
+    hsize_t most[H5_MOST_AXES] = {0};
+    hid_t space = H5Dget_space(dataset);
+    H5Sget_simple_extent_dims(space, NULL, most);
+    H5Sclose(space);
+    return most[0] == H5S_UNLIMITED;
+}
+
 static void note_dataset(struct copy *copy, const char *path, hid_t dataset)
 {
     struct run_reader *reader = &copy->reader;
@@ -74,9 +85,10 @@ static void note_dataset(struct copy *copy, const char *path, hid_t dataset)
         entry.dataset.axes[axis] = name.text;
     }
     hid_t creation = H5Dget_create_plist(dataset);
-    if (H5Pget_chunk(creation, H5_MOST_AXES, chunk) > 0)
+    if (rank > 0 && can_grow(dataset) && H5Pget_chunk(creation, H5_MOST_AXES, chunk) > 0)
         entry.chunk_rows = chunk[0];
-    entry.compressed = H5Pget_nfilters(creation) > 0;
+    entry.compressed =
+        H5Pget_filter_by_id2(creation, H5Z_FILTER_DEFLATE, NULL, NULL, NULL, 0, NULL, NULL) >= 0;
     H5Pclose(creation);
     if (reader->h5.failed ||
         !list_append(&copy->entries, &reader->arena,
@@ -117,9 +129,8 @@ static void add_column(struct copy *copy, const struct entry *entry)
         index++;
     struct table *table = &copy->tables[index];
     if (!table->h5) {
-        const int64_t *rows = run_read(&copy->reader, counters[index], H5_INTEGER, &(size_t){1});
         table_create(table, &copy->h5, &copy->reader.arena, counters[index], entry->chunk_rows);
-        table->written = rows ? *rows : 0;
+        table->written = copy->rows[index];
     }
     copy->h5.compress = entry->compressed;
     table_add_column(table, entry->dataset);
@@ -135,6 +146,19 @@ static void add_fixed(struct copy *copy, const struct entry *entry)
         h5_add(&copy->h5, entry->dataset, values);
 }
 
+/* A part may be growing, and a dataset's extent is as it was when it was first opened. So all the
+ * counts are read before that. */
+static void read_counts(struct copy *copy)
+{
+    for (size_t i = 0; i < COUNT_OF(copy->rows); i++) {
+        const int64_t *rows = run_has_dataset(&copy->reader, counters[i])
+                                  ? run_read(&copy->reader, counters[i], H5_INTEGER, &(size_t){1})
+                                  : NULL;
+        copy->rows[i] = rows ? *rows : 0;
+    }
+    copy->rows[COUNT_OF(copy->rows) - 1] = (int64_t)copy->reader.frame_count;
+}
+
 /* The scales go first, since they give the others their shapes. */
 static void lay_out(struct copy *copy)
 {
@@ -146,6 +170,7 @@ static void lay_out(struct copy *copy)
     h5_set_attribute(&copy->h5, "ohaosim_version", H5_TEXT, &reader->version);
     h5_set_attribute(&copy->h5, "dt", H5_REAL, &reader->dt);
     h5_set_attribute(&copy->h5, "stop_reason", H5_TEXT, &reader->stop_reason);
+    read_counts(copy);
     walk(copy, "", 0);
     for (int scales = 1; scales >= 0; scales--) {
         for (size_t i = 0; i < copy->entries.count && !reader->failed && !copy->h5.failed; i++) {

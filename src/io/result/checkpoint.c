@@ -14,6 +14,7 @@ struct header {
     char format[24], version[32];
     uint64_t layout; /* tells builds apart whose version is the same */
     uint64_t scene_digest;
+    double seconds;
 };
 
 struct stream {
@@ -40,7 +41,7 @@ static struct header header_of(const struct checkpoint *checkpoint)
                               sizeof(struct patch),      sizeof(struct joint_cache),
                               sizeof(struct body_cache), sizeof(struct joint_state)};
     return (struct header){"ohaosim-checkpoint", PACKAGE_VERSION, XXH64(sizes, sizeof sizes, 0),
-                           checkpoint->scene_digest};
+                           checkpoint->scene_digest, checkpoint->seconds};
 }
 
 static bool move(struct archive *archive, void *bytes, size_t size)
@@ -105,34 +106,57 @@ static bool is_whole(struct stream *stream)
            fseek(stream->file, sizeof(struct header), SEEK_SET) == 0;
 }
 
-static const char *objection(const struct checkpoint *checkpoint, struct stream *stream)
+/* Reads the header. */
+static const char *objection(const struct checkpoint *checkpoint, struct stream *stream,
+                             double *seconds)
 {
     struct header wanted = header_of(checkpoint), found = {0};
+    struct stat status;
+    stream->archive.left = fstat(fileno(stream->file), &status) == 0 ? (size_t)status.st_size : 0;
     XXH64_reset(&stream->checksum, 0);
     ARCHIVE(&stream->archive, found);
     if (!is_whole(stream))
         return "is damaged";
     if (memcmp(&found, &wanted, offsetof(struct header, scene_digest)) != 0)
         return "was written by another version of ohaosim";
-    if (found.scene_digest != wanted.scene_digest)
-        return "belongs to another scene: the scene, one of its files, or an option that changes "
-               "it is not as it was";
-    checkpoint->archive(checkpoint->owner, &stream->archive);
-    return stream->archive.failed || stream->archive.left != sizeof(uint64_t) ? "is damaged" : NULL;
+    *seconds = found.seconds;
+    return found.scene_digest == wanted.scene_digest
+               ? NULL
+               : "belongs to another scene: the scene, one of its files, or an option that changes "
+                 "it is not as it was";
 }
 
-bool checkpoint_restore(const struct checkpoint *checkpoint)
+static struct stream open_to_read(const char *path)
+{
+    return (struct stream){.archive = {move, .restoring = true}, .file = fopen(path, "rb")};
+}
+
+bool checkpoint_fits(const struct checkpoint *checkpoint, double *seconds)
+{
+    struct stream stream = open_to_read(path_of(checkpoint, false).text);
+    if (!stream.file)
+        return false;
+    bool fits = !objection(checkpoint, &stream, seconds);
+    (void)fclose(stream.file);
+    return fits;
+}
+
+bool checkpoint_restore(struct checkpoint *checkpoint)
 {
     struct path path = path_of(checkpoint, false);
-    struct stream stream = {.archive = {move, .restoring = true}, .file = fopen(path.text, "rb")};
+    struct stream stream = open_to_read(path.text);
     if (!stream.file)
         return problem_of_system(checkpoint->problems, "cannot read \"%s\": %s", path.text,
                                  strerror(errno));
-    struct stat status;
-    stream.archive.left = fstat(fileno(stream.file), &status) == 0 ? (size_t)status.st_size : 0;
-    const char *reason = objection(checkpoint, &stream);
+    const char *reason = objection(checkpoint, &stream, &checkpoint->seconds);
+    if (!reason) {
+        checkpoint->archive(checkpoint->owner, &stream.archive);
+        if (stream.archive.failed || stream.archive.left != sizeof(uint64_t))
+            reason = "is damaged";
+    }
     (void)fclose(stream.file);
     return !reason || problem_at(checkpoint->problems, NOWHERE,
-                                 "cannot resume: \"%s\" %s; run without --resume to start afresh",
+                                 "cannot resume: \"%s\" %s; run with --force and without --resume "
+                                 "to start afresh",
                                  path.text, reason);
 }

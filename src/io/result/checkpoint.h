@@ -15,12 +15,16 @@ struct checkpoint {
     void (*archive)(void *owner, struct archive *archive);
     void *owner;
     struct problems *problems;
+    double seconds; /* of the clock, that the run has taken in all its attempts */
 };
 
 bool checkpoint_exists(const struct checkpoint *checkpoint);
 bool checkpoint_save(const struct checkpoint *checkpoint);
+/* Whether there is one that checkpoint_restore would take. It reports nothing, and gives the
+ * seconds of any that it can read. */
+bool checkpoint_fits(const struct checkpoint *checkpoint, double *seconds);
 /* Refuses one of another scene or version, or one that is damaged. */
-bool checkpoint_restore(const struct checkpoint *checkpoint);
+bool checkpoint_restore(struct checkpoint *checkpoint);
 void checkpoint_remove(const struct checkpoint *checkpoint);
 
 #endif

@@ -34,8 +34,7 @@ static bool read_block(struct cursor *cursor, size_t first)
     h5_select_rows(h5, dataset, first, rows, &in_file, &in_memory);
     bool read = cursor->buffer && !h5->failed && shape[0] >= cursor->rows &&
                 (double)shape[1] * (double)shape[2] == (double)cursor->width &&
-                H5Dread(dataset, h5_memory_type(h5, cursor->type), in_memory, in_file, H5P_DEFAULT,
-                        cursor->buffer) >= 0;
+                h5_read(h5, dataset, cursor->type, in_memory, in_file, cursor->buffer);
     H5Sclose(in_memory);
     H5Sclose(in_file);
     H5Dclose(dataset);

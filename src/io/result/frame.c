@@ -16,8 +16,9 @@ struct moment {
 struct series {
     struct h5_dataset dataset;
     void (*fill)(const struct series *series, struct moment moment, void *cell);
-    size_t offset;  /* of the field that `fill` copies */
-    uint64_t needs; /* the bits of output.record that ask for it; 0 if it is always there */
+    size_t offset; /* of the field that `fill` copies */
+    /* NULL if it is always there. */
+    bool (*is_wanted)(const struct output_settings *output, const struct model *model);
 };
 
 static bool has_axis(const struct series *series, const char *name)
@@ -113,13 +114,46 @@ static void fill_contact_forces(const struct series *series, struct moment momen
 
 static void fill_from_joints(const struct series *series, struct moment moment, void *cell)
 {
+    size_t size = item_bytes(series);
     for (size_t i = 0; i < moment.world->model->joints.count; i++)
-        memcpy((dvec3 *)cell + i,
-               (const char *)&moment.world->state.joint_states[i] + series->offset, sizeof(dvec3));
+        memcpy((char *)cell + i * size,
+               (const char *)&moment.world->state.joint_states[i] + series->offset, size);
 }
 
-#define OF_JOINTS(field)                                                                           \
-    fill_from_joints, offsetof(struct joint_state, field), 1 << RECORD_JOINT_FORCE
+static bool has_contact_forces(const struct output_settings *output, const struct model *model)
+{
+    (void)model;
+    return output_records(output, RECORD_CONTACT_FORCE);
+}
+
+static bool has_joint_forces(const struct output_settings *output, const struct model *model)
+{
+    (void)model;
+    return output_records(output, RECORD_JOINT_FORCE);
+}
+
+/* Poses do not tell how many turns were made between two frames. */
+static bool has_angles(const struct output_settings *output, const struct model *model)
+{
+    (void)output;
+    return settings_are_flat(&model->settings);
+}
+
+static bool has_coordinates(const struct output_settings *output, const struct model *model)
+{
+    (void)output;
+    for (size_t i = 0; i < model->joints.count; i++)
+        if (((const struct joint *)model->joints.items[i])->type->is_angular)
+            return true;
+    return false;
+}
+
+bool frame_has_joints(const struct output_settings *output, const struct model *model)
+{
+    return has_joint_forces(output, model) || has_coordinates(output, model);
+}
+
+#define OF_JOINTS(field) fill_from_joints, offsetof(struct joint_state, field)
 #define OF_STATE(field) fill_from_state, offsetof(struct state, field)
 #define OF_SOLVER(field) fill_from_solver, offsetof(struct solver_peaks, field)
 #define OF_BODIES(field) fill_from_bodies, offsetof(struct state, field)
@@ -142,7 +176,8 @@ static const struct series all_series[] = {
 
     {{"/bodies/contact_force", H5_REAL, "N", {"time", "body", "xyz"}},
      fill_contact_forces,
-     .needs = 1 << RECORD_CONTACT_FORCE},
+     .is_wanted = has_contact_forces},
+    {{"/bodies/angle", H5_REAL, "rad", {"time", "body"}}, OF_BODIES(angles), has_angles},
     {{"/diagnostics/time", H5_REAL, "s"}, fill_time},
     {{"/diagnostics/kinetic_energy", H5_REAL, "J", {"time"}}, OF_STATE(totals.kinetic)},
     {{"/diagnostics/potential_energy", H5_REAL, "J", {"time"}}, OF_STATE(totals.potential)},
@@ -158,9 +193,16 @@ static const struct series all_series[] = {
     {{"/diagnostics/solver_error", H5_REAL, "1", {"time"}}, OF_SOLVER(error.share)},
     {{"/diagnostics/substeps", H5_INTEGER, "1", {"time"}}, OF_SOLVER(substeps)},
 
-    {{"/joints/time", H5_REAL, "s"}, fill_time, .needs = 1 << RECORD_JOINT_FORCE},
-    {{"/joints/force", H5_REAL, "N", {"time", "joint", "xyz"}}, OF_JOINTS(load.linear)},
-    {{"/joints/torque", H5_REAL, "N m", {"time", "joint", "xyz"}}, OF_JOINTS(load.angular)},
+    {{"/joints/time", H5_REAL, "s"}, fill_time, .is_wanted = frame_has_joints},
+    {{"/joints/coordinate", H5_REAL, "rad or m", {"time", "joint"}},
+     OF_JOINTS(value),
+     has_coordinates},
+    {{"/joints/force", H5_REAL, "N", {"time", "joint", "xyz"}},
+     OF_JOINTS(load.linear),
+     has_joint_forces},
+    {{"/joints/torque", H5_REAL, "N m", {"time", "joint", "xyz"}},
+     OF_JOINTS(load.angular),
+     has_joint_forces},
     {{"/ledger/time", H5_REAL, "s"}, fill_time},
     {{"/ledger/work", H5_REAL, "J", {"time", "source"}}, OF_ACCOUNTS(work)},
     {{"/ledger/impulse", H5_REAL, "N s", {"time", "source", "xyz"}}, OF_ACCOUNTS(impulse)},
@@ -168,9 +210,10 @@ static const struct series all_series[] = {
      OF_ACCOUNTS(angular_impulse)},
 };
 
-static bool is_wanted(const struct series *series, const struct output_settings *output)
+static bool is_wanted(const struct series *series, const struct output_settings *output,
+                      const struct model *model)
 {
-    return (output->record & series->needs) == series->needs;
+    return !series->is_wanted || series->is_wanted(output, model);
 }
 
 static bool is_narrowed(const struct series *series, const struct output_settings *output)
@@ -188,19 +231,20 @@ size_t frame_bytes(const struct output_settings *output, const struct model *mod
                        : has_axis(series, "joint")  ? model->joints.count
                        : has_axis(series, "source") ? model->sources.count
                                                     : 1;
-        if (is_wanted(series, output))
+        if (is_wanted(series, output, model))
             bytes += items * item_bytes(series) / (is_narrowed(series, output) ? 2 : 1);
     }
     return bytes;
 }
 
-void frame_add_columns(struct table *table, const struct output_settings *output)
+void frame_add_columns(struct table *table, const struct output_settings *output,
+                       const struct model *model)
 {
     for (size_t i = 0; i < COUNT_OF(all_series); i++) {
         struct h5_dataset dataset = all_series[i].dataset;
         if (is_narrowed(&all_series[i], output))
             dataset.type = H5_SINGLE;
-        if (is_wanted(&all_series[i], output))
+        if (is_wanted(&all_series[i], output, model))
             table_add_column(table, dataset);
     }
 }
@@ -214,7 +258,7 @@ void frame_record(struct table *table, const struct output_settings *output,
     size_t column =
         soft_series_record(table, 0, output, world->model, &recorded.bodies, world_time(world));
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
-        if (is_wanted(&all_series[i], output))
+        if (is_wanted(&all_series[i], output, world->model))
             all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded, solver},
                                table_cell(table, column++));
     senses_record(table, world);

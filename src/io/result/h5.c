@@ -9,7 +9,9 @@
 #include "sim/base/text.h"
 
 /* With 32 frames or more, this suits reading both by frame and by body. */
-enum { CHUNK_WIDTH = 256 };
+enum { CHUNK_WIDTH = 256, FIXED_CHUNK_ROWS = 1 << 15 };
+/* What a writer is changing at the moment fails its checksum, and is read again. */
+enum { LIVE_READ_ATTEMPTS = 20 };
 
 hid_t h5_check(struct h5 *h5, hid_t result)
 {
@@ -20,13 +22,17 @@ hid_t h5_check(struct h5 *h5, hid_t result)
     return result;
 }
 
+void h5_fail_for_memory(struct h5 *h5)
+{
+    h5->error = h5->failed ? h5->error : ENOMEM;
+    h5->failed = true;
+}
+
 /* Before each step that allocates much. False after any failure. */
 static bool may_proceed(struct h5 *h5)
 {
-    if (!h5->failed && !has_headroom(HEADROOM_HDF5)) {
-        h5->failed = true;
-        h5->error = ENOMEM;
-    }
+    if (!h5->failed && !has_headroom(HEADROOM_HDF5))
+        h5_fail_for_memory(h5);
     return !h5->failed;
 }
 
@@ -82,7 +88,7 @@ void h5_create(struct h5 *h5, const char *path)
 static void open_unclosed(struct h5 *h5, const char *path, hid_t access)
 {
     unsigned flags = H5F_ACC_RDONLY | H5F_ACC_SWMR_READ;
-    H5Pset_metadata_read_attempts(access, 3);
+    H5Pset_metadata_read_attempts(access, LIVE_READ_ATTEMPTS);
     hid_t file = h5_check(h5, H5Fopen(path, flags, access));
     h5->failed = h5->failed || cut_before_its_values(file, path);
     H5Fclose(file);
@@ -177,10 +183,30 @@ static void set_chunks(struct h5 *h5, hid_t creation, int rank, const hsize_t *s
         chunk[axis] = pieces ? (shape[axis] + pieces - 1) / pieces : 1;
     }
     h5_check(h5, H5Pset_chunk(creation, rank, chunk));
-    if (h5->compress) {
+}
+
+/* Every number has a checksum. A filter needs chunks, which a scalar cannot have, so that is kept
+ * in its header, which has a checksum of its own. */
+static void set_layout(struct h5 *h5, hid_t creation, enum h5_type type, int rank,
+                       const hsize_t *shape, size_t chunk_rows)
+{
+    hsize_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= shape[axis];
+    bool numeric = type != H5_TEXT;
+    if (numeric && rank == 0)
+        h5_check(h5, H5Pset_layout(creation, H5D_COMPACT));
+    if (!chunk_rows && (!numeric || rank == 0 || count == 0))
+        return;
+    hsize_t pieces = (shape[0] + FIXED_CHUNK_ROWS - 1) / FIXED_CHUNK_ROWS;
+    set_chunks(h5, creation, rank, shape,
+               chunk_rows ? chunk_rows : (shape[0] + pieces - 1) / pieces);
+    if (numeric && chunk_rows && h5->compress) {
         h5_check(h5, H5Pset_shuffle(creation));
         h5_check(h5, H5Pset_deflate(creation, 4));
     }
+    if (numeric)
+        h5_check(h5, H5Pset_fletcher32(creation));
 }
 
 /* With no axes it is a scalar, or a scale if it has a `length`. It grows if it has `chunk_rows`. */
@@ -206,8 +232,7 @@ static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *leng
     hid_t space = rank ? H5Screate_simple(rank, shape, most) : H5Screate(H5S_SCALAR);
     hid_t creation = timeless_properties(h5, H5P_DATASET_CREATE), link = H5Pcreate(H5P_LINK_CREATE);
     h5_check(h5, H5Pset_char_encoding(link, H5T_CSET_UTF8));
-    if (chunk_rows)
-        set_chunks(h5, creation, rank, shape, chunk_rows);
+    set_layout(h5, creation, dataset.type, rank, shape, chunk_rows);
     hid_t id = h5_check(h5, H5Dcreate2(h5->file, dataset.path, file_type(h5, dataset.type), space,
                                        link, creation, H5P_DEFAULT));
     H5Pclose(link);
@@ -235,9 +260,14 @@ static void write_values(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t 
     H5Pclose(transfer);
 }
 
-static void write_and_close(struct h5 *h5, hid_t dataset, enum h5_type type, const void *values)
+void h5_write(struct h5 *h5, hid_t dataset, enum h5_type type, const void *values)
 {
     write_values(h5, dataset, type, H5S_ALL, H5S_ALL, values);
+}
+
+static void write_and_close(struct h5 *h5, hid_t dataset, enum h5_type type, const void *values)
+{
+    h5_write(h5, dataset, type, values);
     h5_check(h5, H5Dclose(dataset));
 }
 
@@ -259,6 +289,45 @@ hid_t h5_add_growing(struct h5 *h5, struct h5_dataset dataset, size_t chunk_rows
 void h5_overwrite(struct h5 *h5, const char *path, enum h5_type type, const void *values)
 {
     write_and_close(h5, H5Dopen2(h5->file, path, H5P_DEFAULT), type, values);
+}
+
+void h5_commit(struct h5 *h5, const char *path, int64_t count)
+{
+    hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT);
+    h5_write(h5, dataset, H5_INTEGER, &count);
+    h5_check(h5, H5Dflush(dataset));
+    h5_check(h5, H5Dclose(dataset));
+}
+
+bool h5_is_unclosed(const struct h5 *h5)
+{
+    unsigned intent = 0;
+    return H5Fget_intent(h5->file, &intent) >= 0 && (intent & H5F_ACC_SWMR_READ);
+}
+
+static herr_t note_filter_error(unsigned depth, const H5E_error2_t *error, void *owner)
+{
+    (void)depth;
+    *(bool *)owner |= error->maj_num == H5E_PLINE;
+    return 0;
+}
+
+bool h5_read(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t in_memory, hid_t in_file,
+             void *values)
+{
+    hid_t memory_type = h5_memory_type(h5, type);
+    for (int attempt = 1;
+         H5Dread(dataset, memory_type, in_memory, in_file, H5P_DEFAULT, values) < 0; attempt++) {
+        bool in_filter = false;
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note_filter_error, &in_filter);
+        if (in_filter && attempt < LIVE_READ_ATTEMPTS && h5_is_unclosed(h5))
+            continue;
+        if (in_filter && !h5->failed)
+            H5Iget_name(dataset, h5->corrupt, sizeof h5->corrupt);
+        h5_check(h5, -1);
+        return false;
+    }
+    return true;
 }
 
 void h5_select_rows(struct h5 *h5, hid_t dataset, size_t first, size_t rows, hid_t *in_file,

@@ -15,6 +15,8 @@ struct h5 {
     bool failed;
     int error; /* errno at the first failure */
     bool compress;
+    const struct string_table *strings; /* of all that tables will append, or NULL */
+    char corrupt[256]; /* the dataset that failed its checksum, if that was the first failure */
 };
 
 /* In memory a REAL or SINGLE is a double, an INTEGER an int64_t, a HASH a uint64_t, a BYTE a
@@ -34,6 +36,7 @@ struct h5_dataset {
 
 /* Passes on what an HDF5 call returned, having noted a failure. */
 hid_t h5_check(struct h5 *h5, hid_t result);
+void h5_fail_for_memory(struct h5 *h5);
 hid_t h5_memory_type(const struct h5 *h5, enum h5_type type);
 
 /* Nothing in the file depends on when or where it was written. */
@@ -56,9 +59,18 @@ void h5_add(struct h5 *h5, struct h5_dataset dataset, const void *values);
 /* An open dataset that starts empty, and grows along its first axis in chunks of so many rows. With
  * no axes it is such an axis itself. */
 hid_t h5_add_growing(struct h5 *h5, struct h5_dataset dataset, size_t chunk_rows);
+/* All of an open dataset. */
+void h5_write(struct h5 *h5, hid_t dataset, enum h5_type type, const void *values);
 void h5_overwrite(struct h5 *h5, const char *path, enum h5_type type, const void *values);
+/* Overwrites a count, and puts that in the file at once. */
+void h5_commit(struct h5 *h5, const char *path, int64_t count);
 void h5_append(struct h5 *h5, const char *path, enum h5_type type, size_t rows, const void *values);
 
+/* Whether its writer is still at work, or was killed. */
+bool h5_is_unclosed(const struct h5 *h5);
+/* H5Dread, which notes a failure and its cause. */
+bool h5_read(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t in_memory, hid_t in_file,
+             void *values);
 /* The lengths of a dataset's axes, and 1 beyond its rank. Returns the rank. */
 int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MOST_AXES]);
 /* Selects rows in the dataset, and gives a space for them in memory. Close both. */

@@ -12,6 +12,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "io/result/lock.h"
+
 bool path_discards(const char *path)
 {
     struct stat status, null;
@@ -88,12 +90,15 @@ static bool lock(struct part_file *file)
                                  file->path, errno == EISDIR ? "folder" : "link", file->part_path);
     if (file->descriptor < 0)
         return part_file_fail(file, errno);
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    bool taken =
-        fcntl(file->descriptor, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+    enum lock_outcome outcome = lock_take(file->descriptor, file->part_path, &file->lock_link);
+    if (outcome == LOCK_FOREIGN)
+        return problem_of_system(file->problems,
+                                 "another machine is writing \"%s\"; if it has stopped, remove "
+                                 "\"%s.lock\"",
+                                 file->path, file->part_path);
     struct stat held, named;
-    if (taken || fstat(file->descriptor, &held) != 0 || stat(file->part_path, &named) != 0 ||
-        held.st_ino != named.st_ino)
+    if (outcome == LOCK_BUSY || fstat(file->descriptor, &held) != 0 ||
+        stat(file->part_path, &named) != 0 || held.st_ino != named.st_ino)
         return problem_of_system(file->problems, "another process is writing \"%s\"", file->path);
     return true;
 }
@@ -102,6 +107,7 @@ static void release(struct part_file *file)
 {
     if (file->descriptor >= 0)
         close(file->descriptor);
+    lock_release(file->lock_link);
     free(file->path);
     free(file->part_path);
 }
@@ -189,6 +195,15 @@ bool part_file_is_left_over(const struct part_file *file)
 {
     struct stat status;
     return fstat(file->descriptor, &status) == 0 && status.st_size > 0;
+}
+
+double part_file_seconds(const struct part_file *file)
+{
+    struct statx status;
+    return statx(file->descriptor, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &status) == 0 &&
+                   (status.stx_mask & STATX_BTIME) && status.stx_btime.tv_sec > 0
+               ? (double)(status.stx_mtime.tv_sec - status.stx_btime.tv_sec)
+               : 0;
 }
 
 /* Without a wait, the call leaves any failed write for fsync to report. */

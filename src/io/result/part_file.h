@@ -10,7 +10,8 @@
 
 struct part_file {
     char *path, *part_path;
-    int descriptor; /* holds the lock that keeps a second writer out */
+    int descriptor;  /* holds the lock that keeps a second writer out */
+    char *lock_link; /* or else this does: see lock.h */
     bool is_settled;
     struct problems *problems;
 };
@@ -34,6 +35,8 @@ bool part_file_fail(struct part_file *file, int error);
 
 /* Whether it holds anything: an earlier writer left it. */
 bool part_file_is_left_over(const struct part_file *file);
+/* From its creation to its last write; 0 where the file system does not tell. */
+double part_file_seconds(const struct part_file *file);
 /* Lets the disk start on what has been written, so that a later sync has little to wait for. */
 void part_file_start_sync(const struct part_file *file);
 /* Puts what has been written on the disk. */

@@ -114,6 +114,11 @@ static void add_bodies(struct playback *playback)
     };
     for (size_t i = 0; i < COUNT_OF(series); i++)
         add_channel(playback, series[i], reader->body_count, 0, places);
+    playback->has_angles =
+        angles_count(playback->model) && run_has_dataset(reader, "/bodies/angle");
+    if (playback->has_angles)
+        add_channel(playback, (struct series){"/bodies/angle", H5_REAL, 1, state->angles},
+                    reader->body_count, 0, places);
 }
 
 static void add_soft_body(struct playback *playback, const struct soft_group *group)
@@ -166,9 +171,13 @@ static void add_senses(struct playback *playback)
 static void add_joints(struct playback *playback)
 {
     size_t count = playback->model->joints.count;
+    struct joint_state *joints = playback->state.joint_states;
+    playback->has_coordinates = count && run_has_dataset(&playback->reader, "/joints/coordinate");
+    if (playback->has_coordinates)
+        add_channel(playback, (struct series){"/joints/coordinate", H5_REAL, 1, &joints->value},
+                    count, sizeof *joints, NULL);
     if (count == 0 || !output_records(&playback->scene->output, RECORD_JOINT_FORCE))
         return;
-    struct joint_state *joints = playback->state.joint_states;
     const struct series series[] = {{"/joints/force", H5_REAL, 3, &joints->load.linear},
                                     {"/joints/torque", H5_REAL, 3, &joints->load.angular}};
     for (size_t i = 0; i < COUNT_OF(series); i++)

@@ -36,6 +36,7 @@ struct playback {
     bool counts_turns;   /* some value reads an angle, which only a walk from frame 0 can tell */
     bool follows_joints; /* some value reads a joint's coordinate */
     bool follows_touching;
+    bool has_angles, has_coordinates; /* those of 0.1.0 have not, and their turns are estimated */
 };
 
 /* Leaves it at frame 0. Close it whatever this returns. */

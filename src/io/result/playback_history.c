@@ -64,7 +64,9 @@ static void measure_joint(struct playback *playback, size_t index, double second
     double rate = joint_row_rate(&rows.coordinate, pose.apart, velocity_of(playback, joint->a),
                                  velocity_of(playback, joint->b));
     double value = rows.coordinate.error;
-    if (joint->type->is_angular && playback->frame > 0)
+    if (joint->type->is_angular && playback->has_coordinates)
+        value = unwrap(value, now->value);
+    else if (joint->type->is_angular && playback->frame > 0)
         value = unwrap(value, now->value + (now->rate + rate) / 2 * seconds);
     now->value = value;
     now->rate = rate;
@@ -74,7 +76,8 @@ void history_count_turns(struct playback *playback, double seconds)
 {
     const struct model *model = playback->model;
     struct state *state = &playback->state;
-    for (uint32_t i = 0; playback->counts_turns && i < angles_count(model); i++) {
+    for (uint32_t i = 0; playback->counts_turns && !playback->has_angles && i < angles_count(model);
+         i++) {
         double spin = (playback->spins[i] + state->bodies.angular_velocity[i].z) / 2;
         double expected = state->angles[i] + spin * seconds * model->dynamics[i].time_scale;
         angles_restart(state, model, i);

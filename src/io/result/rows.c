@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "sim/events/event.h"
 #include "sim/sense/sensing.h"
 
 enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
@@ -73,6 +74,41 @@ size_t rows_least_bytes(const struct output_settings *output, const struct model
     if (wants_all_hits(model))
         bytes += HIT_BLOCK * row_bytes(hit_columns, COUNT_OF(hit_columns), output);
     return bytes;
+}
+
+static void list_event_texts(struct string_table *strings, const struct model *model,
+                             const struct event *event)
+{
+    const char *texts[] = {event->kind, event->name, event->enable, event->disable,
+                           event->set ? event->set->path : NULL};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        string_table_add(strings, texts[i]);
+    if (event->impulse || (event->set && !event->set->path))
+        string_table_add(strings,
+                         model_name(model, event->set ? event->set->body : event->impulse->body));
+}
+
+void rows_list_texts(struct string_table *strings, const struct output_settings *output,
+                     const struct model *model)
+{
+    static const char *const kinds[] = {"", "begin", "end", "enter", "exit", "break"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        string_table_add(strings, kinds[i]);
+    for (size_t i = 0; i < model->events.count; i++)
+        list_event_texts(strings, model, model->events.items[i]);
+    for (size_t i = 0; i < model->joints.count; i++) {
+        const struct joint *joint = model->joints.items[i];
+        string_table_add(strings, joint->name);
+        string_table_add(strings, model_body(model, joint->a)->name);
+    }
+    for (size_t i = 0; i < model->sensors.count; i++)
+        string_table_add(strings, model_sensor(model, i)->acting.name);
+    for (size_t i = 0; i < model->rays.count; i++)
+        string_table_add(strings, model_ray(model, i)->name);
+    for (uint32_t i = 0; (model->sensors.count || model->rays.count) && i < model->body_count; i++)
+        string_table_add(strings, whole_body_name(model, i));
+    for (uint32_t i = 0; output_records(output, RECORD_CONTACTS) && i < model->body_count; i++)
+        string_table_add(strings, model_body(model, i)->name);
 }
 
 void rows_lay_out(struct rows *rows, struct h5 *h5, struct arena *arena,

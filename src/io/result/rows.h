@@ -13,6 +13,9 @@ struct rows {
     void *owner;
 };
 
+/* Adds every text that a row, or a ray's frame, may come to hold. */
+void rows_list_texts(struct string_table *strings, const struct output_settings *output,
+                     const struct model *model);
 /* What the first block of contacts and of hits takes. How many more a run will need cannot be
  * known. */
 size_t rows_least_bytes(const struct output_settings *output, const struct model *model);

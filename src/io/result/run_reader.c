@@ -12,6 +12,9 @@ void *run_reader_fail(struct run_reader *reader, const char *what)
 {
     if (!reader->failed && (reader->arena.failed || !has_headroom(HEADROOM_HDF5)))
         problem_of_memory(reader->problems);
+    else if (!reader->failed && reader->h5.corrupt[0])
+        problem_at(reader->problems, NOWHERE, "\"%s\" is damaged: its %s fails its checksum",
+                   reader->path, reader->h5.corrupt);
     else if (!reader->failed)
         problem_at(reader->problems, NOWHERE, "\"%s\" is damaged: its %s is missing or malformed",
                    reader->path, what);
@@ -47,10 +50,7 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
         hid_t memory_type = h5_memory_type(h5, type);
         values = arena_allocate(&reader->arena, *count, H5Tget_size(memory_type));
         h5_select_rows(h5, dataset, frame ? *frame : 0, frame ? 1 : shape[0], &in_file, &in_memory);
-        if (values &&
-            h5_check(h5, H5Dread(dataset, memory_type, in_memory, in_file, H5P_DEFAULT, values)) >=
-                0 &&
-            type == H5_TEXT)
+        if (values && h5_read(h5, dataset, type, in_memory, in_file, values) && type == H5_TEXT)
             keep_texts(reader, values, *count);
         H5Sclose(in_memory);
         H5Sclose(in_file);
@@ -61,16 +61,10 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
 
 /* A run overwrites its outcome as it closes the file, and HDF5 writes the way to a text before the
  * text. So in a file that was never closed, the outcome is taken to be as it was at the start. */
-static bool was_left_open(const struct run_reader *reader)
-{
-    unsigned intent = 0;
-    return H5Fget_intent(reader->h5.file, &intent) >= 0 && (intent & H5F_ACC_SWMR_READ);
-}
-
 void *run_read(struct run_reader *reader, const char *path, enum h5_type type, size_t *count)
 {
     bool is_outcome = strcmp(path, "/findings") == 0 || strcmp(path, "/expectations") == 0;
-    if (reader->failed || type != H5_TEXT || !is_outcome || !was_left_open(reader))
+    if (reader->failed || type != H5_TEXT || !is_outcome || !h5_is_unclosed(&reader->h5))
         return read_values(reader, path, type, NULL, count);
     *count = 1;
     void *text = arena_copy(&reader->arena, &(const char *){"[]"}, 1, sizeof(const char *));
@@ -95,7 +89,7 @@ bool run_read_frames(struct run_reader *reader, const char *path, size_t width, 
                 (double)shape[1] * (double)shape[2] == (double)width;
     if (fits) {
         h5_select_rows(h5, dataset, 0, reader->frame_count, &in_file, &in_memory);
-        h5_check(h5, H5Dread(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, values));
+        h5_read(h5, dataset, H5_REAL, in_memory, in_file, values);
         H5Sclose(in_memory);
         H5Sclose(in_file);
     }
@@ -260,7 +254,7 @@ bool run_reader_open(struct run_reader *reader, const char *path, struct problem
     reader->failed = !run_reader_open_hdf5(reader, path, problems) || !check_format(reader);
     reader->stop_reason = stop_reason_names[STOP_RUNNING];
     if (!run_read_attribute(reader, "ohaosim_version", H5_TEXT, &reader->version) ||
-        (!was_left_open(reader) &&
+        (!h5_is_unclosed(&reader->h5) &&
          !run_read_attribute(reader, "stop_reason", H5_TEXT, &reader->stop_reason)) ||
         !run_read_attribute(reader, "dt", H5_REAL, &reader->dt))
         run_reader_fail(reader, "header");

@@ -9,6 +9,7 @@
 #include "io/result/checkpoint.h"
 #include "io/result/frame.h"
 #include "io/result/part_file.h"
+#include "io/result/provenance.h"
 #include "io/result/report.h"
 #include "io/result/rows.h"
 #include "io/result/senses.h"
@@ -24,11 +25,13 @@ enum {
 
 struct run_writer {
     const struct scene *scene;
+    struct json scene_text; /* until it is written */
     struct world *world;
     struct part_file part;
     struct checkpoint checkpoint;
     struct h5 h5;
     struct arena arena;
+    struct string_table strings;
     struct table frames;
     struct rows rows;
     int64_t recorded_tick, observed_tick;
@@ -43,7 +46,10 @@ static size_t fixed_bytes(const struct scene *scene)
                        output_body_count(&scene->output, model);
     bytes += soft_series_fixed_bytes(&scene->output, model);
     if (output_records(&scene->output, RECORD_CONTACTS))
-        bytes += (size_t)BYTES_PER_NAME * (model->body_count - model->rigid_count);
+        bytes += (size_t)BYTES_PER_NAME * (2 * (size_t)model->body_count - model->rigid_count);
+    else if (model->sensors.count || model->rays.count)
+        bytes += (size_t)BYTES_PER_NAME * model->rigid_count;
+    bytes += (size_t)3 * BYTES_PER_NAME * (model->joints.count + model->events.count);
     bytes += senses_fixed_bytes(model);
     for (size_t i = 0; i < model->metrics.count; i++)
         bytes += 1024 + 2 * sizeof(double) *
@@ -192,16 +198,14 @@ static void lay_out(struct run_writer *writer)
     h5_set_attribute(h5, "dt", H5_REAL, &model->settings.dt);
     h5_set_attribute(h5, "stop_reason", H5_TEXT, &stop_reason_names[STOP_RUNNING]);
 
-    struct json json = {.lined_depth = 2};
-    node_write(&json, NULL, scene->tree);
-    writer->checkpoint.scene_digest = XXH3_64bits(text_string(&json.text), json.text.length);
-    add_json(writer, "/scene", &json, false);
+    add_json(writer, "/scene", &writer->scene_text, false);
+    provenance_write(h5, &scene->inputs);
     h5_add(h5, (struct h5_dataset){"/findings", H5_TEXT}, &(const char *){"[]"});
     h5_add(h5, (struct h5_dataset){"/expectations", H5_TEXT}, &(const char *){"[]"});
 
     add_bodies(writer);
     h5_add_group(h5, "/diagnostics");
-    if (output_records(&scene->output, RECORD_JOINT_FORCE))
+    if (frame_has_joints(&scene->output, model))
         add_joints(writer);
     h5_add_group(h5, "/ledger");
     h5_add_axis(h5, (struct h5_dataset){"/ledger/source", H5_TEXT}, model->sources.count,
@@ -209,9 +213,13 @@ static void lay_out(struct run_writer *writer)
     h5_add_group(h5, "/metrics");
     for (size_t i = 0; i < model->metrics.count; i++)
         add_metric(writer, i);
+    writer->strings.arena = &writer->arena;
+    rows_list_texts(&writer->strings, &scene->output, model);
+    string_table_store(&writer->strings, h5);
+    h5->strings = &writer->strings;
     table_create(&writer->frames, h5, &writer->arena, "/committed_frames", block_frames(scene));
     soft_series_lay_out(&writer->frames, &scene->output, model);
-    frame_add_columns(&writer->frames, &scene->output);
+    frame_add_columns(&writer->frames, &scene->output, model);
     senses_add_columns(&writer->frames, &scene->output, model);
     rows_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
     h5_check(h5, H5Fstart_swmr_write(h5->file));
@@ -264,6 +272,7 @@ static bool release(struct run_writer *writer, enum part_fate fate)
         checkpoint_remove(&writer->checkpoint);
     else if (output && problems->of_system && writer->frames.written > 0)
         part_file_tell_kept(output, writer->frames.written, "frames", problems);
+    text_free(&writer->scene_text.text);
     arena_free(&writer->arena);
     free(writer);
     return closed;
@@ -283,8 +292,9 @@ static void archive_run(void *owner, struct archive *archive)
 }
 
 /* Its buffered rows go into the checkpoint, so that taking one changes no byte of the result. */
-bool run_writer_checkpoint(struct run_writer *writer)
+bool run_writer_checkpoint(struct run_writer *writer, double seconds)
 {
+    writer->checkpoint.seconds += seconds;
     return is_sound(writer) && part_file_sync(&writer->part) &&
            checkpoint_save(&writer->checkpoint);
 }
@@ -316,7 +326,8 @@ static bool copy_tables(struct run_writer *writer, struct part_file *successor)
     h5_close(&old);
     if (!held || (needed && old.failed))
         return problem_at(writer->part.problems, NOWHERE,
-                          "cannot resume: \"%s\" is damaged; run without --resume to start afresh",
+                          "cannot resume: \"%s\" is damaged; run with --force and without --resume "
+                          "to start afresh",
                           writer->part.part_path);
     return is_sound(writer);
 }
@@ -339,8 +350,21 @@ static bool resume_file(struct run_writer *writer)
     return false;
 }
 
+static enum leftover_action choose_action(struct run_writer *writer, struct run_start *start)
+{
+    if (!part_file_is_left_over(&writer->part))
+        return LEFTOVER_NONE;
+    if (start && start->resume && checkpoint_exists(&writer->checkpoint))
+        return LEFTOVER_RESUME;
+    if (!start || start->force)
+        return LEFTOVER_RESTART;
+    struct leftover leftover = {&writer->part, RUN_FORMAT, start->scene_path};
+    leftover.resumable = checkpoint_fits(&writer->checkpoint, &leftover.seconds);
+    return start->action = leftover_judge(leftover);
+}
+
 struct run_writer *run_writer_open(const char *path, const struct scene *scene, struct world *world,
-                                   bool resume, struct problems *problems)
+                                   struct run_start *start, struct problems *problems)
 {
     struct run_writer *writer = malloc(sizeof *writer);
     if (!writer) {
@@ -348,6 +372,7 @@ struct run_writer *run_writer_open(const char *path, const struct scene *scene, 
         return NULL;
     }
     *writer = (struct run_writer){.scene = scene,
+                                  .scene_text.lined_depth = 2,
                                   .world = world,
                                   .rows = {.flush = flush, .owner = writer},
                                   .recorded_tick = -1,
@@ -356,12 +381,17 @@ struct run_writer *run_writer_open(const char *path, const struct scene *scene, 
         free(writer);
         return NULL;
     }
-    writer->checkpoint = (struct checkpoint){writer->part.path, 0, archive_run, writer, problems};
-    bool left_over = part_file_is_left_over(&writer->part);
-    if (resume && left_over && checkpoint_exists(&writer->checkpoint)) {
+    const struct text *text = &writer->scene_text.text;
+    node_write(&writer->scene_text, NULL, scene->tree);
+    writer->checkpoint =
+        (struct checkpoint){writer->part.path, XXH3_64bits(text_string(text), text->length),
+                            archive_run, writer, problems};
+    enum leftover_action action = choose_action(writer, start);
+    bool left_over = action != LEFTOVER_NONE;
+    if (action == LEFTOVER_RESUME) {
         if (resume_file(writer))
             return writer;
-    } else if (check_room(writer)) {
+    } else if (action != LEFTOVER_REFUSE && check_room(writer)) {
         checkpoint_remove(&writer->checkpoint);
         left_over = false;
         if (start_file(writer, &writer->part))

@@ -4,7 +4,7 @@
 
 #include "sim/sense/entries.h"
 
-enum { BYTES_PER_DATASET = 4096, BYTES_PER_TEXT = 48 };
+enum { BYTES_PER_DATASET = 4096, BYTES_PER_TEXT = sizeof(struct heap_id) };
 
 /* The path of each is its name in the entry's group. */
 static const struct h5_dataset sensor_columns[] = {

@@ -33,7 +33,19 @@ void table_add_column(struct table *table, struct h5_dataset dataset)
     flush_now_and_then(table->h5, table->columns.count);
     column->cell_bytes = shape[1] * shape[2] * H5Tget_size(h5_memory_type(table->h5, dataset.type));
     column->buffer = arena_allocate(table->arena, table->block, column->cell_bytes);
+    if (dataset.type == H5_TEXT && table->h5->strings)
+        column->last_chunk = ARENA_NEW(table->arena, struct heap_id, table->block);
     table->row_bytes += column->cell_bytes;
+}
+
+static void append(const struct table *table, const struct column *column, size_t rows,
+                   const void *values)
+{
+    if (column->last_chunk)
+        string_table_append(table->h5->strings, table->h5, column->path,
+                            (struct text_chunk){column->last_chunk, table->block}, rows, values);
+    else
+        h5_append(table->h5, column->path, column->type, rows, values);
 }
 
 void table_flush(struct table *table)
@@ -43,7 +55,7 @@ void table_flush(struct table *table)
         return;
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct column *column = table->columns.items[i];
-        h5_append(h5, column->path, column->type, table->buffered, column->buffer);
+        append(table, column, table->buffered, column->buffer);
         flush_now_and_then(h5, i + 1);
     }
     h5_check(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
@@ -51,7 +63,7 @@ void table_flush(struct table *table)
         return;
     table->written += (int64_t)table->buffered;
     table->buffered = 0;
-    h5_overwrite(h5, table->counter, H5_INTEGER, &table->written);
+    h5_commit(h5, table->counter, table->written);
 }
 
 void table_archive(struct table *table, struct archive *archive)
@@ -91,9 +103,8 @@ static void copy_rows(struct table *table, const struct column *column, struct h
     h5_shape(from, dataset, shape);
     h5_check(from, shape[1] * shape[2] * H5Tget_size(type) == column->cell_bytes ? 0 : -1);
     h5_select_rows(from, dataset, first, rows, &in_file, &in_memory);
-    if (!from->failed &&
-        h5_check(from, H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, buffer)) >= 0) {
-        h5_append(table->h5, column->path, column->type, rows, buffer);
+    if (!from->failed && h5_read(from, dataset, column->type, in_memory, in_file, buffer)) {
+        append(table, column, rows, buffer);
         for (size_t row = 0; column->type == H5_TEXT && row < rows; row++)
             H5free_memory(((char **)buffer)[row]);
     }
@@ -119,5 +130,5 @@ void table_copy(struct table *table, struct h5 *from)
     if (count == 0 || from->failed)
         return;
     h5_check(table->h5, H5Fflush(table->h5->file, H5F_SCOPE_LOCAL));
-    h5_overwrite(table->h5, table->counter, H5_INTEGER, &table->written);
+    h5_commit(table->h5, table->counter, table->written);
 }

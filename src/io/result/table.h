@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_RESULT_TABLE_H
 #define OHAOSIM_IO_RESULT_TABLE_H
 
-#include "io/result/h5.h"
+#include "io/result/string_table.h"
 #include "sim/snapshot.h"
 
 /* Its dataset is open only while it is written: HDF5 takes time in the square of those that are
@@ -12,6 +12,7 @@ struct column {
     enum h5_type type;
     size_t cell_bytes;
     char *buffer;
+    struct heap_id *last_chunk; /* of texts, in a file that has a string table */
 };
 
 /* Extents can run ahead of the data when a writer is killed, so a reader trusts only the count of

@@ -1,0 +1,121 @@
+#include "cli/destination.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/terminal.h"
+#include "io/result/provenance.h"
+#include "io/result/run_writer.h"
+#include "io/sweep/layout.h"
+
+enum { HEAD_BYTES = 256, MAX_SIGNS = 3 };
+
+/* A kind is known by its format attribute, or else by how it begins, after any XML declaration. */
+static const struct {
+    const char *name, *format, *signs[MAX_SIGNS];
+} kinds[] = {
+    [FILE_RUN] = {"the result of a run", RUN_FORMAT},
+    [FILE_SWEEP] = {"the result of a sweep", SWEEP_FORMAT},
+    [FILE_RUN_CSV] = {"the CSV of a run", NULL, {"time,"}},
+    [FILE_SWEEP_CSV] = {"the CSV of a sweep", NULL, {"run,"}},
+    [FILE_GLTF] = {"a glTF file", NULL, {"glTF"}},
+    [FILE_PARAVIEW] = {"a ParaView series", NULL, {"<VTKFile"}},
+    [FILE_PICTURE] = {"a picture", NULL, {"\211PNG", "<svg", "%PDF"}},
+    [FILE_JUNIT] = {"a JUnit report", NULL, {"<testsuite"}},
+};
+
+static bool begins_with_any(const char *path, const char *const signs[MAX_SIGNS])
+{
+    char head[HEAD_BYTES + 1] = {0};
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    (void)!fread(head, 1, HEAD_BYTES, file);
+    (void)fclose(file);
+    const char *start = head, *declared = strstr(head, "?>");
+    if (strncmp(head, "<?xml", strlen("<?xml")) == 0 && declared)
+        start = declared + strlen("?>") + strspn(declared + strlen("?>"), " \r\n");
+    for (size_t i = 0; i < MAX_SIGNS && signs[i]; i++)
+        if (strncmp(start, signs[i], strlen(signs[i])) == 0)
+            return true;
+    return false;
+}
+
+/* What is no ordinary file is for the writer to judge. */
+static bool holds_anything(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+bool file_is_of_kind(const char *path, enum file_kind kind)
+{
+    if (!holds_anything(path))
+        return false;
+    if (!kinds[kind].format)
+        return begins_with_any(path, kinds[kind].signs);
+    struct provenance provenance = provenance_read(path);
+    bool is = strcmp(provenance.format, kinds[kind].format) == 0;
+    arena_free(&provenance.arena);
+    return is;
+}
+
+static bool is_at_stake(const char *path, const struct arguments *arguments)
+{
+    return !arguments->values[OPTION_FORCE] && holds_anything(path);
+}
+
+bool destination_admits(const char *path, enum file_kind kind, const struct arguments *arguments,
+                        struct problems *problems)
+{
+    return !is_at_stake(path, arguments) || file_is_of_kind(path, kind) ||
+           problem_at(problems, NOWHERE,
+                      "\"%s\" exists, and is not %s; choose another name, or add --force to "
+                      "replace it",
+                      path, kinds[kind].name);
+}
+
+bool destination_admits_result(const char *path, enum file_kind kind,
+                               const struct arguments *arguments, struct problems *problems)
+{
+    if (!destination_admits(path, kind, arguments, problems))
+        return false;
+    if (arguments->values[OPTION_OUTPUT] || !is_at_stake(path, arguments))
+        return true;
+    struct provenance earlier = provenance_read(path);
+    bool admits = provenance_admits_scene(&earlier, arguments->operands.items[0]) ||
+                  problem_at(problems, NOWHERE,
+                             "\"%s\" is the result of another scene, \"%s\"; choose a name with "
+                             "-o, or add --force to replace it",
+                             path, earlier.files[0]);
+    arena_free(&earlier.arena);
+    return admits;
+}
+
+bool destination_spares_origins(const char *path, const char *result_path,
+                                const struct arguments *arguments, struct problems *problems)
+{
+    if (!is_at_stake(path, arguments))
+        return true;
+    struct provenance provenance = provenance_read(result_path);
+    bool spares = !provenance_names(&provenance, result_path, path) ||
+                  problem_at(problems, NOWHERE,
+                             "\"%s\" is an input of the scene in \"%s\"; choose another name, or "
+                             "add --force to replace it",
+                             path, result_path);
+    arena_free(&provenance.arena);
+    return spares;
+}
+
+void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress)
+{
+    if (action == LEFTOVER_RESUME)
+        print_styled(stderr, STYLE_PLAIN,
+                     "ohaosim: resuming from %s of \"%s.part\"; --force would start again\n",
+                     progress, path);
+    if (action == LEFTOVER_RESTART)
+        print_styled(stderr, STYLE_PLAIN,
+                     "ohaosim: starting again, since \"%s.part\" is of an earlier version of the "
+                     "scene, or cannot be resumed\n",
+                     path);
+}
