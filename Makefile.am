@@ -3,6 +3,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(IO_CFLAGS) $(MPI
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
 AM_CFLAGS = -std=c11 -fno-math-errno $(OPENMP_CFLAGS) $(WARNINGS)
+@KEEP_THE_BITS@
 ARFLAGS = cr
 
 # Each layer may use those after it.

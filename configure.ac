@@ -17,7 +17,8 @@ AC_CHECK_TOOL([OBJDUMP], [objdump])
 AC_CHECK_TOOL([NM], [nm])
 
 PKG_CHECK_MODULES([SIM], [sleef libxxhash cglm qhull_r])
-PKG_CHECK_MODULES([IO], [yaml-0.1 libcjson hdf5])
+# 1.10.7 is the first in which HDF5's own file locks can be switched off.
+PKG_CHECK_MODULES([IO], [yaml-0.1 libcjson hdf5 >= 1.10.7])
 
 # Debian's shared HDF5 brings curl and some thirty libraries with it, for a driver that is not used
 # here, and loading those takes longer than a small run. Its archive brings only what is called.
@@ -78,13 +79,15 @@ PKG_CHECK_MODULES([ODE], [ode], [have_ode=yes], [have_ode=no])
 AM_CONDITIONAL([HAVE_ODE], [test "$have_ode" = yes])
 
 # Results are defined to the bit, so no multiply and add may be fused. gcc fuses some in spite of
-# -ffp-contract=off wherever the instructions are enabled. These follow the user's CFLAGS, and win.
+# -ffp-contract=off wherever the instructions are enabled. These follow the user's CFLAGS, and win,
+# also over `make CFLAGS=...`.
 EXACT_CFLAGS="-ffp-contract=off"
 AS_IF([test "$host_cpu" = x86_64], [
     EXACT_CFLAGS="$EXACT_CFLAGS -mno-fma -mno-fma4 -mno-avx512f"
     AC_DEFINE([HAVE_AVX2_KERNELS], [1], [Define to build the kernels a second time, for AVX2.])
 ])
-CFLAGS="$CFLAGS $EXACT_CFLAGS"
+AC_SUBST([KEEP_THE_BITS], ["override CFLAGS += $EXACT_CFLAGS"])
+AM_SUBST_NOTMAKE([KEEP_THE_BITS])
 AM_CONDITIONAL([AVX2_KERNELS], [test "$host_cpu" = x86_64])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

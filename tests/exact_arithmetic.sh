@@ -21,6 +21,10 @@ echo 'double sin(double); double f(double a, double b) { return a * b + sin(a); 
 fused "$planted" >/dev/null
 transcendental "$planted" >/dev/null
 
+# The user's flags come first, however they are given.
+MAKEFLAGS='' make -n V=1 -W "$(dirname "$0")/../src/sim/step.c" -W src/sim/step.c src/sim/step.o CFLAGS=-DUSERS |
+    grep -q -- '-DUSERS -ffp-contract=off'
+
 # Pictures need not be the same to the bit.
 objects=$(find src/sim src/io -name '*.o' ! -path 'src/io/plot/*')
 test -n "$objects"

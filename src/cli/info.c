@@ -143,7 +143,8 @@ static void add_metrics(struct json *json, struct run_reader *reader)
         text_format(&path, "/metrics/%s", name);
         size_t count = SIZE_MAX;
         const double *values = run_read(reader, text_string(&path), H5_REAL, &count);
-        if (values && (count != 1 || run_read_rank(reader, text_string(&path)) > 0))
+        text_add(&path, ".time");
+        if (values && (count != 1 || run_has_dataset(reader, text_string(&path))))
             json_numbers(json, name, values, count);
         else if (values)
             json_number(json, name, *values);

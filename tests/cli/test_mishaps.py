@@ -93,7 +93,7 @@ class Mishap(CommandTest):
             if self.plots or not words.startswith("plot"):
                 with self.subTest(name):
                     self.reset(outputs.split())
-                    trial(words, outputs.split())
+                    trial(words + " --force", outputs.split())  # over what is of no known kind
 
     def assert_fails(self, result, reason, outputs):
         self.assertEqual(result.returncode, 3, result.stderr)
@@ -282,7 +282,7 @@ class Refusals(Mishap):
         if not works("strace", "-o/dev/null", "true"):
             self.skipTest("needs strace, and leave to trace")
         self.reset(["out.csv"])
-        result = self.launch("export in.h5 -o out.csv --json", env=TRACED,
+        result = self.launch("export in.h5 -o out.csv --json --force", env=TRACED,
                              launcher=["strace", "-o/dev/null", "-einject=ftruncate:signal=TERM"])
         self.assertEqual(result.returncode, 128 + signal.SIGTERM)
         self.assertEqual(result.stdout, '{"stop_reason": "interrupted"}\n')

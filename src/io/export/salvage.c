@@ -22,12 +22,14 @@ struct entry {
     struct h5_dataset dataset;
     size_t chunk_rows; /* 0 if it does not grow */
     bool is_scale, compressed;
+    const char *first_path; /* of a scale that has been met under another */
 };
 
 struct copy {
     struct run_reader reader; /* whose arena owns the rest */
     struct h5 h5;
     struct list entries;
+    struct name_index scales; /* their places among those, by their addresses in the file */
     struct table tables[COUNT_OF(counters) - 1];
     int64_t rows[COUNT_OF(counters) - 1];
 };
@@ -71,11 +73,30 @@ static bool can_grow(hid_t dataset)
     return most[0] == H5S_UNLIMITED;
 }
 
+static void note_scale(struct copy *copy, hid_t dataset, struct entry *entry)
+{
+    enum { ADDRESS_BYTES = 24 };
+    struct arena *arena = &copy->reader.arena;
+    hobj_ref_t reference = 0;
+    char *address = ARENA_NEW(arena, char, ADDRESS_BYTES);
+    if (!address || h5_check(&copy->reader.h5,
+                             H5Rcreate(&reference, dataset, ".", H5R_OBJECT, H5I_INVALID_HID)) < 0)
+        return;
+    format_into(address, ADDRESS_BYTES, "%llx", (unsigned long long)reference);
+    uint32_t place = names_find(&copy->scales, address);
+    if (place == NO_INDEX)
+        names_set(&copy->scales, arena, address, (uint32_t)copy->entries.count);
+    else
+        entry->first_path = ((const struct entry *)copy->entries.items[place])->dataset.path;
+}
+
 static void note_dataset(struct copy *copy, const char *path, hid_t dataset)
 {
     struct run_reader *reader = &copy->reader;
     struct entry entry = {{path, type_of(dataset), run_read_units(reader, dataset)},
                           .is_scale = H5DSis_scale(dataset) > 0};
+    if (entry.is_scale)
+        note_scale(copy, dataset, &entry);
     hsize_t shape[H5_MOST_AXES], chunk[H5_MOST_AXES];
     int rank = h5_shape(&reader->h5, dataset, shape);
     for (int axis = 0; !entry.is_scale && axis < rank; axis++) {
@@ -175,7 +196,9 @@ static void lay_out(struct copy *copy)
     for (int scales = 1; scales >= 0; scales--) {
         for (size_t i = 0; i < copy->entries.count && !reader->failed && !copy->h5.failed; i++) {
             const struct entry *entry = copy->entries.items[i];
-            if (entry->is_scale == scales)
+            if (entry->is_scale == scales && entry->first_path)
+                h5_share_axis(&copy->h5, entry->first_path, entry->dataset.path);
+            else if (entry->is_scale == scales)
                 (entry->chunk_rows ? add_column : add_fixed)(copy, entry);
         }
     }

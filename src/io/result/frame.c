@@ -255,12 +255,12 @@ void frame_record(struct table *table, const struct output_settings *output,
     struct arena arena = {0};
     struct state recorded = world->state;
     recorded.bodies = *world_read_back(world, &world->state.bodies, &recorded.bodies, &arena);
-    size_t column =
-        soft_series_record(table, 0, output, world->model, &recorded.bodies, world_time(world));
+    size_t column = 0;
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output, world->model))
             all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded, solver},
                                table_cell(table, column++));
+    soft_series_record(table, column, output, world->model, &recorded.bodies, world_time(world));
     senses_record(table, world);
     table->buffered++;
     table->arena->failed |= arena.failed;

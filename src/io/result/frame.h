@@ -10,7 +10,7 @@
 size_t frame_bytes(const struct output_settings *output, const struct model *model);
 /* Whether it needs the group /joints. */
 bool frame_has_joints(const struct output_settings *output, const struct model *model);
-/* The groups and their fixed axes must exist. These follow the soft bodies' columns. */
+/* The groups and their fixed axes must exist. These are the table's first columns. */
 void frame_add_columns(struct table *table, const struct output_settings *output,
                        const struct model *model);
 /* Buffers the world's present state as a row. `solver` covers the ticks since the last row. */

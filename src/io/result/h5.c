@@ -1,7 +1,6 @@
 #include "io/result/h5.h"
 
 #include <errno.h>
-#include <hdf5_hl.h>
 #include <string.h>
 
 #include "io/headroom.h"
@@ -116,8 +115,20 @@ void h5_limit_cache(struct h5 *h5)
     h5_check(h5, H5Fset_mdc_config(h5->file, &cache));
 }
 
+static void finish_scales(struct h5 *h5)
+{
+    h5_check(h5, scales_finish(&h5->scales, h5->failed ? H5I_INVALID_HID : h5->file));
+}
+
+void h5_start_swmr(struct h5 *h5)
+{
+    finish_scales(h5);
+    h5_check(h5, H5Fstart_swmr_write(h5->file));
+}
+
 void h5_close(struct h5 *h5)
 {
+    finish_scales(h5);
     if (h5->file >= 0)
         h5_check(h5, H5Fclose(h5->file));
     H5Tclose(h5->text_type);
@@ -159,18 +170,40 @@ int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MOST_AXES])
     return h5->failed ? 0 : rank;
 }
 
-/* Opens the scale of this name that stands beside the path. */
-static hid_t open_axis(struct h5 *h5, const char *path, const char *name)
+void h5_share_axis(struct h5 *h5, const char *path, const char *new_path)
+{
+    if (!h5->failed)
+        h5_check(h5, scales_link(&h5->scales, h5->file, path, new_path));
+}
+
+/* Of components. The groups under one member of the root share the first that was made. */
+static void add_component_axis(struct h5 *h5, const char *path)
 {
     static const char *const components[] = {"w", "x", "y", "z"};
+    const char *name = strrchr(path, '/');
+    for (size_t i = h5->scales.list.count; i-- > 0;) {
+        const char *made = ((const struct scale *)h5->scales.list.items[i])->path;
+        if (strcmp(strrchr(made, '/'), name) == 0 &&
+            strncmp(made, path, strcspn(path + 1, "/") + 2) == 0) {
+            h5_share_axis(h5, made, path);
+            return;
+        }
+    }
+    size_t length = name[1] == 'w' ? 4 : 3;
+    h5_add_axis(h5, (struct h5_dataset){path, H5_TEXT}, length, components + 4 - length);
+}
+
+/* The scale of this name that stands beside the path. */
+static struct scale *find_axis(struct h5 *h5, const char *path, const char *name)
+{
     struct text full = {0};
     text_format(&full, "%.*s/%s", (int)(strrchr(path, '/') - path), path, name);
-    const char *axis = text_string(&full);
-    if (H5Lexists(h5->file, axis, H5P_DEFAULT) == 0) {
-        size_t length = name[0] == 'w' ? 4 : 3;
-        h5_add_axis(h5, (struct h5_dataset){axis, H5_TEXT}, length, components + 4 - length);
-    }
-    hid_t scale = h5_check(h5, H5Dopen2(h5->file, axis, H5P_DEFAULT));
+    if (full.failed)
+        h5_fail_for_memory(h5);
+    else if (!scales_find(&h5->scales, text_string(&full)))
+        add_component_axis(h5, text_string(&full));
+    struct scale *scale = scales_find(&h5->scales, text_string(&full));
+    h5_check(h5, scale ? 0 : -1);
     text_free(&full);
     return scale;
 }
@@ -215,14 +248,14 @@ static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *leng
 {
     if (!may_proceed(h5))
         return H5I_INVALID_HID;
-    hid_t scales[H5_MOST_AXES];
+    struct scale *scales[H5_MOST_AXES];
     hsize_t shape[H5_MOST_AXES] = {length ? *length : 0}, most[H5_MOST_AXES];
     int axes = 0;
     for (; axes < H5_MOST_AXES && dataset.axes[axes]; axes++) {
-        hsize_t extent[H5_MOST_AXES];
-        scales[axes] = open_axis(h5, dataset.path, dataset.axes[axes]);
-        h5_shape(h5, scales[axes], extent);
-        shape[axes] = extent[0];
+        scales[axes] = find_axis(h5, dataset.path, dataset.axes[axes]);
+        if (!scales[axes])
+            return H5I_INVALID_HID;
+        shape[axes] = scales[axes]->length;
     }
     int rank = axes ? axes : length != NULL;
     /* A chunk may not be longer than a fixed axis, and an axis may be empty. */
@@ -240,12 +273,10 @@ static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *leng
     H5Sclose(space);
 
     set_attribute(h5, id, "units", H5_TEXT, dataset.units ? &dataset.units : &(const char *){""});
-    if (rank > axes)
-        h5_check(h5, H5DSset_scale(id, strrchr(dataset.path, '/') + 1));
-    for (int axis = 0; axis < axes; axis++) {
-        h5_check(h5, H5DSattach_scale(id, scales[axis], (unsigned)axis));
-        H5Dclose(scales[axis]);
-    }
+    if (axes > 0)
+        h5_check(h5, scales_attach(&h5->scales, id, scales, axes));
+    else if (rank > 0)
+        h5_check(h5, scales_add(&h5->scales, id, dataset.path, shape[0]));
     return id;
 }
 

@@ -5,9 +5,7 @@
 #ifndef OHAOSIM_IO_RESULT_H5_H
 #define OHAOSIM_IO_RESULT_H5_H
 
-#include <hdf5.h>
-
-#include "sim/base/arena.h"
+#include "io/result/scales.h"
 
 struct h5 {
     hid_t file;
@@ -15,6 +13,7 @@ struct h5 {
     bool failed;
     int error; /* errno at the first failure */
     bool compress;
+    struct scales scales;
     const struct string_table *strings; /* of all that tables will append, or NULL */
     char corrupt[256]; /* the dataset that failed its checksum, if that was the first failure */
 };
@@ -46,6 +45,8 @@ void h5_open(struct h5 *h5, const char *path);
 /* For a file that is gone through once, in order: a larger cache of its texts would only cost
  * memory. */
 void h5_limit_cache(struct h5 *h5);
+/* Once every object has been made: a kill at any later write leaves the file readable. */
+void h5_start_swmr(struct h5 *h5);
 /* Closes whatever is open in it too. */
 void h5_close(struct h5 *h5);
 
@@ -54,6 +55,8 @@ void h5_add_group(struct h5 *h5, const char *path);
 void h5_set_attribute(struct h5 *h5, const char *name, enum h5_type type, const void *value);
 /* A dimension scale with these values. */
 void h5_add_axis(struct h5 *h5, struct h5_dataset axis, size_t length, const void *values);
+/* Makes the scale at the first path serve under the second too. */
+void h5_share_axis(struct h5 *h5, const char *path, const char *new_path);
 /* A dataset of fixed size. */
 void h5_add(struct h5 *h5, struct h5_dataset dataset, const void *values);
 /* An open dataset that starts empty, and grows along its first axis in chunks of so many rows. With

@@ -7,7 +7,7 @@
 #include "io/result/part_file.h"
 #include "io/result/run_reader.h"
 
-static const char dataset[] = "/input_files";
+static const char group[] = "/inputs", dataset[] = "/inputs/file";
 
 /* `here` is a full path that ends in a slash. */
 static const char *relative_name(struct arena *arena, const char *here, const char *path)
@@ -41,6 +41,7 @@ void provenance_write(struct h5 *h5, const struct inputs *inputs)
         if (source->is_file || i == 0)
             names[count++] = source->is_file ? relative_name(&arena, here, source->path) : "-";
     }
+    h5_add_group(h5, group);
     if (arena.failed)
         h5_fail_for_memory(h5);
     else

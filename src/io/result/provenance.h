@@ -6,7 +6,7 @@
 #include "io/result/h5.h"
 #include "io/source.h"
 
-/* Adds /input_files. The first source is the scene. */
+/* Adds /inputs/file. The first source is the scene. */
 void provenance_write(struct h5 *h5, const struct inputs *inputs);
 
 struct provenance {

@@ -108,15 +108,6 @@ const char *run_read_text(struct run_reader *reader, const char *path)
     return text ? *text : NULL;
 }
 
-int run_read_rank(struct run_reader *reader, const char *path)
-{
-    hsize_t shape[H5_MOST_AXES];
-    hid_t dataset = H5Dopen2(reader->h5.file, path, H5P_DEFAULT);
-    int rank = h5_shape(&reader->h5, dataset, shape);
-    H5Dclose(dataset);
-    return rank;
-}
-
 const char *run_read_units(struct run_reader *reader, hid_t dataset)
 {
     char *units = NULL;

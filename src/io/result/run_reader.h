@@ -59,7 +59,5 @@ bool run_read_attribute(struct run_reader *reader, const char *name, enum h5_typ
 struct list run_list_group(struct run_reader *reader, const char *path);
 /* Of an open dataset; empty if it has none. */
 const char *run_read_units(struct run_reader *reader, hid_t dataset);
-/* 0 for a scalar. */
-int run_read_rank(struct run_reader *reader, const char *path);
 
 #endif

@@ -160,8 +160,14 @@ static void add_metric(struct run_writer *writer, size_t index)
         h5_add_axis(&writer->h5, (struct h5_dataset){axis, H5_REAL, "s"}, metric->sample_count,
                     times);
         dataset.axes[0] = axis + sizeof "/metrics";
+    } else if (strcmp(metric->name, "time") == 0) {
+        /* xarray would take a scalar of this name for the root's axis, and fail to read it. */
+        h5_add_axis(&writer->h5, (struct h5_dataset){"/metrics/time.item", H5_INTEGER, "1"}, 1,
+                    &(int64_t){0});
+        dataset.axes[0] = "time.item";
     }
-    h5_add(&writer->h5, dataset, dataset.axes[0] ? metric_values(writer, index) : &(double){NAN});
+    h5_add(&writer->h5, dataset,
+           measurement_is_series(metric) ? metric_values(writer, index) : &(double){NAN});
 }
 
 static void add_json(struct run_writer *writer, const char *path, struct json *json, bool exists)
@@ -218,11 +224,11 @@ static void lay_out(struct run_writer *writer)
     string_table_store(&writer->strings, h5);
     h5->strings = &writer->strings;
     table_create(&writer->frames, h5, &writer->arena, "/committed_frames", block_frames(scene));
-    soft_series_lay_out(&writer->frames, &scene->output, model);
     frame_add_columns(&writer->frames, &scene->output, model);
+    soft_series_lay_out(&writer->frames, &scene->output, model);
     senses_add_columns(&writer->frames, &scene->output, model);
     rows_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
-    h5_check(h5, H5Fstart_swmr_write(h5->file));
+    h5_start_swmr(h5);
 }
 
 static bool is_sound(struct run_writer *writer)

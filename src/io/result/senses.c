@@ -8,12 +8,10 @@ enum { BYTES_PER_DATASET = 4096, BYTES_PER_TEXT = sizeof(struct heap_id) };
 
 /* The path of each is its name in the entry's group. */
 static const struct h5_dataset sensor_columns[] = {
-    {"time", H5_REAL, "s"},
     {"count", H5_INTEGER, "1", {"time"}},
 };
 
 static const struct h5_dataset ray_columns[] = {
-    {"time", H5_REAL, "s"},
     {"distance", H5_REAL, "m", {"time"}},
     {"body", H5_TEXT, "", {"time"}},
     {"point", H5_REAL, "m", {"time", "xyz"}},
@@ -22,8 +20,8 @@ static const struct h5_dataset ray_columns[] = {
 
 static size_t column_count(const struct model *model)
 {
-    return model->sensors.count * COUNT_OF(sensor_columns) +
-           model->rays.count * COUNT_OF(ray_columns);
+    return (model->sensors.count > 0) + model->sensors.count * COUNT_OF(sensor_columns) +
+           (model->rays.count > 0) + model->rays.count * COUNT_OF(ray_columns);
 }
 
 size_t senses_fixed_bytes(const struct model *model)
@@ -34,8 +32,8 @@ size_t senses_fixed_bytes(const struct model *model)
 size_t senses_frame_bytes(const struct output_settings *output, const struct model *model)
 {
     size_t real = output->precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
-    return model->sensors.count * (sizeof(double) + sizeof(int64_t)) +
-           model->rays.count * (sizeof(double) + 7 * real + BYTES_PER_TEXT);
+    return ((model->sensors.count > 0) + (model->rays.count > 0)) * sizeof(double) +
+           model->sensors.count * sizeof(int64_t) + model->rays.count * (7 * real + BYTES_PER_TEXT);
 }
 
 static const char *join_path(struct arena *arena, const char *group, const char *name)
@@ -48,14 +46,17 @@ static const char *join_path(struct arena *arena, const char *group, const char 
 }
 
 static void add_entry(struct table *table, const struct output_settings *output, const char *group,
-                      const struct h5_dataset *columns, size_t count)
+                      const struct h5_dataset *columns, size_t count, const char **first_time)
 {
-    if (group)
-        h5_add_group(table->h5, group);
-    for (size_t i = 0; group && i < count; i++) {
+    const char *time = group ? join_path(table->arena, group, "time") : NULL;
+    if (!time)
+        return;
+    h5_add_group(table->h5, group);
+    table_share_times(table, time, first_time);
+    for (size_t i = 0; i < count; i++) {
         struct h5_dataset column = columns[i];
         column.path = join_path(table->arena, group, column.path);
-        if (column.type == H5_REAL && column.axes[0] && output->precision == PRECISION_SINGLE)
+        if (column.type == H5_REAL && output->precision == PRECISION_SINGLE)
             column.type = H5_SINGLE;
         if (column.path)
             table_add_column(table, column);
@@ -65,30 +66,32 @@ static void add_entry(struct table *table, const struct output_settings *output,
 void senses_add_columns(struct table *table, const struct output_settings *output,
                         const struct model *model)
 {
+    const char *sensor_time = NULL, *ray_time = NULL;
     if (model->sensors.count)
         h5_add_group(table->h5, "/sensors");
     for (size_t i = 0; i < model->sensors.count; i++)
         add_entry(table, output,
                   join_path(table->arena, "/sensors", model_sensor(model, i)->acting.name),
-                  sensor_columns, COUNT_OF(sensor_columns));
+                  sensor_columns, COUNT_OF(sensor_columns), &sensor_time);
     if (model->rays.count)
         h5_add_group(table->h5, "/rays");
     for (size_t i = 0; i < model->rays.count; i++)
         add_entry(table, output, join_path(table->arena, "/rays", model_ray(model, i)->name),
-                  ray_columns, COUNT_OF(ray_columns));
+                  ray_columns, COUNT_OF(ray_columns), &ray_time);
 }
 
 void senses_record(struct table *table, const struct world *world)
 {
     const struct model *model = world->model;
     size_t column = table->columns.count - column_count(model);
-    for (size_t i = 0; i < model->sensors.count; i++) {
+    if (model->sensors.count)
         *(double *)table_cell(table, column++) = world_time(world);
+    for (size_t i = 0; i < model->sensors.count; i++)
         *(int64_t *)table_cell(table, column++) = world->state.sensor_counts[i];
-    }
+    if (model->rays.count)
+        *(double *)table_cell(table, column++) = world_time(world);
     for (size_t i = 0; i < model->rays.count; i++) {
         const struct ray_hit *hit = &world->state.ray_hits[i];
-        *(double *)table_cell(table, column++) = world_time(world);
         *(double *)table_cell(table, column++) = hit->distance;
         *(const char **)table_cell(table, column++) = whole_body_name(model, hit->body);
         *(dvec3 *)table_cell(table, column++) = hit->point;

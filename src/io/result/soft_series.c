@@ -23,13 +23,21 @@ size_t soft_series_frame_bytes(const struct output_settings *output, const struc
     size_t bytes = 0;
     for (uint32_t i = 0; i < model->soft_bodies.count; i++)
         if (output_holds_soft(output, model_soft(model, i)))
-            bytes += sizeof(double) + number * (6 * (size_t)model_soft(model, i)->count + 1);
-    return bytes;
+            bytes += number * (6 * (size_t)model_soft(model, i)->count + 1);
+    return bytes ? sizeof(double) + bytes : 0;
 }
+
+/* Groups share an axis that has the same name and length. */
+struct shared_axes {
+    const char *time;
+    struct name_index places;
+    struct list paths;
+};
 
 struct group {
     struct table *table;
     const struct soft_body *soft;
+    struct shared_axes *axes;
     struct text path;
     struct arena scratch;
 };
@@ -59,12 +67,24 @@ static const char *path_of(struct group *group, const char *name)
 
 static void add_counting_axis(struct group *group, const char *name, size_t count)
 {
+    char key[64];
+    format_into(key, sizeof key, "%s %zu", name, count);
+    struct shared_axes *axes = group->axes;
+    struct arena *arena = group->table->arena;
+    const char *path = path_of(group, name);
+    uint32_t made = names_find(&axes->places, key);
+    if (made != NO_INDEX) {
+        h5_share_axis(group->table->h5, axes->paths.items[made], path);
+        return;
+    }
+    const char *kept = arena_copy_text(arena, key, strlen(key));
+    if (kept && list_append(&axes->paths, arena, (void *)path))
+        names_set(&axes->places, arena, kept, (uint32_t)axes->paths.count - 1);
     int64_t *numbers = ARENA_NEW(&group->scratch, int64_t, count);
     for (size_t i = 0; numbers && i < count; i++)
         numbers[i] = (int64_t)i;
     if (numbers)
-        h5_add_axis(group->table->h5, (struct h5_dataset){path_of(group, name), H5_INTEGER, "1"},
-                    count, numbers);
+        h5_add_axis(group->table->h5, (struct h5_dataset){path, H5_INTEGER, "1"}, count, numbers);
 }
 
 static void add_particles(struct group *group, const struct model *model)
@@ -135,11 +155,11 @@ static void add_outline(struct group *group)
 static void add_columns(struct group *group, enum h5_type real, bool planar)
 {
     const struct h5_dataset columns[] = {
-        {path_of(group, "time"), H5_REAL, "s"},
         {path_of(group, "position"), real, "m", {"time", "particle", "xyz"}},
         {path_of(group, "velocity"), real, "m/s", {"time", "particle", "xyz"}},
         {path_of(group, "volume"), real, planar ? "m^2" : "m^3", {"time"}},
     };
+    table_share_times(group->table, path_of(group, "time"), &group->axes->time);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         table_add_column(group->table, columns[i]);
 }
@@ -148,10 +168,11 @@ void soft_series_lay_out(struct table *table, const struct output_settings *outp
                          const struct model *model)
 {
     bool planar = settings_are_flat(&model->settings);
+    struct shared_axes axes = {0};
     if (model->soft_bodies.count)
         h5_add_group(table->h5, "/soft");
     for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
-        struct group group = {table, model_soft(model, i)};
+        struct group group = {table, model_soft(model, i), &axes};
         if (!output_holds_soft(output, group.soft))
             continue;
         add_group(&group);
@@ -167,19 +188,20 @@ void soft_series_lay_out(struct table *table, const struct output_settings *outp
     }
 }
 
-size_t soft_series_record(struct table *table, size_t column, const struct output_settings *output,
-                          const struct model *model, const struct kinematics *bodies, double time)
+void soft_series_record(struct table *table, size_t column, const struct output_settings *output,
+                        const struct model *model, const struct kinematics *bodies, double time)
 {
+    size_t first = column;
     for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
         const struct soft_body *soft = model_soft(model, i);
         if (!output_holds_soft(output, soft))
             continue;
         const dvec3 *position = bodies->position + soft->first;
         size_t bytes = soft->count * sizeof(dvec3);
-        *(double *)table_cell(table, column++) = time;
+        if (column == first)
+            *(double *)table_cell(table, column++) = time;
         memcpy(table_cell(table, column++), position, bytes);
         memcpy(table_cell(table, column++), bodies->velocity + soft->first, bytes);
         *(double *)table_cell(table, column++) = soft_volume(soft, position);
     }
-    return column;
 }

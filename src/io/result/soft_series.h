@@ -14,8 +14,8 @@ size_t soft_series_frame_bytes(const struct output_settings *output, const struc
 void soft_series_lay_out(struct table *table, const struct output_settings *output,
                          const struct model *model);
 
-/* Fills those columns of the next row, from `column` on. Returns the one after them. */
-size_t soft_series_record(struct table *table, size_t column, const struct output_settings *output,
-                          const struct model *model, const struct kinematics *bodies, double time);
+/* Fills those columns of the next row, from `column` on. */
+void soft_series_record(struct table *table, size_t column, const struct output_settings *output,
+                        const struct model *model, const struct kinematics *bodies, double time);
 
 #endif

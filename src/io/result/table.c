@@ -38,6 +38,14 @@ void table_add_column(struct table *table, struct h5_dataset dataset)
     table->row_bytes += column->cell_bytes;
 }
 
+void table_share_times(struct table *table, const char *path, const char **first)
+{
+    if (*first)
+        h5_share_axis(table->h5, *first, path);
+    else
+        table_add_column(table, (struct h5_dataset){ *first = path, H5_REAL, "s"});
+}
+
 static void append(const struct table *table, const struct column *column, size_t rows,
                    const void *values)
 {

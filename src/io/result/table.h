@@ -31,6 +31,9 @@ struct table {
 void table_create(struct table *table, struct h5 *h5, struct arena *arena, const char *counter,
                   size_t block);
 void table_add_column(struct table *table, struct h5_dataset dataset);
+/* For groups that have the same times. The first path becomes a column, and is kept in `first`. The
+ * others are links to that. */
+void table_share_times(struct table *table, const char *path, const char **first);
 
 /* Where a column's part of the next row goes. Count the row in `buffered` when it is filled. */
 static inline void *table_cell(const struct table *table, size_t index)

@@ -81,7 +81,7 @@ bool sweep_writer_open(struct sweep_writer *writer, const struct layout *layout,
         return false;
     add_header(writer);
     add_columns(writer);
-    h5_check(&writer->h5, H5Fstart_swmr_write(writer->h5.file));
+    h5_start_swmr(&writer->h5);
     return is_sound(writer);
 }
 
