@@ -230,7 +230,18 @@ bool island_is_driven(const struct solver_island *island);
 void island_forget_forces(struct solver_island *island);
 /* The worst overlap or joint gap that the solver is to blame for. */
 struct solver_error island_error(const struct solver_island *island);
-void solver_error_raise(struct solver_error *error, const struct solver_island *island,
-                        const uint32_t node[2], double share, bool of_contact);
+
+static inline void solver_error_raise(struct solver_error *error,
+                                      const struct solver_island *island, const uint32_t node[2],
+                                      double share, bool of_contact)
+{
+    if (of_contact)
+        error->overlap = scalar_max(error->overlap, share);
+    if (!(share > error->share))
+        return;
+    error->share = share;
+    for (int side = 0; side < 2; side++)
+        error->body[side] = island->bodies.items[node[side]].index;
+}
 
 #endif

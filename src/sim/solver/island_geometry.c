@@ -105,15 +105,6 @@ void island_forget_forces(struct solver_island *island)
         memset(joint->cache->forces, 0, sizeof joint->cache->forces);
 }
 
-void solver_error_raise(struct solver_error *error, const struct solver_island *island,
-                        const uint32_t node[2], double share, bool of_contact)
-{
-    solver_error_merge(error, (struct solver_error){share,
-                                                    {island->bodies.items[node[0]].index,
-                                                     island->bodies.items[node[1]].index},
-                                                    of_contact ? share : 0});
-}
-
 struct solver_error island_error(const struct solver_island *island)
 {
     struct solver_error error = {0};

@@ -3,8 +3,8 @@
 
 /* The distance from a shape's surface to the core that carries a contact with this normal: 0 for
  * one that does not roll. */
-static double rounding_of(const struct solver_island *island, const struct island_contact *edge,
-                          int side, dvec3 normal)
+static inline double rounding_of(const struct solver_island *island,
+                                 const struct island_contact *edge, int side, dvec3 normal)
 {
     const struct collider *collider =
         &island->model->colliders.items[edge->contact->collider[side]];
@@ -142,15 +142,17 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
 
 /* The points share the friction as they share the load, and the twist has the rest of its moment.
  */
-static void keep_forces(const struct contact_batch *batch, int lane, struct patch *patch, double h)
+static void keep_forces(const struct contact_batch *batch, int lane, struct patch *patch,
+                        double per_second)
 {
     double load = 0;
     for (int i = 0; i < patch->count; i++)
-        load += patch->points[i].push = batch->point[i].row.impulse[lane] / h;
+        load += patch->points[i].push = batch->point[i].row.impulse[lane] * per_second;
     dvec3 friction = vec_zero();
-    for (int i = 0; load > 0 && i < 2; i++)
+    double per_load = load > 0 ? per_second / load : 0;
+    for (int i = 0; i < 2; i++)
         friction = vec_add_scaled(friction, vec8_get(&batch->tangents[i], lane),
-                                  batch->friction[i].row.impulse[lane] / (h * load));
+                                  batch->friction[i].row.impulse[lane] * per_load);
     dvec3 moment = vec_scale(vec8_get(&batch->center, lane), load);
     for (int i = 0; i < patch->count; i++) {
         struct contact_point *point = &patch->points[i];
@@ -159,12 +161,12 @@ static void keep_forces(const struct contact_batch *batch, int lane, struct patc
         point->fresh = true;
         point->sliding = false;
     }
-    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] / (float)h +
+    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] * (float)per_second +
                    (float)vec_dot(vec_cross(moment, friction), patch->normal);
     patch->slip = batch->slip[lane];
     patch->approach = batch->approach[lane];
     for (int axis = 0; batch->rolls && axis < 3; axis++)
-        patch->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] / h;
+        patch->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] * per_second;
 }
 
 static void store_lane(struct substepping job, const struct contact_batch *batch, int lane,
@@ -175,15 +177,14 @@ static void store_lane(struct substepping job, const struct contact_batch *batch
     const struct contact *contact = edge->contact;
     struct patch *patch = &island_patches(island, contact)[item->patch];
     double approach = scalar_max(patch->approach, batch->approach[lane]);
-    keep_forces(batch, lane, patch, job.workspace->h);
-    sums->blow = scalar_max(sums->blow, approach / width_of(contact->size));
+    keep_forces(batch, lane, patch, 1 / (double)job.workspace->h);
+    double per_size = 1 / width_of(contact->size);
+    sums->blow = scalar_max(sums->blow, approach * per_size);
     sums->sliding += batch->sliding_work[lane];
     sums->contact_arrest += batch->is_lossy[lane] * batch->arrest[lane];
     sums->stored += batch->stored[lane];
-    solver_error_raise(&sums->error, island, edge->node,
-                       batch->depth[lane] / width_of(contact->size), true);
-    solver_error_raise(&sums->slip, island, edge->node,
-                       batch->creep[lane] / width_of(contact->size), false);
+    solver_error_raise(&sums->error, island, edge->node, batch->depth[lane] * per_size, true);
+    solver_error_raise(&sums->slip, island, edge->node, batch->creep[lane] * per_size, false);
     if (!island_is_anchor(island, edge->node[0]) && !island_is_anchor(island, edge->node[1]))
         return;
     sums->driven += substep_book_anchor(job, edge->node, total_normal(batch, lane), &sums->contact);
