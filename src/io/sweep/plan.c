@@ -1,10 +1,10 @@
 #include "io/sweep/plan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/scene/override.h"
+#include "io/sweep/dependence.h"
 #include "io/sweep/sampling.h"
 #include "sim/math/random.h"
 
@@ -32,24 +32,38 @@ const struct key_table sweep_table = {
     .keys = sweep_keys,
 };
 
-/* A param may be named with or without its section. */
-static const char *short_key(const char *key)
+/* A --set, or a --vary. */
+struct change {
+    const char *text;
+    struct address address;
+};
+
+struct changes {
+    struct change *items;
+    size_t count;
+};
+
+static struct changes find_changes(struct loader *loader, const char *const *texts, size_t count)
 {
-    return path_after(key, "params") ? path_after(key, "params") : key;
+    struct changes changes = {
+        loader_check(loader, ARENA_NEW(&loader->inputs->arena, struct change, count))};
+    for (; changes.items && changes.count < count; changes.count++) {
+        struct change *change = &changes.items[changes.count];
+        change->text = texts[changes.count];
+        address_find(&change->address, loader->scene, change->text, strcspn(change->text, "="));
+    }
+    return changes;
 }
 
-static bool assigns(const char *assignment, const char *key)
+static bool addresses_match(const struct address *a, const struct address *b)
 {
-    assignment = short_key(assignment);
-    size_t length = strcspn(assignment, "=");
-    return span_is(assignment, length, short_key(key)) ||
-           paths_are_rivals(assignment, length, short_key(key));
+    return address_replaces(a, b) && address_replaces(b, a);
 }
 
-static bool any_assigns(const char *const *assignments, size_t count, const char *key)
+static bool any_changes(struct changes changes, const struct address *address)
 {
-    for (size_t i = 0; i < count; i++)
-        if (assigns(assignments[i], key))
+    for (size_t i = 0; i < changes.count; i++)
+        if (addresses_match(&changes.items[i].address, address))
             return true;
     return false;
 }
@@ -60,23 +74,57 @@ static int compare_variations(const void *a, const void *b)
                   ((const struct variation *)b)->key->text);
 }
 
-static void add_variation(struct loader *loader, struct plan *plan, struct node *const pair[2])
+/* Whether a key is set after a parent of it, and is in none of the parent's values. */
+static bool adds_to(const struct variation *child, const struct variation *parent)
 {
-    for (size_t i = 0; i < plan->variation_count; i++) {
-        if (assigns(plan->variations[i].key->text, pair[0]->text)) {
-            loader_fail(loader, pair[0], "\"%s\" is varied twice", pair[0]->text);
-            return;
+    const struct node *values = parent->values;
+    bool adds = values->kind == NODE_LIST && parent->address.paths.count == 1 &&
+                compare_variations(parent, child) < 0 &&
+                !address_replaces(&child->address, &parent->address);
+    struct text path = {0};
+    for (size_t i = 0; adds && i < values->count; i++) {
+        adds = values->items[i]->kind == NODE_MAP;
+        for (size_t k = 0; adds && k < values->items[i]->count; k++) {
+            text_truncate(&path, 0);
+            text_format(&path, "%s.%s", (const char *)parent->address.paths.items[0],
+                        node_key(values->items[i], k)->text);
+            adds = !path.failed && !address_meets_path(&child->address, text_string(&path));
         }
     }
-    if (strchr(pair[0]->text, '/') || path_after(pair[0]->text, "sweep"))
-        loader_fail(loader, pair[0], "a sweep cannot vary itself, or a key with \"/\" in it");
-    struct variation *variation = &plan->variations[plan->variation_count++];
-    *variation = (struct variation){pair[0], pair[1]};
-    variation_read(loader, variation);
+    text_free(&path);
+    return adds;
 }
 
-static void read_variations(struct loader *loader, struct plan *plan, struct scene_request request,
-                            struct list varied)
+static bool check_apart(struct loader *loader, const struct variation *earlier,
+                        const struct variation *later)
+{
+    const char *key = later->key->text, *other = earlier->key->text;
+    if (!addresses_meet(&earlier->address, &later->address) || adds_to(later, earlier) ||
+        adds_to(earlier, later))
+        return true;
+    if (strcmp(key, other) == 0)
+        return loader_fail(loader, later->key, "\"%s\" is varied twice", key);
+    return loader_fail(loader, later->key,
+                       "\"%s\" is varied twice: \"%s\" sets %s, so one would undo the other", key,
+                       other,
+                       addresses_match(&earlier->address, &later->address)    ? "it too"
+                       : address_replaces(&earlier->address, &later->address) ? "the whole of it"
+                                                                              : "a part of it");
+}
+
+static void add_variation(struct loader *loader, struct plan *plan, struct variation variation)
+{
+    for (size_t i = 0; i < plan->variation_count; i++)
+        if (!check_apart(loader, &plan->variations[i], &variation))
+            return;
+    if (strchr(variation.key->text, '/') || path_after(variation.key->text, "sweep"))
+        loader_fail(loader, variation.key, "a sweep cannot vary itself, or a key with \"/\" in it");
+    variation_read(loader, &variation);
+    plan->variations[plan->variation_count++] = variation;
+}
+
+static void read_variations(struct loader *loader, struct plan *plan, struct changes set,
+                            struct changes varied)
 {
     const struct node *vary = node_find(node_find(loader->scene->tree, "sweep"), "vary");
     if (vary && vary->kind != NODE_MAP && vary->kind != NODE_EMPTY) {
@@ -90,30 +138,31 @@ static void read_variations(struct loader *loader, struct plan *plan, struct sce
     if (!plan->variations)
         return;
     for (size_t i = 0; i < listed; i++) {
-        const char *key = node_key(vary, i)->text;
-        if (!any_assigns(request.assignments, request.assignment_count, key) &&
-            !any_assigns((const char *const *)varied.items, varied.count, key))
-            add_variation(loader, plan, &vary->items[2 * i]);
+        struct variation variation = {node_key(vary, i), node_value(vary, i)};
+        const char *key = variation.key->text;
+        if (address_find(&variation.address, loader->scene, key, strlen(key)) &&
+            !any_changes(set, &variation.address) && !any_changes(varied, &variation.address))
+            add_variation(loader, plan, variation);
     }
     for (size_t i = 0; i < varied.count; i++) {
         struct node *pair[2];
-        if (variation_parse(loader->inputs, varied.items[i], pair))
-            add_variation(loader, plan, pair);
+        if (variation_parse(loader->inputs, varied.items[i].text, pair))
+            add_variation(loader, plan,
+                          (struct variation){pair[0], pair[1], varied.items[i].address});
     }
     qsort(plan->variations, plan->variation_count, sizeof *plan->variations, compare_variations);
 }
 
 /* Varied keys are applied last, and would silently undo a change to a part of them. */
-static void check_assignments(struct loader *loader, const struct plan *plan,
-                              struct scene_request request)
+static void check_assignments(struct loader *loader, const struct plan *plan, struct changes set)
 {
     for (size_t i = 0; i < plan->variation_count; i++) {
-        const struct node *key = plan->variations[i].key;
-        for (size_t j = 0; j < request.assignment_count; j++)
-            if (assigns(request.assignments[j], key->text) ||
-                path_after(short_key(request.assignments[j]), short_key(key->text)))
-                loader_fail(loader, key, "\"%s\" is both set and varied: %s would have no effect",
-                            key->text, request.assignments[j]);
+        const struct variation *variation = &plan->variations[i];
+        for (size_t j = 0; j < set.count; j++)
+            if (address_replaces(&variation->address, &set.items[j].address))
+                loader_fail(loader, variation->key,
+                            "\"%s\" is both set and varied: %s would have no effect",
+                            variation->key->text, set.items[j].text);
     }
 }
 
@@ -160,7 +209,7 @@ static bool keep_trees(struct loader *loader, struct plan *plan)
     plan->seed_is_fixed = !seed || text_is_number(seed->text);
     for (size_t i = 0; vary && i < plan->variation_count; i++) {
         const struct variation *variation = &plan->variations[i];
-        plan->seed_is_fixed &= !path_after("world.seed", variation->key->text);
+        plan->seed_is_fixed &= !address_meets_path(&variation->address, "world.seed");
         vary = node_with(inputs, vary, variation->key, variation->values);
     }
     tree = vary ? override_path(inputs, tree, "sweep.vary", vary, tree->place) : NULL;
@@ -179,19 +228,21 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
                struct list varied)
 {
     struct problems *problems = scene->inputs.problems;
-    struct loader loader = {
-        .scene = scene, .model = &scene->model, .inputs = &scene->inputs, .problems = problems};
+    struct loader loader;
     *plan = (struct plan){.scene = scene};
-    for (uint32_t i = 0; i < scene->params.count; i++) {
-        const struct param *param = scene->params.items[i];
-        if (!names_set(&loader.param_names, &scene->inputs.arena, param->key->text, i))
-            return problem_of_memory(problems);
-    }
+    if (!variation_loader(&loader, scene))
+        return false;
+    struct changes set = find_changes(&loader, request.assignments, request.assignment_count),
+                   given = find_changes(&loader, (const char *const *)varied.items, varied.count);
+    if (problems->count)
+        return false;
     decode_key(&loader, scene->tree, key_table_find(&scene_table, "sweep"), plan, NULL);
-    read_variations(&loader, plan, request, varied);
-    check_assignments(&loader, plan, request);
+    read_variations(&loader, plan, set, given);
+    check_assignments(&loader, plan, set);
+    bool read = problems->count == 0 && dependence_find(&loader, plan) &&
+                count_runs(&loader, plan) && keep_trees(&loader, plan);
     arena_free(&loader.scratch);
-    return problems->count == 0 && count_runs(&loader, plan) && keep_trees(&loader, plan);
+    return read;
 }
 
 void plan_pick(const struct plan *plan, int64_t run, struct pick *picks)
@@ -212,85 +263,4 @@ void plan_pick(const struct plan *plan, int64_t run, struct pick *picks)
                            : sample_sobol(stream, point, i);
         picks[i] = variation_quantile(variation, share);
     }
-}
-
-/* Loading writes into a tree where it names a file, so each run needs one of its own. The text of
- * a file that is inlined already is shared: that is how entries know it for the same. */
-static struct node *copy_tree(struct arena *arena, const struct node *node)
-{
-    struct node *copy = arena_copy(arena, node, 1, sizeof *node);
-    if (!copy || node->kind == NODE_SCALAR || node->count == 0)
-        return copy;
-    bool is_map = node->kind == NODE_MAP;
-    size_t step = is_map ? 2 : 1, count = step * node->count;
-    copy->items = arena_copy(arena, node->items, count, sizeof(struct node *));
-    for (size_t i = step - 1; copy->items && i < count; i += step)
-        if (!is_map || node->items[i]->kind != NODE_SCALAR ||
-            strcmp(node->items[i - 1]->text, "text") != 0)
-            copy->items[i] = copy_tree(arena, node->items[i]);
-    return copy;
-}
-
-static struct node *number_node(struct inputs *inputs, struct place place, double number)
-{
-    struct text text = {0};
-    text_add_number(&text, number);
-    inputs->arena.failed |= text.failed;
-    struct node *node = node_scalar(inputs, place, text_string(&text), text.length);
-    text_free(&text);
-    return node;
-}
-
-static struct node *pick_node(struct inputs *inputs, const struct variation *variation,
-                              struct pick pick)
-{
-    if (variation->width == 0)
-        return copy_tree(&inputs->arena, pick.node);
-    struct place place = (pick.node ? pick.node : variation->values)->place;
-    struct node *parts[3];
-    for (size_t i = 0; i < variation->width; i++)
-        parts[i] = number_node(inputs, place, pick.numbers.at[i]);
-    return variation->width == 1 ? parts[0] : node_collection(inputs, place, NODE_LIST, parts, 3);
-}
-
-struct changes {
-    const struct plan *plan;
-    const struct pick *picks;
-    char seed[48]; /* an assignment, or empty */
-};
-
-static struct node *make_tree(struct inputs *inputs, const void *context)
-{
-    const struct changes *changes = context;
-    const struct plan *plan = changes->plan;
-    struct node *tree = copy_tree(&inputs->arena, plan->tree);
-    for (size_t i = 0; tree && i < plan->variation_count; i++) {
-        struct node *value = pick_node(inputs, &plan->variations[i], changes->picks[i]);
-        if (!inputs->arena.failed)
-            tree = override_assign(inputs, tree, plan->variations[i].key, value);
-    }
-    if (inputs->arena.failed) {
-        problem_of_memory(inputs->problems);
-        return NULL;
-    }
-    return tree && changes->seed[0] ? override_scene(inputs, tree, changes->seed) : tree;
-}
-
-struct scene *plan_load(const struct plan *plan, const struct pick *picks, int64_t replicate,
-                        struct problems *problems)
-{
-    struct changes changes = {plan, picks};
-    struct scene_request request = {.make_tree = make_tree, .context = &changes};
-    int64_t seed = plan->scene->model.settings.seed;
-    if (replicate > 0 && !plan->seed_is_fixed) {
-        struct scene *first = scene_load(request, problems);
-        if (!first)
-            return NULL;
-        seed = first->model.settings.seed;
-        scene_free(first);
-    }
-    if (replicate > 0)
-        format_into(changes.seed, sizeof changes.seed, "world.seed=%" PRId64,
-                    (int64_t)((uint64_t)seed + (uint64_t)replicate));
-    return scene_load(request, problems);
 }

@@ -17,6 +17,7 @@ struct plan {
 
     struct variation *variations; /* in the order of their keys */
     size_t variation_count;
+    size_t *order; /* their indices, each after those that its values depend on */
     int64_t runs;
 
     const struct scene *scene; /* as it is before anything is varied */
@@ -34,8 +35,12 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
 
 /* One pick for each variation. */
 void plan_pick(const struct plan *plan, int64_t run, struct pick *picks);
-/* The scene with those values, and a seed that many higher. NULL after problems. */
-struct scene *plan_load(const struct plan *plan, const struct pick *picks, int64_t replicate,
+/* The scene with those values, and a seed that many higher. It works out the dependent picks.
+ * NULL after problems. */
+struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
+                        struct problems *problems);
+/* Given picks that load, refuses a varied key that the scene does not read. */
+bool plan_check_effects(const struct plan *plan, const struct pick *picks,
                         struct problems *problems);
 
 #endif

@@ -86,7 +86,8 @@ struct probing {
     struct study *study;
     struct arena *arena;
     struct pick *picks;
-    bool valid, has_series;
+    struct pick *valid; /* the first picks that loaded, or NULL */
+    bool has_series;
 };
 
 static void probe(struct probing *probing, struct problems *problems)
@@ -95,7 +96,9 @@ static void probe(struct probing *probing, struct problems *problems)
     const struct plan *plan = &probing->study->plan;
     problems->count = 0;
     struct scene *scene = plan_load(plan, probing->picks, 0, problems);
-    probing->valid |= scene != NULL;
+    if (scene && !probing->valid)
+        probing->valid =
+            arena_copy(probing->arena, probing->picks, plan->variation_count, sizeof(struct pick));
     size_t count = scene && has_metrics_of(&scene->model, &plan->scene->model)
                        ? scene->model.metrics.count
                        : 0;
@@ -145,7 +148,9 @@ static bool probe_plan(struct study *study, struct arena *arena, struct problems
         probe_lists(&probing, later);
     if (probing.valid && !problems->of_system)
         problems->count = 0;
-    return arena->failed ? problem_of_memory(problems) : problems->count == 0;
+    if (arena->failed)
+        return problem_of_memory(problems);
+    return problems->count == 0 && plan_check_effects(&study->plan, probing.valid, problems);
 }
 
 bool study_check_scenes(const struct study *study, scene_check *check, const void *context,

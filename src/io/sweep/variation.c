@@ -105,6 +105,20 @@ bool variation_parse(struct inputs *inputs, const char *argument, struct node *p
     return pair[0] && pair[1];
 }
 
+bool variation_loader(struct loader *loader, struct scene *scene)
+{
+    *loader = (struct loader){.scene = scene,
+                              .model = &scene->model,
+                              .inputs = &scene->inputs,
+                              .problems = scene->inputs.problems};
+    for (uint32_t i = 0; i < scene->params.count; i++) {
+        const struct param *param = scene->params.items[i];
+        if (!names_set(&loader->param_names, &scene->inputs.arena, param->key->text, i))
+            return problem_of_memory(loader->problems);
+    }
+    return true;
+}
+
 /* A seed may have more digits than a double. */
 static bool is_long_integer(const struct node *node)
 {
@@ -226,7 +240,7 @@ static double between(const struct variation *variation, double along, double wh
 struct pick variation_at(const struct variation *variation, int64_t index)
 {
     if (variation->spread == SPREAD_LIST)
-        return (struct pick){variation->listed[index], variation->values->items[index]};
+        return (struct pick){variation->listed[index], variation->values->items[index], index};
     double number = between(variation, (double)index, (double)(variation->count - 1));
     if (variation->spread == SPREAD_LINEAR && index > 0 && index < variation->count - 1 &&
         fabs(number) <= 4 * DBL_EPSILON * (fabs(variation->ends[0]) + fabs(variation->ends[1])))
@@ -237,7 +251,7 @@ struct pick variation_at(const struct variation *variation, int64_t index)
     double round_number = strtod(digits, NULL);
     bool is_round = index > 0 && index < variation->count - 1 &&
                     fabs(round_number - number) <= 16 * DBL_EPSILON * fabs(number);
-    return (struct pick){.numbers.x = is_round ? round_number : number};
+    return (struct pick){.numbers.x = is_round ? round_number : number, .index = index};
 }
 
 struct pick variation_quantile(const struct variation *variation, double share)
@@ -245,10 +259,86 @@ struct pick variation_quantile(const struct variation *variation, double share)
     double count = (double)variation->count;
     if (count > 0)
         return variation_at(variation, (int64_t)scalar_min(share * count, count - 1));
-    if (variation->spread == SPREAD_NORMAL)
-        return (struct pick){.numbers.x =
-                                 variation->ends[0] + variation->ends[1] * normal_quantile(share)};
-    return (struct pick){.numbers.x = between(variation, share, 1)};
+    double number = variation->spread == SPREAD_NORMAL
+                        ? variation->ends[0] + variation->ends[1] * normal_quantile(share)
+                        : between(variation, share, 1);
+    return (struct pick){.numbers.x = number, .share = share};
+}
+
+bool variation_evaluate(struct loader *loader, const struct variation *variation, struct pick *pick)
+{
+    if (variation->spread != SPREAD_LIST) {
+        struct variation here = *variation;
+        if (!variation_read(loader, &here))
+            return false;
+        here.count = variation->count;
+        *pick =
+            here.count ? variation_at(&here, pick->index) : variation_quantile(&here, pick->share);
+        return true;
+    }
+    struct trail sweep = trail_to(NULL, "sweep"), vary = trail_to(&sweep, "vary"),
+                 trail = trail_to(&vary, variation->key->text);
+    struct variable item = {0};
+    if (!read_variable(loader, pick->node, &trail, &item))
+        return false;
+    pick->numbers = item.value;
+    return item.is_vector == (variation->width == 3) ||
+           loader_expected(loader, pick->node, &trail, item.is_vector ? "a number" : "a vector");
+}
+
+/* Loading writes into a tree where it names a file, so each run needs one of its own. The text of
+ * a file that is inlined already is shared: that is how entries know it for the same. */
+struct node *tree_copy(struct arena *arena, const struct node *node)
+{
+    struct node *copy = arena_copy(arena, node, 1, sizeof *node);
+    if (!copy || node->kind == NODE_SCALAR || node->count == 0)
+        return copy;
+    bool is_map = node->kind == NODE_MAP;
+    size_t step = is_map ? 2 : 1, count = step * node->count;
+    copy->items = arena_copy(arena, node->items, count, sizeof(struct node *));
+    for (size_t i = step - 1; copy->items && i < count; i += step)
+        if (!is_map || node->items[i]->kind != NODE_SCALAR ||
+            strcmp(node->items[i - 1]->text, "text") != 0)
+            copy->items[i] = tree_copy(arena, node->items[i]);
+    return copy;
+}
+
+static struct node *number_node(struct inputs *inputs, struct place place, double number)
+{
+    struct text text = {0};
+    text_add_number(&text, number);
+    inputs->arena.failed |= text.failed;
+    struct node *node = node_scalar(inputs, place, text_string(&text), text.length);
+    text_free(&text);
+    return node;
+}
+
+static struct node *checked(struct inputs *inputs, struct node *node)
+{
+    if (!inputs->arena.failed)
+        return node;
+    problem_of_memory(inputs->problems);
+    return NULL;
+}
+
+struct node *pick_node(struct inputs *inputs, const struct variation *variation, struct pick pick)
+{
+    if (variation->width == 0)
+        return checked(inputs, tree_copy(&inputs->arena, pick.node));
+    struct place place = (pick.node ? pick.node : variation->values)->place;
+    struct node *parts[3];
+    for (size_t i = 0; i < variation->width; i++)
+        parts[i] = number_node(inputs, place, pick.numbers.at[i]);
+    return checked(inputs, variation->width == 1
+                               ? parts[0]
+                               : node_collection(inputs, place, NODE_LIST, parts, 3));
+}
+
+struct node *variation_assign(struct inputs *inputs, struct node *scene,
+                              const struct variation *variation, struct pick pick)
+{
+    struct node *value = pick_node(inputs, variation, pick);
+    return value ? override_assign(inputs, scene, variation->key, value) : NULL;
 }
 
 void text_add_numbers(struct text *text, const double *numbers, size_t width)

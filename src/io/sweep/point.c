@@ -1,0 +1,106 @@
+/* The scene at one point of a plan. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "io/scene/override.h"
+#include "io/sweep/dependence.h"
+
+struct point {
+    const struct plan *plan;
+    const struct pick *picks;
+    char seed[48];                   /* an assignment, or empty */
+    const struct variation *spoiled; /* NULL, or one that is made invalid */
+    size_t component;                /* where, if it is a vector */
+};
+
+static bool names_component(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    return dot && strlen(dot + 1) == 1 && strchr("wxyz0123", dot[1]);
+}
+
+/* No component may be blank, and no key takes a mapping with a blank key. So a scene that loads
+ * with one has not read it. */
+static struct node *spoil(struct inputs *inputs, struct node *tree, const struct point *point,
+                          struct pick pick)
+{
+    const struct variation *variation = point->spoiled;
+    struct place place = variation->key->place;
+    struct node *value = node_scalar(inputs, place, "", 0);
+    bool is_component =
+        variation->width == 3 || (variation->width == 1 && names_component(variation->key->text));
+    if (value && !is_component)
+        value = node_collection(inputs, place, NODE_MAP, (struct node *[]){value, value}, 2);
+    if (value && variation->width == 3) {
+        struct node *vector = pick_node(inputs, variation, pick);
+        if (vector)
+            vector->items[point->component] = value;
+        value = vector;
+    }
+    return value ? override_assign(inputs, tree, variation->key, value) : NULL;
+}
+
+static struct node *make_tree(struct inputs *inputs, const void *context)
+{
+    const struct point *point = context;
+    const struct plan *plan = point->plan;
+    struct node *tree = tree_copy(&inputs->arena, plan->tree);
+    if (inputs->arena.failed) {
+        problem_of_memory(inputs->problems);
+        return NULL;
+    }
+    for (size_t i = 0; tree && i < plan->variation_count; i++)
+        tree = &plan->variations[i] == point->spoiled
+                   ? spoil(inputs, tree, point, point->picks[i])
+                   : variation_assign(inputs, tree, &plan->variations[i], point->picks[i]);
+    return tree && point->seed[0] ? override_scene(inputs, tree, point->seed) : tree;
+}
+
+struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
+                        struct problems *problems)
+{
+    if (!dependence_evaluate(plan, picks, problems))
+        return NULL;
+    struct point point = {plan, picks};
+    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    int64_t seed = plan->scene->model.settings.seed;
+    if (replicate > 0 && !plan->seed_is_fixed) {
+        struct scene *first = scene_load(request, problems);
+        if (!first)
+            return NULL;
+        seed = first->model.settings.seed;
+        scene_free(first);
+    }
+    if (replicate > 0)
+        format_into(point.seed, sizeof point.seed, "world.seed=%" PRId64,
+                    (int64_t)((uint64_t)seed + (uint64_t)replicate));
+    return scene_load(request, problems);
+}
+
+static bool check_is_read(const struct point *point, struct problems *problems)
+{
+    struct problems refusal = {0};
+    struct scene *scene =
+        scene_load((struct scene_request){.make_tree = make_tree, .context = point}, &refusal);
+    if (!scene)
+        return !refusal.of_system ||
+               problem_of_system(problems, "%s", refusal.items[refusal.count - 1].message);
+    scene_free(scene);
+    const struct node *key = point->spoiled->key;
+    return problem_at(problems, key->place,
+                      "\"%s\" is varied, but the scene would not use %s; look for \"overrides\", a "
+                      "--set or another varied key that takes its place",
+                      key->text, point->spoiled->width == 3 ? "all of it" : "it");
+}
+
+bool plan_check_effects(const struct plan *plan, const struct pick *picks,
+                        struct problems *problems)
+{
+    for (size_t i = 0; i < plan->variation_count; i++) {
+        struct point point = {plan, picks, .spoiled = &plan->variations[i]};
+        for (; point.component < (point.spoiled->width == 3 ? 3 : 1); point.component++)
+            if (!check_is_read(&point, problems))
+                return false;
+    }
+    return true;
+}
