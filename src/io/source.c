@@ -108,8 +108,18 @@ static const char *full_path(struct inputs *inputs, const char *path, const stru
     return kept;
 }
 
+struct source *source_stand_in(const struct inputs *inputs, const char *path)
+{
+    for (size_t i = 0; i < inputs->stand_ins.count; i++)
+        if (((const struct source *)inputs->stand_ins.items[i])->path == path)
+            return inputs->stand_ins.items[i];
+    return NULL;
+}
+
 struct source *source_read_bytes(struct inputs *inputs, const char *path, struct place named_at)
 {
+    if (source_stand_in(inputs, path))
+        return source_stand_in(inputs, path);
     if (!named_at.source && strcmp(path, "-") == 0)
         return read_path(inputs, "<stdin>", true, named_at);
     path = full_path(inputs, path, named_at.source);

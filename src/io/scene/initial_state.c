@@ -1,34 +1,31 @@
 /* `initial_state: FILE`. A list of the bodies in the file's last frame takes the path's place in
  * the tree, so that the scene in a result needs no file. */
+#include <string.h>
+
 #include "io/result/run_reader.h"
 #include "io/scene/loader.h"
 
-static void write_particles(const struct model *model, struct run_reader *reader,
-                            const struct soft_group *group, struct json *json)
+static void write_particles(struct run_reader *reader, const struct soft_group *group,
+                            struct json *json)
 {
-    uint32_t index = names_find(&model->soft_names, group->name);
-    if (index == NO_INDEX)
-        return;
-    const struct soft_body *soft = model_soft(model, index);
-    if (soft->count != group->count) {
-        problem_at(reader->problems, NOWHERE,
-                   "the soft body \"%s\" has %zu particles in \"%s\", and %u in this scene",
-                   group->name, group->count, reader->path, soft->count);
-        return;
-    }
     size_t last = reader->frame_count - 1, count = 3 * group->count;
     const dvec3 *position = run_read_frame(reader, group->position, H5_REAL, last, count);
     const dvec3 *velocity = run_read_frame(reader, group->velocity, H5_REAL, last, count);
-    for (uint32_t i = 0; position && velocity && i < soft->count; i++) {
+    struct text name = {0};
+    for (size_t i = 0; position && velocity && i < group->count; i++) {
+        text_truncate(&name, 0);
+        text_format(&name, "%s[%zu]", group->name, i);
         json_open(json, NULL, '{');
-        json_string(json, "body", model_body(model, soft->first + i)->name);
+        json_string(json, "body", text_string(&name));
         json_numbers(json, "position", position[i].at, 3);
         json_numbers(json, "velocity", velocity[i].at, 3);
         json_close(json, '}');
     }
+    json->text.failed |= name.failed;
+    text_free(&name);
 }
 
-static void write_placements(struct loader *loader, struct run_reader *reader, struct json *json)
+static void write_placements(struct run_reader *reader, struct json *json)
 {
     static const struct {
         const char *key, *path;
@@ -43,8 +40,6 @@ static void write_placements(struct loader *loader, struct run_reader *reader, s
                                    parts[i].width * reader->body_count);
     json_open(json, NULL, '[');
     for (size_t body = 0; !reader->failed && body < reader->body_count; body++) {
-        if (names_find(&loader->model->body_names, reader->body_names[body]) == NO_INDEX)
-            continue;
         json_open(json, NULL, '{');
         json_string(json, "body", reader->body_names[body]);
         for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -52,21 +47,23 @@ static void write_placements(struct loader *loader, struct run_reader *reader, s
         json_close(json, '}');
     }
     for (size_t i = 0; i < reader->soft_count; i++)
-        write_particles(loader->model, reader, &reader->softs[i], json);
+        write_particles(reader, &reader->softs[i], json);
     json_close(json, ']');
 }
 
 /* The reader's problems have no place, so they are told again at the path's. */
-static struct node *read_last_frame(struct loader *loader, const struct node *node,
-                                    const char *path)
+const struct source *read_last_frame(struct loader *loader, const struct node *node)
 {
+    const char *path = source_note_file(loader->inputs, node->text, node->place);
+    if (!path)
+        return NULL;
     struct problems problems = {0};
     struct run_reader reader;
     struct json json = {.lined_depth = 1};
     if (run_reader_open(&reader, path, &problems) && reader.frame_count == 0)
         problem_at(&problems, NOWHERE, "\"%s\" holds no frame", path);
     if (problems.count == 0)
-        write_placements(loader, &reader, &json);
+        write_placements(&reader, &json);
     run_reader_close(&reader);
 
     const struct source *source = NULL;
@@ -78,19 +75,49 @@ static struct node *read_last_frame(struct loader *loader, const struct node *no
         source = source_of_text(loader->inputs, path, text_string(&json.text));
     loader->problems->of_system |= problems.of_system;
     text_free(&json.text);
-    return source ? json_parse(loader->inputs, source) : NULL;
+    return source;
+}
+
+/* Drops the placements of bodies that the scene does not have. */
+static bool keep_own_bodies(struct loader *loader, const struct node *node, struct node *list,
+                            const char *path)
+{
+    const struct model *model = loader->model;
+    uint32_t kept = 0, *particles = loader_check(loader, ARENA_NEW(&loader->inputs->arena, uint32_t,
+                                                                   model->soft_bodies.count));
+    if (!particles)
+        return false;
+    for (size_t i = 0; list->kind == NODE_LIST && i < list->count; i++) {
+        const char *name = node_find_text(list->items[i], "body");
+        const char *bracket = name ? strrchr(name, '[') : NULL;
+        uint32_t soft = bracket
+                            ? names_find_span(&model->soft_names, name, (size_t)(bracket - name))
+                            : NO_INDEX;
+        if (soft != NO_INDEX)
+            particles[soft]++;
+        if (soft != NO_INDEX || (name && names_find(&model->body_names, name) != NO_INDEX))
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
+        if (particles[i] && particles[i] != model_soft(model, i)->count)
+            return loader_fail(
+                loader, node,
+                "the soft body \"%s\" has %u particles in \"%s\", and %u in this scene",
+                model_soft(model, i)->body.name, particles[i], path, model_soft(model, i)->count);
+    return kept > 0 || loader_fail(loader, node,
+                                   "\"%s\" holds no body with the name of one in this scene", path);
 }
 
 bool inline_initial_state(struct loader *loader, struct node *node)
 {
     if (!node || node->kind != NODE_SCALAR)
         return true;
-    const char *path = source_note_file(loader->inputs, node->text, node->place);
-    const struct node *list = path ? read_last_frame(loader, node, path) : NULL;
-    if (list && list->count == 0)
-        return loader_fail(loader, node, "\"%s\" holds no body with the name of one in this scene",
-                           path);
-    if (list)
-        *node = *list;
-    return list != NULL;
+    const struct source *frame = source_stand_in(loader->inputs, node->text);
+    frame = frame ? frame : read_last_frame(loader, node);
+    struct node *list = frame ? json_parse(loader->inputs, frame) : NULL;
+    if (!list || !keep_own_bodies(loader, node, list, frame->path))
+        return false;
+    *node = *list;
+    return true;
 }

@@ -118,6 +118,8 @@ void survey_particles(struct loader *loader);
 
 /* initial_state.c: the node may be NULL. */
 bool inline_initial_state(struct loader *loader, struct node *node);
+/* The placements of every body in the result that the scalar names, as JSON. */
+const struct source *read_last_frame(struct loader *loader, const struct node *node);
 
 /* values.c */
 bool read_number(struct loader *loader, const struct node *node, const struct trail *trail,
