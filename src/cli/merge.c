@@ -27,7 +27,8 @@ static int64_t identify(const char *path, const struct sweep_reader *first,
     if (sweep_reader_open(&reader, path, problems)) {
         if (!layouts_match(layout, &first->layout))
             problem_at(problems, NOWHERE,
-                       "\"%s\" and \"%s\" belong to different sweeps: the scene, an option that "
+                       "\"%s\" and \"%s\" belong to different sweeps: the scene, one of its files, "
+                       "an option that "
                        "changes the rows or ohaosim's version is not the same",
                        first->file.path, path);
         else if (layout->shard_count != first->layout.shard_count)

@@ -24,16 +24,12 @@ static bool read_shard(struct layout *layout, const char *text, struct problems 
                       text);
 }
 
-/* These have the runs' own threads call HDF5, while another writes the table. */
+/* The runs' own threads then call HDF5, while another writes the table. */
 static bool check_library(const struct study *study, struct problems *problems)
 {
-    bool needed = study->kept_runs != NULL;
-    for (size_t i = 0; i < study->plan.variation_count; i++)
-        needed |= strcmp(study->plan.variations[i].key->text, "initial_state") == 0;
     hbool_t is_safe = false;
-    return !needed || (H5is_library_threadsafe(&is_safe) >= 0 && is_safe) ||
-           problem_of_system(problems,
-                             "--keep-runs and a varied initial_state need a thread-safe HDF5");
+    return !study->kept_runs || (H5is_library_threadsafe(&is_safe) >= 0 && is_safe) ||
+           problem_of_system(problems, "--keep-runs needs a thread-safe HDF5");
 }
 
 /* With --fail-on never, a row's status still tells whether its run went wrong. */

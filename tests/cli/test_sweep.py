@@ -31,6 +31,7 @@ metrics:
 MIXED = ("throw.yaml", "--vary", "speed=0:1:40", "--vary", "world.integrator=verlet,rk4", "--vary",
          "wind=[1,0,0],[2,0,0]", "--vary", "bodies.ball.mass=-1,1", "--set", "sweep.replicates=4",
          "--fail-on", "never")
+STUCK = ("throw.yaml", "--vary", "world.dt=0.1,0.25,0.5,1e-11,0.1", "--every=0")
 
 
 class SweepTest(CommandTest):
@@ -240,29 +241,30 @@ class Stopping(SweepTest):
         return process
 
     def await_rows(self, process, count):
+        self.await_that(process, lambda: self.committed() >= count)
+
+    def await_that(self, process, condition):
         give_up = time.monotonic() + 120
-        while self.committed() < count:
+        while not condition():
             self.assertIsNone(process.poll())
             if time.monotonic() > give_up:
                 process.kill()
                 self.fail("the sweep is stuck")
 
     def start_stuck(self, *words, launcher=()):
-        """Starts a sweep whose run 3 waits for its table of bodies to come down a pipe."""
-        self.write("fine.csv", "m\n1\n")
-        self.write("stuck.yaml", "bodies: [{table: fine.csv, mass: m}]\nsweep: {vary: "
-                   "{bodies.0.table: [fine.csv, fine.csv, fine.csv, pipe.csv, fine.csv]}}")
-        os.mkfifo(self.folder / "pipe.csv")
-        process = self.start("stuck.yaml", "-o", "throw.sweep.h5", *words, launcher=launcher)
+        """Starts a sweep whose run 3 does not end."""
+        process = self.start(*STUCK, *words, launcher=launcher)
         self.await_rows(process, 3)
         return process
 
-    def finish_stuck(self):
-        (self.folder / "pipe.csv").unlink()
-        self.write("pipe.csv", "m\n2\n")
-        self.call("sweep", "stuck.yaml", "-o", "throw.sweep.h5", "--resume", "--keep-runs=redone")
-        self.assertEqual(sorted(os.listdir(self.folder / "redone")), ["run-3.h5", "run-4.h5"])
-        self.assertEqual(self.bytes_of("throw.sweep.h5"), self.unbroken("stuck.yaml"))
+    def resume_stuck(self, *words):
+        before = self.call("export", self.PART, "-o", "-").stdout
+        process = self.start(*STUCK, *words, "--keep-runs=redone", "--jobs=1")
+        self.await_that(process, (self.folder / "redone/run-3.h5.part").exists)
+        process.terminate()
+        process.wait()
+        self.assertEqual(os.listdir(self.folder / "redone"), ["run-3.h5.part"])
+        self.assertEqual(self.call("export", self.PART, "-o", "-").stdout, before)
 
 
 class Resuming(Stopping):
@@ -315,7 +317,7 @@ class Resuming(Stopping):
         process.wait()
         self.assertIn("3 runs of 5 (unfinished)", self.call("info", self.PART).stdout)
         self.assertIn("--resume", self.call("merge", self.PART, "-o", "all", status=2).stderr)
-        self.finish_stuck()
+        self.resume_stuck("--resume")
 
     def test_a_signal_ends_a_run_midway_and_another_sweep_cannot_resume(self):
         endless = ("throw.yaml", "--vary", "world.dt=0.1,0.2,1e-11", "--checkpoint-every=1")
@@ -354,7 +356,7 @@ class Ranks(Stopping):
         with open(f"/proc/{process.pid}/task/{process.pid}/children") as children:
             os.kill(int(children.read().split()[-1]), signal.SIGKILL)
         self.assertNotEqual(process.wait(), 0)
-        self.finish_stuck()
+        self.resume_stuck("--resume")
 
 
 class Studies(SweepTest):

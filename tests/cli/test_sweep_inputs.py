@@ -1,11 +1,15 @@
 """What a sweep's rows are labelled with is what ran: its keys, its values and its files."""
 
+import os
+import shutil
+import struct
+import subprocess
 import unittest
 
 import h5py
 import numpy as np
 
-from support import CommandTest
+from support import MPIRUN, PROGRAM, ROOT, CommandTest
 
 PAIR = """\
 params: {m: 1, twice: 2*m, wind: [1, 2, 0], chance: "uniform(1, 2)", n: 2}
@@ -114,6 +118,134 @@ class Values(InputTest):
                       self.refusal("pair.yaml", "--vary", "m=n*2", "--vary", "n=twice+1"))
         self.assertIn("a count cannot depend",
                       self.refusal("pair.yaml", "--vary", "m=1:2:n", "--vary", "n=2,3"))
+
+
+def tetrahedron(size):
+    corners = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]) * size
+    return corners, [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]
+
+
+def as_obj(size):
+    corners, faces = tetrahedron(size)
+    return ("".join("v %g %g %g\n" % tuple(corner) for corner in corners) +
+            "".join("f %d %d %d\n" % tuple(np.add(face, 1)) for face in faces)).encode()
+
+
+def as_stl(size):
+    corners, faces = tetrahedron(size)
+    return struct.pack("<80xI", 4) + b"".join(
+        struct.pack("<12x9f2x", *corners[face].flat) for face in faces)
+
+
+FILES = """\
+params: {n: 0}
+world: {ticks: 1, gravity: [0, 0, 0]}
+bodies:
+  - {name: rock, density: 6, shape: {type: mesh, file: base.obj}}
+  - {name: table, table: [{m: 1}], mass: m, position: [9, 0, 0]}
+  - {name: hill, type: static, position: [0, -9, 0],
+     shape: {type: heightfield, file: base.csv, size: [2, 2]}}
+  - {name: "spare_{i}", repeat: {i: n}, density: 6, position: [20, 0, 0], velocity: [1, 0, 0],
+     shape: {type: hull, file: spare.obj}}
+soft_bodies: [{name: blob, position: [40, 0, 0], mesh: {type: file, path: base.obj}}]
+rays: [{name: plumb, origin: [0, -1, 0], direction: [0, -1, 0]}]
+metrics: {rock: rock.mass, row: table.mass, gap: plumb.distance, spare: momentum.x,
+          blob: blob.volume}
+"""
+
+
+class Files(InputTest):
+    # The file, its two versions, what varies it, and the metric that shows its first version.
+    CASES = [
+        ("a.obj", as_obj, "bodies.rock.shape.file=a.obj,a.obj", "rock", 8),
+        ("a.stl", as_stl, "bodies.0.shape={type: hull, file: a.stl},{type: mesh, file: a.stl}",
+         "rock", 8),
+        ("a.obj", as_obj, "overrides={bodies.rock.shape.file: a.obj},{bodies.rock.mass: 8}",
+         "rock", 8),
+        ("a.obj", as_obj, "soft_bodies.blob.mesh.path=a.obj,./a.obj", "blob", 8 / 6),
+        ("a.csv", lambda m: b"m\n%d\n" % m, "bodies.table.table=a.csv,a.csv", "row", 2),
+        ("a.csv", lambda y: b"%d,%d\n" % (y, y) * 2, "bodies.hill.shape.file=a.csv,a.csv",
+         "gap", 6),
+        ("spare.obj", as_obj, "n=1,1", "spare", 8)]
+
+    def setUp(self):
+        super().setUp()
+        self.write("files.yaml", FILES)
+        self.write("base.csv", "0,0\n0,0\n")
+        (self.folder / "base.obj").write_bytes(as_obj(1))
+
+    def test_each_file_is_stored_and_shards_of_two_versions_do_not_merge(self):
+        for name, version, varied, metric, wanted in self.CASES:
+            with self.subTest(varied):
+                path, words = self.folder / name, ("files.yaml", "--vary", varied)
+                path.write_bytes(version(2))
+                table = self.columns(*words)
+                np.testing.assert_allclose(table[metric], [wanted] * 2)
+                self.assertNotIn("text", str(table))
+                self.call("sweep", *words, "--shard=0/2", "-o", "first.h5")
+                path.write_bytes(version(3))
+                self.call("sweep", *words, "--shard=1/2", "-o", "second.h5")
+                self.assertIn("different sweeps", self.call(
+                    "merge", "first.h5", "second.h5", "-o", "all.h5", status=2).stderr)
+                path.unlink()
+                self.assert_repeats_itself()
+
+    def assert_repeats_itself(self):
+        scene = self.call("info", "table.h5", "--scene").stdout
+        self.call("sweep", "-", "-o", "again.h5", input=scene)
+        with h5py.File(self.folder / "table.h5") as old, h5py.File(self.folder / "again.h5") as new:
+            self.assertEqual(old.attrs["digest"], new.attrs["digest"])
+            np.testing.assert_array_equal(old["state_hash"], new["state_hash"])
+        self.assertEqual(self.call("export", "table.h5", "-o", "-").stdout,
+                         self.call("export", "again.h5", "-o", "-").stdout)
+
+    def test_a_file_is_read_once(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        os.write(writing, b"m\n5\n")
+        os.close(writing)
+        path = f"/dev/fd/{reading}"
+        table = self.columns("files.yaml", "--vary", f"bodies.1.table={path},{path}", "--set",
+                             "sweep.replicates=3", pass_fds=[reading])
+        self.assertEqual((table["row"], table["bodies.1.table"]), ([5] * 6, [path] * 6))
+
+    def test_a_varied_initial_state_is_stored_for_any_number_of_bodies(self):
+        self.call("run", "pair.yaml", "--set=n=3", "--set=bodies.2.velocity=[4,0,0]", "-o", "a.h5")
+        self.write("next.yaml", PAIR.replace("wind.x", "momentum.x").replace("forces", "#"))
+        table = self.columns("next.yaml", "--vary", "initial_state=a.h5", "--vary", "n=2,3,4",
+                             "--set=bodies.2.position.y=8")
+        np.testing.assert_allclose(np.diff(table["push"]), [4, 0], atol=1e-12)
+        (self.folder / "a.h5").unlink()
+        self.assert_repeats_itself()
+
+    def test_a_file_that_cannot_be_read_fails_its_own_runs(self):
+        self.write("bad.obj", "v 0 0 zero\n")
+        varied = ("files.yaml", "--vary", "bodies.0.shape.file=none.obj,base.obj,bad.obj")
+        self.assertEqual(self.columns(*varied, status=1)["status"], [2, 0, 2])
+        self.assertIn('cannot read "none.obj"', self.call("info", "table.h5").stdout)
+        self.assertIn("bad.obj:1:",
+                      self.refusal("files.yaml", "--vary=bodies.0.shape.file=bad.obj"))
+
+    def test_the_second_version_of_a_file_does_not_resume_the_first(self):
+        shutil.copy(ROOT / "tests/faults/cube.obj", self.folder)
+        words = (ROOT / "tests/faults/varied.yaml", "--vary", "bodies.c.shape.file=cube.obj",
+                 "--ticks=1")
+        self.call("sweep", *words, "-o", "varied.sweep.h5.part")
+        (self.folder / "cube.obj").write_bytes(as_obj(1))
+        self.assertIn("one of its files", self.refusal(*words, "--resume"))
+
+    def test_ranks_with_two_versions_of_a_file_are_refused(self):
+        with open(PROGRAM, "rb") as program:
+            if not shutil.which("mpirun") or b"built without MPI" in program.read():
+                self.skipTest("built without MPI")
+        ranks = []
+        for folder, mass in ("here", 1), ("there", 2):
+            self.write(f"{folder}/a.csv", f"m\n{mass}\n")
+            ranks += [":", "-n", "1", "-wdir", self.folder / folder, PROGRAM, "sweep", "--mpi",
+                      "../files.yaml", "--vary=bodies.1.table=a.csv,a.csv", "--ticks=1e11"]
+        result = subprocess.run([*MPIRUN, *ranks[1:]], capture_output=True, text=True, timeout=120,
+                                check=False)
+        self.assertIn("other files", result.stderr)
 
 
 if __name__ == "__main__":

@@ -33,9 +33,9 @@ static void note_kept(struct inputs *kept, const char *folder)
     closedir(listing);
 }
 
-static bool spares_inputs(const struct scene *scene, const void *context, struct problems *problems)
+static bool spares_inputs(const struct scene *scene, const struct destinations *to,
+                          struct problems *problems)
 {
-    const struct destinations *to = context;
     for (size_t i = 0; i < scene->inputs.sources.count; i++) {
         const struct source *input = scene->inputs.sources.items[i];
         for (size_t k = 0; input->inode && k < to->kept.sources.count; k++) {
@@ -60,21 +60,15 @@ static bool avoids_kept_runs(const char *path, const char *folder, struct proble
            problem_at(problems, NOWHERE, "--keep-runs needs the name \"%s\"; choose another", path);
 }
 
-/* Varied files are read ahead only if something could be overwritten, since one may be a pipe. */
 bool destinations_check(const struct study *study, const char *table, const char *sheet,
                         struct problems *problems)
 {
     struct destinations to = {{table, sheet}, {.problems = problems}};
     if (study->kept_runs)
         note_kept(&to.kept, study->kept_runs);
-    bool at_stake = to.kept.sources.count > 0;
-    for (size_t i = 0; i < COUNT_OF(to.files) && to.files[i]; i++) {
-        at_stake |= footprint_is_occupied(to.files[i]);
-        if (study->kept_runs)
-            avoids_kept_runs(to.files[i], study->kept_runs, problems);
-    }
-    bool clear = problems->count == 0 &&
-                 (!at_stake || study_check_scenes(study, spares_inputs, &to, problems));
+    for (size_t i = 0; study->kept_runs && i < COUNT_OF(to.files) && to.files[i]; i++)
+        avoids_kept_runs(to.files[i], study->kept_runs, problems);
+    bool clear = problems->count == 0 && spares_inputs(study->plan.scene, &to, problems);
     arena_free(&to.kept.arena);
     return clear;
 }

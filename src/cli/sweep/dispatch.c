@@ -103,7 +103,8 @@ static void serve_requests(struct lead *lead, struct text *message)
             problem_of_system(problems, "rank %d: %s", rank, (const char *)(request + 1));
         else if (request->digest != lead->layout->digest)
             problem_at(problems, NOWHERE,
-                       "rank %d has another scene, other options or another ohaosim than rank 0",
+                       "rank %d has another scene, other files, other options or another ohaosim "
+                       "than rank 0",
                        rank);
         else
             accept_rows(lead, message, sizeof *request);

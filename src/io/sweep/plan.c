@@ -6,6 +6,7 @@
 #include "io/scene/override.h"
 #include "io/sweep/dependence.h"
 #include "io/sweep/sampling.h"
+#include "io/sweep/stored_files.h"
 #include "sim/math/random.h"
 
 static const struct key sweep_keys[] = {
@@ -119,7 +120,8 @@ static void add_variation(struct loader *loader, struct plan *plan, struct varia
             return;
     if (strchr(variation.key->text, '/') || path_after(variation.key->text, "sweep"))
         loader_fail(loader, variation.key, "a sweep cannot vary itself, or a key with \"/\" in it");
-    variation_read(loader, &variation);
+    if (files_store_varied(loader, &variation))
+        variation_read(loader, &variation);
     plan->variations[plan->variation_count++] = variation;
 }
 
@@ -203,7 +205,9 @@ static bool count_runs(struct loader *loader, struct plan *plan)
 static bool keep_trees(struct loader *loader, struct plan *plan)
 {
     struct inputs *inputs = loader->inputs;
-    struct node *tree = loader->scene->tree;
+    struct node *tree = files_store_unread(loader, loader->scene->tree);
+    if (!tree)
+        return false;
     struct node *vary = node_collection(inputs, tree->place, NODE_MAP, NULL, 0);
     const struct node *seed = node_find(node_find(tree, "world"), "seed");
     plan->seed_is_fixed = !seed || text_is_number(seed->text);

@@ -153,28 +153,6 @@ static bool probe_plan(struct study *study, struct arena *arena, struct problems
     return problems->count == 0 && plan_check_effects(&study->plan, probing.valid, problems);
 }
 
-bool study_check_scenes(const struct study *study, scene_check *check, const void *context,
-                        struct problems *problems)
-{
-    const struct plan *plan = &study->plan;
-    struct pick *picks = calloc(plan->variation_count + 1, sizeof *picks);
-    if (!picks)
-        return problem_of_memory(problems);
-    bool passed = check(plan->scene, context, problems);
-    for (size_t i = 0; i < plan->variation_count; i++) {
-        const struct variation *variation = &plan->variations[i];
-        for (int64_t k = 0; passed && variation->width == 0 && k < variation->count; k++) {
-            pick_probe(plan, 0, picks);
-            picks[i] = variation_at(variation, k);
-            struct scene *scene = plan_load(plan, picks, 0, &(struct problems){0});
-            passed = !scene || check(scene, context, problems);
-            scene_free(scene);
-        }
-    }
-    free(picks);
-    return passed;
-}
-
 bool study_lay_out(struct study *study, struct arena *arena, struct problems *problems)
 {
     const struct plan *plan = &study->plan;
@@ -312,13 +290,14 @@ static void add_picks(const struct plan *plan, const struct pick *picks, struct 
 {
     for (size_t i = 0; i < plan->variation_count; i++) {
         size_t width = plan->variations[i].width;
-        if (width > 0) {
+        const struct node *label = width ? NULL : plan->variations[i].labels[picks[i].index];
+        if (!label) {
             text_append(rows, (const char *)picks[i].numbers.at, width * sizeof(double));
-        } else if (picks[i].node->kind == NODE_SCALAR) {
-            row_add_text(rows, picks[i].node->text);
+        } else if (label->kind == NODE_SCALAR) {
+            row_add_text(rows, label->text);
         } else {
             struct json json = {0};
-            node_write(&json, NULL, picks[i].node);
+            node_write(&json, NULL, label);
             add_json(rows, &json);
         }
     }

@@ -26,9 +26,4 @@ bool study_lay_out(struct study *study, struct arena *arena, struct problems *pr
 void study_run(const struct study *study, int64_t run, const atomic_bool *abandoned,
                struct text *rows);
 
-typedef bool scene_check(const struct scene *scene, const void *context, struct problems *problems);
-/* Puts a check to the scene, and to it with each varied text, which may name another file. */
-bool study_check_scenes(const struct study *study, scene_check *check, const void *context,
-                        struct problems *problems);
-
 #endif

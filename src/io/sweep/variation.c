@@ -5,6 +5,7 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/sampling.h"
+#include "io/sweep/stored_files.h"
 
 /* The length of the text before the first separator that is in no bracket or quotes. */
 static size_t piece_length(const char *text, char separator)
@@ -159,6 +160,7 @@ static bool read_list(struct loader *loader, struct variation *variation, const 
         struct variable item = {0};
         bool read =
             !is_long_integer(list->items[i]) && read_variable(loader, list->items[i], trail, &item);
+        read &= !variation->faults[i];
         size_t width = item.is_vector ? 3 : 1;
         variation->width = read && (i == 0 || width == variation->width) ? width : 0;
         variation->listed[i] = item.value;
@@ -321,10 +323,23 @@ static struct node *checked(struct inputs *inputs, struct node *node)
     return NULL;
 }
 
+static struct node *written_node(struct inputs *inputs, const struct variation *variation,
+                                 struct pick pick)
+{
+    struct problems *problems = inputs->problems;
+    if (variation->faults[pick.index]) {
+        if (problems->count < MOST_PROBLEMS)
+            problems->items[problems->count++] = *variation->faults[pick.index];
+        return NULL;
+    }
+    struct node *copy = checked(inputs, tree_copy(&inputs->arena, pick.node));
+    return copy ? files_supply(inputs, variation, copy) : NULL;
+}
+
 struct node *pick_node(struct inputs *inputs, const struct variation *variation, struct pick pick)
 {
     if (variation->width == 0)
-        return checked(inputs, tree_copy(&inputs->arena, pick.node));
+        return written_node(inputs, variation, pick);
     struct place place = (pick.node ? pick.node : variation->values)->place;
     struct node *parts[3];
     for (size_t i = 0; i < variation->width; i++)

@@ -14,10 +14,13 @@ struct variation {
     struct node *key, *values;
     struct address address;
     enum spread spread;
-    int64_t count;     /* of values; 0 if they are continuous */
-    double ends[2];    /* or the mean and the standard deviation */
-    size_t width;      /* 1 for numbers, 3 for vectors, 0 for anything else */
-    dvec3 *listed;     /* a list's numbers or vectors */
+    int64_t count;  /* of values; 0 if they are continuous */
+    double ends[2]; /* or the mean and the standard deviation */
+    size_t width;   /* 1 for numbers, 3 for vectors, 0 for anything else */
+    dvec3 *listed;  /* a list's numbers or vectors */
+    /* By item of a list: with each file as its path; and NULL, or why one could not be read. */
+    const struct node **labels;
+    const struct problem **faults;
     bool is_dependent; /* its numbers are worked out for each run, from other varied keys */
 };
 
