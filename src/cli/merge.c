@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/destination.h"
 #include "cli/sweep/outputs.h"
 #include "io/result/footprint.h"
 #include "io/sweep/reader.h"
@@ -19,8 +20,8 @@ static int compare_shards(const void *left, const void *right)
                                 : (a->operand > b->operand) - (a->operand < b->operand);
 }
 
-static int64_t identify(const char *path, const struct sweep_reader *first,
-                        struct problems *problems)
+/* Gives the shard's index. The whole tolerates failures only if each shard did. */
+static int64_t identify(const char *path, struct sweep_reader *first, struct problems *problems)
 {
     struct sweep_reader reader;
     const struct layout *layout = &reader.layout;
@@ -41,6 +42,7 @@ static int64_t identify(const char *path, const struct sweep_reader *first,
                        " runs; finish it with `ohaosim sweep --resume`",
                        path, reader.committed, layout_row_count(layout));
     }
+    first->layout.tolerates_failures &= layout->tolerates_failures;
     sweep_reader_close(&reader);
     return layout->shard;
 }
@@ -96,6 +98,45 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
     return check_all_once(shards, paths, first->layout.shard_count, problems) ? ordered : NULL;
 }
 
+static bool check_destinations(const char *output, const struct arguments *arguments,
+                               struct problems *problems)
+{
+    const char *sheet = arguments->values[OPTION_CSV], *shard = arguments->operands.items[0];
+    return outputs_check(output, sheet, problems) &&
+           destination_spares_origins(output, shard, arguments, problems) &&
+           destination_admits(output, FILE_SWEEP, arguments, problems) &&
+           (!sheet || (destination_spares_origins(sheet, shard, arguments, problems) &&
+                       destination_admits(sheet, FILE_SWEEP_CSV, arguments, problems)));
+}
+
+/* The shards hold every row that a part of their own sweep could. */
+static bool spares_part(const struct part_file *part, const struct layout *whole,
+                        const struct arguments *arguments)
+{
+    if (arguments->values[OPTION_FORCE] || !part_file_is_left_over(part))
+        return true;
+    struct sweep_reader reader;
+    bool is_own = sweep_reader_open(&reader, part->part_path, &(struct problems){0}) &&
+                  layouts_match(&reader.layout, whole);
+    sweep_reader_close(&reader);
+    return is_own || problem_at(part->problems, NOWHERE,
+                                "\"%s\" is unfinished work on something else; finish that, choose "
+                                "another name, or add --force to discard it",
+                                part->part_path);
+}
+
+/* As the sweep would have exited; but a table with no sound run is never a success. */
+static int write_whole(struct outputs *outputs, struct layout whole, const char *const *paths)
+{
+    const struct arguments *arguments = outputs->arguments;
+    whole.shard = 0;
+    whole.shard_count = 1;
+    bool filled = spares_part(&outputs->table, &whole, arguments) &&
+                  outputs_fill(outputs, &whole, paths, arguments->operands.count);
+    int64_t failed = outputs_close(outputs, filled);
+    return failed == whole.runs || (failed && !whole.tolerates_failures) ? EXIT_PHYSICS : EXIT_DONE;
+}
+
 static int merge_shards(const struct arguments *arguments, struct problems *problems)
 {
     const char *output = arguments->values[OPTION_OUTPUT];
@@ -108,15 +149,12 @@ static int merge_shards(const struct arguments *arguments, struct problems *prob
                              ? order_shards(&first, arguments, problems)
                              : NULL;
     struct outputs outputs;
-    if (paths && outputs_check(output, arguments->values[OPTION_CSV], problems) &&
-        outputs_open(&outputs, output, arguments, problems)) {
-        struct layout whole = first.layout;
-        whole.shard = 0;
-        whole.shard_count = 1;
-        outputs_close(&outputs, outputs_fill(&outputs, &whole, paths, arguments->operands.count));
-    }
+    int status = paths && check_destinations(output, arguments, problems) &&
+                         outputs_open(&outputs, output, arguments, problems)
+                     ? write_whole(&outputs, first.layout, paths)
+                     : EXIT_INPUT;
     sweep_reader_close(&first);
-    return EXIT_DONE;
+    return status;
 }
 
 const struct command merge_command = {
@@ -125,7 +163,7 @@ const struct command merge_command = {
     .operands = "SHARD.h5...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = TAKES(OUTPUT) | TAKES(CSV),
+    .options = TAKES(OUTPUT) | TAKES(CSV) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "Write the table here (required)"},
     .examples = "  ohaosim merge loaded_die.shard-*-of-16.h5 -o loaded_die.sweep.h5\n",
     .run = merge_shards,

@@ -9,8 +9,9 @@
 #include "cli/sweep/destinations.h"
 #include "cli/sweep/dispatch.h"
 #include "cli/sweep/outputs.h"
+#include "cli/sweep/resumption.h"
 #include "cli/terminal.h"
-#include "io/sweep/reader.h"
+#include "io/sweep/kept_runs.h"
 
 static bool read_shard(struct layout *layout, const char *text, struct problems *problems)
 {
@@ -39,10 +40,12 @@ static bool prepare_study(struct study *study, struct scene *scene, const struct
     const char *shard = arguments->values[OPTION_SHARD];
     study->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
     study->kept_runs = arguments->values[OPTION_KEEP_RUNS];
-    return plan_read(&study->plan, scene, arguments_scene(arguments, 0), arguments->variations) &&
-           check_library(study, crew->problems) &&
-           study_lay_out(study, &scene->inputs.arena, crew->problems) &&
-           (!shard || read_shard(&study->layout, shard, crew->problems));
+    if (!plan_read(&study->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
+        !check_library(study, crew->problems) ||
+        !study_lay_out(study, &scene->inputs.arena, crew->problems))
+        return false;
+    study->layout.tolerates_failures = arguments->fail_on == SEVERITY_NEVER;
+    return !shard || read_shard(&study->layout, shard, crew->problems);
 }
 
 static struct output_name name_table(const struct arguments *arguments, const struct layout *layout)
@@ -61,37 +64,18 @@ static bool make_folder(const char *path, struct problems *problems)
            problem_of_system(problems, "cannot make the folder \"%s\": %s", path, strerror(errno));
 }
 
-static void copy_earlier_rows(struct sweep_writer *writer, const char *path,
-                              struct problems *problems)
-{
-    const struct layout *layout = writer->layout;
-    struct sweep_reader reader;
-    if (sweep_reader_open(&reader, path, problems) &&
-        (!layouts_match(&reader.layout, layout) || reader.layout.shard != layout->shard ||
-         reader.layout.shard_count != layout->shard_count))
-        problem_at(problems, NOWHERE,
-                   "cannot resume: \"%s\" belongs to another sweep: the scene, one of its files, "
-                   "an option that changes the rows or ohaosim's version is not as it was; run "
-                   "without --resume to start afresh",
-                   path);
-    for (const struct sweep_row *row = NULL;
-         problems->count == 0 && (row = sweep_reader_next(&reader));)
-        sweep_writer_add(writer, row);
-    sweep_reader_close(&reader);
-}
-
 /* The new part takes the old one's place only when it is whole, so a kill leaves one or the other.
  * Returns the signal that interrupted it, or 0. */
 static int make_rows(const struct crew *crew, const struct study *study, struct part_file *part,
                      int64_t *rows)
 {
+    enum leftover_action action = resumption_choose(study, part, crew->arguments);
     struct part_file successor;
-    if (!part_file_open_successor(part, &successor))
+    if (action == LEFTOVER_REFUSE || !part_file_open_successor(part, &successor))
         return 0;
     struct sweep_writer writer;
-    if (sweep_writer_open(&writer, &study->layout, &successor) &&
-        crew->arguments->values[OPTION_RESUME] && part_file_is_left_over(part))
-        copy_earlier_rows(&writer, part->part_path, crew->problems);
+    if (sweep_writer_open_journal(&writer, &study->layout, &successor) && action == LEFTOVER_RESUME)
+        resumption_copy(&writer, part);
     if (!sweep_writer_commit(&writer)) {
         sweep_writer_close(&writer);
         part_file_close(&successor, PART_REMOVE);
@@ -111,8 +95,8 @@ static void show_interruption(const struct crew *crew, const struct study *study
                  "ohaosim: interrupted after %" PRId64 " of %" PRId64 " runs\n", rows,
                  layout_row_count(&study->layout));
     if (!path_discards(output))
-        print_styled(stderr, STYLE_PLAIN, "Their rows are in %s.part; add --resume to go on\n",
-                     output);
+        print_styled(stderr, STYLE_PLAIN,
+                     "Their rows are in %s.part; repeat the command to go on\n", output);
     if (crew->arguments->values[OPTION_JSON])
         printf("{\"runs\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n", rows);
 }
@@ -126,7 +110,7 @@ static int conduct(const struct crew *crew, const struct study *study)
     output = output ? output : name.text;
     struct outputs outputs;
     if (!outputs_check(output, sheet, problems) ||
-        !destinations_check(study, output, sheet, problems) ||
+        !destinations_check(study, output, arguments, problems) ||
         (study->kept_runs && !make_folder(study->kept_runs, problems)) ||
         !outputs_open(&outputs, output, arguments, problems))
         return EXIT_INPUT;
@@ -134,6 +118,8 @@ static int conduct(const struct crew *crew, const struct study *study)
 
     int64_t rows = 0;
     int signal = make_rows(crew, study, &outputs.table, &rows);
+    if (!signal)
+        kept_runs_remove_stale(study, problems);
     bool filled =
         !signal && problems->count == 0 &&
         outputs_fill(&outputs, &study->layout, &(const char *){outputs.table.part_path}, 1);
@@ -184,7 +170,7 @@ const struct command sweep_command = {
     .most_operands = 1,
     .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(VARY) | TAKES(JOBS) | TAKES(CSV) |
                TAKES(KEEP_RUNS) | TAKES(SHARD) | TAKES(MPI) | TAKES(FAIL_ON) |
-               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME),
+               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] =
                         "Write the table here (default: the scene's name + .sweep.h5)",
                     [OPTION_JOBS] =

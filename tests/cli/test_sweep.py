@@ -48,6 +48,11 @@ class SweepTest(CommandTest):
     def bytes_of(self, name):
         return (self.folder / name).read_bytes()
 
+    def rows_of(self, name):
+        with h5py.File(self.folder / name) as file:
+            return (file.attrs["digest"], list(file["state_hash"]), list(file["findings"]),
+                    self.call("export", name, "-o", "-").stdout)
+
     def unbroken(self, *words):
         self.call("sweep", *words, "-o", "unbroken.h5", "--jobs", 1)
         return self.bytes_of("unbroken.h5")
@@ -111,7 +116,7 @@ class Rows(SweepTest):
         self.assertEqual(self.report("info", summary["output"])["metrics"], summary["metrics"])
         scene = self.call("info", summary["output"], "--scene").stdout
         self.call("sweep", "-", "--fail-on", "never", input=scene)
-        self.assertEqual(self.bytes_of("stdin.sweep.h5"), self.bytes_of(summary["output"]))
+        self.assertEqual(self.rows_of("stdin.sweep.h5"), self.rows_of(summary["output"]))
 
     def test_runs_that_diverge_or_are_invalid_are_recorded(self):
         file = self.table("spring.yaml", "--vary", "k=100,1e300,oops,200", status=1)
@@ -177,6 +182,105 @@ class Sharing(SweepTest):
         self.assertNotIn("all", self.files())
         self.assertEqual(self.report("info", "a")["runs"], 0)
         self.assertEqual(self.report("merge", "a", "b", "c", "-o", "all")["runs"], 2)
+
+    def test_merge_fails_as_the_sweep_would_and_whenever_no_run_is_sound(self):
+        for masses, fail_on, status in [("1,2", "error", 0), ("1,-1", "error", 1),
+                                        ("1,-1", "never", 0)]:
+            self.assertEqual(self.merged("--vary", f"bodies.ball.mass={masses}", "--fail-on",
+                                         fail_on), status)
+        self.write("throw.yaml", THROW + "expect: [{value: dart.position.x, above: 100}]")
+        for fail_on in "error", "never":
+            self.assertEqual(self.merged("--vary", "speed=1,2", "--fail-on", fail_on), 1)
+            self.assertEqual(self.report("info", "all.h5")["failed"], 2)
+
+    def merged(self, *words):
+        for command in [*(("sweep", "throw.yaml", *words, f"--shard={i}/2", "-o", f"{i}.h5")
+                          for i in (0, 1)), ("merge", "0.h5", "1.h5", "-o", "all.h5")]:
+            result = subprocess.run([PROGRAM, *command], cwd=self.folder, capture_output=True,
+                                    check=False)
+            self.assertIn(result.returncode, (0, 1), result.stderr)
+        return result.returncode
+
+
+class Files(SweepTest):
+    TWO = ("sweep", "throw.yaml", "--vary", "speed=1,2")
+
+    def test_xarray_reads_columns_that_are_named_like_dimensions(self):
+        names = ["time", "column", "xyz", "file", "sample", "status", "seed", "parameters"]
+        for series in "", ", every: 1":
+            self.write("named.yaml", "world: {dt: 1, ticks: 2}\n" + json.dumps(
+                {name: 1 for name in [*names, "run"]}).join(["params: ", "\n"]) + "metrics:\n" +
+                "".join(f"  {name}: {{value: 2 * run{series}}}\n" for name in names))
+            with self.table("named.yaml", "--vary=run=3,4", "--vary=world.gravity=[0,0,1]",
+                            *(f"--vary={name}=5" for name in names)) as file:
+                metrics, parameters, root = (xarray.load_dataset(file.filename, group=group)
+                                             for group in ("metrics", "parameters", None))
+            self.assertEqual(list(root["time"]), [2, 2])
+            for name in names:
+                self.assertEqual(float(metrics[name].sel(run=1).max()), 8)
+                self.assertEqual(list(parameters[name.replace("xyz", "params.xyz")]), [5, 5])
+
+    def test_a_flipped_bit_is_named_by_every_reader(self):
+        with self.table(*self.TWO[1:]) as file:
+            place = file["metrics/reach"].id.get_chunk_info(0).byte_offset
+            for name in "run", "status", "state_hash", "parameters/speed", "metrics/path.time":
+                self.assertTrue(file[name].fletcher32, name)
+        damaged = bytearray(self.bytes_of("table.h5"))
+        damaged[place + 3] ^= 4
+        (self.folder / "bad.h5").write_bytes(damaged)
+        for words in "info", "export -o bad.csv", "plot -o bad.png", "merge -o all.h5":
+            self.assertIn("/metrics/reach fails its checksum",
+                          self.call(*words.split(), "bad.h5", status=2).stderr)
+
+    def test_only_a_file_of_the_same_kind_is_replaced(self):
+        self.call(*self.TWO, "-o", "one.h5", "--csv", "one.csv")
+        self.call("run", "throw.yaml", "-o", "run.h5")
+        self.write("rows.csv", "time,x\n0,1\n")
+        self.write("empty", "")
+        for words in self.TWO, ("merge", "one.h5"):
+            for option, name in ("-o", "spring.yaml"), ("-o", "run.h5"), ("--csv", "rows.csv"):
+                before = self.bytes_of(name)
+                output = [option, name] + ["-o", "new.h5"] * (option != "-o")
+                self.assertIn("--force", self.call(*words, *output, status=2).stderr)
+                self.assertEqual(self.bytes_of(name), before)
+                self.call(*words, *output, "--force")
+                self.assertNotEqual(self.bytes_of(name), before)
+                (self.folder / name).write_bytes(before)
+            self.call(*words, "-o", "empty", "--csv", "one.csv")
+        self.assertIn("destroy", self.call(*self.TWO, "-o", "throw.yaml", "--force",
+                                           status=2).stderr)
+
+    def test_merge_spares_the_scenes_table_though_it_looks_like_its_own(self):
+        self.write("rows.csv", "run,m\n0,1\n")
+        self.write("rows.yaml", "bodies: [{table: rows.csv, mass: m}]")
+        self.call("sweep", "rows.yaml", "--vary", "world.seed=1,2", "-o", "one.h5")
+        self.assertIn("an input", self.call("merge", "one.h5", "-o", "all.h5", "--csv", "rows.csv",
+                                            status=2).stderr)
+
+    def test_a_default_name_is_kept_for_its_own_scene_file(self):
+        self.write("other/throw.yaml", THROW)
+        other = ("sweep", "other/throw.yaml", *self.TWO[2:])
+        self.call(*self.TWO)
+        self.write("throw.yaml", THROW + "description: edited")
+        self.call(*self.TWO)
+        self.assertIn("another scene", self.call(*other, status=2).stderr)
+        self.call(*other, "--force")
+        shutil.copy(ROOT / "tests/formats/1/sweep.h5", self.folder / "throw.sweep.h5")
+        self.call(*self.TWO)
+
+    def test_a_shorter_series_of_kept_runs_removes_only_a_sweeps_own(self):
+        keeping = ("sweep", "throw.yaml", "--ticks=1", "--keep-runs=kept", "--vary")
+        self.call(*keeping, "speed=0:1:11")
+        self.call(*keeping, "speed=0:1:5")
+        self.call("run", "throw.yaml", "-o", "kept/run-7.h5")
+        self.write("kept/run-8.h5", "notes")
+        shutil.copy(self.folder / "kept/run-4.h5", self.folder / "kept/run-4-best.h5")
+        for shard in "0/2", "1/2":
+            self.call(*keeping, "speed=1,2", "--shard", shard)
+        self.assertEqual(sorted(os.listdir(self.folder / "kept")),
+                         ["run-0.h5", "run-1.h5", "run-4-best.h5", "run-7.h5", "run-8.h5"])
+        self.assertIn("run-8.h5", self.call(*keeping, "speed=0:1:9", status=2).stderr)
+        self.assertEqual(self.bytes_of("kept/run-8.h5"), b"notes")
 
 
 class Traps(SweepTest):
@@ -274,7 +378,7 @@ class Resuming(Stopping):
                  "--checkpoint-every=1")
         wanted = self.unbroken(*words)
         counts = []
-        for write in range(1, 1000, 23):
+        for write in range(1, 1000, 5):
             (self.folder / "throw.sweep.h5").unlink(missing_ok=True)
             status = self.start(*words, launcher=[
                 "strace", "-o/dev/null", f"-einject=pwrite64:signal=KILL:when={write}"]).wait()
@@ -331,6 +435,76 @@ class Resuming(Stopping):
             self.assertIn("another sweep", self.call("sweep", *endless, "--resume", change,
                                                      "-o", "throw.sweep.h5", status=2).stderr)
         self.assertEqual(self.committed(), 2)
+
+    def interrupt(self, *words):
+        process = self.start_stuck("--checkpoint-every=1", *words)
+        process.terminate()
+        process.wait()
+
+    def test_a_forgotten_resume_goes_on_to_the_same_bytes(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 19, 1 << 19))
+        words = ("throw.yaml", "--vary", "speed=0:1:4000", "--ticks=1")
+        self.call("sweep", *words, status=3, preexec_fn=limit)
+        rows = self.committed()
+        self.assertGreater(rows, 0)
+        self.assertIn(f"resuming from run {rows}", self.call("sweep", *words).stderr)
+        self.assertEqual(self.bytes_of("throw.sweep.h5"), self.unbroken(*words))
+
+    def test_a_forgotten_resume_redoes_the_runs_whose_files_are_wanted(self):
+        self.interrupt()
+        process = self.start(*STUCK, "--keep-runs=other")
+        self.await_that(process, (self.folder / "other/run-0.h5").exists)
+
+    def test_an_edited_scene_starts_again_unless_that_loses_a_minute(self):
+        self.interrupt()
+        edited = ("sweep", "throw.yaml", "--vary", "speed=1,2")
+        self.assertIn("starting again", self.call(*edited).stderr)
+        self.interrupt()
+        with h5py.File(self.folder / self.PART, "r+") as part:
+            part["work"][()] = 61
+        self.resume_stuck("--resume")
+        self.assertIn("61 s of work", self.call(*edited, status=2).stderr)
+        self.assertEqual(self.committed(), 3)
+        self.assertEqual(self.report(*edited, "--force")["runs"], 2)
+
+    def test_the_part_of_another_scene_is_left_alone(self):
+        self.interrupt()
+        before = self.bytes_of(self.PART)
+        self.write("other/throw.yaml", THROW)
+        other = ("sweep", "other/throw.yaml", "--vary", "speed=1,2")
+        self.assertIn("another scene", self.call(*other, status=2).stderr)
+        self.call(*other, "-o", "one.h5")
+        self.assertIn("unfinished",
+                      self.call("merge", "one.h5", "-o", "throw.sweep.h5", status=2).stderr)
+        self.assertEqual(self.bytes_of(self.PART), before)
+
+    def test_a_flipped_bit_in_a_part_is_not_resumed(self):
+        self.interrupt()
+        with h5py.File(self.folder / self.PART) as part:
+            place = part["journal"].id.get_chunk_info(1).byte_offset
+        damaged = bytearray(self.bytes_of(self.PART))
+        damaged[place + 32] ^= 1
+        (self.folder / self.PART).write_bytes(damaged)
+        self.assertIn("/journal fails its checksum",
+                      self.call("sweep", *STUCK, "--resume", status=2).stderr)
+
+    def test_a_growing_part_is_read_whole_and_gains_no_text_of_variable_length(self):
+        process = self.start("throw.yaml", "--vary=speed=0:1:1e8", "--ticks=1", "--jobs=1",
+                             "--vary=world.integrator=verlet,oops", "--checkpoint-every=7")
+        self.await_rows(process, 1)
+        counts = [self.report("info", self.PART) for _ in range(20)]
+        self.assertEqual([count["invalid"] for count in counts],
+                         [count["runs"] // 2 for count in counts])
+        self.await_rows(process, counts[-1]["runs"] + 1)
+        process.kill()
+        process.wait()
+        with h5py.File(self.folder / self.PART, swmr=True) as part:
+            self.assertEqual(len(part["findings"]) + len(part["parameters/world.integrator"]), 0)
+        self.call("export", self.PART, "-o", "so_far.h5")
+        with h5py.File(self.folder / "so_far.h5") as file:
+            self.assertEqual((file.attrs["format_version"], len(file["findings"])),
+                             (1, self.committed()))
 
 
 class Ranks(Stopping):

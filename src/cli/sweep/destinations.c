@@ -1,53 +1,27 @@
 #include "cli/sweep/destinations.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
-#include <limits.h>
 #include <string.h>
 
+#include "cli/destination.h"
 #include "io/result/footprint.h"
+#include "io/sweep/kept_runs.h"
 
-struct destinations {
-    const char *files[2];
-    struct inputs kept; /* what an earlier sweep, or someone else, left where the runs are kept */
+struct survey {
+    const struct study *study;
+    const struct arguments *arguments;
+    struct problems *problems;
 };
 
-/* Of a run, or of its part or checkpoint. */
-static bool is_kept_name(const char *name)
+/* Any of them may be replaced or removed, by this shard or another. */
+static void check_kept(const char *path, const char *name, void *context)
 {
-    return fnmatch("run-[0-9]*.h5", name, 0) == 0 || fnmatch("run-[0-9]*.h5.part", name, 0) == 0 ||
-           fnmatch("run-[0-9]*.h5.checkpoint*", name, 0) == 0;
-}
-
-static void note_kept(struct inputs *kept, const char *folder)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry = NULL; !kept->problems->count && (entry = readdir(listing));) {
-        char path[PATH_MAX + NAME_MAX];
-        format_into(path, sizeof path, "%s/%s", folder, entry->d_name);
-        if (is_kept_name(entry->d_name))
-            source_note_file(kept, path, NOWHERE);
-    }
-    closedir(listing);
-}
-
-static bool spares_inputs(const struct scene *scene, const struct destinations *to,
-                          struct problems *problems)
-{
-    for (size_t i = 0; i < scene->inputs.sources.count; i++) {
-        const struct source *input = scene->inputs.sources.items[i];
-        for (size_t k = 0; input->inode && k < to->kept.sources.count; k++) {
-            const struct source *kept = to->kept.sources.items[k];
-            if (kept->device == input->device && kept->inode == input->inode)
-                return output_spares_inputs(kept->path, &scene->inputs, problems);
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(to->files); i++)
-        if (to->files[i] && !output_spares_inputs(to->files[i], &scene->inputs, problems))
-            return false;
-    return true;
+    const struct survey *survey = context;
+    const struct layout *layout = &survey->study->layout;
+    int64_t row = kept_run_named(survey->study, name) - layout_first_run(layout, layout->shard);
+    if (inputs_include(layout->inputs, path))
+        output_spares_inputs(path, layout->inputs, survey->problems);
+    else if (row >= 0 && row < layout_row_count(layout) && strcmp(strrchr(name, '.'), ".h5") == 0)
+        destination_admits(path, FILE_RUN, survey->arguments, survey->problems);
 }
 
 static bool avoids_kept_runs(const char *path, const char *folder, struct problems *problems)
@@ -56,19 +30,20 @@ static bool avoids_kept_runs(const char *path, const char *folder, struct proble
     char kept[PATH_MAX + NAME_MAX];
     format_into(kept, sizeof kept, "%s/%s", folder, name);
     return !(footprint_covers(path, folder) ||
-             (is_kept_name(name) && footprints_meet(path, kept))) ||
+             (name_is_kept(name) && footprints_meet(path, kept))) ||
            problem_at(problems, NOWHERE, "--keep-runs needs the name \"%s\"; choose another", path);
 }
 
-bool destinations_check(const struct study *study, const char *table, const char *sheet,
-                        struct problems *problems)
+bool destinations_check(const struct study *study, const char *table,
+                        const struct arguments *arguments, struct problems *problems)
 {
-    struct destinations to = {{table, sheet}, {.problems = problems}};
-    if (study->kept_runs)
-        note_kept(&to.kept, study->kept_runs);
-    for (size_t i = 0; study->kept_runs && i < COUNT_OF(to.files) && to.files[i]; i++)
-        avoids_kept_runs(to.files[i], study->kept_runs, problems);
-    bool clear = problems->count == 0 && spares_inputs(study->plan.scene, &to, problems);
-    arena_free(&to.kept.arena);
-    return clear;
+    const char *sheet = arguments->values[OPTION_CSV], *files[] = {table, sheet};
+    for (size_t i = 0; i < COUNT_OF(files) && files[i]; i++)
+        if ((study->kept_runs && !avoids_kept_runs(files[i], study->kept_runs, problems)) ||
+            !output_spares_inputs(files[i], study->layout.inputs, problems))
+            return false;
+    kept_runs_visit(study, check_kept, &(struct survey){study, arguments, problems}, problems);
+    return problems->count == 0 &&
+           destination_admits_result(table, FILE_SWEEP, arguments, problems) &&
+           (!sheet || destination_admits(sheet, FILE_SWEEP_CSV, arguments, problems));
 }

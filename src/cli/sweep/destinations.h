@@ -1,11 +1,13 @@
-/* Whether a sweep's files can be written with no harm to its inputs, or to each other. */
+/* Whether a sweep's files can be written with no harm to its inputs, to each other, or to the files
+ * that have their names now. */
 #ifndef OHAOSIM_CLI_SWEEP_DESTINATIONS_H
 #define OHAOSIM_CLI_SWEEP_DESTINATIONS_H
 
+#include "cli/command.h"
 #include "io/sweep/study.h"
 
-/* The sheet may be NULL. False after a problem. */
-bool destinations_check(const struct study *study, const char *table, const char *sheet,
-                        struct problems *problems);
+/* False after a problem. */
+bool destinations_check(const struct study *study, const char *table,
+                        const struct arguments *arguments, struct problems *problems);
 
 #endif

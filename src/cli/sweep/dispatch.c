@@ -30,6 +30,7 @@ struct lead {
     /* Rows that came before their turn, in a ring. No run is handed out until it has a place. */
     struct text *early;
     int64_t window;
+    double start;       /* s, by the clock: set back by the work of earlier attempts */
     double next_commit; /* s, by the clock */
 };
 
@@ -69,6 +70,7 @@ static void accept_row(struct lead *lead, const struct sweep_row *row, size_t si
     if (slot->failed)
         problem_of_memory(problems);
     lead->received++;
+    lead->writer->seconds = clock_seconds() - lead->start;
     while (problems->count == 0 && (slot = &lead->early[lead->added % lead->window])->length) {
         if (sweep_writer_add(lead->writer, (const struct sweep_row *)slot->bytes))
             commit_if_due(lead);
@@ -148,6 +150,7 @@ int crew_lead(const struct crew *crew, const struct study *study, struct sweep_w
                         .end = layout_first_run(layout, layout->shard + 1),
                         .window = LEAST_AHEAD_PER_JOB * jobs +
                                   (int64_t)layout_rows_to_buffer(layout, MOST_AHEAD_PER_JOB * jobs),
+                        .start = clock_seconds() - writer->seconds,
                         .next_commit = clock_seconds() + commit_seconds};
     lead.early = calloc((size_t)lead.window, sizeof *lead.early);
     if (!lead.early) {

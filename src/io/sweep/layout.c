@@ -92,10 +92,14 @@ void row_add_text(struct text *row, const char *text)
     text_append(row, zeros, padded_size(text) - strlen(text));
 }
 
+size_t cell_size(const struct field *field, const void *cell)
+{
+    return field->type == H5_TEXT ? padded_size(cell) : field->width * sizeof(double);
+}
+
 const void *cell_after(const struct field *field, const void *cell)
 {
-    return (const char *)cell +
-           (field->type == H5_TEXT ? padded_size(cell) : field->width * sizeof(double));
+    return (const char *)cell + cell_size(field, cell);
 }
 
 const void *row_cell(const struct layout *layout, const struct sweep_row *row, size_t index)

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "io/result/h5.h"
-#include "sim/base/text.h"
+#include "io/source.h"
 
 #define SWEEP_FORMAT "ohaosim-sweep"
 enum { SWEEP_FORMAT_VERSION = 1 };
@@ -37,6 +37,8 @@ struct layout {
     uint64_t digest; /* of all that decides the rows */
     int64_t runs;    /* in the whole sweep */
     int64_t shard, shard_count;
+    const struct inputs *inputs; /* the files that it was made from; NULL if they are not known */
+    bool tolerates_failures;     /* it was made with --fail-on never */
 
     struct field *fields; /* the fixed ones, the parameters, the metrics */
     size_t field_count, first_metric;
@@ -61,6 +63,7 @@ int64_t layout_row_count(const struct layout *layout);
 size_t layout_rows_to_buffer(const struct layout *layout, int64_t most);
 
 void row_add_text(struct text *row, const char *text);
+size_t cell_size(const struct field *field, const void *cell);
 const void *cell_after(const struct field *field, const void *cell);
 /* For an index of `field_count`, the end of the row. */
 const void *row_cell(const struct layout *layout, const struct sweep_row *row, size_t index);

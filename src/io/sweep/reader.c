@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/result/provenance.h"
 #include "io/sweep/plan.h"
 
 enum { MOST_BLOCK_ROWS = 1024 };
@@ -25,7 +26,8 @@ bool path_holds_sweep(const char *path)
 static bool fail_damaged(struct sweep_reader *reader, const char *what)
 {
     struct run_reader *file = &reader->file;
-    file->arena.failed |= reader->texts.failed || reader->row.failed;
+    file->arena.failed |=
+        reader->texts.failed || reader->row.failed || reader->journal.entry.failed;
     run_reader_fail(file, what);
     return false;
 }
@@ -34,9 +36,10 @@ static bool read_header(struct sweep_reader *reader)
 {
     struct run_reader *file = &reader->file;
     struct layout *layout = &reader->layout;
-    int64_t version = 0;
+    int64_t version = 0, tolerates = 0;
+    reader->has_journal = run_has_dataset(file, JOURNAL_PATH);
     if (run_read_attribute(file, "format_version", H5_INTEGER, &version) &&
-        version > SWEEP_FORMAT_VERSION)
+        version > (reader->has_journal ? JOURNAL_FORMAT_VERSION : SWEEP_FORMAT_VERSION))
         return problem_at(file->problems, NOWHERE,
                           "\"%s\" has format version %lld, and this ohaosim reads up to %d; "
                           "upgrade it",
@@ -44,6 +47,11 @@ static bool read_header(struct sweep_reader *reader)
     layout->scene = run_read_text(file, "/scene");
     const int64_t *committed = run_read(file, "/committed_runs", H5_INTEGER, &(size_t){1});
     reader->committed = committed ? *committed : -1;
+    const int64_t *work =
+        reader->has_journal ? run_read(file, "/work", H5_INTEGER, &(size_t){1}) : NULL;
+    reader->seconds = work ? (double)*work : 0;
+    run_read_attribute(file, "tolerates_failures", H5_INTEGER, &tolerates);
+    layout->tolerates_failures = tolerates;
     return (run_read_attribute(file, "ohaosim_version", H5_TEXT, &layout->version) &&
             run_read_attribute(file, "digest", H5_HASH, &layout->digest) &&
             run_read_attribute(file, "runs", H5_INTEGER, &layout->runs) &&
@@ -105,10 +113,27 @@ static bool read_fields(struct sweep_reader *reader)
     return !arena->failed || fail_damaged(reader, "/column");
 }
 
+/* So that a copy of the table names the same files. */
+static bool read_inputs(struct sweep_reader *reader, const char *path, struct problems *problems)
+{
+    struct provenance provenance = provenance_read(path);
+    struct inputs *inputs = &reader->inputs;
+    inputs->arena = provenance.arena;
+    struct source *sources = ARENA_NEW(&inputs->arena, struct source, provenance.count);
+    for (size_t i = 0; sources && i < provenance.count; i++) {
+        sources[i] = (struct source){provenance.files[i], "",
+                                     .is_file = i > 0 || strcmp(provenance.files[i], "-") != 0};
+        list_append(&inputs->sources, &inputs->arena, &sources[i]);
+    }
+    reader->layout.inputs = provenance.count ? inputs : NULL;
+    return !inputs->arena.failed || problem_of_memory(problems);
+}
+
 bool sweep_reader_open(struct sweep_reader *reader, const char *path, struct problems *problems)
 {
-    *reader = (struct sweep_reader){0};
-    if (!run_reader_open_hdf5(&reader->file, path, problems))
+    *reader = (struct sweep_reader){.file.h5 = {H5I_INVALID_HID, H5I_INVALID_HID}};
+    if (!read_inputs(reader, path, problems) ||
+        !run_reader_open_hdf5(&reader->file, path, problems))
         return false;
     if (!says_sweep(&reader->file))
         return problem_at(problems, NOWHERE,
@@ -127,8 +152,7 @@ static bool read_block(struct sweep_reader *reader, const struct field *field, v
     h5_shape(h5, dataset, shape);
     h5_select_rows(h5, dataset, (size_t)reader->next, rows, &in_file, &in_memory);
     bool read = !h5->failed && shape[1] == field->width && shape[2] == 1 &&
-                H5Dread(dataset, h5_memory_type(h5, field->type), in_memory, in_file, H5P_DEFAULT,
-                        block) >= 0;
+                h5_read(h5, dataset, field->type, in_memory, in_file, block);
     H5Sclose(in_memory);
     H5Sclose(in_file);
     H5Dclose(dataset);
@@ -141,11 +165,9 @@ static bool read_block(struct sweep_reader *reader, const struct field *field, v
     return (read && !reader->texts.failed) || fail_damaged(reader, field->path);
 }
 
-const struct sweep_row *sweep_reader_next(struct sweep_reader *reader)
+static const struct sweep_row *gather_row(struct sweep_reader *reader)
 {
     const struct layout *layout = &reader->layout;
-    if (reader->file.failed || reader->next == reader->committed)
-        return NULL;
     size_t at = (size_t)reader->next % reader->block;
     if (at == 0)
         arena_reset(&reader->texts);
@@ -160,10 +182,20 @@ const struct sweep_row *sweep_reader_next(struct sweep_reader *reader)
         else
             text_append(&reader->row, (const char *)reader->blocks[i] + at * size, size);
     }
-    const struct sweep_row *row = (const struct sweep_row *)reader->row.bytes;
-    if (!reader->row.failed && row->run == layout_first_run(layout, layout->shard) + reader->next++)
+    return reader->row.failed ? NULL : (const struct sweep_row *)reader->row.bytes;
+}
+
+const struct sweep_row *sweep_reader_next(struct sweep_reader *reader)
+{
+    const struct layout *layout = &reader->layout;
+    if (reader->file.failed || reader->next == reader->committed)
+        return NULL;
+    const struct sweep_row *row = reader->has_journal
+                                      ? journal_next(&reader->journal, &reader->file.h5, layout)
+                                      : gather_row(reader);
+    if (row && row->run == layout_first_run(layout, layout->shard) + reader->next++)
         return row;
-    fail_damaged(reader, "/run");
+    fail_damaged(reader, reader->has_journal ? JOURNAL_PATH : "/run");
     return NULL;
 }
 
@@ -171,5 +203,7 @@ void sweep_reader_close(struct sweep_reader *reader)
 {
     run_reader_close(&reader->file);
     arena_free(&reader->texts);
+    arena_free(&reader->inputs.arena);
     text_free(&reader->row);
+    text_free(&reader->journal.entry);
 }

@@ -3,15 +3,19 @@
 #define OHAOSIM_IO_SWEEP_READER_H
 
 #include "io/result/run_reader.h"
-#include "io/sweep/layout.h"
+#include "io/sweep/journal.h"
 
 /* It must not move. */
 struct sweep_reader {
     struct run_reader file; /* whose arena owns the layout */
     struct layout layout;
     int64_t committed; /* rows */
+    double seconds;    /* of work in them, if it is a part; or 0 */
+    struct inputs inputs;
 
     int64_t next;
+    bool has_journal;
+    struct journal_cursor journal;
     size_t block;
     void **blocks; /* by field */
     struct arena texts;

@@ -1,7 +1,5 @@
 #include "io/sweep/study.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
 #include "io/scene/override.h"
+#include "io/sweep/kept_runs.h"
 #include "io/sweep/sampling.h"
 
 enum { PROBES = 64 };
@@ -164,7 +163,8 @@ bool study_lay_out(struct study *study, struct arena *arena, struct problems *pr
         .digest = XXH64(plan->text, strlen(plan->text),
                         XXH64(PACKAGE_VERSION, strlen(PACKAGE_VERSION), study->fail_on)),
         .runs = plan->runs,
-        .shard_count = 1};
+        .shard_count = 1,
+        .inputs = &plan->scene->inputs};
     if (!layout_start(layout, arena, plan->variation_count + metrics->count))
         return problem_of_memory(problems);
     for (size_t i = 0; i < plan->variation_count; i++)
@@ -202,29 +202,18 @@ static bool fits_table(const struct study *study, const struct model *model,
     return true;
 }
 
-struct kept_path {
-    char text[PATH_MAX + 32];
-};
-
-static struct kept_path kept_path(const struct study *study, int64_t run)
-{
-    struct kept_path path;
-    format_into(path.text, sizeof path.text, "%s/run-%0*" PRId64 ".h5", study->kept_runs,
-                snprintf(NULL, 0, "%" PRId64, study->plan.runs - 1), run);
-    return path;
-}
-
-static struct world *simulate(const struct study *study, int64_t run, const struct scene *scene,
+static struct world *simulate(const struct study *study, int64_t run, struct scene *scene,
                               const atomic_bool *abandoned, struct problems *problems)
 {
-    struct world *world = world_create(&scene->model, machine_detect(1));
+    bool marked = !study->kept_runs || kept_run_mark(study, scene);
+    struct world *world = marked ? world_create(&scene->model, machine_detect(1)) : NULL;
     if (!world) {
         problem_of_memory(problems);
         return NULL;
     }
-    struct run_writer *writer = study->kept_runs ? run_writer_open(kept_path(study, run).text,
-                                                                   scene, world, false, problems)
-                                                 : NULL;
+    struct run_writer *writer =
+        study->kept_runs ? run_writer_open(kept_path(study, run).text, scene, world, NULL, problems)
+                         : NULL;
     while (problems->count == 0 && (!writer || run_writer_observe(writer)) &&
            world->stop == STOP_RUNNING && !*abandoned)
         if (!world_step(world))
