@@ -87,6 +87,12 @@ class Keys(InputTest):
                              "--vary", "bodies.1.shape.radius=2")
         np.testing.assert_allclose(table["other"], [32 * np.pi / 3, 4 * np.pi])
 
+    def test_a_key_may_be_of_an_entry_that_some_runs_repeat_0_times(self):
+        self.write("few.yaml", "params: {n: 0}\nworld: {ticks: 1}\nmetrics: {push: momentum.x}\n"
+                   "bodies: [{repeat: {i: n}, mass: 1, position: [i, 0, 0], velocity: [1, 0, 0]}]")
+        table = self.columns("few.yaml", "--vary", "bodies.0.mass=2,3", "--vary", "n=0,2")
+        self.assertEqual(table["push"], [0, 4, 0, 6])
+
 
 class Values(InputTest):
     def test_values_follow_the_params_that_are_varied(self):

@@ -39,8 +39,7 @@ void plan_pick(const struct plan *plan, int64_t run, struct pick *picks);
  * NULL after problems. */
 struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
                         struct problems *problems);
-/* Given picks that load, refuses a varied key that the scene does not read. */
-bool plan_check_effects(const struct plan *plan, const struct pick *picks,
-                        struct problems *problems);
+/* Given picks that load: whether the scene then reads the whole of this variation's value. */
+bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation);
 
 #endif

@@ -77,30 +77,15 @@ struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t rep
     return scene_load(request, problems);
 }
 
-static bool check_is_read(const struct point *point, struct problems *problems)
+bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation)
 {
-    struct problems refusal = {0};
-    struct scene *scene =
-        scene_load((struct scene_request){.make_tree = make_tree, .context = point}, &refusal);
-    if (!scene)
-        return !refusal.of_system ||
-               problem_of_system(problems, "%s", refusal.items[refusal.count - 1].message);
-    scene_free(scene);
-    const struct node *key = point->spoiled->key;
-    return problem_at(problems, key->place,
-                      "\"%s\" is varied, but the scene would not use %s; look for \"overrides\", a "
-                      "--set or another varied key that takes its place",
-                      key->text, point->spoiled->width == 3 ? "all of it" : "it");
-}
-
-bool plan_check_effects(const struct plan *plan, const struct pick *picks,
-                        struct problems *problems)
-{
-    for (size_t i = 0; i < plan->variation_count; i++) {
-        struct point point = {plan, picks, .spoiled = &plan->variations[i]};
-        for (; point.component < (point.spoiled->width == 3 ? 3 : 1); point.component++)
-            if (!check_is_read(&point, problems))
-                return false;
+    struct point point = {plan, picks, .spoiled = &plan->variations[variation]};
+    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    bool read = true;
+    for (; read && point.component < (point.spoiled->width == 3 ? 3 : 1); point.component++) {
+        struct scene *scene = scene_load(request, &(struct problems){0});
+        read = !scene;
+        scene_free(scene);
     }
-    return true;
+    return read;
 }

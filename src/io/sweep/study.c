@@ -85,8 +85,8 @@ struct probing {
     struct study *study;
     struct arena *arena;
     struct pick *picks;
-    struct pick *valid; /* the first picks that loaded, or NULL */
-    bool has_series;
+    bool *is_read; /* by variation: in some scene so far */
+    bool valid, has_series;
 };
 
 static void probe(struct probing *probing, struct problems *problems)
@@ -95,9 +95,9 @@ static void probe(struct probing *probing, struct problems *problems)
     const struct plan *plan = &probing->study->plan;
     problems->count = 0;
     struct scene *scene = plan_load(plan, probing->picks, 0, problems);
-    if (scene && !probing->valid)
-        probing->valid =
-            arena_copy(probing->arena, probing->picks, plan->variation_count, sizeof(struct pick));
+    probing->valid |= scene != NULL;
+    for (size_t i = 0; scene && i < plan->variation_count; i++)
+        probing->is_read[i] = probing->is_read[i] || plan_reads(plan, probing->picks, i);
     size_t count = scene && has_metrics_of(&scene->model, &plan->scene->model)
                        ? scene->model.metrics.count
                        : 0;
@@ -131,25 +131,41 @@ static void probe_lists(struct probing *probing, struct problems *problems)
     }
 }
 
-/* Loads scenes from across the plan, without running them: until one is valid, or, to find how
- * long each series gets, all of them. */
+static const struct variation *first_unread(const struct probing *probing)
+{
+    const struct plan *plan = &probing->study->plan;
+    for (size_t i = 0; i < plan->variation_count; i++)
+        if (!probing->is_read[i])
+            return &plan->variations[i];
+    return NULL;
+}
+
+/* Loads scenes from across the plan, without running them: until one is valid and each varied key
+ * has been read, or, to find how long each series gets, all of them. */
 static bool probe_plan(struct study *study, struct arena *arena, struct problems *problems)
 {
-    struct probing probing = {study, arena,
-                              ARENA_NEW(arena, struct pick, study->plan.variation_count)};
+    size_t count = study->plan.variation_count;
+    struct probing probing = {study, arena, ARENA_NEW(arena, struct pick, count),
+                              ARENA_NEW(arena, bool, count)};
     struct problems *later = ARENA_NEW(arena, struct problems, 1);
-    for (uint32_t i = 0; !arena->failed && i < PROBES && (!probing.valid || probing.has_series);
+    for (uint32_t i = 0; !arena->failed && i < PROBES &&
+                         (!probing.valid || probing.has_series || first_unread(&probing));
          i++) {
         pick_probe(&study->plan, i, probing.picks);
         probe(&probing, i ? later : problems);
     }
-    if (!arena->failed && probing.has_series)
+    if (!arena->failed && probing.valid && (probing.has_series || first_unread(&probing)))
         probe_lists(&probing, later);
     if (probing.valid && !problems->of_system)
         problems->count = 0;
-    if (arena->failed)
-        return problem_of_memory(problems);
-    return problems->count == 0 && plan_check_effects(&study->plan, probing.valid, problems);
+    if (arena->failed || problems->count)
+        return arena->failed && problem_of_memory(problems);
+    const struct variation *unread = first_unread(&probing);
+    return !unread ||
+           problem_at(problems, unread->key->place,
+                      "\"%s\" is varied, but the scene would not use %s; look for \"overrides\", a "
+                      "--set or another varied key that takes its place",
+                      unread->key->text, unread->width == 3 ? "all of it" : "it");
 }
 
 bool study_lay_out(struct study *study, struct arena *arena, struct problems *problems)
