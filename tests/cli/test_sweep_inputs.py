@@ -205,6 +205,15 @@ class Files(InputTest):
         self.assertEqual(self.call("export", "table.h5", "-o", "-").stdout,
                          self.call("export", "again.h5", "-o", "-").stdout)
 
+    def test_a_table_that_the_scene_as_it_stands_never_reaches_is_stored(self):
+        self.write("a.csv", "r\n1\n")
+        self.write("parts.yaml", "params: {n: 0}\nworld: {ticks: 1}\nmetrics: {push: momentum.x}\n"
+                   "bodies: [{repeat: {i: n}, density: 3, velocity: [1, 0, 0], "
+                   "shapes: [{table: a.csv, type: sphere, radius: r}]}]")
+        np.testing.assert_allclose(self.columns("parts.yaml", "--vary=n=1")["push"], [4 * np.pi])
+        (self.folder / "a.csv").unlink()
+        self.assert_repeats_itself()
+
     def test_a_file_is_read_once(self):
         reading, writing = os.pipe()
         self.addCleanup(os.close, reading)

@@ -4,6 +4,7 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/dependence.h"
+#include "io/sweep/stored_files.h"
 
 struct point {
     const struct plan *plan;
@@ -53,6 +54,7 @@ static struct node *make_tree(struct inputs *inputs, const void *context)
         tree = &plan->variations[i] == point->spoiled
                    ? spoil(inputs, tree, point, point->picks[i])
                    : variation_assign(inputs, tree, &plan->variations[i], point->picks[i]);
+    tree = tree ? files_supply(inputs, tree) : NULL;
     return tree && point->seed[0] ? override_scene(inputs, tree, point->seed) : tree;
 }
 

@@ -34,7 +34,7 @@ static enum slot entry_slot(enum slot parent, const char *word, size_t length)
         return SLOT_NO_FILES;
     if (span_is(word, length, parent == SLOT_SOFT_MESH ? "path" : "file"))
         return SLOT_GEOMETRY;
-    if (span_is(word, length, "table"))
+    if (span_is(word, length, parent == SLOT_TABLE ? "path" : "table"))
         return SLOT_TABLE;
     return span_is(word, length, "mesh") ? SLOT_SOFT_MESH : SLOT_ENTRY;
 }
@@ -47,11 +47,6 @@ static enum slot slot_below(enum slot slot, const char *path)
         path += length + (path[length] == '.');
     }
     return slot;
-}
-
-static enum slot slot_of(const struct variation *variation)
-{
-    return slot_below(SLOT_SCENE, variation->address.paths.items[0]);
 }
 
 static bool is_stored(const struct node *node)
@@ -198,7 +193,7 @@ bool files_store_varied(struct loader *loader, struct variation *variation)
     variation->faults = ARENA_NEW(&inputs->arena, const struct problem *, given->count);
     if (inputs->arena.failed)
         return problem_of_memory(loader->problems);
-    enum slot slot = slot_of(variation);
+    enum slot slot = slot_below(SLOT_SCENE, variation->address.paths.items[0]);
     for (size_t i = 0; i < given->count; i++) {
         struct visitor storing = {inputs, store, loader};
         variation->labels[i] = visit(&(struct visitor){inputs, label}, slot, given->items[i]);
@@ -211,20 +206,9 @@ bool files_store_varied(struct loader *loader, struct variation *variation)
     return true;
 }
 
-/* Outside `sweep`, a table is stored as its rows. */
-static struct node *store_in_scene(struct visitor *visitor, enum slot slot, struct node *path)
-{
-    struct node *file = store(visitor, slot, path);
-    if (!file || file == path || slot != SLOT_TABLE)
-        return file;
-    const struct source *source =
-        source_of_text(visitor->inputs, path->text, node_find_text(file, "text"));
-    return source ? csv_parse(visitor->inputs, source) : NULL;
-}
-
 struct node *files_store_unread(struct loader *loader, struct node *tree)
 {
-    return visit(&(struct visitor){loader->inputs, store_in_scene, loader}, SLOT_SCENE, tree);
+    return visit(&(struct visitor){loader->inputs, store, loader}, SLOT_SCENE, tree);
 }
 
 /* The loader takes a mesh or a grid as it is stored, and the others by way of a stand-in. */
@@ -241,8 +225,7 @@ static struct node *supply(struct visitor *visitor, enum slot slot, struct node 
     return quoted_node(inputs, file->place, source->path);
 }
 
-struct node *files_supply(struct inputs *inputs, const struct variation *variation,
-                          struct node *value)
+struct node *files_supply(struct inputs *inputs, struct node *tree)
 {
-    return visit(&(struct visitor){inputs, supply}, slot_of(variation), value);
+    return visit(&(struct visitor){inputs, supply}, SLOT_SCENE, tree);
 }

@@ -13,8 +13,7 @@ bool files_store_varied(struct loader *loader, struct variation *variation);
 /* The scene's tree, with those that loading did not reach, as in an entry repeated 0 times. */
 struct node *files_store_unread(struct loader *loader, struct node *tree);
 
-/* One of the variation's values, as the loader of these inputs takes it. */
-struct node *files_supply(struct inputs *inputs, const struct variation *variation,
-                          struct node *value);
+/* The tree of one run, as the loader of these inputs takes it. */
+struct node *files_supply(struct inputs *inputs, struct node *tree);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/sampling.h"
-#include "io/sweep/stored_files.h"
 
 /* The length of the text before the first separator that is in no bracket or quotes. */
 static size_t piece_length(const char *text, char separator)
@@ -332,8 +331,7 @@ static struct node *written_node(struct inputs *inputs, const struct variation *
             problems->items[problems->count++] = *variation->faults[pick.index];
         return NULL;
     }
-    struct node *copy = checked(inputs, tree_copy(&inputs->arena, pick.node));
-    return copy ? files_supply(inputs, variation, copy) : NULL;
+    return checked(inputs, tree_copy(&inputs->arena, pick.node));
 }
 
 struct node *pick_node(struct inputs *inputs, const struct variation *variation, struct pick pick)
