@@ -109,7 +109,7 @@ bool sweep_writer_open_journal(struct sweep_writer *writer, const struct layout 
         return false;
     journal_create(&writer->h5);
     h5_add(&writer->h5, (struct h5_dataset){"/work", H5_INTEGER, "s"}, &(int64_t){0});
-    h5_check(&writer->h5, H5Fstart_swmr_write(writer->h5.file));
+    h5_start_swmr(&writer->h5);
     return is_sound(writer);
 }
 
