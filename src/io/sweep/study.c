@@ -1,7 +1,5 @@
 #include "io/sweep/study.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
 #include "io/scene/override.h"
+#include "io/sweep/kept_runs.h"
 #include "io/sweep/sampling.h"
 
 enum { PROBES = 64 };
@@ -86,6 +85,7 @@ struct probing {
     struct study *study;
     struct arena *arena;
     struct pick *picks;
+    bool *is_read; /* by variation: in some scene so far */
     bool valid, has_series;
 };
 
@@ -96,6 +96,8 @@ static void probe(struct probing *probing, struct problems *problems)
     problems->count = 0;
     struct scene *scene = plan_load(plan, probing->picks, 0, problems);
     probing->valid |= scene != NULL;
+    for (size_t i = 0; scene && i < plan->variation_count; i++)
+        probing->is_read[i] = probing->is_read[i] || plan_reads(plan, probing->picks, i);
     size_t count = scene && has_metrics_of(&scene->model, &plan->scene->model)
                        ? scene->model.metrics.count
                        : 0;
@@ -129,45 +131,41 @@ static void probe_lists(struct probing *probing, struct problems *problems)
     }
 }
 
-/* Loads scenes from across the plan, without running them: until one is valid, or, to find how
- * long each series gets, all of them. */
+static const struct variation *first_unread(const struct probing *probing)
+{
+    const struct plan *plan = &probing->study->plan;
+    for (size_t i = 0; i < plan->variation_count; i++)
+        if (!probing->is_read[i])
+            return &plan->variations[i];
+    return NULL;
+}
+
+/* Loads scenes from across the plan, without running them: until one is valid and each varied key
+ * has been read, or, to find how long each series gets, all of them. */
 static bool probe_plan(struct study *study, struct arena *arena, struct problems *problems)
 {
-    struct probing probing = {study, arena,
-                              ARENA_NEW(arena, struct pick, study->plan.variation_count)};
+    size_t count = study->plan.variation_count;
+    struct probing probing = {study, arena, ARENA_NEW(arena, struct pick, count),
+                              ARENA_NEW(arena, bool, count)};
     struct problems *later = ARENA_NEW(arena, struct problems, 1);
-    for (uint32_t i = 0; !arena->failed && i < PROBES && (!probing.valid || probing.has_series);
+    for (uint32_t i = 0; !arena->failed && i < PROBES &&
+                         (!probing.valid || probing.has_series || first_unread(&probing));
          i++) {
         pick_probe(&study->plan, i, probing.picks);
         probe(&probing, i ? later : problems);
     }
-    if (!arena->failed && probing.has_series)
+    if (!arena->failed && probing.valid && (probing.has_series || first_unread(&probing)))
         probe_lists(&probing, later);
     if (probing.valid && !problems->of_system)
         problems->count = 0;
-    return arena->failed ? problem_of_memory(problems) : problems->count == 0;
-}
-
-bool study_check_scenes(const struct study *study, scene_check *check, const void *context,
-                        struct problems *problems)
-{
-    const struct plan *plan = &study->plan;
-    struct pick *picks = calloc(plan->variation_count + 1, sizeof *picks);
-    if (!picks)
-        return problem_of_memory(problems);
-    bool passed = check(plan->scene, context, problems);
-    for (size_t i = 0; i < plan->variation_count; i++) {
-        const struct variation *variation = &plan->variations[i];
-        for (int64_t k = 0; passed && variation->width == 0 && k < variation->count; k++) {
-            pick_probe(plan, 0, picks);
-            picks[i] = variation_at(variation, k);
-            struct scene *scene = plan_load(plan, picks, 0, &(struct problems){0});
-            passed = !scene || check(scene, context, problems);
-            scene_free(scene);
-        }
-    }
-    free(picks);
-    return passed;
+    if (arena->failed || problems->count)
+        return arena->failed && problem_of_memory(problems);
+    const struct variation *unread = first_unread(&probing);
+    return !unread ||
+           problem_at(problems, unread->key->place,
+                      "\"%s\" is varied, but the scene would not use %s; look for \"overrides\", a "
+                      "--set or another varied key that takes its place",
+                      unread->key->text, unread->width == 3 ? "all of it" : "it");
 }
 
 bool study_lay_out(struct study *study, struct arena *arena, struct problems *problems)
@@ -181,7 +179,8 @@ bool study_lay_out(struct study *study, struct arena *arena, struct problems *pr
         .digest = XXH64(plan->text, strlen(plan->text),
                         XXH64(PACKAGE_VERSION, strlen(PACKAGE_VERSION), study->fail_on)),
         .runs = plan->runs,
-        .shard_count = 1};
+        .shard_count = 1,
+        .inputs = &plan->scene->inputs};
     if (!layout_start(layout, arena, plan->variation_count + metrics->count))
         return problem_of_memory(problems);
     for (size_t i = 0; i < plan->variation_count; i++)
@@ -219,29 +218,18 @@ static bool fits_table(const struct study *study, const struct model *model,
     return true;
 }
 
-struct kept_path {
-    char text[PATH_MAX + 32];
-};
-
-static struct kept_path kept_path(const struct study *study, int64_t run)
-{
-    struct kept_path path;
-    format_into(path.text, sizeof path.text, "%s/run-%0*" PRId64 ".h5", study->kept_runs,
-                snprintf(NULL, 0, "%" PRId64, study->plan.runs - 1), run);
-    return path;
-}
-
-static struct world *simulate(const struct study *study, int64_t run, const struct scene *scene,
+static struct world *simulate(const struct study *study, int64_t run, struct scene *scene,
                               const atomic_bool *abandoned, struct problems *problems)
 {
-    struct world *world = world_create(&scene->model, machine_detect(1));
+    bool marked = !study->kept_runs || kept_run_mark(study, scene);
+    struct world *world = marked ? world_create(&scene->model, machine_detect(1)) : NULL;
     if (!world) {
         problem_of_memory(problems);
         return NULL;
     }
-    struct run_writer *writer = study->kept_runs ? run_writer_open(kept_path(study, run).text,
-                                                                   scene, world, false, problems)
-                                                 : NULL;
+    struct run_writer *writer =
+        study->kept_runs ? run_writer_open(kept_path(study, run).text, scene, world, NULL, problems)
+                         : NULL;
     while (problems->count == 0 && (!writer || run_writer_observe(writer)) &&
            world->stop == STOP_RUNNING && !*abandoned)
         if (!world_step(world))
@@ -307,13 +295,14 @@ static void add_picks(const struct plan *plan, const struct pick *picks, struct 
 {
     for (size_t i = 0; i < plan->variation_count; i++) {
         size_t width = plan->variations[i].width;
-        if (width > 0) {
+        const struct node *label = width ? NULL : plan->variations[i].labels[picks[i].index];
+        if (!label) {
             text_append(rows, (const char *)picks[i].numbers.at, width * sizeof(double));
-        } else if (picks[i].node->kind == NODE_SCALAR) {
-            row_add_text(rows, picks[i].node->text);
+        } else if (label->kind == NODE_SCALAR) {
+            row_add_text(rows, label->text);
         } else {
             struct json json = {0};
-            node_write(&json, NULL, picks[i].node);
+            node_write(&json, NULL, label);
             add_json(rows, &json);
         }
     }
