@@ -1,9 +1,13 @@
 #include "io/csv.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TITLE_ROWS = 64 };
+enum { MOST_TITLE_ROWS = 64, MAX_DECIMAL_POWER = 400 };
+
+/* In the score of a header that is as long as the row under it. */
+#define FITS_ITS_ROWS (SIZE_MAX / 2)
 
 struct place csv_place(const struct csv *csv, const char *at)
 {
@@ -12,12 +16,13 @@ struct place csv_place(const struct csv *csv, const char *at)
 
 static bool is_blank(const struct csv *csv, char c)
 {
-    return (c == ' ' || c == '\t') && c != csv->separator;
+    return (c == ' ' || c == '\t') && (c != csv->separator || c == ' ');
 }
 
 static bool ends_cell(const struct csv *csv, char c)
 {
-    return c == csv->separator || c == '\n' || c == '\r' || c == '\0';
+    return c == csv->separator || c == '\n' || c == '\r' || c == '\0' ||
+           (c == '\t' && csv->separator == ' ');
 }
 
 static void skip_blanks(struct csv *csv)
@@ -37,8 +42,35 @@ static const char *read_quoted(struct csv *csv, struct text *texts)
         text_append(texts, at, 1);
     }
     csv->at = at + 1;
-    skip_blanks(csv);
+    if (csv->separator != ' ')
+        skip_blanks(csv);
     return ends_cell(csv, *csv->at) ? NULL : "text goes on after the closing quote";
+}
+
+/* Between spaces, a unit in brackets belongs to the name before it. */
+static const char *end_of_unquoted(const struct csv *csv, const char *at)
+{
+    while (!ends_cell(csv, *at))
+        at++;
+    if (csv->separator != ' ')
+        return at;
+    const char *unit = at + strspn(at, " ");
+    if (*unit != '(' && *unit != '[')
+        return at;
+    for (unit += strcspn(unit, ")]\r\n"); !ends_cell(csv, *unit);)
+        unit++;
+    return unit;
+}
+
+/* Whether another cell follows in this row. It stops on the last character before that cell. */
+static bool find_separator(struct csv *csv)
+{
+    if (csv->separator != ' ')
+        return *csv->at == csv->separator;
+    skip_blanks(csv);
+    bool more = !ends_cell(csv, *csv->at);
+    csv->at -= more;
+    return more;
 }
 
 static const char *read_cell(struct csv *csv, struct csv_row *row)
@@ -49,9 +81,7 @@ static const char *read_cell(struct csv *csv, struct csv_row *row)
     if (*start == '"') {
         fault = read_quoted(csv, &row->texts);
     } else {
-        const char *end = start;
-        while (!ends_cell(csv, *end))
-            end++;
+        const char *end = end_of_unquoted(csv, start);
         csv->at = end;
         while (end > start && is_blank(csv, end[-1]))
             end--;
@@ -71,9 +101,11 @@ static const char *read_row(struct csv *csv, struct csv_row *row)
     while (!filled && !fault && *csv->at) {
         row->cells.count = 0;
         text_truncate(&row->texts, 0);
+        if (csv->separator == ' ' && strncmp(csv->at, "# ", 2) == 0)
+            csv->at += 2; /* as numpy.savetxt starts its header */
         for (bool more = true; more && !fault; csv->at += !fault && *csv->at) {
             fault = read_cell(csv, row);
-            more = *csv->at == csv->separator;
+            more = !fault && find_separator(csv);
         }
         filled = row->texts.length > row->cells.count;
     }
@@ -106,6 +138,37 @@ static const char *find_mark(const char *text)
     return *end ? NULL : marked ? mark : end;
 }
 
+bool csv_digits(const char *cell, struct csv_digits *digits)
+{
+    const char *mark = find_mark(cell);
+    if (!mark)
+        return false;
+    const char *end = cell + strcspn(cell, "eE"), *first = cell + strspn(cell, "+-0.,");
+    mark = mark < end ? mark : end;
+    double power = *end ? (double)strtol(end + 1, NULL, 10) : 0;
+    double last = power - (double)(mark < end ? end - mark - 1 : 0);
+    power += (double)(mark - first - (first <= mark));
+    *digits = (struct csv_digits){(int)fmax(fmin(power, MAX_DECIMAL_POWER), -MAX_DECIMAL_POWER),
+                                  (int)fmax(fmin(last, MAX_DECIMAL_POWER), -MAX_DECIMAL_POWER)};
+    return true;
+}
+
+double csv_place_value(int power)
+{
+    double value = 1;
+    for (int i = 0; i < abs(power); i++)
+        value *= 10;
+    return power < 0 ? 1 / value : value;
+}
+
+static size_t count_numbers(const struct csv_row *row)
+{
+    size_t numbers = 0;
+    ARRAY_EACH(const struct csv_cell, cell, row->cells)
+        numbers += find_mark(cell->text) != NULL;
+    return numbers;
+}
+
 /* How far its filled cells reach; 0 if one is a number, as no column's name is. */
 static size_t header_width(const struct csv_row *row)
 {
@@ -125,7 +188,7 @@ struct layout {
 };
 
 /* The header is the first of the widest rows of names. One that is as long as the row under it
- * beats one that is not. */
+ * beats one that is not. Any prose has spaces, so with those that row must hold numbers too. */
 static void try_separator(struct csv *csv, const char *top, char separator, struct layout *best)
 {
     csv->separator = separator;
@@ -136,8 +199,9 @@ static void try_separator(struct csv *csv, const char *top, char separator, stru
         const char *start = csv->at;
         if (read_row(csv, &csv->row))
             csv->at += strcspn(csv->at, "\r\n");
-        if (above.score > 1 && csv->row.cells.count == cells_above)
-            above.score += SIZE_MAX / 2;
+        if (above.score > 1 && csv->row.cells.count == cells_above &&
+            (separator != ' ' || count_numbers(&csv->row) > 1))
+            above.score += FITS_ITS_ROWS;
         if (above.score > best->score || (above.score == best->score && above.header &&
                                           above.score > 1 && above.header < best->header))
             *best = above;
@@ -160,7 +224,11 @@ static struct layout find_layout(struct csv *csv)
     struct layout best = {separators[0], top};
     for (; *separators; separators++)
         try_separator(csv, top, *separators, &best);
-    return best;
+    struct layout spaced = {0};
+    if (!named[0] && best.score < FITS_ITS_ROWS)
+        try_separator(csv, top, ' ', &spaced);
+    return spaced.score > FITS_ITS_ROWS && spaced.score - FITS_ITS_ROWS > best.score ? spaced
+                                                                                     : best;
 }
 
 static bool read_checked(struct csv *csv, struct csv_row *row)
@@ -169,14 +237,6 @@ static bool read_checked(struct csv *csv, struct csv_row *row)
     if (csv->arena.failed)
         return problem_of_memory(csv->problems);
     return !fault || problem_at(csv->problems, csv_place(csv, csv->at), "%s", fault);
-}
-
-static size_t count_numbers(const struct csv_row *row)
-{
-    size_t numbers = 0;
-    ARRAY_EACH(const struct csv_cell, cell, row->cells)
-        numbers += find_mark(cell->text) != NULL;
-    return numbers;
 }
 
 /* Whether the row is a header too: two of its names are the header's, or its only one. */
@@ -205,7 +265,8 @@ static bool check_title(struct csv *csv, const char *header)
         const struct csv_cell *cells = csv->row.cells.items;
         size_t numbers = count_numbers(&csv->row);
         bool as_wide = width > 1 && csv->row.cells.count == width && cells[width - 1].length;
-        if (numbers > 1 || (numbers == 1 && (as_wide || under_names)))
+        bool is_prose = csv->separator == ' ' && 2 * numbers <= csv->row.cells.count;
+        if (numbers > 0 && (under_names || (!is_prose && (numbers > 1 || as_wide))))
             return problem_at(csv->problems, csv_place(csv, cells->start),
                               "this row has numbers, but comes before the names of the columns on "
                               "line %u",

@@ -1,6 +1,6 @@
-/* Tables as people and spreadsheets save them: RFC 4180, with commas, semicolons, tabs or bars
- * between the cells, blank rows, a title above the header, and decimal commas where the cells are
- * not parted by commas. Rows are read one at a time. */
+/* Tables as people and spreadsheets save them: RFC 4180, with commas, semicolons, tabs, bars
+ * or runs of spaces between the cells, blank rows, a title above the header, and decimal commas
+ * where the cells are not parted by commas. Rows are read one at a time. */
 #ifndef OHAOSIM_IO_CSV_H
 #define OHAOSIM_IO_CSV_H
 
@@ -30,7 +30,7 @@ struct csv {
     const struct source *source;
     struct problems *problems;
     const char *at;
-    char separator;
+    char separator;           /* a space stands for any run of blanks */
     struct csv_mark marks[2]; /* the point and the comma */
     struct arena arena;
 };
@@ -43,6 +43,17 @@ void csv_close(struct csv *csv);
 
 /* This counts lines from the top of the file, so it is for problems. */
 struct place csv_place(const struct csv *csv, const char *at);
+
+/* The powers of ten of a number's first significant digit, and of its last printed one: 1 and -2
+ * for 12.50. Zero has no significant digit, so there the first is one below the last. */
+struct csv_digits {
+    int first, last;
+};
+
+/* False if the cell is no decimal number. */
+bool csv_digits(const char *cell, struct csv_digits *digits);
+/* 10^power */
+double csv_place_value(int power);
 
 /* Appends a cell. Text that a spreadsheet would take for a formula gets an apostrophe in front. */
 void csv_add_text(struct text *line, const char *text);

@@ -1,10 +1,12 @@
 /* A CSV file as a recording: one row for each body and frame, in any order. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "io/csv.h"
 #include "io/recording/formats.h"
+#include "io/units.h"
 
 enum { TIME, BODY, POSITION, VELOCITY = 5, ORIENTATION = 8, SPIN = 12, ANGLE = 15, FIELD_COUNT };
 
@@ -19,10 +21,22 @@ static const struct group {
     int first, count;
 } groups[] = {{POSITION, 3}, {VELOCITY, 3}, {ORIENTATION, 4}, {SPIN, 3}};
 
+static const struct measure {
+    int first_field;
+    struct dimension dimension;
+    const char *examples;
+} measures[] = {{TIME, {0, 0, 1}, "s or ms; or give --time-scale"},
+                {POSITION, {1}, "m or mm"},
+                {VELOCITY, {1, 0, -1}, "m/s or km/h"},
+                {ORIENTATION, {0}, "1"},
+                {SPIN, {0, 0, -1, 1}, "rad/s, deg/s or rpm"},
+                {ANGLE, {0, 0, 0, 1}, "rad or deg"}};
+
 struct entry {
     double time;
     uint32_t track, index; /* among the rows */
     const char *start;     /* in the source */
+    int first_digit;       /* of the time, as a power of ten */
 };
 
 struct reading {
@@ -31,6 +45,9 @@ struct reading {
     struct recording_request request;
     struct problems *problems;
     uint32_t columns[FIELD_COUNT]; /* NO_INDEX for a field that is absent */
+    struct unit units[FIELD_COUNT];
+    int time_decimals,
+        time_digits; /* the most that any time has; the second counts significant ones */
     struct name_index tracks;
     struct list names;
     ARRAY_OF(struct entry) entries;
@@ -38,21 +55,73 @@ struct reading {
 };
 
 /* NumPy puts a comment mark before its header. */
+static bool is_named(const char *text, size_t length, const char *name)
+{
+    size_t mark = strspn(text, "# "), wanted = strlen(name);
+    return (length == wanted && strncasecmp(text, name, wanted) == 0) ||
+           (length == mark + wanted && strncasecmp(text + mark, name, wanted) == 0);
+}
+
+/* By its whole heading, or failing that by what comes before its brackets. */
 static bool find_column(struct reading *reading, int field, const char *name)
 {
     const struct csv *csv = &reading->csv;
     reading->columns[field] = NO_INDEX;
-    for (uint32_t i = 0; i < csv->header.cells.count; i++) {
-        const struct csv_cell *cell = &csv->header.cells.items[i];
-        if (strcasecmp(cell->text, name) != 0 &&
-            strcasecmp(cell->text + strspn(cell->text, "# "), name) != 0)
-            continue;
-        if (reading->columns[field] != NO_INDEX)
-            return problem_at(reading->problems, csv_place(csv, cell->start),
-                              "two columns are named \"%s\"", name);
-        reading->columns[field] = i;
+    for (int bare = 0; bare < 2 && reading->columns[field] == NO_INDEX; bare++) {
+        for (uint32_t i = 0; i < csv->header.cells.count; i++) {
+            const struct csv_cell *cell = &csv->header.cells.items[i];
+            if (!is_named(cell->text, bare ? heading_split(cell->text).name_length : cell->length,
+                          name))
+                continue;
+            if (reading->columns[field] != NO_INDEX)
+                return problem_at(reading->problems, csv_place(csv, cell->start),
+                                  "two columns are named \"%s\"", name);
+            reading->columns[field] = i;
+        }
     }
     return true;
+}
+
+/* Whether its brackets tell it from other columns of its name, as in pos[0] and pos[1]. */
+static bool has_namesake(const struct csv *csv, struct heading heading)
+{
+    size_t count = 0, mark = strspn(heading.name, "# ");
+    ARRAY_EACH(const struct csv_cell, cell, csv->header.cells) {
+        struct heading other = heading_split(cell->text + strspn(cell->text, "# "));
+        count += other.name_length + mark == heading.name_length &&
+                 strncmp(other.name, heading.name + mark, other.name_length) == 0;
+    }
+    return count > 1;
+}
+
+/* --time-scale gives the unit of the time, and must not contradict the header. */
+static bool read_unit(struct reading *reading, int field, const char *name)
+{
+    const struct csv *csv = &reading->csv;
+    double scale = field == TIME ? reading->request.time_scale : 1;
+    reading->units[field] = (struct unit){.factor = scale};
+    if (field == BODY || reading->columns[field] == NO_INDEX)
+        return true;
+    const struct csv_cell *cell = &csv->header.cells.items[reading->columns[field]];
+    struct heading heading = heading_split(cell->text);
+    if (heading.unit_length == 0)
+        return true;
+    const struct measure *measure = &measures[COUNT_OF(measures) - 1];
+    while (measure->first_field > field)
+        measure--;
+    struct unit unit;
+    if (!unit_parse_as(heading.unit, heading.unit_length, measure->dimension, &unit))
+        return scale != 1 ||
+               (is_named(cell->text, cell->length, name) && has_namesake(csv, heading)) ||
+               problem_at(reading->problems, csv_place(csv, cell->start),
+                          "\"%.*s\" is no known unit of %s; use one such as %s",
+                          (int)heading.unit_length, heading.unit, field_names[field],
+                          measure->examples);
+    reading->units[field] = unit;
+    return scale == 1 || fabs(unit_read_number(unit, "1", NULL) / scale - 1) < 1e-9 ||
+           problem_at(reading->problems, csv_place(csv, cell->start),
+                      "this time is in %.*s, but --time-scale is %g; leave the option out",
+                      (int)heading.unit_length, heading.unit, scale);
 }
 
 static bool fail_missing(struct reading *reading, int field, const char *name)
@@ -108,7 +177,7 @@ static bool find_columns(struct reading *reading)
         return false;
     for (int field = 0; field < FIELD_COUNT; field++) {
         const char *name = renamed[field] ? renamed[field] : field_names[field];
-        if (!find_column(reading, field, name))
+        if (!find_column(reading, field, name) || !read_unit(reading, field, name))
             return false;
         if (renamed[field] ? reading->columns[field] == NO_INDEX
                            : field < VELOCITY && field != BODY && is_missing(reading, field))
@@ -145,7 +214,7 @@ static bool read_number(const struct reading *reading, int field, double *number
 {
     const struct csv_cell *cell = cell_of(reading, field);
     char *end = NULL;
-    *number = strtod(cell->text, &end);
+    *number = unit_read_number(reading->units[field], cell->text, &end);
     if (!isfinite(*number))
         *number = INFINITY;
     return (cell->length && !*end) || fail_at(reading, field, "a number");
@@ -212,7 +281,13 @@ static bool read_entry(struct reading *reading)
                           .start = reading->csv.row.cells.items->start};
     if (!read_number(reading, TIME, &entry.time) || !find_track(reading, &entry.track))
         return false;
-    entry.time *= reading->request.time_scale;
+    struct csv_digits digits = {0, -DBL_DECIMAL_DIG};
+    csv_digits(cell_of(reading, TIME)->text, &digits);
+    entry.first_digit = digits.first;
+    if (entry.index == 0 || -digits.last > reading->time_decimals)
+        reading->time_decimals = -digits.last;
+    if (digits.first - digits.last >= reading->time_digits)
+        reading->time_digits = digits.first - digits.last + 1;
     if (!isfinite(entry.time))
         return fail_at(reading, TIME, "finite");
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
@@ -237,6 +312,15 @@ static int compare_entries(const void *a, const void *b)
     return (left->index > right->index) - (left->index < right->index);
 }
 
+/* Half a unit in the last place. A writer keeps so many decimals or so many significant digits, and
+ * may drop trailing zeros, so the longest times tell how all were rounded. */
+static double time_rounding(const struct reading *reading, const struct entry *entry)
+{
+    int last = entry->time == 0 ? INT_MIN : entry->first_digit - reading->time_digits + 1;
+    last = last > -reading->time_decimals ? last : -reading->time_decimals;
+    return reading->units[TIME].factor * csv_place_value(last + reading->units[TIME].decade) / 2;
+}
+
 /* Sorts the entries, and gives the recording its times and names. */
 static bool list_frames(struct reading *reading)
 {
@@ -252,16 +336,19 @@ static bool list_frames(struct reading *reading)
     recording->names = (const char **)reading->names.items;
     recording->track_count = reading->names.count;
     recording->time = ARENA_NEW(&recording->arena, double, count);
-    if (!recording->time)
+    recording->time_rounding = ARENA_NEW(&recording->arena, double, count);
+    if (!recording->time || !recording->time_rounding)
         return problem_of_memory(reading->problems);
     for (size_t i = 0; i < count; i++) {
-        if (i == 0 || entries[i].time > entries[i - 1].time)
+        if (i == 0 || entries[i].time > entries[i - 1].time) {
+            recording->time_rounding[recording->frame_count] = time_rounding(reading, &entries[i]);
             recording->time[recording->frame_count++] = entries[i].time;
-        else if (entries[i].track == entries[i - 1].track)
+        } else if (entries[i].track == entries[i - 1].track) {
             return problem_at(reading->problems, csv_place(csv, entries[i].start),
                               "line %u has this body at this time already; a recording is one run, "
                               "with a body column and enough digits in its times",
                               csv_place(csv, entries[i - 1].start).line);
+        }
     }
     return recording->frame_count * recording->track_count <=
                MOST_CELLS_PER_ROW * count + CELLS_ALWAYS_ALLOWED ||

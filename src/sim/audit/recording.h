@@ -17,6 +17,7 @@ struct recording {
     /* Each is NULL if it was not recorded. */
     dvec3 *velocity, *angular_velocity;
     dquat *orientation;
+    double *time_rounding; /* s, by frame: how far printing may have moved its time */
 };
 
 static inline size_t recording_cell(const struct recording *recording, size_t frame, size_t track)
