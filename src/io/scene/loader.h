@@ -116,6 +116,9 @@ void survey_lists(struct loader *loader);
 /* The same for the soft bodies' particles, once the world is read. */
 void survey_particles(struct loader *loader);
 
+/* csv.c: if the entry's `table` names a file, a list with a map for each row takes its place. */
+bool inline_table(struct loader *loader, const struct node *entry, struct node *node);
+
 /* initial_state.c: the node may be NULL. */
 bool inline_initial_state(struct loader *loader, struct node *node);
 

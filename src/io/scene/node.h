@@ -35,9 +35,6 @@ static inline struct node *node_value(const struct node *map, size_t index)
 struct node *yaml_parse(struct inputs *inputs, const struct source *source);
 struct node *json_parse(struct inputs *inputs, const struct source *source);
 
-/* A list with a map for each row, from the header's names to the cells. */
-struct node *csv_parse(struct inputs *inputs, const struct source *source);
-
 /* YAML or JSON: by the extension, or failing that by what the text is. */
 struct node *node_parse(struct inputs *inputs, const struct source *source);
 bool json_is_valid(const struct source *source);

@@ -51,7 +51,9 @@ static const char *const basics[][2] = {
     {"repeat", "{\"description\": \"Stamps the entry out: {i: 10}, or nested as a list of those\", "
                "\"type\": [\"object\", \"array\"]}"},
     {"table", "{\"description\": \"Stamps the entry out once for each row of a CSV file\", "
-              "\"type\": [\"string\", \"array\"]}"},
+              "\"type\": [\"string\", \"array\", \"object\"], \"required\": [\"path\"], "
+              "\"properties\": {\"path\": {\"type\": \"string\"}, \"last_row\": {\"enum\": "
+              "[\"data\", \"totals\"]}}, \"additionalProperties\": false}"},
 };
 
 static const char *const basic_of[KEY_TYPE_COUNT] = {

@@ -227,13 +227,8 @@ static bool collect_counters(struct stamping *stamping, const struct node *repea
 static bool read_table(struct stamping *stamping, struct node *table)
 {
     struct loader *loader = stamping->loader;
-    if (table->kind == NODE_SCALAR) {
-        const struct source *source = source_read_text(loader->inputs, table->text, table->place);
-        const struct node *rows = source ? csv_parse(loader->inputs, source) : NULL;
-        if (!rows)
-            return false;
-        *table = *rows;
-    }
+    if (!inline_table(loader, stamping->entry, table))
+        return false;
     bool valid = table->kind == NODE_LIST;
     for (size_t i = 0; valid && i < table->count; i++)
         valid = table->items[i]->kind == NODE_MAP;
