@@ -22,7 +22,8 @@ bool stl_parse_binary(struct inputs *inputs, const struct source *source, struct
 /* Of bytes that are not UTF-16. */
 bool stl_is_binary(const struct source *source);
 
-/* A row of numbers on each line, with commas, semicolons or blanks between them. */
+/* A row of numbers on each line, with commas, semicolons or blanks between them. The labels
+ * that pandas writes above and beside them are left out. */
 bool grid_parse(struct inputs *inputs, const struct source *source, struct arena *arena,
                 struct grid *grid);
 

@@ -25,6 +25,8 @@ static const char *const ignored[] = {"vn",         "vt",        "vp",     "vc",
                                       "mtllib",     "lod",       "bevel",  "c_interp", "d_interp",
                                       "shadow_obj", "trace_obj", "usemap", "maplib",   NULL};
 
+static const char *const geometry[] = {"v", "f", "fo", "l", NULL};
+
 static const char *const free_form[] = {"cstype", "deg", "curv", "curv2", "surf", NULL};
 
 static bool is_among(const struct scanner *scanner, const char *const *words)
@@ -70,13 +72,25 @@ static bool read_index(struct obj *obj, uint32_t *vertex)
     return true;
 }
 
+/* Blender writes a loose edge as a face of two corners. Where the file ends in mid-line, it is
+ * likelier to be the start of a triangle. */
+static bool read_loose_edge(struct obj *obj, size_t count)
+{
+    if (count < 2 || !*obj->scanner.word)
+        return scanner_expected(&obj->scanner, "another corner of this face");
+    uint32_t ends[2];
+    if (obj->faces.failed)
+        return problem_of_memory(obj->scanner.problems);
+    memcpy(ends, obj->faces.bytes + obj->faces.length - sizeof ends, sizeof ends);
+    text_truncate(&obj->faces, obj->faces.length - sizeof ends);
+    return scanner_collect(&obj->scanner, &obj->lines, ends, sizeof ends, LIMIT_ENTRIES, "lines");
+}
+
 static bool read_face(struct obj *obj)
 {
     struct scanner *scanner = &obj->scanner;
     size_t count = 0;
-    for (; scan_word(scanner) || count < 3; count++) {
-        if (scanner->length == 0)
-            return scanner_expected(scanner, "at least three corners in a face");
+    for (; scan_word(scanner); count++) {
         if (count == MOST_POLYGON_CORNERS)
             return scanner_fail(scanner, "a face is limited to %d corners", MOST_POLYGON_CORNERS);
         uint32_t corner = 0;
@@ -84,6 +98,8 @@ static bool read_face(struct obj *obj)
             return false;
         text_append(&obj->faces, (const char *)&corner, sizeof corner);
     }
+    if (count < 3)
+        return read_loose_edge(obj, count);
     obj->triangle_count += count - 2;
     if (obj->triangle_count > LIMIT_ENTRIES)
         return scanner_fail(scanner, "a file is limited to %d triangles", LIMIT_ENTRIES);
@@ -102,6 +118,20 @@ static bool read_polyline(struct obj *obj)
     return true;
 }
 
+/* A name may end in a backslash, as a folder's does on Windows. So a backslash continues the line
+ * only if the next one starts no statement. */
+static void skip_statement(struct scanner *scanner)
+{
+    for (struct scanner next = *scanner; scan_word(&next); *scanner = next) {
+        size_t between = (size_t)(next.word - scanner->word);
+        bool starts_line =
+            memchr(scanner->word, '\n', between) || memchr(scanner->word, '\r', between);
+        if (starts_line &&
+            (is_among(&next, geometry) || is_among(&next, ignored) || is_among(&next, free_form)))
+            return;
+    }
+}
+
 static bool read_statement(struct obj *obj)
 {
     struct scanner *scanner = &obj->scanner;
@@ -117,11 +147,7 @@ static bool read_statement(struct obj *obj)
         return scanner_fail(scanner, "curves and curved surfaces are not read; export polygons");
     if (!is_among(scanner, ignored))
         return scanner_expected(scanner, "an OBJ statement, such as \"v\" or \"f\"");
-    /* A name may end in a backslash, as a folder's does on Windows. */
-    bool may_continue =
-        scanner->length <= 2 && !scanned_is(scanner, "o") && !scanned_is(scanner, "g");
-    while (may_continue && scan_word(scanner))
-        continue;
+    skip_statement(scanner);
     return true;
 }
 

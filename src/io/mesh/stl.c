@@ -1,5 +1,6 @@
 /* STL, ASCII and binary. Its normals are ignored: the order of the corners says which way is out.
  */
+#include <ctype.h>
 #include <string.h>
 
 #include "io/mesh/formats.h"
@@ -9,7 +10,7 @@
 
 /* A binary file is 80 bytes of anything, a count, and for each triangle a normal, three corners and
  * two spare bytes. */
-enum { COUNT_AT = 80, HEADER_SIZE = 84, NORMAL_SIZE = 12, RECORD_SIZE = 50 };
+enum { COUNT_AT = 80, HEADER_SIZE = 84, NORMAL_SIZE = 12, SPARE_SIZE = 2, RECORD_SIZE = 50 };
 
 /* STL repeats a vertex for each triangle at it. Here each is kept once. */
 static bool index_corners(struct inputs *inputs, const struct source *source, dvec3 *corners,
@@ -64,6 +65,19 @@ static bool read_records(struct inputs *inputs, const struct source *source, dve
     return true;
 }
 
+/* One byte over and over, or text such as "endsolid". A triangle with an area is neither. */
+static bool is_padding(const char *record)
+{
+    bool is_text = true;
+    for (size_t i = 0; i < RECORD_SIZE; i++)
+        is_text &= isprint((unsigned char)record[i]) || isspace((unsigned char)record[i]);
+    size_t run = 1;
+    for (size_t i = NORMAL_SIZE + 1; i < RECORD_SIZE - SPARE_SIZE; i++)
+        run += record[i] == record[NORMAL_SIZE];
+    return is_text || run == RECORD_SIZE - SPARE_SIZE - NORMAL_SIZE;
+}
+
+/* A writer that streams its triangles may leave their count at 0. */
 bool stl_parse_binary(struct inputs *inputs, const struct source *source, struct arena *arena,
                       struct raw_mesh *mesh)
 {
@@ -73,6 +87,10 @@ bool stl_parse_binary(struct inputs *inputs, const struct source *source, struct
                           "this binary STL file is cut short in its header");
     size_t count = little_endian(source->text + COUNT_AT);
     size_t held = (source->length - HEADER_SIZE) / RECORD_SIZE;
+    while (held > count && is_padding(source->text + HEADER_SIZE + (held - 1) * RECORD_SIZE))
+        held--;
+    if (count == 0)
+        count = held;
     if (held != count)
         return problem_at(inputs->problems, whole,
                           "this binary STL file declares %zu triangles, but holds %zu%s", count,

@@ -11,7 +11,8 @@ enum {
     FLAW_COLLAPSED = 1, /* two corners are one vertex */
     FLAW_FLAT = 2,      /* three corners in a line, which may be what closes a T-junction */
     FLAW_REPEAT = 4,
-    FLAW_BACKING = 8, /* a repeat that faces the other way, as where two solids share a wall */
+    FLAW_BACKING = 8, /* a repeat that faces the other way */
+    FLAW_SHEET = 16,  /* the same on a sheet with no thickness: a wall between solids, or a flap */
 };
 
 static void rename_corners(struct draft *draft, const uint32_t *names)
@@ -105,10 +106,10 @@ static const uint32_t *find_repeats(struct draft *draft, bool in_any_order)
     return keys ? first_of_equals(draft->scratch, keys, draft->count, 3 * sizeof *keys) : NULL;
 }
 
-static uint8_t *find_flaws(struct draft *draft)
+static uint8_t *find_flaws(struct draft *draft, const uint32_t *alike)
 {
-    const uint32_t *same = find_repeats(draft, false), *alike = find_repeats(draft, true);
-    uint8_t *flaws = same && alike ? ARENA_NEW(draft->scratch, uint8_t, draft->count) : NULL;
+    const uint32_t *same = find_repeats(draft, false);
+    uint8_t *flaws = same ? ARENA_NEW(draft->scratch, uint8_t, draft->count) : NULL;
     for (uint32_t i = 0; flaws && i < draft->count; i++) {
         const uint32_t *corners = draft->triangles[i].corners;
         if (corners[0] == corners[1] || corners[1] == corners[2] || corners[2] == corners[0])
@@ -132,45 +133,82 @@ static uint32_t keep_without(const struct draft *draft, const uint8_t *flaws, un
     return count;
 }
 
-/* Edges with one triangle, and with any odd number. */
-struct gaps {
-    uint32_t lone, odd;
-};
-
-static struct gaps gaps_without(struct draft *draft, const uint8_t *flaws, unsigned dropped)
+/* Those with an odd number of triangles. */
+static uint32_t open_edges_without(struct draft *draft, const uint8_t *flaws, unsigned dropped)
 {
     struct arena scratch = {0};
-    struct gaps gaps = {0};
+    uint32_t open = 0;
     struct triangle *kept = ARENA_NEW(&scratch, struct triangle, draft->count);
     uint32_t count = kept ? keep_without(draft, flaws, dropped, kept) : 0;
     const uint32_t *ring = triangle_rings(&scratch, kept, count);
-    for (uint32_t side = 0; ring && side < 3 * count; side++) {
-        gaps.lone += ring[side] == side;
-        gaps.odd += ring[side] <= side && ring_length(ring, side) % 2;
-    }
+    for (uint32_t side = 0; ring && side < 3 * count; side++)
+        open += ring[side] <= side && ring_length(ring, side) % 2;
     draft->scratch->failed |= scratch.failed;
     arena_free(&scratch);
-    return gaps;
+    return open;
 }
 
-/* Flat and backing triangles stay if they are what closes the mesh. */
+/* Backed triangles that hang together by edges with no other triangle. Known by one of them. */
+struct backed_patch {
+    bool has_rim, fills_gap;
+};
+
+/* Tells sheets from surface that was merely written twice: that is closed alone, or fills a gap in
+ * the triangles that have no back. If none is such, there is no solid for a sheet to be on. */
+static bool mark_sheets(struct draft *draft, const uint32_t *alike, uint8_t *flaws,
+                        unsigned dropped)
+{
+    const uint32_t *ring = triangle_rings(draft->scratch, draft->triangles, draft->count);
+    uint32_t *patch_of = ARENA_NEW(draft->scratch, uint32_t, draft->count);
+    bool *is_backed = ARENA_NEW(draft->scratch, bool, draft->count), has_solid = false;
+    struct backed_patch *patches = ARENA_NEW(draft->scratch, struct backed_patch, draft->count);
+    if (!ring || draft->scratch->failed)
+        return false;
+    for (uint32_t i = 0; i < draft->count; i++) {
+        patch_of[i] = i;
+        is_backed[alike[i]] |= flaws[i] == FLAW_BACKING;
+    }
+    for (uint32_t side = 0; side < 3 * draft->count; side++) {
+        uint32_t length = ring[side] > side ? 0 : ring_length(ring, side), counts[2] = {0};
+        for (uint32_t i = 0, at = side; i < length; i++, at = ring[at])
+            counts[is_backed[at / 3]] += !(flaws[at / 3] & dropped);
+        has_solid |= counts[false] > 0;
+        for (uint32_t i = 0, at = side, joined = NO_INDEX; i < length; i++, at = ring[at]) {
+            if (!is_backed[at / 3] || flaws[at / 3] & dropped)
+                continue;
+            uint32_t root = forest_root(patch_of, at / 3);
+            joined = joined == NO_INDEX || counts[false] ? root : joined;
+            patch_of[root] = joined;
+            patches[joined].has_rim |= patches[root].has_rim || counts[true] % 2;
+            patches[joined].fills_gap |= patches[root].fills_gap || counts[false] % 2;
+        }
+    }
+    for (uint32_t i = 0; has_solid && i < draft->count; i++) {
+        const struct backed_patch *patch = &patches[forest_root(patch_of, alike[i])];
+        if (flaws[i] == FLAW_BACKING && patch->has_rim && !patch->fills_gap)
+            flaws[i] = FLAW_SHEET;
+    }
+    return true;
+}
+
+/* Flat triangles, and the backs of sheets, stay if they are what closes the mesh. */
 static bool drop_flawed(struct draft *draft)
 {
-    const uint8_t *flaws = find_flaws(draft);
+    const uint32_t *alike = find_repeats(draft, true);
+    uint8_t *flaws = alike ? find_flaws(draft, alike) : NULL;
     if (!flaws)
         return false;
     unsigned dropped = FLAW_COLLAPSED | FLAW_REPEAT | FLAW_BACKING;
     if (memchr(flaws, FLAW_FLAT, draft->count) &&
-        gaps_without(draft, flaws, dropped | FLAW_FLAT).odd <=
-            gaps_without(draft, flaws, dropped).odd)
+        open_edges_without(draft, flaws, dropped | FLAW_FLAT) <=
+            open_edges_without(draft, flaws, dropped))
         dropped |= FLAW_FLAT;
-    if (memchr(flaws, FLAW_BACKING, draft->count)) {
-        struct gaps gaps = gaps_without(draft, flaws, dropped);
-        if (gaps.odd && !gaps.lone && !gaps_without(draft, flaws, dropped ^ FLAW_BACKING).odd)
-            dropped ^= FLAW_BACKING;
-    }
+    if (memchr(flaws, FLAW_BACKING, draft->count) && mark_sheets(draft, alike, flaws, dropped) &&
+        open_edges_without(draft, flaws, dropped))
+        dropped |= FLAW_SHEET;
     for (uint32_t i = 0; i < draft->count; i++)
-        draft->mending->repeated += (flaws[i] & dropped & (FLAW_REPEAT | FLAW_BACKING)) != 0;
+        draft->mending->repeated +=
+            (flaws[i] & dropped & (FLAW_REPEAT | FLAW_BACKING | FLAW_SHEET)) != 0;
     draft->count = keep_without(draft, flaws, dropped, draft->triangles);
     return !draft->scratch->failed;
 }

@@ -89,13 +89,6 @@ static void find_open_shells(struct winding *winding)
     }
 }
 
-static uint32_t root_of(uint32_t *shell_of, uint32_t triangle)
-{
-    while (shell_of[triangle] != triangle)
-        triangle = shell_of[triangle] = shell_of[shell_of[triangle]];
-    return triangle;
-}
-
 /* Where solids share a wall, edges with more than two triangles cut their shells into open pieces,
  * which are closed only together. */
 static void join_open_shells(struct winding *winding)
@@ -104,7 +97,7 @@ static void join_open_shells(struct winding *winding)
     for (uint32_t side = 0; side < 3 * count; side++) {
         uint32_t length = winding->ring[side] > side ? 0 : ring_length(winding->ring, side);
         for (uint32_t at = side, joined = NO_INDEX; length-- > 0; at = winding->ring[at]) {
-            uint32_t root = root_of(shell_of, at / 3);
+            uint32_t root = forest_root(shell_of, at / 3);
             if (!winding->shells[root].is_open)
                 continue;
             if (joined != NO_INDEX)
@@ -113,7 +106,7 @@ static void join_open_shells(struct winding *winding)
         }
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t root = shell_of[i] = root_of(shell_of, i);
+        uint32_t root = shell_of[i] = forest_root(shell_of, i);
         winding->next_in_shell[i] = root == i ? NO_INDEX : winding->next_in_shell[root];
         if (root != i)
             winding->next_in_shell[root] = i;

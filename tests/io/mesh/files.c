@@ -74,6 +74,9 @@ static const struct {
      "v 0 2E0 \\\r\n 0 # top\r\nvt 0 0\r\nvn 0 0 1\r\ns off\r\nf -3/1 -1/1 -2/1\r\no two\r\n"
      "v 0 0 3\r\nf 1//1 2//1 -1//1\r\nf 1/1/1\\\r\n4/1/1 3/1/1\r\nl 1 2\r\nf 2 3 4\r\n\x1a",
      1},
+    {"loose_edge.obj", CORNERS "f 1 2\n" FACES "f 3/1 4/1\n", 1},
+    {"continued.obj", "g left \\\n right\\\r\n top\nusemtl a \\\n b\n" CORNERS FACES, 1},
+    {"folders.obj", "g C:\\parts\\\n" CORNERS "o \\\n" FACES, 1},
     /* A prism on an L with a straight corner, which a fan from the first corner would leave. */
     {"concave.obj",
      "v 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nv 1 0 0\nv 2 0 0\n"
@@ -127,6 +130,19 @@ TEST(a_binary_file_may_start_with_solid)
     assert_stands_alone(scene);
 }
 
+TEST_ROWS(a_binary_file_may_be_padded_or_uncounted, 6)
+{
+    char bytes[512] = {0};
+    write_binary(bytes, 2);
+    bytes[80] = row % 2 ? 4 : 0;
+    memset(bytes + BINARY_SIZE, row < 2 ? 0 : ' ', sizeof bytes - BINARY_SIZE);
+    if (row >= 4)
+        format_into(bytes + BINARY_SIZE, 61, "%-60s", "endsolid made by a tool");
+    const struct scene *scene = load_file("a.stl", bytes, row < 4 ? sizeof bytes : 344, NULL);
+    assert_near(model_body(&scene->model, 0)->solid.mass, 2, 1e-15);
+    ck_assert_uint_eq(scene->model.notes[FINDING_MESH_MENDED].count, 0);
+}
+
 static void assert_file_refused(const char *name, const char *bytes, size_t length,
                                 const char *words, unsigned line)
 {
@@ -145,6 +161,10 @@ TEST(a_broken_binary_file_is_refused)
     assert_file_refused("a.stl", bytes, sizeof bytes, "triangle 1 has a coordinate", 0);
     assert_file_refused("a.stl", bytes, sizeof bytes - 1, "declares 4 triangles, but holds 3", 0);
     assert_file_refused("a.stl", bytes, 83, "cut short", 0);
+    bytes[80] = 3;
+    assert_file_refused("a.stl", bytes, sizeof bytes, "declares 3 triangles, but holds 4", 0);
+    bytes[80] = 0;
+    assert_file_refused("a.stl", bytes, 84, "no triangles", 0);
 }
 
 static const char *const grids[] = {"1,2,3\n4,5,6\n",
@@ -169,6 +189,7 @@ static const struct {
     {"a.obj", CORNERS "f 0 1 2", "from 1", 5},
     {"a.obj", CORNERS "f -5 1 2", "no vertex -5", 5},
     {"a.obj", CORNERS "f 1 2", "cut short", 5},
+    {"a.obj", CORNERS "f 1\n", "another corner", 5},
     {"a.obj", CORNERS "f 1 2 3.5", "index", 5},
     {"a.obj", "v 0 0\nv 1 1 1", "found nothing", 1},
     {"a.obj", "\nv 0 nan 0", "finite", 2},

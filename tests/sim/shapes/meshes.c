@@ -106,6 +106,34 @@ TEST_ROWS(a_mesh_is_mended_to_its_true_volume, 2 * COUNT_OF(solids))
                       sample->cubes[1].size != 0 && sample->cubes[1].y + sample->cubes[1].x > 1);
 }
 
+#define FLAP "[0, 1, 8], [1, 0, 8], "
+
+static const struct sample flapped[] = {
+    {{{1}}, 1, NULL, "[0, -1, -1]", FLAP},
+    {{{1, .reversed = ALL}}, 1, NULL, "[0, -1, -1]", FLAP},
+    /* Of two triangles; two on one edge; held by one corner; within the solid. */
+    {{{1}}, 1, NULL, "[0, -1, -1], [1, -1, -1]", FLAP "[1, 9, 8], [1, 8, 9]"},
+    {{{1}}, 1, NULL, "[0, -1, -1], [0, -2, -1]", FLAP "[0, 1, 9], [1, 0, 9]"},
+    {{{1}}, 1, NULL, "[0, -1, -1], [1, -1, -1]", "[0, 8, 9], [0, 9, 8]"},
+    {{{1}}, 1, NULL, "[0.5, 0.5, 0.5]", FLAP},
+    /* Beside a face that is there twice, and beside a wall. */
+    {{{1}}, 1, NULL, "[0, -1, -1]", FLAP "[2, 7, 6]"},
+    {{{1}, {1, 1}}, 2, NULL, "[0, -1, -1]", FLAP},
+};
+
+TEST_ROWS(a_flap_with_no_thickness_adds_no_volume, COUNT_OF(flapped))
+{
+    const struct model *model = load_sample(&flapped[row], "", "1");
+    assert_near(model_body(model, 0)->solid.mass, flapped[row].volume, 1e-14);
+    ck_assert(shape_of(model, 0)->skin_is_closed);
+}
+
+TEST(a_solid_with_every_face_on_both_sides_keeps_its_volume)
+{
+    const struct sample doubled = {{{2}, {2, .reversed = ALL}, {1, 5}}};
+    assert_near(model_body(load_sample(&doubled, "", "1"), 0)->solid.mass, 9, 1e-14);
+}
+
 TEST(a_hollow_cube_has_the_inertia_of_the_difference)
 {
     const struct sample hollow = {{{4, 100}, {2, 101, 1, 1, ALL}}};
