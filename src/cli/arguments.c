@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "io/junit.h"
+#include "io/result/footprint.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -52,8 +54,9 @@ static const struct option options[OPTION_COUNT] = {
                          "Allow this share of a value's size, on top of --tolerance"},
     [OPTION_TAP] = {"--tap", NULL, NULL, "Report in the Test Anything Protocol"},
     [OPTION_JUNIT] = {"--junit", NULL, "FILE", "Also write a JUnit XML report"},
-    [OPTION_FAIL_ON] = {"--fail-on", NULL, "LEVEL",
-                        "Exit 1 on a finding of: error (default), warning, never"},
+    [OPTION_FAIL_ON] =
+        {"--fail-on", NULL, "LEVEL",
+         "Exit 1 on a finding of: error (default), warning; never hides failed expectations too"},
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", NULL, "N",
                                  "In ticks; 0 for never (default: every 20 s of the clock)"},
     [OPTION_RESUME] = {"--resume", NULL, NULL,
@@ -215,6 +218,18 @@ static void check_operands(const struct arguments *arguments, const struct comma
                    (const char *)arguments->operands.items[command->most_operands], command->name);
 }
 
+/* Done with the arguments, because a command with bad usage never starts. */
+static void withdraw_report(const struct arguments *arguments, struct problems *problems)
+{
+    const char *path = arguments->values[OPTION_JUNIT];
+    if (!path || arguments->values[OPTION_HELP])
+        return;
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        if (footprint_covers(path, arguments->operands.items[i]))
+            return;
+    junit_withdraw(path, problems);
+}
+
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct problems *problems)
 {
@@ -236,5 +251,6 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     read_fail_on(arguments, problems);
     if (problems->count == 0 && !arguments->values[OPTION_HELP])
         check_operands(arguments, command, problems);
+    withdraw_report(arguments, problems);
     return problems->count == 0;
 }

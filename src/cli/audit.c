@@ -204,6 +204,7 @@ const struct command audit_command = {
     .most_operands = 2,
     .options = TAKES(SET) | TAKES(DT) | TAKES(COLUMNS) | TAKES(BODIES) | TAKES(TIME_SCALE) |
                TAKES(POSITION) | TAKES(TOLERANCE) | TAKES(FAIL_ON) | TAKES(JUNIT),
+    .option_help = {[OPTION_FAIL_ON] = "Exit 1 on a finding of: error (default), warning, never"},
     .examples = "  ohaosim audit throw.yaml throw.csv\n"
                 "  ohaosim audit throw.yaml log.csv --columns time=step,x=px,y=py,z=pz \\\n"
                 "      --time-scale 1/60 --bodies 1=crate\n"

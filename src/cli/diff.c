@@ -132,7 +132,7 @@ static void check_extents(const struct comparison *comparison, struct faults *fa
     }
     struct fault earlier = ends[ends[1].time < ends[0].time];
     earlier.difference = fabs(ends[0].time - ends[1].time);
-    if (!comparison_times_match(comparison, ends[0].time, ends[1].time))
+    if (!comparison->end_together)
         faults_add(faults, earlier, "%s ends at %s, and %s at %s", comparison->sides[0]->label,
                    describe_moment(ends[0].tick, ends[0].time).text, comparison->sides[1]->label,
                    describe_moment(ends[1].tick, ends[1].time).text);

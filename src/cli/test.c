@@ -44,6 +44,7 @@ static void test_scene(void *context, struct span_of_work span)
     trial->path = scene->path;
     trial->baseline_path = scene->baseline_path;
     trial->updates = session->updates;
+    trial->is_gone = scene->is_gone;
 
     pthread_mutex_lock(&session->lock);
     trial_load(trial);
@@ -137,6 +138,8 @@ static int test_paths(const struct arguments *arguments, struct problems *proble
     struct suite suite = {choose_baselines(arguments, problems), problems};
     for (size_t i = 0; i < arguments->operands.count; i++)
         suite_add(&suite, arguments->operands.items[i]);
+    for (size_t i = 0; i < arguments->operands.count; i++)
+        suite_add_gone(&suite, arguments->operands.items[i]);
     check_reports(arguments, problems);
     check_outputs(&suite, arguments, problems);
     int status = problems->count ? EXIT_INPUT : test_suite(&suite, arguments, problems);

@@ -1,5 +1,9 @@
 #include "io/junit.h"
 
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "io/text_file.h"
 #include "io/xml.h"
 
@@ -39,4 +43,28 @@ bool junit_write(struct junit *junit, const char *suite, const char *path,
     text_free(&xml);
     text_free(&junit->cases);
     return written;
+}
+
+/* Its root element is <testsuites> or <testsuite>. */
+static bool is_report(const char *path)
+{
+    char start[256] = "";
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return false;
+    start[fread(start, 1, sizeof start - 1, file)] = '\0';
+    (void)fclose(file); /* it was only read */
+    const char *root = strncmp(start, "<?xml", strlen("<?xml")) ? start : strchr(start + 1, '<');
+    return root && strncmp(root, "<testsuite", strlen("<testsuite")) == 0;
+}
+
+bool junit_withdraw(const char *path, struct problems *problems)
+{
+    if (!is_report(path))
+        return true;
+    struct junit junit = {0};
+    junit_add(&junit, (struct junit_case){"ohaosim", "report", JUNIT_ERROR,
+                                          "the command ended without a verdict; see its output"});
+    return junit_write(&junit, "ohaosim", path, problems);
 }

@@ -23,5 +23,8 @@ void junit_add(struct junit *junit, struct junit_case test);
 /* Writes the file and frees the report. False after a problem, with any earlier file untouched. */
 bool junit_write(struct junit *junit, const char *suite, const char *path,
                  struct problems *problems);
+/* Replaces an earlier report with one that holds an error, so that a command that fails or is
+ * killed leaves no stale verdict. Any other file stays. False after a problem. */
+bool junit_withdraw(const char *path, struct problems *problems);
 
 #endif

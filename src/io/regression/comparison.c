@@ -3,13 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/regression/frame_pairs.h"
+
 enum { MOST_BODIES_NAMED = 5 };
 
 struct walk {
     struct comparison *comparison;
     uint32_t *partners[2]; /* by track: the other side's, or NO_INDEX */
-    bool same_bits;        /* in all that was compared, and in the bodies' order */
-    struct gap agreed;     /* its frames are the last before the parting */
+    struct frame_pairs pairs;
+    bool same_bits;    /* in all that was compared, and in the bodies' order */
+    struct gap agreed; /* its frames are the last before the parting */
     size_t agreed_count;
     bool hashes_parted;
     struct gap hashes; /* its frames are the first at which they did */
@@ -23,14 +26,6 @@ struct moment_text describe_moment(int64_t tick, double time)
     else
         format_into(moment.text, sizeof moment.text, "tick %" PRId64 " (t = %.6g s)", tick, time);
     return moment;
-}
-
-/* A CSV file's times were rounded when they were printed. */
-bool comparison_times_match(const struct comparison *comparison, double a, double b)
-{
-    const struct trajectory *const *sides = comparison->sides;
-    double share = sides[0]->ticks && sides[1]->ticks ? 1e-6 : 1e-2;
-    return fabs(a - b) <= share * scalar_min(sides[0]->dt, sides[1]->dt);
 }
 
 static struct fault locate_frame(const struct comparison *comparison, struct gap gap)
@@ -269,6 +264,23 @@ static void add_lone_bodies(const struct walk *walk, int side, struct faults *fa
     text_free(&names);
 }
 
+/* If both sides have some, the side with fewer is the one whose times are amiss. */
+static void add_unmatched_frames(const struct walk *walk, struct faults *faults)
+{
+    const struct trajectory *const *sides = walk->comparison->sides;
+    const size_t *counts = walk->pairs.unmatched_count;
+    int side = counts[0] == 0 || (counts[1] > 0 && counts[1] <= counts[0]);
+    if (counts[side] == 0)
+        return;
+    size_t frame = walk->pairs.first_unmatched[side];
+    struct fault fault = fault_of("frames", "time");
+    fault.tick = sides[side]->ticks ? sides[side]->ticks[frame] : NO_TICK;
+    fault.time = sides[side]->recording.time[frame];
+    faults_add(faults, fault, "%zu %s of %s cannot be matched to a time in %s; the first is at %s",
+               counts[side], counts[side] == 1 ? "frame" : "frames", sides[side]->label,
+               sides[!side]->label, describe_moment(fault.tick, fault.time).text);
+}
+
 static void add_faults(const struct walk *walk, struct faults *faults)
 {
     const struct comparison *comparison = walk->comparison;
@@ -283,6 +295,7 @@ static void add_faults(const struct walk *walk, struct faults *faults)
     }
     add_lone_bodies(walk, 0, faults);
     add_lone_bodies(walk, 1, faults);
+    add_unmatched_frames(walk, faults);
 }
 
 void comparison_run(struct comparison *comparison, struct faults *faults)
@@ -291,14 +304,12 @@ void comparison_run(struct comparison *comparison, struct faults *faults)
     const struct recording *b = &comparison->sides[1]->recording;
     struct walk walk = {.comparison = comparison, .same_bits = true};
     struct arena arena = {0};
-    if (match_bodies(&walk, &arena)) {
-        for (size_t i = 0, j = 0; i < a->frame_count && j < b->frame_count;) {
-            if (comparison_times_match(comparison, a->time[i], b->time[j]))
-                compare_frames(&walk, i++, j++);
-            else if (a->time[i] < b->time[j])
-                i++;
-            else
-                j++;
+    if (match_bodies(&walk, &arena) && frame_pairs_find(&walk.pairs, comparison->sides, &arena)) {
+        for (size_t i = 0; i < walk.pairs.count; i++) {
+            const size_t *frames = walk.pairs.items[i];
+            compare_frames(&walk, frames[0], frames[1]);
+            comparison->end_together =
+                frames[0] + 1 == a->frame_count && frames[1] + 1 == b->frame_count;
         }
         add_faults(&walk, faults);
     }

@@ -18,6 +18,7 @@ struct comparison {
     struct tolerance tolerance;
 
     size_t frame_count, body_count; /* that both have */
+    bool end_together;
     bool compared[QUANTITY_COUNT];
     struct gap largest[QUANTITY_COUNT]; /* tolerated or not */
     bool parted;
@@ -25,11 +26,8 @@ struct comparison {
 };
 
 /* Fills in the second part. Adds a fault for the first parting, then for bodies that one side
- * lacks. */
+ * lacks, and for frames that cannot be matched. */
 void comparison_run(struct comparison *comparison, struct faults *faults);
-
-/* Whether two times are those of the same frame. */
-bool comparison_times_match(const struct comparison *comparison, double a, double b);
 
 /* Its time, body, quantity and size. */
 struct fault comparison_locate(const struct comparison *comparison, struct gap gap);

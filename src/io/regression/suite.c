@@ -53,7 +53,12 @@ static bool name_scene(char name[PATH_MAX], const char *path)
         return true;
     if (!realpath(".", here) || !realpath(path, there))
         return false;
-    size_t shared = 0, i = 0;
+    /* A folder that holds the current one has no name left. */
+    size_t shared = 0, i = 0, length = strlen(there);
+    if (strncmp(here, there, length) == 0 && (length == 1 || strchr("/", here[length]))) {
+        name[0] = '\0';
+        return true;
+    }
     for (; here[i] && here[i] == there[i]; i++)
         shared = here[i] == '/' ? i + 1 : shared;
     format_into(name, PATH_MAX, "%s", there + (!here[i] && there[i] == '/' ? i + 1 : shared));
@@ -66,6 +71,15 @@ static void refuse_path(struct suite *suite, const char *path)
         problem_at(suite->problems, NOWHERE, "cannot read \"%s\": %s", path, strerror(errno));
     else
         problem_of_system(suite->problems, "cannot read \"%s\": %s", path, strerror(errno));
+}
+
+static void keep_scene(struct suite *suite, struct suite_scene scene, const char *baseline)
+{
+    struct suite_scene *kept = arena_copy(&suite->arena, &scene, 1, sizeof scene);
+    if (!kept ||
+        !names_set(&suite->names, &suite->arena, baseline, (uint32_t)suite->scenes.count) ||
+        !list_append(&suite->scenes, &suite->arena, kept))
+        problem_of_memory(suite->problems);
 }
 
 static void add_scene(struct suite *suite, const char *path, const struct stat *status)
@@ -89,11 +103,7 @@ static void add_scene(struct suite *suite, const char *path, const struct stat *
     }
     struct suite_scene scene = {path, suite->baselines ? baseline : NULL, status->st_dev,
                                 status->st_ino};
-    struct suite_scene *kept = arena_copy(&suite->arena, &scene, 1, sizeof scene);
-    if (!kept ||
-        !names_set(&suite->names, &suite->arena, baseline, (uint32_t)suite->scenes.count) ||
-        !list_append(&suite->scenes, &suite->arena, kept))
-        problem_of_memory(suite->problems);
+    keep_scene(suite, scene, baseline);
 }
 
 static bool ends_with(const char *name, const char *ending)
@@ -109,7 +119,7 @@ bool suite_takes_name(const char *name)
 }
 
 /* Baselines and JSON Schemas say what they are in their first lines, wherever they are kept. */
-static bool declares_other_format(const char *path)
+static bool declares(const char *path, const char *format)
 {
     char start[128] = "";
     FILE *file = ends_with(path, ".json") ? fopen(path, "rb") : NULL;
@@ -117,7 +127,17 @@ static bool declares_other_format(const char *path)
         return false;
     start[fread(start, 1, sizeof start - 1, file)] = '\0';
     (void)fclose(file); /* it was only read */
-    return strstr(start, "\"" BASELINE_FORMAT "\"") || strstr(start, "://json-schema.org/");
+    return strstr(start, format);
+}
+
+static bool is_baseline(const char *path)
+{
+    return declares(path, "\"" BASELINE_FORMAT "\"");
+}
+
+static bool declares_other_format(const char *path)
+{
+    return is_baseline(path) || declares(path, "://json-schema.org/");
 }
 
 static int is_shown(const struct dirent *entry)
@@ -177,4 +197,48 @@ void suite_add(struct suite *suite, const char *path)
     else if (add_folder(suite, path, &top) == 0 && suite->problems->count == known)
         problem_at(suite->problems, NOWHERE,
                    "there is no scene in \"%s\": no .yaml, .yml or .json file", path);
+}
+
+static bool is_absent(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
+}
+
+/* `name` is the folder's, among the baselines. A path that leads up shares its name with one that
+ * does not, so a scene is gone only if it is at neither. */
+static void add_gone(struct suite *suite, const char *folder, const char *name)
+{
+    const char *kept = join(suite, suite->baselines, name, "");
+    struct dirent **entries = NULL;
+    int count = kept ? scandir(kept, &entries, is_shown, compare_names) : 0;
+    if (count < 0 && errno != ENOENT && errno != ENOTDIR)
+        refuse_path(suite, kept);
+    for (int i = 0; i < count; i++) {
+        const char *baseline = join(suite, kept, entries[i]->d_name, "");
+        char *path = join(suite, folder, entries[i]->d_name, "");
+        char *inner = join(suite, name, entries[i]->d_name, "");
+        free(entries[i]);
+        struct stat status;
+        if (!baseline || !path || !inner || lstat(baseline, &status) != 0)
+            continue;
+        if (S_ISDIR(status.st_mode)) {
+            add_gone(suite, path, inner);
+        } else if (S_ISREG(status.st_mode) && names_find(&suite->names, baseline) == NO_INDEX &&
+                   is_baseline(baseline)) {
+            path[strlen(path) - strlen(".json")] = inner[strlen(inner) - strlen(".json")] = '\0';
+            if (is_absent(path) && is_absent(inner))
+                keep_scene(suite, (struct suite_scene){path, baseline, .is_gone = true}, baseline);
+        }
+    }
+    free(entries);
+}
+
+void suite_add_gone(struct suite *suite, const char *path)
+{
+    char name[PATH_MAX];
+    struct stat status;
+    if (suite->baselines && stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+        name_scene(name, path))
+        add_gone(suite, path, name);
 }

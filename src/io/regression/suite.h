@@ -10,6 +10,7 @@ struct suite_scene {
     const char *baseline_path; /* NULL if the suite has no baselines */
     dev_t device;
     ino_t inode;
+    bool is_gone; /* only its baseline is left */
 };
 
 struct suite {
@@ -23,6 +24,10 @@ struct suite {
 
 /* A scene, or a folder that holds some at any depth. It may report problems. */
 void suite_add(struct suite *suite, const char *path);
+
+/* Once every path is added: if this one is a folder, the scenes that are gone from it but still
+ * have a baseline. */
+void suite_add_gone(struct suite *suite, const char *path);
 
 /* Whether a folder's file of this name would be taken for a scene. */
 bool suite_takes_name(const char *name);

@@ -8,6 +8,8 @@
 
 void trial_load(struct trial *trial)
 {
+    if (trial->is_gone)
+        return;
     trial->scene = scene_load((struct scene_request){.path = trial->path}, &trial->problems);
     if (!trial->scene || !trial->baseline_path)
         return;
@@ -156,7 +158,14 @@ static bool simulate(struct trial *trial, struct world *world, struct sampler *s
 
 void trial_run(struct trial *trial)
 {
-    if (trial->problems.count == 0) {
+    if (trial->is_gone) {
+        faults_add(&trial->faults, fault_of("baseline", NULL),
+                   "this scene is gone, but its baseline %s is not; restore the scene, or delete "
+                   "the baseline",
+                   trial->baseline_path);
+        if (trial->faults.arena.failed)
+            problem_of_memory(&trial->problems);
+    } else if (trial->problems.count == 0) {
         struct sampler sampler = {0};
         struct world *world = world_create(&trial->scene->model, machine_detect(1));
         trial->expectation_count = trial->scene->model.expectations.count;

@@ -9,6 +9,7 @@ struct trial {
     const char *path;
     const char *baseline_path; /* NULL for none */
     bool updates;              /* it writes the baseline, if the scene passes */
+    bool is_gone;              /* only the baseline is left, which fails it */
 
     struct scene *scene;
     struct baseline baseline;
