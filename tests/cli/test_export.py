@@ -17,7 +17,7 @@ import h5py
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from support import PROGRAM, CommandTest
+from support import PROGRAM, ROOT, CommandTest
 
 FLIGHT = """\
 params: {g: 10}
@@ -335,6 +335,45 @@ class Scenes(ExportTest):
         self.write("a.frames/notes.txt", "mine")
         self.call("export", "flight.h5", "-o", "a.pvd", status=2)
         self.assertEqual(len(list((self.folder / "a.frames").iterdir())), 3)
+
+
+class Grids(ExportTest):
+    def grid_of(self, scene, frame=0):
+        self.call("run", scene, "-o", "a.h5", "--fail-on", "never")
+        self.call("export", "a.h5", "-o", "a.pvd")
+        return read_grid(sorted((self.folder / "a.frames").iterdir())[frame])
+
+    def areas(self, grid):
+        cells = np.split(grid["connectivity"], grid["offsets"][:-1])
+        polygons = [grid["position"][cell] for cell, kind in zip(cells, grid["types"]) if kind == 7]
+        return np.array([np.cross(p, np.roll(p, -1, 0))[:, 2].sum() / 2 for p in polygons])
+
+    def test_a_hole_is_not_filled(self):
+        areas = self.areas(self.grid_of(ROOT / "tests/faults/holed.yaml"))
+        assert_allclose([areas.sum(), abs(areas).sum()], 12, rtol=1e-14)
+
+    def test_the_fill_is_the_area_of_a_turning_body_with_holes_and_islands(self):
+        for rows in [["###", "#..", "###"], ["#.#"], ["#.", ".#"],
+                     ["#######", "#...#.#", "#.#.###", "#...#.#", "#######"]]:
+            squares = [(x, y) for y, row in enumerate(rows) for x, c in enumerate(row) if c == "#"]
+            self.write("a.obj", "".join(
+                f"v {x} {y} 0\nv {x + 1} {y} 0\nv {x + 1} {y + 1} 0\nv {x} {y + 1} 0\n"
+                "f -4 -3 -2 -1\n" for x, y in squares))
+            self.write("a.yaml", """\
+world: {dimensions: 2, ticks: 10}
+soft_bodies:
+  - {name: s, mesh: {type: file, path: a.obj}, angular_velocity: 3, particle_radius: 0.01}
+""")
+            assert_allclose(abs(self.areas(self.grid_of("a.yaml"))).sum(), len(squares))
+            areas = self.areas(self.grid_of("a.yaml", -1))
+            assert_allclose(abs(areas).sum(), self.values("a.h5", "s.volume")[1][-1][-1])
+
+    def test_points_far_from_the_origin_keep_their_digits(self):
+        grid = self.grid_of(ROOT / "tests/faults/survey.yaml")
+        site = np.array([[500000.01, 0, 5000000.01], [500000.11, 0, 5000000.01],
+                         [500000.01, 0, 5000000.11]])
+        assert_same_points(grid["position"][grid["body"] == 1], site, 1e-9)
+        assert_array_equal(abs(grid["position"][grid["body"] == 0]), 0.1)
 
 
 class Safety(ExportTest):

@@ -69,12 +69,14 @@ static struct tessellation join_meshes(struct arena *arena, const struct tessell
     }
     struct tessellation whole = {.positions = ARENA_NEW(arena, vec3, vertices),
                                  .normals = ARENA_NEW(arena, vec3, vertices),
+                                 .points = ARENA_NEW(arena, dvec3, vertices),
                                  .triangles =
                                      arena_allocate(arena, triangles, sizeof(uint32_t[3]))};
     for (const struct tessellation *part = parts; !arena->failed && part < parts + count; part++) {
         size_t bytes = part->vertex_count * sizeof(vec3);
         memcpy(whole.positions + whole.vertex_count, part->positions, bytes);
         memcpy(whole.normals + whole.vertex_count, part->normals, bytes);
+        memcpy(whole.points + whole.vertex_count, part->points, part->vertex_count * sizeof(dvec3));
         for (uint32_t i = 0; i < part->triangle_count; i++, whole.triangle_count++)
             for (int k = 0; k < 3; k++)
                 whole.triangles[whole.triangle_count][k] =
@@ -91,7 +93,7 @@ static uint32_t find_costume(struct builder *builder, const struct tessellation 
     struct stage *stage = builder->stage;
     uint64_t hash = is_scenery;
     for (const struct tessellation *part = parts; part < parts + count; part++) {
-        hash = XXH3_64bits_withSeed(part->positions, part->vertex_count * sizeof(vec3), hash);
+        hash = XXH3_64bits_withSeed(part->points, part->vertex_count * sizeof(dvec3), hash);
         hash =
             XXH3_64bits_withSeed(part->triangles, part->triangle_count * sizeof(uint32_t[3]), hash);
     }
@@ -114,7 +116,8 @@ static void cast_rigid(struct builder *builder, uint32_t index)
     const struct model *model = builder->stage->playback.model;
     const struct body *body = model_body(model, index);
     vec3 origin = {0};
-    struct tessellation point = {1, 0, &origin, &origin};
+    dvec3 point_mass = vec_zero();
+    struct tessellation point = {1, 0, &origin, &origin, .points = &point_mass};
     size_t count = body->shapes.count;
     arena_reset(&builder->scratch);
     struct tessellation *parts =

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "io/mesh/trapezoids.h"
+
 enum cell_type { CELL_VERTEX = 1, CELL_LINE = 3, CELL_TRIANGLE = 5, CELL_POLYGON = 7 };
 
 static size_t point_count(const struct vtu *vtu)
@@ -44,9 +46,7 @@ static void add_costume(struct vtu *vtu, const struct stage *stage, uint32_t bod
     dvec3 center = stage->playback.model->dynamics[body].center;
     size_t first = point_count(vtu);
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
-        const float *at = mesh->positions[i];
-        dvec3 arm =
-            quat_rotate(bodies->orientation[body], vec_sub(vec(at[0], at[1], at[2]), center));
+        dvec3 arm = quat_rotate(bodies->orientation[body], vec_sub(mesh->points[i], center));
         struct screw velocity = kinematics_velocity(bodies, body);
         velocity.linear = vec_add(velocity.linear, vec_cross(velocity.angular, arm));
         add_point(vtu, vec_add(bodies->position[body], arm), velocity, label);
@@ -58,6 +58,55 @@ static void add_costume(struct vtu *vtu, const struct stage *stage, uint32_t bod
     if (mesh->triangle_count == 0) {
         add_corners(vtu, first, &(uint32_t){0}, 1);
         close_cell(vtu, CELL_VERTEX);
+    }
+}
+
+/* The particles in order, if the outline is one loop that does not touch itself; otherwise NULL. */
+static const uint32_t *find_only_loop(struct arena *arena, const struct soft_body *soft)
+{
+    uint32_t *next = ARENA_NEW(arena, uint32_t, soft->count), count = 0;
+    uint32_t *loop = ARENA_NEW(arena, uint32_t, soft->enclosing_count);
+    if (!next || !loop)
+        return NULL;
+    for (uint32_t i = 0; i < soft->enclosing_count; i++)
+        next[soft->elements[i].corners[0]] = soft->elements[i].corners[1];
+    uint32_t at = soft->elements[0].corners[0];
+    do {
+        loop[count++] = at;
+        at = next[at];
+    } while (at != loop[0] && count < soft->enclosing_count);
+    return at == loop[0] && count == soft->enclosing_count ? loop : NULL;
+}
+
+static dvec3 vec_between(const dvec3 *values, const uint32_t ends[2], double share)
+{
+    return vec_add_scaled(vec_scale(values[ends[0]], 1 - share), values[ends[1]], share);
+}
+
+/* A VTK polygon has one outline and no holes, so any other area is cut into pieces. */
+static void add_trapezoids(struct vtu *vtu, const struct playback *playback,
+                           const struct soft_body *soft, int32_t label)
+{
+    const dvec3 *points = playback->origins + soft->first;
+    const dvec3 *velocities = playback->state.bodies.velocity + soft->first;
+    struct boundary_edge *edges =
+        ARENA_NEW(&vtu->scratch, struct boundary_edge, soft->enclosing_count);
+    for (uint32_t i = 0; edges && i < soft->enclosing_count; i++)
+        edges[i] = (struct boundary_edge){points[soft->elements[i].corners[0]],
+                                          points[soft->elements[i].corners[1]]};
+    struct list pieces = {0};
+    if (!edges || !trapezoids_cover(edges, soft->enclosing_count, &vtu->scratch, &pieces))
+        return;
+    for (size_t i = 0; i < pieces.count; i++) {
+        const struct trapezoid *piece = pieces.items[i];
+        add_corners(vtu, point_count(vtu), (const uint32_t[]){0, 1, 2, 3}, piece->count);
+        close_cell(vtu, CELL_POLYGON);
+        for (const struct edge_point *at = piece->corners; at < piece->corners + piece->count;
+             at++) {
+            const uint32_t *ends = soft->elements[at->edge].corners;
+            add_point(vtu, vec_between(points, ends, at->share),
+                      (struct screw){.linear = vec_between(velocities, ends, at->share)}, label);
+        }
     }
 }
 
@@ -75,9 +124,15 @@ static void add_soft_body(struct vtu *vtu, const struct stage *stage, const stru
         close_cell(vtu, types[soft->elements[i].count]);
     }
     if (settings_are_flat(&playback->model->settings) && soft->enclosing_count) {
-        for (uint32_t i = 0; i < soft->enclosing_count; i++)
-            add_corners(vtu, first, soft->elements[i].corners, 1);
-        close_cell(vtu, CELL_POLYGON);
+        arena_reset(&vtu->scratch);
+        const uint32_t *loop = find_only_loop(&vtu->scratch, soft);
+        if (loop) {
+            add_corners(vtu, first, loop, soft->enclosing_count);
+            close_cell(vtu, CELL_POLYGON);
+        } else {
+            add_trapezoids(vtu, playback, soft, label);
+        }
+        vtu->xml.failed |= vtu->scratch.failed;
     }
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
         if (stage->actors[i].costume != NO_INDEX)
@@ -179,4 +234,5 @@ void vtu_free(struct vtu *vtu)
     for (int i = 0; i < VTU_ARRAY_COUNT; i++)
         text_free(&vtu->arrays[i]);
     text_free(&vtu->xml);
+    arena_free(&vtu->scratch);
 }

@@ -20,6 +20,7 @@ enum vtu_array {
 struct vtu {
     struct text arrays[VTU_ARRAY_COUNT]; /* their bytes */
     struct text xml;
+    struct arena scratch;
 };
 
 /* Replaces `xml` with the stage's present frame. It has failed if memory ran out. */

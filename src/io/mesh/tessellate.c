@@ -28,6 +28,7 @@ static uint32_t add_vertex(const struct builder *builder, dvec3 point, dvec3 nor
     if (mesh->positions) {
         point = in_body_frame(builder->shape, point);
         normal = quat_rotate(builder->shape->rotation, normal);
+        mesh->points[mesh->vertex_count] = point;
         for (int axis = 0; axis < 3; axis++) {
             mesh->positions[mesh->vertex_count][axis] = (float)point.at[axis];
             mesh->normals[mesh->vertex_count][axis] = (float)normal.at[axis];
@@ -241,9 +242,10 @@ bool tessellate(const struct shape *shape, struct tessellation_detail detail, st
         .positions = ARENA_NEW(arena, vec3, counted.vertex_count),
         .normals = ARENA_NEW(arena, vec3, counted.vertex_count),
         .triangles = arena_allocate(arena, counted.triangle_count, sizeof *mesh->triangles),
+        .points = ARENA_NEW(arena, dvec3, counted.vertex_count),
         .closed = shape->skin ? shape->skin_is_closed
                               : !shape->form.flat && form_is_convex(&shape->form)};
-    if (!mesh->positions || !mesh->normals || !mesh->triangles)
+    if (!mesh->positions || !mesh->normals || !mesh->triangles || !mesh->points)
         return false;
     builder.mesh = mesh;
     add_shape(&builder);

@@ -10,7 +10,8 @@ struct tessellation {
     uint32_t vertex_count, triangle_count;
     vec3 *positions, *normals;
     uint32_t (*triangles)[3];
-    bool closed; /* it encloses a volume; anything else may be seen from behind */
+    dvec3 *points; /* the positions, before they were rounded to floats */
+    bool closed;   /* it encloses a volume; anything else may be seen from behind */
 };
 
 struct tessellation_detail {
