@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/destination.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "io/junit.h"
@@ -163,7 +164,8 @@ static bool check_junit(struct scene *scene, const struct arguments *arguments,
     if (!path)
         return true;
     if (!source_note_file(&scene->inputs, arguments->operands.items[1], NOWHERE) ||
-        !output_spares_inputs(path, &scene->inputs, problems))
+        !output_spares_inputs(path, &scene->inputs, problems) ||
+        !destination_admits(path, FILE_JUNIT, arguments, problems))
         return false;
     return strcmp(path, "-") != 0 || problem_at(problems, NOWHERE, "--junit takes a file's name");
 }
@@ -203,7 +205,7 @@ const struct command audit_command = {
     .least_operands = 2,
     .most_operands = 2,
     .options = TAKES(SET) | TAKES(DT) | TAKES(COLUMNS) | TAKES(BODIES) | TAKES(TIME_SCALE) |
-               TAKES(POSITION) | TAKES(TOLERANCE) | TAKES(FAIL_ON) | TAKES(JUNIT),
+               TAKES(POSITION) | TAKES(TOLERANCE) | TAKES(FAIL_ON) | TAKES(JUNIT) | TAKES(FORCE),
     .option_help = {[OPTION_FAIL_ON] = "Exit 1 on a finding of: error (default), warning, never"},
     .examples = "  ohaosim audit throw.yaml throw.csv\n"
                 "  ohaosim audit throw.yaml log.csv --columns time=step,x=px,y=py,z=pz \\\n"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/destination.h"
 #include "cli/test_report.h"
 #include "io/regression/suite.h"
 #include "io/result/footprint.h"
@@ -121,8 +122,8 @@ static void check_outputs(const struct suite *suite, const struct arguments *arg
     for (size_t i = 0; i < suite->scenes.count && !problems->count; i++)
         source_note_file(&scenes, ((const struct suite_scene *)suite->scenes.items[i])->path,
                          NOWHERE);
-    if (junit && !problems->count)
-        output_spares_inputs(junit, &scenes, problems);
+    if (junit && !problems->count && output_spares_inputs(junit, &scenes, problems))
+        destination_admits(junit, FILE_JUNIT, arguments, problems);
     for (size_t i = 0; i < suite->scenes.count && !problems->count; i++) {
         const char *baseline = ((const struct suite_scene *)suite->scenes.items[i])->baseline_path;
         if (baseline && junit)
@@ -153,7 +154,8 @@ const struct command test_command = {
     .operands = "PATH...",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
-    .options = TAKES(JOBS) | TAKES(BASELINES) | TAKES(UPDATE) | TAKES(JUNIT) | TAKES(TAP),
+    .options =
+        TAKES(JOBS) | TAKES(BASELINES) | TAKES(UPDATE) | TAKES(JUNIT) | TAKES(TAP) | TAKES(FORCE),
     .examples = "  ohaosim test scenes\n"
                 "  ohaosim test scenes --update\n"
                 "  ohaosim test scenes --baselines baselines --junit physics.xml\n",

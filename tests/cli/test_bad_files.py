@@ -194,7 +194,7 @@ class LittleMemory(CommandTest):
                         "sweep crowd.yaml --vary world.seed=1,2 --jobs 2", "check crowd.yaml",
                         "info run.h5", "export run.h5 -o out.h5", "plot run.h5 -o out.png",
                         "diff run.h5 run.h5", "audit spring.yaml run.h5",
-                        "merge sweep.h5 -o out.h5"]:
+                        "merge sweep.h5 -o merged.h5"]:
             with self.subTest(command=command):
                 self.assertGreater(self.count_refusals(command, floor), 0)
 

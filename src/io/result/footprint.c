@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "io/result/part_file.h"
 
@@ -60,15 +59,6 @@ static bool covers(const char *output, const char *path, bool with_own_part)
 bool footprint_covers(const char *output, const char *path)
 {
     return covers(output, path, true);
-}
-
-bool footprint_is_occupied(const char *output)
-{
-    struct path stem = resolve(output);
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        found |= access(with_ending(stem, endings[i]).text, F_OK) == 0;
-    return found && !path_discards(output);
 }
 
 bool footprints_meet(const char *output, const char *other)

@@ -9,8 +9,6 @@
 
 /* Whether writing the output may touch the file at this path. Neither need exist yet. */
 bool footprint_covers(const char *output, const char *path);
-/* Whether any of them exists. */
-bool footprint_is_occupied(const char *output);
 /* Whether the two cannot both be written. */
 bool footprints_meet(const char *output, const char *other);
 

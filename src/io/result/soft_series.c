@@ -138,18 +138,23 @@ static void add_triangles(struct group *group)
         corners);
 }
 
-/* Each segment begins where the one before it ends. */
+/* Within a loop, each edge begins where the one before it ends. */
 static void add_outline(struct group *group)
 {
     const struct soft_body *soft = group->soft;
     int64_t *outline = ARENA_NEW(&group->scratch, int64_t, soft->enclosing_count);
-    if (!outline)
+    int64_t *next = ARENA_NEW(&group->scratch, int64_t, soft->enclosing_count);
+    if (!outline || !next)
         return;
-    for (size_t i = 0; i < soft->enclosing_count; i++)
+    for (size_t i = 0; i < soft->enclosing_count; i++) {
         outline[i] = soft->elements[i].corners[0];
+        next[i] = soft->elements[i].corners[1];
+    }
     add_counting_axis(group, "vertex", soft->enclosing_count);
     h5_add(group->table->h5,
            (struct h5_dataset){path_of(group, "outline"), H5_INTEGER, "1", {"vertex"}}, outline);
+    h5_add(group->table->h5,
+           (struct h5_dataset){path_of(group, "outline_next"), H5_INTEGER, "1", {"vertex"}}, next);
 }
 
 static void add_columns(struct group *group, enum h5_type real, bool planar)

@@ -92,8 +92,7 @@ static void draw_shape(struct brush brush, const struct shape *shape, struct pos
     if (!placed || !lit)
         return;
     for (uint32_t i = 0; i < mesh.vertex_count; i++) {
-        placed[i][0] =
-            vec_add(frame.position, quat_rotate(frame.orientation, widen(mesh.positions[i])));
+        placed[i][0] = vec_add(frame.position, quat_rotate(frame.orientation, mesh.points[i]));
         placed[i][1] = quat_rotate(frame.orientation, widen(mesh.normals[i]));
         lit[i] = corner_at(&brush, placed[i][0], placed[i][1]);
     }

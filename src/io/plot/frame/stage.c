@@ -76,10 +76,9 @@ static struct point_array solid_points(struct stage *stage, const struct solid *
     if (!tessellate(solid->shape, (struct tessellation_detail){12}, &stage->scratch, &mesh))
         return (struct point_array){0};
     dvec3 *points = ARENA_NEW(&stage->scratch, dvec3, mesh.vertex_count);
-    for (uint32_t i = 0; points && i < mesh.vertex_count; i++) {
-        dvec3 local = vec(mesh.positions[i][0], mesh.positions[i][1], mesh.positions[i][2]);
-        points[i] = vec_add(solid->frame.position, quat_rotate(solid->frame.orientation, local));
-    }
+    for (uint32_t i = 0; points && i < mesh.vertex_count; i++)
+        points[i] =
+            vec_add(solid->frame.position, quat_rotate(solid->frame.orientation, mesh.points[i]));
     return (struct point_array){points, points ? mesh.vertex_count : 0};
 }
 
