@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/scene/override.h"
+#include "io/scene/overlay.h"
 #include "io/scene/scene.h"
 #include "io/unicode.h"
 #include "sim/base/limits.h"
@@ -17,68 +17,8 @@ struct chain {
 
 struct merging {
     struct inputs *inputs;
-    struct list merged; /* sources */
+    struct memo merged; /* by file: whether it has been */
 };
-
-/* A single word, as in `presets: earth`, is a list of one. */
-static size_t length_of(const struct node *list)
-{
-    return list->kind == NODE_SCALAR ? 1 : list->count;
-}
-
-static struct node *item_of(struct node *list, size_t index)
-{
-    return list->kind == NODE_SCALAR ? list : list->items[index];
-}
-
-static struct node *join_lists(struct inputs *inputs, struct node *first, struct node *second)
-{
-    size_t split = length_of(first), count = split + length_of(second);
-    struct node **items = ARENA_NEW(&inputs->arena, struct node *, count);
-    if (!items) {
-        problem_of_memory(inputs->problems);
-        return NULL;
-    }
-    for (size_t i = 0; i < count; i++)
-        items[i] = i < split ? item_of(first, i) : item_of(second, i - split);
-    return node_collection(inputs, second->place, NODE_LIST, items, count);
-}
-
-static bool is_list_section(const char *name)
-{
-    const struct key *key = key_table_find(&scene_table, name);
-    return key && (key->type == KEY_LIST || key->type == KEY_FLAGS);
-}
-
-/* `section` is the top-level key that the two stand under, or NULL at the top. Only lists at the
- * top are joined: those below are vectors. A measurement is one thing, and is replaced whole. */
-static struct node *lay_over(struct inputs *inputs, struct node *base, const struct node *top,
-                             const char *section)
-{
-    base = node_with_room(inputs, base, top->count);
-    for (size_t i = 0; base && i < top->count; i++) {
-        struct node *key = node_key(top, i), *value = node_value(top, i),
-                    *old = node_find(base, key->text);
-        bool whole =
-            section ? strcmp(section, "metrics") == 0 : strcmp(key->text, "stop_when") == 0;
-        if (old && !section && value->kind == NODE_EMPTY)
-            continue;
-        if (old && !section && (is_list_section(key->text) || old->kind == NODE_LIST)) {
-            /* A mapping in a list's place is kept, to be refused when it is read. */
-            if (old->kind == NODE_MAP)
-                continue;
-            value = value->kind == NODE_MAP ? value : join_lists(inputs, old, value);
-        } else if (old && old->kind == NODE_MAP && value->kind == NODE_MAP && !whole) {
-            value = lay_over(inputs, old, value, section ? section : key->text);
-        }
-        if (!value)
-            return NULL;
-        if (section && strcmp(section, "world") == 0)
-            override_rivals(base, key, top);
-        node_put(base, key, value);
-    }
-    return base;
-}
 
 static bool is_same_file(const struct source *a, const struct source *b)
 {
@@ -87,32 +27,46 @@ static bool is_same_file(const struct source *a, const struct source *b)
 
 static struct node *parse_chain(struct merging *merging, const struct chain *chain);
 
-static struct node *include_one(struct merging *merging, struct node *base, const struct node *path,
-                                const struct chain *chain)
+/* Which file a path leads to, without reading it: many files may include one. Its `is_file` is
+ * false if there is none. */
+static struct source identify(struct problems *problems, const struct node *path)
+{
+    struct inputs probe = {.problems = problems};
+    struct source file = {0};
+    if (source_note_file(&probe, path->text, path->place)) {
+        const struct source *noted = probe.sources.items[0];
+        file = (struct source){
+            .is_file = noted->is_file, .device = noted->device, .inode = noted->inode};
+    }
+    arena_free(&probe.arena);
+    return file;
+}
+
+static bool include_one(struct merging *merging, struct overlay *base, const struct node *path,
+                        const struct chain *chain)
 {
     struct inputs *inputs = merging->inputs;
-    const char *fault = NULL;
     if (path->kind != NODE_SCALAR)
-        fault = "\"include\" takes a path, or a list of paths";
-    else if (chain->depth == LIMIT_NESTING)
-        fault = "includes nest too deep here";
-    struct source *source = fault ? NULL : source_read_text(inputs, path->text, path->place);
-    for (const struct chain *link = chain; source && link; link = link->includer)
-        if (is_same_file(link->source, source))
-            fault = "this file is already being read: the includes go in a circle";
-    if (fault)
-        problem_at(inputs->problems, path->place, "%s", fault);
-    if (fault || !source)
-        return NULL;
-    for (size_t i = 0; i < merging->merged.count; i++)
-        if (is_same_file(merging->merged.items[i], source))
-            return base;
-    if (!list_append(&merging->merged, &inputs->arena, source) &&
-        !problem_of_memory(inputs->problems))
-        return NULL;
+        return problem_at(inputs->problems, path->place,
+                          "\"include\" takes a path, or a list of paths");
+    if (chain->depth == LIMIT_NESTING)
+        return problem_at(inputs->problems, path->place, "includes nest too deep here");
+    struct source file = identify(inputs->problems, path);
+    for (const struct chain *link = chain; file.is_file && link; link = link->includer)
+        if (is_same_file(link->source, &file))
+            return problem_at(inputs->problems, path->place,
+                              "this file is already being read: the includes go in a circle");
+    bool *merged = memo_record(&merging->merged, &inputs->arena, sizeof *merged, "%ju %ju",
+                               (uintmax_t)file.device, (uintmax_t)file.inode);
+    if (!merged)
+        return problem_of_memory(inputs->problems);
+    if (*merged)
+        return true;
+    *merged = file.is_file;
+    const struct source *source = source_read_text(inputs, path->text, path->place);
     const struct node *tree =
-        parse_chain(merging, &(struct chain){source, chain, chain->depth + 1});
-    return tree ? lay_over(inputs, base, tree, NULL) : NULL;
+        source ? parse_chain(merging, &(struct chain){source, chain, chain->depth + 1}) : NULL;
+    return tree && overlay_add(inputs, base, tree);
 }
 
 bool include_check_version(struct problems *problems, const struct node *node, double version)
@@ -145,14 +99,12 @@ static struct node *parse_chain(struct merging *merging, const struct chain *cha
     if (!paths)
         return tree;
 
-    struct node *base = node_collection(inputs, tree->place, NODE_MAP, NULL, 0);
-    if (paths->kind == NODE_LIST || paths->kind == NODE_EMPTY)
-        for (size_t i = 0; base && i < paths->count; i++)
-            base = include_one(merging, base, paths->items[i], chain);
-    else if (base)
-        base = include_one(merging, base, paths, chain);
+    struct overlay *base = overlay_create(inputs, tree->place);
+    bool listed = paths->kind == NODE_LIST || paths->kind == NODE_EMPTY, all = base != NULL;
+    for (size_t i = 0; all && i < (listed ? paths->count : 1); i++)
+        all = include_one(merging, base, listed ? paths->items[i] : paths, chain);
     tree = node_with(inputs, tree, node_key(tree, node_index_of(tree, "include")), NULL);
-    return base && tree ? lay_over(inputs, base, tree, NULL) : NULL;
+    return all && tree && overlay_add(inputs, base, tree) ? &base->node : NULL;
 }
 
 struct node *include_parse(struct inputs *inputs, const struct source *source)
