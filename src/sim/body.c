@@ -2,6 +2,7 @@
 
 #include "sim/material.h"
 #include "sim/model.h"
+#include "sim/targets.h"
 
 const char *const body_type_names[] = {"dynamic", "static", "kinematic", NULL};
 static const char *const lock_names[] = {"x", "y", "z", "rx", "ry", "rz", NULL};
@@ -141,8 +142,7 @@ static bool prepare_body(void *entry, struct setup *setup)
 {
     struct body *body = entry;
     if (!settle_shapes(body, setup) || !weigh(body, setup) || !check_motion(body, setup) ||
-        !model_find_layers(setup, "layers", body->layers, &body->layer_bits) ||
-        !model_find_layers(setup, "collides_with", body->collides_with, &body->accepted_bits))
+        !layers_add_body(setup, body))
         return false;
     stop_locked_motion(body, setup->model);
     if (body->time_scale != 1)
@@ -151,6 +151,13 @@ static bool prepare_body(void *entry, struct setup *setup)
                    "where it meets other bodies.",
                    body->name, body->time_scale);
     return model_add_body(setup, body);
+}
+
+bool body_review(const void *entry, struct setup *setup)
+{
+    const struct body *body = entry;
+    return layers_check_accepted(setup, body->collides_with, body) &&
+           targets_check_tags(setup, body->tags);
 }
 
 static bool salvage_body(void *entry, struct setup *setup)
@@ -325,7 +332,7 @@ static const struct key body_keys[] = {
     {KEY(KEY_BOOL, struct body, enabled), .fallback = true,
      .help = "A disabled body is frozen, takes no force and touches nothing"},
     {KEY(KEY_NUMBER, struct body, max_speed), .unit = "m/s", .range = RANGE_NOT_NEGATIVE,
-     .absent = "none", .help = "A cap on its speed; source speed_limit"},
+     .no_limit = 1, .absent = "none", .help = "A cap on its speed; source speed_limit"},
     {KEY(KEY_NUMBER, struct body, time_scale), .range = RANGE_NOT_NEGATIVE, .fallback = 1,
      .help = "The rate of its own clock, by which its velocity is measured too"},
     SURFACE_KEYS(offsetof(struct body, own)),
@@ -347,4 +354,5 @@ const struct key_table body_table = {
     .keys = body_keys,
     .prepare = prepare_body,
     .salvage = salvage_body,
+    .review = body_review,
 };

@@ -71,6 +71,9 @@ struct body {
 
 extern const struct key_table body_table;
 
+/* The `review` of a body, and of a soft body, which begins with one. */
+bool body_review(const void *entry, struct setup *setup);
+
 struct dynamics body_dynamics(const struct body *body, const struct settings *settings);
 /* Gives it its mass: it is dynamic, or an event makes it so. On false, setup_fail has said why. */
 bool body_make_movable(struct body *body, struct setup *setup);

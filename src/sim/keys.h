@@ -69,6 +69,11 @@ struct key {
     double fallback;
     bool required;
 
+    /* Of a number or a range whose absence is no limit: null means the same, and so does an
+     * infinity of this sign. */
+    int8_t no_limit;
+    bool keeps_infinity; /* for `prepare` to tell it from an absent key */
+
     /* In 2D a vector lies in the plane, unless one of these is set. */
     double depth; /* it holds lengths, and this is the third if two are given */
     bool axial;   /* it lies along Z, and one number may stand for it */
@@ -117,6 +122,10 @@ struct key_table {
 
     /* Runs once the whole scene is read, and the entry's formulas are compiled. */
     void (*link)(void *entry);
+
+    /* Runs on the finished model, and refuses as `prepare` does what could run but cannot be meant.
+     */
+    bool (*review)(const void *entry, struct setup *setup);
 };
 
 /* Entries that choose their table by a `type` key. Each struct begins with a pointer to its type,
@@ -127,7 +136,7 @@ struct key_family {
 };
 
 struct range {
-    double low, high;
+    double low, high; /* an end that is open is infinite */
 };
 
 struct names {

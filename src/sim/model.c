@@ -78,39 +78,6 @@ bool model_add_body(struct setup *setup, struct body *body)
            names_set(&model->body_names, &model->arena, body->name, index);
 }
 
-/* A layer needs no declaring, so a slip in its name would only let bodies fall through. */
-static bool check_new_layer(struct setup *setup, const char *key, const char *name)
-{
-    const struct name_index *known = &setup->model->layer_names;
-    const char *twin = names_find_in_any_case(known, name);
-    if (twin)
-        return setup_fail(setup, key, "the layer \"%s\" is \"%s\" elsewhere. Case matters", name,
-                          twin);
-    if (strchr(name, ','))
-        return setup_fail(setup, key, "a list of layers needs its brackets, as in [%s]", name);
-    return known->count < LIMIT_LAYERS ||
-           setup_fail(setup, key,
-                      "a scene is limited to %d layers; no_collide exempts single pairs",
-                      LIMIT_LAYERS);
-}
-
-bool model_find_layers(struct setup *setup, const char *key, struct names layers, uint64_t *bits)
-{
-    struct name_index *known = &setup->model->layer_names;
-    *bits = layers.items ? 0 : UINT64_MAX;
-    for (size_t i = 0; layers.items && i < layers.count; i++) {
-        uint32_t layer = names_find(known, layers.items[i]);
-        if (layer == NO_INDEX) {
-            layer = (uint32_t)known->count;
-            if (!check_new_layer(setup, key, layers.items[i]) ||
-                !names_set(known, &setup->model->arena, layers.items[i], layer))
-                return false;
-        }
-        *bits |= (uint64_t)1 << layer;
-    }
-    return true;
-}
-
 void model_note(struct model *model, enum finding_code code, const char *format, ...)
 {
     struct note *note = &model->notes[code];

@@ -10,6 +10,7 @@
 #include "sim/collide/colliders.h"
 #include "sim/diagnose/finding.h"
 #include "sim/joints/joint.h"
+#include "sim/layers.h"
 #include "sim/measure/measurement.h"
 #include "sim/settings.h"
 #include "sim/soft/soft.h"
@@ -48,13 +49,17 @@ struct model {
     struct stop_rule *stop_when;
     struct diagnostics_settings diagnostics;
 
-    struct name_index material_names, body_names, layer_names;
+    struct name_index material_names, body_names;
     struct name_index soft_names;  /* into `soft_bodies`; their particles are in `body_names` */
     struct name_index joint_names; /* to an index, or SHARED_NAME */
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
     struct name_index sensor_names, ray_names;
     struct list tagged, sets;
-    struct labels *labels;          /* what globs are matched with; NULL until the first */
+    struct glob_index *labels;     /* the names and tags; NULL until the first glob */
+    struct name_index folded_tags; /* each tag in lower case, to the first that is spelt so */
+    const char *tag_twins[2];      /* the first two tags that differ only by case, or NULL */
+    struct layers layers;
+    struct name_index aggregates;   /* by their text: their slots in an aggregate_cache */
     struct name_index source_names; /* into `sources` */
     struct list sources;            /* the name of each ledger column */
     struct note notes[FINDING_COUNT];
@@ -93,8 +98,6 @@ bool model_find_whole_body(struct setup *setup, const char *name, uint32_t *body
 /* The ledger column of this name, which is added if it is new. `key` is where the name stood. */
 bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source);
 
-/* A bit for each of these layers, which are added if they are new; all, if the key is absent. */
-bool model_find_layers(struct setup *setup, const char *key, struct names layers, uint64_t *bits);
 void model_note(struct model *model, enum finding_code code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 

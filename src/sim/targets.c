@@ -1,22 +1,46 @@
 #include "sim/targets.h"
 
-#include <fnmatch.h>
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "sim/base/glob_index.h"
 #include "sim/model.h"
+
+struct tag {
+    const char *name;
+    struct list members; /* bodies */
+};
+
+/* Call for each new tag. */
+static bool find_twin(struct model *model, const char *tag)
+{
+    char *folded = arena_copy_text(&model->arena, tag, strlen(tag));
+    if (!folded)
+        return false;
+    for (char *at = folded; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    uint32_t twin = names_find(&model->folded_tags, folded);
+    if (twin != NO_INDEX && !model->tag_twins[0]) {
+        model->tag_twins[0] = ((const struct tag *)model->tagged.items[twin])->name;
+        model->tag_twins[1] = tag;
+    }
+    return names_set(&model->folded_tags, &model->arena, folded, (uint32_t)model->tagged.count);
+}
 
 static bool add_member(struct model *model, const char *tag, const struct body *body)
 {
     uint32_t index = names_find(&model->tag_names, tag);
     if (index == NO_INDEX) {
         index = (uint32_t)model->tagged.count;
-        struct list *members = ARENA_NEW(&model->arena, struct list, 1);
-        if (!members || !list_append(&model->tagged, &model->arena, members) ||
+        struct tag *fresh = arena_copy(&model->arena, &(struct tag){tag}, 1, sizeof *fresh);
+        if (!fresh || !find_twin(model, tag) ||
+            !list_append(&model->tagged, &model->arena, fresh) ||
             !names_set(&model->tag_names, &model->arena, tag, index))
             return false;
     }
-    return list_append(model->tagged.items[index], &model->arena, (void *)body);
+    return list_append(&((struct tag *)model->tagged.items[index])->members, &model->arena,
+                       (void *)body);
 }
 
 bool targets_index_tags(struct model *model)
@@ -30,78 +54,22 @@ bool targets_index_tags(struct model *model)
     return true;
 }
 
+bool targets_check_tags(struct setup *setup, struct names tags)
+{
+    const char *const *twins = setup->model->tag_twins;
+    for (size_t i = 0; twins[1] && i < tags.count; i++)
+        if (strcmp(tags.items[i], twins[1]) == 0)
+            return setup_fail(setup, "tags", "the tag \"%s\" is \"%s\" elsewhere. Case matters",
+                              twins[1], twins[0]);
+    return true;
+}
+
 /* Matches are gathered as bodies, then turned into indices. */
 struct matches {
     struct arena scratch;
     struct list bodies;
+    const char *unmatched;
 };
-
-struct label {
-    const char *text;
-    const struct body *body;
-};
-
-/* Each body's name and tags, sorted, so that a glob tries only those that start as it does. */
-struct labels {
-    size_t count;
-    struct label *items;
-};
-
-static int compare_labels(const void *a, const void *b)
-{
-    return strcmp(((const struct label *)a)->text, ((const struct label *)b)->text);
-}
-
-static struct labels *sort_labels(struct model *model)
-{
-    size_t count = model->body_count;
-    for (uint32_t i = 0; i < model->body_count; i++)
-        count += model_body(model, i)->tags.count;
-    struct labels *labels = ARENA_NEW(&model->arena, struct labels, 1);
-    struct label *items = ARENA_NEW(&model->arena, struct label, count), *next = items;
-    if (!labels || !items)
-        return NULL;
-    for (uint32_t i = 0; i < model->body_count; i++) {
-        const struct body *body = model_body(model, i);
-        const struct soft_body *owner = model_owner(model, i);
-        *next++ = (struct label){owner ? owner->body.name : body->name, body};
-        for (size_t t = 0; t < body->tags.count; t++)
-            *next++ = (struct label){body->tags.items[t], body};
-    }
-    qsort(items, count, sizeof *items, compare_labels);
-    *labels = (struct labels){count, items};
-    return labels;
-}
-
-static const struct label *first_not_below(const struct labels *labels, const char *start,
-                                           size_t length)
-{
-    size_t low = 0, high = labels->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strncmp(labels->items[middle].text, start, length) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return labels->items + low;
-}
-
-static bool match_glob(struct model *model, const char *glob, struct matches *matches)
-{
-    if (!model->labels)
-        model->labels = sort_labels(model);
-    if (!model->labels)
-        return false;
-    size_t literal = strcspn(glob, "*?[\\");
-    const struct label *end = model->labels->items + model->labels->count;
-    for (const struct label *label = first_not_below(model->labels, glob, literal);
-         label < end && strncmp(label->text, glob, literal) == 0; label++)
-        if (fnmatch(glob, label->text, 0) == 0 &&
-            !list_append(&matches->bodies, &matches->scratch, (void *)label->body))
-            return false;
-    return true;
-}
 
 /* The bodies of a name: one, the particles of a soft body, or none. */
 struct span {
@@ -117,26 +85,63 @@ static struct span find_named(const struct model *model, const char *name)
     return (struct span){body, body != NO_INDEX};
 }
 
+static const struct list *find_tagged(const struct model *model, const char *tag)
+{
+    uint32_t index = names_find(&model->tag_names, tag);
+    return index == NO_INDEX ? NULL : &((const struct tag *)model->tagged.items[index])->members;
+}
+
+/* Adds the bodies that have this for a name or a tag. */
+static bool add_labelled(const struct model *model, const char *label, struct matches *matches)
+{
+    struct span named = find_named(model, label);
+    const struct list *tagged = find_tagged(model, label);
+    for (size_t i = 0; tagged && i < tagged->count; i++)
+        list_append(&matches->bodies, &matches->scratch, tagged->items[i]);
+    for (uint32_t i = named.first; i < named.first + named.count; i++)
+        list_append(&matches->bodies, &matches->scratch, model->bodies.items[i]);
+    return !matches->scratch.failed;
+}
+
+/* A particle answers to its soft body's name, and not to its own. */
+static struct glob_index *index_labels(struct model *model)
+{
+    struct arena *arena = &model->arena;
+    struct glob_index *labels = ARENA_NEW(arena, struct glob_index, 1);
+    for (uint32_t i = 0; labels && i < model->rigid_count; i++)
+        list_append(&labels->texts, arena, (void *)model_body(model, i)->name);
+    for (uint32_t i = 0; labels && i < model->soft_bodies.count; i++)
+        list_append(&labels->texts, arena, (void *)model_soft(model, i)->body.name);
+    for (size_t i = 0; labels && i < model->tagged.count; i++)
+        list_append(&labels->texts, arena,
+                    (void *)((const struct tag *)model->tagged.items[i])->name);
+    return arena->failed ? NULL : labels;
+}
+
+static bool match_glob(struct model *model, const char *glob, struct matches *matches)
+{
+    if (!model->labels)
+        model->labels = index_labels(model);
+    struct list labels = {0};
+    bool added = model->labels &&
+                 glob_index_search(model->labels, &model->arena, glob, &labels, &matches->scratch);
+    for (size_t i = 0; added && i < labels.count; i++)
+        added = add_labelled(model, labels.items[i], matches);
+    if (labels.count == 0 && !matches->unmatched)
+        matches->unmatched = glob;
+    return added;
+}
+
 static bool match(struct setup *setup, const char *pattern, struct matches *matches)
 {
     struct model *model = setup->model;
     struct span named = find_named(model, pattern);
-    uint32_t tag = names_find(&model->tag_names, pattern);
-    if (tag != NO_INDEX) {
-        const struct list *members = model->tagged.items[tag];
-        if (named.count &&
-            (members->count != named.count || members->items[0] != model_body(model, named.first)))
-            return setup_fail(setup, NULL, "\"%s\" is both a body and a tag; rename one", pattern);
-        for (size_t i = 0; i < members->count; i++)
-            if (!list_append(&matches->bodies, &matches->scratch, members->items[i]))
-                return false;
-        return true;
-    }
-    for (uint32_t i = named.first; i < named.first + named.count; i++)
-        if (!list_append(&matches->bodies, &matches->scratch, model->bodies.items[i]))
-            return false;
-    if (named.count)
-        return true;
+    const struct list *tagged = find_tagged(model, pattern);
+    if (tagged && named.count &&
+        (tagged->count != named.count || tagged->items[0] != model_body(model, named.first)))
+        return setup_fail(setup, NULL, "\"%s\" is both a body and a tag; rename one", pattern);
+    if (tagged || named.count)
+        return add_labelled(model, pattern, matches);
     if (soft_of_particle_name(model, pattern))
         return model_find_body(setup, pattern, &named.first);
     if (strpbrk(pattern, "*?["))
@@ -168,6 +173,8 @@ static struct body_set *make_set(struct model *model, const struct list *bodies)
     for (size_t i = 0; i < bodies->count; i++)
         if (i == 0 || indices[i] != indices[i - 1])
             indices[set->count++] = indices[i];
+    for (uint32_t i = 0; i < set->count; i++)
+        set->has_anchor |= model_body(model, indices[i])->type != BODY_DYNAMIC;
     set->bodies = indices;
     return set;
 }
@@ -179,8 +186,10 @@ static struct body_set *resolve_anew(struct setup *setup, struct names patterns)
     for (size_t i = 0; matched && i < patterns.count; i++)
         matched = match(setup, patterns.items[i], &matches);
     struct body_set *set = matched ? make_set(setup->model, &matches.bodies) : NULL;
-    if (set)
+    if (set) {
         set->patterns = patterns;
+        set->unmatched = matches.unmatched;
+    }
     setup->model->arena.failed |= matches.scratch.failed;
     arena_free(&matches.scratch);
     return set;
@@ -213,6 +222,12 @@ const struct body_set *targets_resolve(struct setup *setup, struct names pattern
         set = remember(setup->model, text_string(&key), resolve_anew(setup, patterns));
     text_free(&key);
     return set;
+}
+
+void targets_note_unmatched(struct model *model, const struct body_set *set, const char *where)
+{
+    model_note(model, FINDING_EMPTY_TARGETS, "\"%s\" in %s matches no body or tag.", set->unmatched,
+               where);
 }
 
 const struct body_set *targets_everything(struct model *model)

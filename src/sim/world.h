@@ -102,7 +102,8 @@ static inline struct expr_context world_context(const struct world *world,
                                  &world->initial,
                                  &state->bodies,
                                  settings_time_of(&world->model->settings, state->tick),
-                                 .it = NO_INDEX};
+                                 .it = NO_INDEX,
+                                 .aggregates = world->loading.view.aggregates};
 }
 
 /* These take NO_INDEX for the world itself. */

@@ -7,7 +7,7 @@ import unittest
 
 import h5py
 
-from support import PROGRAM, CommandTest
+from support import PROGRAM, ROOT, CommandTest
 
 MEGABYTE = 1 << 20
 PATIENCE = 120  # seconds: against a hang, and no measure of speed
@@ -126,6 +126,45 @@ class Scenes(CommandTest):
         self.assert_refused("version 1, not 2; upgrade", "fluids: []\nversion: 2",
                             "version: 2\nparams: [1]\ninclude: {url: a}",
                             "version: 1\ninclude: newer.yaml")
+
+
+class Growth(CommandTest):
+    """Each scene is so large that, at a quadratic cost, it would not fit or would not end."""
+
+    CROWD = ('params: {n: 40000}\nworld: {gravity: [0, 0, 0], ticks: 2}\nbodies: [{name: "a_{i}", '
+             "tags: g, mass: 1, position: [i, 0, 0], repeat: {i: n}}]\n")
+
+    def run_of(self, *words, **options):
+        return self.report("run", *words, "-o", "/dev/null", **GUARDS, **options)
+
+    def test_many_includes(self):
+        count = 20000
+        self.write("common.yaml", "description: " + "x" * 200000)
+        for i in range(count):
+            self.write(f"parts/{i}.yaml", f"include: ../common.yaml\nparams: {{p{i}: {i + 1}}}\n"
+                       f"bodies: [{{mass: p{i}, tags: g}}]")
+        scene = ("world: {ticks: 0}\nmetrics: {m: 'sum_of(g, it.mass)'}\ninclude: [%s]"
+                 % ", ".join(f"parts/{i}.yaml" for i in range(count)))
+        self.assertEqual(self.run_of("-", input=scene)["metrics"]["m"], count * (count + 1) / 2)
+
+    def test_a_glob_for_each_force(self):
+        report = self.run_of(ROOT / "tests/faults/glob.yaml", "--set", "n=100000")
+        self.assertEqual(report["findings"], [])
+
+    def test_an_aggregate_inside_a_force(self):
+        push = "force: ['mean_of(g, it.position.x) - it.position.x', 0, 0]"
+        for entry in ["forces: [{type: custom, %s}]",
+                      "forces: [{type: custom, targets: 'a_{i}', repeat: {i: n}, %s}]",
+                      "sensors: [{shape: {type: sphere, radius: 2 * n}, %s}]"]:
+            scene = self.CROWD + entry % push + "\nmetrics: {v: a_0.velocity.x}"
+            one, two = (self.run_of("-", "--threads", count, input=scene) for count in [1, 2])
+            self.assertAlmostEqual(one["metrics"]["v"], 39999 / 2 * 2 / 240, delta=0.01)
+            self.assertEqual(one["state_hash"], two["state_hash"])
+
+    def test_an_aggregate_inside_another(self):
+        variance = "metrics: {v: 'mean_of(g, (it.position.x - mean_of(g, it.position.x))^2)'}"
+        report = self.run_of("-", "--set", "n=200000", input=self.CROWD + variance)
+        self.assertAlmostEqual(report["metrics"]["v"] / ((200000**2 - 1) / 12), 1, delta=1e-9)
 
 
 class Results(CommandTest):

@@ -141,6 +141,8 @@ bool read_number_list(struct loader *loader, const struct node *node, const stru
 {
     struct layout layout = {"a list of numbers", 1, sizeof(double), read_one_number};
     struct variable one;
+    if (!node_check_vector(loader->problems, node, loader->flat))
+        return false;
     if (node->kind != NODE_SCALAR) {
         *numbers = (struct numbers){read_rows(loader, node, trail, layout), node->count};
     } else if (read_variable(loader, node, trail, &one)) {

@@ -81,14 +81,6 @@ static bool read_flags(struct loader *loader, const struct node *node, const str
     return all;
 }
 
-static bool fail_setup(struct loader *loader, const struct node *node, const struct setup *setup)
-{
-    if (loader->model->arena.failed)
-        return problem_of_memory(loader->problems);
-    const struct node *value = setup->key ? node_find(node, setup->key) : NULL;
-    return loader_fail(loader, value ? value : node, "%s", setup->message);
-}
-
 static bool read_body(struct loader *loader, const struct node *node, const struct key *key,
                       const struct trail *trail, uint32_t *body)
 {
@@ -99,7 +91,7 @@ static bool read_body(struct loader *loader, const struct node *node, const stru
     *body = key->or_soft ? model_find_soft(loader->model, name, strlen(name)) : NO_INDEX;
     return *body != NO_INDEX ||
            (key->whole_body ? model_find_whole_body : model_find_body)(&setup, name, body) ||
-           fail_setup(loader, node, &setup);
+           loader_fail_setup(loader, node, &setup);
 }
 
 static bool read_targets(struct loader *loader, const struct node *node, const struct trail *trail,
@@ -110,7 +102,9 @@ static bool read_targets(struct loader *loader, const struct node *node, const s
         return false;
     struct setup setup = {.model = loader->model};
     *set = targets_resolve(&setup, patterns);
-    return *set || fail_setup(loader, node, &setup);
+    if (*set && (*set)->unmatched)
+        targets_note_unmatched(loader->model, *set, trail_describe(trail).text);
+    return *set || loader_fail_setup(loader, node, &setup);
 }
 
 static bool check_range(struct loader *loader, const struct node *node, const struct key *key,
@@ -315,6 +309,11 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
     set_default(key, field);
     if (!node && key->type != KEY_GROUP)
         return true;
+    if (node && key->no_limit && loader_is_no_limit(loader, node, key->no_limit)) {
+        if (key->keeps_infinity && node->kind == NODE_SCALAR)
+            *(double *)field = copysign(INFINITY, key->no_limit);
+        return true;
+    }
     if (read_value(loader, node ? node : &nothing, key, &trail, field))
         return true;
     set_default(key, field);
@@ -367,10 +366,11 @@ static bool decode_fields(struct loader *loader, const struct node *node,
     all &= decode_keys(loader, &map, table, trail, entry, all);
     struct setup setup = {.model = loader->model, .memo = &loader->memo, .census = loader->census};
     if (all && !key_table_prepare(table, entry, &setup))
-        return !(setup.census && *setup.census > 0) && fail_setup(loader, &map, &setup);
+        return !(setup.census && *setup.census > 0) && loader_fail_setup(loader, &map, &setup);
     if (all)
         key_table_derive(table, entry);
-    return all && (!table->link || loader_link_later(loader, table->link, entry));
+    return all && (!table->link || loader_link_later(loader, table->link, entry)) &&
+           (!table->review || loader_review_later(loader, table, entry, node));
 }
 
 /* A bare word stands for {type: WORD}. */

@@ -9,7 +9,7 @@ struct pending {
     struct formula *formula;
     const struct local *locals;
     uint64_t stream;
-    bool binds_it, is_vector;
+    bool binds_it, is_vector, strict;
     bool may_be_number; /* though a vector is wanted */
     bool must_vanish;   /* it is a component that a 2D world does not have */
 };
@@ -65,6 +65,7 @@ static bool postpone(struct loader *loader, const struct trail *trail, struct pe
     if (!pending.node)
         return false;
     pending.formula->text = pending.node->text;
+    pending.strict = loader->reads_expectations;
     pending.locals = keep_locals(arena, loader->locals);
     pending.stream = trail_stream(loader, trail);
     return loader_append(loader, &loader->formulas, arena,
@@ -98,7 +99,8 @@ bool read_vector_formula(struct loader *loader, const struct node *node, const s
                                          .is_vector = true,
                                          .may_be_number = formula->span == SPAN_Z});
     size_t count = formula->span == SPAN_XY && node->count != 3 ? 2 : 3;
-    if (!check_list_length(loader, node, trail, count,
+    if (!node_check_vector(loader->problems, node, loader->flat) ||
+        !check_list_length(loader, node, trail, count,
                            count == 2 ? "two expressions" : "three expressions"))
         return false;
     bool all = count == 3 || imply(loader, node, trail, "0", &formula->parts[2]);
@@ -156,6 +158,7 @@ static bool compile(struct loader *loader, const struct pending *pending)
                                              (struct expr_scope){.arena = &loader->model->arena,
                                                                  .model = loader->model,
                                                                  .binds_it = pending->binds_it,
+                                                                 .strict = pending->strict,
                                                                  .stream = &pending->stream,
                                                                  .standalone = &standalone});
     loader->locals = NULL;

@@ -93,8 +93,12 @@ static struct node *convert(struct scan *scan, const cJSON *item, unsigned depth
     }
     size_t count = scan->stack.count - first;
     scan->stack.count = first;
-    return node_collection(scan->inputs, place, cJSON_IsObject(item) ? NODE_MAP : NODE_LIST,
-                           count ? (struct node **)scan->stack.items + first : NULL, count);
+    struct node *node =
+        node_collection(scan->inputs, place, cJSON_IsObject(item) ? NODE_MAP : NODE_LIST,
+                        count ? (struct node **)scan->stack.items + first : NULL, count);
+    if (node)
+        node_find_doubtful_comma(node);
+    return node;
 }
 
 /* What other languages allow here, outside a string; or NULL. `before` is the byte before it. */

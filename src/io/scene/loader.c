@@ -71,6 +71,14 @@ bool loader_expected(struct loader *loader, const struct node *node, const struc
                        trail_describe(trail).text, node_description(node));
 }
 
+bool loader_fail_setup(struct loader *loader, const struct node *node, const struct setup *setup)
+{
+    if (loader->model->arena.failed)
+        return problem_of_memory(loader->problems);
+    const struct node *value = setup->key ? node_find(node, setup->key) : NULL;
+    return loader_fail(loader, value ? value : node, "%s", setup->message);
+}
+
 bool loader_check_case(struct loader *loader, const struct node *map, const char *const *keys)
 {
     for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {

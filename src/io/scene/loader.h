@@ -4,6 +4,7 @@
  *     stamp.c      lists, `repeat` and `table`    values.c   numbers, vectors and names
  *     variables.c  params and counters            formulas.c what is evaluated during the run
  *     arrays.c     points, tuples and grids       files.c    the same from files
+ *     review.c     slips that only the whole scene shows
  *
  * A function that returns bool or a pointer has reported a problem when it gives false or NULL. */
 #ifndef OHAOSIM_IO_SCENE_LOADER_H
@@ -56,6 +57,11 @@ struct loader {
 
     /* Formulas may name any body or source, so they are compiled when all are known. */
     struct list formulas, links;
+    bool reads_expectations;
+
+    bool is_stored; /* in a result: it has run already, so its slips are not refused */
+    struct list reviews;
+    struct arena review_arena;
 };
 
 struct trail_text {
@@ -88,6 +94,9 @@ bool loader_fail(struct loader *loader, const struct node *node, const char *for
 bool loader_expected(struct loader *loader, const struct node *node, const struct trail *trail,
                      const char *wanted);
 
+/* Reports what setup_fail has said, at its key if the mapping has that. */
+bool loader_fail_setup(struct loader *loader, const struct node *node, const struct setup *setup);
+
 /* Fails if the mapping has one of these keys, which end at a NULL, in another case. */
 bool loader_check_case(struct loader *loader, const struct node *map, const char *const *keys);
 
@@ -115,6 +124,11 @@ bool decode_list(struct loader *loader, struct node *node, const struct key *key
 void survey_lists(struct loader *loader);
 /* The same for the soft bodies' particles, once the world is read. */
 void survey_particles(struct loader *loader);
+
+/* review.c: the second runs each entry's `review`, once the model is finished. */
+bool loader_review_later(struct loader *loader, const struct key_table *table, const void *entry,
+                         const struct node *map);
+void loader_review(struct loader *loader);
 
 /* initial_state.c: the node may be NULL. */
 bool inline_initial_state(struct loader *loader, struct node *node);
@@ -194,6 +208,9 @@ bool params_evaluate(struct loader *loader);
 /* The text in the column of this name, if some enclosing table has one and it is no number. */
 const char *local_text(const struct loader *loader, const char *name, size_t length);
 
+/* Whether it is a param, or a counter or column of an enclosing entry. */
+bool loader_knows_name(const struct loader *loader, const char *name);
+
 /* Whether a value may differ between the copies of its entry: it names a counter or a column, or
  * draws a number. */
 bool loader_varies(const struct loader *loader, const struct node *node);
@@ -201,6 +218,9 @@ bool loader_varies(const struct loader *loader, const struct node *node);
 /* Compiles text that starts `offset` bytes into a scalar. The scope's lookups are filled in. */
 const struct expr *loader_compile(struct loader *loader, const struct node *node, const char *text,
                                   size_t offset, struct expr_scope scope);
+
+/* Whether the node is null, or spells an infinity of this sign. */
+bool loader_is_no_limit(const struct loader *loader, const struct node *node, int sign);
 
 /* A finite number or vector that is known before the run. */
 bool loader_evaluate(struct loader *loader, const struct node *node, const char *text,

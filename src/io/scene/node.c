@@ -138,6 +138,42 @@ static bool is_digits(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
+/* Whether nothing but a comma stands between two scalars. */
+static bool is_tight(const struct node *left, const struct node *right)
+{
+    return left->place.line == right->place.line &&
+           left->place.column + strlen(left->text) + 1 == right->place.column;
+}
+
+static bool stands_before(struct place a, struct place b)
+{
+    return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+void node_find_doubtful_comma(struct node *list)
+{
+    if (list->kind != NODE_LIST || list->count != 3)
+        return;
+    struct node *const *items = list->items;
+    /* An alias has the place of its anchor, which is earlier. */
+    for (size_t i = 0; i < 3; i++)
+        if (items[i]->kind != NODE_SCALAR || items[i]->quoted || !text_is_number(items[i]->text) ||
+            !stands_before(i ? items[i - 1]->place : list->place, items[i]->place))
+            return;
+    if (is_tight(items[0], items[1]) != is_tight(items[1], items[2]))
+        list->doubtful_comma = is_tight(items[0], items[1]) ? 1 : 2;
+}
+
+bool node_check_vector(struct problems *problems, const struct node *list, bool flat)
+{
+    if (!list->doubtful_comma)
+        return true;
+    const struct node *left = list->items[list->doubtful_comma - 1],
+                      *right = list->items[list->doubtful_comma];
+    return !expr_comma_is_ambiguous(left->text, right->text, flat) ||
+           problem_at(problems, left->place, "%s,%s " EXPR_COMMA_MESSAGE, left->text, right->text);
+}
+
 bool node_check_commas(struct problems *problems, const struct node *list)
 {
     struct node *const *split = NULL;
@@ -147,8 +183,7 @@ bool node_check_commas(struct problems *problems, const struct node *list)
         if (left->kind != NODE_SCALAR || right->kind != NODE_SCALAR || left->quoted ||
             right->quoted || strchr(left->text, '.') || strchr(right->text, '.'))
             return true;
-        bool tight = left->place.line == right->place.line &&
-                     left->place.column + strlen(left->text) + 1 == right->place.column;
+        bool tight = is_tight(left, right);
         if (tight && (was_tight || !is_digits(left->text + (left->text[0] == '-')) ||
                       !is_digits(right->text)))
             return true;
@@ -158,10 +193,8 @@ bool node_check_commas(struct problems *problems, const struct node *list)
         was_tight = tight;
     }
     return !split || !spaced ||
-           problem_at(problems, split[0]->place,
-                      "%s,%s may be one number or two; a decimal mark is a point, as in 1.5, and "
-                      "between two numbers put a space after the comma",
-                      split[0]->text, split[1]->text);
+           problem_at(problems, split[0]->place, "%s,%s " EXPR_COMMA_MESSAGE, split[0]->text,
+                      split[1]->text);
 }
 
 /* JSON wants a digit on each side of the point, and no zero or plus in front. */

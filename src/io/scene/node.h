@@ -14,7 +14,8 @@ struct node {
     struct place place;
     uint8_t kind;
     bool quoted;
-    uint32_t count; /* of items, or of pairs */
+    uint8_t doubtful_comma; /* the item of a list after a comma that may be a decimal mark; or 0 */
+    uint32_t count;         /* of items, or of pairs */
     union {
         const char *text;
         struct node **items; /* a map's keys and values alternate */
@@ -74,6 +75,12 @@ const char *node_description(const struct node *node);
 
 /* Whether the text is a decimal number and nothing else. */
 bool text_is_number(const char *text);
+
+/* The parsers call the first on each list, to mark one like [0, -9,81]: three bare numbers, with a
+ * space after one comma and none after the other. The second refuses it as a vector, if that
+ * comma could be a decimal mark. */
+void node_find_doubtful_comma(struct node *list);
+bool node_check_vector(struct problems *problems, const struct node *list, bool flat);
 
 /* For a list whose length is free. Refuses one like [1,5, 2], which has spaces after its commas but
  * for those that could be decimal marks. */

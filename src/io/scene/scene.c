@@ -91,8 +91,10 @@ static void read_sections(struct loader *loader, const char *first, const char *
 {
     const struct key *end = key_table_find(&scene_table, last);
     for (const struct key *key = key_table_find(&scene_table, first);
-         key <= end && !loader_has_stopped(loader); key++)
+         key <= end && !loader_has_stopped(loader); key++) {
+        loader->reads_expectations = key->table == &expectation_table;
         decode_key(loader, loader->scene->tree, key, loader->scene, NULL);
+    }
 }
 
 static bool read_version(struct loader *loader)
@@ -262,7 +264,9 @@ static void read_scene(struct loader *loader)
     if (loader->problems->count > 0)
         return;
     quirks_apply(&quirking, QUIRK_ON_ALL);
-    if (!model_finish(loader->model))
+    if (model_finish(loader->model))
+        loader_review(loader);
+    else
         problem_of_memory(loader->problems);
 }
 
@@ -289,10 +293,14 @@ struct scene *scene_load(struct scene_request request, struct problems *problems
     scene->inputs.problems = problems;
     scene->tree = read_tree(&scene->inputs, request);
     if (scene->tree) {
-        struct loader loader = {
-            .scene = scene, .model = &scene->model, .inputs = &scene->inputs, .problems = problems};
+        struct loader loader = {.scene = scene,
+                                .model = &scene->model,
+                                .inputs = &scene->inputs,
+                                .problems = problems,
+                                .is_stored = request.text != NULL};
         read_scene(&loader);
         arena_free(&loader.scratch);
+        arena_free(&loader.review_arena);
     }
     if (scene->tree && problems->count == 0)
         return scene;

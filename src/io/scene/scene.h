@@ -33,7 +33,7 @@ extern const struct key_table scene_table;
 
 struct scene_request {
     const char *path; /* "-" for standard input; only a label if there is text */
-    const char *text;
+    const char *text; /* as a result stores it. It has run, so it is not reviewed for slips */
     const char *const *assignments; /* KEY=VALUE */
     size_t assignment_count;
 

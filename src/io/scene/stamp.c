@@ -199,6 +199,51 @@ static bool run_rows(struct stamping *stamping)
     return going;
 }
 
+static bool mentions(const struct node *count, const char *name)
+{
+    for (const char *at = count->kind == NODE_SCALAR ? count->text : ""; *at;) {
+        size_t length = expr_name_length(at), digits = expr_number_length(at);
+        if (length && span_is(at, length, name))
+            return true;
+        at += length ? length : digits ? digits : 1;
+    }
+    return false;
+}
+
+/* Whether the count at this level reads a counter from `first` on, other than its own. */
+static bool awaits_counter(const struct stamping *stamping, size_t first, size_t level)
+{
+    for (size_t other = first; other < stamping->depth; other++) {
+        const char *name = stamping->counters[other]->text;
+        if (other != level && mentions(stamping->counts[level], name) &&
+            !loader_knows_name(stamping->loader, name))
+            return true;
+    }
+    return false;
+}
+
+/* The keys of a mapping may have been sorted. From `first` on they keep their order, except that a
+ * counter goes inside those that its count reads. */
+static bool order_counters(struct stamping *stamping, size_t first)
+{
+    for (; first < stamping->depth; first++) {
+        size_t ready = first;
+        while (ready < stamping->depth && awaits_counter(stamping, first, ready))
+            ready++;
+        if (ready == stamping->depth)
+            return loader_fail(stamping->loader, stamping->counters[first],
+                               "the counts of this repeat depend on each other");
+        const struct node *counter = stamping->counters[ready], *count = stamping->counts[ready];
+        for (; ready > first; ready--) {
+            stamping->counters[ready] = stamping->counters[ready - 1];
+            stamping->counts[ready] = stamping->counts[ready - 1];
+        }
+        stamping->counters[first] = counter;
+        stamping->counts[first] = count;
+    }
+    return true;
+}
+
 static bool collect_counters(struct stamping *stamping, const struct node *repeat)
 {
     struct loader *loader = stamping->loader;
@@ -220,7 +265,7 @@ static bool collect_counters(struct stamping *stamping, const struct node *repea
         stamping->counters[stamping->depth] = counter;
         stamping->counts[stamping->depth++] = node_value(repeat, i);
     }
-    return true;
+    return repeat->kind != NODE_MAP || order_counters(stamping, stamping->depth - repeat->count);
 }
 
 /* The rows take the path's place in the tree, so that the scene in a result needs no file. */

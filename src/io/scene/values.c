@@ -38,10 +38,16 @@ bool read_integer(struct loader *loader, const struct node *node, const struct t
     if (!read_number(loader, node, trail, &number))
         return false;
     /* Digits are read exactly, since a seed may have more of them than a double. */
-    char *end = NULL;
+    char digits[32], *end = NULL;
+    size_t length = 0;
+    const char *at = node->text;
+    for (; *at && length + 1 < sizeof digits; at++)
+        if (*at != '_')
+            digits[length++] = *at;
+    digits[length] = '\0';
     errno = 0;
-    long long exact = strtoll(node->text, &end, 10);
-    if (*end == '\0' && errno == 0 && exact != ABSENT_INTEGER) {
+    long long exact = strtoll(digits, &end, 10);
+    if (!*at && *end == '\0' && errno == 0 && exact != ABSENT_INTEGER && (double)exact == number) {
         *integer = exact;
         return true;
     }
@@ -101,7 +107,8 @@ bool check_list_length(struct loader *loader, const struct node *node, const str
 bool read_numbers(struct loader *loader, const struct node *node, const struct trail *trail,
                   double *numbers, size_t count, const char *wanted)
 {
-    if (!check_list_length(loader, node, trail, count, wanted))
+    if (!node_check_vector(loader->problems, node, loader->flat) ||
+        !check_list_length(loader, node, trail, count, wanted))
         return false;
     bool all = true;
     for (size_t i = 0; i < count; i++) {
@@ -391,14 +398,26 @@ bool read_names(struct loader *loader, const struct node *node, const struct tra
     return items != NULL;
 }
 
+static bool read_end(struct loader *loader, const struct node *node, const struct trail *trail,
+                     int sign, double *end)
+{
+    *end = copysign(INFINITY, sign);
+    return loader_is_no_limit(loader, node, sign) || read_number(loader, node, trail, end);
+}
+
 bool read_range(struct loader *loader, const struct node *node, const struct trail *trail,
                 struct range *range)
 {
-    double ends[2] = {0};
-    if (node->kind == NODE_SCALAR ? !read_number(loader, node, trail, &ends[1])
-                                  : !read_numbers(loader, node, trail, ends, 2, "[least, most]"))
+    struct trail low = trail_to_item(trail, 0), high = trail_to_item(trail, 1);
+    if (node->kind == NODE_SCALAR) {
+        if (!read_end(loader, node, trail, 1, &range->high))
+            return false;
+        range->low = -range->high;
+    } else if (!check_list_length(loader, node, trail, 2, "[least, most]") ||
+               !read_end(loader, node->items[0], &low, -1, &range->low) ||
+               !read_end(loader, node->items[1], &high, 1, &range->high)) {
         return false;
-    *range = (struct range){node->kind == NODE_SCALAR ? -ends[1] : ends[0], ends[1]};
+    }
     return range->low <= range->high ||
            loader_fail(loader, node, "%s must be [least, most], but %g is more than %g",
                        trail_describe(trail).text, range->low, range->high);

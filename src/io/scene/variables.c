@@ -106,6 +106,11 @@ static int count_meanings(const struct loader *loader, const char *name, size_t 
     return meanings;
 }
 
+bool loader_knows_name(const struct loader *loader, const char *name)
+{
+    return count_meanings(loader, name, strlen(name)) > 0;
+}
+
 bool loader_varies(const struct loader *loader, const struct node *node)
 {
     for (size_t i = 0; i < node->count; i++)
@@ -215,6 +220,7 @@ const struct expr *loader_compile(struct loader *loader, const struct node *node
     scope.offer_names = offer_variables;
     scope.owner = loader;
     scope.flat = loader->flat;
+    scope.checks_commas = !loader->is_stored;
     struct expr_error error = {0};
     const struct expr *expr = expr_compile(text, &scope, &error);
     if (!expr && (scope.arena->failed || loader->model->arena.failed)) {
@@ -243,6 +249,14 @@ static bool spells_non_number(const struct loader *loader, const char *text, dou
     *value = infinite ? INFINITY : NAN;
     return (infinite || strcasecmp(word, "nan") == 0) &&
            count_meanings(loader, text, strlen(text)) == 0;
+}
+
+bool loader_is_no_limit(const struct loader *loader, const struct node *node, int sign)
+{
+    double value = 0;
+    return node->kind == NODE_EMPTY ||
+           (node->kind == NODE_SCALAR && spells_non_number(loader, node->text, &value) &&
+            isinf(value) && (node->text[0] == '-') == (sign < 0));
 }
 
 bool loader_evaluate(struct loader *loader, const struct node *node, const char *text,

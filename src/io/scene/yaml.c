@@ -97,6 +97,19 @@ static bool push(struct reader *reader, struct node *node)
                     problem_of_memory(reader->inputs->problems));
 }
 
+#define SET_TAG "tag:yaml.org,2002:set"
+#define MERGE_TAG "tag:yaml.org,2002:merge"
+#define TUPLE_TAG "tag:yaml.org,2002:python/tuple"
+
+/* A tag says what a scalar is, whether or not it is in quotes. */
+static bool is_text(const yaml_event_t *event)
+{
+    const char *tag = (const char *)event->data.scalar.tag;
+    if (!tag || strcmp(tag, "!") == 0)
+        return event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    return strcmp(tag, YAML_STR_TAG) == 0 || strcmp(tag, YAML_TIMESTAMP_TAG) == 0;
+}
+
 static struct node *read_scalar(struct reader *reader)
 {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
@@ -109,7 +122,7 @@ static struct node *read_scalar(struct reader *reader)
     if (!node)
         return NULL;
     reader->size += event->data.scalar.length / BYTES_PER_NODE;
-    node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    node->quoted = is_text(event);
     if (!node->quoted && choice_find(nulls, text) != ABSENT_CHOICE)
         node->kind = NODE_EMPTY;
     return node;
@@ -177,9 +190,26 @@ static bool read_pair(struct reader *reader, unsigned depth, struct node **merge
     return true;
 }
 
+/* A set is written as a mapping with no values, and read as a list. */
+static struct node *keys_of_set(struct reader *reader, struct node *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (node_value(set, i)->kind != NODE_EMPTY) {
+            problem_at(reader->inputs->problems, node_value(set, i)->place,
+                       "the members of a set have no values");
+            return NULL;
+        }
+        set->items[i] = node_key(set, i);
+    }
+    set->kind = NODE_LIST;
+    return set;
+}
+
 static struct node *read_collection(struct reader *reader, unsigned depth)
 {
+    const char *tag = (const char *)reader->event.data.mapping_start.tag;
     bool is_map = reader->event.type == YAML_MAPPING_START_EVENT;
+    bool is_set = is_map && tag && strcmp(tag, SET_TAG) == 0;
     struct place place = place_at(reader, reader->event.start_mark);
     size_t first = reader->stack.count;
     struct node *merged = NULL;
@@ -197,8 +227,12 @@ static struct node *read_collection(struct reader *reader, unsigned depth)
         return NULL;
     size_t count = reader->stack.count - first;
     reader->stack.count = first;
-    return node_collection(reader->inputs, place, is_map ? NODE_MAP : NODE_LIST,
-                           count ? (struct node **)reader->stack.items + first : NULL, count);
+    struct node *node =
+        node_collection(reader->inputs, place, is_map ? NODE_MAP : NODE_LIST,
+                        count ? (struct node **)reader->stack.items + first : NULL, count);
+    if (node)
+        node_find_doubtful_comma(node);
+    return node && is_set ? keys_of_set(reader, node) : node;
 }
 
 static bool count_nodes(struct reader *reader, uint64_t size, unsigned depth)
@@ -246,8 +280,9 @@ static struct anchor *open_anchor(struct reader *reader, const char *name)
 static struct node *read_node(struct reader *reader, unsigned depth)
 {
     static const char *const plain_tags[] = {
-        "!",          YAML_STR_TAG, YAML_INT_TAG, YAML_FLOAT_TAG, YAML_BOOL_TAG, YAML_NULL_TAG,
-        YAML_SEQ_TAG, YAML_MAP_TAG, NULL};
+        "!",           YAML_STR_TAG, YAML_INT_TAG, YAML_FLOAT_TAG,     YAML_BOOL_TAG,
+        YAML_NULL_TAG, YAML_SEQ_TAG, YAML_MAP_TAG, YAML_TIMESTAMP_TAG, SET_TAG,
+        MERGE_TAG,     TUPLE_TAG,    NULL};
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth);
     /* The events of scalars, sequences and mappings all begin with these two fields. */

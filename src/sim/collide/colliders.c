@@ -98,7 +98,7 @@ bool bodies_may_collide(const struct model *model, uint32_t a, uint32_t b)
 {
     const struct colliders *colliders = &model->colliders;
     uint64_t key = body_pair_key(a, b);
-    if (model->layer_names.count) {
+    if (model->layers.names.count) {
         const struct body *first = model_body(model, a), *second = model_body(model, b);
         if (!(first->accepted_bits & second->layer_bits) ||
             !(second->accepted_bits & first->layer_bits))

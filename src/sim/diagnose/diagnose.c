@@ -24,10 +24,20 @@ static bool reaches_a_body(const struct model *model, const struct force *force)
     return false;
 }
 
+static bool has_unmatched_glob(const struct force *force)
+{
+    return key_table_extends(&force->type->table, &field_table) &&
+           ((const struct field *)force)->set->unmatched;
+}
+
 static void detect_empty_targets(struct world *world)
 {
     for (size_t entry = 0; entry < world->loading.count - world->model->sensors.count; entry++) {
         const struct force *force = world->loading.outputs[entry].force;
+        if (has_unmatched_glob(force)) { /* which was noted as the scene was read */
+            finding_name(&world->diagnosis.findings[FINDING_EMPTY_TARGETS].sources, force->source);
+            continue;
+        }
         if (entry < BUILTIN_ENTRY_COUNT || !force->enabled || reaches_a_body(world->model, force))
             continue;
         struct finding *finding = entry_report(world, entry, FINDING_EMPTY_TARGETS);

@@ -69,9 +69,10 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "force equals a body's weight.",
          "Set world.gravity to [0, 0, 0]. If both are meant, give world.gravity explicitly, or "
          "list the code in diagnostics.allow."},
-    [FINDING_EMPTY_TARGETS] = {SEVERITY_WARNING, "A force reaches no dynamic body.",
-                               "Name a dynamic body. An empty list of targets means none; leave "
-                               "the key out for every body."},
+    [FINDING_EMPTY_TARGETS] = {SEVERITY_WARNING,
+                               "A force reaches no dynamic body, or a glob matches nothing.",
+                               "Check the glob, or name a dynamic body. An empty list of targets "
+                               "means none; leave the key out for every body."},
     [FINDING_ENERGY_DRIFT] =
         {SEVERITY_WARNING,
          "The energy that the ledger cannot explain is more than diagnostics.energy_tolerance of "

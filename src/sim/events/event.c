@@ -45,7 +45,7 @@ static const struct key_table radial_table = {
             {KEY(KEY_NUMBER, struct radial_action, strength), .unit = "N s", .required = true,
              .help = "Negative draws inward"},
             {KEY(KEY_NUMBER, struct radial_action, radius), .unit = "m", .range = RANGE_POSITIVE,
-             .absent = "no limit", .help = "Of its reach"},
+             .no_limit = 1, .absent = "no limit", .help = "Of its reach"},
             {KEY(KEY_CHOICE, struct radial_action, falloff), .choices = falloff_names,
              .help = "How it weakens with distance"},
             {KEY(KEY_TARGETS, struct radial_action, targets), .absent = "every dynamic body",

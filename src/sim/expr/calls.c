@@ -46,8 +46,7 @@ static const struct expr *parse_plain(struct parser *parser, const struct functi
 {
     struct arguments arguments;
     struct expr node = function->node;
-    if ((node.op == OP_INITIAL && !parser_need_run(parser, name)) ||
-        !parse_arguments(parser, function, name, &arguments))
+    if (!parse_arguments(parser, function, name, &arguments))
         return NULL;
     if (node.op == OP_IF || node.op == OP_INITIAL)
         node.is_vector = arguments.values[arguments.count - 1]->is_vector;
@@ -56,6 +55,18 @@ static const struct expr *parse_plain(struct parser *parser, const struct functi
         parser_need(parser, arguments.starts[i], arguments.values[i],
                     of_vectors && !(node.op == OP_IF && i == 0));
     return parser_node(parser, node, arguments.count, arguments.values);
+}
+
+static const struct expr *parse_initial(struct parser *parser, const struct function *function,
+                                        struct span name)
+{
+    if (!parser_need_run(parser, name))
+        return NULL;
+    bool outside = parser->in_initial;
+    parser->in_initial = true;
+    const struct expr *call = parse_plain(parser, function, name);
+    parser->in_initial = outside;
+    return call;
 }
 
 /* A draw is made once, as the scene loads. */
@@ -153,19 +164,44 @@ static const struct body_set *parse_targets(struct parser *parser)
     return set;
 }
 
+/* Aggregates that read alike share a slot, in whichever entries they stand. The call just parsed
+ * begins at `start` in the standalone text; without that text, it gets none. */
+static uint32_t find_slot(struct parser *parser, size_t start)
+{
+    const struct text *standalone = parser->scope->standalone;
+    struct model *model = parser->scope->model;
+    parser_copy_up_to(parser, parser->at);
+    if (!standalone || standalone->failed)
+        return NO_INDEX;
+    struct text key = {0};
+    text_format(&key, "%d%d%s", parser->in_initial, parser->scope->strict,
+                text_string(standalone) + start);
+    uint32_t slot = key.failed ? NO_INDEX : names_find(&model->aggregates, text_string(&key));
+    if (slot == NO_INDEX && !key.failed) {
+        const char *kept = arena_copy_text(&model->arena, text_string(&key), key.length);
+        slot = (uint32_t)model->aggregates.count;
+        if (kept)
+            names_set(&model->aggregates, &model->arena, kept, slot);
+    }
+    model->arena.failed |= key.failed;
+    text_free(&key);
+    return slot;
+}
+
 static const struct expr *parse_aggregate(struct parser *parser, const struct function *function,
                                           struct span name)
 {
     if (!parser_need_run(parser, name))
         return NULL;
+    parser_copy_up_to(parser, name.start);
+    size_t text_start = parser->scope->standalone ? parser->scope->standalone->length : 0;
     struct expr node = function->node;
     node.set = parse_targets(parser);
     if (!parser_expect(parser, ","))
         return NULL;
-    node.reads = READS_MODEL;
-    for (uint32_t i = 0; i < node.set->count; i++)
-        if (model_body(parser->scope->model, node.set->bodies[i])->type != BODY_DYNAMIC)
-            node.reads |= READS_ANCHORS;
+    node.reads = READS_MODEL | (node.set->has_anchor ? READS_ANCHORS : 0);
+    if (node.set->unmatched)
+        targets_note_unmatched(parser->scope->model, node.set, function->name);
 
     bool bound_outside = parser->binds_it;
     parser->binds_it = true;
@@ -175,7 +211,10 @@ static const struct expr *parse_aggregate(struct parser *parser, const struct fu
     if (node.op != OP_SUM_OF && node.op != OP_MEAN_OF)
         term = parser_need(parser, start, term, false);
     node.is_vector = term && term->is_vector;
-    return parser_expect(parser, ")") ? parser_node(parser, node, 1, &term) : NULL;
+    if (!parser_expect(parser, ")"))
+        return NULL;
+    node.index = find_slot(parser, text_start);
+    return parser_node(parser, node, 1, &term);
 }
 
 static const struct expr *parse_touching(struct parser *parser, const struct function *function,
@@ -229,7 +268,7 @@ static const struct function functions[] = {
     {"if", parse_plain, 3, 3, {.op = OP_IF}},
     {"dot", parse_plain, 2, 2, {.op = OP_DOT}},
     {"norm", parse_plain, 1, 1, {.op = OP_NORM}},
-    {"initial", parse_plain, 1, 1, {.op = OP_INITIAL}},
+    {"initial", parse_initial, 1, 1, {.op = OP_INITIAL}},
     {"uniform", parse_draw, 2, 2, {0}},
     {"normal", parse_draw, 2, 2, {0}},
     {"body", parse_named_body, 1, 1, {0}},

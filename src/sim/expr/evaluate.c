@@ -1,6 +1,6 @@
+#include "sim/expr/aggregate.h"
 #include "sim/expr/tree.h"
 #include "sim/state.h"
-#include "sim/targets.h"
 
 static dvec3 number(double value)
 {
@@ -23,9 +23,37 @@ bool expr_holds(const struct expr *condition, const struct expr_context *context
     return value < 0 || value > 0;
 }
 
-static bool compare(enum expr_op op, double a, double b)
+double expr_truth(const struct expr *asker, double value)
 {
-    switch (op) {
+    return asker->strict && isnan(value) ? value : value < 0 || value > 0;
+}
+
+static double truth_of(const struct expr *expr, size_t operand, const struct expr_context *context)
+{
+    return expr_truth(expr, expr_number(expr->operands[operand], context));
+}
+
+/* Kleene's logic: one operand that is `deciding` settles it, even if the other is NaN. */
+static double join(const struct expr *expr, double deciding, const struct expr_context *context)
+{
+    double first = truth_of(expr, 0, context);
+    if (first == deciding)
+        return deciding;
+    double second = truth_of(expr, 1, context);
+    return second == deciding || !isnan(first) ? second : first;
+}
+
+static dvec3 choose(const struct expr *expr, const struct expr_context *context)
+{
+    double truth = truth_of(expr, 0, context);
+    return isnan(truth) ? vec_all(NAN) : expr_evaluate(expr->operands[truth != 0 ? 1 : 2], context);
+}
+
+static double compare(const struct expr *expr, double a, double b)
+{
+    if (expr->strict && (isnan(a) || isnan(b)))
+        return NAN;
+    switch (expr->op) {
     case OP_LESS:
         return a < b;
     case OP_LESS_EQUAL:
@@ -62,31 +90,6 @@ static double argmax(const struct expr *expr, const struct expr_context *context
         }
     }
     return index;
-}
-
-static dvec3 aggregate(const struct expr *expr, struct expr_context context)
-{
-    const struct body_set *set = expr->set;
-    bool extreme = expr->op == OP_MIN_OF || expr->op == OP_MAX_OF;
-    dvec3 result = extreme ? number(NAN) : vec_zero();
-    context.it_is_whole = false;
-    for (uint32_t i = 0; i < set->count; i++) {
-        context.it = set->bodies[i];
-        if (expr->op == OP_COUNT_OF) {
-            result.x += expr_holds(expr->operands[0], &context);
-            continue;
-        }
-        dvec3 value = expr_evaluate(expr->operands[0], &context);
-        if (!extreme)
-            result = vec_add(result, value);
-        else if (i == 0)
-            result = value;
-        else
-            result.x = (expr->op == OP_MIN_OF ? expr_min : expr_max)(result.x, value.x);
-    }
-    if (expr->op == OP_MEAN_OF)
-        result = vec(result.x / set->count, result.y / set->count, result.z / set->count);
-    return result;
 }
 
 static dvec3 at_tick_zero(const struct expr *expr, struct expr_context context)
@@ -162,15 +165,15 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     case OP_GREATER_EQUAL:
     case OP_EQUAL:
     case OP_NOT_EQUAL:
-        return number(compare(expr->op, expr_number(in[0], context), expr_number(in[1], context)));
+        return number(compare(expr, expr_number(in[0], context), expr_number(in[1], context)));
     case OP_AND:
-        return number(expr_holds(in[0], context) && expr_holds(in[1], context));
+        return number(join(expr, 0, context));
     case OP_OR:
-        return number(expr_holds(in[0], context) || expr_holds(in[1], context));
+        return number(join(expr, 1, context));
     case OP_NOT:
-        return number(!expr_holds(in[0], context));
+        return number(1 - truth_of(expr, 0, context));
     case OP_IF:
-        return expr_evaluate(in[expr_holds(in[0], context) ? 1 : 2], context);
+        return choose(expr, context);
     case OP_VECTOR:
         return vec(expr_number(in[0], context), expr_number(in[1], context),
                    expr_number(in[2], context));
@@ -196,7 +199,7 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     case OP_MIN_OF:
     case OP_MAX_OF:
     case OP_COUNT_OF:
-        return aggregate(expr, *context);
+        return aggregate_evaluate(expr, context);
     }
     return number(NAN);
 }

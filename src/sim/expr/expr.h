@@ -6,6 +6,7 @@
 #include "sim/base/text.h"
 #include "sim/math/vec.h"
 
+struct aggregate_cache;
 struct expr;
 struct kinematics;
 struct model;
@@ -49,7 +50,11 @@ struct expr_scope {
     struct arena *arena; /* holds the result */
     struct model *model; /* NULL where quantities of the run are not allowed */
     bool binds_it;
-    bool flat;              /* a vector may be written with two components */
+    bool flat;          /* a vector may be written with two components */
+    bool checks_commas; /* refuses a vector such as [0, -9,81] */
+    /* A condition on NaN is NaN, not false, and so is an aggregate of no bodies, so that a check
+     * cannot pass on them. */
+    bool strict;
     const uint64_t *stream; /* for uniform() and normal(); NULL forbids them */
 
     /* On LOOKUP_FAILED the message says why, or is empty if that was reported already. */
@@ -76,6 +81,11 @@ unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */
 bool expr_spells_out(const struct expr *expr, int axis);
 
+/* A finite difference: of the load on one body, as it or another is moved a little. */
+struct nudge {
+    uint32_t loaded, moved;
+};
+
 /* The moment at which an expression is evaluated. */
 struct expr_context {
     const struct model *model;
@@ -86,6 +96,11 @@ struct expr_context {
     bool it_is_whole; /* `it` is a particle that stands for its soft body, and has all the mass */
     bool mid_tick;    /* joints are measured from `bodies`, since the state's values are older */
     const struct present *present; /* or NULL, for the state's own totals, counts and hits */
+
+    struct aggregate_cache *aggregates; /* or NULL */
+    bool of_forces;                     /* the moment is the one that all forces now read */
+    const struct nudge *nudge;          /* that `bodies` differ by from that moment, or NULL */
+    uint64_t aggregate_stamp;           /* of the outermost aggregate's evaluation; 0 outside it */
 };
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */
@@ -115,5 +130,13 @@ size_t expr_name_length(const char *text);
 
 /* The length of the unsigned decimal number that starts here, or 0. */
 size_t expr_number_length(const char *text);
+
+/* Whether two components with a bare comma between them could be one number, as 9,81 and 1,000.5
+ * could. In 2D, where the third is zero, a vector is the same whether 5,0 is one or two. */
+bool expr_comma_is_ambiguous(const char *left, const char *right, bool flat);
+
+#define EXPR_COMMA_MESSAGE                                                                         \
+    "may be one number or two; a decimal mark is a point, as in 1.5, and between two numbers put " \
+    "a space after the comma"
 
 #endif

@@ -2,6 +2,7 @@
  *
  *     or;  and;  not;  < <= > >= == !=;  + -;  * / %;  unary -;  ^ (from the right);  .x
  */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,13 +34,29 @@ static const struct expr *pair(struct parser *parser, struct expr node, const st
     return parser_node(parser, node, 2, (const struct expr *[]){left, right});
 }
 
-static const struct expr *parse_number(struct parser *parser, size_t length)
+static bool is_digit_separator(const char *at)
+{
+    return *at == '_' && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]);
+}
+
+/* Digits may be grouped as Python and YAML 1.1 do it: 1_000. */
+static const struct expr *parse_number(struct parser *parser)
 {
     const char *start = parser->at;
+    struct text digits = {0};
+    do {
+        size_t length = expr_number_length(parser->at);
+        text_append(&digits, parser->at, length);
+        parser->at += length;
+    } while (is_digit_separator(parser->at) && parser_accept(parser, "_"));
     char *end = NULL;
-    double value = strtod(start, &end);
-    parser->at += length;
-    if (end != parser->at || expr_name_length(parser->at))
+    double value = strtod(text_string(&digits), &end);
+    bool whole = *end == '\0', failed = digits.failed;
+    text_free(&digits);
+    parser->scope->arena->failed |= failed;
+    if (failed)
+        return parser_fail(parser, start, "out of memory");
+    if (!whole || expr_name_length(parser->at))
         return parser_fail(parser, parser->at,
                            "a number runs into letters; numbers are plain decimals in SI units, "
                            "and a product needs \"*\", as in 30*deg");
@@ -48,8 +65,34 @@ static const struct expr *parse_number(struct parser *parser, size_t length)
     return parser_constant(parser, vec(value, 0, 0), false);
 }
 
+/* Looks ahead for three bare numbers, with a space after one comma and none after the other. */
+static void check_commas(struct parser *parser)
+{
+    struct span numbers[3];
+    const char *at = parser->at;
+    for (int i = 0; i < 3; i++) {
+        at += strspn(at, " \t\n");
+        size_t sign = *at == '-' || *at == '+', length = expr_number_length(at + sign);
+        numbers[i] = (struct span){at, sign + length};
+        at += sign + length;
+        at += strspn(at, " \t\n");
+        if (length == 0 || *at++ != ",,]"[i])
+            return;
+    }
+    bool tight[2];
+    for (int i = 0; i < 2; i++)
+        tight[i] = numbers[i].start + numbers[i].length + 1 == numbers[i + 1].start;
+    const struct span *left = &numbers[tight[1]], *right = left + 1;
+    if (tight[0] != tight[1] &&
+        expr_comma_is_ambiguous(left->start, right->start, parser->scope->flat))
+        parser_fail(parser, left->start, "%.*s,%.*s " EXPR_COMMA_MESSAGE, SPAN(*left),
+                    SPAN(*right));
+}
+
 static const struct expr *parse_vector(struct parser *parser)
 {
+    if (parser->scope->checks_commas)
+        check_commas(parser);
     const struct expr *parts[3];
     for (int i = 0; i < 3; i++) {
         parts[i] = typed(parser, parse_expression, false);
@@ -65,11 +108,10 @@ static const struct expr *parse_vector(struct parser *parser)
 static const struct expr *parse_atom(struct parser *parser)
 {
     const char *start = parser_peek(parser);
-    size_t digits = expr_number_length(start);
     if (parser->failed)
         return NULL;
-    if (digits)
-        return parse_number(parser, digits);
+    if (expr_number_length(start))
+        return parse_number(parser);
     if (parser_accept(parser, "["))
         return parse_vector(parser);
     if (parser_accept(parser, "(")) {

@@ -35,6 +35,16 @@ size_t expr_number_length(const char *text)
     return length;
 }
 
+bool expr_comma_is_ambiguous(const char *left, const char *right, bool flat)
+{
+    const char *digits = "0123456789";
+    left += *left == '-' || *left == '+';
+    size_t before = strspn(left, digits), after = strspn(right, digits);
+    return before > 0 && before == expr_number_length(left) && after > 0 &&
+           (right[after] != '.' || after == 3) &&
+           !(flat && strspn(right, "0") == expr_number_length(right));
+}
+
 const struct expr *parser_fail(struct parser *parser, const char *where, const char *format, ...)
 {
     if (parser->failed)
@@ -113,6 +123,7 @@ const struct expr *parser_node(struct parser *parser, struct expr node, size_t c
                            TALLEST_TREE);
     if (node.op == OP_INITIAL)
         node.reads = READS_MODEL;
+    node.strict = parser->scope->strict;
     node.count = count;
     node.operands = (const struct expr **)operands;
     if (node.reads == 0)

@@ -14,6 +14,7 @@ struct parser {
     struct expr_error *error;
     bool failed;
     bool binds_it;
+    bool in_initial;
     unsigned depth;
     uint64_t draws;
 

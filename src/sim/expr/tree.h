@@ -33,7 +33,7 @@ enum expr_op {
     OP_NORM,
     OP_TOUCHING, /* of two `bodies` */
     OP_INITIAL,
-    OP_SUM_OF, /* these five run over `set` */
+    OP_SUM_OF, /* these five run over `set`, and are cached in slot `index` */
     OP_MEAN_OF,
     OP_MIN_OF,
     OP_MAX_OF,
@@ -58,6 +58,7 @@ extern const struct quantity world_quantities[], body_quantities[], source_quant
 struct expr {
     enum expr_op op;
     bool is_vector;
+    bool strict; /* see struct expr_scope */
     unsigned reads;
     unsigned height; /* of the tree below, which bounds the recursion in evaluating it */
     uint32_t index;
@@ -76,5 +77,8 @@ struct expr {
 /* min and max that pass a NaN on, so that it cannot hide in a measurement. */
 double expr_min(double a, double b);
 double expr_max(double a, double b);
+
+/* A condition's value as 1 or 0. NaN is false, unless the node that asks is strict. */
+double expr_truth(const struct expr *asker, double value);
 
 #endif

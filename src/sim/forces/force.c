@@ -41,7 +41,7 @@ static const struct key keys[] = {
      .help = "Its ledger column, which entries of one name share"},
     {KEY(KEY_BOOL, struct force, enabled), .fallback = true, .help = "Whether it acts"},
     {KEY(KEY_NUMBER, struct force, start), .unit = "s", .help = "When it begins to act"},
-    {KEY(KEY_NUMBER, struct force, stop), .unit = "s", .absent = "never",
+    {KEY(KEY_NUMBER, struct force, stop), .unit = "s", .no_limit = 1, .absent = "never",
      .help = "When it ceases; a tick partly inside the window gets that part of the force"},
     {KEY(KEY_INTEGER, struct force, priority),
      .help = "Forces are summed from the highest priority, then in the scene's order"},

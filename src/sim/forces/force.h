@@ -44,6 +44,8 @@ struct force_view {
     size_t gravity_count;
     struct zones *zones; /* NULL if no sensor acts on anything */
     struct present *present;
+    struct aggregate_cache *aggregates;
+    const struct nudge *nudge; /* while a law is differentiated by differences; otherwise NULL */
 };
 
 struct load {
@@ -116,9 +118,17 @@ static inline void output_add(struct force_output *output, struct load load)
 
 static inline struct expr_context force_context(const struct force_view *view, uint32_t it)
 {
-    return (struct expr_context){
-        view->model, view->state, view->initial,    view->bodies,
-        view->time,  .it = it,    .mid_tick = true, .present = view->present};
+    return (struct expr_context){view->model,
+                                 view->state,
+                                 view->initial,
+                                 view->bodies,
+                                 view->time,
+                                 .it = it,
+                                 .mid_tick = true,
+                                 .present = view->present,
+                                 .aggregates = view->aggregates,
+                                 .of_forces = true,
+                                 .nudge = view->nudge};
 }
 
 /* The share of the tick from `tick` that lies in the entry's time window. */

@@ -27,7 +27,7 @@ static inline struct attraction inverse_square(double distance, double least, do
     {KEY(KEY_NUMBER, owner, min_distance), .unit = "m", .range = RANGE_NOT_NEGATIVE,               \
      .help = "Nearer than this, the force grows no more"},                                         \
     {                                                                                              \
-        KEY(KEY_NUMBER, owner, max_distance), .unit = "m", .range = RANGE_POSITIVE,                \
+        KEY(KEY_NUMBER, owner, max_distance), .unit = "m", .range = RANGE_POSITIVE, .no_limit = 1, \
                                               .absent = "none",                                    \
                                               .help = "Farther than this, there is no force"       \
     }

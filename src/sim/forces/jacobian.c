@@ -86,6 +86,7 @@ void jacobian_add_differences(struct jacobian *jacobian, body_law law, const str
 {
     struct probe probe = {law, force, *jacobian->view, &jacobian->trial, body, other};
     probe.view.bodies = probe.trial;
+    probe.view.nudge = &(struct nudge){body, other};
     struct load here = law(force, &probe.view, body);
 
     /* Filled by columns, and so transposed. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/base/parallel.h"
+#include "sim/expr/aggregate.h"
 #include "sim/forces/spread.h"
 #include "sim/present.h"
 #include "sim/sense/zones.h"
@@ -18,6 +19,7 @@ void loading_create(struct loading *loading, struct arena *arena, struct force_v
     loading->net = ARENA_NEW(arena, struct screw, model->body_count);
     loading->view.gravities = ARENA_NEW(arena, const struct force_output *, loading->count);
     loading->view.present = ARENA_NEW(arena, struct present, 1);
+    loading->view.aggregates = aggregate_cache_create(arena, model);
     if (!loading->outputs || !loading->view.gravities)
         return;
 
@@ -166,6 +168,7 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, u
     if (tampering->read_back)
         tampering->read_back(&loading->frozen, loading->view.model->body_count);
     loading->view.bodies = copied ? &loading->frozen : bodies;
+    aggregate_cache_expire(loading->view.aggregates);
     if (loading->reads & (READS_TOTALS | READS_SENSES))
         present_measure(loading->view.present, loading->view.model, loading->view.state,
                         loading->view.bodies, loading->reads);
@@ -178,6 +181,7 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, u
     sum_loads(loading);
     if (loading->reads & READS_TOTALS) { /* the potential is known only now */
         loading->view.present->potential = loading->potential + loading->view.state->elastic_energy;
+        aggregate_cache_expire(loading->view.aggregates);
         apply_laws(loading, 0, loading->count, READS_TOTALS);
         sum_loads(loading);
     }
@@ -290,6 +294,7 @@ void loading_differentiate(const struct loading *loading, struct jacobian *jacob
     jacobian->count = 0;
     jacobian->view = &loading->view;
     kinematics_copy(&jacobian->trial, loading->view.bodies);
+    aggregate_cache_expire(loading->view.aggregates);
     for (size_t entry = 0; entry < loading->count; entry++) {
         const struct force_output *output = &loading->outputs[entry];
         const struct force_type *type = output->force->type;

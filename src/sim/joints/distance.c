@@ -74,11 +74,24 @@ static bool check_balance(const struct distance *distance, struct setup *setup)
                "\"balance\" is for a joint with no \"stiffness\" between two dynamic bodies");
 }
 
+/* A range with no bound at either end is still a range, and no rod. */
+static void open_infinite_ends(struct distance *distance)
+{
+    bool open = isinf(distance->min_length) || isinf(distance->max_length);
+    if (isinf(distance->min_length))
+        distance->min_length = NAN;
+    if (isinf(distance->max_length))
+        distance->max_length = NAN;
+    if (open && !is_given(distance->length) && !is_given(distance->max_length))
+        distance->min_length = given_or(distance->min_length, 0);
+}
+
 static bool prepare(void *entry, struct setup *setup)
 {
     struct distance *distance = entry;
     struct joint *joint = &distance->joint;
     const struct model *model = setup->model;
+    open_infinite_ends(distance);
     bool ranged = is_given(distance->min_length) || is_given(distance->max_length);
     if (ranged && is_given(distance->length))
         return setup_fail(setup, "length",
@@ -114,11 +127,13 @@ static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct distance, length), .given_first = true, .unit = "m",
      .range = RANGE_NOT_NEGATIVE, .absent = "the initial length", .help = "Of a rod"},
     {KEY(KEY_NUMBER, struct distance, min_length), .given_first = true, .unit = "m",
-     .range = RANGE_NOT_NEGATIVE, .absent = "none", .help = "Of a range"},
+     .range = RANGE_NOT_NEGATIVE, .no_limit = -1, .keeps_infinity = true, .absent = "none",
+     .help = "Of a range"},
     {KEY(KEY_NUMBER, struct distance, max_length), .given_first = true, .unit = "m",
-     .range = RANGE_NOT_NEGATIVE, .absent = "none", .help = "Of a range; alone, it makes a rope"},
+     .range = RANGE_NOT_NEGATIVE, .no_limit = 1, .keeps_infinity = true, .absent = "none",
+     .help = "Of a range; alone, it makes a rope"},
     {KEY(KEY_NUMBER, struct distance, stiffness), .given_first = true, .unit = "N/m",
-     .range = RANGE_POSITIVE, .absent = "rigid",
+     .range = RANGE_POSITIVE, .no_limit = 1, .absent = "rigid",
      .help = "Makes it a spring, which acts beyond the length or the range"},
     {KEY(KEY_NUMBER, struct distance, damping), .unit = "N s/m", .help = "Of that spring"},
     {KEY(KEY_NUMBER, struct joint, balance), .given_first = true, .range = RANGE_NOT_NEGATIVE,

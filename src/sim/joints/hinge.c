@@ -37,7 +37,7 @@ static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct joint, axis), .axial = true, .range = RANGE_NOT_ZERO, .fixed = true,
      .absent = "Z in 2D; 3D needs it",
      .help = "In the world, at the start; the angle is right-handed about it"},
-    {KEY(KEY_RANGE, struct joint, limits), .unit = "rad", .absent = "none",
+    {KEY(KEY_RANGE, struct joint, limits), .unit = "rad", .no_limit = 1, .absent = "none",
      .help = "[least, most] from the initial angle; they may span many turns"},
     {KEY(KEY_ENTRY, struct joint, motor), .table = &hinge_motor_table, .absent = "none",
      .help = "Turns it"},

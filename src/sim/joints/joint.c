@@ -48,9 +48,10 @@ const struct key_table joint_table = {
             {KEY(KEY_BOOL, struct joint, collide),
              .help = "Whether its two bodies collide while it holds"},
             {KEY(KEY_NUMBER, struct joint, break_force), .unit = "N", .range = RANGE_NOT_NEGATIVE,
-             .absent = "none", .help = "It breaks after a tick whose mean force is greater"},
+             .no_limit = 1, .absent = "none",
+             .help = "It breaks after a tick whose mean force is greater"},
             {KEY(KEY_NUMBER, struct joint, break_torque), .unit = "N m",
-             .range = RANGE_NOT_NEGATIVE, .absent = "none",
+             .range = RANGE_NOT_NEGATIVE, .no_limit = 1, .absent = "none",
              .help = "The same for the torque about its point"},
             {0},
         },
@@ -74,6 +75,7 @@ const struct key_table anchored_joint_table = {
              .offset = offsetof(struct motor, most),                                               \
              .unit = (bound_unit),                                                                 \
              .range = RANGE_NOT_NEGATIVE,                                                          \
+             .no_limit = 1,                                                                        \
              .absent = "no bound",                                                                 \
              .help = "The most that it exerts to reach that speed"},                               \
         {                                                                                          \

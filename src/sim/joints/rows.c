@@ -54,9 +54,9 @@ void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose)
 
 void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range limits)
 {
-    if (is_given(limits.low))
+    if (isfinite(limits.low))
         rows_add(rows, (struct joint_row){row.linear, row.turn, row.error - limits.low, ROW_LIMIT});
-    if (is_given(limits.high))
+    if (isfinite(limits.high))
         rows_add(rows, (struct joint_row){vec_negate(row.linear), vec_negate(row.turn),
                                           limits.high - row.error, ROW_LIMIT});
 }

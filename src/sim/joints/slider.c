@@ -20,7 +20,7 @@ static bool prepare(void *entry, struct setup *setup)
 static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct joint, axis), .range = RANGE_NOT_ZERO, .fixed = true, .required = true,
      .help = "In the world, at the start; b carries it"},
-    {KEY(KEY_RANGE, struct joint, limits), .unit = "m", .absent = "none",
+    {KEY(KEY_RANGE, struct joint, limits), .unit = "m", .no_limit = 1, .absent = "none",
      .help = "[least, most] from the initial position"},
     {KEY(KEY_ENTRY, struct joint, motor), .table = &slider_motor_table, .absent = "none",
      .help = "Moves it"},

@@ -74,7 +74,7 @@ static const struct key measurement_keys[] = {
     {KEY(KEY_NUMBER, struct measurement, from), .unit = "s", .range = RANGE_NOT_NEGATIVE,
      .absent = "the start", .help = "Narrows when, over and every"},
     {KEY(KEY_NUMBER, struct measurement, to), .unit = "s", .range = RANGE_NOT_NEGATIVE,
-     .absent = "the end", .help = "Narrows when, over and every"},
+     .no_limit = 1, .absent = "the end", .help = "Narrows when, over and every"},
     {0},
 };
 
@@ -137,13 +137,13 @@ static bool prepare_expectation(void *entry, struct setup *setup)
 
 static const struct key expectation_keys[] = {
     {KEY(KEY_FORMULA, struct measurement, value), .absent = "none",
-     .help = "What to measure; every sample of a series must pass"},
+     .help = "What to measure; every sample of a series must pass, and one must be after tick 0"},
     {KEY(KEY_NUMBER, struct expectation, equals), .absent = "none", .help = "The value wanted"},
     {KEY(KEY_NUMBER, struct expectation, within), .range = RANGE_NOT_NEGATIVE, .absent = "0",
      .help = "How far it may be from equals"},
-    {KEY(KEY_NUMBER, struct expectation, below), .absent = "none",
+    {KEY(KEY_NUMBER, struct expectation, below), .no_limit = 1, .absent = "none",
      .help = "It must be less than this"},
-    {KEY(KEY_NUMBER, struct expectation, above), .absent = "none",
+    {KEY(KEY_NUMBER, struct expectation, above), .no_limit = -1, .absent = "none",
      .help = "It must be more than this"},
     {KEY(KEY_CHOICE, struct expectation, finding), .choices = finding_names, .absent = "none",
      .help = "A finding that must occur, and then does not fail the run"},

@@ -148,6 +148,16 @@ static size_t count_complaints(const struct world *world)
     return count;
 }
 
+/* Such a series has checked what the scene gave, and nothing that the run did. */
+static bool has_sampled_only_the_start(const struct world *world,
+                                       const struct expectation *expectation,
+                                       const struct reading *reading)
+{
+    const struct measurement *measurement = &expectation->measurement;
+    return measurement_is_series(measurement) && reading->count == 1 && !reading->settled &&
+           measurement_sample_tick(measurement, &world->model->settings, 0) == 0;
+}
+
 void readings_finish(struct world *world)
 {
     const struct model *model = world->model;
@@ -164,6 +174,8 @@ void readings_finish(struct world *world)
             reading->passed = reading->value == 0;
         } else {
             finish(world, &expectation->measurement, reading);
+            if (has_sampled_only_the_start(world, expectation, reading))
+                reading->value = NAN;
             reading->passed = expectation_accepts(expectation, reading->value);
         }
     }

@@ -89,10 +89,14 @@ static bool prepare_sensor(void *entry, struct setup *setup)
     sensor->rotation = quat_normalize(sensor->orientation);
     sensor->acting.most_loads = sensor_acts(sensor) ? setup->model->body_count : 0;
     return settle_shapes(sensor, setup) &&
-           model_find_layers(setup, "layers", sensor->layers, &sensor->layer_bits) &&
-           model_find_layers(setup, "collides_with", sensor->collides_with,
-                             &sensor->accepted_bits) &&
+           layers_join(setup, sensor->layers, &sensor->layer_bits) &&
+           layers_accept(setup, sensor->collides_with, &sensor->accepted_bits) &&
            add_sensor(sensor, setup);
+}
+
+static bool review_sensor(const void *entry, struct setup *setup)
+{
+    return layers_check_accepted(setup, ((const struct sensor *)entry)->collides_with, NULL);
 }
 
 static void link_sensor(void *entry)
@@ -146,6 +150,7 @@ const struct force_type sensor_type = {
     .table.prepare = prepare_sensor,
     .table.salvage = add_sensor,
     .table.link = link_sensor,
+    .table.review = review_sensor,
     .stiff = true,
     .apply = zones_apply,
     .differentiate = zones_differentiate,
@@ -161,8 +166,12 @@ static bool prepare_ray(void *entry, struct setup *setup)
 {
     struct ray *ray = entry;
     ray->unit = vec_normalize(ray->direction);
-    return model_find_layers(setup, "collides_with", ray->collides_with, &ray->accepted_bits) &&
-           add_ray(ray, setup);
+    return layers_accept(setup, ray->collides_with, &ray->accepted_bits) && add_ray(ray, setup);
+}
+
+static bool review_ray(const void *entry, struct setup *setup)
+{
+    return layers_check_accepted(setup, ((const struct ray *)entry)->collides_with, NULL);
 }
 
 static const struct key ray_keys[] = {
@@ -194,4 +203,5 @@ const struct key_table ray_table = {
     .keys = ray_keys,
     .prepare = prepare_ray,
     .salvage = add_ray,
+    .review = review_ray,
 };

@@ -66,8 +66,7 @@ static bool settle_surface(struct soft_body *soft, struct setup *setup)
     if (!material_check(&body->own, setup) || !material_find(setup, body->material, &material))
         return false;
     soft->surface = material_of_shape(&(struct shape){.density = NAN}, body, material);
-    return model_find_layers(setup, "layers", body->layers, &body->layer_bits) &&
-           model_find_layers(setup, "collides_with", body->collides_with, &body->accepted_bits);
+    return layers_add_body(setup, body);
 }
 
 static bool weigh(struct soft_body *soft, struct setup *setup)
@@ -138,7 +137,8 @@ bool soft_check_limits(struct setup *setup, const char *key, struct range limits
 {
     /* One number is read as [-most, most]. */
     return !is_given(limits.low) ||
-           (limits.high > 0 && (limits.low >= 0 || limits.low == -limits.high)) ||
+           (limits.high > 0 &&
+            (limits.low >= 0 || isinf(limits.low) || limits.low == -limits.high)) ||
            setup_fail(setup, key, "\"%s\" are ratios of the rest length, as in [0.9, 1.1]", key);
 }
 
@@ -279,7 +279,7 @@ static const struct key_table volume_table = {
             {KEY(KEY_NUMBER, struct volume_rule, volume), .unit = "m^3", .range = RANGE_POSITIVE,
              .absent = "from the ratio", .help = "The volume itself, or the area in 2D"},
             {KEY(KEY_NUMBER, struct volume_rule, stiffness), .unit = "Pa", .range = RANGE_POSITIVE,
-             .absent = "exact", .help = "The bulk modulus"},
+             .no_limit = 1, .absent = "exact", .help = "The bulk modulus"},
             {0},
         },
 };
@@ -311,7 +311,7 @@ static const struct key_table matching_table = {
     .keys =
         (const struct key[]){
             {KEY(KEY_NUMBER, struct shape_rule, stiffness), .unit = "N/m", .range = RANGE_POSITIVE,
-             .absent = "rigid", .help = "For a particle of mean mass"},
+             .no_limit = 1, .absent = "rigid", .help = "For a particle of mean mass"},
             {KEY(KEY_ENTRY, struct shape_rule, target), .table = &target_table,
              .absent = "wherever it fits best", .help = "A fixed place for the rest shape"},
             {0},
@@ -338,12 +338,12 @@ static const struct key soft_keys[] = {
      .absent = "a tenth of the mean spring",
      .help = "How far its surface lies from the mesh; 0 is a thousandth of the mean spring"},
     {KEY(KEY_NUMBER, struct soft_body, stiffness), .unit = "N/m", .range = RANGE_NOT_NEGATIVE,
-     .absent = "inextensible", .help = "Of each spring"},
+     .no_limit = 1, .absent = "inextensible", .help = "Of each spring"},
     {KEY(KEY_NUMBER, struct soft_body, damping), .unit = "N s/m", .range = RANGE_NOT_NEGATIVE,
      .help = "Of each spring, along its length"},
     {KEY(KEY_NUMBER, struct soft_body, bending), .unit = "N m/rad", .range = RANGE_NOT_NEGATIVE,
      .help = "At each particle within a rope or an outline, or each edge between two triangles"},
-    {KEY(KEY_RANGE, struct soft_body, stretch_limits), .absent = "none",
+    {KEY(KEY_RANGE, struct soft_body, stretch_limits), .no_limit = 1, .absent = "none",
      .help = "Each spring's least and greatest length, as ratios of its rest length"},
     {KEY(KEY_INDICES, struct soft_body, pin), .absent = "none",
      .help = "Particles that stay where they start; source pins"},
@@ -365,7 +365,7 @@ static const struct key soft_keys[] = {
     {KEY(KEY_BOOL, struct body, enabled), .fallback = true,
      .help = "A disabled body is frozen, takes no force and touches nothing"},
     {KEY(KEY_NUMBER, struct body, max_speed), .unit = "m/s", .range = RANGE_NOT_NEGATIVE,
-     .absent = "none", .help = "A cap on each particle's speed; source speed_limit"},
+     .no_limit = 1, .absent = "none", .help = "A cap on each particle's speed; source speed_limit"},
     {KEY(KEY_NAME, struct body, material), .absent = "none",
      .help = "Sets the friction; the body's own keys win"},
     {SURFACE_KEY(offsetof(struct body, own), friction), .absent = "0.5",
@@ -387,4 +387,5 @@ const struct key_table soft_body_table = {
     .keys = soft_keys,
     .prepare = prepare_soft_body,
     .salvage = salvage_soft_body,
+    .review = body_review,
 };

@@ -179,7 +179,8 @@ static const struct key_table angle_table = {
             {KEY(KEY_NUMBER, struct given_angle, max), .unit = "rad", .range = RANGE_NOT_NEGATIVE,
              .absent = "pi, or with no min the initial angle", .help = "The greatest angle"},
             {KEY(KEY_NUMBER, struct given_angle, stiffness), .unit = "N m/rad",
-             .range = RANGE_POSITIVE, .absent = "rigid", .help = "Outside its range"},
+             .range = RANGE_POSITIVE, .no_limit = 1, .absent = "rigid",
+             .help = "Outside its range"},
             {0},
         },
 };
