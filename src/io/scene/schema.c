@@ -3,6 +3,7 @@
 #include "io/scene/scene.h"
 
 #define REF(name) "{\"$ref\": \"#/$defs/" name "\"}"
+#define TYPES(names) "{\"type\": [" names "]}"
 #define SOME(item, least, most)                                                                    \
     "{\"type\": \"array\", \"items\": " item ", \"minItems\": " #least ", \"maxItems\": " #most "}"
 #define TUPLE(item, count) SOME(item, count, count)
@@ -13,45 +14,57 @@
 #define XYZ_KEYS NUMBER_KEY("x") ", " NUMBER_KEY("y") ", " NUMBER_KEY("z")
 #define EITHER(choices) "{\"anyOf\": [" choices "]}"
 #define LIST(item) "{\"type\": \"array\", \"items\": " item "}"
+#define LIST_OR_NULL(item) "{\"type\": [\"array\", \"null\"], \"items\": " item "}"
 #define TEXT "{\"type\": \"string\"}"
+#define NOTHING "{\"type\": \"null\"}"
 #define PAIR_KEYS "\"a\": " REF("name") ", \"b\": " REF("name")
 #define STAMP_KEYS "\"repeat\": " REF("repeat") ", \"table\": " REF("table")
 #define PAIR EITHER(TUPLE(REF("name"), 2) ", " RECORD(PAIR_KEYS ", " STAMP_KEYS, "\"a\", \"b\""))
 #define POINT SOME(REF("number"), 2, 3)
 #define QUATERNION RECORD(NUMBER_KEY("w") ", " XYZ_KEYS, "\"w\", \"x\", \"y\", \"z\"")
-#define AXIS_ANGLE                                                                                 \
-    RECORD("\"axis\": " REF("vector") ", " NUMBER_KEY("angle"), "\"axis\", \"angle\"")
-#define EULER RECORD("\"euler\": " REF("vector"), "\"euler\"")
-#define INLINED_FILE RECORD("\"path\": " REF("name") ", \"text\": " TEXT, "\"text\"")
+#define AXIS_ANGLE RECORD("\"axis\": " REF("value") ", " NUMBER_KEY("angle"), "\"axis\", \"angle\"")
+#define EULER RECORD("\"euler\": " REF("value"), "\"euler\"")
+#define INLINED_FILE RECORD("\"path\": true, \"text\": " REF("name"), "\"text\"")
+#define COUNT "{\"type\": [\"integer\", \"string\"], \"minimum\": 0}"
+#define COUNTERS "{\"type\": \"object\", \"minProperties\": 1, \"additionalProperties\": " COUNT "}"
 
-/* Wherever a number may stand, so may an expression. The forms of a 2D world are allowed in all. */
+/* Wherever a number may stand, so may an expression. The forms of a 2D world are allowed in all,
+ * since another file may set the dimensions. The loader reads any scalar as a name. */
 static const char *const basics[][2] = {
-    {"number", "{\"type\": [\"number\", \"string\"]}"},
-    {"integer", "{\"type\": [\"integer\", \"string\"]}"},
-    {"boolean", "{\"type\": [\"boolean\", \"string\"]}"},
-    {"name", "{\"type\": [\"string\", \"integer\"]}"},
-    {"names", "{\"type\": [\"array\", \"string\", \"null\"], \"items\": " REF("name") "}"},
-    {"vector", EITHER(POINT ", " REF("number") ", " RECORD(XYZ_KEYS, ""))},
-    {"value", EITHER(REF("number") ", " POINT)},
-    {"range", EITHER(REF("number") ", " TUPLE(REF("number"), 2))},
-    {"level_vector", EITHER(POINT ", " TEXT)},
-    {"points", LIST(EITHER(POINT ", " TEXT))},
-    {"tuples", LIST(LIST(REF("integer")))},
-    {"indices", EITHER(LIST(REF("integer")) ", " REF("boolean"))},
-    {"numbers", EITHER(LIST(REF("number")) ", " REF("number"))},
-    {"grid", LIST(LIST(REF("number")))},
-    {"body_pairs", "{\"type\": [\"array\", \"null\"], \"items\": " PAIR "}"},
-    {"file", EITHER(TEXT ", " INLINED_FILE)},
-    {"inertia", EITHER(REF("vector") ", " TUPLE(REF("vector"), 3))},
+    {"number", TYPES("\"number\", \"string\"")},
+    {"limit", TYPES("\"number\", \"string\", \"null\"")},
+    {"integer", TYPES("\"integer\", \"string\"")},
+    {"index", COUNT},
+    {"boolean", EITHER(TYPES("\"boolean\", \"string\"") ", {\"enum\": [0, 1]}")},
+    {"name", "{\"type\": [\"string\", \"number\", \"boolean\"], \"minLength\": 1}"},
+    {"text", TYPES("\"string\", \"number\", \"boolean\", \"null\"")},
+    {"template", "{\"type\": \"string\", \"pattern\": \"[{].+[}]\"}"},
+    {"names", EITHER(REF("name") ", " LIST_OR_NULL(REF("name")))},
+    {"point", EITHER(POINT ", " TEXT)},
+    {"value", EITHER(POINT ", " REF("number"))},
+    {"vector", EITHER(REF("point") ", " RECORD(XYZ_KEYS, ""))},
+    {"axial_vector", EITHER(REF("value") ", " RECORD(XYZ_KEYS, ""))},
+    {"axial_formula", EITHER(REF("number") ", " TUPLE(REF("number"), 3))},
+    {"range", EITHER(REF("number") ", " TUPLE(REF("limit"), 2))},
+    {"limits", EITHER(REF("range") ", " NOTHING)},
+    {"points", LIST_OR_NULL(REF("point"))},
+    {"tuples", LIST_OR_NULL(LIST(REF("index")))},
+    {"indices", LIST_OR_NULL(REF("index"))},
+    {"indices_or_all", EITHER(REF("indices") ", " TYPES("\"boolean\", \"string\""))},
+    {"numbers", EITHER(LIST_OR_NULL(REF("number")) ", " REF("number"))},
+    {"grid", "{\"type\": \"array\", \"minItems\": 1, \"items\": " LIST(REF("number")) "}"},
+    {"body_pairs", LIST_OR_NULL(PAIR)},
+    {"file", EITHER(REF("name") ", " INLINED_FILE)},
+    {"inertia", EITHER(REF("number") ", " TUPLE(REF("number"), 3) ", " TUPLE(REF("point"), 3))},
     {"orientation",
      EITHER(TUPLE(REF("number"), 4) ", " REF("number") ", " QUATERNION ", " AXIS_ANGLE ", " EULER)},
     {"params", "{\"type\": [\"object\", \"null\"], \"additionalProperties\": " EITHER(
-                   REF("vector") ", " REF("number") ", " REF("boolean")) "}"},
-    {"overrides", "{\"type\": [\"object\", \"null\"]}"},
+                   REF("value") ", " TYPES("\"boolean\"")) "}"},
+    {"overrides", TYPES("\"object\", \"null\"")},
     {"repeat", "{\"description\": \"Stamps the entry out: {i: 10}, or nested as a list of those\", "
-               "\"type\": [\"object\", \"array\"]}"},
+               "\"anyOf\": [" COUNTERS ", " SOME(REF("repeat"), 1, 64) "]}"},
     {"table", "{\"description\": \"Stamps the entry out once for each row of a CSV file\", "
-              "\"type\": [\"string\", \"array\"]}"},
+              "\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"object\"}}"},
 };
 
 static const char *const basic_of[KEY_TYPE_COUNT] = {
@@ -60,11 +73,11 @@ static const char *const basic_of[KEY_TYPE_COUNT] = {
     [KEY_BOOL] = "boolean",
     [KEY_VECTOR] = "vector",
     [KEY_VALUE] = "value",
-    [KEY_LEVEL_VECTOR] = "level_vector",
+    [KEY_LEVEL_VECTOR] = "point",
     [KEY_RANGE] = "range",
     [KEY_ORIENTATION] = "orientation",
     [KEY_INERTIA] = "inertia",
-    [KEY_TEXT] = "name",
+    [KEY_TEXT] = "text",
     [KEY_NAME] = "name",
     [KEY_NAMES] = "names",
     [KEY_BODY] = "name",
@@ -79,12 +92,22 @@ static const char *const basic_of[KEY_TYPE_COUNT] = {
     [KEY_SOFT_FILE] = "file",
     [KEY_TARGETS] = "names",
     [KEY_FORMULA] = "number",
-    [KEY_VECTOR_FORMULA] = "vector",
+    [KEY_VECTOR_FORMULA] = "point",
     [KEY_ORIENTATION_FORMULA] = "orientation",
     [KEY_PARAMS] = "params",
     [KEY_INCLUDE] = "names",
     [KEY_OVERRIDES] = "overrides",
 };
+
+/* NULL for a key whose values come from its own choices or table. */
+static const char *basic_for(const struct key *key)
+{
+    if (key->no_limit)
+        return key->type == KEY_RANGE ? "limits" : "limit";
+    if (key->axial)
+        return key->type == KEY_VECTOR ? "axial_vector" : "axial_formula";
+    return key->or_all ? "indices_or_all" : basic_of[key->type];
+}
 
 struct label {
     char text[80];
@@ -112,12 +135,103 @@ static void write_reference_object(struct json *json, const char *key, const cha
     json_close(json, '}');
 }
 
+/* A word may also be made from a table's column, as in "{kind}". */
 static void write_choices(struct json *json, const char *const *choices)
 {
+    json_open(json, NULL, '{');
     json_open(json, "enum", '[');
     for (; *choices; choices++)
         json_string(json, NULL, *choices);
     json_close(json, ']');
+    json_close(json, '}');
+    write_reference_object(json, NULL, "template");
+}
+
+static void write_words(struct json *json, const struct key *key)
+{
+    json_open(json, "anyOf", '[');
+    write_choices(json, key->choices);
+    if (key->type == KEY_FLAGS) {
+        json_open(json, NULL, '{');
+        json_raw(json, "type", "[\"array\", \"null\"]");
+        json_open(json, "items", '{');
+        json_open(json, "anyOf", '[');
+        write_choices(json, key->choices);
+        json_close(json, ']');
+        json_close(json, '}');
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+/* A single word stands for a list of one, or for a file. */
+static void write_list(struct json *json, const struct key *key, const char *entry)
+{
+    json_raw(json, "type",
+             key->family || key->or_path ? "[\"array\", \"string\", \"null\"]"
+                                         : "[\"array\", \"null\"]");
+    write_reference_object(json, "items", entry);
+    if (key->family) {
+        json_raw(json, "if", TEXT);
+        write_reference_object(json, "then", entry);
+    }
+}
+
+static void write_least(struct json *json, const char *key, bool positive)
+{
+    json_raw(json, key, positive ? "{\"exclusiveMinimum\": 0}" : "{\"minimum\": 0}");
+}
+
+/* In 2D, a third length of 0 stands for the key's `depth`. */
+static void write_component_bounds(struct json *json, const struct key *key)
+{
+    bool positive = key->range == RANGE_POSITIVE;
+    json_open(json, "prefixItems", '[');
+    write_least(json, NULL, positive);
+    write_least(json, NULL, positive);
+    json_close(json, ']');
+    write_least(json, "items", positive && key->depth == 0);
+    write_least(json, "additionalProperties", positive);
+}
+
+/* Each keyword bears only on values of its own type, so they need no choice between them. */
+static void write_bounds(struct json *json, const struct key *key)
+{
+    if (key->range == RANGE_NOT_ZERO) {
+        json_raw(json, "not", "{\"type\": \"array\", \"items\": {\"const\": 0}}");
+    } else if (key->range != RANGE_ANY) {
+        json_integer(json, key->range == RANGE_POSITIVE ? "exclusiveMinimum" : "minimum", 0);
+        if (key->type != KEY_NUMBER && key->type != KEY_INTEGER)
+            write_component_bounds(json, key);
+    }
+    if (key->type == KEY_VECTOR && (key->absent || key->required))
+        json_raw(json, "required", "[\"x\", \"y\"]");
+    if (key->type == KEY_TUPLES) {
+        json_open(json, "items", '{');
+        json_integer(json, "minItems", key->width);
+        json_integer(json, "maxItems", key->width);
+        json_close(json, '}');
+    }
+}
+
+static void write_value(struct json *json, const struct key *key)
+{
+    struct label inner = label_of((struct topic){key->family, key->table});
+    if (basic_for(key)) {
+        write_reference(json, basic_for(key));
+        write_bounds(json, key);
+    } else if (key->choices) {
+        write_words(json, key);
+    } else if (key->type == KEY_LIST) {
+        write_list(json, key, inner.text);
+    } else if (key->type == KEY_NAMED) {
+        json_raw(json, "type", "[\"object\", \"null\"]");
+        write_reference_object(json, "additionalProperties", inner.text);
+    } else {
+        write_reference(json, inner.text);
+        if (key->family) /* whose entries are stamped out only in a list */
+            json_raw(json, "properties", "{\"repeat\": false, \"table\": false}");
+    }
 }
 
 static void write_key(struct json *json, const struct key *key)
@@ -129,27 +243,7 @@ static void write_key(struct json *json, const struct key *key)
                 key->required ? "It is " : "Default: ", fallback);
     json_open(json, key->name, '{');
     json_string(json, "description", description);
-    struct label inner = label_of((struct topic){key->family, key->table});
-    if (basic_of[key->type]) {
-        write_reference(json, basic_of[key->type]);
-    } else if (key->type == KEY_CHOICE) {
-        write_choices(json, key->choices);
-    } else if (key->type == KEY_FLAGS) {
-        json_raw(json, "type", "[\"array\", \"string\", \"null\"]");
-        json_open(json, "items", '{');
-        write_choices(json, key->choices);
-        json_close(json, '}');
-    } else if (key->type == KEY_LIST || key->type == KEY_NAMED) {
-        const char *list = key->family || key->or_path ? "[\"array\", \"string\", \"null\"]"
-                                                       : "[\"array\", \"null\"]";
-        json_raw(json, "type", key->type == KEY_LIST ? list : "[\"object\", \"null\"]");
-        write_reference_object(json, key->type == KEY_LIST ? "items" : "additionalProperties",
-                               inner.text);
-    } else {
-        write_reference(json, inner.text);
-    }
-    if (key->type != KEY_VECTOR && key->type != KEY_LEVEL_VECTOR && key->range != RANGE_ANY)
-        json_integer(json, key->range == RANGE_POSITIVE ? "exclusiveMinimum" : "minimum", 0);
+    write_value(json, key);
     json_close(json, '}');
 }
 
@@ -165,14 +259,38 @@ static bool is_listed(const struct catalogue *catalogue, struct topic topic)
     return false;
 }
 
-static const char *types_of(const struct key_table *table)
+static bool requires_a_key(const struct key_table *table)
 {
+    const struct key *key = NULL;
+    for (size_t i = 0; (key = key_table_at(table, i)); i++)
+        if (key->required)
+            return true;
+    return false;
+}
+
+/* The mapping, and what may stand for it. */
+static void write_forms(struct json *json, const struct key_table *table)
+{
+    const char *mapping = requires_a_key(table) ? "\"object\"" : "[\"object\", \"null\"]";
+    if (!table->or_true && !table->or_pair && !table->shorthand) {
+        json_raw(json, "type", mapping);
+        return;
+    }
+    json_open(json, "anyOf", '[');
+    json_open(json, NULL, '{');
+    json_raw(json, "type", mapping);
+    json_close(json, '}');
     if (table->or_true)
-        return table->shorthand ? "[\"object\", \"null\", \"boolean\", \"string\", \"array\"]"
-                                : "[\"object\", \"null\", \"boolean\", \"string\"]";
-    if (table->shorthand)
-        return "[\"object\", \"string\", \"number\", \"array\"]";
-    return table->or_pair ? "[\"object\", \"array\"]" : "[\"object\", \"null\"]";
+        json_raw(json, NULL, table->shorthand ? TYPES("\"boolean\"") : REF("boolean"));
+    if (table->or_pair)
+        json_raw(json, NULL, TUPLE(REF("index"), 2));
+    if (table->shorthand) {
+        json_open(json, NULL, '{');
+        json_raw(json, "not", NOTHING);
+        write_value(json, key_table_find(table, table->shorthand));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
 }
 
 static void write_table(struct json *json, const struct catalogue *catalogue, struct topic topic)
@@ -180,7 +298,7 @@ static void write_table(struct json *json, const struct catalogue *catalogue, st
     const struct key *key = NULL;
     json_string(json, "description", topic.table->summary);
     if (!topic.family)
-        json_raw(json, "type", types_of(topic.table));
+        write_forms(json, topic.table);
     json_open(json, "properties", '{');
     if (topic.family)
         json_bool(json, "type", true);
@@ -199,23 +317,40 @@ static void write_table(struct json *json, const struct catalogue *catalogue, st
     json_bool(json, "additionalProperties", false);
 }
 
+static void write_types(struct json *json, const struct key_family *family, bool bare)
+{
+    json_open(json, "anyOf", '[');
+    json_open(json, NULL, '{');
+    json_open(json, "enum", '[');
+    for (size_t i = 0; family->members[i]; i++)
+        if (!bare || !requires_a_key(family->members[i]))
+            json_string(json, NULL, family->members[i]->name);
+    json_close(json, ']');
+    json_close(json, '}');
+    write_reference_object(json, NULL, "template");
+    json_close(json, ']');
+}
+
+/* A bare word stands for {type: WORD}. */
 static void write_family(struct json *json, const struct key_family *family)
 {
     json_raw(json, "type", "[\"object\", \"string\"]");
     json_raw(json, "required", "[\"type\"]");
+    json_raw(json, "if", TEXT);
+    json_open(json, "then", '{');
+    write_types(json, family, true);
+    json_close(json, '}');
     json_open(json, "properties", '{');
     json_open(json, "type", '{');
-    json_open(json, "enum", '[');
-    for (size_t i = 0; family->members[i]; i++)
-        json_string(json, NULL, family->members[i]->name);
-    json_close(json, ']');
+    write_types(json, family, false);
     json_close(json, '}');
     json_close(json, '}');
     json_open(json, "allOf", '[');
     for (size_t i = 0; family->members[i]; i++) {
         char condition[128];
         format_into(condition, sizeof condition,
-                    "{\"properties\": {\"type\": {\"const\": \"%s\"}}}", family->members[i]->name);
+                    "{\"required\": [\"type\"], \"properties\": {\"type\": {\"const\": \"%s\"}}}",
+                    family->members[i]->name);
         json_open(json, NULL, '{');
         json_raw(json, "if", condition);
         write_reference_object(json, "then",
