@@ -5,7 +5,7 @@ import unittest
 import h5py
 import numpy
 import xarray
-from support import CommandTest
+from support import ROOT, CommandTest
 
 SCENE = """\
 params: {v: 1}
@@ -51,6 +51,13 @@ class SoftResults(CommandTest):
         with h5py.File(self.folder / "flat.h5") as file:
             x, y, _ = file["soft/s/position"][0][file["soft/s/outline"][:]].T
             self.assertAlmostEqual((x @ numpy.roll(y, -1) - y @ numpy.roll(x, -1)) / 2, 2)
+
+    def test_the_edges_of_an_outline_with_a_hole_enclose_its_area(self):
+        self.call("run", ROOT / "tests/faults/holed.yaml", "-o", "holed.h5")
+        with h5py.File(self.folder / "holed.h5") as file:
+            (body,) = file["soft"].values()
+            start, end = (body["position"][0][body[name][:]] for name in ["outline", "outline_next"])
+            self.assertAlmostEqual(numpy.cross(start, end)[:, 2].sum() / 2, 12)
 
     def test_output_keys(self):
         self.write("some.yaml", SCENE + BALLS + "output: {bodies: [box, far], precision: single, "
