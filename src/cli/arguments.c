@@ -56,7 +56,7 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_JUNIT] = {"--junit", NULL, "FILE", "Also write a JUnit XML report"},
     [OPTION_FAIL_ON] =
         {"--fail-on", NULL, "LEVEL",
-         "Exit 1 on: error (default), warning, or never, not even on a failed expectation"},
+         "Exit 1 on: error (default), warning; or never, even on failed expectations"},
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", NULL, "N",
                                  "In ticks; 0 for never (default: every 20 s of the clock)"},
     [OPTION_RESUME] = {"--resume", NULL, NULL,

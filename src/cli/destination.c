@@ -60,9 +60,10 @@ bool file_is_of_kind(const char *path, enum file_kind kind)
     return is;
 }
 
+/* The writer refuses the file of a standard stream, and --force would not help. */
 static bool is_at_stake(const char *path, const struct arguments *arguments)
 {
-    return !arguments->values[OPTION_FORCE] && holds_anything(path);
+    return !arguments->values[OPTION_FORCE] && holds_anything(path) && !path_is_printed_to(path);
 }
 
 bool destination_admits(const char *path, enum file_kind kind, const struct arguments *arguments,
@@ -70,8 +71,8 @@ bool destination_admits(const char *path, enum file_kind kind, const struct argu
 {
     return !is_at_stake(path, arguments) || file_is_of_kind(path, kind) ||
            problem_at(problems, NOWHERE,
-                      "\"%s\" exists, and is not %s; choose another name, or add --force to "
-                      "replace it",
+                      "writing \"%s\" would destroy a file that is not %s; choose another name, or "
+                      "add --force",
                       path, kinds[kind].name);
 }
 

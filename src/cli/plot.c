@@ -85,8 +85,8 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
         if (!output_spares_file(arguments->values[OPTION_OUTPUT], arguments->operands.items[i],
                                 problems))
             return;
-    if (destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
-        read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
+    if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
+        destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);
     arena_free(&chart.arena);

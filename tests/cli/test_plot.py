@@ -168,7 +168,7 @@ class Runs(PlotTest):
                                ("throw.h5 gone.h5", "gone.h5"), ("throw.yaml", "throw.yaml")]:
             result = self.call("plot", "-o", "out.png", *words.split(), status=2)
             self.assertIn(message, result.stderr)
-        self.call("plot", "throw.h5", "--paths", "-o", "out.png", status=3,
+        self.call("plot", "throw.h5", "--paths", "-o", "out.png", "--force", status=3,
                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
         self.assertEqual((self.folder / "out.png").read_text(), "earlier")
         self.assertEqual(self.files(), before)

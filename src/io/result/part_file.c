@@ -54,6 +54,13 @@ static bool is_open_as(int stream, const struct stat *file)
            status.st_ino == file->st_ino;
 }
 
+bool path_is_printed_to(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           (is_open_as(STDOUT_FILENO, &status) || is_open_as(STDERR_FILENO, &status));
+}
+
 /* A symbolic link is followed, so that the rename replaces its target and not the link. */
 static bool choose_paths(struct part_file *file, const char *path)
 {
@@ -64,7 +71,7 @@ static bool choose_paths(struct part_file *file, const char *path)
         objection = errno == ELOOP ? "is a loop of symbolic links" : "has too long a name";
     else if (!path[0] || (exists && !S_ISREG(status.st_mode)))
         objection = "must be an ordinary file";
-    else if (exists && (is_open_as(STDOUT_FILENO, &status) || is_open_as(STDERR_FILENO, &status)))
+    else if (path_is_printed_to(path))
         objection = "is where standard output or standard error goes; name another file";
     if (objection) {
         problem_at(file->problems, NOWHERE, "the output \"%s\" %s", path, objection);

@@ -18,6 +18,8 @@ struct part_file {
 
 /* Whether whatever is written to this path is thrown away, as by /dev/null. */
 bool path_discards(const char *path);
+/* Whether standard output or standard error goes to it. */
+bool path_is_printed_to(const char *path);
 /* Whether both lead to one file that exists. The second may be NULL. */
 bool paths_share_file(const char *a, const char *b);
 /* Where a symbolic link leads, though nothing may be there yet. Any other path is copied. */
