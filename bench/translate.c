@@ -97,7 +97,7 @@ const char *translate_obstacle(const struct model *model)
 {
     if (model->forces.count || model->events.count || model->stop_when || model->settings.sleep)
         return "forces, events, stop_when or sleep";
-    if (model->layer_names.count || model->no_collide.count)
+    if (model->layers.names.count || model->no_collide.count)
         return "layers or no_collide";
     /* Of the rules, only the geometric mean makes 2 of 1 and 4. */
     struct material one = {.friction = 1}, four = {.friction = 4};
