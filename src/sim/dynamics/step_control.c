@@ -61,8 +61,7 @@ static void try_directly(struct controller *control, const struct motion_survey 
         island_direct_steps(island, control->world->state.joint_states, control->tick.length);
     bool busy = is_busy(control, motion);
     if (busy)
-        budget = scalar_min(budget, (island->joints.count ? busy_work : blow_work) *
-                                        control->items * steps);
+        budget = scalar_min(budget, busy_work * control->items * steps);
     direct_steps_take(control, steps, budget, !busy && island->body_count <= BLOW_SPAN);
     /* Sub-steps would have needed the further steps too. */
     double spent = (island->system.work - control->common_work) / control->budget * steps /

@@ -40,9 +40,8 @@ static const double repayment = 0.5;
  * or when half as many contacts slide or turn, and more than this share of them. */
 enum { MAX_MECHANISM_BODIES = 8 };
 static const double max_moving_share = 0.1;
-/* A busy island is sub-stepped unless a direct step takes little work for each item: the first with
- * joints, the second without. */
-static const double busy_work = 500, blow_work = 1500;
+/* A busy island is sub-stepped unless a direct step takes no more work than this for each item. */
+static const double busy_work = 500;
 /* A body is heavy beside one that is so many times lighter. Its blow would rebound from soft rows.
  */
 static const double heavy_ratio = 10;
