@@ -1,23 +1,27 @@
 #include "cli/destination.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/terminal.h"
+#include "io/export/export.h"
 #include "io/result/provenance.h"
 #include "io/result/run_writer.h"
 #include "io/sweep/layout.h"
+#include "io/text_file.h"
 
 enum { HEAD_BYTES = 256, MAX_SIGNS = 3 };
 
 /* A kind is known by its format attribute, or else by how it begins, after any XML declaration. */
 static const struct {
     const char *name, *format, *signs[MAX_SIGNS];
+    const char *last; /* what its first line ends with, or NULL */
 } kinds[] = {
     [FILE_RUN] = {"the result of a run", RUN_FORMAT},
     [FILE_SWEEP] = {"the result of a sweep", SWEEP_FORMAT},
-    [FILE_RUN_CSV] = {"the CSV of a run", NULL, {"time,"}},
-    [FILE_SWEEP_CSV] = {"the CSV of a sweep", NULL, {"run,"}},
+    [FILE_RUN_CSV] = {"the CSV of a run", NULL, {EXPORT_BODY_COLUMNS "\n"}},
+    [FILE_SWEEP_CSV] = {"the CSV of a sweep", NULL, {"run,"}, ",status\n"},
     [FILE_GLTF] = {"a glTF file", NULL, {"glTF"}},
     [FILE_PARAVIEW] = {"a ParaView series", NULL, {"<VTKFile"}},
     [FILE_PICTURE] = {"a picture", NULL, {"\211PNG", "<svg", "%PDF"}},
@@ -41,6 +45,15 @@ static bool begins_with_any(const char *path, const char *const signs[MAX_SIGNS]
     return false;
 }
 
+static bool first_line_ends_with(const char *path, const char *ending)
+{
+    char *line = text_file_first_line(path);
+    size_t length = line ? strlen(line) : 0;
+    bool ends = length >= strlen(ending) && strcmp(line + length - strlen(ending), ending) == 0;
+    free(line);
+    return ends;
+}
+
 /* What is no ordinary file is for the writer to judge. */
 static bool holds_anything(const char *path)
 {
@@ -53,7 +66,8 @@ bool file_is_of_kind(const char *path, enum file_kind kind)
     if (!holds_anything(path))
         return false;
     if (!kinds[kind].format)
-        return begins_with_any(path, kinds[kind].signs);
+        return begins_with_any(path, kinds[kind].signs) &&
+               (!kinds[kind].last || first_line_ends_with(path, kinds[kind].last));
     struct provenance provenance = provenance_read(path);
     bool is = strcmp(provenance.format, kinds[kind].format) == 0;
     arena_free(&provenance.arena);
@@ -76,21 +90,26 @@ bool destination_admits(const char *path, enum file_kind kind, const struct argu
                       path, kinds[kind].name);
 }
 
-bool destination_admits_result(const char *path, enum file_kind kind,
-                               const struct arguments *arguments, struct problems *problems)
+bool destination_is_of_scene(const char *path, const struct arguments *arguments,
+                             struct problems *problems)
 {
-    if (!destination_admits(path, kind, arguments, problems))
-        return false;
-    if (arguments->values[OPTION_OUTPUT] || !is_at_stake(path, arguments))
+    if (!is_at_stake(path, arguments))
         return true;
     struct provenance earlier = provenance_read(path);
     bool admits = provenance_admits_scene(&earlier, arguments->operands.items[0]) ||
                   problem_at(problems, NOWHERE,
-                             "\"%s\" is the result of another scene, \"%s\"; choose a name with "
-                             "-o, or add --force to replace it",
+                             "\"%s\" is the result of another scene, \"%s\"; choose another "
+                             "name, or add --force to replace it",
                              path, earlier.files[0]);
     arena_free(&earlier.arena);
     return admits;
+}
+
+bool destination_admits_result(const char *path, enum file_kind kind,
+                               const struct arguments *arguments, struct problems *problems)
+{
+    return destination_admits(path, kind, arguments, problems) &&
+           (arguments->values[OPTION_OUTPUT] || destination_is_of_scene(path, arguments, problems));
 }
 
 bool destination_spares_origins(const char *path, const char *result_path,
@@ -99,11 +118,13 @@ bool destination_spares_origins(const char *path, const char *result_path,
     if (!is_at_stake(path, arguments))
         return true;
     struct provenance provenance = provenance_read(result_path);
-    bool spares = !provenance_names(&provenance, result_path, path) ||
-                  problem_at(problems, NOWHERE,
-                             "\"%s\" is an input of the scene in \"%s\"; choose another name, or "
-                             "add --force to replace it",
-                             path, result_path);
+    bool spares =
+        !provenance_names(&provenance, path) ||
+        problem_at(
+            problems, NOWHERE,
+            "\"%s\" has the name of an input of the scene in \"%s\"; choose another name, or "
+            "add --force to replace it",
+            path, result_path);
     arena_free(&provenance.arena);
     return spares;
 }

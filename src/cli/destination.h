@@ -25,8 +25,10 @@ bool file_is_of_kind(const char *path, enum file_kind kind);
 
 bool destination_admits(const char *path, enum file_kind kind, const struct arguments *arguments,
                         struct problems *problems);
-/* For a run or a sweep of the scene that is the first operand. Under a default name, it replaces
- * only the result of the same scene file. */
+/* Refuses the result of any scene file but the first operand. */
+bool destination_is_of_scene(const char *path, const struct arguments *arguments,
+                             struct problems *problems);
+/* For a run or a sweep: the first of those, and under a default name the second too. */
 bool destination_admits_result(const char *path, enum file_kind kind,
                                const struct arguments *arguments, struct problems *problems);
 /* For what is made of a result: it replaces no file that the result was made from. */

@@ -62,11 +62,12 @@ static bool check_request(const struct export_job *job, const struct format *for
                    job->input);
     else if (job->expressions.count && (of_sweep || format != csv))
         problem_at(problems, NOWHERE, "--value is only for the CSV of a run");
-    return problems->count == 0 &&
-           (!to_file ||
-            (destination_spares_origins(job->output, job->input, arguments, problems) &&
-             destination_admits(job->output, of_sweep ? format->of_sweep : format->of_run,
-                                arguments, problems)));
+    if (problems->count || !to_file)
+        return problems->count == 0;
+    return destination_spares_origins(job->output, job->input, arguments, problems) &&
+           ((format == csv && !of_sweep && export_finds_own_values(job)) ||
+            destination_admits(job->output, of_sweep ? format->of_sweep : format->of_run, arguments,
+                               problems));
 }
 
 static bool proceed(void *owner, double share)

@@ -1,6 +1,9 @@
 #include "io/text_file.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/result/part_file.h"
@@ -22,4 +25,19 @@ bool text_file_write(const char *path, const struct text *text, struct problems 
         done += (size_t)count;
     }
     return part_file_close(&file, written ? PART_PUBLISH : PART_REMOVE) && written;
+}
+
+char *text_file_first_line(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
+    if (!file)
+        return NULL;
+    char *line = NULL;
+    if (getline(&line, &(size_t){0}, file) < 0) {
+        free(line);
+        line = NULL;
+    }
+    (void)fclose(file);
+    return line;
 }

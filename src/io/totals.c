@@ -14,8 +14,8 @@ enum { MIN_ROWS_SUMMED = 3, MIN_COLUMNS_SUMMED = 2 };
 
 struct column_sum {
     double sum, size; /* of the numbers above the latest row, and of their magnitudes */
-    double rounding;  /* the most that printing can have moved all the numbers */
-    double latest;    /* 0 if it is no number */
+    double rounding, latest_rounding; /* the most that printing can have moved those, and it */
+    double latest;                    /* 0 if it is no number */
     bool has_numbers, ends_in_number; /* above the latest row, and in it */
 };
 
@@ -39,7 +39,12 @@ bool totals_add_row(struct totals *totals, struct csv *csv)
         /* A column with no name is the index that pandas writes. */
         column->ends_in_number = csv->header.cells.items[i].length && csv_digits(text, &digits);
         column->latest = column->ends_in_number ? strtod(text, NULL) : 0;
-        column->rounding += digits.last < 0 ? csv_place_value(digits.last) / 2 : 0;
+        /* A whole number is exact, unless it stands below rounded ones. */
+        column->rounding += column->latest_rounding;
+        column->latest_rounding =
+            column->ends_in_number && (digits.last != 0 || column->rounding > 0)
+                ? csv_place_value(digits.last) / 2
+                : 0;
     }
     return true;
 }
@@ -53,8 +58,9 @@ bool totals_in_last_row(const struct totals *totals)
         if (!column->ends_in_number)
             continue;
         double miss = fabs(column->sum - column->latest);
-        bool adds_up = miss <= fmin(column->rounding, MAX_ROUNDING * column->size) +
-                                   (double)totals->row_count * DBL_EPSILON * column->size;
+        bool adds_up =
+            miss <= fmin(column->rounding + column->latest_rounding, MAX_ROUNDING * column->size) +
+                        (double)totals->row_count * DBL_EPSILON * column->size;
         /* Text above a number, as where the last label is a year, makes no column of numbers. */
         all &= adds_up || !column->has_numbers;
         summed += column->size > 0;

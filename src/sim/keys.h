@@ -63,6 +63,8 @@ struct key {
     const char *help;
     enum key_type type;
     enum key_range range; /* of a number, or of each component; NOT_ZERO is of a whole vector */
+    /* For the schema: bounds that `prepare` enforces, and explains. 0 for none. */
+    double least, most;
 
     /* A key is required, or is absent with a meaning, or has `fallback` as its default. */
     const char *absent;

@@ -25,7 +25,7 @@ struct material {
      .help = "Coulomb's coefficient, while sliding"},                                              \
         {SURFACE_KEY(base, static_friction), .absent = "its friction",                             \
          .help = "The same, at rest"},                                                             \
-        {SURFACE_KEY(base, restitution), .absent = "0",                                            \
+        {SURFACE_KEY(base, restitution), .most = 1, .absent = "0",                                 \
          .help = "The speed of a rebound over that of the impact, from 0 to 1"},                   \
     {                                                                                              \
         SURFACE_KEY(base, rolling_friction),                                                       \

@@ -79,7 +79,7 @@ static const struct key_table solver_table = {
     .prepare = prepare_solver,
     .keys =
         (const struct key[]){
-            {KEY(KEY_NUMBER, struct solver_settings, accuracy), .range = RANGE_POSITIVE,
+            {KEY(KEY_NUMBER, struct solver_settings, accuracy), .most = 1, .range = RANGE_POSITIVE,
              .fallback = 1e-3,
              .help = "The most overlap, joint gap or slip of a stuck contact, as a share of the "
                      "smaller shape's size; ten times that while an impact passes"},
@@ -113,7 +113,7 @@ static const struct key settings_keys[] = {
      .help = "The method that steps the bodies"},
     {KEY(KEY_NUMBER, struct settings, tolerance), .range = RANGE_POSITIVE, .fallback = 1e-12,
      .help = "The relative error that the adaptive integrator allows in each of its steps"},
-    {KEY(KEY_INTEGER, struct settings, dimensions), .fallback = 3,
+    {KEY(KEY_INTEGER, struct settings, dimensions), .least = 2, .most = 3, .fallback = 3,
      .help = "2 keeps all motion in the XY plane, and lets vectors have two components"},
     {KEY(KEY_INTEGER, struct settings, seed),
      .help = "Chooses every uniform(), normal() and random orientation"},

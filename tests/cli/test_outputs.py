@@ -90,7 +90,8 @@ class Replacing(OutputTest):
             self.write(name, "")
             for _ in range(2):
                 self.call("export", "spring.h5", "-o", name)
-        self.call("export", "spring.h5", "--value", "energy.total", "-o", "a.csv")
+        for value in ["a.velocity*distance(a, b)", "momentum", "energy.total"]:
+            self.call("export", "spring.h5", "--value", value, "-o", "a.csv")
         self.assertTrue(self.bytes_of("a.csv").startswith(b"time,energy.total\n"))
 
     def test_export_spares_the_table_of_the_scene(self):
@@ -99,7 +100,25 @@ class Replacing(OutputTest):
         self.call("run", "work/a.yaml", "-o", "work/a.h5")
         self.refuses("work/rows.csv", "export", "work/a.h5", "-o", "work/rows.csv",
                      cause="an input of the scene")
-        self.call("export", "work/a.h5", "-o", "work/rows.csv", "--force")
+        (self.folder / "work").rename(self.folder / "moved")
+        self.refuses("moved/rows.csv", "export", "moved/a.h5", "-o", "moved/rows.csv",
+                     cause="an input of the scene")
+        self.call("export", "moved/a.h5", "-o", "moved/rows.csv", "--force")
+
+    def test_a_table_that_only_begins_like_ours_is_kept(self):
+        self.call("run", "spring.yaml")
+        for header in ["time,body,x,y,z", "time,temperature,notes", "run,operator,notes"]:
+            self.write("lab.csv", header + "\n")
+            self.refuses("lab.csv", "export", "spring.h5", "-o", "lab.csv", cause="would destroy")
+            self.refuses("lab.csv", "sweep", "spring.yaml", "--vary", "k=1,2", "--csv", "lab.csv",
+                         cause="would destroy")
+
+    def test_the_kept_runs_of_another_scene_are_kept(self):
+        self.write("other.yaml", SPRING)
+        self.call("sweep", "spring.yaml", "--vary", "k=1:2:11", "--keep-runs", "k")
+        for count in 2, 11:
+            self.refuses("k/run-10.h5", "sweep", "other.yaml", "--vary", f"k=1:2:{count}",
+                         "--keep-runs", "k", cause="another scene")
 
     def test_a_default_name_belongs_to_one_scene_file(self):
         self.write("a/scene.yaml", SPRING)

@@ -329,9 +329,17 @@ class Schema(SceneTest):
         for key, value, valid in [("layers", 1, True), ("enabled", 0, True), ("name", 1.5, True),
                                   ("shape", "foo", False), ("shape", "sphere", False),
                                   ("position", 5, False), ("lock", "foo", False)]:
-            scene = {"bodies": [{"mass": 1, key: value}]}
-            self.assertEqual((self.validator.is_valid(scene), not self.refusal(scene)),
-                             (valid, valid), scene)
+            self.assert_both_say(valid, {"bodies": [{"mass": 1, key: value}]})
+
+    def test_they_agree_on_bounds(self):
+        for dimensions in range(1, 5):
+            self.assert_both_say(dimensions in [2, 3], {"world": {"dimensions": dimensions}})
+        for share in 1, 1.01:
+            self.assert_both_say(share == 1, {"bodies": [{"shape": "plane", "restitution": share}]})
+
+    def assert_both_say(self, valid, scene):
+        self.assertEqual((self.validator.is_valid(scene), not self.refusal(scene)), (valid, valid),
+                         scene)
 
 
 if __name__ == "__main__":

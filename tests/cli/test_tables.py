@@ -34,6 +34,8 @@ class Totals(TableTest):
         for rows in [ROWS + "Summe,7,4", ROWS + "合計,7.0,4e0", ROWS + ",7,4", ROWS + "2024,7,4",
                      "label;m;x\na;0,1;-1\nb;0,2;0\nc;0,4;1\nall;0,7;0",
                      "label,m,x\na,0.33,1\nb,0.33,1\nc,0.33,1\nrounded,1.00,3",
+                     "label,m,x\na,1200.4,1\nb,2300.4,1\nc,10.4,1\nGesamt,3511,3",
+                     "label,m,x\na,1.9885e30,1\nb,1.898e27,1\nc,5.68e26,1\nall,1.991e30,3",
                      "label,m (g),x,y,age\na,1,0,0,1\nb,2,1,0,5\nc,4,3,0,2\nall,7,4,0,",
                      ",label,m,x\n0,a,1,0\n1,b,2,1\n2,c,4,3\n9,all,7,4"]:
             self.assertIn("rows.csv:5:1: error: this row holds the totals", self.refusal(rows))
@@ -60,9 +62,14 @@ class Columns(TableTest):
                             ("(N/mm)", 12300), ("(kg m^2)", 12.3), ("(cm s-1)", 0.123),
                             ("(N/(mm/s))", 12300), ("(µs)", 12.3e-6), ("(1/min)", 0.205),
                             ("(°)", math.radians(12.3)), ("(rpm)", 0.41 * math.pi), ("(%)", 0.123)]:
-            found = self.metrics(f"label (text),m(g),x {unit}\na,250,12.3\n")
+            found = self.metrics(f"label (text),m(g),x {unit}\na,250,12.3\n",
+                                 SCENE.replace("[x,", "[1*x,"))
             self.assertEqual(found["mass"], 0.25)
             self.assertAlmostEqual(found["x"] / value, 1, 14, unit)
+
+    def test_a_unit_of_the_wrong_kind_is_refused(self):
+        self.assertIn('does not measure "mass"', self.refusal("label,m (mm),x\na,1,0\n"))
+        self.assertIn('does not measure "position"', self.refusal("label,m,x (km/h)\na,1,36\n"))
 
     def test_a_power_of_ten_costs_no_bit(self):
         self.assertNotEqual(4.1 / 1000, 0.0041)

@@ -18,10 +18,13 @@ static void check_kept(const char *path, const char *name, void *context)
     const struct survey *survey = context;
     const struct layout *layout = &survey->study->layout;
     int64_t row = kept_run_named(survey->study, name) - layout_first_run(layout, layout->shard);
+    bool is_result = strcmp(strrchr(name, '.'), ".h5") == 0;
+    bool is_written = row >= 0 && row < layout_row_count(layout) && is_result;
     if (inputs_include(layout->inputs, path))
         output_spares_inputs(path, layout->inputs, survey->problems);
-    else if (row >= 0 && row < layout_row_count(layout) && strcmp(strrchr(name, '.'), ".h5") == 0)
-        destination_admits(path, FILE_RUN, survey->arguments, survey->problems);
+    else if (is_written ? destination_admits(path, FILE_RUN, survey->arguments, survey->problems)
+                        : is_result && run_was_kept(path))
+        destination_is_of_scene(path, survey->arguments, survey->problems);
 }
 
 static bool avoids_kept_runs(const char *path, const char *folder, struct problems *problems)

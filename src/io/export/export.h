@@ -21,6 +21,12 @@ struct export_job {
 };
 
 /* For the two CSV, the output "-" is standard output. */
+#define EXPORT_BODY_COLUMNS "time,body,x,y,z,vx,vy,vz,qw,qx,qy,qz,wx,wy,wz"
+
+/* Whether the output exists, with the time and expressions on the input's scene for its columns.
+ * It reports nothing. */
+bool export_finds_own_values(const struct export_job *job);
+
 bool export_run_csv(struct export_job *job);
 bool export_sweep_csv(struct export_job *job);
 bool export_run_h5(struct export_job *job);

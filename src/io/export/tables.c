@@ -1,4 +1,5 @@
 /* CSV: a run's bodies as a recording, the values of expressions over time, or a sweep's table. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/csv.h"
@@ -7,6 +8,7 @@
 #include "io/result/playback.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/sheet.h"
+#include "io/text_file.h"
 
 static void add_numbers(struct text *line, const double *numbers, size_t count)
 {
@@ -85,7 +87,7 @@ static bool write_run(struct export_job *job, struct playback *playback)
     if (job->problems->count || !sink_open(&sink, job->output, job->problems))
         return false;
 
-    text_add(&sink.text, count ? "time" : "time,body,x,y,z,vx,vy,vz,qw,qx,qy,qz,wx,wy,wz");
+    text_add(&sink.text, count ? "time" : EXPORT_BODY_COLUMNS);
     for (size_t i = 0; i < count; i++)
         add_value_names(&sink.text, job->expressions.items[i], values[i]);
     text_add(&sink.text, "\n");
@@ -103,6 +105,35 @@ bool export_run_csv(struct export_job *job)
     bool written = playback_open(&playback, job->input, job->problems) && write_run(job, &playback);
     playback_close(&playback);
     return written;
+}
+
+static bool columns_are_values(struct playback *playback, const char *header)
+{
+    struct problems *problems = playback->reader.problems;
+    struct inputs inputs = {.problems = problems};
+    const struct source *source = source_of_text(&inputs, "", header);
+    struct csv csv = {0};
+    bool all = source && csv_open(&csv, source, problems);
+    for (size_t i = 1; all && i < csv.header.cells.count; i++)
+        all = playback_compile(playback, "", csv_plain_text(csv.header.cells.items[i].text));
+    csv_close(&csv);
+    arena_free(&inputs.arena);
+    return all;
+}
+
+bool export_finds_own_values(const struct export_job *job)
+{
+    char *header = text_file_first_line(job->output);
+    bool own = header && strncmp(header, "time,", strlen("time,")) == 0;
+    if (own) {
+        struct playback playback;
+        struct problems ignored = {0};
+        own =
+            playback_open(&playback, job->input, &ignored) && columns_are_values(&playback, header);
+        playback_close(&playback);
+    }
+    free(header);
+    return own;
 }
 
 static bool write_sweep(struct export_job *job, struct sweep_reader *reader)

@@ -84,15 +84,13 @@ bool provenance_admits_scene(const struct provenance *provenance, const char *sc
                                     : strcmp(base_name(named), base_name(target)) == 0;
 }
 
-bool provenance_names(const struct provenance *provenance, const char *result_path,
-                      const char *path)
+bool provenance_names(const struct provenance *provenance, const char *path)
 {
-    for (size_t i = 0; i < provenance->count; i++) {
-        char beside[2 * PATH_MAX];
-        format_into(beside, sizeof beside, "%.*s%s", (int)(base_name(result_path) - result_path),
-                    result_path, provenance->files[i]);
-        if (paths_share_file(path, provenance->files[i]) || paths_share_file(path, beside))
+    char target[PATH_MAX];
+    path_follow_links(target, path);
+    for (size_t i = 0; i < provenance->count; i++)
+        if (strcmp(base_name(provenance->files[i]), base_name(target)) == 0 ||
+            paths_share_file(path, provenance->files[i]))
             return true;
-    }
     return false;
 }

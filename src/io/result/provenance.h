@@ -22,8 +22,7 @@ struct provenance provenance_read(const char *path);
 /* Whether this may be the scene that it names. One that is no longer there is taken to have moved,
  * and is known by its base name. */
 bool provenance_admits_scene(const struct provenance *provenance, const char *scene_path);
-/* Whether it names this file, from here or from the folder of the result itself. */
-bool provenance_names(const struct provenance *provenance, const char *result_path,
-                      const char *path);
+/* Whether this may be one of its files: it has the base name of one, since folders move. */
+bool provenance_names(const struct provenance *provenance, const char *path);
 
 #endif

@@ -41,7 +41,7 @@ static struct place place_of(struct table *table, const struct csv_cell *cell)
     return table->place;
 }
 
-static bool read_columns(struct table *table)
+static bool read_columns(struct table *table, struct loader *loader)
 {
     struct csv *csv = &table->csv;
     const struct csv_cell *cells = csv->header.cells.items;
@@ -63,6 +63,12 @@ static bool read_columns(struct table *table)
         if (!column->key)
             return false;
         names_set(&table->keys, &csv->arena, key, i);
+        struct arena *arena = &table->inputs->arena;
+        struct column_unit unit = {column->key, column->unit.dimension};
+        if (column->heading.unit && column->unit_is_known &&
+            !loader_append(loader, &loader->column_units, arena,
+                           arena_copy(arena, &unit, 1, sizeof unit)))
+            return false;
     }
     return !csv->arena.failed || problem_of_memory(csv->problems);
 }
@@ -221,6 +227,35 @@ static const struct node *read_options(struct loader *loader, const struct node 
     return NULL;
 }
 
+static bool check_unit(struct loader *loader, const struct key *key, struct dimension wanted,
+                       const struct node *value)
+{
+    const struct node *name = value->kind == NODE_SCALAR ? local_column(loader, value->text) : NULL;
+    for (size_t i = 0; name && i < loader->column_units.count; i++) {
+        const struct column_unit *column = loader->column_units.items[i];
+        struct dimension has = column->dimension;
+        if (column->name == name &&
+            (has.length != wanted.length || has.mass != wanted.mass || has.time != wanted.time))
+            return loader_fail(
+                loader, name,
+                "the unit of the column \"%s\" does not measure \"%s\", which is in %s", name->text,
+                key->name, key->unit);
+    }
+    return true;
+}
+
+bool check_column_units(struct loader *loader, const struct key *key, const struct node *value)
+{
+    struct unit unit;
+    if (!loader->column_units.count || !key->unit ||
+        !unit_parse(key->unit, strlen(key->unit), &unit))
+        return true;
+    bool all = check_unit(loader, key, unit.dimension, value);
+    for (size_t i = 0; all && value->kind == NODE_LIST && i < value->count; i++)
+        all = check_unit(loader, key, unit.dimension, value->items[i]);
+    return all;
+}
+
 bool inline_table(struct loader *loader, const struct node *entry, struct node *node)
 {
     if (node->kind != NODE_SCALAR && node->kind != NODE_MAP)
@@ -233,7 +268,7 @@ bool inline_table(struct loader *loader, const struct node *entry, struct node *
         return false;
     struct table table = {
         .inputs = loader->inputs, .placed = source->text, .place = {source, 1, 1}};
-    if (csv_open(&table.csv, source, loader->problems) && read_columns(&table) &&
+    if (csv_open(&table.csv, source, loader->problems) && read_columns(&table, loader) &&
         read_rows(&table) && settle_last_row(&table, last_row, path->text) &&
         check_columns(&table, loader, entry))
         rows = node_collection(loader->inputs, (struct place){source, 1, 1}, NODE_LIST,

@@ -314,7 +314,8 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
             *(double *)field = copysign(INFINITY, key->no_limit);
         return true;
     }
-    if (read_value(loader, node ? node : &nothing, key, &trail, field))
+    if ((!node || check_column_units(loader, key, node)) &&
+        read_value(loader, node ? node : &nothing, key, &trail, field))
         return true;
     set_default(key, field);
     return false;

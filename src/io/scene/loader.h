@@ -11,6 +11,7 @@
 #define OHAOSIM_IO_SCENE_LOADER_H
 
 #include "io/scene/scene.h"
+#include "io/units.h"
 
 /* The way from the top of the scene to a value. It names the value in messages, and seeds its
  * random draws. */
@@ -29,6 +30,12 @@ struct local {
     const struct node *row;
 };
 
+/* Of a table's column whose header gives one. */
+struct column_unit {
+    const struct node *name;
+    struct dimension dimension;
+};
+
 struct loader {
     struct scene *scene;
     struct model *model;
@@ -38,6 +45,7 @@ struct loader {
     struct memo memo;     /* in the model's arena */
 
     const struct local *locals;
+    struct list column_units;
     struct name_index param_names;
     unsigned param_depth;
     bool flat; /* the world is 2D */
@@ -127,6 +135,8 @@ void survey_particles(struct loader *loader);
 
 /* csv.c: if the entry's `table` names a file, a list with a map for each row takes its place. */
 bool inline_table(struct loader *loader, const struct node *entry, struct node *node);
+/* Refuses a column that is the whole of a value, or of a component, in a unit of another kind. */
+bool check_column_units(struct loader *loader, const struct key *key, const struct node *value);
 
 /* review.c: the second runs each entry's `review`, once the model is finished. */
 bool loader_review_later(struct loader *loader, const struct key_table *table, const void *entry,
@@ -212,6 +222,8 @@ bool params_evaluate(struct loader *loader);
 
 /* The text in the column of this name, if some enclosing table has one and it is no number. */
 const char *local_text(const struct loader *loader, const char *name, size_t length);
+/* The header of that column, or NULL. */
+const struct node *local_column(const struct loader *loader, const char *name);
 
 /* Whether it is a param, or a counter or column of an enclosing entry. */
 bool loader_knows_name(const struct loader *loader, const char *name);

@@ -202,11 +202,15 @@ static void write_bounds(struct json *json, const struct key *key)
 {
     if (key->range == RANGE_NOT_ZERO) {
         json_raw(json, "not", "{\"type\": \"array\", \"items\": {\"const\": 0}}");
+    } else if (key->least != 0) {
+        json_number(json, "minimum", key->least);
     } else if (key->range != RANGE_ANY) {
         json_integer(json, key->range == RANGE_POSITIVE ? "exclusiveMinimum" : "minimum", 0);
         if (key->type != KEY_NUMBER && key->type != KEY_INTEGER)
             write_component_bounds(json, key);
     }
+    if (key->most != 0)
+        json_number(json, "maximum", key->most);
     if (key->type == KEY_VECTOR && (key->absent || key->required))
         json_raw(json, "required", "[\"x\", \"y\"]");
     if (key->type == KEY_TUPLES) {

@@ -141,6 +141,15 @@ const char *local_text(const struct loader *loader, const char *name, size_t len
     return NULL;
 }
 
+const struct node *local_column(const struct loader *loader, const char *name)
+{
+    for (const struct local *local = loader->locals; local; local = local->outer)
+        for (size_t i = 0; local->row && i < local->row->count; i++)
+            if (strcmp(name, node_key(local->row, i)->text) == 0)
+                return node_key(local->row, i);
+    return NULL;
+}
+
 static bool read_cell(struct loader *loader, const struct node *cell, const char *name,
                       size_t length, double *value)
 {

@@ -76,7 +76,7 @@ void kept_runs_visit(const struct study *study, kept_visit *visit, void *context
 }
 
 /* A link is someone's own, wherever it leads. */
-static bool was_kept_by_a_sweep(const char *path)
+bool run_was_kept(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -96,8 +96,8 @@ struct clearing {
 static void remove_if_stale(const char *path, const char *name, void *context)
 {
     const struct clearing *clearing = context;
-    if (kept_run_named(clearing->study, name) < 0 && was_kept_by_a_sweep(path) &&
-        unlink(path) != 0 && errno != ENOENT)
+    if (kept_run_named(clearing->study, name) < 0 && run_was_kept(path) && unlink(path) != 0 &&
+        errno != ENOENT)
         problem_of_system(clearing->problems, "cannot remove \"%s\", of an earlier sweep: %s", path,
                           strerror(errno));
 }

@@ -20,6 +20,9 @@ int64_t kept_run_named(const struct study *study, const char *name);
  * out. */
 bool kept_run_mark(const struct study *study, struct scene *scene);
 
+/* Whether the file says so. */
+bool run_was_kept(const char *path);
+
 /* Calls `visit` with each file in the folder that has such a name, until there is a problem. */
 typedef void kept_visit(const char *path, const char *name, void *context);
 void kept_runs_visit(const struct study *study, kept_visit *visit, void *context,

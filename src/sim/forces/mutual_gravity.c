@@ -132,8 +132,8 @@ static const struct key keys[] = {
      .choices = (const char *const[]){"direct", "tree", NULL},
      .help = "direct sums every pair; tree approximates distant groups, in time proportional to "
              "the count"},
-    {KEY(KEY_NUMBER, struct mutual_gravity, theta), .range = RANGE_NOT_NEGATIVE, .absent = "0.5",
-     .fixed = true,
+    {KEY(KEY_NUMBER, struct mutual_gravity, theta), .most = 1, .range = RANGE_NOT_NEGATIVE,
+     .absent = "0.5", .fixed = true,
      .help = "The tree's opening angle, at most 1. Smaller is slower and more exact"},
     {0},
 };

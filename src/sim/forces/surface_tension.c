@@ -76,7 +76,7 @@ static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct surface_tension, tension), .unit = "N/m", .range = RANGE_NOT_NEGATIVE,
      .fallback = 0.072, .help = "sigma"},
     FLAT_SEA_KEYS(struct surface_tension, "0"),
-    {KEY(KEY_NUMBER, struct surface_tension, contact_angle), .unit = "rad",
+    {KEY(KEY_NUMBER, struct surface_tension, contact_angle), .most = PI, .unit = "rad",
      .range = RANGE_NOT_NEGATIVE, .help = "Above a right angle the surface holds a body up"},
     {0},
 };

@@ -40,7 +40,7 @@ static bool prepare(void *entry, struct setup *setup)
 static const struct key keys[] = {
     {KEY(KEY_VECTOR, struct joint, axis), .range = RANGE_NOT_ZERO, .fixed = true, .absent = "none",
      .help = "Of the cone and the twist: in the world, at the start"},
-    {KEY(KEY_NUMBER, struct ball, cone), .given_first = true, .unit = "rad",
+    {KEY(KEY_NUMBER, struct ball, cone), .most = PI, .given_first = true, .unit = "rad",
      .range = RANGE_POSITIVE, .no_limit = 1, .absent = "no limit",
      .help = "How far a's axis may swing from b's"},
     {.name = "twist",

@@ -136,8 +136,8 @@ static const struct key keys[] = {
      .range = RANGE_POSITIVE, .no_limit = 1, .absent = "rigid",
      .help = "Makes it a spring, which acts beyond the length or the range"},
     {KEY(KEY_NUMBER, struct distance, damping), .unit = "N s/m", .help = "Of that spring"},
-    {KEY(KEY_NUMBER, struct joint, balance), .given_first = true, .range = RANGE_NOT_NEGATIVE,
-     .absent = "by the masses",
+    {KEY(KEY_NUMBER, struct joint, balance), .most = 1, .given_first = true,
+     .range = RANGE_NOT_NEGATIVE, .absent = "by the masses",
      .help = "The share of each correction that b takes. It does not conserve momentum"},
     {0},
 };

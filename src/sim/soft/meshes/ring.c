@@ -55,7 +55,7 @@ static bool prepare(void *entry, struct setup *setup)
 static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct ring, radius), .unit = "m", .range = RANGE_POSITIVE, .required = true,
      .help = "To the particles of its outline"},
-    {KEY(KEY_INTEGER, struct ring, segments), .range = RANGE_POSITIVE, .fallback = 24,
+    {KEY(KEY_INTEGER, struct ring, segments), .least = 3, .range = RANGE_POSITIVE, .fallback = 24,
      .help = "Particles in each ring, numbered anticlockwise from +X, the outline's first"},
     {KEY(KEY_INTEGER, struct ring, rings), .range = RANGE_NOT_NEGATIVE,
      .help = "Evenly spaced rings of internal particles; with 0 it is the outline alone"},
