@@ -56,7 +56,7 @@ class SoftResults(CommandTest):
         self.call("run", ROOT / "tests/faults/holed.yaml", "-o", "holed.h5")
         with h5py.File(self.folder / "holed.h5") as file:
             (body,) = file["soft"].values()
-            start, end = (body["position"][0][body[name][:]] for name in ["outline", "outline_next"])
+            start, end = (body["position"][0][body[key][:]] for key in ["outline", "outline_next"])
             self.assertAlmostEqual(numpy.cross(start, end)[:, 2].sum() / 2, 12)
 
     def test_output_keys(self):
