@@ -94,7 +94,8 @@ void contact_anticipate(const struct contacts *contacts, struct contact *contact
     }
 }
 
-/* Gaps that are carried on are wrong by about the square of the travel, as shares of the size. */
+/* Gaps that are carried on are wrong by up to about a third of the square of the travel, as shares
+ * of the size. That is kept to a third of the overlap that `accuracy` allows. */
 void contact_follow(const struct contacts *contacts, struct contact *contact,
                     const struct encounter *encounter, const struct stride *a,
                     const struct stride *b)
@@ -104,7 +105,7 @@ void contact_follow(const struct contacts *contacts, struct contact *contact,
         contact->travel += travel;
         contact->clearance -= travel;
         double most = contact->substepped || !contact->live
-                          ? contacts->model->settings.solver.accuracy / 2
+                          ? contacts->model->settings.solver.accuracy * 2
                           : UNMOVED * UNMOVED;
         if (contact->struck || contact->clearance < 0 ||
             (contact->patch_count && scalar_square(contact->travel / contact->size) > most) ||
