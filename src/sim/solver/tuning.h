@@ -11,7 +11,7 @@
 /* While an impact passes, the error may be this many times `accuracy`. */
 static const double impact_allowance = 10;
 /* A slow blow on soft rows gets less: this share of how far it would have gone in a tick. */
-static const double blow_allowance = 0.2;
+static const double blow_allowance = 0.12;
 /* Rates by the tick: at which the allowance fades, and at which all else about a blow is forgotten.
  */
 static const double impact_fading = 0.4, least_fading = 0.02;
