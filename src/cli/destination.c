@@ -48,7 +48,9 @@ static bool begins_with_any(const char *path, const char *const signs[MAX_SIGNS]
 static bool first_line_ends_with(const char *path, const char *ending)
 {
     char *line = text_file_first_line(path);
-    size_t length = line ? strlen(line) : 0;
+    if (!line)
+        return false;
+    size_t length = strlen(line);
     bool ends = length >= strlen(ending) && strcmp(line + length - strlen(ending), ending) == 0;
     free(line);
     return ends;

@@ -63,7 +63,7 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     batch->release[lane] = release_rate(job, contact_release, contact->born_deep);
     batch->twist[lane] = (float)((patch->twist + vec_dot(moment, patch->normal)) * h);
     batch->size[lane] = (float)contact->size;
-    batch->is_lossy[lane] = contact->restitution < 1;
+    batch->is_lossy[lane] = (float)(contact->restitution < 1);
     batch->slip[lane] = sliding ? (float)contact->size : patch->slip;
     batch->approach[lane] = patch->approach;
     batch->sliding_friction[lane] = (float)contact->friction;

@@ -42,9 +42,10 @@ static void solve_stage(const struct substep_workspace *workspace, struct worker
                         enum pass pass, float time)
 {
     worker_wait(worker);
-    for (int i = 0; i < workspace->iterations; i++)
-        LANES_NAME(substep_sweep)
-        (workspace, worker, (struct sweep){pass, i == 0, i == workspace->iterations - 1, time});
+    for (int i = 0; i < workspace->iterations; i++) {
+        struct sweep sweep = {pass, i == 0, i == workspace->iterations - 1, time};
+        LANES_NAME(substep_sweep)(workspace, worker, sweep);
+    }
 }
 
 void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
