@@ -45,7 +45,8 @@ rm -rf clone ohaosim-*/
 
 mkdir elsewhere && cd elsewhere
 for prefix in whole bare; do
-    "../$prefix/bin/ohaosim" run "../$prefix/share/ohaosim/scenes/spring.yaml" -o $prefix.h5 --quiet
+    cp "../$prefix/share/ohaosim/scenes/spring.yaml" . # a result names its scene's file
+    "../$prefix/bin/ohaosim" run spring.yaml -o $prefix.h5 --quiet
 done
 cmp whole.h5 bare.h5
 ../whole/bin/ohaosim plot whole.h5 -o whole.png --quiet
