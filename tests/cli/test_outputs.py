@@ -233,7 +233,10 @@ class Damage(OutputTest):
         data = bytearray(self.bytes_of("spring.h5"))
         data[data.index(numpy.float64(longest).tobytes())] ^= 1
         (self.folder / "bad.h5").write_bytes(data)
-        self.assertIn("/metrics/longest", self.call("info", "bad.h5", status=2).stderr)
+        # The number is kept in an object header, and HDF5 leaks a header that fails its checksum.
+        result = self.call("info", "bad.h5", status=2,
+                           env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
+        self.assertIn("/metrics/longest", result.stderr)
 
 
 class LiveParts(OutputTest):
