@@ -224,6 +224,24 @@ static void pass_forces_on(const struct patch *old, struct patch *patch)
     }
 }
 
+void patches_copy_steady_forces(struct patch *patches, int count, const struct patch *later,
+                                int later_count)
+{
+    for (struct patch *patch = patches; patch < patches + count; patch++) {
+        const struct patch *source = patch_facing(later, later_count, patch->normal);
+        if (!source || source->approach > 0)
+            continue;
+        patch->twist = 0;
+        patch->rolling = vec_zero();
+        for (int i = 0; i < patch->count; i++) {
+            patch->points[i].push = 0;
+            patch->points[i].friction = vec_zero();
+        }
+        pass_forces_on(source, patch);
+        patch->slip = 0;
+    }
+}
+
 /* The direct method takes a point with a load for one that touches. */
 static bool is_level(const struct contact *contact, const struct patch *patch)
 {

@@ -188,6 +188,9 @@ const struct patch *patch_facing(const struct patch *patches, int count, dvec3 n
 const struct contact_point *patch_nearest_point(const struct patch *patch, dvec3 arm);
 double patches_least_gap(const struct patch *patches, int count);
 /* The sum of their pushes. */
+/* Replaces their forces by those of a later moment, unless a blow was passing then. */
+void patches_copy_steady_forces(struct patch *patches, int count, const struct patch *later,
+                                int later_count);
 double patches_load(const struct patch *patches, int count);
 /* Whether a load has come so near the outline of its points that others would bear it better.
  * A patch with no more leeway than `least` is left alone: its load was at the true edge. */

@@ -193,7 +193,13 @@ static void describe(struct world *world, enum finding_code code, const struct d
                 "%.3g %s, %s.",
                 settings_time_of(settings, finding->tick), scale,
                 integrator_names[settings->integrator], drift->worst, unit, proportion);
-    if (dt > 0 && integrator_of(settings) != &adaptive_integrator)
+    if (code == FINDING_ENERGY_DRIFT && world->diagnosis.solver.substeps > 1)
+        FINDING_SAY(finding->fix,
+                    "Contacts and joints take steps of their own, so lower world.solver.accuracy. "
+                    "That is no cure for loops of joints that snap taut: give those springs. If a "
+                    "force is the cause, a world.dt of %.2g should do.",
+                    two_digits_below(dt));
+    else if (dt > 0 && integrator_of(settings) != &adaptive_integrator)
         FINDING_SAY(finding->fix,
                     "A world.dt of %.2g should do, or an integrator of higher order.%s",
                     two_digits_below(dt), code == FINDING_ENERGY_DRIFT ? other_cause(world) : "");

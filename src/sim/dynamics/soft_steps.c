@@ -215,6 +215,24 @@ static bool refine(const struct controller *control, const struct soft_step *ste
     return true;
 }
 
+/* One pass spreads a load over rows that start from no force, and what they push too much they
+ * cannot pull back. That would rock a body which stands near its tipping point. So the first step
+ * is tried beforehand, for its forces alone. */
+static void warm_up(struct controller *control, double pace)
+{
+    struct solver_island *island = control->island;
+    bool touches = false;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        if (patches_load(island_patches(island, edge->contact), edge->contact->patch_count) > 0)
+            return;
+        touches |= edge->contact->least_gap <= UNMOVED * edge->contact->size;
+    }
+    for (int i = 0; touches && i < WARM_UP_STEPS; i++) {
+        try_step(control, end_of_next_step(control, pace));
+        workspace_restore_with_forces(control->workspace);
+    }
+}
+
 void soft_steps_take(struct controller *control, double pace)
 {
     struct solver_island *island = control->island;
@@ -224,6 +242,8 @@ void soft_steps_take(struct controller *control, double pace)
     struct fineness fineness = {memory->substeps};
     struct refinement refinement = {fineness, INFINITY, INFINITY, INFINITY};
     workspace_back_up(control->workspace);
+    if (island->jolted)
+        warm_up(control, pace);
     while (control->done < 1) {
         memory->substeps = scalar_clamp(fineness.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
         struct soft_step step =

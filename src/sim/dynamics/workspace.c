@@ -200,3 +200,20 @@ void workspace_restore(struct island_workspace *workspace)
     island->delta = backup->delta;
     workspace->impacts.records.count = backup->record_count;
 }
+
+void workspace_restore_with_forces(struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    struct island_backup *backup = &workspace->backup;
+    if (island->arena.failed)
+        return;
+    struct patch *patches = backup->patches.items;
+    for (size_t i = 0; i < island->contacts.count; i++) {
+        const struct contact *contact = island->contacts.items[i].contact;
+        int count = backup->contacts.items[i].patch_count;
+        patches_copy_steady_forces(patches, count, island_patches(island, contact),
+                                   contact->patch_count);
+        patches += count;
+    }
+    workspace_restore(workspace);
+}

@@ -39,5 +39,7 @@ void workspace_load_closing(struct island_workspace *workspace, const struct wor
 
 void workspace_back_up(struct island_workspace *workspace);
 void workspace_restore(struct island_workspace *workspace);
+/* The same, but the contacts that met no blow keep the forces that they have come to. */
+void workspace_restore_with_forces(struct island_workspace *workspace);
 
 #endif

@@ -112,6 +112,8 @@ static const double max_leverage = 1e4, max_energy_gain = 2;
 static const float soft_frequency = 1.05F, contact_damping = 5, joint_damping = 1;
 /* The sub-steps to a tick fall by a factor of e over so many, times the root of the mass ratio. */
 static const double substep_memory = 100;
+/* A step that starts from no contact force is first tried so many times. */
+enum { WARM_UP_STEPS = 3 };
 /* Soft rows take about so many sub-steps to stop a blow, and pass it on through so many bodies. An
  * impact with restitution takes in no more than those, and no larger island cuts a step at one. */
 enum { BLOW_SPAN = 16 };

@@ -81,7 +81,7 @@ TEST_ROWS(a_cylinder_stands_until_its_centre_passes_an_edge, EDGED_GROUNDS)
 TEST_ROWS(soft_rows_hold_a_leaning_cylinder_still, GROUNDS)
 {
     assert_near(
-        spin_of(finish_by_substeps(prefer_substeps(lean(grounds[row], 1, 0.9, 0.013, row)))), 0,
+        spin_of(finish_by_substeps(prefer_substeps(lean(grounds[row], 1, 0.99, 0.013, row)))), 0,
         1e-5);
     struct world *world = prefer_substeps(lean(grounds[row], 1, 1.01, 0.013, row));
     ck_assert_double_gt(spin_of(finish_by_substeps(world)), spin_of_tipping(1.01) / 2);
