@@ -50,12 +50,12 @@ ohaosim_SOURCES += src/cli/plot_frames.c src/cli/plot_frames.h
 endif
 
 # Kernels are built twice, and chosen at run time: see src/sim/math/lanes.h.
-KERNELS = src/sim/forces/direct_sum.c \
-	src/sim/forces/tree/series.c \
-	src/sim/forces/tree/shifts.c \
-	src/sim/forces/tree/walk.c \
+KERNELS = src/sim/nbody/direct_sum.c \
+	src/sim/nbody/tree/series.c \
+	src/sim/nbody/tree/shifts.c \
+	src/sim/nbody/tree/walk.c \
 	src/sim/linalg/cholesky_lanes.c \
-	src/sim/soft/solve/lanes.c \
+	src/sim/dynamics/soft/lanes.c \
 	src/sim/solver/substep/contact_lanes.c \
 	src/sim/solver/substep/contact_prepare.c \
 	src/sim/solver/substep/joint_lanes.c \

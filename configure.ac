@@ -1,5 +1,5 @@
 AC_INIT([ohaosim], [0.1.0])
-AC_CONFIG_SRCDIR([src/sim/step.c])
+AC_CONFIG_SRCDIR([src/sim/world/step.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 #include "stars.h"
 
 static const char *measure(struct model *model)

@@ -23,7 +23,7 @@
 
 #include "harness.h"
 #include "io/result/report.h"
-#include "sim/step.h"
+#include "sim/world/step.h"
 #include "translate.h"
 
 enum { EXIT_UNSUPPORTED = 3 };

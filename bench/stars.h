@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_BENCH_STARS_H
 #define OHAOSIM_BENCH_STARS_H
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 struct star {
     dvec3 position, velocity, acceleration;

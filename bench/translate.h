@@ -3,7 +3,7 @@
 #define OHAOSIM_BENCH_TRANSLATE_H
 
 #include "peer.h"
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 /* The name of something in the model that a peer would not be given or judged on, or NULL. */
 const char *translate_obstacle(const struct model *model);

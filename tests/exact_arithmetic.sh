@@ -22,7 +22,7 @@ fused "$planted" >/dev/null
 transcendental "$planted" >/dev/null
 
 # The user's flags come first, however they are given.
-MAKEFLAGS='' make -n V=1 -W "$(dirname "$0")/../src/sim/step.c" -W src/sim/step.c src/sim/step.o CFLAGS=-DUSERS |
+MAKEFLAGS='' make -n V=1 -W "$(dirname "$0")/../src/sim/world/step.c" -W src/sim/world/step.c src/sim/world/step.o CFLAGS=-DUSERS |
     grep -q -- '-DUSERS -ffp-contract=off'
 
 # Pictures need not be the same to the bit.

@@ -5,7 +5,7 @@
 #include <check.h>
 
 #include "io/scene/scene.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 #ifdef NDEBUG
 #error "The tests rely on the engine's asserts"

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "sim/snapshot.h"
+#include "sim/world/snapshot.h"
 
 struct tape {
     struct archive archive;

@@ -1,8 +1,8 @@
 #include "cli/topics.h"
 
 #include "io/scene/catalogue.h"
-#include "sim/integrate/integrator.h"
-#include "sim/material.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/keys/material.h"
 #include "sim/quirks/quirks.h"
 
 static void open_topic(struct json *json, const char *name, const char *kind, const char *summary)

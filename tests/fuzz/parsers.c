@@ -7,7 +7,7 @@
 #include "fuzz/fuzz.h"
 #include "io/mesh/formats.h"
 #include "io/recording/formats.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 /* Some forces and searches take time in the square of this. */
 enum { MOST_BODIES_IN_A_WORLD = 200 };

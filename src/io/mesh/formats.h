@@ -4,7 +4,7 @@
 #define OHAOSIM_IO_MESH_FORMATS_H
 
 #include "io/source.h"
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 /* OBJ or STL, by the extension. There is at least one vertex, but there may be no triangle. */
 bool mesh_read(struct inputs *inputs, const char *path, struct place named_at, struct arena *arena,

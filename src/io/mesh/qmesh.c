@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/scene/node.h"
-#include "sim/soft/meshes/file.h"
+#include "sim/geometry/soft_mesh/file.h"
 
 #define DEFAULT_RADIUS 0.5 /* pixels */
 

@@ -1,7 +1,7 @@
 #include "io/mesh/tessellate.h"
 
 #include "sim/math/quat.h"
-#include "sim/shapes/skin.h"
+#include "sim/geometry/mesh/triangle_mesh.h"
 
 /* Each shape is gone through twice: to count, while the mesh has no arrays, and then to fill. */
 struct builder {

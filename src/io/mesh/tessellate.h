@@ -3,7 +3,7 @@
 #ifndef OHAOSIM_IO_MESH_TESSELLATE_H
 #define OHAOSIM_IO_MESH_TESSELLATE_H
 
-#include "sim/shapes/shape.h"
+#include "sim/geometry/shapes/shape.h"
 
 /* Faces that meet at an angle share no vertices, so each normal is the true one. */
 struct tessellation {

@@ -6,7 +6,7 @@
 
 #include "io/problems.h"
 #include "sim/audit/recording.h"
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 struct recording_request {
     const char *path;    /* "-" for CSV on standard input */

@@ -5,7 +5,7 @@
 
 #include "io/regression/comparison.h"
 #include "io/scene/node.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 #define BASELINE_FORMAT "ohaosim-baseline"
 enum { BASELINE_VERSION = 1 };

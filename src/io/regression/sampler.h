@@ -4,7 +4,7 @@
 
 #include "io/regression/trajectory.h"
 #include "io/scene/scene.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 struct sampler {
     struct trajectory frames; /* free its recording's arena; the names are the scene's */

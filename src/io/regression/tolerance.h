@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_REGRESSION_TOLERANCE_H
 #define OHAOSIM_IO_REGRESSION_TOLERANCE_H
 
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 struct tolerance {
     double within;   /* in the value's own unit */

@@ -7,7 +7,7 @@
 #define OHAOSIM_IO_RESULT_CHECKPOINT_H
 
 #include "io/problems.h"
-#include "sim/snapshot.h"
+#include "sim/world/snapshot.h"
 
 struct checkpoint {
     const char *output; /* FILE */

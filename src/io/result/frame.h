@@ -4,7 +4,7 @@
 
 #include "io/result/output.h"
 #include "io/result/table.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 /* In the file, before compression. */
 size_t frame_bytes(const struct output_settings *output, const struct model *model);

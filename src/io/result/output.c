@@ -1,6 +1,6 @@
 #include "io/result/output.h"
 
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 
 bool output_records_tick(const struct output_settings *output, int64_t tick)
 {

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_RESULT_OUTPUT_H
 #define OHAOSIM_IO_RESULT_OUTPUT_H
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 enum precision { PRECISION_DOUBLE, PRECISION_SINGLE };
 enum record { RECORD_CONTACTS, RECORD_CONTACT_FORCE, RECORD_JOINT_FORCE };

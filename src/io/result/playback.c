@@ -4,8 +4,8 @@
 
 #include "io/result/frame.h"
 #include "io/result/playback_history.h"
-#include "sim/angles.h"
-#include "sim/sense/entries.h"
+#include "sim/model/angles.h"
+#include "sim/forces/sensor.h"
 
 enum { BLOCK_BYTES = 8 << 20, MOST_BLOCK_FRAMES = 4096 };
 

@@ -9,7 +9,7 @@
 #include "io/result/cursor.h"
 #include "io/scene/scene.h"
 #include "sim/expr/inspect.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 /* It must not move. */
 struct playback {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/angles.h"
+#include "sim/model/angles.h"
 #include "sim/joints/rows.h"
 
 enum { BLOCK_ROWS = 4096 };

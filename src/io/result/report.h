@@ -4,7 +4,7 @@
 
 #include "io/json_writer.h"
 #include "sim/audit/audit.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 /* `findings` is by code. */
 void report_finding_list(struct json *json, const char *key, const struct model *model,

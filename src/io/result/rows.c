@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sim/events/event.h"
-#include "sim/sense/sensing.h"
+#include "sim/sensing/sensing.h"
 
 enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
 

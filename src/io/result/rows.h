@@ -4,7 +4,7 @@
 
 #include "io/result/output.h"
 #include "io/result/table.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 struct rows {
     struct table events, contacts, hits; /* the last two have no columns unless asked for */

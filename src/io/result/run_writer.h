@@ -6,7 +6,7 @@
 
 #include "io/result/leftover.h"
 #include "io/scene/scene.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 #define RUN_FORMAT "ohaosim-run"
 enum { RUN_FORMAT_VERSION = 1 };

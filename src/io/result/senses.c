@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/sense/entries.h"
+#include "sim/forces/sensor.h"
 
 enum { BYTES_PER_DATASET = 4096, BYTES_PER_TEXT = sizeof(struct heap_id) };
 

@@ -4,7 +4,7 @@
 
 #include "io/result/output.h"
 #include "io/result/table.h"
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 /* In the file, before compression: of the groups themselves, and of one frame. */
 size_t senses_fixed_bytes(const struct model *model);

@@ -4,7 +4,7 @@
 
 #include "io/result/output.h"
 #include "io/result/table.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 /* In the file, before compression. */
 size_t soft_series_fixed_bytes(const struct output_settings *output, const struct model *model);

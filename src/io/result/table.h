@@ -3,7 +3,7 @@
 #define OHAOSIM_IO_RESULT_TABLE_H
 
 #include "io/result/string_table.h"
-#include "sim/snapshot.h"
+#include "sim/world/snapshot.h"
 
 /* Its dataset is open only while it is written: HDF5 takes time in the square of those that are
  * open to enter single-writer mode. */

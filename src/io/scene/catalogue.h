@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_SCENE_CATALOGUE_H
 #define OHAOSIM_IO_SCENE_CATALOGUE_H
 
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 /* A table that stands alone, a family, or a member of a family. */
 struct topic {

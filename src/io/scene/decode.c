@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "io/scene/loader.h"
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 
 static bool fail_unknown_key(struct loader *loader, const struct node *key,
                              const struct node *value, const struct key_table *table,

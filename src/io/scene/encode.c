@@ -1,7 +1,7 @@
 /* Writing structs back as JSON, through the key tables that read them. */
 #include "io/scene/scene.h"
-#include "sim/soft/meshes/file.h"
-#include "sim/targets.h"
+#include "sim/geometry/soft_mesh/file.h"
+#include "sim/model/targets.h"
 
 static void write_fields(struct json *json, const char *name, const struct scene *scene,
                          const struct key_table *table, const void *entry, bool typed);

@@ -8,7 +8,7 @@
 #include "io/mesh/formats.h"
 #include "io/mesh/qmesh.h"
 #include "io/scene/loader.h"
-#include "sim/soft/meshes/file.h"
+#include "sim/geometry/soft_mesh/file.h"
 
 struct contents {
     struct raw_mesh mesh;

@@ -1,7 +1,7 @@
 #include "io/scene/presets.h"
 
 #include "sim/base/text.h"
-#include "sim/settings.h"
+#include "sim/keys/settings.h"
 
 static const struct preset_type earth = {
     .table.name = "earth",

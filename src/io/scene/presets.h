@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_SCENE_PRESETS_H
 #define OHAOSIM_IO_SCENE_PRESETS_H
 
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 struct preset {
     const struct preset_type *type;

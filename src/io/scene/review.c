@@ -1,6 +1,6 @@
 /* Slips that show only once the whole scene is known: it could run, but not as it was meant to. */
 #include "io/scene/loader.h"
-#include "sim/collide/coincident.h"
+#include "sim/diagnose/coincident.h"
 
 struct review {
     const struct key_table *table;

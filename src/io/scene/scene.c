@@ -10,7 +10,7 @@
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
-#include "sim/sense/entries.h"
+#include "sim/forces/sensor.h"
 
 #define SECTION(name_, type_, field)                                                               \
     .name = (name_), .type = (type_), .offset = offsetof(struct scene, field)

@@ -5,7 +5,7 @@
 #include "io/regression/tolerance.h"
 #include "io/result/output.h"
 #include "io/scene/node.h"
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 enum { SCENE_VERSION = 1 };
 

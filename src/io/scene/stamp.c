@@ -5,7 +5,7 @@
 #include "io/scene/override.h"
 #include "sim/base/limits.h"
 #include "sim/math/random.h"
-#include "sim/sense/entries.h"
+#include "sim/forces/sensor.h"
 
 /* A scene with a problem is read on, to find the others, but not at any cost. */
 enum { MOST_FUTILE_COPIES = 100000 };

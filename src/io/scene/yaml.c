@@ -6,7 +6,7 @@
 #include "io/unicode.h"
 #include "sim/base/limits.h"
 #include "sim/base/names.h"
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 /* Long text counts as several nodes, since an alias multiplies it as it does a list. */
 enum { BYTES_PER_NODE = 32 };

@@ -1,7 +1,7 @@
 /* Faults that single frames show, and no fit would. */
-#include "sim/audit/inquiry.h"
+#include "sim/audit/context.h"
 #include "sim/forces/liquid.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 
 static void note(struct anomaly *anomaly, size_t frame, double found, double wanted)
 {

@@ -1,4 +1,4 @@
-#include "sim/audit/inquiry.h"
+#include "sim/audit/context.h"
 
 struct finding *inquiry_raise(struct inquiry *inquiry, enum finding_code code, size_t frame,
                               uint32_t source, uint32_t body)

@@ -4,7 +4,7 @@
  * function that spans its two intervals. An engine sums over its steps instead, so over intervals
  * of h the weights have a variance of (h^2 - step^2) / 6. Three stations match that. */
 #include "sim/audit/probes.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 
 /* A load as an acceleration along the axes that are free; for a torque, at the radius of gyration.
  */

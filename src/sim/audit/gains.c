@@ -1,5 +1,5 @@
 /* From each body's equations to its gains, and to what acts on it undeclared. */
-#include "sim/audit/inquiry.h"
+#include "sim/audit/context.h"
 
 enum {
     FEWEST_EQUATIONS = 3,

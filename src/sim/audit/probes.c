@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sim/forces/gusts.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 
 struct stencil stencil_at(const struct inquiry *inquiry, size_t frame)
 {

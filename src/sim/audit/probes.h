@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_AUDIT_PROBES_H
 #define OHAOSIM_SIM_AUDIT_PROBES_H
 
-#include "sim/audit/inquiry.h"
+#include "sim/audit/context.h"
 
 /* Where the declared forces are evaluated, about a frame. */
 enum probe {

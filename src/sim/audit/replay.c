@@ -1,8 +1,8 @@
 /* A world that is posed as the recording says, so that the scene's own laws and events can be asked
  * what should act there. */
-#include "sim/angles.h"
-#include "sim/audit/inquiry.h"
-#include "sim/integrate/driven.h"
+#include "sim/model/angles.h"
+#include "sim/audit/context.h"
+#include "sim/dynamics/kinematic.h"
 
 bool replay_restart(struct inquiry *inquiry)
 {

@@ -1,8 +1,8 @@
 /* The first pass: marking the intervals in which something other than the declared forces may have
  * moved a body. */
-#include "sim/audit/nearness.h"
+#include "sim/audit/proximity.h"
 #include "sim/forces/pair.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 #include "sim/joints/rows.h"
 
 /* An impulse whose delivery can be tested once all the marks are made. */

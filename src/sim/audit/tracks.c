@@ -1,5 +1,5 @@
 /* The recording's own numbers: how they were rounded, and the motion that they imply. */
-#include "sim/audit/inquiry.h"
+#include "sim/audit/context.h"
 
 static bool is_multiple(double value, double unit)
 {

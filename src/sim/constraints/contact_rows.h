@@ -3,7 +3,7 @@
 #ifndef OHAOSIM_SIM_CONSTRAINTS_CONTACT_ROWS_H
 #define OHAOSIM_SIM_CONSTRAINTS_CONTACT_ROWS_H
 
-#include "sim/collide/contact.h"
+#include "sim/collision/contact.h"
 #include "sim/constraints/system.h"
 
 /* What is asked of one point. */

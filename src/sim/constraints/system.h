@@ -5,9 +5,9 @@
 #ifndef OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 #define OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 #include "sim/linalg/cholesky.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 /* A body as a constraint sees it. Velocities are by the world's clock. */
 struct body_ref {

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_DIAGNOSE_DETECTORS_H
 #define OHAOSIM_SIM_DIAGNOSE_DETECTORS_H
 
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 void detect_one_sided_forces(struct world *world);
 void detect_injection(struct world *world);

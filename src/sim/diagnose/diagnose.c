@@ -2,7 +2,7 @@
 #include "sim/forces/field.h"
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
-#include "sim/integrate/integrator.h"
+#include "sim/dynamics/integrators/integrator.h"
 
 void diagnosis_create(struct diagnosis *diagnosis, struct arena *arena, const struct model *model)
 {

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 #define OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 #include "sim/solver/results.h"
 
 struct world;

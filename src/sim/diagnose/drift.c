@@ -1,8 +1,8 @@
 /* Energy and momentum that the ledger does not explain: the error of the method. */
 #include "sim/diagnose/detectors.h"
 #include "sim/forces/mutual_gravity.h"
-#include "sim/integrate/integrator.h"
-#include "sim/integrate/kick.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/kick.h"
 
 static const double fine_accuracy = 1e-3;
 

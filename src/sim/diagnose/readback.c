@@ -1,8 +1,8 @@
 /* Velocities that are recorded, held against how far the bodies went. */
 #include "sim/diagnose/detectors.h"
-#include "sim/integrate/integrator.h"
-#include "sim/integrate/kick.h"
-#include "sim/stepping/stepping.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/kick.h"
+#include "sim/dynamics/stepping/stepping.h"
 
 /* A mean speed may pass the speeds at both ends of a tick by this factor, and by this many kicks.
  */

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "sim/diagnose/detectors.h"
-#include "sim/integrate/integrator.h"
+#include "sim/dynamics/integrators/integrator.h"
 #include "sim/math/random.h"
-#include "sim/stepping/needs.h"
-#include "sim/stepping/systems.h"
+#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/systems.h"
 
 enum { POWER_ITERATIONS = 100, UNSHIFTED = 20 };
 

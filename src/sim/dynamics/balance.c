@@ -1,7 +1,7 @@
 /* Distance joints with a `balance`. Such a joint moves its two ends in shares of its own, whatever
  * their masses, so it has no place in a symmetric system. It corrects the velocities of their
  * centres after the solvers have run. */
-#include "sim/integrate/kick.h"
+#include "sim/dynamics/kick.h"
 
 enum { MOST_PASSES = 200 };
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 void islands_create(struct world *world)
 {

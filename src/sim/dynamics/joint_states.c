@@ -3,8 +3,8 @@
 #include "sim/base/parallel.h"
 #include "sim/base/prefetch.h"
 #include "sim/joints/pin.h"
-#include "sim/joints/spring_force.h"
-#include "sim/world.h"
+#include "sim/forces/joint_spring.h"
+#include "sim/world/world.h"
 
 enum { AHEAD = 8 };
 

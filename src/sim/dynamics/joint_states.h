@@ -3,7 +3,7 @@
 #define OHAOSIM_SIM_DYNAMICS_JOINT_STATES_H
 
 #include "sim/constraints/joint_cache.h"
-#include "sim/interval.h"
+#include "sim/math/interval.h"
 
 struct world;
 

@@ -1,6 +1,6 @@
 #include "sim/dynamics/motors.h"
 
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 static double evaluate(const struct world *world, const struct joint *joint,
                        const struct kinematics *bodies, double time)

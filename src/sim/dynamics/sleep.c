@@ -1,6 +1,6 @@
 #include "sim/dynamics/sleep.h"
 
-#include "sim/integrate/kick.h"
+#include "sim/dynamics/kick.h"
 
 static const double seconds_to_sleep = 0.5;
 

@@ -5,8 +5,8 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_SLEEP_H
 #define OHAOSIM_SIM_DYNAMICS_SLEEP_H
 
-#include "sim/interval.h"
-#include "sim/state.h"
+#include "sim/math/interval.h"
+#include "sim/model/state.h"
 
 struct world;
 

@@ -3,7 +3,7 @@
 #define OHAOSIM_SIM_EVENTS_EVENT_H
 
 #include "sim/expr/formula.h"
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 
 /* Each `body` here may be a soft body: see FIRST_SOFT_INDEX. */
 

@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "sim/angles.h"
+#include "sim/model/angles.h"
 #include "sim/events/event.h"
 #include "sim/forces/falloff.h"
-#include "sim/inertia.h"
-#include "sim/integrate/kick.h"
-#include "sim/soft/bulk.h"
+#include "sim/model/inertia.h"
+#include "sim/dynamics/kick.h"
+#include "sim/model/rigid_fit.h"
 
 void script_create(struct world *world)
 {

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_EVENTS_SCRIPT_H
 #define OHAOSIM_SIM_EVENTS_SCRIPT_H
 
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 struct world;
 

@@ -2,8 +2,8 @@
 
 #include "sim/expr/inspect.h"
 #include "sim/expr/tree.h"
-#include "sim/model.h"
-#include "sim/targets.h"
+#include "sim/model/model.h"
+#include "sim/model/targets.h"
 
 /* A Jacobian follows a nudge through an aggregate of up to so many bodies. Each body's part in a
  * larger one is taken as constant, since following it would cost the square of their number. */

@@ -3,8 +3,8 @@
 
 #include "sim/expr/parser.h"
 #include "sim/math/random.h"
-#include "sim/model.h"
-#include "sim/targets.h"
+#include "sim/model/model.h"
+#include "sim/model/targets.h"
 
 enum { ANY_NUMBER = 256 };
 

@@ -1,6 +1,6 @@
 #include "sim/expr/aggregate.h"
 #include "sim/expr/tree.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 static dvec3 number(double value)
 {

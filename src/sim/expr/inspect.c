@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "sim/expr/tree.h"
-#include "sim/model.h"
-#include "sim/sense/entries.h"
-#include "sim/targets.h"
+#include "sim/model/model.h"
+#include "sim/forces/sensor.h"
+#include "sim/model/targets.h"
 
 static bool is_of(const struct quantity *table, const struct quantity *quantity)
 {

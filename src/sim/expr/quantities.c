@@ -1,10 +1,10 @@
 /* What an expression can read of a running world. */
-#include "sim/angles.h"
+#include "sim/model/angles.h"
 #include "sim/expr/tree.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 #include "sim/joints/rows.h"
-#include "sim/present.h"
-#include "sim/soft/bulk.h"
+#include "sim/expr/present.h"
+#include "sim/model/rigid_fit.h"
 
 static dvec3 number(double value)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sim/expr/parser.h"
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 /* Frozen: a scene's own names shadow any built-in that is added later. */
 static const char *const reserved_names[] = {

@@ -1,6 +1,6 @@
 /* What an expression can read of sensors and rays. */
 #include "sim/expr/tree.h"
-#include "sim/present.h"
+#include "sim/expr/present.h"
 
 static dvec3 read_count(const struct expr_context *context, uint32_t sensor, int detail)
 {

@@ -1,7 +1,7 @@
 /* The bodies' own damping: each momentum decays at the body's rate. */
 #include "sim/forces/builtin.h"
 #include "sim/forces/field.h"
-#include "sim/inertia.h"
+#include "sim/model/inertia.h"
 
 /* Its spin is that of the rigid motion with the same angular momentum, which alone is slowed. */
 static void damp_soft(const struct soft_body *soft, const struct force_view *view,

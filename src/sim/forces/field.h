@@ -5,7 +5,7 @@
 #include "sim/forces/jacobian.h"
 #include "sim/forces/region.h"
 #include "sim/forces/spread.h"
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 
 /* Each field's own struct begins with this. */
 struct field {

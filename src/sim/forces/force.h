@@ -6,7 +6,7 @@
 #define OHAOSIM_SIM_FORCES_FORCE_H
 
 #include "sim/base/parallel.h"
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 struct body_set;
 struct jacobian;

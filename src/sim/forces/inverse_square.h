@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_FORCES_INVERSE_SQUARE_H
 #define OHAOSIM_SIM_FORCES_INVERSE_SQUARE_H
 
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 /* For an attraction of unit strength. The potential is continuous across both limits. */
 struct attraction {

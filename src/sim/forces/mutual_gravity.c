@@ -1,8 +1,8 @@
 #include "sim/forces/mutual_gravity.h"
 
-#include "sim/forces/direct_sum.h"
+#include "sim/nbody/direct_sum.h"
 #include "sim/forces/field.h"
-#include "sim/forces/tree/tree.h"
+#include "sim/nbody/tree/tree.h"
 #include "sim/math/lanes.h"
 
 /* Beyond this many targets the Jacobian, which is dense, is left out. Gravity is seldom stiff, and

@@ -1,6 +1,6 @@
 #include "sim/forces/region.h"
 
-#include "sim/shapes/primitives.h"
+#include "sim/geometry/shapes/primitives.h"
 
 struct region_type {
     struct key_table table;

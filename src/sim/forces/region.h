@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_FORCES_REGION_H
 #define OHAOSIM_SIM_FORCES_REGION_H
 
-#include "sim/fluid/pool.h"
+#include "sim/geometry/fluid/pool.h"
 #include "sim/forces/force.h"
 
 struct region {

@@ -1,7 +1,7 @@
 #include "sim/forces/soft_fluid.h"
 
-#include "sim/fluid/clip.h"
-#include "sim/fluid/flat.h"
+#include "sim/geometry/fluid/clip.h"
+#include "sim/geometry/fluid/flat.h"
 #include "sim/forces/spread.h"
 
 static double radius_of(const struct model *model, uint32_t particle)

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 #define OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 
-#include "sim/fluid/pool.h"
+#include "sim/geometry/fluid/pool.h"
 #include "sim/forces/force.h"
 
 /* Of a particle's own ball, or disc. Moments are about the particle. */

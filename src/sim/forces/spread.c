@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 
 static bool holds_all(const struct body_set *set, const struct soft_body *soft)
 {

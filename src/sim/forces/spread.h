@@ -5,7 +5,7 @@
 #define OHAOSIM_SIM_FORCES_SPREAD_H
 
 #include "sim/forces/force.h"
-#include "sim/soft/bulk.h"
+#include "sim/model/rigid_fit.h"
 
 /* By soft body, whether the set has it as a whole; NULL if it has none. False when memory ran out.
  */

@@ -1,6 +1,6 @@
 #include "sim/joints/joint.h"
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 #define TABLE_OF(name) &name##_joint.table,
 

@@ -5,7 +5,7 @@
 #define OHAOSIM_SIM_JOINTS_JOINT_H
 
 #include "sim/expr/formula.h"
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 struct motor {
     struct formula speed;

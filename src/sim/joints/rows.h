@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_JOINTS_ROWS_H
 #define OHAOSIM_SIM_JOINTS_ROWS_H
 
-#include "sim/state.h"
+#include "sim/model/state.h"
 
 /* For the world as an end, the centre is the origin and the orientation the identity. */
 static inline struct joint_pose joint_pose_from(const struct joint *joint,

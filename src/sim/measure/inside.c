@@ -3,9 +3,9 @@
 #include "sim/measure/inside.h"
 
 #include "sim/expr/inspect.h"
-#include "sim/integrate/revisit.h"
-#include "sim/present.h"
-#include "sim/stepping/stepping.h"
+#include "sim/dynamics/integrators/dense_output.h"
+#include "sim/expr/present.h"
+#include "sim/dynamics/stepping/stepping.h"
 
 /* Shares of the step. Those beside its ends tell which way a value goes there. */
 static const double marks[] = {0, 0.001, 0.25, 0.5, 0.75, 0.999, 1};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sim/base/limits.h"
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 const char *const reduction_names[] = {"max", "min", "mean", NULL};
 

@@ -3,7 +3,7 @@
 #define OHAOSIM_SIM_MEASURE_MEASUREMENT_H
 
 #include "sim/expr/formula.h"
-#include "sim/keys.h"
+#include "sim/keys/keys.h"
 
 struct settings;
 

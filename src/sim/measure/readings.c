@@ -1,6 +1,6 @@
 #include "sim/measure/readings.h"
 
-#include "sim/world.h"
+#include "sim/world/world.h"
 
 static struct reading *create_list(struct arena *arena, const struct list *measurements,
                                    bool keep_samples)

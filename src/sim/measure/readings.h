@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_MEASURE_READINGS_H
 #define OHAOSIM_SIM_MEASURE_READINGS_H
 
-#include "sim/model.h"
+#include "sim/model/model.h"
 
 struct world;
 

@@ -1,6 +1,6 @@
 /* Quirks of masses, surfaces and shapes. */
 #include "sim/quirks/quirks.h"
-#include "sim/shapes/faceted.h"
+#include "sim/geometry/shapes/faceted.h"
 
 static size_t change_shapes(struct model *model,
                             bool (*change)(struct shape *shape, const struct model *model))

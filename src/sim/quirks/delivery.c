@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "sim/events/event.h"
-#include "sim/forces/loading.h"
+#include "sim/forces/accumulator.h"
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
 

@@ -7,8 +7,8 @@
 #define OHAOSIM_SIM_SOLVER_ISLAND_H
 
 #include "sim/base/parallel.h"
-#include "sim/collide/contacts.h"
-#include "sim/interval.h"
+#include "sim/collision/contacts.h"
+#include "sim/math/interval.h"
 #include "sim/solver/results.h"
 #include "sim/solver/tuning.h"
 

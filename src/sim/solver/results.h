@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_SOLVER_RESULTS_H
 #define OHAOSIM_SIM_SOLVER_RESULTS_H
 
-#include "sim/collide/contact.h"
+#include "sim/collision/contact.h"
 #include "sim/constraints/joint_cache.h"
 
 /* What an island's controller knows from earlier ticks. Each of its bodies keeps a copy, and an

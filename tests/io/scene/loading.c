@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "io/scene/catalogue.h"
-#include "sim/targets.h"
+#include "sim/model/targets.h"
 #include "support.h"
 
 #define CORNER "type: explicit, particles: [[0, 0, 0], [1, 0, 0], [1, 1, 0]]"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "io/result/report.h"
-#include "sim/integrate/integrator.h"
+#include "sim/dynamics/integrators/integrator.h"
 #include "sim/math/random.h"
 #include "support.h"
 

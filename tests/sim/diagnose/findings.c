@@ -1,7 +1,7 @@
 /* Each fault is named, and its correct twin is silent. */
 #include <string.h>
 
-#include "sim/integrate/integrator.h"
+#include "sim/dynamics/integrators/integrator.h"
 #include "support.h"
 
 #define PAIR                                                                                       \

@@ -1,6 +1,6 @@
 /* What the diagnostics make of the solver's report. */
 #include "sim/diagnose/detectors.h"
-#include "sim/step.h"
+#include "sim/world/step.h"
 #include "support.h"
 #include "tape.h"
 

@@ -1,6 +1,6 @@
 /* One corner of a unit cube of unit mass meets the ground, at 1 m/s downward and `slip` along x. */
 #include "sim/constraints/contact_rows.h"
-#include "sim/dynamics/workspace.h"
+#include "sim/dynamics/islands/workspace.h"
 #include "sim/solver/solve.h"
 #include "support.h"
 

@@ -1,5 +1,5 @@
 /* Bodies that start inside each other. */
-#include "sim/step.h"
+#include "sim/world/step.h"
 #include "support.h"
 
 #define WEIGHTLESS "world: {gravity: [0, 0, 0], dt: 1/60, ticks: 150}\n"

@@ -1,7 +1,7 @@
 /* Demands that cannot all be met. */
 #include <string.h>
 
-#include "sim/step.h"
+#include "sim/world/step.h"
 #include "support.h"
 
 static double greatest(struct world *world, const char *expression)

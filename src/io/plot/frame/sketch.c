@@ -5,8 +5,8 @@
 #include "sim/forces/liquid.h"
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
-#include "sim/sense/entries.h"
-#include "sim/shapes/primitives.h"
+#include "sim/forces/sensor.h"
+#include "sim/geometry/shapes/primitives.h"
 
 static const struct colour scenery_colour = {0.84, 0.84, 0.83}, plane_colour = {0.93, 0.93, 0.92};
 

@@ -3,8 +3,8 @@
 #define OHAOSIM_IO_PLOT_FRAME_SKETCH_H
 
 #include "io/plot/canvas.h"
-#include "sim/sense/atlas.h"
-#include "sim/world.h"
+#include "sim/query/query_bvh.h"
+#include "sim/world/world.h"
 
 /* What events have last done to something. */
 enum switching { NEVER_SWITCHED, SWITCHED_ON, SWITCHED_OFF };

@@ -1,0 +1,235 @@
+/* Giving each wrong gain the most telling name, and saying what was left undecided. */
+#include "sim/audit/context.h"
+#include "sim/forces/pair.h"
+#include "sim/forces/registry.h"
+
+struct verdict {
+    struct inquiry *inquiry;
+    size_t *first;              /* by body, and one more: its gains */
+    const struct force **force; /* by source: an entry of it */
+    /* By source: the decided gains that are most surely low, and high. */
+    const struct gain **least, **most;
+};
+
+static const struct gain *find_gain(const struct verdict *verdict, uint32_t source, uint32_t body)
+{
+    const struct gain *gains = verdict->inquiry->audit->gains.items;
+    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++)
+        if (gains[i].source == source)
+            return &gains[i];
+    return NULL;
+}
+
+static bool is_about(const struct gain *gain, double value)
+{
+    return gain->ruling != RULING_UNDECIDED && fabs(gain->estimate.value - value) <= 0.1;
+}
+
+/* The gain at the far end of a pair, if it acts there. */
+static const struct gain *find_far_end(const struct verdict *verdict, const struct gain *gain)
+{
+    const struct list *forces = &verdict->inquiry->model->forces;
+    for (size_t i = 0; i < forces->count; i++) {
+        const struct pair *pair = forces->items[i];
+        if (pair->force.source != gain->source ||
+            !key_table_extends(&pair->force.type->table, &pair_table) || pair->b == NO_INDEX ||
+            (pair->a != gain->body && pair->b != gain->body))
+            continue;
+        const struct gain *far =
+            find_gain(verdict, gain->source, pair->a == gain->body ? pair->b : pair->a);
+        if (far && !is_about(far, 0))
+            return far;
+    }
+    return NULL;
+}
+
+static bool is_uneven(const struct verdict *verdict, uint32_t source)
+{
+    return verdict->force[source] && verdict->force[source]->type->kind == FORCE_UNIFORM_GRAVITY &&
+           verdict->most[source] &&
+           verdict->most[source]->estimate.low - verdict->least[source]->estimate.high >
+               verdict->inquiry->request.tolerance;
+}
+
+static enum finding_code code_of(const struct verdict *verdict, const struct gain *gain)
+{
+    const struct force_type *type = verdict->force[gain->source]->type;
+    if (is_about(gain, 0))
+        return find_far_end(verdict, gain) ? FINDING_ONE_SIDED_FORCE : FINDING_DROPPED_FORCE;
+    if (type->kind == FORCE_UNIFORM_GRAVITY && is_about(gain, 2))
+        return FINDING_DOUBLE_GRAVITY;
+    if (gain->estimate.high < 0 &&
+        (type == &drag_force || type == &fluid_drag_force || gain->source == SOURCE_DAMPING))
+        return FINDING_ENERGY_INJECTION;
+    return is_uneven(verdict, gain->source) ? FINDING_UNEVEN_GRAVITY : FINDING_FORCE_MISMATCH;
+}
+
+static const char *meaning_of(enum finding_code code)
+{
+    switch (code) {
+    case FINDING_ONE_SIDED_FORCE:
+        return "it acts on its other end alone, and makes momentum from nothing";
+    case FINDING_DROPPED_FORCE:
+        return "it is declared, but does not act";
+    case FINDING_DOUBLE_GRAVITY:
+        return "the body takes it twice";
+    case FINDING_ENERGY_INJECTION:
+        return "it drives the motion that it should resist";
+    default:
+        return "the scene declares 1";
+    }
+}
+
+static void report_gain(const struct verdict *verdict, const struct gain *gain)
+{
+    struct inquiry *inquiry = verdict->inquiry;
+    enum finding_code code = code_of(verdict, gain);
+    if (code == FINDING_UNEVEN_GRAVITY) /* which is said once for the source */
+        return;
+    if (code == FINDING_ONE_SIDED_FORCE)
+        finding_name(&inquiry->audit->findings[code].bodies, find_far_end(verdict, gain)->body);
+    struct finding *first = inquiry_raise(inquiry, code, inquiry->subjects[gain->body].first_frame,
+                                          gain->source, gain->body);
+    if (!first)
+        return;
+    first->measured[0] =
+        (struct figure){code == FINDING_DOUBLE_GRAVITY ? "ratio" : "gain", gain->estimate.value};
+    FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\": %s.",
+                model_source_name(inquiry->model, gain->source),
+                round(1000 * gain->estimate.value) / 1000 + 0.0, /* never -0.000 */
+                inquiry_body_name(inquiry, gain->body), meaning_of(code));
+    if (code == FINDING_DOUBLE_GRAVITY)
+        FINDING_SAY(first->fix,
+                    "Look for a gravity force that is added on top of the engine's own, "
+                    "and remove one of the two.");
+}
+
+static void report_uneven(const struct verdict *verdict, uint32_t source)
+{
+    struct inquiry *inquiry = verdict->inquiry;
+    const struct gain *least = verdict->least[source], *most = verdict->most[source];
+    finding_name(&inquiry->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, least->body);
+    struct finding *first =
+        inquiry_raise(inquiry, FINDING_UNEVEN_GRAVITY, inquiry->subjects[most->body].first_frame,
+                      source, most->body);
+    if (!first)
+        return;
+    first->measured[0] = (struct figure){"least_gain", least->estimate.value};
+    first->measured[1] = (struct figure){"greatest_gain", most->estimate.value};
+    FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\", but of %.3f on \"%s\".",
+                model_source_name(inquiry->model, source), least->estimate.value,
+                inquiry_body_name(inquiry, least->body), most->estimate.value,
+                inquiry_body_name(inquiry, most->body));
+}
+
+static void report_undecided(struct inquiry *inquiry, uint32_t source, uint32_t body,
+                             const char *reason)
+{
+    struct finding *first = inquiry_raise(inquiry, FINDING_UNDECIDED, 0, source, body);
+    if (!first)
+        return;
+    FINDING_SAY(first->message, "The recording cannot tell what %s%s%s does%s%s%s: %s.",
+                source == NO_INDEX ? "" : "\"",
+                source == NO_INDEX ? "every source" : model_source_name(inquiry->model, source),
+                source == NO_INDEX ? "" : "\"", body == NO_INDEX ? "" : " to \"",
+                body == NO_INDEX ? "" : inquiry_body_name(inquiry, body),
+                body == NO_INDEX ? "" : "\"", reason);
+}
+
+/* A leap is laid to the liquid unless that is seen to be sound, or another source to be wrong. */
+static bool blames_liquid(const struct verdict *verdict, uint32_t body)
+{
+    const struct subject *subject = &verdict->inquiry->subjects[body];
+    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++) {
+        const struct gain *gain = &verdict->inquiry->audit->gains.items[i];
+        if (gain->ruling == (gain->source == subject->liquid ? RULING_AS_DECLARED : RULING_FAULTY))
+            return false;
+    }
+    return subject->lift.count > 0;
+}
+
+static void judge_body(const struct verdict *verdict, uint32_t body)
+{
+    struct inquiry *inquiry = verdict->inquiry;
+    struct subject *subject = &inquiry->subjects[body];
+    if (!blames_liquid(verdict, body))
+        subject->lift.count = 0;
+    anomalies_report(inquiry, body);
+    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++) {
+        const struct gain *gain = &inquiry->audit->gains.items[i];
+        if (subject->lift.count && gain->source == subject->liquid)
+            continue;
+        if (gain->ruling == RULING_FAULTY)
+            report_gain(verdict, gain);
+        else if (gain->ruling == RULING_UNDECIDED)
+            report_undecided(inquiry, gain->source, body, gain->reason);
+    }
+    if (subject->has_more_sources)
+        report_undecided(inquiry, NO_INDEX, body, "it has more than can be fitted together");
+}
+
+/* Also clears `idle`, by source, for those that load some body. */
+static void index_gains(struct verdict *verdict, bool *idle)
+{
+    const struct inquiry *inquiry = verdict->inquiry;
+    for (size_t i = 0; i < inquiry->model->acting.count; i++) {
+        const struct force *force = inquiry->model->acting.items[i];
+        verdict->force[force->source] = force;
+        idle[force->source] = i >= BUILTIN_ENTRY_COUNT && force->enabled && !force->of_joint;
+    }
+    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
+        verdict->first[body + 1] = verdict->first[body] + inquiry->subjects[body].source_count;
+    for (uint32_t body = inquiry->model->rigid_count; body < inquiry->model->body_count; body++)
+        for (uint32_t slot = 0; slot < inquiry->subjects[body].source_count; slot++)
+            idle[inquiry->subjects[body].sources[slot]] = false;
+    ARRAY_EACH(const struct gain, gain, inquiry->audit->gains) {
+        const struct gain **least = &verdict->least[gain->source],
+                          **most = &verdict->most[gain->source];
+        idle[gain->source] = false;
+        if (gain->ruling == RULING_UNDECIDED)
+            continue;
+        if (!*least || gain->estimate.high < (*least)->estimate.high)
+            *least = gain;
+        if (!*most || gain->estimate.low > (*most)->estimate.low)
+            *most = gain;
+    }
+}
+
+static void report_soft_bodies(struct inquiry *inquiry)
+{
+    for (uint32_t i = 0; i < inquiry->model->soft_bodies.count; i++) {
+        struct finding *first =
+            inquiry_raise(inquiry, FINDING_UNDECIDED, 0, NO_INDEX, FIRST_SOFT_INDEX + i);
+        if (first)
+            FINDING_SAY(
+                first->message,
+                "The soft body \"%s\" is left out, and so is any body while it may touch it.",
+                model_soft(inquiry->model, i)->body.name);
+    }
+}
+
+bool verdict_give(struct inquiry *inquiry)
+{
+    struct arena *arena = &inquiry->arena;
+    size_t source_count = inquiry->model->sources.count;
+    struct verdict verdict = {inquiry, ARENA_NEW(arena, size_t, inquiry->model->body_count + 1),
+                              ARENA_NEW(arena, const struct force *, source_count),
+                              ARENA_NEW(arena, const struct gain *, source_count),
+                              ARENA_NEW(arena, const struct gain *, source_count)};
+    bool *idle = ARENA_NEW(arena, bool, source_count);
+    if (arena->failed)
+        return false;
+    index_gains(&verdict, idle);
+    report_soft_bodies(inquiry);
+    for (uint32_t body = 0; body < inquiry->model->rigid_count; body++)
+        judge_body(&verdict, body);
+    for (uint32_t source = 0; source < source_count; source++) {
+        if (is_uneven(&verdict, source))
+            report_uneven(&verdict, source);
+        if (idle[source])
+            report_undecided(inquiry, source, NO_INDEX, "it acts in none of the frames");
+    }
+    if (inquiry->audit->samples_used == 0 && !inquiry->audit->findings[FINDING_UNDECIDED].count)
+        report_undecided(inquiry, NO_INDEX, NO_INDEX, "no body is free for three frames in a row");
+    return true;
+}

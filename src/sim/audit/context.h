@@ -1,0 +1,159 @@
+/* An audit under way: what its stages share. audit.c calls them in order. */
+#ifndef OHAOSIM_SIM_AUDIT_CONTEXT_H
+#define OHAOSIM_SIM_AUDIT_CONTEXT_H
+
+#include "sim/audit/audit.h"
+#include "sim/audit/least_squares.h"
+#include "sim/events/event.h"
+#include "sim/world/world.h"
+
+/* Why a body's motion between two frames says nothing of the declared forces. */
+enum obstacle {
+    OBSTACLE_ABSENT,
+    OBSTACLE_UNSEEN,
+    OBSTACLE_ORIENTATION,
+    OBSTACLE_SOFT,
+    OBSTACLE_JOINT,
+    OBSTACLE_CONTACT,
+    OBSTACLE_CONDITION,
+    OBSTACLE_BOOKS,
+    OBSTACLE_SPEED_LIMIT,
+    OBSTACLE_IDLE,
+    OBSTACLE_EVENT,
+    OBSTACLE_COUNT
+};
+
+/* Translation and rotation are fitted apart. */
+enum channel { CHANNEL_LINEAR, CHANNEL_ANGULAR, CHANNEL_COUNT };
+
+/* The parabola through a body's poses at a frame and its two neighbours, by the world's clock. */
+struct path {
+    bool known;
+    dvec3 center;
+    dquat orientation;
+    struct screw velocity, acceleration;
+};
+
+/* Frames in which something was amiss. */
+struct anomaly {
+    size_t count, frame;  /* the first */
+    double found, wanted; /* there */
+};
+
+/* What is known of one body. */
+struct subject {
+    uint32_t track;
+    bool oriented, has_spin; /* in every frame that has its position */
+    bool scripted;           /* by an event, while it has no track */
+    size_t turns_from;       /* the first frame at which it may have left its first orientation */
+    size_t obstructed[OBSTACLE_COUNT]; /* intervals */
+
+    uint32_t sources[MOST_SOURCES], source_count; /* that load it, by their columns */
+    bool has_more_sources;
+    struct regression *regressions[CHANNEL_COUNT]; /* NULL until there is a row */
+    size_t first_frame;                            /* that gave one */
+    struct anomaly velocity, lift;
+    uint32_t liquid; /* the source that `lift` speaks of */
+};
+
+struct inquiry {
+    struct audit_request request;
+    const struct model *model;
+    const struct recording *recording;
+    struct audit *audit;
+    struct arena arena;
+
+    double *time; /* by frame */
+    bool on_grid; /* frames are whole ticks of the scene's apart */
+    /* A recorded coordinate x is off by at most relative |x| + absolute. */
+    double relative_rounding, absolute_rounding;
+
+    struct subject *subjects; /* by body */
+    uint16_t *obstacles;      /* a bit for each, by the cell at which an interval starts */
+
+    /* The replay: a world that is never stepped, but posed as the recording says. */
+    struct world *world;
+    size_t frame;
+    struct path *paths; /* by body */
+};
+
+/* tracks.c: the recording's own numbers. An interval has the index of its first frame. */
+bool tracks_prepare(struct inquiry *inquiry);
+bool track_has(const struct inquiry *inquiry, size_t frame, uint32_t body);
+dquat track_orientation(const struct inquiry *inquiry, size_t frame, uint32_t body);
+/* The mean velocities over an interval, both of whose frames the track has. */
+struct screw track_slope(const struct inquiry *inquiry, size_t interval, uint32_t body);
+/* False if the frame has no velocity. It is by the world's clock. */
+bool track_velocity(const struct inquiry *inquiry, size_t frame, uint32_t body, dvec3 *velocity);
+struct path track_path(const struct inquiry *inquiry, size_t frame, uint32_t body);
+
+/* replay.c. Frames are visited in order, once for each replay_restart. */
+bool replay_restart(struct inquiry *inquiry);
+/* Goes to a frame, and carries out the events up to the next. world->script.due lists them. */
+void replay_visit(struct inquiry *inquiry, size_t frame);
+/* Puts the bodies where they are `later` seconds on, with their velocities of `moving` seconds on.
+ */
+void replay_pose(struct inquiry *inquiry, double later, double moving);
+/* Whether the body is in play at this frame, and nothing says where. */
+bool replay_has_lost(const struct inquiry *inquiry, uint32_t body);
+
+/* screen.c fills `obstacles`, with the help of nearness.c. */
+bool screen_intervals(struct inquiry *inquiry);
+void screen_mark(struct inquiry *inquiry, size_t interval, uint32_t body, enum obstacle obstacle);
+
+/* equations.c fills the subjects' regressions and anomalies. */
+bool equations_gather(struct inquiry *inquiry);
+
+/* anomalies.c: faults that single frames show. */
+void anomalies_check_impulse(struct inquiry *inquiry, size_t interval, const struct event *event);
+/* Both at the present frame. `slack` (m/s^2) bounds the declared acceleration and its error. */
+void anomalies_check_velocity(struct inquiry *inquiry, uint32_t body, double slack);
+void anomalies_check_lift(struct inquiry *inquiry, uint32_t body, dvec3 acceleration, double slack);
+void anomalies_report(struct inquiry *inquiry, uint32_t body);
+
+/* gains.c fills the audit's gains; verdict.c names what is wrong with them. */
+bool gains_decide(struct inquiry *inquiry);
+bool verdict_give(struct inquiry *inquiry);
+
+/* Counts a case of the code. Returns the finding to describe if it is the first, or NULL. */
+struct finding *inquiry_raise(struct inquiry *inquiry, enum finding_code code, size_t frame,
+                              uint32_t source, uint32_t body);
+
+static inline double inquiry_span(const struct inquiry *inquiry, size_t interval)
+{
+    return inquiry->time[interval + 1] - inquiry->time[interval];
+}
+
+static inline size_t inquiry_cell(const struct inquiry *inquiry, size_t frame, uint32_t body)
+{
+    return recording_cell(inquiry->recording, frame, inquiry->subjects[body].track);
+}
+
+static inline unsigned inquiry_obstacles(const struct inquiry *inquiry, size_t interval,
+                                         uint32_t body)
+{
+    return inquiry->subjects[body].track == NO_INDEX
+               ? 1U << OBSTACLE_ABSENT
+               : inquiry->obstacles[inquiry_cell(inquiry, interval, body)];
+}
+
+/* Whether the body may have turned by the end of the present interval, and nothing says how. */
+static inline bool inquiry_misses_turn(const struct inquiry *inquiry, uint32_t body)
+{
+    const struct subject *subject = &inquiry->subjects[body];
+    return subject->track != NO_INDEX && !subject->oriented &&
+           inquiry->frame + 1 >= subject->turns_from;
+}
+
+/* m: how far rounding may have moved a recorded point. */
+static inline double inquiry_rounding(const struct inquiry *inquiry, dvec3 point)
+{
+    return inquiry->relative_rounding * vec_size(point) + inquiry->absolute_rounding;
+}
+
+static inline const char *inquiry_body_name(const struct inquiry *inquiry, uint32_t body)
+{
+    return model_body(inquiry->model, body)->name;
+}
+
+#endif

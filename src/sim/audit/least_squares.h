@@ -1,0 +1,80 @@
+/* Weighted least squares for one body's translation or rotation, with bounds on the result.
+ *
+ * A row says, in m/s^2: what was seen, less what is declared, is a sum of the other columns. Only
+ * the normal equations are kept, so the memory does not grow with the recording. */
+#ifndef OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
+#define OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
+
+#include "sim/audit/audit.h"
+
+enum { MOST_SOURCES = 16 };
+
+enum column {
+    COLUMN_EXCESS,
+
+    /* What a first-order method adds: the change in the declared acceleration over one step,
+     * through positions and through velocities; and, where two steps are unequal, what comes of
+     * kicking for the length of the later one, or of the earlier. */
+    COLUMN_POSITION_LAG,
+    COLUMN_VELOCITY_LAG,
+    COLUMN_LATER_STEP,
+    COLUMN_EARLIER_STEP,
+
+    /* What may act undeclared. */
+    COLUMN_DAMPING,
+    COLUMN_QUADRATIC,
+    COLUMN_CONSTANT, /* and two more */
+
+    COLUMN_SOURCES = COLUMN_CONSTANT + 3, /* their coefficients are their gains, less 1 */
+    COLUMN_COUNT = COLUMN_SOURCES + MOST_SOURCES
+};
+
+struct equation {
+    dvec3 columns[COLUMN_COUNT];
+    int width;       /* the columns in use */
+    double gross;    /* the sum of the sources' sizes */
+    double error;    /* a bound on what the method and the gaps between frames add */
+    double noise;    /* a bound on what rounding adds */
+    double gusts;    /* how far another engine's gusts may be from ours */
+    double steps;    /* of the scene's, from one frame to the next */
+    double duration; /* s */
+};
+
+struct regression {
+    double products[COLUMN_COUNT][COLUMN_COUNT]; /* the upper triangle */
+    double errors, noises, gusts;                /* weighted sums of squares */
+    size_t count;                                /* of equations */
+
+    double stride; /* the fewest steps of any */
+
+    /* Successive rows are summed while they are noisy: their rounding cancels. */
+    struct equation pending;
+    size_t pending_count;
+
+    /* Equations that are far from what is declared, and the same way as the two before. */
+    size_t misfits, streak;
+    double worst_misfit; /* m/s^2 */
+    dvec3 last_excess;
+};
+
+struct regression_limits {
+    size_t most_summed;
+    double tolerance; /* for a misfit, as a share of the gross */
+};
+
+void regression_add(struct regression *regression, const struct equation *row,
+                    struct regression_limits limits);
+/* Call where the rows stop being successive, and after the last. */
+void regression_flush(struct regression *regression, struct regression_limits limits);
+
+struct solution {
+    uint32_t columns; /* a bit for each that was fitted */
+    struct estimate coefficients[COLUMN_COUNT];
+    double unexplained; /* the weighted sum of squares, beyond what errors, noise and gusts give */
+};
+
+/* Fits the columns that have a bit, but for those that are empty, and undeclared ones that the rest
+ * can imitate. */
+struct solution regression_solve(const struct regression *regression, uint32_t columns);
+
+#endif

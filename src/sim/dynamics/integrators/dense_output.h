@@ -1,0 +1,29 @@
+/* Putting the world back at a moment inside the step that `adaptive` has just taken. */
+#ifndef OHAOSIM_SIM_DYNAMICS_INTEGRATORS_DENSE_OUTPUT_H
+#define OHAOSIM_SIM_DYNAMICS_INTEGRATORS_DENSE_OUTPUT_H
+
+#include "sim/dynamics/integrators/runge_kutta.h"
+
+struct revisit {
+    struct stages *stages; /* of the step. Its later slopes are spent by a visit */
+    struct interval step;
+
+    bool away; /* from the step's end, of which these are kept meanwhile: */
+    struct kinematics end, end_slope;
+    struct ledger ledger;
+    bool forces_lost;
+};
+
+/* Leaves a failure set in the arena. */
+void revisit_allocate(struct revisit *revisit, struct arena *arena, const struct model *model);
+
+/* To a share of the step, by Hermite's cubic. It is cheap, and exact at the two ends. */
+void revisit_roughly(struct world *world, struct revisit *revisit, double share);
+/* By a step of the method itself. */
+void revisit_exactly(struct world *world, struct revisit *revisit, double share);
+/* Evaluates the forces there. */
+void revisit_forces(struct world *world, struct revisit *revisit, double share);
+/* Back to the end, as it was. */
+void revisit_leave(struct world *world, struct revisit *revisit);
+
+#endif

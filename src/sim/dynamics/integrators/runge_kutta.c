@@ -1,0 +1,219 @@
+#include "sim/dynamics/integrators/runge_kutta.h"
+
+#include <string.h>
+
+#include "sim/model/inertia.h"
+#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/kick.h"
+
+void stages_allocate(struct stages *stages, struct arena *arena, const struct model *model,
+                     int count)
+{
+    kinematics_allocate(&stages->start, arena, model->body_count);
+    ledger_allocate(&stages->ledger, arena, model->sources.count, model->acting.count);
+    for (int stage = 0; stage < count; stage++) {
+        kinematics_allocate(&stages->slopes[stage], arena, model->body_count);
+        ledger_allocate(&stages->rates[stage], arena, model->sources.count, model->acting.count);
+    }
+}
+
+void stages_combine(const struct stages *stages, const double *weights, int count, double h,
+                    struct kinematics *result)
+{
+    for (size_t i = 0; i < result->value_count; i++) {
+        double slope = 0;
+        for (int stage = 0; stage < count; stage++)
+            slope += weights[stage] * stages->slopes[stage].values[i];
+        result->values[i] = h * slope;
+    }
+}
+
+static void book(struct world *world, struct ledger *ledger, const struct account *locks,
+                 double weight)
+{
+    ledger_post(ledger, SOURCE_LOCKS, locks, weight);
+    loading_book(&world->loading, ledger, world->state.bodies.position, world->pace, weight);
+}
+
+/* Newton's and Euler's equations, booked as holding for `weight` seconds. */
+static void take_slope(struct world *world, struct kinematics *slope, struct ledger *rate,
+                       double weight)
+{
+    struct state *state = &world->state;
+    struct account locks = {0};
+    for (uint32_t i = 0; i < world->model->body_count; i++) {
+        const struct dynamics *body = &world->model->dynamics[i];
+        dquat orientation = state->bodies.orientation[i];
+        dvec3 velocity = state->bodies.velocity[i], spin = state->bodies.angular_velocity[i];
+        world->pace[i] = (struct screw){velocity, spin};
+        if (!state_is_free(state, i)) {
+            slope->position[i] = slope->velocity[i] = slope->angular_velocity[i] = vec_zero();
+            slope->orientation[i] = quat(0, vec_zero());
+            continue;
+        }
+        struct screw load = world->loading.net[i];
+        if (!body->isotropic)
+            load.angular =
+                vec_sub(load.angular, vec_cross(spin, inertia_apply(body, orientation, spin)));
+        load = (struct screw){vec_scale(load.linear, body->time_scale),
+                              vec_scale(load.angular, body->time_scale)};
+
+        slope->position[i] = vec_scale(capped_velocity(body, velocity), body->time_scale);
+        slope->orientation[i] =
+            quat_mul(quat(0, vec_scale(spin, body->time_scale / 2)), orientation);
+        slope->velocity[i] = vec_mul(load.linear, body->inverse_mass);
+        slope->angular_velocity[i] = inertia_respond(body, orientation, load.angular);
+        if (body->locks)
+            kick_add_reaction(world, i, load, slope->angular_velocity[i], &locks);
+    }
+    if (weight != 0)
+        book(world, &state->ledger, &locks, weight);
+    if (rate && (world->loading.reads & READS_LEDGER)) {
+        memset(rate->accounts, 0, rate->source_count * sizeof *rate->accounts);
+        book(world, rate, &locks, 1);
+    }
+}
+
+void runge_kutta_slope(struct world *world, struct kinematics *slope)
+{
+    take_slope(world, slope, NULL, 0);
+}
+
+void runge_kutta_settle(struct world *world, double time)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    for (uint32_t i = 0; i < world->model->body_count; i++)
+        if (state_is_free(&world->state, i) && world->model->dynamics[i].rotates)
+            bodies->orientation[i] = quat_normalize(bodies->orientation[i]);
+    driven_place(world, bodies, time);
+}
+
+static void move_to(struct world *world, const struct stages *stages, const double *weights,
+                    int count, double h, double time)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    const double *carry = world->state.carry;
+    stages_combine(stages, weights, count, h, bodies);
+    for (size_t i = 0; carry && i < bodies->value_count; i++)
+        bodies->values[i] += carry[i];
+    for (size_t i = 0; i < bodies->value_count; i++)
+        bodies->values[i] += stages->start.values[i];
+    runge_kutta_settle(world, time);
+}
+
+/* The stages' weights mean something only in sum, so a law sees a ledger of the stage's own. */
+static void evaluate_stage(struct world *world, const struct stages *stages, const double *weights,
+                           int count, double h, double time)
+{
+    struct ledger *seen = &world->foreseen;
+    if (world->loading.reads & READS_LEDGER) {
+        ledger_copy(seen, &stages->ledger);
+        for (int stage = 0; stage < count; stage++)
+            for (uint32_t source = 0; source < seen->source_count; source++)
+                ledger_post(seen, source, &stages->rates[stage].accounts[source],
+                            h * weights[stage]);
+    }
+    ledger_swap_accounts(&world->state.ledger, seen);
+    loading_evaluate(&world->loading, &world->state.bodies, time);
+    ledger_swap_accounts(&world->state.ledger, seen);
+}
+
+void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
+                      struct interval step)
+{
+    kinematics_copy(&stages->start, &world->state.bodies);
+    ledger_copy(&stages->ledger, &world->state.ledger);
+    for (int stage = 0; stage < tableau->stages; stage++) {
+        if (stage > 0) {
+            double time = interval_at(step, tableau->c[stage]);
+            move_to(world, stages, tableau->a[stage], stage, step.length, time);
+            evaluate_stage(world, stages, tableau->a[stage], stage, step.length, time);
+        }
+        take_slope(world, &stages->slopes[stage], &stages->rates[stage],
+                   tableau->b[stage] * step.length);
+    }
+    move_to(world, stages, tableau->b, tableau->stages, step.length, step.end);
+}
+
+void runge_kutta_accept(struct world *world, double time)
+{
+    kick_cap_speeds(world, AFTER_KICK);
+    loading_evaluate(&world->loading, &world->state.bodies, time);
+}
+
+static void *create_stages(struct arena *arena, const struct model *model)
+{
+    struct stages *stages = ARENA_NEW(arena, struct stages, 1);
+    if (stages) /* both methods below have as many stages as their order */
+        stages_allocate(stages, arena, model, integrator_of(&model->settings)->order);
+    return stages;
+}
+
+static void advance_euler(struct world *world, struct interval tick)
+{
+    static const struct tableau euler = {.stages = 1, .b = {1}};
+    runge_kutta_step(world, world->workspace, &euler, tick);
+    runge_kutta_accept(world, tick.end);
+}
+
+/* Strictly, it holds no undamped oscillation at any step. That slow growth is left to energy-drift,
+ * and the limit set where the energy doubles every tick. */
+static bool euler_is_stable(double stiffness, double damping)
+{
+    return stiffness - damping < 1 && 2 * damping - stiffness < 4;
+}
+
+static double euler_energy_error(double step, double run)
+{
+    return run * step;
+}
+
+const struct integrator explicit_euler_integrator = {
+    .summary = "The textbook's first method. Oscillations gain energy at any step.",
+    .order = 1,
+    .advance = advance_euler,
+    .is_stable = euler_is_stable,
+    .energy_error = euler_energy_error,
+    .create_workspace = create_stages,
+};
+
+static void advance_rk4(struct world *world, struct interval tick)
+{
+    static const struct tableau classical = {
+        .stages = 4,
+        .a = {{0}, {0.5}, {0, 0.5}, {0, 0, 1}},
+        .b = {1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6},
+        .c = {0, 0.5, 0.5, 1},
+    };
+    runge_kutta_step(world, world->workspace, &classical, tick);
+    runge_kutta_accept(world, tick.end);
+}
+
+/* A step multiplies the mode exp(z t / dt) by the first five terms of exp(z). */
+static bool rk4_is_stable(double stiffness, double damping)
+{
+    double discriminant = damping * damping / 4 - stiffness;
+    double z_real = -damping / 2 - sqrt(scalar_max(discriminant, 0));
+    double z_imaginary = sqrt(scalar_max(-discriminant, 0));
+    double real = 1, imaginary = 0;
+    for (int term = 4; term > 0; term--) {
+        double product = real * z_real - imaginary * z_imaginary;
+        imaginary = (real * z_imaginary + imaginary * z_real) / term;
+        real = 1 + product / term;
+    }
+    return real * real + imaginary * imaginary <= 1 + 1e-9;
+}
+
+static double rk4_energy_error(double step, double run)
+{
+    return scalar_square(step * step) * (1 + run * step / 72);
+}
+
+const struct integrator rk4_integrator = {
+    .summary = "The classical Runge-Kutta method. Accurate, but its energy drifts.",
+    .order = 4,
+    .advance = advance_rk4,
+    .is_stable = rk4_is_stable,
+    .energy_error = rk4_energy_error,
+    .create_workspace = create_stages,
+};

@@ -1,0 +1,143 @@
+/* Velocity Verlet, and the fourth-order method that is composed of it. */
+#include "sim/dynamics/drift.h"
+#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/kick.h"
+
+/* The ledger of the step's end, if the closing kick were to deliver what the opening one has. */
+static void foresee_ledger(struct world *world, double half)
+{
+    ledger_copy(&world->foreseen, &world->state.ledger);
+    loading_book(&world->loading, &world->foreseen, world->state.bodies.position, world->pace,
+                 half);
+}
+
+/* The closing kick needs the forces at the velocity that it is about to give. The opening kick
+ * predicts that to second order, and each correction gains one order more. */
+static void kick_drift_kick(struct world *world, struct interval step, int corrections)
+{
+    struct kinematics *bodies = &world->state.bodies;
+    double half = step.length / 2;
+    driven_aim(world, step);
+
+    kick_begin(world);
+    kick_apply(world, half);
+    kick_cap_speeds(world, BEFORE_KICK);
+    constraints_open(world, false);
+    kick_book(world, half);
+    bool reads_ledger = world->loading.reads & READS_LEDGER;
+    if (reads_ledger)
+        foresee_ledger(world, half);
+    bool reads_velocity = world->loading.reads & READS_VELOCITY;
+    if (reads_velocity && world->constraints.active)
+        kick_include_amendments(world);
+
+    drift_bodies(world, bodies, step);
+
+    kick_begin(world);
+    if (reads_velocity)
+        kick_repeat(world);
+    if (reads_ledger)
+        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
+    loading_evaluate(&world->loading, bodies, step.end);
+    kick_apply(world, half);
+    for (int i = 0; reads_velocity && i < corrections; i++) {
+        loading_update(&world->loading, bodies);
+        kick_apply(world, half);
+    }
+    if (reads_ledger)
+        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
+    kick_book(world, half);
+    kick_cap_speeds(world, AFTER_KICK);
+    if (reads_ledger)
+        loading_evaluate(&world->loading, bodies, step.end);
+    else if (!world->constraints.active) /* or else their close does */
+        loading_update(&world->loading, bodies);
+}
+
+/* A method is a run of such steps, between these shares of the tick. */
+struct composition {
+    size_t steps;
+    double marks[6];
+    int corrections;
+};
+
+static void compose(struct world *world, struct interval tick, const struct composition *method)
+{
+    for (size_t i = 0; i < method->steps; i++)
+        kick_drift_kick(world, interval_part(tick, method->marks[i], method->marks[i + 1]),
+                        method->corrections);
+}
+
+/* Steps the oscillator from (1, 0) and from (0, 1), and puts Jury's conditions to that matrix. */
+static bool holds(const struct composition *method, double stiffness, double damping)
+{
+    double x[] = {1, 0}, v[] = {0, 1};
+    for (size_t i = 0; i < 2 * method->steps; i++) {
+        size_t from = i % 2;
+        double half = (method->marks[i / 2 + 1] - method->marks[i / 2]) / 2;
+        double kick = -half * (stiffness * x[from] + damping * v[from]);
+        v[from] += kick;
+        x[from] += 2 * half * v[from];
+        for (int pass = 0; pass <= method->corrections; pass++)
+            kick = -half * (stiffness * x[from] + damping * (v[from] + kick));
+        v[from] += kick;
+    }
+    double determinant = x[0] * v[1] - x[1] * v[0];
+    return determinant <= 1 + 1e-9 && fabs(x[0] + v[1]) <= 1 + determinant + 1e-9;
+}
+
+static const struct composition single = {1, {0, 1}, 0};
+
+static void advance_verlet(struct world *world, struct interval tick)
+{
+    compose(world, tick, &single);
+}
+
+static bool verlet_is_stable(double stiffness, double damping)
+{
+    return holds(&single, stiffness, damping);
+}
+
+static double verlet_energy_error(double step, double run)
+{
+    (void)run;
+    return step * step / 4;
+}
+
+const struct integrator verlet_integrator = {
+    .summary = "Velocity Verlet. Symplectic, and exact under uniform gravity.",
+    .order = 2,
+    .takes_constraints = true,
+    .advance = advance_verlet,
+    .is_stable = verlet_is_stable,
+    .energy_error = verlet_energy_error,
+};
+
+/* Suzuki's composition (Phys. Lett. A 146, 1990): steps of p, p, 1 - 4p, p and p ticks, with
+ * p = 1 / (4 - 4^(1/3)). It needs a reversible step, which the corrections make this one. */
+#define P 0.41449077179437573714
+static const struct composition suzuki = {5, {0, P, 2 * P, 1 - 2 * P, 1 - P, 1}, 3};
+
+static void advance_symplectic4(struct world *world, struct interval tick)
+{
+    compose(world, tick, &suzuki);
+}
+
+static bool symplectic4_is_stable(double stiffness, double damping)
+{
+    return holds(&suzuki, stiffness, damping);
+}
+
+static double symplectic4_energy_error(double step, double run)
+{
+    (void)run;
+    return scalar_square(step * step) / 64;
+}
+
+const struct integrator symplectic4_integrator = {
+    .summary = "Five Verlet steps, one of them backward. Symplectic: for long orbits.",
+    .order = 4,
+    .advance = advance_symplectic4,
+    .is_stable = symplectic4_is_stable,
+    .energy_error = symplectic4_energy_error,
+};

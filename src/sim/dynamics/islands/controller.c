@@ -1,0 +1,207 @@
+#include "sim/dynamics/islands/controller.h"
+
+#include <assert.h>
+
+#include "sim/dynamics/motors.h"
+#include "sim/dynamics/kinematic.h"
+
+static void merge_memory(struct step_memory *memory, const struct step_memory *more)
+{
+    memory->debt = scalar_max(memory->debt, more->debt);
+    memory->savings_needed = scalar_max(memory->savings_needed, more->savings_needed);
+    memory->steps = scalar_max(memory->steps, more->steps);
+    memory->kinetic = scalar_max(memory->kinetic, more->kinetic);
+    memory->substeps = scalar_max(memory->substeps, more->substeps);
+    memory->allowance = scalar_max(memory->allowance, more->allowance);
+    memory->stored = scalar_max(memory->stored, more->stored);
+    memory->arrested = scalar_max(memory->arrested, more->arrested);
+    memory->lost = fabs(more->lost) > fabs(memory->lost) ? more->lost : memory->lost;
+    memory->tolerance = scalar_max(memory->tolerance, more->tolerance);
+    memory->substepped |= more->substepped;
+    memory->rebounded |= more->rebounded;
+    memory->jammed |= more->jammed;
+}
+
+struct controller controller_of(const struct world *world, struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    struct controller control = {world, workspace, island, world->constraints.step};
+    control.items = (double)(island->body_count + island->joints.count);
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        control.items += edge->contact->linked;
+    control.budget = tick_budget + tick_budget_per_item * control.items;
+    control.limit = control.budget *
+                    scalar_max(control.tick.length / world->model->settings.dt, 1.0 / MAX_STEPS);
+    control.common_work = island->system.work;
+    double mass = 0, lightest = INFINITY;
+    EACH_BODY(body, island) {
+        merge_memory(&control.memory, &body->cache->memory);
+        mass += body->dynamics->mass;
+        lightest = scalar_min(lightest, body->dynamics->mass);
+    }
+    control.mass_ratio = mass / lightest;
+    return control;
+}
+
+void controller_remember(const struct controller *control)
+{
+    EACH_BODY(body, control->island)
+        body->cache->memory = control->memory;
+}
+
+void controller_aim_motors(const struct controller *control, double time)
+{
+    const struct solver_island *island = control->island;
+    for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++) {
+        const struct island_joint *joint = &island->joints.items[i];
+        if (joint->view.joint->motor)
+            joint->cache->motor_speed =
+                motor_speed_at(control->world, joint->index, joint->result.measure.coordinate.error,
+                               time, island->h);
+    }
+}
+
+static void drive_anchors(const struct controller *control, struct interval step)
+{
+    const struct solver_island *island = control->island;
+    for (size_t i = 0; i < island->anchors.count; i++) {
+        const struct island_body *anchor = &island->bodies.items[island->body_count + i];
+        if (anchor->index == NO_INDEX || !body_is_driven(&control->world->state, anchor->index))
+            continue;
+        struct driven_step driven =
+            driven_step(control->world, anchor->index, anchor->position, anchor->orientation, step);
+        island->anchors.items[i] =
+            (struct anchor_path){driven.position, driven.orientation, driven.velocity,
+                                 screw_scale(driven.mean, anchor->dynamics->time_scale)};
+    }
+}
+
+static double motor_phase(const struct controller *control, const struct island_joint *joint)
+{
+    const struct motor *motor = joint->view.joint->motor;
+    if (!motor || !(formula_reads(&motor->speed) & READS_TIME))
+        return 0;
+    struct expr_context context = world_context(control->world, &control->world->state);
+    dvec3 speeds[PHASE_SAMPLES];
+    for (int i = 0; i < PHASE_SAMPLES; i++) {
+        context.time = interval_sample(control->tick, i);
+        speeds[i] = vec(expr_number(motor->speed.expr, &context), 0, 0);
+    }
+    return interval_phase(speeds);
+}
+
+double controller_drive_steps(const struct controller *control)
+{
+    const struct solver_island *island = control->island;
+    double phase = 0;
+    for (size_t node = island->body_count; node < island->bodies.count; node++) {
+        uint32_t body = island->bodies.items[node].index;
+        if (body != NO_INDEX && body_is_driven(&control->world->state, body))
+            phase = scalar_max(phase, driven_swerve(control->world, body, control->tick).phase);
+    }
+    for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++)
+        phase = scalar_max(phase, motor_phase(control, &island->joints.items[i]));
+    return scalar_min(phase / (max_drive_phase * sqrt(island_accuracy(island))), MAX_STEPS);
+}
+
+void controller_recall_anchors(const struct controller *control)
+{
+    const struct solver_island *island = control->island;
+    struct interval back = {control->tick.end, control->tick.end - island->h, -island->h};
+    for (size_t i = 0; island->h < control->tick.length && i < island->anchors.count; i++) {
+        const struct island_body *anchor = &island->bodies.items[island->body_count + i];
+        if (anchor->index != NO_INDEX && body_is_driven(&control->world->state, anchor->index))
+            island->anchors.items[i].mean =
+                screw_scale(driven_step(control->world, anchor->index, anchor->position,
+                                        anchor->orientation, back)
+                                .mean,
+                            anchor->dynamics->time_scale);
+    }
+}
+
+struct trial_step controller_begin_step(struct controller *control, double end, double least_part)
+{
+    struct solver_island *island = control->island;
+    struct interval step = interval_part(control->tick, control->done, end);
+    assert(step.length > 0 && end <= 1);
+    island->h = step.length;
+    island->lossy_impact = island->infeasible = island->unsolved = false;
+    control->workspace->impacts.elapsed = control->done * control->tick.length;
+    control->workspace->impacts.least_part = least_part * control->tick.length;
+    drive_anchors(control, step);
+    controller_aim_motors(control, interval_at(step, 0.5));
+    island_anticipate(island);
+    if (island_depenetrate(island)) {
+        control->outcome.displaced = true;
+        island_anticipate(island);
+    }
+    double before = island->system.work;
+    bool impact = impacts_play(island, &control->workspace->impacts);
+    if (control->workspace->impacts.largest <= BLOW_SPAN)
+        control->common_work += island->system.work - before;
+    if (impact) {
+        control->outcome.displaced = true;
+        island_cap_speeds(island, AFTER_KICK);
+    }
+    return (struct trial_step){end, impact ? impact_allowance : 1};
+}
+
+static double allowance_after(const struct controller *control, const struct trial_step *step,
+                              double later)
+{
+    double ticks = control->island->h / control->island->model->settings.dt;
+    double allowance =
+        scalar_max(step->allowance, control->memory.allowance / (1 + impact_fading * ticks));
+    return scalar_max(allowance / (1 + impact_fading * later), 1);
+}
+
+struct solver_error controller_bound(const struct controller *control,
+                                     const struct trial_step *step, double later)
+{
+    double allowance = allowance_after(control, step, later),
+           accuracy = island_accuracy(control->island);
+    /* A heavy load on light links would ring for long after the impact. */
+    if (control->island->joints.count &&
+        control->mass_ratio > heavy_ratio * control->island->body_count)
+        allowance = 1;
+    return (struct solver_error){accuracy * scalar_max(error_target * allowance, 1),
+                                 .overlap = accuracy * scalar_max(overlap_target * allowance, 1)};
+}
+
+double controller_excess(const struct controller *control, const struct trial_step *step)
+{
+    struct solver_error bound = controller_bound(control, step, 0);
+    double excess = error_over(step->error, bound);
+    return excess <= error_over(control->error, bound) ? 0 : excess;
+}
+
+/* An impact has not passed while the error that it left is still going. An error that grows
+ * although the step was refined is taken for an impact too, as when a net snaps taut. */
+void controller_accept(struct controller *control, const struct trial_step *step, int substeps)
+{
+    struct solver_island *island = control->island;
+    struct island_outcome *outcome = &control->outcome;
+    double accuracy = island_accuracy(island), ticks = island->h / island->model->settings.dt;
+    struct step_memory *memory = &control->memory;
+    double fading = 1 + least_fading * ticks;
+    memory->allowance = allowance_after(control, step, 0);
+    memory->tolerance = scalar_max(memory->tolerance / fading, memory->allowance);
+    if (step->error.share > fading * control->error.share)
+        memory->tolerance =
+            scalar_clamp(2 * step->error.share / accuracy, memory->tolerance, impact_allowance);
+    memory->arrested /= fading;
+    memory->lost /= fading;
+    memory->stored = island->delta.stored =
+        scalar_max(island->delta.stored, memory->stored / fading);
+    bool contradicted = island->infeasible && island_is_driven(island);
+    outcome->displaced |= control->done > 0 || island->substepped;
+    outcome->substeps += substeps;
+    outcome->last_step = island->h;
+    outcome->error = control->error = step->error;
+    outcome->lossy_impact = island->lossy_impact;
+    outcome->unconverged |=
+        contradicted ||
+        (step->end == 1 && step->error.share > island_accuracy(island) * memory->tolerance);
+    control->done = step->end;
+    island->jolted = false;
+}

@@ -1,0 +1,220 @@
+/* The steps of the direct method: RATTLE, with every row solved rigidly. */
+#include "sim/dynamics/islands/controller.h"
+#include "sim/dynamics/islands/step_limits.h"
+
+bool direct_steps_hold(struct controller *control)
+{
+    struct solver_island *island = control->island;
+    EACH_BODY(body, island)
+        if (!screw_is_zero(body->velocity))
+            return false;
+    if (control->memory.substepped || island_needs_depenetration(island))
+        return false;
+    island_kick(island, island_stage_seconds(island));
+    if (!equilibrium_hold(island, &control->workspace->direct, BEFORE_KICK)) {
+        EACH_BODY(body, island)
+            body->velocity = body->base;
+        return false;
+    }
+    island_book_kick(island, island_stage_seconds(island));
+    EACH_BODY(body, island) {
+        island_note_reaction(body, screw_scale(body->kick, -1), island_stage_seconds(island));
+        body->kick = (struct screw){0};
+    }
+    control->outcome.held = true;
+    control->memory = (struct step_memory){0};
+    controller_accept(control, &(struct trial_step){1, .error = island_error(island)}, 1);
+    return true;
+}
+
+/* A body that a speed limit holds back will not be where its contacts were foreseen. */
+static void cap_speeds_before_drift(struct solver_island *island, enum kick_order order)
+{
+    if (!island_cap_speeds(island, order))
+        return;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        edge->contact->arrived = false;
+        edge->contact->clearance = -INFINITY;
+    }
+}
+
+/* How many times too great the work of ideal rows was. A hundredth of the energy of the kick stands
+ * in for a motion that is lost in the solver's noise. */
+static double ideal_work_excess(struct controller *control, double work)
+{
+    const struct solver_island *island = control->island;
+    double kinetic = 0, noise = 0;
+    EACH_BODY(body, island) {
+        kinetic += island_holdings(body).work;
+        noise += body->dynamics->mass * scalar_square(body_speed(body->dynamics, body->kick) / 10);
+    }
+    control->kinetic = scalar_max(control->memory.kinetic, kinetic);
+    double allowed = max_ideal_work * island_accuracy(island) * (control->kinetic + noise);
+    return allowed > 0 ? fabs(work) / allowed : 0;
+}
+
+/* The tick's last step stops short of its closing kick, and leaves in each body's base and kick its
+ * velocity in the drift and what it had gained by then. Returns the excess of the ideal work. */
+static double take_stages(struct controller *control, double end, bool with_arrests)
+{
+    struct solver_island *island = control->island;
+    struct direct_workspace *direct = &control->workspace->direct;
+    double seconds = island_stage_seconds(island);
+    island_kick(island, seconds);
+    island_cap_speeds(island, island->whole_kick ? WITH_KICK : BEFORE_KICK);
+    direct_position_stage(island, direct);
+    double excess = ideal_work_excess(control, direct_ideal_work(island, direct, with_arrests));
+    if (!island->whole_kick)
+        cap_speeds_before_drift(island, BEFORE_KICK);
+    island_book_kick(island, seconds);
+    if (island->whole_kick)
+        cap_speeds_before_drift(island, AFTER_KICK);
+    EACH_BODY(body, island) {
+        body->kick = screw_add_scaled(body->velocity, body->base, -1);
+        body->base = body->velocity;
+    }
+    island_drift(island);
+    island_follow(island);
+    if (island->whole_kick || end == 1)
+        return excess;
+    island_kick(island, seconds);
+    island_book_kick(island, seconds);
+    controller_aim_motors(control, interval_part(control->tick, control->done, end).end);
+    direct_velocity_stage(island, direct, false);
+    return excess;
+}
+
+/* Whether a motor with no bound has fallen well short of its speed in the step. */
+static bool motor_stalls(const struct controller *control)
+{
+    const struct solver_island *island = control->island;
+    for (size_t i = 0; i < island->joints.count; i++) {
+        const struct island_joint *joint = &island->joints.items[i];
+        const struct motor *motor = joint->view.joint->motor;
+        double wanted = joint->cache->motor_speed * island->h;
+        double move = joint->result.measure.coordinate.error -
+                      control->workspace->backup.joint_results.items[i].measure.coordinate.error;
+        if (motor && !is_given(motor->most) && fabs(move - wanted) > fabs(wanted) / 10)
+            return true;
+    }
+    return false;
+}
+
+static bool is_moving(const struct solver_island *island)
+{
+    struct speeds speeds = direct_speeds(island);
+    return speeds.body > slip_tolerances * speeds.tolerance;
+}
+
+/* The steps of a tick. */
+struct pacing {
+    int steps;          /* equal ones, which impacts may cut */
+    int cuts;           /* that are left */
+    double needed;      /* the most that the ideal work has called for */
+    double end;         /* of the next try, if a cut has set that; or else 1 */
+    double last_excess; /* of the ideal work in the last try at this step; or else infinity */
+};
+
+/* False if an impact has cut the step short. */
+static bool begin_step(struct controller *control, struct pacing *pacing, struct trial_step *step)
+{
+    double mark = (floor(control->done * pacing->steps + 0.5 / MAX_STEPS) + 1) / pacing->steps;
+    *step = controller_begin_step(control, scalar_min(pacing->end, mark),
+                                  pacing->cuts ? 1.0 / MAX_STEPS / pacing->steps : INFINITY);
+    double cut = control->workspace->impacts.cut;
+    if (cut > 0) {
+        pacing->end = control->done + cut / control->tick.length;
+        pacing->cuts--;
+    }
+    return cut == 0;
+}
+
+/* A landing that is slower than one step's fall is no impact, and the position stage smears it over
+ * the step. Where that takes much energy, shorter steps will find it. */
+static bool seeks_impact(const struct controller *control, const struct pacing *pacing)
+{
+    return pacing->cuts && !control->workspace->impacts.largest &&
+           pacing->steps < MAX_CONTACT_STEPS;
+}
+
+/* Rows that contradict each other may only have been linearised over too long a step, so they are
+ * taken for a jam once short steps have not helped. The ideal work of smooth motion falls with the
+ * square of the step, and what does not says nothing of the steps that are needed. */
+static bool is_too_long(const struct controller *control, const struct trial_step *step,
+                        double excess, struct pacing *pacing)
+{
+    struct solver_island *island = control->island;
+    bool may_halve = pacing->steps < MAX_STEPS;
+    if (island->infeasible || control->memory.jammed)
+        return may_halve && !control->memory.jammed && island->joints.count;
+    if (controller_excess(control, step) > 1)
+        return may_halve;
+    /* At the start and after an event, only a step can tell the tension. */
+    if (island->jolted && is_moving(island) &&
+        island_steps_under_tension(island, control->tick.length, pacing->steps) > pacing->steps)
+        return true;
+    if (step->error.share > island_accuracy(island))
+        return false;
+    if (control->workspace->impacts.largest)
+        excess *= impact_allowance; /* it comes of a missed bounce, and is never given back */
+    else if (excess <= 1)
+        pacing->needed = scalar_max(pacing->needed, pacing->steps * sqrt(excess));
+    bool falls = excess < pacing->last_excess / 2;
+    pacing->last_excess = excess;
+    return may_halve && excess > 1 && (falls || seeks_impact(control, pacing));
+}
+
+/* Each change of the step costs energy, in proportion to the ideal work at the time. So the steps
+ * fall at a rate that is in proportion to how many times too many they are. */
+static double steps_to_remember(double remembered, double needed)
+{
+    double surplus = remembered / scalar_max(needed, 1);
+    return scalar_max(needed, remembered / (1 + step_fading * surplus));
+}
+
+void direct_steps_take(struct controller *control, int steps, double budget, bool may_cut)
+{
+    struct solver_island *island = control->island;
+    struct step_memory *memory = &control->memory;
+    island->substepped = false;
+    island->system.budget = scalar_min(island->system.work + budget, control->limit);
+    struct pacing pacing = {steps, may_cut ? MAX_IMPACTS : 0, .end = 1, .last_excess = INFINITY};
+    while (pacing.steps < memory->steps)
+        pacing.steps *= 2;
+
+    bool jammed = false;
+    while (control->done < 1) {
+        workspace_back_up(control->workspace);
+        struct trial_step step;
+        if (!begin_step(control, &pacing, &step)) {
+            workspace_restore(control->workspace);
+            continue;
+        }
+        double excess = take_stages(control, step.end, seeks_impact(control, &pacing));
+        step.error = island_error(island);
+        if (island->unsolved || system_is_over_budget(&island->system)) {
+            workspace_restore(control->workspace);
+            return;
+        }
+        /* A mechanism that bounded impulses have kept going was at a singular pose, and in no jam.
+         */
+        island->infeasible &= !island_has_loops(island) || island->driven ||
+                              controller_excess(control, &step) > 1 || motor_stalls(control);
+        if (is_too_long(control, &step, excess, &pacing)) {
+            workspace_restore(control->workspace);
+            pacing.steps *= 2;
+            continue;
+        }
+        jammed |= island->infeasible;
+        memory->jammed |= jammed;
+        memory->kinetic = control->kinetic;
+        controller_accept(control, &step, 1);
+        pacing.end = 1;
+        pacing.last_excess = INFINITY;
+        if (control->done < 1)
+            pacing.steps = island_steps_on_surfaces(island, control->tick.length, pacing.steps);
+    }
+    memory->jammed &= jammed || control->error.share > island_accuracy(island);
+    memory->kinetic /= 1 + step_fading;
+    memory->steps = steps_to_remember(memory->steps, pacing.needed);
+}

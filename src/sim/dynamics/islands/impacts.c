@@ -1,0 +1,213 @@
+/* The impacts of a step, in order. */
+#include "sim/dynamics/islands/impacts.h"
+
+static bool comes_first(const struct impact *a, const struct impact *b)
+{
+    return a->time != b->time ? a->time < b->time : a->contact < b->contact;
+}
+
+static void enqueue(struct arena *arena, struct impacts *impacts, struct impact impact)
+{
+    if (!ARRAY_APPEND(arena, impacts->queue, impact))
+        return;
+    struct impact *heap = impacts->queue.items;
+    size_t at = impacts->queue.count - 1;
+    for (; at > 0 && comes_first(&impact, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = impact;
+}
+
+static struct impact dequeue(struct impacts *impacts)
+{
+    struct impact *heap = impacts->queue.items;
+    size_t count = --impacts->queue.count, at = 0;
+    struct impact first = heap[0], last = heap[count];
+    for (size_t child = 1; child < count; child = 2 * at + 1) {
+        child += child + 1 < count && comes_first(&heap[child + 1], &heap[child]);
+        if (!comes_first(&heap[child], &last))
+            break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = last;
+    return first;
+}
+
+/* Counted, summed to where each list ends, and filled backward, the places end up as the starts. */
+static bool list_incident(struct solver_island *island, struct impacts *impacts)
+{
+    if (!ARRAY_RESIZE(&island->arena, impacts->bodies, island->bodies.count + 1) ||
+        !ARRAY_RESIZE(&island->arena, impacts->incident,
+                      2 * (island->contacts.count + island->joints.count)))
+        return false;
+    struct impact_body *bodies = impacts->bodies.items;
+    ARRAY_EACH(struct impact_body, body, impacts->bodies)
+        *body = (struct impact_body){.place = NO_INDEX};
+    for (size_t end = 0; end < 2 * island->contacts.count; end++)
+        bodies[island->contacts.items[end / 2].node[end % 2]].first_contact++;
+    for (size_t end = 0; end < 2 * island->joints.count; end++)
+        bodies[island->joints.items[end / 2].node[end % 2]].first_joint++;
+    uint32_t sum = 0;
+    ARRAY_EACH(struct impact_body, body, impacts->bodies) {
+        body->first_contact = sum += body->first_contact;
+        body->first_joint = sum += body->first_joint;
+    }
+    for (size_t end = 2 * island->contacts.count; end-- > 0;)
+        impacts->incident
+            .items[--bodies[island->contacts.items[end / 2].node[end % 2]].first_contact] =
+            (uint32_t)(end / 2);
+    for (size_t end = 2 * island->joints.count; end-- > 0;)
+        impacts->incident.items[--bodies[island->joints.items[end / 2].node[end % 2]].first_joint] =
+            (uint32_t)(end / 2);
+    return true;
+}
+
+static uint32_t count_of(const struct impacts *impacts, const uint32_t node[2])
+{
+    return impacts->bodies.items[node[0]].count + impacts->bodies.items[node[1]].count;
+}
+
+static bool is_spent(const struct solver_island *island, const struct impacts *impacts,
+                     const uint32_t node[2])
+{
+    return impacts->bodies.items[node[0]].count >= MAX_IMPACTS ||
+           impacts->bodies.items[node[1]].count >= MAX_IMPACTS ||
+           system_is_over_budget(&island->system);
+}
+
+static double approach_of(const struct solver_island *island, const struct island_contact *edge)
+{
+    return contact_travel(edge->contact, island->model, island_apart(island, edge->node),
+                          &island->bodies.items[edge->node[0]].stride,
+                          &island->bodies.items[edge->node[1]].stride);
+}
+
+/* Soft rows stop what does not bounce, unless that is fast enough to go right through. */
+static bool wants_impacts(const struct solver_island *island, const struct contact *contact)
+{
+    return !island->substepped || contact->restitution > 0 || contact->approach > 2 * contact->size;
+}
+
+static void foresee(struct solver_island *island, struct impacts *impacts, uint32_t index,
+                    struct impact_contact placed, double from, uint32_t count)
+{
+    double time = time_of_impact(island, placed, from);
+    if (time <= island->h)
+        enqueue(&island->arena, impacts, (struct impact){time, index, count});
+}
+
+static void foresee_anew(struct solver_island *island, struct impacts *impacts, uint32_t node,
+                         double time)
+{
+    const struct impact_body *bodies = impacts->bodies.items;
+    for (uint32_t i = bodies[node].first_contact; i < bodies[node].first_joint; i++) {
+        uint32_t index = impacts->incident.items[i];
+        const struct island_contact *edge = &island->contacts.items[index];
+        if (flights_stay_clear(island, edge, time, island->h, graze_depth))
+            continue;
+        struct impact_contact placed = {*edge->contact, edge->node};
+        placed.contact.approach = approach_of(island, edge);
+        placed.contact.struck = bodies[edge->node[edge->node[0] == node]].time == time;
+        if (wants_impacts(island, &placed.contact) && !is_spent(island, impacts, edge->node))
+            foresee(island, impacts, index, placed, time, count_of(impacts, edge->node));
+    }
+}
+
+/* A jammed body is struck again at once, to no end, so a jam counts for many impacts. */
+static void note_impact(struct solver_island *island, struct impacts *impacts, uint32_t node,
+                        double time, bool jammed)
+{
+    struct island_body *body = &island->bodies.items[node];
+    impacts->bodies.items[node].count += jammed ? MAX_IMPACTS / 8 : 1;
+    impacts->bodies.items[node].time = time;
+    body->stride =
+        stride_expected(body->dynamics, island_velocity(island, node), body->load, island->h);
+}
+
+/* A struck body's start is no place that it has been, and may lie inside another. So its patches
+ * are taken after the last impact, and their gaps traced back from there. Soft rows would push on
+ * such a gap, so for them it is no less than it will be. */
+static void revise_contact(struct solver_island *island, const struct impacts *impacts,
+                           const struct island_contact *edge)
+{
+    const struct impact_body *bodies = impacts->bodies.items;
+    struct contact *contact = edge->contact;
+    double time = scalar_max(bodies[edge->node[0]].time, bodies[edge->node[1]].time);
+    struct impact_contact placed = {*contact, edge->node};
+    impact_contact_place(island, &placed, time);
+    contact->struck = true;
+    contact->spent = is_spent(island, impacts, edge->node);
+    contact->approach = approach_of(island, edge) + UNMOVED * contact->size;
+    contact_refresh(island->store, contact, &placed.encounter);
+    contact->sunk = placed.contact.sunk;
+    contact->born_deep = placed.contact.born_deep;
+    contact->live = contact->least_gap <= contact->approach;
+
+    struct patch *patches = island_patches(island, contact);
+    patches_move(patches, contact->patch_count, placed.encounter.apart,
+                 screw_scale(placed.velocity[0], -time), screw_scale(placed.velocity[1], -time));
+    for (int i = 0; island->substepped && i < contact->patch_count; i++)
+        for (int k = 0; k < patches[i].count; k++)
+            patches[i].points[k].gap = scalar_max(patches[i].points[k].gap, contact->sunk);
+}
+
+static bool is_borne(const struct solver_island *island, uint32_t node)
+{
+    return !island_is_anchor(island, node) &&
+           !screw_is_zero(island->bodies.items[node].cache->reaction);
+}
+
+/* Returns 0 if the step need not or cannot be cut. */
+static double cut_before(const struct solver_island *island, const struct impacts *impacts,
+                         const struct impact *impact)
+{
+    const struct island_contact *edge = &island->contacts.items[impact->contact];
+    const struct contact *contact = edge->contact;
+    bool skims = island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE &&
+                 approach_of(island, edge) > max_surface_travel * contact->size;
+    double cut = scalar_min(impact->time * (1 - 0.25 / MAX_STEPS), island->h - impacts->least_part);
+    return cut >= impacts->least_part &&
+                   (skims || is_borne(island, edge->node[0]) || is_borne(island, edge->node[1]))
+               ? cut
+               : 0;
+}
+
+bool impacts_play(struct solver_island *island, struct impacts *impacts)
+{
+    impacts->largest = 0;
+    impacts->cut = 0;
+    for (uint32_t i = 0; i < island->contacts.count; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        if (edge->contact->live && wants_impacts(island, edge->contact) &&
+            !system_is_over_budget(&island->system) && impact_is_possible(island, edge))
+            foresee(island, impacts, i, (struct impact_contact){*edge->contact, edge->node}, 0, 0);
+    }
+    if (impacts->queue.count == 0 || !list_incident(island, impacts)) {
+        impacts->queue.count = 0;
+        return false;
+    }
+
+    const struct system *system = &island->system;
+    while (impacts->queue.count && !system_is_over_budget(system)) {
+        struct impact impact = dequeue(impacts);
+        if (impact.count != count_of(impacts, island->contacts.items[impact.contact].node))
+            continue;
+        impacts->cut = cut_before(island, impacts, &impact);
+        if (impacts->cut > 0) {
+            impacts->queue.count = 0;
+            return false;
+        }
+        bool jammed = !impact_solve(island, impacts, &impact);
+        impacts->largest =
+            system->bodies.count > impacts->largest ? system->bodies.count : impacts->largest;
+        ARRAY_EACH(const struct solver_body, body, system->bodies)
+            note_impact(island, impacts, body->owner, impact.time, jammed);
+        ARRAY_EACH(const struct solver_body, body, system->bodies)
+            foresee_anew(island, impacts, body->owner, impact.time);
+    }
+    impacts->queue.count = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (count_of(impacts, edge->node))
+            revise_contact(island, impacts, edge);
+    return impacts->largest > 0;
+}

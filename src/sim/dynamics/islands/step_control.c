@@ -1,0 +1,145 @@
+/* The choice of method.
+ *
+ * The direct method's work beyond a steady allowance adds up to a debt, and it is given up at a
+ * debt of one budget. Sub-stepping pays the debt off, so later tries at it cost a bounded share. */
+#include "sim/dynamics/islands/controller.h"
+#include "sim/dynamics/islands/step_limits.h"
+
+/* Bodies that are thrown about among contacts are seldom worth factorising, unless they are few and
+ * make a mechanism, or their masses differ widely. */
+static bool is_busy(const struct controller *control, const struct motion_survey *motion)
+{
+    const struct solver_island *island = control->island;
+    if (motion->heavy_blow && motion->backed_blow)
+        return false;
+    if (island->body_count <= MAX_MECHANISM_BODIES)
+        return motion->moving_contacts > MAX_MECHANISM_BODIES / 4 && island->body_count > 2 &&
+               !island->joints.count && control->mass_ratio < heavy_ratio;
+    if (motion->moving_contacts >
+        scalar_max(MAX_MECHANISM_BODIES / 2.0, max_moving_share * motion->contacts))
+        return true;
+    if (!vec_is_zero(motion->blow))
+        return !motion->backed_blow || island->joints.count;
+    return motion->moving_contacts && motion->moving_joints >= MAX_MECHANISM_BODIES;
+}
+
+/* The share of a budget that the direct method may take in this tick. Sub-steps are no cheaper for
+ * a chain or a tree that bears on nothing. */
+static double direct_share_of(const struct controller *control, const struct motion_survey *motion)
+{
+    const struct solver_island *island = control->island;
+    const struct step_memory *memory = &control->memory;
+    double savings = 1 - memory->debt;
+    bool is_tree = island->joints.count && island->joints.count <= island->body_count &&
+                   (memory->substepped ? island->contacts.count : (size_t)motion->contacts) == 0;
+    if (is_tree && !memory->substepped)
+        return 1;
+    if (is_tree || (motion->heavy_blow && motion->backed_blow))
+        return scalar_min(savings + 1, 1);
+    bool may_try = !memory->substepped ||
+                   (motion->at_rest && savings >= scalar_max(memory->savings_needed, direct_share));
+    return may_try ? savings : 0;
+}
+
+/* A few bodies that have come to rest get one cheap try at staying so, whatever debt they bring. */
+static void forgive_debt(struct controller *control, const struct motion_survey *motion)
+{
+    struct step_memory *memory = &control->memory;
+    if (memory->substepped && motion->at_rest && memory->savings_needed == 0 &&
+        control->island->body_count <= MAX_MECHANISM_BODIES)
+        memory->debt = scalar_min(memory->debt, 1 - 2 * direct_share);
+}
+
+static void try_directly(struct controller *control, const struct motion_survey *motion)
+{
+    struct solver_island *island = control->island;
+    struct step_memory *memory = &control->memory;
+    double budget = control->budget * direct_share_of(control, motion);
+    if (budget <= 0)
+        return;
+    int steps =
+        island_direct_steps(island, control->world->state.joint_states, control->tick.length);
+    bool busy = is_busy(control, motion);
+    if (busy)
+        budget = scalar_min(budget, busy_work * control->items * steps);
+    direct_steps_take(control, steps, budget, !busy && island->body_count <= BLOW_SPAN);
+    /* Sub-steps would have needed the further steps too. */
+    double spent = (island->system.work - control->common_work) / control->budget * steps /
+                   scalar_max((double)control->outcome.substeps, steps);
+    memory->debt =
+        scalar_max(memory->debt + spent - direct_share * scalar_max(1 - memory->debt, 0), 0);
+    memory->savings_needed = motion->at_rest ? scalar_min(4 * spent, 1) : 0;
+    memory->substepped = false;
+}
+
+static void finish_by_substeps(struct controller *control, const struct motion_survey *motion)
+{
+    struct step_memory *memory = &control->memory;
+    double before = control->island->system.work;
+    if (!memory->substepped)
+        memory->debt = scalar_max(memory->debt, 1);
+    if (vec_is_zero(motion->blow))
+        memory->substeps = scalar_max(memory->substeps, motion->substeps);
+    soft_steps_take(control, motion->pace);
+    double spent = (control->island->system.work - before) / control->budget;
+    memory->debt = scalar_max(memory->debt - repayment * spent, 0);
+    memory->substepped = control->outcome.substepped = true;
+}
+
+/* What is left for the world's closing kick, which gives half a tick of the loads. */
+static void hand_back(const struct controller *control)
+{
+    struct solver_island *island = control->island;
+    double own = control->memory.substepped ? 0 : island->h / 2, tick = control->tick.length;
+    if (!control->outcome.displaced)
+        return;
+    EACH_BODY(body, island) {
+        double seconds = tick * body->dynamics->time_scale;
+        dquat from = control->world->state.bodies.orientation[body->index];
+        struct stride stride =
+            stride_between(body->origin, from, body->position, body->orientation);
+        body->base = screw_scale((struct screw){stride.shift, stride.turn}, 1 / seconds);
+        body->kick = control->memory.substepped ? (struct screw){0} : body->kick;
+    }
+    if (island->whole_kick || own == tick / 2)
+        return;
+    EACH_BODY(body, island)
+        body->kick =
+            screw_add_scaled(body->kick, island_body_unkick(island, body, tick / 2 - own), 1);
+}
+
+struct island_outcome island_advance(const struct world *world, struct island_workspace *workspace)
+{
+    struct controller control = controller_of(world, workspace);
+    if (!direct_steps_hold(&control)) {
+        struct motion_survey motion = island_survey_motion(control.island, control.tick.length);
+        control.error = island_error(control.island);
+        double drive_steps = controller_drive_steps(&control);
+        control.memory.steps = scalar_max(control.memory.steps, drive_steps);
+        motion.pace = scalar_max(motion.pace, drive_steps / control.tick.length);
+        forgive_debt(&control, &motion);
+        try_directly(&control, &motion);
+        if (control.done < 1)
+            finish_by_substeps(&control, &motion);
+        hand_back(&control);
+    }
+    controller_remember(&control);
+    return control.outcome;
+}
+
+void island_close(const struct world *world, struct island_workspace *workspace,
+                  struct island_outcome *outcome)
+{
+    struct controller control = controller_of(world, workspace);
+    struct solver_island *island = control.island;
+    if (equilibrium_hold(island, &workspace->direct, AFTER_KICK))
+        return;
+    outcome->held = false;
+    controller_recall_anchors(&control);
+    island->system.budget = control.limit;
+    controller_aim_motors(&control, control.tick.end);
+    direct_velocity_stage(island, &workspace->direct,
+                          control.memory.debt < 1 && world->state.tick % TICKS_BETWEEN_RESTS == 0);
+    control.memory.debt += island->system.work / control.budget;
+    controller_remember(&control);
+}

@@ -1,0 +1,313 @@
+#include "sim/dynamics/islands/step_limits.h"
+
+#include "sim/joints/pin.h"
+#include "sim/solver/flight.h"
+
+static const struct island_body *body_at(const struct solver_island *island, uint32_t node)
+{
+    return &island->bodies.items[node];
+}
+
+/* The greatest acceleration that the loads give any body. */
+static double greatest_fall(const struct solver_island *island)
+{
+    double fall = 0;
+    EACH_BODY(body, island)
+        fall = scalar_max(fall, vec_size(body->load.linear) / body->dynamics->mass);
+    return fall;
+}
+
+struct survey_scales {
+    double seconds;
+    double rest_speed;
+    double turn, travel; /* the most in a step: in radians, and in sizes */
+};
+
+static void note_spin(struct motion_survey *survey, dvec3 spin, struct survey_scales scales)
+{
+    if (vec_length_squared(spin) > scalar_square(survey->pace * scales.turn))
+        survey->pace = vec_length(spin) / scales.turn;
+}
+
+static double momentum_along(const struct solver_island *island, uint32_t node, dvec3 direction)
+{
+    const struct island_body *body = body_at(island, node);
+    return island_is_anchor(island, node)
+               ? 0
+               : body->dynamics->mass * vec_dot(body->velocity.linear, direction);
+}
+
+/* The striker is the body that brings the more momentum. */
+static void note_blow(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
+                      struct motion_survey *survey)
+{
+    double momenta[] = {momentum_along(island, node[0], normal),
+                        momentum_along(island, node[1], normal)};
+    int side = fabs(momenta[1]) > fabs(momenta[0]);
+    if (scalar_square(momenta[side]) <= vec_length_squared(survey->blow))
+        return;
+    const struct island_body *striker = body_at(island, node[side]),
+                             *struck = body_at(island, node[!side]);
+    survey->blow = vec_scale(normal, momenta[side]);
+    survey->heavy_blow =
+        !island_is_anchor(island, node[!side]) &&
+        striker->dynamics->mass >= heavy_ratio * struck->dynamics->mass &&
+        vec_size(struck->velocity.linear) < vec_size(striker->velocity.linear) / heavy_ratio;
+}
+
+/* Within 60 degrees. */
+static bool is_backed(const struct solver_island *island, dvec3 blow)
+{
+    dvec3 direction = vec_normalize(blow);
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        int side = island_is_anchor(island, edge->node[1]);
+        if (edge->contact->patch_count && island_is_anchor(island, edge->node[side]) &&
+            vec_dot(island_patches(island, edge->contact)->normal, direction) * (side ? -2 : 2) > 1)
+            return true;
+    }
+    return false;
+}
+
+/* A soft row yields by the square of a sub-step times the acceleration that its force gives. */
+static double substeps_to_bear(const struct solver_island *island,
+                               const struct island_contact *edge, double load)
+{
+    double acceleration = 0;
+    for (int side = 0; side < 2; side++)
+        if (!island_is_anchor(island, edge->node[side]))
+            acceleration += load / body_at(island, edge->node[side])->dynamics->mass;
+    double yield = overlap_target * island_accuracy(island) * width_of(edge->contact->size);
+    return island->model->settings.dt * sqrt(acceleration / yield);
+}
+
+static void survey_contact(const struct solver_island *island, const struct island_contact *edge,
+                           struct survey_scales scales, struct motion_survey *survey)
+{
+    const struct contact *contact = edge->contact;
+    struct screw a = island_step_velocity(island, edge->node[0]),
+                 b = island_step_velocity(island, edge->node[1]);
+    dvec3 apart = island_apart(island, edge->node);
+    const struct patch *patches = island_patches(island, contact);
+    dvec3 shift = relative_velocity(a, b, vec_zero(), apart), turn = vec_sub(a.angular, b.angular);
+    double load = 0, speed = 0, blow = 0;
+    bool near = false;
+    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
+        for (const struct contact_point *point = patch->points;
+             point < patch->points + patch->count; point++) {
+            dvec3 velocity = vec_add(shift, vec_cross(turn, point->arm));
+            double closing = -vec_dot(velocity, patch->normal) * scales.seconds;
+            bool counts = (point->push != 0) | (point->gap - closing <= loaded_gap * contact->size);
+            near |= counts;
+            load += point->push;
+            speed = scalar_max(speed, counts * vec_size(velocity));
+            blow = scalar_max(blow, closing - scalar_max(point->gap, 0));
+        }
+    }
+    if (!near)
+        return;
+
+    const struct collider *colliders = island->model->colliders.items;
+    for (int side = 0; side < 2; side++)
+        if (colliders[contact->collider[side]].sweep > 0)
+            note_spin(survey, (side ? b : a).angular, scales);
+    enum form_kind kind = colliders[contact->collider[1]].form->kind;
+    if (kind != FORM_PLANE && speed > survey->pace * scales.travel * contact->size)
+        survey->pace = speed / (scales.travel * contact->size);
+    double turning = vec_size(turn) * contact->size;
+    bool moving = speed + turning > scales.rest_speed;
+    survey->at_rest &= !moving;
+    if (!contact->substepped && !moving)
+        survey->substeps = scalar_max(survey->substeps, substeps_to_bear(island, edge, load));
+    if (load > 0 || contact->restitution == 0) {
+        survey->contacts++;
+        survey->moving_contacts +=
+            turning + vec_size(vec_reject(shift, patches->normal)) > scales.rest_speed;
+    }
+    if (load == 0 && blow > impact_allowance * island_accuracy(island) * contact->size)
+        note_blow(island, edge->node, patches->normal, survey);
+}
+
+/* Returns whether its ends are in relative motion. */
+static bool survey_joint(const struct solver_island *island, const struct island_joint *joint,
+                         struct survey_scales scales, struct motion_survey *survey)
+{
+    struct screw a = island_step_velocity(island, joint->node[0]),
+                 b = island_step_velocity(island, joint->node[1]);
+    note_spin(survey, a.angular, scales);
+    note_spin(survey, b.angular, scales);
+    const struct joint_pose *pose = &joint->view.pose;
+    return vec_size(relative_velocity(a, b, pose->arm[0], pose->apart)) +
+               vec_size(vec_sub(a.angular, b.angular)) * joint->view.joint->size >
+           scales.rest_speed;
+}
+
+/* Within a step an anchor is taken to accelerate steadily. */
+static double shaking_pace(const struct solver_island *island)
+{
+    double square = 0;
+    for (size_t i = 0; island->driven && i < island->contacts.count; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        for (int side = 0; edge->contact->patch_count && side < 2; side++)
+            if (island_is_anchor(island, edge->node[side]))
+                square = scalar_max(square, island_anchor_shaking(island, edge->node[side]) /
+                                                (max_surface_travel * edge->contact->size));
+    }
+    return sqrt(square);
+}
+
+struct motion_survey island_survey_motion(const struct solver_island *island, double seconds)
+{
+    double root = sqrt(island_accuracy(island));
+    const struct survey_scales scales = {
+        seconds, rest_speed * greatest_fall(island) * island->model->settings.dt,
+        scalar_min(max_substep_turn * root, 1), max_substep_travel * root};
+    struct motion_survey survey = {.at_rest = true};
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        if (edge->contact->patch_count)
+            survey_contact(island, edge, scales, &survey);
+    ARRAY_EACH(const struct island_joint, joint, island->joints)
+        survey.moving_joints += survey_joint(island, joint, scales, &survey);
+    survey.at_rest &= survey.moving_joints == 0;
+    survey.pace = scalar_max(survey.pace, shaking_pace(island));
+    survey.backed_blow = !vec_is_zero(survey.blow) && is_backed(island, survey.blow);
+    return survey;
+}
+
+/* A link of length L under tension T has a transverse stiffness T / L. RATTLE integrates that
+ * explicitly, so a step must be short against the vibration, whose squared frequency this returns.
+ * A body that hangs on one joint alone swings about it as a whole. */
+static double vibration_squared(const struct solver_island *island, const struct island_joint *edge,
+                                double tension)
+{
+    const struct joint *joint = edge->view.joint;
+    const struct joint_index *index = &island->model->joint_index;
+    double compliance = 0;
+    for (int side = 0; side < 2; side++) {
+        if (island_is_anchor(island, edge->node[side]))
+            continue;
+        const struct island_body *end = body_at(island, edge->node[side]);
+        const struct dynamics *body = end->dynamics;
+        double arm = vec_length(edge->view.pose.arm[side]);
+        double inertia = body->mass * scalar_square(body->gyration);
+        if (joint_count_of(index, end->index) == 1 && joint->type != &distance_joint)
+            inertia += body->mass * arm * arm;
+        compliance = scalar_max(
+            compliance, (arm > 0 && body->rotates ? arm / inertia : 0) +
+                            (joint->type == &distance_joint ? 1 / (body->mass * joint->size) : 0));
+    }
+    return 4 * tension * compliance;
+}
+
+/* The same, for the tension that the joint's present whirling calls for. */
+static double whirl_squared(const struct solver_island *island, const struct island_joint *edge)
+{
+    const struct joint_view *view = &edge->view;
+    struct screw ends[] = {island_step_velocity(island, edge->node[0]),
+                           island_step_velocity(island, edge->node[1])};
+    double most = 0;
+    if (view->joint->type == &distance_joint)
+        most = vec_length_squared(
+            vec_cross(vec_sub(ends[0].linear, ends[1].linear), vec_normalize(view->pose.gap)));
+    for (int side = 0; side < 2; side++)
+        if (!island_is_anchor(island, edge->node[side]))
+            most = scalar_max(
+                most, vec_length_squared(vec_cross(ends[side].angular, view->pose.arm[side])));
+    return 4 * most / scalar_square(view->joint->size);
+}
+
+/* The square of the steps a second, for bodies that are near to fall and turn little in each. */
+static double contact_pace_squared(const struct solver_island *island,
+                                   const struct island_contact *edge)
+{
+    const struct contact *contact = edge->contact;
+    double square = 0;
+    for (int side = 0; contact->patch_count && side < 2; side++) {
+        const struct island_body *body = body_at(island, edge->node[side]);
+        bool anchor = island_is_anchor(island, edge->node[side]);
+        double fall = anchor ? island_anchor_shaking(island, edge->node[side])
+                             : vec_size(body->load.linear) / body->dynamics->mass;
+        square = scalar_max(square, fall / (max_direct_fall * contact->size));
+        if (!anchor && contact->live &&
+            island->model->colliders.items[contact->collider[side]].sweep > 0)
+            square = scalar_max(square, vec_length_squared(body->velocity.angular) /
+                                            scalar_square(max_direct_turn));
+    }
+    return square;
+}
+
+/* Doubles the steps until they keep up the pace. */
+static int steps_for(double pace_squared, double seconds, int steps, int most)
+{
+    while (steps < most && pace_squared * seconds * seconds > (double)steps * steps)
+        steps *= 2;
+    return steps;
+}
+
+double island_overrun(const struct solver_island *island)
+{
+    double overrun = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+            continue;
+        dvec3 shift = vec_sub(body_at(island, edge->node[0])->stride.shift,
+                              body_at(island, edge->node[1])->stride.shift);
+        overrun = scalar_max(overrun, (vec_length(shift) - contact->approach) /
+                                          (max_surface_travel * contact->size));
+    }
+    return overrun;
+}
+
+int island_steps_on_surfaces(const struct solver_island *island, double seconds, int steps)
+{
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        const struct contact *contact = edge->contact;
+        if (contact->least_gap > max_surface_travel * contact->size ||
+            island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+            continue;
+        dvec3 velocity = relative_velocity(island_velocity(island, edge->node[0]),
+                                           island_velocity(island, edge->node[1]), vec_zero(),
+                                           island_apart(island, edge->node));
+        steps = steps_for(vec_length_squared(velocity) /
+                              scalar_square(max_surface_travel * contact->size),
+                          seconds, steps, MAX_DIRECT_STEPS);
+    }
+    return steps;
+}
+
+int island_steps_under_tension(struct solver_island *island, double seconds, int steps)
+{
+    ARRAY_EACH(struct island_joint, joint, island->joints) {
+        const struct joint_rows *rows = &island_joint_view(joint)->rows;
+        dvec3 tension = vec_zero();
+        for (int i = 0; !joint->cache->arrests && i < rows->count; i++)
+            tension = vec_add_scaled(tension, rows->rows[i].linear, joint->cache->forces[i]);
+        steps = steps_for(vibration_squared(island, joint, vec_length(tension)) /
+                              scalar_square(max_direct_phase),
+                          seconds, steps, MAX_DIRECT_STEPS);
+    }
+    return steps;
+}
+
+int island_direct_steps(const struct solver_island *island, const struct joint_state *joint_states,
+                        double seconds)
+{
+    double for_contacts = 0, for_joints = 0;
+    bool jammed = false;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        for_contacts = scalar_max(for_contacts, contact_pace_squared(island, edge));
+    ARRAY_EACH(const struct island_joint, joint, island->joints) {
+        double tension = vec_length(joint_states[joint->index].load.linear);
+        for_joints = scalar_max(for_joints, vibration_squared(island, joint, tension));
+        /* At the start and after an event, the last tick's loads say nothing of this one's. */
+        if (island->jolted)
+            for_joints = scalar_max(for_joints, whirl_squared(island, joint));
+    }
+    EACH_BODY(body, island)
+        jammed |= body->cache->memory.jammed;
+    /* A jam's loads are as large as its rows' bounds, and are no tension. */
+    int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds, 1,
+                          jammed ? MAX_STEPS_IN_A_JAM : MAX_DIRECT_STEPS);
+    return island_steps_on_surfaces(island, seconds,
+                                    steps_for(for_contacts, seconds, steps, MAX_CONTACT_STEPS));
+}

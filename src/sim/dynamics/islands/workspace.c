@@ -1,0 +1,219 @@
+#include "sim/dynamics/islands/workspace.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "sim/world/world.h"
+
+static void load_body(struct island_body *body, const struct world *world, uint32_t index)
+{
+    static const struct dynamics immovable = {.time_scale = 1};
+    const struct kinematics *bodies = &world->state.bodies;
+    if (index == NO_INDEX) {
+        *body = (struct island_body){index, &immovable, .orientation = quat_identity()};
+        return;
+    }
+    *body = (struct island_body){index,
+                                 &world->model->dynamics[index],
+                                 NULL,
+                                 bodies->position[index],
+                                 bodies->position[index],
+                                 bodies->orientation[index],
+                                 kinematics_velocity(bodies, index)};
+}
+
+/* The node of a constraint's end. An anchor gets one when it is first met. */
+static uint32_t node_of(struct island_workspace *workspace, const struct world *world,
+                        uint32_t body)
+{
+    struct solver_island *island = &workspace->island;
+    const struct islands *islands = &world->constraints.islands;
+    if (island_of(islands, body) != NO_INDEX)
+        return islands->node[body];
+    uint32_t *node = &workspace->anchor_nodes[body == NO_INDEX ? world->model->rigid_count : body];
+    size_t count = island->bodies.count;
+    if (*node || !ARRAY_RESIZE(&island->arena, island->anchors, count + 1 - island->body_count) ||
+        !ARRAY_RESIZE(&island->arena, island->bodies, count + 1))
+        return *node;
+    struct island_body *anchor = &island->bodies.items[count];
+    load_body(anchor, world, body);
+    island->anchors.items[count - island->body_count] = (struct anchor_path){
+        anchor->position, anchor->orientation, anchor->velocity, world_pace(world, body)};
+    return *node = (uint32_t)count;
+}
+
+static void load_constraints(struct island_workspace *workspace, const struct world *world,
+                             const struct island *from)
+{
+    struct solver_island *island = &workspace->island;
+    const struct islands *islands = &world->constraints.islands;
+    for (uint32_t i = 0; i < from->contacts.count; i++) {
+        struct contact *contact =
+            &world->contacts.list.items[islands->contacts.items[from->contacts.first + i]];
+        uint32_t first = node_of(workspace, world, contact->body[0]);
+        island->contacts.items[i] =
+            (struct island_contact){contact, {first, node_of(workspace, world, contact->body[1])}};
+    }
+    for (uint32_t i = 0; i < from->joints.count; i++) {
+        struct island_joint *joint = &island->joints.items[i];
+        joint->index = island_joint(islands, from, i);
+        joint->view.joint = world->state.joints[joint->index];
+        joint->node[0] = node_of(workspace, world, joint->view.joint->a);
+        joint->node[1] = node_of(workspace, world, joint->view.joint->b);
+        joint->cache = &world->constraints.joints[joint->index];
+        joint->result.books = (struct joint_books){0};
+        island_measure_joint(island, joint, world->state.joint_states[joint->index].value);
+    }
+    for (size_t node = island->body_count; node < island->bodies.count; node++) {
+        uint32_t body = island->bodies.items[node].index;
+        workspace->anchor_nodes[body == NO_INDEX ? world->model->rigid_count : body] = 0;
+    }
+}
+
+/* When memory runs out, the island is left with no bodies and no constraints. */
+static void load(struct island_workspace *workspace, const struct world *world,
+                 const struct island *from)
+{
+    struct solver_island *island = &workspace->island;
+    const struct constraints *constraints = &world->constraints;
+    island->body_count = from->bodies.count;
+    island->anchors.count = 0;
+    island->locks = 0;
+    island->driven = from->driven;
+    island->jolted = island->substepped = island->lossy_impact = island->infeasible = false;
+    island->h = island->tick = constraints->step.length;
+    island->whole_kick = constraints->whole_kick;
+    island->delta = (struct ledger_delta){0};
+    island->system.work = 0;
+    if (ARRAY_RESIZE(&island->arena, island->bodies, from->bodies.count) &&
+        ARRAY_RESIZE(&island->arena, island->contacts, from->contacts.count) &&
+        ARRAY_RESIZE(&island->arena, island->joints, from->joints.count)) {
+        for (uint32_t node = 0; node < from->bodies.count; node++) {
+            struct island_body *body = &island->bodies.items[node];
+            load_body(body, world, island_body(&constraints->islands, from, node));
+            body->cache = &constraints->bodies[body->index];
+            body->load = world->loading.net[body->index];
+            if (world->beside && !screw_is_zero(world->beside[body->index]))
+                body->soft_load = screw_scale(
+                    body_momentum(body->dynamics, body->orientation, world->beside[body->index]),
+                    1 / (island_stage_seconds(island) * body->dynamics->time_scale));
+            island->locks |= body->dynamics->locks;
+            island->jolted |= body->cache->jolted;
+        }
+        load_constraints(workspace, world, from);
+    }
+    if (island->arena.failed)
+        island->body_count = island->bodies.count = island->anchors.count = island->contacts.count =
+            island->joints.count = 0;
+}
+
+/* The island gives its own kicks, so the world's is taken off again. What a speed limit or sleep
+ * has done since stays. */
+void workspace_load_opening(struct island_workspace *workspace, const struct world *world,
+                            const struct island *island)
+{
+    load(workspace, world, island);
+    EACH_BODY(body, &workspace->island) {
+        struct screw base = world->base[body->index];
+        struct screw since = screw_add_scaled(
+            body->velocity, screw_add_scaled(base, world->kick[body->index], 1), -1);
+        if (world->beside)
+            since = screw_add_scaled(since, world->beside[body->index], -1);
+        body->velocity = screw_add_scaled(base, since, 1);
+    }
+    ARRAY_EACH(const struct island_contact, edge, workspace->island.contacts) {
+        struct contact *contact = edge->contact;
+        contact->before =
+            (struct contact_history){contact->impulse, contact->passing, contact->born_deep};
+    }
+}
+
+void workspace_load_closing(struct island_workspace *workspace, const struct world *world,
+                            const struct island *island, double last_step)
+{
+    load(workspace, world, island);
+    double share = last_step / workspace->island.h;
+    workspace->island.h = last_step;
+    EACH_BODY(body, &workspace->island) {
+        body->kick = screw_scale(world->kick[body->index], share);
+        body->base =
+            screw_add_scaled(world->base[body->index], world->kick[body->index], 1 - share);
+    }
+}
+
+void workspace_back_up(struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    struct island_backup *backup = &workspace->backup;
+    struct arena *arena = &island->arena;
+    size_t patch_count = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        patch_count += edge->contact->patch_count;
+    if (!ARRAY_RESIZE(arena, backup->bodies, island->bodies.count) ||
+        !ARRAY_RESIZE(arena, backup->contacts, island->contacts.count) ||
+        !ARRAY_RESIZE(arena, backup->patches, patch_count) ||
+        !ARRAY_RESIZE(arena, backup->joint_caches, island->joints.count) ||
+        !ARRAY_RESIZE(arena, backup->joint_results, island->joints.count))
+        return;
+    memcpy(backup->bodies.items, island->bodies.items,
+           island->bodies.count * sizeof(struct island_body));
+    struct patch *patch = backup->patches.items;
+    for (size_t i = 0; i < island->contacts.count; i++) {
+        const struct contact *contact = island->contacts.items[i].contact;
+        backup->contacts.items[i] = *contact;
+        for (int k = 0; k < contact->patch_count; k++)
+            patch_copy(patch++, &island_patches(island, contact)[k]);
+    }
+    for (size_t i = 0; i < island->joints.count; i++) {
+        backup->joint_caches.items[i] = *island->joints.items[i].cache;
+        backup->joint_results.items[i] = island->joints.items[i].result;
+    }
+    backup->delta = island->delta;
+    backup->record_count = workspace->impacts.records.count;
+}
+
+/* A contact keeps any room for patches that it has claimed since. */
+void workspace_restore(struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    const struct island_backup *backup = &workspace->backup;
+    if (island->arena.failed)
+        return;
+    assert(backup->bodies.count == island->bodies.count);
+    memcpy(island->bodies.items, backup->bodies.items,
+           island->bodies.count * sizeof(struct island_body));
+    const struct patch *patch = backup->patches.items;
+    for (size_t i = 0; i < island->contacts.count; i++) {
+        struct contact *contact = island->contacts.items[i].contact;
+        uint32_t first_patch = contact->first_patch;
+        *contact = backup->contacts.items[i];
+        contact->first_patch = first_patch;
+        for (int k = 0; k < contact->patch_count; k++)
+            patch_copy(&island_patches(island, contact)[k], patch++);
+    }
+    for (size_t i = 0; i < island->joints.count; i++) {
+        struct island_joint *joint = &island->joints.items[i];
+        *joint->cache = backup->joint_caches.items[i];
+        joint->result = backup->joint_results.items[i];
+        island_measure_joint(island, joint, joint->result.measure.coordinate.error);
+    }
+    island->delta = backup->delta;
+    workspace->impacts.records.count = backup->record_count;
+}
+
+void workspace_restore_with_forces(struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    struct island_backup *backup = &workspace->backup;
+    if (island->arena.failed)
+        return;
+    struct patch *patches = backup->patches.items;
+    for (size_t i = 0; i < island->contacts.count; i++) {
+        const struct contact *contact = island->contacts.items[i].contact;
+        int count = backup->contacts.items[i].patch_count;
+        patches_copy_steady_forces(patches, count, island_patches(island, contact),
+                                   contact->patch_count);
+        patches += count;
+    }
+    workspace_restore(workspace);
+}

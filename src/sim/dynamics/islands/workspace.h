@@ -1,0 +1,45 @@
+/* One thread's working space for islands, and the way in and out of it.
+ *
+ * An island's tick changes nothing in the world's state. It leaves results, which are taken only
+ * once no island is found to have run into another. */
+#ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_WORKSPACE_H
+#define OHAOSIM_SIM_DYNAMICS_ISLANDS_WORKSPACE_H
+
+#include "sim/dynamics/constraints.h"
+#include "sim/dynamics/islands/impacts.h"
+#include "sim/solver/direct.h"
+#include "sim/solver/substep/substep.h"
+
+/* An island as it was when its present step began, so that the step can be done again. */
+struct island_backup {
+    ARRAY_OF(struct island_body) bodies;
+    ARRAY_OF(struct contact) contacts;
+    ARRAY_OF(struct patch) patches;
+    ARRAY_OF(struct joint_cache) joint_caches;
+    ARRAY_OF(struct joint_result) joint_results;
+    struct ledger_delta delta;
+    size_t record_count;
+};
+
+struct island_workspace {
+    struct solver_island island;
+    struct direct_workspace direct;
+    struct substep_workspace substep;
+    struct impacts impacts;
+    struct island_backup backup;
+    uint32_t *anchor_nodes; /* by rigid body, while an island is being loaded; 0 for none */
+};
+
+/* Loads an island at the start of the world's step, when that has given its opening kick. */
+void workspace_load_opening(struct island_workspace *workspace, const struct world *world,
+                            const struct island *island);
+/* Or at the end, after the closing kick, of which the island's last step has had its share. */
+void workspace_load_closing(struct island_workspace *workspace, const struct world *world,
+                            const struct island *island, double last_step);
+
+void workspace_back_up(struct island_workspace *workspace);
+void workspace_restore(struct island_workspace *workspace);
+/* The same, but the contacts that met no blow keep the forces that they have come to. */
+void workspace_restore_with_forces(struct island_workspace *workspace);
+
+#endif

@@ -1,0 +1,128 @@
+#include "sim/dynamics/kinematic.h"
+
+struct pose {
+    dvec3 position; /* of the centre of mass */
+    dquat orientation;
+};
+
+static struct pose pose_at(const struct world *world, uint32_t body, double time)
+{
+    const struct kinematics *from = &world->before.bodies;
+    const struct dynamics *dynamics = &world->model->dynamics[body];
+    const struct motion *motion = model_body(world->model, body)->motion;
+    struct expr_context context = world_context(world, &world->before);
+    double elapsed = (time - context.time) * dynamics->time_scale;
+    context.time = time * dynamics->time_scale;
+
+    struct pose pose = {vec_add_scaled(from->position[body], from->velocity[body], elapsed),
+                        from->orientation[body]};
+    if (motion && motion->orientation.form != ORIENTATION_ABSENT)
+        pose.orientation = orientation_formula_evaluate(&motion->orientation, &context);
+    else if (!vec_is_zero(from->angular_velocity[body]))
+        pose.orientation =
+            quat_turn(pose.orientation, vec_scale(from->angular_velocity[body], elapsed));
+    if (motion && vector_formula_given(&motion->position))
+        pose.position = vec_add(vector_formula_evaluate(&motion->position, &context),
+                                quat_rotate(pose.orientation, dynamics->center));
+    return pose;
+}
+
+/* The steady velocities from one pose to another. What no formula gives keeps its own. */
+static struct screw chord(const struct world *world, uint32_t body, struct pose from,
+                          struct pose to, double seconds)
+{
+    const struct motion *motion = model_body(world->model, body)->motion;
+    struct screw rate = {world->before.bodies.velocity[body],
+                         world->before.bodies.angular_velocity[body]};
+    seconds *= world->model->dynamics[body].time_scale;
+    if (!motion || seconds == 0)
+        return rate;
+    if (vector_formula_given(&motion->position))
+        rate.linear = vec_scale(vec_sub(to.position, from.position), 1 / seconds);
+    if (motion->orientation.form != ORIENTATION_ABSENT)
+        rate.angular = vec_scale(quat_difference(from.orientation, to.orientation), 1 / seconds);
+    return rate;
+}
+
+static struct pose pose_in(const struct kinematics *bodies, uint32_t body)
+{
+    return (struct pose){bodies->position[body], bodies->orientation[body]};
+}
+
+static struct screw velocity_at(const struct world *world, uint32_t body, struct pose here,
+                                double time)
+{
+    const struct motion *motion = model_body(world->model, body)->motion;
+    unsigned reads = vector_formula_reads(&motion->position) |
+                     formula_reads(&motion->orientation.number) |
+                     vector_formula_reads(&motion->orientation.vector);
+    /* A motion that follows other bodies sees them once a tick. */
+    if (reads & READS_STATE)
+        return chord(world, body, pose_in(&world->before.bodies, body), here,
+                     time - world_context(world, &world->before).time);
+
+    double nudge = world->model->settings.dt / 1024, earlier = time - nudge, later = time + nudge;
+    struct pose behind = pose_at(world, body, earlier);
+    if (!isfinite(vec_size(behind.position) + behind.orientation.w)) { /* as sqrt(t) is before 0 */
+        behind = here;
+        earlier = time;
+    }
+    return chord(world, body, behind, pose_at(world, body, later), later - earlier);
+}
+
+void driven_place(const struct world *world, struct kinematics *bodies, double time)
+{
+    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
+        if (!body_is_driven(&world->state, i))
+            continue;
+        struct pose pose = pose_at(world, i, time);
+        bodies->position[i] = pose.position;
+        bodies->orientation[i] = pose.orientation;
+        if (model_body(world->model, i)->motion) {
+            struct screw rate = velocity_at(world, i, pose, time);
+            bodies->velocity[i] = rate.linear;
+            bodies->angular_velocity[i] = rate.angular;
+        }
+    }
+}
+
+void driven_aim(struct world *world, struct interval interval)
+{
+    for (uint32_t i = 0; i < world->model->rigid_count; i++)
+        if (body_is_driven(&world->state, i))
+            world->pace[i] = chord(world, i, pose_in(&world->state.bodies, i),
+                                   pose_at(world, i, interval.end), interval.length);
+}
+
+/* The samples are at no simple shares of the interval, which a vibration could match. A parabola
+ * would have one sag at all of them, and a sine's differ with the square of its phase. */
+struct swerve driven_swerve(const struct world *world, uint32_t body, struct interval interval)
+{
+    static const double shares[] = {0.23, 0.53, 0.81};
+    if (!model_body(world->model, body)->motion)
+        return (struct swerve){0};
+    dvec3 start = world->state.bodies.position[body], sags[COUNT_OF(shares)];
+    dvec3 chord = vec_scale(world->pace[body].linear,
+                            interval.length * world->model->dynamics[body].time_scale);
+    double sag = 0, spread = 0;
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        dvec3 place = pose_at(world, body, interval_at(interval, shares[i])).position;
+        sags[i] = vec_scale(vec_sub(place, vec_add_scaled(start, chord, shares[i])),
+                            1 / (shares[i] * (1 - shares[i])));
+        sag = scalar_max(sag, vec_length(sags[i]));
+        spread = scalar_max(spread, vec_length(vec_sub(sags[i], sags[0])));
+    }
+    double way = vec_length(chord) + sag + 1e-9 * vec_size(start);
+    return (struct swerve){sag, way > 0 ? sqrt(10 * spread / way) : 0};
+}
+
+struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
+                               dquat orientation, struct interval interval)
+{
+    struct pose end = pose_at(world, body, interval.end);
+    return (struct driven_step){
+        end.position, end.orientation,
+        model_body(world->model, body)->motion ? velocity_at(world, body, end, interval.end)
+                                               : kinematics_velocity(&world->state.bodies, body),
+        chord(world, body, (struct pose){position, orientation}, end, interval.length)};
+}

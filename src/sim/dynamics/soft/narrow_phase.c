@@ -1,0 +1,289 @@
+/* The narrow phase of soft bodies.
+ *
+ * A pair remembers where its corners were when it was last measured: in the guest's frame, or from
+ * its own first corner. It is left alone until they have moved by its gap, and against a rigid
+ * shape its rows are kept while they have barely moved. */
+#include "sim/geometry/narrow/pair.h"
+#include "sim/geometry/narrow/triangle.h"
+#include "sim/dynamics/soft/substep.h"
+
+/* Shares of a pair's size. */
+static const double margin_share = 0.05, recycling = 0.02;
+/* A point this near to a corner is left to that corner's own pair. */
+static const double at_corner = 0.999;
+
+struct simplex feature_simplex(const struct soft_solver *solver, const struct feature *feature)
+{
+    struct simplex simplex = {feature->count};
+    for (uint32_t i = 0; i < feature->count; i++)
+        simplex.corners[i] = particle_position(solver, feature->corners[i]);
+    return simplex;
+}
+
+static dvec3 position_after(const struct soft_solver *solver, uint32_t particle, double seconds)
+{
+    return vec_add_scaled(particle_position(solver, particle), *particle_velocity(solver, particle),
+                          seconds);
+}
+
+/* Some seconds from now, to first order. Returns how many there are. */
+static uint32_t find_offsets(const struct soft_solver *solver, const struct neighbours *pair,
+                             double seconds, dvec3 offsets[3])
+{
+    const struct feature *features = pair->features;
+    uint32_t count = 0;
+    if (pair->collider == NO_INDEX) {
+        dvec3 origin = position_after(solver, features[0].corners[0], seconds);
+        for (int side = 0; side < 2; side++)
+            for (uint32_t i = !side; i < features[side].count; i++)
+                offsets[count++] =
+                    vec_sub(position_after(solver, features[side].corners[i], seconds), origin);
+        return count;
+    }
+    const struct guest *guest = guest_of(&solver->guests, pair_body(solver, pair, 1));
+    bool turning = guest->movable || !vec_is_zero(guest->velocity.angular);
+    dvec3 center = vec_add_scaled(guest->position, guest->velocity.linear, seconds);
+    for (; count < features->count; count++) {
+        dvec3 offset = vec_sub(position_after(solver, features->corners[count], seconds), center);
+        if (turning)
+            offset = quat_unrotate(
+                guest->orientation,
+                vec_add_scaled(offset, vec_cross(guest->velocity.angular, offset), -seconds));
+        offsets[count] = offset;
+    }
+    return count;
+}
+
+/* A bound on how much its gap has changed since it was measured, by the next stage. */
+static double travel_of(const struct soft_solver *solver, const struct neighbours *pair)
+{
+    dvec3 offsets[3];
+    double most = 0;
+    for (uint32_t i = find_offsets(solver, pair, solver->beat.h, offsets); i-- > 0;)
+        most = scalar_max(most, vec_length_squared(vec_sub(offsets[i], pair->offsets[i])));
+    return sqrt(most) * (pair->features[0].count == 2 && pair->collider == NO_INDEX ? 2 : 1);
+}
+
+/* A measuring of a pair. Points whose gap is within the reach become rows. */
+struct sounding {
+    struct soft_solver *solver;
+    struct neighbours *pair;
+    struct simplex simplex; /* the first feature */
+    double reach;
+};
+
+static void add_point(const struct sounding *sounding, struct brush row)
+{
+    struct soft_solver *solver = sounding->solver;
+    struct neighbours *pair = sounding->pair;
+    if (row.gap < pair->gap) {
+        pair->gap = row.gap;
+        pair->normal = row.normal;
+    }
+    if (pair->ignored || !(row.gap < sounding->reach) ||
+        (sounding->simplex.count > 1 &&
+         row.weights[0].at[greatest_axis(row.weights[0])] > at_corner))
+        return;
+    if (solver->world->model->settings.dimensions == 2)
+        row.normal = vec_normalize(vec(row.normal.x, row.normal.y, 0));
+    row.pair = (uint32_t)(pair - solver->brushes.pairs.items);
+    pair->row_count += ARRAY_APPEND(&solver->world->arena, solver->brushes.rows, row);
+}
+
+static bool is_interior(const struct simplex *simplex, dvec3 weights)
+{
+    return simplex->count > 1 && weights.x > 0 && weights.y > 0 &&
+           (simplex->count == 2 || weights.z > 0);
+}
+
+/* Two that have crossed since they were last measured are pushed back the way that they came. */
+static void meet_feature(const struct sounding *sounding, dvec3 last_normal)
+{
+    const struct neighbours *pair = sounding->pair;
+    struct simplex other = feature_simplex(sounding->solver, &pair->features[1]);
+    struct brush row = {.weights = {vec(1, 0, 0)}};
+    bool facing = false;
+    if (sounding->simplex.count == 1) {
+        row.weights[1] = nearest_to_point(&other, sounding->simplex.corners[0]);
+        facing = is_interior(&other, row.weights[1]) &&
+                 other.count == (uint32_t)sounding->solver->world->model->settings.dimensions;
+    } else {
+        facing = nearest_of_segments(&sounding->simplex, &other, row.weights);
+    }
+    dvec3 apart = vec_sub(simplex_point(&sounding->simplex, row.weights[0]),
+                          simplex_point(&other, row.weights[1]));
+    double distance = vec_length(apart);
+    row.normal = distance > 0 ? vec_scale(apart, 1 / distance) : last_normal;
+    if (pair->buried)
+        last_normal = vec_normalize(simplex_outward(&other));
+    if (distance == 0 && (pair->buried || vec_is_zero(row.normal)))
+        row.normal = pair->buried ? last_normal : vec_axis(1);
+    double side = (facing || pair->buried) && vec_dot(row.normal, last_normal) < 0 ? -1 : 1;
+    row.normal = vec_scale(row.normal, side);
+    row.gap = side * distance - pair->thickness;
+    if (sounding->simplex.count == 1 || facing)
+        add_point(sounding, row);
+    else
+        sounding->pair->gap = row.gap;
+}
+
+static void meet_ball(const struct sounding *sounding, const struct placed *ball,
+                      struct manifold *manifold)
+{
+    const struct simplex *simplex = &sounding->simplex;
+    dvec3 point = vec_sub(
+        simplex_point(simplex,
+                      nearest_to_point(simplex, vec_add(ball->position, simplex->corners[0]))),
+        simplex->corners[0]);
+    dvec3 apart = vec_sub(point, ball->position);
+    double distance = vec_length(apart);
+    dvec3 normal = distance > 0 ? vec_scale(apart, 1 / distance) : vec_axis(1);
+    manifold_of_point((struct separation){normal, distance - ball->form->radius, point}, manifold);
+}
+
+static int collide_particle(const struct sounding *sounding, uint32_t corner,
+                            const struct placed *rigid, double margin, struct manifold *manifolds)
+{
+    double radius = sounding->pair->thickness;
+    struct form ball = {FORM_BALL, radius, .inner_radius = radius, .outer_radius = radius};
+    dvec3 at = vec_sub(sounding->simplex.corners[corner], sounding->simplex.corners[0]);
+    return narrow_collide(&(struct placed){&ball, at, mat_scalar(1)}, rigid, margin, manifolds);
+}
+
+/* Where every corner faces one side of a convex shape, nothing between them is nearer than they. */
+static bool lies_on_one_side(const struct sounding *sounding, const struct placed *rigid,
+                             double *gap)
+{
+    struct manifold first, other;
+    double far = 4 * sounding->pair->size + sounding->reach;
+    if (!form_is_convex(rigid->form) || !collide_particle(sounding, 0, rigid, far, &first))
+        return false;
+    *gap = first.points[0].gap;
+    for (uint32_t corner = 1; corner < sounding->simplex.count; corner++) {
+        if (!collide_particle(sounding, corner, rigid, far, &other) ||
+            vec_dot(first.normal, other.normal) < 1 - 1e-12)
+            return false;
+        *gap = scalar_min(*gap, other.points[0].gap);
+    }
+    return true;
+}
+
+static int collide_edge(const struct sounding *sounding, const struct placed *rigid, double margin,
+                        struct manifold *manifolds)
+{
+    dvec3 half =
+        vec_scale(vec_sub(sounding->simplex.corners[1], sounding->simplex.corners[0]), 0.5);
+    double radius = sounding->pair->thickness, length = vec_length(half);
+    if (!(length > 0))
+        return 0;
+    struct form capsule = {FORM_CAPSULE, radius, .half_length = length, .inner_radius = radius,
+                           .outer_radius = radius + length};
+    dvec3 axis = vec_scale(half, 1 / length), side = vec_perpendicular(axis);
+    dmat3 rotation = mat_transpose(mat(side, axis, vec_cross(side, axis)));
+    return narrow_collide(&(struct placed){&capsule, half, rotation}, rigid, margin, manifolds);
+}
+
+static int collide_triangle(const struct sounding *sounding, const struct placed *rigid,
+                            double margin, struct manifold *manifolds)
+{
+    const dvec3 *at = sounding->simplex.corners;
+    dvec3 corners[] = {vec_zero(), vec_sub(at[1], at[0]), vec_sub(at[2], at[0])};
+    dvec3 outward = simplex_outward(&sounding->simplex);
+    if (!(vec_length_squared(outward) >
+          1e-12 * scalar_square(vec_length_squared(corners[1]) + vec_length_squared(corners[2]))))
+        return 0;
+    struct plate plate;
+    plate_of(corners, vec_normalize(outward), &plate);
+    return narrow_collide(&plate.placed, rigid, margin, manifolds);
+}
+
+/* Nothing is held by a one-way body's back or sides, nor once it has sunk into it. A pin may be set
+ * into a wall, where the edges that it holds must not try to pull it out. */
+static bool lets_through(const struct sounding *sounding, const struct collider *collider,
+                         const struct guest *guest, const struct brush *row)
+{
+    const struct soft_solver *solver = sounding->solver;
+    const struct neighbours *pair = sounding->pair;
+    bool sunk = row->gap < -scalar_max(pair->thickness / 2, margin_share * pair->size);
+    for (uint32_t i = 0; row->gap < 0 && !guest->movable && i < sounding->simplex.count; i++)
+        if (solver->particles.mobility[pair->features[0].corners[i]] == 0 &&
+            (sunk || row->weights[0].at[i] > 0.5))
+            return true;
+    if (!collider->one_way)
+        return false;
+    dvec3 front =
+        quat_rotate(guest->orientation,
+                    vec_normalize(model_body(solver->world->model, collider->body)->one_way));
+    return sunk || vec_dot(row->normal, front) < 0.5;
+}
+
+/* All is measured from the feature's first corner. */
+static void meet_collider(const struct sounding *sounding)
+{
+    struct neighbours *pair = sounding->pair;
+    const struct simplex *simplex = &sounding->simplex;
+    const struct collider *collider =
+        &sounding->solver->world->model->colliders.items[pair->collider];
+    const struct guest *guest = guest_of(&sounding->solver->guests, collider->body);
+    struct placed rigid =
+        collider_place(collider, vec_sub(guest->position, simplex->corners[0]), guest->orientation);
+    struct manifold manifolds[MOST_MANIFOLDS];
+    double margin = pair->gap = sounding->reach + pair->size / 2, skin = 0;
+    int count = 1;
+    if (collider->form->kind == FORM_BALL) {
+        meet_ball(sounding, &rigid, manifolds);
+        skin = pair->thickness;
+    } else if (simplex->count == 1) {
+        count = collide_particle(sounding, 0, &rigid, margin, manifolds);
+    } else if (lies_on_one_side(sounding, &rigid, &pair->gap)) {
+        return;
+    } else {
+        pair->gap = margin;
+        skin = simplex->count == 3 ? pair->thickness : 0;
+        count = (simplex->count == 3 ? collide_triangle : collide_edge)(sounding, &rigid,
+                                                                        margin + skin, manifolds);
+    }
+    for (const struct manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
+        for (int i = 0; i < manifold->count; i++) {
+            const struct manifold_point *point = &manifold->points[i];
+            struct brush row = {.weights = {nearest_to_point(
+                                    simplex, vec_add(point->position, simplex->corners[0]))},
+                                .normal = manifold->normal,
+                                .gap = point->gap - skin};
+            if (lets_through(sounding, collider, guest, &row))
+                pair->gap = scalar_min(pair->gap, scalar_max(row.gap, 0));
+            else
+                add_point(sounding, row);
+        }
+    }
+}
+
+void meet(struct soft_solver *solver, uint32_t index)
+{
+    struct brushes *brushes = &solver->brushes;
+    struct neighbours *pair = &brushes->pairs.items[index];
+    uint32_t old_first = pair->first_row, old_count = pair->row_count;
+    double margin = margin_share * pair->size;
+    pair->first_row = (uint32_t)brushes->rows.count;
+    pair->row_count = 0;
+    if (pair->measured) {
+        double travel = travel_of(solver, pair);
+        if (travel < pair->gap - margin)
+            return;
+        if (pair->collider != NO_INDEX && travel < recycling * pair->size) {
+            for (uint32_t i = old_first; i < old_first + old_count; i++)
+                pair->row_count +=
+                    ARRAY_APPEND(&solver->world->arena, brushes->rows, brushes->old_rows.items[i]);
+            return;
+        }
+    }
+    find_offsets(solver, pair, 0, pair->offsets);
+    struct sounding sounding = {solver, pair, feature_simplex(solver, &pair->features[0]),
+                                1.5 * travel_of(solver, pair) + margin};
+    pair->measured = true;
+    pair->gap = INFINITY;
+    if (pair->collider == NO_INDEX)
+        meet_feature(&sounding, pair->normal);
+    else
+        meet_collider(&sounding);
+}

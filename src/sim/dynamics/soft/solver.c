@@ -1,0 +1,281 @@
+#include "sim/dynamics/soft/solver.h"
+
+#include <string.h>
+
+#include "sim/dynamics/kick.h"
+#include "sim/world/snapshot.h"
+#include "sim/dynamics/soft/substep.h"
+
+enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
+
+/* A step whose chains are tenser than the first is played again with twice the sub-steps, and one
+ * below the second lets the next have half. */
+static const double tense = 0.4, lax = 0.07;
+
+static void allocate_particles(struct soft_solver *solver, struct arena *arena)
+{
+    enum { ARRAYS = 5 };
+    struct particles *particles = &solver->particles;
+    size_t room = (size_t)particles->count + 1;
+    particles->mobility = ARENA_NEW(arena, double, room);
+    particles->hinged = ARENA_NEW(arena, double, room);
+    solver->closing = ARENA_NEW(arena, dvec3, room);
+    if (!ARRAY_RESIZE(arena, solver->nodes, ARRAYS * room))
+        return;
+    union node *nodes = memset(solver->nodes.items, 0, ARRAYS * room * sizeof *nodes);
+    particles->position = nodes;
+    particles->velocity = nodes + room;
+    particles->before = nodes + 2 * room;
+    particles->acceleration = nodes + 3 * room;
+    solver->slopes = nodes + 4 * room;
+}
+
+void soft_create(struct world *world)
+{
+    const struct model *model = world->model;
+    struct arena *arena = &world->arena;
+    struct soft_solver *solver =
+        model->soft_bodies.count ? ARENA_NEW(arena, struct soft_solver, 1) : NULL;
+    if (!solver)
+        return;
+    *solver = (struct soft_solver){.world = world,
+                                   .kernels = &soft_kernels_portable,
+                                   .particles.count = model->body_count - model->rigid_count,
+                                   .member_count = (uint32_t)model->soft_bodies.count,
+                                   .boost = 1};
+#ifdef HAVE_AVX2_KERNELS
+    if (world->machine.avx2)
+        solver->kernels = &soft_kernels_avx2;
+#endif
+    world->soft = solver;
+    allocate_particles(solver, arena);
+    solver->members = ARENA_NEW(arena, struct soft_member, solver->member_count);
+    solver->memories = ARENA_NEW(arena, struct soft_memory, solver->member_count);
+    if (arena->failed)
+        return;
+    for (uint32_t i = 0; i < solver->member_count; i++) {
+        const struct soft_body *soft = model_soft(model, i);
+        solver->members[i] = (struct soft_member){soft, soft->first - model->rigid_count};
+        solver->memories[i].turn = quat_normalize(soft->body.orientation);
+    }
+    layout_create(solver);
+    guests_create(solver);
+    chains_create(solver);
+    brushes_create(solver);
+}
+
+void soft_survey(struct world *world)
+{
+    struct soft_solver *solver = world->soft;
+    if (!solver)
+        return;
+    solver->substeps = solver->layout.substeps;
+    solver->surveying = true;
+    soft_play(solver);
+    brushes_end_step(solver);
+    solver->surveying = false;
+    world->state.elastic_energy = solver->books.energy[0];
+}
+
+static double mat_norm(dmat3 m)
+{
+    return scalar_max(vec_size(m.row[0]), scalar_max(vec_size(m.row[1]), vec_size(m.row[2])));
+}
+
+/* A force is held for a whole step, so a stiff one on a light particle needs short steps. */
+static int64_t steps_for_forces(struct world *world)
+{
+    const struct model *model = world->model;
+    loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
+    arena_reset(&world->scratch);
+    struct rates {
+        double stiffness, damping;
+    } *rates = ARENA_NEW(&world->scratch, struct rates, model->body_count);
+    double fastest = 0;
+    for (size_t i = 0; rates && i < world->jacobian.count; i++) {
+        const struct jacobian_block *block = &world->jacobian.blocks[i];
+        uint32_t body = block->row / 2;
+        if (body < model->rigid_count || block->row != linear_node(body) ||
+            block->column != block->row)
+            continue;
+        double mobility = model->dynamics[body].inverse_mass.x;
+        rates[body].stiffness += mobility * mat_norm(block->by_pose);
+        rates[body].damping += mobility * mat_norm(block->by_velocity);
+        fastest = scalar_max(fastest, 2 * sqrt(rates[body].stiffness) + rates[body].damping);
+    }
+    return (int64_t)scalar_clamp(ceil(fastest * model->settings.dt), 1, MOST_STEPS);
+}
+
+int64_t soft_needed_steps(struct world *world, bool forces_changed)
+{
+    struct soft_solver *solver = world->soft;
+    if (!solver)
+        return 1;
+    if (forces_changed || world->constraints.jolted || world->state.tick % TICKS_BETWEEN_LOOKS == 0)
+        solver->steps_for_forces = steps_for_forces(world);
+    int64_t steps = 1;
+    while (steps < MOST_STEPS && (double)(steps * steps) < 4 * solver->guests.burden)
+        steps *= 2;
+    return steps > solver->steps_for_forces ? steps : solver->steps_for_forces;
+}
+
+static void play_until_steady(struct soft_solver *solver)
+{
+    int64_t steps = solver->world->steps;
+    for (;; solver->boost *= 2) {
+        int64_t to_a_tick = (int64_t)solver->layout.substeps * solver->boost;
+        solver->substeps = (int)((to_a_tick + steps - 1) / steps);
+        solver->chains.capped = 2 * to_a_tick > MOST_SUBSTEPS;
+        soft_play(solver);
+        if (!(solver->chains.tension > tense) || solver->chains.capped)
+            break;
+    }
+    if (solver->chains.tension < lax && solver->boost > 1)
+        solver->boost /= 2;
+}
+
+/* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
+ * this came before `kick`. */
+static inline __attribute__((always_inline)) void
+deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
+{
+    dvec3 *velocity = &world->state.bodies.velocity[body];
+    dvec3 impulse = vec_scale(change, world->model->dynamics[body].mass);
+    account->work += vec_dot(impulse, vec_add_scaled(vec_sub(*velocity, kick), change, 0.5));
+    account_add(account, world->state.bodies.position[body], impulse, vec_zero());
+    *velocity = vec_add(*velocity, change);
+}
+
+static void open_member(struct soft_solver *solver, struct soft_member *member)
+{
+    struct world *world = solver->world;
+    const struct kinematics *bodies = &world->state.bodies;
+    double per_second = 1 / world->constraints.step.length;
+    struct account received = {0};
+    for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
+        uint32_t body = particle_body(solver, i);
+        if (solver->particles.mobility[i] == 0)
+            continue;
+        dvec3 kick = world->kick[body].linear;
+        dvec3 chord =
+            vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
+        solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
+        deliver(world, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
+    }
+    member->received = received;
+}
+
+void soft_open(struct world *world)
+{
+    struct soft_solver *solver = world->soft;
+    if (!solver)
+        return;
+    play_until_steady(solver);
+    EACH_MEMBER(member, solver)
+        open_member(solver, member);
+    guests_open(solver);
+}
+
+void soft_book_opening(struct world *world)
+{
+    if (world->soft)
+        guests_book_opening(world->soft);
+}
+
+/* What no other source gave a body is its own doing. That has no momentum but what its pins give.
+ */
+static void close_member(struct soft_solver *solver, struct soft_member *member)
+{
+    struct ledger *ledger = &solver->world->state.ledger;
+    struct account received = member->received;
+    for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
+        if (solver->particles.mobility[i] > 0)
+            deliver(solver->world, particle_body(solver, i), solver->closing[i], vec_zero(),
+                    &received);
+    struct account rest = received;
+    account_add_scaled(&rest, &member->outside, -1);
+    member->own.work += rest.work;
+    rest.work = 0;
+    ledger_post(ledger, member->soft->source, &member->own, 1);
+    ledger_post(ledger, member->anchored ? solver->world->model->pin_source : member->soft->source,
+                &rest, 1);
+    ledger->gross_impulse += vec_size(received.impulse);
+    solver->books.work += received.work;
+    member->memory.age += member->moves ? solver->world->constraints.step.length : 0;
+    solver->memories[member->soft->index] = member->memory;
+}
+
+/* An event, or a new sub-step, may have changed the elastic energy since the last step. */
+static void post_books(const struct soft_books *books, struct state *state)
+{
+    struct ledger *ledger = &state->ledger;
+    ledger_post(ledger, SOURCE_CONTACT, &books->contact, 1);
+    ledger_post(ledger, SOURCE_FRICTION, &books->friction, 1);
+    ledger_post(ledger, SOURCE_SPEED_LIMIT, &books->speed_limit, 1);
+    ledger->gross_impulse += vec_size(books->contact.impulse);
+    ledger->supplied_energy += books->driven_work + (books->energy[0] - state->elastic_energy);
+    ledger_post_dissipation(ledger, books->work - books->driven_work +
+                                        (books->energy[1] - books->energy[0]));
+    state->elastic_energy = books->energy[1];
+}
+
+void soft_close(struct world *world)
+{
+    if (world->soft)
+        guests_close(world->soft);
+}
+
+void soft_book_closing(struct world *world)
+{
+    struct soft_solver *solver = world->soft;
+    if (!solver)
+        return;
+    guests_book_closing(solver);
+    EACH_MEMBER(member, solver)
+        close_member(solver, member);
+    chains_post(solver);
+    brushes_end_step(solver);
+    post_books(&solver->books, &world->state);
+    /* Rows that are too stiff give a little, and hand back energy that no potential held. */
+    world->diagnosis.eased_work += scalar_max(solver->books.hidden_energy - solver->most_hidden, 0);
+    solver->most_hidden = scalar_max(solver->most_hidden, solver->books.hidden_energy);
+}
+
+bool soft_has_pushed(const struct world *world, uint32_t body)
+{
+    const struct guests *guests = world->soft ? &world->soft->guests : NULL;
+    return guests && guests->places[body] != NO_INDEX &&
+           !vec_is_zero(guest_of(guests, body)->whole.linear);
+}
+
+void soft_count_contacts(struct world *world)
+{
+    struct totals *totals = &world->state.totals;
+    if (!world->soft)
+        return;
+    totals->contact_count += world->soft->brushes.touching;
+    totals->max_depth = scalar_max(totals->max_depth, world->soft->brushes.max_depth);
+}
+
+struct overlap soft_deepest(const struct world *world)
+{
+    return world->soft ? world->soft->brushes.deepest : (struct overlap){0};
+}
+
+void soft_archive(struct world *world, struct archive *archive)
+{
+    struct soft_solver *solver = world->soft;
+    if (!solver)
+        return;
+    ARCHIVE(archive, world->state.elastic_energy);
+    ARCHIVE_ALL(archive, solver->memories, solver->member_count);
+    ARCHIVE(archive, solver->boost);
+    ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
+    ARCHIVE(archive, solver->most_hidden);
+    ARCHIVE(archive, solver->steps_for_forces);
+    ARCHIVE_ALL(archive, solver->guests.bearings, world->model->rigid_count);
+    ARCHIVE(archive, solver->guests.burden);
+    ARCHIVE_ARRAY(archive, world, solver->brushes.ignored);
+    archive->failed |=
+        solver->boost < 1 || solver->boost > MOST_SUBSTEPS || solver->steps_for_forces > MOST_STEPS;
+}

@@ -1,0 +1,133 @@
+/* The elements of one soft body: their tree, the features that each stands for, and what they
+ * enclose. */
+#include <stdlib.h>
+
+#include "sim/dynamics/soft/substep.h"
+
+static uint32_t edge_count(const struct soft_element *element)
+{
+    return element->count == 3 ? 3 : element->count - 1;
+}
+
+struct claim {
+    uint64_t edge, owner;
+};
+
+static int compare_claims(const void *a, const void *b)
+{
+    const struct claim *left = a, *right = b;
+    int order = compare_keys(&left->edge, &right->edge);
+    return order ? order : compare_keys(&left->owner, &right->owner);
+}
+
+/* Each corner and edge belongs to the first element that has it, so that no pair is found twice. */
+static void share_out(struct hide *hide, const struct soft_body *soft, struct arena *scratch)
+{
+    bool *taken = ARENA_NEW(scratch, bool, soft->count);
+    struct claim *claims = ARENA_NEW(scratch, struct claim, 3 * (size_t)soft->element_count);
+    size_t count = 0;
+    if (scratch->failed)
+        return;
+    for (uint32_t i = 0; i < soft->element_count; i++) {
+        const struct soft_element *element = &soft->elements[i];
+        for (uint32_t corner = 0; corner < element->count; corner++) {
+            uint32_t particle = element->corners[corner];
+            if (!taken[particle] && !soft->particles[particle].internal) {
+                taken[particle] = true;
+                hide->owned[i] |= 1 << corner;
+                hide->points[hide->point_count++] = particle;
+            }
+            if (corner < edge_count(element))
+                claims[count++] = (struct claim){
+                    body_pair_key(particle, element->corners[(corner + 1) % element->count]),
+                    (uint64_t)i * 3 + corner};
+        }
+    }
+    qsort(claims, count, sizeof *claims, compare_claims);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || claims[i].edge != claims[i - 1].edge)
+            hide->owned[claims[i].owner / 3] |= 1 << (EDGE_BIT + claims[i].owner % 3);
+}
+
+void hide_create(struct world *world, struct hide *hide, const struct soft_body *soft)
+{
+    struct arena *arena = &world->arena;
+    tree_allocate(&hide->tree, arena, soft->element_count);
+    hide->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
+    hide->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
+    hide->points = ARENA_NEW(arena, uint32_t, soft->count);
+    if (arena->failed)
+        return;
+    arena_reset(&world->scratch);
+    share_out(hide, soft, &world->scratch);
+    for (uint32_t i = 0; i < soft->element_count; i++) {
+        hide->boxes[i] = bounds_empty();
+        for (uint32_t corner = 0; corner < soft->elements[i].count; corner++) {
+            dvec3 rest = soft->particles[soft->elements[i].corners[corner]].rest;
+            struct bounds box = bounds_between(rest, rest);
+            bounds_merge(&hide->boxes[i], &box);
+        }
+    }
+    tree_build(&hide->tree, hide->boxes);
+}
+
+const struct tree *hide_tree(struct soft_solver *solver, const struct soft_member *member)
+{
+    const struct soft_body *soft = member->soft;
+    struct hide *hide = &solver->brushes.hides[soft->index];
+    const struct bounds *boxes = solver->brushes.boxes + member->first;
+    for (uint32_t i = 0; !hide->fitted && i < soft->element_count; i++) {
+        hide->boxes[i] = boxes[soft->elements[i].corners[0]];
+        for (uint32_t corner = 1; corner < soft->elements[i].count; corner++)
+            bounds_merge(&hide->boxes[i], &boxes[soft->elements[i].corners[corner]]);
+    }
+    if (!hide->fitted)
+        tree_refit(&hide->tree, hide->boxes);
+    hide->fitted = true;
+    return &hide->tree;
+}
+
+struct piece hide_piece(const struct soft_solver *solver, const struct soft_member *member,
+                        uint32_t index)
+{
+    const struct soft_element *element = &member->soft->elements[index];
+    struct piece piece = {{element->count},
+                          solver->brushes.hides[member->soft->index].owned[index]};
+    for (uint32_t i = 0; i < element->count; i++)
+        piece.whole.corners[i] = member->first + element->corners[i];
+    return piece;
+}
+
+/* Whether a ray from the point along +X crosses the element. A tie goes to one side alone. */
+static bool is_crossed(const struct simplex *element, dvec3 point)
+{
+    const dvec3 *at = element->corners;
+    dvec3 outward = simplex_outward(element);
+    if (outward.x * vec_dot(outward, vec_sub(at[0], point)) <= 0)
+        return false;
+    if (element->count == 2)
+        return (at[0].y > point.y) != (at[1].y > point.y);
+    bool within = false;
+    for (int i = 0; i < 3; i++) {
+        dvec3 low = vec_sub(at[i], point), high = vec_sub(at[(i + 1) % 3], point);
+        double side = low.y * high.z - low.z * high.y;
+        if ((low.y > 0) != (high.y > 0))
+            within ^= low.y > 0 ? side < 0 : side > 0;
+    }
+    return within;
+}
+
+bool hide_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
+{
+    if (member->soft->enclosing_count == 0)
+        return false;
+    dvec3 from = vec_sub(point, solver->world->model->colliders.origin);
+    struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
+    bool inside = false;
+    for (struct tree_walk walk = tree_walk(hide_tree(solver, member), ray); tree_next(&walk);) {
+        struct feature element = hide_piece(solver, member, walk.item).whole;
+        struct simplex simplex = feature_simplex(solver, &element);
+        inside ^= walk.item < member->soft->enclosing_count && is_crossed(&simplex, point);
+    }
+    return inside;
+}

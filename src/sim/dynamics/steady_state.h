@@ -1,0 +1,22 @@
+/* A world in which nothing moves, and nothing depends on the time, repeats its last tick until an
+ * event or a force's schedule changes something. All that such a tick does is add the same impulses
+ * to the ledger again. */
+#ifndef OHAOSIM_SIM_DYNAMICS_STEADY_STATE_H
+#define OHAOSIM_SIM_DYNAMICS_STEADY_STATE_H
+
+#include "sim/model/ledger.h"
+
+struct world;
+
+struct standstill {
+    bool reached;
+    ARRAY_OF(struct account) deliveries; /* by source, in one tick */
+    double gross_impulse;
+};
+
+/* After a tick that was worked out: finds whether the next would be the same. */
+void standstill_notice(struct world *world);
+/* Takes the state through one more such tick. */
+void standstill_repeat(struct world *world);
+
+#endif

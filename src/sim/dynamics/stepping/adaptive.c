@@ -1,0 +1,170 @@
+/* Error control inside each tick. */
+#include "sim/model/angles.h"
+#include "sim/dynamics/integrators/dop853.h"
+#include "sim/dynamics/integrators/dense_output.h"
+#include "sim/measure/inside.h"
+#include "sim/dynamics/stepping/near_pass.h"
+
+/* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
+ * steps in one tick, the rest is taken in a fixed number of pieces. */
+enum { MOST_TINY_STEPS = 2000, FALLBACK_PIECES = 256 };
+static const double tiny_share = 1e-6, least_share = 0x1p-48;
+
+struct workspace {
+    struct stages stages;
+    struct kinematics error5, error3, change;
+    struct revisit revisit;
+};
+
+static void *create_workspace(struct arena *arena, const struct model *model)
+{
+    struct workspace *workspace = ARENA_NEW(arena, struct workspace, 1);
+    if (!workspace)
+        return NULL;
+    stages_allocate(&workspace->stages, arena, model, dop853.stages);
+    kinematics_allocate(&workspace->error5, arena, model->body_count);
+    kinematics_allocate(&workspace->error3, arena, model->body_count);
+    kinematics_allocate(&workspace->change, arena, model->body_count);
+    revisit_allocate(&workspace->revisit, arena, model);
+    workspace->revisit.stages = &workspace->stages;
+    return workspace;
+}
+
+/* The two estimates together behave as one of order 8. */
+static double error_over(dvec3 fifth, dvec3 third, double allowed)
+{
+    double square = vec_length_squared(fifth);
+    return square == 0 ? 0 : square / sqrt(square + vec_length_squared(third) / 100) / allowed;
+}
+
+static double larger_size(dvec3 a, dvec3 b)
+{
+    return scalar_max(vec_size(a), vec_size(b));
+}
+
+/* The worst error of any body over what is allowed: the tolerance times the quantity's own size,
+ * and no less than the rounding of the scene's largest position and speed can explain. */
+static double worst_error(const struct world *world, const struct workspace *workspace)
+{
+    const struct model *model = world->model;
+    const struct kinematics *from = &workspace->stages.start, *to = &world->state.bodies;
+    const struct kinematics *e5 = &workspace->error5, *e3 = &workspace->error3;
+    double extent = 0, speed = 0,
+           tolerance = scalar_max(model->settings.tolerance, DBL_EPSILON / 4);
+    /* The sums are compensated, so a tolerance near the last bit can be met. */
+    double rounding = scalar_min(tolerance, 4 * DBL_EPSILON);
+    for (uint32_t i = 0; i < model->body_count; i++) {
+        if (state_is_free(&world->state, i)) {
+            extent = scalar_max(extent, vec_size(to->position[i]));
+            speed = scalar_max(speed, vec_size(to->velocity[i]));
+        }
+    }
+    double blur = rounding * extent, speed_blur = rounding * speed + blur / model->settings.dt;
+
+    double worst = 0;
+    for (uint32_t i = 0; i < model->body_count; i++) {
+        const struct dynamics *body = &model->dynamics[i];
+        if (!state_is_free(&world->state, i))
+            continue;
+        double error =
+            error_over(e5->position[i], e3->position[i],
+                       blur + tolerance * larger_size(from->position[i], to->position[i])) +
+            error_over(e5->velocity[i], e3->velocity[i],
+                       speed_blur + tolerance * larger_size(from->velocity[i], to->velocity[i]));
+        if (body->rotates) {
+            double spin_blur = speed_blur * sqrt(body->mass * vec_size(body->inverse_moments)) +
+                               DBL_EPSILON / model->settings.dt;
+            error += error_over(quat_vector(e5->orientation[i]), quat_vector(e3->orientation[i]),
+                                tolerance) +
+                     error_over(e5->angular_velocity[i], e3->angular_velocity[i],
+                                spin_blur + tolerance * larger_size(from->angular_velocity[i],
+                                                                    to->angular_velocity[i]));
+        }
+        worst = isnan(error) ? INFINITY : scalar_max(worst, error);
+    }
+    return worst;
+}
+
+static double try_step(struct world *world, struct workspace *workspace, struct interval step)
+{
+    runge_kutta_step(world, &workspace->stages, &dop853, step);
+    stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length,
+                   &workspace->error5);
+    stages_combine(&workspace->stages, dop853_error3, dop853.stages, step.length,
+                   &workspace->error3);
+    return worst_error(world, workspace);
+}
+
+static void undo_step(struct world *world, const struct workspace *workspace, struct interval step)
+{
+    ledger_copy(&world->state.ledger, &workspace->stages.ledger);
+    kinematics_copy(&world->state.bodies, &workspace->stages.start);
+    loading_evaluate(&world->loading, &world->state.bodies, step.start);
+}
+
+/* A carry belongs to a value whose last bit it is less than. An event may have set another. */
+static void drop_stale_carries(struct state *state)
+{
+    for (size_t i = 0; i < state->bodies.value_count; i++)
+        if (state->bodies.values[i] + state->carry[i] != state->bodies.values[i])
+            state->carry[i] = 0;
+}
+
+/* Kahan's compensation, for each value that is the plain sum of its start and its change. */
+static void keep_carries(struct state *state, const struct workspace *workspace)
+{
+    for (size_t i = 0; i < state->bodies.value_count; i++) {
+        double from = workspace->stages.start.values[i], to = state->bodies.values[i];
+        double change = workspace->change.values[i] + state->carry[i];
+        state->carry[i] = from + change == to ? change - (to - from) : 0;
+    }
+}
+
+static void finish_step(struct world *world, struct workspace *workspace, struct interval step)
+{
+    stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
+    workspace->revisit.step = step;
+    readings_take_inside(world, &workspace->revisit);
+    keep_carries(&world->state, workspace);
+    if (step.length < world->model->settings.dt)
+        angles_catch_up(&world->state, world->model, step.end);
+}
+
+static void advance(struct world *world, struct interval tick)
+{
+    struct workspace *workspace = world->workspace;
+    double share = world->state.adaptive_step / tick.length, least = least_share;
+    int tiny_steps = 0;
+    drop_stale_carries(&world->state);
+    for (double done = 0; done < 1;) {
+        if (share < tiny_share && ++tiny_steps > MOST_TINY_STEPS) {
+            least = 1.0 / FALLBACK_PIECES;
+            world->unconverged = true;
+        }
+        share = scalar_clamp(share, least, 1);
+        double next = scalar_min(done + share, 1);
+        struct interval step = interval_part(tick, done, next);
+        double error = try_step(world, workspace, step);
+        double proposal = (next - done) * scalar_clamp(0.9 / sqrt(sqrt(sqrt(error))), 0.2, 6);
+        if (error > 1 && share > least) {
+            undo_step(world, workspace, step);
+            share = proposal;
+            continue;
+        }
+        runge_kutta_accept(world, step.end);
+        if (isinf(error) || !near_pass_check_step(world, &workspace->stages.start, step))
+            break;
+        finish_step(world, workspace, step);
+        /* A step that the end of the tick cut short says little about the next. */
+        share = next == 1 ? scalar_max(share, proposal) : proposal;
+        done = next;
+    }
+    world->state.adaptive_step = share * tick.length;
+}
+
+const struct integrator adaptive_integrator = {
+    .summary = "DOP853, in as many steps to a tick as world.tolerance needs: for close encounters.",
+    .order = 8,
+    .advance = advance,
+    .create_workspace = create_workspace,
+};

@@ -1,0 +1,110 @@
+#include "sim/dynamics/stepping/groups.h"
+
+#include <string.h>
+
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/systems.h"
+
+/* Each try may find only the next of many touches. After so many, every contact that may close is
+ * taken to; and after so many, all the bodies are one group. */
+enum { TRIES_WITH_NEAR_PASSES = 8, TRIES_WITH_GROUPS = 12 };
+
+static void mark_touches(const struct world *world, const struct plan *plan)
+{
+    uint8_t *marks = world->stepping->marks;
+    const uint32_t *system = world->stepping->system;
+    ARRAY_EACH(const struct missed_touch, touch, plan->touches) {
+        bool held = !touch->splits ||
+                    ((marks[system[touch->body[0]]] | marks[system[touch->body[1]]]) & SYSTEM_HELD);
+        for (int side = 0; side < 2; side++)
+            systems_mark(world, touch->body[side], held ? SYSTEM_HELD : SYSTEM_STRUCK);
+    }
+    for (uint32_t i = 0; plan->tries >= TRIES_WITH_NEAR_PASSES && i < world->model->body_count; i++)
+        if (plan->tries >= TRIES_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
+            marks[i] |= SYSTEM_HELD;
+}
+
+/* A method that takes contacts needs no trial, where one that closed would leave its step as it is.
+ */
+static void mark_free(const struct world *world, struct plan *plan, bool has_needs)
+{
+    const struct stepping *stepping = world->stepping;
+    const struct integrator *integrator = integrator_of(&world->model->settings);
+    for (uint32_t body = 0; body < world->model->body_count; body++) {
+        uint8_t *marks = &stepping->marks[body], *halvings = &plan->pass[body];
+        *halvings = has_needs
+                        ? (uint8_t)needs_halvings(stepping->needs[body].rate, plan->interval.length)
+                        : 0;
+        if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_STRUCK)))
+            continue;
+        bool engaged = *marks & SYSTEM_ENGAGED;
+        if (!integrator->takes_constraints || (*halvings && !engaged))
+            *marks |= SYSTEM_FREE;
+        *halvings = engaged ? *halvings : 0;
+    }
+}
+
+static bool takes_contacts(const struct world *world, uint32_t body)
+{
+    unsigned marks = world->stepping->marks[world->stepping->system[body]];
+    return (marks & SYSTEM_HELD) || !(marks & (SYSTEM_FREE | SYSTEM_STRUCK));
+}
+
+static void join_groups(const struct world *world, struct plan *plan)
+{
+    uint32_t count = world->model->body_count, first = NO_INDEX;
+    memcpy(plan->group, world->stepping->system, count * sizeof *plan->group);
+    ARRAY_EACH(const struct missed_touch, touch, plan->touches)
+        sets_join(world, plan->group, touch->body[0], touch->body[1]);
+    ARRAY_EACH(const struct contact, contact, world->contacts.list)
+        if (contact->linked && takes_contacts(world, contact->body[0]) &&
+            takes_contacts(world, contact->body[1]))
+            sets_join(world, plan->group, contact->body[0], contact->body[1]);
+    for (uint32_t body = 0; plan->tries >= TRIES_WITH_GROUPS && body < count; body++) {
+        first = first == NO_INDEX && world_can_push(world, body) ? body : first;
+        sets_join(world, plan->group, first, body);
+    }
+}
+
+static uint8_t pass_for(unsigned marks, uint8_t halvings)
+{
+    if (!(marks & SYSTEM_HELD) && (marks & SYSTEM_STRUCK))
+        return PASS_SPLIT;
+    return (uint8_t)((marks & SYSTEM_FREE ? PASS_FREE : PASS_PLAIN) + halvings);
+}
+
+/* Until the last loop, `pass` holds halvings. */
+void groups_plan(struct world *world, struct plan *plan)
+{
+    struct stepping *stepping = world->stepping;
+    uint32_t count = world->model->body_count;
+    systems_find(world);
+    mark_touches(world, plan);
+    bool has_needs = needs_apply(world);
+    if (has_needs)
+        needs_look(world, plan->interval, plan->depth == 0 && plan->tries == 0);
+    mark_free(world, plan, has_needs);
+    join_groups(world, plan);
+    for (uint32_t body = 0; body < count; body++)
+        stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
+    for (uint32_t body = 0; body < count; body++) {
+        uint32_t group = plan->group[body] = plan->group[plan->group[body]];
+        if (stepping->system[body] != body)
+            continue;
+        stepping->marks[group] |= stepping->marks[body];
+        if (plan->pass[body] > plan->pass[group])
+            plan->pass[group] = plan->pass[body];
+    }
+    plan->passes = 0;
+    for (uint32_t body = 0; body < count; body++) {
+        uint32_t group = plan->group[body];
+        if (!world_can_push(world, body))
+            plan->pass[body] = NO_PASS;
+        else if (group == body)
+            plan->passes |=
+                1U << (plan->pass[body] = pass_for(stepping->marks[body], plan->pass[body]));
+        else
+            plan->pass[body] = plan->pass[group];
+    }
+}

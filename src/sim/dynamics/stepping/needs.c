@@ -1,0 +1,233 @@
+#include "sim/dynamics/stepping/needs.h"
+
+#include <string.h>
+
+#include "sim/dynamics/motors.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/world/step.h"
+#include "sim/dynamics/stepping/systems.h"
+#include "sim/dynamics/stepping/vibration.h"
+
+/* Sudden forces are bounded in every tick, which is cheap. All are looked at closely when that
+ * bound has grown so, and every so many ticks, when the need may fall to this share. */
+enum { TICKS_BETWEEN_LOOKS = 16 };
+static const double growth = 1.25, fading = 0.95;
+
+/* Steps a second. Verlet's energy swings by (w h)^2 / 4, and its phase errs by (w h)^2 / 24 of
+ * itself. So this keeps the first to four times the accuracy, and the second to less than it. A
+ * damper's work errs as much, by (c h)^2 / 4. Each
+ * bounce keeps about one such swing for good, so a system that bounces gets a quarter of the step.
+ */
+static double rate_for(const struct world *world, uint32_t system, struct rates rates)
+{
+    double root = sqrt(world->model->settings.solver.accuracy);
+    double radians = world->stepping->marks[system] & SYSTEM_BOUNCES ? root : 4 * root;
+    return scalar_max(sqrt(rates.of[STIFFNESS]) / scalar_min(radians, 1),
+                      rates.of[DAMPING] / scalar_min(4 * root, 0.5));
+}
+
+static bool any_derivative(const struct world *world, enum which_forces which)
+{
+    for (size_t entry = 0; entry < world->loading.count; entry++)
+        if (loading_has_derivative(&world->loading.outputs[entry], which))
+            return true;
+    return false;
+}
+
+bool needs_apply(const struct world *world)
+{
+    return (world->soft || integrator_of(&world->model->settings) != &implicit_euler_integrator) &&
+           (any_derivative(world, ALL_FORCES) || motors_have_feedback(world));
+}
+
+enum attention { IGNORED, WATCHED, EXAMINED };
+
+struct look {
+    struct world *world;
+    struct interval interval;
+    uint8_t *attention;      /* by system */
+    struct step_need *found; /* by system */
+    struct kinematics ahead; /* where the present velocities lead */
+    bool factored;
+};
+
+static bool find_ahead(struct look *look)
+{
+    struct world *world = look->world;
+    struct kinematics *ahead = &look->ahead;
+    if (ahead->values)
+        return true;
+    kinematics_allocate(ahead, &world->scratch, world->model->body_count);
+    if (!ahead->values)
+        return false;
+    kinematics_copy(ahead, &world->state.bodies);
+    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+        struct screw move = screw_scale(world_pace(world, body), look->interval.length);
+        ahead->position[body] = vec_add(ahead->position[body], move.linear);
+        if (!vec_is_zero(move.angular))
+            ahead->orientation[body] = quat_turn(ahead->orientation[body], move.angular);
+    }
+    return true;
+}
+
+/* Raises what has been found to the needs at the interval's start or end. */
+static void raise_needs(struct look *look, enum attention attention, bool at_end)
+{
+    struct world *world = look->world;
+    struct loading loading = world->loading;
+    if (at_end) {
+        loading.view.bodies = &look->ahead;
+        loading.view.time = look->interval.end;
+    }
+    loading_differentiate(&loading, &world->jacobian,
+                          attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
+    modes_weigh(world);
+    const struct rates *bounds = modes_bound(world), *estimates = NULL;
+    for (uint32_t system = 0; bounds && system < world->model->rigid_count; system++) {
+        if (look->attention[system] != attention)
+            continue;
+        double bound = rate_for(world, system, bounds[system]), rate = bound;
+        if (attention == EXAMINED && 2 * bound * needs_longest_step(world) > 1) {
+            if (!look->factored)
+                projection_factor(&world->stepping->projection, world);
+            look->factored = true;
+            estimates = estimates ? estimates : modes_estimate(world);
+            if (!estimates)
+                return;
+            rate = rate_for(world, system, estimates[system]);
+        }
+        struct step_need *found = &look->found[system];
+        *found = (struct step_need){scalar_max(found->rate, rate), scalar_max(found->bound, bound)};
+    }
+}
+
+/* A force that vibrates is followed as closely as a mode of that frequency. */
+static void follow_vibrations(struct look *look)
+{
+    struct world *world = look->world;
+    const double *rates = vibration_rates(world, look->interval);
+    for (uint32_t system = 0; rates && system < world->model->rigid_count; system++) {
+        if (look->attention[system] != EXAMINED)
+            continue;
+        struct rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
+        look->found[system].rate =
+            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+    }
+}
+
+/* A speed that is extrapolated errs by about twice as much as a damper of the same rate. */
+static void follow_motors(struct look *look)
+{
+    struct world *world = look->world;
+    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
+         i++) {
+        const struct joint *joint = world->state.joints[i];
+        if (!motor_reads_state(joint) || !joint_is_solved(world, i))
+            continue;
+        uint32_t system =
+            world->stepping->system[world_can_push(world, joint->a) ? joint->a : joint->b];
+        struct rates mode = {{[DAMPING] = 2 * motor_gain(world, i)}};
+        look->found[system].rate =
+            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+    }
+}
+
+/* The other bodies wait, so that no law is differentiated for them. A spring that is slack now may
+ * be taut at the end. */
+static void attend(struct look *look, enum attention attention)
+{
+    struct world *world = look->world;
+    const struct model *model = world->model;
+    if (!memchr(look->attention, (int)attention, model->rigid_count) || !find_ahead(look))
+        return;
+    uint8_t *status = arena_copy(&world->scratch, world->state.status, model->body_count, 1);
+    if (!status)
+        return;
+    for (uint32_t body = 0; body < model->body_count; body++)
+        if (world_can_push(world, body) &&
+            (body >= model->rigid_count ||
+             look->attention[world->stepping->system[body]] != attention))
+            world->state.status[body] = STATUS_WAITING;
+    raise_needs(look, attention, true);
+    if (attention == EXAMINED) {
+        raise_needs(look, attention, false);
+        follow_vibrations(look);
+        follow_motors(look);
+    }
+    memcpy(world->state.status, status, model->body_count);
+}
+
+/* The marks of the systems whose steps depend on their needs. */
+static unsigned marks_in_play(const struct world *world)
+{
+    const struct integrator *integrator = integrator_of(&world->model->settings);
+    if (world->soft || integrator == &adaptive_integrator)
+        return SYSTEM_HELD | (world->soft ? SYSTEM_NEAR | SYSTEM_ENGAGED : 0);
+    return SYSTEM_HELD | SYSTEM_ENGAGED | (integrator->takes_constraints ? SYSTEM_NEAR : 0);
+}
+
+/* Gives each system's least body the most that any of its bodies remembers. */
+static void choose_attention(const struct look *look, bool all_due)
+{
+    const struct world *world = look->world;
+    const struct stepping *stepping = world->stepping;
+    unsigned in_play = marks_in_play(world);
+    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+        uint32_t system = stepping->system[body];
+        struct step_need *need = &stepping->needs[body], *shared = &stepping->needs[system];
+        if (world->state.status[body] == STATUS_WAITING)
+            continue;
+        if (!(stepping->marks[system] & in_play)) {
+            *need = (struct step_need){0};
+            stepping->engaged[body] = false;
+            continue;
+        }
+        bool due = all_due || need->bound == 0 || look->attention[system] == EXAMINED;
+        look->attention[system] = due ? EXAMINED : WATCHED;
+        shared->rate = scalar_max(shared->rate, need->rate);
+    }
+}
+
+void needs_look(struct world *world, struct interval interval, bool fades)
+{
+    struct stepping *stepping = world->stepping;
+    uint32_t count = world->model->body_count;
+    arena_reset(&world->scratch);
+    struct look look = {world, interval, ARENA_NEW(&world->scratch, uint8_t, count),
+                        ARENA_NEW(&world->scratch, struct step_need, count)};
+    if (world->scratch.failed)
+        return;
+    bool periodic = fades && world->state.tick % TICKS_BETWEEN_LOOKS == 0;
+    choose_attention(&look, periodic || (fades && stepping->forces_changed));
+    if (any_derivative(world, SUDDEN_FORCES))
+        attend(&look, WATCHED);
+    for (uint32_t system = 0; system < world->model->rigid_count; system++) {
+        double bound = look.found[system].bound;
+        if (bound > growth * stepping->needs[system].bound && bound * needs_longest_step(world) > 1)
+            look.attention[system] = EXAMINED;
+        look.found[system] =
+            (struct step_need){stepping->needs[system].rate * (periodic ? fading : 1), DBL_MIN};
+    }
+    attend(&look, EXAMINED);
+    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+        uint32_t system = stepping->system[body];
+        if (look.attention[system] != IGNORED)
+            stepping->needs[body] =
+                look.attention[system] == EXAMINED ? look.found[system] : stepping->needs[system];
+    }
+}
+
+int64_t needs_of_all(struct world *world)
+{
+    struct stepping *stepping = world->stepping;
+    if (!needs_apply(world))
+        return 1;
+    systems_find(world);
+    needs_look(world, step_interval(world), true);
+    double rate = 0;
+    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+        stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
+        rate = scalar_max(rate, stepping->needs[body].rate);
+    }
+    return INT64_C(1) << needs_halvings(rate, world->model->settings.dt);
+}

@@ -1,0 +1,104 @@
+#include "sim/dynamics/stepping/projection.h"
+
+#include "sim/dynamics/stepping/modes.h"
+
+static const double penalty = 1e12;
+static const double budget = 1e6; /* products of blocks */
+
+static struct six six_of(dvec3 linear, dvec3 angular)
+{
+    return (struct six){{linear.x, linear.y, linear.z, angular.x, angular.y, angular.z}};
+}
+
+static uint32_t row_of(const struct projection *projection, uint32_t body)
+{
+    return body == NO_INDEX ? NO_INDEX : projection->rows.items[body];
+}
+
+static bool order_bodies(struct projection *projection, struct world *world)
+{
+    const struct model *model = world->model;
+    if (!ARRAY_RESIZE(&world->arena, projection->rows, model->body_count))
+        return false;
+    for (uint32_t body = 0; body < model->body_count; body++) {
+        bool jointed = joint_count_of(&model->joint_index, body) && world_can_push(world, body);
+        projection->rows.items[body] = jointed ? (uint32_t)projection->bodies.count : NO_INDEX;
+        if (jointed && !ARRAY_APPEND(&world->arena, projection->bodies, body))
+            return false;
+    }
+    bool fits = projection->bodies.count &&
+                ARRAY_RESIZE(&world->arena, projection->vector, projection->bodies.count) &&
+                cholesky_begin(&projection->matrix, (uint32_t)projection->bodies.count);
+    for (uint32_t i = 0; fits && i < model->joints.count; i++) {
+        uint32_t a = row_of(projection, world->state.joints[i]->a),
+                 b = row_of(projection, world->state.joints[i]->b);
+        if (a != NO_INDEX && b != NO_INDEX && joint_is_solved(world, i))
+            fits = cholesky_connect(&projection->matrix, a, b);
+    }
+    return fits && cholesky_analyse(&projection->matrix, budget) &&
+           cholesky_set_identity(&projection->matrix);
+}
+
+static void add_joint(struct projection *projection, const struct world *world, uint32_t index)
+{
+    struct joint_view view;
+    joint_view_now(world, index, &view);
+    uint32_t ends[] = {view.joint->a, view.joint->b};
+    uint32_t rows[] = {row_of(projection, ends[0]), row_of(projection, ends[1])};
+    struct outer_term terms[MOST_JOINT_ROWS];
+    int count = 0;
+    for (const struct joint_row *row = view.rows.rows; row < view.rows.rows + view.rows.count;
+         row++) {
+        struct screw axes[] = {
+            {row->linear, row->turn},
+            {vec_negate(row->linear),
+             vec_negate(vec_add(row->turn, vec_cross(view.pose.apart, row->linear)))}};
+        struct outer_term term = {0};
+        for (int side = 0; side < 2; side++) {
+            if (rows[side] == NO_INDEX)
+                continue;
+            struct screw axis =
+                screw_scale(axes[side], world->model->dynamics[ends[side]].time_scale);
+            term.part[side] =
+                six_of(mat_apply(modes_weight(world, linear_node(ends[side])), axis.linear),
+                       mat_apply(modes_weight(world, angular_node(ends[side])), axis.angular));
+        }
+        double square =
+            six_dot(&term.part[0], &term.part[0]) + six_dot(&term.part[1], &term.part[1]);
+        term.weight = penalty / square;
+        if (row->role == ROW_LOCK && isfinite(term.weight))
+            terms[count++] = term;
+    }
+    cholesky_add_outers(&projection->matrix, rows, terms, count);
+}
+
+void projection_factor(struct projection *projection, struct world *world)
+{
+    projection->matrix.arena = &world->arena;
+    projection->matrix.avx2 = world->machine.avx2;
+    projection->bodies.count = 0;
+    if (world->model->joints.count == 0 || !order_bodies(projection, world)) {
+        projection->bodies.count = 0;
+        return;
+    }
+    for (uint32_t i = 0; i < world->model->joints.count; i++)
+        if (joint_is_solved(world, i))
+            add_joint(projection, world, i);
+    cholesky_factor(&projection->matrix);
+}
+
+void projection_apply(const struct projection *projection, dvec3 *motion)
+{
+    const uint32_t *bodies = projection->bodies.items;
+    struct six *vector = projection->vector.items;
+    if (projection->bodies.count == 0)
+        return;
+    for (size_t i = 0; i < projection->bodies.count; i++)
+        vector[i] = six_of(motion[linear_node(bodies[i])], motion[angular_node(bodies[i])]);
+    cholesky_solve(&projection->matrix, vector);
+    for (size_t i = 0; i < projection->bodies.count; i++) {
+        const double *at = vector[i].at;
+        motion[linear_node(bodies[i])] = vec(at[0], at[1], at[2]);
+        motion[angular_node(bodies[i])] = vec(at[3], at[4], at[5]);
+    }
+}

@@ -1,0 +1,11 @@
+/* How fast the forces that read the time vibrate, with the bodies held where they are. */
+#ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_VIBRATION_H
+#define OHAOSIM_SIM_DYNAMICS_STEPPING_VIBRATION_H
+
+#include "sim/world/world.h"
+
+/* In rad/s, by system, in the world's scratch. NULL if no force reads the time, or memory ran out.
+ */
+const double *vibration_rates(struct world *world, struct interval interval);
+
+#endif

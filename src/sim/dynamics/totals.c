@@ -1,0 +1,102 @@
+#include "sim/dynamics/totals.h"
+
+#include "sim/base/parallel.h"
+#include "sim/model/inertia.h"
+
+/* Finite if the body's whole state is. */
+static double size_of_state(const struct kinematics *bodies, uint32_t body)
+{
+    return vec_size(bodies->position[body]) + bodies->orientation[body].w +
+           vec_size(bodies->velocity[body]) + vec_size(bodies->angular_velocity[body]);
+}
+
+struct survey {
+    const struct world *world;
+    struct totals *totals; /* by part */
+    double *sizes;
+};
+
+__attribute__((flatten)) static void sum_bodies(void *context, struct span_of_work span)
+{
+    const struct survey *survey = context;
+    const struct world *world = survey->world;
+    const struct state *state = &world->state;
+    const struct kinematics *bodies = &state->bodies;
+    struct totals totals = {0};
+    double size = 0;
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+        size += size_of_state(bodies, i);
+        if (!state_is_free(state, i))
+            continue;
+        const struct dynamics *body = &world->model->dynamics[i];
+        dvec3 momentum = vec_scale(bodies->velocity[i], body->mass);
+        dvec3 spin = body->rotates
+                         ? inertia_apply(body, bodies->orientation[i], bodies->angular_velocity[i])
+                         : vec_zero();
+        dvec3 orbit = vec_cross(bodies->position[i], momentum);
+        totals.kinetic +=
+            (vec_dot(momentum, bodies->velocity[i]) + vec_dot(spin, bodies->angular_velocity[i])) /
+            2;
+        totals.momentum = vec_add(totals.momentum, momentum);
+        totals.angular_momentum = vec_add(totals.angular_momentum, vec_add(orbit, spin));
+        totals.gross_momentum += vec_size(momentum);
+        totals.gross_angular_momentum += vec_size(orbit) + vec_size(spin);
+        totals.gross_moment += vec_size(bodies->position[i]) * vec_size(momentum);
+        totals.extent = scalar_max(totals.extent, vec_size(bodies->position[i]));
+    }
+
+    survey->totals[span.block] = totals;
+    survey->sizes[span.block] = size;
+}
+
+bool totals_measure(struct world *world)
+{
+    struct state *state = &world->state;
+    struct totals totals = {.potential = world->loading.potential + state->elastic_energy},
+                  parts[MOST_PARTS];
+    double size = 0, sizes[MOST_PARTS];
+    size_t count = parallel_parts(world->machine.threads, world->model->body_count, sum_bodies,
+                                  &(struct survey){world, parts, sizes});
+    for (size_t i = 0; i < count; i++) {
+        size += sizes[i];
+        totals.kinetic += parts[i].kinetic;
+        totals.momentum = vec_add(totals.momentum, parts[i].momentum);
+        totals.angular_momentum = vec_add(totals.angular_momentum, parts[i].angular_momentum);
+        totals.gross_momentum += parts[i].gross_momentum;
+        totals.gross_angular_momentum += parts[i].gross_angular_momentum;
+        totals.gross_moment += parts[i].gross_moment;
+        totals.extent = scalar_max(totals.extent, parts[i].extent);
+    }
+    totals.max_joint_gap = world->constraints.widest_gap;
+
+    double balance = totals.kinetic + (totals.potential - world->loading.idle_potential) -
+                     state->ledger.supplied_energy;
+    if (state->tick == 0)
+        state->balance_at_start = balance;
+    totals.residual = balance - state->balance_at_start;
+    state->totals = totals;
+    for (size_t source = 0; source < state->ledger.source_count; source++)
+        size += state->ledger.accounts[source].work;
+    return isfinite(size + totals.kinetic + totals.residual + totals.gross_angular_momentum);
+}
+
+bool totals_are_lost(const struct world *world)
+{
+    double size = 0;
+    for (uint32_t i = 0; i < world->model->body_count; i++)
+        size += size_of_state(&world->state.bodies, i);
+    return !isfinite(size);
+}
+
+uint32_t totals_find_runaway(const struct world *world)
+{
+    const struct kinematics *bodies = &world->state.bodies;
+    uint32_t fastest = 0;
+    for (uint32_t i = 0; i < world->model->body_count; i++) {
+        if (!isfinite(size_of_state(bodies, i)))
+            return i;
+        if (vec_size(bodies->velocity[i]) > vec_size(bodies->velocity[fastest]))
+            fastest = i;
+    }
+    return fastest;
+}

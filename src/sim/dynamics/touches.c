@@ -1,0 +1,106 @@
+#include "sim/dynamics/touches.h"
+
+#include <stdlib.h>
+
+/* Touches are told from the side of the body that comes first in the scene. */
+static void add_touch(struct world *world, const uint32_t body[2], dvec3 center, struct touch touch)
+{
+    bool swapped = body[0] > body[1];
+    touch.body[0] = body[swapped];
+    touch.body[1] = body[!swapped];
+    touch.point = vec_add(touch.point, center);
+    if (swapped) {
+        touch.normal = vec_sub(vec_zero(), touch.normal);
+        touch.force = vec_sub(vec_zero(), touch.force);
+    }
+    ARRAY_APPEND(&world->arena, world->touches, touch);
+}
+
+static struct touch touch_at(const struct patch *patch, const struct contact_point *point)
+{
+    return (struct touch){.point = point->arm,
+                          .normal = patch->normal,
+                          .depth = scalar_max(0, -point->gap),
+                          .force = vec_add_scaled(point->friction, patch->normal, point->push)};
+}
+
+void touches_note_impact(struct world *world, const struct impact_record *record)
+{
+    const struct patch *patch = &record->patch;
+    for (int i = 0; world->model->watches_contacts && i < patch->count; i++) {
+        struct touch touch = touch_at(patch, &patch->points[i]);
+        touch.force = vec_scale(touch.force, 1 / world->model->settings.dt);
+        if (patch->points[i].push > 0)
+            add_touch(world, record->body, record->center[0], touch);
+    }
+}
+
+static bool is_resting(const struct world *world, const struct contact *contact)
+{
+    return world->state.status[contact->body[0]] == STATUS_ASLEEP ||
+           world->state.status[contact->body[1]] == STATUS_ASLEEP;
+}
+
+/* The points share the tick's mean force as they shared the last. Sleepers keep theirs. */
+static void note_contact(struct world *world, struct contact *contact)
+{
+    const struct patch *patches = contact_patches(&world->contacts, contact);
+    double most_gap = scalar_max(contact->least_gap, UNMOVED * contact->size);
+    struct touch touches[MOST_MANIFOLDS * MOST_POINTS];
+    int count = 0;
+    dvec3 rest = vec_scale(contact->impulse, 1 / world->model->settings.dt);
+    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
+        for (int i = 0; i < patch->count; i++) {
+            if (patch->points[i].gap <= most_gap) {
+                touches[count] = touch_at(patch, &patch->points[i]);
+                rest = vec_sub(rest, touches[count++].force);
+            }
+        }
+    }
+    if (count == 0)
+        touches[count++] = (struct touch){.normal = vec_normalize(rest)};
+    bool kept = vec_is_zero(contact->impulse) && is_resting(world, contact);
+    for (int i = 0; i < count; i++) {
+        touches[i].force = vec_add_scaled(touches[i].force, rest, kept ? 0 : 1.0 / count);
+        add_touch(world, contact->body, world->state.bodies.position[contact->body[0]], touches[i]);
+    }
+    contact->impulse = vec_zero();
+}
+
+static void list_touching_pairs(struct world *world)
+{
+    struct state *state = &world->state;
+    if (!ARRAY_RESIZE(state->arena, state->touching, world->touches.count))
+        return;
+    uint64_t *keys = state->touching.items;
+    for (size_t i = 0; i < world->touches.count; i++)
+        keys[i] = body_pair_key(world->touches.items[i].body[0], world->touches.items[i].body[1]);
+    if (state->touching.count > 1)
+        qsort(keys, state->touching.count, sizeof *keys, compare_keys);
+    state->touching.count = 0;
+    for (size_t i = 0; i < world->touches.count; i++)
+        if (i == 0 || keys[i] != keys[i - 1])
+            keys[state->touching.count++] = keys[i];
+}
+
+void touches_measure(struct world *world)
+{
+    struct totals *totals = &world->state.totals;
+    double worst = 0;
+    world->deepest = NO_INDEX;
+    soft_count_contacts(world);
+    ARRAY_EACH(const struct contact_tally, tally, world->contacts.tallies) {
+        totals->contact_count += tally->touches;
+        totals->max_depth = scalar_max(totals->max_depth, tally->max_depth);
+        if (tally->worst > worst) {
+            worst = tally->worst;
+            world->deepest = tally->deepest;
+        }
+    }
+    if (!world->model->watches_contacts)
+        return;
+    ARRAY_EACH(struct contact, contact, world->contacts.list)
+        if (contact->touches || !vec_is_zero(contact->impulse))
+            note_contact(world, contact);
+    list_touching_pairs(world);
+}

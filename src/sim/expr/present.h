@@ -1,0 +1,28 @@
+/* What the state records at the end of a tick, found again for the moment at which the forces are
+ * evaluated. Only the parts that some force reads are kept up. */
+#ifndef OHAOSIM_SIM_EXPR_PRESENT_H
+#define OHAOSIM_SIM_EXPR_PRESENT_H
+
+#include "sim/model/state.h"
+
+struct present {
+    const struct kinematics *bodies;
+    struct account holdings; /* of all the free bodies */
+    double potential;        /* J */
+
+    /* Of a world with sensors or rays. */
+    struct world *world;
+    int64_t *sensor_counts;
+    void (*sense)(const struct present *present); /* counts, and prepares for `cast` */
+    struct ray_hit (*cast)(const struct present *present, const struct kinematics *bodies,
+                           uint32_t ray);
+};
+
+/* The potential is left for the forces to give. */
+void present_measure(struct present *present, const struct model *model, const struct state *state,
+                     const struct kinematics *bodies, unsigned reads);
+
+/* The totals as an expression sees them. */
+struct totals present_totals(const struct expr_context *context);
+
+#endif

@@ -1,0 +1,60 @@
+/* Evaluating all the forces of a world, and booking what they deliver.
+ *
+ * The work of a load depends on the velocity after the kick, which depends on all the loads, so
+ * they are kept between the two. The room for them is proportional to bodies plus entries: a field
+ * that does not fit is evaluated a second time, from a frozen copy of the bodies. */
+#ifndef OHAOSIM_SIM_FORCES_ACCUMULATOR_H
+#define OHAOSIM_SIM_FORCES_ACCUMULATOR_H
+
+#include "sim/forces/jacobian.h"
+
+struct loading {
+    struct force_view view;       /* of the last evaluation */
+    struct force_output *outputs; /* by acting force */
+    size_t count;
+    struct screw *net;     /* by body: the sum of its loads, weighted by their duties */
+    double potential;      /* J */
+    double idle_potential; /* the part of it that accounts for no work */
+    unsigned reads;        /* of the entries that are on duty */
+    bool all_kept;
+    bool displaced; /* bodies have been moved since the evaluation, so its levers are lost */
+    bool dropped;   /* fewer forces and torques arrived, at the last evaluation, than were listed */
+    struct kinematics frozen;
+};
+
+/* Leaves a failure set in the arena. The view's `bodies` and `time` are not used. */
+void loading_create(struct loading *loading, struct arena *arena, struct force_view view);
+
+/* Sets each entry's duty for the tick that starts at `tick`. True if any changed. */
+bool loading_schedule(struct loading *loading, int64_t tick);
+
+/* Evaluates every entry that is on duty. */
+void loading_evaluate(struct loading *loading, const struct kinematics *bodies, double time);
+
+/* The same when only the velocities of the last evaluation's bodies have changed. */
+void loading_update(struct loading *loading, const struct kinematics *bodies);
+
+/* An entry's output at the last evaluation. Its loads last until the next call. */
+const struct force_output *loading_output(struct loading *loading, size_t entry);
+
+/* Books the last evaluation as acting for `h` seconds, on bodies that are at `centers` and move at
+ * `pace`. */
+void loading_book(struct loading *loading, struct ledger *ledger, const dvec3 *centers,
+                  const struct screw *pace, double h);
+
+/* Sudden ones are stiff and not gradual. */
+enum which_forces { ALL_FORCES, STIFF_FORCES, SUDDEN_FORCES };
+
+static inline bool loading_has_derivative(const struct force_output *output,
+                                          enum which_forces which)
+{
+    const struct force_type *type = output->force->type;
+    return output->duty > 0 && type->differentiate &&
+           (which == ALL_FORCES || (type->stiff && (which == STIFF_FORCES || !type->gradual)));
+}
+
+/* The derivatives at the last evaluation. */
+void loading_differentiate(const struct loading *loading, struct jacobian *jacobian,
+                           enum which_forces which);
+
+#endif

@@ -1,0 +1,39 @@
+/* What sensors do to the bodies in them.
+ *
+ * Gravity acts in a gravity-free zone as anywhere, and the sensor holds the body up against it. So
+ * gravity keeps its potential, and what the zone withholds is the sensor's work. */
+#ifndef OHAOSIM_SIM_FORCES_ZONES_H
+#define OHAOSIM_SIM_FORCES_ZONES_H
+
+#include "sim/forces/accumulator.h"
+#include "sim/query/sensor_query.h"
+
+struct occupant {
+    uint32_t body; /* a rigid one, or a particle */
+    dvec3 weight;  /* that this sensor cancels */
+};
+
+/* As of the last evaluation of the forces. */
+struct zones {
+    struct atlas *atlas;
+    struct lookout *lookout;
+    dvec3 *weights; /* by body: what no sensor has cancelled yet; NULL if none is gravity-free */
+    ARRAY_OF(struct occupant) occupants;
+    size_t *first; /* by sensor, and one more */
+};
+
+/* Finds the occupants. The other forces must have been evaluated. */
+void zones_survey(struct zones *zones, struct loading *loading);
+
+/* The force_type of a sensor. */
+void zones_apply(const struct force_view *view, struct force_output *outputs, size_t count);
+void zones_differentiate(const struct force *force, const struct force_view *view,
+                         struct jacobian *jacobian);
+
+/* A sensor's entry among the acting forces, as events have left it. */
+static inline const struct force_output *sensor_output(const struct loading *loading, size_t sensor)
+{
+    return &loading->outputs[loading->count - loading->view.model->sensors.count + sensor];
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* Each plane trims a triangle, and joins the cut to one fixed point of the plane. Those lids,
+ * counted with their signs, close the surface again, convex or not, for the next plane to trim.
+ * What is left is summed by the divergence theorem. */
+#include "sim/geometry/fluid/clip.h"
+
+struct facet {
+    dvec3 corners[3];
+    int next_bound;
+};
+
+/* Van Oosterom and Strackee 1983. */
+static double solid_angle(dvec3 a, dvec3 b, dvec3 c)
+{
+    double la = vec_length(a), lb = vec_length(b), lc = vec_length(c);
+    return 2 *
+           scalar_atan2(vec_dot(a, vec_cross(b, c)), la * lb * lc + vec_dot(a, b) * lc +
+                                                         vec_dot(b, c) * la + vec_dot(c, a) * lb);
+}
+
+/* Where a facet's plane meets a ball about the origin. */
+struct section {
+    dvec3 normal;
+    double height, radius; /* of the plane, which is not negative, and of the ball */
+    double disc_square;    /* the squared radius of the disc that they share */
+};
+
+/* Of the cone over the triangle from the disc's centre to p and q, which are measured from there
+ * and lie both within the disc or both beyond it. The moment is the integral of n (x^2 - R^2) / 2
+ * over the surface, to which the ball's own adds nothing. */
+static void add_wedge(const struct section *section, dvec3 p, dvec3 q, bool within,
+                      struct portion *sum)
+{
+    double span = vec_dot(section->normal, vec_cross(p, q)), disc = section->disc_square;
+    double flux = 0;
+    if (within) {
+        sum->size += section->height * span / 6;
+        flux = span / 4 * ((vec_dot(p, p) + vec_dot(p, q) + vec_dot(q, q)) / 6 - disc);
+    } else {
+        double angle = scalar_atan2(span, vec_dot(p, q)), r = section->radius;
+        dvec3 foot = vec_scale(section->normal, section->height);
+        double beyond = solid_angle(section->normal, vec_add(foot, p), vec_add(foot, q)) -
+                        angle * scalar_max(1 - section->height / r, 0);
+        sum->size += section->height * disc * angle / 6 + r * r * r * beyond / 3;
+        flux = -disc * disc * angle / 8;
+    }
+    sum->moment = vec_add_scaled(sum->moment, section->normal, flux);
+}
+
+static void add_edge(const struct section *section, dvec3 p, dvec3 q, struct portion *sum)
+{
+    dvec3 along = vec_sub(q, p);
+    double square = vec_length_squared(along);
+    if (square == 0)
+        return;
+    double nearest = -vec_dot(p, along) / square;
+    double spare = section->disc_square - vec_length_squared(vec_add_scaled(p, along, nearest));
+    double half = sqrt(scalar_max(spare, 0) / square);
+    double stops[] = {0, scalar_clamp(nearest - half, 0, 1), scalar_clamp(nearest + half, 0, 1), 1};
+    for (int i = 0; i < 3; i++)
+        if (stops[i + 1] > stops[i])
+            add_wedge(section, vec_add_scaled(p, along, stops[i]),
+                      vec_add_scaled(p, along, stops[i + 1]), i == 1, sum);
+}
+
+/* The part within a ball of the cone from its centre to a facet. */
+static void add_cone_in_ball(const struct bound *ball, const dvec3 corners[3], struct portion *sum)
+{
+    dvec3 normal =
+        vec_normalize(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])));
+    double height = vec_dot(normal, vec_sub(corners[0], ball->center));
+    struct section section = {normal, fabs(height), ball->radius,
+                              scalar_max(scalar_square(ball->radius) - height * height, 0)};
+    if (vec_is_zero(normal))
+        return;
+    if (height < 0)
+        section.normal = vec_negate(normal);
+    struct portion cone = {0};
+    for (int i = 0; i < 3; i++)
+        add_edge(&section, vec_reject(vec_sub(corners[i], ball->center), normal),
+                 vec_reject(vec_sub(corners[(i + 1) % 3], ball->center), normal), &cone);
+    portion_add(sum, cone.size, ball->center);
+    sum->moment = vec_add(sum->moment, cone.moment);
+}
+
+static void add_cone(const dvec3 corners[3], struct portion *sum)
+{
+    portion_add(sum, vec_dot(corners[0], vec_cross(corners[1], corners[2])) / 6,
+                vec_scale(vec_add(vec_add(corners[0], corners[1]), corners[2]), 0.25));
+}
+
+/* Lists what a plane leaves of a facet, and its lid: at most three facets. */
+static int trim(const struct bound *plane, struct facet facet, struct facet *pieces,
+                struct portion *waterline)
+{
+    dvec3 kept[4], leaves = vec_zero(), returns = vec_zero();
+    int count = 0, listed = 0;
+    bool cut = false;
+    for (int i = 0; i < 3; i++) {
+        dvec3 from = facet.corners[i], to = facet.corners[(i + 1) % 3];
+        double here = bound_depth(plane, from), there = bound_depth(plane, to);
+        if (here > 0)
+            kept[count++] = from;
+        if ((here > 0) != (there > 0)) {
+            kept[count] = vec_add_scaled(from, vec_sub(to, from), here / (here - there));
+            *(here > 0 ? &leaves : &returns) = kept[count++];
+            cut = true;
+        }
+    }
+    for (int i = 2; i < count; i++)
+        pieces[listed++] = (struct facet){{kept[0], kept[i - 1], kept[i]}, facet.next_bound};
+    if (cut) {
+        pieces[listed++] = (struct facet){
+            {vec_scale(plane->normal, plane->offset), returns, leaves}, facet.next_bound};
+        portion_add(waterline, vec_length(vec_sub(leaves, returns)), vec_midpoint(leaves, returns));
+    }
+    return listed;
+}
+
+void clip_triangle(const struct pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum)
+{
+    const struct bound *ball = NULL;
+    for (int i = 0; i < pool->count; i++)
+        if (pool->bounds[i].radius > 0)
+            ball = &pool->bounds[i];
+
+    struct facet pending[2 * MOST_BOUNDS + 1];
+    pending[0] = (struct facet){{a, b, c}, 0};
+    for (int count = 1; count > 0;) {
+        struct facet facet = pending[--count];
+        if (facet.next_bound < pool->count) {
+            const struct bound *bound = &pool->bounds[facet.next_bound++];
+            if (bound == ball)
+                pending[count++] = facet;
+            else
+                count += trim(bound, facet, pending + count, &sum->waterline);
+        } else if (ball) {
+            add_cone_in_ball(ball, facet.corners, &sum->volume);
+        } else {
+            add_cone(facet.corners, &sum->volume);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+/* Pools: the convex space that a liquid fills, and the part of a solid that lies in one.
+ * docs/fluids.md gives each method's error. */
+#ifndef OHAOSIM_SIM_GEOMETRY_FLUID_POOL_H
+#define OHAOSIM_SIM_GEOMETRY_FLUID_POOL_H
+
+#include "sim/geometry/shapes/shape.h"
+
+/* The half-space normal . x <= offset, or if the radius is positive, a ball. */
+struct bound {
+    dvec3 normal, center;
+    double offset, radius;
+};
+
+enum { MOST_BOUNDS = 7 }; /* a surface, and the six sides of a tank */
+
+/* What lies within every bound. */
+struct pool {
+    int count;
+    struct bound bounds[MOST_BOUNDS];
+};
+
+/* A volume or a length, and its first moment: the centroid is the moment over the size. */
+struct portion {
+    double size;
+    dvec3 moment;
+};
+
+struct immersion {
+    struct portion volume;
+    struct portion waterline; /* meaningful only in a pool of one flat bound */
+};
+
+static inline void portion_add(struct portion *sum, double size, dvec3 centroid)
+{
+    sum->size += size;
+    sum->moment = vec_add_scaled(sum->moment, centroid, size);
+}
+
+/* Adds a part that was measured in a frame at `origin`, turned by `rotation`. */
+void immersion_add(struct immersion *sum, struct immersion part, dvec3 origin, dquat rotation);
+
+/* Positive inside. */
+double bound_depth(const struct bound *bound, dvec3 point);
+
+/* The outward normal of the nearest part of its boundary. */
+dvec3 bound_normal(const struct bound *bound, dvec3 point);
+
+bool pool_contains(const struct pool *pool, dvec3 point);
+
+/* The same pool in a frame at `origin`, turned by `rotation`. */
+struct pool pool_seen_from(const struct pool *pool, dvec3 origin, dquat rotation);
+
+/* Keeps the bounds that cut a ball of radius `reach` about the origin, of which at most one stays
+ * round: others give way to their tangent planes. False if the ball is dry. */
+bool pool_narrow(struct pool *pool, double reach);
+
+/* In these, moments are about the origin of the frame that the pool is given in. */
+struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radius);
+
+/* The triangles enclose a solid, and run anticlockwise seen from outside. */
+struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertices,
+                                   const struct triangle *triangles, uint32_t count);
+
+/* The pool is in the shape's own frame. A shape that encloses nothing displaces nothing. */
+struct immersion immerse_shape(const struct pool *pool, const struct shape *shape);
+
+#endif

@@ -1,0 +1,154 @@
+#include "sim/geometry/fluid/round.h"
+
+/* The positive half of Gauss and Legendre's rule of 16 points on [-1, 1]. */
+enum { GAUSS_POINTS = 16 };
+static const struct {
+    double node, weight;
+} gauss[GAUSS_POINTS / 2] = {
+    {0.09501250983763745, 0.18945061045506859}, {0.2816035507792589, 0.1826034150449236},
+    {0.45801677765722737, 0.16915651939500262}, {0.6178762444026438, 0.14959598881657676},
+    {0.755404408355003, 0.12462897125553403},   {0.8656312023878318, 0.09515851168249259},
+    {0.9445750230732326, 0.062253523938647706}, {0.9894009349916499, 0.027152459411754037},
+};
+
+/* Below this cosine between its axis and the normal, a barrel's waterline is two straight lines. */
+#define LEVEL_COSINE 1e-8
+
+static double root(double square)
+{
+    return sqrt(scalar_max(square, 0));
+}
+
+/* The cap of this height that points along a unit vector from a ball's centre. */
+static void add_cap(struct portion *sum, dvec3 center, double radius, dvec3 toward, double height)
+{
+    double h = scalar_clamp(height, 0, 2 * radius);
+    portion_add(sum, PI * h * h * (radius - h / 3), center);
+    sum->moment = vec_add_scaled(sum->moment, toward, PI / 4 * scalar_square(h * (2 * radius - h)));
+}
+
+struct immersion round_ball(const struct bound *bound, double radius)
+{
+    struct immersion wet = {0};
+    dvec3 up = bound_normal(bound, vec_zero());
+    double depth = bound_depth(bound, vec_zero()), bulge = 0;
+    if (bound->radius > 0) {
+        /* Two balls share a lens: a cap of each, on the plane in which their surfaces meet. */
+        double apart = vec_length(bound->center);
+        bulge = apart > 0 ? (radius - depth) * (radius + depth) / (2 * apart) : 2 * bound->radius;
+        add_cap(&wet.volume, bound->center, bound->radius, up, bulge);
+        if (bulge >= 2 * bound->radius)
+            return wet;
+    }
+    add_cap(&wet.volume, vec_zero(), radius, vec_negate(up), radius + depth - bulge);
+    portion_add(&wet.waterline, 2 * PI * root(radius * radius - depth * depth),
+                vec_scale(up, depth));
+    return wet;
+}
+
+/* Of the segment of a unit disc whose arc spans twice this angle. */
+static double segment_area(double angle)
+{
+    return angle - scalar_sin(2 * angle) / 2;
+}
+
+/* The integral of (x^2 - 1) / 2 over the same segment. */
+static double segment_flux(double angle)
+{
+    return scalar_sin(2 * angle) / 6 - scalar_sin(4 * angle) / 48 - angle / 4;
+}
+
+/* The half ball that points along `axis`, whose centre is `depth` below the plane. Its volume is a
+ * third of the integral of x . n over its surface, with the curved area from the theorem of Gauss
+ * and Bonnet. Its moment is the integral of n (x^2 - r^2) / 2, over the two flat faces alone. */
+static struct immersion dome(dvec3 normal, double depth, dvec3 axis, double r)
+{
+    double d = scalar_clamp(depth, -r, r), cosine = vec_dot(normal, axis);
+    double sine_square = normal.x * normal.x + normal.z * normal.z;
+    double disc = (r - d) * (r + d), chord = root(r * r * sine_square - d * d);
+    double on_plane = scalar_atan2(chord, -d * cosine), on_base = scalar_atan2(chord, -d);
+    double curved = 2 * r * (r * scalar_atan2(chord, r * cosine) + d * on_plane);
+
+    struct immersion wet = {0};
+    wet.volume.size = (r * curved + d * disc * segment_area(on_plane)) / 3;
+    wet.volume.moment = vec_add_scaled(vec_scale(normal, disc * disc * segment_flux(on_plane)),
+                                       axis, -scalar_square(r * r) * segment_flux(on_base));
+    portion_add(&wet.waterline, 2 * on_plane * sqrt(disc), vec_scale(normal, d));
+    wet.waterline.moment =
+        vec_add_scaled(wet.waterline.moment, vec_normalize(vec_reject(axis, normal)),
+                       2 * disc * scalar_sin(on_plane));
+    return wet;
+}
+
+/* A cylinder, sliced into rectangles at -r cos(angle) along `across`. */
+struct barrel {
+    dvec3 axis, across;  /* both lean upward */
+    double cosine, sine; /* the normal's parts along them */
+    double radius, half_length, depth;
+};
+
+/* Of the slice in which the plane is at this height along the axis. */
+static double barrel_angle(const struct barrel *barrel, double height)
+{
+    double rest = barrel->depth - barrel->cosine * height;
+    return scalar_atan2(root(scalar_square(barrel->radius * barrel->sine) - rest * rest), -rest);
+}
+
+static dvec3 barrel_point(const struct barrel *barrel, double across, double height)
+{
+    return vec_add_scaled(vec_scale(barrel->across, across), barrel->axis, height);
+}
+
+/* The slices that are partly wet. In the angle, their volume and moment are trigonometric
+ * polynomials of degree four at most, which the rule sums to rounding. */
+static void add_slices(const struct barrel *barrel, double from, double to, struct immersion *wet)
+{
+    double r = barrel->radius, h = barrel->half_length, half = (to - from) / 2;
+    for (int i = 0; i < GAUSS_POINTS; i++) {
+        double angle = from + half * (1 + (i % 2 ? 1 : -1) * gauss[i / 2].node);
+        double weight = half * gauss[i / 2].weight;
+        double across = -r * scalar_cos(angle), width = r * scalar_sin(angle);
+        double top = scalar_clamp((barrel->depth - barrel->sine * across) / barrel->cosine, -h, h);
+        portion_add(&wet->volume, 2 * weight * width * width * (top + h),
+                    barrel_point(barrel, across, (top - h) / 2));
+        if (barrel->cosine >= LEVEL_COSINE)
+            portion_add(&wet->waterline,
+                        2 * weight *
+                            sqrt(r * r + scalar_square(width * barrel->sine / barrel->cosine)),
+                        barrel_point(barrel, across, top));
+    }
+}
+
+struct immersion round_rod(const struct bound *plane, const struct form *form)
+{
+    double r = form->radius, h = form->half_length;
+    dvec3 normal = plane->normal, level = vec(normal.x, 0, normal.z);
+    struct barrel barrel = {.axis = vec(0, normal.y < 0 ? -1 : 1, 0),
+                            .across = vec_normalize(level),
+                            .cosine = fabs(normal.y),
+                            .sine = vec_length(level),
+                            .radius = r,
+                            .half_length = h,
+                            .depth = plane->offset};
+    double angles[] = {barrel_angle(&barrel, h), barrel_angle(&barrel, -h)};
+    double width = r * scalar_sin(angles[0]);
+
+    struct immersion wet = {0};
+    wet.volume.size = 2 * h * r * r * segment_area(angles[0]);
+    wet.volume.moment = vec_scale(barrel.across, -4 * h * width * width * width / 3);
+    if (angles[1] > angles[0])
+        add_slices(&barrel, angles[0], angles[1], &wet);
+    if (barrel.cosine < LEVEL_COSINE && fabs(barrel.depth) < r)
+        portion_add(&wet.waterline, 4 * h, vec_scale(normal, barrel.depth));
+
+    for (int end = 0; end < 2; end++) {
+        dvec3 outward = end ? vec_negate(barrel.axis) : barrel.axis, center = vec_scale(outward, h);
+        if (form->kind == FORM_CAPSULE)
+            immersion_add(&wet, dome(normal, bound_depth(plane, center), outward, r), center,
+                          quat_identity());
+        else
+            portion_add(&wet.waterline, 2 * r * scalar_sin(angles[end]),
+                        vec_add_scaled(center, barrel.across, -r * scalar_cos(angles[end])));
+    }
+    return wet;
+}

@@ -1,0 +1,130 @@
+/* Choosing a method for each solid: a closed form where there is one, or else clipped triangles. */
+#include "sim/geometry/fluid/clip.h"
+#include "sim/geometry/fluid/flat.h"
+#include "sim/geometry/fluid/round.h"
+
+enum { SECTORS = 32, CAP_BANDS = SECTORS / 4 };
+
+static void clip_quad(const struct pool *pool, const dvec3 corners[4], struct immersion *sum)
+{
+    clip_triangle(pool, corners[0], corners[1], corners[2], sum);
+    clip_triangle(pool, corners[0], corners[2], corners[3], sum);
+}
+
+static struct immersion clip_box(const struct pool *pool, dvec3 half_extents)
+{
+    struct immersion sum = {0};
+    for (int face = 0; face < 6; face++) {
+        int axis = face / 2;
+        double side = face % 2 ? 1 : -1;
+        dvec3 corners[4];
+        for (int i = 0; i < 4; i++) {
+            corners[i] = half_extents;
+            corners[i].at[axis] *= side;
+            corners[i].at[(axis + 1) % 3] *= i == 0 || i == 3 ? side : -side;
+            corners[i].at[(axis + 2) % 3] *= i < 2 ? 1 : -1;
+        }
+        clip_quad(pool, corners, &sum);
+    }
+    return sum;
+}
+
+/* A round form as facets that hold the same volume: each ring is widened to its circle's area, and
+ * each cap is stretched to make up for its chords. */
+static struct immersion clip_round(const struct pool *pool, const struct form *form)
+{
+    const double step = 2 * PI / SECTORS;
+    double sines[SECTORS], cosines[SECTORS];
+    for (int i = 0; i < SECTORS; i++) {
+        sines[i] = scalar_sin(i * step);
+        cosines[i] = scalar_cos(i * step);
+    }
+    bool flat = form->kind == FORM_CYLINDER;
+    double width = form->radius * sqrt(step / sines[1]);
+    double rise = flat ? 0 : 2 * form->radius / (1 + cosines[1]);
+    double half_length = form->kind == FORM_BALL ? 0 : form->half_length;
+
+    struct immersion sum = {0};
+    double radii[2] = {0}, heights[2] = {-half_length - rise};
+    for (int ring = 1; ring <= 2 * CAP_BANDS + 1; ring++) {
+        bool upper = ring > CAP_BANDS;
+        int from_pole = upper ? 2 * CAP_BANDS + 1 - ring : ring;
+        if (flat && from_pole % CAP_BANDS != 0)
+            continue;
+        radii[1] = width * sines[from_pole];
+        heights[1] = (upper ? 1 : -1) * (half_length + rise * cosines[from_pole]);
+        for (int sector = 0; sector < SECTORS; sector++) {
+            dvec3 corners[4];
+            for (int i = 0; i < 4; i++) {
+                int end = i == 1 || i == 2, turn = (sector + i / 2) % SECTORS;
+                corners[i] =
+                    vec(radii[end] * cosines[turn], heights[end], radii[end] * sines[turn]);
+            }
+            clip_quad(pool, corners, &sum);
+        }
+        radii[0] = radii[1];
+        heights[0] = heights[1];
+    }
+    return sum;
+}
+
+static struct immersion immerse_round(const struct pool *near, const struct form *form)
+{
+    if (near->count == 0) {
+        double r = form->radius, barrel = form->kind == FORM_BALL ? 0 : 2 * form->half_length;
+        return (struct immersion){
+            .volume.size = PI * r * r * (barrel + (form->kind == FORM_CYLINDER ? 0 : 4 * r / 3))};
+    }
+    if (near->count == 1 && form->kind == FORM_BALL)
+        return round_ball(near->bounds, form->radius);
+    if (near->count == 1 && near->bounds->radius == 0)
+        return round_rod(near->bounds, form);
+    return clip_round(near, form);
+}
+
+struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radius)
+{
+    struct immersion sum = {0};
+    struct pool near = pool_seen_from(pool, center, quat_identity());
+    if (pool_narrow(&near, radius))
+        immersion_add(&sum, immerse_round(&near, &(struct form){FORM_BALL, .radius = radius}),
+                      center, quat_identity());
+    return sum;
+}
+
+/* It is measured from the middle of its box, so that distance from the origin costs no digits. */
+struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertices,
+                                   const struct triangle *triangles, uint32_t count)
+{
+    struct immersion part = {0}, sum = {0};
+    dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+    for (size_t i = 0; i < 3 * (size_t)count; i++) {
+        low = vec_min(low, vertices[triangles[i / 3].corners[i % 3]]);
+        high = vec_max(high, vertices[triangles[i / 3].corners[i % 3]]);
+    }
+    dvec3 middle = vec_midpoint(low, high);
+    struct pool near = pool_seen_from(pool, middle, quat_identity());
+    if (count == 0 || !pool_narrow(&near, vec_length(vec_sub(high, middle))))
+        return sum;
+    for (const struct triangle *triangle = triangles; triangle < triangles + count; triangle++)
+        clip_triangle(&near, vec_sub(vertices[triangle->corners[0]], middle),
+                      vec_sub(vertices[triangle->corners[1]], middle),
+                      vec_sub(vertices[triangle->corners[2]], middle), &part);
+    immersion_add(&sum, part, middle, quat_identity());
+    return sum;
+}
+
+struct immersion immerse_shape(const struct pool *pool, const struct shape *shape)
+{
+    const struct surface *skin = shape->skin;
+    const struct form *form = &shape->form;
+    if (shape->thickness > 0)
+        return flat_immerse(pool, shape);
+    if (skin && shape->skin_is_closed)
+        return immerse_triangles(pool, skin->vertices, skin->triangles, skin->triangle_count);
+    struct pool near = *pool;
+    if (skin || !form_is_convex(form) || !pool_narrow(&near, form->outer_radius))
+        return (struct immersion){0};
+    return form->kind == FORM_BOX ? clip_box(&near, form->half_extents)
+                                  : immerse_round(&near, form);
+}

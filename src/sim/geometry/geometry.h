@@ -1,0 +1,120 @@
+/* Forms: the few kinds of geometry that collide. Each type of shape reduces itself to one of them,
+ * in its own frame, so that the collision code knows no type of shape. */
+#ifndef OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
+#define OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
+
+#include "sim/math/mat.h"
+#include "sim/geometry/bvh.h"
+
+/* Normal . x = offset. Its corners run anticlockwise, seen from outside. */
+struct polytope_face {
+    dvec3 normal;
+    double offset;
+    uint32_t first, count; /* in `corners` */
+};
+
+/* It runs from vertices[0] to vertices[1] in faces[0], and back in faces[1]. */
+struct polytope_edge {
+    uint32_t vertices[2], faces[2];
+};
+
+/* A corner of a convex part of a polygon, and the side that runs from it to the next. */
+struct outline_corner {
+    dvec3 point;
+    dvec3 normal;        /* of the side, outward */
+    dvec3 before, after; /* its neighbours in the whole polygon, which runs anticlockwise */
+    double
+        buried[2]; /* m: how far the sides that arrive and leave, carried on past it, stay inside */
+    bool seam;     /* the side is inside the polygon, against another part */
+};
+
+/* A convex solid. No two of its faces are coplanar. */
+struct polytope {
+    uint32_t vertex_count, face_count, edge_count;
+    const dvec3 *vertices;
+    const struct polytope_face *faces;
+    const struct polytope_edge *edges;
+    const uint32_t *corners; /* indices of vertices */
+    const struct outline_corner
+        *outline; /* of a prism in 2D, which has vertex_count / 2; or NULL */
+};
+
+/* Its edge i runs from corner i to corner i + 1. */
+struct triangle {
+    uint32_t corners[3];
+    uint32_t beyond[3]; /* the far corner of the one other triangle on each edge, or NO_INDEX */
+};
+
+/* Triangles, none of them without area. They collide from both sides, unless there is solid behind
+ * them: then they run anticlockwise, seen from outside. */
+struct surface {
+    uint32_t vertex_count, triangle_count;
+    const dvec3 *vertices;
+    const struct triangle *triangles;
+    struct tree tree; /* of the triangles */
+    bool solid_behind;
+    int up_axis; /* with solid behind: the axis along which it is single-valued */
+};
+
+/* Those before FORM_PLANE are finite and convex. Capsules and cylinders lie along Y. */
+enum form_kind {
+    FORM_BALL,
+    FORM_CAPSULE,
+    FORM_BOX,
+    FORM_POLYTOPE,
+    FORM_CYLINDER,
+    FORM_PLANE,
+    FORM_SURFACE,
+    FORM_KIND_COUNT
+};
+
+struct form {
+    enum form_kind kind;
+    double radius; /* of a ball, capsule or cylinder */
+    union {
+        double half_length; /* of a capsule's segment, or of a cylinder */
+        dvec3 half_extents;
+        const struct polytope *polytope;
+        const struct surface *surface;
+        struct {
+            dvec3 normal;
+            double offset;
+        } plane;
+    };
+    /* Of two balls: one that fits inside, and one about the origin that holds it all. Both are
+     * infinite for a plane; the first is 0 for a surface. */
+    double inner_radius, outer_radius;
+    /* It is in a 2D world, where only its section in the XY plane counts, for the two radii too. A
+     * box or a polytope is then deeper than it is wide, so that Z is never the nearest way out. The
+     * inner ball of a part of a polygon need only fit the whole polygon. */
+    bool flat;
+};
+
+static inline struct form form_of_box(dvec3 half)
+{
+    return (struct form){FORM_BOX, .half_extents = half,
+                         .inner_radius = scalar_min(half.x, scalar_min(half.y, half.z)),
+                         .outer_radius = vec_length(half)};
+}
+
+static inline struct form form_of_rect(double half_x, double half_y)
+{
+    double reach = sqrt(half_x * half_x + half_y * half_y);
+    return (struct form){FORM_BOX, .half_extents = vec(half_x, half_y, 2 * reach),
+                         .inner_radius = scalar_min(half_x, half_y), .outer_radius = reach,
+                         .flat = true};
+}
+
+static inline bool form_is_convex(const struct form *form)
+{
+    return form->kind < FORM_PLANE;
+}
+
+/* A form somewhere. */
+struct placed {
+    const struct form *form;
+    dvec3 position;
+    dmat3 rotation;
+};
+
+#endif

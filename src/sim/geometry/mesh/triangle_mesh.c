@@ -1,0 +1,160 @@
+#include "sim/geometry/mesh/triangle_mesh.h"
+
+#include "sim/base/equals.h"
+#include "sim/model/model.h"
+
+uint32_t *edge_rings(struct arena *arena, const uint64_t *keys, uint32_t count)
+{
+    uint32_t *ring = first_of_equals(arena, keys, count, sizeof *keys);
+    for (uint32_t side = count; ring && side-- > 0;) {
+        uint32_t first = ring[side];
+        if (first < side) {
+            ring[side] = ring[first];
+            ring[first] = side;
+        }
+    }
+    return ring;
+}
+
+uint32_t *triangle_rings(struct arena *arena, const struct triangle *triangles, uint32_t count)
+{
+    struct arena scratch = {0};
+    uint64_t *keys = ARENA_NEW(&scratch, uint64_t, 3 * (size_t)count);
+    for (uint32_t side = 0; keys && side < 3 * count; side++)
+        keys[side] = edge_key(side_corner(triangles, side, 0), side_corner(triangles, side, 1));
+    uint32_t *ring = keys ? edge_rings(arena, keys, 3 * count) : NULL;
+    arena->failed |= !ring;
+    arena_free(&scratch);
+    return ring;
+}
+
+bool triangle_has_area(const dvec3 *vertices, const struct triangle *triangle)
+{
+    double longest = 0;
+    for (uint32_t side = 0; side < 3; side++)
+        longest = scalar_max(longest, vec_size(vec_sub(vertices[side_corner(triangle, side, 1)],
+                                                       vertices[side_corner(triangle, side, 0)])));
+    return vec_size(triangle_span(vertices, triangle)) > 1e-10 * longest * longest;
+}
+
+void triangle_reverse(struct triangle *triangle)
+{
+    const uint32_t *corners = triangle->corners, *beyond = triangle->beyond;
+    *triangle =
+        (struct triangle){{corners[0], corners[2], corners[1]}, {beyond[2], beyond[1], beyond[0]}};
+}
+
+bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t count)
+{
+    struct arena scratch = {0};
+    const uint32_t *ring = triangle_rings(&scratch, triangles, count);
+    for (uint32_t side = 0; ring && side < 3 * count; side++) {
+        uint32_t twin = ring_twin(ring, side);
+        triangles[side / 3].beyond[side % 3] =
+            twin == NO_INDEX ? NO_INDEX : side_corner(triangles, twin, 2);
+    }
+    arena->failed |= scratch.failed;
+    arena_free(&scratch);
+    return !arena->failed;
+}
+
+bool skin_build_tree(struct arena *arena, struct surface *skin)
+{
+    struct arena scratch = {0};
+    struct bounds *bounds = ARENA_NEW(&scratch, struct bounds, skin->triangle_count);
+    for (uint32_t i = 0; bounds && i < skin->triangle_count; i++) {
+        const uint32_t *corners = skin->triangles[i].corners;
+        dvec3 a = skin->vertices[corners[0]], b = skin->vertices[corners[1]],
+              c = skin->vertices[corners[2]];
+        bounds[i] = bounds_between(vec_min(a, vec_min(b, c)), vec_max(a, vec_max(b, c)));
+    }
+    tree_allocate(&skin->tree, arena, skin->triangle_count);
+    arena->failed |= !bounds;
+    if (!arena->failed)
+        tree_build(&skin->tree, bounds);
+    arena_free(&scratch);
+    return !arena->failed;
+}
+
+bool skin_scale(struct setup *setup, struct surface *skin, dvec3 scale)
+{
+    struct arena *arena = &setup->model->arena;
+    dvec3 *vertices = ARENA_NEW(arena, dvec3, skin->vertex_count);
+    for (uint32_t i = 0; vertices && i < skin->vertex_count; i++)
+        vertices[i] = vec_mul(skin->vertices[i], scale);
+    skin->vertices = vertices;
+    skin->tree = (struct tree){0};
+    if (scale_mirrors(scale)) {
+        struct triangle *triangles =
+            arena_copy(arena, skin->triangles, skin->triangle_count, sizeof *triangles);
+        for (uint32_t i = 0; triangles && i < skin->triangle_count; i++)
+            triangle_reverse(&triangles[i]);
+        skin->triangles = triangles;
+    }
+    return skin->vertices && skin->triangles && skin_check_range(setup, "scale", skin);
+}
+
+bool skin_check_range(struct setup *setup, const char *key, const struct surface *skin)
+{
+    for (uint32_t i = 0; i < skin->triangle_count; i++)
+        if (!isnormal(vec_length_squared(triangle_span(skin->vertices, &skin->triangles[i]))))
+            return setup_fail(setup, key, "the area of a triangle is beyond the range of a double");
+    return true;
+}
+
+double skin_area(const struct surface *skin)
+{
+    double area = 0;
+    for (uint32_t i = 0; i < skin->triangle_count; i++)
+        area += vec_length(triangle_span(skin->vertices, &skin->triangles[i])) / 2;
+    return area;
+}
+
+double skin_reach(const struct surface *skin)
+{
+    double square = 0;
+    for (uint32_t i = 0; i < skin->vertex_count; i++)
+        square = scalar_max(square, vec_length_squared(skin->vertices[i]));
+    return sqrt(square);
+}
+
+/* The sum over signed tetrahedra from an apex on the skin, which keeps the digits of a mesh far
+ * from its origin. One with edges a, b, c from the apex, their sum s and volume V has the first
+ * moment V s / 4, and the second V (a a' + b b' + c c' + s s') / 20. */
+struct mass_properties skin_solid(const struct surface *skin)
+{
+    dvec3 apex = skin->vertices[0], first = vec_zero();
+    dmat3 second = mat_zero();
+    double six_volumes = 0;
+    for (uint32_t i = 0; i < skin->triangle_count; i++) {
+        const struct triangle *triangle = &skin->triangles[i];
+        dvec3 sum = vec_zero(), edge = vec_zero();
+        dmat3 squares = mat_zero();
+        for (int corner = 0; corner < 3; corner++) {
+            edge = vec_sub(skin->vertices[triangle->corners[corner]], apex);
+            sum = vec_add(sum, edge);
+            squares = mat_add(squares, mat_outer(edge, edge));
+        }
+        double weight = vec_dot(edge, triangle_span(skin->vertices, triangle));
+        six_volumes += weight;
+        first = vec_add_scaled(first, sum, weight);
+        second = mat_add_scaled(second, mat_add(squares, mat_outer(sum, sum)), weight);
+    }
+    double volume = six_volumes / 6;
+    dvec3 center = vec_scale(first, 0.25 / six_volumes);
+    dmat3 spread = mat_add_scaled(mat_scale(second, 1.0 / 120), mat_outer(center, center), -volume);
+    double trace = spread.row[0].x + spread.row[1].y + spread.row[2].z;
+    return (struct mass_properties){.mass = volume,
+                                    .center = vec_add(apex, center),
+                                    .inertia = mat_add_scaled(mat_scalar(trace), spread, -1)};
+}
+
+double skin_shadow(const struct surface *skin, dvec3 direction)
+{
+    double toward = 0, away = 0;
+    for (uint32_t i = 0; i < skin->triangle_count; i++) {
+        double area = vec_dot(triangle_span(skin->vertices, &skin->triangles[i]), direction) / 2;
+        *(area > 0 ? &toward : &away) += fabs(area);
+    }
+    return scalar_max(toward, away);
+}

@@ -1,0 +1,245 @@
+/* A shell is the triangles that hang together by their edges. A closed one bounds solid if it lies
+ * within an even number of other closed shells, and a cavity if within an odd number. */
+#include "sim/geometry/mesh/repair.h"
+
+/* Known by its first triangle. */
+struct shell {
+    dvec3 low, high;
+    double six_volumes;
+    int balance; /* on the edge in hand: its sides that run one way, less those that run back */
+    bool is_open;
+};
+
+struct winding {
+    const struct draft *draft;
+    const uint32_t *ring;
+    /* By triangle. */
+    bool *reversed;
+    uint32_t *shell_of, *next_in_shell;
+    struct shell *shells;
+};
+
+static bool runs_upward(const struct winding *winding, uint32_t side)
+{
+    const struct triangle *triangles = winding->draft->triangles;
+    return (side_corner(triangles, side, 0) < side_corner(triangles, side, 1)) ^
+           winding->reversed[side / 3];
+}
+
+static void reverse_shell(struct winding *winding, uint32_t shell)
+{
+    for (uint32_t at = shell; at != NO_INDEX; at = winding->next_in_shell[at])
+        winding->reversed[at] ^= true;
+}
+
+/* Spreads over the edges that have two triangles, which must run along it in opposite ways. The
+ * greater area keeps its winding. */
+static void grow_shell(struct winding *winding, uint32_t shell)
+{
+    const struct draft *draft = winding->draft;
+    double lead = 0;
+    winding->shell_of[shell] = shell;
+    for (uint32_t at = shell, last = shell; at != NO_INDEX; at = winding->next_in_shell[at]) {
+        double area = vec_length(triangle_span(draft->vertices, &draft->triangles[at]));
+        lead += winding->reversed[at] ? -area : area;
+        for (uint32_t side = 3 * at; side < 3 * at + 3; side++) {
+            uint32_t twin = ring_twin(winding->ring, side);
+            if (twin == NO_INDEX || winding->shell_of[twin / 3] != NO_INDEX)
+                continue;
+            winding->reversed[twin / 3] = runs_upward(winding, twin) == runs_upward(winding, side);
+            winding->shell_of[twin / 3] = shell;
+            last = winding->next_in_shell[last] = twin / 3;
+        }
+    }
+    if (lead < 0)
+        reverse_shell(winding, shell);
+}
+
+static struct shell *shell_at(const struct winding *winding, uint32_t side)
+{
+    return &winding->shells[winding->shell_of[side / 3]];
+}
+
+/* A shell is closed if it runs along each edge as often one way as the other. */
+static void find_open_shells(struct winding *winding)
+{
+    const struct draft *draft = winding->draft;
+    struct mending *mending = draft->mending;
+    mending->is_closed = true;
+    mending->open_edges = 0;
+    for (uint32_t i = 0; i < draft->count; i++)
+        winding->shells[i].is_open = false;
+    for (uint32_t side = 0; side < 3 * draft->count; side++) {
+        if (winding->ring[side] > side)
+            continue;
+        uint32_t length = ring_length(winding->ring, side);
+        bool balanced = true;
+        for (uint32_t i = 0, at = side; i < length; i++, at = winding->ring[at])
+            shell_at(winding, at)->balance += runs_upward(winding, at) ? 1 : -1;
+        for (uint32_t i = 0, at = side; i < length; i++, at = winding->ring[at]) {
+            struct shell *shell = shell_at(winding, at);
+            balanced &= shell->balance == 0;
+            shell->is_open |= shell->balance != 0;
+            shell->balance = 0;
+        }
+        for (uint32_t end = 0; !balanced && !mending->open_edges && end < 2; end++)
+            mending->fault[end] = draft->vertices[side_corner(draft->triangles, side, end)];
+        mending->is_closed &= balanced;
+        mending->open_edges += length % 2;
+    }
+}
+
+/* Where solids share a wall, edges with more than two triangles cut their shells into open pieces,
+ * which are closed only together. */
+static void join_open_shells(struct winding *winding)
+{
+    uint32_t *shell_of = winding->shell_of, count = winding->draft->count;
+    for (uint32_t side = 0; side < 3 * count; side++) {
+        uint32_t length = winding->ring[side] > side ? 0 : ring_length(winding->ring, side);
+        for (uint32_t at = side, joined = NO_INDEX; length-- > 0; at = winding->ring[at]) {
+            uint32_t root = forest_root(shell_of, at / 3);
+            if (!winding->shells[root].is_open)
+                continue;
+            if (joined != NO_INDEX)
+                shell_of[root > joined ? root : joined] = root > joined ? joined : root;
+            joined = root < joined ? root : joined;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t root = shell_of[i] = forest_root(shell_of, i);
+        winding->next_in_shell[i] = root == i ? NO_INDEX : winding->next_in_shell[root];
+        if (root != i)
+            winding->next_in_shell[root] = i;
+    }
+}
+
+static dvec3 corner_of(const struct draft *draft, uint32_t side, uint32_t step)
+{
+    return draft->vertices[side_corner(draft->triangles, side, step)];
+}
+
+static void measure_shell(struct winding *winding, uint32_t index)
+{
+    const struct draft *draft = winding->draft;
+    struct shell *shell = &winding->shells[index];
+    dvec3 apex = shell->low = shell->high = corner_of(draft, 3 * index, 0);
+    for (uint32_t at = index; at != NO_INDEX; at = winding->next_in_shell[at]) {
+        double volume = vec_dot(vec_sub(corner_of(draft, 3 * at, 0), apex),
+                                triangle_span(draft->vertices, &draft->triangles[at]));
+        shell->six_volumes += winding->reversed[at] ? -volume : volume;
+        for (uint32_t step = 0; step < 3; step++) {
+            shell->low = vec_min(shell->low, corner_of(draft, 3 * at, step));
+            shell->high = vec_max(shell->high, corner_of(draft, 3 * at, step));
+        }
+    }
+}
+
+/* Whether the ray from a point along X meets a triangle. Seen along X, each edge is tested from its
+ * lower end whichever triangle asks, so a ray through an edge meets just one of the two. */
+static bool ray_meets(const struct draft *draft, uint32_t triangle, dvec3 from)
+{
+    bool within = false;
+    for (uint32_t side = 3 * triangle; side < 3 * triangle + 3; side++) {
+        dvec3 a = vec_sub(corner_of(draft, side, 0), from),
+              b = vec_sub(corner_of(draft, side, 1), from);
+        if ((a.z > 0) != (b.z > 0))
+            within ^= (a.z > 0 ? vec_cross(b, a) : vec_cross(a, b)).x > 0;
+    }
+    dvec3 span = triangle_span(draft->vertices, &draft->triangles[triangle]);
+    return within && vec_dot(span, vec_sub(corner_of(draft, 3 * triangle, 0), from)) * span.x > 0;
+}
+
+static bool holds_point(const struct winding *winding, const struct tree *tree, uint32_t shell,
+                        dvec3 point)
+{
+    dvec3 end = vec(winding->shells[shell].high.x, point.y, point.z);
+    bool inside = false;
+    for (struct tree_walk walk = tree_walk(tree, bounds_between(point, end)); tree_next(&walk);)
+        inside ^=
+            winding->shell_of[walk.item] == shell && ray_meets(winding->draft, walk.item, point);
+    return inside;
+}
+
+/* Tested near each corner of each triangle, so that a part that only pokes into another is not
+ * taken for a cavity. */
+static bool holds_shell(const struct winding *winding, const struct tree *tree, uint32_t outer,
+                        uint32_t inner)
+{
+    const struct shell *a = &winding->shells[outer], *b = &winding->shells[inner];
+    for (int axis = 0; axis < 3; axis++)
+        if (b->low.at[axis] <= a->low.at[axis] || b->high.at[axis] >= a->high.at[axis])
+            return false;
+    for (uint32_t at = inner; at != NO_INDEX; at = winding->next_in_shell[at]) {
+        for (uint32_t side = 3 * at; side < 3 * at + 3; side++) {
+            dvec3 corner = corner_of(winding->draft, side, 0);
+            dvec3 across = vec_midpoint(corner_of(winding->draft, side, 1),
+                                        corner_of(winding->draft, side, 2));
+            if (!holds_point(winding, tree, outer,
+                             vec_add_scaled(corner, vec_sub(across, corner), 1e-4)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool turn_closed_shells_outward(struct winding *winding)
+{
+    const struct draft *draft = winding->draft;
+    uint32_t *closed = ARENA_NEW(draft->scratch, uint32_t, draft->count), count = 0;
+    for (uint32_t i = 0; closed && i < draft->count; i++)
+        if (winding->shell_of[i] == i && !winding->shells[i].is_open)
+            closed[count++] = i;
+    struct bounds *bounds = ARENA_NEW(draft->scratch, struct bounds, count);
+    struct surface whole = {draft->vertex_count, draft->count, draft->vertices, draft->triangles};
+    struct tree tree;
+    tree_allocate(&tree, draft->scratch, count);
+    if (draft->scratch->failed || (count > 1 && !skin_build_tree(draft->scratch, &whole)))
+        return false;
+
+    for (uint32_t i = 0; i < count; i++) {
+        measure_shell(winding, closed[i]);
+        bounds[i] = bounds_between(winding->shells[closed[i]].low, winding->shells[closed[i]].high);
+    }
+    tree_build(&tree, bounds);
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_cavity = false;
+        for (struct tree_walk walk = tree_walk(&tree, bounds[i]); tree_next(&walk);)
+            is_cavity ^= holds_shell(winding, &whole.tree, closed[walk.item], closed[i]);
+        if ((winding->shells[closed[i]].six_volumes < 0) != is_cavity)
+            reverse_shell(winding, closed[i]);
+    }
+    return true;
+}
+
+bool draft_wind(struct draft *draft)
+{
+    struct arena *scratch = draft->scratch;
+    struct winding winding = {.draft = draft};
+    winding.ring = triangle_rings(scratch, draft->triangles, draft->count);
+    winding.reversed = ARENA_NEW(scratch, bool, draft->count);
+    winding.shell_of = ARENA_NEW(scratch, uint32_t, draft->count);
+    winding.next_in_shell = ARENA_NEW(scratch, uint32_t, draft->count);
+    winding.shells = ARENA_NEW(scratch, struct shell, draft->count);
+    if (scratch->failed)
+        return false;
+
+    for (uint32_t i = 0; i < draft->count; i++)
+        winding.shell_of[i] = winding.next_in_shell[i] = NO_INDEX;
+    for (uint32_t i = 0; i < draft->count; i++)
+        if (winding.shell_of[i] == NO_INDEX)
+            grow_shell(&winding, i);
+    find_open_shells(&winding);
+    if (!draft->mending->is_closed) {
+        join_open_shells(&winding);
+        find_open_shells(&winding);
+    }
+    if (!turn_closed_shells_outward(&winding))
+        return false;
+    for (uint32_t i = 0; i < draft->count; i++) {
+        if (winding.reversed[i]) {
+            draft->mending->reversed += triangle_has_area(draft->vertices, &draft->triangles[i]);
+            triangle_reverse(&draft->triangles[i]);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,271 @@
+/* Two boxes, by their fifteen separating axes (Gottschalk, Lin and Manocha, 1996).
+ *
+ * The best axis gives the depth of an overlap. It gives the distance of boxes that are apart only
+ * if two of their points lie that far apart along it, and otherwise a corner is nearest.
+ */
+#include "sim/geometry/narrow/clip.h"
+#include "sim/geometry/narrow/routines.h"
+
+/* One box in the frame of the other. */
+struct view {
+    dvec3 centre;
+    dvec3 arms[3];  /* its axes, times its half extents */
+    dvec3 per_half; /* in proportion to the reciprocals of those */
+};
+
+struct edge_axis {
+    double gap;
+    int of_a, of_b; /* the axes that the edges run along */
+    dvec3 normal;   /* in b's frame */
+};
+
+/* A point, seen along the normal: where it falls on a face, and its gap from there. */
+struct mark {
+    double across[2], gap;
+};
+
+/* Each of four cuts adds at most one corner to a convex outline, and rounding can at most double
+ * them. A cut writes one more. */
+enum { MOST_OUTLINE_CORNERS = 64 + 1 };
+
+static inline struct view view_from(const struct placed *frame, const struct placed *box,
+                                    dmat3 axes)
+{
+    dvec3 half = box->form->half_extents;
+    return (struct view){placed_local(frame, box->position),
+                         {vec_scale(axes.row[0], half.x), vec_scale(axes.row[1], half.y),
+                          vec_scale(axes.row[2], half.z)},
+                         vec(half.y * half.z, half.z * half.x, half.x * half.y)};
+}
+
+/* Along each axis of the frame. */
+static inline dvec3 face_gaps(const struct view *view, dvec3 half)
+{
+    dvec3 reach =
+        vec_add(vec_add(vec_abs(view->arms[0]), vec_abs(view->arms[1])), vec_abs(view->arms[2]));
+    return vec_sub(vec_sub(vec_abs(view->centre), reach), half);
+}
+
+/* Tries the three axes that cross b's axis j with an edge of a. They have no part along j. */
+static inline void try_edges(const struct view *a, dvec3 half, int j, struct edge_axis *best)
+{
+    int u = (j + 1) % 3, v = (j + 2) % 3;
+    dvec3 us = vec(a->arms[0].at[u], a->arms[1].at[u], a->arms[2].at[u]);
+    dvec3 vs = vec(a->arms[0].at[v], a->arms[1].at[v], a->arms[2].at[v]);
+    dvec3 spans = vec_abs(vec_cross(us, vs));
+    dvec3 reach = vec(spans.y + spans.z, spans.z + spans.x, spans.x + spans.y);
+    for (int i = 0; i < 3; i++) {
+        double x = -vs.at[i], y = us.at[i], squared = x * x + y * y;
+        double offset = x * a->centre.at[u] + y * a->centre.at[v];
+        double gap = fabs(offset) - fabs(x) * half.at[u] - fabs(y) * half.at[v] - reach.at[i];
+        if (gap * fabs(gap) <= best->gap * fabs(best->gap) * squared || squared < DBL_MIN)
+            continue;
+        double scale = 1 / sqrt(squared);
+        *best = (struct edge_axis){.gap = gap * scale, .of_a = i, .of_b = j};
+        best->normal.at[u] = x * copysign(scale, offset);
+        best->normal.at[v] = y * copysign(scale, offset);
+    }
+}
+
+static inline struct mark mark_add_scaled(struct mark a, struct mark b, double s)
+{
+    return (struct mark){{a.across[0] + b.across[0] * s, a.across[1] + b.across[1] * s},
+                         a.gap + b.gap * s};
+}
+
+/* Cuts an outline down to side * coordinate <= limit (Sutherland and Hodgman, 1974). */
+static inline int cut(const struct mark *corners, int count, int axis, double side, double limit,
+                      double slack, struct mark *kept)
+{
+    int kept_count = 0;
+    for (int i = 0, previous = count - 1; i < count; previous = i++) {
+        double before = side * corners[previous].across[axis] - limit;
+        double here = side * corners[i].across[axis] - limit;
+        if (scalar_max(before, here) > slack && scalar_min(before, here) < -slack)
+            kept[kept_count++] = mark_add_scaled(corners[previous],
+                                                 mark_add_scaled(corners[i], corners[previous], -1),
+                                                 before / (before - here));
+        kept[kept_count] = corners[i];
+        kept_count += here <= slack;
+    }
+    return kept_count;
+}
+
+/* What a face of the frame's box shares with the nearest face of the viewed one, seen along a
+ * normal. It is left in one of the two outlines. */
+static int shared_outline(const struct view *view, dvec3 half, int face, dvec3 normal, double slack,
+                          struct mark outlines[2][MOST_OUTLINE_CORNERS], const struct mark **shared)
+{
+    const int axes[2] = {face == 2 ? 0 : face + 1, face == 0 ? 2 : face - 1};
+    dvec3 rises = mat_apply(mat(view->arms[0], view->arms[1], view->arms[2]), normal);
+    int facing = greatest_axis(vec_mul(vec_abs(rises), view->per_half));
+    dvec3 middle = vec_add_scaled(view->centre, view->arms[facing], -copysign(1, rises.at[facing]));
+    middle.at[face] -= copysign(half.at[face], normal.at[face]);
+    const dvec3 *parts[3] = {&middle, &view->arms[facing == 2 ? 0 : facing + 1],
+                             &view->arms[facing == 0 ? 2 : facing - 1]};
+    struct mark marks[3];
+    double per_height = 1 / normal.at[face];
+    for (int i = 0; i < 3; i++) {
+        marks[i].gap = parts[i]->at[face] * per_height;
+        for (int k = 0; k < 2; k++)
+            marks[i].across[k] = parts[i]->at[axes[k]] - marks[i].gap * normal.at[axes[k]];
+    }
+    struct mark ahead = mark_add_scaled(marks[0], marks[1], 1),
+                behind = mark_add_scaled(marks[0], marks[1], -1);
+    outlines[0][0] = mark_add_scaled(ahead, marks[2], 1);
+    outlines[0][1] = mark_add_scaled(behind, marks[2], 1);
+    outlines[0][2] = mark_add_scaled(behind, marks[2], -1);
+    outlines[0][3] = mark_add_scaled(ahead, marks[2], -1);
+
+    int count = 4, latest = 0;
+    for (int k = 0; k < 2; k++) {
+        double reach = fabs(marks[1].across[k]) + fabs(marks[2].across[k]),
+               limit = half.at[axes[k]];
+        for (int side = -1; side < 2; side += 2) {
+            if (side * marks[0].across[k] + reach <= limit + slack)
+                continue;
+            count = cut(outlines[latest], count, k, side, limit, slack, outlines[!latest]);
+            latest = !latest;
+        }
+    }
+    *shared = outlines[latest];
+    return count;
+}
+
+/* For a normal, in the frame, at or near one of its faces. Fails if no point has the gap. */
+static bool face_manifold(const struct form_pair *pair, const struct placed *frame,
+                          const struct view *view, dvec3 normal, double gap,
+                          struct manifold *manifold)
+{
+    int face = greatest_axis(vec_abs(normal));
+    dvec3 half = frame->form->half_extents;
+    struct mark outlines[2][MOST_OUTLINE_CORNERS];
+    const struct mark *shared;
+    int count = shared_outline(view, half, face, normal, pair->tie, outlines, &shared);
+
+    dvec3 outward = mat_apply(frame->rotation, normal);
+    dvec3 middle = vec_add_scaled(frame->position, mat_column(frame->rotation, face),
+                                  copysign(half.at[face], normal.at[face]));
+    dvec3 u = mat_column(frame->rotation, face == 2 ? 0 : face + 1),
+          v = mat_column(frame->rotation, face == 0 ? 2 : face - 1);
+    struct candidates candidates;
+    candidates_start(&candidates, pair, outward);
+    for (const struct mark *mark = shared; mark < shared + count; mark++) {
+        dvec3 foot = vec_add_scaled(vec_add_scaled(middle, u, mark->across[0]), v, mark->across[1]);
+        candidates_add(&candidates, vec_add_scaled(foot, outward, mark->gap), mark->gap);
+    }
+    if (fabs(candidates.least_gap - gap) > 4 * pair->tie)
+        return false;
+    candidates_reduce(&candidates, manifold);
+    if (frame == pair->a)
+        manifold_flip(manifold);
+    return true;
+}
+
+/* Fails unless the two edges cross, seen along the axis. */
+static bool edge_manifold(const struct form_pair *pair, const struct view *view,
+                          const struct edge_axis *axis, struct manifold *manifold)
+{
+    struct line a = {.from = view->centre}, b = {.skin = 0};
+    for (int i = 0; i < 3; i++) {
+        double side = sign_of(vec_dot(view->arms[i], axis->normal));
+        a.from = vec_add_scaled(a.from, view->arms[i], -side);
+        if (i == axis->of_a)
+            a.along = vec_scale(view->arms[i], 2 * side);
+        b.from.at[i] = copysign(pair->b->form->half_extents.at[i], axis->normal.at[i]);
+    }
+    b.along.at[axis->of_b] = -2 * b.from.at[axis->of_b];
+    dvec3 point = vec_add_scaled(a.from, a.along, segments_nearest(&a, &b));
+    dvec3 aside = vec_cross(vec_sub(point, line_nearest(&b, point)), axis->normal);
+    if (vec_size(aside) > 4 * pair->tie)
+        return false;
+    struct separation separation = {mat_apply(pair->b->rotation, axis->normal), axis->gap,
+                                    placed_point(pair->b, point)};
+    a = (struct line){placed_point(pair->b, a.from), mat_apply(pair->b->rotation, a.along), 0};
+    b = (struct line){placed_point(pair->b, b.from), mat_apply(pair->b->rotation, b.along), 0};
+    struct candidates candidates;
+    candidates_start(&candidates, pair, separation.normal);
+    clip_lines(&a, &b, &candidates);
+    return manifold_finish(&candidates, &separation, manifold);
+}
+
+/* Boxes that are apart, and nearest at a corner, mostly are so on the edges that lead along the
+ * best axis. Fails unless the direction between those has their distance as its gap. */
+static bool corner_separation(const struct form_pair *pair, dvec3 axis,
+                              struct separation *separation)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct summit of_a = core_summit(pair->a, vec_negate(axis)),
+                      of_b = core_summit(pair->b, axis);
+        struct line a = {of_a.point, of_a.edge, 0}, b = {of_b.point, of_b.edge, 0};
+        dvec3 point = vec_add_scaled(a.from, a.along, segments_nearest(&a, &b));
+        dvec3 apart = vec_sub(point, line_nearest(&b, point));
+        axis = vec_normalize(apart);
+        *separation = (struct separation){axis, vec_length(apart), point};
+        if (separation->gap > pair->tie && gap_along(pair, axis) >= separation->gap - pair->tie)
+            return true;
+    }
+    return false;
+}
+
+static bool is_near_face(dvec3 normal)
+{
+    return scalar_max(scalar_max(fabs(normal.x), fabs(normal.y)), fabs(normal.z)) >=
+           TOGETHER_COSINE;
+}
+
+static dvec3 face_toward(const struct view *view, int face)
+{
+    return vec_scale(vec_axis(face), copysign(1, view->centre.at[face]));
+}
+
+int collide_box_box(const struct placed *a, const struct placed *b, double margin,
+                    struct manifold *manifolds)
+{
+    dmat3 axes = mat_mul(mat_transpose(a->rotation), b->rotation);
+    struct view view_of_a = view_from(b, a, axes);
+    dvec3 over_b = face_gaps(&view_of_a, b->form->half_extents);
+    int face_of_b = greatest_axis(over_b);
+    if (over_b.at[face_of_b] > margin)
+        return 0;
+    struct view view_of_b = view_from(a, b, mat_transpose(axes));
+    dvec3 over_a = face_gaps(&view_of_b, a->form->half_extents);
+    int face_of_a = greatest_axis(over_a);
+    if (over_a.at[face_of_a] > margin)
+        return 0;
+
+    struct form_pair pair = form_pair(a, b, margin);
+    bool on_a = over_a.at[face_of_a] > over_b.at[face_of_b] + pair.tie;
+    double face_gap = on_a ? over_a.at[face_of_a] : over_b.at[face_of_b];
+    struct edge_axis edges = {.gap = face_gap + pair.tie, .of_a = -1};
+    try_edges(&view_of_a, b->form->half_extents, 0, &edges);
+    try_edges(&view_of_a, b->form->half_extents, 1, &edges);
+    try_edges(&view_of_a, b->form->half_extents, 2, &edges);
+
+    if (edges.of_a >= 0 && edges.gap > margin)
+        return 0;
+
+    /* The best axis, as a normal of each box in its own frame. */
+    double gap = edges.of_a >= 0 ? edges.gap : face_gap;
+    dvec3 of_b = edges.of_a >= 0 ? edges.normal : face_toward(&view_of_a, face_of_b);
+    dvec3 of_a = vec_negate(mat_apply(axes, of_b));
+    if (edges.of_a < 0 && on_a) {
+        of_a = face_toward(&view_of_b, face_of_a);
+        of_b = vec_negate(mat_apply_transposed(axes, of_a));
+    } else {
+        on_a = !is_near_face(of_b) && is_near_face(of_a);
+    }
+    bool found;
+    if (on_a)
+        found = face_manifold(&pair, a, &view_of_b, of_a, gap, manifolds);
+    else if (is_near_face(of_b))
+        found = face_manifold(&pair, b, &view_of_a, of_b, gap, manifolds);
+    else
+        found = edge_manifold(&pair, &view_of_a, &edges, manifolds);
+    if (found)
+        return 1;
+    struct separation separation;
+    if (corner_separation(&pair, mat_apply(b->rotation, of_b), &separation))
+        return separation.gap <= margin && manifold_around(&pair, &separation, manifolds);
+    return collide_convex_convex(a, b, margin, NULL, manifolds);
+}

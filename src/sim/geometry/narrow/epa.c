@@ -1,0 +1,159 @@
+#include "sim/geometry/narrow/epa.h"
+
+/* A closed hull of V vertices has 2 V - 4 triangles. */
+enum { MOST_VERTICES = 128, MOST_FACETS = 2 * MOST_VERTICES };
+
+/* Its side i runs from corner i to corner i + 1, anticlockwise from outside. */
+struct facet {
+    dvec3 normal;
+    double offset;
+    uint8_t corners[3];
+};
+
+struct hull {
+    int vertex_count, facet_count;
+    struct difference vertices[MOST_VERTICES];
+    struct facet facets[MOST_FACETS];
+};
+
+/* The sides of removed facets that no other removed facet shares. */
+struct horizon {
+    int count;
+    uint8_t ends[3 * MOST_FACETS][2];
+};
+
+static bool add_facet(struct hull *hull, uint8_t a, uint8_t b, uint8_t c)
+{
+    dvec3 corner = hull->vertices[a].point;
+    dvec3 area = triangle_area(corner, hull->vertices[b].point, hull->vertices[c].point);
+    if (hull->facet_count == MOST_FACETS || vec_is_zero(area))
+        return false;
+    dvec3 normal = vec_normalize(area);
+    hull->facets[hull->facet_count++] = (struct facet){normal, vec_dot(normal, corner), {a, b, c}};
+    return true;
+}
+
+static void horizon_toggle(struct horizon *horizon, uint8_t from, uint8_t to)
+{
+    for (int i = 0; i < horizon->count; i++) {
+        if (horizon->ends[i][0] == to && horizon->ends[i][1] == from) {
+            horizon->count--;
+            horizon->ends[i][0] = horizon->ends[horizon->count][0];
+            horizon->ends[i][1] = horizon->ends[horizon->count][1];
+            return;
+        }
+    }
+    horizon->ends[horizon->count][0] = from;
+    horizon->ends[horizon->count++][1] = to;
+}
+
+/* Replaces the facets that face a new vertex with a cone to it. */
+static bool grow(struct hull *hull, struct difference vertex, double rounding)
+{
+    if (hull->vertex_count == MOST_VERTICES)
+        return false;
+    uint8_t apex = (uint8_t)hull->vertex_count++;
+    hull->vertices[apex] = vertex;
+    struct horizon horizon;
+    horizon.count = 0;
+    for (int i = hull->facet_count - 1; i >= 0; i--) {
+        const struct facet *facet = &hull->facets[i];
+        if (vec_dot(facet->normal, vertex.point) - facet->offset <= rounding)
+            continue;
+        for (int side = 0; side < 3; side++)
+            horizon_toggle(&horizon, facet->corners[side], facet->corners[(side + 1) % 3]);
+        hull->facets[i] = hull->facets[--hull->facet_count];
+    }
+    for (int i = 0; i < horizon.count; i++)
+        if (!add_facet(hull, horizon.ends[i][0], horizon.ends[i][1], apex))
+            return false;
+    return horizon.count > 0;
+}
+
+/* Adds corners until there are four. Fails, with the direction, if the differences have no
+ * thickness. */
+static bool inflate(const struct form_pair *pair, struct simplex *simplex, dvec3 *across)
+{
+    struct difference *corners = simplex->corners;
+    for (; simplex->count < 4; simplex->count++) {
+        dvec3 base = corners[0].point;
+        if (simplex->count == 1)
+            *across = vec_axis(1);
+        else if (simplex->count == 2)
+            *across = any_perpendicular(vec_sub(corners[1].point, base));
+        else
+            *across = vec_normalize(triangle_area(base, corners[1].point, corners[2].point));
+        struct difference above = difference_support(pair, *across);
+        struct difference below = difference_support(pair, vec_negate(*across));
+        double rise = vec_dot(vec_sub(above.point, base), *across);
+        double fall = vec_dot(vec_sub(base, below.point), *across);
+        if (scalar_max(rise, fall) <= pair->tie)
+            return false;
+        corners[simplex->count] = rise > fall ? above : below;
+    }
+    return true;
+}
+
+static void start_hull(struct hull *hull, const struct difference *corners)
+{
+    dvec3 area = triangle_area(corners[0].point, corners[1].point, corners[2].point);
+    bool inside_out = vec_dot(area, vec_sub(corners[3].point, corners[0].point)) > 0;
+    for (int i = 0; i < 4; i++)
+        hull->vertices[i] = corners[i < 2 && inside_out ? 1 - i : i];
+    hull->vertex_count = 4;
+    hull->facet_count = 0;
+    add_facet(hull, 0, 1, 2);
+    for (uint8_t i = 0; i < 3; i++)
+        add_facet(hull, (i + 1) % 3, i, 3);
+}
+
+/* The point of a that goes with the hull's point nearest a target. A face of the differences may be
+ * several facets, and the last one searched need not be the one that holds the target. */
+static dvec3 point_on_a(const struct hull *hull, dvec3 target)
+{
+    dvec3 point = hull->vertices[0].on_a;
+    double least = INFINITY;
+    for (int i = 0; i < hull->facet_count; i++) {
+        const struct facet *facet = &hull->facets[i];
+        if (scalar_square(vec_dot(facet->normal, target) - facet->offset) >= least)
+            continue;
+        struct simplex triangle = {.count = 3};
+        for (int k = 0; k < 3; k++) {
+            struct difference corner = hull->vertices[facet->corners[k]];
+            triangle.corners[k] = (struct difference){vec_sub(corner.point, target), corner.on_a};
+        }
+        struct difference nearest = simplex_nearest(&triangle);
+        if (vec_length_squared(nearest.point) < least) {
+            least = vec_length_squared(nearest.point);
+            point = nearest.on_a;
+        }
+    }
+    return point;
+}
+
+struct separation epa(const struct form_pair *pair, struct simplex *simplex)
+{
+    struct simplex touching = *simplex;
+    dvec3 outward = vec_axis(1);
+    if (!inflate(pair, simplex, &outward))
+        return (struct separation){outward, 0, simplex_nearest(&touching).on_a};
+
+    struct hull hull;
+    start_hull(&hull, simplex->corners);
+    double depth = INFINITY;
+    for (bool growing = hull.facet_count > 0; growing;) {
+        const struct facet *nearest = &hull.facets[0];
+        for (int i = 1; i < hull.facet_count; i++)
+            if (hull.facets[i].offset < nearest->offset)
+                nearest = &hull.facets[i];
+        struct difference next = difference_support(pair, nearest->normal);
+        double reach = vec_dot(next.point, nearest->normal);
+        if (reach < depth) {
+            depth = reach;
+            outward = nearest->normal;
+        }
+        growing = depth - nearest->offset > pair->tie && grow(&hull, next, pair->rounding);
+    }
+    return (struct separation){vec_negate(outward), -depth,
+                               point_on_a(&hull, vec_scale(outward, depth))};
+}

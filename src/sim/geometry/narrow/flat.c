@@ -1,0 +1,134 @@
+/* Contacts in a 2D world, between sections: the side that separates two of them best, with the
+ * other clipped to it, unless two corners are nearest. No normal can leave the plane. */
+#include "sim/geometry/narrow/routines.h"
+#include "sim/geometry/narrow/section.h"
+
+struct best_side {
+    uint32_t index;
+    double clearance; /* the radii apart */
+};
+
+/* Stops at a side that is clear by more than `enough`. */
+static struct best_side best_side_of(const struct section *section, const struct section *other,
+                                     double enough)
+{
+    struct best_side best = {0, -INFINITY};
+    for (uint32_t i = 0; section->count > 1 && i < section->count && best.clearance <= enough;
+         i++) {
+        double clearance =
+            section_clearance(other, section_corner(section, i), section_normal(section, i));
+        if (clearance > best.clearance)
+            best = (struct best_side){i, clearance};
+    }
+    return best;
+}
+
+static dvec3 nearest_on(struct side side, dvec3 point)
+{
+    dvec3 along = vec_sub(side.to, side.from);
+    double square = vec_length_squared(along), share = vec_dot(vec_sub(point, side.from), along);
+    if (share <= 0)
+        return side.from;
+    return share >= square ? side.to : vec_add_scaled(side.from, along, share / square);
+}
+
+/* Of two sides that do not cross: the way from b to a, and the point on a. */
+static dvec3 shortest_way(struct side a, struct side b, dvec3 *on_a)
+{
+    dvec3 best = vec_all(INFINITY);
+    for (int end = 0; end < 4; end++) {
+        dvec3 tip = end < 2 ? (end ? a.to : a.from) : (end == 3 ? b.to : b.from);
+        dvec3 point = end < 2 ? tip : nearest_on(a, tip);
+        dvec3 way = vec_sub(point, end < 2 ? nearest_on(b, tip) : tip);
+        if (end == 0 || vec_length_squared(way) < vec_length_squared(best)) {
+            best = way;
+            *on_a = point;
+        }
+    }
+    return best;
+}
+
+static int touch_at(const struct section *a, dvec3 corner, dvec3 normal, double gap, double margin,
+                    struct manifold *manifold)
+{
+    struct separation separation = {normal, gap, vec_add_scaled(corner, normal, -a->radius)};
+    return gap <= margin && manifold_of_point(separation, manifold);
+}
+
+static int collide_with_side(const struct section *a, const struct section *b,
+                             struct best_side best, const struct form_pair *pair,
+                             struct manifold *manifold)
+{
+    struct side side = section_side(b, best.index);
+    double radii = a->radius + b->radius;
+    if (best.clearance > -pair->rounding) {
+        dvec3 corner, way = shortest_way(section_facing(a, side.normal), side, &corner);
+        double distance = vec_length(way);
+        if (distance > scalar_max(best.clearance, 0) + pair->tie)
+            return touch_at(a, corner, vec_scale(way, 1 / distance), distance - radii, pair->margin,
+                            manifold);
+    }
+    return section_clip(a, side, b->radius, pair->margin, manifold) ||
+           touch_at(a, section_corner(a, section_support(a, vec_negate(side.normal))), side.normal,
+                    best.clearance - radii, pair->margin, manifold);
+}
+
+static int collide_sections(const struct section *a, const struct section *b, double margin,
+                            struct manifold *manifold)
+{
+    double enough = margin + a->radius + b->radius;
+    struct best_side of_b = best_side_of(b, a, enough);
+    if (of_b.clearance > enough)
+        return 0;
+    struct best_side of_a = best_side_of(a, b, enough);
+    if (of_a.clearance > enough)
+        return 0;
+    struct form_pair pair = form_pair(a->placed, b->placed, margin);
+    if (of_a.clearance <= of_b.clearance + pair.tie)
+        return collide_with_side(a, b, of_b, &pair, manifold);
+    if (!collide_with_side(b, a, of_a, &pair, manifold))
+        return 0;
+    manifold_flip(manifold);
+    return 1;
+}
+
+/* The lowest corner, and its neighbours. */
+static int collide_with_plane(const struct section *a, const struct placed *plane, double margin,
+                              struct manifold *manifold)
+{
+    dvec3 normal = mat_apply(plane->rotation, plane->form->plane.normal);
+    double level = plane->form->plane.offset + vec_dot(normal, plane->position) + a->radius;
+    uint32_t i = section_previous(a, section_support(a, vec_negate(normal)));
+    manifold->normal = normal;
+    manifold->count = 0;
+    manifold->leeway = 0;
+    for (uint32_t step = 0; step < 3 && step < a->count; step++, i = section_next(a, i)) {
+        dvec3 corner = section_corner(a, i);
+        double gap = vec_dot(corner, normal) - level;
+        if (gap <= margin)
+            manifold->points[manifold->count++] =
+                (struct manifold_point){vec_add_scaled(corner, normal, -a->radius), gap};
+    }
+    return manifold->count > 0;
+}
+
+int collide_flat(const struct placed *a, const struct placed *b, double margin,
+                 struct manifold *manifolds)
+{
+    if (a->form->kind == FORM_BALL && b->form->kind == FORM_BALL)
+        return collide_ball_ball(a, b, margin, manifolds);
+    struct section first, second;
+    section_of(a, &first);
+    if (b->form->kind == FORM_PLANE)
+        return collide_with_plane(&first, b, margin, manifolds);
+    section_of(b, &second);
+    if (!collide_sections(&first, &second, margin, manifolds) ||
+        (second.outline && !seams_mend(&first, &second, margin, manifolds)))
+        return 0;
+    if (!first.outline)
+        return 1;
+    manifold_flip(manifolds);
+    int count = seams_mend(&second, &first, margin, manifolds);
+    manifold_flip(manifolds);
+    return count;
+}

@@ -1,0 +1,144 @@
+#include "sim/geometry/narrow/gjk.h"
+
+/* Near the end the direction can still improve while the distance is lost in rounding, so a few
+ * steps may gain nothing. */
+enum { MOST_STEPS = 100, MOST_IDLE_STEPS = 4 };
+
+struct difference difference_support(const struct form_pair *pair, dvec3 direction)
+{
+    dvec3 on_a = core_support(pair->a, direction);
+    return (struct difference){vec_sub(on_a, core_support(pair->b, vec_negate(direction))), on_a};
+}
+
+dvec3 triangle_area(dvec3 a, dvec3 b, dvec3 c)
+{
+    dvec3 sides[3] = {vec_sub(b, a), vec_sub(c, b), vec_sub(a, c)};
+    int longest = greatest_axis(vec(vec_size(sides[0]), vec_size(sides[1]), vec_size(sides[2])));
+    return vec_cross(sides[(longest + 1) % 3], sides[(longest + 2) % 3]);
+}
+
+static struct difference segment_nearest(struct simplex *simplex)
+{
+    struct difference from = simplex->corners[0], to = simplex->corners[1];
+    dvec3 along = vec_sub(to.point, from.point);
+    double before = -vec_dot(from.point, along), after = vec_dot(to.point, along);
+    if (before <= 0 || after <= 0) {
+        simplex->count = 1;
+        return simplex->corners[0] = before <= 0 ? from : to;
+    }
+    double squared = vec_length_squared(along), share = before / squared;
+    dvec3 point = vec_add_scaled(from.point, along, share);
+    /* A second projection makes even a tiny remainder perpendicular. */
+    point = vec_add_scaled(point, along, -vec_dot(point, along) / squared);
+    return (struct difference){point,
+                               vec_add_scaled(from.on_a, vec_sub(to.on_a, from.on_a), share)};
+}
+
+/* The nearest point of the sides that lie opposite the corners in a bit mask. */
+static struct difference sides_nearest(struct simplex *simplex, unsigned opposite)
+{
+    struct simplex whole = *simplex;
+    struct difference nearest = whole.corners[0];
+    double least = INFINITY;
+    for (int dropped = 0; dropped < whole.count; dropped++) {
+        if (!(opposite >> dropped & 1))
+            continue;
+        struct simplex side = whole;
+        side.corners[dropped] = side.corners[--side.count];
+        struct difference candidate = simplex_nearest(&side);
+        if (vec_length_squared(candidate.point) < least) {
+            least = vec_length_squared(candidate.point);
+            nearest = candidate;
+            *simplex = side;
+        }
+    }
+    return nearest;
+}
+
+static struct difference triangle_nearest(struct simplex *simplex)
+{
+    const struct difference *corners = simplex->corners;
+    dvec3 area = triangle_area(corners[0].point, corners[1].point, corners[2].point);
+    dvec3 on_a = vec_zero();
+    double total = 0;
+    unsigned outside = 0;
+    for (int i = 0; i < 3; i++) {
+        dvec3 from = corners[(i + 1) % 3].point, to = corners[(i + 2) % 3].point;
+        double weight = vec_dot(area, vec_cross(from, vec_sub(to, from)));
+        outside |= (unsigned)(weight <= 0) << i;
+        on_a = vec_add_scaled(on_a, corners[i].on_a, weight);
+        total += weight;
+    }
+    if (outside)
+        return sides_nearest(simplex, outside);
+    return (struct difference){
+        vec_scale(area, vec_dot(area, corners[0].point) / vec_length_squared(area)),
+        vec_scale(on_a, 1 / total)};
+}
+
+struct difference simplex_nearest(struct simplex *simplex)
+{
+    if (simplex->count == 1)
+        return simplex->corners[0];
+    return simplex->count == 2 ? segment_nearest(simplex) : triangle_nearest(simplex);
+}
+
+/* Which of a tetrahedron's first three corners have the origin beyond their opposite side. It is
+ * never beyond the last side, from which the search went toward it. */
+static unsigned sides_facing_origin(const struct difference *corners)
+{
+    unsigned facing = 0;
+    dvec3 apex = corners[3].point;
+    for (int i = 0; i < 3; i++) {
+        dvec3 area = triangle_area(apex, corners[(i + 1) % 3].point, corners[(i + 2) % 3].point);
+        double inward = vec_dot(area, vec_sub(corners[i].point, apex));
+        facing |= (unsigned)(inward * vec_dot(area, apex) >= 0) << i;
+    }
+    return facing;
+}
+
+enum gjk_result gjk(const struct form_pair *pair, double reach, struct simplex *simplex,
+                    struct separation *cores)
+{
+    struct difference nearest =
+        difference_support(pair, vec_sub(pair->b->position, pair->a->position));
+    simplex->count = 1;
+    simplex->corners[0] = nearest;
+    double lower = -INFINITY, upper = INFINITY;
+    for (int step = 0, idle = 0; step < MOST_STEPS && idle < MOST_IDLE_STEPS; step++) {
+        double distance = vec_length(nearest.point);
+        if (distance <= 4 * pair->tie)
+            return GJK_OVERLAP;
+        if (distance < upper) {
+            cores->gap = upper = distance;
+            cores->point = nearest.on_a;
+        } else {
+            idle++;
+        }
+
+        dvec3 normal = vec_normalize(nearest.point);
+        struct difference next = difference_support(pair, vec_negate(normal));
+        double bound = vec_dot(next.point, normal);
+        if (bound > reach)
+            return GJK_FAR;
+        if (bound > lower) {
+            lower = bound;
+            cores->normal = normal;
+        }
+        if (distance - bound <= pair->tie)
+            break;
+
+        simplex->corners[simplex->count++] = next;
+        if (simplex->count < 4) {
+            nearest = simplex_nearest(simplex);
+            continue;
+        }
+        unsigned facing = sides_facing_origin(simplex->corners);
+        if (!facing)
+            return GJK_OVERLAP;
+        nearest = sides_nearest(simplex, facing);
+        if (simplex->count == 4) /* no side was nearest: the squares overflowed */
+            break;
+    }
+    return upper < INFINITY ? GJK_APART : GJK_FAR;
+}

@@ -1,0 +1,55 @@
+/* The narrow phase: where two forms touch, or nearly do. It keeps nothing between calls. */
+#ifndef OHAOSIM_SIM_GEOMETRY_NARROW_NARROW_H
+#define OHAOSIM_SIM_GEOMETRY_NARROW_NARROW_H
+
+#include "sim/geometry/geometry.h"
+
+enum { MOST_POINTS = 4, MOST_MANIFOLDS = 6 };
+
+struct manifold_point {
+    dvec3 position; /* on a's surface */
+    double gap;     /* from there to b's, along the normal; negative in an overlap */
+};
+
+/* Points that share a normal. */
+struct manifold {
+    dvec3 normal; /* the way that b pushes a */
+    int count;
+    /* Where the points span only part of a flat region, such as a disc: how near their outline the
+     * centre of pressure may come before others should be chosen. Otherwise 0. */
+    float leeway;
+    struct manifold_point points[MOST_POINTS];
+};
+
+/* Where the manifolds of a pair last bore their loads. */
+struct pressures {
+    double slack; /* a point that is within this of the deepest may stand in for it */
+    int count;
+    struct pressure {
+        dvec3 normal, centre;
+    } items[MOST_MANIFOLDS];
+    /* A new manifold is guessed to bear its load under the upper body's centre of mass. */
+    dvec3 gravity, mass_centres[2];
+};
+
+/* Finds the points whose gap is at most `margin`, and returns the number of manifolds: at most one,
+ * unless b is a surface. `a` is convex. Place it near the origin, so that no digits are lost.
+ *
+ * The least gap is the true distance, or minus the least depth. Where faces or lines lie together,
+ * the points span what they share, even while one end is lifted. */
+int narrow_collide(const struct placed *a, const struct placed *b, double margin,
+                   struct manifold *manifolds);
+
+/* The same for a pair that bears loads. Where four points cannot span a flat region, they surround
+ * its centre of pressure. `pressures` may be NULL. */
+int narrow_collide_loaded(const struct placed *a, const struct placed *b, double margin,
+                          const struct pressures *pressures, struct manifold *manifolds);
+
+/* The least and the greatest corner of a box that holds a form other than a plane. It is the
+ * smallest such box for a convex form. */
+void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high);
+
+/* The point of a convex form that is farthest along a direction. */
+dvec3 placed_support(const struct placed *placed, dvec3 direction);
+
+#endif

@@ -1,0 +1,92 @@
+/* What the parts of the narrow phase share. */
+#ifndef OHAOSIM_SIM_GEOMETRY_NARROW_PAIR_H
+#define OHAOSIM_SIM_GEOMETRY_NARROW_PAIR_H
+
+#include "sim/geometry/narrow/narrow.h"
+
+/* Two forms, and the lengths that count as small between them. */
+struct form_pair {
+    const struct placed *a, *b;
+    double margin;
+    double size;                       /* of the smaller */
+    double rounding;                   /* the error in a coordinate */
+    double tie;                        /* gaps that differ by less are equal */
+    const struct pressures *pressures; /* NULL if the points need not follow a load */
+};
+
+/* The direction in which two convex forms are farthest apart, or overlap least. */
+struct separation {
+    dvec3 normal; /* from b to a */
+    double gap;
+    dvec3 point; /* on a; the one on b is point - gap normal */
+};
+
+/* Lines and faces lie together while the sine of their angle is below this: about 8 degrees. */
+#define TOGETHER_SINE 0.14
+#define TOGETHER_COSINE 0.99
+
+static inline struct form_pair form_pair(const struct placed *a, const struct placed *b,
+                                         double margin)
+{
+    double size = a->form->outer_radius, reach = size + vec_size(a->position);
+    if (form_is_convex(b->form)) {
+        size = scalar_min(size, b->form->outer_radius);
+        reach += b->form->outer_radius;
+    }
+    double rounding = 4 * DBL_EPSILON * (reach + vec_size(b->position));
+    return (struct form_pair){a, b, margin, size, rounding, rounding + 1e-12 * size};
+}
+
+static inline dvec3 placed_point(const struct placed *placed, dvec3 local)
+{
+    return vec_add(placed->position, mat_apply(placed->rotation, local));
+}
+
+static inline dvec3 placed_local(const struct placed *placed, dvec3 point)
+{
+    return mat_apply_transposed(placed->rotation, vec_sub(point, placed->position));
+}
+
+/* Of a capsule or a cylinder. */
+static inline dvec3 placed_axis(const struct placed *placed)
+{
+    return mat_column(placed->rotation, 1);
+}
+
+static inline double sign_of(double x)
+{
+    return x < 0 ? -1 : 1;
+}
+
+static inline int greatest_axis(dvec3 v)
+{
+    int axis = v.y > v.x;
+    return v.z > v.at[axis] ? 2 : axis;
+}
+
+static inline dvec3 any_perpendicular(dvec3 v)
+{
+    return vec_normalize(vec_cross(v, vec_axis(greatest_axis(vec_negate(vec_abs(v))))));
+}
+
+/* A manifold of one point. Like every routine that fills one, it returns how many it filled. */
+static inline int manifold_of_point(struct separation separation, struct manifold *manifold)
+{
+    manifold->normal = separation.normal;
+    manifold->count = 1;
+    manifold->leeway = 0;
+    manifold->points[0] = (struct manifold_point){separation.point, separation.gap};
+    return 1;
+}
+
+/* The same contact, with a and b exchanged. */
+static inline void manifold_flip(struct manifold *manifold)
+{
+    manifold->normal = vec_negate(manifold->normal);
+    for (int i = 0; i < manifold->count; i++) {
+        struct manifold_point *point = &manifold->points[i];
+        point->position = vec_add_scaled(point->position, manifold->normal, point->gap);
+    }
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* Any number of points that share a normal, and the few of them that a manifold keeps. */
+#ifndef OHAOSIM_SIM_GEOMETRY_NARROW_REDUCTION_H
+#define OHAOSIM_SIM_GEOMETRY_NARROW_REDUCTION_H
+
+#include "sim/geometry/narrow/pair.h"
+
+enum { MOST_CANDIDATES = 32 };
+
+struct candidates {
+    const struct form_pair *pair;
+    dvec3 normal;
+    double least_gap;
+    bool round;     /* they come from a disc that lies flat, whose rim has more */
+    bool scattered; /* they come from many triangles */
+    int count;
+    struct manifold_point points[MOST_CANDIDATES];
+};
+
+static inline void candidates_start(struct candidates *candidates, const struct form_pair *pair,
+                                    dvec3 normal)
+{
+    candidates->pair = pair;
+    candidates->normal = normal;
+    candidates->least_gap = INFINITY;
+    candidates->round = candidates->scattered = false;
+    candidates->count = 0;
+}
+
+/* A region lies flat while the sine of its tilt is below this. Soft rows let it tilt less. */
+#define FLAT_SINE 4e-3
+
+struct load_centre {
+    enum { LOAD_UNKNOWN, LOAD_GUESSED, LOAD_SOLVED } source;
+    dvec3 point;
+};
+
+/* Where the load bears on the plane with their normal through a point. */
+struct load_centre candidates_load(const struct candidates *candidates, dvec3 on_plane);
+
+/* Makes room, by keeping only the few deepest, the outermost and the nearest to the load. */
+void candidates_thin(struct candidates *candidates);
+
+/* Ignores a point beyond the margin. */
+static inline void candidates_add(struct candidates *candidates, dvec3 position, double gap)
+{
+    if (!(gap <= candidates->pair->margin))
+        return;
+    if (candidates->count == MOST_CANDIDATES)
+        candidates_thin(candidates);
+    candidates->points[candidates->count++] = (struct manifold_point){position, gap};
+    candidates->least_gap = scalar_min(candidates->least_gap, gap);
+}
+
+/* Keeps the deepest point and those that span most with it, unless the load bears near their
+ * outline or beyond it. Returns 0 if there are none. */
+int candidates_reduce(const struct candidates *candidates, struct manifold *manifold);
+
+#endif

@@ -1,0 +1,20 @@
+/* The routines that narrow_collide() chooses among, each named for the forms a and b. */
+#ifndef OHAOSIM_SIM_GEOMETRY_NARROW_ROUTINES_H
+#define OHAOSIM_SIM_GEOMETRY_NARROW_ROUTINES_H
+
+#include "sim/geometry/narrow/pair.h"
+
+typedef int collide_routine(const struct placed *a, const struct placed *b, double margin,
+                            struct manifold *manifolds);
+
+collide_routine collide_ball_ball, collide_ball_capsule, collide_ball_box, collide_ball_cylinder;
+collide_routine collide_capsule_capsule, collide_capsule_box, collide_box_box;
+collide_routine collide_flat; /* any two forms of a 2D world */
+
+/* For forms whose faces may be round, or have many corners. */
+typedef int loaded_routine(const struct placed *a, const struct placed *b, double margin,
+                           const struct pressures *pressures, struct manifold *manifolds);
+
+loaded_routine collide_convex_convex, collide_convex_plane, collide_convex_surface;
+
+#endif

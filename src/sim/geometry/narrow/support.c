@@ -1,0 +1,155 @@
+#include "sim/geometry/narrow/support.h"
+
+static uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction)
+{
+    uint32_t farthest = 0;
+    double most = -INFINITY;
+    for (uint32_t i = 0; i < polytope->vertex_count; i++) {
+        double height = vec_dot(polytope->vertices[i], direction);
+        if (height > most) {
+            most = height;
+            farthest = i;
+        }
+    }
+    return farthest;
+}
+
+static dvec3 local_support(const struct form *form, dvec3 direction)
+{
+    switch (form->kind) {
+    case FORM_CAPSULE:
+        return vec(0, copysign(form->half_length, direction.y), 0);
+    case FORM_BOX:
+        return vec(copysign(form->half_extents.x, direction.x),
+                   copysign(form->half_extents.y, direction.y),
+                   copysign(form->half_extents.z, direction.z));
+    case FORM_POLYTOPE:
+        return form->polytope->vertices[farthest_vertex(form->polytope, direction)];
+    case FORM_CYLINDER: {
+        double across = sqrt(direction.x * direction.x + direction.z * direction.z);
+        double end = copysign(form->half_length, direction.y);
+        if (across == 0)
+            return vec(form->radius, end, 0);
+        return vec(direction.x / across * form->radius, end, direction.z / across * form->radius);
+    }
+    default:
+        return vec_zero();
+    }
+}
+
+dvec3 core_support(const struct placed *placed, dvec3 direction)
+{
+    dvec3 local = mat_apply_transposed(placed->rotation, direction);
+    return placed_point(placed, local_support(placed->form, local));
+}
+
+dvec3 placed_support(const struct placed *placed, dvec3 direction)
+{
+    return vec_add_scaled(core_support(placed, direction), vec_normalize(direction),
+                          form_skin(placed->form));
+}
+
+double gap_along(const struct form_pair *pair, dvec3 normal)
+{
+    dvec3 apart = vec_sub(core_support(pair->a, vec_negate(normal)), core_support(pair->b, normal));
+    return vec_dot(apart, normal) - pair_skins(pair);
+}
+
+static struct summit polytope_summit(const struct polytope *polytope, dvec3 direction)
+{
+    uint32_t top = farthest_vertex(polytope, direction);
+    struct summit summit = {.point = polytope->vertices[top]};
+    double least_fall = INFINITY, most_facing = -INFINITY;
+    for (uint32_t i = 0; i < polytope->edge_count; i++) {
+        const struct polytope_edge *edge = &polytope->edges[i];
+        if (edge->vertices[0] != top && edge->vertices[1] != top)
+            continue;
+        int leaving = edge->vertices[1] == top;
+        dvec3 along = vec_sub(polytope->vertices[edge->vertices[!leaving]], summit.point);
+        double fall = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
+        if (fall < least_fall) {
+            least_fall = fall;
+            summit.edge = along;
+        }
+        /* Each face at a vertex has one edge that leaves it. */
+        dvec3 normal = polytope->faces[edge->faces[leaving]].normal;
+        if (vec_dot(normal, direction) > most_facing) {
+            most_facing = vec_dot(normal, direction);
+            summit.face = edge->faces[leaving];
+            summit.face_normal = normal;
+        }
+    }
+    return summit;
+}
+
+static struct summit local_summit(const struct form *form, dvec3 direction)
+{
+    if (form->kind == FORM_POLYTOPE)
+        return polytope_summit(form->polytope, direction);
+    dvec3 point = local_support(form, direction);
+    int face = 1, edge = 1;
+    if (form->kind == FORM_BOX) {
+        face = greatest_axis(vec_abs(direction));
+        edge = greatest_axis(vec_negate(vec_abs(direction)));
+    }
+    double outward = form->kind <= FORM_CAPSULE ? 0 : sign_of(point.at[face]);
+    return (struct summit){point, vec_scale(vec_axis(edge), -2 * point.at[edge]),
+                           vec_scale(vec_axis(face), outward), (uint32_t)face};
+}
+
+struct summit core_summit(const struct placed *placed, dvec3 direction)
+{
+    struct summit local =
+        local_summit(placed->form, mat_apply_transposed(placed->rotation, direction));
+    return (struct summit){placed_point(placed, local.point),
+                           mat_apply(placed->rotation, local.edge),
+                           mat_apply(placed->rotation, local.face_normal), local.face};
+}
+
+/* The half extents of the smallest upright box around a turned one. */
+static dvec3 box_reach(dmat3 rotation, dvec3 half_extents)
+{
+    return mat_apply(
+        mat(vec_abs(rotation.row[0]), vec_abs(rotation.row[1]), vec_abs(rotation.row[2])),
+        half_extents);
+}
+
+static void polytope_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
+{
+    const struct polytope *polytope = placed->form->polytope;
+    *low = vec_all(INFINITY);
+    *high = vec_all(-INFINITY);
+    for (uint32_t i = 0; i < polytope->vertex_count; i++) {
+        dvec3 vertex = placed_point(placed, polytope->vertices[i]);
+        *low = vec_min(*low, vertex);
+        *high = vec_max(*high, vertex);
+    }
+}
+
+void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
+{
+    const struct form *form = placed->form;
+    dvec3 middle = placed->position, reach = vec_all(form->radius);
+    if (form->kind == FORM_POLYTOPE) {
+        polytope_extent(placed, low, high);
+        return;
+    }
+    if (form->kind == FORM_BOX) {
+        reach = box_reach(placed->rotation, form->half_extents);
+    } else if (form->kind == FORM_SURFACE && form->surface->tree.node_count) {
+        const vec3 *corners = form->surface->tree.nodes[0].bounds.corners;
+        dvec3 least = vec(corners[0][0], corners[0][1], corners[0][2]);
+        dvec3 greatest = vec(corners[1][0], corners[1][1], corners[1][2]);
+        middle = placed_point(placed, vec_midpoint(least, greatest));
+        reach = box_reach(placed->rotation, vec_scale(vec_sub(greatest, least), 0.5));
+    } else if (form->kind == FORM_CAPSULE || form->kind == FORM_CYLINDER) {
+        for (int axis = 0; axis < 3; axis++) {
+            dvec3 row = placed->rotation.row[axis];
+            if (form->kind == FORM_CYLINDER)
+                reach.at[axis] *= sqrt(row.x * row.x + row.z * row.z);
+            reach.at[axis] += form->half_length * fabs(row.y);
+        }
+    }
+    *low = vec_sub(middle, reach);
+    *high = vec_add(middle, reach);
+}

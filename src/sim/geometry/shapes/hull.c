@@ -1,0 +1,88 @@
+#include "sim/model/model.h"
+#include "sim/geometry/mesh/convex_hull.h"
+#include "sim/geometry/shapes/faceted.h"
+
+struct hull {
+    struct shape shape;
+    struct point_array points;
+    struct raw_mesh file;
+    struct variable scale;
+    const struct convex *convex;
+};
+
+static struct mass_properties unit_solid(const struct shape *shape)
+{
+    return ((const struct hull *)shape)->convex->solid;
+}
+
+static double projected_area(const struct shape *shape, dvec3 direction)
+{
+    return skin_shadow(shape->skin, direction);
+}
+
+bool scale_factors(struct setup *setup, struct variable scale, dvec3 *factors)
+{
+    *factors = scale.is_vector ? scale.value : vec_all(scale.value.x);
+    return (factors->x != 0 && factors->y != 0 && factors->z != 0) ||
+           setup_fail(setup, "scale", "a scale of zero would flatten the shape");
+}
+
+/* Hulls of the same points share the wrapping, and at the same scale everything. */
+static const struct convex *find_convex(struct setup *setup, const char *key,
+                                        struct point_array points, dvec3 scale)
+{
+    struct arena *arena = &setup->model->arena;
+    const void *id = points.items;
+    size_t size = sizeof(const struct convex *);
+    const struct convex **plain = memo_record(setup->memo, arena, size, "hull %p", id);
+    const struct convex **scaled =
+        memo_record(setup->memo, arena, size, "hull %p %a %a %a", id, scale.x, scale.y, scale.z);
+    if (!plain || !scaled)
+        return NULL;
+    if (!*plain)
+        *plain = convex_around(setup, key, points);
+    if (*plain && !*scaled)
+        *scaled = convex_scaled(setup, *plain, scale);
+    return *scaled;
+}
+
+static bool prepare(void *entry, struct setup *setup)
+{
+    struct hull *hull = entry;
+    bool from_file = hull->file.vertices.items != NULL;
+    if (from_file == (hull->points.items != NULL))
+        return setup_fail(setup, "file", "a hull needs either \"points\" or \"file\"");
+    if (from_file)
+        hull->points = hull->file.vertices;
+    dvec3 scale;
+    if (!scale_factors(setup, hull->scale, &scale))
+        return false;
+    hull->convex = find_convex(setup, from_file ? "file" : "points", hull->points, scale);
+    if (!hull->convex)
+        return false;
+    hull->shape.form = hull->convex->form;
+    hull->shape.skin = &hull->convex->skin;
+    hull->shape.skin_is_closed = true;
+    return true;
+}
+
+static const struct key keys[] = {
+    {KEY(KEY_POINTS, struct hull, points), .unit = "m", .absent = "the file's vertices",
+     .help = "At least four, not all in one plane; those inside are ignored"},
+    {KEY(KEY_MESH_FILE, struct hull, file), .absent = "none", .not_shown = true,
+     .help = "An OBJ or STL file, in place of points"},
+    {SCALE_KEY(struct hull)},
+    {0},
+};
+
+const struct shape_type hull_shape = {
+    .table.name = "hull",
+    .table.summary = "The smallest convex solid around some points.",
+    .table.example = "{type: hull, points: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]}",
+    .table.size = sizeof(struct hull),
+    .table.keys = keys,
+    .table.base = &shape_table,
+    .table.prepare = prepare,
+    .unit_solid = unit_solid,
+    .projected_area = projected_area,
+};

@@ -1,0 +1,79 @@
+#include "sim/geometry/shapes/shape.h"
+
+#include "sim/model/model.h"
+#include "sim/geometry/shapes/faceted.h"
+#include "sim/geometry/shapes/primitives.h"
+
+const struct key_family shape_family = {
+    .noun = "shape",
+    .members =
+        (const struct key_table *const[]){
+            &sphere_shape.table,
+            &box_shape.table,
+            &capsule_shape.table,
+            &cylinder_shape.table,
+            &plane_shape.table,
+            &hull_shape.table,
+            &mesh_shape.table,
+            &heightfield_shape.table,
+            &circle_shape.table,
+            &rect_shape.table,
+            &polygon_shape.table,
+            NULL,
+        },
+};
+
+static struct mass_properties placed_solid(const struct shape *shape)
+{
+    struct mass_properties unit = shape->type->unit_solid(shape);
+    return (struct mass_properties){
+        .mass = shape->made_of.density * unit.mass,
+        .center = vec_add(shape->position, quat_rotate(shape->rotation, unit.center)),
+        .inertia = mat_scale(mat_rotate(unit.inertia, shape->rotation), shape->made_of.density),
+    };
+}
+
+struct mass_properties shapes_mass_properties(const struct list *shapes)
+{
+    struct mass_properties whole = {0};
+    for (size_t i = 0; i < shapes->count; i++) {
+        struct mass_properties part = placed_solid(shapes->items[i]);
+        /* The parallel-axis theorem for two parts needs only their reduced mass and distance. */
+        double share = part.mass / (whole.mass + part.mass);
+        dvec3 apart = vec_sub(part.center, whole.center);
+
+        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia), mat_spread(apart),
+                                       whole.mass * share);
+        whole.center = vec_add_scaled(whole.center, apart, share);
+        whole.mass += part.mass;
+    }
+    return whole;
+}
+
+static bool prepare_shape(void *entry, struct setup *setup)
+{
+    struct shape *shape = entry;
+    bool flat = settings_are_flat(&setup->model->settings);
+    if (flat && shape->type->worlds == ONLY_3D)
+        return setup_fail(setup, "type", "a 2D world has no %s; use a circle, a rect or a polygon",
+                          shape->type->table.name);
+    if (!flat && shape->type->worlds == ONLY_2D)
+        return setup_fail(setup, "type", "a %s is a 2D shape, and needs \"dimensions: 2\" in world",
+                          shape->type->table.name);
+    shape->rotation = quat_normalize(shape->orientation);
+    return material_find(setup, shape->material, &shape->own_material);
+}
+
+const struct key_table shape_table = {
+    .prepare = prepare_shape,
+    .keys =
+        (const struct key[]){
+            {KEY(KEY_VECTOR, struct shape, position), .unit = "m", .help = "In the body's frame"},
+            {KEY(KEY_ORIENTATION, struct shape, orientation), .help = "In the body's frame"},
+            {KEY(KEY_NUMBER, struct shape, density), .unit = "kg/m^3", .range = RANGE_POSITIVE,
+             .absent = "its material's, or the body's", .help = "Of this shape alone"},
+            {KEY(KEY_NAME, struct shape, material), .absent = "the body's",
+             .help = "Of this shape alone"},
+            {0},
+        },
+};

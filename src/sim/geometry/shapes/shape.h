@@ -1,0 +1,72 @@
+/* Shapes. A type of shape is one file in this folder and one line in shape.c. */
+#ifndef OHAOSIM_SIM_GEOMETRY_SHAPES_SHAPE_H
+#define OHAOSIM_SIM_GEOMETRY_SHAPES_SHAPE_H
+
+#include "sim/base/arena.h"
+#include "sim/keys/material.h"
+#include "sim/geometry/geometry.h"
+
+struct mass_properties {
+    double mass;
+    dvec3 center;
+    dmat3 inertia; /* about the centre */
+};
+
+/* A convex piece of a shape, about a point in the shape's frame. */
+struct convex_part {
+    struct form form;
+    dvec3 center;
+};
+
+/* Each type's own struct begins with this. */
+struct shape {
+    const struct shape_type *type;
+    dvec3 position;
+    dquat orientation;
+    double density;
+    const char *material;
+
+    /* Derived from the keys above. */
+    dquat rotation; /* the orientation, normalised */
+    const struct material *own_material;
+    struct material made_of;
+    struct form form;
+
+    /* The true triangles of a hull, mesh or heightfield, whatever it collides as; otherwise NULL. A
+     * closed skin faces away from the solid. A hull's has no tree. */
+    const struct surface *skin;
+    bool skin_is_closed;
+
+    /* What a polygon collides as, in place of `form`, which then only bounds it. */
+    const struct convex_part *parts;
+    uint32_t part_count;
+    struct point_array outline; /* of a polygon, anticlockwise */
+    double thickness;           /* m, of a prism in 2D; otherwise 0 */
+};
+
+enum shape_worlds { ONLY_3D, ONLY_2D, ANY_WORLD };
+
+/* Everything here is in the shape's own frame. */
+struct shape_type {
+    struct key_table table;
+    enum shape_worlds worlds;
+
+    /* At a density of 1. NULL for a shape that encloses no finite volume. */
+    struct mass_properties (*unit_solid)(const struct shape *shape);
+
+    /* The area of its shadow along a unit direction. */
+    double (*projected_area)(const struct shape *shape, dvec3 direction);
+    /* Makes it fit for a body that is dynamic, or that an event makes so, before `unit_solid` is
+     * called. NULL if it is fit as it is. On false, setup_fail has said why it cannot be. */
+    bool (*make_movable)(struct shape *shape, const char *body_name, struct setup *setup);
+};
+
+extern const struct key_family shape_family;
+
+/* The keys that every shape has: the base of each type's table. */
+extern const struct key_table shape_table;
+
+/* Of a list of finite shapes together, in their body's frame. */
+struct mass_properties shapes_mass_properties(const struct list *shapes);
+
+#endif

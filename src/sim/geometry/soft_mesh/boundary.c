@@ -1,0 +1,100 @@
+/* A mesh's outline or surface, from indices in whatever winding. */
+#include <string.h>
+
+#include "sim/geometry/mesh/repair.h"
+#include "sim/geometry/mesh/outline.h"
+#include "sim/geometry/soft_mesh/mesh.h"
+
+bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                      const uint32_t *loop, uint32_t count)
+{
+    if (!mesh_check_indices(mesh, setup, key, loop, count))
+        return false;
+    count -= count > 1 && loop[0] == loop[count - 1];
+    if (count < 3)
+        return setup_fail(setup, key, "an outline needs at least three particles");
+    dvec3 *points = ARENA_NEW(mesh->arena, dvec3, count);
+    double twice_area = 0;
+    for (uint32_t i = 0; points && i < count; i++) {
+        points[i] = mesh_point(mesh, loop[i]);
+        twice_area += outline_turn(points[0], points[i], mesh_point(mesh, loop[(i + 1) % count]));
+        if (mesh_distance(mesh, loop[i], loop[(i + 1) % count]) == 0)
+            return setup_fail(setup, key,
+                              "the outline has a side of no length, from particle %u to %u",
+                              loop[i], loop[(i + 1) % count]);
+    }
+    struct point_array tidy;
+    if (!points || !outline_tidy(setup, key, (struct point_array){points, count}, &tidy))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (twice_area > 0)
+            mesh_add_segment(mesh, loop[i], loop[(i + 1) % count]);
+        else
+            mesh_add_segment(mesh, loop[(count - i) % count], loop[count - 1 - i]);
+    }
+    mesh->enclosing_count += count;
+    return true;
+}
+
+bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                  struct point_array *outline)
+{
+    if (!mesh->enclosing_count)
+        return setup_fail(setup, key, "this mesh has no outline to make a polygon of");
+    uint32_t *next = ARENA_NEW(mesh->arena, uint32_t, mesh->particles.count);
+    dvec3 *points = ARENA_NEW(mesh->arena, dvec3, mesh->enclosing_count);
+    if (!next || !points)
+        return false;
+    for (uint32_t i = 0; i < mesh->enclosing_count; i++)
+        next[mesh->elements.items[i].corners[0]] = mesh->elements.items[i].corners[1];
+    uint32_t first = mesh->elements.items[0].corners[0], at = first, count = 0;
+    do {
+        points[count++] = mesh_point(mesh, at);
+        at = next[at];
+    } while (at != first && count < mesh->enclosing_count);
+    *outline = (struct point_array){points, count};
+    return (at == first && count == mesh->enclosing_count) ||
+           setup_fail(setup, key,
+                      "a polygon has one outline, but this mesh has holes or several pieces; "
+                      "give each piece its own entry in \"shapes\"");
+}
+
+static bool add_wound(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                      struct tuples given, struct arena *scratch)
+{
+    dvec3 *vertices = ARENA_NEW(scratch, dvec3, mesh->particles.count);
+    struct triangle *triangles = ARENA_NEW(scratch, struct triangle, given.count);
+    if (!vertices || !triangles)
+        return false;
+    for (uint32_t i = 0; i < mesh->particles.count; i++)
+        vertices[i] = mesh_point(mesh, i);
+    for (size_t i = 0; i < given.count; i++) {
+        memcpy(triangles[i].corners, given.items + 3 * i, sizeof triangles[i].corners);
+        if (!triangle_has_area(vertices, &triangles[i]))
+            return setup_fail(setup, key, "the triangle of particles %u, %u and %u has no area",
+                              triangles[i].corners[0], triangles[i].corners[1],
+                              triangles[i].corners[2]);
+    }
+    struct mending mending = {0};
+    struct draft draft = {scratch,     vertices, triangles, (uint32_t)mesh->particles.count,
+                          given.count, &mending};
+    if (!draft_wind(&draft))
+        return false;
+    for (uint32_t i = 0; i < given.count; i++)
+        mesh_add_triangle(mesh, triangles[i].corners[0], triangles[i].corners[1],
+                          triangles[i].corners[2]);
+    mesh->enclosing_count = mending.is_closed ? given.count : 0;
+    return true;
+}
+
+bool mesh_add_surface(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                      struct tuples triangles)
+{
+    struct arena scratch = {0};
+    bool added =
+        mesh_check_indices(mesh, setup, key, triangles.items, 3 * (size_t)triangles.count) &&
+        add_wound(mesh, setup, key, triangles, &scratch);
+    mesh->arena->failed |= scratch.failed;
+    arena_free(&scratch);
+    return added;
+}

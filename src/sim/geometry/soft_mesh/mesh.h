@@ -1,0 +1,96 @@
+/* The meshes that a soft body is made from. Each type lays out its parts as it is read, and leaves
+ * NaN in those of their numbers that the body's keys are to fill in. */
+#ifndef OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
+#define OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
+
+#include "sim/model/model.h"
+
+/* Each type's own struct begins with this. */
+struct soft_mesh {
+    const struct soft_mesh_type *type;
+    struct arena *arena; /* the model's. An addition for which memory ran out is noted there */
+
+    ARRAY_OF(struct soft_particle) particles;
+    ARRAY_OF(struct soft_spring) springs; /* their limits are ratios, until the body settles them */
+    ARRAY_OF(struct soft_angle) angles;
+    ARRAY_OF(struct soft_element) elements;
+    uint32_t enclosing_count;
+};
+
+struct soft_mesh_type {
+    struct key_table table;
+    bool rests_straight;
+    /* Adjusts it to the keys of its body. NULL if they do not bear on it. */
+    bool (*fit)(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup);
+};
+
+extern const struct key_family soft_mesh_family;
+extern const struct soft_mesh_type soft_rope, soft_cloth, soft_lattice, soft_ring, soft_sphere,
+    soft_explicit, soft_file_mesh;
+
+static inline bool setup_is_flat(const struct setup *setup)
+{
+    return settings_are_flat(&setup->model->settings);
+}
+
+/* Comes before any addition, and refuses more particles than the scene has room for. */
+bool mesh_begin(struct soft_mesh *mesh, struct setup *setup, const char *key, double particles);
+/* Comes after the last. It gives each particle that is in no element, and not internal, its own. */
+bool mesh_finish(struct soft_mesh *mesh, struct setup *setup);
+
+void mesh_add_particle(struct soft_mesh *mesh, struct soft_particle particle);
+void mesh_add_point(struct soft_mesh *mesh, dvec3 position, bool internal);
+/* At rest as its particles lie. */
+struct soft_spring mesh_spring(const struct soft_mesh *mesh, uint32_t a, uint32_t b);
+void mesh_add_spring(struct soft_mesh *mesh, struct soft_spring spring);
+void mesh_join(struct soft_mesh *mesh, uint32_t a, uint32_t b);
+/* A spring along each edge of its triangles. */
+void mesh_join_edges(struct soft_mesh *mesh);
+void mesh_add_segment(struct soft_mesh *mesh, uint32_t a, uint32_t b);
+void mesh_add_triangle(struct soft_mesh *mesh, uint32_t a, uint32_t b, uint32_t c);
+/* A segment for each spring between particles that are not internal. */
+void mesh_trace_springs(struct soft_mesh *mesh);
+
+/* Adds a closed loop of particles in either winding, if it is a simple one. */
+bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                      const uint32_t *loop, uint32_t count);
+/* Adds triangles in any winding, and finds whether they enclose a volume. */
+bool mesh_add_surface(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                      struct tuples triangles);
+
+/* The points of its outline in order, in the model's arena. It is refused unless there is one. */
+bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                  struct point_array *outline);
+
+/* The value of a key `scale`, along each axis. */
+bool mesh_read_scale(struct setup *setup, struct variable given, dvec3 *scale);
+
+/* Refuses an index that is no particle's. */
+bool mesh_check_indices(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                        const uint32_t *indices, size_t count);
+
+/* For each side of the triangles with which the elements begin, the next side on the same edge: see
+ * edge_rings. NULL when memory ran out. */
+const uint32_t *mesh_edge_rings(const struct soft_mesh *mesh, struct arena *scratch,
+                                uint32_t *side_count);
+
+/* As side_corner. */
+static inline uint32_t mesh_corner(const struct soft_mesh *mesh, uint32_t side, uint32_t step)
+{
+    return mesh->elements.items[side / 3].corners[(side + step) % 3];
+}
+
+static inline dvec3 mesh_point(const struct soft_mesh *mesh, uint32_t particle)
+{
+    return mesh->particles.items[particle].rest;
+}
+
+static inline double mesh_distance(const struct soft_mesh *mesh, uint32_t a, uint32_t b)
+{
+    return vec_length(vec_sub(mesh_point(mesh, b), mesh_point(mesh, a)));
+}
+
+/* bends.c: fills in the body's bends, of which there may be none. False when memory ran out. */
+bool mesh_find_bends(const struct soft_mesh *mesh, struct soft_body *soft);
+
+#endif

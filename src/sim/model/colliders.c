@@ -1,0 +1,110 @@
+#include "sim/model/colliders.h"
+
+#include <stdlib.h>
+
+#include "sim/model/model.h"
+
+int compare_keys(const void *a, const void *b)
+{
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static struct collider collider_of(const struct model *model, uint32_t body,
+                                   const struct shape *shape, uint32_t part)
+{
+    const struct form *form = shape->parts ? &shape->parts[part].form : &shape->form;
+    dvec3 offset = vec_sub(shape->position, model->dynamics[body].center);
+    if (shape->parts)
+        offset = vec_add(offset, quat_rotate(shape->rotation, shape->parts[part].center));
+    double reach = vec_length(offset) + form->outer_radius;
+    bool rounded = form->kind == FORM_BALL || form->kind == FORM_CAPSULE;
+    return (struct collider){
+        .form = form,
+        .material = &shape->made_of,
+        .body = body,
+        .aligned = vec_is_zero(offset) && vec_is_zero(quat_vector(shape->rotation)),
+        .one_way = is_given(model_body(model, body)->one_way.x),
+        .offset = offset,
+        .rotation = shape->rotation,
+        .reach = reach,
+        .sweep = rounded ? reach - form->radius : reach,
+    };
+}
+
+static size_t colliding_shapes(const struct body *body)
+{
+    return body->layer_bits && body->accepted_bits ? body->shapes.count : 0;
+}
+
+static uint32_t count_parts(const struct shape *shape)
+{
+    return shape->parts ? shape->part_count : 1;
+}
+
+static bool gather_exemptions(struct model *model)
+{
+    struct colliders *colliders = &model->colliders;
+    colliders->exempt_count = model->no_collide.count;
+    colliders->exempt = ARENA_NEW(&model->arena, uint64_t, colliders->exempt_count);
+    if (!colliders->exempt)
+        return false;
+    for (size_t i = 0; i < colliders->exempt_count; i++)
+        colliders->exempt[i] =
+            body_pair_key(model->no_collide.items[2 * i], model->no_collide.items[2 * i + 1]);
+    qsort(colliders->exempt, colliders->exempt_count, sizeof(uint64_t), compare_keys);
+    return true;
+}
+
+bool colliders_gather(struct model *model)
+{
+    struct colliders *colliders = &model->colliders;
+    size_t shapes = 0, shaped_bodies = 0;
+    bool any_moves = false;
+    for (uint32_t i = 0; i < model->body_count; i++) {
+        const struct body *body = model_body(model, i);
+        for (size_t s = 0; s < colliding_shapes(body); s++)
+            shapes += count_parts(body->shapes.items[s]);
+        shaped_bodies += colliding_shapes(body) > 0;
+        if (!any_moves && colliding_shapes(body) && body->solid.mass > 0) {
+            colliders->origin = body->start_center;
+            any_moves = true;
+        }
+    }
+    if (!any_moves && model->soft_bodies.count)
+        colliders->origin = model_body(model, model->rigid_count)->start_center;
+    bool can_touch = (any_moves && shaped_bodies > 1) || model->soft_bodies.count > 0;
+
+    colliders->items = ARENA_NEW(&model->arena, struct collider, can_touch ? shapes : 0);
+    colliders->planes = ARENA_NEW(&model->arena, uint32_t, can_touch ? shapes : 0);
+    colliders->first = ARENA_NEW(&model->arena, uint32_t, model->body_count + 1);
+    if (model->arena.failed)
+        return false;
+    for (uint32_t i = 0; can_touch && i < model->body_count; i++) {
+        const struct body *body = model_body(model, i);
+        for (size_t s = 0; s < colliding_shapes(body); s++) {
+            const struct shape *shape = body->shapes.items[s];
+            if (shape->form.kind == FORM_PLANE)
+                colliders->planes[colliders->plane_count++] = colliders->count;
+            for (uint32_t part = 0; part < count_parts(shape); part++)
+                colliders->items[colliders->count++] = collider_of(model, i, shape, part);
+        }
+        colliders->first[i + 1] = colliders->count;
+    }
+    return gather_exemptions(model);
+}
+
+bool bodies_may_collide(const struct model *model, uint32_t a, uint32_t b)
+{
+    const struct colliders *colliders = &model->colliders;
+    uint64_t key = body_pair_key(a, b);
+    if (model->layers.names.count) {
+        const struct body *first = model_body(model, a), *second = model_body(model, b);
+        if (!(first->accepted_bits & second->layer_bits) ||
+            !(second->accepted_bits & first->layer_bits))
+            return false;
+    }
+    return a != b &&
+           (!colliders->exempt_count ||
+            !bsearch(&key, colliders->exempt, colliders->exempt_count, sizeof key, compare_keys));
+}

@@ -1,0 +1,67 @@
+/* The model's side of collisions: each shape that can touch another, and which pairs may. */
+#ifndef OHAOSIM_SIM_MODEL_COLLIDERS_H
+#define OHAOSIM_SIM_MODEL_COLLIDERS_H
+
+#include "sim/geometry/narrow/narrow.h"
+#include "sim/keys/material.h"
+
+struct model;
+
+struct collider {
+    const struct form *form;
+    const struct material *material;
+    uint32_t body;
+    bool aligned;   /* with its body */
+    bool one_way;   /* its body is */
+    dvec3 offset;   /* from the centre of mass, in the body's frame */
+    dquat rotation; /* in the body's frame */
+    double reach;   /* m: no point of it is farther from the centre of mass */
+    double sweep;   /* m: how far its surface can advance as the body turns by a radian */
+};
+
+struct colliders {
+    uint32_t count; /* 0 if nothing can ever touch */
+    struct collider *items;
+    uint32_t *first; /* by body, and one more: a body's colliders are together */
+    uint32_t plane_count, *planes;
+    size_t exempt_count;
+    uint64_t *exempt; /* the body_pair_key of each pair in no_collide, ascending */
+    dvec3 origin;     /* of the bounds, which are floats */
+};
+
+static inline uint64_t body_pair_key(uint32_t a, uint32_t b)
+{
+    return a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
+}
+
+/* For qsort and bsearch. */
+int compare_keys(const void *a, const void *b);
+
+/* Fills model->colliders. False when memory ran out. */
+bool colliders_gather(struct model *model);
+/* Whether their layers accept each other, and no_collide does not exempt them. */
+bool bodies_may_collide(const struct model *model, uint32_t a, uint32_t b);
+
+/* With its body's centre of mass at `center`. */
+static inline struct placed collider_place(const struct collider *collider, dvec3 center,
+                                           dquat orientation)
+{
+    if (collider->aligned)
+        return (struct placed){collider->form, center, mat_from_quat(orientation)};
+    return (struct placed){collider->form,
+                           vec_add(center, quat_rotate(orientation, collider->offset)),
+                           mat_from_quat(quat_mul(orientation, collider->rotation))};
+}
+
+/* Of two colliders, the one that a contact is measured from: the smaller, and a convex one. */
+static inline bool collider_leads(const struct collider *collider, const struct collider *other)
+{
+    const struct form *form = collider->form;
+    if (form_is_convex(form) != form_is_convex(other->form))
+        return form_is_convex(form);
+    return form->outer_radius != other->form->outer_radius
+               ? form->outer_radius < other->form->outer_radius
+               : collider < other;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* The places at which a quirk can come between the correct code and its results. Each is NULL in a
+ * scene that has no quirk. Nothing in diagnose/ reads them. */
+#ifndef OHAOSIM_SIM_MODEL_FAULT_HOOKS_H
+#define OHAOSIM_SIM_MODEL_FAULT_HOOKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct event;
+struct kinematics;
+struct loading;
+struct state;
+
+struct tampering {
+    /* Changes a copy of the bodies that forces are about to see, or that a frame records. */
+    void (*read_back)(struct kinematics *bodies, uint32_t count);
+    /* Changes the loads and their sums, after each evaluation. */
+    void (*deliver)(struct loading *loading);
+    /* Whether an event that is due does nothing. */
+    bool (*loses)(const struct event *event, const struct state *state);
+};
+
+#endif

@@ -1,0 +1,50 @@
+#include "sim/model/inertia.h"
+
+dmat3 inertia_tensor(const struct dynamics *body, dquat orientation)
+{
+    return mat_rotate(mat_diagonal(body->moments), quat_mul(orientation, body->principal));
+}
+
+dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation)
+{
+    if (body->isotropic)
+        return mat_diagonal(vec_mul(body->inverse_moments, free_axes(body, true)));
+    if (!(body->locks & LOCKS_ANGULAR))
+        return mat_rotate(mat_diagonal(body->inverse_moments),
+                          quat_mul(orientation, body->principal));
+
+    /* Cut the locked axes loose from the others, invert, and drop them. */
+    dvec3 free = free_axes(body, true);
+    dmat3 keep = mat_diagonal(free);
+    dmat3 within = mat_mul(mat_mul(keep, inertia_tensor(body, orientation)), keep);
+    dmat3 padded = mat_add_scaled(within, mat_diagonal(vec_sub(vec_all(1), free)), body->moments.x);
+    return mat_mul(keep, mat_inverse(padded));
+}
+
+/* Cholesky's, with a column of zeros for each axis that is locked. */
+static dmat3 lower_root(dmat3 m)
+{
+    dmat3 root = mat_zero();
+    for (int j = 0; j < 3; j++) {
+        double square = m.row[j].at[j] - vec_length_squared(root.row[j]);
+        for (int i = 2; square > 0 && i >= j; i--)
+            root.row[i].at[j] = (m.row[i].at[j] - vec_dot(root.row[i], root.row[j])) / sqrt(square);
+    }
+    return root;
+}
+
+struct mobility inertia_mobility(const struct dynamics *body, dquat orientation)
+{
+    struct mobility mobility = {body->root_inverse_mass};
+    if (body->isotropic) {
+        mobility.angular = mat_diagonal(vec_mul(body->root_inverse_moments, free_axes(body, true)));
+    } else if (body->locks & LOCKS_ANGULAR) {
+        mobility.angular =
+            lower_root(mat_scale(inertia_inverse_tensor(body, orientation), body->time_scale));
+    } else {
+        mobility.angular = mat_from_quat(quat_mul(orientation, body->principal));
+        for (int i = 0; i < 3; i++)
+            mobility.angular.row[i] = vec_mul(mobility.angular.row[i], body->root_inverse_moments);
+    }
+    return mobility;
+}

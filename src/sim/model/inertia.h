@@ -1,0 +1,93 @@
+/* How a body at a given orientation answers to torque. Everything is in the world's frame. */
+#ifndef OHAOSIM_SIM_MODEL_INERTIA_H
+#define OHAOSIM_SIM_MODEL_INERTIA_H
+
+#include "sim/model/body.h"
+
+static inline dvec3 inertia_scale_principal(const struct dynamics *body, dquat orientation,
+                                            dvec3 factors, dvec3 vector)
+{
+    if (body->isotropic)
+        return vec_scale(vector, factors.x);
+    dquat axes = quat_mul(orientation, body->principal);
+    return quat_rotate(axes, vec_mul(factors, quat_unrotate(axes, vector)));
+}
+
+/* I w: the angular momentum about the centre of mass. */
+static inline dvec3 inertia_apply(const struct dynamics *body, dquat orientation, dvec3 spin)
+{
+    return inertia_scale_principal(body, orientation, body->moments, spin);
+}
+
+dmat3 inertia_tensor(const struct dynamics *body, dquat orientation);
+
+/* The inverse of the inertia within the axes that are not locked, and zero along the others. */
+dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation);
+
+/* The change in angular velocity that an angular impulse makes, locks included. */
+static inline dvec3 inertia_respond(const struct dynamics *body, dquat orientation, dvec3 twist)
+{
+    if (body->held & LOCKS_ANGULAR)
+        return mat_apply(inertia_inverse_tensor(body, orientation), twist);
+    return inertia_scale_principal(body, orientation, body->inverse_moments, twist);
+}
+
+/* 1 for each axis that the body may move along, or turn about, and 0 for the others. */
+static inline dvec3 free_axes(const struct dynamics *body, bool angular)
+{
+    unsigned locks = angular ? body->held >> LOCK_ROTATION : body->held;
+    return vec(!(locks & 1), !(locks & 2), !(locks & 4));
+}
+
+static inline struct screw body_momentum(const struct dynamics *body, dquat orientation,
+                                         struct screw velocity)
+{
+    return (struct screw){vec_scale(velocity.linear, body->mass),
+                          inertia_apply(body, orientation, velocity.angular)};
+}
+
+/* The change in velocities that an impulse makes, locks included. */
+static inline struct screw body_response(const struct dynamics *body, dquat orientation,
+                                         struct screw impulse)
+{
+    return (struct screw){vec_mul(impulse.linear, body->inverse_mass),
+                          inertia_respond(body, orientation, impulse.angular)};
+}
+
+/* What a body's locks deliver in holding it against a net impulse, its spin changing so. */
+static inline struct screw body_lock_reaction(const struct dynamics *body, dquat orientation,
+                                              struct screw impulse, dvec3 spin_change)
+{
+    struct screw held = {vec_sub(vec_mul(impulse.linear, free_axes(body, false)), impulse.linear)};
+    if (body->rotates && (body->locks & LOCKS_ANGULAR))
+        held.angular = vec_sub(inertia_apply(body, orientation, spin_change), impulse.angular);
+    return held;
+}
+
+/* Turns a body freely for `h` seconds, forward or back. Its energy and its angular momentum are
+ * kept to rounding, or with locks, the momentum about the axes that are free. */
+void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h);
+
+/* A root L of a body's inverse mass, by the world's clock: an impulse p moves it by L L^T p. */
+struct mobility {
+    dvec3 linear; /* the diagonal */
+    dmat3 angular;
+};
+
+struct mobility inertia_mobility(const struct dynamics *body, dquat orientation);
+
+/* L^T p */
+static inline struct screw mobility_weigh(const struct mobility *mobility, struct screw impulse)
+{
+    return (struct screw){vec_mul(mobility->linear, impulse.linear),
+                          mat_apply_transposed(mobility->angular, impulse.angular)};
+}
+
+/* L w */
+static inline struct screw mobility_move(const struct mobility *mobility, struct screw weighed)
+{
+    return (struct screw){vec_mul(mobility->linear, weighed.linear),
+                          mat_apply(mobility->angular, weighed.angular)};
+}
+
+#endif

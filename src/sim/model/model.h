@@ -1,0 +1,172 @@
+/* The model: everything about a scene that does not change while it runs.
+ *
+ * The loader fills it through the key tables and calls model_finish. From then on it is constant,
+ * and any number of worlds may share it. Its arena owns all that it points to. */
+#ifndef OHAOSIM_SIM_MODEL_MODEL_H
+#define OHAOSIM_SIM_MODEL_MODEL_H
+
+#include "sim/base/names.h"
+#include "sim/model/body.h"
+#include "sim/model/colliders.h"
+#include "sim/keys/finding.h"
+#include "sim/joints/joint.h"
+#include "sim/model/layers.h"
+#include "sim/measure/measurement.h"
+#include "sim/keys/settings.h"
+#include "sim/model/soft_body.h"
+#include "sim/model/fault_hooks.h"
+
+/* Ledger columns that every run has. The scene's own sources follow them. */
+enum builtin_source {
+    SOURCE_GRAVITY,
+    SOURCE_DAMPING,
+    SOURCE_LOCKS,
+    SOURCE_SPEED_LIMIT,
+    SOURCE_CONTACT,
+    SOURCE_FRICTION,
+    SOURCE_EVENTS,
+    SOURCE_SLEEP,
+    BUILTIN_SOURCE_COUNT
+};
+
+/* A remark made while loading. The first of each code is kept, and the rest are counted. */
+struct note {
+    const char *message;
+    uint32_t count;
+};
+
+#define SHARED_NAME (NO_INDEX - 1)
+
+struct model {
+    struct arena arena;
+
+    /* The scene's entries, in the scene's order. */
+    struct settings settings;
+    struct list materials, bodies, soft_bodies;
+    struct list placements, forces, joints, events, metrics, expectations;
+    struct list sensors, rays;
+    struct tuples no_collide;
+    struct stop_rule *stop_when;
+    struct diagnostics_settings diagnostics;
+
+    struct name_index material_names, body_names;
+    struct name_index soft_names;  /* into `soft_bodies`; their particles are in `body_names` */
+    struct name_index joint_names; /* to an index, or SHARED_NAME */
+    struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
+    struct name_index sensor_names, ray_names;
+    struct list tagged, sets;
+    struct glob_index *labels;     /* the names and tags; NULL until the first glob */
+    struct name_index folded_tags; /* each tag in lower case, to the first that is spelt so */
+    const char *tag_twins[2];      /* the first two tags that differ only by case, or NULL */
+    struct layers layers;
+    struct name_index aggregates;   /* by their text: their slots in an aggregate_cache */
+    struct name_index source_names; /* into `sources` */
+    struct list sources;            /* the name of each ledger column */
+    struct note notes[FINDING_COUNT];
+    uint32_t particle_count; /* of the soft bodies that have been read */
+    bool watches_contacts;   /* something reads or records each touch */
+
+    /* From model_finish_bodies. */
+    uint32_t rigid_count, body_count; /* the particles lie between the two */
+    uint32_t *owners;                 /* by particle: its soft body */
+    uint32_t pin_source;              /* if there are soft bodies */
+    struct dynamics *dynamics;
+    bool caps_speeds;
+
+    /* From model_finish: the forces, the built-in ones too, in the order of summation. */
+    struct list acting;
+    struct colliders colliders;
+    struct joint_index joint_index;
+    struct tampering tampering;
+    struct list timed_events, conditional_events; /* the first by time */
+};
+
+/* False when memory ran out, as for every function here that has no `setup`. */
+bool model_init(struct model *model);
+
+/* Gives a body that is about to be appended its index, name and tags. */
+bool model_add_body(struct setup *setup, struct body *body);
+
+/* Refuses a name for a new body or soft body that is reserved or taken. */
+bool model_check_name(struct setup *setup, const char *name);
+
+/* A body, or a particle as "sheet[12]". On false, setup_fail has said why there is none. */
+bool model_find_body(struct setup *setup, const char *name, uint32_t *body);
+/* A body, or a soft body as its first particle. */
+bool model_find_whole_body(struct setup *setup, const char *name, uint32_t *body);
+
+/* The ledger column of this name, which is added if it is new. `key` is where the name stood. */
+bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source);
+
+void model_note(struct model *model, enum finding_code code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+bool model_finish_bodies(struct model *model);
+bool model_finish(struct model *model);
+void model_free(struct model *model);
+
+static inline const struct body *model_body(const struct model *model, uint32_t index)
+{
+    return model->bodies.items[index];
+}
+
+static inline const struct soft_body *model_soft(const struct model *model, uint32_t index)
+{
+    return model->soft_bodies.items[index];
+}
+
+/* NULL for a rigid body, and for NO_INDEX. */
+static inline const struct soft_body *model_owner(const struct model *model, uint32_t body)
+{
+    return body >= model->rigid_count && body < model->body_count
+               ? model_soft(model, model->owners[body - model->rigid_count])
+               : NULL;
+}
+
+/* The body itself, or for a particle the keys of its soft body. */
+static inline const struct body *model_whole_body(const struct model *model, uint32_t body)
+{
+    const struct soft_body *owner = model_owner(model, body);
+    return owner ? &owner->body : model_body(model, body);
+}
+
+/* Where a soft body may stand in place of a body, this is added to its index. */
+#define FIRST_SOFT_INDEX (UINT32_C(1) << 31)
+
+static inline bool index_is_soft(uint32_t index)
+{
+    return index >= FIRST_SOFT_INDEX && index < SHARED_NAME;
+}
+
+/* Such an index for the soft body of this name, or NO_INDEX. */
+static inline uint32_t model_find_soft(const struct model *model, const char *name, size_t length)
+{
+    uint32_t index = names_find_span(&model->soft_names, name, length);
+    return index == NO_INDEX ? NO_INDEX : FIRST_SOFT_INDEX + index;
+}
+
+/* The same for a particle's soft body. Any other body is its own whole. */
+static inline uint32_t model_whole(const struct model *model, uint32_t body)
+{
+    const struct soft_body *soft = model_owner(model, body);
+    return soft ? FIRST_SOFT_INDEX + soft->index : body;
+}
+
+/* The body itself, or a soft body's first particle. */
+static inline uint32_t model_first_body(const struct model *model, uint32_t index)
+{
+    return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->first : index;
+}
+
+static inline const char *model_name(const struct model *model, uint32_t index)
+{
+    return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->body.name
+                                : model_body(model, index)->name;
+}
+
+static inline const char *model_source_name(const struct model *model, uint32_t source)
+{
+    return model->sources.items[source];
+}
+
+#endif

@@ -1,0 +1,92 @@
+#include "sim/model/rigid_fit.h"
+
+/* A moment below this share of the sum of the three is that of a line about itself. */
+#define SLENDER 1e-6
+
+/* Each particle joins the rest as in the two-body problem, so distance costs no digits. */
+void bulk_add(struct bulk *bulk, const struct model *model, const struct kinematics *bodies,
+              uint32_t particle)
+{
+    double mass = model->dynamics[particle].mass;
+    double share = mass / (bulk->mass + mass), reduced = share * bulk->mass;
+    dvec3 apart = vec_sub(bodies->position[particle], bulk->center);
+    dvec3 relative = vec_sub(bodies->velocity[particle], bulk->velocity);
+    bulk->mass += mass;
+    bulk->center = vec_add_scaled(bulk->center, apart, share);
+    bulk->velocity = vec_add_scaled(bulk->velocity, relative, share);
+    bulk->angular_momentum =
+        vec_add_scaled(bulk->angular_momentum, vec_cross(apart, relative), reduced);
+    bulk->inertia = mat_add_scaled(bulk->inertia, mat_spread(apart), reduced);
+}
+
+struct bulk soft_bulk(const struct soft_body *soft, const struct model *model,
+                      const struct kinematics *bodies)
+{
+    struct bulk bulk = {0};
+    for (uint32_t i = 0; i < soft->count; i++)
+        bulk_add(&bulk, model, bodies, soft->first + i);
+    return bulk;
+}
+
+dvec3 bulk_spin_for(const struct bulk *bulk, dvec3 angular_momentum)
+{
+    if (vec_is_zero(angular_momentum))
+        return vec_zero();
+    dvec3 moments;
+    dquat axes;
+    mat_diagonalize(bulk->inertia, &moments, &axes);
+    dvec3 spin = quat_unrotate(axes, angular_momentum);
+    for (int i = 0; i < 3; i++)
+        spin.at[i] = moments.at[i] > SLENDER * vec_size(moments) ? spin.at[i] / moments.at[i] : 0;
+    return quat_rotate(axes, spin);
+}
+
+/* Turns on about a unit axis until `from` lies over `to`, unless either lies along the axis. */
+static dquat twist_onto(dquat turned, dvec3 axis, dvec3 from, dvec3 to)
+{
+    from = quat_rotate(turned, from);
+    double sine = vec_dot(axis, vec_cross(from, to)), cosine = vec_dot(vec_reject(from, axis), to);
+    return quat_mul(quat_from_axis_angle(axis, scalar_atan2(sine, cosine)), turned);
+}
+
+/* The rotation in the polar decomposition of a map, from its two greatest singular directions. What
+ * those leave open, as a rope's roll, is taken from the guess. */
+static dquat nearest_rotation(dmat3 map, dquat guess, bool planar)
+{
+    if (planar) {
+        double sine = map.row[1].x - map.row[0].y, cosine = map.row[0].x + map.row[1].y;
+        return quat_from_axis_angle(vec_axis(2), scalar_atan2(sine, cosine));
+    }
+    dvec3 squares;
+    dquat axes;
+    mat_diagonalize(mat_mul(mat_transpose(map), map), &squares, &axes);
+    int most = squares.x >= scalar_max(squares.y, squares.z) ? 0 : squares.y >= squares.z ? 1 : 2;
+    int next = (most + (squares.at[(most + 1) % 3] >= squares.at[(most + 2) % 3] ? 1 : 2)) % 3;
+    if (!(squares.at[most] > 0))
+        return guess;
+    dvec3 first = quat_rotate(axes, vec_axis(most)), second = quat_rotate(axes, vec_axis(next));
+    dvec3 image = vec_normalize(mat_apply(map, first));
+    dquat turned = quat_mul(quat_between(quat_rotate(guess, first), image), guess);
+    if (squares.at[next] > scalar_square(SLENDER) * squares.at[most])
+        turned = twist_onto(turned, image, second, mat_apply(map, second));
+    return quat_normalize(turned);
+}
+
+struct fitted_frame soft_fit_frame(const struct soft_body *soft, const struct model *model,
+                                   const struct kinematics *bodies)
+{
+    const struct dynamics *dynamics = model->dynamics + soft->first;
+    const dvec3 *position = bodies->position + soft->first;
+    dvec3 center = vec_zero();
+    for (uint32_t i = 0; i < soft->count; i++)
+        center = vec_add_scaled(center, soft->particles[i].rest, dynamics[i].mass / soft->mass);
+    dmat3 map = mat_zero();
+    for (uint32_t i = 0; i < soft->count; i++)
+        map = mat_add_scaled(
+            map,
+            mat_outer(vec_sub(position[i], position[0]), vec_sub(soft->particles[i].rest, center)),
+            dynamics[i].mass / soft->mass);
+    return (struct fitted_frame){nearest_rotation(map, quat_normalize(soft->body.orientation),
+                                                  settings_are_flat(&model->settings)),
+                                 center};
+}

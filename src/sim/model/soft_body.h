@@ -1,0 +1,114 @@
+/* A soft body as the scene describes it.
+ *
+ * Its particles are bodies: point masses that follow the rigid ones in every array. So forces,
+ * events, joints, expressions and checkpoints reach them as they reach any other. What holds them
+ * together is here, and solver.h tells how that is stepped. */
+#ifndef OHAOSIM_SIM_MODEL_SOFT_BODY_H
+#define OHAOSIM_SIM_MODEL_SOFT_BODY_H
+
+#include "sim/model/body.h"
+
+/* Indices of particles count from the body's first, and an infinite stiffness is rigid. */
+
+struct soft_particle {
+    dvec3 rest;    /* in the body's frame */
+    double radius; /* positive */
+    bool internal; /* it touches nothing */
+    bool pinned, lazy;
+};
+
+struct soft_spring {
+    uint32_t ends[2];
+    double rest, stiffness, damping; /* m, N/m, N s/m */
+    struct range limits;             /* m; 0 and infinity if it has none */
+};
+
+/* The angle at the second particle, from 0 to pi. */
+struct soft_angle {
+    uint32_t particles[3];
+    struct range range;
+    double stiffness; /* N m/rad */
+};
+
+/* Where `bending` acts: at the second of three particles along a line, the fourth being NO_INDEX;
+ * or on the edge between the first two, whose triangles have the others as their far corners. */
+struct soft_bend {
+    uint32_t particles[4];
+    bool straight; /* at rest, as a rope is; or else it rests as its particles do */
+};
+
+/* What touches: a triangle, a segment or a lone particle. Corners beyond its count are NO_INDEX. */
+struct soft_element {
+    uint32_t corners[3];
+    uint32_t count;
+};
+
+struct volume_rule {
+    double ratio, volume; /* as given */
+    double stiffness;     /* Pa: the bulk modulus; NaN if it is exact */
+    double target;        /* m^3, or m^2 in 2D: derived */
+};
+
+/* A pose of the body's frame. */
+struct shape_target {
+    dvec3 position;
+    dquat orientation;
+};
+
+struct shape_rule {
+    double stiffness;            /* N/m for a particle of mean mass; NaN if it is rigid */
+    struct shape_target *target; /* NULL if it is free */
+};
+
+struct soft_body {
+    /* The keys that it shares with a rigid body. Each particle begins as a copy of this. */
+    struct body body;
+    struct soft_mesh *mesh;
+    struct numbers masses;
+    double particle_radius, stiffness; /* as given: the particles and springs have their own */
+    struct range stretch_limits;
+    struct indices pin, lazy;
+    double damping; /* N s/m, of each spring */
+    double bending; /* N m/rad */
+    struct volume_rule *preserve_volume;
+    struct shape_rule *shape_matching;
+    bool self_collision;
+
+    /* Derived from the keys. */
+    bool refused; /* the loader found it at fault, and keeps it only for its name */
+    uint32_t index, source;
+    uint32_t first, count; /* its particles, among the bodies */
+    double mass;
+    double spacing; /* m: the mean length of a spring or an edge, or else a particle's diameter */
+    struct material surface;
+    const struct soft_particle *particles;
+
+    uint32_t spring_count, angle_count, bend_count;
+    const struct soft_spring *springs;
+    const struct soft_angle *angles;
+    const struct soft_bend *bends; /* none without `bending` */
+
+    /* Triangles come first, then segments that are no triangle's edge, then the particles that are
+     * in neither and not internal. In 2D there are no triangles. */
+    uint32_t element_count;
+    const struct soft_element *elements;
+    /* The first this many enclose a volume, if any do. Triangles run anticlockwise seen from
+     * outside; in 2D, segments run anticlockwise around the area. */
+    uint32_t enclosing_count;
+};
+
+extern const struct key_table soft_body_table;
+
+/* Refuses what cannot be ratios of a rest length. */
+bool soft_check_limits(struct setup *setup, const char *key, struct range limits);
+
+/* Appends every soft body's particles to the bodies. False when memory ran out. */
+bool soft_add_particles(struct model *model);
+
+/* The soft body of a name such as "sheet[12]", whether or not it has that particle; or NULL. */
+const struct soft_body *soft_of_particle_name(const struct model *model, const char *name);
+
+/* The volume that these particles of it enclose, or the area in 2D; 0 if it is open. */
+double soft_volume(const struct soft_body *soft, const dvec3 *positions);
+
+#endif

@@ -1,0 +1,151 @@
+#include "sim/model/state.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "sim/model/angles.h"
+#include "sim/base/parallel.h"
+#include "sim/model/inertia.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "state_hash reads doubles as little-endian bytes"
+#endif
+
+void kinematics_allocate(struct kinematics *kinematics, struct arena *arena, size_t body_count)
+{
+    double *values = ARENA_NEW(arena, double, 13 * body_count);
+    if (!values)
+        return;
+    *kinematics = (struct kinematics){
+        .values = values,
+        .value_count = 13 * body_count,
+        .position = (dvec3 *)values,
+        .orientation = (dquat *)(values + 3 * body_count),
+        .velocity = (dvec3 *)(values + 7 * body_count),
+        .angular_velocity = (dvec3 *)(values + 10 * body_count),
+    };
+}
+
+void state_allocate(struct state *state, struct arena *arena, const struct model *model)
+{
+    state->arena = arena;
+    kinematics_allocate(&state->bodies, arena, model->body_count);
+    state->type = ARENA_NEW(arena, uint8_t, model->body_count);
+    state->status = ARENA_NEW(arena, uint8_t, model->body_count);
+    state->angles = ARENA_NEW(arena, double, angles_count(model));
+    state->joints = arena_copy(arena, model->joints.items, model->joints.count, sizeof(void *));
+    state->joint_states = ARENA_NEW(arena, struct joint_state, model->joints.count);
+    state->sensor_counts = ARENA_NEW(arena, int64_t, model->sensors.count);
+    state->ray_hits = ARENA_NEW(arena, struct ray_hit, model->rays.count);
+    ledger_allocate(&state->ledger, arena, model->sources.count, model->acting.count);
+}
+
+void kinematics_copy(struct kinematics *to, const struct kinematics *from)
+{
+    memcpy(to->values, from->values, from->value_count * sizeof(double));
+}
+
+/* Most lists are empty in a small scene, whose tick is short enough for the calls to count. */
+static void copy_any(void *to, const void *from, size_t size)
+{
+    if (size)
+        memcpy(to, from, size);
+}
+
+struct copying {
+    void *to;
+    const void *from;
+};
+
+#define COPY_SPAN(to, from, span)                                                                  \
+    memcpy((to) + (span).first, (from) + (span).first, ((span).end - (span).first) * sizeof *(to))
+
+static void copy_bodies(void *context, struct span_of_work span)
+{
+    const struct kinematics *to = ((struct copying *)context)->to,
+                            *from = ((struct copying *)context)->from;
+    COPY_SPAN(to->position, from->position, span);
+    COPY_SPAN(to->orientation, from->orientation, span);
+    COPY_SPAN(to->velocity, from->velocity, span);
+    COPY_SPAN(to->angular_velocity, from->angular_velocity, span);
+}
+
+static void copy_joints(void *context, struct span_of_work span)
+{
+    const struct copying *copying = context;
+    COPY_SPAN((struct joint_state *)copying->to, (const struct joint_state *)copying->from, span);
+}
+
+void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads)
+{
+    if (threads > 1)
+        parallel_parts(threads, from->value_count / 13, copy_bodies, &(struct copying){to, from});
+    else
+        kinematics_copy(to, from);
+}
+
+void state_copy(struct state *to, const struct state *from, const struct model *model, int threads)
+{
+    to->tick = from->tick;
+    kinematics_copy_on(&to->bodies, &from->bodies, threads);
+    memcpy(to->type, from->type, model->body_count);
+    memcpy(to->status, from->status, model->body_count);
+    copy_any(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
+    to->angles_lead = from->angles_lead;
+    parallel_parts(threads, model->joints.count, copy_joints,
+                   &(struct copying){to->joint_states, from->joint_states});
+    copy_any(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
+    copy_any(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
+    ledger_copy(&to->ledger, &from->ledger);
+    to->totals = from->totals;
+    to->elastic_energy = from->elastic_energy;
+    if (ARRAY_RESIZE(to->arena, to->touching, from->touching.count) && from->touching.count)
+        memcpy(to->touching.items, from->touching.items, from->touching.count * sizeof(uint64_t));
+    to->balance_at_start = from->balance_at_start;
+    to->adaptive_step = from->adaptive_step;
+}
+
+void state_start(struct state *state, const struct model *model)
+{
+    for (uint32_t i = 0; i < model->body_count; i++) {
+        const struct body *body = model_body(model, i);
+        state->type[i] = (uint8_t)body->type;
+        state->status[i] = body->enabled ? STATUS_AWAKE : STATUS_DISABLED;
+        struct body_start start = body_start(body);
+        state->bodies.position[i] = start.center;
+        state->bodies.orientation[i] = start.orientation;
+        kinematics_set_velocity(&state->bodies, i,
+                                body->enabled ? start.velocity : (struct screw){0});
+    }
+    state->adaptive_step = model->settings.dt;
+}
+
+/* No NaN gets here, whose bits would depend on the CPU: a tick that makes one is undone. */
+uint64_t state_hash(const struct state *state, const struct model *model)
+{
+    uint64_t hash = XXH3_64bits(state->bodies.values, state->bodies.value_count * sizeof(double));
+    hash = XXH3_64bits_withSeed(state->type, model->body_count, hash);
+    for (uint32_t i = 0; i < model->joints.count; i++)
+        if (state->joint_states[i].broken)
+            hash = XXH3_64bits_withSeed(&i, sizeof i, hash);
+    return XXH3_64bits_withSeed(state->status, model->body_count, hash);
+}
+
+struct account kinematics_holdings(const struct kinematics *bodies, const struct model *model,
+                                   uint32_t body)
+{
+    struct screw velocity = kinematics_velocity(bodies, body);
+    struct screw momentum =
+        body_momentum(&model->dynamics[body], bodies->orientation[body], velocity);
+    struct account holdings = {.work = screw_dot(momentum, velocity) / 2};
+    account_add(&holdings, bodies->position[body], momentum.linear, momentum.angular);
+    return holdings;
+}
+
+bool state_has_touching(const struct state *state, uint32_t a, uint32_t b)
+{
+    uint64_t key = body_pair_key(a, b);
+    return state->touching.count &&
+           bsearch(&key, state->touching.items, state->touching.count, sizeof key, compare_keys);
+}

@@ -1,0 +1,131 @@
+/* The state: what a tick changes, in flat arrays. */
+#ifndef OHAOSIM_SIM_MODEL_STATE_H
+#define OHAOSIM_SIM_MODEL_STATE_H
+
+#include "sim/model/ledger.h"
+#include "sim/model/model.h"
+
+/* Poses and velocities of all bodies. The four arrays are views of one run of doubles, so that a
+ * Runge-Kutta method can treat them as a single vector. */
+struct kinematics {
+    double *values;
+    size_t value_count;
+    dvec3 *position; /* of the centre of mass */
+    dquat *orientation;
+    dvec3 *velocity;
+    dvec3 *angular_velocity; /* in the world's frame */
+};
+
+/* As /bodies/state records it. A body waits only inside a tick, while another group is stepped. */
+enum body_status { STATUS_AWAKE, STATUS_ASLEEP, STATUS_DISABLED, STATUS_WAITING };
+
+/* Sums over the dynamic bodies, measured at the end of each tick. */
+struct totals {
+    double kinetic, potential; /* J */
+    double residual;           /* J: the change in energy that the ledger does not explain */
+    dvec3 momentum, angular_momentum;
+
+    /* Sums of sizes, to judge an error in the sums above against. */
+    double gross_momentum, gross_angular_momentum;
+    double gross_moment; /* of |x| |p|, which bounds the rounding of angular momentum */
+    double extent;       /* m: the size of the farthest position */
+
+    int64_t contact_count;
+    double max_depth, max_joint_gap; /* m */
+};
+
+struct joint_state {
+    double value, rate; /* of its angle, unwrapped; its position; or its length */
+    struct screw load;  /* on a, about its point: the mean over the last tick */
+    double gap;         /* m */
+    bool broken;
+};
+
+/* A ray that hits nothing has its own length and end here, and no normal. */
+struct ray_hit {
+    uint32_t body;     /* NO_INDEX for none; a soft body's first particle */
+    uint32_t landmark; /* see sense/atlas.h; the first of them wins a tie */
+    bool enabled;
+    double distance;
+    dvec3 point, normal;
+};
+
+struct state {
+    int64_t tick;
+    struct kinematics bodies;
+    uint8_t *type;               /* enum body_type */
+    uint8_t *status;             /* enum body_status */
+    double *angles;              /* see angles.h */
+    double angles_lead;          /* s: how far into the tick they have been brought */
+    const struct joint **joints; /* the model's, or copies that events have changed */
+    struct joint_state *joint_states;
+    int64_t *sensor_counts;
+    struct ray_hit *ray_hits;
+    struct ledger ledger;
+    struct totals totals;
+    double elastic_energy; /* J: in the soft bodies */
+    /* If the model watches contacts: the body_pair_key of each pair that touched, ascending. */
+    ARRAY_OF(uint64_t) touching;
+    struct arena *arena;     /* that it grows in */
+    double balance_at_start; /* J: what the residual is measured from */
+    double adaptive_step;    /* s: the step that `adaptive` tries next */
+    double
+        *carry; /* by value of `bodies`: what rounding has left out of `adaptive`'s sums; or NULL */
+};
+
+/* These take their memory from the arena, and leave a failure set in it. */
+void kinematics_allocate(struct kinematics *kinematics, struct arena *arena, size_t body_count);
+void state_allocate(struct state *state, struct arena *arena, const struct model *model);
+
+void kinematics_copy(struct kinematics *to, const struct kinematics *from);
+/* On threads, so that each body stays in the cache of the one that steps it. */
+void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads);
+void state_copy(struct state *to, const struct state *from, const struct model *model, int threads);
+
+/* Places the bodies as the scene does. */
+void state_start(struct state *state, const struct model *model);
+
+/* A digest of every body's pose, velocities, type and status, and of which joints are broken. */
+uint64_t state_hash(const struct state *state, const struct model *model);
+
+/* Whether forces act on the body: it is dynamic, and neither disabled nor waiting. */
+static inline bool state_is_free(const struct state *state, uint32_t body)
+{
+    return state->type[body] == BODY_DYNAMIC && state->status[body] < STATUS_DISABLED;
+}
+
+/* Whether either end of a contact or a joint waits, so that nothing about it may change. */
+static inline bool state_pair_waits(const struct state *state, uint32_t a, uint32_t b)
+{
+    return state->status[a] == STATUS_WAITING ||
+           (b != NO_INDEX && state->status[b] == STATUS_WAITING);
+}
+
+/* The origin of the body's frame, which is what scenes and results call its position. */
+static inline dvec3 kinematics_origin(const struct kinematics *bodies, const struct model *model,
+                                      uint32_t body)
+{
+    return vec_sub(bodies->position[body],
+                   quat_rotate(bodies->orientation[body], model->dynamics[body].center));
+}
+
+/* Number by number: gcc passes whole vectors through the stack, in pieces that stall the CPU. */
+static inline struct screw kinematics_velocity(const struct kinematics *bodies, uint32_t body)
+{
+    const dvec3 *v = &bodies->velocity[body], *w = &bodies->angular_velocity[body];
+    return (struct screw){vec(v->x, v->y, v->z), vec(w->x, w->y, w->z)};
+}
+
+static inline void kinematics_set_velocity(struct kinematics *bodies, uint32_t body,
+                                           struct screw velocity)
+{
+    bodies->velocity[body] = velocity.linear;
+    bodies->angular_velocity[body] = velocity.angular;
+}
+
+/* A body's momenta, with its kinetic energy as the work. */
+struct account kinematics_holdings(const struct kinematics *bodies, const struct model *model,
+                                   uint32_t body);
+bool state_has_touching(const struct state *state, uint32_t a, uint32_t b);
+
+#endif

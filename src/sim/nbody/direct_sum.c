@@ -1,0 +1,38 @@
+/* A kernel: see lanes.h. Each pair is taken once, four at a time.
+ *
+ * The points are cut into tiles, which meet in a tournament. So every point sums its terms in an
+ * order that depends on the number of points alone. */
+#include "sim/nbody/direct_sum.h"
+
+#include "sim/nbody/direct_sum_lanes.h"
+#include "sim/nbody/pair_schedule.h"
+
+enum { TILE = 256 };
+
+struct job {
+    const struct points *points;
+    double softening;
+};
+
+static void tiles_meet(const void *context, size_t one, size_t other)
+{
+    const struct job *job = context;
+    runs_meet(*job->points, one * TILE, other * TILE, TILE, job->softening);
+}
+
+void LANES_NAME(direct_sum)(const struct points *points, double softening, int threads)
+{
+    size_t padded = points_pad(points);
+    for (int axis = 0; axis < 3; axis++)
+        memset(points->force[axis], 0, padded * sizeof(double));
+    memset(points->potential, 0, padded * sizeof(double));
+    if (points->count <= TILE) {
+        runs_meet(*points, 0, 0, TILE, softening);
+        return;
+    }
+
+    size_t tiles = (points->count + TILE - 1) / TILE;
+    tournament_play((struct tournament){tiles, (const char *)points->mass, tiles_meet,
+                                        &(struct job){points, softening}},
+                    threads);
+}

@@ -1,0 +1,19 @@
+/* Sharing work on pairs among threads, in an order that no number of threads changes. */
+#ifndef OHAOSIM_SIM_NBODY_PAIR_SCHEDULE_H
+#define OHAOSIM_SIM_NBODY_PAIR_SCHEDULE_H
+
+#include <stddef.h>
+
+struct tournament {
+    size_t players;
+    /* Any array of at least `players` bytes. It is never read: its addresses name the players. */
+    const char *seats;
+    void (*match)(const void *context, size_t one, size_t other);
+    const void *context;
+};
+
+/* Each player meets each other once, and itself. A match waits for the earlier matches of its two
+ * players and for no others, so it may write to what they own without locks. */
+void tournament_play(struct tournament tournament, int threads);
+
+#endif

@@ -1,0 +1,150 @@
+/* The top of the tree only cuts the points into branches, which are the threads' units of work. How
+ * it does so depends on the points alone, and so does the order in which the branches meet. */
+#include "sim/nbody/tree/tree.h"
+
+#include "sim/base/parallel.h"
+#include "sim/nbody/pair_schedule.h"
+#include "sim/nbody/tree/series.h"
+#include "sim/nbody/tree/walk.h"
+
+/* A branch has at most this part of the points, unless that would leave it too small to hand out.
+ */
+enum { BRANCH_SHARE = 32, SMALL_BRANCH = 512 };
+
+struct job {
+    struct gravity_tree tree;
+    const struct points *given;
+    size_t branch_size;
+    struct cell **branches;
+    size_t branch_count;
+};
+
+size_t tree_bytes(size_t most)
+{
+    return points_bytes(most) + most * sizeof(struct sorted_point) +
+           cells_for(most) * (sizeof(struct series) + sizeof(struct cell)) +
+           leaves_for(most) * sizeof(struct cell *);
+}
+
+static void lay_out(struct job *job, char *memory)
+{
+    struct gravity_tree *tree = &job->tree;
+    size_t count = job->given->count;
+    tree->points = points_in(memory, count);
+    tree->points.count = count;
+    points_pad(&tree->points);
+    tree->sorted = (struct sorted_point *)(memory + points_bytes(count));
+    tree->series = (struct series *)(tree->sorted + count);
+    tree->cells = (struct cell *)(tree->series + cells_for(count));
+    job->branches = (struct cell **)(tree->cells + cells_for(count));
+    job->branch_size = count / BRANCH_SHARE > SMALL_BRANCH ? count / BRANCH_SHARE : SMALL_BRANCH;
+    tree->cells[0] = (struct cell){.count = (uint32_t)count};
+}
+
+/* False if a position is not finite. */
+static bool take_points(const struct job *job)
+{
+    double *const *position = job->given->position;
+    bool finite = true;
+    for (size_t i = 0; i < job->given->count; i++) {
+        job->tree.sorted[i] =
+            (struct sorted_point){{position[0][i], position[1][i], position[2][i]}, i};
+        finite &= vec_is_finite(vec(position[0][i], position[1][i], position[2][i]));
+    }
+    return finite;
+}
+
+static void build_branch(const struct job *job, struct cell *root)
+{
+    const struct gravity_tree *tree = &job->tree;
+    for (struct cell *cell = root; cell < root + cells_for(root->count); cell++)
+        if (cell->count > LEAF)
+            cell_split(cell, tree->sorted);
+    for (size_t i = root->first; i < root->first + root->count; i++) {
+        for (int axis = 0; axis < 3; axis++) {
+            tree->points.position[axis][i] = tree->sorted[i].position[axis];
+            tree->points.force[axis][i] = 0;
+        }
+        tree->points.mass[i] = job->given->mass[tree->sorted[i].origin];
+        tree->points.potential[i] = 0;
+    }
+    LANES_SELECT(series_gather, tree->settings.avx2)(tree, root);
+}
+
+static void build(const struct job *job, struct cell *cell)
+{
+    for (; cell->count > job->branch_size; cell += cell->second) {
+        cell_split(cell, job->tree.sorted);
+#pragma omp task
+        build(job, cell + 1);
+    }
+    build_branch(job, cell);
+}
+
+static void list_branches(struct job *job)
+{
+    struct cell *cell = job->tree.cells, *end = cell + cells_for(cell->count);
+    for (; cell < end; cell += cells_for(cell->count)) {
+        while (cell->count > job->branch_size)
+            cell++;
+        job->branches[job->branch_count++] = cell;
+    }
+}
+
+static void branches_meet(const void *context, size_t one, size_t other)
+{
+    const struct job *job = context;
+    LANES_SELECT(walk_branches, job->tree.settings.avx2)
+    (&job->tree, job->branches[one], job->branches[other]);
+}
+
+static void finish_branch(const struct job *job, const struct cell *root)
+{
+    const struct gravity_tree *tree = &job->tree;
+    LANES_SELECT(series_spread, tree->settings.avx2)(tree, root);
+    for (size_t i = root->first; i < root->first + root->count; i++) {
+        size_t origin = tree->sorted[i].origin;
+        for (int axis = 0; axis < 3; axis++)
+            job->given->force[axis][origin] = tree->points.force[axis][i];
+        job->given->potential[origin] = tree->points.potential[i];
+    }
+}
+
+static void finish_branches(void *context, struct span_of_work span)
+{
+    const struct job *job = context;
+    for (size_t i = span.first; i < span.end; i++)
+        finish_branch(job, job->branches[i]);
+}
+
+void tree_sum(const struct points *points, struct tree_settings settings, void *memory)
+{
+    if (points->count <= LEAF) {
+        LANES_SELECT(direct_sum, settings.avx2)(points, settings.softening, 1);
+        return;
+    }
+    struct job job = {.tree.settings = settings, .given = points};
+    lay_out(&job, memory);
+    if (!take_points(&job)) {
+        for (size_t i = 0; i < points->count; i++)
+            points->force[0][i] = points->force[1][i] = points->force[2][i] = points->potential[i] =
+                NAN;
+        return;
+    }
+    int threads = points->count > job.branch_size ? settings.threads : 1;
+#pragma omp parallel num_threads(threads)
+#pragma omp single
+    build(&job, job.tree.cells);
+    list_branches(&job);
+    tournament_play(
+        (struct tournament){job.branch_count, (const char *)job.branches, branches_meet, &job},
+        threads);
+    parallel_blocks(threads, job.branch_count, 1, finish_branches, &job);
+}
+
+/* The first term that the series leaves out goes as theta^(ORDER + 1). The factor is empirical:
+ * bodies in a row, which are the worst case, reach about a third of it. */
+double tree_potential_error(size_t most, double theta)
+{
+    return most <= LEAF ? 0 : 0.02 * scalar_pow(theta, ORDER + 1);
+}

@@ -1,0 +1,190 @@
+#include "sim/query/query_bvh.h"
+
+#include "sim/forces/sensor.h"
+
+/* A new box has this share of its longest side to spare all round. */
+static const double padding = 0.1;
+enum { FITS_PER_BUILD = 64 };
+
+static const struct shape point_shape = {.rotation.w = 1, .form.kind = FORM_BALL};
+
+static void list_landmarks(struct atlas *atlas, struct arena *arena)
+{
+    const struct model *model = atlas->model;
+    struct list parts = {0};
+    for (uint32_t index = 0; index < model->body_count; index++) {
+        const struct body *body = model_whole_body(model, index);
+        if (whole_body(model, index) != index)
+            continue;
+        parts.count = 0;
+        shapes_list_parts(&body->shapes, arena, &parts);
+        struct landmark landmark = {index, parts.count > 1,
+                                    index < model->rigid_count ? &point_shape : NULL,
+                                    body->layer_bits};
+        for (size_t i = 0; i < parts.count || i == 0; i++) {
+            landmark.shape = parts.count ? parts.items[i] : landmark.shape;
+            ARRAY_APPEND(arena, atlas->landmarks, landmark);
+        }
+    }
+}
+
+void atlas_create(struct atlas *atlas, struct arena *arena, const struct model *model)
+{
+    atlas->model = model;
+    list_landmarks(atlas, arena);
+    uint32_t count = atlas->moves = (uint32_t)atlas->landmarks.count;
+    atlas->boxes = ARENA_NEW(arena, struct bounds, count);
+    tree_allocate(&atlas->tree, arena, count);
+    atlas->soft_trees = ARENA_NEW(arena, struct soft_tree, model->soft_bodies.count);
+    for (uint32_t i = 0; atlas->soft_trees && model->rays.count && i < model->soft_bodies.count;
+         i++) {
+        uint32_t elements = model_soft(model, i)->element_count;
+        atlas->soft_trees[i].boxes = ARENA_NEW(arena, struct bounds, elements);
+        tree_allocate(&atlas->soft_trees[i].tree, arena, elements);
+    }
+}
+
+struct pose body_frame(const struct model *model, const struct kinematics *bodies, uint32_t body)
+{
+    if (body == NO_INDEX)
+        return (struct pose){vec_zero(), quat_identity()};
+    return (struct pose){kinematics_origin(bodies, model, body), bodies->orientation[body]};
+}
+
+struct rounded element_rounded(const struct soft_body *soft, const struct soft_element *element,
+                               const struct kinematics *bodies)
+{
+    struct rounded rounded = {element->count};
+    for (uint32_t i = 0; i < element->count; i++) {
+        rounded.centers[i] = bodies->position[soft->first + element->corners[i]];
+        rounded.radii[i] = soft->particles[element->corners[i]].radius;
+    }
+    return rounded;
+}
+
+static void ball_widen(dvec3 center, double radius, dvec3 *low, dvec3 *high)
+{
+    *low = vec_min(*low, vec_sub(center, vec_all(radius)));
+    *high = vec_max(*high, vec_add(center, vec_all(radius)));
+}
+
+void rounded_widen(const struct rounded *rounded, dvec3 *low, dvec3 *high)
+{
+    for (uint32_t i = 0; i < rounded->count; i++)
+        ball_widen(rounded->centers[i], rounded->radii[i], low, high);
+}
+
+static bool box_holds(const struct bounds *box, const struct bounds *inner)
+{
+    bool holds = true;
+    for (int axis = 0; axis < 3; axis++)
+        holds &= box->corners[0][axis] <= inner->corners[0][axis] &&
+                 inner->corners[1][axis] <= box->corners[1][axis];
+    return holds;
+}
+
+static void fit_landmark(struct atlas *atlas, uint32_t index, struct move move)
+{
+    const struct landmark *landmark = &atlas->landmarks.items[index];
+    const struct soft_body *soft = model_owner(atlas->model, landmark->body);
+    dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+    for (uint32_t i = 0; soft && i < 2 * soft->count; i++)
+        ball_widen(move.at[i % 2]->position[soft->first + i / 2], soft->particles[i / 2].radius,
+                   &low, &high);
+    if (!soft) {
+        struct pose frames[2] = {body_frame(atlas->model, move.at[0], landmark->body),
+                                 body_frame(atlas->model, move.at[1], landmark->body)};
+        struct mover mover = shape_mover(landmark->shape, frames);
+        mover_widen(&mover, &low, &high);
+    }
+    struct bounds tight = bounds_between(low, high);
+    if (atlas->edition > 0 && box_holds(&atlas->boxes[index], &tight))
+        return;
+
+    dvec3 sides = vec_sub(high, low);
+    dvec3 spare = vec_all(padding * scalar_max(sides.x, scalar_max(sides.y, sides.z)));
+    atlas->boxes[index] = bounds_between(vec_sub(low, spare), vec_add(high, spare));
+    if (++atlas->moves < atlas->landmarks.count)
+        tree_move(&atlas->tree, index, &atlas->boxes[index]);
+}
+
+void atlas_fit(struct atlas *atlas, struct move move)
+{
+    for (uint32_t i = 0; i < atlas->landmarks.count; i++)
+        fit_landmark(atlas, i, move);
+    atlas->edition++;
+    if (atlas->moves >= atlas->landmarks.count) {
+        tree_build(&atlas->tree, atlas->boxes);
+        atlas->moves = 0;
+    }
+}
+
+static uint32_t first_landmark(const struct atlas *atlas, uint32_t body)
+{
+    uint32_t first = 0;
+    for (uint32_t end = atlas->tree.item_count; first < end;) {
+        uint32_t middle = first + (end - first) / 2;
+        if (atlas->landmarks.items[middle].body < body)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+void atlas_include(struct atlas *atlas, uint32_t body, struct pose frame)
+{
+    for (uint32_t i = first_landmark(atlas, body);
+         i < atlas->landmarks.count && atlas->landmarks.items[i].body == body; i++) {
+        struct mover mover =
+            shape_mover(atlas->landmarks.items[i].shape, (struct pose[]){frame, frame});
+        dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+        mover_widen(&mover, &low, &high);
+        struct bounds more = bounds_between(low, high);
+        glm_aabb_merge(atlas->boxes[i].corners, more.corners, atlas->boxes[i].corners);
+        tree_move(&atlas->tree, i, &atlas->boxes[i]);
+    }
+}
+
+const struct tree *atlas_soft_tree(struct atlas *atlas, const struct soft_body *soft,
+                                   const struct kinematics *bodies)
+{
+    struct soft_tree *own = &atlas->soft_trees[soft->index];
+    if (own->edition == atlas->edition)
+        return &own->tree;
+    own->edition = atlas->edition;
+    for (uint32_t i = 0; i < soft->element_count; i++) {
+        struct rounded rounded = element_rounded(soft, &soft->elements[i], bodies);
+        dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+        rounded_widen(&rounded, &low, &high);
+        own->boxes[i] = bounds_between(low, high);
+    }
+    if (own->fits++ % FITS_PER_BUILD == 0)
+        tree_build(&own->tree, own->boxes);
+    else
+        tree_refit(&own->tree, own->boxes);
+    return &own->tree;
+}
+
+/* Whether the line from the point toward +x crosses a segment in the plane. */
+static bool crosses_segment(const dvec3 *ends, dvec3 point)
+{
+    dvec3 from = vec_sub(ends[0], point), to = vec_sub(ends[1], point);
+    return (from.y > 0) != (to.y > 0) && (vec_cross(from, to).z > 0) == (to.y > 0);
+}
+
+bool soft_encloses(const struct soft_body *soft, const struct kinematics *bodies, dvec3 point)
+{
+    struct sightline line = {point, line_askew()};
+    bool odd = false;
+    for (uint32_t i = 0; i < soft->enclosing_count; i++) {
+        struct rounded element = element_rounded(soft, &soft->elements[i], bodies);
+        if (element.count == 2) {
+            odd ^= crosses_segment(element.centers, point);
+        } else {
+            double distance = line_through_triangle(line, element.centers).distance;
+            odd ^= distance > 0 && !isinf(distance);
+        }
+    }
+    return odd;
+}

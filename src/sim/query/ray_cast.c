@@ -1,0 +1,219 @@
+/* Casting each ray at the bodies as they are. */
+#include <stdlib.h>
+
+#include "sim/base/parallel.h"
+#include "sim/sensing/sensing.h"
+#include "sim/world/world.h"
+
+enum { RAYS_PER_BLOCK = 256 };
+
+struct cast {
+    struct world *world;
+    const struct kinematics *bodies;
+    const struct ray *ray;
+    struct sightline line;
+    struct bounds start; /* around the origin */
+};
+
+/* What one landmark is to a ray. */
+struct sighting {
+    struct piercing entry;
+    bool holds_origin;
+};
+
+static struct sighting from_chord(struct chord chord)
+{
+    return (struct sighting){chord.entry.distance >= 0 ? chord.entry : (struct piercing){INFINITY},
+                             chord_holds_origin(chord)};
+}
+
+/* A closed mesh that is not dynamic collides as a shell, so a ray in it sees its walls. */
+static struct sighting meet_surface(const struct cast *cast, const struct shape *shape,
+                                    struct sightline line, double reach)
+{
+    const struct surface *surface = shape->form.surface;
+    struct piercing entry = line_to_surface(line, surface, reach);
+    if (vec_dot(entry.normal, line.unit) > 0)
+        entry.normal = vec_sub(vec_zero(), entry.normal);
+    return (struct sighting){entry, (surface->solid_behind || cast->ray->hit_from_inside) &&
+                                        surface_holds(shape, line.origin)};
+}
+
+static struct sighting meet_shape(const struct cast *cast, const struct landmark *landmark,
+                                  double reach)
+{
+    const struct world *world = cast->world;
+    const struct shape *shape = landmark->shape;
+    struct pose pose = shape_pose(shape, body_frame(world->model, cast->bodies, landmark->body));
+    struct sightline line = {pose_local(pose, cast->line.origin),
+                             quat_unrotate(pose.orientation, cast->line.unit)};
+    struct sighting found = shape->form.kind == FORM_SURFACE
+                                ? meet_surface(cast, shape, line, reach)
+                                : from_chord(line_through_form(line, &shape->form));
+    found.entry.normal = quat_rotate(pose.orientation, found.entry.normal);
+    return found;
+}
+
+static struct sighting meet_soft(const struct cast *cast, const struct soft_body *soft,
+                                 double reach)
+{
+    const struct kinematics *bodies = cast->bodies;
+    const struct tree *tree = atlas_soft_tree(&cast->world->sensing->atlas, soft, bodies);
+    struct sighting nearest = {{INFINITY}};
+    nearest.holds_origin = tree->node_count && bounds_overlap(&tree->nodes->bounds, &cast->start) &&
+                           soft_encloses(soft, bodies, cast->line.origin);
+    uint32_t element = NO_INDEX;
+    struct line_walk walk;
+    for (line_walk_start(&walk, tree, cast->line, reach);
+         !nearest.holds_origin && line_walk_next(&walk);) {
+        struct rounded rounded = element_rounded(soft, &soft->elements[walk.item], bodies);
+        struct sighting found = from_chord(line_through_rounded(cast->line, &rounded));
+        double distance = found.entry.distance;
+        if (found.holds_origin || distance < nearest.entry.distance ||
+            (distance == nearest.entry.distance && walk.item < element)) {
+            nearest = found;
+            element = walk.item;
+            walk.reach = scalar_min(walk.reach, distance);
+        }
+    }
+    return nearest;
+}
+
+/* A ray that starts in one part of a body must not hit the seam with the next. */
+static bool starts_in_a_part(const struct cast *cast, const struct landmark *part)
+{
+    const struct atlas *atlas = &cast->world->sensing->atlas;
+    uint32_t body = part->body;
+    /* From just behind, so that an origin on the seam itself is inside. */
+    struct cast behind = *cast;
+    double rounding =
+        1e-12 * (vec_size(cast->line.origin) + fmin(part->shape->form.outer_radius, 1));
+    behind.line.origin = vec_add_scaled(cast->line.origin, cast->line.unit, -rounding);
+    for (struct tree_walk walk = tree_walk(&atlas->tree, cast->start); tree_next(&walk);)
+        if (atlas->landmarks.items[walk.item].body == body &&
+            meet_shape(&behind, &atlas->landmarks.items[walk.item], 0).holds_origin)
+            return true;
+    return false;
+}
+
+static struct piercing meet(const struct cast *cast, const struct landmark *landmark, double reach)
+{
+    const struct model *model = cast->world->model;
+    const struct soft_body *soft = model_owner(model, landmark->body);
+    const struct piercing miss = {INFINITY};
+    if (landmark_is_point(landmark) || landmark->body == whole_body(model, cast->ray->body) ||
+        cast->world->state.status[landmark->body] == STATUS_DISABLED ||
+        !(cast->ray->accepted_bits & landmark->layer_bits))
+        return miss;
+    struct sighting found = soft ? meet_soft(cast, soft, reach) : meet_shape(cast, landmark, reach);
+    if (found.holds_origin || (found.entry.distance <= reach && landmark->has_siblings &&
+                               starts_in_a_part(cast, landmark)))
+        return cast->ray->hit_from_inside
+                   ? (struct piercing){0, vec_sub(vec_zero(), cast->line.unit)}
+                   : miss;
+    return found.entry;
+}
+
+static int compare_nearness(const void *a, const void *b)
+{
+    const struct ray_hit *left = &((const struct listed_hit *)a)->hit,
+                         *right = &((const struct listed_hit *)b)->hit;
+    if (left->distance != right->distance)
+        return left->distance < right->distance ? -1 : 1;
+    return (left->landmark > right->landmark) - (left->landmark < right->landmark);
+}
+
+static int compare_bodies(const void *a, const void *b)
+{
+    uint32_t left = ((const struct listed_hit *)a)->hit.body,
+             right = ((const struct listed_hit *)b)->hit.body;
+    return left == right ? compare_nearness(a, b) : left < right ? -1 : 1;
+}
+
+/* Keeps each body's nearest hit, of those from `first` on, and puts them in order. */
+static void tidy_hits(struct sensing *sensing, size_t first)
+{
+    size_t count = sensing->all_hits.count - first, kept = 1;
+    if (count < 2)
+        return;
+    struct listed_hit *hits = sensing->all_hits.items + first;
+    qsort(hits, count, sizeof *hits, compare_bodies);
+    for (size_t i = 1; i < count; i++)
+        if (hits[i].hit.body != hits[kept - 1].hit.body)
+            hits[kept++] = hits[i];
+    qsort(hits, kept, sizeof *hits, compare_nearness);
+    sensing->all_hits.count = first + kept;
+}
+
+static struct ray_hit cast_ray(struct world *world, const struct kinematics *bodies, uint32_t index,
+                               bool lists_hits)
+{
+    const struct ray *ray = model_ray(world->model, index);
+    const struct atlas *atlas = &world->sensing->atlas;
+    struct pose frame = body_frame(world->model, bodies, ray->body);
+    struct sightline line = {vec_add(frame.position, quat_rotate(frame.orientation, ray->origin)),
+                             quat_rotate(frame.orientation, ray->unit)};
+    struct cast cast = {world, bodies, ray, line, bounds_between(line.origin, line.origin)};
+    struct ray_hit nearest = {NO_INDEX, NO_INDEX, world->state.ray_hits[index].enabled, ray->length,
+                              vec_add_scaled(line.origin, line.unit, ray->length)};
+    if (!nearest.enabled ||
+        (ray->body != NO_INDEX && world->state.status[ray->body] == STATUS_DISABLED))
+        return nearest;
+
+    struct line_walk walk;
+    for (line_walk_start(&walk, &atlas->tree, line, ray->length); line_walk_next(&walk);) {
+        const struct landmark *landmark = &atlas->landmarks.items[walk.item];
+        struct piercing entry = meet(&cast, landmark, walk.reach);
+        if (entry.distance > walk.reach)
+            continue;
+        struct ray_hit hit = {landmark->body,
+                              walk.item,
+                              true,
+                              fabs(entry.distance),
+                              vec_add_scaled(line.origin, line.unit, entry.distance),
+                              entry.normal};
+        if (hit.distance < nearest.distance ||
+            (hit.distance == nearest.distance && hit.landmark < nearest.landmark))
+            nearest = hit;
+        if (lists_hits)
+            ARRAY_APPEND(&world->arena, world->sensing->all_hits,
+                         ((struct listed_hit){index, hit}));
+        else
+            walk.reach = nearest.distance;
+    }
+    return nearest;
+}
+
+struct ray_hit rays_cast_now(const struct present *present, const struct kinematics *bodies,
+                             uint32_t ray)
+{
+    return cast_ray(present->world, bodies, ray, false);
+}
+
+static void cast_for_nearest(void *context, struct span_of_work span)
+{
+    struct world *world = context;
+    for (size_t i = span.first; i < span.end; i++)
+        if (!model_ray(world->model, i)->all_hits)
+            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, (uint32_t)i, false);
+}
+
+void rays_cast(struct world *world)
+{
+    const struct model *model = world->model;
+    struct sensing *sensing = world->sensing;
+    /* Threads cannot fit a soft body's tree as they come to it. */
+    bool shared = world->machine.threads > 1 && model->rays.count > RAYS_PER_BLOCK;
+    for (uint32_t i = 0; shared && i < model->soft_bodies.count; i++)
+        atlas_soft_tree(&sensing->atlas, model_soft(model, i), &world->state.bodies);
+    parallel_blocks(world->machine.threads, model->rays.count, RAYS_PER_BLOCK, cast_for_nearest,
+                    world);
+
+    sensing->all_hits.count = 0;
+    for (uint32_t i = 0; i < model->rays.count; i++) {
+        size_t first = sensing->all_hits.count;
+        if (model_ray(model, i)->all_hits)
+            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, i, true);
+        tidy_hits(sensing, first);
+    }
+}

@@ -1,0 +1,50 @@
+/* Which bodies a sensor may hold during a move, and when it holds one. */
+#ifndef OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
+#define OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
+
+#include "sim/query/query_bvh.h"
+#include "sim/forces/sensor.h"
+
+struct lookout {
+    const struct atlas *atlas;
+    const struct state *state;
+
+    const struct sensor *sensor;
+    struct move move;
+    struct pose frames[2]; /* the sensor's */
+    struct bounds box;     /* around its move */
+
+    /* Each is a body's index above that of one of its landmarks, or above NO_INDEX. */
+    ARRAY_OF(uint64_t) sightings;
+    struct stays stays;
+};
+
+/* One body's run of the sightings, over a straight part of the move. */
+struct visit {
+    uint32_t body;
+    size_t first, end;
+    struct pose frames[2], sensor_frames[2];
+};
+
+/* These leave a failure set in the arena of `stays`. */
+
+/* Lists the sightings, of which a sensor that is off has none. */
+void lookout_search(struct lookout *lookout, const struct sensor *sensor, bool on,
+                    struct move move);
+/* Has a body visited even if it is out of sight. */
+void lookout_expect(struct lookout *lookout, uint32_t body);
+
+/* Goes through the bodies in their order, each over the whole move:
+ *
+ *     for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);)
+ */
+struct visit lookout_visits(struct lookout *lookout);
+bool lookout_next(const struct lookout *lookout, struct visit *visit);
+
+/* Fills `stays` with the times at which the body is inside: in order, and apart. */
+void lookout_follow(struct lookout *lookout, const struct visit *visit);
+/* Of a soft body, when nothing moves. */
+bool lookout_holds_particle(struct lookout *lookout, const struct soft_body *soft,
+                            uint32_t particle);
+
+#endif

@@ -1,0 +1,196 @@
+#include "forms.h"
+
+struct form ball_form(double radius)
+{
+    return (struct form){FORM_BALL, radius, .outer_radius = radius};
+}
+
+struct form capsule_form(double radius, double half_length)
+{
+    return (struct form){FORM_CAPSULE, radius, .half_length = half_length,
+                         .outer_radius = radius + half_length};
+}
+
+struct form cylinder_form(double radius, double half_length)
+{
+    return (struct form){FORM_CYLINDER, radius, .half_length = half_length,
+                         .outer_radius = hypot(radius, half_length)};
+}
+
+struct form box_form(dvec3 half_extents)
+{
+    return (struct form){FORM_BOX, .half_extents = half_extents,
+                         .outer_radius = vec_length(half_extents)};
+}
+
+struct form plane_form(dvec3 normal, double offset)
+{
+    return (struct form){FORM_PLANE, .plane = {normal, offset}, .outer_radius = INFINITY};
+}
+
+struct form frustum_form(struct arena *arena, uint32_t sides, double bottom, double top,
+                         double half_height)
+{
+    struct polytope *polytope = ARENA_NEW(arena, struct polytope, 1);
+    dvec3 *vertices = ARENA_NEW(arena, dvec3, 2 * (size_t)sides);
+    struct polytope_face *faces = ARENA_NEW(arena, struct polytope_face, sides + 2);
+    struct polytope_edge *edges = ARENA_NEW(arena, struct polytope_edge, 3 * (size_t)sides);
+    uint32_t *corners = ARENA_NEW(arena, uint32_t, 6 * (size_t)sides);
+    ck_assert(!arena->failed);
+    for (uint32_t i = 0; i < sides; i++) {
+        double angle = 2 * PI * i / sides, middle = angle + PI / sides;
+        uint32_t next = (i + 1) % sides, first = 2 * sides + 4 * i;
+        vertices[i] = vec(bottom * cos(angle), -half_height, bottom * sin(angle));
+        vertices[sides + i] = vec(top * cos(angle), half_height, top * sin(angle));
+        corners[i] = corners[first] = i;
+        corners[2 * sides - 1 - i] = corners[first + 1] = sides + i;
+        corners[first + 2] = sides + next;
+        corners[first + 3] = next;
+        dvec3 normal = vec_normalize(
+            vec(cos(middle), (bottom - top) * cos(PI / sides) / (2 * half_height), sin(middle)));
+        faces[i] = (struct polytope_face){normal, vec_dot(normal, vertices[i]), first, 4};
+        edges[i] = (struct polytope_edge){{i, next}, {sides, i}};
+        edges[sides + i] = (struct polytope_edge){{sides + i, sides + next}, {i, sides + 1}};
+        edges[2 * sides + i] = (struct polytope_edge){{sides + next, next}, {i, next}};
+    }
+    faces[sides] = (struct polytope_face){vec(0, -1, 0), half_height, 0, sides};
+    faces[sides + 1] = (struct polytope_face){vec(0, 1, 0), half_height, sides, sides};
+    *polytope = (struct polytope){2 * sides, sides + 2, 3 * sides, vertices, faces, edges, corners};
+    return (struct form){FORM_POLYTOPE, .polytope = polytope,
+                         .outer_radius = hypot(fmax(bottom, top), half_height)};
+}
+
+static uint32_t corner_beyond(const struct surface *surface, uint32_t from, uint32_t to)
+{
+    for (uint32_t i = 0; i < surface->triangle_count; i++) {
+        const uint32_t *corners = surface->triangles[i].corners;
+        for (int k = 0; k < 3; k++)
+            if (corners[k] == to && corners[(k + 1) % 3] == from)
+                return corners[(k + 2) % 3];
+    }
+    return NO_INDEX;
+}
+
+struct form grid_form(struct arena *arena, uint32_t columns, uint32_t rows, const dvec3 *vertices,
+                      bool solid_behind)
+{
+    uint32_t count = 2 * (columns - 1) * (rows - 1);
+    struct surface *surface = ARENA_NEW(arena, struct surface, 1);
+    struct triangle *triangles = ARENA_NEW(arena, struct triangle, count);
+    struct bounds *bounds = ARENA_NEW(arena, struct bounds, count);
+    ck_assert(!arena->failed);
+    *surface = (struct surface){
+        columns * rows, count, vertices, triangles, .solid_behind = solid_behind, .up_axis = 1};
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t at = i / 2 / (columns - 1) * columns + i / 2 % (columns - 1), over = at + columns;
+        triangles[i] = i % 2 ? (struct triangle){.corners = {at, over, over + 1}}
+                             : (struct triangle){.corners = {at, over + 1, at + 1}};
+    }
+    double reach = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t *corners = triangles[i].corners;
+        dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
+        for (int k = 0; k < 3; k++) {
+            triangles[i].beyond[k] = corner_beyond(surface, corners[k], corners[(k + 1) % 3]);
+            low = vec_min(low, vertices[corners[k]]);
+            high = vec_max(high, vertices[corners[k]]);
+            reach = fmax(reach, vec_length(vertices[corners[k]]));
+        }
+        bounds[i] = bounds_between(low, high);
+    }
+    tree_allocate(&surface->tree, arena, count);
+    ck_assert(!arena->failed);
+    tree_build(&surface->tree, bounds);
+    return (struct form){FORM_SURFACE, .surface = surface, .outer_radius = reach};
+}
+
+struct form random_form(struct arena *arena, enum form_kind kind, double size, bool regular,
+                        uint64_t *stream)
+{
+    dvec3 lengths = vec_all(size);
+    for (int i = 0; i < 3 && !regular; i++)
+        lengths.at[i] *= 0.5 + 0.5 * random_uniform(stream);
+    switch (kind) {
+    case FORM_BALL:
+        return ball_form(lengths.x);
+    case FORM_CAPSULE:
+        return capsule_form(lengths.x / 2, lengths.y);
+    case FORM_BOX:
+        return box_form(lengths);
+    case FORM_CYLINDER:
+        return cylinder_form(lengths.x, lengths.y);
+    default:
+        return frustum_form(arena, 3 + (uint32_t)(6 * random_uniform(stream)), lengths.x, lengths.z,
+                            lengths.y);
+    }
+}
+
+dvec3 random_direction(uint64_t *stream)
+{
+    for (;;) {
+        dvec3 point;
+        for (int i = 0; i < 3; i++)
+            point.at[i] = 2 * random_uniform(stream) - 1;
+        if (vec_length(point) < 1)
+            return vec_normalize(point);
+    }
+}
+
+struct placed place(const struct form *form, dvec3 position, dquat orientation)
+{
+    return (struct placed){form, position, mat_from_quat(orientation)};
+}
+
+struct placed upright(const struct form *form, dvec3 position)
+{
+    return place(form, position, quat_identity());
+}
+
+double reach_along(const struct placed *placed, dvec3 direction)
+{
+    const struct form *form = placed->form;
+    dvec3 local = mat_apply_transposed(placed->rotation, direction);
+    double middle = vec_dot(placed->position, direction), most = -INFINITY;
+    switch (form->kind) {
+    case FORM_BOX:
+        return middle + vec_dot(vec_abs(local), form->half_extents);
+    case FORM_CYLINDER:
+        return middle + form->half_length * fabs(local.y) +
+               form->radius * vec_length(vec(local.x, 0, local.z));
+    case FORM_POLYTOPE:
+        for (uint32_t i = 0; i < form->polytope->vertex_count; i++)
+            most = scalar_max(most, vec_dot(form->polytope->vertices[i], local));
+        return middle + most;
+    default:
+        return middle + form->half_length * fabs(local.y) + form->radius;
+    }
+}
+
+double height_above(const struct placed *placed, dvec3 point)
+{
+    const struct form *form = placed->form;
+    dvec3 local = mat_apply_transposed(placed->rotation, vec_sub(point, placed->position));
+    dvec3 over = vec_sub(vec_abs(local), form->half_extents);
+    double across = hypot(local.x, local.z), most = -INFINITY;
+    switch (form->kind) {
+    case FORM_BOX:
+        return fmax(over.x, fmax(over.y, over.z));
+    case FORM_CYLINDER:
+        return fmax(across - form->radius, fabs(local.y) - form->half_length);
+    case FORM_POLYTOPE:
+        for (uint32_t i = 0; i < form->polytope->face_count; i++)
+            most = fmax(most, vec_dot(form->polytope->faces[i].normal, local) -
+                                  form->polytope->faces[i].offset);
+        return most;
+    default:
+        return hypot(across, fmax(fabs(local.y) - form->half_length, 0)) - form->radius;
+    }
+}
+
+double least_gap(const struct manifold *manifold)
+{
+    double least = INFINITY;
+    for (int i = 0; i < manifold->count; i++)
+        least = fmin(least, manifold->points[i].gap);
+    return least;
+}
