@@ -79,13 +79,14 @@ static const char *judge(const struct trial *trial, const struct engine *engine,
     const char *failure = adopt_state(trial->model, engine, trial->placements);
     if (failure)
         return failure;
-    struct world *now = world_create(trial->model, trial->first->machine);
+    struct world *now = world_create(trial->model, trial->first->stepper->machine);
     if (!now)
         return out_of_memory;
-    state_copy(&now->initial, &trial->first->initial, trial->model, 1);
-    now->state.tick = tick;
-    now->readings = trial->first->readings;
-    readings_take(now);
+    state_copy(&now->stepper->initial, &trial->first->stepper->initial, trial->model, 1);
+    now->state->tick = tick;
+    now->readings.metrics = trial->first->readings.metrics;
+    now->readings.expectations = trial->first->readings.expectations;
+    readings_take(&now->readings);
     if (tick == trial->model->settings.ticks) {
         step_stop(now, now->stop == STOP_DIVERGED ? STOP_DIVERGED : STOP_END);
         failure = world_out_of_memory(now) ? out_of_memory : print_report(now, trial->seconds);

@@ -1,4 +1,6 @@
 #include "translate.h"
+#include "sim/joints/joint.h"
+#include "sim/measure/measurement.h"
 
 #include <string.h>
 

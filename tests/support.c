@@ -83,8 +83,9 @@ struct world *finish(struct world *world)
 
 bool any_substepped(const struct world *world)
 {
-    for (uint32_t body = 0; world->constraints.possible && body < world->model->rigid_count; body++)
-        if (world->constraints.bodies[body].memory.substepped)
+    for (uint32_t body = 0;
+         world->stepper->constraints.possible && body < world->model->rigid_count; body++)
+        if (world->stepper->constraints.bodies[body].memory.substepped)
             return true;
     return false;
 }
@@ -92,7 +93,7 @@ bool any_substepped(const struct world *world)
 struct world *prefer_substeps(struct world *world)
 {
     for (uint32_t body = 0; body < world->model->rigid_count; body++)
-        world->constraints.bodies[body].memory =
+        world->stepper->constraints.bodies[body].memory =
             (struct step_memory){.debt = 1e9, .savings_needed = 1, .substepped = true};
     return world;
 }
@@ -158,13 +159,13 @@ double value(const struct world *world, const char *expression)
     struct expr_error error = {0};
     const struct expr *expr = expr_compile(expression, &scope, &error);
     ck_assert_msg(expr, "%s: %s", expression, error.message);
-    struct expr_context context = world_context(world, &world->state);
+    struct expr_context context = world_context(world, world->state);
     return expr_number(expr, &context);
 }
 
 uint64_t hash_of(const struct world *world)
 {
-    return state_hash(&world->state, world->model);
+    return state_hash(world->state, world->model);
 }
 
 const struct finding *finding_of(const struct world *world, enum finding_code code)
@@ -176,13 +177,13 @@ const struct finding *finding_of(const struct world *world, enum finding_code co
 
 static void assert_ledger_closes(const struct world *world)
 {
-    const struct totals *now = &world->state.totals, *then = &world->initial.totals;
+    const struct totals *now = &world->state->totals, *then = &world->stepper->initial.totals;
     dvec3 linear = vec_sub(now->momentum, then->momentum),
           angular = vec_sub(now->angular_momentum, then->angular_momentum);
     double scale = world->diagnosis.momentum.greatest,
            angular_scale = world->diagnosis.angular_momentum.greatest;
-    for (size_t i = 0; i < world->state.ledger.source_count; i++) {
-        const struct account *account = &world->state.ledger.accounts[i];
+    for (size_t i = 0; i < world->state->ledger.source_count; i++) {
+        const struct account *account = &world->state->ledger.accounts[i];
         linear = vec_sub(linear, account->impulse);
         angular = vec_sub(angular, account->angular_impulse);
         scale += vec_size(account->impulse);
@@ -195,7 +196,7 @@ static void assert_ledger_closes(const struct world *world)
 
 void assert_passes(const struct world *world, enum severity fail_on)
 {
-    if (run_has_failed(world, fail_on)) {
+    if (run_has_failed(&world->readings, fail_on)) {
         struct json json = {0};
         report_findings(&json, "findings", world);
         report_expectations(&json, "expectations", world);

@@ -5,6 +5,7 @@
 #include <check.h>
 
 #include "io/scene/scene.h"
+#include "sim/dynamics/stepper.h"
 #include "sim/world/world.h"
 
 #ifdef NDEBUG

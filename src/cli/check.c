@@ -31,7 +31,7 @@ static bool foresee(struct json *json, const struct scene *scene, const struct a
         json_integer(json, "frames", output_frame_count(&scene->output, &model->settings));
         json_number(json, "estimated_bytes", run_file_bytes(scene));
         report_findings(json, "findings", world);
-        fails = findings_reach(world, arguments->fail_on);
+        fails = findings_reach(&world->readings, arguments->fail_on);
     } else {
         problem_of_memory(problems);
     }

@@ -29,7 +29,7 @@ struct run {
 static bool keep_checkpoints(struct run *run, struct run_writer *writer, double now, bool last)
 {
     static const double least_seconds = 20;
-    int64_t every = run->arguments->checkpoint_every, tick = run->world->state.tick;
+    int64_t every = run->arguments->checkpoint_every, tick = run->world->state->tick;
     if (run->next_checkpoint == 0) {
         run->last_checkpoint = now;
         run->next_checkpoint = now + least_seconds;
@@ -63,9 +63,9 @@ static void step_to_the_end(struct run *run, struct run_writer *writer)
         run->step_seconds += now - before;
         if (!run->arguments->values[OPTION_THREADS])
             world_use_threads(world,
-                              governor_advise(&governor, now - before) ? 1 : world->most_threads);
-        progress_update(&progress, (double)world->state.tick / (double)world->model->settings.ticks,
-                        now);
+                              governor_advise(&governor, now - before) ? 1 : world->max_threads);
+        progress_update(&progress,
+                        (double)world->state->tick / (double)world->model->settings.ticks, now);
     }
     progress_end(&progress);
 }
@@ -83,19 +83,20 @@ static void show(const struct run *run)
     struct json json = {0};
     json_open(&json, NULL, '{');
     json_string(&json, "output", run->output);
-    json_integer(&json, "ticks", world->state.tick);
+    json_integer(&json, "ticks", world->state->tick);
     json_number(&json, "time", world_time(world));
     json_string(&json, "stop_reason", stop_reason_names[world->stop]);
-    json_hash(&json, "state_hash", state_hash(&world->state, world->model));
+    json_hash(&json, "state_hash", state_hash(world->state, world->model));
     json_number(&json, "step_seconds", run->step_seconds);
     report_findings(&json, "findings", world);
     report_expectations(&json, "expectations", world);
     report_metrics(&json, "metrics", world);
-    report_energy(&json, "energy", &world->state.totals);
+    report_energy(&json, "energy", &world->state->totals);
     report_solver(&json, "solver", world);
     json_open(&json, "ledger", '[');
-    for (uint32_t i = 0; i < world->state.ledger.source_count; i++)
-        report_account(&json, model_source_name(world->model, i), &world->state.ledger.accounts[i]);
+    for (uint32_t i = 0; i < world->state->ledger.source_count; i++)
+        report_account(&json, model_source_name(world->model, i),
+                       &world->state->ledger.accounts[i]);
     json_close(&json, ']');
     json_close(&json, '}');
     summary_show(&json, run->arguments, print_heading, run->problems);
@@ -104,14 +105,14 @@ static void show(const struct run *run)
 static int show_interruption(const struct run *run, bool kept)
 {
     print_styled(stderr, STYLE_PLAIN, "ohaosim: interrupted at tick %" PRId64 "\n",
-                 run->world->state.tick);
+                 run->world->state->tick);
     if (kept)
         print_styled(stderr, STYLE_PLAIN,
                      "The frames so far are in %s.part; repeat the command to go on\n",
                      run->output);
     if (run->arguments->values[OPTION_JSON])
         printf("{\"ticks\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n",
-               run->world->state.tick);
+               run->world->state->tick);
     return EXIT_SIGNALLED + interruption();
 }
 
@@ -127,7 +128,7 @@ static int simulate(struct run *run)
         if (!writer)
             return EXIT_SYSTEM;
         char progress[32];
-        format_into(progress, sizeof progress, "tick %" PRId64, run->world->state.tick);
+        format_into(progress, sizeof progress, "tick %" PRId64, run->world->state->tick);
         destination_tell_leftover(run->output, start.action, progress);
     }
     step_to_the_end(run, writer);
@@ -137,7 +138,8 @@ static int simulate(struct run *run)
     if (run->world->stop == STOP_RUNNING)
         return show_interruption(run, kept);
     show(run);
-    return run_has_failed(run->world, run->arguments->fail_on) ? EXIT_PHYSICS : EXIT_DONE;
+    return run_has_failed(&run->world->readings, run->arguments->fail_on) ? EXIT_PHYSICS
+                                                                          : EXIT_DONE;
 }
 
 static bool check_output(const struct run *run)

@@ -1,8 +1,8 @@
 #include "cli/topics.h"
 
 #include "io/scene/catalogue.h"
-#include "sim/dynamics/integrators/integrator.h"
 #include "sim/keys/material.h"
+#include "sim/keys/settings.h"
 #include "sim/quirks/quirks.h"
 
 static void open_topic(struct json *json, const char *name, const char *kind, const char *summary)
@@ -80,8 +80,8 @@ void topics_write(struct json *json)
     write_tables(json);
     write_materials(json);
     for (size_t i = 0; integrator_names[i]; i++) {
-        open_topic(json, integrator_names[i], "integrator", integrators[i]->summary);
-        json_integer(json, "order", integrators[i]->order);
+        open_topic(json, integrator_names[i], "integrator", integrator_kinds[i].summary);
+        json_integer(json, "order", integrator_kinds[i].order);
         json_close(json, '}');
     }
     for (size_t i = 0; finding_names[i]; i++) {

@@ -7,6 +7,7 @@
 #include "io/result/checkpoint.h"
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
+#include "sim/dynamics/stepper.h"
 
 enum { HEADER_SIZE = 80, DIGEST_AT = 64, WORD = 8, MOST_PIECES = 1024, TICKS = 12 };
 
@@ -116,18 +117,18 @@ static void restore_world_alone(void *world, struct archive *archive)
 static void follow_indices(struct world *world)
 {
     const struct model *model = world->model;
-    const struct contacts *contacts = &world->contacts;
+    const struct contacts *contacts = &world->stepper->contacts;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
         REQUIRE(contact->patch_count == 0 ||
                 (size_t)contact->first_patch + contact->patch_count <= contacts->patches.count);
         (void)*(volatile double *)&(double){contact_load(contacts, contact)};
     }
-    for (size_t i = 0; i < world->loading.count; i++) {
-        const struct force_output *output = &world->loading.outputs[i];
+    for (size_t i = 0; i < world->stepper->loading.count; i++) {
+        const struct force_output *output = &world->stepper->loading.outputs[i];
         for (size_t k = 0; output->kept && k < output->count; k++)
             REQUIRE(output->loads[k].body < model->body_count);
     }
-    ARRAY_EACH(const uint32_t, joint, world->constraints.islands.solved)
+    ARRAY_EACH(const uint32_t, joint, world->stepper->constraints.islands.solved)
         REQUIRE(*joint < model->joints.count);
     struct json json = {0};
     report_findings(&json, NULL, world);

@@ -35,7 +35,7 @@ static void require(bool holds, const char *what, const char *name)
 /* Of the state, and of what is measured from it. */
 static uint64_t digest_of(const struct world *world)
 {
-    const struct state *state = &world->state;
+    const struct state *state = world->state;
     uint64_t digest = state_hash(state, world->model);
     digest = XXH3_64bits_withSeed(state->ledger.accounts,
                                   state->ledger.source_count * sizeof(struct account), digest);
@@ -60,7 +60,7 @@ static uint64_t play(const struct scene *scene, struct way way, const char *name
     while (world->stop == STOP_RUNNING) {
         require(world_step(world), "ran out of memory in", name);
         if (!way.resumed || world->stop != STOP_RUNNING ||
-            world->state.tick != scene->model.settings.ticks / 2)
+            world->state->tick != scene->model.settings.ticks / 2)
             continue;
         struct world *fresh = world_create(&scene->model, machine);
         require(fresh && tape_carry(world, fresh), "cannot resume", name);

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "io/plot/overlay.h"
-#include "sim/solver/tuning.h"
+#include "sim/keys/settings.h"
 
 /* The last two are shown once a run has had a contact or a joint to solve. */
 enum { ENERGY, RESIDUAL, WORK, MOMENTUM, ANGULAR_MOMENTUM, SOLVER_ERROR, SUBSTEPS, PANEL_COUNT };

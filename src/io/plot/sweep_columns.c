@@ -8,6 +8,7 @@
 #include "io/scene/scene.h"
 #include "io/sweep/reader.h"
 #include "sim/expr/inspect.h"
+#include "sim/measure/measurement.h"
 
 enum { WILD = 100 }; /* times the largest value of any sound run */
 

@@ -56,7 +56,7 @@ bool baseline_write(const char *path, const struct world *world, const struct tr
     json_integer(&json, "format_version", BASELINE_VERSION);
     json_string(&json, "ohaosim_version", PACKAGE_VERSION);
     json_number(&json, "dt", frames->dt);
-    json_hash(&json, "state_hash", state_hash(&world->state, world->model));
+    json_hash(&json, "state_hash", state_hash(world->state, world->model));
     json_open(&json, "findings", '[');
     for (int code = 0; code < FINDING_COUNT; code++)
         if (world->diagnosis.findings[code].count)

@@ -32,7 +32,7 @@ static void check_frames(struct check check, const struct trajectory *frames)
 
     size_t last = old->recording.frame_count - 1;
     struct fault end = fault_of("length", "time");
-    end.tick = check.world->state.tick;
+    end.tick = check.world->state->tick;
     end.time = world_time(check.world);
     end.difference = fabs(end.time - old->recording.time[last]);
     if (!tolerance_accepts(check.tolerance, end.time, old->recording.time[last]))
@@ -140,7 +140,7 @@ static void check_hash(struct check check)
 {
     char hash[sizeof "0123456789abcdef"];
     format_into(hash, sizeof hash, "%016" PRIx64,
-                state_hash(&check.world->state, check.world->model));
+                state_hash(check.world->state, check.world->model));
     if (strcmp(hash, check.baseline->state_hash) != 0)
         faults_add(check.faults, fault_of("state", "state_hash"),
                    "the final state hash is %s, and the baseline's is %s, though its frames agree",

@@ -70,23 +70,24 @@ bool sampler_observe(struct sampler *sampler, const struct world *world)
 {
     struct trajectory *frames = &sampler->frames;
     struct recording *recording = &frames->recording;
-    if (world->stop == STOP_RUNNING && !is_due(sampler, world->state.tick))
+    if (world->stop == STOP_RUNNING && !is_due(sampler, world->state->tick))
         return true;
 
     struct arena arena = {0};
     struct kinematics spare;
-    const struct kinematics *bodies = world_read_back(world, &world->state.bodies, &spare, &arena);
+    const struct kinematics *bodies =
+        kinematics_read_back(world->model, &world->state->bodies, &spare, &arena);
     bool kept = !arena.failed;
     for (uint32_t track = 0; kept && track < recording->track_count; track++) {
         uint32_t body = sampler->bodies[track];
-        dvec3 origin = kinematics_origin(&world->state.bodies, world->model, body);
+        dvec3 origin = kinematics_origin(&world->state->bodies, world->model, body);
         store(frames, QUANTITY_POSITION, track, origin.at);
         store(frames, QUANTITY_ORIENTATION, track, bodies->orientation[body].at);
         store(frames, QUANTITY_VELOCITY, track, bodies->velocity[body].at);
         store(frames, QUANTITY_ANGULAR_VELOCITY, track, bodies->angular_velocity[body].at);
     }
     arena_free(&arena);
-    frames->ticks[recording->frame_count] = world->state.tick;
+    frames->ticks[recording->frame_count] = world->state->tick;
     recording->time[recording->frame_count++] = world_time(world);
     if (!sampler->pattern && world->stop == STOP_RUNNING && recording->frame_count == MOST_FRAMES)
         thin_out(sampler);

@@ -28,11 +28,11 @@ static void watch_expectations(const struct world *world, int64_t *failing_since
         const struct measurement *measurement = &expectation->measurement;
         double value = world->readings.expectations[i].value;
         bool early = measurement->over == OVER_MEAN && world->stop == STOP_RUNNING &&
-                     world->state.tick < measurement->last_tick;
+                     world->state->tick < measurement->last_tick;
         if (early || isnan(value) || expectation_accepts(expectation, value))
             failing_since[i] = NO_TICK;
-        else if (world->state.tick == 0 || failing_since[i] == NO_TICK)
-            failing_since[i] = world->state.tick;
+        else if (world->state->tick == 0 || failing_since[i] == NO_TICK)
+            failing_since[i] = world->state->tick;
     }
 }
 

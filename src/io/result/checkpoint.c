@@ -37,10 +37,7 @@ static struct path path_of(const struct checkpoint *checkpoint, bool draft)
 
 static struct header header_of(const struct checkpoint *checkpoint)
 {
-    const uint64_t sizes[] = {sizeof(struct world),      sizeof(struct contact),
-                              sizeof(struct patch),      sizeof(struct joint_cache),
-                              sizeof(struct body_cache), sizeof(struct joint_state)};
-    return (struct header){"ohaosim-checkpoint", PACKAGE_VERSION, XXH64(sizes, sizeof sizes, 0),
+    return (struct header){"ohaosim-checkpoint", PACKAGE_VERSION, snapshot_layout(),
                            checkpoint->scene_digest, checkpoint->seconds};
 }
 

@@ -5,6 +5,7 @@
 #include "io/result/senses.h"
 
 #include "io/result/soft_series.h"
+#include "sim/joints/joint.h"
 
 struct moment {
     const struct output_settings *output;
@@ -46,19 +47,19 @@ static void fill_time(const struct series *series, struct moment moment, void *c
 static void fill_hash(const struct series *series, struct moment moment, void *cell)
 {
     (void)series;
-    *(uint64_t *)cell = state_hash(&moment.world->state, moment.world->model);
+    *(uint64_t *)cell = state_hash(moment.world->state, moment.world->model);
 }
 
 static void fill_total_energy(const struct series *series, struct moment moment, void *cell)
 {
     (void)series;
-    const struct totals *totals = &moment.world->state.totals;
+    const struct totals *totals = &moment.world->state->totals;
     *(double *)cell = totals->kinetic + totals->potential;
 }
 
 static void fill_from_state(const struct series *series, struct moment moment, void *cell)
 {
-    memcpy(cell, (const char *)&moment.world->state + series->offset, item_bytes(series));
+    memcpy(cell, (const char *)moment.world->state + series->offset, item_bytes(series));
 }
 
 static void fill_from_solver(const struct series *series, struct moment moment, void *cell)
@@ -68,7 +69,7 @@ static void fill_from_solver(const struct series *series, struct moment moment, 
 
 static void fill_from_accounts(const struct series *series, struct moment moment, void *cell)
 {
-    const struct ledger *ledger = &moment.world->state.ledger;
+    const struct ledger *ledger = &moment.world->state->ledger;
     size_t size = item_bytes(series);
     for (size_t i = 0; i < ledger->source_count; i++)
         memcpy((char *)cell + i * size, (const char *)&ledger->accounts[i] + series->offset, size);
@@ -94,7 +95,7 @@ static void fill_origins(const struct series *series, struct moment moment, void
     uint32_t count = output_body_count(moment.output, world->model);
     for (uint32_t i = 0; i < count; i++)
         ((dvec3 *)cell)[i] =
-            kinematics_origin(&world->state.bodies, world->model, output_body(moment.output, i));
+            kinematics_origin(&world->state->bodies, world->model, output_body(moment.output, i));
 }
 
 static void fill_contact_forces(const struct series *series, struct moment moment, void *cell)
@@ -103,7 +104,7 @@ static void fill_contact_forces(const struct series *series, struct moment momen
     dvec3 *forces = cell;
     uint32_t count = output_body_count(moment.output, moment.world->model);
     memset(forces, 0, count * sizeof *forces);
-    ARRAY_EACH(const struct touch, touch, moment.world->touches) {
+    ARRAY_EACH(const struct touch, touch, moment.world->touches->list) {
         for (int side = 0; side < 2; side++) {
             uint32_t place = output_place(moment.output, touch->body[side]);
             if (place < count)
@@ -117,7 +118,7 @@ static void fill_from_joints(const struct series *series, struct moment moment, 
     size_t size = item_bytes(series);
     for (size_t i = 0; i < moment.world->model->joints.count; i++)
         memcpy((char *)cell + i * size,
-               (const char *)&moment.world->state.joint_states[i] + series->offset, size);
+               (const char *)&moment.world->state->joint_states[i] + series->offset, size);
 }
 
 static bool has_contact_forces(const struct output_settings *output, const struct model *model)
@@ -253,8 +254,9 @@ void frame_record(struct table *table, const struct output_settings *output,
                   const struct world *world, const struct solver_peaks *solver)
 {
     struct arena arena = {0};
-    struct state recorded = world->state;
-    recorded.bodies = *world_read_back(world, &world->state.bodies, &recorded.bodies, &arena);
+    struct state recorded = *world->state;
+    recorded.bodies =
+        *kinematics_read_back(world->model, &world->state->bodies, &recorded.bodies, &arena);
     size_t column = 0;
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output, world->model))

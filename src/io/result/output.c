@@ -53,7 +53,7 @@ uint32_t output_place(const struct output_settings *output, uint32_t body)
 static bool prepare(void *entry, struct setup *setup)
 {
     struct output_settings *output = entry;
-    const struct settings *settings = &setup->model->settings;
+    const struct settings *settings = setup->settings;
     setup->model->watches_contacts |=
         output_records(output, RECORD_CONTACTS) || output_records(output, RECORD_CONTACT_FORCE);
     output->first_tick = settings_tick_at(settings, output->from + (0.5 - 1e-9) * settings->dt);

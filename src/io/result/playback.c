@@ -4,8 +4,9 @@
 
 #include "io/result/frame.h"
 #include "io/result/playback_history.h"
-#include "sim/model/angles.h"
 #include "sim/forces/sensor.h"
+#include "sim/model/angles.h"
+#include "sim/query/ray.h"
 
 enum { BLOCK_BYTES = 8 << 20, MOST_BLOCK_FRAMES = 4096 };
 

@@ -1,5 +1,6 @@
 /* Expressions on a run that is played back. */
 #include "io/result/playback.h"
+#include "sim/joints/joint.h"
 
 static enum lookup find_param(void *owner, const char *name, size_t length,
                               struct variable *variable, struct expr_error *error)

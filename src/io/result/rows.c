@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/events/event.h"
+#include "sim/joints/joint.h"
 #include "sim/sensing/sensing.h"
 
 enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
@@ -160,7 +161,7 @@ static bool add_differences(struct rows *rows, const struct world *world, const 
         uint32_t a = (uint32_t)(first->touching.items[i] >> 32),
                  b = (uint32_t)first->touching.items[i];
         if (!(second && state_has_touching(second, a, b)) &&
-            !add_event(rows, (struct happening){world->state.tick, kind,
+            !add_event(rows, (struct happening){world->state->tick, kind,
                                                 model_body(world->model, a)->name,
                                                 model_body(world->model, b)->name}))
             return false;
@@ -171,24 +172,24 @@ static bool add_differences(struct rows *rows, const struct world *world, const 
 bool rows_record_events(struct rows *rows, const struct output_settings *output,
                         const struct world *world)
 {
-    ARRAY_EACH(const struct happening, happening, world->script.happenings)
+    ARRAY_EACH(const struct happening, happening, world->log.entries)
         if (!add_event(rows, *happening))
             return false;
     if (!output_records(output, RECORD_CONTACTS))
         return true;
-    if (world->state.tick == 0)
-        return add_differences(rows, world, "begin", &world->state, NULL);
-    return add_differences(rows, world, "end", &world->before, &world->state) &&
-           add_differences(rows, world, "begin", &world->state, &world->before);
+    if (world->state->tick == 0)
+        return add_differences(rows, world, "begin", world->state, NULL);
+    return add_differences(rows, world, "end", world->before, world->state) &&
+           add_differences(rows, world, "begin", world->state, world->before);
 }
 
 bool rows_record_contacts(struct rows *rows, const struct world *world)
 {
-    for (size_t i = 0; rows->contacts.columns.count && i < world->touches.count; i++) {
-        const struct touch *touch = &world->touches.items[i];
+    for (size_t i = 0; rows->contacts.columns.count && i < world->touches->list.count; i++) {
+        const struct touch *touch = &world->touches->list.items[i];
         int64_t a = touch->body[0], b = touch->body[1];
         if (!add_row(rows, &rows->contacts,
-                     (const void *[]){&world->state.tick, &a, &b, &touch->point, &touch->normal,
+                     (const void *[]){&world->state->tick, &a, &b, &touch->point, &touch->normal,
                                       &touch->depth, &touch->force}))
             return false;
     }
@@ -197,12 +198,12 @@ bool rows_record_contacts(struct rows *rows, const struct world *world)
 
 bool rows_record_hits(struct rows *rows, const struct world *world)
 {
-    for (size_t i = 0; rows->hits.columns.count && i < world->sensing->all_hits.count; i++) {
-        const struct listed_hit *listed = &world->sensing->all_hits.items[i];
+    for (size_t i = 0; rows->hits.columns.count && i < world->sensing->all_hits.hits.count; i++) {
+        const struct listed_hit *listed = &world->sensing->all_hits.hits.items[i];
         const struct ray_hit *hit = &listed->hit;
         const char *body = whole_body_name(world->model, hit->body);
         if (!add_row(rows, &rows->hits,
-                     (const void *[]){&world->state.tick,
+                     (const void *[]){&world->state->tick,
                                       &model_ray(world->model, listed->ray)->name, &body,
                                       &hit->distance, &hit->point, &hit->normal}))
             return false;

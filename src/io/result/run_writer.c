@@ -14,6 +14,7 @@
 #include "io/result/rows.h"
 #include "io/result/senses.h"
 #include "io/result/soft_series.h"
+#include "sim/joints/joint.h"
 
 enum {
     BLOCK_BYTES = 8 << 20,
@@ -426,9 +427,9 @@ static bool flush_block(struct run_writer *writer)
 
 static bool record_frame(struct run_writer *writer)
 {
-    if (writer->recorded_tick == writer->world->state.tick)
+    if (writer->recorded_tick == writer->world->state->tick)
         return true;
-    writer->recorded_tick = writer->world->state.tick;
+    writer->recorded_tick = writer->world->state->tick;
     frame_record(&writer->frames, &writer->scene->output, writer->world, &writer->solver);
     writer->solver = (struct solver_peaks){0};
     return rows_record_contacts(&writer->rows, writer->world) &&
@@ -439,11 +440,11 @@ static bool record_frame(struct run_writer *writer)
 bool run_writer_observe(struct run_writer *writer)
 {
     const struct output_settings *output = &writer->scene->output;
-    int64_t tick = writer->world->state.tick;
+    int64_t tick = writer->world->state->tick;
     bool is_new = tick > writer->observed_tick; /* a tick that diverged was undone */
     writer->observed_tick = tick;
     if (is_new)
-        solver_peaks_raise(&writer->solver, writer->world);
+        solver_peaks_raise(&writer->solver, writer->world->stepper);
     return (!is_new || rows_record_events(&writer->rows, output, writer->world)) &&
            (!output_records_tick(output, tick) || record_frame(writer));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/forces/sensor.h"
+#include "sim/query/ray.h"
 
 enum { BYTES_PER_DATASET = 4096, BYTES_PER_TEXT = sizeof(struct heap_id) };
 
@@ -87,11 +88,11 @@ void senses_record(struct table *table, const struct world *world)
     if (model->sensors.count)
         *(double *)table_cell(table, column++) = world_time(world);
     for (size_t i = 0; i < model->sensors.count; i++)
-        *(int64_t *)table_cell(table, column++) = world->state.sensor_counts[i];
+        *(int64_t *)table_cell(table, column++) = world->state->sensor_counts[i];
     if (model->rays.count)
         *(double *)table_cell(table, column++) = world_time(world);
     for (size_t i = 0; i < model->rays.count; i++) {
-        const struct ray_hit *hit = &world->state.ray_hits[i];
+        const struct ray_hit *hit = &world->state->ray_hits[i];
         *(double *)table_cell(table, column++) = hit->distance;
         *(const char **)table_cell(table, column++) = whole_body_name(model, hit->body);
         *(dvec3 *)table_cell(table, column++) = hit->point;

@@ -85,7 +85,7 @@ static bool read_body(struct loader *loader, const struct node *node, const stru
                       const struct trail *trail, uint32_t *body)
 {
     const char *name = NULL;
-    struct setup setup = {.model = loader->model};
+    struct setup setup = model_setup(loader->model);
     if (!read_name(loader, node, trail, &name))
         return false;
     *body = key->or_soft ? model_find_soft(loader->model, name, strlen(name)) : NO_INDEX;
@@ -100,7 +100,7 @@ static bool read_targets(struct loader *loader, const struct node *node, const s
     struct names patterns;
     if (!read_names(loader, node, trail, &patterns))
         return false;
-    struct setup setup = {.model = loader->model};
+    struct setup setup = model_setup(loader->model);
     *set = targets_resolve(&setup, patterns);
     if (*set && (*set)->unmatched)
         targets_note_unmatched(loader->model, *set, trail_describe(trail).text);
@@ -365,7 +365,9 @@ static bool decode_fields(struct loader *loader, const struct node *node,
 
     all &= decode_check_keys(loader, &map, table, trail, typed);
     all &= decode_keys(loader, &map, table, trail, entry, all);
-    struct setup setup = {.model = loader->model, .memo = &loader->memo, .census = loader->census};
+    struct setup setup = model_setup(loader->model);
+    setup.memo = &loader->memo;
+    setup.census = loader->census;
     if (all && !key_table_prepare(table, entry, &setup))
         return !(setup.census && *setup.census > 0) && loader_fail_setup(loader, &map, &setup);
     if (all)
@@ -410,7 +412,7 @@ static bool salvage(const struct key_table *table, void *entry, struct model *mo
 {
     while (table && !table->salvage)
         table = table->base;
-    return table && table->salvage(entry, &(struct setup){.model = model});
+    return table && table->salvage(entry, MODEL_SETUP(model));
 }
 
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,

@@ -12,6 +12,7 @@
 
 #include "io/scene/scene.h"
 #include "io/units.h"
+#include "sim/expr/expr.h"
 
 /* The way from the top of the scene to a value. It names the value in messages, and seeds its
  * random draws. */

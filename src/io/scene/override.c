@@ -5,6 +5,7 @@
 
 #include "io/scene/scene.h"
 #include "sim/forces/registry.h"
+#include "sim/joints/joint.h"
 
 const char *path_after(const char *path, const char *name)
 {

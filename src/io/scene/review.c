@@ -20,7 +20,7 @@ bool loader_review_later(struct loader *loader, const struct key_table *table, c
 
 static void review_positions(struct loader *loader)
 {
-    struct setup setup = {.model = loader->model};
+    struct setup setup = model_setup(loader->model);
     const struct body *copy = NULL;
     if (coincident_check(&setup, &copy))
         return;
@@ -37,7 +37,7 @@ void loader_review(struct loader *loader)
 {
     for (size_t i = 0; i < loader->reviews.count && !loader_has_stopped(loader); i++) {
         const struct review *review = loader->reviews.items[i];
-        struct setup setup = {.model = loader->model};
+        struct setup setup = model_setup(loader->model);
         if (!review->table->review(review->entry, &setup))
             loader_fail_setup(loader, &review->map, &setup);
     }

@@ -9,8 +9,12 @@
 #include "io/sweep/plan.h"
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
-#include "sim/quirks/quirks.h"
 #include "sim/forces/sensor.h"
+#include "sim/joints/joint.h"
+#include "sim/measure/measurement.h"
+#include "sim/query/ray.h"
+#include "sim/quirks/quirks.h"
+#include "sim/world/model_finish.h"
 
 #define SECTION(name_, type_, field)                                                               \
     .name = (name_), .type = (type_), .offset = offsetof(struct scene, field)
@@ -37,7 +41,7 @@ static const struct key scene_keys[] = {
      .help = "Each sets gravity, unless world.gravity does, and adds forces"},
     {KEY(KEY_FLAGS, struct scene, quirks), .choices = quirk_names,
      .help = "Faults of the OHAO engine to reproduce; ohao stands for all fifteen"},
-    {SECTION("materials", KEY_NAMED, model.materials), .table = &material_table,
+    {SECTION("materials", KEY_NAMED, model.materials.list), .table = &material_table,
      .help = "Materials beside the built-in ones"},
     {SECTION("bodies", KEY_LIST, model.bodies), .table = &body_table,
      .help = "Rigid bodies and point masses"},

@@ -4,8 +4,9 @@
 #include "io/scene/loader.h"
 #include "io/scene/override.h"
 #include "sim/base/limits.h"
-#include "sim/math/random.h"
 #include "sim/forces/sensor.h"
+#include "sim/math/random.h"
+#include "sim/query/ray.h"
 
 /* A scene with a problem is read on, to find the others, but not at any cost. */
 enum { MOST_FUTILE_COPIES = 100000 };
@@ -256,7 +257,7 @@ static bool collect_counters(struct stamping *stamping, const struct node *repea
     for (size_t i = 0; repeat->kind == NODE_MAP && i < repeat->count; i++) {
         const struct node *counter = node_key(repeat, i);
         if (!counter->text[0] || counter->text[expr_name_length(counter->text)] ||
-            expr_name_is_reserved(counter->text))
+            name_is_reserved(counter->text))
             return loader_fail(loader, counter,
                                "\"%s\" cannot name a counter; write it as in {i: 10}",
                                counter->text);

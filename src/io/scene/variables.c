@@ -21,7 +21,7 @@ bool params_declare(struct loader *loader, const struct node *node)
             loader_fail(
                 loader, key,
                 "a param's name is made of letters, digits and \"_\", and starts with no digit");
-        else if (expr_name_is_reserved(key->text))
+        else if (name_is_reserved(key->text))
             loader_fail(loader, key, "\"%s\" is reserved in expressions; choose another name",
                         key->text);
         struct param param = {.key = key, .node = node_value(node, i)};

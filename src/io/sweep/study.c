@@ -252,10 +252,11 @@ static void add_outcome(const struct study *study, int64_t run, const struct wor
 {
     struct sweep_row row = {run,
                             world->model->settings.seed,
-                            world->state.tick,
+                            world->state->tick,
                             world_time(world),
-                            run_has_failed(world, study->fail_on) ? RUN_FAILED : RUN_PASSED,
-                            state_hash(&world->state, world->model)};
+                            run_has_failed(&world->readings, study->fail_on) ? RUN_FAILED
+                                                                             : RUN_PASSED,
+                            state_hash(world->state, world->model)};
     text_append(rows, (const char *)&row, sizeof row);
     row_add_text(rows, stop_reason_names[world->stop]);
     struct json findings = {0};

@@ -69,7 +69,7 @@ static bool takes_source(const struct subject *subject, uint32_t source)
 
 void anomalies_check_lift(struct inquiry *inquiry, uint32_t body, dvec3 acceleration, double slack)
 {
-    const struct loading *loading = &inquiry->world->loading;
+    const struct loading *loading = &inquiry->world->stepper->loading;
     struct subject *subject = &inquiry->subjects[body];
     double mass = inquiry->model->dynamics[body].mass;
     for (size_t entry = 0; vec_length(acceleration) > slack && entry < loading->count; entry++) {

@@ -4,6 +4,7 @@
 
 #include "sim/audit/audit.h"
 #include "sim/audit/least_squares.h"
+#include "sim/dynamics/stepper.h"
 #include "sim/events/event.h"
 #include "sim/world/world.h"
 

@@ -170,7 +170,7 @@ static void gather_launch(struct inquiry *inquiry, struct sample *samples)
 {
     replay_visit(inquiry, 0);
     if (inquiry->time[0] == 0)
-        kinematics_copy(&inquiry->world->state.bodies, &inquiry->world->initial.bodies);
+        kinematics_copy(&inquiry->world->state->bodies, &inquiry->world->stepper->initial.bodies);
     probe_here(inquiry, samples, 1);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++)
         check_launch(inquiry, body, &samples[body]);
@@ -216,7 +216,7 @@ bool equations_gather(struct inquiry *inquiry)
             bool clear = !inquiry_obstacles(inquiry, frame - 1, body) &&
                          !inquiry_obstacles(inquiry, frame, body);
             inquiry->audit->samples +=
-                inquiry->paths[body].known && state_is_free(&inquiry->world->state, body);
+                inquiry->paths[body].known && state_is_free(inquiry->world->state, body);
             inquiry->audit->samples_used += clear;
             if (clear)
                 gather_body(inquiry, body, &samples[body], stencil);

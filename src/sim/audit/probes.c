@@ -35,12 +35,12 @@ static uint32_t slot_of(struct subject *subject, uint32_t source)
 
 static void split_by_source(struct inquiry *inquiry, struct sample *samples, double weight)
 {
-    struct loading *loading = &inquiry->world->loading;
+    struct loading *loading = &inquiry->world->stepper->loading;
     for (size_t entry = 0; entry < loading->count; entry++) {
         const struct force_output *output = loading_output(loading, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
-            if (!state_is_free(&inquiry->world->state, load->body) ||
+            if (!state_is_free(inquiry->world->state, load->body) ||
                 (vec_is_zero(load->force) && vec_is_zero(load->torque)))
                 continue;
             if (output->force->type->kind == FORCE_GUSTY)
@@ -60,9 +60,10 @@ static void evaluate(struct inquiry *inquiry, struct sample *samples, enum probe
                      double later)
 {
     struct world *world = inquiry->world;
-    loading_evaluate(&world->loading, &world->state.bodies, inquiry->time[inquiry->frame] + later);
+    loading_evaluate(&world->stepper->loading, &world->state->bodies,
+                     inquiry->time[inquiry->frame] + later);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        samples[body].net[probe] = world->loading.net[body];
+        samples[body].net[probe] = world->stepper->loading.net[body];
 }
 
 static void probe_at(struct inquiry *inquiry, struct sample *samples, enum probe probe,
@@ -78,7 +79,7 @@ static void stray(struct inquiry *inquiry, uint32_t body, struct screw load, dou
 {
     const struct dynamics *dynamics = &inquiry->model->dynamics[body];
     const struct path *path = &inquiry->paths[body];
-    struct kinematics *bodies = &inquiry->world->state.bodies;
+    struct kinematics *bodies = &inquiry->world->state->bodies;
     struct screw surplus =
         screw_add_scaled(screw_scale(body_response(dynamics, path->orientation, load),
                                      scalar_square(dynamics->time_scale)),
@@ -95,14 +96,14 @@ static void stray(struct inquiry *inquiry, uint32_t body, struct screw load, dou
 static void probe_doubt(struct inquiry *inquiry, struct sample *samples, struct stencil stencil)
 {
     const dvec3 askew = vec(0.53, 0.67, 0.79);
-    struct kinematics *bodies = &inquiry->world->state.bodies;
+    struct kinematics *bodies = &inquiry->world->state->bodies;
     replay_pose(inquiry, 0, 0);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
         if (replay_has_lost(inquiry, body)) {
             dvec3 start = model_body(inquiry->model, body)->start_center;
             bodies->position[body] = vec_add_scaled(start, askew, 1 + vec_size(start));
         } else if (stencil.late + stencil.early > 0 && inquiry->paths[body].known &&
-                   state_is_free(&inquiry->world->state, body)) {
+                   state_is_free(inquiry->world->state, body)) {
             stray(inquiry, body, samples[body].net[PROBE_HERE],
                   scalar_max(stencil.early, stencil.late));
         }

@@ -21,7 +21,7 @@ struct speeds {
 static dvec3 kick_of(const struct inquiry *inquiry, uint32_t body)
 {
     const struct dynamics *dynamics = &inquiry->model->dynamics[body];
-    return vec_scale(inquiry->world->loading.net[body].linear,
+    return vec_scale(inquiry->world->stepper->loading.net[body].linear,
                      scalar_square(dynamics->time_scale) * inquiry_span(inquiry, inquiry->frame) /
                          dynamics->mass);
 }
@@ -32,7 +32,7 @@ static struct speeds top_speeds(const struct inquiry *inquiry, uint32_t body)
 {
     const struct world *world = inquiry->world;
     size_t frame = inquiry->frame;
-    struct screw now = world_velocity(world, body);
+    struct screw now = stepper_velocity(world->stepper, body);
     struct speeds top = {vec_length(now.linear), vec_length(now.angular)};
     for (size_t i = frame - (frame > 0); i <= frame + 1; i++) {
         if (!track_has(inquiry, i, body))
@@ -46,7 +46,7 @@ static struct speeds top_speeds(const struct inquiry *inquiry, uint32_t body)
             top.angular = scalar_max(top.angular, vec_length(slope.angular));
         }
     }
-    if (state_is_free(&world->state, body))
+    if (state_is_free(world->state, body))
         top.linear += vec_length(kick_of(inquiry, body));
     return top;
 }
@@ -55,7 +55,7 @@ static struct speeds top_speeds(const struct inquiry *inquiry, uint32_t body)
  * Infinite where the recording does not show it. */
 static double top_relative_speed(const struct inquiry *inquiry, uint32_t a, uint32_t b)
 {
-    const struct state *state = &inquiry->world->state;
+    const struct state *state = inquiry->world->state;
     size_t frame = inquiry->frame, last = inquiry->recording->frame_count - 1;
     if (!state_is_free(state, a) || !state_is_free(state, b))
         return INFINITY;
@@ -82,7 +82,7 @@ double nearness_top_speed(const struct inquiry *inquiry, uint32_t body)
 static void place(struct nearness *nearness, const struct inquiry *inquiry, uint32_t index)
 {
     const struct collider *collider = &inquiry->model->colliders.items[index];
-    const struct kinematics *bodies = &inquiry->world->state.bodies;
+    const struct kinematics *bodies = &inquiry->world->state->bodies;
     struct speeds top = top_speeds(inquiry, collider->body);
     double span = inquiry_span(inquiry, inquiry->frame);
     double turn =
@@ -91,7 +91,7 @@ static void place(struct nearness *nearness, const struct inquiry *inquiry, uint
                                              bodies->orientation[collider->body]);
     nearness->travels[index] = top.linear * span;
     nearness->pads[index] = turn > 0 ? turn * collider->sweep : 0;
-    if (state_is_free(&inquiry->world->state, collider->body))
+    if (state_is_free(inquiry->world->state, collider->body))
         nearness->pads[index] += skin * collider->form->outer_radius +
                                  2 * inquiry_rounding(inquiry, nearness->placed[index].position);
 
@@ -124,7 +124,7 @@ static bool may_touch(const struct nearness *nearness, const struct inquiry *inq
 {
     const struct collider *colliders = inquiry->model->colliders.items;
     uint32_t body = colliders[other].body;
-    return inquiry->world->state.status[body] != STATUS_DISABLED &&
+    return inquiry->world->state->status[body] != STATUS_DISABLED &&
            bodies_may_collide(inquiry->model, colliders[index].body, body) &&
            !replay_has_lost(inquiry, body) && are_near(nearness, inquiry, index, other);
 }
@@ -172,9 +172,9 @@ static void mark_near_soft(const struct nearness *nearness, struct inquiry *inqu
     bool seen = find_soft_extent(inquiry, soft, &low, &high);
     for (uint32_t i = 0; i < colliders->count; i++) {
         const struct collider *collider = &colliders->items[i];
-        dvec3 center = inquiry->world->state.bodies.position[collider->body];
+        dvec3 center = inquiry->world->state->bodies.position[collider->body];
         double gap = vec_length(vec_sub(center, vec_max(low, vec_min(high, center))));
-        if (state_is_free(&inquiry->world->state, collider->body) &&
+        if (state_is_free(inquiry->world->state, collider->body) &&
             bodies_may_collide(inquiry->model, collider->body, soft->first) &&
             !(seen && gap > collider->reach + nearness->travels[i] + nearness->pads[i]))
             screen_mark(inquiry, inquiry->frame, collider->body, OBSTACLE_SOFT);
@@ -190,13 +190,13 @@ void nearness_mark(struct nearness *nearness, struct inquiry *inquiry)
         place(nearness, inquiry, i);
     for (uint32_t i = 0; i < inquiry->model->soft_bodies.count; i++) {
         const struct soft_body *soft = model_soft(inquiry->model, i);
-        if (inquiry->world->state.status[soft->first] != STATUS_DISABLED)
+        if (inquiry->world->state->status[soft->first] != STATUS_DISABLED)
             mark_near_soft(nearness, inquiry, soft);
     }
     tree_build(&nearness->tree, nearness->boxes);
     for (uint32_t i = 0; i < colliders->count; i++) {
         uint32_t body = colliders->items[i].body;
-        if (state_is_free(&inquiry->world->state, body) && inquiry->paths[body].known &&
+        if (state_is_free(inquiry->world->state, body) && inquiry->paths[body].known &&
             may_touch_any(nearness, inquiry, i))
             screen_mark(inquiry, inquiry->frame, body, OBSTACLE_CONTACT);
     }

@@ -1,8 +1,8 @@
 /* A world that is posed as the recording says, so that the scene's own laws and events can be asked
  * what should act there. */
-#include "sim/model/angles.h"
 #include "sim/audit/context.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/model/angles.h"
 
 bool replay_restart(struct inquiry *inquiry)
 {
@@ -13,8 +13,8 @@ bool replay_restart(struct inquiry *inquiry)
 
 void replay_pose(struct inquiry *inquiry, double later, double moving)
 {
-    struct kinematics *bodies = &inquiry->world->state.bodies;
-    driven_place(inquiry->world, bodies, inquiry->time[inquiry->frame] + later);
+    struct kinematics *bodies = &inquiry->world->state->bodies;
+    driven_place(inquiry->world->stepper, bodies, inquiry->time[inquiry->frame] + later);
     for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
         const struct path *path = &inquiry->paths[body];
         if (!path->known)
@@ -41,7 +41,7 @@ static void take_recorded_velocities(struct inquiry *inquiry)
         dvec3 velocity;
         if (inquiry->paths[body].known && time_scale > 0 &&
             track_velocity(inquiry, inquiry->frame, body, &velocity))
-            inquiry->world->state.bodies.velocity[body] = vec_scale(velocity, 1 / time_scale);
+            inquiry->world->state->bodies.velocity[body] = vec_scale(velocity, 1 / time_scale);
     }
 }
 
@@ -55,13 +55,13 @@ void replay_visit(struct inquiry *inquiry, size_t frame)
     if (inquiry->model->events.count) {
         replay_pose(inquiry, 0, 0);
         take_recorded_velocities(inquiry);
-        world->state.tick = settings_tick_at(settings, inquiry->time[frame + 1]) - 1;
-        script_run(world);
+        world->state->tick = settings_tick_at(settings, inquiry->time[frame + 1]) - 1;
+        script_run(&world->script);
     }
-    world->state.tick = settings_tick_at(settings, inquiry->time[frame]);
-    loading_schedule(&world->loading, world->state.tick);
+    world->state->tick = settings_tick_at(settings, inquiry->time[frame]);
+    loading_schedule(&world->stepper->loading, world->state->tick);
     replay_pose(inquiry, 0, 0);
-    angles_follow(&world->state, &world->state, inquiry->model,
+    angles_follow(world->state, world->state, inquiry->model,
                   frame ? inquiry->time[frame] - inquiry->time[frame - 1] : 0);
 }
 
@@ -75,7 +75,7 @@ static bool follows_others(const struct motion *motion)
 
 bool replay_has_lost(const struct inquiry *inquiry, uint32_t body)
 {
-    const struct state *state = &inquiry->world->state;
+    const struct state *state = inquiry->world->state;
     const struct body *declared = model_body(inquiry->model, body);
     if (state->status[body] == STATUS_DISABLED ||
         (inquiry->paths[body].known && track_has(inquiry, inquiry->frame + 1, body)))

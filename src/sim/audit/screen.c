@@ -2,8 +2,8 @@
  * moved a body. */
 #include "sim/audit/proximity.h"
 #include "sim/forces/pair.h"
-#include "sim/model/inertia.h"
 #include "sim/joints/rows.h"
+#include "sim/model/inertia.h"
 
 /* An impulse whose delivery can be tested once all the marks are made. */
 struct strike {
@@ -122,15 +122,15 @@ static void mark_links(struct inquiry *inquiry)
 {
     struct world *world = inquiry->world;
     for (uint32_t i = 0; i < inquiry->model->joints.count; i++) {
-        if (joint_holds(&world->state, i)) {
-            screen_mark(inquiry, inquiry->frame, world->state.joints[i]->a, OBSTACLE_JOINT);
-            screen_mark(inquiry, inquiry->frame, world->state.joints[i]->b, OBSTACLE_JOINT);
+        if (joint_holds(world->state, i)) {
+            screen_mark(inquiry, inquiry->frame, world->state->joints[i]->a, OBSTACLE_JOINT);
+            screen_mark(inquiry, inquiry->frame, world->state->joints[i]->b, OBSTACLE_JOINT);
         }
     }
-    for (size_t entry = 0; entry < world->loading.count; entry++) {
-        const struct force *force = world->loading.outputs[entry].force;
+    for (size_t entry = 0; entry < world->stepper->loading.count; entry++) {
+        const struct force *force = world->stepper->loading.outputs[entry].force;
         if (!force->of_joint && (force->reads & (READS_BOOKS | READS_JOINTS))) {
-            const struct force_output *output = loading_output(&world->loading, entry);
+            const struct force_output *output = loading_output(&world->stepper->loading, entry);
             for (size_t i = 0; i < output->count; i++)
                 screen_mark(inquiry, inquiry->frame, output->loads[i].body, OBSTACLE_BOOKS);
         }
@@ -169,15 +169,16 @@ static void mark_body(struct inquiry *inquiry, uint32_t body)
     const struct world *world = inquiry->world;
     size_t frame = inquiry->frame;
     if (declared->motion || !vec_is_zero(body_start(declared).velocity.angular) ||
-        vec_size(world->loading.net[body].angular) >
-            1e-9 * dynamics->gyration * vec_size(world->loading.net[body].linear))
+        vec_size(world->stepper->loading.net[body].angular) >
+            1e-9 * dynamics->gyration * vec_size(world->stepper->loading.net[body].linear))
         note_turning(inquiry, frame, body);
     if (!track_has(inquiry, frame, body) || !track_has(inquiry, frame + 1, body)) {
         screen_mark(inquiry, frame, body, OBSTACLE_ABSENT);
         return;
     }
-    if (!world_can_push(world, body) || (inquiry->model->settings.sleep && declared->can_sleep &&
-                                         vec_is_zero(track_slope(inquiry, frame, body).linear)))
+    if (!stepper_can_push(world->stepper, body) ||
+        (inquiry->model->settings.sleep && declared->can_sleep &&
+         vec_is_zero(track_slope(inquiry, frame, body).linear)))
         mark_around(inquiry, body, OBSTACLE_IDLE);
     if (!isinf(dynamics->max_speed) &&
         nearness_top_speed(inquiry, body) > 0.98 * dynamics->max_speed * dynamics->time_scale)
@@ -191,7 +192,7 @@ static void screen_interval(struct inquiry *inquiry, struct screening *screening
 {
     struct world *world = inquiry->world;
     replay_visit(inquiry, frame);
-    loading_evaluate(&world->loading, &world->state.bodies, inquiry->time[frame]);
+    loading_evaluate(&world->stepper->loading, &world->state->bodies, inquiry->time[frame]);
     screening->lost.count = 0;
     for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
         mark_body(inquiry, body);

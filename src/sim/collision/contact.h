@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "sim/geometry/narrow/narrow.h"
 #include "sim/model/state.h"
 
 struct contact_point {

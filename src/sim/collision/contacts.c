@@ -2,45 +2,25 @@
 #include <string.h>
 
 #include "sim/base/parallel.h"
-#include "sim/dynamics/kinematic.h"
-
-struct expecting {
-    struct world *world;
-    double h;
-};
-
-static void expect_strides(void *context, struct span_of_work span)
-{
-    const struct expecting *expecting = context;
-    const struct world *world = expecting->world;
-    for (uint32_t body = (uint32_t)span.first; body < span.end; body++) {
-        struct stride *stride = &world->contacts.strides[body];
-        *stride = stride_expected(&world->model->dynamics[body], world_pace(world, body),
-                                  state_is_free(&world->state, body) ? world->loading.net[body]
-                                                                     : (struct screw){0},
-                                  expecting->h);
-        if (body_is_driven(&world->state, body))
-            stride->slack = driven_swerve(world, body, world->constraints.step).distance;
-    }
-}
+#include "sim/collision/contacts.h"
 
 static void anticipate(void *context, struct span_of_work span)
 {
-    const struct world *world = context;
-    const struct contacts *contacts = &world->contacts;
+    const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
         uint32_t a = contact->body[0], b = contact->body[1];
-        if (state_pair_waits(&world->state, a, b))
+        if (state_pair_waits(contacts->state, a, b))
             continue;
         if (contacts->any_disturbed && (contacts->disturbed[a] || contacts->disturbed[b])) {
             contact->clearance = -INFINITY;
             contact->born_deep = true; /* until it is measured */
         }
-        struct encounter encounter = encounter_now(contact, &world->state.bodies);
+        struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
         contact_anticipate(contacts, contact, &encounter, &contacts->strides[a],
                            &contacts->strides[b]);
-        contact->linked = contact->live && (world_can_push(world, a) || world_can_push(world, b));
+        contact->linked = contact->live && (state_can_push(contacts->state, contacts->model, a) ||
+                                            state_can_push(contacts->state, contacts->model, b));
     }
 }
 
@@ -50,14 +30,13 @@ static bool may_pass(const struct model *model, const struct contact *contact, i
     return model->colliders.items[contact->collider[!end]].one_way;
 }
 
-static void find_sheltered(struct world *world)
+static void find_sheltered(struct contacts *contacts)
 {
-    const struct model *model = world->model;
-    struct contacts *contacts = &world->contacts;
+    const struct model *model = contacts->model;
     bool *through = contacts->passing_through;
     memset(through, 0, model->body_count * sizeof *through);
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        struct encounter encounter = encounter_now(contact, &world->state.bodies);
+        struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
         if (contact_is_passing_through(contact, model, &encounter))
             for (int end = 0; end < 2; end++)
                 through[contact->body[end]] |= may_pass(model, contact, end);
@@ -72,17 +51,15 @@ static void find_sheltered(struct world *world)
     }
 }
 
-void contacts_anticipate(struct world *world, double h)
+void contacts_anticipate(struct contacts *contacts)
 {
-    struct contacts *contacts = &world->contacts;
-    parallel_parts(world->machine.threads, world->model->rigid_count, expect_strides,
-                   &(struct expecting){world, h});
-    contacts_pair_up(world);
+    contacts_pair_up(contacts);
     if (contacts->passing_through)
-        find_sheltered(world);
-    parallel_blocks(world->machine.threads, contacts->list.count, CONTACT_GRAIN, anticipate, world);
+        find_sheltered(contacts);
+    parallel_blocks(contacts->machine->threads, contacts->list.count, CONTACT_GRAIN, anticipate,
+                    contacts);
     if (contacts->any_disturbed)
-        memset(contacts->disturbed, 0, world->model->body_count * sizeof(bool));
+        memset(contacts->disturbed, 0, contacts->model->body_count * sizeof(bool));
     contacts->any_disturbed = false;
 }
 
@@ -113,44 +90,34 @@ static void tally(const struct contacts *contacts, struct span_of_work span, boo
     contacts->tallies.items[span.block] = tally;
 }
 
-static void tally_blocks(struct world *world, block_job job)
+static void tally_blocks(struct contacts *contacts, block_job job)
 {
-    struct contacts *contacts = &world->contacts;
     size_t count = contacts->list.count;
-    if (ARRAY_RESIZE(&world->arena, contacts->tallies, (count + CONTACT_GRAIN - 1) / CONTACT_GRAIN))
-        parallel_blocks(world->machine.threads, count, CONTACT_GRAIN, job, world);
+    if (ARRAY_RESIZE(contacts->arena, contacts->tallies,
+                     (count + CONTACT_GRAIN - 1) / CONTACT_GRAIN))
+        parallel_blocks(contacts->machine->threads, count, CONTACT_GRAIN, job, contacts);
     else
         contacts->list.count = contacts->tallies.count = 0;
 }
 
 static void tally_start(void *context, struct span_of_work span)
 {
-    tally(&((const struct world *)context)->contacts, span, true);
+    tally(context, span, true);
 }
 
-void contacts_tally_start(struct world *world)
+void contacts_tally_start(struct contacts *contacts)
 {
-    tally_blocks(world, tally_start);
-}
-
-static void measure_strides(void *context, struct span_of_work span)
-{
-    const struct world *world = context;
-    const struct kinematics *from = &world->constraints.start, *to = &world->state.bodies;
-    for (size_t i = span.first; i < span.end; i++)
-        world->contacts.strides[i] = stride_between(from->position[i], from->orientation[i],
-                                                    to->position[i], to->orientation[i]);
+    tally_blocks(contacts, tally_start);
 }
 
 static void follow(void *context, struct span_of_work span)
 {
-    const struct world *world = context;
-    const struct contacts *contacts = &world->contacts;
+    const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
         if (!contact->advanced &&
-            !state_pair_waits(&world->state, contact->body[0], contact->body[1])) {
-            struct encounter encounter = encounter_now(contact, &world->state.bodies);
+            !state_pair_waits(contacts->state, contact->body[0], contact->body[1])) {
+            struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
             contact_follow(contacts, contact, &encounter, &contacts->strides[contact->body[0]],
                            &contacts->strides[contact->body[1]]);
         }
@@ -159,9 +126,7 @@ static void follow(void *context, struct span_of_work span)
     tally(contacts, span, false);
 }
 
-void contacts_follow(struct world *world)
+void contacts_follow(struct contacts *contacts)
 {
-    if (world->contacts.list.count)
-        parallel_parts(world->machine.threads, world->model->rigid_count, measure_strides, world);
-    tally_blocks(world, follow);
+    tally_blocks(contacts, follow);
 }

@@ -7,7 +7,7 @@
 
 #include "sim/collision/broad_phase.h"
 
-struct world;
+struct machine;
 
 /* What one thread has found. */
 struct pair_finder {
@@ -27,6 +27,10 @@ struct contact_tally {
 
 struct contacts {
     const struct model *model;
+    const struct state *state;
+    const struct machine *machine;
+    struct arena *arena;
+
     struct broad broad;
     ARRAY_OF(struct contact) list;
     ARRAY_OF(struct patch) patches;
@@ -43,6 +47,7 @@ struct contacts {
 
     ARRAY_OF(uint32_t) moved;
     struct pair_finder *finders; /* by thread */
+    int finder_count;
 };
 
 static inline struct patch *contact_patches(const struct contacts *contacts,
@@ -63,15 +68,16 @@ static inline double contact_load(const struct contacts *contacts, const struct 
                : 0;
 }
 
-/* These two leave a failure set in the world's arena. */
-void contacts_create(struct world *world);
+/* These two leave a failure set in the arena. What the first is given must outlive the contacts. */
+void contacts_create(struct contacts *contacts, struct arena *arena, const struct model *model,
+                     const struct state *state, const struct machine *machine);
 /* Adds the contacts that the strides may close, and drops those that are far apart. True if that
  * may have moved any in the list. */
-bool contacts_pair_up(struct world *world);
-void contacts_free(struct world *world);
+bool contacts_pair_up(struct contacts *contacts);
+void contacts_free(struct contacts *contacts);
 
 /* Call when a body is put somewhere else, or changes its type, its status or its joints. */
-void contacts_disturb(struct world *world, uint32_t body);
+void contacts_disturb(struct contacts *contacts, uint32_t body);
 
 /* The margin that the narrow phase is run with: the contact's approach, and some room beyond. */
 double contact_margin(const struct contact *contact);
@@ -87,11 +93,13 @@ void contact_follow(const struct contacts *contacts, struct contact *contact,
                     const struct encounter *encounter, const struct stride *a,
                     const struct stride *b);
 
-/* Before a step of the world: pairs the colliders up, and links the contacts that may close. */
-void contacts_anticipate(struct world *world, double h);
-/* After it: follows those that no island has advanced, and takes the tallies. */
-void contacts_follow(struct world *world);
+/* Before a step of the world, with its expected strides: pairs the colliders up, and links the
+ * contacts that may close. */
+void contacts_anticipate(struct contacts *contacts);
+/* After it, with the strides that were taken: follows those that no island has advanced, and takes
+ * the tallies. */
+void contacts_follow(struct contacts *contacts);
 /* Takes the tallies at the start, when overlaps that the scene made count too. */
-void contacts_tally_start(struct world *world);
+void contacts_tally_start(struct contacts *contacts);
 
 #endif

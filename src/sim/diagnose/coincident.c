@@ -4,6 +4,8 @@
 #include <xxhash.h>
 
 #include "sim/events/event.h"
+#include "sim/joints/joint.h"
+#include "sim/measure/measurement.h"
 #include "sim/model/model.h"
 
 /* So many are eased apart at little cost, and may be meant. */

@@ -1,11 +1,14 @@
 #include "sim/diagnose/detectors.h"
+#include "sim/dynamics/integrators/integrator.h"
 #include "sim/forces/field.h"
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
-#include "sim/dynamics/integrators/integrator.h"
 
-void diagnosis_create(struct diagnosis *diagnosis, struct arena *arena, const struct model *model)
+void diagnosis_create(struct diagnosis *diagnosis, struct stepper *stepper)
 {
+    const struct model *model = stepper->model;
+    struct arena *arena = &stepper->arena;
+    diagnosis->stepper = stepper;
     diagnosis->reported = ARENA_NEW(arena, uint64_t, model->acting.count + model->joints.count);
     diagnosis->passive_work = ARENA_NEW(arena, double, model->acting.count);
 }
@@ -30,122 +33,127 @@ static bool has_unmatched_glob(const struct force *force)
            ((const struct field *)force)->set->unmatched;
 }
 
-static void detect_empty_targets(struct world *world)
+static void detect_empty_targets(struct diagnosis *diagnosis)
 {
-    for (size_t entry = 0; entry < world->loading.count - world->model->sensors.count; entry++) {
-        const struct force *force = world->loading.outputs[entry].force;
+    struct stepper *stepper = diagnosis->stepper;
+    for (size_t entry = 0; entry < stepper->loading.count - stepper->model->sensors.count;
+         entry++) {
+        const struct force *force = stepper->loading.outputs[entry].force;
         if (has_unmatched_glob(force)) { /* which was noted as the scene was read */
-            finding_name(&world->diagnosis.findings[FINDING_EMPTY_TARGETS].sources, force->source);
+            finding_name(&diagnosis->findings[FINDING_EMPTY_TARGETS].sources, force->source);
             continue;
         }
-        if (entry < BUILTIN_ENTRY_COUNT || !force->enabled || reaches_a_body(world->model, force))
+        if (entry < BUILTIN_ENTRY_COUNT || !force->enabled || reaches_a_body(stepper->model, force))
             continue;
-        struct finding *finding = entry_report(world, entry, FINDING_EMPTY_TARGETS);
+        struct finding *finding = entry_report(diagnosis, entry, FINDING_EMPTY_TARGETS);
         if (finding)
             FINDING_SAY(finding->message,
                         "No dynamic body is within reach of %s, so it does nothing.",
-                        entry_phrase(world, entry).text);
+                        entry_phrase(stepper, entry).text);
     }
 }
 
-void diagnose_scene(struct world *world)
+void diagnose_scene(struct diagnosis *diagnosis)
 {
     for (int code = 0; code < FINDING_COUNT; code++) {
-        const struct note *note = &world->model->notes[code];
-        struct finding *finding = &world->diagnosis.findings[code];
+        const struct note *note = &diagnosis->stepper->model->notes[code];
+        struct finding *finding = &diagnosis->findings[code];
         finding->count = note->count;
         if (note->count)
             FINDING_SAY(finding->message, "%s", note->message);
     }
-    detect_empty_targets(world);
+    detect_empty_targets(diagnosis);
 }
 
-void diagnose_forces(struct world *world)
+void diagnose_forces(struct diagnosis *diagnosis)
 {
-    detect_double_gravity(world);
-    detect_stacked_gravity(world);
-    detect_uneven_gravity(world);
-    detect_unstable_step(world);
+    detect_double_gravity(diagnosis);
+    detect_stacked_gravity(diagnosis);
+    detect_uneven_gravity(diagnosis);
+    detect_unstable_step(diagnosis);
 }
 
 /* Stiffness changes with the state. Testing the step costs several ticks, so it is repeated at
  * doubling intervals, and at once when the energy grows as an instability makes it. */
-static bool stability_is_due(const struct world *world)
+static bool stability_is_due(const struct diagnosis *diagnosis)
 {
-    const struct diagnosis *diagnosis = &world->diagnosis;
-    return world->state.tick > 2 * diagnosis->stability_tick ||
-           world->state.totals.kinetic > 4 * diagnosis->stability_kinetic;
+    return diagnosis->stepper->state.tick > 2 * diagnosis->stability_tick ||
+           diagnosis->stepper->state.totals.kinetic > 4 * diagnosis->stability_kinetic;
 }
 
-static void detect_unconverged(struct world *world)
+static void detect_unconverged(struct diagnosis *diagnosis)
 {
-    struct finding *finding = &world->diagnosis.findings[FINDING_UNCONVERGED];
-    if (world->unconverged && !finding->count && finding_raise(finding, world->state.tick))
+    struct stepper *stepper = diagnosis->stepper;
+    struct finding *finding = &diagnosis->findings[FINDING_UNCONVERGED];
+    if (stepper->unconverged && !finding->count && finding_raise(finding, stepper->state.tick))
         FINDING_SAY(finding->message,
                     "At t = %.6g s the integrator could not meet its tolerance, and went on with "
                     "short fixed steps.",
-                    world_time(world));
-    world->unconverged = false;
+                    stepper_time(stepper));
+    stepper->unconverged = false;
 }
 
 /* The checks that cost as much as a step look at the first ticks, and then now and again, and
  * whenever a cheaper sign calls for them. */
-static bool is_sampled(const struct world *world)
+static bool is_sampled(const struct stepper *stepper)
 {
     enum { PERIOD = 16 };
-    int64_t tick = world->state.tick;
-    return tick < 4 || tick % PERIOD == 0 || tick == world->model->settings.ticks;
+    int64_t tick = stepper->state.tick;
+    return tick < 4 || tick % PERIOD == 0 || tick == stepper->model->settings.ticks;
 }
 
-void diagnose_fallback(struct world *world)
+void diagnose_fallback(struct diagnosis *diagnosis)
 {
-    struct finding *finding = &world->diagnosis.findings[FINDING_VERLET_FALLBACK];
-    if (!finding->count && finding_raise(finding, world->state.tick))
+    struct stepper *stepper = diagnosis->stepper;
+    struct finding *finding = &diagnosis->findings[FINDING_VERLET_FALLBACK];
+    if (!finding->count && finding_raise(finding, stepper->state.tick))
         FINDING_SAY(finding->message, "From t = %.6g s, verlet steps %s in place of %s.",
-                    world_time(world),
-                    world->soft ? "this world with its soft bodies"
-                                : "each group of bodies that has a contact, a joint or a sleeper,",
-                    integrator_names[world->model->settings.integrator]);
+                    stepper_time(stepper),
+                    stepper->soft
+                        ? "this world with its soft bodies"
+                        : "each group of bodies that has a contact, a joint or a sleeper,",
+                    integrator_names[stepper->model->settings.integrator]);
 }
 
-void diagnose_tick(struct world *world)
+void diagnose_tick(struct diagnosis *diagnosis)
 {
-    if (world->state.tick > 0) {
-        detect_one_sided_forces(world);
-        detect_injection(world);
-        detect_joint_faults(world);
-        detect_solver_error(world);
-        detect_double_gravity(world);
-        detect_unconverged(world);
-        if (is_sampled(world) || world_records_a_copy(world))
-            detect_inconsistent_velocity(world);
-        if (stability_is_due(world))
-            detect_unstable_step(world);
+    struct stepper *stepper = diagnosis->stepper;
+    if (stepper->state.tick > 0) {
+        detect_one_sided_forces(diagnosis);
+        detect_injection(diagnosis);
+        detect_joint_faults(diagnosis);
+        detect_solver_error(diagnosis);
+        detect_double_gravity(diagnosis);
+        detect_unconverged(diagnosis);
+        if (is_sampled(stepper) || model_reads_back(stepper->model))
+            detect_inconsistent_velocity(diagnosis);
+        if (stability_is_due(diagnosis))
+            detect_unstable_step(diagnosis);
     }
-    if (is_sampled(world) || world->loading.dropped)
-        detect_dropped_forces(world);
-    detect_impossible_fields(world);
-    detect_overlaps(world);
-    detect_drift(world);
+    if (is_sampled(stepper) || stepper->loading.dropped)
+        detect_dropped_forces(diagnosis);
+    detect_impossible_fields(diagnosis);
+    detect_overlaps(diagnosis);
+    detect_drift(diagnosis);
 }
 
 /* Only the checks that are not made in every tick can find anything new. The solver's failures are
  * counted in ticks, so a repeated one counts too. */
-void diagnose_repeat(struct world *world)
+void diagnose_repeat(struct diagnosis *diagnosis)
 {
-    if (is_sampled(world) || stability_is_due(world))
-        diagnose_tick(world);
+    if (is_sampled(diagnosis->stepper) || stability_is_due(diagnosis))
+        diagnose_tick(diagnosis);
     else
-        detect_solver_error(world);
+        detect_solver_error(diagnosis);
 }
 
 /* The acting force with the largest load on the body; one that is not finite wins. */
-static size_t largest_source(struct world *world, uint32_t body, double *largest)
+static size_t largest_source(struct stepper *stepper, uint32_t body, double *largest)
 {
     size_t found = NO_INDEX;
     *largest = 0;
-    for (size_t entry = 0; entry < world->loading.count; entry++) {
-        const struct force_output *output = loading_output(&world->loading, entry);
+    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+        const struct force_output *output = loading_output(&stepper->loading, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
             double size = vec_size(load->force) + vec_size(load->torque);
@@ -160,50 +168,52 @@ static size_t largest_source(struct world *world, uint32_t body, double *largest
 }
 
 /* Contacts and joints spread what is not finite, so a body whose own load is so comes first. */
-static uint32_t trace_divergence(const struct world *world, uint32_t runaway)
+static uint32_t trace_divergence(const struct stepper *stepper, uint32_t runaway)
 {
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
-        const struct screw *net = &world->loading.net[body];
-        if (state_is_free(&world->state, body) &&
+    for (uint32_t body = 0; body < stepper->model->body_count; body++) {
+        const struct screw *net = &stepper->loading.net[body];
+        if (state_is_free(&stepper->state, body) &&
             !isfinite(vec_size(net->linear) + vec_size(net->angular)))
             return body;
     }
     return runaway;
 }
 
-void diagnose_divergence(struct world *world, uint32_t body)
+void diagnose_divergence(struct diagnosis *diagnosis, uint32_t body)
 {
-    if (state_is_free(&world->state, body))
-        body = trace_divergence(world, body);
-    struct finding *finding = &world->diagnosis.findings[FINDING_DIVERGED];
-    finding_raise(finding, world->state.tick + 1);
-    finding_name(&finding->bodies, model_whole(world->model, body));
+    struct stepper *stepper = diagnosis->stepper;
+    if (state_is_free(&stepper->state, body))
+        body = trace_divergence(stepper, body);
+    struct finding *finding = &diagnosis->findings[FINDING_DIVERGED];
+    finding_raise(finding, stepper->state.tick + 1);
+    finding_name(&finding->bodies, model_whole(stepper->model, body));
     double load = 0;
     size_t entry =
-        state_is_free(&world->state, body) ? largest_source(world, body, &load) : NO_INDEX;
+        state_is_free(&stepper->state, body) ? largest_source(stepper, body, &load) : NO_INDEX;
     char cause[FINDING_TEXT_SIZE] = "";
     if (entry != NO_INDEX) {
-        finding_name(&finding->sources, world->loading.outputs[entry].force->source);
+        finding_name(&finding->sources, stepper->loading.outputs[entry].force->source);
         if (isinf(load))
             FINDING_SAY(cause, " The load on it from %s is not finite.",
-                        entry_phrase(world, entry).text);
+                        entry_phrase(stepper, entry).text);
         else
             FINDING_SAY(cause, " Its largest load was %.3g N, from %s.", load,
-                        entry_phrase(world, entry).text);
-    } else if (model_body(world->model, body)->motion) {
+                        entry_phrase(stepper, entry).text);
+    } else if (model_body(stepper->model, body)->motion) {
         FINDING_SAY(cause, " Its motion gives no finite pose there.");
     }
-    finding->measured[0] = (struct figure){"speed", vec_length(world->state.bodies.velocity[body])};
+    finding->measured[0] =
+        (struct figure){"speed", vec_length(stepper->state.bodies.velocity[body])};
     FINDING_SAY(finding->message,
                 "After t = %.6g s the state of \"%s\" is not finite, so the run stops there.%s",
-                world_time(world), model_body(world->model, body)->name, cause);
+                stepper_time(stepper), model_body(stepper->model, body)->name, cause);
 }
 
-void diagnose_finish(struct world *world)
+void diagnose_finish(struct diagnosis *diagnosis)
 {
-    if (world->state.tick > 0)
-        detect_unstable_step(world);
-    describe_injection(world);
-    describe_solver_error(world);
-    describe_drift(world);
+    if (diagnosis->stepper->state.tick > 0)
+        detect_unstable_step(diagnosis);
+    describe_injection(diagnosis);
+    describe_solver_error(diagnosis);
+    describe_drift(diagnosis);
 }

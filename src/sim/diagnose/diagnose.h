@@ -3,9 +3,10 @@
 #define OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 
 #include "sim/model/model.h"
-#include "sim/solver/results.h"
+#include "sim/model/solver_error.h"
 
-struct world;
+struct event;
+struct stepper;
 
 /* A residual that is held against the greatest that its quantity has been. */
 struct drift {
@@ -21,9 +22,10 @@ struct solver_peaks {
 };
 
 /* Takes in the world's last tick. */
-void solver_peaks_raise(struct solver_peaks *peaks, const struct world *world);
+void solver_peaks_raise(struct solver_peaks *peaks, const struct stepper *stepper);
 
 struct diagnosis {
+    struct stepper *stepper; /* whose run it judges */
     struct finding findings[FINDING_COUNT];
 
     /* By acting force. */
@@ -33,33 +35,32 @@ struct diagnosis {
 
     struct solver_peaks solver; /* over the run */
     struct drift energy, momentum, angular_momentum;
-    double eased_work;        /* J, of removing overlaps: no shorter step would cure that */
     int64_t stability_tick;   /* when the step was last tested, */
     double stability_kinetic; /* and at what energy */
 };
 
 /* Leaves a failure set in the arena. */
-void diagnosis_create(struct diagnosis *diagnosis, struct arena *arena, const struct model *model);
+void diagnosis_create(struct diagnosis *diagnosis, struct stepper *stepper);
 
 /* Once, before the run. */
-void diagnose_scene(struct world *world);
+void diagnose_scene(struct diagnosis *diagnosis);
 
 /* At tick 0, and whenever the set of acting forces changes. */
-void diagnose_forces(struct world *world);
+void diagnose_forces(struct diagnosis *diagnosis);
 
 /* After every tick, and at tick 0. */
-void diagnose_tick(struct world *world);
+void diagnose_tick(struct diagnosis *diagnosis);
 /* In its place after a tick that repeats the last. */
-void diagnose_repeat(struct world *world);
+void diagnose_repeat(struct diagnosis *diagnosis);
 
 /* After an event has given its impulse, or not. */
-void diagnose_impulse(struct world *world, const struct event *event, dvec3 delivered);
+void diagnose_impulse(struct diagnosis *diagnosis, const struct event *event, dvec3 delivered);
 /* When verlet steps a tick in place of the scene's integrator. */
-void diagnose_fallback(struct world *world);
+void diagnose_fallback(struct diagnosis *diagnosis);
 /* With the world back at its last finite state. */
-void diagnose_divergence(struct world *world, uint32_t body);
+void diagnose_divergence(struct diagnosis *diagnosis, uint32_t body);
 
 /* Puts in the figures that only the whole run gives. */
-void diagnose_finish(struct world *world);
+void diagnose_finish(struct diagnosis *diagnosis);
 
 #endif

@@ -12,11 +12,12 @@ static bool has_scaled_gravity(const struct force_output *output, const struct m
     return false;
 }
 
-static void describe(struct world *world, size_t entry, const struct named_indices *bodies,
+static void describe(struct diagnosis *diagnosis, size_t entry, const struct named_indices *bodies,
                      struct finding *finding)
 {
-    const struct imbalance *imbalance = &world->state.ledger.imbalances[entry];
-    const struct force_output *output = loading_output(&world->loading, entry);
+    struct stepper *stepper = diagnosis->stepper;
+    const struct imbalance *imbalance = &stepper->state.ledger.imbalances[entry];
+    const struct force_output *output = loading_output(&stepper->loading, entry);
     double impulse = vec_length(imbalance->impulse), twist = vec_length(imbalance->angular_impulse);
     bool linear = impulse > tolerance * imbalance->gross_impulse;
     finding->measured[0] = (struct figure){"net_impulse", impulse};
@@ -24,14 +25,15 @@ static void describe(struct world *world, size_t entry, const struct named_indic
     FINDING_SAY(finding->message,
                 "From t = %.6g s, %s between %s does not act equally on its ends: in one tick it "
                 "made %.3g %s from nothing.",
-                world_context(world, &world->before).time, entry_phrase(world, entry).text,
-                bodies_phrase(world->model, bodies).text, linear ? impulse : twist,
+                stepper_context(stepper, &stepper->before).time, entry_phrase(stepper, entry).text,
+                bodies_phrase(stepper->model, bodies).text, linear ? impulse : twist,
                 linear ? "N s of momentum" : "N m s of angular momentum");
 
     bool far_end_is_loaded = bodies->count != 2;
     for (size_t i = 0; i < output->count && !far_end_is_loaded; i++)
-        far_end_is_loaded = entry_subject(world, entry, output->loads[i].body) == bodies->items[1];
-    if (has_scaled_gravity(output, world->model))
+        far_end_is_loaded =
+            entry_subject(stepper, entry, output->loads[i].body) == bodies->items[1];
+    if (has_scaled_gravity(output, stepper->model))
         FINDING_SAY(
             finding->fix,
             "A gravity_scale changes the pull on a body, but not the pull from it. Leave it at 1, "
@@ -40,22 +42,23 @@ static void describe(struct world *world, size_t entry, const struct named_indic
         FINDING_SAY(finding->fix,
                     "\"%s\" takes no reaction. Apply the equal and opposite force to it, or make "
                     "it static if it should not move.",
-                    model_name(world->model, bodies->items[1]));
+                    model_name(stepper->model, bodies->items[1]));
 }
 
-void detect_one_sided_forces(struct world *world)
+void detect_one_sided_forces(struct diagnosis *diagnosis)
 {
-    for (size_t entry = 0; entry < world->loading.count; entry++) {
-        const struct imbalance *imbalance = &world->state.ledger.imbalances[entry];
+    struct stepper *stepper = diagnosis->stepper;
+    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+        const struct imbalance *imbalance = &stepper->state.ledger.imbalances[entry];
         if ((vec_size(imbalance->impulse) <= tolerance * imbalance->gross_impulse + DBL_MIN &&
              vec_size(imbalance->angular_impulse) <=
                  tolerance * imbalance->gross_angular_impulse + DBL_MIN) ||
-            entry_is_reported(world, entry, FINDING_ONE_SIDED_FORCE))
+            entry_is_reported(diagnosis, entry, FINDING_ONE_SIDED_FORCE))
             continue;
-        struct named_indices bodies = entry_bodies(world, entry);
-        struct finding *first = entry_report(world, entry, FINDING_ONE_SIDED_FORCE);
-        finding_name_all(&world->diagnosis.findings[FINDING_ONE_SIDED_FORCE].bodies, &bodies);
+        struct named_indices bodies = entry_bodies(stepper, entry);
+        struct finding *first = entry_report(diagnosis, entry, FINDING_ONE_SIDED_FORCE);
+        finding_name_all(&diagnosis->findings[FINDING_ONE_SIDED_FORCE].bodies, &bodies);
         if (first)
-            describe(world, entry, &bodies, first);
+            describe(diagnosis, entry, &bodies, first);
     }
 }

@@ -1,20 +1,22 @@
 /* Bodies that are inside each other. */
 #include "sim/diagnose/detectors.h"
+#include "sim/dynamics/soft/solver.h"
 
 /* Shares of the smaller shape's inner radius. */
 static const double initial_depth = 2e-3, deep = 0.5;
 
-static void report(struct world *world, struct overlap overlap, enum finding_code code)
+static void report(struct diagnosis *diagnosis, struct overlap overlap, enum finding_code code)
 {
-    struct finding *finding = &world->diagnosis.findings[code];
+    struct stepper *stepper = diagnosis->stepper;
+    struct finding *finding = &diagnosis->findings[code];
     finding_name(&finding->sources, SOURCE_CONTACT);
     bool swapped = overlap.body[0] > overlap.body[1];
     finding_name(&finding->bodies, overlap.body[swapped]);
     finding_name(&finding->bodies, overlap.body[!swapped]);
-    if (!finding_raise(finding, world->state.tick))
+    if (!finding_raise(finding, stepper->state.tick))
         return;
     finding->measured[0] = (struct figure){"depth", overlap.depth};
-    struct phrase bodies = bodies_phrase(world->model, &finding->bodies);
+    struct phrase bodies = bodies_phrase(stepper->model, &finding->bodies);
     if (code == FINDING_INITIAL_OVERLAP)
         FINDING_SAY(finding->message, "%s start %.3g m inside each other, and will be eased apart.",
                     bodies.text, overlap.depth);
@@ -22,7 +24,7 @@ static void report(struct world *world, struct overlap overlap, enum finding_cod
         FINDING_SAY(
             finding->message,
             "At t = %.6g s, %s are %.3g m inside each other, and the smaller is %.3g m thick.",
-            world_time(world), bodies.text, overlap.depth, 2 * overlap.size);
+            stepper_time(stepper), bodies.text, overlap.depth, 2 * overlap.size);
 }
 
 static struct overlap overlap_of(const struct contact *contact)
@@ -31,32 +33,33 @@ static struct overlap overlap_of(const struct contact *contact)
 }
 
 /* Soft contacts give a little, so only what has gone well past a particle's radius counts. */
-static void detect_soft_overlap(struct world *world)
+static void detect_soft_overlap(struct diagnosis *diagnosis)
 {
-    struct overlap deepest = soft_deepest(world);
-    const struct finding *findings = world->diagnosis.findings;
-    if (world->state.tick == 0 && deepest.depth > deep * deepest.size)
-        report(world, deepest, FINDING_INITIAL_OVERLAP);
+    struct overlap deepest = soft_deepest(diagnosis->stepper);
+    const struct finding *findings = diagnosis->findings;
+    if (diagnosis->stepper->state.tick == 0 && deepest.depth > deep * deepest.size)
+        report(diagnosis, deepest, FINDING_INITIAL_OVERLAP);
     else if (deepest.depth > 2 * deepest.size && !findings[FINDING_DEEP_PENETRATION].count &&
              !findings[FINDING_INITIAL_OVERLAP].count)
-        report(world, deepest, FINDING_DEEP_PENETRATION);
+        report(diagnosis, deepest, FINDING_DEEP_PENETRATION);
 }
 
-void detect_overlaps(struct world *world)
+void detect_overlaps(struct diagnosis *diagnosis)
 {
-    detect_soft_overlap(world);
-    if (world->deepest == NO_INDEX)
+    struct stepper *stepper = diagnosis->stepper;
+    detect_soft_overlap(diagnosis);
+    if (stepper->deepest == NO_INDEX)
         return;
-    const struct contact *deepest = &world->contacts.list.items[world->deepest];
-    if (world->state.tick > 0) {
+    const struct contact *deepest = &stepper->contacts.list.items[stepper->deepest];
+    if (stepper->state.tick > 0) {
         if (-deepest->sunk > deep * deepest->size &&
-            !world->diagnosis.findings[FINDING_DEEP_PENETRATION].count)
-            report(world, overlap_of(deepest), FINDING_DEEP_PENETRATION);
+            !diagnosis->findings[FINDING_DEEP_PENETRATION].count)
+            report(diagnosis, overlap_of(deepest), FINDING_DEEP_PENETRATION);
         return;
     }
     if (-deepest->sunk > initial_depth * deepest->size)
-        report(world, overlap_of(deepest), FINDING_INITIAL_OVERLAP);
-    ARRAY_EACH(const struct contact, contact, world->contacts.list)
+        report(diagnosis, overlap_of(deepest), FINDING_INITIAL_OVERLAP);
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
         if (contact != deepest && -contact->sunk > initial_depth * contact->size)
-            report(world, overlap_of(contact), FINDING_INITIAL_OVERLAP);
+            report(diagnosis, overlap_of(contact), FINDING_INITIAL_OVERLAP);
 }

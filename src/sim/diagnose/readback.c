@@ -2,27 +2,29 @@
 #include "sim/diagnose/detectors.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepping/stepping.h"
 
 /* A mean speed may pass the speeds at both ends of a tick by this factor, and by this many kicks.
  */
 static const double most_excess = 1.05, most_kicks = 4;
 
-static void check(struct world *world, uint32_t body, double mean, double recorded, double kick,
-                  const char *unit)
+static void check(struct diagnosis *diagnosis, uint32_t body, double mean, double recorded,
+                  double kick, const char *unit)
 {
-    struct finding *finding = &world->diagnosis.findings[FINDING_INCONSISTENT_VELOCITY];
+    struct stepper *stepper = diagnosis->stepper;
+    struct finding *finding = &diagnosis->findings[FINDING_INCONSISTENT_VELOCITY];
     if (!(mean > most_excess * recorded + most_kicks * kick))
         return;
     finding_name(&finding->bodies, body);
-    if (!finding_raise(finding, world->state.tick))
+    if (!finding_raise(finding, stepper->state.tick))
         return;
     finding->measured[0] = (struct figure){"speed", mean};
     finding->measured[1] = (struct figure){"recorded", recorded};
     FINDING_SAY(finding->message,
                 "In the tick up to t = %.6g s, \"%s\" moved at %.4g %s, but is recorded at no more "
                 "than %.4g %s.",
-                world_time(world), model_body(world->model, body)->name, mean, unit, recorded,
+                stepper_time(stepper), model_body(stepper->model, body)->name, mean, unit, recorded,
                 unit);
 }
 
@@ -31,38 +33,42 @@ static double faster(dvec3 a, dvec3 b)
     return sqrt(scalar_max(vec_length_squared(a), vec_length_squared(b)));
 }
 
-static void check_body(struct world *world, uint32_t body, const struct kinematics *from,
+static void check_body(struct diagnosis *diagnosis, uint32_t body, const struct kinematics *from,
                        const struct kinematics *to)
 {
-    double dt = world->model->settings.dt, seconds = dt * world->model->dynamics[body].time_scale;
-    struct screw kick = kick_of_body(world, body, dt);
+    struct stepper *stepper = diagnosis->stepper;
+    double dt = stepper->model->settings.dt,
+           seconds = dt * stepper->model->dynamics[body].time_scale;
+    struct screw kick = kick_of_body(stepper, body, dt);
     double blur = 4 * DBL_EPSILON / seconds;
-    check(world, body, vec_length(vec_sub(to->position[body], from->position[body])) / seconds,
+    check(diagnosis, body, vec_length(vec_sub(to->position[body], from->position[body])) / seconds,
           faster(from->velocity[body], to->velocity[body]),
           vec_size(kick.linear) + blur * vec_size(to->position[body]), "m/s");
     /* The chord of the turn, which is less than its angle. */
     dquat turn = quat_mul(to->orientation[body], quat_conjugate(from->orientation[body]));
-    check(world, body, 2 * vec_length(quat_vector(turn)) / seconds,
+    check(diagnosis, body, 2 * vec_length(quat_vector(turn)) / seconds,
           faster(from->angular_velocity[body], to->angular_velocity[body]),
           vec_size(kick.angular) + blur, "rad/s");
 }
 
 /* Only a tick that is one smooth step says anything. */
-void detect_inconsistent_velocity(struct world *world)
+void detect_inconsistent_velocity(struct diagnosis *diagnosis)
 {
-    const struct model *model = world->model;
-    if (world->diagnosis.findings[FINDING_INCONSISTENT_VELOCITY].count ||
+    struct stepper *stepper = diagnosis->stepper;
+    const struct model *model = stepper->model;
+    if (diagnosis->findings[FINDING_INCONSISTENT_VELOCITY].count ||
         integrator_of(&model->settings) == &adaptive_integrator || model->joint_index.any_balanced)
         return;
     struct kinematics spares[2];
-    arena_reset(&world->scratch);
-    const struct kinematics *from =
-        world_read_back(world, &world->before.bodies, &spares[0], &world->scratch);
+    arena_reset(&stepper->scratch);
+    const struct kinematics *from = kinematics_read_back(stepper->model, &stepper->before.bodies,
+                                                         &spares[0], &stepper->scratch);
     const struct kinematics *to =
-        world_read_back(world, &world->state.bodies, &spares[1], &world->scratch);
+        kinematics_read_back(stepper->model, &stepper->state.bodies, &spares[1], &stepper->scratch);
     for (uint32_t body = 0; body < model->rigid_count; body++)
-        if (world_can_push(world, body) && !soft_has_pushed(world, body) &&
-            stepping_took_one_step(world, body) &&
-            (!world->constraints.possible || world->constraints.islands.island[body] == NO_INDEX))
-            check_body(world, body, from, to);
+        if (stepper_can_push(stepper, body) && !soft_has_pushed(stepper, body) &&
+            stepping_took_one_step(stepper, body) &&
+            (!stepper->constraints.possible ||
+             stepper->constraints.islands.island[body] == NO_INDEX))
+            check_body(diagnosis, body, from, to);
 }

@@ -7,9 +7,9 @@
 
 #include "sim/diagnose/detectors.h"
 #include "sim/dynamics/integrators/integrator.h"
-#include "sim/math/random.h"
 #include "sim/dynamics/stepping/needs.h"
 #include "sim/dynamics/stepping/systems.h"
+#include "sim/math/random.h"
 
 enum { POWER_ITERATIONS = 100, UNSHIFTED = 20 };
 
@@ -125,15 +125,15 @@ struct regime {
 
 /* One at which the mode is not only stable, but keeps its energy within what energy-drift allows.
  */
-static double dt_that_works(const struct world *world, const struct regime *regime,
+static double dt_that_works(const struct stepper *stepper, const struct regime *regime,
                             const struct mode *mode, double max_dt)
 {
-    const struct settings *settings = &world->model->settings;
+    const struct settings *settings = &stepper->model->settings;
     double rate = scalar_max(sqrt(scalar_max(mode->rate[STIFFNESS], 0)), mode->rate[DAMPING]);
     double seconds = settings_time_of(settings, settings->ticks);
     if (mode->rate[DAMPING] * seconds > 4) /* it dies away before the end */
         seconds = 4 / mode->rate[DAMPING];
-    double allowed = scalar_max(world->model->diagnostics.energy_tolerance, 1e-6) / 2;
+    double allowed = scalar_max(stepper->model->diagnostics.energy_tolerance, 1e-6) / 2;
     double dt = max_dt / 2;
     while (dt > DBL_MIN &&
            regime->integrator->energy_error(rate * dt / regime->steps, rate * seconds) > allowed)
@@ -149,71 +149,74 @@ static const char *name_of(const struct integrator *integrator)
     return integrator_names[index];
 }
 
-static void report(struct world *world, const struct regime *regime, const struct mode *mode,
-                   double max_dt)
+static void report(struct diagnosis *diagnosis, const struct regime *regime,
+                   const struct mode *mode, double max_dt)
 {
+    struct stepper *stepper = diagnosis->stepper;
     /* One mode may be both the stiffest and the most damped: blame the faster of its two rates. */
     enum part part =
         scalar_square(mode->rate[DAMPING]) > mode->rate[STIFFNESS] ? DAMPING : STIFFNESS;
-    struct finding *finding = entry_report(world, mode->entry, FINDING_UNSTABLE_STEP);
+    struct finding *finding = entry_report(diagnosis, mode->entry, FINDING_UNSTABLE_STEP);
     finding_name(&finding->bodies, mode->body);
     finding->measured[0] = (struct figure){"max_dt", max_dt};
     finding->measured[1] =
-        (struct figure){"suggested_dt", dt_that_works(world, regime, mode, max_dt)};
+        (struct figure){"suggested_dt", dt_that_works(stepper, regime, mode, max_dt)};
     FINDING_SAY(finding->message,
                 "At t = %.6g s, %s %s \"%s\" %s %.3g %s. %s holds that only below a dt of %.3g s, "
                 "and dt is %.3g s.",
-                world_time(world), entry_phrase(world, mode->entry).text,
-                part == STIFFNESS ? "shakes" : "slows", model_body(world->model, mode->body)->name,
+                stepper_time(stepper), entry_phrase(stepper, mode->entry).text,
+                part == STIFFNESS ? "shakes" : "slows",
+                model_body(stepper->model, mode->body)->name,
                 part == STIFFNESS ? "at" : "at a rate of",
                 part == STIFFNESS ? sqrt(mode->rate[part]) : mode->rate[part],
                 part == STIFFNESS ? "rad/s" : "per second", name_of(regime->integrator), max_dt,
-                world->model->settings.dt);
+                stepper->model->settings.dt);
     FINDING_SAY(finding->fix, "Set world.dt to %.2g or less, %s.", finding->measured[1].value,
                 regime->held ? "or weaken the force"
                              : "weaken the force, or set world.integrator to implicit_euler");
 }
 
 /* A tick is cut into as many steps as the forces on particles need. */
-static bool is_in_regime(const struct world *world, const struct regime *regime, uint32_t node)
+static bool is_in_regime(const struct stepper *stepper, const struct regime *regime, uint32_t node)
 {
-    const struct stepping *stepping = world->stepping;
-    if (node >= linear_node(world->model->rigid_count))
+    const struct stepping *stepping = stepper->stepping;
+    if (node >= linear_node(stepper->model->rigid_count))
         return false;
     unsigned marks = stepping ? stepping->marks[stepping->system[node / 2]] : 0;
     return regime->held == ((marks & (SYSTEM_HELD | SYSTEM_ENGAGED)) != 0);
 }
 
-static void keep_blocks(struct world *world, const struct regime *regime)
+static void keep_blocks(struct stepper *stepper, const struct regime *regime)
 {
-    struct jacobian *jacobian = &world->jacobian;
+    struct jacobian *jacobian = &stepper->jacobian;
     size_t kept = 0;
     for (size_t i = 0; i < jacobian->count; i++)
-        if (is_in_regime(world, regime, jacobian->blocks[i].row) &&
-            is_in_regime(world, regime, jacobian->blocks[i].column))
+        if (is_in_regime(stepper, regime, jacobian->blocks[i].row) &&
+            is_in_regime(stepper, regime, jacobian->blocks[i].column))
             jacobian->blocks[kept++] = jacobian->blocks[i];
     jacobian->count = kept;
 }
 
-static void judge(struct world *world, const struct regime *regime)
+static void judge(struct diagnosis *diagnosis, const struct regime *regime)
 {
-    const struct model *model = world->model;
-    if (!regime->integrator->is_stable || world->diagnosis.findings[FINDING_UNSTABLE_STEP].count)
+    struct stepper *stepper = diagnosis->stepper;
+    const struct model *model = stepper->model;
+    if (!regime->integrator->is_stable || diagnosis->findings[FINDING_UNSTABLE_STEP].count)
         return;
-    loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
-    keep_blocks(world, regime);
-    if (world->jacobian.count == 0)
+    loading_differentiate(&stepper->loading, &stepper->jacobian, STIFF_FORCES);
+    keep_blocks(stepper, regime);
+    if (stepper->jacobian.count == 0)
         return;
-    modes_weigh(world);
+    modes_weigh(stepper);
 
-    arena_reset(&world->scratch);
-    struct search search = {.jacobian = &world->jacobian,
+    arena_reset(&stepper->scratch);
+    struct search search = {.jacobian = &stepper->jacobian,
                             .nodes = 2 * (size_t)model->body_count,
-                            .entries = world->loading.count};
-    search.shape = ARENA_NEW(&world->scratch, dvec3, search.nodes);
-    search.image = ARENA_NEW(&world->scratch, dvec3, search.nodes);
-    search.shares = ARENA_NEW(&world->scratch, double, search.entries);
-    if (world->scratch.failed)
+                            .entries = stepper->loading.count};
+    search.shape = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
+    search.image = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
+    search.shares = ARENA_NEW(&stepper->scratch, double, search.entries);
+    if (stepper->scratch.failed)
         return;
 
     double h = model->settings.dt / regime->steps,
@@ -221,8 +224,8 @@ static void judge(struct world *world, const struct regime *regime)
     if (bounds[STIFFNESS] * h * h < 1 && bounds[DAMPING] * h < 1) /* within every method's limit */
         return;
     if (regime->held) {
-        projection_factor(&world->stepping->projection, world);
-        search.projection = &world->stepping->projection;
+        projection_factor(&stepper->stepping->projection, stepper);
+        search.projection = &stepper->stepping->projection;
     }
     struct mode modes[2];
     double steps[2];
@@ -233,24 +236,25 @@ static void judge(struct world *world, const struct regime *regime)
     }
     enum part worse = steps[DAMPING] < steps[STIFFNESS] * (1 - 1e-6) ? DAMPING : STIFFNESS;
     if (!isinf(steps[worse]))
-        report(world, regime, &modes[worse], steps[worse] * regime->steps);
+        report(diagnosis, regime, &modes[worse], steps[worse] * regime->steps);
 }
 
-void detect_unstable_step(struct world *world)
+void detect_unstable_step(struct diagnosis *diagnosis)
 {
-    const struct settings *settings = &world->model->settings;
+    struct stepper *stepper = diagnosis->stepper;
+    const struct settings *settings = &stepper->model->settings;
     const struct integrator *integrator = integrator_of(settings);
-    world->diagnosis.stability_tick = world->state.tick;
-    world->diagnosis.stability_kinetic =
-        scalar_max(world->diagnosis.stability_kinetic, world->state.totals.kinetic);
-    bool any_held = world->stepping && needs_apply(world);
+    diagnosis->stability_tick = stepper->state.tick;
+    diagnosis->stability_kinetic =
+        scalar_max(diagnosis->stability_kinetic, stepper->state.totals.kinetic);
+    bool any_held = stepper->stepping && needs_apply(stepper);
     if (any_held)
-        systems_find(world);
-    double substeps = world->soft ? 1 : (double)needs_asked_steps(world);
-    judge(world, &(struct regime){integrator, false, substeps});
+        systems_find(stepper);
+    double substeps = stepper->soft ? 1 : (double)needs_asked_steps(stepper);
+    judge(diagnosis, &(struct regime){integrator, false, substeps});
     if (any_held)
-        judge(world,
-              &(struct regime){integrator->takes_constraints && !world->soft ? integrator
-                                                                             : &verlet_integrator,
+        judge(diagnosis,
+              &(struct regime){integrator->takes_constraints && !stepper->soft ? integrator
+                                                                               : &verlet_integrator,
                                true, substeps * (1 << MAX_HALVINGS)});
 }

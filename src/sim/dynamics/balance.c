@@ -6,13 +6,13 @@
 enum { MOST_PASSES = 200 };
 
 /* The speed at which the joint's points must draw apart, beyond what they do. */
-static double shortfall(const struct world *world, const struct joint_view *view,
+static double shortfall(const struct stepper *stepper, const struct joint_view *view,
                         enum kick_order order)
 {
     const struct joint *joint = view->joint;
     const struct joint_row *line = &view->rows.coordinate;
-    struct screw a = world_pace(world, joint->a), b = world_pace(world, joint->b);
-    double h = world->constraints.step.length;
+    struct screw a = stepper_pace(stepper, joint->a), b = stepper_pace(stepper, joint->b);
+    double h = stepper->constraints.step.length;
     if (order == AFTER_KICK) {
         double rate = joint_row_rate(line, view->pose.apart, a, b),
                near = JOINT_TIGHT * joint->size;
@@ -26,44 +26,44 @@ static double shortfall(const struct world *world, const struct joint_view *view
 }
 
 /* Returns the correction, as a share of the joint's size in a step. */
-static double correct(struct world *world, uint32_t index, enum kick_order order)
+static double correct(struct stepper *stepper, uint32_t index, enum kick_order order)
 {
-    struct joint_cache *cache = &world->constraints.joints[index];
+    struct joint_cache *cache = &stepper->constraints.joints[index];
     struct joint_view view;
-    joint_view_now(world, index, &view);
-    double speed = shortfall(world, &view, order);
+    joint_view_now(stepper, index, &view);
+    double speed = shortfall(stepper, &view, order);
     uint32_t ends[] = {view.joint->a, view.joint->b};
     double shares[] = {1 - view.joint->balance, -view.joint->balance};
     for (int side = 0; side < 2; side++) {
-        if (!world_can_push(world, ends[side]) || speed == 0)
+        if (!stepper_can_push(stepper, ends[side]) || speed == 0)
             continue;
-        const struct dynamics *body = &world->model->dynamics[ends[side]];
+        const struct dynamics *body = &stepper->model->dynamics[ends[side]];
         dvec3 change =
             vec_scale(view.rows.coordinate.linear, shares[side] * speed / body->time_scale);
         struct account given = {0};
-        sleep_wake(world, ends[side]);
-        kick_deliver(world, ends[side], (struct screw){vec_mul(change, free_axes(body, false))},
+        sleep_wake(stepper, ends[side]);
+        kick_deliver(stepper, ends[side], (struct screw){vec_mul(change, free_axes(body, false))},
                      order, &given);
         account_merge(&cache->books.account, &given);
-        world->state.ledger.supplied_energy += given.work;
+        stepper->state.ledger.supplied_energy += given.work;
         if (side == 0)
             cache->books.impulse.linear = vec_add(cache->books.impulse.linear, given.impulse);
         cache->gross_impulse += vec_size(given.impulse);
     }
-    return fabs(speed) * world->constraints.step.length / view.joint->size;
+    return fabs(speed) * stepper->constraints.step.length / view.joint->size;
 }
 
-void joints_balance(struct world *world, enum kick_order order)
+void joints_balance(struct stepper *stepper, enum kick_order order)
 {
-    const struct model *model = world->model;
+    const struct model *model = stepper->model;
     double worst = model->joint_index.any_balanced;
     for (int pass = 0; pass < MOST_PASSES && worst > 1e-13; pass++) {
         worst = 0;
         for (uint32_t i = 0; i < model->joints.count; i++) {
-            const struct joint *joint = world->state.joints[i];
-            if (is_given(joint->balance) && joint_holds(&world->state, i) &&
-                !state_pair_waits(&world->state, joint->a, joint->b))
-                worst = scalar_max(worst, correct(world, i, order));
+            const struct joint *joint = stepper->state.joints[i];
+            if (is_given(joint->balance) && joint_holds(&stepper->state, i) &&
+                !state_pair_waits(&stepper->state, joint->a, joint->b))
+                worst = scalar_max(worst, correct(stepper, i, order));
         }
     }
 }

@@ -1,13 +1,5 @@
-/* What contacts and joints add to a step of the world:
- *
- *     constraints_survey  find the islands
- *     constraints_begin
- *     (the opening kick)
- *     constraints_open    each island goes through the step by itself, under the loads of its start
- *     (the drift, which lands their bodies, and the closing kick with the loads of the end)
- *     constraints_close   impulses that make the velocities obey the constraints again
- *
- * An Euler step has one whole kick, and no impulses at its close. */
+/* What a stepper keeps of its contacts and joints. islands/pipeline.h has the stages that use it.
+ */
 #ifndef OHAOSIM_SIM_DYNAMICS_CONSTRAINTS_H
 #define OHAOSIM_SIM_DYNAMICS_CONSTRAINTS_H
 
@@ -79,22 +71,11 @@ struct constraints {
     bool landing; /* the islands' bodies have yet to be put where their results say */
 };
 
-/* These leave a failure set in the world's arena. */
-void constraints_create(struct world *world);
-void constraints_free(struct world *world);
-/* Finds the contacts and the islands of a step from the present state. */
-void constraints_survey(struct world *world, struct interval step);
-/* Finds the islands again from the same contacts, when other bodies wait than did. */
-void constraints_regroup(struct world *world);
-void constraints_begin(struct world *world);
-void constraints_open(struct world *world, bool whole_kick);
-void constraints_close(struct world *world);
-
 /* For booking a kick of `h` seconds. An island's body has felt its load all along its path, so this
  * sets its pace to the mean over that, and returns each body's mean position. */
-const dvec3 *constraints_place_kick(struct world *world, double h);
+const dvec3 *constraints_place_kick(struct stepper *stepper, double h);
 /* The drift of a body that an island has advanced. */
-void constraints_land(const struct world *world, uint32_t body, struct kinematics *bodies,
+void constraints_land(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
                       double h);
 
 #endif

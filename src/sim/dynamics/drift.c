@@ -1,11 +1,11 @@
 #include "sim/dynamics/drift.h"
 
 #include "sim/base/parallel.h"
-#include "sim/model/inertia.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/model/inertia.h"
 
 struct drifting {
-    const struct world *world;
+    const struct stepper *stepper;
     struct kinematics *bodies;
     double h;
     dvec3 *held; /* by part: the angular momentum that locks gave */
@@ -14,18 +14,18 @@ struct drifting {
 __attribute__((flatten)) static void drift(void *context, struct span_of_work span)
 {
     const struct drifting *drifting = context;
-    const struct world *world = drifting->world;
+    const struct stepper *stepper = drifting->stepper;
     struct kinematics *bodies = drifting->bodies;
     dvec3 held = vec_zero();
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
-        if (!state_is_free(&world->state, i))
+        if (!state_is_free(&stepper->state, i))
             continue;
-        if (world_is_advanced(world, i)) {
-            constraints_land(world, i, bodies, drifting->h);
+        if (stepper_is_advanced(stepper, i)) {
+            constraints_land(stepper, i, bodies, drifting->h);
             continue;
         }
-        const struct dynamics *body = &world->model->dynamics[i];
-        bool rigid = i < world->model->rigid_count;
+        const struct dynamics *body = &stepper->model->dynamics[i];
+        bool rigid = i < stepper->model->rigid_count;
         double h = rigid ? drifting->h * body->time_scale : drifting->h;
         bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], h);
         if (!rigid)
@@ -41,16 +41,16 @@ __attribute__((flatten)) static void drift(void *context, struct span_of_work sp
     drifting->held[span.block] = held;
 }
 
-void drift_bodies(struct world *world, struct kinematics *bodies, struct interval interval)
+void drift_bodies(struct stepper *stepper, struct kinematics *bodies, struct interval interval)
 {
     dvec3 held[MOST_PARTS];
-    size_t parts = parallel_parts(world->machine.threads, world->model->body_count, drift,
-                                  &(struct drifting){world, bodies, interval.length, held});
-    for (size_t part = 0; bodies == &world->state.bodies && part < parts; part++)
-        account_add(&world->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
+    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count, drift,
+                                  &(struct drifting){stepper, bodies, interval.length, held});
+    for (size_t part = 0; bodies == &stepper->state.bodies && part < parts; part++)
+        account_add(&stepper->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
                     held[part]);
-    if (world->constraints.landing && (world->loading.reads & READS_JOINTS))
-        joint_states_land(world);
-    world->constraints.landing = false;
-    driven_place(world, bodies, interval.end);
+    if (stepper->constraints.landing && (stepper->loading.reads & READS_JOINTS))
+        joint_states_land(stepper);
+    stepper->constraints.landing = false;
+    driven_place(stepper, bodies, interval.end);
 }

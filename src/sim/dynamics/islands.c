@@ -3,29 +3,29 @@
 #include <assert.h>
 #include <string.h>
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
-void islands_create(struct world *world)
+void islands_create(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
-    uint32_t count = world->model->body_count;
-    islands->island = ARENA_NEW(&world->arena, uint32_t, count);
-    islands->node = ARENA_NEW(&world->arena, uint32_t, count);
+    struct islands *islands = &stepper->constraints.islands;
+    uint32_t count = stepper->model->body_count;
+    islands->island = ARENA_NEW(&stepper->arena, uint32_t, count);
+    islands->node = ARENA_NEW(&stepper->arena, uint32_t, count);
     if (islands->island)
         memset(islands->island, 0xff, count * sizeof(uint32_t));
 }
 
-void islands_list_joints(struct world *world)
+void islands_list_joints(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
+    struct islands *islands = &stepper->constraints.islands;
     islands->solved.count = 0;
-    for (uint32_t i = 0; i < world->model->joints.count; i++)
-        if (joint_is_solved(world, i))
-            ARRAY_APPEND(&world->arena, islands->solved, i);
+    for (uint32_t i = 0; i < stepper->model->joints.count; i++)
+        if (joint_is_solved(stepper, i))
+            ARRAY_APPEND(&stepper->arena, islands->solved, i);
 }
 
-#define ENDS_OF_JOINT(world, index)                                                                \
-    ((const uint32_t[]){(world)->state.joints[index]->a, (world)->state.joints[index]->b})
+#define ENDS_OF_JOINT(stepper, index)                                                              \
+    ((const uint32_t[]){(stepper)->state.joints[index]->a, (stepper)->state.joints[index]->b})
 
 /* While islands are being joined, `node` leads toward the least body of each. */
 static uint32_t find_root(uint32_t *parent, uint32_t body)
@@ -35,11 +35,11 @@ static uint32_t find_root(uint32_t *parent, uint32_t body)
     return body;
 }
 
-static inline void join(struct world *world, const uint32_t ends[2])
+static inline void join(struct stepper *stepper, const uint32_t ends[2])
 {
-    uint32_t *parent = world->constraints.islands.node, roots[2], count = 0;
+    uint32_t *parent = stepper->constraints.islands.node, roots[2], count = 0;
     for (int end = 0; end < 2; end++) {
-        if (!world_can_push(world, ends[end]))
+        if (!stepper_can_push(stepper, ends[end]))
             continue;
         if (parent[ends[end]] == NO_INDEX)
             parent[ends[end]] = ends[end];
@@ -49,11 +49,11 @@ static inline void join(struct world *world, const uint32_t ends[2])
         parent[roots[roots[0] < roots[1]]] = roots[roots[0] >= roots[1]];
 }
 
-static bool number_islands(struct world *world)
+static bool number_islands(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
+    struct islands *islands = &stepper->constraints.islands;
     const uint32_t *parent = islands->node;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         islands->island[body] = NO_INDEX;
         if (parent[body] == NO_INDEX)
             continue;
@@ -62,36 +62,36 @@ static bool number_islands(struct world *world)
             islands->island[body] = islands->island[parent[body]];
         } else {
             islands->island[body] = (uint32_t)islands->list.count;
-            if (!ARRAY_APPEND(&world->arena, islands->list, (struct island){0}))
+            if (!ARRAY_APPEND(&stepper->arena, islands->list, (struct island){0}))
                 return false;
         }
         struct island *island = &islands->list.items[islands->island[body]];
         island->bodies.count++;
-        island->awake |= world->state.status[body] == STATUS_AWAKE;
+        island->awake |= stepper->state.status[body] == STATUS_AWAKE;
     }
     return true;
 }
 
 /* The island that has both ends, or one end and an anchor for the other; or NULL. */
-static inline struct island *island_between(const struct world *world, const uint32_t ends[2])
+static inline struct island *island_between(const struct stepper *stepper, const uint32_t ends[2])
 {
-    const struct islands *islands = &world->constraints.islands;
-    if (state_pair_waits(&world->state, ends[0], ends[1]))
+    const struct islands *islands = &stepper->constraints.islands;
+    if (state_pair_waits(&stepper->state, ends[0], ends[1]))
         return NULL;
     uint32_t a = island_of(islands, ends[0]), b = island_of(islands, ends[1]);
-    uint32_t index = a == b                                             ? a
-                     : b == NO_INDEX && !world_can_push(world, ends[1]) ? a
-                     : a == NO_INDEX && !world_can_push(world, ends[0]) ? b
-                                                                        : NO_INDEX;
+    uint32_t index = a == b                                                 ? a
+                     : b == NO_INDEX && !stepper_can_push(stepper, ends[1]) ? a
+                     : a == NO_INDEX && !stepper_can_push(stepper, ends[0]) ? b
+                                                                            : NO_INDEX;
     return index == NO_INDEX ? NULL : &islands->list.items[index];
 }
 
-static inline void note_anchor(const struct world *world, struct island *island,
+static inline void note_anchor(const struct stepper *stepper, struct island *island,
                                const uint32_t ends[2])
 {
     for (int end = 0; end < 2; end++)
-        if (ends[end] != NO_INDEX && world->state.type[ends[end]] == BODY_KINEMATIC &&
-            !screw_is_zero(world_pace(world, ends[end])))
+        if (ends[end] != NO_INDEX && stepper->state.type[ends[end]] == BODY_KINEMATIC &&
+            !screw_is_zero(stepper_pace(stepper, ends[end])))
             island->driven = island->awake = true;
 }
 
@@ -102,23 +102,23 @@ static void open_slice(struct slice *slice, uint32_t *next)
     slice->count = 0;
 }
 
-static bool open_lists(struct world *world)
+static bool open_lists(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
-    ARRAY_EACH(const struct contact, contact, world->contacts.list) {
-        struct island *island = island_between(world, contact->body);
+    struct islands *islands = &stepper->constraints.islands;
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
+        struct island *island = island_between(stepper, contact->body);
         assert(island || !contact->linked ||
-               state_pair_waits(&world->state, contact->body[0], contact->body[1]));
+               state_pair_waits(&stepper->state, contact->body[0], contact->body[1]));
         if (island)
             island->contacts.count++;
         if (island && contact->linked)
-            note_anchor(world, island, contact->body);
+            note_anchor(stepper, island, contact->body);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct island *island = island_between(world, ENDS_OF_JOINT(world, *joint));
+        struct island *island = island_between(stepper, ENDS_OF_JOINT(stepper, *joint));
         assert(island);
         island->joints.count++;
-        note_anchor(world, island, ENDS_OF_JOINT(world, *joint));
+        note_anchor(stepper, island, ENDS_OF_JOINT(stepper, *joint));
     }
     uint32_t bodies = 0, contacts = 0, joints = 0;
     ARRAY_EACH(struct island, island, islands->list) {
@@ -126,51 +126,51 @@ static bool open_lists(struct world *world)
         open_slice(&island->contacts, &contacts);
         open_slice(&island->joints, &joints);
     }
-    return ARRAY_RESIZE(&world->arena, islands->bodies, bodies) &&
-           ARRAY_RESIZE(&world->arena, islands->contacts, contacts) &&
-           ARRAY_RESIZE(&world->arena, islands->joints, joints);
+    return ARRAY_RESIZE(&stepper->arena, islands->bodies, bodies) &&
+           ARRAY_RESIZE(&stepper->arena, islands->contacts, contacts) &&
+           ARRAY_RESIZE(&stepper->arena, islands->joints, joints);
 }
 
-static void fill_lists(struct world *world)
+static void fill_lists(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    struct islands *islands = &stepper->constraints.islands;
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (islands->island[body] == NO_INDEX)
             continue;
         struct island *island = &islands->list.items[islands->island[body]];
         islands->node[body] = island->bodies.count;
         islands->bodies.items[island->bodies.first + island->bodies.count++] = body;
-        if (island->awake && world->state.status[body] == STATUS_ASLEEP)
-            sleep_wake(world, body);
+        if (island->awake && stepper->state.status[body] == STATUS_ASLEEP)
+            sleep_wake(stepper, body);
     }
-    ARRAY_EACH(const struct contact, contact, world->contacts.list) {
-        struct island *island = island_between(world, contact->body);
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
+        struct island *island = island_between(stepper, contact->body);
         if (island)
             islands->contacts.items[island->contacts.first + island->contacts.count++] =
-                (uint32_t)(contact - world->contacts.list.items);
+                (uint32_t)(contact - stepper->contacts.list.items);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
-        struct slice *slice = &island_between(world, ENDS_OF_JOINT(world, *joint))->joints;
+        struct slice *slice = &island_between(stepper, ENDS_OF_JOINT(stepper, *joint))->joints;
         islands->joints.items[slice->first + slice->count++] = *joint;
     }
 }
 
-void islands_build(struct world *world)
+void islands_build(struct stepper *stepper)
 {
-    struct islands *islands = &world->constraints.islands;
+    struct islands *islands = &stepper->constraints.islands;
     islands->list.count = islands->awake_count = 0;
-    memset(islands->node, 0xff, world->model->rigid_count * sizeof(uint32_t));
+    memset(islands->node, 0xff, stepper->model->rigid_count * sizeof(uint32_t));
     ARRAY_EACH(const uint32_t, joint, islands->solved)
-        join(world, ENDS_OF_JOINT(world, *joint));
-    ARRAY_EACH(const struct contact, contact, world->contacts.list)
+        join(stepper, ENDS_OF_JOINT(stepper, *joint));
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
         if (contact->linked)
-            join(world, contact->body);
-    if (world->arena.failed || !number_islands(world) || !open_lists(world)) {
+            join(stepper, contact->body);
+    if (stepper->arena.failed || !number_islands(stepper) || !open_lists(stepper)) {
         islands->list.count = 0;
-        memset(islands->island, 0xff, world->model->rigid_count * sizeof(uint32_t));
+        memset(islands->island, 0xff, stepper->model->rigid_count * sizeof(uint32_t));
         return;
     }
-    fill_lists(world);
+    fill_lists(stepper);
     ARRAY_EACH(const struct island, island, islands->list)
         islands->awake_count += island->awake;
 }

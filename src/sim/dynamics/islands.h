@@ -5,7 +5,7 @@
 
 #include "sim/base/names.h"
 
-struct world;
+struct stepper;
 
 /* Part of one of the lists in `islands`. */
 struct slice {
@@ -48,11 +48,11 @@ static inline uint32_t island_joint(const struct islands *islands, const struct 
     return islands->joints.items[island->joints.first + index];
 }
 
-/* These leave a failure set in the world's arena. */
-void islands_create(struct world *world);
+/* These leave a failure set in the stepper's arena. */
+void islands_create(struct stepper *stepper);
 /* Call when a body or a joint has been disturbed. */
-void islands_list_joints(struct world *world);
+void islands_list_joints(struct stepper *stepper);
 /* Wakes each island that something stirs. */
-void islands_build(struct world *world);
+void islands_build(struct stepper *stepper);
 
 #endif

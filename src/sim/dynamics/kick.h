@@ -1,64 +1,64 @@
 /* Kicks: changes of velocity at fixed positions, and their entries in the ledger.
  *
- * A kick takes each free body from world->base by world->kick. Its work is booked at world->pace,
- * the velocity halfway through, which makes the work of all its loads the change in kinetic energy
- * exactly. */
+ * A kick takes each free body from stepper->base by stepper->kick. Its work is booked at
+ * stepper->pace, the velocity halfway through, which makes the work of all its loads the change in
+ * kinetic energy exactly. */
 #ifndef OHAOSIM_SIM_DYNAMICS_KICK_H
 #define OHAOSIM_SIM_DYNAMICS_KICK_H
 
+#include "sim/dynamics/stepper.h"
 #include "sim/model/inertia.h"
-#include "sim/world/world.h"
 
 /* Takes the present velocities as the base. */
-void kick_begin(struct world *world);
+void kick_begin(struct stepper *stepper);
 
 /* Sets the velocities to the base plus `h` seconds of the forces. It may be called again. */
-void kick_apply(struct world *world, double h);
+void kick_apply(struct stepper *stepper, double h);
 
 /* Takes all that has changed the velocities since the base for the kick. An island does that for
  * its own bodies. */
-void kick_include_amendments(struct world *world);
+void kick_include_amendments(struct stepper *stepper);
 /* Sets them to the base plus the previous kick, as a guess at this one. */
-void kick_repeat(struct world *world);
+void kick_repeat(struct stepper *stepper);
 
 /* Books the kick as the last thing that changed the velocities. */
-void kick_book(struct world *world, double h);
+void kick_book(struct stepper *stepper, double h);
 
 /* What one body's net load does to its velocities in `h` seconds. */
-struct screw kick_of_body(const struct world *world, uint32_t body, double h);
+struct screw kick_of_body(const struct stepper *stepper, uint32_t body, double h);
 
 /* Adds what a body's locks deliver in holding it against a net impulse, its spin changing so. */
-void kick_add_reaction(const struct world *world, uint32_t body, struct screw impulse,
+void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct screw impulse,
                        dvec3 spin_change, struct account *locks);
 
 /* Changes a body's velocities, and returns those at which the work of that is booked. */
-static inline struct screw kick_amend(struct world *world, uint32_t body, struct screw change,
+static inline struct screw kick_amend(struct stepper *stepper, uint32_t body, struct screw change,
                                       enum kick_order order)
 {
-    struct screw velocity = kinematics_velocity(&world->state.bodies, body),
-                 *kick = &world->kick[body];
+    struct screw velocity = kinematics_velocity(&stepper->state.bodies, body),
+                 *kick = &stepper->kick[body];
     struct screw pace = screw_add_scaled(screw_add_scaled(velocity, change, 0.5), *kick,
                                          -kick_share_to_come(order));
-    if (world->beside && body < world->model->rigid_count)
-        pace = screw_add_scaled(pace, world->beside[body], -0.5);
-    kinematics_set_velocity(&world->state.bodies, body, screw_add_scaled(velocity, change, 1));
+    if (stepper->beside && body < stepper->model->rigid_count)
+        pace = screw_add_scaled(pace, stepper->beside[body], -0.5);
+    kinematics_set_velocity(&stepper->state.bodies, body, screw_add_scaled(velocity, change, 1));
     if (order == WITH_KICK)
         *kick = screw_add_scaled(*kick, change, 1);
     return pace;
 }
 
 /* The same, adding to an account what the body gains. */
-static inline void kick_deliver(struct world *world, uint32_t body, struct screw change,
+static inline void kick_deliver(struct stepper *stepper, uint32_t body, struct screw change,
                                 enum kick_order order, struct account *account)
 {
-    const struct kinematics *bodies = &world->state.bodies;
+    const struct kinematics *bodies = &stepper->state.bodies;
     struct screw impulse =
-        body_momentum(&world->model->dynamics[body], bodies->orientation[body], change);
+        body_momentum(&stepper->model->dynamics[body], bodies->orientation[body], change);
     account_add(account, bodies->position[body], impulse.linear, impulse.angular);
-    account->work += screw_dot(impulse, kick_amend(world, body, change, order));
+    account->work += screw_dot(impulse, kick_amend(stepper, body, change, order));
 }
 
 /* Holds each body to its max_speed, and books that. */
-void kick_cap_speeds(struct world *world, enum kick_order order);
+void kick_cap_speeds(struct stepper *stepper, enum kick_order order);
 
 #endif

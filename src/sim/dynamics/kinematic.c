@@ -5,12 +5,12 @@ struct pose {
     dquat orientation;
 };
 
-static struct pose pose_at(const struct world *world, uint32_t body, double time)
+static struct pose pose_at(const struct stepper *stepper, uint32_t body, double time)
 {
-    const struct kinematics *from = &world->before.bodies;
-    const struct dynamics *dynamics = &world->model->dynamics[body];
-    const struct motion *motion = model_body(world->model, body)->motion;
-    struct expr_context context = world_context(world, &world->before);
+    const struct kinematics *from = &stepper->before.bodies;
+    const struct dynamics *dynamics = &stepper->model->dynamics[body];
+    const struct motion *motion = model_body(stepper->model, body)->motion;
+    struct expr_context context = stepper_context(stepper, &stepper->before);
     double elapsed = (time - context.time) * dynamics->time_scale;
     context.time = time * dynamics->time_scale;
 
@@ -28,13 +28,13 @@ static struct pose pose_at(const struct world *world, uint32_t body, double time
 }
 
 /* The steady velocities from one pose to another. What no formula gives keeps its own. */
-static struct screw chord(const struct world *world, uint32_t body, struct pose from,
+static struct screw chord(const struct stepper *stepper, uint32_t body, struct pose from,
                           struct pose to, double seconds)
 {
-    const struct motion *motion = model_body(world->model, body)->motion;
-    struct screw rate = {world->before.bodies.velocity[body],
-                         world->before.bodies.angular_velocity[body]};
-    seconds *= world->model->dynamics[body].time_scale;
+    const struct motion *motion = model_body(stepper->model, body)->motion;
+    struct screw rate = {stepper->before.bodies.velocity[body],
+                         stepper->before.bodies.angular_velocity[body]};
+    seconds *= stepper->model->dynamics[body].time_scale;
     if (!motion || seconds == 0)
         return rate;
     if (vector_formula_given(&motion->position))
@@ -49,64 +49,64 @@ static struct pose pose_in(const struct kinematics *bodies, uint32_t body)
     return (struct pose){bodies->position[body], bodies->orientation[body]};
 }
 
-static struct screw velocity_at(const struct world *world, uint32_t body, struct pose here,
+static struct screw velocity_at(const struct stepper *stepper, uint32_t body, struct pose here,
                                 double time)
 {
-    const struct motion *motion = model_body(world->model, body)->motion;
+    const struct motion *motion = model_body(stepper->model, body)->motion;
     unsigned reads = vector_formula_reads(&motion->position) |
                      formula_reads(&motion->orientation.number) |
                      vector_formula_reads(&motion->orientation.vector);
     /* A motion that follows other bodies sees them once a tick. */
     if (reads & READS_STATE)
-        return chord(world, body, pose_in(&world->before.bodies, body), here,
-                     time - world_context(world, &world->before).time);
+        return chord(stepper, body, pose_in(&stepper->before.bodies, body), here,
+                     time - stepper_context(stepper, &stepper->before).time);
 
-    double nudge = world->model->settings.dt / 1024, earlier = time - nudge, later = time + nudge;
-    struct pose behind = pose_at(world, body, earlier);
+    double nudge = stepper->model->settings.dt / 1024, earlier = time - nudge, later = time + nudge;
+    struct pose behind = pose_at(stepper, body, earlier);
     if (!isfinite(vec_size(behind.position) + behind.orientation.w)) { /* as sqrt(t) is before 0 */
         behind = here;
         earlier = time;
     }
-    return chord(world, body, behind, pose_at(world, body, later), later - earlier);
+    return chord(stepper, body, behind, pose_at(stepper, body, later), later - earlier);
 }
 
-void driven_place(const struct world *world, struct kinematics *bodies, double time)
+void driven_place(const struct stepper *stepper, struct kinematics *bodies, double time)
 {
-    for (uint32_t i = 0; i < world->model->rigid_count; i++) {
-        if (!body_is_driven(&world->state, i))
+    for (uint32_t i = 0; i < stepper->model->rigid_count; i++) {
+        if (!body_is_driven(&stepper->state, i))
             continue;
-        struct pose pose = pose_at(world, i, time);
+        struct pose pose = pose_at(stepper, i, time);
         bodies->position[i] = pose.position;
         bodies->orientation[i] = pose.orientation;
-        if (model_body(world->model, i)->motion) {
-            struct screw rate = velocity_at(world, i, pose, time);
+        if (model_body(stepper->model, i)->motion) {
+            struct screw rate = velocity_at(stepper, i, pose, time);
             bodies->velocity[i] = rate.linear;
             bodies->angular_velocity[i] = rate.angular;
         }
     }
 }
 
-void driven_aim(struct world *world, struct interval interval)
+void driven_aim(struct stepper *stepper, struct interval interval)
 {
-    for (uint32_t i = 0; i < world->model->rigid_count; i++)
-        if (body_is_driven(&world->state, i))
-            world->pace[i] = chord(world, i, pose_in(&world->state.bodies, i),
-                                   pose_at(world, i, interval.end), interval.length);
+    for (uint32_t i = 0; i < stepper->model->rigid_count; i++)
+        if (body_is_driven(&stepper->state, i))
+            stepper->pace[i] = chord(stepper, i, pose_in(&stepper->state.bodies, i),
+                                     pose_at(stepper, i, interval.end), interval.length);
 }
 
 /* The samples are at no simple shares of the interval, which a vibration could match. A parabola
  * would have one sag at all of them, and a sine's differ with the square of its phase. */
-struct swerve driven_swerve(const struct world *world, uint32_t body, struct interval interval)
+struct swerve driven_swerve(const struct stepper *stepper, uint32_t body, struct interval interval)
 {
     static const double shares[] = {0.23, 0.53, 0.81};
-    if (!model_body(world->model, body)->motion)
+    if (!model_body(stepper->model, body)->motion)
         return (struct swerve){0};
-    dvec3 start = world->state.bodies.position[body], sags[COUNT_OF(shares)];
-    dvec3 chord = vec_scale(world->pace[body].linear,
-                            interval.length * world->model->dynamics[body].time_scale);
+    dvec3 start = stepper->state.bodies.position[body], sags[COUNT_OF(shares)];
+    dvec3 chord = vec_scale(stepper->pace[body].linear,
+                            interval.length * stepper->model->dynamics[body].time_scale);
     double sag = 0, spread = 0;
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
-        dvec3 place = pose_at(world, body, interval_at(interval, shares[i])).position;
+        dvec3 place = pose_at(stepper, body, interval_at(interval, shares[i])).position;
         sags[i] = vec_scale(vec_sub(place, vec_add_scaled(start, chord, shares[i])),
                             1 / (shares[i] * (1 - shares[i])));
         sag = scalar_max(sag, vec_length(sags[i]));
@@ -116,13 +116,14 @@ struct swerve driven_swerve(const struct world *world, uint32_t body, struct int
     return (struct swerve){sag, way > 0 ? sqrt(10 * spread / way) : 0};
 }
 
-struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
+struct driven_step driven_step(const struct stepper *stepper, uint32_t body, dvec3 position,
                                dquat orientation, struct interval interval)
 {
-    struct pose end = pose_at(world, body, interval.end);
+    struct pose end = pose_at(stepper, body, interval.end);
     return (struct driven_step){
         end.position, end.orientation,
-        model_body(world->model, body)->motion ? velocity_at(world, body, end, interval.end)
-                                               : kinematics_velocity(&world->state.bodies, body),
-        chord(world, body, (struct pose){position, orientation}, end, interval.length)};
+        model_body(stepper->model, body)->motion
+            ? velocity_at(stepper, body, end, interval.end)
+            : kinematics_velocity(&stepper->state.bodies, body),
+        chord(stepper, body, (struct pose){position, orientation}, end, interval.length)};
 }

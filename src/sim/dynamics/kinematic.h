@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_KINEMATIC_H
 #define OHAOSIM_SIM_DYNAMICS_KINEMATIC_H
 
-#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/stepper.h"
 
 static inline bool body_is_driven(const struct state *state, uint32_t body)
 {
@@ -10,11 +10,11 @@ static inline bool body_is_driven(const struct state *state, uint32_t body)
 }
 
 /* Gives them their poses and velocities at a time in or near the present tick. */
-void driven_place(const struct world *world, struct kinematics *bodies, double time);
+void driven_place(const struct stepper *stepper, struct kinematics *bodies, double time);
 
 /* Sets their paces to the steady velocities that span the interval. Work that is booked at those
  * stays right when a motion jumps. */
-void driven_aim(struct world *world, struct interval interval);
+void driven_aim(struct stepper *stepper, struct interval interval);
 
 /* Where one of them ends an interval. Velocities are by its own clock. */
 struct driven_step {
@@ -24,7 +24,7 @@ struct driven_step {
 };
 
 /* From this pose, within the present tick. It changes nothing. */
-struct driven_step driven_step(const struct world *world, uint32_t body, dvec3 position,
+struct driven_step driven_step(const struct stepper *stepper, uint32_t body, dvec3 position,
                                dquat orientation, struct interval interval);
 
 /* How a body leaves its chord in an interval. */
@@ -34,6 +34,6 @@ struct swerve {
 };
 
 /* After driven_aim. */
-struct swerve driven_swerve(const struct world *world, uint32_t body, struct interval interval);
+struct swerve driven_swerve(const struct stepper *stepper, uint32_t body, struct interval interval);
 
 #endif

@@ -1,11 +1,11 @@
 #include "sim/dynamics/motors.h"
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
-static double evaluate(const struct world *world, const struct joint *joint,
+static double evaluate(const struct stepper *stepper, const struct joint *joint,
                        const struct kinematics *bodies, double time)
 {
-    struct expr_context context = world_context(world, &world->state);
+    struct expr_context context = stepper_context(stepper, &stepper->state);
     context.bodies = bodies;
     context.time = time;
     context.mid_tick = true;
@@ -13,15 +13,15 @@ static double evaluate(const struct world *world, const struct joint *joint,
 }
 
 /* With the bodies as they were at the step's start. */
-static double extrapolate(const struct world *world, uint32_t index,
+static double extrapolate(const struct stepper *stepper, uint32_t index,
                           const struct kinematics *bodies, double time)
 {
-    const struct joint *joint = world->state.joints[index];
-    const struct motor_history *history = &world->constraints.joints[index].motor;
-    struct interval step = world->constraints.step;
+    const struct joint *joint = stepper->state.joints[index];
+    const struct motor_history *history = &stepper->constraints.joints[index].motor;
+    struct interval step = stepper->constraints.step;
     if (!motor_reads_state(joint))
-        return evaluate(world, joint, bodies, time);
-    return (time == step.end ? history->held : evaluate(world, joint, bodies, time)) +
+        return evaluate(stepper, joint, bodies, time);
+    return (time == step.end ? history->held : evaluate(stepper, joint, bodies, time)) +
            history->trend * (time - step.start);
 }
 
@@ -34,37 +34,38 @@ static double within_limits(const struct joint *joint, double speed, double coor
                         scalar_max((joint->limits.high - coordinate) / h, 0));
 }
 
-double motor_speed_at(const struct world *world, uint32_t index, double coordinate, double time,
+double motor_speed_at(const struct stepper *stepper, uint32_t index, double coordinate, double time,
                       double h)
 {
-    return within_limits(world->state.joints[index],
-                         extrapolate(world, index, &world->constraints.start, time), coordinate, h);
+    return within_limits(stepper->state.joints[index],
+                         extrapolate(stepper, index, &stepper->constraints.start, time), coordinate,
+                         h);
 }
 
-static bool is_stepped(const struct world *world, const struct joint *joint)
+static bool is_stepped(const struct stepper *stepper, const struct joint *joint)
 {
-    return joint->motor && !state_pair_waits(&world->state, joint->a, joint->b);
+    return joint->motor && !state_pair_waits(&stepper->state, joint->a, joint->b);
 }
 
-void motors_aim(struct world *world)
+void motors_aim(struct stepper *stepper)
 {
-    const struct state *state = &world->state;
-    struct interval step = world->constraints.step;
-    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
+    const struct state *state = &stepper->state;
+    struct interval step = stepper->constraints.step;
+    for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;
          i++) {
         const struct joint *joint = state->joints[i];
-        struct joint_cache *cache = &world->constraints.joints[i];
-        if (!is_stepped(world, joint))
+        struct joint_cache *cache = &stepper->constraints.joints[i];
+        if (!is_stepped(stepper, joint))
             continue;
         if (motor_reads_state(joint))
-            cache->motor.held = evaluate(world, joint, &state->bodies, step.end);
+            cache->motor.held = evaluate(stepper, joint, &state->bodies, step.end);
         cache->motor_speed =
-            within_limits(joint, extrapolate(world, i, &state->bodies, interval_at(step, 0.5)),
+            within_limits(joint, extrapolate(stepper, i, &state->bodies, interval_at(step, 0.5)),
                           state->joint_states[i].value, step.length);
         if (cache->motor_speed != 0 && joint_holds(state, i)) {
-            sleep_wake(world, joint->a);
+            sleep_wake(stepper, joint->a);
             if (joint->b != NO_INDEX)
-                sleep_wake(world, joint->b);
+                sleep_wake(stepper, joint->b);
         }
     }
 }
@@ -74,36 +75,38 @@ static double minmod(double a, double b)
     return !(a * b > 0) ? 0 : fabs(a) < fabs(b) ? a : b;
 }
 
-void motors_follow(struct world *world)
+void motors_follow(struct stepper *stepper)
 {
-    struct interval step = world->constraints.step;
-    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
+    struct interval step = stepper->constraints.step;
+    for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;
          i++) {
-        const struct joint *joint = world->state.joints[i];
-        struct motor_history *history = &world->constraints.joints[i].motor;
-        if (!is_stepped(world, joint) || !motor_reads_state(joint))
+        const struct joint *joint = stepper->state.joints[i];
+        struct motor_history *history = &stepper->constraints.joints[i].motor;
+        if (!is_stepped(stepper, joint) || !motor_reads_state(joint))
             continue;
-        double change = evaluate(world, joint, &world->state.bodies, step.end) - history->held;
-        double slope = joint_holds(&world->state, i) && isfinite(change) ? change / step.length : 0;
+        double change = evaluate(stepper, joint, &stepper->state.bodies, step.end) - history->held;
+        double slope =
+            joint_holds(&stepper->state, i) && isfinite(change) ? change / step.length : 0;
         history->trend = minmod(slope, history->slope);
         history->slope = slope;
     }
 }
 
-bool motors_have_feedback(const struct world *world)
+bool motors_have_feedback(const struct stepper *stepper)
 {
-    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count; i++)
-        if (motor_reads_state(world->state.joints[i]))
+    for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;
+         i++)
+        if (motor_reads_state(stepper->state.joints[i]))
             return true;
     return false;
 }
 
 /* The lesser of the two one-sided differences, so that a jump counts for nothing. */
-double motor_gain(struct world *world, uint32_t index)
+double motor_gain(struct stepper *stepper, uint32_t index)
 {
-    const struct joint *joint = world->state.joints[index];
-    struct expr_context context = world_context(world, &world->state);
-    double *coordinate = &world->state.joint_states[index].value, value = *coordinate;
+    const struct joint *joint = stepper->state.joints[index];
+    struct expr_context context = stepper_context(stepper, &stepper->state);
+    double *coordinate = &stepper->state.joint_states[index].value, value = *coordinate;
     double nudge = 1e-6 * (fabs(value) + (joint->type->is_angular ? 1 : joint->size)), speeds[3];
     for (int i = 0; i < 3; i++) {
         *coordinate = value + (i - 1) * nudge;

@@ -8,7 +8,7 @@
 #include "sim/math/interval.h"
 #include "sim/model/state.h"
 
-struct world;
+struct stepper;
 
 struct sleep {
     uint32_t count; /* of bodies that are asleep */
@@ -18,15 +18,15 @@ struct sleep {
     struct screw *load;  /* that it fell asleep under */
 };
 
-/* Leaves a failure set in the world's arena. */
-void sleep_create(struct world *world);
+/* Leaves a failure set in the stepper's arena. */
+void sleep_create(struct stepper *stepper);
 /* Also restarts the wait of a body that is awake. */
-void sleep_wake(struct world *world, uint32_t body);
+void sleep_wake(struct stepper *stepper, uint32_t body);
 /* Wakes each body whose load has changed, or that was touching one that is disturbed. */
-void sleep_notice_changes(struct world *world);
+void sleep_notice_changes(struct stepper *stepper);
 /* Takes back what a kick gave the sleepers. */
-void sleep_hold(struct world *world, enum kick_order order);
+void sleep_hold(struct stepper *stepper, enum kick_order order);
 /* After a step. */
-void sleep_settle(struct world *world);
+void sleep_settle(struct stepper *stepper);
 
 #endif

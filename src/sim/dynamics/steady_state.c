@@ -2,44 +2,47 @@
 
 #include <string.h>
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
 /* Each island was held in equilibrium all through the tick. */
-static bool nothing_was_solved(const struct world *world)
+static bool nothing_was_solved(const struct stepper *stepper)
 {
-    return world->constraints.report.any_held && !world->constraints.report.any_solved;
+    return stepper->constraints.report.any_held && !stepper->constraints.report.any_solved;
 }
 
-static bool is_timeless(const struct world *world)
+static bool is_timeless(const struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    if (model->joints.count || world->soft || world->sensing || model->settings.sleep ||
-        model->tampering.deliver || (world->loading.reads & (READS_TIME | READS_BOOKS)))
+    const struct model *model = stepper->model;
+    if (model->joints.count || stepper->soft || model->sensors.count || model->rays.count ||
+        model->settings.sleep || model->tampering.deliver ||
+        (stepper->loading.reads & (READS_TIME | READS_BOOKS)))
         return false;
-    for (size_t entry = 0; entry < world->loading.count; entry++) {
-        const struct force_output *output = &world->loading.outputs[entry];
+    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+        const struct force_output *output = &stepper->loading.outputs[entry];
         if (output->duty > 0 && output->force->type->kind == FORCE_GUSTY)
             return false;
     }
     return true;
 }
 
-static bool nothing_moves(const struct world *world)
+static bool nothing_moves(const struct stepper *stepper)
 {
-    const struct kinematics *now = &world->state.bodies;
-    for (uint32_t body = 0; body < world->model->body_count; body++)
+    const struct kinematics *now = &stepper->state.bodies;
+    for (uint32_t body = 0; body < stepper->model->body_count; body++)
         if (!vec_is_zero(now->velocity[body]) || !vec_is_zero(now->angular_velocity[body]) ||
-            model_body(world->model, body)->motion)
+            model_body(stepper->model, body)->motion)
             return false;
-    return memcmp(now->values, world->before.bodies.values, now->value_count * sizeof(double)) == 0;
+    return memcmp(now->values, stepper->before.bodies.values, now->value_count * sizeof(double)) ==
+           0;
 }
 
-void standstill_notice(struct world *world)
+void standstill_notice(struct stepper *stepper)
 {
-    struct standstill *standstill = &world->standstill;
-    const struct ledger *now = &world->state.ledger, *before = &world->before.ledger;
-    standstill->reached = nothing_was_solved(world) && nothing_moves(world) && is_timeless(world) &&
-                          ARRAY_RESIZE(&world->arena, standstill->deliveries, now->source_count);
+    struct standstill *standstill = &stepper->standstill;
+    const struct ledger *now = &stepper->state.ledger, *before = &stepper->before.ledger;
+    standstill->reached = nothing_was_solved(stepper) && nothing_moves(stepper) &&
+                          is_timeless(stepper) &&
+                          ARRAY_RESIZE(&stepper->arena, standstill->deliveries, now->source_count);
     if (!standstill->reached)
         return;
     for (size_t source = 0; source < now->source_count; source++) {
@@ -51,12 +54,12 @@ void standstill_notice(struct world *world)
     standstill->gross_impulse = now->gross_impulse - before->gross_impulse;
 }
 
-void standstill_repeat(struct world *world)
+void standstill_repeat(struct stepper *stepper)
 {
-    struct ledger *ledger = &world->state.ledger;
+    struct ledger *ledger = &stepper->state.ledger;
     for (size_t source = 0; source < ledger->source_count; source++)
-        account_merge(&ledger->accounts[source], &world->standstill.deliveries.items[source]);
-    ledger->gross_impulse += world->standstill.gross_impulse;
-    world->state.tick++;
-    world->loading.view.time = world_time(world);
+        account_merge(&ledger->accounts[source], &stepper->standstill.deliveries.items[source]);
+    ledger->gross_impulse += stepper->standstill.gross_impulse;
+    stepper->state.tick++;
+    stepper->loading.view.time = stepper_time(stepper);
 }

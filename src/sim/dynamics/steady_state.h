@@ -6,7 +6,7 @@
 
 #include "sim/model/ledger.h"
 
-struct world;
+struct stepper;
 
 struct standstill {
     bool reached;
@@ -15,8 +15,8 @@ struct standstill {
 };
 
 /* After a tick that was worked out: finds whether the next would be the same. */
-void standstill_notice(struct world *world);
+void standstill_notice(struct stepper *stepper);
 /* Takes the state through one more such tick. */
-void standstill_repeat(struct world *world);
+void standstill_repeat(struct stepper *stepper);
 
 #endif

@@ -11,7 +11,7 @@ static double size_of_state(const struct kinematics *bodies, uint32_t body)
 }
 
 struct survey {
-    const struct world *world;
+    const struct stepper *stepper;
     struct totals *totals; /* by part */
     double *sizes;
 };
@@ -19,8 +19,8 @@ struct survey {
 __attribute__((flatten)) static void sum_bodies(void *context, struct span_of_work span)
 {
     const struct survey *survey = context;
-    const struct world *world = survey->world;
-    const struct state *state = &world->state;
+    const struct stepper *stepper = survey->stepper;
+    const struct state *state = &stepper->state;
     const struct kinematics *bodies = &state->bodies;
     struct totals totals = {0};
     double size = 0;
@@ -28,7 +28,7 @@ __attribute__((flatten)) static void sum_bodies(void *context, struct span_of_wo
         size += size_of_state(bodies, i);
         if (!state_is_free(state, i))
             continue;
-        const struct dynamics *body = &world->model->dynamics[i];
+        const struct dynamics *body = &stepper->model->dynamics[i];
         dvec3 momentum = vec_scale(bodies->velocity[i], body->mass);
         dvec3 spin = body->rotates
                          ? inertia_apply(body, bodies->orientation[i], bodies->angular_velocity[i])
@@ -49,14 +49,14 @@ __attribute__((flatten)) static void sum_bodies(void *context, struct span_of_wo
     survey->sizes[span.block] = size;
 }
 
-bool totals_measure(struct world *world)
+bool totals_measure(struct stepper *stepper)
 {
-    struct state *state = &world->state;
-    struct totals totals = {.potential = world->loading.potential + state->elastic_energy},
+    struct state *state = &stepper->state;
+    struct totals totals = {.potential = stepper->loading.potential + state->elastic_energy},
                   parts[MOST_PARTS];
     double size = 0, sizes[MOST_PARTS];
-    size_t count = parallel_parts(world->machine.threads, world->model->body_count, sum_bodies,
-                                  &(struct survey){world, parts, sizes});
+    size_t count = parallel_parts(stepper->machine.threads, stepper->model->body_count, sum_bodies,
+                                  &(struct survey){stepper, parts, sizes});
     for (size_t i = 0; i < count; i++) {
         size += sizes[i];
         totals.kinetic += parts[i].kinetic;
@@ -67,9 +67,9 @@ bool totals_measure(struct world *world)
         totals.gross_moment += parts[i].gross_moment;
         totals.extent = scalar_max(totals.extent, parts[i].extent);
     }
-    totals.max_joint_gap = world->constraints.widest_gap;
+    totals.max_joint_gap = stepper->constraints.widest_gap;
 
-    double balance = totals.kinetic + (totals.potential - world->loading.idle_potential) -
+    double balance = totals.kinetic + (totals.potential - stepper->loading.idle_potential) -
                      state->ledger.supplied_energy;
     if (state->tick == 0)
         state->balance_at_start = balance;
@@ -80,19 +80,19 @@ bool totals_measure(struct world *world)
     return isfinite(size + totals.kinetic + totals.residual + totals.gross_angular_momentum);
 }
 
-bool totals_are_lost(const struct world *world)
+bool totals_are_lost(const struct stepper *stepper)
 {
     double size = 0;
-    for (uint32_t i = 0; i < world->model->body_count; i++)
-        size += size_of_state(&world->state.bodies, i);
+    for (uint32_t i = 0; i < stepper->model->body_count; i++)
+        size += size_of_state(&stepper->state.bodies, i);
     return !isfinite(size);
 }
 
-uint32_t totals_find_runaway(const struct world *world)
+uint32_t totals_find_runaway(const struct stepper *stepper)
 {
-    const struct kinematics *bodies = &world->state.bodies;
+    const struct kinematics *bodies = &stepper->state.bodies;
     uint32_t fastest = 0;
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
+    for (uint32_t i = 0; i < stepper->model->body_count; i++) {
         if (!isfinite(size_of_state(bodies, i)))
             return i;
         if (vec_size(bodies->velocity[i]) > vec_size(bodies->velocity[fastest]))

@@ -2,16 +2,16 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_TOTALS_H
 #define OHAOSIM_SIM_DYNAMICS_TOTALS_H
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
 /* Fills the state's totals; the forces must be those of the state. False if anything is not finite.
  */
-bool totals_measure(struct world *world);
+bool totals_measure(struct stepper *stepper);
 
 /* The first body whose state is not finite, or else the one that goes fastest. */
-uint32_t totals_find_runaway(const struct world *world);
+uint32_t totals_find_runaway(const struct stepper *stepper);
 
 /* Whether the state of any body is not finite. */
-bool totals_are_lost(const struct world *world);
+bool totals_are_lost(const struct stepper *stepper);
 
 #endif

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 /* Touches are told from the side of the body that comes first in the scene. */
-static void add_touch(struct world *world, const uint32_t body[2], dvec3 center, struct touch touch)
+static void add_touch(struct stepper *stepper, const uint32_t body[2], dvec3 center,
+                      struct touch touch)
 {
     bool swapped = body[0] > body[1];
     touch.body[0] = body[swapped];
@@ -13,7 +14,7 @@ static void add_touch(struct world *world, const uint32_t body[2], dvec3 center,
         touch.normal = vec_sub(vec_zero(), touch.normal);
         touch.force = vec_sub(vec_zero(), touch.force);
     }
-    ARRAY_APPEND(&world->arena, world->touches, touch);
+    ARRAY_APPEND(&stepper->arena, stepper->touches.list, touch);
 }
 
 static struct touch touch_at(const struct patch *patch, const struct contact_point *point)
@@ -24,31 +25,31 @@ static struct touch touch_at(const struct patch *patch, const struct contact_poi
                           .force = vec_add_scaled(point->friction, patch->normal, point->push)};
 }
 
-void touches_note_impact(struct world *world, const struct impact_record *record)
+void touches_note_impact(struct stepper *stepper, const struct impact_record *record)
 {
     const struct patch *patch = &record->patch;
-    for (int i = 0; world->model->watches_contacts && i < patch->count; i++) {
+    for (int i = 0; stepper->model->watches_contacts && i < patch->count; i++) {
         struct touch touch = touch_at(patch, &patch->points[i]);
-        touch.force = vec_scale(touch.force, 1 / world->model->settings.dt);
+        touch.force = vec_scale(touch.force, 1 / stepper->model->settings.dt);
         if (patch->points[i].push > 0)
-            add_touch(world, record->body, record->center[0], touch);
+            add_touch(stepper, record->body, record->center[0], touch);
     }
 }
 
-static bool is_resting(const struct world *world, const struct contact *contact)
+static bool is_resting(const struct stepper *stepper, const struct contact *contact)
 {
-    return world->state.status[contact->body[0]] == STATUS_ASLEEP ||
-           world->state.status[contact->body[1]] == STATUS_ASLEEP;
+    return stepper->state.status[contact->body[0]] == STATUS_ASLEEP ||
+           stepper->state.status[contact->body[1]] == STATUS_ASLEEP;
 }
 
 /* The points share the tick's mean force as they shared the last. Sleepers keep theirs. */
-static void note_contact(struct world *world, struct contact *contact)
+static void note_contact(struct stepper *stepper, struct contact *contact)
 {
-    const struct patch *patches = contact_patches(&world->contacts, contact);
+    const struct patch *patches = contact_patches(&stepper->contacts, contact);
     double most_gap = scalar_max(contact->least_gap, UNMOVED * contact->size);
     struct touch touches[MOST_MANIFOLDS * MOST_POINTS];
     int count = 0;
-    dvec3 rest = vec_scale(contact->impulse, 1 / world->model->settings.dt);
+    dvec3 rest = vec_scale(contact->impulse, 1 / stepper->model->settings.dt);
     for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
         for (int i = 0; i < patch->count; i++) {
             if (patch->points[i].gap <= most_gap) {
@@ -59,48 +60,49 @@ static void note_contact(struct world *world, struct contact *contact)
     }
     if (count == 0)
         touches[count++] = (struct touch){.normal = vec_normalize(rest)};
-    bool kept = vec_is_zero(contact->impulse) && is_resting(world, contact);
+    bool kept = vec_is_zero(contact->impulse) && is_resting(stepper, contact);
     for (int i = 0; i < count; i++) {
         touches[i].force = vec_add_scaled(touches[i].force, rest, kept ? 0 : 1.0 / count);
-        add_touch(world, contact->body, world->state.bodies.position[contact->body[0]], touches[i]);
+        add_touch(stepper, contact->body, stepper->state.bodies.position[contact->body[0]],
+                  touches[i]);
     }
     contact->impulse = vec_zero();
 }
 
-static void list_touching_pairs(struct world *world)
+static void list_touching_pairs(struct stepper *stepper)
 {
-    struct state *state = &world->state;
-    if (!ARRAY_RESIZE(state->arena, state->touching, world->touches.count))
+    struct state *state = &stepper->state;
+    if (!ARRAY_RESIZE(state->arena, state->touching, stepper->touches.list.count))
         return;
     uint64_t *keys = state->touching.items;
-    for (size_t i = 0; i < world->touches.count; i++)
-        keys[i] = body_pair_key(world->touches.items[i].body[0], world->touches.items[i].body[1]);
+    for (size_t i = 0; i < stepper->touches.list.count; i++)
+        keys[i] = body_pair_key(stepper->touches.list.items[i].body[0],
+                                stepper->touches.list.items[i].body[1]);
     if (state->touching.count > 1)
         qsort(keys, state->touching.count, sizeof *keys, compare_keys);
     state->touching.count = 0;
-    for (size_t i = 0; i < world->touches.count; i++)
+    for (size_t i = 0; i < stepper->touches.list.count; i++)
         if (i == 0 || keys[i] != keys[i - 1])
             keys[state->touching.count++] = keys[i];
 }
 
-void touches_measure(struct world *world)
+void touches_measure(struct stepper *stepper)
 {
-    struct totals *totals = &world->state.totals;
+    struct totals *totals = &stepper->state.totals;
     double worst = 0;
-    world->deepest = NO_INDEX;
-    soft_count_contacts(world);
-    ARRAY_EACH(const struct contact_tally, tally, world->contacts.tallies) {
+    stepper->deepest = NO_INDEX;
+    ARRAY_EACH(const struct contact_tally, tally, stepper->contacts.tallies) {
         totals->contact_count += tally->touches;
         totals->max_depth = scalar_max(totals->max_depth, tally->max_depth);
         if (tally->worst > worst) {
             worst = tally->worst;
-            world->deepest = tally->deepest;
+            stepper->deepest = tally->deepest;
         }
     }
-    if (!world->model->watches_contacts)
+    if (!stepper->model->watches_contacts)
         return;
-    ARRAY_EACH(struct contact, contact, world->contacts.list)
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (contact->touches || !vec_is_zero(contact->impulse))
-            note_contact(world, contact);
-    list_touching_pairs(world);
+            note_contact(stepper, contact);
+    list_touching_pairs(stepper);
 }

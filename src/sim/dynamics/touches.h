@@ -2,12 +2,12 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_TOUCHES_H
 #define OHAOSIM_SIM_DYNAMICS_TOUCHES_H
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
-/* These leave a failure set in the world's arena. */
+/* These leave a failure set in the stepper's arena. */
 
-void touches_note_impact(struct world *world, const struct impact_record *record);
-/* After totals_measure. */
-void touches_measure(struct world *world);
+void touches_note_impact(struct stepper *stepper, const struct impact_record *record);
+/* After totals_measure, whose count and depth it adds to. */
+void touches_measure(struct stepper *stepper);
 
 #endif

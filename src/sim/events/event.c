@@ -6,6 +6,7 @@
 #include "sim/forces/falloff.h"
 #include "sim/forces/registry.h"
 #include "sim/forces/spread.h"
+#include "sim/joints/joint.h"
 
 static const struct key_table impulse_table = {
     .name = "impulse",
@@ -77,7 +78,7 @@ static bool flatten_value(struct set_action *set, const struct setting *setting,
 static bool check_value(struct set_action *set, const struct setting *setting, struct setup *setup)
 {
     const struct key *key = setting->key;
-    if (settings_are_flat(&setup->model->settings) && !flatten_value(set, setting, setup))
+    if (settings_are_flat(setup->settings) && !flatten_value(set, setting, setup))
         return false;
     bool wants_vector = key->type == KEY_VECTOR && setting->component == ABSENT_CHOICE;
     if (set->value.is_vector != wants_vector)
@@ -142,7 +143,7 @@ static bool prepare_path(struct set_action *set, struct setup *setup)
             setup, "path",
             "an event can set world.gravity, forces.NAME.KEY or joints.NAME.KEY; for a body, give "
             "\"body\" in place of \"path\"");
-    set->constant = expr_constant(&setup->model->arena, set->value.value.x);
+    set->constant = expr_constant(setup->arena, set->value.value.x);
     if (!set->constant || !find_source(set, name, setup))
         return false;
     const struct list *entries = of_joints ? &setup->model->joints : &setup->model->forces;
@@ -189,7 +190,7 @@ static bool prepare_set(void *entry, struct setup *setup)
     if (set->type != BODY_DYNAMIC || body->solid.mass > 0)
         return true;
     bool made = body_make_movable(body, setup);
-    setup->model->dynamics[set->body] = body_dynamics(body, &setup->model->settings);
+    setup->model->dynamics[set->body] = body_dynamics(body, setup->settings);
     setup->key = made ? NULL : "type";
     return made;
 }
@@ -281,7 +282,7 @@ static bool prepare_event(void *entry, struct setup *setup)
     event->place = (uint32_t)model->events.count;
     event->tick = is_given(event->at) ? settings_tick_at(&model->settings, event->at) : -1;
     if (event->tick >= model->settings.ticks)
-        model_note(model, FINDING_IDLE_EVENT,
+        setup_note(MODEL_SETUP(model), FINDING_IDLE_EVENT,
                    "The run ends before the \"%s\" event at %g s can act.", event->kind, event->at);
     return !(event->enable || event->disable) || find_switched(event, setup);
 }

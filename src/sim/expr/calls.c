@@ -154,7 +154,8 @@ static const struct expr *parse_ledger(struct parser *parser, const struct funct
 static const struct body_set *parse_targets(struct parser *parser)
 {
     struct span label = parser_expect_label(parser, "a name, a tag or a quoted glob");
-    struct setup setup = {.model = parser->scope->model, .message = "out of memory"};
+    struct setup setup = model_setup(parser->scope->model);
+    setup_fail(&setup, NULL, "out of memory");
     const char *pattern = arena_copy_text(&setup.model->arena, label.start, label.length);
     struct names patterns = {arena_copy(&setup.model->arena, &pattern, 1, sizeof pattern), 1};
     const struct body_set *set =

@@ -4,6 +4,7 @@
 
 #include "sim/base/names.h"
 #include "sim/base/text.h"
+#include "sim/keys/formula.h"
 #include "sim/math/vec.h"
 
 struct aggregate_cache;
@@ -28,13 +29,6 @@ enum expr_reads {
     READS_LEDGER = 512,
     READS_BOOKS = READS_RECORDS | READS_TOTALS | READS_SENSES | READS_LEDGER,
     READS_STATE = READS_POSE | READS_VELOCITY | READS_BOOKS,
-};
-
-/* A param, a repeat counter or a cell of a table. */
-struct variable {
-    dvec3 value; /* a number is in x */
-    bool is_vector;
-    bool is_local; /* means something only in this copy of a repeated entry */
 };
 
 enum lookup { LOOKUP_MISSING, LOOKUP_FOUND, LOOKUP_FAILED };
@@ -121,9 +115,6 @@ double expr_crossing(const struct expr *condition, const struct expr_context *be
 
 /* By how much a condition holds, in the units of its comparisons: negative where it does not. */
 double expr_margin(const struct expr *condition, const struct expr_context *context);
-
-/* Names that no body or param may take. */
-bool expr_name_is_reserved(const char *name);
 
 /* The length of the name that starts here, or 0. Letters of any script count. */
 size_t expr_name_length(const char *text);

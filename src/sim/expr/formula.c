@@ -27,13 +27,6 @@ dvec3 vector_formula_evaluate(const struct vector_formula *formula,
                expr_number(parts[2].expr, context));
 }
 
-dquat orientation_from(enum orientation_form form, double number, dvec3 vector)
-{
-    if (form == ORIENTATION_AXIS_ANGLE)
-        return quat_from_axis_angle(vector, number);
-    return form == ORIENTATION_EULER ? quat_from_euler(vector) : quat(number, vector);
-}
-
 dquat orientation_formula_evaluate(const struct orientation_formula *formula,
                                    const struct expr_context *context)
 {

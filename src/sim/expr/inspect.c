@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "sim/expr/tree.h"
+#include "sim/joints/joint.h"
 #include "sim/model/model.h"
-#include "sim/forces/sensor.h"
 #include "sim/model/targets.h"
+#include "sim/query/ray.h"
 
 static bool is_of(const struct quantity *table, const struct quantity *quantity)
 {

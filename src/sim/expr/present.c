@@ -1,13 +1,9 @@
 #include "sim/expr/present.h"
 
 void present_measure(struct present *present, const struct model *model, const struct state *state,
-                     const struct kinematics *bodies, unsigned reads)
+                     const struct kinematics *bodies)
 {
     present->bodies = bodies;
-    if (reads & READS_SENSES)
-        present->sense(present);
-    if (!(reads & READS_TOTALS))
-        return;
     present->holdings = (struct account){0};
     present->potential = state->totals.potential;
     for (uint32_t body = 0; body < model->body_count; body++) {

@@ -3,7 +3,8 @@
 #ifndef OHAOSIM_SIM_EXPR_PRESENT_H
 #define OHAOSIM_SIM_EXPR_PRESENT_H
 
-#include "sim/model/state.h"
+#include "sim/expr/expr.h"
+#include "sim/query/ray.h"
 
 struct present {
     const struct kinematics *bodies;
@@ -11,16 +12,13 @@ struct present {
     double potential;        /* J */
 
     /* Of a world with sensors or rays. */
-    struct world *world;
     int64_t *sensor_counts;
-    void (*sense)(const struct present *present); /* counts, and prepares for `cast` */
-    struct ray_hit (*cast)(const struct present *present, const struct kinematics *bodies,
-                           uint32_t ray);
+    struct atlas *atlas; /* fitted to the bodies */
 };
 
-/* The potential is left for the forces to give. */
+/* Finds the totals. The potential is left for the forces to give. */
 void present_measure(struct present *present, const struct model *model, const struct state *state,
-                     const struct kinematics *bodies, unsigned reads);
+                     const struct kinematics *bodies);
 
 /* The totals as an expression sees them. */
 struct totals present_totals(const struct expr_context *context);

@@ -1,9 +1,9 @@
 /* What an expression can read of a running world. */
-#include "sim/model/angles.h"
-#include "sim/expr/tree.h"
-#include "sim/model/inertia.h"
-#include "sim/joints/rows.h"
 #include "sim/expr/present.h"
+#include "sim/expr/tree.h"
+#include "sim/joints/rows.h"
+#include "sim/model/angles.h"
+#include "sim/model/inertia.h"
 #include "sim/model/rigid_fit.h"
 
 static dvec3 number(double value)
@@ -120,7 +120,8 @@ static dvec3 read_orientation(const struct expr_context *context, uint32_t body,
 static dvec3 read_angle(const struct expr_context *context, uint32_t body, int detail)
 {
     (void)detail;
-    return number(angles_read(context, body));
+    return number(
+        angles_read(context->state, context->bodies, context->model, context->time, body));
 }
 
 static dvec3 read_axis(const struct expr_context *context, uint32_t body, int axis)

@@ -3,18 +3,8 @@
 #include <string.h>
 
 #include "sim/expr/parser.h"
+#include "sim/joints/joint.h"
 #include "sim/model/model.h"
-
-/* Frozen: a scene's own names shadow any built-in that is added later. */
-static const char *const reserved_names[] = {
-    "t",        "tick",   "dt", "pi", "deg", "it", "energy", "momentum", "angular_momentum",
-    "contacts", "joints", NULL,
-};
-
-bool expr_name_is_reserved(const char *name)
-{
-    return choice_find(reserved_names, name) != ABSENT_CHOICE;
-}
 
 static bool span_is_reserved(struct span name)
 {

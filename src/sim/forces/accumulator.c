@@ -4,8 +4,8 @@
 
 #include "sim/base/parallel.h"
 #include "sim/expr/aggregate.h"
-#include "sim/forces/spread.h"
 #include "sim/expr/present.h"
+#include "sim/forces/spread.h"
 #include "sim/forces/zones.h"
 
 /* Loads kept for each body and each entry, beyond what any small scene needs. */
@@ -169,13 +169,15 @@ static void evaluate(struct loading *loading, const struct kinematics *bodies, u
         tampering->read_back(&loading->frozen, loading->view.model->body_count);
     loading->view.bodies = copied ? &loading->frozen : bodies;
     aggregate_cache_expire(loading->view.aggregates);
-    if (loading->reads & (READS_TOTALS | READS_SENSES))
+    if (loading->reads & READS_SENSES)
+        zones_count(loading->view.zones, loading, loading->view.present->sensor_counts);
+    if (loading->reads & READS_TOTALS)
         present_measure(loading->view.present, loading->view.model, loading->view.state,
-                        loading->view.bodies, loading->reads);
+                        loading->view.bodies);
     /* The sensors come last, since one may cancel what the gravities have just found. */
     size_t first_sensor = loading->count - loading->view.model->sensors.count;
     apply_laws(loading, 0, first_sensor, news);
-    if (loading->view.zones && news == ALL_NEW)
+    if (loading->view.zones && loading->view.zones->any_acts && news == ALL_NEW)
         zones_survey(loading->view.zones, loading);
     apply_laws(loading, first_sensor, loading->count, news);
     sum_loads(loading);

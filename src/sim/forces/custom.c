@@ -1,3 +1,4 @@
+#include "sim/expr/formula.h"
 #include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
 

@@ -19,7 +19,7 @@ bool field_make_builtin(struct field *field, struct model *model, const struct f
                                   .enabled = true,
                                   .stop = NAN,
                                   .source = source};
-    return prepare(field, &(struct setup){.model = model});
+    return prepare(field, MODEL_SETUP(model));
 }
 
 void field_add_differences(struct jacobian *jacobian, body_law law, const struct force *force,

@@ -89,7 +89,7 @@ static bool prepare(void *entry, struct setup *setup)
         const struct body *body = model_body(setup->model, drag->field.set->bodies[i]);
         if (body->solid.mass > 0 && !body->shapes.count &&
             !model_owner(setup->model, drag->field.set->bodies[i]))
-            model_note(setup->model, FINDING_NO_AREA,
+            setup_note(setup, FINDING_NO_AREA,
                        "\"%s\" is a point mass, so \"%s\" finds no area to push on.", body->name,
                        drag->field.force.name);
     }

@@ -6,6 +6,7 @@
 #define OHAOSIM_SIM_FORCES_FORCE_H
 
 #include "sim/base/parallel.h"
+#include "sim/expr/expr.h"
 #include "sim/model/state.h"
 
 struct body_set;
@@ -42,7 +43,7 @@ struct force_view {
     const struct body_set *only;           /* if not NULL, it stands for a field's targets */
     const struct force_output **gravities; /* the entries whose types have `gravity_at` */
     size_t gravity_count;
-    struct zones *zones; /* NULL if no sensor acts on anything */
+    struct zones *zones; /* NULL with no sensors or rays */
     struct present *present;
     struct aggregate_cache *aggregates;
     const struct nudge *nudge; /* while a law is differentiated by differences; otherwise NULL */

@@ -13,8 +13,8 @@ dvec3 gusts_noise(const struct gusts *gusts, dvec3 place, double time)
 bool gusts_prepare(void *entry, struct setup *setup)
 {
     struct gusts *gusts = entry;
-    gusts->stream = random_mix((uint64_t)setup->model->settings.seed, (uint64_t)gusts->seed);
-    gusts->flat = settings_are_flat(&setup->model->settings);
+    gusts->stream = random_mix((uint64_t)setup->settings->seed, (uint64_t)gusts->seed);
+    gusts->flat = settings_are_flat(setup->settings);
     gusts->noise = gusts_noise;
     return true;
 }

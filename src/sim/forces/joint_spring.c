@@ -102,7 +102,7 @@ static const struct force_type joint_spring_force = {
     .differentiate = differentiate,
 };
 
-bool joint_add_spring_force(struct model *model, uint32_t index)
+static bool add_force(struct model *model, uint32_t index)
 {
     const struct joint *joint = model->joints.items[index];
     struct spring_force spring = {
@@ -114,4 +114,14 @@ bool joint_add_spring_force(struct model *model, uint32_t index)
         .joint = index};
     void *kept = arena_copy(&model->arena, &spring, 1, sizeof spring);
     return kept && list_append(&model->acting, &model->arena, kept);
+}
+
+bool joint_springs_add(struct model *model)
+{
+    for (uint32_t i = 0; i < model->joints.count; i++) {
+        const struct joint *joint = model->joints.items[i];
+        if ((joint->spring || joint->stiffness > 0) && !add_force(model, i))
+            return false;
+    }
+    return true;
 }

@@ -13,4 +13,7 @@ struct joint_pull {
 
 struct joint_pull joint_pull(const struct joint *joint, double value, double rate);
 
+/* Appends an acting force for each joint that has a spring. False when memory ran out. */
+bool joint_springs_add(struct model *model);
+
 #endif

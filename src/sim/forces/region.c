@@ -36,7 +36,7 @@ static bool prepare_placement(void *entry, struct setup *setup)
 {
     struct region *region = entry;
     region->rotation = quat_normalize(region->orientation);
-    region->flat = settings_are_flat(&setup->model->settings);
+    region->flat = settings_are_flat(setup->settings);
     return region->flat || !region->type->only_2d ||
            setup_fail(setup, "type", "a %s is a 2D region, and needs \"dimensions: 2\" in world",
                       region->type->table.name);

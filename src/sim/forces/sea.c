@@ -17,7 +17,7 @@ bool sea_prepare(struct sea *sea, struct setup *setup)
         return setup_fail(setup, "center", "a round sea needs a \"radius\" too");
     sea->level = given_or(sea->level, 0);
     if (!is_given(sea->normal.x))
-        sea->normal = settings_up(&setup->model->settings);
+        sea->normal = settings_up(setup->settings);
     return true;
 }
 

@@ -58,9 +58,9 @@ static void differentiate(const struct force *force, const struct force_view *vi
 static bool prepare(void *entry, struct setup *setup)
 {
     struct vortex *vortex = entry;
-    bool flat = settings_are_flat(&setup->model->settings);
+    bool flat = settings_are_flat(setup->settings);
     if (!is_given(vortex->axis.x))
-        vortex->axis = flat ? vec_axis(2) : settings_up(&setup->model->settings);
+        vortex->axis = flat ? vec_axis(2) : settings_up(setup->settings);
     return !flat || vortex->lift == 0 ||
            setup_fail(setup, "lift", "in 2D the axis is Z, so a lift would leave the plane");
 }

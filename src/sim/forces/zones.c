@@ -1,4 +1,5 @@
 #include "sim/forces/zones.h"
+#include "sim/expr/formula.h"
 
 #include <string.h>
 
@@ -16,29 +17,47 @@ static void weigh_bodies(struct zones *zones, struct loading *loading)
 }
 
 /* Where gravity-free zones overlap, the first takes the weight. */
-static void admit(struct zones *zones, uint32_t body)
+static void admit(struct zones *zones, const struct sensor *sensor, uint32_t body)
 {
     struct occupant occupant = {body};
-    if (zones->weights && zones->lookout->sensor->gravity_free) {
+    if (zones->weights && sensor->gravity_free) {
         occupant.weight = zones->weights[body];
         zones->weights[body] = vec_zero();
     }
     ARRAY_APPEND(zones->lookout->stays.arena, zones->occupants, occupant);
 }
 
-static void admit_visitor(struct zones *zones, const struct visit *visit)
+static void admit_visitor(struct zones *zones, const struct sensor *sensor,
+                          const struct visit *visit)
 {
     struct lookout *lookout = zones->lookout;
     const struct soft_body *soft = model_owner(zones->atlas->model, visit->body);
     for (uint32_t i = 0; soft && i < soft->count; i++)
         if (state_is_free(lookout->state, soft->first + i) &&
             lookout_holds_particle(lookout, soft, i))
-            admit(zones, soft->first + i);
+            admit(zones, sensor, soft->first + i);
     if (soft || !state_is_free(lookout->state, visit->body))
         return;
     lookout_follow(lookout, visit);
     if (lookout->stays.list.count)
-        admit(zones, visit->body);
+        admit(zones, sensor, visit->body);
+}
+
+void zones_count(struct zones *zones, const struct loading *loading, int64_t *counts)
+{
+    const struct model *model = loading->view.model;
+    struct lookout *lookout = zones->lookout;
+    struct move still = {{loading->view.bodies, loading->view.bodies}};
+    atlas_fit(zones->atlas, still);
+    for (size_t i = 0; i < model->sensors.count; i++) {
+        lookout_search(lookout, &model_sensor(model, i)->volume,
+                       sensor_output(loading, i)->force->enabled, still);
+        counts[i] = 0;
+        for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);) {
+            lookout_follow(lookout, &visit);
+            counts[i] += lookout->stays.list.count > 0;
+        }
+    }
 }
 
 void zones_survey(struct zones *zones, struct loading *loading)
@@ -52,10 +71,10 @@ void zones_survey(struct zones *zones, struct loading *loading)
     zones->occupants.count = 0;
     for (size_t i = 0; i < model->sensors.count; i++) {
         const struct sensor *sensor = model_sensor(model, i);
-        lookout_search(lookout, sensor, sensor_acts(sensor) && sensor_output(loading, i)->duty > 0,
-                       still);
+        lookout_search(lookout, &sensor->volume,
+                       sensor_acts(sensor) && sensor_output(loading, i)->duty > 0, still);
         for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);)
-            admit_visitor(zones, &visit);
+            admit_visitor(zones, sensor, &visit);
         zones->first[i + 1] = zones->occupants.count;
     }
 }
@@ -74,7 +93,7 @@ static void law(const struct sensor *sensor, const struct force_view *view,
                 struct force_output *output)
 {
     const struct zones *zones = view->zones;
-    if (!zones)
+    if (!zones->any_acts)
         return;
     for (size_t i = zones->first[sensor->index]; i < zones->first[sensor->index + 1]; i++) {
         const struct occupant *occupant = &zones->occupants.items[i];

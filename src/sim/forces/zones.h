@@ -6,6 +6,7 @@
 #define OHAOSIM_SIM_FORCES_ZONES_H
 
 #include "sim/forces/accumulator.h"
+#include "sim/forces/sensor.h"
 #include "sim/query/sensor_query.h"
 
 struct occupant {
@@ -17,11 +18,14 @@ struct occupant {
 struct zones {
     struct atlas *atlas;
     struct lookout *lookout;
+    bool any_acts;
     dvec3 *weights; /* by body: what no sensor has cancelled yet; NULL if none is gravity-free */
     ARRAY_OF(struct occupant) occupants;
     size_t *first; /* by sensor, and one more */
 };
 
+/* Fits the tree to the bodies that the forces see, and counts those in each sensor. */
+void zones_count(struct zones *zones, const struct loading *loading, int64_t *counts);
 /* Finds the occupants. The other forces must have been evaluated. */
 void zones_survey(struct zones *zones, struct loading *loading);
 

@@ -3,8 +3,8 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
 #define OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
 
-#include "sim/math/mat.h"
 #include "sim/geometry/bvh.h"
+#include "sim/math/mat.h"
 
 /* Normal . x = offset. Its corners run anticlockwise, seen from outside. */
 struct polytope_face {
@@ -115,6 +115,18 @@ struct placed {
     const struct form *form;
     dvec3 position;
     dmat3 rotation;
+};
+
+struct mass_properties {
+    double mass;
+    dvec3 center;
+    dmat3 inertia; /* about the centre */
+};
+
+/* A convex piece of a shape, about a point in the shape's frame. */
+struct convex_part {
+    struct form form;
+    dvec3 center;
 };
 
 #endif

@@ -24,7 +24,7 @@ static bool add_name(void *entry, struct setup *setup)
 static bool prepare(void *entry, struct setup *setup)
 {
     struct joint *joint = entry;
-    joint->flat = settings_are_flat(&setup->model->settings);
+    joint->flat = settings_are_flat(setup->settings);
     if (!key_table_find(&joint->type->table, "balance"))
         joint->balance = NAN;
     if (joint->a == joint->b)
@@ -228,8 +228,6 @@ bool joints_finish(struct model *model)
         const struct joint *joint = model->joints.items[i];
         index->any_balanced |= is_given(joint->balance);
         index->any_motor |= joint->motor != NULL;
-        if ((joint->spring || joint->stiffness > 0) && !joint_add_spring_force(model, i))
-            return false;
     }
     return true;
 }

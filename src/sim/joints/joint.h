@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_SIM_JOINTS_JOINT_H
 #define OHAOSIM_SIM_JOINTS_JOINT_H
 
-#include "sim/expr/formula.h"
+#include "sim/keys/formula.h"
 #include "sim/keys/keys.h"
 
 struct motor {
@@ -44,11 +44,6 @@ struct joint {
     struct joint_spring *spring;
     double balance;
 };
-
-static inline bool motor_reads_state(const struct joint *joint)
-{
-    return joint->motor && (formula_reads(&joint->motor->speed) & READS_STATE);
-}
 
 /* A joint at some moment, in the world's axes. */
 struct joint_pose {
@@ -108,19 +103,7 @@ bool joint_check_limits(const struct joint *joint, struct setup *setup, const ch
 void joint_derive_spring(void *entry);
 
 /* The model's side of all the joints. */
-struct joint_index {
-    uint32_t *first, *joints; /* by body, and one more: the joints that it is an end of */
-    bool any_balanced, any_motor;
-};
-
-static inline uint32_t joint_count_of(const struct joint_index *index, uint32_t body)
-{
-    return index->first[body + 1] - index->first[body];
-}
-
-/* Fills model->joint_index, and adds a force for each spring. False when memory ran out. */
+/* Fills model->joint_index. False when memory ran out. */
 bool joints_finish(struct model *model);
-/* Appends that force to the acting ones. */
-bool joint_add_spring_force(struct model *model, uint32_t index);
 
 #endif

@@ -69,3 +69,16 @@ void rows_add_freedom(struct joint_rows *rows, const struct joint *joint, struct
     if (joint->motor)
         rows_add(rows, row);
 }
+
+bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b)
+{
+    const struct joint_index *index = &model->joint_index;
+    uint32_t body = joint_count_of(index, a) <= joint_count_of(index, b) ? a : b;
+    for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++) {
+        const struct joint *joint = state->joints[index->joints[i]];
+        if (!joint->collide && body_pair_key(joint->a, joint->b) == body_pair_key(a, b) &&
+            joint_holds(state, index->joints[i]))
+            return true;
+    }
+    return false;
+}

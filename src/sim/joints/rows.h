@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_SIM_JOINTS_ROWS_H
 #define OHAOSIM_SIM_JOINTS_ROWS_H
 
+#include "sim/joints/joint.h"
 #include "sim/model/state.h"
 
 /* For the world as an end, the centre is the origin and the orientation the identity. */
@@ -92,5 +93,8 @@ void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose);
 void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range limits);
 /* Takes a row for the joint's coordinate, and adds the limits and the motor that the joint has. */
 void rows_add_freedom(struct joint_rows *rows, const struct joint *joint, struct joint_row row);
+
+/* Whether a joint keeps the two from colliding. */
+bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/keys/finding.h"
 
+#include <string.h>
+
 const char *const severity_names[] = {"note", "warning", "error", "never", NULL};
 
 const char *const finding_names[FINDING_COUNT + 1] = {
@@ -236,3 +238,17 @@ const struct key_table diagnostics_table = {
     .size = sizeof(struct diagnostics_settings),
     .keys = keys,
 };
+
+void setup_note(struct setup *setup, enum finding_code code, const char *format, ...)
+{
+    struct note *note = &setup->notes[code];
+    if (note->count++ > 0)
+        return;
+    char message[FINDING_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_list_into(message, sizeof message, format, arguments);
+    va_end(arguments);
+    /* A failure stays set in the arena, where the loader finds it. */
+    note->message = arena_copy_text(setup->arena, message, strlen(message));
+}

@@ -97,4 +97,13 @@ extern const struct key_table diagnostics_table;
 /* A code that the scene allows is a note. */
 enum severity finding_severity(enum finding_code code, const struct diagnostics_settings *settings);
 
+/* A remark made while loading. The first of each code is kept, and the rest are counted. */
+struct note {
+    const char *message;
+    uint32_t count;
+};
+
+void setup_note(struct setup *setup, enum finding_code code, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
 #endif

@@ -191,9 +191,20 @@ static inline double given_or(double number, double otherwise)
     return is_given(number) ? number : otherwise;
 }
 
-/* What `prepare` works with. */
+struct material_library;
+struct model;
+struct note;
+struct settings;
+
+/* What `prepare` works with: see model_setup. The layers below the model see only its parts. */
 struct setup {
     struct model *model;
+    struct arena *arena;
+    const struct settings *settings;
+    struct material_library *materials;
+    struct note *notes;      /* by finding code */
+    uint32_t particle_count; /* of the soft bodies that have been read */
+
     struct memo *memo; /* in the model's arena; only `prepare` has it */
     double *census;    /* if given, a soft mesh only notes its particles here, and fails unsaid */
     const char *key;   /* the key at fault, or NULL for the entry as a whole */

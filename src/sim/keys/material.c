@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "sim/model/model.h"
-
 const struct material builtin_materials[] = {
     {"steel", 7850, 0.8, 0.6, 0.2, NAN},
     {"aluminum", 2700, 0.7, 0.5, 0.25, NAN},
@@ -35,10 +33,9 @@ bool material_check(const struct material *material, struct setup *setup)
 
 static bool name_material(void *entry, struct setup *setup)
 {
-    struct model *model = setup->model;
     const struct material *material = entry;
-    return names_set(&model->material_names, &model->arena, material->name,
-                     (uint32_t)model->materials.count);
+    return names_set(&setup->materials->names, setup->arena, material->name,
+                     (uint32_t)setup->materials->list.count);
 }
 
 static bool prepare_material(void *entry, struct setup *setup)
@@ -51,9 +48,9 @@ bool material_find(struct setup *setup, const char *name, const struct material 
     *found = NULL;
     if (!name)
         return true;
-    uint32_t index = names_find(&setup->model->material_names, name);
+    uint32_t index = names_find(&setup->materials->names, name);
     if (index != NO_INDEX) {
-        *found = setup->model->materials.items[index];
+        *found = setup->materials->list.items[index];
         return true;
     }
     for (*found = builtin_materials; (*found)->name; (*found)++)
@@ -61,7 +58,7 @@ bool material_find(struct setup *setup, const char *name, const struct material 
             return true;
 
     struct nearest nearest = nearest_to(name);
-    nearest_offer_index(&nearest, &setup->model->material_names);
+    nearest_offer_index(&nearest, &setup->materials->names);
     for (const struct material *material = builtin_materials; material->name; material++)
         nearest_offer(&nearest, material->name);
     return setup_fail(setup, "material", "unknown material \"%s\"%s", name, nearest_hint(&nearest));
@@ -80,13 +77,13 @@ static void inherit(struct material *material, const struct material *from)
     material->rolling_friction = given_or(material->rolling_friction, from->rolling_friction);
 }
 
-struct material material_of_shape(const struct shape *shape, const struct body *body,
-                                  const struct material *body_material)
+struct material material_resolve(double density, const struct material *of_shape,
+                                 const struct material *body_keys, const struct material *of_body)
 {
-    struct material material = {NULL, shape->density, NAN, NAN, NAN, NAN};
-    inherit(&material, shape->own_material);
-    inherit(&material, &body->own);
-    inherit(&material, body_material);
+    struct material material = {NULL, density, NAN, NAN, NAN, NAN};
+    inherit(&material, of_shape);
+    inherit(&material, body_keys);
+    inherit(&material, of_body);
     inherit(&material, &default_material);
     material.friction = scalar_min(material.friction, material.static_friction);
     return material;

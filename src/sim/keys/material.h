@@ -2,10 +2,8 @@
 #ifndef OHAOSIM_SIM_KEYS_MATERIAL_H
 #define OHAOSIM_SIM_KEYS_MATERIAL_H
 
+#include "sim/base/names.h"
 #include "sim/keys/keys.h"
-
-struct body;
-struct shape;
 
 /* NaN stands for a property that the material leaves to others. */
 struct material {
@@ -34,6 +32,12 @@ struct material {
                 "The torque against rolling and spinning is at most this times the normal force"   \
     }
 
+/* The scene's own. */
+struct material_library {
+    struct list list;
+    struct name_index names;
+};
+
 struct combine_rules {
     int friction, restitution;
 };
@@ -46,11 +50,10 @@ extern const struct material builtin_materials[];
 /* Looks up the value of a `material` key, the scene's own first. A NULL name finds NULL. */
 bool material_find(struct setup *setup, const char *name, const struct material **found);
 
-/* Every property of a shape, from the first to give it: the shape, the shape's material, the body,
- * the body's material, the defaults. */
-struct material material_of_shape(const struct shape *shape, const struct body *body,
-                                  const struct material *body_material);
-
+/* Every property of a shape, from the first to give it: its own density, its material, the body's
+ * keys, the body's material, the defaults. The materials may be NULL. */
+struct material material_resolve(double density, const struct material *of_shape,
+                                 const struct material *body_keys, const struct material *of_body);
 bool material_check(const struct material *material, struct setup *setup);
 /* The surface of a contact between the two. */
 struct material materials_combine(const struct material *a, const struct material *b,

@@ -3,8 +3,22 @@
 #include <inttypes.h>
 
 #include "sim/base/limits.h"
-#include "sim/dynamics/integrators/integrator.h"
-#include "sim/model/model.h"
+#include "sim/keys/finding.h"
+
+const char *const integrator_names[] = {
+    "verlet", "symplectic_euler", "explicit_euler", "implicit_euler",
+    "rk4",    "symplectic4",      "adaptive",       NULL,
+};
+
+const struct integrator_kind integrator_kinds[] = {
+    {2, "Velocity Verlet. Symplectic, and exact under uniform gravity."},
+    {1, "A whole kick, then a drift, as in most game engines."},
+    {1, "The textbook's first method. Oscillations gain energy at any step."},
+    {1, "Backward Euler, by Newton's method. It holds any stiffness, and bleeds energy."},
+    {4, "The classical Runge-Kutta method. Accurate, but its energy drifts."},
+    {4, "Five Verlet steps, one of them backward. Symplectic: for long orbits."},
+    {8, "DOP853, in as many steps to a tick as world.tolerance needs: for close encounters."},
+};
 
 static const char *const up_names[] = {"y", "z", NULL};
 
@@ -39,7 +53,7 @@ static bool count_ticks(struct settings *settings, struct setup *setup)
                           duration, settings->dt, (double)LIMIT_TICKS);
     double end = settings_time_of(settings, settings->ticks);
     if (fabs(end - duration) > 1e-12 * duration)
-        model_note(setup->model, FINDING_DURATION_ROUNDED,
+        setup_note(setup, FINDING_DURATION_ROUNDED,
                    "%.10g s is not a whole number of ticks, so the run ends at %.10g s, after "
                    "%" PRId64 ".",
                    duration, end, settings->ticks);

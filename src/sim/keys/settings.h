@@ -6,6 +6,18 @@
 
 #define STANDARD_GRAVITY 9.81
 
+/* While an impact passes, the solver's error may be this many times `accuracy`. */
+static const double impact_allowance = 10;
+
+struct integrator_kind {
+    int order;
+    const char *summary;
+};
+
+/* In the same order; the first is the default. The names end at NULL. */
+extern const char *const integrator_names[];
+extern const struct integrator_kind integrator_kinds[];
+
 struct solver_settings {
     int64_t substeps, iterations;
     double accuracy, tolerance;
@@ -34,6 +46,11 @@ extern const struct key_table settings_table;
 static inline bool settings_are_flat(const struct settings *settings)
 {
     return settings->dimensions == 2;
+}
+
+static inline int settings_order(const struct settings *settings)
+{
+    return integrator_kinds[settings->integrator].order;
 }
 
 /* The unit vector that points up. */

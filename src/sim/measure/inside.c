@@ -2,17 +2,18 @@
  * itself, and so is as exact as one at a tick. */
 #include "sim/measure/inside.h"
 
-#include "sim/expr/inspect.h"
 #include "sim/dynamics/integrators/dense_output.h"
-#include "sim/expr/present.h"
 #include "sim/dynamics/stepping/stepping.h"
+#include "sim/expr/inspect.h"
+#include "sim/expr/present.h"
+#include "sim/measure/readings.h"
 
 /* Shares of the step. Those beside its ends tell which way a value goes there. */
 static const double marks[] = {0, 0.001, 0.25, 0.5, 0.75, 0.999, 1};
 enum { LAST_MARK = COUNT_OF(marks) - 1, GOLDEN_CUTS = 32, HALVINGS = 48 };
 
 struct search {
-    struct world *world;
+    struct stepper *stepper;
     struct revisit *revisit;
     const struct expr *expr;
     double sign;    /* the greatest of the value times this is sought */
@@ -22,15 +23,15 @@ struct search {
 /* Of the present bodies, which are at this share of the step. */
 static double value_here(const struct search *search, double share)
 {
-    struct world *world = search->world;
-    struct expr_context context = world_context(world, &world->state);
+    struct stepper *stepper = search->stepper;
+    struct expr_context context = stepper_context(stepper, &stepper->state);
     struct present present;
     context.time = interval_at(search->revisit->step, share);
     context.mid_tick = true;
     if (expr_reads(search->expr) & READS_TOTALS) {
-        revisit_forces(world, search->revisit, share);
-        present_measure(&present, world->model, &world->state, context.bodies, READS_TOTALS);
-        present.potential = world->loading.potential;
+        revisit_forces(stepper, search->revisit, share);
+        present_measure(&present, stepper->model, &stepper->state, context.bodies);
+        present.potential = stepper->loading.potential;
         context.present = &present;
     }
     return search->of_margin ? expr_margin(search->expr, &context)
@@ -39,13 +40,13 @@ static double value_here(const struct search *search, double share)
 
 static double rough_value(const struct search *search, double share)
 {
-    revisit_roughly(search->world, search->revisit, share);
+    revisit_roughly(search->stepper, search->revisit, share);
     return value_here(search, share);
 }
 
 static double exact_value(const struct search *search, double share)
 {
-    revisit_exactly(search->world, search->revisit, share);
+    revisit_exactly(search->stepper, search->revisit, share);
     return value_here(search, share);
 }
 
@@ -170,13 +171,13 @@ static void call_need(void *owner, enum expr_need need, uint32_t index)
 }
 
 /* Whether all that it reads is known at every moment of the step. */
-static bool is_known_inside(const struct world *world, const struct expr *expr)
+static bool is_known_inside(const struct stepper *stepper, const struct expr *expr)
 {
     if (expr_reads(expr) & (READS_RECORDS | READS_SENSES | READS_LEDGER))
         return false;
-    if (!world->stepping || world->stepping->waiting == 0)
+    if (!stepper->stepping || stepper->stepping->waiting == 0)
         return true;
-    struct roll_call call = {&world->state, expr_reads(expr) & READS_TOTALS};
+    struct roll_call call = {&stepper->state, expr_reads(expr) & READS_TOTALS};
     expr_visit_needs(expr, call_need, &call);
     return !call.any_waits;
 }
@@ -184,26 +185,28 @@ static bool is_known_inside(const struct world *world, const struct expr *expr)
 static void take(struct search search, const struct measurement *measurement,
                  struct reading *reading)
 {
-    const struct world *world = search.world;
+    const struct stepper *stepper = search.stepper;
     const struct expr *when = measurement->when.expr;
     if ((!when && measurement->over != OVER_MAX && measurement->over != OVER_MIN) ||
-        reading->settled || world->state.tick < measurement->first_tick ||
-        world->state.tick >= measurement->last_tick ||
-        !is_known_inside(world, measurement->value.expr))
+        reading->settled || stepper->state.tick < measurement->first_tick ||
+        stepper->state.tick >= measurement->last_tick ||
+        !is_known_inside(stepper, measurement->value.expr))
         return;
     if (!when)
         reduce(search, measurement, reading);
-    else if (is_known_inside(world, when))
+    else if (is_known_inside(stepper, when))
         watch(search, measurement, reading);
 }
 
-void readings_take_inside(struct world *world, struct revisit *revisit)
+void readings_take_inside(void *context, struct revisit *revisit)
 {
-    const struct model *model = world->model;
-    struct search search = {world, revisit, .sign = 1};
+    struct readings *readings = context;
+    struct stepper *stepper = readings->stepper;
+    const struct model *model = stepper->model;
+    struct search search = {stepper, revisit, .sign = 1};
     for (size_t i = 0; i < model->metrics.count; i++)
-        take(search, model->metrics.items[i], &world->readings.metrics[i]);
+        take(search, model->metrics.items[i], &readings->metrics[i]);
     for (size_t i = 0; i < model->expectations.count; i++)
-        take(search, model->expectations.items[i], &world->readings.expectations[i]);
-    revisit_leave(world, revisit);
+        take(search, model->expectations.items[i], &readings->expectations[i]);
+    revisit_leave(stepper, revisit);
 }

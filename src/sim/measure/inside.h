@@ -3,9 +3,9 @@
 #define OHAOSIM_SIM_MEASURE_INSIDE_H
 
 struct revisit;
-struct world;
 
 /* After each step that is kept. It changes nothing but the readings. */
-void readings_take_inside(struct world *world, struct revisit *revisit);
+/* A step_observer, whose context is the readings. */
+void readings_take_inside(void *context, struct revisit *revisit);
 
 #endif

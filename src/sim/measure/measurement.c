@@ -19,7 +19,7 @@ int64_t measurement_sample_tick(const struct measurement *measurement,
 
 static bool count_samples(struct measurement *measurement, struct setup *setup)
 {
-    const struct settings *settings = &setup->model->settings;
+    const struct settings *settings = setup->settings;
     if (measurement->every < settings->dt * (1 - slack))
         return setup_fail(setup, "every",
                           "\"every\" is in seconds, and cannot be less than dt (%g s)",
@@ -37,7 +37,7 @@ static bool count_samples(struct measurement *measurement, struct setup *setup)
 static bool prepare_measurement(void *entry, struct setup *setup)
 {
     struct measurement *measurement = entry;
-    const struct settings *settings = &setup->model->settings;
+    const struct settings *settings = setup->settings;
     bool at = is_given(measurement->at), series = measurement_is_series(measurement);
     int forms =
         at + series + (measurement->when.text != NULL) + (measurement->over != ABSENT_CHOICE);

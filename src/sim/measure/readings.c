@@ -1,12 +1,12 @@
 #include "sim/measure/readings.h"
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
+#include "sim/measure/inside.h"
 
-static struct reading *create_list(struct arena *arena, const struct list *measurements,
-                                   bool keep_samples)
+static void start_list(struct reading *readings, struct arena *arena,
+                       const struct list *measurements, bool keep_samples)
 {
-    struct reading *readings = ARENA_NEW(arena, struct reading, measurements->count);
-    for (size_t i = 0; readings && i < measurements->count; i++) {
+    for (size_t i = 0; i < measurements->count; i++) {
         const struct measurement *measurement = measurements->items[i];
         readings[i].value = NAN;
         if (keep_samples && measurement_is_series(measurement))
@@ -14,13 +14,21 @@ static struct reading *create_list(struct arena *arena, const struct list *measu
         for (size_t k = 0; readings[i].samples && k < measurement->sample_count; k++)
             readings[i].samples[k] = NAN;
     }
-    return readings;
 }
 
-void readings_create(struct readings *readings, struct arena *arena, const struct model *model)
+void readings_create(struct readings *readings, struct stepper *stepper,
+                     const struct finding *findings)
 {
-    readings->metrics = create_list(arena, &model->metrics, true);
-    readings->expectations = create_list(arena, &model->expectations, false);
+    const struct model *model = stepper->model;
+    size_t count = model->metrics.count + model->expectations.count;
+    struct reading *all = ARENA_NEW(&stepper->arena, struct reading, count);
+    if (!all)
+        return;
+    *readings = (struct readings){stepper, findings, all, all + model->metrics.count};
+    start_list(readings->metrics, &stepper->arena, &model->metrics, true);
+    start_list(readings->expectations, &stepper->arena, &model->expectations, false);
+    stepper->observer =
+        (struct step_observer){readings_take_inside, readings, all, count * sizeof *all};
 }
 
 /* The sign of a NaN depends on the CPU, and would reach the result file. */
@@ -29,10 +37,10 @@ static double canonical(double value)
     return isnan(value) ? NAN : value;
 }
 
-static double value_in(const struct world *world, const struct state *state,
+static double value_in(const struct stepper *stepper, const struct state *state,
                        const struct measurement *measurement)
 {
-    struct expr_context context = world_context(world, state);
+    struct expr_context context = stepper_context(stepper, state);
     return canonical(expr_number(measurement->value.expr, &context));
 }
 
@@ -52,32 +60,32 @@ static void reduce(struct reading *reading, enum reduction over, double value)
 
 /* A condition that holds as the window opens has not turned true. Its value there stands only until
  * it does: a ball that is thrown from the ground lands when it comes down. */
-static void watch(const struct world *world, const struct measurement *measurement,
+static void watch(const struct stepper *stepper, const struct measurement *measurement,
                   struct reading *reading)
 {
-    struct expr_context now = world_context(world, &world->state),
-                        before = world_context(world, &world->before);
+    struct expr_context now = stepper_context(stepper, &stepper->state),
+                        before = stepper_context(stepper, &stepper->before);
     bool held = reading->held;
     reading->held = expr_holds(measurement->when.expr, &now);
     if (reading->count++ == 0) {
         if (reading->held)
-            reading->value = value_in(world, &world->state, measurement);
+            reading->value = value_in(stepper, &stepper->state, measurement);
     } else if (reading->held && !held) {
         double share = expr_crossing(measurement->when.expr, &before, &now);
-        double from = value_in(world, &world->before, measurement),
-               to = value_in(world, &world->state, measurement);
+        double from = value_in(stepper, &stepper->before, measurement),
+               to = value_in(stepper, &stepper->state, measurement);
         reading->value = share == 1 ? to : canonical(from + share * (to - from));
         reading->settled = true;
     }
 }
 
-static void sample(const struct world *world, const struct measurement *measurement,
+static void sample(const struct stepper *stepper, const struct measurement *measurement,
                    struct reading *reading, const struct expectation *expectation)
 {
     while (reading->count < measurement->sample_count && !reading->settled &&
-           measurement_sample_tick(measurement, &world->model->settings, reading->count) <=
-               world->state.tick) {
-        reading->value = value_in(world, &world->state, measurement);
+           measurement_sample_tick(measurement, &stepper->model->settings, reading->count) <=
+               stepper->state.tick) {
+        reading->value = value_in(stepper, &stepper->state, measurement);
         if (expectation)
             reading->settled = !expectation_accepts(expectation, reading->value);
         else
@@ -86,95 +94,99 @@ static void sample(const struct world *world, const struct measurement *measurem
     }
 }
 
-static void take(const struct world *world, const struct measurement *measurement,
+static void take(const struct stepper *stepper, const struct measurement *measurement,
                  struct reading *reading, const struct expectation *expectation)
 {
-    int64_t tick = world->state.tick;
+    int64_t tick = stepper->state.tick;
     if (measurement_is_series(measurement))
-        sample(world, measurement, reading, expectation);
+        sample(stepper, measurement, reading, expectation);
     else if (reading->settled || tick < measurement->first_tick || tick > measurement->last_tick)
         return;
     else if (measurement->when.expr)
-        watch(world, measurement, reading);
+        watch(stepper, measurement, reading);
     else if (measurement->over != ABSENT_CHOICE)
-        reduce(reading, measurement->over, value_in(world, &world->state, measurement));
+        reduce(reading, measurement->over, value_in(stepper, &stepper->state, measurement));
     else if (is_given(measurement->at))
-        reading->value = value_in(world, &world->state, measurement);
+        reading->value = value_in(stepper, &stepper->state, measurement);
 }
 
-void readings_take(struct world *world)
+void readings_take(struct readings *readings)
 {
-    const struct model *model = world->model;
+    struct stepper *stepper = readings->stepper;
+    const struct model *model = stepper->model;
     for (size_t i = 0; i < model->metrics.count; i++)
-        take(world, model->metrics.items[i], &world->readings.metrics[i], NULL);
+        take(stepper, model->metrics.items[i], &readings->metrics[i], NULL);
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
-        take(world, &expectation->measurement, &world->readings.expectations[i], expectation);
+        take(stepper, &expectation->measurement, &readings->expectations[i], expectation);
     }
 }
 
-bool readings_call_for_stop(struct world *world)
+bool readings_call_for_stop(struct readings *readings)
 {
-    const struct stop_rule *rule = world->model->stop_when;
-    int64_t *since = &world->readings.stop_held_since, tick = world->state.tick;
+    struct stepper *stepper = readings->stepper;
+    const struct stop_rule *rule = stepper->model->stop_when;
+    int64_t *since = &readings->stop_held_since, tick = stepper->state.tick;
     if (!rule || tick == 0)
         return false;
-    struct expr_context context = world_context(world, &world->state);
+    struct expr_context context = stepper_context(stepper, &stepper->state);
     if (!expr_holds(rule->when.expr, &context))
         *since = 0;
     else if (*since == 0)
         *since = tick;
-    return *since > 0 && tick - *since >= settings_tick_at(&world->model->settings, rule->seconds);
+    return *since > 0 &&
+           tick - *since >= settings_tick_at(&stepper->model->settings, rule->seconds);
 }
 
-static void finish(const struct world *world, const struct measurement *measurement,
-                   struct reading *reading)
+static void finish(const struct stepper *stepper, const struct measurement *measurement,
+                   struct reading *reading, bool diverged)
 {
     bool at_end = !measurement_is_series(measurement) && !measurement->when.expr &&
                   measurement->over == ABSENT_CHOICE && !is_given(measurement->at);
     /* A run that diverged has no end. */
-    if (at_end && world->stop != STOP_DIVERGED)
-        reading->value = value_in(world, &world->state, measurement);
+    if (at_end && !diverged)
+        reading->value = value_in(stepper, &stepper->state, measurement);
     if (measurement->over == OVER_MEAN)
         reading->value = canonical(reading->value / (double)reading->count);
 }
 
-static size_t count_complaints(const struct world *world)
+static size_t count_complaints(const struct readings *readings)
 {
     size_t count = 0;
     for (int code = 0; code < FINDING_COUNT; code++)
-        count += world->diagnosis.findings[code].count &&
-                 finding_severity(code, &world->model->diagnostics) != SEVERITY_NOTE;
+        count += readings->findings[code].count &&
+                 finding_severity(code, &readings->stepper->model->diagnostics) != SEVERITY_NOTE;
     return count;
 }
 
 /* Such a series has checked what the scene gave, and nothing that the run did. */
-static bool has_sampled_only_the_start(const struct world *world,
+static bool has_sampled_only_the_start(const struct stepper *stepper,
                                        const struct expectation *expectation,
                                        const struct reading *reading)
 {
     const struct measurement *measurement = &expectation->measurement;
     return measurement_is_series(measurement) && reading->count == 1 && !reading->settled &&
-           measurement_sample_tick(measurement, &world->model->settings, 0) == 0;
+           measurement_sample_tick(measurement, &stepper->model->settings, 0) == 0;
 }
 
-void readings_finish(struct world *world)
+void readings_finish(struct readings *readings, bool diverged)
 {
-    const struct model *model = world->model;
+    struct stepper *stepper = readings->stepper;
+    const struct model *model = stepper->model;
     for (size_t i = 0; i < model->metrics.count; i++)
-        finish(world, model->metrics.items[i], &world->readings.metrics[i]);
+        finish(stepper, model->metrics.items[i], &readings->metrics[i], diverged);
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
-        struct reading *reading = &world->readings.expectations[i];
+        struct reading *reading = &readings->expectations[i];
         if (expectation->finding != ABSENT_CHOICE) {
-            reading->value = world->diagnosis.findings[expectation->finding].count;
+            reading->value = readings->findings[expectation->finding].count;
             reading->passed = reading->value > 0;
         } else if (expectation->findings != ABSENT_CHOICE) {
-            reading->value = (double)count_complaints(world);
+            reading->value = (double)count_complaints(readings);
             reading->passed = reading->value == 0;
         } else {
-            finish(world, &expectation->measurement, reading);
-            if (has_sampled_only_the_start(world, expectation, reading))
+            finish(stepper, &expectation->measurement, reading, diverged);
+            if (has_sampled_only_the_start(stepper, expectation, reading))
                 reading->value = NAN;
             reading->passed = expectation_accepts(expectation, reading->value);
         }
@@ -189,19 +201,20 @@ static bool is_expected(const struct model *model, int code)
     return false;
 }
 
-bool findings_reach(const struct world *world, enum severity severity)
+bool findings_reach(const struct readings *readings, enum severity severity)
 {
     for (int code = 0; code < FINDING_COUNT; code++)
-        if (world->diagnosis.findings[code].count && !is_expected(world->model, code) &&
-            finding_severity(code, &world->model->diagnostics) >= severity)
+        if (readings->findings[code].count && !is_expected(readings->stepper->model, code) &&
+            finding_severity(code, &readings->stepper->model->diagnostics) >= severity)
             return true;
     return false;
 }
 
-bool run_has_failed(const struct world *world, enum severity severity)
+bool run_has_failed(const struct readings *readings, enum severity severity)
 {
-    for (size_t i = 0; severity != SEVERITY_NEVER && i < world->model->expectations.count; i++)
-        if (!world->readings.expectations[i].passed)
+    for (size_t i = 0;
+         severity != SEVERITY_NEVER && i < readings->stepper->model->expectations.count; i++)
+        if (!readings->expectations[i].passed)
             return true;
-    return findings_reach(world, severity);
+    return findings_reach(readings, severity);
 }

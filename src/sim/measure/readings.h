@@ -2,9 +2,10 @@
 #ifndef OHAOSIM_SIM_MEASURE_READINGS_H
 #define OHAOSIM_SIM_MEASURE_READINGS_H
 
+#include "sim/measure/measurement.h"
 #include "sim/model/model.h"
 
-struct world;
+struct stepper;
 
 struct reading {
     double value;    /* NaN until it is taken; of a series that is judged, the first to fail */
@@ -17,24 +18,27 @@ struct reading {
 };
 
 struct readings {
+    struct stepper *stepper;
+    const struct finding *findings; /* by code */
     struct reading *metrics, *expectations;
     int64_t stop_held_since; /* a tick, or 0 */
 };
 
 /* Leaves a failure set in the arena. */
-void readings_create(struct readings *readings, struct arena *arena, const struct model *model);
+void readings_create(struct readings *readings, struct stepper *stepper,
+                     const struct finding *findings);
 
 /* After every tick, and at tick 0. */
-void readings_take(struct world *world);
-bool readings_call_for_stop(struct world *world);
+void readings_take(struct readings *readings);
+bool readings_call_for_stop(struct readings *readings);
 
 /* Once, after the findings are final. */
-void readings_finish(struct world *world);
+void readings_finish(struct readings *readings, bool diverged);
 
 /* Whether some finding that the scene does not expect is at least this severe. */
-bool findings_reach(const struct world *world, enum severity severity);
+bool findings_reach(const struct readings *readings, enum severity severity);
 
 /* Whether a finished run has such a finding or a failed expectation. Never, for SEVERITY_NEVER. */
-bool run_has_failed(const struct world *world, enum severity severity);
+bool run_has_failed(const struct readings *readings, enum severity severity);
 
 #endif

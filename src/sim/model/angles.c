@@ -43,12 +43,13 @@ void angles_finish_tick(struct state *state, const struct state *before, const s
     state->angles_lead = 0;
 }
 
-double angles_read(const struct expr_context *context, uint32_t body)
+double angles_read(const struct state *state, const struct kinematics *bodies,
+                   const struct model *model, double time, uint32_t body)
 {
-    const struct settings *settings = &context->model->settings;
-    if (body >= angles_count(context->model))
+    const struct settings *settings = &model->settings;
+    if (body >= angles_count(model))
         return 0;
-    double elapsed = context->time - settings_time_of(settings, context->state->tick);
-    return angle_after(context->state, context->bodies, context->model, body,
-                       scalar_clamp(elapsed, 0, settings->dt) - context->state->angles_lead);
+    double elapsed = time - settings_time_of(settings, state->tick);
+    return angle_after(state, bodies, model, body,
+                       scalar_clamp(elapsed, 0, settings->dt) - state->angles_lead);
 }

@@ -21,7 +21,8 @@ void angles_follow(struct state *state, const struct state *before, const struct
 void angles_catch_up(struct state *state, const struct model *model, double time);
 void angles_finish_tick(struct state *state, const struct state *before, const struct model *model);
 
-/* At a moment of the tick that follows the context's state. */
-double angles_read(const struct expr_context *context, uint32_t body);
+/* At a moment of the tick that follows the state, with the bodies as they are then. */
+double angles_read(const struct state *state, const struct kinematics *bodies,
+                   const struct model *model, double time, uint32_t body);
 
 #endif

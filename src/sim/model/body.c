@@ -22,7 +22,7 @@ static bool settle_shapes(struct body *body, struct setup *setup)
     if (body->shape) {
         if (body->shapes.count)
             return setup_fail(setup, "shapes", "a body takes \"shape\" or \"shapes\", not both");
-        if (!list_append(&body->shapes, &setup->model->arena, body->shape))
+        if (!list_append(&body->shapes, setup->arena, body->shape))
             return false;
         body->shape = NULL;
     }
@@ -34,7 +34,8 @@ static bool settle_shapes(struct body *body, struct setup *setup)
         return false;
     for (size_t i = 0; i < body->shapes.count; i++) {
         struct shape *shape = body->shapes.items[i];
-        shape->made_of = material_of_shape(shape, body, material);
+        shape->made_of =
+            material_resolve(shape->density, shape->own_material, &body->own, material);
     }
     return true;
 }
@@ -130,7 +131,7 @@ static void stop_locked_motion(struct body *body, struct model *model)
     for (int lock = 0; lock < 2 * LOCK_ROTATION; lock++) {
         dvec3 *rate = lock < LOCK_ROTATION ? &body->velocity : &body->angular_velocity;
         if ((body->lock >> lock & 1) && rate->at[lock % 3] != 0) {
-            model_note(model, FINDING_LOCKED_VELOCITY,
+            setup_note(MODEL_SETUP(model), FINDING_LOCKED_VELOCITY,
                        "\"%s\" is locked in %s, so that part of its initial velocity is dropped.",
                        body->name, lock_names[lock]);
             rate->at[lock % 3] = 0;
@@ -146,7 +147,7 @@ static bool prepare_body(void *entry, struct setup *setup)
         return false;
     stop_locked_motion(body, setup->model);
     if (body->time_scale != 1)
-        model_note(setup->model, FINDING_TIME_SCALE,
+        setup_note(setup, FINDING_TIME_SCALE,
                    "The clock of \"%s\" runs at %g times the world's, so momentum is not conserved "
                    "where it meets other bodies.",
                    body->name, body->time_scale);

@@ -2,11 +2,11 @@
 #ifndef OHAOSIM_SIM_MODEL_BODY_H
 #define OHAOSIM_SIM_MODEL_BODY_H
 
-#include "sim/expr/formula.h"
+#include "sim/geometry/shapes/shape.h"
+#include "sim/keys/formula.h"
+#include "sim/keys/settings.h"
 #include "sim/math/screw.h"
 #include "sim/model/placement.h"
-#include "sim/keys/settings.h"
-#include "sim/geometry/shapes/shape.h"
 
 enum body_type { BODY_DYNAMIC, BODY_STATIC, BODY_KINEMATIC };
 extern const char *const body_type_names[];

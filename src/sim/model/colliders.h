@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_MODEL_COLLIDERS_H
 #define OHAOSIM_SIM_MODEL_COLLIDERS_H
 
-#include "sim/geometry/narrow/narrow.h"
+#include "sim/geometry/geometry.h"
 #include "sim/keys/material.h"
 
 struct model;

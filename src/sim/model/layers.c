@@ -42,7 +42,7 @@ static bool find_listed(struct setup *setup, const char *key, struct names layer
         if (layer == NO_INDEX) {
             layer = (uint32_t)known->count;
             if (!check_new_layer(setup, key, layers.items[i]) ||
-                !names_set(known, &setup->model->arena, layers.items[i], layer))
+                !names_set(known, setup->arena, layers.items[i], layer))
                 return false;
             setup->model->layers.name_of[layer] = layers.items[i];
         }

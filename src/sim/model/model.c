@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "sim/base/limits.h"
-#include "sim/events/event.h"
-#include "sim/forces/registry.h"
-#include "sim/forces/sensor.h"
 #include "sim/model/targets.h"
 
 /* The first BUILTIN_SOURCE_COUNT are in the order of enum builtin_source. */
@@ -13,6 +10,17 @@ static const char *const reserved_sources[] = {
     "gravity",  "damping", "locks", "speed_limit", "contact",
     "friction", "events",  "sleep", "pins",        NULL,
 };
+
+/* Frozen: a scene's own names shadow any built-in that is added later. */
+const char *const reserved_names[] = {
+    "t",        "tick",   "dt", "pi", "deg", "it", "energy", "momentum", "angular_momentum",
+    "contacts", "joints", NULL,
+};
+
+bool name_is_reserved(const char *name)
+{
+    return choice_find(reserved_names, name) != ABSENT_CHOICE;
+}
 
 static bool append_source(struct model *model, const char *name)
 {
@@ -29,6 +37,12 @@ bool model_init(struct model *model)
         if (!append_source(model, reserved_sources[source]))
             return false;
     return true;
+}
+
+struct setup model_setup(struct model *model)
+{
+    return (struct setup){model,        &model->arena,        &model->settings, &model->materials,
+                          model->notes, model->particle_count};
 }
 
 bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source)
@@ -51,7 +65,7 @@ bool model_add_source(struct setup *setup, const char *key, const char *name, ui
 bool model_check_name(struct setup *setup, const char *name)
 {
     const struct model *model = setup->model;
-    if (expr_name_is_reserved(name))
+    if (name_is_reserved(name))
         return setup_fail(setup, "name", "\"%s\" is reserved in expressions; choose another name",
                           name);
     if (names_find(&model->body_names, name) != NO_INDEX ||
@@ -78,20 +92,6 @@ bool model_add_body(struct setup *setup, struct body *body)
            names_set(&model->body_names, &model->arena, body->name, index);
 }
 
-void model_note(struct model *model, enum finding_code code, const char *format, ...)
-{
-    struct note *note = &model->notes[code];
-    if (note->count++ > 0)
-        return;
-    char message[FINDING_TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    format_list_into(message, sizeof message, format, arguments);
-    va_end(arguments);
-    /* A failure stays set in the arena, where the loader finds it. */
-    note->message = arena_copy_text(&model->arena, message, strlen(message));
-}
-
 bool model_finish_bodies(struct model *model)
 {
     model->rigid_count = (uint32_t)model->bodies.count;
@@ -107,12 +107,6 @@ bool model_finish_bodies(struct model *model)
         model->caps_speeds |= !isinf(model->dynamics[i].max_speed);
     }
     return targets_index_tags(model);
-}
-
-bool model_finish(struct model *model)
-{
-    return registry_order_forces(model) && joints_finish(model) && colliders_gather(model) &&
-           sensors_finish(model) && events_order(model) && !model->arena.failed;
 }
 
 void model_free(struct model *model)

@@ -6,15 +6,13 @@
 #define OHAOSIM_SIM_MODEL_MODEL_H
 
 #include "sim/base/names.h"
+#include "sim/keys/finding.h"
+#include "sim/keys/settings.h"
 #include "sim/model/body.h"
 #include "sim/model/colliders.h"
-#include "sim/keys/finding.h"
-#include "sim/joints/joint.h"
-#include "sim/model/layers.h"
-#include "sim/measure/measurement.h"
-#include "sim/keys/settings.h"
-#include "sim/model/soft_body.h"
 #include "sim/model/fault_hooks.h"
+#include "sim/model/layers.h"
+#include "sim/model/soft_body.h"
 
 /* Ledger columns that every run has. The scene's own sources follow them. */
 enum builtin_source {
@@ -29,11 +27,15 @@ enum builtin_source {
     BUILTIN_SOURCE_COUNT
 };
 
-/* A remark made while loading. The first of each code is kept, and the rest are counted. */
-struct note {
-    const char *message;
-    uint32_t count;
+struct joint_index {
+    uint32_t *first, *joints; /* by body, and one more: the joints that it is an end of */
+    bool any_balanced, any_motor;
 };
+
+static inline uint32_t joint_count_of(const struct joint_index *index, uint32_t body)
+{
+    return index->first[body + 1] - index->first[body];
+}
 
 #define SHARED_NAME (NO_INDEX - 1)
 
@@ -42,14 +44,15 @@ struct model {
 
     /* The scene's entries, in the scene's order. */
     struct settings settings;
-    struct list materials, bodies, soft_bodies;
+    struct material_library materials;
+    struct list bodies, soft_bodies;
     struct list placements, forces, joints, events, metrics, expectations;
     struct list sensors, rays;
     struct tuples no_collide;
     struct stop_rule *stop_when;
     struct diagnostics_settings diagnostics;
 
-    struct name_index material_names, body_names;
+    struct name_index body_names;
     struct name_index soft_names;  /* into `soft_bodies`; their particles are in `body_names` */
     struct name_index joint_names; /* to an index, or SHARED_NAME */
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
@@ -84,6 +87,15 @@ struct model {
 /* False when memory ran out, as for every function here that has no `setup`. */
 bool model_init(struct model *model);
 
+/* For the hooks of key tables to work on the model as it now stands. */
+struct setup model_setup(struct model *model);
+/* The same as a pointer, which lasts until the end of the caller's block. */
+#define MODEL_SETUP(model) ((struct setup[]){model_setup(model)})
+
+/* Names that no body or param may take. */
+extern const char *const reserved_names[]; /* ends at NULL */
+bool name_is_reserved(const char *name);
+
 /* Gives a body that is about to be appended its index, name and tags. */
 bool model_add_body(struct setup *setup, struct body *body);
 
@@ -98,11 +110,7 @@ bool model_find_whole_body(struct setup *setup, const char *name, uint32_t *body
 /* The ledger column of this name, which is added if it is new. `key` is where the name stood. */
 bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source);
 
-void model_note(struct model *model, enum finding_code code, const char *format, ...)
-    PRINTF_LIKE(3, 4);
-
 bool model_finish_bodies(struct model *model);
-bool model_finish(struct model *model);
 void model_free(struct model *model);
 
 static inline const struct body *model_body(const struct model *model, uint32_t index)
@@ -167,6 +175,12 @@ static inline const char *model_name(const struct model *model, uint32_t index)
 static inline const char *model_source_name(const struct model *model, uint32_t source)
 {
     return model->sources.items[source];
+}
+
+/* Whether a quirk alters the copy of the bodies that is recorded, and that forces see. */
+static inline bool model_reads_back(const struct model *model)
+{
+    return model->tampering.read_back != NULL;
 }
 
 #endif

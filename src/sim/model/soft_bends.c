@@ -1,6 +1,7 @@
 /* Where `bending` acts. */
 #include "sim/geometry/mesh/triangle_mesh.h"
 #include "sim/geometry/soft_mesh/mesh.h"
+#include "sim/model/soft_body.h"
 
 static bool find_hinges(const struct soft_mesh *mesh, struct soft_body *soft, struct arena *scratch)
 {

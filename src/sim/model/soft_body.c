@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sim/geometry/soft_mesh/mesh.h"
+#include "sim/model/model.h"
 
 #define DEFAULT_MASS 1.0
 #define DEFAULT_RADIUS 0.1 /* of the spacing */
@@ -29,7 +30,7 @@ static bool check_particle_names(const struct soft_body *soft, struct setup *set
         text_format(&name, "%s[%u]", soft->body.name, i);
         taken = names_find(&model->body_names, text_string(&name));
     }
-    setup->model->arena.failed |= name.failed;
+    setup->arena->failed |= name.failed;
     text_free(&name);
     return taken == NO_INDEX ||
            setup_fail(setup, "name",
@@ -65,7 +66,7 @@ static bool settle_surface(struct soft_body *soft, struct setup *setup)
     const struct material *material = NULL;
     if (!material_check(&body->own, setup) || !material_find(setup, body->material, &material))
         return false;
-    soft->surface = material_of_shape(&(struct shape){.density = NAN}, body, material);
+    soft->surface = material_resolve(NAN, NULL, &body->own, material);
     return layers_add_body(setup, body);
 }
 
@@ -133,13 +134,11 @@ static bool mark_particles(struct soft_body *soft, struct setup *setup)
     return true;
 }
 
-bool soft_check_limits(struct setup *setup, const char *key, struct range limits)
+static bool fit_mesh(const struct soft_body *soft, struct setup *setup)
 {
-    /* One number is read as [-most, most]. */
-    return !is_given(limits.low) ||
-           (limits.high > 0 &&
-            (limits.low >= 0 || isinf(limits.low) || limits.low == -limits.high)) ||
-           setup_fail(setup, key, "\"%s\" are ratios of the rest length, as in [0.9, 1.1]", key);
+    struct soft_mesh_owner owner = {soft->particle_radius, soft->stiffness, soft->body.gravity,
+                                    soft->body.start_orientation};
+    return !soft->mesh->type->fit || soft->mesh->type->fit(soft->mesh, &owner, setup);
 }
 
 static bool settle_spring(const struct soft_body *soft, struct soft_spring *spring,
@@ -198,7 +197,7 @@ static bool settle_volume(struct soft_body *soft, struct setup *setup)
     for (uint32_t i = 0; points && i < soft->count; i++)
         points[i] = soft->particles[i].rest;
     double volume = points ? soft_volume(soft, points) : 0;
-    setup->model->arena.failed |= scratch.failed;
+    setup->arena->failed |= scratch.failed;
     arena_free(&scratch);
     rule->target = given_or(rule->volume, given_or(rule->ratio, 1) * volume);
     return (volume > 0 && isnormal(rule->target)) ||
@@ -238,7 +237,7 @@ static bool prepare_soft_body(void *entry, struct setup *setup)
     struct soft_mesh *mesh = soft->mesh;
     complete_body(&soft->body);
     take_mesh(soft, mesh);
-    if (!name_body(soft, setup) || (mesh->type->fit && !mesh->type->fit(mesh, soft, setup)))
+    if (!name_body(soft, setup) || !fit_mesh(soft, setup))
         return false;
     settle_radii(soft);
     settle_target(soft);

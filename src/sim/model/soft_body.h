@@ -6,41 +6,14 @@
 #ifndef OHAOSIM_SIM_MODEL_SOFT_BODY_H
 #define OHAOSIM_SIM_MODEL_SOFT_BODY_H
 
+#include "sim/geometry/soft_mesh/mesh.h"
 #include "sim/model/body.h"
-
-/* Indices of particles count from the body's first, and an infinite stiffness is rigid. */
-
-struct soft_particle {
-    dvec3 rest;    /* in the body's frame */
-    double radius; /* positive */
-    bool internal; /* it touches nothing */
-    bool pinned, lazy;
-};
-
-struct soft_spring {
-    uint32_t ends[2];
-    double rest, stiffness, damping; /* m, N/m, N s/m */
-    struct range limits;             /* m; 0 and infinity if it has none */
-};
-
-/* The angle at the second particle, from 0 to pi. */
-struct soft_angle {
-    uint32_t particles[3];
-    struct range range;
-    double stiffness; /* N m/rad */
-};
 
 /* Where `bending` acts: at the second of three particles along a line, the fourth being NO_INDEX;
  * or on the edge between the first two, whose triangles have the others as their far corners. */
 struct soft_bend {
     uint32_t particles[4];
     bool straight; /* at rest, as a rope is; or else it rests as its particles do */
-};
-
-/* What touches: a triangle, a segment or a lone particle. Corners beyond its count are NO_INDEX. */
-struct soft_element {
-    uint32_t corners[3];
-    uint32_t count;
 };
 
 struct volume_rule {
@@ -99,9 +72,6 @@ struct soft_body {
 
 extern const struct key_table soft_body_table;
 
-/* Refuses what cannot be ratios of a rest length. */
-bool soft_check_limits(struct setup *setup, const char *key, struct range limits);
-
 /* Appends every soft body's particles to the bodies. False when memory ran out. */
 bool soft_add_particles(struct model *model);
 
@@ -110,5 +80,8 @@ const struct soft_body *soft_of_particle_name(const struct model *model, const c
 
 /* The volume that these particles of it enclose, or the area in 2D; 0 if it is open. */
 double soft_volume(const struct soft_body *soft, const dvec3 *positions);
+
+/* Fills in the body's bends, of which there may be none. False when memory ran out. */
+bool mesh_find_bends(const struct soft_mesh *mesh, struct soft_body *soft);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "sim/model/angles.h"
 #include "sim/base/parallel.h"
+#include "sim/model/angles.h"
 #include "sim/model/inertia.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -148,4 +148,18 @@ bool state_has_touching(const struct state *state, uint32_t a, uint32_t b)
     uint64_t key = body_pair_key(a, b);
     return state->touching.count &&
            bsearch(&key, state->touching.items, state->touching.count, sizeof key, compare_keys);
+}
+
+const struct kinematics *kinematics_read_back(const struct model *model,
+                                              const struct kinematics *bodies,
+                                              struct kinematics *spare, struct arena *arena)
+{
+    if (!model_reads_back(model))
+        return bodies;
+    kinematics_allocate(spare, arena, model->body_count);
+    if (arena->failed)
+        return bodies;
+    kinematics_copy(spare, bodies);
+    model->tampering.read_back(spare, model->body_count);
+    return spare;
 }

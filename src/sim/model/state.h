@@ -94,6 +94,13 @@ static inline bool state_is_free(const struct state *state, uint32_t body)
     return state->type[body] == BODY_DYNAMIC && state->status[body] < STATUS_DISABLED;
 }
 
+/* Whether an impulse can move the body, which may be NO_INDEX for the world. */
+static inline bool state_can_push(const struct state *state, const struct model *model,
+                                  uint32_t body)
+{
+    return body != NO_INDEX && state_is_free(state, body) && model->dynamics[body].time_scale > 0;
+}
+
 /* Whether either end of a contact or a joint waits, so that nothing about it may change. */
 static inline bool state_pair_waits(const struct state *state, uint32_t a, uint32_t b)
 {
@@ -127,5 +134,10 @@ static inline void kinematics_set_velocity(struct kinematics *bodies, uint32_t b
 struct account kinematics_holdings(const struct kinematics *bodies, const struct model *model,
                                    uint32_t body);
 bool state_has_touching(const struct state *state, uint32_t a, uint32_t b);
+
+/* The bodies as a result records them: these themselves, or a spare from the arena. */
+const struct kinematics *kinematics_read_back(const struct model *model,
+                                              const struct kinematics *bodies,
+                                              struct kinematics *spare, struct arena *arena);
 
 #endif

@@ -190,7 +190,7 @@ static struct body_set *resolve_anew(struct setup *setup, struct names patterns)
         set->patterns = patterns;
         set->unmatched = matches.unmatched;
     }
-    setup->model->arena.failed |= matches.scratch.failed;
+    setup->arena->failed |= matches.scratch.failed;
     arena_free(&matches.scratch);
     return set;
 }
@@ -216,7 +216,7 @@ const struct body_set *targets_resolve(struct setup *setup, struct names pattern
     struct text key = {0};
     for (size_t i = 0; i < patterns.count; i++)
         text_format(&key, "%s\n", patterns.items[i]);
-    setup->model->arena.failed |= key.failed;
+    setup->arena->failed |= key.failed;
     const struct body_set *set = key.failed ? NULL : known_set(setup->model, text_string(&key));
     if (!set && !key.failed)
         set = remember(setup->model, text_string(&key), resolve_anew(setup, patterns));
@@ -226,8 +226,8 @@ const struct body_set *targets_resolve(struct setup *setup, struct names pattern
 
 void targets_note_unmatched(struct model *model, const struct body_set *set, const char *where)
 {
-    model_note(model, FINDING_EMPTY_TARGETS, "\"%s\" in %s matches no body or tag.", set->unmatched,
-               where);
+    setup_note(MODEL_SETUP(model), FINDING_EMPTY_TARGETS, "\"%s\" in %s matches no body or tag.",
+               set->unmatched, where);
 }
 
 const struct body_set *targets_everything(struct model *model)

@@ -1,6 +1,6 @@
 #include "sim/query/query_bvh.h"
 
-#include "sim/forces/sensor.h"
+#include "sim/query/names.h"
 
 /* A new box has this share of its longest side to spare all round. */
 static const double padding = 0.1;

@@ -2,13 +2,15 @@
 #include <stdlib.h>
 
 #include "sim/base/parallel.h"
-#include "sim/sensing/sensing.h"
-#include "sim/world/world.h"
+#include "sim/query/line.h"
+#include "sim/query/names.h"
+#include "sim/query/ray.h"
 
 enum { RAYS_PER_BLOCK = 256 };
 
 struct cast {
-    struct world *world;
+    struct atlas *atlas;
+    const struct state *state;
     const struct kinematics *bodies;
     const struct ray *ray;
     struct sightline line;
@@ -42,9 +44,9 @@ static struct sighting meet_surface(const struct cast *cast, const struct shape 
 static struct sighting meet_shape(const struct cast *cast, const struct landmark *landmark,
                                   double reach)
 {
-    const struct world *world = cast->world;
     const struct shape *shape = landmark->shape;
-    struct pose pose = shape_pose(shape, body_frame(world->model, cast->bodies, landmark->body));
+    struct pose pose =
+        shape_pose(shape, body_frame(cast->atlas->model, cast->bodies, landmark->body));
     struct sightline line = {pose_local(pose, cast->line.origin),
                              quat_unrotate(pose.orientation, cast->line.unit)};
     struct sighting found = shape->form.kind == FORM_SURFACE
@@ -58,7 +60,7 @@ static struct sighting meet_soft(const struct cast *cast, const struct soft_body
                                  double reach)
 {
     const struct kinematics *bodies = cast->bodies;
-    const struct tree *tree = atlas_soft_tree(&cast->world->sensing->atlas, soft, bodies);
+    const struct tree *tree = atlas_soft_tree(cast->atlas, soft, bodies);
     struct sighting nearest = {{INFINITY}};
     nearest.holds_origin = tree->node_count && bounds_overlap(&tree->nodes->bounds, &cast->start) &&
                            soft_encloses(soft, bodies, cast->line.origin);
@@ -82,7 +84,7 @@ static struct sighting meet_soft(const struct cast *cast, const struct soft_body
 /* A ray that starts in one part of a body must not hit the seam with the next. */
 static bool starts_in_a_part(const struct cast *cast, const struct landmark *part)
 {
-    const struct atlas *atlas = &cast->world->sensing->atlas;
+    const struct atlas *atlas = cast->atlas;
     uint32_t body = part->body;
     /* From just behind, so that an origin on the seam itself is inside. */
     struct cast behind = *cast;
@@ -98,11 +100,11 @@ static bool starts_in_a_part(const struct cast *cast, const struct landmark *par
 
 static struct piercing meet(const struct cast *cast, const struct landmark *landmark, double reach)
 {
-    const struct model *model = cast->world->model;
+    const struct model *model = cast->atlas->model;
     const struct soft_body *soft = model_owner(model, landmark->body);
     const struct piercing miss = {INFINITY};
     if (landmark_is_point(landmark) || landmark->body == whole_body(model, cast->ray->body) ||
-        cast->world->state.status[landmark->body] == STATUS_DISABLED ||
+        cast->state->status[landmark->body] == STATUS_DISABLED ||
         !(cast->ray->accepted_bits & landmark->layer_bits))
         return miss;
     struct sighting found = soft ? meet_soft(cast, soft, reach) : meet_shape(cast, landmark, reach);
@@ -131,33 +133,32 @@ static int compare_bodies(const void *a, const void *b)
 }
 
 /* Keeps each body's nearest hit, of those from `first` on, and puts them in order. */
-static void tidy_hits(struct sensing *sensing, size_t first)
+static void tidy_hits(struct hit_list *list, size_t first)
 {
-    size_t count = sensing->all_hits.count - first, kept = 1;
+    size_t count = list->hits.count - first, kept = 1;
     if (count < 2)
         return;
-    struct listed_hit *hits = sensing->all_hits.items + first;
+    struct listed_hit *hits = list->hits.items + first;
     qsort(hits, count, sizeof *hits, compare_bodies);
     for (size_t i = 1; i < count; i++)
         if (hits[i].hit.body != hits[kept - 1].hit.body)
             hits[kept++] = hits[i];
     qsort(hits, kept, sizeof *hits, compare_nearness);
-    sensing->all_hits.count = first + kept;
+    list->hits.count = first + kept;
 }
 
-static struct ray_hit cast_ray(struct world *world, const struct kinematics *bodies, uint32_t index,
-                               bool lists_hits)
+static struct ray_hit cast_ray(struct atlas *atlas, const struct state *state,
+                               const struct kinematics *bodies, uint32_t index,
+                               struct hit_list *list)
 {
-    const struct ray *ray = model_ray(world->model, index);
-    const struct atlas *atlas = &world->sensing->atlas;
-    struct pose frame = body_frame(world->model, bodies, ray->body);
+    const struct ray *ray = model_ray(atlas->model, index);
+    struct pose frame = body_frame(atlas->model, bodies, ray->body);
     struct sightline line = {vec_add(frame.position, quat_rotate(frame.orientation, ray->origin)),
                              quat_rotate(frame.orientation, ray->unit)};
-    struct cast cast = {world, bodies, ray, line, bounds_between(line.origin, line.origin)};
-    struct ray_hit nearest = {NO_INDEX, NO_INDEX, world->state.ray_hits[index].enabled, ray->length,
+    struct cast cast = {atlas, state, bodies, ray, line, bounds_between(line.origin, line.origin)};
+    struct ray_hit nearest = {NO_INDEX, NO_INDEX, state->ray_hits[index].enabled, ray->length,
                               vec_add_scaled(line.origin, line.unit, ray->length)};
-    if (!nearest.enabled ||
-        (ray->body != NO_INDEX && world->state.status[ray->body] == STATUS_DISABLED))
+    if (!nearest.enabled || (ray->body != NO_INDEX && state->status[ray->body] == STATUS_DISABLED))
         return nearest;
 
     struct line_walk walk;
@@ -175,45 +176,49 @@ static struct ray_hit cast_ray(struct world *world, const struct kinematics *bod
         if (hit.distance < nearest.distance ||
             (hit.distance == nearest.distance && hit.landmark < nearest.landmark))
             nearest = hit;
-        if (lists_hits)
-            ARRAY_APPEND(&world->arena, world->sensing->all_hits,
-                         ((struct listed_hit){index, hit}));
+        if (list)
+            ARRAY_APPEND(list->arena, list->hits, ((struct listed_hit){index, hit}));
         else
             walk.reach = nearest.distance;
     }
     return nearest;
 }
 
-struct ray_hit rays_cast_now(const struct present *present, const struct kinematics *bodies,
-                             uint32_t ray)
+struct ray_hit ray_cast(struct atlas *atlas, const struct state *state,
+                        const struct kinematics *bodies, uint32_t ray)
 {
-    return cast_ray(present->world, bodies, ray, false);
+    return cast_ray(atlas, state, bodies, ray, NULL);
 }
+
+struct casting {
+    struct atlas *atlas;
+    struct state *state;
+};
 
 static void cast_for_nearest(void *context, struct span_of_work span)
 {
-    struct world *world = context;
-    for (size_t i = span.first; i < span.end; i++)
-        if (!model_ray(world->model, i)->all_hits)
-            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, (uint32_t)i, false);
+    const struct casting *casting = context;
+    struct state *state = casting->state;
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++)
+        if (!model_ray(casting->atlas->model, i)->all_hits)
+            state->ray_hits[i] = ray_cast(casting->atlas, state, &state->bodies, i);
 }
 
-void rays_cast(struct world *world)
+void rays_cast(struct atlas *atlas, struct state *state, int threads, struct hit_list *list)
 {
-    const struct model *model = world->model;
-    struct sensing *sensing = world->sensing;
+    const struct model *model = atlas->model;
     /* Threads cannot fit a soft body's tree as they come to it. */
-    bool shared = world->machine.threads > 1 && model->rays.count > RAYS_PER_BLOCK;
+    bool shared = threads > 1 && model->rays.count > RAYS_PER_BLOCK;
     for (uint32_t i = 0; shared && i < model->soft_bodies.count; i++)
-        atlas_soft_tree(&sensing->atlas, model_soft(model, i), &world->state.bodies);
-    parallel_blocks(world->machine.threads, model->rays.count, RAYS_PER_BLOCK, cast_for_nearest,
-                    world);
+        atlas_soft_tree(atlas, model_soft(model, i), &state->bodies);
+    parallel_blocks(threads, model->rays.count, RAYS_PER_BLOCK, cast_for_nearest,
+                    &(struct casting){atlas, state});
 
-    sensing->all_hits.count = 0;
+    list->hits.count = 0;
     for (uint32_t i = 0; i < model->rays.count; i++) {
-        size_t first = sensing->all_hits.count;
+        size_t first = list->hits.count;
         if (model_ray(model, i)->all_hits)
-            world->state.ray_hits[i] = cast_ray(world, &world->state.bodies, i, true);
-        tidy_hits(sensing, first);
+            state->ray_hits[i] = cast_ray(atlas, state, &state->bodies, i, list);
+        tidy_hits(list, first);
     }
 }

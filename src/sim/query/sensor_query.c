@@ -8,7 +8,7 @@ static const double seam = 1e-9;
 static bool can_sense(const struct lookout *lookout, uint32_t index)
 {
     const struct model *model = lookout->atlas->model;
-    const struct sensor *sensor = lookout->sensor;
+    const struct sensor_volume *sensor = lookout->sensor;
     const struct body *body = model_body(model, index);
     return lookout->state->status[index] != STATUS_DISABLED &&
            (lookout->state->type[index] != BODY_STATIC || model_owner(model, index)) &&
@@ -26,7 +26,8 @@ void lookout_expect(struct lookout *lookout, uint32_t body)
     add_sighting(lookout, body, NO_INDEX);
 }
 
-void lookout_search(struct lookout *lookout, const struct sensor *sensor, bool on, struct move move)
+void lookout_search(struct lookout *lookout, const struct sensor_volume *sensor, bool on,
+                    struct move move)
 {
     const struct atlas *atlas = lookout->atlas;
     lookout->sensor = sensor;

@@ -2,14 +2,24 @@
 #ifndef OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
 #define OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
 
+#include "sim/query/names.h"
 #include "sim/query/query_bvh.h"
-#include "sim/forces/sensor.h"
+
+/* Where a sensor is, and what it senses. */
+struct sensor_volume {
+    uint32_t body; /* that carries it, or NO_INDEX */
+    dvec3 position;
+    dquat rotation;
+    struct list parts; /* its shapes, with each polygon split */
+    struct names layers;
+    uint64_t layer_bits, accepted_bits;
+};
 
 struct lookout {
     const struct atlas *atlas;
     const struct state *state;
 
-    const struct sensor *sensor;
+    const struct sensor_volume *sensor;
     struct move move;
     struct pose frames[2]; /* the sensor's */
     struct bounds box;     /* around its move */
@@ -29,7 +39,7 @@ struct visit {
 /* These leave a failure set in the arena of `stays`. */
 
 /* Lists the sightings, of which a sensor that is off has none. */
-void lookout_search(struct lookout *lookout, const struct sensor *sensor, bool on,
+void lookout_search(struct lookout *lookout, const struct sensor_volume *sensor, bool on,
                     struct move move);
 /* Has a body visited even if it is out of sight. */
 void lookout_expect(struct lookout *lookout, uint32_t body);

@@ -1,6 +1,6 @@
 /* Quirks of masses, surfaces and shapes. */
-#include "sim/quirks/quirks.h"
 #include "sim/geometry/shapes/faceted.h"
+#include "sim/quirks/quirks.h"
 
 static size_t change_shapes(struct model *model,
                             bool (*change)(struct shape *shape, const struct model *model))
@@ -75,7 +75,7 @@ size_t quirk_ignored_offsets(const struct quirking *quirking)
     for (size_t i = 0; count && i < model->bodies.count; i++) {
         struct body *body = model->bodies.items[i];
         if (body->solid.mass > 0)
-            body_make_movable(body, &(struct setup){.model = model});
+            body_make_movable(body, MODEL_SETUP(model));
     }
     return count;
 }

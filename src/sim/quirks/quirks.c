@@ -61,7 +61,8 @@ static void note_changes(const struct quirking *quirking)
     if (idle)
         text_format(&changes, ". %zu of those chosen find%s nothing here to change", idle,
                     idle == 1 ? "s" : "");
-    model_note(quirking->model, FINDING_QUIRK_ACTIVE, "Quirks at work: %s.", text_string(&changes));
+    setup_note(MODEL_SETUP(quirking->model), FINDING_QUIRK_ACTIVE, "Quirks at work: %s.",
+               text_string(&changes));
     quirking->model->arena.failed |= changes.failed;
     text_free(&changes);
 }

@@ -18,7 +18,7 @@ size_t quirk_empty_targets_global(const struct quirking *quirking)
             continue;
         const struct body_set *given = field->targets;
         field->targets = NULL;
-        count += key_table_prepare(table, field, &(struct setup){.model = model});
+        count += key_table_prepare(table, field, MODEL_SETUP(model));
         field->targets = given;
     }
     return count;
@@ -36,9 +36,8 @@ static const struct body_set *enabled_bodies(struct model *model)
         if (body->enabled)
             names.items[names.count++] = body->name;
     }
-    return names.count > 0 && names.count < count
-               ? targets_resolve(&(struct setup){.model = model}, names)
-               : NULL;
+    return names.count > 0 && names.count < count ? targets_resolve(MODEL_SETUP(model), names)
+                                                  : NULL;
 }
 
 /* The presets' forces are the only ones so far. */
@@ -58,7 +57,7 @@ size_t quirk_stacked_preset_gravity(const struct quirking *quirking)
         field->targets = targets;
         if (field->force.type == &fluid_drag_force)
             ((struct fluid_drag *)field)->area = strcmp(field->force.name, "air") == 0 ? 1 : 2;
-        key_table_prepare(&field->force.type->table, field, &(struct setup){.model = model});
+        key_table_prepare(&field->force.type->table, field, MODEL_SETUP(model));
     }
     return model->forces.count;
 }

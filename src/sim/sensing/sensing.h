@@ -2,17 +2,12 @@
 #ifndef OHAOSIM_SIM_SENSING_SENSING_H
 #define OHAOSIM_SIM_SENSING_SENSING_H
 
+#include "sim/events/log.h"
 #include "sim/expr/present.h"
-#include "sim/sensing/sense.h"
 #include "sim/forces/zones.h"
+#include "sim/query/ray.h"
 
-/* An impact within the tick, at which a body's path has a corner. */
-struct bounce {
-    uint32_t body;
-    uint32_t order;
-    double time; /* as a fraction of the tick */
-    dvec3 center;
-};
+struct stepper;
 
 struct crossing {
     double time;
@@ -20,29 +15,25 @@ struct crossing {
     bool enters;
 };
 
-struct listed_hit {
-    uint32_t ray;
-    struct ray_hit hit;
-};
-
 struct sensing {
+    struct stepper *stepper;
+    struct event_log *log;
     struct atlas atlas;
     struct lookout lookout;
     struct zones zones;
 
     /* Each is a sensor's index above a body's, ascending. */
     ARRAY_OF(uint64_t) inside, was_inside;
-    double step_start; /* of the present step, as a fraction of the tick */
-    ARRAY_OF(struct bounce) bounces;
     ARRAY_OF(struct crossing) crossings;
 
-    ARRAY_OF(struct listed_hit) all_hits; /* of the present tick: by ray, then nearest first */
+    struct hit_list all_hits; /* of the present tick */
 };
 
-/* The last stage of sensing_measure, with the atlas fitted. */
-void rays_cast(struct world *world);
-/* One ray for a force, at the bodies that the atlas was fitted to or a nudge away. */
-struct ray_hit rays_cast_now(const struct present *present, const struct kinematics *bodies,
-                             uint32_t ray);
+/* These leave a failure set in the stepper's arena. */
+
+/* NULL in a scene with no sensors or rays. */
+struct sensing *sensing_create(struct stepper *stepper, struct event_log *log);
+/* At tick 0 and after each tick: logs who has entered and left since `before`, and casts rays. */
+void sensing_measure(struct sensing *sensing);
 
 #endif

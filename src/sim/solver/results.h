@@ -4,6 +4,7 @@
 
 #include "sim/collision/contact.h"
 #include "sim/constraints/joint_cache.h"
+#include "sim/model/solver_error.h"
 
 /* What an island's controller knows from earlier ticks. Each of its bodies keeps a copy, and an
  * island goes by the most demanding, so islands can merge and split freely. */
@@ -56,21 +57,6 @@ struct ledger_delta {
     double displaced;  /* J: the size of the energy that easing what was put there changed */
     double stored;     /* J: in the overlaps and gaps of soft rows, at the end */
 };
-
-/* The worst violation of a constraint. */
-struct solver_error {
-    double share; /* of the size */
-    uint32_t body[2];
-    double overlap; /* the worst of a contact, as the same share */
-};
-
-static inline void solver_error_merge(struct solver_error *error, struct solver_error more)
-{
-    double overlap = scalar_max(error->overlap, more.overlap);
-    if (more.share > error->share)
-        *error = more;
-    error->overlap = overlap;
-}
 
 /* One patch of an impact, for those who watch contacts and for sensors. */
 struct impact_record {

@@ -8,9 +8,8 @@
 
 /* ---- The error measure ---- */
 
-/* While an impact passes, the error may be this many times `accuracy`. */
-static const double impact_allowance = 10;
-/* A slow blow on soft rows gets less: this share of how far it would have gone in a tick. */
+/* A slow blow on soft rows gets less than settings.h's impact_allowance: this share of how far it
+ * would have gone in a tick. */
 static const double blow_allowance = 0.12;
 /* Rates by the tick: at which the allowance fades, and at which all else about a blow is forgotten.
  */

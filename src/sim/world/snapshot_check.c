@@ -2,16 +2,9 @@
 
 #include <string.h>
 
+#include "sim/base/archive.h"
+#include "sim/dynamics/stepper.h"
 #include "sim/sensing/sensing.h"
-
-bool flags_are_valid(const bool *flags, size_t count)
-{
-    const unsigned char *bytes = (const unsigned char *)flags;
-    for (size_t i = 0; i < count; i++)
-        if (bytes[i] > 1)
-            return false;
-    return true;
-}
 
 /* The members from `first` to `last`, which are all bools. */
 #define FLAGS_ARE_VALID(item, first, last)                                                         \
@@ -31,16 +24,16 @@ static bool is_body_or_soft(const struct model *model, uint32_t index)
 
 static bool is_past(const struct world *world, int64_t tick)
 {
-    return tick >= 0 && tick <= world->state.tick;
+    return tick >= 0 && tick <= world->state->tick;
 }
 
 static bool state_is_valid(const struct world *world)
 {
     const struct model *model = world->model;
-    const struct state *state = &world->state;
+    const struct state *state = world->state;
     bool valid = state->tick >= 0 && state->tick < model->settings.ticks &&
                  is_past(world, world->readings.stop_held_since) &&
-                 world->sleep.count <= model->body_count;
+                 world->stepper->sleep.count <= model->body_count;
     for (uint32_t i = 0; i < model->body_count; i++)
         valid &= state->type[i] <= BODY_KINEMATIC && state->status[i] <= STATUS_DISABLED &&
                  (state->status[i] != STATUS_ASLEEP || model->settings.sleep);
@@ -54,8 +47,8 @@ static bool state_is_valid(const struct world *world)
 static bool loads_are_valid(const struct world *world)
 {
     bool valid = true;
-    for (size_t i = 0; i < world->loading.count; i++) {
-        const struct force_output *output = &world->loading.outputs[i];
+    for (size_t i = 0; i < world->stepper->loading.count; i++) {
+        const struct force_output *output = &world->stepper->loading.outputs[i];
         for (size_t k = 0; output->kept && k < output->count; k++)
             valid &= output->loads[k].body < world->model->body_count &&
                      flags_are_valid(&output->loads[k].conservative, 1);
@@ -68,10 +61,11 @@ static bool patches_are_valid(const struct world *world, const struct contact *c
     size_t room = (size_t)contact_most_patches(contact, world->model);
     if (contact->first_patch == NO_PATCH)
         return contact->patch_count == 0;
-    if (contact->patch_count > room || contact->first_patch + room > world->contacts.patches.count)
+    if (contact->patch_count > room ||
+        contact->first_patch + room > world->stepper->contacts.patches.count)
         return false;
     for (int i = 0; i < contact->patch_count; i++) {
-        const struct patch *patch = &contact_patches(&world->contacts, contact)[i];
+        const struct patch *patch = &contact_patches(&world->stepper->contacts, contact)[i];
         if (patch->count < 0 || patch->count > MOST_POINTS)
             return false;
         for (int k = 0; k < patch->count; k++)
@@ -95,7 +89,7 @@ static bool contact_is_valid(const struct world *world, const struct contact *co
 
 static bool contacts_are_valid(const struct world *world)
 {
-    const struct contacts *contacts = &world->contacts;
+    const struct contacts *contacts = &world->stepper->contacts;
     size_t all = 0, unclaimed = 0;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
         if (!contact_is_valid(world, contact))
@@ -118,10 +112,11 @@ static bool constraints_are_valid(const struct world *world)
 {
     bool valid = true;
     for (size_t i = 0; i < world->model->joints.count; i++)
-        valid &= FLAGS_ARE_VALID(&world->constraints.joints[i], born_strained, arrests);
+        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.joints[i], born_strained, arrests);
     for (size_t i = 0; i < world->model->rigid_count; i++)
-        valid &= FLAGS_ARE_VALID(&world->constraints.bodies[i], memory.substepped, memory.jammed) &&
-                 FLAGS_ARE_VALID(&world->constraints.bodies[i], jolted, jolted);
+        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], memory.substepped,
+                                 memory.jammed) &&
+                 FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], jolted, jolted);
     return valid;
 }
 
@@ -132,12 +127,14 @@ static bool solver_error_is_valid(const struct model *model, const struct solver
 
 static bool standstill_is_valid(const struct world *world)
 {
-    bool valid = world->deepest == NO_INDEX || world->deepest < world->contacts.list.count;
-    ARRAY_EACH(const struct touch, touch, world->touches)
+    bool valid = world->stepper->deepest == NO_INDEX ||
+                 world->stepper->deepest < world->stepper->contacts.list.count;
+    ARRAY_EACH(const struct touch, touch, world->stepper->touches.list)
         valid &= is_body_or_none(world->model, touch->body[0]) &&
                  is_body_or_none(world->model, touch->body[1]);
-    const struct solver_report *report = &world->constraints.report;
-    return valid && world->steps > 0 && solver_error_is_valid(world->model, &report->worst) &&
+    const struct solver_report *report = &world->stepper->constraints.report;
+    return valid && world->stepper->steps > 0 &&
+           solver_error_is_valid(world->model, &report->worst) &&
            solver_error_is_valid(world->model, &report->unconverged);
 }
 
@@ -153,8 +150,8 @@ static bool sensing_is_valid(const struct world *world)
     const size_t *first = sensing->zones.first;
     bool valid = true;
     for (size_t i = 0; i < model->rays.count; i++)
-        valid &= hit_is_valid(model, &world->state.ray_hits[i]);
-    ARRAY_EACH(const struct listed_hit, listed, sensing->all_hits)
+        valid &= hit_is_valid(model, &world->state->ray_hits[i]);
+    ARRAY_EACH(const struct listed_hit, listed, sensing->all_hits.hits)
         valid &= listed->ray < model->rays.count && hit_is_valid(model, &listed->hit);
     ARRAY_EACH(const uint64_t, key, sensing->inside)
         valid &= *key >> 32 < model->sensors.count && (uint32_t)*key < model->body_count;
@@ -187,7 +184,7 @@ static bool diagnosis_is_valid(const struct world *world)
                  (!(diagnosis->solver.error.share > 0) ||
                   solver_error_is_valid(world->model, &diagnosis->solver.error)) &&
                  (diagnosis->findings[FINDING_ENERGY_INJECTION].count == 0 ||
-                  diagnosis->first_injector < world->loading.count);
+                  diagnosis->first_injector < world->stepper->loading.count);
     for (int code = 0; code < FINDING_COUNT; code++)
         valid &= finding_is_valid(world->model, &diagnosis->findings[code]);
     return valid;
@@ -196,8 +193,8 @@ static bool diagnosis_is_valid(const struct world *world)
 bool restored_world_is_valid(const struct world *world)
 {
     return state_is_valid(world) && loads_are_valid(world) && diagnosis_is_valid(world) &&
-           (!world->constraints.possible ||
+           (!world->stepper->constraints.possible ||
             (contacts_are_valid(world) && constraints_are_valid(world))) &&
-           (!world->standstill.reached || standstill_is_valid(world)) &&
+           (!world->stepper->standstill.reached || standstill_is_valid(world)) &&
            (!world->sensing || sensing_is_valid(world));
 }

@@ -1,102 +1,140 @@
 /* The tick. */
 #include "sim/world/step.h"
 
-#include "sim/model/angles.h"
-#include "sim/dynamics/touches.h"
-#include "sim/sensing/sense.h"
+#include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepping/stepping.h"
 #include "sim/dynamics/totals.h"
+#include "sim/dynamics/touches.h"
+#include "sim/model/angles.h"
+#include "sim/sensing/sensing.h"
 
-bool step_schedule_forces(struct world *world)
+#include <assert.h>
+
+bool step_schedule_forces(struct stepper *stepper)
 {
-    struct loading *loading = &world->loading;
-    bool changed = loading_schedule(loading, world->state.tick);
+    struct loading *loading = &stepper->loading;
+    struct state *state = &stepper->state;
+    bool changed = loading_schedule(loading, state->tick);
     /* What initial() reads is settled only after the forces' first evaluation. */
-    if (changed || (loading->reads & (READS_BOOKS | (world->state.tick ? 0 : READS_MODEL)))) {
+    if (changed || (loading->reads & (READS_BOOKS | (state->tick ? 0 : READS_MODEL)))) {
         /* Switching a potential on or off is no error of the method. */
         double held = loading->potential - loading->idle_potential;
-        loading_evaluate(loading, &world->state.bodies, world_time(world));
-        world->state.ledger.supplied_energy += loading->potential - loading->idle_potential - held;
+        loading_evaluate(loading, &state->bodies, stepper_time(stepper));
+        state->ledger.supplied_energy += loading->potential - loading->idle_potential - held;
     }
     return changed;
+}
+
+/* True if any was due. */
+static bool run_events(struct world *world)
+{
+    if (!script_run(&world->script))
+        return false;
+    ARRAY_EACH(const struct given_impulse, given, world->script.impulses)
+        diagnose_impulse(&world->diagnosis, given->event, given->impulse);
+    return true;
+}
+
+static void advance(struct world *world, bool forces_changed)
+{
+    struct stepper *stepper = world->stepper;
+    ledger_begin_tick(&stepper->state.ledger);
+    stepping_advance(stepper, stepper_interval(stepper), forces_changed);
+    if (stepper->fell_back)
+        diagnose_fallback(&world->diagnosis);
+    stepper->state.tick++;
+    angles_finish_tick(&stepper->state, &stepper->before, world->model);
+}
+
+void step_finish_joints(struct world *world)
+{
+    joint_states_finish_tick(world->stepper);
+    ARRAY_EACH(const uint32_t, index, world->stepper->broken_joints) {
+        const struct joint *joint = world->state->joints[*index];
+        event_log_add(&world->log, world->state->tick, "break", joint->name,
+                      model_body(world->model, joint->a)->name);
+    }
+}
+
+void step_measure_contacts(struct stepper *stepper)
+{
+    soft_count_contacts(stepper);
+    touches_measure(stepper);
 }
 
 void step_stop(struct world *world, enum stop_reason reason)
 {
     world->stop = reason;
-    diagnose_finish(world);
-    readings_finish(world);
+    diagnose_finish(&world->diagnosis);
+    readings_finish(&world->readings, reason == STOP_DIVERGED);
 }
 
 static void take_readings(struct world *world)
 {
-    readings_take(world);
-    if (readings_call_for_stop(world))
+    readings_take(&world->readings);
+    if (readings_call_for_stop(&world->readings))
         step_stop(world, STOP_CONDITION);
-    else if (world->state.tick == world->model->settings.ticks)
+    else if (world->state->tick == world->model->settings.ticks)
         step_stop(world, STOP_END);
 }
 
 void step_observe(struct world *world)
 {
-    diagnose_tick(world);
+    diagnose_tick(&world->diagnosis);
     take_readings(world);
 }
 
 /* The run ends at its last finite state. */
 static void undo_tick(struct world *world, uint32_t culprit)
 {
-    state_copy(&world->state, &world->before, world->model, world->machine.threads);
-    double end = settings_time_of(&world->model->settings, world->state.tick + 1);
-    loading_evaluate(&world->loading, &world->state.bodies,
-                     end); /* a law may fail with time alone */
-    diagnose_divergence(world, culprit);
-    loading_evaluate(&world->loading, &world->state.bodies, world_time(world));
+    struct stepper *stepper = world->stepper;
+    struct state *state = &stepper->state;
+    state_copy(state, &stepper->before, world->model, stepper->machine.threads);
+    /* A law may fail with time alone. */
+    loading_evaluate(&stepper->loading, &state->bodies, stepper_interval(stepper).end);
+    diagnose_divergence(&world->diagnosis, culprit);
+    loading_evaluate(&stepper->loading, &state->bodies, stepper_time(stepper));
     step_stop(world, STOP_DIVERGED);
 }
 
-struct interval step_interval(const struct world *world)
+static void repeat_tick(struct world *world)
 {
-    const struct settings *settings = &world->model->settings;
-    return (struct interval){world_time(world), settings_time_of(settings, world->state.tick + 1),
-                             settings->dt};
+    standstill_repeat(world->stepper);
+    diagnose_repeat(&world->diagnosis);
+    take_readings(world);
 }
 
-static bool repeat_tick(struct world *world)
+static void take_tick(struct world *world, bool forces_changed)
 {
-    standstill_repeat(world);
-    diagnose_repeat(world);
-    take_readings(world);
-    return !world_out_of_memory(world);
+    struct stepper *stepper = world->stepper;
+    advance(world, forces_changed);
+    step_finish_joints(world);
+    standstill_notice(stepper);
+    if (!totals_measure(stepper)) {
+        undo_tick(world, totals_find_runaway(stepper));
+        return;
+    }
+    step_measure_contacts(stepper);
+    if (world->sensing)
+        sensing_measure(world->sensing);
+    step_observe(world);
 }
 
 bool world_step(struct world *world)
 {
-    struct state *state = &world->state;
-    world->script.happenings.count = 0;
-    bool changed = step_schedule_forces(world);
-    bool scripted = script_run(world);
-    world->constraints.jolted = scripted || state->tick == 0;
-    state_copy(&world->before, state, world->model, world->machine.threads);
-    if (changed || scripted)
-        diagnose_forces(world);
-    else if (world->standstill.reached)
-        return repeat_tick(world);
+    assert(world->stop == STOP_RUNNING);
+    struct stepper *stepper = world->stepper;
+    world->log.entries.count = 0;
+    bool forces_changed = step_schedule_forces(stepper);
+    bool scripted = run_events(world);
+    stepper->constraints.jolted = scripted || stepper->state.tick == 0;
+    state_copy(&stepper->before, &stepper->state, world->model, stepper->machine.threads);
+    if (forces_changed || scripted)
+        diagnose_forces(&world->diagnosis);
 
-    world->touches.count = 0;
-    ledger_begin_tick(&state->ledger);
-    stepping_advance(world, step_interval(world), changed);
-    state->tick++;
-    angles_finish_tick(state, &world->before, world->model);
-    joint_states_finish_tick(world);
-    standstill_notice(world);
-
-    if (totals_measure(world)) {
-        touches_measure(world);
-        sensing_measure(world);
-        step_observe(world);
-    } else {
-        undo_tick(world, totals_find_runaway(world));
-    }
-    return !world_out_of_memory(world);
+    if (stepper->standstill.reached && !forces_changed && !scripted)
+        repeat_tick(world);
+    else
+        take_tick(world, forces_changed);
+    return !stepper_out_of_memory(stepper);
 }

@@ -2,17 +2,17 @@
 #ifndef OHAOSIM_SIM_WORLD_STEP_H
 #define OHAOSIM_SIM_WORLD_STEP_H
 
+#include "sim/dynamics/stepper.h"
 #include "sim/world/world.h"
 
-/* Of the coming tick. */
-struct interval step_interval(const struct world *world);
-/* Opens and closes the forces' time windows for the coming tick. True if any did. */
-bool step_schedule_forces(struct world *world);
-
-/* Diagnoses and measures the state that was just reached, and ends the run if it is the last. */
+/* Sets which forces act in the coming tick. True if that has changed. */
+bool step_schedule_forces(struct stepper *stepper);
+/* Books the joints, and breaks those that are overloaded. */
+void step_finish_joints(struct world *world);
+/* After totals_measure. */
+void step_measure_contacts(struct stepper *stepper);
+/* Looks for faults, takes the readings, and stops the run if its time has come. */
 void step_observe(struct world *world);
-
-/* Ends the run. */
 void step_stop(struct world *world, enum stop_reason reason);
 
 #endif

@@ -1,15 +1,16 @@
 #include "sim/world/world.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
-#include "sim/model/angles.h"
-#include "sim/dynamics/touches.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kinematic.h"
-#include "sim/dynamics/integrators/integrator.h"
-#include "sim/sensing/sense.h"
-#include "sim/world/step.h"
+#include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepping/stepping.h"
 #include "sim/dynamics/totals.h"
+#include "sim/dynamics/touches.h"
+#include "sim/model/angles.h"
+#include "sim/sensing/sensing.h"
+#include "sim/world/step.h"
 
 #if defined(HAVE_AVX2_KERNELS) && __has_include(<sys/platform/x86.h>)
 #include <sys/platform/x86.h>
@@ -27,110 +28,104 @@ struct machine machine_detect(int threads)
     return (struct machine){.threads = threads, .avx2 = CPU_HAS_AVX2};
 }
 
-static bool allocate(struct world *world)
+static void remember_start(struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    struct arena *arena = &world->arena;
-    state_allocate(&world->state, arena, model);
-    state_allocate(&world->before, arena, model);
-    state_allocate(&world->initial, arena, model);
-    loading_create(&world->loading, arena,
-                   (struct force_view){.model = model,
-                                       .state = &world->state,
-                                       .initial = &world->initial,
-                                       .machine = world->machine});
-    world->base = ARENA_NEW(arena, struct screw, model->body_count);
-    world->kick = ARENA_NEW(arena, struct screw, model->body_count);
-    world->pace = ARENA_NEW(arena, struct screw, model->body_count);
-    kinematics_allocate(&world->jacobian.trial, arena, model->body_count);
-    ledger_allocate(&world->foreseen, arena, model->sources.count, model->acting.count);
-    diagnosis_create(&world->diagnosis, arena, model);
-    readings_create(&world->readings, arena, model);
-    script_create(world);
-    sensing_create(world);
-    constraints_create(world);
-    stepping_create(world);
-    soft_create(world);
-    const struct integrator *integrator = integrator_of(&model->settings);
-    if (integrator == &adaptive_integrator)
-        world->state.carry = ARENA_NEW(arena, double, world->state.bodies.value_count);
-    if (integrator->create_workspace)
-        world->workspace = integrator->create_workspace(arena, model);
-    return !arena->failed;
+    state_copy(&stepper->initial, &stepper->state, stepper->model, 1);
+    state_copy(&stepper->before, &stepper->state, stepper->model, 1);
 }
 
-static void remember_start(struct world *world)
+/* Places the bodies. Returns one whose start is not finite, or NO_INDEX. */
+static uint32_t place_bodies(struct stepper *stepper)
 {
-    state_copy(&world->initial, &world->state, world->model, 1);
-    state_copy(&world->before, &world->state, world->model, 1);
+    struct state *state = &stepper->state;
+    state_start(state, stepper->model);
+    remember_start(stepper);
+    driven_place(stepper, &state->bodies, 0);
+    for (uint32_t i = 0; i < angles_count(stepper->model); i++)
+        angles_restart(state, stepper->model, i);
+    uint32_t runaway = totals_measure(stepper) ? NO_INDEX : totals_find_runaway(stepper);
+    if (runaway != NO_INDEX)
+        state_copy(state, &stepper->before, stepper->model, 1);
+    return runaway;
 }
 
 /* Each stage may read, as initial(), what those before it have settled. */
 static void start(struct world *world)
 {
-    struct state *state = &world->state;
-    state_start(state, world->model);
-    remember_start(world);
-    driven_place(world, &state->bodies, 0);
-    for (uint32_t i = 0; i < angles_count(world->model); i++)
-        angles_restart(state, world->model, i);
-    uint32_t runaway = totals_measure(world) ? NO_INDEX : totals_find_runaway(world);
-    if (runaway != NO_INDEX)
-        state_copy(state, &world->before, world->model, 1);
-    remember_start(world);
-    sensing_measure(world);
-    remember_start(world);
+    struct stepper *stepper = world->stepper;
+    uint32_t runaway = place_bodies(stepper);
+    remember_start(stepper);
+    if (world->sensing)
+        sensing_measure(world->sensing);
+    remember_start(stepper);
 
-    loading_schedule(&world->loading, 0);
-    loading_evaluate(&world->loading, &state->bodies, 0);
-    if (world->constraints.possible && runaway == NO_INDEX) {
-        constraints_survey(world, step_interval(world));
-        contacts_tally_start(world);
-        soft_survey(world);
-        joint_states_finish_tick(world);
+    loading_schedule(&stepper->loading, 0);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, 0);
+    if (stepper->constraints.possible && runaway == NO_INDEX) {
+        constraints_survey(stepper, stepper_interval(stepper));
+        contacts_tally_start(&stepper->contacts);
+        soft_survey(stepper);
+        step_finish_joints(world);
     }
-    totals_measure(world);
-    touches_measure(world);
-    remember_start(world);
+    totals_measure(stepper);
+    step_measure_contacts(stepper);
+    remember_start(stepper);
 
-    diagnose_scene(world);
+    diagnose_scene(&world->diagnosis);
     if (runaway != NO_INDEX) {
-        diagnose_divergence(world, runaway);
+        diagnose_divergence(&world->diagnosis, runaway);
         step_stop(world, STOP_DIVERGED);
         return;
     }
-    diagnose_forces(world);
+    diagnose_forces(&world->diagnosis);
     step_observe(world);
 }
 
 struct world *world_create(const struct model *model, struct machine machine)
 {
-    struct world *world = malloc(sizeof *world);
-    if (!world)
-        return NULL;
-    *world = (struct world){.model = model, .machine = machine, .most_threads = machine.threads};
-    if (allocate(world))
+    struct stepper *stepper = stepper_create(model, machine);
+    struct world *world = stepper ? ARENA_NEW(&stepper->arena, struct world, 1) : NULL;
+    if (world) {
+        *world = (struct world){model,
+                                stepper,
+                                machine.threads,
+                                &stepper->state,
+                                &stepper->before,
+                                &stepper->touches,
+                                .log.arena = &stepper->arena};
+        script_create(&world->script, stepper, &world->log);
+        world->sensing = sensing_create(stepper, &world->log);
+        diagnosis_create(&world->diagnosis, stepper);
+        readings_create(&world->readings, stepper, world->diagnosis.findings);
+    }
+    if (world && !stepper_out_of_memory(stepper))
         start(world);
-    if (!world_out_of_memory(world))
+    if (world && !stepper_out_of_memory(stepper))
         return world;
-    world_free(world);
+    stepper_free(stepper);
     return NULL;
 }
 
 void world_use_threads(struct world *world, int threads)
 {
-    world->machine.threads = world->loading.view.machine.threads = threads;
+    assert(threads >= 1 && threads <= world->max_threads);
+    world->stepper->machine.threads = world->stepper->loading.view.machine.threads = threads;
 }
 
 void world_free(struct world *world)
 {
-    if (!world)
-        return;
-    constraints_free(world);
-    jacobian_free(&world->jacobian);
-    arena_free(&world->scratch);
-    arena_free(&world->arena);
-    free(world);
+    if (world)
+        stepper_free(world->stepper);
+}
+
+struct expr_context world_context(const struct world *world, const struct state *state)
+{
+    return stepper_context(world->stepper, state);
+}
+
+bool world_out_of_memory(const struct world *world)
+{
+    return stepper_out_of_memory(world->stepper);
 }
 
 /* The first tick after this one that some force begins with, or the end of the run. */
@@ -152,25 +147,11 @@ bool world_foresee(struct world *world)
 {
     enum { MOST_OPENINGS = 64 };
     for (int i = 0; i < MOST_OPENINGS && world->stop == STOP_RUNNING; i++) {
-        world->state.tick = next_opening(world->model, world->state.tick);
-        if (world->state.tick == world->model->settings.ticks)
+        world->state->tick = next_opening(world->model, world->state->tick);
+        if (world->state->tick == world->model->settings.ticks)
             break;
-        step_schedule_forces(world);
-        diagnose_forces(world);
+        step_schedule_forces(world->stepper);
+        diagnose_forces(&world->diagnosis);
     }
     return !world_out_of_memory(world);
-}
-
-const struct kinematics *world_read_back(const struct world *world, const struct kinematics *bodies,
-                                         struct kinematics *spare, struct arena *arena)
-{
-    const struct model *model = world->model;
-    if (!world_records_a_copy(world))
-        return bodies;
-    kinematics_allocate(spare, arena, model->body_count);
-    if (arena->failed)
-        return bodies;
-    kinematics_copy(spare, bodies);
-    model->tampering.read_back(spare, model->body_count);
-    return spare;
 }

@@ -181,7 +181,7 @@ TEST_ROWS(a_glob_takes_each_body_whose_name_or_tag_it_matches, COUNT_OF(globs))
     const struct world *world =
         start("bodies: [{name: b, mass: 1, tags: [zz, z1]}, {name: a, mass: 1},\n"
               "         {name: ab, mass: 1}, {name: abc, mass: 1}, {name: z, mass: 1}]");
-    struct setup setup = {.model = (struct model *)world->model};
+    struct setup setup = model_setup((struct model *)world->model);
     const struct body_set *set =
         targets_resolve(&setup, (struct names){(const char *[]){globs[row].glob}, 1});
     unsigned bodies = 0;

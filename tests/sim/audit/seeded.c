@@ -63,7 +63,7 @@ static struct plan make_plan(int seed)
 {
     uint64_t stream = random_mix(2718, (uint64_t)seed);
     size_t method = (size_t)seed % 7, law = pick(&stream, COUNT_OF(laws));
-    size_t finer = integrators[method]->order == 1 ? 8 : 1;
+    size_t finer = integrator_kinds[method].order == 1 ? 8 : 1;
     struct plan plan = {.law = laws[law], .every = (size_t[]){1, 1, 2, 5}[pick(&stream, 4)]};
     plan.every *= pick(&stream, 2) ? finer : 1;
     struct text *scene = &plan.scene;
@@ -107,7 +107,7 @@ static struct world *run_and_audit(const struct scene *actual, const struct scen
 {
     const struct model *model = &actual->model;
     struct world *world = start_on(actual, machine_detect(1));
-    const struct kinematics *bodies = &world->state.bodies;
+    const struct kinematics *bodies = &world->state->bodies;
     size_t frames = (size_t)model->settings.ticks / every + 1, cells = frames * model->body_count;
     struct recording recording = {.track_count = model->body_count};
     struct arena *arena = &recording.arena;
@@ -119,7 +119,7 @@ static struct world *run_and_audit(const struct scene *actual, const struct scen
     recording.angular_velocity = ARENA_NEW(arena, dvec3, cells);
     ck_assert(!arena->failed);
     do {
-        if ((size_t)world->state.tick % every)
+        if ((size_t)world->state->tick % every)
             continue;
         for (uint32_t body = 0; body < model->body_count; body++) {
             size_t cell = recording_cell(&recording, recording.frame_count, body);
@@ -131,8 +131,9 @@ static struct world *run_and_audit(const struct scene *actual, const struct scen
         }
         recording.time[recording.frame_count++] = world_time(world);
     } while (world->stop == STOP_RUNNING && world_step(world));
-    ck_assert(audit_run(audit, (struct audit_request){&meant->model, &recording, tracks,
-                                                      AUDIT_TOLERANCE, .machine = world->machine}));
+    ck_assert(
+        audit_run(audit, (struct audit_request){&meant->model, &recording, tracks, AUDIT_TOLERANCE,
+                                                .machine = world->stepper->machine}));
     arena_free(arena);
     return world;
 }

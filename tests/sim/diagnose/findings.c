@@ -56,7 +56,7 @@ TEST_ROWS(a_fault_is_named_with_its_source, COUNT_OF(faults))
     for (size_t i = 0; !named && i < finding->sources.count; i++)
         named = strcmp(model_source_name(world->model, finding->sources.items[i]),
                        faults[row].source) == 0;
-    ck_assert(named && run_has_failed(world, SEVERITY_WARNING));
+    ck_assert(named && run_has_failed(&world->readings, SEVERITY_WARNING));
 }
 
 TEST_ROWS(its_correct_twin_is_silent, COUNT_OF(faults))
@@ -79,8 +79,8 @@ TEST(an_expected_or_allowed_finding_does_not_fail_the_run)
 {
     assert_sound(simulate(PAIR "%s\nexpect: [{finding: one-sided-force}]", faults[0].faulty));
     assert_sound(simulate(PAIR "%s\ndiagnostics: {allow: [one-sided-force]}", faults[0].faulty));
-    ck_assert(
-        run_has_failed(simulate(PAIR "expect: [{finding: one-sided-force}]"), SEVERITY_ERROR));
+    ck_assert(run_has_failed(&simulate(PAIR "expect: [{finding: one-sided-force}]")->readings,
+                             SEVERITY_ERROR));
 }
 
 static const char *const explicit_methods[] = {"verlet", "symplectic_euler", "rk4", "symplectic4"};

@@ -12,9 +12,9 @@
 static struct world *at_a_standstill(const struct scene *scene)
 {
     struct world *world = start_on(scene, machine_detect(1));
-    while (world->state.tick < 10)
+    while (world->state->tick < 10)
         ck_assert(world_step(world));
-    ck_assert(world->standstill.reached);
+    ck_assert(world->stepper->standstill.reached);
     return world;
 }
 
@@ -23,7 +23,7 @@ TEST(a_standstill_repeats_its_report_in_each_tick_and_across_a_snapshot)
 {
     const struct scene *scene = load(RESTING);
     struct world *world = at_a_standstill(scene), *restored = start_on(scene, machine_detect(1));
-    struct solver_report *report = &world->constraints.report;
+    struct solver_report *report = &world->stepper->constraints.report;
     report->worst = report->unconverged = (struct solver_error){0.25, {1, 0}};
     report->any_unconverged = true;
     ck_assert(tape_carry(world, restored));
@@ -33,7 +33,7 @@ TEST(a_standstill_repeats_its_report_in_each_tick_and_across_a_snapshot)
     ck_assert_str_eq(finding->measured[3].name, "ticks");
     assert_near(finding->measured[3].value, 90, 0);
     assert_near(restored->diagnosis.solver.error.share, 0.25, 0);
-    ck_assert_int_eq(restored->constraints.report.substeps, 3);
+    ck_assert_int_eq(restored->stepper->constraints.report.substeps, 3);
 }
 
 /* The body has 100 J, of which the default tolerance is 1 J. Twice what is stored is allowed. */
@@ -47,8 +47,8 @@ TEST_ROWS(energy_stored_in_overlaps_explains_a_deficit_but_no_gain, COUNT_OF(bal
     struct world *world =
         start("world: {gravity: [0, 0, 0]}\nbodies: [{mass: 2, velocity: [10, 0, 0]}]");
     ck_assert(world_step(world));
-    world->state.totals.residual = balances[row].residual;
-    world->constraints.report.stored = balances[row].stored;
-    detect_drift(world);
+    world->state->totals.residual = balances[row].residual;
+    world->stepper->constraints.report.stored = balances[row].stored;
+    detect_drift(&world->diagnosis);
     ck_assert_uint_eq(world->diagnosis.findings[FINDING_ENERGY_DRIFT].count, balances[row].drifts);
 }

@@ -28,13 +28,14 @@ static void assert_no_tick_gains(struct world *world)
     double last = value(world, "energy.total"), first = last, turn = 0;
     while (world->stop == STOP_RUNNING) {
         ck_assert(world_step(world));
-        double now = world->state.totals.kinetic + world->state.totals.potential;
+        double now = world->state->totals.kinetic + world->state->totals.potential;
         for (uint32_t body = 0; body < world->model->body_count; body++)
-            turn = scalar_max(turn, vec_length(world->state.bodies.angular_velocity[body]) *
+            turn = scalar_max(turn, vec_length(world->state->bodies.angular_velocity[body]) *
                                         world->model->settings.dt);
         ck_assert_double_le(
             now - last,
-            first * (1e-12 + (world->constraints.islands.awake_count ? 0.1 * turn * turn : 0)));
+            first * (1e-12 +
+                     (world->stepper->constraints.islands.awake_count ? 0.1 * turn * turn : 0)));
         last = now;
     }
 }
@@ -134,8 +135,8 @@ TEST(contacts_give_the_same_bits_on_any_threads_and_instructions)
     for (int threads = 1; threads <= 3; threads++) {
         const struct world *world = finish(start_on(scene, machine_detect(threads)));
         ck_assert_uint_eq(hash_of(world), hash_of(first));
-        ck_assert_mem_eq(world->state.ledger.accounts, first->state.ledger.accounts,
-                         first->state.ledger.source_count * sizeof(struct account));
+        ck_assert_mem_eq(world->state->ledger.accounts, first->state->ledger.accounts,
+                         first->state->ledger.source_count * sizeof(struct account));
     }
 }
 

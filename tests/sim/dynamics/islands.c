@@ -53,11 +53,11 @@ static struct world *start_among(const struct subject *subject, const char *befo
 static void assert_same_bodies(const struct world *alone, const struct world *among,
                                uint32_t offset)
 {
-    const struct kinematics *a = &alone->state.bodies, *b = &among->state.bodies;
+    const struct kinematics *a = &alone->state->bodies, *b = &among->state->bodies;
     for (uint32_t body = 0; body < alone->model->body_count; body++)
         if (!(SAME(position) && SAME(orientation) && SAME(velocity) && SAME(angular_velocity)))
             ck_abort_msg("body %u differs at tick %d, by %g m and %g m/s", body,
-                         (int)alone->state.tick,
+                         (int)alone->state->tick,
                          vec_length(vec_sub(a->position[body], b->position[body + offset])),
                          vec_length(vec_sub(a->velocity[body], b->velocity[body + offset])));
 }

@@ -11,7 +11,7 @@ TEST(a_still_island_sleeps_and_sleep_bears_its_weight)
 {
     const struct world *world = simulate(STACK "]");
     assert_sound(world);
-    ck_assert(world->state.status[1] == STATUS_ASLEEP && world->state.status[2] == STATUS_ASLEEP);
+    ck_assert(world->state->status[1] == STATUS_ASLEEP && world->state->status[2] == STATUS_ASLEEP);
     assert_near(value(world, "impulse(sleep).y"), 2 * 9.81 * 1.5, 2 * 9.81 / 200);
     assert_near(value(world, "b.speed + abs(work(gravity)) + abs(work(sleep))"), 0, 1e-9);
 }
@@ -19,7 +19,7 @@ TEST(a_still_island_sleeps_and_sleep_bears_its_weight)
 TEST(one_body_that_may_not_sleep_keeps_its_island_awake)
 {
     const struct world *world = simulate(STACK "]\noverrides: {bodies.b.can_sleep: false}");
-    ck_assert_int_eq(world->state.status[1], STATUS_AWAKE);
+    ck_assert_int_eq(world->state->status[1], STATUS_AWAKE);
 }
 
 static const char *const alarms[] = {
@@ -36,13 +36,14 @@ static const char *const alarms[] = {
 TEST_ROWS(what_is_woken_goes_on_as_if_it_had_not_slept, COUNT_OF(alarms))
 {
     struct world *world = step_to(start(STACK "%s", alarms[row]), 0.9);
-    ck_assert_int_eq(world->state.status[2], STATUS_ASLEEP);
+    ck_assert_int_eq(world->state->status[2], STATUS_ASLEEP);
     step_to(world, 1.3);
     const struct world *awake =
         step_to(start(STACK "%s\noverrides: {bodies.a.can_sleep: false}", alarms[row]), 1.3);
     ck_assert_double_gt(value(awake, "norm(b.position - initial(b.position))"), 0.01);
-    assert_near(vec_size(vec_sub(world->state.bodies.position[2], awake->state.bodies.position[2])),
-                0, 1e-6);
+    assert_near(
+        vec_size(vec_sub(world->state->bodies.position[2], awake->state->bodies.position[2])), 0,
+        1e-6);
     assert_sound(finish(world));
 }
 
@@ -78,5 +79,5 @@ TEST(a_sub_stepped_pile_goes_to_sleep)
 {
     struct world *world =
         start("world: {sleep: true, dt: 1/60, duration: 5}\nbodies: [" BIN_OF_BOXES "]");
-    ck_assert_uint_eq(finish_by_substeps(world)->sleep.count, 27);
+    ck_assert_uint_eq(finish_by_substeps(world)->stepper->sleep.count, 27);
 }

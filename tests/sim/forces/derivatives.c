@@ -58,7 +58,7 @@ static struct world *start_with(const char *force)
 
 static void nudge(struct world *world, int freedom, bool of_velocity, double step)
 {
-    struct kinematics *bodies = &world->state.bodies;
+    struct kinematics *bodies = &world->state->bodies;
     int body = freedom / 6;
     bool angular = freedom % 6 >= 3;
     dvec3 change = vec_scale(vec_axis(freedom % 3), step);
@@ -68,7 +68,7 @@ static void nudge(struct world *world, int freedom, bool of_velocity, double ste
         bodies->orientation[body] = quat_turn(bodies->orientation[body], change);
     else
         vector[body] = vec_add(vector[body], change);
-    loading_evaluate(&world->loading, bodies, world_time(world));
+    loading_evaluate(&world->stepper->loading, bodies, world_time(world));
 }
 
 /* The slopes of every load, and last of the potential. */
@@ -79,8 +79,8 @@ static void differences(struct world *world, int freedom, bool of_velocity,
     double sides[2][NUDGES + 1];
     for (int side = 0; side < 2; side++) {
         nudge(world, freedom, of_velocity, side ? 2 * step : -step);
-        memcpy(sides[side], world->loading.net, NUDGES * sizeof(double));
-        sides[side][NUDGES] = world->loading.potential;
+        memcpy(sides[side], world->stepper->loading.net, NUDGES * sizeof(double));
+        sides[side][NUDGES] = world->stepper->loading.potential;
     }
     nudge(world, freedom, of_velocity, -step);
     for (int i = 0; i <= NUDGES; i++)
@@ -91,9 +91,9 @@ TEST_ROWS(a_jacobian_is_the_slope_of_the_loads, COUNT_OF(forces))
 {
     struct world *world = start_with(forces[row]);
     double dense[2][NUDGES][NUDGES] = {0};
-    loading_differentiate(&world->loading, &world->jacobian, ALL_FORCES);
-    for (size_t i = 0; i < 9 * world->jacobian.count; i++) {
-        const struct jacobian_block *block = &world->jacobian.blocks[i / 9];
+    loading_differentiate(&world->stepper->loading, &world->stepper->jacobian, ALL_FORCES);
+    for (size_t i = 0; i < 9 * world->stepper->jacobian.count; i++) {
+        const struct jacobian_block *block = &world->stepper->jacobian.blocks[i / 9];
         size_t down = i % 9 / 3, across = i % 3;
         size_t load = 3 * (size_t)block->row + down, freedom = 3 * (size_t)block->column + across;
         dense[0][load][freedom] += block->by_pose.row[down].at[across];
@@ -110,7 +110,8 @@ TEST_ROWS(a_jacobian_is_the_slope_of_the_loads, COUNT_OF(forces))
 TEST_ROWS(conservative_loads_are_minus_the_slope_of_the_potential, COUNT_OF(forces))
 {
     struct world *world = start_with(forces[row]);
-    const struct force_output *output = loading_output(&world->loading, BUILTIN_ENTRY_COUNT);
+    const struct force_output *output =
+        loading_output(&world->stepper->loading, BUILTIN_ENTRY_COUNT);
     double loads[NUDGES] = {0};
     for (const struct load *load = output->loads; load < output->loads + output->count; load++) {
         for (size_t axis = 0; load->conservative && axis < 3; axis++) {

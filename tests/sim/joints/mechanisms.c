@@ -162,7 +162,7 @@ TEST(a_motor_whose_speed_is_no_number_ends_the_run)
         simulate("world: {dt: 0.01, duration: 1}\nbodies: [" LUMP "}]\njoints: [{type: hinge, "
                  "a: a, axis: [0, 0, 1], motor: {speed: sqrt(0.502 - t)}}]");
     finding_of(world, FINDING_DIVERGED);
-    ck_assert_int_eq(world->state.tick, 50);
+    ck_assert_int_eq(world->state->tick, 50);
 }
 
 TEST_ROWS(a_balance_that_makes_momentum_is_named, 2)

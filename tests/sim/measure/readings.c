@@ -57,16 +57,16 @@ static const struct {
 
 TEST_ROWS(an_expectation_passes_only_if_it_holds, COUNT_OF(verdicts))
 {
-    ck_assert(run_has_failed(simulate(THROW "expect: [{%s}]", verdicts[row].expectation),
+    ck_assert(run_has_failed(&simulate(THROW "expect: [{%s}]", verdicts[row].expectation)->readings,
                              SEVERITY_ERROR) != verdicts[row].passes);
 }
 
 TEST(stop_when_ends_the_run_once_it_has_held)
 {
     const struct world *world = simulate(THROW "stop_when: ball.position.x > 3.01");
-    ck_assert(world->stop == STOP_CONDITION && world->state.tick == 101);
+    ck_assert(world->stop == STOP_CONDITION && world->state->tick == 101);
     ck_assert_int_eq(
-        simulate(THROW "stop_when: {when: ball.position.x > 3.01, for: 0.5}")->state.tick, 151);
+        simulate(THROW "stop_when: {when: ball.position.x > 3.01, for: 0.5}")->state->tick, 151);
     ck_assert(simulate(THROW "stop_when: {when: ball.position.y > 4.9, for: 0.5}")->stop ==
               STOP_END);
 }

@@ -14,7 +14,7 @@ static const struct scene *cluster(int count)
 TEST_ROWS(the_kernel_agrees_with_a_plain_sum, COUNT_OF(counts))
 {
     const struct world *world = start_on(cluster(counts[row]), machine_detect(2));
-    const dvec3 *position = world->state.bodies.position;
+    const dvec3 *position = world->state->bodies.position;
     const struct dynamics *bodies = world->model->dynamics;
     double potential = 0;
     for (int i = 0; i < counts[row]; i++) {
@@ -26,10 +26,10 @@ TEST_ROWS(the_kernel_agrees_with_a_plain_sum, COUNT_OF(counts))
             force = vec_add_scaled(force, apart, binding / (distance * distance));
             potential -= binding / 2;
         }
-        assert_near(vec_length(vec_sub(world->loading.net[i].linear, force)), 0,
+        assert_near(vec_length(vec_sub(world->stepper->loading.net[i].linear, force)), 0,
                     1e-12 * vec_length(force));
     }
-    assert_near(world->loading.potential, potential, -1e-12 * potential);
+    assert_near(world->stepper->loading.potential, potential, -1e-12 * potential);
 }
 
 TEST_ROWS(threads_and_instruction_sets_change_no_bit, COUNT_OF(counts))
@@ -39,6 +39,6 @@ TEST_ROWS(threads_and_instruction_sets_change_no_bit, COUNT_OF(counts))
     for (int threads = 1; threads <= 5; threads += 2) {
         const struct world *tuned = finish(start_on(scene, machine_detect(threads)));
         ck_assert_uint_eq(hash_of(tuned), hash_of(plain));
-        assert_near(tuned->state.totals.potential, plain->state.totals.potential, 0);
+        assert_near(tuned->state->totals.potential, plain->state->totals.potential, 0);
     }
 }

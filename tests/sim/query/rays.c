@@ -48,7 +48,7 @@ TEST_ROWS(each_form_is_hit_where_geometry_says, COUNT_OF(tops))
     const struct world *world =
         start("bodies: [{%s}]\nrays: [{origin: [%g, 10, %g], direction: [0, -2, 0]}]",
               tops[row].body, tops[row].x, tops[row].z);
-    const struct ray_hit *hit = world->state.ray_hits;
+    const struct ray_hit *hit = world->state->ray_hits;
     assert_near(hit->distance, 10 - tops[row].height, 1e-13);
     assert_near(value(world, "ray_0.point.y * ray_0.hit"), tops[row].height, 1e-13);
     for (int axis = 0; axis < 3; axis++)
@@ -78,7 +78,7 @@ static double march(const struct world *world, const struct ray *ray)
     while (step > 1e-10 && distance < ray->length) {
         step = INFINITY;
         for (uint32_t body = 0; body < world->model->body_count; body++)
-            step = fmin(step, gap_to(world->model, &world->state.bodies, body,
+            step = fmin(step, gap_to(world->model, &world->state->bodies, body,
                                      vec_add_scaled(ray->origin, ray->unit, distance)));
         distance += step;
     }
@@ -103,9 +103,9 @@ TEST(rays_through_a_moving_crowd_agree_with_marching_on_any_threads)
     const struct world *world = finish(start_on(scene, machine_detect(3)));
     int hits = 0;
     for (size_t i = 0; i < 300; i++) {
-        assert_near(world->state.ray_hits[i].distance, march(world, model_ray(world->model, i)),
+        assert_near(world->state->ray_hits[i].distance, march(world, model_ray(world->model, i)),
                     1e-6);
-        hits += world->state.ray_hits[i].body != NO_INDEX;
+        hits += world->state->ray_hits[i].body != NO_INDEX;
     }
     ck_assert(hits > 60 && hits < 280);
 }

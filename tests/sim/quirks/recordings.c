@@ -25,11 +25,11 @@ static void compare_row(struct world *world, char *line, struct agreement *agree
     char *rest = NULL;
     double time = strtod(strtok_r(line, ",", &rest), NULL);
     uint32_t body = names_find(&world->model->body_names, strtok_r(NULL, ",", &rest));
-    while (world->state.tick < settings_tick_at(&world->model->settings, time))
+    while (world->state->tick < settings_tick_at(&world->model->settings, time))
         ck_assert(world_step(world));
     struct kinematics spare;
     const struct kinematics *bodies =
-        world_read_back(world, &world->state.bodies, &spare, &world->scratch);
+        kinematics_read_back(world->model, &world->state->bodies, &spare, &world->stepper->scratch);
     for (int i = 0; i < 6; i++) {
         double recorded = strtod(strtok_r(NULL, ",", &rest), NULL);
         double ours = (i < 3 ? bodies->position : bodies->velocity)[body].at[i % 3];

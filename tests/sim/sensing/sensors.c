@@ -20,7 +20,7 @@ static void assert_story(struct world *world, const char *wanted)
 {
     struct text story = {0};
     for (;; world_step(world)) {
-        ARRAY_EACH(const struct happening, happening, world->script.happenings)
+        ARRAY_EACH(const struct happening, happening, world->log.entries)
             text_add(&story, strcmp(happening->kind, "enter") == 0  ? "+"
                              : strcmp(happening->kind, "exit") == 0 ? "-"
                                                                     : "");
@@ -109,8 +109,8 @@ TEST(counts_agree_with_the_distances_between_balls)
             int64_t count = 0;
             for (int i = 0; i < 100; i++)
                 count +=
-                    vec_length(vec_sub(world->state.bodies.position[i], vec(sensor, 1, 0))) < 1.1;
-            ck_assert_int_eq(world->state.sensor_counts[sensor], count);
+                    vec_length(vec_sub(world->state->bodies.position[i], vec(sensor, 1, 0))) < 1.1;
+            ck_assert_int_eq(world->state->sensor_counts[sensor], count);
             total += count;
         }
     }
@@ -156,9 +156,9 @@ TEST(a_soft_body_counts_once_and_its_particles_inside_take_their_share)
               "0, 0]}]");
     assert_near(value(world, "s.count"), 1, 0);
     for (int i = 0; i < 4; i++) {
-        bool inside = world->state.bodies.position[i].x < 0;
-        assert_near(world->loading.net[i].linear.x, inside ? 1.5 : 0, 1e-15);
-        assert_near(world->loading.net[i].linear.y, inside ? 0 : -5, 1e-15);
+        bool inside = world->state->bodies.position[i].x < 0;
+        assert_near(world->stepper->loading.net[i].linear.x, inside ? 1.5 : 0, 1e-15);
+        assert_near(world->stepper->loading.net[i].linear.y, inside ? 0 : -5, 1e-15);
     }
 }
 

@@ -19,7 +19,7 @@ TEST_ROWS(the_dense_method_finds_coulombs_impulse_from_no_guess, COUNT_OF(meetin
 {
     struct world *world =
         start("bodies: [{mass: 1, shape: {type: box, size: [1, 1, 1]}}, {shape: {type: plane}}]");
-    struct system *system = &world->constraints.workspaces[0].island.system;
+    struct system *system = &world->stepper->constraints.workspaces[0].island.system;
     system->budget = tick_budget;
     struct screw velocity = {vec(meetings[row].slip, -1, 0)};
     system_add_body(system, 0, &world->model->dynamics[0], vec_zero(), quat_identity(), velocity);

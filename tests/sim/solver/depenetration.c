@@ -31,7 +31,7 @@ TEST_ROWS(a_crowd_is_eased_apart_with_no_speed_about_its_centre_of_mass, COUNT_O
     assert_near(value(world, "contacts.max_depth"), 0, 1e-3 * 0.5);
     double sum = 0;
     for (uint32_t body = 0; body < world->model->body_count; body++)
-        sum += world->state.bodies.position[body].x;
+        sum += world->state->bodies.position[body].x;
     assert_near(sum / 125, 0.9 * 2, 1e-9);
 }
 

@@ -57,7 +57,7 @@ TEST(short_steps_are_given_up_when_they_do_not_free_a_jam)
     int cut_finely = 0;
     while (world->stop == STOP_RUNNING) {
         ck_assert(world_step(world));
-        cut_finely += world->constraints.report.substeps > 8;
+        cut_finely += world->stepper->constraints.report.substeps > 8;
     }
     ck_assert(cut_finely > 0 && cut_finely < 10);
     finding_of(world, FINDING_JOINT_GAP);
@@ -130,7 +130,7 @@ TEST(an_energy_that_is_not_finite_ends_the_run_with_a_finding)
                  "bodies: [{mass: 1, position: [0, 1, 0]}]\n"
                  "forces: [{type: custom, force: [0, 0, 0], potential: 0 * sqrt(it.position.y)}]");
     assert_near(finding_of(world, FINDING_DIVERGED)->tick / 240.0, sqrt(2 / 9.81), 1 / 240.0);
-    ck_assert(isfinite(world->state.totals.residual));
+    ck_assert(isfinite(world->state->totals.residual));
 }
 
 TEST(a_divergence_is_laid_to_its_cause_and_not_to_a_neighbour)

@@ -41,7 +41,7 @@ TEST_ROWS(what_leaves_the_plane_is_refused, COUNT_OF(refusals))
 
 static void assert_in_plane(const struct world *world)
 {
-    const struct kinematics *bodies = &world->state.bodies;
+    const struct kinematics *bodies = &world->state->bodies;
     for (uint32_t i = 0; i < world->model->body_count; i++) {
         ck_assert(bodies->position[i].z == 0 && bodies->velocity[i].z == 0);
         ck_assert(bodies->orientation[i].x == 0 && bodies->orientation[i].y == 0);
@@ -210,7 +210,7 @@ TEST_ROWS(a_shape_displaces_its_wet_area, COUNT_OF(wet_areas))
     struct world *world = start(FLAT "bodies: [{mass: 1, shape: %s}]\n"
                                      "forces: [{type: buoyancy, density: 1, %s}]",
                                 wet_areas[row].shape, wet_areas[row].sea);
-    assert_near(world->loading.net[0].linear.y / 9.81 + 1, wet_areas[row].area, 1e-12);
+    assert_near(world->stepper->loading.net[0].linear.y / 9.81 + 1, wet_areas[row].area, 1e-12);
 }
 
 TEST(the_waterline_is_a_metre_for_each_crossing)
@@ -218,6 +218,6 @@ TEST(the_waterline_is_a_metre_for_each_crossing)
     struct world *world = start("world: {dimensions: 2, gravity: [0, 0]}\n"
                                 "bodies: [{shape: {type: polygon, points: " CUP "}}]\n"
                                 "forces: [{type: surface_tension, tension: 1, level: 0.5}]");
-    assert_near(world->loading.net[0].linear.y, -4, 1e-12);
-    assert_near(world->loading.net[0].angular.z, 0, 1e-12);
+    assert_near(world->stepper->loading.net[0].linear.y, -4, 1e-12);
+    assert_near(world->stepper->loading.net[0].angular.z, 0, 1e-12);
 }

@@ -50,9 +50,9 @@ static void write_outcome(struct json *json, const struct world *world)
     json_hash(json, NULL, hash_of(world));
     report_findings(json, NULL, world);
     report_metrics(json, NULL, world);
-    report_energy(json, NULL, &world->state.totals);
-    for (size_t i = 0; i < world->state.ledger.source_count; i++)
-        report_account(json, "", &world->state.ledger.accounts[i]);
+    report_energy(json, NULL, &world->state->totals);
+    for (size_t i = 0; i < world->state->ledger.source_count; i++)
+        report_account(json, "", &world->state->ledger.accounts[i]);
 }
 
 TEST_ROWS(a_world_that_is_restored_again_and_again_ends_the_same, COUNT_OF(scenes))
@@ -60,7 +60,7 @@ TEST_ROWS(a_world_that_is_restored_again_and_again_ends_the_same, COUNT_OF(scene
     const struct scene *scene = load("%s", scenes[row]);
     struct world *world = start_on(scene, machine_detect(1));
     while (world_step(world) && world->stop == STOP_RUNNING) {
-        if (world->state.tick % 3)
+        if (world->state->tick % 3)
             continue;
         struct world *fresh = start_on(scene, machine_detect(1));
         ck_assert(tape_carry(world, fresh));
@@ -97,33 +97,33 @@ TEST(a_snapshot_with_a_count_or_an_index_out_of_range_is_refused)
              "metrics: {m: {value: 'touching(a, body_0)'}}");
     struct world *world = start_on(scene, machine_detect(1));
     ck_assert(world_step(world));
-    struct contact *contact = world->contacts.list.items;
+    struct contact *contact = world->stepper->contacts.list.items;
     struct finding *finding = &world->diagnosis.findings[FINDING_ENERGY_INJECTION];
     *finding = (struct finding){1, .sources.count = 1, .bodies.count = 1};
     world->diagnosis.first_injector = 0;
     const struct forgery forgeries[] = {
-        FORGE(world->state.tick, -1),
-        FORGE(world->state.tick, scene->model.settings.ticks),
-        FORGE(world->state.type[1], BODY_KINEMATIC + 1),
-        FORGE(world->state.status[1], STATUS_ASLEEP),
-        FORGE(world->state.touching.items[0], 2),
-        FORGE(world->state.ray_hits[0].body, 2),
-        FORGE(world->loading.outputs[0].loads[0].body, 2),
-        FORGE(world->contacts.first[1], 2),
-        FORGE(world->contacts.most_patches, 1000),
-        FORGE(world->contacts.disturbed[1], 2),
+        FORGE(world->state->tick, -1),
+        FORGE(world->state->tick, scene->model.settings.ticks),
+        FORGE(world->state->type[1], BODY_KINEMATIC + 1),
+        FORGE(world->state->status[1], STATUS_ASLEEP),
+        FORGE(world->state->touching.items[0], 2),
+        FORGE(world->state->ray_hits[0].body, 2),
+        FORGE(world->stepper->loading.outputs[0].loads[0].body, 2),
+        FORGE(world->stepper->contacts.first[1], 2),
+        FORGE(world->stepper->contacts.most_patches, 1000),
+        FORGE(world->stepper->contacts.disturbed[1], 2),
         FORGE(contact->collider[0], 2),
         FORGE(contact->body[1], 2),
         FORGE(contact->first_patch, 2),
         FORGE(contact->patch_count, 2),
         FORGE(contact->born_deep, 2),
-        FORGE(contact_patches(&world->contacts, contact)->count, MOST_POINTS + 1),
+        FORGE(contact_patches(&world->stepper->contacts, contact)->count, MOST_POINTS + 1),
         FORGE(contact->linked, 2),
         FORGE(contact->before.passing, 2),
-        FORGE(world->constraints.bodies[1].memory.substepped, 2),
-        FORGE(world->constraints.bodies[1].jolted, 2),
-        FORGE(world->constraints.joints[0].born_strained, 2),
-        FORGE(world->constraints.joints[0].arrests, 2),
+        FORGE(world->stepper->constraints.bodies[1].memory.substepped, 2),
+        FORGE(world->stepper->constraints.bodies[1].jolted, 2),
+        FORGE(world->stepper->constraints.joints[0].born_strained, 2),
+        FORGE(world->stepper->constraints.joints[0].arrests, 2),
         FORGE(world->sensing->inside.items[0], 2),
         FORGE(world->sensing->zones.first[1], 2),
         FORGE(world->sensing->zones.occupants.items[0].body, 2),

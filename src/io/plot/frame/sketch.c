@@ -7,6 +7,8 @@
 #include "sim/forces/registry.h"
 #include "sim/forces/sensor.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/joints/joint.h"
+#include "sim/query/ray.h"
 
 static const struct colour scenery_colour = {0.84, 0.84, 0.83}, plane_colour = {0.93, 0.93, 0.92};
 
@@ -216,10 +218,11 @@ static void add_senses(struct sketch *sketch, const struct moment *moment)
     const struct model *model = moment->model;
     for (size_t i = 0; i < model->sensors.count; i++) {
         const struct sensor *sensor = model_sensor(model, i);
-        if (!force_is_on(moment, &sensor->acting) || !is_shown(moment, sensor->body))
+        if (!force_is_on(moment, &sensor->acting) || !is_shown(moment, sensor->volume.body))
             continue;
-        struct pose frame = pose_within(frame_of(moment, sensor->body),
-                                        (struct pose){sensor->position, sensor->rotation});
+        struct pose frame =
+            pose_within(frame_of(moment, sensor->volume.body),
+                        (struct pose){sensor->volume.position, sensor->volume.rotation});
         add_shapes(sketch, &sensor->shapes,
                    (struct solid){NULL, frame, sign_colour(SIGN_SENSOR), ROLE_SENSOR, NO_INDEX});
         sketch->counts[SIGN_SENSOR]++;

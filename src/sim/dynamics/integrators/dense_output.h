@@ -18,12 +18,12 @@ struct revisit {
 void revisit_allocate(struct revisit *revisit, struct arena *arena, const struct model *model);
 
 /* To a share of the step, by Hermite's cubic. It is cheap, and exact at the two ends. */
-void revisit_roughly(struct world *world, struct revisit *revisit, double share);
+void revisit_roughly(struct stepper *stepper, struct revisit *revisit, double share);
 /* By a step of the method itself. */
-void revisit_exactly(struct world *world, struct revisit *revisit, double share);
+void revisit_exactly(struct stepper *stepper, struct revisit *revisit, double share);
 /* Evaluates the forces there. */
-void revisit_forces(struct world *world, struct revisit *revisit, double share);
+void revisit_forces(struct stepper *stepper, struct revisit *revisit, double share);
 /* Back to the end, as it was. */
-void revisit_leave(struct world *world, struct revisit *revisit);
+void revisit_leave(struct stepper *stepper, struct revisit *revisit);
 
 #endif

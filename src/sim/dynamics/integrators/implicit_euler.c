@@ -5,11 +5,13 @@
  * by Newton's method on the coupled system, (1 - M^-1 (h dF/dv + h^2 dF/dx)) du = residual. */
 #include <string.h>
 
-#include "sim/model/inertia.h"
 #include "sim/dynamics/drift.h"
-#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/kinematic.h"
 #include "sim/linalg/sparse.h"
+#include "sim/model/inertia.h"
 
 enum { MOST_ITERATIONS = 16, MOST_HALVINGS = 6 };
 static const double newton_tolerance = 1e-10, linear_tolerance = 1e-6;
@@ -33,41 +35,42 @@ static void *create_workspace(struct arena *arena, const struct model *model)
 }
 
 /* Evaluates the forces where the guess leads, and how far the kick from them misses it. */
-static void try_guess(struct world *world, struct workspace *workspace, struct interval step)
+static void try_guess(struct stepper *stepper, struct workspace *workspace, struct interval step)
 {
-    const struct model *model = world->model;
+    const struct model *model = stepper->model;
     struct kinematics *end = &workspace->end;
-    kinematics_copy(end, &world->state.bodies);
+    kinematics_copy(end, &stepper->state.bodies);
     for (uint32_t i = 0; i < model->body_count; i++) {
-        if (state_is_free(&world->state, i)) {
+        if (state_is_free(&stepper->state, i)) {
             end->velocity[i] =
                 capped_velocity(&model->dynamics[i], workspace->guess[linear_node(i)]);
             end->angular_velocity[i] = workspace->guess[angular_node(i)];
         }
     }
-    drift_bodies(world, end, step);
-    loading_evaluate(&world->loading, end, step.end);
+    drift_bodies(stepper, end, step);
+    loading_evaluate(&stepper->loading, end, step.end);
     for (uint32_t i = 0; i < model->body_count; i++) {
-        struct screw kick = state_is_free(&world->state, i) ? kick_of_body(world, i, step.length)
-                                                            : (struct screw){0};
+        struct screw kick = state_is_free(&stepper->state, i)
+                                ? kick_of_body(stepper, i, step.length)
+                                : (struct screw){0};
         /* Constraints are solved afterward, and taken here to push as they did in the last step. */
-        if (i < world->model->rigid_count && world_is_constrained(world, i))
-            kick = screw_add_scaled(kick, world->constraints.bodies[i].reaction, step.length);
+        if (i < stepper->model->rigid_count && stepper_is_constrained(stepper, i))
+            kick = screw_add_scaled(kick, stepper->constraints.bodies[i].reaction, step.length);
         uint32_t linear = linear_node(i), angular = angular_node(i);
         workspace->residual[linear] =
-            vec_add(vec_sub(world->base[i].linear, workspace->guess[linear]), kick.linear);
+            vec_add(vec_sub(stepper->base[i].linear, workspace->guess[linear]), kick.linear);
         workspace->residual[angular] =
-            vec_add(vec_sub(world->base[i].angular, workspace->guess[angular]), kick.angular);
+            vec_add(vec_sub(stepper->base[i].angular, workspace->guess[angular]), kick.angular);
     }
 }
 
 /* The largest speed in a vector by node, with spin counted at the radius of gyration. */
-static double largest_speed(const struct world *world, const dvec3 *by_node)
+static double largest_speed(const struct stepper *stepper, const dvec3 *by_node)
 {
     double largest = 0;
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
-        const struct dynamics *body = &world->model->dynamics[i];
-        if (!state_is_free(&world->state, i))
+    for (uint32_t i = 0; i < stepper->model->body_count; i++) {
+        const struct dynamics *body = &stepper->model->dynamics[i];
+        if (!state_is_free(&stepper->state, i))
             continue;
         double speed =
             body_speed(body, (struct screw){by_node[linear_node(i)], by_node[angular_node(i)]});
@@ -77,24 +80,25 @@ static double largest_speed(const struct world *world, const dvec3 *by_node)
 }
 
 /* The least change of velocity that moves the farthest body, or turns the widest, by a few bits. */
-static double speed_blur(const struct world *world, double h)
+static double speed_blur(const struct stepper *stepper, double h)
 {
     double extent = 0;
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
-        const struct dynamics *body = &world->model->dynamics[i];
-        if (state_is_free(&world->state, i))
-            extent = scalar_max(extent, vec_size(world->state.bodies.position[i]) + body->gyration);
+    for (uint32_t i = 0; i < stepper->model->body_count; i++) {
+        const struct dynamics *body = &stepper->model->dynamics[i];
+        if (state_is_free(&stepper->state, i))
+            extent =
+                scalar_max(extent, vec_size(stepper->state.bodies.position[i]) + body->gyration);
     }
     return 16 * DBL_EPSILON * extent / h;
 }
 
-static bool solve_for_change(struct world *world, struct workspace *workspace, double h)
+static bool solve_for_change(struct stepper *stepper, struct workspace *workspace, double h)
 {
-    const struct model *model = world->model;
-    const struct jacobian *jacobian = &world->jacobian;
-    loading_differentiate(&world->loading, &world->jacobian, ALL_FORCES);
-    arena_reset(&world->scratch);
-    struct sparse_term *terms = ARENA_NEW(&world->scratch, struct sparse_term, jacobian->count);
+    const struct model *model = stepper->model;
+    const struct jacobian *jacobian = &stepper->jacobian;
+    loading_differentiate(&stepper->loading, &stepper->jacobian, ALL_FORCES);
+    arena_reset(&stepper->scratch);
+    struct sparse_term *terms = ARENA_NEW(&stepper->scratch, struct sparse_term, jacobian->count);
     if (!terms)
         return false;
     for (size_t i = 0; i < jacobian->count; i++) {
@@ -104,7 +108,7 @@ static bool solve_for_change(struct world *world, struct workspace *workspace, d
         dmat3 inverse_mass =
             block->row == linear_node(body)
                 ? mat_diagonal(dynamics->inverse_mass)
-                : inertia_inverse_tensor(dynamics, world->state.bodies.orientation[body]);
+                : inertia_inverse_tensor(dynamics, stepper->state.bodies.orientation[body]);
         dmat3 slope = mat_add_scaled(block->by_velocity, block->by_pose,
                                      h * model->dynamics[block->column / 2].time_scale);
         terms[i] = (struct sparse_term){
@@ -112,72 +116,71 @@ static bool solve_for_change(struct world *world, struct workspace *workspace, d
             mat_mul(inverse_mass, mat_scale(slope, -h * dynamics->time_scale))};
     }
     struct sparse matrix;
-    return sparse_assemble(&matrix, &world->scratch, 2 * model->body_count, terms,
+    return sparse_assemble(&matrix, &stepper->scratch, 2 * model->body_count, terms,
                            jacobian->count) &&
-           sparse_solve(&matrix, &world->scratch, workspace->residual, workspace->change,
+           sparse_solve(&matrix, &stepper->scratch, workspace->residual, workspace->change,
                         linear_tolerance);
 }
 
 /* Leaves the forces and the poses of its last guess, whether or not that has converged. */
-static bool converge(struct world *world, struct workspace *workspace, struct interval step)
+static bool converge(struct stepper *stepper, struct workspace *workspace, struct interval step)
 {
-    size_t nodes = 2 * (size_t)world->model->body_count;
-    memcpy(workspace->guess, world->base, nodes * sizeof(dvec3));
-    double blur = speed_blur(world, step.length), last_change = INFINITY;
+    size_t nodes = 2 * (size_t)stepper->model->body_count;
+    memcpy(workspace->guess, stepper->base, nodes * sizeof(dvec3));
+    double blur = speed_blur(stepper, step.length), last_change = INFINITY;
     for (int iteration = 0;; iteration++) {
-        try_guess(world, workspace, step);
-        double allowed = blur + newton_tolerance * largest_speed(world, workspace->guess);
-        double residual = largest_speed(world, workspace->residual);
+        try_guess(stepper, workspace, step);
+        double allowed = blur + newton_tolerance * largest_speed(stepper, workspace->guess);
+        double residual = largest_speed(stepper, workspace->residual);
         if (isinf(residual))
             return false;
         if (residual <= allowed || last_change <= allowed)
             return true;
-        if (iteration == MOST_ITERATIONS || !solve_for_change(world, workspace, step.length))
+        if (iteration == MOST_ITERATIONS || !solve_for_change(stepper, workspace, step.length))
             return false;
         for (size_t node = 0; node < nodes; node++)
             workspace->guess[node] = vec_add(workspace->guess[node], workspace->change[node]);
-        last_change = largest_speed(world, workspace->change);
+        last_change = largest_speed(stepper, workspace->change);
     }
 }
 
-static void take_step(struct world *world, struct interval step, int halvings)
+static void take_step(struct stepper *stepper, struct interval step, int halvings)
 {
-    struct workspace *workspace = world->workspace;
-    struct kinematics *bodies = &world->state.bodies;
-    kick_begin(world);
-    if (!converge(world, workspace, step)) {
-        if (halvings < MOST_HALVINGS && !world->constraints.active && !world_out_of_memory(world)) {
-            take_step(world, interval_part(step, 0, 0.5), halvings + 1);
-            take_step(world, interval_part(step, 0.5, 1), halvings + 1);
+    struct workspace *workspace = stepper->workspace;
+    struct kinematics *bodies = &stepper->state.bodies;
+    kick_begin(stepper);
+    if (!converge(stepper, workspace, step)) {
+        if (halvings < MOST_HALVINGS && !stepper->constraints.active &&
+            !stepper_out_of_memory(stepper)) {
+            take_step(stepper, interval_part(step, 0, 0.5), halvings + 1);
+            take_step(stepper, interval_part(step, 0.5, 1), halvings + 1);
             return;
         }
-        world->unconverged = true;
+        stepper->unconverged = true;
     }
     /* The kick is the forces' own, so that the ledger closes. The poses are the guess's: a stiff
      * force multiplies their rounding, and would pass it on through the kick. */
-    driven_aim(world, step);
-    kick_apply(world, step.length);
-    kick_cap_speeds(world, WITH_KICK);
-    constraints_open(world, true);
-    kick_book(world, step.length);
-    drift_bodies(world, bodies, step);
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
-        if (!world_is_constrained(world, i)) {
+    driven_aim(stepper, step);
+    kick_apply(stepper, step.length);
+    kick_cap_speeds(stepper, WITH_KICK);
+    constraints_open(stepper, true);
+    kick_book(stepper, step.length);
+    drift_bodies(stepper, bodies, step);
+    for (uint32_t i = 0; i < stepper->model->body_count; i++) {
+        if (!stepper_is_constrained(stepper, i)) {
             bodies->position[i] = workspace->end.position[i];
             bodies->orientation[i] = workspace->end.orientation[i];
         }
     }
 }
 
-static void advance(struct world *world, struct interval tick)
+static void advance(struct stepper *stepper, struct interval tick)
 {
-    take_step(world, tick, 0);
-    loading_evaluate(&world->loading, &world->state.bodies, tick.end);
+    take_step(stepper, tick, 0);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, tick.end);
 }
 
 const struct integrator implicit_euler_integrator = {
-    .summary = "Backward Euler, by Newton's method. It holds any stiffness, and bleeds energy.",
-    .order = 1,
     .takes_constraints = true,
     .advance = advance,
     .create_workspace = create_workspace,

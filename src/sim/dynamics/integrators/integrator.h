@@ -2,16 +2,14 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_INTEGRATORS_INTEGRATOR_H
 #define OHAOSIM_SIM_DYNAMICS_INTEGRATORS_INTEGRATOR_H
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
 struct integrator {
-    const char *summary;
-    int order;
     bool takes_constraints; /* it calls constraints_open between its kick and its drift */
 
     /* Moves the bodies and books every delivery. It finds the forces of the starting state in
-     * world->loading, and leaves there those of the ending state. */
-    void (*advance)(struct world *world, struct interval tick);
+     * stepper->loading, and leaves there those of the ending state. */
+    void (*advance)(struct stepper *stepper, struct interval tick);
 
     /* Whether it holds x'' = -w^2 x - c x', given (w dt)^2 and c dt. NULL if it always does. */
     bool (*is_stable)(double stiffness, double damping);
@@ -28,8 +26,7 @@ extern const struct integrator verlet_integrator, symplectic_euler_integrator,
     explicit_euler_integrator, implicit_euler_integrator, rk4_integrator, symplectic4_integrator,
     adaptive_integrator;
 
-/* In the same order; the first is the default. The names end at NULL. */
-extern const char *const integrator_names[];
+/* In the order of integrator_names. */
 extern const struct integrator *const integrators[];
 
 static inline const struct integrator *integrator_of(const struct settings *settings)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "sim/model/inertia.h"
-#include "sim/dynamics/kinematic.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/kinematic.h"
+#include "sim/model/inertia.h"
 
 void stages_allocate(struct stages *stages, struct arena *arena, const struct model *model,
                      int count)
@@ -28,30 +28,30 @@ void stages_combine(const struct stages *stages, const double *weights, int coun
     }
 }
 
-static void book(struct world *world, struct ledger *ledger, const struct account *locks,
+static void book(struct stepper *stepper, struct ledger *ledger, const struct account *locks,
                  double weight)
 {
     ledger_post(ledger, SOURCE_LOCKS, locks, weight);
-    loading_book(&world->loading, ledger, world->state.bodies.position, world->pace, weight);
+    loading_book(&stepper->loading, ledger, stepper->state.bodies.position, stepper->pace, weight);
 }
 
 /* Newton's and Euler's equations, booked as holding for `weight` seconds. */
-static void take_slope(struct world *world, struct kinematics *slope, struct ledger *rate,
+static void take_slope(struct stepper *stepper, struct kinematics *slope, struct ledger *rate,
                        double weight)
 {
-    struct state *state = &world->state;
+    struct state *state = &stepper->state;
     struct account locks = {0};
-    for (uint32_t i = 0; i < world->model->body_count; i++) {
-        const struct dynamics *body = &world->model->dynamics[i];
+    for (uint32_t i = 0; i < stepper->model->body_count; i++) {
+        const struct dynamics *body = &stepper->model->dynamics[i];
         dquat orientation = state->bodies.orientation[i];
         dvec3 velocity = state->bodies.velocity[i], spin = state->bodies.angular_velocity[i];
-        world->pace[i] = (struct screw){velocity, spin};
+        stepper->pace[i] = (struct screw){velocity, spin};
         if (!state_is_free(state, i)) {
             slope->position[i] = slope->velocity[i] = slope->angular_velocity[i] = vec_zero();
             slope->orientation[i] = quat(0, vec_zero());
             continue;
         }
-        struct screw load = world->loading.net[i];
+        struct screw load = stepper->loading.net[i];
         if (!body->isotropic)
             load.angular =
                 vec_sub(load.angular, vec_cross(spin, inertia_apply(body, orientation, spin)));
@@ -64,96 +64,96 @@ static void take_slope(struct world *world, struct kinematics *slope, struct led
         slope->velocity[i] = vec_mul(load.linear, body->inverse_mass);
         slope->angular_velocity[i] = inertia_respond(body, orientation, load.angular);
         if (body->locks)
-            kick_add_reaction(world, i, load, slope->angular_velocity[i], &locks);
+            kick_add_reaction(stepper, i, load, slope->angular_velocity[i], &locks);
     }
     if (weight != 0)
-        book(world, &state->ledger, &locks, weight);
-    if (rate && (world->loading.reads & READS_LEDGER)) {
+        book(stepper, &state->ledger, &locks, weight);
+    if (rate && (stepper->loading.reads & READS_LEDGER)) {
         memset(rate->accounts, 0, rate->source_count * sizeof *rate->accounts);
-        book(world, rate, &locks, 1);
+        book(stepper, rate, &locks, 1);
     }
 }
 
-void runge_kutta_slope(struct world *world, struct kinematics *slope)
+void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope)
 {
-    take_slope(world, slope, NULL, 0);
+    take_slope(stepper, slope, NULL, 0);
 }
 
-void runge_kutta_settle(struct world *world, double time)
+void runge_kutta_settle(struct stepper *stepper, double time)
 {
-    struct kinematics *bodies = &world->state.bodies;
-    for (uint32_t i = 0; i < world->model->body_count; i++)
-        if (state_is_free(&world->state, i) && world->model->dynamics[i].rotates)
+    struct kinematics *bodies = &stepper->state.bodies;
+    for (uint32_t i = 0; i < stepper->model->body_count; i++)
+        if (state_is_free(&stepper->state, i) && stepper->model->dynamics[i].rotates)
             bodies->orientation[i] = quat_normalize(bodies->orientation[i]);
-    driven_place(world, bodies, time);
+    driven_place(stepper, bodies, time);
 }
 
-static void move_to(struct world *world, const struct stages *stages, const double *weights,
+static void move_to(struct stepper *stepper, const struct stages *stages, const double *weights,
                     int count, double h, double time)
 {
-    struct kinematics *bodies = &world->state.bodies;
-    const double *carry = world->state.carry;
+    struct kinematics *bodies = &stepper->state.bodies;
+    const double *carry = stepper->state.carry;
     stages_combine(stages, weights, count, h, bodies);
     for (size_t i = 0; carry && i < bodies->value_count; i++)
         bodies->values[i] += carry[i];
     for (size_t i = 0; i < bodies->value_count; i++)
         bodies->values[i] += stages->start.values[i];
-    runge_kutta_settle(world, time);
+    runge_kutta_settle(stepper, time);
 }
 
 /* The stages' weights mean something only in sum, so a law sees a ledger of the stage's own. */
-static void evaluate_stage(struct world *world, const struct stages *stages, const double *weights,
-                           int count, double h, double time)
+static void evaluate_stage(struct stepper *stepper, const struct stages *stages,
+                           const double *weights, int count, double h, double time)
 {
-    struct ledger *seen = &world->foreseen;
-    if (world->loading.reads & READS_LEDGER) {
+    struct ledger *seen = &stepper->foreseen;
+    if (stepper->loading.reads & READS_LEDGER) {
         ledger_copy(seen, &stages->ledger);
         for (int stage = 0; stage < count; stage++)
             for (uint32_t source = 0; source < seen->source_count; source++)
                 ledger_post(seen, source, &stages->rates[stage].accounts[source],
                             h * weights[stage]);
     }
-    ledger_swap_accounts(&world->state.ledger, seen);
-    loading_evaluate(&world->loading, &world->state.bodies, time);
-    ledger_swap_accounts(&world->state.ledger, seen);
+    ledger_swap_accounts(&stepper->state.ledger, seen);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, time);
+    ledger_swap_accounts(&stepper->state.ledger, seen);
 }
 
-void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
+void runge_kutta_step(struct stepper *stepper, struct stages *stages, const struct tableau *tableau,
                       struct interval step)
 {
-    kinematics_copy(&stages->start, &world->state.bodies);
-    ledger_copy(&stages->ledger, &world->state.ledger);
+    kinematics_copy(&stages->start, &stepper->state.bodies);
+    ledger_copy(&stages->ledger, &stepper->state.ledger);
     for (int stage = 0; stage < tableau->stages; stage++) {
         if (stage > 0) {
             double time = interval_at(step, tableau->c[stage]);
-            move_to(world, stages, tableau->a[stage], stage, step.length, time);
-            evaluate_stage(world, stages, tableau->a[stage], stage, step.length, time);
+            move_to(stepper, stages, tableau->a[stage], stage, step.length, time);
+            evaluate_stage(stepper, stages, tableau->a[stage], stage, step.length, time);
         }
-        take_slope(world, &stages->slopes[stage], &stages->rates[stage],
+        take_slope(stepper, &stages->slopes[stage], &stages->rates[stage],
                    tableau->b[stage] * step.length);
     }
-    move_to(world, stages, tableau->b, tableau->stages, step.length, step.end);
+    move_to(stepper, stages, tableau->b, tableau->stages, step.length, step.end);
 }
 
-void runge_kutta_accept(struct world *world, double time)
+void runge_kutta_accept(struct stepper *stepper, double time)
 {
-    kick_cap_speeds(world, AFTER_KICK);
-    loading_evaluate(&world->loading, &world->state.bodies, time);
+    kick_cap_speeds(stepper, AFTER_KICK);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, time);
 }
 
 static void *create_stages(struct arena *arena, const struct model *model)
 {
     struct stages *stages = ARENA_NEW(arena, struct stages, 1);
     if (stages) /* both methods below have as many stages as their order */
-        stages_allocate(stages, arena, model, integrator_of(&model->settings)->order);
+        stages_allocate(stages, arena, model, settings_order(&model->settings));
     return stages;
 }
 
-static void advance_euler(struct world *world, struct interval tick)
+static void advance_euler(struct stepper *stepper, struct interval tick)
 {
     static const struct tableau euler = {.stages = 1, .b = {1}};
-    runge_kutta_step(world, world->workspace, &euler, tick);
-    runge_kutta_accept(world, tick.end);
+    runge_kutta_step(stepper, stepper->workspace, &euler, tick);
+    runge_kutta_accept(stepper, tick.end);
 }
 
 /* Strictly, it holds no undamped oscillation at any step. That slow growth is left to energy-drift,
@@ -169,15 +169,13 @@ static double euler_energy_error(double step, double run)
 }
 
 const struct integrator explicit_euler_integrator = {
-    .summary = "The textbook's first method. Oscillations gain energy at any step.",
-    .order = 1,
     .advance = advance_euler,
     .is_stable = euler_is_stable,
     .energy_error = euler_energy_error,
     .create_workspace = create_stages,
 };
 
-static void advance_rk4(struct world *world, struct interval tick)
+static void advance_rk4(struct stepper *stepper, struct interval tick)
 {
     static const struct tableau classical = {
         .stages = 4,
@@ -185,8 +183,8 @@ static void advance_rk4(struct world *world, struct interval tick)
         .b = {1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6},
         .c = {0, 0.5, 0.5, 1},
     };
-    runge_kutta_step(world, world->workspace, &classical, tick);
-    runge_kutta_accept(world, tick.end);
+    runge_kutta_step(stepper, stepper->workspace, &classical, tick);
+    runge_kutta_accept(stepper, tick.end);
 }
 
 /* A step multiplies the mode exp(z t / dt) by the first five terms of exp(z). */
@@ -210,8 +208,6 @@ static double rk4_energy_error(double step, double run)
 }
 
 const struct integrator rk4_integrator = {
-    .summary = "The classical Runge-Kutta method. Accurate, but its energy drifts.",
-    .order = 4,
     .advance = advance_rk4,
     .is_stable = rk4_is_stable,
     .energy_error = rk4_energy_error,

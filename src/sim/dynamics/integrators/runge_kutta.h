@@ -28,16 +28,16 @@ void stages_combine(const struct stages *stages, const double *weights, int coun
                     struct kinematics *result);
 
 /* The slope of the present state, under its forces. */
-void runge_kutta_slope(struct world *world, struct kinematics *slope);
+void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope);
 
 /* Makes poses of a sum of states: normalises the free bodies', and places the kinematic ones. */
-void runge_kutta_settle(struct world *world, double time);
+void runge_kutta_settle(struct stepper *stepper, double time);
 
 /* One step, each stage booked with its own weight. It leaves the forces of its last stage. */
-void runge_kutta_step(struct world *world, struct stages *stages, const struct tableau *tableau,
+void runge_kutta_step(struct stepper *stepper, struct stages *stages, const struct tableau *tableau,
                       struct interval step);
 
 /* Caps speeds, and evaluates the forces, after a step that is kept. */
-void runge_kutta_accept(struct world *world, double time);
+void runge_kutta_accept(struct stepper *stepper, double time);
 
 #endif

@@ -1,16 +1,18 @@
-#include "sim/forces/registry.h"
 #include "sim/dynamics/drift.h"
-#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/kinematic.h"
+#include "sim/forces/registry.h"
 
 /* Game engines scale the kicked velocity by 1 - c h. So besides the momentum that a body has,
  * damping takes its share of what the other loads are about to give. */
-static void damp_the_kick(struct world *world, double h)
+static void damp_the_kick(struct stepper *stepper, double h)
 {
-    struct force_output *damping = &world->loading.outputs[ENTRY_DAMPING];
+    struct force_output *damping = &stepper->loading.outputs[ENTRY_DAMPING];
     for (struct load *load = damping->loads; load < damping->loads + damping->count; load++) {
-        const struct body *body = model_body(world->model, load->body);
-        struct screw *net = &world->loading.net[load->body];
+        const struct body *body = model_body(stepper->model, load->body);
+        struct screw *net = &stepper->loading.net[load->body];
         double own_h = h * body->time_scale;
         dvec3 force = vec_scale(vec_sub(load->force, net->linear), body->linear_damping * own_h);
         dvec3 torque =
@@ -21,17 +23,17 @@ static void damp_the_kick(struct world *world, double h)
     }
 }
 
-static void advance(struct world *world, struct interval tick)
+static void advance(struct stepper *stepper, struct interval tick)
 {
-    driven_aim(world, tick);
-    damp_the_kick(world, tick.length);
-    kick_begin(world);
-    kick_apply(world, tick.length);
-    kick_cap_speeds(world, WITH_KICK);
-    constraints_open(world, true);
-    kick_book(world, tick.length);
-    drift_bodies(world, &world->state.bodies, tick);
-    loading_evaluate(&world->loading, &world->state.bodies, tick.end);
+    driven_aim(stepper, tick);
+    damp_the_kick(stepper, tick.length);
+    kick_begin(stepper);
+    kick_apply(stepper, tick.length);
+    kick_cap_speeds(stepper, WITH_KICK);
+    constraints_open(stepper, true);
+    kick_book(stepper, tick.length);
+    drift_bodies(stepper, &stepper->state.bodies, tick);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, tick.end);
 }
 
 static bool is_stable(double stiffness, double damping)
@@ -46,8 +48,6 @@ static double energy_error(double step, double run)
 }
 
 const struct integrator symplectic_euler_integrator = {
-    .summary = "A whole kick, then a drift, as in most game engines.",
-    .order = 1,
     .takes_constraints = true,
     .advance = advance,
     .is_stable = is_stable,

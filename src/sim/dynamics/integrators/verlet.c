@@ -1,57 +1,59 @@
 /* Velocity Verlet, and the fourth-order method that is composed of it. */
 #include "sim/dynamics/drift.h"
-#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/kinematic.h"
 
 /* The ledger of the step's end, if the closing kick were to deliver what the opening one has. */
-static void foresee_ledger(struct world *world, double half)
+static void foresee_ledger(struct stepper *stepper, double half)
 {
-    ledger_copy(&world->foreseen, &world->state.ledger);
-    loading_book(&world->loading, &world->foreseen, world->state.bodies.position, world->pace,
-                 half);
+    ledger_copy(&stepper->foreseen, &stepper->state.ledger);
+    loading_book(&stepper->loading, &stepper->foreseen, stepper->state.bodies.position,
+                 stepper->pace, half);
 }
 
 /* The closing kick needs the forces at the velocity that it is about to give. The opening kick
  * predicts that to second order, and each correction gains one order more. */
-static void kick_drift_kick(struct world *world, struct interval step, int corrections)
+static void kick_drift_kick(struct stepper *stepper, struct interval step, int corrections)
 {
-    struct kinematics *bodies = &world->state.bodies;
+    struct kinematics *bodies = &stepper->state.bodies;
     double half = step.length / 2;
-    driven_aim(world, step);
+    driven_aim(stepper, step);
 
-    kick_begin(world);
-    kick_apply(world, half);
-    kick_cap_speeds(world, BEFORE_KICK);
-    constraints_open(world, false);
-    kick_book(world, half);
-    bool reads_ledger = world->loading.reads & READS_LEDGER;
+    kick_begin(stepper);
+    kick_apply(stepper, half);
+    kick_cap_speeds(stepper, BEFORE_KICK);
+    constraints_open(stepper, false);
+    kick_book(stepper, half);
+    bool reads_ledger = stepper->loading.reads & READS_LEDGER;
     if (reads_ledger)
-        foresee_ledger(world, half);
-    bool reads_velocity = world->loading.reads & READS_VELOCITY;
-    if (reads_velocity && world->constraints.active)
-        kick_include_amendments(world);
+        foresee_ledger(stepper, half);
+    bool reads_velocity = stepper->loading.reads & READS_VELOCITY;
+    if (reads_velocity && stepper->constraints.active)
+        kick_include_amendments(stepper);
 
-    drift_bodies(world, bodies, step);
+    drift_bodies(stepper, bodies, step);
 
-    kick_begin(world);
+    kick_begin(stepper);
     if (reads_velocity)
-        kick_repeat(world);
+        kick_repeat(stepper);
     if (reads_ledger)
-        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
-    loading_evaluate(&world->loading, bodies, step.end);
-    kick_apply(world, half);
+        ledger_swap_accounts(&stepper->state.ledger, &stepper->foreseen);
+    loading_evaluate(&stepper->loading, bodies, step.end);
+    kick_apply(stepper, half);
     for (int i = 0; reads_velocity && i < corrections; i++) {
-        loading_update(&world->loading, bodies);
-        kick_apply(world, half);
+        loading_update(&stepper->loading, bodies);
+        kick_apply(stepper, half);
     }
     if (reads_ledger)
-        ledger_swap_accounts(&world->state.ledger, &world->foreseen);
-    kick_book(world, half);
-    kick_cap_speeds(world, AFTER_KICK);
+        ledger_swap_accounts(&stepper->state.ledger, &stepper->foreseen);
+    kick_book(stepper, half);
+    kick_cap_speeds(stepper, AFTER_KICK);
     if (reads_ledger)
-        loading_evaluate(&world->loading, bodies, step.end);
-    else if (!world->constraints.active) /* or else their close does */
-        loading_update(&world->loading, bodies);
+        loading_evaluate(&stepper->loading, bodies, step.end);
+    else if (!stepper->constraints.active) /* or else their close does */
+        loading_update(&stepper->loading, bodies);
 }
 
 /* A method is a run of such steps, between these shares of the tick. */
@@ -61,10 +63,10 @@ struct composition {
     int corrections;
 };
 
-static void compose(struct world *world, struct interval tick, const struct composition *method)
+static void compose(struct stepper *stepper, struct interval tick, const struct composition *method)
 {
     for (size_t i = 0; i < method->steps; i++)
-        kick_drift_kick(world, interval_part(tick, method->marks[i], method->marks[i + 1]),
+        kick_drift_kick(stepper, interval_part(tick, method->marks[i], method->marks[i + 1]),
                         method->corrections);
 }
 
@@ -88,9 +90,9 @@ static bool holds(const struct composition *method, double stiffness, double dam
 
 static const struct composition single = {1, {0, 1}, 0};
 
-static void advance_verlet(struct world *world, struct interval tick)
+static void advance_verlet(struct stepper *stepper, struct interval tick)
 {
-    compose(world, tick, &single);
+    compose(stepper, tick, &single);
 }
 
 static bool verlet_is_stable(double stiffness, double damping)
@@ -105,8 +107,6 @@ static double verlet_energy_error(double step, double run)
 }
 
 const struct integrator verlet_integrator = {
-    .summary = "Velocity Verlet. Symplectic, and exact under uniform gravity.",
-    .order = 2,
     .takes_constraints = true,
     .advance = advance_verlet,
     .is_stable = verlet_is_stable,
@@ -118,9 +118,9 @@ const struct integrator verlet_integrator = {
 #define P 0.41449077179437573714
 static const struct composition suzuki = {5, {0, P, 2 * P, 1 - 2 * P, 1 - P, 1}, 3};
 
-static void advance_symplectic4(struct world *world, struct interval tick)
+static void advance_symplectic4(struct stepper *stepper, struct interval tick)
 {
-    compose(world, tick, &suzuki);
+    compose(stepper, tick, &suzuki);
 }
 
 static bool symplectic4_is_stable(double stiffness, double damping)
@@ -135,8 +135,6 @@ static double symplectic4_energy_error(double step, double run)
 }
 
 const struct integrator symplectic4_integrator = {
-    .summary = "Five Verlet steps, one of them backward. Symplectic: for long orbits.",
-    .order = 4,
     .advance = advance_symplectic4,
     .is_stable = symplectic4_is_stable,
     .energy_error = symplectic4_energy_error,

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "sim/dynamics/motors.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/motors.h"
 
 static void merge_memory(struct step_memory *memory, const struct step_memory *more)
 {
@@ -22,16 +22,16 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
     memory->jammed |= more->jammed;
 }
 
-struct controller controller_of(const struct world *world, struct island_workspace *workspace)
+struct controller controller_of(const struct stepper *stepper, struct island_workspace *workspace)
 {
     struct solver_island *island = &workspace->island;
-    struct controller control = {world, workspace, island, world->constraints.step};
+    struct controller control = {stepper, workspace, island, stepper->constraints.step};
     control.items = (double)(island->body_count + island->joints.count);
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         control.items += edge->contact->linked;
     control.budget = tick_budget + tick_budget_per_item * control.items;
     control.limit = control.budget *
-                    scalar_max(control.tick.length / world->model->settings.dt, 1.0 / MAX_STEPS);
+                    scalar_max(control.tick.length / stepper->model->settings.dt, 1.0 / MAX_STEPS);
     control.common_work = island->system.work;
     double mass = 0, lightest = INFINITY;
     EACH_BODY(body, island) {
@@ -56,8 +56,8 @@ void controller_aim_motors(const struct controller *control, double time)
         const struct island_joint *joint = &island->joints.items[i];
         if (joint->view.joint->motor)
             joint->cache->motor_speed =
-                motor_speed_at(control->world, joint->index, joint->result.measure.coordinate.error,
-                               time, island->h);
+                motor_speed_at(control->stepper, joint->index,
+                               joint->result.measure.coordinate.error, time, island->h);
     }
 }
 
@@ -66,10 +66,10 @@ static void drive_anchors(const struct controller *control, struct interval step
     const struct solver_island *island = control->island;
     for (size_t i = 0; i < island->anchors.count; i++) {
         const struct island_body *anchor = &island->bodies.items[island->body_count + i];
-        if (anchor->index == NO_INDEX || !body_is_driven(&control->world->state, anchor->index))
+        if (anchor->index == NO_INDEX || !body_is_driven(&control->stepper->state, anchor->index))
             continue;
-        struct driven_step driven =
-            driven_step(control->world, anchor->index, anchor->position, anchor->orientation, step);
+        struct driven_step driven = driven_step(control->stepper, anchor->index, anchor->position,
+                                                anchor->orientation, step);
         island->anchors.items[i] =
             (struct anchor_path){driven.position, driven.orientation, driven.velocity,
                                  screw_scale(driven.mean, anchor->dynamics->time_scale)};
@@ -81,7 +81,7 @@ static double motor_phase(const struct controller *control, const struct island_
     const struct motor *motor = joint->view.joint->motor;
     if (!motor || !(formula_reads(&motor->speed) & READS_TIME))
         return 0;
-    struct expr_context context = world_context(control->world, &control->world->state);
+    struct expr_context context = stepper_context(control->stepper, &control->stepper->state);
     dvec3 speeds[PHASE_SAMPLES];
     for (int i = 0; i < PHASE_SAMPLES; i++) {
         context.time = interval_sample(control->tick, i);
@@ -96,8 +96,8 @@ double controller_drive_steps(const struct controller *control)
     double phase = 0;
     for (size_t node = island->body_count; node < island->bodies.count; node++) {
         uint32_t body = island->bodies.items[node].index;
-        if (body != NO_INDEX && body_is_driven(&control->world->state, body))
-            phase = scalar_max(phase, driven_swerve(control->world, body, control->tick).phase);
+        if (body != NO_INDEX && body_is_driven(&control->stepper->state, body))
+            phase = scalar_max(phase, driven_swerve(control->stepper, body, control->tick).phase);
     }
     for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++)
         phase = scalar_max(phase, motor_phase(control, &island->joints.items[i]));
@@ -110,9 +110,9 @@ void controller_recall_anchors(const struct controller *control)
     struct interval back = {control->tick.end, control->tick.end - island->h, -island->h};
     for (size_t i = 0; island->h < control->tick.length && i < island->anchors.count; i++) {
         const struct island_body *anchor = &island->bodies.items[island->body_count + i];
-        if (anchor->index != NO_INDEX && body_is_driven(&control->world->state, anchor->index))
+        if (anchor->index != NO_INDEX && body_is_driven(&control->stepper->state, anchor->index))
             island->anchors.items[i].mean =
-                screw_scale(driven_step(control->world, anchor->index, anchor->position,
+                screw_scale(driven_step(control->stepper, anchor->index, anchor->position,
                                         anchor->orientation, back)
                                 .mean,
                             anchor->dynamics->time_scale);

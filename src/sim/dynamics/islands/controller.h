@@ -4,11 +4,11 @@
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_CONTROLLER_H
 
 #include "sim/dynamics/islands/step_control.h"
+#include "sim/dynamics/stepper.h"
 #include "sim/solver/depenetration.h"
-#include "sim/world/world.h"
 
 struct controller {
-    const struct world *world;
+    const struct stepper *stepper;
     struct island_workspace *workspace;
     struct solver_island *island;
     struct interval tick;
@@ -24,7 +24,7 @@ struct controller {
     struct island_outcome outcome;
 };
 
-struct controller controller_of(const struct world *world, struct island_workspace *workspace);
+struct controller controller_of(const struct stepper *stepper, struct island_workspace *workspace);
 void controller_remember(const struct controller *control);
 void controller_aim_motors(const struct controller *control, double time);
 /* To a tick: the steps that follow the vibrations of anchors and motors. */

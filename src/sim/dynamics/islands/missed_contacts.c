@@ -13,10 +13,10 @@ static struct stride stride_taken(const struct body_result *result, dvec3 start)
 }
 
 /* Whether every point of the body has stayed as near to its expected path as was allowed for. */
-static bool was_expected(const struct world *world, uint32_t body, const struct stride *taken)
+static bool was_expected(const struct stepper *stepper, uint32_t body, const struct stride *taken)
 {
-    const struct colliders *colliders = &world->model->colliders;
-    const struct stride *expected = &world->contacts.strides[body];
+    const struct colliders *colliders = &stepper->model->colliders;
+    const struct stride *expected = &stepper->contacts.strides[body];
     double sweep = 0;
     for (uint32_t i = colliders->first[body]; i < colliders->first[body + 1]; i++)
         sweep = scalar_max(sweep, colliders->items[i].sweep);
@@ -26,40 +26,40 @@ static bool was_expected(const struct world *world, uint32_t body, const struct 
                expected->slack;
 }
 
-static bool note_strides(struct world *world)
+static bool note_strides(struct stepper *stepper)
 {
-    struct constraints *constraints = &world->constraints;
+    struct constraints *constraints = &stepper->constraints;
     bool any = false;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         constraints->strayed[body] = false;
-        if (!world_is_advanced(world, body))
+        if (!stepper_is_advanced(stepper, body))
             continue;
         struct stride taken =
-            stride_taken(&constraints->results[body], world->state.bodies.position[body]);
-        if (was_expected(world, body, &taken))
+            stride_taken(&constraints->results[body], stepper->state.bodies.position[body]);
+        if (was_expected(stepper, body, &taken))
             continue;
-        world->contacts.strides[body] = taken;
+        stepper->contacts.strides[body] = taken;
         any = constraints->strayed[body] = true;
     }
     return any;
 }
 
-static void find_end_pose(const struct world *world, uint32_t body, dvec3 *position,
+static void find_end_pose(const struct stepper *stepper, uint32_t body, dvec3 *position,
                           dquat *orientation)
 {
-    const struct kinematics *bodies = &world->state.bodies;
-    const struct dynamics *dynamics = &world->model->dynamics[body];
-    struct interval step = world->constraints.step;
+    const struct kinematics *bodies = &stepper->state.bodies;
+    const struct dynamics *dynamics = &stepper->model->dynamics[body];
+    struct interval step = stepper->constraints.step;
     *position = bodies->position[body];
     *orientation = bodies->orientation[body];
-    if (world_is_advanced(world, body)) {
-        *position = world->constraints.results[body].position;
-        *orientation = world->constraints.results[body].orientation;
-    } else if (body_is_driven(&world->state, body)) {
-        struct driven_step driven = driven_step(world, body, *position, *orientation, step);
+    if (stepper_is_advanced(stepper, body)) {
+        *position = stepper->constraints.results[body].position;
+        *orientation = stepper->constraints.results[body].orientation;
+    } else if (body_is_driven(&stepper->state, body)) {
+        struct driven_step driven = driven_step(stepper, body, *position, *orientation, step);
         *position = driven.position;
         *orientation = driven.orientation;
-    } else if (state_is_free(&world->state, body)) {
+    } else if (state_is_free(&stepper->state, body)) {
         double h = step.length * dynamics->time_scale;
         dvec3 spin = bodies->angular_velocity[body];
         *position = vec_add_scaled(*position, bodies->velocity[body], h);
@@ -67,83 +67,83 @@ static void find_end_pose(const struct world *world, uint32_t body, dvec3 *posit
     }
 }
 
-static bool is_redone(const struct world *world, uint32_t body)
+static bool is_redone(const struct stepper *stepper, uint32_t body)
 {
-    return world_is_advanced(world, body) && world->constraints.results[body].redone;
+    return stepper_is_advanced(stepper, body) && stepper->constraints.results[body].redone;
 }
 
 /* Two that may have met are taken to have, if they end inside each other by more than their method
  * allows, or went far enough to pass right through. In an island that has been done again already
  * they always are, or a chaotic one would find a new pair in every try. */
-static bool was_missed(const struct world *world, struct contact *contact)
+static bool was_missed(const struct stepper *stepper, struct contact *contact)
 {
-    const struct contacts *contacts = &world->contacts;
-    struct encounter start = encounter_now(contact, &world->state.bodies), end = start;
+    const struct contacts *contacts = &stepper->contacts;
+    struct encounter start = encounter_now(contact, &stepper->state.bodies), end = start;
     contact_anticipate(contacts, contact, &start, &contacts->strides[contact->body[0]],
                        &contacts->strides[contact->body[1]]);
     bool may_meet = contact->least_gap <= contact->approach;
     contact->live = false;
     if (!may_meet || contact->approach - contact->least_gap > contact->size ||
-        is_redone(world, contact->body[0]) || is_redone(world, contact->body[1]))
+        is_redone(stepper, contact->body[0]) || is_redone(stepper, contact->body[1]))
         return may_meet;
 
     dvec3 positions[2];
     bool substepped = false;
     for (int side = 0; side < 2; side++) {
-        find_end_pose(world, contact->body[side], &positions[side], &end.orientation[side]);
-        substepped |= world_is_advanced(world, contact->body[side]) &&
-                      world->constraints.bodies[contact->body[side]].memory.substepped;
+        find_end_pose(stepper, contact->body[side], &positions[side], &end.orientation[side]);
+        substepped |= stepper_is_advanced(stepper, contact->body[side]) &&
+                      stepper->constraints.bodies[contact->body[side]].memory.substepped;
     }
     end.apart = vec_sub(positions[0], positions[1]);
     struct patch patches[MOST_MANIFOLDS];
     bool passing = contact->passing;
-    int count = contact_collide(contact, world->model, &end, 0, &passing, patches, 0);
+    int count = contact_collide(contact, stepper->model, &end, 0, &passing, patches, 0);
     double allowed = substepped && contact->restitution == 0
-                         ? world->model->settings.solver.accuracy * contact->size
+                         ? stepper->model->settings.solver.accuracy * contact->size
                          : contact_tolerance(contact, &end);
     return patches_least_gap(patches, count) < -allowed;
 }
 
-static bool is_discarded(const struct world *world, uint32_t body)
+static bool is_discarded(const struct stepper *stepper, uint32_t body)
 {
-    const struct constraints *constraints = &world->constraints;
-    return world_is_advanced(world, body) &&
+    const struct constraints *constraints = &stepper->constraints;
+    return stepper_is_advanced(stepper, body) &&
            constraints->outcomes.items[constraints->results[body].outcome].discarded;
 }
 
 /* Its forces are left, as a guess. Its patches are made anew from the start. */
-static void take_back(const struct world *world, struct contact *contact)
+static void take_back(const struct stepper *stepper, struct contact *contact)
 {
     contact->advanced = false;
     contact->impulse = contact->before.impulse;
     contact->passing = contact->before.passing;
     contact->born_deep = contact->before.born_deep;
-    struct encounter start = encounter_now(contact, &world->state.bodies);
-    const struct stride *strides = world->contacts.strides;
+    struct encounter start = encounter_now(contact, &stepper->state.bodies);
+    const struct stride *strides = stepper->contacts.strides;
     contact->clearance = -INFINITY;
-    contact_anticipate(&world->contacts, contact, &start, &strides[contact->body[0]],
+    contact_anticipate(&stepper->contacts, contact, &start, &strides[contact->body[0]],
                        &strides[contact->body[1]]);
 }
 
-static void discard_results(struct world *world)
+static void discard_results(struct stepper *stepper)
 {
-    ARRAY_EACH(struct contact, contact, world->contacts.list)
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (contact->advanced &&
-            (is_discarded(world, contact->body[0]) || is_discarded(world, contact->body[1])))
-            take_back(world, contact);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++)
-        if (is_discarded(world, body))
-            world->constraints.results[body].outcome = NO_INDEX;
+            (is_discarded(stepper, contact->body[0]) || is_discarded(stepper, contact->body[1])))
+            take_back(stepper, contact);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++)
+        if (is_discarded(stepper, body))
+            stepper->constraints.results[body].outcome = NO_INDEX;
 }
 
-static void link_anew(struct world *world, struct contact *contact)
+static void link_anew(struct stepper *stepper, struct contact *contact)
 {
-    struct constraints *constraints = &world->constraints;
+    struct constraints *constraints = &stepper->constraints;
     contact->linked = true;
     for (int side = 0; side < 2; side++) {
         uint32_t body = contact->body[side];
-        constraints->strayed[body] = world_can_push(world, body);
-        if (world_is_advanced(world, body))
+        constraints->strayed[body] = stepper_can_push(stepper, body);
+        if (stepper_is_advanced(stepper, body))
             constraints->outcomes.items[constraints->results[body].outcome].discarded = true;
     }
 }
@@ -151,45 +151,45 @@ static void link_anew(struct world *world, struct contact *contact)
 /* A blow that has spread twice may go on, as through the rows of a falling wall, which would be
  * done again for each. So whatever would run into a body that strayed, if that stopped, is linked
  * too. */
-static void link_followers(struct world *world)
+static void link_followers(struct stepper *stepper)
 {
-    const bool *strayed = world->constraints.strayed;
+    const bool *strayed = stepper->constraints.strayed;
     for (bool more = true; more;) {
         more = false;
-        ARRAY_EACH(struct contact, contact, world->contacts.list) {
+        ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
             const uint32_t *body = contact->body;
             uint32_t follower = body[strayed[body[0]]];
-            if (strayed[body[0]] != strayed[body[1]] && world_can_push(world, follower) &&
+            if (strayed[body[0]] != strayed[body[1]] && stepper_can_push(stepper, follower) &&
                 scalar_min(contact->least_gap, contact->clearance) <
-                    vec_length(world->contacts.strides[follower].shift)) {
-                link_anew(world, contact);
+                    vec_length(stepper->contacts.strides[follower].shift)) {
+                link_anew(stepper, contact);
                 more = true;
             }
         }
     }
 }
 
-bool contacts_link_missed(struct world *world)
+bool contacts_link_missed(struct stepper *stepper)
 {
-    struct constraints *constraints = &world->constraints;
-    if (world->model->colliders.count == 0 || !note_strides(world))
+    struct constraints *constraints = &stepper->constraints;
+    if (stepper->model->colliders.count == 0 || !note_strides(stepper))
         return false;
-    bool relisted = contacts_pair_up(world), any = false, spreads = false;
-    ARRAY_EACH(struct contact, contact, world->contacts.list) {
+    bool relisted = contacts_pair_up(&stepper->contacts), any = false, spreads = false;
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
         const uint32_t *body = contact->body;
         if (contact->advanced || contact->linked ||
             (!constraints->strayed[body[0]] && !constraints->strayed[body[1]]) ||
-            state_pair_waits(&world->state, body[0], body[1]) || !was_missed(world, contact))
+            state_pair_waits(&stepper->state, body[0], body[1]) || !was_missed(stepper, contact))
             continue;
         any = contact->live = true;
-        spreads |= is_redone(world, body[0]) || is_redone(world, body[1]);
-        link_anew(world, contact);
+        spreads |= is_redone(stepper, body[0]) || is_redone(stepper, body[1]);
+        link_anew(stepper, contact);
     }
     if (spreads)
-        link_followers(world);
+        link_followers(stepper);
     if (any)
-        discard_results(world);
+        discard_results(stepper);
     if (any || relisted)
-        islands_build(world);
+        islands_build(stepper);
     return any;
 }

@@ -6,10 +6,10 @@
 
 #include <stdbool.h>
 
-struct world;
+struct stepper;
 
 /* Links each contact that should have been solved and was not, and discards the results of the
  * islands that it touches. Returns whether there was any. The islands are left up to date. */
-bool contacts_link_missed(struct world *world);
+bool contacts_link_missed(struct stepper *stepper);
 
 #endif

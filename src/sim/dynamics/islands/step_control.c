@@ -58,7 +58,7 @@ static void try_directly(struct controller *control, const struct motion_survey 
     if (budget <= 0)
         return;
     int steps =
-        island_direct_steps(island, control->world->state.joint_states, control->tick.length);
+        island_direct_steps(island, control->stepper->state.joint_states, control->tick.length);
     bool busy = is_busy(control, motion);
     if (busy)
         budget = scalar_min(budget, busy_work * control->items * steps);
@@ -95,7 +95,7 @@ static void hand_back(const struct controller *control)
         return;
     EACH_BODY(body, island) {
         double seconds = tick * body->dynamics->time_scale;
-        dquat from = control->world->state.bodies.orientation[body->index];
+        dquat from = control->stepper->state.bodies.orientation[body->index];
         struct stride stride =
             stride_between(body->origin, from, body->position, body->orientation);
         body->base = screw_scale((struct screw){stride.shift, stride.turn}, 1 / seconds);
@@ -108,9 +108,10 @@ static void hand_back(const struct controller *control)
             screw_add_scaled(body->kick, island_body_unkick(island, body, tick / 2 - own), 1);
 }
 
-struct island_outcome island_advance(const struct world *world, struct island_workspace *workspace)
+struct island_outcome island_advance(const struct stepper *stepper,
+                                     struct island_workspace *workspace)
 {
-    struct controller control = controller_of(world, workspace);
+    struct controller control = controller_of(stepper, workspace);
     if (!direct_steps_hold(&control)) {
         struct motion_survey motion = island_survey_motion(control.island, control.tick.length);
         control.error = island_error(control.island);
@@ -127,10 +128,10 @@ struct island_outcome island_advance(const struct world *world, struct island_wo
     return control.outcome;
 }
 
-void island_close(const struct world *world, struct island_workspace *workspace,
+void island_close(const struct stepper *stepper, struct island_workspace *workspace,
                   struct island_outcome *outcome)
 {
-    struct controller control = controller_of(world, workspace);
+    struct controller control = controller_of(stepper, workspace);
     struct solver_island *island = control.island;
     if (equilibrium_hold(island, &workspace->direct, AFTER_KICK))
         return;
@@ -139,7 +140,8 @@ void island_close(const struct world *world, struct island_workspace *workspace,
     island->system.budget = control.limit;
     controller_aim_motors(&control, control.tick.end);
     direct_velocity_stage(island, &workspace->direct,
-                          control.memory.debt < 1 && world->state.tick % TICKS_BETWEEN_RESTS == 0);
+                          control.memory.debt < 1 &&
+                              stepper->state.tick % TICKS_BETWEEN_RESTS == 0);
     control.memory.debt += island->system.work / control.budget;
     controller_remember(&control);
 }

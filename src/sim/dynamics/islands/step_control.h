@@ -11,9 +11,10 @@
 /* Takes the loaded island to the end of the tick, but for the world's closing kick. Returns how
  * that went, and leaves each body's mean velocity as its base and the guess at the close as its
  * kick. */
-struct island_outcome island_advance(const struct world *world, struct island_workspace *workspace);
+struct island_outcome island_advance(const struct stepper *stepper,
+                                     struct island_workspace *workspace);
 /* The last velocity stage of a direct island, after that kick. Adds to the outcome. */
-void island_close(const struct world *world, struct island_workspace *workspace,
+void island_close(const struct stepper *stepper, struct island_workspace *workspace,
                   struct island_outcome *outcome);
 
 #endif

@@ -3,18 +3,18 @@
 #include <assert.h>
 #include <string.h>
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
-static void load_body(struct island_body *body, const struct world *world, uint32_t index)
+static void load_body(struct island_body *body, const struct stepper *stepper, uint32_t index)
 {
     static const struct dynamics immovable = {.time_scale = 1};
-    const struct kinematics *bodies = &world->state.bodies;
+    const struct kinematics *bodies = &stepper->state.bodies;
     if (index == NO_INDEX) {
         *body = (struct island_body){index, &immovable, .orientation = quat_identity()};
         return;
     }
     *body = (struct island_body){index,
-                                 &world->model->dynamics[index],
+                                 &stepper->model->dynamics[index],
                                  NULL,
                                  bodies->position[index],
                                  bodies->position[index],
@@ -23,59 +23,60 @@ static void load_body(struct island_body *body, const struct world *world, uint3
 }
 
 /* The node of a constraint's end. An anchor gets one when it is first met. */
-static uint32_t node_of(struct island_workspace *workspace, const struct world *world,
+static uint32_t node_of(struct island_workspace *workspace, const struct stepper *stepper,
                         uint32_t body)
 {
     struct solver_island *island = &workspace->island;
-    const struct islands *islands = &world->constraints.islands;
+    const struct islands *islands = &stepper->constraints.islands;
     if (island_of(islands, body) != NO_INDEX)
         return islands->node[body];
-    uint32_t *node = &workspace->anchor_nodes[body == NO_INDEX ? world->model->rigid_count : body];
+    uint32_t *node =
+        &workspace->anchor_nodes[body == NO_INDEX ? stepper->model->rigid_count : body];
     size_t count = island->bodies.count;
     if (*node || !ARRAY_RESIZE(&island->arena, island->anchors, count + 1 - island->body_count) ||
         !ARRAY_RESIZE(&island->arena, island->bodies, count + 1))
         return *node;
     struct island_body *anchor = &island->bodies.items[count];
-    load_body(anchor, world, body);
+    load_body(anchor, stepper, body);
     island->anchors.items[count - island->body_count] = (struct anchor_path){
-        anchor->position, anchor->orientation, anchor->velocity, world_pace(world, body)};
+        anchor->position, anchor->orientation, anchor->velocity, stepper_pace(stepper, body)};
     return *node = (uint32_t)count;
 }
 
-static void load_constraints(struct island_workspace *workspace, const struct world *world,
+static void load_constraints(struct island_workspace *workspace, const struct stepper *stepper,
                              const struct island *from)
 {
     struct solver_island *island = &workspace->island;
-    const struct islands *islands = &world->constraints.islands;
+    const struct islands *islands = &stepper->constraints.islands;
     for (uint32_t i = 0; i < from->contacts.count; i++) {
         struct contact *contact =
-            &world->contacts.list.items[islands->contacts.items[from->contacts.first + i]];
-        uint32_t first = node_of(workspace, world, contact->body[0]);
-        island->contacts.items[i] =
-            (struct island_contact){contact, {first, node_of(workspace, world, contact->body[1])}};
+            &stepper->contacts.list.items[islands->contacts.items[from->contacts.first + i]];
+        uint32_t first = node_of(workspace, stepper, contact->body[0]);
+        island->contacts.items[i] = (struct island_contact){
+            contact, {first, node_of(workspace, stepper, contact->body[1])}};
     }
     for (uint32_t i = 0; i < from->joints.count; i++) {
         struct island_joint *joint = &island->joints.items[i];
         joint->index = island_joint(islands, from, i);
-        joint->view.joint = world->state.joints[joint->index];
-        joint->node[0] = node_of(workspace, world, joint->view.joint->a);
-        joint->node[1] = node_of(workspace, world, joint->view.joint->b);
-        joint->cache = &world->constraints.joints[joint->index];
+        joint->view.joint = stepper->state.joints[joint->index];
+        joint->node[0] = node_of(workspace, stepper, joint->view.joint->a);
+        joint->node[1] = node_of(workspace, stepper, joint->view.joint->b);
+        joint->cache = &stepper->constraints.joints[joint->index];
         joint->result.books = (struct joint_books){0};
-        island_measure_joint(island, joint, world->state.joint_states[joint->index].value);
+        island_measure_joint(island, joint, stepper->state.joint_states[joint->index].value);
     }
     for (size_t node = island->body_count; node < island->bodies.count; node++) {
         uint32_t body = island->bodies.items[node].index;
-        workspace->anchor_nodes[body == NO_INDEX ? world->model->rigid_count : body] = 0;
+        workspace->anchor_nodes[body == NO_INDEX ? stepper->model->rigid_count : body] = 0;
     }
 }
 
 /* When memory runs out, the island is left with no bodies and no constraints. */
-static void load(struct island_workspace *workspace, const struct world *world,
+static void load(struct island_workspace *workspace, const struct stepper *stepper,
                  const struct island *from)
 {
     struct solver_island *island = &workspace->island;
-    const struct constraints *constraints = &world->constraints;
+    const struct constraints *constraints = &stepper->constraints;
     island->body_count = from->bodies.count;
     island->anchors.count = 0;
     island->locks = 0;
@@ -90,17 +91,17 @@ static void load(struct island_workspace *workspace, const struct world *world,
         ARRAY_RESIZE(&island->arena, island->joints, from->joints.count)) {
         for (uint32_t node = 0; node < from->bodies.count; node++) {
             struct island_body *body = &island->bodies.items[node];
-            load_body(body, world, island_body(&constraints->islands, from, node));
+            load_body(body, stepper, island_body(&constraints->islands, from, node));
             body->cache = &constraints->bodies[body->index];
-            body->load = world->loading.net[body->index];
-            if (world->beside && !screw_is_zero(world->beside[body->index]))
+            body->load = stepper->loading.net[body->index];
+            if (stepper->beside && !screw_is_zero(stepper->beside[body->index]))
                 body->soft_load = screw_scale(
-                    body_momentum(body->dynamics, body->orientation, world->beside[body->index]),
+                    body_momentum(body->dynamics, body->orientation, stepper->beside[body->index]),
                     1 / (island_stage_seconds(island) * body->dynamics->time_scale));
             island->locks |= body->dynamics->locks;
             island->jolted |= body->cache->jolted;
         }
-        load_constraints(workspace, world, from);
+        load_constraints(workspace, stepper, from);
     }
     if (island->arena.failed)
         island->body_count = island->bodies.count = island->anchors.count = island->contacts.count =
@@ -109,16 +110,16 @@ static void load(struct island_workspace *workspace, const struct world *world,
 
 /* The island gives its own kicks, so the world's is taken off again. What a speed limit or sleep
  * has done since stays. */
-void workspace_load_opening(struct island_workspace *workspace, const struct world *world,
+void workspace_load_opening(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island)
 {
-    load(workspace, world, island);
+    load(workspace, stepper, island);
     EACH_BODY(body, &workspace->island) {
-        struct screw base = world->base[body->index];
+        struct screw base = stepper->base[body->index];
         struct screw since = screw_add_scaled(
-            body->velocity, screw_add_scaled(base, world->kick[body->index], 1), -1);
-        if (world->beside)
-            since = screw_add_scaled(since, world->beside[body->index], -1);
+            body->velocity, screw_add_scaled(base, stepper->kick[body->index], 1), -1);
+        if (stepper->beside)
+            since = screw_add_scaled(since, stepper->beside[body->index], -1);
         body->velocity = screw_add_scaled(base, since, 1);
     }
     ARRAY_EACH(const struct island_contact, edge, workspace->island.contacts) {
@@ -128,16 +129,16 @@ void workspace_load_opening(struct island_workspace *workspace, const struct wor
     }
 }
 
-void workspace_load_closing(struct island_workspace *workspace, const struct world *world,
+void workspace_load_closing(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island, double last_step)
 {
-    load(workspace, world, island);
+    load(workspace, stepper, island);
     double share = last_step / workspace->island.h;
     workspace->island.h = last_step;
     EACH_BODY(body, &workspace->island) {
-        body->kick = screw_scale(world->kick[body->index], share);
+        body->kick = screw_scale(stepper->kick[body->index], share);
         body->base =
-            screw_add_scaled(world->base[body->index], world->kick[body->index], 1 - share);
+            screw_add_scaled(stepper->base[body->index], stepper->kick[body->index], 1 - share);
     }
 }
 

@@ -31,10 +31,10 @@ struct island_workspace {
 };
 
 /* Loads an island at the start of the world's step, when that has given its opening kick. */
-void workspace_load_opening(struct island_workspace *workspace, const struct world *world,
+void workspace_load_opening(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island);
 /* Or at the end, after the closing kick, of which the island's last step has had its share. */
-void workspace_load_closing(struct island_workspace *workspace, const struct world *world,
+void workspace_load_closing(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island, double last_step);
 
 void workspace_back_up(struct island_workspace *workspace);

@@ -10,7 +10,7 @@ static const double longest_sweep = 2;
 void nearby_create(struct soft_solver *solver)
 {
     struct brushes *brushes = &solver->brushes;
-    struct arena *arena = &solver->world->arena;
+    struct arena *arena = &solver->stepper->arena;
     brushes->hides = ARENA_NEW(arena, struct hide, solver->member_count);
     brushes->bodies = ARENA_NEW(arena, struct bounds, solver->member_count);
     brushes->boxes = ARENA_NEW(arena, struct bounds, solver->particles.count);
@@ -18,7 +18,7 @@ void nearby_create(struct soft_solver *solver)
     brushes->burials = ARENA_NEW(arena, uint32_t, solver->particles.count);
     tree_allocate(&brushes->tree, arena, solver->member_count);
     for (uint32_t i = 0; !arena->failed && i < solver->member_count; i++)
-        hide_create(solver->world, &brushes->hides[i], solver->members[i].soft);
+        hide_create(solver->stepper, &brushes->hides[i], solver->members[i].soft);
 }
 
 static bool strays(struct prospect prospect, double seconds, dvec3 position, dvec3 velocity,
@@ -68,7 +68,7 @@ static double find_horizon(const struct soft_solver *solver)
 static struct bounds swept(const struct soft_solver *solver, dvec3 low, dvec3 high, dvec3 velocity,
                            double all_round)
 {
-    dvec3 origin = solver->world->model->colliders.origin;
+    dvec3 origin = solver->stepper->model->colliders.origin;
     dvec3 shift = vec_scale(velocity, solver->brushes.horizon);
     return bounds_between(
         vec_sub(vec_add(vec_sub(low, origin), vec_min(shift, vec_zero())), vec_all(all_round)),
@@ -94,7 +94,7 @@ static void box_particles(struct soft_solver *solver, uint32_t index)
         bounds_merge(&brushes->bodies[index], &brushes->boxes[particle]);
         brushes->burials[particle] = NO_INDEX;
         size += vec_size(now.position) + vec_size(now.velocity);
-        enabled |= solver->world->state.status[soft->first + i] != STATUS_DISABLED;
+        enabled |= solver->stepper->state.status[soft->first + i] != STATUS_DISABLED;
     }
     if (!enabled || !isfinite(size))
         brushes->bodies[index] = bounds_empty();
@@ -116,14 +116,14 @@ static struct guest_prospect expect_guest(struct soft_solver *solver, const stru
                                           const struct soft_body *soft)
 {
     double spin = vec_length(guest->velocity.angular), leeway = soft_leeway(soft);
-    double reach = solver->world->model->dynamics[guest->body].gyration;
+    double reach = solver->stepper->model->dynamics[guest->body].gyration;
     struct guest_prospect prospect = {guest->body,
                                       {guest->position, guest->velocity.linear},
                                       leeway,
                                       1.5 * spin * solver->brushes.horizon +
                                           (reach > 0 ? scalar_min(leeway / reach, 0.2) / 2 : 0)};
     if (guest->movable)
-        ARRAY_APPEND(&solver->world->arena, solver->brushes.guest_prospects, prospect);
+        ARRAY_APPEND(&solver->stepper->arena, solver->brushes.guest_prospects, prospect);
     else
         prospect.leeway = 0;
     return prospect;
@@ -153,7 +153,7 @@ static void seek_plane(struct soft_solver *solver, const struct soft_member *mem
 static void seek_collider(struct soft_solver *solver, const struct soft_member *member,
                           uint32_t index)
 {
-    const struct collider *collider = &solver->world->model->colliders.items[index];
+    const struct collider *collider = &solver->stepper->model->colliders.items[index];
     struct guest *guest = guests_admit(solver, collider->body);
     if (!guest)
         return;
@@ -185,7 +185,7 @@ static void find_sorted(struct soft_solver *solver, const struct tree *tree, str
     struct brushes *brushes = &solver->brushes;
     brushes->found.count = 0;
     for (struct tree_walk walk = tree_walk(tree, box); tree_next(&walk);)
-        ARRAY_APPEND(&solver->world->arena, brushes->found, walk.item);
+        ARRAY_APPEND(&solver->stepper->arena, brushes->found, walk.item);
     if (brushes->found.count > 1)
         qsort(brushes->found.items, brushes->found.count, sizeof(uint64_t), compare_keys);
 }
@@ -193,16 +193,16 @@ static void find_sorted(struct soft_solver *solver, const struct tree *tree, str
 /* Planes come last, so that the ground has the last word. */
 static void seek_rigid(struct soft_solver *solver, const struct soft_member *member)
 {
-    const struct world *world = solver->world;
-    const struct colliders *colliders = &world->model->colliders;
+    const struct stepper *stepper = solver->stepper;
+    const struct colliders *colliders = &stepper->model->colliders;
     struct brushes *brushes = &solver->brushes;
-    find_sorted(solver, &world->contacts.broad.tree, brushes->bodies[member->soft->index]);
+    find_sorted(solver, &stepper->contacts.broad.tree, brushes->bodies[member->soft->index]);
     for (uint32_t i = 0; i < colliders->plane_count; i++)
-        ARRAY_APPEND(&solver->world->arena, brushes->found, colliders->planes[i]);
+        ARRAY_APPEND(&solver->stepper->arena, brushes->found, colliders->planes[i]);
     ARRAY_EACH(const uint64_t, index, brushes->found) {
         uint32_t body = colliders->items[*index].body;
-        if (world->state.status[body] != STATUS_DISABLED &&
-            bodies_may_collide(world->model, member->soft->first, body))
+        if (stepper->state.status[body] != STATUS_DISABLED &&
+            bodies_may_collide(stepper->model, member->soft->first, body))
             seek_collider(solver, member, (uint32_t)*index);
     }
 }
@@ -250,7 +250,7 @@ static void seek_soft(struct soft_solver *solver, const struct soft_member *firs
     const struct bounds *boxes[] = {brushes->hides[first->soft->index].boxes,
                                     brushes->hides[second->soft->index].boxes};
     const struct tree *others = hide_tree(solver, second);
-    bool spatial = solver->world->model->settings.dimensions == 3;
+    bool spatial = solver->stepper->model->settings.dimensions == 3;
     for (struct tree_walk walk =
              tree_walk(hide_tree(solver, first), brushes->bodies[second->soft->index]);
          tree_next(&walk);) {
@@ -280,7 +280,7 @@ static void seek_soft_neighbours(struct soft_solver *solver, const struct soft_m
     ARRAY_EACH(const uint64_t, index, brushes->found) {
         const struct soft_member *other = &solver->members[*index];
         if (other <= member ||
-            !bodies_may_collide(solver->world->model, soft->first, other->soft->first))
+            !bodies_may_collide(solver->stepper->model, soft->first, other->soft->first))
             continue;
         seek_buried(solver, member, other);
         seek_buried(solver, other, member);

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "sim/joints/rows.h"
 #include "sim/dynamics/soft/substep.h"
+#include "sim/joints/rows.h"
 
 enum { MOST_RELEASES = 4 };
 
@@ -15,8 +15,8 @@ static const double easing_time = 0.1;
 void chains_create(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
-    const struct model *model = solver->world->model;
-    struct arena *arena = chains->matrix.arena = &solver->world->arena;
+    const struct model *model = solver->stepper->model;
+    struct arena *arena = chains->matrix.arena = &solver->stepper->arena;
     chains->nodes = ARENA_NEW(arena, uint32_t, model->body_count);
     if (chains->nodes)
         memset(chains->nodes, 0xff, model->body_count * sizeof *chains->nodes);
@@ -33,12 +33,12 @@ void chains_create(struct soft_solver *solver)
 
 static bool is_particle(const struct soft_solver *solver, uint32_t body)
 {
-    return model_owner(solver->world->model, body) != NULL;
+    return model_owner(solver->stepper->model, body) != NULL;
 }
 
 static uint32_t particle_of(const struct soft_solver *solver, uint32_t body)
 {
-    return body - solver->world->model->rigid_count;
+    return body - solver->stepper->model->rigid_count;
 }
 
 static struct screw velocity_of(const struct soft_solver *solver, uint32_t body)
@@ -66,7 +66,7 @@ static struct six weigh(const struct soft_solver *solver, uint32_t body, struct 
         double root = sqrt(solver->particles.mobility[particle_of(solver, body)]);
         along = (struct screw){vec_scale(along.linear, root)};
     } else {
-        struct mobility mobility = inertia_mobility(&solver->world->model->dynamics[body],
+        struct mobility mobility = inertia_mobility(&solver->stepper->model->dynamics[body],
                                                     guest_of(&solver->guests, body)->orientation);
         along = mobility_weigh(&mobility, along);
     }
@@ -86,7 +86,7 @@ static void enlist(struct soft_solver *solver, uint32_t body)
         const struct guest *guest = guests_admit(solver, body);
         movable = guest && guest->movable;
     }
-    if (movable && ARRAY_APPEND(&solver->world->arena, chains->bodies, body))
+    if (movable && ARRAY_APPEND(&solver->stepper->arena, chains->bodies, body))
         chains->nodes[body] = (uint32_t)chains->bodies.count - 1;
 }
 
@@ -109,7 +109,7 @@ static void each_pair(struct soft_solver *solver,
         visit(solver, particle_body(solver, spring->ends[0]),
               particle_body(solver, spring->ends[1]));
     ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
-        const struct joint *joint = solver->world->state.joints[tie->joint];
+        const struct joint *joint = solver->stepper->state.joints[tie->joint];
         visit(solver, joint->a, joint->b);
     }
 }
@@ -122,41 +122,42 @@ static void enlist_both(struct soft_solver *solver, uint32_t a, uint32_t b)
 
 static void brace(struct soft_solver *solver, uint32_t body)
 {
-    struct world *world = solver->world;
-    const struct islands *islands = &world->constraints.islands;
-    if (body >= world->model->rigid_count || islands->island[body] == NO_INDEX ||
+    struct stepper *stepper = solver->stepper;
+    const struct islands *islands = &stepper->constraints.islands;
+    if (body >= stepper->model->rigid_count || islands->island[body] == NO_INDEX ||
         solver->chains.nodes[body] != NO_INDEX)
         return;
     const struct island *island = &islands->list.items[islands->island[body]];
-    for (uint32_t i = 0; island->awake && !world->constraints.bodies[body].memory.substepped &&
+    for (uint32_t i = 0; island->awake && !stepper->constraints.bodies[body].memory.substepped &&
                          i < island->joints.count;
          i++) {
         uint32_t joint = island_joint(islands, island, i);
-        ARRAY_APPEND(&world->arena, solver->chains.ties, ((struct particle_tie){joint, true}));
-        enlist_both(solver, world->state.joints[joint]->a, world->state.joints[joint]->b);
+        ARRAY_APPEND(&stepper->arena, solver->chains.ties, ((struct particle_tie){joint, true}));
+        enlist_both(solver, stepper->state.joints[joint]->a, stepper->state.joints[joint]->b);
     }
 }
 
 void chains_begin_step(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
-    struct world *world = solver->world;
+    struct stepper *stepper = solver->stepper;
     ARRAY_EACH(const uint32_t, body, chains->bodies)
         chains->nodes[*body] = NO_INDEX;
     chains->bodies.count = chains->ties.count = chains->rows.count = 0;
     chains->tension = 0;
     memcpy(chains->trial_gaps, chains->gaps, chains->gap_count * sizeof *chains->gaps);
     ARRAY_EACH(const uint32_t, index, chains->joints)
-        if (joint_holds(&world->state, *index) && !is_given(world->state.joints[*index]->balance))
-            ARRAY_APPEND(&world->arena, chains->ties, (struct particle_tie){*index});
+        if (joint_holds(&stepper->state, *index) &&
+            !is_given(stepper->state.joints[*index]->balance))
+            ARRAY_APPEND(&stepper->arena, chains->ties, (struct particle_tie){*index});
     for (size_t i = 0, count = chains->ties.count; i < count; i++) {
-        const struct joint *joint = world->state.joints[chains->ties.items[i].joint];
+        const struct joint *joint = stepper->state.joints[chains->ties.items[i].joint];
         brace(solver, joint->a);
         brace(solver, joint->b);
     }
     each_pair(solver, enlist_both);
-    if (chains->bodies.count == 0 || world->arena.failed ||
-        !ARRAY_RESIZE(&world->arena, chains->vector, chains->bodies.count) ||
+    if (chains->bodies.count == 0 || stepper->arena.failed ||
+        !ARRAY_RESIZE(&stepper->arena, chains->vector, chains->bodies.count) ||
         !cholesky_begin(&chains->matrix, (uint32_t)chains->bodies.count))
         return;
     each_pair(solver, connect);
@@ -212,7 +213,7 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct law
     if (!(mobility > 0))
         return;
     row.easing = law.gap ? ease_gap(solver, &law, row.one_sided) : 0;
-    double usual = solver->world->model->settings.dt / solver->layout.substeps;
+    double usual = solver->stepper->model->settings.dt / solver->layout.substeps;
     double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual));
     bool open = row.one_sided && law.error > 0;
     row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
@@ -223,7 +224,7 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct law
     double energy = open ? 0 : stiffness * law.error * law.error / 2;
     elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic){.hidden = energy}
                                                       : (struct elastic){energy});
-    ARRAY_APPEND(&solver->world->arena, chains->rows, row);
+    ARRAY_APPEND(&solver->stepper->arena, chains->rows, row);
 }
 
 static void add_spring(struct soft_solver *solver, const struct placed_spring *placed)
@@ -241,34 +242,34 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
                                .tie = NO_INDEX},
             (struct law){length - spring->rest, spring->stiffness, spring->damping, length,
                          .gap = isinf(spring->stiffness) ? gap : NULL,
-                         .jolted = solver->world->constraints.jolted});
+                         .jolted = solver->stepper->constraints.jolted});
 }
 
 static void add_tie(struct soft_solver *solver, uint32_t tie)
 {
     uint32_t index = solver->chains.ties.items[tie].joint;
-    const struct joint *joint = solver->world->state.joints[index];
-    const struct joint_cache *cache = &solver->world->constraints.joints[index];
+    const struct joint *joint = solver->stepper->state.joints[index];
+    const struct joint_cache *cache = &solver->stepper->constraints.joints[index];
     uint32_t ends[] = {joint->a, joint->b};
     dvec3 position[2] = {0};
     dquat orientation[] = {quat_identity(), quat_identity()};
     for (int end = 0; end < 2 && ends[end] != NO_INDEX; end++) {
         if (is_particle(solver, ends[end])) {
             position[end] = particle_position(solver, particle_of(solver, ends[end]));
-            orientation[end] = solver->world->state.bodies.orientation[ends[end]];
+            orientation[end] = solver->stepper->state.bodies.orientation[ends[end]];
         } else {
             position[end] = guest_of(&solver->guests, ends[end])->position;
             orientation[end] = guest_of(&solver->guests, ends[end])->orientation;
         }
     }
     struct joint_pose pose =
-        joint_pose_from(joint, solver->world->model, vec_sub(position[0], position[1]), orientation,
-                        solver->world->state.joint_states[index].value);
+        joint_pose_from(joint, solver->stepper->model, vec_sub(position[0], position[1]),
+                        orientation, solver->stepper->state.joint_states[index].value);
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
     bool braces = solver->chains.ties.items[tie].braces;
     /* The rigid solver eases a brace's gap by moving its bodies. */
-    bool jolted = solver->world->constraints.jolted ||
+    bool jolted = solver->stepper->constraints.jolted ||
                   (braces && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
     struct chain_gap *gaps =
         &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MOST_JOINT_ROWS];
@@ -306,7 +307,7 @@ void chains_prepare(struct soft_solver *solver)
     struct chains *chains = &solver->chains;
     chains->rows.count = 0;
     chains->energy = (struct elastic){0};
-    if (chains->bodies.count == 0 || solver->world->arena.failed)
+    if (chains->bodies.count == 0 || solver->stepper->arena.failed)
         return;
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
         add_spring(solver, spring);
@@ -348,7 +349,7 @@ static bool release(struct chains *chains)
 void chains_solve(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
-    if (chains->rows.count == 0 || solver->world->arena.failed)
+    if (chains->rows.count == 0 || solver->stepper->arena.failed)
         return;
     find_impulses(solver);
     for (int i = 0; i < MOST_RELEASES && release(chains); i++) {
@@ -375,8 +376,8 @@ void chains_credit(struct soft_solver *solver)
         if (row->tie == NO_INDEX || row->braces)
             continue;
         struct particle_tie *tie = &solver->chains.ties.items[row->tie];
-        const struct soft_body *soft = model_owner(solver->world->model, row->body[0]);
-        soft = soft ? soft : model_owner(solver->world->model, row->body[1]);
+        const struct soft_body *soft = model_owner(solver->stepper->model, row->body[0]);
+        soft = soft ? soft : model_owner(solver->stepper->model, row->body[1]);
         tie->impulse.linear =
             vec_add_scaled(tie->impulse.linear, row->along[0].linear, row->impulse);
         for (int end = 0; end < 2 && row->body[end] != NO_INDEX; end++) {
@@ -401,7 +402,7 @@ void chains_post(struct soft_solver *solver)
     memcpy(solver->chains.gaps, solver->chains.trial_gaps,
            solver->chains.gap_count * sizeof(struct chain_gap));
     ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
-        struct joint_cache *cache = &solver->world->constraints.joints[tie->joint];
+        struct joint_cache *cache = &solver->stepper->constraints.joints[tie->joint];
         account_merge(&cache->books.account, &tie->account);
         cache->books.impulse = screw_add_scaled(cache->books.impulse, tie->impulse, 1);
     }

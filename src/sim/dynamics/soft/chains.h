@@ -4,10 +4,10 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_CHAINS_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_CHAINS_H
 
-#include "sim/model/ledger.h"
+#include "sim/dynamics/soft/batch.h"
 #include "sim/linalg/cholesky.h"
 #include "sim/math/screw.h"
-#include "sim/dynamics/soft/batch.h"
+#include "sim/model/ledger.h"
 
 struct soft_solver;
 
@@ -58,7 +58,7 @@ struct chains {
     bool capped; /* more sub-steps are not to be had, so impulses are cut down to keep it there */
 };
 
-/* These leave a failure set in the world's arena. */
+/* These leave a failure set in the stepper's arena. */
 void chains_create(struct soft_solver *solver);
 void chains_begin_step(struct soft_solver *solver);
 void chains_prepare(struct soft_solver *solver);

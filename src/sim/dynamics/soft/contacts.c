@@ -12,7 +12,7 @@ static const double touching = 1e-6, parting = 0.05;
 void brushes_create(struct soft_solver *solver)
 {
     solver->brushes.possible = solver->member_count > 1 || solver->members->soft->self_collision ||
-                               solver->world->model->colliders.count > 0;
+                               solver->stepper->model->colliders.count > 0;
     if (solver->brushes.possible)
         nearby_create(solver);
 }
@@ -50,19 +50,19 @@ static void note_touch(struct soft_solver *solver, const struct neighbours *pair
                        -pair->thickness / (pair->collider == NO_INDEX ? 2 : 1)),
         vec_add_scaled(vec_zero(), pair->normal, sign),
         scalar_max(0, -pair->gap),
-        vec_add_scaled(vec_zero(), pair->impulse, sign / solver->world->model->settings.dt)};
-    ARRAY_APPEND(&solver->world->arena, solver->brushes.touches, touch);
+        vec_add_scaled(vec_zero(), pair->impulse, sign / solver->stepper->model->settings.dt)};
+    ARRAY_APPEND(&solver->stepper->arena, solver->brushes.touches, touch);
 }
 
 /* Keeps what is wanted of the pairs, before they are listed anew. */
 static void retire_pairs(struct soft_solver *solver, bool at_end)
 {
     struct brushes *brushes = &solver->brushes;
-    bool watched = solver->world->model->watches_contacts;
+    bool watched = solver->stepper->model->watches_contacts;
     ARRAY_EACH(const struct neighbours, pair, brushes->pairs) {
         bool pushed = !vec_is_zero(pair->impulse);
         if (pair->lazy && (pushed || (at_end && pair->ignored && pair->gap < parting * pair->size)))
-            ARRAY_APPEND(&solver->world->arena, brushes->to_ignore, pair_lazy_key(solver, pair));
+            ARRAY_APPEND(&solver->stepper->arena, brushes->to_ignore, pair_lazy_key(solver, pair));
         if (watched &&
             (pushed || (at_end && pair->row_count && pair->gap <= touching * pair->size)))
             note_touch(solver, pair);
@@ -110,7 +110,7 @@ static void prepare_row(const struct soft_solver *solver, struct brush *row)
     pair->point = row->point = blend(solver->particles.position, pair->features, row->weights[0]);
     double mobility = mobility_along(row, guest_in(solver, pair), row->normal);
     row->mass = mobility > 0 ? 1 / mobility : 0;
-    double most = fastest_easing * pair->size / solver->world->constraints.step.length;
+    double most = fastest_easing * pair->size / solver->stepper->constraints.step.length;
     row->least_rate =
         row->gap >= 0 ? -row->gap / solver->beat.h
                       : solver->beat.weight * scalar_min(-easing * row->gap / solver->beat.h, most);
@@ -125,7 +125,7 @@ void brushes_prepare(struct soft_solver *solver)
         retire_pairs(solver, false);
         nearby_search(solver);
     }
-    if (!ARRAY_RESIZE(&solver->world->arena, brushes->old_rows, brushes->rows.count))
+    if (!ARRAY_RESIZE(&solver->stepper->arena, brushes->old_rows, brushes->rows.count))
         return;
     if (brushes->rows.count)
         memcpy(brushes->old_rows.items, brushes->rows.items,
@@ -248,19 +248,19 @@ static void measure_depths(struct soft_solver *solver)
 void brushes_end_step(struct soft_solver *solver)
 {
     struct brushes *brushes = &solver->brushes;
-    struct world *world = solver->world;
+    struct stepper *stepper = solver->stepper;
     ARRAY_EACH(struct neighbours, pair, brushes->pairs)
         if (solver->surveying)
             pair->impulse = vec_zero();
     retire_pairs(solver, true);
     measure_depths(solver);
     ARRAY_EACH(const struct touch, touch, brushes->touches)
-        ARRAY_APPEND(&world->arena, world->touches, *touch);
+        ARRAY_APPEND(&stepper->arena, stepper->touches.list, *touch);
 
     if (brushes->to_ignore.count > 1)
         qsort(brushes->to_ignore.items, brushes->to_ignore.count, sizeof(uint64_t), compare_keys);
     brushes->ignored.count = 0;
     ARRAY_EACH(const uint64_t, key, brushes->to_ignore)
         if (key == brushes->to_ignore.items || key[0] != key[-1])
-            ARRAY_APPEND(&world->arena, brushes->ignored, *key);
+            ARRAY_APPEND(&stepper->arena, brushes->ignored, *key);
 }

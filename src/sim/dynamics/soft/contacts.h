@@ -9,7 +9,7 @@
 
 #include "sim/dynamics/soft/nearest.h"
 #include "sim/dynamics/soft/solver.h"
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
 struct soft_body;
 struct soft_member;
@@ -112,7 +112,7 @@ struct brushes {
     struct overlap deepest;
 };
 
-/* brushes.c. Memory that ran out is left set in the world's arena. */
+/* brushes.c. Memory that ran out is left set in the stepper's arena. */
 void brushes_create(struct soft_solver *solver);
 void brushes_begin_step(struct soft_solver *solver);
 void brushes_prepare(struct soft_solver *solver);
@@ -121,7 +121,7 @@ void brushes_credit(struct soft_solver *solver);
 void brushes_end_step(struct soft_solver *solver);
 
 /* hide.c. All but the first are for use during a search. */
-void hide_create(struct world *world, struct hide *hide, const struct soft_body *soft);
+void hide_create(struct stepper *stepper, struct hide *hide, const struct soft_body *soft);
 const struct tree *hide_tree(struct soft_solver *solver, const struct soft_member *member);
 struct piece hide_piece(const struct soft_solver *solver, const struct soft_member *member,
                         uint32_t index);

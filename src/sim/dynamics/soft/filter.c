@@ -29,7 +29,7 @@ static struct traits traits_of(const struct soft_solver *solver, const struct fe
         traits.radius += described(solver, *corner)->radius / feature->count;
         traits.lazy |= described(solver, *corner)->lazy;
         traits.disabled |=
-            solver->world->state.status[particle_body(solver, *corner)] == STATUS_DISABLED;
+            solver->stepper->state.status[particle_body(solver, *corner)] == STATUS_DISABLED;
         traits.movable |= solver->particles.mobility[*corner] > 0;
     }
     return traits;
@@ -38,14 +38,14 @@ static struct traits traits_of(const struct soft_solver *solver, const struct fe
 uint32_t pair_body(const struct soft_solver *solver, const struct neighbours *pair, int side)
 {
     if (side == 1 && pair->collider != NO_INDEX)
-        return solver->world->model->colliders.items[pair->collider].body;
+        return solver->stepper->model->colliders.items[pair->collider].body;
     return particle_body(solver, pair->features[side].corners[0]);
 }
 
 uint64_t pair_lazy_key(const struct soft_solver *solver, const struct neighbours *pair)
 {
     uint32_t other = pair_body(solver, pair, 1);
-    const struct soft_body *soft = model_owner(solver->world->model, other);
+    const struct soft_body *soft = model_owner(solver->stepper->model, other);
     return (uint64_t)pair->features[0].corners[0] << 32 | (soft ? soft->first : other);
 }
 
@@ -53,7 +53,7 @@ static void list(struct soft_solver *solver, struct neighbours pair, const struc
                  const struct material *b)
 {
     struct brushes *brushes = &solver->brushes;
-    struct material mix = materials_combine(a, b, &solver->world->model->settings.combine);
+    struct material mix = materials_combine(a, b, &solver->stepper->model->settings.combine);
     pair.friction = mix.friction;
     pair.static_friction = mix.static_friction;
     if (pair.lazy && brushes->ignored.count) {
@@ -61,13 +61,14 @@ static void list(struct soft_solver *solver, struct neighbours pair, const struc
         pair.ignored =
             bsearch(&key, brushes->ignored.items, brushes->ignored.count, sizeof key, compare_keys);
     }
-    ARRAY_APPEND(&solver->world->arena, brushes->pairs, pair);
+    ARRAY_APPEND(&solver->stepper->arena, brushes->pairs, pair);
 }
 
 static bool is_tied(const struct soft_solver *solver, const struct feature *feature, uint32_t body)
 {
     for (uint32_t i = 0; solver->chains.joints.count && i < feature->count; i++)
-        if (joints_exempt(solver->world, particle_body(solver, feature->corners[i]), body))
+        if (joints_exempt(solver->stepper->model, &solver->stepper->state,
+                          particle_body(solver, feature->corners[i]), body))
             return true;
     return false;
 }
@@ -75,10 +76,10 @@ static bool is_tied(const struct soft_solver *solver, const struct feature *feat
 /* An edge or a triangle with a lazy corner would go on holding what that corner has let through. */
 void pair_with_collider(struct soft_solver *solver, struct feature feature, uint32_t index)
 {
-    const struct collider *collider = &solver->world->model->colliders.items[index];
+    const struct collider *collider = &solver->stepper->model->colliders.items[index];
     struct traits traits = traits_of(solver, &feature);
     if (traits.disabled || (traits.lazy && feature.count > 1) ||
-        (!traits.movable && !state_is_free(&solver->world->state, collider->body)) ||
+        (!traits.movable && !state_is_free(&solver->stepper->state, collider->body)) ||
         is_tied(solver, &feature, collider->body))
         return;
     double inner = collider->form->inner_radius;
@@ -119,7 +120,7 @@ static double rest_distance(const struct soft_solver *solver, const struct featu
 static double closing_speed(const struct soft_solver *solver, const struct feature features[2],
                             bool buried)
 {
-    const uint32_t *owners = solver->world->model->owners, *burials = solver->brushes.burials;
+    const uint32_t *owners = solver->stepper->model->owners, *burials = solver->brushes.burials;
     double most = 0;
     for (uint32_t i = 0; i < features[0].count; i++) {
         for (uint32_t j = 0; j < features[1].count; j++) {

@@ -53,7 +53,7 @@ static uint32_t colour(struct queue *rows, uint32_t particle_count, struct colou
 
 static double mobility_at_start(const struct soft_solver *solver, uint32_t particle)
 {
-    return solver->world->model->dynamics[particle_body(solver, particle)].inverse_mass.x;
+    return solver->stepper->model->dynamics[particle_body(solver, particle)].inverse_mass.x;
 }
 
 /* A bound on the squared frequency of the modes that a spring takes part in. */
@@ -75,7 +75,7 @@ static double gather_springs(struct soft_solver *solver, const struct soft_membe
 {
     const struct soft_body *soft = member->soft;
     struct layout *layout = &solver->layout;
-    double h = solver->world->model->settings.dt / LEAST_SUBSTEPS, most = 0;
+    double h = solver->stepper->model->settings.dt / LEAST_SUBSTEPS, most = 0;
     for (uint32_t i = 0; i < soft->spring_count; i++)
         for (int end = 0; end < 2; end++)
             layout->spring_counts[member->first + soft->springs[i].ends[end]]++;
@@ -87,7 +87,7 @@ static double gather_springs(struct soft_solver *solver, const struct soft_membe
         bool limited = spring->limits.low > 0 || !isinf(spring->limits.high);
         if (soft->spring_count <= soft->count && load * h * h > 1 &&
             (!limited || isinf(spring->stiffness))) {
-            ARRAY_APPEND(&solver->world->arena, layout->chained, placed);
+            ARRAY_APPEND(&solver->stepper->arena, layout->chained, placed);
             continue;
         }
         layout->limited |= limited;
@@ -102,7 +102,7 @@ static double gather_springs(struct soft_solver *solver, const struct soft_membe
 static void batch_springs(struct soft_solver *solver, struct queue *rows)
 {
     struct layout *layout = &solver->layout;
-    struct arena *arena = &solver->world->arena;
+    struct arena *arena = &solver->stepper->arena;
     size_t count = colour(rows, solver->particles.count, &layout->colours);
     layout->sources = ARENA_NEW(arena, const struct soft_spring *, count *WIDTH);
     if (!count || !layout->sources || !ARRAY_RESIZE(arena, layout->springs, count) ||
@@ -159,7 +159,7 @@ static void gather_hinges(struct soft_solver *solver, const struct soft_member *
                           struct queue rows[2])
 {
     const struct soft_body *soft = member->soft;
-    bool sided = solver->world->model->settings.dimensions == 2;
+    bool sided = solver->stepper->model->settings.dimensions == 2;
     for (uint32_t i = 0; i < soft->bend_count; i++) {
         const struct soft_bend *bend = &soft->bends[i];
         add_hinge(solver, member, rows, bend->particles, bend->particles[3] == NO_INDEX ? 3 : 4,
@@ -178,7 +178,7 @@ static void gather_hinges(struct soft_solver *solver, const struct soft_member *
 
 static void batch_hinges(struct soft_solver *solver, struct queue *rows, struct hinges *hinges)
 {
-    struct arena *arena = &solver->world->arena;
+    struct arena *arena = &solver->stepper->arena;
     uint32_t idle = solver->particles.count;
     size_t count = colour(rows, idle, &hinges->colours);
     hinges->energies = ARENA_NEW(arena, struct elastic, count);
@@ -221,8 +221,8 @@ static double hinge_load(const struct soft_solver *solver, const struct queue *r
 void layout_create(struct soft_solver *solver)
 {
     struct layout *layout = &solver->layout;
-    struct arena *arena = &solver->world->arena, scratch = {0};
-    const struct settings *settings = &solver->world->model->settings;
+    struct arena *arena = &solver->stepper->arena, scratch = {0};
+    const struct settings *settings = &solver->stepper->model->settings;
     layout->spring_counts = ARENA_NEW(arena, uint32_t, solver->particles.count);
     layout->hinge_counts = ARENA_NEW(arena, uint32_t, solver->particles.count);
     if (arena->failed)

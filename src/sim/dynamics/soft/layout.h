@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_LAYOUT_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_LAYOUT_H
 
-#include "sim/model/soft_body.h"
 #include "sim/dynamics/soft/batch.h"
+#include "sim/model/soft_body.h"
 
 struct soft_solver;
 
@@ -41,7 +41,7 @@ struct layout {
     double tuned_h;
 };
 
-/* Leaves a failure set in the world's arena. */
+/* Leaves a failure set in the stepper's arena. */
 void layout_create(struct soft_solver *solver);
 /* Call when the sub-step or a particle's mobility has changed. */
 void layout_tune(struct soft_solver *solver, double h);

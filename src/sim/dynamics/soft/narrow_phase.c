@@ -3,9 +3,9 @@
  * A pair remembers where its corners were when it was last measured: in the guest's frame, or from
  * its own first corner. It is left alone until they have moved by its gap, and against a rigid
  * shape its rows are kept while they have barely moved. */
+#include "sim/dynamics/soft/substep.h"
 #include "sim/geometry/narrow/pair.h"
 #include "sim/geometry/narrow/triangle.h"
-#include "sim/dynamics/soft/substep.h"
 
 /* Shares of a pair's size. */
 static const double margin_share = 0.05, recycling = 0.02;
@@ -84,10 +84,10 @@ static void add_point(const struct sounding *sounding, struct brush row)
         (sounding->simplex.count > 1 &&
          row.weights[0].at[greatest_axis(row.weights[0])] > at_corner))
         return;
-    if (solver->world->model->settings.dimensions == 2)
+    if (solver->stepper->model->settings.dimensions == 2)
         row.normal = vec_normalize(vec(row.normal.x, row.normal.y, 0));
     row.pair = (uint32_t)(pair - solver->brushes.pairs.items);
-    pair->row_count += ARRAY_APPEND(&solver->world->arena, solver->brushes.rows, row);
+    pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->brushes.rows, row);
 }
 
 static bool is_interior(const struct simplex *simplex, dvec3 weights)
@@ -106,7 +106,7 @@ static void meet_feature(const struct sounding *sounding, dvec3 last_normal)
     if (sounding->simplex.count == 1) {
         row.weights[1] = nearest_to_point(&other, sounding->simplex.corners[0]);
         facing = is_interior(&other, row.weights[1]) &&
-                 other.count == (uint32_t)sounding->solver->world->model->settings.dimensions;
+                 other.count == (uint32_t)sounding->solver->stepper->model->settings.dimensions;
     } else {
         facing = nearest_of_segments(&sounding->simplex, &other, row.weights);
     }
@@ -213,7 +213,7 @@ static bool lets_through(const struct sounding *sounding, const struct collider 
         return false;
     dvec3 front =
         quat_rotate(guest->orientation,
-                    vec_normalize(model_body(solver->world->model, collider->body)->one_way));
+                    vec_normalize(model_body(solver->stepper->model, collider->body)->one_way));
     return sunk || vec_dot(row->normal, front) < 0.5;
 }
 
@@ -223,7 +223,7 @@ static void meet_collider(const struct sounding *sounding)
     struct neighbours *pair = sounding->pair;
     const struct simplex *simplex = &sounding->simplex;
     const struct collider *collider =
-        &sounding->solver->world->model->colliders.items[pair->collider];
+        &sounding->solver->stepper->model->colliders.items[pair->collider];
     const struct guest *guest = guest_of(&sounding->solver->guests, collider->body);
     struct placed rigid =
         collider_place(collider, vec_sub(guest->position, simplex->corners[0]), guest->orientation);
@@ -272,8 +272,8 @@ void meet(struct soft_solver *solver, uint32_t index)
             return;
         if (pair->collider != NO_INDEX && travel < recycling * pair->size) {
             for (uint32_t i = old_first; i < old_first + old_count; i++)
-                pair->row_count +=
-                    ARRAY_APPEND(&solver->world->arena, brushes->rows, brushes->old_rows.items[i]);
+                pair->row_count += ARRAY_APPEND(&solver->stepper->arena, brushes->rows,
+                                                brushes->old_rows.items[i]);
             return;
         }
     }

@@ -6,7 +6,7 @@ enum { MOST_FITTINGS = 16 };
 
 static double mass_of(const struct soft_solver *solver, uint32_t particle)
 {
-    return solver->world->model->dynamics[particle_body(solver, particle)].mass;
+    return solver->stepper->model->dynamics[particle_body(solver, particle)].mass;
 }
 
 double shape_rate_squared(const struct soft_body *soft)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "sim/base/archive.h"
 #include "sim/dynamics/kick.h"
-#include "sim/world/snapshot.h"
 #include "sim/dynamics/soft/substep.h"
 
 enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
@@ -30,24 +30,24 @@ static void allocate_particles(struct soft_solver *solver, struct arena *arena)
     solver->slopes = nodes + 4 * room;
 }
 
-void soft_create(struct world *world)
+void soft_create(struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    struct arena *arena = &world->arena;
+    const struct model *model = stepper->model;
+    struct arena *arena = &stepper->arena;
     struct soft_solver *solver =
         model->soft_bodies.count ? ARENA_NEW(arena, struct soft_solver, 1) : NULL;
     if (!solver)
         return;
-    *solver = (struct soft_solver){.world = world,
+    *solver = (struct soft_solver){.stepper = stepper,
                                    .kernels = &soft_kernels_portable,
                                    .particles.count = model->body_count - model->rigid_count,
                                    .member_count = (uint32_t)model->soft_bodies.count,
                                    .boost = 1};
 #ifdef HAVE_AVX2_KERNELS
-    if (world->machine.avx2)
+    if (stepper->machine.avx2)
         solver->kernels = &soft_kernels_avx2;
 #endif
-    world->soft = solver;
+    stepper->soft = solver;
     allocate_particles(solver, arena);
     solver->members = ARENA_NEW(arena, struct soft_member, solver->member_count);
     solver->memories = ARENA_NEW(arena, struct soft_memory, solver->member_count);
@@ -64,9 +64,9 @@ void soft_create(struct world *world)
     brushes_create(solver);
 }
 
-void soft_survey(struct world *world)
+void soft_survey(struct stepper *stepper)
 {
-    struct soft_solver *solver = world->soft;
+    struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
     solver->substeps = solver->layout.substeps;
@@ -74,7 +74,7 @@ void soft_survey(struct world *world)
     soft_play(solver);
     brushes_end_step(solver);
     solver->surveying = false;
-    world->state.elastic_energy = solver->books.energy[0];
+    stepper->state.elastic_energy = solver->books.energy[0];
 }
 
 static double mat_norm(dmat3 m)
@@ -83,17 +83,17 @@ static double mat_norm(dmat3 m)
 }
 
 /* A force is held for a whole step, so a stiff one on a light particle needs short steps. */
-static int64_t steps_for_forces(struct world *world)
+static int64_t steps_for_forces(struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    loading_differentiate(&world->loading, &world->jacobian, STIFF_FORCES);
-    arena_reset(&world->scratch);
+    const struct model *model = stepper->model;
+    loading_differentiate(&stepper->loading, &stepper->jacobian, STIFF_FORCES);
+    arena_reset(&stepper->scratch);
     struct rates {
         double stiffness, damping;
-    } *rates = ARENA_NEW(&world->scratch, struct rates, model->body_count);
+    } *rates = ARENA_NEW(&stepper->scratch, struct rates, model->body_count);
     double fastest = 0;
-    for (size_t i = 0; rates && i < world->jacobian.count; i++) {
-        const struct jacobian_block *block = &world->jacobian.blocks[i];
+    for (size_t i = 0; rates && i < stepper->jacobian.count; i++) {
+        const struct jacobian_block *block = &stepper->jacobian.blocks[i];
         uint32_t body = block->row / 2;
         if (body < model->rigid_count || block->row != linear_node(body) ||
             block->column != block->row)
@@ -106,13 +106,14 @@ static int64_t steps_for_forces(struct world *world)
     return (int64_t)scalar_clamp(ceil(fastest * model->settings.dt), 1, MOST_STEPS);
 }
 
-int64_t soft_needed_steps(struct world *world, bool forces_changed)
+int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed)
 {
-    struct soft_solver *solver = world->soft;
+    struct soft_solver *solver = stepper->soft;
     if (!solver)
         return 1;
-    if (forces_changed || world->constraints.jolted || world->state.tick % TICKS_BETWEEN_LOOKS == 0)
-        solver->steps_for_forces = steps_for_forces(world);
+    if (forces_changed || stepper->constraints.jolted ||
+        stepper->state.tick % TICKS_BETWEEN_LOOKS == 0)
+        solver->steps_for_forces = steps_for_forces(stepper);
     int64_t steps = 1;
     while (steps < MOST_STEPS && (double)(steps * steps) < 4 * solver->guests.burden)
         steps *= 2;
@@ -121,7 +122,7 @@ int64_t soft_needed_steps(struct world *world, bool forces_changed)
 
 static void play_until_steady(struct soft_solver *solver)
 {
-    int64_t steps = solver->world->steps;
+    int64_t steps = solver->stepper->steps;
     for (;; solver->boost *= 2) {
         int64_t to_a_tick = (int64_t)solver->layout.substeps * solver->boost;
         solver->substeps = (int)((to_a_tick + steps - 1) / steps);
@@ -137,37 +138,37 @@ static void play_until_steady(struct soft_solver *solver)
 /* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
  * this came before `kick`. */
 static inline __attribute__((always_inline)) void
-deliver(struct world *world, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
+deliver(struct stepper *stepper, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
 {
-    dvec3 *velocity = &world->state.bodies.velocity[body];
-    dvec3 impulse = vec_scale(change, world->model->dynamics[body].mass);
+    dvec3 *velocity = &stepper->state.bodies.velocity[body];
+    dvec3 impulse = vec_scale(change, stepper->model->dynamics[body].mass);
     account->work += vec_dot(impulse, vec_add_scaled(vec_sub(*velocity, kick), change, 0.5));
-    account_add(account, world->state.bodies.position[body], impulse, vec_zero());
+    account_add(account, stepper->state.bodies.position[body], impulse, vec_zero());
     *velocity = vec_add(*velocity, change);
 }
 
 static void open_member(struct soft_solver *solver, struct soft_member *member)
 {
-    struct world *world = solver->world;
-    const struct kinematics *bodies = &world->state.bodies;
-    double per_second = 1 / world->constraints.step.length;
+    struct stepper *stepper = solver->stepper;
+    const struct kinematics *bodies = &stepper->state.bodies;
+    double per_second = 1 / stepper->constraints.step.length;
     struct account received = {0};
     for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
         uint32_t body = particle_body(solver, i);
         if (solver->particles.mobility[i] == 0)
             continue;
-        dvec3 kick = world->kick[body].linear;
+        dvec3 kick = stepper->kick[body].linear;
         dvec3 chord =
             vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
         solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
-        deliver(world, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
+        deliver(stepper, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
     }
     member->received = received;
 }
 
-void soft_open(struct world *world)
+void soft_open(struct stepper *stepper)
 {
-    struct soft_solver *solver = world->soft;
+    struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
     play_until_steady(solver);
@@ -176,32 +177,33 @@ void soft_open(struct world *world)
     guests_open(solver);
 }
 
-void soft_book_opening(struct world *world)
+void soft_book_opening(struct stepper *stepper)
 {
-    if (world->soft)
-        guests_book_opening(world->soft);
+    if (stepper->soft)
+        guests_book_opening(stepper->soft);
 }
 
 /* What no other source gave a body is its own doing. That has no momentum but what its pins give.
  */
 static void close_member(struct soft_solver *solver, struct soft_member *member)
 {
-    struct ledger *ledger = &solver->world->state.ledger;
+    struct ledger *ledger = &solver->stepper->state.ledger;
     struct account received = member->received;
     for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
         if (solver->particles.mobility[i] > 0)
-            deliver(solver->world, particle_body(solver, i), solver->closing[i], vec_zero(),
+            deliver(solver->stepper, particle_body(solver, i), solver->closing[i], vec_zero(),
                     &received);
     struct account rest = received;
     account_add_scaled(&rest, &member->outside, -1);
     member->own.work += rest.work;
     rest.work = 0;
     ledger_post(ledger, member->soft->source, &member->own, 1);
-    ledger_post(ledger, member->anchored ? solver->world->model->pin_source : member->soft->source,
-                &rest, 1);
+    ledger_post(ledger,
+                member->anchored ? solver->stepper->model->pin_source : member->soft->source, &rest,
+                1);
     ledger->gross_impulse += vec_size(received.impulse);
     solver->books.work += received.work;
-    member->memory.age += member->moves ? solver->world->constraints.step.length : 0;
+    member->memory.age += member->moves ? solver->stepper->constraints.step.length : 0;
     solver->memories[member->soft->index] = member->memory;
 }
 
@@ -219,15 +221,15 @@ static void post_books(const struct soft_books *books, struct state *state)
     state->elastic_energy = books->energy[1];
 }
 
-void soft_close(struct world *world)
+void soft_close(struct stepper *stepper)
 {
-    if (world->soft)
-        guests_close(world->soft);
+    if (stepper->soft)
+        guests_close(stepper->soft);
 }
 
-void soft_book_closing(struct world *world)
+void soft_book_closing(struct stepper *stepper)
 {
-    struct soft_solver *solver = world->soft;
+    struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
     guests_book_closing(solver);
@@ -235,47 +237,47 @@ void soft_book_closing(struct world *world)
         close_member(solver, member);
     chains_post(solver);
     brushes_end_step(solver);
-    post_books(&solver->books, &world->state);
+    post_books(&solver->books, &stepper->state);
     /* Rows that are too stiff give a little, and hand back energy that no potential held. */
-    world->diagnosis.eased_work += scalar_max(solver->books.hidden_energy - solver->most_hidden, 0);
+    stepper->depenetration_work += scalar_max(solver->books.hidden_energy - solver->most_hidden, 0);
     solver->most_hidden = scalar_max(solver->most_hidden, solver->books.hidden_energy);
 }
 
-bool soft_has_pushed(const struct world *world, uint32_t body)
+bool soft_has_pushed(const struct stepper *stepper, uint32_t body)
 {
-    const struct guests *guests = world->soft ? &world->soft->guests : NULL;
+    const struct guests *guests = stepper->soft ? &stepper->soft->guests : NULL;
     return guests && guests->places[body] != NO_INDEX &&
            !vec_is_zero(guest_of(guests, body)->whole.linear);
 }
 
-void soft_count_contacts(struct world *world)
+void soft_count_contacts(struct stepper *stepper)
 {
-    struct totals *totals = &world->state.totals;
-    if (!world->soft)
+    struct totals *totals = &stepper->state.totals;
+    if (!stepper->soft)
         return;
-    totals->contact_count += world->soft->brushes.touching;
-    totals->max_depth = scalar_max(totals->max_depth, world->soft->brushes.max_depth);
+    totals->contact_count += stepper->soft->brushes.touching;
+    totals->max_depth = scalar_max(totals->max_depth, stepper->soft->brushes.max_depth);
 }
 
-struct overlap soft_deepest(const struct world *world)
+struct overlap soft_deepest(const struct stepper *stepper)
 {
-    return world->soft ? world->soft->brushes.deepest : (struct overlap){0};
+    return stepper->soft ? stepper->soft->brushes.deepest : (struct overlap){0};
 }
 
-void soft_archive(struct world *world, struct archive *archive)
+void soft_archive(struct stepper *stepper, struct archive *archive)
 {
-    struct soft_solver *solver = world->soft;
+    struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    ARCHIVE(archive, world->state.elastic_energy);
+    ARCHIVE(archive, stepper->state.elastic_energy);
     ARCHIVE_ALL(archive, solver->memories, solver->member_count);
     ARCHIVE(archive, solver->boost);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
     ARCHIVE(archive, solver->most_hidden);
     ARCHIVE(archive, solver->steps_for_forces);
-    ARCHIVE_ALL(archive, solver->guests.bearings, world->model->rigid_count);
+    ARCHIVE_ALL(archive, solver->guests.bearings, stepper->model->rigid_count);
     ARCHIVE(archive, solver->guests.burden);
-    ARCHIVE_ARRAY(archive, world, solver->brushes.ignored);
+    ARCHIVE_ARRAY(archive, &stepper->arena, solver->brushes.ignored);
     archive->failed |=
         solver->boost < 1 || solver->boost > MOST_SUBSTEPS || solver->steps_for_forces > MOST_STEPS;
 }

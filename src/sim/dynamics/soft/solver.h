@@ -13,28 +13,28 @@
 #include "sim/collision/contact.h"
 
 struct archive;
-struct world;
+struct stepper;
 
 /* All of these do nothing in a world without soft bodies. Memory that ran out is left set in the
  * world's arena. */
-void soft_create(struct world *world);
+void soft_create(struct stepper *stepper);
 /* At tick 0, after the contacts are surveyed: finds the elastic energy and the overlaps. */
-void soft_survey(struct world *world);
+void soft_survey(struct stepper *stepper);
 /* How many steps a tick needs, for the stiff forces on particles and for light guests. */
-int64_t soft_needed_steps(struct world *world, bool forces_changed);
+int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed);
 
 /* Before the rigid constraints give their opening impulses, and after. */
-void soft_open(struct world *world);
-void soft_book_opening(struct world *world);
+void soft_open(struct stepper *stepper);
+void soft_book_opening(struct stepper *stepper);
 /* The same for their closing impulses. */
-void soft_close(struct world *world);
-void soft_book_closing(struct world *world);
+void soft_close(struct stepper *stepper);
+void soft_book_closing(struct stepper *stepper);
 
 /* Whether a rigid body took an impulse from one in the last step. */
-bool soft_has_pushed(const struct world *world, uint32_t body);
+bool soft_has_pushed(const struct stepper *stepper, uint32_t body);
 /* Adds its contacts to the totals. */
-void soft_count_contacts(struct world *world);
-struct overlap soft_deepest(const struct world *world);
-void soft_archive(struct world *world, struct archive *archive);
+void soft_count_contacts(struct stepper *stepper);
+struct overlap soft_deepest(const struct stepper *stepper);
+void soft_archive(struct stepper *stepper, struct archive *archive);
 
 #endif

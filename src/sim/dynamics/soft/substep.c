@@ -8,23 +8,23 @@ enum { BATCHES_FOR_A_THREAD = 1000 };
 /* Puts the particles where the step starts. True if any one's mobility has changed. */
 static bool load_member(struct soft_solver *solver, struct soft_member *member)
 {
-    const struct world *world = solver->world;
+    const struct stepper *stepper = solver->stepper;
     const struct soft_body *soft = member->soft;
     struct particles *particles = &solver->particles;
     *member = (struct soft_member){soft, member->first, .memory = solver->memories[soft->index]};
-    double per_kick = 2 / world->constraints.step.length;
+    double per_kick = 2 / stepper->constraints.step.length;
     bool changed = false;
     for (uint32_t i = member->first, body = soft->first; body < soft->first + soft->count;
          i++, body++) {
-        bool free = state_is_free(&world->state, body);
-        double mobility = free ? world->model->dynamics[body].inverse_mass.x : 0;
-        dvec3 kick = free ? world->kick[body].linear : vec_zero();
+        bool free = state_is_free(&stepper->state, body);
+        double mobility = free ? stepper->model->dynamics[body].inverse_mass.x : 0;
+        dvec3 kick = free ? stepper->kick[body].linear : vec_zero();
         changed |= mobility != particles->mobility[i];
         member->moves |= mobility > 0;
         member->anchored |= mobility == 0;
         particles->mobility[i] = mobility;
-        particles->position[i].at = world->state.bodies.position[body];
-        particles->velocity[i].at = vec_sub(world->state.bodies.velocity[body], kick);
+        particles->position[i].at = stepper->state.bodies.position[body];
+        particles->velocity[i].at = vec_sub(stepper->state.bodies.velocity[body], kick);
         particles->acceleration[i].at = vec_scale(kick, per_kick);
     }
     return changed;
@@ -36,7 +36,7 @@ static void begin_step(struct soft_solver *solver)
     for (uint32_t i = 0; i < solver->member_count; i++)
         changed |= load_member(solver, &solver->members[i]);
     solver->stage = -1;
-    solver->beat.h = solver->world->constraints.step.length / solver->substeps;
+    solver->beat.h = solver->stepper->constraints.step.length / solver->substeps;
     if (changed || solver->layout.tuned_h != solver->beat.h)
         layout_tune(solver, solver->beat.h);
     solver->books = (struct soft_books){0};
@@ -118,7 +118,8 @@ static void open_stage(struct soft_solver *solver, int stage, struct beat beat)
 static void cap_speeds(struct soft_solver *solver, struct soft_member *member)
 {
     for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
-        const struct dynamics *dynamics = &solver->world->model->dynamics[particle_body(solver, i)];
+        const struct dynamics *dynamics =
+            &solver->stepper->model->dynamics[particle_body(solver, i)];
         dvec3 *velocity = particle_velocity(solver, i),
               capped = capped_velocity(dynamics, *velocity);
         dvec3 impulse = vec_scale(vec_sub(capped, *velocity), dynamics->mass);
@@ -143,7 +144,7 @@ static void close_stage(struct soft_solver *solver)
     EACH_MEMBER(member, solver)
         if (member->moves && member->soft->shape_matching)
             shape_relax(solver, member);
-    for (int64_t i = 0; i < solver->world->model->settings.solver.iterations; i++)
+    for (int64_t i = 0; i < solver->stepper->model->settings.solver.iterations; i++)
         solve_firm_rows(solver);
     EACH_MEMBER(member, solver) {
         if (member->moves && is_given(member->soft->body.max_speed))
@@ -196,8 +197,8 @@ void soft_play(struct soft_solver *solver)
     size_t batches = layout->springs.count +
                      4 * (layout->hinges[0].batches.count + layout->hinges[1].batches.count);
     double threads =
-        scalar_min(solver->world->machine.threads, (double)batches / BATCHES_FOR_A_THREAD);
-    if (!solver->world->arena.failed)
+        scalar_min(solver->stepper->machine.threads, (double)batches / BATCHES_FOR_A_THREAD);
+    if (!solver->stepper->arena.failed)
         parallel_team(
             (int)threads, play_stages,
             &(struct play){solver, solver->surveying ? 0 : solver->substeps, solver->beat.h});

@@ -17,11 +17,11 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_SUBSTEP_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_SUBSTEP_H
 
-#include "sim/dynamics/soft/contacts.h"
 #include "sim/dynamics/soft/chains.h"
-#include "sim/dynamics/soft/rigid_proxies.h"
+#include "sim/dynamics/soft/contacts.h"
 #include "sim/dynamics/soft/layout.h"
-#include "sim/world/world.h"
+#include "sim/dynamics/soft/rigid_proxies.h"
+#include "sim/dynamics/stepper.h"
 
 /* What a soft body carries from one step to the next. */
 struct soft_memory {
@@ -58,7 +58,7 @@ struct soft_books {
 };
 
 struct soft_solver {
-    struct world *world;
+    struct stepper *stepper;
     const struct soft_kernels *kernels;
     struct particles particles;
     ARRAY_OF(union node) nodes; /* the memory of those */
@@ -117,13 +117,13 @@ static inline void particle_push(const struct soft_solver *solver, uint32_t part
 
 static inline uint32_t particle_body(const struct soft_solver *solver, uint32_t particle)
 {
-    return solver->world->model->rigid_count + particle;
+    return solver->stepper->model->rigid_count + particle;
 }
 
 static inline struct soft_member *particle_member(const struct soft_solver *solver,
                                                   uint32_t particle)
 {
-    return &solver->members[solver->world->model->owners[particle]];
+    return &solver->members[solver->stepper->model->owners[particle]];
 }
 
 /* Notes that a source gave a soft body an impulse, at a point that moved at this pace. */

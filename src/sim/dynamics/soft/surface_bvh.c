@@ -49,17 +49,17 @@ static void share_out(struct hide *hide, const struct soft_body *soft, struct ar
             hide->owned[claims[i].owner / 3] |= 1 << (EDGE_BIT + claims[i].owner % 3);
 }
 
-void hide_create(struct world *world, struct hide *hide, const struct soft_body *soft)
+void hide_create(struct stepper *stepper, struct hide *hide, const struct soft_body *soft)
 {
-    struct arena *arena = &world->arena;
+    struct arena *arena = &stepper->arena;
     tree_allocate(&hide->tree, arena, soft->element_count);
     hide->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
     hide->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
     hide->points = ARENA_NEW(arena, uint32_t, soft->count);
     if (arena->failed)
         return;
-    arena_reset(&world->scratch);
-    share_out(hide, soft, &world->scratch);
+    arena_reset(&stepper->scratch);
+    share_out(hide, soft, &stepper->scratch);
     for (uint32_t i = 0; i < soft->element_count; i++) {
         hide->boxes[i] = bounds_empty();
         for (uint32_t corner = 0; corner < soft->elements[i].count; corner++) {
@@ -121,7 +121,7 @@ bool hide_encloses(struct soft_solver *solver, const struct soft_member *member,
 {
     if (member->soft->enclosing_count == 0)
         return false;
-    dvec3 from = vec_sub(point, solver->world->model->colliders.origin);
+    dvec3 from = vec_sub(point, solver->stepper->model->colliders.origin);
     struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
     bool inside = false;
     for (struct tree_walk walk = tree_walk(hide_tree(solver, member), ray); tree_next(&walk);) {

@@ -1,9 +1,8 @@
 /* Error control inside each tick. */
-#include "sim/model/angles.h"
-#include "sim/dynamics/integrators/dop853.h"
 #include "sim/dynamics/integrators/dense_output.h"
-#include "sim/measure/inside.h"
+#include "sim/dynamics/integrators/dop853.h"
 #include "sim/dynamics/stepping/near_pass.h"
+#include "sim/model/angles.h"
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
  * steps in one tick, the rest is taken in a fixed number of pieces. */
@@ -44,17 +43,17 @@ static double larger_size(dvec3 a, dvec3 b)
 
 /* The worst error of any body over what is allowed: the tolerance times the quantity's own size,
  * and no less than the rounding of the scene's largest position and speed can explain. */
-static double worst_error(const struct world *world, const struct workspace *workspace)
+static double worst_error(const struct stepper *stepper, const struct workspace *workspace)
 {
-    const struct model *model = world->model;
-    const struct kinematics *from = &workspace->stages.start, *to = &world->state.bodies;
+    const struct model *model = stepper->model;
+    const struct kinematics *from = &workspace->stages.start, *to = &stepper->state.bodies;
     const struct kinematics *e5 = &workspace->error5, *e3 = &workspace->error3;
     double extent = 0, speed = 0,
            tolerance = scalar_max(model->settings.tolerance, DBL_EPSILON / 4);
     /* The sums are compensated, so a tolerance near the last bit can be met. */
     double rounding = scalar_min(tolerance, 4 * DBL_EPSILON);
     for (uint32_t i = 0; i < model->body_count; i++) {
-        if (state_is_free(&world->state, i)) {
+        if (state_is_free(&stepper->state, i)) {
             extent = scalar_max(extent, vec_size(to->position[i]));
             speed = scalar_max(speed, vec_size(to->velocity[i]));
         }
@@ -64,7 +63,7 @@ static double worst_error(const struct world *world, const struct workspace *wor
     double worst = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
         const struct dynamics *body = &model->dynamics[i];
-        if (!state_is_free(&world->state, i))
+        if (!state_is_free(&stepper->state, i))
             continue;
         double error =
             error_over(e5->position[i], e3->position[i],
@@ -85,21 +84,22 @@ static double worst_error(const struct world *world, const struct workspace *wor
     return worst;
 }
 
-static double try_step(struct world *world, struct workspace *workspace, struct interval step)
+static double try_step(struct stepper *stepper, struct workspace *workspace, struct interval step)
 {
-    runge_kutta_step(world, &workspace->stages, &dop853, step);
+    runge_kutta_step(stepper, &workspace->stages, &dop853, step);
     stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length,
                    &workspace->error5);
     stages_combine(&workspace->stages, dop853_error3, dop853.stages, step.length,
                    &workspace->error3);
-    return worst_error(world, workspace);
+    return worst_error(stepper, workspace);
 }
 
-static void undo_step(struct world *world, const struct workspace *workspace, struct interval step)
+static void undo_step(struct stepper *stepper, const struct workspace *workspace,
+                      struct interval step)
 {
-    ledger_copy(&world->state.ledger, &workspace->stages.ledger);
-    kinematics_copy(&world->state.bodies, &workspace->stages.start);
-    loading_evaluate(&world->loading, &world->state.bodies, step.start);
+    ledger_copy(&stepper->state.ledger, &workspace->stages.ledger);
+    kinematics_copy(&stepper->state.bodies, &workspace->stages.start);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, step.start);
 }
 
 /* A carry belongs to a value whose last bit it is less than. An event may have set another. */
@@ -120,51 +120,50 @@ static void keep_carries(struct state *state, const struct workspace *workspace)
     }
 }
 
-static void finish_step(struct world *world, struct workspace *workspace, struct interval step)
+static void finish_step(struct stepper *stepper, struct workspace *workspace, struct interval step)
 {
     stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
     workspace->revisit.step = step;
-    readings_take_inside(world, &workspace->revisit);
-    keep_carries(&world->state, workspace);
-    if (step.length < world->model->settings.dt)
-        angles_catch_up(&world->state, world->model, step.end);
+    if (stepper->observer.observe)
+        stepper->observer.observe(stepper->observer.context, &workspace->revisit);
+    keep_carries(&stepper->state, workspace);
+    if (step.length < stepper->model->settings.dt)
+        angles_catch_up(&stepper->state, stepper->model, step.end);
 }
 
-static void advance(struct world *world, struct interval tick)
+static void advance(struct stepper *stepper, struct interval tick)
 {
-    struct workspace *workspace = world->workspace;
-    double share = world->state.adaptive_step / tick.length, least = least_share;
+    struct workspace *workspace = stepper->workspace;
+    double share = stepper->state.adaptive_step / tick.length, least = least_share;
     int tiny_steps = 0;
-    drop_stale_carries(&world->state);
+    drop_stale_carries(&stepper->state);
     for (double done = 0; done < 1;) {
         if (share < tiny_share && ++tiny_steps > MOST_TINY_STEPS) {
             least = 1.0 / FALLBACK_PIECES;
-            world->unconverged = true;
+            stepper->unconverged = true;
         }
         share = scalar_clamp(share, least, 1);
         double next = scalar_min(done + share, 1);
         struct interval step = interval_part(tick, done, next);
-        double error = try_step(world, workspace, step);
+        double error = try_step(stepper, workspace, step);
         double proposal = (next - done) * scalar_clamp(0.9 / sqrt(sqrt(sqrt(error))), 0.2, 6);
         if (error > 1 && share > least) {
-            undo_step(world, workspace, step);
+            undo_step(stepper, workspace, step);
             share = proposal;
             continue;
         }
-        runge_kutta_accept(world, step.end);
-        if (isinf(error) || !near_pass_check_step(world, &workspace->stages.start, step))
+        runge_kutta_accept(stepper, step.end);
+        if (isinf(error) || !near_pass_check_step(stepper, &workspace->stages.start, step))
             break;
-        finish_step(world, workspace, step);
+        finish_step(stepper, workspace, step);
         /* A step that the end of the tick cut short says little about the next. */
         share = next == 1 ? scalar_max(share, proposal) : proposal;
         done = next;
     }
-    world->state.adaptive_step = share * tick.length;
+    stepper->state.adaptive_step = share * tick.length;
 }
 
 const struct integrator adaptive_integrator = {
-    .summary = "DOP853, in as many steps to a tick as world.tolerance needs: for close encounters.",
-    .order = 8,
     .advance = advance,
     .create_workspace = create_workspace,
 };

@@ -10,28 +10,29 @@
  * taken to; and after so many, all the bodies are one group. */
 enum { TRIES_WITH_NEAR_PASSES = 8, TRIES_WITH_GROUPS = 12 };
 
-static void mark_touches(const struct world *world, const struct plan *plan)
+static void mark_touches(const struct stepper *stepper, const struct plan *plan)
 {
-    uint8_t *marks = world->stepping->marks;
-    const uint32_t *system = world->stepping->system;
+    uint8_t *marks = stepper->stepping->marks;
+    const uint32_t *system = stepper->stepping->system;
     ARRAY_EACH(const struct missed_touch, touch, plan->touches) {
         bool held = !touch->splits ||
                     ((marks[system[touch->body[0]]] | marks[system[touch->body[1]]]) & SYSTEM_HELD);
         for (int side = 0; side < 2; side++)
-            systems_mark(world, touch->body[side], held ? SYSTEM_HELD : SYSTEM_STRUCK);
+            systems_mark(stepper, touch->body[side], held ? SYSTEM_HELD : SYSTEM_STRUCK);
     }
-    for (uint32_t i = 0; plan->tries >= TRIES_WITH_NEAR_PASSES && i < world->model->body_count; i++)
+    for (uint32_t i = 0; plan->tries >= TRIES_WITH_NEAR_PASSES && i < stepper->model->body_count;
+         i++)
         if (plan->tries >= TRIES_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
             marks[i] |= SYSTEM_HELD;
 }
 
 /* A method that takes contacts needs no trial, where one that closed would leave its step as it is.
  */
-static void mark_free(const struct world *world, struct plan *plan, bool has_needs)
+static void mark_free(const struct stepper *stepper, struct plan *plan, bool has_needs)
 {
-    const struct stepping *stepping = world->stepping;
-    const struct integrator *integrator = integrator_of(&world->model->settings);
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
+    const struct stepping *stepping = stepper->stepping;
+    const struct integrator *integrator = integrator_of(&stepper->model->settings);
+    for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         uint8_t *marks = &stepping->marks[body], *halvings = &plan->pass[body];
         *halvings = has_needs
                         ? (uint8_t)needs_halvings(stepping->needs[body].rate, plan->interval.length)
@@ -45,25 +46,25 @@ static void mark_free(const struct world *world, struct plan *plan, bool has_nee
     }
 }
 
-static bool takes_contacts(const struct world *world, uint32_t body)
+static bool takes_contacts(const struct stepper *stepper, uint32_t body)
 {
-    unsigned marks = world->stepping->marks[world->stepping->system[body]];
+    unsigned marks = stepper->stepping->marks[stepper->stepping->system[body]];
     return (marks & SYSTEM_HELD) || !(marks & (SYSTEM_FREE | SYSTEM_STRUCK));
 }
 
-static void join_groups(const struct world *world, struct plan *plan)
+static void join_groups(const struct stepper *stepper, struct plan *plan)
 {
-    uint32_t count = world->model->body_count, first = NO_INDEX;
-    memcpy(plan->group, world->stepping->system, count * sizeof *plan->group);
+    uint32_t count = stepper->model->body_count, first = NO_INDEX;
+    memcpy(plan->group, stepper->stepping->system, count * sizeof *plan->group);
     ARRAY_EACH(const struct missed_touch, touch, plan->touches)
-        sets_join(world, plan->group, touch->body[0], touch->body[1]);
-    ARRAY_EACH(const struct contact, contact, world->contacts.list)
-        if (contact->linked && takes_contacts(world, contact->body[0]) &&
-            takes_contacts(world, contact->body[1]))
-            sets_join(world, plan->group, contact->body[0], contact->body[1]);
+        sets_join(stepper, plan->group, touch->body[0], touch->body[1]);
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
+        if (contact->linked && takes_contacts(stepper, contact->body[0]) &&
+            takes_contacts(stepper, contact->body[1]))
+            sets_join(stepper, plan->group, contact->body[0], contact->body[1]);
     for (uint32_t body = 0; plan->tries >= TRIES_WITH_GROUPS && body < count; body++) {
-        first = first == NO_INDEX && world_can_push(world, body) ? body : first;
-        sets_join(world, plan->group, first, body);
+        first = first == NO_INDEX && stepper_can_push(stepper, body) ? body : first;
+        sets_join(stepper, plan->group, first, body);
     }
 }
 
@@ -75,17 +76,17 @@ static uint8_t pass_for(unsigned marks, uint8_t halvings)
 }
 
 /* Until the last loop, `pass` holds halvings. */
-void groups_plan(struct world *world, struct plan *plan)
+void groups_plan(struct stepper *stepper, struct plan *plan)
 {
-    struct stepping *stepping = world->stepping;
-    uint32_t count = world->model->body_count;
-    systems_find(world);
-    mark_touches(world, plan);
-    bool has_needs = needs_apply(world);
+    struct stepping *stepping = stepper->stepping;
+    uint32_t count = stepper->model->body_count;
+    systems_find(stepper);
+    mark_touches(stepper, plan);
+    bool has_needs = needs_apply(stepper);
     if (has_needs)
-        needs_look(world, plan->interval, plan->depth == 0 && plan->tries == 0);
-    mark_free(world, plan, has_needs);
-    join_groups(world, plan);
+        needs_look(stepper, plan->interval, plan->depth == 0 && plan->tries == 0);
+    mark_free(stepper, plan, has_needs);
+    join_groups(stepper, plan);
     for (uint32_t body = 0; body < count; body++)
         stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
     for (uint32_t body = 0; body < count; body++) {
@@ -99,7 +100,7 @@ void groups_plan(struct world *world, struct plan *plan)
     plan->passes = 0;
     for (uint32_t body = 0; body < count; body++) {
         uint32_t group = plan->group[body];
-        if (!world_can_push(world, body))
+        if (!stepper_can_push(stepper, body))
             plan->pass[body] = NO_PASS;
         else if (group == body)
             plan->passes |=

@@ -39,6 +39,6 @@ struct plan {
 };
 
 /* Fills `pass` and `passes`, from the surveyed contacts and the touches so far. */
-void groups_plan(struct world *world, struct plan *plan);
+void groups_plan(struct stepper *stepper, struct plan *plan);
 
 #endif

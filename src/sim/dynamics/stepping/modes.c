@@ -1,7 +1,7 @@
 #include "sim/dynamics/stepping/modes.h"
 
-#include "sim/model/inertia.h"
 #include "sim/math/random.h"
+#include "sim/model/inertia.h"
 
 /* Enough to come within a few percent, of a step that is far inside the limit of stability. */
 enum { POWER_ITERATIONS = 16 };
@@ -11,10 +11,10 @@ static dvec3 square_roots(dvec3 v)
     return vec(sqrt(v.x), sqrt(v.y), sqrt(v.z));
 }
 
-dmat3 modes_weight(const struct world *world, uint32_t node)
+dmat3 modes_weight(const struct stepper *stepper, uint32_t node)
 {
-    const struct dynamics *body = &world->model->dynamics[node / 2];
-    dquat orientation = world->state.bodies.orientation[node / 2];
+    const struct dynamics *body = &stepper->model->dynamics[node / 2];
+    dquat orientation = stepper->state.bodies.orientation[node / 2];
     if (node == linear_node(node / 2))
         return mat_diagonal(square_roots(body->inverse_mass));
     if (!(body->held & LOCKS_ANGULAR))
@@ -26,27 +26,28 @@ dmat3 modes_weight(const struct world *world, uint32_t node)
         vec(free.x / inertia.row[0].x, free.y / inertia.row[1].y, free.z / inertia.row[2].z)));
 }
 
-void modes_weigh(struct world *world)
+void modes_weigh(struct stepper *stepper)
 {
-    for (size_t i = 0; i < world->jacobian.count; i++) {
-        struct jacobian_block *block = &world->jacobian.blocks[i];
-        dmat3 left = modes_weight(world, block->row), right = modes_weight(world, block->column);
-        double clocks = world->model->dynamics[block->row / 2].time_scale *
-                        world->model->dynamics[block->column / 2].time_scale;
+    for (size_t i = 0; i < stepper->jacobian.count; i++) {
+        struct jacobian_block *block = &stepper->jacobian.blocks[i];
+        dmat3 left = modes_weight(stepper, block->row),
+              right = modes_weight(stepper, block->column);
+        double clocks = stepper->model->dynamics[block->row / 2].time_scale *
+                        stepper->model->dynamics[block->column / 2].time_scale;
         block->by_pose = mat_scale(mat_mul(mat_mul(left, block->by_pose), right), -clocks);
         block->by_velocity =
             mat_scale(mat_mul(mat_mul(left, block->by_velocity), right), -sqrt(clocks));
     }
 }
 
-struct rates *modes_bound(struct world *world)
+struct rates *modes_bound(struct stepper *stepper)
 {
-    size_t count = world->model->body_count;
-    struct rates *rates = ARENA_NEW(&world->scratch, struct rates, count);
-    struct rates *sums = ARENA_NEW(&world->scratch, struct rates, 6 * count);
-    for (size_t i = 0; sums && rates && i < world->jacobian.count; i++) {
-        struct jacobian_block *block = &world->jacobian.blocks[i];
-        struct rates *bound = &rates[world->stepping->system[block->row / 2]];
+    size_t count = stepper->model->body_count;
+    struct rates *rates = ARENA_NEW(&stepper->scratch, struct rates, count);
+    struct rates *sums = ARENA_NEW(&stepper->scratch, struct rates, 6 * count);
+    for (size_t i = 0; sums && rates && i < stepper->jacobian.count; i++) {
+        struct jacobian_block *block = &stepper->jacobian.blocks[i];
+        struct rates *bound = &rates[stepper->stepping->system[block->row / 2]];
         for (size_t axis = 0; axis < 3; axis++) {
             struct rates *sum = &sums[3 * (size_t)block->row + axis];
             for (enum part part = STIFFNESS; part <= DAMPING; part++) {
@@ -67,10 +68,11 @@ struct iteration {
 };
 
 /* Takes the allowed part of the image for the next shape, and its length for the rate. */
-static void take_image(const struct world *world, const struct iteration *iteration, enum part part)
+static void take_image(const struct stepper *stepper, const struct iteration *iteration,
+                       enum part part)
 {
-    const uint32_t *system = world->stepping->system;
-    projection_apply(&world->stepping->projection, iteration->image);
+    const uint32_t *system = stepper->stepping->system;
+    projection_apply(&stepper->stepping->projection, iteration->image);
     for (size_t body = 0; body < iteration->nodes / 2; body++)
         iteration->rates[body].of[part] = 0;
     for (size_t node = 0; node < iteration->nodes; node++)
@@ -85,10 +87,10 @@ static void take_image(const struct world *world, const struct iteration *iterat
     }
 }
 
-struct rates *modes_estimate(struct world *world)
+struct rates *modes_estimate(struct stepper *stepper)
 {
-    struct arena *scratch = &world->scratch;
-    size_t count = world->model->body_count;
+    struct arena *scratch = &stepper->scratch;
+    size_t count = stepper->model->body_count;
     struct iteration iteration = {
         2 * count, ARENA_NEW(scratch, dvec3, 2 * count), ARENA_NEW(scratch, dvec3, 2 * count),
         ARENA_NEW(scratch, uint64_t, count), ARENA_NEW(scratch, struct rates, count)};
@@ -98,16 +100,16 @@ struct rates *modes_estimate(struct world *world)
         for (size_t node = 0; node < iteration.nodes; node++)
             for (int axis = 0; axis < 3; axis++)
                 iteration.image[node].at[axis] =
-                    random_uniform(&iteration.streams[world->stepping->system[node / 2]]) - 0.5;
-        take_image(world, &iteration, part);
+                    random_uniform(&iteration.streams[stepper->stepping->system[node / 2]]) - 0.5;
+        take_image(stepper, &iteration, part);
         for (int round = 0; round < POWER_ITERATIONS; round++) {
-            for (size_t i = 0; i < world->jacobian.count; i++) {
-                struct jacobian_block *block = &world->jacobian.blocks[i];
+            for (size_t i = 0; i < stepper->jacobian.count; i++) {
+                struct jacobian_block *block = &stepper->jacobian.blocks[i];
                 iteration.image[block->row] =
                     vec_add(iteration.image[block->row],
                             mat_apply(*part_of(block, part), iteration.shape[block->column]));
             }
-            take_image(world, &iteration, part);
+            take_image(stepper, &iteration, part);
         }
     }
     return iteration.rates;

@@ -1,11 +1,12 @@
 #include "sim/dynamics/stepping/near_pass.h"
 
+#include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/dynamics/stepping/swept_volume.h"
 #include "sim/dynamics/totals.h"
 
 struct check {
-    struct world *world;
+    struct stepper *stepper;
     struct plan *plan;
     const struct kinematics *from;
     struct interval step;
@@ -16,36 +17,36 @@ struct check {
 static bool is_followed(const struct check *check, uint32_t body)
 {
     return check->on_trial && (check->plan->pass[body] == check->plan->current ||
-                               body_is_driven(&check->world->state, body));
+                               body_is_driven(&check->stepper->state, body));
 }
 
 static struct sweep sweep_of(const struct check *check, uint32_t body)
 {
-    const struct world *world = check->world;
+    const struct stepper *stepper = check->stepper;
     if (is_followed(check, body))
-        return sweep_between(check->from, &world->state.bodies, body,
-                             check->step.length * world->model->dynamics[body].time_scale);
-    const struct odometer *odometer = &world->stepping->odometers[body];
+        return sweep_between(check->from, &stepper->state.bodies, body,
+                             check->step.length * stepper->model->dynamics[body].time_scale);
+    const struct odometer *odometer = &stepper->stepping->odometers[body];
     return sweep_around(check->from, body, odometer->distance, odometer->angle);
 }
 
 /* A box is fitted afresh, so that no pair that is found depends on the steps before. */
 static void fit_boxes(const struct check *check, const struct scenery *scenery, bool followed_only)
 {
-    struct world *world = check->world;
-    struct stepping *stepping = world->stepping;
-    const uint32_t *first = world->model->colliders.first;
+    struct stepper *stepper = check->stepper;
+    struct stepping *stepping = stepper->stepping;
+    const uint32_t *first = stepper->model->colliders.first;
     stepping->moved.count = 0;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (first[body] == first[body + 1] || (followed_only && !is_followed(check, body)))
             continue;
         struct sweep sweep = sweep_of(check, body);
         stepping->strides[body] = sweep_stride(&sweep);
         for (uint32_t i = first[body]; i < first[body + 1]; i++) {
-            if (world->state.type[body] != BODY_STATIC)
+            if (stepper->state.type[body] != BODY_STATIC)
                 stepping->broad.exact[i] = (struct aabb){vec_all(INFINITY), vec_all(-INFINITY)};
             if (broad_fit(&stepping->broad, scenery, i))
-                ARRAY_APPEND(&world->arena, stepping->moved, i);
+                ARRAY_APPEND(&stepper->arena, stepping->moved, i);
         }
     }
     broad_file(&stepping->broad, stepping->moved.items, stepping->moved.count);
@@ -54,70 +55,70 @@ static void fit_boxes(const struct check *check, const struct scenery *scenery, 
 /* Whether the pair is this check's to judge, given that the first is of the present pass. */
 static bool is_unsolved(const struct check *check, uint32_t body, uint32_t other)
 {
-    const struct world *world = check->world;
+    const struct stepper *stepper = check->stepper;
     int pass = check->plan->pass[other], current = check->plan->current;
-    bool due = pass == NO_PASS   ? check->on_trial && world->state.status[other] < STATUS_DISABLED
+    bool due = pass == NO_PASS   ? check->on_trial && stepper->state.status[other] < STATUS_DISABLED
                : pass == current ? check->on_trial && other > body
                                  : pass < current;
-    return due && bodies_may_collide(world->model, body, other) &&
-           !joints_exempt(world, body, other);
+    return due && bodies_may_collide(stepper->model, body, other) &&
+           !joints_exempt(stepper->model, &stepper->state, body, other);
 }
 
 /* Verlet holds a force for half its step, and so errs in the velocity by the force's change over
  * that. Under `adaptive`, it may by the square of the accuracy. */
 static bool wants_split(const struct check *check, uint32_t body)
 {
-    const struct world *world = check->world;
-    const struct settings *settings = &world->model->settings;
+    const struct stepper *stepper = check->stepper;
+    const struct settings *settings = &stepper->model->settings;
     const struct plan *plan = check->plan;
     if (plan->pass[body] == PASS_SPLIT)
         return true;
     if (!check->on_trial || plan->pass[body] != plan->current || plan->depth == MAX_DEPTH ||
         integrator_of(settings) != &adaptive_integrator)
         return false;
-    dvec3 change = vec_sub(world->loading.net[body].linear, world->stepping->first_loads[body]);
-    double jerk = vec_length(vec_mul(change, world->model->dynamics[body].inverse_mass)) /
+    dvec3 change = vec_sub(stepper->loading.net[body].linear, stepper->stepping->first_loads[body]);
+    double jerk = vec_length(vec_mul(change, stepper->model->dynamics[body].inverse_mass)) /
                   (check->step.end - plan->interval.start);
     return jerk * scalar_square(plan->interval.length) >
            scalar_square(settings->solver.accuracy) *
-               vec_length(world->state.bodies.velocity[body]);
+               vec_length(stepper->state.bodies.velocity[body]);
 }
 
 static void check_collider(const struct check *check, const struct scenery *scenery, uint32_t index)
 {
-    struct world *world = check->world;
-    const struct collider *colliders = world->model->colliders.items;
-    const struct broad *broad = &world->stepping->broad;
+    struct stepper *stepper = check->stepper;
+    const struct collider *colliders = stepper->model->colliders.items;
+    const struct broad *broad = &stepper->stepping->broad;
     for (struct broad_search search = broad_search(broad, scenery, index);
          broad_search_next(&search);) {
         if (!is_unsolved(check, colliders[index].body, colliders[search.found].body) ||
             !broad_are_near(broad, scenery, index, search.found))
             continue;
-        struct contact contact = contact_between(world->model, index, search.found);
+        struct contact contact = contact_between(stepper->model, index, search.found);
         uint32_t a = contact.body[0], b = contact.body[1];
         struct sweep sweeps[] = {sweep_of(check, a), sweep_of(check, b)};
-        if (!sweeps_may_touch(sweeps, &contact, world->model))
+        if (!sweeps_may_touch(sweeps, &contact, stepper->model))
             continue;
         struct missed_touch touch = {{a, b}, wants_split(check, a) || wants_split(check, b)};
-        ARRAY_APPEND(&world->arena, check->plan->touches, touch);
+        ARRAY_APPEND(&stepper->arena, check->plan->touches, touch);
         check->plan->spoilt = true;
     }
 }
 
 static void check_pass(const struct check *check, bool followed_only)
 {
-    struct world *world = check->world;
-    struct stepping *stepping = world->stepping;
-    const struct model *model = world->model;
+    struct stepper *stepper = check->stepper;
+    struct stepping *stepping = stepper->stepping;
+    const struct model *model = stepper->model;
     if (!stepping->strides) {
-        stepping->strides = ARENA_NEW(&world->arena, struct stride, model->body_count);
-        broad_create(&stepping->broad, &world->arena, model);
-        if (!world->arena.failed)
+        stepping->strides = ARENA_NEW(&stepper->arena, struct stride, model->body_count);
+        broad_create(&stepping->broad, &stepper->arena, model);
+        if (!stepper->arena.failed)
             tree_build(&stepping->broad.tree, stepping->broad.boxes);
     }
-    if (world->arena.failed || totals_are_lost(world))
+    if (stepper->arena.failed || totals_are_lost(stepper))
         return;
-    struct state start = world->state;
+    struct state start = stepper->state;
     start.bodies = *check->from;
     struct scenery scenery = {model, &start, stepping->strides};
     fit_boxes(check, &scenery, followed_only);
@@ -126,39 +127,40 @@ static void check_pass(const struct check *check, bool followed_only)
             check_collider(check, &scenery, i);
 }
 
-void near_pass_check_groups(struct world *world, struct plan *plan)
+void near_pass_check_groups(struct stepper *stepper, struct plan *plan)
 {
-    if (world->model->colliders.count > 1)
-        check_pass(&(struct check){world, plan, &plan->start, plan->interval}, false);
+    if (stepper->model->colliders.count > 1)
+        check_pass(&(struct check){stepper, plan, &plan->start, plan->interval}, false);
 }
 
-void near_pass_begin_trial(struct world *world, struct plan *plan)
+void near_pass_begin_trial(struct stepper *stepper, struct plan *plan)
 {
-    struct stepping *stepping = world->stepping;
-    uint32_t count = world->model->rigid_count;
-    if (world->model->colliders.count < 2)
+    struct stepping *stepping = stepper->stepping;
+    uint32_t count = stepper->model->rigid_count;
+    if (stepper->model->colliders.count < 2)
         return;
     if (!stepping->first_loads)
-        stepping->first_loads = ARENA_NEW(&world->arena, dvec3, count);
+        stepping->first_loads = ARENA_NEW(&stepper->arena, dvec3, count);
     for (uint32_t body = 0; stepping->first_loads && body < count; body++)
-        stepping->first_loads[body] = world->loading.net[body].linear;
+        stepping->first_loads[body] = stepper->loading.net[body].linear;
     stepping->trial = plan;
 }
 
-bool near_pass_check_step(struct world *world, const struct kinematics *from, struct interval step)
+bool near_pass_check_step(struct stepper *stepper, const struct kinematics *from,
+                          struct interval step)
 {
-    struct plan *plan = world->stepping ? world->stepping->trial : NULL;
+    struct plan *plan = stepper->stepping ? stepper->stepping->trial : NULL;
     if (!plan)
         return true;
-    struct check check = {world, plan, from, step, true};
+    struct check check = {stepper, plan, from, step, true};
     check_pass(&check, step.start > plan->interval.start);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (plan->pass[body] != plan->current)
             continue;
         struct sweep sweep = sweep_of(&check, body);
         struct stride stride = sweep_stride(&sweep);
-        world->stepping->odometers[body].distance += vec_length(stride.shift) + stride.slack;
-        world->stepping->odometers[body].angle += stride.angle;
+        stepper->stepping->odometers[body].distance += vec_length(stride.shift) + stride.slack;
+        stepper->stepping->odometers[body].angle += stride.angle;
     }
     return !plan->spoilt;
 }

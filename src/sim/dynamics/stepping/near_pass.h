@@ -9,14 +9,16 @@
 
 #include "sim/dynamics/stepping/groups.h"
 
-/* These add any touch to the plan, and spoil it. They leave a failure set in the world's arena. */
+/* These add any touch to the plan, and spoil it. They leave a failure set in the stepper's arena.
+ */
 
 /* After a pass with contacts: its bodies against those of the passes before. */
-void near_pass_check_groups(struct world *world, struct plan *plan);
+void near_pass_check_groups(struct stepper *stepper, struct plan *plan);
 
 /* Before a free pass. */
-void near_pass_begin_trial(struct world *world, struct plan *plan);
+void near_pass_begin_trial(struct stepper *stepper, struct plan *plan);
 /* After each of its steps, which began at `from`. False if a trial is on, and has failed. */
-bool near_pass_check_step(struct world *world, const struct kinematics *from, struct interval step);
+bool near_pass_check_step(struct stepper *stepper, const struct kinematics *from,
+                          struct interval step);
 
 #endif

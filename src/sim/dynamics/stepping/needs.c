@@ -2,9 +2,8 @@
 
 #include <string.h>
 
-#include "sim/dynamics/motors.h"
 #include "sim/dynamics/integrators/integrator.h"
-#include "sim/world/step.h"
+#include "sim/dynamics/motors.h"
 #include "sim/dynamics/stepping/systems.h"
 #include "sim/dynamics/stepping/vibration.h"
 
@@ -18,32 +17,33 @@ static const double growth = 1.25, fading = 0.95;
  * damper's work errs as much, by (c h)^2 / 4. Each
  * bounce keeps about one such swing for good, so a system that bounces gets a quarter of the step.
  */
-static double rate_for(const struct world *world, uint32_t system, struct rates rates)
+static double rate_for(const struct stepper *stepper, uint32_t system, struct rates rates)
 {
-    double root = sqrt(world->model->settings.solver.accuracy);
-    double radians = world->stepping->marks[system] & SYSTEM_BOUNCES ? root : 4 * root;
+    double root = sqrt(stepper->model->settings.solver.accuracy);
+    double radians = stepper->stepping->marks[system] & SYSTEM_BOUNCES ? root : 4 * root;
     return scalar_max(sqrt(rates.of[STIFFNESS]) / scalar_min(radians, 1),
                       rates.of[DAMPING] / scalar_min(4 * root, 0.5));
 }
 
-static bool any_derivative(const struct world *world, enum which_forces which)
+static bool any_derivative(const struct stepper *stepper, enum which_forces which)
 {
-    for (size_t entry = 0; entry < world->loading.count; entry++)
-        if (loading_has_derivative(&world->loading.outputs[entry], which))
+    for (size_t entry = 0; entry < stepper->loading.count; entry++)
+        if (loading_has_derivative(&stepper->loading.outputs[entry], which))
             return true;
     return false;
 }
 
-bool needs_apply(const struct world *world)
+bool needs_apply(const struct stepper *stepper)
 {
-    return (world->soft || integrator_of(&world->model->settings) != &implicit_euler_integrator) &&
-           (any_derivative(world, ALL_FORCES) || motors_have_feedback(world));
+    return (stepper->soft ||
+            integrator_of(&stepper->model->settings) != &implicit_euler_integrator) &&
+           (any_derivative(stepper, ALL_FORCES) || motors_have_feedback(stepper));
 }
 
 enum attention { IGNORED, WATCHED, EXAMINED };
 
 struct look {
-    struct world *world;
+    struct stepper *stepper;
     struct interval interval;
     uint8_t *attention;      /* by system */
     struct step_need *found; /* by system */
@@ -53,16 +53,16 @@ struct look {
 
 static bool find_ahead(struct look *look)
 {
-    struct world *world = look->world;
+    struct stepper *stepper = look->stepper;
     struct kinematics *ahead = &look->ahead;
     if (ahead->values)
         return true;
-    kinematics_allocate(ahead, &world->scratch, world->model->body_count);
+    kinematics_allocate(ahead, &stepper->scratch, stepper->model->body_count);
     if (!ahead->values)
         return false;
-    kinematics_copy(ahead, &world->state.bodies);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
-        struct screw move = screw_scale(world_pace(world, body), look->interval.length);
+    kinematics_copy(ahead, &stepper->state.bodies);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
+        struct screw move = screw_scale(stepper_pace(stepper, body), look->interval.length);
         ahead->position[body] = vec_add(ahead->position[body], move.linear);
         if (!vec_is_zero(move.angular))
             ahead->orientation[body] = quat_turn(ahead->orientation[body], move.angular);
@@ -73,28 +73,28 @@ static bool find_ahead(struct look *look)
 /* Raises what has been found to the needs at the interval's start or end. */
 static void raise_needs(struct look *look, enum attention attention, bool at_end)
 {
-    struct world *world = look->world;
-    struct loading loading = world->loading;
+    struct stepper *stepper = look->stepper;
+    struct loading loading = stepper->loading;
     if (at_end) {
         loading.view.bodies = &look->ahead;
         loading.view.time = look->interval.end;
     }
-    loading_differentiate(&loading, &world->jacobian,
+    loading_differentiate(&loading, &stepper->jacobian,
                           attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
-    modes_weigh(world);
-    const struct rates *bounds = modes_bound(world), *estimates = NULL;
-    for (uint32_t system = 0; bounds && system < world->model->rigid_count; system++) {
+    modes_weigh(stepper);
+    const struct rates *bounds = modes_bound(stepper), *estimates = NULL;
+    for (uint32_t system = 0; bounds && system < stepper->model->rigid_count; system++) {
         if (look->attention[system] != attention)
             continue;
-        double bound = rate_for(world, system, bounds[system]), rate = bound;
-        if (attention == EXAMINED && 2 * bound * needs_longest_step(world) > 1) {
+        double bound = rate_for(stepper, system, bounds[system]), rate = bound;
+        if (attention == EXAMINED && 2 * bound * needs_longest_step(stepper) > 1) {
             if (!look->factored)
-                projection_factor(&world->stepping->projection, world);
+                projection_factor(&stepper->stepping->projection, stepper);
             look->factored = true;
-            estimates = estimates ? estimates : modes_estimate(world);
+            estimates = estimates ? estimates : modes_estimate(stepper);
             if (!estimates)
                 return;
-            rate = rate_for(world, system, estimates[system]);
+            rate = rate_for(stepper, system, estimates[system]);
         }
         struct step_need *found = &look->found[system];
         *found = (struct step_need){scalar_max(found->rate, rate), scalar_max(found->bound, bound)};
@@ -104,31 +104,31 @@ static void raise_needs(struct look *look, enum attention attention, bool at_end
 /* A force that vibrates is followed as closely as a mode of that frequency. */
 static void follow_vibrations(struct look *look)
 {
-    struct world *world = look->world;
-    const double *rates = vibration_rates(world, look->interval);
-    for (uint32_t system = 0; rates && system < world->model->rigid_count; system++) {
+    struct stepper *stepper = look->stepper;
+    const double *rates = vibration_rates(stepper, look->interval);
+    for (uint32_t system = 0; rates && system < stepper->model->rigid_count; system++) {
         if (look->attention[system] != EXAMINED)
             continue;
         struct rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
         look->found[system].rate =
-            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+            scalar_max(look->found[system].rate, rate_for(stepper, system, mode));
     }
 }
 
 /* A speed that is extrapolated errs by about twice as much as a damper of the same rate. */
 static void follow_motors(struct look *look)
 {
-    struct world *world = look->world;
-    for (uint32_t i = 0; world->model->joint_index.any_motor && i < world->model->joints.count;
+    struct stepper *stepper = look->stepper;
+    for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;
          i++) {
-        const struct joint *joint = world->state.joints[i];
-        if (!motor_reads_state(joint) || !joint_is_solved(world, i))
+        const struct joint *joint = stepper->state.joints[i];
+        if (!motor_reads_state(joint) || !joint_is_solved(stepper, i))
             continue;
         uint32_t system =
-            world->stepping->system[world_can_push(world, joint->a) ? joint->a : joint->b];
-        struct rates mode = {{[DAMPING] = 2 * motor_gain(world, i)}};
+            stepper->stepping->system[stepper_can_push(stepper, joint->a) ? joint->a : joint->b];
+        struct rates mode = {{[DAMPING] = 2 * motor_gain(stepper, i)}};
         look->found[system].rate =
-            scalar_max(look->found[system].rate, rate_for(world, system, mode));
+            scalar_max(look->found[system].rate, rate_for(stepper, system, mode));
     }
 }
 
@@ -136,46 +136,46 @@ static void follow_motors(struct look *look)
  * be taut at the end. */
 static void attend(struct look *look, enum attention attention)
 {
-    struct world *world = look->world;
-    const struct model *model = world->model;
+    struct stepper *stepper = look->stepper;
+    const struct model *model = stepper->model;
     if (!memchr(look->attention, (int)attention, model->rigid_count) || !find_ahead(look))
         return;
-    uint8_t *status = arena_copy(&world->scratch, world->state.status, model->body_count, 1);
+    uint8_t *status = arena_copy(&stepper->scratch, stepper->state.status, model->body_count, 1);
     if (!status)
         return;
     for (uint32_t body = 0; body < model->body_count; body++)
-        if (world_can_push(world, body) &&
+        if (stepper_can_push(stepper, body) &&
             (body >= model->rigid_count ||
-             look->attention[world->stepping->system[body]] != attention))
-            world->state.status[body] = STATUS_WAITING;
+             look->attention[stepper->stepping->system[body]] != attention))
+            stepper->state.status[body] = STATUS_WAITING;
     raise_needs(look, attention, true);
     if (attention == EXAMINED) {
         raise_needs(look, attention, false);
         follow_vibrations(look);
         follow_motors(look);
     }
-    memcpy(world->state.status, status, model->body_count);
+    memcpy(stepper->state.status, status, model->body_count);
 }
 
 /* The marks of the systems whose steps depend on their needs. */
-static unsigned marks_in_play(const struct world *world)
+static unsigned marks_in_play(const struct stepper *stepper)
 {
-    const struct integrator *integrator = integrator_of(&world->model->settings);
-    if (world->soft || integrator == &adaptive_integrator)
-        return SYSTEM_HELD | (world->soft ? SYSTEM_NEAR | SYSTEM_ENGAGED : 0);
+    const struct integrator *integrator = integrator_of(&stepper->model->settings);
+    if (stepper->soft || integrator == &adaptive_integrator)
+        return SYSTEM_HELD | (stepper->soft ? SYSTEM_NEAR | SYSTEM_ENGAGED : 0);
     return SYSTEM_HELD | SYSTEM_ENGAGED | (integrator->takes_constraints ? SYSTEM_NEAR : 0);
 }
 
 /* Gives each system's least body the most that any of its bodies remembers. */
 static void choose_attention(const struct look *look, bool all_due)
 {
-    const struct world *world = look->world;
-    const struct stepping *stepping = world->stepping;
-    unsigned in_play = marks_in_play(world);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    const struct stepper *stepper = look->stepper;
+    const struct stepping *stepping = stepper->stepping;
+    unsigned in_play = marks_in_play(stepper);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         uint32_t system = stepping->system[body];
         struct step_need *need = &stepping->needs[body], *shared = &stepping->needs[system];
-        if (world->state.status[body] == STATUS_WAITING)
+        if (stepper->state.status[body] == STATUS_WAITING)
             continue;
         if (!(stepping->marks[system] & in_play)) {
             *need = (struct step_need){0};
@@ -188,28 +188,29 @@ static void choose_attention(const struct look *look, bool all_due)
     }
 }
 
-void needs_look(struct world *world, struct interval interval, bool fades)
+void needs_look(struct stepper *stepper, struct interval interval, bool fades)
 {
-    struct stepping *stepping = world->stepping;
-    uint32_t count = world->model->body_count;
-    arena_reset(&world->scratch);
-    struct look look = {world, interval, ARENA_NEW(&world->scratch, uint8_t, count),
-                        ARENA_NEW(&world->scratch, struct step_need, count)};
-    if (world->scratch.failed)
+    struct stepping *stepping = stepper->stepping;
+    uint32_t count = stepper->model->body_count;
+    arena_reset(&stepper->scratch);
+    struct look look = {stepper, interval, ARENA_NEW(&stepper->scratch, uint8_t, count),
+                        ARENA_NEW(&stepper->scratch, struct step_need, count)};
+    if (stepper->scratch.failed)
         return;
-    bool periodic = fades && world->state.tick % TICKS_BETWEEN_LOOKS == 0;
+    bool periodic = fades && stepper->state.tick % TICKS_BETWEEN_LOOKS == 0;
     choose_attention(&look, periodic || (fades && stepping->forces_changed));
-    if (any_derivative(world, SUDDEN_FORCES))
+    if (any_derivative(stepper, SUDDEN_FORCES))
         attend(&look, WATCHED);
-    for (uint32_t system = 0; system < world->model->rigid_count; system++) {
+    for (uint32_t system = 0; system < stepper->model->rigid_count; system++) {
         double bound = look.found[system].bound;
-        if (bound > growth * stepping->needs[system].bound && bound * needs_longest_step(world) > 1)
+        if (bound > growth * stepping->needs[system].bound &&
+            bound * needs_longest_step(stepper) > 1)
             look.attention[system] = EXAMINED;
         look.found[system] =
             (struct step_need){stepping->needs[system].rate * (periodic ? fading : 1), DBL_MIN};
     }
     attend(&look, EXAMINED);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         uint32_t system = stepping->system[body];
         if (look.attention[system] != IGNORED)
             stepping->needs[body] =
@@ -217,17 +218,17 @@ void needs_look(struct world *world, struct interval interval, bool fades)
     }
 }
 
-int64_t needs_of_all(struct world *world)
+int64_t needs_of_all(struct stepper *stepper)
 {
-    struct stepping *stepping = world->stepping;
-    if (!needs_apply(world))
+    struct stepping *stepping = stepper->stepping;
+    if (!needs_apply(stepper))
         return 1;
-    systems_find(world);
-    needs_look(world, step_interval(world), true);
+    systems_find(stepper);
+    needs_look(stepper, stepper_interval(stepper), true);
     double rate = 0;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
         rate = scalar_max(rate, stepping->needs[body].rate);
     }
-    return INT64_C(1) << needs_halvings(rate, world->model->settings.dt);
+    return INT64_C(1) << needs_halvings(rate, stepper->model->settings.dt);
 }

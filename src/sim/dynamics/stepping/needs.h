@@ -8,15 +8,15 @@
 #include "sim/dynamics/stepping/modes.h"
 
 /* Whether any force could need steps. `implicit_euler` is asked for so as to do without them. */
-bool needs_apply(const struct world *world);
+bool needs_apply(const struct stepper *stepper);
 
 /* Brings them up to date for the coming interval, once the systems are found. They may fall only if
  * `fades`; without it, a second look changes nothing that the first has seen. */
-void needs_look(struct world *world, struct interval interval, bool fades);
+void needs_look(struct stepper *stepper, struct interval interval, bool fades);
 
 /* For a world that is one group: looks, and returns the most steps that any system needs in the
  * tick. */
-int64_t needs_of_all(struct world *world);
+int64_t needs_of_all(struct stepper *stepper);
 
 /* How often an interval must be halved for a rate. */
 static inline int needs_halvings(double rate, double seconds)
@@ -28,15 +28,15 @@ static inline int needs_halvings(double rate, double seconds)
 }
 
 /* By the scene, of the whole world in a tick. */
-static inline int64_t needs_asked_steps(const struct world *world)
+static inline int64_t needs_asked_steps(const struct stepper *stepper)
 {
-    int64_t asked = world->model->settings.solver.substeps;
+    int64_t asked = stepper->model->settings.solver.substeps;
     return asked > 1 ? asked : 1;
 }
 
-static inline double needs_longest_step(const struct world *world)
+static inline double needs_longest_step(const struct stepper *stepper)
 {
-    return world->model->settings.dt / (double)needs_asked_steps(world);
+    return stepper->model->settings.dt / (double)needs_asked_steps(stepper);
 }
 
 #endif

@@ -2,88 +2,89 @@
 
 #include <string.h>
 
-#include "sim/model/angles.h"
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kinematic.h"
-#include "sim/sensing/sense.h"
 #include "sim/dynamics/stepping/near_pass.h"
 #include "sim/dynamics/stepping/needs.h"
 #include "sim/dynamics/totals.h"
+#include "sim/model/angles.h"
 
-static void advance(struct world *world, struct interval interval, int depth);
+static void advance(struct stepper *stepper, struct interval interval, int depth);
 
 /* Between constraints_begin and constraints_close. */
-static void integrate_constrained(struct world *world, struct interval step)
+static void integrate_constrained(struct stepper *stepper, struct interval step)
 {
-    const struct integrator *integrator = integrator_of(&world->model->settings);
-    if (world->soft ? integrator != &verlet_integrator : !integrator->takes_constraints) {
-        diagnose_fallback(world);
+    const struct integrator *integrator = integrator_of(&stepper->model->settings);
+    if (stepper->soft ? integrator != &verlet_integrator : !integrator->takes_constraints) {
+        stepper->fell_back = true;
         integrator = &verlet_integrator;
     }
-    integrator->advance(world, step);
+    integrator->advance(stepper, step);
 }
 
-static void read_odometers(struct world *world, double h)
+static void read_odometers(struct stepper *stepper, double h)
 {
-    const struct constraints *constraints = &world->constraints;
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
-        if (!world_can_push(world, body))
+    const struct constraints *constraints = &stepper->constraints;
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
+        if (!stepper_can_push(stepper, body))
             continue;
-        struct odometer *odometer = &world->stepping->odometers[body];
+        struct odometer *odometer = &stepper->stepping->odometers[body];
         const struct body_path *path = &constraints->results[body].path;
         bool in_island = constraints->results[body].outcome != NO_INDEX;
         dvec3 shift =
-            vec_sub(world->state.bodies.position[body], constraints->start.position[body]);
+            vec_sub(stepper->state.bodies.position[body], constraints->start.position[body]);
         dvec3 reach = in_island ? vec_max(vec_abs(path->low), vec_abs(path->high)) : vec_zero();
         odometer->distance += vec_length(vec_max(vec_abs(shift), reach));
         odometer->angle +=
-            in_island ? path->turn : h * vec_length(world_velocity(world, body).angular);
+            in_island ? path->turn : h * vec_length(stepper_velocity(stepper, body).angular);
     }
 }
 
-static void take_step(struct world *world, const struct plan *plan, struct interval step)
+static void take_step(struct stepper *stepper, const struct plan *plan, struct interval step)
 {
-    struct constraints *constraints = &world->constraints;
-    const struct integrator *integrator = integrator_of(&world->model->settings);
+    struct constraints *constraints = &stepper->constraints;
+    const struct integrator *integrator = integrator_of(&stepper->model->settings);
     bool is_free = plan->current >= PASS_FREE;
-    sensing_begin_step(world, (step.start - world_time(world)) / world->model->settings.dt);
+    stepper->step_start = (step.start - stepper_time(stepper)) / stepper->model->settings.dt;
     constraints->step = step;
     if (!is_free && plan->current != PASS_PLAIN)
-        constraints_survey(world, step);
-    constraints_begin(world);
-    kinematics_copy(&constraints->start, &world->state.bodies);
+        constraints_survey(stepper, step);
+    constraints_begin(stepper);
+    kinematics_copy(&constraints->start, &stepper->state.bodies);
     if (is_free) {
         constraints->active = false;
-        integrator->advance(world, step);
+        integrator->advance(stepper, step);
         if (integrator != &adaptive_integrator) /* which checks each step of its own */
-            near_pass_check_step(world, &constraints->start, step);
+            near_pass_check_step(stepper, &constraints->start, step);
     } else {
-        integrate_constrained(world, step);
-        read_odometers(world, step.length);
+        integrate_constrained(stepper, step);
+        read_odometers(stepper, step.length);
     }
-    constraints_close(world);
-    angles_catch_up(&world->state, world->model, step.end);
+    constraints_close(stepper);
+    angles_catch_up(&stepper->state, stepper->model, step.end);
 }
 
-static void take_pass(struct world *world, struct plan *plan)
+static void take_pass(struct stepper *stepper, struct plan *plan)
 {
-    driven_aim(world, plan->interval);
-    constraints_regroup(world);
+    driven_aim(stepper, plan->interval);
+    constraints_regroup(stepper);
     if (plan->current >= PASS_FREE)
-        near_pass_begin_trial(world, plan);
+        near_pass_begin_trial(stepper, plan);
     int steps = plan->current == PASS_SPLIT
                     ? 2
                     : 1 << (plan->current - (plan->current < PASS_FREE ? PASS_PLAIN : PASS_FREE));
-    for (int i = 0; i < steps && !plan->spoilt && !world_out_of_memory(world) &&
-                    (i == 0 || !totals_are_lost(world));
+    for (int i = 0; i < steps && !plan->spoilt && !stepper_out_of_memory(stepper) &&
+                    (i == 0 || !totals_are_lost(stepper));
          i++) {
         struct interval step =
             interval_part(plan->interval, (double)i / steps, (double)(i + 1) / steps);
         if (plan->current == PASS_SPLIT)
-            advance(world, step, plan->depth + 1);
+            advance(stepper, step, plan->depth + 1);
         else
-            take_step(world, plan, step);
+            take_step(stepper, plan, step);
     }
-    world->stepping->trial = NULL;
+    stepper->stepping->trial = NULL;
 }
 
 static void copy_body(struct kinematics *to, const struct kinematics *from, uint32_t body)
@@ -99,24 +100,24 @@ static bool waits(const struct plan *plan, uint32_t body)
 }
 
 /* Kinematic bodies go through the interval in every pass. */
-static void take_pass_among_others(struct world *world, struct plan *plan)
+static void take_pass_among_others(struct stepper *stepper, struct plan *plan)
 {
-    struct state *state = &world->state;
-    struct stepping *stepping = world->stepping;
+    struct state *state = &stepper->state;
+    struct stepping *stepping = stepper->stepping;
     size_t waiting = stepping->waiting;
     kinematics_copy(&state->bodies, &plan->start);
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
+    for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         plan->status[body] = state->status[body];
         state->status[body] = waits(plan, body) ? STATUS_WAITING : state->status[body];
         stepping->waiting += waits(plan, body);
-        if (plan->pass[body] == NO_PASS && body < angles_count(world->model))
+        if (plan->pass[body] == NO_PASS && body < angles_count(stepper->model))
             state->angles[body] = plan->angles[body];
     }
-    loading_evaluate(&world->loading, &state->bodies, plan->interval.start);
-    take_pass(world, plan);
+    loading_evaluate(&stepper->loading, &state->bodies, plan->interval.start);
+    take_pass(stepper, plan);
     if (plan->current < PASS_FREE && (plan->passes & ((1U << plan->current) - 1)))
-        near_pass_check_groups(world, plan);
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
+        near_pass_check_groups(stepper, plan);
+    for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         if (waits(plan, body))
             state->status[body] = plan->status[body];
         else
@@ -132,41 +133,41 @@ static bool is_between_passes(const struct plan *plan, const struct contact *con
 }
 
 /* Puts every body at its end, and brings up to date what lies between two passes. */
-static void reunite(struct world *world, const struct plan *plan)
+static void reunite(struct stepper *stepper, const struct plan *plan)
 {
-    kinematics_copy(&world->state.bodies, &plan->end);
-    ARRAY_EACH(struct contact, contact, world->contacts.list) {
+    kinematics_copy(&stepper->state.bodies, &plan->end);
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
         if (is_between_passes(plan, contact)) {
-            struct encounter encounter = encounter_now(contact, &world->state.bodies);
-            contact_refresh(&world->contacts, contact, &encounter);
+            struct encounter encounter = encounter_now(contact, &stepper->state.bodies);
+            contact_refresh(&stepper->contacts, contact, &encounter);
         }
     }
-    joint_states_follow_loose(world);
-    constraints_regroup(world);
-    loading_evaluate(&world->loading, &world->state.bodies, plan->interval.end);
+    joint_states_follow_loose(stepper);
+    constraints_regroup(stepper);
+    loading_evaluate(&stepper->loading, &stepper->state.bodies, plan->interval.end);
 }
 
-static void take_several_passes(struct world *world, struct plan *plan)
+static void take_several_passes(struct stepper *stepper, struct plan *plan)
 {
-    struct state *state = &world->state;
-    struct solver_report *report = &world->constraints.report;
+    struct state *state = &stepper->state;
+    struct solver_report *report = &stepper->constraints.report;
     int64_t substeps_before = report->substeps, most_substeps = 0;
     double stored = 0, lead = state->angles_lead;
     kinematics_copy(&plan->start, &state->bodies);
-    memcpy(plan->angles, state->angles, angles_count(world->model) * sizeof *plan->angles);
+    memcpy(plan->angles, state->angles, angles_count(stepper->model) * sizeof *plan->angles);
     for (plan->current = 0; plan->current < PASS_COUNT && !plan->spoilt; plan->current++) {
         if (!(plan->passes >> plan->current & 1))
             continue;
         report->substeps = 0;
         state->angles_lead = lead;
-        take_pass_among_others(world, plan);
+        take_pass_among_others(stepper, plan);
         most_substeps = report->substeps > most_substeps ? report->substeps : most_substeps;
         stored += report->stored;
     }
     report->substeps = substeps_before + most_substeps;
     report->stored = stored;
     if (!plan->spoilt)
-        reunite(world, plan);
+        reunite(stepper, plan);
 }
 
 static bool has_several_passes(const struct plan *plan)
@@ -179,31 +180,31 @@ static bool is_on_trial(const struct plan *plan, uint32_t body)
     return plan->pass[body] >= PASS_FREE && plan->pass[body] != NO_PASS;
 }
 
-static void try_plan(struct world *world, struct plan *plan)
+static void try_plan(struct stepper *stepper, struct plan *plan)
 {
-    ARRAY_EACH(struct contact, contact, world->contacts.list)
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (is_between_passes(plan, contact) || is_on_trial(plan, contact->body[0]) ||
             is_on_trial(plan, contact->body[1]))
             contact->linked = false;
     plan->spoilt = false;
     if (has_several_passes(plan)) {
-        take_several_passes(world, plan);
+        take_several_passes(stepper, plan);
     } else {
         plan->current = plan->passes ? __builtin_ctz(plan->passes) : PASS_FREE;
-        take_pass(world, plan);
+        take_pass(stepper, plan);
     }
 }
 
-static struct plan *begin_plan(struct world *world, struct interval interval, int depth)
+static struct plan *begin_plan(struct stepper *stepper, struct interval interval, int depth)
 {
-    struct arena *arena = &world->arena;
-    uint32_t count = world->model->body_count;
-    struct plan *plan = world->stepping->plans[depth];
-    if (!plan && (plan = world->stepping->plans[depth] = ARENA_NEW(arena, struct plan, 1))) {
+    struct arena *arena = &stepper->arena;
+    uint32_t count = stepper->model->body_count;
+    struct plan *plan = stepper->stepping->plans[depth];
+    if (!plan && (plan = stepper->stepping->plans[depth] = ARENA_NEW(arena, struct plan, 1))) {
         plan->pass = ARENA_NEW(arena, uint8_t, count);
         plan->group = ARENA_NEW(arena, uint32_t, count);
         plan->status = ARENA_NEW(arena, uint8_t, count);
-        plan->angles = ARENA_NEW(arena, double, angles_count(world->model));
+        plan->angles = ARENA_NEW(arena, double, angles_count(stepper->model));
         kinematics_allocate(&plan->start, arena, count);
         kinematics_allocate(&plan->end, arena, count);
     }
@@ -213,47 +214,48 @@ static struct plan *begin_plan(struct world *world, struct interval interval, in
     plan->depth = depth;
     plan->tries = 0;
     plan->touches.count = 0;
-    groups_plan(world, plan);
+    groups_plan(stepper, plan);
     return plan;
 }
 
-static void carry_out(struct world *world, struct plan *plan)
+static void carry_out(struct stepper *stepper, struct plan *plan)
 {
-    if (world->model->colliders.count > 1 &&
+    if (stepper->model->colliders.count > 1 &&
         (has_several_passes(plan) || plan->passes >> PASS_FREE))
-        rewind_mark(&plan->rewind, world);
-    for (try_plan(world, plan); plan->spoilt && !world_out_of_memory(world);
-         try_plan(world, plan)) {
-        rewind_return(&plan->rewind, world);
-        loading_evaluate(&world->loading, &world->state.bodies, plan->interval.start);
-        driven_aim(world, plan->interval);
+        rewind_mark(&plan->rewind, stepper);
+    for (try_plan(stepper, plan); plan->spoilt && !stepper_out_of_memory(stepper);
+         try_plan(stepper, plan)) {
+        rewind_return(&plan->rewind, stepper);
+        loading_evaluate(&stepper->loading, &stepper->state.bodies, plan->interval.start);
+        driven_aim(stepper, plan->interval);
         plan->tries++;
-        groups_plan(world, plan);
+        groups_plan(stepper, plan);
     }
 }
 
-static void advance(struct world *world, struct interval interval, int depth)
+static void advance(struct stepper *stepper, struct interval interval, int depth)
 {
-    constraints_survey(world, interval);
-    struct plan *plan = begin_plan(world, interval, depth);
+    constraints_survey(stepper, interval);
+    struct plan *plan = begin_plan(stepper, interval, depth);
     if (plan)
-        carry_out(world, plan);
+        carry_out(stepper, plan);
 }
 
-void passes_advance(struct world *world, struct interval step)
+void passes_advance(struct stepper *stepper, struct interval step)
 {
-    struct stepping *stepping = world->stepping;
-    constraints_survey(world, step);
-    bool has_choices = !world->soft && (needs_apply(world) ||
-                                        !integrator_of(&world->model->settings)->takes_constraints);
-    struct plan *plan = has_choices ? begin_plan(world, step, 0) : NULL;
+    struct stepping *stepping = stepper->stepping;
+    constraints_survey(stepper, step);
+    bool has_choices =
+        !stepper->soft &&
+        (needs_apply(stepper) || !integrator_of(&stepper->model->settings)->takes_constraints);
+    struct plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
     if (plan && plan->passes != 1U << PASS_PLAIN) {
         stepping->plain = false;
-        memset(stepping->odometers, 0, world->model->body_count * sizeof *stepping->odometers);
-        carry_out(world, plan);
+        memset(stepping->odometers, 0, stepper->model->body_count * sizeof *stepping->odometers);
+        carry_out(stepper, plan);
         return;
     }
-    constraints_begin(world);
-    integrate_constrained(world, step);
-    constraints_close(world);
+    constraints_begin(stepper);
+    integrate_constrained(stepper, step);
+    constraints_close(stepper);
 }

@@ -7,7 +7,7 @@
 
 #include "sim/dynamics/stepping/groups.h"
 
-/* Leaves a failure set in the world's arena. */
-void passes_advance(struct world *world, struct interval step);
+/* Leaves a failure set in the stepper's arena. */
+void passes_advance(struct stepper *stepper, struct interval step);
 
 #endif

@@ -15,34 +15,34 @@ static uint32_t row_of(const struct projection *projection, uint32_t body)
     return body == NO_INDEX ? NO_INDEX : projection->rows.items[body];
 }
 
-static bool order_bodies(struct projection *projection, struct world *world)
+static bool order_bodies(struct projection *projection, struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    if (!ARRAY_RESIZE(&world->arena, projection->rows, model->body_count))
+    const struct model *model = stepper->model;
+    if (!ARRAY_RESIZE(&stepper->arena, projection->rows, model->body_count))
         return false;
     for (uint32_t body = 0; body < model->body_count; body++) {
-        bool jointed = joint_count_of(&model->joint_index, body) && world_can_push(world, body);
+        bool jointed = joint_count_of(&model->joint_index, body) && stepper_can_push(stepper, body);
         projection->rows.items[body] = jointed ? (uint32_t)projection->bodies.count : NO_INDEX;
-        if (jointed && !ARRAY_APPEND(&world->arena, projection->bodies, body))
+        if (jointed && !ARRAY_APPEND(&stepper->arena, projection->bodies, body))
             return false;
     }
     bool fits = projection->bodies.count &&
-                ARRAY_RESIZE(&world->arena, projection->vector, projection->bodies.count) &&
+                ARRAY_RESIZE(&stepper->arena, projection->vector, projection->bodies.count) &&
                 cholesky_begin(&projection->matrix, (uint32_t)projection->bodies.count);
     for (uint32_t i = 0; fits && i < model->joints.count; i++) {
-        uint32_t a = row_of(projection, world->state.joints[i]->a),
-                 b = row_of(projection, world->state.joints[i]->b);
-        if (a != NO_INDEX && b != NO_INDEX && joint_is_solved(world, i))
+        uint32_t a = row_of(projection, stepper->state.joints[i]->a),
+                 b = row_of(projection, stepper->state.joints[i]->b);
+        if (a != NO_INDEX && b != NO_INDEX && joint_is_solved(stepper, i))
             fits = cholesky_connect(&projection->matrix, a, b);
     }
     return fits && cholesky_analyse(&projection->matrix, budget) &&
            cholesky_set_identity(&projection->matrix);
 }
 
-static void add_joint(struct projection *projection, const struct world *world, uint32_t index)
+static void add_joint(struct projection *projection, const struct stepper *stepper, uint32_t index)
 {
     struct joint_view view;
-    joint_view_now(world, index, &view);
+    joint_view_now(stepper, index, &view);
     uint32_t ends[] = {view.joint->a, view.joint->b};
     uint32_t rows[] = {row_of(projection, ends[0]), row_of(projection, ends[1])};
     struct outer_term terms[MOST_JOINT_ROWS];
@@ -58,10 +58,10 @@ static void add_joint(struct projection *projection, const struct world *world, 
             if (rows[side] == NO_INDEX)
                 continue;
             struct screw axis =
-                screw_scale(axes[side], world->model->dynamics[ends[side]].time_scale);
+                screw_scale(axes[side], stepper->model->dynamics[ends[side]].time_scale);
             term.part[side] =
-                six_of(mat_apply(modes_weight(world, linear_node(ends[side])), axis.linear),
-                       mat_apply(modes_weight(world, angular_node(ends[side])), axis.angular));
+                six_of(mat_apply(modes_weight(stepper, linear_node(ends[side])), axis.linear),
+                       mat_apply(modes_weight(stepper, angular_node(ends[side])), axis.angular));
         }
         double square =
             six_dot(&term.part[0], &term.part[0]) + six_dot(&term.part[1], &term.part[1]);
@@ -72,18 +72,18 @@ static void add_joint(struct projection *projection, const struct world *world, 
     cholesky_add_outers(&projection->matrix, rows, terms, count);
 }
 
-void projection_factor(struct projection *projection, struct world *world)
+void projection_factor(struct projection *projection, struct stepper *stepper)
 {
-    projection->matrix.arena = &world->arena;
-    projection->matrix.avx2 = world->machine.avx2;
+    projection->matrix.arena = &stepper->arena;
+    projection->matrix.avx2 = stepper->machine.avx2;
     projection->bodies.count = 0;
-    if (world->model->joints.count == 0 || !order_bodies(projection, world)) {
+    if (stepper->model->joints.count == 0 || !order_bodies(projection, stepper)) {
         projection->bodies.count = 0;
         return;
     }
-    for (uint32_t i = 0; i < world->model->joints.count; i++)
-        if (joint_is_solved(world, i))
-            add_joint(projection, world, i);
+    for (uint32_t i = 0; i < stepper->model->joints.count; i++)
+        if (joint_is_solved(stepper, i))
+            add_joint(projection, stepper, i);
     cholesky_factor(&projection->matrix);
 }
 

@@ -8,9 +8,9 @@
 #include "sim/linalg/cholesky.h"
 #include "sim/math/vec.h"
 
-struct world;
+struct stepper;
 
-/* Zeroed, it has no joints. Its memory is the world's, and is kept from one use to the next. */
+/* Zeroed, it has no joints. Its memory is the stepper's, and is kept from one use to the next. */
 struct projection {
     struct cholesky matrix;
     ARRAY_OF(uint32_t) bodies; /* by row of the matrix */
@@ -19,7 +19,7 @@ struct projection {
 };
 
 /* For the joints of the free bodies, as they stand. Joints too dear to factorise are left out. */
-void projection_factor(struct projection *projection, struct world *world);
+void projection_factor(struct projection *projection, struct stepper *stepper);
 /* To a motion by node: see jacobian.h. */
 void projection_apply(const struct projection *projection, dvec3 *motion);
 

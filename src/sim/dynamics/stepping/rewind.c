@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/sensing/sensing.h"
+#include "sim/dynamics/stepping/archive.h"
 #include "sim/dynamics/stepping/stepping.h"
 
 static bool move(struct archive *archive, void *bytes, size_t size)
@@ -17,34 +17,32 @@ static bool move(struct archive *archive, void *bytes, size_t size)
 }
 
 /* Beyond a snapshot's share, what a tick gathers as it goes. */
-static void walk(struct archive *archive, struct world *world)
+static void walk(struct archive *archive, struct stepper *stepper)
 {
-    const struct model *model = world->model;
-    world_archive_motion(world, archive);
-    ARCHIVE_ALL(archive, world->state.ledger.imbalances, world->state.ledger.entry_count);
-    ARCHIVE_ALL(archive, world->contacts.strides, model->body_count);
-    ARCHIVE_ALL(archive, world->stepping->odometers, model->body_count);
-    ARCHIVE_ALL(archive, world->readings.metrics, model->metrics.count);
-    ARCHIVE_ALL(archive, world->readings.expectations, model->expectations.count);
-    ARCHIVE(archive, world->state.angles_lead);
-    ARCHIVE(archive, world->constraints.report);
-    ARCHIVE(archive, world->touches.count);
-    ARCHIVE(archive, world->diagnosis.eased_work);
-    ARCHIVE(archive, world->unconverged);
-    if (world->sensing)
-        ARCHIVE(archive, world->sensing->bounces.count);
+    const struct model *model = stepper->model;
+    stepper_archive_motion(stepper, archive);
+    ARCHIVE_ALL(archive, stepper->state.ledger.imbalances, stepper->state.ledger.entry_count);
+    ARCHIVE_ALL(archive, stepper->contacts.strides, model->body_count);
+    ARCHIVE_ALL(archive, stepper->stepping->odometers, model->body_count);
+    archive_bytes(archive, stepper->observer.results, stepper->observer.size);
+    ARCHIVE(archive, stepper->state.angles_lead);
+    ARCHIVE(archive, stepper->constraints.report);
+    ARCHIVE(archive, stepper->touches.list.count);
+    ARCHIVE(archive, stepper->depenetration_work);
+    ARCHIVE(archive, stepper->unconverged);
+    ARCHIVE(archive, stepper->bounces.count);
 }
 
-void rewind_mark(struct rewind *rewind, struct world *world)
+void rewind_mark(struct rewind *rewind, struct stepper *stepper)
 {
     rewind->archive = (struct archive){move};
-    rewind->arena = &world->arena;
+    rewind->arena = &stepper->arena;
     rewind->bytes.count = 0;
-    walk(&rewind->archive, world);
+    walk(&rewind->archive, stepper);
 }
 
-void rewind_return(struct rewind *rewind, struct world *world)
+void rewind_return(struct rewind *rewind, struct stepper *stepper)
 {
-    rewind->archive = (struct archive){move, true, rewind->bytes.count, world->arena.failed};
-    walk(&rewind->archive, world);
+    rewind->archive = (struct archive){move, true, rewind->bytes.count, stepper->arena.failed};
+    walk(&rewind->archive, stepper);
 }

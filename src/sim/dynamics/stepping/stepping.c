@@ -1,19 +1,23 @@
 #include "sim/dynamics/stepping/stepping.h"
 
-#include "sim/model/angles.h"
 #include "sim/dynamics/integrators/integrator.h"
-#include "sim/sensing/sense.h"
+#include "sim/dynamics/islands/pipeline.h"
+#include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepping/needs.h"
 #include "sim/dynamics/stepping/passes.h"
 #include "sim/dynamics/totals.h"
+#include "sim/model/angles.h"
 
-void stepping_create(struct world *world)
+#include <stdlib.h>
+
+static void create_stepping(struct stepper *stepper)
 {
-    struct arena *arena = &world->arena;
-    uint32_t count = world->model->body_count;
-    if (!world->constraints.possible || !(world->stepping = ARENA_NEW(arena, struct stepping, 1)))
+    struct arena *arena = &stepper->arena;
+    uint32_t count = stepper->model->body_count;
+    if (!stepper->constraints.possible ||
+        !(stepper->stepping = ARENA_NEW(arena, struct stepping, 1)))
         return;
-    struct stepping *stepping = world->stepping;
+    struct stepping *stepping = stepper->stepping;
     stepping->needs = ARENA_NEW(arena, struct step_need, count);
     stepping->engaged = ARENA_NEW(arena, bool, count);
     stepping->system = ARENA_NEW(arena, uint32_t, count);
@@ -22,49 +26,94 @@ void stepping_create(struct world *world)
     stepping->plain = true;
 }
 
+struct stepper *stepper_create(const struct model *model, struct machine machine)
+{
+    struct stepper *stepper = malloc(sizeof *stepper);
+    if (!stepper)
+        return NULL;
+    *stepper =
+        (struct stepper){.model = model, .machine = machine, .most_threads = machine.threads};
+    struct arena *arena = &stepper->arena;
+    state_allocate(&stepper->state, arena, model);
+    state_allocate(&stepper->before, arena, model);
+    state_allocate(&stepper->initial, arena, model);
+    loading_create(&stepper->loading, arena,
+                   (struct force_view){.model = model,
+                                       .state = &stepper->state,
+                                       .initial = &stepper->initial,
+                                       .machine = machine});
+    stepper->base = ARENA_NEW(arena, struct screw, model->body_count);
+    stepper->kick = ARENA_NEW(arena, struct screw, model->body_count);
+    stepper->pace = ARENA_NEW(arena, struct screw, model->body_count);
+    kinematics_allocate(&stepper->jacobian.trial, arena, model->body_count);
+    ledger_allocate(&stepper->foreseen, arena, model->sources.count, model->acting.count);
+    constraints_create(stepper);
+    create_stepping(stepper);
+    soft_create(stepper);
+    const struct integrator *integrator = integrator_of(&model->settings);
+    if (integrator == &adaptive_integrator)
+        stepper->state.carry = ARENA_NEW(arena, double, stepper->state.bodies.value_count);
+    if (integrator->create_workspace)
+        stepper->workspace = integrator->create_workspace(arena, model);
+    return stepper;
+}
+
+void stepper_free(struct stepper *stepper)
+{
+    if (!stepper)
+        return;
+    constraints_free(stepper);
+    jacobian_free(&stepper->jacobian);
+    arena_free(&stepper->scratch);
+    arena_free(&stepper->arena);
+    free(stepper);
+}
+
 static int64_t larger(int64_t a, int64_t b)
 {
     return a > b ? a : b;
 }
 
 /* The steps that the whole world shares. With soft bodies it is one group. */
-static int64_t count_shared_steps(struct world *world, bool forces_changed)
+static int64_t count_shared_steps(struct stepper *stepper, bool forces_changed)
 {
-    int64_t asked = needs_asked_steps(world);
-    if (!world->soft)
+    int64_t asked = needs_asked_steps(stepper);
+    if (!stepper->soft)
         return asked;
-    int64_t steps = larger(soft_needed_steps(world, forces_changed), needs_of_all(world));
+    int64_t steps = larger(soft_needed_steps(stepper, forces_changed), needs_of_all(stepper));
     /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
-    return world->constraints.islands.awake_count ? larger(steps, asked) : steps;
+    return stepper->constraints.islands.awake_count ? larger(steps, asked) : steps;
 }
 
-void stepping_advance(struct world *world, struct interval tick, bool forces_changed)
+void stepping_advance(struct stepper *stepper, struct interval tick, bool forces_changed)
 {
-    struct stepping *stepping = world->stepping;
+    struct stepping *stepping = stepper->stepping;
     if (stepping) {
-        stepping->forces_changed = forces_changed || world->constraints.jolted;
+        stepping->forces_changed = forces_changed || stepper->constraints.jolted;
         stepping->plain = true;
     }
-    int64_t steps = world->steps = count_shared_steps(world, forces_changed);
-    world->constraints.report = (struct solver_report){0};
-    for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(world)); i++) {
+    int64_t steps = stepper->steps = count_shared_steps(stepper, forces_changed);
+    stepper->constraints.report = (struct solver_report){0};
+    stepper->touches.list.count = stepper->bounces.count = stepper->broken_joints.count = 0;
+    stepper->fell_back = false;
+    for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(stepper)); i++) {
         struct interval step =
             interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
-        sensing_begin_step(world, (double)i / (double)steps);
+        stepper->step_start = (double)i / (double)steps;
         if (stepping)
-            passes_advance(world, step);
+            passes_advance(stepper, step);
         else
-            integrator_of(&world->model->settings)->advance(world, step);
+            integrator_of(&stepper->model->settings)->advance(stepper, step);
         if (steps > 1)
-            angles_catch_up(&world->state, world->model, step.end);
+            angles_catch_up(&stepper->state, stepper->model, step.end);
     }
 }
 
-bool stepping_took_one_step(const struct world *world, uint32_t body)
+bool stepping_took_one_step(const struct stepper *stepper, uint32_t body)
 {
-    const struct stepping *stepping = world->stepping;
-    if (world->steps > 1 || !stepping || stepping->plain)
-        return world->steps <= 1;
+    const struct stepping *stepping = stepper->stepping;
+    if (stepper->steps > 1 || !stepping || stepping->plain)
+        return stepper->steps <= 1;
     uint8_t pass = stepping->plans[0]->pass[body];
     return pass == PASS_PLAIN || pass == PASS_FREE;
 }

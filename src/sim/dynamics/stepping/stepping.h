@@ -12,8 +12,8 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_STEPPING_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_STEPPING_H
 
+#include "sim/dynamics/stepper.h"
 #include "sim/dynamics/stepping/projection.h"
-#include "sim/world/world.h"
 
 /* A system takes at most two to this power of steps, for each that the whole world takes. */
 enum { MAX_HALVINGS = 10 };
@@ -54,14 +54,15 @@ struct stepping {
     struct projection projection;
 };
 
-/* Leaves a failure set in the world's arena. */
-void stepping_create(struct world *world);
+/* With no state yet. NULL, or a failure is left set in its arena, when memory ran out. */
+struct stepper *stepper_create(const struct model *model, struct machine machine);
+void stepper_free(struct stepper *stepper);
 
 /* Carries the bodies through the tick. Like an integrator, it finds the forces of the start in
- * world->loading, and leaves there those of the end. */
-void stepping_advance(struct world *world, struct interval tick, bool forces_changed);
+ * stepper->loading, and leaves there those of the end. */
+void stepping_advance(struct stepper *stepper, struct interval tick, bool forces_changed);
 
 /* Whether the last tick was a single step for the body. */
-bool stepping_took_one_step(const struct world *world, uint32_t body);
+bool stepping_took_one_step(const struct stepper *stepper, uint32_t body);
 
 #endif

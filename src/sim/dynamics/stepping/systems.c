@@ -1,26 +1,27 @@
 #include "sim/dynamics/stepping/systems.h"
 
+#include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/motors.h"
+#include "sim/dynamics/stepping/needs.h"
 #include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
 #include "sim/forces/pair.h"
-#include "sim/dynamics/integrators/integrator.h"
 #include "sim/forces/sensor.h"
-#include "sim/dynamics/stepping/needs.h"
 
 /* The bodies that one force reads. */
 struct coupling {
-    const struct world *world;
+    const struct stepper *stepper;
     uint32_t first; /* that can move, or NO_INDEX */
 };
 
 static void couple(struct coupling *coupling, uint32_t body)
 {
-    const struct world *world = coupling->world;
-    if (body >= world->model->body_count || !world_can_push(world, body))
+    const struct stepper *stepper = coupling->stepper;
+    if (body >= stepper->model->body_count || !stepper_can_push(stepper, body))
         return;
     if (coupling->first == NO_INDEX)
         coupling->first = body;
-    sets_join(world, world->stepping->system, coupling->first, body);
+    sets_join(stepper, stepper->stepping->system, coupling->first, body);
 }
 
 static void couple_need(void *owner, enum expr_need need, uint32_t index)
@@ -29,8 +30,8 @@ static void couple_need(void *owner, enum expr_need need, uint32_t index)
     if (need == NEED_BODY) {
         couple(coupling, index);
     } else if (need == NEED_JOINT_COORDINATE) {
-        couple(coupling, coupling->world->state.joints[index]->a);
-        couple(coupling, coupling->world->state.joints[index]->b);
+        couple(coupling, coupling->stepper->state.joints[index]->a);
+        couple(coupling, coupling->stepper->state.joints[index]->b);
     }
 }
 
@@ -51,19 +52,19 @@ static void couple_keys(struct coupling *coupling, const struct force *force)
     }
 }
 
-static void couple_force(const struct world *world, size_t entry)
+static void couple_force(const struct stepper *stepper, size_t entry)
 {
-    const struct force *force = world->loading.outputs[entry].force;
+    const struct force *force = stepper->loading.outputs[entry].force;
     if (key_table_extends(&force->type->table, &pair_table)) {
         const struct pair *pair = (const struct pair *)force;
-        sets_join(world, world->stepping->system, pair->a, pair->b);
+        sets_join(stepper, stepper->stepping->system, pair->a, pair->b);
         return;
     }
-    bool is_sensor = entry >= world->loading.count - world->model->sensors.count;
+    bool is_sensor = entry >= stepper->loading.count - stepper->model->sensors.count;
     if (is_sensor && !sensor_acts((const struct sensor *)force))
         return;
     const struct field *field = is_sensor ? NULL : (const struct field *)force;
-    struct coupling coupling = {world, NO_INDEX};
+    struct coupling coupling = {stepper, NO_INDEX};
     couple_keys(&coupling, force);
     if (field && field->region)
         couple(&coupling, field->region->body);
@@ -71,13 +72,13 @@ static void couple_force(const struct world *world, size_t entry)
     if (coupling.first == NO_INDEX && !force->type->mutual && !reads_all)
         return;
     const struct body_set *set = field && !reads_all ? field->set : NULL;
-    for (uint32_t i = 0; i < (set ? set->count : world->model->body_count); i++)
+    for (uint32_t i = 0; i < (set ? set->count : stepper->model->body_count); i++)
         couple(&coupling, set ? set->bodies[i] : i);
 }
 
-static void couple_joint(const struct world *world, const struct joint *joint)
+static void couple_joint(const struct stepper *stepper, const struct joint *joint)
 {
-    struct coupling coupling = {world, NO_INDEX};
+    struct coupling coupling = {stepper, NO_INDEX};
     couple(&coupling, joint->a);
     couple(&coupling, joint->b);
     if (motor_reads_state(joint))
@@ -86,56 +87,56 @@ static void couple_joint(const struct world *world, const struct joint *joint)
 
 /* Under `adaptive` a pair with no load may be in the midst of an impact, which its trial closes in
  * on. */
-static bool is_touching(const struct world *world, const struct contact *contact)
+static bool is_touching(const struct stepper *stepper, const struct contact *contact)
 {
-    return contact_load(&world->contacts, contact) > 0 ||
+    return contact_load(&stepper->contacts, contact) > 0 ||
            (contact->least_gap <= UNMOVED * contact->size &&
-            (world->soft || integrator_of(&world->model->settings) != &adaptive_integrator));
+            (stepper->soft || integrator_of(&stepper->model->settings) != &adaptive_integrator));
 }
 
-static void mark_systems(const struct world *world)
+static void mark_systems(const struct stepper *stepper)
 {
-    const struct state *state = &world->state;
-    const struct stepping *stepping = world->stepping;
-    double h = needs_longest_step(world);
-    for (uint32_t body = 0; body < world->model->rigid_count; body++) {
+    const struct state *state = &stepper->state;
+    const struct stepping *stepping = stepper->stepping;
+    double h = needs_longest_step(stepper);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (state->status[body] == STATUS_ASLEEP)
-            systems_mark(world, body, SYSTEM_HELD);
+            systems_mark(stepper, body, SYSTEM_HELD);
         if (stepping->engaged[body] && stepping->needs[body].rate * h > 1)
-            systems_mark(world, body, SYSTEM_ENGAGED);
+            systems_mark(stepper, body, SYSTEM_ENGAGED);
     }
-    for (uint32_t i = 0; i < world->model->joints.count; i++) {
+    for (uint32_t i = 0; i < stepper->model->joints.count; i++) {
         if (joint_holds(state, i)) {
-            systems_mark(world, state->joints[i]->a, SYSTEM_HELD);
-            systems_mark(world, state->joints[i]->b, SYSTEM_HELD);
+            systems_mark(stepper, state->joints[i]->a, SYSTEM_HELD);
+            systems_mark(stepper, state->joints[i]->b, SYSTEM_HELD);
         }
     }
-    ARRAY_EACH(const struct contact, contact, world->contacts.list) {
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
         if (!contact->linked)
             continue;
-        unsigned marks = is_touching(world, contact) ? SYSTEM_HELD
-                         : contact->restitution > 0  ? SYSTEM_NEAR | SYSTEM_BOUNCES
-                                                     : SYSTEM_NEAR;
-        systems_mark(world, contact->body[0], marks);
-        systems_mark(world, contact->body[1], marks);
+        unsigned marks = is_touching(stepper, contact) ? SYSTEM_HELD
+                         : contact->restitution > 0    ? SYSTEM_NEAR | SYSTEM_BOUNCES
+                                                       : SYSTEM_NEAR;
+        systems_mark(stepper, contact->body[0], marks);
+        systems_mark(stepper, contact->body[1], marks);
     }
 }
 
-void systems_find(struct world *world)
+void systems_find(struct stepper *stepper)
 {
-    const struct state *state = &world->state;
-    uint32_t *system = world->stepping->system;
-    for (uint32_t body = 0; body < world->model->body_count; body++) {
+    const struct state *state = &stepper->state;
+    uint32_t *system = stepper->stepping->system;
+    for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         system[body] = body;
-        world->stepping->marks[body] = 0;
+        stepper->stepping->marks[body] = 0;
     }
-    for (uint32_t i = 0; i < world->model->joints.count; i++)
+    for (uint32_t i = 0; i < stepper->model->joints.count; i++)
         if (joint_holds(state, i))
-            couple_joint(world, state->joints[i]);
-    for (size_t entry = 0; entry < world->loading.count; entry++)
-        if (world->loading.outputs[entry].duty > 0)
-            couple_force(world, entry);
-    for (uint32_t body = 0; body < world->model->body_count; body++)
+            couple_joint(stepper, state->joints[i]);
+    for (size_t entry = 0; entry < stepper->loading.count; entry++)
+        if (stepper->loading.outputs[entry].duty > 0)
+            couple_force(stepper, entry);
+    for (uint32_t body = 0; body < stepper->model->body_count; body++)
         system[body] = system[system[body]];
-    mark_systems(world);
+    mark_systems(stepper);
 }

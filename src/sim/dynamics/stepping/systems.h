@@ -15,7 +15,7 @@ enum system_mark {
 };
 
 /* Fills the stepping's `system`, and its `marks` but for STRUCK and FREE. */
-void systems_find(struct world *world);
+void systems_find(struct stepper *stepper);
 
 /* Sets of bodies, in each of which `parent` leads to the least. */
 static inline uint32_t sets_find(uint32_t *parent, uint32_t body)
@@ -25,19 +25,20 @@ static inline uint32_t sets_find(uint32_t *parent, uint32_t body)
     return body;
 }
 
-static inline void sets_join(const struct world *world, uint32_t *parent, uint32_t a, uint32_t b)
+static inline void sets_join(const struct stepper *stepper, uint32_t *parent, uint32_t a,
+                             uint32_t b)
 {
-    if (!world_can_push(world, a) || !world_can_push(world, b))
+    if (!stepper_can_push(stepper, a) || !stepper_can_push(stepper, b))
         return;
     a = sets_find(parent, a);
     b = sets_find(parent, b);
     parent[a > b ? a : b] = a > b ? b : a;
 }
 
-static inline void systems_mark(const struct world *world, uint32_t body, unsigned marks)
+static inline void systems_mark(const struct stepper *stepper, uint32_t body, unsigned marks)
 {
-    if (world_can_push(world, body))
-        world->stepping->marks[world->stepping->system[body]] |= (uint8_t)marks;
+    if (stepper_can_push(stepper, body))
+        stepper->stepping->marks[stepper->stepping->system[body]] |= (uint8_t)marks;
 }
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_VIBRATION_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_VIBRATION_H
 
-#include "sim/world/world.h"
+#include "sim/dynamics/stepper.h"
 
 /* In rad/s, by system, in the world's scratch. NULL if no force reads the time, or memory ran out.
  */
-const double *vibration_rates(struct world *world, struct interval interval);
+const double *vibration_rates(struct stepper *stepper, struct interval interval);
 
 #endif

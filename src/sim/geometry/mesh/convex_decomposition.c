@@ -1,6 +1,5 @@
 /* Cutting a polygon into convex parts. Each corner that points inward is joined to a corner that it
  * can see: a near one, and for choice one that leaves neither end pointing inward. */
-#include "sim/model/model.h"
 #include "sim/geometry/mesh/outline.h"
 
 /* Indices in the outline, anticlockwise. */
@@ -140,7 +139,7 @@ static void widen_slivers(struct point_array outline, struct convex_part *parts,
 const struct convex_part *outline_split(struct setup *setup, const char *key,
                                         struct point_array outline, uint32_t *count)
 {
-    struct arena *arena = &setup->model->arena, scratch = {0};
+    struct arena *arena = setup->arena, scratch = {0};
     struct piece *pieces = ARENA_NEW(&scratch, struct piece, outline.count);
     *count = pieces ? cut_up(&scratch, outline, pieces) : 0;
     struct convex_part *parts = *count ? ARENA_NEW(arena, struct convex_part, *count) : NULL;

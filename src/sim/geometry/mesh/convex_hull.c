@@ -1,7 +1,5 @@
 #include "sim/geometry/mesh/convex_hull.h"
 
-#include "sim/model/model.h"
-
 /* Of the points' length: several times the rounding of the floats that STL holds. */
 #define FLATNESS 1e-6
 
@@ -104,7 +102,7 @@ static void measure(struct convex *convex)
 
 const struct convex *convex_around(struct setup *setup, const char *key, struct point_array points)
 {
-    struct arena *arena = &setup->model->arena, scratch = {0};
+    struct arena *arena = setup->arena, scratch = {0};
     struct convex *convex = ARENA_NEW(arena, struct convex, 1);
     double tolerance = 0;
     if (!convex || !find_tolerance(setup, key, points, &tolerance))
@@ -148,7 +146,7 @@ static void mirror_polytope(struct arena *arena, struct polytope *polytope)
 /* Scaling by S turns the plane n . x = d into (n / S) . x = d. */
 const struct convex *convex_scaled(struct setup *setup, const struct convex *convex, dvec3 scale)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     struct convex *scaled = arena_copy(arena, convex, 1, sizeof *convex);
     struct polytope_face *faces =
         arena_copy(arena, convex->polytope.faces, convex->polytope.face_count, sizeof *faces);

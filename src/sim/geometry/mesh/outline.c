@@ -1,7 +1,5 @@
 #include "sim/geometry/mesh/outline.h"
 
-#include "sim/model/model.h"
-
 enum { MOST_POINTS_OF_OUTLINE = 10000 };
 
 /* Of the outline's width: points that are nearer to each other, or to a line, are on it. */
@@ -103,8 +101,8 @@ bool outline_tidy(struct setup *setup, const char *key, struct point_array point
     double width = width_of(points);
     if (width > 1e30 || (width > 0 && width < 1e-30))
         return setup_fail(setup, key, "a polygon must be between 1e-30 and 1e30 across");
-    uint32_t *corners = ARENA_NEW(&setup->model->arena, uint32_t, points.count);
-    dvec3 *kept = ARENA_NEW(&setup->model->arena, dvec3, points.count);
+    uint32_t *corners = ARENA_NEW(setup->arena, uint32_t, points.count);
+    dvec3 *kept = ARENA_NEW(setup->arena, dvec3, points.count);
     if (!corners || !kept)
         return false;
     uint32_t count = find_corners(points, nearness * width, corners);

@@ -3,7 +3,8 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_MESH_OUTLINE_H
 #define OHAOSIM_SIM_GEOMETRY_MESH_OUTLINE_H
 
-#include "sim/geometry/shapes/shape.h"
+#include "sim/geometry/geometry.h"
+#include "sim/keys/keys.h"
 
 /* Positive if the way from a through b to c turns left: twice the area of their triangle. */
 static inline double outline_turn(dvec3 a, dvec3 b, dvec3 c)

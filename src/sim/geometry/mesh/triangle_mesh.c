@@ -1,7 +1,6 @@
 #include "sim/geometry/mesh/triangle_mesh.h"
 
 #include "sim/base/equals.h"
-#include "sim/model/model.h"
 
 uint32_t *edge_rings(struct arena *arena, const uint64_t *keys, uint32_t count)
 {
@@ -78,7 +77,7 @@ bool skin_build_tree(struct arena *arena, struct surface *skin)
 
 bool skin_scale(struct setup *setup, struct surface *skin, dvec3 scale)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     dvec3 *vertices = ARENA_NEW(arena, dvec3, skin->vertex_count);
     for (uint32_t i = 0; vertices && i < skin->vertex_count; i++)
         vertices[i] = vec_mul(skin->vertices[i], scale);

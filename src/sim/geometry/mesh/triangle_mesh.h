@@ -3,7 +3,8 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_MESH_TRIANGLE_MESH_H
 #define OHAOSIM_SIM_GEOMETRY_MESH_TRIANGLE_MESH_H
 
-#include "sim/geometry/shapes/shape.h"
+#include "sim/geometry/geometry.h"
+#include "sim/keys/keys.h"
 
 /* The same from either end. */
 static inline uint64_t edge_key(uint32_t a, uint32_t b)

@@ -1,5 +1,5 @@
-#include "sim/model/model.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/keys/settings.h"
 
 static struct mass_properties unit_solid(const struct shape *shape)
 {
@@ -32,7 +32,7 @@ static bool prepare(void *entry, struct setup *setup)
     if (!box_settle_extents(&box->size, &box->half_extents, setup))
         return false;
     dvec3 half = box->half_extents;
-    bool flat = settings_are_flat(&setup->model->settings);
+    bool flat = settings_are_flat(setup->settings);
     box->shape.form = flat ? form_of_rect(half.x, half.y) : form_of_box(half);
     box->shape.thickness = flat ? 2 * half.z : 0;
     return true;

@@ -1,5 +1,5 @@
-#include "sim/model/model.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/keys/settings.h"
 
 /* A cylinder and two half balls, whose centres of mass lie 3r/8 beyond its ends. */
 static struct mass_properties unit_solid(const struct shape *shape)
@@ -29,7 +29,7 @@ static bool prepare(void *entry, struct setup *setup)
                                         .half_length = half,
                                         .inner_radius = r,
                                         .outer_radius = r + half,
-                                        .flat = settings_are_flat(&setup->model->settings)};
+                                        .flat = settings_are_flat(setup->settings)};
     return half >= 0 ||
            setup_fail(setup, "height",
                       "a capsule's height includes both caps, so it must be at least twice the "

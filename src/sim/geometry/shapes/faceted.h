@@ -3,8 +3,8 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_SHAPES_FACETED_H
 #define OHAOSIM_SIM_GEOMETRY_SHAPES_FACETED_H
 
-#include "sim/expr/expr.h"
 #include "sim/geometry/shapes/shape.h"
+#include "sim/keys/formula.h"
 
 extern const struct shape_type hull_shape, mesh_shape, heightfield_shape, polygon_shape;
 

@@ -1,7 +1,7 @@
 #include "sim/base/limits.h"
-#include "sim/model/model.h"
-#include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/mesh/triangle_mesh.h"
+#include "sim/geometry/shapes/faceted.h"
+#include "sim/keys/settings.h"
 
 struct heightfield {
     struct shape shape;
@@ -60,9 +60,9 @@ static const struct triangle *make_triangles(struct arena *arena, struct grid gr
 
 static bool make_terrain(struct terrain *terrain, struct grid grid, dvec3 size, struct setup *setup)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     struct surface *skin = &terrain->skin;
-    bool y_is_up = settings_up(&setup->model->settings).y != 0;
+    bool y_is_up = settings_up(setup->settings).y != 0;
     *skin = (struct surface){.vertex_count = grid.rows * grid.columns,
                              .triangle_count = 2 * (grid.rows - 1) * (grid.columns - 1),
                              .solid_behind = true,
@@ -93,7 +93,7 @@ static bool prepare(void *entry, struct setup *setup)
 
     dvec3 size = field->size;
     struct terrain *terrain =
-        memo_record(setup->memo, &setup->model->arena, sizeof *terrain, "heightfield %p %a %a %a",
+        memo_record(setup->memo, setup->arena, sizeof *terrain, "heightfield %p %a %a %a",
                     (const void *)grid.items, size.x, size.y, size.z);
     if (!terrain ||
         (terrain->form.kind != FORM_SURFACE && !make_terrain(terrain, grid, size, setup)))

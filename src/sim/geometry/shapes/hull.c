@@ -1,4 +1,3 @@
-#include "sim/model/model.h"
 #include "sim/geometry/mesh/convex_hull.h"
 #include "sim/geometry/shapes/faceted.h"
 
@@ -31,7 +30,7 @@ bool scale_factors(struct setup *setup, struct variable scale, dvec3 *factors)
 static const struct convex *find_convex(struct setup *setup, const char *key,
                                         struct point_array points, dvec3 scale)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     const void *id = points.items;
     size_t size = sizeof(const struct convex *);
     const struct convex **plain = memo_record(setup->memo, arena, size, "hull %p", id);

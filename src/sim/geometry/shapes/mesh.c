@@ -1,7 +1,7 @@
-#include "sim/model/model.h"
 #include "sim/geometry/mesh/convex_hull.h"
-#include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/mesh/repair.h"
+#include "sim/geometry/shapes/faceted.h"
+#include "sim/keys/finding.h"
 
 /* What the meshes of the same arrays share. Each hull is made when a body first needs it. */
 struct mended {
@@ -85,7 +85,7 @@ static bool make_movable(struct shape *shape, const char *body_name, struct setu
     shape->form = sized->hull->form;
     double share = sized->solid.mass / sized->hull->solid.mass;
     if (fabs(share - 1) > sized->hull->volume_doubt)
-        model_note(setup->model, FINDING_MESH_NOT_CONVEX,
+        setup_note(setup, FINDING_MESH_NOT_CONVEX,
                    "The mesh of \"%s\" is not convex: it has %.5g%% of the volume of the convex "
                    "hull that it collides as.",
                    body_name, 100 * share);
@@ -105,7 +105,7 @@ static bool check_indices(const struct mesh *mesh, struct setup *setup)
 
 static struct mended *find_mended(const struct mesh *mesh, struct setup *setup)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     struct raw_mesh raw = {mesh->vertices, mesh->triangles};
     struct mended *mended =
         memo_record(setup->memo, arena, sizeof *mended, "mesh %p %p",
@@ -124,7 +124,7 @@ static struct mended *find_mended(const struct mesh *mesh, struct setup *setup)
 
 static struct sized *find_sized(struct mended *mended, dvec3 scale, struct setup *setup)
 {
-    struct arena *arena = &setup->model->arena;
+    struct arena *arena = setup->arena;
     struct sized *sized = memo_record(setup->memo, arena, sizeof *sized, "mesh %p at %a %a %a",
                                       (void *)mended, scale.x, scale.y, scale.z);
     if (!sized || sized->mended)
@@ -141,7 +141,7 @@ static struct sized *find_sized(struct mended *mended, dvec3 scale, struct setup
     return sized;
 }
 
-static void note_mending(const struct mesh *mesh, struct model *model)
+static void note_mending(const struct mesh *mesh, struct setup *setup)
 {
     const struct mending *mending = &mesh->sized->mended->mending;
     bool inside_out = mending->reversed == mesh->sized->skin.triangle_count;
@@ -160,9 +160,9 @@ static void note_mending(const struct mesh *mesh, struct model *model)
             text_format(&list, "%s%u %s", list.length ? "; " : "", repairs[i].count,
                         repairs[i].fate);
     if (list.length)
-        model_note(model, FINDING_MESH_MENDED, "A mesh of %u triangles was mended: %s.",
+        setup_note(setup, FINDING_MESH_MENDED, "A mesh of %u triangles was mended: %s.",
                    mesh->triangles.count, text_string(&list));
-    model->arena.failed |= list.failed;
+    setup->arena->failed |= list.failed;
     text_free(&list);
 }
 
@@ -186,7 +186,7 @@ static bool prepare(void *entry, struct setup *setup)
     mesh->shape.form = mesh->sized->form;
     mesh->shape.skin = &mesh->sized->skin;
     mesh->shape.skin_is_closed = mended->mending.is_closed;
-    note_mending(mesh, setup->model);
+    note_mending(mesh, setup);
     return true;
 }
 

@@ -1,15 +1,15 @@
-#include "sim/model/model.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/keys/settings.h"
 
 static bool prepare(void *entry, struct setup *setup)
 {
     struct plane *plane = entry;
     if (!is_given(plane->normal.x))
-        plane->normal = settings_up(&setup->model->settings);
+        plane->normal = settings_up(setup->settings);
     plane->shape.form =
         (struct form){FORM_PLANE, .plane = {vec_normalize(plane->normal), plane->offset},
                       .inner_radius = INFINITY, .outer_radius = INFINITY,
-                      .flat = settings_are_flat(&setup->model->settings)};
+                      .flat = settings_are_flat(setup->settings)};
     return true;
 }
 

@@ -1,6 +1,5 @@
-#include "sim/model/model.h"
-#include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/mesh/outline.h"
+#include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/soft_mesh/file.h"
 
 struct polygon {
@@ -38,11 +37,11 @@ static const struct tiling *find_tiling(struct setup *setup, const char *key,
                                         struct point_array points, dvec3 scale)
 {
     struct tiling *tiling =
-        memo_record(setup->memo, &setup->model->arena, sizeof *tiling, "polygon %p at %a %a",
+        memo_record(setup->memo, setup->arena, sizeof *tiling, "polygon %p at %a %a",
                     (const void *)points.items, scale.x, scale.y);
     if (!tiling || tiling->parts)
         return tiling;
-    dvec3 *scaled = ARENA_NEW(&setup->model->arena, dvec3, points.count);
+    dvec3 *scaled = ARENA_NEW(setup->arena, dvec3, points.count);
     for (uint32_t i = 0; scaled && i < points.count; i++)
         scaled[i] = vec_mul(points.items[i], scale);
     if (scaled &&
@@ -66,7 +65,7 @@ static bool find_corners(const struct polygon *polygon, struct setup *setup, con
     struct {
         struct soft_mesh mesh;
         struct point_array outline;
-    } *traced = memo_record(setup->memo, &setup->model->arena, sizeof *traced, "outline of %p",
+    } *traced = memo_record(setup->memo, setup->arena, sizeof *traced, "outline of %p",
                             (const void *)polygon->file.text);
     if (!traced)
         return false;

@@ -1,8 +1,8 @@
 #include "sim/geometry/shapes/shape.h"
 
-#include "sim/model/model.h"
 #include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/keys/settings.h"
 
 const struct key_family shape_family = {
     .noun = "shape",
@@ -53,7 +53,7 @@ struct mass_properties shapes_mass_properties(const struct list *shapes)
 static bool prepare_shape(void *entry, struct setup *setup)
 {
     struct shape *shape = entry;
-    bool flat = settings_are_flat(&setup->model->settings);
+    bool flat = settings_are_flat(setup->settings);
     if (flat && shape->type->worlds == ONLY_3D)
         return setup_fail(setup, "type", "a 2D world has no %s; use a circle, a rect or a polygon",
                           shape->type->table.name);
@@ -77,3 +77,22 @@ const struct key_table shape_table = {
             {0},
         },
 };
+
+bool shapes_list_parts(const struct list *shapes, struct arena *arena, struct list *parts)
+{
+    for (size_t s = 0; s < shapes->count; s++) {
+        const struct shape *shape = shapes->items[s];
+        if (shape->part_count == 0 && !list_append(parts, arena, shapes->items[s]))
+            return false;
+        for (uint32_t i = 0; i < shape->part_count; i++) {
+            struct shape *part = ARENA_NEW(arena, struct shape, 1);
+            if (!part || !list_append(parts, arena, part))
+                return false;
+            part->position =
+                vec_add(shape->position, quat_rotate(shape->rotation, shape->parts[i].center));
+            part->rotation = shape->rotation;
+            part->form = shape->parts[i].form;
+        }
+    }
+    return true;
+}

@@ -3,20 +3,8 @@
 #define OHAOSIM_SIM_GEOMETRY_SHAPES_SHAPE_H
 
 #include "sim/base/arena.h"
-#include "sim/keys/material.h"
 #include "sim/geometry/geometry.h"
-
-struct mass_properties {
-    double mass;
-    dvec3 center;
-    dmat3 inertia; /* about the centre */
-};
-
-/* A convex piece of a shape, about a point in the shape's frame. */
-struct convex_part {
-    struct form form;
-    dvec3 center;
-};
+#include "sim/keys/material.h"
 
 /* Each type's own struct begins with this. */
 struct shape {
@@ -68,5 +56,8 @@ extern const struct key_table shape_table;
 
 /* Of a list of finite shapes together, in their body's frame. */
 struct mass_properties shapes_mass_properties(const struct list *shapes);
+
+/* Appends each shape, or for a polygon a shape for each convex part. False when memory ran out. */
+bool shapes_list_parts(const struct list *shapes, struct arena *arena, struct list *parts);
 
 #endif

@@ -1,5 +1,5 @@
-#include "sim/model/model.h"
 #include "sim/geometry/shapes/primitives.h"
+#include "sim/keys/settings.h"
 
 static struct mass_properties unit_solid(const struct shape *shape)
 {
@@ -19,7 +19,7 @@ static bool prepare(void *entry, struct setup *setup)
     struct sphere *sphere = entry;
     double r = sphere->radius;
     sphere->shape.form = (struct form){FORM_BALL, r, .inner_radius = r, .outer_radius = r,
-                                       .flat = settings_are_flat(&setup->model->settings)};
+                                       .flat = settings_are_flat(setup->settings)};
     return true;
 }
 

@@ -222,7 +222,7 @@ bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key
         return false;
     bool added = file->raw.vertices.items ? add_raw_mesh(&import, &file->raw)
                                           : add_sketches(&import, &file->sketches);
-    setup->model->arena.failed |= import.scratch.failed;
+    setup->arena->failed |= import.scratch.failed;
     arena_free(&import.scratch);
     return added && mesh_finish(mesh, setup);
 }
@@ -234,11 +234,11 @@ static bool prepare(void *entry, struct setup *setup)
 }
 
 /* A radius in the scene wins over those in the file. */
-static bool fit(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup)
+static bool fit(struct soft_mesh *mesh, const struct soft_mesh_owner *owner, struct setup *setup)
 {
     (void)setup;
     ARRAY_EACH(struct soft_particle, particle, mesh->particles)
-        particle->radius = given_or(soft->particle_radius, particle->radius);
+        particle->radius = given_or(owner->particle_radius, particle->radius);
     return true;
 }
 

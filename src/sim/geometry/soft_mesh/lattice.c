@@ -144,7 +144,7 @@ static bool prepare_lattice(void *entry, struct setup *setup)
     if (count < 1 || count > 3)
         return setup_fail(setup, "size", "the size of a lattice is [x, y, z] or [x, y]");
     if (count == 1)
-        count = settings_are_flat(&setup->model->settings) ? 2 : 3;
+        count = settings_are_flat(setup->settings) ? 2 : 3;
     return read_axes(lattice, setup, (const int[]){0, 1, 2}, count) && build(lattice, setup);
 }
 
@@ -153,7 +153,7 @@ static bool prepare_cloth(void *entry, struct setup *setup)
     struct lattice *cloth = entry;
     if (cloth->size.count < 1 || cloth->size.count > 2)
         return setup_fail(setup, "size", "the size of a cloth is two numbers");
-    bool in_xz = !setup_is_flat(setup) && settings_up(&setup->model->settings).y != 0;
+    bool in_xz = !setup_is_flat(setup) && settings_up(setup->settings).y != 0;
     return read_axes(cloth, setup, (const int[]){0, in_xz ? 2 : 1}, 2) && build(cloth, setup);
 }
 

@@ -16,14 +16,14 @@ const struct key_family soft_mesh_family = {
 
 bool mesh_begin(struct soft_mesh *mesh, struct setup *setup, const char *key, double particles)
 {
-    mesh->arena = &setup->model->arena;
+    mesh->arena = setup->arena;
     if (particles < 1)
         return setup_fail(setup, key, "a mesh needs at least one particle");
     if (setup->census && particles <= LIMIT_ENTRIES) {
         *setup->census = particles;
         return false;
     }
-    return particles + setup->model->particle_count <= LIMIT_ENTRIES ||
+    return particles + setup->particle_count <= LIMIT_ENTRIES ||
            setup_fail(setup, key,
                       "this mesh has %.15g particles, and a scene is limited to %d in all",
                       particles, LIMIT_ENTRIES);
@@ -159,4 +159,13 @@ bool mesh_finish(struct soft_mesh *mesh, struct setup *setup)
     mesh->arena->failed |= scratch.failed;
     arena_free(&scratch);
     return added && !mesh->arena->failed;
+}
+
+bool soft_check_limits(struct setup *setup, const char *key, struct range limits)
+{
+    /* One number is read as [-most, most]. */
+    return !is_given(limits.low) ||
+           (limits.high > 0 &&
+            (limits.low >= 0 || isinf(limits.low) || limits.low == -limits.high)) ||
+           setup_fail(setup, key, "\"%s\" are ratios of the rest length, as in [0.9, 1.1]", key);
 }

@@ -3,7 +3,36 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 #define OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 
-#include "sim/model/model.h"
+#include "sim/keys/formula.h"
+#include "sim/keys/settings.h"
+
+/* Indices of particles count from the body's first, and an infinite stiffness is rigid. */
+
+struct soft_particle {
+    dvec3 rest;    /* in the body's frame */
+    double radius; /* positive */
+    bool internal; /* it touches nothing */
+    bool pinned, lazy;
+};
+
+struct soft_spring {
+    uint32_t ends[2];
+    double rest, stiffness, damping; /* m, N/m, N s/m */
+    struct range limits;             /* m; 0 and infinity if it has none */
+};
+
+/* The angle at the second particle, from 0 to pi. */
+struct soft_angle {
+    uint32_t particles[3];
+    struct range range;
+    double stiffness; /* N m/rad */
+};
+
+/* What touches: a triangle, a segment or a lone particle. Corners beyond its count are NO_INDEX. */
+struct soft_element {
+    uint32_t corners[3];
+    uint32_t count;
+};
 
 /* Each type's own struct begins with this. */
 struct soft_mesh {
@@ -17,11 +46,18 @@ struct soft_mesh {
     uint32_t enclosing_count;
 };
 
+/* What a soft body's own keys tell its mesh. NaN stands for a key that is absent. */
+struct soft_mesh_owner {
+    double particle_radius, stiffness;
+    dvec3 gravity;
+    dquat orientation;
+};
+
 struct soft_mesh_type {
     struct key_table table;
     bool rests_straight;
     /* Adjusts it to the keys of its body. NULL if they do not bear on it. */
-    bool (*fit)(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup);
+    bool (*fit)(struct soft_mesh *mesh, const struct soft_mesh_owner *owner, struct setup *setup);
 };
 
 extern const struct key_family soft_mesh_family;
@@ -30,7 +66,7 @@ extern const struct soft_mesh_type soft_rope, soft_cloth, soft_lattice, soft_rin
 
 static inline bool setup_is_flat(const struct setup *setup)
 {
-    return settings_are_flat(&setup->model->settings);
+    return settings_are_flat(setup->settings);
 }
 
 /* Comes before any addition, and refuses more particles than the scene has room for. */
@@ -90,7 +126,7 @@ static inline double mesh_distance(const struct soft_mesh *mesh, uint32_t a, uin
     return vec_length(vec_sub(mesh_point(mesh, b), mesh_point(mesh, a)));
 }
 
-/* bends.c: fills in the body's bends, of which there may be none. False when memory ran out. */
-bool mesh_find_bends(const struct soft_mesh *mesh, struct soft_body *soft);
+/* Refuses what cannot be ratios of a rest length. */
+bool soft_check_limits(struct setup *setup, const char *key, struct range limits);
 
 #endif

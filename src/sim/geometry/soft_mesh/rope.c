@@ -57,20 +57,20 @@ static void sag(struct rope *rope, dvec3 down, bool flat)
 }
 
 /* In the body's frame. */
-static dvec3 down_of(const struct body *body, const struct settings *settings)
+static dvec3 down_of(const struct soft_mesh_owner *owner, const struct settings *settings)
 {
-    dvec3 down = is_given(body->gravity.x) ? body->gravity : settings->gravity;
+    dvec3 down = is_given(owner->gravity.x) ? owner->gravity : settings->gravity;
     if (!isnormal(vec_length_squared(down)))
         down = settings_down(settings, 1);
-    return quat_unrotate(body->start_orientation, vec_normalize(down));
+    return quat_unrotate(owner->orientation, vec_normalize(down));
 }
 
-static bool fit(struct soft_mesh *mesh, const struct soft_body *soft, struct setup *setup)
+static bool fit(struct soft_mesh *mesh, const struct soft_mesh_owner *owner, struct setup *setup)
 {
     struct rope *rope = (struct rope *)mesh;
     if (is_slack(rope))
-        sag(rope, down_of(&soft->body, &setup->model->settings), setup_is_flat(setup));
-    return is_given(soft->stiffness) || rope->length >= span_of(rope) * (1 - TAUT) ||
+        sag(rope, down_of(owner, setup->settings), setup_is_flat(setup));
+    return is_given(owner->stiffness) || rope->length >= span_of(rope) * (1 - TAUT) ||
            setup_fail(setup, "mesh",
                       "a rope %.10g m long cannot span %.10g m without stretching; lengthen it, or "
                       "give it \"stiffness\"",

@@ -43,7 +43,7 @@ static double error_at(int integrator, size_t motion, int ticks)
 
 TEST_ROWS(an_integrator_converges_at_its_order, COUNT_OF(motions) * INTEGRATORS)
 {
-    int integrator = row % INTEGRATORS, order = integrators[integrator]->order;
+    int integrator = row % INTEGRATORS, order = integrator_kinds[integrator].order;
     int ticks = order == 8 ? 3 : order == 4 ? 32 : 256;
     size_t motion = (size_t)row / INTEGRATORS;
     double measured =

@@ -87,7 +87,7 @@ TEST_ROWS(a_fast_ball_stays_inside_a_thin_tin, COUNT_OF(tins))
         load_shipped("tests/cases/accuracy/ball_in_tin.yaml", "%s", tins[row]), machine_detect(1));
     while (world->stop == STOP_RUNNING) {
         ck_assert(world_step(world));
-        dvec3 place = vec_sub(world->state.bodies.position[1], world->state.bodies.position[0]);
+        dvec3 place = vec_sub(world->state->bodies.position[1], world->state->bodies.position[0]);
         ck_assert_double_lt(hypot(place.x, place.z), 0.05);
         assert_near(value(world, "b.position.y - tin.position.y"), 0.05, 0.05);
     }

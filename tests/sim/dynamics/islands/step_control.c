@@ -48,8 +48,8 @@ TEST_ROWS(a_net_of_any_size_keeps_its_joints_shut, 10)
     int snaps = 0;
     while (world->stop == STOP_RUNNING) {
         ck_assert(world_step(world));
-        ck_assert_double_le(world->state.totals.max_joint_gap, 10 * allowed);
-        snaps += world->state.totals.max_joint_gap > allowed;
+        ck_assert_double_le(world->state->totals.max_joint_gap, 10 * allowed);
+        snaps += world->state->totals.max_joint_gap > allowed;
     }
     ck_assert_int_le(snaps, TICKS / 20);
     ck_assert_int_eq(world->diagnosis.findings[FINDING_SOLVER_UNCONVERGED].count, 0);
@@ -83,11 +83,11 @@ TEST_ROWS(a_structure_stays_put_when_substeps_take_over, COUNT_OF(structures))
     format_into(path, sizeof path, "tests/cases/large/%s.yaml", structures[row]);
     struct world *world = start_on(load_shipped(path, "%s", "world.duration=1"), machine_detect(1));
     ck_assert(world_step(world));
-    world->standstill.reached = false;
+    world->stepper->standstill.reached = false;
     finish_by_substeps(prefer_substeps(world));
     for (uint32_t body = 0; body < world->model->body_count; body++)
-        assert_near(vec_length(vec_sub(world->state.bodies.position[body],
-                                       world->initial.bodies.position[body])),
+        assert_near(vec_length(vec_sub(world->state->bodies.position[body],
+                                       world->stepper->initial.bodies.position[body])),
                     0, 1e-3);
 }
 
@@ -96,7 +96,7 @@ TEST(a_large_truss_is_held_at_rest_with_nothing_solved)
     struct world *world = start_on(load_shipped("tests/cases/large/truss_grid.yaml", "%s", "n=24"),
                                    machine_detect(1));
     assert_sound(finish(world));
-    ck_assert(!world->constraints.report.any_solved);
+    ck_assert(!world->stepper->constraints.report.any_solved);
 }
 
 static const double accuracies[] = {1e-2, 1e-3, 1e-4}, box_size = 0.5;
@@ -119,7 +119,7 @@ static int64_t count_substeps(struct world *world)
     int64_t count = 0;
     while (world->stop == STOP_RUNNING) {
         ck_assert(world_step(world));
-        count += world->constraints.report.substeps;
+        count += world->stepper->constraints.report.substeps;
     }
     return count;
 }
@@ -171,7 +171,7 @@ TEST(a_tighter_tolerance_brings_the_direct_method_nearer_its_limit)
                      " position: [0, 0.5, 0], velocity: [3, 0, 0], angular_velocity: [0, 4, 0]}]",
                      tolerances[i]);
         ck_assert(!any_substepped(world));
-        end[i] = world->state.bodies.position[1];
+        end[i] = world->state->bodies.position[1];
     }
     double tight = vec_length(vec_sub(end[1], end[0])), loose = vec_length(vec_sub(end[2], end[0]));
     assert_near(tight, 0, 1e-7);
@@ -240,7 +240,7 @@ TEST(a_press_that_crushes_a_sub_stepped_block_of_cubes_does_not_stiffen_it)
         "expect: [{value: 'max_of(cube, it.speed)', over: max, below: 1}]");
     assert_passes(finish_by_substeps(world), SEVERITY_ERROR);
     finding_of(world, FINDING_SOLVER_UNCONVERGED);
-    ck_assert_int_le(world->constraints.report.substeps, 64);
+    ck_assert_int_le(world->stepper->constraints.report.substeps, 64);
 }
 
 static const struct {

@@ -63,8 +63,8 @@ TEST_ROWS(doubling_the_substeps_leaves_a_rest_shape_as_it_was, COUNT_OF(resting_
     double sag = value(worlds[0], "initial(s.position.y) - s.position.y");
     ck_assert_double_gt(sag, 2e-3);
     for (uint32_t i = 1; i < worlds[0]->model->body_count; i++)
-        assert_near(vec_length(vec_sub(worlds[0]->state.bodies.position[i],
-                                       worlds[1]->state.bodies.position[i])),
+        assert_near(vec_length(vec_sub(worlds[0]->state->bodies.position[i],
+                                       worlds[1]->state->bodies.position[i])),
                     0, 1e-3 * sag);
 }
 

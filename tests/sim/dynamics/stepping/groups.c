@@ -171,7 +171,7 @@ TEST_ROWS(a_stiff_group_changes_no_bit_of_a_pile_or_of_free_bodies, COUNT_OF(met
     struct machine machine = machine_detect(1);
     const struct world *slack = finish(start_on(load_three_groups(methods[row], "1"), machine)),
                        *stiff = finish(start_on(load_three_groups(methods[row], "1e5"), machine));
-    const struct kinematics *a = &slack->state.bodies, *b = &stiff->state.bodies;
+    const struct kinematics *a = &slack->state->bodies, *b = &stiff->state->bodies;
     size_t others = slack->model->body_count - 1;
     assert_passes(stiff, SEVERITY_ERROR);
     ck_assert_mem_eq(a->position, b->position, others * sizeof *a->position);
@@ -185,7 +185,7 @@ TEST_ROWS(groups_give_the_same_bits_on_threads_and_across_a_resume, COUNT_OF(met
                  *resumed = start_on(scene, machine_detect(2));
     ck_assert(tape_carry(whole, resumed));
     ck_assert_uint_eq(hash_of(finish(whole)), hash_of(finish(resumed)));
-    ck_assert(whole->state.totals.residual == resumed->state.totals.residual);
+    ck_assert(whole->state->totals.residual == resumed->state->totals.residual);
 }
 
 TEST_ROWS(a_near_pass_leaves_an_orbit_as_that_of_a_point, COUNT_OF(methods))

@@ -222,7 +222,7 @@ TEST_ROWS(targets_name_all_of_a_soft_body_or_one_particle, COUNT_OF(targets))
     struct scene *scene = load("bodies: [{name: b, mass: 1}]\n" SOFT(ROPE ", tags: [cord]"));
     const char *pattern = targets[row].pattern;
     const struct body_set *set =
-        targets_resolve(&(struct setup){.model = &scene->model}, (struct names){&pattern, 1});
+        targets_resolve(MODEL_SETUP(&scene->model), (struct names){&pattern, 1});
     ck_assert_uint_eq(set->count, targets[row].count);
 }
 

@@ -57,8 +57,8 @@ static double force_error(const struct world *got, const struct world *wanted)
 {
     double sum = 0;
     for (uint32_t i = 0; i < got->model->body_count; i++) {
-        dvec3 force = wanted->loading.net[i].linear;
-        dvec3 error = vec_sub(got->loading.net[i].linear, force);
+        dvec3 force = wanted->stepper->loading.net[i].linear;
+        dvec3 error = vec_sub(got->stepper->loading.net[i].linear, force);
         if (!vec_is_zero(error))
             sum += vec_length_squared(vec_scale(error, 1 / vec_size(force)));
     }
@@ -82,20 +82,20 @@ TEST_ROWS(the_tree_agrees_with_the_direct_sum, COUNT_OF(clusters))
     const struct world *direct = pulled(&clusters[row], "method: direct");
     const struct world *tree = pulled(&clusters[row], "method: tree, theta: 0.3");
     assert_near(force_error(tree, direct), 0, 1.8e-3);
-    assert_near(tree->loading.potential, direct->loading.potential,
-                -tree_potential_error(1000, 0.3) * direct->loading.potential);
+    assert_near(tree->stepper->loading.potential, direct->stepper->loading.potential,
+                -tree_potential_error(1000, 0.3) * direct->stepper->loading.potential);
 }
 
 TEST_ROWS(forces_and_torques_cancel_at_the_widest_angle, COUNT_OF(clusters))
 {
     const struct world *world = pulled(&clusters[row], "method: tree, theta: 1");
-    const dvec3 *position = world->state.bodies.position;
+    const dvec3 *position = world->state->bodies.position;
     uint32_t count = world->model->body_count;
     struct account net = {0};
     double gross = 0, gross_angular = 0;
     for (uint32_t i = 0; i < count; i++) {
         dvec3 lever = vec_sub(position[i], position[count - 1]),
-              force = world->loading.net[i].linear;
+              force = world->stepper->loading.net[i].linear;
         account_add(&net, lever, force, vec_zero());
         gross += vec_size(force);
         gross_angular += vec_size(lever) * vec_size(force);
@@ -127,7 +127,7 @@ TEST(threads_and_instruction_sets_change_no_bit_of_the_tree)
     for (int threads = 1; threads <= 5; threads += 2) {
         const struct world *tuned = finish(start_on(scene, machine_detect(threads)));
         ck_assert_uint_eq(hash_of(tuned), hash_of(plain));
-        assert_near(tuned->state.totals.potential, plain->state.totals.potential, 0);
+        assert_near(tuned->state->totals.potential, plain->state->totals.potential, 0);
     }
 }
 

@@ -18,9 +18,9 @@ static const char *const piles[] = {
 static void assert_same_bits(const struct world *world, const struct world *other)
 {
     ck_assert_uint_eq(hash_of(world), hash_of(other));
-    ck_assert_mem_eq(world->state.ledger.accounts, other->state.ledger.accounts,
-                     world->state.ledger.source_count * sizeof(struct account));
-    ck_assert(world->state.totals.residual == other->state.totals.residual);
+    ck_assert_mem_eq(world->state->ledger.accounts, other->state->ledger.accounts,
+                     world->state->ledger.source_count * sizeof(struct account));
+    ck_assert(world->state->totals.residual == other->state->totals.residual);
 }
 
 TEST_ROWS(a_pile_has_the_same_bits_on_any_threads_and_instructions, COUNT_OF(piles))
@@ -37,7 +37,7 @@ TEST_ROWS(a_pile_has_the_same_bits_across_resumes, COUNT_OF(piles))
     struct world *world = start_on(scene, machine_detect(1));
     bool resumed_in_substeps = false;
     while (world_step(world) && world->stop == STOP_RUNNING) {
-        if (world->state.tick % 4)
+        if (world->state->tick % 4)
             continue;
         struct world *fresh = start_on(scene, machine_detect(1));
         ck_assert(tape_carry(world, fresh));

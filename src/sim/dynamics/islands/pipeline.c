@@ -1,0 +1,375 @@
+#include "sim/dynamics/islands/pipeline.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "sim/dynamics/islands/missed_contacts.h"
+#include "sim/dynamics/islands/step_control.h"
+#include "sim/dynamics/kick.h"
+#include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/motors.h"
+#include "sim/dynamics/soft/solver.h"
+#include "sim/dynamics/strides.h"
+#include "sim/dynamics/touches.h"
+
+/* Threads share out the small islands, so many bodies' worth at a time. They take each island of
+ * more bodies than the second together. */
+enum { BODIES_FOR_A_THREAD = 16, BODIES_FOR_A_TEAM = 256 };
+
+static void create_workspace(struct stepper *stepper, struct island_workspace *workspace)
+{
+    struct solver_island *island = &workspace->island;
+    island->model = stepper->model;
+    island->store = &stepper->contacts;
+    island->system.arena = island->system.matrix.arena = &island->arena;
+    island->system.matrix.avx2 = stepper->machine.avx2;
+    workspace->anchor_nodes = ARENA_NEW(&stepper->arena, uint32_t, stepper->model->rigid_count + 1);
+}
+
+void constraints_create(struct stepper *stepper)
+{
+    const struct model *model = stepper->model;
+    struct constraints *constraints = &stepper->constraints;
+    struct arena *arena = &stepper->arena;
+    constraints->possible = model->colliders.count > 0 || model->joints.count > 0 ||
+                            model->soft_bodies.count > 0 || model->settings.sleep;
+    if (!constraints->possible)
+        return;
+    contacts_create(&stepper->contacts, arena, model, &stepper->state, &stepper->machine);
+    islands_create(stepper);
+    joint_states_create(stepper);
+    sleep_create(stepper);
+    kinematics_allocate(&constraints->start, arena, model->body_count);
+    constraints->bodies = ARENA_NEW(arena, struct body_cache, model->rigid_count);
+    constraints->results = ARENA_NEW(arena, struct body_result, model->rigid_count);
+    constraints->joint_results = ARENA_NEW(arena, struct joint_result, model->joints.count);
+    constraints->strayed = ARENA_NEW(arena, bool, model->rigid_count);
+    constraints->centers = ARENA_NEW(arena, dvec3, model->body_count);
+    constraints->workspaces =
+        ARENA_NEW(arena, struct island_workspace, (size_t)stepper->machine.threads);
+    for (int i = 0; !arena->failed && i < stepper->machine.threads; i++)
+        create_workspace(stepper, &constraints->workspaces[i]);
+    for (uint32_t body = 0; !arena->failed && body < model->rigid_count; body++) {
+        constraints->bodies[body].jolted = true;
+        constraints->results[body].outcome = NO_INDEX;
+    }
+}
+
+void constraints_free(struct stepper *stepper)
+{
+    contacts_free(&stepper->contacts);
+    for (int i = 0; stepper->constraints.workspaces && i < stepper->most_threads; i++)
+        arena_free(&stepper->constraints.workspaces[i].island.arena);
+}
+
+void constraints_survey(struct stepper *stepper, struct interval step)
+{
+    stepper->constraints.step = step;
+    driven_aim(stepper, step);
+    if (stepper->contacts.any_disturbed) {
+        joint_states_follow(stepper, 0);
+        islands_list_joints(stepper);
+    }
+    motors_aim(stepper);
+    sleep_notice_changes(stepper);
+    strides_expect(stepper, step.length);
+    contacts_anticipate(&stepper->contacts);
+    islands_build(stepper);
+}
+
+void constraints_regroup(struct stepper *stepper)
+{
+    islands_list_joints(stepper);
+    islands_build(stepper);
+}
+
+void constraints_begin(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    constraints->report.stored = 0;
+    constraints->active = constraints->islands.awake_count || stepper->sleep.count ||
+                          stepper->model->joint_index.any_balanced || stepper->soft;
+    if (stepper->contacts.list.count || constraints->islands.awake_count)
+        kinematics_copy_on(&constraints->start, &stepper->state.bodies, stepper->machine.threads);
+}
+
+typedef void (*island_job)(struct stepper *stepper, struct island_workspace *workspace,
+                           const struct island *island, size_t place);
+
+struct island_jobs {
+    struct stepper *stepper;
+    island_job job;
+};
+
+static const struct island *pending_island(const struct stepper *stepper, size_t place)
+{
+    return &stepper->constraints.islands.list.items[stepper->constraints.pending.items[place]];
+}
+
+static void work_on_small_islands(void *context, struct span_of_work span)
+{
+    const struct island_jobs *jobs = context;
+    struct island_workspace *workspace = &jobs->stepper->constraints.workspaces[span.thread];
+    workspace->island.machine = (struct machine){1, jobs->stepper->machine.avx2};
+    for (size_t place = span.first; place < span.end; place++)
+        if (pending_island(jobs->stepper, place)->bodies.count <= BODIES_FOR_A_TEAM)
+            jobs->job(jobs->stepper, workspace, pending_island(jobs->stepper, place), place);
+}
+
+static void work_on_pending(struct stepper *stepper, island_job job)
+{
+    struct constraints *constraints = &stepper->constraints;
+    size_t count = constraints->pending.count, bodies = 1;
+    for (size_t place = 0; place < count; place++) {
+        const struct island *island = pending_island(stepper, place);
+        if (island->bodies.count <= BODIES_FOR_A_TEAM) {
+            bodies += island->bodies.count;
+            continue;
+        }
+        constraints->workspaces->island.machine = stepper->machine;
+        job(stepper, constraints->workspaces, island, place);
+    }
+    parallel_blocks(stepper->machine.threads, count, count * BODIES_FOR_A_THREAD / bodies + 1,
+                    work_on_small_islands, &(struct island_jobs){stepper, job});
+    for (int i = 0; i < stepper->machine.threads; i++)
+        stepper->arena.failed |= constraints->workspaces[i].island.arena.failed;
+}
+
+static void keep_joint_results(const struct stepper *stepper, const struct solver_island *island)
+{
+    ARRAY_EACH(const struct island_joint, joint, island->joints)
+        stepper->constraints.joint_results[joint->index] = joint->result;
+}
+
+/* A soft body books its push as if the body had stayed where it began. */
+static void book_soft_moments(struct solver_island *island)
+{
+    EACH_BODY(body, island)
+        if (!vec_is_zero(body->soft_load.linear))
+            account_add(&island->delta.contact, vec_zero(), vec_zero(),
+                        vec_scale(vec_cross(body->path.positions, body->soft_load.linear),
+                                  body->dynamics->time_scale));
+}
+
+static void advance_island(struct stepper *stepper, struct island_workspace *workspace,
+                           const struct island *from, size_t place)
+{
+    struct constraints *constraints = &stepper->constraints;
+    struct solver_island *island = &workspace->island;
+    size_t index = constraints->outcomes.count - constraints->pending.count + place;
+    size_t first_record = workspace->impacts.records.count;
+    struct island_outcome *outcome = &constraints->outcomes.items[index];
+    workspace_load_opening(workspace, stepper, from);
+    double spent = 0;
+    EACH_BODY(body, island)
+        spent = scalar_max(spent, constraints->results[body->index].work);
+    island->system.work = spent;
+    *outcome = island_advance(stepper, workspace);
+    if (outcome->error.share == 0) /* no constraint stands out, so a body names the island */
+        outcome->error = (struct solver_error){0, {island->bodies.items[0].index, NO_INDEX}};
+    book_soft_moments(island);
+    outcome->delta = island->delta;
+    outcome->thread = (int)(workspace - constraints->workspaces);
+    outcome->records = (struct slice){(uint32_t)first_record,
+                                      (uint32_t)(workspace->impacts.records.count - first_record)};
+    EACH_BODY(body, island)
+        constraints->results[body->index] = (struct body_result){
+            (uint32_t)index, body->position, body->orientation,   body->velocity,     body->base,
+            body->kick,      body->path,     island->system.work, .redone = spent > 0};
+    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+        edge->contact->advanced = !outcome->held;
+    keep_joint_results(stepper, island);
+}
+
+static bool is_advanced(const struct stepper *stepper, const struct island *island)
+{
+    for (uint32_t i = 0; i < island->bodies.count; i++)
+        if (!stepper_is_advanced(stepper, island_body(&stepper->constraints.islands, island, i)))
+            return false;
+    return true;
+}
+
+static void advance_islands(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    constraints->outcomes.count = 0;
+    constraints->landing = true;
+    do {
+        constraints->pending.count = 0;
+        for (uint32_t i = 0; i < constraints->islands.list.count; i++) {
+            const struct island *island = &constraints->islands.list.items[i];
+            if (island->awake && !is_advanced(stepper, island))
+                ARRAY_APPEND(&stepper->arena, constraints->pending, i);
+        }
+        if (!ARRAY_RESIZE(&stepper->arena, constraints->outcomes,
+                          constraints->outcomes.count + constraints->pending.count))
+            return;
+        work_on_pending(stepper, advance_island);
+    } while (!stepper->arena.failed && contacts_link_missed(stepper));
+}
+
+static void post_delta(struct stepper *stepper, const struct ledger_delta *delta)
+{
+    struct ledger *ledger = &stepper->state.ledger;
+    account_merge(&ledger->accounts[SOURCE_CONTACT], &delta->contact);
+    account_merge(&ledger->accounts[SOURCE_FRICTION], &delta->friction);
+    account_merge(&ledger->accounts[SOURCE_LOCKS], &delta->locks);
+    if (stepper->model->caps_speeds)
+        account_merge(&ledger->accounts[SOURCE_SPEED_LIMIT], &delta->speed_limit);
+    ledger->supplied_energy += delta->supplied;
+    ledger->gross_impulse += vec_size(delta->contact.impulse);
+    ledger_post_dissipation(ledger, delta->dissipated);
+    stepper->depenetration_work += delta->displaced;
+}
+
+static void report_outcome(struct solver_report *report, const struct island_outcome *outcome)
+{
+    if (outcome->error.share > report->worst.share)
+        report->worst = outcome->error;
+    if (outcome->unconverged &&
+        (!report->any_unconverged || outcome->error.share > report->unconverged.share))
+        report->unconverged = outcome->error;
+    report->any_unconverged |= outcome->unconverged;
+    report->any_solved |= !outcome->held;
+    report->any_held |= outcome->held;
+}
+
+/* Sensors follow a body from each of its impacts to the next. */
+static void note_bounces(struct stepper *stepper, const struct impact_record *record)
+{
+    for (int side = 0; stepper->model->sensors.count && side < 2; side++) {
+        double time = stepper->step_start + record->time / stepper->model->settings.dt;
+        struct bounce bounce = {record->body[side], (uint32_t)stepper->bounces.count,
+                                scalar_clamp(time, 0, 1), record->center[side]};
+        if (state_is_free(&stepper->state, bounce.body))
+            ARRAY_APPEND(&stepper->arena, stepper->bounces, bounce);
+    }
+}
+
+static void take_outcomes(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    struct solver_report *report = &constraints->report;
+    int64_t substeps = 0;
+    ARRAY_EACH(const struct island_outcome, outcome, constraints->outcomes) {
+        if (outcome->discarded)
+            continue;
+        post_delta(stepper, &outcome->delta);
+        report_outcome(report, outcome);
+        report->stored += outcome->delta.stored;
+        substeps = outcome->substeps > substeps ? outcome->substeps : substeps;
+        stepper->loading.displaced |= outcome->displaced;
+        const struct impacts *impacts = &constraints->workspaces[outcome->thread].impacts;
+        for (uint32_t i = 0; i < outcome->records.count; i++) {
+            touches_note_impact(stepper, &impacts->records.items[outcome->records.first + i]);
+            note_bounces(stepper, &impacts->records.items[outcome->records.first + i]);
+        }
+    }
+    report->substeps += substeps;
+    for (int i = 0; i < stepper->machine.threads; i++)
+        constraints->workspaces[i].impacts.records.count = 0;
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++)
+        if (stepper_is_advanced(stepper, body))
+            kinematics_set_velocity(&stepper->state.bodies, body, constraints->results[body].mean);
+}
+
+void constraints_open(struct stepper *stepper, bool whole_kick)
+{
+    struct constraints *constraints = &stepper->constraints;
+    if (!constraints->active)
+        return;
+    constraints->whole_kick = whole_kick;
+    sleep_hold(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
+    soft_open(stepper);
+    advance_islands(stepper);
+    take_outcomes(stepper);
+    joints_balance(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
+    soft_book_opening(stepper);
+}
+
+static struct island_outcome *outcome_of(const struct stepper *stepper, const struct island *island)
+{
+    const struct constraints *constraints = &stepper->constraints;
+    uint32_t index = constraints->results[island_body(&constraints->islands, island, 0)].outcome;
+    return index == NO_INDEX ? NULL : &constraints->outcomes.items[index];
+}
+
+static void close_island(struct stepper *stepper, struct island_workspace *workspace,
+                         const struct island *island, size_t place)
+{
+    (void)place;
+    struct island_outcome *outcome = outcome_of(stepper, island);
+    workspace_load_closing(workspace, stepper, island, outcome->last_step);
+    workspace->island.lossy_impact = outcome->lossy_impact;
+    island_close(stepper, workspace, outcome);
+    outcome->delta = workspace->island.delta;
+    EACH_BODY(body, &workspace->island)
+        kinematics_set_velocity(&stepper->state.bodies, body->index, body->velocity);
+    ARRAY_EACH(const struct island_joint, joint, workspace->island.joints)
+        joint_books_merge(&joint->cache->books, &joint->result.books);
+}
+
+/* Soft rows leave the velocities obeying them as well as they ever do. */
+static void close_islands(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    constraints->pending.count = 0;
+    for (uint32_t i = 0; i < constraints->islands.list.count; i++) {
+        const struct island_outcome *outcome =
+            outcome_of(stepper, &constraints->islands.list.items[i]);
+        if (outcome && !outcome->substepped)
+            ARRAY_APPEND(&stepper->arena, constraints->pending, i);
+    }
+    work_on_pending(stepper, close_island);
+    for (size_t place = 0; place < constraints->pending.count; place++) {
+        const struct island_outcome *outcome = outcome_of(stepper, pending_island(stepper, place));
+        post_delta(stepper, &outcome->delta);
+        constraints->report.any_solved |= !outcome->held;
+    }
+}
+
+static void forget_step(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
+        struct body_cache *cache = &constraints->bodies[body];
+        if (stepper->state.status[body] == STATUS_WAITING)
+            continue;
+        if (constraints->results[body].outcome == NO_INDEX)
+            cache->reaction = (struct screw){0};
+        cache->jolted = false;
+        constraints->results[body].outcome = NO_INDEX;
+        constraints->results[body].work = 0;
+    }
+    constraints->active = constraints->jolted = false;
+}
+
+void constraints_close(struct stepper *stepper)
+{
+    struct constraints *constraints = &stepper->constraints;
+    /* A balanced joint may have moved a body on from where its island left its contacts. */
+    for (size_t i = 0; stepper->model->joint_index.any_balanced && i < stepper->contacts.list.count;
+         i++) {
+        struct contact *contact = &stepper->contacts.list.items[i];
+        contact->struck |= !state_pair_waits(&stepper->state, contact->body[0], contact->body[1]);
+        contact->advanced = false;
+    }
+    strides_measure(stepper);
+    contacts_follow(&stepper->contacts);
+    joint_states_follow(stepper, constraints->step.length);
+    if (constraints->active) {
+        if (!constraints->whole_kick) {
+            soft_close(stepper);
+            sleep_hold(stepper, AFTER_KICK);
+            close_islands(stepper);
+            joints_balance(stepper, AFTER_KICK);
+        }
+        soft_book_closing(stepper);
+        if (stepper->model->caps_speeds)
+            kick_cap_speeds(stepper, AFTER_KICK);
+        loading_update(&stepper->loading, &stepper->state.bodies);
+    }
+    motors_follow(stepper);
+    sleep_settle(stepper);
+    forget_step(stepper);
+}

@@ -1,0 +1,50 @@
+/* Putting what the islands have found into the kicks and the drift of the world. */
+#include <assert.h>
+#include <string.h>
+
+#include "sim/dynamics/stepper.h"
+
+/* What a balanced joint has added to a body's velocity since its island advanced it. */
+static struct screw amendment_of(const struct stepper *stepper, uint32_t body)
+{
+    return screw_add_scaled(kinematics_velocity(&stepper->state.bodies, body),
+                            stepper->constraints.results[body].mean, -1);
+}
+
+/* Both kicks work along the body's path, by the trapezoidal rule. The velocity halfway through a
+ * kick would count what the constraints take back again, which for a small body on a long arm is
+ * far more than the work itself. */
+const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
+{
+    struct constraints *constraints = &stepper->constraints;
+    const dvec3 *position = stepper->state.bodies.position;
+    double seconds = constraints->step.length;
+    if (constraints->outcomes.count == 0)
+        return position;
+    memcpy(constraints->centers, position, stepper->model->body_count * sizeof *position);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
+        struct body_path *path = &constraints->results[body].path;
+        if (constraints->results[body].outcome == NO_INDEX)
+            continue;
+        if (constraints->landing) {
+            path->velocities =
+                screw_add_scaled(path->velocities, amendment_of(stepper, body), seconds);
+            constraints->centers[body] = vec_add_scaled(position[body], path->positions, 1 / h);
+        }
+        stepper->pace[body] = screw_scale(path->velocities, 1 / seconds);
+    }
+    return constraints->centers;
+}
+
+void constraints_land(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
+                      double h)
+{
+    assert(bodies == &stepper->state.bodies);
+    const struct body_result *result = &stepper->constraints.results[body];
+    struct screw amendment = amendment_of(stepper, body);
+    bodies->position[body] = vec_add_scaled(result->position, amendment.linear,
+                                            h * stepper->model->dynamics[body].time_scale);
+    bodies->orientation[body] = result->orientation;
+    kinematics_set_velocity(bodies, body, screw_add_scaled(result->velocity, amendment, 1));
+    stepper->kick[body] = result->kick;
+}

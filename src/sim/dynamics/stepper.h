@@ -1,0 +1,158 @@
+/* A stepper: the state of a run, and all that carrying it through time needs.
+ *
+ * It knows forces, contacts and joints, and nothing of events, sensors, metrics or findings. What
+ * those want to know of a tick is left in its lists. It owns its memory, and shares nothing but the
+ * model. */
+#ifndef OHAOSIM_SIM_DYNAMICS_STEPPER_H
+#define OHAOSIM_SIM_DYNAMICS_STEPPER_H
+
+#include "sim/collision/contacts.h"
+#include "sim/dynamics/constraints.h"
+#include "sim/dynamics/sleep.h"
+#include "sim/dynamics/steady_state.h"
+#include "sim/expr/formula.h"
+#include "sim/forces/accumulator.h"
+#include "sim/model/touch.h"
+
+struct revisit;
+
+/* An impact within the tick, at which a body's path has a corner. */
+struct bounce {
+    uint32_t body;
+    uint32_t order;
+    double time; /* as a fraction of the tick */
+    dvec3 center;
+};
+
+/* Someone who looks inside each step that `adaptive` accepts. */
+struct step_observer {
+    void (*observe)(void *context, struct revisit *revisit); /* or NULL */
+    void *context;
+    void *results; /* that it changes, and that a rewind puts back */
+    size_t size;
+};
+
+struct stepper {
+    const struct model *model;
+    struct machine machine;
+    int most_threads; /* that it has working space for */
+    struct arena arena;
+    struct arena scratch; /* for one stage of a tick, which resets it first */
+
+    struct state state;
+    struct state before;  /* at the start of the last tick */
+    struct state initial; /* at tick 0 */
+
+    struct loading loading; /* between ticks, it holds the forces of the present state */
+    struct contacts contacts;
+    struct constraints constraints;
+    struct sleep sleep;
+    struct standstill standstill;
+    struct stepping *stepping; /* NULL if constraints are not possible */
+    struct soft_solver *soft;  /* NULL without soft bodies */
+    struct step_observer observer;
+
+    /* What the last tick came to. */
+    struct touches touches;          /* if the model watches contacts */
+    ARRAY_OF(struct bounce) bounces; /* if it has sensors */
+    ARRAY_OF(uint32_t) broken_joints;
+    uint32_t deepest;          /* the contact that has sunk most for its size, or NO_INDEX */
+    int64_t steps;             /* that all bodies shared */
+    bool unconverged;          /* the integrator gave up on its tolerance */
+    bool fell_back;            /* verlet stood in for the scene's integrator */
+    double depenetration_work; /* J, over the whole run: no shorter step would lessen it */
+
+    /* Working space. The arrays are by body: see kick.h. */
+    struct screw *base, *kick, *pace;
+    struct screw *beside; /* from soft bodies, booked as one with the constraints'; or NULL */
+    struct jacobian jacobian;
+    struct ledger foreseen; /* what a force reads of the ledger, at a moment inside a step */
+    void *workspace;        /* the integrator's own */
+    double step_start;      /* of the present step, as a share of the tick */
+};
+
+static inline double stepper_time(const struct stepper *stepper)
+{
+    return settings_time_of(&stepper->model->settings, stepper->state.tick);
+}
+
+/* The coming tick. */
+static inline struct interval stepper_interval(const struct stepper *stepper)
+{
+    const struct settings *settings = &stepper->model->settings;
+    return (struct interval){stepper_time(stepper),
+                             settings_time_of(settings, stepper->state.tick + 1), settings->dt};
+}
+
+/* For expressions about `state` or `before`. */
+static inline struct expr_context stepper_context(const struct stepper *stepper,
+                                                  const struct state *state)
+{
+    return (struct expr_context){stepper->model,
+                                 state,
+                                 &stepper->initial,
+                                 &state->bodies,
+                                 settings_time_of(&stepper->model->settings, state->tick),
+                                 .it = NO_INDEX,
+                                 .aggregates = stepper->loading.view.aggregates};
+}
+
+/* These take NO_INDEX for the world itself. */
+
+/* Whether an impulse can move the body. */
+static inline bool stepper_can_push(const struct stepper *stepper, uint32_t body)
+{
+    return state_can_push(&stepper->state, stepper->model, body);
+}
+
+/* By the world's clock. */
+static inline struct screw stepper_velocity(const struct stepper *stepper, uint32_t body)
+{
+    if (body == NO_INDEX)
+        return (struct screw){0};
+    return screw_scale(kinematics_velocity(&stepper->state.bodies, body),
+                       stepper->model->dynamics[body].time_scale);
+}
+
+/* The same, but for a kinematic body the steady velocities that span the present step. */
+static inline struct screw stepper_pace(const struct stepper *stepper, uint32_t body)
+{
+    if (body == NO_INDEX || stepper->state.type[body] != BODY_KINEMATIC)
+        return stepper_velocity(stepper, body);
+    return screw_scale(stepper->pace[body], stepper->model->dynamics[body].time_scale);
+}
+
+/* From the second's centre of mass to the first's. */
+static inline dvec3 stepper_apart(const struct stepper *stepper, uint32_t a, uint32_t b)
+{
+    const dvec3 *position = stepper->state.bodies.position;
+    return b == NO_INDEX ? position[a] : vec_sub(position[a], position[b]);
+}
+
+/* Whether its island has carried it through the present step, and the drift has yet to land it. */
+static inline bool stepper_is_advanced(const struct stepper *stepper, uint32_t body)
+{
+    return stepper->constraints.landing && body < stepper->model->rigid_count &&
+           stepper->constraints.results[body].outcome != NO_INDEX;
+}
+
+/* Call when something other than a step sets a body's velocity. */
+static inline void stepper_jolt(const struct stepper *stepper, uint32_t body)
+{
+    if (stepper->constraints.possible && body < stepper->model->rigid_count)
+        stepper->constraints.bodies[body].jolted = true;
+}
+
+/* Whether constraints or sleep have a say in where the present step takes it. */
+static inline bool stepper_is_constrained(const struct stepper *stepper, uint32_t body)
+{
+    return stepper->constraints.active && (stepper->constraints.islands.island[body] != NO_INDEX ||
+                                           stepper->state.status[body] == STATUS_ASLEEP);
+}
+
+static inline bool stepper_out_of_memory(const struct stepper *stepper)
+{
+    return stepper->arena.failed || stepper->scratch.failed || stepper->jacobian.failed;
+}
+
+#endif

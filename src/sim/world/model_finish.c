@@ -1,0 +1,14 @@
+#include "sim/world/model_finish.h"
+
+#include "sim/events/event.h"
+#include "sim/forces/joint_spring.h"
+#include "sim/forces/registry.h"
+#include "sim/forces/sensor.h"
+#include "sim/joints/joint.h"
+
+bool model_finish(struct model *model)
+{
+    return registry_order_forces(model) && joints_finish(model) && joint_springs_add(model) &&
+           colliders_gather(model) && sensors_finish(model) && events_order(model) &&
+           !model->arena.failed;
+}
