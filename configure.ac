@@ -50,7 +50,6 @@ AS_IF([test "$with_mpi" != no], [
     ])
 ])
 
-# Pango is loaded when a picture is drawn, not linked.
 AC_ARG_WITH([cairo], [AS_HELP_STRING([--without-cairo], [leave out `plot', even if cairo is there])])
 have_cairo=no
 AS_IF([test "$with_cairo" != no], [
@@ -61,8 +60,6 @@ AS_IF([test "$with_cairo" != no], [
 ])
 AS_IF([test "$have_cairo" = yes], [
     CAIRO_CFLAGS="$(echo " $CAIRO_CFLAGS" | sed 's/ -I/ -isystem /g') -DHAVE_CAIRO"
-    CAIRO_LIBS=$($PKG_CONFIG --libs cairo)
-    AC_SEARCH_LIBS([dlopen], [dl])
 ])
 AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
 

@@ -1,7 +1,5 @@
 /* A line of text in any script: Pango finds a font for each character, joins letters and orders
- * right-to-left words.
- *
- * Pango is loaded on first use, since linking it would slow the start of every other command. */
+ * right-to-left words. */
 #ifndef OHAOSIM_IO_PLOT_TYPESETTER_H
 #define OHAOSIM_IO_PLOT_TYPESETTER_H
 

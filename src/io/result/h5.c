@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "io/headroom.h"
 #include "io/result/cut.h"
 #include "sim/base/text.h"
 
@@ -25,14 +24,6 @@ void h5_fail_for_memory(struct h5 *h5)
 {
     h5->error = h5->failed ? h5->error : ENOMEM;
     h5->failed = true;
-}
-
-/* Before each step that allocates much. False after any failure. */
-static bool may_proceed(struct h5 *h5)
-{
-    if (!h5->failed && !has_headroom(HEADROOM_HDF5))
-        h5_fail_for_memory(h5);
-    return !h5->failed;
 }
 
 hid_t h5_memory_type(const struct h5 *h5, enum h5_type type)
@@ -76,7 +67,7 @@ void h5_create(struct h5 *h5, const char *path)
     h5_check(h5, H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     /* Whole chunks are written at once, so a chunk cache would only copy them. */
     h5_check(h5, H5Pset_cache(access, 0, 0, 0, 1));
-    if (may_proceed(h5))
+    if (!h5->failed)
         h5->file = h5_check(h5, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
     H5Pclose(creation);
     H5Pclose(access);
@@ -99,7 +90,7 @@ void h5_open(struct h5 *h5, const char *path)
 {
     hid_t access = begin(h5);
     h5->failed |= cut_inside_a_heap(path);
-    if (may_proceed(h5))
+    if (!h5->failed)
         h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     if (h5->file < 0 && !h5->failed)
         open_unclosed(h5, path, access);
@@ -246,7 +237,7 @@ static void set_layout(struct h5 *h5, hid_t creation, enum h5_type type, int ran
 static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *length,
                     size_t chunk_rows)
 {
-    if (!may_proceed(h5))
+    if (h5->failed)
         return H5I_INVALID_HID;
     struct scale *scales[H5_MOST_AXES];
     hsize_t shape[H5_MOST_AXES] = {length ? *length : 0}, most[H5_MOST_AXES];
@@ -377,7 +368,7 @@ static void append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows,
 {
     hsize_t shape[H5_MOST_AXES];
     h5_shape(h5, dataset, shape);
-    if (!may_proceed(h5))
+    if (h5->failed)
         return;
     shape[0] += rows;
     h5_check(h5, H5Dset_extent(dataset, shape));

@@ -4,13 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/headroom.h"
 #include "io/result/run_writer.h"
 #include "sim/base/limits.h"
 
 void *run_reader_fail(struct run_reader *reader, const char *what)
 {
-    if (!reader->failed && (reader->arena.failed || !has_headroom(HEADROOM_HDF5)))
+    if (!reader->failed && (reader->arena.failed || reader->h5.error == ENOMEM))
         problem_of_memory(reader->problems);
     else if (!reader->failed && reader->h5.corrupt[0])
         problem_at(reader->problems, NOWHERE, "\"%s\" is damaged: its %s fails its checksum",
