@@ -8,44 +8,13 @@ ARFLAGS = cr
 
 # Each layer may use those after it.
 bin_PROGRAMS = ohaosim
-noinst_LIBRARIES = libio.a libsim.a
+noinst_LIBRARIES = libio.a libscene.a libsim.a
 LDADD = $(noinst_LIBRARIES) $(IO_LIBS) $(SIM_LIBS)
 ohaosim_LDADD = $(LDADD) $(MPI_LIBS) $(CAIRO_LIBS)
 
 include src/sources.am
 
-# Whatever draws. The rest of src/io/plot needs no cairo.
 if HAVE_CAIRO
-libio_a_SOURCES += \
-	src/io/plot/axes.c \
-	src/io/plot/dashboard.c \
-	src/io/plot/drawing.h \
-	src/io/plot/chart.c \
-	src/io/plot/chart.h \
-	src/io/plot/overlay.h \
-	src/io/plot/page.c \
-	src/io/plot/paths.c \
-	src/io/plot/run_chart.c \
-	src/io/plot/run_chart.h \
-	src/io/plot/strokes.c \
-	src/io/plot/sweep_columns.c \
-	src/io/plot/sweep_columns.h \
-	src/io/plot/sweep_chart.c \
-	src/io/plot/sweep_chart.h \
-	src/io/plot/sweep_panels.c \
-	src/io/plot/sweep_panels.h \
-	src/io/plot/values.c
-libio_a_SOURCES += src/io/plot/canvas.c src/io/plot/canvas.h \
-	src/io/plot/typesetter.c src/io/plot/typesetter.h
-libio_a_SOURCES += \
-	src/io/plot/frame/captions.c src/io/plot/frame/captions.h \
-	src/io/plot/frame/film.c src/io/plot/frame/film.h \
-	src/io/plot/frame/footage.c src/io/plot/frame/footage.h \
-	src/io/plot/frame/render.c src/io/plot/frame/render.h \
-	src/io/plot/frame/section.c src/io/plot/frame/section.h \
-	src/io/plot/frame/signs.c src/io/plot/frame/signs.h \
-	src/io/plot/frame/sketch.c src/io/plot/frame/sketch.h \
-	src/io/plot/frame/stage.c src/io/plot/frame/stage.h
 ohaosim_SOURCES += src/cli/plot_frames.c src/cli/plot_frames.h
 endif
 

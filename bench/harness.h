@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_BENCH_HARNESS_H
 #define OHAOSIM_BENCH_HARNESS_H
 
-#include "io/json_writer.h"
+#include "io/base/json_writer.h"
 #include "io/scene/scene.h"
 
 extern const char out_of_memory[];

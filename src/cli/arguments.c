@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "io/junit.h"
-#include "io/result/footprint.h"
+#include "io/files/write_set.h"
+#include "io/regression/junit.h"
 
 enum { MOST_THREADS = 1024 };
 

@@ -5,9 +5,9 @@
 #include "cli/destination.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
-#include "io/junit.h"
+#include "io/files/write_set.h"
 #include "io/recording/recording.h"
-#include "io/result/footprint.h"
+#include "io/regression/junit.h"
 #include "io/result/report.h"
 #include "sim/audit/audit.h"
 

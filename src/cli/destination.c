@@ -6,10 +6,10 @@
 
 #include "cli/terminal.h"
 #include "io/export/export.h"
+#include "io/files/text_file.h"
 #include "io/result/provenance.h"
 #include "io/result/run_writer.h"
 #include "io/sweep/layout.h"
-#include "io/text_file.h"
 
 enum { HEAD_BYTES = 256, MAX_SIGNS = 3 };
 

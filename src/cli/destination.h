@@ -2,7 +2,7 @@
  *
  * It replaces only a file of its own kind, or an empty one. --force lifts each of these checks, and
  * a function that returns false has reported a problem. That an output spares the files which the
- * command itself reads is for io/result/footprint.h, and nothing lifts that. */
+ * command itself reads is for io/files/write_set.h, and nothing lifts that. */
 #ifndef OHAOSIM_CLI_DESTINATION_H
 #define OHAOSIM_CLI_DESTINATION_H
 

@@ -7,7 +7,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/export/export.h"
-#include "io/result/footprint.h"
+#include "io/files/write_set.h"
 #include "io/sweep/reader.h"
 
 struct format {

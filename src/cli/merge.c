@@ -5,7 +5,7 @@
 
 #include "cli/destination.h"
 #include "cli/sweep/outputs.h"
-#include "io/result/footprint.h"
+#include "io/files/write_set.h"
 #include "io/sweep/reader.h"
 
 struct shard {

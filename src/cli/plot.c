@@ -8,9 +8,9 @@
 
 #include "cli/destination.h"
 #include "cli/terminal.h"
+#include "io/files/write_set.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
-#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 static bool read_request(struct plot_request *request, const struct arguments *arguments,

@@ -9,8 +9,8 @@
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "io/files/write_set.h"
 #include "io/plot/frame/film.h"
-#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/unicode.h"
+#include "io/base/unicode.h"
 
 enum { LINE_WIDTH = 100 };
 

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "io/json_writer.h"
-#include "io/problems.h"
+#include "io/base/json_writer.h"
+#include "io/base/problems.h"
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_ERROR, STYLE_WARNING, STYLE_NOTE, STYLE_GOOD };
 

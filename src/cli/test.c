@@ -5,8 +5,8 @@
 
 #include "cli/destination.h"
 #include "cli/test_report.h"
+#include "io/files/write_set.h"
 #include "io/regression/suite.h"
-#include "io/result/footprint.h"
 #include "sim/base/parallel.h"
 
 #define DEFAULT_BASELINES "baselines"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/terminal.h"
-#include "io/unicode.h"
+#include "io/base/unicode.h"
 
 static const struct {
     const char *name, *mark;

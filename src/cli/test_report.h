@@ -3,7 +3,7 @@
 #define OHAOSIM_CLI_TEST_REPORT_H
 
 #include "cli/command.h"
-#include "io/junit.h"
+#include "io/regression/junit.h"
 #include "io/regression/trial.h"
 
 struct test_report {

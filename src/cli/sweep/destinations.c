@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/destination.h"
-#include "io/result/footprint.h"
+#include "io/files/write_set.h"
 #include "io/sweep/kept_runs.h"
 
 struct survey {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/result/footprint.h"
+#include "io/files/write_set.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/sheet.h"
 #include "io/sweep/writer.h"

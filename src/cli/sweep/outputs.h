@@ -9,7 +9,7 @@
 #include <limits.h>
 
 #include "cli/sweep/tally.h"
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
 
 struct outputs {
     const struct arguments *arguments;

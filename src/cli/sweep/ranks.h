@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_CLI_SWEEP_RANKS_H
 #define OHAOSIM_CLI_SWEEP_RANKS_H
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 
 enum { NO_RANK = -1 };
 

@@ -5,7 +5,7 @@
 #ifndef OHAOSIM_IO_EXPORT_EXPORT_H
 #define OHAOSIM_IO_EXPORT_EXPORT_H
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 #include "sim/base/arena.h"
 
 struct export_job {

@@ -5,8 +5,8 @@
 #ifndef OHAOSIM_IO_EXPORT_GLTF_H
 #define OHAOSIM_IO_EXPORT_GLTF_H
 
+#include "io/base/json_writer.h"
 #include "io/export/sink.h"
-#include "io/json_writer.h"
 
 enum gltf_list {
     GLTF_NODES,

@@ -10,10 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/base/unicode.h"
+#include "io/base/xml.h"
 #include "io/export/sink.h"
 #include "io/export/vtu.h"
-#include "io/unicode.h"
-#include "io/xml.h"
 
 struct folders {
     char final[PATH_MAX + 16], draft[PATH_MAX + 32], old[PATH_MAX + 32];

@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_IO_EXPORT_SINK_H
 #define OHAOSIM_IO_EXPORT_SINK_H
 
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
 
 struct sink {
     struct text text; /* append to this, and call sink_drain now and then */

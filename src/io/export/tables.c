@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/csv.h"
+#include "io/base/csv.h"
 #include "io/export/export.h"
 #include "io/export/sink.h"
+#include "io/files/text_file.h"
 #include "io/result/playback.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/sheet.h"
-#include "io/text_file.h"
 
 static void add_numbers(struct text *line, const double *numbers, size_t count)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/unicode.h"
+#include "io/base/unicode.h"
 
 /* The header of a binary STL file may pass for UTF-16, so text must also start as STL does. */
 static bool convert_utf16(struct inputs *inputs, struct source *source, bool is_stl)

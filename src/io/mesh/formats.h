@@ -3,7 +3,7 @@
 #ifndef OHAOSIM_IO_MESH_FORMATS_H
 #define OHAOSIM_IO_MESH_FORMATS_H
 
-#include "io/source.h"
+#include "io/base/source.h"
 #include "sim/keys.h"
 
 /* OBJ or STL, by the extension. There is at least one vertex, but there may be no triangle. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 #include "sim/soft/meshes/file.h"
 
 #define DEFAULT_RADIUS 0.5 /* pixels */

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_MESH_QMESH_H
 #define OHAOSIM_IO_MESH_QMESH_H
 
-#include "io/source.h"
+#include "io/base/source.h"
 
 /* Appends a struct sketch for each of its meshes, all in `arena`. False after a problem. */
 bool qmesh_parse(struct inputs *inputs, const struct source *source, struct arena *arena,

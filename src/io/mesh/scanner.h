@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_MESH_SCANNER_H
 #define OHAOSIM_IO_MESH_SCANNER_H
 
-#include "io/source.h"
+#include "io/base/source.h"
 
 struct scanner {
     struct problems *problems;

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/files/text_file.h"
 #include "io/plot/typesetter.h"
-#include "io/text_file.h"
 
 enum format { FORMAT_PNG, FORMAT_SVG, FORMAT_PDF, FORMAT_UNKNOWN };
 

@@ -7,7 +7,7 @@
 
 #include <cairo.h>
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 
 enum { PIXELS_PER_POINT = 2 }; /* of a PNG */
 

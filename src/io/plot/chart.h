@@ -5,7 +5,7 @@
 #ifndef OHAOSIM_IO_PLOT_CHART_H
 #define OHAOSIM_IO_PLOT_CHART_H
 
-#include "io/json_writer.h"
+#include "io/base/json_writer.h"
 #include "io/plot/canvas.h"
 #include "sim/base/arena.h"
 

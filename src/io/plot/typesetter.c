@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/unicode.h"
+#include "io/base/unicode.h"
 
 struct typesetter {
     cairo_t *cairo;

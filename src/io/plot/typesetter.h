@@ -5,7 +5,7 @@
 
 #include <cairo.h>
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 
 struct typesetter;
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/csv.h"
+#include "io/base/csv.h"
+#include "io/base/units.h"
 #include "io/recording/formats.h"
-#include "io/units.h"
 
 enum { TIME, BODY, POSITION, VELOCITY = 5, ORIENTATION = 8, SPIN = 12, ANGLE = 15, FIELD_COUNT };
 

@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_IO_RECORDING_RECORDING_H
 #define OHAOSIM_IO_RECORDING_RECORDING_H
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 #include "sim/audit/recording.h"
 #include "sim/model.h"
 

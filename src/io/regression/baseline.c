@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/files/text_file.h"
 #include "io/result/report.h"
-#include "io/text_file.h"
 #include "sim/base/limits.h"
 
 enum { LINED_DEPTH = 4 };

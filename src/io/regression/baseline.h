@@ -3,8 +3,8 @@
 #ifndef OHAOSIM_IO_REGRESSION_BASELINE_H
 #define OHAOSIM_IO_REGRESSION_BASELINE_H
 
+#include "io/base/node.h"
 #include "io/regression/comparison.h"
-#include "io/scene/node.h"
 #include "sim/world.h"
 
 #define BASELINE_FORMAT "ohaosim-baseline"

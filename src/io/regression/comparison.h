@@ -3,8 +3,8 @@
 #define OHAOSIM_IO_REGRESSION_COMPARISON_H
 
 #include "io/regression/faults.h"
-#include "io/regression/tolerance.h"
 #include "io/regression/trajectory.h"
+#include "io/scene/tolerance.h"
 
 /* How far apart one quantity of one body is: a distance, or for orientations an angle. */
 struct gap {

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_REGRESSION_FAULTS_H
 #define OHAOSIM_IO_REGRESSION_FAULTS_H
 
-#include "io/json_writer.h"
+#include "io/base/json_writer.h"
 #include "sim/base/arena.h"
 
 enum { NO_TICK = -1 };

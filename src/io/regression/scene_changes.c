@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 
 struct walk {
     struct json *json;

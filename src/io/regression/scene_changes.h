@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_REGRESSION_SCENE_CHANGES_H
 #define OHAOSIM_IO_REGRESSION_SCENE_CHANGES_H
 
-#include "io/json_writer.h"
+#include "io/base/json_writer.h"
 #include "io/regression/trajectory.h"
 
 /* Writes a list of {path, a, b}, without the member of a side that has no such key. It is empty

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_REGRESSION_SUITE_H
 #define OHAOSIM_IO_REGRESSION_SUITE_H
 
-#include "io/source.h"
+#include "io/base/source.h"
 #include "sim/base/names.h"
 
 struct suite_scene {

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "io/files/write_set.h"
 #include "io/regression/sampler.h"
-#include "io/result/footprint.h"
 
 void trial_load(struct trial *trial)
 {

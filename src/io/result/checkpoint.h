@@ -6,7 +6,7 @@
 #ifndef OHAOSIM_IO_RESULT_CHECKPOINT_H
 #define OHAOSIM_IO_RESULT_CHECKPOINT_H
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 #include "sim/snapshot.h"
 
 struct checkpoint {

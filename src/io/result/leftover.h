@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_RESULT_LEFTOVER_H
 #define OHAOSIM_IO_RESULT_LEFTOVER_H
 
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
 
 struct leftover {
     const struct part_file *part; /* which is locked, and holds something */

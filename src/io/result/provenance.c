@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
 #include "io/result/run_reader.h"
 
 static const char group[] = "/inputs", dataset[] = "/inputs/file";

@@ -3,8 +3,8 @@
 #ifndef OHAOSIM_IO_RESULT_PROVENANCE_H
 #define OHAOSIM_IO_RESULT_PROVENANCE_H
 
+#include "io/base/source.h"
 #include "io/result/h5.h"
-#include "io/source.h"
 
 /* Adds /inputs/file. The first source is the scene. */
 void provenance_write(struct h5 *h5, const struct inputs *inputs);

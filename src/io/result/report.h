@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_RESULT_REPORT_H
 #define OHAOSIM_IO_RESULT_REPORT_H
 
-#include "io/json_writer.h"
+#include "io/base/json_writer.h"
 #include "sim/audit/audit.h"
 #include "sim/world.h"
 

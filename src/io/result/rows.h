@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_IO_RESULT_ROWS_H
 #define OHAOSIM_IO_RESULT_ROWS_H
 
-#include "io/result/output.h"
 #include "io/result/table.h"
+#include "io/scene/output.h"
 #include "sim/world.h"
 
 struct rows {

@@ -5,7 +5,7 @@
 #ifndef OHAOSIM_IO_RESULT_RUN_READER_H
 #define OHAOSIM_IO_RESULT_RUN_READER_H
 
-#include "io/problems.h"
+#include "io/base/problems.h"
 #include "io/result/h5.h"
 
 /* A group under /soft. */

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "io/files/part_file.h"
 #include "io/result/checkpoint.h"
 #include "io/result/frame.h"
-#include "io/result/part_file.h"
 #include "io/result/provenance.h"
 #include "io/result/report.h"
 #include "io/result/rows.h"

@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_IO_RESULT_SOFT_SERIES_H
 #define OHAOSIM_IO_RESULT_SOFT_SERIES_H
 
-#include "io/result/output.h"
 #include "io/result/table.h"
+#include "io/scene/output.h"
 #include "sim/state.h"
 
 /* In the file, before compression. */

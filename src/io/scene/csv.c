@@ -1,13 +1,13 @@
 /* A `table` file, as a list of maps. */
-#include "io/csv.h"
+#include "io/base/csv.h"
 
 #include <math.h>
 #include <string.h>
 #include <strings.h>
 
+#include "io/base/csv_totals.h"
+#include "io/base/units.h"
 #include "io/scene/loader.h"
-#include "io/totals.h"
-#include "io/units.h"
 #include "sim/base/limits.h"
 
 enum last_row { LAST_ROW_UNSAID = ABSENT_CHOICE, LAST_ROW_DATA, LAST_ROW_TOTALS };

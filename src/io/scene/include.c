@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/base/unicode.h"
 #include "io/scene/overlay.h"
 #include "io/scene/scene.h"
-#include "io/unicode.h"
 #include "sim/base/limits.h"
 
 /* The files that are being read, from the innermost. */

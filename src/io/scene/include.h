@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_SCENE_INCLUDE_H
 #define OHAOSIM_IO_SCENE_INCLUDE_H
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 
 /* The tree of a scene's source, laid over those that it includes. A file that is reached twice is
  * merged once. NULL after a problem. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "io/unicode.h"
+#include "io/base/unicode.h"
 #include "sim/math/random.h"
 
 struct trail_text trail_describe(const struct trail *trail)

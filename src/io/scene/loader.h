@@ -10,8 +10,8 @@
 #ifndef OHAOSIM_IO_SCENE_LOADER_H
 #define OHAOSIM_IO_SCENE_LOADER_H
 
+#include "io/base/units.h"
 #include "io/scene/scene.h"
-#include "io/units.h"
 
 /* The way from the top of the scene to a value. It names the value in messages, and seeds its
  * random draws. */

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_SCENE_OVERLAY_H
 #define OHAOSIM_IO_SCENE_OVERLAY_H
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 #include "sim/base/names.h"
 
 /* A list or mapping that no alias shares, so that it may grow in place. The inputs' arena owns it.

@@ -3,7 +3,7 @@
 #ifndef OHAOSIM_IO_SCENE_OVERRIDE_H
 #define OHAOSIM_IO_SCENE_OVERRIDE_H
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 
 /* Applies KEY=VALUE to a scene, where KEY is a param or a path. A path to an entry that does not
  * exist until the scene is expanded is put under `overrides`, and applied as that is made. */

@@ -2,9 +2,9 @@
 #ifndef OHAOSIM_IO_SCENE_SCENE_H
 #define OHAOSIM_IO_SCENE_SCENE_H
 
-#include "io/regression/tolerance.h"
-#include "io/result/output.h"
-#include "io/scene/node.h"
+#include "io/base/node.h"
+#include "io/scene/output.h"
+#include "io/scene/tolerance.h"
 #include "sim/model.h"
 
 enum { SCENE_VERSION = 1 };

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/base/unicode.h"
 #include "io/scene/loader.h"
-#include "io/unicode.h"
 #include "sim/base/limits.h"
 
 bool params_declare(struct loader *loader, const struct node *node)

@@ -7,8 +7,8 @@
 
 #include <stdint.h>
 
+#include "io/base/source.h"
 #include "io/result/h5.h"
-#include "io/source.h"
 
 #define SWEEP_FORMAT "ohaosim-sweep"
 enum { SWEEP_FORMAT_VERSION = 1 };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/csv.h"
+#include "io/base/csv.h"
 
 static void add_cell(struct text *sheet, const char *prefix, const char *text, const char *suffix)
 {

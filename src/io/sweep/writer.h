@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_IO_SWEEP_WRITER_H
 #define OHAOSIM_IO_SWEEP_WRITER_H
 
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
 #include "io/result/table.h"
 #include "io/sweep/layout.h"
 

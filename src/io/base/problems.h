@@ -1,0 +1,51 @@
+/* What went wrong, as values: the command decides how to show them. */
+#ifndef OHAOSIM_IO_BASE_PROBLEMS_H
+#define OHAOSIM_IO_BASE_PROBLEMS_H
+
+#include <stdint.h>
+
+#include "sim/base/text.h"
+
+struct source;
+
+/* Lines and columns count from 1, columns in characters. A line of 0 is the file as a whole. */
+struct place {
+    const struct source *source; /* may be NULL */
+    uint32_t line, column;
+};
+
+/* It keeps copies, and so outlives its source. */
+struct problem {
+    char file[1024];
+    uint32_t line, column;
+    char message[640];
+    char excerpt[400]; /* the line, or the part of it around the column */
+    char caret[128];   /* to print under the excerpt */
+};
+
+enum { MOST_PROBLEMS = 20 };
+
+/* Zeroed, it is empty. */
+struct problems {
+    struct problem items[MOST_PROBLEMS];
+    size_t count;
+    bool of_system; /* the machine failed, not the input */
+};
+
+/* Each returns false, for the caller to pass on. A second problem at one place is dropped. */
+bool problem_at(struct problems *problems, struct place place, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+bool problem_at_list(struct problems *problems, struct place place, const char *format,
+                     va_list arguments) PRINTF_LIKE(3, 0);
+bool problem_of_system(struct problems *problems, const char *format, ...) PRINTF_LIKE(2, 3);
+bool problem_of_memory(struct problems *problems);
+
+#define NOWHERE ((struct place){0})
+
+/* Whether there is no point in going on. */
+static inline bool problems_are_final(const struct problems *problems)
+{
+    return problems->count == MOST_PROBLEMS || problems->of_system;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* The files that writing one output may change or remove: itself, its drafts and its checkpoint.
+ *
+ * A command holds each output against its inputs and its other outputs before it writes anything.
+ * Another spelling, a symbolic link or a hard link is the same file. */
+#ifndef OHAOSIM_IO_FILES_WRITE_SET_H
+#define OHAOSIM_IO_FILES_WRITE_SET_H
+
+#include "io/base/source.h"
+
+/* Whether writing the output may touch the file at this path. Neither need exist yet. */
+bool footprint_covers(const char *output, const char *path);
+/* Whether the two cannot both be written. */
+bool footprints_meet(const char *output, const char *other);
+
+/* Each reports an output that would destroy an input, and then returns false. */
+bool output_spares_inputs(const char *output, const struct inputs *inputs,
+                          struct problems *problems);
+bool output_spares_file(const char *output, const char *input, struct problems *problems);
+/* For a writer that leaves FILE.part as it is, so that this may be the input. */
+bool output_beside_part_spares_file(const char *output, const char *input,
+                                    struct problems *problems);
+
+#endif
