@@ -33,7 +33,8 @@ PRINTF_LIKE(1, 0) static struct scene *load_list(const char *format, va_list arg
 {
     char *text = NULL;
     ck_assert_int_ge(vasprintf(&text, format, arguments), 0);
-    struct scene *scene = load_request((struct scene_request){.path = "scene", .text = text});
+    struct scene *scene =
+        load_request((struct scene_request){.path = "scene", .text = text, .is_stored = true});
     free(text);
     return scene;
 }
@@ -207,8 +208,10 @@ void assert_passes(const struct world *world, enum severity fail_on)
 void assert_refused(const char *scene, const char *words, unsigned line, unsigned column)
 {
     struct problems problems = {0};
-    ck_assert_msg(!scene_load((struct scene_request){.path = "scene", .text = scene}, &problems),
-                  "%s was accepted", scene);
+    ck_assert_msg(
+        !scene_load((struct scene_request){.path = "scene", .text = scene, .is_stored = true},
+                    &problems),
+        "%s was accepted", scene);
     const struct problem *first = problems.items;
     ck_assert_msg(strstr(first->message, words) &&
                       (!line || (first->line == line && first->column == column)),

@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_CLI_COMMAND_H
 #define OHAOSIM_CLI_COMMAND_H
 
+#include "io/result/last_frame.h"
 #include "io/scene/scene.h"
 
 enum exit_status { EXIT_DONE, EXIT_PHYSICS, EXIT_INPUT, EXIT_SYSTEM, EXIT_SIGNALLED = 128 };
@@ -96,7 +97,8 @@ static inline struct scene_request arguments_scene(const struct arguments *argum
 {
     return (struct scene_request){.path = arguments->operands.items[operand],
                                   .assignments = (const char *const *)arguments->assignments.items,
-                                  .assignment_count = arguments->assignments.count};
+                                  .assignment_count = arguments->assignments.count,
+                                  .read_last_frame = run_read_last_frame};
 }
 
 #endif

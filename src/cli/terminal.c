@@ -102,25 +102,18 @@ bool print_json(struct json *json, struct problems *problems)
     return whole || problem_of_memory(problems);
 }
 
+static void print_problem_part(void *stream, enum problem_part part, const char *piece)
+{
+    static const enum style styles[] = {[PROBLEM_POSITION] = STYLE_BOLD,
+                                        [PROBLEM_SEVERITY] = STYLE_ERROR,
+                                        [PROBLEM_TEXT] = STYLE_PLAIN,
+                                        [PROBLEM_CARET] = STYLE_GOOD};
+    print_styled(stream, styles[part], "%s", piece);
+}
+
 void print_problems(const struct problems *problems)
 {
-    for (const struct problem *problem = problems->items;
-         problem < problems->items + problems->count; problem++) {
-        if (problem->line)
-            print_styled(stderr, STYLE_BOLD, "%s:%u:%u: ", problem->file, problem->line,
-                         problem->column);
-        else
-            print_styled(stderr, STYLE_BOLD, "%s: ", problem->file[0] ? problem->file : "ohaosim");
-        print_styled(stderr, STYLE_ERROR, "error: ");
-        print_styled(stderr, STYLE_PLAIN, "%s\n", problem->message);
-        if (problem->excerpt[0]) {
-            print_styled(stderr, STYLE_PLAIN, "%5u | %s\n      | ", problem->line,
-                         problem->excerpt);
-            print_styled(stderr, STYLE_GOOD, "%s\n", problem->caret);
-        }
-    }
-    if (problems->count == MOST_PROBLEMS)
-        print_styled(stderr, STYLE_PLAIN, "ohaosim: stopped after %d errors\n", MOST_PROBLEMS);
+    problems_print(problems, print_problem_part, stderr);
 }
 
 void report_problems(struct json *json, const char *key, const struct problems *problems)

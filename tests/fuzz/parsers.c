@@ -7,6 +7,7 @@
 #include "fuzz/fuzz.h"
 #include "io/mesh/formats.h"
 #include "io/recording/formats.h"
+#include "io/result/last_frame.h"
 #include "sim/world.h"
 
 /* Some forces and searches take time in the square of this. */
@@ -21,7 +22,8 @@ static bool load(const char *name, struct bytes text, int ticks)
 {
     struct sandbox_path path = sandbox_write(name, text);
     struct problems *problems = fresh_problems();
-    struct scene *scene = scene_load((struct scene_request){path.text}, problems);
+    struct scene *scene = scene_load(
+        (struct scene_request){path.text, .read_last_frame = run_read_last_frame}, problems);
     require_reason(scene, problems);
     if (!scene)
         return false;

@@ -176,6 +176,8 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
                message, lookalike_hint(stop - (stop > source->text), strnlen(stop, 4)));
 }
 
+/* cJSON also stores the place of an error in a global. Only cJSON_GetErrorPtr reads that, so
+ * threads can parse at once as long as the place is taken from `stop`. */
 static cJSON *parse_whole(const struct source *source, const char **stop)
 {
     return cJSON_ParseWithLengthOpts(source->text, source->length + 1, stop, true);

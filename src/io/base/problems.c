@@ -1,5 +1,6 @@
 #include "io/base/problems.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "io/base/source.h"
@@ -80,4 +81,43 @@ bool problem_of_system(struct problems *problems, const char *format, ...)
 bool problem_of_memory(struct problems *problems)
 {
     return problem_of_system(problems, "out of memory");
+}
+
+void problems_print(const struct problems *problems, problem_printer *print, void *context)
+{
+    assert(problems->count <= MOST_PROBLEMS);
+    char piece[sizeof(struct problem)];
+    for (const struct problem *problem = problems->items;
+         problem < problems->items + problems->count; problem++) {
+        if (problem->line)
+            format_into(piece, sizeof piece, "%s:%u:%u: ", problem->file, problem->line,
+                        problem->column);
+        else
+            format_into(piece, sizeof piece, "%s: ", problem->file[0] ? problem->file : "ohaosim");
+        print(context, PROBLEM_POSITION, piece);
+        print(context, PROBLEM_SEVERITY, "error: ");
+        format_into(piece, sizeof piece, "%s\n", problem->message);
+        print(context, PROBLEM_TEXT, piece);
+        if (!problem->excerpt[0])
+            continue;
+        format_into(piece, sizeof piece, "%5u | %s\n      | ", problem->line, problem->excerpt);
+        print(context, PROBLEM_TEXT, piece);
+        format_into(piece, sizeof piece, "%s\n", problem->caret);
+        print(context, PROBLEM_CARET, piece);
+    }
+    if (problems->count == MOST_PROBLEMS) {
+        format_into(piece, sizeof piece, "ohaosim: stopped after %d errors\n", MOST_PROBLEMS);
+        print(context, PROBLEM_TEXT, piece);
+    }
+}
+
+static void append_piece(void *text, enum problem_part part, const char *piece)
+{
+    (void)part;
+    text_add(text, piece);
+}
+
+void problems_render(struct text *text, const struct problems *problems)
+{
+    problems_print(problems, append_piece, text);
 }

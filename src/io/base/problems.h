@@ -40,6 +40,15 @@ bool problem_at_list(struct problems *problems, struct place place, const char *
 bool problem_of_system(struct problems *problems, const char *format, ...) PRINTF_LIKE(2, 3);
 bool problem_of_memory(struct problems *problems);
 
+/* Appends them as a compiler prints errors: each with its position, its line and a caret. */
+void problems_render(struct text *text, const struct problems *problems);
+
+/* The same text, handed to `print` piece by piece, so that a terminal can colour it. It allocates
+ * nothing, and so can report that memory ran out. */
+enum problem_part { PROBLEM_POSITION, PROBLEM_SEVERITY, PROBLEM_TEXT, PROBLEM_CARET };
+typedef void problem_printer(void *context, enum problem_part part, const char *piece);
+void problems_print(const struct problems *problems, problem_printer *print, void *context);
+
 #define NOWHERE ((struct place){0})
 
 /* Whether there is no point in going on. */

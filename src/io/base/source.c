@@ -84,7 +84,9 @@ static struct source *read_path(struct inputs *inputs, const char *path, bool fr
         source->device = status.st_dev;
         source->inode = status.st_ino;
     } else if (error) {
-        problem_at(inputs->problems, named_at, "cannot read \"%s\": %s%s", path, strerror(error),
+        char reason[128];
+        problem_at(inputs->problems, named_at, "cannot read \"%s\": %s%s", path,
+                   strerror_r(error, reason, sizeof reason),
                    error == ENOENT && strchr(path, '\\') ? "; folders are parted by \"/\"" : "");
         inputs->problems->of_system |= error == ENOMEM || error == EIO || error == EACCES;
     }
@@ -99,6 +101,9 @@ static const char *full_path(struct inputs *inputs, const char *path, const stru
         parent && parent->is_file && path[0] != '/' ? strrchr(parent->path, '/') : NULL;
     if (slash)
         text_append(&full, parent->path, (size_t)(slash + 1 - parent->path));
+    else if (parent && parent->folder && parent->folder[0] && path[0] != '/')
+        text_format(&full, "%s%s", parent->folder,
+                    parent->folder[strlen(parent->folder) - 1] == '/' ? "" : "/");
     text_add(&full, path);
     const char *kept =
         full.failed ? NULL : arena_copy_text(&inputs->arena, text_string(&full), full.length);
@@ -167,6 +172,14 @@ static struct source *check_text(struct inputs *inputs, struct source *source)
     return NULL;
 }
 
+static void skip_byte_order_marks(struct source *source)
+{
+    while (strncmp(source->text, UTF8_MARK, strlen(UTF8_MARK)) == 0) {
+        source->text += strlen(UTF8_MARK);
+        source->length -= strlen(UTF8_MARK);
+    }
+}
+
 struct source *source_read_text(struct inputs *inputs, const char *path, struct place named_at)
 {
     struct source *source = source_read_bytes(inputs, path, named_at);
@@ -184,10 +197,7 @@ struct source *source_read_text(struct inputs *inputs, const char *path, struct 
         problem_of_memory(inputs->problems);
         return NULL;
     }
-    while (strncmp(source->text, UTF8_MARK, strlen(UTF8_MARK)) == 0) {
-        source->text += strlen(UTF8_MARK);
-        source->length -= strlen(UTF8_MARK);
-    }
+    skip_byte_order_marks(source);
     return check_text(inputs, source);
 }
 
@@ -195,6 +205,21 @@ struct source *source_of_text(struct inputs *inputs, const char *label, const ch
 {
     struct source *source = add_source(inputs, label, text, strlen(text));
     return source ? check_text(inputs, source) : NULL;
+}
+
+struct source *source_of_buffer(struct inputs *inputs, const char *label, const char *text,
+                                const char *folder)
+{
+    struct source *source = add_source(inputs, label, text, strlen(text));
+    if (!source)
+        return NULL;
+    source->folder = folder ? arena_copy_text(&inputs->arena, folder, strlen(folder)) : NULL;
+    if (folder && !source->folder) {
+        problem_of_memory(inputs->problems);
+        return NULL;
+    }
+    skip_byte_order_marks(source);
+    return check_text(inputs, source);
 }
 
 bool inputs_include(const struct inputs *inputs, const char *path)

@@ -14,6 +14,7 @@ struct source {
     bool is_file; /* paths in it are relative to its folder */
     dev_t device;
     ino_t inode;
+    const char *folder; /* the same for text that comes from no file; or NULL */
 };
 
 /* The inputs of one scene. The arena owns them, and whatever is parsed from them. */
@@ -38,6 +39,10 @@ struct source *source_stand_in(const struct inputs *inputs, const char *path);
 const char *source_note_file(struct inputs *inputs, const char *path, struct place named_at);
 /* Text that comes from no file. The label stands in messages where a path would. */
 struct source *source_of_text(struct inputs *inputs, const char *label, const char *text);
+/* The same for the contents of a file that the caller holds in memory, which may start with a
+ * byte-order mark. The folder may be NULL. */
+struct source *source_of_buffer(struct inputs *inputs, const char *label, const char *text,
+                                const char *folder);
 
 struct place source_place_of(const struct source *source, size_t offset);
 

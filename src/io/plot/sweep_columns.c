@@ -193,7 +193,8 @@ static void add_columns(struct sweep_columns *table, struct chart *chart,
                         const struct layout *layout)
 {
     struct problems ignored = {0};
-    struct scene *scene = scene_load((struct scene_request){"/scene", layout->scene}, &ignored);
+    struct scene *scene =
+        scene_load((struct scene_request){"/scene", layout->scene, .is_stored = true}, &ignored);
     for (size_t i = 0; i < layout->field_count; i++)
         add_feeds(table, chart, layout, i, scene);
     if (scene && scene->description && scene->description[0])

@@ -5,12 +5,15 @@
 
 #include "io/files/write_set.h"
 #include "io/regression/sampler.h"
+#include "io/result/last_frame.h"
 
 void trial_load(struct trial *trial)
 {
     if (trial->is_gone)
         return;
-    trial->scene = scene_load((struct scene_request){.path = trial->path}, &trial->problems);
+    trial->scene = scene_load(
+        (struct scene_request){.path = trial->path, .read_last_frame = run_read_last_frame},
+        &trial->problems);
     if (!trial->scene || !trial->baseline_path)
         return;
     if (trial->updates)

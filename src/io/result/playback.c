@@ -271,7 +271,8 @@ static bool load_scene(struct playback *playback)
     format_into(label, sizeof label, "%s:/scene", reader->path);
     if (text)
         playback->scene =
-            scene_load((struct scene_request){.path = label, .text = text}, reader->problems);
+            scene_load((struct scene_request){.path = label, .text = text, .is_stored = true},
+                       reader->problems);
     playback->model = playback->scene ? &playback->scene->model : NULL;
     return playback->scene != NULL;
 }

@@ -1,4 +1,6 @@
 /* The top of a scene: its sections, and the order in which they are read. */
+#include <assert.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,7 +8,7 @@
 #include "io/scene/loader.h"
 #include "io/scene/override.h"
 #include "io/scene/presets.h"
-#include "io/sweep/plan.h"
+#include "io/scene/sweep_settings.h"
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
@@ -274,15 +276,16 @@ static struct node *read_tree(struct inputs *inputs, struct scene_request reques
 {
     if (request.make_tree)
         return request.make_tree(inputs, request.context);
-    const struct source *source = request.text ? source_of_text(inputs, request.path, request.text)
-                                               : source_read_text(inputs, request.path, NOWHERE);
+    const struct source *source =
+        request.text ? source_of_buffer(inputs, request.path, request.text, request.folder)
+                     : source_read_text(inputs, request.path, NOWHERE);
     struct node *tree = source ? include_parse(inputs, source) : NULL;
     for (size_t i = 0; tree && i < request.assignment_count; i++)
         tree = override_scene(inputs, tree, request.assignments[i]);
     return tree;
 }
 
-struct scene *scene_load(struct scene_request request, struct problems *problems)
+static struct scene *load(struct scene_request request, struct problems *problems)
 {
     struct scene *scene = calloc(1, sizeof *scene);
     if (!scene || !model_init(&scene->model)) {
@@ -291,13 +294,14 @@ struct scene *scene_load(struct scene_request request, struct problems *problems
         return NULL;
     }
     scene->inputs.problems = problems;
+    scene->read_last_frame = request.read_last_frame;
     scene->tree = read_tree(&scene->inputs, request);
     if (scene->tree) {
         struct loader loader = {.scene = scene,
                                 .model = &scene->model,
                                 .inputs = &scene->inputs,
                                 .problems = problems,
-                                .is_stored = request.text != NULL};
+                                .is_stored = request.is_stored};
         read_scene(&loader);
         arena_free(&loader.scratch);
         arena_free(&loader.review_arena);
@@ -306,6 +310,24 @@ struct scene *scene_load(struct scene_request request, struct problems *problems
         return scene;
     scene_free(scene);
     return NULL;
+}
+
+/* strtod, printf, strcasecmp and ctype.h follow the locale, which a host program may have set.
+ * uselocale changes it for this thread alone. */
+struct scene *scene_load(struct scene_request request, struct problems *problems)
+{
+    assert(request.path || request.make_tree);
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!c_locale) {
+        problem_of_memory(problems);
+        return NULL;
+    }
+    locale_t host_locale = uselocale(c_locale);
+    struct scene *scene = load(request, problems);
+    uselocale(host_locale);
+    freelocale(c_locale);
+    assert(scene || problems->count > 0);
+    return scene;
 }
 
 void scene_free(struct scene *scene)

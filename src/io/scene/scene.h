@@ -15,6 +15,10 @@ struct param {
     struct variable value;
 };
 
+/* Writes the last frame of a run file as the list that `initial_state` takes, or reports a problem.
+ * The loader is handed one, so that it does not itself depend on HDF5. */
+typedef void last_frame_reader(const char *path, struct json *json, struct problems *problems);
+
 struct scene {
     struct model model;
     struct output_settings output;
@@ -27,23 +31,28 @@ struct scene {
 
     struct inputs inputs;
     struct node *tree; /* with includes merged, overrides applied and files inlined */
+    last_frame_reader *read_last_frame; /* the request's */
 };
 
 extern const struct key_table scene_table;
 
 struct scene_request {
-    const char *path; /* "-" for standard input; only a label if there is text */
-    const char *text; /* as a result stores it. It has run, so it is not reviewed for slips */
+    const char *path; /* "-" for standard input; only a name for messages if there is text */
+    const char *text; /* YAML or JSON in UTF-8, in place of a file; or NULL */
     const char *const *assignments; /* KEY=VALUE */
     size_t assignment_count;
+    const char *folder; /* that paths in the text are relative to; NULL for the working directory */
+    bool is_stored;     /* it comes from a result and has run, so review.c's checks are skipped */
+    last_frame_reader *read_last_frame; /* with NULL, `initial_state: FILE` is refused */
 
-    /* In place of all the above: gives a tree that the scene may change, or NULL after a problem.
-     */
+    /* In place of the path, text and assignments: gives a tree that the scene may change, or NULL
+     * after a problem. */
     struct node *(*make_tree)(struct inputs *inputs, const void *context);
     const void *context;
 };
 
-/* NULL after problems. */
+/* NULL after problems. The scene keeps no pointer into the request. Any number of threads may load
+ * scenes at once, in any locale. */
 struct scene *scene_load(struct scene_request request, struct problems *problems);
 void scene_free(struct scene *scene);
 

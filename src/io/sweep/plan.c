@@ -9,30 +9,6 @@
 #include "io/sweep/stored_files.h"
 #include "sim/math/random.h"
 
-static const struct key sweep_keys[] = {
-    {.name = "vary",
-     .type = KEY_OVERRIDES,
-     .help = "Each param or path, and its values: a list, {from, to, count, scale: linear or log}, "
-             "{uniform: [a, b]} or {normal: [mean, sd]}"},
-    {KEY(KEY_CHOICE, struct plan, method),
-     .choices = (const char *const[]){"grid", "random", "latin", "sobol", NULL},
-     .absent = "grid, or random if there are samples",
-     .help = "Every combination, or so many samples: independent, a Latin hypercube or Sobol's"},
-    {KEY(KEY_INTEGER, struct plan, samples), .range = RANGE_POSITIVE, .absent = "none",
-     .help = "How many points a method other than grid draws"},
-    {KEY(KEY_INTEGER, struct plan, replicates), .range = RANGE_POSITIVE, .fallback = 1,
-     .help = "Runs at each point; replicate r has world.seed + r"},
-    {0},
-};
-
-const struct key_table sweep_table = {
-    .name = "sweep",
-    .summary = "The runs that `ohaosim sweep` makes of the scene.",
-    .example = "{vary: {world.dt: {from: 0.001, to: 0.1, count: 5, scale: log}}, replicates: 2}",
-    .size = sizeof(struct plan),
-    .keys = sweep_keys,
-};
-
 /* A --set, or a --vary. */
 struct change {
     const char *text;
@@ -172,10 +148,10 @@ static bool count_runs(struct loader *loader, struct plan *plan)
 {
     const struct node *block = node_find(loader->scene->tree, "sweep");
     struct place place = block ? block->place : NOWHERE;
-    bool sampled = plan->samples != ABSENT_INTEGER;
-    if (plan->method == ABSENT_CHOICE)
-        plan->method = sampled ? METHOD_RANDOM : METHOD_GRID;
-    if (sampled == (plan->method == METHOD_GRID))
+    bool sampled = plan->settings.samples != ABSENT_INTEGER;
+    if (plan->settings.method == ABSENT_CHOICE)
+        plan->settings.method = sampled ? METHOD_RANDOM : METHOD_GRID;
+    if (sampled == (plan->settings.method == METHOD_GRID))
         return loader_fail(loader, node_find(block, "method"),
                            sampled ? "a grid runs every combination, and takes no \"samples\""
                                    : "this method needs \"samples\", the number of points to draw");
@@ -183,11 +159,12 @@ static bool count_runs(struct loader *loader, struct plan *plan)
         return problem_at(loader->problems, place,
                           "there is nothing to vary; give --vary KEY=1,2,3, or see `ohaosim "
                           "explain sweep`");
-    if (plan->method == METHOD_SOBOL && plan->variation_count > SOBOL_DIMENSIONS)
+    if (plan->settings.method == METHOD_SOBOL && plan->variation_count > SOBOL_DIMENSIONS)
         return problem_at(loader->problems, place,
                           "sobol varies at most %d keys; latin has no limit", SOBOL_DIMENSIONS);
 
-    double runs = (double)plan->replicates * (sampled ? (double)plan->samples : 1);
+    double runs =
+        (double)plan->settings.replicates * (sampled ? (double)plan->settings.samples : 1);
     for (size_t i = 0; !sampled && i < plan->variation_count; i++) {
         if (plan->variations[i].count == 0)
             return loader_fail(loader, plan->variations[i].values,
@@ -240,7 +217,7 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
                    given = find_changes(&loader, (const char *const *)varied.items, varied.count);
     if (problems->count)
         return false;
-    decode_key(&loader, scene->tree, key_table_find(&scene_table, "sweep"), plan, NULL);
+    decode_key(&loader, scene->tree, key_table_find(&scene_table, "sweep"), &plan->settings, NULL);
     read_variations(&loader, plan, set, given);
     check_assignments(&loader, plan, set);
     bool read = problems->count == 0 && dependence_find(&loader, plan) &&
@@ -251,19 +228,19 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
 
 void plan_pick(const struct plan *plan, int64_t run, struct pick *picks)
 {
-    uint32_t point = (uint32_t)(run / plan->replicates);
+    uint32_t point = (uint32_t)(run / plan->settings.replicates);
     for (uint32_t i = (uint32_t)plan->variation_count; i-- > 0;) {
         const struct variation *variation = &plan->variations[i];
-        if (plan->method == METHOD_GRID) {
+        if (plan->settings.method == METHOD_GRID) {
             picks[i] = variation_at(variation, point % variation->count);
             point /= (uint32_t)variation->count;
             continue;
         }
         uint64_t stream =
             random_mix_text((uint64_t)plan->scene->model.settings.seed, variation->key->text);
-        double share = plan->method == METHOD_RANDOM ? sample_random(stream, point)
-                       : plan->method == METHOD_LATIN
-                           ? sample_latin(stream, point, (uint32_t)plan->samples)
+        double share = plan->settings.method == METHOD_RANDOM ? sample_random(stream, point)
+                       : plan->settings.method == METHOD_LATIN
+                           ? sample_latin(stream, point, (uint32_t)plan->settings.samples)
                            : sample_sobol(stream, point, i);
         picks[i] = variation_quantile(variation, share);
     }

@@ -5,15 +5,13 @@
 #ifndef OHAOSIM_IO_SWEEP_PLAN_H
 #define OHAOSIM_IO_SWEEP_PLAN_H
 
+#include "io/scene/sweep_settings.h"
 #include "io/sweep/variation.h"
 
 #define LIMIT_RUNS 1000000000
 
-enum sweep_method { METHOD_GRID, METHOD_RANDOM, METHOD_LATIN, METHOD_SOBOL };
-
 struct plan {
-    int method;
-    int64_t samples, replicates;
+    struct sweep_settings settings;
 
     struct variation *variations; /* in the order of their keys */
     size_t variation_count;
@@ -25,8 +23,6 @@ struct plan {
     const char *text;          /* the scene as JSON, with the `sweep` that is in force */
     bool seed_is_fixed;        /* no varied key can change world.seed */
 };
-
-extern const struct key_table sweep_table;
 
 /* A key that the request sets is no longer varied. Each of `varied` is KEY=VALUES, and adds a key
  * or replaces its values. False after problems. */

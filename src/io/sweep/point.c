@@ -64,7 +64,8 @@ struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t rep
     if (!dependence_evaluate(plan, picks, problems))
         return NULL;
     struct point point = {plan, picks};
-    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    struct scene_request request = {
+        .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     int64_t seed = plan->scene->model.settings.seed;
     if (replicate > 0 && !plan->seed_is_fixed) {
         struct scene *first = scene_load(request, problems);
@@ -82,7 +83,8 @@ struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t rep
 bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation)
 {
     struct point point = {plan, picks, .spoiled = &plan->variations[variation]};
-    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    struct scene_request request = {
+        .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     bool read = true;
     for (; read && point.component < (point.spoiled->width == 3 ? 3 : 1); point.component++) {
         struct scene *scene = scene_load(request, &(struct problems){0});

@@ -269,7 +269,7 @@ static void add_refusal(const struct study *study, int64_t run, const struct pro
     const struct plan *plan = &study->plan;
     struct sweep_row row = {.run = run,
                             .seed = (int64_t)((uint64_t)plan->scene->model.settings.seed +
-                                              (uint64_t)(run % plan->replicates)),
+                                              (uint64_t)(run % plan->settings.replicates)),
                             .time = NAN,
                             .status = problems->of_system ? RUN_SYSTEM_FAILED : RUN_INVALID};
     text_append(rows, (const char *)&row, sizeof row);
@@ -337,7 +337,7 @@ void study_run(const struct study *study, int64_t run, const atomic_bool *abando
     }
     plan_pick(plan, run, picks);
     struct problems problems = {0};
-    struct scene *scene = plan_load(plan, picks, run % plan->replicates, &problems);
+    struct scene *scene = plan_load(plan, picks, run % plan->settings.replicates, &problems);
     struct world *world = scene && fits_table(study, &scene->model, &problems)
                               ? simulate(study, run, scene, abandoned, &problems)
                               : NULL;
