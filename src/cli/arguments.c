@@ -227,7 +227,7 @@ static void withdraw_report(const struct arguments *arguments, struct problems *
     if (!path || arguments->values[OPTION_HELP])
         return;
     for (size_t i = 0; i < arguments->operands.count; i++)
-        if (footprint_covers(path, arguments->operands.items[i]))
+        if (write_set_covers(path, arguments->operands.items[i]))
             return;
     junit_withdraw(path, problems);
 }

@@ -164,7 +164,7 @@ static bool check_junit(struct scene *scene, const struct arguments *arguments,
     if (!path)
         return true;
     if (!source_note_file(&scene->inputs, arguments->operands.items[1], NOWHERE) ||
-        !output_spares_inputs(path, &scene->inputs, problems) ||
+        !check_output_against_inputs(path, &scene->inputs, problems) ||
         !destination_admits(path, FILE_JUNIT, arguments, problems))
         return false;
     return strcmp(path, "-") != 0 || problem_at(problems, NOWHERE, "--junit takes a file's name");

@@ -131,13 +131,14 @@ bool destination_spares_origins(const char *path, const char *result_path,
     return spares;
 }
 
-void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress)
+void destination_tell_leftover(const char *path, enum stale_part_action action,
+                               const char *progress)
 {
-    if (action == LEFTOVER_RESUME)
+    if (action == STALE_PART_RESUME)
         print_styled(stderr, STYLE_PLAIN,
                      "ohaosim: resuming from %s of \"%s.part\"; --force would start again\n",
                      progress, path);
-    if (action == LEFTOVER_RESTART)
+    if (action == STALE_PART_RESTART)
         print_styled(stderr, STYLE_PLAIN,
                      "ohaosim: starting again, since \"%s.part\" is of an earlier version of the "
                      "scene, or cannot be resumed\n",

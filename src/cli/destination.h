@@ -7,7 +7,7 @@
 #define OHAOSIM_CLI_DESTINATION_H
 
 #include "cli/command.h"
-#include "io/result/leftover.h"
+#include "io/result/stale_part.h"
 
 enum file_kind {
     FILE_RUN,
@@ -37,6 +37,7 @@ bool destination_spares_origins(const char *path, const char *result_path,
 
 /* Says on standard error what became of an earlier part, if anything did. `progress` is how far
  * that had got, such as "tick 120". */
-void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress);
+void destination_tell_leftover(const char *path, enum stale_part_action action,
+                               const char *progress);
 
 #endif

@@ -53,24 +53,24 @@ static void print_extent(const struct comparison *comparison)
         } else if (comparison->largest[quantity].size == 0) {
             printf("is equal\n");
         } else {
-            struct fault most = comparison_locate(comparison, comparison->largest[quantity]);
+            struct failure most = comparison_locate(comparison, comparison->largest[quantity]);
             printf("differs by up to %.3g %s, for \"", most.difference, kind->unit);
             print_padded(most.body, 0);
-            printf("\" at %s\n", describe_moment(most.tick, most.time).text);
+            printf("\" at %s\n", describe_tick(most.tick, most.time).text);
         }
     }
 }
 
-static void print_outcome(const struct comparison *comparison, const struct faults *faults,
+static void print_outcome(const struct comparison *comparison, const struct failures *failures,
                           const cJSON *summary, bool quiet)
 {
-    if (faults->list.count)
+    if (failures->list.count)
         print_styled(stdout, STYLE_ERROR, "They differ\n");
     else if (!quiet)
         print_styled(stdout, STYLE_GOOD, "They agree%s\n",
                      tolerance_is_exact(comparison->tolerance) ? "" : " within the tolerance");
-    for (size_t i = 0; i < faults->list.count; i++)
-        print_lines("  ", ((const struct fault *)faults->list.items[i])->message);
+    for (size_t i = 0; i < failures->list.count; i++)
+        print_lines("  ", ((const struct failure *)failures->list.items[i])->message);
     if (!quiet) {
         printf("\n");
         print_extent(comparison);
@@ -79,18 +79,18 @@ static void print_outcome(const struct comparison *comparison, const struct faul
 }
 
 static void report_comparison(struct json *json, const struct comparison *comparison,
-                              const struct faults *faults)
+                              const struct failures *failures)
 {
     json_string(json, "a", comparison->sides[0]->label);
     json_string(json, "b", comparison->sides[1]->label);
-    json_bool(json, "same", faults->list.count == 0);
+    json_bool(json, "same", failures->list.count == 0);
     json_integer(json, "frames", (int64_t)comparison->frame_count);
     json_integer(json, "bodies", (int64_t)comparison->body_count);
-    if (faults->list.count)
-        fault_report(json, "first", faults->list.items[0]);
+    if (failures->list.count)
+        failure_report(json, "first", failures->list.items[0]);
     else
         json_raw(json, "first", "null");
-    faults_report(json, "differences", faults);
+    failures_report(json, "differences", failures);
     json_open(json, "largest", '{');
     for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
         if (comparison->compared[quantity])
@@ -98,12 +98,12 @@ static void report_comparison(struct json *json, const struct comparison *compar
     json_close(json, '}');
 }
 
-static void show(const struct comparison *comparison, const struct faults *faults,
+static void show(const struct comparison *comparison, const struct failures *failures,
                  const struct arguments *arguments, struct problems *problems)
 {
     struct json json = {0};
     json_open(&json, NULL, '{');
-    report_comparison(&json, comparison, faults);
+    report_comparison(&json, comparison, failures);
     bool whole = scene_changes_report(&json, "scene_changes", comparison->sides, problems);
     json_close(&json, '}');
     if (whole && arguments->values[OPTION_JSON]) {
@@ -114,30 +114,30 @@ static void show(const struct comparison *comparison, const struct faults *fault
     if (!summary)
         problem_of_memory(problems);
     else if (whole)
-        print_outcome(comparison, faults, summary, arguments->values[OPTION_QUIET]);
+        print_outcome(comparison, failures, summary, arguments->values[OPTION_QUIET]);
     cJSON_Delete(summary);
     text_free(&json.text);
 }
 
 /* How often each was recorded is no difference; how long it went on is one. */
-static void check_extents(const struct comparison *comparison, struct faults *faults)
+static void check_extents(const struct comparison *comparison, struct failures *failures)
 {
-    struct fault ends[2];
+    struct failure ends[2];
     for (int side = 0; side < 2; side++) {
         const struct trajectory *own = comparison->sides[side];
         size_t last = own->recording.frame_count - 1;
-        ends[side] = fault_of("length", "time");
+        ends[side] = failure_of("length", "time");
         ends[side].tick = own->ticks ? own->ticks[last] : NO_TICK;
         ends[side].time = own->recording.time[last];
     }
-    struct fault earlier = ends[ends[1].time < ends[0].time];
+    struct failure earlier = ends[ends[1].time < ends[0].time];
     earlier.difference = fabs(ends[0].time - ends[1].time);
     if (!comparison->end_together)
-        faults_add(faults, earlier, "%s ends at %s, and %s at %s", comparison->sides[0]->label,
-                   describe_moment(ends[0].tick, ends[0].time).text, comparison->sides[1]->label,
-                   describe_moment(ends[1].tick, ends[1].time).text);
+        failures_add(failures, earlier, "%s ends at %s, and %s at %s", comparison->sides[0]->label,
+                     describe_tick(ends[0].tick, ends[0].time).text, comparison->sides[1]->label,
+                     describe_tick(ends[1].tick, ends[1].time).text);
     if (comparison->frame_count == 0)
-        faults_add(faults, fault_of("length", NULL), "they have no frame at the same time");
+        failures_add(failures, failure_of("length", NULL), "they have no frame at the same time");
 }
 
 /* --columns and --time-scale are for whichever is CSV, and are refused if neither is. */
@@ -161,20 +161,20 @@ static bool read_sides(struct trajectory sides[2], const struct arguments *argum
 static int diff_runs(const struct arguments *arguments, struct problems *problems)
 {
     struct trajectory sides[2] = {0};
-    struct faults faults = {0};
+    struct failures failures = {0};
     struct comparison comparison = {.sides = {&sides[0], &sides[1]}};
     comparison.tolerance.within = arguments_amount(arguments, OPTION_TOLERANCE, 0, problems);
     comparison.tolerance.relative = arguments_amount(arguments, OPTION_RELATIVE, 0, problems);
     if (read_sides(sides, arguments, problems)) {
-        comparison_run(&comparison, &faults);
-        check_extents(&comparison, &faults);
-        if (faults.arena.failed)
+        comparison_run(&comparison, &failures);
+        check_extents(&comparison, &failures);
+        if (failures.arena.failed)
             problem_of_memory(problems);
         else
-            show(&comparison, &faults, arguments, problems);
+            show(&comparison, &failures, arguments, problems);
     }
-    int status = faults.list.count ? EXIT_PHYSICS : EXIT_DONE;
-    arena_free(&faults.arena);
+    int status = failures.list.count ? EXIT_PHYSICS : EXIT_DONE;
+    arena_free(&failures.arena);
     arena_free(&sides[0].recording.arena);
     arena_free(&sides[1].recording.arena);
     return status;

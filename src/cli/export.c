@@ -19,10 +19,11 @@ struct format {
 };
 
 static const struct format formats[] = {
-    {"csv", export_run_csv, export_sweep_csv, output_spares_file, FILE_RUN_CSV, FILE_SWEEP_CSV},
-    {"glb", export_glb, NULL, output_spares_file, FILE_GLTF},
-    {"pvd", export_pvd, NULL, output_spares_file, FILE_PARAVIEW},
-    {"h5", export_run_h5, export_sweep_h5, output_beside_part_spares_file, FILE_RUN, FILE_SWEEP},
+    {"csv", export_run_csv, export_sweep_csv, check_output_against_file, FILE_RUN_CSV,
+     FILE_SWEEP_CSV},
+    {"glb", export_glb, NULL, check_output_against_file, FILE_GLTF},
+    {"pvd", export_pvd, NULL, check_output_against_file, FILE_PARAVIEW},
+    {"h5", export_run_h5, export_sweep_h5, check_output_beside_part, FILE_RUN, FILE_SWEEP},
 };
 
 static const struct format *const csv = &formats[0];

@@ -24,7 +24,7 @@ static int compare_shards(const void *left, const void *right)
 static int64_t identify(const char *path, struct sweep_reader *first, struct problems *problems)
 {
     struct sweep_reader reader;
-    const struct layout *layout = &reader.layout;
+    const struct sweep_layout *layout = &reader.layout;
     if (sweep_reader_open(&reader, path, problems)) {
         if (!layouts_match(layout, &first->layout))
             problem_at(problems, NOWHERE,
@@ -86,9 +86,10 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
     for (size_t i = 0; i < paths->count && !problems_are_final(problems); i++) {
         shards[i] = (struct shard){identify(paths->items[i], first, problems), i};
         const char *sheet = arguments->values[OPTION_CSV];
-        if (output_spares_file(arguments->values[OPTION_OUTPUT], paths->items[i], problems) &&
+        if (check_output_against_file(arguments->values[OPTION_OUTPUT], paths->items[i],
+                                      problems) &&
             sheet)
-            output_spares_file(sheet, paths->items[i], problems);
+            check_output_against_file(sheet, paths->items[i], problems);
     }
     if (problems->count)
         return NULL;
@@ -110,7 +111,7 @@ static bool check_destinations(const char *output, const struct arguments *argum
 }
 
 /* The shards hold every row that a part of their own sweep could. */
-static bool spares_part(const struct part_file *part, const struct layout *whole,
+static bool spares_part(const struct part_file *part, const struct sweep_layout *whole,
                         const struct arguments *arguments)
 {
     if (arguments->values[OPTION_FORCE] || !part_file_is_left_over(part))
@@ -126,7 +127,7 @@ static bool spares_part(const struct part_file *part, const struct layout *whole
 }
 
 /* As the sweep would have exited; but a table with no sound run is never a success. */
-static int write_whole(struct outputs *outputs, struct layout whole, const char *const *paths)
+static int write_whole(struct outputs *outputs, struct sweep_layout whole, const char *const *paths)
 {
     const struct arguments *arguments = outputs->arguments;
     whole.shard = 0;

@@ -82,8 +82,8 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
     struct plot_request request;
     struct chart chart = {0};
     for (size_t i = 0; i < arguments->operands.count; i++)
-        if (!output_spares_file(arguments->values[OPTION_OUTPUT], arguments->operands.items[i],
-                                problems))
+        if (!check_output_against_file(arguments->values[OPTION_OUTPUT],
+                                       arguments->operands.items[i], problems))
             return;
     if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
         destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&

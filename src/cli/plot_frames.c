@@ -10,14 +10,14 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/files/write_set.h"
-#include "io/plot/frame/film.h"
+#include "io/plot/frame/animation.h"
 #include "io/sweep/reader.h"
 
-enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };
+enum { MAX_ANIMATION_FRAMES = 100000, MOST_DIGITS = 20 };
 
 struct job {
     const char *input, *output;
-    struct shot shot;
+    struct framing framing;
     double time; /* s, of --frame; infinite for the end */
     double fps;  /* 0 for a single picture */
 
@@ -78,15 +78,15 @@ static void read_camera(struct job *job, const struct arguments *arguments,
                    "--view takes an azimuth and an elevation from -90 to 90, in degrees, such as "
                    "30,20; not \"%s\"",
                    view);
-    job->shot.view = view ? (struct viewpoint){fmod(numbers[0], 360), numbers[1]} : DEFAULT_VIEW;
-    job->shot.may_turn = !view;
+    job->framing.view = view ? (struct viewpoint){fmod(numbers[0], 360), numbers[1]} : DEFAULT_VIEW;
+    job->framing.may_turn = !view;
     if (!focus)
         return;
     size_t count = read_numbers(focus, numbers, 4);
-    job->shot.focus = vec(numbers[0], numbers[1], count == 4 ? numbers[2] : 0);
-    job->shot.focus_size = count >= 3 ? numbers[count - 1] : 0;
-    if (!(job->shot.focus_size > 1e-12 * vec_size(job->shot.focus) + 1e-20 &&
-          job->shot.focus_size < 1e20))
+    job->framing.focus = vec(numbers[0], numbers[1], count == 4 ? numbers[2] : 0);
+    job->framing.focus_size = count >= 3 ? numbers[count - 1] : 0;
+    if (!(job->framing.focus_size > 1e-12 * vec_size(job->framing.focus) + 1e-20 &&
+          job->framing.focus_size < 1e20))
         problem_at(problems, NOWHERE,
                    "--focus takes a point and a positive size, in metres, such as 0,1,0,2.5; not "
                    "\"%s\"",
@@ -114,7 +114,7 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
                    "\"%s\" is a sweep, which holds no frames; `sweep --keep-runs` keeps them",
                    job->input);
     read_camera(job, arguments, problems);
-    job->shot.paths = values[OPTION_PATHS] != NULL;
+    job->framing.paths = values[OPTION_PATHS] != NULL;
     struct text name = {0};
     if (values[OPTION_FRAME]) {
         job->time = strcmp(values[OPTION_FRAME], "end") == 0
@@ -134,39 +134,40 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
 
 /* Settles the shot's span. */
 static bool fit_job(struct job *job, const struct arguments *arguments,
-                    const struct footage *footage, struct problems *problems)
+                    const struct frame_source *frame_source, struct problems *problems)
 {
-    const struct scene *scene = footage->playback.scene;
+    const struct scene *scene = frame_source->playback.scene;
     const char *slash = strrchr(job->input, '/');
     double slack = scene->model.settings.dt / 2;
-    job->shot.title = slash ? slash + 1 : job->input;
-    job->shot.from = footage->start, job->shot.to = footage->end;
+    job->framing.title = slash ? slash + 1 : job->input;
+    job->framing.from = frame_source->start, job->framing.to = frame_source->end;
     if (arguments->values[OPTION_VIEW] && settings_are_flat(&scene->model.settings))
         return problem_at(problems, NOWHERE, "--view is for 3D scenes, and \"%s\" is in 2D",
                           job->input);
     if (job->fps > 0) {
-        double span = footage->end - footage->start;
-        return span * job->fps < MOST_FILM_FRAMES ||
+        double span = frame_source->end - frame_source->start;
+        return span * job->fps < MAX_ANIMATION_FRAMES ||
                problem_at(problems, NOWHERE,
                           "--fps %g would make %.3g pictures of a run of %g s, and %d is the most; "
                           "--fps %.3g makes about 300",
-                          job->fps, span * job->fps + 1, span, MOST_FILM_FRAMES, 300 / span);
+                          job->fps, span * job->fps + 1, span, MAX_ANIMATION_FRAMES, 300 / span);
     }
-    job->shot.from = job->shot.to = isinf(job->time) ? footage->end : job->time;
-    return (job->shot.to >= footage->start - slack && job->shot.to <= footage->end + slack) ||
+    job->framing.from = job->framing.to = isinf(job->time) ? frame_source->end : job->time;
+    return (job->framing.to >= frame_source->start - slack &&
+            job->framing.to <= frame_source->end + slack) ||
            problem_at(problems, NOWHERE, "--frame %g is outside \"%s\", which runs from %g to %g s",
-                      job->time, job->input, footage->start, footage->end);
+                      job->time, job->input, frame_source->start, frame_source->end);
 }
 
 static size_t picture_count(const struct job *job)
 {
-    return (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1;
+    return (size_t)((job->framing.to - job->framing.from) * job->fps + 1e-6) + 1;
 }
 
 static bool may_draw_to(const char *path, const struct job *job, const struct arguments *arguments,
                         struct problems *problems)
 {
-    return output_spares_file(path, job->input, problems) &&
+    return check_output_against_file(path, job->input, problems) &&
            destination_admits(path, FILE_PICTURE, arguments, problems);
 }
 
@@ -201,7 +202,8 @@ static void remove_later_pictures(const struct job *job, struct text *name,
                               text_string(name), strerror(errno));
 }
 
-static void draw_film(struct job *job, struct film *film, bool quiet, struct problems *problems)
+static void draw_animation(struct job *job, struct animation *animation, bool quiet,
+                           struct problems *problems)
 {
     size_t total = picture_count(job), last = SIZE_MAX;
     struct progress progress = progress_begin(quiet);
@@ -209,12 +211,12 @@ static void draw_film(struct job *job, struct film *film, bool quiet, struct pro
     catch_interruptions();
     for (; job->count < total && !interruption(); job->count++) {
         name_frame(&name, job->output, job->count);
-        double time = job->shot.from + (double)job->count / job->fps;
+        double time = job->framing.from + (double)job->count / job->fps;
         if ((name.failed && !problem_of_memory(problems)) ||
-            !film_draw(film, time, text_string(&name), problems))
+            !animation_draw(animation, time, text_string(&name), problems))
             break;
-        job->repeats += film->footage->playback.frame == last;
-        last = film->footage->playback.frame;
+        job->repeats += animation->frame_source->playback.frame == last;
+        last = animation->frame_source->playback.frame;
         progress_update(&progress, (double)job->count / (double)total, clock_seconds());
     }
     progress_end(&progress);
@@ -257,21 +259,22 @@ static void report(const struct job *job, const struct arguments *arguments, dou
 int plot_frames(const struct arguments *arguments, struct problems *problems)
 {
     struct job job;
-    struct footage footage;
-    struct film film = {0};
+    struct frame_source frame_source;
+    struct animation animation = {0};
     if (!read_job(&job, arguments, problems))
         return EXIT_INPUT;
-    if (footage_open(&footage, job.input, problems) &&
-        fit_job(&job, arguments, &footage, problems) && check_outputs(&job, arguments, problems) &&
-        film_prepare(&film, &footage, &job.shot, problems)) {
+    if (frame_source_open(&frame_source, job.input, problems) &&
+        fit_job(&job, arguments, &frame_source, problems) &&
+        check_outputs(&job, arguments, problems) &&
+        animation_prepare(&animation, &frame_source, &job.framing, problems)) {
         if (job.fps > 0)
-            draw_film(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);
+            draw_animation(&job, &animation, arguments->values[OPTION_QUIET] != NULL, problems);
         else
-            job.count = film_draw(&film, job.shot.to, job.output, problems);
+            job.count = animation_draw(&animation, job.framing.to, job.output, problems);
     }
     if (!problems->count)
-        report(&job, arguments, footage.playback.time, problems);
-    film_free(&film);
-    footage_close(&footage);
+        report(&job, arguments, frame_source.playback.time, problems);
+    animation_free(&animation);
+    frame_source_close(&frame_source);
     return interruption() ? EXIT_SIGNALLED + interruption() : EXIT_DONE;
 }

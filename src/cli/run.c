@@ -142,7 +142,7 @@ static int simulate(struct run *run)
 
 static bool check_output(const struct run *run)
 {
-    if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems) ||
+    if (!check_output_against_inputs(run->output, &run->scene->inputs, run->problems) ||
         !destination_admits_result(run->output, FILE_RUN, run->arguments, run->problems))
         return false;
     char part[PATH_MAX + sizeof ".part"];

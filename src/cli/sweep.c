@@ -13,7 +13,7 @@
 #include "cli/terminal.h"
 #include "io/sweep/kept_runs.h"
 
-static bool read_shard(struct layout *layout, const char *text, struct problems *problems)
+static bool read_shard(struct sweep_layout *layout, const char *text, struct problems *problems)
 {
     char *slash = NULL, *end = NULL;
     layout->shard = strtoll(text, &slash, 10);
@@ -26,29 +26,31 @@ static bool read_shard(struct layout *layout, const char *text, struct problems 
 }
 
 /* The runs' own threads then call HDF5, while another writes the table. */
-static bool check_library(const struct study *study, struct problems *problems)
+static bool check_library(const struct sweep_runner *runner, struct problems *problems)
 {
     hbool_t is_safe = false;
-    return !study->kept_runs || (H5is_library_threadsafe(&is_safe) >= 0 && is_safe) ||
+    return !runner->kept_runs || (H5is_library_threadsafe(&is_safe) >= 0 && is_safe) ||
            problem_of_system(problems, "--keep-runs needs a thread-safe HDF5");
 }
 
 /* With --fail-on never, a row's status still tells whether its run went wrong. */
-static bool prepare_study(struct study *study, struct scene *scene, const struct crew *crew)
+static bool prepare_runner(struct sweep_runner *runner, struct scene *scene,
+                           const struct crew *crew)
 {
     const struct arguments *arguments = crew->arguments;
     const char *shard = arguments->values[OPTION_SHARD];
-    study->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
-    study->kept_runs = arguments->values[OPTION_KEEP_RUNS];
-    if (!plan_read(&study->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
-        !check_library(study, crew->problems) ||
-        !study_lay_out(study, &scene->inputs.arena, crew->problems))
+    runner->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
+    runner->kept_runs = arguments->values[OPTION_KEEP_RUNS];
+    if (!plan_read(&runner->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
+        !check_library(runner, crew->problems) ||
+        !sweep_runner_prepare(runner, &scene->inputs.arena, crew->problems))
         return false;
-    study->layout.tolerates_failures = arguments->fail_on == SEVERITY_NEVER;
-    return !shard || read_shard(&study->layout, shard, crew->problems);
+    runner->layout.tolerates_failures = arguments->fail_on == SEVERITY_NEVER;
+    return !shard || read_shard(&runner->layout, shard, crew->problems);
 }
 
-static struct output_name name_table(const struct arguments *arguments, const struct layout *layout)
+static struct output_name name_table(const struct arguments *arguments,
+                                     const struct sweep_layout *layout)
 {
     char ending[64] = ".sweep.h5";
     if (arguments->values[OPTION_SHARD])
@@ -66,15 +68,16 @@ static bool make_folder(const char *path, struct problems *problems)
 
 /* The new part takes the old one's place only when it is whole, so a kill leaves one or the other.
  * Returns the signal that interrupted it, or 0. */
-static int make_rows(const struct crew *crew, const struct study *study, struct part_file *part,
-                     int64_t *rows)
+static int make_rows(const struct crew *crew, const struct sweep_runner *runner,
+                     struct part_file *part, int64_t *rows)
 {
-    enum leftover_action action = resumption_choose(study, part, crew->arguments);
+    enum stale_part_action action = resumption_choose(runner, part, crew->arguments);
     struct part_file successor;
-    if (action == LEFTOVER_REFUSE || !part_file_open_successor(part, &successor))
+    if (action == STALE_PART_REFUSE || !part_file_open_successor(part, &successor))
         return 0;
     struct sweep_writer writer;
-    if (sweep_writer_open_journal(&writer, &study->layout, &successor) && action == LEFTOVER_RESUME)
+    if (sweep_writer_open_journal(&writer, &runner->layout, &successor) &&
+        action == STALE_PART_RESUME)
         resumption_copy(&writer, part);
     if (!sweep_writer_commit(&writer)) {
         sweep_writer_close(&writer);
@@ -82,18 +85,18 @@ static int make_rows(const struct crew *crew, const struct study *study, struct 
         return 0;
     }
     writer.part = part;
-    int signal = part_file_succeed(part, &successor) ? crew_lead(crew, study, &writer) : 0;
+    int signal = part_file_succeed(part, &successor) ? crew_lead(crew, runner, &writer) : 0;
     sweep_writer_close(&writer);
     *rows = writer.table.written;
     return signal;
 }
 
-static void show_interruption(const struct crew *crew, const struct study *study,
+static void show_interruption(const struct crew *crew, const struct sweep_runner *runner,
                               const char *output, int64_t rows)
 {
     print_styled(stderr, STYLE_PLAIN,
                  "ohaosim: interrupted after %" PRId64 " of %" PRId64 " runs\n", rows,
-                 layout_row_count(&study->layout));
+                 layout_row_count(&runner->layout));
     if (!path_discards(output))
         print_styled(stderr, STYLE_PLAIN,
                      "Their rows are in %s.part; repeat the command to go on\n", output);
@@ -101,33 +104,33 @@ static void show_interruption(const struct crew *crew, const struct study *study
         printf("{\"runs\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n", rows);
 }
 
-static int conduct(const struct crew *crew, const struct study *study)
+static int conduct(const struct crew *crew, const struct sweep_runner *runner)
 {
     const struct arguments *arguments = crew->arguments;
     struct problems *problems = crew->problems;
-    struct output_name name = name_table(arguments, &study->layout);
+    struct output_name name = name_table(arguments, &runner->layout);
     const char *sheet = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
     output = output ? output : name.text;
     struct outputs outputs;
     if (!outputs_check(output, sheet, problems) ||
-        !destinations_check(study, output, arguments, problems) ||
-        (study->kept_runs && !make_folder(study->kept_runs, problems)) ||
+        !destinations_check(runner, output, arguments, problems) ||
+        (runner->kept_runs && !make_folder(runner->kept_runs, problems)) ||
         !outputs_open(&outputs, output, arguments, problems))
         return EXIT_INPUT;
     outputs.keeps_part = true;
 
     int64_t rows = 0;
-    int signal = make_rows(crew, study, &outputs.table, &rows);
+    int signal = make_rows(crew, runner, &outputs.table, &rows);
     if (!signal)
-        kept_runs_remove_stale(study, problems);
+        kept_runs_remove_stale(runner, problems);
     bool filled =
         !signal && problems->count == 0 &&
-        outputs_fill(&outputs, &study->layout, &(const char *){outputs.table.part_path}, 1);
+        outputs_fill(&outputs, &runner->layout, &(const char *){outputs.table.part_path}, 1);
     int64_t failed = outputs_close(&outputs, filled);
     if (rows > 0 && problems->of_system && !path_discards(output))
         part_file_tell_kept(output, rows, "runs", problems);
     if (signal && problems->count == 0) {
-        show_interruption(crew, study, output, rows);
+        show_interruption(crew, runner, output, rows);
         return EXIT_SIGNALLED + signal;
     }
     return failed && arguments->fail_on != SEVERITY_NEVER ? EXIT_PHYSICS : EXIT_DONE;
@@ -144,16 +147,16 @@ static int sweep_scene(const struct arguments *arguments, struct problems *probl
         return problem_at(problems, NOWHERE, "with --mpi each rank reads the scene; name a file");
     if (uses_mpi && !ranks_join(&crew.ranks, problems))
         return EXIT_INPUT;
-    struct study study = {0};
+    struct sweep_runner runner = {0};
     struct scene *scene = scene_load(arguments_scene(arguments, 0), problems);
-    bool ready = scene && prepare_study(&study, scene, &crew);
+    bool ready = scene && prepare_runner(&runner, scene, &crew);
 
     int status = EXIT_DONE;
     catch_interruptions();
     if (crew.ranks.own > 0) {
-        crew_follow(&crew, ready ? &study : NULL);
+        crew_follow(&crew, ready ? &runner : NULL);
     } else {
-        status = ready ? conduct(&crew, &study) : EXIT_INPUT;
+        status = ready ? conduct(&crew, &runner) : EXIT_INPUT;
         crew_dismiss(&crew);
     }
     if (uses_mpi)

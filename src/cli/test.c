@@ -18,19 +18,19 @@ struct session {
 
     pthread_mutex_t lock; /* held to load a scene, and to touch what follows */
     struct test_report report;
-    struct trial **finished; /* by scene, until its turn to be reported */
+    struct test_case **finished; /* by scene, until its turn to be reported */
     size_t reported;
 };
 
 /* Scenes end in any order, and are reported in the suite's. */
-static void hand_in(struct session *session, size_t index, struct trial *trial)
+static void hand_in(struct session *session, size_t index, struct test_case *test_case)
 {
-    session->finished[index] = trial;
+    session->finished[index] = test_case;
     while (session->reported < session->suite->scenes.count &&
            session->finished[session->reported]) {
-        struct trial *next = session->finished[session->reported++];
+        struct test_case *next = session->finished[session->reported++];
         test_report_add(&session->report, next);
-        arena_free(&next->faults.arena);
+        arena_free(&next->failures.arena);
         free(next);
     }
 }
@@ -39,22 +39,23 @@ static void test_scene(void *context, struct span_of_work span)
 {
     struct session *session = context;
     const struct suite_scene *scene = session->suite->scenes.items[span.first];
-    struct trial *trial = calloc(1, sizeof *trial);
-    if (!trial)
+    struct test_case *test_case = calloc(1, sizeof *test_case);
+    if (!test_case)
         return;
-    trial->path = scene->path;
-    trial->baseline_path = scene->baseline_path;
-    trial->updates = session->updates;
-    trial->is_gone = scene->is_gone;
+    test_case->path = scene->path;
+    test_case->baseline_path = scene->baseline_path;
+    test_case->updates = session->updates;
+    test_case->is_gone = scene->is_gone;
 
     pthread_mutex_lock(&session->lock);
-    trial_load(trial);
-    if (trial->scene && session->junit && session->suite->problems->count == 0)
-        output_spares_inputs(session->junit, &trial->scene->inputs, session->suite->problems);
+    test_case_load(test_case);
+    if (test_case->scene && session->junit && session->suite->problems->count == 0)
+        check_output_against_inputs(session->junit, &test_case->scene->inputs,
+                                    session->suite->problems);
     pthread_mutex_unlock(&session->lock);
-    trial_run(trial);
+    test_case_run(test_case);
     pthread_mutex_lock(&session->lock);
-    hand_in(session, span.first, trial);
+    hand_in(session, span.first, test_case);
     pthread_mutex_unlock(&session->lock);
 }
 
@@ -66,7 +67,7 @@ static int test_suite(struct suite *suite, const struct arguments *arguments,
                               .updates = arguments->values[OPTION_UPDATE],
                               .junit = arguments->values[OPTION_JUNIT],
                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .finished = ARENA_NEW(&suite->arena, struct trial *, count)};
+                              .finished = ARENA_NEW(&suite->arena, struct test_case *, count)};
     if (!session.finished)
         return problem_of_memory(problems);
     test_report_begin(&session.report, arguments, count);
@@ -78,7 +79,7 @@ static int test_suite(struct suite *suite, const struct arguments *arguments,
         problem_of_memory(problems);
     for (size_t i = session.reported; i < count; i++) {
         if (session.finished[i])
-            arena_free(&session.finished[i]->faults.arena);
+            arena_free(&session.finished[i]->failures.arena);
         free(session.finished[i]);
     }
     return test_report_end(&session.report, problems);
@@ -122,14 +123,14 @@ static void check_outputs(const struct suite *suite, const struct arguments *arg
     for (size_t i = 0; i < suite->scenes.count && !problems->count; i++)
         source_note_file(&scenes, ((const struct suite_scene *)suite->scenes.items[i])->path,
                          NOWHERE);
-    if (junit && !problems->count && output_spares_inputs(junit, &scenes, problems))
+    if (junit && !problems->count && check_output_against_inputs(junit, &scenes, problems))
         destination_admits(junit, FILE_JUNIT, arguments, problems);
     for (size_t i = 0; i < suite->scenes.count && !problems->count; i++) {
         const char *baseline = ((const struct suite_scene *)suite->scenes.items[i])->baseline_path;
         if (baseline && junit)
-            output_spares_file(junit, baseline, problems);
+            check_output_against_file(junit, baseline, problems);
         if (baseline && arguments->values[OPTION_UPDATE])
-            output_spares_inputs(baseline, &scenes, problems);
+            check_output_against_inputs(baseline, &scenes, problems);
     }
     arena_free(&scenes.arena);
 }

@@ -25,23 +25,25 @@ void test_report_begin(struct test_report *report, const struct arguments *argum
 }
 
 /* Each problem or fault, on lines of its own. */
-static void describe(struct text *text, const struct trial *trial)
+static void describe(struct text *text, const struct test_case *test_case)
 {
-    for (size_t i = 0; i < trial->problems.count; i++) {
-        const struct problem *problem = &trial->problems.items[i];
+    for (size_t i = 0; i < test_case->problems.count; i++) {
+        const struct problem *problem = &test_case->problems.items[i];
         if (problem->line)
             text_format(text, "%s:%u:%u: ", problem->file, problem->line, problem->column);
         text_format(text, "%s\n", problem->message);
     }
-    for (size_t i = 0; i < trial->faults.list.count; i++)
-        text_format(text, "%s\n", ((const struct fault *)trial->faults.list.items[i])->message);
+    for (size_t i = 0; i < test_case->failures.list.count; i++)
+        text_format(text, "%s\n",
+                    ((const struct failure *)test_case->failures.list.items[i])->message);
 }
 
 /* An unescaped # would start a directive, and "# TODO" in a name would hide its failure. */
-static void print_tap(size_t number, const struct trial *trial, bool passed, const char *details)
+static void print_tap(size_t number, const struct test_case *test_case, bool passed,
+                      const char *details)
 {
     printf("%s %zu - ", passed ? "ok" : "not ok", number);
-    for (const char *at = trial->path; *at;) {
+    for (const char *at = test_case->path; *at;) {
         size_t size = utf8_character_size(at);
         if (size == 0 || (unsigned char)*at < ' ')
             printf("\\\\x%02x", (unsigned char)*at);
@@ -53,70 +55,73 @@ static void print_tap(size_t number, const struct trial *trial, bool passed, con
     print_lines("# ", details);
 }
 
-static void print_plain(const struct trial *trial, enum junit_outcome outcome, const char *details)
+static void print_plain(const struct test_case *test_case, enum junit_outcome outcome,
+                        const char *details)
 {
     print_styled(stdout, outcomes[outcome].style, "%-6s", outcomes[outcome].mark);
-    print_padded(trial->path, 0);
+    print_padded(test_case->path, 0);
     if (outcome == JUNIT_PASSED)
-        printf("  (%zu %s, %s)", trial->expectation_count,
-               trial->expectation_count == 1 ? "expectation" : "expectations",
-               trial->updates         ? "baseline written"
-               : trial->baseline_path ? "baseline matches"
-                                      : "no baseline");
+        printf("  (%zu %s, %s)", test_case->expectation_count,
+               test_case->expectation_count == 1 ? "expectation" : "expectations",
+               test_case->updates         ? "baseline written"
+               : test_case->baseline_path ? "baseline matches"
+                                          : "no baseline");
     printf("\n");
     if (outcome == JUNIT_FAILED)
         print_lines("      ", details);
 }
 
-static void add_json(struct json *json, const struct trial *trial, enum junit_outcome outcome)
+static void add_json(struct json *json, const struct test_case *test_case,
+                     enum junit_outcome outcome)
 {
     json_open(json, NULL, '{');
-    json_string(json, "scene", trial->path);
+    json_string(json, "scene", test_case->path);
     json_string(json, "status", outcomes[outcome].name);
-    if (trial->baseline_path)
-        json_string(json, "baseline", trial->baseline_path);
-    faults_report(json, "failures", &trial->faults);
-    if (trial->problems.count)
-        report_problems(json, "errors", &trial->problems);
+    if (test_case->baseline_path)
+        json_string(json, "baseline", test_case->baseline_path);
+    failures_report(json, "failures", &test_case->failures);
+    if (test_case->problems.count)
+        report_problems(json, "errors", &test_case->problems);
     json_close(json, '}');
 }
 
 /* CI servers show the message in a list, so it is the first line alone. */
-static void add_junit(struct junit *junit, const struct trial *trial, enum junit_outcome outcome,
-                      const char *details)
+static void add_junit(struct junit *junit, const struct test_case *test_case,
+                      enum junit_outcome outcome, const char *details)
 {
     char message[1024];
     size_t length = strcspn(details, "\n");
     format_into(message, sizeof message, "%.*s", (int)length, details);
-    junit_add(junit, (struct junit_case){"ohaosim", trial->path, outcome, length ? message : NULL,
-                                         length ? details + length + 1 : NULL});
+    junit_add(junit,
+              (struct junit_case){"ohaosim", test_case->path, outcome, length ? message : NULL,
+                                  length ? details + length + 1 : NULL});
 }
 
-void test_report_add(struct test_report *report, const struct trial *trial)
+void test_report_add(struct test_report *report, const struct test_case *test_case)
 {
     const char *const *values = report->arguments->values;
-    enum junit_outcome outcome = trial->faults.list.count ? JUNIT_FAILED : JUNIT_PASSED;
+    enum junit_outcome outcome = test_case->failures.list.count ? JUNIT_FAILED : JUNIT_PASSED;
     int status = outcome == JUNIT_FAILED ? EXIT_PHYSICS : EXIT_DONE;
-    if (trial->problems.count) {
+    if (test_case->problems.count) {
         outcome = JUNIT_ERROR;
-        status = trial->problems.of_system ? EXIT_SYSTEM : EXIT_INPUT;
+        status = test_case->problems.of_system ? EXIT_SYSTEM : EXIT_INPUT;
     }
     report->status = status > report->status ? status : report->status;
     report->count++;
 
     struct text text = {0};
-    describe(&text, trial);
+    describe(&text, test_case);
     const char *details = text.failed ? "out of memory\n" : text_string(&text);
-    add_junit(&report->junit, trial, outcome, details);
+    add_junit(&report->junit, test_case, outcome, details);
     if (values[OPTION_JSON])
-        add_json(&report->json, trial, outcome);
+        add_json(&report->json, test_case, outcome);
     else if (values[OPTION_TAP])
-        print_tap(report->count, trial, outcome == JUNIT_PASSED, details);
+        print_tap(report->count, test_case, outcome == JUNIT_PASSED, details);
     else if (outcome != JUNIT_PASSED || !values[OPTION_QUIET])
-        print_plain(trial, outcome, details);
+        print_plain(test_case, outcome, details);
     text_free(&text);
     flush_output(); /* main reports a failure */
-    print_problems(&trial->problems);
+    print_problems(&test_case->problems);
 }
 
 int test_report_end(struct test_report *report, struct problems *problems)

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "io/regression/junit.h"
-#include "io/regression/trial.h"
+#include "io/regression/test_case.h"
 
 struct test_report {
     const struct arguments *arguments;
@@ -16,7 +16,7 @@ struct test_report {
 
 void test_report_begin(struct test_report *report, const struct arguments *arguments,
                        size_t scene_count);
-void test_report_add(struct test_report *report, const struct trial *trial);
+void test_report_add(struct test_report *report, const struct test_case *test_case);
 /* Frees the report, and returns the worst scene's exit status. */
 int test_report_end(struct test_report *report, struct problems *problems);
 

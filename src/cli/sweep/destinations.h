@@ -4,10 +4,10 @@
 #define OHAOSIM_CLI_SWEEP_DESTINATIONS_H
 
 #include "cli/command.h"
-#include "io/sweep/study.h"
+#include "io/sweep/runner.h"
 
 /* False after a problem. */
-bool destinations_check(const struct study *study, const char *table,
+bool destinations_check(const struct sweep_runner *runner, const char *table,
                         const struct arguments *arguments, struct problems *problems);
 
 #endif

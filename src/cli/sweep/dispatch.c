@@ -21,7 +21,7 @@ struct request {
 
 struct lead {
     const struct crew *crew;
-    const struct layout *layout;
+    const struct sweep_layout *layout;
     struct sweep_writer *writer;
     int signal;
 
@@ -136,9 +136,10 @@ static void lead_to_the_end(struct lead *lead, struct pool *pool)
     text_free(&rows);
 }
 
-int crew_lead(const struct crew *crew, const struct study *study, struct sweep_writer *writer)
+int crew_lead(const struct crew *crew, const struct sweep_runner *runner,
+              struct sweep_writer *writer)
 {
-    const struct layout *layout = &study->layout;
+    const struct sweep_layout *layout = &runner->layout;
     int64_t first = layout_first_run(layout, layout->shard) + writer->table.written +
                     (int64_t)writer->table.buffered;
     int64_t jobs = (int64_t)crew->jobs * crew->ranks.count;
@@ -157,7 +158,7 @@ int crew_lead(const struct crew *crew, const struct study *study, struct sweep_w
         problem_of_memory(crew->problems);
         return 0;
     }
-    struct pool *pool = pool_start(study, crew->jobs, crew->problems);
+    struct pool *pool = pool_start(runner, crew->jobs, crew->problems);
     if (pool)
         lead_to_the_end(&lead, pool);
     sweep_writer_commit(writer); /* before the threads are waited for: a SIGKILL may be next */
@@ -178,8 +179,8 @@ void crew_dismiss(const struct crew *crew)
 }
 
 /* Sends the rows that are finished, or the problem that keeps this rank from making any. */
-static void send_request(const struct crew *crew, const struct study *study, struct pool *pool,
-                         double patience, struct text *message)
+static void send_request(const struct crew *crew, const struct sweep_runner *runner,
+                         struct pool *pool, double patience, struct text *message)
 {
     struct {
         struct request request;
@@ -191,7 +192,7 @@ static void send_request(const struct crew *crew, const struct study *study, str
         pool_collect(pool, patience, message);
     if (pool && !message->failed) {
         *(struct request *)message->bytes =
-            (struct request){study->layout.digest, pool_appetite(pool), interruption()};
+            (struct request){runner->layout.digest, pool_appetite(pool), interruption()};
         ranks_send(0, message->bytes, message->length);
         return;
     }
@@ -201,18 +202,18 @@ static void send_request(const struct crew *crew, const struct study *study, str
     ranks_send(0, &failure, sizeof failure);
 }
 
-void crew_follow(const struct crew *crew, const struct study *study)
+void crew_follow(const struct crew *crew, const struct sweep_runner *runner)
 {
-    struct pool *pool = study ? pool_start(study, crew->jobs, crew->problems) : NULL;
+    struct pool *pool = runner ? pool_start(runner, crew->jobs, crew->problems) : NULL;
     struct text request = {0}, answer = {0};
-    send_request(crew, study, pool, 0, &request);
+    send_request(crew, runner, pool, 0, &request);
     while (ranks_receive(&answer, true) == 0) {
         struct batch batch = *(const struct batch *)answer.bytes;
         if (batch.count == DISMISSED)
             break;
         if (pool)
             pool_feed(pool, batch);
-        send_request(crew, study, pool, patience_seconds, &request);
+        send_request(crew, runner, pool, patience_seconds, &request);
     }
     pool_stop(pool);
     text_free(&request);

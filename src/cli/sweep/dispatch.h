@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "cli/sweep/ranks.h"
-#include "io/sweep/study.h"
+#include "io/sweep/runner.h"
 #include "io/sweep/writer.h"
 
 struct crew {
@@ -20,11 +20,12 @@ struct crew {
 
 /* Adds the rows that the writer lacks, until they are all there, a problem is reported or a signal
  * comes to any rank. Returns that signal, or 0. */
-int crew_lead(const struct crew *crew, const struct study *study, struct sweep_writer *writer);
+int crew_lead(const struct crew *crew, const struct sweep_runner *runner,
+              struct sweep_writer *writer);
 /* Rank 0 calls it last, whatever happened. */
 void crew_dismiss(const struct crew *crew);
 
 /* For the other ranks. It passes their problems on to rank 0, with those that left `study` NULL. */
-void crew_follow(const struct crew *crew, const struct study *study);
+void crew_follow(const struct crew *crew, const struct sweep_runner *runner);
 
 #endif

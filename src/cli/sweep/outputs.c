@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "io/files/write_set.h"
+#include "io/sweep/csv_table.h"
 #include "io/sweep/reader.h"
-#include "io/sweep/sheet.h"
 #include "io/sweep/writer.h"
 
 enum { SHEET_BUFFER_BYTES = 64 << 10 };
 
-static bool make_stand_in(struct outputs *outputs)
+static bool preload_source(struct outputs *outputs)
 {
     const char *folder = getenv("TMPDIR");
     format_into(outputs->stand_in, sizeof outputs->stand_in, "%s/ohaosim-XXXXXX",
@@ -40,7 +40,7 @@ bool outputs_check(const char *path, const char *sheet, struct problems *problem
     if (strcmp(path, "-") == 0 || (sheet && strcmp(sheet, "-") == 0))
         return problem_at(problems, NOWHERE,
                           "a sweep's table cannot go to standard output; name a file");
-    return !sheet || !footprints_meet(path, sheet) ||
+    return !sheet || !write_sets_overlap(path, sheet) ||
            problem_at(problems, NOWHERE,
                       "-o and --csv name the same file, or one names the other's part");
 }
@@ -51,7 +51,7 @@ bool outputs_open(struct outputs *outputs, const char *path, const struct argume
     const char *sheet = arguments->values[OPTION_CSV];
     *outputs =
         (struct outputs){arguments, problems, path, .has_sheet = sheet && !path_discards(sheet)};
-    if (path_discards(path) && !make_stand_in(outputs))
+    if (path_discards(path) && !preload_source(outputs))
         return false;
     bool opened =
         part_file_open(&outputs->table, outputs->stand_in[0] ? outputs->stand_in : path, problems);
@@ -89,15 +89,15 @@ static void copy_rows(struct outputs *outputs, struct sweep_writer *writer, cons
         sweep_writer_add(writer, row);
         tally_add(&outputs->tally, row);
         if (outputs->has_sheet)
-            sheet_add_row(lines, writer->layout, row);
+            sweep_csv_add_row(lines, writer->layout, row);
         if (lines->length > SHEET_BUFFER_BYTES)
             write_sheet(outputs, lines);
     }
     sweep_reader_close(&reader);
 }
 
-bool outputs_fill(struct outputs *outputs, const struct layout *layout, const char *const *sources,
-                  size_t count)
+bool outputs_fill(struct outputs *outputs, const struct sweep_layout *layout,
+                  const char *const *sources, size_t count)
 {
     struct part_file successor;
     if (!tally_start(&outputs->tally, layout, outputs->problems) ||
@@ -107,7 +107,7 @@ bool outputs_fill(struct outputs *outputs, const struct layout *layout, const ch
         return false;
     struct text lines = {0};
     if (outputs->has_sheet)
-        sheet_add_header(&lines, layout);
+        sweep_csv_add_header(&lines, layout);
     struct sweep_writer writer;
     sweep_writer_open(&writer, layout, &successor);
     for (size_t i = 0; i < count && outputs->problems->count == 0; i++)

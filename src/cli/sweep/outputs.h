@@ -29,8 +29,8 @@ bool outputs_check(const char *path, const char *sheet, struct problems *problem
 bool outputs_open(struct outputs *outputs, const char *path, const struct arguments *arguments,
                   struct problems *problems);
 /* Replaces the table's part with the rows of these files, and writes the CSV. */
-bool outputs_fill(struct outputs *outputs, const struct layout *layout, const char *const *sources,
-                  size_t count);
+bool outputs_fill(struct outputs *outputs, const struct sweep_layout *layout,
+                  const char *const *sources, size_t count);
 /* If they are `filled`, publishes them and shows the summary; otherwise drops the CSV.
  * Returns how many runs failed. */
 int64_t outputs_close(struct outputs *outputs, bool filled);

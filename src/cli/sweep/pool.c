@@ -13,7 +13,7 @@ enum { MOST_STORED_PER_JOB = 256 };
 static const double stored_seconds = 0.05;
 
 struct pool {
-    const struct study *study;
+    const struct sweep_runner *runner;
     pthread_t *threads;
     int jobs;
     atomic_bool abandoned;
@@ -41,7 +41,7 @@ static void *work(void *owner)
         pthread_mutex_unlock(&pool->lock);
         double start = clock_seconds();
         text_truncate(&row, 0);
-        study_run(pool->study, run, &pool->abandoned, &row);
+        sweep_runner_run(pool->runner, run, &pool->abandoned, &row);
         double seconds = clock_seconds() - start;
 
         pthread_mutex_lock(&pool->lock);
@@ -54,7 +54,7 @@ static void *work(void *owner)
     return NULL;
 }
 
-struct pool *pool_start(const struct study *study, int jobs, struct problems *problems)
+struct pool *pool_start(const struct sweep_runner *runner, int jobs, struct problems *problems)
 {
     struct pool *pool = malloc(sizeof *pool);
     if (!pool) {
@@ -62,7 +62,7 @@ struct pool *pool_start(const struct study *study, int jobs, struct problems *pr
         return NULL;
     }
     int64_t capacity = (int64_t)jobs * (MOST_STORED_PER_JOB + 1);
-    *pool = (struct pool){.study = study,
+    *pool = (struct pool){.runner = runner,
                           .threads = calloc((size_t)jobs, sizeof(pthread_t)),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .fed = PTHREAD_COND_INITIALIZER,

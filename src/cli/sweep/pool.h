@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_CLI_SWEEP_POOL_H
 #define OHAOSIM_CLI_SWEEP_POOL_H
 
-#include "io/sweep/study.h"
+#include "io/sweep/runner.h"
 
 struct pool;
 
@@ -11,7 +11,7 @@ struct batch {
 };
 
 /* NULL after a problem. */
-struct pool *pool_start(const struct study *study, int jobs, struct problems *problems);
+struct pool *pool_start(const struct sweep_runner *runner, int jobs, struct problems *problems);
 /* How many more runs it wants: one for each idle thread, and a store of them if they are short. */
 int64_t pool_appetite(struct pool *pool);
 /* At most its appetite. */

@@ -7,44 +7,45 @@
 #include "io/sweep/kept_runs.h"
 #include "io/sweep/reader.h"
 
-static bool is_same_work(const struct layout *a, const struct layout *b)
+static bool is_same_work(const struct sweep_layout *a, const struct sweep_layout *b)
 {
     return layouts_match(a, b) && a->shard == b->shard && a->shard_count == b->shard_count;
 }
 
 /* A row is not run again, so one whose file is wanted must have it already. */
-static bool rows_are_whole(struct sweep_reader *reader, const struct study *study)
+static bool rows_are_whole(struct sweep_reader *reader, const struct sweep_runner *runner)
 {
     for (const struct sweep_row *row = NULL; (row = sweep_reader_next(reader));)
-        if (study->kept_runs && row->status != RUN_INVALID &&
-            access(kept_path(study, row->run).text, F_OK) != 0)
+        if (runner->kept_runs && row->status != RUN_INVALID &&
+            access(kept_path(runner, row->run).text, F_OK) != 0)
             return false;
     return !reader->file.failed;
 }
 
-enum leftover_action resumption_choose(const struct study *study, const struct part_file *part,
-                                       const struct arguments *arguments)
+enum stale_part_action resumption_choose(const struct sweep_runner *runner,
+                                         const struct part_file *part,
+                                         const struct arguments *arguments)
 {
     if (!part_file_is_left_over(part))
-        return LEFTOVER_NONE;
+        return STALE_PART_NONE;
     if (arguments->values[OPTION_RESUME] || arguments->values[OPTION_FORCE])
-        return arguments->values[OPTION_RESUME] ? LEFTOVER_RESUME : LEFTOVER_RESTART;
+        return arguments->values[OPTION_RESUME] ? STALE_PART_RESUME : STALE_PART_RESTART;
     struct problems unreadable = {0};
     struct sweep_reader reader;
-    struct leftover leftover = {part, SWEEP_FORMAT, arguments->operands.items[0]};
-    leftover.resumable = sweep_reader_open(&reader, part->part_path, &unreadable) &&
-                         is_same_work(&reader.layout, &study->layout) &&
-                         rows_are_whole(&reader, study);
-    leftover.seconds = reader.seconds;
+    struct stale_part stale_part = {part, SWEEP_FORMAT, arguments->operands.items[0]};
+    stale_part.resumable = sweep_reader_open(&reader, part->part_path, &unreadable) &&
+                           is_same_work(&reader.layout, &runner->layout) &&
+                           rows_are_whole(&reader, runner);
+    stale_part.seconds = reader.seconds;
     char progress[32];
     format_into(progress, sizeof progress, "run %" PRId64,
-                layout_first_run(&study->layout, study->layout.shard) + reader.committed);
+                layout_first_run(&runner->layout, runner->layout.shard) + reader.committed);
     sweep_reader_close(&reader);
     if (unreadable.of_system) {
         problem_of_system(part->problems, "%s", unreadable.items[unreadable.count - 1].message);
-        return LEFTOVER_REFUSE;
+        return STALE_PART_REFUSE;
     }
-    enum leftover_action action = leftover_judge(leftover);
+    enum stale_part_action action = stale_part_decide(stale_part);
     destination_tell_leftover(part->path, action, progress);
     return action;
 }

@@ -7,7 +7,7 @@
 #include "cli/summary.h"
 #include "cli/terminal.h"
 #include "io/sweep/reader.h"
-#include "io/sweep/study.h"
+#include "io/sweep/runner.h"
 
 enum { LEAST, GREATEST };
 static const char *const extreme_names[] = {"min", "max"};
@@ -24,7 +24,7 @@ static size_t metric_count(const struct tally *tally)
     return tally->layout->field_count - tally->layout->first_metric;
 }
 
-bool tally_start(struct tally *tally, const struct layout *layout, struct problems *problems)
+bool tally_start(struct tally *tally, const struct sweep_layout *layout, struct problems *problems)
 {
     *tally = (struct tally){.layout = layout};
     tally->extents = calloc(metric_count(tally) + 1, sizeof *tally->extents);
@@ -63,7 +63,7 @@ static void extend(const struct tally *tally, struct extent *extent, const struc
 
 void tally_add(struct tally *tally, const struct sweep_row *row)
 {
-    const struct layout *layout = tally->layout;
+    const struct sweep_layout *layout = tally->layout;
     if (tally->rows++ == 0)
         tally->first_seed = row->seed;
     tally->seeds_differ |= row->seed != tally->first_seed;
@@ -72,7 +72,7 @@ void tally_add(struct tally *tally, const struct sweep_row *row)
     tally->invalid += row->status == RUN_INVALID;
     const void *cell = row_cell(layout, row, layout->first_metric);
     for (size_t i = 0; i < metric_count(tally); i++) {
-        const struct field *field = &layout->fields[layout->first_metric + i];
+        const struct sweep_field *field = &layout->fields[layout->first_metric + i];
         extend(tally, &tally->extents[i], row, cell, field->width);
         cell = cell_after(field, cell);
     }
@@ -82,13 +82,13 @@ void tally_add(struct tally *tally, const struct sweep_row *row)
 static void add_whereabouts(struct json *json, const struct tally *tally,
                             const struct sweep_row *row)
 {
-    const struct layout *layout = tally->layout;
+    const struct sweep_layout *layout = tally->layout;
     json_integer(json, "run", row->run);
     json_open(json, "set", '[');
     struct text setting = {0};
     bool seed_is_told = false;
     for (size_t i = FIRST_PARAMETER; i < layout->first_metric; i++) {
-        const struct field *field = &layout->fields[i];
+        const struct sweep_field *field = &layout->fields[i];
         /* An invalid run had no seed but the one that it was asked to have. */
         bool is_seed = strcmp(field_name(field), "world.seed") == 0;
         if (is_seed && tally->seeds_differ && row->status != RUN_INVALID)
@@ -212,7 +212,7 @@ static void print_failures(const cJSON *summary, bool quiet)
 void tally_show(const struct tally *tally, const char *role, const char *path,
                 const struct arguments *arguments, struct problems *problems)
 {
-    const struct layout *layout = tally->layout;
+    const struct sweep_layout *layout = tally->layout;
     struct json json = {0};
     json_open(&json, NULL, '{');
     json_string(&json, role, path);

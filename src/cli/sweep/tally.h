@@ -7,7 +7,7 @@
 
 /* The layout must outlive it. */
 struct tally {
-    const struct layout *layout;
+    const struct sweep_layout *layout;
     struct extent *extents; /* by metric */
     int64_t rows, failed, invalid;
     int64_t first_seed;
@@ -16,7 +16,7 @@ struct tally {
 };
 
 /* False after a problem. Free it whatever this returns. */
-bool tally_start(struct tally *tally, const struct layout *layout, struct problems *problems);
+bool tally_start(struct tally *tally, const struct sweep_layout *layout, struct problems *problems);
 void tally_add(struct tally *tally, const struct sweep_row *row);
 /* As the arguments ask, with the path of the file under `role`, such as "output". */
 void tally_show(const struct tally *tally, const char *role, const char *path,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_TITLE_ROWS = 64, MAX_DECIMAL_POWER = 400 };
+enum { MAX_TITLE_ROWS = 64, MAX_DECIMAL_POWER = 400 };
 
 /* In the score of a header that is as long as the row under it. */
 #define FITS_ITS_ROWS (SIZE_MAX / 2)
@@ -76,10 +76,10 @@ static bool find_separator(struct csv *csv)
 static const char *read_cell(struct csv *csv, struct csv_row *row)
 {
     skip_blanks(csv);
-    const char *start = csv->at, *fault = NULL;
+    const char *start = csv->at, *error = NULL;
     size_t before = row->texts.length;
     if (*start == '"') {
-        fault = read_quoted(csv, &row->texts);
+        error = read_quoted(csv, &row->texts);
     } else {
         const char *end = end_of_unquoted(csv, start);
         csv->at = end;
@@ -90,34 +90,34 @@ static const char *read_cell(struct csv *csv, struct csv_row *row)
     ARRAY_APPEND(&csv->arena, row->cells,
                  ((struct csv_cell){.length = row->texts.length - before, .start = start}));
     text_append(&row->texts, "", 1);
-    return fault;
+    return error;
 }
 
 /* The next row in which some cell is filled. It has no cells at the end of the file. */
 static const char *read_row(struct csv *csv, struct csv_row *row)
 {
-    const char *fault = NULL;
+    const char *error = NULL;
     bool filled = false;
-    while (!filled && !fault && *csv->at) {
+    while (!filled && !error && *csv->at) {
         row->cells.count = 0;
         text_truncate(&row->texts, 0);
         if (csv->separator == ' ' && strncmp(csv->at, "# ", 2) == 0)
             csv->at += 2; /* as numpy.savetxt starts its header */
-        for (bool more = true; more && !fault; csv->at += !fault && *csv->at) {
-            fault = read_cell(csv, row);
-            more = !fault && find_separator(csv);
+        for (bool more = true; more && !error; csv->at += !error && *csv->at) {
+            error = read_cell(csv, row);
+            more = !error && find_separator(csv);
         }
         filled = row->texts.length > row->cells.count;
     }
     csv->arena.failed |= row->texts.failed;
-    if (!filled || fault || csv->arena.failed)
+    if (!filled || error || csv->arena.failed)
         row->cells.count = 0;
     const char *text = row->texts.bytes;
     ARRAY_EACH(struct csv_cell, cell, row->cells) {
         cell->text = text;
         text += cell->length + 1;
     }
-    return fault;
+    return error;
 }
 
 /* If the text is a decimal number: its decimal mark, or its end if it has none. Otherwise NULL. */
@@ -195,7 +195,7 @@ static void try_separator(struct csv *csv, const char *top, char separator, stru
     csv->at = top;
     struct layout above = {0};
     size_t cells_above = 0;
-    for (int i = 0; i < MOST_TITLE_ROWS; i++) {
+    for (int i = 0; i < MAX_TITLE_ROWS; i++) {
         const char *start = csv->at;
         if (read_row(csv, &csv->row))
             csv->at += strcspn(csv->at, "\r\n");
@@ -233,10 +233,10 @@ static struct layout find_layout(struct csv *csv)
 
 static bool read_checked(struct csv *csv, struct csv_row *row)
 {
-    const char *fault = read_row(csv, row);
+    const char *error = read_row(csv, row);
     if (csv->arena.failed)
         return problem_of_memory(csv->problems);
-    return !fault || problem_at(csv->problems, csv_place(csv, csv->at), "%s", fault);
+    return !error || problem_at(csv->problems, csv_place(csv, csv->at), "%s", error);
 }
 
 /* Whether the row is a header too: two of its names are the header's, or its only one. */
@@ -249,7 +249,7 @@ static bool echoes_header(const struct csv *csv)
             found |= cell->length && strcmp(cell->text, name->text) == 0;
         filled += cell->length > 0;
         shared += found;
-        if (shared == 2 || filled > MOST_TITLE_ROWS)
+        if (shared == 2 || filled > MAX_TITLE_ROWS)
             break;
     }
     return shared == 2 || (shared == 1 && filled == 1);

@@ -19,7 +19,7 @@ struct column_sum {
     bool has_numbers, ends_in_number; /* above the latest row, and in it */
 };
 
-bool totals_add_row(struct totals *totals, struct csv *csv)
+bool csv_totals_add_row(struct csv_totals *totals, struct csv *csv)
 {
     if (totals->row_count++ == 0) {
         totals->column_count = csv->header.cells.count;
@@ -49,7 +49,7 @@ bool totals_add_row(struct totals *totals, struct csv *csv)
     return true;
 }
 
-bool totals_in_last_row(const struct totals *totals)
+bool csv_totals_in_last_row(const struct csv_totals *totals)
 {
     size_t summed = 0;
     bool all = true, any = false;

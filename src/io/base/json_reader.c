@@ -22,7 +22,7 @@ static const char lone_backslash[] =
 
 /* cJSON takes a \u that lacks its four digits, as in C:\users, for a NUL, and ends the text there.
  */
-static const char *fault_of_escape(const char *at)
+static const char *escape_error(const char *at)
 {
     if (at[0] != '\\' || at[1] != 'u')
         return NULL;
@@ -41,8 +41,8 @@ static bool next_token(struct scan *scan)
     scan->token = at;
     if (*at == '"') {
         for (at++; *at != '"'; at += *at == '\\' ? 2 : 1)
-            if (fault_of_escape(at))
-                return problem_at(scan->inputs->problems, scan->place, "%s", fault_of_escape(at));
+            if (escape_error(at))
+                return problem_at(scan->inputs->problems, scan->place, "%s", escape_error(at));
         at++;
     } else {
         at += *at == '{' || *at == '[' ? 1 : strspn(at, "+-.0123456789Eaeflnrstu");
@@ -133,7 +133,7 @@ static bool is_decimal_comma(const char *at, char before, const char *stop)
            stop <= at + 2;
 }
 
-/* Looks for the usual slips up to where cJSON gave up, which may be one byte late. */
+/* Looks for the usual mistakes up to where cJSON gave up, which may be one byte late. */
 static void report_syntax(struct inputs *inputs, const struct source *source, const char *stop)
 {
     const char *message =
@@ -145,7 +145,7 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
     char before = ' ';
     for (const char *at = source->text; *at && at <= stop; before = *at++) {
         if (in_string && *at == '\\' && at[1] &&
-            (!strchr("\"\\/bfnrtu", at[1]) || fault_of_escape(at) == lone_backslash)) {
+            (!strchr("\"\\/bfnrtu", at[1]) || escape_error(at) == lone_backslash)) {
             message = lone_backslash;
             stop = at;
             break;
@@ -156,15 +156,15 @@ static void report_syntax(struct inputs *inputs, const struct source *source, co
             continue;
         }
         depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
-        const char *slip = foreign_spelling(at, before);
+        const char *mistake = foreign_spelling(at, before);
         if (is_decimal_comma(at, before, stop) && *stop)
-            slip = "a decimal mark is a point, as in 1.5";
+            mistake = "a decimal mark is a point, as in 1.5";
         else if (comma && (*at == ']' || *at == '}'))
-            slip = "JSON allows no trailing comma";
+            mistake = "JSON allows no trailing comma";
         else if (depth > LIMIT_NESTING)
-            slip = "the scene nests too deep here";
-        if (slip) {
-            message = slip;
+            mistake = "the scene nests too deep here";
+        if (mistake) {
+            message = mistake;
             stop = *at == ']' || *at == '}' ? comma : at;
             break;
         }

@@ -85,7 +85,7 @@ bool problem_of_memory(struct problems *problems)
 
 void problems_print(const struct problems *problems, problem_printer *print, void *context)
 {
-    assert(problems->count <= MOST_PROBLEMS);
+    assert(problems->count <= MAX_PROBLEMS);
     char piece[sizeof(struct problem)];
     for (const struct problem *problem = problems->items;
          problem < problems->items + problems->count; problem++) {
@@ -105,8 +105,8 @@ void problems_print(const struct problems *problems, problem_printer *print, voi
         format_into(piece, sizeof piece, "%s\n", problem->caret);
         print(context, PROBLEM_CARET, piece);
     }
-    if (problems->count == MOST_PROBLEMS) {
-        format_into(piece, sizeof piece, "ohaosim: stopped after %d errors\n", MOST_PROBLEMS);
+    if (problems->count == MAX_PROBLEMS) {
+        format_into(piece, sizeof piece, "ohaosim: stopped after %d errors\n", MAX_PROBLEMS);
         print(context, PROBLEM_TEXT, piece);
     }
 }

@@ -23,11 +23,11 @@ struct problem {
     char caret[128];   /* to print under the excerpt */
 };
 
-enum { MOST_PROBLEMS = 20 };
+enum { MAX_PROBLEMS = 20 };
 
 /* Zeroed, it is empty. */
 struct problems {
-    struct problem items[MOST_PROBLEMS];
+    struct problem items[MAX_PROBLEMS];
     size_t count;
     bool of_system; /* the machine failed, not the input */
 };
@@ -54,7 +54,7 @@ void problems_print(const struct problems *problems, problem_printer *print, voi
 /* Whether there is no point in going on. */
 static inline bool problems_are_final(const struct problems *problems)
 {
-    return problems->count == MOST_PROBLEMS || problems->of_system;
+    return problems->count == MAX_PROBLEMS || problems->of_system;
 }
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "io/base/unicode.h"
 
-enum { LARGEST_FILE = 1 << 30 };
+enum { MAX_FILE_BYTES = 1 << 30 };
 
 void place_advance(struct place *place, const char *from, const char *to)
 {
@@ -55,7 +55,7 @@ static int read_all(FILE *file, struct text *bytes, struct stat *status)
     if (fstat(fileno(file), status) != 0)
         return errno;
     char buffer[1 << 16];
-    while (status->st_size <= LARGEST_FILE && bytes->length <= LARGEST_FILE) {
+    while (status->st_size <= MAX_FILE_BYTES && bytes->length <= MAX_FILE_BYTES) {
         size_t length = fread(buffer, 1, sizeof buffer, file);
         text_append(bytes, buffer, length);
         if (bytes->failed)
@@ -113,18 +113,18 @@ static const char *full_path(struct inputs *inputs, const char *path, const stru
     return kept;
 }
 
-struct source *source_stand_in(const struct inputs *inputs, const char *path)
+struct source *source_preloaded(const struct inputs *inputs, const char *path)
 {
-    for (size_t i = 0; i < inputs->stand_ins.count; i++)
-        if (((const struct source *)inputs->stand_ins.items[i])->path == path)
-            return inputs->stand_ins.items[i];
+    for (size_t i = 0; i < inputs->preloaded.count; i++)
+        if (((const struct source *)inputs->preloaded.items[i])->path == path)
+            return inputs->preloaded.items[i];
     return NULL;
 }
 
 struct source *source_read_bytes(struct inputs *inputs, const char *path, struct place named_at)
 {
-    if (source_stand_in(inputs, path))
-        return source_stand_in(inputs, path);
+    if (source_preloaded(inputs, path))
+        return source_preloaded(inputs, path);
     if (!named_at.source && strcmp(path, "-") == 0)
         return read_path(inputs, "<stdin>", true, named_at);
     path = full_path(inputs, path, named_at.source);

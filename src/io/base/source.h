@@ -22,7 +22,7 @@ struct inputs {
     struct arena arena;
     struct list sources;
     struct problems *problems;
-    struct list stand_ins; /* sources that were read earlier; see source_stand_in */
+    struct list preloaded; /* sources that were read earlier; see source_preloaded */
 };
 
 /* Reads a file that is named at `named_at`, or on the command line if that is NOWHERE; there "-"
@@ -33,7 +33,7 @@ struct source *source_read_bytes(struct inputs *inputs, const char *path, struct
 struct source *source_read_text(struct inputs *inputs, const char *path, struct place named_at);
 
 /* The stand-in whose `path` is this very pointer, or NULL. It is read in place of the file. */
-struct source *source_stand_in(const struct inputs *inputs, const char *path);
+struct source *source_preloaded(const struct inputs *inputs, const char *path);
 
 /* Counts a file among the inputs without reading it, and returns its path. NULL after a problem. */
 const char *source_note_file(struct inputs *inputs, const char *path, struct place named_at);

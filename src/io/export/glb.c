@@ -4,9 +4,9 @@
 #include <float.h>
 
 #include "io/export/gltf.h"
-#include "io/export/stage.h"
+#include "io/export/scene_graph.h"
 
-enum { BLOCK_BYTES = 8 << 20, MOST_JOINTS = 1 << 16 };
+enum { BLOCK_BYTES = 8 << 20, MAX_JOINTS = 1 << 16 };
 enum mode { MODE_POINTS = 0, MODE_LINES = 1, MODE_TRIANGLES = 4 };
 enum property { TRANSLATION, ROTATION, SCALE, TIME };
 
@@ -25,8 +25,8 @@ struct track {
     float *keys;     /* a block of them */
 };
 
-struct film {
-    struct stage stage;
+struct glb_writer {
+    struct scene_graph graph;
     struct gltf gltf;
     dquat upright;   /* turns the scene's up to glTF's, which is +Y */
     uint32_t *nodes; /* by body */
@@ -44,10 +44,10 @@ static float narrow(double number)
     return (float)scalar_clamp(number, -FLT_MAX, FLT_MAX);
 }
 
-static void read_property(const struct film *film, uint32_t body, enum property property,
+static void read_property(const struct glb_writer *writer, uint32_t body, enum property property,
                           float *values)
 {
-    const struct playback *playback = &film->stage.playback;
+    const struct playback *playback = &writer->graph.playback;
     if (property == TIME) {
         values[0] = narrow(playback->time);
         return;
@@ -56,10 +56,10 @@ static void read_property(const struct film *film, uint32_t body, enum property 
     if (property == TRANSLATION) {
         for (int axis = 0; axis < 3; axis++)
             vector.at[axis] = scalar_clamp(playback->origins[body].at[axis], -FLT_MAX, FLT_MAX);
-        vector = quat_rotate(film->upright, vector);
+        vector = quat_rotate(writer->upright, vector);
     } else if (property == ROTATION) {
         dquat turn =
-            quat_normalize(quat_mul(film->upright, playback->state.bodies.orientation[body]));
+            quat_normalize(quat_mul(writer->upright, playback->state.bodies.orientation[body]));
         vector = quat_vector(turn);
         values[3] = (float)turn.w;
     }
@@ -113,9 +113,9 @@ static uint32_t add_mesh(struct gltf *gltf, const struct primitive *primitives, 
     return index;
 }
 
-static void add_costume(struct gltf *gltf, const struct costume *costume)
+static void add_shared_mesh(struct gltf *gltf, const struct shared_mesh *shared_mesh)
 {
-    const struct tessellation *mesh = &costume->mesh;
+    const struct tessellation *mesh = &shared_mesh->mesh;
     struct primitive primitive = {MODE_POINTS, NO_INDEX, {0, NO_INDEX, NO_INDEX, NO_INDEX}};
     primitive.attributes[0] =
         gltf_add_constants(gltf, GLTF_POSITIONS, mesh->positions, mesh->vertex_count);
@@ -126,7 +126,7 @@ static void add_costume(struct gltf *gltf, const struct costume *costume)
         primitive.indices = gltf_add_constants(gltf, GLTF_INDICES, mesh->triangles,
                                                3 * (size_t)mesh->triangle_count);
     }
-    add_mesh(gltf, &primitive, 1, costume->is_scenery);
+    add_mesh(gltf, &primitive, 1, shared_mesh->is_scenery);
 }
 
 static struct json *open_node(struct gltf *gltf, const char *name, bool is_root)
@@ -139,51 +139,53 @@ static struct json *open_node(struct gltf *gltf, const char *name, bool is_root)
 }
 
 /* Gives the open node a property of the body, and a track if that changes. */
-static void add_property(struct film *film, uint32_t body, enum property property, bool changes)
+static void add_property(struct glb_writer *writer, uint32_t body, enum property property,
+                         bool changes)
 {
-    struct json *json = &film->gltf.lists[GLTF_NODES];
-    struct track track = {body, film->gltf.counts[GLTF_NODES] - 1, property};
+    struct json *json = &writer->gltf.lists[GLTF_NODES];
+    struct track track = {body, writer->gltf.counts[GLTF_NODES] - 1, property};
     if (changes)
-        ARRAY_APPEND(&film->stage.arena, film->tracks, track);
+        ARRAY_APPEND(&writer->graph.arena, writer->tracks, track);
     float values[4];
-    read_property(film, body, property, values);
+    read_property(writer, body, property, values);
     json_open(json, property_names[property], '[');
     for (size_t i = 0; i < width_of(property); i++)
         json_number(json, NULL, values[i]);
     json_close(json, ']');
 }
 
-static void add_body(struct film *film, uint32_t body)
+static void add_body(struct glb_writer *writer, uint32_t body)
 {
-    const struct model *model = film->stage.playback.model;
-    const struct actor *actor = &film->stage.actors[body];
+    const struct model *model = writer->graph.playback.model;
+    const struct mesh_instance *instance = &writer->graph.instances[body];
     bool is_rigid = body < model->rigid_count;
-    film->nodes[body] = film->gltf.counts[GLTF_NODES];
-    struct json *json = open_node(&film->gltf, model_name(model, body), is_rigid);
-    if (actor->costume != NO_INDEX)
-        json_integer(json, "mesh", actor->costume);
-    add_property(film, body, TRANSLATION, actor->moves);
+    writer->nodes[body] = writer->gltf.counts[GLTF_NODES];
+    struct json *json = open_node(&writer->gltf, model_name(model, body), is_rigid);
+    if (instance->shared_mesh != NO_INDEX)
+        json_integer(json, "mesh", instance->shared_mesh);
+    add_property(writer, body, TRANSLATION, instance->moves);
     if (is_rigid) {
-        add_property(film, body, ROTATION, actor->turns);
-        add_property(film, body, SCALE, actor->vanishes);
+        add_property(writer, body, ROTATION, instance->turns);
+        add_property(writer, body, SCALE, instance->vanishes);
     }
     json_close(json, '}');
 }
 
-static void add_particle_nodes(struct json *json, const char *key, const struct film *film,
+static void add_particle_nodes(struct json *json, const char *key, const struct glb_writer *writer,
                                const struct soft_body *soft)
 {
     json_open(json, key, '[');
     for (uint32_t i = 0; i < soft->count; i++)
-        json_integer(json, NULL, film->nodes[soft->first + i]);
+        json_integer(json, NULL, writer->nodes[soft->first + i]);
     json_close(json, ']');
 }
 
 /* Each vertex is bound, where it starts, to its own particle alone. */
-static void bind_particles(struct film *film, const struct soft_body *soft, uint32_t attributes[4])
+static void bind_particles(struct glb_writer *writer, const struct soft_body *soft,
+                           uint32_t attributes[4])
 {
-    struct arena *arena = &film->stage.arena;
-    struct gltf *gltf = &film->gltf;
+    struct arena *arena = &writer->graph.arena;
+    struct gltf *gltf = &writer->gltf;
     float(*positions)[3] = arena_allocate(arena, soft->count, sizeof *positions);
     uint16_t(*joints)[4] = arena_allocate(arena, soft->count, sizeof *joints);
     float(*weights)[4] = arena_allocate(arena, soft->count, sizeof *weights);
@@ -191,7 +193,7 @@ static void bind_particles(struct film *film, const struct soft_body *soft, uint
     if (!positions || !joints || !weights || !inverses)
         return;
     for (uint32_t i = 0; i < soft->count; i++) {
-        read_property(film, soft->first + i, TRANSLATION, positions[i]);
+        read_property(writer, soft->first + i, TRANSLATION, positions[i]);
         joints[i][0] = (uint16_t)i;
         weights[i][0] = inverses[i][3][3] = 1;
         for (int axis = 0; axis < 3; axis++) {
@@ -206,14 +208,14 @@ static void bind_particles(struct film *film, const struct soft_body *soft, uint
     struct json *json = gltf_open_item(gltf, GLTF_SKINS);
     json_integer(json, "inverseBindMatrices",
                  gltf_add_constants(gltf, GLTF_MATRICES, inverses, soft->count));
-    add_particle_nodes(json, "joints", film, soft);
+    add_particle_nodes(json, "joints", writer, soft);
     json_close(json, '}');
 }
 
 /* It has no normals, so a viewer finds those of the surface as it bends. */
-static void add_skin(struct film *film, const struct soft_body *soft)
+static void add_skin(struct glb_writer *writer, const struct soft_body *soft)
 {
-    uint32_t *corners = ARENA_NEW(&film->stage.arena, uint32_t, 3 * (size_t)soft->element_count);
+    uint32_t *corners = ARENA_NEW(&writer->graph.arena, uint32_t, 3 * (size_t)soft->element_count);
     struct primitive primitives[2] = {0};
     size_t used = 0;
     for (uint32_t width = 3; corners && width >= 2; width--) {
@@ -224,60 +226,61 @@ static void add_skin(struct film *film, const struct soft_body *soft)
         if (count == 0)
             continue;
         if (used == 0)
-            bind_particles(film, soft, primitives[0].attributes);
+            bind_particles(writer, soft, primitives[0].attributes);
         primitives[used] = primitives[0];
         primitives[used].mode = width == 3 ? MODE_TRIANGLES : MODE_LINES;
-        primitives[used++].indices = gltf_add_constants(&film->gltf, GLTF_INDICES, corners, count);
+        primitives[used++].indices =
+            gltf_add_constants(&writer->gltf, GLTF_INDICES, corners, count);
     }
     if (used == 0)
         return;
-    struct json *json = open_node(&film->gltf, soft->body.name, true);
-    json_integer(json, "mesh", add_mesh(&film->gltf, primitives, used, false));
-    json_integer(json, "skin", film->gltf.counts[GLTF_SKINS] - 1);
+    struct json *json = open_node(&writer->gltf, soft->body.name, true);
+    json_integer(json, "mesh", add_mesh(&writer->gltf, primitives, used, false));
+    json_integer(json, "skin", writer->gltf.counts[GLTF_SKINS] - 1);
     json_close(json, '}');
 }
 
-static bool add_soft_body(struct film *film, const struct soft_body *soft,
+static bool add_soft_body(struct glb_writer *writer, const struct soft_body *soft,
                           struct problems *problems)
 {
-    if (soft->count > MOST_JOINTS)
+    if (soft->count > MAX_JOINTS)
         return problem_at(
             problems, NOWHERE,
             "\"%s\" has %u particles, and a glTF skin holds at most %d; export a .pvd",
-            soft->body.name, soft->count, MOST_JOINTS);
+            soft->body.name, soft->count, MAX_JOINTS);
     for (uint32_t i = 0; i < soft->count; i++)
-        add_body(film, soft->first + i);
+        add_body(writer, soft->first + i);
     struct text name = {0};
     text_format(&name, "%s[]", soft->body.name);
-    struct json *json = open_node(&film->gltf, text_string(&name), true);
-    add_particle_nodes(json, "children", film, soft);
-    add_property(film, soft->first, SCALE, film->stage.actors[soft->first].vanishes);
+    struct json *json = open_node(&writer->gltf, text_string(&name), true);
+    add_particle_nodes(json, "children", writer, soft);
+    add_property(writer, soft->first, SCALE, writer->graph.instances[soft->first].vanishes);
     json_close(json, '}');
     json->text.failed |= name.failed;
     text_free(&name);
-    add_skin(film, soft);
+    add_skin(writer, soft);
     return true;
 }
 
-static bool add_scene(struct film *film, struct problems *problems)
+static bool add_scene(struct glb_writer *writer, struct problems *problems)
 {
-    struct stage *stage = &film->stage;
-    const struct model *model = stage->playback.model;
-    film->upright = quat_between(settings_up(&model->settings), vec_axis(1));
-    film->nodes = ARENA_NEW(&stage->arena, uint32_t, model->body_count);
-    if (!film->nodes)
+    struct scene_graph *graph = &writer->graph;
+    const struct model *model = graph->playback.model;
+    writer->upright = quat_between(settings_up(&model->settings), vec_axis(1));
+    writer->nodes = ARENA_NEW(&graph->arena, uint32_t, model->body_count);
+    if (!writer->nodes)
         return problem_of_memory(problems);
-    add_materials(&film->gltf);
-    ARRAY_EACH(const struct costume, costume, stage->costumes)
-        add_costume(&film->gltf, costume);
+    add_materials(&writer->gltf);
+    ARRAY_EACH(const struct shared_mesh, shared_mesh, graph->shared_meshes)
+        add_shared_mesh(&writer->gltf, shared_mesh);
     for (uint32_t i = 0; i < model->rigid_count; i++)
-        if (stage->actors[i].shown)
-            add_body(film, i);
+        if (graph->instances[i].shown)
+            add_body(writer, i);
     for (uint32_t i = 0; i < model->soft_bodies.count; i++)
-        if (stage->actors[model_soft(model, i)->first].shown &&
-            !add_soft_body(film, model_soft(model, i), problems))
+        if (graph->instances[model_soft(model, i)->first].shown &&
+            !add_soft_body(writer, model_soft(model, i), problems))
             return false;
-    return !stage->arena.failed || problem_of_memory(problems);
+    return !graph->arena.failed || problem_of_memory(problems);
 }
 
 /* Times must ascend as floats, so a frame that a float cannot tell from the last is no key. */
@@ -289,9 +292,9 @@ static bool is_key(double time, double *last)
     return ascends;
 }
 
-static void add_channel(struct film *film, struct track *track, uint32_t times, size_t keys)
+static void add_channel(struct glb_writer *writer, struct track *track, uint32_t times, size_t keys)
 {
-    struct gltf *gltf = &film->gltf;
+    struct gltf *gltf = &writer->gltf;
     track->offset = gltf->buffer_bytes;
     enum gltf_items kind = track->property == ROTATION ? GLTF_ROTATIONS : GLTF_VECTORS;
     struct json *json = gltf_open_item(gltf, GLTF_SAMPLERS);
@@ -308,10 +311,10 @@ static void add_channel(struct film *film, struct track *track, uint32_t times, 
     json_close(json, '}');
 }
 
-static bool add_animation(struct film *film, struct problems *problems)
+static bool add_animation(struct glb_writer *writer, struct problems *problems)
 {
-    struct playback *playback = &film->stage.playback;
-    if (film->tracks.count == 0)
+    struct playback *playback = &writer->graph.playback;
+    if (writer->tracks.count == 0)
         return true;
     struct cursor cursor = {&playback->reader, "/time", H5_REAL, 1, playback->frame_count, 4096};
     double range[] = {narrow(playback->time), -INFINITY};
@@ -322,18 +325,18 @@ static bool add_animation(struct film *film, struct problems *problems)
             return false;
         keys += is_key(*time, &range[1]);
     }
-    struct track clock = {.property = TIME, .offset = film->gltf.buffer_bytes};
-    uint32_t times = gltf_reserve(&film->gltf, GLTF_TIMES, keys, range);
-    ARRAY_EACH(struct track, track, film->tracks)
-        add_channel(film, track, times, keys);
-    return ARRAY_APPEND(&film->stage.arena, film->tracks, clock) || problem_of_memory(problems);
+    struct track clock = {.property = TIME, .offset = writer->gltf.buffer_bytes};
+    uint32_t times = gltf_reserve(&writer->gltf, GLTF_TIMES, keys, range);
+    ARRAY_EACH(struct track, track, writer->tracks)
+        add_channel(writer, track, times, keys);
+    return ARRAY_APPEND(&writer->graph.arena, writer->tracks, clock) || problem_of_memory(problems);
 }
 
-static bool write_block(struct film *film, struct sink *sink, size_t keys)
+static bool write_block(struct glb_writer *writer, struct sink *sink, size_t keys)
 {
-    ARRAY_EACH(struct track, track, film->tracks) {
+    ARRAY_EACH(struct track, track, writer->tracks) {
         size_t bytes = keys * width_of(track->property) * sizeof(float);
-        if (!sink_write_at(sink, film->gltf.buffer_start + track->offset, track->keys, bytes))
+        if (!sink_write_at(sink, writer->gltf.buffer_start + track->offset, track->keys, bytes))
             return false;
         track->offset += bytes;
     }
@@ -341,44 +344,44 @@ static bool write_block(struct film *film, struct sink *sink, size_t keys)
 }
 
 /* The result is by frame and the animation by track, so blocks of frames are turned about. */
-static bool write_keys(struct film *film, struct export_job *job, struct sink *sink)
+static bool write_keys(struct glb_writer *writer, struct export_job *job, struct sink *sink)
 {
-    struct stage *stage = &film->stage;
-    size_t frames = stage->playback.frame_count, held = 0;
-    size_t block = BLOCK_BYTES / (sizeof(float[4]) * (film->tracks.count + 1)) + 1;
+    struct scene_graph *graph = &writer->graph;
+    size_t frames = graph->playback.frame_count, held = 0;
+    size_t block = BLOCK_BYTES / (sizeof(float[4]) * (writer->tracks.count + 1)) + 1;
     block = block < frames ? block : frames;
-    ARRAY_EACH(struct track, track, film->tracks)
-        track->keys = ARENA_NEW(&stage->arena, float, width_of(track->property) * block);
-    if (stage->arena.failed)
+    ARRAY_EACH(struct track, track, writer->tracks)
+        track->keys = ARENA_NEW(&graph->arena, float, width_of(track->property) * block);
+    if (graph->arena.failed)
         return problem_of_memory(job->problems);
     double last = -INFINITY;
     for (size_t frame = 0; frame < frames; frame++) {
-        if (!stage_show(stage, job, frame))
+        if (!scene_graph_seek(graph, job, frame))
             return false;
-        if (!is_key(stage->playback.time, &last))
+        if (!is_key(graph->playback.time, &last))
             continue;
-        ARRAY_EACH(struct track, track, film->tracks)
-            read_property(film, track->body, track->property,
+        ARRAY_EACH(struct track, track, writer->tracks)
+            read_property(writer, track->body, track->property,
                           track->keys + held * width_of(track->property));
         job->count++;
         held = (held + 1) % block;
-        if (held == 0 && !write_block(film, sink, block))
+        if (held == 0 && !write_block(writer, sink, block))
             return false;
     }
-    return write_block(film, sink, held);
+    return write_block(writer, sink, held);
 }
 
 bool export_glb(struct export_job *job)
 {
-    struct film film = {0};
+    struct glb_writer writer = {0};
     struct sink sink;
-    bool written = stage_open(&film.stage, job) && add_scene(&film, job->problems) &&
-                   add_animation(&film, job->problems) &&
+    bool written = scene_graph_open(&writer.graph, job) && add_scene(&writer, job->problems) &&
+                   add_animation(&writer, job->problems) &&
                    sink_open(&sink, job->output, job->problems);
     if (written)
-        written =
-            sink_close(&sink, gltf_write_start(&film.gltf, &sink) && write_keys(&film, job, &sink));
-    gltf_free(&film.gltf);
-    stage_close(&film.stage);
+        written = sink_close(&sink, gltf_write_start(&writer.gltf, &sink) &&
+                                        write_keys(&writer, job, &sink));
+    gltf_free(&writer.gltf);
+    scene_graph_close(&writer.graph);
     return written;
 }

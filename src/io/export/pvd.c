@@ -90,38 +90,38 @@ static bool write_grid(const char *path, const struct text *xml, struct problems
     return written && (closed || fail(path, problems));
 }
 
-static bool write_frame(struct stage *stage, struct vtu *vtu, const struct folders *folders,
+static bool write_frame(struct scene_graph *graph, struct vtu *vtu, const struct folders *folders,
                         struct sink *list)
 {
     char path[sizeof folders->draft + 32];
-    vtu_compose(vtu, stage);
-    format_into(path, sizeof path, "%s/%06zu.vtu", folders->draft, stage->playback.frame);
+    vtu_compose(vtu, graph);
+    format_into(path, sizeof path, "%s/%06zu.vtu", folders->draft, graph->playback.frame);
     if (!write_grid(path, &vtu->xml, list->problems))
         return false;
-    format_into(path, sizeof path, "%s/%06zu.vtu", folders->name, stage->playback.frame);
+    format_into(path, sizeof path, "%s/%06zu.vtu", folders->name, graph->playback.frame);
     text_add(&list->text, "<DataSet timestep=\"");
-    text_add_number(&list->text, stage->playback.time);
+    text_add_number(&list->text, graph->playback.time);
     text_add(&list->text, "\" part=\"0\"");
     xml_add_attribute(&list->text, "file", path);
     text_add(&list->text, "/>\n");
     return sink_drain(list);
 }
 
-static bool write_drafts(struct stage *stage, struct export_job *job, const struct folders *folders,
-                         struct sink *list)
+static bool write_drafts(struct scene_graph *graph, struct export_job *job,
+                         const struct folders *folders, struct sink *list)
 {
     if (!remove_folder(folders->draft) || mkdir(folders->draft, 0777) != 0)
         return fail(folders->draft, job->problems);
     struct vtu vtu = {0};
     text_add(&list->text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                           "<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n");
-    while (job->count < stage->playback.frame_count && stage_show(stage, job, job->count) &&
-           write_frame(stage, &vtu, folders, list))
+    while (job->count < graph->playback.frame_count && scene_graph_seek(graph, job, job->count) &&
+           write_frame(graph, &vtu, folders, list))
         job->count++;
     text_add(&list->text, "</Collection>\n</VTKFile>\n");
     vtu_free(&vtu);
     /* One sync for all the grids. */
-    return job->count == stage->playback.frame_count && sink_settle(list) &&
+    return job->count == graph->playback.frame_count && sink_settle(list) &&
            (syncfs(list->file.descriptor) == 0 || fail(folders->draft, job->problems));
 }
 
@@ -158,7 +158,7 @@ static bool publish(const struct folders *folders, struct sink *list)
     return (remove_folder(folders->old) || fail(folders->old, problems)) && published;
 }
 
-static bool write_series(struct stage *stage, struct export_job *job)
+static bool write_series(struct scene_graph *graph, struct export_job *job)
 {
     struct folders folders;
     struct sink list;
@@ -167,7 +167,7 @@ static bool write_series(struct stage *stage, struct export_job *job)
         !check_folder(folders.draft, job->problems) || !check_folder(folders.old, job->problems) ||
         !sink_open(&list, job->output, job->problems))
         return false;
-    if (write_drafts(stage, job, &folders, &list))
+    if (write_drafts(graph, job, &folders, &list))
         return publish(&folders, &list);
     remove_folder(folders.draft);
     return sink_close(&list, false);
@@ -175,8 +175,8 @@ static bool write_series(struct stage *stage, struct export_job *job)
 
 bool export_pvd(struct export_job *job)
 {
-    struct stage stage;
-    bool written = stage_open(&stage, job) && write_series(&stage, job);
-    stage_close(&stage);
+    struct scene_graph graph;
+    bool written = scene_graph_open(&graph, job) && write_series(&graph, job);
+    scene_graph_close(&graph);
     return written;
 }

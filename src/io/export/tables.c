@@ -7,8 +7,8 @@
 #include "io/export/sink.h"
 #include "io/files/text_file.h"
 #include "io/result/playback.h"
+#include "io/sweep/csv_table.h"
 #include "io/sweep/reader.h"
-#include "io/sweep/sheet.h"
 
 static void add_numbers(struct text *line, const double *numbers, size_t count)
 {
@@ -141,11 +141,11 @@ static bool write_sweep(struct export_job *job, struct sweep_reader *reader)
     struct sink sink;
     if (!sink_open(&sink, job->output, job->problems))
         return false;
-    sheet_add_header(&sink.text, &reader->layout);
+    sweep_csv_add_header(&sink.text, &reader->layout);
     const struct sweep_row *row = NULL;
     while ((row = sweep_reader_next(reader)) && sink_drain(&sink) &&
            export_proceeds(job, (double)job->count / (double)reader->committed)) {
-        sheet_add_row(&sink.text, &reader->layout, row);
+        sweep_csv_add_row(&sink.text, &reader->layout, row);
         job->count++;
     }
     return sink_close(&sink, job->count == (size_t)reader->committed);

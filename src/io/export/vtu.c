@@ -39,11 +39,13 @@ static void close_cell(struct vtu *vtu, enum cell_type type)
 }
 
 /* Each point has the velocity of the material there. */
-static void add_costume(struct vtu *vtu, const struct stage *stage, uint32_t body, int32_t label)
+static void add_shared_mesh(struct vtu *vtu, const struct scene_graph *graph, uint32_t body,
+                            int32_t label)
 {
-    const struct kinematics *bodies = &stage->playback.state.bodies;
-    const struct tessellation *mesh = &stage->costumes.items[stage->actors[body].costume].mesh;
-    dvec3 center = stage->playback.model->dynamics[body].center;
+    const struct kinematics *bodies = &graph->playback.state.bodies;
+    const struct tessellation *mesh =
+        &graph->shared_meshes.items[graph->instances[body].shared_mesh].mesh;
+    dvec3 center = graph->playback.model->dynamics[body].center;
     size_t first = point_count(vtu);
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
         dvec3 arm = quat_rotate(bodies->orientation[body], vec_sub(mesh->points[i], center));
@@ -110,11 +112,11 @@ static void add_trapezoids(struct vtu *vtu, const struct playback *playback,
     }
 }
 
-static void add_soft_body(struct vtu *vtu, const struct stage *stage, const struct soft_body *soft,
-                          int32_t label)
+static void add_soft_body(struct vtu *vtu, const struct scene_graph *graph,
+                          const struct soft_body *soft, int32_t label)
 {
     static const enum cell_type types[] = {[1] = CELL_VERTEX, CELL_LINE, CELL_TRIANGLE};
-    const struct playback *playback = &stage->playback;
+    const struct playback *playback = &graph->playback;
     size_t first = point_count(vtu);
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
         add_point(vtu, playback->origins[i], kinematics_velocity(&playback->state.bodies, i),
@@ -135,14 +137,14 @@ static void add_soft_body(struct vtu *vtu, const struct stage *stage, const stru
         vtu->xml.failed |= vtu->scratch.failed;
     }
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
-        if (stage->actors[i].costume != NO_INDEX)
-            add_costume(vtu, stage, i, label);
+        if (graph->instances[i].shared_mesh != NO_INDEX)
+            add_shared_mesh(vtu, graph, i, label);
 }
 
 /* A body's label is its place among the names: the rigid bodies, then the soft ones. */
-static size_t add_bodies(struct vtu *vtu, const struct stage *stage)
+static size_t add_bodies(struct vtu *vtu, const struct scene_graph *graph)
 {
-    const struct model *model = stage->playback.model;
+    const struct model *model = graph->playback.model;
     uint32_t count = model->rigid_count + (uint32_t)model->soft_bodies.count;
     for (uint32_t i = 0; i < count; i++) {
         const struct soft_body *soft =
@@ -150,12 +152,12 @@ static size_t add_bodies(struct vtu *vtu, const struct stage *stage)
         const char *name = soft ? soft->body.name : model_name(model, i);
         add_value(vtu, VTU_NAMES, name, strlen(name) + 1);
         uint32_t body = soft ? soft->first : i;
-        if (!stage->actors[body].shown || stage->playback.state.status[body] == STATUS_DISABLED)
+        if (!graph->instances[body].shown || graph->playback.state.status[body] == STATUS_DISABLED)
             continue;
         if (soft)
-            add_soft_body(vtu, stage, soft, (int32_t)i);
+            add_soft_body(vtu, graph, soft, (int32_t)i);
         else
-            add_costume(vtu, stage, i, (int32_t)i);
+            add_shared_mesh(vtu, graph, i, (int32_t)i);
     }
     return count;
 }
@@ -200,7 +202,7 @@ static void write_array(struct vtu *vtu, enum vtu_array array, const char *eleme
 
 #define VECTORS(name) "type=\"Float64\" Name=\"" name "\" NumberOfComponents=\"3\""
 
-void vtu_compose(struct vtu *vtu, const struct stage *stage)
+void vtu_compose(struct vtu *vtu, const struct scene_graph *graph)
 {
     struct text *xml = &vtu->xml;
     text_truncate(xml, 0);
@@ -208,7 +210,7 @@ void vtu_compose(struct vtu *vtu, const struct stage *stage)
         text_truncate(&vtu->arrays[i], 0);
     char names[80];
     format_into(names, sizeof names, "type=\"String\" Name=\"body_name\" NumberOfTuples=\"%zu\"",
-                add_bodies(vtu, stage));
+                add_bodies(vtu, graph));
     text_add(xml, "<?xml version=\"1.0\"?>\n<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" "
                   "byte_order=\"LittleEndian\" header_type=\"UInt64\">\n"
                   "<UnstructuredGrid>\n<FieldData>\n");

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_EXPORT_VTU_H
 #define OHAOSIM_IO_EXPORT_VTU_H
 
-#include "io/export/stage.h"
+#include "io/export/scene_graph.h"
 
 enum vtu_array {
     VTU_NAMES,
@@ -23,8 +23,8 @@ struct vtu {
     struct arena scratch;
 };
 
-/* Replaces `xml` with the stage's present frame. It has failed if memory ran out. */
-void vtu_compose(struct vtu *vtu, const struct stage *stage);
+/* Replaces `xml` with the scene graph's present frame. It has failed if memory ran out. */
+void vtu_compose(struct vtu *vtu, const struct scene_graph *graph);
 void vtu_free(struct vtu *vtu);
 
 #endif

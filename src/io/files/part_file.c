@@ -36,11 +36,11 @@ bool part_file_fail(struct part_file *file, int error)
 
 void path_follow_links(char target[PATH_MAX], const char *path)
 {
-    enum { MOST_LINKS = 40 };
+    enum { MAX_LINKS = 40 };
     char link[PATH_MAX];
     format_into(target, PATH_MAX, "%s", path);
     ssize_t length = 0;
-    for (int i = 0; i < MOST_LINKS && (length = readlink(target, link, sizeof link)) > 0; i++) {
+    for (int i = 0; i < MAX_LINKS && (length = readlink(target, link, sizeof link)) > 0; i++) {
         const char *slash = link[0] == '/' ? NULL : strrchr(target, '/');
         size_t start = slash ? (size_t)(slash + 1 - target) : 0;
         format_into(target + start, PATH_MAX - start, "%.*s", (int)length, link);

@@ -56,14 +56,14 @@ static bool covers(const char *output, const char *path, bool with_own_part)
     return false;
 }
 
-bool footprint_covers(const char *output, const char *path)
+bool write_set_covers(const char *output, const char *path)
 {
     return covers(output, path, true);
 }
 
-bool footprints_meet(const char *output, const char *other)
+bool write_sets_overlap(const char *output, const char *other)
 {
-    return footprint_covers(output, other) || footprint_covers(other, output);
+    return write_set_covers(output, other) || write_set_covers(other, output);
 }
 
 static bool refuse(const char *output, const char *input, struct problems *problems)
@@ -73,8 +73,8 @@ static bool refuse(const char *output, const char *input, struct problems *probl
                       input);
 }
 
-bool output_spares_inputs(const char *output, const struct inputs *inputs,
-                          struct problems *problems)
+bool check_output_against_inputs(const char *output, const struct inputs *inputs,
+                                 struct problems *problems)
 {
     struct path stem = resolve(output);
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
@@ -85,13 +85,12 @@ bool output_spares_inputs(const char *output, const struct inputs *inputs,
     return true;
 }
 
-bool output_spares_file(const char *output, const char *input, struct problems *problems)
+bool check_output_against_file(const char *output, const char *input, struct problems *problems)
 {
     return !covers(output, input, true) || refuse(output, input, problems);
 }
 
-bool output_beside_part_spares_file(const char *output, const char *input,
-                                    struct problems *problems)
+bool check_output_beside_part(const char *output, const char *input, struct problems *problems)
 {
     return !covers(output, input, false) || refuse(output, input, problems);
 }

@@ -8,16 +8,15 @@
 #include "io/base/source.h"
 
 /* Whether writing the output may touch the file at this path. Neither need exist yet. */
-bool footprint_covers(const char *output, const char *path);
+bool write_set_covers(const char *output, const char *path);
 /* Whether the two cannot both be written. */
-bool footprints_meet(const char *output, const char *other);
+bool write_sets_overlap(const char *output, const char *other);
 
 /* Each reports an output that would destroy an input, and then returns false. */
-bool output_spares_inputs(const char *output, const struct inputs *inputs,
-                          struct problems *problems);
-bool output_spares_file(const char *output, const char *input, struct problems *problems);
+bool check_output_against_inputs(const char *output, const struct inputs *inputs,
+                                 struct problems *problems);
+bool check_output_against_file(const char *output, const char *input, struct problems *problems);
 /* For a writer that leaves FILE.part as it is, so that this may be the input. */
-bool output_beside_part_spares_file(const char *output, const char *input,
-                                    struct problems *problems);
+bool check_output_beside_part(const char *output, const char *input, struct problems *problems);
 
 #endif

@@ -91,8 +91,8 @@ static bool read_face(struct obj *obj)
     struct scanner *scanner = &obj->scanner;
     size_t count = 0;
     for (; scan_word(scanner); count++) {
-        if (count == MOST_POLYGON_CORNERS)
-            return scanner_fail(scanner, "a face is limited to %d corners", MOST_POLYGON_CORNERS);
+        if (count == MAX_POLYGON_CORNERS)
+            return scanner_fail(scanner, "a face is limited to %d corners", MAX_POLYGON_CORNERS);
         uint32_t corner = 0;
         if (!read_index(obj, &corner))
             return false;

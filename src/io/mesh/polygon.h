@@ -7,7 +7,7 @@
 #include "sim/math/vec.h"
 
 /* The time grows with the square of the corners, or faster. */
-enum { MOST_POLYGON_CORNERS = 20000 };
+enum { MAX_POLYGON_CORNERS = 20000 };
 
 /* Writes count - 2 triangles that are wound as the polygon is. It may be concave, a little out of
  * its plane, or joined to its holes by doubled edges. `corners` is used up. */

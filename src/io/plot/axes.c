@@ -1,7 +1,7 @@
 #include "io/plot/drawing.h"
 
 #define TICK_LENGTH 3.0
-#define MOST_LABEL_WIDTH 44.0 /* beside an upright axis */
+#define MAX_LABEL_WIDTH 44.0 /* beside an upright axis */
 
 static void take_in(struct scale *scale, double value)
 {
@@ -121,7 +121,7 @@ static void draw_upright_axis(struct canvas *canvas, const struct axis *axis, st
                       COLOUR_GRID);
         draw_rule(canvas, (struct point){edge, y}, (struct point){edge + side * TICK_LENGTH, y},
                   COLOUR_INK);
-        struct lettering lettering = {SMALL_TEXT, side < 0, .room = MOST_LABEL_WIDTH};
+        struct lettering lettering = {SMALL_TEXT, side < 0, .room = MAX_LABEL_WIDTH};
         widest =
             fmax(widest, canvas_text(canvas, edge + side * 5, y, ticks.items[i].label, lettering));
     }

@@ -66,14 +66,14 @@ struct panel {
     struct list series, legend, marks;
 };
 
-enum { MOST_PANELS = 12 };
+enum { MAX_PANELS = 12 };
 
 /* Zeroed, it is empty. */
 struct chart {
     struct arena arena;
     const char *title;
     struct list legend, remarks;
-    struct panel panels[MOST_PANELS];
+    struct panel panels[MAX_PANELS];
     size_t panel_count, columns;
 };
 

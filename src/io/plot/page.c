@@ -5,7 +5,7 @@
 
 #define MARGIN 14.0
 #define LINE_HEIGHT 13.5
-#define LONGEST_LINE 660.0
+#define MAX_LINE_LENGTH 660.0
 #define LEFT_OF_PANEL 62.0
 #define RIGHT_OF_PANEL 12.0
 #define BELOW_PANEL 42.0
@@ -88,7 +88,7 @@ static double set_heading(struct page *page)
     for (size_t i = 0; i < chart->remarks.count; i++) {
         const struct remark *remark = chart->remarks.items[i];
         double indent = remark->number ? 2 * BADGE_RADIUS + 5 : 0;
-        struct flow flow = flow_at(MARGIN + indent, y + 2, fmin(width - indent, LONGEST_LINE));
+        struct flow flow = flow_at(MARGIN + indent, y + 2, fmin(width - indent, MAX_LINE_LENGTH));
         if (page->draws && remark->number)
             badge_draw(page->canvas, remark, MARGIN + BADGE_RADIUS, flow.next.y);
         set_words(page, &flow, remark->heading, true, remark->colour);
@@ -121,7 +121,7 @@ static double set_row(struct page *page, size_t first, double top)
 {
     const struct chart *chart = page->chart;
     double pitch = (page->width - MARGIN) / (double)chart->columns, below_headings = top;
-    struct box boxes[MOST_PANELS];
+    struct box boxes[MAX_PANELS];
     size_t count = 0;
     for (; count < chart->columns && first + count < chart->panel_count; count++) {
         const struct panel *panel = &chart->panels[first + count];

@@ -1,7 +1,7 @@
 /* Where the bodies went, seen along the axis in which they spread least. */
 #include "io/plot/overlay.h"
 
-enum { MOST_TRACKS = 200, MOST_POSITIONS = 4000000 };
+enum { MAX_TRACKS = 200, MAX_POSITIONS = 4000000 };
 
 /* A body's origin, or a soft body's centre of mass. */
 struct track {
@@ -53,8 +53,8 @@ static void choose_tracks(struct overlay *overlay)
     size_t moving = 0, seen = 0, before = overlay->tracks.count;
     for (uint32_t i = 0; i < count; i++)
         moving += candidate(playback, i) != NO_INDEX;
-    size_t most = MOST_POSITIONS / playback->frame_count;
-    most = most > MOST_TRACKS ? MOST_TRACKS : most < PALETTE_SIZE ? PALETTE_SIZE : most;
+    size_t most = MAX_POSITIONS / playback->frame_count;
+    most = most > MAX_TRACKS ? MAX_TRACKS : most < PALETTE_SIZE ? PALETTE_SIZE : most;
     for (uint32_t i = 0; moving && i < count; i++) {
         uint32_t body = candidate(playback, i);
         if (body != NO_INDEX &&

@@ -5,7 +5,7 @@
 
 #include "io/plot/overlay.h"
 
-enum { MOST_FINDINGS = 12 };
+enum { MAX_FINDINGS = 12 };
 
 static struct colour run_colour(const struct overlay *overlay, size_t run)
 {
@@ -68,7 +68,7 @@ static void add_finding(struct overlay *overlay, const cJSON *finding)
 {
     struct chart *chart = overlay->chart;
     const struct playback *playback = &overlay->playback;
-    if (++overlay->findings > MOST_FINDINGS)
+    if (++overlay->findings > MAX_FINDINGS)
         return;
     const char *severity = text_of(cJSON_GetObjectItem(finding, "severity"));
     const char *body = text_of(cJSON_GetArrayItem(cJSON_GetObjectItem(finding, "bodies"), 0));
@@ -160,9 +160,9 @@ bool chart_of_runs(struct chart *chart, const struct plot_request *request,
         if (!added)
             return problems->count ? false : problem_of_memory(problems);
     }
-    if (overlay.findings > MOST_FINDINGS)
+    if (overlay.findings > MAX_FINDINGS)
         chart_remark(chart, chart_text(chart, "`ohaosim info` lists %d more.",
-                                       overlay.findings - MOST_FINDINGS));
+                                       overlay.findings - MAX_FINDINGS));
     for (size_t i = 0; i < chart->panel_count; i++) {
         chart->panels[i].x.log = request->log_x;
         chart->panels[i].y.log = request->log_y;

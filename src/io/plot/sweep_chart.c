@@ -5,7 +5,7 @@
 
 #include "io/plot/sweep_panels.h"
 
-enum { MOST_CELLS = 1 << 24 };
+enum { MAX_CELLS = 1 << 24 };
 
 struct choice {
     struct chart *chart;
@@ -85,7 +85,7 @@ static void add_panel(struct choice *choice, void (*draw)(const struct sweep_plo
                       const struct sweep_column *by)
 {
     struct chart *chart = choice->chart;
-    if (chart->panel_count == MOST_PANELS) {
+    if (chart->panel_count == MAX_PANELS) {
         choice->left_out++;
         return;
     }
@@ -115,7 +115,7 @@ static void add_against(struct choice *choice, const struct sweep_column *value,
 {
     bool joined =
         choice->table.is_grid && x->role == COLUMN_PARAMETER && !value->samples &&
-        (!by || (by->role == COLUMN_PARAMETER && x->level_count * by->level_count <= MOST_CELLS));
+        (!by || (by->role == COLUMN_PARAMETER && x->level_count * by->level_count <= MAX_CELLS));
     add_panel(choice, joined ? sweep_draw_lines : sweep_draw_scatter, value, x, by);
 }
 

@@ -44,10 +44,10 @@ static const char *parameter_units(const char *path)
     return units ? units : "";
 }
 
-static void add_feeds(struct sweep_columns *table, struct chart *chart, const struct layout *layout,
-                      size_t index, const struct scene *scene)
+static void add_feeds(struct sweep_columns *table, struct chart *chart,
+                      const struct sweep_layout *layout, size_t index, const struct scene *scene)
 {
-    const struct field *field = &layout->fields[index];
+    const struct sweep_field *field = &layout->fields[index];
     struct sweep_column column = {index < FIRST_PARAMETER        ? COLUMN_BOOKKEEPING
                                   : index < layout->first_metric ? COLUMN_PARAMETER
                                                                  : COLUMN_METRIC};
@@ -87,8 +87,8 @@ static double category_of(struct chart *chart, struct feed *feed, const char *te
     return (double)categories->count - 1;
 }
 
-static void read_row(struct sweep_columns *table, struct chart *chart, const struct layout *layout,
-                     const struct sweep_row *row, size_t run)
+static void read_row(struct sweep_columns *table, struct chart *chart,
+                     const struct sweep_layout *layout, const struct sweep_row *row, size_t run)
 {
     for (size_t i = 0; i < table->columns.count; i++) {
         struct feed *feed = table->columns.items[i];
@@ -190,7 +190,7 @@ static void find_followers(struct sweep_columns *table)
 
 /* A scene that this version cannot load only costs the metrics their units. */
 static void add_columns(struct sweep_columns *table, struct chart *chart,
-                        const struct layout *layout)
+                        const struct sweep_layout *layout)
 {
     struct problems ignored = {0};
     struct scene *scene =

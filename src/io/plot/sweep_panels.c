@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_DOTTED_POINTS = 40, LOG_COLOUR_RATIO = 1000 };
+enum { MAX_DOTTED_POINTS = 40, LOG_COLOUR_RATIO = 1000 };
 
 static double *new_numbers(const struct sweep_plot *plot, size_t count)
 {
@@ -138,8 +138,8 @@ void sweep_draw_lines(const struct sweep_plot *plot)
         add_series(plot, dots, plot->by ? NULL : "each run");
     }
     enum stroke stroke = plot->x->axis.categories.count && !has_colour_bar(plot) ? STROKE_DOTS
-                         : count <= MOST_DOTTED_POINTS ? STROKE_DOTTED_LINE
-                                                       : STROKE_LINE;
+                         : count <= MAX_DOTTED_POINTS ? STROKE_DOTTED_LINE
+                                                      : STROKE_LINE;
     for (size_t group = 0; means && group < group_count(plot); group++) {
         struct series line = group_series(plot, stroke, group);
         line.x = plot->x->levels;
@@ -227,16 +227,16 @@ void sweep_draw_series(const struct sweep_plot *plot)
 /* A bar for each whole number, if they are few; else about the square root of the runs. */
 void sweep_draw_histogram(const struct sweep_plot *plot)
 {
-    enum { MOST_BARS = 40 };
+    enum { MAX_BARS = 40 };
     const struct sweep_column *value = plot->value;
     *plot->panel = (struct panel){.x = value->axis, .y = {"runs", "", false, true}};
     if (value->level_count == 0)
         return;
     double low = value->levels[0], width = value->levels[value->level_count - 1] - low;
-    bool whole = value->axis.whole_numbers && width < MOST_BARS;
+    bool whole = value->axis.whole_numbers && width < MAX_BARS;
     size_t bars =
         (size_t)(whole || width == 0 ? width + 1
-                                     : fmin(ceil(sqrt((double)plot->table->runs)), MOST_BARS));
+                                     : fmin(ceil(sqrt((double)plot->table->runs)), MAX_BARS));
     double pitch = whole ? 1 : width > 0 ? width / (double)bars : fmax(fabs(low) / 10, 1e-9);
     low -= whole || width == 0 ? pitch / 2 : 0;
     double *x = new_numbers(plot, 4 * bars), *y = new_numbers(plot, 4 * bars), sum = 0, count = 0;

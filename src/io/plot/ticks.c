@@ -71,7 +71,7 @@ static struct ticks choose_linear(struct scale scale, int parts, bool whole_numb
         ticks.exponent = 3 * (int)floor(magnitude / 3.0);
     int decimals = ticks.exponent - exponent_of(step);
     long long last = (long long)floor(high / step + 1e-9);
-    for (long long i = (long long)ceil(low / step - 1e-9); i <= last && ticks.count < MOST_TICKS;
+    for (long long i = (long long)ceil(low / step - 1e-9); i <= last && ticks.count < MAX_TICKS;
          i++) {
         struct tick *tick = &ticks.items[ticks.count++];
         tick->value = ticks.offset + (double)i * step;
@@ -101,7 +101,7 @@ static struct ticks choose_logarithmic(struct scale scale, int parts)
                 format_into(tick.label, sizeof tick.label, "%d×%s", digits[i],
                             power_of_ten(exponent).text);
             if (fabs(scale_share(&scale, tick.value) - 0.5) <= 0.5 + 1e-9 &&
-                ticks.count < MOST_TICKS)
+                ticks.count < MAX_TICKS)
                 ticks.items[ticks.count++] = tick;
         }
     return ticks;
@@ -109,7 +109,7 @@ static struct ticks choose_logarithmic(struct scale scale, int parts)
 
 struct ticks ticks_choose(struct scale scale, int parts, bool whole_numbers)
 {
-    parts = parts < 2 ? 2 : parts > MOST_TICKS / 2 ? MOST_TICKS / 2 : parts;
+    parts = parts < 2 ? 2 : parts > MAX_TICKS / 2 ? MAX_TICKS / 2 : parts;
     return scale.log && scale.high > 8 * scale.low ? choose_logarithmic(scale, parts)
                                                    : choose_linear(scale, parts, whole_numbers);
 }

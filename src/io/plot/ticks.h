@@ -24,7 +24,7 @@ double scale_share(const struct scale *scale, double value);
 /* Adds this share of its width to each end. A range of one value, or of none, gets a width. */
 struct scale scale_padded(struct scale scale, double share);
 
-enum { MOST_TICKS = 24 };
+enum { MAX_TICKS = 24 };
 
 struct tick {
     double value;
@@ -33,7 +33,7 @@ struct tick {
 
 /* A tick's value is offset + label * 10^exponent, which keeps labels short. */
 struct ticks {
-    struct tick items[MOST_TICKS];
+    struct tick items[MAX_TICKS];
     size_t count;
     int exponent;
     double offset;

@@ -46,9 +46,9 @@ static struct panel *panel_for(struct overlay *overlay, const struct sampled *va
     for (size_t i = 0; i < chart->panel_count; i++)
         if (strcmp(chart->panels[i].y.units, value->units) == 0)
             return &chart->panels[i];
-    if (chart->panel_count == MOST_PANELS) {
+    if (chart->panel_count == MAX_PANELS) {
         problem_at(overlay->problems, NOWHERE, "a picture holds values of at most %d units",
-                   MOST_PANELS);
+                   MAX_PANELS);
         return NULL;
     }
     struct panel *panel = &chart->panels[chart->panel_count++];

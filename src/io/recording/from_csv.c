@@ -324,7 +324,7 @@ static double time_rounding(const struct reading *reading, const struct entry *e
 /* Sorts the entries, and gives the recording its times and names. */
 static bool list_frames(struct reading *reading)
 {
-    enum { MOST_CELLS_PER_ROW = 16, CELLS_ALWAYS_ALLOWED = 1 << 20 };
+    enum { MAX_CELLS_PER_ROW = 16, CELLS_ALWAYS_ALLOWED = 1 << 20 };
     struct recording *recording = reading->recording;
     const struct csv *csv = &reading->csv;
     struct entry *entries = reading->entries.items;
@@ -351,7 +351,7 @@ static bool list_frames(struct reading *reading)
         }
     }
     return recording->frame_count * recording->track_count <=
-               MOST_CELLS_PER_ROW * count + CELLS_ALWAYS_ALLOWED ||
+               MAX_CELLS_PER_ROW * count + CELLS_ALWAYS_ALLOWED ||
            problem_at(reading->problems, NOWHERE,
                       "the bodies in \"%s\" share few of their times; give all the rows of a frame "
                       "the same time",

@@ -28,9 +28,9 @@ void baseline_free(struct baseline *baseline);
 /* One of its numbers. Null, which stands for any that is not finite, is infinite. */
 double baseline_number(const struct node *node);
 
-/* Adds a fault for each way in which a finished world and its frames depart from the baseline. */
+/* Adds a failure for each way in which a finished world and its frames depart from the baseline. */
 void baseline_check(const struct baseline *baseline, const struct world *world,
                     const struct trajectory *frames, struct tolerance tolerance,
-                    struct faults *faults);
+                    struct failures *failures);
 
 #endif

@@ -8,37 +8,38 @@ struct check {
     const struct baseline *baseline;
     const struct world *world;
     struct tolerance tolerance;
-    struct faults *faults;
+    struct failures *failures;
 };
 
 static void check_frames(struct check check, const struct trajectory *frames)
 {
     const struct trajectory *old = &check.baseline->frames;
     if (frames->dt != old->dt) {
-        faults_add(check.faults, fault_of("length", "dt"),
-                   "dt is %.15g s, and the baseline's is %.15g s, so no frame was compared",
-                   frames->dt, old->dt);
+        failures_add(check.failures, failure_of("length", "dt"),
+                     "dt is %.15g s, and the baseline's is %.15g s, so no frame was compared",
+                     frames->dt, old->dt);
         return;
     }
     struct comparison comparison = {.sides = {frames, old}, .tolerance = check.tolerance};
-    comparison_run(&comparison, check.faults);
+    comparison_run(&comparison, check.failures);
     struct gap largest = comparison.largest[comparison.first.quantity];
     if (comparison.parted && isfinite(largest.size) && largest.size > comparison.first.size) {
-        struct fault fault = comparison_locate(&comparison, largest);
-        faults_add(check.faults, fault, "%s differs most for \"%s\", by %.3g %s at %s",
-                   fault.quantity, fault.body, largest.size, quantity_kinds[largest.quantity].unit,
-                   describe_moment(fault.tick, fault.time).text);
+        struct failure failure = comparison_locate(&comparison, largest);
+        failures_add(check.failures, failure, "%s differs most for \"%s\", by %.3g %s at %s",
+                     failure.quantity, failure.body, largest.size,
+                     quantity_kinds[largest.quantity].unit,
+                     describe_tick(failure.tick, failure.time).text);
     }
 
     size_t last = old->recording.frame_count - 1;
-    struct fault end = fault_of("length", "time");
+    struct failure end = failure_of("length", "time");
     end.tick = check.world->state.tick;
     end.time = world_time(check.world);
     end.difference = fabs(end.time - old->recording.time[last]);
     if (!tolerance_accepts(check.tolerance, end.time, old->recording.time[last]))
-        faults_add(check.faults, end, "the run ends at %s, and the baseline at %s",
-                   describe_moment(end.tick, end.time).text,
-                   describe_moment(old->ticks[last], old->recording.time[last]).text);
+        failures_add(check.failures, end, "the run ends at %s, and the baseline at %s",
+                     describe_tick(end.tick, end.time).text,
+                     describe_tick(old->ticks[last], old->recording.time[last]).text);
 }
 
 struct number_text {
@@ -54,22 +55,23 @@ static struct number_text describe_number(double number, double gap)
     return result;
 }
 
-/* `fault` says which metric, and of a series, when. */
-static bool check_value(struct check check, struct fault fault, double got, const struct node *node)
+/* `failure` says which metric, and of a series, when. */
+static bool check_value(struct check check, struct failure failure, double got,
+                        const struct node *node)
 {
     double old = baseline_number(node);
     if (tolerance_accepts(check.tolerance, got, old))
         return true;
-    char amount[32] = "", moment[sizeof(struct moment_text) + 8] = "";
-    fault.difference = fabs(got - old);
-    if (isfinite(fault.difference))
-        format_into(amount, sizeof amount, " by %.3g", fault.difference);
-    if (fault.tick != NO_TICK)
-        format_into(moment, sizeof moment, " from %s",
-                    describe_moment(fault.tick, fault.time).text);
-    faults_add(check.faults, fault, "the metric \"%s\" differs%s%s: %s, and in the baseline %s",
-               fault.quantity, amount, moment, describe_number(got, fault.difference).text,
-               describe_number(old, fault.difference).text);
+    char amount[32] = "", when[sizeof(struct tick_text) + 8] = "";
+    failure.difference = fabs(got - old);
+    if (isfinite(failure.difference))
+        format_into(amount, sizeof amount, " by %.3g", failure.difference);
+    if (failure.tick != NO_TICK)
+        format_into(when, sizeof when, " from %s", describe_tick(failure.tick, failure.time).text);
+    failures_add(check.failures, failure,
+                 "the metric \"%s\" differs%s%s: %s, and in the baseline %s", failure.quantity,
+                 amount, when, describe_number(got, failure.difference).text,
+                 describe_number(old, failure.difference).text);
     return false;
 }
 
@@ -78,21 +80,22 @@ static void check_metric(struct check check, const struct measurement *metric,
 {
     const struct settings *settings = &check.world->model->settings;
     const struct node *old = node_find(check.baseline->metrics, metric->name);
-    struct fault fault = fault_of("metric", metric->name);
+    struct failure failure = failure_of("metric", metric->name);
     bool is_series = measurement_is_series(metric);
     if (!old) {
-        faults_add(check.faults, fault, "only this run has the metric \"%s\"", metric->name);
+        failures_add(check.failures, failure, "only this run has the metric \"%s\"", metric->name);
     } else if (is_series != (old->kind == NODE_LIST) ||
                (is_series && old->count != metric->sample_count)) {
-        faults_add(check.faults, fault,
-                   "the metric \"%s\" has another number of samples in the baseline", metric->name);
+        failures_add(check.failures, failure,
+                     "the metric \"%s\" has another number of samples in the baseline",
+                     metric->name);
     } else if (!is_series) {
-        check_value(check, fault, reading->value, old);
+        check_value(check, failure, reading->value, old);
     } else {
         for (size_t i = 0; i < old->count; i++) {
-            fault.tick = measurement_sample_tick(metric, settings, i);
-            fault.time = settings_time_of(settings, fault.tick);
-            if (!check_value(check, fault, reading->samples[i], old->items[i]))
+            failure.tick = measurement_sample_tick(metric, settings, i);
+            failure.time = settings_time_of(settings, failure.tick);
+            if (!check_value(check, failure, reading->samples[i], old->items[i]))
                 break;
         }
     }
@@ -109,8 +112,8 @@ static void check_metrics(struct check check)
         for (size_t j = 0; !kept && j < metrics->count; j++)
             kept = strcmp(((const struct measurement *)metrics->items[j])->name, name) == 0;
         if (!kept)
-            faults_add(check.faults, fault_of("metric", name),
-                       "only the baseline has the metric \"%s\"", name);
+            failures_add(check.failures, failure_of("metric", name),
+                         "only the baseline has the metric \"%s\"", name);
     }
 }
 
@@ -124,15 +127,16 @@ static void check_findings(struct check check)
         if (code != ABSENT_CHOICE && findings[code].count)
             known[code] = true;
         else
-            faults_add(check.faults, fault_of("finding", name),
-                       "only the baseline has the finding %s", name);
+            failures_add(check.failures, failure_of("finding", name),
+                         "only the baseline has the finding %s", name);
     }
     for (int code = 0; code < FINDING_COUNT; code++) {
-        struct fault fault = fault_of("finding", finding_names[code]);
-        fault.tick = findings[code].tick;
+        struct failure failure = failure_of("finding", finding_names[code]);
+        failure.tick = findings[code].tick;
         if (findings[code].count && !known[code])
-            faults_add(check.faults, fault, "only this run has the finding %s, from tick %" PRId64,
-                       fault.quantity, fault.tick);
+            failures_add(check.failures, failure,
+                         "only this run has the finding %s, from tick %" PRId64, failure.quantity,
+                         failure.tick);
     }
 }
 
@@ -142,25 +146,26 @@ static void check_hash(struct check check)
     format_into(hash, sizeof hash, "%016" PRIx64,
                 state_hash(&check.world->state, check.world->model));
     if (strcmp(hash, check.baseline->state_hash) != 0)
-        faults_add(check.faults, fault_of("state", "state_hash"),
-                   "the final state hash is %s, and the baseline's is %s, though its frames agree",
-                   hash, check.baseline->state_hash);
+        failures_add(
+            check.failures, failure_of("state", "state_hash"),
+            "the final state hash is %s, and the baseline's is %s, though its frames agree", hash,
+            check.baseline->state_hash);
 }
 
 void baseline_check(const struct baseline *baseline, const struct world *world,
                     const struct trajectory *frames, struct tolerance tolerance,
-                    struct faults *faults)
+                    struct failures *failures)
 {
-    struct check check = {baseline, world, tolerance, faults};
-    size_t before = faults->list.count;
+    struct check check = {baseline, world, tolerance, failures};
+    size_t before = failures->list.count;
     check_frames(check, frames);
-    if (faults->list.count == before && tolerance_is_exact(tolerance))
+    if (failures->list.count == before && tolerance_is_exact(tolerance))
         check_hash(check);
     check_metrics(check);
     check_findings(check);
-    if (faults->list.count > before && strcmp(baseline->version, PACKAGE_VERSION) != 0)
-        faults_add(faults, fault_of("baseline", "ohaosim_version"),
-                   "ohaosim %s wrote the baseline, and this is " PACKAGE_VERSION
-                   "; its NEWS says whether results changed",
-                   baseline->version);
+    if (failures->list.count > before && strcmp(baseline->version, PACKAGE_VERSION) != 0)
+        failures_add(failures, failure_of("baseline", "ohaosim_version"),
+                     "ohaosim %s wrote the baseline, and this is " PACKAGE_VERSION
+                     "; its NEWS says whether results changed",
+                     baseline->version);
 }

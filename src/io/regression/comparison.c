@@ -5,7 +5,7 @@
 
 #include "io/regression/frame_pairs.h"
 
-enum { MOST_BODIES_NAMED = 5 };
+enum { MAX_BODIES_NAMED = 5 };
 
 struct walk {
     struct comparison *comparison;
@@ -18,35 +18,35 @@ struct walk {
     struct gap hashes; /* its frames are the first at which they did */
 };
 
-struct moment_text describe_moment(int64_t tick, double time)
+struct tick_text describe_tick(int64_t tick, double time)
 {
-    struct moment_text moment;
+    struct tick_text when;
     if (tick == NO_TICK)
-        format_into(moment.text, sizeof moment.text, "t = %.9g s", time);
+        format_into(when.text, sizeof when.text, "t = %.9g s", time);
     else
-        format_into(moment.text, sizeof moment.text, "tick %" PRId64 " (t = %.6g s)", tick, time);
-    return moment;
+        format_into(when.text, sizeof when.text, "tick %" PRId64 " (t = %.6g s)", tick, time);
+    return when;
 }
 
-static struct fault locate_frame(const struct comparison *comparison, struct gap gap)
+static struct failure locate_frame(const struct comparison *comparison, struct gap gap)
 {
     int side = !comparison->sides[0]->ticks && comparison->sides[1]->ticks;
     const struct trajectory *clock = comparison->sides[side];
-    struct fault fault = fault_of("state", NULL);
-    fault.tick = clock->ticks ? clock->ticks[gap.frame[side]] : NO_TICK;
-    fault.time = clock->recording.time[gap.frame[side]];
-    return fault;
+    struct failure failure = failure_of("state", NULL);
+    failure.tick = clock->ticks ? clock->ticks[gap.frame[side]] : NO_TICK;
+    failure.time = clock->recording.time[gap.frame[side]];
+    return failure;
 }
 
-struct fault comparison_locate(const struct comparison *comparison, struct gap gap)
+struct failure comparison_locate(const struct comparison *comparison, struct gap gap)
 {
-    struct fault fault = locate_frame(comparison, gap);
-    fault.body = comparison->sides[0]->recording.names[gap.track[0]];
-    if (!fault.body[0])
-        fault.body = comparison->sides[1]->recording.names[gap.track[1]];
-    fault.quantity = quantity_kinds[gap.quantity].name;
-    fault.difference = gap.size;
-    return fault;
+    struct failure failure = locate_frame(comparison, gap);
+    failure.body = comparison->sides[0]->recording.names[gap.track[0]];
+    if (!failure.body[0])
+        failure.body = comparison->sides[1]->recording.names[gap.track[1]];
+    failure.quantity = quantity_kinds[gap.quantity].name;
+    failure.difference = gap.size;
+    return failure;
 }
 
 static bool moves(const struct trajectory *trajectory, size_t track)
@@ -217,33 +217,33 @@ static void describe_values(struct text *text, const struct comparison *comparis
     text_add(text, "]");
 }
 
-static void add_parting(const struct walk *walk, struct faults *faults)
+static void add_parting(const struct walk *walk, struct failures *failures)
 {
     const struct comparison *comparison = walk->comparison;
-    struct fault fault = comparison_locate(comparison, comparison->first);
+    struct failure failure = comparison_locate(comparison, comparison->first);
     const char *unit = quantity_kinds[comparison->first.quantity].unit;
     struct text text = {0};
-    if (isfinite(fault.difference))
-        text_format(&text, " by %.3g %s", fault.difference, unit);
-    text_format(&text, " at %s", describe_moment(fault.tick, fault.time).text);
+    if (isfinite(failure.difference))
+        text_format(&text, " by %.3g %s", failure.difference, unit);
+    text_format(&text, " at %s", describe_tick(failure.tick, failure.time).text);
     if (walk->agreed_count) {
-        struct fault agreed = locate_frame(comparison, walk->agreed);
-        text_format(&text, "; all agreed at %s", describe_moment(agreed.tick, agreed.time).text);
+        struct failure agreed = locate_frame(comparison, walk->agreed);
+        text_format(&text, "; all agreed at %s", describe_tick(agreed.tick, agreed.time).text);
     }
     describe_values(&text, comparison, 0);
     describe_values(&text, comparison, 1);
-    faults->arena.failed |= text.failed;
-    faults_add(faults, fault, "%s of \"%s\" differs%s", fault.quantity, fault.body,
-               text_string(&text));
+    failures->arena.failed |= text.failed;
+    failures_add(failures, failure, "%s of \"%s\" differs%s", failure.quantity, failure.body,
+                 text_string(&text));
     text_free(&text);
 }
 
 /* Other engines seldom log their scenery, so a CSV file need not have what never moves. */
-static void add_lone_bodies(const struct walk *walk, int side, struct faults *faults)
+static void add_lone_bodies(const struct walk *walk, int side, struct failures *failures)
 {
     const struct trajectory *own = walk->comparison->sides[side];
     const struct trajectory *other = walk->comparison->sides[!side];
-    struct fault fault = fault_of("bodies", NULL);
+    struct failure failure = failure_of("bodies", NULL);
     struct text names = {0};
     size_t count = 0;
     for (size_t track = 0; track < own->recording.track_count; track++) {
@@ -251,21 +251,21 @@ static void add_lone_bodies(const struct walk *walk, int side, struct faults *fa
             (own->ticks && !other->ticks && !moves(own, track)))
             continue;
         if (count == 0)
-            fault.body = own->recording.names[track];
-        if (count++ < MOST_BODIES_NAMED)
+            failure.body = own->recording.names[track];
+        if (count++ < MAX_BODIES_NAMED)
             text_format(&names, "%s\"%s\"", count > 1 ? ", " : "", own->recording.names[track]);
     }
-    if (count > MOST_BODIES_NAMED)
-        text_format(&names, " and %zu more", count - MOST_BODIES_NAMED);
-    faults->arena.failed |= names.failed;
+    if (count > MAX_BODIES_NAMED)
+        text_format(&names, " and %zu more", count - MAX_BODIES_NAMED);
+    failures->arena.failed |= names.failed;
     if (count)
-        faults_add(faults, fault, "only %s has the %s %s", own->label,
-                   count == 1 ? "body" : "bodies", text_string(&names));
+        failures_add(failures, failure, "only %s has the %s %s", own->label,
+                     count == 1 ? "body" : "bodies", text_string(&names));
     text_free(&names);
 }
 
 /* If both sides have some, the side with fewer is the one whose times are amiss. */
-static void add_unmatched_frames(const struct walk *walk, struct faults *faults)
+static void add_unmatched_frames(const struct walk *walk, struct failures *failures)
 {
     const struct trajectory *const *sides = walk->comparison->sides;
     const size_t *counts = walk->pairs.unmatched_count;
@@ -273,32 +273,33 @@ static void add_unmatched_frames(const struct walk *walk, struct faults *faults)
     if (counts[side] == 0)
         return;
     size_t frame = walk->pairs.first_unmatched[side];
-    struct fault fault = fault_of("frames", "time");
-    fault.tick = sides[side]->ticks ? sides[side]->ticks[frame] : NO_TICK;
-    fault.time = sides[side]->recording.time[frame];
-    faults_add(faults, fault, "%zu %s of %s cannot be matched to a time in %s; the first is at %s",
-               counts[side], counts[side] == 1 ? "frame" : "frames", sides[side]->label,
-               sides[!side]->label, describe_moment(fault.tick, fault.time).text);
+    struct failure failure = failure_of("frames", "time");
+    failure.tick = sides[side]->ticks ? sides[side]->ticks[frame] : NO_TICK;
+    failure.time = sides[side]->recording.time[frame];
+    failures_add(failures, failure,
+                 "%zu %s of %s cannot be matched to a time in %s; the first is at %s", counts[side],
+                 counts[side] == 1 ? "frame" : "frames", sides[side]->label, sides[!side]->label,
+                 describe_tick(failure.tick, failure.time).text);
 }
 
-static void add_faults(const struct walk *walk, struct faults *faults)
+static void add_failures(const struct walk *walk, struct failures *failures)
 {
     const struct comparison *comparison = walk->comparison;
     if (comparison->parted)
-        add_parting(walk, faults);
+        add_parting(walk, failures);
     if (walk->hashes_parted && walk->same_bits && tolerance_is_exact(comparison->tolerance)) {
-        struct fault fault = locate_frame(comparison, walk->hashes);
-        fault.quantity = "state_hash";
-        faults_add(faults, fault,
-                   "the state hashes differ at %s, in something that is not recorded",
-                   describe_moment(fault.tick, fault.time).text);
+        struct failure failure = locate_frame(comparison, walk->hashes);
+        failure.quantity = "state_hash";
+        failures_add(failures, failure,
+                     "the state hashes differ at %s, in something that is not recorded",
+                     describe_tick(failure.tick, failure.time).text);
     }
-    add_lone_bodies(walk, 0, faults);
-    add_lone_bodies(walk, 1, faults);
-    add_unmatched_frames(walk, faults);
+    add_lone_bodies(walk, 0, failures);
+    add_lone_bodies(walk, 1, failures);
+    add_unmatched_frames(walk, failures);
 }
 
-void comparison_run(struct comparison *comparison, struct faults *faults)
+void comparison_run(struct comparison *comparison, struct failures *failures)
 {
     const struct recording *a = &comparison->sides[0]->recording;
     const struct recording *b = &comparison->sides[1]->recording;
@@ -311,8 +312,8 @@ void comparison_run(struct comparison *comparison, struct faults *faults)
             comparison->end_together =
                 frames[0] + 1 == a->frame_count && frames[1] + 1 == b->frame_count;
         }
-        add_faults(&walk, faults);
+        add_failures(&walk, failures);
     }
-    faults->arena.failed |= arena.failed;
+    failures->arena.failed |= arena.failed;
     arena_free(&arena);
 }

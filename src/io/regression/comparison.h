@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_IO_REGRESSION_COMPARISON_H
 #define OHAOSIM_IO_REGRESSION_COMPARISON_H
 
-#include "io/regression/faults.h"
+#include "io/regression/failures.h"
 #include "io/regression/trajectory.h"
 #include "io/scene/tolerance.h"
 
@@ -25,18 +25,18 @@ struct comparison {
     struct gap first; /* the largest of the first quantity to part, in the first such frame */
 };
 
-/* Fills in the second part. Adds a fault for the first parting, then for bodies that one side
+/* Fills in the second part. Adds a failure for the first parting, then for bodies that one side
  * lacks, and for frames that cannot be matched. */
-void comparison_run(struct comparison *comparison, struct faults *faults);
+void comparison_run(struct comparison *comparison, struct failures *failures);
 
 /* Its time, body, quantity and size. */
-struct fault comparison_locate(const struct comparison *comparison, struct gap gap);
+struct failure comparison_locate(const struct comparison *comparison, struct gap gap);
 
-struct moment_text {
+struct tick_text {
     char text[64];
 };
 
 /* Such as "tick 120 (t = 0.5 s)". */
-struct moment_text describe_moment(int64_t tick, double time);
+struct tick_text describe_tick(int64_t tick, double time);
 
 #endif

@@ -1,6 +1,6 @@
 #include "io/regression/sampler.h"
 
-enum { USUAL_INTERVALS = 20, MOST_FRAMES = 28 };
+enum { USUAL_INTERVALS = 20, MAX_FRAMES = 28 };
 
 /* Lists the bodies to follow, if there is a list, and counts them. */
 static uint32_t list_bodies(const struct scene *scene, uint32_t *bodies)
@@ -32,7 +32,7 @@ bool sampler_begin(struct sampler *sampler, const struct scene *scene,
     uint32_t count = list_bodies(scene, NULL);
     sampler->bodies = ARENA_NEW(&sampler->frames.recording.arena, uint32_t, count);
     if (!trajectory_allocate(&sampler->frames,
-                             pattern ? pattern->recording.frame_count + 1 : MOST_FRAMES, count))
+                             pattern ? pattern->recording.frame_count + 1 : MAX_FRAMES, count))
         return false;
     list_bodies(scene, sampler->bodies);
     for (uint32_t i = 0; i < count; i++)
@@ -52,9 +52,9 @@ static bool is_due(const struct sampler *sampler, int64_t tick)
  * used. */
 static void thin_out(struct sampler *sampler)
 {
-    for (size_t frame = 1; frame < MOST_FRAMES / 2; frame++)
+    for (size_t frame = 1; frame < MAX_FRAMES / 2; frame++)
         trajectory_copy_frame(&sampler->frames, frame, 2 * frame);
-    sampler->frames.recording.frame_count = MOST_FRAMES / 2;
+    sampler->frames.recording.frame_count = MAX_FRAMES / 2;
     sampler->stride *= 2;
 }
 
@@ -88,7 +88,7 @@ bool sampler_observe(struct sampler *sampler, const struct world *world)
     arena_free(&arena);
     frames->ticks[recording->frame_count] = world->state.tick;
     recording->time[recording->frame_count++] = world_time(world);
-    if (!sampler->pattern && world->stop == STOP_RUNNING && recording->frame_count == MOST_FRAMES)
+    if (!sampler->pattern && world->stop == STOP_RUNNING && recording->frame_count == MAX_FRAMES)
         thin_out(sampler);
     return kept;
 }

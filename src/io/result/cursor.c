@@ -29,7 +29,7 @@ static bool read_block(struct cursor *cursor, size_t first)
     if (!cursor->buffer)
         cursor->buffer = arena_allocate(&reader->arena, cursor->block, row_bytes(cursor));
     hid_t dataset = H5Dopen2(h5->file, cursor->path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     h5_select_rows(h5, dataset, first, rows, &in_file, &in_memory);
     bool read = cursor->buffer && !h5->failed && shape[0] >= cursor->rows &&

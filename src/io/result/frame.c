@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "io/result/senses.h"
+#include "io/result/sensor_series.h"
 
 #include "io/result/soft_series.h"
 
-struct moment {
+struct frame_inputs {
     const struct output_settings *output;
     const struct world *world;
     const struct state *state; /* as it is recorded */
@@ -15,7 +15,7 @@ struct moment {
 
 struct series {
     struct h5_dataset dataset;
-    void (*fill)(const struct series *series, struct moment moment, void *cell);
+    void (*fill)(const struct series *series, struct frame_inputs inputs, void *cell);
     size_t offset; /* of the field that `fill` copies */
     /* NULL if it is always there. */
     bool (*is_wanted)(const struct output_settings *output, const struct model *model);
@@ -23,7 +23,7 @@ struct series {
 
 static bool has_axis(const struct series *series, const char *name)
 {
-    for (size_t i = 0; i < H5_MOST_AXES; i++)
+    for (size_t i = 0; i < H5_MAX_AXES; i++)
         if (series->dataset.axes[i] && strcmp(series->dataset.axes[i], name) == 0)
             return true;
     return false;
@@ -37,87 +37,87 @@ static size_t item_bytes(const struct series *series)
     return sizeof(double) * (has_axis(series, "wxyz") ? 4 : has_axis(series, "xyz") ? 3 : 1);
 }
 
-static void fill_time(const struct series *series, struct moment moment, void *cell)
+static void fill_time(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
-    *(double *)cell = world_time(moment.world);
+    *(double *)cell = world_time(inputs.world);
 }
 
-static void fill_hash(const struct series *series, struct moment moment, void *cell)
+static void fill_hash(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
-    *(uint64_t *)cell = state_hash(&moment.world->state, moment.world->model);
+    *(uint64_t *)cell = state_hash(&inputs.world->state, inputs.world->model);
 }
 
-static void fill_total_energy(const struct series *series, struct moment moment, void *cell)
+static void fill_total_energy(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
-    const struct totals *totals = &moment.world->state.totals;
+    const struct totals *totals = &inputs.world->state.totals;
     *(double *)cell = totals->kinetic + totals->potential;
 }
 
-static void fill_from_state(const struct series *series, struct moment moment, void *cell)
+static void fill_from_state(const struct series *series, struct frame_inputs inputs, void *cell)
 {
-    memcpy(cell, (const char *)&moment.world->state + series->offset, item_bytes(series));
+    memcpy(cell, (const char *)&inputs.world->state + series->offset, item_bytes(series));
 }
 
-static void fill_from_solver(const struct series *series, struct moment moment, void *cell)
+static void fill_from_solver(const struct series *series, struct frame_inputs inputs, void *cell)
 {
-    memcpy(cell, (const char *)moment.solver + series->offset, item_bytes(series));
+    memcpy(cell, (const char *)inputs.solver + series->offset, item_bytes(series));
 }
 
-static void fill_from_accounts(const struct series *series, struct moment moment, void *cell)
+static void fill_from_accounts(const struct series *series, struct frame_inputs inputs, void *cell)
 {
-    const struct ledger *ledger = &moment.world->state.ledger;
+    const struct ledger *ledger = &inputs.world->state.ledger;
     size_t size = item_bytes(series);
     for (size_t i = 0; i < ledger->source_count; i++)
         memcpy((char *)cell + i * size, (const char *)&ledger->accounts[i] + series->offset, size);
 }
 
 /* The field points to an array by body. */
-static void fill_from_bodies(const struct series *series, struct moment moment, void *cell)
+static void fill_from_bodies(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     const char *items = NULL;
-    memcpy(&items, (const char *)moment.state + series->offset, sizeof items);
+    memcpy(&items, (const char *)inputs.state + series->offset, sizeof items);
     size_t size = item_bytes(series);
-    uint32_t count = output_body_count(moment.output, moment.world->model);
-    if (!moment.output->bodies)
+    uint32_t count = output_body_count(inputs.output, inputs.world->model);
+    if (!inputs.output->bodies)
         memcpy(cell, items, count * size);
-    for (uint32_t i = 0; moment.output->bodies && i < count; i++)
-        memcpy((char *)cell + i * size, items + output_body(moment.output, i) * size, size);
+    for (uint32_t i = 0; inputs.output->bodies && i < count; i++)
+        memcpy((char *)cell + i * size, items + output_body(inputs.output, i) * size, size);
 }
 
-static void fill_origins(const struct series *series, struct moment moment, void *cell)
+static void fill_origins(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
-    const struct world *world = moment.world;
-    uint32_t count = output_body_count(moment.output, world->model);
+    const struct world *world = inputs.world;
+    uint32_t count = output_body_count(inputs.output, world->model);
     for (uint32_t i = 0; i < count; i++)
         ((dvec3 *)cell)[i] =
-            kinematics_origin(&world->state.bodies, world->model, output_body(moment.output, i));
+            kinematics_origin(&world->state.bodies, world->model, output_body(inputs.output, i));
 }
 
-static void fill_contact_forces(const struct series *series, struct moment moment, void *cell)
+static void fill_contact_forces(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
     dvec3 *forces = cell;
-    uint32_t count = output_body_count(moment.output, moment.world->model);
+    uint32_t count = output_body_count(inputs.output, inputs.world->model);
     memset(forces, 0, count * sizeof *forces);
-    ARRAY_EACH(const struct touch, touch, moment.world->touches) {
+    ARRAY_EACH(const struct touch, touch, inputs.world->touches) {
         for (int side = 0; side < 2; side++) {
-            uint32_t place = output_place(moment.output, touch->body[side]);
+            uint32_t place = output_place(inputs.output, touch->body[side]);
             if (place < count)
                 forces[place] = vec_add_scaled(forces[place], touch->force, side ? -1 : 1);
         }
     }
 }
 
-static void fill_from_joints(const struct series *series, struct moment moment, void *cell)
+static void fill_from_joints(const struct series *series, struct frame_inputs inputs, void *cell)
 {
     size_t size = item_bytes(series);
-    for (size_t i = 0; i < moment.world->model->joints.count; i++)
+    for (size_t i = 0; i < inputs.world->model->joints.count; i++)
         memcpy((char *)cell + i * size,
-               (const char *)&moment.world->state.joint_states[i] + series->offset, size);
+               (const char *)&inputs.world->state.joint_states[i] + series->offset, size);
 }
 
 static bool has_contact_forces(const struct output_settings *output, const struct model *model)
@@ -224,7 +224,8 @@ static bool is_narrowed(const struct series *series, const struct output_setting
 
 size_t frame_bytes(const struct output_settings *output, const struct model *model)
 {
-    size_t bytes = soft_series_frame_bytes(output, model) + senses_frame_bytes(output, model);
+    size_t bytes =
+        soft_series_frame_bytes(output, model) + sensor_series_frame_bytes(output, model);
     for (const struct series *series = all_series; series < all_series + COUNT_OF(all_series);
          series++) {
         size_t items = has_axis(series, "body")     ? output_body_count(output, model)
@@ -258,10 +259,11 @@ void frame_record(struct table *table, const struct output_settings *output,
     size_t column = 0;
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output, world->model))
-            all_series[i].fill(&all_series[i], (struct moment){output, world, &recorded, solver},
+            all_series[i].fill(&all_series[i],
+                               (struct frame_inputs){output, world, &recorded, solver},
                                table_cell(table, column++));
     soft_series_record(table, column, output, world->model, &recorded.bodies, world_time(world));
-    senses_record(table, world);
+    sensor_series_record(table, world);
     table->buffered++;
     table->arena->failed |= arena.failed;
     arena_free(&arena);

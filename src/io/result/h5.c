@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "io/result/cut.h"
+#include "io/result/truncation.h"
 #include "sim/base/text.h"
 
 /* With 32 frames or more, this suits reading both by frame and by body. */
@@ -80,7 +80,7 @@ static void open_unclosed(struct h5 *h5, const char *path, hid_t access)
     unsigned flags = H5F_ACC_RDONLY | H5F_ACC_SWMR_READ;
     H5Pset_metadata_read_attempts(access, LIVE_READ_ATTEMPTS);
     hid_t file = h5_check(h5, H5Fopen(path, flags, access));
-    h5->failed = h5->failed || cut_before_its_values(file, path);
+    h5->failed = h5->failed || truncated_before_values(file, path);
     H5Fclose(file);
     if (!h5->failed)
         h5->file = h5_check(h5, H5Fopen(path, flags, access));
@@ -89,7 +89,7 @@ static void open_unclosed(struct h5 *h5, const char *path, hid_t access)
 void h5_open(struct h5 *h5, const char *path)
 {
     hid_t access = begin(h5);
-    h5->failed |= cut_inside_a_heap(path);
+    h5->failed |= truncated_inside_heap(path);
     if (!h5->failed)
         h5->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     if (h5->file < 0 && !h5->failed)
@@ -150,13 +150,13 @@ void h5_set_attribute(struct h5 *h5, const char *name, enum h5_type type, const 
     set_attribute(h5, h5->file, name, type, value);
 }
 
-int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MOST_AXES])
+int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MAX_AXES])
 {
-    for (int axis = 0; axis < H5_MOST_AXES; axis++)
+    for (int axis = 0; axis < H5_MAX_AXES; axis++)
         shape[axis] = 1;
     hid_t space = H5Dget_space(dataset);
     int rank = H5Sget_simple_extent_ndims(space);
-    h5_check(h5, rank <= H5_MOST_AXES ? H5Sget_simple_extent_dims(space, shape, NULL) : -1);
+    h5_check(h5, rank <= H5_MAX_AXES ? H5Sget_simple_extent_dims(space, shape, NULL) : -1);
     H5Sclose(space);
     return h5->failed ? 0 : rank;
 }
@@ -201,7 +201,7 @@ static struct scale *find_axis(struct h5 *h5, const char *path, const char *name
 
 static void set_chunks(struct h5 *h5, hid_t creation, int rank, const hsize_t *shape, size_t rows)
 {
-    hsize_t chunk[H5_MOST_AXES] = {rows};
+    hsize_t chunk[H5_MAX_AXES] = {rows};
     for (int axis = 1; axis < rank; axis++) {
         hsize_t pieces = (shape[axis] + CHUNK_WIDTH - 1) / CHUNK_WIDTH;
         chunk[axis] = pieces ? (shape[axis] + pieces - 1) / pieces : 1;
@@ -239,10 +239,10 @@ static hid_t create(struct h5 *h5, struct h5_dataset dataset, const size_t *leng
 {
     if (h5->failed)
         return H5I_INVALID_HID;
-    struct scale *scales[H5_MOST_AXES];
-    hsize_t shape[H5_MOST_AXES] = {length ? *length : 0}, most[H5_MOST_AXES];
+    struct scale *scales[H5_MAX_AXES];
+    hsize_t shape[H5_MAX_AXES] = {length ? *length : 0}, most[H5_MAX_AXES];
     int axes = 0;
-    for (; axes < H5_MOST_AXES && dataset.axes[axes]; axes++) {
+    for (; axes < H5_MAX_AXES && dataset.axes[axes]; axes++) {
         scales[axes] = find_axis(h5, dataset.path, dataset.axes[axes]);
         if (!scales[axes])
             return H5I_INVALID_HID;
@@ -355,7 +355,7 @@ bool h5_read(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t in_memory, h
 void h5_select_rows(struct h5 *h5, hid_t dataset, size_t first, size_t rows, hid_t *in_file,
                     hid_t *in_memory)
 {
-    hsize_t shape[H5_MOST_AXES], start[H5_MOST_AXES] = {first};
+    hsize_t shape[H5_MAX_AXES], start[H5_MAX_AXES] = {first};
     int rank = h5_shape(h5, dataset, shape);
     shape[0] = rows;
     *in_file = H5Dget_space(dataset);
@@ -366,7 +366,7 @@ void h5_select_rows(struct h5 *h5, hid_t dataset, size_t first, size_t rows, hid
 
 static void append(struct h5 *h5, hid_t dataset, enum h5_type type, size_t rows, const void *values)
 {
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     if (h5->failed)
         return;

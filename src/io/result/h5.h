@@ -22,7 +22,7 @@ struct h5 {
  * uint8_t and a TEXT a const char *. */
 enum h5_type { H5_REAL, H5_SINGLE, H5_INTEGER, H5_HASH, H5_BYTE, H5_TEXT };
 
-enum { H5_MOST_AXES = 3 };
+enum { H5_MAX_AXES = 3 };
 
 /* Each axis is the name of a dimension scale in the same group. xyz, xyz2 and wxyz make themselves.
  */
@@ -30,7 +30,7 @@ struct h5_dataset {
     const char *path;
     enum h5_type type;
     const char *units;
-    const char *axes[H5_MOST_AXES];
+    const char *axes[H5_MAX_AXES];
 };
 
 /* Passes on what an HDF5 call returned, having noted a failure. */
@@ -75,7 +75,7 @@ bool h5_is_unclosed(const struct h5 *h5);
 bool h5_read(struct h5 *h5, hid_t dataset, enum h5_type type, hid_t in_memory, hid_t in_file,
              void *values);
 /* The lengths of a dataset's axes, and 1 beyond its rank. Returns the rank. */
-int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MOST_AXES]);
+int h5_shape(struct h5 *h5, hid_t dataset, hsize_t shape[H5_MAX_AXES]);
 /* Selects rows in the dataset, and gives a space for them in memory. Close both. */
 void h5_select_rows(struct h5 *h5, hid_t dataset, size_t first, size_t rows, hid_t *in_file,
                     hid_t *in_memory);

@@ -7,7 +7,7 @@
 #include "sim/angles.h"
 #include "sim/sense/entries.h"
 
-enum { BLOCK_BYTES = 8 << 20, MOST_BLOCK_FRAMES = 4096 };
+enum { BLOCK_BYTES = 8 << 20, MAX_BLOCK_FRAMES = 4096 };
 
 /* A dataset with a row for each frame, and where the items of a row go. */
 struct channel {
@@ -28,7 +28,7 @@ struct series {
 static size_t block_frames(struct playback *playback)
 {
     size_t most = BLOCK_BYTES / frame_bytes(&playback->scene->output, playback->model) + 1;
-    most = most < MOST_BLOCK_FRAMES ? most : MOST_BLOCK_FRAMES;
+    most = most < MAX_BLOCK_FRAMES ? most : MAX_BLOCK_FRAMES;
     hid_t dataset = H5Dopen2(playback->reader.h5.file, "/time", H5P_DEFAULT);
     hid_t creation = H5Dget_create_plist(dataset);
     hsize_t chunk = 0;

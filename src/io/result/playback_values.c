@@ -23,48 +23,48 @@ static void offer_params(void *owner, struct nearest *nearest)
         nearest_offer(nearest, ((const struct param *)scene->params.items[i])->key->text);
 }
 
-struct survey {
+struct needs_check {
     struct playback *playback;
     struct expr_error error;
 };
 
-static void need_body(struct survey *survey, uint32_t body)
+static void need_body(struct needs_check *check, uint32_t body)
 {
-    const struct model *model = survey->playback->model;
-    if (body != NO_INDEX && !playback_knows(survey->playback, model_first_body(model, body)))
-        format_into(survey->error.message, sizeof survey->error.message,
+    const struct model *model = check->playback->model;
+    if (body != NO_INDEX && !playback_knows(check->playback, model_first_body(model, body)))
+        format_into(check->error.message, sizeof check->error.message,
                     "\"%s\" does not record the body \"%s\"; add it to output.bodies, and run "
                     "the scene again",
-                    survey->playback->reader.path, model_name(model, body));
+                    check->playback->reader.path, model_name(model, body));
 }
 
-static void need_record(struct survey *survey, enum record record, const char *what,
+static void need_record(struct needs_check *check, enum record record, const char *what,
                         const char *word)
 {
-    if (!output_records(&survey->playback->scene->output, record))
-        format_into(survey->error.message, sizeof survey->error.message,
+    if (!output_records(&check->playback->scene->output, record))
+        format_into(check->error.message, sizeof check->error.message,
                     "\"%s\" does not record %s; run the scene again with --set "
                     "'output.record=[%s]'",
-                    survey->playback->reader.path, what, word);
+                    check->playback->reader.path, what, word);
 }
 
 static void meet_need(void *owner, enum expr_need need, uint32_t index)
 {
-    struct survey *survey = owner;
-    struct playback *playback = survey->playback;
+    struct needs_check *check = owner;
+    struct playback *playback = check->playback;
     if (need == NEED_BODY) {
-        need_body(survey, index);
+        need_body(check, index);
     } else if (need == NEED_TURNS) {
         playback->counts_turns = true;
     } else if (need == NEED_JOINT_COORDINATE) {
         const struct joint *joint = playback->model->joints.items[index];
-        need_body(survey, joint->a);
-        need_body(survey, joint->b);
+        need_body(check, joint->a);
+        need_body(check, joint->b);
         playback->follows_joints = true;
     } else if (need == NEED_JOINT_LOAD) {
-        need_record(survey, RECORD_JOINT_FORCE, "the loads on joints", "joint_force");
+        need_record(check, RECORD_JOINT_FORCE, "the loads on joints", "joint_force");
     } else {
-        need_record(survey, RECORD_CONTACTS, "which bodies touch", "contacts");
+        need_record(check, RECORD_CONTACTS, "which bodies touch", "contacts");
         playback->follows_touching = true;
     }
 }
@@ -73,7 +73,7 @@ const struct expr *playback_compile(struct playback *playback, const char *label
 {
     struct scene *scene = playback->scene;
     struct problems *problems = playback->reader.problems;
-    struct survey survey = {playback};
+    struct needs_check check = {playback};
     struct expr_scope scope = {.arena = &scene->model.arena,
                                .model = &scene->model,
                                .flat = settings_are_flat(&scene->model.settings),
@@ -81,12 +81,12 @@ const struct expr *playback_compile(struct playback *playback, const char *label
                                .find = find_param,
                                .offer_names = offer_params,
                                .owner = scene};
-    const struct expr *expr = expr_compile(text, &scope, &survey.error);
+    const struct expr *expr = expr_compile(text, &scope, &check.error);
     if (expr) {
-        survey.error = (struct expr_error){0};
-        expr_visit_needs(expr, meet_need, &survey);
+        check.error = (struct expr_error){0};
+        expr_visit_needs(expr, meet_need, &check);
     }
-    if (expr && !survey.error.message[0])
+    if (expr && !check.error.message[0])
         return playback_seek(playback, 0) ? expr : NULL;
 
     scene->inputs.problems = problems;
@@ -94,8 +94,8 @@ const struct expr *playback_compile(struct playback *playback, const char *label
     if (!source || scope.arena->failed)
         problem_of_memory(problems);
     else
-        problem_at(problems, source_place_of(source, survey.error.offset), "%s",
-                   survey.error.message);
+        problem_at(problems, source_place_of(source, check.error.offset), "%s",
+                   check.error.message);
     return NULL;
 }
 

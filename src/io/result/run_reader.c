@@ -38,7 +38,7 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
     if (reader->failed)
         return NULL;
     hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     double held = (frame ? 1 : (double)shape[0]) * (double)shape[1] * (double)shape[2];
     if (*count == SIZE_MAX && held <= LIMIT_ENTRIES)
@@ -82,7 +82,7 @@ bool run_read_frames(struct run_reader *reader, const char *path, size_t width, 
     if (reader->failed)
         return false;
     hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     bool fits = !h5->failed && shape[0] >= reader->frame_count &&
                 (double)shape[1] * (double)shape[2] == (double)width;
@@ -209,7 +209,7 @@ static void read_frame_count(struct run_reader *reader)
     const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});
     if (!frames)
         return;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     hid_t times = H5Dopen2(reader->h5.file, "/time", H5P_DEFAULT);
     int rank = h5_shape(&reader->h5, times, shape);
     H5Dclose(times);

@@ -8,17 +8,17 @@
 
 #include "io/files/part_file.h"
 #include "io/result/checkpoint.h"
+#include "io/result/event_tables.h"
 #include "io/result/frame.h"
 #include "io/result/provenance.h"
 #include "io/result/report.h"
-#include "io/result/rows.h"
-#include "io/result/senses.h"
+#include "io/result/sensor_series.h"
 #include "io/result/soft_series.h"
 
 enum {
     BLOCK_BYTES = 8 << 20,
     LARGE_BLOCK_BYTES = 2 << 20, /* worth a trip to the disk of its own */
-    MOST_BLOCK_FRAMES = 1024,
+    MAX_BLOCK_FRAMES = 1024,
     METADATA_BYTES = 48 << 10,
     BYTES_PER_NAME = 64
 };
@@ -33,7 +33,7 @@ struct run_writer {
     struct arena arena;
     struct string_table strings;
     struct table frames;
-    struct rows rows;
+    struct event_tables rows;
     int64_t recorded_tick, observed_tick;
     struct solver_peaks solver; /* since the last frame */
 };
@@ -50,7 +50,7 @@ static size_t fixed_bytes(const struct scene *scene)
     else if (model->sensors.count || model->rays.count)
         bytes += (size_t)BYTES_PER_NAME * model->rigid_count;
     bytes += (size_t)3 * BYTES_PER_NAME * (model->joints.count + model->events.count);
-    bytes += senses_fixed_bytes(model);
+    bytes += sensor_series_fixed_bytes(model);
     for (size_t i = 0; i < model->metrics.count; i++)
         bytes += 1024 + 2 * sizeof(double) *
                             ((const struct measurement *)model->metrics.items[i])->sample_count;
@@ -61,7 +61,7 @@ static size_t fixed_bytes(const struct scene *scene)
 
 double run_file_bytes(const struct scene *scene)
 {
-    return (double)(fixed_bytes(scene) + rows_least_bytes(&scene->output, &scene->model)) +
+    return (double)(fixed_bytes(scene) + event_tables_min_bytes(&scene->output, &scene->model)) +
            (double)frame_bytes(&scene->output, &scene->model) *
                (double)output_frame_count(&scene->output, &scene->model.settings);
 }
@@ -187,7 +187,7 @@ static size_t block_frames(const struct scene *scene)
     int64_t frames = output_frame_count(&scene->output, &scene->model.settings);
     int64_t most = (int64_t)scalar_clamp((double)BLOCK_BYTES /
                                              (double)frame_bytes(&scene->output, &scene->model),
-                                         1, MOST_BLOCK_FRAMES);
+                                         1, MAX_BLOCK_FRAMES);
     int64_t blocks = (frames + most - 1) / most;
     return (size_t)((frames + blocks - 1) / blocks);
 }
@@ -220,14 +220,14 @@ static void lay_out(struct run_writer *writer)
     for (size_t i = 0; i < model->metrics.count; i++)
         add_metric(writer, i);
     writer->strings.arena = &writer->arena;
-    rows_list_texts(&writer->strings, &scene->output, model);
+    event_tables_list_texts(&writer->strings, &scene->output, model);
     string_table_store(&writer->strings, h5);
     h5->strings = &writer->strings;
     table_create(&writer->frames, h5, &writer->arena, "/committed_frames", block_frames(scene));
     frame_add_columns(&writer->frames, &scene->output, model);
     soft_series_lay_out(&writer->frames, &scene->output, model);
-    senses_add_columns(&writer->frames, &scene->output, model);
-    rows_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
+    sensor_series_add_columns(&writer->frames, &scene->output, model);
+    event_tables_lay_out(&writer->rows, h5, &writer->arena, &scene->output, model);
     h5_start_swmr(h5);
 }
 
@@ -356,17 +356,17 @@ static bool resume_file(struct run_writer *writer)
     return false;
 }
 
-static enum leftover_action choose_action(struct run_writer *writer, struct run_start *start)
+static enum stale_part_action choose_action(struct run_writer *writer, struct run_start *start)
 {
     if (!part_file_is_left_over(&writer->part))
-        return LEFTOVER_NONE;
+        return STALE_PART_NONE;
     if (start && start->resume && checkpoint_exists(&writer->checkpoint))
-        return LEFTOVER_RESUME;
+        return STALE_PART_RESUME;
     if (!start || start->force)
-        return LEFTOVER_RESTART;
-    struct leftover leftover = {&writer->part, RUN_FORMAT, start->scene_path};
-    leftover.resumable = checkpoint_fits(&writer->checkpoint, &leftover.seconds);
-    return start->action = leftover_judge(leftover);
+        return STALE_PART_RESTART;
+    struct stale_part stale_part = {&writer->part, RUN_FORMAT, start->scene_path};
+    stale_part.resumable = checkpoint_fits(&writer->checkpoint, &stale_part.seconds);
+    return start->action = stale_part_decide(stale_part);
 }
 
 struct run_writer *run_writer_open(const char *path, const struct scene *scene, struct world *world,
@@ -392,12 +392,12 @@ struct run_writer *run_writer_open(const char *path, const struct scene *scene, 
     writer->checkpoint =
         (struct checkpoint){writer->part.path, XXH3_64bits(text_string(text), text->length),
                             archive_run, writer, problems};
-    enum leftover_action action = choose_action(writer, start);
-    bool left_over = action != LEFTOVER_NONE;
-    if (action == LEFTOVER_RESUME) {
+    enum stale_part_action action = choose_action(writer, start);
+    bool left_over = action != STALE_PART_NONE;
+    if (action == STALE_PART_RESUME) {
         if (resume_file(writer))
             return writer;
-    } else if (action != LEFTOVER_REFUSE && check_room(writer)) {
+    } else if (action != STALE_PART_REFUSE && check_room(writer)) {
         checkpoint_remove(&writer->checkpoint);
         left_over = false;
         if (start_file(writer, &writer->part))
@@ -431,8 +431,8 @@ static bool record_frame(struct run_writer *writer)
     writer->recorded_tick = writer->world->state.tick;
     frame_record(&writer->frames, &writer->scene->output, writer->world, &writer->solver);
     writer->solver = (struct solver_peaks){0};
-    return rows_record_contacts(&writer->rows, writer->world) &&
-           rows_record_hits(&writer->rows, writer->world) &&
+    return event_tables_record_contacts(&writer->rows, writer->world) &&
+           event_tables_record_hits(&writer->rows, writer->world) &&
            (writer->frames.buffered < writer->frames.block || flush_block(writer));
 }
 
@@ -444,7 +444,7 @@ bool run_writer_observe(struct run_writer *writer)
     writer->observed_tick = tick;
     if (is_new)
         solver_peaks_raise(&writer->solver, writer->world);
-    return (!is_new || rows_record_events(&writer->rows, output, writer->world)) &&
+    return (!is_new || event_tables_record_events(&writer->rows, output, writer->world)) &&
            (!output_records_tick(output, tick) || record_frame(writer));
 }
 

@@ -4,7 +4,7 @@
 #ifndef OHAOSIM_IO_RESULT_RUN_WRITER_H
 #define OHAOSIM_IO_RESULT_RUN_WRITER_H
 
-#include "io/result/leftover.h"
+#include "io/result/stale_part.h"
 #include "io/scene/scene.h"
 #include "sim/world.h"
 
@@ -26,9 +26,9 @@ struct size_text describe_size(double bytes);
 /* How to treat a part that an earlier attempt has left. */
 struct run_start {
     const char *scene_path;
-    bool resume;                 /* from its checkpoint, if it has one, or else refuse */
-    bool force;                  /* without that: discard it */
-    enum leftover_action action; /* set: what was judged best, given neither */
+    bool resume;                   /* from its checkpoint, if it has one, or else refuse */
+    bool force;                    /* without that: discard it */
+    enum stale_part_action action; /* set: what was judged best, given neither */
 };
 
 /* Starts PATH.part for a world at tick 0. To resume, it brings the world and the part to the last

@@ -52,7 +52,7 @@ static herr_t write_list(hid_t object, const char *name, hid_t type, hsize_t cou
 
 herr_t scales_attach(struct scales *scales, hid_t dataset, struct scale *const *axes, int rank)
 {
-    hvl_t lists[H5_MOST_AXES];
+    hvl_t lists[H5_MAX_AXES];
     hobj_ref_t reference = 0;
     if (H5Rcreate(&reference, dataset, ".", H5R_OBJECT, H5I_INVALID_HID) < 0)
         return -1;

@@ -36,7 +36,7 @@ void string_table_append(const struct string_table *table, struct h5 *h5, const 
     if (h5->failed)
         return;
     hid_t dataset = h5_check(h5, H5Dopen2(h5->file, path, H5P_DEFAULT));
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     hsize_t first = shape[0], end = first + rows;
     h5_check(h5, H5Dset_extent(dataset, &end));

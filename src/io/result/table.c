@@ -27,7 +27,7 @@ void table_add_column(struct table *table, struct h5_dataset dataset)
     hid_t id = h5_add_growing(table->h5, dataset, table->block);
     column->type = dataset.type;
     column->path = dataset.path;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(table->h5, id, shape);
     h5_check(table->h5, H5Dclose(id));
     flush_now_and_then(table->h5, table->columns.count);
@@ -96,7 +96,7 @@ bool table_is_in(const struct table *table, struct h5 *from)
         return false;
     const struct column *column = table->columns.items[0];
     hid_t dataset = H5Dopen2(from->file, column->path, H5P_DEFAULT);
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(from, dataset, shape);
     H5Dclose(dataset);
     return !from->failed && (hsize_t)table->written <= shape[0];
@@ -106,7 +106,7 @@ static void copy_rows(struct table *table, const struct column *column, struct h
                       size_t first, size_t rows, void *buffer)
 {
     hid_t dataset = H5Dopen2(from->file, column->path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     hid_t type = h5_memory_type(from, column->type);
     h5_shape(from, dataset, shape);
     h5_check(from, shape[1] * shape[2] * H5Tget_size(type) == column->cell_bytes ? 0 : -1);

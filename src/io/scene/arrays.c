@@ -8,7 +8,7 @@ struct layout {
     const char *wanted; /* of the whole, for a message */
     uint32_t width;
     size_t row_size;
-    bool (*read_row)(struct loader *loader, const struct node *row, const struct trail *trail,
+    bool (*read_row)(struct loader *loader, const struct node *row, const struct key_path *key_path,
                      uint32_t width, void *items);
 };
 
@@ -27,14 +27,15 @@ static bool is_plain(const struct node *node)
     return node->kind != NODE_SCALAR || text_is_number(node->text);
 }
 
-static bool read_afresh(struct loader *loader, const struct node *node, const struct trail *trail,
-                        const struct layout *layout, struct reading *reading)
+static bool read_afresh(struct loader *loader, const struct node *node,
+                        const struct key_path *key_path, const struct layout *layout,
+                        struct reading *reading)
 {
     struct arena scratch = {0};
     char *items = loader_check(loader, arena_allocate(&scratch, node->count, layout->row_size));
     bool read = items != NULL;
     for (size_t i = 0; read && i < node->count; i++) {
-        struct trail row = trail_to_item(trail, i);
+        struct key_path row = key_path_to_item(key_path, i);
         read = layout->read_row(loader, node->items[i], &row, layout->width,
                                 items + i * layout->row_size);
     }
@@ -47,14 +48,14 @@ static bool read_afresh(struct loader *loader, const struct node *node, const st
 }
 
 static const void *read_rows(struct loader *loader, const struct node *node,
-                             const struct trail *trail, struct layout layout)
+                             const struct key_path *key_path, struct layout layout)
 {
     if (node->kind != NODE_LIST && node->kind != NODE_EMPTY) {
-        loader_expected(loader, node, trail, layout.wanted);
+        loader_expected(loader, node, key_path, layout.wanted);
         return NULL;
     }
     if (node->count > LIMIT_ENTRIES) {
-        loader_fail(loader, node, "%s is limited to %d entries", trail_describe(trail).text,
+        loader_fail(loader, node, "%s is limited to %d entries", key_path_describe(key_path).text,
                     LIMIT_ENTRIES);
         return NULL;
     }
@@ -63,89 +64,89 @@ static const void *read_rows(struct loader *loader, const struct node *node,
                             (const void *)node, layout.width, layout.wanted));
     if (reading && !reading->broken && (!reading->items || reading->varies)) {
         reading->varies = !is_plain(node);
-        reading->broken = !read_afresh(loader, node, trail, &layout, reading);
+        reading->broken = !read_afresh(loader, node, key_path, &layout, reading);
     }
     return reading && !reading->broken ? reading->items : NULL;
 }
 
-static bool read_point(struct loader *loader, const struct node *row, const struct trail *trail,
-                       uint32_t width, void *items)
+static bool read_point(struct loader *loader, const struct node *row,
+                       const struct key_path *key_path, uint32_t width, void *items)
 {
     (void)width;
-    return read_vector(loader, row, trail, items);
+    return read_vector(loader, row, key_path, items);
 }
 
-bool read_points(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_points(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  struct point_array *points)
 {
     struct layout layout = {"a list of points [x, y, z]", 3, sizeof(dvec3), read_point};
-    *points = (struct point_array){read_rows(loader, node, trail, layout), node->count};
+    *points = (struct point_array){read_rows(loader, node, key_path, layout), node->count};
     return points->items != NULL;
 }
 
-static bool check_width(struct loader *loader, const struct node *row, const struct trail *trail,
-                        uint32_t width, const char *things)
+static bool check_width(struct loader *loader, const struct node *row,
+                        const struct key_path *key_path, uint32_t width, const char *things)
 {
     char wanted[64] = "";
     if (row->kind != NODE_LIST || row->count != width)
         format_into(wanted, sizeof wanted, "a list of %u %s", width, things);
-    return check_list_length(loader, row, trail, width, wanted);
+    return check_list_length(loader, row, key_path, width, wanted);
 }
 
-static bool read_index(struct loader *loader, const struct node *node, const struct trail *trail,
-                       uint32_t width, void *item)
+static bool read_index(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, uint32_t width, void *item)
 {
     (void)width;
     int64_t index = 0;
-    if (!read_integer(loader, node, trail, &index))
+    if (!read_integer(loader, node, key_path, &index))
         return false;
     *(uint32_t *)item = (uint32_t)index;
     return (index >= 0 && index < LIMIT_ENTRIES) ||
            loader_fail(loader, node, "%s is an index, from 0 to below %d, but is %lld",
-                       trail_describe(trail).text, LIMIT_ENTRIES, (long long)index);
+                       key_path_describe(key_path).text, LIMIT_ENTRIES, (long long)index);
 }
 
-static bool read_tuple(struct loader *loader, const struct node *row, const struct trail *trail,
-                       uint32_t width, void *items)
+static bool read_tuple(struct loader *loader, const struct node *row,
+                       const struct key_path *key_path, uint32_t width, void *items)
 {
-    if (!check_width(loader, row, trail, width, "indices"))
+    if (!check_width(loader, row, key_path, width, "indices"))
         return false;
     for (size_t i = 0; i < width; i++) {
-        struct trail item = trail_to_item(trail, i);
+        struct key_path item = key_path_to_item(key_path, i);
         if (!read_index(loader, row->items[i], &item, 1, (uint32_t *)items + i))
             return false;
     }
     return true;
 }
 
-bool read_indices(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_indices(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   bool or_all, struct indices *indices)
 {
     if (or_all && node->kind == NODE_SCALAR && !text_is_number(node->text))
-        return read_bool(loader, node, trail, &indices->all);
+        return read_bool(loader, node, key_path, &indices->all);
     struct layout layout = {"a list of indices", 1, sizeof(uint32_t), read_index};
-    const uint32_t *items = read_rows(loader, node, trail, layout);
+    const uint32_t *items = read_rows(loader, node, key_path, layout);
     *indices = (struct indices){items, items ? node->count : 0};
     return items != NULL;
 }
 
 static bool read_one_number(struct loader *loader, const struct node *node,
-                            const struct trail *trail, uint32_t width, void *item)
+                            const struct key_path *key_path, uint32_t width, void *item)
 {
     (void)width;
-    return read_number(loader, node, trail, item);
+    return read_number(loader, node, key_path, item);
 }
 
-bool read_number_list(struct loader *loader, const struct node *node, const struct trail *trail,
-                      struct numbers *numbers)
+bool read_number_list(struct loader *loader, const struct node *node,
+                      const struct key_path *key_path, struct numbers *numbers)
 {
     struct layout layout = {"a list of numbers", 1, sizeof(double), read_one_number};
     struct variable one;
     if (!node_check_vector(loader->problems, node, loader->flat))
         return false;
     if (node->kind != NODE_SCALAR) {
-        *numbers = (struct numbers){read_rows(loader, node, trail, layout), node->count};
-    } else if (read_variable(loader, node, trail, &one)) {
+        *numbers = (struct numbers){read_rows(loader, node, key_path, layout), node->count};
+    } else if (read_variable(loader, node, key_path, &one)) {
         numbers->count = !one.is_vector ? 1 : loader->flat ? 2 : 3;
         numbers->items = loader_check(loader, arena_copy(&loader->model->arena, one.value.at,
                                                          numbers->count, sizeof(double)));
@@ -153,35 +154,35 @@ bool read_number_list(struct loader *loader, const struct node *node, const stru
     return numbers->items != NULL;
 }
 
-bool read_tuples(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_tuples(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  uint32_t width, struct tuples *tuples)
 {
     struct layout layout = {"a list of lists of indices", width, width * sizeof(uint32_t),
                             read_tuple};
-    *tuples = (struct tuples){read_rows(loader, node, trail, layout), node->count};
+    *tuples = (struct tuples){read_rows(loader, node, key_path, layout), node->count};
     return tuples->items != NULL;
 }
 
-static bool read_grid_row(struct loader *loader, const struct node *row, const struct trail *trail,
-                          uint32_t width, void *items)
+static bool read_grid_row(struct loader *loader, const struct node *row,
+                          const struct key_path *key_path, uint32_t width, void *items)
 {
     return node_check_commas(loader->problems, row) &&
-           check_width(loader, row, trail, width, "numbers, like the first row,") &&
-           read_numbers(loader, row, trail, items, width, "a row of numbers");
+           check_width(loader, row, key_path, width, "numbers, like the first row,") &&
+           read_numbers(loader, row, key_path, items, width, "a row of numbers");
 }
 
-bool read_grid(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_grid(struct loader *loader, const struct node *node, const struct key_path *key_path,
                struct grid *grid)
 {
     const char *wanted = "a list of rows, each a list of numbers";
     const struct node *first = node->kind == NODE_LIST && node->count ? node->items[0] : node;
     if (first->kind != NODE_LIST)
-        return loader_expected(loader, first, trail, wanted);
+        return loader_expected(loader, first, key_path, wanted);
     if ((uint64_t)node->count * first->count > LIMIT_ENTRIES)
-        return loader_fail(loader, node, "%s is limited to %d numbers", trail_describe(trail).text,
-                           LIMIT_ENTRIES);
+        return loader_fail(loader, node, "%s is limited to %d numbers",
+                           key_path_describe(key_path).text, LIMIT_ENTRIES);
     struct layout layout = {wanted, first->count, first->count * sizeof(double), read_grid_row};
-    *grid = (struct grid){read_rows(loader, node, trail, layout), node->count, first->count};
+    *grid = (struct grid){read_rows(loader, node, key_path, layout), node->count, first->count};
     return grid->items != NULL;
 }
 
@@ -208,13 +209,13 @@ static const struct key_table pair_table = {
 
 /* [A, B] stands for {a: A, b: B}. */
 static struct node *pair_as_mapping(struct loader *loader, struct node *pair,
-                                    const struct trail *trail)
+                                    const struct key_path *key_path)
 {
     if (pair->kind == NODE_MAP)
         return pair;
     if (pair->kind != NODE_LIST || pair->count != 2) {
         loader_fail(loader, pair, "%s must be a pair of bodies, as [A, B] or {a: A, b: B}",
-                    trail_describe(trail).text);
+                    key_path_describe(key_path).text);
         return NULL;
     }
     struct node *items[] = {node_scalar(loader->inputs, pair->place, "a", 1), pair->items[0],
@@ -225,22 +226,22 @@ static struct node *pair_as_mapping(struct loader *loader, struct node *pair,
 }
 
 bool read_body_pairs(struct loader *loader, const struct node *node, const struct key *key,
-                     const struct trail *trail, struct tuples *pairs)
+                     const struct key_path *key_path, struct tuples *pairs)
 {
     if (node->kind != NODE_LIST)
         return node->kind == NODE_EMPTY ||
-               loader_expected(loader, node, trail, "a list of pairs, as in [[A, B]]");
+               loader_expected(loader, node, key_path, "a list of pairs, as in [[A, B]]");
     struct node *mappings =
         node_collection(loader->inputs, node->place, NODE_LIST, node->items, node->count);
     for (size_t i = 0; mappings && i < node->count; i++) {
-        struct trail item = trail_to_item(trail, i);
+        struct key_path item = key_path_to_item(key_path, i);
         mappings->items[i] = pair_as_mapping(loader, node->items[i], &item);
         if (!mappings->items[i])
             return false;
     }
     struct list list = {0};
     struct key list_key = {.name = key->name, .type = KEY_LIST, .table = &pair_table};
-    if (!mappings || !decode_list(loader, mappings, &list_key, trail, &list))
+    if (!mappings || !decode_list(loader, mappings, &list_key, key_path, &list))
         return false;
     uint32_t *items =
         loader_check(loader, ARENA_NEW(&loader->model->arena, uint32_t, 2 * list.count));

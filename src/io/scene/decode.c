@@ -7,7 +7,7 @@
 
 static bool fail_unknown_key(struct loader *loader, const struct node *key,
                              const struct node *value, const struct key_table *table,
-                             const struct trail *trail)
+                             const struct key_path *key_path)
 {
     struct nearest nearest = nearest_to(key->text);
     const struct key *known = NULL;
@@ -28,27 +28,27 @@ static bool fail_unknown_key(struct loader *loader, const struct node *key,
     else if (!*hint && table->name)
         format_into(pointer, sizeof pointer, "; `ohaosim explain %s` lists the keys", table->name);
     return loader_fail(loader, key, "unknown key \"%s\" in %s%s%s", key->text,
-                       trail_describe(trail).text, hint, pointer);
+                       key_path_describe(key_path).text, hint, pointer);
 }
 
 bool decode_check_keys(struct loader *loader, const struct node *map, const struct key_table *table,
-                       const struct trail *trail, bool typed)
+                       const struct key_path *key_path, bool typed)
 {
     bool all = true;
     for (size_t i = 0; i < map->count; i++) {
         const struct node *name = node_key(map, i);
         const struct key *key = key_table_find(table, name->text);
         if (!key && !(typed && strcmp(name->text, "type") == 0))
-            all = fail_unknown_key(loader, name, node_value(map, i), table, trail);
+            all = fail_unknown_key(loader, name, node_value(map, i), table, key_path);
     }
     return all;
 }
 
 static bool read_choice(struct loader *loader, const struct node *node, const struct key *key,
-                        const struct trail *trail, int *choice)
+                        const struct key_path *key_path, int *choice)
 {
     const char *word = NULL;
-    if (!read_name(loader, node, trail, &word))
+    if (!read_name(loader, node, key_path, &word))
         return false;
     int found = choice_find(key->choices, word);
     if (found != ABSENT_CHOICE) {
@@ -60,21 +60,21 @@ static bool read_choice(struct loader *loader, const struct node *node, const st
     nearest_offer_words(&nearest, key->choices);
     for (size_t i = 0; !nearest.best && key->choices[i]; i++)
         text_format(&all, "%s%s", i ? ", " : "; it may be ", key->choices[i]);
-    loader_fail(loader, node, "%s cannot be \"%s\"%s%s", trail_describe(trail).text, word,
+    loader_fail(loader, node, "%s cannot be \"%s\"%s%s", key_path_describe(key_path).text, word,
                 nearest_hint(&nearest), text_string(&all));
     text_free(&all);
     return false;
 }
 
 static bool read_flags(struct loader *loader, const struct node *node, const struct key *key,
-                       const struct trail *trail, uint64_t *flags)
+                       const struct key_path *key_path, uint64_t *flags)
 {
     if (node->kind == NODE_MAP)
-        return loader_expected(loader, node, trail, "a list of words");
+        return loader_expected(loader, node, key_path, "a list of words");
     bool all = true;
     for (size_t i = 0; i < (node->kind == NODE_SCALAR ? 1 : node->count); i++) {
         int choice = 0;
-        all &= read_choice(loader, node->kind == NODE_SCALAR ? node : node->items[i], key, trail,
+        all &= read_choice(loader, node->kind == NODE_SCALAR ? node : node->items[i], key, key_path,
                            &choice);
         *flags |= (uint64_t)1 << choice;
     }
@@ -82,11 +82,11 @@ static bool read_flags(struct loader *loader, const struct node *node, const str
 }
 
 static bool read_body(struct loader *loader, const struct node *node, const struct key *key,
-                      const struct trail *trail, uint32_t *body)
+                      const struct key_path *key_path, uint32_t *body)
 {
     const char *name = NULL;
     struct setup setup = {.model = loader->model};
-    if (!read_name(loader, node, trail, &name))
+    if (!read_name(loader, node, key_path, &name))
         return false;
     *body = key->or_soft ? model_find_soft(loader->model, name, strlen(name)) : NO_INDEX;
     return *body != NO_INDEX ||
@@ -94,21 +94,21 @@ static bool read_body(struct loader *loader, const struct node *node, const stru
            loader_fail_setup(loader, node, &setup);
 }
 
-static bool read_targets(struct loader *loader, const struct node *node, const struct trail *trail,
-                         const struct body_set **set)
+static bool read_targets(struct loader *loader, const struct node *node,
+                         const struct key_path *key_path, const struct body_set **set)
 {
     struct names patterns;
-    if (!read_names(loader, node, trail, &patterns))
+    if (!read_names(loader, node, key_path, &patterns))
         return false;
     struct setup setup = {.model = loader->model};
     *set = targets_resolve(&setup, patterns);
     if (*set && (*set)->unmatched)
-        targets_note_unmatched(loader->model, *set, trail_describe(trail).text);
+        targets_note_unmatched(loader->model, *set, key_path_describe(key_path).text);
     return *set || loader_fail_setup(loader, node, &setup);
 }
 
 static bool check_range(struct loader *loader, const struct node *node, const struct key *key,
-                        const struct trail *trail, const double *numbers, size_t count)
+                        const struct key_path *key_path, const double *numbers, size_t count)
 {
     double square = 0;
     for (size_t i = 0; i < count; i++) {
@@ -117,17 +117,17 @@ static bool check_range(struct loader *loader, const struct node *node, const st
             (key->range == RANGE_NOT_NEGATIVE && numbers[i] < 0))
             return loader_fail(
                 loader, node->kind == NODE_LIST && i < node->count ? node->items[i] : node,
-                "%s must %s, but is %.10g", trail_describe(trail).text,
+                "%s must %s, but is %.10g", key_path_describe(key_path).text,
                 key->range == RANGE_POSITIVE ? "be positive" : "not be negative", numbers[i]);
     }
     return key->range != RANGE_NOT_ZERO || isnormal(square) ||
            loader_fail(loader, node, "%s is a direction, so it cannot be zero",
-                       trail_describe(trail).text);
+                       key_path_describe(key_path).text);
 }
 
 /* {x, y, z}. Where the default is zero, components may be left out: that is how --set gives one. */
 static bool read_components(struct loader *loader, const struct node *node, const struct key *key,
-                            const struct trail *trail, dvec3 *vector)
+                            const struct key_path *key_path, dvec3 *vector)
 {
     if (!loader_check_case(loader, node, (const char *const[]){"x", "y", "z", NULL}))
         return false;
@@ -135,7 +135,7 @@ static bool read_components(struct loader *loader, const struct node *node, cons
     bool all = true;
     for (size_t axis = 0; axis < 3; axis++) {
         const struct node *component = node_find(node, (char[]){"xyz"[axis], '\0'});
-        struct trail item = trail_to_item(trail, axis);
+        struct key_path item = key_path_to_item(key_path, axis);
         found += component != NULL;
         all &= !component || read_number(loader, component, &item, &vector->at[axis]);
     }
@@ -143,36 +143,36 @@ static bool read_components(struct loader *loader, const struct node *node, cons
         vector->z = key->depth;
     else if (found < node->count || (found < 3 && (key->absent || key->required)))
         return loader_fail(loader, node, "%s needs all three components, as [x, y, z]",
-                           trail_describe(trail).text);
-    return all && (key->depth > 0 || check_plane(loader, node, trail, key->axial, *vector));
+                           key_path_describe(key_path).text);
+    return all && (key->depth > 0 || check_plane(loader, node, key_path, key->axial, *vector));
 }
 
 static bool read_keyed_vector(struct loader *loader, const struct node *node, const struct key *key,
-                              const struct trail *trail, dvec3 *vector)
+                              const struct key_path *key_path, dvec3 *vector)
 {
     if (node->kind == NODE_MAP)
-        return read_components(loader, node, key, trail, vector);
+        return read_components(loader, node, key, key_path, vector);
     if (key->depth > 0)
-        return read_lengths(loader, node, trail, key->depth, vector);
-    return key->axial ? read_axial_vector(loader, node, trail, vector)
-                      : read_vector(loader, node, trail, vector);
+        return read_lengths(loader, node, key_path, key->depth, vector);
+    return key->axial ? read_axial_vector(loader, node, key_path, vector)
+                      : read_vector(loader, node, key_path, vector);
 }
 
 static bool decode_fields(struct loader *loader, const struct node *node,
-                          const struct key_table *table, bool typed, const struct trail *trail,
-                          void *entry);
+                          const struct key_table *table, bool typed,
+                          const struct key_path *key_path, void *entry);
 
 static bool read_named(struct loader *loader, const struct node *node, const struct key *key,
-                       const struct trail *trail, struct list *list)
+                       const struct key_path *key_path, struct list *list)
 {
     if (node->kind != NODE_MAP && node->kind != NODE_EMPTY)
-        return loader_expected(loader, node, trail, "a mapping from names");
+        return loader_expected(loader, node, key_path, "a mapping from names");
     bool all = true;
     for (size_t i = 0; i < node->count && !loader_has_stopped(loader); i++) {
         const char *name = NULL;
         void *entry = NULL;
-        struct trail item = trail_to(trail, node_key(node, i)->text);
-        all &= read_name(loader, node_key(node, i), trail, &name) &&
+        struct key_path item = key_path_to(key_path, node_key(node, i)->text);
+        all &= read_name(loader, node_key(node, i), key_path, &name) &&
                decode_entry(loader, node_value(node, i), key, &item, name, &entry);
         all &= !entry || loader_append(loader, list, &loader->model->arena, entry);
     }
@@ -181,94 +181,95 @@ static bool read_named(struct loader *loader, const struct node *node, const str
 
 /* Where a bare value has a meaning of its own, only the two words switch the entry. */
 static bool read_entry(struct loader *loader, const struct node *node, const struct key *key,
-                       const struct trail *trail, void **entry)
+                       const struct key_path *key_path, void **entry)
 {
     const struct key_table *table = key->table;
     bool is_switch = table && table->or_true && node->kind == NODE_SCALAR &&
                      (!table->shorthand || strcasecmp(node->text, "true") == 0 ||
                       strcasecmp(node->text, "false") == 0);
     bool present = true;
-    if (is_switch && !read_bool(loader, node, trail, &present))
+    if (is_switch && !read_bool(loader, node, key_path, &present))
         return false;
     struct node nothing = {.place = node->place};
-    return !present || decode_entry(loader, is_switch ? &nothing : node, key, trail, NULL, entry);
+    return !present ||
+           decode_entry(loader, is_switch ? &nothing : node, key, key_path, NULL, entry);
 }
 
 static bool read_value(struct loader *loader, struct node *node, const struct key *key,
-                       const struct trail *trail, void *field)
+                       const struct key_path *key_path, void *field)
 {
     switch (key->type) {
     case KEY_NUMBER:
-        return read_number(loader, node, trail, field) &&
-               check_range(loader, node, key, trail, field, 1);
+        return read_number(loader, node, key_path, field) &&
+               check_range(loader, node, key, key_path, field, 1);
     case KEY_INTEGER:
-        return read_integer(loader, node, trail, field) &&
-               check_range(loader, node, key, trail, &(double){(double)*(int64_t *)field}, 1);
+        return read_integer(loader, node, key_path, field) &&
+               check_range(loader, node, key, key_path, &(double){(double)*(int64_t *)field}, 1);
     case KEY_BOOL:
-        return read_bool(loader, node, trail, field);
+        return read_bool(loader, node, key_path, field);
     case KEY_VECTOR:
-        return read_keyed_vector(loader, node, key, trail, field) &&
-               check_range(loader, node, key, trail, field, 3);
+        return read_keyed_vector(loader, node, key, key_path, field) &&
+               check_range(loader, node, key, key_path, field, 3);
     case KEY_VALUE:
-        return read_variable(loader, node, trail, field);
+        return read_variable(loader, node, key_path, field);
     case KEY_LEVEL_VECTOR:
-        return read_level_vector(loader, node, trail, key->fallback, field) &&
-               check_range(loader, node, key, trail, field, 3);
+        return read_level_vector(loader, node, key_path, key->fallback, field) &&
+               check_range(loader, node, key, key_path, field, 3);
     case KEY_RANGE:
-        return read_range(loader, node, trail, field);
+        return read_range(loader, node, key_path, field);
     case KEY_ORIENTATION:
-        return read_orientation(loader, node, trail, field);
+        return read_orientation(loader, node, key_path, field);
     case KEY_INERTIA:
-        return read_inertia(loader, node, trail, field);
+        return read_inertia(loader, node, key_path, field);
     case KEY_CHOICE:
-        return read_choice(loader, node, key, trail, field);
+        return read_choice(loader, node, key, key_path, field);
     case KEY_FLAGS:
-        return read_flags(loader, node, key, trail, field);
+        return read_flags(loader, node, key, key_path, field);
     case KEY_TEXT:
         if (node->kind != NODE_SCALAR)
-            return node->kind == NODE_EMPTY || loader_expected(loader, node, trail, "text");
+            return node->kind == NODE_EMPTY || loader_expected(loader, node, key_path, "text");
         *(const char **)field = loader_keep_text(loader, node->text);
         return *(const char **)field != NULL;
     case KEY_NAME:
-        return read_name(loader, node, trail, field);
+        return read_name(loader, node, key_path, field);
     case KEY_NAMES:
-        return read_names(loader, node, trail, field);
+        return read_names(loader, node, key_path, field);
     case KEY_BODY:
-        return read_body(loader, node, key, trail, field);
+        return read_body(loader, node, key, key_path, field);
     case KEY_BODY_PAIRS:
-        return read_body_pairs(loader, node, key, trail, field);
+        return read_body_pairs(loader, node, key, key_path, field);
     case KEY_POINTS:
-        return read_points(loader, node, trail, field);
+        return read_points(loader, node, key_path, field);
     case KEY_TUPLES:
-        return read_tuples(loader, node, trail, key->width, field);
+        return read_tuples(loader, node, key_path, key->width, field);
     case KEY_INDICES:
-        return read_indices(loader, node, trail, key->or_all, field);
+        return read_indices(loader, node, key_path, key->or_all, field);
     case KEY_NUMBERS:
-        return read_number_list(loader, node, trail, field) &&
-               check_range(loader, node, key, trail, ((struct numbers *)field)->items,
+        return read_number_list(loader, node, key_path, field) &&
+               check_range(loader, node, key, key_path, ((struct numbers *)field)->items,
                            ((struct numbers *)field)->count);
     case KEY_GRID:
-        return read_grid(loader, node, trail, field);
+        return read_grid(loader, node, key_path, field);
     case KEY_MESH_FILE:
     case KEY_GRID_FILE:
     case KEY_SOFT_FILE:
-        return read_file(loader, node, key, trail, field);
+        return read_file(loader, node, key, key_path, field);
     case KEY_TARGETS:
-        return read_targets(loader, node, trail, field);
+        return read_targets(loader, node, key_path, field);
     case KEY_FORMULA:
-        return read_formula(loader, node, trail, key->binds_it, field);
+        return read_formula(loader, node, key_path, key->binds_it, field);
     case KEY_VECTOR_FORMULA:
-        return read_vector_formula(loader, node, trail, key, field);
+        return read_vector_formula(loader, node, key_path, key, field);
     case KEY_ORIENTATION_FORMULA:
-        return read_orientation_formula(loader, node, trail, field);
+        return read_orientation_formula(loader, node, key_path, field);
     case KEY_GROUP:
-        return decode_fields(loader, node, key->table, false, trail, field);
+        return decode_fields(loader, node, key->table, false, key_path, field);
     case KEY_ENTRY:
-        return read_entry(loader, node, key, trail, field);
+        return read_entry(loader, node, key, key_path, field);
     case KEY_LIST:
-        return decode_list(loader, node, key, trail, field);
+        return decode_list(loader, node, key, key_path, field);
     case KEY_NAMED:
-        return read_named(loader, node, key, trail, field);
+        return read_named(loader, node, key, key_path, field);
     default:
         return true;
     }
@@ -301,11 +302,11 @@ static void set_default(const struct key *key, void *field)
 }
 
 bool decode_key(struct loader *loader, const struct node *map, const struct key *key, void *entry,
-                const struct trail *parent)
+                const struct key_path *parent)
 {
     void *field = (char *)entry + key->offset;
     struct node *node = node_find(map, key->name), nothing = {.place = map->place};
-    struct trail trail = trail_to(parent, key->name);
+    struct key_path key_path = key_path_to(parent, key->name);
     set_default(key, field);
     if (!node && key->type != KEY_GROUP)
         return true;
@@ -315,7 +316,7 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
         return true;
     }
     if ((!node || check_column_units(loader, key, node)) &&
-        read_value(loader, node ? node : &nothing, key, &trail, field))
+        read_value(loader, node ? node : &nothing, key, &key_path, field))
         return true;
     set_default(key, field);
     return false;
@@ -323,15 +324,15 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
 
 /* A missing key is not worth a word if an unknown one may be its misspelling. */
 static bool decode_keys(struct loader *loader, const struct node *map,
-                        const struct key_table *table, const struct trail *trail, void *entry,
+                        const struct key_table *table, const struct key_path *key_path, void *entry,
                         bool all_known)
 {
-    bool all = !table->base || decode_keys(loader, map, table->base, trail, entry, all_known);
+    bool all = !table->base || decode_keys(loader, map, table->base, key_path, entry, all_known);
     for (const struct key *key = table->keys; key && key->name; key++) {
-        all &= decode_key(loader, map, key, entry, trail);
+        all &= decode_key(loader, map, key, entry, key_path);
         if (key->required && all_known && !node_find(map, key->name))
-            all =
-                loader_fail(loader, map, "%s needs \"%s\"", trail_describe(trail).text, key->name);
+            all = loader_fail(loader, map, "%s needs \"%s\"", key_path_describe(key_path).text,
+                              key->name);
     }
     return all;
 }
@@ -346,8 +347,8 @@ static void name_pair(struct node *map, const struct key_table *table, const str
 }
 
 static bool decode_fields(struct loader *loader, const struct node *node,
-                          const struct key_table *table, bool typed, const struct trail *trail,
-                          void *entry)
+                          const struct key_table *table, bool typed,
+                          const struct key_path *key_path, void *entry)
 {
     struct node name = {.place = node->place, .kind = NODE_SCALAR, .text = table->shorthand};
     struct node second = name, *pair[4] = {&name, (struct node *)node, &second};
@@ -360,11 +361,11 @@ static bool decode_fields(struct loader *loader, const struct node *node,
     else if (node->kind != NODE_EMPTY && table->shorthand)
         map.count = 1;
     else if (node->kind != NODE_EMPTY && !typed)
-        all = loader_expected(loader, node, trail,
+        all = loader_expected(loader, node, key_path,
                               table->or_pair ? "a pair or a mapping" : "a mapping");
 
-    all &= decode_check_keys(loader, &map, table, trail, typed);
-    all &= decode_keys(loader, &map, table, trail, entry, all);
+    all &= decode_check_keys(loader, &map, table, key_path, typed);
+    all &= decode_keys(loader, &map, table, key_path, entry, all);
     struct setup setup = {.model = loader->model, .memo = &loader->memo, .census = loader->census};
     if (all && !key_table_prepare(table, entry, &setup))
         return !(setup.census && *setup.census > 0) && loader_fail_setup(loader, &map, &setup);
@@ -377,7 +378,7 @@ static bool decode_fields(struct loader *loader, const struct node *node,
 /* A bare word stands for {type: WORD}. */
 static const struct key_table *choose_table(struct loader *loader, const struct node *node,
                                             const struct key_family *family,
-                                            const struct trail *trail)
+                                            const struct key_path *key_path)
 {
     const struct node *type = node->kind == NODE_SCALAR ? node : node_find(node, "type");
     const char *word = NULL;
@@ -385,12 +386,12 @@ static const struct key_table *choose_table(struct loader *loader, const struct 
         return NULL;
     if (!type && node->kind == NODE_MAP)
         loader_fail(loader, node, "%s needs \"type\"; `ohaosim explain %s` lists them",
-                    trail_describe(trail).text, family->noun);
+                    key_path_describe(key_path).text, family->noun);
     else if (!type)
-        loader_expected(loader, node, trail, "a mapping");
+        loader_expected(loader, node, key_path, "a mapping");
     else if (type->kind == NODE_SCALAR && key_family_find(family, type->text))
         return key_family_find(family, type->text);
-    if (!type || !read_name(loader, type, trail, &word))
+    if (!type || !read_name(loader, type, key_path, &word))
         return NULL;
 
     const struct key_table *table = key_family_find(family, word);
@@ -414,10 +415,10 @@ static bool salvage(const struct key_table *table, void *entry, struct model *mo
 }
 
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,
-                  const struct trail *trail, const char *name, void **entry)
+                  const struct key_path *key_path, const char *name, void **entry)
 {
     const struct key_table *table =
-        key->family ? choose_table(loader, node, key->family, trail) : key->table;
+        key->family ? choose_table(loader, node, key->family, key_path) : key->table;
     void *fresh =
         table ? loader_check(loader, arena_allocate(&loader->model->arena, 1, table->size)) : NULL;
     if (!fresh)
@@ -426,7 +427,7 @@ bool decode_entry(struct loader *loader, const struct node *node, const struct k
         *(const struct key_table **)fresh = table;
     else if (name)
         *(const char **)fresh = name;
-    bool read = decode_fields(loader, node, table, key->family != NULL, trail, fresh);
+    bool read = decode_fields(loader, node, table, key->family != NULL, key_path, fresh);
     if (read || salvage(table, fresh, loader->model))
         *entry = fresh;
     return read;

@@ -50,13 +50,14 @@ static struct node *read_path(struct loader *loader, const struct node *path, en
     return node;
 }
 
-static struct node *read_text(struct loader *loader, struct node *text, const struct trail *trail,
-                              enum key_type type, struct contents *contents)
+static struct node *read_text(struct loader *loader, struct node *text,
+                              const struct key_path *key_path, enum key_type type,
+                              struct contents *contents)
 {
     struct inputs *inputs = loader->inputs;
     struct arena *arena = &loader->model->arena;
-    char label[sizeof(struct trail_text) + 8];
-    format_into(label, sizeof label, "<%s.text>", trail_describe(trail).text);
+    char label[sizeof(struct key_path_text) + 8];
+    format_into(label, sizeof label, "<%s.text>", key_path_describe(key_path).text);
     const struct source *source = source_of_text(inputs, label, text->text);
     if (!source)
         return NULL;
@@ -107,18 +108,18 @@ static bool replace_path(struct loader *loader, struct node *path, enum key_type
 }
 
 bool read_file(struct loader *loader, struct node *node, const struct key *key,
-               const struct trail *trail, void *field)
+               const struct key_path *key_path, void *field)
 {
     enum key_type type = key->type;
     if (node->kind == NODE_SCALAR && !replace_path(loader, node, type))
         return false;
     struct node *text = node_find(node, "text");
     if (!text || text->kind != NODE_SCALAR || node->count != (node_find(node, "path") ? 2 : 1))
-        return loader_expected(loader, node, trail, "a path, or {path, text}");
+        return loader_expected(loader, node, key_path, "a path, or {path, text}");
     struct contents *contents = contents_of(loader, type, text->text, "");
     if (contents && !contents->tried) {
         contents->tried = true;
-        contents->text = read_text(loader, text, trail, type, contents);
+        contents->text = read_text(loader, text, key_path, type, contents);
     }
     if (!contents || !contents->text)
         return false;

@@ -29,7 +29,7 @@ static const struct local *keep_locals(struct arena *arena, const struct local *
 
 /* Replaces each {EXPR} as in a name, so that a formula can speak of link_{i}.speed. */
 static const struct node *fill_references(struct loader *loader, const struct node *node,
-                                          const struct trail *trail)
+                                          const struct key_path *key_path)
 {
     struct text filled = {0};
     const char *at = node->text;
@@ -42,7 +42,7 @@ static const struct node *fill_references(struct loader *loader, const struct no
         const struct node *braces = node_scalar(loader->inputs, place, open, length);
         const char *part = "";
         text_append(&filled, at, (size_t)(open - at));
-        at = braces && read_name(loader, braces, trail, &part) ? open + length : NULL;
+        at = braces && read_name(loader, braces, key_path, &part) ? open + length : NULL;
         text_add(&filled, at ? part : "");
     }
     text_add(&filled, at ? at : "");
@@ -55,44 +55,45 @@ static const struct node *fill_references(struct loader *loader, const struct no
     return copy;
 }
 
-static bool postpone(struct loader *loader, const struct trail *trail, struct pending pending)
+static bool postpone(struct loader *loader, const struct key_path *key_path, struct pending pending)
 {
     struct arena *arena = &loader->inputs->arena;
     if (pending.node->kind != NODE_SCALAR)
-        return loader_expected(loader, pending.node, trail, "an expression");
+        return loader_expected(loader, pending.node, key_path, "an expression");
     if (strchr(pending.node->text, '{'))
-        pending.node = fill_references(loader, pending.node, trail);
+        pending.node = fill_references(loader, pending.node, key_path);
     if (!pending.node)
         return false;
     pending.formula->text = pending.node->text;
     pending.strict = loader->reads_expectations;
     pending.locals = keep_locals(arena, loader->locals);
-    pending.stream = trail_stream(loader, trail);
+    pending.stream = key_path_stream(loader, key_path);
     return loader_append(loader, &loader->formulas, arena,
                          arena->failed ? NULL : arena_copy(arena, &pending, 1, sizeof pending));
 }
 
-bool read_formula(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_formula(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   bool binds_it, struct formula *formula)
 {
-    return postpone(loader, trail,
+    return postpone(loader, key_path,
                     (struct pending){.node = node, .formula = formula, .binds_it = binds_it});
 }
 
 /* Stands in for a component that a 2D scene leaves out. */
-static bool imply(struct loader *loader, const struct node *parent, const struct trail *trail,
+static bool imply(struct loader *loader, const struct node *parent, const struct key_path *key_path,
                   const char *digit, struct formula *formula)
 {
     const struct node *node = node_scalar(loader->inputs, parent->place, digit, 1);
-    return node && read_formula(loader, node, trail, false, formula);
+    return node && read_formula(loader, node, key_path, false, formula);
 }
 
-bool read_vector_formula(struct loader *loader, const struct node *node, const struct trail *trail,
-                         const struct key *key, struct vector_formula *formula)
+bool read_vector_formula(struct loader *loader, const struct node *node,
+                         const struct key_path *key_path, const struct key *key,
+                         struct vector_formula *formula)
 {
     formula->span = !loader->flat ? SPAN_SPACE : key->axial ? SPAN_Z : SPAN_XY;
     if (node->kind == NODE_SCALAR)
-        return postpone(loader, trail,
+        return postpone(loader, key_path,
                         (struct pending){.node = node,
                                          .formula = formula->parts,
                                          .binds_it = key->binds_it,
@@ -100,12 +101,12 @@ bool read_vector_formula(struct loader *loader, const struct node *node, const s
                                          .may_be_number = formula->span == SPAN_Z});
     size_t count = formula->span == SPAN_XY && node->count != 3 ? 2 : 3;
     if (!node_check_vector(loader->problems, node, loader->flat) ||
-        !check_list_length(loader, node, trail, count,
+        !check_list_length(loader, node, key_path, count,
                            count == 2 ? "two expressions" : "three expressions"))
         return false;
-    bool all = count == 3 || imply(loader, node, trail, "0", &formula->parts[2]);
+    bool all = count == 3 || imply(loader, node, key_path, "0", &formula->parts[2]);
     for (size_t i = 0; i < count; i++) {
-        struct trail item = trail_to_item(trail, i);
+        struct key_path item = key_path_to_item(key_path, i);
         all &= postpone(loader, &item,
                         (struct pending){.node = node->items[i],
                                          .formula = &formula->parts[i],
@@ -116,22 +117,23 @@ bool read_vector_formula(struct loader *loader, const struct node *node, const s
 }
 
 bool read_orientation_formula(struct loader *loader, const struct node *node,
-                              const struct trail *trail, struct orientation_formula *formula)
+                              const struct key_path *key_path, struct orientation_formula *formula)
 {
     if (loader->flat && node->kind == NODE_SCALAR) {
         struct formula *axis = formula->vector.parts;
         formula->form = ORIENTATION_AXIS_ANGLE;
-        return read_formula(loader, node, trail, false, &formula->number) &&
-               imply(loader, node, trail, "0", &axis[0]) &&
-               imply(loader, node, trail, "0", &axis[1]) &&
-               imply(loader, node, trail, "1", &axis[2]);
+        return read_formula(loader, node, key_path, false, &formula->number) &&
+               imply(loader, node, key_path, "0", &axis[0]) &&
+               imply(loader, node, key_path, "0", &axis[1]) &&
+               imply(loader, node, key_path, "1", &axis[2]);
     }
     struct orientation_nodes nodes;
-    if (!split_orientation(loader, node, trail, &nodes))
+    if (!split_orientation(loader, node, key_path, &nodes))
         return false;
     formula->form = nodes.form;
-    return (!nodes.number || read_formula(loader, nodes.number, trail, false, &formula->number)) &&
-           read_vector_formula(loader, nodes.vector, trail, &(struct key){.axial = true},
+    return (!nodes.number ||
+            read_formula(loader, nodes.number, key_path, false, &formula->number)) &&
+           read_vector_formula(loader, nodes.vector, key_path, &(struct key){.axial = true},
                                &formula->vector);
 }
 
@@ -187,10 +189,10 @@ static bool is_same_place(struct place a, struct place b)
 void loader_compile_formulas(struct loader *loader)
 {
     /* A repeat of a broken formula is not tried again. */
-    struct place broken[MOST_PROBLEMS];
+    struct place broken[MAX_PROBLEMS];
     size_t broken_count = 0;
     for (size_t i = 0;
-         i < loader->formulas.count && broken_count < MOST_PROBLEMS && !loader_has_stopped(loader);
+         i < loader->formulas.count && broken_count < MAX_PROBLEMS && !loader_has_stopped(loader);
          i++) {
         const struct pending *pending = loader->formulas.items[i];
         size_t known = 0;

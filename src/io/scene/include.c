@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/base/unicode.h"
-#include "io/scene/overlay.h"
+#include "io/scene/merge.h"
 #include "io/scene/scene.h"
 #include "sim/base/limits.h"
 
@@ -42,7 +42,7 @@ static struct source identify(struct problems *problems, const struct node *path
     return file;
 }
 
-static bool include_one(struct merging *merging, struct overlay *base, const struct node *path,
+static bool include_one(struct merging *merging, struct merged_node *base, const struct node *path,
                         const struct chain *chain)
 {
     struct inputs *inputs = merging->inputs;
@@ -66,7 +66,7 @@ static bool include_one(struct merging *merging, struct overlay *base, const str
     const struct source *source = source_read_text(inputs, path->text, path->place);
     const struct node *tree =
         source ? parse_chain(merging, &(struct chain){source, chain, chain->depth + 1}) : NULL;
-    return tree && overlay_add(inputs, base, tree);
+    return tree && merge_add(inputs, base, tree);
 }
 
 bool include_check_version(struct problems *problems, const struct node *node, double version)
@@ -99,12 +99,12 @@ static struct node *parse_chain(struct merging *merging, const struct chain *cha
     if (!paths)
         return tree;
 
-    struct overlay *base = overlay_create(inputs, tree->place);
+    struct merged_node *base = merge_create(inputs, tree->place);
     bool listed = paths->kind == NODE_LIST || paths->kind == NODE_EMPTY, all = base != NULL;
     for (size_t i = 0; all && i < (listed ? paths->count : 1); i++)
         all = include_one(merging, base, listed ? paths->items[i] : paths, chain);
     tree = node_with(inputs, tree, node_key(tree, node_index_of(tree, "include")), NULL);
-    return all && tree && overlay_add(inputs, base, tree) ? &base->node : NULL;
+    return all && tree && merge_add(inputs, base, tree) ? &base->node : NULL;
 }
 
 struct node *include_parse(struct inputs *inputs, const struct source *source)

@@ -67,7 +67,7 @@ bool inline_initial_state(struct loader *loader, struct node *node)
 {
     if (!node || node->kind != NODE_SCALAR)
         return true;
-    const struct source *frame = source_stand_in(loader->inputs, node->text);
+    const struct source *frame = source_preloaded(loader->inputs, node->text);
     frame = frame ? frame : read_last_frame(loader, node);
     struct node *list = frame ? json_parse(loader->inputs, frame) : NULL;
     if (!list || !keep_own_bodies(loader, node, list, frame->path))

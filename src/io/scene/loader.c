@@ -6,27 +6,28 @@
 #include "io/base/unicode.h"
 #include "sim/math/random.h"
 
-struct trail_text trail_describe(const struct trail *trail)
+struct key_path_text key_path_describe(const struct key_path *key_path)
 {
-    struct trail_text whole = {"the scene"};
-    if (!trail)
+    struct key_path_text whole = {"the scene"};
+    if (!key_path)
         return whole;
-    struct trail_text above =
-        trail->parent ? trail_describe(trail->parent) : (struct trail_text){""};
-    if (trail->key)
-        format_into(whole.text, sizeof whole.text, "%s%s%s", above.text, trail->parent ? "." : "",
-                    trail->key);
+    struct key_path_text above =
+        key_path->parent ? key_path_describe(key_path->parent) : (struct key_path_text){""};
+    if (key_path->key)
+        format_into(whole.text, sizeof whole.text, "%s%s%s", above.text,
+                    key_path->parent ? "." : "", key_path->key);
     else
-        format_into(whole.text, sizeof whole.text, "%s[%zu]", above.text, trail->index);
+        format_into(whole.text, sizeof whole.text, "%s[%zu]", above.text, key_path->index);
     return whole;
 }
 
-uint64_t trail_stream(const struct loader *loader, const struct trail *trail)
+uint64_t key_path_stream(const struct loader *loader, const struct key_path *key_path)
 {
-    if (!trail)
+    if (!key_path)
         return random_mix(0, loader->seed);
-    uint64_t stream = trail_stream(loader, trail->parent);
-    return trail->key ? random_mix_text(stream, trail->key) : random_mix(stream, trail->identity);
+    uint64_t stream = key_path_stream(loader, key_path->parent);
+    return key_path->key ? random_mix_text(stream, key_path->key)
+                         : random_mix(stream, key_path->identity);
 }
 
 /* Says which copy of an entry is at fault, from the outermost counter or table inward. */
@@ -61,14 +62,14 @@ bool loader_fail(struct loader *loader, const struct node *node, const char *for
     return false;
 }
 
-bool loader_expected(struct loader *loader, const struct node *node, const struct trail *trail,
-                     const char *wanted)
+bool loader_expected(struct loader *loader, const struct node *node,
+                     const struct key_path *key_path, const char *wanted)
 {
     if (node->kind == NODE_SCALAR)
         return loader_fail(loader, node, "expected %s for %s, but found \"%.60s\"", wanted,
-                           trail_describe(trail).text, node->text);
+                           key_path_describe(key_path).text, node->text);
     return loader_fail(loader, node, "expected %s for %s, but found %s", wanted,
-                       trail_describe(trail).text, node_description(node));
+                       key_path_describe(key_path).text, node_description(node));
 }
 
 bool loader_fail_setup(struct loader *loader, const struct node *node, const struct setup *setup)

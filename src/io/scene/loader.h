@@ -15,8 +15,8 @@
 
 /* The way from the top of the scene to a value. It names the value in messages, and seeds its
  * random draws. */
-struct trail {
-    const struct trail *parent;
+struct key_path {
+    const struct key_path *parent;
     const char *key; /* NULL for an item of a list */
     size_t index;
     uint64_t identity; /* of an item, which does not depend on its neighbours */
@@ -51,11 +51,11 @@ struct loader {
     bool flat; /* the world is 2D */
     bool seeded;
     uint64_t seed;
-    uint64_t size;        /* of the scene so far, in nodes */
-    size_t futile_copies; /* made since the first problem */
-    double particles;     /* that have been surveyed */
-    double *census;       /* see struct setup */
-    bool stopped;         /* the scene is too large to read on */
+    uint64_t size;             /* of the scene so far, in nodes */
+    size_t copies_after_error; /* made since the first problem */
+    double particles;          /* that have been surveyed */
+    double *census;            /* see struct setup */
+    bool stopped;              /* the scene is too large to read on */
 
     const struct node *overrides;
     bool *overrides_used;
@@ -72,7 +72,7 @@ struct loader {
     struct arena review_arena;
 };
 
-struct trail_text {
+struct key_path_text {
     char text[200];
 };
 
@@ -81,26 +81,26 @@ static inline bool loader_has_stopped(const struct loader *loader)
     return loader->stopped || problems_are_final(loader->problems);
 }
 
-static inline struct trail trail_to(const struct trail *parent, const char *key)
+static inline struct key_path key_path_to(const struct key_path *parent, const char *key)
 {
-    return (struct trail){.parent = parent, .key = key};
+    return (struct key_path){.parent = parent, .key = key};
 }
 
-static inline struct trail trail_to_item(const struct trail *parent, size_t index)
+static inline struct key_path key_path_to_item(const struct key_path *parent, size_t index)
 {
-    return (struct trail){.parent = parent, .index = index, .identity = index};
+    return (struct key_path){.parent = parent, .index = index, .identity = index};
 }
 
 /* Such as forces[0].region */
-struct trail_text trail_describe(const struct trail *trail);
-uint64_t trail_stream(const struct loader *loader, const struct trail *trail);
+struct key_path_text key_path_describe(const struct key_path *key_path);
+uint64_t key_path_stream(const struct loader *loader, const struct key_path *key_path);
 
 bool loader_fail(struct loader *loader, const struct node *node, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* "expected WANTED for TRAIL, but found ..." */
-bool loader_expected(struct loader *loader, const struct node *node, const struct trail *trail,
-                     const char *wanted);
+/* "expected WANTED for key path, but found ..." */
+bool loader_expected(struct loader *loader, const struct node *node,
+                     const struct key_path *key_path, const char *wanted);
 
 /* Reports what setup_fail has said, at its key if the mapping has that. */
 bool loader_fail_setup(struct loader *loader, const struct node *node, const struct setup *setup);
@@ -115,23 +115,23 @@ const char *loader_keep_text(struct loader *loader, const char *text);
 
 /* decode.c */
 bool decode_check_keys(struct loader *loader, const struct node *map, const struct key_table *table,
-                       const struct trail *trail, bool typed);
+                       const struct key_path *key_path, bool typed);
 bool decode_key(struct loader *loader, const struct node *map, const struct key *key, void *entry,
-                const struct trail *parent);
+                const struct key_path *parent);
 
 /* Reads an entry of the key's table or family into *entry, which is set even after a problem if
  * the entry could be salvaged. `name` is that of a KEY_NAMED entry, or NULL. */
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,
-                  const struct trail *trail, const char *name, void **entry);
+                  const struct key_path *key_path, const char *name, void **entry);
 
 /* stamp.c: appends to the list. */
 bool decode_list(struct loader *loader, struct node *node, const struct key *key,
-                 const struct trail *trail, struct list *list);
+                 const struct key_path *key_path, struct list *list);
 
 /* Holds every list of the scene to the limits, before any entry is made. */
-void survey_lists(struct loader *loader);
+void check_list_limits(struct loader *loader);
 /* The same for the soft bodies' particles, once the world is read. */
-void survey_particles(struct loader *loader);
+void check_particle_limit(struct loader *loader);
 
 /* csv.c: if the entry's `table` names a file, a list with a map for each row takes its place. */
 bool inline_table(struct loader *loader, const struct node *entry, struct node *node);
@@ -149,42 +149,42 @@ bool inline_initial_state(struct loader *loader, struct node *node);
 const struct source *read_last_frame(struct loader *loader, const struct node *node);
 
 /* values.c */
-bool read_number(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_number(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  double *number);
-bool read_integer(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_integer(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   int64_t *integer);
-bool read_bool(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_bool(struct loader *loader, const struct node *node, const struct key_path *key_path,
                bool *value);
-bool read_numbers(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_numbers(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   double *numbers, size_t count, const char *wanted);
-bool read_vector(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_vector(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  dvec3 *vector);
 /* In 2D, a vector along Z or one number; otherwise any vector. */
-bool read_axial_vector(struct loader *loader, const struct node *node, const struct trail *trail,
-                       dvec3 *vector);
+bool read_axial_vector(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, dvec3 *vector);
 /* In 2D, two lengths get `depth` for a third. */
-bool read_lengths(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_lengths(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   double depth, dvec3 *lengths);
 /* In 2D, fails unless the vector lies in the plane, or if `axial`, along Z. */
-bool check_plane(struct loader *loader, const struct node *node, const struct trail *trail,
+bool check_plane(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  bool axial, dvec3 vector);
-bool read_variable(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_variable(struct loader *loader, const struct node *node, const struct key_path *key_path,
                    struct variable *variable);
 /* Three numbers, or the two level ones, with `up` for the third. */
-bool read_level_vector(struct loader *loader, const struct node *node, const struct trail *trail,
-                       double up, dvec3 *vector);
-bool read_range(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_level_vector(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, double up, dvec3 *vector);
+bool read_range(struct loader *loader, const struct node *node, const struct key_path *key_path,
                 struct range *range);
-bool read_inertia(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_inertia(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   dmat3 *inertia);
-bool read_orientation(struct loader *loader, const struct node *node, const struct trail *trail,
-                      dquat *orientation);
-bool read_name(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_orientation(struct loader *loader, const struct node *node,
+                      const struct key_path *key_path, dquat *orientation);
+bool read_name(struct loader *loader, const struct node *node, const struct key_path *key_path,
                const char **name);
-bool read_names(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_names(struct loader *loader, const struct node *node, const struct key_path *key_path,
                 struct names *names);
-bool check_list_length(struct loader *loader, const struct node *node, const struct trail *trail,
-                       size_t count, const char *wanted);
+bool check_list_length(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, size_t count, const char *wanted);
 bool has_unbalanced_brackets(const char *text);
 
 /* The nodes that an orientation's form is made of. `vector` may point to `spare`. */
@@ -194,27 +194,27 @@ struct orientation_nodes {
     struct node spare, *parts[3];
 };
 
-bool split_orientation(struct loader *loader, const struct node *node, const struct trail *trail,
-                       struct orientation_nodes *nodes);
+bool split_orientation(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, struct orientation_nodes *nodes);
 
 /* arrays.c */
-bool read_points(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_points(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  struct point_array *points);
-bool read_tuples(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_tuples(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  uint32_t width, struct tuples *tuples);
-bool read_indices(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_indices(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   bool or_all, struct indices *indices);
 /* A list, a vector or one number. */
-bool read_number_list(struct loader *loader, const struct node *node, const struct trail *trail,
-                      struct numbers *numbers);
-bool read_grid(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_number_list(struct loader *loader, const struct node *node,
+                      const struct key_path *key_path, struct numbers *numbers);
+bool read_grid(struct loader *loader, const struct node *node, const struct key_path *key_path,
                struct grid *grid);
 bool read_body_pairs(struct loader *loader, const struct node *node, const struct key *key,
-                     const struct trail *trail, struct tuples *pairs);
+                     const struct key_path *key_path, struct tuples *pairs);
 
 /* files.c: fills the field of a KEY_MESH_FILE, KEY_GRID_FILE or KEY_SOFT_FILE. */
 bool read_file(struct loader *loader, struct node *node, const struct key *key,
-               const struct trail *trail, void *field);
+               const struct key_path *key_path, void *field);
 
 /* variables.c */
 bool params_declare(struct loader *loader, const struct node *node);
@@ -241,15 +241,16 @@ bool loader_is_no_limit(const struct loader *loader, const struct node *node, in
 
 /* A finite number or vector that is known before the run. */
 bool loader_evaluate(struct loader *loader, const struct node *node, const char *text,
-                     size_t offset, const struct trail *trail, struct variable *result);
+                     size_t offset, const struct key_path *key_path, struct variable *result);
 
 /* formulas.c */
-bool read_formula(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_formula(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   bool binds_it, struct formula *formula);
-bool read_vector_formula(struct loader *loader, const struct node *node, const struct trail *trail,
-                         const struct key *key, struct vector_formula *formula);
+bool read_vector_formula(struct loader *loader, const struct node *node,
+                         const struct key_path *key_path, const struct key *key,
+                         struct vector_formula *formula);
 bool read_orientation_formula(struct loader *loader, const struct node *node,
-                              const struct trail *trail, struct orientation_formula *formula);
+                              const struct key_path *key_path, struct orientation_formula *formula);
 bool loader_link_later(struct loader *loader, void (*link)(void *entry), void *entry);
 void loader_compile_formulas(struct loader *loader);
 

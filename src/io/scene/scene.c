@@ -111,19 +111,20 @@ static bool read_version(struct loader *loader)
 static void read_dimensions(struct loader *loader)
 {
     const struct node *node = node_find(node_find(loader->scene->tree, "world"), "dimensions");
-    struct trail world = trail_to(NULL, "world"), trail = trail_to(&world, "dimensions");
+    struct key_path world = key_path_to(NULL, "world"),
+                    key_path = key_path_to(&world, "dimensions");
     int64_t dimensions = 0;
-    loader->flat = node && read_integer(loader, node, &trail, &dimensions) && dimensions == 2;
+    loader->flat = node && read_integer(loader, node, &key_path, &dimensions) && dimensions == 2;
 }
 
 /* The seed comes before all else, because any other number may be drawn from it. */
 static void read_seed_and_params(struct loader *loader)
 {
     const struct node *seed = node_find(node_find(loader->scene->tree, "world"), "seed");
-    struct trail world = trail_to(NULL, "world"), trail = trail_to(&world, "seed");
+    struct key_path world = key_path_to(NULL, "world"), key_path = key_path_to(&world, "seed");
     int64_t value = 0;
     if (seed)
-        read_integer(loader, seed, &trail, &value);
+        read_integer(loader, seed, &key_path, &value);
     loader->seed = (uint64_t)value;
     loader->seeded = true;
     read_dimensions(loader);
@@ -160,7 +161,7 @@ static void read_overrides(struct loader *loader)
     if (overrides && overrides->kind == NODE_MAP) {
         loader->overrides = index_overrides(loader, overrides) ? overrides : NULL;
     } else if (overrides && overrides->kind != NODE_EMPTY) {
-        loader_expected(loader, overrides, &(struct trail){.key = "overrides"},
+        loader_expected(loader, overrides, &(struct key_path){.key = "overrides"},
                         "a mapping from paths to values");
     }
 }
@@ -197,11 +198,11 @@ static void check_param_names(struct loader *loader)
 
 static void add_preset_forces(struct loader *loader, const char *yaml)
 {
-    struct trail trail = trail_to(NULL, "forces");
+    struct key_path key_path = key_path_to(NULL, "forces");
     const struct source *source = source_of_text(loader->inputs, "<preset>", yaml);
     struct node *forces = source ? yaml_parse(loader->inputs, source) : NULL;
     if (forces)
-        decode_list(loader, forces, key_table_find(&scene_table, "forces"), &trail,
+        decode_list(loader, forces, key_table_find(&scene_table, "forces"), &key_path,
                     &loader->model->forces);
 }
 
@@ -242,13 +243,13 @@ static void read_scene(struct loader *loader)
     decode_check_keys(loader, scene->tree, &scene_table, NULL, false);
     read_seed_and_params(loader);
     read_overrides(loader);
-    survey_lists(loader);
+    check_list_limits(loader);
     read_sections(loader, "world", "bodies");
     struct quirking quirking = {loader->model, scene->quirks, vec_all(NAN),
                                 loader->model->settings.gravity};
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_BODIES);
-    survey_particles(loader);
+    check_particle_limit(loader);
     read_sections(loader, "soft_bodies", "soft_bodies");
     if (loader_has_stopped(loader) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))

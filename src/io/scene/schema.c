@@ -18,8 +18,9 @@
 #define TEXT "{\"type\": \"string\"}"
 #define NOTHING "{\"type\": \"null\"}"
 #define PAIR_KEYS "\"a\": " REF("name") ", \"b\": " REF("name")
-#define STAMP_KEYS "\"repeat\": " REF("repeat") ", \"table\": " REF("table")
-#define PAIR EITHER(TUPLE(REF("name"), 2) ", " RECORD(PAIR_KEYS ", " STAMP_KEYS, "\"a\", \"b\""))
+#define EXPANSION_KEYS "\"repeat\": " REF("repeat") ", \"table\": " REF("table")
+#define PAIR                                                                                       \
+    EITHER(TUPLE(REF("name"), 2) ", " RECORD(PAIR_KEYS ", " EXPANSION_KEYS, "\"a\", \"b\""))
 #define POINT SOME(REF("number"), 2, 3)
 #define QUATERNION RECORD(NUMBER_KEY("w") ", " XYZ_KEYS, "\"w\", \"x\", \"y\", \"z\"")
 #define AXIS_ANGLE RECORD("\"axis\": " REF("value") ", " NUMBER_KEY("angle"), "\"axis\", \"angle\"")
@@ -180,7 +181,7 @@ static void write_list(struct json *json, const struct key *key, const char *ent
     }
 }
 
-static void write_least(struct json *json, const char *key, bool positive)
+static void write_minimum(struct json *json, const char *key, bool positive)
 {
     json_raw(json, key, positive ? "{\"exclusiveMinimum\": 0}" : "{\"minimum\": 0}");
 }
@@ -190,11 +191,11 @@ static void write_component_bounds(struct json *json, const struct key *key)
 {
     bool positive = key->range == RANGE_POSITIVE;
     json_open(json, "prefixItems", '[');
-    write_least(json, NULL, positive);
-    write_least(json, NULL, positive);
+    write_minimum(json, NULL, positive);
+    write_minimum(json, NULL, positive);
     json_close(json, ']');
-    write_least(json, "items", positive && key->depth == 0);
-    write_least(json, "additionalProperties", positive);
+    write_minimum(json, "items", positive && key->depth == 0);
+    write_minimum(json, "additionalProperties", positive);
 }
 
 /* Each keyword bears only on values of its own type, so they need no choice between them. */

@@ -7,18 +7,18 @@
 #include "io/scene/loader.h"
 #include "sim/math/random.h"
 
-bool read_number(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_number(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  double *number)
 {
     struct variable result;
     if (node->kind != NODE_SCALAR)
-        return loader_expected(loader, node, trail, "a number");
-    if (!loader_evaluate(loader, node, node->text, 0, trail, &result))
+        return loader_expected(loader, node, key_path, "a number");
+    if (!loader_evaluate(loader, node, node->text, 0, key_path, &result))
         return false;
     *number = result.value.x;
     return !result.is_vector ||
            loader_fail(loader, node, "expected a number for %s, but this is a vector",
-                       trail_describe(trail).text);
+                       key_path_describe(key_path).text);
 }
 
 /* Arithmetic may leave a whole number a rounding error away from itself. */
@@ -31,11 +31,11 @@ static bool to_integer(double number, int64_t *integer)
     return true;
 }
 
-bool read_integer(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_integer(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   int64_t *integer)
 {
     double number = 0;
-    if (!read_number(loader, node, trail, &number))
+    if (!read_number(loader, node, key_path, &number))
         return false;
     /* Digits are read exactly, since a seed may have more of them than a double. */
     char digits[32], *end = NULL;
@@ -53,15 +53,15 @@ bool read_integer(struct loader *loader, const struct node *node, const struct t
     }
     return to_integer(number, integer) ||
            loader_fail(loader, node, "%s must be a whole number of up to 63 bits, but is %.10g",
-                       trail_describe(trail).text, number);
+                       key_path_describe(key_path).text, number);
 }
 
-bool read_bool(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_bool(struct loader *loader, const struct node *node, const struct key_path *key_path,
                bool *value)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     if (node->kind != NODE_SCALAR)
-        return loader_expected(loader, node, trail, "true or false");
+        return loader_expected(loader, node, key_path, "true or false");
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (strcasecmp(node->text, words[i]) == 0) {
             if (names_find(&loader->param_names, node->text) != NO_INDEX)
@@ -73,11 +73,11 @@ bool read_bool(struct loader *loader, const struct node *node, const struct trai
         }
     }
     double number = 0;
-    if (!read_number(loader, node, trail, &number))
+    if (!read_number(loader, node, key_path, &number))
         return false;
     *value = number == 1;
     return number == 0 || number == 1 ||
-           loader_expected(loader, node, trail, "true, false or a condition");
+           loader_expected(loader, node, key_path, "true, false or a condition");
 }
 
 bool has_unbalanced_brackets(const char *text)
@@ -88,11 +88,11 @@ bool has_unbalanced_brackets(const char *text)
     return open != 0;
 }
 
-bool check_list_length(struct loader *loader, const struct node *node, const struct trail *trail,
-                       size_t count, const char *wanted)
+bool check_list_length(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, size_t count, const char *wanted)
 {
     if (node->kind != NODE_LIST)
-        return loader_expected(loader, node, trail, wanted);
+        return loader_expected(loader, node, key_path, wanted);
     for (size_t i = 0; i < node->count; i++)
         if (node->items[i]->kind == NODE_SCALAR && has_unbalanced_brackets(node->items[i]->text))
             return loader_fail(loader, node->items[i],
@@ -100,19 +100,19 @@ bool check_list_length(struct loader *loader, const struct node *node, const str
                                node->items[i]->text);
     return node->count == count ||
            loader_fail(loader, node, "expected %s for %s, but this list has %u%s", wanted,
-                       trail_describe(trail).text, node->count,
+                       key_path_describe(key_path).text, node->count,
                        node->count > count ? "; a decimal mark is a point, as in 1.5" : "");
 }
 
-bool read_numbers(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_numbers(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   double *numbers, size_t count, const char *wanted)
 {
     if (!node_check_vector(loader->problems, node, loader->flat) ||
-        !check_list_length(loader, node, trail, count, wanted))
+        !check_list_length(loader, node, key_path, count, wanted))
         return false;
     bool all = true;
     for (size_t i = 0; i < count; i++) {
-        struct trail item = trail_to_item(trail, i);
+        struct key_path item = key_path_to_item(key_path, i);
         all &= read_number(loader, node->items[i], &item, &numbers[i]);
     }
     return all;
@@ -120,31 +120,31 @@ bool read_numbers(struct loader *loader, const struct node *node, const struct t
 
 /* In 2D the third may be left out, and is then zero. */
 static bool read_coordinates(struct loader *loader, const struct node *node,
-                             const struct trail *trail, dvec3 *vector, const char *wanted)
+                             const struct key_path *key_path, dvec3 *vector, const char *wanted)
 {
     *vector = vec_zero();
     if (loader->flat && node->count == 3 && !node_check_commas(loader->problems, node))
         return false;
-    return read_numbers(loader, node, trail, vector->at, loader->flat && node->count != 3 ? 2 : 3,
-                        wanted);
+    return read_numbers(loader, node, key_path, vector->at,
+                        loader->flat && node->count != 3 ? 2 : 3, wanted);
 }
 
 static bool read_any_vector(struct loader *loader, const struct node *node,
-                            const struct trail *trail, dvec3 *vector)
+                            const struct key_path *key_path, dvec3 *vector)
 {
     const char *wanted = loader->flat ? "two numbers [x, y]" : "three numbers [x, y, z]";
     struct variable result;
     if (node->kind != NODE_SCALAR)
-        return read_coordinates(loader, node, trail, vector, wanted);
+        return read_coordinates(loader, node, key_path, vector, wanted);
     if (strchr(node->text, ',') && !strpbrk(node->text, "[("))
-        return loader_expected(loader, node, trail, wanted);
-    if (!loader_evaluate(loader, node, node->text, 0, trail, &result))
+        return loader_expected(loader, node, key_path, wanted);
+    if (!loader_evaluate(loader, node, node->text, 0, key_path, &result))
         return false;
     *vector = result.value;
-    return result.is_vector || loader_expected(loader, node, trail, wanted);
+    return result.is_vector || loader_expected(loader, node, key_path, wanted);
 }
 
-bool check_plane(struct loader *loader, const struct node *node, const struct trail *trail,
+bool check_plane(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  bool axial, dvec3 vector)
 {
     if (!loader->flat || (axial ? vector.x == 0 && vector.y == 0 : vector.z == 0))
@@ -153,58 +153,58 @@ bool check_plane(struct loader *loader, const struct node *node, const struct tr
         return loader_fail(loader, node,
                            "a 2D world turns about Z alone, but %s has a part about X or Y; give "
                            "one number",
-                           trail_describe(trail).text);
+                           key_path_describe(key_path).text);
     return loader_fail(loader, node, "a 2D world lies in the XY plane, but %s has a z component",
-                       trail_describe(trail).text);
+                       key_path_describe(key_path).text);
 }
 
-bool read_vector(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_vector(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  dvec3 *vector)
 {
-    return read_any_vector(loader, node, trail, vector) &&
-           check_plane(loader, node, trail, false, *vector);
+    return read_any_vector(loader, node, key_path, vector) &&
+           check_plane(loader, node, key_path, false, *vector);
 }
 
-bool read_axial_vector(struct loader *loader, const struct node *node, const struct trail *trail,
-                       dvec3 *vector)
+bool read_axial_vector(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, dvec3 *vector)
 {
     struct variable given;
     if (!loader->flat)
-        return read_any_vector(loader, node, trail, vector);
-    if (!read_variable(loader, node, trail, &given))
+        return read_any_vector(loader, node, key_path, vector);
+    if (!read_variable(loader, node, key_path, &given))
         return false;
     *vector = given.is_vector ? given.value : vec(0, 0, given.value.x);
-    return check_plane(loader, node, trail, true, *vector);
+    return check_plane(loader, node, key_path, true, *vector);
 }
 
-bool read_lengths(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_lengths(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   double depth, dvec3 *lengths)
 {
-    if (!read_any_vector(loader, node, trail, lengths))
+    if (!read_any_vector(loader, node, key_path, lengths))
         return false;
     if (loader->flat && lengths->z == 0)
         lengths->z = depth;
     return true;
 }
 
-bool read_variable(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_variable(struct loader *loader, const struct node *node, const struct key_path *key_path,
                    struct variable *variable)
 {
     if (node->kind == NODE_SCALAR)
-        return loader_evaluate(loader, node, node->text, 0, trail, variable);
+        return loader_evaluate(loader, node, node->text, 0, key_path, variable);
     *variable = (struct variable){.is_vector = true};
-    return read_coordinates(loader, node, trail, &variable->value,
+    return read_coordinates(loader, node, key_path, &variable->value,
                             loader->flat ? "a number or [x, y]" : "a number or [x, y, z]");
 }
 
-bool read_level_vector(struct loader *loader, const struct node *node, const struct trail *trail,
-                       double up, dvec3 *vector)
+bool read_level_vector(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, double up, dvec3 *vector)
 {
     if (node->kind == NODE_SCALAR || (node->kind == NODE_LIST && node->count == 3))
         return node_check_commas(loader->problems, node) &&
-               read_any_vector(loader, node, trail, vector);
+               read_any_vector(loader, node, key_path, vector);
     double level[2] = {0};
-    if (!read_numbers(loader, node, trail, level, 2, "two or three numbers"))
+    if (!read_numbers(loader, node, key_path, level, 2, "two or three numbers"))
         return false;
     bool y_is_up = settings_up(&loader->model->settings).y != 0;
     *vector = y_is_up ? vec(level[0], up, level[1]) : vec(level[0], level[1], up);
@@ -213,44 +213,44 @@ bool read_level_vector(struct loader *loader, const struct node *node, const str
 
 /* One number is the moment about Z, of a plate that has half of it about each other axis. */
 static bool read_flat_inertia(struct loader *loader, const struct node *node,
-                              const struct trail *trail, dmat3 *inertia)
+                              const struct key_path *key_path, dmat3 *inertia)
 {
     struct variable given;
-    if (!read_variable(loader, node, trail, &given))
+    if (!read_variable(loader, node, key_path, &given))
         return false;
     double moment = given.value.x;
     *inertia = mat_diagonal(given.is_vector ? given.value : vec(moment / 2, moment / 2, moment));
     return given.is_vector || moment > 0 ||
            loader_fail(loader, node, "%s must be positive, but is %.10g",
-                       trail_describe(trail).text, moment);
+                       key_path_describe(key_path).text, moment);
 }
 
-bool read_inertia(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_inertia(struct loader *loader, const struct node *node, const struct key_path *key_path,
                   dmat3 *inertia)
 {
     if (loader->flat && node->kind == NODE_SCALAR)
-        return read_flat_inertia(loader, node, trail, inertia);
+        return read_flat_inertia(loader, node, key_path, inertia);
     bool is_tensor =
         node->kind == NODE_LIST && node->count > 0 && node->items[0]->kind == NODE_LIST;
     if (node->kind != NODE_SCALAR &&
-        !check_list_length(loader, node, trail, 3, "three moments, or three rows of three"))
+        !check_list_length(loader, node, key_path, 3, "three moments, or three rows of three"))
         return false;
     if (!is_tensor) {
         dvec3 moments = vec_zero();
-        bool read = read_any_vector(loader, node, trail, &moments);
+        bool read = read_any_vector(loader, node, key_path, &moments);
         *inertia = mat_diagonal(moments);
         return read;
     }
     bool all = true;
     for (size_t i = 0; i < 3; i++) {
-        struct trail row = trail_to_item(trail, i);
+        struct key_path row = key_path_to_item(key_path, i);
         all &= read_any_vector(loader, node->items[i], &row, &inertia->row[i]);
     }
-    return all && check_plane(loader, node, trail, true, inertia->row[2]);
+    return all && check_plane(loader, node, key_path, true, inertia->row[2]);
 }
 
-bool split_orientation(struct loader *loader, const struct node *node, const struct trail *trail,
-                       struct orientation_nodes *nodes)
+bool split_orientation(struct loader *loader, const struct node *node,
+                       const struct key_path *key_path, struct orientation_nodes *nodes)
 {
     const char *wanted = "[w, x, y, z], {w, x, y, z}, {axis, angle}, {euler} or random";
     *nodes = (struct orientation_nodes){
@@ -259,7 +259,7 @@ bool split_orientation(struct loader *loader, const struct node *node, const str
         .spare = {.place = node->place, .kind = NODE_LIST, .count = 3, .items = nodes->parts}};
     static const char *const keys[] = {"w", "x", "y", "z", "axis", "angle", "euler", NULL};
     if (node->kind == NODE_MAP ? !loader_check_case(loader, node, keys)
-                               : !check_list_length(loader, node, trail, 4, wanted))
+                               : !check_list_length(loader, node, key_path, 4, wanted))
         return false;
     if (node->count == 1 && node_find(node, "euler")) {
         nodes->form = ORIENTATION_EULER;
@@ -279,48 +279,48 @@ bool split_orientation(struct loader *loader, const struct node *node, const str
                                                : node_find(node, (char[]){"wxyz"[i], '\0'});
         if (!parts[i])
             return loader_fail(loader, node, "expected %s for %s, but this mapping has other keys",
-                               wanted, trail_describe(trail).text);
+                               wanted, key_path_describe(key_path).text);
     }
     nodes->number = parts[0];
     memcpy(nodes->parts, parts + 1, sizeof nodes->parts);
     return true;
 }
 
-bool read_orientation(struct loader *loader, const struct node *node, const struct trail *trail,
-                      dquat *orientation)
+bool read_orientation(struct loader *loader, const struct node *node,
+                      const struct key_path *key_path, dquat *orientation)
 {
     if (node->kind == NODE_SCALAR && strcmp(node->text, "random") == 0) {
-        uint64_t stream = trail_stream(loader, trail);
+        uint64_t stream = key_path_stream(loader, key_path);
         *orientation = loader->flat ? quat_about_z(PI * (2 * random_uniform(&stream) - 1))
                                     : random_orientation(&stream);
         return true;
     }
     if (loader->flat && node->kind == NODE_SCALAR) {
         double angle = 0;
-        bool read = read_number(loader, node, trail, &angle);
+        bool read = read_number(loader, node, key_path, &angle);
         *orientation = quat_about_z(angle);
         return read;
     }
     struct orientation_nodes nodes;
     double number = 0;
     dvec3 vector = vec_zero();
-    if (!split_orientation(loader, node, trail, &nodes) ||
-        (nodes.number && !read_number(loader, nodes.number, trail, &number)) ||
-        !read_axial_vector(loader, nodes.vector, trail, &vector))
+    if (!split_orientation(loader, node, key_path, &nodes) ||
+        (nodes.number && !read_number(loader, nodes.number, key_path, &number)) ||
+        !read_axial_vector(loader, nodes.vector, key_path, &vector))
         return false;
     if (nodes.form == ORIENTATION_AXIS_ANGLE && !isnormal(vec_length_squared(vector)))
         return loader_fail(loader, nodes.vector, "the axis of %s has no direction",
-                           trail_describe(trail).text);
+                           key_path_describe(key_path).text);
     *orientation = orientation_from(nodes.form, number, vector);
     return isnormal(quat_dot(*orientation, *orientation)) ||
            loader_fail(loader, node,
                        "the quaternion of %s cannot be normalised; no rotation is [1, 0, 0, 0]",
-                       trail_describe(trail).text);
+                       key_path_describe(key_path).text);
 }
 
 /* Appends what the braces at `open` stand for: a table's text, or a whole number. */
-static bool fill_braces(struct loader *loader, const struct node *node, const struct trail *trail,
-                        const char *open, struct text *name)
+static bool fill_braces(struct loader *loader, const struct node *node,
+                        const struct key_path *key_path, const char *open, struct text *name)
 {
     size_t length = strcspn(open + 1, "}");
     if (!open[1 + length])
@@ -338,7 +338,7 @@ static bool fill_braces(struct loader *loader, const struct node *node, const st
     inner[length] = '\0';
     struct variable result;
     int64_t integer = 0;
-    if (!loader_evaluate(loader, node, inner, (size_t)(open + 1 - node->text), trail, &result))
+    if (!loader_evaluate(loader, node, inner, (size_t)(open + 1 - node->text), key_path, &result))
         return false;
     if (result.is_vector || !to_integer(result.value.x, &integer))
         return loader_fail(loader, node, "{%s} in a name must be a whole number, but is %.10g",
@@ -355,12 +355,12 @@ static bool is_fit_name(const char *name)
     return *name != '\0';
 }
 
-bool read_name(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_name(struct loader *loader, const struct node *node, const struct key_path *key_path,
                const char **name)
 {
     if (node->kind != NODE_SCALAR)
         return loader_expected(
-            loader, node, trail,
+            loader, node, key_path,
             node->kind == NODE_MAP ? "a name (in quotes, if it starts with \"{\")" : "a name");
     struct text text = {0};
     bool read = true;
@@ -369,7 +369,7 @@ bool read_name(struct loader *loader, const struct node *node, const struct trai
         text_append(&text, at, length);
         at += length;
         if (*at) {
-            read = fill_braces(loader, node, trail, at, &text);
+            read = fill_braces(loader, node, key_path, at, &text);
             at += strcspn(at, "}") + read;
         }
     }
@@ -383,42 +383,43 @@ bool read_name(struct loader *loader, const struct node *node, const struct trai
     return *name != NULL;
 }
 
-bool read_names(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_names(struct loader *loader, const struct node *node, const struct key_path *key_path,
                 struct names *names)
 {
     if (node->kind == NODE_MAP)
-        return loader_expected(loader, node, trail, "a list of names");
+        return loader_expected(loader, node, key_path, "a list of names");
     size_t count = node->kind == NODE_SCALAR ? 1 : node->count;
     const char **items =
         loader_check(loader, ARENA_NEW(&loader->model->arena, const char *, count));
     for (size_t i = 0; items && i < count; i++)
-        if (!read_name(loader, node->kind == NODE_SCALAR ? node : node->items[i], trail, &items[i]))
+        if (!read_name(loader, node->kind == NODE_SCALAR ? node : node->items[i], key_path,
+                       &items[i]))
             return false;
     *names = (struct names){items, items ? count : 0};
     return items != NULL;
 }
 
-static bool read_end(struct loader *loader, const struct node *node, const struct trail *trail,
-                     int sign, double *end)
+static bool read_end(struct loader *loader, const struct node *node,
+                     const struct key_path *key_path, int sign, double *end)
 {
     *end = copysign(INFINITY, sign);
-    return loader_is_no_limit(loader, node, sign) || read_number(loader, node, trail, end);
+    return loader_is_no_limit(loader, node, sign) || read_number(loader, node, key_path, end);
 }
 
-bool read_range(struct loader *loader, const struct node *node, const struct trail *trail,
+bool read_range(struct loader *loader, const struct node *node, const struct key_path *key_path,
                 struct range *range)
 {
-    struct trail low = trail_to_item(trail, 0), high = trail_to_item(trail, 1);
+    struct key_path low = key_path_to_item(key_path, 0), high = key_path_to_item(key_path, 1);
     if (node->kind == NODE_SCALAR) {
-        if (!read_end(loader, node, trail, 1, &range->high))
+        if (!read_end(loader, node, key_path, 1, &range->high))
             return false;
         range->low = -range->high;
-    } else if (!check_list_length(loader, node, trail, 2, "[least, most]") ||
+    } else if (!check_list_length(loader, node, key_path, 2, "[least, most]") ||
                !read_end(loader, node->items[0], &low, -1, &range->low) ||
                !read_end(loader, node->items[1], &high, 1, &range->high)) {
         return false;
     }
     return range->low <= range->high ||
            loader_fail(loader, node, "%s must be [least, most], but %g is more than %g",
-                       trail_describe(trail).text, range->low, range->high);
+                       key_path_describe(key_path).text, range->low, range->high);
 }

@@ -13,7 +13,7 @@ bool params_declare(struct loader *loader, const struct node *node)
     if (!node || node->kind == NODE_EMPTY)
         return true;
     if (node->kind != NODE_MAP)
-        return loader_expected(loader, node, &(struct trail){.key = "params"},
+        return loader_expected(loader, node, &(struct key_path){.key = "params"},
                                "a mapping from names to numbers");
     for (uint32_t i = 0; i < node->count; i++) {
         const struct node *key = node_key(node, i);
@@ -44,15 +44,16 @@ static bool read_truth(const char *text, double *value)
 static bool read_param(struct loader *loader, struct param *param)
 {
     const struct node *node = param->node;
-    struct trail section = trail_to(NULL, "params"), trail = trail_to(&section, param->key->text);
+    struct key_path section = key_path_to(NULL, "params"),
+                    key_path = key_path_to(&section, param->key->text);
     if (node->kind == NODE_LIST) {
         param->value.is_vector = true;
-        return read_vector(loader, node, &trail, &param->value.value);
+        return read_vector(loader, node, &key_path, &param->value.value);
     }
     if (node->kind != NODE_SCALAR)
-        return loader_expected(loader, node, &trail, "a number or a vector");
+        return loader_expected(loader, node, &key_path, "a number or a vector");
     return read_truth(node->text, &param->value.value.x) ||
-           loader_evaluate(loader, node, node->text, 0, &trail, &param->value);
+           loader_evaluate(loader, node, node->text, 0, &key_path, &param->value);
 }
 
 /* Params are evaluated as they are first needed, so they may stand in any order. */
@@ -269,7 +270,7 @@ bool loader_is_no_limit(const struct loader *loader, const struct node *node, in
 }
 
 bool loader_evaluate(struct loader *loader, const struct node *node, const char *text,
-                     size_t offset, const struct trail *trail, struct variable *result)
+                     size_t offset, const struct key_path *key_path, struct variable *result)
 {
     *result = (struct variable){.value.x = NAN};
     if (text_is_number(text)) {
@@ -278,7 +279,7 @@ bool loader_evaluate(struct loader *loader, const struct node *node, const char 
         if (loader->param_depth ==
             0) /* otherwise an expression that needs the param is half built */
             arena_reset(&loader->scratch);
-        uint64_t stream = trail_stream(loader, trail);
+        uint64_t stream = key_path_stream(loader, key_path);
         const struct expr *expr =
             loader_compile(loader, node, text, offset,
                            (struct expr_scope){.arena = &loader->scratch,
@@ -292,7 +293,7 @@ bool loader_evaluate(struct loader *loader, const struct node *node, const char 
     }
     return vec_is_finite(result->value) ||
            loader_fail(loader, node, "%s must be finite, but \"%.60s\" is %s",
-                       trail_describe(trail).text, text,
+                       key_path_describe(key_path).text, text,
                        isinf(result->value.x) || isinf(vec_size(result->value)) ? "infinite"
                                                                                 : "not a number");
 }

@@ -90,7 +90,7 @@ enum progress { UNPLACED, OPEN, PLACED };
 
 struct ordering {
     struct loader *loader;
-    struct plan *plan;
+    struct sweep_plan *plan;
     enum progress *progress; /* by variation */
     size_t placed;
 };
@@ -98,7 +98,7 @@ struct ordering {
 static bool place(struct ordering *ordering, size_t index)
 {
     struct loader *loader = ordering->loader;
-    struct plan *plan = ordering->plan;
+    struct sweep_plan *plan = ordering->plan;
     struct variation *variation = &plan->variations[index];
     const struct node *count = node_find(variation->values, "count");
     if (ordering->progress[index] == PLACED)
@@ -125,7 +125,7 @@ static bool place(struct ordering *ordering, size_t index)
     return true;
 }
 
-bool dependence_find(struct loader *loader, struct plan *plan)
+bool dependence_find(struct loader *loader, struct sweep_plan *plan)
 {
     struct arena *arena = &loader->inputs->arena;
     struct ordering ordering = {loader, plan,
@@ -138,7 +138,7 @@ bool dependence_find(struct loader *loader, struct plan *plan)
 }
 
 struct evaluation {
-    const struct plan *plan;
+    const struct sweep_plan *plan;
     const struct pick *picks;
     size_t known; /* of the plan's order */
 };
@@ -147,7 +147,7 @@ struct evaluation {
 static struct node *make_params(struct inputs *inputs, const void *context)
 {
     const struct evaluation *evaluation = context;
-    const struct plan *plan = evaluation->plan;
+    const struct sweep_plan *plan = evaluation->plan;
     const struct node *world = node_find(plan->tree, "world");
     const struct {
         const char *path;
@@ -167,7 +167,8 @@ static struct node *make_params(struct inputs *inputs, const void *context)
     return tree;
 }
 
-bool dependence_evaluate(const struct plan *plan, struct pick *picks, struct problems *problems)
+bool dependence_evaluate(const struct sweep_plan *plan, struct pick *picks,
+                         struct problems *problems)
 {
     bool sound = true;
     for (size_t i = 0; i < plan->variation_count; i++) {

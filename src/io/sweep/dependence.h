@@ -8,9 +8,10 @@
 #include "io/sweep/plan.h"
 
 /* Marks the variations that are dependent, and fills the plan's `order`. */
-bool dependence_find(struct loader *loader, struct plan *plan);
+bool dependence_find(struct loader *loader, struct sweep_plan *plan);
 
 /* Works out the numbers of the dependent picks. Those that it does not reach are NaN. */
-bool dependence_evaluate(const struct plan *plan, struct pick *picks, struct problems *problems);
+bool dependence_evaluate(const struct sweep_plan *plan, struct pick *picks,
+                         struct problems *problems);
 
 #endif

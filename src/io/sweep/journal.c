@@ -12,7 +12,8 @@ void journal_create(struct h5 *h5)
              H5Dclose(h5_add_growing(h5, (struct h5_dataset){JOURNAL_PATH, H5_BYTE}, CHUNK_BYTES)));
 }
 
-void journal_add_row(struct text *entry, const struct layout *layout, const struct sweep_row *row)
+void journal_add_row(struct text *entry, const struct sweep_layout *layout,
+                     const struct sweep_row *row)
 {
     if (entry->length == 0)
         text_append(entry, zeros, HEADER_BYTES);
@@ -34,7 +35,7 @@ void journal_append(struct h5 *h5, struct text *entry)
 /* Adds the chunks that hold the next so many bytes to the entry. */
 static bool read_chunks(struct journal_cursor *cursor, struct h5 *h5, hid_t dataset, uint64_t size)
 {
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     if (h5_shape(h5, dataset, shape) != 1 || shape[0] < cursor->offset ||
         size > shape[0] - cursor->offset)
         return false;
@@ -70,7 +71,7 @@ static bool read_entry(struct journal_cursor *cursor, struct h5 *h5)
 
 /* The entry is terminated, so a text that starts in it ends in it. */
 const struct sweep_row *journal_next(struct journal_cursor *cursor, struct h5 *h5,
-                                     const struct layout *layout)
+                                     const struct sweep_layout *layout)
 {
     if (cursor->at == cursor->end && !read_entry(cursor, h5))
         return NULL;

@@ -15,7 +15,8 @@ enum { JOURNAL_FORMAT_VERSION = 2 };
 
 /* These leave a failure set in the file or the entry. */
 void journal_create(struct h5 *h5);
-void journal_add_row(struct text *entry, const struct layout *layout, const struct sweep_row *row);
+void journal_add_row(struct text *entry, const struct sweep_layout *layout,
+                     const struct sweep_row *row);
 /* Puts the entry in the file, and empties it. */
 void journal_append(struct h5 *h5, struct text *entry);
 
@@ -28,6 +29,6 @@ struct journal_cursor {
 
 /* Good until the next call. NULL if there is no whole row, or the entry has `failed`. */
 const struct sweep_row *journal_next(struct journal_cursor *cursor, struct h5 *h5,
-                                     const struct layout *layout);
+                                     const struct sweep_layout *layout);
 
 #endif

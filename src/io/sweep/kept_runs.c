@@ -14,11 +14,11 @@
 /* The last of a kept run's input files. */
 static const char mark[] = "<sweep>";
 
-struct kept_path kept_path(const struct study *study, int64_t run)
+struct kept_path kept_path(const struct sweep_runner *runner, int64_t run)
 {
     struct kept_path path;
-    format_into(path.text, sizeof path.text, "%s/run-%0*" PRId64 ".h5", study->kept_runs,
-                snprintf(NULL, 0, "%" PRId64, study->plan.runs - 1), run);
+    format_into(path.text, sizeof path.text, "%s/run-%0*" PRId64 ".h5", runner->kept_runs,
+                snprintf(NULL, 0, "%" PRId64, runner->plan.runs - 1), run);
     return path;
 }
 
@@ -37,19 +37,19 @@ bool name_is_kept(const char *name)
     return rest && (!*rest || strcmp(rest, ".part") == 0 || fnmatch(".checkpoint*", rest, 0) == 0);
 }
 
-int64_t kept_run_named(const struct study *study, const char *name)
+int64_t kept_run_named(const struct sweep_runner *runner, const char *name)
 {
     int64_t run = after_kept_name(name) ? strtoll(name + strlen("run-"), NULL, 10) : -1;
-    if (run < 0 || run >= study->plan.runs)
+    if (run < 0 || run >= runner->plan.runs)
         return -1;
-    struct kept_path own = kept_path(study, run);
+    struct kept_path own = kept_path(runner, run);
     const char *own_name = strrchr(own.text, '/') + 1;
     return strncmp(name, own_name, strlen(own_name)) == 0 ? run : -1;
 }
 
-bool kept_run_mark(const struct study *study, struct scene *scene)
+bool kept_run_mark(const struct sweep_runner *runner, struct scene *scene)
 {
-    const struct list *shared = &study->plan.scene->inputs.sources;
+    const struct list *shared = &runner->plan.scene->inputs.sources;
     struct inputs *inputs = &scene->inputs;
     inputs->sources = (struct list){0};
     for (size_t i = 0; i < shared->count; i++)
@@ -60,15 +60,15 @@ bool kept_run_mark(const struct study *study, struct scene *scene)
     return !inputs->arena.failed;
 }
 
-void kept_runs_visit(const struct study *study, kept_visit *visit, void *context,
+void kept_runs_visit(const struct sweep_runner *runner, kept_visit *visit, void *context,
                      const struct problems *problems)
 {
-    DIR *listing = study->kept_runs ? opendir(study->kept_runs) : NULL;
+    DIR *listing = runner->kept_runs ? opendir(runner->kept_runs) : NULL;
     if (!listing)
         return;
     for (const struct dirent *entry = NULL; !problems->count && (entry = readdir(listing));) {
         struct kept_path path;
-        format_into(path.text, sizeof path.text, "%s/%s", study->kept_runs, entry->d_name);
+        format_into(path.text, sizeof path.text, "%s/%s", runner->kept_runs, entry->d_name);
         if (name_is_kept(entry->d_name))
             visit(path.text, entry->d_name, context);
     }
@@ -88,7 +88,7 @@ bool run_was_kept(const char *path)
 }
 
 struct clearing {
-    const struct study *study;
+    const struct sweep_runner *runner;
     struct problems *problems;
 };
 
@@ -96,13 +96,13 @@ struct clearing {
 static void remove_if_stale(const char *path, const char *name, void *context)
 {
     const struct clearing *clearing = context;
-    if (kept_run_named(clearing->study, name) < 0 && run_was_kept(path) && unlink(path) != 0 &&
+    if (kept_run_named(clearing->runner, name) < 0 && run_was_kept(path) && unlink(path) != 0 &&
         errno != ENOENT)
         problem_of_system(clearing->problems, "cannot remove \"%s\", of an earlier sweep: %s", path,
                           strerror(errno));
 }
 
-void kept_runs_remove_stale(const struct study *study, struct problems *problems)
+void kept_runs_remove_stale(const struct sweep_runner *runner, struct problems *problems)
 {
-    kept_runs_visit(study, remove_if_stale, &(struct clearing){study, problems}, problems);
+    kept_runs_visit(runner, remove_if_stale, &(struct clearing){runner, problems}, problems);
 }

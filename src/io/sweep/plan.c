@@ -89,7 +89,8 @@ static bool check_apart(struct loader *loader, const struct variation *earlier,
                                                                               : "a part of it");
 }
 
-static void add_variation(struct loader *loader, struct plan *plan, struct variation variation)
+static void add_variation(struct loader *loader, struct sweep_plan *plan,
+                          struct variation variation)
 {
     for (size_t i = 0; i < plan->variation_count; i++)
         if (!check_apart(loader, &plan->variations[i], &variation))
@@ -101,12 +102,12 @@ static void add_variation(struct loader *loader, struct plan *plan, struct varia
     plan->variations[plan->variation_count++] = variation;
 }
 
-static void read_variations(struct loader *loader, struct plan *plan, struct changes set,
+static void read_variations(struct loader *loader, struct sweep_plan *plan, struct changes set,
                             struct changes varied)
 {
     const struct node *vary = node_find(node_find(loader->scene->tree, "sweep"), "vary");
     if (vary && vary->kind != NODE_MAP && vary->kind != NODE_EMPTY) {
-        loader_expected(loader, vary, &(struct trail){.key = "sweep.vary"},
+        loader_expected(loader, vary, &(struct key_path){.key = "sweep.vary"},
                         "a mapping from params or paths to values");
         return;
     }
@@ -132,7 +133,8 @@ static void read_variations(struct loader *loader, struct plan *plan, struct cha
 }
 
 /* Varied keys are applied last, and would silently undo a change to a part of them. */
-static void check_assignments(struct loader *loader, const struct plan *plan, struct changes set)
+static void check_assignments(struct loader *loader, const struct sweep_plan *plan,
+                              struct changes set)
 {
     for (size_t i = 0; i < plan->variation_count; i++) {
         const struct variation *variation = &plan->variations[i];
@@ -144,7 +146,7 @@ static void check_assignments(struct loader *loader, const struct plan *plan, st
     }
 }
 
-static bool count_runs(struct loader *loader, struct plan *plan)
+static bool count_runs(struct loader *loader, struct sweep_plan *plan)
 {
     const struct node *block = node_find(loader->scene->tree, "sweep");
     struct place place = block ? block->place : NOWHERE;
@@ -179,7 +181,7 @@ static bool count_runs(struct loader *loader, struct plan *plan)
     return true;
 }
 
-static bool keep_trees(struct loader *loader, struct plan *plan)
+static bool keep_trees(struct loader *loader, struct sweep_plan *plan)
 {
     struct inputs *inputs = loader->inputs;
     struct node *tree = files_store_unread(loader, loader->scene->tree);
@@ -205,12 +207,12 @@ static bool keep_trees(struct loader *loader, struct plan *plan)
     return plan->text && plan->tree;
 }
 
-bool plan_read(struct plan *plan, struct scene *scene, struct scene_request request,
+bool plan_read(struct sweep_plan *plan, struct scene *scene, struct scene_request request,
                struct list varied)
 {
     struct problems *problems = scene->inputs.problems;
     struct loader loader;
-    *plan = (struct plan){.scene = scene};
+    *plan = (struct sweep_plan){.scene = scene};
     if (!variation_loader(&loader, scene))
         return false;
     struct changes set = find_changes(&loader, request.assignments, request.assignment_count),
@@ -226,7 +228,7 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
     return read;
 }
 
-void plan_pick(const struct plan *plan, int64_t run, struct pick *picks)
+void plan_pick(const struct sweep_plan *plan, int64_t run, struct pick *picks)
 {
     uint32_t point = (uint32_t)(run / plan->settings.replicates);
     for (uint32_t i = (uint32_t)plan->variation_count; i-- > 0;) {

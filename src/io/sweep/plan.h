@@ -10,7 +10,7 @@
 
 #define LIMIT_RUNS 1000000000
 
-struct plan {
+struct sweep_plan {
     struct sweep_settings settings;
 
     struct variation *variations; /* in the order of their keys */
@@ -26,16 +26,16 @@ struct plan {
 
 /* A key that the request sets is no longer varied. Each of `varied` is KEY=VALUES, and adds a key
  * or replaces its values. False after problems. */
-bool plan_read(struct plan *plan, struct scene *scene, struct scene_request request,
+bool plan_read(struct sweep_plan *plan, struct scene *scene, struct scene_request request,
                struct list varied);
 
 /* One pick for each variation. */
-void plan_pick(const struct plan *plan, int64_t run, struct pick *picks);
+void plan_pick(const struct sweep_plan *plan, int64_t run, struct pick *picks);
 /* The scene with those values, and a seed that many higher. It works out the dependent picks.
  * NULL after problems. */
-struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
+struct scene *plan_load(const struct sweep_plan *plan, struct pick *picks, int64_t replicate,
                         struct problems *problems);
 /* Given picks that load: whether the scene then reads the whole of this variation's value. */
-bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation);
+bool plan_reads(const struct sweep_plan *plan, const struct pick *picks, size_t variation);
 
 #endif

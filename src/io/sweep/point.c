@@ -7,7 +7,7 @@
 #include "io/sweep/stored_files.h"
 
 struct point {
-    const struct plan *plan;
+    const struct sweep_plan *plan;
     const struct pick *picks;
     char seed[48];                   /* an assignment, or empty */
     const struct variation *spoiled; /* NULL, or one that is made invalid */
@@ -44,7 +44,7 @@ static struct node *spoil(struct inputs *inputs, struct node *tree, const struct
 static struct node *make_tree(struct inputs *inputs, const void *context)
 {
     const struct point *point = context;
-    const struct plan *plan = point->plan;
+    const struct sweep_plan *plan = point->plan;
     struct node *tree = tree_copy(&inputs->arena, plan->tree);
     if (inputs->arena.failed) {
         problem_of_memory(inputs->problems);
@@ -58,7 +58,7 @@ static struct node *make_tree(struct inputs *inputs, const void *context)
     return tree && point->seed[0] ? override_scene(inputs, tree, point->seed) : tree;
 }
 
-struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
+struct scene *plan_load(const struct sweep_plan *plan, struct pick *picks, int64_t replicate,
                         struct problems *problems)
 {
     if (!dependence_evaluate(plan, picks, problems))
@@ -80,7 +80,7 @@ struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t rep
     return scene_load(request, problems);
 }
 
-bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation)
+bool plan_reads(const struct sweep_plan *plan, const struct pick *picks, size_t variation)
 {
     struct point point = {plan, picks, .spoiled = &plan->variations[variation]};
     struct scene_request request = {

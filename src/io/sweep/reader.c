@@ -5,7 +5,7 @@
 #include "io/result/provenance.h"
 #include "io/sweep/plan.h"
 
-enum { MOST_BLOCK_ROWS = 1024 };
+enum { MAX_BLOCK_ROWS = 1024 };
 
 static bool says_sweep(struct run_reader *file)
 {
@@ -35,7 +35,7 @@ static bool fail_damaged(struct sweep_reader *reader, const char *what)
 static bool read_header(struct sweep_reader *reader)
 {
     struct run_reader *file = &reader->file;
-    struct layout *layout = &reader->layout;
+    struct sweep_layout *layout = &reader->layout;
     int64_t version = 0, tolerates = 0;
     reader->has_journal = run_has_dataset(file, JOURNAL_PATH);
     if (run_read_attribute(file, "format_version", H5_INTEGER, &version) &&
@@ -71,9 +71,9 @@ static bool read_field(struct sweep_reader *reader, const char *path)
     if (!is_metric && (strncmp(path, groups[0], strlen(groups[0])) != 0 ||
                        reader->layout.first_metric < reader->layout.field_count))
         return fail_damaged(reader, "/column");
-    struct field *field = layout_add(&reader->layout, &file->arena, groups[is_metric],
-                                     path + strlen(groups[is_metric]));
-    hsize_t shape[H5_MOST_AXES];
+    struct sweep_field *field = layout_add(&reader->layout, &file->arena, groups[is_metric],
+                                           path + strlen(groups[is_metric]));
+    hsize_t shape[H5_MAX_AXES];
     hid_t dataset = H5Dopen2(file->h5.file, path, H5P_DEFAULT), type = H5Dget_type(dataset);
     int rank = h5_shape(&file->h5, dataset, shape);
     if (!is_metric && H5Tget_class(type) == H5T_STRING)
@@ -97,7 +97,7 @@ static bool read_field(struct sweep_reader *reader, const char *path)
 
 static bool read_fields(struct sweep_reader *reader)
 {
-    struct layout *layout = &reader->layout;
+    struct sweep_layout *layout = &reader->layout;
     struct arena *arena = &reader->file.arena;
     size_t count = SIZE_MAX;
     const char **paths = run_read(&reader->file, "/column", H5_TEXT, &count);
@@ -106,7 +106,7 @@ static bool read_fields(struct sweep_reader *reader)
     for (size_t i = 0; i < count; i++)
         if (!read_field(reader, paths[i]))
             return false;
-    reader->block = layout_rows_to_buffer(layout, MOST_BLOCK_ROWS);
+    reader->block = layout_rows_to_buffer(layout, MAX_BLOCK_ROWS);
     reader->blocks = ARENA_NEW(arena, void *, layout->field_count);
     for (size_t i = 0; reader->blocks && i < layout->field_count; i++)
         reader->blocks[i] = ARENA_NEW(arena, double, reader->block * layout->fields[i].width);
@@ -142,13 +142,13 @@ bool sweep_reader_open(struct sweep_reader *reader, const char *path, struct pro
     return read_header(reader) && read_fields(reader);
 }
 
-static bool read_block(struct sweep_reader *reader, const struct field *field, void *block)
+static bool read_block(struct sweep_reader *reader, const struct sweep_field *field, void *block)
 {
     struct h5 *h5 = &reader->file.h5;
     size_t left = (size_t)(reader->committed - reader->next);
     size_t rows = left < reader->block ? left : reader->block;
     hid_t dataset = H5Dopen2(h5->file, field->path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     h5_select_rows(h5, dataset, (size_t)reader->next, rows, &in_file, &in_memory);
     bool read = !h5->failed && shape[1] == field->width && shape[2] == 1 &&
@@ -167,13 +167,13 @@ static bool read_block(struct sweep_reader *reader, const struct field *field, v
 
 static const struct sweep_row *gather_row(struct sweep_reader *reader)
 {
-    const struct layout *layout = &reader->layout;
+    const struct sweep_layout *layout = &reader->layout;
     size_t at = (size_t)reader->next % reader->block;
     if (at == 0)
         arena_reset(&reader->texts);
     text_truncate(&reader->row, 0);
     for (size_t i = 0; i < layout->field_count; i++) {
-        const struct field *field = &layout->fields[i];
+        const struct sweep_field *field = &layout->fields[i];
         size_t size = field->width * sizeof(double);
         if (at == 0 && !read_block(reader, field, reader->blocks[i]))
             return NULL;
@@ -187,7 +187,7 @@ static const struct sweep_row *gather_row(struct sweep_reader *reader)
 
 const struct sweep_row *sweep_reader_next(struct sweep_reader *reader)
 {
-    const struct layout *layout = &reader->layout;
+    const struct sweep_layout *layout = &reader->layout;
     if (reader->file.failed || reader->next == reader->committed)
         return NULL;
     const struct sweep_row *row = reader->has_journal

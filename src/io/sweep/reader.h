@@ -8,7 +8,7 @@
 /* It must not move. */
 struct sweep_reader {
     struct run_reader file; /* whose arena owns the layout */
-    struct layout layout;
+    struct sweep_layout layout;
     int64_t committed; /* rows */
     double seconds;    /* of work in them, if it is a part; or 0 */
     struct inputs inputs;

@@ -59,7 +59,7 @@ struct visitor {
     /* Gives what takes the place of a path, or of a {path, text}. */
     struct node *(*replace)(struct visitor *visitor, enum slot slot, struct node *file);
     struct loader *loader;
-    const struct problem *fault; /* of the first file that could not be read */
+    const struct problem *read_error; /* of the first file that could not be read */
 };
 
 /* Only the nodes above a file that changes are copied. */
@@ -118,7 +118,7 @@ static const char *read_contents(struct loader *loader, enum slot slot, const st
 /* It has one or the other, once the file has been tried. */
 struct contents {
     const char *text;
-    const struct problem *fault;
+    const struct problem *read_error;
 };
 
 /* A file that cannot be read fails only the runs that name it, unless the machine is at fault. */
@@ -135,7 +135,7 @@ static const struct contents *read_once(struct loader *loader, enum slot slot,
         loader_check(loader, memo_record(&loader->memo, &inputs->arena, sizeof *contents,
                                          "%d %jx %jx %s", slot, (uintmax_t)noted->device,
                                          (uintmax_t)noted->inode, noted->is_file ? "" : full));
-    if (!contents || contents->text || contents->fault)
+    if (!contents || contents->text || contents->read_error)
         return contents;
     struct problems *problems = loader->problems, own = {0};
     loader->problems = inputs->problems = &own;
@@ -146,9 +146,9 @@ static const struct contents *read_once(struct loader *loader, enum slot slot,
         return NULL;
     }
     if (!contents->text)
-        contents->fault =
+        contents->read_error =
             loader_check(loader, arena_copy(&inputs->arena, own.items, 1, sizeof *own.items));
-    return contents->text || contents->fault ? contents : NULL;
+    return contents->text || contents->read_error ? contents : NULL;
 }
 
 static struct node *quoted_node(struct inputs *inputs, struct place place, const char *text)
@@ -163,7 +163,8 @@ static struct node *store(struct visitor *visitor, enum slot slot, struct node *
         return path;
     const struct contents *contents = read_once(visitor->loader, slot, path);
     if (!contents || !contents->text) {
-        visitor->fault = visitor->fault || !contents ? visitor->fault : contents->fault;
+        visitor->read_error =
+            visitor->read_error || !contents ? visitor->read_error : contents->read_error;
         return contents ? path : NULL;
     }
     struct inputs *inputs = visitor->inputs;
@@ -190,7 +191,7 @@ bool files_store_varied(struct loader *loader, struct variation *variation)
     struct node *values =
         node_collection(inputs, given->place, NODE_LIST, given->items, given->count);
     variation->labels = ARENA_NEW(&inputs->arena, const struct node *, given->count);
-    variation->faults = ARENA_NEW(&inputs->arena, const struct problem *, given->count);
+    variation->read_errors = ARENA_NEW(&inputs->arena, const struct problem *, given->count);
     if (inputs->arena.failed)
         return problem_of_memory(loader->problems);
     enum slot slot = slot_below(SLOT_SCENE, variation->address.paths.items[0]);
@@ -198,7 +199,7 @@ bool files_store_varied(struct loader *loader, struct variation *variation)
         struct visitor storing = {inputs, store, loader};
         variation->labels[i] = visit(&(struct visitor){inputs, label}, slot, given->items[i]);
         values->items[i] = visit(&storing, slot, given->items[i]);
-        variation->faults[i] = storing.fault;
+        variation->read_errors[i] = storing.read_error;
         if (!variation->labels[i] || !values->items[i])
             return false;
     }
@@ -219,7 +220,7 @@ static struct node *supply(struct visitor *visitor, enum slot slot, struct node 
         return file;
     struct source *source =
         source_of_text(inputs, node_find_text(file, "path"), node_find_text(file, "text"));
-    if (!source || (!list_append(&inputs->stand_ins, &inputs->arena, source) &&
+    if (!source || (!list_append(&inputs->preloaded, &inputs->arena, source) &&
                     !problem_of_memory(inputs->problems)))
         return NULL;
     return quoted_node(inputs, file->place, source->path);

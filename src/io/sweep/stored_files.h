@@ -8,7 +8,7 @@
 
 #include "io/sweep/variation.h"
 
-/* Stores those of a variation's list, and fills in its labels and faults. */
+/* Stores those of a variation's list, and fills in its labels and read errors. */
 bool files_store_varied(struct loader *loader, struct variation *variation);
 /* The scene's tree, with those that loading did not reach, as in an entry repeated 0 times. */
 struct node *files_store_unread(struct loader *loader, struct node *tree);

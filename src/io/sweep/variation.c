@@ -140,15 +140,16 @@ static bool lists_words(const struct variation *variation)
 }
 
 /* Unless all are numbers, or all are vectors, the items go to the scene as they are written. */
-static bool read_list(struct loader *loader, struct variation *variation, const struct trail *trail)
+static bool read_list(struct loader *loader, struct variation *variation,
+                      const struct key_path *key_path)
 {
     const struct node *list = variation->values;
     variation->count = list->count;
     if (list->count == 0)
-        return loader_fail(loader, list, "%s has no values", trail_describe(trail).text);
+        return loader_fail(loader, list, "%s has no values", key_path_describe(key_path).text);
     variation->listed = loader_check(loader, ARENA_NEW(&loader->inputs->arena, dvec3, list->count));
     if (!variation->listed ||
-        !check_list_length(loader, list, trail, list->count, "a list of values"))
+        !check_list_length(loader, list, key_path, list->count, "a list of values"))
         return false;
 
     if (lists_words(variation))
@@ -157,9 +158,9 @@ static bool read_list(struct loader *loader, struct variation *variation, const 
     loader->problems = &ignored;
     for (size_t i = 0; i < list->count && (i == 0 || variation->width); i++) {
         struct variable item = {0};
-        bool read =
-            !is_long_integer(list->items[i]) && read_variable(loader, list->items[i], trail, &item);
-        read &= !variation->faults[i];
+        bool read = !is_long_integer(list->items[i]) &&
+                    read_variable(loader, list->items[i], key_path, &item);
+        read &= !variation->read_errors[i];
         size_t width = item.is_vector ? 3 : 1;
         variation->width = read && (i == 0 || width == variation->width) ? width : 0;
         variation->listed[i] = item.value;
@@ -185,13 +186,13 @@ static const struct key_table range_table = {
     }};
 
 static bool read_range_keys(struct loader *loader, struct variation *variation,
-                            const struct node *vary, const struct trail *trail)
+                            const struct node *vary, const struct key_path *key_path)
 {
     struct range_keys range = {0};
     struct key key = {.name = variation->key->text, .type = KEY_GROUP, .table = &range_table};
-    if (!decode_key(loader, vary, &key, &range, trail->parent))
+    if (!decode_key(loader, vary, &key, &range, key_path->parent))
         return false;
-    variation->spread = range.scale ? SPREAD_LOG : SPREAD_LINEAR;
+    variation->distribution = range.scale ? DISTRIBUTION_LOG : DISTRIBUTION_LINEAR;
     variation->count = range.count;
     variation->ends[0] = range.from;
     variation->ends[1] = range.to;
@@ -206,22 +207,24 @@ static bool read_range_keys(struct loader *loader, struct variation *variation,
 
 bool variation_read(struct loader *loader, struct variation *variation)
 {
-    struct trail sweep = trail_to(NULL, "sweep"), vary = trail_to(&sweep, "vary"),
-                 trail = trail_to(&vary, variation->key->text);
+    struct key_path sweep = key_path_to(NULL, "sweep"), vary = key_path_to(&sweep, "vary"),
+                    key_path = key_path_to(&vary, variation->key->text);
     struct node *values = variation->values, *pair[] = {variation->key, values};
     if (values->kind == NODE_LIST)
-        return node_check_commas(loader->problems, values) && read_list(loader, variation, &trail);
+        return node_check_commas(loader->problems, values) &&
+               read_list(loader, variation, &key_path);
     variation->width = 1;
     const struct node *uniform = node_find(values, "uniform"),
                       *normal = node_find(values, "normal");
     if (values->kind != NODE_MAP || ((uniform || normal) && values->count > 1))
-        return loader_expected(loader, values, &trail,
+        return loader_expected(loader, values, &key_path,
                                "one of a list, {from, to, count}, {uniform} and {normal}");
     if (!uniform && !normal)
         return read_range_keys(loader, variation,
-                               &(struct node){.kind = NODE_MAP, .count = 1, .items = pair}, &trail);
-    variation->spread = normal ? SPREAD_NORMAL : SPREAD_LINEAR;
-    return read_numbers(loader, normal ? normal : uniform, &trail, variation->ends, 2,
+                               &(struct node){.kind = NODE_MAP, .count = 1, .items = pair},
+                               &key_path);
+    variation->distribution = normal ? DISTRIBUTION_NORMAL : DISTRIBUTION_LINEAR;
+    return read_numbers(loader, normal ? normal : uniform, &key_path, variation->ends, 2,
                         normal ? "[mean, sd]" : "[least, most]") &&
            (!normal || variation->ends[1] >= 0 ||
             loader_fail(loader, normal->items[1], "a standard deviation cannot be negative"));
@@ -233,17 +236,18 @@ static double between(const struct variation *variation, double along, double wh
     double from = variation->ends[0], to = variation->ends[1];
     if (along == 0 || along == whole)
         return along == 0 ? from : to;
-    if (variation->spread == SPREAD_LINEAR)
+    if (variation->distribution == DISTRIBUTION_LINEAR)
         return (from * (whole - along) + to * along) / whole;
     return from * scalar_pow(to / from, along / whole);
 }
 
 struct pick variation_at(const struct variation *variation, int64_t index)
 {
-    if (variation->spread == SPREAD_LIST)
+    if (variation->distribution == DISTRIBUTION_LIST)
         return (struct pick){variation->listed[index], variation->values->items[index], index};
     double number = between(variation, (double)index, (double)(variation->count - 1));
-    if (variation->spread == SPREAD_LINEAR && index > 0 && index < variation->count - 1 &&
+    if (variation->distribution == DISTRIBUTION_LINEAR && index > 0 &&
+        index < variation->count - 1 &&
         fabs(number) <= 4 * DBL_EPSILON * (fabs(variation->ends[0]) + fabs(variation->ends[1])))
         number = 0;
     /* So that the decades of a log range are 10 and 100, and not a rounding error away. */
@@ -260,7 +264,7 @@ struct pick variation_quantile(const struct variation *variation, double share)
     double count = (double)variation->count;
     if (count > 0)
         return variation_at(variation, (int64_t)scalar_min(share * count, count - 1));
-    double number = variation->spread == SPREAD_NORMAL
+    double number = variation->distribution == DISTRIBUTION_NORMAL
                         ? variation->ends[0] + variation->ends[1] * normal_quantile(share)
                         : between(variation, share, 1);
     return (struct pick){.numbers.x = number, .share = share};
@@ -268,7 +272,7 @@ struct pick variation_quantile(const struct variation *variation, double share)
 
 bool variation_evaluate(struct loader *loader, const struct variation *variation, struct pick *pick)
 {
-    if (variation->spread != SPREAD_LIST) {
+    if (variation->distribution != DISTRIBUTION_LIST) {
         struct variation here = *variation;
         if (!variation_read(loader, &here))
             return false;
@@ -277,14 +281,14 @@ bool variation_evaluate(struct loader *loader, const struct variation *variation
             here.count ? variation_at(&here, pick->index) : variation_quantile(&here, pick->share);
         return true;
     }
-    struct trail sweep = trail_to(NULL, "sweep"), vary = trail_to(&sweep, "vary"),
-                 trail = trail_to(&vary, variation->key->text);
+    struct key_path sweep = key_path_to(NULL, "sweep"), vary = key_path_to(&sweep, "vary"),
+                    key_path = key_path_to(&vary, variation->key->text);
     struct variable item = {0};
-    if (!read_variable(loader, pick->node, &trail, &item))
+    if (!read_variable(loader, pick->node, &key_path, &item))
         return false;
     pick->numbers = item.value;
     return item.is_vector == (variation->width == 3) ||
-           loader_expected(loader, pick->node, &trail, item.is_vector ? "a number" : "a vector");
+           loader_expected(loader, pick->node, &key_path, item.is_vector ? "a number" : "a vector");
 }
 
 /* Loading writes into a tree where it names a file, so each run needs one of its own. The text of
@@ -326,9 +330,9 @@ static struct node *written_node(struct inputs *inputs, const struct variation *
                                  struct pick pick)
 {
     struct problems *problems = inputs->problems;
-    if (variation->faults[pick.index]) {
-        if (problems->count < MOST_PROBLEMS)
-            problems->items[problems->count++] = *variation->faults[pick.index];
+    if (variation->read_errors[pick.index]) {
+        if (problems->count < MAX_PROBLEMS)
+            problems->items[problems->count++] = *variation->read_errors[pick.index];
         return NULL;
     }
     return checked(inputs, tree_copy(&inputs->arena, pick.node));

@@ -8,19 +8,19 @@
 #include "io/scene/loader.h"
 #include "io/sweep/address.h"
 
-enum spread { SPREAD_LIST, SPREAD_LINEAR, SPREAD_LOG, SPREAD_NORMAL };
+enum distribution { DISTRIBUTION_LIST, DISTRIBUTION_LINEAR, DISTRIBUTION_LOG, DISTRIBUTION_NORMAL };
 
 struct variation {
     struct node *key, *values;
     struct address address;
-    enum spread spread;
+    enum distribution distribution;
     int64_t count;  /* of values; 0 if they are continuous */
     double ends[2]; /* or the mean and the standard deviation */
     size_t width;   /* 1 for numbers, 3 for vectors, 0 for anything else */
     dvec3 *listed;  /* a list's numbers or vectors */
     /* By item of a list: with each file as its path; and NULL, or why one could not be read. */
     const struct node **labels;
-    const struct problem **faults;
+    const struct problem **read_errors;
     bool is_dependent; /* its numbers are worked out for each run, from other varied keys */
 };
 

@@ -6,7 +6,7 @@
 #include "io/sweep/journal.h"
 
 enum {
-    MOST_BLOCK_ROWS = 1024,
+    MAX_BLOCK_ROWS = 1024,
     METADATA_BYTES = 48 << 10,
     BYTES_PER_FIELD = 4 << 10,
     BYTES_PER_PATH = 256,
@@ -27,7 +27,7 @@ static bool is_sound(struct sweep_writer *writer)
 
 static void add_header(struct sweep_writer *writer)
 {
-    const struct layout *layout = writer->layout;
+    const struct sweep_layout *layout = writer->layout;
     struct h5 *h5 = &writer->h5;
     h5_set_attribute(h5, "format", H5_TEXT, &(const char *){SWEEP_FORMAT});
     h5_set_attribute(
@@ -53,17 +53,17 @@ static void add_header(struct sweep_writer *writer)
 
 static void add_columns(struct sweep_writer *writer)
 {
-    const struct layout *layout = writer->layout;
+    const struct sweep_layout *layout = writer->layout;
     struct h5 *h5 = &writer->h5;
     int64_t rows = layout_row_count(layout);
     h5_add_group(h5, "/parameters");
     h5_add_group(h5, "/metrics");
     table_create(&writer->table, h5, &writer->arena, "/committed_runs",
-                 layout_rows_to_buffer(layout, rows < MOST_BLOCK_ROWS ? rows : MOST_BLOCK_ROWS));
+                 layout_rows_to_buffer(layout, rows < MAX_BLOCK_ROWS ? rows : MAX_BLOCK_ROWS));
     for (size_t i = 0; i < COUNT_OF(group_axes); i++)
         table_add_column(&writer->table, (struct h5_dataset){group_axes[i], H5_INTEGER});
     for (size_t i = 0; i < layout->field_count; i++) {
-        const struct field *field = &layout->fields[i];
+        const struct sweep_field *field = &layout->fields[i];
         if (field->scale) {
             const char *units = strcmp(strrchr(field->scale, '.'), ".time") == 0 ? "s" : "";
             h5_add_axis(h5, (struct h5_dataset){field->scale, H5_REAL, units}, field->width,
@@ -78,7 +78,7 @@ static void add_columns(struct sweep_writer *writer)
 
 static bool start_file(struct sweep_writer *writer)
 {
-    const struct layout *layout = writer->layout;
+    const struct sweep_layout *layout = writer->layout;
     struct part_file *part = writer->part;
     size_t bytes = METADATA_BYTES + strlen(layout->scene);
     bytes += layout->inputs ? BYTES_PER_PATH * layout->inputs->sources.count : 0;
@@ -93,7 +93,7 @@ static bool start_file(struct sweep_writer *writer)
     return is_sound(writer);
 }
 
-bool sweep_writer_open(struct sweep_writer *writer, const struct layout *layout,
+bool sweep_writer_open(struct sweep_writer *writer, const struct sweep_layout *layout,
                        struct part_file *part)
 {
     *writer = (struct sweep_writer){.layout = layout, .part = part};
@@ -101,7 +101,7 @@ bool sweep_writer_open(struct sweep_writer *writer, const struct layout *layout,
 }
 
 /* Every object is created before the file goes into HDF5's single-writer mode. */
-bool sweep_writer_open_journal(struct sweep_writer *writer, const struct layout *layout,
+bool sweep_writer_open_journal(struct sweep_writer *writer, const struct sweep_layout *layout,
                                struct part_file *part)
 {
     *writer = (struct sweep_writer){.layout = layout, .part = part, .is_journal = true};
@@ -154,7 +154,7 @@ static void fill_cells(struct sweep_writer *writer, const struct sweep_row *row)
         *(int64_t *)table_cell(table, i) = row->run;
     const void *cell = row;
     for (size_t i = 0; i < writer->layout->field_count; i++) {
-        const struct field *field = &writer->layout->fields[i];
+        const struct sweep_field *field = &writer->layout->fields[i];
         void *place = table_cell(table, COUNT_OF(group_axes) + i);
         if (field->type == H5_TEXT) {
             *(const char **)place = arena_copy_text(&writer->texts, cell, strlen(cell));

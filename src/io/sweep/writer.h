@@ -10,7 +10,7 @@
 
 /* It must not move. */
 struct sweep_writer {
-    const struct layout *layout;
+    const struct sweep_layout *layout;
     struct part_file *part;
     struct h5 h5;
     struct table table;
@@ -23,10 +23,10 @@ struct sweep_writer {
 };
 
 /* For a finished table, which cannot be read until it is closed. Close it whatever this returns. */
-bool sweep_writer_open(struct sweep_writer *writer, const struct layout *layout,
+bool sweep_writer_open(struct sweep_writer *writer, const struct sweep_layout *layout,
                        struct part_file *part);
 /* The same for a part, which can be read while it grows, and after a kill: see journal.h. */
-bool sweep_writer_open_journal(struct sweep_writer *writer, const struct layout *layout,
+bool sweep_writer_open_journal(struct sweep_writer *writer, const struct sweep_layout *layout,
                                struct part_file *part);
 bool sweep_writer_add(struct sweep_writer *writer, const struct sweep_row *row);
 /* Writes the rows so far. Where the file's bytes lie depends on when this is called. */

@@ -1,6 +1,6 @@
 #include "io/plot/frame/captions.h"
 
-#include "io/plot/frame/signs.h"
+#include "io/plot/frame/glyphs.h"
 #include "io/plot/ticks.h"
 
 enum { MARGIN = 14, HEADING_HEIGHT = 18, FOOT_HEIGHT = PAGE_HEIGHT - 14, TICK_LENGTH = 4 };
@@ -39,21 +39,21 @@ void draw_losses(struct canvas *canvas, size_t count)
 }
 
 /* Returns where the next entry starts. */
-static double draw_entry(struct canvas *canvas, double x, enum sign sign, struct colour colour,
+static double draw_entry(struct canvas *canvas, double x, enum glyph glyph, struct colour colour,
                          const char *label, double room)
 {
-    bool is_line = sign == SIGN_SPRING || sign == SIGN_ROD || sign == SIGN_RAY;
+    bool is_line = glyph == GLYPH_SPRING || glyph == GLYPH_ROD || glyph == GLYPH_RAY;
     double width = is_line ? 20 : 8;
     if (is_line) {
-        nib_stroke(canvas_nib(canvas), sign, colour, (vec3){(float)x, FOOT_HEIGHT},
+        pen_stroke(canvas_pen(canvas), glyph, colour, (vec3){(float)x, FOOT_HEIGHT},
                    (vec3){(float)(x + width), FOOT_HEIGHT}, 1);
-    } else if (sign == SIGN_SENSOR || sign == SIGN_LIQUID) {
+    } else if (glyph == GLYPH_SENSOR || glyph == GLYPH_LIQUID) {
         canvas_set_colour(canvas, colour_mix(colour, COLOUR_PAPER, 0.6));
         cairo_rectangle(canvas->cairo, x, FOOT_HEIGHT - 4, width, 8);
         cairo_fill(canvas->cairo);
     } else {
         draw_mark(canvas,
-                  (struct sign_mark){sign, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1,
+                  (struct glyph_mark){glyph, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1,
                   1);
     }
     canvas_set_colour(canvas, COLOUR_INK);
@@ -61,16 +61,16 @@ static double draw_entry(struct canvas *canvas, double x, enum sign sign, struct
     return x + canvas_text(canvas, x, FOOT_HEIGHT, label, (struct lettering){9, .room = room}) + 11;
 }
 
-void draw_legend(struct canvas *canvas, const struct model *model, const size_t counts[SIGN_COUNT])
+void draw_legend(struct canvas *canvas, const struct model *model, const size_t counts[GLYPH_COUNT])
 {
-    static const char *const labels[SIGN_ARM] = {
-        [SIGN_SPRING] = "spring",      [SIGN_ROD] = "rod or rope", [SIGN_JOINT] = "joint",
-        [SIGN_ANCHOR] = "fixed point", [SIGN_RAY] = "ray",         [SIGN_CONTACT] = "contact",
-        [SIGN_SENSOR] = "sensor",      [SIGN_LIQUID] = "liquid"};
+    static const char *const labels[GLYPH_ARM] = {
+        [GLYPH_SPRING] = "spring",      [GLYPH_ROD] = "rod or rope", [GLYPH_JOINT] = "joint",
+        [GLYPH_ANCHOR] = "fixed point", [GLYPH_RAY] = "ray",         [GLYPH_CONTACT] = "contact",
+        [GLYPH_SENSOR] = "sensor",      [GLYPH_LIQUID] = "liquid"};
     double x = MARGIN;
-    for (enum sign sign = 0; sign < SIGN_ARM; sign++)
-        if (counts[sign])
-            x = draw_entry(canvas, x, sign, sign_colour(sign), labels[sign], 0);
+    for (enum glyph glyph = 0; glyph < GLYPH_ARM; glyph++)
+        if (counts[glyph])
+            x = draw_entry(canvas, x, glyph, glyph_colour(glyph), labels[glyph], 0);
 
     const char *names[MOVER_COLOURS + 1];
     size_t count = 0;
@@ -83,7 +83,7 @@ void draw_legend(struct canvas *canvas, const struct model *model, const size_t 
         double room = (PAGE_WIDTH - x) / (double)(count - i) - 23;
         if (room < 20)
             return;
-        x = draw_entry(canvas, x, SIGN_BODY, mover_colour(i), names[i], room);
+        x = draw_entry(canvas, x, GLYPH_BODY, mover_colour(i), names[i], room);
     }
 }
 

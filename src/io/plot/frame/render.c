@@ -3,7 +3,7 @@
 #include <cglm/affine.h>
 
 #include "io/mesh/tessellate.h"
-#include "io/plot/frame/signs.h"
+#include "io/plot/frame/glyphs.h"
 
 enum { DENSITY = PIXELS_PER_POINT * SUPERSAMPLING, SHADOW_PIXELS = 1536 };
 
@@ -32,7 +32,7 @@ static struct raster_corner corner_at(const struct brush *brush, dvec3 point, dv
     camera_project(sun, vec_add_scaled(point, normal, 2 / sun->scale), corner.from_sun);
     corner.from_sun[2] += 1;
     corner.ambient = (float)(0.60 + 0.17 * fabs(vec_dot(normal, camera_backward(eye))) +
-                             0.08 * vec_dot(normal, brush->renderer->stage->up));
+                             0.08 * vec_dot(normal, brush->renderer->viewport->up));
     corner.sun = (float)(0.30 * fmax(vec_dot(normal, camera_backward(sun)), 0));
     return corner;
 }
@@ -194,13 +194,13 @@ static void draw_tile(const struct brush *brush, const struct tile *tile, dvec3 
 /* Lines at round coordinates. */
 static void draw_grid(struct renderer *renderer, const struct tile *tile)
 {
-    enum { MOST_LINES = 64 };
-    double step = round_length(extent_diagonal(renderer->stage->extent) / 8);
+    enum { MAX_LINES = 64 };
+    double step = round_length(extent_diagonal(renderer->viewport->extent) / 8);
     for (int axis = 0; axis < 2; axis++) {
         double low = INFINITY;
         for (int i = 0; i < tile->count; i++)
             low = fmin(low, vec_dot(tile->axes[axis], tile->corners[i]));
-        for (int line = 1; line < MOST_LINES; line++) {
+        for (int line = 1; line < MAX_LINES; line++) {
             double level = (floor(low / step) + line) * step;
             dvec3 ends[2];
             int found = 0;
@@ -219,7 +219,8 @@ static void draw_grid(struct renderer *renderer, const struct tile *tile)
 
 static bool is_clear(const struct renderer *renderer, const struct solid *solid)
 {
-    return solid->role == ROLE_SENSOR || solid->role == ROLE_LIQUID || renderer->glass[solid->body];
+    return solid->role == ROLE_SENSOR || solid->role == ROLE_LIQUID ||
+           renderer->transparent[solid->body];
 }
 
 /* A solid half-space is left out when the eye is inside it: so are the near walls of a bin. */
@@ -228,40 +229,40 @@ static bool is_in_view(const struct renderer *renderer, const struct half_space 
     return half->role == ROLE_SCENERY && vec_dot(half->normal, camera_backward(&renderer->eye)) > 0;
 }
 
-static void draw_opaque(struct renderer *renderer, const struct sketch *sketch, bool casting)
+static void draw_opaque(struct renderer *renderer, const struct draw_list *draw_list, bool casting)
 {
     struct brush brush = {renderer, casting, {.opacity = 1, .shadows = &renderer->shadows}};
-    ARRAY_EACH(const struct solid, solid, sketch->solids) {
+    ARRAY_EACH(const struct solid, solid, draw_list->solids) {
         struct colour pale = colour_mix(solid->colour, COLOUR_PAPER, 0.25);
         bool quartered = solid->role == ROLE_MOVING && solid->shape->form.kind == FORM_BALL;
         brush.paint.colour = packed(solid->colour), brush.paint.owner++;
         if (!is_clear(renderer, solid))
             draw_shape(brush, solid->shape, solid->frame, quartered ? &pale : NULL);
     }
-    ARRAY_EACH(const struct soft_figure, figure, sketch->softs) {
+    ARRAY_EACH(const struct soft_figure, figure, draw_list->softs) {
         brush.paint.colour = packed(figure->colour), brush.paint.owner++;
         draw_soft(&brush, figure);
     }
-    ARRAY_EACH(const struct half_space, half, sketch->half_spaces) {
-        struct tile tile = stage_tile(renderer->stage, sketch, half);
+    ARRAY_EACH(const struct half_space, half, draw_list->half_spaces) {
+        struct tile tile = viewport_tile(renderer->viewport, draw_list, half);
         brush.paint.colour = packed(half->colour), brush.paint.owner++;
         if (!casting && is_in_view(renderer, half))
             draw_tile(&brush, &tile, half->normal);
     }
 }
 
-static void draw_clear(struct renderer *renderer, const struct sketch *sketch)
+static void draw_clear(struct renderer *renderer, const struct draw_list *draw_list)
 {
     struct brush brush = {renderer};
-    ARRAY_EACH(const struct solid, solid, sketch->solids) {
+    ARRAY_EACH(const struct solid, solid, draw_list->solids) {
         struct colour tint = solid->role == ROLE_SCENERY ? COLOUR_MUTED : solid->colour;
         brush.paint = (struct raster_paint){packed(tint),
                                             .opacity = solid->role == ROLE_SCENERY ? 0.07F : 0.17F};
         if (is_clear(renderer, solid))
             draw_shape(brush, solid->shape, solid->frame, NULL);
     }
-    ARRAY_EACH(const struct half_space, half, sketch->half_spaces) {
-        struct tile tile = stage_tile(renderer->stage, sketch, half);
+    ARRAY_EACH(const struct half_space, half, draw_list->half_spaces) {
+        struct tile tile = viewport_tile(renderer->viewport, draw_list, half);
         brush.paint = (struct raster_paint){packed(half->colour), .opacity = 0.33F};
         if (half->role != ROLE_SCENERY)
             draw_tile(&brush, &tile, half->normal);
@@ -270,20 +271,20 @@ static void draw_clear(struct renderer *renderer, const struct sketch *sketch)
     }
 }
 
-void render(struct renderer *renderer, const struct sketch *sketch)
+void render(struct renderer *renderer, const struct draw_list *draw_list)
 {
     raster_clear(&renderer->shadows);
     raster_clear(&renderer->picture);
-    draw_opaque(renderer, sketch, true);
-    draw_opaque(renderer, sketch, false);
-    raster_outline(&renderer->picture, sketch->solids.count > 500 ? 1 : SUPERSAMPLING);
-    ARRAY_EACH(const struct soft_figure, figure, sketch->softs)
+    draw_opaque(renderer, draw_list, true);
+    draw_opaque(renderer, draw_list, false);
+    raster_outline(&renderer->picture, draw_list->solids.count > 500 ? 1 : SUPERSAMPLING);
+    ARRAY_EACH(const struct soft_figure, figure, draw_list->softs)
         draw_soft_edges(renderer, figure);
-    nib_strokes((struct nib){draw_line, &renderer->picture, DENSITY}, &renderer->eye, sketch);
-    draw_clear(renderer, sketch);
+    pen_strokes((struct pen){draw_line, &renderer->picture, DENSITY}, &renderer->eye, draw_list);
+    draw_clear(renderer, draw_list);
 }
 
-uint32_t renderer_hider(const struct renderer *renderer, dvec3 point, double clearance)
+uint32_t renderer_occluder(const struct renderer *renderer, dvec3 point, double clearance)
 {
     vec3 at;
     camera_project(&renderer->eye, point, at);
@@ -293,12 +294,12 @@ uint32_t renderer_hider(const struct renderer *renderer, dvec3 point, double cle
     return hidden ? renderer->picture.owner[pixel] : 0;
 }
 
-void renderer_find_glass(struct renderer *renderer, const struct sketch *sketch)
+void renderer_find_occluders(struct renderer *renderer, const struct draw_list *draw_list)
 {
     struct brush brush = {renderer, .paint.opacity = 1};
     size_t owners = 0;
-    ARRAY_EACH(const struct solid, solid, sketch->solids) {
-        if (solid->role != ROLE_SCENERY || renderer->glass[solid->body])
+    ARRAY_EACH(const struct solid, solid, draw_list->solids) {
+        if (solid->role != ROLE_SCENERY || renderer->transparent[solid->body])
             continue;
         if (!owners)
             raster_clear(&renderer->picture);
@@ -308,32 +309,32 @@ void renderer_find_glass(struct renderer *renderer, const struct sketch *sketch)
     size_t *hidden = owners ? ARENA_NEW(&renderer->scratch, size_t, owners + 1) : NULL;
     if (!hidden)
         return;
-    size_t total = sketch->counts[SIGN_BODY];
-    ARRAY_EACH(const struct sign_mark, mark, sketch->marks)
-        if (mark->sign == SIGN_BODY)
-            hidden[renderer_hider(renderer, mark->point, 2 * mark->radius)]++;
+    size_t total = draw_list->counts[GLYPH_BODY];
+    ARRAY_EACH(const struct glyph_mark, mark, draw_list->marks)
+        if (mark->glyph == GLYPH_BODY)
+            hidden[renderer_occluder(renderer, mark->point, 2 * mark->radius)]++;
     for (size_t owner = 1; owner <= owners; owner++)
-        renderer->glass[owner - 1] |= 10 * hidden[owner] > total;
+        renderer->transparent[owner - 1] |= 10 * hidden[owner] > total;
 }
 
-bool renderer_create(struct renderer *renderer, const struct stage *stage, int width, int height,
-                     size_t body_count)
+bool renderer_create(struct renderer *renderer, const struct viewport *viewport, int width,
+                     int height, size_t body_count)
 {
-    *renderer = (struct renderer){.stage = stage, .eye = stage->eye};
+    *renderer = (struct renderer){.viewport = viewport, .eye = viewport->eye};
     mat4 enlarge;
     glm_scale_make(enlarge, (vec3){DENSITY, DENSITY, DENSITY});
     glm_mat4_mul(enlarge, renderer->eye.to_pixels, renderer->eye.to_pixels);
     renderer->eye.scale *= DENSITY;
 
     /* High, and over the viewer's left shoulder. */
-    dvec3 back = camera_backward(&stage->eye);
-    double azimuth = atan2(back.x, vec_dot(back, vec_cross(vec_axis(0), stage->up))) * 180 / PI;
-    camera_aim(&renderer->sun, (struct viewpoint){azimuth - 55, 62}, stage->up);
+    dvec3 back = camera_backward(&viewport->eye);
+    double azimuth = atan2(back.x, vec_dot(back, vec_cross(vec_axis(0), viewport->up))) * 180 / PI;
+    camera_aim(&renderer->sun, (struct viewpoint){azimuth - 55, 62}, viewport->up);
     for (int corner = 0; corner < 8; corner++)
-        camera_include(&renderer->sun, extent_corner(stage->extent, corner));
+        camera_include(&renderer->sun, extent_corner(viewport->extent, corner));
     camera_fit(&renderer->sun, SHADOW_PIXELS, SHADOW_PIXELS, 0.05 * SHADOW_PIXELS);
 
-    renderer->glass = ARENA_NEW(&renderer->arena, bool, body_count);
+    renderer->transparent = ARENA_NEW(&renderer->arena, bool, body_count);
     return raster_create(&renderer->shadows, &renderer->arena, SHADOW_PIXELS, SHADOW_PIXELS,
                          false) &&
            raster_create(&renderer->picture, &renderer->arena, width * DENSITY, height * DENSITY,

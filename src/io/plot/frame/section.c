@@ -1,11 +1,11 @@
 #include "io/plot/frame/section.h"
 
 #include "io/mesh/tessellate.h"
-#include "io/plot/frame/signs.h"
+#include "io/plot/frame/glyphs.h"
 
 struct drawing {
     struct canvas *canvas;
-    struct stage *stage;
+    struct viewport *viewport;
     double line_width;
 };
 
@@ -13,7 +13,7 @@ struct drawing {
 static void line_to(const struct drawing *drawing, dvec3 point)
 {
     vec3 at;
-    camera_project(&drawing->stage->eye, point, at);
+    camera_project(&drawing->viewport->eye, point, at);
     cairo_line_to(drawing->canvas->cairo, scalar_clamp(at[0], -1e6, 1e6),
                   scalar_clamp(at[1], -1e6, 1e6));
 }
@@ -51,14 +51,14 @@ static void draw_half_space(const struct drawing *drawing, struct extent window,
 
 static void draw_solid(const struct drawing *drawing, const struct solid *solid)
 {
-    struct stage *stage = drawing->stage;
+    struct viewport *viewport = drawing->viewport;
     const struct shape *shape = solid->shape;
-    double points = stage->eye.scale * shape->form.radius;
+    double points = viewport->eye.scale * shape->form.radius;
     struct tessellation_detail detail = {(uint32_t)scalar_clamp(10 * sqrt(points), 12, 1024)};
-    if (stage->scratch.failed)
+    if (viewport->scratch.failed)
         return;
-    arena_reset(&stage->scratch);
-    struct point_array outline = tessellate_outline(shape, detail, &stage->scratch);
+    arena_reset(&viewport->scratch);
+    struct point_array outline = tessellate_outline(shape, detail, &viewport->scratch);
     if (!outline.items)
         return;
     for (uint32_t i = 0; i < outline.count; i++)
@@ -107,27 +107,27 @@ static void draw_soft(const struct drawing *drawing, const struct soft_figure *f
         const struct soft_element *element = &soft->elements[i];
         double radius = soft->particles[element->corners[0]].radius;
         add_segment(drawing, figure, element->corners[0], element->corners[element->count - 1]);
-        cairo_set_line_width(cairo, fmax(2 * radius * drawing->stage->eye.scale, 1.5));
+        cairo_set_line_width(cairo, fmax(2 * radius * drawing->viewport->eye.scale, 1.5));
         cairo_stroke(cairo);
     }
 }
 
-void draw_section(struct canvas *canvas, struct stage *stage, struct extent window,
-                  const struct sketch *sketch)
+void draw_section(struct canvas *canvas, struct viewport *viewport, struct extent window,
+                  const struct draw_list *draw_list)
 {
     static const enum role layers[] = {ROLE_LIQUID, ROLE_SCENERY, ROLE_MOVING, ROLE_SENSOR};
-    struct drawing drawing = {canvas, stage, sketch->solids.count > 200 ? 0.3 : 0.7};
+    struct drawing drawing = {canvas, viewport, draw_list->solids.count > 200 ? 0.3 : 0.7};
     cairo_new_path(canvas->cairo);
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
-        ARRAY_EACH(const struct half_space, half, sketch->half_spaces)
+        ARRAY_EACH(const struct half_space, half, draw_list->half_spaces)
             if (half->role == layers[i])
                 draw_half_space(&drawing, window, half);
-        ARRAY_EACH(const struct solid, solid, sketch->solids)
+        ARRAY_EACH(const struct solid, solid, draw_list->solids)
             if (solid->role == layers[i])
                 draw_solid(&drawing, solid);
-        ARRAY_EACH(const struct soft_figure, figure, sketch->softs)
+        ARRAY_EACH(const struct soft_figure, figure, draw_list->softs)
             if (layers[i] == ROLE_MOVING)
                 draw_soft(&drawing, figure);
     }
-    nib_strokes(canvas_nib(canvas), &stage->eye, sketch);
+    pen_strokes(canvas_pen(canvas), &viewport->eye, draw_list);
 }

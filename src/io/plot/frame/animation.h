@@ -1,0 +1,43 @@
+/* Drawn frames of a run, all through one camera: a animation, or a single picture. Start reading
+ * here.
+ *
+ * frame_source.h turns the file into draw lists, and viewport.h fits the camera to them. render.h
+ * draws one in 3D and section.h in 2D, and captions.h writes around it. A function that returns
+ * false has reported a problem. */
+#ifndef OHAOSIM_IO_PLOT_FRAME_ANIMATION_H
+#define OHAOSIM_IO_PLOT_FRAME_ANIMATION_H
+
+#include "io/plot/frame/frame_source.h"
+#include "io/plot/frame/render.h"
+
+struct framing {
+    double from, to; /* s: the camera fits what happens between them */
+    struct viewpoint view;
+    bool may_turn; /* from that view, to face a scene that lies in one plane */
+    dvec3 focus;
+    double focus_size; /* m: of a cube to show in place of all that; or 0 */
+    bool paths;
+    const char *title;
+};
+
+#define DEFAULT_VIEW ((struct viewpoint){30, 22})
+
+/* It must not move. */
+struct animation {
+    struct frame_source *frame_source;
+    const char *title;
+    struct viewport viewport;
+    struct renderer renderer;
+    size_t glyphs[GLYPH_COUNT]; /* that were seen, so that the legend holds still too */
+};
+
+/* Free it whatever this returns. */
+bool animation_prepare(struct animation *animation, struct frame_source *frame_source,
+                       const struct framing *framing, struct problems *problems);
+void animation_free(struct animation *animation);
+
+/* Writes the recorded frame that is nearest to this time, as a PNG, SVG or PDF file. */
+bool animation_draw(struct animation *animation, double time, const char *path,
+                    struct problems *problems);
+
+#endif
