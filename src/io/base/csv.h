@@ -55,11 +55,4 @@ bool csv_digits(const char *cell, struct csv_digits *digits);
 /* 10^power */
 double csv_place_value(int power);
 
-/* Appends a cell. Text that a spreadsheet would take for a formula gets an apostrophe in front. */
-void csv_add_text(struct text *line, const char *text);
-/* To the last bit; or nan, inf or -inf. */
-void csv_add_number(struct text *line, double number);
-/* The text of a cell that has been read, without such an apostrophe. */
-const char *csv_plain_text(const char *cell);
-
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/base/csv.h"
+#include "io/base/csv_writer.h"
 #include "io/export/export.h"
 #include "io/export/sink.h"
 #include "io/files/text_file.h"

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "io/base/csv.h"
+#include "io/base/csv_writer.h"
 #include "io/base/units.h"
 #include "io/recording/formats.h"
 

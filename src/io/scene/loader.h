@@ -1,10 +1,10 @@
 /* The state of reading a tree into a model, shared by the files that do it:
  *
  *     scene.c      the sections, in order         decode.c   entries, through their key tables
- *     stamp.c      lists, `repeat` and `table`    values.c   numbers, vectors and names
+ *     expand.c     lists, `repeat` and `table`    values.c   numbers, vectors and orientations
  *     variables.c  params and counters            formulas.c what is evaluated during the run
  *     arrays.c     points, tuples and grids       files.c    the same from files
- *     review.c     slips that only the whole scene shows
+ *     names.c      names, and {EXPR} in them      review.c   checks that need the whole scene
  *
  * A function that returns bool or a pointer has reported a problem when it gives false or NULL. */
 #ifndef OHAOSIM_IO_SCENE_LOADER_H
@@ -124,7 +124,7 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,
                   const struct key_path *key_path, const char *name, void **entry);
 
-/* stamp.c: appends to the list. */
+/* expand.c: appends to the list. */
 bool decode_list(struct loader *loader, struct node *node, const struct key *key,
                  const struct key_path *key_path, struct list *list);
 
@@ -133,7 +133,7 @@ void check_list_limits(struct loader *loader);
 /* The same for the soft bodies' particles, once the world is read. */
 void check_particle_limit(struct loader *loader);
 
-/* csv.c: if the entry's `table` names a file, a list with a map for each row takes its place. */
+/* table.c: if the entry's `table` names a file, a list with a map for each row takes its place. */
 bool inline_table(struct loader *loader, const struct node *entry, struct node *node);
 /* Refuses a column that is the whole of a value, or of a component, in a unit of another kind. */
 bool check_column_units(struct loader *loader, const struct key *key, const struct node *value);
@@ -179,12 +179,10 @@ bool read_inertia(struct loader *loader, const struct node *node, const struct k
                   dmat3 *inertia);
 bool read_orientation(struct loader *loader, const struct node *node,
                       const struct key_path *key_path, dquat *orientation);
-bool read_name(struct loader *loader, const struct node *node, const struct key_path *key_path,
-               const char **name);
-bool read_names(struct loader *loader, const struct node *node, const struct key_path *key_path,
-                struct names *names);
 bool check_list_length(struct loader *loader, const struct node *node,
                        const struct key_path *key_path, size_t count, const char *wanted);
+/* False, with no problem reported, unless it is within a rounding error of an integer. */
+bool round_to_integer(double number, int64_t *integer);
 bool has_unbalanced_brackets(const char *text);
 
 /* The nodes that an orientation's form is made of. `vector` may point to `spare`. */
@@ -196,6 +194,12 @@ struct orientation_nodes {
 
 bool split_orientation(struct loader *loader, const struct node *node,
                        const struct key_path *key_path, struct orientation_nodes *nodes);
+
+/* names.c */
+bool read_name(struct loader *loader, const struct node *node, const struct key_path *key_path,
+               const char **name);
+bool read_names(struct loader *loader, const struct node *node, const struct key_path *key_path,
+                struct names *names);
 
 /* arrays.c */
 bool read_points(struct loader *loader, const struct node *node, const struct key_path *key_path,

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "io/base/csv_totals.h"
+#include "io/base/csv_writer.h"
 #include "io/base/units.h"
 #include "io/scene/loader.h"
 #include "sim/base/limits.h"

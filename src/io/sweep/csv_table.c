@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/base/csv.h"
+#include "io/base/csv_writer.h"
 
 static void add_cell(struct text *sheet, const char *prefix, const char *text, const char *suffix)
 {

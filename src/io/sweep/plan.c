@@ -7,6 +7,7 @@
 #include "io/sweep/dependence.h"
 #include "io/sweep/sampling.h"
 #include "io/sweep/stored_files.h"
+#include "io/sweep/vary_option.h"
 #include "sim/math/random.h"
 
 /* A --set, or a --vary. */

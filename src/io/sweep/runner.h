@@ -21,6 +21,9 @@ struct sweep_runner {
  * run loads, as when a key is misspelt. False after problems. */
 bool sweep_runner_prepare(struct sweep_runner *runner, struct arena *arena,
                           struct problems *problems);
+/* Whether the table has a column, and room, for each metric of a run. False after a problem. */
+bool sweep_runner_fits_table(const struct sweep_runner *runner, const struct model *model,
+                             struct problems *problems);
 
 /* Simulates a run and appends its row, unless it is abandoned first. Any thread may call it. The
  * findings of a row with RUN_SYSTEM_FAILED are the plain message. The caller checks `failed`. */

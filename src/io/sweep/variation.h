@@ -34,8 +34,6 @@ struct pick {
 
 /* A loader for values, which sees the params of a scene that is loaded. Free its scratch. */
 bool variation_loader(struct loader *loader, struct scene *scene);
-/* KEY=VALUES from the command line, as the key and the value that `vary` would hold. */
-bool variation_parse(struct inputs *inputs, const char *argument, struct node *pair[2]);
 /* Fills in the rest from the key and the values. */
 bool variation_read(struct loader *loader, struct variation *variation);
 

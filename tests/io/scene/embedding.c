@@ -32,12 +32,12 @@ TEST(paths_in_a_text_are_relative_to_its_folder)
 TEST(a_text_is_checked_like_a_file_unless_it_is_stored)
 {
     struct scene_request request = {
-        .path = "twins",
-        .text = "bodies: [{repeat: {i: 2}, mass: 1, shape: {type: sphere, radius: 1}}]"};
+        .path = "heap",
+        .text = "bodies: [{repeat: {i: 1000}, mass: 1, shape: {type: sphere, radius: 1}}]"};
     struct problems problems = {0};
     ck_assert(!scene_load(request, &problems));
     request.is_stored = true;
-    ck_assert_uint_eq(load_request(request)->model.body_count, 2);
+    ck_assert_uint_eq(load_request(request)->model.body_count, 1000);
 }
 
 static void read_frame_at_seven(const char *path, struct json *json, struct problems *problems)
