@@ -6,7 +6,7 @@
 
 enum { MAX_TITLE_ROWS = 64, MAX_DECIMAL_POWER = 400 };
 
-/* In the score of a header that is as long as the row under it. */
+/* Added to the score of a candidate header that has as many cells as the row under it. */
 #define FITS_ITS_ROWS (SIZE_MAX / 2)
 
 struct place csv_place(const struct csv *csv, const char *at)
@@ -169,7 +169,7 @@ static size_t count_numbers(const struct csv_row *row)
     return numbers;
 }
 
-/* How far its filled cells reach; 0 if one is a number, as no column's name is. */
+/* The number of cells up to the last filled one; 0 if any is a number, which rules out a header. */
 static size_t header_width(const struct csv_row *row)
 {
     size_t width = 0;

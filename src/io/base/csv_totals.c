@@ -7,15 +7,17 @@
 
 enum { MIN_ROWS_SUMMED = 3, MIN_COLUMNS_SUMMED = 2 };
 
-/* A sheet sums its numbers before it rounds them for printing. That may explain this share of the
- * terms' size; beside a label, the second share of the total needs no explaining. */
+/* A spreadsheet sums its numbers before it rounds them for printing. The first constant caps that
+ * rounding error, relative to the terms' magnitudes. The second is the relative error that is
+ * accepted in a row labelled as a total. */
 #define MAX_ROUNDING 2e-2
 #define LABELLED_TOLERANCE 1e-3
 
 struct column_sum {
     double sum, size; /* of the numbers above the latest row, and of their magnitudes */
-    double rounding, latest_rounding; /* the most that printing can have moved those, and it */
-    double latest;                    /* 0 if it is no number */
+    double rounding,
+        latest_rounding; /* bounds on the rounding error of that sum, and of the latest number */
+    double latest;       /* 0 if it is no number */
     bool has_numbers, ends_in_number; /* above the latest row, and in it */
 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Apostrophes of its own are looked past, so that the one that is added can be told from them. */
+/* Leading apostrophes are skipped, so '=x is escaped too, and reading removes exactly one. */
 static bool looks_like_formula(const char *text)
 {
     text += strspn(text, "' \n");

@@ -1,5 +1,6 @@
 #include "io/base/json_writer.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -54,6 +55,7 @@ void json_open(struct json *json, const char *key, char bracket)
 
 void json_close(struct json *json, char bracket)
 {
+    assert(json->depth > 0);
     if (json->depth-- <= json->lined_depth && json->has_member)
         break_line(json);
     text_append(&json->text, &bracket, 1);

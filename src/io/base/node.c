@@ -1,5 +1,6 @@
 #include "io/base/node.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,7 @@ static bool check_keys(struct inputs *inputs, const struct node *map)
 struct node *node_collection(struct inputs *inputs, struct place place, enum node_kind kind,
                              struct node *const *items, size_t count)
 {
+    assert(kind == NODE_LIST || (kind == NODE_MAP && count % 2 == 0));
     struct node *node = keep(
         inputs,
         (struct node){.place = place,
@@ -99,6 +101,7 @@ struct node *node_with_room(struct inputs *inputs, const struct node *map, size_
 
 void node_put(struct node *map, struct node *key, struct node *value)
 {
+    assert(map->kind == NODE_MAP);
     size_t index = node_index_of(map, key->text);
     struct node **pair = map->items + 2 * index;
     if (value) {

@@ -1,5 +1,6 @@
 #include "io/base/source.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,7 @@ enum { MAX_FILE_BYTES = 1 << 30 };
 
 void place_advance(struct place *place, const char *from, const char *to)
 {
+    assert(from <= to);
     for (; from < to; from++) {
         if (source_ends_line(from)) {
             place->line++;

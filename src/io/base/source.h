@@ -32,7 +32,8 @@ struct source *source_read_bytes(struct inputs *inputs, const char *path, struct
 /* The same for text, in UTF-8 or UTF-16. The result is valid UTF-8 with no byte-order mark. */
 struct source *source_read_text(struct inputs *inputs, const char *path, struct place named_at);
 
-/* The stand-in whose `path` is this very pointer, or NULL. It is read in place of the file. */
+/* The preloaded source whose `path` is this very pointer, or NULL. It is read in place of the file.
+ */
 struct source *source_preloaded(const struct inputs *inputs, const char *path);
 
 /* Counts a file among the inputs without reading it, and returns its path. NULL after a problem. */

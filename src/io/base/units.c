@@ -13,7 +13,7 @@ static const struct {
     const char *symbol;
     const char *words; /* each ends in a space; in any case, and also with a plural s */
     struct unit unit;
-    int max_prefix; /* as a decade; 0 if it takes none. Mm and Ms are likelier slips than meant */
+    int max_prefix; /* a power of ten; 0 if it takes none. Mm and Ms are usually typos */
 } known_units[] = {
     {"m", "metre meter ", {{1}, 0, 1}, 3},
     {"mm", "millimetre millimeter ", {{1}, -3, 1}},

@@ -260,7 +260,7 @@ static struct node *read_alias(struct reader *reader, unsigned depth)
         return fail(reader, "an alias cannot stand inside its own anchor, ", name);
     if (!count_nodes(reader, anchor->size, depth + anchor->height))
         return NULL;
-    /* A path gives way to what its file holds, which must not befall the scalar's other uses. */
+    /* Loading replaces a path's node with the file's contents, so each alias needs its own node. */
     return anchor->node->kind == NODE_SCALAR ? node_copy(reader->inputs, anchor->node)
                                              : anchor->node;
 }

@@ -283,7 +283,8 @@ static bool add_scene(struct glb_writer *writer, struct problems *problems)
     return !graph->arena.failed || problem_of_memory(problems);
 }
 
-/* Times must ascend as floats, so a frame that a float cannot tell from the last is no key. */
+/* Keyframe times must increase as floats, so a frame that rounds to the previous time is skipped.
+ */
 static bool is_key(double time, double *last)
 {
     bool ascends = narrow(time) > *last;
@@ -343,7 +344,7 @@ static bool write_block(struct glb_writer *writer, struct sink *sink, size_t key
     return true;
 }
 
-/* The result is by frame and the animation by track, so blocks of frames are turned about. */
+/* A result is stored by frame and an animation by track, so each block of frames is transposed. */
 static bool write_keys(struct glb_writer *writer, struct export_job *job, struct sink *sink)
 {
     struct scene_graph *graph = &writer->graph;

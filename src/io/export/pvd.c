@@ -20,7 +20,7 @@ struct folders {
     const char *name; /* of the final one, beside the list */
 };
 
-/* A character that XML cannot hold would break the list's way to the folder. */
+/* A character that XML cannot hold would corrupt the folder's path in the .pvd file. */
 static void name_folders(struct folders *folders, const char *list)
 {
     format_into(folders->final, sizeof folders->final, "%.*s.frames",
@@ -125,7 +125,7 @@ static bool write_drafts(struct scene_graph *graph, struct export_job *job,
            (syncfs(list->file.descriptor) == 0 || fail(folders->draft, job->problems));
 }
 
-/* Exchanges the final folder and the old one: at a stroke, where the file system can. */
+/* Exchanges the final folder and the old one: atomically, where the file system can. */
 static bool exchange(const struct folders *folders)
 {
     if (renameat2(AT_FDCWD, folders->old, AT_FDCWD, folders->final, RENAME_EXCHANGE) == 0)
@@ -138,8 +138,7 @@ static bool exchange(const struct folders *folders)
     return false;
 }
 
-/* Closes the list, whose rename is the very next call after the folder's. If that fails, the
- * folder's is undone. */
+/* Renames the folder and then the .pvd file. If the second rename fails, the first is undone. */
 static bool publish(const struct folders *folders, struct sink *list)
 {
     struct problems *problems = list->problems;

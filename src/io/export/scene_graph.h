@@ -1,4 +1,4 @@
-/* A run as something to look at: the triangles of each body, and which bodies ever move. */
+/* A run as a scene graph: the triangles of each body, and which bodies ever move. */
 #ifndef OHAOSIM_IO_EXPORT_SCENE_GRAPH_H
 #define OHAOSIM_IO_EXPORT_SCENE_GRAPH_H
 

@@ -1,5 +1,6 @@
 #include "io/files/part_file.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -177,6 +178,7 @@ bool part_file_settle(struct part_file *file)
 
 bool part_file_close(struct part_file *file, enum part_fate fate)
 {
+    assert(file->path && file->part_path);
     bool done = fate == PART_REMOVE || part_file_settle(file);
     if (done && (fate == PART_PUBLISH || fate == PART_PUBLISH_OR_KEEP))
         done = rename(file->part_path, file->path) == 0 || part_file_fail(file, errno);

@@ -1,6 +1,7 @@
-/* The files that writing one output may change or remove: itself, its drafts and its checkpoint.
+/* The files that writing one output may change or remove: itself, its part files and its
+ * checkpoint.
  *
- * A command holds each output against its inputs and its other outputs before it writes anything.
+ * A command checks each output against its inputs and its other outputs before it writes anything.
  * Another spelling, a symbolic link or a hard link is the same file. */
 #ifndef OHAOSIM_IO_FILES_WRITE_SET_H
 #define OHAOSIM_IO_FILES_WRITE_SET_H

@@ -112,8 +112,8 @@ static bool read_row(struct reading *reading)
                         count == 1 ? "" : "s", grid->columns);
 }
 
-/* With no corner, labels cannot be told from a ramp. They are none if a grid would not be left
- * without them. Text that is in a scene, as a result stores it, is heights alone. */
+/* Without an empty corner cell, the labels 0, 1, 2 look like a ramp of heights. They are heights if
+ * removing them would leave no grid, and always in text that a scene or a result stores. */
 static bool check_labels(const struct reading *reading, const struct scanner *first)
 {
     bool top = reading->top_counts && reading->grid.rows > 2;

@@ -3,7 +3,8 @@
 #include "sim/math/quat.h"
 #include "sim/shapes/skin.h"
 
-/* Each shape is gone through twice: to count, while the mesh has no arrays, and then to fill. */
+/* Each shape takes two passes: the first counts, while the mesh has no arrays, and the second fills
+ * them. */
 struct builder {
     const struct shape *shape;
     uint32_t segments;

@@ -1,4 +1,4 @@
-/* Whatever stands above a panel is gone through twice: to measure it, and then to draw it. */
+/* The text above a panel takes two passes: one measures it, and one draws it. */
 #include <string.h>
 
 #include "io/plot/drawing.h"
@@ -19,7 +19,7 @@ struct page {
     double width, panel_height;
 };
 
-/* Things set from left to right, in as many lines as they need. */
+/* A flow layout: items go from left to right, and wrap. */
 struct flow {
     double left, right;
     struct point next;

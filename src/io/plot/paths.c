@@ -45,7 +45,7 @@ static void add_track(struct overlay *overlay, uint32_t body)
     chart_append(chart, &overlay->tracks, &track, sizeof track);
 }
 
-/* Of too many: those that findings name, and others evenly through the scene's order. */
+/* When there are too many bodies, keeps those that findings name and an even sample of the rest. */
 static void choose_tracks(struct overlay *overlay)
 {
     const struct playback *playback = &overlay->playback;

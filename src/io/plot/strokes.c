@@ -125,7 +125,7 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
     }
 }
 
-/* Each cell runs on under the later ones, so that no seam shows between them. */
+/* Each cell extends under its later neighbours, so that no seam shows between them. */
 static void draw_cells(struct canvas *canvas, const struct series *series, const struct view *view)
 {
     const double overlap = 1;

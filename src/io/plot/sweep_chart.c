@@ -119,7 +119,7 @@ static void add_against(struct choice *choice, const struct sweep_column *value,
     add_panel(choice, joined ? sweep_draw_lines : sweep_draw_scatter, value, x, by);
 }
 
-/* More runs than samples are read across the runs, as a bifurcation diagram is. */
+/* With more runs than samples, the x axis is the parameter, as in a bifurcation diagram. */
 static bool goes_along_time(const struct choice *choice, const struct sweep_column *value)
 {
     if (!value->samples)

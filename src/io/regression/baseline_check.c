@@ -1,4 +1,4 @@
-/* Holding a finished run against its baseline. */
+/* Comparing a finished run with its baseline. */
 #include <inttypes.h>
 #include <string.h>
 

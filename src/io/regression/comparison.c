@@ -57,7 +57,8 @@ static bool moves(const struct trajectory *trajectory, size_t track)
     return false;
 }
 
-/* What a CSV file with no `body` column is of: the only body, or the only one that moves. */
+/* The body that a CSV file with no `body` column describes: the only body, or the only one that
+ * moves. */
 static uint32_t find_only_mover(const struct trajectory *trajectory)
 {
     size_t tracks = trajectory->recording.track_count, count = 0;

@@ -48,8 +48,8 @@ static bool is_due(const struct sampler *sampler, int64_t tick)
                    : tick % sampler->stride == 0;
 }
 
-/* How long a run with `stop_when` will be is not known, so every other frame goes when all are
- * used. */
+/* How long a run with `stop_when` will be is not known, so a full buffer drops every other frame.
+ */
 static void thin_out(struct sampler *sampler)
 {
     for (size_t frame = 1; frame < MAX_FRAMES / 2; frame++)

@@ -90,7 +90,8 @@ static void compare_members(struct walk *walk, const struct node *a, const struc
             compare_member(walk, right.words[i], NULL, member_at(b, i));
 }
 
-/* A section that one side lacks is gone into; an entry that one side lacks is shown whole. */
+/* A section that one side lacks is listed key by key; an entry that one side lacks is shown whole.
+ */
 static void compare_nodes(struct walk *walk, const struct node *a, const struct node *b)
 {
     bool is_section = !strchr(text_string(&walk->path), '.');

@@ -1,5 +1,6 @@
 #include "io/regression/trajectory.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "io/result/run_reader.h"
@@ -77,6 +78,7 @@ bool trajectory_allocate(struct trajectory *trajectory, size_t frames, size_t tr
 double *trajectory_values(const struct trajectory *trajectory, enum quantity quantity, size_t frame,
                           size_t track)
 {
+    assert(quantity < QUANTITY_COUNT);
     const struct recording *recording = &trajectory->recording;
     void *const series[QUANTITY_COUNT] = {recording->position, recording->orientation,
                                           recording->velocity, recording->angular_velocity};

@@ -42,7 +42,7 @@ hid_t h5_memory_type(const struct h5 *h5, enum h5_type type);
 void h5_create(struct h5 *h5, const char *path);
 /* Also a file whose writer was killed. */
 void h5_open(struct h5 *h5, const char *path);
-/* For a file that is gone through once, in order: a larger cache of its texts would only cost
+/* For a file that is read or written once, in order: a larger cache of its texts would only cost
  * memory. */
 void h5_limit_cache(struct h5 *h5);
 /* Once every object has been made: a kill at any later write leaves the file readable. */

@@ -58,8 +58,9 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
     return values && !h5->failed && !reader->arena.failed ? values : run_reader_fail(reader, path);
 }
 
-/* A run overwrites its outcome as it closes the file, and HDF5 writes the way to a text before the
- * text. So in a file that was never closed, the outcome is taken to be as it was at the start. */
+/* A run overwrites its outcome as it closes the file, and HDF5 writes a string's heap reference
+ * before the string. So in a file that was never closed, the outcome is taken to be as it was at
+ * the start. */
 void *run_read(struct run_reader *reader, const char *path, enum h5_type type, size_t *count)
 {
     bool is_outcome = strcmp(path, "/findings") == 0 || strcmp(path, "/expectations") == 0;
@@ -203,7 +204,7 @@ static void read_soft_groups(struct run_reader *reader)
     }
 }
 
-/* Memory is taken by this count, so it is held to the frames that are there. */
+/* This count sizes allocations, so it is checked against the frames in the file. */
 static void read_frame_count(struct run_reader *reader)
 {
     const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});

@@ -250,7 +250,7 @@ static bool flush(void *owner, struct table *table)
     return is_sound(writer);
 }
 
-/* A run that may stop early, or that is compressed, gets the benefit of the doubt. */
+/* A run that may stop early, or that is compressed, is not refused: its size is unknown. */
 static bool check_room(struct run_writer *writer)
 {
     const struct scene *scene = writer->scene;

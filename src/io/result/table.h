@@ -2,6 +2,8 @@
 #ifndef OHAOSIM_IO_RESULT_TABLE_H
 #define OHAOSIM_IO_RESULT_TABLE_H
 
+#include <assert.h>
+
 #include "io/result/string_table.h"
 #include "sim/snapshot.h"
 
@@ -38,6 +40,7 @@ void table_share_times(struct table *table, const char *path, const char **first
 /* Where a column's part of the next row goes. Count the row in `buffered` when it is filled. */
 static inline void *table_cell(const struct table *table, size_t index)
 {
+    assert(index < table->columns.count && table->buffered < table->block);
     const struct column *column = table->columns.items[index];
     return column->buffer + table->buffered * column->cell_bytes;
 }

@@ -1,4 +1,4 @@
-/* Files that lack their end. HDF5 notices that only in a file that was closed, and is too short.
+/* Truncated files. HDF5 notices truncation only in a file that was closed, and is too short.
  * Otherwise it reads zeros. */
 #ifndef OHAOSIM_IO_RESULT_TRUNCATION_H
 #define OHAOSIM_IO_RESULT_TRUNCATION_H

@@ -179,7 +179,7 @@ static bool read_named(struct loader *loader, const struct node *node, const str
     return all;
 }
 
-/* Where a bare value has a meaning of its own, only the two words switch the entry. */
+/* If the table has a shorthand, only the words true and false switch the entry on or off. */
 static bool read_entry(struct loader *loader, const struct node *node, const struct key *key,
                        const struct key_path *key_path, void **entry)
 {
@@ -322,7 +322,7 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
     return false;
 }
 
-/* A missing key is not worth a word if an unknown one may be its misspelling. */
+/* A missing key is not reported if an unknown one may be its misspelling. */
 static bool decode_keys(struct loader *loader, const struct node *map,
                         const struct key_table *table, const struct key_path *key_path, void *entry,
                         bool all_known)

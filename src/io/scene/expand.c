@@ -1,4 +1,4 @@
-/* Lists of entries, and the copies that `repeat` and `table` stamp out. */
+/* Lists of entries, and the copies that `repeat` and `table` expand to. */
 #include <string.h>
 
 #include "io/scene/loader.h"
@@ -7,13 +7,14 @@
 #include "sim/math/random.h"
 #include "sim/sense/entries.h"
 
-/* A scene with a problem is read on, to find the others, but not at any cost. */
+/* After an error the loader goes on, to report others too, but makes at most this many more copies.
+ */
 enum { MAX_COPIES_AFTER_ERROR = 100000 };
 
 struct expansion {
     struct loader *loader;
     const struct key *key;
-    struct list *list; /* NULL in a survey */
+    struct list *list; /* NULL when entries are only counted */
     struct key_path key_path;
     double before; /* entries of the list before this one's copies */
 
@@ -67,7 +68,8 @@ static bool counts_particles(const struct expansion *expansion)
     return expansion->loader->census && expansion->key->table == &soft_body_table;
 }
 
-/* False once there is no more to count: if all copies have one mesh, the first tells. */
+/* False once there is no more to count: if all copies have the same mesh, the first gives the
+ * total. */
 static bool count_particles(struct expansion *expansion, const struct key_path *key_path)
 {
     struct loader *loader = expansion->loader;
@@ -114,7 +116,7 @@ static bool is_expansion_key(const struct node *key)
     return strcmp(key->text, "repeat") == 0 || strcmp(key->text, "table") == 0;
 }
 
-/* Surveys the lists anywhere inside a mapping. */
+/* Counts the entries of the lists anywhere inside a mapping. */
 static bool count_nested_lists(struct loader *loader, const struct node *map,
                                const struct key_path *parent)
 {
@@ -292,7 +294,8 @@ static bool take_key(struct expansion *expansion, const char *key)
     return expansion->entry != NULL;
 }
 
-/* The nodes of one copy. `stamped` counts the `repeat` and `table` keys, which are left out. */
+/* The nodes of one copy. `expansion_keys` counts the `repeat` and `table` keys, which are left out.
+ */
 static double count_nodes(const struct node *node, size_t *expansion_keys)
 {
     double size = 1;
@@ -343,8 +346,8 @@ static bool expand(struct expansion *expansion)
            run_rows(expansion) && expansion->all_read;
 }
 
-/* An entry is known to its random draws by its name as written or by default, and by how many
- * before it have the same: so adding an entry of another name changes none of them. */
+/* An entry's random stream is seeded by its name and by the number of earlier entries of that name.
+ * So adding an entry of another name changes no other entry's draws. */
 static bool identify(struct loader *loader, struct name_index *seen, struct arena *arena,
                      const struct node *entry, uint64_t *identity)
 {

@@ -91,7 +91,8 @@ static struct contents *contents_of(struct loader *loader, enum key_type type, c
                                     "file %d %p %s", (int)type, owner, path));
 }
 
-/* Entries that name one path in one file share what it holds, which is known by its text after. */
+/* Entries that name the same path from the same file share its contents. Once inlined, these are
+ * identified by their text. */
 static bool replace_path(struct loader *loader, struct node *path, enum key_type type)
 {
     struct contents *contents = contents_of(loader, type, path->place.source, path->text);

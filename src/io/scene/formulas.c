@@ -1,5 +1,5 @@
-/* Expressions that are evaluated during the run. They are noted as they are read, with the counters
- * of the moment, and compiled at the end. */
+/* Expressions that are evaluated during the run. They are noted as they are read, with the current
+ * values of the repeat counters, and compiled at the end. */
 #include <string.h>
 
 #include "io/scene/loader.h"

@@ -13,8 +13,8 @@
 #include "io/base/units.h"
 #include "io/scene/scene.h"
 
-/* The way from the top of the scene to a value. It names the value in messages, and seeds its
- * random draws. */
+/* The keys and indices from the top of the scene to a value. It names the value in messages, and
+ * seeds its random draws. */
 struct key_path {
     const struct key_path *parent;
     const char *key; /* NULL for an item of a list */
@@ -53,7 +53,7 @@ struct loader {
     uint64_t seed;
     uint64_t size;             /* of the scene so far, in nodes */
     size_t copies_after_error; /* made since the first problem */
-    double particles;          /* that have been surveyed */
+    double particles;          /* counted so far */
     double *census;            /* see struct setup */
     bool stopped;              /* the scene is too large to read on */
 
@@ -67,7 +67,7 @@ struct loader {
     struct list formulas, links;
     bool reads_expectations;
 
-    bool is_stored; /* in a result: it has run already, so its slips are not refused */
+    bool is_stored; /* in a result: it has run already, so review.c's checks are skipped */
     struct list reviews;
     struct arena review_arena;
 };
@@ -120,7 +120,7 @@ bool decode_key(struct loader *loader, const struct node *map, const struct key 
                 const struct key_path *parent);
 
 /* Reads an entry of the key's table or family into *entry, which is set even after a problem if
- * the entry could be salvaged. `name` is that of a KEY_NAMED entry, or NULL. */
+ * enough of the entry could be read. `name` is that of a KEY_NAMED entry, or NULL. */
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,
                   const struct key_path *key_path, const char *name, void **entry);
 
@@ -128,7 +128,7 @@ bool decode_entry(struct loader *loader, const struct node *node, const struct k
 bool decode_list(struct loader *loader, struct node *node, const struct key *key,
                  const struct key_path *key_path, struct list *list);
 
-/* Holds every list of the scene to the limits, before any entry is made. */
+/* Checks every list of the scene against the limits, before any entry is made. */
 void check_list_limits(struct loader *loader);
 /* The same for the soft bodies' particles, once the world is read. */
 void check_particle_limit(struct loader *loader);

@@ -1,4 +1,4 @@
-/* Laying the trees of included files over one another, at a cost that is linear in their sizes. */
+/* Merging the trees of included files, in time linear in their sizes. */
 #ifndef OHAOSIM_IO_SCENE_MERGE_H
 #define OHAOSIM_IO_SCENE_MERGE_H
 
@@ -11,7 +11,7 @@ struct merged_node {
     struct node node;
     struct list items;      /* the node's */
     struct name_index keys; /* to the index of each pair */
-    struct list parts;      /* the overlays that have been made of its values */
+    struct list parts;      /* the merged nodes that have been made of its values */
     struct name_index part_keys;
 };
 

@@ -1,5 +1,7 @@
 #include "io/scene/output.h"
 
+#include <assert.h>
+
 #include "sim/targets.h"
 
 bool output_records_tick(const struct output_settings *output, int64_t tick)
@@ -42,6 +44,7 @@ uint32_t output_body_count(const struct output_settings *output, const struct mo
 
 uint32_t output_body(const struct output_settings *output, uint32_t place)
 {
+    assert(!output->bodies || place < output->bodies->count);
     return output->bodies ? output->bodies->bodies[place] : place;
 }
 

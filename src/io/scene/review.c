@@ -1,4 +1,4 @@
-/* Slips that show only once the whole scene is known: it could run, but not as it was meant to. */
+/* Checks that need the whole scene. They refuse one that could run, but not as it was meant to. */
 #include "io/scene/loader.h"
 #include "sim/collide/coincident.h"
 

@@ -237,7 +237,7 @@ static void write_value(struct json *json, const struct key *key)
         write_reference_object(json, "additionalProperties", inner.text);
     } else {
         write_reference(json, inner.text);
-        if (key->family) /* whose entries are stamped out only in a list */
+        if (key->family) /* whose entries are expanded only in a list */
             json_raw(json, "properties", "{\"repeat\": false, \"table\": false}");
     }
 }

@@ -1,5 +1,6 @@
 #include "io/sweep/layout.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { CELL_ALIGNMENT = 8, BUFFER_BYTES = 4 << 20 };
@@ -105,6 +106,7 @@ const void *cell_after(const struct sweep_field *field, const void *cell)
 
 const void *row_cell(const struct sweep_layout *layout, const struct sweep_row *row, size_t index)
 {
+    assert(index <= layout->field_count);
     const void *cell = row;
     for (size_t i = 0; i < index; i++)
         cell = cell_after(&layout->fields[i], cell);

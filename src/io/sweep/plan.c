@@ -1,5 +1,6 @@
 #include "io/sweep/plan.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -231,6 +232,7 @@ bool plan_read(struct sweep_plan *plan, struct scene *scene, struct scene_reques
 
 void plan_pick(const struct sweep_plan *plan, int64_t run, struct pick *picks)
 {
+    assert(run >= 0 && run < plan->runs);
     uint32_t point = (uint32_t)(run / plan->settings.replicates);
     for (uint32_t i = (uint32_t)plan->variation_count; i-- > 0;) {
         const struct variation *variation = &plan->variations[i];

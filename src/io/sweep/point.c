@@ -20,8 +20,8 @@ static bool names_component(const char *key)
     return dot && strlen(dot + 1) == 1 && strchr("wxyz0123", dot[1]);
 }
 
-/* No component may be blank, and no key takes a mapping with a blank key. So a scene that loads
- * with one has not read it. */
+/* Tests whether a value is read, by replacing it with one that is always invalid: a blank
+ * component, or a mapping with a blank key. If the scene still loads, it did not read the value. */
 static struct node *spoil(struct inputs *inputs, struct node *tree, const struct point *point,
                           struct pick pick)
 {

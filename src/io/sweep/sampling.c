@@ -1,5 +1,7 @@
 #include "io/sweep/sampling.h"
 
+#include <assert.h>
+
 #include "sim/math/random.h"
 #include "sim/math/scalar.h"
 
@@ -33,6 +35,7 @@ static uint32_t permute(uint64_t key, uint32_t index, uint32_t count)
 /* McKay, Beckman and Conover 1979. The offset has few enough bits to stay inside its interval. */
 double sample_latin(uint64_t stream, uint32_t index, uint32_t count)
 {
+    assert(index < count);
     double offset = (floor(sample_random(stream, index) * 0x1p18) + 0.5) * 0x1p-18;
     return (permute(random_mix_text(stream, "order"), index, count) + offset) / count;
 }
@@ -94,6 +97,7 @@ static uint32_t direction_number(const uint32_t *earlier, int bit, uint32_t dime
 /* In the Gray-code order of Antonov and Saleev 1979. */
 uint32_t sobol_word(uint32_t index, uint32_t dimension)
 {
+    assert(dimension < SOBOL_DIMENSIONS);
     uint32_t numbers[32] = {0}, word = 0, gray = index ^ index >> 1;
     for (int bit = 0; gray; bit++, gray >>= 1) {
         numbers[bit] = direction_number(numbers, bit, dimension);

@@ -212,7 +212,7 @@ struct node *files_store_unread(struct loader *loader, struct node *tree)
     return visit(&(struct visitor){loader->inputs, store, loader}, SLOT_SCENE, tree);
 }
 
-/* The loader takes a mesh or a grid as it is stored, and the others by way of a stand-in. */
+/* The loader takes a mesh or a grid as it is stored, and the others as preloaded sources. */
 static struct node *supply(struct visitor *visitor, enum slot slot, struct node *file)
 {
     struct inputs *inputs = visitor->inputs;

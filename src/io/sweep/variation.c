@@ -1,5 +1,6 @@
 #include "io/sweep/variation.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +145,7 @@ static double between(const struct variation *variation, double along, double wh
 
 struct pick variation_at(const struct variation *variation, int64_t index)
 {
+    assert(index >= 0 && index < variation->count);
     if (variation->distribution == DISTRIBUTION_LIST)
         return (struct pick){variation->listed[index], variation->values->items[index], index};
     double number = between(variation, (double)index, (double)(variation->count - 1));
@@ -162,6 +164,7 @@ struct pick variation_at(const struct variation *variation, int64_t index)
 
 struct pick variation_quantile(const struct variation *variation, double share)
 {
+    assert(share >= 0 && share <= 1);
     double count = (double)variation->count;
     if (count > 0)
         return variation_at(variation, (int64_t)scalar_min(share * count, count - 1));

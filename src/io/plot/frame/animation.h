@@ -1,4 +1,4 @@
-/* Drawn frames of a run, all through one camera: a animation, or a single picture. Start reading
+/* Drawn frames of a run, all through one camera: an animation, or a single picture. Start reading
  * here.
  *
  * frame_source.h turns the file into draw lists, and viewport.h fits the camera to them. render.h

@@ -16,7 +16,7 @@ struct inset picture_inset(bool flat);
 void draw_heading(struct canvas *canvas, const char *title, double time, int digits);
 /* Says that so many bodies are missing, unless that is none. */
 void draw_losses(struct canvas *canvas, size_t count);
-/* The bodies that move, if their colours tell them apart, and each sign that has a count. */
+/* The bodies that move, if their colours tell them apart, and each glyph that has a count. */
 void draw_legend(struct canvas *canvas, const struct model *model,
                  const size_t counts[GLYPH_COUNT]);
 /* Of a 3D picture: a bar of a round length, and the directions of the axes. */

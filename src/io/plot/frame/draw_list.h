@@ -91,7 +91,8 @@ struct draw_list {
     struct sphere *round_seas; /* by force */
 };
 
-/* In place of what it held. It points into the moment's state. A failure is left in its arena. */
+/* In place of what it held. It points into the state of `frame_state`. A failure is left in its
+ * arena. */
 void draw_list_fill(struct draw_list *draw_list, const struct frame_state *frame_state);
 void draw_list_add_stroke(struct draw_list *draw_list, struct glyph_line stroke);
 

@@ -5,7 +5,7 @@
 #include "io/plot/frame/camera.h"
 #include "io/plot/frame/draw_list.h"
 
-/* What draws straight pieces, in pixels of which so many make a point. */
+/* Draws line segments on a target that has `density` pixels to a point. */
 struct pen {
     void (*draw)(void *target, const vec3 from, const vec3 to, float width, struct colour colour);
     void *target;

@@ -1,9 +1,12 @@
 #include "io/plot/frame/raster.h"
 
+#include <assert.h>
+
 #include "sim/math/scalar.h"
 
 bool raster_create(struct raster *raster, struct arena *arena, int width, int height, bool coloured)
 {
+    assert(width > 0 && height > 0);
     size_t count = (size_t)width * (size_t)height;
     *raster = (struct raster){width, height, ARENA_NEW(arena, float, count),
                               ARENA_NEW(arena, uint32_t, count),
@@ -29,7 +32,7 @@ long raster_find(const struct raster *raster, const vec3 point)
     return inside ? (long)point[1] * raster->width + (long)point[0] : -1;
 }
 
-/* So much of one colour and of another; the shares come to 1 at most. */
+/* A weighted sum of two colours. The weights sum to at most 1. */
 static uint32_t mix(uint32_t a, float of_a, uint32_t b, float of_b)
 {
     uint32_t x = (uint32_t)(of_a * 256), y = (uint32_t)(of_b * 256);
@@ -84,7 +87,7 @@ static bool find_slopes(const struct raster_corner corners[3], struct slopes *sl
     return true;
 }
 
-/* Of two surfaces within this depth of each other, the first stays, whatever the rounding. */
+/* Against z-fighting: of two surfaces within this depth of each other, the first drawn wins. */
 static const float tie = 0.05F;
 
 static void fill_span(struct raster *raster, const struct slopes *slopes,

@@ -20,8 +20,8 @@ static uint32_t packed(struct colour colour)
            (uint32_t)(colour.blue * 255);
 }
 
-/* Light comes from the sun, from the eye and from all round. A point is looked up in the shadows a
- * little off its surface, which would otherwise shade itself. */
+/* The light is the sun, a headlight and an ambient term. The shadow map is sampled slightly off the
+ * surface, to avoid self-shadowing. */
 static struct raster_corner corner_at(const struct brush *brush, dvec3 point, dvec3 normal)
 {
     const struct camera *eye = &brush->renderer->eye, *sun = &brush->renderer->sun;

@@ -22,12 +22,13 @@ bool renderer_create(struct renderer *renderer, const struct viewport *viewport,
                      int height, size_t body_count);
 void renderer_free(struct renderer *renderer);
 
-/* Adds to the glass what would hide much of this draw list. */
+/* Marks as transparent the scenery that would hide much of this draw list. */
 void renderer_find_occluders(struct renderer *renderer, const struct draw_list *draw_list);
 /* All but the marks, into `picture`. */
 void render(struct renderer *renderer, const struct draw_list *draw_list);
 
-/* The owner of what is more than so many metres in front of a point, in the last picture; or 0. */
+/* The id of the surface that is more than `clearance` metres in front of a point, in the last
+ * picture; or 0. */
 uint32_t renderer_occluder(const struct renderer *renderer, dvec3 point, double clearance);
 
 #endif

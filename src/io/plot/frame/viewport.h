@@ -1,8 +1,8 @@
 /* The part of the world that is shown, and the cameras on it. One viewport serves a whole
  * animation.
  *
- * Begin it, let it see the draw lists that must fit, and then set it. A failure is left in its
- * arena.
+ * Call viewport_begin, viewport_include for each draw list that must fit, and viewport_finish. A
+ * failure is left in its arena.
  */
 #ifndef OHAOSIM_IO_PLOT_FRAME_VIEWPORT_H
 #define OHAOSIM_IO_PLOT_FRAME_VIEWPORT_H
