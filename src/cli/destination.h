@@ -2,12 +2,12 @@
  *
  * It replaces only a file of its own kind, or an empty one. --force lifts each of these checks, and
  * a function that returns false has reported a problem. That an output spares the files which the
- * command itself reads is for io/result/footprint.h, and nothing lifts that. */
+ * command itself reads is for io/files/write_set.h, and nothing lifts that. */
 #ifndef OHAOSIM_CLI_DESTINATION_H
 #define OHAOSIM_CLI_DESTINATION_H
 
 #include "cli/command.h"
-#include "io/result/leftover.h"
+#include "io/result/stale_part.h"
 
 enum file_kind {
     FILE_RUN,
@@ -37,6 +37,7 @@ bool destination_spares_origins(const char *path, const char *result_path,
 
 /* Says on standard error what became of an earlier part, if anything did. `progress` is how far
  * that had got, such as "tick 120". */
-void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress);
+void destination_tell_leftover(const char *path, enum stale_part_action action,
+                               const char *progress);
 
 #endif

@@ -8,9 +8,9 @@
 
 #include "cli/destination.h"
 #include "cli/terminal.h"
+#include "io/files/write_set.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
-#include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
 static bool read_request(struct plot_request *request, const struct arguments *arguments,
@@ -82,8 +82,8 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
     struct plot_request request;
     struct chart chart = {0};
     for (size_t i = 0; i < arguments->operands.count; i++)
-        if (!output_spares_file(arguments->values[OPTION_OUTPUT], arguments->operands.items[i],
-                                problems))
+        if (!check_output_against_file(arguments->values[OPTION_OUTPUT],
+                                       arguments->operands.items[i], problems))
             return;
     if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
         destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&

@@ -9,8 +9,8 @@
 #include "cli/progress.h"
 #include "cli/summary.h"
 #include "cli/terminal.h"
-#include "io/result/footprint.h"
-#include "io/result/part_file.h"
+#include "io/files/part_file.h"
+#include "io/files/write_set.h"
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
 #include "io/sweep/reader.h"
@@ -144,7 +144,7 @@ static int simulate(struct run *run)
 
 static bool check_output(const struct run *run)
 {
-    if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems) ||
+    if (!check_output_against_inputs(run->output, &run->scene->inputs, run->problems) ||
         !destination_admits_result(run->output, FILE_RUN, run->arguments, run->problems))
         return false;
     char part[PATH_MAX + sizeof ".part"];

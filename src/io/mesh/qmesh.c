@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/scene/node.h"
+#include "io/base/node.h"
 #include "sim/geometry/soft_mesh/file.h"
 
 #define DEFAULT_RADIUS 0.5 /* pixels */

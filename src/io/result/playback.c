@@ -8,7 +8,7 @@
 #include "sim/model/angles.h"
 #include "sim/query/ray.h"
 
-enum { BLOCK_BYTES = 8 << 20, MOST_BLOCK_FRAMES = 4096 };
+enum { BLOCK_BYTES = 8 << 20, MAX_BLOCK_FRAMES = 4096 };
 
 /* A dataset with a row for each frame, and where the items of a row go. */
 struct channel {
@@ -29,7 +29,7 @@ struct series {
 static size_t block_frames(struct playback *playback)
 {
     size_t most = BLOCK_BYTES / frame_bytes(&playback->scene->output, playback->model) + 1;
-    most = most < MOST_BLOCK_FRAMES ? most : MOST_BLOCK_FRAMES;
+    most = most < MAX_BLOCK_FRAMES ? most : MAX_BLOCK_FRAMES;
     hid_t dataset = H5Dopen2(playback->reader.h5.file, "/time", H5P_DEFAULT);
     hid_t creation = H5Dget_create_plist(dataset);
     hsize_t chunk = 0;
@@ -272,7 +272,8 @@ static bool load_scene(struct playback *playback)
     format_into(label, sizeof label, "%s:/scene", reader->path);
     if (text)
         playback->scene =
-            scene_load((struct scene_request){.path = label, .text = text}, reader->problems);
+            scene_load((struct scene_request){.path = label, .text = text, .is_stored = true},
+                       reader->problems);
     playback->model = playback->scene ? &playback->scene->model : NULL;
     return playback->scene != NULL;
 }

@@ -4,13 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/headroom.h"
 #include "io/result/run_writer.h"
 #include "sim/base/limits.h"
 
 void *run_reader_fail(struct run_reader *reader, const char *what)
 {
-    if (!reader->failed && (reader->arena.failed || !has_headroom(HEADROOM_HDF5)))
+    if (!reader->failed && (reader->arena.failed || reader->h5.error == ENOMEM))
         problem_of_memory(reader->problems);
     else if (!reader->failed && reader->h5.corrupt[0])
         problem_at(reader->problems, NOWHERE, "\"%s\" is damaged: its %s fails its checksum",
@@ -39,7 +38,7 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
     if (reader->failed)
         return NULL;
     hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     double held = (frame ? 1 : (double)shape[0]) * (double)shape[1] * (double)shape[2];
     if (*count == SIZE_MAX && held <= LIMIT_ENTRIES)
@@ -59,8 +58,9 @@ static void *read_values(struct run_reader *reader, const char *path, enum h5_ty
     return values && !h5->failed && !reader->arena.failed ? values : run_reader_fail(reader, path);
 }
 
-/* A run overwrites its outcome as it closes the file, and HDF5 writes the way to a text before the
- * text. So in a file that was never closed, the outcome is taken to be as it was at the start. */
+/* A run overwrites its outcome as it closes the file, and HDF5 writes a string's heap reference
+ * before the string. So in a file that was never closed, the outcome is taken to be as it was at
+ * the start. */
 void *run_read(struct run_reader *reader, const char *path, enum h5_type type, size_t *count)
 {
     bool is_outcome = strcmp(path, "/findings") == 0 || strcmp(path, "/expectations") == 0;
@@ -83,7 +83,7 @@ bool run_read_frames(struct run_reader *reader, const char *path, size_t width, 
     if (reader->failed)
         return false;
     hid_t dataset = H5Dopen2(h5->file, path, H5P_DEFAULT), in_file = 0, in_memory = 0;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     h5_shape(h5, dataset, shape);
     bool fits = !h5->failed && shape[0] >= reader->frame_count &&
                 (double)shape[1] * (double)shape[2] == (double)width;
@@ -204,13 +204,13 @@ static void read_soft_groups(struct run_reader *reader)
     }
 }
 
-/* Memory is taken by this count, so it is held to the frames that are there. */
+/* This count sizes allocations, so it is checked against the frames in the file. */
 static void read_frame_count(struct run_reader *reader)
 {
     const int64_t *frames = run_read(reader, "/committed_frames", H5_INTEGER, &(size_t){1});
     if (!frames)
         return;
-    hsize_t shape[H5_MOST_AXES];
+    hsize_t shape[H5_MAX_AXES];
     hid_t times = H5Dopen2(reader->h5.file, "/time", H5P_DEFAULT);
     int rank = h5_shape(&reader->h5, times, shape);
     H5Dclose(times);

@@ -1,4 +1,6 @@
 /* The top of a scene: its sections, and the order in which they are read. */
+#include <assert.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,7 +8,7 @@
 #include "io/scene/loader.h"
 #include "io/scene/override.h"
 #include "io/scene/presets.h"
-#include "io/sweep/plan.h"
+#include "io/scene/sweep_settings.h"
 #include "sim/events/event.h"
 #include "sim/forces/registry.h"
 #include "sim/forces/sensor.h"
@@ -113,19 +115,20 @@ static bool read_version(struct loader *loader)
 static void read_dimensions(struct loader *loader)
 {
     const struct node *node = node_find(node_find(loader->scene->tree, "world"), "dimensions");
-    struct trail world = trail_to(NULL, "world"), trail = trail_to(&world, "dimensions");
+    struct key_path world = key_path_to(NULL, "world"),
+                    key_path = key_path_to(&world, "dimensions");
     int64_t dimensions = 0;
-    loader->flat = node && read_integer(loader, node, &trail, &dimensions) && dimensions == 2;
+    loader->flat = node && read_integer(loader, node, &key_path, &dimensions) && dimensions == 2;
 }
 
 /* The seed comes before all else, because any other number may be drawn from it. */
 static void read_seed_and_params(struct loader *loader)
 {
     const struct node *seed = node_find(node_find(loader->scene->tree, "world"), "seed");
-    struct trail world = trail_to(NULL, "world"), trail = trail_to(&world, "seed");
+    struct key_path world = key_path_to(NULL, "world"), key_path = key_path_to(&world, "seed");
     int64_t value = 0;
     if (seed)
-        read_integer(loader, seed, &trail, &value);
+        read_integer(loader, seed, &key_path, &value);
     loader->seed = (uint64_t)value;
     loader->seeded = true;
     read_dimensions(loader);
@@ -162,7 +165,7 @@ static void read_overrides(struct loader *loader)
     if (overrides && overrides->kind == NODE_MAP) {
         loader->overrides = index_overrides(loader, overrides) ? overrides : NULL;
     } else if (overrides && overrides->kind != NODE_EMPTY) {
-        loader_expected(loader, overrides, &(struct trail){.key = "overrides"},
+        loader_expected(loader, overrides, &(struct key_path){.key = "overrides"},
                         "a mapping from paths to values");
     }
 }
@@ -199,11 +202,11 @@ static void check_param_names(struct loader *loader)
 
 static void add_preset_forces(struct loader *loader, const char *yaml)
 {
-    struct trail trail = trail_to(NULL, "forces");
+    struct key_path key_path = key_path_to(NULL, "forces");
     const struct source *source = source_of_text(loader->inputs, "<preset>", yaml);
     struct node *forces = source ? yaml_parse(loader->inputs, source) : NULL;
     if (forces)
-        decode_list(loader, forces, key_table_find(&scene_table, "forces"), &trail,
+        decode_list(loader, forces, key_table_find(&scene_table, "forces"), &key_path,
                     &loader->model->forces);
 }
 
@@ -244,13 +247,13 @@ static void read_scene(struct loader *loader)
     decode_check_keys(loader, scene->tree, &scene_table, NULL, false);
     read_seed_and_params(loader);
     read_overrides(loader);
-    survey_lists(loader);
+    check_list_limits(loader);
     read_sections(loader, "world", "bodies");
     struct quirking quirking = {loader->model, scene->quirks, vec_all(NAN),
                                 loader->model->settings.gravity};
     if (loader->problems->count == 0)
         quirks_apply(&quirking, QUIRK_ON_BODIES);
-    survey_particles(loader);
+    check_particle_limit(loader);
     read_sections(loader, "soft_bodies", "soft_bodies");
     if (loader_has_stopped(loader) ||
         (!model_finish_bodies(loader->model) && !problem_of_memory(loader->problems)))
@@ -278,15 +281,16 @@ static struct node *read_tree(struct inputs *inputs, struct scene_request reques
 {
     if (request.make_tree)
         return request.make_tree(inputs, request.context);
-    const struct source *source = request.text ? source_of_text(inputs, request.path, request.text)
-                                               : source_read_text(inputs, request.path, NOWHERE);
+    const struct source *source =
+        request.text ? source_of_buffer(inputs, request.path, request.text, request.folder)
+                     : source_read_text(inputs, request.path, NOWHERE);
     struct node *tree = source ? include_parse(inputs, source) : NULL;
     for (size_t i = 0; tree && i < request.assignment_count; i++)
         tree = override_scene(inputs, tree, request.assignments[i]);
     return tree;
 }
 
-struct scene *scene_load(struct scene_request request, struct problems *problems)
+static struct scene *load(struct scene_request request, struct problems *problems)
 {
     struct scene *scene = calloc(1, sizeof *scene);
     if (!scene || !model_init(&scene->model)) {
@@ -295,13 +299,14 @@ struct scene *scene_load(struct scene_request request, struct problems *problems
         return NULL;
     }
     scene->inputs.problems = problems;
+    scene->read_last_frame = request.read_last_frame;
     scene->tree = read_tree(&scene->inputs, request);
     if (scene->tree) {
         struct loader loader = {.scene = scene,
                                 .model = &scene->model,
                                 .inputs = &scene->inputs,
                                 .problems = problems,
-                                .is_stored = request.text != NULL};
+                                .is_stored = request.is_stored};
         read_scene(&loader);
         arena_free(&loader.scratch);
         arena_free(&loader.review_arena);
@@ -310,6 +315,24 @@ struct scene *scene_load(struct scene_request request, struct problems *problems
         return scene;
     scene_free(scene);
     return NULL;
+}
+
+/* strtod, printf, strcasecmp and ctype.h follow the locale, which a host program may have set.
+ * uselocale changes it for this thread alone. */
+struct scene *scene_load(struct scene_request request, struct problems *problems)
+{
+    assert(request.path || request.make_tree);
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!c_locale) {
+        problem_of_memory(problems);
+        return NULL;
+    }
+    locale_t host_locale = uselocale(c_locale);
+    struct scene *scene = load(request, problems);
+    uselocale(host_locale);
+    freelocale(c_locale);
+    assert(scene || problems->count > 0);
+    return scene;
 }
 
 void scene_free(struct scene *scene)

@@ -1,5 +1,6 @@
 #include "io/sweep/plan.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,31 +8,8 @@
 #include "io/sweep/dependence.h"
 #include "io/sweep/sampling.h"
 #include "io/sweep/stored_files.h"
+#include "io/sweep/vary_option.h"
 #include "sim/math/random.h"
-
-static const struct key sweep_keys[] = {
-    {.name = "vary",
-     .type = KEY_OVERRIDES,
-     .help = "Each param or path, and its values: a list, {from, to, count, scale: linear or log}, "
-             "{uniform: [a, b]} or {normal: [mean, sd]}"},
-    {KEY(KEY_CHOICE, struct plan, method),
-     .choices = (const char *const[]){"grid", "random", "latin", "sobol", NULL},
-     .absent = "grid, or random if there are samples",
-     .help = "Every combination, or so many samples: independent, a Latin hypercube or Sobol's"},
-    {KEY(KEY_INTEGER, struct plan, samples), .range = RANGE_POSITIVE, .absent = "none",
-     .help = "How many points a method other than grid draws"},
-    {KEY(KEY_INTEGER, struct plan, replicates), .range = RANGE_POSITIVE, .fallback = 1,
-     .help = "Runs at each point; replicate r has world.seed + r"},
-    {0},
-};
-
-const struct key_table sweep_table = {
-    .name = "sweep",
-    .summary = "The runs that `ohaosim sweep` makes of the scene.",
-    .example = "{vary: {world.dt: {from: 0.001, to: 0.1, count: 5, scale: log}}, replicates: 2}",
-    .size = sizeof(struct plan),
-    .keys = sweep_keys,
-};
 
 /* A --set, or a --vary. */
 struct change {
@@ -113,7 +91,8 @@ static bool check_apart(struct loader *loader, const struct variation *earlier,
                                                                               : "a part of it");
 }
 
-static void add_variation(struct loader *loader, struct plan *plan, struct variation variation)
+static void add_variation(struct loader *loader, struct sweep_plan *plan,
+                          struct variation variation)
 {
     for (size_t i = 0; i < plan->variation_count; i++)
         if (!check_apart(loader, &plan->variations[i], &variation))
@@ -125,12 +104,12 @@ static void add_variation(struct loader *loader, struct plan *plan, struct varia
     plan->variations[plan->variation_count++] = variation;
 }
 
-static void read_variations(struct loader *loader, struct plan *plan, struct changes set,
+static void read_variations(struct loader *loader, struct sweep_plan *plan, struct changes set,
                             struct changes varied)
 {
     const struct node *vary = node_find(node_find(loader->scene->tree, "sweep"), "vary");
     if (vary && vary->kind != NODE_MAP && vary->kind != NODE_EMPTY) {
-        loader_expected(loader, vary, &(struct trail){.key = "sweep.vary"},
+        loader_expected(loader, vary, &(struct key_path){.key = "sweep.vary"},
                         "a mapping from params or paths to values");
         return;
     }
@@ -156,7 +135,8 @@ static void read_variations(struct loader *loader, struct plan *plan, struct cha
 }
 
 /* Varied keys are applied last, and would silently undo a change to a part of them. */
-static void check_assignments(struct loader *loader, const struct plan *plan, struct changes set)
+static void check_assignments(struct loader *loader, const struct sweep_plan *plan,
+                              struct changes set)
 {
     for (size_t i = 0; i < plan->variation_count; i++) {
         const struct variation *variation = &plan->variations[i];
@@ -168,14 +148,14 @@ static void check_assignments(struct loader *loader, const struct plan *plan, st
     }
 }
 
-static bool count_runs(struct loader *loader, struct plan *plan)
+static bool count_runs(struct loader *loader, struct sweep_plan *plan)
 {
     const struct node *block = node_find(loader->scene->tree, "sweep");
     struct place place = block ? block->place : NOWHERE;
-    bool sampled = plan->samples != ABSENT_INTEGER;
-    if (plan->method == ABSENT_CHOICE)
-        plan->method = sampled ? METHOD_RANDOM : METHOD_GRID;
-    if (sampled == (plan->method == METHOD_GRID))
+    bool sampled = plan->settings.samples != ABSENT_INTEGER;
+    if (plan->settings.method == ABSENT_CHOICE)
+        plan->settings.method = sampled ? METHOD_RANDOM : METHOD_GRID;
+    if (sampled == (plan->settings.method == METHOD_GRID))
         return loader_fail(loader, node_find(block, "method"),
                            sampled ? "a grid runs every combination, and takes no \"samples\""
                                    : "this method needs \"samples\", the number of points to draw");
@@ -183,11 +163,12 @@ static bool count_runs(struct loader *loader, struct plan *plan)
         return problem_at(loader->problems, place,
                           "there is nothing to vary; give --vary KEY=1,2,3, or see `ohaosim "
                           "explain sweep`");
-    if (plan->method == METHOD_SOBOL && plan->variation_count > SOBOL_DIMENSIONS)
+    if (plan->settings.method == METHOD_SOBOL && plan->variation_count > SOBOL_DIMENSIONS)
         return problem_at(loader->problems, place,
                           "sobol varies at most %d keys; latin has no limit", SOBOL_DIMENSIONS);
 
-    double runs = (double)plan->replicates * (sampled ? (double)plan->samples : 1);
+    double runs =
+        (double)plan->settings.replicates * (sampled ? (double)plan->settings.samples : 1);
     for (size_t i = 0; !sampled && i < plan->variation_count; i++) {
         if (plan->variations[i].count == 0)
             return loader_fail(loader, plan->variations[i].values,
@@ -202,7 +183,7 @@ static bool count_runs(struct loader *loader, struct plan *plan)
     return true;
 }
 
-static bool keep_trees(struct loader *loader, struct plan *plan)
+static bool keep_trees(struct loader *loader, struct sweep_plan *plan)
 {
     struct inputs *inputs = loader->inputs;
     struct node *tree = files_store_unread(loader, loader->scene->tree);
@@ -228,19 +209,19 @@ static bool keep_trees(struct loader *loader, struct plan *plan)
     return plan->text && plan->tree;
 }
 
-bool plan_read(struct plan *plan, struct scene *scene, struct scene_request request,
+bool plan_read(struct sweep_plan *plan, struct scene *scene, struct scene_request request,
                struct list varied)
 {
     struct problems *problems = scene->inputs.problems;
     struct loader loader;
-    *plan = (struct plan){.scene = scene};
+    *plan = (struct sweep_plan){.scene = scene};
     if (!variation_loader(&loader, scene))
         return false;
     struct changes set = find_changes(&loader, request.assignments, request.assignment_count),
                    given = find_changes(&loader, (const char *const *)varied.items, varied.count);
     if (problems->count)
         return false;
-    decode_key(&loader, scene->tree, key_table_find(&scene_table, "sweep"), plan, NULL);
+    decode_key(&loader, scene->tree, key_table_find(&scene_table, "sweep"), &plan->settings, NULL);
     read_variations(&loader, plan, set, given);
     check_assignments(&loader, plan, set);
     bool read = problems->count == 0 && dependence_find(&loader, plan) &&
@@ -249,21 +230,22 @@ bool plan_read(struct plan *plan, struct scene *scene, struct scene_request requ
     return read;
 }
 
-void plan_pick(const struct plan *plan, int64_t run, struct pick *picks)
+void plan_pick(const struct sweep_plan *plan, int64_t run, struct pick *picks)
 {
-    uint32_t point = (uint32_t)(run / plan->replicates);
+    assert(run >= 0 && run < plan->runs);
+    uint32_t point = (uint32_t)(run / plan->settings.replicates);
     for (uint32_t i = (uint32_t)plan->variation_count; i-- > 0;) {
         const struct variation *variation = &plan->variations[i];
-        if (plan->method == METHOD_GRID) {
+        if (plan->settings.method == METHOD_GRID) {
             picks[i] = variation_at(variation, point % variation->count);
             point /= (uint32_t)variation->count;
             continue;
         }
         uint64_t stream =
             random_mix_text((uint64_t)plan->scene->model.settings.seed, variation->key->text);
-        double share = plan->method == METHOD_RANDOM ? sample_random(stream, point)
-                       : plan->method == METHOD_LATIN
-                           ? sample_latin(stream, point, (uint32_t)plan->samples)
+        double share = plan->settings.method == METHOD_RANDOM ? sample_random(stream, point)
+                       : plan->settings.method == METHOD_LATIN
+                           ? sample_latin(stream, point, (uint32_t)plan->settings.samples)
                            : sample_sobol(stream, point, i);
         picks[i] = variation_quantile(variation, share);
     }

@@ -7,7 +7,7 @@
 #include "io/sweep/stored_files.h"
 
 struct point {
-    const struct plan *plan;
+    const struct sweep_plan *plan;
     const struct pick *picks;
     char seed[48];                   /* an assignment, or empty */
     const struct variation *spoiled; /* NULL, or one that is made invalid */
@@ -20,8 +20,8 @@ static bool names_component(const char *key)
     return dot && strlen(dot + 1) == 1 && strchr("wxyz0123", dot[1]);
 }
 
-/* No component may be blank, and no key takes a mapping with a blank key. So a scene that loads
- * with one has not read it. */
+/* Tests whether a value is read, by replacing it with one that is always invalid: a blank
+ * component, or a mapping with a blank key. If the scene still loads, it did not read the value. */
 static struct node *spoil(struct inputs *inputs, struct node *tree, const struct point *point,
                           struct pick pick)
 {
@@ -44,7 +44,7 @@ static struct node *spoil(struct inputs *inputs, struct node *tree, const struct
 static struct node *make_tree(struct inputs *inputs, const void *context)
 {
     const struct point *point = context;
-    const struct plan *plan = point->plan;
+    const struct sweep_plan *plan = point->plan;
     struct node *tree = tree_copy(&inputs->arena, plan->tree);
     if (inputs->arena.failed) {
         problem_of_memory(inputs->problems);
@@ -58,13 +58,14 @@ static struct node *make_tree(struct inputs *inputs, const void *context)
     return tree && point->seed[0] ? override_scene(inputs, tree, point->seed) : tree;
 }
 
-struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t replicate,
+struct scene *plan_load(const struct sweep_plan *plan, struct pick *picks, int64_t replicate,
                         struct problems *problems)
 {
     if (!dependence_evaluate(plan, picks, problems))
         return NULL;
     struct point point = {plan, picks};
-    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    struct scene_request request = {
+        .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     int64_t seed = plan->scene->model.settings.seed;
     if (replicate > 0 && !plan->seed_is_fixed) {
         struct scene *first = scene_load(request, problems);
@@ -79,10 +80,11 @@ struct scene *plan_load(const struct plan *plan, struct pick *picks, int64_t rep
     return scene_load(request, problems);
 }
 
-bool plan_reads(const struct plan *plan, const struct pick *picks, size_t variation)
+bool plan_reads(const struct sweep_plan *plan, const struct pick *picks, size_t variation)
 {
     struct point point = {plan, picks, .spoiled = &plan->variations[variation]};
-    struct scene_request request = {.make_tree = make_tree, .context = &point};
+    struct scene_request request = {
+        .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     bool read = true;
     for (; read && point.component < (point.spoiled->width == 3 ? 3 : 1); point.component++) {
         struct scene *scene = scene_load(request, &(struct problems){0});

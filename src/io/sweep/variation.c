@@ -1,109 +1,11 @@
 #include "io/sweep/variation.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/scene/override.h"
 #include "io/sweep/sampling.h"
-
-/* The length of the text before the first separator that is in no bracket or quotes. */
-static size_t piece_length(const char *text, char separator)
-{
-    size_t length = 0;
-    char quote = 0;
-    for (int depth = 0; text[length]; length++) {
-        char at = text[length];
-        if (quote || at == '"' || at == '\'')
-            quote = (char)(!quote ? at : at == quote ? 0 : quote);
-        else if (at == separator && depth <= 0)
-            break;
-        else
-            depth += (strchr("([{", at) != NULL) - (strchr(")]}", at) != NULL);
-    }
-    return length;
-}
-
-/* A piece is parsed with what precedes it blanked out, so that its columns are the argument's. */
-static struct node *parse_piece(struct inputs *inputs, const struct source *argument,
-                                const char *piece, size_t length)
-{
-    for (; length && *piece == ' '; length--)
-        piece++;
-    while (length && piece[length - 1] == ' ')
-        length--;
-    size_t offset = (size_t)(piece - argument->text);
-    struct place place = source_place_of(argument, offset);
-    if (length == 0) {
-        problem_at(inputs->problems, place, "a value is missing here");
-        return NULL;
-    }
-    if (!strchr("[{\"'", *piece))
-        return node_scalar(inputs, place, piece, length);
-    struct source *blanked = source_of_text(inputs, argument->path, argument->text);
-    if (!blanked)
-        return NULL;
-    memset((char *)blanked->text, ' ', offset);
-    blanked->length = offset + length;
-    ((char *)blanked->text)[blanked->length] = '\0';
-    struct node *node = yaml_parse(inputs, blanked);
-    *blanked = *argument;
-    return node;
-}
-
-static struct node *parse_pieces(struct inputs *inputs, const struct source *argument,
-                                 const char *text, char separator)
-{
-    struct place place = source_place_of(argument, (size_t)(text - argument->text));
-    struct list pieces = {0};
-    do {
-        size_t length = piece_length(text, separator);
-        struct node *piece = parse_piece(inputs, argument, text, length);
-        if (!piece ||
-            (!list_append(&pieces, &inputs->arena, piece) && !problem_of_memory(inputs->problems)))
-            return NULL;
-        text += length;
-    } while (*text++);
-    return node_collection(inputs, place, NODE_LIST, (struct node **)pieces.items, pieces.count);
-}
-
-static struct node *name_range(struct inputs *inputs, const struct node *pieces)
-{
-    static const char *const names[] = {"from", "to", "count", "scale"};
-    struct node *pairs[2 * COUNT_OF(names)];
-    if (pieces->count < 3 || pieces->count > COUNT_OF(names)) {
-        problem_at(inputs->problems, pieces->place,
-                   "a range is FROM:TO:COUNT or FROM:TO:COUNT:log");
-        return NULL;
-    }
-    for (size_t i = 0; i < pieces->count; i++) {
-        pairs[2 * i] = node_scalar(inputs, pieces->items[i]->place, names[i], strlen(names[i]));
-        pairs[2 * i + 1] = pieces->items[i];
-        if (!pairs[2 * i])
-            return NULL;
-    }
-    return node_collection(inputs, pieces->place, NODE_MAP, pairs, 2 * (size_t)pieces->count);
-}
-
-bool variation_parse(struct inputs *inputs, const char *argument, struct node *pair[2])
-{
-    const struct source *source = source_of_text(inputs, "<command line>", argument);
-    if (!source)
-        return false;
-    size_t length = strcspn(argument, "=");
-    struct place place = {source, 1, 1};
-    if (length == 0 || !argument[length])
-        return problem_at(inputs->problems, place,
-                          "expected KEY=VALUES, as in k=1,2,3 or world.dt=0.001:0.1:5:log");
-    const char *text = source->text + length + 1;
-    bool is_range = text[piece_length(text, ':')];
-    struct node *pieces = parse_pieces(inputs, source, text, is_range ? ':' : ',');
-    if (!pieces)
-        return false;
-    bool is_mapping = pieces->count == 1 && pieces->items[0]->kind == NODE_MAP;
-    pair[0] = node_scalar(inputs, place, argument, length);
-    pair[1] = is_range ? name_range(inputs, pieces) : is_mapping ? pieces->items[0] : pieces;
-    return pair[0] && pair[1];
-}
 
 bool variation_loader(struct loader *loader, struct scene *scene)
 {
@@ -140,15 +42,16 @@ static bool lists_words(const struct variation *variation)
 }
 
 /* Unless all are numbers, or all are vectors, the items go to the scene as they are written. */
-static bool read_list(struct loader *loader, struct variation *variation, const struct trail *trail)
+static bool read_list(struct loader *loader, struct variation *variation,
+                      const struct key_path *key_path)
 {
     const struct node *list = variation->values;
     variation->count = list->count;
     if (list->count == 0)
-        return loader_fail(loader, list, "%s has no values", trail_describe(trail).text);
+        return loader_fail(loader, list, "%s has no values", key_path_describe(key_path).text);
     variation->listed = loader_check(loader, ARENA_NEW(&loader->inputs->arena, dvec3, list->count));
     if (!variation->listed ||
-        !check_list_length(loader, list, trail, list->count, "a list of values"))
+        !check_list_length(loader, list, key_path, list->count, "a list of values"))
         return false;
 
     if (lists_words(variation))
@@ -157,9 +60,9 @@ static bool read_list(struct loader *loader, struct variation *variation, const 
     loader->problems = &ignored;
     for (size_t i = 0; i < list->count && (i == 0 || variation->width); i++) {
         struct variable item = {0};
-        bool read =
-            !is_long_integer(list->items[i]) && read_variable(loader, list->items[i], trail, &item);
-        read &= !variation->faults[i];
+        bool read = !is_long_integer(list->items[i]) &&
+                    read_variable(loader, list->items[i], key_path, &item);
+        read &= !variation->read_errors[i];
         size_t width = item.is_vector ? 3 : 1;
         variation->width = read && (i == 0 || width == variation->width) ? width : 0;
         variation->listed[i] = item.value;
@@ -185,13 +88,13 @@ static const struct key_table range_table = {
     }};
 
 static bool read_range_keys(struct loader *loader, struct variation *variation,
-                            const struct node *vary, const struct trail *trail)
+                            const struct node *vary, const struct key_path *key_path)
 {
     struct range_keys range = {0};
     struct key key = {.name = variation->key->text, .type = KEY_GROUP, .table = &range_table};
-    if (!decode_key(loader, vary, &key, &range, trail->parent))
+    if (!decode_key(loader, vary, &key, &range, key_path->parent))
         return false;
-    variation->spread = range.scale ? SPREAD_LOG : SPREAD_LINEAR;
+    variation->distribution = range.scale ? DISTRIBUTION_LOG : DISTRIBUTION_LINEAR;
     variation->count = range.count;
     variation->ends[0] = range.from;
     variation->ends[1] = range.to;
@@ -206,22 +109,24 @@ static bool read_range_keys(struct loader *loader, struct variation *variation,
 
 bool variation_read(struct loader *loader, struct variation *variation)
 {
-    struct trail sweep = trail_to(NULL, "sweep"), vary = trail_to(&sweep, "vary"),
-                 trail = trail_to(&vary, variation->key->text);
+    struct key_path sweep = key_path_to(NULL, "sweep"), vary = key_path_to(&sweep, "vary"),
+                    key_path = key_path_to(&vary, variation->key->text);
     struct node *values = variation->values, *pair[] = {variation->key, values};
     if (values->kind == NODE_LIST)
-        return node_check_commas(loader->problems, values) && read_list(loader, variation, &trail);
+        return node_check_commas(loader->problems, values) &&
+               read_list(loader, variation, &key_path);
     variation->width = 1;
     const struct node *uniform = node_find(values, "uniform"),
                       *normal = node_find(values, "normal");
     if (values->kind != NODE_MAP || ((uniform || normal) && values->count > 1))
-        return loader_expected(loader, values, &trail,
+        return loader_expected(loader, values, &key_path,
                                "one of a list, {from, to, count}, {uniform} and {normal}");
     if (!uniform && !normal)
         return read_range_keys(loader, variation,
-                               &(struct node){.kind = NODE_MAP, .count = 1, .items = pair}, &trail);
-    variation->spread = normal ? SPREAD_NORMAL : SPREAD_LINEAR;
-    return read_numbers(loader, normal ? normal : uniform, &trail, variation->ends, 2,
+                               &(struct node){.kind = NODE_MAP, .count = 1, .items = pair},
+                               &key_path);
+    variation->distribution = normal ? DISTRIBUTION_NORMAL : DISTRIBUTION_LINEAR;
+    return read_numbers(loader, normal ? normal : uniform, &key_path, variation->ends, 2,
                         normal ? "[mean, sd]" : "[least, most]") &&
            (!normal || variation->ends[1] >= 0 ||
             loader_fail(loader, normal->items[1], "a standard deviation cannot be negative"));
@@ -233,17 +138,19 @@ static double between(const struct variation *variation, double along, double wh
     double from = variation->ends[0], to = variation->ends[1];
     if (along == 0 || along == whole)
         return along == 0 ? from : to;
-    if (variation->spread == SPREAD_LINEAR)
+    if (variation->distribution == DISTRIBUTION_LINEAR)
         return (from * (whole - along) + to * along) / whole;
     return from * scalar_pow(to / from, along / whole);
 }
 
 struct pick variation_at(const struct variation *variation, int64_t index)
 {
-    if (variation->spread == SPREAD_LIST)
+    assert(index >= 0 && index < variation->count);
+    if (variation->distribution == DISTRIBUTION_LIST)
         return (struct pick){variation->listed[index], variation->values->items[index], index};
     double number = between(variation, (double)index, (double)(variation->count - 1));
-    if (variation->spread == SPREAD_LINEAR && index > 0 && index < variation->count - 1 &&
+    if (variation->distribution == DISTRIBUTION_LINEAR && index > 0 &&
+        index < variation->count - 1 &&
         fabs(number) <= 4 * DBL_EPSILON * (fabs(variation->ends[0]) + fabs(variation->ends[1])))
         number = 0;
     /* So that the decades of a log range are 10 and 100, and not a rounding error away. */
@@ -257,10 +164,11 @@ struct pick variation_at(const struct variation *variation, int64_t index)
 
 struct pick variation_quantile(const struct variation *variation, double share)
 {
+    assert(share >= 0 && share <= 1);
     double count = (double)variation->count;
     if (count > 0)
         return variation_at(variation, (int64_t)scalar_min(share * count, count - 1));
-    double number = variation->spread == SPREAD_NORMAL
+    double number = variation->distribution == DISTRIBUTION_NORMAL
                         ? variation->ends[0] + variation->ends[1] * normal_quantile(share)
                         : between(variation, share, 1);
     return (struct pick){.numbers.x = number, .share = share};
@@ -268,7 +176,7 @@ struct pick variation_quantile(const struct variation *variation, double share)
 
 bool variation_evaluate(struct loader *loader, const struct variation *variation, struct pick *pick)
 {
-    if (variation->spread != SPREAD_LIST) {
+    if (variation->distribution != DISTRIBUTION_LIST) {
         struct variation here = *variation;
         if (!variation_read(loader, &here))
             return false;
@@ -277,14 +185,14 @@ bool variation_evaluate(struct loader *loader, const struct variation *variation
             here.count ? variation_at(&here, pick->index) : variation_quantile(&here, pick->share);
         return true;
     }
-    struct trail sweep = trail_to(NULL, "sweep"), vary = trail_to(&sweep, "vary"),
-                 trail = trail_to(&vary, variation->key->text);
+    struct key_path sweep = key_path_to(NULL, "sweep"), vary = key_path_to(&sweep, "vary"),
+                    key_path = key_path_to(&vary, variation->key->text);
     struct variable item = {0};
-    if (!read_variable(loader, pick->node, &trail, &item))
+    if (!read_variable(loader, pick->node, &key_path, &item))
         return false;
     pick->numbers = item.value;
     return item.is_vector == (variation->width == 3) ||
-           loader_expected(loader, pick->node, &trail, item.is_vector ? "a number" : "a vector");
+           loader_expected(loader, pick->node, &key_path, item.is_vector ? "a number" : "a vector");
 }
 
 /* Loading writes into a tree where it names a file, so each run needs one of its own. The text of
@@ -326,9 +234,9 @@ static struct node *written_node(struct inputs *inputs, const struct variation *
                                  struct pick pick)
 {
     struct problems *problems = inputs->problems;
-    if (variation->faults[pick.index]) {
-        if (problems->count < MOST_PROBLEMS)
-            problems->items[problems->count++] = *variation->faults[pick.index];
+    if (variation->read_errors[pick.index]) {
+        if (problems->count < MAX_PROBLEMS)
+            problems->items[problems->count++] = *variation->read_errors[pick.index];
         return NULL;
     }
     return checked(inputs, tree_copy(&inputs->arena, pick.node));
