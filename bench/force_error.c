@@ -21,7 +21,7 @@ static const char *measure(struct model *model)
         return out_of_memory;
     for (size_t i = 0; i < stars.count; i++)
         stars.items[i].acceleration =
-            vec_scale(world->stepper->loading.net[i].linear, 1 / stars.items[i].mass);
+            vec_scale(world->stepper->accumulator.net[i].linear, 1 / stars.items[i].mass);
     world_free(world);
 
     struct json json = {0};

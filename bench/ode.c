@@ -5,7 +5,7 @@
 #include "peer.h"
 #include "sim/math/quat.h"
 
-enum { MOST_POINTS = 4 }; /* between two shapes */
+enum { MAX_POINTS = 4 }; /* between two shapes */
 
 struct engine {
     dWorldID world;
@@ -109,8 +109,8 @@ static void collide(void *context, dGeomID first, dGeomID second)
     if (a->body == b->body || (engine->has_joints && a->body && b->body &&
                                dAreConnectedExcluding(a->body, b->body, dJointTypeContact)))
         return;
-    dContactGeom points[MOST_POINTS];
-    int count = dCollide(first, second, MOST_POINTS, points, sizeof *points);
+    dContactGeom points[MAX_POINTS];
+    int count = dCollide(first, second, MAX_POINTS, points, sizeof *points);
     for (int i = 0; i < count; i++) {
         /* Without this mode, `mu` would be a force. */
         dContact contact = {

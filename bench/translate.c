@@ -15,8 +15,8 @@ static const struct shape *shape_of(const struct body *body, size_t index)
 static const char *shape_obstacle(const struct shape *shape, const struct body *body)
 {
     const struct material *material = &shape->made_of;
-    if (shape->form.kind == FORM_POLYTOPE ||
-        (shape->form.kind == FORM_SURFACE && shape->form.surface->solid_behind))
+    if (shape->geometry.kind == GEOMETRY_POLYTOPE ||
+        (shape->geometry.kind == GEOMETRY_SURFACE && shape->geometry.surface->solid_behind))
         return "hulls, moving meshes or heightfields";
     if (material->restitution > 0 || material->rolling_friction > 0)
         return "restitution or rolling friction";
@@ -163,32 +163,32 @@ static struct peer_shape translate_mesh(struct arena *arena, const struct surfac
 static struct peer_shape translate_shape(struct arena *arena, const struct shape *shape,
                                          const struct dynamics *dynamics)
 {
-    const struct form *form = &shape->form;
+    const struct geometry *geometry = &shape->geometry;
     dquat axes = axes_of(dynamics), rotation = quat_mul(quat_conjugate(axes), shape->rotation);
     dvec3 offset = quat_unrotate(axes, vec_sub(shape->position, dynamics->center));
-    if (form->kind == FORM_SURFACE)
-        return translate_mesh(arena, form->surface, offset, rotation);
-    if (form->kind == FORM_PLANE) {
-        dvec3 normal = quat_rotate(rotation, form->plane.normal);
-        offset = vec_add_scaled(offset, normal, form->plane.offset - slab_half_depth);
+    if (geometry->kind == GEOMETRY_SURFACE)
+        return translate_mesh(arena, geometry->surface, offset, rotation);
+    if (geometry->kind == GEOMETRY_PLANE) {
+        dvec3 normal = quat_rotate(rotation, geometry->plane.normal);
+        offset = vec_add_scaled(offset, normal, geometry->plane.offset - slab_half_depth);
         rotation = quat_between(vec(0, 1, 0), normal);
     }
     struct peer_shape result = {
         .pose = pose_of(offset, rotation),
         .aligned = vec_is_zero(offset) && vec_is_zero(quat_vector(rotation)),
-        .radius = form->radius,
+        .radius = geometry->radius,
     };
-    if (form->kind == FORM_BALL) {
+    if (geometry->kind == GEOMETRY_BALL) {
         result.kind = PEER_SPHERE;
-    } else if (form->kind == FORM_BOX) {
+    } else if (geometry->kind == GEOMETRY_BOX) {
         result.kind = PEER_BOX;
-        store(result.half_extents, form->half_extents);
-    } else if (form->kind == FORM_PLANE) {
+        store(result.half_extents, geometry->half_extents);
+    } else if (geometry->kind == GEOMETRY_PLANE) {
         result.kind = PEER_PLANE;
         store(result.half_extents, vec(slab_reach, slab_half_depth, slab_reach));
     } else {
-        result.kind = form->kind == FORM_CAPSULE ? PEER_CAPSULE : PEER_CYLINDER;
-        result.half_length = form->half_length;
+        result.kind = geometry->kind == GEOMETRY_CAPSULE ? PEER_CAPSULE : PEER_CYLINDER;
+        result.half_length = geometry->half_length;
     }
     return result;
 }

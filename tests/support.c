@@ -187,12 +187,12 @@ static void assert_ledger_closes(const struct world *world)
         const struct account *account = &world->state->ledger.accounts[i];
         linear = vec_sub(linear, account->impulse);
         angular = vec_sub(angular, account->angular_impulse);
-        scale += vec_size(account->impulse);
-        angular_scale += vec_size(account->angular_impulse);
+        scale += vec_norm1(account->impulse);
+        angular_scale += vec_norm1(account->angular_impulse);
     }
-    assert_near(vec_size(linear), 0, 1e-10 * scale + 1e-14);
+    assert_near(vec_norm1(linear), 0, 1e-10 * scale + 1e-14);
     if (world->model->settings.integrator == 0)
-        assert_near(vec_size(angular), 0, 1e-10 * (angular_scale + scale * now->extent) + 1e-14);
+        assert_near(vec_norm1(angular), 0, 1e-10 * (angular_scale + scale * now->extent) + 1e-14);
 }
 
 void assert_passes(const struct world *world, enum severity fail_on)

@@ -22,7 +22,7 @@ static bool foresee(struct json *json, const struct scene *scene, const struct a
     const struct model *model = &scene->model;
     struct world *world = world_create(model, machine_detect(arguments->threads));
     bool fails = false;
-    if (world && world_foresee(world)) {
+    if (world && world_precheck(world)) {
         json_integer(json, "bodies", model->rigid_count);
         json_integer(json, "soft_bodies", (int64_t)model->soft_bodies.count);
         json_integer(json, "particles", model->body_count - model->rigid_count);

@@ -85,7 +85,7 @@ static void read_camera(struct job *job, const struct arguments *arguments,
     size_t count = read_numbers(focus, numbers, 4);
     job->framing.focus = vec(numbers[0], numbers[1], count == 4 ? numbers[2] : 0);
     job->framing.focus_size = count >= 3 ? numbers[count - 1] : 0;
-    if (!(job->framing.focus_size > 1e-12 * vec_size(job->framing.focus) + 1e-20 &&
+    if (!(job->framing.focus_size > 1e-12 * vec_norm1(job->framing.focus) + 1e-20 &&
           job->framing.focus_size < 1e20))
         problem_at(problems, NOWHERE,
                    "--focus takes a point and a positive size, in metres, such as 0,1,0,2.5; not "

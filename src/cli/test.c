@@ -35,7 +35,7 @@ static void hand_in(struct session *session, size_t index, struct test_case *tes
     }
 }
 
-static void test_scene(void *context, struct span_of_work span)
+static void test_scene(void *context, struct work_range span)
 {
     struct session *session = context;
     const struct suite_scene *scene = session->suite->scenes.items[span.first];

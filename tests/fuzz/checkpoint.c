@@ -9,7 +9,7 @@
 #include "io/result/run_writer.h"
 #include "sim/dynamics/stepper.h"
 
-enum { HEADER_SIZE = 80, DIGEST_AT = 64, WORD = 8, MOST_PIECES = 1024, TICKS = 12 };
+enum { HEADER_SIZE = 80, DIGEST_AT = 64, WORD = 8, MAX_PIECES = 1024, TICKS = 12 };
 
 /* A piece is what one call of archive_bytes moves, so a count is as likely a mark as an array. */
 struct edit {
@@ -44,7 +44,7 @@ static const char *const scenes[] = {
 /* A run that was stopped at a checkpoint. */
 struct original {
     struct archive survey;
-    size_t starts[MOST_PIECES + 1], piece_count, world_end;
+    size_t starts[MAX_PIECES + 1], piece_count, world_end;
     struct scene *scene;
     struct text part, checkpoint;
 };
@@ -54,7 +54,7 @@ static bool note_piece(struct archive *archive, void *bytes, size_t size)
     (void)bytes;
     struct original *original = (struct original *)archive;
     size_t i = original->piece_count++;
-    REQUIRE(i < MOST_PIECES);
+    REQUIRE(i < MAX_PIECES);
     original->starts[i + 1] = original->starts[i] + size;
     return true;
 }
@@ -119,12 +119,13 @@ static void follow_indices(struct world *world)
     const struct model *model = world->model;
     const struct contacts *contacts = &world->stepper->contacts;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        REQUIRE(contact->patch_count == 0 ||
-                (size_t)contact->first_patch + contact->patch_count <= contacts->patches.count);
+        REQUIRE(contact->manifold_count == 0 ||
+                (size_t)contact->first_manifold + contact->manifold_count <=
+                    contacts->manifolds.count);
         (void)*(volatile double *)&(double){contact_load(contacts, contact)};
     }
-    for (size_t i = 0; i < world->stepper->loading.count; i++) {
-        const struct force_output *output = &world->stepper->loading.outputs[i];
+    for (size_t i = 0; i < world->stepper->accumulator.count; i++) {
+        const struct force_output *output = &world->stepper->accumulator.outputs[i];
         for (size_t k = 0; output->kept && k < output->count; k++)
             REQUIRE(output->loads[k].body < model->body_count);
     }

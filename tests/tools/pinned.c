@@ -14,7 +14,7 @@
 #include "io/scene/scene.h"
 #include "tape.h"
 
-enum { MOST_WORDS = 16 };
+enum { MAX_WORDS = 16 };
 
 struct way {
     int threads;
@@ -76,10 +76,10 @@ static uint64_t play(const struct scene *scene, struct way way, const char *name
  */
 static int check_line(char *line, bool update)
 {
-    const char *words[MOST_WORDS] = {0};
+    const char *words[MAX_WORDS] = {0};
     size_t count = 0;
     for (char *word = strtok(line, " \n"); word; word = strtok(NULL, " \n")) {
-        require(count < MOST_WORDS, "has too many words for", words[1]);
+        require(count < MAX_WORDS, "has too many words for", words[1]);
         words[count++] = word;
     }
     require(count >= 2, "has a line with no scene:", line);

@@ -18,8 +18,8 @@ static double reach_of(const struct body *body)
     double reach = 0;
     for (size_t i = 0; i < body->shapes.count; i++) {
         const struct shape *shape = body->shapes.items[i];
-        if (shape->form.kind != FORM_PLANE)
-            reach = scalar_max(reach, vec_length(shape->position) + shape->form.outer_radius);
+        if (shape->geometry.kind != GEOMETRY_PLANE)
+            reach = scalar_max(reach, vec_length(shape->position) + shape->geometry.outer_radius);
     }
     return reach;
 }
@@ -140,8 +140,8 @@ static void cast_bead(struct builder *builder, const struct soft_body *soft, uin
 {
     struct scene_graph *graph = builder->graph;
     struct shape ball = {.rotation = quat_identity(),
-                         .form = {FORM_BALL, soft->particles[particle].radius,
-                                  .flat = settings_are_flat(&graph->playback.model->settings)}};
+                         .geometry = {GEOMETRY_BALL, soft->particles[particle].radius,
+                                      .flat = settings_are_flat(&graph->playback.model->settings)}};
     struct tessellation mesh;
     arena_reset(&builder->scratch);
     if (tessellate(&ball, (struct tessellation_detail){BEAD_SEGMENTS}, &builder->scratch, &mesh))

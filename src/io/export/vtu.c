@@ -16,7 +16,7 @@ static void add_value(struct vtu *vtu, enum vtu_array array, const void *value, 
     text_append(&vtu->arrays[array], value, size);
 }
 
-static void add_point(struct vtu *vtu, dvec3 point, struct screw velocity, int32_t body)
+static void add_point(struct vtu *vtu, dvec3 point, struct spatial velocity, int32_t body)
 {
     add_value(vtu, VTU_POINTS, &point, sizeof point);
     add_value(vtu, VTU_VELOCITY, &velocity.linear, sizeof(dvec3));
@@ -49,7 +49,7 @@ static void add_shared_mesh(struct vtu *vtu, const struct scene_graph *graph, ui
     size_t first = point_count(vtu);
     for (uint32_t i = 0; i < mesh->vertex_count; i++) {
         dvec3 arm = quat_rotate(bodies->orientation[body], vec_sub(mesh->points[i], center));
-        struct screw velocity = kinematics_velocity(bodies, body);
+        struct spatial velocity = kinematics_velocity(bodies, body);
         velocity.linear = vec_add(velocity.linear, vec_cross(velocity.angular, arm));
         add_point(vtu, vec_add(bodies->position[body], arm), velocity, label);
     }
@@ -107,7 +107,7 @@ static void add_trapezoids(struct vtu *vtu, const struct playback *playback,
              at++) {
             const uint32_t *ends = soft->elements[at->edge].corners;
             add_point(vtu, vec_between(points, ends, at->share),
-                      (struct screw){.linear = vec_between(velocities, ends, at->share)}, label);
+                      (struct spatial){.linear = vec_between(velocities, ends, at->share)}, label);
         }
     }
 }

@@ -19,7 +19,7 @@ static int turn(const struct polygon *polygon, dvec3 a, dvec3 b, dvec3 c)
 {
     dvec3 in = vec_sub(b, a), out = vec_sub(c, b);
     double area = vec_dot(vec_cross(in, out), polygon->normal);
-    double noise = 1e-10 * vec_size(in) * vec_size(out);
+    double noise = 1e-10 * vec_norm1(in) * vec_norm1(out);
     return (area > noise) - (area < -noise);
 }
 

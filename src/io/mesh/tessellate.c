@@ -1,7 +1,7 @@
 #include "io/mesh/tessellate.h"
 
-#include "sim/math/quat.h"
 #include "sim/geometry/mesh/triangle_mesh.h"
+#include "sim/math/quat.h"
 
 /* Each shape takes two passes: the first counts, while the mesh has no arrays, and the second fills
  * them. */
@@ -86,7 +86,7 @@ static void add_box(const struct builder *builder, dvec3 half)
         }
 }
 
-static void add_plane(const struct builder *builder, const struct form *form)
+static void add_plane(const struct builder *builder, const struct geometry *form)
 {
     dvec3 normal = form->plane.normal,
           u = vec_scale(vec_perpendicular(normal), builder->plane_extent);
@@ -166,25 +166,25 @@ static void add_skin(const struct builder *builder, const struct surface *skin)
 static uint32_t outline_count(const struct builder *builder)
 {
     const struct shape *shape = builder->shape;
-    return shape->outline.count               ? shape->outline.count
-           : shape->form.kind == FORM_BALL    ? builder->segments
-           : shape->form.kind == FORM_CAPSULE ? builder->segments + 2
-                                              : 4;
+    return shape->outline.count                       ? shape->outline.count
+           : shape->geometry.kind == GEOMETRY_BALL    ? builder->segments
+           : shape->geometry.kind == GEOMETRY_CAPSULE ? builder->segments + 2
+                                                      : 4;
 }
 
 static dvec3 outline_point(const struct builder *builder, uint32_t i)
 {
-    const struct form *form = &builder->shape->form;
+    const struct geometry *form = &builder->shape->geometry;
     if (builder->shape->outline.count)
         return builder->shape->outline.items[i];
-    if (form->kind == FORM_BALL)
+    if (form->kind == GEOMETRY_BALL)
         return vec_scale(on_circle(builder, i), form->radius);
-    if (form->kind == FORM_CAPSULE) {
+    if (form->kind == GEOMETRY_CAPSULE) {
         bool lower = i > builder->segments / 2;
         return vec_add_scaled(vec(0, lower ? -form->half_length : form->half_length, 0),
                               on_circle(builder, i - lower), form->radius);
     }
-    if (form->kind == FORM_BOX)
+    if (form->kind == GEOMETRY_BOX)
         return vec_mul(form->half_extents, vec(square[i][0], square[i][1], 0));
     dvec3 normal = form->plane.normal;
     double height = form->plane.offset - (square[i][1] < 0 ? builder->plane_extent / 10 : 0);
@@ -195,8 +195,8 @@ static dvec3 outline_point(const struct builder *builder, uint32_t i)
 /* A corner on a straight side would make a triangle without area. */
 static void add_part(const struct builder *builder, const struct convex_part *part)
 {
-    const struct outline_corner *corners = part->form.polytope->outline;
-    uint32_t count = part->form.polytope->vertex_count / 2, first = builder->mesh->vertex_count;
+    const struct outline_corner *corners = part->geometry.polytope->outline;
+    uint32_t count = part->geometry.polytope->vertex_count / 2, first = builder->mesh->vertex_count;
     for (uint32_t i = 0; i < count; i++)
         if (vec_cross(corners[(i + count - 1) % count].normal, corners[i].normal).z > DBL_EPSILON)
             add_vertex(builder, vec_add(part->center, corners[i].point), vec_axis(2));
@@ -217,19 +217,19 @@ static void add_section(const struct builder *builder)
 
 static void add_shape(const struct builder *builder)
 {
-    const struct form *form = &builder->shape->form;
+    const struct geometry *form = &builder->shape->geometry;
     if (form->flat)
         add_section(builder);
-    else if (builder->shape->skin)
-        add_skin(builder, builder->shape->skin);
-    else if (form->kind == FORM_BOX)
+    else if (builder->shape->surface)
+        add_skin(builder, builder->shape->surface);
+    else if (form->kind == GEOMETRY_BOX)
         add_box(builder, form->half_extents);
-    else if (form->kind == FORM_PLANE)
+    else if (form->kind == GEOMETRY_PLANE)
         add_plane(builder, form);
-    else if (form->kind == FORM_CYLINDER)
+    else if (form->kind == GEOMETRY_CYLINDER)
         add_cylinder(builder, form->radius, form->half_length);
     else
-        add_capsule(builder, form->radius, form->kind == FORM_CAPSULE ? form->half_length : 0);
+        add_capsule(builder, form->radius, form->kind == GEOMETRY_CAPSULE ? form->half_length : 0);
 }
 
 bool tessellate(const struct shape *shape, struct tessellation_detail detail, struct arena *arena,
@@ -244,8 +244,8 @@ bool tessellate(const struct shape *shape, struct tessellation_detail detail, st
         .normals = ARENA_NEW(arena, vec3, counted.vertex_count),
         .triangles = arena_allocate(arena, counted.triangle_count, sizeof *mesh->triangles),
         .points = ARENA_NEW(arena, dvec3, counted.vertex_count),
-        .closed = shape->skin ? shape->skin_is_closed
-                              : !shape->form.flat && form_is_convex(&shape->form)};
+        .closed = shape->surface ? shape->surface_is_closed
+                                 : !shape->geometry.flat && geometry_is_convex(&shape->geometry)};
     if (!mesh->positions || !mesh->normals || !mesh->triangles || !mesh->points)
         return false;
     builder.mesh = mesh;

@@ -99,7 +99,7 @@ bool trapezoids_cover(const struct boundary_edge *edges, uint32_t count, struct 
         return false;
     uint32_t sloping = 0;
     for (uint32_t i = 0; i < count; i++) {
-        if (!isfinite(2 * (vec_size(edges[i].from) + vec_size(edges[i].to))))
+        if (!isfinite(2 * (vec_norm1(edges[i].from) + vec_norm1(edges[i].to))))
             return true;
         if (edges[i].from.y != edges[i].to.y)
             crossings[sloping++] =

@@ -147,7 +147,7 @@ static bool add_row(struct event_tables *rows, struct table *table, const void *
     return ++table->buffered < table->block || rows->flush(rows->owner, table);
 }
 
-static bool add_event(struct event_tables *rows, struct happening event)
+static bool add_event(struct event_tables *rows, struct log_entry event)
 {
     return add_row(rows, &rows->events,
                    (const void *[]){&event.tick, &event.kind, &event.a, &event.b});
@@ -161,7 +161,7 @@ static bool add_differences(struct event_tables *rows, const struct world *world
         uint32_t a = (uint32_t)(first->touching.items[i] >> 32),
                  b = (uint32_t)first->touching.items[i];
         if (!(second && state_has_touching(second, a, b)) &&
-            !add_event(rows, (struct happening){world->state->tick, kind,
+            !add_event(rows, (struct log_entry){world->state->tick, kind,
                                                 model_body(world->model, a)->name,
                                                 model_body(world->model, b)->name}))
             return false;
@@ -172,7 +172,7 @@ static bool add_differences(struct event_tables *rows, const struct world *world
 bool event_tables_record_events(struct event_tables *rows, const struct output_settings *output,
                                 const struct world *world)
 {
-    ARRAY_EACH(const struct happening, happening, world->log.entries)
+    ARRAY_EACH(const struct log_entry, happening, world->log.entries)
         if (!add_event(rows, *happening))
             return false;
     if (!output_records(output, RECORD_CONTACTS))

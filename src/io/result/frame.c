@@ -256,7 +256,8 @@ void frame_record(struct table *table, const struct output_settings *output,
 {
     struct arena arena = {0};
     struct state recorded = *world->state;
-    recorded.bodies = *kinematics_read_back(world->model, &world->state->bodies, &recorded.bodies, &arena);
+    recorded.bodies =
+        *kinematics_read_back(world->model, &world->state->bodies, &recorded.bodies, &arena);
     size_t column = 0;
     for (size_t i = 0; i < COUNT_OF(all_series); i++)
         if (is_wanted(&all_series[i], output, world->model))

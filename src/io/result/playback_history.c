@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "sim/model/angles.h"
 #include "sim/joints/rows.h"
+#include "sim/model/angles.h"
 
 enum { BLOCK_ROWS = 4096 };
 enum { TICK, KIND, FIRST_NAME, SECOND_NAME };
@@ -46,12 +46,12 @@ static double unwrap(double angle, double expected)
     return angle + 2 * PI * round((expected - angle) / (2 * PI));
 }
 
-static struct screw velocity_of(const struct playback *playback, uint32_t body)
+static struct spatial velocity_of(const struct playback *playback, uint32_t body)
 {
     if (body == NO_INDEX)
-        return (struct screw){0};
-    return screw_scale(kinematics_velocity(&playback->state.bodies, body),
-                       playback->model->dynamics[body].time_scale);
+        return (struct spatial){0};
+    return spatial_scale(kinematics_velocity(&playback->state.bodies, body),
+                         playback->model->dynamics[body].time_scale);
 }
 
 static void measure_joint(struct playback *playback, size_t index, double seconds)

@@ -17,7 +17,7 @@ static void report_finding(struct json *json, const struct model *model, enum fi
         json_string(json, NULL, model_name(model, finding->bodies.items[i]));
     json_close(json, ']');
     json_open(json, "measured", '{');
-    for (size_t i = 0; i < FINDING_MOST_FIGURES && finding->measured[i].name; i++)
+    for (size_t i = 0; i < FINDING_MAX_FIGURES && finding->measured[i].name; i++)
         json_number(json, finding->measured[i].name, finding->measured[i].value);
     json_close(json, '}');
 

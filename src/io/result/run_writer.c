@@ -444,7 +444,7 @@ bool run_writer_observe(struct run_writer *writer)
     bool is_new = tick > writer->observed_tick; /* a tick that diverged was undone */
     writer->observed_tick = tick;
     if (is_new)
-        solver_peaks_raise(&writer->solver, writer->world->stepper);
+        solver_peaks_update(&writer->solver, writer->world->stepper);
     return (!is_new || event_tables_record_events(&writer->rows, output, writer->world)) &&
            (!output_records_tick(output, tick) || record_frame(writer));
 }

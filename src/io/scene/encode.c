@@ -49,11 +49,11 @@ static void write_formulas(struct json *json, const char *name, const struct for
 static void write_orientation_formula(struct json *json, const char *name,
                                       const struct orientation_formula *formula)
 {
-    if (formula->form == ORIENTATION_QUATERNION) {
+    if (formula->notation == ORIENTATION_QUATERNION) {
         write_formulas(json, name, &formula->number, &formula->vector);
-    } else if (formula->form != ORIENTATION_ABSENT) {
+    } else if (formula->notation != ORIENTATION_ABSENT) {
         json_open(json, name, '{');
-        write_formulas(json, formula->form == ORIENTATION_EULER ? "euler" : "axis", NULL,
+        write_formulas(json, formula->notation == ORIENTATION_EULER ? "euler" : "axis", NULL,
                        &formula->vector);
         write_text(json, "angle", formula->number.text);
         json_close(json, '}');

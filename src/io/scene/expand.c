@@ -4,8 +4,8 @@
 #include "io/scene/loader.h"
 #include "io/scene/override.h"
 #include "sim/base/limits.h"
-#include "sim/math/random.h"
 #include "sim/forces/sensor.h"
+#include "sim/math/random.h"
 #include "sim/query/ray.h"
 
 /* After an error the loader goes on, to report others too, but makes at most this many more copies.

@@ -121,7 +121,7 @@ bool read_orientation_formula(struct loader *loader, const struct node *node,
 {
     if (loader->flat && node->kind == NODE_SCALAR) {
         struct formula *axis = formula->vector.parts;
-        formula->form = ORIENTATION_AXIS_ANGLE;
+        formula->notation = ORIENTATION_AXIS_ANGLE;
         return read_formula(loader, node, key_path, false, &formula->number) &&
                imply(loader, node, key_path, "0", &axis[0]) &&
                imply(loader, node, key_path, "0", &axis[1]) &&
@@ -130,7 +130,7 @@ bool read_orientation_formula(struct loader *loader, const struct node *node,
     struct orientation_nodes nodes;
     if (!split_orientation(loader, node, key_path, &nodes))
         return false;
-    formula->form = nodes.form;
+    formula->notation = nodes.notation;
     return (!nodes.number ||
             read_formula(loader, nodes.number, key_path, false, &formula->number)) &&
            read_vector_formula(loader, nodes.vector, key_path, &(struct key){.axial = true},
@@ -147,9 +147,9 @@ bool loader_link_later(struct loader *loader, void (*link)(void *entry), void *e
 static bool leaves_the_plane(const struct pending *pending, const struct expr *expr)
 {
     if (!expr_is_vector(expr))
-        return pending->must_vanish && expr_spells_out(expr, 0);
-    return pending->may_be_number ? expr_spells_out(expr, 0) || expr_spells_out(expr, 1)
-                                  : expr_spells_out(expr, 2);
+        return pending->must_vanish && expr_has_component(expr, 0);
+    return pending->may_be_number ? expr_has_component(expr, 0) || expr_has_component(expr, 1)
+                                  : expr_has_component(expr, 2);
 }
 
 static bool compile(struct loader *loader, const struct pending *pending)

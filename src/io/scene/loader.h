@@ -188,7 +188,7 @@ bool has_unbalanced_brackets(const char *text);
 
 /* The nodes that an orientation's form is made of. `vector` may point to `spare`. */
 struct orientation_nodes {
-    enum orientation_form form;
+    enum orientation_notation notation;
     const struct node *number, *vector;
     struct node spare, *parts[3];
 };

@@ -254,7 +254,7 @@ bool split_orientation(struct loader *loader, const struct node *node,
 {
     const char *wanted = "[w, x, y, z], {w, x, y, z}, {axis, angle}, {euler} or random";
     *nodes = (struct orientation_nodes){
-        .form = ORIENTATION_QUATERNION,
+        .notation = ORIENTATION_QUATERNION,
         .vector = &nodes->spare,
         .spare = {.place = node->place, .kind = NODE_LIST, .count = 3, .items = nodes->parts}};
     static const char *const keys[] = {"w", "x", "y", "z", "axis", "angle", "euler", NULL};
@@ -262,12 +262,12 @@ bool split_orientation(struct loader *loader, const struct node *node,
                                : !check_list_length(loader, node, key_path, 4, wanted))
         return false;
     if (node->count == 1 && node_find(node, "euler")) {
-        nodes->form = ORIENTATION_EULER;
+        nodes->notation = ORIENTATION_EULER;
         nodes->vector = node_find(node, "euler");
         return true;
     }
     if (node->count == 2 && node_find(node, "axis") && node_find(node, "angle")) {
-        nodes->form = ORIENTATION_AXIS_ANGLE;
+        nodes->notation = ORIENTATION_AXIS_ANGLE;
         nodes->number = node_find(node, "angle");
         nodes->vector = node_find(node, "axis");
         return true;
@@ -308,10 +308,10 @@ bool read_orientation(struct loader *loader, const struct node *node,
         (nodes.number && !read_number(loader, nodes.number, key_path, &number)) ||
         !read_axial_vector(loader, nodes.vector, key_path, &vector))
         return false;
-    if (nodes.form == ORIENTATION_AXIS_ANGLE && !isnormal(vec_length_squared(vector)))
+    if (nodes.notation == ORIENTATION_AXIS_ANGLE && !isnormal(vec_length_squared(vector)))
         return loader_fail(loader, nodes.vector, "the axis of %s has no direction",
                            key_path_describe(key_path).text);
-    *orientation = orientation_from(nodes.form, number, vector);
+    *orientation = orientation_from(nodes.notation, number, vector);
     return isnormal(quat_dot(*orientation, *orientation)) ||
            loader_fail(loader, node,
                        "the quaternion of %s cannot be normalised; no rotation is [1, 0, 0, 0]",

@@ -294,6 +294,6 @@ bool loader_evaluate(struct loader *loader, const struct node *node, const char 
     return vec_is_finite(result->value) ||
            loader_fail(loader, node, "%s must be finite, but \"%.60s\" is %s",
                        key_path_describe(key_path).text, text,
-                       isinf(result->value.x) || isinf(vec_size(result->value)) ? "infinite"
-                                                                                : "not a number");
+                       isinf(result->value.x) || isinf(vec_norm1(result->value)) ? "infinite"
+                                                                                 : "not a number");
 }

@@ -44,7 +44,8 @@ static void add_outcome(const struct sweep_runner *runner, int64_t run, const st
                             world->model->settings.seed,
                             world->state->tick,
                             world_time(world),
-                            run_has_failed(&world->readings, runner->fail_on) ? RUN_FAILED : RUN_PASSED,
+                            run_has_failed(&world->readings, runner->fail_on) ? RUN_FAILED
+                                                                              : RUN_PASSED,
                             state_hash(world->state, world->model)};
     text_append(rows, (const char *)&row, sizeof row);
     row_add_text(rows, stop_reason_names[world->stop]);

@@ -1,22 +1,23 @@
 #include "sim/audit/context.h"
 
-struct finding *inquiry_raise(struct inquiry *inquiry, enum finding_code code, size_t frame,
-                              uint32_t source, uint32_t body)
+struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
+                                    size_t frame, uint32_t source, uint32_t body)
 {
-    struct finding *finding = &inquiry->audit->findings[code];
+    struct finding *finding = &context->audit->findings[code];
     finding_name(&finding->sources, source);
     finding_name(&finding->bodies, body);
-    int64_t tick = settings_tick_at(&inquiry->model->settings, inquiry->time[frame]);
+    int64_t tick = settings_tick_at(&context->model->settings, context->time[frame]);
     return finding_raise(finding, tick) ? finding : NULL;
 }
 
 bool audit_run(struct audit *audit, struct audit_request request)
 {
-    struct inquiry inquiry = {
+    struct audit_context context = {
         .request = request, .model = request.model, .recording = request.recording, .audit = audit};
-    bool done = tracks_prepare(&inquiry) && screen_intervals(&inquiry) &&
-                equations_gather(&inquiry) && gains_decide(&inquiry) && verdict_give(&inquiry);
-    world_free(inquiry.world);
-    arena_free(&inquiry.arena);
+    bool done = tracks_prepare(&context) && screen_intervals(&context) &&
+                equations_gather(&context) && gains_decide(&context) &&
+                classification_give(&context);
+    world_free(context.world);
+    arena_free(&context.arena);
     return done;
 }

@@ -3,18 +3,19 @@
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
 
-struct verdict {
-    struct inquiry *inquiry;
+struct classification {
+    struct audit_context *context;
     size_t *first;              /* by body, and one more: its gains */
     const struct force **force; /* by source: an entry of it */
     /* By source: the decided gains that are most surely low, and high. */
     const struct gain **least, **most;
 };
 
-static const struct gain *find_gain(const struct verdict *verdict, uint32_t source, uint32_t body)
+static const struct gain *find_gain(const struct classification *classification, uint32_t source,
+                                    uint32_t body)
 {
-    const struct gain *gains = verdict->inquiry->audit->gains.items;
-    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++)
+    const struct gain *gains = classification->context->audit->gains.items;
+    for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++)
         if (gains[i].source == source)
             return &gains[i];
     return NULL;
@@ -26,9 +27,10 @@ static bool is_about(const struct gain *gain, double value)
 }
 
 /* The gain at the far end of a pair, if it acts there. */
-static const struct gain *find_far_end(const struct verdict *verdict, const struct gain *gain)
+static const struct gain *find_far_end(const struct classification *classification,
+                                       const struct gain *gain)
 {
-    const struct list *forces = &verdict->inquiry->model->forces;
+    const struct list *forces = &classification->context->model->forces;
     for (size_t i = 0; i < forces->count; i++) {
         const struct pair *pair = forces->items[i];
         if (pair->force.source != gain->source ||
@@ -36,32 +38,36 @@ static const struct gain *find_far_end(const struct verdict *verdict, const stru
             (pair->a != gain->body && pair->b != gain->body))
             continue;
         const struct gain *far =
-            find_gain(verdict, gain->source, pair->a == gain->body ? pair->b : pair->a);
+            find_gain(classification, gain->source, pair->a == gain->body ? pair->b : pair->a);
         if (far && !is_about(far, 0))
             return far;
     }
     return NULL;
 }
 
-static bool is_uneven(const struct verdict *verdict, uint32_t source)
+static bool is_uneven(const struct classification *classification, uint32_t source)
 {
-    return verdict->force[source] && verdict->force[source]->type->kind == FORCE_UNIFORM_GRAVITY &&
-           verdict->most[source] &&
-           verdict->most[source]->estimate.low - verdict->least[source]->estimate.high >
-               verdict->inquiry->request.tolerance;
+    return classification->force[source] &&
+           classification->force[source]->type->kind == FORCE_UNIFORM_GRAVITY &&
+           classification->most[source] &&
+           classification->most[source]->estimate.low -
+                   classification->least[source]->estimate.high >
+               classification->context->request.tolerance;
 }
 
-static enum finding_code code_of(const struct verdict *verdict, const struct gain *gain)
+static enum finding_code code_of(const struct classification *classification,
+                                 const struct gain *gain)
 {
-    const struct force_type *type = verdict->force[gain->source]->type;
+    const struct force_type *type = classification->force[gain->source]->type;
     if (is_about(gain, 0))
-        return find_far_end(verdict, gain) ? FINDING_ONE_SIDED_FORCE : FINDING_DROPPED_FORCE;
+        return find_far_end(classification, gain) ? FINDING_ONE_SIDED_FORCE : FINDING_DROPPED_FORCE;
     if (type->kind == FORCE_UNIFORM_GRAVITY && is_about(gain, 2))
         return FINDING_DOUBLE_GRAVITY;
     if (gain->estimate.high < 0 &&
         (type == &drag_force || type == &fluid_drag_force || gain->source == SOURCE_DAMPING))
         return FINDING_ENERGY_INJECTION;
-    return is_uneven(verdict, gain->source) ? FINDING_UNEVEN_GRAVITY : FINDING_FORCE_MISMATCH;
+    return is_uneven(classification, gain->source) ? FINDING_UNEVEN_GRAVITY
+                                                   : FINDING_FORCE_MISMATCH;
 }
 
 static const char *meaning_of(enum finding_code code)
@@ -80,111 +86,113 @@ static const char *meaning_of(enum finding_code code)
     }
 }
 
-static void report_gain(const struct verdict *verdict, const struct gain *gain)
+static void report_gain(const struct classification *classification, const struct gain *gain)
 {
-    struct inquiry *inquiry = verdict->inquiry;
-    enum finding_code code = code_of(verdict, gain);
+    struct audit_context *context = classification->context;
+    enum finding_code code = code_of(classification, gain);
     if (code == FINDING_UNEVEN_GRAVITY) /* which is said once for the source */
         return;
     if (code == FINDING_ONE_SIDED_FORCE)
-        finding_name(&inquiry->audit->findings[code].bodies, find_far_end(verdict, gain)->body);
-    struct finding *first = inquiry_raise(inquiry, code, inquiry->subjects[gain->body].first_frame,
-                                          gain->source, gain->body);
+        finding_name(&context->audit->findings[code].bodies,
+                     find_far_end(classification, gain)->body);
+    struct finding *first = audit_context_raise(
+        context, code, context->subjects[gain->body].first_frame, gain->source, gain->body);
     if (!first)
         return;
     first->measured[0] =
         (struct figure){code == FINDING_DOUBLE_GRAVITY ? "ratio" : "gain", gain->estimate.value};
     FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\": %s.",
-                model_source_name(inquiry->model, gain->source),
+                model_source_name(context->model, gain->source),
                 round(1000 * gain->estimate.value) / 1000 + 0.0, /* never -0.000 */
-                inquiry_body_name(inquiry, gain->body), meaning_of(code));
+                audit_context_body_name(context, gain->body), meaning_of(code));
     if (code == FINDING_DOUBLE_GRAVITY)
         FINDING_SAY(first->fix,
                     "Look for a gravity force that is added on top of the engine's own, "
                     "and remove one of the two.");
 }
 
-static void report_uneven(const struct verdict *verdict, uint32_t source)
+static void report_uneven(const struct classification *classification, uint32_t source)
 {
-    struct inquiry *inquiry = verdict->inquiry;
-    const struct gain *least = verdict->least[source], *most = verdict->most[source];
-    finding_name(&inquiry->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, least->body);
+    struct audit_context *context = classification->context;
+    const struct gain *least = classification->least[source], *most = classification->most[source];
+    finding_name(&context->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, least->body);
     struct finding *first =
-        inquiry_raise(inquiry, FINDING_UNEVEN_GRAVITY, inquiry->subjects[most->body].first_frame,
-                      source, most->body);
+        audit_context_raise(context, FINDING_UNEVEN_GRAVITY,
+                            context->subjects[most->body].first_frame, source, most->body);
     if (!first)
         return;
     first->measured[0] = (struct figure){"least_gain", least->estimate.value};
     first->measured[1] = (struct figure){"greatest_gain", most->estimate.value};
     FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\", but of %.3f on \"%s\".",
-                model_source_name(inquiry->model, source), least->estimate.value,
-                inquiry_body_name(inquiry, least->body), most->estimate.value,
-                inquiry_body_name(inquiry, most->body));
+                model_source_name(context->model, source), least->estimate.value,
+                audit_context_body_name(context, least->body), most->estimate.value,
+                audit_context_body_name(context, most->body));
 }
 
-static void report_undecided(struct inquiry *inquiry, uint32_t source, uint32_t body,
+static void report_undecided(struct audit_context *context, uint32_t source, uint32_t body,
                              const char *reason)
 {
-    struct finding *first = inquiry_raise(inquiry, FINDING_UNDECIDED, 0, source, body);
+    struct finding *first = audit_context_raise(context, FINDING_UNDECIDED, 0, source, body);
     if (!first)
         return;
     FINDING_SAY(first->message, "The recording cannot tell what %s%s%s does%s%s%s: %s.",
                 source == NO_INDEX ? "" : "\"",
-                source == NO_INDEX ? "every source" : model_source_name(inquiry->model, source),
+                source == NO_INDEX ? "every source" : model_source_name(context->model, source),
                 source == NO_INDEX ? "" : "\"", body == NO_INDEX ? "" : " to \"",
-                body == NO_INDEX ? "" : inquiry_body_name(inquiry, body),
+                body == NO_INDEX ? "" : audit_context_body_name(context, body),
                 body == NO_INDEX ? "" : "\"", reason);
 }
 
 /* A leap is laid to the liquid unless that is seen to be sound, or another source to be wrong. */
-static bool blames_liquid(const struct verdict *verdict, uint32_t body)
+static bool blames_liquid(const struct classification *classification, uint32_t body)
 {
-    const struct subject *subject = &verdict->inquiry->subjects[body];
-    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++) {
-        const struct gain *gain = &verdict->inquiry->audit->gains.items[i];
+    const struct subject *subject = &classification->context->subjects[body];
+    for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
+        const struct gain *gain = &classification->context->audit->gains.items[i];
         if (gain->ruling == (gain->source == subject->liquid ? RULING_AS_DECLARED : RULING_FAULTY))
             return false;
     }
     return subject->lift.count > 0;
 }
 
-static void judge_body(const struct verdict *verdict, uint32_t body)
+static void judge_body(const struct classification *classification, uint32_t body)
 {
-    struct inquiry *inquiry = verdict->inquiry;
-    struct subject *subject = &inquiry->subjects[body];
-    if (!blames_liquid(verdict, body))
+    struct audit_context *context = classification->context;
+    struct subject *subject = &context->subjects[body];
+    if (!blames_liquid(classification, body))
         subject->lift.count = 0;
-    anomalies_report(inquiry, body);
-    for (size_t i = verdict->first[body]; i < verdict->first[body + 1]; i++) {
-        const struct gain *gain = &inquiry->audit->gains.items[i];
+    anomalies_report(context, body);
+    for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
+        const struct gain *gain = &context->audit->gains.items[i];
         if (subject->lift.count && gain->source == subject->liquid)
             continue;
         if (gain->ruling == RULING_FAULTY)
-            report_gain(verdict, gain);
+            report_gain(classification, gain);
         else if (gain->ruling == RULING_UNDECIDED)
-            report_undecided(inquiry, gain->source, body, gain->reason);
+            report_undecided(context, gain->source, body, gain->reason);
     }
     if (subject->has_more_sources)
-        report_undecided(inquiry, NO_INDEX, body, "it has more than can be fitted together");
+        report_undecided(context, NO_INDEX, body, "it has more than can be fitted together");
 }
 
 /* Also clears `idle`, by source, for those that load some body. */
-static void index_gains(struct verdict *verdict, bool *idle)
+static void index_gains(struct classification *classification, bool *idle)
 {
-    const struct inquiry *inquiry = verdict->inquiry;
-    for (size_t i = 0; i < inquiry->model->acting.count; i++) {
-        const struct force *force = inquiry->model->acting.items[i];
-        verdict->force[force->source] = force;
+    const struct audit_context *context = classification->context;
+    for (size_t i = 0; i < context->model->acting.count; i++) {
+        const struct force *force = context->model->acting.items[i];
+        classification->force[force->source] = force;
         idle[force->source] = i >= BUILTIN_ENTRY_COUNT && force->enabled && !force->of_joint;
     }
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        verdict->first[body + 1] = verdict->first[body] + inquiry->subjects[body].source_count;
-    for (uint32_t body = inquiry->model->rigid_count; body < inquiry->model->body_count; body++)
-        for (uint32_t slot = 0; slot < inquiry->subjects[body].source_count; slot++)
-            idle[inquiry->subjects[body].sources[slot]] = false;
-    ARRAY_EACH(const struct gain, gain, inquiry->audit->gains) {
-        const struct gain **least = &verdict->least[gain->source],
-                          **most = &verdict->most[gain->source];
+    for (uint32_t body = 0; body < context->model->body_count; body++)
+        classification->first[body + 1] =
+            classification->first[body] + context->subjects[body].source_count;
+    for (uint32_t body = context->model->rigid_count; body < context->model->body_count; body++)
+        for (uint32_t slot = 0; slot < context->subjects[body].source_count; slot++)
+            idle[context->subjects[body].sources[slot]] = false;
+    ARRAY_EACH(const struct gain, gain, context->audit->gains) {
+        const struct gain **least = &classification->least[gain->source],
+                          **most = &classification->most[gain->source];
         idle[gain->source] = false;
         if (gain->ruling == RULING_UNDECIDED)
             continue;
@@ -195,41 +203,42 @@ static void index_gains(struct verdict *verdict, bool *idle)
     }
 }
 
-static void report_soft_bodies(struct inquiry *inquiry)
+static void report_soft_bodies(struct audit_context *context)
 {
-    for (uint32_t i = 0; i < inquiry->model->soft_bodies.count; i++) {
+    for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         struct finding *first =
-            inquiry_raise(inquiry, FINDING_UNDECIDED, 0, NO_INDEX, FIRST_SOFT_INDEX + i);
+            audit_context_raise(context, FINDING_UNDECIDED, 0, NO_INDEX, FIRST_SOFT_INDEX + i);
         if (first)
             FINDING_SAY(
                 first->message,
                 "The soft body \"%s\" is left out, and so is any body while it may touch it.",
-                model_soft(inquiry->model, i)->body.name);
+                model_soft(context->model, i)->body.name);
     }
 }
 
-bool verdict_give(struct inquiry *inquiry)
+bool classification_give(struct audit_context *context)
 {
-    struct arena *arena = &inquiry->arena;
-    size_t source_count = inquiry->model->sources.count;
-    struct verdict verdict = {inquiry, ARENA_NEW(arena, size_t, inquiry->model->body_count + 1),
-                              ARENA_NEW(arena, const struct force *, source_count),
-                              ARENA_NEW(arena, const struct gain *, source_count),
-                              ARENA_NEW(arena, const struct gain *, source_count)};
+    struct arena *arena = &context->arena;
+    size_t source_count = context->model->sources.count;
+    struct classification classification = {
+        context, ARENA_NEW(arena, size_t, context->model->body_count + 1),
+        ARENA_NEW(arena, const struct force *, source_count),
+        ARENA_NEW(arena, const struct gain *, source_count),
+        ARENA_NEW(arena, const struct gain *, source_count)};
     bool *idle = ARENA_NEW(arena, bool, source_count);
     if (arena->failed)
         return false;
-    index_gains(&verdict, idle);
-    report_soft_bodies(inquiry);
-    for (uint32_t body = 0; body < inquiry->model->rigid_count; body++)
-        judge_body(&verdict, body);
+    index_gains(&classification, idle);
+    report_soft_bodies(context);
+    for (uint32_t body = 0; body < context->model->rigid_count; body++)
+        judge_body(&classification, body);
     for (uint32_t source = 0; source < source_count; source++) {
-        if (is_uneven(&verdict, source))
-            report_uneven(&verdict, source);
+        if (is_uneven(&classification, source))
+            report_uneven(&classification, source);
         if (idle[source])
-            report_undecided(inquiry, source, NO_INDEX, "it acts in none of the frames");
+            report_undecided(context, source, NO_INDEX, "it acts in none of the frames");
     }
-    if (inquiry->audit->samples_used == 0 && !inquiry->audit->findings[FINDING_UNDECIDED].count)
-        report_undecided(inquiry, NO_INDEX, NO_INDEX, "no body is free for three frames in a row");
+    if (context->audit->samples_used == 0 && !context->audit->findings[FINDING_UNDECIDED].count)
+        report_undecided(context, NO_INDEX, NO_INDEX, "no body is free for three frames in a row");
     return true;
 }

@@ -32,7 +32,7 @@ struct path {
     bool known;
     dvec3 center;
     dquat orientation;
-    struct screw velocity, acceleration;
+    struct spatial velocity, acceleration;
 };
 
 /* Frames in which something was amiss. */
@@ -49,15 +49,15 @@ struct subject {
     size_t turns_from;       /* the first frame at which it may have left its first orientation */
     size_t obstructed[OBSTACLE_COUNT]; /* intervals */
 
-    uint32_t sources[MOST_SOURCES], source_count; /* that load it, by their columns */
+    uint32_t sources[MAX_SOURCES], source_count; /* that load it, by their columns */
     bool has_more_sources;
-    struct regression *regressions[CHANNEL_COUNT]; /* NULL until there is a row */
-    size_t first_frame;                            /* that gave one */
+    struct least_squares *fits[CHANNEL_COUNT]; /* NULL until there is a row */
+    size_t first_frame;                        /* that gave one */
     struct anomaly velocity, lift;
     uint32_t liquid; /* the source that `lift` speaks of */
 };
 
-struct inquiry {
+struct audit_context {
     struct audit_request request;
     const struct model *model;
     const struct recording *recording;
@@ -79,82 +79,88 @@ struct inquiry {
 };
 
 /* tracks.c: the recording's own numbers. An interval has the index of its first frame. */
-bool tracks_prepare(struct inquiry *inquiry);
-bool track_has(const struct inquiry *inquiry, size_t frame, uint32_t body);
-dquat track_orientation(const struct inquiry *inquiry, size_t frame, uint32_t body);
+bool tracks_prepare(struct audit_context *context);
+bool track_has(const struct audit_context *context, size_t frame, uint32_t body);
+dquat track_orientation(const struct audit_context *context, size_t frame, uint32_t body);
 /* The mean velocities over an interval, both of whose frames the track has. */
-struct screw track_slope(const struct inquiry *inquiry, size_t interval, uint32_t body);
+struct spatial track_slope(const struct audit_context *context, size_t interval, uint32_t body);
 /* False if the frame has no velocity. It is by the world's clock. */
-bool track_velocity(const struct inquiry *inquiry, size_t frame, uint32_t body, dvec3 *velocity);
-struct path track_path(const struct inquiry *inquiry, size_t frame, uint32_t body);
+bool track_velocity(const struct audit_context *context, size_t frame, uint32_t body,
+                    dvec3 *velocity);
+struct path track_path(const struct audit_context *context, size_t frame, uint32_t body);
 
 /* replay.c. Frames are visited in order, once for each replay_restart. */
-bool replay_restart(struct inquiry *inquiry);
+bool replay_restart(struct audit_context *context);
 /* Goes to a frame, and carries out the events up to the next. world->script.due lists them. */
-void replay_visit(struct inquiry *inquiry, size_t frame);
+void replay_visit(struct audit_context *context, size_t frame);
 /* Puts the bodies where they are `later` seconds on, with their velocities of `moving` seconds on.
  */
-void replay_pose(struct inquiry *inquiry, double later, double moving);
+void replay_pose(struct audit_context *context, double later, double moving);
 /* Whether the body is in play at this frame, and nothing says where. */
-bool replay_has_lost(const struct inquiry *inquiry, uint32_t body);
+bool replay_has_lost(const struct audit_context *context, uint32_t body);
 
 /* screen.c fills `obstacles`, with the help of nearness.c. */
-bool screen_intervals(struct inquiry *inquiry);
-void screen_mark(struct inquiry *inquiry, size_t interval, uint32_t body, enum obstacle obstacle);
+bool screen_intervals(struct audit_context *context);
+void screen_mark(struct audit_context *context, size_t interval, uint32_t body,
+                 enum obstacle obstacle);
 
 /* equations.c fills the subjects' regressions and anomalies. */
-bool equations_gather(struct inquiry *inquiry);
+bool equations_gather(struct audit_context *context);
 
 /* anomalies.c: faults that single frames show. */
-void anomalies_check_impulse(struct inquiry *inquiry, size_t interval, const struct event *event);
+void anomalies_check_impulse(struct audit_context *context, size_t interval,
+                             const struct event *event);
 /* Both at the present frame. `slack` (m/s^2) bounds the declared acceleration and its error. */
-void anomalies_check_velocity(struct inquiry *inquiry, uint32_t body, double slack);
-void anomalies_check_lift(struct inquiry *inquiry, uint32_t body, dvec3 acceleration, double slack);
-void anomalies_report(struct inquiry *inquiry, uint32_t body);
+void anomalies_check_velocity(struct audit_context *context, uint32_t body, double slack);
+void anomalies_check_lift(struct audit_context *context, uint32_t body, dvec3 acceleration,
+                          double slack);
+void anomalies_report(struct audit_context *context, uint32_t body);
 
 /* gains.c fills the audit's gains; verdict.c names what is wrong with them. */
-bool gains_decide(struct inquiry *inquiry);
-bool verdict_give(struct inquiry *inquiry);
+bool gains_decide(struct audit_context *context);
+bool classification_give(struct audit_context *context);
 
 /* Counts a case of the code. Returns the finding to describe if it is the first, or NULL. */
-struct finding *inquiry_raise(struct inquiry *inquiry, enum finding_code code, size_t frame,
-                              uint32_t source, uint32_t body);
+struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
+                                    size_t frame, uint32_t source, uint32_t body);
 
-static inline double inquiry_span(const struct inquiry *inquiry, size_t interval)
+static inline double audit_context_span(const struct audit_context *context, size_t interval)
 {
-    return inquiry->time[interval + 1] - inquiry->time[interval];
+    return context->time[interval + 1] - context->time[interval];
 }
 
-static inline size_t inquiry_cell(const struct inquiry *inquiry, size_t frame, uint32_t body)
+static inline size_t audit_context_cell(const struct audit_context *context, size_t frame,
+                                        uint32_t body)
 {
-    return recording_cell(inquiry->recording, frame, inquiry->subjects[body].track);
+    return recording_cell(context->recording, frame, context->subjects[body].track);
 }
 
-static inline unsigned inquiry_obstacles(const struct inquiry *inquiry, size_t interval,
-                                         uint32_t body)
+static inline unsigned audit_context_obstacles(const struct audit_context *context, size_t interval,
+                                               uint32_t body)
 {
-    return inquiry->subjects[body].track == NO_INDEX
+    return context->subjects[body].track == NO_INDEX
                ? 1U << OBSTACLE_ABSENT
-               : inquiry->obstacles[inquiry_cell(inquiry, interval, body)];
+               : context->obstacles[audit_context_cell(context, interval, body)];
 }
 
 /* Whether the body may have turned by the end of the present interval, and nothing says how. */
-static inline bool inquiry_misses_turn(const struct inquiry *inquiry, uint32_t body)
+static inline bool audit_context_misses_turn(const struct audit_context *context, uint32_t body)
 {
-    const struct subject *subject = &inquiry->subjects[body];
+    const struct subject *subject = &context->subjects[body];
     return subject->track != NO_INDEX && !subject->oriented &&
-           inquiry->frame + 1 >= subject->turns_from;
+           context->frame + 1 >= subject->turns_from;
 }
 
 /* m: how far rounding may have moved a recorded point. */
-static inline double inquiry_rounding(const struct inquiry *inquiry, dvec3 point)
+static inline double audit_context_rounding(const struct audit_context *context, dvec3 point)
 {
-    return inquiry->relative_rounding * vec_size(point) + inquiry->absolute_rounding;
+    return context->relative_rounding * vec_norm1(point) + context->absolute_rounding;
 }
 
-static inline const char *inquiry_body_name(const struct inquiry *inquiry, uint32_t body)
+static inline const char *audit_context_body_name(const struct audit_context *context,
+                                                  uint32_t body)
 {
-    return model_body(inquiry->model, body)->name;
+    return model_body(context->model, body)->name;
 }
 
 #endif

@@ -3,7 +3,7 @@
 
 enum {
     FEWEST_EQUATIONS = 3,
-    SOURCE_COLUMNS = ((1U << MOST_SOURCES) - 1) << COLUMN_SOURCES,
+    SOURCE_COLUMNS = ((1U << MAX_SOURCES) - 1) << COLUMN_SOURCES,
     DAMPING = 1U << COLUMN_DAMPING,
     QUADRATIC = 1U << COLUMN_QUADRATIC,
     CONSTANT = 7U << COLUMN_CONSTANT,
@@ -55,7 +55,7 @@ static bool has_wrong_gain(const struct solution *solution, double tolerance)
 
 /* Undeclared terms are admitted, the fewest first, if each is surely not zero and together they
  * explain most of what was left. Beside a wrong gain they must be needed, and explain 99%. */
-static struct solution solve_simplest(const struct regression *regression, double tolerance)
+static struct solution solve_simplest(const struct least_squares *fit, double tolerance)
 {
     static const uint32_t choices[] = {
         DAMPING,
@@ -66,13 +66,13 @@ static struct solution solve_simplest(const struct regression *regression, doubl
         QUADRATIC | CONSTANT,
         DAMPING | QUADRATIC | CONSTANT,
     };
-    struct solution best = regression_solve(regression, SOURCE_COLUMNS);
+    struct solution best = least_squares_solve(fit, SOURCE_COLUMNS);
     bool has_culprit = has_wrong_gain(&best, tolerance);
     if (has_culprit && best.unexplained == 0)
         return best;
     double allowed = has_culprit ? best.unexplained / 100 : INFINITY;
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        struct solution trial = regression_solve(regression, SOURCE_COLUMNS | choices[i]);
+        struct solution trial = least_squares_solve(fit, SOURCE_COLUMNS | choices[i]);
         bool explains = best.columns & ~SOURCE_COLUMNS ? trial.unexplained < best.unexplained / 4
                                                        : trial.unexplained <= best.unexplained / 4;
         if (explains && trial.unexplained <= allowed && shows_each(&trial, choices[i]))
@@ -118,76 +118,77 @@ static void describe_terms(struct finding *finding, const struct solution *solut
     }
 }
 
-static struct finding *raise_for(struct inquiry *inquiry, enum finding_code code, uint32_t body)
+static struct finding *raise_for(struct audit_context *context, enum finding_code code,
+                                 uint32_t body)
 {
-    return inquiry_raise(inquiry, code, inquiry->subjects[body].first_frame, NO_INDEX, body);
+    return audit_context_raise(context, code, context->subjects[body].first_frame, NO_INDEX, body);
 }
 
-static void report_undeclared(struct inquiry *inquiry, uint32_t body, enum channel channel,
+static void report_undeclared(struct audit_context *context, uint32_t body, enum channel channel,
                               const struct solution *solution)
 {
-    struct finding *first = raise_for(inquiry, FINDING_UNDECLARED_FORCE, body);
+    struct finding *first = raise_for(context, FINDING_UNDECLARED_FORCE, body);
     if (!first)
         return;
     struct text terms = {0};
-    describe_terms(first, solution, channel, inquiry->model->dynamics[body].mass, &terms);
+    describe_terms(first, solution, channel, context->model->dynamics[body].mass, &terms);
     FINDING_SAY(first->message, "\"%s\" takes %s, which the scene does not declare.",
-                inquiry_body_name(inquiry, body), text_string(&terms));
-    inquiry->arena.failed |= terms.failed;
+                audit_context_body_name(context, body), text_string(&terms));
+    context->arena.failed |= terms.failed;
     text_free(&terms);
 }
 
 /* Sources that look alike have no gains of their own, but their sum may still be wrong. Each one
  * that could account for that alone is a suspect. */
-static bool report_suspects(struct inquiry *inquiry, uint32_t body,
-                            const struct regression *regression, const struct solution *whole,
+static bool report_suspects(struct audit_context *context, uint32_t body,
+                            const struct least_squares *fit, const struct solution *whole,
                             uint32_t undecided)
 {
-    const struct subject *subject = &inquiry->subjects[body];
-    struct finding *all = &inquiry->audit->findings[FINDING_FORCE_MISMATCH];
+    const struct subject *subject = &context->subjects[body];
+    struct finding *all = &context->audit->findings[FINDING_FORCE_MISMATCH];
     struct text suspects = {0};
     for (uint32_t slot = 0; slot < subject->source_count; slot++) {
         uint32_t column = COLUMN_SOURCES + slot;
         if (!(undecided >> column & 1))
             continue;
         struct solution alone =
-            regression_solve(regression, (whole->columns & ~undecided) | 1U << column);
+            least_squares_solve(fit, (whole->columns & ~undecided) | 1U << column);
         if (alone.unexplained > 2 * whole->unexplained ||
-            !excludes_zero(alone.coefficients[column], inquiry->request.tolerance))
+            !excludes_zero(alone.coefficients[column], context->request.tolerance))
             continue;
         finding_name(&all->sources, subject->sources[slot]);
         text_format(&suspects, "%s\"%s\" had a gain of %.3g", suspects.length ? ", or " : "",
-                    model_source_name(inquiry->model, subject->sources[slot]),
+                    model_source_name(context->model, subject->sources[slot]),
                     1 + alone.coefficients[column].value);
     }
     bool any = suspects.length > 0;
-    if (any && raise_for(inquiry, FINDING_FORCE_MISMATCH, body))
+    if (any && raise_for(context, FINDING_FORCE_MISMATCH, body))
         FINDING_SAY(all->message,
                     "The sources on \"%s\" do not add up to what is declared, and the recording "
                     "cannot tell them apart. It moves as if %s.",
-                    inquiry_body_name(inquiry, body), text_string(&suspects));
-    inquiry->arena.failed |= suspects.failed;
+                    audit_context_body_name(context, body), text_string(&suspects));
+    context->arena.failed |= suspects.failed;
     text_free(&suspects);
     return any;
 }
 
-static void report_misfit(struct inquiry *inquiry, uint32_t body, enum channel channel,
-                          const struct regression *regression)
+static void report_misfit(struct audit_context *context, uint32_t body, enum channel channel,
+                          const struct least_squares *fit)
 {
-    const struct dynamics *dynamics = &inquiry->model->dynamics[body];
+    const struct dynamics *dynamics = &context->model->dynamics[body];
     bool linear = channel == CHANNEL_LINEAR;
-    struct finding *first = raise_for(inquiry, FINDING_UNDECLARED_FORCE, body);
+    struct finding *first = raise_for(context, FINDING_UNDECLARED_FORCE, body);
     if (!first)
         return;
     first->measured[0] =
-        (struct figure){linear ? "force" : "torque", regression->worst_misfit * dynamics->mass *
-                                                         (linear ? 1 : dynamics->gyration)};
+        (struct figure){linear ? "force" : "torque",
+                        fit->worst_misfit * dynamics->mass * (linear ? 1 : dynamics->gyration)};
     FINDING_SAY(first->message,
                 "In %.0f%% of its free flight, \"%s\" takes a %s of up to %.3g %s that no gain, "
                 "damping or constant force explains.",
-                100.0 * (double)regression->misfits / (double)regression->count,
-                inquiry_body_name(inquiry, body), first->measured[0].name, first->measured[0].value,
-                linear ? "N" : "N m");
+                100.0 * (double)fit->misfits / (double)fit->count,
+                audit_context_body_name(context, body), first->measured[0].name,
+                first->measured[0].value, linear ? "N" : "N m");
     FINDING_SAY(first->fix, "Compare each force's law with the scene's, and not only its strength; "
                             "and look for a force or a collision that the scene leaves out.");
 }
@@ -208,40 +209,39 @@ static void offer(struct gain *gain, struct estimate excess, enum ruling ruling)
     }
 }
 
-static void decide_channel(struct inquiry *inquiry, uint32_t body, enum channel channel,
+static void decide_channel(struct audit_context *context, uint32_t body, enum channel channel,
                            struct gain *gains)
 {
-    const struct subject *subject = &inquiry->subjects[body];
-    const struct regression *regression = subject->regressions[channel];
-    if (!regression || regression->count < FEWEST_EQUATIONS)
+    const struct subject *subject = &context->subjects[body];
+    const struct least_squares *fit = subject->fits[channel];
+    if (!fit || fit->count < FEWEST_EQUATIONS)
         return;
-    struct solution solution = solve_simplest(regression, inquiry->request.tolerance);
+    struct solution solution = solve_simplest(fit, context->request.tolerance);
     bool explained = solution.columns & ~SOURCE_COLUMNS;
     if (explained)
-        report_undeclared(inquiry, body, channel, &solution);
+        report_undeclared(context, body, channel, &solution);
     uint32_t undecided = 0;
     for (uint32_t slot = 0; slot < subject->source_count; slot++) {
         uint32_t column = COLUMN_SOURCES + slot;
         if (!(solution.columns >> column & 1))
             continue;
-        enum ruling ruling = rule(solution.coefficients[column], inquiry->request.tolerance);
+        enum ruling ruling = rule(solution.coefficients[column], context->request.tolerance);
         offer(&gains[slot], solution.coefficients[column], ruling);
         undecided |= (uint32_t)(ruling == RULING_UNDECIDED) << column;
         explained |= ruling == RULING_FAULTY;
     }
-    explained |= report_suspects(inquiry, body, regression, &solution, undecided);
-    if (!explained && regression->misfits >= FEWEST_EQUATIONS &&
-        10 * regression->misfits > regression->count)
-        report_misfit(inquiry, body, channel, regression);
+    explained |= report_suspects(context, body, fit, &solution, undecided);
+    if (!explained && fit->misfits >= FEWEST_EQUATIONS && 10 * fit->misfits > fit->count)
+        report_misfit(context, body, channel, fit);
 }
 
 /* Why a source that is in none of the body's equations is not. */
 static const char *reason_for_silence(const struct subject *subject)
 {
-    const struct regression *regression = subject->regressions[CHANNEL_LINEAR];
+    const struct least_squares *fit = subject->fits[CHANNEL_LINEAR];
     if (subject->track == NO_INDEX)
         return "the body is not in the recording";
-    if (regression && regression->count >= FEWEST_EQUATIONS)
+    if (fit && fit->count >= FEWEST_EQUATIONS)
         return "it does nothing that the recording shows while the body is free";
     int commonest = OBSTACLE_ABSENT;
     for (int obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++)
@@ -250,19 +250,19 @@ static const char *reason_for_silence(const struct subject *subject)
     return obstacle_reasons[commonest];
 }
 
-bool gains_decide(struct inquiry *inquiry)
+bool gains_decide(struct audit_context *context)
 {
-    struct audit *audit = inquiry->audit;
-    for (uint32_t body = 0; body < inquiry->model->rigid_count; body++) {
-        const struct subject *subject = &inquiry->subjects[body];
-        struct gain gains[MOST_SOURCES] = {0};
+    struct audit *audit = context->audit;
+    for (uint32_t body = 0; body < context->model->rigid_count; body++) {
+        const struct subject *subject = &context->subjects[body];
+        struct gain gains[MAX_SOURCES] = {0};
         for (uint32_t slot = 0; slot < subject->source_count; slot++)
             gains[slot] =
                 (struct gain){subject->sources[slot], body, .reason = reason_for_silence(subject)};
         for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-            decide_channel(inquiry, body, channel, gains);
+            decide_channel(context, body, channel, gains);
         for (uint32_t slot = 0; slot < subject->source_count; slot++)
             ARRAY_APPEND(&audit->arena, audit->gains, gains[slot]);
     }
-    return !audit->arena.failed && !inquiry->arena.failed;
+    return !audit->arena.failed && !context->arena.failed;
 }

@@ -35,39 +35,37 @@ static void add_scaled(struct equation *sum, const struct equation *row, double 
     sum->duration += weight;
 }
 
-void regression_add(struct regression *regression, const struct equation *row,
-                    struct regression_limits limits)
+void least_squares_add(struct least_squares *fit, const struct equation *row,
+                       struct least_squares_limits limits)
 {
-    struct equation *pending = &regression->pending;
-    if (regression->stride == 0 || row->steps < regression->stride)
-        regression->stride = row->steps;
+    struct equation *pending = &fit->pending;
+    if (fit->stride == 0 || row->steps < fit->stride)
+        fit->stride = row->steps;
     add_scaled(pending, row, row->duration);
-    if (++regression->pending_count >= limits.most_summed || pending->noise < 3e-3 * pending->gross)
-        regression_flush(regression, limits);
+    if (++fit->pending_count >= limits.max_summed || pending->noise < 3e-3 * pending->gross)
+        least_squares_flush(fit, limits);
 }
 
 /* Noise in positions or times makes successive excesses point opposite ways. A force does not. */
-static void count_misfit(struct regression *regression, const struct equation *row,
-                         double tolerance)
+static void count_misfit(struct least_squares *fit, const struct equation *row, double tolerance)
 {
-    dvec3 excess = row->columns[COLUMN_EXCESS], last = regression->last_excess;
+    dvec3 excess = row->columns[COLUMN_EXCESS], last = fit->last_excess;
     double allowed = tolerance * row->gross + 3 * (row->error + row->noise) + 2 * row->gusts;
     for (int lag = 1; lag < LAGS; lag++)
-        allowed += regression->stride * vec_length(row->columns[lag]);
+        allowed += fit->stride * vec_length(row->columns[lag]);
     double size = vec_length(excess);
-    regression->streak =
-        vec_dot(excess, last) > 0.9 * size * vec_length(last) ? regression->streak + 1 : 0;
-    if (size > allowed && regression->streak >= 2) {
-        regression->misfits++;
-        regression->worst_misfit = scalar_max(regression->worst_misfit, size / row->duration);
+    fit->streak = vec_dot(excess, last) > 0.9 * size * vec_length(last) ? fit->streak + 1 : 0;
+    if (size > allowed && fit->streak >= 2) {
+        fit->misfits++;
+        fit->worst_misfit = scalar_max(fit->worst_misfit, size / row->duration);
     }
-    regression->last_excess = excess;
+    fit->last_excess = excess;
 }
 
-void regression_flush(struct regression *regression, struct regression_limits limits)
+void least_squares_flush(struct least_squares *fit, struct least_squares_limits limits)
 {
-    struct equation *row = &regression->pending;
-    if (regression->pending_count == 0)
+    struct equation *row = &fit->pending;
+    if (fit->pending_count == 0)
         return;
     double spread =
         row->error + row->noise + 1e-2 * (row->gross + vec_length(row->columns[COLUMN_EXCESS]));
@@ -75,15 +73,15 @@ void regression_flush(struct regression *regression, struct regression_limits li
         double weight = 1 / scalar_square(spread);
         for (int i = 0; i < row->width; i++)
             for (int j = i; j < row->width; j++)
-                regression->products[i][j] += weight * vec_dot(row->columns[i], row->columns[j]);
-        regression->errors += weight * scalar_square(row->error);
-        regression->noises += weight * scalar_square(row->noise);
-        regression->gusts += weight * scalar_square(row->gusts);
-        regression->count++;
-        count_misfit(regression, row, limits.tolerance);
+                fit->products[i][j] += weight * vec_dot(row->columns[i], row->columns[j]);
+        fit->errors += weight * scalar_square(row->error);
+        fit->noises += weight * scalar_square(row->noise);
+        fit->gusts += weight * scalar_square(row->gusts);
+        fit->count++;
+        count_misfit(fit, row, limits.tolerance);
     }
     *row = (struct equation){0};
-    regression->pending_count = 0;
+    fit->pending_count = 0;
 }
 
 struct tableau {
@@ -110,20 +108,20 @@ static void sweep(struct tableau *tableau, int pivot)
 }
 
 /* Sources that look alike are all swept, with a slight ridge, and so get very wide ranges. */
-static uint32_t sweep_columns(struct tableau *tableau, const struct regression *regression,
+static uint32_t sweep_columns(struct tableau *tableau, const struct least_squares *fit,
                               uint32_t columns)
 {
     tableau->width = COLUMN_SOURCES;
     for (int i = 0; i < COLUMN_COUNT; i++) {
         for (int j = i; j < COLUMN_COUNT; j++)
-            tableau->at[i][j] = tableau->at[j][i] = regression->products[i][j];
+            tableau->at[i][j] = tableau->at[j][i] = fit->products[i][j];
         tableau->at[i][i] *= i < COLUMN_SOURCES ? 1 : 1 + 1e-12;
-        if (i >= COLUMN_SOURCES && regression->products[i][i] > 0)
+        if (i >= COLUMN_SOURCES && fit->products[i][i] > 0)
             tableau->width = i + 1;
     }
     uint32_t swept = 0;
     for (int i = tableau->width - 1; i >= LAGS; i--) {
-        double least = i < COLUMN_SOURCES ? 1e-8 * regression->products[i][i] : 0;
+        double least = i < COLUMN_SOURCES ? 1e-8 * fit->products[i][i] : 0;
         if ((columns >> i & 1) && tableau->at[i][i] > least) {
             sweep(tableau, i);
             swept |= 1U << i;
@@ -171,18 +169,18 @@ static struct method choose_method(const struct tableau *tableau, double stride)
 /* A coefficient's range has three parts: whatever any first-order method's lag would add to it; the
  * most that the rows' errors and foreign gusts can, by Cauchy and Schwarz; and some standard errors
  * of the scatter. It is centred on what the best method makes of unequal steps. */
-struct solution regression_solve(const struct regression *regression, uint32_t columns)
+struct solution least_squares_solve(const struct least_squares *fit, uint32_t columns)
 {
     struct tableau tableau;
-    struct solution solution = {.columns = sweep_columns(&tableau, regression, columns)};
-    struct method best = choose_method(&tableau, regression->stride);
-    double residual = residual_under(&tableau, best), count = (double)regression->count;
+    struct solution solution = {.columns = sweep_columns(&tableau, fit, columns)};
+    struct method best = choose_method(&tableau, fit->stride);
+    double residual = residual_under(&tableau, best), count = (double)fit->count;
     double freedom = scalar_max(count - __builtin_popcount(solution.columns), 1);
-    double scatter = sqrt(scalar_max(residual / freedom, regression->noises / count / 16));
-    double surplus = scalar_max(residual - regression->errors - regression->noises, 0);
-    double doubt = sqrt(regression->errors) + standard_errors * scatter +
-                   scalar_min(sqrt(regression->gusts), hidden_gusts * sqrt(surplus));
-    solution.unexplained = scalar_max(surplus - regression->gusts, 0);
+    double scatter = sqrt(scalar_max(residual / freedom, fit->noises / count / 16));
+    double surplus = scalar_max(residual - fit->errors - fit->noises, 0);
+    double doubt = sqrt(fit->errors) + standard_errors * scatter +
+                   scalar_min(sqrt(fit->gusts), hidden_gusts * sqrt(surplus));
+    solution.unexplained = scalar_max(surplus - fit->gusts, 0);
 
     double strength = 1; /* a source that is too strong lags by more */
     for (int i = COLUMN_SOURCES; i < tableau.width; i++)

@@ -7,7 +7,7 @@
 
 #include "sim/audit/audit.h"
 
-enum { MOST_SOURCES = 16 };
+enum { MAX_SOURCES = 16 };
 
 enum column {
     COLUMN_EXCESS,
@@ -26,7 +26,7 @@ enum column {
     COLUMN_CONSTANT, /* and two more */
 
     COLUMN_SOURCES = COLUMN_CONSTANT + 3, /* their coefficients are their gains, less 1 */
-    COLUMN_COUNT = COLUMN_SOURCES + MOST_SOURCES
+    COLUMN_COUNT = COLUMN_SOURCES + MAX_SOURCES
 };
 
 struct equation {
@@ -40,7 +40,7 @@ struct equation {
     double duration; /* s */
 };
 
-struct regression {
+struct least_squares {
     double products[COLUMN_COUNT][COLUMN_COUNT]; /* the upper triangle */
     double errors, noises, gusts;                /* weighted sums of squares */
     size_t count;                                /* of equations */
@@ -57,15 +57,15 @@ struct regression {
     dvec3 last_excess;
 };
 
-struct regression_limits {
-    size_t most_summed;
+struct least_squares_limits {
+    size_t max_summed;
     double tolerance; /* for a misfit, as a share of the gross */
 };
 
-void regression_add(struct regression *regression, const struct equation *row,
-                    struct regression_limits limits);
+void least_squares_add(struct least_squares *fit, const struct equation *row,
+                       struct least_squares_limits limits);
 /* Call where the rows stop being successive, and after the last. */
-void regression_flush(struct regression *regression, struct regression_limits limits);
+void least_squares_flush(struct least_squares *fit, struct least_squares_limits limits);
 
 struct solution {
     uint32_t columns; /* a bit for each that was fitted */
@@ -75,6 +75,6 @@ struct solution {
 
 /* Fits the columns that have a bit, but for those that are empty, and undeclared ones that the rest
  * can imitate. */
-struct solution regression_solve(const struct regression *regression, uint32_t columns);
+struct solution least_squares_solve(const struct least_squares *fit, uint32_t columns);
 
 #endif

@@ -5,14 +5,15 @@
 #include "sim/forces/gusts.h"
 #include "sim/model/inertia.h"
 
-struct stencil stencil_at(const struct inquiry *inquiry, size_t frame)
+struct stencil stencil_at(const struct audit_context *context, size_t frame)
 {
-    double before = inquiry_span(inquiry, frame - 1), after = inquiry_span(inquiry, frame);
+    double before = audit_context_span(context, frame - 1),
+           after = audit_context_span(context, frame);
     double mean = (before + after) / 2;
-    double step = inquiry->on_grid ? inquiry->model->settings.dt : mean;
+    double step = context->on_grid ? context->model->settings.dt : mean;
     struct stencil stencil = {before, after, mean, step};
-    if (!inquiry->on_grid || mean > 1.25 * step) {
-        double square = inquiry->on_grid ? step * step : 0;
+    if (!context->on_grid || mean > 1.25 * step) {
+        double square = context->on_grid ? step * step : 0;
         stencil.early = sqrt(scalar_max(before * before - square, 0)) / 2;
         stencil.late = sqrt(scalar_max(after * after - square, 0)) / 2;
     }
@@ -25,7 +26,7 @@ static uint32_t slot_of(struct subject *subject, uint32_t source)
     for (uint32_t slot = 0; slot < subject->source_count; slot++)
         if (subject->sources[slot] == source)
             return slot;
-    if (subject->source_count == MOST_SOURCES) {
+    if (subject->source_count == MAX_SOURCES) {
         subject->has_more_sources = true;
         return NO_INDEX;
     }
@@ -33,116 +34,117 @@ static uint32_t slot_of(struct subject *subject, uint32_t source)
     return subject->source_count++;
 }
 
-static void split_by_source(struct inquiry *inquiry, struct sample *samples, double weight)
+static void split_by_source(struct audit_context *context, struct sample *samples, double weight)
 {
-    struct loading *loading = &inquiry->world->stepper->loading;
-    for (size_t entry = 0; entry < loading->count; entry++) {
-        const struct force_output *output = loading_output(loading, entry);
+    struct accumulator *accumulator = &context->world->stepper->accumulator;
+    for (size_t entry = 0; entry < accumulator->count; entry++) {
+        const struct force_output *output = accumulator_output(accumulator, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
-            if (!state_is_free(inquiry->world->state, load->body) ||
+            if (!state_is_free(context->world->state, load->body) ||
                 (vec_is_zero(load->force) && vec_is_zero(load->torque)))
                 continue;
             if (output->force->type->kind == FORCE_GUSTY)
                 samples[load->body].gusts +=
                     weight * gusts_amplitude((const struct gusts *)output->force, load->force);
-            uint32_t slot = slot_of(&inquiry->subjects[load->body], output->force->source);
+            uint32_t slot = slot_of(&context->subjects[load->body], output->force->source);
             if (slot == NO_INDEX)
                 continue;
-            struct screw *sum = &samples[load->body].by_source[slot];
-            *sum = screw_add_scaled(*sum, (struct screw){load->force, load->torque},
-                                    weight * output->duty);
+            struct spatial *sum = &samples[load->body].by_source[slot];
+            *sum = spatial_add_scaled(*sum, (struct spatial){load->force, load->torque},
+                                      weight * output->duty);
         }
     }
 }
 
-static void evaluate(struct inquiry *inquiry, struct sample *samples, enum probe probe,
+static void evaluate(struct audit_context *context, struct sample *samples, enum probe probe,
                      double later)
 {
-    struct world *world = inquiry->world;
-    loading_evaluate(&world->stepper->loading, &world->state->bodies,
-                     inquiry->time[inquiry->frame] + later);
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        samples[body].net[probe] = world->stepper->loading.net[body];
+    struct world *world = context->world;
+    accumulator_evaluate(&world->stepper->accumulator, &world->state->bodies,
+                         context->time[context->frame] + later);
+    for (uint32_t body = 0; body < context->model->body_count; body++)
+        samples[body].net[probe] = world->stepper->accumulator.net[body];
 }
 
-static void probe_at(struct inquiry *inquiry, struct sample *samples, enum probe probe,
+static void probe_at(struct audit_context *context, struct sample *samples, enum probe probe,
                      double later)
 {
-    replay_pose(inquiry, later, later);
-    evaluate(inquiry, samples, probe, later);
+    replay_pose(context, later, later);
+    evaluate(context, samples, probe, later);
 }
 
 /* Between distant frames a body may have swung out and back unseen. So it is moved as far as the
  * declared forces, or its recorded velocity, would have taken it from its path. */
-static void stray(struct inquiry *inquiry, uint32_t body, struct screw load, double seconds)
+static void stray(struct audit_context *context, uint32_t body, struct spatial load, double seconds)
 {
-    const struct dynamics *dynamics = &inquiry->model->dynamics[body];
-    const struct path *path = &inquiry->paths[body];
-    struct kinematics *bodies = &inquiry->world->state->bodies;
-    struct screw surplus =
-        screw_add_scaled(screw_scale(body_response(dynamics, path->orientation, load),
-                                     scalar_square(dynamics->time_scale)),
-                         path->acceleration, -1);
-    struct screw move = screw_scale(surplus, seconds * seconds / 2);
+    const struct dynamics *dynamics = &context->model->dynamics[body];
+    const struct path *path = &context->paths[body];
+    struct kinematics *bodies = &context->world->state->bodies;
+    struct spatial surplus =
+        spatial_add_scaled(spatial_scale(body_response(dynamics, path->orientation, load),
+                                         scalar_square(dynamics->time_scale)),
+                           path->acceleration, -1);
+    struct spatial move = spatial_scale(surplus, seconds * seconds / 2);
     dvec3 recorded;
-    if (track_velocity(inquiry, inquiry->frame, body, &recorded))
+    if (track_velocity(context, context->frame, body, &recorded))
         move.linear =
             vec_add_scaled(move.linear, vec_sub(recorded, path->velocity.linear), seconds);
     bodies->position[body] = vec_add(bodies->position[body], move.linear);
     bodies->orientation[body] = quat_turn(bodies->orientation[body], move.angular);
 }
 
-static void probe_doubt(struct inquiry *inquiry, struct sample *samples, struct stencil stencil)
+static void probe_doubt(struct audit_context *context, struct sample *samples,
+                        struct stencil stencil)
 {
     const dvec3 askew = vec(0.53, 0.67, 0.79);
-    struct kinematics *bodies = &inquiry->world->state->bodies;
-    replay_pose(inquiry, 0, 0);
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
-        if (replay_has_lost(inquiry, body)) {
-            dvec3 start = model_body(inquiry->model, body)->start_center;
-            bodies->position[body] = vec_add_scaled(start, askew, 1 + vec_size(start));
-        } else if (stencil.late + stencil.early > 0 && inquiry->paths[body].known &&
-                   state_is_free(inquiry->world->state, body)) {
-            stray(inquiry, body, samples[body].net[PROBE_HERE],
+    struct kinematics *bodies = &context->world->state->bodies;
+    replay_pose(context, 0, 0);
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
+        if (replay_has_lost(context, body)) {
+            dvec3 start = model_body(context->model, body)->start_center;
+            bodies->position[body] = vec_add_scaled(start, askew, 1 + vec_norm1(start));
+        } else if (stencil.late + stencil.early > 0 && context->paths[body].known &&
+                   state_is_free(context->world->state, body)) {
+            stray(context, body, samples[body].net[PROBE_HERE],
                   scalar_max(stencil.early, stencil.late));
         }
-        if (inquiry_misses_turn(inquiry, body) && inquiry->paths[body].known)
+        if (audit_context_misses_turn(context, body) && context->paths[body].known)
             bodies->orientation[body] = quat_turn(bodies->orientation[body], askew);
     }
-    evaluate(inquiry, samples, PROBE_DOUBT, 0);
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        if (replay_has_lost(inquiry, body))
-            bodies->position[body] = model_body(inquiry->model, body)->start_center;
+    evaluate(context, samples, PROBE_DOUBT, 0);
+    for (uint32_t body = 0; body < context->model->body_count; body++)
+        if (replay_has_lost(context, body))
+            bodies->position[body] = model_body(context->model, body)->start_center;
 }
 
-void probe_here(struct inquiry *inquiry, struct sample *samples, double weight)
+void probe_here(struct audit_context *context, struct sample *samples, double weight)
 {
-    evaluate(inquiry, samples, PROBE_HERE, 0);
-    split_by_source(inquiry, samples, weight);
+    evaluate(context, samples, PROBE_HERE, 0);
+    split_by_source(context, samples, weight);
 }
 
-void probe_forces(struct inquiry *inquiry, struct sample *samples, struct stencil stencil)
+void probe_forces(struct audit_context *context, struct sample *samples, struct stencil stencil)
 {
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
         memset(samples[body].by_source, 0,
-               inquiry->subjects[body].source_count * sizeof(struct screw));
+               context->subjects[body].source_count * sizeof(struct spatial));
         samples[body].gusts = 0;
     }
     bool spread = stencil.early + stencil.late > 0;
-    probe_here(inquiry, samples, spread ? 1.0 / 3 : 1);
+    probe_here(context, samples, spread ? 1.0 / 3 : 1);
     if (spread) {
-        probe_at(inquiry, samples, PROBE_EARLY, -stencil.early);
-        split_by_source(inquiry, samples, stencil.before / stencil.mean / 3);
-        probe_at(inquiry, samples, PROBE_LATE, stencil.late);
-        split_by_source(inquiry, samples, stencil.after / stencil.mean / 3);
+        probe_at(context, samples, PROBE_EARLY, -stencil.early);
+        split_by_source(context, samples, stencil.before / stencil.mean / 3);
+        probe_at(context, samples, PROBE_LATE, stencil.late);
+        split_by_source(context, samples, stencil.after / stencil.mean / 3);
     }
-    for (uint32_t body = 0; !spread && body < inquiry->model->body_count; body++)
+    for (uint32_t body = 0; !spread && body < context->model->body_count; body++)
         samples[body].net[PROBE_EARLY] = samples[body].net[PROBE_LATE] =
             samples[body].net[PROBE_HERE];
-    probe_at(inquiry, samples, PROBE_BEHIND, -stencil.before);
-    probe_at(inquiry, samples, PROBE_AHEAD, stencil.after);
-    probe_doubt(inquiry, samples, stencil);
-    replay_pose(inquiry, 0, -stencil.step / 2);
-    evaluate(inquiry, samples, PROBE_SLOWER, 0);
+    probe_at(context, samples, PROBE_BEHIND, -stencil.before);
+    probe_at(context, samples, PROBE_AHEAD, stencil.after);
+    probe_doubt(context, samples, stencil);
+    replay_pose(context, 0, -stencil.step / 2);
+    evaluate(context, samples, PROBE_SLOWER, 0);
 }

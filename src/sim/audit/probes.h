@@ -18,9 +18,9 @@ enum probe {
 
 /* One body's loads about a frame. */
 struct sample {
-    struct screw net[PROBE_COUNT];
-    struct screw by_source[MOST_SOURCES]; /* the mean over the stations */
-    double gusts;                         /* N: the amplitude of the noise in them */
+    struct spatial net[PROBE_COUNT];
+    struct spatial by_source[MAX_SOURCES]; /* the mean over the stations */
+    double gusts;                          /* N: the amplitude of the noise in them */
 };
 
 struct stencil {
@@ -29,11 +29,11 @@ struct stencil {
     double early, late;         /* s: from the frame to the outer stations */
 };
 
-struct stencil stencil_at(const struct inquiry *inquiry, size_t frame);
+struct stencil stencil_at(const struct audit_context *context, size_t frame);
 
 /* Both take a sample for each body. This fills the whole of each, */
-void probe_forces(struct inquiry *inquiry, struct sample *samples, struct stencil stencil);
+void probe_forces(struct audit_context *context, struct sample *samples, struct stencil stencil);
 /* and this PROBE_HERE at the world's present poses, which is added to the sources with a weight. */
-void probe_here(struct inquiry *inquiry, struct sample *samples, double weight);
+void probe_here(struct audit_context *context, struct sample *samples, double weight);
 
 #endif

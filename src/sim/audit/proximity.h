@@ -4,20 +4,20 @@
 
 #include "sim/audit/context.h"
 
-struct nearness {
+struct proximity {
     struct placed *placed; /* by collider, like the next three */
     double *travels;       /* m: how far the centre of its body may go in the interval */
     double *pads;          /* m: what turning, rounding and an early contact add to that */
     struct bounds *boxes;
-    struct tree tree;
+    struct bvh tree;
 };
 
 /* Leaves a failure set in the inquiry's arena. */
-void nearness_create(struct nearness *nearness, struct inquiry *inquiry);
+void proximity_create(struct proximity *proximity, struct audit_context *context);
 /* Marks the interval from the present frame, whose forces have been evaluated. */
-void nearness_mark(struct nearness *nearness, struct inquiry *inquiry);
+void proximity_mark(struct proximity *proximity, struct audit_context *context);
 
 /* m/s: more than the body's speed can have been in that interval. */
-double nearness_top_speed(const struct inquiry *inquiry, uint32_t body);
+double proximity_top_speed(const struct audit_context *context, uint32_t body);
 
 #endif

@@ -4,65 +4,65 @@
 #include "sim/dynamics/kinematic.h"
 #include "sim/model/angles.h"
 
-bool replay_restart(struct inquiry *inquiry)
+bool replay_restart(struct audit_context *context)
 {
-    world_free(inquiry->world);
-    inquiry->world = world_create(inquiry->model, inquiry->request.machine);
-    return inquiry->world != NULL;
+    world_free(context->world);
+    context->world = world_create(context->model, context->request.machine);
+    return context->world != NULL;
 }
 
-void replay_pose(struct inquiry *inquiry, double later, double moving)
+void replay_pose(struct audit_context *context, double later, double moving)
 {
-    struct kinematics *bodies = &inquiry->world->state->bodies;
-    driven_place(inquiry->world->stepper, bodies, inquiry->time[inquiry->frame] + later);
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
-        const struct path *path = &inquiry->paths[body];
+    struct kinematics *bodies = &context->world->state->bodies;
+    kinematic_place(context->world->stepper, bodies, context->time[context->frame] + later);
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
+        const struct path *path = &context->paths[body];
         if (!path->known)
             continue;
-        double time_scale = inquiry->model->dynamics[body].time_scale;
-        struct screw move =
-            screw_scale(screw_add_scaled(path->velocity, path->acceleration, later / 2), later);
+        double time_scale = context->model->dynamics[body].time_scale;
+        struct spatial move =
+            spatial_scale(spatial_add_scaled(path->velocity, path->acceleration, later / 2), later);
         bodies->position[body] = vec_add(path->center, move.linear);
         bodies->orientation[body] = vec_is_zero(move.angular)
                                         ? path->orientation
                                         : quat_turn(path->orientation, move.angular);
         kinematics_set_velocity(
             bodies, body,
-            screw_scale(screw_add_scaled(path->velocity, path->acceleration, moving),
-                        time_scale > 0 ? 1 / time_scale : 0));
+            spatial_scale(spatial_add_scaled(path->velocity, path->acceleration, moving),
+                          time_scale > 0 ? 1 / time_scale : 0));
     }
 }
 
 /* An event's condition saw the engine's own velocities. */
-static void take_recorded_velocities(struct inquiry *inquiry)
+static void take_recorded_velocities(struct audit_context *context)
 {
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
-        double time_scale = inquiry->model->dynamics[body].time_scale;
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
+        double time_scale = context->model->dynamics[body].time_scale;
         dvec3 velocity;
-        if (inquiry->paths[body].known && time_scale > 0 &&
-            track_velocity(inquiry, inquiry->frame, body, &velocity))
-            inquiry->world->state->bodies.velocity[body] = vec_scale(velocity, 1 / time_scale);
+        if (context->paths[body].known && time_scale > 0 &&
+            track_velocity(context, context->frame, body, &velocity))
+            context->world->state->bodies.velocity[body] = vec_scale(velocity, 1 / time_scale);
     }
 }
 
-void replay_visit(struct inquiry *inquiry, size_t frame)
+void replay_visit(struct audit_context *context, size_t frame)
 {
-    const struct settings *settings = &inquiry->model->settings;
-    struct world *world = inquiry->world;
-    inquiry->frame = frame;
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        inquiry->paths[body] = track_path(inquiry, frame, body);
-    if (inquiry->model->events.count) {
-        replay_pose(inquiry, 0, 0);
-        take_recorded_velocities(inquiry);
-        world->state->tick = settings_tick_at(settings, inquiry->time[frame + 1]) - 1;
+    const struct settings *settings = &context->model->settings;
+    struct world *world = context->world;
+    context->frame = frame;
+    for (uint32_t body = 0; body < context->model->body_count; body++)
+        context->paths[body] = track_path(context, frame, body);
+    if (context->model->events.count) {
+        replay_pose(context, 0, 0);
+        take_recorded_velocities(context);
+        world->state->tick = settings_tick_at(settings, context->time[frame + 1]) - 1;
         script_run(&world->script);
     }
-    world->state->tick = settings_tick_at(settings, inquiry->time[frame]);
-    loading_schedule(&world->stepper->loading, world->state->tick);
-    replay_pose(inquiry, 0, 0);
-    angles_follow(world->state, world->state, inquiry->model,
-                  frame ? inquiry->time[frame] - inquiry->time[frame - 1] : 0);
+    world->state->tick = settings_tick_at(settings, context->time[frame]);
+    accumulator_schedule(&world->stepper->accumulator, world->state->tick);
+    replay_pose(context, 0, 0);
+    angles_follow(world->state, world->state, context->model,
+                  frame ? context->time[frame] - context->time[frame - 1] : 0);
 }
 
 static bool follows_others(const struct motion *motion)
@@ -73,14 +73,14 @@ static bool follows_others(const struct motion *motion)
                READS_STATE;
 }
 
-bool replay_has_lost(const struct inquiry *inquiry, uint32_t body)
+bool replay_has_lost(const struct audit_context *context, uint32_t body)
 {
-    const struct state *state = inquiry->world->state;
-    const struct body *declared = model_body(inquiry->model, body);
+    const struct state *state = context->world->state;
+    const struct body *declared = model_body(context->model, body);
     if (state->status[body] == STATUS_DISABLED ||
-        (inquiry->paths[body].known && track_has(inquiry, inquiry->frame + 1, body)))
+        (context->paths[body].known && track_has(context, context->frame + 1, body)))
         return false;
     if (state->type[body] == BODY_KINEMATIC)
-        return inquiry->subjects[body].scripted || follows_others(declared->motion);
+        return context->subjects[body].scripted || follows_others(declared->motion);
     return state->type[body] == BODY_DYNAMIC || declared->type != BODY_STATIC;
 }

@@ -12,45 +12,46 @@ struct strike {
 };
 
 struct screening {
-    struct nearness nearness;
+    struct proximity proximity;
     ARRAY_OF(struct strike) strikes;
     ARRAY_OF(uint32_t) lost; /* bodies, at the present frame */
     bool sees_all;           /* every tick and every body, so that conditions can be followed */
 };
 
-static void note_turning(struct inquiry *inquiry, size_t frame, uint32_t body)
+static void note_turning(struct audit_context *context, size_t frame, uint32_t body)
 {
-    struct subject *subject = &inquiry->subjects[body];
-    const struct dynamics *dynamics = &inquiry->model->dynamics[body];
-    bool is_held = model_body(inquiry->model, body)->type != BODY_KINEMATIC &&
+    struct subject *subject = &context->subjects[body];
+    const struct dynamics *dynamics = &context->model->dynamics[body];
+    bool is_held = model_body(context->model, body)->type != BODY_KINEMATIC &&
                    (!dynamics->rotates || vec_is_zero(free_axes(dynamics, true)));
     if (!is_held && frame < subject->turns_from)
         subject->turns_from = frame;
 }
 
-void screen_mark(struct inquiry *inquiry, size_t interval, uint32_t body, enum obstacle obstacle)
+void screen_mark(struct audit_context *context, size_t interval, uint32_t body,
+                 enum obstacle obstacle)
 {
-    if (body == NO_INDEX || inquiry->subjects[body].track == NO_INDEX ||
-        interval >= inquiry->recording->frame_count - 1)
+    if (body == NO_INDEX || context->subjects[body].track == NO_INDEX ||
+        interval >= context->recording->frame_count - 1)
         return;
-    uint16_t *marks = &inquiry->obstacles[inquiry_cell(inquiry, interval, body)];
-    inquiry->subjects[body].obstructed[obstacle] += !(*marks >> obstacle & 1);
+    uint16_t *marks = &context->obstacles[audit_context_cell(context, interval, body)];
+    context->subjects[body].obstructed[obstacle] += !(*marks >> obstacle & 1);
     *marks |= 1U << obstacle;
     if (obstacle <= OBSTACLE_BOOKS)
-        note_turning(inquiry, interval, body);
+        note_turning(context, interval, body);
 }
 
 /* Engines differ by a step in when a change shows in the positions. */
-static void mark_around(struct inquiry *inquiry, uint32_t body, enum obstacle obstacle)
+static void mark_around(struct audit_context *context, uint32_t body, enum obstacle obstacle)
 {
-    for (size_t i = inquiry->frame - (inquiry->frame > 0); i <= inquiry->frame + 1; i++)
-        screen_mark(inquiry, i, body, obstacle);
+    for (size_t i = context->frame - (context->frame > 0); i <= context->frame + 1; i++)
+        screen_mark(context, i, body, obstacle);
 }
 
-static void mark_all_around(struct inquiry *inquiry, enum obstacle obstacle)
+static void mark_all_around(struct audit_context *context, enum obstacle obstacle)
 {
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++)
-        mark_around(inquiry, body, obstacle);
+    for (uint32_t body = 0; body < context->model->body_count; body++)
+        mark_around(context, body, obstacle);
 }
 
 /* NO_INDEX if it may reach any. */
@@ -64,17 +65,18 @@ static uint32_t body_of(const struct event *event)
 }
 
 /* A body that is switched, or that changes its type, changes what the others meet. */
-static void mark_event(struct inquiry *inquiry, const struct event *event, enum obstacle obstacle)
+static void mark_event(struct audit_context *context, const struct event *event,
+                       enum obstacle obstacle)
 {
-    uint32_t body = model_first_body(inquiry->model, body_of(event));
+    uint32_t body = model_first_body(context->model, body_of(event));
     if (body != NO_INDEX && !event->impulse)
-        inquiry->subjects[body].scripted = true;
+        context->subjects[body].scripted = true;
     if (body != NO_INDEX && (event->set || (event->impulse && is_given(event->impulse->point.x))))
-        note_turning(inquiry, inquiry->frame, body);
+        note_turning(context, context->frame, body);
     if (event->impulse)
-        mark_around(inquiry, body, obstacle);
+        mark_around(context, body, obstacle);
     else
-        mark_all_around(inquiry, obstacle);
+        mark_all_around(context, obstacle);
 }
 
 /* Whether no other event near it in time could hide what a timed impulse does. */
@@ -91,56 +93,57 @@ static bool stands_alone(const struct model *model, const struct event *event)
     return true;
 }
 
-static void mark_events(struct inquiry *inquiry, struct screening *screening)
+static void mark_events(struct audit_context *context, struct screening *screening)
 {
-    const struct model *model = inquiry->model;
-    const struct script *script = &inquiry->world->script;
+    const struct model *model = context->model;
+    const struct script *script = &context->world->script;
     for (size_t i = 0; i < script->due.count; i++) {
         const struct event *event = script->due.items[i];
-        mark_event(inquiry, event, OBSTACLE_EVENT);
+        mark_event(context, event, OBSTACLE_EVENT);
         if (event->impulse && event->impulse->body < model->rigid_count && !event->when.expr &&
             stands_alone(model, event))
-            ARRAY_APPEND(&inquiry->arena, screening->strikes,
-                         ((struct strike){inquiry->frame, event}));
+            ARRAY_APPEND(&context->arena, screening->strikes,
+                         ((struct strike){context->frame, event}));
     }
-    double from = inquiry->time[inquiry->frame], to = inquiry->time[inquiry->frame + 1];
+    double from = context->time[context->frame], to = context->time[context->frame + 1];
     screening->sees_all &= screening->lost.count == 0 && to - from < 1.5 * model->settings.dt;
     for (size_t i = 0; i < model->conditional_events.count; i++) {
         const struct event *event = model->conditional_events.items[i];
-        if (!screening->sees_all || formula_reads(&event->when) & (READS_BOOKS | READS_JOINTS))
-            mark_event(inquiry, event, OBSTACLE_CONDITION);
+        if (!screening->sees_all || formula_reads(&event->when) & (READS_RESULTS | READS_JOINTS))
+            mark_event(context, event, OBSTACLE_CONDITION);
     }
     for (size_t i = 0; i < model->forces.count; i++) {
         const struct force *force = model->forces.items[i];
         if ((force->start > 0 && force->start >= from && force->start <= to) ||
             (force->stop >= from && force->stop <= to))
-            mark_all_around(inquiry, OBSTACLE_EVENT);
+            mark_all_around(context, OBSTACLE_EVENT);
     }
 }
 
-static void mark_links(struct inquiry *inquiry)
+static void mark_links(struct audit_context *context)
 {
-    struct world *world = inquiry->world;
-    for (uint32_t i = 0; i < inquiry->model->joints.count; i++) {
+    struct world *world = context->world;
+    for (uint32_t i = 0; i < context->model->joints.count; i++) {
         if (joint_holds(world->state, i)) {
-            screen_mark(inquiry, inquiry->frame, world->state->joints[i]->a, OBSTACLE_JOINT);
-            screen_mark(inquiry, inquiry->frame, world->state->joints[i]->b, OBSTACLE_JOINT);
+            screen_mark(context, context->frame, world->state->joints[i]->a, OBSTACLE_JOINT);
+            screen_mark(context, context->frame, world->state->joints[i]->b, OBSTACLE_JOINT);
         }
     }
-    for (size_t entry = 0; entry < world->stepper->loading.count; entry++) {
-        const struct force *force = world->stepper->loading.outputs[entry].force;
-        if (!force->of_joint && (force->reads & (READS_BOOKS | READS_JOINTS))) {
-            const struct force_output *output = loading_output(&world->stepper->loading, entry);
+    for (size_t entry = 0; entry < world->stepper->accumulator.count; entry++) {
+        const struct force *force = world->stepper->accumulator.outputs[entry].force;
+        if (!force->of_joint && (force->reads & (READS_RESULTS | READS_JOINTS))) {
+            const struct force_output *output =
+                accumulator_output(&world->stepper->accumulator, entry);
             for (size_t i = 0; i < output->count; i++)
-                screen_mark(inquiry, inquiry->frame, output->loads[i].body, OBSTACLE_BOOKS);
+                screen_mark(context, context->frame, output->loads[i].body, OBSTACLE_BOOKS);
         }
     }
 }
 
 /* A body that is nowhere may touch or pull any that it can. */
-static void mark_unseen(struct inquiry *inquiry, const struct screening *screening)
+static void mark_unseen(struct audit_context *context, const struct screening *screening)
 {
-    const struct model *model = inquiry->model;
+    const struct model *model = context->model;
     const uint32_t *first = model->colliders.first;
     for (uint32_t body = 0; body < model->body_count; body++) {
         bool exposed = false;
@@ -150,73 +153,74 @@ static void mark_unseen(struct inquiry *inquiry, const struct screening *screeni
             exposed = first[other] < first[other + 1] && bodies_may_collide(model, body, other);
         }
         if (exposed)
-            screen_mark(inquiry, inquiry->frame, body, OBSTACLE_UNSEEN);
+            screen_mark(context, context->frame, body, OBSTACLE_UNSEEN);
     }
     for (size_t i = 0; i < model->forces.count; i++) {
         const struct pair *pair = model->forces.items[i];
         if (key_table_extends(&pair->force.type->table, &pair_table) && pair->b != NO_INDEX &&
-            (replay_has_lost(inquiry, pair->a) || replay_has_lost(inquiry, pair->b))) {
-            screen_mark(inquiry, inquiry->frame, pair->a, OBSTACLE_UNSEEN);
-            screen_mark(inquiry, inquiry->frame, pair->b, OBSTACLE_UNSEEN);
+            (replay_has_lost(context, pair->a) || replay_has_lost(context, pair->b))) {
+            screen_mark(context, context->frame, pair->a, OBSTACLE_UNSEEN);
+            screen_mark(context, context->frame, pair->b, OBSTACLE_UNSEEN);
         }
     }
 }
 
-static void mark_body(struct inquiry *inquiry, uint32_t body)
+static void mark_body(struct audit_context *context, uint32_t body)
 {
-    const struct dynamics *dynamics = &inquiry->model->dynamics[body];
-    const struct body *declared = model_body(inquiry->model, body);
-    const struct world *world = inquiry->world;
-    size_t frame = inquiry->frame;
+    const struct dynamics *dynamics = &context->model->dynamics[body];
+    const struct body *declared = model_body(context->model, body);
+    const struct world *world = context->world;
+    size_t frame = context->frame;
     if (declared->motion || !vec_is_zero(body_start(declared).velocity.angular) ||
-        vec_size(world->stepper->loading.net[body].angular) >
-            1e-9 * dynamics->gyration * vec_size(world->stepper->loading.net[body].linear))
-        note_turning(inquiry, frame, body);
-    if (!track_has(inquiry, frame, body) || !track_has(inquiry, frame + 1, body)) {
-        screen_mark(inquiry, frame, body, OBSTACLE_ABSENT);
+        vec_norm1(world->stepper->accumulator.net[body].angular) >
+            1e-9 * dynamics->gyration * vec_norm1(world->stepper->accumulator.net[body].linear))
+        note_turning(context, frame, body);
+    if (!track_has(context, frame, body) || !track_has(context, frame + 1, body)) {
+        screen_mark(context, frame, body, OBSTACLE_ABSENT);
         return;
     }
     if (!stepper_can_push(world->stepper, body) ||
-        (inquiry->model->settings.sleep && declared->can_sleep &&
-         vec_is_zero(track_slope(inquiry, frame, body).linear)))
-        mark_around(inquiry, body, OBSTACLE_IDLE);
+        (context->model->settings.sleep && declared->can_sleep &&
+         vec_is_zero(track_slope(context, frame, body).linear)))
+        mark_around(context, body, OBSTACLE_IDLE);
     if (!isinf(dynamics->max_speed) &&
-        nearness_top_speed(inquiry, body) > 0.98 * dynamics->max_speed * dynamics->time_scale)
-        screen_mark(inquiry, frame, body, OBSTACLE_SPEED_LIMIT);
-    if (inquiry_misses_turn(inquiry, body) && !inquiry->request.at_centers &&
-        vec_size(dynamics->center) > 1e-9 * dynamics->gyration)
-        screen_mark(inquiry, frame, body, OBSTACLE_ORIENTATION);
+        proximity_top_speed(context, body) > 0.98 * dynamics->max_speed * dynamics->time_scale)
+        screen_mark(context, frame, body, OBSTACLE_SPEED_LIMIT);
+    if (audit_context_misses_turn(context, body) && !context->request.at_centers &&
+        vec_norm1(dynamics->center) > 1e-9 * dynamics->gyration)
+        screen_mark(context, frame, body, OBSTACLE_ORIENTATION);
 }
 
-static void screen_interval(struct inquiry *inquiry, struct screening *screening, size_t frame)
+static void screen_interval(struct audit_context *context, struct screening *screening,
+                            size_t frame)
 {
-    struct world *world = inquiry->world;
-    replay_visit(inquiry, frame);
-    loading_evaluate(&world->stepper->loading, &world->state->bodies, inquiry->time[frame]);
+    struct world *world = context->world;
+    replay_visit(context, frame);
+    accumulator_evaluate(&world->stepper->accumulator, &world->state->bodies, context->time[frame]);
     screening->lost.count = 0;
-    for (uint32_t body = 0; body < inquiry->model->body_count; body++) {
-        mark_body(inquiry, body);
-        if (replay_has_lost(inquiry, body))
-            ARRAY_APPEND(&inquiry->arena, screening->lost, body);
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
+        mark_body(context, body);
+        if (replay_has_lost(context, body))
+            ARRAY_APPEND(&context->arena, screening->lost, body);
     }
-    mark_events(inquiry, screening);
-    mark_links(inquiry);
+    mark_events(context, screening);
+    mark_links(context);
     if (screening->lost.count)
-        mark_unseen(inquiry, screening);
-    nearness_mark(&screening->nearness, inquiry);
+        mark_unseen(context, screening);
+    proximity_mark(&screening->proximity, context);
 }
 
-bool screen_intervals(struct inquiry *inquiry)
+bool screen_intervals(struct audit_context *context)
 {
-    struct screening *screening = ARENA_NEW(&inquiry->arena, struct screening, 1);
-    if (!screening || !replay_restart(inquiry))
+    struct screening *screening = ARENA_NEW(&context->arena, struct screening, 1);
+    if (!screening || !replay_restart(context))
         return false;
-    screening->sees_all = inquiry->time[0] < 1.5 * inquiry->model->settings.dt;
-    nearness_create(&screening->nearness, inquiry);
-    for (size_t frame = 0; !inquiry->arena.failed && frame + 1 < inquiry->recording->frame_count;
+    screening->sees_all = context->time[0] < 1.5 * context->model->settings.dt;
+    proximity_create(&screening->proximity, context);
+    for (size_t frame = 0; !context->arena.failed && frame + 1 < context->recording->frame_count;
          frame++)
-        screen_interval(inquiry, screening, frame);
+        screen_interval(context, screening, frame);
     ARRAY_EACH(const struct strike, strike, screening->strikes)
-        anomalies_check_impulse(inquiry, strike->interval, strike->event);
-    return !inquiry->arena.failed && !world_out_of_memory(inquiry->world);
+        anomalies_check_impulse(context, strike->interval, strike->event);
+    return !context->arena.failed && !world_out_of_memory(context->world);
 }

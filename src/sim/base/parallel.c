@@ -54,7 +54,7 @@ void parallel_team(int threads, void (*job)(void *context, struct worker worker)
 
 /* Each thread starts on a share of its own, whose items are then still in its cache from the last
  * job, and goes on to what is left of the others'. */
-enum { MOST_SHARES = 16 };
+enum { MAX_SHARES = 16 };
 
 struct blocks {
     size_t count, grain;
@@ -64,15 +64,15 @@ struct blocks {
     struct {
         _Alignas(64) atomic_size_t next;
         size_t end;
-    } shares[MOST_SHARES];
+    } shares[MAX_SHARES];
 };
 
 static void run_block(const struct blocks *blocks, size_t block, int thread)
 {
     size_t first = block * blocks->grain, left = blocks->count - first;
     blocks->job(blocks->context,
-                (struct span_of_work){first, first + (left < blocks->grain ? left : blocks->grain),
-                                      thread, block});
+                (struct work_range){first, first + (left < blocks->grain ? left : blocks->grain),
+                                    thread, block});
 }
 
 static void take_blocks(void *context, struct worker worker)
@@ -92,9 +92,9 @@ size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job 
 {
     size_t block_count = (count + grain - 1) / grain;
     struct blocks blocks = {count, grain, job, context,
-                            threads < MOST_SHARES ? threads : MOST_SHARES};
+                            threads < MAX_SHARES ? threads : MAX_SHARES};
     for (int i = 0; i < blocks.share_count; i++) {
-        struct span_of_work share =
+        struct work_range share =
             worker_share((struct worker){i, blocks.share_count}, 0, block_count);
         atomic_init(&blocks.shares[i].next, share.first);
         blocks.shares[i].end = share.end;

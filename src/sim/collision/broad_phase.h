@@ -14,46 +14,49 @@ struct aabb {
     dvec3 low, high;
 };
 
-struct broad {
+struct broad_phase {
     struct aabb *exact;   /* by collider; a plane's is empty */
     struct bounds *boxes; /* the same, for the tree */
     bool *moved;          /* by collider: its neighbours have not been sought since it did */
-    struct tree tree;
+    struct bvh tree;
     size_t moves; /* since the tree was built */
 };
 
 /* What a search needs to know of the world. */
-struct scenery {
+struct broad_phase_view {
     const struct model *model;
     const struct state *state;
-    const struct stride *strides; /* by body, for the coming step */
+    const struct displacement *displacements; /* by body, for the coming step */
 };
 
 /* Leaves a failure set in the arena. */
-void broad_create(struct broad *broad, struct arena *arena, const struct model *model);
+void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
+                        const struct model *model);
 /* Gives the collider a new box if its stride leaves the old one, and then returns true. */
-bool broad_fit(struct broad *broad, const struct scenery *scenery, uint32_t index);
+bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
+                     uint32_t index);
 /* Brings the tree up to date with these colliders' boxes. */
-void broad_file(struct broad *broad, const uint32_t *colliders, size_t count);
+void broad_phase_file(struct broad_phase *broad_phase, const uint32_t *colliders, size_t count);
 /* Whether the two are close enough for a contact. */
-bool broad_are_near(const struct broad *broad, const struct scenery *scenery, uint32_t collider,
-                    uint32_t other);
+bool broad_phase_are_near(const struct broad_phase *broad_phase,
+                          const struct broad_phase_view *view, uint32_t collider, uint32_t other);
 
 /* Finds the colliders that may be near one, itself among them, in no fixed order:
  *
- *     for (struct broad_search search = broad_search(broad, scenery, collider);
- * broad_search_next(&search);)
+ *     for (struct broad_phase_search search = broad_phase_search(broad, scenery, collider);
+ * broad_phase_search_next(&search);)
  */
-struct broad_search {
-    const struct broad *broad;
-    const struct scenery *scenery;
+struct broad_phase_search {
+    const struct broad_phase *broad_phase;
+    const struct broad_phase_view *view;
     uint32_t collider, found;
-    struct tree_walk walk;
+    struct bvh_walk walk;
     uint32_t tried; /* of the planes, or for a plane, of all colliders */
 };
 
-struct broad_search broad_search(const struct broad *broad, const struct scenery *scenery,
-                                 uint32_t collider);
-bool broad_search_next(struct broad_search *search);
+struct broad_phase_search broad_phase_search(const struct broad_phase *broad_phase,
+                                             const struct broad_phase_view *view,
+                                             uint32_t collider);
+bool broad_phase_search_next(struct broad_phase_search *search);
 
 #endif

@@ -4,7 +4,7 @@
 #include "sim/base/parallel.h"
 #include "sim/collision/contacts.h"
 
-static void anticipate(void *context, struct span_of_work span)
+static void anticipate(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -14,11 +14,11 @@ static void anticipate(void *context, struct span_of_work span)
             continue;
         if (contacts->any_disturbed && (contacts->disturbed[a] || contacts->disturbed[b])) {
             contact->clearance = -INFINITY;
-            contact->born_deep = true; /* until it is measured */
+            contact->initial_overlap = true; /* until it is measured */
         }
-        struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
-        contact_anticipate(contacts, contact, &encounter, &contacts->strides[a],
-                           &contacts->strides[b]);
+        struct relative_pose pose = relative_pose_now(contact, &contacts->state->bodies);
+        contact_predict(contacts, contact, &pose, &contacts->displacements[a],
+                        &contacts->displacements[b]);
         contact->linked = contact->live && (state_can_push(contacts->state, contacts->model, a) ||
                                             state_can_push(contacts->state, contacts->model, b));
     }
@@ -36,8 +36,8 @@ static void find_sheltered(struct contacts *contacts)
     bool *through = contacts->passing_through;
     memset(through, 0, model->body_count * sizeof *through);
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
-        if (contact_is_passing_through(contact, model, &encounter))
+        struct relative_pose pose = relative_pose_now(contact, &contacts->state->bodies);
+        if (contact_is_passing_through(contact, model, &pose))
             for (int end = 0; end < 2; end++)
                 through[contact->body[end]] |= may_pass(model, contact, end);
     }
@@ -51,7 +51,7 @@ static void find_sheltered(struct contacts *contacts)
     }
 }
 
-void contacts_anticipate(struct contacts *contacts)
+void contacts_predict(struct contacts *contacts)
 {
     contacts_pair_up(contacts);
     if (contacts->passing_through)
@@ -66,24 +66,26 @@ void contacts_anticipate(struct contacts *contacts)
 static void count_touches(const struct contacts *contacts, struct contact *contact)
 {
     double touching = UNMOVED * contact->size;
-    const struct patch *patches = contact_patches(contacts, contact);
+    const struct contact_manifold *manifolds = contact_manifolds(contacts, contact);
     contact->touches = 0;
-    for (int patch = 0; contact->least_gap <= touching && patch < contact->patch_count; patch++)
-        for (int i = 0; i < patches[patch].count; i++)
-            contact->touches += patches[patch].points[i].gap <= touching;
+    for (int manifold = 0; contact->min_gap <= touching && manifold < contact->manifold_count;
+         manifold++)
+        for (int i = 0; i < manifolds[manifold].count; i++)
+            contact->touches += manifolds[manifold].points[i].gap <= touching;
 }
 
-static void tally(const struct contacts *contacts, struct span_of_work span, bool counts_born_deep)
+static void tally(const struct contacts *contacts, struct work_range span,
+                  bool counts_initial_overlaps)
 {
     struct contact_tally tally = {.deepest = NO_INDEX};
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
         count_touches(contacts, contact);
         tally.touches += contact->touches;
-        tally.max_depth = scalar_max(tally.max_depth, -contact->sunk);
-        if (-contact->sunk > tally.worst * contact->size &&
-            (!contact->born_deep || counts_born_deep)) {
-            tally.worst = -contact->sunk / contact->size;
+        tally.max_depth = scalar_max(tally.max_depth, -contact->penetration);
+        if (-contact->penetration > tally.worst * contact->size &&
+            (!contact->initial_overlap || counts_initial_overlaps)) {
+            tally.worst = -contact->penetration / contact->size;
             tally.deepest = i;
         }
     }
@@ -100,7 +102,7 @@ static void tally_blocks(struct contacts *contacts, block_job job)
         contacts->list.count = contacts->tallies.count = 0;
 }
 
-static void tally_start(void *context, struct span_of_work span)
+static void tally_start(void *context, struct work_range span)
 {
     tally(context, span, true);
 }
@@ -110,16 +112,16 @@ void contacts_tally_start(struct contacts *contacts)
     tally_blocks(contacts, tally_start);
 }
 
-static void follow(void *context, struct span_of_work span)
+static void follow(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact *contact = &contacts->list.items[i];
         if (!contact->advanced &&
             !state_pair_waits(contacts->state, contact->body[0], contact->body[1])) {
-            struct encounter encounter = encounter_now(contact, &contacts->state->bodies);
-            contact_follow(contacts, contact, &encounter, &contacts->strides[contact->body[0]],
-                           &contacts->strides[contact->body[1]]);
+            struct relative_pose pose = relative_pose_now(contact, &contacts->state->bodies);
+            contact_follow(contacts, contact, &pose, &contacts->displacements[contact->body[0]],
+                           &contacts->displacements[contact->body[1]]);
         }
         contact->advanced = false;
     }

@@ -31,15 +31,15 @@ struct contacts {
     const struct machine *machine;
     struct arena *arena;
 
-    struct broad broad;
+    struct broad_phase broad_phase;
     ARRAY_OF(struct contact) list;
-    ARRAY_OF(struct patch) patches;
-    size_t ordered_patches; /* how many lie in their contacts' order */
-    size_t most_patches;    /* that there can be before the next pairing */
-    uint32_t *first;        /* by collider, and one more: the contacts that it leads */
+    ARRAY_OF(struct contact_manifold) manifolds;
+    size_t ordered_manifolds; /* how many lie in their contacts' order */
+    size_t max_manifolds;     /* that there can be before the next pairing */
+    uint32_t *first;          /* by collider, and one more: the contacts that it leads */
 
-    struct stride *strides; /* by body */
-    bool *disturbed;        /* by body: something other than a step has changed it */
+    struct displacement *displacements; /* by body */
+    bool *disturbed;                    /* by body: something other than a step has changed it */
     bool any_disturbed;
     bool *passing_through; /* by body, as the step begins; NULL if no body is one-way */
 
@@ -50,21 +50,22 @@ struct contacts {
     int finder_count;
 };
 
-static inline struct patch *contact_patches(const struct contacts *contacts,
-                                            const struct contact *contact)
+static inline struct contact_manifold *contact_manifolds(const struct contacts *contacts,
+                                                         const struct contact *contact)
 {
-    return &contacts->patches.items[contact->first_patch];
+    return &contacts->manifolds.items[contact->first_manifold];
 }
 
 /* Most contacts never have a patch, so each gets room for its patches with the first. */
-enum { NO_PATCH };
-struct patch *contact_claim_patches(const struct contacts *contacts, struct contact *contact);
+enum { NO_MANIFOLD };
+struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts,
+                                                 struct contact *contact);
 
 /* In newtons, as last solved. */
 static inline double contact_load(const struct contacts *contacts, const struct contact *contact)
 {
-    return contact->patch_count
-               ? patches_load(contact_patches(contacts, contact), contact->patch_count)
+    return contact->manifold_count
+               ? manifolds_load(contact_manifolds(contacts, contact), contact->manifold_count)
                : 0;
 }
 
@@ -83,19 +84,19 @@ void contacts_disturb(struct contacts *contacts, uint32_t body);
 double contact_margin(const struct contact *contact);
 /* Runs the narrow phase. */
 void contact_refresh(const struct contacts *contacts, struct contact *contact,
-                     const struct encounter *encounter);
+                     const struct relative_pose *pose);
 /* Before a step with these strides: finds every point that they may close, and sets `live`. */
-void contact_anticipate(const struct contacts *contacts, struct contact *contact,
-                        const struct encounter *encounter, const struct stride *a,
-                        const struct stride *b);
+void contact_predict(const struct contacts *contacts, struct contact *contact,
+                     const struct relative_pose *pose, const struct displacement *a,
+                     const struct displacement *b);
 /* After a step with these strides: brings the patches to the encounter. */
 void contact_follow(const struct contacts *contacts, struct contact *contact,
-                    const struct encounter *encounter, const struct stride *a,
-                    const struct stride *b);
+                    const struct relative_pose *pose, const struct displacement *a,
+                    const struct displacement *b);
 
 /* Before a step of the world, with its expected strides: pairs the colliders up, and links the
  * contacts that may close. */
-void contacts_anticipate(struct contacts *contacts);
+void contacts_predict(struct contacts *contacts);
 /* After it, with the strides that were taken: follows those that no island has advanced, and takes
  * the tallies. */
 void contacts_follow(struct contacts *contacts);

@@ -12,15 +12,15 @@ void contacts_create(struct contacts *contacts, struct arena *arena, const struc
                      const struct state *state, const struct machine *machine)
 {
     *contacts = (struct contacts){model, state, machine, arena, .finder_count = machine->threads};
-    broad_create(&contacts->broad, arena, model);
+    broad_phase_create(&contacts->broad_phase, arena, model);
     contacts->first = ARENA_NEW(arena, uint32_t, model->colliders.count + 1);
-    contacts->strides = ARENA_NEW(arena, struct stride, model->body_count);
+    contacts->displacements = ARENA_NEW(arena, struct displacement, model->body_count);
     contacts->disturbed = ARENA_NEW(arena, bool, model->body_count);
     for (uint32_t i = 0; i < model->colliders.count && !contacts->passing_through; i++)
         if (model->colliders.items[i].one_way)
             contacts->passing_through = ARENA_NEW(arena, bool, model->body_count);
     contacts->finders = ARENA_NEW(arena, struct pair_finder, (size_t)contacts->machine->threads);
-    ARRAY_RESIZE(arena, contacts->patches, NO_PATCH + 1);
+    ARRAY_RESIZE(arena, contacts->manifolds, NO_MANIFOLD + 1);
     for (uint32_t body = 0; !arena->failed && body < model->body_count; body++)
         contacts_disturb(contacts, body);
 }
@@ -31,9 +31,9 @@ void contacts_free(struct contacts *contacts)
         arena_free(&contacts->finders[i].arena);
 }
 
-static struct scenery contacts_scenery(const struct contacts *contacts)
+static struct broad_phase_view contacts_view(const struct contacts *contacts)
 {
-    return (struct scenery){contacts->model, contacts->state, contacts->strides};
+    return (struct broad_phase_view){contacts->model, contacts->state, contacts->displacements};
 }
 
 void contacts_disturb(struct contacts *contacts, uint32_t body)
@@ -41,7 +41,7 @@ void contacts_disturb(struct contacts *contacts, uint32_t body)
     const uint32_t *first = contacts->model->colliders.first;
     contacts->disturbed[body] = contacts->any_disturbed = true;
     for (uint32_t i = first[body]; i < first[body + 1]; i++)
-        contacts->broad.moved[i] = true;
+        contacts->broad_phase.moved[i] = true;
 }
 
 /* Whether the two could push on each other, as their bodies are now. */
@@ -79,34 +79,35 @@ static struct contact *find_key(const struct contacts *contacts, uint64_t key)
                : NULL;
 }
 
-static void fit_boxes(void *context, struct span_of_work span)
+static void fit_boxes(void *context, struct work_range span)
 {
     struct contacts *contacts = context;
-    struct broad *broad = &contacts->broad;
-    struct scenery scenery = contacts_scenery(contacts);
+    struct broad_phase *broad_phase = &contacts->broad_phase;
+    struct broad_phase_view view = contacts_view(contacts);
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         uint32_t body = contacts->model->colliders.items[i].body;
-        if (broad->moved[i] || (contacts->state->type[body] != BODY_STATIC &&
-                                contacts->state->status[body] == STATUS_AWAKE))
-            broad->moved[i] |= broad_fit(broad, &scenery, i);
+        if (broad_phase->moved[i] || (contacts->state->type[body] != BODY_STATIC &&
+                                      contacts->state->status[body] == STATUS_AWAKE))
+            broad_phase->moved[i] |= broad_phase_fit(broad_phase, &view, i);
     }
 }
 
-static void seek_new_pairs(void *context, struct span_of_work span)
+static void seek_new_pairs(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     struct pair_finder *finder = &contacts->finders[span.thread];
-    struct scenery scenery = contacts_scenery(contacts);
+    struct broad_phase_view view = contacts_view(contacts);
     for (size_t i = span.first; i < span.end; i++) {
         uint32_t collider = contacts->moved.items[i];
-        for (struct broad_search search = broad_search(&contacts->broad, &scenery, collider);
-             broad_search_next(&search);) {
+        for (struct broad_phase_search search =
+                 broad_phase_search(&contacts->broad_phase, &view, collider);
+             broad_phase_search_next(&search);) {
             /* Two that have both moved find each other. */
-            if (search.found <= collider && contacts->broad.moved[search.found])
+            if (search.found <= collider && contacts->broad_phase.moved[search.found])
                 continue;
             uint64_t key = key_of(contacts->model, collider, search.found);
             if (!find_key(contacts, key) && colliders_interact(contacts, collider, search.found) &&
-                broad_are_near(&contacts->broad, &scenery, collider, search.found))
+                broad_phase_are_near(&contacts->broad_phase, &view, collider, search.found))
                 ARRAY_APPEND(&finder->arena, finder->keys, key);
         }
     }
@@ -125,28 +126,28 @@ static struct pair_finder *collect_keys(struct contacts *contacts)
     }
     contacts->arena->failed |= all->arena.failed;
     if (all->keys.count > 1)
-        qsort(all->keys.items, all->keys.count, sizeof(uint64_t), compare_keys);
+        qsort(all->keys.items, all->keys.count, sizeof(uint64_t), compare_uint64);
     return all;
 }
 
-static bool has_lapsed(const struct contacts *contacts, const struct scenery *scenery,
+static bool has_lapsed(const struct contacts *contacts, const struct broad_phase_view *view,
                        const struct contact *contact)
 {
     uint32_t a = contact->collider[0], b = contact->collider[1];
-    if ((!contacts->broad.moved[a] && !contacts->broad.moved[b]) || contact->advanced ||
+    if ((!contacts->broad_phase.moved[a] && !contacts->broad_phase.moved[b]) || contact->advanced ||
         state_pair_waits(contacts->state, contact->body[0], contact->body[1]))
         return false;
-    return !broad_are_near(&contacts->broad, scenery, a, b) ||
+    return !broad_phase_are_near(&contacts->broad_phase, view, a, b) ||
            (contacts->any_disturbed && !colliders_interact(contacts, a, b));
 }
 
 static void drop_lapsed(struct contacts *contacts)
 {
-    struct scenery scenery = contacts_scenery(contacts);
+    struct broad_phase_view view = contacts_view(contacts);
     size_t kept = 0;
     for (size_t i = 0; i < contacts->list.count; i++) {
         const struct contact *contact = &contacts->list.items[i];
-        if (!has_lapsed(contacts, &scenery, contact) && kept++ != i)
+        if (!has_lapsed(contacts, &view, contact) && kept++ != i)
             contacts->list.items[kept - 1] = *contact;
     }
     contacts->list.count = kept;
@@ -173,63 +174,64 @@ static void add_contacts(struct contacts *contacts, const uint64_t *keys, size_t
 /* Puts the patches back in their contacts' order, in which they are read, and takes the room from
  * contacts that have none. A second array would cost as much again, so each chain of moves is
  * followed in place. */
-static void compact_patches(struct contacts *contacts)
+static void compact_manifolds(struct contacts *contacts)
 {
     struct arena scratch = {0};
-    uint32_t *goal = ARENA_NEW(&scratch, uint32_t, contacts->patches.count); /* 0 to stay */
+    uint32_t *goal = ARENA_NEW(&scratch, uint32_t, contacts->manifolds.count); /* 0 to stay */
     if (!goal)
         return;
-    uint32_t next = NO_PATCH + 1;
+    uint32_t next = NO_MANIFOLD + 1;
     ARRAY_EACH(struct contact, contact, contacts->list) {
-        for (uint32_t i = 0; i < contact->patch_count; i++)
-            goal[contact->first_patch + i] = next + i;
-        contact->first_patch = contact->patch_count ? next : NO_PATCH;
-        next += contact->patch_count ? (uint32_t)contact_most_patches(contact, contacts->model) : 0;
+        for (uint32_t i = 0; i < contact->manifold_count; i++)
+            goal[contact->first_manifold + i] = next + i;
+        contact->first_manifold = contact->manifold_count ? next : NO_MANIFOLD;
+        next += contact->manifold_count ? (uint32_t)contact_most_manifolds(contact, contacts->model)
+                                        : 0;
     }
-    struct patch *patches = contacts->patches.items;
-    for (uint32_t start = 0; start < contacts->patches.count; start++) {
+    struct contact_manifold *manifolds = contacts->manifolds.items;
+    for (uint32_t start = 0; start < contacts->manifolds.count; start++) {
         if (!goal[start])
             continue;
-        struct patch carried = patches[start];
+        struct contact_manifold carried = manifolds[start];
         for (uint32_t from = start, to = 0; (to = goal[from]) != 0; from = to) {
             goal[from] = 0;
-            struct patch displaced = patches[to];
-            patches[to] = carried;
+            struct contact_manifold displaced = manifolds[to];
+            manifolds[to] = carried;
             carried = displaced;
         }
     }
-    contacts->patches.count = contacts->ordered_patches = next;
+    contacts->manifolds.count = contacts->ordered_manifolds = next;
     arena_free(&scratch);
 }
 
 /* Patches that two threads have claimed in turns share cache lines. */
-static bool patches_are_scattered(const struct contacts *contacts)
+static bool manifolds_are_scattered(const struct contacts *contacts)
 {
-    return contacts->patches.count >
-           contacts->ordered_patches + contacts->ordered_patches / 4 + 256;
+    return contacts->manifolds.count >
+           contacts->ordered_manifolds + contacts->ordered_manifolds / 4 + 256;
 }
 
-static void budget_patches(struct contacts *contacts)
+static void budget_manifolds(struct contacts *contacts)
 {
     size_t used = 0, all = 0;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        size_t most = (size_t)contact_most_patches(contact, contacts->model);
-        used += contact->patch_count ? most : 0;
+        size_t most = (size_t)contact_most_manifolds(contact, contacts->model);
+        used += contact->manifold_count ? most : 0;
         all += most;
     }
-    if (contacts->patches.count > used + used / 4 + 256 || patches_are_scattered(contacts))
-        compact_patches(contacts);
-    contacts->most_patches = contacts->patches.count + all - used;
+    if (contacts->manifolds.count > used + used / 4 + 256 || manifolds_are_scattered(contacts))
+        compact_manifolds(contacts);
+    contacts->max_manifolds = contacts->manifolds.count + all - used;
 }
 
 /* Threads claim room while the array cannot move. What is never claimed is never touched, and takes
  * no memory. */
-static void reserve_patches(struct contacts *contacts)
+static void reserve_manifolds(struct contacts *contacts)
 {
-    size_t count = contacts->patches.count;
-    if (!ARRAY_RESIZE(contacts->arena, contacts->patches, contacts->most_patches))
+    size_t count = contacts->manifolds.count;
+    if (!ARRAY_RESIZE(contacts->arena, contacts->manifolds, contacts->max_manifolds))
         contacts->list.count = 0;
-    contacts->patches.count = count;
+    contacts->manifolds.count = count;
 }
 
 static void index_contacts(struct contacts *contacts, uint32_t collider_count)
@@ -248,16 +250,16 @@ bool contacts_pair_up(struct contacts *contacts)
     parallel_blocks(contacts->machine->threads, count, FIT_GRAIN, fit_boxes, contacts);
     contacts->moved.count = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (contacts->broad.moved[i])
+        if (contacts->broad_phase.moved[i])
             ARRAY_APPEND(contacts->arena, contacts->moved, i);
     if (contacts->moved.count == 0) {
-        if (patches_are_scattered(contacts))
-            budget_patches(contacts);
-        reserve_patches(contacts); /* a snapshot may have been restored */
+        if (manifolds_are_scattered(contacts))
+            budget_manifolds(contacts);
+        reserve_manifolds(contacts); /* a snapshot may have been restored */
         return false;
     }
 
-    broad_file(&contacts->broad, contacts->moved.items, contacts->moved.count);
+    broad_phase_file(&contacts->broad_phase, contacts->moved.items, contacts->moved.count);
     parallel_blocks(contacts->machine->threads, contacts->moved.count, SEARCH_GRAIN, seek_new_pairs,
                     contacts);
     struct pair_finder *found = collect_keys(contacts);
@@ -266,9 +268,9 @@ bool contacts_pair_up(struct contacts *contacts)
     found->keys.count = 0;
     if (contacts->arena->failed)
         contacts->list.count = 0;
-    budget_patches(contacts);
-    reserve_patches(contacts);
+    budget_manifolds(contacts);
+    reserve_manifolds(contacts);
     index_contacts(contacts, count);
-    memset(contacts->broad.moved, 0, count * sizeof(bool));
+    memset(contacts->broad_phase.moved, 0, count * sizeof(bool));
     return true;
 }

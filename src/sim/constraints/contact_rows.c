@@ -8,7 +8,7 @@ static void add_friction(struct system *system, const struct contact *contact,
     if (point->fresh) {
         dvec3 velocity =
             relative_velocity(terms->from[0], terms->from[1], target->arm, system->apart);
-        sliding = vec_size(vec_reject(velocity, target->normal)) > terms->least_slip;
+        sliding = vec_norm1(vec_reject(velocity, target->normal)) > terms->min_slip;
     }
     block->coefficient = sliding ? contact->friction : contact->static_friction;
     block->sliding_coefficient = contact->friction;
@@ -26,29 +26,30 @@ static void add_friction(struct system *system, const struct contact *contact,
     }
 }
 
-void contact_add_rows(struct system *system, const struct contact *contact, struct patch *patch,
-                      const struct point_terms *points, const struct row_terms *terms)
+void contact_add_rows(struct system *system, const struct contact *contact,
+                      struct contact_manifold *manifold, const struct point_terms *points,
+                      const struct row_terms *terms)
 {
     uint32_t first_load = (uint32_t)system->rows.count, loads = 0;
-    patch->twist = 0;
-    for (int i = 0; i < patch->count; i++) {
-        struct contact_point *point = &patch->points[i];
+    manifold->twist = 0;
+    for (int i = 0; i < manifold->count; i++) {
+        struct contact_point *point = &manifold->points[i];
         if (!points[i].wanted) {
-            point->push = 0;
+            point->normal_force = 0;
             point->friction = vec_zero();
             continue;
         }
         struct block *block = system_add_block(system, SOURCE_CONTACT);
         block->high = INFINITY;
         block->dissipates = contact->arrests;
-        block->kept_size = &point->push;
+        block->kept_size = &point->normal_force;
         block->kept_impulse = terms->impulse;
         system_add_row(system, points[i].normal, vec_cross(points[i].arm, points[i].normal),
-                       points[i].bias, point->push * terms->seconds);
+                       points[i].bias, point->normal_force * terms->seconds);
         loads++;
     }
     uint32_t load = first_load;
-    for (int i = 0; contact->static_friction > 0 && i < patch->count; i++) {
+    for (int i = 0; contact->static_friction > 0 && i < manifold->count; i++) {
         if (!points[i].wanted)
             continue;
         struct block *block = system_add_block(system, SOURCE_FRICTION);
@@ -56,7 +57,7 @@ void contact_add_rows(struct system *system, const struct contact *contact, stru
         block->load_count = 1;
         block->first_peer = first_load;
         block->peer_count = loads;
-        add_friction(system, contact, &patch->points[i], &points[i], block, terms);
+        add_friction(system, contact, &manifold->points[i], &points[i], block, terms);
     }
 
     if (loads == 0 || contact->rolling_friction == 0)
@@ -66,8 +67,8 @@ void contact_add_rows(struct system *system, const struct contact *contact, stru
     block->load_count = loads;
     block->coefficient = block->sliding_coefficient = contact->rolling_friction;
     block->dissipates = true;
-    block->kept_vector = &patch->rolling;
+    block->kept_vector = &manifold->rolling;
     for (int axis = 0; axis < 3; axis++)
         system_add_row(system, vec_zero(), vec_axis(axis), 0,
-                       patch->rolling.at[axis] * terms->seconds);
+                       manifold->rolling.at[axis] * terms->seconds);
 }

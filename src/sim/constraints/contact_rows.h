@@ -15,14 +15,15 @@ struct point_terms {
 };
 
 struct row_terms {
-    double seconds;       /* for which the patch's forces act, as a first guess and as a result */
-    struct screw from[2]; /* the velocities that tell whether a fresh point slides, */
-    double least_slip;    /* by being faster than this */
-    dvec3 *impulse;       /* that the impulses are added to, or NULL */
+    double seconds;         /* for which the patch's forces act, as a first guess and as a result */
+    struct spatial from[2]; /* the velocities that tell whether a fresh point slides, */
+    double min_slip;        /* by being faster than this */
+    dvec3 *impulse;         /* that the impulses are added to, or NULL */
 };
 
 /* The system's ends must be the contact's. The results are kept in the patch. */
-void contact_add_rows(struct system *system, const struct contact *contact, struct patch *patch,
-                      const struct point_terms *points, const struct row_terms *terms);
+void contact_add_rows(struct system *system, const struct contact *contact,
+                      struct contact_manifold *manifold, const struct point_terms *points,
+                      const struct row_terms *terms);
 
 #endif

@@ -14,12 +14,12 @@ struct joint_measure joint_measure_rows(const struct joint_rows *rows)
 }
 
 void joint_add_row(struct system *system, const struct joint_view *view, int row,
-                   struct joint_cache *cache, struct joint_books *books, double bias,
+                   struct joint_cache *cache, struct joint_ledger *booked, double bias,
                    double seconds)
 {
     const struct joint_row *source = &view->rows.rows[row];
     struct block *block = system_add_block(system, view->joint->source);
-    block->joint = books;
+    block->joint = booked;
     block->point = view->pose.arm[0];
     block->drives = source->role == ROW_MOTOR;
     block->dissipates = cache->arrests;

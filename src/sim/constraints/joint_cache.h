@@ -22,17 +22,17 @@ struct motor_history {
 };
 
 struct joint_cache {
-    bool born_strained; /* its violation was put there, and is not the solver's */
-    bool arrests;       /* in this step it stops a motion, which dissipates */
+    bool initial_strain; /* its violation was put there, and is not the solver's */
+    bool arrests;        /* in this step it stops a motion, which dissipates */
     struct joint_measure measure;
-    double forces[MOST_JOINT_ROWS]; /* by row, as last solved */
-    double approach;                /* rad/s or m/s: what its limits met in the last step */
-    double motor_speed;             /* for the stage that is being solved */
+    double forces[MAX_JOINT_ROWS]; /* by row, as last solved */
+    double approach;               /* rad/s or m/s: what its limits met in the last step */
+    double motor_speed;            /* for the stage that is being solved */
     struct motor_history motor;
 
-    struct joint_books books; /* of this tick, not yet posted */
-    double gross_impulse;     /* of a balanced joint, since tick 0 */
-    dvec3 made;               /* by that, in the last tick: the impulses on its ends, summed */
+    struct joint_ledger booked; /* of this tick, not yet posted */
+    double gross_impulse;       /* of a balanced joint, since tick 0 */
+    dvec3 made;                 /* by that, in the last tick: the impulses on its ends, summed */
 };
 
 /* A joint at some pose. */
@@ -66,7 +66,7 @@ static inline double joint_row_scale(const struct joint_view *view, int row)
 /* Adds one of the view's rows. It starts from its last force, and keeps its next, if `seconds`, for
  * which that acts, is not 0. A motor's speed is part of the bias. */
 void joint_add_row(struct system *system, const struct joint_view *view, int row,
-                   struct joint_cache *cache, struct joint_books *books, double bias,
+                   struct joint_cache *cache, struct joint_ledger *booked, double bias,
                    double seconds);
 
 #endif

@@ -12,7 +12,7 @@ void system_clear_rows(struct system *system)
 }
 
 void system_add_body(struct system *system, uint32_t owner, const struct dynamics *dynamics,
-                     dvec3 center, dquat orientation, struct screw velocity)
+                     dvec3 center, dquat orientation, struct spatial velocity)
 {
     ARRAY_APPEND(system->arena, system->bodies,
                  ((struct solver_body){owner, dynamics, center, orientation, velocity,
@@ -24,16 +24,16 @@ void system_set_ends(struct system *system, struct body_ref a, struct body_ref b
     system->ends[0] = a;
     system->ends[1] = b;
     system->apart = apart;
-    system_pace_anchors(system, a.velocity, b.velocity);
+    system_mid_velocity_anchors(system, a.velocity, b.velocity);
 }
 
-void system_pace_anchors(struct system *system, struct screw a, struct screw b)
+void system_mid_velocity_anchors(struct system *system, struct spatial a, struct spatial b)
 {
     const struct body_ref *second = &system->ends[1];
-    system->anchor_pace[0] = a;
-    system->anchor_pace[1] = b;
+    system->anchor_mid_velocity[0] = a;
+    system->anchor_mid_velocity[1] = b;
     system->grounded =
-        second->node == NO_INDEX && screw_is_zero(second->velocity) && screw_is_zero(b);
+        second->node == NO_INDEX && spatial_is_zero(second->velocity) && spatial_is_zero(b);
 }
 
 struct block *system_add_block(struct system *system, uint32_t source)
@@ -52,18 +52,18 @@ struct block *system_add_block(struct system *system, uint32_t source)
 
 /* For the row's axis as one end feels it. Returns that end's part of the row's weight. */
 static inline double add_end(const struct system *system, struct row *row, int side,
-                             struct screw axis)
+                             struct spatial axis)
 {
     const struct body_ref *end = &system->ends[side];
-    row->free += screw_dot(axis, end->velocity);
+    row->free += spatial_dot(axis, end->velocity);
     if (end->node == NO_INDEX) {
-        row->anchor_rate += screw_dot(axis, system->anchor_pace[side]);
+        row->anchor_rate += spatial_dot(axis, system->anchor_mid_velocity[side]);
         return 0;
     }
-    struct screw scaled = mobility_weigh(&system->bodies.items[end->node].mobility, axis);
+    struct spatial scaled = mobility_weigh(&system->bodies.items[end->node].mobility, axis);
     row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
                                       scaled.angular.x, scaled.angular.y, scaled.angular.z}};
-    return screw_dot(scaled, scaled);
+    return spatial_dot(scaled, scaled);
 }
 
 __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear, dvec3 turn,
@@ -82,34 +82,35 @@ __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear
     row->free = bias;
     row->anchor_rate = 0;
 
-    double weight = add_end(system, row, 0, (struct screw){linear, turn});
+    double weight = add_end(system, row, 0, (struct spatial){linear, turn});
     if (!system->grounded) {
         row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
-        weight += add_end(system, row, 1, screw_scale((struct screw){linear, row->turn[1]}, -1));
+        weight +=
+            add_end(system, row, 1, spatial_scale((struct spatial){linear, row->turn[1]}, -1));
     }
     block->weight = scalar_max(block->weight, weight);
     block->size++;
 }
 
 /* On one of its ends, about that end's centre. */
-static inline struct screw block_impulse(const struct system *system, const struct block *block,
-                                         int side)
+static inline struct spatial block_impulse(const struct system *system, const struct block *block,
+                                           int side)
 {
-    struct screw sum = {0};
+    struct spatial sum = {0};
     const struct row *rows = &system->rows.items[block->first];
     for (const struct row *row = rows; row < rows + block->size; row++)
         if (row->impulse != 0)
-            sum = screw_add_scaled(sum, (struct screw){row->linear, row->turn[side]},
-                                   side ? -row->impulse : row->impulse);
+            sum = spatial_add_scaled(sum, (struct spatial){row->linear, row->turn[side]},
+                                     side ? -row->impulse : row->impulse);
     return sum;
 }
 
-void system_add_impulse(struct system *system, struct screw impulse)
+void system_add_impulse(struct system *system, struct spatial impulse)
 {
     for (int side = 0; side < 2; side++) {
         if (system->ends[side].node != NO_INDEX) {
-            struct screw *sum = &system->bodies.items[system->ends[side].node].impulse;
-            *sum = screw_add_scaled(*sum, impulse, side ? -1 : 1);
+            struct spatial *sum = &system->bodies.items[system->ends[side].node].impulse;
+            *sum = spatial_add_scaled(*sum, impulse, side ? -1 : 1);
         }
         impulse.angular = vec_add(impulse.angular, vec_cross(system->apart, impulse.linear));
     }
@@ -124,19 +125,19 @@ __attribute__((flatten)) void system_respond(struct system *system)
 {
     struct solver_body *bodies = system->bodies.items;
     ARRAY_EACH(struct solver_body, body, system->bodies)
-        body->impulse = (struct screw){0};
+        body->impulse = (struct spatial){0};
     ARRAY_EACH(const struct block, block, system->blocks)
         for (int side = 0; side < 2; side++)
             if (block->node[side] != NO_INDEX)
-                bodies[block->node[side]].impulse = screw_add_scaled(
+                bodies[block->node[side]].impulse = spatial_add_scaled(
                     bodies[block->node[side]].impulse, block_impulse(system, block, side), 1);
     ARRAY_EACH(struct solver_body, body, system->bodies)
         solver_body_respond(body);
 }
 
-struct screw solver_body_velocity(const struct solver_body *body)
+struct spatial solver_body_velocity(const struct solver_body *body)
 {
-    return screw_add_scaled(body->velocity, body->change, body->dynamics->time_scale);
+    return spatial_add_scaled(body->velocity, body->change, body->dynamics->time_scale);
 }
 
 __attribute__((flatten)) void system_keep_forces(const struct system *system, double seconds)
@@ -146,19 +147,19 @@ __attribute__((flatten)) void system_keep_forces(const struct system *system, do
         if (block->kept_size)
             *block->kept_size = first->impulse / seconds;
         if (block->kept_vector) {
-            struct screw impulse = block_impulse(system, block, 0);
+            struct spatial impulse = block_impulse(system, block, 0);
             *block->kept_vector = vec_scale(
                 vec_is_zero(first->linear) ? impulse.angular : impulse.linear, 1 / seconds);
         }
     }
 }
 
-void system_keep_outcome(struct system *system, double least_slip)
+void system_keep_outcome(struct system *system, double min_slip)
 {
     ARRAY_EACH(struct block, block, system->blocks) {
         const struct row *rows = &system->rows.items[block->first];
         if (block->kept_sliding) {
-            *block->kept_sliding = fabs(rows[0].rate) + fabs(rows[1].rate) > least_slip;
+            *block->kept_sliding = fabs(rows[0].rate) + fabs(rows[1].rate) > min_slip;
             block->dissipates |= *block->kept_sliding;
         }
         if (block->kept_impulse)
@@ -168,15 +169,15 @@ void system_keep_outcome(struct system *system, double least_slip)
 }
 
 struct delivery system_delivery(const struct system *system, const struct block *block,
-                                const struct screw *pace)
+                                const struct spatial *mid_velocity)
 {
     struct delivery delivery = {.impulse = block_impulse(system, block, 0)};
     for (int side = 0; side < 2; side++) {
         if (block->node[side] == NO_INDEX)
             continue;
         const struct solver_body *body = &system->bodies.items[block->node[side]];
-        struct screw impulse = side ? block_impulse(system, block, 1) : delivery.impulse;
-        double work = screw_dot(impulse, pace[block->node[side]]);
+        struct spatial impulse = side ? block_impulse(system, block, 1) : delivery.impulse;
+        double work = spatial_dot(impulse, mid_velocity[block->node[side]]);
         account_add(&delivery.account, body->center, impulse.linear,
                     body->dynamics->rotates ? impulse.angular : vec_zero());
         delivery.account.work += work;

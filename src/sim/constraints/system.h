@@ -5,14 +5,14 @@
 #ifndef OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 #define OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 
-#include "sim/model/inertia.h"
 #include "sim/linalg/cholesky.h"
+#include "sim/model/inertia.h"
 #include "sim/model/state.h"
 
 /* A body as a constraint sees it. Velocities are by the world's clock. */
 struct body_ref {
     uint32_t node; /* among the bodies; NO_INDEX for one that no impulse moves */
-    struct screw velocity;
+    struct spatial velocity;
 };
 
 struct solver_body {
@@ -20,9 +20,9 @@ struct solver_body {
     const struct dynamics *dynamics;
     dvec3 center;
     dquat orientation;
-    struct screw velocity; /* before the impulses */
+    struct spatial velocity; /* before the impulses */
     struct mobility mobility;
-    struct screw impulse, change; /* from system_respond; the change is by the body's own clock */
+    struct spatial impulse, change; /* from system_respond; the change is by the body's own clock */
 };
 
 struct row {
@@ -36,15 +36,15 @@ struct row {
 };
 
 /* What a joint has delivered. */
-struct joint_books {
-    struct screw impulse; /* on a, about its point */
+struct joint_ledger {
+    struct spatial impulse; /* on a, about its point */
     struct account account;
 };
 
-static inline void joint_books_merge(struct joint_books *books, const struct joint_books *more)
+static inline void joint_ledger_merge(struct joint_ledger *booked, const struct joint_ledger *more)
 {
-    books->impulse = screw_add_scaled(books->impulse, more->impulse, 1);
-    account_merge(&books->account, &more->account);
+    booked->impulse = spatial_add_scaled(booked->impulse, more->impulse, 1);
+    account_merge(&booked->account, &more->account);
 }
 
 /* One row between bounds, or two or three whose impulses stay within a ball. */
@@ -52,10 +52,10 @@ struct block {
     uint32_t first, size;
     uint32_t node[2];
     uint32_t source;
-    struct joint_books *joint; /* NULL for a contact's */
-    dvec3 point;               /* a joint's, from the first centre */
-    bool drives;               /* it may do work, as a motor does */
-    bool dissipates;           /* by its law, so its work is not the method's error */
+    struct joint_ledger *joint; /* NULL for a contact's */
+    dvec3 point;                /* a joint's, from the first centre */
+    bool drives;                /* it may do work, as a motor does */
+    bool dissipates;            /* by its law, so its work is not the method's error */
 
     double low, high;
     /* The ball's radius is the coefficient times the impulses of these rows. Once it slips, the
@@ -83,7 +83,7 @@ struct system {
     /* Of the block that rows are being added to. */
     struct body_ref ends[2];
     dvec3 apart;
-    struct screw anchor_pace[2];
+    struct spatial anchor_mid_velocity[2];
     bool grounded;     /* the second end is an anchor at rest, and rows keep nothing for it */
     struct block lost; /* stands in for one that there was no memory for */
 
@@ -97,12 +97,12 @@ struct system {
 void system_clear(struct system *system);
 void system_clear_rows(struct system *system);
 void system_add_body(struct system *system, uint32_t owner, const struct dynamics *dynamics,
-                     dvec3 center, dquat orientation, struct screw velocity);
+                     dvec3 center, dquat orientation, struct spatial velocity);
 
 /* The blocks that follow are between these two, the first centre being `apart` from the second. */
 void system_set_ends(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart);
 /* Books the work of anchors at these velocities, in place of their ends'. */
-void system_pace_anchors(struct system *system, struct screw a, struct screw b);
+void system_mid_velocity_anchors(struct system *system, struct spatial a, struct spatial b);
 /* Its rows are the ones added next. The caller fills in its bounds, and where results are kept. */
 struct block *system_add_block(struct system *system, uint32_t source);
 /* For an impulse along `linear` with the moment `turn` about the first centre. */
@@ -111,15 +111,15 @@ void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias
 /* Sums the rows' impulses on each body, and finds what they do to it. */
 void system_respond(struct system *system);
 /* Adds an impulse, given about the first end's centre, to those of the present ends. */
-void system_add_impulse(struct system *system, struct screw impulse);
+void system_add_impulse(struct system *system, struct spatial impulse);
 /* Finds what the impulse that is summed on a body does to it. */
 void solver_body_respond(struct solver_body *body);
 /* With the impulses, by the world's clock. */
-struct screw solver_body_velocity(const struct solver_body *body);
+struct spatial solver_body_velocity(const struct solver_body *body);
 /* Keeps each block's impulse as a force over this time. */
 void system_keep_forces(const struct system *system, double seconds);
 /* Keeps whether each block slips faster than this, and so dissipates, and adds up its impulse. */
-void system_keep_outcome(struct system *system, double least_slip);
+void system_keep_outcome(struct system *system, double min_slip);
 
 static inline bool block_bears_any(const struct system *system, const struct block *block)
 {
@@ -173,11 +173,11 @@ static inline double block_share_of_load(const struct system *system, const stru
 /* What a block gave its bodies, whose velocities halfway through are `pace`. */
 struct delivery {
     struct account account;
-    struct screw impulse; /* on the first end */
+    struct spatial impulse; /* on the first end */
     double relative_work; /* with the anchors' motion taken off: what a passive block dissipates */
 };
 
 struct delivery system_delivery(const struct system *system, const struct block *block,
-                                const struct screw *pace);
+                                const struct spatial *mid_velocity);
 
 #endif

@@ -74,7 +74,9 @@ static void gather_occupants(struct survey *survey)
         add_occupant(
             survey, i,
             (struct spot){vec_add(start.center, quat_rotate(start.orientation, collider->offset)),
-                          collider->form->kind == FORM_SURFACE ? collider->form->outer_radius : 0});
+                          collider->geometry->kind == GEOMETRY_SURFACE
+                              ? collider->geometry->outer_radius
+                              : 0});
     }
     for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
         const struct soft_body *soft = model_soft(model, i);
@@ -109,8 +111,8 @@ static int compare_spots(const struct spot *a, const struct spot *b)
 
 static int compare_layers(const struct occupant *a, const struct occupant *b)
 {
-    int order = compare_keys(&a->layer_bits, &b->layer_bits);
-    return order ? order : compare_keys(&a->accepted_bits, &b->accepted_bits);
+    int order = compare_uint64(&a->layer_bits, &b->layer_bits);
+    return order ? order : compare_uint64(&a->accepted_bits, &b->accepted_bits);
 }
 
 static int compare_occupants(const void *a, const void *b)

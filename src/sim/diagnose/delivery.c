@@ -49,15 +49,15 @@ static void report_dropped(struct diagnosis *diagnosis, size_t entry, const stru
 static void ask_again(struct diagnosis *diagnosis, size_t entry)
 {
     struct stepper *stepper = diagnosis->stepper;
-    const struct force_output *acting = &stepper->loading.outputs[entry];
+    const struct force_output *acting = &stepper->accumulator.outputs[entry];
     arena_reset(&stepper->scratch);
     struct force_output asked = {
         .force = acting->force,
         .duty = acting->duty,
-        .loads = ARENA_NEW(&stepper->scratch, struct load, acting->force->most_loads)};
+        .loads = ARENA_NEW(&stepper->scratch, struct load, acting->force->max_loads)};
     if (!asked.loads)
         return;
-    force_apply(&stepper->loading.view, &asked, 1);
+    force_apply(&stepper->accumulator.view, &asked, 1);
     for (size_t i = 0; asked.count == acting->count && i < asked.count; i++) {
         const struct load *wanted = &asked.loads[i], *got = &acting->loads[i];
         bool linear = vec_is_zero(got->force) && !vec_is_zero(wanted->force);
@@ -79,9 +79,10 @@ static bool has_an_empty_load(const struct force_output *output, bool either_par
 
 void detect_dropped_forces(struct diagnosis *diagnosis)
 {
-    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < diagnosis->stepper->loading.count; entry++) {
-        const struct force_output *output = &diagnosis->stepper->loading.outputs[entry];
-        if (output->kept && !(output->force->reads & READS_BOOKS) &&
+    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < diagnosis->stepper->accumulator.count;
+         entry++) {
+        const struct force_output *output = &diagnosis->stepper->accumulator.outputs[entry];
+        if (output->kept && !(output->force->reads & READS_RESULTS) &&
             !entry_is_reported(diagnosis, entry, FINDING_DROPPED_FORCE) &&
             has_an_empty_load(output, output->force->type->kind != FORCE_ATTRACTION))
             ask_again(diagnosis, entry);
@@ -92,10 +93,10 @@ void detect_dropped_forces(struct diagnosis *diagnosis)
 static void check_clock(struct diagnosis *diagnosis, size_t entry)
 {
     struct stepper *stepper = diagnosis->stepper;
-    const struct force_output *output = loading_output(&stepper->loading, entry);
+    const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
     struct load among = output->loads[output->count - 1], alone = {0};
     field_apply_to_one(output->force->type, (const struct field *)output->force,
-                       &stepper->loading.view, among.body, &alone);
+                       &stepper->accumulator.view, among.body, &alone);
     alone.force = vec_scale(alone.force, force_share(output->force, stepper->model, among.body));
     double difference = vec_length(vec_sub(among.force, alone.force));
     if (vec_is_zero(among.force) || !(difference > 1e-9 * vec_length(alone.force)))
@@ -117,7 +118,7 @@ static void check_lift(struct diagnosis *diagnosis, size_t entry)
 {
     struct stepper *stepper = diagnosis->stepper;
     enum { PARTICLE_PERIOD = 16 }; /* ticks */
-    const struct force_output *output = loading_output(&stepper->loading, entry);
+    const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
     for (const struct load *load = output->loads; load < output->loads + output->count; load++) {
         if (load > output->loads && load[-1].body == load->body) /* its drag */
             continue;
@@ -128,7 +129,7 @@ static void check_lift(struct diagnosis *diagnosis, size_t entry)
             continue;
         double lift = vec_length(load->force);
         double most = buoyancy_most_lift((const struct buoyancy *)output->force,
-                                         &stepper->loading.view, load->body);
+                                         &stepper->accumulator.view, load->body);
         if (!(lift > 1.01 * most))
             continue;
         finding_name(&diagnosis->findings[FINDING_IMPOSSIBLE_BUOYANCY].bodies,
@@ -150,8 +151,9 @@ static void check_lift(struct diagnosis *diagnosis, size_t entry)
 
 void detect_impossible_fields(struct diagnosis *diagnosis)
 {
-    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < diagnosis->stepper->loading.count; entry++) {
-        const struct force_output *output = &diagnosis->stepper->loading.outputs[entry];
+    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < diagnosis->stepper->accumulator.count;
+         entry++) {
+        const struct force_output *output = &diagnosis->stepper->accumulator.outputs[entry];
         enum force_kind kind = output->force->type->kind;
         if (kind == FORCE_GUSTY && output->count > 1 &&
             !entry_is_reported(diagnosis, entry, FINDING_FORCE_CLOCK))

@@ -9,33 +9,33 @@ struct finding *entry_report(struct diagnosis *diagnosis, size_t entry, enum fin
 {
     struct finding *finding = &diagnosis->findings[code];
     diagnosis->reported[entry] |= UINT64_C(1) << code;
-    finding_name(&finding->sources, diagnosis->stepper->loading.outputs[entry].force->source);
+    finding_name(&finding->sources, diagnosis->stepper->accumulator.outputs[entry].force->source);
     return finding_raise(finding, diagnosis->stepper->state.tick) ? finding : NULL;
 }
 
 uint32_t entry_subject(const struct stepper *stepper, size_t entry, uint32_t body)
 {
-    return force_whole(stepper->loading.outputs[entry].force, stepper->model, body)
+    return force_whole(stepper->accumulator.outputs[entry].force, stepper->model, body)
                ? model_whole(stepper->model, body)
                : body;
 }
 
 struct named_indices entry_bodies(struct stepper *stepper, size_t entry)
 {
-    const struct force_output *output = loading_output(&stepper->loading, entry);
+    const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
     struct named_indices bodies = {0};
     if (key_table_extends(&output->force->type->table, &pair_table)) {
         finding_name(&bodies, ((const struct pair *)output->force)->a);
         finding_name(&bodies, ((const struct pair *)output->force)->b);
     }
-    for (size_t i = 0; i < output->count && bodies.count < FINDING_MOST_NAMED; i++)
+    for (size_t i = 0; i < output->count && bodies.count < FINDING_MAX_NAMED; i++)
         finding_name(&bodies, entry_subject(stepper, entry, output->loads[i].body));
     return bodies;
 }
 
 struct phrase entry_phrase(const struct stepper *stepper, size_t entry)
 {
-    const struct force *force = stepper->loading.outputs[entry].force;
+    const struct force *force = stepper->accumulator.outputs[entry].force;
     const char *type = force->type->table.name;
     struct phrase phrase;
     if (force->source == SOURCE_GRAVITY)

@@ -36,9 +36,9 @@ static bool has_unmatched_glob(const struct force *force)
 static void detect_empty_targets(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
-    for (size_t entry = 0; entry < stepper->loading.count - stepper->model->sensors.count;
+    for (size_t entry = 0; entry < stepper->accumulator.count - stepper->model->sensors.count;
          entry++) {
-        const struct force *force = stepper->loading.outputs[entry].force;
+        const struct force *force = stepper->accumulator.outputs[entry].force;
         if (has_unmatched_glob(force)) { /* which was noted as the scene was read */
             finding_name(&diagnosis->findings[FINDING_EMPTY_TARGETS].sources, force->source);
             continue;
@@ -130,7 +130,7 @@ void diagnose_tick(struct diagnosis *diagnosis)
         if (stability_is_due(diagnosis))
             detect_unstable_step(diagnosis);
     }
-    if (is_sampled(stepper) || stepper->loading.dropped)
+    if (is_sampled(stepper) || stepper->accumulator.dropped)
         detect_dropped_forces(diagnosis);
     detect_impossible_fields(diagnosis);
     detect_overlaps(diagnosis);
@@ -152,11 +152,11 @@ static size_t largest_source(struct stepper *stepper, uint32_t body, double *lar
 {
     size_t found = NO_INDEX;
     *largest = 0;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
-        const struct force_output *output = loading_output(&stepper->loading, entry);
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
+        const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
-            double size = vec_size(load->force) + vec_size(load->torque);
+            double size = vec_norm1(load->force) + vec_norm1(load->torque);
             size = isnan(size) ? INFINITY : size;
             if (load->body == body && size > *largest) {
                 *largest = size;
@@ -171,9 +171,9 @@ static size_t largest_source(struct stepper *stepper, uint32_t body, double *lar
 static uint32_t trace_divergence(const struct stepper *stepper, uint32_t runaway)
 {
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {
-        const struct screw *net = &stepper->loading.net[body];
+        const struct spatial *net = &stepper->accumulator.net[body];
         if (state_is_free(&stepper->state, body) &&
-            !isfinite(vec_size(net->linear) + vec_size(net->angular)))
+            !isfinite(vec_norm1(net->linear) + vec_norm1(net->angular)))
             return body;
     }
     return runaway;
@@ -192,7 +192,7 @@ void diagnose_divergence(struct diagnosis *diagnosis, uint32_t body)
         state_is_free(&stepper->state, body) ? largest_source(stepper, body, &load) : NO_INDEX;
     char cause[FINDING_TEXT_SIZE] = "";
     if (entry != NO_INDEX) {
-        finding_name(&finding->sources, stepper->loading.outputs[entry].force->source);
+        finding_name(&finding->sources, stepper->accumulator.outputs[entry].force->source);
         if (isinf(load))
             FINDING_SAY(cause, " The load on it from %s is not finite.",
                         entry_phrase(stepper, entry).text);

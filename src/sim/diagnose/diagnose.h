@@ -22,7 +22,7 @@ struct solver_peaks {
 };
 
 /* Takes in the world's last tick. */
-void solver_peaks_raise(struct solver_peaks *peaks, const struct stepper *stepper);
+void solver_peaks_update(struct solver_peaks *peaks, const struct stepper *stepper);
 
 struct diagnosis {
     struct stepper *stepper; /* whose run it judges */

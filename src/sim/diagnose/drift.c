@@ -16,10 +16,10 @@ static bool track(struct drift *drift, double scale, double residual, double lea
 }
 
 /* Below it, rounding hides what a tick does to a body's pose. */
-static double least_speed(const struct stepper *stepper, uint32_t body)
+static double min_speed(const struct stepper *stepper, uint32_t body)
 {
     double reach =
-        vec_size(stepper->state.bodies.position[body]) + stepper->model->dynamics[body].gyration;
+        vec_norm1(stepper->state.bodies.position[body]) + stepper->model->dynamics[body].gyration;
     return 1e3 * DBL_EPSILON * reach / stepper->model->settings.dt;
 }
 
@@ -35,12 +35,12 @@ static double energy_floor(const struct stepper *stepper)
             continue;
         const struct dynamics *body = &model->dynamics[i];
         double fall = body_speed(body, kick_of_body(stepper, i, model->settings.dt));
-        double noise = stepper->soft ? fall : fall / 100, blur = least_speed(stepper, i);
+        double noise = stepper->soft ? fall : fall / 100, blur = min_speed(stepper, i);
         least += body->mass * (noise * noise + blur * blur) / 2;
         if (stepper->constraints.possible && i < model->rigid_count &&
             stepper->constraints.bodies[i].memory.substepped)
             least +=
-                vec_length(stepper->loading.net[i].linear) * fine_accuracy * 2 * body->gyration;
+                vec_length(stepper->accumulator.net[i].linear) * fine_accuracy * 2 * body->gyration;
     }
     return least;
 }
@@ -59,7 +59,7 @@ static double momentum_floor(const struct stepper *stepper)
     double least = 0;
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
         if (state_is_free(&stepper->state, i))
-            least += stepper->model->dynamics[i].mass * least_speed(stepper, i);
+            least += stepper->model->dynamics[i].mass * min_speed(stepper, i);
     return least;
 }
 
@@ -68,8 +68,8 @@ static double momentum_floor(const struct stepper *stepper)
 static double tree_floor(const struct stepper *stepper)
 {
     double least = 0;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
-        const struct force_output *output = &stepper->loading.outputs[entry];
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
+        const struct force_output *output = &stepper->accumulator.outputs[entry];
         if (output->force->type->kind == FORCE_ATTRACTION)
             least +=
                 mutual_gravity_potential_error(output->force) *
@@ -125,8 +125,8 @@ static void detect_momentum_drift(struct diagnosis *diagnosis)
          account < ledger->accounts + ledger->source_count; account++) {
         linear = vec_sub(linear, account->impulse);
         angular = vec_sub(angular, account->angular_impulse);
-        gross += vec_size(account->impulse);
-        gross_angular += vec_size(account->angular_impulse);
+        gross += vec_norm1(account->impulse);
+        gross_angular += vec_norm1(account->angular_impulse);
     }
     /* Loads that cancel within a column leave their rounding, but no trace of their size. */
     for (const struct imbalance *tick = ledger->imbalances;

@@ -11,7 +11,7 @@ struct weight {
 
 static bool is_acting(const struct stepper *stepper, size_t entry, enum force_kind kind)
 {
-    const struct force_output *output = &stepper->loading.outputs[entry];
+    const struct force_output *output = &stepper->accumulator.outputs[entry];
     return output->force->type->kind == kind && output->duty > 0 && output->count > 0;
 }
 
@@ -25,7 +25,7 @@ static void report_double(struct diagnosis *diagnosis, size_t entry, const struc
 {
     struct stepper *stepper = diagnosis->stepper;
     struct finding *all = &diagnosis->findings[FINDING_DOUBLE_GRAVITY];
-    finding_name(&all->sources, stepper->loading.outputs[weight->entry].force->source);
+    finding_name(&all->sources, stepper->accumulator.outputs[weight->entry].force->source);
     uint32_t subject = entry_subject(stepper, entry, load->body);
     finding_name(&all->bodies, subject);
     if (entry_is_reported(diagnosis, entry, FINDING_DOUBLE_GRAVITY) ||
@@ -41,7 +41,7 @@ static void report_double(struct diagnosis *diagnosis, size_t entry, const struc
                 entry_phrase(stepper, weight->entry).text, entry_phrase(stepper, entry).text,
                 both / body->solid.mass, all->measured[0].value);
     FINDING_SAY(
-        all->fix, "Remove \"%s\"%s.", stepper->loading.outputs[entry].force->name,
+        all->fix, "Remove \"%s\"%s.", stepper->accumulator.outputs[entry].force->name,
         weight->entry == ENTRY_GRAVITY
             ? ", or set world.gravity to [0, 0, 0]: a force of type gravity is added to the world's"
             : ", or give the two separate targets");
@@ -52,7 +52,7 @@ void detect_double_gravity(struct diagnosis *diagnosis)
     struct stepper *stepper = diagnosis->stepper;
     size_t acting = 0;
     bool any_unreported = false;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++)
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++)
         if (is_acting(stepper, entry, FORCE_UNIFORM_GRAVITY) && acting++ > 0)
             any_unreported |= !entry_is_reported(diagnosis, entry, FINDING_DOUBLE_GRAVITY);
     if (!any_unreported)
@@ -62,10 +62,10 @@ void detect_double_gravity(struct diagnosis *diagnosis)
     arena_reset(&stepper->scratch);
     struct weight *weights =
         ARENA_NEW(&stepper->scratch, struct weight, 2 * (size_t)stepper->model->body_count);
-    for (size_t entry = 0; weights && entry < stepper->loading.count; entry++) {
+    for (size_t entry = 0; weights && entry < stepper->accumulator.count; entry++) {
         if (!is_acting(stepper, entry, FORCE_UNIFORM_GRAVITY))
             continue;
-        const struct force_output *output = loading_output(&stepper->loading, entry);
+        const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
             struct weight *weight = &weights[2 * (size_t)load->body];
@@ -75,7 +75,7 @@ void detect_double_gravity(struct diagnosis *diagnosis)
                 *weight = (struct weight){load->force, (uint32_t)entry};
             /* Where one hands over to the other within a tick, they never act together. */
             else if (point_the_same_way(weight->force, load->force) &&
-                     output->duty + stepper->loading.outputs[weight->entry].duty > 1 + 1e-9)
+                     output->duty + stepper->accumulator.outputs[weight->entry].duty > 1 + 1e-9)
                 report_double(diagnosis, entry, load, weight);
         }
     }
@@ -115,18 +115,18 @@ void detect_stacked_gravity(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct model *model = stepper->model;
-    const struct force_output *gravity = loading_output(&stepper->loading, ENTRY_GRAVITY);
+    const struct force_output *gravity = accumulator_output(&stepper->accumulator, ENTRY_GRAVITY);
     arena_reset(&stepper->scratch);
     dvec3 *weights = ARENA_NEW(&stepper->scratch, dvec3, model->body_count);
     for (size_t i = 0; weights && i < gravity->count; i++)
         weights[gravity->loads[i].body] = gravity->loads[i].force;
 
-    for (size_t entry = 0; weights && entry < stepper->loading.count; entry++) {
+    for (size_t entry = 0; weights && entry < stepper->accumulator.count; entry++) {
         bool attracts =
             is_acting(stepper, entry, FORCE_ATTRACTION) && model->settings.gravity_is_default;
         if (!attracts && !is_acting(stepper, entry, FORCE_STEADY))
             continue;
-        const struct force_output *output = loading_output(&stepper->loading, entry);
+        const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
         for (size_t i = 0; i < output->count;) {
             /* A soft body is weighed as a whole. */
             uint32_t body = output->loads[i].body, subject = entry_subject(stepper, entry, body);
@@ -157,13 +157,13 @@ static void report_uneven(struct diagnosis *diagnosis, const dvec3 *falls, uint3
     }
     finding_name(&finding->bodies, named[0]);
     finding_name(&finding->bodies, named[1]);
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
         if (!is_acting(stepper, entry, FORCE_UNIFORM_GRAVITY))
             continue;
         const struct body_set *set =
-            ((const struct field *)stepper->loading.outputs[entry].force)->set;
+            ((const struct field *)stepper->accumulator.outputs[entry].force)->set;
         if ((body_set_place(set, first) == NO_INDEX) != (body_set_place(set, other) == NO_INDEX))
-            finding_name(&finding->sources, stepper->loading.outputs[entry].force->source);
+            finding_name(&finding->sources, stepper->accumulator.outputs[entry].force->source);
     }
     finding->measured[0] =
         (struct figure){"difference", vec_length(vec_sub(falls[first], falls[other]))};
@@ -181,16 +181,16 @@ void detect_uneven_gravity(struct diagnosis *diagnosis)
     struct stepper *stepper = diagnosis->stepper;
     const struct model *model = stepper->model;
     dvec3 *falls = NULL;
-    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < stepper->loading.count; entry++) {
+    for (size_t entry = BUILTIN_ENTRY_COUNT; entry < stepper->accumulator.count; entry++) {
         if (!is_acting(stepper, entry, FORCE_UNIFORM_GRAVITY) ||
-            stepper->loading.outputs[entry].force->confined ||
+            stepper->accumulator.outputs[entry].force->confined ||
             diagnosis->findings[FINDING_UNEVEN_GRAVITY].count)
             continue;
         if (!falls) {
             arena_reset(&stepper->scratch);
             falls = ARENA_NEW(&stepper->scratch, dvec3, model->body_count);
         }
-        const struct force_output *output = loading_output(&stepper->loading, entry);
+        const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
         for (const struct load *load = output->loads; falls && load < output->loads + output->count;
              load++)
             falls[load->body] = vec_add_scaled(falls[load->body], load->force,
@@ -204,8 +204,8 @@ void detect_uneven_gravity(struct diagnosis *diagnosis)
             continue;
         falls[body] = vec_add(falls[body], model->settings.gravity);
         first = first == NO_INDEX ? body : first;
-        if (vec_size(vec_sub(falls[body], falls[first])) >
-            1e-9 * (vec_size(falls[body]) + vec_size(falls[first]))) {
+        if (vec_norm1(vec_sub(falls[body], falls[first])) >
+            1e-9 * (vec_norm1(falls[body]) + vec_norm1(falls[first]))) {
             report_uneven(diagnosis, falls, first, body);
             return;
         }

@@ -19,8 +19,8 @@ static struct named_indices gainers(struct stepper *stepper, size_t entry)
 void detect_injection(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
-        const struct force_output *output = &stepper->loading.outputs[entry];
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
+        const struct force_output *output = &stepper->accumulator.outputs[entry];
         diagnosis->passive_work[entry] +=
             output->passive_power * output->duty * stepper->model->settings.dt;
         if (!(diagnosis->passive_work[entry] > 0) ||

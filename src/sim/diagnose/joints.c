@@ -9,7 +9,7 @@ static struct finding *report(struct diagnosis *diagnosis, uint32_t index, enum 
     struct stepper *stepper = diagnosis->stepper;
     const struct joint *joint = stepper->state.joints[index];
     struct finding *finding = &diagnosis->findings[code];
-    uint64_t *reported = &diagnosis->reported[stepper->loading.count + index];
+    uint64_t *reported = &diagnosis->reported[stepper->accumulator.count + index];
     if (*reported >> code & 1)
         return NULL;
     *reported |= UINT64_C(1) << code;
@@ -33,8 +33,9 @@ static void detect_gap(struct diagnosis *diagnosis, uint32_t index)
     const struct joint_cache *cache = &stepper->constraints.joints[index];
     const struct joint *joint = stepper->state.joints[index];
     double strain = joint_strain(joint, &cache->measure);
-    struct finding *finding =
-        strain > wide && !cache->born_strained ? report(diagnosis, index, FINDING_JOINT_GAP) : NULL;
+    struct finding *finding = strain > wide && !cache->initial_strain
+                                  ? report(diagnosis, index, FINDING_JOINT_GAP)
+                                  : NULL;
     if (!finding)
         return;
     double gap = stepper->state.joint_states[index].gap;

@@ -17,7 +17,7 @@ static void describe(struct diagnosis *diagnosis, size_t entry, const struct nam
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct imbalance *imbalance = &stepper->state.ledger.imbalances[entry];
-    const struct force_output *output = loading_output(&stepper->loading, entry);
+    const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
     double impulse = vec_length(imbalance->impulse), twist = vec_length(imbalance->angular_impulse);
     bool linear = impulse > tolerance * imbalance->gross_impulse;
     finding->measured[0] = (struct figure){"net_impulse", impulse};
@@ -48,10 +48,10 @@ static void describe(struct diagnosis *diagnosis, size_t entry, const struct nam
 void detect_one_sided_forces(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
         const struct imbalance *imbalance = &stepper->state.ledger.imbalances[entry];
-        if ((vec_size(imbalance->impulse) <= tolerance * imbalance->gross_impulse + DBL_MIN &&
-             vec_size(imbalance->angular_impulse) <=
+        if ((vec_norm1(imbalance->impulse) <= tolerance * imbalance->gross_impulse + DBL_MIN &&
+             vec_norm1(imbalance->angular_impulse) <=
                  tolerance * imbalance->gross_angular_impulse + DBL_MIN) ||
             entry_is_reported(diagnosis, entry, FINDING_ONE_SIDED_FORCE))
             continue;

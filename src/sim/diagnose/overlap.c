@@ -29,7 +29,8 @@ static void report(struct diagnosis *diagnosis, struct overlap overlap, enum fin
 
 static struct overlap overlap_of(const struct contact *contact)
 {
-    return (struct overlap){{contact->body[0], contact->body[1]}, -contact->sunk, contact->size};
+    return (struct overlap){
+        {contact->body[0], contact->body[1]}, -contact->penetration, contact->size};
 }
 
 /* Soft contacts give a little, so only what has gone well past a particle's radius counts. */
@@ -52,14 +53,14 @@ void detect_overlaps(struct diagnosis *diagnosis)
         return;
     const struct contact *deepest = &stepper->contacts.list.items[stepper->deepest];
     if (stepper->state.tick > 0) {
-        if (-deepest->sunk > deep * deepest->size &&
+        if (-deepest->penetration > deep * deepest->size &&
             !diagnosis->findings[FINDING_DEEP_PENETRATION].count)
             report(diagnosis, overlap_of(deepest), FINDING_DEEP_PENETRATION);
         return;
     }
-    if (-deepest->sunk > initial_depth * deepest->size)
+    if (-deepest->penetration > initial_depth * deepest->size)
         report(diagnosis, overlap_of(deepest), FINDING_INITIAL_OVERLAP);
     ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
-        if (contact != deepest && -contact->sunk > initial_depth * contact->size)
+        if (contact != deepest && -contact->penetration > initial_depth * contact->size)
             report(diagnosis, overlap_of(contact), FINDING_INITIAL_OVERLAP);
 }

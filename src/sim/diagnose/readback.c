@@ -7,14 +7,14 @@
 
 /* A mean speed may pass the speeds at both ends of a tick by this factor, and by this many kicks.
  */
-static const double most_excess = 1.05, most_kicks = 4;
+static const double max_excess = 1.05, max_kicks = 4;
 
 static void check(struct diagnosis *diagnosis, uint32_t body, double mean, double recorded,
                   double kick, const char *unit)
 {
     struct stepper *stepper = diagnosis->stepper;
     struct finding *finding = &diagnosis->findings[FINDING_INCONSISTENT_VELOCITY];
-    if (!(mean > most_excess * recorded + most_kicks * kick))
+    if (!(mean > max_excess * recorded + max_kicks * kick))
         return;
     finding_name(&finding->bodies, body);
     if (!finding_raise(finding, stepper->state.tick))
@@ -39,16 +39,16 @@ static void check_body(struct diagnosis *diagnosis, uint32_t body, const struct 
     struct stepper *stepper = diagnosis->stepper;
     double dt = stepper->model->settings.dt,
            seconds = dt * stepper->model->dynamics[body].time_scale;
-    struct screw kick = kick_of_body(stepper, body, dt);
+    struct spatial kick = kick_of_body(stepper, body, dt);
     double blur = 4 * DBL_EPSILON / seconds;
     check(diagnosis, body, vec_length(vec_sub(to->position[body], from->position[body])) / seconds,
           faster(from->velocity[body], to->velocity[body]),
-          vec_size(kick.linear) + blur * vec_size(to->position[body]), "m/s");
+          vec_norm1(kick.linear) + blur * vec_norm1(to->position[body]), "m/s");
     /* The chord of the turn, which is less than its angle. */
     dquat turn = quat_mul(to->orientation[body], quat_conjugate(from->orientation[body]));
     check(diagnosis, body, 2 * vec_length(quat_vector(turn)) / seconds,
           faster(from->angular_velocity[body], to->angular_velocity[body]),
-          vec_size(kick.angular) + blur, "rad/s");
+          vec_norm1(kick.angular) + blur, "rad/s");
 }
 
 /* Only a tick that is one smooth step says anything. */

@@ -6,7 +6,7 @@
 /* The figures of solver-unconverged. The first two are of its first tick. */
 enum { ERROR, ACCURACY, WORST_ERROR, TICKS };
 
-void solver_peaks_raise(struct solver_peaks *peaks, const struct stepper *stepper)
+void solver_peaks_update(struct solver_peaks *peaks, const struct stepper *stepper)
 {
     const struct solver_report *report = &stepper->constraints.report;
     if (report->worst.share > peaks->error.share) {
@@ -43,7 +43,7 @@ void detect_solver_error(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct solver_report *report = &stepper->constraints.report;
-    solver_peaks_raise(&diagnosis->solver, stepper);
+    solver_peaks_update(&diagnosis->solver, stepper);
     if (!report->any_unconverged)
         return;
 

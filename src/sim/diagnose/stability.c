@@ -33,7 +33,7 @@ static double upper_bound(const struct search *search, enum part part)
     for (size_t i = 0; i < search->jacobian->count; i++) {
         struct jacobian_block *block = &search->jacobian->blocks[i];
         for (int axis = 0; axis < 3; axis++) {
-            search->image[block->row].at[axis] += vec_size(part_of(block, part)->row[axis]);
+            search->image[block->row].at[axis] += vec_norm1(part_of(block, part)->row[axis]);
             bound = scalar_max(bound, search->image[block->row].at[axis]);
         }
     }
@@ -90,7 +90,7 @@ static struct mode fastest_mode(struct search *search, enum part part, double bo
             mode.entry = entry;
     size_t widest = 0;
     for (size_t node = 0; node < search->nodes; node++)
-        if (vec_size(search->shape[node]) > vec_size(search->shape[widest]))
+        if (vec_norm1(search->shape[node]) > vec_norm1(search->shape[widest]))
             widest = node;
     mode.body = (uint32_t)(widest / 2);
     return mode;
@@ -203,7 +203,7 @@ static void judge(struct diagnosis *diagnosis, const struct regime *regime)
     const struct model *model = stepper->model;
     if (!regime->integrator->is_stable || diagnosis->findings[FINDING_UNSTABLE_STEP].count)
         return;
-    loading_differentiate(&stepper->loading, &stepper->jacobian, STIFF_FORCES);
+    accumulator_differentiate(&stepper->accumulator, &stepper->jacobian, STIFF_FORCES);
     keep_blocks(stepper, regime);
     if (stepper->jacobian.count == 0)
         return;
@@ -212,7 +212,7 @@ static void judge(struct diagnosis *diagnosis, const struct regime *regime)
     arena_reset(&stepper->scratch);
     struct search search = {.jacobian = &stepper->jacobian,
                             .nodes = 2 * (size_t)model->body_count,
-                            .entries = stepper->loading.count};
+                            .entries = stepper->accumulator.count};
     search.shape = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
     search.image = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
     search.shares = ARENA_NEW(&stepper->scratch, double, search.entries);

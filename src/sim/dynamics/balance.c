@@ -3,7 +3,7 @@
  * centres after the solvers have run. */
 #include "sim/dynamics/kick.h"
 
-enum { MOST_PASSES = 200 };
+enum { MAX_PASSES = 200 };
 
 /* The speed at which the joint's points must draw apart, beyond what they do. */
 static double shortfall(const struct stepper *stepper, const struct joint_view *view,
@@ -11,7 +11,8 @@ static double shortfall(const struct stepper *stepper, const struct joint_view *
 {
     const struct joint *joint = view->joint;
     const struct joint_row *line = &view->rows.coordinate;
-    struct screw a = stepper_pace(stepper, joint->a), b = stepper_pace(stepper, joint->b);
+    struct spatial a = stepper_mid_velocity(stepper, joint->a),
+                   b = stepper_mid_velocity(stepper, joint->b);
     double h = stepper->constraints.step.length;
     if (order == AFTER_KICK) {
         double rate = joint_row_rate(line, view->pose.apart, a, b),
@@ -42,13 +43,13 @@ static double correct(struct stepper *stepper, uint32_t index, enum kick_order o
             vec_scale(view.rows.coordinate.linear, shares[side] * speed / body->time_scale);
         struct account given = {0};
         sleep_wake(stepper, ends[side]);
-        kick_deliver(stepper, ends[side], (struct screw){vec_mul(change, free_axes(body, false))},
+        kick_deliver(stepper, ends[side], (struct spatial){vec_mul(change, free_axes(body, false))},
                      order, &given);
-        account_merge(&cache->books.account, &given);
+        account_merge(&cache->booked.account, &given);
         stepper->state.ledger.supplied_energy += given.work;
         if (side == 0)
-            cache->books.impulse.linear = vec_add(cache->books.impulse.linear, given.impulse);
-        cache->gross_impulse += vec_size(given.impulse);
+            cache->booked.impulse.linear = vec_add(cache->booked.impulse.linear, given.impulse);
+        cache->gross_impulse += vec_norm1(given.impulse);
     }
     return fabs(speed) * stepper->constraints.step.length / view.joint->size;
 }
@@ -57,7 +58,7 @@ void joints_balance(struct stepper *stepper, enum kick_order order)
 {
     const struct model *model = stepper->model;
     double worst = model->joint_index.any_balanced;
-    for (int pass = 0; pass < MOST_PASSES && worst > 1e-13; pass++) {
+    for (int pass = 0; pass < MAX_PASSES && worst > 1e-13; pass++) {
         worst = 0;
         for (uint32_t i = 0; i < model->joints.count; i++) {
             const struct joint *joint = stepper->state.joints[i];

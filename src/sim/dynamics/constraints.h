@@ -27,9 +27,9 @@ struct body_result {
     uint32_t outcome; /* NO_INDEX unless an island has advanced it in this step of the world */
     dvec3 position;
     dquat orientation;
-    struct screw velocity; /* before the world's closing kick */
-    struct screw mean;     /* over the tick */
-    struct screw kick;     /* a guess at what the close will add to the velocity */
+    struct spatial velocity; /* before the world's closing kick */
+    struct spatial mean;     /* over the tick */
+    struct spatial kick;     /* a guess at what the close will add to the velocity */
     struct body_path path;
     double work; /* that its island has taken in this step, in all its tries */
     bool redone; /* this was not the first of those */
@@ -46,9 +46,9 @@ struct solver_report {
 };
 
 struct constraints {
-    bool possible; /* in this scene */
-    bool active;   /* in this step */
-    bool jolted;   /* it is the first, or follows an event */
+    bool possible;       /* in this scene */
+    bool active;         /* in this step */
+    bool velocity_reset; /* it is the first, or follows an event */
     struct interval step;
     bool whole_kick;
 

@@ -11,7 +11,7 @@ struct drifting {
     dvec3 *held; /* by part: the angular momentum that locks gave */
 };
 
-__attribute__((flatten)) static void drift(void *context, struct span_of_work span)
+__attribute__((flatten)) static void drift(void *context, struct work_range span)
 {
     const struct drifting *drifting = context;
     const struct stepper *stepper = drifting->stepper;
@@ -43,14 +43,14 @@ __attribute__((flatten)) static void drift(void *context, struct span_of_work sp
 
 void drift_bodies(struct stepper *stepper, struct kinematics *bodies, struct interval interval)
 {
-    dvec3 held[MOST_PARTS];
+    dvec3 held[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count, drift,
                                   &(struct drifting){stepper, bodies, interval.length, held});
     for (size_t part = 0; bodies == &stepper->state.bodies && part < parts; part++)
         account_add(&stepper->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
                     held[part]);
-    if (stepper->constraints.landing && (stepper->loading.reads & READS_JOINTS))
+    if (stepper->constraints.landing && (stepper->accumulator.reads & READS_JOINTS))
         joint_states_land(stepper);
     stepper->constraints.landing = false;
-    driven_place(stepper, bodies, interval.end);
+    kinematic_place(stepper, bodies, interval.end);
 }

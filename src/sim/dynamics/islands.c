@@ -91,7 +91,7 @@ static inline void note_anchor(const struct stepper *stepper, struct island *isl
 {
     for (int end = 0; end < 2; end++)
         if (ends[end] != NO_INDEX && stepper->state.type[ends[end]] == BODY_KINEMATIC &&
-            !screw_is_zero(stepper_pace(stepper, ends[end])))
+            !spatial_is_zero(stepper_mid_velocity(stepper, ends[end])))
             island->driven = island->awake = true;
 }
 

@@ -20,7 +20,7 @@ void joint_states_create(struct stepper *stepper)
          model->joints.count && !stepper->arena.failed && body < model->body_count; body++) {
         for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++) {
             const struct joint *joint = model->joints.items[index->joints[i]];
-            constraints->joints[index->joints[i]].born_strained = true;
+            constraints->joints[index->joints[i]].initial_strain = true;
             if (joint->a == body)
                 *next++ = index->joints[i];
         }
@@ -50,9 +50,9 @@ void joint_disturb(struct stepper *stepper, uint32_t index)
     for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++) {
         sleep_wake(stepper, ends[side]);
         contacts_disturb(&stepper->contacts, ends[side]);
-        stepper_jolt(stepper, ends[side]);
+        stepper_note_velocity_reset(stepper, ends[side]);
     }
-    stepper->constraints.joints[index].born_strained = true;
+    stepper->constraints.joints[index].initial_strain = true;
 }
 
 /* One with no bound would fight a limit for ever, so it stops there. */
@@ -70,7 +70,8 @@ __attribute__((noinline)) static struct joint_measure measure(struct stepper *st
     stepper->state.joint_states[index].value +=
         h * joint_row_rate(&stepper->constraints.joints[index].measure.coordinate,
                            stepper_apart(stepper, joint->a, joint->b),
-                           stepper_pace(stepper, joint->a), stepper_pace(stepper, joint->b));
+                           stepper_mid_velocity(stepper, joint->a),
+                           stepper_mid_velocity(stepper, joint->b));
     struct joint_view view;
     joint_view_now(stepper, index, &view);
     return joint_holds(&stepper->state, index) ? joint_measure_rows(&view.rows)
@@ -106,14 +107,14 @@ static void follow_joint(struct stepper *stepper, uint32_t index, double h)
     const struct island_outcome *outcome = outcome_of(stepper, index);
     if (outcome) {
         cache->measure = constraints->joint_results[index].measure;
-        joint_books_merge(&cache->books, &constraints->joint_results[index].books);
+        joint_ledger_merge(&cache->booked, &constraints->joint_results[index].booked);
         state->value = cache->measure.coordinate.error;
     }
     if (!outcome || stepper->model->joint_index.any_balanced)
         cache->measure = measure(stepper, index, outcome ? 0 : h);
     state->value = cache->measure.coordinate.error;
     state->gap = cache->measure.gap;
-    cache->born_strained &=
+    cache->initial_strain &=
         outcome && outcome->substepped
             ? joint_error(joint, &cache->measure) > stepper->model->settings.solver.accuracy / 2
             : joint_strain(joint, &cache->measure) > JOINT_TIGHT;
@@ -126,7 +127,7 @@ void joint_states_follow_loose(struct stepper *stepper)
             follow_joint(stepper, i, 0);
 }
 
-__attribute__((flatten)) static void follow(void *context, struct span_of_work span)
+__attribute__((flatten)) static void follow(void *context, struct work_range span)
 {
     const struct following *following = context;
     struct stepper *stepper = following->stepper;
@@ -147,7 +148,7 @@ __attribute__((flatten)) static void follow(void *context, struct span_of_work s
 void joint_states_follow(struct stepper *stepper, double h)
 {
     struct constraints *constraints = &stepper->constraints;
-    double gaps[MOST_PARTS], strains[MOST_PARTS];
+    double gaps[MAX_PARTS], strains[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count, follow,
                                   &(struct following){stepper, h, gaps, strains});
     constraints->widest_gap = constraints->worst_strain = 0;
@@ -160,16 +161,16 @@ void joint_states_follow(struct stepper *stepper, double h)
 static void break_joint(struct stepper *stepper, uint32_t index)
 {
     const struct joint *joint = stepper->state.joints[index];
-    struct loading *loading = &stepper->loading;
+    struct accumulator *accumulator = &stepper->accumulator;
     ARRAY_APPEND(&stepper->arena, stepper->broken_joints, index);
     stepper->state.joint_states[index].broken = true;
     joint_disturb(stepper, index);
     if (joint->stiffness == 0 && joint->damping == 0)
         return;
     /* What its spring held is lost with it. */
-    double held = loading->potential;
-    loading_evaluate(loading, &stepper->state.bodies, stepper_time(stepper));
-    stepper->state.ledger.supplied_energy += loading->potential - held;
+    double held = accumulator->potential;
+    accumulator_evaluate(accumulator, &stepper->state.bodies, stepper_time(stepper));
+    stepper->state.ledger.supplied_energy += accumulator->potential - held;
 }
 
 /* Finds the rate of the joint's coordinate, and adds its spring's pull to its load. */
@@ -184,8 +185,8 @@ static void measure_freedom(struct stepper *stepper, uint32_t index)
     if (!joint_holds(&stepper->state, index) || (joint->stiffness == 0 && joint->damping == 0))
         return;
     struct joint_pull pull = joint_pull(joint, now->value, now->rate);
-    now->load = screw_add_scaled(
-        now->load, (struct screw){row->linear, joint->type->is_angular ? row->turn : vec_zero()},
+    now->load = spatial_add_scaled(
+        now->load, (struct spatial){row->linear, joint->type->is_angular ? row->turn : vec_zero()},
         pull.elastic + pull.viscous);
 }
 
@@ -216,7 +217,7 @@ struct finishing {
     struct posting *postings; /* by part */
 };
 
-static void measure_loads(void *context, struct span_of_work span)
+static void measure_loads(void *context, struct work_range span)
 {
     const struct finishing *finishing = context;
     struct stepper *stepper = finishing->stepper;
@@ -232,19 +233,19 @@ static void measure_loads(void *context, struct span_of_work span)
             prefetch(state->joints[order[place + AHEAD]], offsetof(struct joint, size));
         if (state->status[joint->a] != STATUS_ASLEEP &&
             (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
-            state->joint_states[i].load = screw_scale(cache->books.impulse, per_second);
+            state->joint_states[i].load = spatial_scale(cache->booked.impulse, per_second);
             if (!joint_is_bare_pin(joint) && (!vec_is_zero(cache->measure.coordinate.turn) ||
                                               !vec_is_zero(cache->measure.coordinate.linear)))
                 measure_freedom(stepper, i);
         }
-        cache->books.impulse = (struct screw){0};
+        cache->booked.impulse = (struct spatial){0};
         if (stepper->model->joint_index.any_balanced)
-            cache->made = cache->books.account.impulse;
-        posting.gross_impulse += vec_size(cache->books.account.impulse);
+            cache->made = cache->booked.account.impulse;
+        posting.gross_impulse += vec_norm1(cache->booked.account.impulse);
         bool posted = joint->source == posting.source;
         if (posted) {
-            account_merge(&posting.account, &cache->books.account);
-            cache->books.account = (struct account){0};
+            account_merge(&posting.account, &cache->booked.account);
+            cache->booked.account = (struct account){0};
         }
         posting.unfinished |= !posted || joint->motor || is_overloaded(state, i);
     }
@@ -256,8 +257,8 @@ static void finish_joint(struct stepper *stepper, uint32_t index)
     struct state *state = &stepper->state;
     const struct joint *joint = state->joints[index];
     struct joint_cache *cache = &stepper->constraints.joints[index];
-    account_merge(&state->ledger.accounts[joint->source], &cache->books.account);
-    cache->books.account = (struct account){0};
+    account_merge(&state->ledger.accounts[joint->source], &cache->booked.account);
+    cache->booked.account = (struct account){0};
     /* A law that fails ends the run at this tick, as a force's does. */
     if (joint->motor && !isfinite(cache->motor_speed) && joint_holds(state, index))
         state->bodies.velocity[joint->a] = vec_all(NAN);
@@ -268,7 +269,7 @@ static void finish_joint(struct stepper *stepper, uint32_t index)
 void joint_states_finish_tick(struct stepper *stepper)
 {
     struct state *state = &stepper->state;
-    struct posting postings[MOST_PARTS];
+    struct posting postings[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count,
                                   measure_loads, &(struct finishing){stepper, postings});
     bool unfinished = false;

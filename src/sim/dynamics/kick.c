@@ -9,7 +9,7 @@ struct kicking {
     struct account *locks, *pins; /* by part */
 };
 
-static void note_bases(void *context, struct span_of_work span)
+static void note_bases(void *context, struct work_range span)
 {
     struct stepper *stepper = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -23,21 +23,21 @@ void kick_begin(struct stepper *stepper)
     parallel_parts(stepper->machine.threads, stepper->model->body_count, note_bases, stepper);
 }
 
-static struct screw net_impulse(const struct stepper *stepper, uint32_t body, double h)
+static struct spatial net_impulse(const struct stepper *stepper, uint32_t body, double h)
 {
-    const struct screw *net = &stepper->loading.net[body];
+    const struct spatial *net = &stepper->accumulator.net[body];
     h *= stepper->model->dynamics[body].time_scale;
-    return (struct screw){vec_scale(net->linear, h), vec_scale(net->angular, h)};
+    return (struct spatial){vec_scale(net->linear, h), vec_scale(net->angular, h)};
 }
 
-struct screw kick_of_body(const struct stepper *stepper, uint32_t body, double h)
+struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double h)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    struct screw impulse = net_impulse(stepper, body, h);
+    struct spatial impulse = net_impulse(stepper, body, h);
     if (!vec_is_zero(impulse.angular))
         impulse.angular =
             inertia_respond(dynamics, stepper->state.bodies.orientation[body], impulse.angular);
-    return (struct screw){vec_mul(impulse.linear, dynamics->inverse_mass), impulse.angular};
+    return (struct spatial){vec_mul(impulse.linear, dynamics->inverse_mass), impulse.angular};
 }
 
 static void add_kick(struct stepper *stepper, uint32_t body)
@@ -49,7 +49,7 @@ static void add_kick(struct stepper *stepper, uint32_t body)
 }
 
 /* Particles do not turn, and keep the world's clock, which spares them much. */
-__attribute__((flatten)) static void apply(void *context, struct span_of_work span)
+__attribute__((flatten)) static void apply(void *context, struct work_range span)
 {
     const struct kicking *kicking = context;
     struct stepper *stepper = kicking->stepper;
@@ -62,7 +62,7 @@ __attribute__((flatten)) static void apply(void *context, struct span_of_work sp
             stepper->kick[i] = kick_of_body(stepper, i, h);
             add_kick(stepper, i);
         } else {
-            dvec3 kick = vec_mul(vec_scale(stepper->loading.net[i].linear, h),
+            dvec3 kick = vec_mul(vec_scale(stepper->accumulator.net[i].linear, h),
                                  model->dynamics[i].inverse_mass);
             stepper->kick[i].linear = kick;
             stepper->state.bodies.velocity[i] = vec_add(stepper->base[i].linear, kick);
@@ -80,8 +80,8 @@ void kick_include_amendments(struct stepper *stepper)
 {
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
         if (!stepper_is_advanced(stepper, i))
-            stepper->kick[i] = screw_add_scaled(kinematics_velocity(&stepper->state.bodies, i),
-                                                stepper->base[i], -1);
+            stepper->kick[i] = spatial_add_scaled(kinematics_velocity(&stepper->state.bodies, i),
+                                                  stepper->base[i], -1);
 }
 
 void kick_repeat(struct stepper *stepper)
@@ -91,37 +91,37 @@ void kick_repeat(struct stepper *stepper)
             add_kick(stepper, i);
 }
 
-void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct screw impulse,
+void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spatial impulse,
                        dvec3 spin_change, struct account *locks)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
-    struct screw held = body_lock_reaction(&stepper->model->dynamics[body],
-                                           bodies->orientation[body], impulse, spin_change);
+    struct spatial held = body_lock_reaction(&stepper->model->dynamics[body],
+                                             bodies->orientation[body], impulse, spin_change);
     account_add(locks, bodies->position[body], held.linear, held.angular);
 }
 
-static void pace_particle(struct stepper *stepper, uint32_t i, double h, struct account *locks,
-                          struct account *pins)
+static void mid_velocity_particle(struct stepper *stepper, uint32_t i, double h,
+                                  struct account *locks, struct account *pins)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
-    stepper->pace[i].linear =
+    stepper->mid_velocity[i].linear =
         vec_add_scaled(stepper->state.bodies.velocity[i], stepper->kick[i].linear, -0.5);
     if (dynamics->locks)
         kick_add_reaction(stepper, i, net_impulse(stepper, i, h), vec_zero(),
                           dynamics->inverse_mass.x == 0 ? pins : locks);
 }
 
-static void pace_body(struct stepper *stepper, uint32_t i, double h, struct account *locks)
+static void mid_velocity_body(struct stepper *stepper, uint32_t i, double h, struct account *locks)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
-    stepper->pace[i] =
-        screw_add_scaled(kinematics_velocity(&stepper->state.bodies, i), stepper->kick[i], -0.5);
+    stepper->mid_velocity[i] =
+        spatial_add_scaled(kinematics_velocity(&stepper->state.bodies, i), stepper->kick[i], -0.5);
     if (dynamics->locks)
         kick_add_reaction(stepper, i, net_impulse(stepper, i, h),
                           kick_of_body(stepper, i, h).angular, locks);
 }
 
-__attribute__((flatten)) static void pace(void *context, struct span_of_work span)
+__attribute__((flatten)) static void mid_velocity(void *context, struct work_range span)
 {
     struct kicking *kicking = context;
     struct stepper *stepper = kicking->stepper;
@@ -132,9 +132,9 @@ __attribute__((flatten)) static void pace(void *context, struct span_of_work spa
         if (stepper_is_advanced(stepper, i))
             continue;
         if (i < stepper->model->rigid_count)
-            pace_body(stepper, i, kicking->h, &locks);
+            mid_velocity_body(stepper, i, kicking->h, &locks);
         else
-            pace_particle(stepper, i, kicking->h, &locks, &pins);
+            mid_velocity_particle(stepper, i, kicking->h, &locks, &pins);
     }
     kicking->locks[span.block] = locks;
     kicking->pins[span.block] = pins;
@@ -143,10 +143,10 @@ __attribute__((flatten)) static void pace(void *context, struct span_of_work spa
 void kick_book(struct stepper *stepper, double h)
 {
     struct state *state = &stepper->state;
-    struct account locks[MOST_PARTS], pins[MOST_PARTS];
+    struct account locks[MAX_PARTS], pins[MAX_PARTS];
     struct kicking kicking = {stepper, h, locks, pins};
-    size_t parts =
-        parallel_parts(stepper->machine.threads, stepper->model->body_count, pace, &kicking);
+    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count,
+                                  mid_velocity, &kicking);
     for (size_t part = 0; part < parts; part++) {
         account_merge(&state->ledger.accounts[SOURCE_LOCKS], &locks[part]);
         if (!vec_is_zero(pins[part].impulse) || !vec_is_zero(pins[part].angular_impulse))
@@ -154,8 +154,8 @@ void kick_book(struct stepper *stepper, double h)
     }
     /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
     const dvec3 *centers = stepper->constraints.active ? constraints_place_kick(stepper, h)
-                                                       : stepper->loading.view.bodies->position;
-    loading_book(&stepper->loading, &state->ledger, centers, stepper->pace, h);
+                                                       : stepper->accumulator.view.bodies->position;
+    accumulator_book(&stepper->accumulator, &state->ledger, centers, stepper->mid_velocity, h);
 }
 
 void kick_cap_speeds(struct stepper *stepper, enum kick_order order)
@@ -171,8 +171,8 @@ void kick_cap_speeds(struct stepper *stepper, enum kick_order order)
                              : stepper_is_advanced(stepper, i);
         if (!isinf(body->max_speed) && state_is_free(state, i) && !in_island)
             kick_deliver(stepper, i,
-                         (struct screw){vec_sub(capped_velocity(body, velocity), velocity)}, order,
-                         &delivery);
+                         (struct spatial){vec_sub(capped_velocity(body, velocity), velocity)},
+                         order, &delivery);
     }
     ledger_post_supply(&state->ledger, SOURCE_SPEED_LIMIT, &delivery, 1);
 }

@@ -25,37 +25,37 @@ void kick_repeat(struct stepper *stepper);
 void kick_book(struct stepper *stepper, double h);
 
 /* What one body's net load does to its velocities in `h` seconds. */
-struct screw kick_of_body(const struct stepper *stepper, uint32_t body, double h);
+struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double h);
 
 /* Adds what a body's locks deliver in holding it against a net impulse, its spin changing so. */
-void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct screw impulse,
+void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spatial impulse,
                        dvec3 spin_change, struct account *locks);
 
 /* Changes a body's velocities, and returns those at which the work of that is booked. */
-static inline struct screw kick_amend(struct stepper *stepper, uint32_t body, struct screw change,
-                                      enum kick_order order)
+static inline struct spatial kick_amend(struct stepper *stepper, uint32_t body,
+                                        struct spatial change, enum kick_order order)
 {
-    struct screw velocity = kinematics_velocity(&stepper->state.bodies, body),
-                 *kick = &stepper->kick[body];
-    struct screw pace = screw_add_scaled(screw_add_scaled(velocity, change, 0.5), *kick,
-                                         -kick_share_to_come(order));
+    struct spatial velocity = kinematics_velocity(&stepper->state.bodies, body),
+                   *kick = &stepper->kick[body];
+    struct spatial mid_velocity = spatial_add_scaled(spatial_add_scaled(velocity, change, 0.5),
+                                                     *kick, -kick_share_to_come(order));
     if (stepper->beside && body < stepper->model->rigid_count)
-        pace = screw_add_scaled(pace, stepper->beside[body], -0.5);
-    kinematics_set_velocity(&stepper->state.bodies, body, screw_add_scaled(velocity, change, 1));
+        mid_velocity = spatial_add_scaled(mid_velocity, stepper->beside[body], -0.5);
+    kinematics_set_velocity(&stepper->state.bodies, body, spatial_add_scaled(velocity, change, 1));
     if (order == WITH_KICK)
-        *kick = screw_add_scaled(*kick, change, 1);
-    return pace;
+        *kick = spatial_add_scaled(*kick, change, 1);
+    return mid_velocity;
 }
 
 /* The same, adding to an account what the body gains. */
-static inline void kick_deliver(struct stepper *stepper, uint32_t body, struct screw change,
+static inline void kick_deliver(struct stepper *stepper, uint32_t body, struct spatial change,
                                 enum kick_order order, struct account *account)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
-    struct screw impulse =
+    struct spatial impulse =
         body_momentum(&stepper->model->dynamics[body], bodies->orientation[body], change);
     account_add(account, bodies->position[body], impulse.linear, impulse.angular);
-    account->work += screw_dot(impulse, kick_amend(stepper, body, change, order));
+    account->work += spatial_dot(impulse, kick_amend(stepper, body, change, order));
 }
 
 /* Holds each body to its max_speed, and books that. */

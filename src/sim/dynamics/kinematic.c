@@ -16,7 +16,7 @@ static struct pose pose_at(const struct stepper *stepper, uint32_t body, double 
 
     struct pose pose = {vec_add_scaled(from->position[body], from->velocity[body], elapsed),
                         from->orientation[body]};
-    if (motion && motion->orientation.form != ORIENTATION_ABSENT)
+    if (motion && motion->orientation.notation != ORIENTATION_ABSENT)
         pose.orientation = orientation_formula_evaluate(&motion->orientation, &context);
     else if (!vec_is_zero(from->angular_velocity[body]))
         pose.orientation =
@@ -28,18 +28,18 @@ static struct pose pose_at(const struct stepper *stepper, uint32_t body, double 
 }
 
 /* The steady velocities from one pose to another. What no formula gives keeps its own. */
-static struct screw chord(const struct stepper *stepper, uint32_t body, struct pose from,
-                          struct pose to, double seconds)
+static struct spatial chord(const struct stepper *stepper, uint32_t body, struct pose from,
+                            struct pose to, double seconds)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
-    struct screw rate = {stepper->before.bodies.velocity[body],
-                         stepper->before.bodies.angular_velocity[body]};
+    struct spatial rate = {stepper->before.bodies.velocity[body],
+                           stepper->before.bodies.angular_velocity[body]};
     seconds *= stepper->model->dynamics[body].time_scale;
     if (!motion || seconds == 0)
         return rate;
     if (vector_formula_given(&motion->position))
         rate.linear = vec_scale(vec_sub(to.position, from.position), 1 / seconds);
-    if (motion->orientation.form != ORIENTATION_ABSENT)
+    if (motion->orientation.notation != ORIENTATION_ABSENT)
         rate.angular = vec_scale(quat_difference(from.orientation, to.orientation), 1 / seconds);
     return rate;
 }
@@ -49,8 +49,8 @@ static struct pose pose_in(const struct kinematics *bodies, uint32_t body)
     return (struct pose){bodies->position[body], bodies->orientation[body]};
 }
 
-static struct screw velocity_at(const struct stepper *stepper, uint32_t body, struct pose here,
-                                double time)
+static struct spatial velocity_at(const struct stepper *stepper, uint32_t body, struct pose here,
+                                  double time)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
     unsigned reads = vector_formula_reads(&motion->position) |
@@ -63,46 +63,47 @@ static struct screw velocity_at(const struct stepper *stepper, uint32_t body, st
 
     double nudge = stepper->model->settings.dt / 1024, earlier = time - nudge, later = time + nudge;
     struct pose behind = pose_at(stepper, body, earlier);
-    if (!isfinite(vec_size(behind.position) + behind.orientation.w)) { /* as sqrt(t) is before 0 */
+    if (!isfinite(vec_norm1(behind.position) + behind.orientation.w)) { /* as sqrt(t) is before 0 */
         behind = here;
         earlier = time;
     }
     return chord(stepper, body, behind, pose_at(stepper, body, later), later - earlier);
 }
 
-void driven_place(const struct stepper *stepper, struct kinematics *bodies, double time)
+void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, double time)
 {
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++) {
-        if (!body_is_driven(&stepper->state, i))
+        if (!body_is_kinematic(&stepper->state, i))
             continue;
         struct pose pose = pose_at(stepper, i, time);
         bodies->position[i] = pose.position;
         bodies->orientation[i] = pose.orientation;
         if (model_body(stepper->model, i)->motion) {
-            struct screw rate = velocity_at(stepper, i, pose, time);
+            struct spatial rate = velocity_at(stepper, i, pose, time);
             bodies->velocity[i] = rate.linear;
             bodies->angular_velocity[i] = rate.angular;
         }
     }
 }
 
-void driven_aim(struct stepper *stepper, struct interval interval)
+void kinematic_aim(struct stepper *stepper, struct interval interval)
 {
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++)
-        if (body_is_driven(&stepper->state, i))
-            stepper->pace[i] = chord(stepper, i, pose_in(&stepper->state.bodies, i),
-                                     pose_at(stepper, i, interval.end), interval.length);
+        if (body_is_kinematic(&stepper->state, i))
+            stepper->mid_velocity[i] = chord(stepper, i, pose_in(&stepper->state.bodies, i),
+                                             pose_at(stepper, i, interval.end), interval.length);
 }
 
 /* The samples are at no simple shares of the interval, which a vibration could match. A parabola
  * would have one sag at all of them, and a sine's differ with the square of its phase. */
-struct swerve driven_swerve(const struct stepper *stepper, uint32_t body, struct interval interval)
+struct chord_deviation kinematic_deviation(const struct stepper *stepper, uint32_t body,
+                                           struct interval interval)
 {
     static const double shares[] = {0.23, 0.53, 0.81};
     if (!model_body(stepper->model, body)->motion)
-        return (struct swerve){0};
+        return (struct chord_deviation){0};
     dvec3 start = stepper->state.bodies.position[body], sags[COUNT_OF(shares)];
-    dvec3 chord = vec_scale(stepper->pace[body].linear,
+    dvec3 chord = vec_scale(stepper->mid_velocity[body].linear,
                             interval.length * stepper->model->dynamics[body].time_scale);
     double sag = 0, spread = 0;
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
@@ -112,15 +113,15 @@ struct swerve driven_swerve(const struct stepper *stepper, uint32_t body, struct
         sag = scalar_max(sag, vec_length(sags[i]));
         spread = scalar_max(spread, vec_length(vec_sub(sags[i], sags[0])));
     }
-    double way = vec_length(chord) + sag + 1e-9 * vec_size(start);
-    return (struct swerve){sag, way > 0 ? sqrt(10 * spread / way) : 0};
+    double way = vec_length(chord) + sag + 1e-9 * vec_norm1(start);
+    return (struct chord_deviation){sag, way > 0 ? sqrt(10 * spread / way) : 0};
 }
 
-struct driven_step driven_step(const struct stepper *stepper, uint32_t body, dvec3 position,
-                               dquat orientation, struct interval interval)
+struct kinematic_step kinematic_step(const struct stepper *stepper, uint32_t body, dvec3 position,
+                                     dquat orientation, struct interval interval)
 {
     struct pose end = pose_at(stepper, body, interval.end);
-    return (struct driven_step){
+    return (struct kinematic_step){
         end.position, end.orientation,
         model_body(stepper->model, body)->motion
             ? velocity_at(stepper, body, end, interval.end)

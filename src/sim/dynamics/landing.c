@@ -5,10 +5,10 @@
 #include "sim/dynamics/stepper.h"
 
 /* What a balanced joint has added to a body's velocity since its island advanced it. */
-static struct screw amendment_of(const struct stepper *stepper, uint32_t body)
+static struct spatial amendment_of(const struct stepper *stepper, uint32_t body)
 {
-    return screw_add_scaled(kinematics_velocity(&stepper->state.bodies, body),
-                            stepper->constraints.results[body].mean, -1);
+    return spatial_add_scaled(kinematics_velocity(&stepper->state.bodies, body),
+                              stepper->constraints.results[body].mean, -1);
 }
 
 /* Both kicks work along the body's path, by the trapezoidal rule. The velocity halfway through a
@@ -28,10 +28,10 @@ const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
             continue;
         if (constraints->landing) {
             path->velocities =
-                screw_add_scaled(path->velocities, amendment_of(stepper, body), seconds);
+                spatial_add_scaled(path->velocities, amendment_of(stepper, body), seconds);
             constraints->centers[body] = vec_add_scaled(position[body], path->positions, 1 / h);
         }
-        stepper->pace[body] = screw_scale(path->velocities, 1 / seconds);
+        stepper->mid_velocity[body] = spatial_scale(path->velocities, 1 / seconds);
     }
     return constraints->centers;
 }
@@ -41,10 +41,10 @@ void constraints_land(const struct stepper *stepper, uint32_t body, struct kinem
 {
     assert(bodies == &stepper->state.bodies);
     const struct body_result *result = &stepper->constraints.results[body];
-    struct screw amendment = amendment_of(stepper, body);
+    struct spatial amendment = amendment_of(stepper, body);
     bodies->position[body] = vec_add_scaled(result->position, amendment.linear,
                                             h * stepper->model->dynamics[body].time_scale);
     bodies->orientation[body] = result->orientation;
-    kinematics_set_velocity(bodies, body, screw_add_scaled(result->velocity, amendment, 1));
+    kinematics_set_velocity(bodies, body, spatial_add_scaled(result->velocity, amendment, 1));
     stepper->kick[body] = result->kick;
 }

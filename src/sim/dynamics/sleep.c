@@ -8,8 +8,8 @@ void sleep_create(struct stepper *stepper)
 {
     uint32_t count = stepper->model->settings.sleep ? stepper->model->body_count : 0;
     stepper->sleep.still = ARENA_NEW(&stepper->arena, double, count);
-    stepper->sleep.drift = ARENA_NEW(&stepper->arena, struct screw, count);
-    stepper->sleep.load = ARENA_NEW(&stepper->arena, struct screw, count);
+    stepper->sleep.drift = ARENA_NEW(&stepper->arena, struct spatial, count);
+    stepper->sleep.load = ARENA_NEW(&stepper->arena, struct spatial, count);
 }
 
 void sleep_wake(struct stepper *stepper, uint32_t body)
@@ -23,9 +23,9 @@ void sleep_wake(struct stepper *stepper, uint32_t body)
     }
 }
 
-static double load_size(const struct dynamics *body, struct screw load)
+static double load_size(const struct dynamics *body, struct spatial load)
 {
-    return vec_size(load.linear) + (body->rotates ? vec_size(load.angular) / body->gyration : 0);
+    return vec_norm1(load.linear) + (body->rotates ? vec_norm1(load.angular) / body->gyration : 0);
 }
 
 void sleep_notice_changes(struct stepper *stepper)
@@ -35,8 +35,8 @@ void sleep_notice_changes(struct stepper *stepper)
         if (stepper->state.status[body] != STATUS_ASLEEP)
             continue;
         const struct dynamics *dynamics = &stepper->model->dynamics[body];
-        struct screw was = stepper->sleep.load[body];
-        if (load_size(dynamics, screw_add_scaled(stepper->loading.net[body], was, -1)) >
+        struct spatial was = stepper->sleep.load[body];
+        if (load_size(dynamics, spatial_add_scaled(stepper->accumulator.net[body], was, -1)) >
             stepper->model->settings.solver.tolerance * load_size(dynamics, was))
             sleep_wake(stepper, body);
     }
@@ -52,7 +52,7 @@ void sleep_notice_changes(struct stepper *stepper)
 static void stop(struct stepper *stepper, uint32_t body, enum kick_order order,
                  struct account *account)
 {
-    struct screw change = screw_scale(kinematics_velocity(&stepper->state.bodies, body), -1);
+    struct spatial change = spatial_scale(kinematics_velocity(&stepper->state.bodies, body), -1);
     kick_deliver(stepper, body, change, order, account);
 }
 
@@ -68,7 +68,7 @@ void sleep_hold(struct stepper *stepper, enum kick_order order)
 static double fall_of(const struct stepper *stepper, uint32_t body)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    return load_size(dynamics, stepper->loading.net[body]) / dynamics->mass *
+    return load_size(dynamics, stepper->accumulator.net[body]) / dynamics->mass *
            stepper->constraints.step.length;
 }
 
@@ -84,7 +84,7 @@ static void watch_free_body(struct stepper *stepper, uint32_t body)
 {
     wait_if(stepper, body,
             state_is_free(&stepper->state, body) &&
-                screw_is_zero(kinematics_velocity(&stepper->state.bodies, body)) &&
+                spatial_is_zero(kinematics_velocity(&stepper->state.bodies, body)) &&
                 fall_of(stepper, body) == 0);
 }
 
@@ -93,11 +93,11 @@ static bool stays_put(struct stepper *stepper, uint32_t body)
 {
     const struct kinematics *from = &stepper->constraints.start, *to = &stepper->state.bodies;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    struct stride stride = stride_between(from->position[body], from->orientation[body],
-                                          to->position[body], to->orientation[body]);
-    struct screw *drift = &stepper->sleep.drift[body];
-    *drift = screw_add_scaled((struct screw){stride.shift, stride.turn}, *drift,
-                              stepper->sleep.still[body] > 0);
+    struct displacement displacement = displacement_between(
+        from->position[body], from->orientation[body], to->position[body], to->orientation[body]);
+    struct spatial *drift = &stepper->sleep.drift[body];
+    *drift = spatial_add_scaled((struct spatial){displacement.shift, displacement.turn}, *drift,
+                                stepper->sleep.still[body] > 0);
     return body_speed(dynamics, *drift) <=
            2 * dynamics->gyration * stepper->model->settings.solver.accuracy;
 }
@@ -107,7 +107,7 @@ static bool stays_put(struct stepper *stepper, uint32_t body)
 static void watch_island(struct stepper *stepper, const struct island *island)
 {
     const struct islands *islands = &stepper->constraints.islands;
-    double tolerance = stepper->model->settings.solver.tolerance, fall = 0, least_wait = INFINITY;
+    double tolerance = stepper->model->settings.solver.tolerance, fall = 0, min_wait = INFINITY;
     for (uint32_t i = 0; i < island->bodies.count; i++)
         fall = scalar_max(fall, fall_of(stepper, island_body(islands, island, i)));
     for (uint32_t i = 0; i < island->bodies.count; i++) {
@@ -118,10 +118,10 @@ static void watch_island(struct stepper *stepper, const struct island *island)
                          ? speed <= fall && stays_put(stepper, body)
                          : speed <= tolerance * fall * island->bodies.count;
         wait_if(stepper, body, still && !island->driven);
-        least_wait = scalar_min(least_wait, stepper->sleep.still[body]);
+        min_wait = scalar_min(min_wait, stepper->sleep.still[body]);
     }
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        stepper->sleep.still[island_body(islands, island, i)] = least_wait;
+        stepper->sleep.still[island_body(islands, island, i)] = min_wait;
 }
 
 static bool is_weary(const struct stepper *stepper, uint32_t body)
@@ -154,11 +154,11 @@ void sleep_settle(struct stepper *stepper)
     if (!any)
         return;
     ledger_post_supply(&state->ledger, SOURCE_SLEEP, &stopped, 1);
-    loading_update(&stepper->loading, &state->bodies);
+    accumulator_update(&stepper->accumulator, &state->bodies);
     for (uint32_t body = 0; body < count; body++) {
         if (state->status[body] == STATUS_AWAKE && is_weary(stepper, body)) {
             state->status[body] = STATUS_ASLEEP;
-            stepper->sleep.load[body] = stepper->loading.net[body];
+            stepper->sleep.load[body] = stepper->accumulator.net[body];
             stepper->sleep.count++;
         }
     }

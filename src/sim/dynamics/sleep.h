@@ -13,9 +13,9 @@ struct stepper;
 struct sleep {
     uint32_t count; /* of bodies that are asleep */
     /* By body. */
-    double *still;       /* s, for which it has been */
-    struct screw *drift; /* how it has moved in that time, if it is sub-stepped */
-    struct screw *load;  /* that it fell asleep under */
+    double *still;         /* s, for which it has been */
+    struct spatial *drift; /* how it has moved in that time, if it is sub-stepped */
+    struct spatial *load;  /* that it fell asleep under */
 };
 
 /* Leaves a failure set in the stepper's arena. */

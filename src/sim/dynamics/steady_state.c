@@ -14,11 +14,11 @@ static bool is_timeless(const struct stepper *stepper)
 {
     const struct model *model = stepper->model;
     if (model->joints.count || stepper->soft || model->sensors.count || model->rays.count ||
-        model->settings.sleep || model->tampering.deliver ||
-        (stepper->loading.reads & (READS_TIME | READS_BOOKS)))
+        model->settings.sleep || model->fault_hooks.deliver ||
+        (stepper->accumulator.reads & (READS_TIME | READS_RESULTS)))
         return false;
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
-        const struct force_output *output = &stepper->loading.outputs[entry];
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
+        const struct force_output *output = &stepper->accumulator.outputs[entry];
         if (output->duty > 0 && output->force->type->kind == FORCE_GUSTY)
             return false;
     }
@@ -36,30 +36,30 @@ static bool nothing_moves(const struct stepper *stepper)
            0;
 }
 
-void standstill_notice(struct stepper *stepper)
+void steady_state_notice(struct stepper *stepper)
 {
-    struct standstill *standstill = &stepper->standstill;
+    struct steady_state *steady_state = &stepper->steady_state;
     const struct ledger *now = &stepper->state.ledger, *before = &stepper->before.ledger;
-    standstill->reached = nothing_was_solved(stepper) && nothing_moves(stepper) &&
-                          is_timeless(stepper) &&
-                          ARRAY_RESIZE(&stepper->arena, standstill->deliveries, now->source_count);
-    if (!standstill->reached)
+    steady_state->reached =
+        nothing_was_solved(stepper) && nothing_moves(stepper) && is_timeless(stepper) &&
+        ARRAY_RESIZE(&stepper->arena, steady_state->deliveries, now->source_count);
+    if (!steady_state->reached)
         return;
     for (size_t source = 0; source < now->source_count; source++) {
-        struct account *delivery = &standstill->deliveries.items[source];
+        struct account *delivery = &steady_state->deliveries.items[source];
         *delivery = now->accounts[source];
         account_add_scaled(delivery, &before->accounts[source], -1);
         delivery->work = 0;
     }
-    standstill->gross_impulse = now->gross_impulse - before->gross_impulse;
+    steady_state->gross_impulse = now->gross_impulse - before->gross_impulse;
 }
 
-void standstill_repeat(struct stepper *stepper)
+void steady_state_repeat(struct stepper *stepper)
 {
     struct ledger *ledger = &stepper->state.ledger;
     for (size_t source = 0; source < ledger->source_count; source++)
-        account_merge(&ledger->accounts[source], &stepper->standstill.deliveries.items[source]);
-    ledger->gross_impulse += stepper->standstill.gross_impulse;
+        account_merge(&ledger->accounts[source], &stepper->steady_state.deliveries.items[source]);
+    ledger->gross_impulse += stepper->steady_state.gross_impulse;
     stepper->state.tick++;
-    stepper->loading.view.time = stepper_time(stepper);
+    stepper->accumulator.view.time = stepper_time(stepper);
 }

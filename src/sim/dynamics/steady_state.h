@@ -8,15 +8,15 @@
 
 struct stepper;
 
-struct standstill {
+struct steady_state {
     bool reached;
     ARRAY_OF(struct account) deliveries; /* by source, in one tick */
     double gross_impulse;
 };
 
 /* After a tick that was worked out: finds whether the next would be the same. */
-void standstill_notice(struct stepper *stepper);
+void steady_state_notice(struct stepper *stepper);
 /* Takes the state through one more such tick. */
-void standstill_repeat(struct stepper *stepper);
+void steady_state_repeat(struct stepper *stepper);
 
 #endif

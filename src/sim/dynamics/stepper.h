@@ -14,7 +14,7 @@
 #include "sim/forces/accumulator.h"
 #include "sim/model/touch.h"
 
-struct revisit;
+struct dense_output;
 
 /* An impact within the tick, at which a body's path has a corner. */
 struct bounce {
@@ -26,7 +26,7 @@ struct bounce {
 
 /* Someone who looks inside each step that `adaptive` accepts. */
 struct step_observer {
-    void (*observe)(void *context, struct revisit *revisit); /* or NULL */
+    void (*observe)(void *context, struct dense_output *dense); /* or NULL */
     void *context;
     void *results; /* that it changes, and that a rewind puts back */
     size_t size;
@@ -35,7 +35,7 @@ struct step_observer {
 struct stepper {
     const struct model *model;
     struct machine machine;
-    int most_threads; /* that it has working space for */
+    int max_threads; /* that it has working space for */
     struct arena arena;
     struct arena scratch; /* for one stage of a tick, which resets it first */
 
@@ -43,11 +43,11 @@ struct stepper {
     struct state before;  /* at the start of the last tick */
     struct state initial; /* at tick 0 */
 
-    struct loading loading; /* between ticks, it holds the forces of the present state */
+    struct accumulator accumulator; /* between ticks, it holds the forces of the present state */
     struct contacts contacts;
     struct constraints constraints;
     struct sleep sleep;
-    struct standstill standstill;
+    struct steady_state steady_state;
     struct stepping *stepping; /* NULL if constraints are not possible */
     struct soft_solver *soft;  /* NULL without soft bodies */
     struct step_observer observer;
@@ -63,8 +63,8 @@ struct stepper {
     double depenetration_work; /* J, over the whole run: no shorter step would lessen it */
 
     /* Working space. The arrays are by body: see kick.h. */
-    struct screw *base, *kick, *pace;
-    struct screw *beside; /* from soft bodies, booked as one with the constraints'; or NULL */
+    struct spatial *base, *kick, *mid_velocity;
+    struct spatial *beside; /* from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
     struct ledger foreseen; /* what a force reads of the ledger, at a moment inside a step */
     void *workspace;        /* the integrator's own */
@@ -94,7 +94,7 @@ static inline struct expr_context stepper_context(const struct stepper *stepper,
                                  &state->bodies,
                                  settings_time_of(&stepper->model->settings, state->tick),
                                  .it = NO_INDEX,
-                                 .aggregates = stepper->loading.view.aggregates};
+                                 .aggregates = stepper->accumulator.view.aggregates};
 }
 
 /* These take NO_INDEX for the world itself. */
@@ -106,20 +106,20 @@ static inline bool stepper_can_push(const struct stepper *stepper, uint32_t body
 }
 
 /* By the world's clock. */
-static inline struct screw stepper_velocity(const struct stepper *stepper, uint32_t body)
+static inline struct spatial stepper_velocity(const struct stepper *stepper, uint32_t body)
 {
     if (body == NO_INDEX)
-        return (struct screw){0};
-    return screw_scale(kinematics_velocity(&stepper->state.bodies, body),
-                       stepper->model->dynamics[body].time_scale);
+        return (struct spatial){0};
+    return spatial_scale(kinematics_velocity(&stepper->state.bodies, body),
+                         stepper->model->dynamics[body].time_scale);
 }
 
 /* The same, but for a kinematic body the steady velocities that span the present step. */
-static inline struct screw stepper_pace(const struct stepper *stepper, uint32_t body)
+static inline struct spatial stepper_mid_velocity(const struct stepper *stepper, uint32_t body)
 {
     if (body == NO_INDEX || stepper->state.type[body] != BODY_KINEMATIC)
         return stepper_velocity(stepper, body);
-    return screw_scale(stepper->pace[body], stepper->model->dynamics[body].time_scale);
+    return spatial_scale(stepper->mid_velocity[body], stepper->model->dynamics[body].time_scale);
 }
 
 /* From the second's centre of mass to the first's. */
@@ -137,10 +137,10 @@ static inline bool stepper_is_advanced(const struct stepper *stepper, uint32_t b
 }
 
 /* Call when something other than a step sets a body's velocity. */
-static inline void stepper_jolt(const struct stepper *stepper, uint32_t body)
+static inline void stepper_note_velocity_reset(const struct stepper *stepper, uint32_t body)
 {
     if (stepper->constraints.possible && body < stepper->model->rigid_count)
-        stepper->constraints.bodies[body].jolted = true;
+        stepper->constraints.bodies[body].velocity_reset = true;
 }
 
 /* Whether constraints or sleep have a say in where the present step takes it. */

@@ -6,8 +6,8 @@
 /* Finite if the body's whole state is. */
 static double size_of_state(const struct kinematics *bodies, uint32_t body)
 {
-    return vec_size(bodies->position[body]) + bodies->orientation[body].w +
-           vec_size(bodies->velocity[body]) + vec_size(bodies->angular_velocity[body]);
+    return vec_norm1(bodies->position[body]) + bodies->orientation[body].w +
+           vec_norm1(bodies->velocity[body]) + vec_norm1(bodies->angular_velocity[body]);
 }
 
 struct survey {
@@ -16,7 +16,7 @@ struct survey {
     double *sizes;
 };
 
-__attribute__((flatten)) static void sum_bodies(void *context, struct span_of_work span)
+__attribute__((flatten)) static void sum_bodies(void *context, struct work_range span)
 {
     const struct survey *survey = context;
     const struct stepper *stepper = survey->stepper;
@@ -39,10 +39,10 @@ __attribute__((flatten)) static void sum_bodies(void *context, struct span_of_wo
             2;
         totals.momentum = vec_add(totals.momentum, momentum);
         totals.angular_momentum = vec_add(totals.angular_momentum, vec_add(orbit, spin));
-        totals.gross_momentum += vec_size(momentum);
-        totals.gross_angular_momentum += vec_size(orbit) + vec_size(spin);
-        totals.gross_moment += vec_size(bodies->position[i]) * vec_size(momentum);
-        totals.extent = scalar_max(totals.extent, vec_size(bodies->position[i]));
+        totals.gross_momentum += vec_norm1(momentum);
+        totals.gross_angular_momentum += vec_norm1(orbit) + vec_norm1(spin);
+        totals.gross_moment += vec_norm1(bodies->position[i]) * vec_norm1(momentum);
+        totals.extent = scalar_max(totals.extent, vec_norm1(bodies->position[i]));
     }
 
     survey->totals[span.block] = totals;
@@ -52,9 +52,9 @@ __attribute__((flatten)) static void sum_bodies(void *context, struct span_of_wo
 bool totals_measure(struct stepper *stepper)
 {
     struct state *state = &stepper->state;
-    struct totals totals = {.potential = stepper->loading.potential + state->elastic_energy},
-                  parts[MOST_PARTS];
-    double size = 0, sizes[MOST_PARTS];
+    struct totals totals = {.potential = stepper->accumulator.potential + state->elastic_energy},
+                  parts[MAX_PARTS];
+    double size = 0, sizes[MAX_PARTS];
     size_t count = parallel_parts(stepper->machine.threads, stepper->model->body_count, sum_bodies,
                                   &(struct survey){stepper, parts, sizes});
     for (size_t i = 0; i < count; i++) {
@@ -69,7 +69,7 @@ bool totals_measure(struct stepper *stepper)
     }
     totals.max_joint_gap = stepper->constraints.widest_gap;
 
-    double balance = totals.kinetic + (totals.potential - stepper->loading.idle_potential) -
+    double balance = totals.kinetic + (totals.potential - stepper->accumulator.idle_potential) -
                      state->ledger.supplied_energy;
     if (state->tick == 0)
         state->balance_at_start = balance;
@@ -95,7 +95,7 @@ uint32_t totals_find_runaway(const struct stepper *stepper)
     for (uint32_t i = 0; i < stepper->model->body_count; i++) {
         if (!isfinite(size_of_state(bodies, i)))
             return i;
-        if (vec_size(bodies->velocity[i]) > vec_size(bodies->velocity[fastest]))
+        if (vec_norm1(bodies->velocity[i]) > vec_norm1(bodies->velocity[fastest]))
             fastest = i;
     }
     return fastest;

@@ -17,21 +17,23 @@ static void add_touch(struct stepper *stepper, const uint32_t body[2], dvec3 cen
     ARRAY_APPEND(&stepper->arena, stepper->touches.list, touch);
 }
 
-static struct touch touch_at(const struct patch *patch, const struct contact_point *point)
+static struct touch touch_at(const struct contact_manifold *manifold,
+                             const struct contact_point *point)
 {
-    return (struct touch){.point = point->arm,
-                          .normal = patch->normal,
-                          .depth = scalar_max(0, -point->gap),
-                          .force = vec_add_scaled(point->friction, patch->normal, point->push)};
+    return (struct touch){
+        .point = point->arm,
+        .normal = manifold->normal,
+        .depth = scalar_max(0, -point->gap),
+        .force = vec_add_scaled(point->friction, manifold->normal, point->normal_force)};
 }
 
 void touches_note_impact(struct stepper *stepper, const struct impact_record *record)
 {
-    const struct patch *patch = &record->patch;
-    for (int i = 0; stepper->model->watches_contacts && i < patch->count; i++) {
-        struct touch touch = touch_at(patch, &patch->points[i]);
+    const struct contact_manifold *manifold = &record->manifold;
+    for (int i = 0; stepper->model->watches_contacts && i < manifold->count; i++) {
+        struct touch touch = touch_at(manifold, &manifold->points[i]);
         touch.force = vec_scale(touch.force, 1 / stepper->model->settings.dt);
-        if (patch->points[i].push > 0)
+        if (manifold->points[i].normal_force > 0)
             add_touch(stepper, record->body, record->center[0], touch);
     }
 }
@@ -45,15 +47,16 @@ static bool is_resting(const struct stepper *stepper, const struct contact *cont
 /* The points share the tick's mean force as they shared the last. Sleepers keep theirs. */
 static void note_contact(struct stepper *stepper, struct contact *contact)
 {
-    const struct patch *patches = contact_patches(&stepper->contacts, contact);
-    double most_gap = scalar_max(contact->least_gap, UNMOVED * contact->size);
-    struct touch touches[MOST_MANIFOLDS * MOST_POINTS];
+    const struct contact_manifold *manifolds = contact_manifolds(&stepper->contacts, contact);
+    double max_gap = scalar_max(contact->min_gap, UNMOVED * contact->size);
+    struct touch touches[MAX_MANIFOLDS * MAX_POINTS];
     int count = 0;
     dvec3 rest = vec_scale(contact->impulse, 1 / stepper->model->settings.dt);
-    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
-        for (int i = 0; i < patch->count; i++) {
-            if (patch->points[i].gap <= most_gap) {
-                touches[count] = touch_at(patch, &patch->points[i]);
+    for (const struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + contact->manifold_count; manifold++) {
+        for (int i = 0; i < manifold->count; i++) {
+            if (manifold->points[i].gap <= max_gap) {
+                touches[count] = touch_at(manifold, &manifold->points[i]);
                 rest = vec_sub(rest, touches[count++].force);
             }
         }
@@ -79,7 +82,7 @@ static void list_touching_pairs(struct stepper *stepper)
         keys[i] = body_pair_key(stepper->touches.list.items[i].body[0],
                                 stepper->touches.list.items[i].body[1]);
     if (state->touching.count > 1)
-        qsort(keys, state->touching.count, sizeof *keys, compare_keys);
+        qsort(keys, state->touching.count, sizeof *keys, compare_uint64);
     state->touching.count = 0;
     for (size_t i = 0; i < stepper->touches.list.count; i++)
         if (i == 0 || keys[i] != keys[i - 1])

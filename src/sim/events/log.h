@@ -8,14 +8,14 @@
 #include <stdint.h>
 
 /* The model owns the texts. */
-struct happening {
+struct log_entry {
     int64_t tick;
     const char *kind, *a, *b;
 };
 
 struct event_log {
     struct arena *arena; /* in which a failure is left set */
-    ARRAY_OF(struct happening) entries;
+    ARRAY_OF(struct log_entry) entries;
 };
 
 /* A name may be NULL. */
@@ -23,7 +23,7 @@ static inline void event_log_add(struct event_log *log, int64_t tick, const char
                                  const char *a, const char *b)
 {
     ARRAY_APPEND(log->arena, log->entries,
-                 ((struct happening){tick, kind, a ? a : "", b ? b : ""}));
+                 ((struct log_entry){tick, kind, a ? a : "", b ? b : ""}));
 }
 
 #endif

@@ -17,23 +17,24 @@ void script_create(struct script *script, struct stepper *stepper, struct event_
     *script = (struct script){stepper, log};
     script->held = ARENA_NEW(&stepper->arena, bool, model->conditional_events.count);
     script->last_turn = ARENA_NEW(&stepper->arena, uint64_t, model->events.count);
-    script->parked = ARENA_NEW(&stepper->arena, struct screw, count);
+    script->parked = ARENA_NEW(&stepper->arena, struct spatial, count);
     for (uint32_t i = 0; script->parked && i < count; i++)
         script->parked[i] = body_start(model_body(model, i)).velocity;
 }
 
-static void strike_body(struct stepper *stepper, uint32_t body, struct screw impulse,
+static void strike_body(struct stepper *stepper, uint32_t body, struct spatial impulse,
                         struct account *account)
 {
     if (!state_is_free(&stepper->state, body))
         return;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    struct screw change = body_response(dynamics, stepper->state.bodies.orientation[body], impulse);
+    struct spatial change =
+        body_response(dynamics, stepper->state.bodies.orientation[body], impulse);
     sleep_wake(stepper, body);
-    stepper_jolt(stepper, body);
+    stepper_note_velocity_reset(stepper, body);
     account_add(account, stepper->state.bodies.position[body], impulse.linear,
                 dynamics->rotates ? impulse.angular : vec_zero());
-    account->work += screw_dot(impulse, kick_amend(stepper, body, change, AFTER_KICK));
+    account->work += spatial_dot(impulse, kick_amend(stepper, body, change, AFTER_KICK));
     const struct soft_body *soft = model_owner(stepper->model, body);
     bool pinned = soft && soft->particles[body - soft->first].pinned;
     kick_add_reaction(
@@ -46,17 +47,17 @@ static void strike_soft(struct stepper *stepper, const struct soft_body *soft,
                         const struct impulse_action *action, struct account *account)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
-    struct bulk bulk = soft_bulk(soft, stepper->model, bodies);
-    struct screw impulse = {action->value};
+    struct rigid_fit fit = soft_rigid_fit(soft, stepper->model, bodies);
+    struct spatial impulse = {action->value};
     if (is_given(action->point.x)) {
         struct fitted_frame frame = soft_fit_frame(soft, stepper->model, bodies);
         impulse.angular = vec_cross(fitted_frame_arm(&frame, action->point), action->value);
     }
-    struct screw response = bulk_response(&bulk, impulse);
+    struct spatial response = rigid_fit_response(&fit, impulse);
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
-        dvec3 change = bulk_velocity_at(&bulk, response, bodies->position[i]);
-        strike_body(stepper, i, (struct screw){vec_scale(change, stepper->model->dynamics[i].mass)},
-                    account);
+        dvec3 change = rigid_fit_velocity_at(&fit, response, bodies->position[i]);
+        strike_body(stepper, i,
+                    (struct spatial){vec_scale(change, stepper->model->dynamics[i].mass)}, account);
     }
 }
 
@@ -72,8 +73,8 @@ static void give_impulse(struct stepper *stepper, const struct impulse_action *a
     if (is_given(action->point.x))
         arm = quat_rotate(stepper->state.bodies.orientation[action->body],
                           vec_sub(action->point, stepper->model->dynamics[action->body].center));
-    strike_body(stepper, action->body, (struct screw){action->value, vec_cross(arm, action->value)},
-                account);
+    strike_body(stepper, action->body,
+                (struct spatial){action->value, vec_cross(arm, action->value)}, account);
 }
 
 static void give_radial_impulse(struct stepper *stepper, const struct radial_action *action,
@@ -90,14 +91,14 @@ static void give_radial_impulse(struct stepper *stepper, const struct radial_act
         const struct soft_body *soft = model_owner(stepper->model, body);
         if (soft && action->wholes && action->wholes[soft->index])
             size *= stepper->model->dynamics[body].mass / soft->mass;
-        strike_body(stepper, body, (struct screw){vec_scale(outward, size / distance)}, account);
+        strike_body(stepper, body, (struct spatial){vec_scale(outward, size / distance)}, account);
     }
 }
 
-static void add_holdings(const struct stepper *stepper, uint32_t body, double sign,
-                         struct account *account)
+static void add_momenta(const struct stepper *stepper, uint32_t body, double sign,
+                        struct account *account)
 {
-    struct account held = kinematics_holdings(&stepper->state.bodies, stepper->model, body);
+    struct account held = kinematics_momenta(&stepper->state.bodies, stepper->model, body);
     account_add_scaled(account, &held, state_is_free(&stepper->state, body) ? sign : 0);
 }
 
@@ -106,7 +107,7 @@ static void check_out(struct script *script, uint32_t body, struct account *acco
 {
     struct stepper *stepper = script->stepper;
     sleep_wake(stepper, body);
-    add_holdings(stepper, body, -1, account);
+    add_momenta(stepper, body, -1, account);
     if (stepper->state.status[body] != STATUS_DISABLED)
         script->parked[body] = kinematics_velocity(&stepper->state.bodies, body);
 }
@@ -116,18 +117,18 @@ static void check_in(struct script *script, uint32_t body, struct account *accou
 {
     struct stepper *stepper = script->stepper;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    struct screw *parked = &script->parked[body];
+    struct spatial *parked = &script->parked[body];
     if (stepper->state.type[body] == BODY_STATIC)
-        *parked = (struct screw){0};
+        *parked = (struct spatial){0};
     if (stepper->state.type[body] == BODY_DYNAMIC)
-        *parked = (struct screw){
+        *parked = (struct spatial){
             vec_mul(parked->linear, free_axes(dynamics, false)),
             dynamics->rotates ? vec_mul(parked->angular, free_axes(dynamics, true)) : vec_zero()};
     kinematics_set_velocity(&stepper->state.bodies, body,
-                            stepper->state.status[body] == STATUS_DISABLED ? (struct screw){0}
+                            stepper->state.status[body] == STATUS_DISABLED ? (struct spatial){0}
                                                                            : *parked);
-    stepper->pace[body] = (struct screw){0};
-    add_holdings(stepper, body, 1, account);
+    stepper->mid_velocity[body] = (struct spatial){0};
+    add_momenta(stepper, body, 1, account);
     if (!stepper->constraints.possible)
         return;
     contacts_disturb(&stepper->contacts, body);
@@ -167,7 +168,7 @@ static void place_soft(struct stepper *stepper, const struct soft_body *soft,
                        const struct set_action *set)
 {
     struct kinematics *bodies = &stepper->state.bodies;
-    dvec3 center = soft_bulk(soft, stepper->model, bodies).center;
+    dvec3 center = soft_rigid_fit(soft, stepper->model, bodies).center;
     dquat turn = quat_identity();
     if (is_given(set->orientation.w))
         turn = quat_mul(quat_normalize(set->orientation),
@@ -183,22 +184,22 @@ static void change_soft(struct script *script, const struct soft_body *soft,
 {
     struct stepper *stepper = script->stepper;
     struct kinematics *bodies = &stepper->state.bodies;
-    struct screw *parked = script->parked;
+    struct spatial *parked = script->parked;
     uint32_t end = soft->first + soft->count;
     for (uint32_t i = soft->first; i < end; i++) {
         check_out(script, i, account);
         bodies->velocity[i] = parked[i].linear;
     }
-    struct bulk before = soft_bulk(soft, stepper->model, bodies);
+    struct rigid_fit before = soft_rigid_fit(soft, stepper->model, bodies);
     if (is_given(set->position.x) || is_given(set->orientation.w))
         place_soft(stepper, soft, set);
-    struct bulk after = soft_bulk(soft, stepper->model, bodies);
+    struct rigid_fit after = soft_rigid_fit(soft, stepper->model, bodies);
     bool spins = is_given(set->angular_velocity.x);
-    struct screw motion = {is_given(set->velocity.x) ? set->velocity : before.velocity,
-                           spins ? set->angular_velocity : bulk_spin(&before)};
+    struct spatial motion = {is_given(set->velocity.x) ? set->velocity : before.velocity,
+                             spins ? set->angular_velocity : rigid_fit_spin(&before)};
     for (uint32_t i = soft->first; i < end; i++) {
         if (spins || is_given(set->orientation.w))
-            parked[i].linear = bulk_velocity_at(&after, motion, bodies->position[i]);
+            parked[i].linear = rigid_fit_velocity_at(&after, motion, bodies->position[i]);
         else
             parked[i].linear = vec_add(parked[i].linear, vec_sub(motion.linear, before.velocity));
         check_in(script, i, account);
@@ -256,12 +257,12 @@ static void change_entry(struct stepper *stepper, const struct key_table *table,
 static void change_source(struct stepper *stepper, uint32_t source, const struct set_action *set,
                           bool enabled)
 {
-    for (size_t entry = 0; entry < stepper->loading.count; entry++) {
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
         const struct force *original = stepper->model->acting.items[entry];
         struct force *force =
             original->source == source && !original->of_joint && !(set && set->of_joints)
-                ? own_copy(stepper, (const void **)&stepper->loading.outputs[entry].force, original,
-                           original->type->table.size)
+                ? own_copy(stepper, (const void **)&stepper->accumulator.outputs[entry].force,
+                           original, original->type->table.size)
                 : NULL;
         if (force && set)
             change_entry(stepper, &force->type->table, force, original, set);
@@ -316,7 +317,7 @@ void script_repeat_changes(struct script *script)
     }
     if (!turns)
         return;
-    qsort(turns, events->count, 2 * sizeof *turns, compare_keys);
+    qsort(turns, events->count, 2 * sizeof *turns, compare_uint64);
     for (size_t i = 0; i < events->count; i++)
         if (turns[2 * i] > 0 && changes_entries(events->items[turns[2 * i + 1]]))
             change_entries(stepper, events->items[turns[2 * i + 1]]);
@@ -338,9 +339,9 @@ static void carry_out(struct script *script, const struct event *event, struct a
     event_log_add(script->log, stepper->state.tick, event->kind, subject_of(stepper->model, event),
                   event->name);
     if (event->impulse) {
-        const struct tampering *tampering = &stepper->model->tampering;
+        const struct fault_hooks *fault_hooks = &stepper->model->fault_hooks;
         struct account given = {0};
-        if (!tampering->loses || !tampering->loses(event, &stepper->state))
+        if (!fault_hooks->loses || !fault_hooks->loses(event, &stepper->state))
             give_impulse(stepper, event->impulse, &given);
         ARRAY_APPEND(&stepper->arena, script->impulses,
                      ((struct given_impulse){event, given.impulse}));
@@ -387,7 +388,7 @@ static void list_due(struct script *script)
 bool script_run(struct script *script)
 {
     struct stepper *stepper = script->stepper;
-    struct loading *loading = &stepper->loading;
+    struct accumulator *accumulator = &stepper->accumulator;
     if (stepper->model->events.count == 0)
         return false;
     script->impulses.count = 0;
@@ -395,12 +396,12 @@ bool script_run(struct script *script)
     if (script->due.count == 0)
         return false;
 
-    struct account account = {.work = loading->idle_potential - loading->potential};
+    struct account account = {.work = accumulator->idle_potential - accumulator->potential};
     for (size_t i = 0; i < script->due.count; i++)
         carry_out(script, script->due.items[i], &account);
-    loading_schedule(loading, stepper->state.tick);
-    loading_evaluate(loading, &stepper->state.bodies, stepper_time(stepper));
-    account.work += loading->potential - loading->idle_potential;
+    accumulator_schedule(accumulator, stepper->state.tick);
+    accumulator_evaluate(accumulator, &stepper->state.bodies, stepper_time(stepper));
+    account.work += accumulator->potential - accumulator->idle_potential;
     ledger_post_supply(&stepper->state.ledger, SOURCE_EVENTS, &account, 1);
     return true;
 }

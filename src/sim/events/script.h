@@ -18,9 +18,9 @@ struct script {
     struct event_log *log;
     size_t next_timed;
     uint64_t turns,
-        *last_turn;       /* how many events have acted; by event, the count when it last did */
-    bool *held;           /* by conditional event: its condition, when it was last tested */
-    struct screw *parked; /* by body: the velocities that it takes up when it is enabled */
+        *last_turn;         /* how many events have acted; by event, the count when it last did */
+    bool *held;             /* by conditional event: its condition, when it was last tested */
+    struct spatial *parked; /* by body: the velocities that it takes up when it is enabled */
     ARRAY_OF(const struct event *) due;
     ARRAY_OF(struct given_impulse) impulses; /* by the events that were last due */
 };

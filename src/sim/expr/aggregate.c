@@ -1,7 +1,7 @@
 #include "sim/expr/aggregate.h"
 
 #include "sim/expr/inspect.h"
-#include "sim/expr/tree.h"
+#include "sim/expr/node.h"
 #include "sim/model/model.h"
 #include "sim/model/targets.h"
 

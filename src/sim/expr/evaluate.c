@@ -1,5 +1,5 @@
 #include "sim/expr/aggregate.h"
-#include "sim/expr/tree.h"
+#include "sim/expr/node.h"
 #include "sim/model/state.h"
 
 static dvec3 number(double value)
@@ -258,10 +258,10 @@ bool expr_is_vector(const struct expr *expr)
     return expr->is_vector;
 }
 
-bool expr_spells_out(const struct expr *expr, int axis)
+bool expr_has_component(const struct expr *expr, int axis)
 {
     if (expr->op == OP_VECTOR)
-        return expr_spells_out(expr->operands[axis], 0);
+        return expr_has_component(expr->operands[axis], 0);
     static const struct expr_context unread;
     return expr->reads ? !expr->is_vector : expr_evaluate(expr, &unread).at[axis] != 0;
 }

@@ -27,8 +27,8 @@ enum expr_reads {
     READS_TOTALS = 128,
     READS_SENSES = 256,
     READS_LEDGER = 512,
-    READS_BOOKS = READS_RECORDS | READS_TOTALS | READS_SENSES | READS_LEDGER,
-    READS_STATE = READS_POSE | READS_VELOCITY | READS_BOOKS,
+    READS_RESULTS = READS_RECORDS | READS_TOTALS | READS_SENSES | READS_LEDGER,
+    READS_STATE = READS_POSE | READS_VELOCITY | READS_RESULTS,
 };
 
 enum lookup { LOOKUP_MISSING, LOOKUP_FOUND, LOOKUP_FAILED };
@@ -73,7 +73,7 @@ const struct expr *expr_constant(struct arena *arena, double number);
 bool expr_is_vector(const struct expr *expr);
 unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */
-bool expr_spells_out(const struct expr *expr, int axis);
+bool expr_has_component(const struct expr *expr, int axis);
 
 /* A finite difference: of the load on one body, as it or another is moved a little. */
 struct nudge {

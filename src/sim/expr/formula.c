@@ -32,5 +32,5 @@ dquat orientation_formula_evaluate(const struct orientation_formula *formula,
 {
     double number = formula->number.expr ? expr_number(formula->number.expr, context) : 0;
     dvec3 vector = vector_formula_evaluate(&formula->vector, context);
-    return quat_normalize(orientation_from(formula->form, number, vector));
+    return quat_normalize(orientation_from(formula->notation, number, vector));
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "sim/expr/tree.h"
+#include "sim/expr/node.h"
 #include "sim/joints/joint.h"
 #include "sim/model/model.h"
 #include "sim/model/targets.h"
@@ -68,7 +68,7 @@ void expr_visit_bodies(const struct expr *expr, const struct model *model,
         visit(owner, bodies[i]);
 }
 
-enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MOST_POWER = 16 };
+enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MAX_POWER = 16 };
 
 struct unit {
     const char *name; /* NULL if it is to be spelt from the powers */
@@ -135,7 +135,7 @@ static struct unit product(struct unit a, struct unit b, double power)
     struct unit result = {0};
     for (int i = 0; i < BASE_COUNT; i++) {
         result.powers[i] = a.powers[i] + power * b.powers[i];
-        if (!(fabs(result.powers[i]) <= MOST_POWER) || result.powers[i] != floor(result.powers[i]))
+        if (!(fabs(result.powers[i]) <= MAX_POWER) || result.powers[i] != floor(result.powers[i]))
             return unknown;
     }
     return result;

@@ -6,7 +6,7 @@
 #ifndef OHAOSIM_SIM_EXPR_PARSER_H
 #define OHAOSIM_SIM_EXPR_PARSER_H
 
-#include "sim/expr/tree.h"
+#include "sim/expr/node.h"
 
 struct parser {
     const char *text, *at;

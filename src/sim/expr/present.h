@@ -8,12 +8,12 @@
 
 struct present {
     const struct kinematics *bodies;
-    struct account holdings; /* of all the free bodies */
-    double potential;        /* J */
+    struct account momenta; /* of all the free bodies */
+    double potential;       /* J */
 
     /* Of a world with sensors or rays. */
     int64_t *sensor_counts;
-    struct atlas *atlas; /* fitted to the bodies */
+    struct query_bvh *bvh; /* fitted to the bodies */
 };
 
 /* Finds the totals. The potential is left for the forces to give. */

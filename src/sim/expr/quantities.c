@@ -1,6 +1,6 @@
 /* What an expression can read of a running world. */
+#include "sim/expr/node.h"
 #include "sim/expr/present.h"
-#include "sim/expr/tree.h"
 #include "sim/joints/rows.h"
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
@@ -163,20 +163,20 @@ const struct quantity body_quantities[] = {
     {0},
 };
 
-static dvec3 read_bulk(const struct expr_context *context, uint32_t index, int detail)
+static dvec3 read_fit(const struct expr_context *context, uint32_t index, int detail)
 {
     const struct model *model = context->model;
-    struct bulk bulk =
-        soft_bulk(model_soft(model, index - FIRST_SOFT_INDEX), model, context->bodies);
+    struct rigid_fit fit =
+        soft_rigid_fit(model_soft(model, index - FIRST_SOFT_INDEX), model, context->bodies);
     switch (detail) {
     case POSITION:
-        return bulk.center;
+        return fit.center;
     case VELOCITY:
-        return bulk.velocity;
+        return fit.velocity;
     case ANGULAR_VELOCITY:
-        return bulk_spin(&bulk);
+        return rigid_fit_spin(&fit);
     default:
-        return number(vec_length(bulk.velocity));
+        return number(vec_length(fit.velocity));
     }
 }
 
@@ -200,10 +200,10 @@ static dvec3 read_soft(const struct expr_context *context, uint32_t index, int d
 
 /* `position` is first here too. */
 const struct quantity soft_quantities[] = {
-    {"position", true, READS_POSE, read_bulk, POSITION},
-    {"velocity", true, READS_VELOCITY, read_bulk, VELOCITY},
-    {"angular_velocity", true, READS_POSE | READS_VELOCITY, read_bulk, ANGULAR_VELOCITY},
-    {"speed", false, READS_VELOCITY, read_bulk, SPEED},
+    {"position", true, READS_POSE, read_fit, POSITION},
+    {"velocity", true, READS_VELOCITY, read_fit, VELOCITY},
+    {"angular_velocity", true, READS_POSE | READS_VELOCITY, read_fit, ANGULAR_VELOCITY},
+    {"speed", false, READS_VELOCITY, read_fit, SPEED},
     {"mass", false, READS_MODEL, read_soft, MASS},
     {"kinetic_energy", false, READS_VELOCITY, read_soft, KINETIC_ENERGY},
     {"volume", false, READS_POSE, read_soft, VOLUME},
@@ -253,10 +253,10 @@ static dvec3 read_coordinate(const struct expr_context *context, uint32_t index,
     if (detail == VALUE)
         return number(rows.coordinate.error);
     uint32_t ends[] = {joint->a, joint->b};
-    struct screw velocities[2] = {0};
+    struct spatial velocities[2] = {0};
     for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++)
-        velocities[side] = screw_scale(kinematics_velocity(context->bodies, ends[side]),
-                                       context->model->dynamics[ends[side]].time_scale);
+        velocities[side] = spatial_scale(kinematics_velocity(context->bodies, ends[side]),
+                                         context->model->dynamics[ends[side]].time_scale);
     return number(joint_row_rate(&rows.coordinate, pose.apart, velocities[0], velocities[1]));
 }
 

@@ -1,6 +1,6 @@
 /* What an expression can read of sensors and rays. */
+#include "sim/expr/node.h"
 #include "sim/expr/present.h"
-#include "sim/expr/tree.h"
 
 static dvec3 read_count(const struct expr_context *context, uint32_t sensor, int detail)
 {
@@ -20,7 +20,7 @@ enum { DISTANCE, HIT, POINT, NORMAL };
 static dvec3 read_ray(const struct expr_context *context, uint32_t ray, int detail)
 {
     const struct present *present = context->present;
-    struct ray_hit hit = present ? ray_cast(present->atlas, context->state, context->bodies, ray)
+    struct ray_hit hit = present ? ray_cast(present->bvh, context->state, context->bodies, ray)
                                  : context->state->ray_hits[ray];
     if (detail >= POINT)
         return detail == POINT ? hit.point : hit.normal;

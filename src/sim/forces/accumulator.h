@@ -8,11 +8,11 @@
 
 #include "sim/forces/jacobian.h"
 
-struct loading {
+struct accumulator {
     struct force_view view;       /* of the last evaluation */
     struct force_output *outputs; /* by acting force */
     size_t count;
-    struct screw *net;     /* by body: the sum of its loads, weighted by their duties */
+    struct spatial *net;   /* by body: the sum of its loads, weighted by their duties */
     double potential;      /* J */
     double idle_potential; /* the part of it that accounts for no work */
     unsigned reads;        /* of the entries that are on duty */
@@ -23,30 +23,32 @@ struct loading {
 };
 
 /* Leaves a failure set in the arena. The view's `bodies` and `time` are not used. */
-void loading_create(struct loading *loading, struct arena *arena, struct force_view view);
+void accumulator_create(struct accumulator *accumulator, struct arena *arena,
+                        struct force_view view);
 
 /* Sets each entry's duty for the tick that starts at `tick`. True if any changed. */
-bool loading_schedule(struct loading *loading, int64_t tick);
+bool accumulator_schedule(struct accumulator *accumulator, int64_t tick);
 
 /* Evaluates every entry that is on duty. */
-void loading_evaluate(struct loading *loading, const struct kinematics *bodies, double time);
+void accumulator_evaluate(struct accumulator *accumulator, const struct kinematics *bodies,
+                          double time);
 
 /* The same when only the velocities of the last evaluation's bodies have changed. */
-void loading_update(struct loading *loading, const struct kinematics *bodies);
+void accumulator_update(struct accumulator *accumulator, const struct kinematics *bodies);
 
 /* An entry's output at the last evaluation. Its loads last until the next call. */
-const struct force_output *loading_output(struct loading *loading, size_t entry);
+const struct force_output *accumulator_output(struct accumulator *accumulator, size_t entry);
 
 /* Books the last evaluation as acting for `h` seconds, on bodies that are at `centers` and move at
  * `pace`. */
-void loading_book(struct loading *loading, struct ledger *ledger, const dvec3 *centers,
-                  const struct screw *pace, double h);
+void accumulator_book(struct accumulator *accumulator, struct ledger *ledger, const dvec3 *centers,
+                      const struct spatial *mid_velocity, double h);
 
 /* Sudden ones are stiff and not gradual. */
 enum which_forces { ALL_FORCES, STIFF_FORCES, SUDDEN_FORCES };
 
-static inline bool loading_has_derivative(const struct force_output *output,
-                                          enum which_forces which)
+static inline bool accumulator_has_derivative(const struct force_output *output,
+                                              enum which_forces which)
 {
     const struct force_type *type = output->force->type;
     return output->duty > 0 && type->differentiate &&
@@ -54,7 +56,7 @@ static inline bool loading_has_derivative(const struct force_output *output,
 }
 
 /* The derivatives at the last evaluation. */
-void loading_differentiate(const struct loading *loading, struct jacobian *jacobian,
-                           enum which_forces which);
+void accumulator_differentiate(const struct accumulator *accumulator, struct jacobian *jacobian,
+                               enum which_forces which);
 
 #endif

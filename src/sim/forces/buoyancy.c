@@ -106,7 +106,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
 static bool prepare(void *entry, struct setup *setup)
 {
     struct buoyancy *buoyancy = entry;
-    buoyancy->field.force.most_loads *= 2;
+    buoyancy->field.force.max_loads *= 2;
     return sea_prepare(&buoyancy->sea, setup);
 }
 

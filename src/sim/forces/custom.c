@@ -97,7 +97,7 @@ static void link(void *entry)
     struct custom *custom = entry;
     custom->field.force.reads =
         vector_formula_reads(&custom->force) | vector_formula_reads(&custom->torque);
-    if (formula_reads(&custom->potential) & (READS_TIME | READS_BOOKS))
+    if (formula_reads(&custom->potential) & (READS_TIME | READS_RESULTS))
         custom->field.force.reads |= READS_TIME; /* its report changes though nothing moves */
 }
 

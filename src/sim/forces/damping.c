@@ -8,17 +8,17 @@ static void damp_soft(const struct soft_body *soft, const struct force_view *vie
                       struct force_output *output)
 {
     const struct body *body = &soft->body;
-    struct bulk bulk = {0};
+    struct rigid_fit fit = {0};
     if (body->angular_damping != 0)
-        bulk = soft_bulk(soft, view->model, view->bodies);
-    struct screw slowing = {.angular = vec_scale(bulk_spin(&bulk), -body->angular_damping)};
-    double power = vec_dot(slowing.angular, bulk.angular_momentum);
+        fit = soft_rigid_fit(soft, view->model, view->bodies);
+    struct spatial slowing = {.angular = vec_scale(rigid_fit_spin(&fit), -body->angular_damping)};
+    double power = vec_dot(slowing.angular, fit.angular_momentum);
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
         if (!state_is_free(view->state, i))
             continue;
         double mass = view->model->dynamics[i].mass;
         dvec3 velocity = view->bodies->velocity[i];
-        dvec3 rate = vec_add_scaled(bulk_velocity_at(&bulk, slowing, view->bodies->position[i]),
+        dvec3 rate = vec_add_scaled(rigid_fit_velocity_at(&fit, slowing, view->bodies->position[i]),
                                     velocity, -body->linear_damping);
         output_add(output, (struct load){.force = vec_scale(rate, mass), .body = i});
         power -= body->linear_damping * mass * vec_length_squared(velocity);

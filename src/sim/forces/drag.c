@@ -11,8 +11,8 @@ static void law(const struct drag *drag, const struct force_view *view, struct f
     for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
         dvec3 velocity = view->bodies->velocity[reach.body];
         if (reach_enters_whole(&reach) && drag->angular != 0) {
-            struct bulk bulk = soft_bulk(reach.whole, view->model, view->bodies);
-            spin = bulk_spin(&bulk);
+            struct rigid_fit fit = soft_rigid_fit(reach.whole, view->model, view->bodies);
+            spin = rigid_fit_spin(&fit);
         } else if (!reach.whole) {
             spin = view->bodies->angular_velocity[reach.body];
         }

@@ -6,7 +6,7 @@ static bool prepare(void *entry, struct setup *setup)
     field->set = field->targets ? field->targets : targets_everything(setup->model);
     if (!field->set)
         return false;
-    field->force.most_loads = field->set->count;
+    field->force.max_loads = field->set->count;
     field->force.confined = field->region != NULL;
     return spread_find_wholes(&field->force.wholes, field->set, setup->model);
 }

@@ -24,7 +24,7 @@ struct force {
     /* Derived from the keys above, and from the type's own. */
     uint32_t source;
     unsigned reads;       /* READS_VELOCITY, and whatever its formulas read */
-    size_t most_loads;    /* that one evaluation can list */
+    size_t max_loads;     /* that one evaluation can list */
     size_t scratch_bytes; /* that the law needs in the view */
     const bool *wholes;   /* by soft body: a field targets all of it. NULL if none; see spread.h */
 

@@ -18,7 +18,7 @@ struct weighing {
     struct force_output *parts;
 };
 
-static inline void weigh(void *context, struct span_of_work span)
+static inline void weigh(void *context, struct work_range span)
 {
     const struct weighing *weighing = context;
     const struct gravity *gravity = weighing->gravity;
@@ -42,7 +42,7 @@ static inline void weigh(void *context, struct span_of_work span)
 static void law(const struct gravity *gravity, const struct force_view *view,
                 struct force_output *output)
 {
-    struct force_output parts[MOST_PARTS];
+    struct force_output parts[MAX_PARTS];
     size_t count =
         parallel_parts(view->machine.threads, field_reach(&gravity->field, view).end, weigh,
                        &(struct weighing){gravity, view, output->loads + output->count, parts});

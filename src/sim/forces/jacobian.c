@@ -74,9 +74,9 @@ static dvec3 slope(dvec3 behind, dvec3 here, dvec3 ahead, double step)
 {
     dvec3 back = vec_sub(here, behind), forth = vec_sub(ahead, here);
     dvec3 rise = vec_midpoint(back, forth);
-    if (vec_size(back) > 100 * vec_size(forth))
+    if (vec_norm1(back) > 100 * vec_norm1(forth))
         rise = forth;
-    else if (vec_size(forth) > 100 * vec_size(back))
+    else if (vec_norm1(forth) > 100 * vec_norm1(back))
         rise = back;
     return vec_is_finite(rise) ? vec_scale(rise, 1 / step) : vec_zero();
 }
@@ -93,7 +93,7 @@ void jacobian_add_differences(struct jacobian *jacobian, body_law law, const str
     dmat3 of_force[COORDINATE_COUNT], of_torque[COORDINATE_COUNT];
     for (enum coordinate coordinate = 0; coordinate < COORDINATE_COUNT; coordinate++) {
         const dvec3 *vector = coordinate_of(&probe, coordinate);
-        double step = 1e-7 * (vector ? vec_size(*vector) + 1e-2 : 1);
+        double step = 1e-7 * (vector ? vec_norm1(*vector) + 1e-2 : 1);
         for (int axis = 0; axis < 3; axis++) {
             struct load behind = nudged(&probe, coordinate, vec_scale(vec_axis(axis), -step));
             struct load ahead = nudged(&probe, coordinate, vec_scale(vec_axis(axis), step));

@@ -24,7 +24,7 @@ struct joint_pull joint_pull(const struct joint *joint, double value, double rat
 /* The spring at one moment. */
 struct stretch {
     uint32_t body[2];
-    struct screw axis[2]; /* each end's load for a unit pull */
+    struct spatial axis[2]; /* each end's load for a unit pull */
     double rate;
     struct joint_pull pull;
 };
@@ -44,7 +44,7 @@ static struct stretch stretch_of(const struct spring_force *spring, const struct
           vec_negate(vec_add(row->turn, vec_cross(pose.apart, row->linear)))}}};
     for (int side = 0; side < 2 && stretch.body[side] != NO_INDEX; side++)
         stretch.rate +=
-            screw_dot(stretch.axis[side], kinematics_velocity(view->bodies, stretch.body[side]));
+            spatial_dot(stretch.axis[side], kinematics_velocity(view->bodies, stretch.body[side]));
     stretch.pull = joint_pull(joint, row->error, stretch.rate);
     return stretch;
 }
@@ -57,8 +57,8 @@ static void law(const struct spring_force *spring, const struct force_view *view
     struct stretch stretch = stretch_of(spring, view);
     for (int side = 0; side < 2 && stretch.body[side] != NO_INDEX; side++) {
         for (int viscous = 0; viscous < 2; viscous++) {
-            struct screw load = screw_scale(stretch.axis[side],
-                                            viscous ? stretch.pull.viscous : stretch.pull.elastic);
+            struct spatial load = spatial_scale(stretch.axis[side], viscous ? stretch.pull.viscous
+                                                                            : stretch.pull.elastic);
             output_add(output,
                        (struct load){load.linear, load.angular, stretch.body[side], !viscous});
         }
@@ -81,7 +81,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
         return;
     for (int row = 0; row < parts; row++) {
         for (int column = 0; column < parts; column++) {
-            const struct screw *left = &stretch.axis[row / 2], *right = &stretch.axis[column / 2];
+            const struct spatial *left = &stretch.axis[row / 2], *right = &stretch.axis[column / 2];
             dmat3 outer = mat_outer(row % 2 ? left->angular : left->linear,
                                     column % 2 ? right->angular : right->linear);
             if (!mat_is_zero(outer))
@@ -107,7 +107,7 @@ static bool add_force(struct model *model, uint32_t index)
     const struct joint *joint = model->joints.items[index];
     struct spring_force spring = {
         .pair = {{&joint_spring_force, joint->name, .enabled = true, .stop = NAN,
-                  .source = joint->source, .reads = READS_VELOCITY | READS_JOINTS, .most_loads = 4,
+                  .source = joint->source, .reads = READS_VELOCITY | READS_JOINTS, .max_loads = 4,
                   .of_joint = true},
                  joint->a,
                  joint->b},

@@ -1,15 +1,15 @@
 #include "sim/forces/mutual_gravity.h"
 
-#include "sim/nbody/direct_sum.h"
 #include "sim/forces/field.h"
-#include "sim/nbody/tree/tree.h"
 #include "sim/math/lanes.h"
+#include "sim/nbody/direct_sum.h"
+#include "sim/nbody/tree/tree.h"
 
 /* Beyond this many targets the Jacobian, which is dense, is left out. Gravity is seldom stiff, and
  * Newton's method then converges without it. */
-enum { MOST_DIFFERENTIATED = 128 };
+enum { MAX_DIFFERENTIATED = 128 };
 
-enum { METHOD_DIRECT, METHOD_TREE };
+enum { METHOD_DIRECT, METHOD_BVH };
 
 static const double default_theta = 0.5;
 
@@ -31,7 +31,7 @@ static void law(const struct mutual_gravity *gravity, const struct force_view *v
         points.mass[points.count] = reach.dynamics->mass;
         output_add(output, (struct load){.body = reach.body, .conservative = true});
     }
-    if (gravity->method == METHOD_TREE) {
+    if (gravity->method == METHOD_BVH) {
         struct tree_settings settings = {gravity->softening,
                                          given_or(gravity->theta, default_theta),
                                          view->machine.threads, view->machine.avx2};
@@ -62,7 +62,7 @@ double mutual_gravity_potential_error(const struct force *force)
     if (force->type->apply != apply || force->confined)
         return 0;
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
-    if (gravity->method != METHOD_TREE)
+    if (gravity->method != METHOD_BVH)
         return 0;
     return tree_potential_error(gravity->field.set->count, given_or(gravity->theta, default_theta));
 }
@@ -85,7 +85,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
-    if (gravity->field.set->count > MOST_DIFFERENTIATED)
+    if (gravity->field.set->count > MAX_DIFFERENTIATED)
         return;
     for (struct reach on = field_reach(&gravity->field, view); reach_next(&on);) {
         for (struct reach from = field_reach(&gravity->field, view); reach_next(&from);) {
@@ -107,7 +107,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
 static bool prepare(void *entry, struct setup *setup)
 {
     struct mutual_gravity *gravity = entry;
-    if (is_given(gravity->theta) && gravity->method != METHOD_TREE)
+    if (is_given(gravity->theta) && gravity->method != METHOD_BVH)
         return setup_fail(
             setup, "theta",
             "\"theta\" has no effect on the direct sum; remove it, or set \"method\" to tree");
@@ -117,9 +117,9 @@ static bool prepare(void *entry, struct setup *setup)
 
     struct force *force = &gravity->field.force;
     size_t most = gravity->field.set->count;
-    force->most_loads *= 2;
+    force->max_loads *= 2;
     force->scratch_bytes =
-        points_bytes(most) + (gravity->method == METHOD_TREE ? tree_bytes(most) : 0);
+        points_bytes(most) + (gravity->method == METHOD_BVH ? tree_bytes(most) : 0);
     return true;
 }
 

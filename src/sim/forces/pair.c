@@ -54,7 +54,7 @@ static bool prepare(void *entry, struct setup *setup)
         return setup_fail(setup, "b",
                           "both ends are \"%s\"; leave \"b\" out to tie it to the world",
                           model_body(setup->model, pair->a)->name);
-    pair->force.most_loads = 4;
+    pair->force.max_loads = 4;
     return true;
 }
 

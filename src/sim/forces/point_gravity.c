@@ -92,7 +92,7 @@ static bool prepare(void *entry, struct setup *setup)
         return setup_fail(setup, "center", "give \"center\" or \"body\", not both");
     if (gravity->body == NO_INDEX && !is_given(gravity->center.x))
         gravity->center = vec_zero();
-    gravity->field.force.most_loads++;
+    gravity->field.force.max_loads++;
     return inverse_square_check(gravity->min_distance, gravity->max_distance, setup);
 }
 

@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_SIM_FORCES_REGION_H
 #define OHAOSIM_SIM_FORCES_REGION_H
 
-#include "sim/geometry/fluid/pool.h"
 #include "sim/forces/force.h"
+#include "sim/geometry/fluid/pool.h"
 
 struct region {
     const struct region_type *type;

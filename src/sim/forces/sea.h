@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_SIM_FORCES_SEA_H
 #define OHAOSIM_SIM_FORCES_SEA_H
 
-#include "sim/geometry/fluid/pool.h"
 #include "sim/forces/force.h"
+#include "sim/geometry/fluid/pool.h"
 
 /* It is round if it has a radius, and flat if it has a level. The other's keys are then NaN. */
 struct sea {

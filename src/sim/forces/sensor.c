@@ -30,7 +30,7 @@ static bool prepare_sensor(void *entry, struct setup *setup)
 {
     struct sensor *sensor = entry;
     sensor->volume.rotation = quat_normalize(sensor->orientation);
-    sensor->acting.most_loads = sensor_acts(sensor) ? setup->model->body_count : 0;
+    sensor->acting.max_loads = sensor_acts(sensor) ? setup->model->body_count : 0;
     return settle_shapes(sensor, setup) &&
            layers_join(setup, sensor->volume.layers, &sensor->volume.layer_bits) &&
            layers_accept(setup, sensor->collides_with, &sensor->volume.accepted_bits) &&

@@ -1,8 +1,8 @@
 #include "sim/forces/soft_fluid.h"
 
+#include "sim/forces/spread.h"
 #include "sim/geometry/fluid/clip.h"
 #include "sim/geometry/fluid/flat.h"
-#include "sim/forces/spread.h"
 
 static double radius_of(const struct model *model, uint32_t particle)
 {
@@ -30,7 +30,8 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
     struct pool seen = pool_seen_from(pool, center, quat_identity());
     if (!flat)
         return immerse_ball(&seen, vec_zero(), radius);
-    struct shape disc = {.form = {FORM_BALL, radius, .outer_radius = radius}, .thickness = 1};
+    struct shape disc = {.geometry = {GEOMETRY_BALL, radius, .outer_radius = radius},
+                         .thickness = 1};
     return flat_immerse(&seen, &disc);
 }
 
@@ -163,7 +164,7 @@ bool soft_lift(const struct soft_body *soft, const struct pool *pool, const stru
                dvec3 weight, struct load *loads)
 {
     const dvec3 *position = view->bodies->position + soft->first;
-    dvec3 center = soft_bulk(soft, view->model, view->bodies).center;
+    dvec3 center = soft_rigid_fit(soft, view->model, view->bodies).center;
     struct portion displaced = soft_immersion(soft, pool, view, center).volume;
     if (!(displaced.size > 0))
         return false;
@@ -174,12 +175,12 @@ bool soft_lift(const struct soft_body *soft, const struct pool *pool, const stru
     double scale =
         vec_length(weight) * displaced.size / scalar_max(vec_length(pressed), displaced.size);
 
-    struct screw missing = {vec_scale(weight, -displaced.size),
-                            vec_cross(weight, displaced.moment)};
+    struct spatial missing = {vec_scale(weight, -displaced.size),
+                              vec_cross(weight, displaced.moment)};
     for (uint32_t i = 0; i < soft->count; i++) {
         dvec3 force = loads[i].force = vec_scale(loads[i].force, scale);
-        missing = screw_add_scaled(
-            missing, (struct screw){force, vec_cross(vec_sub(position[i], center), force)}, -1);
+        missing = spatial_add_scaled(
+            missing, (struct spatial){force, vec_cross(vec_sub(position[i], center), force)}, -1);
     }
     spread_rigidly(view, loads, soft->count, missing);
     return true;

@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 #define OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 
-#include "sim/geometry/fluid/pool.h"
 #include "sim/forces/force.h"
+#include "sim/geometry/fluid/pool.h"
 
 /* Of a particle's own ball, or disc. Moments are about the particle. */
 struct immersion particle_immersion(const struct pool *pool, const struct force_view *view,

@@ -40,15 +40,15 @@ bool spread_find_wholes(const bool **found, const struct body_set *set, struct m
 }
 
 void spread_rigidly(const struct force_view *view, struct load *loads, size_t count,
-                    struct screw total)
+                    struct spatial total)
 {
-    struct bulk bulk = {0};
+    struct rigid_fit fit = {0};
     for (size_t i = 0; i < count; i++)
-        bulk_add(&bulk, view->model, view->bodies, loads[i].body);
-    struct screw response = bulk_response(&bulk, total);
+        rigid_fit_add(&fit, view->model, view->bodies, loads[i].body);
+    struct spatial response = rigid_fit_response(&fit, total);
     for (struct load *load = loads; load < loads + count; load++)
         load->force = vec_add_scaled(
-            load->force, bulk_velocity_at(&bulk, response, view->bodies->position[load->body]),
+            load->force, rigid_fit_velocity_at(&fit, response, view->bodies->position[load->body]),
             view->model->dynamics[load->body].mass);
 }
 
@@ -66,7 +66,7 @@ static size_t weigh_run(const struct force_view *view, const struct soft_body *s
         load->torque = vec_zero();
     }
     if (!vec_is_zero(torque))
-        spread_rigidly(view, loads, count, (struct screw){.angular = torque});
+        spread_rigidly(view, loads, count, (struct spatial){.angular = torque});
     return count;
 }
 

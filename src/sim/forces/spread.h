@@ -42,6 +42,6 @@ void force_apply(const struct force_view *view, struct force_output *outputs, si
 /* Adds a force, and a torque about their centre of mass, to loads on distinct particles, so as to
  * accelerate them as one rigid body. */
 void spread_rigidly(const struct force_view *view, struct load *loads, size_t count,
-                    struct screw total);
+                    struct spatial total);
 
 #endif

@@ -1,19 +1,19 @@
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
 
-static struct screw pull_along(const struct surface_tension *surface, const struct pool *pool,
-                               struct portion waterline)
+static struct spatial pull_along(const struct surface_tension *surface, const struct pool *pool,
+                                 struct portion waterline)
 {
     dvec3 pull =
         vec_scale(pool->bounds->normal, -surface->tension * scalar_cos(surface->contact_angle));
-    return (struct screw){vec_scale(pull, waterline.size), vec_cross(waterline.moment, pull)};
+    return (struct spatial){vec_scale(pull, waterline.size), vec_cross(waterline.moment, pull)};
 }
 
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct surface_tension *surface = (const struct surface_tension *)force;
     struct pool pool = sea_pool(&surface->sea);
-    struct screw pull = pull_along(surface, &pool, body_immersion(&pool, view, body).waterline);
+    struct spatial pull = pull_along(surface, &pool, body_immersion(&pool, view, body).waterline);
     return (struct load){pull.linear, pull.angular, body, false};
 }
 
@@ -22,12 +22,12 @@ static void pull_enclosure(const struct surface_tension *surface, const struct s
                            const struct force_view *view, struct force_output *output)
 {
     struct pool pool = sea_pool(&surface->sea);
-    struct bulk bulk = soft_bulk(soft, view->model, view->bodies);
+    struct rigid_fit fit = soft_rigid_fit(soft, view->model, view->bodies);
     const struct region *region = surface->field.region;
-    if (region && !region_contains(region, view, bulk.center))
+    if (region && !region_contains(region, view, fit.center))
         return;
-    struct screw pull =
-        pull_along(surface, &pool, soft_immersion(soft, &pool, view, bulk.center).waterline);
+    struct spatial pull =
+        pull_along(surface, &pool, soft_immersion(soft, &pool, view, fit.center).waterline);
     if (vec_is_zero(pull.linear))
         return;
     for (uint32_t i = 0; i < soft->count; i++)

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static void weigh_bodies(struct zones *zones, struct loading *loading)
+static void weigh_bodies(struct zones *zones, struct accumulator *accumulator)
 {
-    memset(zones->weights, 0, loading->view.model->body_count * sizeof *zones->weights);
-    for (size_t i = 0; i < loading->view.gravity_count; i++) {
-        const struct force_output *gravity =
-            loading_output(loading, (size_t)(loading->view.gravities[i] - loading->outputs));
+    memset(zones->weights, 0, accumulator->view.model->body_count * sizeof *zones->weights);
+    for (size_t i = 0; i < accumulator->view.gravity_count; i++) {
+        const struct force_output *gravity = accumulator_output(
+            accumulator, (size_t)(accumulator->view.gravities[i] - accumulator->outputs));
         for (const struct load *load = gravity->loads; load < gravity->loads + gravity->count;
              load++)
             zones->weights[load->body] =
@@ -24,56 +24,56 @@ static void admit(struct zones *zones, const struct sensor *sensor, uint32_t bod
         occupant.weight = zones->weights[body];
         zones->weights[body] = vec_zero();
     }
-    ARRAY_APPEND(zones->lookout->stays.arena, zones->occupants, occupant);
+    ARRAY_APPEND(zones->query->stays.arena, zones->occupants, occupant);
 }
 
 static void admit_visitor(struct zones *zones, const struct sensor *sensor,
                           const struct visit *visit)
 {
-    struct lookout *lookout = zones->lookout;
-    const struct soft_body *soft = model_owner(zones->atlas->model, visit->body);
+    struct sensor_query *query = zones->query;
+    const struct soft_body *soft = model_owner(zones->bvh->model, visit->body);
     for (uint32_t i = 0; soft && i < soft->count; i++)
-        if (state_is_free(lookout->state, soft->first + i) &&
-            lookout_holds_particle(lookout, soft, i))
+        if (state_is_free(query->state, soft->first + i) &&
+            sensor_query_holds_particle(query, soft, i))
             admit(zones, sensor, soft->first + i);
-    if (soft || !state_is_free(lookout->state, visit->body))
+    if (soft || !state_is_free(query->state, visit->body))
         return;
-    lookout_follow(lookout, visit);
-    if (lookout->stays.list.count)
+    sensor_query_follow(query, visit);
+    if (query->stays.list.count)
         admit(zones, sensor, visit->body);
 }
 
-void zones_count(struct zones *zones, const struct loading *loading, int64_t *counts)
+void zones_count(struct zones *zones, const struct accumulator *accumulator, int64_t *counts)
 {
-    const struct model *model = loading->view.model;
-    struct lookout *lookout = zones->lookout;
-    struct move still = {{loading->view.bodies, loading->view.bodies}};
-    atlas_fit(zones->atlas, still);
+    const struct model *model = accumulator->view.model;
+    struct sensor_query *query = zones->query;
+    struct move still = {{accumulator->view.bodies, accumulator->view.bodies}};
+    query_bvh_fit(zones->bvh, still);
     for (size_t i = 0; i < model->sensors.count; i++) {
-        lookout_search(lookout, &model_sensor(model, i)->volume,
-                       sensor_output(loading, i)->force->enabled, still);
+        sensor_query_search(query, &model_sensor(model, i)->volume,
+                            sensor_output(accumulator, i)->force->enabled, still);
         counts[i] = 0;
-        for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);) {
-            lookout_follow(lookout, &visit);
-            counts[i] += lookout->stays.list.count > 0;
+        for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);) {
+            sensor_query_follow(query, &visit);
+            counts[i] += query->stays.list.count > 0;
         }
     }
 }
 
-void zones_survey(struct zones *zones, struct loading *loading)
+void zones_survey(struct zones *zones, struct accumulator *accumulator)
 {
-    const struct model *model = loading->view.model;
-    struct lookout *lookout = zones->lookout;
-    struct move still = {{loading->view.bodies, loading->view.bodies}};
-    atlas_fit(zones->atlas, still);
+    const struct model *model = accumulator->view.model;
+    struct sensor_query *query = zones->query;
+    struct move still = {{accumulator->view.bodies, accumulator->view.bodies}};
+    query_bvh_fit(zones->bvh, still);
     if (zones->weights)
-        weigh_bodies(zones, loading);
+        weigh_bodies(zones, accumulator);
     zones->occupants.count = 0;
     for (size_t i = 0; i < model->sensors.count; i++) {
         const struct sensor *sensor = model_sensor(model, i);
-        lookout_search(lookout, &sensor->volume,
-                       sensor_acts(sensor) && sensor_output(loading, i)->duty > 0, still);
-        for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);)
+        sensor_query_search(query, &sensor->volume,
+                            sensor_acts(sensor) && sensor_output(accumulator, i)->duty > 0, still);
+        for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);)
             admit_visitor(zones, sensor, &visit);
         zones->first[i + 1] = zones->occupants.count;
     }

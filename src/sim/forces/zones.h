@@ -16,8 +16,8 @@ struct occupant {
 
 /* As of the last evaluation of the forces. */
 struct zones {
-    struct atlas *atlas;
-    struct lookout *lookout;
+    struct query_bvh *bvh;
+    struct sensor_query *query;
     bool any_acts;
     dvec3 *weights; /* by body: what no sensor has cancelled yet; NULL if none is gravity-free */
     ARRAY_OF(struct occupant) occupants;
@@ -25,9 +25,9 @@ struct zones {
 };
 
 /* Fits the tree to the bodies that the forces see, and counts those in each sensor. */
-void zones_count(struct zones *zones, const struct loading *loading, int64_t *counts);
+void zones_count(struct zones *zones, const struct accumulator *accumulator, int64_t *counts);
 /* Finds the occupants. The other forces must have been evaluated. */
-void zones_survey(struct zones *zones, struct loading *loading);
+void zones_survey(struct zones *zones, struct accumulator *accumulator);
 
 /* The force_type of a sensor. */
 void zones_apply(const struct force_view *view, struct force_output *outputs, size_t count);
@@ -35,9 +35,11 @@ void zones_differentiate(const struct force *force, const struct force_view *vie
                          struct jacobian *jacobian);
 
 /* A sensor's entry among the acting forces, as events have left it. */
-static inline const struct force_output *sensor_output(const struct loading *loading, size_t sensor)
+static inline const struct force_output *sensor_output(const struct accumulator *accumulator,
+                                                       size_t sensor)
 {
-    return &loading->outputs[loading->count - loading->view.model->sensors.count + sensor];
+    return &accumulator
+                ->outputs[accumulator->count - accumulator->view.model->sensors.count + sensor];
 }
 
 #endif

@@ -1,7 +1,7 @@
 #include "sim/geometry/bvh.h"
 
 /* Below this depth, items are halved by count, so that no spacing can make the tree a list. */
-enum { MOST_SPATIAL_DEPTH = TREE_MOST_DEPTH / 2 };
+enum { MAX_SPATIAL_DEPTH = BVH_MAX_DEPTH / 2 };
 
 /* Kept well inside a float's range, so that sums of corners stay finite. NaN goes to the limit. */
 static float float_below(double number)
@@ -20,11 +20,11 @@ struct bounds bounds_between(dvec3 low, dvec3 high)
     return bounds;
 }
 
-void tree_allocate(struct tree *tree, struct arena *arena, uint32_t item_count)
+void bvh_allocate(struct bvh *tree, struct arena *arena, uint32_t item_count)
 {
     tree->item_count = item_count;
     tree->node_count = item_count ? 2 * item_count - 1 : 0;
-    tree->nodes = ARENA_NEW(arena, struct tree_node, tree->node_count);
+    tree->nodes = ARENA_NEW(arena, struct bvh_node, tree->node_count);
     tree->parent = ARENA_NEW(arena, uint32_t, tree->node_count);
     tree->leaf = ARENA_NEW(arena, uint32_t, item_count);
     tree->order = ARENA_NEW(arena, uint32_t, item_count);
@@ -63,39 +63,39 @@ static uint32_t split(const struct bounds *bounds, uint32_t *items, uint32_t cou
     return first == 0 || first == count ? count / 2 : first;
 }
 
-static struct bounds around_children(struct tree *tree, uint32_t node)
+static struct bounds around_children(struct bvh *tree, uint32_t node)
 {
-    struct tree_node *left = &tree->nodes[node + 1], *right = &tree->nodes[left->end];
+    struct bvh_node *left = &tree->nodes[node + 1], *right = &tree->nodes[left->end];
     struct bounds both;
     glm_aabb_merge(left->bounds.corners, right->bounds.corners, both.corners);
     return both;
 }
 
-static void build(struct tree *tree, const struct bounds *bounds, uint32_t node, uint32_t *items,
+static void build(struct bvh *tree, const struct bounds *bounds, uint32_t node, uint32_t *items,
                   uint32_t count, int depth)
 {
     if (count == 1) {
-        tree->nodes[node] = (struct tree_node){bounds[*items], node + 1, *items};
+        tree->nodes[node] = (struct bvh_node){bounds[*items], node + 1, *items};
         tree->leaf[*items] = node;
         return;
     }
     uint32_t first =
-        count > 2 && depth < MOST_SPATIAL_DEPTH ? split(bounds, items, count) : count / 2;
+        count > 2 && depth < MAX_SPATIAL_DEPTH ? split(bounds, items, count) : count / 2;
     uint32_t left = node + 1, right = node + 2 * first;
     tree->parent[left] = tree->parent[right] = node;
     build(tree, bounds, left, items, first, depth + 1);
     build(tree, bounds, right, items + first, count - first, depth + 1);
     tree->nodes[node] =
-        (struct tree_node){around_children(tree, node), node + 2 * count - 1, NO_INDEX};
+        (struct bvh_node){around_children(tree, node), node + 2 * count - 1, NO_INDEX};
 }
 
-void tree_build(struct tree *tree, const struct bounds *bounds)
+void bvh_build(struct bvh *tree, const struct bounds *bounds)
 {
     if (tree->item_count)
         build(tree, bounds, 0, tree->order, tree->item_count, 0);
 }
 
-void tree_refit(struct tree *tree, const struct bounds *bounds)
+void bvh_refit(struct bvh *tree, const struct bounds *bounds)
 {
     for (uint32_t node = tree->node_count; node-- > 0;) {
         uint32_t item = tree->nodes[node].item;
@@ -112,7 +112,7 @@ static bool bounds_equal(const struct bounds *a, const struct bounds *b)
     return equal;
 }
 
-void tree_move(struct tree *tree, uint32_t item, const struct bounds *bounds)
+void bvh_move(struct bvh *tree, uint32_t item, const struct bounds *bounds)
 {
     uint32_t node = tree->leaf[item];
     tree->nodes[node].bounds = *bounds;

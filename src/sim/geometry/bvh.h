@@ -23,7 +23,7 @@ static inline bool bounds_overlap(const struct bounds *a, const struct bounds *b
     return glm_aabb_aabb((vec3 *)a->corners, (vec3 *)b->corners);
 }
 
-enum { TREE_MOST_DEPTH = 96 };
+enum { BVH_MAX_DEPTH = 96 };
 
 /* It overlaps nothing, not even itself. */
 static inline struct bounds bounds_empty(void)
@@ -38,48 +38,48 @@ static inline void bounds_merge(struct bounds *sum, const struct bounds *more)
 }
 
 /* In depth-first order: a node's first child follows it. */
-struct tree_node {
+struct bvh_node {
     struct bounds bounds;
     uint32_t end;  /* of its subtree */
     uint32_t item; /* NO_INDEX above the leaves */
 };
 
-struct tree {
+struct bvh {
     uint32_t item_count, node_count;
-    struct tree_node *nodes;
+    struct bvh_node *nodes;
     uint32_t *parent; /* by node */
     uint32_t *leaf;   /* by item */
     uint32_t *order;  /* the items, as the last build left them */
 };
 
 /* Leaves a failure set in the arena. */
-void tree_allocate(struct tree *tree, struct arena *arena, uint32_t item_count);
+void bvh_allocate(struct bvh *tree, struct arena *arena, uint32_t item_count);
 /* From each item's bounds. It may be called again. */
-void tree_build(struct tree *tree, const struct bounds *bounds);
+void bvh_build(struct bvh *tree, const struct bounds *bounds);
 /* Keeps the tree's shape, so that after many moves it is slow to walk, and worth building anew. */
-void tree_move(struct tree *tree, uint32_t item, const struct bounds *bounds);
+void bvh_move(struct bvh *tree, uint32_t item, const struct bounds *bounds);
 /* The same for all the items at once. */
-void tree_refit(struct tree *tree, const struct bounds *bounds);
+void bvh_refit(struct bvh *tree, const struct bounds *bounds);
 
 /* Finds the items that overlap a box:
  *
- *     for (struct tree_walk walk = tree_walk(tree, box); tree_next(&walk);)
+ *     for (struct bvh_walk walk = bvh_walk(tree, box); bvh_next(&walk);)
  */
-struct tree_walk {
-    const struct tree *tree;
+struct bvh_walk {
+    const struct bvh *tree;
     struct bounds box;
     uint32_t next, item;
 };
 
-static inline struct tree_walk tree_walk(const struct tree *tree, struct bounds box)
+static inline struct bvh_walk bvh_walk(const struct bvh *tree, struct bounds box)
 {
-    return (struct tree_walk){.tree = tree, .box = box};
+    return (struct bvh_walk){.tree = tree, .box = box};
 }
 
-static inline bool tree_next(struct tree_walk *walk)
+static inline bool bvh_next(struct bvh_walk *walk)
 {
     while (walk->next < walk->tree->node_count) {
-        const struct tree_node *node = &walk->tree->nodes[walk->next];
+        const struct bvh_node *node = &walk->tree->nodes[walk->next];
         if (!bounds_overlap(&node->bounds, &walk->box)) {
             walk->next = node->end;
             continue;

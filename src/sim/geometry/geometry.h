@@ -51,25 +51,25 @@ struct surface {
     uint32_t vertex_count, triangle_count;
     const dvec3 *vertices;
     const struct triangle *triangles;
-    struct tree tree; /* of the triangles */
+    struct bvh tree; /* of the triangles */
     bool solid_behind;
     int up_axis; /* with solid behind: the axis along which it is single-valued */
 };
 
-/* Those before FORM_PLANE are finite and convex. Capsules and cylinders lie along Y. */
-enum form_kind {
-    FORM_BALL,
-    FORM_CAPSULE,
-    FORM_BOX,
-    FORM_POLYTOPE,
-    FORM_CYLINDER,
-    FORM_PLANE,
-    FORM_SURFACE,
-    FORM_KIND_COUNT
+/* Those before GEOMETRY_PLANE are finite and convex. Capsules and cylinders lie along Y. */
+enum geometry_kind {
+    GEOMETRY_BALL,
+    GEOMETRY_CAPSULE,
+    GEOMETRY_BOX,
+    GEOMETRY_POLYTOPE,
+    GEOMETRY_CYLINDER,
+    GEOMETRY_PLANE,
+    GEOMETRY_SURFACE,
+    GEOMETRY_KIND_COUNT
 };
 
-struct form {
-    enum form_kind kind;
+struct geometry {
+    enum geometry_kind kind;
     double radius; /* of a ball, capsule or cylinder */
     union {
         double half_length; /* of a capsule's segment, or of a cylinder */
@@ -90,29 +90,29 @@ struct form {
     bool flat;
 };
 
-static inline struct form form_of_box(dvec3 half)
+static inline struct geometry geometry_of_box(dvec3 half)
 {
-    return (struct form){FORM_BOX, .half_extents = half,
-                         .inner_radius = scalar_min(half.x, scalar_min(half.y, half.z)),
-                         .outer_radius = vec_length(half)};
+    return (struct geometry){GEOMETRY_BOX, .half_extents = half,
+                             .inner_radius = scalar_min(half.x, scalar_min(half.y, half.z)),
+                             .outer_radius = vec_length(half)};
 }
 
-static inline struct form form_of_rect(double half_x, double half_y)
+static inline struct geometry geometry_of_rect(double half_x, double half_y)
 {
     double reach = sqrt(half_x * half_x + half_y * half_y);
-    return (struct form){FORM_BOX, .half_extents = vec(half_x, half_y, 2 * reach),
-                         .inner_radius = scalar_min(half_x, half_y), .outer_radius = reach,
-                         .flat = true};
+    return (struct geometry){GEOMETRY_BOX, .half_extents = vec(half_x, half_y, 2 * reach),
+                             .inner_radius = scalar_min(half_x, half_y), .outer_radius = reach,
+                             .flat = true};
 }
 
-static inline bool form_is_convex(const struct form *form)
+static inline bool geometry_is_convex(const struct geometry *geometry)
 {
-    return form->kind < FORM_PLANE;
+    return geometry->kind < GEOMETRY_PLANE;
 }
 
 /* A form somewhere. */
 struct placed {
-    const struct form *form;
+    const struct geometry *geometry;
     dvec3 position;
     dmat3 rotation;
 };
@@ -125,7 +125,7 @@ struct mass_properties {
 
 /* A convex piece of a shape, about a point in the shape's frame. */
 struct convex_part {
-    struct form form;
+    struct geometry geometry;
     dvec3 center;
 };
 

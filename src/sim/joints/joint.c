@@ -168,7 +168,7 @@ void joint_settle_size(struct joint *joint, const struct model *model, double le
     for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++) {
         const struct list *shapes = &model_body(model, ends[side])->shapes;
         for (size_t i = 0; i < shapes->count; i++) {
-            double radius = ((const struct shape *)shapes->items[i])->form.inner_radius;
+            double radius = ((const struct shape *)shapes->items[i])->geometry.inner_radius;
             joint->thickness = radius > 0 ? scalar_min(joint->thickness, radius) : joint->thickness;
         }
     }
@@ -193,7 +193,7 @@ bool joint_settle_frames(struct joint *joint, struct setup *setup)
         joint->point[side] =
             quat_unrotate(body->start_orientation, vec_sub(anchor, body->position));
         joint->frame[side] = quat_mul(quat_conjugate(body->start_orientation), frame);
-        if (vec_size(vec_sub(anchor, body->start_center)) > 1e-12 * (1 + vec_size(anchor)) &&
+        if (vec_norm1(vec_sub(anchor, body->start_center)) > 1e-12 * (1 + vec_norm1(anchor)) &&
             !joint_check_turns(setup, "anchor", ends[side]))
             return false;
         joint->turns &= !is_point_mass(model, ends[side]);

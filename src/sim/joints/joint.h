@@ -62,7 +62,7 @@ struct joint_row {
     enum row_role role;
 };
 
-enum { MOST_JOINT_ROWS = 8 };
+enum { MAX_JOINT_ROWS = 8 };
 
 /* How a joint's first rows hold its two points: soft rows follow these through the sub-steps. */
 enum tie { TIE_NONE, TIE_PIN, TIE_LINE };
@@ -71,7 +71,7 @@ enum tie { TIE_NONE, TIE_PIN, TIE_LINE };
 struct joint_rows {
     int count, tie_rows;
     enum tie tie;
-    struct joint_row rows[MOST_JOINT_ROWS];
+    struct joint_row rows[MAX_JOINT_ROWS];
     struct joint_row coordinate; /* its one freedom, if it has one; the error is the value */
 };
 

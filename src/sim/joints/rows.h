@@ -47,8 +47,8 @@ static inline void joint_find_rows(const struct joint *joint, const struct joint
 }
 
 /* The rate of its error, given the two ends' velocities. */
-static inline double joint_row_rate(const struct joint_row *row, dvec3 apart, struct screw a,
-                                    struct screw b)
+static inline double joint_row_rate(const struct joint_row *row, dvec3 apart, struct spatial a,
+                                    struct spatial b)
 {
     return vec_dot(row->linear, vec_sub(vec_sub(a.linear, b.linear), vec_cross(b.angular, apart))) +
            vec_dot(row->turn, vec_sub(a.angular, b.angular));

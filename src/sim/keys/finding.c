@@ -209,7 +209,7 @@ void finding_name(struct named_indices *indices, uint32_t index)
     for (size_t i = 0; i < indices->count; i++)
         if (indices->items[i] == index)
             return;
-    if (index != NO_INDEX && indices->count < FINDING_MOST_NAMED)
+    if (index != NO_INDEX && indices->count < FINDING_MAX_NAMED)
         indices->items[indices->count++] = index;
 }
 

@@ -55,11 +55,11 @@ struct finding_kind {
 extern const char *const finding_names[];
 extern const struct finding_kind finding_kinds[];
 
-enum { FINDING_TEXT_SIZE = 640, FINDING_MOST_NAMED = 16, FINDING_MOST_FIGURES = 4 };
+enum { FINDING_TEXT_SIZE = 640, FINDING_MAX_NAMED = 16, FINDING_MAX_FIGURES = 4 };
 
 /* Each index once, as many as fit. */
 struct named_indices {
-    uint32_t items[FINDING_MOST_NAMED];
+    uint32_t items[FINDING_MAX_NAMED];
     size_t count;
 };
 
@@ -73,7 +73,7 @@ struct finding {
     uint32_t count;
     int64_t tick;
     struct named_indices sources, bodies;
-    struct figure measured[FINDING_MOST_FIGURES]; /* those with a name */
+    struct figure measured[FINDING_MAX_FIGURES]; /* those with a name */
     char message[FINDING_TEXT_SIZE];
     char fix[FINDING_TEXT_SIZE]; /* empty for the code's usual cure */
 };

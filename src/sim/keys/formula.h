@@ -29,7 +29,7 @@ struct vector_formula {
     enum vector_span span;
 };
 
-enum orientation_form {
+enum orientation_notation {
     ORIENTATION_ABSENT,
     ORIENTATION_QUATERNION, /* w in `number`; x, y and z in `vector` */
     ORIENTATION_AXIS_ANGLE,
@@ -37,7 +37,7 @@ enum orientation_form {
 };
 
 struct orientation_formula {
-    enum orientation_form form;
+    enum orientation_notation notation;
     struct formula number;
     struct vector_formula vector;
 };
@@ -48,6 +48,6 @@ static inline bool vector_formula_given(const struct vector_formula *formula)
 }
 
 /* The rotation that these values stand for, not normalised. */
-dquat orientation_from(enum orientation_form form, double number, dvec3 vector);
+dquat orientation_from(enum orientation_notation notation, double number, dvec3 vector);
 
 #endif

@@ -75,14 +75,14 @@ static bool prepare_settings(void *entry, struct setup *setup)
 
 static bool prepare_solver(void *entry, struct setup *setup)
 {
-    enum { MOST = 10000 };
+    enum { MAX = 10000 };
     const struct solver_settings *solver = entry;
     if (solver->accuracy >= 1)
         return setup_fail(setup, "accuracy", "\"accuracy\" is a share of a shape's size, below 1");
-    const char *key = solver->substeps > MOST     ? "substeps"
-                      : solver->iterations > MOST ? "iterations"
-                                                  : NULL;
-    return !key || setup_fail(setup, key, "\"%s\" is limited to %d", key, MOST);
+    const char *key = solver->substeps > MAX     ? "substeps"
+                      : solver->iterations > MAX ? "iterations"
+                                                 : NULL;
+    return !key || setup_fail(setup, key, "\"%s\" is limited to %d", key, MAX);
 }
 
 static const struct key_table solver_table = {

@@ -67,7 +67,7 @@ static uint32_t entry_node(const struct cholesky *matrix, size_t entry)
 }
 
 /* Joins its neighbours to one another, and queues those that are then cheap enough. */
-static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t most_degree)
+static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t max_degree)
 {
     struct graph_node *nodes = matrix->nodes.items, *node = &nodes[index];
     node->rank = (uint32_t)matrix->order.count;
@@ -85,7 +85,7 @@ static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t most_deg
         for (size_t j = node->first_entry; j < i; j++)
             cholesky_connect(matrix, entry_node(matrix, i), entry_node(matrix, j));
     for (size_t i = node->first_entry; i < matrix->entries.count; i++)
-        if (--nodes[entry_node(matrix, i)].degree <= most_degree)
+        if (--nodes[entry_node(matrix, i)].degree <= max_degree)
             ARRAY_APPEND(matrix->arena, matrix->waiting, entry_node(matrix, i));
 }
 
@@ -115,17 +115,17 @@ bool cholesky_analyse(struct cholesky *matrix, double budget)
 {
     const struct graph_node *nodes = matrix->nodes.items;
     double cost = 0;
-    for (uint32_t most_degree = 1; matrix->order.count < matrix->nodes.count; most_degree++) {
+    for (uint32_t max_degree = 1; matrix->order.count < matrix->nodes.count; max_degree++) {
         matrix->waiting.count = 0;
         for (uint32_t i = 0; i < matrix->nodes.count; i++)
-            if (nodes[i].rank == NO_INDEX && nodes[i].degree <= most_degree)
+            if (nodes[i].rank == NO_INDEX && nodes[i].degree <= max_degree)
                 ARRAY_APPEND(matrix->arena, matrix->waiting, i);
         for (size_t next = 0; next < matrix->waiting.count && cost <= budget; next++) {
             uint32_t index = matrix->waiting.items[next];
-            if (nodes[index].rank != NO_INDEX || nodes[index].degree > most_degree)
+            if (nodes[index].rank != NO_INDEX || nodes[index].degree > max_degree)
                 continue;
             cost += (nodes[index].degree + 1.0) * (nodes[index].degree + 2.0) / 2;
-            eliminate(matrix, index, most_degree);
+            eliminate(matrix, index, max_degree);
         }
         if (cost > budget || matrix->arena->failed)
             return false;

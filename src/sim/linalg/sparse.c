@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_ITERATIONS = 2000 };
+enum { MAX_ITERATIONS = 2000 };
 
 /* A stable counting sort of indices into `terms`; `order` is NULL for the terms' own. */
 static size_t *sort_terms(struct arena *arena, uint32_t size, const struct sparse_term *terms,
@@ -148,7 +148,7 @@ bool sparse_solve(const struct sparse *matrix, struct arena *arena, const dvec3 
 
     const double start = dot(n, right, right), goal = tolerance * tolerance * start;
     double rho = start;
-    for (int iteration = 0; iteration < MOST_ITERATIONS && dot(n, residual, residual) > goal;
+    for (int iteration = 0; iteration < MAX_ITERATIONS && dot(n, residual, residual) > goal;
          iteration++) {
         precondition(matrix, inverse_pivots, direction, trial);
         multiply(matrix, trial, image);

@@ -47,12 +47,13 @@ static inline double interval_sample(struct interval interval, int sample)
 static inline double interval_phase(const dvec3 samples[PHASE_SAMPLES])
 {
     dvec3 chord = vec_sub(samples[PHASE_SAMPLES - 1], samples[0]);
-    double size = scalar_max(vec_size(samples[0]), vec_size(samples[PHASE_SAMPLES - 1])), bend = 0;
+    double size = scalar_max(vec_norm1(samples[0]), vec_norm1(samples[PHASE_SAMPLES - 1])),
+           bend = 0;
     for (int i = 1; i < PHASE_SAMPLES - 1; i++) {
         double share = phase_sample_share(i);
         dvec3 sag = vec_sub(samples[i], vec_add_scaled(samples[0], chord, share));
-        bend = scalar_max(bend, 2 * vec_size(sag) / (share * (1 - share)));
-        size = scalar_max(size, vec_size(samples[i]));
+        bend = scalar_max(bend, 2 * vec_norm1(sag) / (share * (1 - share)));
+        size = scalar_max(size, vec_norm1(samples[i]));
     }
     return bend > 0 ? sqrt(bend / size) : 0;
 }

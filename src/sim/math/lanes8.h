@@ -83,15 +83,15 @@ LANES_INLINE void float8_transpose_halves(float8 *m)
 #endif
 
 /* Makes six rows of the first six numbers of table[stride * index], with an index for each lane. */
-LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t stride,
+LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t displacement,
                                     const uint32_t *indices)
 {
 #ifdef __AVX__
     float8 m[LANES];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        const float *low = (const float *)&table[stride * indices[i]],
-                    *high = (const float *)&table[stride * indices[i + 4]];
+        const float *low = (const float *)&table[displacement * indices[i]],
+                    *high = (const float *)&table[displacement * indices[i + 4]];
         m[i] = _mm256_loadu2_m128(high, low);
         m[i + 4] = _mm256_loadu2_m128(high + 4, low + 4);
     }
@@ -103,12 +103,12 @@ LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t st
 #else
     for (int lane = 0; lane < LANES; lane++)
         for (int i = 0; i < 6; i++)
-            rows[i][lane] = table[stride * indices[lane]][i];
+            rows[i][lane] = table[displacement * indices[lane]][i];
 #endif
 }
 
 /* The other way, with zeros after the six. Lanes that share an index must hold the same. */
-LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t stride,
+LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t displacement,
                                      const uint32_t *indices)
 {
 #ifdef __AVX__
@@ -117,15 +117,15 @@ LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t s
     float8_transpose_halves(m + 4);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        float *low = (float *)&table[stride * indices[i]],
-              *high = (float *)&table[stride * indices[i + 4]];
+        float *low = (float *)&table[displacement * indices[i]],
+              *high = (float *)&table[displacement * indices[i + 4]];
         _mm256_storeu2_m128(high, low, m[i]);
         _mm256_storeu2_m128(high + 4, low + 4, m[i + 4]);
     }
 #else
     for (int lane = 0; lane < LANES; lane++)
-        table[stride * indices[lane]] = (float8){rows[0][lane], rows[1][lane], rows[2][lane],
-                                                 rows[3][lane], rows[4][lane], rows[5][lane]};
+        table[displacement * indices[lane]] = (float8){rows[0][lane], rows[1][lane], rows[2][lane],
+                                                       rows[3][lane], rows[4][lane], rows[5][lane]};
 #endif
 }
 

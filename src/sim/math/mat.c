@@ -10,9 +10,9 @@ dmat3 mat_inverse(dmat3 m)
 /* Cyclic Jacobi rotations. A matrix that is diagonal already keeps its exact entries. */
 void mat_diagonalize(dmat3 m, dvec3 *eigenvalues, dquat *axes)
 {
-    enum { MOST_ROTATIONS = 48 };
+    enum { MAX_ROTATIONS = 48 };
     dquat frame = quat_identity();
-    for (int step = 0; step < MOST_ROTATIONS; step++) {
+    for (int step = 0; step < MAX_ROTATIONS; step++) {
         int axis = step % 3, i = (axis + 1) % 3, j = (axis + 2) % 3;
         double off = m.row[i].at[j], first = m.row[i].at[i], second = m.row[j].at[j];
         if (fabs(off) <= DBL_EPSILON * DBL_EPSILON * (fabs(first) + fabs(second)))

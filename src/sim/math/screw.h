@@ -4,28 +4,28 @@
 
 #include "sim/math/vec.h"
 
-struct screw {
+struct spatial {
     dvec3 linear, angular;
 };
 
-static inline struct screw screw_scale(struct screw a, double s)
+static inline struct spatial spatial_scale(struct spatial a, double s)
 {
-    return (struct screw){vec_scale(a.linear, s), vec_scale(a.angular, s)};
+    return (struct spatial){vec_scale(a.linear, s), vec_scale(a.angular, s)};
 }
 
 /* a + b s */
-static inline struct screw screw_add_scaled(struct screw a, struct screw b, double s)
+static inline struct spatial spatial_add_scaled(struct spatial a, struct spatial b, double s)
 {
-    return (struct screw){vec_add_scaled(a.linear, b.linear, s),
-                          vec_add_scaled(a.angular, b.angular, s)};
+    return (struct spatial){vec_add_scaled(a.linear, b.linear, s),
+                            vec_add_scaled(a.angular, b.angular, s)};
 }
 
-static inline bool screw_is_zero(struct screw a)
+static inline bool spatial_is_zero(struct spatial a)
 {
     return vec_is_zero(a.linear) && vec_is_zero(a.angular);
 }
 
-static inline double screw_dot(struct screw a, struct screw b)
+static inline double spatial_dot(struct spatial a, struct spatial b)
 {
     return vec_dot(a.linear, b.linear) + vec_dot(a.angular, b.angular);
 }

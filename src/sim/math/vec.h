@@ -104,7 +104,7 @@ static inline double vec_length(dvec3 a)
 }
 
 /* The 1-norm: a size to compare rounding errors with, at no square root. */
-static inline double vec_size(dvec3 a)
+static inline double vec_norm1(dvec3 a)
 {
     return fabs(a.x) + fabs(a.y) + fabs(a.z);
 }

@@ -14,7 +14,7 @@ enum { LAST_MARK = COUNT_OF(marks) - 1, GOLDEN_CUTS = 32, HALVINGS = 48 };
 
 struct search {
     struct stepper *stepper;
-    struct revisit *revisit;
+    struct dense_output *dense;
     const struct expr *expr;
     double sign;    /* the greatest of the value times this is sought */
     bool of_margin; /* the value is by how much a condition holds */
@@ -26,12 +26,12 @@ static double value_here(const struct search *search, double share)
     struct stepper *stepper = search->stepper;
     struct expr_context context = stepper_context(stepper, &stepper->state);
     struct present present;
-    context.time = interval_at(search->revisit->step, share);
+    context.time = interval_at(search->dense->step, share);
     context.mid_tick = true;
     if (expr_reads(search->expr) & READS_TOTALS) {
-        revisit_forces(stepper, search->revisit, share);
+        dense_output_forces(stepper, search->dense, share);
         present_measure(&present, stepper->model, &stepper->state, context.bodies);
-        present.potential = stepper->loading.potential;
+        present.potential = stepper->accumulator.potential;
         context.present = &present;
     }
     return search->of_margin ? expr_margin(search->expr, &context)
@@ -40,13 +40,13 @@ static double value_here(const struct search *search, double share)
 
 static double rough_value(const struct search *search, double share)
 {
-    revisit_roughly(search->stepper, search->revisit, share);
+    dense_output_roughly(search->stepper, search->dense, share);
     return value_here(search, share);
 }
 
 static double exact_value(const struct search *search, double share)
 {
-    revisit_exactly(search->stepper, search->revisit, share);
+    dense_output_exactly(search->stepper, search->dense, share);
     return value_here(search, share);
 }
 
@@ -198,15 +198,15 @@ static void take(struct search search, const struct measurement *measurement,
         watch(search, measurement, reading);
 }
 
-void readings_take_inside(void *context, struct revisit *revisit)
+void readings_take_inside(void *context, struct dense_output *dense)
 {
     struct readings *readings = context;
     struct stepper *stepper = readings->stepper;
     const struct model *model = stepper->model;
-    struct search search = {stepper, revisit, .sign = 1};
+    struct search search = {stepper, dense, .sign = 1};
     for (size_t i = 0; i < model->metrics.count; i++)
         take(search, model->metrics.items[i], &readings->metrics[i]);
     for (size_t i = 0; i < model->expectations.count; i++)
         take(search, model->expectations.items[i], &readings->expectations[i]);
-    revisit_leave(stepper, revisit);
+    dense_output_leave(stepper, dense);
 }

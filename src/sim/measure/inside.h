@@ -2,10 +2,10 @@
 #ifndef OHAOSIM_SIM_MEASURE_INSIDE_H
 #define OHAOSIM_SIM_MEASURE_INSIDE_H
 
-struct revisit;
+struct dense_output;
 
 /* After each step that is kept. It changes nothing but the readings. */
 /* A step_observer, whose context is the readings. */
-void readings_take_inside(void *context, struct revisit *revisit);
+void readings_take_inside(void *context, struct dense_output *dense);
 
 #endif

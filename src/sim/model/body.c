@@ -10,8 +10,9 @@ static const char *const lock_names[] = {"x", "y", "z", "rx", "ry", "rz", NULL};
 static bool has_ground(const struct body *body)
 {
     for (size_t i = 0; i < body->shapes.count; i++) {
-        const struct form *form = &((const struct shape *)body->shapes.items[i])->form;
-        if (form->kind == FORM_PLANE || (form->kind == FORM_SURFACE && form->surface->solid_behind))
+        const struct geometry *geometry = &((const struct shape *)body->shapes.items[i])->geometry;
+        if (geometry->kind == GEOMETRY_PLANE ||
+            (geometry->kind == GEOMETRY_SURFACE && geometry->surface->solid_behind))
             return true;
     }
     return false;
@@ -43,9 +44,9 @@ static bool settle_shapes(struct body *body, struct setup *setup)
 /* Any real distribution of mass has positive moments, none above the sum of the other two. */
 static bool check_inertia(dmat3 inertia, struct setup *setup)
 {
-    double size = vec_size(inertia.row[0]) + vec_size(inertia.row[1]) + vec_size(inertia.row[2]);
+    double size = vec_norm1(inertia.row[0]) + vec_norm1(inertia.row[1]) + vec_norm1(inertia.row[2]);
     for (int i = 0; i < 3; i++)
-        if (vec_size(vec_sub(inertia.row[i], mat_column(inertia, i))) > 1e-9 * size)
+        if (vec_norm1(vec_sub(inertia.row[i], mat_column(inertia, i))) > 1e-9 * size)
             return setup_fail(setup, "inertia", "an inertia tensor must be symmetric");
     dvec3 moments;
     dquat axes;
@@ -115,7 +116,7 @@ static bool check_motion(const struct body *body, struct setup *setup)
                           "a static body cannot move; make it \"type: kinematic\"");
     if (body->motion && moves && vector_formula_given(&body->motion->position))
         return setup_fail(setup, "velocity", "motion.position sets the velocity already");
-    if (body->motion && turns && body->motion->orientation.form != ORIENTATION_ABSENT)
+    if (body->motion && turns && body->motion->orientation.notation != ORIENTATION_ABSENT)
         return setup_fail(setup, "angular_velocity",
                           "motion.orientation sets the angular velocity already");
     if (body->type == BODY_KINEMATIC && body->lock)
@@ -242,7 +243,7 @@ struct dynamics body_dynamics(const struct body *body, const struct settings *se
             sqrt(dynamics.inverse_moments.at[axis] * body->time_scale);
     }
     dynamics.gyration =
-        dynamics.rotates ? sqrt(vec_size(dynamics.moments) / (3 * dynamics.mass)) : 0;
+        dynamics.rotates ? sqrt(vec_norm1(dynamics.moments) / (3 * dynamics.mass)) : 0;
     dynamics.isotropic =
         dynamics.moments.x == dynamics.moments.y && dynamics.moments.y == dynamics.moments.z;
     if (settings_are_flat(settings))
@@ -264,7 +265,7 @@ static bool prepare_motion(void *entry, struct setup *setup)
 {
     const struct motion *motion = entry;
     return vector_formula_given(&motion->position) ||
-           motion->orientation.form != ORIENTATION_ABSENT ||
+           motion->orientation.notation != ORIENTATION_ABSENT ||
            setup_fail(setup, NULL, "a motion needs \"position\" or \"orientation\"");
 }
 

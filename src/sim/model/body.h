@@ -82,15 +82,15 @@ bool body_make_movable(struct body *body, struct setup *setup);
 struct body_start {
     dvec3 center;
     dquat orientation;
-    struct screw velocity;
+    struct spatial velocity;
 };
 
 struct body_start body_start(const struct body *body);
 
 /* How fast a motion is, with a turn counted at the radius of gyration. */
-static inline double body_speed(const struct dynamics *body, struct screw motion)
+static inline double body_speed(const struct dynamics *body, struct spatial motion)
 {
-    return vec_size(motion.linear) + vec_size(motion.angular) * body->gyration;
+    return vec_norm1(motion.linear) + vec_norm1(motion.angular) * body->gyration;
 }
 
 static inline dvec3 capped_velocity(const struct dynamics *body, dvec3 velocity)

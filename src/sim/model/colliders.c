@@ -4,7 +4,7 @@
 
 #include "sim/model/model.h"
 
-int compare_keys(const void *a, const void *b)
+int compare_uint64(const void *a, const void *b)
 {
     uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
     return (left > right) - (left < right);
@@ -13,14 +13,15 @@ int compare_keys(const void *a, const void *b)
 static struct collider collider_of(const struct model *model, uint32_t body,
                                    const struct shape *shape, uint32_t part)
 {
-    const struct form *form = shape->parts ? &shape->parts[part].form : &shape->form;
+    const struct geometry *geometry =
+        shape->parts ? &shape->parts[part].geometry : &shape->geometry;
     dvec3 offset = vec_sub(shape->position, model->dynamics[body].center);
     if (shape->parts)
         offset = vec_add(offset, quat_rotate(shape->rotation, shape->parts[part].center));
-    double reach = vec_length(offset) + form->outer_radius;
-    bool rounded = form->kind == FORM_BALL || form->kind == FORM_CAPSULE;
+    double reach = vec_length(offset) + geometry->outer_radius;
+    bool rounded = geometry->kind == GEOMETRY_BALL || geometry->kind == GEOMETRY_CAPSULE;
     return (struct collider){
-        .form = form,
+        .geometry = geometry,
         .material = &shape->made_of,
         .body = body,
         .aligned = vec_is_zero(offset) && vec_is_zero(quat_vector(shape->rotation)),
@@ -28,7 +29,7 @@ static struct collider collider_of(const struct model *model, uint32_t body,
         .offset = offset,
         .rotation = shape->rotation,
         .reach = reach,
-        .sweep = rounded ? reach - form->radius : reach,
+        .sweep = rounded ? reach - geometry->radius : reach,
     };
 }
 
@@ -52,7 +53,7 @@ static bool gather_exemptions(struct model *model)
     for (size_t i = 0; i < colliders->exempt_count; i++)
         colliders->exempt[i] =
             body_pair_key(model->no_collide.items[2 * i], model->no_collide.items[2 * i + 1]);
-    qsort(colliders->exempt, colliders->exempt_count, sizeof(uint64_t), compare_keys);
+    qsort(colliders->exempt, colliders->exempt_count, sizeof(uint64_t), compare_uint64);
     return true;
 }
 
@@ -84,7 +85,7 @@ bool colliders_gather(struct model *model)
         const struct body *body = model_body(model, i);
         for (size_t s = 0; s < colliding_shapes(body); s++) {
             const struct shape *shape = body->shapes.items[s];
-            if (shape->form.kind == FORM_PLANE)
+            if (shape->geometry.kind == GEOMETRY_PLANE)
                 colliders->planes[colliders->plane_count++] = colliders->count;
             for (uint32_t part = 0; part < count_parts(shape); part++)
                 colliders->items[colliders->count++] = collider_of(model, i, shape, part);
@@ -106,5 +107,5 @@ bool bodies_may_collide(const struct model *model, uint32_t a, uint32_t b)
     }
     return a != b &&
            (!colliders->exempt_count ||
-            !bsearch(&key, colliders->exempt, colliders->exempt_count, sizeof key, compare_keys));
+            !bsearch(&key, colliders->exempt, colliders->exempt_count, sizeof key, compare_uint64));
 }

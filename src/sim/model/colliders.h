@@ -8,7 +8,7 @@
 struct model;
 
 struct collider {
-    const struct form *form;
+    const struct geometry *geometry;
     const struct material *material;
     uint32_t body;
     bool aligned;   /* with its body */
@@ -35,7 +35,7 @@ static inline uint64_t body_pair_key(uint32_t a, uint32_t b)
 }
 
 /* For qsort and bsearch. */
-int compare_keys(const void *a, const void *b);
+int compare_uint64(const void *a, const void *b);
 
 /* Fills model->colliders. False when memory ran out. */
 bool colliders_gather(struct model *model);
@@ -47,8 +47,8 @@ static inline struct placed collider_place(const struct collider *collider, dvec
                                            dquat orientation)
 {
     if (collider->aligned)
-        return (struct placed){collider->form, center, mat_from_quat(orientation)};
-    return (struct placed){collider->form,
+        return (struct placed){collider->geometry, center, mat_from_quat(orientation)};
+    return (struct placed){collider->geometry,
                            vec_add(center, quat_rotate(orientation, collider->offset)),
                            mat_from_quat(quat_mul(orientation, collider->rotation))};
 }
@@ -56,11 +56,11 @@ static inline struct placed collider_place(const struct collider *collider, dvec
 /* Of two colliders, the one that a contact is measured from: the smaller, and a convex one. */
 static inline bool collider_leads(const struct collider *collider, const struct collider *other)
 {
-    const struct form *form = collider->form;
-    if (form_is_convex(form) != form_is_convex(other->form))
-        return form_is_convex(form);
-    return form->outer_radius != other->form->outer_radius
-               ? form->outer_radius < other->form->outer_radius
+    const struct geometry *geometry = collider->geometry;
+    if (geometry_is_convex(geometry) != geometry_is_convex(other->geometry))
+        return geometry_is_convex(geometry);
+    return geometry->outer_radius != other->geometry->outer_radius
+               ? geometry->outer_radius < other->geometry->outer_radius
                : collider < other;
 }
 

@@ -8,14 +8,14 @@
 
 struct event;
 struct kinematics;
-struct loading;
+struct accumulator;
 struct state;
 
-struct tampering {
+struct fault_hooks {
     /* Changes a copy of the bodies that forces are about to see, or that a frame records. */
     void (*read_back)(struct kinematics *bodies, uint32_t count);
     /* Changes the loads and their sums, after each evaluation. */
-    void (*deliver)(struct loading *loading);
+    void (*deliver)(struct accumulator *accumulator);
     /* Whether an event that is due does nothing. */
     bool (*loses)(const struct event *event, const struct state *state);
 };

@@ -39,26 +39,27 @@ static inline dvec3 free_axes(const struct dynamics *body, bool angular)
     return vec(!(locks & 1), !(locks & 2), !(locks & 4));
 }
 
-static inline struct screw body_momentum(const struct dynamics *body, dquat orientation,
-                                         struct screw velocity)
+static inline struct spatial body_momentum(const struct dynamics *body, dquat orientation,
+                                           struct spatial velocity)
 {
-    return (struct screw){vec_scale(velocity.linear, body->mass),
-                          inertia_apply(body, orientation, velocity.angular)};
+    return (struct spatial){vec_scale(velocity.linear, body->mass),
+                            inertia_apply(body, orientation, velocity.angular)};
 }
 
 /* The change in velocities that an impulse makes, locks included. */
-static inline struct screw body_response(const struct dynamics *body, dquat orientation,
-                                         struct screw impulse)
+static inline struct spatial body_response(const struct dynamics *body, dquat orientation,
+                                           struct spatial impulse)
 {
-    return (struct screw){vec_mul(impulse.linear, body->inverse_mass),
-                          inertia_respond(body, orientation, impulse.angular)};
+    return (struct spatial){vec_mul(impulse.linear, body->inverse_mass),
+                            inertia_respond(body, orientation, impulse.angular)};
 }
 
 /* What a body's locks deliver in holding it against a net impulse, its spin changing so. */
-static inline struct screw body_lock_reaction(const struct dynamics *body, dquat orientation,
-                                              struct screw impulse, dvec3 spin_change)
+static inline struct spatial body_lock_reaction(const struct dynamics *body, dquat orientation,
+                                                struct spatial impulse, dvec3 spin_change)
 {
-    struct screw held = {vec_sub(vec_mul(impulse.linear, free_axes(body, false)), impulse.linear)};
+    struct spatial held = {
+        vec_sub(vec_mul(impulse.linear, free_axes(body, false)), impulse.linear)};
     if (body->rotates && (body->locks & LOCKS_ANGULAR))
         held.angular = vec_sub(inertia_apply(body, orientation, spin_change), impulse.angular);
     return held;
@@ -77,17 +78,17 @@ struct mobility {
 struct mobility inertia_mobility(const struct dynamics *body, dquat orientation);
 
 /* L^T p */
-static inline struct screw mobility_weigh(const struct mobility *mobility, struct screw impulse)
+static inline struct spatial mobility_weigh(const struct mobility *mobility, struct spatial impulse)
 {
-    return (struct screw){vec_mul(mobility->linear, impulse.linear),
-                          mat_apply_transposed(mobility->angular, impulse.angular)};
+    return (struct spatial){vec_mul(mobility->linear, impulse.linear),
+                            mat_apply_transposed(mobility->angular, impulse.angular)};
 }
 
 /* L w */
-static inline struct screw mobility_move(const struct mobility *mobility, struct screw weighed)
+static inline struct spatial mobility_move(const struct mobility *mobility, struct spatial weighed)
 {
-    return (struct screw){vec_mul(mobility->linear, weighed.linear),
-                          mat_apply(mobility->angular, weighed.angular)};
+    return (struct spatial){vec_mul(mobility->linear, weighed.linear),
+                            mat_apply(mobility->angular, weighed.angular)};
 }
 
 #endif

@@ -80,7 +80,7 @@ struct model {
     struct list acting;
     struct colliders colliders;
     struct joint_index joint_index;
-    struct tampering tampering;
+    struct fault_hooks fault_hooks;
     struct list timed_events, conditional_events; /* the first by time */
 };
 
@@ -180,7 +180,7 @@ static inline const char *model_source_name(const struct model *model, uint32_t 
 /* Whether a quirk alters the copy of the bodies that is recorded, and that forces see. */
 static inline bool model_reads_back(const struct model *model)
 {
-    return model->tampering.read_back != NULL;
+    return model->fault_hooks.read_back != NULL;
 }
 
 #endif

@@ -4,40 +4,40 @@
 #define SLENDER 1e-6
 
 /* Each particle joins the rest as in the two-body problem, so distance costs no digits. */
-void bulk_add(struct bulk *bulk, const struct model *model, const struct kinematics *bodies,
-              uint32_t particle)
+void rigid_fit_add(struct rigid_fit *fit, const struct model *model,
+                   const struct kinematics *bodies, uint32_t particle)
 {
     double mass = model->dynamics[particle].mass;
-    double share = mass / (bulk->mass + mass), reduced = share * bulk->mass;
-    dvec3 apart = vec_sub(bodies->position[particle], bulk->center);
-    dvec3 relative = vec_sub(bodies->velocity[particle], bulk->velocity);
-    bulk->mass += mass;
-    bulk->center = vec_add_scaled(bulk->center, apart, share);
-    bulk->velocity = vec_add_scaled(bulk->velocity, relative, share);
-    bulk->angular_momentum =
-        vec_add_scaled(bulk->angular_momentum, vec_cross(apart, relative), reduced);
-    bulk->inertia = mat_add_scaled(bulk->inertia, mat_spread(apart), reduced);
+    double share = mass / (fit->mass + mass), reduced = share * fit->mass;
+    dvec3 apart = vec_sub(bodies->position[particle], fit->center);
+    dvec3 relative = vec_sub(bodies->velocity[particle], fit->velocity);
+    fit->mass += mass;
+    fit->center = vec_add_scaled(fit->center, apart, share);
+    fit->velocity = vec_add_scaled(fit->velocity, relative, share);
+    fit->angular_momentum =
+        vec_add_scaled(fit->angular_momentum, vec_cross(apart, relative), reduced);
+    fit->inertia = mat_add_scaled(fit->inertia, mat_spread(apart), reduced);
 }
 
-struct bulk soft_bulk(const struct soft_body *soft, const struct model *model,
-                      const struct kinematics *bodies)
+struct rigid_fit soft_rigid_fit(const struct soft_body *soft, const struct model *model,
+                                const struct kinematics *bodies)
 {
-    struct bulk bulk = {0};
+    struct rigid_fit fit = {0};
     for (uint32_t i = 0; i < soft->count; i++)
-        bulk_add(&bulk, model, bodies, soft->first + i);
-    return bulk;
+        rigid_fit_add(&fit, model, bodies, soft->first + i);
+    return fit;
 }
 
-dvec3 bulk_spin_for(const struct bulk *bulk, dvec3 angular_momentum)
+dvec3 rigid_fit_spin_for(const struct rigid_fit *fit, dvec3 angular_momentum)
 {
     if (vec_is_zero(angular_momentum))
         return vec_zero();
     dvec3 moments;
     dquat axes;
-    mat_diagonalize(bulk->inertia, &moments, &axes);
+    mat_diagonalize(fit->inertia, &moments, &axes);
     dvec3 spin = quat_unrotate(axes, angular_momentum);
     for (int i = 0; i < 3; i++)
-        spin.at[i] = moments.at[i] > SLENDER * vec_size(moments) ? spin.at[i] / moments.at[i] : 0;
+        spin.at[i] = moments.at[i] > SLENDER * vec_norm1(moments) ? spin.at[i] / moments.at[i] : 0;
     return quat_rotate(axes, spin);
 }
 

@@ -5,38 +5,39 @@
 #include "sim/model/state.h"
 
 /* Zeroed, it holds nothing. */
-struct bulk {
+struct rigid_fit {
     double mass;
     dvec3 center, velocity;
     dvec3 angular_momentum; /* about the centre */
     dmat3 inertia;          /* likewise, along the world's axes */
 };
 
-void bulk_add(struct bulk *bulk, const struct model *model, const struct kinematics *bodies,
-              uint32_t particle);
-struct bulk soft_bulk(const struct soft_body *soft, const struct model *model,
-                      const struct kinematics *bodies);
+void rigid_fit_add(struct rigid_fit *fit, const struct model *model,
+                   const struct kinematics *bodies, uint32_t particle);
+struct rigid_fit soft_rigid_fit(const struct soft_body *soft, const struct model *model,
+                                const struct kinematics *bodies);
 
 /* The angular velocity that carries this angular momentum. Particles in a line have none about it.
  */
-dvec3 bulk_spin_for(const struct bulk *bulk, dvec3 angular_momentum);
+dvec3 rigid_fit_spin_for(const struct rigid_fit *fit, dvec3 angular_momentum);
 
-static inline dvec3 bulk_spin(const struct bulk *bulk)
+static inline dvec3 rigid_fit_spin(const struct rigid_fit *fit)
 {
-    return bulk_spin_for(bulk, bulk->angular_momentum);
+    return rigid_fit_spin_for(fit, fit->angular_momentum);
 }
 
 /* The change in velocity, at the centre, that an impulse and its moment about the centre make. */
-static inline struct screw bulk_response(const struct bulk *bulk, struct screw impulse)
+static inline struct spatial rigid_fit_response(const struct rigid_fit *fit, struct spatial impulse)
 {
-    return (struct screw){vec_scale(impulse.linear, 1 / bulk->mass),
-                          bulk_spin_for(bulk, impulse.angular)};
+    return (struct spatial){vec_scale(impulse.linear, 1 / fit->mass),
+                            rigid_fit_spin_for(fit, impulse.angular)};
 }
 
 /* The velocity at a point, under a rigid motion about the centre. */
-static inline dvec3 bulk_velocity_at(const struct bulk *bulk, struct screw motion, dvec3 point)
+static inline dvec3 rigid_fit_velocity_at(const struct rigid_fit *fit, struct spatial motion,
+                                          dvec3 point)
 {
-    return vec_add(motion.linear, vec_cross(motion.angular, vec_sub(point, bulk->center)));
+    return vec_add(motion.linear, vec_cross(motion.angular, vec_sub(point, fit->center)));
 }
 
 /* The pose of the body's frame that lays its rest shape nearest to its particles. */

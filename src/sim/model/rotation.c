@@ -3,7 +3,7 @@
  * so turning the body by the same transform keeps the momentum in the world too. */
 #include "sim/model/inertia.h"
 
-enum { MOST_PIECES = 256, MOST_ITERATIONS = 40 };
+enum { MAX_PIECES = 256, MAX_ITERATIONS = 40 };
 
 /* In radians, for one piece of a step. The midpoint iteration contracts by about this factor. */
 static const double largest_half_turn = 0.25;
@@ -23,7 +23,7 @@ static inline dquat cayley_turn(dquat orientation, dvec3 spin, double half_step)
 
 static bool has_settled(dvec3 before, dvec3 after)
 {
-    return !(vec_size(vec_sub(after, before)) > DBL_EPSILON * vec_size(after));
+    return !(vec_norm1(vec_sub(after, before)) > DBL_EPSILON * vec_norm1(after));
 }
 
 __attribute__((noinline)) static void turn_asymmetric(const struct dynamics *body,
@@ -40,7 +40,7 @@ __attribute__((noinline)) static void turn_asymmetric(const struct dynamics *bod
     dvec3 coupling = vec(moments.y - moments.z, moments.z - moments.x, moments.x - moments.y);
     coupling = vec_scale(vec_mul(coupling, body->inverse_moments), half_step);
     dvec3 middle = start;
-    for (int i = 0; i < MOST_ITERATIONS; i++) {
+    for (int i = 0; i < MAX_ITERATIONS; i++) {
         dvec3 last = middle;
         middle = vec_add(start,
                          vec_mul(coupling, vec(last.y * last.z, last.z * last.x, last.x * last.y)));
@@ -57,7 +57,7 @@ __attribute__((noinline)) static void turn_locked(const struct dynamics *body, d
 {
     dquat from = *orientation;
     dvec3 start = *spin, momentum = inertia_apply(body, from, start);
-    for (int i = 0; i < MOST_ITERATIONS; i++) {
+    for (int i = 0; i < MAX_ITERATIONS; i++) {
         dvec3 last = *spin, middle = vec_midpoint(start, last);
         *orientation =
             cayley_turn(from, middle, h / 2 * stretch(vec_length_squared(middle) * h * h / 4));
@@ -84,7 +84,7 @@ void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin
         return;
     int pieces = 1;
     double square = vec_length_squared(*spin) * h * h / 4;
-    if (!(square <= scalar_square(MOST_PIECES * largest_half_turn))) {
+    if (!(square <= scalar_square(MAX_PIECES * largest_half_turn))) {
         turn_steadily(body, orientation, spin, h);
         return;
     }

@@ -6,7 +6,7 @@
 
 #define DEFAULT_MASS 1.0
 #define DEFAULT_RADIUS 0.1 /* of the spacing */
-#define LEAST_RADIUS 1e-3  /* of the spacing */
+#define MIN_RADIUS 1e-3    /* of the spacing */
 #define LONE_SPACING 0.1   /* m: where neither a length nor a radius gives one */
 
 static bool name_body(struct soft_body *soft, struct setup *setup)
@@ -115,7 +115,7 @@ static void settle_radii(struct soft_body *soft)
     ARRAY_EACH(struct soft_particle, particle, mesh->particles) {
         double radius =
             given_or(particle->radius, given_or(soft->particle_radius, DEFAULT_RADIUS * spacing));
-        particle->radius = radius > 0 ? radius : LEAST_RADIUS * spacing;
+        particle->radius = radius > 0 ? radius : MIN_RADIUS * spacing;
         diameters += 2 * particle->radius;
     }
     soft->spacing = length > 0 ? length : diameters / soft->count;

@@ -61,7 +61,7 @@ struct copying {
 #define COPY_SPAN(to, from, span)                                                                  \
     memcpy((to) + (span).first, (from) + (span).first, ((span).end - (span).first) * sizeof *(to))
 
-static void copy_bodies(void *context, struct span_of_work span)
+static void copy_bodies(void *context, struct work_range span)
 {
     const struct kinematics *to = ((struct copying *)context)->to,
                             *from = ((struct copying *)context)->from;
@@ -71,7 +71,7 @@ static void copy_bodies(void *context, struct span_of_work span)
     COPY_SPAN(to->angular_velocity, from->angular_velocity, span);
 }
 
-static void copy_joints(void *context, struct span_of_work span)
+static void copy_joints(void *context, struct work_range span)
 {
     const struct copying *copying = context;
     COPY_SPAN((struct joint_state *)copying->to, (const struct joint_state *)copying->from, span);
@@ -116,7 +116,7 @@ void state_start(struct state *state, const struct model *model)
         state->bodies.position[i] = start.center;
         state->bodies.orientation[i] = start.orientation;
         kinematics_set_velocity(&state->bodies, i,
-                                body->enabled ? start.velocity : (struct screw){0});
+                                body->enabled ? start.velocity : (struct spatial){0});
     }
     state->adaptive_step = model->settings.dt;
 }
@@ -132,22 +132,22 @@ uint64_t state_hash(const struct state *state, const struct model *model)
     return XXH3_64bits_withSeed(state->status, model->body_count, hash);
 }
 
-struct account kinematics_holdings(const struct kinematics *bodies, const struct model *model,
-                                   uint32_t body)
+struct account kinematics_momenta(const struct kinematics *bodies, const struct model *model,
+                                  uint32_t body)
 {
-    struct screw velocity = kinematics_velocity(bodies, body);
-    struct screw momentum =
+    struct spatial velocity = kinematics_velocity(bodies, body);
+    struct spatial momentum =
         body_momentum(&model->dynamics[body], bodies->orientation[body], velocity);
-    struct account holdings = {.work = screw_dot(momentum, velocity) / 2};
-    account_add(&holdings, bodies->position[body], momentum.linear, momentum.angular);
-    return holdings;
+    struct account momenta = {.work = spatial_dot(momentum, velocity) / 2};
+    account_add(&momenta, bodies->position[body], momentum.linear, momentum.angular);
+    return momenta;
 }
 
 bool state_has_touching(const struct state *state, uint32_t a, uint32_t b)
 {
     uint64_t key = body_pair_key(a, b);
     return state->touching.count &&
-           bsearch(&key, state->touching.items, state->touching.count, sizeof key, compare_keys);
+           bsearch(&key, state->touching.items, state->touching.count, sizeof key, compare_uint64);
 }
 
 const struct kinematics *kinematics_read_back(const struct model *model,
@@ -160,6 +160,6 @@ const struct kinematics *kinematics_read_back(const struct model *model,
     if (arena->failed)
         return bodies;
     kinematics_copy(spare, bodies);
-    model->tampering.read_back(spare, model->body_count);
+    model->fault_hooks.read_back(spare, model->body_count);
     return spare;
 }

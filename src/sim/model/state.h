@@ -35,16 +35,16 @@ struct totals {
 };
 
 struct joint_state {
-    double value, rate; /* of its angle, unwrapped; its position; or its length */
-    struct screw load;  /* on a, about its point: the mean over the last tick */
-    double gap;         /* m */
+    double value, rate;  /* of its angle, unwrapped; its position; or its length */
+    struct spatial load; /* on a, about its point: the mean over the last tick */
+    double gap;          /* m */
     bool broken;
 };
 
 /* A ray that hits nothing has its own length and end here, and no normal. */
 struct ray_hit {
-    uint32_t body;     /* NO_INDEX for none; a soft body's first particle */
-    uint32_t landmark; /* see sense/atlas.h; the first of them wins a tie */
+    uint32_t body;      /* NO_INDEX for none; a soft body's first particle */
+    uint32_t primitive; /* see sense/atlas.h; the first of them wins a tie */
     bool enabled;
     double distance;
     dvec3 point, normal;
@@ -117,22 +117,22 @@ static inline dvec3 kinematics_origin(const struct kinematics *bodies, const str
 }
 
 /* Number by number: gcc passes whole vectors through the stack, in pieces that stall the CPU. */
-static inline struct screw kinematics_velocity(const struct kinematics *bodies, uint32_t body)
+static inline struct spatial kinematics_velocity(const struct kinematics *bodies, uint32_t body)
 {
     const dvec3 *v = &bodies->velocity[body], *w = &bodies->angular_velocity[body];
-    return (struct screw){vec(v->x, v->y, v->z), vec(w->x, w->y, w->z)};
+    return (struct spatial){vec(v->x, v->y, v->z), vec(w->x, w->y, w->z)};
 }
 
 static inline void kinematics_set_velocity(struct kinematics *bodies, uint32_t body,
-                                           struct screw velocity)
+                                           struct spatial velocity)
 {
     bodies->velocity[body] = velocity.linear;
     bodies->angular_velocity[body] = velocity.angular;
 }
 
 /* A body's momenta, with its kinetic energy as the work. */
-struct account kinematics_holdings(const struct kinematics *bodies, const struct model *model,
-                                   uint32_t body);
+struct account kinematics_momenta(const struct kinematics *bodies, const struct model *model,
+                                  uint32_t body);
 bool state_has_touching(const struct state *state, uint32_t a, uint32_t b);
 
 /* The bodies as a result records them: these themselves, or a spare from the arena. */

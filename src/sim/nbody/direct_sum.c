@@ -32,7 +32,7 @@ void LANES_NAME(direct_sum)(const struct points *points, double softening, int t
     }
 
     size_t tiles = (points->count + TILE - 1) / TILE;
-    tournament_play((struct tournament){tiles, (const char *)points->mass, tiles_meet,
-                                        &(struct job){points, softening}},
-                    threads);
+    pair_schedule_play((struct pair_schedule){tiles, (const char *)points->mass, tiles_meet,
+                                              &(struct job){points, softening}},
+                       threads);
 }

@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_SIM_NBODY_DIRECT_SUM_LANES_H
 #define OHAOSIM_SIM_NBODY_DIRECT_SUM_LANES_H
 
-#include "sim/nbody/direct_sum.h"
 #include "sim/math/lanes.h"
+#include "sim/nbody/direct_sum.h"
 
 enum { LANES = 4 };
 

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-struct tournament {
+struct pair_schedule {
     size_t players;
     /* Any array of at least `players` bytes. It is never read: its addresses name the players. */
     const char *seats;
@@ -14,6 +14,6 @@ struct tournament {
 
 /* Each player meets each other once, and itself. A match waits for the earlier matches of its two
  * players and for no others, so it may write to what they own without locks. */
-void tournament_play(struct tournament tournament, int threads);
+void pair_schedule_play(struct pair_schedule schedule, int threads);
 
 #endif

@@ -47,31 +47,32 @@ static dvec3 across_y(dvec3 v)
     return vec(v.x, 0, v.z);
 }
 
-struct chord line_through_form(struct sightline line, const struct form *form)
+struct chord line_through_geometry(struct sightline line, const struct geometry *geometry)
 {
     struct chord chord = whole_line;
-    switch (form->kind) {
-    case FORM_BALL:
-        return within_radius(line.origin, line.unit, form->radius);
-    case FORM_CAPSULE:
-        return line_through_rounded(
-            line, &(struct rounded){2,
-                                    {vec(0, -form->half_length, 0), vec(0, form->half_length, 0)},
-                                    {form->radius, form->radius}});
-    case FORM_BOX:
+    switch (geometry->kind) {
+    case GEOMETRY_BALL:
+        return within_radius(line.origin, line.unit, geometry->radius);
+    case GEOMETRY_CAPSULE:
+        return line_through_rounded(line, &(struct rounded){2,
+                                                            {vec(0, -geometry->half_length, 0),
+                                                             vec(0, geometry->half_length, 0)},
+                                                            {geometry->radius, geometry->radius}});
+    case GEOMETRY_BOX:
         for (int axis = 0; axis < 3; axis++)
-            clip_to_slab(&chord, line, axis, form->half_extents.at[axis]);
+            clip_to_slab(&chord, line, axis, geometry->half_extents.at[axis]);
         break;
-    case FORM_POLYTOPE:
-        for (uint32_t i = 0; i < form->polytope->face_count; i++)
-            clip(&chord, line, form->polytope->faces[i].normal, form->polytope->faces[i].offset);
+    case GEOMETRY_POLYTOPE:
+        for (uint32_t i = 0; i < geometry->polytope->face_count; i++)
+            clip(&chord, line, geometry->polytope->faces[i].normal,
+                 geometry->polytope->faces[i].offset);
         break;
-    case FORM_CYLINDER:
-        chord = within_radius(across_y(line.origin), across_y(line.unit), form->radius);
-        clip_to_slab(&chord, line, 1, form->half_length);
+    case GEOMETRY_CYLINDER:
+        chord = within_radius(across_y(line.origin), across_y(line.unit), geometry->radius);
+        clip_to_slab(&chord, line, 1, geometry->half_length);
         break;
     default:
-        clip(&chord, line, form->plane.normal, form->plane.offset);
+        clip(&chord, line, geometry->plane.normal, geometry->plane.offset);
     }
     return chord.entry.distance <= chord.exit ? chord : no_chord;
 }
@@ -202,8 +203,9 @@ struct piercing line_to_surface(struct sightline line, const struct surface *sur
 
 bool surface_holds(const struct shape *shape, dvec3 point)
 {
-    const struct surface *surface = shape->form.surface;
-    if (shape->form.kind != FORM_SURFACE || !(surface->solid_behind || shape->skin_is_closed))
+    const struct surface *surface = shape->geometry.surface;
+    if (shape->geometry.kind != GEOMETRY_SURFACE ||
+        !(surface->solid_behind || shape->surface_is_closed))
         return false;
     struct sightline line = {point,
                              surface->solid_behind ? vec_axis(surface->up_axis) : line_askew()};
@@ -241,7 +243,7 @@ static void postpone(struct line_walk *walk, uint32_t node, double distance)
     walk->waiting[walk->depth++].distance = distance;
 }
 
-void line_walk_start(struct line_walk *walk, const struct tree *tree, struct sightline line,
+void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct sightline line,
                      double reach)
 {
     walk->tree = tree;
@@ -255,7 +257,7 @@ void line_walk_start(struct line_walk *walk, const struct tree *tree, struct sig
 
 bool line_walk_next(struct line_walk *walk)
 {
-    const struct tree_node *nodes = walk->tree->nodes;
+    const struct bvh_node *nodes = walk->tree->nodes;
     while (walk->depth > 0) {
         uint32_t node = walk->waiting[--walk->depth].node;
         if (!is_within(walk->waiting[walk->depth].distance, walk->reach))

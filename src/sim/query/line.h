@@ -33,7 +33,7 @@ struct rounded {
 };
 
 /* For any form but a surface, in its own frame. */
-struct chord line_through_form(struct sightline line, const struct form *form);
+struct chord line_through_geometry(struct sightline line, const struct geometry *geometry);
 struct chord line_through_rounded(struct sightline line, const struct rounded *rounded);
 
 /* The normal is by the winding. No line slips between triangles that share their corners. */
@@ -56,7 +56,7 @@ static inline dvec3 line_askew(void)
  *     for (line_walk_start(&walk, tree, line, reach); line_walk_next(&walk);)
  */
 struct line_walk {
-    const struct tree *tree;
+    const struct bvh *tree;
     struct sightline line;
     dvec3 inverse;
     double reach;
@@ -65,10 +65,10 @@ struct line_walk {
     struct {
         uint32_t node;
         double distance;
-    } waiting[TREE_MOST_DEPTH];
+    } waiting[BVH_MAX_DEPTH];
 };
 
-void line_walk_start(struct line_walk *walk, const struct tree *tree, struct sightline line,
+void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct sightline line,
                      double reach);
 bool line_walk_next(struct line_walk *walk);
 

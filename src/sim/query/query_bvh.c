@@ -6,11 +6,11 @@
 static const double padding = 0.1;
 enum { FITS_PER_BUILD = 64 };
 
-static const struct shape point_shape = {.rotation.w = 1, .form.kind = FORM_BALL};
+static const struct shape point_shape = {.rotation.w = 1, .geometry.kind = GEOMETRY_BALL};
 
-static void list_landmarks(struct atlas *atlas, struct arena *arena)
+static void list_primitives(struct query_bvh *bvh, struct arena *arena)
 {
-    const struct model *model = atlas->model;
+    const struct model *model = bvh->model;
     struct list parts = {0};
     for (uint32_t index = 0; index < model->body_count; index++) {
         const struct body *body = model_whole_body(model, index);
@@ -18,29 +18,29 @@ static void list_landmarks(struct atlas *atlas, struct arena *arena)
             continue;
         parts.count = 0;
         shapes_list_parts(&body->shapes, arena, &parts);
-        struct landmark landmark = {index, parts.count > 1,
-                                    index < model->rigid_count ? &point_shape : NULL,
-                                    body->layer_bits};
+        struct bvh_primitive primitive = {index, parts.count > 1,
+                                          index < model->rigid_count ? &point_shape : NULL,
+                                          body->layer_bits};
         for (size_t i = 0; i < parts.count || i == 0; i++) {
-            landmark.shape = parts.count ? parts.items[i] : landmark.shape;
-            ARRAY_APPEND(arena, atlas->landmarks, landmark);
+            primitive.shape = parts.count ? parts.items[i] : primitive.shape;
+            ARRAY_APPEND(arena, bvh->primitives, primitive);
         }
     }
 }
 
-void atlas_create(struct atlas *atlas, struct arena *arena, const struct model *model)
+void query_bvh_create(struct query_bvh *bvh, struct arena *arena, const struct model *model)
 {
-    atlas->model = model;
-    list_landmarks(atlas, arena);
-    uint32_t count = atlas->moves = (uint32_t)atlas->landmarks.count;
-    atlas->boxes = ARENA_NEW(arena, struct bounds, count);
-    tree_allocate(&atlas->tree, arena, count);
-    atlas->soft_trees = ARENA_NEW(arena, struct soft_tree, model->soft_bodies.count);
-    for (uint32_t i = 0; atlas->soft_trees && model->rays.count && i < model->soft_bodies.count;
+    bvh->model = model;
+    list_primitives(bvh, arena);
+    uint32_t count = bvh->moves = (uint32_t)bvh->primitives.count;
+    bvh->boxes = ARENA_NEW(arena, struct bounds, count);
+    bvh_allocate(&bvh->tree, arena, count);
+    bvh->soft_trees = ARENA_NEW(arena, struct soft_bvh, model->soft_bodies.count);
+    for (uint32_t i = 0; bvh->soft_trees && model->rays.count && i < model->soft_bodies.count;
          i++) {
         uint32_t elements = model_soft(model, i)->element_count;
-        atlas->soft_trees[i].boxes = ARENA_NEW(arena, struct bounds, elements);
-        tree_allocate(&atlas->soft_trees[i].tree, arena, elements);
+        bvh->soft_trees[i].boxes = ARENA_NEW(arena, struct bounds, elements);
+        bvh_allocate(&bvh->soft_trees[i].tree, arena, elements);
     }
 }
 
@@ -83,48 +83,48 @@ static bool box_holds(const struct bounds *box, const struct bounds *inner)
     return holds;
 }
 
-static void fit_landmark(struct atlas *atlas, uint32_t index, struct move move)
+static void fit_primitive(struct query_bvh *bvh, uint32_t index, struct move move)
 {
-    const struct landmark *landmark = &atlas->landmarks.items[index];
-    const struct soft_body *soft = model_owner(atlas->model, landmark->body);
+    const struct bvh_primitive *primitive = &bvh->primitives.items[index];
+    const struct soft_body *soft = model_owner(bvh->model, primitive->body);
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (uint32_t i = 0; soft && i < 2 * soft->count; i++)
         ball_widen(move.at[i % 2]->position[soft->first + i / 2], soft->particles[i / 2].radius,
                    &low, &high);
     if (!soft) {
-        struct pose frames[2] = {body_frame(atlas->model, move.at[0], landmark->body),
-                                 body_frame(atlas->model, move.at[1], landmark->body)};
-        struct mover mover = shape_mover(landmark->shape, frames);
+        struct pose frames[2] = {body_frame(bvh->model, move.at[0], primitive->body),
+                                 body_frame(bvh->model, move.at[1], primitive->body)};
+        struct mover mover = shape_mover(primitive->shape, frames);
         mover_widen(&mover, &low, &high);
     }
     struct bounds tight = bounds_between(low, high);
-    if (atlas->edition > 0 && box_holds(&atlas->boxes[index], &tight))
+    if (bvh->edition > 0 && box_holds(&bvh->boxes[index], &tight))
         return;
 
     dvec3 sides = vec_sub(high, low);
     dvec3 spare = vec_all(padding * scalar_max(sides.x, scalar_max(sides.y, sides.z)));
-    atlas->boxes[index] = bounds_between(vec_sub(low, spare), vec_add(high, spare));
-    if (++atlas->moves < atlas->landmarks.count)
-        tree_move(&atlas->tree, index, &atlas->boxes[index]);
+    bvh->boxes[index] = bounds_between(vec_sub(low, spare), vec_add(high, spare));
+    if (++bvh->moves < bvh->primitives.count)
+        bvh_move(&bvh->tree, index, &bvh->boxes[index]);
 }
 
-void atlas_fit(struct atlas *atlas, struct move move)
+void query_bvh_fit(struct query_bvh *bvh, struct move move)
 {
-    for (uint32_t i = 0; i < atlas->landmarks.count; i++)
-        fit_landmark(atlas, i, move);
-    atlas->edition++;
-    if (atlas->moves >= atlas->landmarks.count) {
-        tree_build(&atlas->tree, atlas->boxes);
-        atlas->moves = 0;
+    for (uint32_t i = 0; i < bvh->primitives.count; i++)
+        fit_primitive(bvh, i, move);
+    bvh->edition++;
+    if (bvh->moves >= bvh->primitives.count) {
+        bvh_build(&bvh->tree, bvh->boxes);
+        bvh->moves = 0;
     }
 }
 
-static uint32_t first_landmark(const struct atlas *atlas, uint32_t body)
+static uint32_t first_primitive(const struct query_bvh *bvh, uint32_t body)
 {
     uint32_t first = 0;
-    for (uint32_t end = atlas->tree.item_count; first < end;) {
+    for (uint32_t end = bvh->tree.item_count; first < end;) {
         uint32_t middle = first + (end - first) / 2;
-        if (atlas->landmarks.items[middle].body < body)
+        if (bvh->primitives.items[middle].body < body)
             first = middle + 1;
         else
             end = middle;
@@ -132,27 +132,27 @@ static uint32_t first_landmark(const struct atlas *atlas, uint32_t body)
     return first;
 }
 
-void atlas_include(struct atlas *atlas, uint32_t body, struct pose frame)
+void query_bvh_include(struct query_bvh *bvh, uint32_t body, struct pose frame)
 {
-    for (uint32_t i = first_landmark(atlas, body);
-         i < atlas->landmarks.count && atlas->landmarks.items[i].body == body; i++) {
+    for (uint32_t i = first_primitive(bvh, body);
+         i < bvh->primitives.count && bvh->primitives.items[i].body == body; i++) {
         struct mover mover =
-            shape_mover(atlas->landmarks.items[i].shape, (struct pose[]){frame, frame});
+            shape_mover(bvh->primitives.items[i].shape, (struct pose[]){frame, frame});
         dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
         mover_widen(&mover, &low, &high);
         struct bounds more = bounds_between(low, high);
-        glm_aabb_merge(atlas->boxes[i].corners, more.corners, atlas->boxes[i].corners);
-        tree_move(&atlas->tree, i, &atlas->boxes[i]);
+        glm_aabb_merge(bvh->boxes[i].corners, more.corners, bvh->boxes[i].corners);
+        bvh_move(&bvh->tree, i, &bvh->boxes[i]);
     }
 }
 
-const struct tree *atlas_soft_tree(struct atlas *atlas, const struct soft_body *soft,
-                                   const struct kinematics *bodies)
+const struct bvh *query_bvh_soft_bvh(struct query_bvh *bvh, const struct soft_body *soft,
+                                     const struct kinematics *bodies)
 {
-    struct soft_tree *own = &atlas->soft_trees[soft->index];
-    if (own->edition == atlas->edition)
+    struct soft_bvh *own = &bvh->soft_trees[soft->index];
+    if (own->edition == bvh->edition)
         return &own->tree;
-    own->edition = atlas->edition;
+    own->edition = bvh->edition;
     for (uint32_t i = 0; i < soft->element_count; i++) {
         struct rounded rounded = element_rounded(soft, &soft->elements[i], bodies);
         dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
@@ -160,9 +160,9 @@ const struct tree *atlas_soft_tree(struct atlas *atlas, const struct soft_body *
         own->boxes[i] = bounds_between(low, high);
     }
     if (own->fits++ % FITS_PER_BUILD == 0)
-        tree_build(&own->tree, own->boxes);
+        bvh_build(&own->tree, own->boxes);
     else
-        tree_refit(&own->tree, own->boxes);
+        bvh_refit(&own->tree, own->boxes);
     return &own->tree;
 }
 

@@ -5,11 +5,11 @@
 #ifndef OHAOSIM_SIM_QUERY_QUERY_BVH_H
 #define OHAOSIM_SIM_QUERY_QUERY_BVH_H
 
-#include "sim/query/swept_overlap.h"
 #include "sim/model/state.h"
+#include "sim/query/swept_overlap.h"
 
 /* One shape of a body, a point mass, or with no shape a whole soft body. */
-struct landmark {
+struct bvh_primitive {
     uint32_t body;
     bool has_siblings;
     const struct shape *shape;
@@ -17,21 +17,21 @@ struct landmark {
 };
 
 /* The elements of a soft body. */
-struct soft_tree {
-    struct tree tree;
+struct soft_bvh {
+    struct bvh tree;
     struct bounds *boxes;
     uint64_t edition; /* of the atlas, when they were last fitted */
     uint64_t fits;
 };
 
-struct atlas {
+struct query_bvh {
     const struct model *model;
-    ARRAY_OF(struct landmark) landmarks; /* in the order of their bodies */
+    ARRAY_OF(struct bvh_primitive) primitives; /* in the order of their bodies */
     struct bounds *boxes;
-    struct tree tree;
+    struct bvh tree;
     uint32_t moves;   /* since the tree was built */
     uint64_t edition; /* counts the fits */
-    struct soft_tree *soft_trees;
+    struct soft_bvh *soft_trees;
 };
 
 /* The bodies at the two ends of a move, which may be the same. */
@@ -40,14 +40,14 @@ struct move {
 };
 
 /* Leaves a failure set in the arena. */
-void atlas_create(struct atlas *atlas, struct arena *arena, const struct model *model);
+void query_bvh_create(struct query_bvh *bvh, struct arena *arena, const struct model *model);
 /* Makes each box hold the whole move. */
-void atlas_fit(struct atlas *atlas, struct move move);
+void query_bvh_fit(struct query_bvh *bvh, struct move move);
 /* Until the next fit, a body's boxes also hold it with its frame at this pose. */
-void atlas_include(struct atlas *atlas, uint32_t body, struct pose frame);
+void query_bvh_include(struct query_bvh *bvh, uint32_t body, struct pose frame);
 /* Fitted when it is first asked for after each fit of the atlas. */
-const struct tree *atlas_soft_tree(struct atlas *atlas, const struct soft_body *soft,
-                                   const struct kinematics *bodies);
+const struct bvh *query_bvh_soft_bvh(struct query_bvh *bvh, const struct soft_body *soft,
+                                     const struct kinematics *bodies);
 
 /* The world's own for NO_INDEX. */
 struct pose body_frame(const struct model *model, const struct kinematics *bodies, uint32_t body);
@@ -62,9 +62,9 @@ static inline struct mover shape_mover(const struct shape *shape, const struct p
     return (struct mover){shape, {shape_pose(shape, frames[0]), shape_pose(shape, frames[1])}};
 }
 
-static inline bool landmark_is_point(const struct landmark *landmark)
+static inline bool bvh_primitive_is_point(const struct bvh_primitive *primitive)
 {
-    return landmark->shape && landmark->shape->form.outer_radius == 0;
+    return primitive->shape && primitive->shape->geometry.outer_radius == 0;
 }
 
 struct rounded element_rounded(const struct soft_body *soft, const struct soft_element *element,

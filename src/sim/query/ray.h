@@ -37,9 +37,9 @@ struct hit_list {
 };
 
 /* At the bodies that the tree was fitted to, or a finite difference away. */
-struct ray_hit ray_cast(struct atlas *atlas, const struct state *state,
+struct ray_hit ray_cast(struct query_bvh *bvh, const struct state *state,
                         const struct kinematics *bodies, uint32_t ray);
 /* Sets the state's hits, and lists those of the rays that have `all_hits`. The tree is fitted. */
-void rays_cast(struct atlas *atlas, struct state *state, int threads, struct hit_list *list);
+void rays_cast(struct query_bvh *bvh, struct state *state, int threads, struct hit_list *list);
 
 #endif

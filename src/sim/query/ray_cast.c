@@ -9,7 +9,7 @@
 enum { RAYS_PER_BLOCK = 256 };
 
 struct cast {
-    struct atlas *atlas;
+    struct query_bvh *bvh;
     const struct state *state;
     const struct kinematics *bodies;
     const struct ray *ray;
@@ -33,7 +33,7 @@ static struct sighting from_chord(struct chord chord)
 static struct sighting meet_surface(const struct cast *cast, const struct shape *shape,
                                     struct sightline line, double reach)
 {
-    const struct surface *surface = shape->form.surface;
+    const struct surface *surface = shape->geometry.surface;
     struct piercing entry = line_to_surface(line, surface, reach);
     if (vec_dot(entry.normal, line.unit) > 0)
         entry.normal = vec_sub(vec_zero(), entry.normal);
@@ -41,17 +41,17 @@ static struct sighting meet_surface(const struct cast *cast, const struct shape 
                                         surface_holds(shape, line.origin)};
 }
 
-static struct sighting meet_shape(const struct cast *cast, const struct landmark *landmark,
+static struct sighting meet_shape(const struct cast *cast, const struct bvh_primitive *primitive,
                                   double reach)
 {
-    const struct shape *shape = landmark->shape;
+    const struct shape *shape = primitive->shape;
     struct pose pose =
-        shape_pose(shape, body_frame(cast->atlas->model, cast->bodies, landmark->body));
+        shape_pose(shape, body_frame(cast->bvh->model, cast->bodies, primitive->body));
     struct sightline line = {pose_local(pose, cast->line.origin),
                              quat_unrotate(pose.orientation, cast->line.unit)};
-    struct sighting found = shape->form.kind == FORM_SURFACE
+    struct sighting found = shape->geometry.kind == GEOMETRY_SURFACE
                                 ? meet_surface(cast, shape, line, reach)
-                                : from_chord(line_through_form(line, &shape->form));
+                                : from_chord(line_through_geometry(line, &shape->geometry));
     found.entry.normal = quat_rotate(pose.orientation, found.entry.normal);
     return found;
 }
@@ -60,7 +60,7 @@ static struct sighting meet_soft(const struct cast *cast, const struct soft_body
                                  double reach)
 {
     const struct kinematics *bodies = cast->bodies;
-    const struct tree *tree = atlas_soft_tree(cast->atlas, soft, bodies);
+    const struct bvh *tree = query_bvh_soft_bvh(cast->bvh, soft, bodies);
     struct sighting nearest = {{INFINITY}};
     nearest.holds_origin = tree->node_count && bounds_overlap(&tree->nodes->bounds, &cast->start) &&
                            soft_encloses(soft, bodies, cast->line.origin);
@@ -82,34 +82,37 @@ static struct sighting meet_soft(const struct cast *cast, const struct soft_body
 }
 
 /* A ray that starts in one part of a body must not hit the seam with the next. */
-static bool starts_in_a_part(const struct cast *cast, const struct landmark *part)
+static bool starts_in_a_part(const struct cast *cast, const struct bvh_primitive *part)
 {
-    const struct atlas *atlas = cast->atlas;
+    const struct query_bvh *bvh = cast->bvh;
     uint32_t body = part->body;
     /* From just behind, so that an origin on the seam itself is inside. */
     struct cast behind = *cast;
     double rounding =
-        1e-12 * (vec_size(cast->line.origin) + fmin(part->shape->form.outer_radius, 1));
+        1e-12 * (vec_norm1(cast->line.origin) + fmin(part->shape->geometry.outer_radius, 1));
     behind.line.origin = vec_add_scaled(cast->line.origin, cast->line.unit, -rounding);
-    for (struct tree_walk walk = tree_walk(&atlas->tree, cast->start); tree_next(&walk);)
-        if (atlas->landmarks.items[walk.item].body == body &&
-            meet_shape(&behind, &atlas->landmarks.items[walk.item], 0).holds_origin)
+    for (struct bvh_walk walk = bvh_walk(&bvh->tree, cast->start); bvh_next(&walk);)
+        if (bvh->primitives.items[walk.item].body == body &&
+            meet_shape(&behind, &bvh->primitives.items[walk.item], 0).holds_origin)
             return true;
     return false;
 }
 
-static struct piercing meet(const struct cast *cast, const struct landmark *landmark, double reach)
+static struct piercing meet(const struct cast *cast, const struct bvh_primitive *primitive,
+                            double reach)
 {
-    const struct model *model = cast->atlas->model;
-    const struct soft_body *soft = model_owner(model, landmark->body);
+    const struct model *model = cast->bvh->model;
+    const struct soft_body *soft = model_owner(model, primitive->body);
     const struct piercing miss = {INFINITY};
-    if (landmark_is_point(landmark) || landmark->body == whole_body(model, cast->ray->body) ||
-        cast->state->status[landmark->body] == STATUS_DISABLED ||
-        !(cast->ray->accepted_bits & landmark->layer_bits))
+    if (bvh_primitive_is_point(primitive) ||
+        primitive->body == whole_body(model, cast->ray->body) ||
+        cast->state->status[primitive->body] == STATUS_DISABLED ||
+        !(cast->ray->accepted_bits & primitive->layer_bits))
         return miss;
-    struct sighting found = soft ? meet_soft(cast, soft, reach) : meet_shape(cast, landmark, reach);
-    if (found.holds_origin || (found.entry.distance <= reach && landmark->has_siblings &&
-                               starts_in_a_part(cast, landmark)))
+    struct sighting found =
+        soft ? meet_soft(cast, soft, reach) : meet_shape(cast, primitive, reach);
+    if (found.holds_origin || (found.entry.distance <= reach && primitive->has_siblings &&
+                               starts_in_a_part(cast, primitive)))
         return cast->ray->hit_from_inside
                    ? (struct piercing){0, vec_sub(vec_zero(), cast->line.unit)}
                    : miss;
@@ -122,7 +125,7 @@ static int compare_nearness(const void *a, const void *b)
                          *right = &((const struct listed_hit *)b)->hit;
     if (left->distance != right->distance)
         return left->distance < right->distance ? -1 : 1;
-    return (left->landmark > right->landmark) - (left->landmark < right->landmark);
+    return (left->primitive > right->primitive) - (left->primitive < right->primitive);
 }
 
 static int compare_bodies(const void *a, const void *b)
@@ -147,34 +150,34 @@ static void tidy_hits(struct hit_list *list, size_t first)
     list->hits.count = first + kept;
 }
 
-static struct ray_hit cast_ray(struct atlas *atlas, const struct state *state,
+static struct ray_hit cast_ray(struct query_bvh *bvh, const struct state *state,
                                const struct kinematics *bodies, uint32_t index,
                                struct hit_list *list)
 {
-    const struct ray *ray = model_ray(atlas->model, index);
-    struct pose frame = body_frame(atlas->model, bodies, ray->body);
+    const struct ray *ray = model_ray(bvh->model, index);
+    struct pose frame = body_frame(bvh->model, bodies, ray->body);
     struct sightline line = {vec_add(frame.position, quat_rotate(frame.orientation, ray->origin)),
                              quat_rotate(frame.orientation, ray->unit)};
-    struct cast cast = {atlas, state, bodies, ray, line, bounds_between(line.origin, line.origin)};
+    struct cast cast = {bvh, state, bodies, ray, line, bounds_between(line.origin, line.origin)};
     struct ray_hit nearest = {NO_INDEX, NO_INDEX, state->ray_hits[index].enabled, ray->length,
                               vec_add_scaled(line.origin, line.unit, ray->length)};
     if (!nearest.enabled || (ray->body != NO_INDEX && state->status[ray->body] == STATUS_DISABLED))
         return nearest;
 
     struct line_walk walk;
-    for (line_walk_start(&walk, &atlas->tree, line, ray->length); line_walk_next(&walk);) {
-        const struct landmark *landmark = &atlas->landmarks.items[walk.item];
-        struct piercing entry = meet(&cast, landmark, walk.reach);
+    for (line_walk_start(&walk, &bvh->tree, line, ray->length); line_walk_next(&walk);) {
+        const struct bvh_primitive *primitive = &bvh->primitives.items[walk.item];
+        struct piercing entry = meet(&cast, primitive, walk.reach);
         if (entry.distance > walk.reach)
             continue;
-        struct ray_hit hit = {landmark->body,
+        struct ray_hit hit = {primitive->body,
                               walk.item,
                               true,
                               fabs(entry.distance),
                               vec_add_scaled(line.origin, line.unit, entry.distance),
                               entry.normal};
         if (hit.distance < nearest.distance ||
-            (hit.distance == nearest.distance && hit.landmark < nearest.landmark))
+            (hit.distance == nearest.distance && hit.primitive < nearest.primitive))
             nearest = hit;
         if (list)
             ARRAY_APPEND(list->arena, list->hits, ((struct listed_hit){index, hit}));
@@ -184,41 +187,41 @@ static struct ray_hit cast_ray(struct atlas *atlas, const struct state *state,
     return nearest;
 }
 
-struct ray_hit ray_cast(struct atlas *atlas, const struct state *state,
+struct ray_hit ray_cast(struct query_bvh *bvh, const struct state *state,
                         const struct kinematics *bodies, uint32_t ray)
 {
-    return cast_ray(atlas, state, bodies, ray, NULL);
+    return cast_ray(bvh, state, bodies, ray, NULL);
 }
 
 struct casting {
-    struct atlas *atlas;
+    struct query_bvh *bvh;
     struct state *state;
 };
 
-static void cast_for_nearest(void *context, struct span_of_work span)
+static void cast_for_nearest(void *context, struct work_range span)
 {
     const struct casting *casting = context;
     struct state *state = casting->state;
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++)
-        if (!model_ray(casting->atlas->model, i)->all_hits)
-            state->ray_hits[i] = ray_cast(casting->atlas, state, &state->bodies, i);
+        if (!model_ray(casting->bvh->model, i)->all_hits)
+            state->ray_hits[i] = ray_cast(casting->bvh, state, &state->bodies, i);
 }
 
-void rays_cast(struct atlas *atlas, struct state *state, int threads, struct hit_list *list)
+void rays_cast(struct query_bvh *bvh, struct state *state, int threads, struct hit_list *list)
 {
-    const struct model *model = atlas->model;
+    const struct model *model = bvh->model;
     /* Threads cannot fit a soft body's tree as they come to it. */
     bool shared = threads > 1 && model->rays.count > RAYS_PER_BLOCK;
     for (uint32_t i = 0; shared && i < model->soft_bodies.count; i++)
-        atlas_soft_tree(atlas, model_soft(model, i), &state->bodies);
+        query_bvh_soft_bvh(bvh, model_soft(model, i), &state->bodies);
     parallel_blocks(threads, model->rays.count, RAYS_PER_BLOCK, cast_for_nearest,
-                    &(struct casting){atlas, state});
+                    &(struct casting){bvh, state});
 
     list->hits.count = 0;
     for (uint32_t i = 0; i < model->rays.count; i++) {
         size_t first = list->hits.count;
         if (model_ray(model, i)->all_hits)
-            state->ray_hits[i] = cast_ray(atlas, state, &state->bodies, i, list);
+            state->ray_hits[i] = cast_ray(bvh, state, &state->bodies, i, list);
         tidy_hits(list, first);
     }
 }

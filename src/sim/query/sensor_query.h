@@ -15,8 +15,8 @@ struct sensor_volume {
     uint64_t layer_bits, accepted_bits;
 };
 
-struct lookout {
-    const struct atlas *atlas;
+struct sensor_query {
+    const struct query_bvh *bvh;
     const struct state *state;
 
     const struct sensor_volume *sensor;
@@ -39,22 +39,22 @@ struct visit {
 /* These leave a failure set in the arena of `stays`. */
 
 /* Lists the sightings, of which a sensor that is off has none. */
-void lookout_search(struct lookout *lookout, const struct sensor_volume *sensor, bool on,
-                    struct move move);
+void sensor_query_search(struct sensor_query *query, const struct sensor_volume *sensor, bool on,
+                         struct move move);
 /* Has a body visited even if it is out of sight. */
-void lookout_expect(struct lookout *lookout, uint32_t body);
+void sensor_query_expect(struct sensor_query *query, uint32_t body);
 
 /* Goes through the bodies in their order, each over the whole move:
  *
- *     for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);)
+ *     for (struct visit visit = sensor_query_visits(lookout); sensor_query_next(lookout, &visit);)
  */
-struct visit lookout_visits(struct lookout *lookout);
-bool lookout_next(const struct lookout *lookout, struct visit *visit);
+struct visit sensor_query_visits(struct sensor_query *query);
+bool sensor_query_next(const struct sensor_query *query, struct visit *visit);
 
 /* Fills `stays` with the times at which the body is inside: in order, and apart. */
-void lookout_follow(struct lookout *lookout, const struct visit *visit);
+void sensor_query_follow(struct sensor_query *query, const struct visit *visit);
 /* Of a soft body, when nothing moves. */
-bool lookout_holds_particle(struct lookout *lookout, const struct soft_body *soft,
-                            uint32_t particle);
+bool sensor_query_holds_particle(struct sensor_query *query, const struct soft_body *soft,
+                                 uint32_t particle);
 
 #endif

@@ -2,13 +2,13 @@
 
 #include "sim/geometry/narrow/gjk.h"
 
-enum { MOST_ADVANCES = 64 };
+enum { MAX_ADVANCES = 64 };
 /* Gaps below this share of the smaller piece's size are closed. */
 static const double closed_share = 1e-9;
 
 /* Something convex, in the frame of what it may touch: a form, or else the hull of its corners. */
 struct piece {
-    const struct form *form;
+    const struct geometry *geometry;
     dquat orientation[2];
     uint32_t count;
     dvec3 corners[2][3]; /* a form's one corner is its origin */
@@ -20,7 +20,7 @@ struct piece {
 struct facet {
     dvec3 vertices[3];
     struct polytope polytope;
-    struct form form;
+    struct geometry geometry;
 };
 
 static bool turns(dquat from, dquat to)
@@ -41,9 +41,9 @@ struct pose pose_between(struct pose from, struct pose to, double time)
                          orientation_between(from.orientation, to.orientation, time)};
 }
 
-static double swing_of(const struct form *form, dquat from, dquat to)
+static double swing_of(const struct geometry *geometry, dquat from, dquat to)
 {
-    double lever = form->outer_radius - form_skin(form);
+    double lever = geometry->outer_radius - geometry_convex_radius(geometry);
     return lever > 0 && turns(from, to) ? lever * vec_length(quat_difference(from, to)) : 0;
 }
 
@@ -55,8 +55,9 @@ static struct placed facet_place(struct facet *facet, const dvec3 *corners, uint
         size = scalar_max(size, vec_length(facet->vertices[i]));
     }
     facet->polytope = (struct polytope){.vertex_count = count, .vertices = facet->vertices};
-    facet->form = (struct form){FORM_POLYTOPE, .polytope = &facet->polytope, .outer_radius = size};
-    return (struct placed){&facet->form, corners[0], mat_scalar(1)};
+    facet->geometry =
+        (struct geometry){GEOMETRY_POLYTOPE, .polytope = &facet->polytope, .outer_radius = size};
+    return (struct placed){&facet->geometry, corners[0], mat_scalar(1)};
 }
 
 static struct placed piece_place(const struct piece *piece, double time, struct facet *facet)
@@ -64,10 +65,10 @@ static struct placed piece_place(const struct piece *piece, double time, struct 
     dvec3 corners[3] = {0};
     for (uint32_t i = 0; i < piece->count; i++)
         corners[i] = point_between(piece->corners[0][i], piece->corners[1][i], time);
-    if (!piece->form)
+    if (!piece->geometry)
         return facet_place(facet, corners, piece->count);
     dquat orientation = orientation_between(piece->orientation[0], piece->orientation[1], time);
-    return (struct placed){piece->form, corners[0], mat_from_quat(orientation)};
+    return (struct placed){piece->geometry, corners[0], mat_from_quat(orientation)};
 }
 
 /* False if they touch. A plane is in its own frame. */
@@ -76,15 +77,15 @@ static bool is_apart(const struct piece *piece, const struct placed *still, doub
 {
     struct facet facet;
     struct placed placed = piece_place(piece, time, &facet);
-    struct form_pair pair = form_pair(&placed, still, 0);
-    if (still->form->kind == FORM_PLANE) {
-        apart->normal = still->form->plane.normal;
+    struct geometry_pair pair = geometry_pair(&placed, still, 0);
+    if (still->geometry->kind == GEOMETRY_PLANE) {
+        apart->normal = still->geometry->plane.normal;
         apart->gap = vec_dot(apart->normal, core_support(&placed, vec_negate(apart->normal))) -
-                     still->form->plane.offset;
+                     still->geometry->plane.offset;
     } else if (gjk(&pair, INFINITY, &(struct simplex){0}, apart) == GJK_OVERLAP) {
         return false;
     }
-    apart->gap -= pair_skins(&pair) + piece->radius;
+    apart->gap -= pair_convex_radii(&pair) + piece->radius;
     return apart->gap > closed_share * pair.size + 4 * pair.tie;
 }
 
@@ -92,7 +93,7 @@ static bool is_apart(const struct piece *piece, const struct placed *still, doub
 static double touch_from(const struct piece *piece, const struct placed *still, int end)
 {
     double time = end;
-    for (int i = 0; i < MOST_ADVANCES && time >= 0 && time <= 1; i++) {
+    for (int i = 0; i < MAX_ADVANCES && time >= 0 && time <= 1; i++) {
         struct separation apart = {0};
         if (!is_apart(piece, still, time, &apart))
             return time;
@@ -129,19 +130,20 @@ static struct bounds piece_bounds(const struct piece *piece)
         low = vec_min(low, piece->corners[i % 2][i / 2]);
         high = vec_max(high, piece->corners[i % 2][i / 2]);
     }
-    dvec3 reach = vec_all(piece->form ? piece->form->outer_radius : piece->radius);
+    dvec3 reach = vec_all(piece->geometry ? piece->geometry->outer_radius : piece->radius);
     return bounds_between(vec_sub(low, reach), vec_add(high, reach));
 }
 
-static void pass_form(struct stays *stays, const struct piece *piece, const struct form *form)
+static void pass_geometry(struct stays *stays, const struct piece *piece,
+                          const struct geometry *geometry)
 {
-    if (form->kind != FORM_SURFACE) {
-        pass_convex(stays, piece, &(struct placed){form, vec_zero(), mat_scalar(1)});
+    if (geometry->kind != GEOMETRY_SURFACE) {
+        pass_convex(stays, piece, &(struct placed){geometry, vec_zero(), mat_scalar(1)});
         return;
     }
-    const struct surface *surface = form->surface;
-    for (struct tree_walk walk = tree_walk(&surface->tree, piece_bounds(piece));
-         !stays->unbroken && tree_next(&walk);) {
+    const struct surface *surface = geometry->surface;
+    for (struct bvh_walk walk = bvh_walk(&surface->tree, piece_bounds(piece));
+         !stays->unbroken && bvh_next(&walk);) {
         dvec3 corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = surface->vertices[surface->triangles[walk.item].corners[i]];
@@ -152,7 +154,7 @@ static void pass_form(struct stays *stays, const struct piece *piece, const stru
 }
 
 static void pass_triangles(struct stays *stays, const struct surface *surface,
-                           const struct pose at[2], const struct form *still)
+                           const struct pose at[2], const struct geometry *still)
 {
     for (uint32_t t = 0; !stays->unbroken && t < surface->triangle_count; t++) {
         struct piece piece = {.count = 3};
@@ -161,52 +163,53 @@ static void pass_triangles(struct stays *stays, const struct surface *surface,
             piece.corners[i % 2][i / 2] =
                 vec_add(at[i % 2].position, quat_rotate(at[i % 2].orientation, vertex));
         }
-        pass_form(stays, &piece, still);
+        pass_geometry(stays, &piece, still);
     }
 }
 
 /* Two half-spaces overlap unless they face each other squarely. */
-static bool planes_overlap(const struct form *moving, struct pose at, const struct form *still)
+static bool planes_overlap(const struct geometry *moving, struct pose at,
+                           const struct geometry *still)
 {
     dvec3 normal = quat_rotate(at.orientation, moving->plane.normal);
-    return vec_size(vec_add(normal, still->plane.normal)) > 1e-12 ||
+    return vec_norm1(vec_add(normal, still->plane.normal)) > 1e-12 ||
            moving->plane.offset + vec_dot(normal, at.position) + still->plane.offset >= 0;
 }
 
 /* The higher of two is held still. */
-static int rank_of(const struct form *form)
+static int rank_of(const struct geometry *geometry)
 {
-    return form_is_convex(form) ? 0 : form->kind == FORM_SURFACE ? 1 : 2;
+    return geometry_is_convex(geometry) ? 0 : geometry->kind == GEOMETRY_SURFACE ? 1 : 2;
 }
 
-void passage_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b)
+void swept_overlap_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b)
 {
-    bool swapped = rank_of(&b->shape->form) > rank_of(&a->shape->form);
+    bool swapped = rank_of(&b->shape->geometry) > rank_of(&a->shape->geometry);
     const struct mover *still = swapped ? b : a, *moving = swapped ? a : b;
-    const struct form *form = &moving->shape->form, *other = &still->shape->form;
+    const struct geometry *geometry = &moving->shape->geometry, *other = &still->shape->geometry;
     struct pose at[2];
     for (int end = 0; end < 2; end++)
         at[end] = (struct pose){
             pose_local(still->at[end], moving->at[end].position),
             quat_mul(quat_conjugate(still->at[end].orientation), moving->at[end].orientation)};
 
-    if (form->kind == FORM_PLANE) {
-        add_stay(stays, planes_overlap(form, at[0], other) ? 0 : NAN,
-                 planes_overlap(form, at[1], other) ? 1 : NAN);
-    } else if (form->kind == FORM_SURFACE) {
-        pass_triangles(stays, form->surface, at, other);
+    if (geometry->kind == GEOMETRY_PLANE) {
+        add_stay(stays, planes_overlap(geometry, at[0], other) ? 0 : NAN,
+                 planes_overlap(geometry, at[1], other) ? 1 : NAN);
+    } else if (geometry->kind == GEOMETRY_SURFACE) {
+        pass_triangles(stays, geometry->surface, at, other);
     } else {
-        struct piece piece = {form,
+        struct piece piece = {geometry,
                               {at[0].orientation, at[1].orientation},
                               1,
                               {{at[0].position}, {at[1].position}},
-                              .swing = swing_of(form, at[0].orientation, at[1].orientation)};
-        pass_form(stays, &piece, other);
+                              .swing = swing_of(geometry, at[0].orientation, at[1].orientation)};
+        pass_geometry(stays, &piece, other);
     }
 }
 
-void passage_of_rounded(struct stays *stays, const struct mover *mover,
-                        const struct rounded ends[2])
+void swept_overlap_of_rounded(struct stays *stays, const struct mover *mover,
+                              const struct rounded ends[2])
 {
     struct piece piece = {.count = ends->count};
     for (uint32_t i = 0; i < piece.count; i++) {
@@ -214,19 +217,19 @@ void passage_of_rounded(struct stays *stays, const struct mover *mover,
         for (int end = 0; end < 2; end++)
             piece.corners[end][i] = pose_local(mover->at[end], ends[end].centers[i]);
     }
-    pass_form(stays, &piece, &mover->shape->form);
+    pass_geometry(stays, &piece, &mover->shape->geometry);
 }
 
 dvec3 mover_point(const struct mover *mover, double time)
 {
-    const struct form *form = &mover->shape->form;
+    const struct geometry *geometry = &mover->shape->geometry;
     dvec3 point = vec_zero();
-    if (form->kind == FORM_POLYTOPE)
-        point = form->polytope->vertices[0];
-    else if (form->kind == FORM_SURFACE)
-        point = form->surface->vertices[form->surface->triangles->corners[0]];
-    else if (form->kind == FORM_PLANE)
-        point = vec_scale(form->plane.normal, form->plane.offset);
+    if (geometry->kind == GEOMETRY_POLYTOPE)
+        point = geometry->polytope->vertices[0];
+    else if (geometry->kind == GEOMETRY_SURFACE)
+        point = geometry->surface->vertices[geometry->surface->triangles->corners[0]];
+    else if (geometry->kind == GEOMETRY_PLANE)
+        point = vec_scale(geometry->plane.normal, geometry->plane.offset);
     struct pose pose = pose_between(mover->at[0], mover->at[1], time);
     return vec_add(pose.position, quat_rotate(pose.orientation, point));
 }
@@ -239,16 +242,17 @@ bool mover_encloses(const struct mover *mover, dvec3 point, double time)
 
 void mover_widen(const struct mover *mover, dvec3 *low, dvec3 *high)
 {
-    const struct form *form = &mover->shape->form;
-    if (form->kind == FORM_PLANE || (form->kind == FORM_SURFACE && form->surface->solid_behind)) {
+    const struct geometry *geometry = &mover->shape->geometry;
+    if (geometry->kind == GEOMETRY_PLANE ||
+        (geometry->kind == GEOMETRY_SURFACE && geometry->surface->solid_behind)) {
         *low = vec_all(-INFINITY);
         *high = vec_all(INFINITY);
         return;
     }
-    dvec3 room = vec_all(swing_of(form, mover->at[0].orientation, mover->at[1].orientation) +
-                         2 * closed_share * form->outer_radius);
+    dvec3 room = vec_all(swing_of(geometry, mover->at[0].orientation, mover->at[1].orientation) +
+                         2 * closed_share * geometry->outer_radius);
     for (int end = 0; end < 2; end++) {
-        struct placed placed = {form, mover->at[end].position,
+        struct placed placed = {geometry, mover->at[end].position,
                                 mat_from_quat(mover->at[end].orientation)};
         dvec3 least, greatest;
         placed_extent(&placed, &least, &greatest);

@@ -49,9 +49,9 @@ struct stays {
 };
 
 /* These two add the times of touching. A mesh touches with its triangles alone. */
-void passage_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b);
-void passage_of_rounded(struct stays *stays, const struct mover *mover,
-                        const struct rounded ends[2]);
+void swept_overlap_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b);
+void swept_overlap_of_rounded(struct stays *stays, const struct mover *mover,
+                              const struct rounded ends[2]);
 
 /* Some point of the shape. */
 dvec3 mover_point(const struct mover *mover, double time);

@@ -29,10 +29,11 @@ size_t quirk_single_friction(const struct quirking *quirking)
 
 static bool make_slab(struct shape *shape, const struct model *model)
 {
-    if (shape->form.kind != FORM_PLANE)
+    if (shape->geometry.kind != GEOMETRY_PLANE)
         return false;
     dvec3 half = settings_up(&model->settings).y != 0 ? vec(100, 0.01, 100) : vec(100, 100, 0.01);
-    shape->form = shape->form.flat ? form_of_rect(half.x, half.y) : form_of_box(half);
+    shape->geometry =
+        shape->geometry.flat ? geometry_of_rect(half.x, half.y) : geometry_of_box(half);
     return true;
 }
 
@@ -46,11 +47,12 @@ static bool make_box(struct shape *shape, const struct model *model)
     (void)model;
     if (shape->type != &mesh_shape)
         return false;
-    dvec3 corner = shape->skin->vertices[0];
-    for (uint32_t i = 1; i < shape->skin->vertex_count; i++)
-        corner = vec_max(corner, shape->skin->vertices[i]);
+    dvec3 corner = shape->surface->vertices[0];
+    for (uint32_t i = 1; i < shape->surface->vertex_count; i++)
+        corner = vec_max(corner, shape->surface->vertices[i]);
     /* A box cannot be quite flat. */
-    shape->form = form_of_box(vec_max(vec_abs(corner), vec_all(1e-4 * shape->form.outer_radius)));
+    shape->geometry =
+        geometry_of_box(vec_max(vec_abs(corner), vec_all(1e-4 * shape->geometry.outer_radius)));
     return true;
 }
 

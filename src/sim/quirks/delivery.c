@@ -6,46 +6,47 @@
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
 
-static bool is_the_scenes(const struct loading *loading, size_t entry)
+static bool is_the_scenes(const struct accumulator *accumulator, size_t entry)
 {
-    return entry >= BUILTIN_ENTRY_COUNT && !loading->outputs[entry].force->of_joint &&
-           loading->outputs[entry].kept;
+    return entry >= BUILTIN_ENTRY_COUNT && !accumulator->outputs[entry].force->of_joint &&
+           accumulator->outputs[entry].kept;
 }
 
-static void sum_again(struct loading *loading, bool scenes_only)
+static void sum_again(struct accumulator *accumulator, bool scenes_only)
 {
-    memset(loading->net, 0, loading->view.model->body_count * sizeof *loading->net);
-    for (size_t entry = 0; entry < loading->count; entry++) {
-        if (scenes_only && !is_the_scenes(loading, entry))
+    memset(accumulator->net, 0, accumulator->view.model->body_count * sizeof *accumulator->net);
+    for (size_t entry = 0; entry < accumulator->count; entry++) {
+        if (scenes_only && !is_the_scenes(accumulator, entry))
             continue;
-        const struct force_output *output = loading_output(loading, entry);
+        const struct force_output *output = accumulator_output(accumulator, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count; load++)
-            loading->net[load->body] = screw_add_scaled(
-                loading->net[load->body], (struct screw){load->force, load->torque}, output->duty);
+            accumulator->net[load->body] =
+                spatial_add_scaled(accumulator->net[load->body],
+                                   (struct spatial){load->force, load->torque}, output->duty);
     }
 }
 
-static void drop_small_sums(struct loading *loading)
+static void drop_small_sums(struct accumulator *accumulator)
 {
-    static const double least_square = 1e-4;
-    sum_again(loading, true);
-    for (size_t entry = 0; entry < loading->count; entry++) {
-        struct force_output *output = &loading->outputs[entry];
-        for (size_t i = 0; is_the_scenes(loading, entry) && i < output->count; i++) {
+    static const double min_square = 1e-4;
+    sum_again(accumulator, true);
+    for (size_t entry = 0; entry < accumulator->count; entry++) {
+        struct force_output *output = &accumulator->outputs[entry];
+        for (size_t i = 0; is_the_scenes(accumulator, entry) && i < output->count; i++) {
             struct load *load = &output->loads[i];
-            if (vec_length_squared(loading->net[load->body].linear) <= least_square)
+            if (vec_length_squared(accumulator->net[load->body].linear) <= min_square)
                 load->force = vec_zero();
-            if (vec_length_squared(loading->net[load->body].angular) <= least_square)
+            if (vec_length_squared(accumulator->net[load->body].angular) <= min_square)
                 load->torque = vec_zero();
         }
     }
-    sum_again(loading, false);
+    sum_again(accumulator, false);
 }
 
 size_t quirk_force_deadband(const struct quirking *quirking)
 {
     struct model *model = quirking->model;
-    model->tampering.deliver = drop_small_sums;
+    model->fault_hooks.deliver = drop_small_sums;
     /* So that a load that was dropped is found afresh whenever another changes. */
     for (size_t i = 0; i < model->forces.count; i++)
         ((struct force *)model->forces.items[i])->reads |= READS_VELOCITY;
@@ -68,7 +69,7 @@ static void clamp_speeds(struct kinematics *bodies, uint32_t count)
 
 size_t quirk_clamped_readback(const struct quirking *quirking)
 {
-    quirking->model->tampering.read_back = clamp_speeds;
+    quirking->model->fault_hooks.read_back = clamp_speeds;
     return quirking->model->body_count;
 }
 
@@ -81,7 +82,7 @@ size_t quirk_lost_impulses(const struct quirking *quirking)
 {
     const struct list *events = &quirking->model->events;
     size_t count = 0;
-    quirking->model->tampering.loses = is_late_impulse;
+    quirking->model->fault_hooks.loses = is_late_impulse;
     for (size_t i = 0; i < events->count; i++) {
         const struct event *event = events->items[i];
         count += event->impulse && event->tick != 0;

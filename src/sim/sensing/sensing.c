@@ -14,15 +14,15 @@ struct sensing *sensing_create(struct stepper *stepper, struct event_log *log)
     if (stepper->arena.failed)
         return NULL;
     *sensing = (struct sensing){stepper, log};
-    *stepper->loading.view.present =
+    *stepper->accumulator.view.present =
         (struct present){.sensor_counts = ARENA_NEW(&stepper->arena, int64_t, model->sensors.count),
-                         .atlas = &sensing->atlas};
-    stepper->loading.view.zones = &sensing->zones;
+                         .bvh = &sensing->bvh};
+    stepper->accumulator.view.zones = &sensing->zones;
     sensing->all_hits.arena = &stepper->arena;
-    atlas_create(&sensing->atlas, &stepper->arena, model);
-    sensing->lookout =
-        (struct lookout){&sensing->atlas, &stepper->state, .stays.arena = &stepper->arena};
-    sensing->zones = (struct zones){&sensing->atlas, &sensing->lookout};
+    query_bvh_create(&sensing->bvh, &stepper->arena, model);
+    sensing->query =
+        (struct sensor_query){&sensing->bvh, &stepper->state, .stays.arena = &stepper->arena};
+    sensing->zones = (struct zones){&sensing->bvh, &sensing->query};
     sensing->zones.first = ARENA_NEW(&stepper->arena, size_t, model->sensors.count + 1);
     for (size_t i = 0; i < model->sensors.count; i++) {
         sensing->zones.any_acts |= sensor_acts(model_sensor(model, i));
@@ -87,11 +87,11 @@ static void track_to(struct track *track, bool inside, double time)
 
 static void follow_leg(struct track *track, const struct visit *leg, double from, double to)
 {
-    struct lookout *lookout = &track->sensing->lookout;
-    lookout_follow(lookout, leg);
-    if (lookout->stays.list.count == 0 || lookout->stays.list.items->from > 0)
+    struct sensor_query *query = &track->sensing->query;
+    sensor_query_follow(query, leg);
+    if (query->stays.list.count == 0 || query->stays.list.items->from > 0)
         track_to(track, false, from);
-    ARRAY_EACH(const struct stay, stay, lookout->stays.list) {
+    ARRAY_EACH(const struct stay, stay, query->stays.list) {
         track_to(track, true, from + (to - from) * stay->from);
         track_to(track, stay->to == 1, from + (to - from) * stay->to);
     }
@@ -125,15 +125,15 @@ static void follow(struct track *track, const struct visit *visit)
 static void watch(struct sensing *sensing, uint32_t sensor, struct move move, size_t *known)
 {
     struct stepper *stepper = sensing->stepper;
-    struct lookout *lookout = &sensing->lookout;
+    struct sensor_query *query = &sensing->query;
     const uint64_t *was = sensing->was_inside.items;
     size_t end = *known, count = sensing->inside.count;
-    lookout_search(lookout, &model_sensor(stepper->model, sensor)->volume,
-                   sensor_output(&stepper->loading, sensor)->force->enabled, move);
+    sensor_query_search(query, &model_sensor(stepper->model, sensor)->volume,
+                        sensor_output(&stepper->accumulator, sensor)->force->enabled, move);
     for (; end < sensing->was_inside.count && was[end] >> 32 == sensor; end++)
-        lookout_expect(lookout, (uint32_t)was[end]);
+        sensor_query_expect(query, (uint32_t)was[end]);
 
-    for (struct visit visit = lookout_visits(lookout); lookout_next(lookout, &visit);) {
+    for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);) {
         uint64_t key = (uint64_t)sensor << 32 | visit.body;
         struct track track = {sensing, sensor, visit.body, *known < end && was[*known] == key};
         *known += track.inside;
@@ -160,7 +160,7 @@ static void watch_sensors(struct sensing *sensing, struct move move)
         qsort(stepper->bounces.items, stepper->bounces.count, sizeof(struct bounce),
               compare_bounces);
     ARRAY_EACH(const struct bounce, bounce, stepper->bounces)
-        atlas_include(&sensing->atlas, bounce->body, bounce_frame(stepper, bounce));
+        query_bvh_include(&sensing->bvh, bounce->body, bounce_frame(stepper, bounce));
 
     sensing->was_inside.count = 0;
     ARRAY_EACH(const uint64_t, key, sensing->inside)
@@ -183,7 +183,7 @@ void sensing_measure(struct sensing *sensing)
 {
     struct stepper *stepper = sensing->stepper;
     struct move move = {{&stepper->before.bodies, &stepper->state.bodies}};
-    atlas_fit(&sensing->atlas, move);
+    query_bvh_fit(&sensing->bvh, move);
     watch_sensors(sensing, move);
-    rays_cast(&sensing->atlas, &stepper->state, stepper->machine.threads, &sensing->all_hits);
+    rays_cast(&sensing->bvh, &stepper->state, stepper->machine.threads, &sensing->all_hits);
 }

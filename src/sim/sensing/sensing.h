@@ -18,8 +18,8 @@ struct crossing {
 struct sensing {
     struct stepper *stepper;
     struct event_log *log;
-    struct atlas atlas;
-    struct lookout lookout;
+    struct query_bvh bvh;
+    struct sensor_query query;
     struct zones zones;
 
     /* Each is a sensor's index above a body's, ascending. */

@@ -7,21 +7,21 @@
 static bool is_too_deep(const struct solver_island *island, const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
-    if (!contact->live || contact->sunk > -graze_depth / 10 * contact->size)
+    if (!contact->live || contact->penetration > -graze_depth / 10 * contact->size)
         return false;
-    if (contact->born_deep || island->substepped)
-        return contact->born_deep;
-    const struct patch *patch = island_patches(island, contact);
+    if (contact->initial_overlap || island->substepped)
+        return contact->initial_overlap;
+    const struct contact_manifold *manifold = island_manifolds(island, contact);
     dvec3 velocity = relative_velocity(island_step_velocity(island, edge->node[0]),
                                        island_step_velocity(island, edge->node[1]),
-                                       patch->points->arm, island_apart(island, edge->node));
+                                       manifold->points->arm, island_apart(island, edge->node));
     return contact->restitution == 0 ||
-           fabs(vec_dot(velocity, patch->normal)) * island->h < -contact->sunk / 4;
+           fabs(vec_dot(velocity, manifold->normal)) * island->h < -contact->penetration / 4;
 }
 
 static bool is_too_wide(const struct solver_island *island, const struct island_joint *joint)
 {
-    return (!island->substepped || joint->cache->born_strained) &&
+    return (!island->substepped || joint->cache->initial_strain) &&
            joint_strain(joint->view.joint, &joint->result.measure) > JOINT_TIGHT;
 }
 
@@ -49,10 +49,10 @@ static bool begin_system(struct solver_island *island)
         struct island_body *body = body_at(island, node);
         body->ring = island_is_anchor(island, node) ? 0 : body->ring;
         body->place = body->ring ? (uint32_t)island->system.bodies.count : NO_INDEX;
-        body->stride = (struct stride){0};
+        body->displacement = (struct displacement){0};
         if (body->ring)
             system_add_body(&island->system, node, body->dynamics, body->position,
-                            body->orientation, (struct screw){0});
+                            body->orientation, (struct spatial){0});
     }
     return !island->arena.failed;
 }
@@ -65,17 +65,17 @@ static void set_ends(struct solver_island *island, const uint32_t node[2])
 }
 
 static void add_contact(struct solver_island *island, const struct island_contact *edge,
-                        double least_gap)
+                        double min_gap)
 {
     set_ends(island, edge->node);
-    const struct patch *patches = island_patches(island, edge->contact);
-    for (const struct patch *patch = patches; patch < patches + edge->contact->patch_count;
-         patch++) {
-        for (int i = 0; i < patch->count; i++) {
+    const struct contact_manifold *manifolds = island_manifolds(island, edge->contact);
+    for (const struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + edge->contact->manifold_count; manifold++) {
+        for (int i = 0; i < manifold->count; i++) {
             system_add_block(&island->system, SOURCE_CONTACT)->high = INFINITY;
-            system_add_row(&island->system, patch->normal,
-                           vec_cross(patch->points[i].arm, patch->normal),
-                           patch->points[i].gap - least_gap, 0);
+            system_add_row(&island->system, manifold->normal,
+                           vec_cross(manifold->points[i].arm, manifold->normal),
+                           manifold->points[i].gap - min_gap, 0);
         }
     }
 }
@@ -88,18 +88,18 @@ static void add_joint(struct solver_island *island, struct island_joint *joint, 
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
         if (row->role != ROW_MOTOR)
-            joint_add_row(&island->system, view, i, joint->cache, &joint->result.books,
+            joint_add_row(&island->system, view, i, joint->cache, &joint->result.booked,
                           row->error - kept * joint_row_violation(row), 0);
     }
 }
 
-static struct account move_body(struct island_body *body, struct screw move)
+static struct account move_body(struct island_body *body, struct spatial move)
 {
-    struct screw velocity = body->velocity;
+    struct spatial velocity = body->velocity;
     dquat orientation = quat_turn(body->orientation, move.angular);
     velocity.angular = quat_rotate(orientation, quat_unrotate(body->orientation, velocity.angular));
     velocity.angular = vec_mul(velocity.angular, free_axes(body->dynamics, true));
-    body->stride = (struct stride){move.linear, move.angular, vec_length(move.angular)};
+    body->displacement = (struct displacement){move.linear, move.angular, vec_length(move.angular)};
     return island_displace(body, move, orientation, velocity);
 }
 
@@ -117,7 +117,7 @@ static double move_bodies(struct solver_island *island, double most)
     ARRAY_EACH(const struct solver_body, body, system->bodies) {
         struct account gain =
             move_body(body_at(island, body->owner),
-                      screw_scale(body->change, share * body->dynamics->time_scale));
+                      spatial_scale(body->change, share * body->dynamics->time_scale));
         account_merge(&gained, &gain);
     }
 
@@ -131,7 +131,7 @@ static double move_bodies(struct solver_island *island, double most)
     else if (island->contacts.count)
         account_merge(&island->delta.contact, &gained);
     else
-        account_merge(&island->joints.items->result.books.account, &gained);
+        account_merge(&island->joints.items->result.booked.account, &gained);
     return energy;
 }
 
@@ -147,19 +147,21 @@ static void measure_anew(struct solver_island *island, bool put_there)
         if (!has_ring(island, edge->node, NO_INDEX))
             continue;
         struct contact *contact = edge->contact;
-        struct encounter encounter = island_encounter(island, edge->node);
-        double sunk = contact->sunk;
-        contact->struck |= put_there || !island->substepped;
-        contact_follow(island->store, contact, &encounter, &body_at(island, edge->node[0])->stride,
-                       &body_at(island, edge->node[1])->stride);
-        contact->born_deep |= put_there && contact->sunk < sunk - graze_depth * contact->size;
+        struct relative_pose pose = island_pose(island, edge->node);
+        double penetration = contact->penetration;
+        contact->impacted |= put_there || !island->substepped;
+        contact_follow(island->store, contact, &pose, &body_at(island, edge->node[0])->displacement,
+                       &body_at(island, edge->node[1])->displacement);
+        contact->initial_overlap |=
+            put_there && contact->penetration < penetration - graze_depth * contact->size;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         if (!has_ring(island, joint->node, NO_INDEX))
             continue;
         double error = island_joint_error(joint);
         island_measure_joint(island, joint, joint->result.measure.coordinate.error);
-        joint->cache->born_strained |= put_there && island_joint_error(joint) > error + graze_depth;
+        joint->cache->initial_strain |=
+            put_there && island_joint_error(joint) > error + graze_depth;
     }
 }
 
@@ -178,11 +180,11 @@ bool island_depenetrate(struct solver_island *island)
         if (!contact->live)
             continue;
         double lift = is_too_deep(island, edge)
-                          ? scalar_min(max_correction * contact->size, -contact->sunk)
+                          ? scalar_min(max_correction * contact->size, -contact->penetration)
                           : 0;
-        add_contact(island, edge, contact->sunk + lift);
+        add_contact(island, edge, contact->penetration + lift);
         correction = scalar_max(correction, lift);
-        put_there |= contact->born_deep;
+        put_there |= contact->initial_overlap;
         constraints++;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
@@ -191,7 +193,7 @@ bool island_depenetrate(struct solver_island *island)
                            ? scalar_clamp(max_correction / strain, max_correction, 1)
                            : 0;
         add_joint(island, joint, 1 - share);
-        put_there |= joint->cache->born_strained;
+        put_there |= joint->cache->initial_strain;
         correction = scalar_max(correction, share * strain * joint->view.joint->size);
     }
     /* A body that is wedged has nowhere to go, and is left as it is. */
@@ -227,9 +229,9 @@ static double find_faults(struct solver_island *island, struct solver_error most
     ARRAY_EACH(struct island_body, body, island->bodies)
         body->ring = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (edge->contact->patch_count && contact_error(edge->contact) > most.overlap) {
+        if (edge->contact->manifold_count && contact_error(edge->contact) > most.overlap) {
             join_ring(island, edge->node, 1);
-            greatest = scalar_max(greatest, -edge->contact->sunk);
+            greatest = scalar_max(greatest, -edge->contact->penetration);
         }
     }
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
@@ -244,7 +246,7 @@ static double find_faults(struct solver_island *island, struct solver_error most
 static bool is_near(const struct solver_island *island, const struct island_contact *edge,
                     uint32_t ring, double reach)
 {
-    return has_ring(island, edge->node, ring) && edge->contact->least_gap < reach;
+    return has_ring(island, edge->node, ring) && edge->contact->min_gap < reach;
 }
 
 /* Makes the ring after this one, and returns its size. */
@@ -275,8 +277,8 @@ double island_repair(struct solver_island *island, struct solver_error most, boo
         const struct contact *contact = edge->contact;
         if (is_near(island, edge, rings, fault))
             add_contact(island, edge,
-                        contact->born_deep ? contact->sunk
-                                           : -most.overlap / 2 * width_of(contact->size));
+                        contact->initial_overlap ? contact->penetration
+                                                 : -most.overlap / 2 * width_of(contact->size));
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)
         if (has_ring(island, joint->node, rings))

@@ -59,14 +59,14 @@ struct row_terms direct_row_terms(const struct solver_island *island,
                                   const struct island_contact *edge, struct speeds speeds)
 {
     struct row_terms terms = {.seconds = island_stage_seconds(island),
-                              .least_slip = slip_tolerances * speeds.tolerance,
+                              .min_slip = slip_tolerances * speeds.tolerance,
                               .impulse =
                                   island->model->watches_contacts ? &edge->contact->impulse : NULL};
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[edge->node[side]];
         terms.from[side] = island_is_anchor(island, edge->node[side])
                                ? island_velocity(island, edge->node[side])
-                               : screw_scale(body->base, body->dynamics->time_scale);
+                               : spatial_scale(body->base, body->dynamics->time_scale);
     }
     return terms;
 }
@@ -97,7 +97,7 @@ double direct_ideal_work(const struct solver_island *island, struct direct_works
     for (uint32_t node = 0; node < island->body_count; node++) {
         const struct island_body *body = &island->bodies.items[node];
         workspace->means.items[node] =
-            screw_scale(screw_add_scaled(body->base, body->velocity, 1), 0.5);
+            spatial_scale(spatial_add_scaled(body->base, body->velocity, 1), 0.5);
     }
     double work = 0;
     ARRAY_EACH(const struct block, block, system->blocks)

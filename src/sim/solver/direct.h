@@ -16,8 +16,8 @@
 
 /* Where a body's present velocity takes it in the step. */
 struct prediction {
-    struct screw velocity;
-    struct stride stride;
+    struct spatial velocity;
+    struct displacement displacement;
     bool turned; /* so that the next two are known */
     dquat orientation;
     dvec3 spin;
@@ -25,25 +25,25 @@ struct prediction {
 
 /* A contact at the end of the step, as far as that is known. */
 struct trial {
-    uint32_t first_patch; /* in the workspace */
-    int patch_count;
+    uint32_t first_manifold; /* in the workspace */
+    int manifold_count;
     bool ahead; /* the patches are no longer those of the start */
     bool passing;
-    struct screw seen[2]; /* the shifts and turns that the patches are for */
-    double travel;        /* m: since the narrow phase made them */
+    struct spatial seen[2]; /* the shifts and turns that the patches are for */
+    double travel;          /* m: since the narrow phase made them */
 };
 
 /* What the constraints give one body. */
 struct support {
-    struct screw normal, friction, joints;
+    struct spatial normal, friction, joints;
 };
 
 /* Zeroed, it is empty. Its memory is the island's. */
 struct direct_workspace {
-    ARRAY_OF(struct screw) means;            /* by body: its velocity halfway through an impulse */
+    ARRAY_OF(struct spatial) means;          /* by body: its velocity halfway through an impulse */
     ARRAY_OF(struct prediction) predictions; /* by node */
     ARRAY_OF(struct trial) trials;           /* by contact */
-    ARRAY_OF(struct patch) patches;
+    ARRAY_OF(struct contact_manifold) manifolds;
     ARRAY_OF(struct support) supports; /* by body */
 };
 

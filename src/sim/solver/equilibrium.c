@@ -35,23 +35,26 @@ static struct precision precision_of(const struct solver_island *island)
 }
 
 /* Whether its forces obey their laws, with no gap wrong by more than `slack`. Adds them up. */
-static bool sum_patch(const struct contact *contact, const struct patch *patch, double slack,
-                      struct support *sum)
+static bool sum_manifold(const struct contact *contact, const struct contact_manifold *manifold,
+                         double slack, struct support *sum)
 {
-    double load = patches_load(patch, 1), rounding = 256 * DBL_EPSILON * load;
-    bool lawful = vec_length(patch->rolling) <= contact->rolling_friction * (load + rounding);
-    sum->friction.angular = vec_add(sum->friction.angular, patch->rolling);
-    for (const struct contact_point *point = patch->points; point < patch->points + patch->count;
-         point++) {
-        double gap = point->gap - contact->sunk;
-        lawful &= gap >= -slack && (point->push == 0 || (gap <= slack && !point->sliding)) &&
-                  vec_length(point->friction) <= contact->static_friction * point->push + rounding;
-        sum->normal = screw_add_scaled(
-            sum->normal, (struct screw){patch->normal, vec_cross(point->arm, patch->normal)},
-            point->push);
-        sum->friction = screw_add_scaled(
-            sum->friction, (struct screw){point->friction, vec_cross(point->arm, point->friction)},
-            1);
+    double load = manifolds_load(manifold, 1), rounding = 256 * DBL_EPSILON * load;
+    bool lawful = vec_length(manifold->rolling) <= contact->rolling_friction * (load + rounding);
+    sum->friction.angular = vec_add(sum->friction.angular, manifold->rolling);
+    for (const struct contact_point *point = manifold->points;
+         point < manifold->points + manifold->count; point++) {
+        double gap = point->gap - contact->penetration;
+        lawful &= gap >= -slack &&
+                  (point->normal_force == 0 || (gap <= slack && !point->sliding)) &&
+                  vec_length(point->friction) <=
+                      contact->static_friction * point->normal_force + rounding;
+        sum->normal = spatial_add_scaled(
+            sum->normal,
+            (struct spatial){manifold->normal, vec_cross(point->arm, manifold->normal)},
+            point->normal_force);
+        sum->friction = spatial_add_scaled(
+            sum->friction,
+            (struct spatial){point->friction, vec_cross(point->arm, point->friction)}, 1);
     }
     return lawful;
 }
@@ -59,11 +62,11 @@ static bool sum_patch(const struct contact *contact, const struct patch *patch, 
 static bool sum_contact(const struct solver_island *island, const struct contact *contact,
                         double slack, struct support *sum)
 {
-    const struct patch *patches = island_patches(island, contact);
+    const struct contact_manifold *manifolds = island_manifolds(island, contact);
     bool lawful = contact->travel <= UNMOVED * contact->size;
     *sum = (struct support){0};
-    for (int i = 0; i < contact->patch_count; i++)
-        lawful &= sum_patch(contact, &patches[i], slack, sum);
+    for (int i = 0; i < contact->manifold_count; i++)
+        lawful &= sum_manifold(contact, &manifolds[i], slack, sum);
     return lawful;
 }
 
@@ -77,14 +80,15 @@ static bool sum_joint(struct island_joint *joint, double slack, struct support *
         double force = joint->cache->forces[i];
         double room = row->error * joint->view.joint->size / joint_row_scale(&joint->view, i);
         lawful &= row->role != ROW_LIMIT || force == 0 || (force > 0 && room <= slack);
-        sum->joints = screw_add_scaled(sum->joints, (struct screw){row->linear, row->turn}, force);
+        sum->joints =
+            spatial_add_scaled(sum->joints, (struct spatial){row->linear, row->turn}, force);
     }
     return lawful;
 }
 
-static struct screw about_the_second(struct screw force, dvec3 apart)
+static struct spatial about_the_second(struct spatial force, dvec3 apart)
 {
-    return (struct screw){force.linear, vec_add(force.angular, vec_cross(apart, force.linear))};
+    return (struct spatial){force.linear, vec_add(force.angular, vec_cross(apart, force.linear))};
 }
 
 /* False if an end is an anchor that moves. */
@@ -93,7 +97,7 @@ static bool add_support(const struct solver_island *island, const uint32_t node[
 {
     for (int side = 0; side < 2; side++) {
         if (island_is_anchor(island, node[side])) {
-            if (!screw_is_zero(island_velocity(island, node[side])))
+            if (!spatial_is_zero(island_velocity(island, node[side])))
                 return false;
             continue;
         }
@@ -105,9 +109,9 @@ static bool add_support(const struct solver_island *island, const uint32_t node[
         }
         double seconds = side ? -island->h / 2 : island->h / 2;
         struct support *support = &supports[node[side]];
-        support->normal = screw_add_scaled(support->normal, sum.normal, seconds);
-        support->friction = screw_add_scaled(support->friction, sum.friction, seconds);
-        support->joints = screw_add_scaled(support->joints, sum.joints, seconds);
+        support->normal = spatial_add_scaled(support->normal, sum.normal, seconds);
+        support->friction = spatial_add_scaled(support->friction, sum.friction, seconds);
+        support->joints = spatial_add_scaled(support->joints, sum.joints, seconds);
     }
     return true;
 }
@@ -131,17 +135,17 @@ static bool sum_supports(const struct solver_island *island, double tolerance,
     return true;
 }
 
-static struct screw total_of(const struct support *support)
+static struct spatial total_of(const struct support *support)
 {
-    return screw_add_scaled(screw_add_scaled(support->normal, support->friction, 1),
-                            support->joints, 1);
+    return spatial_add_scaled(spatial_add_scaled(support->normal, support->friction, 1),
+                              support->joints, 1);
 }
 
 static bool stops(const struct island_body *body, const struct support *support,
                   struct precision precision)
 {
-    struct screw change = body_response(body->dynamics, body->orientation, total_of(support));
-    return body_speed(body->dynamics, screw_add_scaled(change, body->velocity, 1)) <=
+    struct spatial change = body_response(body->dynamics, body->orientation, total_of(support));
+    return body_speed(body->dynamics, spatial_add_scaled(change, body->velocity, 1)) <=
            2 * hidden_speed(precision, body->dynamics->mass);
 }
 
@@ -149,10 +153,10 @@ static bool stops(const struct island_body *body, const struct support *support,
 static void deliver(struct solver_island *island, struct island_body *body,
                     const struct support *support, enum kick_order order)
 {
-    struct screw change = screw_scale(body->velocity, -1);
+    struct spatial change = spatial_scale(body->velocity, -1);
     island_amend(island, body, change, order);
     for (int part = 0; part < 2; part++) {
-        struct screw impulse = part ? support->friction : support->normal;
+        struct spatial impulse = part ? support->friction : support->normal;
         account_add(part ? &island->delta.friction : &island->delta.contact, body->position,
                     impulse.linear, body->dynamics->rotates ? impulse.angular : vec_zero());
     }
@@ -163,16 +167,18 @@ static void book_joint(const struct solver_island *island, struct island_joint *
 {
     struct support sum;
     sum_joint(joint, 0, &sum);
-    struct screw impulse = screw_scale(sum.joints, island->h / 2);
-    struct joint_books *books = &joint->result.books;
+    struct spatial impulse = spatial_scale(sum.joints, island->h / 2);
+    struct joint_ledger *booked = &joint->result.booked;
     dvec3 moment = vec_sub(impulse.angular, vec_cross(joint->view.pose.arm[0], impulse.linear));
-    books->impulse = screw_add_scaled(books->impulse, (struct screw){impulse.linear, moment}, 1);
+    booked->impulse =
+        spatial_add_scaled(booked->impulse, (struct spatial){impulse.linear, moment}, 1);
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[joint->node[side]];
         if (side)
-            impulse = screw_scale(about_the_second(impulse, island_apart(island, joint->node)), -1);
+            impulse =
+                spatial_scale(about_the_second(impulse, island_apart(island, joint->node)), -1);
         if (!island_is_anchor(island, joint->node[side]))
-            account_add(&books->account, body->position, impulse.linear,
+            account_add(&booked->account, body->position, impulse.linear,
                         body->dynamics->rotates ? impulse.angular : vec_zero());
     }
 }
@@ -181,7 +187,7 @@ bool equilibrium_hold(struct solver_island *island, struct direct_workspace *wor
                       enum kick_order order)
 {
     EACH_BODY(body, island)
-        if (!screw_is_zero(body->base))
+        if (!spatial_is_zero(body->base))
             return false;
     struct precision precision = precision_of(island);
     if (!may_rest(island) ||
@@ -246,13 +252,14 @@ void equilibrium_enter(struct solver_island *island)
                 if (block->node[side] == NO_INDEX)
                     continue;
                 const struct island_body *body = &island->bodies.items[block->node[side]];
-                row->free -= screw_dot((struct screw){row->linear, row->turn[side]}, body->base) *
-                             body->dynamics->time_scale * (side ? -1 : 1);
+                row->free -=
+                    spatial_dot((struct spatial){row->linear, row->turn[side]}, body->base) *
+                    body->dynamics->time_scale * (side ? -1 : 1);
             }
         }
     }
     system_solve(system, precision_of(island).rounding / 4096);
     system_keep_forces(system, island->h / 2);
     EACH_BODY(body, island)
-        body->velocity = (struct screw){0};
+        body->velocity = (struct spatial){0};
 }

@@ -28,8 +28,8 @@ static double bias_of(const struct system *system, const struct block *block, co
     double bias = row->free - row->anchor_rate;
     for (int side = 0; side < 2; side++)
         if (block->node[side] != NO_INDEX)
-            bias -= (side ? -1 : 1) * screw_dot((struct screw){row->linear, row->turn[side]},
-                                                system->bodies.items[block->node[side]].velocity);
+            bias -= (side ? -1 : 1) * spatial_dot((struct spatial){row->linear, row->turn[side]},
+                                                  system->bodies.items[block->node[side]].velocity);
     return bias;
 }
 
@@ -51,10 +51,10 @@ static struct energy energy_of(const struct system *system)
     struct energy energy = {0};
     ARRAY_EACH(const struct solver_body, body, system->bodies) {
         double clock = body->dynamics->time_scale;
-        struct screw momentum = body_momentum(body->dynamics, body->orientation, body->velocity);
-        energy.before += clock > 0 ? screw_dot(body->velocity, momentum) / clock : 0;
-        energy.slope += 2 * screw_dot(body->impulse, body->velocity);
-        energy.curve += clock * screw_dot(body->impulse, body->change);
+        struct spatial momentum = body_momentum(body->dynamics, body->orientation, body->velocity);
+        energy.before += clock > 0 ? spatial_dot(body->velocity, momentum) / clock : 0;
+        energy.slope += 2 * spatial_dot(body->impulse, body->velocity);
+        energy.curve += clock * spatial_dot(body->impulse, body->change);
     }
     return energy;
 }
@@ -63,8 +63,8 @@ static bool does_work(const struct system *system)
 {
     double work = 0;
     ARRAY_EACH(const struct solver_body, body, system->bodies)
-        work += screw_dot(body->impulse, screw_add_scaled(body->velocity, body->change,
-                                                          body->dynamics->time_scale / 2));
+        work += spatial_dot(body->impulse, spatial_add_scaled(body->velocity, body->change,
+                                                              body->dynamics->time_scale / 2));
     return !(work <= 0);
 }
 

@@ -20,13 +20,13 @@ struct island_body {
 
     dvec3 position;
     dquat orientation;
-    struct screw velocity; /* by its own clock */
+    struct spatial velocity; /* by its own clock */
     struct body_path path;
 
-    struct screw load;       /* of the forces */
-    struct screw soft_load;  /* of soft bodies, which do their own booking */
-    struct screw base, kick; /* its velocity before the last kick, and what `load` added in it */
-    struct stride stride;    /* expected of this step; once it is taken, as it was */
+    struct spatial load;       /* of the forces */
+    struct spatial soft_load;  /* of soft bodies, which do their own booking */
+    struct spatial base, kick; /* its velocity before the last kick, and what `load` added in it */
+    struct displacement displacement; /* expected of this step; once it is taken, as it was */
 
     /* For depenetration: 1 at a fault, one more for each constraint from there, and 0 far off; and
      * its place in the system. */
@@ -37,8 +37,8 @@ struct island_body {
 struct anchor_path {
     dvec3 position;
     dquat orientation;
-    struct screw velocity; /* at the end */
-    struct screw mean;     /* the steady velocity that spans the step */
+    struct spatial velocity; /* at the end */
+    struct spatial mean;     /* the steady velocity that spans the step */
 };
 
 struct island_contact {
@@ -65,10 +65,11 @@ struct solver_island {
     ARRAY_OF(struct anchor_path) anchors;
     ARRAY_OF(struct island_contact) contacts;
     ARRAY_OF(struct island_joint) joints;
-    double tick;   /* s: the step of the world */
-    uint8_t locks; /* of any of its bodies */
-    bool driven;   /* by an anchor that moves */
-    bool jolted;   /* its velocities need not obey its joints: the scene or an event set them */
+    double tick;         /* s: the step of the world */
+    uint8_t locks;       /* of any of its bodies */
+    bool driven;         /* by an anchor that moves */
+    bool velocity_reset; /* its velocities need not obey its joints: the scene or an event set them
+                          */
 
     /* The present step. */
     double h;
@@ -93,14 +94,14 @@ static inline bool island_has_loops(const struct solver_island *island)
 }
 
 /* By the world's clock. */
-static inline struct screw island_velocity(const struct solver_island *island, uint32_t node)
+static inline struct spatial island_velocity(const struct solver_island *island, uint32_t node)
 {
     const struct island_body *body = &island->bodies.items[node];
-    return screw_scale(body->velocity, body->dynamics->time_scale);
+    return spatial_scale(body->velocity, body->dynamics->time_scale);
 }
 
 /* The same, but for an anchor the steady velocity that spans the step. */
-static inline struct screw island_step_velocity(const struct solver_island *island, uint32_t node)
+static inline struct spatial island_step_velocity(const struct solver_island *island, uint32_t node)
 {
     return island_is_anchor(island, node) ? island->anchors.items[node - island->body_count].mean
                                           : island_velocity(island, node);
@@ -110,8 +111,9 @@ static inline struct screw island_step_velocity(const struct solver_island *isla
 static inline double island_anchor_shaking(const struct solver_island *island, uint32_t node)
 {
     uint32_t body = island->bodies.items[node].index;
-    return body == NO_INDEX ? 0
-                            : 2 * island->store->strides[body].slack / scalar_square(island->tick);
+    return body == NO_INDEX
+               ? 0
+               : 2 * island->store->displacements[body].slack / scalar_square(island->tick);
 }
 
 /* From the second's centre of mass to the first's. */
@@ -120,19 +122,19 @@ static inline dvec3 island_apart(const struct solver_island *island, const uint3
     return vec_sub(island->bodies.items[node[0]].position, island->bodies.items[node[1]].position);
 }
 
-static inline struct encounter island_encounter(const struct solver_island *island,
-                                                const uint32_t node[2])
+static inline struct relative_pose island_pose(const struct solver_island *island,
+                                               const uint32_t node[2])
 {
     const struct island_body *bodies = island->bodies.items;
-    return (struct encounter){island_apart(island, node),
-                              {bodies[node[0]].orientation, bodies[node[1]].orientation},
-                              vec_size(bodies[node[0]].position)};
+    return (struct relative_pose){island_apart(island, node),
+                                  {bodies[node[0]].orientation, bodies[node[1]].orientation},
+                                  vec_norm1(bodies[node[0]].position)};
 }
 
-static inline struct patch *island_patches(const struct solver_island *island,
-                                           const struct contact *contact)
+static inline struct contact_manifold *island_manifolds(const struct solver_island *island,
+                                                        const struct contact *contact)
 {
-    return contact_patches(island->store, contact);
+    return contact_manifolds(island->store, contact);
 }
 
 static inline double island_accuracy(const struct solver_island *island)
@@ -149,12 +151,13 @@ static inline double width_of(double inner_radius)
 /* These two are shares of that. What was put out of place is not the solver's error. */
 static inline double contact_error(const struct contact *contact)
 {
-    return contact->born_deep ? 0 : -contact->sunk / width_of(contact->size);
+    return contact->initial_overlap ? 0 : -contact->penetration / width_of(contact->size);
 }
 
 static inline double island_joint_error(const struct island_joint *joint)
 {
-    return joint->cache->born_strained ? 0 : joint_error(joint->view.joint, &joint->result.measure);
+    return joint->cache->initial_strain ? 0
+                                        : joint_error(joint->view.joint, &joint->result.measure);
 }
 
 /* For how long the impulses of one stage stand. */
@@ -172,23 +175,23 @@ static inline double island_stage_seconds(const struct solver_island *island)
 /* island_motion.c: moving the bodies, and booking what moves them. */
 
 /* What a load does to a body's velocity in so many seconds. */
-struct screw island_body_response(const struct island_body *body, struct screw load,
-                                  double seconds);
+struct spatial island_body_response(const struct island_body *body, struct spatial load,
+                                    double seconds);
 /* Takes the present velocities as the base, and adds so many seconds of the loads. */
 void island_kick(struct solver_island *island, double seconds);
 /* Books that kick as the last thing that changed the velocities. */
 void island_book_kick(struct solver_island *island, double seconds);
 /* Takes so many seconds of a body's loads back, books that, and returns what was taken. */
-struct screw island_body_unkick(struct solver_island *island, struct island_body *body,
-                                double seconds);
+struct spatial island_body_unkick(struct solver_island *island, struct island_body *body,
+                                  double seconds);
 /* Keeps the change that constraints made in so many seconds, for the next step's flights. */
-void island_note_reaction(const struct island_body *body, struct screw change, double seconds);
+void island_note_reaction(const struct island_body *body, struct spatial change, double seconds);
 /* Changes a body's velocity, and returns the one at which the work of that is booked. */
-struct screw island_amend(const struct solver_island *island, struct island_body *body,
-                          struct screw change, enum kick_order order);
+struct spatial island_amend(const struct solver_island *island, struct island_body *body,
+                            struct spatial change, enum kick_order order);
 /* Books what a body's locks deliver in holding it against an impulse, its spin changing so. */
 void island_book_locks(struct solver_island *island, const struct island_body *body,
-                       struct screw impulse, dvec3 spin_change);
+                       struct spatial impulse, dvec3 spin_change);
 /* Holds each body to its max_speed. True if any was slowed. */
 bool island_cap_speeds(struct solver_island *island, enum kick_order order);
 /* Moves a body to the end of the step, and notes its stride. */
@@ -198,16 +201,16 @@ void island_move_anchors(struct solver_island *island);
 void island_drift(struct solver_island *island);
 /* Puts a body elsewhere, with another velocity, as of the step's start. Its loads are booked as
  * working over that move too. Returns what it gained, less that work. */
-struct account island_displace(struct island_body *body, struct screw move, dquat orientation,
-                               struct screw velocity);
+struct account island_displace(struct island_body *body, struct spatial move, dquat orientation,
+                               struct spatial velocity);
 /* A body's momenta, with its kinetic energy as the work. */
-struct account island_holdings(const struct island_body *body);
+struct account island_momenta(const struct island_body *body);
 void body_path_include(struct body_path *path, dvec3 offset);
 
 /* Books the impulses of a block of the system, whose bodies' velocities halfway through are
  * `mean`. Only what its law dissipates, or a drive supplies, is booked as work. */
 void island_book_block(struct solver_island *island, const struct block *block,
-                       const struct screw *mean);
+                       const struct spatial *mean);
 
 /* Takes momenta that no anchor gave off the island again, as one rigid motion, which disturbs no
  * constraint between its bodies. What locks can have given is booked to them. */
@@ -216,7 +219,7 @@ void island_cancel_momenta(struct solver_island *island, struct account stray);
 /* island_geometry.c: keeping the contacts and the joints up to date. */
 
 /* Before a step: finds every point that it may close, and marks the contacts that are live. */
-void island_anticipate(struct solver_island *island);
+void island_predict_contacts(struct solver_island *island);
 /* After it: brings the contacts and the joints to the present poses. */
 void island_follow(struct solver_island *island);
 /* Measures a joint at the present poses. Its angle is within half a turn of `near`. */

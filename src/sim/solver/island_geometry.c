@@ -3,41 +3,42 @@
 #include "sim/joints/pin.h"
 #include "sim/solver/island.h"
 
-static void anticipate_contacts(void *context, struct span_of_work span)
+static void anticipate_contacts(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
-        struct encounter encounter = island_encounter(island, edge->node);
+        struct relative_pose pose = island_pose(island, edge->node);
         edge->contact->substepped = island->substepped;
         edge->contact->arrests = edge->contact->slips = false;
-        contact_anticipate(island->store, edge->contact, &encounter,
-                           &island->bodies.items[edge->node[0]].stride,
-                           &island->bodies.items[edge->node[1]].stride);
+        contact_predict(island->store, edge->contact, &pose,
+                        &island->bodies.items[edge->node[0]].displacement,
+                        &island->bodies.items[edge->node[1]].displacement);
     }
 }
 
-void island_anticipate(struct solver_island *island)
+void island_predict_contacts(struct solver_island *island)
 {
     for (uint32_t node = 0; node < island->bodies.count; node++) {
         struct island_body *body = &island->bodies.items[node];
-        body->stride = stride_expected(body->dynamics, island_step_velocity(island, node),
-                                       body->load, island->h);
+        body->displacement = displacement_expected(
+            body->dynamics, island_step_velocity(island, node), body->load, island->h);
         if (island_is_anchor(island, node))
-            body->stride.slack = island_anchor_shaking(island, node) * island->h * island->h / 2;
+            body->displacement.slack =
+                island_anchor_shaking(island, node) * island->h * island->h / 2;
     }
     parallel_parts(island->machine.threads, island->contacts.count, anticipate_contacts, island);
 }
 
-static void follow_contacts(void *context, struct span_of_work span)
+static void follow_contacts(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
-        struct encounter encounter = island_encounter(island, edge->node);
-        contact_follow(island->store, edge->contact, &encounter,
-                       &island->bodies.items[edge->node[0]].stride,
-                       &island->bodies.items[edge->node[1]].stride);
+        struct relative_pose pose = island_pose(island, edge->node);
+        contact_follow(island->store, edge->contact, &pose,
+                       &island->bodies.items[edge->node[0]].displacement,
+                       &island->bodies.items[edge->node[1]].displacement);
     }
 }
 
@@ -45,7 +46,7 @@ void island_measure_joint(const struct solver_island *island, struct island_join
                           double near)
 {
     struct joint_view *view = &joint->view;
-    struct encounter ends = island_encounter(island, joint->node);
+    struct relative_pose ends = island_pose(island, joint->node);
     view->pose = joint_pose_from(view->joint, island->model, ends.apart, ends.orientation, near);
     joint->has_rows = false;
     joint->result.measure = joint_is_bare_pin(view->joint)
@@ -62,7 +63,7 @@ const struct joint_view *island_joint_view(struct island_joint *joint)
 }
 
 /* The spins tell how many whole turns a hinge has made. */
-static void follow_joints(void *context, struct span_of_work span)
+static void follow_joints(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -92,13 +93,14 @@ bool island_is_driven(const struct solver_island *island)
 void island_forget_forces(struct solver_island *island)
 {
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        struct patch *patches = island_patches(island, edge->contact);
-        for (struct patch *patch = patches; patch < patches + edge->contact->patch_count; patch++) {
-            patch->rolling = vec_zero();
-            patch->twist = 0;
-            for (int i = 0; i < patch->count; i++)
-                patch->points[i] = (struct contact_point){patch->points[i].arm,
-                                                          patch->points[i].gap, .fresh = true};
+        struct contact_manifold *manifolds = island_manifolds(island, edge->contact);
+        for (struct contact_manifold *manifold = manifolds;
+             manifold < manifolds + edge->contact->manifold_count; manifold++) {
+            manifold->rolling = vec_zero();
+            manifold->twist = 0;
+            for (int i = 0; i < manifold->count; i++)
+                manifold->points[i] = (struct contact_point){
+                    manifold->points[i].arm, manifold->points[i].gap, .fresh = true};
         }
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)
@@ -109,7 +111,7 @@ struct solver_error island_error(const struct solver_island *island)
 {
     struct solver_error error = {0};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (edge->contact->patch_count && edge->contact->sunk < 0)
+        if (edge->contact->manifold_count && edge->contact->penetration < 0)
             solver_error_raise(&error, island, edge->node, contact_error(edge->contact), true);
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         solver_error_raise(&error, island, joint->node, island_joint_error(joint), false);

@@ -3,22 +3,23 @@
 
 #include "sim/solver/island.h"
 
-struct screw island_body_response(const struct island_body *body, struct screw load, double seconds)
+struct spatial island_body_response(const struct island_body *body, struct spatial load,
+                                    double seconds)
 {
-    struct screw impulse = screw_scale(load, seconds * body->dynamics->time_scale);
+    struct spatial impulse = spatial_scale(load, seconds * body->dynamics->time_scale);
     if (!vec_is_zero(impulse.angular))
         impulse.angular = inertia_respond(body->dynamics, body->orientation, impulse.angular);
-    return (struct screw){vec_mul(impulse.linear, body->dynamics->inverse_mass), impulse.angular};
+    return (struct spatial){vec_mul(impulse.linear, body->dynamics->inverse_mass), impulse.angular};
 }
 
 static void kick_body(struct island_body *body, double seconds)
 {
     body->base = body->velocity;
     body->kick = island_body_response(body, body->load, seconds);
-    body->velocity = screw_add_scaled(body->base, body->kick, 1);
-    if (!screw_is_zero(body->soft_load))
-        body->velocity = screw_add_scaled(body->velocity,
-                                          island_body_response(body, body->soft_load, seconds), 1);
+    body->velocity = spatial_add_scaled(body->base, body->kick, 1);
+    if (!spatial_is_zero(body->soft_load))
+        body->velocity = spatial_add_scaled(
+            body->velocity, island_body_response(body, body->soft_load, seconds), 1);
 }
 
 __attribute__((flatten)) void island_kick(struct solver_island *island, double seconds)
@@ -28,11 +29,12 @@ __attribute__((flatten)) void island_kick(struct solver_island *island, double s
 }
 
 void island_book_locks(struct solver_island *island, const struct island_body *body,
-                       struct screw impulse, dvec3 spin_change)
+                       struct spatial impulse, dvec3 spin_change)
 {
     if (!body->dynamics->locks)
         return;
-    struct screw held = body_lock_reaction(body->dynamics, body->orientation, impulse, spin_change);
+    struct spatial held =
+        body_lock_reaction(body->dynamics, body->orientation, impulse, spin_change);
     account_add(&island->delta.locks, body->position, held.linear, held.angular);
 }
 
@@ -40,13 +42,13 @@ static void book_kick(struct solver_island *island, struct island_body *body, do
 {
     struct body_path *path = &body->path;
     if (island->whole_kick) /* Euler's is booked halfway through it, and not along the drift */
-        path->velocities = screw_add_scaled(path->velocities, body->kick, -seconds / 2);
+        path->velocities = spatial_add_scaled(path->velocities, body->kick, -seconds / 2);
     path->positions =
         vec_add_scaled(path->positions, vec_sub(body->position, body->origin), seconds);
     if (!body->dynamics->locks)
         return;
-    struct screw load = screw_add_scaled(body->load, body->soft_load, 1);
-    island_book_locks(island, body, screw_scale(load, seconds * body->dynamics->time_scale),
+    struct spatial load = spatial_add_scaled(body->load, body->soft_load, 1);
+    island_book_locks(island, body, spatial_scale(load, seconds * body->dynamics->time_scale),
                       island_body_response(body, load, seconds).angular);
 }
 
@@ -56,40 +58,40 @@ __attribute__((flatten)) void island_book_kick(struct solver_island *island, dou
         book_kick(island, body, seconds);
 }
 
-__attribute__((flatten)) struct screw island_body_unkick(struct solver_island *island,
-                                                         struct island_body *body, double seconds)
+__attribute__((flatten)) struct spatial island_body_unkick(struct solver_island *island,
+                                                           struct island_body *body, double seconds)
 {
-    struct screw base = body->base, kick = body->kick;
+    struct spatial base = body->base, kick = body->kick;
     kick_body(body, -seconds);
     book_kick(island, body, -seconds);
-    struct screw taken = screw_add_scaled(body->base, body->velocity, -1);
+    struct spatial taken = spatial_add_scaled(body->base, body->velocity, -1);
     body->base = base;
     body->kick = kick;
     return taken;
 }
 
 /* A blow is no steady force, and would spoil the flight. */
-void island_note_reaction(const struct island_body *body, struct screw change, double seconds)
+void island_note_reaction(const struct island_body *body, struct spatial change, double seconds)
 {
     double size = body_speed(body->dynamics, change);
     double most =
         max_reaction * body_speed(body->dynamics, island_body_response(body, body->load, seconds));
-    body->cache->reaction = screw_scale(change, (size > most ? most / size : 1) / seconds);
+    body->cache->reaction = spatial_scale(change, (size > most ? most / size : 1) / seconds);
 }
 
 /* A soft body's push and the constraints' answer are booked at one velocity, halfway through both:
  * booked apart, each would seem to work against the other on a body at rest. */
-struct screw island_amend(const struct solver_island *island, struct island_body *body,
-                          struct screw change, enum kick_order order)
+struct spatial island_amend(const struct solver_island *island, struct island_body *body,
+                            struct spatial change, enum kick_order order)
 {
-    struct screw mean = screw_add_scaled(screw_add_scaled(body->velocity, change, 0.5), body->kick,
-                                         -kick_share_to_come(order));
-    if (!screw_is_zero(body->soft_load))
-        mean = screw_add_scaled(
+    struct spatial mean = spatial_add_scaled(spatial_add_scaled(body->velocity, change, 0.5),
+                                             body->kick, -kick_share_to_come(order));
+    if (!spatial_is_zero(body->soft_load))
+        mean = spatial_add_scaled(
             mean, island_body_response(body, body->soft_load, island_stage_seconds(island)), -0.5);
-    body->velocity = screw_add_scaled(body->velocity, change, 1);
+    body->velocity = spatial_add_scaled(body->velocity, change, 1);
     if (order == WITH_KICK)
-        body->kick = screw_add_scaled(body->kick, change, 1);
+        body->kick = spatial_add_scaled(body->kick, change, 1);
     return mean;
 }
 
@@ -105,7 +107,7 @@ bool island_cap_speeds(struct solver_island *island, enum kick_order order)
             continue;
         dvec3 impulse = vec_scale(change, body->dynamics->mass);
         double work =
-            vec_dot(impulse, island_amend(island, body, (struct screw){change}, order).linear);
+            vec_dot(impulse, island_amend(island, body, (struct spatial){change}, order).linear);
         account_add(&island->delta.speed_limit, body->position, impulse, vec_zero());
         island->delta.speed_limit.work += work;
         island->delta.supplied += work;
@@ -123,7 +125,8 @@ void body_path_include(struct body_path *path, dvec3 offset)
 
 static void go_to(struct island_body *body, dvec3 position, dquat orientation)
 {
-    body->stride = stride_between(body->position, body->orientation, position, orientation);
+    body->displacement =
+        displacement_between(body->position, body->orientation, position, orientation);
     body->position = position;
     body->orientation = orientation;
 }
@@ -132,7 +135,7 @@ void island_move(struct island_body *body, dvec3 shift, dquat orientation)
 {
     go_to(body, vec_add(body->position, shift), orientation);
     body_path_include(&body->path, vec_sub(body->position, body->origin));
-    body->path.turn += body->stride.angle;
+    body->path.turn += body->displacement.angle;
 }
 
 void island_move_anchors(struct solver_island *island)
@@ -155,10 +158,10 @@ __attribute__((flatten)) void island_drift(struct solver_island *island)
         bool locked = dynamics->locks & LOCKS_ANGULAR;
         dvec3 momentum = locked ? inertia_apply(dynamics, orientation, *spin) : vec_zero();
         body->path.velocities =
-            screw_add_scaled(body->path.velocities, body->velocity, island->h / 2);
+            spatial_add_scaled(body->path.velocities, body->velocity, island->h / 2);
         drift_rotation(dynamics, &orientation, spin, h);
         body->path.velocities =
-            screw_add_scaled(body->path.velocities, body->velocity, island->h / 2);
+            spatial_add_scaled(body->path.velocities, body->velocity, island->h / 2);
         if (locked)
             account_add(&island->delta.locks, vec_zero(), vec_zero(),
                         vec_sub(inertia_apply(dynamics, orientation, *spin), momentum));
@@ -167,33 +170,33 @@ __attribute__((flatten)) void island_drift(struct solver_island *island)
     island_move_anchors(island);
 }
 
-struct account island_holdings(const struct island_body *body)
+struct account island_momenta(const struct island_body *body)
 {
-    struct screw momentum = body_momentum(body->dynamics, body->orientation, body->velocity);
-    struct account holdings = {.work = screw_dot(momentum, body->velocity) / 2};
-    account_add(&holdings, body->position, momentum.linear, momentum.angular);
-    return holdings;
+    struct spatial momentum = body_momentum(body->dynamics, body->orientation, body->velocity);
+    struct account momenta = {.work = spatial_dot(momentum, body->velocity) / 2};
+    account_add(&momenta, body->position, momentum.linear, momentum.angular);
+    return momenta;
 }
 
-struct account island_displace(struct island_body *body, struct screw move, dquat orientation,
-                               struct screw velocity)
+struct account island_displace(struct island_body *body, struct spatial move, dquat orientation,
+                               struct spatial velocity)
 {
     assert(body->dynamics->time_scale > 0);
-    struct account held = island_holdings(body);
+    struct account held = island_momenta(body);
     body->position = vec_add(body->position, move.linear);
     body->orientation = orientation;
     body->velocity = velocity;
     body->path.velocities =
-        screw_add_scaled(body->path.velocities, move, 1 / body->dynamics->time_scale);
+        spatial_add_scaled(body->path.velocities, move, 1 / body->dynamics->time_scale);
 
-    struct account gain = island_holdings(body);
+    struct account gain = island_momenta(body);
     account_add_scaled(&gain, &held, -1);
-    gain.work -= screw_dot(body->load, move);
+    gain.work -= spatial_dot(body->load, move);
     return gain;
 }
 
 void island_book_block(struct solver_island *island, const struct block *block,
-                       const struct screw *mean)
+                       const struct spatial *mean)
 {
     struct ledger_delta *delta = &island->delta;
     struct delivery delivery = system_delivery(&island->system, block, mean);
@@ -211,8 +214,8 @@ void island_book_block(struct solver_island *island, const struct block *block,
                       &delivery.account);
         return;
     }
-    struct screw impulse = delivery.impulse;
+    struct spatial impulse = delivery.impulse;
     impulse.angular = vec_sub(impulse.angular, vec_cross(block->point, impulse.linear));
-    block->joint->impulse = screw_add_scaled(block->joint->impulse, impulse, 1);
+    block->joint->impulse = spatial_add_scaled(block->joint->impulse, impulse, 1);
     account_merge(&block->joint->account, &delivery.account);
 }

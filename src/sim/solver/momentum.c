@@ -39,13 +39,13 @@ void island_cancel_momenta(struct solver_island *island, struct account stray)
 
     EACH_BODY(body, island) {
         const struct dynamics *dynamics = body->dynamics;
-        struct screw change = {
+        struct spatial change = {
             vec_add(velocity, vec_cross(spin, vec_sub(body->position, whole.center))),
             dynamics->rotates ? spin : vec_zero()};
         if (dynamics->held)
-            change = (struct screw){vec_mul(change.linear, free_axes(dynamics, false)),
-                                    vec_mul(change.angular, free_axes(dynamics, true))};
-        body->velocity = screw_add_scaled(body->velocity, change, 1);
+            change = (struct spatial){vec_mul(change.linear, free_axes(dynamics, false)),
+                                      vec_mul(change.angular, free_axes(dynamics, true))};
+        body->velocity = spatial_add_scaled(body->velocity, change, 1);
         if (island->locks)
             account_add(&stray, body->position, vec_scale(change.linear, dynamics->mass),
                         vec_zero());

@@ -6,8 +6,8 @@
  * on the impulses, so the rows are linearised again until the two agree. */
 #include <string.h>
 
+#include "sim/solver/ballistic.h"
 #include "sim/solver/direct.h"
-#include "sim/solver/flight.h"
 
 struct stage {
     struct solver_island *island;
@@ -17,7 +17,7 @@ struct stage {
     double rounding; /* m/s: of the gaps; 0 while none is measured anew */
 };
 
-static struct prediction predict(struct screw velocity, double h)
+static struct prediction predict(struct spatial velocity, double h)
 {
     dvec3 turn = vec_scale(velocity.angular, h);
     return (struct prediction){velocity, {vec_scale(velocity.linear, h), turn, vec_length(turn)}};
@@ -31,10 +31,10 @@ static double predict_anew(struct stage *stage)
     for (size_t node = 0; node < system->bodies.count; node++) {
         const struct solver_body *body = &system->bodies.items[node];
         struct prediction *prediction = &stage->workspace->predictions.items[node];
-        struct screw velocity = solver_body_velocity(body);
+        struct spatial velocity = solver_body_velocity(body);
         change =
             scalar_max(change, body_speed(body->dynamics,
-                                          screw_add_scaled(velocity, prediction->velocity, -1)));
+                                          spatial_add_scaled(velocity, prediction->velocity, -1)));
         *prediction = predict(velocity, stage->h);
     }
     return change;
@@ -61,7 +61,7 @@ static const struct prediction *predict_turn(const struct stage *stage, uint32_t
 
 static void note_rounding(struct stage *stage, double length)
 {
-    double extent = vec_size(stage->island->system.apart) + length;
+    double extent = vec_norm1(stage->island->system.apart) + length;
     stage->rounding = scalar_max(stage->rounding, 16 * DBL_EPSILON * extent / stage->h);
 }
 
@@ -79,7 +79,7 @@ static void add_joint(struct stage *stage, struct island_joint *joint)
         stage->h * joint_row_rate(&view->rows.coordinate, system->apart, a->velocity, b->velocity);
     struct joint_pose pose = joint_pose_from(
         view->joint, island->model,
-        vec_add(system->apart, vec_sub(a->stride.shift, b->stride.shift)),
+        vec_add(system->apart, vec_sub(a->displacement.shift, b->displacement.shift)),
         (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error + turn);
     struct joint_rows end;
     joint_find_rows(view->joint, &pose, &end);
@@ -89,7 +89,7 @@ static void add_joint(struct stage *stage, struct island_joint *joint)
         double kept = strained ? joint_row_violation(row) : 0;
         double bias = (end.rows[i].error - kept) / stage->h -
                       joint_row_rate(row, system->apart, a->velocity, b->velocity);
-        joint_add_row(system, view, i, joint->cache, &joint->result.books,
+        joint_add_row(system, view, i, joint->cache, &joint->result.booked,
                       row->role == ROW_MOTOR ? -joint->cache->motor_speed : bias, stage->seconds);
     }
     note_rounding(stage, view->joint->size);
@@ -101,31 +101,32 @@ struct approach {
     const struct island_contact *edge;
     struct trial *trial;
     const struct prediction *ends[2];
-    struct encounter end;
+    struct relative_pose end;
     double travel;
     struct row_terms terms;
 };
 
 /* The patch that this one was at the step's start, if that was touching. */
-static const struct patch *trace_patch(const struct stage *stage, const struct contact *contact,
-                                       const struct patch *patch)
+static const struct contact_manifold *trace_manifold(const struct stage *stage,
+                                                     const struct contact *contact,
+                                                     const struct contact_manifold *manifold)
 {
-    const struct patch *start =
-        patch_facing(island_patches(stage->island, contact), contact->patch_count, patch->normal);
+    const struct contact_manifold *start = manifold_facing(
+        island_manifolds(stage->island, contact), contact->manifold_count, manifold->normal);
     bool touched =
-        start && !contact->struck &&
-        (patches_load(start, 1) > 0 || patches_least_gap(start, 1) <= UNMOVED * contact->size);
+        start && !contact->impacted &&
+        (manifolds_load(start, 1) > 0 || manifolds_least_gap(start, 1) <= UNMOVED * contact->size);
     return touched ? start : NULL;
 }
 
 /* Unless several are level. */
 static const struct contact_point *lowest_point(const struct contact *contact,
-                                                const struct patch *patch)
+                                                const struct contact_manifold *manifold)
 {
     const struct contact_point *found = NULL;
-    double least = patches_least_gap(patch, 1);
-    for (const struct contact_point *point = patch->points; point < patch->points + patch->count;
-         point++) {
+    double least = manifolds_least_gap(manifold, 1);
+    for (const struct contact_point *point = manifold->points;
+         point < manifold->points + manifold->count; point++) {
         if (point->gap > least + TOUCHING * contact->size)
             continue;
         if (found)
@@ -142,37 +143,38 @@ static bool has_rolled(const struct stage *stage, const struct approach *approac
     for (int side = 0; side < 2; side++) {
         const struct collider *collider =
             &island->model->colliders.items[approach->edge->contact->collider[side]];
-        if (collider->form->kind != FORM_CYLINDER)
+        if (collider->geometry->kind != GEOMETRY_CYLINDER)
             continue;
         dquat axes = quat_mul(island->bodies.items[approach->edge->node[side]].orientation,
                               collider->rotation);
         if (fabs(quat_unrotate(axes, way).y) <= approach->travel &&
-            vec_length(way) < collider->form->radius)
+            vec_length(way) < collider->geometry->radius)
             return true;
     }
     return false;
 }
 
 static dvec3 trace_arm(const struct stage *stage, const struct approach *approach,
-                       const struct patch *start, const struct patch *patch,
-                       const struct contact_point *point)
+                       const struct contact_manifold *start,
+                       const struct contact_manifold *manifold, const struct contact_point *point)
 {
     const struct contact *contact = approach->edge->contact;
     const struct contact_point *lowest = lowest_point(contact, start);
     if (lowest && has_rolled(stage, approach, vec_sub(point->arm, lowest->arm)) &&
-        point == lowest_point(contact, patch))
+        point == lowest_point(contact, manifold))
         return lowest->arm;
-    dvec3 arm = patch_nearest_point(start, point->arm)->arm;
+    dvec3 arm = manifold_nearest_point(start, point->arm)->arm;
     bool same =
-        patch_nearest_point(patch, arm) == point &&
+        manifold_nearest_point(manifold, arm) == point &&
         vec_length(vec_sub(arm, point->arm)) <= 2 * approach->travel + UNMOVED * contact->size;
-    return same ? arm : vec_sub(point->arm, vec_cross(approach->ends[0]->stride.turn, point->arm));
+    return same ? arm
+                : vec_sub(point->arm, vec_cross(approach->ends[0]->displacement.turn, point->arm));
 }
 
 static double closing_at_start(const struct stage *stage, const struct approach *approach,
                                dvec3 arm, dvec3 normal)
 {
-    const struct screw *from = approach->terms.from;
+    const struct spatial *from = approach->terms.from;
     return -vec_dot(relative_velocity(from[0], from[1], arm, stage->island->system.apart), normal);
 }
 
@@ -181,9 +183,9 @@ static bool will_bounce(const struct stage *stage, const struct approach *approa
                         const struct point_terms *point)
 {
     const struct island_contact *edge = approach->edge;
-    return edge->contact->restitution > 0 && !edge->contact->struck &&
+    return edge->contact->restitution > 0 && !edge->contact->impacted &&
            closing_at_start(stage, approach, point->arm, point->normal) >
-               2 * flights_least_impact_speed(stage->island, edge->contact, edge->node,
+               2 * ballistic_min_impact_speed(stage->island, edge->contact, edge->node,
                                               point->normal);
 }
 
@@ -192,37 +194,39 @@ static bool will_bounce(const struct stage *stage, const struct approach *approa
  * The whole patch takes one correction for that, or its points could not all stick. A patch that is
  * new, or a mesh's next facet, stops what closes on it even where no impact was found. */
 static void linearise_at_the_end(const struct stage *stage, const struct approach *approach,
-                                 const struct patch *patch, struct point_terms *points)
+                                 const struct contact_manifold *manifold,
+                                 struct point_terms *points)
 {
     struct contact *contact = approach->edge->contact;
-    bool faceted =
-        stage->island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE;
+    bool faceted = stage->island->model->colliders.items[contact->collider[1]].geometry->kind ==
+                   GEOMETRY_SURFACE;
     const struct prediction *a = approach->ends[0], *b = approach->ends[1];
-    const struct patch *start = trace_patch(stage, contact, patch);
+    const struct contact_manifold *start = trace_manifold(stage, contact, manifold);
     dvec3 slip_bias = vec_zero();
-    for (int i = 0; i < patch->count; i++) {
-        const struct contact_point *point = &patch->points[i];
+    for (int i = 0; i < manifold->count; i++) {
+        const struct contact_point *point = &manifold->points[i];
         struct point_terms *terms = &points[i];
         if (start) {
             terms->normal = start->normal;
-            terms->arm = trace_arm(stage, approach, start, patch, point);
+            terms->arm = trace_arm(stage, approach, start, manifold, point);
         }
         dvec3 velocity =
             relative_velocity(a->velocity, b->velocity, terms->arm, stage->island->system.apart);
-        dvec3 later = relative_velocity((struct screw){a->velocity.linear, a->spin},
-                                        (struct screw){b->velocity.linear, b->spin}, point->arm,
+        dvec3 later = relative_velocity((struct spatial){a->velocity.linear, a->spin},
+                                        (struct spatial){b->velocity.linear, b->spin}, point->arm,
                                         approach->end.apart);
         terms->bias -= vec_dot(velocity, terms->normal);
-        terms->wanted = point->gap < max_direct_fall * contact->size &&
-                        ((start && point->push > 0) || !will_bounce(stage, approach, terms));
+        terms->wanted =
+            point->gap < max_direct_fall * contact->size &&
+            ((start && point->normal_force > 0) || !will_bounce(stage, approach, terms));
         contact->arrests |= terms->wanted && (!start || faceted) && contact->restitution < 1 &&
-                            closing_at_start(stage, approach, point->arm, patch->normal) >
-                                approach->terms.least_slip;
-        if (start && point->push > 0)
+                            closing_at_start(stage, approach, point->arm, manifold->normal) >
+                                approach->terms.min_slip;
+        if (start && point->normal_force > 0)
             slip_bias = vec_add_scaled(slip_bias, vec_sub(later, velocity),
-                                       point->push / (2 * patches_load(patch, 1)));
+                                       point->normal_force / (2 * manifolds_load(manifold, 1)));
     }
-    for (int i = 0; i < patch->count; i++)
+    for (int i = 0; i < manifold->count; i++)
         points[i].slip_bias = slip_bias;
 }
 
@@ -233,35 +237,36 @@ static void look_ahead(struct stage *stage, struct approach *approach)
     struct solver_island *island = stage->island;
     const struct contact *contact = approach->edge->contact;
     struct trial *trial = approach->trial;
-    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
-    struct stride since[2];
+    struct contact_manifold *manifolds = &stage->workspace->manifolds.items[trial->first_manifold];
+    struct displacement since[2];
     for (int side = 0; side < 2; side++) {
         approach->end.orientation[side] =
             predict_turn(stage, approach->edge->node[side])->orientation;
-        const struct stride *stride = &approach->ends[side]->stride;
-        dvec3 turn = vec_sub(stride->turn, trial->seen[side].angular);
-        since[side] =
-            (struct stride){vec_sub(stride->shift, trial->seen[side].linear), turn, vec_size(turn)};
-        trial->seen[side] = (struct screw){stride->shift, stride->turn};
+        const struct displacement *displacement = &approach->ends[side]->displacement;
+        dvec3 turn = vec_sub(displacement->turn, trial->seen[side].angular);
+        since[side] = (struct displacement){vec_sub(displacement->shift, trial->seen[side].linear),
+                                            turn, vec_norm1(turn)};
+        trial->seen[side] = (struct spatial){displacement->shift, displacement->turn};
     }
-    approach->end.apart = vec_add(island->system.apart, vec_sub(approach->ends[0]->stride.shift,
-                                                                approach->ends[1]->stride.shift));
+    approach->end.apart =
+        vec_add(island->system.apart, vec_sub(approach->ends[0]->displacement.shift,
+                                              approach->ends[1]->displacement.shift));
     trial->travel +=
         contact_travel(contact, island->model, island->system.apart, &since[0], &since[1]);
     if (trial->ahead && trial->travel <= graze_depth * contact->size &&
-        !patches_need_new_points(patches, trial->patch_count, UNMOVED * contact->size)) {
-        patches_move(patches, trial->patch_count, approach->end.apart,
-                     (struct screw){since[0].shift, since[0].turn},
-                     (struct screw){since[1].shift, since[1].turn});
+        !manifolds_need_new_points(manifolds, trial->manifold_count, UNMOVED * contact->size)) {
+        manifolds_move(manifolds, trial->manifold_count, approach->end.apart,
+                       (struct spatial){since[0].shift, since[0].turn},
+                       (struct spatial){since[1].shift, since[1].turn});
         return;
     }
 
     trial->ahead = true;
     trial->travel = 0;
     trial->passing = contact->passing;
-    trial->patch_count =
+    trial->manifold_count =
         contact_collide(contact, island->model, &approach->end, contact_margin(contact),
-                        &trial->passing, patches, trial->patch_count);
+                        &trial->passing, manifolds, trial->manifold_count);
     note_rounding(stage, island->model->colliders.items[contact->collider[0]].reach);
     island->system.work += work_of_collision;
 }
@@ -276,53 +281,58 @@ static void add_contact(struct stage *stage, const struct island_contact *edge, 
                                 trial,
                                 {&predictions[edge->node[0]], &predictions[edge->node[1]]},
                                 .terms = direct_row_terms(island, edge, stage->speeds)};
-    approach.travel = contact_travel(contact, island->model, island->system.apart,
-                                     &approach.ends[0]->stride, &approach.ends[1]->stride);
-    struct patch *patches = &stage->workspace->patches.items[trial->first_patch];
+    approach.travel =
+        contact_travel(contact, island->model, island->system.apart,
+                       &approach.ends[0]->displacement, &approach.ends[1]->displacement);
+    struct contact_manifold *manifolds = &stage->workspace->manifolds.items[trial->first_manifold];
     if (trial->ahead ||
         (!contact->spent &&
-         (contact->struck || contact->travel + approach.travel > UNMOVED * contact->size ||
-          patches_need_new_points(patches, trial->patch_count, UNMOVED * contact->size))))
+         (contact->impacted || contact->travel + approach.travel > UNMOVED * contact->size ||
+          manifolds_need_new_points(manifolds, trial->manifold_count, UNMOVED * contact->size))))
         look_ahead(stage, &approach);
 
-    for (struct patch *patch = patches; patch < patches + trial->patch_count; patch++) {
-        struct point_terms points[MOST_POINTS];
-        for (int i = 0; i < patch->count; i++)
-            points[i] = (struct point_terms){true, patch->normal, patch->points[i].arm,
-                                             (patch->points[i].gap - contact->sunk) / stage->h};
+    for (struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + trial->manifold_count; manifold++) {
+        struct point_terms points[MAX_POINTS];
+        for (int i = 0; i < manifold->count; i++)
+            points[i] =
+                (struct point_terms){true, manifold->normal, manifold->points[i].arm,
+                                     (manifold->points[i].gap - contact->penetration) / stage->h};
         if (trial->ahead)
-            linearise_at_the_end(stage, &approach, patch, points);
-        contact_add_rows(&island->system, contact, patch, points, &approach.terms);
+            linearise_at_the_end(stage, &approach, manifold, points);
+        contact_add_rows(&island->system, contact, manifold, points, &approach.terms);
     }
 }
 
 /* A contact dissipates in this step if it slides, or if it stops an approach that does not bounce
  * in full. Adds what its last forces would give its bodies, which is the first guess. */
 static void begin_contact(const struct stage *stage, const struct island_contact *edge,
-                          const struct patch *patches)
+                          const struct contact_manifold *manifolds)
 {
     struct solver_island *island = stage->island;
     struct contact *contact = edge->contact;
     direct_set_ends(island, edge->node);
     struct row_terms terms = direct_row_terms(island, edge, stage->speeds);
-    struct screw force = {0};
-    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
-        force.angular = vec_add(force.angular, patch->rolling);
-        for (const struct contact_point *point = patch->points;
-             point < patch->points + patch->count; point++) {
-            dvec3 each = vec_add_scaled(point->friction, patch->normal, point->push);
-            force = screw_add_scaled(force, (struct screw){each, vec_cross(point->arm, each)}, 1);
+    struct spatial force = {0};
+    for (const struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + contact->manifold_count; manifold++) {
+        force.angular = vec_add(force.angular, manifold->rolling);
+        for (const struct contact_point *point = manifold->points;
+             point < manifold->points + manifold->count; point++) {
+            dvec3 each = vec_add_scaled(point->friction, manifold->normal, point->normal_force);
+            force =
+                spatial_add_scaled(force, (struct spatial){each, vec_cross(point->arm, each)}, 1);
             dvec3 velocity =
                 relative_velocity(terms.from[0], terms.from[1], point->arm, island->system.apart);
-            double closing = -vec_dot(velocity, patch->normal);
-            contact->slips |= point->sliding && point->push > 0;
-            contact->arrests |= contact->restitution < 1 && closing > terms.least_slip &&
+            double closing = -vec_dot(velocity, manifold->normal);
+            contact->slips |= point->sliding && point->normal_force > 0;
+            contact->arrests |= contact->restitution < 1 && closing > terms.min_slip &&
                                 point->gap < (closing + stage->speeds.kick) * 2 * stage->h;
         }
     }
     contact->arrests |=
-        contact->restitution < 1 && patches_load(patches, contact->patch_count) == 0;
-    system_add_impulse(&island->system, screw_scale(force, stage->seconds));
+        contact->restitution < 1 && manifolds_load(manifolds, contact->manifold_count) == 0;
+    system_add_impulse(&island->system, spatial_scale(force, stage->seconds));
 }
 
 /* The same for a joint, which dissipates where it meets a limit or is jolted. */
@@ -331,32 +341,33 @@ static void begin_joint(const struct stage *stage, struct island_joint *joint)
     struct solver_island *island = stage->island;
     const struct joint_view *view = island_joint_view(joint);
     struct joint_cache *cache = joint->cache;
-    struct screw force = {0}, from[2];
+    struct spatial force = {0}, from[2];
     direct_set_ends(island, joint->node);
     cache->arrests = false;
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[joint->node[side]];
         from[side] =
-            screw_scale(body->cache ? body->base : body->velocity, body->dynamics->time_scale);
+            spatial_scale(body->cache ? body->base : body->velocity, body->dynamics->time_scale);
     }
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
-        force = screw_add_scaled(force, (struct screw){row->linear, row->turn}, cache->forces[i]);
+        force =
+            spatial_add_scaled(force, (struct spatial){row->linear, row->turn}, cache->forces[i]);
         double rate = joint_row_rate(row, view->pose.apart, from[0], from[1]);
         if (row->role == ROW_LIMIT)
             cache->arrests |=
                 rate < 0 && cache->forces[i] == 0 && row->error < -2 * rate * stage->h;
-        else if (row->role == ROW_LOCK && island->jolted)
+        else if (row->role == ROW_LOCK && island->velocity_reset)
             cache->arrests |= fabs(rate) > slip_tolerances * stage->speeds.tolerance;
     }
-    system_add_impulse(&island->system, screw_scale(force, stage->seconds));
+    system_add_impulse(&island->system, spatial_scale(force, stage->seconds));
 }
 
 static bool begin_trials(const struct stage *stage)
 {
     struct solver_island *island = stage->island;
     struct direct_workspace *workspace = stage->workspace;
-    workspace->patches.count = 0;
+    workspace->manifolds.count = 0;
     if (!ARRAY_RESIZE(&island->arena, workspace->trials, island->contacts.count) ||
         !ARRAY_RESIZE(&island->arena, workspace->predictions, island->bodies.count))
         return false;
@@ -365,18 +376,18 @@ static bool begin_trials(const struct stage *stage)
         struct contact *contact = edge->contact;
         if (!contact->live)
             continue;
-        if (!contact->struck && contact->travel > UNMOVED * contact->size) {
-            struct encounter now = island_encounter(island, edge->node);
+        if (!contact->impacted && contact->travel > UNMOVED * contact->size) {
+            struct relative_pose now = island_pose(island, edge->node);
             contact_refresh(island->store, contact, &now);
         }
-        size_t first = workspace->patches.count;
-        if (!ARRAY_RESIZE(&island->arena, workspace->patches,
-                          first + (size_t)contact_most_patches(contact, island->model)))
+        size_t first = workspace->manifolds.count;
+        if (!ARRAY_RESIZE(&island->arena, workspace->manifolds,
+                          first + (size_t)contact_most_manifolds(contact, island->model)))
             return false;
-        workspace->trials.items[i] = (struct trial){(uint32_t)first, contact->patch_count};
-        memcpy(&workspace->patches.items[first], island_patches(island, contact),
-               contact->patch_count * sizeof(struct patch));
-        begin_contact(stage, edge, &workspace->patches.items[first]);
+        workspace->trials.items[i] = (struct trial){(uint32_t)first, contact->manifold_count};
+        memcpy(&workspace->manifolds.items[first], island_manifolds(island, contact),
+               contact->manifold_count * sizeof(struct contact_manifold));
+        begin_contact(stage, edge, &workspace->manifolds.items[first]);
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)
         begin_joint(stage, joint);
@@ -393,18 +404,18 @@ static void predict_from_kept_forces(const struct stage *stage)
         struct solver_body *body = &island->system.bodies.items[node];
         struct body_cache *cache = island->bodies.items[node].cache;
         solver_body_respond(body);
-        struct screw velocity = solver_body_velocity(body),
-                     trend = screw_add_scaled(cache->correction, cache->earlier_correction, -1);
+        struct spatial velocity = solver_body_velocity(body),
+                       trend = spatial_add_scaled(cache->correction, cache->earlier_correction, -1);
         bool smooth =
             2 * body_speed(body->dynamics, trend) < body_speed(body->dynamics, cache->correction);
-        struct screw expected = screw_add_scaled(cache->correction, trend, 1);
-        struct screw guess = smooth ? screw_add_scaled(velocity, expected, 1) : velocity;
-        struct screw base =
-            screw_scale(island->bodies.items[node].base, body->dynamics->time_scale);
-        bool wild = vec_size(vec_sub(guess.angular, base.angular)) * stage->h > max_direct_turn;
+        struct spatial expected = spatial_add_scaled(cache->correction, trend, 1);
+        struct spatial guess = smooth ? spatial_add_scaled(velocity, expected, 1) : velocity;
+        struct spatial base =
+            spatial_scale(island->bodies.items[node].base, body->dynamics->time_scale);
+        bool wild = vec_norm1(vec_sub(guess.angular, base.angular)) * stage->h > max_direct_turn;
         predictions[node] = predict(wild ? base : guess, stage->h);
         cache->earlier_correction = cache->correction;
-        cache->correction = screw_scale(velocity, -1);
+        cache->correction = spatial_scale(velocity, -1);
     }
     for (uint32_t node = island->body_count; node < island->bodies.count; node++)
         predictions[node] = predict(island_step_velocity(island, node), stage->h);
@@ -415,7 +426,7 @@ static void note_corrections(const struct solver_island *island)
     ARRAY_EACH(const struct solver_body, body, island->system.bodies) {
         const struct island_body *owner = &island->bodies.items[body->owner];
         struct body_cache *cache = owner->cache;
-        cache->correction = screw_add_scaled(cache->correction, solver_body_velocity(body), 1);
+        cache->correction = spatial_add_scaled(cache->correction, solver_body_velocity(body), 1);
         island_note_reaction(owner, body->change, island_stage_seconds(island));
     }
 }
@@ -423,20 +434,21 @@ static void note_corrections(const struct solver_island *island)
 static void keep_trial(const struct stage *stage, struct contact *contact,
                        const struct trial *trial, bool settled)
 {
-    struct patch *patches = contact_claim_patches(stage->island->store, contact);
-    contact->patch_count = (uint8_t)trial->patch_count;
-    memcpy(patches, &stage->workspace->patches.items[trial->first_patch],
-           contact->patch_count * sizeof *patches);
-    for (struct patch *patch = patches; patch < patches + contact->patch_count; patch++)
-        for (int point = 0; point < patch->count; point++)
-            patch->points[point].fresh = patch->points[point].push == 0;
+    struct contact_manifold *manifolds = contact_claim_manifolds(stage->island->store, contact);
+    contact->manifold_count = (uint8_t)trial->manifold_count;
+    memcpy(manifolds, &stage->workspace->manifolds.items[trial->first_manifold],
+           contact->manifold_count * sizeof *manifolds);
+    for (struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + contact->manifold_count; manifold++)
+        for (int point = 0; point < manifold->count; point++)
+            manifold->points[point].fresh = manifold->points[point].normal_force == 0;
     if (!trial->ahead)
         return;
     contact->arrived = settled;
     contact->passing = trial->passing;
     contact->travel = trial->travel;
     contact->clearance = settled && !trial->passing ? contact_margin(contact) : -INFINITY;
-    contact->least_gap = patches_least_gap(patches, contact->patch_count);
+    contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
 }
 
 static void add_rows(struct stage *stage)

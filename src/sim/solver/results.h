@@ -21,16 +21,16 @@ struct step_memory {
     double arrested;       /* J: what blows on soft rows have been booked as taking, of late */
     bool substepped;       /* in its last tick */
     bool rebounded;        /* its last step's soft rows gave a blow back */
-    bool jammed;           /* its constraints contradicted each other then */
+    bool was_infeasible;   /* its constraints contradicted each other then */
 };
 
 /* What the solver keeps of a body from tick to tick. */
 struct body_cache {
-    struct screw reaction; /* the acceleration that constraints last gave it, impacts left out */
+    struct spatial reaction; /* the acceleration that constraints last gave it, impacts left out */
     /* By how much its last two position stages differed from what the kept forces gave. */
-    struct screw correction, earlier_correction;
+    struct spatial correction, earlier_correction;
     struct step_memory memory;
-    bool jolted; /* the scene or an event has just set its velocity */
+    bool velocity_reset; /* the scene or an event has just set its velocity */
 };
 
 /* Where a body has been since the tick began, measured from where it began. */
@@ -38,14 +38,14 @@ struct body_path {
     dvec3 low, high; /* bounds on its centre */
     double turn;     /* rad, in all */
     /* Integrals over time. The ledger books its loads along the first, and at the second. */
-    struct screw velocities;
+    struct spatial velocities;
     dvec3 positions;
 };
 
 /* What a tick makes of a joint. */
 struct joint_result {
     struct joint_measure measure;
-    struct joint_books books;
+    struct joint_ledger booked;
 };
 
 /* What an island's constraints delivered, kept apart so that threads need not share the ledger.
@@ -61,9 +61,9 @@ struct ledger_delta {
 /* One patch of an impact, for those who watch contacts and for sensors. */
 struct impact_record {
     uint32_t body[2];
-    double time;        /* s, into the step of the world */
-    dvec3 center[2];    /* of the bodies, then */
-    struct patch patch; /* with impulses for forces */
+    double time;                      /* s, into the step of the world */
+    dvec3 center[2];                  /* of the bodies, then */
+    struct contact_manifold manifold; /* with impulses for forces */
 };
 
 #endif

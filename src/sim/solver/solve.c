@@ -42,13 +42,13 @@ __attribute__((flatten)) double system_measure(struct system *system)
 }
 
 /* True if any coefficient fell. */
-static bool let_slip(struct system *system, double least_slip)
+static bool let_slip(struct system *system, double min_slip)
 {
     bool any = false;
     ARRAY_EACH(struct block, block, system->blocks) {
         const struct row *rows = &system->rows.items[block->first];
         if (block->coefficient > block->sliding_coefficient && block_radius(system, block) > 0 &&
-            fabs(rows[0].rate) + fabs(rows[1].rate) > least_slip) {
+            fabs(rows[0].rate) + fabs(rows[1].rate) > min_slip) {
             block->coefficient = block->sliding_coefficient;
             any = true;
         }

@@ -10,10 +10,10 @@
 
 /* A slow blow on soft rows gets less than settings.h's impact_allowance: this share of how far it
  * would have gone in a tick. */
-static const double blow_allowance = 0.12;
+static const double shock_allowance = 0.12;
 /* Rates by the tick: at which the allowance fades, and at which all else about a blow is forgotten.
  */
-static const double impact_fading = 0.4, least_fading = 0.02;
+static const double impact_fading = 0.4, min_fading = 0.02;
 /* A step may use this share of an allowance, and the sub-steps aim at the same share of that. */
 static const double error_target = 0.8;
 /* The narrow phase finds some overlaps only after they have begun, so an overlap may use only this
@@ -58,7 +58,7 @@ static const double rest_rounding = 1.5e-11;
 
 /* To a tick. No part of a step, or share of a budget, is less than one over the first. The second
  * is the most for contacts that are falling or turning, and the last for taut links and meshes. */
-enum { MAX_STEPS = 256, MAX_CONTACT_STEPS = 32, MAX_STEPS_IN_A_JAM = 8, MAX_DIRECT_STEPS = 4096 };
+enum { MAX_STEPS = 256, MAX_CONTACT_STEPS = 32, MAX_INFEASIBLE_STEPS = 8, MAX_DIRECT_STEPS = 4096 };
 /* Direct islands: in one step, the turn of a body at or near a contact and the phase of a taut
  * link's transverse vibration, in radians, and a body's fall from rest, in radii. */
 static const double max_direct_turn = 0.1, max_direct_phase = 1, max_direct_fall = 0.05;
@@ -115,7 +115,7 @@ static const double substep_memory = 100;
 enum { WARM_UP_STEPS = 3 };
 /* Soft rows take about so many sub-steps to stop a blow, and pass it on through so many bodies. An
  * impact with restitution takes in no more than those, and no larger island cuts a step at one. */
-enum { BLOW_SPAN = 16 };
+enum { SHOCK_SPAN = 16 };
 /* Undoing a rebound takes iterations of so many passes, and at most as many times the root of the
  * number of bodies. They end once as many again would add only this share to what they have done.
  */

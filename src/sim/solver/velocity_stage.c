@@ -10,10 +10,10 @@ static double lightness_at(const struct system *system, dvec3 arm, dvec3 normal)
         if (system->ends[side].node == NO_INDEX)
             continue;
         dvec3 moment = vec_cross(side ? vec_add(arm, system->apart) : arm, normal);
-        struct screw weighed =
+        struct spatial weighed =
             mobility_weigh(&system->bodies.items[system->ends[side].node].mobility,
-                           (struct screw){normal, moment});
-        lightness += screw_dot(weighed, weighed);
+                           (struct spatial){normal, moment});
+        lightness += spatial_dot(weighed, weighed);
     }
     return lightness;
 }
@@ -21,14 +21,15 @@ static double lightness_at(const struct system *system, dvec3 arm, dvec3 normal)
 /* What closes much faster than its load explains has only just arrived, and is the next step's
  * impact. With no restitution, a patch that bears any load may as well stop it now. */
 static bool is_closed(const struct solver_island *island, const struct contact *contact,
-                      const struct patch *patch, const struct contact_point *point, double excess)
+                      const struct contact_manifold *manifold, const struct contact_point *point,
+                      double excess)
 {
-    if (point->push == 0 && point->gap > UNMOVED * contact->size)
+    if (point->normal_force == 0 && point->gap > UNMOVED * contact->size)
         return false;
-    double load = patches_load(patch, 1);
+    double load = manifolds_load(manifold, 1);
     return excess <= 0 || (load > 0 && contact->restitution == 0) ||
            excess <=
-               2 * load * island->h * lightness_at(&island->system, point->arm, patch->normal);
+               2 * load * island->h * lightness_at(&island->system, point->arm, manifold->normal);
 }
 
 /* An anchor's work is booked at its mean velocity over the step, as in the position stage. */
@@ -39,7 +40,7 @@ static void set_ends(struct solver_island *island, const uint32_t node[2])
     struct body_ref a = system->ends[0], b = system->ends[1];
     system_set_ends(system, (struct body_ref){a.node, island_velocity(island, node[0])},
                     (struct body_ref){b.node, island_velocity(island, node[1])}, system->apart);
-    system_pace_anchors(system, a.velocity, b.velocity);
+    system_mid_velocity_anchors(system, a.velocity, b.velocity);
 }
 
 static void add_joint(struct solver_island *island, struct island_joint *joint)
@@ -51,7 +52,7 @@ static void add_joint(struct solver_island *island, struct island_joint *joint)
         const struct joint_row *row = &view->rows.rows[i];
         if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
             row->error <= JOINT_TIGHT * joint_row_scale(view, i))
-            joint_add_row(&island->system, view, i, cache, &joint->result.books,
+            joint_add_row(&island->system, view, i, cache, &joint->result.booked,
                           row->role == ROW_MOTOR ? -cache->motor_speed : 0, island->h / 2);
     }
 }
@@ -63,19 +64,20 @@ static void add_contact(struct solver_island *island, const struct island_contac
     struct contact *contact = edge->contact;
     set_ends(island, edge->node);
     struct row_terms terms = direct_row_terms(island, edge, speeds);
-    struct patch *patches = island_patches(island, contact);
-    for (struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
-        struct point_terms points[MOST_POINTS];
-        for (int i = 0; i < patch->count; i++) {
-            const struct contact_point *point = &patch->points[i];
+    struct contact_manifold *manifolds = island_manifolds(island, contact);
+    for (struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + contact->manifold_count; manifold++) {
+        struct point_terms points[MAX_POINTS];
+        for (int i = 0; i < manifold->count; i++) {
+            const struct contact_point *point = &manifold->points[i];
             dvec3 velocity = relative_velocity(system->ends[0].velocity, system->ends[1].velocity,
                                                point->arm, system->apart);
-            double closing = -vec_dot(velocity, patch->normal);
+            double closing = -vec_dot(velocity, manifold->normal);
             points[i] = (struct point_terms){
-                is_closed(island, contact, patch, point, closing - 2 * speeds.kick), patch->normal,
-                point->arm};
+                is_closed(island, contact, manifold, point, closing - 2 * speeds.kick),
+                manifold->normal, point->arm};
         }
-        contact_add_rows(system, contact, patch, points, &terms);
+        contact_add_rows(system, contact, manifold, points, &terms);
     }
 }
 
@@ -104,10 +106,10 @@ static bool follow_loads(struct solver_island *island)
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         struct contact *contact = edge->contact;
         if (!contact->live ||
-            !patches_need_new_points(island_patches(island, contact), contact->patch_count,
-                                     UNMOVED * contact->size))
+            !manifolds_need_new_points(island_manifolds(island, contact), contact->manifold_count,
+                                       UNMOVED * contact->size))
             continue;
-        struct encounter now = island_encounter(island, edge->node);
+        struct relative_pose now = island_pose(island, edge->node);
         contact_refresh(island->store, contact, &now);
         island->system.work += work_of_collision;
         any = true;

@@ -43,7 +43,7 @@ static void archive_finding(struct archive *archive, struct arena *arena, struct
     ARCHIVE(archive, finding->bodies);
     ARCHIVE(archive, finding->message);
     ARCHIVE(archive, finding->fix);
-    for (int i = 0; i < FINDING_MOST_FIGURES; i++) {
+    for (int i = 0; i < FINDING_MAX_FIGURES; i++) {
         archive_text(archive, arena, &finding->measured[i].name);
         ARCHIVE(archive, finding->measured[i].value);
     }
@@ -55,8 +55,8 @@ static void archive_diagnosis(struct archive *archive, struct world *world)
     for (int code = 0; code < FINDING_COUNT; code++)
         archive_finding(archive, &world->stepper->arena, &diagnosis->findings[code]);
     ARCHIVE_ALL(archive, diagnosis->reported,
-                world->stepper->loading.count + world->model->joints.count);
-    ARCHIVE_ALL(archive, diagnosis->passive_work, world->stepper->loading.count);
+                world->stepper->accumulator.count + world->model->joints.count);
+    ARCHIVE_ALL(archive, diagnosis->passive_work, world->stepper->accumulator.count);
     ARCHIVE(archive, diagnosis->first_injector);
     ARCHIVE(archive, diagnosis->solver);
     ARCHIVE(archive, diagnosis->energy);
@@ -101,7 +101,7 @@ void world_archive(struct world *world, struct archive *archive)
 uint64_t snapshot_layout(void)
 {
     const uint64_t sizes[] = {sizeof(struct world),       sizeof(struct stepper),
-                              sizeof(struct contact),     sizeof(struct patch),
+                              sizeof(struct contact),     sizeof(struct contact_manifold),
                               sizeof(struct joint_cache), sizeof(struct body_cache),
                               sizeof(struct joint_state)};
     return XXH64(sizes, sizeof sizes, 0);

@@ -47,8 +47,8 @@ static bool state_is_valid(const struct world *world)
 static bool loads_are_valid(const struct world *world)
 {
     bool valid = true;
-    for (size_t i = 0; i < world->stepper->loading.count; i++) {
-        const struct force_output *output = &world->stepper->loading.outputs[i];
+    for (size_t i = 0; i < world->stepper->accumulator.count; i++) {
+        const struct force_output *output = &world->stepper->accumulator.outputs[i];
         for (size_t k = 0; output->kept && k < output->count; k++)
             valid &= output->loads[k].body < world->model->body_count &&
                      flags_are_valid(&output->loads[k].conservative, 1);
@@ -56,20 +56,21 @@ static bool loads_are_valid(const struct world *world)
     return valid;
 }
 
-static bool patches_are_valid(const struct world *world, const struct contact *contact)
+static bool manifolds_are_valid(const struct world *world, const struct contact *contact)
 {
-    size_t room = (size_t)contact_most_patches(contact, world->model);
-    if (contact->first_patch == NO_PATCH)
-        return contact->patch_count == 0;
-    if (contact->patch_count > room ||
-        contact->first_patch + room > world->stepper->contacts.patches.count)
+    size_t room = (size_t)contact_most_manifolds(contact, world->model);
+    if (contact->first_manifold == NO_MANIFOLD)
+        return contact->manifold_count == 0;
+    if (contact->manifold_count > room ||
+        contact->first_manifold + room > world->stepper->contacts.manifolds.count)
         return false;
-    for (int i = 0; i < contact->patch_count; i++) {
-        const struct patch *patch = &contact_patches(&world->stepper->contacts, contact)[i];
-        if (patch->count < 0 || patch->count > MOST_POINTS)
+    for (int i = 0; i < contact->manifold_count; i++) {
+        const struct contact_manifold *manifold =
+            &contact_manifolds(&world->stepper->contacts, contact)[i];
+        if (manifold->count < 0 || manifold->count > MAX_POINTS)
             return false;
-        for (int k = 0; k < patch->count; k++)
-            if (!FLAGS_ARE_VALID(&patch->points[k], sliding, fresh))
+        for (int k = 0; k < manifold->count; k++)
+            if (!FLAGS_ARE_VALID(&manifold->points[k], sliding, fresh))
                 return false;
     }
     return true;
@@ -82,9 +83,10 @@ static bool contact_is_valid(const struct world *world, const struct contact *co
         if (contact->collider[end] >= colliders->count ||
             contact->body[end] != colliders->items[contact->collider[end]].body)
             return false;
-    return contact->body[0] != contact->body[1] && FLAGS_ARE_VALID(contact, linked, born_deep) &&
-           FLAGS_ARE_VALID(&contact->before, passing, born_deep) &&
-           patches_are_valid(world, contact);
+    return contact->body[0] != contact->body[1] &&
+           FLAGS_ARE_VALID(contact, linked, initial_overlap) &&
+           FLAGS_ARE_VALID(&contact->before, passing, initial_overlap) &&
+           manifolds_are_valid(world, contact);
 }
 
 static bool contacts_are_valid(const struct world *world)
@@ -94,14 +96,15 @@ static bool contacts_are_valid(const struct world *world)
     ARRAY_EACH(const struct contact, contact, contacts->list) {
         if (!contact_is_valid(world, contact))
             return false;
-        size_t room = (size_t)contact_most_patches(contact, world->model);
+        size_t room = (size_t)contact_most_manifolds(contact, world->model);
         all += room;
-        unclaimed += contact->first_patch == NO_PATCH ? room : 0;
+        unclaimed += contact->first_manifold == NO_MANIFOLD ? room : 0;
     }
-    /* Patches are claimed, unchecked, from the room that `most_patches` reserves. */
-    bool valid = contacts->patches.count > NO_PATCH &&
-                 contacts->most_patches <= contacts->patches.count + all &&
-                 (unclaimed == 0 || contacts->most_patches >= contacts->patches.count + unclaimed);
+    /* Patches are claimed, unchecked, from the room that `max_manifolds` reserves. */
+    bool valid =
+        contacts->manifolds.count > NO_MANIFOLD &&
+        contacts->max_manifolds <= contacts->manifolds.count + all &&
+        (unclaimed == 0 || contacts->max_manifolds >= contacts->manifolds.count + unclaimed);
     for (uint32_t i = 0; i <= world->model->colliders.count; i++)
         valid &= contacts->first[i] <= contacts->list.count &&
                  (i == 0 || contacts->first[i - 1] <= contacts->first[i]);
@@ -112,11 +115,12 @@ static bool constraints_are_valid(const struct world *world)
 {
     bool valid = true;
     for (size_t i = 0; i < world->model->joints.count; i++)
-        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.joints[i], born_strained, arrests);
+        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.joints[i], initial_strain, arrests);
     for (size_t i = 0; i < world->model->rigid_count; i++)
-        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], memory.substepped,
-                                 memory.jammed) &&
-                 FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], jolted, jolted);
+        valid &=
+            FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], memory.substepped,
+                            memory.was_infeasible) &&
+            FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], velocity_reset, velocity_reset);
     return valid;
 }
 
@@ -125,7 +129,7 @@ static bool solver_error_is_valid(const struct model *model, const struct solver
     return is_body_or_none(model, error->body[0]) && is_body_or_none(model, error->body[1]);
 }
 
-static bool standstill_is_valid(const struct world *world)
+static bool steady_state_is_valid(const struct world *world)
 {
     bool valid = world->stepper->deepest == NO_INDEX ||
                  world->stepper->deepest < world->stepper->contacts.list.count;
@@ -165,8 +169,8 @@ static bool sensing_is_valid(const struct world *world)
 
 static bool finding_is_valid(const struct model *model, const struct finding *finding)
 {
-    bool valid = finding->sources.count <= FINDING_MOST_NAMED &&
-                 finding->bodies.count <= FINDING_MOST_NAMED &&
+    bool valid = finding->sources.count <= FINDING_MAX_NAMED &&
+                 finding->bodies.count <= FINDING_MAX_NAMED &&
                  memchr(finding->message, '\0', sizeof finding->message) &&
                  memchr(finding->fix, '\0', sizeof finding->fix);
     for (size_t i = 0; valid && i < finding->sources.count; i++)
@@ -184,7 +188,7 @@ static bool diagnosis_is_valid(const struct world *world)
                  (!(diagnosis->solver.error.share > 0) ||
                   solver_error_is_valid(world->model, &diagnosis->solver.error)) &&
                  (diagnosis->findings[FINDING_ENERGY_INJECTION].count == 0 ||
-                  diagnosis->first_injector < world->stepper->loading.count);
+                  diagnosis->first_injector < world->stepper->accumulator.count);
     for (int code = 0; code < FINDING_COUNT; code++)
         valid &= finding_is_valid(world->model, &diagnosis->findings[code]);
     return valid;
@@ -195,6 +199,6 @@ bool restored_world_is_valid(const struct world *world)
     return state_is_valid(world) && loads_are_valid(world) && diagnosis_is_valid(world) &&
            (!world->stepper->constraints.possible ||
             (contacts_are_valid(world) && constraints_are_valid(world))) &&
-           (!world->stepper->standstill.reached || standstill_is_valid(world)) &&
+           (!world->stepper->steady_state.reached || steady_state_is_valid(world)) &&
            (!world->sensing || sensing_is_valid(world));
 }

@@ -12,15 +12,16 @@
 
 bool step_schedule_forces(struct stepper *stepper)
 {
-    struct loading *loading = &stepper->loading;
+    struct accumulator *accumulator = &stepper->accumulator;
     struct state *state = &stepper->state;
-    bool changed = loading_schedule(loading, state->tick);
+    bool changed = accumulator_schedule(accumulator, state->tick);
     /* What initial() reads is settled only after the forces' first evaluation. */
-    if (changed || (loading->reads & (READS_BOOKS | (state->tick ? 0 : READS_MODEL)))) {
+    if (changed || (accumulator->reads & (READS_RESULTS | (state->tick ? 0 : READS_MODEL)))) {
         /* Switching a potential on or off is no error of the method. */
-        double held = loading->potential - loading->idle_potential;
-        loading_evaluate(loading, &state->bodies, stepper_time(stepper));
-        state->ledger.supplied_energy += loading->potential - loading->idle_potential - held;
+        double held = accumulator->potential - accumulator->idle_potential;
+        accumulator_evaluate(accumulator, &state->bodies, stepper_time(stepper));
+        state->ledger.supplied_energy +=
+            accumulator->potential - accumulator->idle_potential - held;
     }
     return changed;
 }
@@ -91,15 +92,15 @@ static void undo_tick(struct world *world, uint32_t culprit)
     struct state *state = &stepper->state;
     state_copy(state, &stepper->before, world->model, stepper->machine.threads);
     /* A law may fail with time alone. */
-    loading_evaluate(&stepper->loading, &state->bodies, stepper_interval(stepper).end);
+    accumulator_evaluate(&stepper->accumulator, &state->bodies, stepper_interval(stepper).end);
     diagnose_divergence(&world->diagnosis, culprit);
-    loading_evaluate(&stepper->loading, &state->bodies, stepper_time(stepper));
+    accumulator_evaluate(&stepper->accumulator, &state->bodies, stepper_time(stepper));
     step_stop(world, STOP_DIVERGED);
 }
 
 static void repeat_tick(struct world *world)
 {
-    standstill_repeat(world->stepper);
+    steady_state_repeat(world->stepper);
     diagnose_repeat(&world->diagnosis);
     take_readings(world);
 }
@@ -109,7 +110,7 @@ static void take_tick(struct world *world, bool forces_changed)
     struct stepper *stepper = world->stepper;
     advance(world, forces_changed);
     step_finish_joints(world);
-    standstill_notice(stepper);
+    steady_state_notice(stepper);
     if (!totals_measure(stepper)) {
         undo_tick(world, totals_find_runaway(stepper));
         return;
@@ -127,12 +128,12 @@ bool world_step(struct world *world)
     world->log.entries.count = 0;
     bool forces_changed = step_schedule_forces(stepper);
     bool scripted = run_events(world);
-    stepper->constraints.jolted = scripted || stepper->state.tick == 0;
+    stepper->constraints.velocity_reset = scripted || stepper->state.tick == 0;
     state_copy(&stepper->before, &stepper->state, world->model, stepper->machine.threads);
     if (forces_changed || scripted)
         diagnose_forces(&world->diagnosis);
 
-    if (stepper->standstill.reached && !forces_changed && !scripted)
+    if (stepper->steady_state.reached && !forces_changed && !scripted)
         repeat_tick(world);
     else
         take_tick(world, forces_changed);

@@ -40,7 +40,7 @@ static uint32_t place_bodies(struct stepper *stepper)
     struct state *state = &stepper->state;
     state_start(state, stepper->model);
     remember_start(stepper);
-    driven_place(stepper, &state->bodies, 0);
+    kinematic_place(stepper, &state->bodies, 0);
     for (uint32_t i = 0; i < angles_count(stepper->model); i++)
         angles_restart(state, stepper->model, i);
     uint32_t runaway = totals_measure(stepper) ? NO_INDEX : totals_find_runaway(stepper);
@@ -59,8 +59,8 @@ static void start(struct world *world)
         sensing_measure(world->sensing);
     remember_start(stepper);
 
-    loading_schedule(&stepper->loading, 0);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, 0);
+    accumulator_schedule(&stepper->accumulator, 0);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, 0);
     if (stepper->constraints.possible && runaway == NO_INDEX) {
         constraints_survey(stepper, stepper_interval(stepper));
         contacts_tally_start(&stepper->contacts);
@@ -109,7 +109,7 @@ struct world *world_create(const struct model *model, struct machine machine)
 void world_use_threads(struct world *world, int threads)
 {
     assert(threads >= 1 && threads <= world->max_threads);
-    world->stepper->machine.threads = world->stepper->loading.view.machine.threads = threads;
+    world->stepper->machine.threads = world->stepper->accumulator.view.machine.threads = threads;
 }
 
 void world_free(struct world *world)
@@ -143,10 +143,10 @@ static int64_t next_opening(const struct model *model, int64_t tick)
 }
 
 /* Tries the forces that begin later on the bodies as they start. */
-bool world_foresee(struct world *world)
+bool world_precheck(struct world *world)
 {
-    enum { MOST_OPENINGS = 64 };
-    for (int i = 0; i < MOST_OPENINGS && world->stop == STOP_RUNNING; i++) {
+    enum { MAX_OPENINGS = 64 };
+    for (int i = 0; i < MAX_OPENINGS && world->stop == STOP_RUNNING; i++) {
         world->state->tick = next_opening(world->model, world->state->tick);
         if (world->state->tick == world->model->settings.ticks)
             break;

@@ -46,7 +46,7 @@ void world_use_threads(struct world *world, int threads);
 bool world_step(struct world *world);
 
 /* Finds what can be known without running, and spends the world. False when memory ran out. */
-bool world_foresee(struct world *world);
+bool world_precheck(struct world *world);
 
 /* For expressions about `state` or `before`. */
 struct expr_context world_context(const struct world *world, const struct state *state);

@@ -29,7 +29,7 @@ static struct scene *load_file(const char *name, const char *bytes, size_t lengt
 
 static const struct surface *skin_of(const struct scene *scene, uint32_t body)
 {
-    return ((const struct shape *)model_body(&scene->model, body)->shapes.items[0])->skin;
+    return ((const struct shape *)model_body(&scene->model, body)->shapes.items[0])->surface;
 }
 
 /* Both the tree and the resolved scene give the same skin, notes and run. */

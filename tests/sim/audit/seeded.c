@@ -153,9 +153,9 @@ static bool accuses(const struct model *model, const struct finding *findings, c
     return false;
 }
 
-static void assert_verdict(const char *who, const struct model *model,
-                           const struct finding *findings, const struct plan *plan,
-                           const char *culprit)
+static void assert_classification(const char *who, const struct model *model,
+                                  const struct finding *findings, const struct plan *plan,
+                                  const char *culprit)
 {
     if (culprit ? accuses(model, findings, culprit) && !accuses(model, findings, "gravity")
                 : !accuses(model, findings, NULL))
@@ -175,8 +175,8 @@ TEST_ROWS(a_correct_scene_raises_no_alarm_however_it_is_sampled, SCENES)
         struct audit audit = {0};
         plan.every *= sparse ? 3 + (size_t)row % 11 : 1;
         const struct world *world = run_and_audit(scene, scene, plan.every, &audit);
-        assert_verdict("audit", &scene->model, audit.findings, &plan, NULL);
-        assert_verdict("run", &scene->model, world->diagnosis.findings, &plan, NULL);
+        assert_classification("audit", &scene->model, audit.findings, &plan, NULL);
+        assert_classification("run", &scene->model, world->diagnosis.findings, &plan, NULL);
         arena_free(&audit.arena);
     }
     text_free(&plan.scene);
@@ -196,9 +196,9 @@ TEST_ROWS(a_planted_fault_is_laid_to_its_source, SCENES)
     struct scene *meant = load_plan(&plan, 1, ""), *actual = load_plan(&plan, strength, quirk);
     struct audit audit = {0};
     const struct world *world = run_and_audit(actual, meant, plan.every, &audit);
-    assert_verdict("audit", &meant->model, audit.findings, &plan, culprit);
+    assert_classification("audit", &meant->model, audit.findings, &plan, culprit);
     if (quirk[0])
-        assert_verdict("run", &actual->model, world->diagnosis.findings, &plan, culprit);
+        assert_classification("run", &actual->model, world->diagnosis.findings, &plan, culprit);
     arena_free(&audit.arena);
     text_free(&plan.scene);
 }

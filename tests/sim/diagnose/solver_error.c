@@ -9,12 +9,12 @@
     "bodies: [{shape: {type: plane}},\n"                                                           \
     "         {shape: {type: box, size: [1, 1, 1]}, position: [0, 0.5, 0]}]"
 
-static struct world *at_a_standstill(const struct scene *scene)
+static struct world *at_a_steady_state(const struct scene *scene)
 {
     struct world *world = start_on(scene, machine_detect(1));
     while (world->state->tick < 10)
         ck_assert(world_step(world));
-    ck_assert(world->stepper->standstill.reached);
+    ck_assert(world->stepper->steady_state.reached);
     return world;
 }
 
@@ -22,7 +22,7 @@ static struct world *at_a_standstill(const struct scene *scene)
 TEST(a_standstill_repeats_its_report_in_each_tick_and_across_a_snapshot)
 {
     const struct scene *scene = load(RESTING);
-    struct world *world = at_a_standstill(scene), *restored = start_on(scene, machine_detect(1));
+    struct world *world = at_a_steady_state(scene), *restored = start_on(scene, machine_detect(1));
     struct solver_report *report = &world->stepper->constraints.report;
     report->worst = report->unconverged = (struct solver_error){0.25, {1, 0}};
     report->any_unconverged = true;

@@ -42,7 +42,7 @@ TEST_ROWS(what_is_woken_goes_on_as_if_it_had_not_slept, COUNT_OF(alarms))
         step_to(start(STACK "%s\noverrides: {bodies.a.can_sleep: false}", alarms[row]), 1.3);
     ck_assert_double_gt(value(awake, "norm(b.position - initial(b.position))"), 0.01);
     assert_near(
-        vec_size(vec_sub(world->state->bodies.position[2], awake->state->bodies.position[2])), 0,
+        vec_norm1(vec_sub(world->state->bodies.position[2], awake->state->bodies.position[2])), 0,
         1e-6);
     assert_sound(finish(world));
 }

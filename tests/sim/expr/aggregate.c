@@ -9,7 +9,7 @@ static const char *const integrators[] = {"verlet", "rk4", "adaptive", "implicit
 /* The same force is written with the aggregates, and with their terms spelt out. */
 TEST_ROWS(a_shared_aggregate_is_that_of_the_moment, COUNT_OF(integrators))
 {
-    const char *forms[] = {
+    const char *geometries[] = {
         "sum_of(g, it.position.x * t) - initial(sum_of(g, it.position.x)) - sum_of(g, "
         "it.position.x)",
         "(b0.position.x * t + b1.position.x * t) - 1 - (b0.position.x + b1.position.x)"};
@@ -17,7 +17,7 @@ TEST_ROWS(a_shared_aggregate_is_that_of_the_moment, COUNT_OF(integrators))
     for (int i = 0; i < 2; i++)
         ends[i] = value(simulate(LINE "world: {duration: 1, integrator: %s}\n"
                                       "forces: [{type: custom, force: ['%s', 0, 0]}]",
-                                 2, integrators[row], forms[i]),
+                                 2, integrators[row], geometries[i]),
                         "b1.position.x");
     assert_near(ends[0], ends[1], 1e-6);
 }

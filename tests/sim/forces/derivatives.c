@@ -68,7 +68,7 @@ static void nudge(struct world *world, int freedom, bool of_velocity, double ste
         bodies->orientation[body] = quat_turn(bodies->orientation[body], change);
     else
         vector[body] = vec_add(vector[body], change);
-    loading_evaluate(&world->stepper->loading, bodies, world_time(world));
+    accumulator_evaluate(&world->stepper->accumulator, bodies, world_time(world));
 }
 
 /* The slopes of every load, and last of the potential. */
@@ -79,8 +79,8 @@ static void differences(struct world *world, int freedom, bool of_velocity,
     double sides[2][NUDGES + 1];
     for (int side = 0; side < 2; side++) {
         nudge(world, freedom, of_velocity, side ? 2 * step : -step);
-        memcpy(sides[side], world->stepper->loading.net, NUDGES * sizeof(double));
-        sides[side][NUDGES] = world->stepper->loading.potential;
+        memcpy(sides[side], world->stepper->accumulator.net, NUDGES * sizeof(double));
+        sides[side][NUDGES] = world->stepper->accumulator.potential;
     }
     nudge(world, freedom, of_velocity, -step);
     for (int i = 0; i <= NUDGES; i++)
@@ -91,7 +91,7 @@ TEST_ROWS(a_jacobian_is_the_slope_of_the_loads, COUNT_OF(forces))
 {
     struct world *world = start_with(forces[row]);
     double dense[2][NUDGES][NUDGES] = {0};
-    loading_differentiate(&world->stepper->loading, &world->stepper->jacobian, ALL_FORCES);
+    accumulator_differentiate(&world->stepper->accumulator, &world->stepper->jacobian, ALL_FORCES);
     for (size_t i = 0; i < 9 * world->stepper->jacobian.count; i++) {
         const struct jacobian_block *block = &world->stepper->jacobian.blocks[i / 9];
         size_t down = i % 9 / 3, across = i % 3;
@@ -111,7 +111,7 @@ TEST_ROWS(conservative_loads_are_minus_the_slope_of_the_potential, COUNT_OF(forc
 {
     struct world *world = start_with(forces[row]);
     const struct force_output *output =
-        loading_output(&world->stepper->loading, BUILTIN_ENTRY_COUNT);
+        accumulator_output(&world->stepper->accumulator, BUILTIN_ENTRY_COUNT);
     double loads[NUDGES] = {0};
     for (const struct load *load = output->loads; load < output->loads + output->count; load++) {
         for (size_t axis = 0; load->conservative && axis < 3; axis++) {

@@ -89,14 +89,14 @@ static const struct {
 
 TEST_ROWS(a_law_gives_its_closed_form, COUNT_OF(laws))
 {
-    const struct loading *loading =
-        &start(BODIES "forces: [{%s}]", laws[row].force)->stepper->loading;
+    const struct accumulator *accumulator =
+        &start(BODIES "forces: [{%s}]", laws[row].force)->stepper->accumulator;
     for (int axis = 0; axis < 3; axis++) {
-        assert_near(loading->net[0].linear.at[axis], laws[row].on_a[axis], 1e-13);
-        assert_near(loading->net[0].angular.at[axis], laws[row].about_a[axis], 1e-13);
-        assert_near(loading->net[1].linear.at[axis], laws[row].on_b[axis], 1e-13);
+        assert_near(accumulator->net[0].linear.at[axis], laws[row].on_a[axis], 1e-13);
+        assert_near(accumulator->net[0].angular.at[axis], laws[row].about_a[axis], 1e-13);
+        assert_near(accumulator->net[1].linear.at[axis], laws[row].on_b[axis], 1e-13);
     }
-    assert_near(loading->potential, laws[row].potential, 1e-12);
+    assert_near(accumulator->potential, laws[row].potential, 1e-12);
 }
 
 TEST(an_angular_spring_swings_at_the_frequency_of_the_reduced_inertia)
@@ -128,7 +128,7 @@ TEST_ROWS(forces_are_summed_by_priority_then_in_order, 2)
         "forces: [{type: constant, force: [1e20, 0, 0]}, {type: constant, force: [-1e20, 0, 0]},\n"
         "         {type: constant, force: [1, 0, 0], priority: %d}]",
         row);
-    assert_near(world->stepper->loading.net[0].linear.x, 1 - row, 0);
+    assert_near(world->stepper->accumulator.net[0].linear.x, 1 - row, 0);
 }
 
 TEST(the_game_preset_falls_at_seven_against_linear_drag)

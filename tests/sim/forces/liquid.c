@@ -23,28 +23,29 @@ TEST_ROWS(lift_answers_to_every_gravity_whatever_the_order, COUNT_OF(gravities))
               "         {name: planet, mass: 10, position: [0, -10, 0]}]\n"
               "forces: [{type: buoyancy, density: 2, priority: 1}, {%s}]",
               gravities[row].gravity);
-    assert_near(loading_output(&world->stepper->loading, 2)->loads->force.y, gravities[row].lift,
-                1e-13);
+    assert_near(accumulator_output(&world->stepper->accumulator, 2)->loads->force.y,
+                gravities[row].lift, 1e-13);
 }
 
 TEST(a_compound_is_lifted_where_its_shapes_are)
 {
-    const struct screw *net =
+    const struct spatial *net =
         start("bodies: [{mass: 1, center_of_mass: [0, 0, 0], gravity_scale: 0, shapes: [\n"
               "  {type: box, size: [1, 1, 1], position: [2, 0, 0]},\n"
               "  {type: cylinder, radius: 1, height: 2, position: [-1, -1, 0], orientation: "
               "{euler: [90*deg, 0, 0]}}]}]\n"
               "forces: [{type: buoyancy, density: 1/9.81}]")
-            ->stepper->loading.net;
+            ->stepper->accumulator.net;
     assert_near(net->linear.y, 0.5 + 2 * PI, 1e-13);
     assert_near(net->angular.z, 1 - 2 * PI, 1e-13);
 }
 
 TEST(a_tank_clips_a_body_whose_centre_is_outside_it)
 {
-    const struct screw *net = start(CUBE "forces: [{type: buoyancy, region: {type: box, size: [2, "
-                                         "2, 2], position: [1.25, 0, 0]}}]")
-                                  ->stepper->loading.net;
+    const struct spatial *net =
+        start(CUBE "forces: [{type: buoyancy, region: {type: box, size: [2, "
+                   "2, 2], position: [1.25, 0, 0]}}]")
+            ->stepper->accumulator.net;
     assert_near(net->linear.y, 9.81 * (125 - 500), 1e-10);
     assert_near(net->angular.z, 9.81 * 125 * 0.375, 1e-10);
 }

@@ -8,7 +8,7 @@
 static const struct {
     const char *measurement;
     double wanted;
-} forms[] = {
+} geometries[] = {
     {"ball.position.x", 9},
     {"{value: ball.position.x, at: 1.004}", 3},
     {"{value: t, when: ball.position.x > 1}", 1.0 / 3},
@@ -22,14 +22,14 @@ static const struct {
     {"{value: t, at: 4}", NAN},
 };
 
-TEST_ROWS(a_metric_gives_the_closed_form, COUNT_OF(forms))
+TEST_ROWS(a_metric_gives_the_closed_form, COUNT_OF(geometries))
 {
     double got =
-        simulate(THROW "metrics: {m: %s}", forms[row].measurement)->readings.metrics[0].value;
-    if (isnan(forms[row].wanted))
+        simulate(THROW "metrics: {m: %s}", geometries[row].measurement)->readings.metrics[0].value;
+    if (isnan(geometries[row].wanted))
         ck_assert(isnan(got));
     else
-        assert_near(got, forms[row].wanted, 1e-10);
+        assert_near(got, geometries[row].wanted, 1e-10);
 }
 
 TEST(a_series_is_sampled_in_its_window)

@@ -26,10 +26,10 @@ TEST_ROWS(the_kernel_agrees_with_a_plain_sum, COUNT_OF(counts))
             force = vec_add_scaled(force, apart, binding / (distance * distance));
             potential -= binding / 2;
         }
-        assert_near(vec_length(vec_sub(world->stepper->loading.net[i].linear, force)), 0,
+        assert_near(vec_length(vec_sub(world->stepper->accumulator.net[i].linear, force)), 0,
                     1e-12 * vec_length(force));
     }
-    assert_near(world->stepper->loading.potential, potential, -1e-12 * potential);
+    assert_near(world->stepper->accumulator.potential, potential, -1e-12 * potential);
 }
 
 TEST_ROWS(threads_and_instruction_sets_change_no_bit, COUNT_OF(counts))

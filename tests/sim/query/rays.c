@@ -58,12 +58,12 @@ TEST_ROWS(each_form_is_hit_where_geometry_says, COUNT_OF(tops))
 static double gap_to(const struct model *model, const struct kinematics *bodies, uint32_t body,
                      dvec3 point)
 {
-    const struct form probe = {FORM_BALL, 1, .inner_radius = 1, .outer_radius = 1};
+    const struct geometry probe = {GEOMETRY_BALL, 1, .inner_radius = 1, .outer_radius = 1};
     const struct shape *shape = model_body(model, body)->shapes.items[0];
     struct placed ball = {&probe, vec_zero(), mat_scalar(1)};
-    struct placed other = {&shape->form, vec_sub(kinematics_origin(bodies, model, body), point),
+    struct placed other = {&shape->geometry, vec_sub(kinematics_origin(bodies, model, body), point),
                            mat_from_quat(bodies->orientation[body])};
-    struct manifold manifolds[MOST_MANIFOLDS];
+    struct manifold manifolds[MAX_MANIFOLDS];
     double gap = 5;
     for (int m = narrow_collide(&ball, &other, 4, manifolds); m-- > 0;)
         for (int i = 0; i < manifolds[m].count; i++)

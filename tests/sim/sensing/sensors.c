@@ -20,10 +20,10 @@ static void assert_story(struct world *world, const char *wanted)
 {
     struct text story = {0};
     for (;; world_step(world)) {
-        ARRAY_EACH(const struct happening, happening, world->log.entries)
-            text_add(&story, strcmp(happening->kind, "enter") == 0  ? "+"
-                             : strcmp(happening->kind, "exit") == 0 ? "-"
-                                                                    : "");
+        ARRAY_EACH(const struct log_entry, entry, world->log.entries)
+            text_add(&story, strcmp(entry->kind, "enter") == 0  ? "+"
+                             : strcmp(entry->kind, "exit") == 0 ? "-"
+                                                                : "");
         if (world->stop != STOP_RUNNING)
             break;
         text_add(&story, "|");
@@ -157,8 +157,8 @@ TEST(a_soft_body_counts_once_and_its_particles_inside_take_their_share)
     assert_near(value(world, "s.count"), 1, 0);
     for (int i = 0; i < 4; i++) {
         bool inside = world->state->bodies.position[i].x < 0;
-        assert_near(world->stepper->loading.net[i].linear.x, inside ? 1.5 : 0, 1e-15);
-        assert_near(world->stepper->loading.net[i].linear.y, inside ? 0 : -5, 1e-15);
+        assert_near(world->stepper->accumulator.net[i].linear.x, inside ? 1.5 : 0, 1e-15);
+        assert_near(world->stepper->accumulator.net[i].linear.y, inside ? 0 : -5, 1e-15);
     }
 }
 

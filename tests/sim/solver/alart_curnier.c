@@ -21,21 +21,21 @@ TEST_ROWS(the_dense_method_finds_coulombs_impulse_from_no_guess, COUNT_OF(meetin
         start("bodies: [{mass: 1, shape: {type: box, size: [1, 1, 1]}}, {shape: {type: plane}}]");
     struct system *system = &world->stepper->constraints.workspaces[0].island.system;
     system->budget = tick_budget;
-    struct screw velocity = {vec(meetings[row].slip, -1, 0)};
+    struct spatial velocity = {vec(meetings[row].slip, -1, 0)};
     system_add_body(system, 0, &world->model->dynamics[0], vec_zero(), quat_identity(), velocity);
     system_set_ends(system, (struct body_ref){0, velocity}, (struct body_ref){NO_INDEX},
                     vec_zero());
     struct contact contact = {.friction = meetings[row].friction,
                               .static_friction = meetings[row].friction};
-    struct patch patch = {vec(0, 1, 0), 1};
-    contact_add_rows(system, &contact, &patch,
-                     &(struct point_terms){true, patch.normal, vec(0.5, -0.5, 0)},
+    struct contact_manifold manifold = {vec(0, 1, 0), 1};
+    contact_add_rows(system, &contact, &manifold,
+                     &(struct point_terms){true, manifold.normal, vec(0.5, -0.5, 0)},
                      &(struct row_terms){.seconds = 1});
     ck_assert(ARRAY_RESIZE(system->arena, system->vectors, 1));
 
     system_measure(system);
     ck_assert(system_solve_densely(system, 1e-13));
     system_keep_forces(system, 1);
-    assert_near(patch.points->push, meetings[row].push, 1e-12);
-    assert_near(patch.points->friction.x, meetings[row].drag, 1e-12);
+    assert_near(manifold.points->normal_force, meetings[row].push, 1e-12);
+    assert_near(manifold.points->friction.x, meetings[row].drag, 1e-12);
 }

@@ -14,7 +14,7 @@ TEST(a_world_at_a_standstill_keeps_its_books_and_its_touches)
         step_to(start(STACK "forces: [{type: constant, force: [3, 0, 0], targets: b}]\n"
                             "metrics: {m: {value: 'touching(a, b)'}}"),
                 1);
-    ck_assert(world->stepper->standstill.reached);
+    ck_assert(world->stepper->steady_state.reached);
     double x = value(world, "b.position.x");
     finish(world);
     assert_sound(world);
@@ -24,7 +24,7 @@ TEST(a_world_at_a_standstill_keeps_its_books_and_its_touches)
     dvec3 on_floor = vec_zero();
     ARRAY_EACH(const struct touch, touch, world->stepper->touches.list)
         on_floor = vec_add_scaled(on_floor, touch->force, touch->body[0] == 0);
-    assert_near(vec_size(vec_sub(on_floor, vec(3, -3 * 9.81, 0))), 0, 1e-9);
+    assert_near(vec_norm1(vec_sub(on_floor, vec(3, -3 * 9.81, 0))), 0, 1e-9);
 }
 
 /* Each begins at t = 1. */
@@ -54,7 +54,7 @@ TEST(a_gust_too_weak_to_move_anything_is_still_borne_as_it_varies)
 {
     const struct world *world =
         simulate(STACK "forces: [{name: gust, type: turbulence, magnitude: 1, targets: a}]");
-    ck_assert(!world->stepper->standstill.reached);
+    ck_assert(!world->stepper->steady_state.reached);
     assert_near(value(world, "impulse(gust).x + impulse(friction).x"), 0, 1e-8);
 }
 

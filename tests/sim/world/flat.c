@@ -67,7 +67,7 @@ TEST_ROWS(the_parts_of_a_polygon_are_convex_and_fill_it, 40)
     const struct shape *shape = body->shapes.items[0];
     double area = 0;
     for (uint32_t i = 0; i < shape->part_count; i++) {
-        const struct polytope *prism = shape->parts[i].form.polytope;
+        const struct polytope *prism = shape->parts[i].geometry.polytope;
         uint32_t count = prism->vertex_count / 2;
         for (uint32_t j = 0; j < count; j++) {
             const struct outline_corner *at = &prism->outline[j];
@@ -92,20 +92,20 @@ TEST(flat_contacts_agree_with_those_of_3d)
              ->shapes;
     uint64_t stream = 1;
     for (int trial = 0; trial < 2000; trial++) {
-        struct form solid[2];
+        struct geometry solid[2];
         struct placed flat[2], deep[2];
         for (int end = 0; end < 2; end++) {
             const struct shape *shape = shapes->items[(end ? trial / 5 : trial) % 5];
             flat[end] = deep[end] =
-                (struct placed){shape->parts ? &shape->parts->form : &shape->form,
+                (struct placed){shape->parts ? &shape->parts->geometry : &shape->geometry,
                                 vec(random_normal(&stream), random_normal(&stream), 0),
                                 mat_from_quat(quat_about_z(7 * random_uniform(&stream)))};
-            solid[end] = *flat[end].form;
+            solid[end] = *flat[end].geometry;
             solid[end].flat = false;
             solid[end].outer_radius *= 3;
-            deep[end].form = &solid[end];
+            deep[end].geometry = &solid[end];
         }
-        struct manifold got[MOST_MANIFOLDS], wanted[MOST_MANIFOLDS];
+        struct manifold got[MAX_MANIFOLDS], wanted[MAX_MANIFOLDS];
         ck_assert(narrow_collide(&flat[0], &flat[1], 20, got) == 1);
         ck_assert(narrow_collide(&deep[0], &deep[1], 20, wanted) == 1);
         ck_assert(got->normal.z == 0 && got->points[0].position.z == 0);
@@ -210,7 +210,7 @@ TEST_ROWS(a_shape_displaces_its_wet_area, COUNT_OF(wet_areas))
     struct world *world = start(FLAT "bodies: [{mass: 1, shape: %s}]\n"
                                      "forces: [{type: buoyancy, density: 1, %s}]",
                                 wet_areas[row].shape, wet_areas[row].sea);
-    assert_near(world->stepper->loading.net[0].linear.y / 9.81 + 1, wet_areas[row].area, 1e-12);
+    assert_near(world->stepper->accumulator.net[0].linear.y / 9.81 + 1, wet_areas[row].area, 1e-12);
 }
 
 TEST(the_waterline_is_a_metre_for_each_crossing)
@@ -218,6 +218,6 @@ TEST(the_waterline_is_a_metre_for_each_crossing)
     struct world *world = start("world: {dimensions: 2, gravity: [0, 0]}\n"
                                 "bodies: [{shape: {type: polygon, points: " CUP "}}]\n"
                                 "forces: [{type: surface_tension, tension: 1, level: 0.5}]");
-    assert_near(world->stepper->loading.net[0].linear.y, -4, 1e-12);
-    assert_near(world->stepper->loading.net[0].angular.z, 0, 1e-12);
+    assert_near(world->stepper->accumulator.net[0].linear.y, -4, 1e-12);
+    assert_near(world->stepper->accumulator.net[0].angular.z, 0, 1e-12);
 }

@@ -93,17 +93,17 @@ static double add_shapes(struct draw_list *draw_list, const struct list *shapes,
     double reach = 0;
     for (size_t i = 0; i < shapes->count; i++) {
         const struct shape *shape = solid.shape = shapes->items[i];
-        reach = fmax(reach, vec_length(shape->position) + shape->form.outer_radius);
-        if (shape->form.kind != FORM_PLANE) {
+        reach = fmax(reach, vec_length(shape->position) + shape->geometry.outer_radius);
+        if (shape->geometry.kind != GEOMETRY_PLANE) {
             ARRAY_APPEND(&draw_list->arena, draw_list->solids, solid);
             continue;
         }
         struct pose pose = shape_pose(shape, solid.frame);
-        dvec3 normal = quat_rotate(pose.orientation, shape->form.plane.normal);
+        dvec3 normal = quat_rotate(pose.orientation, shape->geometry.plane.normal);
         bool sensor = solid.role == ROLE_SENSOR;
-        struct half_space half = {normal, shape->form.plane.offset + vec_dot(normal, pose.position),
-                                  sensor ? solid.colour : plane_colour,
-                                  sensor ? ROLE_SENSOR : ROLE_SCENERY};
+        struct half_space half = {
+            normal, shape->geometry.plane.offset + vec_dot(normal, pose.position),
+            sensor ? solid.colour : plane_colour, sensor ? ROLE_SENSOR : ROLE_SCENERY};
         ARRAY_APPEND(&draw_list->arena, draw_list->half_spaces, half);
     }
     return reach;
@@ -186,9 +186,9 @@ static void add_sea(struct draw_list *draw_list, const struct sea *sea, bool fla
         ARRAY_APPEND(&draw_list->arena, draw_list->half_spaces, half);
         return;
     }
-    ball->shape =
-        (struct shape){.rotation = quat_identity(),
-                       .form = {FORM_BALL, sea->radius, .outer_radius = sea->radius, .flat = flat}};
+    ball->shape = (struct shape){
+        .rotation = quat_identity(),
+        .geometry = {GEOMETRY_BALL, sea->radius, .outer_radius = sea->radius, .flat = flat}};
     struct solid solid = {
         &ball->shape, {sea->center, quat_identity()}, colour, ROLE_LIQUID, NO_INDEX};
     ARRAY_APPEND(&draw_list->arena, draw_list->solids, solid);
@@ -222,10 +222,12 @@ static void add_senses(struct draw_list *draw_list, const struct frame_state *fr
     const struct model *model = frame_state->model;
     for (size_t i = 0; i < model->sensors.count; i++) {
         const struct sensor *sensor = model_sensor(model, i);
-        if (!force_is_on(frame_state, &sensor->acting) || !is_shown(frame_state, sensor->volume.body))
+        if (!force_is_on(frame_state, &sensor->acting) ||
+            !is_shown(frame_state, sensor->volume.body))
             continue;
-        struct pose frame = pose_within(frame_of(frame_state, sensor->volume.body),
-                                        (struct pose){sensor->volume.position, sensor->volume.rotation});
+        struct pose frame =
+            pose_within(frame_of(frame_state, sensor->volume.body),
+                        (struct pose){sensor->volume.position, sensor->volume.rotation});
         add_shapes(draw_list, &sensor->shapes,
                    (struct solid){NULL, frame, glyph_colour(GLYPH_SENSOR), ROLE_SENSOR, NO_INDEX});
         draw_list->counts[GLYPH_SENSOR]++;

@@ -105,7 +105,7 @@ void frame_source_close(struct frame_source *frame_source)
 static bool is_lost(const struct state *state, uint32_t body)
 {
     dquat turn = state->bodies.orientation[body];
-    return !(vec_size(state->bodies.position[body]) < 1e30 && quat_dot(turn, turn) < 2);
+    return !(vec_norm1(state->bodies.position[body]) < 1e30 && quat_dot(turn, turn) < 2);
 }
 
 static bool is_visible(const struct frame_source *frame_source, uint32_t body)

@@ -79,7 +79,7 @@ static void draw_shape(struct brush brush, const struct shape *shape, struct pos
                        const struct colour *quarters)
 {
     struct arena *scratch = &brush.renderer->scratch;
-    double pixels = brush.renderer->eye.scale * shape->form.radius;
+    double pixels = brush.renderer->eye.scale * shape->geometry.radius;
     struct tessellation_detail detail = {(uint32_t)scalar_clamp(4 * sqrt(pixels), 8, 128)};
     struct tessellation mesh;
     if (scratch->failed)
@@ -133,8 +133,9 @@ static void draw_strand(const struct brush *brush, const struct soft_figure *fig
     uint32_t a = element->corners[0], b = element->corners[element->count - 1];
     dvec3 way = vec_sub(figure->positions[b], figure->positions[a]);
     double radius = fmax(figure->soft->particles[a].radius, DENSITY / brush->renderer->eye.scale);
-    struct shape strand = {.rotation = quat_identity(),
-                           .form = {FORM_CAPSULE, radius, .half_length = vec_length(way) / 2}};
+    struct shape strand = {
+        .rotation = quat_identity(),
+        .geometry = {GEOMETRY_CAPSULE, radius, .half_length = vec_length(way) / 2}};
     struct pose frame = {vec_add_scaled(figure->positions[a], way, 0.5),
                          vec_is_zero(way) ? quat_identity()
                                           : quat_between(vec_axis(1), vec_normalize(way))};
@@ -234,7 +235,7 @@ static void draw_opaque(struct renderer *renderer, const struct draw_list *draw_
     struct brush brush = {renderer, casting, {.opacity = 1, .shadows = &renderer->shadows}};
     ARRAY_EACH(const struct solid, solid, draw_list->solids) {
         struct colour pale = colour_mix(solid->colour, COLOUR_PAPER, 0.25);
-        bool quartered = solid->role == ROLE_MOVING && solid->shape->form.kind == FORM_BALL;
+        bool quartered = solid->role == ROLE_MOVING && solid->shape->geometry.kind == GEOMETRY_BALL;
         brush.paint.colour = packed(solid->colour), brush.paint.owner++;
         if (!is_clear(renderer, solid))
             draw_shape(brush, solid->shape, solid->frame, quartered ? &pale : NULL);

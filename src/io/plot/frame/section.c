@@ -53,7 +53,7 @@ static void draw_solid(const struct drawing *drawing, const struct solid *solid)
 {
     struct viewport *viewport = drawing->viewport;
     const struct shape *shape = solid->shape;
-    double points = viewport->eye.scale * shape->form.radius;
+    double points = viewport->eye.scale * shape->geometry.radius;
     struct tessellation_detail detail = {(uint32_t)scalar_clamp(10 * sqrt(points), 12, 1024)};
     if (viewport->scratch.failed)
         return;
@@ -65,13 +65,13 @@ static void draw_solid(const struct drawing *drawing, const struct solid *solid)
         line_to(drawing, vec_add(solid->frame.position,
                                  quat_rotate(solid->frame.orientation, outline.items[i])));
     fill_path(drawing, solid->colour, solid->role);
-    if (solid->role != ROLE_MOVING || shape->form.kind != FORM_BALL)
+    if (solid->role != ROLE_MOVING || shape->geometry.kind != GEOMETRY_BALL)
         return;
     /* A spoke shows how it has turned. */
     struct pose pose = shape_pose(shape, solid->frame);
     line_to(drawing, pose.position);
     line_to(drawing, vec_add_scaled(pose.position, quat_rotate(pose.orientation, vec_axis(0)),
-                                    shape->form.radius));
+                                    shape->geometry.radius));
     cairo_stroke(drawing->canvas->cairo);
 }
 

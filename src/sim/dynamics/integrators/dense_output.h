@@ -4,7 +4,7 @@
 
 #include "sim/dynamics/integrators/runge_kutta.h"
 
-struct revisit {
+struct dense_output {
     struct stages *stages; /* of the step. Its later slopes are spent by a visit */
     struct interval step;
 
@@ -15,15 +15,16 @@ struct revisit {
 };
 
 /* Leaves a failure set in the arena. */
-void revisit_allocate(struct revisit *revisit, struct arena *arena, const struct model *model);
+void dense_output_allocate(struct dense_output *dense, struct arena *arena,
+                           const struct model *model);
 
 /* To a share of the step, by Hermite's cubic. It is cheap, and exact at the two ends. */
-void revisit_roughly(struct stepper *stepper, struct revisit *revisit, double share);
+void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, double share);
 /* By a step of the method itself. */
-void revisit_exactly(struct stepper *stepper, struct revisit *revisit, double share);
+void dense_output_exactly(struct stepper *stepper, struct dense_output *dense, double share);
 /* Evaluates the forces there. */
-void revisit_forces(struct stepper *stepper, struct revisit *revisit, double share);
+void dense_output_forces(struct stepper *stepper, struct dense_output *dense, double share);
 /* Back to the end, as it was. */
-void revisit_leave(struct stepper *stepper, struct revisit *revisit);
+void dense_output_leave(struct stepper *stepper, struct dense_output *dense);
 
 #endif

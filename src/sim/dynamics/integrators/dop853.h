@@ -9,6 +9,6 @@
 extern const struct tableau dop853;
 
 /* Weights of the slopes that give the difference from each embedded result. */
-extern const double dop853_error5[MOST_STAGES], dop853_error3[MOST_STAGES];
+extern const double dop853_error5[MAX_STAGES], dop853_error3[MAX_STAGES];
 
 #endif

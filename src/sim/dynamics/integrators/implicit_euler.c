@@ -13,7 +13,7 @@
 #include "sim/linalg/sparse.h"
 #include "sim/model/inertia.h"
 
-enum { MOST_ITERATIONS = 16, MOST_HALVINGS = 6 };
+enum { MAX_ITERATIONS = 16, MAX_HALVINGS = 6 };
 static const double newton_tolerance = 1e-10, linear_tolerance = 1e-6;
 
 /* The vectors are by node: see jacobian.h. */
@@ -48,14 +48,14 @@ static void try_guess(struct stepper *stepper, struct workspace *workspace, stru
         }
     }
     drift_bodies(stepper, end, step);
-    loading_evaluate(&stepper->loading, end, step.end);
+    accumulator_evaluate(&stepper->accumulator, end, step.end);
     for (uint32_t i = 0; i < model->body_count; i++) {
-        struct screw kick = state_is_free(&stepper->state, i)
-                                ? kick_of_body(stepper, i, step.length)
-                                : (struct screw){0};
+        struct spatial kick = state_is_free(&stepper->state, i)
+                                  ? kick_of_body(stepper, i, step.length)
+                                  : (struct spatial){0};
         /* Constraints are solved afterward, and taken here to push as they did in the last step. */
         if (i < stepper->model->rigid_count && stepper_is_constrained(stepper, i))
-            kick = screw_add_scaled(kick, stepper->constraints.bodies[i].reaction, step.length);
+            kick = spatial_add_scaled(kick, stepper->constraints.bodies[i].reaction, step.length);
         uint32_t linear = linear_node(i), angular = angular_node(i);
         workspace->residual[linear] =
             vec_add(vec_sub(stepper->base[i].linear, workspace->guess[linear]), kick.linear);
@@ -73,7 +73,7 @@ static double largest_speed(const struct stepper *stepper, const dvec3 *by_node)
         if (!state_is_free(&stepper->state, i))
             continue;
         double speed =
-            body_speed(body, (struct screw){by_node[linear_node(i)], by_node[angular_node(i)]});
+            body_speed(body, (struct spatial){by_node[linear_node(i)], by_node[angular_node(i)]});
         largest = isnan(speed) ? INFINITY : scalar_max(largest, speed);
     }
     return largest;
@@ -87,7 +87,7 @@ static double speed_blur(const struct stepper *stepper, double h)
         const struct dynamics *body = &stepper->model->dynamics[i];
         if (state_is_free(&stepper->state, i))
             extent =
-                scalar_max(extent, vec_size(stepper->state.bodies.position[i]) + body->gyration);
+                scalar_max(extent, vec_norm1(stepper->state.bodies.position[i]) + body->gyration);
     }
     return 16 * DBL_EPSILON * extent / h;
 }
@@ -96,7 +96,7 @@ static bool solve_for_change(struct stepper *stepper, struct workspace *workspac
 {
     const struct model *model = stepper->model;
     const struct jacobian *jacobian = &stepper->jacobian;
-    loading_differentiate(&stepper->loading, &stepper->jacobian, ALL_FORCES);
+    accumulator_differentiate(&stepper->accumulator, &stepper->jacobian, ALL_FORCES);
     arena_reset(&stepper->scratch);
     struct sparse_term *terms = ARENA_NEW(&stepper->scratch, struct sparse_term, jacobian->count);
     if (!terms)
@@ -136,7 +136,7 @@ static bool converge(struct stepper *stepper, struct workspace *workspace, struc
             return false;
         if (residual <= allowed || last_change <= allowed)
             return true;
-        if (iteration == MOST_ITERATIONS || !solve_for_change(stepper, workspace, step.length))
+        if (iteration == MAX_ITERATIONS || !solve_for_change(stepper, workspace, step.length))
             return false;
         for (size_t node = 0; node < nodes; node++)
             workspace->guess[node] = vec_add(workspace->guess[node], workspace->change[node]);
@@ -150,7 +150,7 @@ static void take_step(struct stepper *stepper, struct interval step, int halving
     struct kinematics *bodies = &stepper->state.bodies;
     kick_begin(stepper);
     if (!converge(stepper, workspace, step)) {
-        if (halvings < MOST_HALVINGS && !stepper->constraints.active &&
+        if (halvings < MAX_HALVINGS && !stepper->constraints.active &&
             !stepper_out_of_memory(stepper)) {
             take_step(stepper, interval_part(step, 0, 0.5), halvings + 1);
             take_step(stepper, interval_part(step, 0.5, 1), halvings + 1);
@@ -160,7 +160,7 @@ static void take_step(struct stepper *stepper, struct interval step, int halving
     }
     /* The kick is the forces' own, so that the ledger closes. The poses are the guess's: a stiff
      * force multiplies their rounding, and would pass it on through the kick. */
-    driven_aim(stepper, step);
+    kinematic_aim(stepper, step);
     kick_apply(stepper, step.length);
     kick_cap_speeds(stepper, WITH_KICK);
     constraints_open(stepper, true);
@@ -177,7 +177,7 @@ static void take_step(struct stepper *stepper, struct interval step, int halving
 static void advance(struct stepper *stepper, struct interval tick)
 {
     take_step(stepper, tick, 0);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, tick.end);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, tick.end);
 }
 
 const struct integrator implicit_euler_integrator = {

@@ -32,7 +32,8 @@ static void book(struct stepper *stepper, struct ledger *ledger, const struct ac
                  double weight)
 {
     ledger_post(ledger, SOURCE_LOCKS, locks, weight);
-    loading_book(&stepper->loading, ledger, stepper->state.bodies.position, stepper->pace, weight);
+    accumulator_book(&stepper->accumulator, ledger, stepper->state.bodies.position,
+                     stepper->mid_velocity, weight);
 }
 
 /* Newton's and Euler's equations, booked as holding for `weight` seconds. */
@@ -45,18 +46,18 @@ static void take_slope(struct stepper *stepper, struct kinematics *slope, struct
         const struct dynamics *body = &stepper->model->dynamics[i];
         dquat orientation = state->bodies.orientation[i];
         dvec3 velocity = state->bodies.velocity[i], spin = state->bodies.angular_velocity[i];
-        stepper->pace[i] = (struct screw){velocity, spin};
+        stepper->mid_velocity[i] = (struct spatial){velocity, spin};
         if (!state_is_free(state, i)) {
             slope->position[i] = slope->velocity[i] = slope->angular_velocity[i] = vec_zero();
             slope->orientation[i] = quat(0, vec_zero());
             continue;
         }
-        struct screw load = stepper->loading.net[i];
+        struct spatial load = stepper->accumulator.net[i];
         if (!body->isotropic)
             load.angular =
                 vec_sub(load.angular, vec_cross(spin, inertia_apply(body, orientation, spin)));
-        load = (struct screw){vec_scale(load.linear, body->time_scale),
-                              vec_scale(load.angular, body->time_scale)};
+        load = (struct spatial){vec_scale(load.linear, body->time_scale),
+                                vec_scale(load.angular, body->time_scale)};
 
         slope->position[i] = vec_scale(capped_velocity(body, velocity), body->time_scale);
         slope->orientation[i] =
@@ -68,7 +69,7 @@ static void take_slope(struct stepper *stepper, struct kinematics *slope, struct
     }
     if (weight != 0)
         book(stepper, &state->ledger, &locks, weight);
-    if (rate && (stepper->loading.reads & READS_LEDGER)) {
+    if (rate && (stepper->accumulator.reads & READS_LEDGER)) {
         memset(rate->accounts, 0, rate->source_count * sizeof *rate->accounts);
         book(stepper, rate, &locks, 1);
     }
@@ -85,7 +86,7 @@ void runge_kutta_settle(struct stepper *stepper, double time)
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
         if (state_is_free(&stepper->state, i) && stepper->model->dynamics[i].rotates)
             bodies->orientation[i] = quat_normalize(bodies->orientation[i]);
-    driven_place(stepper, bodies, time);
+    kinematic_place(stepper, bodies, time);
 }
 
 static void move_to(struct stepper *stepper, const struct stages *stages, const double *weights,
@@ -106,7 +107,7 @@ static void evaluate_stage(struct stepper *stepper, const struct stages *stages,
                            const double *weights, int count, double h, double time)
 {
     struct ledger *seen = &stepper->foreseen;
-    if (stepper->loading.reads & READS_LEDGER) {
+    if (stepper->accumulator.reads & READS_LEDGER) {
         ledger_copy(seen, &stages->ledger);
         for (int stage = 0; stage < count; stage++)
             for (uint32_t source = 0; source < seen->source_count; source++)
@@ -114,7 +115,7 @@ static void evaluate_stage(struct stepper *stepper, const struct stages *stages,
                             h * weights[stage]);
     }
     ledger_swap_accounts(&stepper->state.ledger, seen);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, time);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, time);
     ledger_swap_accounts(&stepper->state.ledger, seen);
 }
 
@@ -138,7 +139,7 @@ void runge_kutta_step(struct stepper *stepper, struct stages *stages, const stru
 void runge_kutta_accept(struct stepper *stepper, double time)
 {
     kick_cap_speeds(stepper, AFTER_KICK);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, time);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, time);
 }
 
 static void *create_stages(struct arena *arena, const struct model *model)

@@ -4,19 +4,19 @@
 
 #include "sim/dynamics/integrators/integrator.h"
 
-enum { MOST_STAGES = 12 };
+enum { MAX_STAGES = 12 };
 
 /* Butcher's. */
 struct tableau {
     int stages;
-    double a[MOST_STAGES][MOST_STAGES], b[MOST_STAGES], c[MOST_STAGES];
+    double a[MAX_STAGES][MAX_STAGES], b[MAX_STAGES], c[MAX_STAGES];
 };
 
 struct stages {
     struct kinematics start;
     struct ledger ledger; /* at the start */
-    struct kinematics slopes[MOST_STAGES];
-    struct ledger rates[MOST_STAGES]; /* the ledger's slopes, if a force reads it */
+    struct kinematics slopes[MAX_STAGES];
+    struct ledger rates[MAX_STAGES]; /* the ledger's slopes, if a force reads it */
 };
 
 /* Leaves a failure set in the arena. */

@@ -9,23 +9,23 @@
  * damping takes its share of what the other loads are about to give. */
 static void damp_the_kick(struct stepper *stepper, double h)
 {
-    struct force_output *damping = &stepper->loading.outputs[ENTRY_DAMPING];
+    struct force_output *damping = &stepper->accumulator.outputs[ENTRY_DAMPING];
     for (struct load *load = damping->loads; load < damping->loads + damping->count; load++) {
         const struct body *body = model_body(stepper->model, load->body);
-        struct screw *net = &stepper->loading.net[load->body];
+        struct spatial *net = &stepper->accumulator.net[load->body];
         double own_h = h * body->time_scale;
         dvec3 force = vec_scale(vec_sub(load->force, net->linear), body->linear_damping * own_h);
         dvec3 torque =
             vec_scale(vec_sub(load->torque, net->angular), body->angular_damping * own_h);
         load->force = vec_add(load->force, force);
         load->torque = vec_add(load->torque, torque);
-        *net = (struct screw){vec_add(net->linear, force), vec_add(net->angular, torque)};
+        *net = (struct spatial){vec_add(net->linear, force), vec_add(net->angular, torque)};
     }
 }
 
 static void advance(struct stepper *stepper, struct interval tick)
 {
-    driven_aim(stepper, tick);
+    kinematic_aim(stepper, tick);
     damp_the_kick(stepper, tick.length);
     kick_begin(stepper);
     kick_apply(stepper, tick.length);
@@ -33,7 +33,7 @@ static void advance(struct stepper *stepper, struct interval tick)
     constraints_open(stepper, true);
     kick_book(stepper, tick.length);
     drift_bodies(stepper, &stepper->state.bodies, tick);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, tick.end);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, tick.end);
 }
 
 static bool is_stable(double stiffness, double damping)

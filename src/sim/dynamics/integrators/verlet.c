@@ -9,8 +9,8 @@
 static void foresee_ledger(struct stepper *stepper, double half)
 {
     ledger_copy(&stepper->foreseen, &stepper->state.ledger);
-    loading_book(&stepper->loading, &stepper->foreseen, stepper->state.bodies.position,
-                 stepper->pace, half);
+    accumulator_book(&stepper->accumulator, &stepper->foreseen, stepper->state.bodies.position,
+                     stepper->mid_velocity, half);
 }
 
 /* The closing kick needs the forces at the velocity that it is about to give. The opening kick
@@ -19,17 +19,17 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
 {
     struct kinematics *bodies = &stepper->state.bodies;
     double half = step.length / 2;
-    driven_aim(stepper, step);
+    kinematic_aim(stepper, step);
 
     kick_begin(stepper);
     kick_apply(stepper, half);
     kick_cap_speeds(stepper, BEFORE_KICK);
     constraints_open(stepper, false);
     kick_book(stepper, half);
-    bool reads_ledger = stepper->loading.reads & READS_LEDGER;
+    bool reads_ledger = stepper->accumulator.reads & READS_LEDGER;
     if (reads_ledger)
         foresee_ledger(stepper, half);
-    bool reads_velocity = stepper->loading.reads & READS_VELOCITY;
+    bool reads_velocity = stepper->accumulator.reads & READS_VELOCITY;
     if (reads_velocity && stepper->constraints.active)
         kick_include_amendments(stepper);
 
@@ -40,10 +40,10 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
         kick_repeat(stepper);
     if (reads_ledger)
         ledger_swap_accounts(&stepper->state.ledger, &stepper->foreseen);
-    loading_evaluate(&stepper->loading, bodies, step.end);
+    accumulator_evaluate(&stepper->accumulator, bodies, step.end);
     kick_apply(stepper, half);
     for (int i = 0; reads_velocity && i < corrections; i++) {
-        loading_update(&stepper->loading, bodies);
+        accumulator_update(&stepper->accumulator, bodies);
         kick_apply(stepper, half);
     }
     if (reads_ledger)
@@ -51,9 +51,9 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
     kick_book(stepper, half);
     kick_cap_speeds(stepper, AFTER_KICK);
     if (reads_ledger)
-        loading_evaluate(&stepper->loading, bodies, step.end);
+        accumulator_evaluate(&stepper->accumulator, bodies, step.end);
     else if (!stepper->constraints.active) /* or else their close does */
-        loading_update(&stepper->loading, bodies);
+        accumulator_update(&stepper->accumulator, bodies);
 }
 
 /* A method is a run of such steps, between these shares of the tick. */

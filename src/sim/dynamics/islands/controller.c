@@ -19,7 +19,7 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
     memory->tolerance = scalar_max(memory->tolerance, more->tolerance);
     memory->substepped |= more->substepped;
     memory->rebounded |= more->rebounded;
-    memory->jammed |= more->jammed;
+    memory->was_infeasible |= more->was_infeasible;
 }
 
 struct controller controller_of(const struct stepper *stepper, struct island_workspace *workspace)
@@ -66,13 +66,14 @@ static void drive_anchors(const struct controller *control, struct interval step
     const struct solver_island *island = control->island;
     for (size_t i = 0; i < island->anchors.count; i++) {
         const struct island_body *anchor = &island->bodies.items[island->body_count + i];
-        if (anchor->index == NO_INDEX || !body_is_driven(&control->stepper->state, anchor->index))
+        if (anchor->index == NO_INDEX ||
+            !body_is_kinematic(&control->stepper->state, anchor->index))
             continue;
-        struct driven_step driven = driven_step(control->stepper, anchor->index, anchor->position,
-                                                anchor->orientation, step);
+        struct kinematic_step driven = kinematic_step(control->stepper, anchor->index,
+                                                      anchor->position, anchor->orientation, step);
         island->anchors.items[i] =
             (struct anchor_path){driven.position, driven.orientation, driven.velocity,
-                                 screw_scale(driven.mean, anchor->dynamics->time_scale)};
+                                 spatial_scale(driven.mean, anchor->dynamics->time_scale)};
     }
 }
 
@@ -96,8 +97,9 @@ double controller_drive_steps(const struct controller *control)
     double phase = 0;
     for (size_t node = island->body_count; node < island->bodies.count; node++) {
         uint32_t body = island->bodies.items[node].index;
-        if (body != NO_INDEX && body_is_driven(&control->stepper->state, body))
-            phase = scalar_max(phase, driven_swerve(control->stepper, body, control->tick).phase);
+        if (body != NO_INDEX && body_is_kinematic(&control->stepper->state, body))
+            phase =
+                scalar_max(phase, kinematic_deviation(control->stepper, body, control->tick).phase);
     }
     for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++)
         phase = scalar_max(phase, motor_phase(control, &island->joints.items[i]));
@@ -110,16 +112,16 @@ void controller_recall_anchors(const struct controller *control)
     struct interval back = {control->tick.end, control->tick.end - island->h, -island->h};
     for (size_t i = 0; island->h < control->tick.length && i < island->anchors.count; i++) {
         const struct island_body *anchor = &island->bodies.items[island->body_count + i];
-        if (anchor->index != NO_INDEX && body_is_driven(&control->stepper->state, anchor->index))
+        if (anchor->index != NO_INDEX && body_is_kinematic(&control->stepper->state, anchor->index))
             island->anchors.items[i].mean =
-                screw_scale(driven_step(control->stepper, anchor->index, anchor->position,
-                                        anchor->orientation, back)
-                                .mean,
-                            anchor->dynamics->time_scale);
+                spatial_scale(kinematic_step(control->stepper, anchor->index, anchor->position,
+                                             anchor->orientation, back)
+                                  .mean,
+                              anchor->dynamics->time_scale);
     }
 }
 
-struct trial_step controller_begin_step(struct controller *control, double end, double least_part)
+struct trial_step controller_begin_step(struct controller *control, double end, double min_part)
 {
     struct solver_island *island = control->island;
     struct interval step = interval_part(control->tick, control->done, end);
@@ -127,17 +129,17 @@ struct trial_step controller_begin_step(struct controller *control, double end, 
     island->h = step.length;
     island->lossy_impact = island->infeasible = island->unsolved = false;
     control->workspace->impacts.elapsed = control->done * control->tick.length;
-    control->workspace->impacts.least_part = least_part * control->tick.length;
+    control->workspace->impacts.min_part = min_part * control->tick.length;
     drive_anchors(control, step);
     controller_aim_motors(control, interval_at(step, 0.5));
-    island_anticipate(island);
+    island_predict_contacts(island);
     if (island_depenetrate(island)) {
         control->outcome.displaced = true;
-        island_anticipate(island);
+        island_predict_contacts(island);
     }
     double before = island->system.work;
     bool impact = impacts_play(island, &control->workspace->impacts);
-    if (control->workspace->impacts.largest <= BLOW_SPAN)
+    if (control->workspace->impacts.largest <= SHOCK_SPAN)
         control->common_work += island->system.work - before;
     if (impact) {
         control->outcome.displaced = true;
@@ -183,7 +185,7 @@ void controller_accept(struct controller *control, const struct trial_step *step
     struct island_outcome *outcome = &control->outcome;
     double accuracy = island_accuracy(island), ticks = island->h / island->model->settings.dt;
     struct step_memory *memory = &control->memory;
-    double fading = 1 + least_fading * ticks;
+    double fading = 1 + min_fading * ticks;
     memory->allowance = allowance_after(control, step, 0);
     memory->tolerance = scalar_max(memory->tolerance / fading, memory->allowance);
     if (step->error.share > fading * control->error.share)
@@ -203,5 +205,5 @@ void controller_accept(struct controller *control, const struct trial_step *step
         contradicted ||
         (step->end == 1 && step->error.share > island_accuracy(island) * memory->tolerance);
     control->done = step->end;
-    island->jolted = false;
+    island->velocity_reset = false;
 }

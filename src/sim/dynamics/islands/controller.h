@@ -41,7 +41,7 @@ struct trial_step {
 
 /* What both methods do before a step that ends at this share of the tick. It stops at an
  * impact that should cut the step, if both parts would be as long as the second share. */
-struct trial_step controller_begin_step(struct controller *control, double end, double least_part);
+struct trial_step controller_begin_step(struct controller *control, double end, double min_part);
 /* The most that the error should be, so many ticks after the step. An impact lets an overlap grow
  * less than a gap. */
 struct solver_error controller_bound(const struct controller *control,
@@ -62,6 +62,6 @@ bool direct_steps_hold(struct controller *control);
  * impacts keeps the second order, and triples the solves. */
 void direct_steps_take(struct controller *control, int steps, double budget, bool may_cut);
 /* Through what is left of the tick, at no fewer than so many steps a second. */
-void soft_steps_take(struct controller *control, double pace);
+void soft_steps_take(struct controller *control, double step_rate);
 
 #endif

@@ -6,7 +6,7 @@ bool direct_steps_hold(struct controller *control)
 {
     struct solver_island *island = control->island;
     EACH_BODY(body, island)
-        if (!screw_is_zero(body->velocity))
+        if (!spatial_is_zero(body->velocity))
             return false;
     if (control->memory.substepped || island_needs_depenetration(island))
         return false;
@@ -18,8 +18,8 @@ bool direct_steps_hold(struct controller *control)
     }
     island_book_kick(island, island_stage_seconds(island));
     EACH_BODY(body, island) {
-        island_note_reaction(body, screw_scale(body->kick, -1), island_stage_seconds(island));
-        body->kick = (struct screw){0};
+        island_note_reaction(body, spatial_scale(body->kick, -1), island_stage_seconds(island));
+        body->kick = (struct spatial){0};
     }
     control->outcome.held = true;
     control->memory = (struct step_memory){0};
@@ -45,7 +45,7 @@ static double ideal_work_excess(struct controller *control, double work)
     const struct solver_island *island = control->island;
     double kinetic = 0, noise = 0;
     EACH_BODY(body, island) {
-        kinetic += island_holdings(body).work;
+        kinetic += island_momenta(body).work;
         noise += body->dynamics->mass * scalar_square(body_speed(body->dynamics, body->kick) / 10);
     }
     control->kinetic = scalar_max(control->memory.kinetic, kinetic);
@@ -70,7 +70,7 @@ static double take_stages(struct controller *control, double end, bool with_arre
     if (island->whole_kick)
         cap_speeds_before_drift(island, AFTER_KICK);
     EACH_BODY(body, island) {
-        body->kick = screw_add_scaled(body->velocity, body->base, -1);
+        body->kick = spatial_add_scaled(body->velocity, body->base, -1);
         body->base = body->velocity;
     }
     island_drift(island);
@@ -145,12 +145,12 @@ static bool is_too_long(const struct controller *control, const struct trial_ste
 {
     struct solver_island *island = control->island;
     bool may_halve = pacing->steps < MAX_STEPS;
-    if (island->infeasible || control->memory.jammed)
-        return may_halve && !control->memory.jammed && island->joints.count;
+    if (island->infeasible || control->memory.was_infeasible)
+        return may_halve && !control->memory.was_infeasible && island->joints.count;
     if (controller_excess(control, step) > 1)
         return may_halve;
     /* At the start and after an event, only a step can tell the tension. */
-    if (island->jolted && is_moving(island) &&
+    if (island->velocity_reset && is_moving(island) &&
         island_steps_under_tension(island, control->tick.length, pacing->steps) > pacing->steps)
         return true;
     if (step->error.share > island_accuracy(island))
@@ -182,7 +182,7 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
     while (pacing.steps < memory->steps)
         pacing.steps *= 2;
 
-    bool jammed = false;
+    bool was_infeasible = false;
     while (control->done < 1) {
         workspace_back_up(control->workspace);
         struct trial_step step;
@@ -205,8 +205,8 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
             pacing.steps *= 2;
             continue;
         }
-        jammed |= island->infeasible;
-        memory->jammed |= jammed;
+        was_infeasible |= island->infeasible;
+        memory->was_infeasible |= was_infeasible;
         memory->kinetic = control->kinetic;
         controller_accept(control, &step, 1);
         pacing.end = 1;
@@ -214,7 +214,7 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
         if (control->done < 1)
             pacing.steps = island_steps_on_surfaces(island, control->tick.length, pacing.steps);
     }
-    memory->jammed &= jammed || control->error.share > island_accuracy(island);
+    memory->was_infeasible &= was_infeasible || control->error.share > island_accuracy(island);
     memory->kinetic /= 1 + step_fading;
     memory->steps = steps_to_remember(memory->steps, pacing.needed);
 }

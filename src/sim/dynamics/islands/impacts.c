@@ -78,8 +78,8 @@ static bool is_spent(const struct solver_island *island, const struct impacts *i
 static double approach_of(const struct solver_island *island, const struct island_contact *edge)
 {
     return contact_travel(edge->contact, island->model, island_apart(island, edge->node),
-                          &island->bodies.items[edge->node[0]].stride,
-                          &island->bodies.items[edge->node[1]].stride);
+                          &island->bodies.items[edge->node[0]].displacement,
+                          &island->bodies.items[edge->node[1]].displacement);
 }
 
 /* Soft rows stop what does not bounce, unless that is fast enough to go right through. */
@@ -103,11 +103,11 @@ static void foresee_anew(struct solver_island *island, struct impacts *impacts, 
     for (uint32_t i = bodies[node].first_contact; i < bodies[node].first_joint; i++) {
         uint32_t index = impacts->incident.items[i];
         const struct island_contact *edge = &island->contacts.items[index];
-        if (flights_stay_clear(island, edge, time, island->h, graze_depth))
+        if (ballistic_stay_clear(island, edge, time, island->h, graze_depth))
             continue;
         struct impact_contact placed = {*edge->contact, edge->node};
         placed.contact.approach = approach_of(island, edge);
-        placed.contact.struck = bodies[edge->node[edge->node[0] == node]].time == time;
+        placed.contact.impacted = bodies[edge->node[edge->node[0] == node]].time == time;
         if (wants_impacts(island, &placed.contact) && !is_spent(island, impacts, edge->node))
             foresee(island, impacts, index, placed, time, count_of(impacts, edge->node));
     }
@@ -115,13 +115,13 @@ static void foresee_anew(struct solver_island *island, struct impacts *impacts, 
 
 /* A jammed body is struck again at once, to no end, so a jam counts for many impacts. */
 static void note_impact(struct solver_island *island, struct impacts *impacts, uint32_t node,
-                        double time, bool jammed)
+                        double time, bool was_infeasible)
 {
     struct island_body *body = &island->bodies.items[node];
-    impacts->bodies.items[node].count += jammed ? MAX_IMPACTS / 8 : 1;
+    impacts->bodies.items[node].count += was_infeasible ? MAX_IMPACTS / 8 : 1;
     impacts->bodies.items[node].time = time;
-    body->stride =
-        stride_expected(body->dynamics, island_velocity(island, node), body->load, island->h);
+    body->displacement =
+        displacement_expected(body->dynamics, island_velocity(island, node), body->load, island->h);
 }
 
 /* A struck body's start is no place that it has been, and may lie inside another. So its patches
@@ -135,26 +135,28 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
     double time = scalar_max(bodies[edge->node[0]].time, bodies[edge->node[1]].time);
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, time);
-    contact->struck = true;
+    contact->impacted = true;
     contact->spent = is_spent(island, impacts, edge->node);
     contact->approach = approach_of(island, edge) + UNMOVED * contact->size;
-    contact_refresh(island->store, contact, &placed.encounter);
-    contact->sunk = placed.contact.sunk;
-    contact->born_deep = placed.contact.born_deep;
-    contact->live = contact->least_gap <= contact->approach;
+    contact_refresh(island->store, contact, &placed.pose);
+    contact->penetration = placed.contact.penetration;
+    contact->initial_overlap = placed.contact.initial_overlap;
+    contact->live = contact->min_gap <= contact->approach;
 
-    struct patch *patches = island_patches(island, contact);
-    patches_move(patches, contact->patch_count, placed.encounter.apart,
-                 screw_scale(placed.velocity[0], -time), screw_scale(placed.velocity[1], -time));
-    for (int i = 0; island->substepped && i < contact->patch_count; i++)
-        for (int k = 0; k < patches[i].count; k++)
-            patches[i].points[k].gap = scalar_max(patches[i].points[k].gap, contact->sunk);
+    struct contact_manifold *manifolds = island_manifolds(island, contact);
+    manifolds_move(manifolds, contact->manifold_count, placed.pose.apart,
+                   spatial_scale(placed.velocity[0], -time),
+                   spatial_scale(placed.velocity[1], -time));
+    for (int i = 0; island->substepped && i < contact->manifold_count; i++)
+        for (int k = 0; k < manifolds[i].count; k++)
+            manifolds[i].points[k].gap =
+                scalar_max(manifolds[i].points[k].gap, contact->penetration);
 }
 
 static bool is_borne(const struct solver_island *island, uint32_t node)
 {
     return !island_is_anchor(island, node) &&
-           !screw_is_zero(island->bodies.items[node].cache->reaction);
+           !spatial_is_zero(island->bodies.items[node].cache->reaction);
 }
 
 /* Returns 0 if the step need not or cannot be cut. */
@@ -163,10 +165,11 @@ static double cut_before(const struct solver_island *island, const struct impact
 {
     const struct island_contact *edge = &island->contacts.items[impact->contact];
     const struct contact *contact = edge->contact;
-    bool skims = island->model->colliders.items[contact->collider[1]].form->kind == FORM_SURFACE &&
-                 approach_of(island, edge) > max_surface_travel * contact->size;
-    double cut = scalar_min(impact->time * (1 - 0.25 / MAX_STEPS), island->h - impacts->least_part);
-    return cut >= impacts->least_part &&
+    bool skims =
+        island->model->colliders.items[contact->collider[1]].geometry->kind == GEOMETRY_SURFACE &&
+        approach_of(island, edge) > max_surface_travel * contact->size;
+    double cut = scalar_min(impact->time * (1 - 0.25 / MAX_STEPS), island->h - impacts->min_part);
+    return cut >= impacts->min_part &&
                    (skims || is_borne(island, edge->node[0]) || is_borne(island, edge->node[1]))
                ? cut
                : 0;
@@ -197,11 +200,11 @@ bool impacts_play(struct solver_island *island, struct impacts *impacts)
             impacts->queue.count = 0;
             return false;
         }
-        bool jammed = !impact_solve(island, impacts, &impact);
+        bool was_infeasible = !impact_solve(island, impacts, &impact);
         impacts->largest =
             system->bodies.count > impacts->largest ? system->bodies.count : impacts->largest;
         ARRAY_EACH(const struct solver_body, body, system->bodies)
-            note_impact(island, impacts, body->owner, impact.time, jammed);
+            note_impact(island, impacts, body->owner, impact.time, was_infeasible);
         ARRAY_EACH(const struct solver_body, body, system->bodies)
             foresee_anew(island, impacts, body->owner, impact.time);
     }

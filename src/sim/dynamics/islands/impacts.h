@@ -10,7 +10,7 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_IMPACTS_H
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_IMPACTS_H
 
-#include "sim/solver/flight.h"
+#include "sim/solver/ballistic.h"
 
 /* One that is foreseen. It is void once either body has been struck again. */
 struct impact {
@@ -31,8 +31,8 @@ struct impact_body {
 struct impact_contact {
     struct contact contact; /* a copy */
     const uint32_t *node;
-    struct encounter encounter;
-    struct screw velocity[2];
+    struct relative_pose pose;
+    struct spatial velocity[2];
     bool bounces;
 };
 
@@ -45,13 +45,13 @@ struct impacts {
     size_t largest; /* the most bodies in one impact of the step */
     /* In seconds. The step may be cut short at an impact if that leaves both parts as long as the
      * first. The second is where it should be, or 0. */
-    double least_part, cut;
+    double min_part, cut;
 
     /* Of the impact that is being solved. */
     ARRAY_OF(struct impact_contact) contacts;
-    ARRAY_OF(struct patch) patches;
+    ARRAY_OF(struct contact_manifold) manifolds;
     ARRAY_OF(uint32_t) joints;
-    ARRAY_OF(struct screw) means; /* each body's velocity halfway through it */
+    ARRAY_OF(struct spatial) means; /* each body's velocity halfway through it */
 
     ARRAY_OF(struct impact_record) records; /* of all the islands of this step of the world */
     double elapsed;                         /* s, of that step before the island's present one */
@@ -65,7 +65,7 @@ void impact_contact_place(const struct solver_island *island, struct impact_cont
                           double time);
 /* Whether a point of the patch is touching and closing fast, and would not merely graze. */
 bool impact_contact_strikes(const struct solver_island *island, const struct impact_contact *placed,
-                            const struct patch *patch);
+                            const struct contact_manifold *manifold);
 /* False if the contact's own patches show that it has no impact in the step. */
 bool impact_is_possible(const struct solver_island *island, const struct island_contact *edge);
 /* The first from this moment on, or infinity. */

@@ -3,20 +3,21 @@
 #include "sim/dynamics/kinematic.h"
 
 /* Its slack is how far it has been outside the box that its start and its end span. */
-static struct stride stride_taken(const struct body_result *result, dvec3 start)
+static struct displacement displacement_taken(const struct body_result *result, dvec3 start)
 {
     const struct body_path *path = &result->path;
     dvec3 shift = vec_sub(result->position, start);
     dvec3 beyond = vec_max(vec_sub(path->high, vec_max(shift, vec_zero())),
                            vec_sub(vec_min(shift, vec_zero()), path->low));
-    return (struct stride){shift, .angle = path->turn, .slack = vec_size(beyond)};
+    return (struct displacement){shift, .angle = path->turn, .slack = vec_norm1(beyond)};
 }
 
 /* Whether every point of the body has stayed as near to its expected path as was allowed for. */
-static bool was_expected(const struct stepper *stepper, uint32_t body, const struct stride *taken)
+static bool was_expected(const struct stepper *stepper, uint32_t body,
+                         const struct displacement *taken)
 {
     const struct colliders *colliders = &stepper->model->colliders;
-    const struct stride *expected = &stepper->contacts.strides[body];
+    const struct displacement *expected = &stepper->contacts.displacements[body];
     double sweep = 0;
     for (uint32_t i = colliders->first[body]; i < colliders->first[body + 1]; i++)
         sweep = scalar_max(sweep, colliders->items[i].sweep);
@@ -26,7 +27,7 @@ static bool was_expected(const struct stepper *stepper, uint32_t body, const str
                expected->slack;
 }
 
-static bool note_strides(struct stepper *stepper)
+static bool note_displacements(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
     bool any = false;
@@ -34,11 +35,11 @@ static bool note_strides(struct stepper *stepper)
         constraints->strayed[body] = false;
         if (!stepper_is_advanced(stepper, body))
             continue;
-        struct stride taken =
-            stride_taken(&constraints->results[body], stepper->state.bodies.position[body]);
+        struct displacement taken =
+            displacement_taken(&constraints->results[body], stepper->state.bodies.position[body]);
         if (was_expected(stepper, body, &taken))
             continue;
-        stepper->contacts.strides[body] = taken;
+        stepper->contacts.displacements[body] = taken;
         any = constraints->strayed[body] = true;
     }
     return any;
@@ -55,8 +56,8 @@ static void find_end_pose(const struct stepper *stepper, uint32_t body, dvec3 *p
     if (stepper_is_advanced(stepper, body)) {
         *position = stepper->constraints.results[body].position;
         *orientation = stepper->constraints.results[body].orientation;
-    } else if (body_is_driven(&stepper->state, body)) {
-        struct driven_step driven = driven_step(stepper, body, *position, *orientation, step);
+    } else if (body_is_kinematic(&stepper->state, body)) {
+        struct kinematic_step driven = kinematic_step(stepper, body, *position, *orientation, step);
         *position = driven.position;
         *orientation = driven.orientation;
     } else if (state_is_free(&stepper->state, body)) {
@@ -78,12 +79,12 @@ static bool is_redone(const struct stepper *stepper, uint32_t body)
 static bool was_missed(const struct stepper *stepper, struct contact *contact)
 {
     const struct contacts *contacts = &stepper->contacts;
-    struct encounter start = encounter_now(contact, &stepper->state.bodies), end = start;
-    contact_anticipate(contacts, contact, &start, &contacts->strides[contact->body[0]],
-                       &contacts->strides[contact->body[1]]);
-    bool may_meet = contact->least_gap <= contact->approach;
+    struct relative_pose start = relative_pose_now(contact, &stepper->state.bodies), end = start;
+    contact_predict(contacts, contact, &start, &contacts->displacements[contact->body[0]],
+                    &contacts->displacements[contact->body[1]]);
+    bool may_meet = contact->min_gap <= contact->approach;
     contact->live = false;
-    if (!may_meet || contact->approach - contact->least_gap > contact->size ||
+    if (!may_meet || contact->approach - contact->min_gap > contact->size ||
         is_redone(stepper, contact->body[0]) || is_redone(stepper, contact->body[1]))
         return may_meet;
 
@@ -95,13 +96,13 @@ static bool was_missed(const struct stepper *stepper, struct contact *contact)
                       stepper->constraints.bodies[contact->body[side]].memory.substepped;
     }
     end.apart = vec_sub(positions[0], positions[1]);
-    struct patch patches[MOST_MANIFOLDS];
+    struct contact_manifold manifolds[MAX_MANIFOLDS];
     bool passing = contact->passing;
-    int count = contact_collide(contact, stepper->model, &end, 0, &passing, patches, 0);
+    int count = contact_collide(contact, stepper->model, &end, 0, &passing, manifolds, 0);
     double allowed = substepped && contact->restitution == 0
                          ? stepper->model->settings.solver.accuracy * contact->size
                          : contact_tolerance(contact, &end);
-    return patches_least_gap(patches, count) < -allowed;
+    return manifolds_least_gap(manifolds, count) < -allowed;
 }
 
 static bool is_discarded(const struct stepper *stepper, uint32_t body)
@@ -117,12 +118,12 @@ static void take_back(const struct stepper *stepper, struct contact *contact)
     contact->advanced = false;
     contact->impulse = contact->before.impulse;
     contact->passing = contact->before.passing;
-    contact->born_deep = contact->before.born_deep;
-    struct encounter start = encounter_now(contact, &stepper->state.bodies);
-    const struct stride *strides = stepper->contacts.strides;
+    contact->initial_overlap = contact->before.initial_overlap;
+    struct relative_pose start = relative_pose_now(contact, &stepper->state.bodies);
+    const struct displacement *displacements = stepper->contacts.displacements;
     contact->clearance = -INFINITY;
-    contact_anticipate(&stepper->contacts, contact, &start, &strides[contact->body[0]],
-                       &strides[contact->body[1]]);
+    contact_predict(&stepper->contacts, contact, &start, &displacements[contact->body[0]],
+                    &displacements[contact->body[1]]);
 }
 
 static void discard_results(struct stepper *stepper)
@@ -160,8 +161,8 @@ static void link_followers(struct stepper *stepper)
             const uint32_t *body = contact->body;
             uint32_t follower = body[strayed[body[0]]];
             if (strayed[body[0]] != strayed[body[1]] && stepper_can_push(stepper, follower) &&
-                scalar_min(contact->least_gap, contact->clearance) <
-                    vec_length(stepper->contacts.strides[follower].shift)) {
+                scalar_min(contact->min_gap, contact->clearance) <
+                    vec_length(stepper->contacts.displacements[follower].shift)) {
                 link_anew(stepper, contact);
                 more = true;
             }
@@ -172,7 +173,7 @@ static void link_followers(struct stepper *stepper)
 bool contacts_link_missed(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
-    if (stepper->model->colliders.count == 0 || !note_strides(stepper))
+    if (stepper->model->colliders.count == 0 || !note_displacements(stepper))
         return false;
     bool relisted = contacts_pair_up(&stepper->contacts), any = false, spreads = false;
     ARRAY_EACH(struct contact, contact, stepper->contacts.list) {

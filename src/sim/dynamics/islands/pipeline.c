@@ -3,13 +3,13 @@
 #include <assert.h>
 #include <string.h>
 
+#include "sim/dynamics/displacements.h"
 #include "sim/dynamics/islands/missed_contacts.h"
 #include "sim/dynamics/islands/step_control.h"
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/dynamics/motors.h"
 #include "sim/dynamics/soft/solver.h"
-#include "sim/dynamics/strides.h"
 #include "sim/dynamics/touches.h"
 
 /* Threads share out the small islands, so many bodies' worth at a time. They take each island of
@@ -50,7 +50,7 @@ void constraints_create(struct stepper *stepper)
     for (int i = 0; !arena->failed && i < stepper->machine.threads; i++)
         create_workspace(stepper, &constraints->workspaces[i]);
     for (uint32_t body = 0; !arena->failed && body < model->rigid_count; body++) {
-        constraints->bodies[body].jolted = true;
+        constraints->bodies[body].velocity_reset = true;
         constraints->results[body].outcome = NO_INDEX;
     }
 }
@@ -58,22 +58,22 @@ void constraints_create(struct stepper *stepper)
 void constraints_free(struct stepper *stepper)
 {
     contacts_free(&stepper->contacts);
-    for (int i = 0; stepper->constraints.workspaces && i < stepper->most_threads; i++)
+    for (int i = 0; stepper->constraints.workspaces && i < stepper->max_threads; i++)
         arena_free(&stepper->constraints.workspaces[i].island.arena);
 }
 
 void constraints_survey(struct stepper *stepper, struct interval step)
 {
     stepper->constraints.step = step;
-    driven_aim(stepper, step);
+    kinematic_aim(stepper, step);
     if (stepper->contacts.any_disturbed) {
         joint_states_follow(stepper, 0);
         islands_list_joints(stepper);
     }
     motors_aim(stepper);
     sleep_notice_changes(stepper);
-    strides_expect(stepper, step.length);
-    contacts_anticipate(&stepper->contacts);
+    displacements_expect(stepper, step.length);
+    contacts_predict(&stepper->contacts);
     islands_build(stepper);
 }
 
@@ -106,7 +106,7 @@ static const struct island *pending_island(const struct stepper *stepper, size_t
     return &stepper->constraints.islands.list.items[stepper->constraints.pending.items[place]];
 }
 
-static void work_on_small_islands(void *context, struct span_of_work span)
+static void work_on_small_islands(void *context, struct work_range span)
 {
     const struct island_jobs *jobs = context;
     struct island_workspace *workspace = &jobs->stepper->constraints.workspaces[span.thread];
@@ -217,7 +217,7 @@ static void post_delta(struct stepper *stepper, const struct ledger_delta *delta
     if (stepper->model->caps_speeds)
         account_merge(&ledger->accounts[SOURCE_SPEED_LIMIT], &delta->speed_limit);
     ledger->supplied_energy += delta->supplied;
-    ledger->gross_impulse += vec_size(delta->contact.impulse);
+    ledger->gross_impulse += vec_norm1(delta->contact.impulse);
     ledger_post_dissipation(ledger, delta->dissipated);
     stepper->depenetration_work += delta->displaced;
 }
@@ -258,7 +258,7 @@ static void take_outcomes(struct stepper *stepper)
         report_outcome(report, outcome);
         report->stored += outcome->delta.stored;
         substeps = outcome->substeps > substeps ? outcome->substeps : substeps;
-        stepper->loading.displaced |= outcome->displaced;
+        stepper->accumulator.displaced |= outcome->displaced;
         const struct impacts *impacts = &constraints->workspaces[outcome->thread].impacts;
         for (uint32_t i = 0; i < outcome->records.count; i++) {
             touches_note_impact(stepper, &impacts->records.items[outcome->records.first + i]);
@@ -306,7 +306,7 @@ static void close_island(struct stepper *stepper, struct island_workspace *works
     EACH_BODY(body, &workspace->island)
         kinematics_set_velocity(&stepper->state.bodies, body->index, body->velocity);
     ARRAY_EACH(const struct island_joint, joint, workspace->island.joints)
-        joint_books_merge(&joint->cache->books, &joint->result.books);
+        joint_ledger_merge(&joint->cache->booked, &joint->result.booked);
 }
 
 /* Soft rows leave the velocities obeying them as well as they ever do. */
@@ -336,12 +336,12 @@ static void forget_step(struct stepper *stepper)
         if (stepper->state.status[body] == STATUS_WAITING)
             continue;
         if (constraints->results[body].outcome == NO_INDEX)
-            cache->reaction = (struct screw){0};
-        cache->jolted = false;
+            cache->reaction = (struct spatial){0};
+        cache->velocity_reset = false;
         constraints->results[body].outcome = NO_INDEX;
         constraints->results[body].work = 0;
     }
-    constraints->active = constraints->jolted = false;
+    constraints->active = constraints->velocity_reset = false;
 }
 
 void constraints_close(struct stepper *stepper)
@@ -351,10 +351,10 @@ void constraints_close(struct stepper *stepper)
     for (size_t i = 0; stepper->model->joint_index.any_balanced && i < stepper->contacts.list.count;
          i++) {
         struct contact *contact = &stepper->contacts.list.items[i];
-        contact->struck |= !state_pair_waits(&stepper->state, contact->body[0], contact->body[1]);
+        contact->impacted |= !state_pair_waits(&stepper->state, contact->body[0], contact->body[1]);
         contact->advanced = false;
     }
-    strides_measure(stepper);
+    displacements_measure(stepper);
     contacts_follow(&stepper->contacts);
     joint_states_follow(stepper, constraints->step.length);
     if (constraints->active) {
@@ -367,7 +367,7 @@ void constraints_close(struct stepper *stepper)
         soft_book_closing(stepper);
         if (stepper->model->caps_speeds)
             kick_cap_speeds(stepper, AFTER_KICK);
-        loading_update(&stepper->loading, &stepper->state.bodies);
+        accumulator_update(&stepper->accumulator, &stepper->state.bodies);
     }
     motors_follow(stepper);
     sleep_settle(stepper);

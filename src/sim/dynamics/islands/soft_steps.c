@@ -10,10 +10,10 @@ struct soft_step {
     double overrun;
 };
 
-static double end_of_next_step(const struct controller *control, double pace)
+static double end_of_next_step(const struct controller *control, double step_rate)
 {
     double left = 1 - control->done;
-    double steps = left * scalar_max(scalar_min(pace * control->tick.length, MAX_STEPS),
+    double steps = left * scalar_max(scalar_min(step_rate * control->tick.length, MAX_STEPS),
                                      control->memory.substeps / MAX_SUBSTEPS);
     return steps > 1 && !system_is_over_budget(&control->island->system)
                ? control->done + left / ceil(steps)
@@ -65,7 +65,7 @@ static struct soft_step try_step(struct controller *control, double end)
         .credit = scalar_min(control->memory.stored, control->memory.arrested),
         .rebounded = control->memory.rebounded};
     if (control->error.share > error_target * accuracy)
-        plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / BLOW_SPAN / 2;
+        plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / SHOCK_SPAN / 2;
 
     struct soft_step step = {controller_begin_step(control, end, INFINITY), plan.substeps};
     substep_look_past_edges(island);
@@ -75,8 +75,8 @@ static struct soft_step try_step(struct controller *control, double end)
     island_cap_speeds(island, AFTER_KICK);
     step.overrun = island_overrun(island);
     island_follow(island);
-    double blow = blow_allowance * step.outcome.blow * island->model->settings.dt / accuracy;
-    step.trial.allowance = scalar_clamp(blow, step.trial.allowance, impact_allowance);
+    double shock = shock_allowance * step.outcome.shock * island->model->settings.dt / accuracy;
+    step.trial.allowance = scalar_clamp(shock, step.trial.allowance, impact_allowance);
     step.trial.error = island_error(island);
     repair(control, &step);
     solver_error_merge(&step.trial.error, step.outcome.slip);
@@ -121,7 +121,7 @@ static double substeps_after(struct controller *control, const struct soft_step 
     if (is_leaking(control, step) && !idle && !snapping)
         needed = scalar_max(needed, 1 / error_target);
     double fall = 1 + step->substeps / (substep_memory * sqrt(control->mass_ratio));
-    if (control->memory.lost < -least_fading * control->island->delta.stored)
+    if (control->memory.lost < -min_fading * control->island->delta.stored)
         fall = 1;
     return scalar_max(needed * substeps_used(control, step),
                       control->memory.substeps / (idle ? fall * fall * fall : fall));
@@ -158,24 +158,24 @@ static struct faults faults_of(const struct controller *control, const struct so
 
 /* How finely a step is taken. */
 struct fineness {
-    double substeps; /* to a tick */
-    double pace;     /* the fewest steps a second */
+    double substeps;  /* to a tick */
+    double step_rate; /* the fewest steps a second */
 };
 
 /* The tries at one step. */
 struct refinement {
     struct fineness first;
     double stored, error; /* J by the rows of the last, and its share */
-    double least_fault;
+    double min_fault;
     int futile; /* how many have not lessened that, as when an overlap was found late */
-    bool jammed;
+    bool was_infeasible;
 };
 
 /* Rows that bear a load hold less energy as they stiffen, and a blow gives them no more than it
  * has. Only rows that contradict each other hold more for no less error, and would throw the bodies
  * with it. */
-static bool is_jam(const struct controller *control, const struct soft_step *step,
-                   const struct refinement *refinement)
+static bool is_infeasible(const struct controller *control, const struct soft_step *step,
+                          const struct refinement *refinement)
 {
     double stored = control->island->delta.stored;
     return stored > 2 * refinement->stored && stored > 2 * step->outcome.kinetic &&
@@ -188,15 +188,15 @@ static bool refine(const struct controller *control, const struct soft_step *ste
                    struct faults faults, struct refinement *refinement, struct fineness *fineness)
 {
     const struct solver_island *island = control->island;
-    if (refinement->jammed)
+    if (refinement->was_infeasible)
         return false;
-    if (is_jam(control, step, refinement)) {
+    if (is_infeasible(control, step, refinement)) {
         *fineness = refinement->first;
-        return refinement->jammed = true;
+        return refinement->was_infeasible = true;
     }
     double fault = scalar_max(scalar_max(faults.rows, faults.shapes), faults.gain);
-    refinement->futile += fault > 0.9 * refinement->least_fault;
-    refinement->least_fault = scalar_min(refinement->least_fault, fault);
+    refinement->futile += fault > 0.9 * refinement->min_fault;
+    refinement->min_fault = scalar_min(refinement->min_fault, fault);
     refinement->stored = island->delta.stored;
     refinement->error = step->trial.error.share;
     bool bearable =
@@ -211,29 +211,30 @@ static bool refine(const struct controller *control, const struct soft_step *ste
         fineness->substeps = substeps_used(control, step) *
                              (both ? 2 : scalar_clamp(coarseness(control, step), 1.5, 8));
     if (faults.shapes > 1 || both)
-        fineness->pace = 2 / island->h;
+        fineness->step_rate = 2 / island->h;
     return true;
 }
 
 /* One pass spreads a load over rows that start from no force, and what they push too much they
  * cannot pull back. That would rock a body which stands near its tipping point. So the first step
  * is tried beforehand, for its forces alone. */
-static void warm_up(struct controller *control, double pace)
+static void warm_up(struct controller *control, double step_rate)
 {
     struct solver_island *island = control->island;
     bool touches = false;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (patches_load(island_patches(island, edge->contact), edge->contact->patch_count) > 0)
+        if (manifolds_load(island_manifolds(island, edge->contact), edge->contact->manifold_count) >
+            0)
             return;
-        touches |= edge->contact->least_gap <= UNMOVED * edge->contact->size;
+        touches |= edge->contact->min_gap <= UNMOVED * edge->contact->size;
     }
     for (int i = 0; touches && i < WARM_UP_STEPS; i++) {
-        try_step(control, end_of_next_step(control, pace));
+        try_step(control, end_of_next_step(control, step_rate));
         workspace_restore_with_forces(control->workspace);
     }
 }
 
-void soft_steps_take(struct controller *control, double pace)
+void soft_steps_take(struct controller *control, double step_rate)
 {
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
@@ -242,12 +243,12 @@ void soft_steps_take(struct controller *control, double pace)
     struct fineness fineness = {memory->substeps};
     struct refinement refinement = {fineness, INFINITY, INFINITY, INFINITY};
     workspace_back_up(control->workspace);
-    if (island->jolted)
-        warm_up(control, pace);
+    if (island->velocity_reset)
+        warm_up(control, step_rate);
     while (control->done < 1) {
         memory->substeps = scalar_clamp(fineness.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
         struct soft_step step =
-            try_step(control, end_of_next_step(control, scalar_max(pace, fineness.pace)));
+            try_step(control, end_of_next_step(control, scalar_max(step_rate, fineness.step_rate)));
         struct faults faults = faults_of(control, &step);
         if (refine(control, &step, faults, &refinement, &fineness)) {
             workspace_restore(control->workspace);
@@ -255,19 +256,20 @@ void soft_steps_take(struct controller *control, double pace)
                 island_forget_forces(island);
             continue;
         }
-        memory->jammed = (memory->jammed || refinement.jammed) &&
-                         step.trial.error.share > island_accuracy(island);
-        if (refinement.jammed)
+        memory->was_infeasible = (memory->was_infeasible || refinement.was_infeasible) &&
+                                 step.trial.error.share > island_accuracy(island);
+        if (refinement.was_infeasible)
             memory->substeps /= 2;
-        else if (!memory->jammed)
+        else if (!memory->was_infeasible)
             memory->substeps = substeps_after(control, &step);
         memory->arrested += step.outcome.arrested;
         memory->rebounded = step.outcome.rebounded;
         controller_accept(control, &step.trial, step.substeps);
-        fineness = (struct fineness){memory->substeps, fineness.pace / 2};
+        fineness = (struct fineness){memory->substeps, fineness.step_rate / 2};
         refinement = (struct refinement){fineness, INFINITY, INFINITY, INFINITY};
         if (control->done < 1) {
-            pace = island_survey_motion(island, (1 - control->done) * control->tick.length).pace;
+            step_rate =
+                island_survey_motion(island, (1 - control->done) * control->tick.length).step_rate;
             workspace_back_up(control->workspace);
         }
     }

@@ -10,7 +10,7 @@
 static bool is_busy(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
-    if (motion->heavy_blow && motion->backed_blow)
+    if (motion->heavy_shock && motion->backed_shock)
         return false;
     if (island->body_count <= MAX_MECHANISM_BODIES)
         return motion->moving_contacts > MAX_MECHANISM_BODIES / 4 && island->body_count > 2 &&
@@ -18,8 +18,8 @@ static bool is_busy(const struct controller *control, const struct motion_survey
     if (motion->moving_contacts >
         scalar_max(MAX_MECHANISM_BODIES / 2.0, max_moving_share * motion->contacts))
         return true;
-    if (!vec_is_zero(motion->blow))
-        return !motion->backed_blow || island->joints.count;
+    if (!vec_is_zero(motion->shock))
+        return !motion->backed_shock || island->joints.count;
     return motion->moving_contacts && motion->moving_joints >= MAX_MECHANISM_BODIES;
 }
 
@@ -34,7 +34,7 @@ static double direct_share_of(const struct controller *control, const struct mot
                    (memory->substepped ? island->contacts.count : (size_t)motion->contacts) == 0;
     if (is_tree && !memory->substepped)
         return 1;
-    if (is_tree || (motion->heavy_blow && motion->backed_blow))
+    if (is_tree || (motion->heavy_shock && motion->backed_shock))
         return scalar_min(savings + 1, 1);
     bool may_try = !memory->substepped ||
                    (motion->at_rest && savings >= scalar_max(memory->savings_needed, direct_share));
@@ -62,7 +62,7 @@ static void try_directly(struct controller *control, const struct motion_survey 
     bool busy = is_busy(control, motion);
     if (busy)
         budget = scalar_min(budget, busy_work * control->items * steps);
-    direct_steps_take(control, steps, budget, !busy && island->body_count <= BLOW_SPAN);
+    direct_steps_take(control, steps, budget, !busy && island->body_count <= SHOCK_SPAN);
     /* Sub-steps would have needed the further steps too. */
     double spent = (island->system.work - control->common_work) / control->budget * steps /
                    scalar_max((double)control->outcome.substeps, steps);
@@ -78,9 +78,9 @@ static void finish_by_substeps(struct controller *control, const struct motion_s
     double before = control->island->system.work;
     if (!memory->substepped)
         memory->debt = scalar_max(memory->debt, 1);
-    if (vec_is_zero(motion->blow))
+    if (vec_is_zero(motion->shock))
         memory->substeps = scalar_max(memory->substeps, motion->substeps);
-    soft_steps_take(control, motion->pace);
+    soft_steps_take(control, motion->step_rate);
     double spent = (control->island->system.work - before) / control->budget;
     memory->debt = scalar_max(memory->debt - repayment * spent, 0);
     memory->substepped = control->outcome.substepped = true;
@@ -96,16 +96,17 @@ static void hand_back(const struct controller *control)
     EACH_BODY(body, island) {
         double seconds = tick * body->dynamics->time_scale;
         dquat from = control->stepper->state.bodies.orientation[body->index];
-        struct stride stride =
-            stride_between(body->origin, from, body->position, body->orientation);
-        body->base = screw_scale((struct screw){stride.shift, stride.turn}, 1 / seconds);
-        body->kick = control->memory.substepped ? (struct screw){0} : body->kick;
+        struct displacement displacement =
+            displacement_between(body->origin, from, body->position, body->orientation);
+        body->base =
+            spatial_scale((struct spatial){displacement.shift, displacement.turn}, 1 / seconds);
+        body->kick = control->memory.substepped ? (struct spatial){0} : body->kick;
     }
     if (island->whole_kick || own == tick / 2)
         return;
     EACH_BODY(body, island)
         body->kick =
-            screw_add_scaled(body->kick, island_body_unkick(island, body, tick / 2 - own), 1);
+            spatial_add_scaled(body->kick, island_body_unkick(island, body, tick / 2 - own), 1);
 }
 
 struct island_outcome island_advance(const struct stepper *stepper,
@@ -117,7 +118,7 @@ struct island_outcome island_advance(const struct stepper *stepper,
         control.error = island_error(control.island);
         double drive_steps = controller_drive_steps(&control);
         control.memory.steps = scalar_max(control.memory.steps, drive_steps);
-        motion.pace = scalar_max(motion.pace, drive_steps / control.tick.length);
+        motion.step_rate = scalar_max(motion.step_rate, drive_steps / control.tick.length);
         forgive_debt(&control, &motion);
         try_directly(&control, &motion);
         if (control.done < 1)

@@ -1,7 +1,7 @@
 #include "sim/dynamics/islands/step_limits.h"
 
 #include "sim/joints/pin.h"
-#include "sim/solver/flight.h"
+#include "sim/solver/ballistic.h"
 
 static const struct island_body *body_at(const struct solver_island *island, uint32_t node)
 {
@@ -13,7 +13,7 @@ static double greatest_fall(const struct solver_island *island)
 {
     double fall = 0;
     EACH_BODY(body, island)
-        fall = scalar_max(fall, vec_size(body->load.linear) / body->dynamics->mass);
+        fall = scalar_max(fall, vec_norm1(body->load.linear) / body->dynamics->mass);
     return fall;
 }
 
@@ -25,8 +25,8 @@ struct survey_scales {
 
 static void note_spin(struct motion_survey *survey, dvec3 spin, struct survey_scales scales)
 {
-    if (vec_length_squared(spin) > scalar_square(survey->pace * scales.turn))
-        survey->pace = vec_length(spin) / scales.turn;
+    if (vec_length_squared(spin) > scalar_square(survey->step_rate * scales.turn))
+        survey->step_rate = vec_length(spin) / scales.turn;
 }
 
 static double momentum_along(const struct solver_island *island, uint32_t node, dvec3 direction)
@@ -38,31 +38,32 @@ static double momentum_along(const struct solver_island *island, uint32_t node, 
 }
 
 /* The striker is the body that brings the more momentum. */
-static void note_blow(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
-                      struct motion_survey *survey)
+static void note_shock(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
+                       struct motion_survey *survey)
 {
     double momenta[] = {momentum_along(island, node[0], normal),
                         momentum_along(island, node[1], normal)};
     int side = fabs(momenta[1]) > fabs(momenta[0]);
-    if (scalar_square(momenta[side]) <= vec_length_squared(survey->blow))
+    if (scalar_square(momenta[side]) <= vec_length_squared(survey->shock))
         return;
     const struct island_body *striker = body_at(island, node[side]),
-                             *struck = body_at(island, node[!side]);
-    survey->blow = vec_scale(normal, momenta[side]);
-    survey->heavy_blow =
+                             *impacted = body_at(island, node[!side]);
+    survey->shock = vec_scale(normal, momenta[side]);
+    survey->heavy_shock =
         !island_is_anchor(island, node[!side]) &&
-        striker->dynamics->mass >= heavy_ratio * struck->dynamics->mass &&
-        vec_size(struck->velocity.linear) < vec_size(striker->velocity.linear) / heavy_ratio;
+        striker->dynamics->mass >= heavy_ratio * impacted->dynamics->mass &&
+        vec_norm1(impacted->velocity.linear) < vec_norm1(striker->velocity.linear) / heavy_ratio;
 }
 
 /* Within 60 degrees. */
-static bool is_backed(const struct solver_island *island, dvec3 blow)
+static bool is_backed(const struct solver_island *island, dvec3 shock)
 {
-    dvec3 direction = vec_normalize(blow);
+    dvec3 direction = vec_normalize(shock);
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         int side = island_is_anchor(island, edge->node[1]);
-        if (edge->contact->patch_count && island_is_anchor(island, edge->node[side]) &&
-            vec_dot(island_patches(island, edge->contact)->normal, direction) * (side ? -2 : 2) > 1)
+        if (edge->contact->manifold_count && island_is_anchor(island, edge->node[side]) &&
+            vec_dot(island_manifolds(island, edge->contact)->normal, direction) * (side ? -2 : 2) >
+                1)
             return true;
     }
     return false;
@@ -84,23 +85,25 @@ static void survey_contact(const struct solver_island *island, const struct isla
                            struct survey_scales scales, struct motion_survey *survey)
 {
     const struct contact *contact = edge->contact;
-    struct screw a = island_step_velocity(island, edge->node[0]),
-                 b = island_step_velocity(island, edge->node[1]);
+    struct spatial a = island_step_velocity(island, edge->node[0]),
+                   b = island_step_velocity(island, edge->node[1]);
     dvec3 apart = island_apart(island, edge->node);
-    const struct patch *patches = island_patches(island, contact);
+    const struct contact_manifold *manifolds = island_manifolds(island, contact);
     dvec3 shift = relative_velocity(a, b, vec_zero(), apart), turn = vec_sub(a.angular, b.angular);
-    double load = 0, speed = 0, blow = 0;
+    double load = 0, speed = 0, shock = 0;
     bool near = false;
-    for (const struct patch *patch = patches; patch < patches + contact->patch_count; patch++) {
-        for (const struct contact_point *point = patch->points;
-             point < patch->points + patch->count; point++) {
+    for (const struct contact_manifold *manifold = manifolds;
+         manifold < manifolds + contact->manifold_count; manifold++) {
+        for (const struct contact_point *point = manifold->points;
+             point < manifold->points + manifold->count; point++) {
             dvec3 velocity = vec_add(shift, vec_cross(turn, point->arm));
-            double closing = -vec_dot(velocity, patch->normal) * scales.seconds;
-            bool counts = (point->push != 0) | (point->gap - closing <= loaded_gap * contact->size);
+            double closing = -vec_dot(velocity, manifold->normal) * scales.seconds;
+            bool counts =
+                (point->normal_force != 0) | (point->gap - closing <= loaded_gap * contact->size);
             near |= counts;
-            load += point->push;
-            speed = scalar_max(speed, counts * vec_size(velocity));
-            blow = scalar_max(blow, closing - scalar_max(point->gap, 0));
+            load += point->normal_force;
+            speed = scalar_max(speed, counts * vec_norm1(velocity));
+            shock = scalar_max(shock, closing - scalar_max(point->gap, 0));
         }
     }
     if (!near)
@@ -110,10 +113,10 @@ static void survey_contact(const struct solver_island *island, const struct isla
     for (int side = 0; side < 2; side++)
         if (colliders[contact->collider[side]].sweep > 0)
             note_spin(survey, (side ? b : a).angular, scales);
-    enum form_kind kind = colliders[contact->collider[1]].form->kind;
-    if (kind != FORM_PLANE && speed > survey->pace * scales.travel * contact->size)
-        survey->pace = speed / (scales.travel * contact->size);
-    double turning = vec_size(turn) * contact->size;
+    enum geometry_kind kind = colliders[contact->collider[1]].geometry->kind;
+    if (kind != GEOMETRY_PLANE && speed > survey->step_rate * scales.travel * contact->size)
+        survey->step_rate = speed / (scales.travel * contact->size);
+    double turning = vec_norm1(turn) * contact->size;
     bool moving = speed + turning > scales.rest_speed;
     survey->at_rest &= !moving;
     if (!contact->substepped && !moving)
@@ -121,33 +124,33 @@ static void survey_contact(const struct solver_island *island, const struct isla
     if (load > 0 || contact->restitution == 0) {
         survey->contacts++;
         survey->moving_contacts +=
-            turning + vec_size(vec_reject(shift, patches->normal)) > scales.rest_speed;
+            turning + vec_norm1(vec_reject(shift, manifolds->normal)) > scales.rest_speed;
     }
-    if (load == 0 && blow > impact_allowance * island_accuracy(island) * contact->size)
-        note_blow(island, edge->node, patches->normal, survey);
+    if (load == 0 && shock > impact_allowance * island_accuracy(island) * contact->size)
+        note_shock(island, edge->node, manifolds->normal, survey);
 }
 
 /* Returns whether its ends are in relative motion. */
 static bool survey_joint(const struct solver_island *island, const struct island_joint *joint,
                          struct survey_scales scales, struct motion_survey *survey)
 {
-    struct screw a = island_step_velocity(island, joint->node[0]),
-                 b = island_step_velocity(island, joint->node[1]);
+    struct spatial a = island_step_velocity(island, joint->node[0]),
+                   b = island_step_velocity(island, joint->node[1]);
     note_spin(survey, a.angular, scales);
     note_spin(survey, b.angular, scales);
     const struct joint_pose *pose = &joint->view.pose;
-    return vec_size(relative_velocity(a, b, pose->arm[0], pose->apart)) +
-               vec_size(vec_sub(a.angular, b.angular)) * joint->view.joint->size >
+    return vec_norm1(relative_velocity(a, b, pose->arm[0], pose->apart)) +
+               vec_norm1(vec_sub(a.angular, b.angular)) * joint->view.joint->size >
            scales.rest_speed;
 }
 
 /* Within a step an anchor is taken to accelerate steadily. */
-static double shaking_pace(const struct solver_island *island)
+static double shaking_step_rate(const struct solver_island *island)
 {
     double square = 0;
     for (size_t i = 0; island->driven && i < island->contacts.count; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
-        for (int side = 0; edge->contact->patch_count && side < 2; side++)
+        for (int side = 0; edge->contact->manifold_count && side < 2; side++)
             if (island_is_anchor(island, edge->node[side]))
                 square = scalar_max(square, island_anchor_shaking(island, edge->node[side]) /
                                                 (max_surface_travel * edge->contact->size));
@@ -163,13 +166,13 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
         scalar_min(max_substep_turn * root, 1), max_substep_travel * root};
     struct motion_survey survey = {.at_rest = true};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (edge->contact->patch_count)
+        if (edge->contact->manifold_count)
             survey_contact(island, edge, scales, &survey);
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         survey.moving_joints += survey_joint(island, joint, scales, &survey);
     survey.at_rest &= survey.moving_joints == 0;
-    survey.pace = scalar_max(survey.pace, shaking_pace(island));
-    survey.backed_blow = !vec_is_zero(survey.blow) && is_backed(island, survey.blow);
+    survey.step_rate = scalar_max(survey.step_rate, shaking_step_rate(island));
+    survey.backed_shock = !vec_is_zero(survey.shock) && is_backed(island, survey.shock);
     return survey;
 }
 
@@ -202,8 +205,8 @@ static double vibration_squared(const struct solver_island *island, const struct
 static double whirl_squared(const struct solver_island *island, const struct island_joint *edge)
 {
     const struct joint_view *view = &edge->view;
-    struct screw ends[] = {island_step_velocity(island, edge->node[0]),
-                           island_step_velocity(island, edge->node[1])};
+    struct spatial ends[] = {island_step_velocity(island, edge->node[0]),
+                             island_step_velocity(island, edge->node[1])};
     double most = 0;
     if (view->joint->type == &distance_joint)
         most = vec_length_squared(
@@ -216,16 +219,16 @@ static double whirl_squared(const struct solver_island *island, const struct isl
 }
 
 /* The square of the steps a second, for bodies that are near to fall and turn little in each. */
-static double contact_pace_squared(const struct solver_island *island,
-                                   const struct island_contact *edge)
+static double contact_step_rate_squared(const struct solver_island *island,
+                                        const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
     double square = 0;
-    for (int side = 0; contact->patch_count && side < 2; side++) {
+    for (int side = 0; contact->manifold_count && side < 2; side++) {
         const struct island_body *body = body_at(island, edge->node[side]);
         bool anchor = island_is_anchor(island, edge->node[side]);
         double fall = anchor ? island_anchor_shaking(island, edge->node[side])
-                             : vec_size(body->load.linear) / body->dynamics->mass;
+                             : vec_norm1(body->load.linear) / body->dynamics->mass;
         square = scalar_max(square, fall / (max_direct_fall * contact->size));
         if (!anchor && contact->live &&
             island->model->colliders.items[contact->collider[side]].sweep > 0)
@@ -236,9 +239,9 @@ static double contact_pace_squared(const struct solver_island *island,
 }
 
 /* Doubles the steps until they keep up the pace. */
-static int steps_for(double pace_squared, double seconds, int steps, int most)
+static int steps_for(double step_rate_squared, double seconds, int steps, int most)
 {
-    while (steps < most && pace_squared * seconds * seconds > (double)steps * steps)
+    while (steps < most && step_rate_squared * seconds * seconds > (double)steps * steps)
         steps *= 2;
     return steps;
 }
@@ -248,10 +251,10 @@ double island_overrun(const struct solver_island *island)
     double overrun = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;
-        if (island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+        if (island->model->colliders.items[contact->collider[1]].geometry->kind != GEOMETRY_SURFACE)
             continue;
-        dvec3 shift = vec_sub(body_at(island, edge->node[0])->stride.shift,
-                              body_at(island, edge->node[1])->stride.shift);
+        dvec3 shift = vec_sub(body_at(island, edge->node[0])->displacement.shift,
+                              body_at(island, edge->node[1])->displacement.shift);
         overrun = scalar_max(overrun, (vec_length(shift) - contact->approach) /
                                           (max_surface_travel * contact->size));
     }
@@ -262,8 +265,8 @@ int island_steps_on_surfaces(const struct solver_island *island, double seconds,
 {
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;
-        if (contact->least_gap > max_surface_travel * contact->size ||
-            island->model->colliders.items[contact->collider[1]].form->kind != FORM_SURFACE)
+        if (contact->min_gap > max_surface_travel * contact->size ||
+            island->model->colliders.items[contact->collider[1]].geometry->kind != GEOMETRY_SURFACE)
             continue;
         dvec3 velocity = relative_velocity(island_velocity(island, edge->node[0]),
                                            island_velocity(island, edge->node[1]), vec_zero(),
@@ -293,21 +296,21 @@ int island_direct_steps(const struct solver_island *island, const struct joint_s
                         double seconds)
 {
     double for_contacts = 0, for_joints = 0;
-    bool jammed = false;
+    bool was_infeasible = false;
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        for_contacts = scalar_max(for_contacts, contact_pace_squared(island, edge));
+        for_contacts = scalar_max(for_contacts, contact_step_rate_squared(island, edge));
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
         double tension = vec_length(joint_states[joint->index].load.linear);
         for_joints = scalar_max(for_joints, vibration_squared(island, joint, tension));
         /* At the start and after an event, the last tick's loads say nothing of this one's. */
-        if (island->jolted)
+        if (island->velocity_reset)
             for_joints = scalar_max(for_joints, whirl_squared(island, joint));
     }
     EACH_BODY(body, island)
-        jammed |= body->cache->memory.jammed;
+        was_infeasible |= body->cache->memory.was_infeasible;
     /* A jam's loads are as large as its rows' bounds, and are no tension. */
     int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds, 1,
-                          jammed ? MAX_STEPS_IN_A_JAM : MAX_DIRECT_STEPS);
+                          was_infeasible ? MAX_INFEASIBLE_STEPS : MAX_DIRECT_STEPS);
     return island_steps_on_surfaces(island, seconds,
                                     steps_for(for_contacts, seconds, steps, MAX_CONTACT_STEPS));
 }

@@ -8,15 +8,15 @@ struct motion_survey {
     int contacts;        /* that bear a load, or are about to */
     int moving_contacts; /* those of them that slide or turn */
     int moving_joints;
-    bool at_rest; /* no constraint at all has its ends in relative motion */
-    double pace;  /* 1/s: the steps a second that sub-steps need to keep their rows valid */
+    bool at_rest;     /* no constraint at all has its ends in relative motion */
+    double step_rate; /* 1/s: the steps a second that sub-steps need to keep their rows valid */
     /* To a tick: at which soft rows bear the forces of contacts that come from the direct method,
      * well within the accuracy. */
     double substeps;
 
-    dvec3 blow;       /* the momentum of the hardest that is about to land; zero if none is */
-    bool heavy_blow;  /* that is on a body which is much lighter, and nearly still */
-    bool backed_blow; /* an anchor stands against it, so the island may stop it dead */
+    dvec3 shock;       /* the momentum of the hardest that is about to land; zero if none is */
+    bool heavy_shock;  /* that is on a body which is much lighter, and nearly still */
+    bool backed_shock; /* an anchor stands against it, so the island may stop it dead */
 };
 
 /* Over the next so many seconds. */

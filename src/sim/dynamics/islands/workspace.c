@@ -38,8 +38,9 @@ static uint32_t node_of(struct island_workspace *workspace, const struct stepper
         return *node;
     struct island_body *anchor = &island->bodies.items[count];
     load_body(anchor, stepper, body);
-    island->anchors.items[count - island->body_count] = (struct anchor_path){
-        anchor->position, anchor->orientation, anchor->velocity, stepper_pace(stepper, body)};
+    island->anchors.items[count - island->body_count] =
+        (struct anchor_path){anchor->position, anchor->orientation, anchor->velocity,
+                             stepper_mid_velocity(stepper, body)};
     return *node = (uint32_t)count;
 }
 
@@ -62,7 +63,7 @@ static void load_constraints(struct island_workspace *workspace, const struct st
         joint->node[0] = node_of(workspace, stepper, joint->view.joint->a);
         joint->node[1] = node_of(workspace, stepper, joint->view.joint->b);
         joint->cache = &stepper->constraints.joints[joint->index];
-        joint->result.books = (struct joint_books){0};
+        joint->result.booked = (struct joint_ledger){0};
         island_measure_joint(island, joint, stepper->state.joint_states[joint->index].value);
     }
     for (size_t node = island->body_count; node < island->bodies.count; node++) {
@@ -81,7 +82,7 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
     island->anchors.count = 0;
     island->locks = 0;
     island->driven = from->driven;
-    island->jolted = island->substepped = island->lossy_impact = island->infeasible = false;
+    island->velocity_reset = island->substepped = island->lossy_impact = island->infeasible = false;
     island->h = island->tick = constraints->step.length;
     island->whole_kick = constraints->whole_kick;
     island->delta = (struct ledger_delta){0};
@@ -93,13 +94,13 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
             struct island_body *body = &island->bodies.items[node];
             load_body(body, stepper, island_body(&constraints->islands, from, node));
             body->cache = &constraints->bodies[body->index];
-            body->load = stepper->loading.net[body->index];
-            if (stepper->beside && !screw_is_zero(stepper->beside[body->index]))
-                body->soft_load = screw_scale(
+            body->load = stepper->accumulator.net[body->index];
+            if (stepper->beside && !spatial_is_zero(stepper->beside[body->index]))
+                body->soft_load = spatial_scale(
                     body_momentum(body->dynamics, body->orientation, stepper->beside[body->index]),
                     1 / (island_stage_seconds(island) * body->dynamics->time_scale));
             island->locks |= body->dynamics->locks;
-            island->jolted |= body->cache->jolted;
+            island->velocity_reset |= body->cache->velocity_reset;
         }
         load_constraints(workspace, stepper, from);
     }
@@ -115,17 +116,17 @@ void workspace_load_opening(struct island_workspace *workspace, const struct ste
 {
     load(workspace, stepper, island);
     EACH_BODY(body, &workspace->island) {
-        struct screw base = stepper->base[body->index];
-        struct screw since = screw_add_scaled(
-            body->velocity, screw_add_scaled(base, stepper->kick[body->index], 1), -1);
+        struct spatial base = stepper->base[body->index];
+        struct spatial since = spatial_add_scaled(
+            body->velocity, spatial_add_scaled(base, stepper->kick[body->index], 1), -1);
         if (stepper->beside)
-            since = screw_add_scaled(since, stepper->beside[body->index], -1);
-        body->velocity = screw_add_scaled(base, since, 1);
+            since = spatial_add_scaled(since, stepper->beside[body->index], -1);
+        body->velocity = spatial_add_scaled(base, since, 1);
     }
     ARRAY_EACH(const struct island_contact, edge, workspace->island.contacts) {
         struct contact *contact = edge->contact;
         contact->before =
-            (struct contact_history){contact->impulse, contact->passing, contact->born_deep};
+            (struct contact_history){contact->impulse, contact->passing, contact->initial_overlap};
     }
 }
 
@@ -136,9 +137,9 @@ void workspace_load_closing(struct island_workspace *workspace, const struct ste
     double share = last_step / workspace->island.h;
     workspace->island.h = last_step;
     EACH_BODY(body, &workspace->island) {
-        body->kick = screw_scale(stepper->kick[body->index], share);
+        body->kick = spatial_scale(stepper->kick[body->index], share);
         body->base =
-            screw_add_scaled(stepper->base[body->index], stepper->kick[body->index], 1 - share);
+            spatial_add_scaled(stepper->base[body->index], stepper->kick[body->index], 1 - share);
     }
 }
 
@@ -147,23 +148,23 @@ void workspace_back_up(struct island_workspace *workspace)
     struct solver_island *island = &workspace->island;
     struct island_backup *backup = &workspace->backup;
     struct arena *arena = &island->arena;
-    size_t patch_count = 0;
+    size_t manifold_count = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        patch_count += edge->contact->patch_count;
+        manifold_count += edge->contact->manifold_count;
     if (!ARRAY_RESIZE(arena, backup->bodies, island->bodies.count) ||
         !ARRAY_RESIZE(arena, backup->contacts, island->contacts.count) ||
-        !ARRAY_RESIZE(arena, backup->patches, patch_count) ||
+        !ARRAY_RESIZE(arena, backup->manifolds, manifold_count) ||
         !ARRAY_RESIZE(arena, backup->joint_caches, island->joints.count) ||
         !ARRAY_RESIZE(arena, backup->joint_results, island->joints.count))
         return;
     memcpy(backup->bodies.items, island->bodies.items,
            island->bodies.count * sizeof(struct island_body));
-    struct patch *patch = backup->patches.items;
+    struct contact_manifold *manifold = backup->manifolds.items;
     for (size_t i = 0; i < island->contacts.count; i++) {
         const struct contact *contact = island->contacts.items[i].contact;
         backup->contacts.items[i] = *contact;
-        for (int k = 0; k < contact->patch_count; k++)
-            patch_copy(patch++, &island_patches(island, contact)[k]);
+        for (int k = 0; k < contact->manifold_count; k++)
+            manifold_copy(manifold++, &island_manifolds(island, contact)[k]);
     }
     for (size_t i = 0; i < island->joints.count; i++) {
         backup->joint_caches.items[i] = *island->joints.items[i].cache;
@@ -183,14 +184,14 @@ void workspace_restore(struct island_workspace *workspace)
     assert(backup->bodies.count == island->bodies.count);
     memcpy(island->bodies.items, backup->bodies.items,
            island->bodies.count * sizeof(struct island_body));
-    const struct patch *patch = backup->patches.items;
+    const struct contact_manifold *manifold = backup->manifolds.items;
     for (size_t i = 0; i < island->contacts.count; i++) {
         struct contact *contact = island->contacts.items[i].contact;
-        uint32_t first_patch = contact->first_patch;
+        uint32_t first_manifold = contact->first_manifold;
         *contact = backup->contacts.items[i];
-        contact->first_patch = first_patch;
-        for (int k = 0; k < contact->patch_count; k++)
-            patch_copy(&island_patches(island, contact)[k], patch++);
+        contact->first_manifold = first_manifold;
+        for (int k = 0; k < contact->manifold_count; k++)
+            manifold_copy(&island_manifolds(island, contact)[k], manifold++);
     }
     for (size_t i = 0; i < island->joints.count; i++) {
         struct island_joint *joint = &island->joints.items[i];
@@ -208,13 +209,13 @@ void workspace_restore_with_forces(struct island_workspace *workspace)
     struct island_backup *backup = &workspace->backup;
     if (island->arena.failed)
         return;
-    struct patch *patches = backup->patches.items;
+    struct contact_manifold *manifolds = backup->manifolds.items;
     for (size_t i = 0; i < island->contacts.count; i++) {
         const struct contact *contact = island->contacts.items[i].contact;
-        int count = backup->contacts.items[i].patch_count;
-        patches_copy_steady_forces(patches, count, island_patches(island, contact),
-                                   contact->patch_count);
-        patches += count;
+        int count = backup->contacts.items[i].manifold_count;
+        manifolds_copy_steady_forces(manifolds, count, island_manifolds(island, contact),
+                                     contact->manifold_count);
+        manifolds += count;
     }
     workspace_restore(workspace);
 }

@@ -14,7 +14,7 @@
 struct island_backup {
     ARRAY_OF(struct island_body) bodies;
     ARRAY_OF(struct contact) contacts;
-    ARRAY_OF(struct patch) patches;
+    ARRAY_OF(struct contact_manifold) manifolds;
     ARRAY_OF(struct joint_cache) joint_caches;
     ARRAY_OF(struct joint_result) joint_results;
     struct ledger_delta delta;

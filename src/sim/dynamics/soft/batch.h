@@ -91,21 +91,21 @@ enum hinge_kind { HINGE_CORNER, HINGE_FOLD };
 
 struct soft_kernels {
     /* Drifts for `drift` seconds, and then kicks by the forces. */
-    void (*advance)(const struct particles *particles, struct span_of_work span, double drift,
+    void (*advance)(const struct particles *particles, struct work_range span, double drift,
                     struct beat beat);
 
     void (*pull_springs)(const struct particles *particles, const struct spring_batch *batches,
-                         struct span_of_work span, struct beat beat);
+                         struct work_range span, struct beat beat);
 
     void (*relax_springs)(const struct particles *particles, const struct spring_batch *batches,
-                          struct spring_extras *extras, bool limited, struct span_of_work span,
+                          struct spring_extras *extras, bool limited, struct work_range span,
                           struct beat beat);
     /* The energies are by batch. */
     void (*pull_hinges)(const struct particles *particles, struct hinge_batch *batches,
-                        struct elastic *energies, enum hinge_kind kind, struct span_of_work span,
+                        struct elastic *energies, enum hinge_kind kind, struct work_range span,
                         struct beat beat);
     void (*relax_hinges)(const struct particles *particles, const struct hinge_batch *batches,
-                         enum hinge_kind kind, struct span_of_work span);
+                         enum hinge_kind kind, struct work_range span);
 };
 
 extern const struct soft_kernels soft_kernels_portable, soft_kernels_avx2;

@@ -3,9 +3,9 @@
 #include "sim/dynamics/soft/substep.h"
 #include "sim/joints/rows.h"
 
-enum { MOST_RELEASES = 4 };
+enum { MAX_RELEASES = 4 };
 
-static const double most_tension = 0.8;
+static const double max_tension = 0.8;
 /* The stiffness of a rigid row, times h^2 over its mass. That h is the usual sub-step: a stiffness
  * that rose with the tension would pump energy into the chain. */
 static const double firmest = 1e5;
@@ -24,7 +24,7 @@ void chains_create(struct soft_solver *solver)
         if (joint_ties_particle(model->joints.items[i], model))
             ARRAY_APPEND(arena, chains->joints, i);
     chains->gap_count = solver->layout.chained.count +
-                        (chains->joints.count ? model->joints.count * MOST_JOINT_ROWS : 0);
+                        (chains->joints.count ? model->joints.count * MAX_JOINT_ROWS : 0);
     chains->gaps = ARENA_NEW(arena, struct chain_gap, chains->gap_count);
     chains->trial_gaps = ARENA_NEW(arena, struct chain_gap, chains->gap_count);
 }
@@ -41,33 +41,35 @@ static uint32_t particle_of(const struct soft_solver *solver, uint32_t body)
     return body - solver->stepper->model->rigid_count;
 }
 
-static struct screw velocity_of(const struct soft_solver *solver, uint32_t body)
+static struct spatial velocity_of(const struct soft_solver *solver, uint32_t body)
 {
     if (is_particle(solver, body))
-        return (struct screw){*particle_velocity(solver, particle_of(solver, body))};
-    return body == NO_INDEX ? (struct screw){0} : guest_of(&solver->guests, body)->velocity;
+        return (struct spatial){*particle_velocity(solver, particle_of(solver, body))};
+    return body == NO_INDEX ? (struct spatial){0}
+                            : rigid_proxy_of(&solver->proxies, body)->velocity;
 }
 
 static void push(const struct soft_solver *solver, const struct chain_row *row, int end,
                  double size)
 {
     uint32_t body = row->body[end];
-    struct screw along = row->along[end];
+    struct spatial along = row->along[end];
     if (is_particle(solver, body))
         particle_push(solver, particle_of(solver, body), along.linear, size);
     else if (body != NO_INDEX)
-        (row->braces ? guest_brace : guest_push)(guest_of(&solver->guests, body),
-                                                 screw_scale(along, size));
+        (row->braces ? rigid_proxy_brace : rigid_proxy_push)(rigid_proxy_of(&solver->proxies, body),
+                                                             spatial_scale(along, size));
 }
 
-static struct six weigh(const struct soft_solver *solver, uint32_t body, struct screw along)
+static struct six weigh(const struct soft_solver *solver, uint32_t body, struct spatial along)
 {
     if (is_particle(solver, body)) {
         double root = sqrt(solver->particles.mobility[particle_of(solver, body)]);
-        along = (struct screw){vec_scale(along.linear, root)};
+        along = (struct spatial){vec_scale(along.linear, root)};
     } else {
-        struct mobility mobility = inertia_mobility(&solver->stepper->model->dynamics[body],
-                                                    guest_of(&solver->guests, body)->orientation);
+        struct mobility mobility =
+            inertia_mobility(&solver->stepper->model->dynamics[body],
+                             rigid_proxy_of(&solver->proxies, body)->orientation);
         along = mobility_weigh(&mobility, along);
     }
     return (struct six){{along.linear.x, along.linear.y, along.linear.z, along.angular.x,
@@ -83,8 +85,8 @@ static void enlist(struct soft_solver *solver, uint32_t body)
     if (is_particle(solver, body)) {
         movable = solver->particles.mobility[particle_of(solver, body)] > 0;
     } else {
-        const struct guest *guest = guests_admit(solver, body);
-        movable = guest && guest->movable;
+        const struct rigid_proxy *proxy = rigid_proxies_admit(solver, body);
+        movable = proxy && proxy->movable;
     }
     if (movable && ARRAY_APPEND(&solver->stepper->arena, chains->bodies, body))
         chains->nodes[body] = (uint32_t)chains->bodies.count - 1;
@@ -166,8 +168,8 @@ void chains_begin_step(struct soft_solver *solver)
 
 static double rate_of(const struct soft_solver *solver, const struct chain_row *row)
 {
-    return screw_dot(row->along[0], velocity_of(solver, row->body[0])) +
-           screw_dot(row->along[1], velocity_of(solver, row->body[1]));
+    return spatial_dot(row->along[0], velocity_of(solver, row->body[0])) +
+           spatial_dot(row->along[1], velocity_of(solver, row->body[1]));
 }
 
 /* How a row is to be held. */
@@ -176,7 +178,7 @@ struct law {
     double length;         /* of the line that it pulls along, or infinity */
     double speed;          /* that a motor drives it at */
     struct chain_gap *gap; /* NULL for one that is not rigid */
-    bool jolted;           /* something other than a step may have changed its error */
+    bool velocity_reset;   /* something other than a step may have changed its error */
 };
 
 /* Takes the gap that is allowed out of the law, and returns the rate at which that closes. */
@@ -186,7 +188,7 @@ static double ease_gap(const struct soft_solver *solver, struct law *law, bool o
     double error = one_sided ? scalar_min(law->error, 0) : law->error;
     if (solver->stage > 0)
         gap->left /= 1 + solver->beat.h / easing_time;
-    else if (law->jolted)
+    else if (law->velocity_reset)
         gap->left += error - gap->seen;
     if (fabs(gap->left) < 1e-30 || (one_sided && (gap->left > 0 || error == 0)))
         gap->left = 0;
@@ -219,7 +221,7 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct law
     row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
     row.give = (stiffness * beat.h + scalar_max(law.damping, 0) * beat.weight) * beat.h;
     row.push += row.give * (law.speed + row.easing);
-    row.sway = lightest * beat.h / (beat.weight * law.length);
+    row.geometric_stiffness = lightest * beat.h / (beat.weight * law.length);
     row.slack = open && row.push < row.give * rate_of(solver, &row);
     double energy = open ? 0 : stiffness * law.error * law.error / 2;
     elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic){.hidden = energy}
@@ -242,7 +244,7 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
                                .tie = NO_INDEX},
             (struct law){length - spring->rest, spring->stiffness, spring->damping, length,
                          .gap = isinf(spring->stiffness) ? gap : NULL,
-                         .jolted = solver->stepper->constraints.jolted});
+                         .velocity_reset = solver->stepper->constraints.velocity_reset});
 }
 
 static void add_tie(struct soft_solver *solver, uint32_t tie)
@@ -258,8 +260,8 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
             position[end] = particle_position(solver, particle_of(solver, ends[end]));
             orientation[end] = solver->stepper->state.bodies.orientation[ends[end]];
         } else {
-            position[end] = guest_of(&solver->guests, ends[end])->position;
-            orientation[end] = guest_of(&solver->guests, ends[end])->orientation;
+            position[end] = rigid_proxy_of(&solver->proxies, ends[end])->position;
+            orientation[end] = rigid_proxy_of(&solver->proxies, ends[end])->orientation;
         }
     }
     struct joint_pose pose =
@@ -269,24 +271,25 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
     joint_find_rows(joint, &pose, &rows);
     bool braces = solver->chains.ties.items[tie].braces;
     /* The rigid solver eases a brace's gap by moving its bodies. */
-    bool jolted = solver->stepper->constraints.jolted ||
-                  (braces && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
+    bool velocity_reset = solver->stepper->constraints.velocity_reset ||
+                          (braces && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
     struct chain_gap *gaps =
-        &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MOST_JOINT_ROWS];
+        &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MAX_JOINT_ROWS];
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
         bool drives = row->role == ROW_MOTOR;
         if (drives && fabs(cache->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
             continue; /* it is at its bound, and so is a load like any other */
-        struct screw back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
+        struct spatial back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
         add_row(solver,
                 (struct chain_row){.body = {ends[0], ends[1]},
-                                   .along = {{row->linear, row->turn}, screw_scale(back, -1)},
+                                   .along = {{row->linear, row->turn}, spatial_scale(back, -1)},
                                    .tie = tie,
                                    .one_sided = row->role == ROW_LIMIT,
                                    .braces = braces},
                 (struct law){drives ? 0 : row->error, INFINITY, 0,
                              rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
-                             drives ? cache->motor_speed : 0, &gaps[row - rows.rows], jolted});
+                             drives ? cache->motor_speed : 0, &gaps[row - rows.rows],
+                             velocity_reset});
     }
 }
 
@@ -352,15 +355,15 @@ void chains_solve(struct soft_solver *solver)
     if (chains->rows.count == 0 || solver->stepper->arena.failed)
         return;
     find_impulses(solver);
-    for (int i = 0; i < MOST_RELEASES && release(chains); i++) {
+    for (int i = 0; i < MAX_RELEASES && release(chains); i++) {
         factor(chains);
         find_impulses(solver);
     }
     double tension = 0;
     ARRAY_EACH(const struct chain_row, row, chains->rows)
-        tension = scalar_max(tension, fabs(row->impulse + row->more) * row->sway);
+        tension = scalar_max(tension, fabs(row->impulse + row->more) * row->geometric_stiffness);
     chains->tension = scalar_max(chains->tension, tension);
-    double share = chains->capped && tension > most_tension ? most_tension / tension : 1;
+    double share = chains->capped && tension > max_tension ? max_tension / tension : 1;
     ARRAY_EACH(struct chain_row, row, chains->rows) {
         double more = share * row->more - (1 - share) * row->impulse;
         row->impulse += more;
@@ -372,7 +375,7 @@ void chains_solve(struct soft_solver *solver)
 void chains_credit(struct soft_solver *solver)
 {
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
-        solver->books.driven_work += row->braces ? 0 : row->impulse * row->easing;
+        solver->booked.driven_work += row->braces ? 0 : row->impulse * row->easing;
         if (row->tie == NO_INDEX || row->braces)
             continue;
         struct particle_tie *tie = &solver->chains.ties.items[row->tie];
@@ -381,18 +384,18 @@ void chains_credit(struct soft_solver *solver)
         tie->impulse.linear =
             vec_add_scaled(tie->impulse.linear, row->along[0].linear, row->impulse);
         for (int end = 0; end < 2 && row->body[end] != NO_INDEX; end++) {
-            struct screw impulse = screw_scale(row->along[end], row->impulse);
+            struct spatial impulse = spatial_scale(row->along[end], row->impulse);
             uint32_t particle = particle_of(solver, row->body[end]);
             if (is_particle(solver, row->body[end])) {
                 member_credit(particle_member(solver, particle), &tie->account,
                               particle_position(solver, particle), impulse.linear,
-                              particle_pace(solver, particle));
+                              particle_mid_velocity(solver, particle));
                 continue;
             }
-            struct guest *guest = guest_of(&solver->guests, row->body[end]);
-            guest->tie = &tie->account;
-            guest->soft_mass = scalar_max(guest->soft_mass, soft->mass);
-            guest_credit(solver, guest, &tie->account, impulse);
+            struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, row->body[end]);
+            proxy->tie = &tie->account;
+            proxy->soft_mass = scalar_max(proxy->soft_mass, soft->mass);
+            rigid_proxy_credit(solver, proxy, &tie->account, impulse);
         }
     }
 }
@@ -403,7 +406,7 @@ void chains_post(struct soft_solver *solver)
            solver->chains.gap_count * sizeof(struct chain_gap));
     ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
         struct joint_cache *cache = &solver->stepper->constraints.joints[tie->joint];
-        account_merge(&cache->books.account, &tie->account);
-        cache->books.impulse = screw_add_scaled(cache->books.impulse, tie->impulse, 1);
+        account_merge(&cache->booked.account, &tie->account);
+        cache->booked.impulse = spatial_add_scaled(cache->booked.impulse, tie->impulse, 1);
     }
 }

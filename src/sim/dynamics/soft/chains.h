@@ -17,18 +17,18 @@ struct particle_tie {
     uint32_t joint;
     bool braces;
     struct account account;
-    struct screw impulse; /* on a */
+    struct spatial impulse; /* on a */
 };
 
 struct chain_row {
     uint32_t body[2], node[2]; /* among the world's bodies, and in the matrix; or NO_INDEX */
-    struct screw along[2];     /* a unit of its impulse, on each */
+    struct spatial along[2];   /* a unit of its impulse, on each */
     struct six weighed[2];
     double push, give; /* its impulse is to be push - give * rate */
     double impulse, more;
-    double easing; /* the rate at which a gap in it is being closed */
-    double sway;   /* what a unit of impulse adds to the tension: see `chains` */
-    uint32_t tie;  /* or NO_INDEX */
+    double easing;              /* the rate at which a gap in it is being closed */
+    double geometric_stiffness; /* what a unit of impulse adds to the tension: see `chains` */
+    uint32_t tie;               /* or NO_INDEX */
     bool one_sided, slack, braces;
 };
 

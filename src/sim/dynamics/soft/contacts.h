@@ -42,7 +42,7 @@ struct neighbours {
     dvec3 impulse, point;
 };
 
-struct brush {
+struct soft_contact {
     uint32_t pair;
     dvec3 weights[2]; /* of each feature's corners */
     dvec3 normal;     /* the way that the first is pushed */
@@ -52,14 +52,14 @@ struct brush {
     dvec3 point;          /* on the first feature's core */
     double soft_mobility; /* along any direction */
     double mass;          /* along the normal, the guest's too */
-    double least_rate;    /* at which its gap may grow */
+    double min_rate;      /* at which its gap may grow */
     double push;
     dvec3 friction;
 };
 
 /* A soft body's elements, for finding what is near them. */
-struct hide {
-    struct tree tree;
+struct surface_bvh {
+    struct bvh tree;
     struct bounds *boxes; /* by element */
     uint8_t *
         owned; /* by element: a bit for each corner, and from bit 3 each edge, that it stands for */
@@ -80,27 +80,27 @@ struct prospect {
     dvec3 position, velocity;
 };
 
-struct guest_prospect {
+struct rigid_proxy_prospect {
     uint32_t body;
     struct prospect path;
     double leeway, turn; /* m, rad */
 };
 
-struct brushes {
+struct soft_contacts {
     bool possible;
-    struct hide *hides;         /* by soft body */
-    struct tree tree;           /* of the soft bodies */
-    struct bounds *bodies;      /* by soft body */
-    struct bounds *boxes;       /* by particle */
-    struct prospect *prospects; /* by particle */
-    uint32_t *burials;          /* by particle: the soft body that it was last found in */
-    ARRAY_OF(struct guest_prospect) guest_prospects;
+    struct surface_bvh *surface_bvhs; /* by soft body */
+    struct bvh tree;                  /* of the soft bodies */
+    struct bounds *bodies;            /* by soft body */
+    struct bounds *boxes;             /* by particle */
+    struct prospect *prospects;       /* by particle */
+    uint32_t *burials;                /* by particle: the soft body that it was last found in */
+    ARRAY_OF(struct rigid_proxy_prospect) rigid_proxy_prospects;
     ARRAY_OF(uint64_t) found;
     int searched_stage;
     double horizon; /* s from that stage */
 
     ARRAY_OF(struct neighbours) pairs;
-    ARRAY_OF(struct brush) rows, old_rows;
+    ARRAY_OF(struct soft_contact) rows, old_rows;
     ARRAY_OF(struct touch) touches; /* of this step */
 
     /* Ascending: a lazy particle, above the body or soft body that it has yielded to. */
@@ -113,19 +113,21 @@ struct brushes {
 };
 
 /* brushes.c. Memory that ran out is left set in the stepper's arena. */
-void brushes_create(struct soft_solver *solver);
-void brushes_begin_step(struct soft_solver *solver);
-void brushes_prepare(struct soft_solver *solver);
-void brushes_solve(struct soft_solver *solver);
-void brushes_credit(struct soft_solver *solver);
-void brushes_end_step(struct soft_solver *solver);
+void soft_contacts_create(struct soft_solver *solver);
+void soft_contacts_begin_step(struct soft_solver *solver);
+void soft_contacts_prepare(struct soft_solver *solver);
+void soft_contacts_solve(struct soft_solver *solver);
+void soft_contacts_credit(struct soft_solver *solver);
+void soft_contacts_end_step(struct soft_solver *solver);
 
 /* hide.c. All but the first are for use during a search. */
-void hide_create(struct stepper *stepper, struct hide *hide, const struct soft_body *soft);
-const struct tree *hide_tree(struct soft_solver *solver, const struct soft_member *member);
-struct piece hide_piece(const struct soft_solver *solver, const struct soft_member *member,
-                        uint32_t index);
-bool hide_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point);
+void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh,
+                        const struct soft_body *soft);
+const struct bvh *surface_bvh_bvh(struct soft_solver *solver, const struct soft_member *member);
+struct piece surface_bvh_piece(const struct soft_solver *solver, const struct soft_member *member,
+                               uint32_t index);
+bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_member *member,
+                          dvec3 point);
 
 /* nearby.c */
 void nearby_create(struct soft_solver *solver);

@@ -52,16 +52,16 @@ uint64_t pair_lazy_key(const struct soft_solver *solver, const struct neighbours
 static void list(struct soft_solver *solver, struct neighbours pair, const struct material *a,
                  const struct material *b)
 {
-    struct brushes *brushes = &solver->brushes;
+    struct soft_contacts *contacts = &solver->contacts;
     struct material mix = materials_combine(a, b, &solver->stepper->model->settings.combine);
     pair.friction = mix.friction;
     pair.static_friction = mix.static_friction;
-    if (pair.lazy && brushes->ignored.count) {
+    if (pair.lazy && contacts->ignored.count) {
         uint64_t key = pair_lazy_key(solver, &pair);
-        pair.ignored =
-            bsearch(&key, brushes->ignored.items, brushes->ignored.count, sizeof key, compare_keys);
+        pair.ignored = bsearch(&key, contacts->ignored.items, contacts->ignored.count, sizeof key,
+                               compare_uint64);
     }
-    ARRAY_APPEND(&solver->stepper->arena, brushes->pairs, pair);
+    ARRAY_APPEND(&solver->stepper->arena, contacts->pairs, pair);
 }
 
 static bool is_tied(const struct soft_solver *solver, const struct feature *feature, uint32_t body)
@@ -82,7 +82,7 @@ void pair_with_collider(struct soft_solver *solver, struct feature feature, uint
         (!traits.movable && !state_is_free(&solver->stepper->state, collider->body)) ||
         is_tied(solver, &feature, collider->body))
         return;
-    double inner = collider->form->inner_radius;
+    double inner = collider->geometry->inner_radius;
     list(solver,
          (struct neighbours){.features = {feature},
                              .collider = index,
@@ -120,7 +120,7 @@ static double rest_distance(const struct soft_solver *solver, const struct featu
 static double closing_speed(const struct soft_solver *solver, const struct feature features[2],
                             bool buried)
 {
-    const uint32_t *owners = solver->stepper->model->owners, *burials = solver->brushes.burials;
+    const uint32_t *owners = solver->stepper->model->owners, *burials = solver->contacts.burials;
     double most = 0;
     for (uint32_t i = 0; i < features[0].count; i++) {
         for (uint32_t j = 0; j < features[1].count; j++) {
@@ -145,8 +145,8 @@ static bool untangle(struct soft_solver *solver, const struct simplex edges[2],
     dvec3 points[] = {simplex_point(&edges[0], weights[0]), simplex_point(&edges[1], weights[1])};
     int inside = 0;
     for (int side = 0; side < 2; side++)
-        inside += hide_encloses(solver, particle_member(solver, pair->features[!side].corners[0]),
-                                points[side]);
+        inside += surface_bvh_encloses(
+            solver, particle_member(solver, pair->features[!side].corners[0]), points[side]);
     if (inside == 2)
         pair->normal = vec_normalize(vec_sub(points[1], points[0]));
     return inside != 1;
@@ -164,7 +164,7 @@ void pair_features(struct soft_solver *solver, struct feature first, struct feat
                                   feature_simplex(solver, &second)};
     double thickness = a.radius + b.radius;
     double reach =
-        thickness + speed * solver->brushes.horizon + soft_leeway(a.soft) + soft_leeway(b.soft);
+        thickness + speed * solver->contacts.horizon + soft_leeway(a.soft) + soft_leeway(b.soft);
     if ((!buried && distance_between(simplices) > reach) || a.disabled || b.disabled ||
         (!a.movable && !b.movable) || (b.lazy && second.count > 1) || (a.lazy && first.count > 1))
         return;

@@ -33,7 +33,7 @@ INLINE wide sums(const wide rows[WIDTH])
            __builtin_shufflevector(first, second, 2, 3, 6, 7);
 }
 
-static void advance(const struct particles *particles, struct span_of_work span, double drift,
+static void advance(const struct particles *particles, struct work_range span, double drift,
                     struct beat beat)
 {
     struct particles all = *particles;
@@ -119,7 +119,7 @@ INLINE void begin_run(struct run *run, const struct spring_batch *batches, size_
 }
 
 static void pull_springs(const struct particles *particles, const struct spring_batch *batches,
-                         struct span_of_work span, struct beat beat)
+                         struct work_range span, struct beat beat)
 {
     double per_second = beat.weight / beat.h;
     struct run run;
@@ -148,7 +148,7 @@ INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wi
 }
 
 static void relax_springs(const struct particles *particles, const struct spring_batch *batches,
-                          struct spring_extras *extras, bool limited, struct span_of_work span,
+                          struct spring_extras *extras, bool limited, struct work_range span,
                           struct beat beat)
 {
     double per_second = beat.weight / beat.h;
@@ -300,7 +300,7 @@ INLINE void turn_back(const struct particles *particles, const struct hinge_batc
 
 /* A hinge's slopes grow as its triangles shrink, so its stiffness is parted anew at each stage. */
 static void pull_hinges(const struct particles *particles, struct hinge_batch *batches,
-                        struct elastic *energies, enum hinge_kind kind, struct span_of_work span,
+                        struct elastic *energies, enum hinge_kind kind, struct work_range span,
                         struct beat beat)
 {
     int corners = kind == HINGE_FOLD ? 4 : 3;
@@ -344,7 +344,7 @@ static void pull_hinges(const struct particles *particles, struct hinge_batch *b
 }
 
 static void relax_hinges(const struct particles *particles, const struct hinge_batch *batches,
-                         enum hinge_kind kind, struct span_of_work span)
+                         enum hinge_kind kind, struct work_range span)
 {
     int corners = kind == HINGE_FOLD ? 4 : 3;
     for (const struct hinge_batch *batch = batches + span.first; batch < batches + span.end;

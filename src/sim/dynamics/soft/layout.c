@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-    LEAST_SUBSTEPS = 8,
-    MOST_SUBSTEPS = 32,
+    MIN_SUBSTEPS = 8,
+    MAX_SUBSTEPS = 32,
     SPARE_COLOUR = SOFT_COLOURS - 1,
     NODE_BYTES = sizeof(union node)
 };
@@ -75,7 +75,7 @@ static double gather_springs(struct soft_solver *solver, const struct soft_membe
 {
     const struct soft_body *soft = member->soft;
     struct layout *layout = &solver->layout;
-    double h = solver->stepper->model->settings.dt / LEAST_SUBSTEPS, most = 0;
+    double h = solver->stepper->model->settings.dt / MIN_SUBSTEPS, most = 0;
     for (uint32_t i = 0; i < soft->spring_count; i++)
         for (int end = 0; end < 2; end++)
             layout->spring_counts[member->first + soft->springs[i].ends[end]]++;
@@ -245,7 +245,7 @@ void layout_create(struct soft_solver *solver)
     layout->substeps =
         settings->solver.substeps != ABSENT_INTEGER
             ? (int)settings->solver.substeps
-            : (int)scalar_clamp(ceil(settings->dt * sqrt(load)), LEAST_SUBSTEPS, MOST_SUBSTEPS);
+            : (int)scalar_clamp(ceil(settings->dt * sqrt(load)), MIN_SUBSTEPS, MAX_SUBSTEPS);
     arena->failed |= scratch.failed;
     arena_free(&scratch);
 }

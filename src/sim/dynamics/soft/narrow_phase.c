@@ -40,15 +40,15 @@ static uint32_t find_offsets(const struct soft_solver *solver, const struct neig
                     vec_sub(position_after(solver, features[side].corners[i], seconds), origin);
         return count;
     }
-    const struct guest *guest = guest_of(&solver->guests, pair_body(solver, pair, 1));
-    bool turning = guest->movable || !vec_is_zero(guest->velocity.angular);
-    dvec3 center = vec_add_scaled(guest->position, guest->velocity.linear, seconds);
+    const struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, pair_body(solver, pair, 1));
+    bool turning = proxy->movable || !vec_is_zero(proxy->velocity.angular);
+    dvec3 center = vec_add_scaled(proxy->position, proxy->velocity.linear, seconds);
     for (; count < features->count; count++) {
         dvec3 offset = vec_sub(position_after(solver, features->corners[count], seconds), center);
         if (turning)
             offset = quat_unrotate(
-                guest->orientation,
-                vec_add_scaled(offset, vec_cross(guest->velocity.angular, offset), -seconds));
+                proxy->orientation,
+                vec_add_scaled(offset, vec_cross(proxy->velocity.angular, offset), -seconds));
         offsets[count] = offset;
     }
     return count;
@@ -72,7 +72,7 @@ struct sounding {
     double reach;
 };
 
-static void add_point(const struct sounding *sounding, struct brush row)
+static void add_point(const struct sounding *sounding, struct soft_contact row)
 {
     struct soft_solver *solver = sounding->solver;
     struct neighbours *pair = sounding->pair;
@@ -86,8 +86,8 @@ static void add_point(const struct sounding *sounding, struct brush row)
         return;
     if (solver->stepper->model->settings.dimensions == 2)
         row.normal = vec_normalize(vec(row.normal.x, row.normal.y, 0));
-    row.pair = (uint32_t)(pair - solver->brushes.pairs.items);
-    pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->brushes.rows, row);
+    row.pair = (uint32_t)(pair - solver->contacts.pairs.items);
+    pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->contacts.rows, row);
 }
 
 static bool is_interior(const struct simplex *simplex, dvec3 weights)
@@ -101,7 +101,7 @@ static void meet_feature(const struct sounding *sounding, dvec3 last_normal)
 {
     const struct neighbours *pair = sounding->pair;
     struct simplex other = feature_simplex(sounding->solver, &pair->features[1]);
-    struct brush row = {.weights = {vec(1, 0, 0)}};
+    struct soft_contact row = {.weights = {vec(1, 0, 0)}};
     bool facing = false;
     if (sounding->simplex.count == 1) {
         row.weights[1] = nearest_to_point(&other, sounding->simplex.corners[0]);
@@ -138,14 +138,15 @@ static void meet_ball(const struct sounding *sounding, const struct placed *ball
     dvec3 apart = vec_sub(point, ball->position);
     double distance = vec_length(apart);
     dvec3 normal = distance > 0 ? vec_scale(apart, 1 / distance) : vec_axis(1);
-    manifold_of_point((struct separation){normal, distance - ball->form->radius, point}, manifold);
+    manifold_of_point((struct separation){normal, distance - ball->geometry->radius, point},
+                      manifold);
 }
 
 static int collide_particle(const struct sounding *sounding, uint32_t corner,
                             const struct placed *rigid, double margin, struct manifold *manifolds)
 {
     double radius = sounding->pair->thickness;
-    struct form ball = {FORM_BALL, radius, .inner_radius = radius, .outer_radius = radius};
+    struct geometry ball = {GEOMETRY_BALL, radius, .inner_radius = radius, .outer_radius = radius};
     dvec3 at = vec_sub(sounding->simplex.corners[corner], sounding->simplex.corners[0]);
     return narrow_collide(&(struct placed){&ball, at, mat_scalar(1)}, rigid, margin, manifolds);
 }
@@ -156,7 +157,7 @@ static bool lies_on_one_side(const struct sounding *sounding, const struct place
 {
     struct manifold first, other;
     double far = 4 * sounding->pair->size + sounding->reach;
-    if (!form_is_convex(rigid->form) || !collide_particle(sounding, 0, rigid, far, &first))
+    if (!geometry_is_convex(rigid->geometry) || !collide_particle(sounding, 0, rigid, far, &first))
         return false;
     *gap = first.points[0].gap;
     for (uint32_t corner = 1; corner < sounding->simplex.count; corner++) {
@@ -176,8 +177,8 @@ static int collide_edge(const struct sounding *sounding, const struct placed *ri
     double radius = sounding->pair->thickness, length = vec_length(half);
     if (!(length > 0))
         return 0;
-    struct form capsule = {FORM_CAPSULE, radius, .half_length = length, .inner_radius = radius,
-                           .outer_radius = radius + length};
+    struct geometry capsule = {GEOMETRY_CAPSULE, radius, .half_length = length,
+                               .inner_radius = radius, .outer_radius = radius + length};
     dvec3 axis = vec_scale(half, 1 / length), side = vec_perpendicular(axis);
     dmat3 rotation = mat_transpose(mat(side, axis, vec_cross(side, axis)));
     return narrow_collide(&(struct placed){&capsule, half, rotation}, rigid, margin, manifolds);
@@ -200,21 +201,21 @@ static int collide_triangle(const struct sounding *sounding, const struct placed
 /* Nothing is held by a one-way body's back or sides, nor once it has sunk into it. A pin may be set
  * into a wall, where the edges that it holds must not try to pull it out. */
 static bool lets_through(const struct sounding *sounding, const struct collider *collider,
-                         const struct guest *guest, const struct brush *row)
+                         const struct rigid_proxy *proxy, const struct soft_contact *row)
 {
     const struct soft_solver *solver = sounding->solver;
     const struct neighbours *pair = sounding->pair;
-    bool sunk = row->gap < -scalar_max(pair->thickness / 2, margin_share * pair->size);
-    for (uint32_t i = 0; row->gap < 0 && !guest->movable && i < sounding->simplex.count; i++)
+    bool penetration = row->gap < -scalar_max(pair->thickness / 2, margin_share * pair->size);
+    for (uint32_t i = 0; row->gap < 0 && !proxy->movable && i < sounding->simplex.count; i++)
         if (solver->particles.mobility[pair->features[0].corners[i]] == 0 &&
-            (sunk || row->weights[0].at[i] > 0.5))
+            (penetration || row->weights[0].at[i] > 0.5))
             return true;
     if (!collider->one_way)
         return false;
     dvec3 front =
-        quat_rotate(guest->orientation,
+        quat_rotate(proxy->orientation,
                     vec_normalize(model_body(solver->stepper->model, collider->body)->one_way));
-    return sunk || vec_dot(row->normal, front) < 0.5;
+    return penetration || vec_dot(row->normal, front) < 0.5;
 }
 
 /* All is measured from the feature's first corner. */
@@ -224,33 +225,33 @@ static void meet_collider(const struct sounding *sounding)
     const struct simplex *simplex = &sounding->simplex;
     const struct collider *collider =
         &sounding->solver->stepper->model->colliders.items[pair->collider];
-    const struct guest *guest = guest_of(&sounding->solver->guests, collider->body);
+    const struct rigid_proxy *proxy = rigid_proxy_of(&sounding->solver->proxies, collider->body);
     struct placed rigid =
-        collider_place(collider, vec_sub(guest->position, simplex->corners[0]), guest->orientation);
-    struct manifold manifolds[MOST_MANIFOLDS];
-    double margin = pair->gap = sounding->reach + pair->size / 2, skin = 0;
+        collider_place(collider, vec_sub(proxy->position, simplex->corners[0]), proxy->orientation);
+    struct manifold manifolds[MAX_MANIFOLDS];
+    double margin = pair->gap = sounding->reach + pair->size / 2, surface = 0;
     int count = 1;
-    if (collider->form->kind == FORM_BALL) {
+    if (collider->geometry->kind == GEOMETRY_BALL) {
         meet_ball(sounding, &rigid, manifolds);
-        skin = pair->thickness;
+        surface = pair->thickness;
     } else if (simplex->count == 1) {
         count = collide_particle(sounding, 0, &rigid, margin, manifolds);
     } else if (lies_on_one_side(sounding, &rigid, &pair->gap)) {
         return;
     } else {
         pair->gap = margin;
-        skin = simplex->count == 3 ? pair->thickness : 0;
-        count = (simplex->count == 3 ? collide_triangle : collide_edge)(sounding, &rigid,
-                                                                        margin + skin, manifolds);
+        surface = simplex->count == 3 ? pair->thickness : 0;
+        count = (simplex->count == 3 ? collide_triangle
+                                     : collide_edge)(sounding, &rigid, margin + surface, manifolds);
     }
     for (const struct manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
         for (int i = 0; i < manifold->count; i++) {
             const struct manifold_point *point = &manifold->points[i];
-            struct brush row = {.weights = {nearest_to_point(
-                                    simplex, vec_add(point->position, simplex->corners[0]))},
-                                .normal = manifold->normal,
-                                .gap = point->gap - skin};
-            if (lets_through(sounding, collider, guest, &row))
+            struct soft_contact row = {.weights = {nearest_to_point(
+                                           simplex, vec_add(point->position, simplex->corners[0]))},
+                                       .normal = manifold->normal,
+                                       .gap = point->gap - surface};
+            if (lets_through(sounding, collider, proxy, &row))
                 pair->gap = scalar_min(pair->gap, scalar_max(row.gap, 0));
             else
                 add_point(sounding, row);
@@ -260,11 +261,11 @@ static void meet_collider(const struct sounding *sounding)
 
 void meet(struct soft_solver *solver, uint32_t index)
 {
-    struct brushes *brushes = &solver->brushes;
-    struct neighbours *pair = &brushes->pairs.items[index];
+    struct soft_contacts *contacts = &solver->contacts;
+    struct neighbours *pair = &contacts->pairs.items[index];
     uint32_t old_first = pair->first_row, old_count = pair->row_count;
     double margin = margin_share * pair->size;
-    pair->first_row = (uint32_t)brushes->rows.count;
+    pair->first_row = (uint32_t)contacts->rows.count;
     pair->row_count = 0;
     if (pair->measured) {
         double travel = travel_of(solver, pair);
@@ -272,8 +273,8 @@ void meet(struct soft_solver *solver, uint32_t index)
             return;
         if (pair->collider != NO_INDEX && travel < recycling * pair->size) {
             for (uint32_t i = old_first; i < old_first + old_count; i++)
-                pair->row_count += ARRAY_APPEND(&solver->stepper->arena, brushes->rows,
-                                                brushes->old_rows.items[i]);
+                pair->row_count += ARRAY_APPEND(&solver->stepper->arena, contacts->rows,
+                                                contacts->old_rows.items[i]);
             return;
         }
     }

@@ -2,7 +2,7 @@
  * body or held at a target (Mueller, Heidelberger, Teschner and Gross, 2005). */
 #include "sim/dynamics/soft/substep.h"
 
-enum { MOST_FITTINGS = 16 };
+enum { MAX_FITTINGS = 16 };
 
 static double mass_of(const struct soft_solver *solver, uint32_t particle)
 {
@@ -35,16 +35,16 @@ static dvec3 solve_semidefinite(dmat3 m, dvec3 b)
  * Far from it, where that may not climb, the step is along the slope. */
 static dquat best_turn(dmat3 moments, dquat turn)
 {
-    for (int i = 0; i < MOST_FITTINGS; i++) {
+    for (int i = 0; i < MAX_FITTINGS; i++) {
         dmat3 m = mat_mul(moments, mat_transpose(mat_from_quat(turn)));
         dvec3 slope =
             vec(m.row[2].y - m.row[1].z, m.row[0].z - m.row[2].x, m.row[1].x - m.row[0].y);
         dmat3 curvature = mat_add_scaled(mat_scalar(trace(m)), mat_add(m, mat_transpose(m)), -0.5);
         dvec3 step = solve_semidefinite(curvature, slope);
-        if (!(vec_dot(step, slope) > 0) || vec_size(step) > 1)
-            step = vec_scale(slope, 1 / (fabs(trace(m)) + vec_size(slope) + DBL_MIN));
+        if (!(vec_dot(step, slope) > 0) || vec_norm1(step) > 1)
+            step = vec_scale(slope, 1 / (fabs(trace(m)) + vec_norm1(slope) + DBL_MIN));
         turn = quat_normalize(quat_mul(quat(1, vec_scale(step, 0.5)), turn));
-        if (vec_size(step) < 1e-8)
+        if (vec_norm1(step) < 1e-8)
             break;
     }
     return turn;
@@ -99,26 +99,26 @@ static dvec3 change_of(const struct tug *tug, uint32_t i)
 }
 
 /* The rigid motion that carries the same momenta as a tug. */
-static struct screw rigid_part(const struct tug *tug)
+static struct spatial rigid_part(const struct tug *tug)
 {
     const struct soft_member *member = tug->member;
-    struct screw momentum = {0};
+    struct spatial momentum = {0};
     dmat3 inertia = mat_zero();
     for (uint32_t i = 0; i < member->soft->count; i++) {
         double share = mass_of(tug->solver, member->first + i) / member->soft->mass;
         dvec3 arm = vec_sub(particle_position(tug->solver, member->first + i), member->center);
         dvec3 change = change_of(tug, i);
         momentum =
-            screw_add_scaled(momentum, (struct screw){change, vec_cross(arm, change)}, share);
+            spatial_add_scaled(momentum, (struct spatial){change, vec_cross(arm, change)}, share);
         inertia = mat_add_scaled(inertia, mat_spread(arm), share);
     }
-    return (struct screw){momentum.linear, solve_semidefinite(inertia, momentum.angular)};
+    return (struct spatial){momentum.linear, solve_semidefinite(inertia, momentum.angular)};
 }
 
 static void apply(struct soft_solver *solver, struct soft_member *member, const struct tug *tug)
 {
     bool held = member->soft->shape_matching->target != NULL;
-    struct screw rigid = held ? (struct screw){0} : rigid_part(tug);
+    struct spatial rigid = held ? (struct spatial){0} : rigid_part(tug);
     for (uint32_t i = 0; i < member->soft->count; i++) {
         uint32_t particle = member->first + i;
         dvec3 position = particle_position(solver, particle);

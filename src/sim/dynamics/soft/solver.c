@@ -6,7 +6,7 @@
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/soft/substep.h"
 
-enum { MOST_SUBSTEPS = 1024, MOST_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
+enum { MAX_SUBSTEPS = 1024, MAX_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
 
 /* A step whose chains are tenser than the first is played again with twice the sub-steps, and one
  * below the second lets the next have half. */
@@ -59,9 +59,9 @@ void soft_create(struct stepper *stepper)
         solver->memories[i].turn = quat_normalize(soft->body.orientation);
     }
     layout_create(solver);
-    guests_create(solver);
+    rigid_proxies_create(solver);
     chains_create(solver);
-    brushes_create(solver);
+    soft_contacts_create(solver);
 }
 
 void soft_survey(struct stepper *stepper)
@@ -72,21 +72,21 @@ void soft_survey(struct stepper *stepper)
     solver->substeps = solver->layout.substeps;
     solver->surveying = true;
     soft_play(solver);
-    brushes_end_step(solver);
+    soft_contacts_end_step(solver);
     solver->surveying = false;
-    stepper->state.elastic_energy = solver->books.energy[0];
+    stepper->state.elastic_energy = solver->booked.energy[0];
 }
 
 static double mat_norm(dmat3 m)
 {
-    return scalar_max(vec_size(m.row[0]), scalar_max(vec_size(m.row[1]), vec_size(m.row[2])));
+    return scalar_max(vec_norm1(m.row[0]), scalar_max(vec_norm1(m.row[1]), vec_norm1(m.row[2])));
 }
 
 /* A force is held for a whole step, so a stiff one on a light particle needs short steps. */
 static int64_t steps_for_forces(struct stepper *stepper)
 {
     const struct model *model = stepper->model;
-    loading_differentiate(&stepper->loading, &stepper->jacobian, STIFF_FORCES);
+    accumulator_differentiate(&stepper->accumulator, &stepper->jacobian, STIFF_FORCES);
     arena_reset(&stepper->scratch);
     struct rates {
         double stiffness, damping;
@@ -103,7 +103,7 @@ static int64_t steps_for_forces(struct stepper *stepper)
         rates[body].damping += mobility * mat_norm(block->by_velocity);
         fastest = scalar_max(fastest, 2 * sqrt(rates[body].stiffness) + rates[body].damping);
     }
-    return (int64_t)scalar_clamp(ceil(fastest * model->settings.dt), 1, MOST_STEPS);
+    return (int64_t)scalar_clamp(ceil(fastest * model->settings.dt), 1, MAX_STEPS);
 }
 
 int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed)
@@ -111,11 +111,11 @@ int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed)
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return 1;
-    if (forces_changed || stepper->constraints.jolted ||
+    if (forces_changed || stepper->constraints.velocity_reset ||
         stepper->state.tick % TICKS_BETWEEN_LOOKS == 0)
         solver->steps_for_forces = steps_for_forces(stepper);
     int64_t steps = 1;
-    while (steps < MOST_STEPS && (double)(steps * steps) < 4 * solver->guests.burden)
+    while (steps < MAX_STEPS && (double)(steps * steps) < 4 * solver->proxies.burden)
         steps *= 2;
     return steps > solver->steps_for_forces ? steps : solver->steps_for_forces;
 }
@@ -126,7 +126,7 @@ static void play_until_steady(struct soft_solver *solver)
     for (;; solver->boost *= 2) {
         int64_t to_a_tick = (int64_t)solver->layout.substeps * solver->boost;
         solver->substeps = (int)((to_a_tick + steps - 1) / steps);
-        solver->chains.capped = 2 * to_a_tick > MOST_SUBSTEPS;
+        solver->chains.capped = 2 * to_a_tick > MAX_SUBSTEPS;
         soft_play(solver);
         if (!(solver->chains.tension > tense) || solver->chains.capped)
             break;
@@ -174,13 +174,13 @@ void soft_open(struct stepper *stepper)
     play_until_steady(solver);
     EACH_MEMBER(member, solver)
         open_member(solver, member);
-    guests_open(solver);
+    rigid_proxies_open(solver);
 }
 
 void soft_book_opening(struct stepper *stepper)
 {
     if (stepper->soft)
-        guests_book_opening(stepper->soft);
+        rigid_proxies_book_opening(stepper->soft);
 }
 
 /* What no other source gave a body is its own doing. That has no momentum but what its pins give.
@@ -201,30 +201,30 @@ static void close_member(struct soft_solver *solver, struct soft_member *member)
     ledger_post(ledger,
                 member->anchored ? solver->stepper->model->pin_source : member->soft->source, &rest,
                 1);
-    ledger->gross_impulse += vec_size(received.impulse);
-    solver->books.work += received.work;
+    ledger->gross_impulse += vec_norm1(received.impulse);
+    solver->booked.work += received.work;
     member->memory.age += member->moves ? solver->stepper->constraints.step.length : 0;
     solver->memories[member->soft->index] = member->memory;
 }
 
 /* An event, or a new sub-step, may have changed the elastic energy since the last step. */
-static void post_books(const struct soft_books *books, struct state *state)
+static void post_ledger(const struct soft_ledger *booked, struct state *state)
 {
     struct ledger *ledger = &state->ledger;
-    ledger_post(ledger, SOURCE_CONTACT, &books->contact, 1);
-    ledger_post(ledger, SOURCE_FRICTION, &books->friction, 1);
-    ledger_post(ledger, SOURCE_SPEED_LIMIT, &books->speed_limit, 1);
-    ledger->gross_impulse += vec_size(books->contact.impulse);
-    ledger->supplied_energy += books->driven_work + (books->energy[0] - state->elastic_energy);
-    ledger_post_dissipation(ledger, books->work - books->driven_work +
-                                        (books->energy[1] - books->energy[0]));
-    state->elastic_energy = books->energy[1];
+    ledger_post(ledger, SOURCE_CONTACT, &booked->contact, 1);
+    ledger_post(ledger, SOURCE_FRICTION, &booked->friction, 1);
+    ledger_post(ledger, SOURCE_SPEED_LIMIT, &booked->speed_limit, 1);
+    ledger->gross_impulse += vec_norm1(booked->contact.impulse);
+    ledger->supplied_energy += booked->driven_work + (booked->energy[0] - state->elastic_energy);
+    ledger_post_dissipation(ledger, booked->work - booked->driven_work +
+                                        (booked->energy[1] - booked->energy[0]));
+    state->elastic_energy = booked->energy[1];
 }
 
 void soft_close(struct stepper *stepper)
 {
     if (stepper->soft)
-        guests_close(stepper->soft);
+        rigid_proxies_close(stepper->soft);
 }
 
 void soft_book_closing(struct stepper *stepper)
@@ -232,22 +232,22 @@ void soft_book_closing(struct stepper *stepper)
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    guests_book_closing(solver);
+    rigid_proxies_book_closing(solver);
     EACH_MEMBER(member, solver)
         close_member(solver, member);
     chains_post(solver);
-    brushes_end_step(solver);
-    post_books(&solver->books, &stepper->state);
+    soft_contacts_end_step(solver);
+    post_ledger(&solver->booked, &stepper->state);
     /* Rows that are too stiff give a little, and hand back energy that no potential held. */
-    stepper->depenetration_work += scalar_max(solver->books.hidden_energy - solver->most_hidden, 0);
-    solver->most_hidden = scalar_max(solver->most_hidden, solver->books.hidden_energy);
+    stepper->depenetration_work += scalar_max(solver->booked.hidden_energy - solver->max_hidden, 0);
+    solver->max_hidden = scalar_max(solver->max_hidden, solver->booked.hidden_energy);
 }
 
 bool soft_has_pushed(const struct stepper *stepper, uint32_t body)
 {
-    const struct guests *guests = stepper->soft ? &stepper->soft->guests : NULL;
-    return guests && guests->places[body] != NO_INDEX &&
-           !vec_is_zero(guest_of(guests, body)->whole.linear);
+    const struct rigid_proxies *proxies = stepper->soft ? &stepper->soft->proxies : NULL;
+    return proxies && proxies->places[body] != NO_INDEX &&
+           !vec_is_zero(rigid_proxy_of(proxies, body)->whole.linear);
 }
 
 void soft_count_contacts(struct stepper *stepper)
@@ -255,13 +255,13 @@ void soft_count_contacts(struct stepper *stepper)
     struct totals *totals = &stepper->state.totals;
     if (!stepper->soft)
         return;
-    totals->contact_count += stepper->soft->brushes.touching;
-    totals->max_depth = scalar_max(totals->max_depth, stepper->soft->brushes.max_depth);
+    totals->contact_count += stepper->soft->contacts.touching;
+    totals->max_depth = scalar_max(totals->max_depth, stepper->soft->contacts.max_depth);
 }
 
 struct overlap soft_deepest(const struct stepper *stepper)
 {
-    return stepper->soft ? stepper->soft->brushes.deepest : (struct overlap){0};
+    return stepper->soft ? stepper->soft->contacts.deepest : (struct overlap){0};
 }
 
 void soft_archive(struct stepper *stepper, struct archive *archive)
@@ -273,11 +273,11 @@ void soft_archive(struct stepper *stepper, struct archive *archive)
     ARCHIVE_ALL(archive, solver->memories, solver->member_count);
     ARCHIVE(archive, solver->boost);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
-    ARCHIVE(archive, solver->most_hidden);
+    ARCHIVE(archive, solver->max_hidden);
     ARCHIVE(archive, solver->steps_for_forces);
-    ARCHIVE_ALL(archive, solver->guests.bearings, stepper->model->rigid_count);
-    ARCHIVE(archive, solver->guests.burden);
-    ARCHIVE_ARRAY(archive, &stepper->arena, solver->brushes.ignored);
+    ARCHIVE_ALL(archive, solver->proxies.bearings, stepper->model->rigid_count);
+    ARCHIVE(archive, solver->proxies.burden);
+    ARCHIVE_ARRAY(archive, &stepper->arena, solver->contacts.ignored);
     archive->failed |=
-        solver->boost < 1 || solver->boost > MOST_SUBSTEPS || solver->steps_for_forces > MOST_STEPS;
+        solver->boost < 1 || solver->boost > MAX_SUBSTEPS || solver->steps_for_forces > MAX_STEPS;
 }

@@ -39,21 +39,21 @@ static void begin_step(struct soft_solver *solver)
     solver->beat.h = solver->stepper->constraints.step.length / solver->substeps;
     if (changed || solver->layout.tuned_h != solver->beat.h)
         layout_tune(solver, solver->beat.h);
-    solver->books = (struct soft_books){0};
-    guests_dismiss(&solver->guests);
+    solver->booked = (struct soft_ledger){0};
+    rigid_proxies_dismiss(&solver->proxies);
     chains_begin_step(solver);
-    brushes_begin_step(solver);
+    soft_contacts_begin_step(solver);
 }
 
 enum pass { PULL, RELAX };
 
-static struct span_of_work share_of_colour(const struct colouring *colours, int colour,
-                                           struct worker worker)
+static struct work_range share_of_colour(const struct colouring *colours, int colour,
+                                         struct worker worker)
 {
     size_t first = colours->first[colour], end = colours->first[colour + 1];
     if (colour < SOFT_COLOURS - 1)
         return worker_share(worker, first, end);
-    return (struct span_of_work){first, worker.index == 0 ? end : first};
+    return (struct work_range){first, worker.index == 0 ? end : first};
 }
 
 static void pass_springs(struct soft_solver *solver, enum pass pass, struct beat beat,
@@ -61,7 +61,7 @@ static void pass_springs(struct soft_solver *solver, enum pass pass, struct beat
 {
     struct layout *layout = &solver->layout;
     for (int colour = 0; layout->colours.first[colour] < layout->springs.count; colour++) {
-        struct span_of_work span = share_of_colour(&layout->colours, colour, worker);
+        struct work_range span = share_of_colour(&layout->colours, colour, worker);
         if (pass == PULL)
             solver->kernels->pull_springs(&solver->particles, layout->springs.items, span, beat);
         else
@@ -77,7 +77,7 @@ static void pass_hinges(struct soft_solver *solver, enum pass pass, struct beat 
     for (enum hinge_kind kind = HINGE_CORNER; kind <= HINGE_FOLD; kind++) {
         struct hinges *hinges = &solver->layout.hinges[kind];
         for (int colour = 0; hinges->colours.first[colour] < hinges->batches.count; colour++) {
-            struct span_of_work span = share_of_colour(&hinges->colours, colour, worker);
+            struct work_range span = share_of_colour(&hinges->colours, colour, worker);
             if (pass == PULL)
                 solver->kernels->pull_hinges(&solver->particles, hinges->batches.items,
                                              hinges->energies, kind, span, beat);
@@ -95,14 +95,14 @@ static void solve_firm_rows(struct soft_solver *solver)
         if (member->moves && member->soft->preserve_volume)
             volume_solve(solver, member);
     chains_solve(solver);
-    brushes_solve(solver);
+    soft_contacts_solve(solver);
 }
 
 static void open_stage(struct soft_solver *solver, int stage, struct beat beat)
 {
     solver->stage = stage;
     solver->beat = beat;
-    guests_advance(solver);
+    rigid_proxies_advance(solver);
     EACH_MEMBER(member, solver) {
         member->energy = (struct elastic){0};
         if (member->moves && member->soft->shape_matching)
@@ -111,7 +111,7 @@ static void open_stage(struct soft_solver *solver, int stage, struct beat beat)
             volume_prepare(solver, member);
     }
     chains_prepare(solver);
-    brushes_prepare(solver);
+    soft_contacts_prepare(solver);
     solve_firm_rows(solver);
 }
 
@@ -124,8 +124,8 @@ static void cap_speeds(struct soft_solver *solver, struct soft_member *member)
               capped = capped_velocity(dynamics, *velocity);
         dvec3 impulse = vec_scale(vec_sub(capped, *velocity), dynamics->mass);
         *velocity = capped;
-        member_credit(member, &solver->books.speed_limit, particle_position(solver, i), impulse,
-                      particle_pace(solver, i));
+        member_credit(member, &solver->booked.speed_limit, particle_position(solver, i), impulse,
+                      particle_mid_velocity(solver, i));
     }
 }
 
@@ -135,8 +135,8 @@ static void measure_energy(struct soft_solver *solver)
     EACH_MEMBER(member, solver)
         elastic_add(&energy, member->energy);
     elastic_add(&energy, solver->chains.energy);
-    solver->books.energy[solver->stage > 0] = energy.held;
-    solver->books.hidden_energy = scalar_max(solver->books.hidden_energy, 2 * energy.hidden);
+    solver->booked.energy[solver->stage > 0] = energy.held;
+    solver->booked.hidden_energy = scalar_max(solver->booked.hidden_energy, 2 * energy.hidden);
 }
 
 static void close_stage(struct soft_solver *solver)
@@ -153,8 +153,8 @@ static void close_stage(struct soft_solver *solver)
             volume_credit(solver, member);
     }
     chains_credit(solver);
-    brushes_credit(solver);
-    guests_end_stage(solver);
+    soft_contacts_credit(solver);
+    rigid_proxies_end_stage(solver);
     if (solver->beat.measuring)
         measure_energy(solver);
 }

@@ -49,7 +49,7 @@ struct soft_member {
 };
 
 /* What a step's sources gave. */
-struct soft_books {
+struct soft_ledger {
     struct account contact, friction, speed_limit;
     double driven_work;   /* by moving anchors, and by pumping up a volume */
     double energy[2];     /* J: elastic, at the start and at the end */
@@ -68,10 +68,10 @@ struct soft_solver {
     uint32_t member_count;
     struct soft_member *members;
     struct layout layout;
-    struct guests guests;
+    struct rigid_proxies proxies;
     struct chains chains;
-    struct brushes brushes;
-    struct soft_books books;
+    struct soft_contacts contacts;
+    struct soft_ledger booked;
 
     /* The present stage, from 0 to `substeps`. */
     int stage, substeps;
@@ -82,7 +82,7 @@ struct soft_solver {
     struct soft_memory *memories; /* by soft body */
     int boost;                    /* what tension multiplies the sub-steps by */
     int64_t steps_for_forces;
-    double most_hidden; /* J */
+    double max_hidden; /* J */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): its first argument is a name. */
@@ -102,7 +102,7 @@ static inline dvec3 particle_position(const struct soft_solver *solver, uint32_t
 }
 
 /* The velocity at which the work of this stage's impulses is counted. */
-static inline dvec3 particle_pace(const struct soft_solver *solver, uint32_t particle)
+static inline dvec3 particle_mid_velocity(const struct soft_solver *solver, uint32_t particle)
 {
     return vec_midpoint(solver->particles.before[particle].at,
                         *particle_velocity(solver, particle));
@@ -128,9 +128,9 @@ static inline struct soft_member *particle_member(const struct soft_solver *solv
 
 /* Notes that a source gave a soft body an impulse, at a point that moved at this pace. */
 static inline void member_credit(struct soft_member *member, struct account *source, dvec3 point,
-                                 dvec3 impulse, dvec3 pace)
+                                 dvec3 impulse, dvec3 mid_velocity)
 {
-    struct account delivery = {vec_dot(impulse, pace), impulse, vec_cross(point, impulse)};
+    struct account delivery = {vec_dot(impulse, mid_velocity), impulse, vec_cross(point, impulse)};
     account_merge(source, &delivery);
     account_merge(&member->outside, &delivery);
 }

@@ -16,12 +16,13 @@ struct claim {
 static int compare_claims(const void *a, const void *b)
 {
     const struct claim *left = a, *right = b;
-    int order = compare_keys(&left->edge, &right->edge);
-    return order ? order : compare_keys(&left->owner, &right->owner);
+    int order = compare_uint64(&left->edge, &right->edge);
+    return order ? order : compare_uint64(&left->owner, &right->owner);
 }
 
 /* Each corner and edge belongs to the first element that has it, so that no pair is found twice. */
-static void share_out(struct hide *hide, const struct soft_body *soft, struct arena *scratch)
+static void share_out(struct surface_bvh *surface_bvh, const struct soft_body *soft,
+                      struct arena *scratch)
 {
     bool *taken = ARENA_NEW(scratch, bool, soft->count);
     struct claim *claims = ARENA_NEW(scratch, struct claim, 3 * (size_t)soft->element_count);
@@ -34,8 +35,8 @@ static void share_out(struct hide *hide, const struct soft_body *soft, struct ar
             uint32_t particle = element->corners[corner];
             if (!taken[particle] && !soft->particles[particle].internal) {
                 taken[particle] = true;
-                hide->owned[i] |= 1 << corner;
-                hide->points[hide->point_count++] = particle;
+                surface_bvh->owned[i] |= 1 << corner;
+                surface_bvh->points[surface_bvh->point_count++] = particle;
             }
             if (corner < edge_count(element))
                 claims[count++] = (struct claim){
@@ -46,53 +47,54 @@ static void share_out(struct hide *hide, const struct soft_body *soft, struct ar
     qsort(claims, count, sizeof *claims, compare_claims);
     for (size_t i = 0; i < count; i++)
         if (i == 0 || claims[i].edge != claims[i - 1].edge)
-            hide->owned[claims[i].owner / 3] |= 1 << (EDGE_BIT + claims[i].owner % 3);
+            surface_bvh->owned[claims[i].owner / 3] |= 1 << (EDGE_BIT + claims[i].owner % 3);
 }
 
-void hide_create(struct stepper *stepper, struct hide *hide, const struct soft_body *soft)
+void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh,
+                        const struct soft_body *soft)
 {
     struct arena *arena = &stepper->arena;
-    tree_allocate(&hide->tree, arena, soft->element_count);
-    hide->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
-    hide->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
-    hide->points = ARENA_NEW(arena, uint32_t, soft->count);
+    bvh_allocate(&surface_bvh->tree, arena, soft->element_count);
+    surface_bvh->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
+    surface_bvh->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
+    surface_bvh->points = ARENA_NEW(arena, uint32_t, soft->count);
     if (arena->failed)
         return;
     arena_reset(&stepper->scratch);
-    share_out(hide, soft, &stepper->scratch);
+    share_out(surface_bvh, soft, &stepper->scratch);
     for (uint32_t i = 0; i < soft->element_count; i++) {
-        hide->boxes[i] = bounds_empty();
+        surface_bvh->boxes[i] = bounds_empty();
         for (uint32_t corner = 0; corner < soft->elements[i].count; corner++) {
             dvec3 rest = soft->particles[soft->elements[i].corners[corner]].rest;
             struct bounds box = bounds_between(rest, rest);
-            bounds_merge(&hide->boxes[i], &box);
+            bounds_merge(&surface_bvh->boxes[i], &box);
         }
     }
-    tree_build(&hide->tree, hide->boxes);
+    bvh_build(&surface_bvh->tree, surface_bvh->boxes);
 }
 
-const struct tree *hide_tree(struct soft_solver *solver, const struct soft_member *member)
+const struct bvh *surface_bvh_bvh(struct soft_solver *solver, const struct soft_member *member)
 {
     const struct soft_body *soft = member->soft;
-    struct hide *hide = &solver->brushes.hides[soft->index];
-    const struct bounds *boxes = solver->brushes.boxes + member->first;
-    for (uint32_t i = 0; !hide->fitted && i < soft->element_count; i++) {
-        hide->boxes[i] = boxes[soft->elements[i].corners[0]];
+    struct surface_bvh *surface_bvh = &solver->contacts.surface_bvhs[soft->index];
+    const struct bounds *boxes = solver->contacts.boxes + member->first;
+    for (uint32_t i = 0; !surface_bvh->fitted && i < soft->element_count; i++) {
+        surface_bvh->boxes[i] = boxes[soft->elements[i].corners[0]];
         for (uint32_t corner = 1; corner < soft->elements[i].count; corner++)
-            bounds_merge(&hide->boxes[i], &boxes[soft->elements[i].corners[corner]]);
+            bounds_merge(&surface_bvh->boxes[i], &boxes[soft->elements[i].corners[corner]]);
     }
-    if (!hide->fitted)
-        tree_refit(&hide->tree, hide->boxes);
-    hide->fitted = true;
-    return &hide->tree;
+    if (!surface_bvh->fitted)
+        bvh_refit(&surface_bvh->tree, surface_bvh->boxes);
+    surface_bvh->fitted = true;
+    return &surface_bvh->tree;
 }
 
-struct piece hide_piece(const struct soft_solver *solver, const struct soft_member *member,
-                        uint32_t index)
+struct piece surface_bvh_piece(const struct soft_solver *solver, const struct soft_member *member,
+                               uint32_t index)
 {
     const struct soft_element *element = &member->soft->elements[index];
     struct piece piece = {{element->count},
-                          solver->brushes.hides[member->soft->index].owned[index]};
+                          solver->contacts.surface_bvhs[member->soft->index].owned[index]};
     for (uint32_t i = 0; i < element->count; i++)
         piece.whole.corners[i] = member->first + element->corners[i];
     return piece;
@@ -117,15 +119,15 @@ static bool is_crossed(const struct simplex *element, dvec3 point)
     return within;
 }
 
-bool hide_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
+bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
 {
     if (member->soft->enclosing_count == 0)
         return false;
     dvec3 from = vec_sub(point, solver->stepper->model->colliders.origin);
     struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
     bool inside = false;
-    for (struct tree_walk walk = tree_walk(hide_tree(solver, member), ray); tree_next(&walk);) {
-        struct feature element = hide_piece(solver, member, walk.item).whole;
+    for (struct bvh_walk walk = bvh_walk(surface_bvh_bvh(solver, member), ray); bvh_next(&walk);) {
+        struct feature element = surface_bvh_piece(solver, member, walk.item).whole;
         struct simplex simplex = feature_simplex(solver, &element);
         inside ^= walk.item < member->soft->enclosing_count && is_crossed(&simplex, point);
     }

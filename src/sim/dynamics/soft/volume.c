@@ -90,5 +90,5 @@ void volume_solve(struct soft_solver *solver, struct soft_member *member)
 
 void volume_credit(struct soft_solver *solver, const struct soft_member *member)
 {
-    solver->books.driven_work += member->volume_push * pumping_rate(solver, member);
+    solver->booked.driven_work += member->volume_push * pumping_rate(solver, member);
 }

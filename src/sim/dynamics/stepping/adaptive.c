@@ -6,13 +6,13 @@
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
  * steps in one tick, the rest is taken in a fixed number of pieces. */
-enum { MOST_TINY_STEPS = 2000, FALLBACK_PIECES = 256 };
-static const double tiny_share = 1e-6, least_share = 0x1p-48;
+enum { MAX_TINY_STEPS = 2000, FALLBACK_PIECES = 256 };
+static const double tiny_share = 1e-6, min_share = 0x1p-48;
 
 struct workspace {
     struct stages stages;
     struct kinematics error5, error3, change;
-    struct revisit revisit;
+    struct dense_output dense;
 };
 
 static void *create_workspace(struct arena *arena, const struct model *model)
@@ -24,8 +24,8 @@ static void *create_workspace(struct arena *arena, const struct model *model)
     kinematics_allocate(&workspace->error5, arena, model->body_count);
     kinematics_allocate(&workspace->error3, arena, model->body_count);
     kinematics_allocate(&workspace->change, arena, model->body_count);
-    revisit_allocate(&workspace->revisit, arena, model);
-    workspace->revisit.stages = &workspace->stages;
+    dense_output_allocate(&workspace->dense, arena, model);
+    workspace->dense.stages = &workspace->stages;
     return workspace;
 }
 
@@ -38,7 +38,7 @@ static double error_over(dvec3 fifth, dvec3 third, double allowed)
 
 static double larger_size(dvec3 a, dvec3 b)
 {
-    return scalar_max(vec_size(a), vec_size(b));
+    return scalar_max(vec_norm1(a), vec_norm1(b));
 }
 
 /* The worst error of any body over what is allowed: the tolerance times the quantity's own size,
@@ -54,8 +54,8 @@ static double worst_error(const struct stepper *stepper, const struct workspace 
     double rounding = scalar_min(tolerance, 4 * DBL_EPSILON);
     for (uint32_t i = 0; i < model->body_count; i++) {
         if (state_is_free(&stepper->state, i)) {
-            extent = scalar_max(extent, vec_size(to->position[i]));
-            speed = scalar_max(speed, vec_size(to->velocity[i]));
+            extent = scalar_max(extent, vec_norm1(to->position[i]));
+            speed = scalar_max(speed, vec_norm1(to->velocity[i]));
         }
     }
     double blur = rounding * extent, speed_blur = rounding * speed + blur / model->settings.dt;
@@ -71,7 +71,7 @@ static double worst_error(const struct stepper *stepper, const struct workspace 
             error_over(e5->velocity[i], e3->velocity[i],
                        speed_blur + tolerance * larger_size(from->velocity[i], to->velocity[i]));
         if (body->rotates) {
-            double spin_blur = speed_blur * sqrt(body->mass * vec_size(body->inverse_moments)) +
+            double spin_blur = speed_blur * sqrt(body->mass * vec_norm1(body->inverse_moments)) +
                                DBL_EPSILON / model->settings.dt;
             error += error_over(quat_vector(e5->orientation[i]), quat_vector(e3->orientation[i]),
                                 tolerance) +
@@ -99,7 +99,7 @@ static void undo_step(struct stepper *stepper, const struct workspace *workspace
 {
     ledger_copy(&stepper->state.ledger, &workspace->stages.ledger);
     kinematics_copy(&stepper->state.bodies, &workspace->stages.start);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, step.start);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, step.start);
 }
 
 /* A carry belongs to a value whose last bit it is less than. An event may have set another. */
@@ -123,9 +123,9 @@ static void keep_carries(struct state *state, const struct workspace *workspace)
 static void finish_step(struct stepper *stepper, struct workspace *workspace, struct interval step)
 {
     stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
-    workspace->revisit.step = step;
+    workspace->dense.step = step;
     if (stepper->observer.observe)
-        stepper->observer.observe(stepper->observer.context, &workspace->revisit);
+        stepper->observer.observe(stepper->observer.context, &workspace->dense);
     keep_carries(&stepper->state, workspace);
     if (step.length < stepper->model->settings.dt)
         angles_catch_up(&stepper->state, stepper->model, step.end);
@@ -134,11 +134,11 @@ static void finish_step(struct stepper *stepper, struct workspace *workspace, st
 static void advance(struct stepper *stepper, struct interval tick)
 {
     struct workspace *workspace = stepper->workspace;
-    double share = stepper->state.adaptive_step / tick.length, least = least_share;
+    double share = stepper->state.adaptive_step / tick.length, least = min_share;
     int tiny_steps = 0;
     drop_stale_carries(&stepper->state);
     for (double done = 0; done < 1;) {
-        if (share < tiny_share && ++tiny_steps > MOST_TINY_STEPS) {
+        if (share < tiny_share && ++tiny_steps > MAX_TINY_STEPS) {
             least = 1.0 / FALLBACK_PIECES;
             stepper->unconverged = true;
         }

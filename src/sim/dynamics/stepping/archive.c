@@ -26,41 +26,41 @@ static void archive_state(struct archive *archive, struct stepper *stepper)
 }
 
 /* A law may have read books that have changed since, so its loads are kept and not found again. */
-static void archive_loading(struct archive *archive, struct loading *loading)
+static void archive_accumulator(struct archive *archive, struct accumulator *accumulator)
 {
-    for (struct force_output *output = loading->outputs; output < loading->outputs + loading->count;
-         output++) {
+    for (struct force_output *output = accumulator->outputs;
+         output < accumulator->outputs + accumulator->count; output++) {
         ARCHIVE(archive, output->duty);
         ARCHIVE(archive, output->potential);
         archive_flags(archive, &output->potential_is_idle, 1);
         archive_flags(archive, &output->internal, 1);
         ARCHIVE(archive, output->passive_power);
-        if (archive_count(archive, &output->count, output->force->most_loads) && output->kept)
+        if (archive_count(archive, &output->count, output->force->max_loads) && output->kept)
             ARCHIVE_ALL(archive, output->loads, output->count);
     }
-    ARCHIVE(archive, loading->view.time);
-    ARCHIVE_ALL(archive, loading->net, loading->view.model->body_count);
-    ARCHIVE(archive, loading->potential);
-    ARCHIVE(archive, loading->idle_potential);
-    ARCHIVE(archive, loading->reads);
-    ARCHIVE_ALL(archive, loading->frozen.values, loading->frozen.value_count);
+    ARCHIVE(archive, accumulator->view.time);
+    ARCHIVE_ALL(archive, accumulator->net, accumulator->view.model->body_count);
+    ARCHIVE(archive, accumulator->potential);
+    ARCHIVE(archive, accumulator->idle_potential);
+    ARCHIVE(archive, accumulator->reads);
+    ARCHIVE_ALL(archive, accumulator->frozen.values, accumulator->frozen.value_count);
 }
 
 static void archive_contacts(struct archive *archive, struct stepper *stepper)
 {
     struct contacts *contacts = &stepper->contacts;
     uint32_t colliders = stepper->model->colliders.count;
-    ARCHIVE_ALL(archive, contacts->broad.boxes, colliders);
-    ARCHIVE_ALL(archive, contacts->broad.exact, colliders);
-    archive_flags(archive, contacts->broad.moved, colliders);
+    ARCHIVE_ALL(archive, contacts->broad_phase.boxes, colliders);
+    ARCHIVE_ALL(archive, contacts->broad_phase.exact, colliders);
+    archive_flags(archive, contacts->broad_phase.moved, colliders);
     ARCHIVE_ARRAY(archive, &stepper->arena, contacts->list);
-    ARCHIVE_ARRAY(archive, &stepper->arena, contacts->patches);
-    ARCHIVE(archive, contacts->most_patches);
+    ARCHIVE_ARRAY(archive, &stepper->arena, contacts->manifolds);
+    ARCHIVE(archive, contacts->max_manifolds);
     ARCHIVE_ALL(archive, contacts->first, (size_t)colliders + 1);
     archive_flags(archive, contacts->disturbed, stepper->model->body_count);
     archive_flags(archive, &contacts->any_disturbed, 1);
     if (archive->restoring && !archive->failed)
-        tree_build(&contacts->broad.tree, contacts->broad.boxes);
+        bvh_build(&contacts->broad_phase.tree, contacts->broad_phase.boxes);
 }
 
 static void archive_constraints(struct archive *archive, struct stepper *stepper)
@@ -90,16 +90,16 @@ static void archive_solver_report(struct archive *archive, struct solver_report 
 }
 
 /* A repeated tick leaves the touches, the imbalances and the solver's report as they were. */
-static void archive_standstill(struct archive *archive, struct stepper *stepper)
+static void archive_steady_state(struct archive *archive, struct stepper *stepper)
 {
-    struct standstill *standstill = &stepper->standstill;
+    struct steady_state *steady_state = &stepper->steady_state;
     struct ledger *ledger = &stepper->state.ledger;
-    archive_flags(archive, &standstill->reached, 1);
-    if (!standstill->reached)
+    archive_flags(archive, &steady_state->reached, 1);
+    if (!steady_state->reached)
         return;
-    ARCHIVE_ARRAY(archive, &stepper->arena, standstill->deliveries);
-    archive->failed |= standstill->deliveries.count != ledger->source_count;
-    ARCHIVE(archive, standstill->gross_impulse);
+    ARCHIVE_ARRAY(archive, &stepper->arena, steady_state->deliveries);
+    archive->failed |= steady_state->deliveries.count != ledger->source_count;
+    ARCHIVE(archive, steady_state->gross_impulse);
     ARCHIVE_ARRAY(archive, &stepper->arena, stepper->touches.list);
     ARCHIVE_ALL(archive, ledger->imbalances, ledger->entry_count);
     ARCHIVE(archive, stepper->deepest);
@@ -117,11 +117,11 @@ void stepper_archive_motion(struct stepper *stepper, struct archive *archive)
 void stepper_archive(struct stepper *stepper, struct archive *archive)
 {
     archive_state(archive, stepper);
-    archive_loading(archive, &stepper->loading);
+    archive_accumulator(archive, &stepper->accumulator);
     if (stepper->constraints.possible) {
         archive_contacts(archive, stepper);
         archive_constraints(archive, stepper);
-        archive_standstill(archive, stepper);
+        archive_steady_state(archive, stepper);
     }
     soft_archive(stepper, archive);
     ARCHIVE(archive, stepper->depenetration_work);

@@ -18,7 +18,7 @@ static void mark_touches(const struct stepper *stepper, const struct plan *plan)
         bool held = !touch->splits ||
                     ((marks[system[touch->body[0]]] | marks[system[touch->body[1]]]) & SYSTEM_HELD);
         for (int side = 0; side < 2; side++)
-            systems_mark(stepper, touch->body[side], held ? SYSTEM_HELD : SYSTEM_STRUCK);
+            systems_mark(stepper, touch->body[side], held ? SYSTEM_HELD : SYSTEM_IMPACTED);
     }
     for (uint32_t i = 0; plan->tries >= TRIES_WITH_NEAR_PASSES && i < stepper->model->body_count;
          i++)
@@ -37,7 +37,7 @@ static void mark_free(const struct stepper *stepper, struct plan *plan, bool has
         *halvings = has_needs
                         ? (uint8_t)needs_halvings(stepping->needs[body].rate, plan->interval.length)
                         : 0;
-        if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_STRUCK)))
+        if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_IMPACTED)))
             continue;
         bool engaged = *marks & SYSTEM_ENGAGED;
         if (!integrator->takes_constraints || (*halvings && !engaged))
@@ -49,7 +49,7 @@ static void mark_free(const struct stepper *stepper, struct plan *plan, bool has
 static bool takes_contacts(const struct stepper *stepper, uint32_t body)
 {
     unsigned marks = stepper->stepping->marks[stepper->stepping->system[body]];
-    return (marks & SYSTEM_HELD) || !(marks & (SYSTEM_FREE | SYSTEM_STRUCK));
+    return (marks & SYSTEM_HELD) || !(marks & (SYSTEM_FREE | SYSTEM_IMPACTED));
 }
 
 static void join_groups(const struct stepper *stepper, struct plan *plan)
@@ -70,7 +70,7 @@ static void join_groups(const struct stepper *stepper, struct plan *plan)
 
 static uint8_t pass_for(unsigned marks, uint8_t halvings)
 {
-    if (!(marks & SYSTEM_HELD) && (marks & SYSTEM_STRUCK))
+    if (!(marks & SYSTEM_HELD) && (marks & SYSTEM_IMPACTED))
         return PASS_SPLIT;
     return (uint8_t)((marks & SYSTEM_FREE ? PASS_FREE : PASS_PLAIN) + halvings);
 }

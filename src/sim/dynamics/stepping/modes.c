@@ -51,7 +51,7 @@ struct rates *modes_bound(struct stepper *stepper)
         for (size_t axis = 0; axis < 3; axis++) {
             struct rates *sum = &sums[3 * (size_t)block->row + axis];
             for (enum part part = STIFFNESS; part <= DAMPING; part++) {
-                sum->of[part] += vec_size(part_of(block, part)->row[axis]);
+                sum->of[part] += vec_norm1(part_of(block, part)->row[axis]);
                 bound->of[part] = scalar_max(bound->of[part], sum->of[part]);
             }
         }

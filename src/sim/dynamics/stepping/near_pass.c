@@ -17,7 +17,7 @@ struct check {
 static bool is_followed(const struct check *check, uint32_t body)
 {
     return check->on_trial && (check->plan->pass[body] == check->plan->current ||
-                               body_is_driven(&check->stepper->state, body));
+                               body_is_kinematic(&check->stepper->state, body));
 }
 
 static struct sweep sweep_of(const struct check *check, uint32_t body)
@@ -31,7 +31,8 @@ static struct sweep sweep_of(const struct check *check, uint32_t body)
 }
 
 /* A box is fitted afresh, so that no pair that is found depends on the steps before. */
-static void fit_boxes(const struct check *check, const struct scenery *scenery, bool followed_only)
+static void fit_boxes(const struct check *check, const struct broad_phase_view *view,
+                      bool followed_only)
 {
     struct stepper *stepper = check->stepper;
     struct stepping *stepping = stepper->stepping;
@@ -41,15 +42,16 @@ static void fit_boxes(const struct check *check, const struct scenery *scenery, 
         if (first[body] == first[body + 1] || (followed_only && !is_followed(check, body)))
             continue;
         struct sweep sweep = sweep_of(check, body);
-        stepping->strides[body] = sweep_stride(&sweep);
+        stepping->displacements[body] = sweep_displacement(&sweep);
         for (uint32_t i = first[body]; i < first[body + 1]; i++) {
             if (stepper->state.type[body] != BODY_STATIC)
-                stepping->broad.exact[i] = (struct aabb){vec_all(INFINITY), vec_all(-INFINITY)};
-            if (broad_fit(&stepping->broad, scenery, i))
+                stepping->broad_phase.exact[i] =
+                    (struct aabb){vec_all(INFINITY), vec_all(-INFINITY)};
+            if (broad_phase_fit(&stepping->broad_phase, view, i))
                 ARRAY_APPEND(&stepper->arena, stepping->moved, i);
         }
     }
-    broad_file(&stepping->broad, stepping->moved.items, stepping->moved.count);
+    broad_phase_file(&stepping->broad_phase, stepping->moved.items, stepping->moved.count);
 }
 
 /* Whether the pair is this check's to judge, given that the first is of the present pass. */
@@ -76,7 +78,8 @@ static bool wants_split(const struct check *check, uint32_t body)
     if (!check->on_trial || plan->pass[body] != plan->current || plan->depth == MAX_DEPTH ||
         integrator_of(settings) != &adaptive_integrator)
         return false;
-    dvec3 change = vec_sub(stepper->loading.net[body].linear, stepper->stepping->first_loads[body]);
+    dvec3 change =
+        vec_sub(stepper->accumulator.net[body].linear, stepper->stepping->first_loads[body]);
     double jerk = vec_length(vec_mul(change, stepper->model->dynamics[body].inverse_mass)) /
                   (check->step.end - plan->interval.start);
     return jerk * scalar_square(plan->interval.length) >
@@ -84,15 +87,16 @@ static bool wants_split(const struct check *check, uint32_t body)
                vec_length(stepper->state.bodies.velocity[body]);
 }
 
-static void check_collider(const struct check *check, const struct scenery *scenery, uint32_t index)
+static void check_collider(const struct check *check, const struct broad_phase_view *view,
+                           uint32_t index)
 {
     struct stepper *stepper = check->stepper;
     const struct collider *colliders = stepper->model->colliders.items;
-    const struct broad *broad = &stepper->stepping->broad;
-    for (struct broad_search search = broad_search(broad, scenery, index);
-         broad_search_next(&search);) {
+    const struct broad_phase *broad_phase = &stepper->stepping->broad_phase;
+    for (struct broad_phase_search search = broad_phase_search(broad_phase, view, index);
+         broad_phase_search_next(&search);) {
         if (!is_unsolved(check, colliders[index].body, colliders[search.found].body) ||
-            !broad_are_near(broad, scenery, index, search.found))
+            !broad_phase_are_near(broad_phase, view, index, search.found))
             continue;
         struct contact contact = contact_between(stepper->model, index, search.found);
         uint32_t a = contact.body[0], b = contact.body[1];
@@ -110,21 +114,22 @@ static void check_pass(const struct check *check, bool followed_only)
     struct stepper *stepper = check->stepper;
     struct stepping *stepping = stepper->stepping;
     const struct model *model = stepper->model;
-    if (!stepping->strides) {
-        stepping->strides = ARENA_NEW(&stepper->arena, struct stride, model->body_count);
-        broad_create(&stepping->broad, &stepper->arena, model);
+    if (!stepping->displacements) {
+        stepping->displacements =
+            ARENA_NEW(&stepper->arena, struct displacement, model->body_count);
+        broad_phase_create(&stepping->broad_phase, &stepper->arena, model);
         if (!stepper->arena.failed)
-            tree_build(&stepping->broad.tree, stepping->broad.boxes);
+            bvh_build(&stepping->broad_phase.tree, stepping->broad_phase.boxes);
     }
     if (stepper->arena.failed || totals_are_lost(stepper))
         return;
     struct state start = stepper->state;
     start.bodies = *check->from;
-    struct scenery scenery = {model, &start, stepping->strides};
-    fit_boxes(check, &scenery, followed_only);
+    struct broad_phase_view view = {model, &start, stepping->displacements};
+    fit_boxes(check, &view, followed_only);
     for (uint32_t i = 0; i < model->colliders.count; i++)
         if (check->plan->pass[model->colliders.items[i].body] == check->plan->current)
-            check_collider(check, &scenery, i);
+            check_collider(check, &view, i);
 }
 
 void near_pass_check_groups(struct stepper *stepper, struct plan *plan)
@@ -142,7 +147,7 @@ void near_pass_begin_trial(struct stepper *stepper, struct plan *plan)
     if (!stepping->first_loads)
         stepping->first_loads = ARENA_NEW(&stepper->arena, dvec3, count);
     for (uint32_t body = 0; stepping->first_loads && body < count; body++)
-        stepping->first_loads[body] = stepper->loading.net[body].linear;
+        stepping->first_loads[body] = stepper->accumulator.net[body].linear;
     stepping->trial = plan;
 }
 
@@ -158,9 +163,10 @@ bool near_pass_check_step(struct stepper *stepper, const struct kinematics *from
         if (plan->pass[body] != plan->current)
             continue;
         struct sweep sweep = sweep_of(&check, body);
-        struct stride stride = sweep_stride(&sweep);
-        stepper->stepping->odometers[body].distance += vec_length(stride.shift) + stride.slack;
-        stepper->stepping->odometers[body].angle += stride.angle;
+        struct displacement displacement = sweep_displacement(&sweep);
+        stepper->stepping->odometers[body].distance +=
+            vec_length(displacement.shift) + displacement.slack;
+        stepper->stepping->odometers[body].angle += displacement.angle;
     }
     return !plan->spoilt;
 }

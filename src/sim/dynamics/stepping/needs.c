@@ -27,8 +27,8 @@ static double rate_for(const struct stepper *stepper, uint32_t system, struct ra
 
 static bool any_derivative(const struct stepper *stepper, enum which_forces which)
 {
-    for (size_t entry = 0; entry < stepper->loading.count; entry++)
-        if (loading_has_derivative(&stepper->loading.outputs[entry], which))
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++)
+        if (accumulator_has_derivative(&stepper->accumulator.outputs[entry], which))
             return true;
     return false;
 }
@@ -62,7 +62,8 @@ static bool find_ahead(struct look *look)
         return false;
     kinematics_copy(ahead, &stepper->state.bodies);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
-        struct screw move = screw_scale(stepper_pace(stepper, body), look->interval.length);
+        struct spatial move =
+            spatial_scale(stepper_mid_velocity(stepper, body), look->interval.length);
         ahead->position[body] = vec_add(ahead->position[body], move.linear);
         if (!vec_is_zero(move.angular))
             ahead->orientation[body] = quat_turn(ahead->orientation[body], move.angular);
@@ -74,13 +75,13 @@ static bool find_ahead(struct look *look)
 static void raise_needs(struct look *look, enum attention attention, bool at_end)
 {
     struct stepper *stepper = look->stepper;
-    struct loading loading = stepper->loading;
+    struct accumulator accumulator = stepper->accumulator;
     if (at_end) {
-        loading.view.bodies = &look->ahead;
-        loading.view.time = look->interval.end;
+        accumulator.view.bodies = &look->ahead;
+        accumulator.view.time = look->interval.end;
     }
-    loading_differentiate(&loading, &stepper->jacobian,
-                          attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
+    accumulator_differentiate(&accumulator, &stepper->jacobian,
+                              attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
     modes_weigh(stepper);
     const struct rates *bounds = modes_bound(stepper), *estimates = NULL;
     for (uint32_t system = 0; bounds && system < stepper->model->rigid_count; system++) {

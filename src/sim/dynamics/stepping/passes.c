@@ -67,7 +67,7 @@ static void take_step(struct stepper *stepper, const struct plan *plan, struct i
 
 static void take_pass(struct stepper *stepper, struct plan *plan)
 {
-    driven_aim(stepper, plan->interval);
+    kinematic_aim(stepper, plan->interval);
     constraints_regroup(stepper);
     if (plan->current >= PASS_FREE)
         near_pass_begin_trial(stepper, plan);
@@ -113,7 +113,7 @@ static void take_pass_among_others(struct stepper *stepper, struct plan *plan)
         if (plan->pass[body] == NO_PASS && body < angles_count(stepper->model))
             state->angles[body] = plan->angles[body];
     }
-    loading_evaluate(&stepper->loading, &state->bodies, plan->interval.start);
+    accumulator_evaluate(&stepper->accumulator, &state->bodies, plan->interval.start);
     take_pass(stepper, plan);
     if (plan->current < PASS_FREE && (plan->passes & ((1U << plan->current) - 1)))
         near_pass_check_groups(stepper, plan);
@@ -138,20 +138,20 @@ static void reunite(struct stepper *stepper, const struct plan *plan)
     kinematics_copy(&stepper->state.bodies, &plan->end);
     ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
         if (is_between_passes(plan, contact)) {
-            struct encounter encounter = encounter_now(contact, &stepper->state.bodies);
-            contact_refresh(&stepper->contacts, contact, &encounter);
+            struct relative_pose pose = relative_pose_now(contact, &stepper->state.bodies);
+            contact_refresh(&stepper->contacts, contact, &pose);
         }
     }
     joint_states_follow_loose(stepper);
     constraints_regroup(stepper);
-    loading_evaluate(&stepper->loading, &stepper->state.bodies, plan->interval.end);
+    accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.end);
 }
 
 static void take_several_passes(struct stepper *stepper, struct plan *plan)
 {
     struct state *state = &stepper->state;
     struct solver_report *report = &stepper->constraints.report;
-    int64_t substeps_before = report->substeps, most_substeps = 0;
+    int64_t substeps_before = report->substeps, max_substeps = 0;
     double stored = 0, lead = state->angles_lead;
     kinematics_copy(&plan->start, &state->bodies);
     memcpy(plan->angles, state->angles, angles_count(stepper->model) * sizeof *plan->angles);
@@ -161,10 +161,10 @@ static void take_several_passes(struct stepper *stepper, struct plan *plan)
         report->substeps = 0;
         state->angles_lead = lead;
         take_pass_among_others(stepper, plan);
-        most_substeps = report->substeps > most_substeps ? report->substeps : most_substeps;
+        max_substeps = report->substeps > max_substeps ? report->substeps : max_substeps;
         stored += report->stored;
     }
-    report->substeps = substeps_before + most_substeps;
+    report->substeps = substeps_before + max_substeps;
     report->stored = stored;
     if (!plan->spoilt)
         reunite(stepper, plan);
@@ -226,8 +226,8 @@ static void carry_out(struct stepper *stepper, struct plan *plan)
     for (try_plan(stepper, plan); plan->spoilt && !stepper_out_of_memory(stepper);
          try_plan(stepper, plan)) {
         rewind_return(&plan->rewind, stepper);
-        loading_evaluate(&stepper->loading, &stepper->state.bodies, plan->interval.start);
-        driven_aim(stepper, plan->interval);
+        accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.start);
+        kinematic_aim(stepper, plan->interval);
         plan->tries++;
         groups_plan(stepper, plan);
     }

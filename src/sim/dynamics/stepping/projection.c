@@ -45,11 +45,11 @@ static void add_joint(struct projection *projection, const struct stepper *stepp
     joint_view_now(stepper, index, &view);
     uint32_t ends[] = {view.joint->a, view.joint->b};
     uint32_t rows[] = {row_of(projection, ends[0]), row_of(projection, ends[1])};
-    struct outer_term terms[MOST_JOINT_ROWS];
+    struct outer_term terms[MAX_JOINT_ROWS];
     int count = 0;
     for (const struct joint_row *row = view.rows.rows; row < view.rows.rows + view.rows.count;
          row++) {
-        struct screw axes[] = {
+        struct spatial axes[] = {
             {row->linear, row->turn},
             {vec_negate(row->linear),
              vec_negate(vec_add(row->turn, vec_cross(view.pose.apart, row->linear)))}};
@@ -57,8 +57,8 @@ static void add_joint(struct projection *projection, const struct stepper *stepp
         for (int side = 0; side < 2; side++) {
             if (rows[side] == NO_INDEX)
                 continue;
-            struct screw axis =
-                screw_scale(axes[side], stepper->model->dynamics[ends[side]].time_scale);
+            struct spatial axis =
+                spatial_scale(axes[side], stepper->model->dynamics[ends[side]].time_scale);
             term.part[side] =
                 six_of(mat_apply(modes_weight(stepper, linear_node(ends[side])), axis.linear),
                        mat_apply(modes_weight(stepper, angular_node(ends[side])), axis.angular));

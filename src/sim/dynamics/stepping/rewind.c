@@ -22,7 +22,7 @@ static void walk(struct archive *archive, struct stepper *stepper)
     const struct model *model = stepper->model;
     stepper_archive_motion(stepper, archive);
     ARCHIVE_ALL(archive, stepper->state.ledger.imbalances, stepper->state.ledger.entry_count);
-    ARCHIVE_ALL(archive, stepper->contacts.strides, model->body_count);
+    ARCHIVE_ALL(archive, stepper->contacts.displacements, model->body_count);
     ARCHIVE_ALL(archive, stepper->stepping->odometers, model->body_count);
     archive_bytes(archive, stepper->observer.results, stepper->observer.size);
     ARCHIVE(archive, stepper->state.angles_lead);

@@ -31,20 +31,19 @@ struct stepper *stepper_create(const struct model *model, struct machine machine
     struct stepper *stepper = malloc(sizeof *stepper);
     if (!stepper)
         return NULL;
-    *stepper =
-        (struct stepper){.model = model, .machine = machine, .most_threads = machine.threads};
+    *stepper = (struct stepper){.model = model, .machine = machine, .max_threads = machine.threads};
     struct arena *arena = &stepper->arena;
     state_allocate(&stepper->state, arena, model);
     state_allocate(&stepper->before, arena, model);
     state_allocate(&stepper->initial, arena, model);
-    loading_create(&stepper->loading, arena,
-                   (struct force_view){.model = model,
-                                       .state = &stepper->state,
-                                       .initial = &stepper->initial,
-                                       .machine = machine});
-    stepper->base = ARENA_NEW(arena, struct screw, model->body_count);
-    stepper->kick = ARENA_NEW(arena, struct screw, model->body_count);
-    stepper->pace = ARENA_NEW(arena, struct screw, model->body_count);
+    accumulator_create(&stepper->accumulator, arena,
+                       (struct force_view){.model = model,
+                                           .state = &stepper->state,
+                                           .initial = &stepper->initial,
+                                           .machine = machine});
+    stepper->base = ARENA_NEW(arena, struct spatial, model->body_count);
+    stepper->kick = ARENA_NEW(arena, struct spatial, model->body_count);
+    stepper->mid_velocity = ARENA_NEW(arena, struct spatial, model->body_count);
     kinematics_allocate(&stepper->jacobian.trial, arena, model->body_count);
     ledger_allocate(&stepper->foreseen, arena, model->sources.count, model->acting.count);
     constraints_create(stepper);
@@ -89,7 +88,7 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
 {
     struct stepping *stepping = stepper->stepping;
     if (stepping) {
-        stepping->forces_changed = forces_changed || stepper->constraints.jolted;
+        stepping->forces_changed = forces_changed || stepper->constraints.velocity_reset;
         stepping->plain = true;
     }
     int64_t steps = stepper->steps = count_shared_steps(stepper, forces_changed);

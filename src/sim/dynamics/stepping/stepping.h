@@ -48,8 +48,8 @@ struct stepping {
 
     struct plan *plans[MAX_DEPTH + 1]; /* each made when it is first needed */
     struct plan *trial;                /* whose free pass is being taken, or NULL */
-    struct broad broad;                /* of near_pass.c */
-    struct stride *strides;
+    struct broad_phase broad_phase;    /* of near_pass.c */
+    struct displacement *displacements;
     ARRAY_OF(uint32_t) moved;
     struct projection projection;
 };

@@ -28,39 +28,39 @@ struct sweep sweep_between(const struct kinematics *from, const struct kinematic
 }
 
 /* The curve lies within its control polygon. */
-struct stride sweep_stride(const struct sweep *sweep)
+struct displacement sweep_displacement(const struct sweep *sweep)
 {
     dvec3 shift = vec_add(vec_add(sweep->legs[0], sweep->legs[1]), sweep->legs[2]);
     double bulge = scalar_max(vec_length(vec_add_scaled(sweep->legs[0], shift, -1.0 / 3)),
                               vec_length(vec_add_scaled(sweep->legs[2], shift, -1.0 / 3)));
-    return (struct stride){shift, sweep->turn, vec_length(sweep->turn) + sweep->wobble,
-                           sweep->slack + bulge};
+    return (struct displacement){shift, sweep->turn, vec_length(sweep->turn) + sweep->wobble,
+                                 sweep->slack + bulge};
 }
 
-static struct encounter encounter_at(const struct sweep sweeps[2], const dvec3 legs[3],
-                                     double share)
+static struct relative_pose relative_pose_at(const struct sweep sweeps[2], const dvec3 legs[3],
+                                             double share)
 {
     double rest = 1 - share;
     double weights[] = {1 - rest * rest * rest, share * share * (3 - 2 * share),
                         share * share * share};
-    struct encounter encounter = {vec_sub(sweeps[0].start, sweeps[1].start),
-                                  .extent = vec_size(sweeps[0].start)};
+    struct relative_pose pose = {vec_sub(sweeps[0].start, sweeps[1].start),
+                                 .extent = vec_norm1(sweeps[0].start)};
     for (int i = 0; i < 3; i++)
-        encounter.apart = vec_add_scaled(encounter.apart, legs[i], weights[i]);
+        pose.apart = vec_add_scaled(pose.apart, legs[i], weights[i]);
     for (int side = 0; side < 2; side++)
-        encounter.orientation[side] =
+        pose.orientation[side] =
             quat_turn(sweeps[side].orientation, vec_scale(sweeps[side].turn, share));
-    return encounter;
+    return pose;
 }
 
 /* Whether the plane of the pair's normal parts the two shapes by their least gap. */
 static bool is_parted_by_normal(const struct sweep sweeps[2], const struct contact *contact,
                                 const struct model *model)
 {
-    enum form_kind first = model->colliders.items[contact->collider[0]].form->kind,
-                   second = model->colliders.items[contact->collider[1]].form->kind;
-    return second == FORM_PLANE ? vec_is_zero(sweeps[1].turn)
-                                : first == FORM_BALL && second != FORM_SURFACE;
+    enum geometry_kind first = model->colliders.items[contact->collider[0]].geometry->kind,
+                       second = model->colliders.items[contact->collider[1]].geometry->kind;
+    return second == GEOMETRY_PLANE ? vec_is_zero(sweeps[1].turn)
+                                    : first == GEOMETRY_BALL && second != GEOMETRY_SURFACE;
 }
 
 bool sweeps_may_touch(const struct sweep sweeps[2], const struct contact *contact,
@@ -73,7 +73,8 @@ bool sweeps_may_touch(const struct sweep sweeps[2], const struct contact *contac
         speed = scalar_max(speed, 3 * vec_length(legs[i]));
     }
     double slack = sweeps[0].slack + sweeps[1].slack, turning = 0;
-    dvec3 farthest = vec(vec_size(vec_sub(sweeps[0].start, sweeps[1].start)) + speed + slack, 0, 0);
+    dvec3 farthest =
+        vec(vec_norm1(vec_sub(sweeps[0].start, sweeps[1].start)) + speed + slack, 0, 0);
     contact_sweeps(contact, model, farthest, radii);
     for (int side = 0; side < 2; side++) {
         slack += radii[side] * sweeps[side].wobble;
@@ -83,15 +84,15 @@ bool sweeps_may_touch(const struct sweep sweeps[2], const struct contact *contac
     bool passing = contact->passing, parted = is_parted_by_normal(sweeps, contact, model);
     double share = 0;
     for (int i = 0; i < MAX_ADVANCES; i++) {
-        struct encounter encounter = encounter_at(sweeps, legs, share);
-        struct patch patches[MOST_MANIFOLDS];
+        struct relative_pose pose = relative_pose_at(sweeps, legs, share);
+        struct contact_manifold manifolds[MAX_MANIFOLDS];
         double margin = (1 - share) * (speed + turning) + slack + 2 * touching;
-        int count = contact_collide(contact, model, &encounter, margin, &passing, patches, 0);
-        double room = patches_least_gap(patches, count) - slack, closing = parted ? 0 : speed;
+        int count = contact_collide(contact, model, &pose, margin, &passing, manifolds, 0);
+        double room = manifolds_least_gap(manifolds, count) - slack, closing = parted ? 0 : speed;
         if (room <= touching)
             return true;
         for (int leg = 0; count && parted && leg < 3; leg++)
-            closing = scalar_max(closing, -3 * vec_dot(legs[leg], patches->normal));
+            closing = scalar_max(closing, -3 * vec_dot(legs[leg], manifolds->normal));
         /* What passes through a one-way body may come out in front, and fall back on it. */
         share += passing && !count ? scalar_max(contact->size / (speed + turning), 1.0 / 64)
                                    : room / (closing + turning);

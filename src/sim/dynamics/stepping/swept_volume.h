@@ -19,7 +19,7 @@ struct sweep sweep_between(const struct kinematics *from, const struct kinematic
 struct sweep sweep_around(const struct kinematics *bodies, uint32_t body, double distance,
                           double angle);
 /* One that covers it. */
-struct stride sweep_stride(const struct sweep *sweep);
+struct displacement sweep_displacement(const struct sweep *sweep);
 
 /* The sweeps are of the contact's two bodies, in its order. */
 bool sweeps_may_touch(const struct sweep sweeps[2], const struct contact *contact,

@@ -54,13 +54,13 @@ static void couple_keys(struct coupling *coupling, const struct force *force)
 
 static void couple_force(const struct stepper *stepper, size_t entry)
 {
-    const struct force *force = stepper->loading.outputs[entry].force;
+    const struct force *force = stepper->accumulator.outputs[entry].force;
     if (key_table_extends(&force->type->table, &pair_table)) {
         const struct pair *pair = (const struct pair *)force;
         sets_join(stepper, stepper->stepping->system, pair->a, pair->b);
         return;
     }
-    bool is_sensor = entry >= stepper->loading.count - stepper->model->sensors.count;
+    bool is_sensor = entry >= stepper->accumulator.count - stepper->model->sensors.count;
     if (is_sensor && !sensor_acts((const struct sensor *)force))
         return;
     const struct field *field = is_sensor ? NULL : (const struct field *)force;
@@ -90,7 +90,7 @@ static void couple_joint(const struct stepper *stepper, const struct joint *join
 static bool is_touching(const struct stepper *stepper, const struct contact *contact)
 {
     return contact_load(&stepper->contacts, contact) > 0 ||
-           (contact->least_gap <= UNMOVED * contact->size &&
+           (contact->min_gap <= UNMOVED * contact->size &&
             (stepper->soft || integrator_of(&stepper->model->settings) != &adaptive_integrator));
 }
 
@@ -133,8 +133,8 @@ void systems_find(struct stepper *stepper)
     for (uint32_t i = 0; i < stepper->model->joints.count; i++)
         if (joint_holds(state, i))
             couple_joint(stepper, state->joints[i]);
-    for (size_t entry = 0; entry < stepper->loading.count; entry++)
-        if (stepper->loading.outputs[entry].duty > 0)
+    for (size_t entry = 0; entry < stepper->accumulator.count; entry++)
+        if (stepper->accumulator.outputs[entry].duty > 0)
             couple_force(stepper, entry);
     for (uint32_t body = 0; body < stepper->model->body_count; body++)
         system[body] = system[system[body]];

@@ -9,7 +9,7 @@ enum system_mark {
     SYSTEM_HELD = 1,     /* it has a joint, a contact that touches, or a sleeper */
     SYSTEM_NEAR = 2,     /* it has a contact that may close */
     SYSTEM_ENGAGED = 4,  /* it was held, and has needed more than one step ever since */
-    SYSTEM_STRUCK = 8,   /* it comes to touch, under forces that change too much for one step */
+    SYSTEM_IMPACTED = 8, /* it comes to touch, under forces that change too much for one step */
     SYSTEM_FREE = 16,    /* it is to be tried with no contacts */
     SYSTEM_BOUNCES = 32, /* a contact of its that may close has restitution */
 };

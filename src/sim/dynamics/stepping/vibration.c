@@ -9,11 +9,11 @@ enum { INTERVALS_LATER = 8 };
 static struct force_output sample(struct stepper *stepper, const struct force_output *acting,
                                   double time)
 {
-    struct force_view view = stepper->loading.view;
+    struct force_view view = stepper->accumulator.view;
     struct force_output output = {
         .force = acting->force,
         .duty = acting->duty,
-        .loads = ARENA_NEW(&stepper->scratch, struct load, acting->force->most_loads)};
+        .loads = ARENA_NEW(&stepper->scratch, struct load, acting->force->max_loads)};
     view.time = time;
     if (output.loads)
         force_apply(&view, &output, 1);
@@ -51,11 +51,11 @@ static void raise_rates(struct stepper *stepper, const struct force_output *acti
 
 const double *vibration_rates(struct stepper *stepper, struct interval interval)
 {
-    if (!(stepper->loading.reads & READS_TIME))
+    if (!(stepper->accumulator.reads & READS_TIME))
         return NULL;
     double *rates = ARENA_NEW(&stepper->scratch, double, stepper->model->body_count);
-    for (size_t entry = 0; rates && entry < stepper->loading.count; entry++) {
-        const struct force_output *output = &stepper->loading.outputs[entry];
+    for (size_t entry = 0; rates && entry < stepper->accumulator.count; entry++) {
+        const struct force_output *output = &stepper->accumulator.outputs[entry];
         if (output->duty > 0 && (output->force->reads & READS_TIME))
             raise_rates(stepper, output, interval, rates);
     }

@@ -123,7 +123,7 @@ void clip_triangle(const struct pool *pool, dvec3 a, dvec3 b, dvec3 c, struct im
         if (pool->bounds[i].radius > 0)
             ball = &pool->bounds[i];
 
-    struct facet pending[2 * MOST_BOUNDS + 1];
+    struct facet pending[2 * MAX_BOUNDS + 1];
     pending[0] = (struct facet){{a, b, c}, 0};
     for (int count = 1; count > 0;) {
         struct facet facet = pending[--count];

@@ -1,14 +1,14 @@
 #include "sim/geometry/fluid/flat.h"
 
 /* A convex polygon, anticlockwise. Each cut adds at most one corner, rounding aside. */
-struct wet_patch {
+struct wet_manifold {
     int count;
-    dvec3 corners[2 * (4 + MOST_BOUNDS)];
+    dvec3 corners[2 * (4 + MAX_BOUNDS)];
 };
 
-static struct wet_patch cut(const struct wet_patch *whole, const struct bound *line)
+static struct wet_manifold cut(const struct wet_manifold *whole, const struct bound *line)
 {
-    struct wet_patch rest = {0};
+    struct wet_manifold rest = {0};
     for (int i = 0; i < whole->count && rest.count + 2 <= (int)COUNT_OF(rest.corners); i++) {
         dvec3 from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
         double start = bound_depth(line, from), end = bound_depth(line, to);
@@ -22,14 +22,14 @@ static struct wet_patch cut(const struct wet_patch *whole, const struct bound *l
 }
 
 /* Cuts it by the straight bounds, and returns the round one, or NULL. */
-static const struct bound *cut_by_lines(struct wet_patch *patch, const struct pool *pool)
+static const struct bound *cut_by_lines(struct wet_manifold *manifold, const struct pool *pool)
 {
     const struct bound *round = NULL;
     for (const struct bound *bound = pool->bounds; bound < pool->bounds + pool->count; bound++) {
         if (bound->radius > 0)
             round = bound;
         else
-            *patch = cut(patch, bound);
+            *manifold = cut(manifold, bound);
     }
     return round;
 }
@@ -68,13 +68,14 @@ static void add_wedge(struct portion *sum, dvec3 from, dvec3 to, double radius)
 }
 
 /* Adds the area that lies within a disc, or with NULL all of it. */
-static void add_patch(struct portion *sum, const struct wet_patch *patch, const struct bound *disc)
+static void add_manifold(struct portion *sum, const struct wet_manifold *manifold,
+                         const struct bound *disc)
 {
     dvec3 origin = disc ? disc->center : vec_zero();
     struct portion about = {0};
-    for (int i = 0; i < patch->count; i++) {
-        dvec3 from = vec_sub(patch->corners[i], origin);
-        dvec3 to = vec_sub(patch->corners[(i + 1) % patch->count], origin);
+    for (int i = 0; i < manifold->count; i++) {
+        dvec3 from = vec_sub(manifold->corners[i], origin);
+        dvec3 to = vec_sub(manifold->corners[(i + 1) % manifold->count], origin);
         if (disc)
             add_wedge(&about, from, to, disc->radius);
         else
@@ -84,9 +85,9 @@ static void add_patch(struct portion *sum, const struct wet_patch *patch, const 
     sum->moment = vec_add(sum->moment, about.moment);
 }
 
-static struct wet_patch rectangle(double x, double y)
+static struct wet_manifold rectangle(double x, double y)
 {
-    return (struct wet_patch){4, {vec(x, -y, 0), vec(x, y, 0), vec(-x, y, 0), vec(-x, -y, 0)}};
+    return (struct wet_manifold){4, {vec(x, -y, 0), vec(x, y, 0), vec(-x, y, 0), vec(-x, -y, 0)}};
 }
 
 static void add_crossing(struct portion *waterline, const struct pool *near, dvec3 from, dvec3 to)
@@ -99,23 +100,23 @@ static void add_crossing(struct portion *waterline, const struct pool *near, dve
 }
 
 /* Two discs share a segment of each, on either side of the line through their crossings. */
-static void add_lens(struct portion *sum, const struct wet_patch *patch, const struct bound *own,
-                     const struct bound *other)
+static void add_lens(struct portion *sum, const struct wet_manifold *manifold,
+                     const struct bound *own, const struct bound *other)
 {
     double distance = vec_length(other->center);
     if (distance <= own->radius - other->radius) {
-        add_patch(sum, patch, other);
+        add_manifold(sum, manifold, other);
         return;
     }
     dvec3 toward = vec_scale(other->center, 1 / distance);
     double offset =
         ((distance - other->radius) * (distance + other->radius) + scalar_square(own->radius)) /
         (2 * distance);
-    struct wet_patch near = cut(patch, &(struct bound){.normal = toward, .offset = offset});
-    struct wet_patch far =
-        cut(patch, &(struct bound){.normal = vec_negate(toward), .offset = -offset});
-    add_patch(sum, &near, other);
-    add_patch(sum, &far, own);
+    struct wet_manifold near = cut(manifold, &(struct bound){.normal = toward, .offset = offset});
+    struct wet_manifold far =
+        cut(manifold, &(struct bound){.normal = vec_negate(toward), .offset = -offset});
+    add_manifold(sum, &near, other);
+    add_manifold(sum, &far, own);
 }
 
 static struct immersion immerse_disc(const struct pool *near, double radius)
@@ -123,12 +124,12 @@ static struct immersion immerse_disc(const struct pool *near, double radius)
     struct immersion sum = {0};
     if (near->count == 0)
         return (struct immersion){.volume.size = PI * radius * radius};
-    struct wet_patch patch = rectangle(2 * radius, 2 * radius);
-    const struct bound own = {.radius = radius}, *round = cut_by_lines(&patch, near);
+    struct wet_manifold manifold = rectangle(2 * radius, 2 * radius);
+    const struct bound own = {.radius = radius}, *round = cut_by_lines(&manifold, near);
     if (round)
-        add_lens(&sum.volume, &patch, &own, round);
+        add_lens(&sum.volume, &manifold, &own, round);
     else
-        add_patch(&sum.volume, &patch, &own);
+        add_manifold(&sum.volume, &manifold, &own);
     if (near->count == 1 && !round)
         portion_add(&sum.waterline, 2, vec_scale(near->bounds->normal, near->bounds->offset));
     return sum;
@@ -137,20 +138,20 @@ static struct immersion immerse_disc(const struct pool *near, double radius)
 static struct immersion immerse_rect(const struct pool *near, dvec3 half)
 {
     struct immersion sum = {0};
-    struct wet_patch patch = rectangle(half.x, half.y);
+    struct wet_manifold manifold = rectangle(half.x, half.y);
     for (int i = 0; i < 4; i++)
-        add_crossing(&sum.waterline, near, patch.corners[i], patch.corners[(i + 1) % 4]);
-    const struct bound *round = cut_by_lines(&patch, near);
-    add_patch(&sum.volume, &patch, round);
+        add_crossing(&sum.waterline, near, manifold.corners[i], manifold.corners[(i + 1) % 4]);
+    const struct bound *round = cut_by_lines(&manifold, near);
+    add_manifold(&sum.volume, &manifold, round);
     return sum;
 }
 
 void flat_immerse_side(const struct pool *near, dvec3 from, dvec3 to, bool is_seam,
                        struct immersion *sum)
 {
-    struct wet_patch patch = {3, {vec_zero(), from, to}};
-    const struct bound *round = cut_by_lines(&patch, near);
-    add_patch(&sum->volume, &patch, round);
+    struct wet_manifold manifold = {3, {vec_zero(), from, to}};
+    const struct bound *round = cut_by_lines(&manifold, near);
+    add_manifold(&sum->volume, &manifold, round);
     if (!is_seam)
         add_crossing(&sum->waterline, near, from, to);
 }
@@ -165,14 +166,14 @@ static struct immersion immerse_prism(const struct pool *near, const struct poly
     return sum;
 }
 
-static struct immersion immerse_form(struct pool near, const struct form *form)
+static struct immersion immerse_geometry(struct pool near, const struct geometry *geometry)
 {
-    if (!pool_narrow(&near, form->outer_radius))
+    if (!pool_narrow(&near, geometry->outer_radius))
         return (struct immersion){0};
-    if (form->kind == FORM_BALL)
-        return immerse_disc(&near, form->radius);
-    return form->kind == FORM_BOX ? immerse_rect(&near, form->half_extents)
-                                  : immerse_prism(&near, form->polytope);
+    if (geometry->kind == GEOMETRY_BALL)
+        return immerse_disc(&near, geometry->radius);
+    return geometry->kind == GEOMETRY_BOX ? immerse_rect(&near, geometry->half_extents)
+                                          : immerse_prism(&near, geometry->polytope);
 }
 
 static struct portion thickened(struct portion portion, double thickness)
@@ -182,11 +183,12 @@ static struct portion thickened(struct portion portion, double thickness)
 
 struct immersion flat_immerse(const struct pool *pool, const struct shape *shape)
 {
-    struct immersion sum = shape->parts ? (struct immersion){0} : immerse_form(*pool, &shape->form);
+    struct immersion sum =
+        shape->parts ? (struct immersion){0} : immerse_geometry(*pool, &shape->geometry);
     for (uint32_t i = 0; shape->parts && i < shape->part_count; i++) {
         const struct convex_part *part = &shape->parts[i];
         struct pool seen = pool_seen_from(pool, part->center, quat_identity());
-        immersion_add(&sum, immerse_form(seen, &part->form), part->center, quat_identity());
+        immersion_add(&sum, immerse_geometry(seen, &part->geometry), part->center, quat_identity());
     }
     return (struct immersion){thickened(sum.volume, shape->thickness),
                               thickened(sum.waterline, shape->thickness)};

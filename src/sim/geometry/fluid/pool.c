@@ -52,7 +52,7 @@ struct pool pool_seen_from(const struct pool *pool, dvec3 origin, dquat rotation
 bool pool_narrow(struct pool *pool, double reach)
 {
     int kept = 0, roundest = -1;
-    double least_radius = FLAT_RATIO * reach;
+    double min_radius = FLAT_RATIO * reach;
     for (int i = 0; i < pool->count; i++) {
         struct bound bound = pool->bounds[i];
         double depth = bound_depth(&bound, vec_zero());
@@ -60,8 +60,8 @@ bool pool_narrow(struct pool *pool, double reach)
             return false;
         if (depth >= reach)
             continue;
-        if (bound.radius > 0 && bound.radius <= least_radius) {
-            least_radius = bound.radius;
+        if (bound.radius > 0 && bound.radius <= min_radius) {
+            min_radius = bound.radius;
             roundest = kept;
         }
         pool->bounds[kept++] = bound;

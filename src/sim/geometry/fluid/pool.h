@@ -11,12 +11,12 @@ struct bound {
     double offset, radius;
 };
 
-enum { MOST_BOUNDS = 7 }; /* a surface, and the six sides of a tank */
+enum { MAX_BOUNDS = 7 }; /* a surface, and the six sides of a tank */
 
 /* What lies within every bound. */
 struct pool {
     int count;
-    struct bound bounds[MOST_BOUNDS];
+    struct bound bounds[MAX_BOUNDS];
 };
 
 /* A volume or a length, and its first moment: the centroid is the moment over the size. */

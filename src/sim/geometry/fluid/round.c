@@ -119,9 +119,9 @@ static void add_slices(const struct barrel *barrel, double from, double to, stru
     }
 }
 
-struct immersion round_rod(const struct bound *plane, const struct form *form)
+struct immersion round_rod(const struct bound *plane, const struct geometry *geometry)
 {
-    double r = form->radius, h = form->half_length;
+    double r = geometry->radius, h = geometry->half_length;
     dvec3 normal = plane->normal, level = vec(normal.x, 0, normal.z);
     struct barrel barrel = {.axis = vec(0, normal.y < 0 ? -1 : 1, 0),
                             .across = vec_normalize(level),
@@ -143,7 +143,7 @@ struct immersion round_rod(const struct bound *plane, const struct form *form)
 
     for (int end = 0; end < 2; end++) {
         dvec3 outward = end ? vec_negate(barrel.axis) : barrel.axis, center = vec_scale(outward, h);
-        if (form->kind == FORM_CAPSULE)
+        if (geometry->kind == GEOMETRY_CAPSULE)
             immersion_add(&wet, dome(normal, bound_depth(plane, center), outward, r), center,
                           quat_identity());
         else

@@ -8,6 +8,6 @@
 struct immersion round_ball(const struct bound *bound, double radius);
 
 /* The form is a capsule or a cylinder. */
-struct immersion round_rod(const struct bound *plane, const struct form *form);
+struct immersion round_rod(const struct bound *plane, const struct geometry *geometry);
 
 #endif

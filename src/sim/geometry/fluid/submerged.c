@@ -31,7 +31,7 @@ static struct immersion clip_box(const struct pool *pool, dvec3 half_extents)
 
 /* A round form as facets that hold the same volume: each ring is widened to its circle's area, and
  * each cap is stretched to make up for its chords. */
-static struct immersion clip_round(const struct pool *pool, const struct form *form)
+static struct immersion clip_round(const struct pool *pool, const struct geometry *geometry)
 {
     const double step = 2 * PI / SECTORS;
     double sines[SECTORS], cosines[SECTORS];
@@ -39,10 +39,10 @@ static struct immersion clip_round(const struct pool *pool, const struct form *f
         sines[i] = scalar_sin(i * step);
         cosines[i] = scalar_cos(i * step);
     }
-    bool flat = form->kind == FORM_CYLINDER;
-    double width = form->radius * sqrt(step / sines[1]);
-    double rise = flat ? 0 : 2 * form->radius / (1 + cosines[1]);
-    double half_length = form->kind == FORM_BALL ? 0 : form->half_length;
+    bool flat = geometry->kind == GEOMETRY_CYLINDER;
+    double width = geometry->radius * sqrt(step / sines[1]);
+    double rise = flat ? 0 : 2 * geometry->radius / (1 + cosines[1]);
+    double half_length = geometry->kind == GEOMETRY_BALL ? 0 : geometry->half_length;
 
     struct immersion sum = {0};
     double radii[2] = {0}, heights[2] = {-half_length - rise};
@@ -68,18 +68,20 @@ static struct immersion clip_round(const struct pool *pool, const struct form *f
     return sum;
 }
 
-static struct immersion immerse_round(const struct pool *near, const struct form *form)
+static struct immersion immerse_round(const struct pool *near, const struct geometry *geometry)
 {
     if (near->count == 0) {
-        double r = form->radius, barrel = form->kind == FORM_BALL ? 0 : 2 * form->half_length;
+        double r = geometry->radius,
+               barrel = geometry->kind == GEOMETRY_BALL ? 0 : 2 * geometry->half_length;
         return (struct immersion){
-            .volume.size = PI * r * r * (barrel + (form->kind == FORM_CYLINDER ? 0 : 4 * r / 3))};
+            .volume.size =
+                PI * r * r * (barrel + (geometry->kind == GEOMETRY_CYLINDER ? 0 : 4 * r / 3))};
     }
-    if (near->count == 1 && form->kind == FORM_BALL)
-        return round_ball(near->bounds, form->radius);
+    if (near->count == 1 && geometry->kind == GEOMETRY_BALL)
+        return round_ball(near->bounds, geometry->radius);
     if (near->count == 1 && near->bounds->radius == 0)
-        return round_rod(near->bounds, form);
-    return clip_round(near, form);
+        return round_rod(near->bounds, geometry);
+    return clip_round(near, geometry);
 }
 
 struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radius)
@@ -87,7 +89,8 @@ struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radi
     struct immersion sum = {0};
     struct pool near = pool_seen_from(pool, center, quat_identity());
     if (pool_narrow(&near, radius))
-        immersion_add(&sum, immerse_round(&near, &(struct form){FORM_BALL, .radius = radius}),
+        immersion_add(&sum,
+                      immerse_round(&near, &(struct geometry){GEOMETRY_BALL, .radius = radius}),
                       center, quat_identity());
     return sum;
 }
@@ -116,15 +119,16 @@ struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertice
 
 struct immersion immerse_shape(const struct pool *pool, const struct shape *shape)
 {
-    const struct surface *skin = shape->skin;
-    const struct form *form = &shape->form;
+    const struct surface *surface = shape->surface;
+    const struct geometry *geometry = &shape->geometry;
     if (shape->thickness > 0)
         return flat_immerse(pool, shape);
-    if (skin && shape->skin_is_closed)
-        return immerse_triangles(pool, skin->vertices, skin->triangles, skin->triangle_count);
+    if (surface && shape->surface_is_closed)
+        return immerse_triangles(pool, surface->vertices, surface->triangles,
+                                 surface->triangle_count);
     struct pool near = *pool;
-    if (skin || !form_is_convex(form) || !pool_narrow(&near, form->outer_radius))
+    if (surface || !geometry_is_convex(geometry) || !pool_narrow(&near, geometry->outer_radius))
         return (struct immersion){0};
-    return form->kind == FORM_BOX ? clip_box(&near, form->half_extents)
-                                  : immerse_round(&near, form);
+    return geometry->kind == GEOMETRY_BOX ? clip_box(&near, geometry->half_extents)
+                                          : immerse_round(&near, geometry);
 }

@@ -133,7 +133,7 @@ static void widen_slivers(struct point_array outline, struct convex_part *parts,
         perimeter += vec_length(vec_sub(outline.items[(i + 1) % outline.count], outline.items[i]));
     double radius = outline_solid(outline).mass / perimeter;
     for (uint32_t i = 0; i < count; i++)
-        parts[i].form.inner_radius = scalar_max(parts[i].form.inner_radius, radius);
+        parts[i].geometry.inner_radius = scalar_max(parts[i].geometry.inner_radius, radius);
 }
 
 const struct convex_part *outline_split(struct setup *setup, const char *key,

@@ -71,7 +71,8 @@ static bool make_polytope(struct arena *arena, struct wrapping *wrapping, struct
     return !arena->failed;
 }
 
-static bool make_skin(struct arena *arena, const struct polytope *polytope, struct surface *skin)
+static bool make_surface(struct arena *arena, const struct polytope *polytope,
+                         struct surface *surface)
 {
     size_t most = 2 * (size_t)(polytope->edge_count - polytope->face_count);
     struct triangle *triangles = ARENA_NEW(arena, struct triangle, most);
@@ -83,21 +84,22 @@ static bool make_skin(struct arena *arena, const struct polytope *polytope, stru
             count += triangle_has_area(polytope->vertices, &triangles[count]);
         }
     }
-    *skin = (struct surface){polytope->vertex_count, count, polytope->vertices, triangles};
+    *surface = (struct surface){polytope->vertex_count, count, polytope->vertices, triangles};
     return triangles && triangles_link(arena, triangles, count);
 }
 
 /* The inner ball is about the centre of mass. */
 static void measure(struct convex *convex)
 {
-    convex->solid = skin_solid(&convex->skin);
+    convex->solid = surface_solid(&convex->surface);
     double inner = INFINITY;
     for (uint32_t i = 0; i < convex->polytope.face_count; i++) {
         const struct polytope_face *face = &convex->polytope.faces[i];
         inner = scalar_min(inner, face->offset - vec_dot(face->normal, convex->solid.center));
     }
-    convex->form = (struct form){FORM_POLYTOPE, .polytope = &convex->polytope,
-                                 .inner_radius = inner, .outer_radius = skin_reach(&convex->skin)};
+    convex->geometry =
+        (struct geometry){GEOMETRY_POLYTOPE, .polytope = &convex->polytope, .inner_radius = inner,
+                          .outer_radius = surface_reach(&convex->surface)};
 }
 
 const struct convex *convex_around(struct setup *setup, const char *key, struct point_array points)
@@ -112,7 +114,7 @@ const struct convex *convex_around(struct setup *setup, const char *key, struct 
     bool made = wrapping_find_facets(&wrapping, complaint, sizeof complaint) &&
                 wrapping_merge(&wrapping, tolerance) &&
                 make_polytope(arena, &wrapping, &convex->polytope) &&
-                make_skin(arena, &convex->polytope, &convex->skin);
+                make_surface(arena, &convex->polytope, &convex->surface);
     arena->failed |= scratch.failed;
     arena_free(&scratch);
     if (!made) {
@@ -121,7 +123,7 @@ const struct convex *convex_around(struct setup *setup, const char *key, struct 
     }
     measure(convex);
     /* A convex solid's area is at most 3 V / r, where r is the radius of a ball inside it. */
-    convex->volume_doubt = 3 * tolerance / convex->form.inner_radius;
+    convex->volume_doubt = 3 * tolerance / convex->geometry.inner_radius;
     return convex;
 }
 
@@ -150,14 +152,14 @@ const struct convex *convex_scaled(struct setup *setup, const struct convex *con
     struct convex *scaled = arena_copy(arena, convex, 1, sizeof *convex);
     struct polytope_face *faces =
         arena_copy(arena, convex->polytope.faces, convex->polytope.face_count, sizeof *faces);
-    if (!scaled || !faces || !skin_scale(setup, &scaled->skin, scale))
+    if (!scaled || !faces || !surface_scale(setup, &scaled->surface, scale))
         return NULL;
     for (uint32_t i = 0; i < convex->polytope.face_count; i++) {
         dvec3 n = faces[i].normal, normal = vec(n.x / scale.x, n.y / scale.y, n.z / scale.z);
         faces[i].normal = vec_normalize(normal);
         faces[i].offset /= vec_length(normal);
     }
-    scaled->polytope.vertices = scaled->skin.vertices;
+    scaled->polytope.vertices = scaled->surface.vertices;
     scaled->polytope.faces = faces;
     if (scale_mirrors(scale))
         mirror_polytope(arena, &scaled->polytope);

@@ -7,9 +7,9 @@
 
 struct convex {
     struct polytope polytope;
-    struct surface skin; /* with no tree */
+    struct surface surface; /* with no tree */
     struct mass_properties solid;
-    struct form form;
+    struct geometry geometry;
     double volume_doubt; /* the share of the volume that merging its faces may have moved */
 };
 

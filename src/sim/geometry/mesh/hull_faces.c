@@ -48,7 +48,7 @@ static bool drop_straight_corners(struct wrapping *wrapping, uint32_t *degrees)
     return wrapping->corner_count < corner_count;
 }
 
-static uint32_t least_corner(const struct wrapping *wrapping, const struct polytope_face *face)
+static uint32_t min_corner(const struct wrapping *wrapping, const struct polytope_face *face)
 {
     uint32_t least = 0;
     for (uint32_t i = 1; i < face->count; i++)
@@ -69,7 +69,7 @@ static bool sort_faces(struct wrapping *wrapping)
     for (uint32_t i = 0; i < wrapping->face_count; i++) {
         const struct polytope_face *face = &wrapping->faces[i];
         const uint32_t *loop = wrapping->corners + face->first;
-        uint32_t least = least_corner(wrapping, face);
+        uint32_t least = min_corner(wrapping, face);
         order[i] = (struct ranked){
             (double)loop[least] * wrapping->points.count + loop[(least + 1) % face->count], i};
     }
@@ -77,7 +77,7 @@ static bool sort_faces(struct wrapping *wrapping)
     for (uint32_t i = 0, filled = 0; i < wrapping->face_count; i++) {
         const struct polytope_face *face = &wrapping->faces[order[i].index];
         faces[i] = (struct polytope_face){face->normal, face->offset, filled, face->count};
-        for (uint32_t step = 0, least = least_corner(wrapping, face); step < face->count; step++)
+        for (uint32_t step = 0, least = min_corner(wrapping, face); step < face->count; step++)
             corners[filled++] = wrapping->corners[face->first + (least + step) % face->count];
     }
     wrapping->faces = faces;

@@ -1,6 +1,6 @@
 #include "sim/geometry/mesh/outline.h"
 
-enum { MOST_POINTS_OF_OUTLINE = 10000 };
+enum { MAX_POINTS_OF_OUTLINE = 10000 };
 
 /* Of the outline's width: points that are nearer to each other, or to a line, are on it. */
 static const double nearness = 1e-12;
@@ -9,7 +9,7 @@ static double width_of(struct point_array points)
 {
     double width = 0;
     for (uint32_t i = 1; i < points.count; i++)
-        width = scalar_max(width, vec_size(vec_sub(points.items[i], points.items[0])));
+        width = scalar_max(width, vec_norm1(vec_sub(points.items[i], points.items[0])));
     return width;
 }
 
@@ -35,7 +35,7 @@ static uint32_t find_corners(struct point_array points, double tolerance, uint32
         while (count >= 2 &&
                is_on_side(at[corners[count - 2]], at[i], at[corners[count - 1]], tolerance))
             count--;
-        if (count != 1 || vec_size(vec_sub(at[i], at[corners[0]])) > tolerance)
+        if (count != 1 || vec_norm1(vec_sub(at[i], at[corners[0]])) > tolerance)
             corners[count++] = i;
     }
     while (count >= 3) {
@@ -95,9 +95,9 @@ static bool check_crossings(struct setup *setup, const char *key, const dvec3 *a
 bool outline_tidy(struct setup *setup, const char *key, struct point_array points,
                   struct point_array *outline)
 {
-    if (points.count < 3 || points.count > MOST_POINTS_OF_OUTLINE)
+    if (points.count < 3 || points.count > MAX_POINTS_OF_OUTLINE)
         return setup_fail(setup, key, "a polygon needs from 3 to %d points, but has %u",
-                          MOST_POINTS_OF_OUTLINE, points.count);
+                          MAX_POINTS_OF_OUTLINE, points.count);
     double width = width_of(points);
     if (width > 1e30 || (width > 0 && width < 1e-30))
         return setup_fail(setup, key, "a polygon must be between 1e-30 and 1e30 across");

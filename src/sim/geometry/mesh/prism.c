@@ -34,12 +34,12 @@ static bool extrude(struct arena *arena, uint32_t n, double half_depth, struct p
  * followed in steps of `step` corners, and not far, since only a margin's length is needed. */
 static double buried_length(struct point_array outline, uint32_t corner, uint32_t step)
 {
-    enum { MOST_FOLLOWED = 64 };
+    enum { MAX_FOLLOWED = 64 };
     dvec3 start = outline.items[corner];
     dvec3 along = vec_normalize(
         vec_sub(start, outline.items[(corner + outline.count - step) % outline.count]));
     double length = 0, outward = step == 1 ? -1 : 1;
-    for (int i = 0; i < MOST_FOLLOWED; i++) {
+    for (int i = 0; i < MAX_FOLLOWED; i++) {
         corner = (corner + step) % outline.count;
         dvec3 way = vec_sub(outline.items[corner], start);
         if (outward * vec_cross(along, way).z < 0 || vec_dot(way, along) <= length)
@@ -77,7 +77,7 @@ bool prism_make(struct arena *arena, struct point_array outline, const uint32_t 
         outer = scalar_max(outer, vec_length(corners[i].point));
     }
     prism->outline = corners;
-    *part = (struct convex_part){{FORM_POLYTOPE, .polytope = prism, .inner_radius = inner,
+    *part = (struct convex_part){{GEOMETRY_POLYTOPE, .polytope = prism, .inner_radius = inner,
                                   .outer_radius = outer, .flat = true},
                                  center};
     return extrude(arena, count, 2 * outer, prism);

@@ -6,7 +6,7 @@
 #include "sim/geometry/mesh/triangle_mesh.h"
 
 /* What was found, and done. */
-struct mending {
+struct repairs {
     uint32_t without_area, repeated; /* triangles that were dropped */
     uint32_t reversed;
 
@@ -17,8 +17,8 @@ struct mending {
 
 /* The skin has its links but no tree, and only the vertices that it uses. It may be empty. False
  * when memory ran out. */
-bool mesh_mend(struct arena *arena, const struct raw_mesh *raw, struct surface *skin,
-               struct mending *mending);
+bool mesh_repair(struct arena *arena, const struct raw_mesh *raw, struct surface *surface,
+                 struct repairs *repairs);
 
 /* A mesh on its way. */
 struct draft {
@@ -26,7 +26,7 @@ struct draft {
     const dvec3 *vertices;
     struct triangle *triangles;
     uint32_t vertex_count, count;
-    struct mending *mending;
+    struct repairs *repairs;
 };
 
 /* In a union-find forest of triangles, with path halving. */
@@ -38,6 +38,6 @@ static inline uint32_t forest_root(uint32_t *parents, uint32_t triangle)
 }
 
 /* Winds each shell one way; if it is closed, so that it faces away from the solid. */
-bool draft_wind(struct draft *draft);
+bool draft_orient(struct draft *draft);
 
 #endif

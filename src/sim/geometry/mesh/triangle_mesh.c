@@ -31,9 +31,9 @@ bool triangle_has_area(const dvec3 *vertices, const struct triangle *triangle)
 {
     double longest = 0;
     for (uint32_t side = 0; side < 3; side++)
-        longest = scalar_max(longest, vec_size(vec_sub(vertices[side_corner(triangle, side, 1)],
-                                                       vertices[side_corner(triangle, side, 0)])));
-    return vec_size(triangle_span(vertices, triangle)) > 1e-10 * longest * longest;
+        longest = scalar_max(longest, vec_norm1(vec_sub(vertices[side_corner(triangle, side, 1)],
+                                                        vertices[side_corner(triangle, side, 0)])));
+    return vec_norm1(triangle_span(vertices, triangle)) > 1e-10 * longest * longest;
 }
 
 void triangle_reverse(struct triangle *triangle)
@@ -57,84 +57,84 @@ bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t co
     return !arena->failed;
 }
 
-bool skin_build_tree(struct arena *arena, struct surface *skin)
+bool surface_build_bvh(struct arena *arena, struct surface *surface)
 {
     struct arena scratch = {0};
-    struct bounds *bounds = ARENA_NEW(&scratch, struct bounds, skin->triangle_count);
-    for (uint32_t i = 0; bounds && i < skin->triangle_count; i++) {
-        const uint32_t *corners = skin->triangles[i].corners;
-        dvec3 a = skin->vertices[corners[0]], b = skin->vertices[corners[1]],
-              c = skin->vertices[corners[2]];
+    struct bounds *bounds = ARENA_NEW(&scratch, struct bounds, surface->triangle_count);
+    for (uint32_t i = 0; bounds && i < surface->triangle_count; i++) {
+        const uint32_t *corners = surface->triangles[i].corners;
+        dvec3 a = surface->vertices[corners[0]], b = surface->vertices[corners[1]],
+              c = surface->vertices[corners[2]];
         bounds[i] = bounds_between(vec_min(a, vec_min(b, c)), vec_max(a, vec_max(b, c)));
     }
-    tree_allocate(&skin->tree, arena, skin->triangle_count);
+    bvh_allocate(&surface->tree, arena, surface->triangle_count);
     arena->failed |= !bounds;
     if (!arena->failed)
-        tree_build(&skin->tree, bounds);
+        bvh_build(&surface->tree, bounds);
     arena_free(&scratch);
     return !arena->failed;
 }
 
-bool skin_scale(struct setup *setup, struct surface *skin, dvec3 scale)
+bool surface_scale(struct setup *setup, struct surface *surface, dvec3 scale)
 {
     struct arena *arena = setup->arena;
-    dvec3 *vertices = ARENA_NEW(arena, dvec3, skin->vertex_count);
-    for (uint32_t i = 0; vertices && i < skin->vertex_count; i++)
-        vertices[i] = vec_mul(skin->vertices[i], scale);
-    skin->vertices = vertices;
-    skin->tree = (struct tree){0};
+    dvec3 *vertices = ARENA_NEW(arena, dvec3, surface->vertex_count);
+    for (uint32_t i = 0; vertices && i < surface->vertex_count; i++)
+        vertices[i] = vec_mul(surface->vertices[i], scale);
+    surface->vertices = vertices;
+    surface->tree = (struct bvh){0};
     if (scale_mirrors(scale)) {
         struct triangle *triangles =
-            arena_copy(arena, skin->triangles, skin->triangle_count, sizeof *triangles);
-        for (uint32_t i = 0; triangles && i < skin->triangle_count; i++)
+            arena_copy(arena, surface->triangles, surface->triangle_count, sizeof *triangles);
+        for (uint32_t i = 0; triangles && i < surface->triangle_count; i++)
             triangle_reverse(&triangles[i]);
-        skin->triangles = triangles;
+        surface->triangles = triangles;
     }
-    return skin->vertices && skin->triangles && skin_check_range(setup, "scale", skin);
+    return surface->vertices && surface->triangles && surface_check_range(setup, "scale", surface);
 }
 
-bool skin_check_range(struct setup *setup, const char *key, const struct surface *skin)
+bool surface_check_range(struct setup *setup, const char *key, const struct surface *surface)
 {
-    for (uint32_t i = 0; i < skin->triangle_count; i++)
-        if (!isnormal(vec_length_squared(triangle_span(skin->vertices, &skin->triangles[i]))))
+    for (uint32_t i = 0; i < surface->triangle_count; i++)
+        if (!isnormal(vec_length_squared(triangle_span(surface->vertices, &surface->triangles[i]))))
             return setup_fail(setup, key, "the area of a triangle is beyond the range of a double");
     return true;
 }
 
-double skin_area(const struct surface *skin)
+double surface_area(const struct surface *surface)
 {
     double area = 0;
-    for (uint32_t i = 0; i < skin->triangle_count; i++)
-        area += vec_length(triangle_span(skin->vertices, &skin->triangles[i])) / 2;
+    for (uint32_t i = 0; i < surface->triangle_count; i++)
+        area += vec_length(triangle_span(surface->vertices, &surface->triangles[i])) / 2;
     return area;
 }
 
-double skin_reach(const struct surface *skin)
+double surface_reach(const struct surface *surface)
 {
     double square = 0;
-    for (uint32_t i = 0; i < skin->vertex_count; i++)
-        square = scalar_max(square, vec_length_squared(skin->vertices[i]));
+    for (uint32_t i = 0; i < surface->vertex_count; i++)
+        square = scalar_max(square, vec_length_squared(surface->vertices[i]));
     return sqrt(square);
 }
 
 /* The sum over signed tetrahedra from an apex on the skin, which keeps the digits of a mesh far
  * from its origin. One with edges a, b, c from the apex, their sum s and volume V has the first
  * moment V s / 4, and the second V (a a' + b b' + c c' + s s') / 20. */
-struct mass_properties skin_solid(const struct surface *skin)
+struct mass_properties surface_solid(const struct surface *surface)
 {
-    dvec3 apex = skin->vertices[0], first = vec_zero();
+    dvec3 apex = surface->vertices[0], first = vec_zero();
     dmat3 second = mat_zero();
     double six_volumes = 0;
-    for (uint32_t i = 0; i < skin->triangle_count; i++) {
-        const struct triangle *triangle = &skin->triangles[i];
+    for (uint32_t i = 0; i < surface->triangle_count; i++) {
+        const struct triangle *triangle = &surface->triangles[i];
         dvec3 sum = vec_zero(), edge = vec_zero();
         dmat3 squares = mat_zero();
         for (int corner = 0; corner < 3; corner++) {
-            edge = vec_sub(skin->vertices[triangle->corners[corner]], apex);
+            edge = vec_sub(surface->vertices[triangle->corners[corner]], apex);
             sum = vec_add(sum, edge);
             squares = mat_add(squares, mat_outer(edge, edge));
         }
-        double weight = vec_dot(edge, triangle_span(skin->vertices, triangle));
+        double weight = vec_dot(edge, triangle_span(surface->vertices, triangle));
         six_volumes += weight;
         first = vec_add_scaled(first, sum, weight);
         second = mat_add_scaled(second, mat_add(squares, mat_outer(sum, sum)), weight);
@@ -148,11 +148,12 @@ struct mass_properties skin_solid(const struct surface *skin)
                                     .inertia = mat_add_scaled(mat_scalar(trace), spread, -1)};
 }
 
-double skin_shadow(const struct surface *skin, dvec3 direction)
+double surface_shadow(const struct surface *surface, dvec3 direction)
 {
     double toward = 0, away = 0;
-    for (uint32_t i = 0; i < skin->triangle_count; i++) {
-        double area = vec_dot(triangle_span(skin->vertices, &skin->triangles[i]), direction) / 2;
+    for (uint32_t i = 0; i < surface->triangle_count; i++) {
+        double area =
+            vec_dot(triangle_span(surface->vertices, &surface->triangles[i]), direction) / 2;
         *(area > 0 ? &toward : &away) += fabs(area);
     }
     return scalar_max(toward, away);

@@ -56,7 +56,7 @@ void triangle_reverse(struct triangle *triangle);
 /* Fills in `beyond`. */
 bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t count);
 
-bool skin_build_tree(struct arena *arena, struct surface *skin);
+bool surface_build_bvh(struct arena *arena, struct surface *surface);
 
 static inline bool scale_mirrors(dvec3 scale)
 {
@@ -64,20 +64,20 @@ static inline bool scale_mirrors(dvec3 scale)
 }
 
 /* In place. The skin still faces outward if it did, and has no tree. */
-bool skin_scale(struct setup *setup, struct surface *skin, dvec3 scale);
+bool surface_scale(struct setup *setup, struct surface *surface, dvec3 scale);
 
 /* Refuses a skin in which some triangle's area overflows or underflows. */
-bool skin_check_range(struct setup *setup, const char *key, const struct surface *skin);
+bool surface_check_range(struct setup *setup, const char *key, const struct surface *surface);
 
-double skin_area(const struct surface *skin);
+double surface_area(const struct surface *surface);
 
 /* The distance from the origin to its farthest vertex. */
-double skin_reach(const struct surface *skin);
+double surface_reach(const struct surface *surface);
 
 /* Of what a closed skin holds, at a density of 1. */
-struct mass_properties skin_solid(const struct surface *skin);
+struct mass_properties surface_solid(const struct surface *surface);
 
 /* The shadow along a unit direction, as if no part hid another. Exact for a convex skin. */
-double skin_shadow(const struct surface *skin, dvec3 direction);
+double surface_shadow(const struct surface *surface, dvec3 direction);
 
 #endif

@@ -59,8 +59,8 @@ static bool weld_near_vertices(struct draft *draft)
     const uint32_t *rim = find_rim(draft, &count);
     uint32_t *names = ARENA_NEW(draft->scratch, uint32_t, draft->vertex_count);
     struct bounds *bounds = ARENA_NEW(draft->scratch, struct bounds, count);
-    struct tree tree;
-    tree_allocate(&tree, draft->scratch, count);
+    struct bvh tree;
+    bvh_allocate(&tree, draft->scratch, count);
     if (draft->scratch->failed)
         return false;
 
@@ -76,11 +76,11 @@ static bool weld_near_vertices(struct draft *draft)
         dvec3 at = vec_sub(draft->vertices[rim[i]], low);
         bounds[i] = bounds_between(at, vec_add(at, vec_all(tolerance)));
     }
-    tree_build(&tree, bounds);
+    bvh_build(&tree, bounds);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t vertex = rim[i];
-        for (struct tree_walk walk = tree_walk(&tree, bounds[i]);
-             names[vertex] == vertex && tree_next(&walk);) {
+        for (struct bvh_walk walk = bvh_walk(&tree, bounds[i]);
+             names[vertex] == vertex && bvh_next(&walk);) {
             uint32_t other = rim[walk.item];
             if (other > vertex && names[other] == other &&
                 vec_length(vec_sub(draft->vertices[other], draft->vertices[vertex])) <= tolerance)
@@ -149,7 +149,7 @@ static uint32_t open_edges_without(struct draft *draft, const uint8_t *flaws, un
 }
 
 /* Backed triangles that hang together by edges with no other triangle. Known by one of them. */
-struct backed_patch {
+struct backed_manifold {
     bool has_rim, fills_gap;
 };
 
@@ -159,13 +159,14 @@ static bool mark_sheets(struct draft *draft, const uint32_t *alike, uint8_t *fla
                         unsigned dropped)
 {
     const uint32_t *ring = triangle_rings(draft->scratch, draft->triangles, draft->count);
-    uint32_t *patch_of = ARENA_NEW(draft->scratch, uint32_t, draft->count);
+    uint32_t *manifold_of = ARENA_NEW(draft->scratch, uint32_t, draft->count);
     bool *is_backed = ARENA_NEW(draft->scratch, bool, draft->count), has_solid = false;
-    struct backed_patch *patches = ARENA_NEW(draft->scratch, struct backed_patch, draft->count);
+    struct backed_manifold *manifolds =
+        ARENA_NEW(draft->scratch, struct backed_manifold, draft->count);
     if (!ring || draft->scratch->failed)
         return false;
     for (uint32_t i = 0; i < draft->count; i++) {
-        patch_of[i] = i;
+        manifold_of[i] = i;
         is_backed[alike[i]] |= flaws[i] == FLAW_BACKING;
     }
     for (uint32_t side = 0; side < 3 * draft->count; side++) {
@@ -176,16 +177,16 @@ static bool mark_sheets(struct draft *draft, const uint32_t *alike, uint8_t *fla
         for (uint32_t i = 0, at = side, joined = NO_INDEX; i < length; i++, at = ring[at]) {
             if (!is_backed[at / 3] || flaws[at / 3] & dropped)
                 continue;
-            uint32_t root = forest_root(patch_of, at / 3);
+            uint32_t root = forest_root(manifold_of, at / 3);
             joined = joined == NO_INDEX || counts[false] ? root : joined;
-            patch_of[root] = joined;
-            patches[joined].has_rim |= patches[root].has_rim || counts[true] % 2;
-            patches[joined].fills_gap |= patches[root].fills_gap || counts[false] % 2;
+            manifold_of[root] = joined;
+            manifolds[joined].has_rim |= manifolds[root].has_rim || counts[true] % 2;
+            manifolds[joined].fills_gap |= manifolds[root].fills_gap || counts[false] % 2;
         }
     }
     for (uint32_t i = 0; has_solid && i < draft->count; i++) {
-        const struct backed_patch *patch = &patches[forest_root(patch_of, alike[i])];
-        if (flaws[i] == FLAW_BACKING && patch->has_rim && !patch->fills_gap)
+        const struct backed_manifold *manifold = &manifolds[forest_root(manifold_of, alike[i])];
+        if (flaws[i] == FLAW_BACKING && manifold->has_rim && !manifold->fills_gap)
             flaws[i] = FLAW_SHEET;
     }
     return true;
@@ -207,40 +208,40 @@ static bool drop_flawed(struct draft *draft)
         open_edges_without(draft, flaws, dropped))
         dropped |= FLAW_SHEET;
     for (uint32_t i = 0; i < draft->count; i++)
-        draft->mending->repeated +=
+        draft->repairs->repeated +=
             (flaws[i] & dropped & (FLAW_REPEAT | FLAW_BACKING | FLAW_SHEET)) != 0;
     draft->count = keep_without(draft, flaws, dropped, draft->triangles);
     return !draft->scratch->failed;
 }
 
 /* Leaves out the last triangles without area, and numbers the vertices as the rest use them. */
-static bool finish(struct arena *arena, struct draft *draft, struct surface *skin)
+static bool finish(struct arena *arena, struct draft *draft, struct surface *surface)
 {
     uint32_t *names = ARENA_NEW(draft->scratch, uint32_t, draft->vertex_count); /* from 1 */
     dvec3 *vertices = ARENA_NEW(draft->scratch, dvec3, draft->vertex_count);
     struct triangle *triangles = ARENA_NEW(arena, struct triangle, draft->count);
     if (!names || !vertices || !triangles)
         return false;
-    *skin = (struct surface){.triangles = triangles};
+    *surface = (struct surface){.triangles = triangles};
     for (uint32_t i = 0; i < draft->count; i++) {
         if (!triangle_has_area(draft->vertices, &draft->triangles[i]))
             continue;
         for (int corner = 0; corner < 3; corner++) {
             uint32_t vertex = draft->triangles[i].corners[corner];
             if (!names[vertex]) {
-                vertices[skin->vertex_count] = draft->vertices[vertex];
-                names[vertex] = ++skin->vertex_count;
+                vertices[surface->vertex_count] = draft->vertices[vertex];
+                names[vertex] = ++surface->vertex_count;
             }
-            triangles[skin->triangle_count].corners[corner] = names[vertex] - 1;
+            triangles[surface->triangle_count].corners[corner] = names[vertex] - 1;
         }
-        skin->triangle_count++;
+        surface->triangle_count++;
     }
-    skin->vertices = arena_copy(arena, vertices, skin->vertex_count, sizeof *vertices);
-    return skin->vertices && triangles_link(arena, triangles, skin->triangle_count);
+    surface->vertices = arena_copy(arena, vertices, surface->vertex_count, sizeof *vertices);
+    return surface->vertices && triangles_link(arena, triangles, surface->triangle_count);
 }
 
-bool mesh_mend(struct arena *arena, const struct raw_mesh *raw, struct surface *skin,
-               struct mending *mending)
+bool mesh_repair(struct arena *arena, const struct raw_mesh *raw, struct surface *surface,
+                 struct repairs *repairs)
 {
     struct arena scratch = {0};
     struct draft draft = {.scratch = &scratch,
@@ -248,14 +249,14 @@ bool mesh_mend(struct arena *arena, const struct raw_mesh *raw, struct surface *
                           .triangles = ARENA_NEW(&scratch, struct triangle, raw->triangles.count),
                           .vertex_count = raw->vertices.count,
                           .count = raw->triangles.count,
-                          .mending = mending};
-    *mending = (struct mending){0};
+                          .repairs = repairs};
+    *repairs = (struct repairs){0};
     for (size_t i = 0; draft.triangles && i < draft.count; i++)
         memcpy(draft.triangles[i].corners, raw->triangles.items + 3 * i, 3 * sizeof(uint32_t));
     bool done = draft.triangles && weld_equal_vertices(&draft) && weld_near_vertices(&draft) &&
-                drop_flawed(&draft) && draft_wind(&draft) && finish(arena, &draft, skin);
+                drop_flawed(&draft) && draft_orient(&draft) && finish(arena, &draft, surface);
     if (done)
-        mending->without_area = raw->triangles.count - mending->repeated - skin->triangle_count;
+        repairs->without_area = raw->triangles.count - repairs->repeated - surface->triangle_count;
     arena->failed |= !done;
     arena_free(&scratch);
     return done;

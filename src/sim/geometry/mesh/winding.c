@@ -64,9 +64,9 @@ static struct shell *shell_at(const struct winding *winding, uint32_t side)
 static void find_open_shells(struct winding *winding)
 {
     const struct draft *draft = winding->draft;
-    struct mending *mending = draft->mending;
-    mending->is_closed = true;
-    mending->open_edges = 0;
+    struct repairs *repairs = draft->repairs;
+    repairs->is_closed = true;
+    repairs->open_edges = 0;
     for (uint32_t i = 0; i < draft->count; i++)
         winding->shells[i].is_open = false;
     for (uint32_t side = 0; side < 3 * draft->count; side++) {
@@ -82,10 +82,10 @@ static void find_open_shells(struct winding *winding)
             shell->is_open |= shell->balance != 0;
             shell->balance = 0;
         }
-        for (uint32_t end = 0; !balanced && !mending->open_edges && end < 2; end++)
-            mending->fault[end] = draft->vertices[side_corner(draft->triangles, side, end)];
-        mending->is_closed &= balanced;
-        mending->open_edges += length % 2;
+        for (uint32_t end = 0; !balanced && !repairs->open_edges && end < 2; end++)
+            repairs->fault[end] = draft->vertices[side_corner(draft->triangles, side, end)];
+        repairs->is_closed &= balanced;
+        repairs->open_edges += length % 2;
     }
 }
 
@@ -149,12 +149,12 @@ static bool ray_meets(const struct draft *draft, uint32_t triangle, dvec3 from)
     return within && vec_dot(span, vec_sub(corner_of(draft, 3 * triangle, 0), from)) * span.x > 0;
 }
 
-static bool holds_point(const struct winding *winding, const struct tree *tree, uint32_t shell,
+static bool holds_point(const struct winding *winding, const struct bvh *tree, uint32_t shell,
                         dvec3 point)
 {
     dvec3 end = vec(winding->shells[shell].high.x, point.y, point.z);
     bool inside = false;
-    for (struct tree_walk walk = tree_walk(tree, bounds_between(point, end)); tree_next(&walk);)
+    for (struct bvh_walk walk = bvh_walk(tree, bounds_between(point, end)); bvh_next(&walk);)
         inside ^=
             winding->shell_of[walk.item] == shell && ray_meets(winding->draft, walk.item, point);
     return inside;
@@ -162,7 +162,7 @@ static bool holds_point(const struct winding *winding, const struct tree *tree, 
 
 /* Tested near each corner of each triangle, so that a part that only pokes into another is not
  * taken for a cavity. */
-static bool holds_shell(const struct winding *winding, const struct tree *tree, uint32_t outer,
+static bool holds_shell(const struct winding *winding, const struct bvh *tree, uint32_t outer,
                         uint32_t inner)
 {
     const struct shell *a = &winding->shells[outer], *b = &winding->shells[inner];
@@ -191,19 +191,19 @@ static bool turn_closed_shells_outward(struct winding *winding)
             closed[count++] = i;
     struct bounds *bounds = ARENA_NEW(draft->scratch, struct bounds, count);
     struct surface whole = {draft->vertex_count, draft->count, draft->vertices, draft->triangles};
-    struct tree tree;
-    tree_allocate(&tree, draft->scratch, count);
-    if (draft->scratch->failed || (count > 1 && !skin_build_tree(draft->scratch, &whole)))
+    struct bvh tree;
+    bvh_allocate(&tree, draft->scratch, count);
+    if (draft->scratch->failed || (count > 1 && !surface_build_bvh(draft->scratch, &whole)))
         return false;
 
     for (uint32_t i = 0; i < count; i++) {
         measure_shell(winding, closed[i]);
         bounds[i] = bounds_between(winding->shells[closed[i]].low, winding->shells[closed[i]].high);
     }
-    tree_build(&tree, bounds);
+    bvh_build(&tree, bounds);
     for (uint32_t i = 0; i < count; i++) {
         bool is_cavity = false;
-        for (struct tree_walk walk = tree_walk(&tree, bounds[i]); tree_next(&walk);)
+        for (struct bvh_walk walk = bvh_walk(&tree, bounds[i]); bvh_next(&walk);)
             is_cavity ^= holds_shell(winding, &whole.tree, closed[walk.item], closed[i]);
         if ((winding->shells[closed[i]].six_volumes < 0) != is_cavity)
             reverse_shell(winding, closed[i]);
@@ -211,7 +211,7 @@ static bool turn_closed_shells_outward(struct winding *winding)
     return true;
 }
 
-bool draft_wind(struct draft *draft)
+bool draft_orient(struct draft *draft)
 {
     struct arena *scratch = draft->scratch;
     struct winding winding = {.draft = draft};
@@ -229,7 +229,7 @@ bool draft_wind(struct draft *draft)
         if (winding.shell_of[i] == NO_INDEX)
             grow_shell(&winding, i);
     find_open_shells(&winding);
-    if (!draft->mending->is_closed) {
+    if (!draft->repairs->is_closed) {
         join_open_shells(&winding);
         find_open_shells(&winding);
     }
@@ -237,7 +237,7 @@ bool draft_wind(struct draft *draft)
         return false;
     for (uint32_t i = 0; i < draft->count; i++) {
         if (winding.reversed[i]) {
-            draft->mending->reversed += triangle_has_area(draft->vertices, &draft->triangles[i]);
+            draft->repairs->reversed += triangle_has_area(draft->vertices, &draft->triangles[i]);
             triangle_reverse(&draft->triangles[i]);
         }
     }

@@ -26,12 +26,12 @@ struct mark {
 
 /* Each of four cuts adds at most one corner to a convex outline, and rounding can at most double
  * them. A cut writes one more. */
-enum { MOST_OUTLINE_CORNERS = 64 + 1 };
+enum { MAX_OUTLINE_CORNERS = 64 + 1 };
 
 static inline struct view view_from(const struct placed *frame, const struct placed *box,
                                     dmat3 axes)
 {
-    dvec3 half = box->form->half_extents;
+    dvec3 half = box->geometry->half_extents;
     return (struct view){placed_local(frame, box->position),
                          {vec_scale(axes.row[0], half.x), vec_scale(axes.row[1], half.y),
                           vec_scale(axes.row[2], half.z)},
@@ -94,7 +94,7 @@ static inline int cut(const struct mark *corners, int count, int axis, double si
 /* What a face of the frame's box shares with the nearest face of the viewed one, seen along a
  * normal. It is left in one of the two outlines. */
 static int shared_outline(const struct view *view, dvec3 half, int face, dvec3 normal, double slack,
-                          struct mark outlines[2][MOST_OUTLINE_CORNERS], const struct mark **shared)
+                          struct mark outlines[2][MAX_OUTLINE_CORNERS], const struct mark **shared)
 {
     const int axes[2] = {face == 2 ? 0 : face + 1, face == 0 ? 2 : face - 1};
     dvec3 rises = mat_apply(mat(view->arms[0], view->arms[1], view->arms[2]), normal);
@@ -133,13 +133,13 @@ static int shared_outline(const struct view *view, dvec3 half, int face, dvec3 n
 }
 
 /* For a normal, in the frame, at or near one of its faces. Fails if no point has the gap. */
-static bool face_manifold(const struct form_pair *pair, const struct placed *frame,
+static bool face_manifold(const struct geometry_pair *pair, const struct placed *frame,
                           const struct view *view, dvec3 normal, double gap,
                           struct manifold *manifold)
 {
     int face = greatest_axis(vec_abs(normal));
-    dvec3 half = frame->form->half_extents;
-    struct mark outlines[2][MOST_OUTLINE_CORNERS];
+    dvec3 half = frame->geometry->half_extents;
+    struct mark outlines[2][MAX_OUTLINE_CORNERS];
     const struct mark *shared;
     int count = shared_outline(view, half, face, normal, pair->tie, outlines, &shared);
 
@@ -154,7 +154,7 @@ static bool face_manifold(const struct form_pair *pair, const struct placed *fra
         dvec3 foot = vec_add_scaled(vec_add_scaled(middle, u, mark->across[0]), v, mark->across[1]);
         candidates_add(&candidates, vec_add_scaled(foot, outward, mark->gap), mark->gap);
     }
-    if (fabs(candidates.least_gap - gap) > 4 * pair->tie)
+    if (fabs(candidates.min_gap - gap) > 4 * pair->tie)
         return false;
     candidates_reduce(&candidates, manifold);
     if (frame == pair->a)
@@ -163,21 +163,21 @@ static bool face_manifold(const struct form_pair *pair, const struct placed *fra
 }
 
 /* Fails unless the two edges cross, seen along the axis. */
-static bool edge_manifold(const struct form_pair *pair, const struct view *view,
+static bool edge_manifold(const struct geometry_pair *pair, const struct view *view,
                           const struct edge_axis *axis, struct manifold *manifold)
 {
-    struct line a = {.from = view->centre}, b = {.skin = 0};
+    struct line a = {.from = view->centre}, b = {.convex_radius = 0};
     for (int i = 0; i < 3; i++) {
         double side = sign_of(vec_dot(view->arms[i], axis->normal));
         a.from = vec_add_scaled(a.from, view->arms[i], -side);
         if (i == axis->of_a)
             a.along = vec_scale(view->arms[i], 2 * side);
-        b.from.at[i] = copysign(pair->b->form->half_extents.at[i], axis->normal.at[i]);
+        b.from.at[i] = copysign(pair->b->geometry->half_extents.at[i], axis->normal.at[i]);
     }
     b.along.at[axis->of_b] = -2 * b.from.at[axis->of_b];
     dvec3 point = vec_add_scaled(a.from, a.along, segments_nearest(&a, &b));
     dvec3 aside = vec_cross(vec_sub(point, line_nearest(&b, point)), axis->normal);
-    if (vec_size(aside) > 4 * pair->tie)
+    if (vec_norm1(aside) > 4 * pair->tie)
         return false;
     struct separation separation = {mat_apply(pair->b->rotation, axis->normal), axis->gap,
                                     placed_point(pair->b, point)};
@@ -191,12 +191,12 @@ static bool edge_manifold(const struct form_pair *pair, const struct view *view,
 
 /* Boxes that are apart, and nearest at a corner, mostly are so on the edges that lead along the
  * best axis. Fails unless the direction between those has their distance as its gap. */
-static bool corner_separation(const struct form_pair *pair, dvec3 axis,
+static bool corner_separation(const struct geometry_pair *pair, dvec3 axis,
                               struct separation *separation)
 {
     for (int attempt = 0; attempt < 2; attempt++) {
-        struct summit of_a = core_summit(pair->a, vec_negate(axis)),
-                      of_b = core_summit(pair->b, axis);
+        struct support_feature of_a = core_feature(pair->a, vec_negate(axis)),
+                               of_b = core_feature(pair->b, axis);
         struct line a = {of_a.point, of_a.edge, 0}, b = {of_b.point, of_b.edge, 0};
         dvec3 point = vec_add_scaled(a.from, a.along, segments_nearest(&a, &b));
         dvec3 apart = vec_sub(point, line_nearest(&b, point));
@@ -224,23 +224,23 @@ int collide_box_box(const struct placed *a, const struct placed *b, double margi
 {
     dmat3 axes = mat_mul(mat_transpose(a->rotation), b->rotation);
     struct view view_of_a = view_from(b, a, axes);
-    dvec3 over_b = face_gaps(&view_of_a, b->form->half_extents);
+    dvec3 over_b = face_gaps(&view_of_a, b->geometry->half_extents);
     int face_of_b = greatest_axis(over_b);
     if (over_b.at[face_of_b] > margin)
         return 0;
     struct view view_of_b = view_from(a, b, mat_transpose(axes));
-    dvec3 over_a = face_gaps(&view_of_b, a->form->half_extents);
+    dvec3 over_a = face_gaps(&view_of_b, a->geometry->half_extents);
     int face_of_a = greatest_axis(over_a);
     if (over_a.at[face_of_a] > margin)
         return 0;
 
-    struct form_pair pair = form_pair(a, b, margin);
+    struct geometry_pair pair = geometry_pair(a, b, margin);
     bool on_a = over_a.at[face_of_a] > over_b.at[face_of_b] + pair.tie;
     double face_gap = on_a ? over_a.at[face_of_a] : over_b.at[face_of_b];
     struct edge_axis edges = {.gap = face_gap + pair.tie, .of_a = -1};
-    try_edges(&view_of_a, b->form->half_extents, 0, &edges);
-    try_edges(&view_of_a, b->form->half_extents, 1, &edges);
-    try_edges(&view_of_a, b->form->half_extents, 2, &edges);
+    try_edges(&view_of_a, b->geometry->half_extents, 0, &edges);
+    try_edges(&view_of_a, b->geometry->half_extents, 1, &edges);
+    try_edges(&view_of_a, b->geometry->half_extents, 2, &edges);
 
     if (edges.of_a >= 0 && edges.gap > margin)
         return 0;

@@ -2,15 +2,17 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_CLIP_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_CLIP_H
 
-#include "sim/geometry/narrow/support_face.h"
 #include "sim/geometry/narrow/reduction.h"
+#include "sim/geometry/narrow/support_face.h"
 
 /* Adds the corners of what two patches share, seen along the normal, each with its own gap. One of
  * them must be a face that lies across the normal. */
-void clip_patches(const struct patch *a, const struct patch *b, struct candidates *candidates);
+void clip_faces(const struct support_face *a, const struct support_face *b,
+                struct candidates *candidates);
 
 /* Adds only those corners of a that lie over the face b. */
-void clip_corners(const struct patch *a, const struct patch *b, struct candidates *candidates);
+void clip_corners(const struct support_face *a, const struct support_face *b,
+                  struct candidates *candidates);
 
 /* Adds the ends of what two lines share, if they lie together across the normal. */
 void clip_lines(const struct line *a, const struct line *b, struct candidates *candidates);
@@ -20,11 +22,11 @@ int manifold_finish(struct candidates *candidates, const struct separation *sepa
                     struct manifold *manifold);
 
 /* Starts the candidates of any two convex forms, and adds all of those points. */
-void clip_around(const struct form_pair *pair, const struct separation *separation,
+void clip_around(const struct geometry_pair *pair, const struct separation *separation,
                  struct candidates *candidates);
 
 /* The same, reduced. */
-int manifold_around(const struct form_pair *pair, const struct separation *separation,
+int manifold_around(const struct geometry_pair *pair, const struct separation *separation,
                     struct manifold *manifold);
 
 /* Where two segments come nearest, as a share of the first. */

@@ -1,7 +1,7 @@
 #include "sim/geometry/narrow/epa.h"
 
 /* A closed hull of V vertices has 2 V - 4 triangles. */
-enum { MOST_VERTICES = 128, MOST_FACETS = 2 * MOST_VERTICES };
+enum { MAX_VERTICES = 128, MAX_FACETS = 2 * MAX_VERTICES };
 
 /* Its side i runs from corner i to corner i + 1, anticlockwise from outside. */
 struct facet {
@@ -12,21 +12,21 @@ struct facet {
 
 struct hull {
     int vertex_count, facet_count;
-    struct difference vertices[MOST_VERTICES];
-    struct facet facets[MOST_FACETS];
+    struct difference vertices[MAX_VERTICES];
+    struct facet facets[MAX_FACETS];
 };
 
 /* The sides of removed facets that no other removed facet shares. */
 struct horizon {
     int count;
-    uint8_t ends[3 * MOST_FACETS][2];
+    uint8_t ends[3 * MAX_FACETS][2];
 };
 
 static bool add_facet(struct hull *hull, uint8_t a, uint8_t b, uint8_t c)
 {
     dvec3 corner = hull->vertices[a].point;
     dvec3 area = triangle_area(corner, hull->vertices[b].point, hull->vertices[c].point);
-    if (hull->facet_count == MOST_FACETS || vec_is_zero(area))
+    if (hull->facet_count == MAX_FACETS || vec_is_zero(area))
         return false;
     dvec3 normal = vec_normalize(area);
     hull->facets[hull->facet_count++] = (struct facet){normal, vec_dot(normal, corner), {a, b, c}};
@@ -50,7 +50,7 @@ static void horizon_toggle(struct horizon *horizon, uint8_t from, uint8_t to)
 /* Replaces the facets that face a new vertex with a cone to it. */
 static bool grow(struct hull *hull, struct difference vertex, double rounding)
 {
-    if (hull->vertex_count == MOST_VERTICES)
+    if (hull->vertex_count == MAX_VERTICES)
         return false;
     uint8_t apex = (uint8_t)hull->vertex_count++;
     hull->vertices[apex] = vertex;
@@ -72,7 +72,7 @@ static bool grow(struct hull *hull, struct difference vertex, double rounding)
 
 /* Adds corners until there are four. Fails, with the direction, if the differences have no
  * thickness. */
-static bool inflate(const struct form_pair *pair, struct simplex *simplex, dvec3 *across)
+static bool inflate(const struct geometry_pair *pair, struct simplex *simplex, dvec3 *across)
 {
     struct difference *corners = simplex->corners;
     for (; simplex->count < 4; simplex->count++) {
@@ -131,7 +131,7 @@ static dvec3 point_on_a(const struct hull *hull, dvec3 target)
     return point;
 }
 
-struct separation epa(const struct form_pair *pair, struct simplex *simplex)
+struct separation epa(const struct geometry_pair *pair, struct simplex *simplex)
 {
     struct simplex touching = *simplex;
     dvec3 outward = vec_axis(1);

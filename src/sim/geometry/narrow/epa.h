@@ -7,6 +7,6 @@
 
 /* From the simplex that gjk() left. Should the hull fill up first, the depth is still one that
  * parts the cores, but may not be the least. */
-struct separation epa(const struct form_pair *pair, struct simplex *simplex);
+struct separation epa(const struct geometry_pair *pair, struct simplex *simplex);
 
 #endif

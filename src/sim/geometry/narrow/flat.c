@@ -56,7 +56,7 @@ static int touch_at(const struct section *a, dvec3 corner, dvec3 normal, double 
 }
 
 static int collide_with_side(const struct section *a, const struct section *b,
-                             struct best_side best, const struct form_pair *pair,
+                             struct best_side best, const struct geometry_pair *pair,
                              struct manifold *manifold)
 {
     struct side side = section_side(b, best.index);
@@ -83,7 +83,7 @@ static int collide_sections(const struct section *a, const struct section *b, do
     struct best_side of_a = best_side_of(a, b, enough);
     if (of_a.clearance > enough)
         return 0;
-    struct form_pair pair = form_pair(a->placed, b->placed, margin);
+    struct geometry_pair pair = geometry_pair(a->placed, b->placed, margin);
     if (of_a.clearance <= of_b.clearance + pair.tie)
         return collide_with_side(a, b, of_b, &pair, manifold);
     if (!collide_with_side(b, a, of_a, &pair, manifold))
@@ -96,8 +96,8 @@ static int collide_sections(const struct section *a, const struct section *b, do
 static int collide_with_plane(const struct section *a, const struct placed *plane, double margin,
                               struct manifold *manifold)
 {
-    dvec3 normal = mat_apply(plane->rotation, plane->form->plane.normal);
-    double level = plane->form->plane.offset + vec_dot(normal, plane->position) + a->radius;
+    dvec3 normal = mat_apply(plane->rotation, plane->geometry->plane.normal);
+    double level = plane->geometry->plane.offset + vec_dot(normal, plane->position) + a->radius;
     uint32_t i = section_previous(a, section_support(a, vec_negate(normal)));
     manifold->normal = normal;
     manifold->count = 0;
@@ -115,20 +115,20 @@ static int collide_with_plane(const struct section *a, const struct placed *plan
 int collide_flat(const struct placed *a, const struct placed *b, double margin,
                  struct manifold *manifolds)
 {
-    if (a->form->kind == FORM_BALL && b->form->kind == FORM_BALL)
+    if (a->geometry->kind == GEOMETRY_BALL && b->geometry->kind == GEOMETRY_BALL)
         return collide_ball_ball(a, b, margin, manifolds);
     struct section first, second;
     section_of(a, &first);
-    if (b->form->kind == FORM_PLANE)
+    if (b->geometry->kind == GEOMETRY_PLANE)
         return collide_with_plane(&first, b, margin, manifolds);
     section_of(b, &second);
     if (!collide_sections(&first, &second, margin, manifolds) ||
-        (second.outline && !seams_mend(&first, &second, margin, manifolds)))
+        (second.outline && !seams_correct(&first, &second, margin, manifolds)))
         return 0;
     if (!first.outline)
         return 1;
     manifold_flip(manifolds);
-    int count = seams_mend(&second, &first, margin, manifolds);
+    int count = seams_correct(&second, &first, margin, manifolds);
     manifold_flip(manifolds);
     return count;
 }

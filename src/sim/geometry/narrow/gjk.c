@@ -2,9 +2,9 @@
 
 /* Near the end the direction can still improve while the distance is lost in rounding, so a few
  * steps may gain nothing. */
-enum { MOST_STEPS = 100, MOST_IDLE_STEPS = 4 };
+enum { MAX_STEPS = 100, MAX_IDLE_STEPS = 4 };
 
-struct difference difference_support(const struct form_pair *pair, dvec3 direction)
+struct difference difference_support(const struct geometry_pair *pair, dvec3 direction)
 {
     dvec3 on_a = core_support(pair->a, direction);
     return (struct difference){vec_sub(on_a, core_support(pair->b, vec_negate(direction))), on_a};
@@ -13,7 +13,7 @@ struct difference difference_support(const struct form_pair *pair, dvec3 directi
 dvec3 triangle_area(dvec3 a, dvec3 b, dvec3 c)
 {
     dvec3 sides[3] = {vec_sub(b, a), vec_sub(c, b), vec_sub(a, c)};
-    int longest = greatest_axis(vec(vec_size(sides[0]), vec_size(sides[1]), vec_size(sides[2])));
+    int longest = greatest_axis(vec(vec_norm1(sides[0]), vec_norm1(sides[1]), vec_norm1(sides[2])));
     return vec_cross(sides[(longest + 1) % 3], sides[(longest + 2) % 3]);
 }
 
@@ -97,7 +97,7 @@ static unsigned sides_facing_origin(const struct difference *corners)
     return facing;
 }
 
-enum gjk_result gjk(const struct form_pair *pair, double reach, struct simplex *simplex,
+enum gjk_result gjk(const struct geometry_pair *pair, double reach, struct simplex *simplex,
                     struct separation *cores)
 {
     struct difference nearest =
@@ -105,7 +105,7 @@ enum gjk_result gjk(const struct form_pair *pair, double reach, struct simplex *
     simplex->count = 1;
     simplex->corners[0] = nearest;
     double lower = -INFINITY, upper = INFINITY;
-    for (int step = 0, idle = 0; step < MOST_STEPS && idle < MOST_IDLE_STEPS; step++) {
+    for (int step = 0, idle = 0; step < MAX_STEPS && idle < MAX_IDLE_STEPS; step++) {
         double distance = vec_length(nearest.point);
         if (distance <= 4 * pair->tie)
             return GJK_OVERLAP;

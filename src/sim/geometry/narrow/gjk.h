@@ -16,7 +16,7 @@ struct simplex {
 };
 
 /* The difference that is farthest along a direction. */
-struct difference difference_support(const struct form_pair *pair, dvec3 direction);
+struct difference difference_support(const struct geometry_pair *pair, dvec3 direction);
 
 /* The point nearest the origin of a simplex of up to three corners. Drops the corners that it does
  * not need. */
@@ -31,7 +31,7 @@ enum gjk_result {
     GJK_OVERLAP, /* or touch: the simplex holds the origin, to within a few ties */
 };
 
-enum gjk_result gjk(const struct form_pair *pair, double reach, struct simplex *simplex,
+enum gjk_result gjk(const struct geometry_pair *pair, double reach, struct simplex *simplex,
                     struct separation *cores);
 
 #endif

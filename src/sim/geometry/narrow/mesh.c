@@ -14,16 +14,16 @@ struct tile mesh_tile(const struct mesh_view *mesh, uint32_t index)
     return tile;
 }
 
-struct tree_walk mesh_walk(const struct mesh_view *mesh, dvec3 low, dvec3 high)
+struct bvh_walk mesh_walk(const struct mesh_view *mesh, dvec3 low, dvec3 high)
 {
-    return tree_walk(&mesh->surface->tree,
-                     bounds_between(vec_add(low, mesh->origin), vec_add(high, mesh->origin)));
+    return bvh_walk(&mesh->surface->tree,
+                    bounds_between(vec_add(low, mesh->origin), vec_add(high, mesh->origin)));
 }
 
 static bool rises(dvec3 from, dvec3 to, dvec3 up)
 {
     dvec3 step = vec_sub(to, from);
-    return vec_dot(step, up) > LEVEL * vec_size(step);
+    return vec_dot(step, up) > LEVEL * vec_norm1(step);
 }
 
 unsigned tile_ridges(const struct mesh_view *mesh, const struct tile *tile, dvec3 up)
@@ -40,7 +40,7 @@ unsigned tile_ridges(const struct mesh_view *mesh, const struct tile *tile, dvec
 static bool is_peak(const struct mesh_view *mesh, uint32_t vertex, dvec3 up)
 {
     dvec3 peak = mesh_vertex(mesh, vertex);
-    for (struct tree_walk walk = mesh_walk(mesh, peak, peak); tree_next(&walk);) {
+    for (struct bvh_walk walk = mesh_walk(mesh, peak, peak); bvh_next(&walk);) {
         const uint32_t *corners = mesh->surface->triangles[walk.item].corners;
         if (corners[0] != vertex && corners[1] != vertex && corners[2] != vertex)
             continue;
@@ -75,7 +75,7 @@ static bool pierces(const struct tile *tile, dvec3 point, dvec3 direction, doubl
     double side = sign_of(vec_dot(tile->normal, direction));
     for (int i = 0; i < 3; i++) {
         dvec3 inward = vec_cross(direction, vec_sub(tile->corners[(i + 1) % 3], tile->corners[i]));
-        if (side * vec_dot(inward, vec_sub(point, tile->corners[i])) < -slack * vec_size(inward))
+        if (side * vec_dot(inward, vec_sub(point, tile->corners[i])) < -slack * vec_norm1(inward))
             return false;
     }
     return true;
@@ -87,8 +87,8 @@ bool tile_is_hidden(const struct mesh_view *mesh, const struct tile *tile, dvec3
     dvec3 middle =
         vec_scale(vec_add(vec_add(tile->corners[0], tile->corners[1]), tile->corners[2]), 1.0 / 3);
     point = vec_add_scaled(point, vec_sub(middle, point), 1e-6);
-    for (struct tree_walk walk = mesh_walk(mesh, vec_min(point, eye), vec_max(point, eye));
-         tree_next(&walk);) {
+    for (struct bvh_walk walk = mesh_walk(mesh, vec_min(point, eye), vec_max(point, eye));
+         bvh_next(&walk);) {
         if (&mesh->surface->triangles[walk.item] == tile->triangle)
             continue;
         struct tile other = mesh_tile(mesh, walk.item);
@@ -118,8 +118,8 @@ dvec3 tile_nearest(const struct tile *tile, dvec3 point)
 bool mesh_is_within(const struct mesh_view *mesh, dvec3 point, double distance, dvec3 eye)
 {
     dvec3 reach = vec_all(distance);
-    for (struct tree_walk walk = mesh_walk(mesh, vec_sub(point, reach), vec_add(point, reach));
-         tree_next(&walk);) {
+    for (struct bvh_walk walk = mesh_walk(mesh, vec_sub(point, reach), vec_add(point, reach));
+         bvh_next(&walk);) {
         struct tile tile = mesh_tile(mesh, walk.item);
         dvec3 way = way_to(tile.corners, point);
         if (vec_length(way) < distance && !tile_is_hidden(mesh, &tile, vec_add(point, way), eye))
@@ -143,7 +143,7 @@ bool tile_has_under_valley(const struct mesh_view *mesh, const struct tile *tile
     for (int i = 0; i < 3; i++) {
         dvec3 from = tile->corners[i], to = tile->corners[(i + 1) % 3];
         dvec3 outward = vec_cross(vec_sub(to, from), tile->normal);
-        if (vec_dot(vec_sub(point, from), outward) <= mesh->tie * vec_size(outward))
+        if (vec_dot(vec_sub(point, from), outward) <= mesh->tie * vec_norm1(outward))
             continue;
         if (ridges >> i & 1)
             return false;
@@ -165,7 +165,7 @@ bool mesh_is_above(const struct mesh_view *mesh, dvec3 point, int up, struct til
 {
     dvec3 sky = point;
     sky.at[up] = INFINITY;
-    for (struct tree_walk walk = mesh_walk(mesh, point, sky); tree_next(&walk);) {
+    for (struct bvh_walk walk = mesh_walk(mesh, point, sky); bvh_next(&walk);) {
         *tile = mesh_tile(mesh, walk.item);
         if (vec_dot(vec_sub(point, tile->corners[0]), tile->normal) <= mesh->tie &&
             pierces(tile, point, vec_axis(up), mesh->tie))

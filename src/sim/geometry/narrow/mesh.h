@@ -28,7 +28,7 @@ struct tile {
 struct tile mesh_tile(const struct mesh_view *mesh, uint32_t index);
 
 /* Over the triangles that may lie in a box. */
-struct tree_walk mesh_walk(const struct mesh_view *mesh, dvec3 low, dvec3 high);
+struct bvh_walk mesh_walk(const struct mesh_view *mesh, dvec3 low, dvec3 high);
 
 /* A bit for each edge that is a border, or convex as seen from the side that `up` points to. */
 unsigned tile_ridges(const struct mesh_view *mesh, const struct tile *tile, dvec3 up);

@@ -4,7 +4,7 @@
 
 #include "sim/geometry/geometry.h"
 
-enum { MOST_POINTS = 4, MOST_MANIFOLDS = 6 };
+enum { MAX_POINTS = 4, MAX_MANIFOLDS = 6 };
 
 struct manifold_point {
     dvec3 position; /* on a's surface */
@@ -18,7 +18,7 @@ struct manifold {
     /* Where the points span only part of a flat region, such as a disc: how near their outline the
      * centre of pressure may come before others should be chosen. Otherwise 0. */
     float leeway;
-    struct manifold_point points[MOST_POINTS];
+    struct manifold_point points[MAX_POINTS];
 };
 
 /* Where the manifolds of a pair last bore their loads. */
@@ -27,7 +27,7 @@ struct pressures {
     int count;
     struct pressure {
         dvec3 normal, centre;
-    } items[MOST_MANIFOLDS];
+    } items[MAX_MANIFOLDS];
     /* A new manifold is guessed to bear its load under the upper body's centre of mass. */
     dvec3 gravity, mass_centres[2];
 };

@@ -5,7 +5,7 @@
 #include "sim/geometry/narrow/narrow.h"
 
 /* Two forms, and the lengths that count as small between them. */
-struct form_pair {
+struct geometry_pair {
     const struct placed *a, *b;
     double margin;
     double size;                       /* of the smaller */
@@ -25,16 +25,16 @@ struct separation {
 #define TOGETHER_SINE 0.14
 #define TOGETHER_COSINE 0.99
 
-static inline struct form_pair form_pair(const struct placed *a, const struct placed *b,
-                                         double margin)
+static inline struct geometry_pair geometry_pair(const struct placed *a, const struct placed *b,
+                                                 double margin)
 {
-    double size = a->form->outer_radius, reach = size + vec_size(a->position);
-    if (form_is_convex(b->form)) {
-        size = scalar_min(size, b->form->outer_radius);
-        reach += b->form->outer_radius;
+    double size = a->geometry->outer_radius, reach = size + vec_norm1(a->position);
+    if (geometry_is_convex(b->geometry)) {
+        size = scalar_min(size, b->geometry->outer_radius);
+        reach += b->geometry->outer_radius;
     }
-    double rounding = 4 * DBL_EPSILON * (reach + vec_size(b->position));
-    return (struct form_pair){a, b, margin, size, rounding, rounding + 1e-12 * size};
+    double rounding = 4 * DBL_EPSILON * (reach + vec_norm1(b->position));
+    return (struct geometry_pair){a, b, margin, size, rounding, rounding + 1e-12 * size};
 }
 
 static inline dvec3 placed_point(const struct placed *placed, dvec3 local)

@@ -16,7 +16,7 @@ static dvec3 skew_direction(const struct candidates *candidates)
 static int deepest(const struct candidates *candidates)
 {
     dvec3 skew = skew_direction(candidates);
-    double level = candidates->least_gap + candidates->pair->tie, most = -INFINITY;
+    double level = candidates->min_gap + candidates->pair->tie, most = -INFINITY;
     int chosen = 0;
     for (int i = 0; i < candidates->count; i++) {
         double out = vec_dot(candidates->points[i].position, skew);
@@ -43,7 +43,7 @@ struct load_centre candidates_load(const struct candidates *candidates, dvec3 on
         }
     }
     double lift = vec_dot(pressures->gravity, candidates->normal);
-    if (load.source == LOAD_SOLVED || !(fabs(lift) > TOGETHER_SINE * vec_size(pressures->gravity)))
+    if (load.source == LOAD_SOLVED || !(fabs(lift) > TOGETHER_SINE * vec_norm1(pressures->gravity)))
         return load;
     dvec3 above = pressures->mass_centres[lift > 0];
     double drop = vec_dot(vec_sub(on_plane, above), candidates->normal) / lift;
@@ -95,9 +95,9 @@ void candidates_thin(struct candidates *candidates)
     merge_repeats(candidates);
     struct manifold_point *points = candidates->points;
     dvec3 u = any_perpendicular(candidates->normal), v = vec_cross(candidates->normal, u);
-    bool kept[MOST_CANDIDATES] = {false};
+    bool kept[MAX_CANDIDATES] = {false};
     for (int i = 0; i < candidates->count; i++)
-        kept[i] = count_deeper(candidates, i) < 2 * MOST_POINTS;
+        kept[i] = count_deeper(candidates, i) < 2 * MAX_POINTS;
     kept[deepest(candidates)] = true;
     struct load_centre load = candidates_load(candidates, points[0].position);
     if (load.source != LOAD_UNKNOWN)
@@ -122,7 +122,7 @@ void candidates_thin(struct candidates *candidates)
 static double weight_of(const struct candidates *candidates, int point, bool rough)
 {
     double level = DISTINCT * candidates->pair->size;
-    return rough ? level / (candidates->points[point].gap - candidates->least_gap + level) : 1;
+    return rough ? level / (candidates->points[point].gap - candidates->min_gap + level) : 1;
 }
 
 /* Seen along the normal, and if its squared distance is above a floor; or else -1. */
@@ -171,7 +171,7 @@ static bool is_reduced(const struct candidates *candidates)
 {
     const struct manifold_point *points = candidates->points;
     int count = candidates->count;
-    if (count < 3 || count > MOST_POINTS)
+    if (count < 3 || count > MAX_POINTS)
         return count == 1;
     double least = INFINITY, most = -INFINITY;
     dvec3 side = vec_sub(points[count - 1].position, points[count - 2].position);
@@ -200,7 +200,7 @@ static void span_most(const struct candidates *candidates, int first, bool rough
 
     double span = vec_length_squared(
         vec_reject(vec_sub(kept[1].position, kept[0].position), candidates->normal));
-    while (manifold->count < MOST_POINTS && manifold->count < candidates->count) {
+    while (manifold->count < MAX_POINTS && manifold->count < candidates->count) {
         int side = 0;
         next = widest(candidates, manifold, DISTINCT * span, rough, &side);
         /* In a row of points, the deepest need not be at an end. */
@@ -241,10 +241,10 @@ static bool leaves_flat_region_out(const struct candidates *candidates,
 {
     if (candidates->round)
         return manifold->count > 1;
-    if (manifold->count < MOST_POINTS || candidates->count == MOST_POINTS)
+    if (manifold->count < MAX_POINTS || candidates->count == MAX_POINTS)
         return false;
     for (int i = 0; i < candidates->count; i++)
-        if (candidates->points[i].gap - candidates->least_gap >
+        if (candidates->points[i].gap - candidates->min_gap >
             2 * FLAT_SINE * candidates->pair->size)
             return false;
     return true;
@@ -252,20 +252,20 @@ static bool leaves_flat_region_out(const struct candidates *candidates,
 
 static double clearance_in(const struct manifold *manifold, dvec3 load)
 {
-    struct footing footing = footing_of_manifold(manifold);
-    return footing_clearance(&footing, load);
+    struct support_polygon polygon = support_polygon_of_manifold(manifold);
+    return support_polygon_clearance(&polygon, load);
 }
 
 /* Soft rows that stand close together tilt far under a small moment. So the widest points are
  * kept, unless others give the load twice the room. */
 static void make_room(const struct candidates *candidates, dvec3 load, struct manifold *manifold)
 {
-    const struct form_pair *pair = candidates->pair;
+    const struct geometry_pair *pair = candidates->pair;
     int first = closest(candidates, load);
-    if (candidates->points[first].gap <= candidates->least_gap + pair->tie + pair->pressures->slack)
+    if (candidates->points[first].gap <= candidates->min_gap + pair->tie + pair->pressures->slack)
         span_most(candidates, first, false, manifold);
     struct manifold roomy = *manifold;
-    footing_surround(candidates, load, &roomy);
+    support_polygon_surround(candidates, load, &roomy);
     double most = clearance_in(&roomy, load);
     if (clearance_in(manifold, load) < most - fabs(most) / 2 - pair->tie)
         *manifold = roomy;
@@ -273,12 +273,13 @@ static void make_room(const struct candidates *candidates, dvec3 load, struct ma
 
 static void follow_load(const struct candidates *candidates, struct manifold *manifold)
 {
-    struct footing footing = footing_of_manifold(manifold);
+    struct support_polygon polygon = support_polygon_of_manifold(manifold);
     double edge = AT_EDGE * candidates->pair->size;
-    double ample = scalar_max(footing_clearance(&footing, footing_middle(&footing)) / 2, edge);
-    struct load_centre load = candidates_load(candidates, footing.corners[0]);
+    double ample =
+        scalar_max(support_polygon_clearance(&polygon, support_polygon_middle(&polygon)) / 2, edge);
+    struct load_centre load = candidates_load(candidates, polygon.corners[0]);
     double clearance =
-        load.source == LOAD_UNKNOWN ? ample : footing_clearance(&footing, load.point);
+        load.source == LOAD_UNKNOWN ? ample : support_polygon_clearance(&polygon, load.point);
     if (clearance < ample) {
         struct manifold better = *manifold;
         make_room(candidates, load.point, &better);

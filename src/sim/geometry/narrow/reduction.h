@@ -4,24 +4,24 @@
 
 #include "sim/geometry/narrow/pair.h"
 
-enum { MOST_CANDIDATES = 32 };
+enum { MAX_CANDIDATES = 32 };
 
 struct candidates {
-    const struct form_pair *pair;
+    const struct geometry_pair *pair;
     dvec3 normal;
-    double least_gap;
+    double min_gap;
     bool round;     /* they come from a disc that lies flat, whose rim has more */
     bool scattered; /* they come from many triangles */
     int count;
-    struct manifold_point points[MOST_CANDIDATES];
+    struct manifold_point points[MAX_CANDIDATES];
 };
 
-static inline void candidates_start(struct candidates *candidates, const struct form_pair *pair,
+static inline void candidates_start(struct candidates *candidates, const struct geometry_pair *pair,
                                     dvec3 normal)
 {
     candidates->pair = pair;
     candidates->normal = normal;
-    candidates->least_gap = INFINITY;
+    candidates->min_gap = INFINITY;
     candidates->round = candidates->scattered = false;
     candidates->count = 0;
 }
@@ -45,10 +45,10 @@ static inline void candidates_add(struct candidates *candidates, dvec3 position,
 {
     if (!(gap <= candidates->pair->margin))
         return;
-    if (candidates->count == MOST_CANDIDATES)
+    if (candidates->count == MAX_CANDIDATES)
         candidates_thin(candidates);
     candidates->points[candidates->count++] = (struct manifold_point){position, gap};
-    candidates->least_gap = scalar_min(candidates->least_gap, gap);
+    candidates->min_gap = scalar_min(candidates->min_gap, gap);
 }
 
 /* Keeps the deepest point and those that span most with it, unless the load bears near their

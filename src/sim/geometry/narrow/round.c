@@ -4,17 +4,18 @@
 
 static struct line capsule_line(const struct placed *capsule)
 {
-    dvec3 half = vec_scale(placed_axis(capsule), capsule->form->half_length);
+    dvec3 half = vec_scale(placed_axis(capsule), capsule->geometry->half_length);
     return (struct line){vec_sub(capsule->position, half), vec_scale(half, 2),
-                         capsule->form->radius};
+                         capsule->geometry->radius};
 }
 
 /* Of a ball at `centre`, which lies `apart` from the nearest point of a core with this skin. */
-static struct separation ball_separation(dvec3 centre, double radius, dvec3 apart, double skin)
+static struct separation ball_separation(dvec3 centre, double radius, dvec3 apart,
+                                         double convex_radius)
 {
     double distance = vec_length(apart);
     dvec3 normal = distance > 0 ? vec_normalize(apart) : vec_axis(1);
-    return (struct separation){normal, distance - radius - skin,
+    return (struct separation){normal, distance - radius - convex_radius,
                                vec_add_scaled(centre, normal, -radius)};
 }
 
@@ -27,7 +28,7 @@ int collide_ball_ball(const struct placed *a, const struct placed *b, double mar
                       struct manifold *manifolds)
 {
     struct separation separation = ball_separation(
-        a->position, a->form->radius, vec_sub(a->position, b->position), b->form->radius);
+        a->position, a->geometry->radius, vec_sub(a->position, b->position), b->geometry->radius);
     return separation.gap <= margin && manifold_of_point(separation, manifolds);
 }
 
@@ -35,7 +36,7 @@ int collide_ball_ball(const struct placed *a, const struct placed *b, double mar
 static int ball_manifold(const struct placed *a, const struct placed *b, double margin,
                          dvec3 local_normal, double distance, struct manifold *manifold)
 {
-    double radius = a->form->radius;
+    double radius = a->geometry->radius;
     if (distance - radius > margin)
         return 0;
     dvec3 normal = mat_apply(b->rotation, local_normal);
@@ -48,11 +49,11 @@ int collide_ball_capsule(const struct placed *a, const struct placed *b, double 
                          struct manifold *manifolds)
 {
     dvec3 apart = placed_local(b, a->position);
-    apart.y -= scalar_clamp(apart.y, -b->form->half_length, b->form->half_length);
-    if (beyond(apart, a->form->radius + b->form->radius + margin))
+    apart.y -= scalar_clamp(apart.y, -b->geometry->half_length, b->geometry->half_length);
+    if (beyond(apart, a->geometry->radius + b->geometry->radius + margin))
         return 0;
     dvec3 normal = vec_is_zero(apart) ? vec_axis(0) : vec_normalize(apart);
-    return ball_manifold(a, b, margin, normal, vec_length(apart) - b->form->radius, manifolds);
+    return ball_manifold(a, b, margin, normal, vec_length(apart) - b->geometry->radius, manifolds);
 }
 
 /* From the nearest point of a box about the origin. */
@@ -64,10 +65,10 @@ static dvec3 outside_box(dvec3 point, dvec3 half)
 int collide_ball_box(const struct placed *a, const struct placed *b, double margin,
                      struct manifold *manifolds)
 {
-    dvec3 centre = placed_local(b, a->position), half = b->form->half_extents;
+    dvec3 centre = placed_local(b, a->position), half = b->geometry->half_extents;
     dvec3 apart = outside_box(centre, half);
     if (!vec_is_zero(apart))
-        return !beyond(apart, a->form->radius + margin) &&
+        return !beyond(apart, a->geometry->radius + margin) &&
                ball_manifold(a, b, margin, vec_normalize(apart), vec_length(apart), manifolds);
     dvec3 heights = vec_sub(vec_abs(centre), half);
     int axis = greatest_axis(heights);
@@ -79,8 +80,8 @@ int collide_ball_cylinder(const struct placed *a, const struct placed *b, double
                           struct manifold *manifolds)
 {
     dvec3 centre = placed_local(b, a->position), radial = vec(centre.x, 0, centre.z);
-    double over_side = vec_length(radial) - b->form->radius;
-    double over_cap = fabs(centre.y) - b->form->half_length;
+    double over_side = vec_length(radial) - b->geometry->radius;
+    double over_cap = fabs(centre.y) - b->geometry->half_length;
     dvec3 side = vec_is_zero(radial) ? vec_axis(0) : vec_normalize(radial);
     dvec3 cap = vec(0, sign_of(centre.y), 0);
     if (over_side <= 0 || over_cap <= 0)
@@ -100,12 +101,13 @@ int collide_capsule_capsule(const struct placed *a, const struct placed *b, doub
     struct line first = capsule_line(a), second = capsule_line(b);
     dvec3 nearest = vec_add_scaled(first.from, first.along, segments_nearest(&first, &second));
     dvec3 apart = vec_sub(nearest, line_nearest(&second, nearest));
-    if (beyond(apart, first.skin + second.skin + margin))
+    if (beyond(apart, first.convex_radius + second.convex_radius + margin))
         return 0;
-    if (!beyond(apart, CORES_MEET * first.skin))
+    if (!beyond(apart, CORES_MEET * first.convex_radius))
         return collide_convex_convex(a, b, margin, NULL, manifolds);
-    struct separation separation = ball_separation(nearest, first.skin, apart, second.skin);
-    struct form_pair pair = form_pair(a, b, margin);
+    struct separation separation =
+        ball_separation(nearest, first.convex_radius, apart, second.convex_radius);
+    struct geometry_pair pair = geometry_pair(a, b, margin);
     struct candidates candidates;
     candidates_start(&candidates, &pair, separation.normal);
     clip_lines(&first, &second, &candidates);
@@ -150,7 +152,7 @@ static double nearest_to_box(const struct line *line, dvec3 half)
 static void clip_to_face(const struct line *line, const struct placed *box, int face,
                          struct candidates *candidates)
 {
-    dvec3 half = box->form->half_extents;
+    dvec3 half = box->geometry->half_extents;
     double shares[2] = {0, 1};
     for (int axis = 0; axis < 3; axis++) {
         double start = line->from.at[axis], run = line->along.at[axis];
@@ -163,34 +165,38 @@ static void clip_to_face(const struct line *line, const struct placed *box, int 
     double outward = sign_of(vec_dot(candidates->normal, mat_column(box->rotation, face)));
     for (int i = 0; i < 2 && shares[0] < shares[1]; i++) {
         dvec3 end = vec_add_scaled(line->from, line->along, shares[i]);
-        candidates_add(candidates,
-                       vec_add_scaled(placed_point(box, end), candidates->normal, -line->skin),
-                       outward * end.at[face] - half.at[face] - line->skin);
+        candidates_add(
+            candidates,
+            vec_add_scaled(placed_point(box, end), candidates->normal, -line->convex_radius),
+            outward * end.at[face] - half.at[face] - line->convex_radius);
     }
 }
 
 int collide_capsule_box(const struct placed *a, const struct placed *b, double margin,
                         struct manifold *manifolds)
 {
-    dvec3 half = b->form->half_extents, middle = placed_local(b, a->position);
-    dvec3 arm = vec_scale(mat_apply_transposed(b->rotation, placed_axis(a)), a->form->half_length);
-    struct line line = {vec_sub(middle, arm), vec_scale(arm, 2), a->form->radius};
-    if (beyond(outside_box(middle, vec_add(half, vec_abs(arm))), scalar_max(line.skin + margin, 0)))
+    dvec3 half = b->geometry->half_extents, middle = placed_local(b, a->position);
+    dvec3 arm =
+        vec_scale(mat_apply_transposed(b->rotation, placed_axis(a)), a->geometry->half_length);
+    struct line line = {vec_sub(middle, arm), vec_scale(arm, 2), a->geometry->radius};
+    if (beyond(outside_box(middle, vec_add(half, vec_abs(arm))),
+               scalar_max(line.convex_radius + margin, 0)))
         return 0;
     dvec3 nearest = vec_add_scaled(line.from, line.along, nearest_to_box(&line, half));
     dvec3 apart = outside_box(nearest, half);
-    if (!beyond(apart, CORES_MEET * line.skin))
+    if (!beyond(apart, CORES_MEET * line.convex_radius))
         return collide_convex_convex(a, b, margin, NULL, manifolds);
-    if (beyond(apart, line.skin + margin))
+    if (beyond(apart, line.convex_radius + margin))
         return 0;
 
-    struct form_pair pair = form_pair(a, b, margin);
+    struct geometry_pair pair = geometry_pair(a, b, margin);
     int face = greatest_axis(vec_abs(apart));
-    bool over_face = vec_size(apart) - fabs(apart.at[face]) <= pair.rounding;
+    bool over_face = vec_norm1(apart) - fabs(apart.at[face]) <= pair.rounding;
     dvec3 normal =
         mat_apply(b->rotation, vec_normalize(over_face ? vec_mul(apart, vec_axis(face)) : apart));
-    struct separation separation = {normal, vec_length(apart) - line.skin,
-                                    vec_add_scaled(placed_point(b, nearest), normal, -line.skin)};
+    struct separation separation = {
+        normal, vec_length(apart) - line.convex_radius,
+        vec_add_scaled(placed_point(b, nearest), normal, -line.convex_radius)};
     if (!over_face)
         return manifold_around(&pair, &separation, manifolds);
     struct candidates candidates;

@@ -3,7 +3,7 @@
  * as with the ghost vertices of Box2D's chains. */
 #include "sim/geometry/narrow/section.h"
 
-static const double least_sine = 1e-9;
+static const double min_sine = 1e-9;
 
 /* Of the size of the body that touches: how much deeper a mended contact may be. */
 static const double allowed_sinking = 0.05;
@@ -35,7 +35,7 @@ static bool is_true_normal(const struct section *part, dvec3 normal)
         return true;
     struct true_corner corner = true_corner_of(part, i);
     for (int end = 0; end < 2; end++)
-        if (corner.own[end] && vec_size(vec_sub(corner.sides[end].normal, normal)) < least_sine)
+        if (corner.own[end] && vec_norm1(vec_sub(corner.sides[end].normal, normal)) < min_sine)
             return true;
     return corner.convex && vec_cross(corner.sides[0].normal, normal).z >= 0 &&
            vec_cross(normal, corner.sides[1].normal).z >= 0;
@@ -98,8 +98,8 @@ static struct manifold_point deepest_of(const struct manifold *manifold)
         ->points[manifold->count > 1 && manifold->points[1].gap < manifold->points[0].gap];
 }
 
-int seams_mend(const struct section *a, const struct section *part, double margin,
-               struct manifold *manifold)
+int seams_correct(const struct section *a, const struct section *part, double margin,
+                  struct manifold *manifold)
 {
     if (is_true_normal(part, manifold->normal))
         return 1;
@@ -113,5 +113,5 @@ int seams_mend(const struct section *a, const struct section *part, double margi
     return choose_side(&corner, manifold->normal, margin, &side) &&
            section_clip(a, side, 0, margin, manifold) &&
            deepest_of(manifold).gap >=
-               scalar_min(deepest.gap, 0) - allowed_sinking * a->placed->form->inner_radius;
+               scalar_min(deepest.gap, 0) - allowed_sinking * a->placed->geometry->inner_radius;
 }

@@ -2,30 +2,30 @@
 
 void section_of(const struct placed *placed, struct section *section)
 {
-    const struct form *form = placed->form;
+    const struct geometry *geometry = placed->geometry;
     section->placed = placed;
-    section->radius = form->kind <= FORM_CAPSULE ? form->radius : 0;
+    section->radius = geometry->kind <= GEOMETRY_CAPSULE ? geometry->radius : 0;
     section->outline = NULL;
-    if (form->kind == FORM_POLYTOPE) {
-        section->count = form->polytope->vertex_count / 2;
-        section->outline = form->polytope->outline;
-    } else if (form->kind == FORM_BALL) {
+    if (geometry->kind == GEOMETRY_POLYTOPE) {
+        section->count = geometry->polytope->vertex_count / 2;
+        section->outline = geometry->polytope->outline;
+    } else if (geometry->kind == GEOMETRY_BALL) {
         section->count = 1;
         section->corners[0] = placed->position;
         section->normals[0] = vec_axis(1);
-    } else if (form->kind == FORM_CAPSULE) {
+    } else if (geometry->kind == GEOMETRY_CAPSULE) {
         dvec3 axis = section_turn(section, vec_axis(1));
         section->count = 2;
         for (int i = 0; i < 2; i++) {
-            section->corners[i] =
-                vec_add_scaled(placed->position, axis, i ? form->half_length : -form->half_length);
+            section->corners[i] = vec_add_scaled(
+                placed->position, axis, i ? geometry->half_length : -geometry->half_length);
             section->normals[i] = vec_scale(vec(axis.y, -axis.x, 0), i ? -1 : 1);
         }
     } else {
         static const dvec3 signs[] = {{{1, -1}}, {{1, 1}}, {{-1, 1}}, {{-1, -1}}};
         section->count = 4;
         for (int i = 0; i < 4; i++) {
-            section->corners[i] = section_point(section, vec_mul(form->half_extents, signs[i]));
+            section->corners[i] = section_point(section, vec_mul(geometry->half_extents, signs[i]));
             section->normals[i] =
                 i < 2 ? section_turn(section, vec_axis(i)) : vec_negate(section->normals[i - 2]);
         }

@@ -80,7 +80,7 @@ int section_clip(const struct section *a, struct side side, double radius, doubl
 
 /* Mends a contact of `a` with a part of a polygon, so that no seam can catch it. Returns 0 if it
  * is no contact with the polygon at all. */
-int seams_mend(const struct section *a, const struct section *part, double margin,
-               struct manifold *manifold);
+int seams_correct(const struct section *a, const struct section *part, double margin,
+                  struct manifold *manifold);
 
 #endif

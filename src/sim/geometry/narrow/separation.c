@@ -5,7 +5,7 @@
 
 #include "sim/geometry/narrow/epa.h"
 
-enum { MOST_NEWTON_STEPS = 12 };
+enum { MAX_NEWTON_STEPS = 12 };
 
 /* Shares of the size: an estimate that mostly tells which features meet, and an overlap that is too
  * slight for another direction to be noticeably better. */
@@ -23,14 +23,14 @@ struct feature {
 
 static struct feature feature_toward(const struct placed *placed, dvec3 direction)
 {
-    struct summit summit = core_summit(placed, direction);
-    struct feature feature = {.centre = summit.point,
-                              .line = vec_normalize(summit.edge),
-                              .length = vec_length(summit.edge)};
-    if (placed->form->kind == FORM_CYLINDER) {
-        feature.axis = summit.face_normal;
-        feature.centre = vec_add_scaled(placed->position, feature.axis, placed->form->half_length);
-        feature.radius = placed->form->radius;
+    struct support_feature core = core_feature(placed, direction);
+    struct feature feature = {
+        .centre = core.point, .line = vec_normalize(core.edge), .length = vec_length(core.edge)};
+    if (placed->geometry->kind == GEOMETRY_CYLINDER) {
+        feature.axis = core.face_normal;
+        feature.centre =
+            vec_add_scaled(placed->position, feature.axis, placed->geometry->half_length);
+        feature.radius = placed->geometry->radius;
     }
     return feature;
 }
@@ -55,7 +55,7 @@ static bool feature_reaches(const struct feature *feature, dvec3 point, double s
 
 /* Finds where on a's feature they meet, given a point of each that is right but for a slide along
  * its line. Parallel lines meet all along, and the estimate decides. Fails beyond a line's end. */
-static bool meet(const struct form_pair *pair, const struct feature *a, const struct feature *b,
+static bool meet(const struct geometry_pair *pair, const struct feature *a, const struct feature *b,
                  dvec3 on_a, dvec3 on_b, dvec3 *point)
 {
     dvec3 toward = vec_sub(on_b, on_a), across = vec_cross(a->line, b->line);
@@ -69,14 +69,14 @@ static bool meet(const struct form_pair *pair, const struct feature *a, const st
 /* Turns the normal n, keeping it perpendicular to the lines, until the features' support points lie
  * along it. With d between those and B their bending, the turn t solves (B + n . d) t = d across n.
  */
-static bool align(const struct form_pair *pair, const struct feature *a, const struct feature *b,
-                  struct separation *separation)
+static bool align(const struct geometry_pair *pair, const struct feature *a,
+                  const struct feature *b, struct separation *separation)
 {
     dvec3 line = vec_is_zero(a->line) ? b->line : a->line, across = vec_cross(a->line, b->line);
     bool crossed = vec_length_squared(across) > DBL_EPSILON, hinged = !vec_is_zero(line);
     dvec3 normal =
         crossed ? vec_scale(across, vec_dot(across, separation->normal)) : separation->normal;
-    for (int step = 0; step < MOST_NEWTON_STEPS; step++) {
+    for (int step = 0; step < MAX_NEWTON_STEPS; step++) {
         normal = vec_normalize(vec_reject(normal, line));
         dmat3 bending = mat_zero();
         dvec3 on_a = feature_support(a, vec_negate(normal), &bending);
@@ -93,7 +93,7 @@ static bool align(const struct form_pair *pair, const struct feature *a, const s
         /* Near a cylinder's axis, the least possible turn moves its support by more than rounding.
          */
         bool stuck =
-            vec_size(turn) < 16 * DBL_EPSILON * fabs(determinant) && aside < 1e-7 * pair->size;
+            vec_norm1(turn) < 16 * DBL_EPSILON * fabs(determinant) && aside < 1e-7 * pair->size;
         if (crossed || stuck || aside <= pair->rounding) {
             separation->normal = normal;
             separation->gap = gap;
@@ -108,12 +108,12 @@ static bool align(const struct form_pair *pair, const struct feature *a, const s
 
 /* Tries each form's point or rim, and its edge or side. No direction can overstate the gap, so the
  * greatest is right. Fails if no two features meet where the forms themselves do. */
-static bool refine(const struct form_pair *pair, struct separation *separation)
+static bool refine(const struct geometry_pair *pair, struct separation *separation)
 {
     const struct separation start = *separation;
     const struct feature of_a = feature_toward(pair->a, vec_negate(start.normal));
     const struct feature of_b = feature_toward(pair->b, start.normal);
-    double skins = pair_skins(pair);
+    double convex_radii = pair_convex_radii(pair);
     double to_beat = gap_along(pair, start.normal) - pair->rounding;
     bool found = false;
     for (unsigned lines = 0; lines < 4; lines++) {
@@ -124,7 +124,7 @@ static bool refine(const struct form_pair *pair, struct separation *separation)
         if (!align(pair, &a, &b, &trial))
             continue;
         double gap = gap_along(pair, trial.normal);
-        if (gap > to_beat && fabs(trial.gap - skins - gap) <= pair->tie) {
+        if (gap > to_beat && fabs(trial.gap - convex_radii - gap) <= pair->tie) {
             to_beat = gap + pair->rounding;
             *separation = (struct separation){trial.normal, gap, trial.point};
             found = true;
@@ -133,7 +133,7 @@ static bool refine(const struct form_pair *pair, struct separation *separation)
     return found;
 }
 
-static bool take_face(const struct form_pair *pair, dvec3 normal, struct separation *separation)
+static bool take_face(const struct geometry_pair *pair, dvec3 normal, struct separation *separation)
 {
     if (vec_is_zero(normal))
         return false;
@@ -145,42 +145,43 @@ static bool take_face(const struct form_pair *pair, dvec3 normal, struct separat
     return true;
 }
 
-static bool take_either_face(const struct form_pair *pair, struct separation *separation)
+static bool take_either_face(const struct geometry_pair *pair, struct separation *separation)
 {
     dvec3 normal = separation->normal;
-    return take_face(pair, core_summit(pair->b, normal).face_normal, separation) ||
-           take_face(pair, vec_negate(core_summit(pair->a, vec_negate(normal)).face_normal),
+    return take_face(pair, core_feature(pair->b, normal).face_normal, separation) ||
+           take_face(pair, vec_negate(core_feature(pair->a, vec_negate(normal)).face_normal),
                      separation);
 }
 
 /* To within the pair's tie. Fails if the gap is surely more than the margin. */
-static bool estimate(const struct form_pair *pair, struct separation *separation)
+static bool estimate(const struct geometry_pair *pair, struct separation *separation)
 {
-    double skins = pair_skins(pair);
+    double convex_radii = pair_convex_radii(pair);
     struct simplex simplex;
     enum gjk_result result =
-        gjk(pair, scalar_max(pair->margin + skins, 0) + pair->tie, &simplex, separation);
+        gjk(pair, scalar_max(pair->margin + convex_radii, 0) + pair->tie, &simplex, separation);
     if (result == GJK_FAR)
         return false;
     if (result == GJK_OVERLAP)
         *separation = epa(pair, &simplex);
-    separation->gap -= skins;
+    separation->gap -= convex_radii;
     return true;
 }
 
 /* Curves are slow to approach, so they first get a rough estimate. Features that meet and do not
  * overlap are sure to be the nearest; in an overlap, others may be shallower. */
-static bool find_cores(const struct form_pair *pair, struct separation *separation)
+static bool find_cores(const struct geometry_pair *pair, struct separation *separation)
 {
-    bool curved = pair->a->form->kind == FORM_CYLINDER || pair->b->form->kind == FORM_CYLINDER;
+    bool curved = pair->a->geometry->kind == GEOMETRY_CYLINDER ||
+                  pair->b->geometry->kind == GEOMETRY_CYLINDER;
     bool settled = false;
     if (curved) {
-        struct form_pair rough = *pair;
+        struct geometry_pair rough = *pair;
         rough.tie += ROUGH * pair->size;
         if (!estimate(&rough, separation))
             return false;
-        settled =
-            refine(pair, separation) && separation->gap + pair_skins(pair) >= -SLIGHT * pair->size;
+        settled = refine(pair, separation) &&
+                  separation->gap + pair_convex_radii(pair) >= -SLIGHT * pair->size;
     }
     if (!settled) {
         if (!estimate(pair, separation))
@@ -193,11 +194,11 @@ static bool find_cores(const struct form_pair *pair, struct separation *separati
     return true;
 }
 
-bool separation_find(const struct form_pair *pair, struct separation *separation)
+bool separation_find(const struct geometry_pair *pair, struct separation *separation)
 {
     if (!find_cores(pair, separation))
         return false;
-    separation->point =
-        vec_add_scaled(separation->point, separation->normal, -form_skin(pair->a->form));
+    separation->point = vec_add_scaled(separation->point, separation->normal,
+                                       -geometry_convex_radius(pair->a->geometry));
     return separation->gap <= pair->margin;
 }

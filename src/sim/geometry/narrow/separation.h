@@ -6,6 +6,6 @@
 
 /* False if the gap is more than the margin. A face that is as good as any direction gives its own
  * normal, b's before a's. */
-bool separation_find(const struct form_pair *pair, struct separation *separation);
+bool separation_find(const struct geometry_pair *pair, struct separation *separation);
 
 #endif

@@ -14,23 +14,24 @@ static uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction
     return farthest;
 }
 
-static dvec3 local_support(const struct form *form, dvec3 direction)
+static dvec3 local_support(const struct geometry *geometry, dvec3 direction)
 {
-    switch (form->kind) {
-    case FORM_CAPSULE:
-        return vec(0, copysign(form->half_length, direction.y), 0);
-    case FORM_BOX:
-        return vec(copysign(form->half_extents.x, direction.x),
-                   copysign(form->half_extents.y, direction.y),
-                   copysign(form->half_extents.z, direction.z));
-    case FORM_POLYTOPE:
-        return form->polytope->vertices[farthest_vertex(form->polytope, direction)];
-    case FORM_CYLINDER: {
+    switch (geometry->kind) {
+    case GEOMETRY_CAPSULE:
+        return vec(0, copysign(geometry->half_length, direction.y), 0);
+    case GEOMETRY_BOX:
+        return vec(copysign(geometry->half_extents.x, direction.x),
+                   copysign(geometry->half_extents.y, direction.y),
+                   copysign(geometry->half_extents.z, direction.z));
+    case GEOMETRY_POLYTOPE:
+        return geometry->polytope->vertices[farthest_vertex(geometry->polytope, direction)];
+    case GEOMETRY_CYLINDER: {
         double across = sqrt(direction.x * direction.x + direction.z * direction.z);
-        double end = copysign(form->half_length, direction.y);
+        double end = copysign(geometry->half_length, direction.y);
         if (across == 0)
-            return vec(form->radius, end, 0);
-        return vec(direction.x / across * form->radius, end, direction.z / across * form->radius);
+            return vec(geometry->radius, end, 0);
+        return vec(direction.x / across * geometry->radius, end,
+                   direction.z / across * geometry->radius);
     }
     default:
         return vec_zero();
@@ -40,70 +41,70 @@ static dvec3 local_support(const struct form *form, dvec3 direction)
 dvec3 core_support(const struct placed *placed, dvec3 direction)
 {
     dvec3 local = mat_apply_transposed(placed->rotation, direction);
-    return placed_point(placed, local_support(placed->form, local));
+    return placed_point(placed, local_support(placed->geometry, local));
 }
 
 dvec3 placed_support(const struct placed *placed, dvec3 direction)
 {
     return vec_add_scaled(core_support(placed, direction), vec_normalize(direction),
-                          form_skin(placed->form));
+                          geometry_convex_radius(placed->geometry));
 }
 
-double gap_along(const struct form_pair *pair, dvec3 normal)
+double gap_along(const struct geometry_pair *pair, dvec3 normal)
 {
     dvec3 apart = vec_sub(core_support(pair->a, vec_negate(normal)), core_support(pair->b, normal));
-    return vec_dot(apart, normal) - pair_skins(pair);
+    return vec_dot(apart, normal) - pair_convex_radii(pair);
 }
 
-static struct summit polytope_summit(const struct polytope *polytope, dvec3 direction)
+static struct support_feature polytope_feature(const struct polytope *polytope, dvec3 direction)
 {
     uint32_t top = farthest_vertex(polytope, direction);
-    struct summit summit = {.point = polytope->vertices[top]};
-    double least_fall = INFINITY, most_facing = -INFINITY;
+    struct support_feature feature = {.point = polytope->vertices[top]};
+    double min_fall = INFINITY, max_facing = -INFINITY;
     for (uint32_t i = 0; i < polytope->edge_count; i++) {
         const struct polytope_edge *edge = &polytope->edges[i];
         if (edge->vertices[0] != top && edge->vertices[1] != top)
             continue;
         int leaving = edge->vertices[1] == top;
-        dvec3 along = vec_sub(polytope->vertices[edge->vertices[!leaving]], summit.point);
+        dvec3 along = vec_sub(polytope->vertices[edge->vertices[!leaving]], feature.point);
         double fall = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
-        if (fall < least_fall) {
-            least_fall = fall;
-            summit.edge = along;
+        if (fall < min_fall) {
+            min_fall = fall;
+            feature.edge = along;
         }
         /* Each face at a vertex has one edge that leaves it. */
         dvec3 normal = polytope->faces[edge->faces[leaving]].normal;
-        if (vec_dot(normal, direction) > most_facing) {
-            most_facing = vec_dot(normal, direction);
-            summit.face = edge->faces[leaving];
-            summit.face_normal = normal;
+        if (vec_dot(normal, direction) > max_facing) {
+            max_facing = vec_dot(normal, direction);
+            feature.face = edge->faces[leaving];
+            feature.face_normal = normal;
         }
     }
-    return summit;
+    return feature;
 }
 
-static struct summit local_summit(const struct form *form, dvec3 direction)
+static struct support_feature local_feature(const struct geometry *geometry, dvec3 direction)
 {
-    if (form->kind == FORM_POLYTOPE)
-        return polytope_summit(form->polytope, direction);
-    dvec3 point = local_support(form, direction);
+    if (geometry->kind == GEOMETRY_POLYTOPE)
+        return polytope_feature(geometry->polytope, direction);
+    dvec3 point = local_support(geometry, direction);
     int face = 1, edge = 1;
-    if (form->kind == FORM_BOX) {
+    if (geometry->kind == GEOMETRY_BOX) {
         face = greatest_axis(vec_abs(direction));
         edge = greatest_axis(vec_negate(vec_abs(direction)));
     }
-    double outward = form->kind <= FORM_CAPSULE ? 0 : sign_of(point.at[face]);
-    return (struct summit){point, vec_scale(vec_axis(edge), -2 * point.at[edge]),
-                           vec_scale(vec_axis(face), outward), (uint32_t)face};
+    double outward = geometry->kind <= GEOMETRY_CAPSULE ? 0 : sign_of(point.at[face]);
+    return (struct support_feature){point, vec_scale(vec_axis(edge), -2 * point.at[edge]),
+                                    vec_scale(vec_axis(face), outward), (uint32_t)face};
 }
 
-struct summit core_summit(const struct placed *placed, dvec3 direction)
+struct support_feature core_feature(const struct placed *placed, dvec3 direction)
 {
-    struct summit local =
-        local_summit(placed->form, mat_apply_transposed(placed->rotation, direction));
-    return (struct summit){placed_point(placed, local.point),
-                           mat_apply(placed->rotation, local.edge),
-                           mat_apply(placed->rotation, local.face_normal), local.face};
+    struct support_feature local =
+        local_feature(placed->geometry, mat_apply_transposed(placed->rotation, direction));
+    return (struct support_feature){placed_point(placed, local.point),
+                                    mat_apply(placed->rotation, local.edge),
+                                    mat_apply(placed->rotation, local.face_normal), local.face};
 }
 
 /* The half extents of the smallest upright box around a turned one. */
@@ -116,7 +117,7 @@ static dvec3 box_reach(dmat3 rotation, dvec3 half_extents)
 
 static void polytope_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
 {
-    const struct polytope *polytope = placed->form->polytope;
+    const struct polytope *polytope = placed->geometry->polytope;
     *low = vec_all(INFINITY);
     *high = vec_all(-INFINITY);
     for (uint32_t i = 0; i < polytope->vertex_count; i++) {
@@ -128,26 +129,26 @@ static void polytope_extent(const struct placed *placed, dvec3 *low, dvec3 *high
 
 void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
 {
-    const struct form *form = placed->form;
-    dvec3 middle = placed->position, reach = vec_all(form->radius);
-    if (form->kind == FORM_POLYTOPE) {
+    const struct geometry *geometry = placed->geometry;
+    dvec3 middle = placed->position, reach = vec_all(geometry->radius);
+    if (geometry->kind == GEOMETRY_POLYTOPE) {
         polytope_extent(placed, low, high);
         return;
     }
-    if (form->kind == FORM_BOX) {
-        reach = box_reach(placed->rotation, form->half_extents);
-    } else if (form->kind == FORM_SURFACE && form->surface->tree.node_count) {
-        const vec3 *corners = form->surface->tree.nodes[0].bounds.corners;
+    if (geometry->kind == GEOMETRY_BOX) {
+        reach = box_reach(placed->rotation, geometry->half_extents);
+    } else if (geometry->kind == GEOMETRY_SURFACE && geometry->surface->tree.node_count) {
+        const vec3 *corners = geometry->surface->tree.nodes[0].bounds.corners;
         dvec3 least = vec(corners[0][0], corners[0][1], corners[0][2]);
         dvec3 greatest = vec(corners[1][0], corners[1][1], corners[1][2]);
         middle = placed_point(placed, vec_midpoint(least, greatest));
         reach = box_reach(placed->rotation, vec_scale(vec_sub(greatest, least), 0.5));
-    } else if (form->kind == FORM_CAPSULE || form->kind == FORM_CYLINDER) {
+    } else if (geometry->kind == GEOMETRY_CAPSULE || geometry->kind == GEOMETRY_CYLINDER) {
         for (int axis = 0; axis < 3; axis++) {
             dvec3 row = placed->rotation.row[axis];
-            if (form->kind == FORM_CYLINDER)
+            if (geometry->kind == GEOMETRY_CYLINDER)
                 reach.at[axis] *= sqrt(row.x * row.x + row.z * row.z);
-            reach.at[axis] += form->half_length * fabs(row.y);
+            reach.at[axis] += geometry->half_length * fabs(row.y);
         }
     }
     *low = vec_sub(middle, reach);

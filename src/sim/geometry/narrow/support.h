@@ -7,30 +7,30 @@
 
 #include "sim/geometry/narrow/pair.h"
 
-static inline double form_skin(const struct form *form)
+static inline double geometry_convex_radius(const struct geometry *geometry)
 {
-    return form->kind <= FORM_CAPSULE ? form->radius : 0;
+    return geometry->kind <= GEOMETRY_CAPSULE ? geometry->radius : 0;
 }
 
-static inline double pair_skins(const struct form_pair *pair)
+static inline double pair_convex_radii(const struct geometry_pair *pair)
 {
-    return form_skin(pair->a->form) + form_skin(pair->b->form);
+    return geometry_convex_radius(pair->a->geometry) + geometry_convex_radius(pair->b->geometry);
 }
 
 /* The direction may have any length. */
 dvec3 core_support(const struct placed *placed, dvec3 direction);
 
 /* How far a lies beyond b along a unit vector. The true gap is the greatest of these. */
-double gap_along(const struct form_pair *pair, dvec3 normal);
+double gap_along(const struct geometry_pair *pair, dvec3 normal);
 
 /* A core's farthest point, with the edge and the face there that fall away least. */
-struct summit {
+struct support_feature {
     dvec3 point;
     dvec3 edge;        /* from the point to the other end; zero for a ball */
     dvec3 face_normal; /* zero for a ball or a capsule */
     uint32_t face;     /* of a polytope; the axis of a box */
 };
 
-struct summit core_summit(const struct placed *placed, dvec3 direction);
+struct support_feature core_feature(const struct placed *placed, dvec3 direction);
 
 #endif

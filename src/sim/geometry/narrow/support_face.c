@@ -2,104 +2,106 @@
 
 /* A face with too many corners keeps this many on either side of the summit, and an even choice of
  * the others. */
-enum { NEAR_CORNERS = 8, FAR_CORNERS = MOST_PATCH_CORNERS - 2 * NEAR_CORNERS };
+enum { NEAR_CORNERS = 8, FAR_CORNERS = MAX_FACE_CORNERS - 2 * NEAR_CORNERS };
 
-struct line line_toward(const struct placed *placed, dvec3 direction, const struct summit *summit)
+struct line line_toward(const struct placed *placed, dvec3 direction,
+                        const struct support_feature *feature)
 {
-    const struct form *form = placed->form;
-    if (form->kind != FORM_CYLINDER)
-        return (struct line){summit->point, summit->edge, form_skin(form)};
-    return (struct line){vec_add_scaled(summit->point, direction, -form->radius), summit->edge,
-                         form->radius};
+    const struct geometry *geometry = placed->geometry;
+    if (geometry->kind != GEOMETRY_CYLINDER)
+        return (struct line){feature->point, feature->edge, geometry_convex_radius(geometry)};
+    return (struct line){vec_add_scaled(feature->point, direction, -geometry->radius),
+                         feature->edge, geometry->radius};
 }
 
-static void box_face(const struct placed *box, int axis, struct patch *patch)
+static void box_face(const struct placed *box, int axis, struct support_face *face)
 {
-    dvec3 half = box->form->half_extents;
+    dvec3 half = box->geometry->half_extents;
     int first = (axis + 1) % 3;
     dvec3 across = mat_column(box->rotation, first);
     dvec3 u = vec_scale(across, half.at[first]);
-    dvec3 v = vec_scale(vec_cross(patch->normal, across), half.at[(axis + 2) % 3]);
-    dvec3 middle = vec_add_scaled(box->position, patch->normal, half.at[axis]);
-    patch->count = 4;
-    patch->corners[0] = vec_add(middle, vec_add(u, v));
-    patch->corners[1] = vec_sub(middle, vec_sub(u, v));
-    patch->corners[2] = vec_sub(middle, vec_add(u, v));
-    patch->corners[3] = vec_add(middle, vec_sub(u, v));
+    dvec3 v = vec_scale(vec_cross(face->normal, across), half.at[(axis + 2) % 3]);
+    dvec3 middle = vec_add_scaled(box->position, face->normal, half.at[axis]);
+    face->count = 4;
+    face->corners[0] = vec_add(middle, vec_add(u, v));
+    face->corners[1] = vec_sub(middle, vec_sub(u, v));
+    face->corners[2] = vec_sub(middle, vec_add(u, v));
+    face->corners[3] = vec_add(middle, vec_sub(u, v));
 }
 
-static void polytope_face(const struct placed *placed, const struct summit *summit,
-                          struct patch *patch)
+static void polytope_face(const struct placed *placed, const struct support_feature *feature,
+                          struct support_face *face)
 {
-    const struct polytope *polytope = placed->form->polytope;
-    const uint32_t *corners = polytope->corners + polytope->faces[summit->face].first;
-    uint32_t count = polytope->faces[summit->face].count, stride = 1, top = 0;
-    if (count > MOST_PATCH_CORNERS) {
+    const struct polytope *polytope = placed->geometry->polytope;
+    const uint32_t *corners = polytope->corners + polytope->faces[feature->face].first;
+    uint32_t count = polytope->faces[feature->face].count, stride = 1, top = 0;
+    if (count > MAX_FACE_CORNERS) {
         stride = (count + FAR_CORNERS - 1) / FAR_CORNERS;
         while (top + 1 < count &&
                !vec_is_zero(
-                   vec_sub(placed_point(placed, polytope->vertices[corners[top]]), summit->point)))
+                   vec_sub(placed_point(placed, polytope->vertices[corners[top]]), feature->point)))
             top++;
     }
-    patch->count = 0;
+    face->count = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t apart = i > top ? i - top : top - i;
         if (i % stride == 0 || apart < NEAR_CORNERS || count - apart < NEAR_CORNERS)
-            patch->corners[patch->count++] = placed_point(placed, polytope->vertices[corners[i]]);
+            face->corners[face->count++] = placed_point(placed, polytope->vertices[corners[i]]);
     }
 }
 
 /* Four points that are fixed in the cylinder, and the summit unless only rounding chose it. */
 static void cylinder_cap(const struct placed *cylinder, dvec3 direction,
-                         const struct summit *summit, struct patch *patch)
+                         const struct support_feature *feature, struct support_face *face)
 {
-    patch->radius = cylinder->form->radius;
-    patch->centre = vec_add_scaled(cylinder->position, patch->normal, cylinder->form->half_length);
+    face->radius = cylinder->geometry->radius;
+    face->centre =
+        vec_add_scaled(cylinder->position, face->normal, cylinder->geometry->half_length);
     for (int i = 0; i < 4; i++)
-        patch->corners[i] = vec_add_scaled(patch->centre, mat_column(cylinder->rotation, i & 2),
-                                           i & 1 ? -patch->radius : patch->radius);
-    patch->corners[4] = summit->point;
-    patch->count = vec_size(vec_cross(direction, patch->normal)) > 1e-12 ? 5 : 4;
+        face->corners[i] = vec_add_scaled(face->centre, mat_column(cylinder->rotation, i & 2),
+                                          i & 1 ? -face->radius : face->radius);
+    face->corners[4] = feature->point;
+    face->count = vec_norm1(vec_cross(direction, face->normal)) > 1e-12 ? 5 : 4;
 }
 
-void patch_toward(const struct placed *placed, dvec3 direction, const struct summit *summit,
-                  struct patch *patch)
+void support_face_toward(const struct placed *placed, dvec3 direction,
+                         const struct support_feature *feature, struct support_face *face)
 {
-    enum form_kind kind = placed->form->kind;
-    patch->normal = summit->face_normal;
-    patch->skin = patch->radius = 0;
-    if (kind == FORM_BOX) {
-        box_face(placed, (int)summit->face, patch);
-    } else if (kind == FORM_POLYTOPE) {
-        polytope_face(placed, summit, patch);
-    } else if (scalar_square(vec_dot(patch->normal, direction)) > 0.5) {
-        cylinder_cap(placed, direction, summit, patch);
+    enum geometry_kind kind = placed->geometry->kind;
+    face->normal = feature->face_normal;
+    face->convex_radius = face->radius = 0;
+    if (kind == GEOMETRY_BOX) {
+        box_face(placed, (int)feature->face, face);
+    } else if (kind == GEOMETRY_POLYTOPE) {
+        polytope_face(placed, feature, face);
+    } else if (scalar_square(vec_dot(face->normal, direction)) > 0.5) {
+        cylinder_cap(placed, direction, feature, face);
     } else {
-        struct line line = line_toward(placed, direction, summit);
-        patch->normal = vec_zero();
-        patch->skin = line.skin;
-        patch->count = kind == FORM_BALL ? 1 : 2;
-        patch->corners[0] = line.from;
-        patch->corners[1] = vec_add(line.from, line.along);
+        struct line line = line_toward(placed, direction, feature);
+        face->normal = vec_zero();
+        face->convex_radius = line.convex_radius;
+        face->count = kind == GEOMETRY_BALL ? 1 : 2;
+        face->corners[0] = line.from;
+        face->corners[1] = vec_add(line.from, line.along);
     }
 }
 
-void patch_follow_load(struct patch *patch, struct candidates *candidates)
+void support_face_follow_load(struct support_face *face, struct candidates *candidates)
 {
-    if (patch->radius == 0 || vec_length(vec_cross(patch->normal, candidates->normal)) > FLAT_SINE)
+    if (face->radius == 0 || vec_length(vec_cross(face->normal, candidates->normal)) > FLAT_SINE)
         return;
     candidates->round = true;
-    struct load_centre load = candidates_load(candidates, patch->centre);
+    struct load_centre load = candidates_load(candidates, face->centre);
     if (load.source == LOAD_UNKNOWN)
         return;
     /* Nearer the centre the fixed points do as well, and do not turn with every change of load. */
-    dvec3 outward = vec_reject(vec_sub(load.point, patch->centre), patch->normal);
+    dvec3 outward = vec_reject(vec_sub(load.point, face->centre), face->normal);
     double distance = vec_length(outward);
-    if (distance <= patch->radius / 3)
+    if (distance <= face->radius / 3)
         return;
-    outward = vec_scale(outward, patch->radius / distance);
+    outward = vec_scale(outward, face->radius / distance);
     for (int i = 0; i < 4; i++) {
-        patch->corners[i] = vec_add(patch->centre, outward);
-        outward = vec_cross(patch->normal, outward);
+        face->corners[i] = vec_add(face->centre, outward);
+        outward = vec_cross(face->normal, outward);
     }
 }

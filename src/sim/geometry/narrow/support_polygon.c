@@ -15,28 +15,29 @@ static double inside_of(dvec3 normal, dvec3 from, dvec3 to, dvec3 point)
     return length > 0 ? area_of(normal, from, to, point) / length : -INFINITY;
 }
 
-double footing_clearance(const struct footing *footing, dvec3 point)
+double support_polygon_clearance(const struct support_polygon *polygon, dvec3 point)
 {
     double least = INFINITY;
-    for (int i = 0, previous = footing->count - 1; i < footing->count; previous = i++)
-        least = scalar_min(least, inside_of(footing->normal, footing->corners[previous],
-                                            footing->corners[i], point));
+    for (int i = 0, previous = polygon->count - 1; i < polygon->count; previous = i++)
+        least = scalar_min(least, inside_of(polygon->normal, polygon->corners[previous],
+                                            polygon->corners[i], point));
     return least;
 }
 
 /* Wachspress's coordinates, multiplied out so that they hold on the outline too. */
-bool footing_share(const struct footing *footing, dvec3 point, double shares[MOST_POINTS])
+bool support_polygon_share(const struct support_polygon *polygon, dvec3 point,
+                           double shares[MAX_POINTS])
 {
-    const dvec3 *corners = footing->corners;
-    int count = footing->count;
+    const dvec3 *corners = polygon->corners;
+    int count = polygon->count;
     double sum = 0;
     for (int i = 0; i < count; i++) {
-        shares[i] = scalar_max(area_of(footing->normal, corners[(i + count - 1) % count],
+        shares[i] = scalar_max(area_of(polygon->normal, corners[(i + count - 1) % count],
                                        corners[i], corners[(i + 1) % count]),
                                0);
         for (int side = i + 1; side < i + count - 1; side++)
             shares[i] *= scalar_max(
-                area_of(footing->normal, corners[side % count], corners[(side + 1) % count], point),
+                area_of(polygon->normal, corners[side % count], corners[(side + 1) % count], point),
                 0);
         sum += shares[i];
     }
@@ -47,20 +48,20 @@ bool footing_share(const struct footing *footing, dvec3 point, double shares[MOS
     return true;
 }
 
-struct footing footing_of_manifold(const struct manifold *manifold)
+struct support_polygon support_polygon_of_manifold(const struct manifold *manifold)
 {
-    struct footing footing = {manifold->normal, manifold->count};
+    struct support_polygon polygon = {manifold->normal, manifold->count};
     for (int i = 0; i < manifold->count; i++)
-        footing.corners[i] = manifold->points[i].position;
-    return footing;
+        polygon.corners[i] = manifold->points[i].position;
+    return polygon;
 }
 
-dvec3 footing_middle(const struct footing *footing)
+dvec3 support_polygon_middle(const struct support_polygon *polygon)
 {
     dvec3 sum = vec_zero();
-    for (int i = 0; i < footing->count; i++)
-        sum = vec_add(sum, footing->corners[i]);
-    return vec_scale(sum, 1.0 / footing->count);
+    for (int i = 0; i < polygon->count; i++)
+        sum = vec_add(sum, polygon->corners[i]);
+    return vec_scale(sum, 1.0 / polygon->count);
 }
 
 /* The corners of the candidates' convex hull, anticlockwise from a manifold's first point, by
@@ -110,13 +111,14 @@ static double cost_of(const struct candidates *candidates, const struct manifold
     return inside > 0 ? 1 / (1 + inside) : 1 - inside;
 }
 
-void footing_surround(const struct candidates *candidates, dvec3 load, struct manifold *manifold)
+void support_polygon_surround(const struct candidates *candidates, dvec3 load,
+                              struct manifold *manifold)
 {
-    struct manifold_point hull[MOST_CANDIDATES];
+    struct manifold_point hull[MAX_CANDIDATES];
     int count = hull_of(candidates, manifold, hull);
     if (count < 3)
         return;
-    int chosen[MOST_POINTS] = {0, 1, 2, 3};
+    int chosen[MAX_POINTS] = {0, 1, 2, 3};
     double least = INFINITY;
     /* For each diagonal from the first point, the best corner on either side of it. */
     for (int far = 2; far < count - 1; far++) {
@@ -140,7 +142,7 @@ void footing_surround(const struct candidates *candidates, dvec3 load, struct ma
             chosen[3] = corners[1];
         }
     }
-    manifold->count = count < MOST_POINTS ? count : MOST_POINTS;
+    manifold->count = count < MAX_POINTS ? count : MAX_POINTS;
     for (int i = 0; i < manifold->count; i++)
         manifold->points[i] = hull[chosen[i]];
 }

@@ -14,22 +14,24 @@
 
 struct candidates;
 
-struct footing {
+struct support_polygon {
     dvec3 normal;
     int count;
-    dvec3 corners[MOST_POINTS]; /* anticlockwise about the normal */
+    dvec3 corners[MAX_POINTS]; /* anticlockwise about the normal */
 };
 
-struct footing footing_of_manifold(const struct manifold *manifold);
-dvec3 footing_middle(const struct footing *footing);
+struct support_polygon support_polygon_of_manifold(const struct manifold *manifold);
+dvec3 support_polygon_middle(const struct support_polygon *polygon);
 
 /* How far a point is inside the nearest side, seen along the normal. Negative outside. */
-double footing_clearance(const struct footing *footing, dvec3 point);
+double support_polygon_clearance(const struct support_polygon *polygon, dvec3 point);
 
 /* The shares of a load at a point that the corners take. False if the outline has no area. */
-bool footing_share(const struct footing *footing, dvec3 point, double shares[MOST_POINTS]);
+bool support_polygon_share(const struct support_polygon *polygon, dvec3 point,
+                           double shares[MAX_POINTS]);
 
 /* Keeps a manifold's first point, and adds the candidates that leave a load most room. */
-void footing_surround(const struct candidates *candidates, dvec3 load, struct manifold *manifold);
+void support_polygon_surround(const struct candidates *candidates, dvec3 load,
+                              struct manifold *manifold);
 
 #endif

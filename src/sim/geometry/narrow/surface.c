@@ -4,14 +4,14 @@
  * push only along directions that are normals of the whole surface, so that seams do not exist. */
 #include "sim/geometry/narrow/clip.h"
 #include "sim/geometry/narrow/mesh.h"
-#include "sim/geometry/narrow/triangle.h"
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/separation.h"
+#include "sim/geometry/narrow/triangle.h"
 
 enum {
 
-    MOST_GROUPS = 24,
-    DEEPEST_KEPT = MOST_MANIFOLDS - 2, /* the other places go first to new directions */
+    MAX_GROUPS = 24,
+    DEEPEST_KEPT = MAX_MANIFOLDS - 2, /* the other places go first to new directions */
 };
 
 /* Normals closer than this are one. It covers a flat mesh that was stored in single precision. */
@@ -26,10 +26,10 @@ enum {
 /* In the surface's axes, about the convex form's origin. */
 struct search {
     struct mesh_view mesh;
-    struct form_pair pair;
+    struct geometry_pair pair;
     dvec3 centre; /* inside the form: the side of a triangle that it is on is the one that pushes */
     int group_count;
-    struct candidates groups[MOST_GROUPS];
+    struct candidates groups[MAX_GROUPS];
 };
 
 static const struct manifold_point *deepest_of(const struct candidates *candidates)
@@ -44,12 +44,12 @@ static const struct manifold_point *deepest_of(const struct candidates *candidat
 /* Whether points behind a tile came there through it. The form may instead reach round an edge, or
  * rest on a ledge with its far end a hair below the top: then another tile is nearer, and is not
  * just the far side of a thin wall. */
-static bool is_pierced(const struct search *search, const struct form_pair *pair,
+static bool is_pierced(const struct search *search, const struct geometry_pair *pair,
                        const struct manifold_point *deepest)
 {
     if (deepest->gap > -SHALLOW * pair->size)
         return true;
-    struct form_pair touching = *pair;
+    struct geometry_pair touching = *pair;
     touching.margin = 0;
     struct separation separation;
     return !mesh_is_within(&search->mesh, deepest->position, -0.999 * deepest->gap,
@@ -62,30 +62,31 @@ static bool is_true_normal(const struct search *search, const struct tile *tile,
 {
     if (vec_is_zero(vec_cross(normal, up)))
         return vec_dot(normal, up) > 0;
-    dvec3 face = core_summit(search->pair.a, vec_negate(normal)).face_normal;
+    dvec3 face = core_feature(search->pair.a, vec_negate(normal)).face_normal;
     double lean = vec_is_zero(vec_add(face, normal)) ? ALONG_RIDGE : LEVEL;
     return tile_owns_normal(&search->mesh, tile, ridges, normal, lean);
 }
 
 /* Whether a patch that lies together with a tile is level, or rises, in a direction along it. */
-static bool stays_up(const struct patch *patch, dvec3 up, dvec3 outward)
+static bool stays_up(const struct support_face *face, dvec3 up, dvec3 outward)
 {
-    if (patch->count > 2)
-        return vec_dot(patch->normal, up) <= -TOGETHER_COSINE &&
-               vec_dot(patch->normal, outward) >= -LEVEL;
-    dvec3 along = vec_normalize(vec_sub(patch->corners[1], patch->corners[0]));
+    if (face->count > 2)
+        return vec_dot(face->normal, up) <= -TOGETHER_COSINE &&
+               vec_dot(face->normal, outward) >= -LEVEL;
+    dvec3 along = vec_normalize(vec_sub(face->corners[1], face->corners[0]));
     double rise = vec_dot(along, up) * sign_of(vec_dot(along, outward));
     return rise >= -LEVEL && rise <= TOGETHER_SINE;
 }
 
 /* Adds where the underside passes over ridges. Where it dips beyond one, it is the ridge that
  * pushes, and along another normal. */
-static void add_overhangs(const struct tile *tile, unsigned ridges, const struct patch *underside,
-                          const struct patch *face, struct candidates *candidates)
+static void add_overhangs(const struct tile *tile, unsigned ridges,
+                          const struct support_face *underside, const struct support_face *face,
+                          struct candidates *candidates)
 {
     struct candidates shared;
     candidates_start(&shared, candidates->pair, candidates->normal);
-    clip_patches(underside, face, &shared);
+    clip_faces(underside, face, &shared);
     for (int edge = 0; edge < 3; edge++) {
         dvec3 from = tile->corners[edge], to = tile->corners[(edge + 1) % 3];
         dvec3 outward = vec_normalize(vec_cross(vec_sub(to, from), tile->normal));
@@ -100,12 +101,12 @@ static void add_overhangs(const struct tile *tile, unsigned ridges, const struct
 /* Beneath a valley or a pit is a wedge that lies behind no tile squarely. Every tile that meets
  * there pushes on a corner that has sunk into it. */
 static void add_sunken_corners(const struct search *search, const struct tile *tile,
-                               unsigned ridges, const struct patch *underside,
+                               unsigned ridges, const struct support_face *underside,
                                struct candidates *candidates)
 {
     dvec3 up = candidates->normal;
     for (int i = 0; i < underside->count; i++) {
-        dvec3 point = vec_add_scaled(underside->corners[i], up, -underside->skin);
+        dvec3 point = vec_add_scaled(underside->corners[i], up, -underside->convex_radius);
         double gap = vec_dot(vec_sub(point, tile->corners[0]), up);
         if (gap < 0 && tile_has_under_valley(&search->mesh, tile, ridges, up, point))
             candidates_add(candidates, point, gap);
@@ -119,14 +120,14 @@ static bool collide_tile(const struct search *search, const struct tile *tile,
     const struct placed *a = search->pair.a;
     double side = sign_of(vec_dot(vec_sub(search->centre, tile->corners[0]), tile->normal));
     dvec3 up = vec_scale(tile->normal, side), down = vec_negate(up);
-    struct summit lowest = core_summit(a, down);
-    if (vec_dot(vec_sub(lowest.point, tile->corners[0]), up) - form_skin(a->form) >
+    struct support_feature lowest = core_feature(a, down);
+    if (vec_dot(vec_sub(lowest.point, tile->corners[0]), up) - geometry_convex_radius(a->geometry) >
         search->pair.margin)
         return false;
 
     struct plate plate;
     plate_of(tile->corners, tile->normal, &plate);
-    struct form_pair pair = form_pair(a, &plate.placed, search->pair.margin);
+    struct geometry_pair pair = geometry_pair(a, &plate.placed, search->pair.margin);
     pair.pressures = search->pair.pressures;
     unsigned ridges = tile_ridges(&search->mesh, tile, up);
     if (ridges) {
@@ -140,11 +141,12 @@ static bool collide_tile(const struct search *search, const struct tile *tile,
         }
     }
 
-    struct patch underside, face;
-    patch_toward(a, down, &lowest, &underside);
-    patch_toward(&plate.placed, up, &(struct summit){.face_normal = up, .face = side < 0}, &face);
+    struct support_face underside, face;
+    support_face_toward(a, down, &lowest, &underside);
+    support_face_toward(&plate.placed, up,
+                        &(struct support_feature){.face_normal = up, .face = side < 0}, &face);
     candidates_start(found, &pair, up);
-    patch_follow_load(&underside, found);
+    support_face_follow_load(&underside, found);
     clip_corners(&underside, &face, found);
     add_sunken_corners(search, tile, ridges, &underside, found);
     if (ridges && underside.count > 1)
@@ -158,20 +160,20 @@ static bool collide_tile(const struct search *search, const struct tile *tile,
 static struct candidates *group_for(struct search *search, const struct candidates *found)
 {
     struct candidates *shallowest = search->groups;
-    double gap = found->least_gap;
+    double gap = found->min_gap;
     for (int i = 0; i < search->group_count; i++) {
         struct candidates *group = &search->groups[i];
-        if (vec_size(vec_sub(group->normal, found->normal)) < SAME_NORMAL) {
-            if (gap < group->least_gap - search->pair.tie)
+        if (vec_norm1(vec_sub(group->normal, found->normal)) < SAME_NORMAL) {
+            if (gap < group->min_gap - search->pair.tie)
                 group->normal = found->normal;
             return group;
         }
-        if (group->least_gap > shallowest->least_gap)
+        if (group->min_gap > shallowest->min_gap)
             shallowest = group;
     }
-    if (search->group_count < MOST_GROUPS)
+    if (search->group_count < MAX_GROUPS)
         shallowest = &search->groups[search->group_count++];
-    else if (shallowest->least_gap <= gap)
+    else if (shallowest->min_gap <= gap)
         return NULL;
     candidates_start(shallowest, &search->pair, found->normal);
     shallowest->scattered = true;
@@ -182,9 +184,9 @@ static void gather(struct search *search)
 {
     dvec3 low, high, margin = vec_all(scalar_max(search->pair.margin, 0));
     placed_extent(search->pair.a, &low, &high);
-    for (struct tree_walk walk =
+    for (struct bvh_walk walk =
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
-         tree_next(&walk);) {
+         bvh_next(&walk);) {
         struct tile tile = mesh_tile(&search->mesh, walk.item);
         struct candidates found;
         if (!collide_tile(search, &tile, &found))
@@ -215,8 +217,8 @@ static bool is_new_direction(dvec3 normal, const struct manifold *manifolds, int
 static int choose_manifolds(struct search *search, struct manifold *manifolds)
 {
     int count = 0;
-    while (count < MOST_MANIFOLDS) {
-        bool crowded = count >= DEEPEST_KEPT && search->group_count > MOST_MANIFOLDS;
+    while (count < MAX_MANIFOLDS) {
+        bool crowded = count >= DEEPEST_KEPT && search->group_count > MAX_MANIFOLDS;
         struct candidates *best = NULL;
         bool best_is_new = false;
         for (int i = 0; i < search->group_count; i++) {
@@ -224,7 +226,7 @@ static int choose_manifolds(struct search *search, struct manifold *manifolds)
             if (group->count == 0)
                 continue;
             bool is_new = crowded && is_new_direction(group->normal, manifolds, count);
-            if (!best || (is_new == best_is_new ? group->least_gap < best->least_gap : is_new)) {
+            if (!best || (is_new == best_is_new ? group->min_gap < best->min_gap : is_new)) {
                 best = group;
                 best_is_new = is_new;
             }
@@ -239,9 +241,9 @@ static int choose_manifolds(struct search *search, struct manifold *manifolds)
 
 static dvec3 inner_point(const struct placed *placed)
 {
-    if (placed->form->kind != FORM_POLYTOPE)
+    if (placed->geometry->kind != GEOMETRY_POLYTOPE)
         return placed->position;
-    const struct polytope *polytope = placed->form->polytope;
+    const struct polytope *polytope = placed->geometry->polytope;
     dvec3 sum = vec_zero();
     for (uint32_t i = 0; i < polytope->vertex_count; i++)
         sum = vec_add(sum, polytope->vertices[i]);
@@ -251,8 +253,8 @@ static dvec3 inner_point(const struct placed *placed)
 /* A form whose centre has sunk into solid ground is lifted by the plane of the tile above it. */
 static int lift(const struct search *search, const struct tile *tile, struct manifold *manifold)
 {
-    struct form plane = {FORM_PLANE,
-                         .plane = {tile->normal, vec_dot(tile->normal, tile->corners[0])}};
+    struct geometry plane = {GEOMETRY_PLANE,
+                             .plane = {tile->normal, vec_dot(tile->normal, tile->corners[0])}};
     struct placed ground = {&plane, vec_zero(), mat_scalar(1)};
     return collide_convex_plane(search->pair.a, &ground, search->pair.margin,
                                 search->pair.pressures, manifold);
@@ -276,12 +278,13 @@ static void turn_pressures(const struct placed *a, const struct placed *b,
 int collide_convex_surface(const struct placed *a, const struct placed *b, double margin,
                            const struct pressures *pressures, struct manifold *manifolds)
 {
-    struct placed local = {a->form, vec_zero(), mat_mul(mat_transpose(b->rotation), a->rotation)};
+    struct placed local = {a->geometry, vec_zero(),
+                           mat_mul(mat_transpose(b->rotation), a->rotation)};
     struct search search;
-    search.pair = form_pair(a, b, margin);
+    search.pair = geometry_pair(a, b, margin);
     search.pair.a = &local;
     search.mesh =
-        (struct mesh_view){b->form->surface, placed_local(b, a->position), search.pair.tie};
+        (struct mesh_view){b->geometry->surface, placed_local(b, a->position), search.pair.tie};
     search.centre = inner_point(&local);
     search.group_count = 0;
     struct pressures turned;
@@ -293,8 +296,8 @@ int collide_convex_surface(const struct placed *a, const struct placed *b, doubl
 
     int count;
     struct tile above;
-    if (b->form->surface->solid_behind &&
-        mesh_is_above(&search.mesh, search.centre, b->form->surface->up_axis, &above)) {
+    if (b->geometry->surface->solid_behind &&
+        mesh_is_above(&search.mesh, search.centre, b->geometry->surface->up_axis, &above)) {
         count = lift(&search, &above, manifolds);
     } else {
         gather(&search);

@@ -7,7 +7,7 @@
 struct plate {
     struct polytope_face faces[2];
     struct polytope polytope;
-    struct form form;
+    struct geometry geometry;
     struct placed placed;
 };
 
@@ -22,9 +22,9 @@ static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate 
     plate->faces[0] = (struct polytope_face){normal, offset, 0, 3};
     plate->faces[1] = (struct polytope_face){vec_negate(normal), -offset, 3, 3};
     plate->polytope = (struct polytope){3, 2, 3, vertices, plate->faces, edges, corners};
-    plate->form =
-        (struct form){FORM_POLYTOPE, .polytope = &plate->polytope, .outer_radius = sqrt(reach)};
-    plate->placed = (struct placed){&plate->form, vec_zero(), mat_scalar(1)};
+    plate->geometry = (struct geometry){GEOMETRY_POLYTOPE, .polytope = &plate->polytope,
+                                        .outer_radius = sqrt(reach)};
+    plate->placed = (struct placed){&plate->geometry, vec_zero(), mat_scalar(1)};
 }
 
 #endif

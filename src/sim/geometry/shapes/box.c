@@ -33,7 +33,7 @@ static bool prepare(void *entry, struct setup *setup)
         return false;
     dvec3 half = box->half_extents;
     bool flat = settings_are_flat(setup->settings);
-    box->shape.form = flat ? form_of_rect(half.x, half.y) : form_of_box(half);
+    box->shape.geometry = flat ? geometry_of_rect(half.x, half.y) : geometry_of_box(half);
     box->shape.thickness = flat ? 2 * half.z : 0;
     return true;
 }

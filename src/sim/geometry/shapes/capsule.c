@@ -5,7 +5,7 @@
 static struct mass_properties unit_solid(const struct shape *shape)
 {
     const struct capsule *capsule = (const struct capsule *)shape;
-    double r = capsule->radius, h = shape->form.half_length;
+    double r = capsule->radius, h = shape->geometry.half_length;
     double barrel = 2 * PI * r * r * h, caps = 4 * PI / 3 * r * r * r;
     double along = (barrel / 2 + 0.4 * caps) * r * r;
     double across = barrel * (r * r / 4 + h * h / 3) + caps * (0.4 * r * r + h * h + 0.75 * h * r);
@@ -17,19 +17,19 @@ static double projected_area(const struct shape *shape, dvec3 direction)
 {
     const struct capsule *capsule = (const struct capsule *)shape;
     double sine = sqrt(direction.x * direction.x + direction.z * direction.z);
-    return capsule->radius * (PI * capsule->radius + 4 * shape->form.half_length * sine);
+    return capsule->radius * (PI * capsule->radius + 4 * shape->geometry.half_length * sine);
 }
 
 static bool prepare(void *entry, struct setup *setup)
 {
     struct capsule *capsule = entry;
     double r = capsule->radius, half = capsule->height / 2 - r;
-    capsule->shape.form = (struct form){half > 0 ? FORM_CAPSULE : FORM_BALL,
-                                        r,
-                                        .half_length = half,
-                                        .inner_radius = r,
-                                        .outer_radius = r + half,
-                                        .flat = settings_are_flat(setup->settings)};
+    capsule->shape.geometry = (struct geometry){half > 0 ? GEOMETRY_CAPSULE : GEOMETRY_BALL,
+                                                r,
+                                                .half_length = half,
+                                                .inner_radius = r,
+                                                .outer_radius = r + half,
+                                                .flat = settings_are_flat(setup->settings)};
     return half >= 0 ||
            setup_fail(setup, "height",
                       "a capsule's height includes both caps, so it must be at least twice the "

@@ -2,7 +2,7 @@
 
 static struct mass_properties unit_solid(const struct shape *shape)
 {
-    double square = scalar_square(shape->form.radius), area = PI * square;
+    double square = scalar_square(shape->geometry.radius), area = PI * square;
     double across = area * (3 * square + 1) / 12;
     return (struct mass_properties){
         .mass = area, .inertia = mat_diagonal(vec(across, across, area * square / 2))};
@@ -11,7 +11,7 @@ static struct mass_properties unit_solid(const struct shape *shape)
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
     (void)direction;
-    return 2 * shape->form.radius;
+    return 2 * shape->geometry.radius;
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -19,8 +19,8 @@ static bool prepare(void *entry, struct setup *setup)
     (void)setup;
     struct sphere *circle = entry;
     double r = circle->radius;
-    circle->shape.form =
-        (struct form){FORM_BALL, r, .inner_radius = r, .outer_radius = r, .flat = true};
+    circle->shape.geometry =
+        (struct geometry){GEOMETRY_BALL, r, .inner_radius = r, .outer_radius = r, .flat = true};
     circle->shape.thickness = 1;
     return true;
 }

@@ -22,9 +22,9 @@ static bool prepare(void *entry, struct setup *setup)
     (void)setup;
     struct cylinder *cylinder = entry;
     double r = cylinder->radius, half = cylinder->height / 2;
-    cylinder->shape.form =
-        (struct form){FORM_CYLINDER, r, .half_length = half, .inner_radius = scalar_min(r, half),
-                      .outer_radius = sqrt(r * r + half * half)};
+    cylinder->shape.geometry = (struct geometry){GEOMETRY_CYLINDER, r, .half_length = half,
+                                                 .inner_radius = scalar_min(r, half),
+                                                 .outer_radius = sqrt(r * r + half * half)};
     return true;
 }
 

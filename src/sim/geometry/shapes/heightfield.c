@@ -11,13 +11,13 @@ struct heightfield {
 
 /* What the heightfields of the same heights and size share. */
 struct terrain {
-    struct surface skin;
-    struct form form;
+    struct surface surface;
+    struct geometry geometry;
 };
 
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
-    return skin_shadow(shape->skin, direction);
+    return surface_shadow(shape->surface, direction);
 }
 
 static bool make_movable(struct shape *shape, const char *body_name, struct setup *setup)
@@ -61,18 +61,19 @@ static const struct triangle *make_triangles(struct arena *arena, struct grid gr
 static bool make_terrain(struct terrain *terrain, struct grid grid, dvec3 size, struct setup *setup)
 {
     struct arena *arena = setup->arena;
-    struct surface *skin = &terrain->skin;
+    struct surface *surface = &terrain->surface;
     bool y_is_up = settings_up(setup->settings).y != 0;
-    *skin = (struct surface){.vertex_count = grid.rows * grid.columns,
-                             .triangle_count = 2 * (grid.rows - 1) * (grid.columns - 1),
-                             .solid_behind = true,
-                             .up_axis = y_is_up ? 1 : 2};
-    skin->vertices = make_vertices(arena, grid, size, y_is_up);
-    skin->triangles = make_triangles(arena, grid, skin->triangle_count, y_is_up);
-    if (!skin->vertices || !skin->triangles || !skin_check_range(setup, "size", skin) ||
-        !skin_build_tree(arena, skin))
+    *surface = (struct surface){.vertex_count = grid.rows * grid.columns,
+                                .triangle_count = 2 * (grid.rows - 1) * (grid.columns - 1),
+                                .solid_behind = true,
+                                .up_axis = y_is_up ? 1 : 2};
+    surface->vertices = make_vertices(arena, grid, size, y_is_up);
+    surface->triangles = make_triangles(arena, grid, surface->triangle_count, y_is_up);
+    if (!surface->vertices || !surface->triangles || !surface_check_range(setup, "size", surface) ||
+        !surface_build_bvh(arena, surface))
         return false;
-    terrain->form = (struct form){FORM_SURFACE, .surface = skin, .outer_radius = skin_reach(skin)};
+    terrain->geometry = (struct geometry){GEOMETRY_SURFACE, .surface = surface,
+                                          .outer_radius = surface_reach(surface)};
     return true;
 }
 
@@ -96,10 +97,10 @@ static bool prepare(void *entry, struct setup *setup)
         memo_record(setup->memo, setup->arena, sizeof *terrain, "heightfield %p %a %a %a",
                     (const void *)grid.items, size.x, size.y, size.z);
     if (!terrain ||
-        (terrain->form.kind != FORM_SURFACE && !make_terrain(terrain, grid, size, setup)))
+        (terrain->geometry.kind != GEOMETRY_SURFACE && !make_terrain(terrain, grid, size, setup)))
         return false;
-    field->shape.form = terrain->form;
-    field->shape.skin = &terrain->skin;
+    field->shape.geometry = terrain->geometry;
+    field->shape.surface = &terrain->surface;
     return true;
 }
 

@@ -16,7 +16,7 @@ static struct mass_properties unit_solid(const struct shape *shape)
 
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
-    return skin_shadow(shape->skin, direction);
+    return surface_shadow(shape->surface, direction);
 }
 
 bool scale_factors(struct setup *setup, struct variable scale, dvec3 *factors)
@@ -59,9 +59,9 @@ static bool prepare(void *entry, struct setup *setup)
     hull->convex = find_convex(setup, from_file ? "file" : "points", hull->points, scale);
     if (!hull->convex)
         return false;
-    hull->shape.form = hull->convex->form;
-    hull->shape.skin = &hull->convex->skin;
-    hull->shape.skin_is_closed = true;
+    hull->shape.geometry = hull->convex->geometry;
+    hull->shape.surface = &hull->convex->surface;
+    hull->shape.surface_is_closed = true;
     return true;
 }
 

@@ -5,8 +5,8 @@
 
 /* What the meshes of the same arrays share. Each hull is made when a body first needs it. */
 struct mended {
-    struct surface skin;
-    struct mending mending;
+    struct surface surface;
+    struct repairs repairs;
     const struct convex *hull;
 };
 
@@ -14,8 +14,8 @@ struct mended {
 struct sized {
     struct mended *mended;
     dvec3 scale;
-    struct surface skin;
-    struct form form;
+    struct surface surface;
+    struct geometry geometry;
     struct mass_properties solid; /* if it is closed */
     const struct convex *hull;
 };
@@ -37,27 +37,28 @@ static struct mass_properties unit_solid(const struct shape *shape)
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
     const struct sized *sized = ((const struct mesh *)shape)->sized;
-    return skin_shadow(form_is_convex(&shape->form) ? &sized->hull->skin : &sized->skin, direction);
+    return surface_shadow(
+        geometry_is_convex(&shape->geometry) ? &sized->hull->surface : &sized->surface, direction);
 }
 
 static bool has_volume(const struct sized *sized)
 {
-    double area = skin_area(&sized->skin);
+    double area = surface_area(&sized->surface);
     return sized->solid.mass > 1e-12 * area * sqrt(area);
 }
 
 static bool check_closed(const struct sized *sized, const char *body_name, struct setup *setup)
 {
-    const struct mending *mending = &sized->mended->mending;
-    if (mending->is_closed)
+    const struct repairs *repairs = &sized->mended->repairs;
+    if (repairs->is_closed)
         return has_volume(sized) ||
                setup_fail(setup, "shape",
                           "the mesh of \"%s\" encloses no volume, so it has no mass", body_name);
     char reason[64] = "it has no inside and outside, as at the edge";
-    if (mending->open_edges)
+    if (repairs->open_edges)
         format_into(reason, sizeof reason, "it has %u open edge%s, such as the one",
-                    mending->open_edges, mending->open_edges == 1 ? "" : "s");
-    const dvec3 *ends = mending->fault;
+                    repairs->open_edges, repairs->open_edges == 1 ? "" : "s");
+    const dvec3 *ends = repairs->fault;
     return setup_fail(setup, "shape",
                       "the mesh of \"%s\" must be closed to have a mass, but %s from [%g, %g, %g] "
                       "to [%g, %g, %g]; close it, use a hull, or make the body static",
@@ -70,7 +71,8 @@ static bool find_hull(struct sized *sized, struct setup *setup)
     struct mended *mended = sized->mended;
     if (!mended->hull)
         mended->hull = convex_around(
-            setup, "shape", (struct point_array){mended->skin.vertices, mended->skin.vertex_count});
+            setup, "shape",
+            (struct point_array){mended->surface.vertices, mended->surface.vertex_count});
     sized->hull = mended->hull ? convex_scaled(setup, mended->hull, sized->scale) : NULL;
     return sized->hull != NULL;
 }
@@ -78,11 +80,11 @@ static bool find_hull(struct sized *sized, struct setup *setup)
 static bool make_movable(struct shape *shape, const char *body_name, struct setup *setup)
 {
     struct sized *sized = ((struct mesh *)shape)->sized;
-    if (form_is_convex(&shape->form))
+    if (geometry_is_convex(&shape->geometry))
         return true;
     if (!sized->hull && !(check_closed(sized, body_name, setup) && find_hull(sized, setup)))
         return false;
-    shape->form = sized->hull->form;
+    shape->geometry = sized->hull->geometry;
     double share = sized->solid.mass / sized->hull->solid.mass;
     if (fabs(share - 1) > sized->hull->volume_doubt)
         setup_note(setup, FINDING_MESH_NOT_CONVEX,
@@ -110,11 +112,11 @@ static struct mended *find_mended(const struct mesh *mesh, struct setup *setup)
     struct mended *mended =
         memo_record(setup->memo, arena, sizeof *mended, "mesh %p %p",
                     (const void *)raw.vertices.items, (const void *)raw.triangles.items);
-    if (!mended ||
-        (!mended->skin.triangles &&
-         !(check_indices(mesh, setup) && mesh_mend(arena, &raw, &mended->skin, &mended->mending))))
+    if (!mended || (!mended->surface.triangles &&
+                    !(check_indices(mesh, setup) &&
+                      mesh_repair(arena, &raw, &mended->surface, &mended->repairs))))
         return NULL;
-    if (mended->skin.triangle_count)
+    if (mended->surface.triangle_count)
         return mended;
     setup_fail(setup, mesh->file.vertices.items ? "file" : "triangles", "this mesh has no %s",
                raw.triangles.count ? "triangle with an area"
@@ -129,36 +131,35 @@ static struct sized *find_sized(struct mended *mended, dvec3 scale, struct setup
                                       (void *)mended, scale.x, scale.y, scale.z);
     if (!sized || sized->mended)
         return sized;
-    sized->skin = mended->skin;
-    if (!skin_scale(setup, &sized->skin, scale) || !skin_build_tree(arena, &sized->skin))
+    sized->surface = mended->surface;
+    if (!surface_scale(setup, &sized->surface, scale) || !surface_build_bvh(arena, &sized->surface))
         return NULL;
     sized->mended = mended;
     sized->scale = scale;
-    sized->form = (struct form){FORM_SURFACE, .surface = &sized->skin,
-                                .outer_radius = skin_reach(&sized->skin)};
-    if (mended->mending.is_closed)
-        sized->solid = skin_solid(&sized->skin);
+    sized->geometry = (struct geometry){GEOMETRY_SURFACE, .surface = &sized->surface,
+                                        .outer_radius = surface_reach(&sized->surface)};
+    if (mended->repairs.is_closed)
+        sized->solid = surface_solid(&sized->surface);
     return sized;
 }
 
 static void note_mending(const struct mesh *mesh, struct setup *setup)
 {
-    const struct mending *mending = &mesh->sized->mended->mending;
-    bool inside_out = mending->reversed == mesh->sized->skin.triangle_count;
+    const struct repairs *repairs = &mesh->sized->mended->repairs;
+    bool inside_out = repairs->reversed == mesh->sized->surface.triangle_count;
     const struct {
         uint32_t count;
         const char *fate;
-    } repairs[] = {
-        {mending->without_area, "dropped for having no area"},
-        {mending->repeated, "dropped as repeats"},
-        {mending->reversed,
+    } fates[] = {
+        {repairs->without_area, "dropped for having no area"},
+        {repairs->repeated, "dropped as repeats"},
+        {repairs->reversed,
          inside_out ? "turned, as it was inside out" : "turned to face the right way"},
     };
     struct text list = {0};
-    for (size_t i = 0; i < COUNT_OF(repairs); i++)
-        if (repairs[i].count)
-            text_format(&list, "%s%u %s", list.length ? "; " : "", repairs[i].count,
-                        repairs[i].fate);
+    for (size_t i = 0; i < COUNT_OF(fates); i++)
+        if (fates[i].count)
+            text_format(&list, "%s%u %s", list.length ? "; " : "", fates[i].count, fates[i].fate);
     if (list.length)
         setup_note(setup, FINDING_MESH_MENDED, "A mesh of %u triangles was mended: %s.",
                    mesh->triangles.count, text_string(&list));
@@ -183,9 +184,9 @@ static bool prepare(void *entry, struct setup *setup)
     mesh->sized = mended ? find_sized(mended, scale, setup) : NULL;
     if (!mesh->sized)
         return false;
-    mesh->shape.form = mesh->sized->form;
-    mesh->shape.skin = &mesh->sized->skin;
-    mesh->shape.skin_is_closed = mended->mending.is_closed;
+    mesh->shape.geometry = mesh->sized->geometry;
+    mesh->shape.surface = &mesh->sized->surface;
+    mesh->shape.surface_is_closed = mended->repairs.is_closed;
     note_mending(mesh, setup);
     return true;
 }

@@ -6,10 +6,10 @@ static bool prepare(void *entry, struct setup *setup)
     struct plane *plane = entry;
     if (!is_given(plane->normal.x))
         plane->normal = settings_up(setup->settings);
-    plane->shape.form =
-        (struct form){FORM_PLANE, .plane = {vec_normalize(plane->normal), plane->offset},
-                      .inner_radius = INFINITY, .outer_radius = INFINITY,
-                      .flat = settings_are_flat(setup->settings)};
+    plane->shape.geometry =
+        (struct geometry){GEOMETRY_PLANE, .plane = {vec_normalize(plane->normal), plane->offset},
+                          .inner_radius = INFINITY, .outer_radius = INFINITY,
+                          .flat = settings_are_flat(setup->settings)};
     return true;
 }
 

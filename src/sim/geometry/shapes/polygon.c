@@ -101,7 +101,7 @@ static bool prepare(void *entry, struct setup *setup)
     dvec3 half = vec_zero();
     for (uint32_t i = 0; i < shape->outline.count; i++)
         half = vec_max(half, vec_abs(shape->outline.items[i]));
-    shape->form = form_of_rect(half.x, half.y);
+    shape->geometry = geometry_of_rect(half.x, half.y);
     return true;
 }
 

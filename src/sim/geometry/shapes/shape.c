@@ -91,7 +91,7 @@ bool shapes_list_parts(const struct list *shapes, struct arena *arena, struct li
             part->position =
                 vec_add(shape->position, quat_rotate(shape->rotation, shape->parts[i].center));
             part->rotation = shape->rotation;
-            part->form = shape->parts[i].form;
+            part->geometry = shape->parts[i].geometry;
         }
     }
     return true;

@@ -18,12 +18,12 @@ struct shape {
     dquat rotation; /* the orientation, normalised */
     const struct material *own_material;
     struct material made_of;
-    struct form form;
+    struct geometry geometry;
 
     /* The true triangles of a hull, mesh or heightfield, whatever it collides as; otherwise NULL. A
      * closed skin faces away from the solid. A hull's has no tree. */
-    const struct surface *skin;
-    bool skin_is_closed;
+    const struct surface *surface;
+    bool surface_is_closed;
 
     /* What a polygon collides as, in place of `form`, which then only bounds it. */
     const struct convex_part *parts;

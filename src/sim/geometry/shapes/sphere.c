@@ -18,8 +18,9 @@ static bool prepare(void *entry, struct setup *setup)
 {
     struct sphere *sphere = entry;
     double r = sphere->radius;
-    sphere->shape.form = (struct form){FORM_BALL, r, .inner_radius = r, .outer_radius = r,
-                                       .flat = settings_are_flat(setup->settings)};
+    sphere->shape.geometry =
+        (struct geometry){GEOMETRY_BALL, r, .inner_radius = r, .outer_radius = r,
+                          .flat = settings_are_flat(setup->settings)};
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* A mesh's outline or surface, from indices in whatever winding. */
 #include <string.h>
 
-#include "sim/geometry/mesh/repair.h"
 #include "sim/geometry/mesh/outline.h"
+#include "sim/geometry/mesh/repair.h"
 #include "sim/geometry/soft_mesh/mesh.h"
 
 bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *key,
@@ -75,15 +75,15 @@ static bool add_wound(struct soft_mesh *mesh, struct setup *setup, const char *k
                               triangles[i].corners[0], triangles[i].corners[1],
                               triangles[i].corners[2]);
     }
-    struct mending mending = {0};
+    struct repairs repairs = {0};
     struct draft draft = {scratch,     vertices, triangles, (uint32_t)mesh->particles.count,
-                          given.count, &mending};
-    if (!draft_wind(&draft))
+                          given.count, &repairs};
+    if (!draft_orient(&draft))
         return false;
     for (uint32_t i = 0; i < given.count; i++)
         mesh_add_triangle(mesh, triangles[i].corners[0], triangles[i].corners[1],
                           triangles[i].corners[2]);
-    mesh->enclosing_count = mending.is_closed ? given.count : 0;
+    mesh->enclosing_count = repairs.is_closed ? given.count : 0;
     return true;
 }
 

@@ -73,15 +73,15 @@ enum { IN_FACE = 1, IN_LINE = 2, ON_SKIN = 4 };
 
 /* For each of the file's vertices and then of the skin's, the first of the file's at that place. */
 static const uint32_t *find_twins(struct import *import, struct point_array given,
-                                  const struct surface *skin)
+                                  const struct surface *surface)
 {
-    uint32_t total = given.count + skin->vertex_count;
+    uint32_t total = given.count + surface->vertex_count;
     dvec3 *both = ARENA_NEW(&import->scratch, dvec3, total);
     if (!both)
         return NULL;
     for (uint32_t i = 0; i < total; i++) /* the sum makes -0 into 0 */
-        both[i] =
-            vec_add(i < given.count ? given.items[i] : skin->vertices[i - given.count], vec_zero());
+        both[i] = vec_add(i < given.count ? given.items[i] : surface->vertices[i - given.count],
+                          vec_zero());
     return first_of_equals(&import->scratch, both, total, sizeof *both);
 }
 
@@ -89,10 +89,10 @@ static const uint32_t *find_twins(struct import *import, struct point_array give
  * them there, less those that it took out of a face. It gives the particle of each of the file's
  * vertices, and then of the skin's. */
 static const uint32_t *add_vertices(struct import *import, const struct raw_mesh *raw,
-                                    const struct surface *skin)
+                                    const struct surface *surface)
 {
-    uint32_t count = raw->vertices.count, total = count + skin->vertex_count;
-    const uint32_t *twin = find_twins(import, raw->vertices, skin);
+    uint32_t count = raw->vertices.count, total = count + surface->vertex_count;
+    const uint32_t *twin = find_twins(import, raw->vertices, surface);
     uint8_t *uses = ARENA_NEW(&import->scratch, uint8_t, count);
     uint32_t *particles = ARENA_NEW(&import->scratch, uint32_t, total);
     if (!twin || !uses || !particles)
@@ -188,29 +188,29 @@ static bool keep_rim(struct import *import)
 static bool add_raw_mesh(struct import *import, const struct raw_mesh *raw)
 {
     struct soft_mesh *mesh = import->mesh;
-    struct surface skin;
-    struct mending mending;
+    struct surface surface;
+    struct repairs repairs;
     bool flat = setup_is_flat(import->setup), mirrored = scale_mirrors(import->scale);
-    if (!mesh_mend(&import->scratch, raw, &skin, &mending))
+    if (!mesh_repair(&import->scratch, raw, &surface, &repairs))
         return false;
-    if (!skin.triangle_count && !raw->lines.count)
+    if (!surface.triangle_count && !raw->lines.count)
         return setup_fail(import->setup, import->key,
                           "this file has no face with an area, and no line");
     if (!mesh_begin(mesh, import->setup, import->key, raw->vertices.count))
         return false;
-    const uint32_t *particles = add_vertices(import, raw, &skin);
+    const uint32_t *particles = add_vertices(import, raw, &surface);
     if (!particles || (flat && !lay_flat(import)))
         return false;
     ARRAY_EACH(struct soft_particle, particle, mesh->particles)
         particle->rest = vec_mul(particle->rest, import->scale);
-    const uint32_t *of_skin = particles + raw->vertices.count;
-    for (uint32_t i = 0; i < skin.triangle_count; i++) {
-        const uint32_t *corners = skin.triangles[i].corners;
-        mesh_add_triangle(mesh, of_skin[corners[0]], of_skin[corners[1 + mirrored]],
-                          of_skin[corners[2 - mirrored]]);
+    const uint32_t *of_surface = particles + raw->vertices.count;
+    for (uint32_t i = 0; i < surface.triangle_count; i++) {
+        const uint32_t *corners = surface.triangles[i].corners;
+        mesh_add_triangle(mesh, of_surface[corners[0]], of_surface[corners[1 + mirrored]],
+                          of_surface[corners[2 - mirrored]]);
     }
     mesh_join_edges(mesh);
-    mesh->enclosing_count = mending.is_closed ? skin.triangle_count : 0;
+    mesh->enclosing_count = repairs.is_closed ? surface.triangle_count : 0;
     return (!flat || keep_rim(import)) && add_lines(import, raw->lines, particles);
 }
 

@@ -8,14 +8,14 @@ struct lattice {
 
     /* Along X, Y and Z. */
     dvec3 extent;
-    uint32_t counts[3], strides[3];
+    uint32_t counts[3], displacements[3];
     /* The axes along which there is more than one particle. */
     int axes[3], axis_count;
 };
 
 static uint32_t place_of(const struct lattice *lattice, uint32_t particle, int axis)
 {
-    return particle / lattice->strides[axis] % lattice->counts[axis];
+    return particle / lattice->displacements[axis] % lattice->counts[axis];
 }
 
 static void add_particles(struct lattice *lattice, uint32_t count, bool encloses)
@@ -42,7 +42,7 @@ static void join_later_neighbours(struct lattice *lattice, uint32_t particle)
         for (int axis = 0; axis < 3; axis++) {
             uint32_t place = place_of(lattice, particle, axis) + steps[axis] - 1;
             within &= place < lattice->counts[axis];
-            other += place * lattice->strides[axis];
+            other += place * lattice->displacements[axis];
         }
         if (within)
             mesh_join(&lattice->mesh, particle, other);
@@ -52,7 +52,7 @@ static void join_later_neighbours(struct lattice *lattice, uint32_t particle)
 /* It faces along u x v. The diagonals alternate, so that it folds as readily either way. */
 static void add_face(struct lattice *lattice, uint32_t origin, int u, int v)
 {
-    uint32_t along = lattice->strides[u], up = lattice->strides[v];
+    uint32_t along = lattice->displacements[u], up = lattice->displacements[v];
     for (uint32_t j = 0; j + 1 < lattice->counts[v]; j++) {
         for (uint32_t i = 0; i + 1 < lattice->counts[u]; i++) {
             uint32_t at = origin + i * along + j * up, k = (i + j) % 2;
@@ -67,9 +67,9 @@ static void add_outline(struct lattice *lattice)
 {
     uint32_t at = 0;
     for (int side = 0; side < 4; side++) {
-        uint32_t stride = lattice->strides[side % 2];
+        uint32_t displacement = lattice->displacements[side % 2];
         for (uint32_t i = 1; i < lattice->counts[side % 2]; i++) {
-            uint32_t next = side < 2 ? at + stride : at - stride;
+            uint32_t next = side < 2 ? at + displacement : at - displacement;
             mesh_add_segment(&lattice->mesh, at, next);
             at = next;
         }
@@ -88,7 +88,7 @@ static void add_boundary(struct lattice *lattice, bool flat)
     for (int axis = 0; lattice->axis_count == 3 && axis < 3; axis++) {
         int u = (axis + 1) % 3, v = (axis + 2) % 3;
         add_face(lattice, 0, v, u);
-        add_face(lattice, (lattice->counts[axis] - 1) * lattice->strides[axis], u, v);
+        add_face(lattice, (lattice->counts[axis] - 1) * lattice->displacements[axis], u, v);
     }
 }
 
@@ -117,7 +117,8 @@ static bool read_axes(struct lattice *lattice, struct setup *setup, const int *o
         return false;
     for (int axis = 0; axis < 3; axis++) {
         lattice->counts[axis] = (uint32_t)counts[axis];
-        lattice->strides[axis] = axis ? lattice->strides[axis - 1] * lattice->counts[axis - 1] : 1;
+        lattice->displacements[axis] =
+            axis ? lattice->displacements[axis - 1] * lattice->counts[axis - 1] : 1;
         if (counts[axis] > 1)
             lattice->axes[lattice->axis_count++] = axis;
     }
@@ -128,7 +129,7 @@ static bool build(struct lattice *lattice, struct setup *setup)
 {
     struct soft_mesh *mesh = &lattice->mesh;
     bool flat = setup_is_flat(setup), encloses = lattice->axis_count == (flat ? 2 : 3);
-    uint32_t count = lattice->strides[2] * lattice->counts[2];
+    uint32_t count = lattice->displacements[2] * lattice->counts[2];
     add_particles(lattice, count, encloses);
     for (uint32_t i = 0; i < count; i++)
         join_later_neighbours(lattice, i);

@@ -1,7 +1,7 @@
 #include "sim/nbody/tree/cells.h"
 
 /* The smaller child gets at least about this part of the leaves, which bounds the tree's depth. */
-enum { LEAST_SHARE = 16 };
+enum { MIN_SHARE = 16 };
 
 struct cut {
     int axis;
@@ -68,7 +68,7 @@ void cell_split(struct cell *cell, struct sorted_point *sorted)
     size_t below = partition(points, cell->count, cut, false);
 
     /* The cut moves to the nearest whole number of leaves. */
-    size_t all = leaves_for(cell->count), least = (all + LEAST_SHARE - 1) / LEAST_SHARE;
+    size_t all = leaves_for(cell->count), least = (all + MIN_SHARE - 1) / MIN_SHARE;
     size_t leaves = (below + LEAF / 2) / LEAF;
     leaves = leaves < least ? least : leaves > all - least ? all - least : leaves;
     uint32_t count = (uint32_t)leaves * LEAF;

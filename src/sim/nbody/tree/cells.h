@@ -5,9 +5,9 @@
 
 #include <stdint.h>
 
+#include "sim/math/vec.h"
 #include "sim/nbody/tree/terms.h"
 #include "sim/nbody/tree/tree.h"
-#include "sim/math/vec.h"
 
 enum { LEAF = 16, PADDED_TERMS = (TERMS + 3) / 4 * 4 };
 

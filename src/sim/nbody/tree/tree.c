@@ -110,7 +110,7 @@ static void finish_branch(const struct job *job, const struct cell *root)
     }
 }
 
-static void finish_branches(void *context, struct span_of_work span)
+static void finish_branches(void *context, struct work_range span)
 {
     const struct job *job = context;
     for (size_t i = span.first; i < span.end; i++)
@@ -136,8 +136,8 @@ void tree_sum(const struct points *points, struct tree_settings settings, void *
 #pragma omp single
     build(&job, job.tree.cells);
     list_branches(&job);
-    tournament_play(
-        (struct tournament){job.branch_count, (const char *)job.branches, branches_meet, &job},
+    pair_schedule_play(
+        (struct pair_schedule){job.branch_count, (const char *)job.branches, branches_meet, &job},
         threads);
     parallel_blocks(threads, job.branch_count, 1, finish_branches, &job);
 }

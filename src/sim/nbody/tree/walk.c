@@ -2,7 +2,7 @@
 
 #include "sim/nbody/tree/series.h"
 
-static const double most_weighting = 3;
+static const double max_weighting = 3;
 
 struct walk {
     const struct gravity_tree *tree;
@@ -13,7 +13,7 @@ struct walk {
  * a cell counts as wider when it faces a much heavier one. */
 static double width_facing(const struct cell *cell, const struct cell *other)
 {
-    return cell->radius * scalar_min(scalar_max(other->heft / cell->heft, 1), most_weighting);
+    return cell->radius * scalar_min(scalar_max(other->heft / cell->heft, 1), max_weighting);
 }
 
 /* Two cells' offsets seldom line up, so the narrower counts by half. But the series converges only

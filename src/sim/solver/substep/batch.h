@@ -26,7 +26,7 @@ struct lane_point {
     struct lane_row row;
     float8 start_gap, gap; /* beyond what is held: see excess_violation */
     float8 held;
-    float8 coupling[MOST_POINTS - 1]; /* its rate from a unit impulse at each earlier point */
+    float8 coupling[MAX_POINTS - 1]; /* its rate from a unit impulse at each earlier point */
 };
 
 struct lane_friction {
@@ -44,7 +44,7 @@ struct contact_batch {
 
     vec8 along_normal[2];
     float8 release; /* 1/s: of what is held */
-    struct lane_point point[MOST_POINTS];
+    struct lane_point point[MAX_POINTS];
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;
@@ -57,8 +57,8 @@ struct contact_batch {
     struct lane_friction rolling[3];
 
     /* In the world's axes, and not read in the sub-steps. */
-    vec8 normal, apart, arm[MOST_POINTS]; /* preparing moves the arms to the middle of the step */
-    vec8 drag;                            /* the impulse of friction to start from */
+    vec8 normal, apart, arm[MAX_POINTS]; /* preparing moves the arms to the middle of the step */
+    vec8 drag;                           /* the impulse of friction to start from */
     float8 twist; /* and its moment about the normal through the first centre */
     float8 size, approach;
     float8 is_lossy;   /* 1 if its restitution is less than that, or else 0 */
@@ -66,9 +66,9 @@ struct contact_batch {
     float8 rounding;   /* the radius of the shape that carries the points */
     float8 on_second;  /* 1 if that is the second, or else 0 */
     vec8 center, tangents[2];
-    float8 lever;                  /* the mean distance of the load from the centre */
-    float8 projected[2];           /* m: along the tangents, before the sub-steps */
-    float8 last_push[MOST_POINTS]; /* see rebound.c */
+    float8 lever;                 /* the mean distance of the load from the centre */
+    float8 projected[2];          /* m: along the tangents, before the sub-steps */
+    float8 last_push[MAX_POINTS]; /* see rebound.c */
 
     /* From finishing. */
     float8 depth, creep;   /* m */
@@ -118,7 +118,7 @@ struct joint_batch {
     float8 motor_work; /* times a sub-step */
     vec8 apart;
     double arrest[LANES]; /* J: see row_sums */
-    struct lane_joint_row rows[MOST_JOINT_ROWS];
+    struct lane_joint_row rows[MAX_JOINT_ROWS];
 };
 
 /* Preparing makes the rows from the fields in the world's axes, the gaps and the impulses to start
@@ -170,13 +170,13 @@ struct sweep {
 
 /* The first two take the first two passes. */
 void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspace,
-                                         struct span_of_work span, struct sweep sweep);
+                                         struct work_range span, struct sweep sweep);
 void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace,
-                                       struct span_of_work span, struct sweep sweep);
+                                       struct work_range span, struct sweep sweep);
 void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace,
-                                       struct span_of_work span, struct sweep sweep);
+                                       struct work_range span, struct sweep sweep);
 void LANES_NAME(joint_batches_solve)(const struct substep_workspace *workspace,
-                                     struct span_of_work span, struct sweep sweep);
+                                     struct work_range span, struct sweep sweep);
 
 /* One pass over all the batches, colour by colour. */
 void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct worker worker,
@@ -185,7 +185,7 @@ void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct
 void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, struct worker worker);
 /* After the sub-steps: sets the workspace's rebounds. */
 void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
-                                                 struct span_of_work span);
+                                                 struct work_range span);
 
 /* A soft row takes the impulse mass_share (impulse - mass (rate + bias_rate error)). */
 struct softness {
@@ -216,30 +216,31 @@ LANES_INLINE float8 projected_share(float8 release)
     return float8_select(release > 0, float8_all(1), float8_all(0));
 }
 
-struct screw8 {
+struct spatial8 {
     vec8 linear, angular;
 };
 
 /* Each slot's float8 lies `stride` of them after the one before. */
-LANES_INLINE struct screw8 screw8_gather(const float8 *first, size_t stride, const uint32_t *slots)
+LANES_INLINE struct spatial8 spatial8_gather(const float8 *first, size_t displacement,
+                                             const uint32_t *slots)
 {
     float8 m[6];
-    float8_gather_six(m, first, stride, slots);
-    return (struct screw8){{m[0], m[1], m[2]}, {m[3], m[4], m[5]}};
+    float8_gather_six(m, first, displacement, slots);
+    return (struct spatial8){{m[0], m[1], m[2]}, {m[3], m[4], m[5]}};
 }
 
-LANES_INLINE void screw8_scatter(float8 *first, size_t stride, const uint32_t *slots,
-                                 struct screw8 screw)
+LANES_INLINE void spatial8_scatter(float8 *first, size_t displacement, const uint32_t *slots,
+                                   struct spatial8 spatial)
 {
-    const float8 m[] = {screw.linear.x,  screw.linear.y,  screw.linear.z,
-                        screw.angular.x, screw.angular.y, screw.angular.z};
-    float8_scatter_six(m, first, stride, slots);
+    const float8 m[] = {spatial.linear.x,  spatial.linear.y,  spatial.linear.z,
+                        spatial.angular.x, spatial.angular.y, spatial.angular.z};
+    float8_scatter_six(m, first, displacement, slots);
 }
 
 /* What the nodes at one end of a batch are like. */
 struct ends8 {
     struct mobility8 root;
-    struct screw8 velocity, acceleration;
+    struct spatial8 velocity, acceleration;
 };
 
 LANES_INLINE struct ends8 ends8_gather(const struct substep_workspace *workspace,
@@ -247,11 +248,11 @@ LANES_INLINE struct ends8 ends8_gather(const struct substep_workspace *workspace
 {
     enum { STRIDE = sizeof(struct node_constants) / sizeof(float8) };
     const struct node_constants *constants = workspace->constants.items;
-    struct screw8 first = screw8_gather(&constants->root[0], STRIDE, nodes);
-    struct screw8 second = screw8_gather(&constants->root[1], STRIDE, nodes);
+    struct spatial8 first = spatial8_gather(&constants->root[0], STRIDE, nodes);
+    struct spatial8 second = spatial8_gather(&constants->root[1], STRIDE, nodes);
     return (struct ends8){{first.linear, {first.angular, second.linear, second.angular}},
-                          screw8_gather(&constants->velocity, STRIDE, nodes),
-                          screw8_gather(&constants->acceleration, STRIDE, nodes)};
+                          spatial8_gather(&constants->velocity, STRIDE, nodes),
+                          spatial8_gather(&constants->acceleration, STRIDE, nodes)};
 }
 
 /* As mobility_weigh does. */
@@ -262,8 +263,8 @@ LANES_INLINE vec8 mobility8_weigh_turn(const struct mobility8 *mobility, vec8 tu
         mobility->rows[2], turn.z);
 }
 
-LANES_INLINE float8 row_rate(const struct lane_row *row, const struct screw8 *a,
-                             const struct screw8 *b)
+LANES_INLINE float8 row_rate(const struct lane_row *row, const struct spatial8 *a,
+                             const struct spatial8 *b)
 {
     return vec8_dot(row->turn[0], a->angular) + vec8_dot(row->turn[1], b->angular);
 }
@@ -278,19 +279,20 @@ LANES_INLINE float8 row_free_change(const struct lane_row *row, float8 time)
     return row_free_rate(row, 0.5F * time) * time;
 }
 
-LANES_INLINE float8 linear_rate(const vec8 *along, const struct screw8 *a, const struct screw8 *b)
+LANES_INLINE float8 linear_rate(const vec8 *along, const struct spatial8 *a,
+                                const struct spatial8 *b)
 {
     return vec8_dot(along[0], a->linear) + vec8_dot(along[1], b->linear);
 }
 
-LANES_INLINE void row_apply(const struct lane_row *row, struct screw8 *a, struct screw8 *b,
+LANES_INLINE void row_apply(const struct lane_row *row, struct spatial8 *a, struct spatial8 *b,
                             float8 impulse)
 {
     a->angular = vec8_add_scaled(a->angular, row->turn[0], impulse);
     b->angular = vec8_add_scaled(b->angular, row->turn[1], impulse);
 }
 
-LANES_INLINE void linear_apply(const vec8 *along, struct screw8 *a, struct screw8 *b,
+LANES_INLINE void linear_apply(const vec8 *along, struct spatial8 *a, struct spatial8 *b,
                                float8 impulse)
 {
     a->linear = vec8_add_scaled(a->linear, along[0], impulse);

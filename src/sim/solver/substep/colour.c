@@ -20,7 +20,7 @@ static uint8_t take_colour(struct substep_workspace *workspace, const uint32_t n
 /* Within a colour the items keep their order by stretches, and so stay near their neighbours.
  * Within a stretch those of a sort go together, so that few rows idle, and the sorts run up and
  * down in turn. */
-enum { SORTS = MOST_POINTS, MAX_STRETCHES = 32, MIN_STRETCH_BITS = 10 };
+enum { SORTS = MAX_POINTS, MAX_STRETCHES = 32, MIN_STRETCH_BITS = 10 };
 
 static uint32_t bin_of(const struct lane_item *item, size_t place, int bits)
 {
@@ -85,10 +85,11 @@ static void list_items(struct substepping job)
     }
     for (uint32_t i = 0; i < island->contacts.count; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
-        for (uint8_t patch = 0; edge->contact->live && patch < edge->contact->patch_count;
-             patch++) {
-            struct lane_item item = {i, patch, take_colour(workspace, edge->node),
-                                     (uint8_t)island_patches(island, edge->contact)[patch].count};
+        for (uint8_t manifold = 0; edge->contact->live && manifold < edge->contact->manifold_count;
+             manifold++) {
+            struct lane_item item = {
+                i, manifold, take_colour(workspace, edge->node),
+                (uint8_t)island_manifolds(island, edge->contact)[manifold].count};
             ARRAY_APPEND(&island->arena, workspace->contacts.items, item);
         }
     }

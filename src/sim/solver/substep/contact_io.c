@@ -8,12 +8,14 @@ static inline double rounding_of(const struct solver_island *island,
 {
     const struct collider *collider =
         &island->model->colliders.items[edge->contact->collider[side]];
-    const struct form *form = collider->form;
-    if (form->kind != FORM_CYLINDER)
-        return form->kind == FORM_BALL || form->kind == FORM_CAPSULE ? form->radius : 0;
+    const struct geometry *geometry = collider->geometry;
+    if (geometry->kind != GEOMETRY_CYLINDER)
+        return geometry->kind == GEOMETRY_BALL || geometry->kind == GEOMETRY_CAPSULE
+                   ? geometry->radius
+                   : 0;
     dquat axes = quat_mul(island->bodies.items[edge->node[side]].orientation, collider->rotation);
     double along = vec_dot(normal, quat_rotate(axes, vec_axis(1)));
-    return form->radius * sqrt(scalar_max(1 - along * along, 0));
+    return geometry->radius * sqrt(scalar_max(1 - along * along, 0));
 }
 
 static void load_ends(struct substepping job, struct contact_batch *batch, int lane,
@@ -29,10 +31,10 @@ static void load_ends(struct substepping job, struct contact_batch *batch, int l
 static void load_lane(struct substepping job, size_t index, int lane, const struct lane_item *item)
 {
     static const struct contact idle_contact = {.size = 1};
-    static const struct patch idle_patch = {.normal.y = 1};
+    static const struct contact_manifold idle_manifold = {.normal.y = 1};
     struct contact_batch *batch = &job.workspace->contact_batches.items[index];
     const struct contact *contact = &idle_contact;
-    const struct patch *patch = &idle_patch;
+    const struct contact_manifold *manifold = &idle_manifold;
     if (item->index == NO_INDEX) {
         lane_set_ends(&batch->ends, lane, job, index, NULL);
         batch->rounding[lane] = batch->on_second[lane] = 0;
@@ -40,9 +42,9 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     } else {
         const struct island_contact *edge = &job.island->contacts.items[item->index];
         contact = edge->contact;
-        patch = &island_patches(job.island, contact)[item->patch];
+        manifold = &island_manifolds(job.island, contact)[item->manifold];
         lane_set_ends(&batch->ends, lane, job, index, edge->node);
-        load_ends(job, batch, lane, edge, patch->normal);
+        load_ends(job, batch, lane, edge, manifold->normal);
     }
 
     double h = job.workspace->h;
@@ -50,29 +52,29 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     bool sliding = false;
     for (int i = 0; i < batch->points; i++) {
         static const struct contact_point missing = {.gap = FAR_OFF};
-        const struct contact_point *point = i < patch->count ? &patch->points[i] : &missing;
+        const struct contact_point *point = i < manifold->count ? &manifold->points[i] : &missing;
         vec8_set(&batch->arm[i], lane, point->arm);
         batch->point[i].start_gap[lane] = (float)point->gap;
-        batch->point[i].row.impulse[lane] = (float)(point->push * h);
+        batch->point[i].row.impulse[lane] = (float)(point->normal_force * h);
         drag = vec_add_scaled(drag, point->friction, h);
         moment = vec_add(moment, vec_cross(point->arm, point->friction));
         sliding |= point->sliding;
     }
-    vec8_set(&batch->normal, lane, patch->normal);
+    vec8_set(&batch->normal, lane, manifold->normal);
     vec8_set(&batch->drag, lane, drag);
-    batch->release[lane] = release_rate(job, contact_release, contact->born_deep);
-    batch->twist[lane] = (float)((patch->twist + vec_dot(moment, patch->normal)) * h);
+    batch->release[lane] = release_rate(job, contact_release, contact->initial_overlap);
+    batch->twist[lane] = (float)((manifold->twist + vec_dot(moment, manifold->normal)) * h);
     batch->size[lane] = (float)contact->size;
     batch->is_lossy[lane] = (float)(contact->restitution < 1);
-    batch->slip[lane] = sliding ? (float)contact->size : patch->slip;
-    batch->approach[lane] = patch->approach;
+    batch->slip[lane] = sliding ? (float)contact->size : manifold->slip;
+    batch->approach[lane] = manifold->approach;
     batch->sliding_friction[lane] = (float)contact->friction;
     batch->static_friction[lane] = (float)contact->static_friction;
     if (!batch->rolls)
         return;
     batch->rolling_friction[lane] = (float)contact->rolling_friction;
     for (int axis = 0; axis < 3; axis++)
-        batch->rolling[axis].row.impulse[lane] = (float)(patch->rolling.at[axis] * h);
+        batch->rolling[axis].row.impulse[lane] = (float)(manifold->rolling.at[axis] * h);
 }
 
 /* A batch's contacts lie far apart, and waiting for each in turn would cost more than solving it.
@@ -85,12 +87,13 @@ static void prefetch_batch(struct substepping job, size_t batch)
     const struct lane_item *items = &kind->lanes.items[LANES * batch];
     for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
         const struct contact *contact = job.island->contacts.items[items[lane].index].contact;
-        prefetch(&island_patches(job.island, contact)[items[lane].patch],
-                 offsetof(struct patch, points) + items[lane].sort * sizeof(struct contact_point));
+        prefetch(&island_manifolds(job.island, contact)[items[lane].manifold],
+                 offsetof(struct contact_manifold, points) +
+                     items[lane].sort * sizeof(struct contact_point));
     }
 }
 
-void substep_load_contacts(struct substepping job, struct span_of_work span)
+void substep_load_contacts(struct substepping job, struct work_range span)
 {
     struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {
@@ -115,9 +118,9 @@ static struct anchor_impulse total_normal(const struct contact_batch *batch, int
     dvec3 normal = vec8_get(&batch->normal, lane);
     struct anchor_impulse total = {.lateness = vec_scale(normal, batch->timed[0][lane])};
     for (int i = 0; i < batch->points; i++)
-        total.impulse = screw_add_scaled(
+        total.impulse = spatial_add_scaled(
             total.impulse,
-            (struct screw){normal, vec_cross(vec8_get(&batch->arm[i], lane), normal)},
+            (struct spatial){normal, vec_cross(vec8_get(&batch->arm[i], lane), normal)},
             batch->point[i].row.total[lane]);
     return total;
 }
@@ -125,7 +128,7 @@ static struct anchor_impulse total_normal(const struct contact_batch *batch, int
 static struct anchor_impulse total_friction(const struct contact_batch *batch, int lane)
 {
     struct anchor_impulse total = {0};
-    struct screw *impulse = &total.impulse;
+    struct spatial *impulse = &total.impulse;
     for (int i = 0; i < 2; i++) {
         dvec3 tangent = vec8_get(&batch->tangents[i], lane);
         impulse->linear =
@@ -142,31 +145,32 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
 
 /* The points share the friction as they share the load, and the twist has the rest of its moment.
  */
-static void keep_forces(const struct contact_batch *batch, int lane, struct patch *patch,
-                        double per_second)
+static void keep_forces(const struct contact_batch *batch, int lane,
+                        struct contact_manifold *manifold, double per_second)
 {
     double load = 0;
-    for (int i = 0; i < patch->count; i++)
-        load += patch->points[i].push = batch->point[i].row.impulse[lane] * per_second;
+    for (int i = 0; i < manifold->count; i++)
+        load += manifold->points[i].normal_force = batch->point[i].row.impulse[lane] * per_second;
     dvec3 friction = vec_zero();
     double per_load = load > 0 ? per_second / load : 0;
     for (int i = 0; i < 2; i++)
         friction = vec_add_scaled(friction, vec8_get(&batch->tangents[i], lane),
                                   batch->friction[i].row.impulse[lane] * per_load);
     dvec3 moment = vec_scale(vec8_get(&batch->center, lane), load);
-    for (int i = 0; i < patch->count; i++) {
-        struct contact_point *point = &patch->points[i];
-        moment = vec_add_scaled(moment, vec8_get(&batch->arm[i], lane), -point->push);
-        point->friction = vec_scale(friction, point->push);
+    for (int i = 0; i < manifold->count; i++) {
+        struct contact_point *point = &manifold->points[i];
+        moment = vec_add_scaled(moment, vec8_get(&batch->arm[i], lane), -point->normal_force);
+        point->friction = vec_scale(friction, point->normal_force);
         point->fresh = true;
         point->sliding = false;
     }
-    patch->twist = batch->friction[2].row.impulse[lane] * batch->lever[lane] * (float)per_second +
-                   (float)vec_dot(vec_cross(moment, friction), patch->normal);
-    patch->slip = batch->slip[lane];
-    patch->approach = batch->approach[lane];
+    manifold->twist =
+        batch->friction[2].row.impulse[lane] * batch->lever[lane] * (float)per_second +
+        (float)vec_dot(vec_cross(moment, friction), manifold->normal);
+    manifold->slip = batch->slip[lane];
+    manifold->approach = batch->approach[lane];
     for (int axis = 0; batch->rolls && axis < 3; axis++)
-        patch->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] * per_second;
+        manifold->rolling.at[axis] = batch->rolling[axis].row.impulse[lane] * per_second;
 }
 
 static void store_lane(struct substepping job, const struct contact_batch *batch, int lane,
@@ -175,11 +179,11 @@ static void store_lane(struct substepping job, const struct contact_batch *batch
     const struct solver_island *island = job.island;
     const struct island_contact *edge = &island->contacts.items[item->index];
     const struct contact *contact = edge->contact;
-    struct patch *patch = &island_patches(island, contact)[item->patch];
-    double approach = scalar_max(patch->approach, batch->approach[lane]);
-    keep_forces(batch, lane, patch, 1 / (double)job.workspace->h);
+    struct contact_manifold *manifold = &island_manifolds(island, contact)[item->manifold];
+    double approach = scalar_max(manifold->approach, batch->approach[lane]);
+    keep_forces(batch, lane, manifold, 1 / (double)job.workspace->h);
     double per_size = 1 / width_of(contact->size);
-    sums->blow = scalar_max(sums->blow, approach * per_size);
+    sums->shock = scalar_max(sums->shock, approach * per_size);
     sums->sliding += batch->sliding_work[lane];
     sums->contact_arrest += batch->is_lossy[lane] * batch->arrest[lane];
     sums->stored += batch->stored[lane];
@@ -192,7 +196,7 @@ static void store_lane(struct substepping job, const struct contact_batch *batch
         substep_book_anchor(job, edge->node, total_friction(batch, lane), &sums->friction);
 }
 
-void substep_store_contacts(struct substepping job, struct span_of_work span, struct row_sums *sums)
+void substep_store_contacts(struct substepping job, struct work_range span, struct row_sums *sums)
 {
     struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {

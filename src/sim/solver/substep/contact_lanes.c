@@ -7,7 +7,7 @@ LANES_INLINE int friction_rows(int points)
     return points > 1 ? 3 : 2;
 }
 
-LANES_INLINE void warm(const struct contact_batch *batch, struct screw8 *a, struct screw8 *b)
+LANES_INLINE void warm(const struct contact_batch *batch, struct spatial8 *a, struct spatial8 *b)
 {
     for (const struct lane_point *point = batch->point; point < batch->point + batch->points;
          point++) {
@@ -26,12 +26,12 @@ LANES_INLINE void warm(const struct contact_batch *batch, struct screw8 *a, stru
  *
  * The points hear of each other through their couplings, and not through the bodies, so that the
  * processor can work on several at once. */
-LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct screw8 *a,
-                                 struct screw8 *b, float8 time, float8 per_second,
+LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct spatial8 *a,
+                                 struct spatial8 *b, float8 time, float8 per_second,
                                  const struct softness *soft)
 {
     const float8 zero = float8_all(0);
-    float8 opening = linear_rate(batch->along_normal, a, b), changes[MOST_POINTS];
+    float8 opening = linear_rate(batch->along_normal, a, b), changes[MAX_POINTS];
 #pragma GCC unroll 4
     for (int i = 0; i < count; i++) {
         struct lane_point *point = &batch->point[i];
@@ -65,20 +65,21 @@ LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct 
     return load;
 }
 
-LANES_INLINE float8 solve_normals(struct contact_batch *batch, struct screw8 *a, struct screw8 *b,
-                                  float8 time, float8 per_second, const struct softness *soft)
+LANES_INLINE float8 solve_normals(struct contact_batch *batch, struct spatial8 *a,
+                                  struct spatial8 *b, float8 time, float8 per_second,
+                                  const struct softness *soft)
 {
     return batch->points == 1   ? solve_points(batch, 1, a, b, time, per_second, soft)
            : batch->points == 2 ? solve_points(batch, 2, a, b, time, per_second, soft)
            : batch->points == 3 ? solve_points(batch, 3, a, b, time, per_second, soft)
-                                : solve_points(batch, MOST_POINTS, a, b, time, per_second, soft);
+                                : solve_points(batch, MAX_POINTS, a, b, time, per_second, soft);
 }
 
 LANES_INLINE void measure_gaps(struct contact_batch *batch,
                                const struct substep_workspace *workspace, float8 time)
 {
-    struct screw8 a = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[0]);
-    struct screw8 b = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[1]);
+    struct spatial8 a = spatial8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[0]);
+    struct spatial8 b = spatial8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[1]);
     float8 released = batch->release * time;
     float8 rise = linear_rate(batch->along_normal, &a, &b);
     for (struct lane_point *point = batch->point; point < batch->point + batch->points; point++)
@@ -122,7 +123,7 @@ LANES_INLINE float8 solve_ball(struct contact_batch *batch, struct lane_friction
     return speed;
 }
 
-LANES_INLINE void solve_rolling(struct contact_batch *batch, struct screw8 *a, struct screw8 *b,
+LANES_INLINE void solve_rolling(struct contact_batch *batch, struct spatial8 *a, struct spatial8 *b,
                                 float8 time, float8 load, bool last)
 {
     float8 rates[3];
@@ -135,8 +136,8 @@ LANES_INLINE void solve_rolling(struct contact_batch *batch, struct screw8 *a, s
 }
 
 /* Soft rows give a little before they hold, so static friction lasts for a short slip. */
-LANES_INLINE float8 solve_friction(struct contact_batch *batch, int count, struct screw8 *a,
-                                   struct screw8 *b, float8 time, float8 load, bool last)
+LANES_INLINE float8 solve_friction(struct contact_batch *batch, int count, struct spatial8 *a,
+                                   struct spatial8 *b, float8 time, float8 load, bool last)
 {
     float8 rates[3];
 #pragma GCC unroll 3
@@ -181,7 +182,7 @@ LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, e
 }
 
 void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace,
-                                       struct span_of_work span, struct sweep sweep)
+                                       struct work_range span, struct sweep sweep)
 {
     const struct softness soft = softness_of(contact_damping, workspace->h);
     const float8 per_second = float8_all(1 / workspace->h), time = float8_all(sweep.time);
@@ -194,8 +195,8 @@ void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace
             prefetch_rows(batch + 1, batch->points, sweep.pass);
         if (sweep.pass == PASS_VELOCITY && sweep.first)
             measure_gaps(batch, workspace, time);
-        struct screw8 a = screw8_gather(motion, 2, batch->ends.slot[0]),
-                      b = screw8_gather(motion, 2, batch->ends.slot[1]);
+        struct spatial8 a = spatial8_gather(motion, 2, batch->ends.slot[0]),
+                        b = spatial8_gather(motion, 2, batch->ends.slot[1]);
         if (sweep.pass == PASS_WARM) {
             warm(batch, &a, &b);
         } else if (sweep.pass == PASS_POSITION) {
@@ -210,7 +211,7 @@ void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace
             if (sweep.last)
                 end_substep(batch, load, speed, from_middle, workspace->h);
         }
-        screw8_scatter(motion, 2, batch->ends.slot[0], a);
-        screw8_scatter(motion, 2, batch->ends.slot[1], b);
+        spatial8_scatter(motion, 2, batch->ends.slot[0], a);
+        spatial8_scatter(motion, 2, batch->ends.slot[1], b);
     }
 }

@@ -18,7 +18,7 @@ struct point_path {
 LANES_INLINE struct point_path trace_point(const struct contact_batch *batch,
                                            const struct ends8 *ends, vec8 arm, float8 half_step)
 {
-    const struct screw8 *a = &ends[0].velocity, *b = &ends[1].velocity;
+    const struct spatial8 *a = &ends[0].velocity, *b = &ends[1].velocity;
     vec8 relative = vec8_sub(a->linear, b->linear);
     vec8 inward = vec8_scale(batch->normal, batch->rounding);
     vec8 arm_rate = vec8_select(
@@ -65,7 +65,7 @@ static void find_center(struct contact_batch *batch)
         load += batch->point[i].row.impulse;
     }
     batch->was_loaded = load;
-    float8 weights[MOST_POINTS], sum = float8_all(0), per_load = float8_inverse(load);
+    float8 weights[MAX_POINTS], sum = float8_all(0), per_load = float8_inverse(load);
     vec8 center = {0};
     for (int i = 0; i < batch->points; i++) {
         const struct lane_point *point = &batch->point[i];
@@ -186,22 +186,22 @@ void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
     prepare_friction(batch, ends, workspace);
 }
 
-LANES_INLINE float8 tangent_change(const struct contact_batch *batch, int i, const struct screw8 *a,
-                                   const struct screw8 *b)
+LANES_INLINE float8 tangent_change(const struct contact_batch *batch, int i,
+                                   const struct spatial8 *a, const struct spatial8 *b)
 {
     return linear_rate(batch->along_tangent[i], a, b) + row_rate(&batch->friction[i].row, a, b);
 }
 
 void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspace,
-                                         struct span_of_work span, struct sweep sweep)
+                                         struct work_range span, struct sweep sweep)
 {
     const struct softness soft = softness_of(contact_damping, workspace->h);
     const float8 zero = float8_all(0);
     float8 *shifts = &workspace->motions.items->shift;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
-        struct screw8 a = screw8_gather(shifts, 2, batch->ends.slot[0]),
-                      b = screw8_gather(shifts, 2, batch->ends.slot[1]);
+        struct spatial8 a = spatial8_gather(shifts, 2, batch->ends.slot[0]),
+                        b = spatial8_gather(shifts, 2, batch->ends.slot[1]);
         for (struct lane_point *point = batch->point; point < batch->point + batch->points;
              point++) {
             struct lane_row *row = &point->row;
@@ -223,8 +223,8 @@ void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspa
                 batch->projected[k] = tangent_change(batch, k, &a, &b);
             continue;
         }
-        screw8_scatter(shifts, 2, batch->ends.slot[0], a);
-        screw8_scatter(shifts, 2, batch->ends.slot[1], b);
+        spatial8_scatter(shifts, 2, batch->ends.slot[0], a);
+        spatial8_scatter(shifts, 2, batch->ends.slot[1], b);
     }
 }
 
@@ -232,8 +232,8 @@ void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspa
 static float8 stuck_slip(const struct contact_batch *batch,
                          const struct substep_workspace *workspace)
 {
-    struct screw8 a = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[0]);
-    struct screw8 b = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[1]);
+    struct spatial8 a = spatial8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[0]);
+    struct spatial8 b = spatial8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[1]);
     float8 square = float8_all(0);
     for (int i = 0; i < 2; i++) {
         const struct lane_row *row = &batch->friction[i].row;

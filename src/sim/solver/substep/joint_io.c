@@ -19,8 +19,8 @@ static double motor_bound(const struct solver_island *island, const struct islan
     dvec3 origin = island->bodies.items[joint->node[0]].position;
     EACH_BODY(body, island) {
         mass += body->dynamics->mass;
-        load += vec_size(body->load.linear);
-        reach = scalar_max(reach, vec_size(vec_sub(body->position, origin)));
+        load += vec_norm1(body->load.linear);
+        reach = scalar_max(reach, vec_norm1(vec_sub(body->position, origin)));
     }
     double lever = motor->type->is_angular ? reach : 1;
     double speed = fabs(joint->cache->motor_speed) * lever;
@@ -105,14 +105,14 @@ static void load_lane(struct substepping job, struct joint_batch *batch, int lan
         bare ? vec(forces[0], forces[1], forces[2]) : load_by_rows(job, batch, lane, joint);
     double urgency = scalar_square(island_joint_error(joint) / island_accuracy(job.island));
     batch->release[lane] = release_rate(
-        job, scalar_clamp(joint_release * urgency, joint_release, 1), joint->cache->born_strained);
+        job, scalar_clamp(joint_release * urgency, joint_release, 1), joint->cache->initial_strain);
     vec8_set(&tie->impulse, lane, vec_scale(force, job.workspace->h));
     vec8_set(&tie->arm[0], lane, pose->arm[0]);
     vec8_set(&tie->arm[1], lane, pose->arm[1]);
     vec8_set(&tie->start_gap, lane, pose->gap);
 }
 
-void substep_load_joints(struct substepping job, struct span_of_work span)
+void substep_load_joints(struct substepping job, struct work_range span)
 {
     struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {
@@ -183,7 +183,7 @@ static void note_tie_arrest(struct substepping job, const struct joint_batch *ba
 {
     const struct lane_tie *tie = &batch->tie;
     bool ranged = tie->is_line[lane] > 0 && tie->least[lane] < tie->most[lane];
-    if (!ranged && !job.island->jolted && joint->cache->approach == 0)
+    if (!ranged && !job.island->velocity_reset && joint->cache->approach == 0)
         return;
     const struct joint_pose *pose = &joint->view.pose;
     const struct free_flight *flights = job.workspace->flights.items;
@@ -192,23 +192,23 @@ static void note_tie_arrest(struct substepping job, const struct joint_batch *ba
                                    flights[joint->node[1]].velocity, pose->arm[0], pose->apart);
     dvec3 along = vec_normalize(tie->is_line[lane] > 0 ? pose->gap : rate);
     note_arrest(arrest, vec_length(impulse),
-                ranged || job.island->jolted ? fabs(vec_dot(rate, along)) : 0);
+                ranged || job.island->velocity_reset ? fabs(vec_dot(rate, along)) : 0);
 }
 
 /* Returns the impulse of the rows beside the tie, about the first centre. */
-static struct screw store_rows(struct substepping job, const struct joint_batch *batch, int lane,
-                               const struct island_joint *joint, struct arrest *arrest,
-                               struct row_sums *sums)
+static struct spatial store_rows(struct substepping job, const struct joint_batch *batch, int lane,
+                                 const struct island_joint *joint, struct arrest *arrest,
+                                 struct row_sums *sums)
 {
     const struct joint *kind = joint->view.joint;
     double per_second = 1 / (double)job.workspace->h;
-    struct screw impulse = {0};
+    struct spatial impulse = {0};
     for (int i = 0; i < batch->own_rows[lane]; i++) {
         const struct lane_joint_row *row = &batch->rows[i];
-        struct screw axis = {vec8_get(&row->linear, lane), vec8_get(&row->turn, lane)};
+        struct spatial axis = {vec8_get(&row->linear, lane), vec8_get(&row->turn, lane)};
         double force = row->row.impulse[lane] * per_second, total = row->row.total[lane];
         joint->cache->forces[batch->tie_rows[lane] + i] = force;
-        impulse = screw_add_scaled(impulse, axis, total);
+        impulse = spatial_add_scaled(impulse, axis, total);
         if (row->is_motor[lane] > 0) {
             sums->saturated |= !is_given(kind->motor->most) && force != 0 &&
                                fabsf(row->row.impulse[lane]) == row->high[lane];
@@ -220,7 +220,7 @@ static struct screw store_rows(struct substepping job, const struct joint_batch 
         sums->stored += fabs(force) * (violation + fabsf(row->held[lane]));
         solver_error_raise(&sums->error, job.island, joint->node,
                            violation * lever / width_of(kind->thickness), false);
-        if (limit || job.island->jolted) {
+        if (limit || job.island->velocity_reset) {
             double fall = sqrt(2 * scalar_max(row->start_error[lane], 0) *
                                scalar_max(-row->row.free_acceleration[lane], 0));
             note_arrest(arrest, total / lever, (fabsf(row->row.free_rate[lane]) + fall) * lever);
@@ -246,23 +246,23 @@ static void store_lane(struct substepping job, struct joint_batch *batch, int la
 
     struct arrest arrest = {0};
     note_tie_arrest(job, batch, lane, joint, &arrest);
-    struct screw impulse = store_rows(job, batch, lane, joint, &arrest, sums);
+    struct spatial impulse = store_rows(job, batch, lane, joint, &arrest, sums);
     double speed = scalar_max(arrest.speed, cache->approach);
     cache->approach = scalar_max(arrest.speed, cache->approach * job.workspace->lingering);
     if (cache->approach * job.workspace->tick < job.workspace->accuracy * kind->thickness)
         cache->approach = 0;
     sums->joint_arrest += batch->arrest[lane] = arrest.impulse * speed;
-    sums->blow = scalar_max(sums->blow, speed / width_of(kind->thickness));
+    sums->shock = scalar_max(sums->shock, speed / width_of(kind->thickness));
 
-    struct joint_books *books = &joint->result.books;
+    struct joint_ledger *booked = &joint->result.booked;
     dvec3 tied = vec8_get(&batch->tie.total, lane);
-    books->impulse = screw_add_scaled(
-        books->impulse,
-        (struct screw){vec_add(impulse.linear, tied),
-                       vec_sub(impulse.angular, vec_cross(pose->arm[0], impulse.linear))},
+    booked->impulse = spatial_add_scaled(
+        booked->impulse,
+        (struct spatial){vec_add(impulse.linear, tied),
+                         vec_sub(impulse.angular, vec_cross(pose->arm[0], impulse.linear))},
         1);
     double work = batch->motor_work[lane] * per_second;
-    books->account.work += work;
+    booked->account.work += work;
     sums->driven += work;
 
     int anchor = island_is_anchor(island, joint->node[1]);
@@ -270,19 +270,19 @@ static void store_lane(struct substepping job, struct joint_batch *batch, int la
         return;
     /* The tie's impulse passes through the anchor's point. */
     const struct free_flight *flights = job.workspace->flights.items;
-    const struct screw *own = &flights[joint->node[anchor]].velocity;
+    const struct spatial *own = &flights[joint->node[anchor]].velocity;
     dvec3 drift = vec_sub(vec_add(own->linear, vec_cross(own->angular, pose->arm[anchor])),
                           flights[joint->node[0]].velocity.linear);
     dvec3 arm = vec_add_scaled(anchor ? vec_sub(pose->arm[0], pose->gap) : pose->arm[0], drift,
                                island->h / 2);
-    impulse = screw_add_scaled(impulse, (struct screw){tied, vec_cross(arm, tied)}, 1);
+    impulse = spatial_add_scaled(impulse, (struct spatial){tied, vec_cross(arm, tied)}, 1);
     struct account given = {0};
     sums->driven += substep_book_anchor(job, joint->node, (struct anchor_impulse){impulse}, &given);
-    account_merge(&books->account, &given);
+    account_merge(&booked->account, &given);
     account_merge(&sums->joints, &given);
 }
 
-void substep_store_joints(struct substepping job, struct span_of_work span, struct row_sums *sums)
+void substep_store_joints(struct substepping job, struct work_range span, struct row_sums *sums)
 {
     const struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {
@@ -299,7 +299,7 @@ void substep_book_joint_arrests(struct substepping job, double share)
     for (size_t i = 0; i < workspace->joints.lanes.count; i++) {
         uint32_t index = workspace->joints.lanes.items[i].index;
         if (index != NO_INDEX)
-            job.island->joints.items[index].result.books.account.work -=
+            job.island->joints.items[index].result.booked.account.work -=
                 share * workspace->joint_batches.items[i / LANES].arrest[i % LANES];
     }
 }

@@ -20,13 +20,14 @@ LANES_INLINE vec8 unweigh_turn(const struct joint_batch *batch, int side, vec8 t
                  : times_rows(batch->roots[side].rows, turn);
 }
 
-LANES_INLINE void screw8_add_scaled(struct screw8 *sum, const struct screw8 *term, float scale)
+LANES_INLINE void spatial8_add_scaled(struct spatial8 *sum, const struct spatial8 *term,
+                                      float scale)
 {
     sum->linear = vec8_add_scaled(sum->linear, term->linear, float8_all(scale));
     sum->angular = vec8_add_scaled(sum->angular, term->angular, float8_all(scale));
 }
 
-LANES_INLINE void follow_rows(struct joint_batch *batch, const struct screw8 *shifts, float8 time)
+LANES_INLINE void follow_rows(struct joint_batch *batch, const struct spatial8 *shifts, float8 time)
 {
     for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count; row++) {
         float8 error =
@@ -42,15 +43,15 @@ LANES_INLINE void follow_rows(struct joint_batch *batch, const struct screw8 *sh
  * and along the old line. RATTLE wants the second half at the new, which keeps the energy to second
  * order, and the next warm start wants all of it there. */
 LANES_INLINE void follow(struct joint_batch *batch, const struct substep_workspace *workspace,
-                         struct screw8 *const *motion, float8 time, bool round)
+                         struct spatial8 *const *motion, float8 time, bool round)
 {
     struct lane_tie *tie = &batch->tie;
-    struct screw8 shifts[2], moved[2] = {0};
+    struct spatial8 shifts[2], moved[2] = {0};
     vec8 arms[2], moves[2], departures[2], old = tie->impulse;
     tie_apply(batch, &moved[0], &moved[1], vec8_scale(old, float8_all(-1)), round);
 #pragma GCC unroll 2
     for (int side = 0; side < 2; side++) {
-        shifts[side] = screw8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[side]);
+        shifts[side] = spatial8_gather(&workspace->motions.items->shift, 2, batch->ends.slot[side]);
         vec8 spin = vec8_add_scaled(tie->spin[side], tie->spin_rate[side], 0.5F * time);
         vec8 turn =
             vec8_add_scaled(unweigh_turn(batch, side, shifts[side].angular, round), spin, time);
@@ -75,10 +76,10 @@ LANES_INLINE void follow(struct joint_batch *batch, const struct substep_workspa
 #pragma GCC unroll 2
     for (int side = 0; side < 2; side++) {
         float8 *starts = &workspace->gains.items->start;
-        struct screw8 start = screw8_gather(starts, 2, batch->ends.slot[side]);
-        screw8_add_scaled(motion[side], &moved[side], 0.5F);
-        screw8_add_scaled(&start, &moved[side], -0.5F);
-        screw8_scatter(starts, 2, batch->ends.slot[side], start);
+        struct spatial8 start = spatial8_gather(starts, 2, batch->ends.slot[side]);
+        spatial8_add_scaled(motion[side], &moved[side], 0.5F);
+        spatial8_add_scaled(&start, &moved[side], -0.5F);
+        spatial8_scatter(starts, 2, batch->ends.slot[side], start);
     }
     if (!round)
         follow_rows(batch, shifts, time);
@@ -114,7 +115,7 @@ LANES_INLINE float8 solve_line(const struct lane_tie *tie, vec8 rate, float8 per
     return float8_max(push, zero) + float8_min(pull, zero);
 }
 
-LANES_INLINE void solve_tie(struct joint_batch *batch, struct screw8 *a, struct screw8 *b,
+LANES_INLINE void solve_tie(struct joint_batch *batch, struct spatial8 *a, struct spatial8 *b,
                             float8 per_second, const struct softness *soft, bool round)
 {
     struct lane_tie *tie = &batch->tie;
@@ -133,8 +134,8 @@ LANES_INLINE void solve_tie(struct joint_batch *batch, struct screw8 *a, struct 
     tie->impulse = impulse;
 }
 
-LANES_INLINE void solve_rows(struct joint_batch *batch, int count, struct screw8 *a,
-                             struct screw8 *b, float8 time, float8 per_second,
+LANES_INLINE void solve_rows(struct joint_batch *batch, int count, struct spatial8 *a,
+                             struct spatial8 *b, float8 time, float8 per_second,
                              const struct softness *soft)
 {
     for (int i = count; i-- > 0;) {
@@ -158,8 +159,8 @@ LANES_INLINE void solve_batch(struct joint_batch *batch, const struct substep_wo
     const float8 per_second = float8_all(1 / workspace->h), time = float8_all(sweep.time);
     float8 *motion = sweep.pass == PASS_WARM ? &workspace->gains.items->gain
                                              : &workspace->motions.items->velocity;
-    struct screw8 a = screw8_gather(motion, 2, batch->ends.slot[0]),
-                  b = screw8_gather(motion, 2, batch->ends.slot[1]);
+    struct spatial8 a = spatial8_gather(motion, 2, batch->ends.slot[0]),
+                    b = spatial8_gather(motion, 2, batch->ends.slot[1]);
     int rows = round ? 0 : batch->row_count;
     if (sweep.pass == PASS_WARM) {
         tie_apply(batch, &a, &b, batch->tie.impulse, round);
@@ -172,7 +173,7 @@ LANES_INLINE void solve_batch(struct joint_batch *batch, const struct substep_wo
         solve_tie(batch, &a, &b, per_second, soft, round);
     } else {
         if (sweep.first)
-            follow(batch, workspace, (struct screw8 *const[]){&a, &b}, time, round);
+            follow(batch, workspace, (struct spatial8 *const[]){&a, &b}, time, round);
         solve_rows(batch, rows, &a, &b, time, per_second, NULL);
         solve_tie(batch, &a, &b, per_second, NULL, round);
         if (sweep.last) {
@@ -181,12 +182,12 @@ LANES_INLINE void solve_batch(struct joint_batch *batch, const struct substep_wo
                 batch->rows[row].row.total += batch->rows[row].row.impulse;
         }
     }
-    screw8_scatter(motion, 2, batch->ends.slot[0], a);
-    screw8_scatter(motion, 2, batch->ends.slot[1], b);
+    spatial8_scatter(motion, 2, batch->ends.slot[0], a);
+    spatial8_scatter(motion, 2, batch->ends.slot[1], b);
 }
 
 void LANES_NAME(joint_batches_solve)(const struct substep_workspace *workspace,
-                                     struct span_of_work span, struct sweep sweep)
+                                     struct work_range span, struct sweep sweep)
 {
     const struct softness soft = softness_of(joint_damping, workspace->h);
     for (size_t i = span.first; i < span.end; i++) {

@@ -88,7 +88,7 @@ void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
 }
 
 /* A range that is slack is left out, and is held afterward if this stretches it. */
-static void project_tie(struct joint_batch *batch, struct screw8 *a, struct screw8 *b)
+static void project_tie(struct joint_batch *batch, struct spatial8 *a, struct spatial8 *b)
 {
     const struct lane_tie *tie = &batch->tie;
     vec8 miss = vec8_add_scaled(tie_rate(batch, a, b, batch->round), tie->held,
@@ -104,7 +104,8 @@ static void project_tie(struct joint_batch *batch, struct screw8 *a, struct scre
     tie_apply(batch, a, b, vec8_scale(push, float8_all(-(float)joint_relaxation)), batch->round);
 }
 
-static void project_row(struct lane_joint_row *row, float8 miss, struct screw8 *a, struct screw8 *b)
+static void project_row(struct lane_joint_row *row, float8 miss, struct spatial8 *a,
+                        struct spatial8 *b)
 {
     const float8 zero = float8_all(0);
     mask8 limit = row->low == 0;
@@ -117,14 +118,14 @@ static void project_row(struct lane_joint_row *row, float8 miss, struct screw8 *
 }
 
 void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace,
-                                       struct span_of_work span, struct sweep sweep)
+                                       struct work_range span, struct sweep sweep)
 {
     const struct softness soft = softness_of(joint_damping, workspace->h);
     float8 *shifts = &workspace->motions.items->shift;
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &workspace->joint_batches.items[i];
-        struct screw8 a = screw8_gather(shifts, 2, batch->ends.slot[0]),
-                      b = screw8_gather(shifts, 2, batch->ends.slot[1]);
+        struct spatial8 a = spatial8_gather(shifts, 2, batch->ends.slot[0]),
+                        b = spatial8_gather(shifts, 2, batch->ends.slot[1]);
         for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count;
              row++) {
             float8 change = linear_rate(row->along, &a, &b) + row_rate(&row->row, &a, &b);
@@ -140,7 +141,7 @@ void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace
             continue;
         }
         project_tie(batch, &a, &b);
-        screw8_scatter(shifts, 2, batch->ends.slot[0], a);
-        screw8_scatter(shifts, 2, batch->ends.slot[1], b);
+        spatial8_scatter(shifts, 2, batch->ends.slot[0], a);
+        spatial8_scatter(shifts, 2, batch->ends.slot[1], b);
     }
 }

@@ -11,14 +11,14 @@
 #include "sim/solver/substep/batch.h"
 
 void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
-                                                 struct span_of_work span)
+                                                 struct work_range span)
 {
     const float8 *velocities = &workspace->motions.items->velocity;
     const float still = rigid_tolerance * (float)graze_depth / workspace->tick;
     for (size_t i = span.first; i < span.end; i++) {
         const struct contact_batch *batch = &workspace->contact_batches.items[i];
-        struct screw8 a = screw8_gather(velocities, 2, batch->ends.slot[0]),
-                      b = screw8_gather(velocities, 2, batch->ends.slot[1]);
+        struct spatial8 a = spatial8_gather(velocities, 2, batch->ends.slot[0]),
+                        b = spatial8_gather(velocities, 2, batch->ends.slot[1]);
         float8 opening = linear_rate(batch->along_normal, &a, &b) - still * batch->size;
         float8 rebound = float8_all(0);
         for (int k = 0; k < batch->points; k++) {
@@ -82,7 +82,7 @@ static void update_joints(struct joint_batch *batch, struct update update, float
 static void update_impulses(const struct substep_workspace *workspace, struct worker worker,
                             struct update update)
 {
-    struct span_of_work span = worker_share(worker, 0, workspace->contact_batches.count);
+    struct work_range span = worker_share(worker, 0, workspace->contact_batches.count);
     for (size_t i = span.first; i < span.end; i++)
         update_contacts(&workspace->contact_batches.items[i], update);
     span = worker_share(worker, 0, workspace->joint_batches.count);
@@ -93,7 +93,7 @@ static void update_impulses(const struct substep_workspace *workspace, struct wo
 static void update_pushes(const struct substep_workspace *workspace, struct worker worker,
                           struct update update)
 {
-    struct span_of_work span = worker_share(worker, 0, workspace->contact_batches.count);
+    struct work_range span = worker_share(worker, 0, workspace->contact_batches.count);
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
         for (int k = 0; k < batch->points; k++)
@@ -114,7 +114,7 @@ static void extrapolate(const struct substep_workspace *workspace, struct worker
     const struct update update = {1, momentum};
     worker_wait(worker);
     (pass == PASS_PROJECT ? update_pushes : update_impulses)(workspace, worker, update);
-    struct span_of_work bodies = worker_share(worker, 0, workspace->body_count);
+    struct work_range bodies = worker_share(worker, 0, workspace->body_count);
     for (size_t i = bodies.first; i < bodies.end; i++) {
         struct slot_gain *slot = &workspace->gains.items[i];
         update_one(unknown_of(workspace, i, pass), &slot->start, update);
@@ -159,7 +159,7 @@ static void iterate(struct substep_workspace *workspace, struct worker worker, e
 void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, struct worker worker)
 {
     iterate(workspace, worker, PASS_PROJECT);
-    struct span_of_work bodies = worker_share(worker, 0, workspace->body_count);
+    struct work_range bodies = worker_share(worker, 0, workspace->body_count);
     for (size_t i = bodies.first; i < bodies.end; i++)
         workspace->gains.items[i] = (struct slot_gain){0};
 }

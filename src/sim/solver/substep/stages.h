@@ -14,11 +14,10 @@ struct substepping {
 bool substep_colour(struct substepping job);
 
 /* Each of these takes a run of batches. */
-void substep_load_contacts(struct substepping job, struct span_of_work span);
-void substep_store_contacts(struct substepping job, struct span_of_work span,
-                            struct row_sums *sums);
-void substep_load_joints(struct substepping job, struct span_of_work span);
-void substep_store_joints(struct substepping job, struct span_of_work span, struct row_sums *sums);
+void substep_load_contacts(struct substepping job, struct work_range span);
+void substep_store_contacts(struct substepping job, struct work_range span, struct row_sums *sums);
+void substep_load_joints(struct substepping job, struct work_range span);
+void substep_store_joints(struct substepping job, struct work_range span, struct row_sums *sums);
 
 /* Adds each patch's impulse to its contact's. */
 void substep_total_contacts(struct substepping job);
@@ -46,8 +45,8 @@ static inline float release_rate(struct substepping job, double share, bool was_
 
 /* An impulse between an anchor and a body, as the first of the two ends feels it. */
 struct anchor_impulse {
-    struct screw impulse; /* about the first end's centre, in the middle of the step */
-    dvec3 lateness;       /* the sum of each part of it times how long after the middle it came */
+    struct spatial impulse; /* about the first end's centre, in the middle of the step */
+    dvec3 lateness;         /* the sum of each part of it times how long after the middle it came */
 };
 
 /* Books what the anchor gave the body, and returns the work of the anchor's own motion. */

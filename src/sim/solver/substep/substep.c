@@ -16,10 +16,10 @@ static inline void slot_set(float8 *slot, dvec3 linear, dvec3 angular)
     halves[1] = (float4){(float)angular.y, (float)angular.z};
 }
 
-static inline struct screw screw_of_slot(const float8 *slot)
+static inline struct spatial spatial_of_slot(const float8 *slot)
 {
-    return (struct screw){vec((*slot)[0], (*slot)[1], (*slot)[2]),
-                          vec((*slot)[3], (*slot)[4], (*slot)[5])};
+    return (struct spatial){vec((*slot)[0], (*slot)[1], (*slot)[2]),
+                            vec((*slot)[3], (*slot)[4], (*slot)[5])};
 }
 
 /* Its inertia is the same in the world's axes however it turns, or its locks fix the axes. */
@@ -56,9 +56,9 @@ static struct free_flight fly_freely(const struct island_body *body, double h)
 {
     const struct dynamics *dynamics = body->dynamics;
     double clock = dynamics->time_scale;
-    struct free_flight flight = {screw_scale(body->velocity, clock), .end = body->orientation};
-    struct screw load =
-        screw_scale(screw_add_scaled(body->load, body->soft_load, 1), clock * clock);
+    struct free_flight flight = {spatial_scale(body->velocity, clock), .end = body->orientation};
+    struct spatial load =
+        spatial_scale(spatial_add_scaled(body->load, body->soft_load, 1), clock * clock);
     dvec3 spin = flight.velocity.angular;
     drift_rotation(dynamics, &flight.end, &spin, h);
     flight.middle = halfway(body->orientation, flight.end);
@@ -80,15 +80,15 @@ static struct free_flight drive(const struct solver_island *island, uint32_t nod
 {
     const struct island_body *body = &island->bodies.items[node];
     const struct anchor_path *path = &island->anchors.items[node - island->body_count];
-    struct screw start = island_velocity(island, node),
-                 end = screw_scale(path->velocity, body->dynamics->time_scale);
-    struct screw change = screw_add_scaled(end, start, -1);
-    return (struct free_flight){screw_add_scaled(path->mean, change, -0.5),
-                                screw_scale(change, 1 / island->h),
+    struct spatial start = island_velocity(island, node),
+                   end = spatial_scale(path->velocity, body->dynamics->time_scale);
+    struct spatial change = spatial_add_scaled(end, start, -1);
+    return (struct free_flight){spatial_add_scaled(path->mean, change, -0.5),
+                                spatial_scale(change, 1 / island->h),
                                 halfway(body->orientation, path->orientation), path->orientation};
 }
 
-__attribute__((flatten)) static void load_nodes(void *context, struct span_of_work span)
+__attribute__((flatten)) static void load_nodes(void *context, struct work_range span)
 {
     const struct substepping *job = context;
     const struct solver_island *island = job->island;
@@ -118,7 +118,7 @@ double substep_book_anchor(struct substepping job, const uint32_t node[2],
     for (int side = 0; side < 2; side++)
         centers[side] = vec_add_scaled(island->bodies.items[node[side]].position,
                                        flights[node[side]].velocity.linear, island->h / 2);
-    struct screw impulse = screw_scale(given.impulse, anchor ? 1 : -1);
+    struct spatial impulse = spatial_scale(given.impulse, anchor ? 1 : -1);
     dvec3 lateness = vec_scale(given.lateness, anchor ? 1 : -1);
     account_add(
         account, centers[0], impulse.linear,
@@ -126,14 +126,14 @@ double substep_book_anchor(struct substepping job, const uint32_t node[2],
 
     impulse.angular =
         vec_add(impulse.angular, vec_cross(vec_sub(centers[0], centers[anchor]), impulse.linear));
-    double work = screw_dot(impulse, island_step_velocity(island, node[anchor])) +
+    double work = spatial_dot(impulse, island_step_velocity(island, node[anchor])) +
                   vec_dot(lateness, flights[node[anchor]].acceleration.linear);
     account->work += work;
     return work;
 }
 
-static struct span_of_work slice_of(const struct substep_workspace *workspace,
-                                    const struct lane_items *kind, int colour, size_t slice)
+static struct work_range slice_of(const struct substep_workspace *workspace,
+                                  const struct lane_items *kind, int colour, size_t slice)
 {
     return worker_share((struct worker){(int)slice, workspace->slices}, kind->colour_start[colour],
                         kind->colour_start[colour + 1]);
@@ -145,14 +145,14 @@ static int slice_colours(const struct substep_workspace *workspace)
     return workspace->slices > 1 ? COLOURS + 1 : 1;
 }
 
-static struct span_of_work batches_of(const struct substep_workspace *workspace,
-                                      const struct lane_items *kind, int colour, size_t slice)
+static struct work_range batches_of(const struct substep_workspace *workspace,
+                                    const struct lane_items *kind, int colour, size_t slice)
 {
     return workspace->slices > 1 ? slice_of(workspace, kind, colour, slice)
-                                 : (struct span_of_work){0, kind->colour_start[COLOURS + 1]};
+                                 : (struct work_range){0, kind->colour_start[COLOURS + 1]};
 }
 
-static void load_slice(void *context, struct span_of_work slice)
+static void load_slice(void *context, struct work_range slice)
 {
     struct substepping job = *(const struct substepping *)context;
     const struct substep_workspace *workspace = job.workspace;
@@ -163,7 +163,7 @@ static void load_slice(void *context, struct span_of_work slice)
     }
 }
 
-static void store_slice(void *context, struct span_of_work slice)
+static void store_slice(void *context, struct work_range slice)
 {
     struct substepping job = *(const struct substepping *)context;
     const struct substep_workspace *workspace = job.workspace;
@@ -192,7 +192,7 @@ static struct row_sums sum_slices(const struct substep_workspace *workspace)
         all.stored += sums->stored;
         solver_error_merge(&all.error, sums->error);
         solver_error_merge(&all.slip, sums->slip);
-        all.blow = scalar_max(all.blow, sums->blow);
+        all.shock = scalar_max(all.shock, sums->shock);
         all.saturated |= sums->saturated;
     }
     return all;
@@ -208,7 +208,7 @@ struct gains {
 
 struct moving {
     struct substepping job;
-    struct gains gains[MOST_PARTS];
+    struct gains gains[MAX_PARTS];
 };
 
 static void move_body(struct substepping job, uint32_t node, struct gains *gains)
@@ -218,29 +218,29 @@ static void move_body(struct substepping job, uint32_t node, struct gains *gains
     const struct free_flight *flight = &job.workspace->flights.items[node];
     const struct slot_motion *motion = &job.workspace->motions.items[node];
     double h = job.island->h, clock = dynamics->time_scale;
-    struct screw change = mobility_move(&flight->mobility, screw_of_slot(&motion->velocity));
-    struct screw departure = mobility_move(&flight->mobility, screw_of_slot(&motion->shift));
-    struct screw move = screw_add_scaled(
-        departure, screw_add_scaled(flight->velocity, flight->acceleration, h / 2), h);
-    struct account held = island_holdings(body);
+    struct spatial change = mobility_move(&flight->mobility, spatial_of_slot(&motion->velocity));
+    struct spatial departure = mobility_move(&flight->mobility, spatial_of_slot(&motion->shift));
+    struct spatial move = spatial_add_scaled(
+        departure, spatial_add_scaled(flight->velocity, flight->acceleration, h / 2), h);
+    struct account held = island_momenta(body);
     dvec3 middle = vec_add_scaled(body->position, move.linear, 0.5);
 
     dquat orientation = nudge(flight->end, departure.angular);
-    body->velocity = screw_add_scaled(body->velocity,
-                                      screw_add_scaled(change, flight->acceleration, h), 1 / clock);
+    body->velocity = spatial_add_scaled(
+        body->velocity, spatial_add_scaled(change, flight->acceleration, h), 1 / clock);
     body->velocity.angular =
         carry_spin(dynamics, body->velocity.angular, flight->middle, orientation);
     island_move(body, move.linear, orientation);
-    island_note_reaction(body, screw_scale(change, 1 / clock), h);
-    body->path.velocities = screw_add_scaled(body->path.velocities, move, 1 / clock);
+    island_note_reaction(body, spatial_scale(change, 1 / clock), h);
+    body->path.velocities = spatial_add_scaled(body->path.velocities, move, 1 / clock);
     body->path.positions = vec_add_scaled(body->path.positions, vec_sub(middle, body->origin), h);
 
-    struct account gain = island_holdings(body);
+    struct account gain = island_momenta(body);
     gains->before += held.work;
     gains->after += gain.work;
-    struct screw load = screw_add_scaled(body->load, body->soft_load, 1);
-    struct account loads = {screw_dot(load, move)};
-    gains->turnover += fabs(loads.work) + gain.work * body->stride.angle;
+    struct spatial load = spatial_add_scaled(body->load, body->soft_load, 1);
+    struct account loads = {spatial_dot(load, move)};
+    gains->turnover += fabs(loads.work) + gain.work * body->displacement.angle;
     account_add(&loads, middle, vec_scale(load.linear, h * clock),
                 dynamics->rotates ? vec_scale(load.angular, h * clock) : vec_zero());
     account_merge(&held, &loads);
@@ -249,7 +249,7 @@ static void move_body(struct substepping job, uint32_t node, struct gains *gains
     gains->work += gain.work * clock;
 }
 
-__attribute__((flatten)) static void move_bodies(void *context, struct span_of_work span)
+__attribute__((flatten)) static void move_bodies(void *context, struct work_range span)
 {
     struct moving *moving = context;
     struct gains gains = {0};
@@ -359,7 +359,7 @@ struct substep_outcome substep_advance(struct solver_island *island,
     workspace->iterations = (int)island->model->settings.solver.iterations;
     workspace->step = (float)island->h;
     workspace->tick = (float)island->model->settings.dt;
-    workspace->lingering = (float)scalar_max(1 - (double)substeps / BLOW_SPAN, 0);
+    workspace->lingering = (float)scalar_max(1 - (double)substeps / SHOCK_SPAN, 0);
     workspace->h = (float)(island->h / substeps);
     workspace->accuracy = (float)island_accuracy(island);
     if (!substep_colour(job) || !allocate(job))
@@ -385,7 +385,7 @@ struct substep_outcome substep_advance(struct solver_island *island,
     island->infeasible = sums.saturated;
     island->system.work +=
         LANES * (double)batches * (2 * substeps * workspace->iterations + workspace->rigid_passes);
-    struct substep_outcome outcome = {sums.error, sums.slip, sums.blow,
+    struct substep_outcome outcome = {sums.error, sums.slip, sums.shock,
                                       scalar_max(gains.before, gains.after), gains.turnover};
     outcome.rebounded = rebounded;
     book_work(job, &sums, gains, plan.credit, &outcome);

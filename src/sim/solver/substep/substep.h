@@ -36,7 +36,7 @@ struct node_constants {
 
 /* The same in double. */
 struct free_flight {
-    struct screw velocity, acceleration;
+    struct spatial velocity, acceleration;
     dquat middle, end; /* its orientations */
     struct mobility mobility;
 };
@@ -44,9 +44,9 @@ struct free_flight {
 /* A patch or a joint, as the colouring sees it. */
 struct lane_item {
     uint32_t index; /* among the island's contacts or joints; NO_INDEX in a lane that idles */
-    uint8_t patch;
+    uint8_t manifold;
     uint8_t colour;
-    uint8_t sort; /* from 1 to MOST_POINTS: items of a sort share batches */
+    uint8_t sort; /* from 1 to MAX_POINTS: items of a sort share batches */
 };
 
 /* The items of one kind. */
@@ -64,7 +64,7 @@ struct row_sums {
     double contact_arrest, joint_arrest;
     double stored; /* J: force times violation */
     struct solver_error error, slip;
-    double blow; /* 1/s: the fastest approach that a row has stopped, in sizes */
+    double shock; /* 1/s: the fastest approach that a row has stopped, in sizes */
     bool saturated;
 };
 
@@ -100,7 +100,7 @@ struct substep_workspace {
 struct substep_outcome {
     struct solver_error error; /* as the linearised rows see it */
     struct solver_error slip;  /* the part of that which no shapes show: of stuck contacts */
-    double blow;               /* see row_sums */
+    double shock;              /* see row_sums */
     double kinetic;            /* J: the more of before and after */
     double
         turnover; /* J: the size of the loads' work, and the kinetic energy of each radian turned */

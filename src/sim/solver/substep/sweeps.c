@@ -4,12 +4,12 @@
  * warm-starts every row at once, for one addition a body. */
 #include "sim/solver/substep/batch.h"
 
-static struct span_of_work share_of(const struct lane_items *kind, int colour, struct worker worker)
+static struct work_range share_of(const struct lane_items *kind, int colour, struct worker worker)
 {
     size_t first = kind->colour_start[colour], end = kind->colour_start[colour + 1];
     if (worker.count > 1 && colour < COLOURS)
         return worker_share(worker, first, end);
-    return (struct span_of_work){first, worker.index == 0 ? end : first};
+    return (struct work_range){first, worker.index == 0 ? end : first};
 }
 
 static bool has_colour(const struct lane_items *kind, int colour)
@@ -53,7 +53,7 @@ void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
     struct substep_workspace *workspace = context;
     struct slot_motion *motions = workspace->motions.items;
     struct slot_gain *gains = workspace->gains.items;
-    struct span_of_work slots = worker_share(worker, 0, workspace->body_count);
+    struct work_range slots = worker_share(worker, 0, workspace->body_count);
     const float h = workspace->h;
     if (workspace->rebounded)
         LANES_NAME(substep_project_rigidly)(workspace, worker);

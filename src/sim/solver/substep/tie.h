@@ -42,8 +42,8 @@ LANES_INLINE vec8 moment_of(const struct lane_tie *tie, int side, vec8 impulse, 
     return round ? vec8_cross(tie->lever[side], impulse) : rows_times(tie->levers[side], impulse);
 }
 
-LANES_INLINE vec8 point_rate(const struct joint_batch *batch, int side, const struct screw8 *motion,
-                             bool round)
+LANES_INLINE vec8 point_rate(const struct joint_batch *batch, int side,
+                             const struct spatial8 *motion, bool round)
 {
     const struct lane_tie *tie = &batch->tie;
     return vec8_add(vec8_mul(linear_root(batch, side, round), motion->linear),
@@ -125,13 +125,13 @@ LANES_INLINE void set_free_rates(struct lane_tie *tie, const vec8 *arms, const v
         half_substep);
 }
 
-LANES_INLINE vec8 tie_rate(const struct joint_batch *batch, const struct screw8 *a,
-                           const struct screw8 *b, bool round)
+LANES_INLINE vec8 tie_rate(const struct joint_batch *batch, const struct spatial8 *a,
+                           const struct spatial8 *b, bool round)
 {
     return vec8_sub(point_rate(batch, 0, a, round), point_rate(batch, 1, b, round));
 }
 
-LANES_INLINE void tie_apply(const struct joint_batch *batch, struct screw8 *a, struct screw8 *b,
+LANES_INLINE void tie_apply(const struct joint_batch *batch, struct spatial8 *a, struct spatial8 *b,
                             vec8 impulse, bool round)
 {
     a->linear = vec8_add(a->linear, vec8_mul(linear_root(batch, 0, round), impulse));

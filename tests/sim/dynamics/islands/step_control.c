@@ -83,7 +83,7 @@ TEST_ROWS(a_structure_stays_put_when_substeps_take_over, COUNT_OF(structures))
     format_into(path, sizeof path, "tests/cases/large/%s.yaml", structures[row]);
     struct world *world = start_on(load_shipped(path, "%s", "world.duration=1"), machine_detect(1));
     ck_assert(world_step(world));
-    world->stepper->standstill.reached = false;
+    world->stepper->steady_state.reached = false;
     finish_by_substeps(prefer_substeps(world));
     for (uint32_t body = 0; body < world->model->body_count; body++)
         assert_near(vec_length(vec_sub(world->state->bodies.position[body],

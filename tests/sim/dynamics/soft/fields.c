@@ -20,13 +20,13 @@
 #define BALL (4 * PI / 3 * 1e-3)
 
 /* The force, and the torque about the origin. */
-static struct screw total_load(const struct world *world)
+static struct spatial total_load(const struct world *world)
 {
     struct account sum = {0};
     for (uint32_t i = world->model->rigid_count; i < world->model->body_count; i++)
-        account_add(&sum, world->state->bodies.position[i], world->stepper->loading.net[i].linear,
-                    vec_zero());
-    return (struct screw){sum.impulse, sum.angular_impulse};
+        account_add(&sum, world->state->bodies.position[i],
+                    world->stepper->accumulator.net[i].linear, vec_zero());
+    return (struct spatial){sum.impulse, sum.angular_impulse};
 }
 
 static const struct {
@@ -91,7 +91,7 @@ static const struct {
 
 TEST_ROWS(a_field_gives_a_soft_body_its_whole_force_and_torque, COUNT_OF(totals))
 {
-    struct screw total = total_load(start("%s", totals[row].scene));
+    struct spatial total = total_load(start("%s", totals[row].scene));
     for (int axis = 0; axis < 3; axis++) {
         assert_near(total.linear.at[axis], totals[row].force[axis], 1e-9);
         assert_near(total.angular.at[axis], totals[row].torque[axis], 1e-9);
@@ -104,10 +104,10 @@ TEST(buoyancy_is_a_pressure_on_the_wet_sides)
 {
     struct world *world = start("world: {dimensions: 2, gravity: [0, -10]}\n" SQUARE(
         WEIGHTLESS) "forces: [{type: buoyancy, level: -0.25}]");
-    assert_near(world->stepper->loading.net[0].linear.y, 1250, 1e-9);
-    assert_near(world->stepper->loading.net[0].linear.x, 312.5 * 11 / 12, 1e-9);
-    assert_near(world->stepper->loading.net[3].linear.x, 312.5 / 12, 1e-9);
-    assert_near(world->stepper->loading.net[3].linear.y, 0, 1e-9);
+    assert_near(world->stepper->accumulator.net[0].linear.y, 1250, 1e-9);
+    assert_near(world->stepper->accumulator.net[0].linear.x, 312.5 * 11 / 12, 1e-9);
+    assert_near(world->stepper->accumulator.net[3].linear.x, 312.5 / 12, 1e-9);
+    assert_near(world->stepper->accumulator.net[3].linear.y, 0, 1e-9);
 }
 
 /* So nothing is left to be spread over the mass, which would reach the particle inside too. One,
@@ -121,15 +121,15 @@ TEST_ROWS(pressure_alone_lifts_a_tilted_body, 3)
         "forces: [{type: buoyancy, level: %g}]",
         0.5 + row);
     ck_assert(total_load(world).linear.y > 100);
-    assert_near(vec_length(world->stepper->loading.net[4].linear), 0, 1e-9);
+    assert_near(vec_length(world->stepper->accumulator.net[4].linear), 0, 1e-9);
 }
 
 TEST(depth_does_not_crush_a_body)
 {
     struct world *shallow = start(CUBE("") "forces: [{type: buoyancy, level: 1}]");
     struct world *deep = start(CUBE("") "forces: [{type: buoyancy, level: 1000}]");
-    assert_near(deep->stepper->loading.net[0].linear.x, shallow->stepper->loading.net[0].linear.x,
-                1e-6);
+    assert_near(deep->stepper->accumulator.net[0].linear.x,
+                shallow->stepper->accumulator.net[0].linear.x, 1e-6);
 }
 
 TEST(a_custom_potential_is_shared_like_its_force)
@@ -137,7 +137,7 @@ TEST(a_custom_potential_is_shared_like_its_force)
     struct world *world =
         start(STILL CUBE("position: [0, 3, 0], ") "forces: [{type: custom, force: [0, -it.mass, 0],"
                                                   " potential: it.mass * it.position.y}]");
-    assert_near(world->stepper->loading.potential, 6, 1e-12);
+    assert_near(world->stepper->accumulator.potential, 6, 1e-12);
 }
 
 TEST(expressions_read_the_whole_and_its_particles)

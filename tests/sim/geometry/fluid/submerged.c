@@ -137,7 +137,7 @@ static const struct {
     const char *solid;
     struct pool pool;
     double volume, waterline;
-} closed_forms[] = {
+} closed_geometries[] = {
     {"sphere, radius: 2", {1, {PLANE(0, 1, 0, -1)}}, 5 * PI / 3, 2 * PI * 1.7320508075688772},
     {"sphere, radius: 1", {1, {ROUND(1, 0, 0, 1)}}, 5 * PI / 12, NAN},
     {"box, size: [2, 2, 2]", {1, {ROUND(1, 1, 1, 1)}}, PI / 6, NAN},
@@ -160,12 +160,12 @@ static const struct {
      4 + 2 * (0.24 + 0.44) / 0.48},
 };
 
-TEST_ROWS(an_immersion_has_its_closed_form, COUNT_OF(closed_forms))
+TEST_ROWS(an_immersion_has_its_closed_form, COUNT_OF(closed_geometries))
 {
-    struct immersion got = immerse(closed_forms[row].solid, &closed_forms[row].pool);
-    assert_near(got.volume.size, closed_forms[row].volume, 1e-13);
-    if (is_given(closed_forms[row].waterline))
-        assert_near(got.waterline.size, closed_forms[row].waterline, 1e-13);
+    struct immersion got = immerse(closed_geometries[row].solid, &closed_geometries[row].pool);
+    assert_near(got.volume.size, closed_geometries[row].volume, 1e-13);
+    if (is_given(closed_geometries[row].waterline))
+        assert_near(got.waterline.size, closed_geometries[row].waterline, 1e-13);
 }
 
 TEST(a_half_ball_has_its_centroid_three_eighths_down)

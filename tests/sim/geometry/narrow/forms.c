@@ -1,35 +1,35 @@
 #include "forms.h"
 
-struct form ball_form(double radius)
+struct geometry ball_geometry(double radius)
 {
-    return (struct form){FORM_BALL, radius, .outer_radius = radius};
+    return (struct geometry){GEOMETRY_BALL, radius, .outer_radius = radius};
 }
 
-struct form capsule_form(double radius, double half_length)
+struct geometry capsule_geometry(double radius, double half_length)
 {
-    return (struct form){FORM_CAPSULE, radius, .half_length = half_length,
-                         .outer_radius = radius + half_length};
+    return (struct geometry){GEOMETRY_CAPSULE, radius, .half_length = half_length,
+                             .outer_radius = radius + half_length};
 }
 
-struct form cylinder_form(double radius, double half_length)
+struct geometry cylinder_geometry(double radius, double half_length)
 {
-    return (struct form){FORM_CYLINDER, radius, .half_length = half_length,
-                         .outer_radius = hypot(radius, half_length)};
+    return (struct geometry){GEOMETRY_CYLINDER, radius, .half_length = half_length,
+                             .outer_radius = hypot(radius, half_length)};
 }
 
-struct form box_form(dvec3 half_extents)
+struct geometry box_geometry(dvec3 half_extents)
 {
-    return (struct form){FORM_BOX, .half_extents = half_extents,
-                         .outer_radius = vec_length(half_extents)};
+    return (struct geometry){GEOMETRY_BOX, .half_extents = half_extents,
+                             .outer_radius = vec_length(half_extents)};
 }
 
-struct form plane_form(dvec3 normal, double offset)
+struct geometry plane_geometry(dvec3 normal, double offset)
 {
-    return (struct form){FORM_PLANE, .plane = {normal, offset}, .outer_radius = INFINITY};
+    return (struct geometry){GEOMETRY_PLANE, .plane = {normal, offset}, .outer_radius = INFINITY};
 }
 
-struct form frustum_form(struct arena *arena, uint32_t sides, double bottom, double top,
-                         double half_height)
+struct geometry frustum_geometry(struct arena *arena, uint32_t sides, double bottom, double top,
+                                 double half_height)
 {
     struct polytope *polytope = ARENA_NEW(arena, struct polytope, 1);
     dvec3 *vertices = ARENA_NEW(arena, dvec3, 2 * (size_t)sides);
@@ -56,8 +56,8 @@ struct form frustum_form(struct arena *arena, uint32_t sides, double bottom, dou
     faces[sides] = (struct polytope_face){vec(0, -1, 0), half_height, 0, sides};
     faces[sides + 1] = (struct polytope_face){vec(0, 1, 0), half_height, sides, sides};
     *polytope = (struct polytope){2 * sides, sides + 2, 3 * sides, vertices, faces, edges, corners};
-    return (struct form){FORM_POLYTOPE, .polytope = polytope,
-                         .outer_radius = hypot(fmax(bottom, top), half_height)};
+    return (struct geometry){GEOMETRY_POLYTOPE, .polytope = polytope,
+                             .outer_radius = hypot(fmax(bottom, top), half_height)};
 }
 
 static uint32_t corner_beyond(const struct surface *surface, uint32_t from, uint32_t to)
@@ -71,8 +71,8 @@ static uint32_t corner_beyond(const struct surface *surface, uint32_t from, uint
     return NO_INDEX;
 }
 
-struct form grid_form(struct arena *arena, uint32_t columns, uint32_t rows, const dvec3 *vertices,
-                      bool solid_behind)
+struct geometry grid_geometry(struct arena *arena, uint32_t columns, uint32_t rows,
+                              const dvec3 *vertices, bool solid_behind)
 {
     uint32_t count = 2 * (columns - 1) * (rows - 1);
     struct surface *surface = ARENA_NEW(arena, struct surface, 1);
@@ -98,30 +98,30 @@ struct form grid_form(struct arena *arena, uint32_t columns, uint32_t rows, cons
         }
         bounds[i] = bounds_between(low, high);
     }
-    tree_allocate(&surface->tree, arena, count);
+    bvh_allocate(&surface->tree, arena, count);
     ck_assert(!arena->failed);
-    tree_build(&surface->tree, bounds);
-    return (struct form){FORM_SURFACE, .surface = surface, .outer_radius = reach};
+    bvh_build(&surface->tree, bounds);
+    return (struct geometry){GEOMETRY_SURFACE, .surface = surface, .outer_radius = reach};
 }
 
-struct form random_form(struct arena *arena, enum form_kind kind, double size, bool regular,
-                        uint64_t *stream)
+struct geometry random_geometry(struct arena *arena, enum geometry_kind kind, double size,
+                                bool regular, uint64_t *stream)
 {
     dvec3 lengths = vec_all(size);
     for (int i = 0; i < 3 && !regular; i++)
         lengths.at[i] *= 0.5 + 0.5 * random_uniform(stream);
     switch (kind) {
-    case FORM_BALL:
-        return ball_form(lengths.x);
-    case FORM_CAPSULE:
-        return capsule_form(lengths.x / 2, lengths.y);
-    case FORM_BOX:
-        return box_form(lengths);
-    case FORM_CYLINDER:
-        return cylinder_form(lengths.x, lengths.y);
+    case GEOMETRY_BALL:
+        return ball_geometry(lengths.x);
+    case GEOMETRY_CAPSULE:
+        return capsule_geometry(lengths.x / 2, lengths.y);
+    case GEOMETRY_BOX:
+        return box_geometry(lengths);
+    case GEOMETRY_CYLINDER:
+        return cylinder_geometry(lengths.x, lengths.y);
     default:
-        return frustum_form(arena, 3 + (uint32_t)(6 * random_uniform(stream)), lengths.x, lengths.z,
-                            lengths.y);
+        return frustum_geometry(arena, 3 + (uint32_t)(6 * random_uniform(stream)), lengths.x,
+                                lengths.z, lengths.y);
     }
 }
 
@@ -136,58 +136,58 @@ dvec3 random_direction(uint64_t *stream)
     }
 }
 
-struct placed place(const struct form *form, dvec3 position, dquat orientation)
+struct placed place(const struct geometry *geometry, dvec3 position, dquat orientation)
 {
-    return (struct placed){form, position, mat_from_quat(orientation)};
+    return (struct placed){geometry, position, mat_from_quat(orientation)};
 }
 
-struct placed upright(const struct form *form, dvec3 position)
+struct placed upright(const struct geometry *geometry, dvec3 position)
 {
-    return place(form, position, quat_identity());
+    return place(geometry, position, quat_identity());
 }
 
 double reach_along(const struct placed *placed, dvec3 direction)
 {
-    const struct form *form = placed->form;
+    const struct geometry *geometry = placed->geometry;
     dvec3 local = mat_apply_transposed(placed->rotation, direction);
     double middle = vec_dot(placed->position, direction), most = -INFINITY;
-    switch (form->kind) {
-    case FORM_BOX:
-        return middle + vec_dot(vec_abs(local), form->half_extents);
-    case FORM_CYLINDER:
-        return middle + form->half_length * fabs(local.y) +
-               form->radius * vec_length(vec(local.x, 0, local.z));
-    case FORM_POLYTOPE:
-        for (uint32_t i = 0; i < form->polytope->vertex_count; i++)
-            most = scalar_max(most, vec_dot(form->polytope->vertices[i], local));
+    switch (geometry->kind) {
+    case GEOMETRY_BOX:
+        return middle + vec_dot(vec_abs(local), geometry->half_extents);
+    case GEOMETRY_CYLINDER:
+        return middle + geometry->half_length * fabs(local.y) +
+               geometry->radius * vec_length(vec(local.x, 0, local.z));
+    case GEOMETRY_POLYTOPE:
+        for (uint32_t i = 0; i < geometry->polytope->vertex_count; i++)
+            most = scalar_max(most, vec_dot(geometry->polytope->vertices[i], local));
         return middle + most;
     default:
-        return middle + form->half_length * fabs(local.y) + form->radius;
+        return middle + geometry->half_length * fabs(local.y) + geometry->radius;
     }
 }
 
 double height_above(const struct placed *placed, dvec3 point)
 {
-    const struct form *form = placed->form;
+    const struct geometry *geometry = placed->geometry;
     dvec3 local = mat_apply_transposed(placed->rotation, vec_sub(point, placed->position));
-    dvec3 over = vec_sub(vec_abs(local), form->half_extents);
+    dvec3 over = vec_sub(vec_abs(local), geometry->half_extents);
     double across = hypot(local.x, local.z), most = -INFINITY;
-    switch (form->kind) {
-    case FORM_BOX:
+    switch (geometry->kind) {
+    case GEOMETRY_BOX:
         return fmax(over.x, fmax(over.y, over.z));
-    case FORM_CYLINDER:
-        return fmax(across - form->radius, fabs(local.y) - form->half_length);
-    case FORM_POLYTOPE:
-        for (uint32_t i = 0; i < form->polytope->face_count; i++)
-            most = fmax(most, vec_dot(form->polytope->faces[i].normal, local) -
-                                  form->polytope->faces[i].offset);
+    case GEOMETRY_CYLINDER:
+        return fmax(across - geometry->radius, fabs(local.y) - geometry->half_length);
+    case GEOMETRY_POLYTOPE:
+        for (uint32_t i = 0; i < geometry->polytope->face_count; i++)
+            most = fmax(most, vec_dot(geometry->polytope->faces[i].normal, local) -
+                                  geometry->polytope->faces[i].offset);
         return most;
     default:
-        return hypot(across, fmax(fabs(local.y) - form->half_length, 0)) - form->radius;
+        return hypot(across, fmax(fabs(local.y) - geometry->half_length, 0)) - geometry->radius;
     }
 }
 
-double least_gap(const struct manifold *manifold)
+double min_gap(const struct manifold *manifold)
 {
     double least = INFINITY;
     for (int i = 0; i < manifold->count; i++)

@@ -6,7 +6,7 @@
 enum { FLOORS = 6 };
 
 /* Each kind of level floor, with its top at y = 0. */
-static struct placed floor_of(int kind, struct arena *arena, struct form *form)
+static struct placed floor_of(int kind, struct arena *arena, struct geometry *geometry)
 {
     enum { SIDE = 14 };
     dvec3 *vertices = ARENA_NEW(arena, dvec3, (size_t)SIDE * SIDE);
@@ -14,20 +14,20 @@ static struct placed floor_of(int kind, struct arena *arena, struct form *form)
     for (int z = 0; z < SIDE; z++)
         for (int x = 0; x < SIDE; x++)
             vertices[z * SIDE + x] = vec(0.25 * x - 1.5, 0, 0.25 * z - 1.5);
-    const struct form forms[FLOORS] = {box_form(vec(500, 1, 500)),
-                                       frustum_form(arena, 7, 9, 8, 1),
-                                       cylinder_form(8, 1),
-                                       plane_form(UP, 0),
-                                       grid_form(arena, SIDE, SIDE, vertices, false),
-                                       grid_form(arena, SIDE, SIDE, vertices, true)};
-    *form = forms[kind];
-    return upright(form, vec(0, form_is_convex(form) ? -1 : 0, 0));
+    const struct geometry geometries[FLOORS] = {box_geometry(vec(500, 1, 500)),
+                                                frustum_geometry(arena, 7, 9, 8, 1),
+                                                cylinder_geometry(8, 1),
+                                                plane_geometry(UP, 0),
+                                                grid_geometry(arena, SIDE, SIDE, vertices, false),
+                                                grid_geometry(arena, SIDE, SIDE, vertices, true)};
+    *geometry = geometries[kind];
+    return upright(geometry, vec(0, geometry_is_convex(geometry) ? -1 : 0, 0));
 }
 
 static struct manifold only_manifold(struct placed a, struct placed b, double margin, dvec3 normal,
                                      int count)
 {
-    struct manifold found[MOST_MANIFOLDS];
+    struct manifold found[MAX_MANIFOLDS];
     ck_assert_int_eq(narrow_collide(&a, &b, margin, found), 1);
     assert_same_vector(found->normal, normal, 1e-14);
     ck_assert_int_eq(found->count, count);
@@ -53,18 +53,18 @@ static const double tilts[] = {0, 1e-9, 1e-5, 0.05};
 
 /* The poses of something that rests, sinks, hovers or leans, over seams and between them. */
 enum { POSES = 60 };
-static struct placed pose(const struct form *form, double height, dquat lying, int index)
+static struct placed pose(const struct geometry *geometry, double height, dquat lying, int index)
 {
     dquat yaw = quat_from_axis_angle(UP, index % 3 * 0.4);
     dquat orientation =
         quat_turn(quat_mul(yaw, lying), vec_scale(vec(0.6, 0, 0.8), tilts[index % 4]));
-    return place(form, vec(index % 3 * 0.07, height + lifts[index % 5], 0), orientation);
+    return place(geometry, vec(index % 3 * 0.07, height + lifts[index % 5], 0), orientation);
 }
 
 TEST_ROWS(a_box_stands_on_its_four_corners, FLOORS)
 {
     struct arena arena = {0};
-    struct form ground, box = box_form(vec(0.5, 0.25, 0.375));
+    struct geometry ground, box = box_geometry(vec(0.5, 0.25, 0.375));
     struct placed floor = floor_of(row, &arena, &ground);
     for (int i = 0; i < POSES; i++) {
         struct placed a = pose(&box, 0.25, quat_identity(), i);
@@ -80,8 +80,8 @@ TEST_ROWS(a_box_stands_on_its_four_corners, FLOORS)
 TEST_ROWS(round_forms_touch_beneath_their_axes, FLOORS)
 {
     struct arena arena = {0};
-    struct form ground, ball = ball_form(0.3);
-    struct form rollers[] = {capsule_form(0.3, 0.5), cylinder_form(0.3, 0.5)};
+    struct geometry ground, ball = ball_geometry(0.3);
+    struct geometry rollers[] = {capsule_geometry(0.3, 0.5), cylinder_geometry(0.3, 0.5)};
     struct placed floor = floor_of(row, &arena, &ground);
     for (int i = 0; i < 2 * POSES; i++) {
         struct placed a = pose(&rollers[i / POSES], 0.3, quat_from_euler(vec(0, 0.7, PI / 2)), i);
@@ -92,7 +92,7 @@ TEST_ROWS(round_forms_touch_beneath_their_axes, FLOORS)
             dvec3 lowest = vec_add_scaled(vec_add_scaled(a.position, axis, 0.5 * end), up, -0.3);
             assert_has_point(&found, lowest, lowest.y);
         }
-        a.form = &ball;
+        a.geometry = &ball;
         found = only_manifold(a, floor, 0.1, UP, 1);
         assert_has_point(&found, vec_add_scaled(a.position, UP, -0.3), a.position.y - 0.3);
     }
@@ -102,12 +102,12 @@ TEST_ROWS(round_forms_touch_beneath_their_axes, FLOORS)
 TEST_ROWS(a_cylinder_stands_on_its_lowest_point_and_spans_its_cap, FLOORS)
 {
     struct arena arena = {0};
-    struct form ground, cylinder = cylinder_form(0.5, 0.25);
+    struct geometry ground, cylinder = cylinder_geometry(0.5, 0.25);
     struct placed floor = floor_of(row, &arena, &ground);
     for (int i = 0; i < POSES; i++) {
         struct placed a = pose(&cylinder, 0.25, quat_identity(), i);
         struct manifold found = only_manifold(a, floor, 0.1, UP, 4);
-        assert_near(least_gap(&found), -reach_along(&a, vec_negate(UP)), 2e-12);
+        assert_near(min_gap(&found), -reach_along(&a, vec_negate(UP)), 2e-12);
         const struct manifold_point *p = found.points;
         dvec3 area =
             vec_cross(vec_sub(p[2].position, p[0].position), vec_sub(p[3].position, p[1].position));
@@ -123,7 +123,7 @@ TEST_ROWS(a_cylinder_stands_on_its_lowest_point_and_spans_its_cap, FLOORS)
 
 TEST(equal_boxes_touch_over_a_face_an_edge_or_a_corner)
 {
-    struct form box = box_form(vec_all(0.001));
+    struct geometry box = box_geometry(vec_all(0.001));
     struct placed a = upright(&box, vec_zero());
     for (int i = 0; i < 27; i++) {
         int x = i % 3 - 1, y = i / 3 % 3 - 1, z = i / 9 - 1, shifts = x * x + y * y + z * z;
@@ -133,15 +133,15 @@ TEST(equal_boxes_touch_over_a_face_an_edge_or_a_corner)
         struct manifold found;
         ck_assert_int_eq(narrow_collide(&a, &b, 0, &found), 1);
         ck_assert_int_eq(found.count, 8 >> shifts);
-        assert_near(vec_size(found.normal), 1, 0);
+        assert_near(vec_norm1(found.normal), 1, 0);
         assert_near(vec_dot(found.normal, b.position), -0.002, 0);
-        assert_near(least_gap(&found), 0, 0);
+        assert_near(min_gap(&found), 0, 0);
     }
 }
 
 TEST(a_box_slides_on_to_the_next_with_an_upward_normal)
 {
-    struct form box = box_form(vec_all(0.5));
+    struct geometry box = box_geometry(vec_all(0.5));
     struct placed a = upright(&box, vec_zero());
     only_manifold(a, upright(&box, vec(1 - 2e-9, -1 + 1e-9, 0.1)), 0.01, UP, 2);
     only_manifold(a, upright(&box, vec(1 - 1e-9, -1 + 2e-9, 0.1)), 0.01, vec(-1, 0, 0), 2);
@@ -150,7 +150,7 @@ TEST(a_box_slides_on_to_the_next_with_an_upward_normal)
 
 TEST(a_twisted_box_keeps_the_same_points_as_it_trembles)
 {
-    struct form box = box_form(vec_all(0.5));
+    struct geometry box = box_geometry(vec_all(0.5));
     struct placed b = upright(&box, vec(0, -1, 0));
     dquat twist = quat_from_axis_angle(UP, PI / 4);
     struct manifold first = only_manifold(place(&box, vec_zero(), twist), b, 0.01, UP, 4);
@@ -165,7 +165,7 @@ TEST(a_twisted_box_keeps_the_same_points_as_it_trembles)
 
 TEST_ROWS(parallel_rollers_touch_at_the_ends_of_what_they_share, 4)
 {
-    struct form rollers[] = {capsule_form(0.25, 1), cylinder_form(0.25, 1)};
+    struct geometry rollers[] = {capsule_geometry(0.25, 1), cylinder_geometry(0.25, 1)};
     struct manifold found =
         only_manifold(upright(&rollers[row / 2], vec_zero()),
                       upright(&rollers[row % 2], vec(0.3, 0.5, 0.4)), 0.1, vec(-0.6, 0, -0.8), 2);
@@ -175,7 +175,7 @@ TEST_ROWS(parallel_rollers_touch_at_the_ends_of_what_they_share, 4)
 
 TEST(capsules_that_cross_slightly_touch_only_where_they_cross)
 {
-    struct form capsule = capsule_form(0.25, 1);
+    struct geometry capsule = capsule_geometry(0.25, 1);
     struct placed b = place(&capsule, vec(0.5, 0, 0), quat_from_axis_angle(vec_axis(0), 0.1));
     struct manifold found = only_manifold(upright(&capsule, vec_zero()), b, 1e-3, vec(-1, 0, 0), 1);
     assert_has_point(&found, vec(0.25, 0, 0), 0);
@@ -183,7 +183,7 @@ TEST(capsules_that_cross_slightly_touch_only_where_they_cross)
 
 TEST(offset_caps_touch_round_the_lens_that_they_share)
 {
-    struct form coin = cylinder_form(0.5, 0.1);
+    struct geometry coin = cylinder_geometry(0.5, 0.1);
     struct manifold found =
         only_manifold(upright(&coin, vec_zero()), upright(&coin, vec(0.6, -0.2, 0)), 0.01, UP, 4);
     assert_has_point(&found, vec(0.3, -0.1, 0.4), 0);
@@ -195,7 +195,7 @@ TEST(offset_caps_touch_round_the_lens_that_they_share)
 TEST(faces_of_hundreds_of_corners_touch_round_their_rims)
 {
     struct arena arena = {0};
-    struct form drum = frustum_form(&arena, 700, 1, 1, 0.5);
+    struct geometry drum = frustum_geometry(&arena, 700, 1, 1, 0.5);
     struct manifold found =
         only_manifold(upright(&drum, vec_zero()), upright(&drum, vec(0, -1, 0)), 0.01, UP, 4);
     for (int i = 0; i < 4; i++) {

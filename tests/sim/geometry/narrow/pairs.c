@@ -5,7 +5,7 @@
  * have a witness as well: a point of each, that far apart. */
 #include "forms.h"
 
-enum { KINDS = FORM_PLANE, PAIRS = KINDS * KINDS, TRIALS = 240 };
+enum { KINDS = GEOMETRY_PLANE, PAIRS = KINDS * KINDS, TRIALS = 240 };
 
 static double separation(const struct placed *a, const struct placed *b, dvec3 normal)
 {
@@ -32,13 +32,13 @@ static double search(const struct placed *a, const struct placed *b, dvec3 best,
 
 static struct manifold check_pair(const struct placed *a, const struct placed *b, uint64_t *stream)
 {
-    double small = fmin(a->form->outer_radius, b->form->outer_radius);
-    double large = fmax(a->form->outer_radius, b->form->outer_radius);
-    bool curved = a->form->kind == FORM_CYLINDER || b->form->kind == FORM_CYLINDER;
+    double small = fmin(a->geometry->outer_radius, b->geometry->outer_radius);
+    double large = fmax(a->geometry->outer_radius, b->geometry->outer_radius);
+    bool curved = a->geometry->kind == GEOMETRY_CYLINDER || b->geometry->kind == GEOMETRY_CYLINDER;
     double tolerance = (curved ? 1e-9 : 2e-11) * small + 5e-14 * large;
     struct manifold found, none;
     ck_assert_int_eq(narrow_collide(a, b, 100 * large, &found), 1);
-    double gap = least_gap(&found);
+    double gap = min_gap(&found);
     /* A normal's rounding is multiplied by the length of what it is measured across. */
     double lever = large / small;
     assert_near(vec_length(found.normal), 1, 1e-14);
@@ -68,9 +68,9 @@ static void check_approach(struct placed a, struct placed b, uint64_t *stream)
 {
     static const double gaps[] = {0, 1e-9, -1e-9, 1e-4, -1e-4};
     struct manifold found = check_pair(&a, &b, stream);
-    double size = fmin(a.form->outer_radius, b.form->outer_radius);
+    double size = fmin(a.geometry->outer_radius, b.geometry->outer_radius);
     double wanted = size * gaps[(int)(5 * random_uniform(stream))];
-    b.position = vec_add_scaled(b.position, found.normal, least_gap(&found) - wanted);
+    b.position = vec_add_scaled(b.position, found.normal, min_gap(&found) - wanted);
     check_pair(&a, &b, stream);
 }
 
@@ -81,8 +81,8 @@ TEST_ROWS(forms_in_any_pose_agree_with_brute_force, PAIRS)
     struct arena arena = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
         double size = sizes[trial % 3];
-        struct form a = random_form(&arena, row / KINDS, size, false, &stream);
-        struct form b = random_form(&arena, row % KINDS, size, false, &stream);
+        struct geometry a = random_geometry(&arena, row / KINDS, size, false, &stream);
+        struct geometry b = random_geometry(&arena, row % KINDS, size, false, &stream);
         double apart = size * random_uniform(&stream) * (trial % 5 ? 3 : 20);
         dvec3 position = vec_scale(random_direction(&stream), apart);
         struct placed first = place(&a, vec_zero(), random_orientation(&stream));
@@ -105,8 +105,8 @@ TEST_ROWS(forms_in_line_and_nearly_so_agree_with_brute_force, PAIRS)
     uint64_t stream = random_mix(2, (uint64_t)row);
     struct arena arena = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct form a = random_form(&arena, row / KINDS, 1, trial % 3, &stream);
-        struct form b = random_form(&arena, row % KINDS, 1, trial % 3, &stream);
+        struct geometry a = random_geometry(&arena, row / KINDS, 1, trial % 3, &stream);
+        struct geometry b = random_geometry(&arena, row % KINDS, 1, trial % 3, &stream);
         dvec3 position;
         for (int i = 0; i < 3; i++)
             position.at[i] = floor(11 * random_uniform(&stream)) / 2 - 2.5;
@@ -124,8 +124,8 @@ TEST_ROWS(a_centimetre_meets_a_kilometre, PAIRS)
     uint64_t stream = random_mix(3, (uint64_t)row);
     struct arena arena = {0};
     for (int trial = 0; trial < TRIALS / 4; trial++) {
-        struct form a = random_form(&arena, row / KINDS, 0.01, false, &stream);
-        struct form b = random_form(&arena, row % KINDS, 1000, false, &stream);
+        struct geometry a = random_geometry(&arena, row / KINDS, 0.01, false, &stream);
+        struct geometry b = random_geometry(&arena, row % KINDS, 1000, false, &stream);
         dvec3 position = vec_scale(random_direction(&stream), 1800);
         struct placed first = place(&a, vec_zero(), random_orientation(&stream));
         check_approach(first, place(&b, position, random_orientation(&stream)), &stream);
@@ -137,9 +137,10 @@ TEST_ROWS(a_hull_of_a_thousand_vertices_agrees_with_brute_force, KINDS)
 {
     uint64_t stream = random_mix(4, (uint64_t)row);
     struct arena arena = {0};
-    struct form hull = frustum_form(&arena, 500, 1, 0.7, 0.5);
+    struct geometry hull = frustum_geometry(&arena, 500, 1, 0.7, 0.5);
     for (int trial = 0; trial < 10; trial++) {
-        struct form a = row == FORM_POLYTOPE ? hull : random_form(&arena, row, 1, false, &stream);
+        struct geometry a =
+            row == GEOMETRY_POLYTOPE ? hull : random_geometry(&arena, row, 1, false, &stream);
         dvec3 position = vec_scale(random_direction(&stream), 1.8);
         dquat turn = trial % 2 ? random_orientation(&stream) : quarter_turns(&stream);
         check_approach(upright(&a, vec_zero()), place(&hull, position, turn), &stream);
@@ -152,17 +153,17 @@ TEST_ROWS(planes_supports_and_extents_agree_with_the_reach, KINDS)
     uint64_t stream = random_mix(5, (uint64_t)row);
     struct arena arena = {0};
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct form form = random_form(&arena, row, 1, false, &stream);
-        struct form flat = plane_form(random_direction(&stream), 0.3);
+        struct geometry geometry = random_geometry(&arena, row, 1, false, &stream);
+        struct geometry flat = plane_geometry(random_direction(&stream), 0.3);
         dvec3 position = random_direction(&stream);
-        struct placed a = place(&form, position, random_orientation(&stream));
+        struct placed a = place(&geometry, position, random_orientation(&stream));
         struct placed b = place(&flat, vec(0.2, -1, 0.4), random_orientation(&stream));
         dvec3 up = mat_apply(b.rotation, flat.plane.normal), low, high;
         double level = 0.3 + vec_dot(up, b.position);
         struct manifold found;
         ck_assert_int_eq(narrow_collide(&a, &b, 10, &found), 1);
         assert_same_vector(found.normal, up, 0);
-        assert_near(least_gap(&found), -reach_along(&a, vec_negate(up)) - level, 1e-14);
+        assert_near(min_gap(&found), -reach_along(&a, vec_negate(up)) - level, 1e-14);
         for (int i = 0; i < found.count; i++)
             assert_near(vec_dot(found.points[i].position, up) - level, found.points[i].gap, 1e-14);
 

@@ -3,10 +3,10 @@
 
 #define UP vec(0, 1, 0)
 
-enum { KINDS = FORM_PLANE };
+enum { KINDS = GEOMETRY_PLANE };
 
 /* A profile in x and y, drawn out along z from -4 to 4. */
-static struct form extrusion(struct arena *arena, const double (*profile)[2], uint32_t count)
+static struct geometry extrusion(struct arena *arena, const double (*profile)[2], uint32_t count)
 {
     enum { ROWS = 9 };
     dvec3 *vertices = ARENA_NEW(arena, dvec3, (size_t)ROWS * count);
@@ -14,7 +14,7 @@ static struct form extrusion(struct arena *arena, const double (*profile)[2], ui
     for (uint32_t z = 0; z < ROWS; z++)
         for (uint32_t i = 0; i < count; i++)
             vertices[z * count + i] = vec(profile[i][0], profile[i][1], z - 4.0);
-    return grid_form(arena, count, ROWS, vertices, false);
+    return grid_geometry(arena, count, ROWS, vertices, false);
 }
 
 static const double level[][2] = {{-4, 0}, {-1, 0}, {0, 0}, {0.1, 0}, {1, 0}, {4, 0}};
@@ -25,21 +25,21 @@ TEST_ROWS(a_flat_mesh_is_a_plane_from_either_side, KINDS)
     static const double gaps[] = {0, 1e-9, -1e-9, 0.05, -0.05};
     uint64_t stream = random_mix(7, (uint64_t)row);
     struct arena arena = {0};
-    struct form mesh = extrusion(&arena, level, COUNT_OF(level));
+    struct geometry mesh = extrusion(&arena, level, COUNT_OF(level));
     for (int trial = 0; trial < 400; trial++) {
-        struct form form = random_form(&arena, row, 0.7, false, &stream);
+        struct geometry geometry = random_geometry(&arena, row, 0.7, false, &stream);
         struct placed b = place(&mesh, vec_zero(), random_orientation(&stream));
-        struct placed a = place(&form, vec_zero(), random_orientation(&stream));
+        struct placed a = place(&geometry, vec_zero(), random_orientation(&stream));
         dvec3 up = vec_scale(mat_column(b.rotation, 1), trial % 2 ? 1 : -1);
         /* Its lowest point is over a vertex, or anywhere. */
         dvec3 target = vec_scale(vec_reject(random_direction(&stream), up), trial % 3);
         b.position = vec_add_scaled(vec_add(placed_support(&a, vec_negate(up)), target), up,
                                     -gaps[trial % 5]);
         b.position = vec_add_scaled(b.position, target, -0.5);
-        struct manifold found[MOST_MANIFOLDS];
+        struct manifold found[MAX_MANIFOLDS];
         ck_assert_int_eq(narrow_collide(&a, &b, 0.3, found), 1);
         assert_same_vector(found->normal, up, 1e-14);
-        assert_near(least_gap(found), gaps[trial % 5], 1e-11);
+        assert_near(min_gap(found), gaps[trial % 5], 1e-11);
     }
     arena_free(&arena);
 }
@@ -50,21 +50,22 @@ TEST_ROWS(a_ledge_is_the_edge_of_a_box, KINDS)
     static const double gaps[] = {0, 1e-9, -1e-9, 1e-3, -1e-3};
     uint64_t stream = random_mix(8, (uint64_t)row);
     struct arena arena = {0};
-    struct form mesh = extrusion(&arena, ledge, COUNT_OF(ledge)), block = box_form(vec(2, 2, 4));
+    struct geometry mesh = extrusion(&arena, ledge, COUNT_OF(ledge)),
+                    block = box_geometry(vec(2, 2, 4));
     struct placed b = upright(&mesh, vec_zero()), solid = upright(&block, vec(-2, -2, 0));
     for (int trial = 0; trial < 400; trial++) {
-        struct form form = random_form(&arena, row, 0.5, false, &stream);
+        struct geometry geometry = random_geometry(&arena, row, 0.5, false, &stream);
         dvec3 position = vec_add(vec(0.5, 0.5, 0), random_direction(&stream));
-        struct placed a = place(&form, position, random_orientation(&stream));
-        struct manifold wanted, found[MOST_MANIFOLDS];
+        struct placed a = place(&geometry, position, random_orientation(&stream));
+        struct manifold wanted, found[MAX_MANIFOLDS];
         ck_assert_int_eq(narrow_collide(&a, &solid, 10, &wanted), 1);
-        a.position = vec_add_scaled(position, wanted.normal, gaps[trial % 5] - least_gap(&wanted));
+        a.position = vec_add_scaled(position, wanted.normal, gaps[trial % 5] - min_gap(&wanted));
         /* A corner that comes to rest just on the edge has a whole fan of normals. */
         a.position = vec_add_scaled(a.position, vec(wanted.normal.y, -wanted.normal.x, 0), 0.01);
         ck_assert_int_eq(narrow_collide(&a, &solid, 10, &wanted), 1);
         int count = narrow_collide(&a, &b, 0.02, found);
         ck_assert_int_ge(count, 1);
-        assert_near(least_gap(found), least_gap(&wanted), 1e-9);
+        assert_near(min_gap(found), min_gap(&wanted), 1e-9);
         assert_same_vector(found->normal, wanted.normal, 1e-5);
         for (int i = 0; i < count; i++)
             ck_assert(found[i].normal.x > -1e-7 && found[i].normal.y > -1e-7);
@@ -76,15 +77,16 @@ TEST(a_box_slides_off_a_ledge_with_nothing_but_the_top_to_push_it)
 {
     static const double depths[] = {0, 1e-12, 1e-9, 1e-4};
     struct arena arena = {0};
-    struct form mesh = extrusion(&arena, ledge, COUNT_OF(ledge)), box = box_form(vec_all(0.5));
+    struct geometry mesh = extrusion(&arena, ledge, COUNT_OF(ledge)),
+                    box = box_geometry(vec_all(0.5));
     struct placed b = upright(&mesh, vec_zero());
     for (int step = -12; step < 8; step++) {
         for (int i = 0; i < 4; i++) {
             struct placed a = upright(&box, vec(step / 16.0, 0.5 - depths[i], 0.3));
-            struct manifold found[MOST_MANIFOLDS];
+            struct manifold found[MAX_MANIFOLDS];
             ck_assert_int_eq(narrow_collide(&a, &b, 0.2, found), 1);
             assert_same_vector(found->normal, UP, 1e-14);
-            assert_near(least_gap(found), -depths[i], 1e-14);
+            assert_near(min_gap(found), -depths[i], 1e-14);
             ck_assert_int_eq(found->count, 4);
         }
     }
@@ -95,14 +97,14 @@ TEST(a_ball_in_a_valley_touches_both_slopes_and_not_the_crease)
 {
     static const double valley[][2] = {{-4, 3}, {0, 0}, {4, 3}};
     struct arena arena = {0};
-    struct form mesh = extrusion(&arena, valley, COUNT_OF(valley)), ball = ball_form(0.4);
+    struct geometry mesh = extrusion(&arena, valley, COUNT_OF(valley)), ball = ball_geometry(0.4);
     struct placed a = upright(&ball, vec(0, 0.5, 0)), b = upright(&mesh, vec_zero());
-    struct manifold found[MOST_MANIFOLDS];
+    struct manifold found[MAX_MANIFOLDS];
     ck_assert_int_eq(narrow_collide(&a, &b, 1, found), 2);
     assert_near(found[0].normal.x * found[1].normal.x, -0.36, 1e-15);
     for (int i = 0; i < 2; i++) {
         assert_near(found[i].normal.y, 0.8, 1e-15);
-        assert_near(least_gap(&found[i]), 0, 1e-15);
+        assert_near(min_gap(&found[i]), 0, 1e-15);
     }
     arena_free(&arena);
 }
@@ -114,14 +116,14 @@ static double gap_to_triangles(const struct placed *a, const struct surface *who
     for (uint32_t i = 0; i < whole->triangle_count; i++) {
         struct triangle triangle = whole->triangles[i];
         triangle.beyond[0] = triangle.beyond[1] = triangle.beyond[2] = NO_INDEX;
-        struct tree_node node = {whole->tree.nodes[0].bounds, 1, 0};
+        struct bvh_node node = {whole->tree.nodes[0].bounds, 1, 0};
         struct surface alone = {whole->vertex_count, 1, whole->vertices, &triangle,
                                 .tree = {1, 1, .nodes = &node}};
-        struct form form = {FORM_SURFACE, .surface = &alone};
-        struct placed b = upright(&form, vec_zero());
-        struct manifold found[MOST_MANIFOLDS];
+        struct geometry geometry = {GEOMETRY_SURFACE, .surface = &alone};
+        struct placed b = upright(&geometry, vec_zero());
+        struct manifold found[MAX_MANIFOLDS];
         if (narrow_collide(a, &b, 10, found))
-            least = fmin(least, least_gap(found));
+            least = fmin(least, min_gap(found));
     }
     return least;
 }
@@ -136,16 +138,16 @@ TEST_ROWS(the_gap_to_hills_is_that_to_their_nearest_triangle, KINDS)
         for (int z = 0; z < SIDE; z++)
             for (int x = 0; x < SIDE; x++)
                 vertices[z * SIDE + x] = vec(x - 2.5, -random_uniform(&stream), z - 2.5);
-        struct form hills = grid_form(&arena, SIDE, SIDE, vertices, trial % 2);
-        struct form form = random_form(&arena, row, 0.8, false, &stream);
+        struct geometry hills = grid_geometry(&arena, SIDE, SIDE, vertices, trial % 2);
+        struct geometry geometry = random_geometry(&arena, row, 0.8, false, &stream);
         dvec3 position = vec_add(vec(0, 2.5, 0), random_direction(&stream));
-        struct placed a = place(&form, position, random_orientation(&stream));
+        struct placed a = place(&geometry, position, random_orientation(&stream));
         struct placed b = upright(&hills, vec_zero());
         for (int step = 0; step < 3; step++) {
             double gap = gap_to_triangles(&a, hills.surface);
-            struct manifold found[MOST_MANIFOLDS];
+            struct manifold found[MAX_MANIFOLDS];
             ck_assert_int_ge(narrow_collide(&a, &b, gap + 0.2, found), 1);
-            assert_near(least_gap(found), gap, 1e-9);
+            assert_near(min_gap(found), gap, 1e-9);
             a.position.y -= 0.99 * gap;
         }
     }
@@ -157,17 +159,17 @@ TEST_ROWS(solid_ground_lifts_what_has_sunk_into_it, KINDS)
     static const dvec3 slope[] = {{{-4, -3, -4}}, {{4, 3, -4}}, {{-4, -3, 4}}, {{4, 3, 4}}};
     uint64_t stream = 10;
     struct arena arena = {0};
-    struct form ground = grid_form(&arena, 2, 2, slope, true);
-    struct form form = random_form(&arena, row, 0.5, false, &stream);
+    struct geometry ground = grid_geometry(&arena, 2, 2, slope, true);
+    struct geometry geometry = random_geometry(&arena, row, 0.5, false, &stream);
     dvec3 up = vec(-0.6, 0.8, 0);
     for (int step = 0; step < 8; step++) {
         struct placed a =
-            place(&form, vec(0, 0.1 - 0.1 * step * step, 0), random_orientation(&stream));
+            place(&geometry, vec(0, 0.1 - 0.1 * step * step, 0), random_orientation(&stream));
         struct placed b = upright(&ground, vec_zero());
-        struct manifold found[MOST_MANIFOLDS];
+        struct manifold found[MAX_MANIFOLDS];
         ck_assert_int_eq(narrow_collide(&a, &b, 0, found), 1);
         assert_same_vector(found->normal, up, 1e-15);
-        assert_near(least_gap(found), -reach_along(&a, vec_negate(up)), 1e-14);
+        assert_near(min_gap(found), -reach_along(&a, vec_negate(up)), 1e-14);
     }
     arena_free(&arena);
 }

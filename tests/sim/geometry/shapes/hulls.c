@@ -1,6 +1,6 @@
 /* Hulls against what defines one: each plane has every point behind it, and Euler's formula. */
-#include "sim/math/random.h"
 #include "sim/geometry/mesh/triangle_mesh.h"
+#include "sim/math/random.h"
 #include "support.h"
 
 enum cloud { BALL, SPHERE, CUBE, FLOAT_CUBE, PRISM, PLATE, LENS, TWINS, CLOUD_COUNT };
@@ -39,9 +39,9 @@ static void assert_edge_in_face(const struct polytope *polytope, uint32_t index,
     ck_assert(found);
 }
 
-static void assert_wraps(const struct form *form, const dvec3 *points, double tolerance)
+static void assert_wraps(const struct geometry *geometry, const dvec3 *points, double tolerance)
 {
-    const struct polytope *polytope = form->polytope;
+    const struct polytope *polytope = geometry->polytope;
     ck_assert_uint_eq(polytope->vertex_count + polytope->face_count, polytope->edge_count + 2);
     for (uint32_t i = 0; i < polytope->face_count; i++) {
         const struct polytope_face *face = &polytope->faces[i];
@@ -92,8 +92,8 @@ TEST_ROWS(a_hull_wraps_its_points, 6 * CLOUD_COUNT)
              scale.x, scale.y, scale.z, text_string(&json.text));
     text_free(&json.text);
     const struct body *body = model_body(&scene->model, 0);
-    const struct form *form = &((const struct shape *)body->shapes.items[0])->form;
-    assert_wraps(form, points, 5e-6);
+    const struct geometry *geometry = &((const struct shape *)body->shapes.items[0])->geometry;
+    assert_wraps(geometry, points, 5e-6);
 
     const double faces[CLOUD_COUNT] = {
         [CUBE] = 6, [FLOAT_CUBE] = 6, [PRISM] = SIDES + 2, [PLATE] = 6, [TWINS] = 6};
@@ -103,8 +103,8 @@ TEST_ROWS(a_hull_wraps_its_points, 6 * CLOUD_COUNT)
                                          [PLATE] = 1e-4,
                                          [TWINS] = 1};
     if (faces[cloud] > 0) {
-        assert_near(form->polytope->face_count, faces[cloud], 0);
-        assert_near(form->polytope->vertex_count, 2 * (faces[cloud] - 2), 0);
+        assert_near(geometry->polytope->face_count, faces[cloud], 0);
+        assert_near(geometry->polytope->vertex_count, 2 * (faces[cloud] - 2), 0);
         assert_near(body->solid.mass / volumes[cloud], 1, cloud == FLOAT_CUBE ? 1e-6 : 1e-8);
     }
 }
@@ -118,12 +118,12 @@ TEST(a_hull_of_corners_is_a_box)
     const struct body *box = model_body(&scene->model, 0), *hull = model_body(&scene->model, 1);
     const struct shape *wanted = box->shapes.items[0], *got = hull->shapes.items[0];
     assert_near(hull->solid.mass, box->solid.mass, 1e-11);
-    assert_near(vec_size(hull->solid.center), 0, 1e-15);
+    assert_near(vec_norm1(hull->solid.center), 0, 1e-15);
     for (int i = 0; i < 3; i++)
-        assert_near(vec_size(vec_sub(hull->solid.inertia.row[i], box->solid.inertia.row[i])), 0,
+        assert_near(vec_norm1(vec_sub(hull->solid.inertia.row[i], box->solid.inertia.row[i])), 0,
                     1e-10);
-    assert_near(got->form.inner_radius, wanted->form.inner_radius, 1e-15);
-    assert_near(got->form.outer_radius, wanted->form.outer_radius, 1e-15);
+    assert_near(got->geometry.inner_radius, wanted->geometry.inner_radius, 1e-15);
+    assert_near(got->geometry.outer_radius, wanted->geometry.outer_radius, 1e-15);
     dvec3 slant = vec_normalize(vec(1, -2, 4));
     assert_near(body_projected_area(hull, slant), body_projected_area(box, slant), 1e-14);
 }

@@ -97,8 +97,8 @@ TEST_ROWS(a_mesh_is_mended_to_its_true_volume, 2 * COUNT_OF(solids))
     const struct sample *sample = &solids[row / 2];
     const struct model *model = load_sample(sample, "", row % 2 ? "[-2, 1, 0.5]" : "1");
     assert_near(model_body(model, 0)->solid.mass, sample->volume, 1e-8);
-    ck_assert(shape_of(model, 0)->skin_is_closed);
-    ck_assert_int_eq(shape_of(model, 0)->form.kind, FORM_POLYTOPE);
+    ck_assert(shape_of(model, 0)->surface_is_closed);
+    ck_assert_int_eq(shape_of(model, 0)->geometry.kind, GEOMETRY_POLYTOPE);
     const char *note = model->notes[FINDING_MESH_MENDED].message;
     ck_assert_msg(sample->note ? note && strstr(note, sample->note) : !note, "the note is %s",
                   note ? note : "missing");
@@ -125,7 +125,7 @@ TEST_ROWS(a_flap_with_no_thickness_adds_no_volume, COUNT_OF(flapped))
 {
     const struct model *model = load_sample(&flapped[row], "", "1");
     assert_near(model_body(model, 0)->solid.mass, flapped[row].volume, 1e-14);
-    ck_assert(shape_of(model, 0)->skin_is_closed);
+    ck_assert(shape_of(model, 0)->surface_is_closed);
 }
 
 TEST(a_solid_with_every_face_on_both_sides_keeps_its_volume)
@@ -138,27 +138,29 @@ TEST(a_hollow_cube_has_the_inertia_of_the_difference)
 {
     const struct sample hollow = {{{4, 100}, {2, 101, 1, 1, ALL}}};
     struct mass_properties solid = model_body(load_sample(&hollow, "", "1"), 0)->solid;
-    assert_near(vec_size(vec_sub(solid.center, vec(102, 2, 2))), 0, 1e-13);
+    assert_near(vec_norm1(vec_sub(solid.center, vec(102, 2, 2))), 0, 1e-13);
     for (int i = 0; i < 3; i++)
         assert_near(
-            vec_size(vec_sub(solid.inertia.row[i], vec_scale(vec_axis(i), (1024 - 32) / 6.0))), 0,
+            vec_norm1(vec_sub(solid.inertia.row[i], vec_scale(vec_axis(i), (1024 - 32) / 6.0))), 0,
             1e-11);
 }
 
 /* Each link is to the one triangle that runs back along the edge. Returns the edges with none. */
-static uint32_t check_links(const struct surface *skin)
+static uint32_t check_links(const struct surface *surface)
 {
     uint32_t open = 0;
-    for (uint32_t side = 0; side < 3 * skin->triangle_count; side++) {
+    for (uint32_t side = 0; side < 3 * surface->triangle_count; side++) {
         uint32_t beyond = NO_INDEX;
-        for (uint32_t other = 0; other < 3 * skin->triangle_count; other++)
-            if (side_corner(skin->triangles, other, 0) == side_corner(skin->triangles, side, 1) &&
-                side_corner(skin->triangles, other, 1) == side_corner(skin->triangles, side, 0))
-                beyond = side_corner(skin->triangles, other, 2);
-        ck_assert_uint_eq(skin->triangles[side / 3].beyond[side % 3], beyond);
+        for (uint32_t other = 0; other < 3 * surface->triangle_count; other++)
+            if (side_corner(surface->triangles, other, 0) ==
+                    side_corner(surface->triangles, side, 1) &&
+                side_corner(surface->triangles, other, 1) ==
+                    side_corner(surface->triangles, side, 0))
+                beyond = side_corner(surface->triangles, other, 2);
+        ck_assert_uint_eq(surface->triangles[side / 3].beyond[side % 3], beyond);
         open += beyond == NO_INDEX;
     }
-    ck_assert_uint_eq(skin->tree.item_count, skin->triangle_count);
+    ck_assert_uint_eq(surface->tree.item_count, surface->triangle_count);
     return open;
 }
 
@@ -166,9 +168,9 @@ TEST(an_open_mesh_may_only_be_static)
 {
     const struct sample tray = {{{1, .missing = 0x0c0}}};
     const struct shape *shape = shape_of(load_sample(&tray, "type: static,", "-2"), 0);
-    ck_assert(shape->form.kind == FORM_SURFACE && !shape->skin_is_closed);
-    ck_assert_uint_eq(check_links(shape->form.surface), 4);
-    assert_near(shape->form.outer_radius, sqrt(12), 1e-15);
+    ck_assert(shape->geometry.kind == GEOMETRY_SURFACE && !shape->surface_is_closed);
+    ck_assert_uint_eq(check_links(shape->geometry.surface), 4);
+    assert_near(shape->geometry.outer_radius, sqrt(12), 1e-15);
     struct text text = scene_of(&tray, "", "1");
     assert_refused(text_string(&text), "4 open edges, such as the one from [", 0, 0);
     text_free(&text);
@@ -177,8 +179,9 @@ TEST(an_open_mesh_may_only_be_static)
 TEST(copies_share_one_mesh_and_one_hull)
 {
     const struct model *model = load_sample(&solids[0], "repeat: {i: 4},", "1 + i % 2");
-    ck_assert_ptr_eq(shape_of(model, 0)->form.polytope, shape_of(model, 2)->form.polytope);
-    ck_assert_ptr_eq(shape_of(model, 0)->skin->triangles, shape_of(model, 1)->skin->triangles);
+    ck_assert_ptr_eq(shape_of(model, 0)->geometry.polytope, shape_of(model, 2)->geometry.polytope);
+    ck_assert_ptr_eq(shape_of(model, 0)->surface->triangles,
+                     shape_of(model, 1)->surface->triangles);
     assert_near(model_body(model, 3)->solid.mass, 64, 1e-13);
 }
 
@@ -206,13 +209,13 @@ TEST_ROWS(a_heightfield_is_centred_and_faces_up, COUNT_OF(fields))
         load("world: {up: %s}\nbodies: [{type: static, shape: {type: "
              "heightfield, size: %s, heights: [[0, 0, 3], [1, 0, 0], [0, 0, 0]]}}]",
              fields[row].up, fields[row].size);
-    const struct surface *skin = shape_of(&scene->model, 0)->form.surface;
+    const struct surface *surface = shape_of(&scene->model, 0)->geometry.surface;
     dvec3 up = settings_up(&scene->model.settings);
-    assert_near(vec_size(vec_sub(skin->vertices[2], fields[row].peak)), 0, 0);
-    ck_assert(skin->solid_behind && skin->triangle_count == 8);
-    for (uint32_t i = 0; i < skin->triangle_count; i++)
-        assert_near(vec_dot(triangle_span(skin->vertices, &skin->triangles[i]), up), 4, 0);
-    ck_assert_uint_eq(check_links(skin), 8);
+    assert_near(vec_norm1(vec_sub(surface->vertices[2], fields[row].peak)), 0, 0);
+    ck_assert(surface->solid_behind && surface->triangle_count == 8);
+    for (uint32_t i = 0; i < surface->triangle_count; i++)
+        assert_near(vec_dot(triangle_span(surface->vertices, &surface->triangles[i]), up), 4, 0);
+    ck_assert_uint_eq(check_links(surface), 8);
     assert_near(body_projected_area(model_body(&scene->model, 0), up), 16, 0);
 }
 

@@ -57,10 +57,10 @@ static double force_error(const struct world *got, const struct world *wanted)
 {
     double sum = 0;
     for (uint32_t i = 0; i < got->model->body_count; i++) {
-        dvec3 force = wanted->stepper->loading.net[i].linear;
-        dvec3 error = vec_sub(got->stepper->loading.net[i].linear, force);
+        dvec3 force = wanted->stepper->accumulator.net[i].linear;
+        dvec3 error = vec_sub(got->stepper->accumulator.net[i].linear, force);
         if (!vec_is_zero(error))
-            sum += vec_length_squared(vec_scale(error, 1 / vec_size(force)));
+            sum += vec_length_squared(vec_scale(error, 1 / vec_norm1(force)));
     }
     return sqrt(sum / got->model->body_count);
 }
@@ -82,8 +82,8 @@ TEST_ROWS(the_tree_agrees_with_the_direct_sum, COUNT_OF(clusters))
     const struct world *direct = pulled(&clusters[row], "method: direct");
     const struct world *tree = pulled(&clusters[row], "method: tree, theta: 0.3");
     assert_near(force_error(tree, direct), 0, 1.8e-3);
-    assert_near(tree->stepper->loading.potential, direct->stepper->loading.potential,
-                -tree_potential_error(1000, 0.3) * direct->stepper->loading.potential);
+    assert_near(tree->stepper->accumulator.potential, direct->stepper->accumulator.potential,
+                -tree_potential_error(1000, 0.3) * direct->stepper->accumulator.potential);
 }
 
 TEST_ROWS(forces_and_torques_cancel_at_the_widest_angle, COUNT_OF(clusters))
@@ -95,13 +95,13 @@ TEST_ROWS(forces_and_torques_cancel_at_the_widest_angle, COUNT_OF(clusters))
     double gross = 0, gross_angular = 0;
     for (uint32_t i = 0; i < count; i++) {
         dvec3 lever = vec_sub(position[i], position[count - 1]),
-              force = world->stepper->loading.net[i].linear;
+              force = world->stepper->accumulator.net[i].linear;
         account_add(&net, lever, force, vec_zero());
-        gross += vec_size(force);
-        gross_angular += vec_size(lever) * vec_size(force);
+        gross += vec_norm1(force);
+        gross_angular += vec_norm1(lever) * vec_norm1(force);
     }
-    assert_near(vec_size(net.impulse), 0, 1e-13 * gross);
-    assert_near(vec_size(net.angular_impulse), 0, 1e-10 * gross_angular);
+    assert_near(vec_norm1(net.impulse), 0, 1e-13 * gross);
+    assert_near(vec_norm1(net.angular_impulse), 0, 1e-10 * gross_angular);
 }
 
 TEST_ROWS(a_cluster_that_falls_from_rest_raises_no_alarm, COUNT_OF(clusters))

@@ -1,6 +1,6 @@
 /* The compiled form of an expression, shared by the files of this folder. */
-#ifndef OHAOSIM_SIM_EXPR_TREE_H
-#define OHAOSIM_SIM_EXPR_TREE_H
+#ifndef OHAOSIM_SIM_EXPR_NODE_H
+#define OHAOSIM_SIM_EXPR_NODE_H
 
 #include "sim/expr/expr.h"
 
