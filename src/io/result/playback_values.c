@@ -2,28 +2,6 @@
 #include "io/result/playback.h"
 #include "sim/joints/joint.h"
 
-static enum lookup find_param(void *owner, const char *name, size_t length,
-                              struct variable *variable, struct expr_error *error)
-{
-    (void)error;
-    const struct scene *scene = owner;
-    for (size_t i = 0; i < scene->params.count; i++) {
-        const struct param *param = scene->params.items[i];
-        if (span_is(name, length, param->key->text)) {
-            *variable = param->value;
-            return LOOKUP_FOUND;
-        }
-    }
-    return LOOKUP_MISSING;
-}
-
-static void offer_params(void *owner, struct nearest *nearest)
-{
-    const struct scene *scene = owner;
-    for (size_t i = 0; i < scene->params.count; i++)
-        nearest_offer(nearest, ((const struct param *)scene->params.items[i])->key->text);
-}
-
 struct needs_check {
     struct playback *playback;
     struct expr_error error;
@@ -75,13 +53,7 @@ const struct expr *playback_compile(struct playback *playback, const char *label
     struct scene *scene = playback->scene;
     struct problems *problems = playback->reader.problems;
     struct needs_check check = {playback};
-    struct expr_scope scope = {.arena = &scene->model.arena,
-                               .model = &scene->model,
-                               .flat = settings_are_flat(&scene->model.settings),
-                               .stream = &(uint64_t){0},
-                               .find = find_param,
-                               .offer_names = offer_params,
-                               .owner = scene};
+    struct expr_scope scope = scene_scope(scene, &scene->model);
     const struct expr *expr = expr_compile(text, &scope, &check.error);
     if (expr) {
         check.error = (struct expr_error){0};

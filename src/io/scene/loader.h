@@ -69,6 +69,7 @@ struct loader {
     bool reads_expectations;
 
     bool is_stored; /* in a result: it has run already, so review.c's checks are skipped */
+    bool is_interactive;
     struct list reviews;
     struct arena review_arena;
 };

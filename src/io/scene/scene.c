@@ -267,6 +267,9 @@ static void read_scene(struct loader *loader)
     check_param_names(loader);
     if (loader->problems->count == 0)
         check_overrides_were_used(loader);
+    struct setup setup = model_setup(loader->model);
+    if (loader->is_interactive && !model_make_interactive(&setup))
+        problem_at(loader->problems, NOWHERE, "%s", setup.message);
     loader_compile_formulas(loader);
     if (loader->problems->count > 0)
         return;
@@ -306,7 +309,8 @@ static struct scene *load(struct scene_request request, struct problems *problem
                                 .model = &scene->model,
                                 .inputs = &scene->inputs,
                                 .problems = problems,
-                                .is_stored = request.is_stored};
+                                .is_stored = request.is_stored,
+                                .is_interactive = request.is_interactive};
         read_scene(&loader);
         arena_free(&loader.scratch);
         arena_free(&loader.review_arena);

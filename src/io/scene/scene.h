@@ -5,6 +5,7 @@
 #include "io/base/node.h"
 #include "io/scene/output.h"
 #include "io/scene/tolerance.h"
+#include "sim/expr/expr.h"
 #include "sim/model/model.h"
 
 enum { SCENE_VERSION = 1 };
@@ -43,6 +44,7 @@ struct scene_request {
     size_t assignment_count;
     const char *folder; /* that paths in the text are relative to; NULL for the working directory */
     bool is_stored;     /* it comes from a result and has run, so review.c's checks are skipped */
+    bool is_interactive;                /* see struct model */
     last_frame_reader *read_last_frame; /* with NULL, `initial_state: FILE` is refused */
 
     /* In place of the path, text and assignments: gives a tree that the scene may change, or NULL
@@ -55,6 +57,10 @@ struct scene_request {
  * scenes at once, in any locale. */
 struct scene *scene_load(struct scene_request request, struct problems *problems);
 void scene_free(struct scene *scene);
+
+/* For an expression about its runs, which may use its params. Compiling adds to the model, which
+ * is the scene's own or an overlay of it. */
+struct expr_scope scene_scope(const struct scene *scene, struct model *model);
 
 /* The scene with every default, preset and repeat spelt out. It runs to the same bits. */
 void scene_write_resolved(struct json *json, const char *key, const struct scene *scene);

@@ -43,7 +43,8 @@ static void detect_empty_targets(struct diagnosis *diagnosis)
             finding_name(&diagnosis->findings[FINDING_EMPTY_TARGETS].sources, force->source);
             continue;
         }
-        if (entry < BUILTIN_ENTRY_COUNT || !force->enabled || reaches_a_body(stepper->model, force))
+        if (entry < BUILTIN_ENTRY_COUNT || model_is_external(stepper->model, entry) ||
+            !force->enabled || reaches_a_body(stepper->model, force))
             continue;
         struct finding *finding = entry_report(diagnosis, entry, FINDING_EMPTY_TARGETS);
         if (finding)

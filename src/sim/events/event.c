@@ -130,7 +130,7 @@ static const char *after_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static bool prepare_path(struct set_action *set, struct setup *setup)
+bool set_action_find_key(struct set_action *set, struct setup *setup)
 {
     if (!is_given(set->value.value.x))
         return setup_fail(setup, NULL, "\"path\" needs a \"value\"");
@@ -143,8 +143,7 @@ static bool prepare_path(struct set_action *set, struct setup *setup)
             setup, "path",
             "an event can set world.gravity, forces.NAME.KEY or joints.NAME.KEY; for a body, give "
             "\"body\" in place of \"path\"");
-    set->constant = expr_constant(setup->arena, set->value.value.x);
-    if (!set->constant || !find_source(set, name, setup))
+    if (!find_source(set, name, setup))
         return false;
     const struct list *entries = of_joints ? &setup->model->joints : &setup->model->forces;
     bool found = false;
@@ -175,7 +174,8 @@ static bool prepare_set(void *entry, struct setup *setup)
     if (set->path && (set->body != NO_INDEX || changes_body))
         return setup_fail(setup, "path", "\"set\" changes a path or a body, not both");
     if (set->path)
-        return prepare_path(set, setup);
+        return set_action_find_key(set, setup) &&
+               (set->constant = expr_constant(setup->arena, set->value.value.x));
     if (set->body == NO_INDEX || !changes_body || is_given(set->value.value.x))
         return setup_fail(setup, NULL,
                           "\"set\" needs \"path\" and \"value\", or \"body\" and one of position, "

@@ -54,6 +54,9 @@ struct event {
 
 extern const struct key_table event_table;
 
+/* Follows the action's path, and checks its value. It changes nothing in the model. */
+bool set_action_find_key(struct set_action *set, struct setup *setup);
+
 /* Fills model->timed_events and model->conditional_events. False when memory ran out. */
 bool events_order(struct model *model);
 

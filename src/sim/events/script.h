@@ -13,23 +13,41 @@ struct given_impulse {
     dvec3 impulse; /* that its body received */
 };
 
+/* The last value that a program gave a path. */
+struct set_key {
+    const char *path;
+    struct expr *constant; /* the value, for a key that is a formula */
+    struct set_action set;
+    uint64_t turn;
+};
+
 struct script {
     struct stepper *stepper;
     struct event_log *log;
     size_t next_timed;
-    uint64_t turns,
-        *last_turn;         /* how many events have acted; by event, the count when it last did */
+    uint64_t turns;         /* how many events have acted, and keys been set */
+    uint64_t *last_turn;    /* by event: that count when it last acted */
     bool *held;             /* by conditional event: its condition, when it was last tested */
     struct spatial *parked; /* by body: the velocities that it takes up when it is enabled */
+    struct list keys;       /* each a set_key */
+    struct name_index key_paths;
     ARRAY_OF(const struct event *) due;
     ARRAY_OF(struct given_impulse) impulses; /* by the events that were last due */
 };
+
+static inline uint32_t script_parked_count(const struct model *model)
+{
+    return model->events.count || model->interactive ? model->body_count : 0;
+}
 
 /* These leave a failure set in the stepper's arena. */
 void script_create(struct script *script, struct stepper *stepper, struct event_log *log);
 /* Does what is due before the step from the present tick. True if anything was. */
 bool script_run(struct script *script);
-/* Does again, to a world at tick 0, what `last_turn` says was done to forces and joints. */
+/* Sets a key now, and remembers that. It keeps no pointer into the action, which is prepared. */
+void script_set_key(struct script *script, const struct set_action *set);
+/* Does again, to a world at tick 0 and in the order of their turns, what events and `keys` did to
+ * forces and joints. */
 void script_repeat_changes(struct script *script);
 
 #endif

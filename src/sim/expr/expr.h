@@ -69,7 +69,8 @@ const struct expr *expr_compile(const char *text, const struct expr_scope *scope
                                 struct expr_error *error);
 
 /* NULL when memory ran out. */
-const struct expr *expr_constant(struct arena *arena, double number);
+struct expr *expr_constant(struct arena *arena, double number);
+void expr_set_constant(struct expr *constant, double number);
 bool expr_is_vector(const struct expr *expr);
 unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */

@@ -172,7 +172,12 @@ void parser_replace(struct parser *parser, const char *start, const struct expr 
     parser->copied = parser->at;
 }
 
-const struct expr *expr_constant(struct arena *arena, double number)
+void expr_set_constant(struct expr *constant, double number)
+{
+    constant->constant.x = number;
+}
+
+struct expr *expr_constant(struct arena *arena, double number)
 {
     return arena_copy(arena, &(struct expr){.op = OP_CONSTANT, .constant.x = number}, 1,
                       sizeof(struct expr));

@@ -62,6 +62,13 @@ bool model_add_source(struct setup *setup, const char *key, const char *name, ui
     return append_source(model, name);
 }
 
+bool model_make_interactive(struct setup *setup)
+{
+    struct model *model = setup->model;
+    model->interactive = model->watches_contacts = true;
+    return model_add_source(setup, NULL, "external", &model->external_source);
+}
+
 bool model_check_name(struct setup *setup, const char *name)
 {
     const struct model *model = setup->model;
@@ -112,4 +119,15 @@ bool model_finish_bodies(struct model *model)
 void model_free(struct model *model)
 {
     arena_free(&model->arena);
+}
+
+struct model model_overlay(const struct model *model)
+{
+    struct model overlay = *model;
+    overlay.arena = (struct arena){0};
+    overlay.sets = (struct list){0};
+    overlay.set_names = overlay.aggregates = (struct name_index){0};
+    overlay.labels = NULL;
+    memset(overlay.notes, 0, sizeof overlay.notes);
+    return overlay;
 }

@@ -69,6 +69,11 @@ struct model {
     uint32_t particle_count; /* of the soft bodies that have been read */
     bool watches_contacts;   /* something reads or records each touch */
 
+    /* A program drives its worlds through world/edit.h. They then have the source `external`, and
+     * do not stop at the scene's duration. */
+    bool interactive;
+    uint32_t external_source, external_entry; /* in `sources`, and in `acting` */
+
     /* From model_finish_bodies. */
     uint32_t rigid_count, body_count; /* the particles lie between the two */
     uint32_t *owners;                 /* by particle: its soft body */
@@ -110,8 +115,15 @@ bool model_find_whole_body(struct setup *setup, const char *name, uint32_t *body
 /* The ledger column of this name, which is added if it is new. `key` is where the name stood. */
 bool model_add_source(struct setup *setup, const char *key, const char *name, uint32_t *source);
 
+/* Before its expressions are compiled, so that they can name the source. */
+bool model_make_interactive(struct setup *setup);
+
 bool model_finish_bodies(struct model *model);
 void model_free(struct model *model);
+
+/* A copy of a finished model, into which more expressions can be compiled while worlds share the
+ * original. It owns only what they add. Free it with model_free, before the original. */
+struct model model_overlay(const struct model *model);
 
 static inline const struct body *model_body(const struct model *model, uint32_t index)
 {
@@ -175,6 +187,11 @@ static inline const char *model_name(const struct model *model, uint32_t index)
 static inline const char *model_source_name(const struct model *model, uint32_t source)
 {
     return model->sources.items[source];
+}
+
+static inline bool model_is_external(const struct model *model, size_t entry)
+{
+    return model->interactive && entry == model->external_entry;
 }
 
 /* Whether a quirk alters the copy of the bodies that is recorded, and that forces see. */

@@ -1,6 +1,7 @@
 #include "sim/world/model_finish.h"
 
 #include "sim/events/event.h"
+#include "sim/forces/external.h"
 #include "sim/forces/joint_spring.h"
 #include "sim/forces/registry.h"
 #include "sim/forces/sensor.h"
@@ -9,6 +10,6 @@
 bool model_finish(struct model *model)
 {
     return registry_order_forces(model) && joints_finish(model) && joint_springs_add(model) &&
-           colliders_gather(model) && sensors_finish(model) && events_order(model) &&
-           !model->arena.failed;
+           (!model->interactive || external_add(model)) && colliders_gather(model) &&
+           sensors_finish(model) && events_order(model) && !model->arena.failed;
 }

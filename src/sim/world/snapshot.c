@@ -5,6 +5,7 @@
 
 #include "sim/dynamics/stepping/archive.h"
 #include "sim/sensing/sensing.h"
+#include "sim/world/edit.h"
 #include "sim/world/snapshot_check.h"
 
 /* What events did to forces and joints is done again, before the state that it disturbs is read. */
@@ -12,11 +13,13 @@ static void archive_script(struct archive *archive, struct world *world)
 {
     const struct model *model = world->model;
     struct script *script = &world->script;
+    if (world->edits)
+        edits_archive_keys(world, archive);
     archive_count(archive, &script->next_timed, model->timed_events.count);
     ARCHIVE(archive, script->turns);
     ARCHIVE_ALL(archive, script->last_turn, model->events.count);
     archive_flags(archive, script->held, model->conditional_events.count);
-    ARCHIVE_ALL(archive, script->parked, model->events.count ? model->body_count : 0);
+    ARCHIVE_ALL(archive, script->parked, script_parked_count(model));
     if (archive->restoring && !archive->failed)
         script_repeat_changes(script);
 }
@@ -86,6 +89,8 @@ void world_archive(struct world *world, struct archive *archive)
 {
     archive_script(archive, world);
     stepper_archive(world->stepper, archive);
+    if (world->edits)
+        edits_archive(world, archive);
     if (world->sensing)
         archive_sensing(archive, world);
     archive_diagnosis(archive, world);

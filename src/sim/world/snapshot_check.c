@@ -31,7 +31,8 @@ static bool state_is_valid(const struct world *world)
 {
     const struct model *model = world->model;
     const struct state *state = world->state;
-    bool valid = state->tick >= 0 && state->tick < model->settings.ticks &&
+    bool valid = state->tick >= 0 &&
+                 state->tick < (model->interactive ? INT64_MAX / 2 : model->settings.ticks) &&
                  is_past(world, world->readings.stop_held_since) &&
                  world->stepper->sleep.count <= model->body_count;
     for (uint32_t i = 0; i < model->body_count; i++)

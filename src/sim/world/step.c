@@ -7,22 +7,27 @@
 #include "sim/dynamics/touches.h"
 #include "sim/model/angles.h"
 #include "sim/sensing/sensing.h"
+#include "sim/world/edit.h"
 
 #include <assert.h>
 
-bool step_schedule_forces(struct stepper *stepper)
+/* Switching a potential on or off is no error of the method. */
+void step_refresh_forces(struct stepper *stepper)
 {
     struct accumulator *accumulator = &stepper->accumulator;
-    struct state *state = &stepper->state;
-    bool changed = accumulator_schedule(accumulator, state->tick);
+    double held = accumulator->potential - accumulator->idle_potential;
+    accumulator_evaluate(accumulator, &stepper->state.bodies, stepper_time(stepper));
+    stepper->state.ledger.supplied_energy +=
+        accumulator->potential - accumulator->idle_potential - held;
+}
+
+bool step_schedule_forces(struct stepper *stepper)
+{
+    int64_t tick = stepper->state.tick;
+    bool changed = accumulator_schedule(&stepper->accumulator, tick);
     /* What initial() reads is settled only after the forces' first evaluation. */
-    if (changed || (accumulator->reads & (READS_RESULTS | (state->tick ? 0 : READS_MODEL)))) {
-        /* Switching a potential on or off is no error of the method. */
-        double held = accumulator->potential - accumulator->idle_potential;
-        accumulator_evaluate(accumulator, &state->bodies, stepper_time(stepper));
-        state->ledger.supplied_energy +=
-            accumulator->potential - accumulator->idle_potential - held;
-    }
+    if (changed || (stepper->accumulator.reads & (READS_RESULTS | (tick ? 0 : READS_MODEL))))
+        step_refresh_forces(stepper);
     return changed;
 }
 
@@ -75,7 +80,7 @@ static void take_readings(struct world *world)
     readings_take(&world->readings);
     if (readings_call_for_stop(&world->readings))
         step_stop(world, STOP_CONDITION);
-    else if (world->state->tick == world->model->settings.ticks)
+    else if (world->state->tick == world->model->settings.ticks && !world->model->interactive)
         step_stop(world, STOP_END);
 }
 
@@ -126,8 +131,9 @@ bool world_step(struct world *world)
     assert(world->stop == STOP_RUNNING);
     struct stepper *stepper = world->stepper;
     world->log.entries.count = 0;
+    bool edited = world->edits && edits_begin_tick(world);
     bool forces_changed = step_schedule_forces(stepper);
-    bool scripted = run_events(world);
+    bool scripted = run_events(world) || edited;
     stepper->constraints.velocity_reset = scripted || stepper->state.tick == 0;
     state_copy(&stepper->before, &stepper->state, world->model, stepper->machine.threads);
     if (forces_changed || scripted)
@@ -137,5 +143,7 @@ bool world_step(struct world *world)
         repeat_tick(world);
     else
         take_tick(world, forces_changed);
+    if (world->edits)
+        edits_end_tick(world);
     return !stepper_out_of_memory(stepper);
 }

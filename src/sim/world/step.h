@@ -5,6 +5,8 @@
 #include "sim/dynamics/stepper.h"
 #include "sim/world/world.h"
 
+/* Evaluates the forces again, between ticks. */
+void step_refresh_forces(struct stepper *stepper);
 /* Sets which forces act in the coming tick. True if that has changed. */
 bool step_schedule_forces(struct stepper *stepper);
 /* Books the joints, and breaks those that are overloaded. */

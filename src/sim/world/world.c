@@ -10,6 +10,7 @@
 #include "sim/dynamics/touches.h"
 #include "sim/model/angles.h"
 #include "sim/sensing/sensing.h"
+#include "sim/world/edit.h"
 #include "sim/world/step.h"
 
 #if defined(HAVE_AVX2_KERNELS) && __has_include(<sys/platform/x86.h>)
@@ -95,6 +96,7 @@ struct world *world_create(const struct model *model, struct machine machine)
                                 .log.arena = &stepper->arena};
         script_create(&world->script, stepper, &world->log);
         world->sensing = sensing_create(stepper, &world->log);
+        edits_create(world);
         diagnosis_create(&world->diagnosis, stepper);
         readings_create(&world->readings, stepper, world->diagnosis.findings);
     }
@@ -110,6 +112,12 @@ void world_use_threads(struct world *world, int threads)
 {
     assert(threads >= 1 && threads <= world->max_threads);
     world->stepper->machine.threads = world->stepper->accumulator.view.machine.threads = threads;
+}
+
+void world_finish(struct world *world)
+{
+    if (world->stop == STOP_RUNNING)
+        step_stop(world, STOP_END);
 }
 
 void world_free(struct world *world)

@@ -29,6 +29,7 @@ struct world {
     struct event_log log;    /* of the last tick */
     struct diagnosis diagnosis;
     struct readings readings;
+    struct edits *edits; /* NULL unless the model is interactive */
     enum stop_reason stop;
 };
 
@@ -44,6 +45,9 @@ void world_use_threads(struct world *world, int threads);
 /* One tick, while `stop` is STOP_RUNNING. After the last, the findings and readings are final.
  * False when memory ran out. */
 bool world_step(struct world *world);
+
+/* Ends a run that is still going, and so makes the findings and readings final. */
+void world_finish(struct world *world);
 
 /* Finds what can be known without running, and spends the world. False when memory ran out. */
 bool world_precheck(struct world *world);
