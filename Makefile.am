@@ -2,7 +2,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(IO_CFLAGS) $(MPI
 	$(CAIRO_CFLAGS) $(CHECK_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
-AM_CFLAGS = -std=c11 -fno-math-errno $(OPENMP_CFLAGS) $(WARNINGS)
+AM_CFLAGS = -std=c11 -fno-math-errno $(WARNINGS)
 @KEEP_THE_BITS@
 ARFLAGS = cr
 
@@ -97,4 +97,4 @@ include bench/bench.am
 
 .PHONY: lint-flags
 lint-flags:
-	@echo $(AM_CPPFLAGS) -I. -I$(srcdir)/tests $(OPENMP_CFLAGS) '-DSOURCE_ROOT="."'
+	@echo $(AM_CPPFLAGS) -I. -I$(srcdir)/tests '-DSOURCE_ROOT="."'

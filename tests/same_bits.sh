@@ -49,12 +49,9 @@ aarch64() {
     qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$lib" aarch64/tests/tools/pinned source
 }
 
-# LLVM's OpenMP runtime is not instrumented, and tells the sanitizer of its barriers through Archer.
 tsan() {
     build tsan CC=clang CFLAGS='-O1 -gline-tables-only -fsanitize=thread'
-    OMP_TOOL_LIBRARIES="$(clang --print-resource-dir)/../../libarcher.so" \
-        TSAN_OPTIONS='ignore_noninstrumented_modules=1 halt_on_error=1' \
-        setarch -R tsan/tests/tools/pinned source
+    TSAN_OPTIONS=halt_on_error=1 setarch -R tsan/tests/tools/pinned source
 }
 
 (($#)) || set -- gcc-O0 clang-O0 clang-O2 aarch64 tsan

@@ -1,5 +1,4 @@
 /* The options of every command. They are never abbreviated, so that a new one breaks no script. */
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +6,7 @@
 #include "cli/command.h"
 #include "io/junit.h"
 #include "io/result/footprint.h"
-
-enum { MOST_THREADS = 1024 };
+#include "sim/base/cpus.h"
 
 struct option {
     const char *name, *letter;
@@ -30,9 +28,9 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_EVERY] = {"--every", NULL, "N", "Record every Nth tick; 0 for the first and last alone",
                       "output.every"},
     [OPTION_THREADS] = {"--threads", NULL, "N",
-                        "Default: the CPUs at hand. No result depends on it"},
+                        "Default: the CPUs, at most OMP_NUM_THREADS. No result depends on it"},
     [OPTION_JOBS] = {"--jobs", "-j", "N",
-                     "Runs at a time (default: the CPUs at hand). No result depends on it"},
+                     "Runs at a time (default: the CPUs, at most OMP_NUM_THREADS)"},
     [OPTION_VARY] = {"--vary", NULL, "KEY=VALUES", "A list such as 1,2,3, or FROM:TO:COUNT[:log]"},
     [OPTION_CSV] = {"--csv", NULL, "FILE", "Also write the table as CSV"},
     [OPTION_KEEP_RUNS] = {"--keep-runs", NULL, "DIR", "Also write each run's result file here"},
@@ -191,10 +189,9 @@ double arguments_amount(const struct arguments *arguments, enum option_id id, do
 
 static void read_counts(struct arguments *arguments, struct problems *problems)
 {
-    cpu_set_t cpus;
-    int at_hand = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     int id = arguments->values[OPTION_JOBS] ? OPTION_JOBS : OPTION_THREADS;
-    arguments->threads = (int)read_count(arguments, id, 1, MOST_THREADS, at_hand, problems);
+    arguments->threads =
+        (int)read_count(arguments, id, 1, MAX_THREADS, cpus_default_threads(), problems);
     arguments->checkpoint_every =
         read_count(arguments, OPTION_CHECKPOINT_EVERY, 0, INT64_MAX, -1, problems);
 }

@@ -88,18 +88,6 @@ static void hold_closed_streams(void)
             return;
 }
 
-static bool dispatching;
-
-/* When OpenMP's runtime gets no thread or no memory, it says so and exits with status 1, which here
- * would mean that the physics failed. */
-static void correct_early_exit(void)
-{
-    if (!dispatching)
-        return;
-    (void)fputs("ohaosim: error: out of memory or threads; lower --threads or --jobs\n", stderr);
-    _exit(EXIT_SYSTEM);
-}
-
 int main(int count, char **words)
 {
     /* A closed pipe and a file-size limit are failed writes, not reasons to die. */
@@ -110,9 +98,7 @@ int main(int count, char **words)
     unsetenv("HDF5_USE_FILE_LOCKING");
 
     struct problems problems = {0};
-    dispatching = atexit(correct_early_exit) == 0;
     int status = dispatch(words + (count > 0), &problems);
-    dispatching = false;
     int error = flush_output();
     if (error)
         problem_of_system(&problems, "cannot write to standard output: %s", strerror(error));

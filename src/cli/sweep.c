@@ -174,13 +174,13 @@ const struct command sweep_command = {
     .option_help = {[OPTION_OUTPUT] =
                         "Write the table here (default: the scene's name + .sweep.h5)",
                     [OPTION_JOBS] =
-                        "Runs at a time (default: the CPUs at hand; 1 a rank with --mpi)",
+                        "Runs at a time (default: the CPUs, at most OMP_NUM_THREADS; 1 with --mpi)",
                     [OPTION_EVERY] = "With --keep-runs, record every Nth tick",
                     [OPTION_CHECKPOINT_EVERY] = "In runs (default: every second of the clock)"},
     .examples = "  ohaosim sweep scenes/launch_angle.yaml --csv launch.csv\n"
                 "  ohaosim sweep scenes/spring.yaml --vary k=10:1000:5:log --vary "
                 "world.integrator=verlet,rk4\n"
                 "  ohaosim sweep scenes/loaded_die.yaml --shard 3/16 --resume\n"
-                "  mpirun -n 4 ohaosim sweep scenes/loaded_die.yaml --mpi\n",
+                "  mpirun -n 4 --bind-to none ohaosim sweep scenes/loaded_die.yaml --mpi\n",
     .run = sweep_scene,
 };

@@ -70,8 +70,7 @@ static int test_suite(struct suite *suite, const struct arguments *arguments,
     if (!session.finished)
         return problem_of_memory(problems);
     test_report_begin(&session.report, arguments, count);
-    int jobs = (size_t)arguments->threads < count ? arguments->threads : (int)count;
-    parallel_blocks(jobs, count, 1, test_scene, &session);
+    parallel_blocks(arguments->threads, count, 1, test_scene, &session);
 
     /* A scene that found no memory to start with holds up those after it. */
     if (session.reported < count)

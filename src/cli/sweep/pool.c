@@ -1,11 +1,12 @@
 #include "cli/sweep/pool.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "cli/progress.h"
+#include "sim/base/thread_pool.h"
 
 enum { MOST_STORED_PER_JOB = 256 };
 
@@ -14,7 +15,7 @@ static const double stored_seconds = 0.05;
 
 struct pool {
     const struct study *study;
-    pthread_t *threads;
+    struct thread_pool *threads;
     int jobs;
     atomic_bool abandoned;
 
@@ -26,9 +27,10 @@ struct pool {
     struct text rows;
 };
 
-static void *work(void *owner)
+static void work(void *context, int index)
 {
-    struct pool *pool = owner;
+    (void)index;
+    struct pool *pool = context;
     struct text row = {0};
     pthread_mutex_lock(&pool->lock);
     while (!pool->abandoned) {
@@ -51,7 +53,6 @@ static void *work(void *owner)
     }
     pthread_mutex_unlock(&pool->lock);
     text_free(&row);
-    return NULL;
 }
 
 struct pool *pool_start(const struct study *study, int jobs, struct problems *problems)
@@ -63,24 +64,20 @@ struct pool *pool_start(const struct study *study, int jobs, struct problems *pr
     }
     int64_t capacity = (int64_t)jobs * (MOST_STORED_PER_JOB + 1);
     *pool = (struct pool){.study = study,
-                          .threads = calloc((size_t)jobs, sizeof(pthread_t)),
+                          .jobs = jobs,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .fed = PTHREAD_COND_INITIALIZER,
                           .starved = PTHREAD_COND_INITIALIZER,
                           .queue = calloc((size_t)capacity, sizeof(int64_t)),
                           .capacity = capacity};
-    bool sound = pool->threads && pool->queue;
-    if (!sound)
-        problem_of_memory(problems);
-    while (sound && pool->jobs < jobs) {
-        int error = pthread_create(&pool->threads[pool->jobs], NULL, work, pool);
-        sound = !error || problem_of_system(problems, "cannot start %d threads: %s; lower --jobs",
-                                            jobs, strerror(error));
-        pool->jobs += sound;
-    }
-    if (sound)
+    pool->threads = pool->queue ? thread_pool_acquire(&pool->jobs) : NULL;
+    if (pool->threads) {
+        thread_pool_launch(pool->threads, work, pool);
         return pool;
-    pool_stop(pool);
+    }
+    problem_of_system(problems, "out of memory or threads");
+    free(pool->queue);
+    free(pool);
     return NULL;
 }
 
@@ -98,6 +95,7 @@ int64_t pool_appetite(struct pool *pool)
 void pool_feed(struct pool *pool, struct batch batch)
 {
     pthread_mutex_lock(&pool->lock);
+    assert(batch.count >= 0 && pool->given + batch.count - pool->taken <= pool->capacity);
     for (int64_t i = 0; i < batch.count; i++)
         pool->queue[pool->given++ % pool->capacity] = batch.first + i;
     if (batch.count > 0)
@@ -126,10 +124,8 @@ void pool_stop(struct pool *pool)
     pool->abandoned = true;
     pthread_cond_broadcast(&pool->fed);
     pthread_mutex_unlock(&pool->lock);
-    for (int i = 0; i < pool->jobs; i++)
-        pthread_join(pool->threads[i], NULL);
+    thread_pool_release(pool->threads);
     text_free(&pool->rows);
     free(pool->queue);
-    free(pool->threads);
     free(pool);
 }

@@ -1,60 +1,62 @@
 #include "sim/base/parallel.h"
 
-#include <sched.h>
-#include <stdatomic.h>
+#include <assert.h>
 
-#ifdef _OPENMP
-#include <omp.h>
-#else
-#define omp_get_thread_num() 0
-#define omp_get_num_threads() 1
-#endif
+#include "sim/base/thread_pool.h"
 
-/* OpenMP's own barrier enters the kernel every time, which costs more than a stage of the solver.
- */
-struct meeting {
-    atomic_int arrived, round;
+/* A sense-reversing barrier: the last thread to arrive flips the phase. */
+struct barrier {
+    struct thread_pool *pool;
+    _Alignas(64) atomic_int arrived;
+    struct futex phase;
 };
-
-enum { SPINS_BEFORE_YIELDING = 4000 };
 
 void worker_wait(struct worker worker)
 {
     if (worker.count == 1)
         return;
-    struct meeting *meeting = worker.meeting;
-    int round = atomic_load_explicit(&meeting->round, memory_order_relaxed);
-    if (atomic_fetch_add_explicit(&meeting->arrived, 1, memory_order_acq_rel) == worker.count - 1) {
-        atomic_store_explicit(&meeting->arrived, 0, memory_order_relaxed);
-        atomic_store_explicit(&meeting->round, !round, memory_order_release);
+    struct barrier *barrier = worker.barrier;
+    unsigned phase = futex_load(&barrier->phase);
+    if (atomic_fetch_add(&barrier->arrived, 1) == worker.count - 1) {
+        atomic_store_explicit(&barrier->arrived, 0, memory_order_relaxed);
+        futex_store(&barrier->phase, !phase);
         return;
     }
-    for (unsigned spins = 0; atomic_load_explicit(&meeting->round, memory_order_acquire) == round;
-         spins++)
-        if (spins > SPINS_BEFORE_YIELDING)
-            sched_yield();
+    while (futex_load(&barrier->phase) == phase)
+        thread_pool_wait(barrier->pool, worker.index, &barrier->phase, phase);
 }
 
-/* Apart, because clang starts its OpenMP runtime on entering any function that has a region. */
-__attribute__((noinline)) static void
-start_team(int threads, void (*job)(void *context, struct worker worker), void *context)
+struct team {
+    void (*job)(void *context, struct worker worker);
+    void *context;
+    int size;
+    struct barrier barrier;
+};
+
+static void run_team_member(void *context, int index)
 {
-    struct meeting meeting = {0};
-#pragma omp parallel num_threads(threads)
-    job(context, (struct worker){omp_get_thread_num(), omp_get_num_threads(), &meeting});
+    struct team *team = context;
+    team->job(team->context, (struct worker){index, team->size, &team->barrier});
 }
 
 void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context)
 {
-    if (threads > 1)
-        start_team(threads, job, context);
-    else
+    int workers = threads - 1;
+    struct thread_pool *pool = thread_pool_acquire(&workers);
+    if (!pool) {
         job(context, (struct worker){0, 1});
+        return;
+    }
+    struct team team = {job, context, workers + 1, {pool}};
+    thread_pool_launch(pool, run_team_member, &team);
+    run_team_member(&team, 0);
+    thread_pool_release(pool);
+    assert(atomic_load(&team.barrier.arrived) == 0);
 }
 
 /* Each thread starts on a share of its own, whose items are then still in its cache from the last
  * job, and goes on to what is left of the others'. */
-enum { MOST_SHARES = 16 };
+enum { MAX_SHARES = 16 };
 
 struct blocks {
     size_t count, grain;
@@ -64,7 +66,7 @@ struct blocks {
     struct {
         _Alignas(64) atomic_size_t next;
         size_t end;
-    } shares[MOST_SHARES];
+    } shares[MAX_SHARES];
 };
 
 static void run_block(const struct blocks *blocks, size_t block, int thread)
@@ -75,30 +77,33 @@ static void run_block(const struct blocks *blocks, size_t block, int thread)
                                       thread, block});
 }
 
-static void take_blocks(void *context, struct worker worker)
+static void take_blocks(void *context, int thread)
 {
     struct blocks *blocks = context;
     for (int i = 0; i < blocks->share_count; i++) {
-        int share = (worker.index + i) % blocks->share_count;
+        int share = (thread + i) % blocks->share_count;
         size_t block = 0;
         while ((block = atomic_fetch_add_explicit(&blocks->shares[share].next, 1,
                                                   memory_order_relaxed)) <
                blocks->shares[share].end)
-            run_block(blocks, block, worker.index);
+            run_block(blocks, block, thread);
     }
 }
 
 size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job job, void *context)
 {
+    assert(threads > 0 && grain > 0);
     size_t block_count = (count + grain - 1) / grain;
+    int workers = ((size_t)threads < block_count ? threads : (int)block_count) - 1;
+    struct thread_pool *pool = thread_pool_acquire(&workers);
     struct blocks blocks = {count, grain, job, context,
-                            threads < MOST_SHARES ? threads : MOST_SHARES};
+                            workers < MAX_SHARES ? workers + 1 : MAX_SHARES};
     for (int i = 0; i < blocks.share_count; i++) {
         struct span_of_work share =
             worker_share((struct worker){i, blocks.share_count}, 0, block_count);
         atomic_init(&blocks.shares[i].next, share.first);
         blocks.shares[i].end = share.end;
     }
-    parallel_team(threads, take_blocks, &blocks);
+    thread_pool_share(pool, take_blocks, &blocks);
     return block_count;
 }

@@ -47,7 +47,7 @@ static inline size_t parallel_parts(int threads, size_t count, block_job job, vo
 /* One of the threads that run the same job in step, for stages too short to hand out. */
 struct worker {
     int index, count;
-    struct meeting *meeting;
+    struct barrier *barrier;
 };
 
 void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context);

@@ -1,19 +1,100 @@
+/* A round robin. In round r, the players whose numbers sum to 2r meet, modulo an odd count of
+ * rounds; player r meets itself. A player whose opponent does not exist skips the round. */
 #include "sim/forces/tournament.h"
 
-/* A round robin, so that matches that follow each other share no player. In round r, those whose
- * numbers sum to 2r meet, modulo an odd count; player r is left over, and meets itself. */
-void tournament_play(struct tournament tournament, int threads)
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "sim/base/task_queue.h"
+
+struct schedule {
+    struct tournament tournament;
+    size_t rounds;
+    /* By player: twice the round of its next match, plus 1 once it leads that match in the queue.
+     */
+    atomic_size_t *progress;
+};
+
+static size_t opponent_of(const struct schedule *schedule, size_t player, size_t round)
 {
-    size_t odd = tournament.players | 1;
-#pragma omp parallel num_threads(threads)
-#pragma omp single
-    for (size_t round = 0; round < odd; round++) {
-        for (size_t apart = odd / 2 + 1; apart-- > 0;) {
-            size_t one = (round + apart) % odd, other = (round + odd - apart) % odd;
-            if (one >= tournament.players || other >= tournament.players)
-                continue;
-#pragma omp task depend(inout : tournament.seats[one], tournament.seats[other])
-            tournament.match(tournament.context, one, other);
+    return (2 * round + schedule->rounds - player) % schedule->rounds;
+}
+
+/* One player of each match leads it, and is passed to `match` first. */
+static bool leads(const struct schedule *schedule, size_t player, size_t round)
+{
+    return (player + schedule->rounds - round) % schedule->rounds <= schedule->rounds / 2;
+}
+
+static void play_in_order(const struct schedule *schedule)
+{
+    const struct tournament *tournament = &schedule->tournament;
+    for (size_t round = 0; round < schedule->rounds; round++) {
+        for (size_t player = 0; player < tournament->players; player++) {
+            size_t opponent = opponent_of(schedule, player, round);
+            if (opponent < tournament->players && leads(schedule, player, round))
+                tournament->match(tournament->context, player, opponent);
         }
     }
+}
+
+/* Moves a player on to its first match from this round. If the opponent is there already, returns
+ * the match as a task, which is its leader's progress. Two players that arrive at once both see
+ * each other, and the exchange gives the match to one of them. */
+static atomic_size_t *advance(const struct schedule *schedule, size_t player, size_t round)
+{
+    round += opponent_of(schedule, player, round) >= schedule->tournament.players;
+    if (round >= schedule->rounds)
+        return NULL;
+    size_t opponent = opponent_of(schedule, player, round), waiting = 2 * round;
+    atomic_size_t *leader = &schedule->progress[leads(schedule, player, round) ? player : opponent];
+    atomic_store(&schedule->progress[player], waiting);
+    return atomic_load(&schedule->progress[opponent]) == waiting &&
+                   atomic_compare_exchange_strong(leader, &waiting, waiting + 1)
+               ? leader
+               : NULL;
+}
+
+static void play_match(void *context, void *task, struct task_queue *queue)
+{
+    const struct schedule *schedule = context;
+    atomic_size_t *progress = task;
+    size_t leader = (size_t)(progress - schedule->progress), round = atomic_load(progress) / 2;
+    size_t players[] = {leader, opponent_of(schedule, leader, round)};
+    schedule->tournament.match(schedule->tournament.context, players[0], players[1]);
+    for (int i = 0; i < (players[0] == players[1] ? 1 : 2); i++) {
+        atomic_size_t *next = advance(schedule, players[i], round + 1);
+        if (next)
+            task_queue_push(queue, next);
+    }
+}
+
+static void play_when_ready(struct schedule *schedule, struct task_list ready, int threads)
+{
+    size_t players = schedule->tournament.players;
+    for (size_t player = 0; player < players; player++)
+        atomic_init(&schedule->progress[player], 2 * schedule->rounds); /* in no round yet */
+    for (size_t player = 0; player < players; player++) {
+        atomic_size_t *match = advance(schedule, player, 0);
+        if (match)
+            ready.tasks[ready.count++] = match;
+    }
+    task_queue_run(threads, ready, play_match, schedule);
+}
+
+void tournament_play(struct tournament tournament, int threads)
+{
+    struct schedule schedule = {tournament, tournament.players | 1};
+    struct task_list ready = {.capacity = tournament.players};
+    if (threads > 1) {
+        schedule.progress = malloc(tournament.players * sizeof *schedule.progress);
+        ready.tasks = malloc(tournament.players * sizeof *ready.tasks);
+    }
+    if (schedule.progress && ready.tasks)
+        play_when_ready(&schedule, ready, threads);
+    else
+        play_in_order(&schedule);
+    free(schedule.progress);
+    free(ready.tasks);
 }

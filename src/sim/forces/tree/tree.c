@@ -3,6 +3,7 @@
 #include "sim/forces/tree/tree.h"
 
 #include "sim/base/parallel.h"
+#include "sim/base/task_queue.h"
 #include "sim/forces/tournament.h"
 #include "sim/forces/tree/series.h"
 #include "sim/forces/tree/walk.h"
@@ -15,7 +16,7 @@ struct job {
     struct gravity_tree tree;
     const struct points *given;
     size_t branch_size;
-    struct cell **branches;
+    void **branches; /* their root cells */
     size_t branch_count;
 };
 
@@ -23,7 +24,7 @@ size_t tree_bytes(size_t most)
 {
     return points_bytes(most) + most * sizeof(struct sorted_point) +
            cells_for(most) * (sizeof(struct series) + sizeof(struct cell)) +
-           leaves_for(most) * sizeof(struct cell *);
+           leaves_for(most) * sizeof(void *);
 }
 
 static void lay_out(struct job *job, char *memory)
@@ -36,7 +37,7 @@ static void lay_out(struct job *job, char *memory)
     tree->sorted = (struct sorted_point *)(memory + points_bytes(count));
     tree->series = (struct series *)(tree->sorted + count);
     tree->cells = (struct cell *)(tree->series + cells_for(count));
-    job->branches = (struct cell **)(tree->cells + cells_for(count));
+    job->branches = (void **)(tree->cells + cells_for(count));
     job->branch_size = count / BRANCH_SHARE > SMALL_BRANCH ? count / BRANCH_SHARE : SMALL_BRANCH;
     tree->cells[0] = (struct cell){.count = (uint32_t)count};
 }
@@ -71,12 +72,13 @@ static void build_branch(const struct job *job, struct cell *root)
     LANES_SELECT(series_gather, tree->settings.avx2)(tree, root);
 }
 
-static void build(const struct job *job, struct cell *cell)
+static void build(void *context, void *task, struct task_queue *queue)
 {
+    const struct job *job = context;
+    struct cell *cell = task;
     for (; cell->count > job->branch_size; cell += cell->second) {
         cell_split(cell, job->tree.sorted);
-#pragma omp task
-        build(job, cell + 1);
+        task_queue_push(queue, cell + 1);
     }
     build_branch(job, cell);
 }
@@ -132,9 +134,10 @@ void tree_sum(const struct points *points, struct tree_settings settings, void *
         return;
     }
     int threads = points->count > job.branch_size ? settings.threads : 1;
-#pragma omp parallel num_threads(threads)
-#pragma omp single
-    build(&job, job.tree.cells);
+    /* Each task ends as one branch, so the queue fits in the list of branches, still unused. */
+    job.branches[0] = job.tree.cells;
+    task_queue_run(threads, (struct task_list){job.branches, 1, leaves_for(points->count)}, build,
+                   &job);
     list_branches(&job);
     tournament_play(
         (struct tournament){job.branch_count, (const char *)job.branches, branches_meet, &job},
