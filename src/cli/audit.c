@@ -2,9 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/destination.h"
-#include "cli/summary.h"
-#include "cli/terminal.h"
+#include "cli/base/overwrite.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "io/junit.h"
 #include "io/recording/recording.h"
 #include "io/result/footprint.h"

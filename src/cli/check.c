@@ -1,6 +1,7 @@
 /* ohaosim check */
-#include "cli/summary.h"
-#include "cli/terminal.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "io/result/report.h"
 #include "io/result/run_writer.h"
 

@@ -2,8 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/summary.h"
-#include "cli/terminal.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "cli/topics.h"
 
 enum { NAME_COLUMN = 22 };

@@ -2,10 +2,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/destination.h"
-#include "cli/interrupt.h"
-#include "cli/progress.h"
-#include "cli/terminal.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/overwrite.h"
+#include "cli/base/progress.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "io/export/export.h"
 #include "io/result/footprint.h"
 #include "io/sweep/reader.h"

@@ -1,9 +1,10 @@
 /* ohaosim info */
 #include <string.h>
 
-#include "cli/summary.h"
-#include "cli/sweep/tally.h"
-#include "cli/terminal.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
+#include "cli/sweep/statistics.h"
 #include "io/result/cursor.h"
 #include "io/result/report.h"
 #include "io/result/run_reader.h"

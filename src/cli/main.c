@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 
 static const struct command *const commands[] = {&run_command,   &check_command,   &audit_command,
                                                  &test_command,  &diff_command,    &sweep_command,

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
+#include "cli/commands.h"
 #include "cli/sweep/outputs.h"
 #include "io/result/footprint.h"
 #include "io/sweep/reader.h"

@@ -1,13 +1,13 @@
 /* ohaosim plot */
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/plot_frames.h"
 
 #ifdef HAVE_CAIRO
 
 #include <string.h>
 
-#include "cli/destination.h"
-#include "cli/terminal.h"
+#include "cli/base/overwrite.h"
+#include "cli/base/terminal.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
 #include "io/result/footprint.h"

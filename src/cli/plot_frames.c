@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/destination.h"
-#include "cli/interrupt.h"
-#include "cli/progress.h"
-#include "cli/terminal.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/overwrite.h"
+#include "cli/base/progress.h"
+#include "cli/base/terminal.h"
 #include "io/plot/frame/film.h"
 #include "io/result/footprint.h"
 #include "io/sweep/reader.h"

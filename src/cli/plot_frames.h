@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_CLI_PLOT_FRAMES_H
 #define OHAOSIM_CLI_PLOT_FRAMES_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 
 #define TAKES_FRAMES (TAKES(FRAME) | TAKES(FPS) | TAKES(VIEW) | TAKES(FOCUS))
 

@@ -2,13 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/destination.h"
-#include "cli/governor.h"
-#include "cli/interrupt.h"
-#include "cli/output_path.h"
-#include "cli/progress.h"
-#include "cli/summary.h"
-#include "cli/terminal.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/output_path.h"
+#include "cli/base/overwrite.h"
+#include "cli/base/progress.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
+#include "cli/base/thread_tuner.h"
+#include "cli/commands.h"
 #include "io/result/footprint.h"
 #include "io/result/part_file.h"
 #include "io/result/report.h"

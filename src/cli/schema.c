@@ -1,6 +1,6 @@
 /* ohaosim schema */
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 
 static int print_schema(const struct arguments *arguments, struct problems *problems)
 {

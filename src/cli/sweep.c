@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/interrupt.h"
-#include "cli/output_path.h"
-#include "cli/sweep/destinations.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/output_path.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "cli/sweep/dispatch.h"
 #include "cli/sweep/outputs.h"
-#include "cli/sweep/resumption.h"
-#include "cli/terminal.h"
+#include "cli/sweep/overwrite.h"
+#include "cli/sweep/resume.h"
 #include "io/sweep/kept_runs.h"
 
 static bool read_shard(struct layout *layout, const char *text, struct problems *problems)

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
+#include "cli/commands.h"
 #include "cli/test_report.h"
 #include "io/regression/suite.h"
 #include "io/result/footprint.h"

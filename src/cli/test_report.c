@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
 #include "io/unicode.h"
 
 static const struct {

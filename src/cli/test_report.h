@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_CLI_TEST_REPORT_H
 #define OHAOSIM_CLI_TEST_REPORT_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/junit.h"
 #include "io/regression/trial.h"
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/interrupt.h"
-#include "cli/progress.h"
-#include "cli/sweep/pool.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/progress.h"
+#include "cli/sweep/run_queue.h"
 
 enum { DISMISSED = -1, LEAST_AHEAD_PER_JOB = 16, MOST_AHEAD_PER_JOB = 1024 };
 

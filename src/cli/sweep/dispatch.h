@@ -6,7 +6,7 @@
 #ifndef OHAOSIM_CLI_SWEEP_DISPATCH_H
 #define OHAOSIM_CLI_SWEEP_DISPATCH_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "cli/sweep/ranks.h"
 #include "io/sweep/study.h"
 #include "io/sweep/writer.h"

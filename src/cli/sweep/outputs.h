@@ -8,7 +8,7 @@
 
 #include <limits.h>
 
-#include "cli/sweep/tally.h"
+#include "cli/sweep/statistics.h"
 #include "io/result/part_file.h"
 
 struct outputs {

@@ -8,8 +8,8 @@
 #include <mpi.h>
 #include <time.h>
 
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/base/command.h"
+#include "cli/base/terminal.h"
 
 bool ranks_join(struct ranks *ranks, struct problems *problems)
 {

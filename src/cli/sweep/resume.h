@@ -1,8 +1,8 @@
 /* Going on from the part that an earlier attempt at a sweep has left. */
-#ifndef OHAOSIM_CLI_SWEEP_RESUMPTION_H
-#define OHAOSIM_CLI_SWEEP_RESUMPTION_H
+#ifndef OHAOSIM_CLI_SWEEP_RESUME_H
+#define OHAOSIM_CLI_SWEEP_RESUME_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/result/leftover.h"
 #include "io/sweep/study.h"
 #include "io/sweep/writer.h"

@@ -1,7 +1,7 @@
 /* Choosing between one thread and all of them as a run goes, by trying both. Threads that wait on
  * one another are far slower than one alone when other programs hold some of the CPUs. */
-#ifndef OHAOSIM_CLI_GOVERNOR_H
-#define OHAOSIM_CLI_GOVERNOR_H
+#ifndef OHAOSIM_CLI_BASE_THREAD_TUNER_H
+#define OHAOSIM_CLI_BASE_THREAD_TUNER_H
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* A progress bar on standard error, if that is a terminal and the work is slow enough to need one.
  */
-#ifndef OHAOSIM_CLI_PROGRESS_H
-#define OHAOSIM_CLI_PROGRESS_H
+#ifndef OHAOSIM_CLI_BASE_PROGRESS_H
+#define OHAOSIM_CLI_BASE_PROGRESS_H
 
 #include <stdbool.h>
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/junit.h"
 #include "io/result/footprint.h"
 #include "sim/base/cpus.h"

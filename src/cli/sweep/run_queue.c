@@ -1,11 +1,11 @@
-#include "cli/sweep/pool.h"
+#include "cli/sweep/run_queue.h"
 
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
 
-#include "cli/progress.h"
+#include "cli/base/progress.h"
 #include "sim/base/thread_pool.h"
 
 enum { MOST_STORED_PER_JOB = 256 };

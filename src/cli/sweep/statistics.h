@@ -1,8 +1,8 @@
 /* What a sweep's rows come to: each metric's range and where its extremes fell, and what failed. */
-#ifndef OHAOSIM_CLI_SWEEP_TALLY_H
-#define OHAOSIM_CLI_SWEEP_TALLY_H
+#ifndef OHAOSIM_CLI_SWEEP_STATISTICS_H
+#define OHAOSIM_CLI_SWEEP_STATISTICS_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/sweep/layout.h"
 
 /* The layout must outlive it. */

@@ -1,4 +1,4 @@
-#include "cli/governor.h"
+#include "cli/base/thread_tuner.h"
 
 static const double trial_seconds = 0.03;
 /* Each win doubles the spell between two trials, so many times. */

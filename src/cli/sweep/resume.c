@@ -1,9 +1,9 @@
-#include "cli/sweep/resumption.h"
+#include "cli/sweep/resume.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
 #include "io/sweep/kept_runs.h"
 #include "io/sweep/reader.h"
 

@@ -3,10 +3,10 @@
  * It replaces only a file of its own kind, or an empty one. --force lifts each of these checks, and
  * a function that returns false has reported a problem. That an output spares the files which the
  * command itself reads is for io/result/footprint.h, and nothing lifts that. */
-#ifndef OHAOSIM_CLI_DESTINATION_H
-#define OHAOSIM_CLI_DESTINATION_H
+#ifndef OHAOSIM_CLI_BASE_OVERWRITE_H
+#define OHAOSIM_CLI_BASE_OVERWRITE_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/result/leftover.h"
 
 enum file_kind {

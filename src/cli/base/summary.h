@@ -1,10 +1,10 @@
 /* Showing a command's outcome. The text for people is made from the JSON, so the two agree. */
-#ifndef OHAOSIM_CLI_SUMMARY_H
-#define OHAOSIM_CLI_SUMMARY_H
+#ifndef OHAOSIM_CLI_BASE_SUMMARY_H
+#define OHAOSIM_CLI_BASE_SUMMARY_H
 
 #include <cjson/cJSON.h>
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 
 /* Prints the JSON if the arguments ask for it. Otherwise it calls `heading`, unless they ask for
  * quiet, and prints the ledger, findings, metrics and expectations that the JSON has. Frees it. */

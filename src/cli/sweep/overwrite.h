@@ -1,9 +1,9 @@
 /* Whether a sweep's files can be written with no harm to its inputs, to each other, or to the files
  * that have their names now. */
-#ifndef OHAOSIM_CLI_SWEEP_DESTINATIONS_H
-#define OHAOSIM_CLI_SWEEP_DESTINATIONS_H
+#ifndef OHAOSIM_CLI_SWEEP_OVERWRITE_H
+#define OHAOSIM_CLI_SWEEP_OVERWRITE_H
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/sweep/study.h"
 
 /* False after a problem. */

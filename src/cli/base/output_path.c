@@ -1,4 +1,4 @@
-#include "cli/output_path.h"
+#include "cli/base/output_path.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Text for people. Write errors on standard output are caught once, as the program ends. */
-#ifndef OHAOSIM_CLI_TERMINAL_H
-#define OHAOSIM_CLI_TERMINAL_H
+#ifndef OHAOSIM_CLI_BASE_TERMINAL_H
+#define OHAOSIM_CLI_BASE_TERMINAL_H
 
 #include <stdio.h>
 

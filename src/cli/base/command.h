@@ -1,6 +1,6 @@
-/* Commands. Each is one file in this folder and one line in main.c. */
-#ifndef OHAOSIM_CLI_COMMAND_H
-#define OHAOSIM_CLI_COMMAND_H
+/* What a command declares, and the arguments that it is given. */
+#ifndef OHAOSIM_CLI_BASE_COMMAND_H
+#define OHAOSIM_CLI_BASE_COMMAND_H
 
 #include "io/scene/scene.h"
 
@@ -78,10 +78,6 @@ struct command {
     /* Returns an exit status, which is ignored if it reports a problem. */
     int (*run)(const struct arguments *arguments, struct problems *problems);
 };
-
-extern const struct command export_command, plot_command;
-extern const struct command run_command, check_command, audit_command, info_command,
-    explain_command, schema_command, test_command, diff_command, sweep_command, merge_command;
 
 /* Reads the words after the command's name, all of them even after a problem. Free the arena. */
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,

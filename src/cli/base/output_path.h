@@ -1,6 +1,6 @@
 /* Where a command writes what it makes of a scene. */
-#ifndef OHAOSIM_CLI_OUTPUT_PATH_H
-#define OHAOSIM_CLI_OUTPUT_PATH_H
+#ifndef OHAOSIM_CLI_BASE_OUTPUT_PATH_H
+#define OHAOSIM_CLI_BASE_OUTPUT_PATH_H
 
 #include <limits.h>
 

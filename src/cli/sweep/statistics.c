@@ -1,11 +1,11 @@
-#include "cli/sweep/tally.h"
+#include "cli/sweep/statistics.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/summary.h"
-#include "cli/terminal.h"
+#include "cli/base/summary.h"
+#include "cli/base/terminal.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/study.h"
 

@@ -1,5 +1,5 @@
 /* On a model of a machine, with no clock. */
-#include "cli/governor.h"
+#include "cli/base/thread_tuner.h"
 
 #include "support.h"
 

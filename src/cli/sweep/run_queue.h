@@ -1,6 +1,6 @@
 /* Threads that turn the numbers of runs into rows. One other thread feeds them, and collects. */
-#ifndef OHAOSIM_CLI_SWEEP_POOL_H
-#define OHAOSIM_CLI_SWEEP_POOL_H
+#ifndef OHAOSIM_CLI_SWEEP_RUN_QUEUE_H
+#define OHAOSIM_CLI_SWEEP_RUN_QUEUE_H
 
 #include "io/sweep/study.h"
 

@@ -1,8 +1,8 @@
-#include "cli/summary.h"
+#include "cli/base/summary.h"
 
 #include <string.h>
 
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
 
 enum { MOST_LEDGER_ROWS = 16, MOST_SAMPLES_SHOWN = 6 };
 

@@ -1,10 +1,10 @@
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
 #include "io/export/export.h"
 #include "io/result/provenance.h"
 #include "io/result/run_writer.h"

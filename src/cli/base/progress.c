@@ -1,9 +1,9 @@
-#include "cli/progress.h"
+#include "cli/base/progress.h"
 
 #include <time.h>
 #include <unistd.h>
 
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
 
 enum { BAR_WIDTH = 40, LINE_WIDTH = 70 };
 

@@ -1,8 +1,8 @@
-#include "cli/sweep/destinations.h"
+#include "cli/sweep/overwrite.h"
 
 #include <string.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
 #include "io/result/footprint.h"
 #include "io/sweep/kept_runs.h"
 
