@@ -12,54 +12,55 @@
 #include "io/result/report.h"
 #include "sim/audit/audit.h"
 
-enum { MOST_GAIN_ROWS = 24 };
+enum { MAX_GAIN_ROWS = 24 };
 
 /* As it will be printed, but never -0.000. */
 static double thousandths(const cJSON *gain, const char *key)
 {
-    return round(1000 * member_number(gain, key)) / 1000 + 0.0;
+    return round(1000 * json_member_number(gain, key)) / 1000 + 0.0;
 }
 
 /* Those that are wrong come first, since a long list is cut. */
 static void print_gains(const cJSON *gains)
 {
-    const cJSON *rows[MOST_GAIN_ROWS], *gain = NULL;
+    const cJSON *rows[MAX_GAIN_ROWS], *gain = NULL;
     size_t count = 0;
     int source_width = text_width("Source"), body_width = text_width("Body");
     for (int sound = 0; sound < 2; sound++) {
         cJSON_ArrayForEach(gain, gains) {
-            if (cJSON_IsTrue(member(gain, "as_declared")) != sound || count++ >= MOST_GAIN_ROWS)
+            if (cJSON_IsTrue(json_member(gain, "as_declared")) != sound || count++ >= MAX_GAIN_ROWS)
                 continue;
             rows[count - 1] = gain;
-            source_width = (int)scalar_max(source_width, text_width(member_text(gain, "source")));
-            body_width = (int)scalar_max(body_width, text_width(member_text(gain, "body")));
+            source_width =
+                (int)scalar_max(source_width, text_width(json_member_text(gain, "source")));
+            body_width = (int)scalar_max(body_width, text_width(json_member_text(gain, "body")));
         }
     }
     if (count > 0)
         print_styled(stdout, STYLE_BOLD, "\n  %-*s  %-*s  %8s  %s\n", source_width, "Source",
                      body_width, "Body", "Gain", "Range");
-    for (size_t i = 0; i < count && i < MOST_GAIN_ROWS; i++) {
+    for (size_t i = 0; i < count && i < MAX_GAIN_ROWS; i++) {
         printf("  ");
-        print_padded(member_text(rows[i], "source"), source_width + 2);
-        print_padded(member_text(rows[i], "body"), body_width + 2);
+        print_padded(json_member_text(rows[i], "source"), source_width + 2);
+        print_padded(json_member_text(rows[i], "body"), body_width + 2);
         print_styled(stdout,
-                     cJSON_IsTrue(member(rows[i], "as_declared")) ? STYLE_PLAIN : STYLE_ERROR,
+                     cJSON_IsTrue(json_member(rows[i], "as_declared")) ? STYLE_PLAIN : STYLE_ERROR,
                      "%8.3f", thousandths(rows[i], "gain"));
         printf("  %.3f to %.3f\n", thousandths(rows[i], "low"), thousandths(rows[i], "high"));
     }
-    if (count > MOST_GAIN_ROWS)
-        printf("  and %zu more, which --json lists\n", count - MOST_GAIN_ROWS);
+    if (count > MAX_GAIN_ROWS)
+        printf("  and %zu more, which --json lists\n", count - MAX_GAIN_ROWS);
 }
 
 static void print_heading(const cJSON *summary)
 {
-    double bodies = member_number(summary, "bodies");
-    print_padded(member_text(summary, "recording"), 0);
+    double bodies = json_member_number(summary, "bodies");
+    print_padded(json_member_text(summary, "recording"), 0);
     printf(": %.0f frames of %.0f %s; %.0f of %.0f samples are in free flight\n",
-           member_number(summary, "frames"), bodies, bodies == 1 ? "body" : "bodies",
-           member_number(summary, "samples_used"), member_number(summary, "samples"));
-    print_gains(member(summary, "gains"));
-    if (cJSON_GetArraySize(member(summary, "findings")) == 0)
+           json_member_number(summary, "frames"), bodies, bodies == 1 ? "body" : "bodies",
+           json_member_number(summary, "samples_used"), json_member_number(summary, "samples"));
+    print_gains(json_member(summary, "gains"));
+    if (cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");
 }
 
@@ -116,8 +117,8 @@ static bool write_junit(const struct audit *audit, const struct model *model,
     return junit_write(&junit, "ohaosim audit", arguments->values[OPTION_JUNIT], problems);
 }
 
-static int judge(struct audit_request request, const struct arguments *arguments,
-                 struct problems *problems)
+static int audit_and_report(struct audit_request request, const struct arguments *arguments,
+                            struct problems *problems)
 {
     struct audit audit = {0};
     int status = EXIT_DONE;
@@ -141,7 +142,8 @@ static bool read_position(const char *text, struct problems *problems)
 }
 
 /* The scene states what was meant, so its quirks are left out. */
-static struct scene *load_intent(const struct arguments *arguments, struct problems *problems)
+static struct scene *load_without_quirks(const struct arguments *arguments,
+                                         struct problems *problems)
 {
     struct scene_request request = arguments_scene(arguments, 0);
     const char **assignments = calloc(request.assignment_count + 1, sizeof *assignments);
@@ -166,7 +168,7 @@ static bool check_junit(struct scene *scene, const struct arguments *arguments,
         return true;
     if (!source_note_file(&scene->inputs, arguments->operands.items[1], NOWHERE) ||
         !output_spares_inputs(path, &scene->inputs, problems) ||
-        !destination_admits(path, FILE_JUNIT, arguments, problems))
+        !overwrite_check(path, FILE_JUNIT, arguments, problems))
         return false;
     return strcmp(path, "-") != 0 || problem_at(problems, NOWHERE, "--junit takes a file's name");
 }
@@ -176,16 +178,16 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
     const char *const *values = arguments->values;
     struct recording recording = {0};
     struct recording_request wanted = {arguments->operands.items[1], values[OPTION_COLUMNS],
-                                       arguments_amount(arguments, OPTION_TIME_SCALE, 1, problems)};
+                                       arguments_number(arguments, OPTION_TIME_SCALE, 1, problems)};
     struct audit_request request = {
         .recording = &recording,
-        .tolerance = arguments_amount(arguments, OPTION_TOLERANCE, AUDIT_TOLERANCE, problems),
+        .tolerance = arguments_number(arguments, OPTION_TOLERANCE, AUDIT_TOLERANCE, problems),
         .at_centers = read_position(values[OPTION_POSITION], problems),
         .machine = machine_detect(arguments->threads)};
     if (strcmp(wanted.path, "-") == 0 && strcmp(arguments->operands.items[0], "-") == 0)
         problem_at(problems, NOWHERE, "the scene and the recording cannot both be standard input");
 
-    struct scene *scene = problems->count ? NULL : load_intent(arguments, problems);
+    struct scene *scene = problems->count ? NULL : load_without_quirks(arguments, problems);
     wanted.flat = scene && settings_are_flat(&scene->model.settings);
     if (scene && check_junit(scene, arguments, problems) &&
         recording_read(&recording, wanted, problems)) {
@@ -193,7 +195,7 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
         request.tracks =
             recording_match(&recording, request.model, values[OPTION_BODIES], problems);
     }
-    int status = request.tracks ? judge(request, arguments, problems) : EXIT_INPUT;
+    int status = request.tracks ? audit_and_report(request, arguments, problems) : EXIT_INPUT;
     arena_free(&recording.arena);
     scene_free(scene);
     return status;
@@ -203,8 +205,8 @@ const struct command audit_command = {
     .name = "audit",
     .summary = "Hold another engine's trajectory against what a scene says should act",
     .operands = "SCENE RECORDING",
-    .least_operands = 2,
-    .most_operands = 2,
+    .min_operands = 2,
+    .max_operands = 2,
     .options = TAKES(SET) | TAKES(DT) | TAKES(COLUMNS) | TAKES(BODIES) | TAKES(TIME_SCALE) |
                TAKES(POSITION) | TAKES(TOLERANCE) | TAKES(FAIL_ON) | TAKES(JUNIT) | TAKES(FORCE),
     .option_help = {[OPTION_FAIL_ON] = "Exit 1 on a finding of: error (default), warning, never"},

@@ -7,18 +7,20 @@
 
 static void print_heading(const cJSON *summary)
 {
-    printf("%s: %.0f bodies, ", member_text(summary, "scene"), member_number(summary, "bodies"));
-    if (member_number(summary, "soft_bodies") > 0)
-        printf("%.0f soft bodies of %.0f particles in all, ", member_number(summary, "soft_bodies"),
-               member_number(summary, "particles"));
+    printf("%s: %.0f bodies, ", json_member_text(summary, "scene"),
+           json_member_number(summary, "bodies"));
+    if (json_member_number(summary, "soft_bodies") > 0)
+        printf("%.0f soft bodies of %.0f particles in all, ",
+               json_member_number(summary, "soft_bodies"),
+               json_member_number(summary, "particles"));
     printf("%.0f forces, %.0f ticks; the result would take about %s\n",
-           member_number(summary, "forces"), member_number(summary, "ticks"),
-           describe_size(member_number(summary, "estimated_bytes")).text);
+           json_member_number(summary, "forces"), json_member_number(summary, "ticks"),
+           describe_size(json_member_number(summary, "estimated_bytes")).text);
 }
 
 /* Writes members into an open object, and tells whether the physics fails. */
-static bool foresee(struct json *json, const struct scene *scene, const struct arguments *arguments,
-                    struct problems *problems)
+static bool diagnose_without_running(struct json *json, const struct scene *scene,
+                                     const struct arguments *arguments, struct problems *problems)
 {
     const struct model *model = &scene->model;
     struct world *world = world_create(model, machine_detect(arguments->threads));
@@ -46,7 +48,7 @@ static int check_scene(struct json *json, const struct arguments *arguments, siz
     struct scene *scene = scene_load(arguments_scene(arguments, operand), problems);
     json_open(json, NULL, '{');
     json_string(json, "scene", arguments->operands.items[operand]);
-    bool fails = scene && foresee(json, scene, arguments, problems);
+    bool fails = scene && diagnose_without_running(json, scene, arguments, problems);
     scene_free(scene);
     if (problems->count)
         report_problems(json, "errors", problems);
@@ -106,8 +108,8 @@ const struct command check_command = {
     .name = "check",
     .summary = "Validate scenes, and report what can be known without running them",
     .operands = "SCENE...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = TAKES_SCENE_CHANGES | TAKES(FAIL_ON) | TAKES(RESOLVED),
     .examples = "  ohaosim check scenes/*.yaml\n"
                 "  ohaosim check scenes/spring.yaml --set k=1e7\n"

@@ -8,21 +8,21 @@
 #include "io/regression/comparison.h"
 #include "io/regression/scene_changes.h"
 
-enum { MOST_CHANGES_SHOWN = 20, VALUE_SIZE = 64 };
+enum { MAX_CHANGES_SHOWN = 20, VALUE_SIZE = 64 };
 
 static void print_changes(const cJSON *summary)
 {
-    const cJSON *changes = member(summary, "scene_changes"), *change = NULL;
+    const cJSON *changes = json_member(summary, "scene_changes"), *change = NULL;
     int count = 0;
     cJSON_ArrayForEach(change, changes) {
         if (count++ == 0)
             print_styled(stdout, STYLE_BOLD, "\nThe scenes differ\n");
-        if (count > MOST_CHANGES_SHOWN)
+        if (count > MAX_CHANGES_SHOWN)
             continue;
         printf("  ");
-        print_padded(member_text(change, "path"), 0);
+        print_padded(json_member_text(change, "path"), 0);
         for (int side = 0; side < 2; side++) {
-            const cJSON *value = member(change, side ? "b" : "a");
+            const cJSON *value = json_member(change, side ? "b" : "a");
             char *whole = value ? cJSON_PrintUnformatted(value) : NULL, shown[VALUE_SIZE];
             format_into(shown, sizeof shown, "%s", whole ? whole : value ? "..." : "(absent)");
             printf("%s%s%s", side ? " -> " : ": ", shown,
@@ -31,8 +31,8 @@ static void print_changes(const cJSON *summary)
         }
         printf("\n");
     }
-    if (count > MOST_CHANGES_SHOWN)
-        printf("  and %d more, which --json lists\n", count - MOST_CHANGES_SHOWN);
+    if (count > MAX_CHANGES_SHOWN)
+        printf("  and %d more, which --json lists\n", count - MAX_CHANGES_SHOWN);
 }
 
 static void print_extent(const struct comparison *comparison)
@@ -146,7 +146,7 @@ static bool read_sides(struct trajectory sides[2], const struct arguments *argum
                        struct problems *problems)
 {
     const char *const *paths = (const char *const *)arguments->operands.items;
-    double scale = arguments_amount(arguments, OPTION_TIME_SCALE, 1, problems);
+    double scale = arguments_number(arguments, OPTION_TIME_SCALE, 1, problems);
 
     if (strcmp(paths[0], "-") == 0 && strcmp(paths[1], "-") == 0)
         problem_at(problems, NOWHERE, "A and B cannot both be standard input");
@@ -164,8 +164,8 @@ static int diff_runs(const struct arguments *arguments, struct problems *problem
     struct trajectory sides[2] = {0};
     struct faults faults = {0};
     struct comparison comparison = {.sides = {&sides[0], &sides[1]}};
-    comparison.tolerance.within = arguments_amount(arguments, OPTION_TOLERANCE, 0, problems);
-    comparison.tolerance.relative = arguments_amount(arguments, OPTION_RELATIVE, 0, problems);
+    comparison.tolerance.within = arguments_number(arguments, OPTION_TOLERANCE, 0, problems);
+    comparison.tolerance.relative = arguments_number(arguments, OPTION_RELATIVE, 0, problems);
     if (read_sides(sides, arguments, problems)) {
         comparison_run(&comparison, &faults);
         check_extents(&comparison, &faults);
@@ -185,8 +185,8 @@ const struct command diff_command = {
     .name = "diff",
     .summary = "Find where two runs or CSV recordings part, and what differs in their scenes",
     .operands = "A B",
-    .least_operands = 2,
-    .most_operands = 2,
+    .min_operands = 2,
+    .max_operands = 2,
     .options = TAKES(TOLERANCE) | TAKES(RELATIVE) | TAKES(COLUMNS) | TAKES(TIME_SCALE),
     .option_help = {[OPTION_TOLERANCE] =
                         "Allow this much, in m, rad, m/s and rad/s (default: 0, exact)"},

@@ -21,20 +21,20 @@ static void print_entry(const char *name, struct text *text, struct problems *pr
 static void print_key(const cJSON *key, struct problems *problems)
 {
     struct text text = {0};
-    text_add(&text, member_text(key, "help"));
-    if (member(key, "unit"))
-        text_format(&text, " (%s)", member_text(key, "unit"));
-    const cJSON *choice = NULL, *choices = member(key, "choices");
+    text_add(&text, json_member_text(key, "help"));
+    if (json_member(key, "unit"))
+        text_format(&text, " (%s)", json_member_text(key, "unit"));
+    const cJSON *choice = NULL, *choices = json_member(key, "choices");
     cJSON_ArrayForEach(choice, choices)
         text_format(&text, "%s%s", choice == choices->child ? ". Of: " : ", ", choice->valuestring);
-    const char *fallback = member_text(key, "default");
+    const char *fallback = json_member_text(key, "default");
     if (strcmp(fallback, "required") == 0)
         text_add(&text, ". Required.");
     else
         text_format(&text, ". Default: %s.", fallback);
-    if (member(key, "see"))
-        text_format(&text, " See `ohaosim explain %s`.", member_text(key, "see"));
-    print_entry(member_text(key, "name"), &text, problems);
+    if (json_member(key, "see"))
+        text_format(&text, " See `ohaosim explain %s`.", json_member_text(key, "see"));
+    print_entry(json_member_text(key, "name"), &text, problems);
 }
 
 static void print_topic(const cJSON *topic, struct problems *problems)
@@ -44,18 +44,19 @@ static void print_topic(const cJSON *topic, struct problems *problems)
                                             {"fix", "Fix"},
                                             {"caught_by", "Caught by"},
                                             {"example", "Example"}};
-    print_styled(stdout, STYLE_BOLD, "%s", member_text(topic, "topic"));
-    printf(" (%s)\n", member_text(topic, "kind"));
-    print_wrapped(member_text(topic, "summary"), 0);
-    if (member(topic, "order"))
-        printf("\nOrder: %g\n", member_number(topic, "order"));
+    print_styled(stdout, STYLE_BOLD, "%s", json_member_text(topic, "topic"));
+    printf(" (%s)\n", json_member_text(topic, "kind"));
+    print_wrapped(json_member_text(topic, "summary"), 0);
+    if (json_member(topic, "order"))
+        printf("\nOrder: %g\n", json_member_number(topic, "order"));
     for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (member(topic, labels[i][0]))
-            print_wrapped(member_text(topic, labels[i][0]), printf("\n%s: ", labels[i][1]) - 1);
-    if (cJSON_GetArraySize(member(topic, "keys")) > 0)
+        if (json_member(topic, labels[i][0]))
+            print_wrapped(json_member_text(topic, labels[i][0]),
+                          printf("\n%s: ", labels[i][1]) - 1);
+    if (cJSON_GetArraySize(json_member(topic, "keys")) > 0)
         printf("\nKeys:\n");
     const cJSON *key = NULL;
-    cJSON_ArrayForEach(key, member(topic, "keys"))
+    cJSON_ArrayForEach(key, json_member(topic, "keys"))
         print_key(key, problems);
 }
 
@@ -71,8 +72,8 @@ static bool names(const char *word, const char *name)
 
 static bool matches(const cJSON *topic, const char *word)
 {
-    return !word || names(word, member_text(topic, "topic")) ||
-           names(word, member_text(topic, "kind"));
+    return !word || names(word, json_member_text(topic, "topic")) ||
+           names(word, json_member_text(topic, "kind"));
 }
 
 static void print_index(const cJSON *topics, struct problems *problems)
@@ -81,9 +82,9 @@ static void print_index(const cJSON *topics, struct problems *problems)
     const cJSON *topic = NULL;
     printf("Give `ohaosim explain` a topic, or a kind of topic:\n\n");
     cJSON_ArrayForEach(topic, topics) {
-        text_format(&list, "%s%s", list.length ? ", " : "", member_text(topic, "topic"));
-        if (strcmp(member_text(topic, "kind"), member_text(topic->next, "kind")) != 0)
-            print_entry(member_text(topic, "kind"), &list, problems);
+        text_format(&list, "%s%s", list.length ? ", " : "", json_member_text(topic, "topic"));
+        if (strcmp(json_member_text(topic, "kind"), json_member_text(topic->next, "kind")) != 0)
+            print_entry(json_member_text(topic, "kind"), &list, problems);
     }
 }
 
@@ -94,15 +95,15 @@ static void print_matches(const cJSON *topics, const char *word, struct problems
     cJSON_ArrayForEach(topic, topics) {
         if (!matches(topic, word))
             continue;
-        bool whole = names(word, member_text(topic, "topic"));
+        bool whole = names(word, json_member_text(topic, "topic"));
         printf("%s", !first && (whole || !listing) ? "\n" : "");
         first = false;
         listing = !whole;
         if (whole) {
             print_topic(topic, problems);
         } else {
-            printf("  %-*s ", NAME_COLUMN - 3, member_text(topic, "topic"));
-            print_wrapped(member_text(topic, "summary"), NAME_COLUMN);
+            printf("  %-*s ", NAME_COLUMN - 3, json_member_text(topic, "topic"));
+            print_wrapped(json_member_text(topic, "summary"), NAME_COLUMN);
         }
     }
 }
@@ -133,8 +134,8 @@ static bool check_word(const cJSON *topics, const char *word, struct problems *p
     cJSON_ArrayForEach(topic, topics) {
         if (matches(topic, word))
             return true;
-        nearest_offer(&nearest, member_text(topic, "topic"));
-        nearest_offer(&nearest, member_text(topic, "kind"));
+        nearest_offer(&nearest, json_member_text(topic, "topic"));
+        nearest_offer(&nearest, json_member_text(topic, "kind"));
     }
     return problem_at(problems, NOWHERE, "there is no topic \"%s\"%s", word,
                       nearest.best ? nearest_hint(&nearest) : "; `ohaosim explain` lists them");
@@ -166,7 +167,7 @@ const struct command explain_command = {
     .name = "explain",
     .summary = "Describe a finding, force, shape, quirk or section of a scene",
     .operands = "[TOPIC]",
-    .most_operands = 1,
+    .max_operands = 1,
     .examples = "  ohaosim explain\n"
                 "  ohaosim explain spring\n"
                 "  ohaosim explain one-sided-force\n",

@@ -65,18 +65,18 @@ static bool check_request(const struct export_job *job, const struct format *for
         problem_at(problems, NOWHERE, "--value is only for the CSV of a run");
     if (problems->count || !to_file)
         return problems->count == 0;
-    return destination_spares_origins(job->output, job->input, arguments, problems) &&
+    return overwrite_check_origins(job->output, job->input, arguments, problems) &&
            ((format == csv && !of_sweep && export_finds_own_values(job)) ||
-            destination_admits(job->output, of_sweep ? format->of_sweep : format->of_run, arguments,
-                               problems));
+            overwrite_check(job->output, of_sweep ? format->of_sweep : format->of_run, arguments,
+                            problems));
 }
 
-static bool proceed(void *owner, double share)
+static bool on_progress(void *context, double fraction)
 {
-    struct progress *progress = owner;
+    struct progress *progress = context;
     if (progress->wanted)
-        progress_update(progress, share, clock_seconds());
-    return !interruption();
+        progress_update(progress, fraction, clock_seconds());
+    return !interrupt_signal();
 }
 
 static void report(const struct export_job *job, const struct format *format, bool of_sweep,
@@ -102,7 +102,7 @@ static int show_interruption(const struct export_job *job, const struct argument
                  job->output);
     if (arguments->values[OPTION_JSON])
         puts("{\"stop_reason\": \"interrupted\"}");
-    return EXIT_SIGNALLED + interruption();
+    return EXIT_SIGNALLED + interrupt_signal();
 }
 
 static int export_result(const struct arguments *arguments, struct problems *problems)
@@ -112,7 +112,7 @@ static int export_result(const struct arguments *arguments, struct problems *pro
                              .output = arguments->values[OPTION_OUTPUT],
                              .expressions = arguments->expressions,
                              .problems = problems,
-                             .proceed = proceed,
+                             .proceed = on_progress,
                              .owner = &progress};
     const struct format *format = find_format(job.output, problems);
     bool of_sweep = path_holds_sweep(job.input);
@@ -121,7 +121,7 @@ static int export_result(const struct arguments *arguments, struct problems *pro
     if (strcmp(job.output, "-") == 0)
         progress.wanted = false;
     else
-        catch_interruptions();
+        interrupt_catch_signals();
     bool written = (of_sweep ? format->write_sweep : format->write_run)(&job);
     progress_end(&progress);
     if (!written)
@@ -134,8 +134,8 @@ const struct command export_command = {
     .name = "export",
     .summary = "Write a result as CSV, glTF or a ParaView series, or a .part as an ordinary file",
     .operands = "FILE.h5",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "A .csv, .glb, .pvd or .h5; - prints CSV (required)",
                     [OPTION_VALUE] = "A column of the CSV, in place of the bodies; repeatable"},

@@ -10,7 +10,7 @@
 #include "io/result/run_reader.h"
 #include "io/sweep/reader.h"
 
-enum { MOST_BODIES_SHOWN = 12 };
+enum { MAX_BODIES_SHOWN = 12 };
 
 static void add_bodies(struct json *json, struct run_reader *reader)
 {
@@ -89,7 +89,7 @@ static void add_last_frame(struct json *json, struct run_reader *reader)
     json_close(json, ']');
 }
 
-static double greatest_number(struct run_reader *reader, const char *path)
+static double max_number(struct run_reader *reader, const char *path)
 {
     enum { BLOCK_FRAMES = 4096 };
     struct cursor cursor = {reader, path, H5_REAL, 1, reader->frame_count, BLOCK_FRAMES};
@@ -103,11 +103,11 @@ static double greatest_number(struct run_reader *reader, const char *path)
 static void add_solver(struct json *json, struct run_reader *reader)
 {
     const char *path = "/diagnostics/substeps";
-    double substeps = run_has_dataset(reader, path) ? greatest_number(reader, path) : 0;
+    double substeps = run_has_dataset(reader, path) ? max_number(reader, path) : 0;
     if (substeps == 0)
         return;
     json_open(json, "solver", '{');
-    json_number(json, "worst_error", greatest_number(reader, "/diagnostics/solver_error"));
+    json_number(json, "worst_error", max_number(reader, "/diagnostics/solver_error"));
     json_number(json, "most_substeps", substeps);
     json_close(json, '}');
 }
@@ -174,20 +174,20 @@ static void print_bodies(const cJSON *bodies, const char *title)
         if (count++ == 0)
             print_styled(stdout, STYLE_BOLD, "\n%-22s %-10s %12s  %38s\n", title, "type",
                          "mass (kg)", "last position x, y, z (m)");
-        if (count > MOST_BODIES_SHOWN)
+        if (count > MAX_BODIES_SHOWN)
             continue;
         printf("  ");
-        print_padded(member_text(body, "name"), 20);
+        print_padded(json_member_text(body, "name"), 20);
         printf(" ");
-        print_padded(member_text(body, "type"), 10);
-        printf(" %12.6g ", member_number(body, "mass"));
+        print_padded(json_member_text(body, "type"), 10);
+        printf(" %12.6g ", json_member_number(body, "mass"));
         const cJSON *coordinate = NULL;
-        cJSON_ArrayForEach(coordinate, member(body, "position"))
+        cJSON_ArrayForEach(coordinate, json_member(body, "position"))
             printf(" %12.6g", cJSON_GetNumberValue(coordinate));
         printf("\n");
     }
-    if (count > MOST_BODIES_SHOWN)
-        printf("  and %zu more, which --json lists\n", count - MOST_BODIES_SHOWN);
+    if (count > MAX_BODIES_SHOWN)
+        printf("  and %zu more, which --json lists\n", count - MAX_BODIES_SHOWN);
 }
 
 static void print_senses(const cJSON *senses, const char *title, const char *series,
@@ -198,27 +198,27 @@ static void print_senses(const cJSON *senses, const char *title, const char *ser
     cJSON_ArrayForEach(sense, senses) {
         if (count++ == 0)
             print_styled(stdout, STYLE_BOLD, "\n%-22s %23s\n", title, label);
-        if (count > MOST_BODIES_SHOWN)
+        if (count > MAX_BODIES_SHOWN)
             continue;
         printf("  ");
-        print_padded(member_text(sense, "name"), 20);
-        printf(" %23.6g\n", member_number(sense, series));
+        print_padded(json_member_text(sense, "name"), 20);
+        printf(" %23.6g\n", json_member_number(sense, series));
     }
-    if (count > MOST_BODIES_SHOWN)
-        printf("  and %zu more, which --json lists\n", count - MOST_BODIES_SHOWN);
+    if (count > MAX_BODIES_SHOWN)
+        printf("  and %zu more, which --json lists\n", count - MAX_BODIES_SHOWN);
 }
 
 static void print_heading(const cJSON *summary)
 {
-    printf("%s: %.0f frames at dt = %.6g s, from ohaosim ", member_text(summary, "file"),
-           member_number(summary, "frames"), member_number(summary, "dt"));
-    print_wrapped(member_text(summary, "ohaosim_version"), 0);
-    if (member(summary, "ticks"))
+    printf("%s: %.0f frames at dt = %.6g s, from ohaosim ", json_member_text(summary, "file"),
+           json_member_number(summary, "frames"), json_member_number(summary, "dt"));
+    print_wrapped(json_member_text(summary, "ohaosim_version"), 0);
+    if (json_member(summary, "ticks"))
         summary_print_extent(summary);
-    print_bodies(member(summary, "bodies"), "Bodies");
-    print_bodies(member(summary, "soft_bodies"), "Soft bodies");
-    print_senses(member(summary, "sensors"), "Sensors", "count", "last count");
-    print_senses(member(summary, "rays"), "Rays", "distance", "last distance (m)");
+    print_bodies(json_member(summary, "bodies"), "Bodies");
+    print_bodies(json_member(summary, "soft_bodies"), "Soft bodies");
+    print_senses(json_member(summary, "sensors"), "Sensors", "count", "last count");
+    print_senses(json_member(summary, "rays"), "Rays", "distance", "last distance (m)");
 }
 
 static void show(struct run_reader *reader, const struct arguments *arguments)
@@ -252,7 +252,7 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
 static int describe_result(const struct arguments *arguments, struct problems *problems)
 {
     if (path_holds_sweep(arguments->operands.items[0])) {
-        describe_sweep(arguments->operands.items[0], arguments, problems);
+        statistics_describe_file(arguments->operands.items[0], arguments, problems);
         return EXIT_DONE;
     }
     struct run_reader reader;
@@ -273,8 +273,8 @@ const struct command info_command = {
     .summary =
         "Show what a result holds: bodies, ledger, findings and metrics, or a sweep's summary",
     .operands = "FILE.h5",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES(SCENE),
     .examples = "  ohaosim info spring.h5\n"
                 "  ohaosim info spring.h5 --scene | ohaosim run - -o again.h5\n",

@@ -39,7 +39,7 @@ static const struct command *find_command(const char *name, struct problems *pro
     return NULL;
 }
 
-static int run_words(const struct command *command, char **words, struct problems *problems)
+static int parse_and_run(const struct command *command, char **words, struct problems *problems)
 {
     struct arguments arguments;
     int status = EXIT_DONE;
@@ -60,7 +60,7 @@ static int run_words(const struct command *command, char **words, struct problem
     return status;
 }
 
-static int dispatch(char **words, struct problems *problems)
+static int run_command_line(char **words, struct problems *problems)
 {
     bool help = words[0] && choice_find((const char *const[]){"--help", "-h", "help", NULL},
                                         words[0]) != ABSENT_CHOICE;
@@ -75,12 +75,12 @@ static int dispatch(char **words, struct problems *problems)
     const struct command *command = find_command(words[help], problems);
     if (command && help)
         command_print_help(command);
-    return command && !help ? run_words(command, words + 1, problems) : EXIT_DONE;
+    return command && !help ? parse_and_run(command, words + 1, problems) : EXIT_DONE;
 }
 
 /* A file that took the number of a closed stream would have text printed into it. The stand-in is
  * open the wrong way round, so that using the stream still fails. */
-static void hold_closed_streams(void)
+static void reserve_standard_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0 &&
@@ -93,12 +93,12 @@ int main(int count, char **words)
     /* A closed pipe and a file-size limit are failed writes, not reasons to die. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
-    hold_closed_streams();
+    reserve_standard_streams();
     /* It would have HDF5 lock a part that we have locked, and on NFS the two locks conflict. */
     unsetenv("HDF5_USE_FILE_LOCKING");
 
     struct problems problems = {0};
-    int status = dispatch(words + (count > 0), &problems);
+    int status = run_command_line(words + (count > 0), &problems);
     int error = flush_output();
     if (error)
         problem_of_system(&problems, "cannot write to standard output: %s", strerror(error));

@@ -22,7 +22,8 @@ static int compare_shards(const void *left, const void *right)
 }
 
 /* Gives the shard's index. The whole tolerates failures only if each shard did. */
-static int64_t identify(const char *path, struct sweep_reader *first, struct problems *problems)
+static int64_t read_shard_index(const char *path, struct sweep_reader *first,
+                                struct problems *problems)
 {
     struct sweep_reader reader;
     const struct layout *layout = &reader.layout;
@@ -85,11 +86,10 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
         return NULL;
     }
     for (size_t i = 0; i < paths->count && !problems_are_final(problems); i++) {
-        shards[i] = (struct shard){identify(paths->items[i], first, problems), i};
-        const char *sheet = arguments->values[OPTION_CSV];
-        if (output_spares_file(arguments->values[OPTION_OUTPUT], paths->items[i], problems) &&
-            sheet)
-            output_spares_file(sheet, paths->items[i], problems);
+        shards[i] = (struct shard){read_shard_index(paths->items[i], first, problems), i};
+        const char *csv = arguments->values[OPTION_CSV];
+        if (output_spares_file(arguments->values[OPTION_OUTPUT], paths->items[i], problems) && csv)
+            output_spares_file(csv, paths->items[i], problems);
     }
     if (problems->count)
         return NULL;
@@ -102,17 +102,17 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
 static bool check_destinations(const char *output, const struct arguments *arguments,
                                struct problems *problems)
 {
-    const char *sheet = arguments->values[OPTION_CSV], *shard = arguments->operands.items[0];
-    return outputs_check(output, sheet, problems) &&
-           destination_spares_origins(output, shard, arguments, problems) &&
-           destination_admits(output, FILE_SWEEP, arguments, problems) &&
-           (!sheet || (destination_spares_origins(sheet, shard, arguments, problems) &&
-                       destination_admits(sheet, FILE_SWEEP_CSV, arguments, problems)));
+    const char *csv = arguments->values[OPTION_CSV], *shard = arguments->operands.items[0];
+    return outputs_check(output, csv, problems) &&
+           overwrite_check_origins(output, shard, arguments, problems) &&
+           overwrite_check(output, FILE_SWEEP, arguments, problems) &&
+           (!csv || (overwrite_check_origins(csv, shard, arguments, problems) &&
+                     overwrite_check(csv, FILE_SWEEP_CSV, arguments, problems)));
 }
 
 /* The shards hold every row that a part of their own sweep could. */
-static bool spares_part(const struct part_file *part, const struct layout *whole,
-                        const struct arguments *arguments)
+static bool may_replace_part(const struct part_file *part, const struct layout *whole,
+                             const struct arguments *arguments)
 {
     if (arguments->values[OPTION_FORCE] || !part_file_is_left_over(part))
         return true;
@@ -127,12 +127,13 @@ static bool spares_part(const struct part_file *part, const struct layout *whole
 }
 
 /* As the sweep would have exited; but a table with no sound run is never a success. */
-static int write_whole(struct outputs *outputs, struct layout whole, const char *const *paths)
+static int write_merged(struct sweep_outputs *outputs, struct layout whole,
+                        const char *const *paths)
 {
     const struct arguments *arguments = outputs->arguments;
     whole.shard = 0;
     whole.shard_count = 1;
-    bool filled = spares_part(&outputs->table, &whole, arguments) &&
+    bool filled = may_replace_part(&outputs->table, &whole, arguments) &&
                   outputs_fill(outputs, &whole, paths, arguments->operands.count);
     int64_t failed = outputs_close(outputs, filled);
     return failed == whole.runs || (failed && !whole.tolerates_failures) ? EXIT_PHYSICS : EXIT_DONE;
@@ -149,10 +150,10 @@ static int merge_shards(const struct arguments *arguments, struct problems *prob
     const char **paths = sweep_reader_open(&first, arguments->operands.items[0], problems)
                              ? order_shards(&first, arguments, problems)
                              : NULL;
-    struct outputs outputs;
+    struct sweep_outputs outputs;
     int status = paths && check_destinations(output, arguments, problems) &&
                          outputs_open(&outputs, output, arguments, problems)
-                     ? write_whole(&outputs, first.layout, paths)
+                     ? write_merged(&outputs, first.layout, paths)
                      : EXIT_INPUT;
     sweep_reader_close(&first);
     return status;
@@ -162,8 +163,8 @@ const struct command merge_command = {
     .name = "merge",
     .summary = "Join the shards of a sweep into the table that one machine would have written",
     .operands = "SHARD.h5...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(CSV) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "Write the table here (required)"},
     .examples = "  ohaosim merge loaded_die.shard-*-of-16.h5 -o loaded_die.sweep.h5\n",

@@ -86,7 +86,7 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
                                 problems))
             return;
     if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
-        destination_admits(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
+        overwrite_check(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);
     arena_free(&chart.arena);
@@ -122,8 +122,8 @@ const struct command plot_command = {
     .name = "plot",
     .summary = "Draw runs or a sweep as a PNG, SVG or PDF picture",
     .operands = "FILE.h5...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
                TAKES_FRAMES | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",

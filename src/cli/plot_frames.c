@@ -13,9 +13,9 @@
 #include "io/result/footprint.h"
 #include "io/sweep/reader.h"
 
-enum { MOST_FILM_FRAMES = 100000, MOST_DIGITS = 20 };
+enum { MAX_ANIMATION_FRAMES = 100000, MAX_DIGITS = 20 };
 
-struct job {
+struct frames_job {
     const char *input, *output;
     struct shot shot;
     double time; /* s, of --frame; infinite for the end */
@@ -32,9 +32,9 @@ bool wants_frames(const struct arguments *arguments)
 }
 
 /* Finite numbers with commas between. Returns how many, or 0 if the text is anything else. */
-static size_t read_numbers(const char *text, double *numbers, size_t most)
+static size_t read_numbers(const char *text, double *numbers, size_t capacity)
 {
-    for (size_t count = 0; count < most; count++) {
+    for (size_t count = 0; count < capacity; count++) {
         char *end = NULL;
         numbers[count] = strtod(text, &end);
         if (end == text || !isfinite(numbers[count]) || (*end && *end != ','))
@@ -60,7 +60,7 @@ static bool name_frame(struct text *name, const char *pattern, size_t number)
         size_t length = *at == '0' ? strspn(at, "0123456789") : 0;
         long digits = length ? strtol(at, NULL, 10) : 0;
         at += length;
-        if (*at != 'd' || digits > MOST_DIGITS)
+        if (*at != 'd' || digits > MAX_DIGITS)
             return false;
         text_format(name, "%0*zu", (int)digits, number);
         fields++;
@@ -68,7 +68,7 @@ static bool name_frame(struct text *name, const char *pattern, size_t number)
     return fields == 1;
 }
 
-static void read_camera(struct job *job, const struct arguments *arguments,
+static void read_camera(struct frames_job *job, const struct arguments *arguments,
                         struct problems *problems)
 {
     const char *view = arguments->values[OPTION_VIEW], *focus = arguments->values[OPTION_FOCUS];
@@ -93,10 +93,11 @@ static void read_camera(struct job *job, const struct arguments *arguments,
                    focus);
 }
 
-static bool read_job(struct job *job, const struct arguments *arguments, struct problems *problems)
+static bool read_job(struct frames_job *job, const struct arguments *arguments,
+                     struct problems *problems)
 {
     const char *const *values = arguments->values;
-    *job = (struct job){arguments->operands.items[0], values[OPTION_OUTPUT]};
+    *job = (struct frames_job){arguments->operands.items[0], values[OPTION_OUTPUT]};
     if (!values[OPTION_FRAME] == !values[OPTION_FPS])
         return problem_at(problems, NOWHERE,
                           values[OPTION_FPS]
@@ -119,9 +120,9 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
     if (values[OPTION_FRAME]) {
         job->time = strcmp(values[OPTION_FRAME], "end") == 0
                         ? INFINITY
-                        : arguments_amount(arguments, OPTION_FRAME, 0, problems);
+                        : arguments_number(arguments, OPTION_FRAME, 0, problems);
     } else {
-        job->fps = arguments_amount(arguments, OPTION_FPS, 1, problems);
+        job->fps = arguments_number(arguments, OPTION_FPS, 1, problems);
         if (!name_frame(&name, job->output, 0))
             problem_at(problems, NOWHERE,
                        "a film's name needs one %%d or %%04d for the frame's number, as in "
@@ -133,8 +134,8 @@ static bool read_job(struct job *job, const struct arguments *arguments, struct 
 }
 
 /* Settles the shot's span. */
-static bool fit_job(struct job *job, const struct arguments *arguments,
-                    const struct footage *footage, struct problems *problems)
+static bool choose_time_range(struct frames_job *job, const struct arguments *arguments,
+                              const struct footage *footage, struct problems *problems)
 {
     const struct scene *scene = footage->playback.scene;
     const char *slash = strrchr(job->input, '/');
@@ -146,11 +147,11 @@ static bool fit_job(struct job *job, const struct arguments *arguments,
                           job->input);
     if (job->fps > 0) {
         double span = footage->end - footage->start;
-        return span * job->fps < MOST_FILM_FRAMES ||
+        return span * job->fps < MAX_ANIMATION_FRAMES ||
                problem_at(problems, NOWHERE,
                           "--fps %g would make %.3g pictures of a run of %g s, and %d is the most; "
                           "--fps %.3g makes about 300",
-                          job->fps, span * job->fps + 1, span, MOST_FILM_FRAMES, 300 / span);
+                          job->fps, span * job->fps + 1, span, MAX_ANIMATION_FRAMES, 300 / span);
     }
     job->shot.from = job->shot.to = isinf(job->time) ? footage->end : job->time;
     return (job->shot.to >= footage->start - slack && job->shot.to <= footage->end + slack) ||
@@ -158,19 +159,19 @@ static bool fit_job(struct job *job, const struct arguments *arguments,
                       job->time, job->input, footage->start, footage->end);
 }
 
-static size_t picture_count(const struct job *job)
+static size_t picture_count(const struct frames_job *job)
 {
     return (size_t)((job->shot.to - job->shot.from) * job->fps + 1e-6) + 1;
 }
 
-static bool may_draw_to(const char *path, const struct job *job, const struct arguments *arguments,
-                        struct problems *problems)
+static bool may_draw_to(const char *path, const struct frames_job *job,
+                        const struct arguments *arguments, struct problems *problems)
 {
     return output_spares_file(path, job->input, problems) &&
-           destination_admits(path, FILE_PICTURE, arguments, problems);
+           overwrite_check(path, FILE_PICTURE, arguments, problems);
 }
 
-static bool check_outputs(const struct job *job, const struct arguments *arguments,
+static bool check_outputs(const struct frames_job *job, const struct arguments *arguments,
                           struct problems *problems)
 {
     if (job->fps == 0)
@@ -189,7 +190,7 @@ static bool check_outputs(const struct job *job, const struct arguments *argumen
 
 /* What a longer film has left would be played as this one's end. The last go first, so that a kill
  * leaves no gap to hide some. */
-static void remove_later_pictures(const struct job *job, struct text *name,
+static void remove_later_pictures(const struct frames_job *job, struct text *name,
                                   struct problems *problems)
 {
     size_t end = job->count;
@@ -201,13 +202,14 @@ static void remove_later_pictures(const struct job *job, struct text *name,
                               text_string(name), strerror(errno));
 }
 
-static void draw_film(struct job *job, struct film *film, bool quiet, struct problems *problems)
+static void draw_animation(struct frames_job *job, struct film *film, bool quiet,
+                           struct problems *problems)
 {
     size_t total = picture_count(job), last = SIZE_MAX;
     struct progress progress = progress_begin(quiet);
     struct text name = {0};
-    catch_interruptions();
-    for (; job->count < total && !interruption(); job->count++) {
+    interrupt_catch_signals();
+    for (; job->count < total && !interrupt_signal(); job->count++) {
         name_frame(&name, job->output, job->count);
         double time = job->shot.from + (double)job->count / job->fps;
         if ((name.failed && !problem_of_memory(problems)) ||
@@ -220,13 +222,13 @@ static void draw_film(struct job *job, struct film *film, bool quiet, struct pro
     progress_end(&progress);
     if (job->count == total)
         remove_later_pictures(job, &name, problems);
-    if (interruption())
+    if (interrupt_signal())
         print_styled(stderr, STYLE_PLAIN, "ohaosim: interrupted after %zu of %zu pictures\n",
                      job->count, total);
     text_free(&name);
 }
 
-static void report(const struct job *job, const struct arguments *arguments, double time,
+static void report(const struct frames_job *job, const struct arguments *arguments, double time,
                    struct problems *problems)
 {
     if (arguments->values[OPTION_JSON]) {
@@ -256,16 +258,17 @@ static void report(const struct job *job, const struct arguments *arguments, dou
 
 int plot_frames(const struct arguments *arguments, struct problems *problems)
 {
-    struct job job;
+    struct frames_job job;
     struct footage footage;
     struct film film = {0};
     if (!read_job(&job, arguments, problems))
         return EXIT_INPUT;
     if (footage_open(&footage, job.input, problems) &&
-        fit_job(&job, arguments, &footage, problems) && check_outputs(&job, arguments, problems) &&
+        choose_time_range(&job, arguments, &footage, problems) &&
+        check_outputs(&job, arguments, problems) &&
         film_prepare(&film, &footage, &job.shot, problems)) {
         if (job.fps > 0)
-            draw_film(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);
+            draw_animation(&job, &film, arguments->values[OPTION_QUIET] != NULL, problems);
         else
             job.count = film_draw(&film, job.shot.to, job.output, problems);
     }
@@ -273,5 +276,5 @@ int plot_frames(const struct arguments *arguments, struct problems *problems)
         report(&job, arguments, footage.playback.time, problems);
     film_free(&film);
     footage_close(&footage);
-    return interruption() ? EXIT_SIGNALLED + interruption() : EXIT_DONE;
+    return interrupt_signal() ? EXIT_SIGNALLED + interrupt_signal() : EXIT_DONE;
 }

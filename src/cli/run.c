@@ -27,21 +27,20 @@ struct run {
 };
 
 /* Unless the user counts ticks, the clock spaces them so that they take at most 5% of it. */
-static bool keep_checkpoints(struct run *run, struct run_writer *writer, double now, bool last)
+static bool checkpoint_if_due(struct run *run, struct run_writer *writer, double now, bool last)
 {
-    static const double least_seconds = 20;
+    static const double min_seconds = 20;
     int64_t every = run->arguments->checkpoint_every, tick = run->world->state.tick;
     if (run->next_checkpoint == 0) {
         run->last_checkpoint = now;
-        run->next_checkpoint = now + least_seconds;
+        run->next_checkpoint = now + min_seconds;
     }
     bool due = every < 0 ? now >= run->next_checkpoint : every > 0 && tick % every == 0;
     if (!last && (!due || tick == 0))
         return true;
     bool kept = run_writer_checkpoint(writer, now - run->last_checkpoint);
     run->last_checkpoint = now;
-    run->next_checkpoint =
-        clock_seconds() + scalar_max(least_seconds, 20 * (clock_seconds() - now));
+    run->next_checkpoint = clock_seconds() + scalar_max(min_seconds, 20 * (clock_seconds() - now));
     return kept;
 }
 
@@ -50,10 +49,11 @@ static void step_to_the_end(struct run *run, struct run_writer *writer)
 {
     struct world *world = run->world;
     struct progress progress = progress_begin(run->arguments->values[OPTION_QUIET]);
-    struct governor governor = {0};
+    struct thread_tuner tuner = {0};
     while ((!writer || run_writer_observe(writer)) && world->stop == STOP_RUNNING) {
-        bool interrupted = interruption();
-        if ((writer && !keep_checkpoints(run, writer, clock_seconds(), interrupted)) || interrupted)
+        bool interrupted = interrupt_signal();
+        if ((writer && !checkpoint_if_due(run, writer, clock_seconds(), interrupted)) ||
+            interrupted)
             break;
         double before = clock_seconds();
         if (!world_step(world)) {
@@ -64,7 +64,7 @@ static void step_to_the_end(struct run *run, struct run_writer *writer)
         run->step_seconds += now - before;
         if (!run->arguments->values[OPTION_THREADS])
             world_use_threads(world,
-                              governor_advise(&governor, now - before) ? 1 : world->most_threads);
+                              thread_tuner_update(&tuner, now - before) ? 1 : world->most_threads);
         progress_update(&progress, (double)world->state.tick / (double)world->model->settings.ticks,
                         now);
     }
@@ -74,8 +74,8 @@ static void step_to_the_end(struct run *run, struct run_writer *writer)
 static void print_heading(const cJSON *summary)
 {
     summary_print_extent(summary);
-    printf("Stepped in %.3g s; wrote %s\n", member_number(summary, "step_seconds"),
-           member_text(summary, "output"));
+    printf("Stepped in %.3g s; wrote %s\n", json_member_number(summary, "step_seconds"),
+           json_member_text(summary, "output"));
 }
 
 static void show(const struct run *run)
@@ -113,13 +113,13 @@ static int show_interruption(const struct run *run, bool kept)
     if (run->arguments->values[OPTION_JSON])
         printf("{\"ticks\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n",
                run->world->state.tick);
-    return EXIT_SIGNALLED + interruption();
+    return EXIT_SIGNALLED + interrupt_signal();
 }
 
 static int simulate(struct run *run)
 {
     struct run_writer *writer = NULL;
-    catch_interruptions();
+    interrupt_catch_signals();
     if (!path_discards(run->output)) {
         const struct arguments *arguments = run->arguments;
         struct run_start start = {arguments->operands.items[0], arguments->values[OPTION_RESUME],
@@ -129,7 +129,7 @@ static int simulate(struct run *run)
             return EXIT_SYSTEM;
         char progress[32];
         format_into(progress, sizeof progress, "tick %" PRId64, run->world->state.tick);
-        destination_tell_leftover(run->output, start.action, progress);
+        print_leftover_action(run->output, start.action, progress);
     }
     step_to_the_end(run, writer);
     bool kept = writer != NULL;
@@ -144,7 +144,7 @@ static int simulate(struct run *run)
 static bool check_output(const struct run *run)
 {
     if (!output_spares_inputs(run->output, &run->scene->inputs, run->problems) ||
-        !destination_admits_result(run->output, FILE_RUN, run->arguments, run->problems))
+        !overwrite_check_result(run->output, FILE_RUN, run->arguments, run->problems))
         return false;
     char part[PATH_MAX + sizeof ".part"];
     format_into(part, sizeof part, "%s.part", run->output);
@@ -183,8 +183,8 @@ const struct command run_command = {
     .name = "run",
     .summary = "Simulate a scene, and write its trajectories and ledger to an HDF5 file",
     .operands = "SCENE",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(THREADS) | TAKES(FAIL_ON) |
                TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
     .examples =

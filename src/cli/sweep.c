@@ -35,18 +35,19 @@ static bool check_library(const struct study *study, struct problems *problems)
 }
 
 /* With --fail-on never, a row's status still tells whether its run went wrong. */
-static bool prepare_study(struct study *study, struct scene *scene, const struct crew *crew)
+static bool prepare_study(struct study *study, struct scene *scene,
+                          const struct dispatcher *dispatcher)
 {
-    const struct arguments *arguments = crew->arguments;
+    const struct arguments *arguments = dispatcher->arguments;
     const char *shard = arguments->values[OPTION_SHARD];
     study->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
     study->kept_runs = arguments->values[OPTION_KEEP_RUNS];
     if (!plan_read(&study->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
-        !check_library(study, crew->problems) ||
-        !study_lay_out(study, &scene->inputs.arena, crew->problems))
+        !check_library(study, dispatcher->problems) ||
+        !study_lay_out(study, &scene->inputs.arena, dispatcher->problems))
         return false;
     study->layout.tolerates_failures = arguments->fail_on == SEVERITY_NEVER;
-    return !shard || read_shard(&study->layout, shard, crew->problems);
+    return !shard || read_shard(&study->layout, shard, dispatcher->problems);
 }
 
 static struct output_name name_table(const struct arguments *arguments, const struct layout *layout)
@@ -67,29 +68,31 @@ static bool make_folder(const char *path, struct problems *problems)
 
 /* The new part takes the old one's place only when it is whole, so a kill leaves one or the other.
  * Returns the signal that interrupted it, or 0. */
-static int make_rows(const struct crew *crew, const struct study *study, struct part_file *part,
-                     int64_t *rows)
+static int make_rows(const struct dispatcher *dispatcher, const struct study *study,
+                     struct part_file *part, int64_t *rows)
 {
-    enum leftover_action action = resumption_choose(study, part, crew->arguments);
+    enum leftover_action action = resume_choose_action(study, part, dispatcher->arguments);
     struct part_file successor;
     if (action == LEFTOVER_REFUSE || !part_file_open_successor(part, &successor))
         return 0;
     struct sweep_writer writer;
     if (sweep_writer_open_journal(&writer, &study->layout, &successor) && action == LEFTOVER_RESUME)
-        resumption_copy(&writer, part);
+        resume_copy_rows(&writer, part);
     if (!sweep_writer_commit(&writer)) {
         sweep_writer_close(&writer);
         part_file_close(&successor, PART_REMOVE);
         return 0;
     }
     writer.part = part;
-    int signal = part_file_succeed(part, &successor) ? crew_lead(crew, study, &writer) : 0;
+    int signal = part_file_succeed(part, &successor)
+                     ? dispatch_as_coordinator(dispatcher, study, &writer)
+                     : 0;
     sweep_writer_close(&writer);
     *rows = writer.table.written;
     return signal;
 }
 
-static void show_interruption(const struct crew *crew, const struct study *study,
+static void show_interruption(const struct dispatcher *dispatcher, const struct study *study,
                               const char *output, int64_t rows)
 {
     print_styled(stderr, STYLE_PLAIN,
@@ -98,27 +101,27 @@ static void show_interruption(const struct crew *crew, const struct study *study
     if (!path_discards(output))
         print_styled(stderr, STYLE_PLAIN,
                      "Their rows are in %s.part; repeat the command to go on\n", output);
-    if (crew->arguments->values[OPTION_JSON])
+    if (dispatcher->arguments->values[OPTION_JSON])
         printf("{\"runs\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n", rows);
 }
 
-static int conduct(const struct crew *crew, const struct study *study)
+static int run_sweep(const struct dispatcher *dispatcher, const struct study *study)
 {
-    const struct arguments *arguments = crew->arguments;
-    struct problems *problems = crew->problems;
+    const struct arguments *arguments = dispatcher->arguments;
+    struct problems *problems = dispatcher->problems;
     struct output_name name = name_table(arguments, &study->layout);
-    const char *sheet = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
+    const char *csv = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
     output = output ? output : name.text;
-    struct outputs outputs;
-    if (!outputs_check(output, sheet, problems) ||
-        !destinations_check(study, output, arguments, problems) ||
+    struct sweep_outputs outputs;
+    if (!outputs_check(output, csv, problems) ||
+        !overwrite_check_sweep(study, output, arguments, problems) ||
         (study->kept_runs && !make_folder(study->kept_runs, problems)) ||
         !outputs_open(&outputs, output, arguments, problems))
         return EXIT_INPUT;
     outputs.keeps_part = true;
 
     int64_t rows = 0;
-    int signal = make_rows(crew, study, &outputs.table, &rows);
+    int signal = make_rows(dispatcher, study, &outputs.table, &rows);
     if (!signal)
         kept_runs_remove_stale(study, problems);
     bool filled =
@@ -128,7 +131,7 @@ static int conduct(const struct crew *crew, const struct study *study)
     if (rows > 0 && problems->of_system && !path_discards(output))
         part_file_tell_kept(output, rows, "runs", problems);
     if (signal && problems->count == 0) {
-        show_interruption(crew, study, output, rows);
+        show_interruption(dispatcher, study, output, rows);
         return EXIT_SIGNALLED + signal;
     }
     return failed && arguments->fail_on != SEVERITY_NEVER ? EXIT_PHYSICS : EXIT_DONE;
@@ -138,27 +141,27 @@ static int sweep_scene(const struct arguments *arguments, struct problems *probl
 {
     /* mpirun starts a rank for each core. */
     bool uses_mpi = arguments->values[OPTION_MPI];
-    struct crew crew = {arguments, problems, .ranks.count = 1,
-                        .jobs =
-                            uses_mpi && !arguments->values[OPTION_JOBS] ? 1 : arguments->threads};
+    struct dispatcher dispatcher = {
+        arguments, problems, .ranks.count = 1,
+        .jobs = uses_mpi && !arguments->values[OPTION_JOBS] ? 1 : arguments->threads};
     if (uses_mpi && strcmp(arguments->operands.items[0], "-") == 0)
         return problem_at(problems, NOWHERE, "with --mpi each rank reads the scene; name a file");
-    if (uses_mpi && !ranks_join(&crew.ranks, problems))
+    if (uses_mpi && !ranks_init(&dispatcher.ranks, problems))
         return EXIT_INPUT;
     struct study study = {0};
     struct scene *scene = scene_load(arguments_scene(arguments, 0), problems);
-    bool ready = scene && prepare_study(&study, scene, &crew);
+    bool ready = scene && prepare_study(&study, scene, &dispatcher);
 
     int status = EXIT_DONE;
-    catch_interruptions();
-    if (crew.ranks.own > 0) {
-        crew_follow(&crew, ready ? &study : NULL);
+    interrupt_catch_signals();
+    if (dispatcher.ranks.own > 0) {
+        dispatch_as_worker(&dispatcher, ready ? &study : NULL);
     } else {
-        status = ready ? conduct(&crew, &study) : EXIT_INPUT;
-        crew_dismiss(&crew);
+        status = ready ? run_sweep(&dispatcher, &study) : EXIT_INPUT;
+        dispatch_stop_workers(&dispatcher);
     }
     if (uses_mpi)
-        ranks_leave();
+        ranks_finalize();
     scene_free(scene);
     return status;
 }
@@ -167,8 +170,8 @@ const struct command sweep_command = {
     .name = "sweep",
     .summary = "Run a scene over many values of its keys, and write a table of its metrics",
     .operands = "SCENE",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(VARY) | TAKES(JOBS) | TAKES(CSV) |
                TAKES(KEEP_RUNS) | TAKES(SHARD) | TAKES(MPI) | TAKES(FAIL_ON) |
                TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),

@@ -12,7 +12,7 @@
 
 #define DEFAULT_BASELINES "baselines"
 
-struct session {
+struct test_runner {
     const struct suite *suite;
     bool updates;
     const char *junit;
@@ -24,13 +24,12 @@ struct session {
 };
 
 /* Scenes end in any order, and are reported in the suite's. */
-static void hand_in(struct session *session, size_t index, struct trial *trial)
+static void report_in_order(struct test_runner *runner, size_t index, struct trial *trial)
 {
-    session->finished[index] = trial;
-    while (session->reported < session->suite->scenes.count &&
-           session->finished[session->reported]) {
-        struct trial *next = session->finished[session->reported++];
-        test_report_add(&session->report, next);
+    runner->finished[index] = trial;
+    while (runner->reported < runner->suite->scenes.count && runner->finished[runner->reported]) {
+        struct trial *next = runner->finished[runner->reported++];
+        test_report_add(&runner->report, next);
         arena_free(&next->faults.arena);
         free(next);
     }
@@ -38,50 +37,50 @@ static void hand_in(struct session *session, size_t index, struct trial *trial)
 
 static void test_scene(void *context, struct span_of_work span)
 {
-    struct session *session = context;
-    const struct suite_scene *scene = session->suite->scenes.items[span.first];
+    struct test_runner *runner = context;
+    const struct suite_scene *scene = runner->suite->scenes.items[span.first];
     struct trial *trial = calloc(1, sizeof *trial);
     if (!trial)
         return;
     trial->path = scene->path;
     trial->baseline_path = scene->baseline_path;
-    trial->updates = session->updates;
+    trial->updates = runner->updates;
     trial->is_gone = scene->is_gone;
 
-    pthread_mutex_lock(&session->lock);
+    pthread_mutex_lock(&runner->lock);
     trial_load(trial);
-    if (trial->scene && session->junit && session->suite->problems->count == 0)
-        output_spares_inputs(session->junit, &trial->scene->inputs, session->suite->problems);
-    pthread_mutex_unlock(&session->lock);
+    if (trial->scene && runner->junit && runner->suite->problems->count == 0)
+        output_spares_inputs(runner->junit, &trial->scene->inputs, runner->suite->problems);
+    pthread_mutex_unlock(&runner->lock);
     trial_run(trial);
-    pthread_mutex_lock(&session->lock);
-    hand_in(session, span.first, trial);
-    pthread_mutex_unlock(&session->lock);
+    pthread_mutex_lock(&runner->lock);
+    report_in_order(runner, span.first, trial);
+    pthread_mutex_unlock(&runner->lock);
 }
 
 static int test_suite(struct suite *suite, const struct arguments *arguments,
                       struct problems *problems)
 {
     size_t count = suite->scenes.count;
-    struct session session = {.suite = suite,
-                              .updates = arguments->values[OPTION_UPDATE],
-                              .junit = arguments->values[OPTION_JUNIT],
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .finished = ARENA_NEW(&suite->arena, struct trial *, count)};
-    if (!session.finished)
+    struct test_runner runner = {.suite = suite,
+                                 .updates = arguments->values[OPTION_UPDATE],
+                                 .junit = arguments->values[OPTION_JUNIT],
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .finished = ARENA_NEW(&suite->arena, struct trial *, count)};
+    if (!runner.finished)
         return problem_of_memory(problems);
-    test_report_begin(&session.report, arguments, count);
-    parallel_blocks(arguments->threads, count, 1, test_scene, &session);
+    test_report_begin(&runner.report, arguments, count);
+    parallel_blocks(arguments->threads, count, 1, test_scene, &runner);
 
     /* A scene that found no memory to start with holds up those after it. */
-    if (session.reported < count)
+    if (runner.reported < count)
         problem_of_memory(problems);
-    for (size_t i = session.reported; i < count; i++) {
-        if (session.finished[i])
-            arena_free(&session.finished[i]->faults.arena);
-        free(session.finished[i]);
+    for (size_t i = runner.reported; i < count; i++) {
+        if (runner.finished[i])
+            arena_free(&runner.finished[i]->faults.arena);
+        free(runner.finished[i]);
     }
-    return test_report_end(&session.report, problems);
+    return test_report_end(&runner.report, problems);
 }
 
 /* NULL if none are in use. */
@@ -123,7 +122,7 @@ static void check_outputs(const struct suite *suite, const struct arguments *arg
         source_note_file(&scenes, ((const struct suite_scene *)suite->scenes.items[i])->path,
                          NOWHERE);
     if (junit && !problems->count && output_spares_inputs(junit, &scenes, problems))
-        destination_admits(junit, FILE_JUNIT, arguments, problems);
+        overwrite_check(junit, FILE_JUNIT, arguments, problems);
     for (size_t i = 0; i < suite->scenes.count && !problems->count; i++) {
         const char *baseline = ((const struct suite_scene *)suite->scenes.items[i])->baseline_path;
         if (baseline && junit)
@@ -152,8 +151,8 @@ const struct command test_command = {
     .name = "test",
     .summary = "Run scenes, or folders of them, against their expectations and baselines",
     .operands = "PATH...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options =
         TAKES(JOBS) | TAKES(BASELINES) | TAKES(UPDATE) | TAKES(JUNIT) | TAKES(TAP) | TAKES(FORCE),
     .examples = "  ohaosim test scenes\n"

@@ -155,7 +155,7 @@ static char **read_option(struct arguments *arguments, const struct command *com
     return word;
 }
 
-static int64_t read_count(const struct arguments *arguments, int id, int64_t least, int64_t most,
+static int64_t read_count(const struct arguments *arguments, int id, int64_t min, int64_t max,
                           int64_t fallback, struct problems *problems)
 {
     const char *text = arguments->values[id];
@@ -163,14 +163,14 @@ static int64_t read_count(const struct arguments *arguments, int id, int64_t lea
         return fallback;
     char *end = NULL;
     long long count = strtoll(text, &end, 10);
-    if (end != text && !*end && count >= least && count <= most)
+    if (end != text && !*end && count >= min && count <= max)
         return count;
     problem_at(problems, NOWHERE, "%s takes a whole number from %lld to %lld, not \"%s\"",
-               options[id].name, (long long)least, (long long)most, text);
+               options[id].name, (long long)min, (long long)max, text);
     return fallback;
 }
 
-double arguments_amount(const struct arguments *arguments, enum option_id id, double fallback,
+double arguments_number(const struct arguments *arguments, enum option_id id, double fallback,
                         struct problems *problems)
 {
     const char *text = arguments->values[id];
@@ -209,16 +209,16 @@ static void read_fail_on(struct arguments *arguments, struct problems *problems)
 static void check_operands(const struct arguments *arguments, const struct command *command,
                            struct problems *problems)
 {
-    if (arguments->operands.count < command->least_operands)
+    if (arguments->operands.count < command->min_operands)
         problem_at(problems, NOWHERE, "%s needs %s; see `ohaosim %s --help`", command->name,
                    command->operands, command->name);
-    if (arguments->operands.count > command->most_operands)
+    if (arguments->operands.count > command->max_operands)
         problem_at(problems, NOWHERE, "\"%s\" is one argument too many; see `ohaosim %s --help`",
-                   (const char *)arguments->operands.items[command->most_operands], command->name);
+                   (const char *)arguments->operands.items[command->max_operands], command->name);
 }
 
 /* Done with the arguments, because a command with bad usage never starts. */
-static void withdraw_report(const struct arguments *arguments, struct problems *problems)
+static void withdraw_junit_report(const struct arguments *arguments, struct problems *problems)
 {
     const char *path = arguments->values[OPTION_JUNIT];
     if (!path || arguments->values[OPTION_HELP])
@@ -250,6 +250,6 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     read_fail_on(arguments, problems);
     if (problems->count == 0 && !arguments->values[OPTION_HELP])
         check_operands(arguments, command, problems);
-    withdraw_report(arguments, problems);
+    withdraw_junit_report(arguments, problems);
     return problems->count == 0;
 }

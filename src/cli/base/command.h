@@ -70,7 +70,7 @@ struct command {
     const char *name;
     const char *summary;
     const char *operands; /* as the usage line shows them */
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     uint64_t options;                      /* beside --json, --quiet and --help */
     const char *option_help[OPTION_COUNT]; /* where the common help does not fit */
     const char *examples;
@@ -84,7 +84,7 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
                      struct problems *problems);
 void command_print_help(const struct command *command);
 /* A number, or a fraction such as 1/60. It may be 0 only if the fallback is. */
-double arguments_amount(const struct arguments *arguments, enum option_id id, double fallback,
+double arguments_number(const struct arguments *arguments, enum option_id id, double fallback,
                         struct problems *problems);
 
 static inline struct scene_request arguments_scene(const struct arguments *arguments,

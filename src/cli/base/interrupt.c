@@ -25,7 +25,7 @@ static void catch_signal(int number)
     }
 }
 
-void catch_interruptions(void)
+void interrupt_catch_signals(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART}, before;
@@ -34,7 +34,7 @@ void catch_interruptions(void)
             sigaction(numbers[i], &action, NULL);
 }
 
-int interruption(void)
+int interrupt_signal(void)
 {
     return caught_signal;
 }

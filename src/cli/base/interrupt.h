@@ -2,8 +2,8 @@
 #ifndef OHAOSIM_CLI_BASE_INTERRUPT_H
 #define OHAOSIM_CLI_BASE_INTERRUPT_H
 
-void catch_interruptions(void);
+void interrupt_catch_signals(void);
 /* The number of the first signal that was caught, or 0. */
-int interruption(void);
+int interrupt_signal(void);
 
 #endif

@@ -11,11 +11,11 @@
 #include "io/sweep/layout.h"
 #include "io/text_file.h"
 
-enum { HEAD_BYTES = 256, MAX_SIGNS = 3 };
+enum { HEAD_BYTES = 256, MAX_SIGNATURES = 3 };
 
 /* A kind is known by its format attribute, or else by how it begins, after any XML declaration. */
 static const struct {
-    const char *name, *format, *signs[MAX_SIGNS];
+    const char *name, *format, *signatures[MAX_SIGNATURES];
     const char *last; /* what its first line ends with, or NULL */
 } kinds[] = {
     [FILE_RUN] = {"the result of a run", RUN_FORMAT},
@@ -28,7 +28,7 @@ static const struct {
     [FILE_JUNIT] = {"a JUnit report", NULL, {"<testsuite"}},
 };
 
-static bool begins_with_any(const char *path, const char *const signs[MAX_SIGNS])
+static bool begins_with_any(const char *path, const char *const signatures[MAX_SIGNATURES])
 {
     char head[HEAD_BYTES + 1] = {0};
     FILE *file = fopen(path, "rb");
@@ -39,8 +39,8 @@ static bool begins_with_any(const char *path, const char *const signs[MAX_SIGNS]
     const char *start = head, *declared = strstr(head, "?>");
     if (strncmp(head, "<?xml", strlen("<?xml")) == 0 && declared)
         start = declared + strlen("?>") + strspn(declared + strlen("?>"), " \r\n");
-    for (size_t i = 0; i < MAX_SIGNS && signs[i]; i++)
-        if (strncmp(start, signs[i], strlen(signs[i])) == 0)
+    for (size_t i = 0; i < MAX_SIGNATURES && signatures[i]; i++)
+        if (strncmp(start, signatures[i], strlen(signatures[i])) == 0)
             return true;
     return false;
 }
@@ -57,7 +57,7 @@ static bool first_line_ends_with(const char *path, const char *ending)
 }
 
 /* What is no ordinary file is for the writer to judge. */
-static bool holds_anything(const char *path)
+static bool is_nonempty_file(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
@@ -65,10 +65,10 @@ static bool holds_anything(const char *path)
 
 bool file_is_of_kind(const char *path, enum file_kind kind)
 {
-    if (!holds_anything(path))
+    if (!is_nonempty_file(path))
         return false;
     if (!kinds[kind].format)
-        return begins_with_any(path, kinds[kind].signs) &&
+        return begins_with_any(path, kinds[kind].signatures) &&
                (!kinds[kind].last || first_line_ends_with(path, kinds[kind].last));
     struct provenance provenance = provenance_read(path);
     bool is = strcmp(provenance.format, kinds[kind].format) == 0;
@@ -77,25 +77,25 @@ bool file_is_of_kind(const char *path, enum file_kind kind)
 }
 
 /* The writer refuses the file of a standard stream, and --force would not help. */
-static bool is_at_stake(const char *path, const struct arguments *arguments)
+static bool needs_check(const char *path, const struct arguments *arguments)
 {
-    return !arguments->values[OPTION_FORCE] && holds_anything(path) && !path_is_printed_to(path);
+    return !arguments->values[OPTION_FORCE] && is_nonempty_file(path) && !path_is_printed_to(path);
 }
 
-bool destination_admits(const char *path, enum file_kind kind, const struct arguments *arguments,
-                        struct problems *problems)
+bool overwrite_check(const char *path, enum file_kind kind, const struct arguments *arguments,
+                     struct problems *problems)
 {
-    return !is_at_stake(path, arguments) || file_is_of_kind(path, kind) ||
+    return !needs_check(path, arguments) || file_is_of_kind(path, kind) ||
            problem_at(problems, NOWHERE,
                       "writing \"%s\" would destroy a file that is not %s; choose another name, or "
                       "add --force",
                       path, kinds[kind].name);
 }
 
-bool destination_is_of_scene(const char *path, const struct arguments *arguments,
-                             struct problems *problems)
+bool overwrite_check_scene(const char *path, const struct arguments *arguments,
+                           struct problems *problems)
 {
-    if (!is_at_stake(path, arguments))
+    if (!needs_check(path, arguments))
         return true;
     struct provenance earlier = provenance_read(path);
     bool admits = provenance_admits_scene(&earlier, arguments->operands.items[0]) ||
@@ -107,17 +107,17 @@ bool destination_is_of_scene(const char *path, const struct arguments *arguments
     return admits;
 }
 
-bool destination_admits_result(const char *path, enum file_kind kind,
-                               const struct arguments *arguments, struct problems *problems)
+bool overwrite_check_result(const char *path, enum file_kind kind,
+                            const struct arguments *arguments, struct problems *problems)
 {
-    return destination_admits(path, kind, arguments, problems) &&
-           (arguments->values[OPTION_OUTPUT] || destination_is_of_scene(path, arguments, problems));
+    return overwrite_check(path, kind, arguments, problems) &&
+           (arguments->values[OPTION_OUTPUT] || overwrite_check_scene(path, arguments, problems));
 }
 
-bool destination_spares_origins(const char *path, const char *result_path,
-                                const struct arguments *arguments, struct problems *problems)
+bool overwrite_check_origins(const char *path, const char *result_path,
+                             const struct arguments *arguments, struct problems *problems)
 {
-    if (!is_at_stake(path, arguments))
+    if (!needs_check(path, arguments))
         return true;
     struct provenance provenance = provenance_read(result_path);
     bool spares =
@@ -131,7 +131,7 @@ bool destination_spares_origins(const char *path, const char *result_path,
     return spares;
 }
 
-void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress)
+void print_leftover_action(const char *path, enum leftover_action action, const char *progress)
 {
     if (action == LEFTOVER_RESUME)
         print_styled(stderr, STYLE_PLAIN,

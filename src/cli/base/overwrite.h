@@ -23,20 +23,20 @@ enum file_kind {
 /* Reports nothing. False if there is no such file. */
 bool file_is_of_kind(const char *path, enum file_kind kind);
 
-bool destination_admits(const char *path, enum file_kind kind, const struct arguments *arguments,
-                        struct problems *problems);
+bool overwrite_check(const char *path, enum file_kind kind, const struct arguments *arguments,
+                     struct problems *problems);
 /* Refuses the result of any scene file but the first operand. */
-bool destination_is_of_scene(const char *path, const struct arguments *arguments,
-                             struct problems *problems);
+bool overwrite_check_scene(const char *path, const struct arguments *arguments,
+                           struct problems *problems);
 /* For a run or a sweep: the first of those, and under a default name the second too. */
-bool destination_admits_result(const char *path, enum file_kind kind,
-                               const struct arguments *arguments, struct problems *problems);
+bool overwrite_check_result(const char *path, enum file_kind kind,
+                            const struct arguments *arguments, struct problems *problems);
 /* For what is made of a result: it replaces no file that the result was made from. */
-bool destination_spares_origins(const char *path, const char *result_path,
-                                const struct arguments *arguments, struct problems *problems);
+bool overwrite_check_origins(const char *path, const char *result_path,
+                             const struct arguments *arguments, struct problems *problems);
 
 /* Says on standard error what became of an earlier part, if anything did. `progress` is how far
  * that had got, such as "tick 120". */
-void destination_tell_leftover(const char *path, enum leftover_action action, const char *progress);
+void print_leftover_action(const char *path, enum leftover_action action, const char *progress);
 
 #endif

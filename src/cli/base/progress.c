@@ -23,18 +23,18 @@ struct progress progress_begin(bool quiet)
         .wanted = !quiet && isatty(STDERR_FILENO), .start = now, .next = now + redraw_seconds};
 }
 
-void progress_update(struct progress *progress, double share, double now)
+void progress_update(struct progress *progress, double fraction, double now)
 {
-    if (!progress->wanted || now < progress->next || !(share > 0))
+    if (!progress->wanted || now < progress->next || !(fraction > 0))
         return;
     progress->next = now + redraw_seconds;
     progress->drawn = true;
     char bar[BAR_WIDTH + 1] = "", line[LINE_WIDTH + 1];
     for (int i = 0; i < BAR_WIDTH; i++)
-        bar[i] = i + 1 <= share * BAR_WIDTH ? '#' : '.';
-    double left = (now - progress->start) * (1 - share) / share;
+        bar[i] = i + 1 <= fraction * BAR_WIDTH ? '#' : '.';
+    double left = (now - progress->start) * (1 - fraction) / fraction;
     double unit = left > 7200 ? 3600 : left > 120 ? 60 : 1;
-    format_into(line, sizeof line, "[%s] %3.0f%%  %.0f %s left", bar, 100 * share, left / unit,
+    format_into(line, sizeof line, "[%s] %3.0f%%  %.0f %s left", bar, 100 * fraction, left / unit,
                 unit == 1    ? "s"
                 : unit == 60 ? "min"
                              : "h");

@@ -14,7 +14,7 @@ struct progress {
 double clock_seconds(void);
 
 struct progress progress_begin(bool quiet);
-void progress_update(struct progress *progress, double share, double now);
+void progress_update(struct progress *progress, double fraction, double now);
 /* Wipes the bar. */
 void progress_end(struct progress *progress);
 

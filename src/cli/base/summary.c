@@ -4,78 +4,80 @@
 
 #include "cli/base/terminal.h"
 
-enum { MOST_LEDGER_ROWS = 16, MOST_SAMPLES_SHOWN = 6 };
+enum { MAX_LEDGER_ROWS = 16, MAX_SAMPLES_SHOWN = 6 };
 
-const cJSON *member(const cJSON *object, const char *key)
+const cJSON *json_member(const cJSON *object, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(object, key);
 }
 
-const char *member_text(const cJSON *object, const char *key)
+const char *json_member_text(const cJSON *object, const char *key)
 {
-    const char *text = cJSON_GetStringValue(member(object, key));
+    const char *text = cJSON_GetStringValue(json_member(object, key));
     return text ? text : "";
 }
 
-double member_number(const cJSON *object, const char *key)
+double json_member_number(const cJSON *object, const char *key)
 {
-    return cJSON_GetNumberValue(member(object, key));
+    return cJSON_GetNumberValue(json_member(object, key));
 }
 
 void summary_print_extent(const cJSON *summary)
 {
-    const char *reason = member_text(summary, "stop_reason");
-    printf("%.0f ticks to t = %.10g s", member_number(summary, "ticks"),
-           member_number(summary, "time"));
+    const char *reason = json_member_text(summary, "stop_reason");
+    printf("%.0f ticks to t = %.10g s", json_member_number(summary, "ticks"),
+           json_member_number(summary, "time"));
     if (strcmp(reason, "end") != 0)
         printf(" (%s)", strcmp(reason, "running") == 0 ? "unfinished" : reason);
-    printf(", state hash %s\n", member_text(summary, "state_hash"));
+    printf(", state hash %s\n", json_member_text(summary, "state_hash"));
 }
 
-static dvec3 member_vector(const cJSON *object, const char *key)
+static dvec3 json_member_vector(const cJSON *object, const char *key)
 {
     dvec3 vector;
     for (int axis = 0; axis < 3; axis++)
-        vector.at[axis] = cJSON_GetNumberValue(cJSON_GetArrayItem(member(object, key), axis));
+        vector.at[axis] = cJSON_GetNumberValue(cJSON_GetArrayItem(json_member(object, key), axis));
     return vector;
 }
 
-static bool has_acted(const cJSON *account)
+static bool is_nonzero_account(const cJSON *account)
 {
-    return member_number(account, "work") != 0 || !vec_is_zero(member_vector(account, "impulse")) ||
-           !vec_is_zero(member_vector(account, "angular_impulse"));
+    return json_member_number(account, "work") != 0 ||
+           !vec_is_zero(json_member_vector(account, "impulse")) ||
+           !vec_is_zero(json_member_vector(account, "angular_impulse"));
 }
 
 static void print_ledger(const cJSON *summary)
 {
-    const cJSON *rows[MOST_LEDGER_ROWS], *account = NULL;
+    const cJSON *rows[MAX_LEDGER_ROWS], *account = NULL;
     size_t count = 0;
     int width = text_width("Ledger");
-    cJSON_ArrayForEach(account, member(summary, "ledger")) {
-        if (has_acted(account) && count++ < MOST_LEDGER_ROWS) {
+    cJSON_ArrayForEach(account, json_member(summary, "ledger")) {
+        if (is_nonzero_account(account) && count++ < MAX_LEDGER_ROWS) {
             rows[count - 1] = account;
-            width = (int)scalar_max(width, text_width(member_text(account, "source")));
+            width = (int)scalar_max(width, text_width(json_member_text(account, "source")));
         }
     }
     if (count > 0)
         print_styled(stdout, STYLE_BOLD, "\n%-*s %12s  %38s  %23s\n", width + 2, "Ledger",
                      "work (J)", "impulse x, y, z (N s)", "angular impulse (N m s)");
-    for (size_t i = 0; i < count && i < MOST_LEDGER_ROWS; i++) {
-        dvec3 impulse = member_vector(rows[i], "impulse");
+    for (size_t i = 0; i < count && i < MAX_LEDGER_ROWS; i++) {
+        dvec3 impulse = json_member_vector(rows[i], "impulse");
         printf("  ");
-        print_padded(member_text(rows[i], "source"), width);
-        printf(" %12.6g  %12.5g %12.5g %12.5g  %23.5g\n", member_number(rows[i], "work"), impulse.x,
-               impulse.y, impulse.z, vec_length(member_vector(rows[i], "angular_impulse")));
+        print_padded(json_member_text(rows[i], "source"), width);
+        printf(" %12.6g  %12.5g %12.5g %12.5g  %23.5g\n", json_member_number(rows[i], "work"),
+               impulse.x, impulse.y, impulse.z,
+               vec_length(json_member_vector(rows[i], "angular_impulse")));
     }
-    if (count > MOST_LEDGER_ROWS)
-        printf("  and %zu more sources, which --json lists\n", count - MOST_LEDGER_ROWS);
+    if (count > MAX_LEDGER_ROWS)
+        printf("  and %zu more sources, which --json lists\n", count - MAX_LEDGER_ROWS);
 
-    const cJSON *energy = member(summary, "energy");
+    const cJSON *energy = json_member(summary, "energy");
     if (energy) {
         print_styled(stdout, STYLE_BOLD, "\nEnergy");
         printf("  kinetic %.6g J, potential %.6g J, unexplained %.3g J\n",
-               member_number(energy, "kinetic"), member_number(energy, "potential"),
-               member_number(energy, "residual"));
+               json_member_number(energy, "kinetic"), json_member_number(energy, "potential"),
+               json_member_number(energy, "residual"));
     }
 }
 
@@ -83,11 +85,11 @@ static void print_solver(const cJSON *solver)
 {
     if (!solver)
         return;
-    double substeps = member_number(solver, "most_substeps");
+    double substeps = json_member_number(solver, "most_substeps");
     print_styled(stdout, STYLE_BOLD, "Solver");
-    printf("  worst error %.3g of size", member_number(solver, "worst_error"));
-    if (member(solver, "accuracy"))
-        printf(" (accuracy %.3g)", member_number(solver, "accuracy"));
+    printf("  worst error %.3g of size", json_member_number(solver, "worst_error"));
+    if (json_member(solver, "accuracy"))
+        printf(" (accuracy %.3g)", json_member_number(solver, "accuracy"));
     printf(", at most %.0f sub-step%s to a tick\n", substeps, substeps == 1 ? "" : "s");
 }
 
@@ -95,17 +97,17 @@ static void print_findings(const cJSON *summary, bool quiet)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
     const cJSON *finding = NULL;
-    cJSON_ArrayForEach(finding, member(summary, "findings")) {
-        int severity = choice_find(severity_names, member_text(finding, "severity"));
+    cJSON_ArrayForEach(finding, json_member(summary, "findings")) {
+        int severity = choice_find(severity_names, json_member_text(finding, "severity"));
         if (severity == ABSENT_CHOICE || (quiet && severity == SEVERITY_NOTE))
             continue;
         print_styled(stdout, styles[severity], "%s%s: ", quiet ? "" : "\n",
                      severity_names[severity]);
-        print_padded(member_text(finding, "code"), 0);
+        print_padded(json_member_text(finding, "code"), 0);
         printf("\n  ");
-        print_wrapped(member_text(finding, "message"), 2);
+        print_wrapped(json_member_text(finding, "message"), 2);
         printf("  Fix: ");
-        print_wrapped(member_text(finding, "fix"), 7);
+        print_wrapped(json_member_text(finding, "fix"), 7);
     }
 }
 
@@ -114,9 +116,9 @@ static void print_series(const cJSON *series)
     int index = 0, count = cJSON_GetArraySize(series);
     const cJSON *sample = NULL;
     cJSON_ArrayForEach(sample, series) {
-        if (index < MOST_SAMPLES_SHOWN - 1 || index == count - 1)
+        if (index < MAX_SAMPLES_SHOWN - 1 || index == count - 1)
             printf("%.6g%s", cJSON_GetNumberValue(sample), index == count - 1 ? "" : ", ");
-        else if (index == MOST_SAMPLES_SHOWN - 1)
+        else if (index == MAX_SAMPLES_SHOWN - 1)
             printf("..., ");
         index++;
     }
@@ -147,28 +149,28 @@ static void print_metrics(const cJSON *metrics)
 static void print_clauses(const cJSON *object, const char *const *keys)
 {
     for (; *keys; keys++) {
-        const cJSON *value = member(object, *keys);
+        const cJSON *value = json_member(object, *keys);
         if (!value)
             continue;
         printf(" %s ", *keys);
         if (cJSON_IsNumber(value))
             printf("%.10g", value->valuedouble);
         else
-            print_padded(member_text(object, *keys), 0);
+            print_padded(json_member_text(object, *keys), 0);
     }
 }
 
 static void print_expectation(const cJSON *expectation, bool passed)
 {
-    double got = member_number(expectation, "got");
+    double got = json_member_number(expectation, "got");
     print_styled(stdout, passed ? STYLE_GOOD : STYLE_ERROR, "  %s  ", passed ? "ok  " : "FAIL");
-    if (member(expectation, "finding")) {
-        print_padded(member_text(expectation, "finding"), 0);
+    if (json_member(expectation, "finding")) {
+        print_padded(json_member_text(expectation, "finding"), 0);
         printf(passed ? " is found\n" : " is not found\n");
-    } else if (member(expectation, "findings")) {
+    } else if (json_member(expectation, "findings")) {
         printf(passed ? "no warning or error\n" : "wanted no warning or error\n");
     } else {
-        print_padded(member_text(expectation, "value"), 0);
+        print_padded(json_member_text(expectation, "value"), 0);
         print_clauses(expectation,
                       (const char *const[]){"at", "when", "over", "every", "from", "to", NULL});
         if (isnan(got))
@@ -187,7 +189,7 @@ static void print_expectations(const cJSON *expectations, bool quiet)
         print_styled(stdout, STYLE_BOLD, "\nExpectations\n");
     const cJSON *expectation = NULL;
     cJSON_ArrayForEach(expectation, expectations) {
-        bool passed = cJSON_IsTrue(member(expectation, "passed"));
+        bool passed = cJSON_IsTrue(json_member(expectation, "passed"));
         if (!quiet || !passed)
             print_expectation(expectation, passed);
     }
@@ -210,13 +212,14 @@ void summary_show(struct json *json, const struct arguments *arguments,
     if (!quiet) {
         heading(summary);
         print_ledger(summary);
-        print_solver(member(summary, "solver"));
+        print_solver(json_member(summary, "solver"));
     }
     print_findings(summary, quiet);
-    if (!quiet && member(summary, "ledger") && cJSON_GetArraySize(member(summary, "findings")) == 0)
+    if (!quiet && json_member(summary, "ledger") &&
+        cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");
     if (!quiet)
-        print_metrics(member(summary, "metrics"));
-    print_expectations(member(summary, "expectations"), quiet);
+        print_metrics(json_member(summary, "metrics"));
+    print_expectations(json_member(summary, "expectations"), quiet);
     cJSON_Delete(summary);
 }

@@ -14,8 +14,8 @@ void summary_show(struct json *json, const struct arguments *arguments,
 void summary_print_extent(const cJSON *summary);
 
 /* Each takes NULL too. What is missing is NULL, "" or NaN. */
-const cJSON *member(const cJSON *object, const char *key);
-const char *member_text(const cJSON *object, const char *key);
-double member_number(const cJSON *object, const char *key);
+const cJSON *json_member(const cJSON *object, const char *key);
+const char *json_member_text(const cJSON *object, const char *key);
+double json_member_number(const cJSON *object, const char *key);
 
 #endif

@@ -1,23 +1,23 @@
 #include "cli/base/thread_tuner.h"
 
-static const double trial_seconds = 0.03;
+static const double probe_seconds = 0.03;
 /* Each win doubles the spell between two trials, so many times. */
-enum { MOST_DOUBLINGS = 7 };
+enum { MAX_DOUBLINGS = 7 };
 
-bool governor_advise(struct governor *governor, double seconds)
+bool thread_tuner_update(struct thread_tuner *tuner, double seconds)
 {
-    governor->seconds += seconds;
-    governor->ticks++;
-    if (governor->seconds < trial_seconds * (governor->on_trial ? 1 : 1 << governor->wins))
-        return governor->alone;
+    tuner->seconds += seconds;
+    tuner->ticks++;
+    if (tuner->seconds < probe_seconds * (tuner->probing ? 1 : 1 << tuner->doublings))
+        return tuner->serial;
 
-    double pace = governor->seconds / governor->ticks;
-    bool upset = governor->on_trial && pace < 0.9 * governor->settled_pace;
-    if (governor->on_trial)
-        governor->wins = upset ? 0 : governor->wins + (governor->wins < MOST_DOUBLINGS);
-    governor->alone ^= !upset;
-    governor->on_trial = !governor->on_trial;
-    governor->settled_pace = pace;
-    governor->seconds = governor->ticks = 0;
-    return governor->alone;
+    double mean = tuner->seconds / tuner->ticks;
+    bool probe_won = tuner->probing && mean < 0.9 * tuner->previous_mean;
+    if (tuner->probing)
+        tuner->doublings = probe_won ? 0 : tuner->doublings + (tuner->doublings < MAX_DOUBLINGS);
+    tuner->serial ^= !probe_won;
+    tuner->probing = !tuner->probing;
+    tuner->previous_mean = mean;
+    tuner->seconds = tuner->ticks = 0;
+    return tuner->serial;
 }

@@ -6,15 +6,15 @@
 #include <stdbool.h>
 
 /* Zeroed, it starts with all. */
-struct governor {
-    bool alone;    /* in the present spell */
-    bool on_trial; /* that is not what it has settled on */
-    int wins;      /* of what it has settled on, in a row */
+struct thread_tuner {
+    bool serial;   /* in the present spell */
+    bool probing;  /* that is not what it has settled on */
+    int doublings; /* of what it has settled on, in a row */
     double seconds, ticks;
-    double settled_pace; /* s for a tick, in the spell before a trial */
+    double previous_mean; /* s for a tick, in the spell before a trial */
 };
 
 /* Takes the time of a tick, and returns whether the next should use one thread. */
-bool governor_advise(struct governor *governor, double seconds);
+bool thread_tuner_update(struct thread_tuner *tuner, double seconds);
 
 #endif

@@ -11,7 +11,7 @@
 #include "io/sweep/study.h"
 #include "io/sweep/writer.h"
 
-struct crew {
+struct dispatcher {
     const struct arguments *arguments;
     struct problems *problems;
     struct ranks ranks;
@@ -20,11 +20,12 @@ struct crew {
 
 /* Adds the rows that the writer lacks, until they are all there, a problem is reported or a signal
  * comes to any rank. Returns that signal, or 0. */
-int crew_lead(const struct crew *crew, const struct study *study, struct sweep_writer *writer);
+int dispatch_as_coordinator(const struct dispatcher *dispatcher, const struct study *study,
+                            struct sweep_writer *writer);
 /* Rank 0 calls it last, whatever happened. */
-void crew_dismiss(const struct crew *crew);
+void dispatch_stop_workers(const struct dispatcher *dispatcher);
 
 /* For the other ranks. It passes their problems on to rank 0, with those that left `study` NULL. */
-void crew_follow(const struct crew *crew, const struct study *study);
+void dispatch_as_worker(const struct dispatcher *dispatcher, const struct study *study);
 
 #endif

@@ -10,24 +10,24 @@
 #include "io/sweep/sheet.h"
 #include "io/sweep/writer.h"
 
-enum { SHEET_BUFFER_BYTES = 64 << 10 };
+enum { CSV_BUFFER_BYTES = 64 << 10 };
 
-static bool make_stand_in(struct outputs *outputs)
+static bool make_temporary_file(struct sweep_outputs *outputs)
 {
     const char *folder = getenv("TMPDIR");
-    format_into(outputs->stand_in, sizeof outputs->stand_in, "%s/ohaosim-XXXXXX",
+    format_into(outputs->temporary_path, sizeof outputs->temporary_path, "%s/ohaosim-XXXXXX",
                 folder && folder[0] ? folder : "/tmp");
-    int descriptor = mkstemp(outputs->stand_in);
+    int descriptor = mkstemp(outputs->temporary_path);
     if (descriptor < 0)
-        return problem_of_system(outputs->problems, "cannot write \"%s\": %s", outputs->stand_in,
-                                 strerror(errno));
+        return problem_of_system(outputs->problems, "cannot write \"%s\": %s",
+                                 outputs->temporary_path, strerror(errno));
     close(descriptor);
     return true;
 }
 
-static void close_table(struct outputs *outputs, bool filled)
+static void close_table(struct sweep_outputs *outputs, bool filled)
 {
-    bool wanted = !outputs->stand_in[0];
+    bool wanted = !outputs->temporary_path[0];
     bool kept = wanted && outputs->keeps_part && part_file_is_left_over(&outputs->table);
     if (wanted && filled)
         part_file_close(&outputs->table, kept ? PART_PUBLISH_OR_KEEP : PART_PUBLISH);
@@ -35,50 +35,50 @@ static void close_table(struct outputs *outputs, bool filled)
         part_file_close(&outputs->table, kept ? PART_KEEP : PART_REMOVE);
 }
 
-bool outputs_check(const char *path, const char *sheet, struct problems *problems)
+bool outputs_check(const char *path, const char *csv, struct problems *problems)
 {
-    if (strcmp(path, "-") == 0 || (sheet && strcmp(sheet, "-") == 0))
+    if (strcmp(path, "-") == 0 || (csv && strcmp(csv, "-") == 0))
         return problem_at(problems, NOWHERE,
                           "a sweep's table cannot go to standard output; name a file");
-    return !sheet || !footprints_meet(path, sheet) ||
+    return !csv || !footprints_meet(path, csv) ||
            problem_at(problems, NOWHERE,
                       "-o and --csv name the same file, or one names the other's part");
 }
 
-bool outputs_open(struct outputs *outputs, const char *path, const struct arguments *arguments,
-                  struct problems *problems)
+bool outputs_open(struct sweep_outputs *outputs, const char *path,
+                  const struct arguments *arguments, struct problems *problems)
 {
-    const char *sheet = arguments->values[OPTION_CSV];
+    const char *csv = arguments->values[OPTION_CSV];
     *outputs =
-        (struct outputs){arguments, problems, path, .has_sheet = sheet && !path_discards(sheet)};
-    if (path_discards(path) && !make_stand_in(outputs))
+        (struct sweep_outputs){arguments, problems, path, .has_csv = csv && !path_discards(csv)};
+    if (path_discards(path) && !make_temporary_file(outputs))
         return false;
-    bool opened =
-        part_file_open(&outputs->table, outputs->stand_in[0] ? outputs->stand_in : path, problems);
-    if (outputs->stand_in[0])
-        unlink(outputs->stand_in);
+    bool opened = part_file_open(
+        &outputs->table, outputs->temporary_path[0] ? outputs->temporary_path : path, problems);
+    if (outputs->temporary_path[0])
+        unlink(outputs->temporary_path);
     outputs->keeps_part = opened && part_file_is_left_over(&outputs->table);
-    if (!opened || !outputs->has_sheet || part_file_open(&outputs->sheet, sheet, problems))
+    if (!opened || !outputs->has_csv || part_file_open(&outputs->csv, csv, problems))
         return opened;
     close_table(outputs, false);
     return false;
 }
 
-static void write_sheet(struct outputs *outputs, struct text *lines)
+static void write_csv(struct sweep_outputs *outputs, struct text *lines)
 {
     if (lines->failed)
         problem_of_memory(outputs->problems);
     for (size_t at = 0; outputs->problems->count == 0 && at < lines->length;) {
-        ssize_t written = write(outputs->sheet.descriptor, lines->bytes + at, lines->length - at);
+        ssize_t written = write(outputs->csv.descriptor, lines->bytes + at, lines->length - at);
         if (written <= 0)
-            part_file_fail(&outputs->sheet, errno);
+            part_file_fail(&outputs->csv, errno);
         at += (size_t)written;
     }
     text_truncate(lines, 0);
 }
 
-static void copy_rows(struct outputs *outputs, struct sweep_writer *writer, const char *source,
-                      struct text *lines)
+static void copy_rows(struct sweep_outputs *outputs, struct sweep_writer *writer,
+                      const char *source, struct text *lines)
 {
     struct sweep_reader reader;
     if (sweep_reader_open(&reader, source, outputs->problems) &&
@@ -87,32 +87,32 @@ static void copy_rows(struct outputs *outputs, struct sweep_writer *writer, cons
     const struct sweep_row *row = NULL;
     while (outputs->problems->count == 0 && (row = sweep_reader_next(&reader))) {
         sweep_writer_add(writer, row);
-        tally_add(&outputs->tally, row);
-        if (outputs->has_sheet)
+        statistics_add(&outputs->statistics, row);
+        if (outputs->has_csv)
             sheet_add_row(lines, writer->layout, row);
-        if (lines->length > SHEET_BUFFER_BYTES)
-            write_sheet(outputs, lines);
+        if (lines->length > CSV_BUFFER_BYTES)
+            write_csv(outputs, lines);
     }
     sweep_reader_close(&reader);
 }
 
-bool outputs_fill(struct outputs *outputs, const struct layout *layout, const char *const *sources,
-                  size_t count)
+bool outputs_fill(struct sweep_outputs *outputs, const struct layout *layout,
+                  const char *const *sources, size_t count)
 {
     struct part_file successor;
-    if (!tally_start(&outputs->tally, layout, outputs->problems) ||
-        (outputs->has_sheet && ftruncate(outputs->sheet.descriptor, 0) != 0 &&
-         !part_file_fail(&outputs->sheet, errno)) ||
+    if (!statistics_init(&outputs->statistics, layout, outputs->problems) ||
+        (outputs->has_csv && ftruncate(outputs->csv.descriptor, 0) != 0 &&
+         !part_file_fail(&outputs->csv, errno)) ||
         !part_file_open_successor(&outputs->table, &successor))
         return false;
     struct text lines = {0};
-    if (outputs->has_sheet)
+    if (outputs->has_csv)
         sheet_add_header(&lines, layout);
     struct sweep_writer writer;
     sweep_writer_open(&writer, layout, &successor);
     for (size_t i = 0; i < count && outputs->problems->count == 0; i++)
         copy_rows(outputs, &writer, sources[i], &lines);
-    write_sheet(outputs, &lines);
+    write_csv(outputs, &lines);
     text_free(&lines);
     if (sweep_writer_close(&writer))
         return part_file_succeed(&outputs->table, &successor);
@@ -121,13 +121,14 @@ bool outputs_fill(struct outputs *outputs, const struct layout *layout, const ch
 }
 
 /* The table goes last: until then, --resume has all the rows. */
-int64_t outputs_close(struct outputs *outputs, bool filled)
+int64_t outputs_close(struct sweep_outputs *outputs, bool filled)
 {
-    if (outputs->has_sheet)
-        filled &= part_file_close(&outputs->sheet, filled ? PART_PUBLISH : PART_REMOVE);
+    if (outputs->has_csv)
+        filled &= part_file_close(&outputs->csv, filled ? PART_PUBLISH : PART_REMOVE);
     close_table(outputs, filled);
     if (filled && outputs->problems->count == 0)
-        tally_show(&outputs->tally, "output", outputs->path, outputs->arguments, outputs->problems);
-    tally_free(&outputs->tally);
-    return outputs->tally.failed;
+        statistics_show(&outputs->statistics, "output", outputs->path, outputs->arguments,
+                        outputs->problems);
+    statistics_free(&outputs->statistics);
+    return outputs->statistics.failed;
 }

@@ -6,7 +6,7 @@
 #include "io/result/footprint.h"
 #include "io/sweep/kept_runs.h"
 
-struct survey {
+struct kept_run_check {
     const struct study *study;
     const struct arguments *arguments;
     struct problems *problems;
@@ -15,16 +15,16 @@ struct survey {
 /* Any of them may be replaced or removed, by this shard or another. */
 static void check_kept(const char *path, const char *name, void *context)
 {
-    const struct survey *survey = context;
-    const struct layout *layout = &survey->study->layout;
-    int64_t row = kept_run_named(survey->study, name) - layout_first_run(layout, layout->shard);
+    const struct kept_run_check *check = context;
+    const struct layout *layout = &check->study->layout;
+    int64_t row = kept_run_named(check->study, name) - layout_first_run(layout, layout->shard);
     bool is_result = strcmp(strrchr(name, '.'), ".h5") == 0;
     bool is_written = row >= 0 && row < layout_row_count(layout) && is_result;
     if (inputs_include(layout->inputs, path))
-        output_spares_inputs(path, layout->inputs, survey->problems);
-    else if (is_written ? destination_admits(path, FILE_RUN, survey->arguments, survey->problems)
+        output_spares_inputs(path, layout->inputs, check->problems);
+    else if (is_written ? overwrite_check(path, FILE_RUN, check->arguments, check->problems)
                         : is_result && run_was_kept(path))
-        destination_is_of_scene(path, survey->arguments, survey->problems);
+        overwrite_check_scene(path, check->arguments, check->problems);
 }
 
 static bool avoids_kept_runs(const char *path, const char *folder, struct problems *problems)
@@ -37,16 +37,16 @@ static bool avoids_kept_runs(const char *path, const char *folder, struct proble
            problem_at(problems, NOWHERE, "--keep-runs needs the name \"%s\"; choose another", path);
 }
 
-bool destinations_check(const struct study *study, const char *table,
-                        const struct arguments *arguments, struct problems *problems)
+bool overwrite_check_sweep(const struct study *study, const char *table,
+                           const struct arguments *arguments, struct problems *problems)
 {
-    const char *sheet = arguments->values[OPTION_CSV], *files[] = {table, sheet};
+    const char *csv = arguments->values[OPTION_CSV], *files[] = {table, csv};
     for (size_t i = 0; i < COUNT_OF(files) && files[i]; i++)
         if ((study->kept_runs && !avoids_kept_runs(files[i], study->kept_runs, problems)) ||
             !output_spares_inputs(files[i], study->layout.inputs, problems))
             return false;
-    kept_runs_visit(study, check_kept, &(struct survey){study, arguments, problems}, problems);
-    return problems->count == 0 &&
-           destination_admits_result(table, FILE_SWEEP, arguments, problems) &&
-           (!sheet || destination_admits(sheet, FILE_SWEEP_CSV, arguments, problems));
+    kept_runs_visit(study, check_kept, &(struct kept_run_check){study, arguments, problems},
+                    problems);
+    return problems->count == 0 && overwrite_check_result(table, FILE_SWEEP, arguments, problems) &&
+           (!csv || overwrite_check(csv, FILE_SWEEP_CSV, arguments, problems));
 }

@@ -7,7 +7,7 @@
 #include "io/sweep/study.h"
 
 /* False after a problem. */
-bool destinations_check(const struct study *study, const char *table,
-                        const struct arguments *arguments, struct problems *problems);
+bool overwrite_check_sweep(const struct study *study, const char *table,
+                           const struct arguments *arguments, struct problems *problems);
 
 #endif

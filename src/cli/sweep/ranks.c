@@ -11,7 +11,7 @@
 #include "cli/base/command.h"
 #include "cli/base/terminal.h"
 
-bool ranks_join(struct ranks *ranks, struct problems *problems)
+bool ranks_init(struct ranks *ranks, struct problems *problems)
 {
     int level = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS ||
@@ -22,13 +22,13 @@ bool ranks_join(struct ranks *ranks, struct problems *problems)
     return true;
 }
 
-void ranks_leave(void)
+void ranks_finalize(void)
 {
     MPI_Finalize();
 }
 
 /* The rank at the other end would wait for ever. */
-static void give_up(void)
+static void abort_all_ranks(void)
 {
     print_styled(stderr, STYLE_PLAIN, "ohaosim: no room for a message between ranks\n");
     MPI_Abort(MPI_COMM_WORLD, EXIT_SYSTEM);
@@ -37,7 +37,7 @@ static void give_up(void)
 void ranks_send(int rank, const void *bytes, size_t size)
 {
     if (size > INT_MAX)
-        give_up();
+        abort_all_ranks();
     MPI_Send(bytes, (int)size, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
 }
 
@@ -62,14 +62,14 @@ int ranks_receive(struct text *message, bool wait)
         text_append(message, bytes, (size_t)size);
     }
     if (!bytes || message->failed)
-        give_up();
+        abort_all_ranks();
     free(bytes);
     return status.MPI_SOURCE;
 }
 
 #else /* Rank 0 of 1 has no one to talk to. */
 
-bool ranks_join(struct ranks *ranks, struct problems *problems)
+bool ranks_init(struct ranks *ranks, struct problems *problems)
 {
     (void)ranks;
     return problem_at(problems, NOWHERE,
@@ -77,7 +77,7 @@ bool ranks_join(struct ranks *ranks, struct problems *problems)
                       "configure it again, or use --shard");
 }
 
-void ranks_leave(void)
+void ranks_finalize(void)
 {
     abort();
 }

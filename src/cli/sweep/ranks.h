@@ -12,9 +12,9 @@ struct ranks {
 };
 
 /* False after a problem, as when this build has no MPI. */
-bool ranks_join(struct ranks *ranks, struct problems *problems);
+bool ranks_init(struct ranks *ranks, struct problems *problems);
 /* Returns once every rank has called it. */
-void ranks_leave(void);
+void ranks_finalize(void);
 
 void ranks_send(int rank, const void *bytes, size_t size);
 /* Puts the next message from any rank in `message`, and returns its sender; or NO_RANK, if none has

@@ -22,8 +22,8 @@ static bool rows_are_whole(struct sweep_reader *reader, const struct study *stud
     return !reader->file.failed;
 }
 
-enum leftover_action resumption_choose(const struct study *study, const struct part_file *part,
-                                       const struct arguments *arguments)
+enum leftover_action resume_choose_action(const struct study *study, const struct part_file *part,
+                                          const struct arguments *arguments)
 {
     if (!part_file_is_left_over(part))
         return LEFTOVER_NONE;
@@ -45,11 +45,11 @@ enum leftover_action resumption_choose(const struct study *study, const struct p
         return LEFTOVER_REFUSE;
     }
     enum leftover_action action = leftover_judge(leftover);
-    destination_tell_leftover(part->path, action, progress);
+    print_leftover_action(part->path, action, progress);
     return action;
 }
 
-void resumption_copy(struct sweep_writer *writer, const struct part_file *part)
+void resume_copy_rows(struct sweep_writer *writer, const struct part_file *part)
 {
     struct problems *problems = part->problems;
     struct sweep_reader reader;

@@ -8,10 +8,10 @@
 #include "io/sweep/writer.h"
 
 /* Given neither --resume nor --force, it says what it chose. A refusal has been reported. */
-enum leftover_action resumption_choose(const struct study *study, const struct part_file *part,
-                                       const struct arguments *arguments);
+enum leftover_action resume_choose_action(const struct study *study, const struct part_file *part,
+                                          const struct arguments *arguments);
 
 /* Adds the part's rows to a new journal, or reports why it cannot. */
-void resumption_copy(struct sweep_writer *writer, const struct part_file *part);
+void resume_copy_rows(struct sweep_writer *writer, const struct part_file *part);
 
 #endif

@@ -8,124 +8,124 @@
 #include "cli/base/progress.h"
 #include "sim/base/thread_pool.h"
 
-enum { MOST_STORED_PER_JOB = 256 };
+enum { MAX_QUEUED_PER_JOB = 256 };
 
 /* Enough work to hide the wait for more, and too little to keep any from an idle rank. */
-static const double stored_seconds = 0.05;
+static const double queued_seconds = 0.05;
 
-struct pool {
+struct run_queue {
     const struct study *study;
     struct thread_pool *threads;
     int jobs;
-    atomic_bool abandoned;
+    atomic_bool cancelled;
 
     pthread_mutex_t lock; /* for all that follows */
-    pthread_cond_t fed, starved;
-    int64_t *queue; /* a ring */
-    int64_t capacity, taken, given, finished;
+    pthread_cond_t has_work, is_empty;
+    int64_t *ring; /* a ring */
+    int64_t capacity, taken, pushed, finished;
     double run_seconds; /* a moving mean; 0 at first */
     struct text rows;
 };
 
-static void work(void *context, int index)
+static void take_runs(void *context, int index)
 {
     (void)index;
-    struct pool *pool = context;
+    struct run_queue *queue = context;
     struct text row = {0};
-    pthread_mutex_lock(&pool->lock);
-    while (!pool->abandoned) {
-        if (pool->taken == pool->given) {
-            pthread_cond_signal(&pool->starved);
-            pthread_cond_wait(&pool->fed, &pool->lock);
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->cancelled) {
+        if (queue->taken == queue->pushed) {
+            pthread_cond_signal(&queue->is_empty);
+            pthread_cond_wait(&queue->has_work, &queue->lock);
             continue;
         }
-        int64_t run = pool->queue[pool->taken++ % pool->capacity];
-        pthread_mutex_unlock(&pool->lock);
+        int64_t run = queue->ring[queue->taken++ % queue->capacity];
+        pthread_mutex_unlock(&queue->lock);
         double start = clock_seconds();
         text_truncate(&row, 0);
-        study_run(pool->study, run, &pool->abandoned, &row);
+        study_run(queue->study, run, &queue->cancelled, &row);
         double seconds = clock_seconds() - start;
 
-        pthread_mutex_lock(&pool->lock);
-        pool->rows.failed |= row.failed;
-        text_append(&pool->rows, text_string(&row), row.length);
-        pool->run_seconds += (seconds - pool->run_seconds) / (pool->finished++ ? 8 : 1);
+        pthread_mutex_lock(&queue->lock);
+        queue->rows.failed |= row.failed;
+        text_append(&queue->rows, text_string(&row), row.length);
+        queue->run_seconds += (seconds - queue->run_seconds) / (queue->finished++ ? 8 : 1);
     }
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&queue->lock);
     text_free(&row);
 }
 
-struct pool *pool_start(const struct study *study, int jobs, struct problems *problems)
+struct run_queue *run_queue_start(const struct study *study, int jobs, struct problems *problems)
 {
-    struct pool *pool = malloc(sizeof *pool);
-    if (!pool) {
+    struct run_queue *queue = malloc(sizeof *queue);
+    if (!queue) {
         problem_of_memory(problems);
         return NULL;
     }
-    int64_t capacity = (int64_t)jobs * (MOST_STORED_PER_JOB + 1);
-    *pool = (struct pool){.study = study,
-                          .jobs = jobs,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .fed = PTHREAD_COND_INITIALIZER,
-                          .starved = PTHREAD_COND_INITIALIZER,
-                          .queue = calloc((size_t)capacity, sizeof(int64_t)),
-                          .capacity = capacity};
-    pool->threads = pool->queue ? thread_pool_acquire(&pool->jobs) : NULL;
-    if (pool->threads) {
-        thread_pool_launch(pool->threads, work, pool);
-        return pool;
+    int64_t capacity = (int64_t)jobs * (MAX_QUEUED_PER_JOB + 1);
+    *queue = (struct run_queue){.study = study,
+                                .jobs = jobs,
+                                .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .has_work = PTHREAD_COND_INITIALIZER,
+                                .is_empty = PTHREAD_COND_INITIALIZER,
+                                .ring = calloc((size_t)capacity, sizeof(int64_t)),
+                                .capacity = capacity};
+    queue->threads = queue->ring ? thread_pool_acquire(&queue->jobs) : NULL;
+    if (queue->threads) {
+        thread_pool_launch(queue->threads, take_runs, queue);
+        return queue;
     }
     problem_of_system(problems, "out of memory or threads");
-    free(pool->queue);
-    free(pool);
+    free(queue->ring);
+    free(queue);
     return NULL;
 }
 
-int64_t pool_appetite(struct pool *pool)
+int64_t run_queue_demand(struct run_queue *queue)
 {
-    pthread_mutex_lock(&pool->lock);
-    double stored = pool->run_seconds > 0
-                        ? scalar_min(stored_seconds / pool->run_seconds, MOST_STORED_PER_JOB)
+    pthread_mutex_lock(&queue->lock);
+    double queued = queue->run_seconds > 0
+                        ? scalar_min(queued_seconds / queue->run_seconds, MAX_QUEUED_PER_JOB)
                         : 0;
-    int64_t appetite = pool->jobs * (1 + (int64_t)stored) - (pool->given - pool->finished);
-    pthread_mutex_unlock(&pool->lock);
-    return appetite > 0 ? appetite : 0;
+    int64_t demand = queue->jobs * (1 + (int64_t)queued) - (queue->pushed - queue->finished);
+    pthread_mutex_unlock(&queue->lock);
+    return demand > 0 ? demand : 0;
 }
 
-void pool_feed(struct pool *pool, struct batch batch)
+void run_queue_push(struct run_queue *queue, struct run_range range)
 {
-    pthread_mutex_lock(&pool->lock);
-    assert(batch.count >= 0 && pool->given + batch.count - pool->taken <= pool->capacity);
-    for (int64_t i = 0; i < batch.count; i++)
-        pool->queue[pool->given++ % pool->capacity] = batch.first + i;
-    if (batch.count > 0)
-        pthread_cond_broadcast(&pool->fed);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_lock(&queue->lock);
+    assert(range.count >= 0 && queue->pushed + range.count - queue->taken <= queue->capacity);
+    for (int64_t i = 0; i < range.count; i++)
+        queue->ring[queue->pushed++ % queue->capacity] = range.first + i;
+    if (range.count > 0)
+        pthread_cond_broadcast(&queue->has_work);
+    pthread_mutex_unlock(&queue->lock);
 }
 
-void pool_collect(struct pool *pool, double seconds, struct text *rows)
+void run_queue_collect(struct run_queue *queue, double seconds, struct text *rows)
 {
     double end = clock_seconds() + seconds;
     struct timespec deadline = {(time_t)end, (long)(1e9 * (end - floor(end)))};
-    pthread_mutex_lock(&pool->lock);
-    for (int error = 0; !error && (pool->rows.length == 0 || pool->taken < pool->given);)
-        error = pthread_cond_clockwait(&pool->starved, &pool->lock, CLOCK_MONOTONIC, &deadline);
-    rows->failed |= pool->rows.failed;
-    text_append(rows, text_string(&pool->rows), pool->rows.length);
-    text_truncate(&pool->rows, 0);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_lock(&queue->lock);
+    for (int error = 0; !error && (queue->rows.length == 0 || queue->taken < queue->pushed);)
+        error = pthread_cond_clockwait(&queue->is_empty, &queue->lock, CLOCK_MONOTONIC, &deadline);
+    rows->failed |= queue->rows.failed;
+    text_append(rows, text_string(&queue->rows), queue->rows.length);
+    text_truncate(&queue->rows, 0);
+    pthread_mutex_unlock(&queue->lock);
 }
 
-void pool_stop(struct pool *pool)
+void run_queue_stop(struct run_queue *queue)
 {
-    if (!pool)
+    if (!queue)
         return;
-    pthread_mutex_lock(&pool->lock);
-    pool->abandoned = true;
-    pthread_cond_broadcast(&pool->fed);
-    pthread_mutex_unlock(&pool->lock);
-    thread_pool_release(pool->threads);
-    text_free(&pool->rows);
-    free(pool->queue);
-    free(pool);
+    pthread_mutex_lock(&queue->lock);
+    queue->cancelled = true;
+    pthread_cond_broadcast(&queue->has_work);
+    pthread_mutex_unlock(&queue->lock);
+    thread_pool_release(queue->threads);
+    text_free(&queue->rows);
+    free(queue->ring);
+    free(queue);
 }

@@ -4,21 +4,21 @@
 
 #include "io/sweep/study.h"
 
-struct pool;
+struct run_queue;
 
-struct batch {
+struct run_range {
     int64_t first, count;
 };
 
 /* NULL after a problem. */
-struct pool *pool_start(const struct study *study, int jobs, struct problems *problems);
+struct run_queue *run_queue_start(const struct study *study, int jobs, struct problems *problems);
 /* How many more runs it wants: one for each idle thread, and a store of them if they are short. */
-int64_t pool_appetite(struct pool *pool);
+int64_t run_queue_demand(struct run_queue *queue);
 /* At most its appetite. */
-void pool_feed(struct pool *pool, struct batch batch);
+void run_queue_push(struct run_queue *queue, struct run_range range);
 /* Waits until a thread runs out of work, or this long, and appends the rows that are finished. */
-void pool_collect(struct pool *pool, double seconds, struct text *rows);
+void run_queue_collect(struct run_queue *queue, double seconds, struct text *rows);
 /* Abandons the runs that are not finished, and frees it. It may be NULL. */
-void pool_stop(struct pool *pool);
+void run_queue_stop(struct run_queue *queue);
 
 #endif

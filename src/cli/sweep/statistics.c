@@ -9,91 +9,93 @@
 #include "io/sweep/reader.h"
 #include "io/sweep/study.h"
 
-enum { LEAST, GREATEST };
+enum { MINIMUM, MAXIMUM };
 static const char *const extreme_names[] = {"min", "max"};
 
 /* Of a series, over all its samples. The first row to reach an extreme keeps it. */
-struct extent {
+struct metric_statistics {
     int64_t measured, missing;
     double sum, extremes[2];
     struct text rows[2];
 };
 
-static size_t metric_count(const struct tally *tally)
+static size_t metric_count(const struct sweep_statistics *statistics)
 {
-    return tally->layout->field_count - tally->layout->first_metric;
+    return statistics->layout->field_count - statistics->layout->first_metric;
 }
 
-bool tally_start(struct tally *tally, const struct layout *layout, struct problems *problems)
+bool statistics_init(struct sweep_statistics *statistics, const struct layout *layout,
+                     struct problems *problems)
 {
-    *tally = (struct tally){.layout = layout};
-    tally->extents = calloc(metric_count(tally) + 1, sizeof *tally->extents);
-    return tally->extents || problem_of_memory(problems);
+    *statistics = (struct sweep_statistics){.layout = layout};
+    statistics->metrics = calloc(metric_count(statistics) + 1, sizeof *statistics->metrics);
+    return statistics->metrics || problem_of_memory(problems);
 }
 
-static void keep_row(const struct tally *tally, struct text *copy, const struct sweep_row *row)
+static void keep_row(const struct sweep_statistics *statistics, struct text *copy,
+                     const struct sweep_row *row)
 {
     text_truncate(copy, 0);
-    text_append(copy, (const char *)row, row_size(tally->layout, row));
+    text_append(copy, (const char *)row, row_size(statistics->layout, row));
 }
 
-static void extend(const struct tally *tally, struct extent *extent, const struct sweep_row *row,
-                   const double *numbers, size_t count)
+static void add_samples(const struct sweep_statistics *statistics, struct metric_statistics *metric,
+                        const struct sweep_row *row, const double *numbers, size_t count)
 {
     bool reached[2] = {false, false};
     for (const double *number = numbers; number < numbers + count; number++) {
         if (!isfinite(*number)) {
-            extent->missing++;
+            metric->missing++;
             continue;
         }
-        for (int end = LEAST; end <= GREATEST; end++) {
-            if (extent->measured == 0 || (end == LEAST ? *number < extent->extremes[end]
-                                                       : *number > extent->extremes[end])) {
-                extent->extremes[end] = *number;
+        for (int end = MINIMUM; end <= MAXIMUM; end++) {
+            if (metric->measured == 0 || (end == MINIMUM ? *number < metric->extremes[end]
+                                                         : *number > metric->extremes[end])) {
+                metric->extremes[end] = *number;
                 reached[end] = true;
             }
         }
-        extent->sum += *number;
-        extent->measured++;
+        metric->sum += *number;
+        metric->measured++;
     }
-    for (int end = LEAST; end <= GREATEST; end++)
+    for (int end = MINIMUM; end <= MAXIMUM; end++)
         if (reached[end])
-            keep_row(tally, &extent->rows[end], row);
+            keep_row(statistics, &metric->rows[end], row);
 }
 
-void tally_add(struct tally *tally, const struct sweep_row *row)
+void statistics_add(struct sweep_statistics *statistics, const struct sweep_row *row)
 {
-    const struct layout *layout = tally->layout;
-    if (tally->rows++ == 0)
-        tally->first_seed = row->seed;
-    tally->seeds_differ |= row->seed != tally->first_seed;
-    if (row->status != RUN_PASSED && tally->failed++ == 0)
-        keep_row(tally, &tally->first_failure, row);
-    tally->invalid += row->status == RUN_INVALID;
+    const struct layout *layout = statistics->layout;
+    if (statistics->rows++ == 0)
+        statistics->first_seed = row->seed;
+    statistics->seeds_differ |= row->seed != statistics->first_seed;
+    if (row->status != RUN_PASSED && statistics->failed++ == 0)
+        keep_row(statistics, &statistics->first_failure, row);
+    statistics->invalid += row->status == RUN_INVALID;
     const void *cell = row_cell(layout, row, layout->first_metric);
-    for (size_t i = 0; i < metric_count(tally); i++) {
+    for (size_t i = 0; i < metric_count(statistics); i++) {
         const struct field *field = &layout->fields[layout->first_metric + i];
-        extend(tally, &tally->extents[i], row, cell, field->width);
+        add_samples(statistics, &statistics->metrics[i], row, cell, field->width);
         cell = cell_after(field, cell);
     }
 }
 
 /* "run", and under "set" what `run --set` takes to repeat it. */
-static void add_whereabouts(struct json *json, const struct tally *tally,
-                            const struct sweep_row *row)
+static void add_run_settings(struct json *json, const struct sweep_statistics *statistics,
+                             const struct sweep_row *row)
 {
-    const struct layout *layout = tally->layout;
+    const struct layout *layout = statistics->layout;
     json_integer(json, "run", row->run);
     json_open(json, "set", '[');
     struct text setting = {0};
-    bool seed_is_told = false;
+    bool has_seed = false;
     for (size_t i = FIRST_PARAMETER; i < layout->first_metric; i++) {
         const struct field *field = &layout->fields[i];
         /* An invalid run had no seed but the one that it was asked to have. */
         bool is_seed = strcmp(field_name(field), "world.seed") == 0;
-        if (is_seed && tally->seeds_differ && row->status != RUN_INVALID)
+        if (is_seed && statistics->seeds_differ && row->status != RUN_INVALID)
             continue;
-        seed_is_told |= is_seed;
+        has_seed |= is_seed;
         text_format(&setting, "%s=", field_name(field));
         if (field->type == H5_TEXT)
             text_add(&setting, row_cell(layout, row, i));
@@ -102,8 +104,8 @@ static void add_whereabouts(struct json *json, const struct tally *tally,
         json_string(json, NULL, text_string(&setting));
         text_truncate(&setting, 0);
     }
-    if (!seed_is_told && (tally->seeds_differ || layout->first_metric == FIRST_PARAMETER ||
-                          layout->shard_count > 1)) {
+    if (!has_seed && (statistics->seeds_differ || layout->first_metric == FIRST_PARAMETER ||
+                      layout->shard_count > 1)) {
         text_format(&setting, "world.seed=%" PRId64, row->seed);
         json_string(json, NULL, text_string(&setting));
     }
@@ -112,44 +114,46 @@ static void add_whereabouts(struct json *json, const struct tally *tally,
     text_free(&setting);
 }
 
-static void add_extent(struct json *json, const struct tally *tally, size_t metric)
+static void add_metric(struct json *json, const struct sweep_statistics *statistics, size_t index)
 {
-    const struct extent *extent = &tally->extents[metric];
-    json_open(json, field_name(&tally->layout->fields[tally->layout->first_metric + metric]), '{');
-    json_integer(json, "measured", extent->measured);
-    json_integer(json, "missing", extent->missing);
-    json_number(json, "mean", extent->measured ? extent->sum / (double)extent->measured : NAN);
-    json->text.failed |= extent->rows[LEAST].failed || extent->rows[GREATEST].failed;
-    for (int end = LEAST; extent->measured && !json->text.failed && end <= GREATEST; end++) {
+    const struct metric_statistics *metric = &statistics->metrics[index];
+    json_open(json,
+              field_name(&statistics->layout->fields[statistics->layout->first_metric + index]),
+              '{');
+    json_integer(json, "measured", metric->measured);
+    json_integer(json, "missing", metric->missing);
+    json_number(json, "mean", metric->measured ? metric->sum / (double)metric->measured : NAN);
+    json->text.failed |= metric->rows[MINIMUM].failed || metric->rows[MAXIMUM].failed;
+    for (int end = MINIMUM; metric->measured && !json->text.failed && end <= MAXIMUM; end++) {
         json_open(json, extreme_names[end], '{');
-        json_number(json, "value", extent->extremes[end]);
-        add_whereabouts(json, tally, (const struct sweep_row *)extent->rows[end].bytes);
+        json_number(json, "value", metric->extremes[end]);
+        add_run_settings(json, statistics, (const struct sweep_row *)metric->rows[end].bytes);
         json_close(json, '}');
     }
     json_close(json, '}');
 }
 
-static void add_first_failure(struct json *json, const struct tally *tally)
+static void add_first_failure(struct json *json, const struct sweep_statistics *statistics)
 {
-    json->text.failed |= tally->first_failure.failed;
-    if (tally->failed == 0 || json->text.failed)
+    json->text.failed |= statistics->first_failure.failed;
+    if (statistics->failed == 0 || json->text.failed)
         return;
-    const struct sweep_row *row = (const struct sweep_row *)tally->first_failure.bytes;
-    const char *findings = row_cell(tally->layout, row, FIELD_FINDINGS);
+    const struct sweep_row *row = (const struct sweep_row *)statistics->first_failure.bytes;
+    const char *findings = row_cell(statistics->layout, row, FIELD_FINDINGS);
     cJSON *parsed = cJSON_ParseWithOpts(findings, NULL, true);
     json_open(json, "first_failure", '{');
-    add_whereabouts(json, tally, row);
+    add_run_settings(json, statistics, row);
     json_integer(json, "status", row->status);
     json_raw(json, "findings", cJSON_IsArray(parsed) ? findings : "null");
     json_close(json, '}');
     cJSON_Delete(parsed);
 }
 
-static void print_whereabouts(const cJSON *place)
+static void print_run_settings(const cJSON *place)
 {
-    printf("run %.0f:", member_number(place, "run"));
+    printf("run %.0f:", json_member_number(place, "run"));
     const cJSON *setting = NULL;
-    cJSON_ArrayForEach(setting, member(place, "set")) {
+    cJSON_ArrayForEach(setting, json_member(place, "set")) {
         printf(" ");
         print_padded(setting->valuestring, 0);
     }
@@ -158,83 +162,84 @@ static void print_whereabouts(const cJSON *place)
 
 static void print_table(const cJSON *summary, const char *path)
 {
-    double rows = member_number(summary, "runs"), planned = member_number(summary, "planned");
+    double rows = json_member_number(summary, "runs"),
+           planned = json_member_number(summary, "planned");
     printf("%s: %.0f run%s", path, rows, rows == 1 ? "" : "s");
     if (rows < planned)
         printf(" of %.0f (unfinished)", planned);
-    if (member(summary, "shard"))
-        printf(", shard %.0f of %.0f", member_number(summary, "shard"),
-               member_number(summary, "shard_count"));
+    if (json_member(summary, "shard"))
+        printf(", shard %.0f of %.0f", json_member_number(summary, "shard"),
+               json_member_number(summary, "shard_count"));
     printf("\n");
     const cJSON *metric = NULL;
-    cJSON_ArrayForEach(metric, member(summary, "metrics")) {
+    cJSON_ArrayForEach(metric, json_member(summary, "metrics")) {
         printf("\n");
         print_padded(metric->string, 0);
-        if (member_number(metric, "measured") > 0)
-            printf(": mean %.10g", member_number(metric, "mean"));
-        if (member_number(metric, "missing") > 0)
-            printf(" (%.0f without a value)", member_number(metric, "missing"));
+        if (json_member_number(metric, "measured") > 0)
+            printf(": mean %.10g", json_member_number(metric, "mean"));
+        if (json_member_number(metric, "missing") > 0)
+            printf(" (%.0f without a value)", json_member_number(metric, "missing"));
         printf("\n");
-        for (int end = LEAST; end <= GREATEST && member(metric, extreme_names[end]); end++) {
-            const cJSON *extreme = member(metric, extreme_names[end]);
-            printf("  %s %-17.10g ", extreme_names[end], member_number(extreme, "value"));
-            print_whereabouts(extreme);
+        for (int end = MINIMUM; end <= MAXIMUM && json_member(metric, extreme_names[end]); end++) {
+            const cJSON *extreme = json_member(metric, extreme_names[end]);
+            printf("  %s %-17.10g ", extreme_names[end], json_member_number(extreme, "value"));
+            print_run_settings(extreme);
         }
     }
 }
 
 static void print_failures(const cJSON *summary, bool quiet)
 {
-    const cJSON *first = member(summary, "first_failure"), *finding = NULL;
+    const cJSON *first = json_member(summary, "first_failure"), *finding = NULL;
     if (!first)
         return;
     print_styled(stdout, STYLE_ERROR, "%s%.0f of %.0f runs failed", quiet ? "" : "\n",
-                 member_number(summary, "failed"), member_number(summary, "runs"));
-    if (member_number(summary, "invalid") > 0)
-        printf(" (%.0f invalid)", member_number(summary, "invalid"));
+                 json_member_number(summary, "failed"), json_member_number(summary, "runs"));
+    if (json_member_number(summary, "invalid") > 0)
+        printf(" (%.0f invalid)", json_member_number(summary, "invalid"));
     printf("; the first is ");
-    print_whereabouts(first);
+    print_run_settings(first);
     bool has_error = false;
-    cJSON_ArrayForEach(finding, member(first, "findings")) {
-        int severity = choice_find(severity_names, member_text(finding, "severity"));
+    cJSON_ArrayForEach(finding, json_member(first, "findings")) {
+        int severity = choice_find(severity_names, json_member_text(finding, "severity"));
         if (severity < SEVERITY_WARNING)
             continue;
         has_error |= severity == SEVERITY_ERROR;
         printf("  %s: ", severity_names[severity]);
-        print_padded(member_text(finding, "code"), 0);
+        print_padded(json_member_text(finding, "code"), 0);
         printf("\n    ");
-        print_wrapped(member_text(finding, "message"), 4);
+        print_wrapped(json_member_text(finding, "message"), 4);
     }
     if (!has_error)
         printf("  To see what it expected, give `ohaosim run` those values with --set.\n");
 }
 
-void tally_show(const struct tally *tally, const char *role, const char *path,
-                const struct arguments *arguments, struct problems *problems)
+void statistics_show(const struct sweep_statistics *statistics, const char *path_key,
+                     const char *path, const struct arguments *arguments, struct problems *problems)
 {
-    const struct layout *layout = tally->layout;
+    const struct layout *layout = statistics->layout;
     struct json json = {0};
     json_open(&json, NULL, '{');
-    json_string(&json, role, path);
+    json_string(&json, path_key, path);
     json_string(&json, "format", SWEEP_FORMAT);
     json_string(&json, "ohaosim_version", layout->version);
-    json_integer(&json, "runs", tally->rows);
+    json_integer(&json, "runs", statistics->rows);
     json_integer(&json, "planned", layout_row_count(layout));
     if (layout->shard_count > 1) {
         json_integer(&json, "shard", layout->shard);
         json_integer(&json, "shard_count", layout->shard_count);
     }
-    json_integer(&json, "failed", tally->failed);
-    json_integer(&json, "invalid", tally->invalid);
+    json_integer(&json, "failed", statistics->failed);
+    json_integer(&json, "invalid", statistics->invalid);
     json_open(&json, "parameters", '[');
     for (size_t i = FIRST_PARAMETER; i < layout->first_metric; i++)
         json_string(&json, NULL, field_name(&layout->fields[i]));
     json_close(&json, ']');
     json_open(&json, "metrics", '{');
-    for (size_t i = 0; i < metric_count(tally); i++)
-        add_extent(&json, tally, i);
+    for (size_t i = 0; i < metric_count(statistics); i++)
+        add_metric(&json, statistics, i);
     json_close(&json, '}');
-    add_first_failure(&json, tally);
+    add_first_failure(&json, statistics);
     json_close(&json, '}');
     if (arguments->values[OPTION_JSON]) {
         print_json(&json, problems);
@@ -250,29 +255,30 @@ void tally_show(const struct tally *tally, const char *role, const char *path,
     cJSON_Delete(summary);
 }
 
-void tally_free(struct tally *tally)
+void statistics_free(struct sweep_statistics *statistics)
 {
-    for (size_t i = 0; tally->extents && i < metric_count(tally); i++) {
-        text_free(&tally->extents[i].rows[LEAST]);
-        text_free(&tally->extents[i].rows[GREATEST]);
+    for (size_t i = 0; statistics->metrics && i < metric_count(statistics); i++) {
+        text_free(&statistics->metrics[i].rows[MINIMUM]);
+        text_free(&statistics->metrics[i].rows[MAXIMUM]);
     }
-    free(tally->extents);
-    text_free(&tally->first_failure);
+    free(statistics->metrics);
+    text_free(&statistics->first_failure);
 }
 
-void describe_sweep(const char *path, const struct arguments *arguments, struct problems *problems)
+void statistics_describe_file(const char *path, const struct arguments *arguments,
+                              struct problems *problems)
 {
     struct sweep_reader reader;
-    struct tally tally = {0};
+    struct sweep_statistics statistics = {0};
     bool opened = sweep_reader_open(&reader, path, problems);
     if (opened && arguments->values[OPTION_SCENE]) {
         puts(reader.layout.scene);
-    } else if (opened && tally_start(&tally, &reader.layout, problems)) {
+    } else if (opened && statistics_init(&statistics, &reader.layout, problems)) {
         for (const struct sweep_row *row = NULL; (row = sweep_reader_next(&reader));)
-            tally_add(&tally, row);
+            statistics_add(&statistics, row);
         if (problems->count == 0)
-            tally_show(&tally, "file", path, arguments, problems);
+            statistics_show(&statistics, "file", path, arguments, problems);
     }
-    tally_free(&tally);
+    statistics_free(&statistics);
     sweep_reader_close(&reader);
 }

@@ -6,9 +6,9 @@
 #include "io/sweep/layout.h"
 
 /* The layout must outlive it. */
-struct tally {
+struct sweep_statistics {
     const struct layout *layout;
-    struct extent *extents; /* by metric */
+    struct metric_statistics *metrics; /* by metric */
     int64_t rows, failed, invalid;
     int64_t first_seed;
     bool seeds_differ;
@@ -16,14 +16,17 @@ struct tally {
 };
 
 /* False after a problem. Free it whatever this returns. */
-bool tally_start(struct tally *tally, const struct layout *layout, struct problems *problems);
-void tally_add(struct tally *tally, const struct sweep_row *row);
+bool statistics_init(struct sweep_statistics *statistics, const struct layout *layout,
+                     struct problems *problems);
+void statistics_add(struct sweep_statistics *statistics, const struct sweep_row *row);
 /* As the arguments ask, with the path of the file under `role`, such as "output". */
-void tally_show(const struct tally *tally, const char *role, const char *path,
-                const struct arguments *arguments, struct problems *problems);
-void tally_free(struct tally *tally);
+void statistics_show(const struct sweep_statistics *statistics, const char *path_key,
+                     const char *path, const struct arguments *arguments,
+                     struct problems *problems);
+void statistics_free(struct sweep_statistics *statistics);
 
 /* `info`, for a sweep's file. */
-void describe_sweep(const char *path, const struct arguments *arguments, struct problems *problems);
+void statistics_describe_file(const char *path, const struct arguments *arguments,
+                              struct problems *problems);
 
 #endif
