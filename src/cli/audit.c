@@ -141,7 +141,7 @@ static bool read_position(const char *text, struct problems *problems)
     return text && strcmp(text, "com") == 0;
 }
 
-/* The scene states what was meant, so its quirks are left out. */
+/* A recording is audited against the intended physics, which has no quirks. */
 static struct scene *load_without_quirks(const struct arguments *arguments,
                                          struct problems *problems)
 {

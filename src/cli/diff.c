@@ -120,7 +120,7 @@ static void show(const struct comparison *comparison, const struct faults *fault
     text_free(&json.text);
 }
 
-/* How often each was recorded is no difference; how long it went on is one. */
+/* Trajectories may differ in their sampling rate, but not in their duration. */
 static void check_extents(const struct comparison *comparison, struct faults *faults)
 {
     struct fault ends[2];

@@ -78,8 +78,9 @@ static int run_command_line(char **words, struct problems *problems)
     return command && !help ? parse_and_run(command, words + 1, problems) : EXIT_DONE;
 }
 
-/* A file that took the number of a closed stream would have text printed into it. The stand-in is
- * open the wrong way round, so that using the stream still fails. */
+/* If a standard stream is closed, the next file to be opened would get its descriptor and receive
+ * its text. /dev/null takes the descriptor, opened in the opposite direction so that I/O still
+ * fails. */
 static void reserve_standard_streams(void)
 {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
@@ -94,7 +95,7 @@ int main(int count, char **words)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     reserve_standard_streams();
-    /* It would have HDF5 lock a part that we have locked, and on NFS the two locks conflict. */
+    /* It can make HDF5 lock a .part file that we have locked, and on NFS the locks conflict. */
     unsetenv("HDF5_USE_FILE_LOCKING");
 
     struct problems problems = {0};

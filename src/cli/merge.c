@@ -21,7 +21,7 @@ static int compare_shards(const void *left, const void *right)
                                 : (a->operand > b->operand) - (a->operand < b->operand);
 }
 
-/* Gives the shard's index. The whole tolerates failures only if each shard did. */
+/* Checks the shard against the first. The merge tolerates failures only if every shard does. */
 static int64_t read_shard_index(const char *path, struct sweep_reader *first,
                                 struct problems *problems)
 {
@@ -110,7 +110,7 @@ static bool check_destinations(const char *output, const struct arguments *argum
                      overwrite_check(csv, FILE_SWEEP_CSV, arguments, problems)));
 }
 
-/* The shards hold every row that a part of their own sweep could. */
+/* A .part file of the same sweep may be replaced, since the shards hold all its rows. */
 static bool may_replace_part(const struct part_file *part, const struct layout *whole,
                              const struct arguments *arguments)
 {
@@ -126,7 +126,7 @@ static bool may_replace_part(const struct part_file *part, const struct layout *
                                 part->part_path);
 }
 
-/* As the sweep would have exited; but a table with no sound run is never a success. */
+/* Returns the status that the whole sweep would have had, or a failure if every run failed. */
 static int write_merged(struct sweep_outputs *outputs, struct layout whole,
                         const char *const *paths)
 {

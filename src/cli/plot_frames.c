@@ -133,7 +133,7 @@ static bool read_job(struct frames_job *job, const struct arguments *arguments,
     return !problems->count;
 }
 
-/* Settles the shot's span. */
+/* Sets the times to draw, and checks the options against the run. */
 static bool choose_time_range(struct frames_job *job, const struct arguments *arguments,
                               const struct footage *footage, struct problems *problems)
 {
@@ -188,8 +188,8 @@ static bool check_outputs(const struct frames_job *job, const struct arguments *
     return !problems->count;
 }
 
-/* What a longer film has left would be played as this one's end. The last go first, so that a kill
- * leaves no gap to hide some. */
+/* Frames left by an earlier, longer animation would play after this one. They are removed from the
+ * last backwards, so that a kill leaves no gap in the numbers for the next search to stop at. */
 static void remove_later_pictures(const struct frames_job *job, struct text *name,
                                   struct problems *problems)
 {

@@ -26,7 +26,7 @@ struct run {
     double last_checkpoint, next_checkpoint; /* s, by the clock */
 };
 
-/* Unless the user counts ticks, the clock spaces them so that they take at most 5% of it. */
+/* Without --checkpoint-every, checkpoints are spaced to take at most 5% of the wall time. */
 static bool checkpoint_if_due(struct run *run, struct run_writer *writer, double now, bool last)
 {
     static const double min_seconds = 20;

@@ -26,7 +26,7 @@ static bool read_shard(struct layout *layout, const char *text, struct problems 
                       text);
 }
 
-/* The runs' own threads then call HDF5, while another writes the table. */
+/* With --keep-runs the workers call HDF5 while the main thread writes the table. */
 static bool check_library(const struct study *study, struct problems *problems)
 {
     hbool_t is_safe = false;
@@ -66,7 +66,7 @@ static bool make_folder(const char *path, struct problems *problems)
            problem_of_system(problems, "cannot make the folder \"%s\": %s", path, strerror(errno));
 }
 
-/* The new part takes the old one's place only when it is whole, so a kill leaves one or the other.
+/* The new .part file replaces the old one only once it has all its rows, so a kill loses none.
  * Returns the signal that interrupted it, or 0. */
 static int make_rows(const struct dispatcher *dispatcher, const struct study *study,
                      struct part_file *part, int64_t *rows)

@@ -72,7 +72,7 @@ static int test_suite(struct suite *suite, const struct arguments *arguments,
     test_report_begin(&runner.report, arguments, count);
     parallel_blocks(arguments->threads, count, 1, test_scene, &runner);
 
-    /* A scene that found no memory to start with holds up those after it. */
+    /* If a trial could not be allocated, the scenes after it were never reported. */
     if (runner.reported < count)
         problem_of_memory(problems);
     for (size_t i = runner.reported; i < count; i++) {

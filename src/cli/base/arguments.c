@@ -1,4 +1,5 @@
 /* The options of every command. They are never abbreviated, so that a new one breaks no script. */
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,8 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_HELP] = {"--help", "-h", NULL, "Print this help"},
 };
 
+static_assert(OPTION_COUNT <= 64, "a command's options are the bits of a uint64_t");
+
 static bool takes(const struct command *command, int id)
 {
     return (command->options | TAKES(JSON) | TAKES(QUIET) | TAKES(HELP)) >> id & 1;
@@ -139,7 +142,7 @@ static char **read_option(struct arguments *arguments, const struct command *com
         return word;
     const struct option *option = &options[id];
     const char *value = (*word)[length] ? *word + length + !is_joined : NULL;
-    /* The next option is no value: "-o --json" would name a file. "-o=--json" still can. */
+    /* An option is never taken as a value, or "-o --json" would name a file. "-o=--json" does. */
     if (option->value && !value && word[1] && strncmp(word[1], "--", 2) != 0)
         value = *++word;
     if (!option->value != !value)
@@ -217,7 +220,8 @@ static void check_operands(const struct arguments *arguments, const struct comma
                    (const char *)arguments->operands.items[command->max_operands], command->name);
 }
 
-/* Done with the arguments, because a command with bad usage never starts. */
+/* An earlier JUnit report must not pass for this call's. It is withdrawn during parsing, because a
+ * command with bad usage never starts. */
 static void withdraw_junit_report(const struct arguments *arguments, struct problems *problems)
 {
     const char *path = arguments->values[OPTION_JUNIT];
@@ -232,6 +236,7 @@ static void withdraw_junit_report(const struct arguments *arguments, struct prob
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct problems *problems)
 {
+    assert(command->min_operands <= command->max_operands);
     *arguments = (struct arguments){0};
     bool options_ended = false;
     for (char **word = words; *word; word++) {

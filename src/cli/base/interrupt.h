@@ -1,4 +1,4 @@
-/* Ctrl-C, SIGTERM and SIGHUP, as requests to stop and keep what is done. */
+/* Turns SIGINT, SIGTERM and SIGHUP into a request to stop and save the finished work. */
 #ifndef OHAOSIM_CLI_BASE_INTERRUPT_H
 #define OHAOSIM_CLI_BASE_INTERRUPT_H
 

@@ -1,4 +1,4 @@
-/* Where a command writes what it makes of a scene. */
+/* The default name of an output file. */
 #ifndef OHAOSIM_CLI_BASE_OUTPUT_PATH_H
 #define OHAOSIM_CLI_BASE_OUTPUT_PATH_H
 

@@ -56,7 +56,7 @@ static bool first_line_ends_with(const char *path, const char *ending)
     return ends;
 }
 
-/* What is no ordinary file is for the writer to judge. */
+/* Devices, pipes and folders are checked when they are opened for writing. */
 static bool is_nonempty_file(const char *path)
 {
     struct stat status;
@@ -76,7 +76,8 @@ bool file_is_of_kind(const char *path, enum file_kind kind)
     return is;
 }
 
-/* The writer refuses the file of a standard stream, and --force would not help. */
+/* A file that a standard stream is redirected to is refused later, even under --force, so it must
+ * not get a message that suggests --force. */
 static bool needs_check(const char *path, const struct arguments *arguments)
 {
     return !arguments->values[OPTION_FORCE] && is_nonempty_file(path) && !path_is_printed_to(path);

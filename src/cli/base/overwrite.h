@@ -1,8 +1,8 @@
-/* Whether an output may take the place of the file that has its name now.
+/* Checks on whether an output may overwrite an existing file.
  *
- * It replaces only a file of its own kind, or an empty one. --force lifts each of these checks, and
- * a function that returns false has reported a problem. That an output spares the files which the
- * command itself reads is for io/result/footprint.h, and nothing lifts that. */
+ * It replaces only a file of its own kind, or an empty one. --force skips these checks, and a
+ * function that returns false has reported a problem. The command's own inputs are protected by
+ * output_spares_inputs, even under --force. */
 #ifndef OHAOSIM_CLI_BASE_OVERWRITE_H
 #define OHAOSIM_CLI_BASE_OVERWRITE_H
 
@@ -28,10 +28,10 @@ bool overwrite_check(const char *path, enum file_kind kind, const struct argumen
 /* Refuses the result of any scene file but the first operand. */
 bool overwrite_check_scene(const char *path, const struct arguments *arguments,
                            struct problems *problems);
-/* For a run or a sweep: the first of those, and under a default name the second too. */
+/* For a run or a sweep: overwrite_check, and overwrite_check_scene too if -o is not given. */
 bool overwrite_check_result(const char *path, enum file_kind kind,
                             const struct arguments *arguments, struct problems *problems);
-/* For what is made of a result: it replaces no file that the result was made from. */
+/* For an export or a plot: refuses a path that is one of the result's own input files. */
 bool overwrite_check_origins(const char *path, const char *result_path,
                              const struct arguments *arguments, struct problems *problems);
 

@@ -1,5 +1,4 @@
-/* A progress bar on standard error, if that is a terminal and the work is slow enough to need one.
- */
+/* A progress bar on standard error, if that is a terminal and the work is slow. */
 #ifndef OHAOSIM_CLI_BASE_PROGRESS_H
 #define OHAOSIM_CLI_BASE_PROGRESS_H
 

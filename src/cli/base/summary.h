@@ -13,7 +13,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
 /* "1200 ticks to t = 5 s, ..." */
 void summary_print_extent(const cJSON *summary);
 
-/* Each takes NULL too. What is missing is NULL, "" or NaN. */
+/* The object may be NULL. A missing member gives NULL, "" or NaN. */
 const cJSON *json_member(const cJSON *object, const char *key);
 const char *json_member_text(const cJSON *object, const char *key);
 double json_member_number(const cJSON *object, const char *key);

@@ -83,7 +83,7 @@ void print_lines(const char *prefix, const char *text)
     }
 }
 
-/* The stream remembers that it failed, but not why. */
+/* ferror keeps no errno, so the first one is saved here. */
 int flush_output(void)
 {
     static int error;

@@ -1,11 +1,14 @@
 #include "cli/base/thread_tuner.h"
 
+#include <assert.h>
+
 static const double probe_seconds = 0.03;
-/* Each win doubles the spell between two trials, so many times. */
+/* Each probe that loses doubles the interval until the next, up to this many times. */
 enum { MAX_DOUBLINGS = 7 };
 
 bool thread_tuner_update(struct thread_tuner *tuner, double seconds)
 {
+    assert(seconds >= 0);
     tuner->seconds += seconds;
     tuner->ticks++;
     if (tuner->seconds < probe_seconds * (tuner->probing ? 1 : 1 << tuner->doublings))

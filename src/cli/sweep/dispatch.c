@@ -1,5 +1,6 @@
 #include "cli/sweep/dispatch.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum { STOP_WORKER = -1, MIN_WINDOW_PER_JOB = 16, MAX_WINDOW_PER_JOB = 1024 };
 
 static const double wait_seconds = 0.1, polling_seconds = 0.001, commit_seconds = 1;
 
-/* Rows follow it; or, if it has `failed`, the reason. */
+/* The header of a worker's message. Rows follow it, or an error message if `failed` is set. */
 struct work_request {
     uint64_t digest;
     int64_t demand;
@@ -25,12 +26,13 @@ struct coordinator {
     struct sweep_writer *writer;
     int signal;
 
-    int64_t assigned, written, end; /* runs: the next to be handed out, and to be written */
+    int64_t assigned, written, end; /* run numbers: the next to assign and to write; the limit */
     int64_t received;
-    /* Rows that came before their turn, in a ring. No run is handed out until it has a place. */
+    /* A ring of `window` rows that arrived out of order. A run is assigned only once its slot is
+     * free. */
     struct text *reorder_buffer;
     int64_t window;
-    double start;       /* s, by the clock: set back by the work of earlier attempts */
+    double start;       /* s, by the clock, less the earlier attempts' duration */
     double next_commit; /* s, by the clock */
 };
 
@@ -42,12 +44,12 @@ static struct run_range assign_runs(struct coordinator *coordinator, int64_t dem
     struct run_range range = {coordinator->assigned, demand < end - coordinator->assigned
                                                          ? demand
                                                          : end - coordinator->assigned};
+    assert(range.count >= 0);
     coordinator->assigned += range.count;
     return range;
 }
 
-/* Unless the user gives a count of runs, it is by the clock, and takes at most a twentieth of it.
- */
+/* Without --checkpoint-every, commits are spaced to take at most 5% of the wall time. */
 static void commit_if_due(struct coordinator *coordinator)
 {
     int64_t every = coordinator->dispatcher->arguments->checkpoint_every;
@@ -61,7 +63,7 @@ static void commit_if_due(struct coordinator *coordinator)
         clock_seconds() + scalar_max(commit_seconds, 20 * (clock_seconds() - now));
 }
 
-/* A failure of the machine is no result of the run, so it is not recorded: it ends the sweep. */
+/* A system error, such as a lack of memory, ends the sweep instead of being recorded as a row. */
 static void accept_row(struct coordinator *coordinator, const struct sweep_row *row, size_t size)
 {
     struct problems *problems = coordinator->dispatcher->problems;
@@ -70,7 +72,9 @@ static void accept_row(struct coordinator *coordinator, const struct sweep_row *
                           (const char *)row_cell(coordinator->layout, row, FIELD_FINDINGS));
         return;
     }
+    assert(row->run >= coordinator->written && row->run < coordinator->assigned);
     struct text *slot = &coordinator->reorder_buffer[row->run % coordinator->window];
+    assert(slot->length == 0);
     text_append(slot, (const char *)row, size);
     if (slot->failed)
         problem_of_memory(problems);
@@ -99,7 +103,8 @@ static void accept_rows(struct coordinator *coordinator, const struct text *rows
     }
 }
 
-/* At most a round of them, so that this rank's own threads are fed too. */
+/* Serves at most as many requests as there are workers, so that this rank's own queue is refilled
+ * too. */
 static void serve_requests(struct coordinator *coordinator, struct text *message)
 {
     struct problems *problems = coordinator->dispatcher->problems;
@@ -149,6 +154,7 @@ static void coordinate_until_done(struct coordinator *coordinator, struct run_qu
 int dispatch_as_coordinator(const struct dispatcher *dispatcher, const struct study *study,
                             struct sweep_writer *writer)
 {
+    assert(dispatcher->ranks.own == 0);
     const struct layout *layout = &study->layout;
     int64_t first = layout_first_run(layout, layout->shard) + writer->table.written +
                     (int64_t)writer->table.buffered;
@@ -219,6 +225,7 @@ void dispatch_as_worker(const struct dispatcher *dispatcher, const struct study 
 {
     struct run_queue *queue =
         study ? run_queue_start(study, dispatcher->jobs, dispatcher->problems) : NULL;
+    assert(dispatcher->ranks.own > 0);
     struct text request = {0}, answer = {0};
     send_request(dispatcher, study, queue, 0, &request);
     while (ranks_receive(&answer, true) == 0) {

@@ -1,8 +1,8 @@
 /* Handing runs out on demand, to this process's threads and to other ranks, and putting their rows
  * back in order.
  *
- * Rank 0 leads. Each other rank sends it a request, with the rows that it has finished, and gets a
- * batch in return, until it is dismissed. */
+ * Rank 0 is the coordinator. Each other rank is a worker: it sends a request with the rows that it
+ * has finished, and gets a range of runs in reply, until it is told to stop. */
 #ifndef OHAOSIM_CLI_SWEEP_DISPATCH_H
 #define OHAOSIM_CLI_SWEEP_DISPATCH_H
 
@@ -25,7 +25,7 @@ int dispatch_as_coordinator(const struct dispatcher *dispatcher, const struct st
 /* Rank 0 calls it last, whatever happened. */
 void dispatch_stop_workers(const struct dispatcher *dispatcher);
 
-/* For the other ranks. It passes their problems on to rank 0, with those that left `study` NULL. */
+/* For the other ranks. `study` is NULL if loading failed. Every problem is reported by rank 0. */
 void dispatch_as_worker(const struct dispatcher *dispatcher, const struct study *study);
 
 #endif

@@ -120,7 +120,7 @@ bool outputs_fill(struct sweep_outputs *outputs, const struct layout *layout,
     return false;
 }
 
-/* The table goes last: until then, --resume has all the rows. */
+/* The table is published last, so that --resume has all the rows after any failure. */
 int64_t outputs_close(struct sweep_outputs *outputs, bool filled)
 {
     if (outputs->has_csv)

@@ -1,4 +1,4 @@
-/* What `sweep` and `merge` leave: the table, its CSV if that is asked for, and a summary.
+/* The outputs of `sweep` and `merge`: the table, its CSV if that is asked for, and a summary.
  *
  * A finished table is always written afresh from parts, in whole blocks. So its bytes do not depend
  * on the jobs, ranks, shards or interruptions that made the rows. A function that returns false has
@@ -22,7 +22,7 @@ struct sweep_outputs {
     struct sweep_statistics statistics;
 };
 
-/* Whether the table and the sheet, which may be NULL, can have these names. */
+/* Whether the table and the CSV, which may be NULL, can have these names. */
 bool outputs_check(const char *path, const char *csv, struct problems *problems);
 /* Claims the files, so that a path that cannot be written fails before the work and not after.
  * After a failure there is nothing to close. */

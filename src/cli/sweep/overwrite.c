@@ -12,7 +12,7 @@ struct kept_run_check {
     struct problems *problems;
 };
 
-/* Any of them may be replaced or removed, by this shard or another. */
+/* Checks a file in the --keep-runs folder, which this shard or another may replace or remove. */
 static void check_kept(const char *path, const char *name, void *context)
 {
     const struct kept_run_check *check = context;

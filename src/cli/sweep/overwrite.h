@@ -1,5 +1,4 @@
-/* Whether a sweep's files can be written with no harm to its inputs, to each other, or to the files
- * that have their names now. */
+/* Checks that a sweep's outputs do not overwrite its inputs, each other or unrelated files. */
 #ifndef OHAOSIM_CLI_SWEEP_OVERWRITE_H
 #define OHAOSIM_CLI_SWEEP_OVERWRITE_H
 

@@ -27,7 +27,7 @@ void ranks_finalize(void)
     MPI_Finalize();
 }
 
-/* The rank at the other end would wait for ever. */
+/* If a message is dropped, the rank at the other end waits for ever. */
 static void abort_all_ranks(void)
 {
     print_styled(stderr, STYLE_PLAIN, "ohaosim: no room for a message between ranks\n");
@@ -41,8 +41,8 @@ void ranks_send(int rank, const void *bytes, size_t size)
     MPI_Send(bytes, (int)size, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
 }
 
-/* MPI's own waiting spins, on a core that a run could use. A probe looks before it lets new
- * messages in, so it takes two to see one. */
+/* Polls and sleeps, because MPI's blocking calls spin on a core that a run could use. MPI_Iprobe
+ * checks its queue before it makes progress, so a new message shows only at the second probe. */
 int ranks_receive(struct text *message, bool wait)
 {
     MPI_Status status;
@@ -67,7 +67,7 @@ int ranks_receive(struct text *message, bool wait)
     return status.MPI_SOURCE;
 }
 
-#else /* Rank 0 of 1 has no one to talk to. */
+#else /* Without MPI there is one rank, so no message is ever sent. */
 
 bool ranks_init(struct ranks *ranks, struct problems *problems)
 {

@@ -12,7 +12,7 @@ static bool is_same_work(const struct layout *a, const struct layout *b)
     return layouts_match(a, b) && a->shard == b->shard && a->shard_count == b->shard_count;
 }
 
-/* A row is not run again, so one whose file is wanted must have it already. */
+/* Finished runs are not repeated, so with --keep-runs their result files must already exist. */
 static bool rows_are_whole(struct sweep_reader *reader, const struct study *study)
 {
     for (const struct sweep_row *row = NULL; (row = sweep_reader_next(reader));)

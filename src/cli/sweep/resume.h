@@ -1,4 +1,4 @@
-/* Going on from the part that an earlier attempt at a sweep has left. */
+/* Resuming a sweep from the .part file of an earlier attempt. */
 #ifndef OHAOSIM_CLI_SWEEP_RESUME_H
 #define OHAOSIM_CLI_SWEEP_RESUME_H
 
@@ -7,7 +7,7 @@
 #include "io/sweep/study.h"
 #include "io/sweep/writer.h"
 
-/* Given neither --resume nor --force, it says what it chose. A refusal has been reported. */
+/* Without --resume or --force, it prints what it chose. LEFTOVER_REFUSE follows a problem. */
 enum leftover_action resume_choose_action(const struct study *study, const struct part_file *part,
                                           const struct arguments *arguments);
 

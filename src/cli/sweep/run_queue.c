@@ -10,7 +10,8 @@
 
 enum { MAX_QUEUED_PER_JOB = 256 };
 
-/* Enough work to hide the wait for more, and too little to keep any from an idle rank. */
+/* The backlog of each job: long enough to cover a request for more runs, and short enough that
+ * ranks finish at about the same time. */
 static const double queued_seconds = 0.05;
 
 struct run_queue {
@@ -21,7 +22,7 @@ struct run_queue {
 
     pthread_mutex_t lock; /* for all that follows */
     pthread_cond_t has_work, is_empty;
-    int64_t *ring; /* a ring */
+    int64_t *ring; /* run numbers, from `taken` to `pushed` modulo the capacity */
     int64_t capacity, taken, pushed, finished;
     double run_seconds; /* a moving mean; 0 at first */
     struct text rows;
@@ -57,6 +58,7 @@ static void take_runs(void *context, int index)
 
 struct run_queue *run_queue_start(const struct study *study, int jobs, struct problems *problems)
 {
+    assert(jobs > 0);
     struct run_queue *queue = malloc(sizeof *queue);
     if (!queue) {
         problem_of_memory(problems);
@@ -84,6 +86,7 @@ struct run_queue *run_queue_start(const struct study *study, int jobs, struct pr
 int64_t run_queue_demand(struct run_queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
+    assert(queue->finished <= queue->taken && queue->taken <= queue->pushed);
     double queued = queue->run_seconds > 0
                         ? scalar_min(queued_seconds / queue->run_seconds, MAX_QUEUED_PER_JOB)
                         : 0;

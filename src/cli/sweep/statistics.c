@@ -1,5 +1,6 @@
 #include "cli/sweep/statistics.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 enum { MINIMUM, MAXIMUM };
 static const char *const extreme_names[] = {"min", "max"};
 
-/* Of a series, over all its samples. The first row to reach an extreme keeps it. */
+/* A series counts all its samples. `rows` holds the first row to reach each extreme. */
 struct metric_statistics {
     int64_t measured, missing;
     double sum, extremes[2];
@@ -21,6 +22,7 @@ struct metric_statistics {
 
 static size_t metric_count(const struct sweep_statistics *statistics)
 {
+    assert(statistics->layout->first_metric <= statistics->layout->field_count);
     return statistics->layout->field_count - statistics->layout->first_metric;
 }
 
@@ -91,7 +93,8 @@ static void add_run_settings(struct json *json, const struct sweep_statistics *s
     bool has_seed = false;
     for (size_t i = FIRST_PARAMETER; i < layout->first_metric; i++) {
         const struct field *field = &layout->fields[i];
-        /* An invalid run had no seed but the one that it was asked to have. */
+        /* The row's seed includes its replicate, so it replaces the parameter. An invalid run has
+         * only the parameter. */
         bool is_seed = strcmp(field_name(field), "world.seed") == 0;
         if (is_seed && statistics->seeds_differ && row->status != RUN_INVALID)
             continue;

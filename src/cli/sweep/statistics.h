@@ -1,4 +1,4 @@
-/* What a sweep's rows come to: each metric's range and where its extremes fell, and what failed. */
+/* A sweep's summary: each metric's mean and extremes, their runs, and the failures. */
 #ifndef OHAOSIM_CLI_SWEEP_STATISTICS_H
 #define OHAOSIM_CLI_SWEEP_STATISTICS_H
 
@@ -19,7 +19,7 @@ struct sweep_statistics {
 bool statistics_init(struct sweep_statistics *statistics, const struct layout *layout,
                      struct problems *problems);
 void statistics_add(struct sweep_statistics *statistics, const struct sweep_row *row);
-/* As the arguments ask, with the path of the file under `role`, such as "output". */
+/* Prints text or JSON, as the arguments ask. The JSON has the path under `path_key`. */
 void statistics_show(const struct sweep_statistics *statistics, const char *path_key,
                      const char *path, const struct arguments *arguments,
                      struct problems *problems);

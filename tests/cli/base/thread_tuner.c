@@ -3,7 +3,7 @@
 
 #include "support.h"
 
-/* The mean time of a tick, when one takes 1 ms alone. */
+/* The mean time of a tick, when a tick on one thread takes 1 ms. */
 static double mean_tick_seconds(struct thread_tuner *tuner, double threaded_seconds)
 {
     const int ticks = 20000;
@@ -20,7 +20,7 @@ TEST(the_tuner_follows_the_faster_choice_as_the_load_changes)
 {
     struct thread_tuner tuner = {0};
     assert_near(mean_tick_seconds(&tuner, 0.5e-3), 0.5e-3, 0.05e-3);
-    /* A change costs at most two of the longest spells, of 3.84 s: the first has a mixed pace. */
+    /* A change costs at most two of the longest intervals, of 3.84 s: the first mixes loads. */
     assert_near(mean_tick_seconds(&tuner, 20e-3), 1e-3, 2 * 3.84 / 20000);
     assert_near(mean_tick_seconds(&tuner, 0.5e-3), 0.5e-3, 0.15e-3);
 }
