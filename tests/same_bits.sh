@@ -52,6 +52,10 @@ aarch64() {
 tsan() {
     build tsan CC=clang CFLAGS='-O1 -gline-tables-only -fsanitize=thread'
     TSAN_OPTIONS=halt_on_error=1 setarch -R tsan/tests/tools/pinned source
+    # The pool's own tests alone. One starts threads after a fork, which the sanitizer refuses by default.
+    make -s -C tsan -j "$(nproc)" tests/suite >/dev/null \
+        tests_suite_OBJECTS='tests/suite-main.o tests/suite-support.o tests/sim/base/suite-thread_pool.o'
+    TSAN_OPTIONS='halt_on_error=1 die_after_fork=0' setarch -R tsan/tests/suite
 }
 
 (($#)) || set -- gcc-O0 clang-O0 clang-O2 aarch64 tsan

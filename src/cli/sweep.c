@@ -185,6 +185,6 @@ const struct command sweep_command = {
                 "  ohaosim sweep scenes/spring.yaml --vary k=10:1000:5:log --vary "
                 "world.integrator=verlet,rk4\n"
                 "  ohaosim sweep scenes/loaded_die.yaml --shard 3/16 --resume\n"
-                "  mpirun -n 4 --bind-to none ohaosim sweep scenes/loaded_die.yaml --mpi\n",
+                "  mpirun -n 4 ohaosim sweep scenes/loaded_die.yaml --mpi\n",
     .run = sweep_scene,
 };
