@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
+#include "cli/commands.h"
 #include "cli/sweep/outputs.h"
 #include "io/files/write_set.h"
 #include "io/sweep/reader.h"
@@ -20,8 +21,9 @@ static int compare_shards(const void *left, const void *right)
                                 : (a->operand > b->operand) - (a->operand < b->operand);
 }
 
-/* Gives the shard's index. The whole tolerates failures only if each shard did. */
-static int64_t identify(const char *path, struct sweep_reader *first, struct problems *problems)
+/* Checks the shard against the first. The merge tolerates failures only if every shard does. */
+static int64_t read_shard_index(const char *path, struct sweep_reader *first,
+                                struct problems *problems)
 {
     struct sweep_reader reader;
     const struct sweep_layout *layout = &reader.layout;
@@ -84,12 +86,12 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
         return NULL;
     }
     for (size_t i = 0; i < paths->count && !problems_are_final(problems); i++) {
-        shards[i] = (struct shard){identify(paths->items[i], first, problems), i};
-        const char *sheet = arguments->values[OPTION_CSV];
+        shards[i] = (struct shard){read_shard_index(paths->items[i], first, problems), i};
+        const char *csv = arguments->values[OPTION_CSV];
         if (check_output_against_file(arguments->values[OPTION_OUTPUT], paths->items[i],
                                       problems) &&
-            sheet)
-            check_output_against_file(sheet, paths->items[i], problems);
+            csv)
+            check_output_against_file(csv, paths->items[i], problems);
     }
     if (problems->count)
         return NULL;
@@ -102,17 +104,17 @@ static const char **order_shards(struct sweep_reader *first, const struct argume
 static bool check_destinations(const char *output, const struct arguments *arguments,
                                struct problems *problems)
 {
-    const char *sheet = arguments->values[OPTION_CSV], *shard = arguments->operands.items[0];
-    return outputs_check(output, sheet, problems) &&
-           destination_spares_origins(output, shard, arguments, problems) &&
-           destination_admits(output, FILE_SWEEP, arguments, problems) &&
-           (!sheet || (destination_spares_origins(sheet, shard, arguments, problems) &&
-                       destination_admits(sheet, FILE_SWEEP_CSV, arguments, problems)));
+    const char *csv = arguments->values[OPTION_CSV], *shard = arguments->operands.items[0];
+    return outputs_check(output, csv, problems) &&
+           overwrite_check_origins(output, shard, arguments, problems) &&
+           overwrite_check(output, FILE_SWEEP, arguments, problems) &&
+           (!csv || (overwrite_check_origins(csv, shard, arguments, problems) &&
+                     overwrite_check(csv, FILE_SWEEP_CSV, arguments, problems)));
 }
 
-/* The shards hold every row that a part of their own sweep could. */
-static bool spares_part(const struct part_file *part, const struct sweep_layout *whole,
-                        const struct arguments *arguments)
+/* A .part file of the same sweep may be replaced, since the shards hold all its rows. */
+static bool may_replace_part(const struct part_file *part, const struct sweep_layout *whole,
+                             const struct arguments *arguments)
 {
     if (arguments->values[OPTION_FORCE] || !part_file_is_left_over(part))
         return true;
@@ -126,13 +128,14 @@ static bool spares_part(const struct part_file *part, const struct sweep_layout 
                                 part->part_path);
 }
 
-/* As the sweep would have exited; but a table with no sound run is never a success. */
-static int write_whole(struct outputs *outputs, struct sweep_layout whole, const char *const *paths)
+/* Returns the status that the whole sweep would have had, or a failure if every run failed. */
+static int write_merged(struct sweep_outputs *outputs, struct sweep_layout whole,
+                        const char *const *paths)
 {
     const struct arguments *arguments = outputs->arguments;
     whole.shard = 0;
     whole.shard_count = 1;
-    bool filled = spares_part(&outputs->table, &whole, arguments) &&
+    bool filled = may_replace_part(&outputs->table, &whole, arguments) &&
                   outputs_fill(outputs, &whole, paths, arguments->operands.count);
     int64_t failed = outputs_close(outputs, filled);
     return failed == whole.runs || (failed && !whole.tolerates_failures) ? EXIT_PHYSICS : EXIT_DONE;
@@ -149,10 +152,10 @@ static int merge_shards(const struct arguments *arguments, struct problems *prob
     const char **paths = sweep_reader_open(&first, arguments->operands.items[0], problems)
                              ? order_shards(&first, arguments, problems)
                              : NULL;
-    struct outputs outputs;
+    struct sweep_outputs outputs;
     int status = paths && check_destinations(output, arguments, problems) &&
                          outputs_open(&outputs, output, arguments, problems)
-                     ? write_whole(&outputs, first.layout, paths)
+                     ? write_merged(&outputs, first.layout, paths)
                      : EXIT_INPUT;
     sweep_reader_close(&first);
     return status;
@@ -162,8 +165,8 @@ const struct command merge_command = {
     .name = "merge",
     .summary = "Join the shards of a sweep into the table that one machine would have written",
     .operands = "SHARD.h5...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(CSV) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "Write the table here (required)"},
     .examples = "  ohaosim merge loaded_die.shard-*-of-16.h5 -o loaded_die.sweep.h5\n",

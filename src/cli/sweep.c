@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/interrupt.h"
-#include "cli/output_path.h"
-#include "cli/sweep/destinations.h"
+#include "cli/base/interrupt.h"
+#include "cli/base/output_path.h"
+#include "cli/base/terminal.h"
+#include "cli/commands.h"
 #include "cli/sweep/dispatch.h"
 #include "cli/sweep/outputs.h"
-#include "cli/sweep/resumption.h"
-#include "cli/terminal.h"
+#include "cli/sweep/overwrite.h"
+#include "cli/sweep/resume.h"
 #include "io/sweep/kept_runs.h"
 
 static bool read_shard(struct sweep_layout *layout, const char *text, struct problems *problems)
@@ -25,7 +26,7 @@ static bool read_shard(struct sweep_layout *layout, const char *text, struct pro
                       text);
 }
 
-/* The runs' own threads then call HDF5, while another writes the table. */
+/* With --keep-runs the workers call HDF5 while the main thread writes the table. */
 static bool check_library(const struct sweep_runner *runner, struct problems *problems)
 {
     hbool_t is_safe = false;
@@ -35,18 +36,18 @@ static bool check_library(const struct sweep_runner *runner, struct problems *pr
 
 /* With --fail-on never, a row's status still tells whether its run went wrong. */
 static bool prepare_runner(struct sweep_runner *runner, struct scene *scene,
-                           const struct crew *crew)
+                           const struct dispatcher *dispatcher)
 {
-    const struct arguments *arguments = crew->arguments;
+    const struct arguments *arguments = dispatcher->arguments;
     const char *shard = arguments->values[OPTION_SHARD];
     runner->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
     runner->kept_runs = arguments->values[OPTION_KEEP_RUNS];
     if (!plan_read(&runner->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
-        !check_library(runner, crew->problems) ||
-        !sweep_runner_prepare(runner, &scene->inputs.arena, crew->problems))
+        !check_library(runner, dispatcher->problems) ||
+        !sweep_runner_prepare(runner, &scene->inputs.arena, dispatcher->problems))
         return false;
     runner->layout.tolerates_failures = arguments->fail_on == SEVERITY_NEVER;
-    return !shard || read_shard(&runner->layout, shard, crew->problems);
+    return !shard || read_shard(&runner->layout, shard, dispatcher->problems);
 }
 
 static struct output_name name_table(const struct arguments *arguments,
@@ -66,33 +67,35 @@ static bool make_folder(const char *path, struct problems *problems)
            problem_of_system(problems, "cannot make the folder \"%s\": %s", path, strerror(errno));
 }
 
-/* The new part takes the old one's place only when it is whole, so a kill leaves one or the other.
+/* The new .part file replaces the old one only once it has all its rows, so a kill loses none.
  * Returns the signal that interrupted it, or 0. */
-static int make_rows(const struct crew *crew, const struct sweep_runner *runner,
+static int make_rows(const struct dispatcher *dispatcher, const struct sweep_runner *runner,
                      struct part_file *part, int64_t *rows)
 {
-    enum stale_part_action action = resumption_choose(runner, part, crew->arguments);
+    enum stale_part_action action = resume_choose_action(runner, part, dispatcher->arguments);
     struct part_file successor;
     if (action == STALE_PART_REFUSE || !part_file_open_successor(part, &successor))
         return 0;
     struct sweep_writer writer;
     if (sweep_writer_open_journal(&writer, &runner->layout, &successor) &&
         action == STALE_PART_RESUME)
-        resumption_copy(&writer, part);
+        resume_copy_rows(&writer, part);
     if (!sweep_writer_commit(&writer)) {
         sweep_writer_close(&writer);
         part_file_close(&successor, PART_REMOVE);
         return 0;
     }
     writer.part = part;
-    int signal = part_file_succeed(part, &successor) ? crew_lead(crew, runner, &writer) : 0;
+    int signal = part_file_succeed(part, &successor)
+                     ? dispatch_as_coordinator(dispatcher, runner, &writer)
+                     : 0;
     sweep_writer_close(&writer);
     *rows = writer.table.written;
     return signal;
 }
 
-static void show_interruption(const struct crew *crew, const struct sweep_runner *runner,
-                              const char *output, int64_t rows)
+static void show_interruption(const struct dispatcher *dispatcher,
+                              const struct sweep_runner *runner, const char *output, int64_t rows)
 {
     print_styled(stderr, STYLE_PLAIN,
                  "ohaosim: interrupted after %" PRId64 " of %" PRId64 " runs\n", rows,
@@ -100,27 +103,27 @@ static void show_interruption(const struct crew *crew, const struct sweep_runner
     if (!path_discards(output))
         print_styled(stderr, STYLE_PLAIN,
                      "Their rows are in %s.part; repeat the command to go on\n", output);
-    if (crew->arguments->values[OPTION_JSON])
+    if (dispatcher->arguments->values[OPTION_JSON])
         printf("{\"runs\": %" PRId64 ", \"stop_reason\": \"interrupted\"}\n", rows);
 }
 
-static int conduct(const struct crew *crew, const struct sweep_runner *runner)
+static int run_sweep(const struct dispatcher *dispatcher, const struct sweep_runner *runner)
 {
-    const struct arguments *arguments = crew->arguments;
-    struct problems *problems = crew->problems;
+    const struct arguments *arguments = dispatcher->arguments;
+    struct problems *problems = dispatcher->problems;
     struct output_name name = name_table(arguments, &runner->layout);
-    const char *sheet = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
+    const char *csv = arguments->values[OPTION_CSV], *output = arguments->values[OPTION_OUTPUT];
     output = output ? output : name.text;
-    struct outputs outputs;
-    if (!outputs_check(output, sheet, problems) ||
-        !destinations_check(runner, output, arguments, problems) ||
+    struct sweep_outputs outputs;
+    if (!outputs_check(output, csv, problems) ||
+        !overwrite_check_sweep(runner, output, arguments, problems) ||
         (runner->kept_runs && !make_folder(runner->kept_runs, problems)) ||
         !outputs_open(&outputs, output, arguments, problems))
         return EXIT_INPUT;
     outputs.keeps_part = true;
 
     int64_t rows = 0;
-    int signal = make_rows(crew, runner, &outputs.table, &rows);
+    int signal = make_rows(dispatcher, runner, &outputs.table, &rows);
     if (!signal)
         kept_runs_remove_stale(runner, problems);
     bool filled =
@@ -130,7 +133,7 @@ static int conduct(const struct crew *crew, const struct sweep_runner *runner)
     if (rows > 0 && problems->of_system && !path_discards(output))
         part_file_tell_kept(output, rows, "runs", problems);
     if (signal && problems->count == 0) {
-        show_interruption(crew, runner, output, rows);
+        show_interruption(dispatcher, runner, output, rows);
         return EXIT_SIGNALLED + signal;
     }
     return failed && arguments->fail_on != SEVERITY_NEVER ? EXIT_PHYSICS : EXIT_DONE;
@@ -140,27 +143,27 @@ static int sweep_scene(const struct arguments *arguments, struct problems *probl
 {
     /* mpirun starts a rank for each core. */
     bool uses_mpi = arguments->values[OPTION_MPI];
-    struct crew crew = {arguments, problems, .ranks.count = 1,
-                        .jobs =
-                            uses_mpi && !arguments->values[OPTION_JOBS] ? 1 : arguments->threads};
+    struct dispatcher dispatcher = {
+        arguments, problems, .ranks.count = 1,
+        .jobs = uses_mpi && !arguments->values[OPTION_JOBS] ? 1 : arguments->threads};
     if (uses_mpi && strcmp(arguments->operands.items[0], "-") == 0)
         return problem_at(problems, NOWHERE, "with --mpi each rank reads the scene; name a file");
-    if (uses_mpi && !ranks_join(&crew.ranks, problems))
+    if (uses_mpi && !ranks_init(&dispatcher.ranks, problems))
         return EXIT_INPUT;
     struct sweep_runner runner = {0};
     struct scene *scene = scene_load(arguments_scene(arguments, 0), problems);
-    bool ready = scene && prepare_runner(&runner, scene, &crew);
+    bool ready = scene && prepare_runner(&runner, scene, &dispatcher);
 
     int status = EXIT_DONE;
-    catch_interruptions();
-    if (crew.ranks.own > 0) {
-        crew_follow(&crew, ready ? &runner : NULL);
+    interrupt_catch_signals();
+    if (dispatcher.ranks.own > 0) {
+        dispatch_as_worker(&dispatcher, ready ? &runner : NULL);
     } else {
-        status = ready ? conduct(&crew, &runner) : EXIT_INPUT;
-        crew_dismiss(&crew);
+        status = ready ? run_sweep(&dispatcher, &runner) : EXIT_INPUT;
+        dispatch_stop_workers(&dispatcher);
     }
     if (uses_mpi)
-        ranks_leave();
+        ranks_finalize();
     scene_free(scene);
     return status;
 }
@@ -169,15 +172,15 @@ const struct command sweep_command = {
     .name = "sweep",
     .summary = "Run a scene over many values of its keys, and write a table of its metrics",
     .operands = "SCENE",
-    .least_operands = 1,
-    .most_operands = 1,
+    .min_operands = 1,
+    .max_operands = 1,
     .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(VARY) | TAKES(JOBS) | TAKES(CSV) |
                TAKES(KEEP_RUNS) | TAKES(SHARD) | TAKES(MPI) | TAKES(FAIL_ON) |
                TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] =
                         "Write the table here (default: the scene's name + .sweep.h5)",
                     [OPTION_JOBS] =
-                        "Runs at a time (default: the CPUs at hand; 1 a rank with --mpi)",
+                        "Runs at a time (default: the CPUs, at most OMP_NUM_THREADS; 1 with --mpi)",
                     [OPTION_EVERY] = "With --keep-runs, record every Nth tick",
                     [OPTION_CHECKPOINT_EVERY] = "In runs (default: every second of the clock)"},
     .examples = "  ohaosim sweep scenes/launch_angle.yaml --csv launch.csv\n"

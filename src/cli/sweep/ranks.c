@@ -8,10 +8,10 @@
 #include <mpi.h>
 #include <time.h>
 
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/base/command.h"
+#include "cli/base/terminal.h"
 
-bool ranks_join(struct ranks *ranks, struct problems *problems)
+bool ranks_init(struct ranks *ranks, struct problems *problems)
 {
     int level = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level) != MPI_SUCCESS ||
@@ -22,13 +22,13 @@ bool ranks_join(struct ranks *ranks, struct problems *problems)
     return true;
 }
 
-void ranks_leave(void)
+void ranks_finalize(void)
 {
     MPI_Finalize();
 }
 
-/* The rank at the other end would wait for ever. */
-static void give_up(void)
+/* If a message is dropped, the rank at the other end waits for ever. */
+static void abort_all_ranks(void)
 {
     print_styled(stderr, STYLE_PLAIN, "ohaosim: no room for a message between ranks\n");
     MPI_Abort(MPI_COMM_WORLD, EXIT_SYSTEM);
@@ -37,12 +37,12 @@ static void give_up(void)
 void ranks_send(int rank, const void *bytes, size_t size)
 {
     if (size > INT_MAX)
-        give_up();
+        abort_all_ranks();
     MPI_Send(bytes, (int)size, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
 }
 
-/* MPI's own waiting spins, on a core that a run could use. A probe looks before it lets new
- * messages in, so it takes two to see one. */
+/* Polls and sleeps, because MPI's blocking calls spin on a core that a run could use. MPI_Iprobe
+ * checks its queue before it makes progress, so a new message shows only at the second probe. */
 int ranks_receive(struct text *message, bool wait)
 {
     MPI_Status status;
@@ -62,14 +62,14 @@ int ranks_receive(struct text *message, bool wait)
         text_append(message, bytes, (size_t)size);
     }
     if (!bytes || message->failed)
-        give_up();
+        abort_all_ranks();
     free(bytes);
     return status.MPI_SOURCE;
 }
 
-#else /* Rank 0 of 1 has no one to talk to. */
+#else /* Without MPI there is one rank, so no message is ever sent. */
 
-bool ranks_join(struct ranks *ranks, struct problems *problems)
+bool ranks_init(struct ranks *ranks, struct problems *problems)
 {
     (void)ranks;
     return problem_at(problems, NOWHERE,
@@ -77,7 +77,7 @@ bool ranks_join(struct ranks *ranks, struct problems *problems)
                       "configure it again, or use --shard");
 }
 
-void ranks_leave(void)
+void ranks_finalize(void)
 {
     abort();
 }

@@ -32,7 +32,6 @@ void LANES_NAME(direct_sum)(const struct points *points, double softening, int t
     }
 
     size_t tiles = (points->count + TILE - 1) / TILE;
-    pair_schedule_play((struct pair_schedule){tiles, (const char *)points->mass, tiles_meet,
-                                              &(struct job){points, softening}},
+    pair_schedule_play((struct pair_schedule){tiles, tiles_meet, &(struct job){points, softening}},
                        threads);
 }

@@ -6,14 +6,12 @@
 
 struct pair_schedule {
     size_t players;
-    /* Any array of at least `players` bytes. It is never read: its addresses name the players. */
-    const char *seats;
     void (*match)(const void *context, size_t one, size_t other);
     const void *context;
 };
 
 /* Each player meets each other once, and itself. A match waits for the earlier matches of its two
  * players and for no others, so it may write to what they own without locks. */
-void pair_schedule_play(struct pair_schedule schedule, int threads);
+void pair_schedule_play(struct pair_schedule pairs, int threads);
 
 #endif

@@ -1,6 +1,6 @@
-/* Commands. Each is one file in this folder and one line in main.c. */
-#ifndef OHAOSIM_CLI_COMMAND_H
-#define OHAOSIM_CLI_COMMAND_H
+/* What a command declares, and the arguments that it is given. */
+#ifndef OHAOSIM_CLI_BASE_COMMAND_H
+#define OHAOSIM_CLI_BASE_COMMAND_H
 
 #include "io/result/last_frame.h"
 #include "io/scene/scene.h"
@@ -71,7 +71,7 @@ struct command {
     const char *name;
     const char *summary;
     const char *operands; /* as the usage line shows them */
-    size_t least_operands, most_operands;
+    size_t min_operands, max_operands;
     uint64_t options;                      /* beside --json, --quiet and --help */
     const char *option_help[OPTION_COUNT]; /* where the common help does not fit */
     const char *examples;
@@ -80,16 +80,12 @@ struct command {
     int (*run)(const struct arguments *arguments, struct problems *problems);
 };
 
-extern const struct command export_command, plot_command;
-extern const struct command run_command, check_command, audit_command, info_command,
-    explain_command, schema_command, test_command, diff_command, sweep_command, merge_command;
-
 /* Reads the words after the command's name, all of them even after a problem. Free the arena. */
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct problems *problems);
 void command_print_help(const struct command *command);
 /* A number, or a fraction such as 1/60. It may be 0 only if the fallback is. */
-double arguments_amount(const struct arguments *arguments, enum option_id id, double fallback,
+double arguments_number(const struct arguments *arguments, enum option_id id, double fallback,
                         struct problems *problems);
 
 static inline struct scene_request arguments_scene(const struct arguments *arguments,

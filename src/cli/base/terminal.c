@@ -1,4 +1,4 @@
-#include "cli/terminal.h"
+#include "cli/base/terminal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -83,7 +83,7 @@ void print_lines(const char *prefix, const char *text)
     }
 }
 
-/* The stream remembers that it failed, but not why. */
+/* ferror keeps no errno, so the first one is saved here. */
 int flush_output(void)
 {
     static int error;

@@ -1,9 +1,9 @@
-#include "cli/sweep/resumption.h"
+#include "cli/sweep/resume.h"
 
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "cli/destination.h"
+#include "cli/base/overwrite.h"
 #include "io/sweep/kept_runs.h"
 #include "io/sweep/reader.h"
 
@@ -12,7 +12,7 @@ static bool is_same_work(const struct sweep_layout *a, const struct sweep_layout
     return layouts_match(a, b) && a->shard == b->shard && a->shard_count == b->shard_count;
 }
 
-/* A row is not run again, so one whose file is wanted must have it already. */
+/* Finished runs are not repeated, so with --keep-runs their result files must already exist. */
 static bool rows_are_whole(struct sweep_reader *reader, const struct sweep_runner *runner)
 {
     for (const struct sweep_row *row = NULL; (row = sweep_reader_next(reader));)
@@ -22,9 +22,9 @@ static bool rows_are_whole(struct sweep_reader *reader, const struct sweep_runne
     return !reader->file.failed;
 }
 
-enum stale_part_action resumption_choose(const struct sweep_runner *runner,
-                                         const struct part_file *part,
-                                         const struct arguments *arguments)
+enum stale_part_action resume_choose_action(const struct sweep_runner *runner,
+                                            const struct part_file *part,
+                                            const struct arguments *arguments)
 {
     if (!part_file_is_left_over(part))
         return STALE_PART_NONE;
@@ -46,11 +46,11 @@ enum stale_part_action resumption_choose(const struct sweep_runner *runner,
         return STALE_PART_REFUSE;
     }
     enum stale_part_action action = stale_part_decide(stale_part);
-    destination_tell_leftover(part->path, action, progress);
+    print_leftover_action(part->path, action, progress);
     return action;
 }
 
-void resumption_copy(struct sweep_writer *writer, const struct part_file *part)
+void resume_copy_rows(struct sweep_writer *writer, const struct part_file *part)
 {
     struct problems *problems = part->problems;
     struct sweep_reader reader;

@@ -1,7 +1,6 @@
-/* A progress bar on standard error, if that is a terminal and the work is slow enough to need one.
- */
-#ifndef OHAOSIM_CLI_PROGRESS_H
-#define OHAOSIM_CLI_PROGRESS_H
+/* A progress bar on standard error, if that is a terminal and the work is slow. */
+#ifndef OHAOSIM_CLI_BASE_PROGRESS_H
+#define OHAOSIM_CLI_BASE_PROGRESS_H
 
 #include <stdbool.h>
 
@@ -14,7 +13,7 @@ struct progress {
 double clock_seconds(void);
 
 struct progress progress_begin(bool quiet);
-void progress_update(struct progress *progress, double share, double now);
+void progress_update(struct progress *progress, double fraction, double now);
 /* Wipes the bar. */
 void progress_end(struct progress *progress);
 

@@ -1,14 +1,13 @@
 /* The options of every command. They are never abbreviated, so that a new one breaks no script. */
-#include <sched.h>
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/base/command.h"
 #include "io/files/write_set.h"
 #include "io/regression/junit.h"
-
-enum { MOST_THREADS = 1024 };
+#include "sim/base/cpus.h"
 
 struct option {
     const char *name, *letter;
@@ -30,9 +29,9 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_EVERY] = {"--every", NULL, "N", "Record every Nth tick; 0 for the first and last alone",
                       "output.every"},
     [OPTION_THREADS] = {"--threads", NULL, "N",
-                        "Default: the CPUs at hand. No result depends on it"},
+                        "Default: the CPUs, at most OMP_NUM_THREADS. No result depends on it"},
     [OPTION_JOBS] = {"--jobs", "-j", "N",
-                     "Runs at a time (default: the CPUs at hand). No result depends on it"},
+                     "Runs at a time (default: the CPUs, at most OMP_NUM_THREADS)"},
     [OPTION_VARY] = {"--vary", NULL, "KEY=VALUES", "A list such as 1,2,3, or FROM:TO:COUNT[:log]"},
     [OPTION_CSV] = {"--csv", NULL, "FILE", "Also write the table as CSV"},
     [OPTION_KEEP_RUNS] = {"--keep-runs", NULL, "DIR", "Also write each run's result file here"},
@@ -80,6 +79,8 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_QUIET] = {"--quiet", "-q", NULL, "Print only what went wrong"},
     [OPTION_HELP] = {"--help", "-h", NULL, "Print this help"},
 };
+
+static_assert(OPTION_COUNT <= 64, "a command's options are the bits of a uint64_t");
 
 static bool takes(const struct command *command, int id)
 {
@@ -141,7 +142,7 @@ static char **read_option(struct arguments *arguments, const struct command *com
         return word;
     const struct option *option = &options[id];
     const char *value = (*word)[length] ? *word + length + !is_joined : NULL;
-    /* The next option is no value: "-o --json" would name a file. "-o=--json" still can. */
+    /* An option is never taken as a value, or "-o --json" would name a file. "-o=--json" does. */
     if (option->value && !value && word[1] && strncmp(word[1], "--", 2) != 0)
         value = *++word;
     if (!option->value != !value)
@@ -157,7 +158,7 @@ static char **read_option(struct arguments *arguments, const struct command *com
     return word;
 }
 
-static int64_t read_count(const struct arguments *arguments, int id, int64_t least, int64_t most,
+static int64_t read_count(const struct arguments *arguments, int id, int64_t min, int64_t max,
                           int64_t fallback, struct problems *problems)
 {
     const char *text = arguments->values[id];
@@ -165,14 +166,14 @@ static int64_t read_count(const struct arguments *arguments, int id, int64_t lea
         return fallback;
     char *end = NULL;
     long long count = strtoll(text, &end, 10);
-    if (end != text && !*end && count >= least && count <= most)
+    if (end != text && !*end && count >= min && count <= max)
         return count;
     problem_at(problems, NOWHERE, "%s takes a whole number from %lld to %lld, not \"%s\"",
-               options[id].name, (long long)least, (long long)most, text);
+               options[id].name, (long long)min, (long long)max, text);
     return fallback;
 }
 
-double arguments_amount(const struct arguments *arguments, enum option_id id, double fallback,
+double arguments_number(const struct arguments *arguments, enum option_id id, double fallback,
                         struct problems *problems)
 {
     const char *text = arguments->values[id];
@@ -191,10 +192,9 @@ double arguments_amount(const struct arguments *arguments, enum option_id id, do
 
 static void read_counts(struct arguments *arguments, struct problems *problems)
 {
-    cpu_set_t cpus;
-    int at_hand = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
     int id = arguments->values[OPTION_JOBS] ? OPTION_JOBS : OPTION_THREADS;
-    arguments->threads = (int)read_count(arguments, id, 1, MOST_THREADS, at_hand, problems);
+    arguments->threads =
+        (int)read_count(arguments, id, 1, MAX_THREADS, cpus_default_threads(), problems);
     arguments->checkpoint_every =
         read_count(arguments, OPTION_CHECKPOINT_EVERY, 0, INT64_MAX, -1, problems);
 }
@@ -212,16 +212,17 @@ static void read_fail_on(struct arguments *arguments, struct problems *problems)
 static void check_operands(const struct arguments *arguments, const struct command *command,
                            struct problems *problems)
 {
-    if (arguments->operands.count < command->least_operands)
+    if (arguments->operands.count < command->min_operands)
         problem_at(problems, NOWHERE, "%s needs %s; see `ohaosim %s --help`", command->name,
                    command->operands, command->name);
-    if (arguments->operands.count > command->most_operands)
+    if (arguments->operands.count > command->max_operands)
         problem_at(problems, NOWHERE, "\"%s\" is one argument too many; see `ohaosim %s --help`",
-                   (const char *)arguments->operands.items[command->most_operands], command->name);
+                   (const char *)arguments->operands.items[command->max_operands], command->name);
 }
 
-/* Done with the arguments, because a command with bad usage never starts. */
-static void withdraw_report(const struct arguments *arguments, struct problems *problems)
+/* An earlier JUnit report must not pass for this call's. It is withdrawn during parsing, because a
+ * command with bad usage never starts. */
+static void withdraw_junit_report(const struct arguments *arguments, struct problems *problems)
 {
     const char *path = arguments->values[OPTION_JUNIT];
     if (!path || arguments->values[OPTION_HELP])
@@ -235,6 +236,7 @@ static void withdraw_report(const struct arguments *arguments, struct problems *
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct problems *problems)
 {
+    assert(command->min_operands <= command->max_operands);
     *arguments = (struct arguments){0};
     bool options_ended = false;
     for (char **word = words; *word; word++) {
@@ -253,6 +255,6 @@ bool arguments_parse(struct arguments *arguments, const struct command *command,
     read_fail_on(arguments, problems);
     if (problems->count == 0 && !arguments->values[OPTION_HELP])
         check_operands(arguments, command, problems);
-    withdraw_report(arguments, problems);
+    withdraw_junit_report(arguments, problems);
     return problems->count == 0;
 }
