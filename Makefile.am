@@ -1,18 +1,22 @@
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(IO_CFLAGS) $(MPI_CFLAGS) \
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(SCENE_CFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS) \
 	$(CAIRO_CFLAGS) $(CHECK_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
-AM_CFLAGS = -std=c11 -fno-math-errno $(WARNINGS)
+AM_CFLAGS = -std=c11 -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS)
 @KEEP_THE_BITS@
 ARFLAGS = cr
 
 # Each layer may use those after it.
 bin_PROGRAMS = ohaosim
-noinst_LIBRARIES = libio.a libscene.a libsim.a
-LDADD = $(noinst_LIBRARIES) $(IO_LIBS) $(SIM_LIBS)
+ENGINE_ARCHIVES = libscene.a libsim.a
+noinst_LIBRARIES = libio.a $(ENGINE_ARCHIVES)
+LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(SCENE_LIBS) $(SIM_LIBS)
 ohaosim_LDADD = $(LDADD) $(MPI_LIBS) $(CAIRO_LIBS)
 
+EXTRA_DIST = quickstart build-aux/install-packages build-aux/manual.py docs examples scenes
+
 include src/sources.am
+include python/python.am
 
 if HAVE_CAIRO
 ohaosim_SOURCES += src/cli/plot_frames.c src/cli/plot_frames.h
@@ -33,26 +37,28 @@ KERNELS = src/sim/nbody/direct_sum.c \
 	src/sim/solver/substep/rebound.c
 libsim_a_SOURCES += $(KERNELS)
 if AVX2_KERNELS
-noinst_LIBRARIES += libavx2.a
+ENGINE_ARCHIVES += libavx2.a
 libavx2_a_SOURCES = $(KERNELS)
 libavx2_a_CFLAGS = $(AM_CFLAGS) -mavx2 -DLANES_BUILD_AVX2
 endif
 
-dist_man_MANS = man/ohaosim.1 man/ohaosim-scene.5
+dist_man_MANS = man/ohaosim.1 man/ohaosim.3 man/ohaosim-scene.5
 dist_pkgdata_DATA = schemas/scene.schema.json
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = completions/ohaosim
 dist_doc_DATA = LICENSE NEWS.md README.md
-EXTRA_DIST = quickstart build-aux/install-packages build-aux/manual.py docs scenes
 
+.PHONY: install-library install-python uninstall-library uninstall-python
+install-data-hook: install-library install-python
 install-data-local:
-	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/scenes" "$(DESTDIR)$(docdir)/docs/images"
+	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/scenes" "$(DESTDIR)$(pkgdatadir)/examples" "$(DESTDIR)$(docdir)/docs/images"
 	$(INSTALL_DATA) $(srcdir)/scenes/*.yaml "$(DESTDIR)$(pkgdatadir)/scenes"
+	$(INSTALL_DATA) $(srcdir)/examples/*.* "$(DESTDIR)$(pkgdatadir)/examples"
 	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
 	$(INSTALL_DATA) $(srcdir)/docs/images/* "$(DESTDIR)$(docdir)/docs/images"
 
-uninstall-local:
-	cd $(srcdir) && for file in scenes/*.yaml; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+uninstall-local: uninstall-library uninstall-python
+	cd $(srcdir) && for file in scenes/*.yaml examples/*.*; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
 	cd $(srcdir) && for file in docs/*.md docs/images/*; do rm -f "$(DESTDIR)$(docdir)/$$file"; done
 
 # Rewrites all that is generated from the key tables. A test fails while any of it is stale.

@@ -14,10 +14,12 @@ AC_PROG_RANLIB
 AC_SEARCH_LIBS([sqrt], [m])
 AC_CHECK_TOOL([OBJDUMP], [objdump])
 AC_CHECK_TOOL([NM], [nm])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
 
 PKG_CHECK_MODULES([SIM], [sleef libxxhash cglm qhull_r])
+PKG_CHECK_MODULES([SCENE], [yaml-0.1 libcjson])
 # 1.10.7 is the first in which HDF5's own file locks can be switched off.
-PKG_CHECK_MODULES([IO], [yaml-0.1 libcjson hdf5 >= 1.10.7])
+PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7])
 
 # Debian's shared HDF5 brings curl and some thirty libraries with it, for a driver that is not used
 # here, and loading those takes longer than a small run. Its archive brings only what is called.
@@ -27,17 +29,17 @@ have_static_hdf5=no
 AS_IF([test "$enable_static_hdf5" != no], [
     AC_MSG_CHECKING([whether HDF5 links statically])
     archives="-l:libhdf5_hl.a -l:libhdf5.a -lsz -lz -ldl -lpthread"
-    static_libs=$(echo "$IO_LIBS " | sed "s/-lhdf5 /$archives /")
+    static_libs=$(echo "$HDF5_LIBS " | sed "s/-lhdf5 /$archives /")
     saved_libs=$LIBS saved_cppflags=$CPPFLAGS
-    LIBS="$static_libs $LIBS" CPPFLAGS="$CPPFLAGS $IO_CFLAGS"
+    LIBS="$static_libs $LIBS" CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS"
     AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <hdf5_hl.h>]], [[return H5DSset_scale(0, "");]])],
         [have_static_hdf5=yes])
     LIBS=$saved_libs CPPFLAGS=$saved_cppflags
     AC_MSG_RESULT([$have_static_hdf5])
 ])
-AS_IF([test "$have_static_hdf5" = yes], [IO_LIBS=$static_libs],
+AS_IF([test "$have_static_hdf5" = yes], [HDF5_LIBS=$static_libs],
     [test "$enable_static_hdf5" = yes], [AC_MSG_ERROR([--enable-static-hdf5 needs libhdf5.a])],
-    [IO_LIBS="$IO_LIBS -lhdf5_hl"])
+    [HDF5_LIBS="$HDF5_LIBS -lhdf5_hl"])
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
@@ -64,8 +66,11 @@ AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
 
 # Only `make check` needs these.
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([`make check' needs the Check library])])
-AC_ARG_VAR([PYTHON], [a Python 3 with h5py, xarray, netCDF4, jsonschema and yaml, for the tests])
-AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
+# The module is installed for this Python. The tests need it with h5py, xarray, netCDF4, jsonschema and yaml.
+AC_PATH_PROG([PYTHON], [python3], [], [/usr/bin$PATH_SEPARATOR$PATH])
+AM_PATH_PYTHON([3.9], [], [AC_MSG_WARN([the Python module needs Python 3.9, and is left out])])
+AM_CONDITIONAL([HAVE_PYTHON], [test "$PYTHON" != :])
 
 # Only `make bench` needs these. As system headers, Bullet's are spared our warnings.
 PKG_CHECK_MODULES([BULLET], [bullet], [have_bullet=yes], [have_bullet=no])

@@ -22,7 +22,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "sim/world/step.h"
 #include "translate.h"
 

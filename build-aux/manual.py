@@ -5,6 +5,7 @@ usage: manual.py OHAOSIM FOLDER
 
 import json
 import re
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from typing import Any
 Entry = dict[str, Any]
 Chapters = dict[str, list[Entry]]
 
-ORIGIN = "Generated from the key tables by `make manual`."
+ORIGIN = "Generated from the sources by `make manual`."
 TITLES = {"section": "Sections", "preset": "Presets", "shape": "Shapes", "soft_mesh": "Soft meshes",
           "force": "Forces", "region": "Regions", "joint": "Joints", "material": "Materials",
           "integrator": "Integrators", "finding": "Findings", "quirk": "Quirks"}
@@ -135,6 +136,28 @@ def man_page(chapters: Chapters) -> Iterator[str]:
     yield from [".SH SEE ALSO", ".BR ohaosim (1)", ""]
 
 
+def library_page(header: str) -> Iterator[str]:
+    """Each declaration of the header, and then the comment that stands before it."""
+    def prose(comment: str) -> Iterator[str]:
+        for paragraph in re.sub(r"\n \*", "\n", comment).split("\n\n"):
+            yield from [".PP", roff(" ".join(paragraph.split()))]
+
+    summary, _, overview = header[len("/* libohaosim: "):header.index(" */")].partition("\n *\n")
+    yield from [f'.\\" {ORIGIN}', '.TH OHAOSIM 3 "" "ohaosim" "Library Functions"', ".ad l", ".nh",
+                ".SH NAME", f"ohaosim \\- {summary.rstrip('.')}", ".SH SYNOPSIS",
+                ".B #include <ohaosim.h>", ".PP", roff("cc FILE $(pkg-config --cflags --libs ohaosim)"),
+                ".SH DESCRIPTION", *prose(overview)]
+    for block in header.split("#pragma")[1].strip().split("\n\n")[1:]:
+        comment, code = re.findall(r"\A(?:/\* (.*?) \*/)?\n?(.*)\Z", block, re.DOTALL)[0]
+        if comment.startswith("----"):
+            yield f".SH {comment.strip('- ').upper()}"
+            continue
+        yield from [".PP", ".nf", ".ft B", *map(roff, code.splitlines()), ".ft R", ".fi"]
+        if comment:
+            yield from [".RS", *list(prose(comment))[1:], ".RE"]
+    yield from [".SH SEE ALSO", ".BR ohaosim (1),", ".BR ohaosim\\-scene (5)", ""]
+
+
 def pages(program: str, root: Path) -> dict[Path, str]:
     explained = subprocess.run([program, "explain", "--json"], stdout=subprocess.PIPE, check=True)
     chapters: Chapters = {}
@@ -143,7 +166,8 @@ def pages(program: str, root: Path) -> dict[Path, str]:
     findings = root / "docs/findings.md"
     lines = {root / "docs/reference.md": reference_page(chapters),
              findings: findings_page(chapters, findings.read_text(encoding="utf-8")),
-             root / "man/ohaosim-scene.5": man_page(chapters)}
+             root / "man/ohaosim-scene.5": man_page(chapters),
+             root / "man/ohaosim.3": library_page((root / "src/lib/ohaosim.h").read_text("utf-8"))}
     return {path: "\n".join(page) for path, page in lines.items()}
 
 

@@ -34,18 +34,13 @@ unpack_arm64() {
     done
 }
 
-# The loader calls HDF5 only for `initial_state`, which no pinned scene has, so its symbols are dummies.
 aarch64() {
     unpack_arm64
     local include=$PWD/arm64/usr/include lib=$PWD/arm64/usr/lib/aarch64-linux-gnu
     ln -s /usr/include/cglm "$include"
-    nm -D --defined-only "$(pkg-config --libs-only-L hdf5 | sed 's/^-L//; s/ *$//')"/libhdf5{,_hl}.so |
-        sed -n 's/.* \(H5[A-Za-z0-9_]*\).*/long \1;/p' | aarch64-linux-gnu-gcc -x c -c - -o hdf5.o
-    aarch64-linux-gnu-ar rcs "$lib/libhdf5_hl.a" hdf5.o
     build aarch64 --host=aarch64-linux-gnu --disable-static-hdf5 CFLAGS=-O2 \
         SIM_CFLAGS="-isystem $include -isystem $include/aarch64-linux-gnu" SIM_LIBS="-L$lib -lsleef -lxxhash -lqhull_r" \
-        IO_CFLAGS="$(pkg-config --cflags hdf5) -I$include/cjson" \
-        IO_LIBS="-L$lib -lyaml -lcjson"
+        SCENE_CFLAGS="-I$include/cjson" SCENE_LIBS="-L$lib -lyaml -lcjson" HDF5_CFLAGS=-DUNUSED HDF5_LIBS=-lunused
     qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$lib" aarch64/tests/tools/pinned source
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/result/report.h"
+#include "io/report/report.h"
 
 static struct arena arena;
 static struct list scenes, worlds;

@@ -9,7 +9,7 @@
 #include "io/files/write_set.h"
 #include "io/recording/recording.h"
 #include "io/regression/junit.h"
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "sim/audit/audit.h"
 
 enum { MAX_GAIN_ROWS = 24 };

@@ -2,7 +2,7 @@
 #include "cli/base/summary.h"
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "io/result/run_writer.h"
 
 static void print_heading(const cJSON *summary)

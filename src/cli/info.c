@@ -5,8 +5,8 @@
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
 #include "cli/sweep/statistics.h"
+#include "io/report/report.h"
 #include "io/result/cursor.h"
-#include "io/result/report.h"
 #include "io/result/run_reader.h"
 #include "io/sweep/reader.h"
 

@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "io/files/part_file.h"
 #include "io/files/write_set.h"
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "io/result/run_writer.h"
 #include "io/sweep/reader.h"
 
@@ -89,16 +89,7 @@ static void show(const struct run *run)
     json_string(&json, "stop_reason", stop_reason_names[world->stop]);
     json_hash(&json, "state_hash", state_hash(world->state, world->model));
     json_number(&json, "step_seconds", run->step_seconds);
-    report_findings(&json, "findings", world);
-    report_expectations(&json, "expectations", world);
-    report_metrics(&json, "metrics", world);
-    report_energy(&json, "energy", &world->state->totals);
-    report_solver(&json, "solver", world);
-    json_open(&json, "ledger", '[');
-    for (uint32_t i = 0; i < world->state->ledger.source_count; i++)
-        report_account(&json, model_source_name(world->model, i),
-                       &world->state->ledger.accounts[i]);
-    json_close(&json, ']');
+    report_outcome(&json, world);
     json_close(&json, '}');
     summary_show(&json, run->arguments, print_heading, run->problems);
 }

@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include "fuzz/fuzz.h"
+#include "io/report/report.h"
 #include "io/result/checkpoint.h"
-#include "io/result/report.h"
 #include "io/result/run_writer.h"
 #include "sim/dynamics/stepper.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "io/files/text_file.h"
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "sim/base/limits.h"
 
 enum { LINED_DEPTH = 4 };

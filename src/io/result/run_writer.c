@@ -7,11 +7,11 @@
 #include <xxhash.h>
 
 #include "io/files/part_file.h"
+#include "io/report/report.h"
 #include "io/result/checkpoint.h"
 #include "io/result/event_tables.h"
 #include "io/result/frame.h"
 #include "io/result/provenance.h"
-#include "io/result/report.h"
 #include "io/result/sensor_series.h"
 #include "io/result/soft_series.h"
 #include "sim/joints/joint.h"

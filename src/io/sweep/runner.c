@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "io/result/run_writer.h"
 #include "io/sweep/kept_runs.h"
 

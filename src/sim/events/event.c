@@ -139,10 +139,10 @@ bool set_action_find_key(struct set_action *set, struct setup *setup)
     bool of_joints = after_prefix(set->path, "joints.");
     const char *name = after_prefix(set->path, of_joints ? "joints." : "forces.");
     if (!name)
-        return setup_fail(
-            setup, "path",
-            "an event can set world.gravity, forces.NAME.KEY or joints.NAME.KEY; for a body, give "
-            "\"body\" in place of \"path\"");
+        return setup_fail(setup, "path",
+                          "only world.gravity, forces.NAME.KEY and joints.NAME.KEY can be set by "
+                          "path during a run; "
+                          "set a body by its name");
     if (!find_source(set, name, setup))
         return false;
     const struct list *entries = of_joints ? &setup->model->joints : &setup->model->forces;

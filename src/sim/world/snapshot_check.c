@@ -68,7 +68,7 @@ static bool manifolds_are_valid(const struct world *world, const struct contact 
     for (int i = 0; i < contact->manifold_count; i++) {
         const struct contact_manifold *manifold =
             &contact_manifolds(&world->stepper->contacts, contact)[i];
-        if (manifold->count < 0 || manifold->count > MAX_POINTS)
+        if (manifold->count < 1 || manifold->count > MAX_POINTS)
             return false;
         for (int k = 0; k < manifold->count; k++)
             if (!FLAGS_ARE_VALID(&manifold->points[k], sliding, fresh))

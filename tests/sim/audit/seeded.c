@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/math/random.h"
 #include "support.h"

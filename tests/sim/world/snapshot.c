@@ -1,7 +1,7 @@
 /* A world that is restored from a snapshot goes on to the same bits, whenever that was taken. */
 #include "sim/world/snapshot.h"
 
-#include "io/result/report.h"
+#include "io/report/report.h"
 #include "sim/sensing/sensing.h"
 #include "support.h"
 #include "tape.h"

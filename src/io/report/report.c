@@ -1,4 +1,4 @@
-#include "io/result/report.h"
+#include "io/report/report.h"
 
 static void report_finding(struct json *json, const struct model *model, enum finding_code code,
                            const struct finding *finding)
@@ -166,4 +166,17 @@ void report_solver(struct json *json, const char *key, const struct world *world
     }
     json_close(json, ']');
     json_close(json, '}');
+}
+
+void report_outcome(struct json *json, const struct world *world)
+{
+    report_findings(json, "findings", world);
+    report_expectations(json, "expectations", world);
+    report_metrics(json, "metrics", world);
+    report_energy(json, "energy", &world->state->totals);
+    report_solver(json, "solver", world);
+    json_open(json, "ledger", '[');
+    for (uint32_t i = 0; i < world->state->ledger.source_count; i++)
+        report_account(json, model_source_name(world->model, i), &world->state->ledger.accounts[i]);
+    json_close(json, ']');
 }

@@ -1,6 +1,6 @@
 /* A world's findings and readings as JSON: what --json prints, and what a result file keeps. */
-#ifndef OHAOSIM_IO_RESULT_REPORT_H
-#define OHAOSIM_IO_RESULT_REPORT_H
+#ifndef OHAOSIM_IO_REPORT_REPORT_H
+#define OHAOSIM_IO_REPORT_REPORT_H
 
 #include "io/base/json_writer.h"
 #include "sim/audit/audit.h"
@@ -20,5 +20,8 @@ void report_account(struct json *json, const char *source, const struct account 
 void report_energy(struct json *json, const char *key, const struct totals *totals);
 /* Nothing, unless the run had a contact or a joint to solve. */
 void report_solver(struct json *json, const char *key, const struct world *world);
+
+/* The members from "findings" to "ledger", of a run that has ended. */
+void report_outcome(struct json *json, const struct world *world);
 
 #endif
