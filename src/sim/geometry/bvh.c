@@ -1,13 +1,15 @@
 #include "sim/geometry/bvh.h"
 
+#include <assert.h>
+
 /* Below this depth, items are halved by count, so that no spacing can make the tree a list. */
 enum { MAX_SPATIAL_DEPTH = BVH_MAX_DEPTH / 2 };
 
 /* Kept well inside a float's range, so that sums of corners stay finite. NaN goes to the limit. */
 static float float_below(double number)
 {
-    double limit = FLT_MAX / 8, held = scalar_min(limit, scalar_max(-limit, number));
-    return (float)(held - (fabs(held) * FLT_EPSILON + FLT_MIN));
+    double limit = FLT_MAX / 8, clamped = scalar_min(limit, scalar_max(-limit, number));
+    return (float)(clamped - (fabs(clamped) * FLT_EPSILON + FLT_MIN));
 }
 
 struct bounds bounds_between(dvec3 low, dvec3 high)
@@ -32,19 +34,20 @@ void bvh_allocate(struct bvh *tree, struct arena *arena, uint32_t item_count)
         tree->order[i] = i;
 }
 
-static float twice_middle(const struct bounds *bounds, int axis)
+static float twice_center(const struct bounds *bounds, int axis)
 {
     return bounds->corners[0][axis] + bounds->corners[1][axis];
 }
 
-/* Parts the items across the longest side of their centres' box. Returns how many go first. */
+/* Partitions the items at the midpoint of the longest axis of their centres' box. Returns the size
+ * of the first part. */
 static uint32_t split(const struct bounds *bounds, uint32_t *items, uint32_t count)
 {
     vec3 low = {FLT_MAX, FLT_MAX, FLT_MAX}, high = {-FLT_MAX, -FLT_MAX, -FLT_MAX};
     for (uint32_t i = 0; i < count; i++) {
         for (int axis = 0; axis < 3; axis++) {
-            low[axis] = glm_min(low[axis], twice_middle(&bounds[items[i]], axis));
-            high[axis] = glm_max(high[axis], twice_middle(&bounds[items[i]], axis));
+            low[axis] = glm_min(low[axis], twice_center(&bounds[items[i]], axis));
+            high[axis] = glm_max(high[axis], twice_center(&bounds[items[i]], axis));
         }
     }
     int longest = 0;
@@ -58,12 +61,12 @@ static uint32_t split(const struct bounds *bounds, uint32_t *items, uint32_t cou
         uint32_t item = items[i];
         items[i] = items[first];
         items[first] = item;
-        first += twice_middle(&bounds[item], longest) < cut;
+        first += twice_center(&bounds[item], longest) < cut;
     }
     return first == 0 || first == count ? count / 2 : first;
 }
 
-static struct bounds around_children(struct bvh *tree, uint32_t node)
+static struct bounds merge_children(struct bvh *tree, uint32_t node)
 {
     struct bvh_node *left = &tree->nodes[node + 1], *right = &tree->nodes[left->end];
     struct bounds both;
@@ -74,6 +77,7 @@ static struct bounds around_children(struct bvh *tree, uint32_t node)
 static void build(struct bvh *tree, const struct bounds *bounds, uint32_t node, uint32_t *items,
                   uint32_t count, int depth)
 {
+    assert(count > 0 && depth < BVH_MAX_DEPTH);
     if (count == 1) {
         tree->nodes[node] = (struct bvh_node){bounds[*items], node + 1, *items};
         tree->leaf[*items] = node;
@@ -86,7 +90,7 @@ static void build(struct bvh *tree, const struct bounds *bounds, uint32_t node, 
     build(tree, bounds, left, items, first, depth + 1);
     build(tree, bounds, right, items + first, count - first, depth + 1);
     tree->nodes[node] =
-        (struct bvh_node){around_children(tree, node), node + 2 * count - 1, NO_INDEX};
+        (struct bvh_node){merge_children(tree, node), node + 2 * count - 1, NO_INDEX};
 }
 
 void bvh_build(struct bvh *tree, const struct bounds *bounds)
@@ -99,7 +103,7 @@ void bvh_refit(struct bvh *tree, const struct bounds *bounds)
 {
     for (uint32_t node = tree->node_count; node-- > 0;) {
         uint32_t item = tree->nodes[node].item;
-        tree->nodes[node].bounds = item == NO_INDEX ? around_children(tree, node) : bounds[item];
+        tree->nodes[node].bounds = item == NO_INDEX ? merge_children(tree, node) : bounds[item];
     }
 }
 
@@ -114,11 +118,12 @@ static bool bounds_equal(const struct bounds *a, const struct bounds *b)
 
 void bvh_move(struct bvh *tree, uint32_t item, const struct bounds *bounds)
 {
+    assert(item < tree->item_count);
     uint32_t node = tree->leaf[item];
     tree->nodes[node].bounds = *bounds;
     while (node != 0) {
         node = tree->parent[node];
-        struct bounds both = around_children(tree, node);
+        struct bounds both = merge_children(tree, node);
         if (bounds_equal(&both, &tree->nodes[node].bounds))
             return;
         tree->nodes[node].bounds = both;

@@ -1,4 +1,5 @@
-/* A binary tree of bounding boxes, for the broad phase and for the triangles of a surface.
+/* A bounding volume hierarchy of axis-aligned boxes, for the broad phase and for the triangles of a
+ * surface. Its arrays belong to the arena that bvh_allocate is given.
  *
  * A walk finds the same items whatever shape the tree has, but in an order that depends on it. */
 #ifndef OHAOSIM_SIM_GEOMETRY_BVH_H
@@ -9,12 +10,12 @@
 #include "sim/base/names.h"
 #include "sim/math/vec.h"
 
-/* The least and the greatest corner. */
+/* An axis-aligned bounding box: its minimum corner, then its maximum. */
 struct bounds {
     vec3 corners[2];
 };
 
-/* Rounded outward. */
+/* Rounded outward to single precision, so that it holds the exact box. */
 struct bounds bounds_between(dvec3 low, dvec3 high);
 
 /* cglm takes no const, but only reads. */
@@ -40,7 +41,7 @@ static inline void bounds_merge(struct bounds *sum, const struct bounds *more)
 /* In depth-first order: a node's first child follows it. */
 struct bvh_node {
     struct bounds bounds;
-    uint32_t end;  /* of its subtree */
+    uint32_t end;  /* the first node after its subtree */
     uint32_t item; /* NO_INDEX above the leaves */
 };
 
@@ -52,11 +53,12 @@ struct bvh {
     uint32_t *order;  /* the items, as the last build left them */
 };
 
-/* Leaves a failure set in the arena. */
+/* Sets arena->failed if memory runs out. */
 void bvh_allocate(struct bvh *tree, struct arena *arena, uint32_t item_count);
-/* From each item's bounds. It may be called again. */
+/* Builds the tree top-down from each item's bounds. It may be called again. */
 void bvh_build(struct bvh *tree, const struct bounds *bounds);
-/* Keeps the tree's shape, so that after many moves it is slow to walk, and worth building anew. */
+/* Sets one item's bounds and refits its ancestors. The topology is kept, so after many moves the
+ * tree is slow to walk and should be rebuilt. */
 void bvh_move(struct bvh *tree, uint32_t item, const struct bounds *bounds);
 /* The same for all the items at once. */
 void bvh_refit(struct bvh *tree, const struct bounds *bounds);

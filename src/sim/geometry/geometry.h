@@ -1,12 +1,13 @@
-/* Forms: the few kinds of geometry that collide. Each type of shape reduces itself to one of them,
- * in its own frame, so that the collision code knows no type of shape. */
+/* The few kinds of collision geometry. Each type of shape reduces itself to one of them, in its own
+ * frame, so that the collision code knows no type of shape. The arrays that a geometry points to
+ * belong to the model's arena, and shapes may share them. */
 #ifndef OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
 #define OHAOSIM_SIM_GEOMETRY_GEOMETRY_H
 
 #include "sim/geometry/bvh.h"
 #include "sim/math/mat.h"
 
-/* Normal . x = offset. Its corners run anticlockwise, seen from outside. */
+/* A face in the plane normal . x = offset. Its corners run anticlockwise, seen from outside. */
 struct polytope_face {
     dvec3 normal;
     double offset;
@@ -23,9 +24,9 @@ struct outline_corner {
     dvec3 point;
     dvec3 normal;        /* of the side, outward */
     dvec3 before, after; /* its neighbours in the whole polygon, which runs anticlockwise */
-    double
-        buried[2]; /* m: how far the sides that arrive and leave, carried on past it, stay inside */
-    bool seam;     /* the side is inside the polygon, against another part */
+    /* m: how far the incoming and outgoing sides, extended past it, stay inside the polygon. */
+    double max_extension[2];
+    bool seam; /* the side is inside the polygon, against another part */
 };
 
 /* A convex solid. No two of its faces are coplanar. */
@@ -42,11 +43,11 @@ struct polytope {
 /* Its edge i runs from corner i to corner i + 1. */
 struct triangle {
     uint32_t corners[3];
-    uint32_t beyond[3]; /* the far corner of the one other triangle on each edge, or NO_INDEX */
+    uint32_t opposite[3]; /* the opposite vertex of the one neighbour on each edge, or NO_INDEX */
 };
 
-/* Triangles, none of them without area. They collide from both sides, unless there is solid behind
- * them: then they run anticlockwise, seen from outside. */
+/* A triangle mesh with no degenerate triangle. It collides from both sides, unless there is solid
+ * behind it: then the triangles run anticlockwise, seen from outside. */
 struct surface {
     uint32_t vertex_count, triangle_count;
     const dvec3 *vertices;
@@ -81,8 +82,8 @@ struct geometry {
             double offset;
         } plane;
     };
-    /* Of two balls: one that fits inside, and one about the origin that holds it all. Both are
-     * infinite for a plane; the first is 0 for a surface. */
+    /* The radii of an inscribed ball, and of a bounding ball about the origin. Both are infinite
+     * for a plane; the first is 0 for a surface. */
     double inner_radius, outer_radius;
     /* It is in a 2D world, where only its section in the XY plane counts, for the two radii too. A
      * box or a polytope is then deeper than it is wide, so that Z is never the nearest way out. The
@@ -110,7 +111,7 @@ static inline bool geometry_is_convex(const struct geometry *geometry)
     return geometry->kind < GEOMETRY_PLANE;
 }
 
-/* A form somewhere. */
+/* A geometry with the position and rotation of its frame. */
 struct placed {
     const struct geometry *geometry;
     dvec3 position;

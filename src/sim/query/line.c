@@ -1,32 +1,35 @@
 #include "sim/query/line.h"
 
-static const struct piercing miss = {INFINITY};
+#include <assert.h>
+
+static const struct line_hit miss = {INFINITY};
 static const struct chord no_chord = {{INFINITY}, -INFINITY}, whole_line = {{-INFINITY}, INFINITY};
 
-static struct piercing nearer(struct piercing a, struct piercing b)
+static struct line_hit nearer(struct line_hit a, struct line_hit b)
 {
     return b.distance < a.distance ? b : a;
 }
 
 /* Keeps the part in which normal . x <= offset. */
-static void clip(struct chord *chord, struct sightline line, dvec3 normal, double offset)
+static void clip(struct chord *chord, struct query_line line, dvec3 normal, double offset)
 {
     double depth = offset - vec_dot(normal, line.origin), rate = vec_dot(normal, line.unit);
     if (rate > 0)
         chord->exit = scalar_min(chord->exit, depth / rate);
     else if (rate < 0 && depth / rate > chord->entry.distance)
-        chord->entry = (struct piercing){depth / rate, normal};
+        chord->entry = (struct line_hit){depth / rate, normal};
     else if (rate == 0 && depth < 0)
         *chord = no_chord;
 }
 
-static void clip_to_slab(struct chord *chord, struct sightline line, int axis, double half)
+static void clip_to_slab(struct chord *chord, struct query_line line, int axis, double half)
 {
     clip(chord, line, vec_axis(axis), half);
     clip(chord, line, vec_sub(vec_zero(), vec_axis(axis)), half);
 }
 
-/* Where |start + t along| <= radius. Working from the nearest point, distance costs no digits. */
+/* Where |start + t along| <= radius. Solving from the closest point avoids cancellation far from
+ * the origin. */
 static struct chord within_radius(dvec3 start, dvec3 along, double radius)
 {
     double squared = vec_length_squared(along);
@@ -34,10 +37,10 @@ static struct chord within_radius(dvec3 start, dvec3 along, double radius)
         return vec_length(start) <= radius ? whole_line : no_chord;
     double middle = -vec_dot(start, along) / squared;
     dvec3 nearest = vec_add_scaled(start, along, middle);
-    double room = radius * radius - vec_length_squared(nearest);
-    if (room < 0)
+    double half_chord_squared = radius * radius - vec_length_squared(nearest);
+    if (half_chord_squared < 0)
         return no_chord;
-    double half = sqrt(room / squared);
+    double half = sqrt(half_chord_squared / squared);
     return (struct chord){{middle - half, vec_normalize(vec_add_scaled(nearest, along, -half))},
                           middle + half};
 }
@@ -47,17 +50,19 @@ static dvec3 across_y(dvec3 v)
     return vec(v.x, 0, v.z);
 }
 
-struct chord line_through_geometry(struct sightline line, const struct geometry *geometry)
+struct chord line_through_geometry(struct query_line line, const struct geometry *geometry)
 {
+    assert(geometry->kind != GEOMETRY_SURFACE);
     struct chord chord = whole_line;
     switch (geometry->kind) {
     case GEOMETRY_BALL:
         return within_radius(line.origin, line.unit, geometry->radius);
     case GEOMETRY_CAPSULE:
-        return line_through_rounded(line, &(struct rounded){2,
-                                                            {vec(0, -geometry->half_length, 0),
-                                                             vec(0, geometry->half_length, 0)},
-                                                            {geometry->radius, geometry->radius}});
+        return line_through_ball_hull(line,
+                                      &(struct ball_hull){2,
+                                                          {vec(0, -geometry->half_length, 0),
+                                                           vec(0, geometry->half_length, 0)},
+                                                          {geometry->radius, geometry->radius}});
     case GEOMETRY_BOX:
         for (int axis = 0; axis < 3; axis++)
             clip_to_slab(&chord, line, axis, geometry->half_extents.at[axis]);
@@ -79,16 +84,16 @@ struct chord line_through_geometry(struct sightline line, const struct geometry 
 
 /* The cone that touches two balls. At y along its axis from the first, of radius r, its own radius
  * is (r - s y) / sqrt(1 - s^2), where s is the sine of its taper. */
-static struct piercing enter_cone(struct sightline line, const struct rounded *rounded,
+static struct line_hit enter_cone(struct query_line line, const struct ball_hull *hull,
                                   uint32_t from, uint32_t to)
 {
-    dvec3 span = vec_sub(rounded->centers[to], rounded->centers[from]), axis = vec_normalize(span);
-    double length = vec_length(span), r = rounded->radii[from];
-    if (length <= fabs(r - rounded->radii[to]))
+    dvec3 span = vec_sub(hull->centers[to], hull->centers[from]), axis = vec_normalize(span);
+    double length = vec_length(span), r = hull->radii[from];
+    if (length <= fabs(r - hull->radii[to]))
         return miss;
-    double s = (r - rounded->radii[to]) / length, squared_cosine = 1 - s * s;
+    double s = (r - hull->radii[to]) / length, squared_cosine = 1 - s * s;
 
-    dvec3 start = vec_sub(line.origin, rounded->centers[from]);
+    dvec3 start = vec_sub(line.origin, hull->centers[from]);
     double skipped = -vec_dot(start, line.unit);
     start = vec_add_scaled(start, line.unit, skipped);
     dvec3 out = vec_reject(start, axis), outward = vec_reject(line.unit, axis);
@@ -104,87 +109,88 @@ static struct piercing enter_cone(struct sightline line, const struct rounded *r
     double along = (vec_dot(point, axis) - s * r) / squared_cosine; /* to the ball that it is on */
     if (!(along >= 0 && along <= length))
         return miss;
-    return (struct piercing){skipped + t, vec_normalize(vec_add_scaled(point, axis, -along))};
+    return (struct line_hit){skipped + t, vec_normalize(vec_add_scaled(point, axis, -along))};
 }
 
 /* The two triangles that touch all three balls. */
-static struct piercing enter_faces(struct sightline line, const struct rounded *rounded)
+static struct line_hit enter_faces(struct query_line line, const struct ball_hull *hull)
 {
-    const dvec3 *centers = rounded->centers;
-    const double *radii = rounded->radii;
+    const dvec3 *centers = hull->centers;
+    const double *radii = hull->radii;
     dvec3 first = vec_sub(centers[1], centers[0]), second = vec_sub(centers[2], centers[0]);
     dvec3 area = vec_cross(first, second);
     dvec3 lean = vec_scale(vec_add_scaled(vec_scale(vec_cross(second, area), radii[0] - radii[1]),
                                           vec_cross(area, first), radii[0] - radii[2]),
                            1 / vec_length_squared(area));
     double upright = 1 - vec_length_squared(lean);
-    struct piercing nearest = miss;
+    struct line_hit nearest = miss;
     for (int side = -1; upright > 0 && side <= 1; side += 2) {
         dvec3 normal = vec_add_scaled(lean, vec_normalize(area), side * sqrt(upright)), corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = vec_add_scaled(centers[i], normal, radii[i]);
         nearest = nearer(nearest,
-                         (struct piercing){line_through_triangle(line, corners).distance, normal});
+                         (struct line_hit){line_through_triangle(line, corners).distance, normal});
     }
     return nearest;
 }
 
-static struct piercing enter_rounded(struct sightline line, const struct rounded *rounded)
+static struct line_hit enter_ball_hull(struct query_line line, const struct ball_hull *hull)
 {
-    struct piercing nearest = rounded->count == 3 ? enter_faces(line, rounded) : miss;
-    for (uint32_t i = 0; i < rounded->count; i++) {
-        dvec3 start = vec_sub(line.origin, rounded->centers[i]);
-        nearest = nearer(nearest, within_radius(start, line.unit, rounded->radii[i]).entry);
+    struct line_hit nearest = hull->count == 3 ? enter_faces(line, hull) : miss;
+    for (uint32_t i = 0; i < hull->count; i++) {
+        dvec3 start = vec_sub(line.origin, hull->centers[i]);
+        nearest = nearer(nearest, within_radius(start, line.unit, hull->radii[i]).entry);
         for (uint32_t other = 0; other < i; other++)
-            nearest = nearer(nearest, enter_cone(line, rounded, other, i));
+            nearest = nearer(nearest, enter_cone(line, hull, other, i));
     }
     return nearest;
 }
 
-struct chord line_through_rounded(struct sightline line, const struct rounded *rounded)
+struct chord line_through_ball_hull(struct query_line line, const struct ball_hull *hull)
 {
-    struct piercing entry = enter_rounded(line, rounded);
+    assert(hull->count >= 1 && hull->count <= 3);
+    struct line_hit entry = enter_ball_hull(line, hull);
     if (isinf(entry.distance))
         return no_chord;
     line.unit = vec_negate(line.unit);
-    return (struct chord){entry, -enter_rounded(line, rounded).distance};
+    return (struct chord){entry, -enter_ball_hull(line, hull).distance};
 }
 
 /* As Woop, Benthin and Wald (2013): each corner is projected alone, so two triangles give their
  * common edge the same weight but for its sign. */
-struct piercing line_through_triangle(struct sightline line, const dvec3 corners[3])
+struct line_hit line_through_triangle(struct query_line line, const dvec3 corners[3])
 {
     dvec3 right = vec_perpendicular(line.unit);
     dmat3 frame = {.row = {right, vec_cross(line.unit, right), line.unit}};
-    dvec3 seen[3];
+    dvec3 projected[3];
     for (int i = 0; i < 3; i++)
-        seen[i] = mat_apply(frame, vec_sub(corners[i], line.origin));
+        projected[i] = mat_apply(frame, vec_sub(corners[i], line.origin));
     double total = 0, distance = 0;
     bool positive = false, negative = false;
     for (int i = 0; i < 3; i++) {
-        double weight = vec_cross(seen[(i + 1) % 3], seen[(i + 2) % 3]).z;
+        double weight = vec_cross(projected[(i + 1) % 3], projected[(i + 2) % 3]).z;
         positive |= weight > 0;
         negative |= weight < 0;
         total += weight;
-        distance += weight * seen[i].z;
+        distance += weight * projected[i].z;
     }
     if (positive == negative)
         return miss;
     dvec3 area = vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0]));
-    return (struct piercing){distance / total, vec_normalize(area)};
+    return (struct line_hit){distance / total, vec_normalize(area)};
 }
 
-static struct piercing nearest_triangle(struct sightline line, const struct surface *surface,
+static struct line_hit nearest_triangle(struct query_line line, const struct surface *surface,
                                         double reach, bool fronts_only)
 {
-    struct piercing nearest = miss;
+    struct line_hit nearest = miss;
     uint32_t found = NO_INDEX;
     struct line_walk walk;
     for (line_walk_start(&walk, &surface->tree, line, reach); line_walk_next(&walk);) {
         dvec3 corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = surface->vertices[surface->triangles[walk.item].corners[i]];
-        struct piercing hit = line_through_triangle(line, corners);
+        struct line_hit hit = line_through_triangle(line, corners);
         if (hit.distance < 0 || isinf(hit.distance) || hit.distance > walk.reach ||
             (hit.distance == nearest.distance && walk.item > found) ||
             (fronts_only && vec_dot(hit.normal, line.unit) > 0))
@@ -196,21 +202,21 @@ static struct piercing nearest_triangle(struct sightline line, const struct surf
     return nearest;
 }
 
-struct piercing line_to_surface(struct sightline line, const struct surface *surface, double reach)
+struct line_hit line_to_surface(struct query_line line, const struct surface *surface, double reach)
 {
     return nearest_triangle(line, surface, reach, surface->solid_behind);
 }
 
-bool surface_holds(const struct shape *shape, dvec3 point)
+bool surface_contains(const struct shape *shape, dvec3 point)
 {
     const struct surface *surface = shape->geometry.surface;
     if (shape->geometry.kind != GEOMETRY_SURFACE ||
         !(surface->solid_behind || shape->surface_is_closed))
         return false;
-    struct sightline line = {point,
-                             surface->solid_behind ? vec_axis(surface->up_axis) : line_askew()};
-    struct piercing way_out = nearest_triangle(line, surface, INFINITY, false);
-    return way_out.distance > 0 && vec_dot(way_out.normal, line.unit) > 0;
+    struct query_line line = {point, surface->solid_behind ? vec_axis(surface->up_axis)
+                                                           : line_skew_direction()};
+    struct line_hit exit_hit = nearest_triangle(line, surface, INFINITY, false);
+    return exit_hit.distance > 0 && vec_dot(exit_hit.normal, line.unit) > 0;
 }
 
 /* Errs on the side of a visit, so that what is found does not depend on the shape of the tree. */
@@ -235,15 +241,15 @@ static double distance_to_node(const struct line_walk *walk, uint32_t node)
     return is_within(entry, exit) && !isinf(entry) ? entry : -1;
 }
 
-static void postpone(struct line_walk *walk, uint32_t node, double distance)
+static void push_node(struct line_walk *walk, uint32_t node, double distance)
 {
     if (distance < 0)
         return;
-    walk->waiting[walk->depth].node = node;
-    walk->waiting[walk->depth++].distance = distance;
+    walk->stack[walk->depth].node = node;
+    walk->stack[walk->depth++].distance = distance;
 }
 
-void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct sightline line,
+void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct query_line line,
                      double reach)
 {
     walk->tree = tree;
@@ -252,15 +258,15 @@ void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct sigh
     walk->reach = reach;
     walk->depth = 0;
     if (tree->node_count)
-        postpone(walk, 0, distance_to_node(walk, 0));
+        push_node(walk, 0, distance_to_node(walk, 0));
 }
 
 bool line_walk_next(struct line_walk *walk)
 {
     const struct bvh_node *nodes = walk->tree->nodes;
     while (walk->depth > 0) {
-        uint32_t node = walk->waiting[--walk->depth].node;
-        if (!is_within(walk->waiting[walk->depth].distance, walk->reach))
+        uint32_t node = walk->stack[--walk->depth].node;
+        if (!is_within(walk->stack[walk->depth].distance, walk->reach))
             continue;
         walk->item = nodes[node].item;
         if (walk->item != NO_INDEX)
@@ -269,8 +275,8 @@ bool line_walk_next(struct line_walk *walk)
         double distances[2] = {distance_to_node(walk, children[0]),
                                distance_to_node(walk, children[1])};
         int farther = distances[1] > distances[0];
-        postpone(walk, children[farther], distances[farther]);
-        postpone(walk, children[!farther], distances[!farther]);
+        push_node(walk, children[farther], distances[farther]);
+        push_node(walk, children[!farther], distances[!farther]);
     }
     return false;
 }

@@ -1,52 +1,55 @@
-/* Where a straight line meets each kind of geometry, in closed form. */
+/* Where a straight line meets each kind of geometry, in closed form. Nothing is allocated. */
 #ifndef OHAOSIM_SIM_QUERY_LINE_H
 #define OHAOSIM_SIM_QUERY_LINE_H
 
 #include "sim/geometry/shapes/shape.h"
 
-struct sightline {
+struct query_line {
     dvec3 origin, unit;
 };
 
-/* The distance is infinite for a miss, and negative behind the origin. */
-struct piercing {
+/* Where a line meets a surface. The distance is infinite for a miss, and negative behind the
+ * origin. */
+struct line_hit {
     double distance;
     dvec3 normal;
 };
 
 /* The part of a whole line that lies in a convex solid. */
 struct chord {
-    struct piercing entry;
+    struct line_hit entry;
     double exit;
 };
 
-static inline bool chord_holds_origin(struct chord chord)
+static inline bool chord_contains_origin(struct chord chord)
 {
     return chord.entry.distance < 0 && chord.exit > 0;
 }
 
 /* The convex hull of up to three balls. */
-struct rounded {
+struct ball_hull {
     uint32_t count;
     dvec3 centers[3];
     double radii[3];
 };
 
-/* For any form but a surface, in its own frame. */
-struct chord line_through_geometry(struct sightline line, const struct geometry *geometry);
-struct chord line_through_rounded(struct sightline line, const struct rounded *rounded);
+/* For any geometry but a surface, in its own frame. */
+struct chord line_through_geometry(struct query_line line, const struct geometry *geometry);
+struct chord line_through_ball_hull(struct query_line line, const struct ball_hull *hull);
 
-/* The normal is by the winding. No line slips between triangles that share their corners. */
-struct piercing line_through_triangle(struct sightline line, const dvec3 corners[3]);
+/* The normal follows the winding. The test is watertight: no line passes between triangles that
+ * share their corners. */
+struct line_hit line_through_triangle(struct query_line line, const dvec3 corners[3]);
 /* The nearest triangle ahead and within reach; of a heightfield, the nearest that faces the line.
  */
-struct piercing line_to_surface(struct sightline line, const struct surface *surface, double reach);
+struct line_hit line_to_surface(struct query_line line, const struct surface *surface,
+                                double reach);
 
 /* Whether a point in the shape's frame lies in a closed mesh, or under a heightfield. */
-bool surface_holds(const struct shape *shape, dvec3 point);
+bool surface_contains(const struct shape *shape, dvec3 point);
 
 /* A direction that no grid or symmetry of a scene is likely to share. */
-static inline dvec3 line_askew(void)
+static inline dvec3 line_skew_direction(void)
 {
     return vec_normalize(vec(0.5377, 0.7133, 0.4493));
 }
@@ -57,7 +60,7 @@ static inline dvec3 line_askew(void)
  */
 struct line_walk {
     const struct bvh *tree;
-    struct sightline line;
+    struct query_line line;
     dvec3 inverse;
     double reach;
     uint32_t item;
@@ -65,10 +68,10 @@ struct line_walk {
     struct {
         uint32_t node;
         double distance;
-    } waiting[BVH_MAX_DEPTH];
+    } stack[BVH_MAX_DEPTH];
 };
 
-void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct sightline line,
+void line_walk_start(struct line_walk *walk, const struct bvh *tree, struct query_line line,
                      double reach);
 bool line_walk_next(struct line_walk *walk);
 

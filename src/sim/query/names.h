@@ -1,10 +1,12 @@
-/* What sensors and rays are called, and what they call the bodies that they find. */
+/* The names of sensors and rays, and of the bodies that they find. Names belong to the model's
+ * arena. */
 #ifndef OHAOSIM_SIM_QUERY_NAMES_H
 #define OHAOSIM_SIM_QUERY_NAMES_H
 
 #include "sim/model/model.h"
 
-/* For an entry that is about to be appended to its list. It numbers one that has no name. */
+/* Registers the name of an entry that is about to be appended to its list, and numbers one that has
+ * none. */
 bool query_claim_name(struct setup *setup, const char *noun, const char **name,
                       struct name_index *names, size_t index);
 

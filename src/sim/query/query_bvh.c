@@ -1,8 +1,10 @@
 #include "sim/query/query_bvh.h"
 
+#include <assert.h>
+
 #include "sim/query/names.h"
 
-/* A new box has this share of its longest side to spare all round. */
+/* A new box is padded on every side by this fraction of its longest side. */
 static const double padding = 0.1;
 enum { FITS_PER_BUILD = 64 };
 
@@ -51,30 +53,30 @@ struct pose body_frame(const struct model *model, const struct kinematics *bodie
     return (struct pose){kinematics_origin(bodies, model, body), bodies->orientation[body]};
 }
 
-struct rounded element_rounded(const struct soft_body *soft, const struct soft_element *element,
-                               const struct kinematics *bodies)
+struct ball_hull soft_element_hull(const struct soft_body *soft, const struct soft_element *element,
+                                   const struct kinematics *bodies)
 {
-    struct rounded rounded = {element->count};
+    struct ball_hull hull = {element->count};
     for (uint32_t i = 0; i < element->count; i++) {
-        rounded.centers[i] = bodies->position[soft->first + element->corners[i]];
-        rounded.radii[i] = soft->particles[element->corners[i]].radius;
+        hull.centers[i] = bodies->position[soft->first + element->corners[i]];
+        hull.radii[i] = soft->particles[element->corners[i]].radius;
     }
-    return rounded;
+    return hull;
 }
 
-static void ball_widen(dvec3 center, double radius, dvec3 *low, dvec3 *high)
+static void ball_grow_box(dvec3 center, double radius, dvec3 *low, dvec3 *high)
 {
     *low = vec_min(*low, vec_sub(center, vec_all(radius)));
     *high = vec_max(*high, vec_add(center, vec_all(radius)));
 }
 
-void rounded_widen(const struct rounded *rounded, dvec3 *low, dvec3 *high)
+void ball_hull_grow_box(const struct ball_hull *hull, dvec3 *low, dvec3 *high)
 {
-    for (uint32_t i = 0; i < rounded->count; i++)
-        ball_widen(rounded->centers[i], rounded->radii[i], low, high);
+    for (uint32_t i = 0; i < hull->count; i++)
+        ball_grow_box(hull->centers[i], hull->radii[i], low, high);
 }
 
-static bool box_holds(const struct bounds *box, const struct bounds *inner)
+static bool box_contains(const struct bounds *box, const struct bounds *inner)
 {
     bool holds = true;
     for (int axis = 0; axis < 3; axis++)
@@ -89,21 +91,21 @@ static void fit_primitive(struct query_bvh *bvh, uint32_t index, struct move mov
     const struct soft_body *soft = model_owner(bvh->model, primitive->body);
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (uint32_t i = 0; soft && i < 2 * soft->count; i++)
-        ball_widen(move.at[i % 2]->position[soft->first + i / 2], soft->particles[i / 2].radius,
-                   &low, &high);
+        ball_grow_box(move.at[i % 2]->position[soft->first + i / 2], soft->particles[i / 2].radius,
+                      &low, &high);
     if (!soft) {
         struct pose frames[2] = {body_frame(bvh->model, move.at[0], primitive->body),
                                  body_frame(bvh->model, move.at[1], primitive->body)};
-        struct mover mover = shape_mover(primitive->shape, frames);
-        mover_widen(&mover, &low, &high);
+        struct swept_shape swept = shape_sweep(primitive->shape, frames);
+        swept_shape_grow_box(&swept, &low, &high);
     }
     struct bounds tight = bounds_between(low, high);
-    if (bvh->edition > 0 && box_holds(&bvh->boxes[index], &tight))
+    if (bvh->generation > 0 && box_contains(&bvh->boxes[index], &tight))
         return;
 
     dvec3 sides = vec_sub(high, low);
-    dvec3 spare = vec_all(padding * scalar_max(sides.x, scalar_max(sides.y, sides.z)));
-    bvh->boxes[index] = bounds_between(vec_sub(low, spare), vec_add(high, spare));
+    dvec3 pad = vec_all(padding * scalar_max(sides.x, scalar_max(sides.y, sides.z)));
+    bvh->boxes[index] = bounds_between(vec_sub(low, pad), vec_add(high, pad));
     if (++bvh->moves < bvh->primitives.count)
         bvh_move(&bvh->tree, index, &bvh->boxes[index]);
 }
@@ -112,7 +114,7 @@ void query_bvh_fit(struct query_bvh *bvh, struct move move)
 {
     for (uint32_t i = 0; i < bvh->primitives.count; i++)
         fit_primitive(bvh, i, move);
-    bvh->edition++;
+    bvh->generation++;
     if (bvh->moves >= bvh->primitives.count) {
         bvh_build(&bvh->tree, bvh->boxes);
         bvh->moves = 0;
@@ -134,29 +136,31 @@ static uint32_t first_primitive(const struct query_bvh *bvh, uint32_t body)
 
 void query_bvh_include(struct query_bvh *bvh, uint32_t body, struct pose frame)
 {
+    assert(body < bvh->model->body_count);
     for (uint32_t i = first_primitive(bvh, body);
          i < bvh->primitives.count && bvh->primitives.items[i].body == body; i++) {
-        struct mover mover =
-            shape_mover(bvh->primitives.items[i].shape, (struct pose[]){frame, frame});
+        struct swept_shape swept =
+            shape_sweep(bvh->primitives.items[i].shape, (struct pose[]){frame, frame});
         dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
-        mover_widen(&mover, &low, &high);
+        swept_shape_grow_box(&swept, &low, &high);
         struct bounds more = bounds_between(low, high);
         glm_aabb_merge(bvh->boxes[i].corners, more.corners, bvh->boxes[i].corners);
         bvh_move(&bvh->tree, i, &bvh->boxes[i]);
     }
 }
 
-const struct bvh *query_bvh_soft_bvh(struct query_bvh *bvh, const struct soft_body *soft,
-                                     const struct kinematics *bodies)
+const struct bvh *query_bvh_soft_tree(struct query_bvh *bvh, const struct soft_body *soft,
+                                      const struct kinematics *bodies)
 {
+    assert(soft->index < bvh->model->soft_bodies.count);
     struct soft_bvh *own = &bvh->soft_trees[soft->index];
-    if (own->edition == bvh->edition)
+    if (own->generation == bvh->generation)
         return &own->tree;
-    own->edition = bvh->edition;
+    own->generation = bvh->generation;
     for (uint32_t i = 0; i < soft->element_count; i++) {
-        struct rounded rounded = element_rounded(soft, &soft->elements[i], bodies);
+        struct ball_hull hull = soft_element_hull(soft, &soft->elements[i], bodies);
         dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
-        rounded_widen(&rounded, &low, &high);
+        ball_hull_grow_box(&hull, &low, &high);
         own->boxes[i] = bounds_between(low, high);
     }
     if (own->fits++ % FITS_PER_BUILD == 0)
@@ -175,10 +179,10 @@ static bool crosses_segment(const dvec3 *ends, dvec3 point)
 
 bool soft_encloses(const struct soft_body *soft, const struct kinematics *bodies, dvec3 point)
 {
-    struct sightline line = {point, line_askew()};
+    struct query_line line = {point, line_skew_direction()};
     bool odd = false;
     for (uint32_t i = 0; i < soft->enclosing_count; i++) {
-        struct rounded element = element_rounded(soft, &soft->elements[i], bodies);
+        struct ball_hull element = soft_element_hull(soft, &soft->elements[i], bodies);
         if (element.count == 2) {
             odd ^= crosses_segment(element.centers, point);
         } else {

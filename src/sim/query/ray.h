@@ -1,4 +1,5 @@
-/* Rays: as the scene describes them (ray.c), and cast at the bodies (ray_cast.c). */
+/* Rays: as the scene describes them (ray.c), and cast at the bodies (ray_cast.c). A ray belongs to
+ * the model's arena, and a list of hits to its own. */
 #ifndef OHAOSIM_SIM_QUERY_RAY_H
 #define OHAOSIM_SIM_QUERY_RAY_H
 
@@ -32,14 +33,16 @@ struct listed_hit {
 
 /* By ray, then nearest first. */
 struct hit_list {
-    struct arena *arena; /* in which a failure is left set */
+    struct arena *arena; /* its `failed` is set if memory runs out */
     ARRAY_OF(struct listed_hit) hits;
 };
 
-/* At the bodies that the tree was fitted to, or a finite difference away. */
+/* The nearest hit. `bodies` are those that the BVH was fitted to, or differ from them by a
+ * finite-difference step. */
 struct ray_hit ray_cast(struct query_bvh *bvh, const struct state *state,
                         const struct kinematics *bodies, uint32_t ray);
-/* Sets the state's hits, and lists those of the rays that have `all_hits`. The tree is fitted. */
+/* Sets the state's hits, and lists those of the rays that have `all_hits`. The BVH must have been
+ * fitted. */
 void rays_cast(struct query_bvh *bvh, struct state *state, int threads, struct hit_list *list);
 
 #endif

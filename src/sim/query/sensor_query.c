@@ -1,9 +1,10 @@
 #include "sim/query/sensor_query.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-/* Stays that are less than this share of a move apart are one. */
-static const double seam = 1e-9;
+/* Intervals closer than this fraction of a move are merged. */
+static const double merge_tolerance = 1e-9;
 
 static bool can_sense(const struct sensor_query *query, uint32_t index)
 {
@@ -16,14 +17,14 @@ static bool can_sense(const struct sensor_query *query, uint32_t index)
            (!sensor->layers.items || (sensor->layer_bits & body->accepted_bits));
 }
 
-static void add_sighting(struct sensor_query *query, uint32_t body, uint32_t primitive)
+static void add_candidate(struct sensor_query *query, uint32_t body, uint32_t primitive)
 {
-    ARRAY_APPEND(query->stays.arena, query->sightings, (uint64_t)body << 32 | primitive);
+    ARRAY_APPEND(query->stays.arena, query->candidates, (uint64_t)body << 32 | primitive);
 }
 
 void sensor_query_expect(struct sensor_query *query, uint32_t body)
 {
-    add_sighting(query, body, NO_INDEX);
+    add_candidate(query, body, NO_INDEX);
 }
 
 void sensor_query_search(struct sensor_query *query, const struct sensor_volume *sensor, bool on,
@@ -32,7 +33,7 @@ void sensor_query_search(struct sensor_query *query, const struct sensor_volume 
     const struct query_bvh *bvh = query->bvh;
     query->sensor = sensor;
     query->move = move;
-    query->sightings.count = 0;
+    query->candidates.count = 0;
     for (int end = 0; end < 2; end++)
         query->frames[end] = pose_within(body_frame(bvh->model, move.at[end], sensor->body),
                                          (struct pose){sensor->position, sensor->rotation});
@@ -41,30 +42,30 @@ void sensor_query_search(struct sensor_query *query, const struct sensor_volume 
 
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (size_t i = 0; i < sensor->parts.count; i++) {
-        struct mover zone = shape_mover(sensor->parts.items[i], query->frames);
-        mover_widen(&zone, &low, &high);
+        struct swept_shape zone = shape_sweep(sensor->parts.items[i], query->frames);
+        swept_shape_grow_box(&zone, &low, &high);
     }
     query->box = bounds_between(low, high);
     for (struct bvh_walk walk = bvh_walk(&bvh->tree, query->box); bvh_next(&walk);)
         if (can_sense(query, bvh->primitives.items[walk.item].body))
-            add_sighting(query, bvh->primitives.items[walk.item].body, walk.item);
+            add_candidate(query, bvh->primitives.items[walk.item].body, walk.item);
 }
 
 struct visit sensor_query_visits(struct sensor_query *query)
 {
-    if (query->sightings.count > 1)
-        qsort(query->sightings.items, query->sightings.count, sizeof(uint64_t), compare_uint64);
+    if (query->candidates.count > 1)
+        qsort(query->candidates.items, query->candidates.count, sizeof(uint64_t), compare_uint64);
     return (struct visit){0};
 }
 
 bool sensor_query_next(const struct sensor_query *query, struct visit *visit)
 {
-    const uint64_t *sightings = query->sightings.items;
+    const uint64_t *candidates = query->candidates.items;
     visit->first = visit->end;
-    if (visit->first == query->sightings.count)
+    if (visit->first == query->candidates.count)
         return false;
-    visit->body = (uint32_t)(sightings[visit->first] >> 32);
-    while (visit->end < query->sightings.count && sightings[visit->end] >> 32 == visit->body)
+    visit->body = (uint32_t)(candidates[visit->first] >> 32);
+    while (visit->end < query->candidates.count && candidates[visit->end] >> 32 == visit->body)
         visit->end++;
     for (int end = 0; end < 2; end++) {
         visit->frames[end] = body_frame(query->bvh->model, query->move.at[end], visit->body);
@@ -73,34 +74,34 @@ bool sensor_query_next(const struct sensor_query *query, struct visit *visit)
     return true;
 }
 
-static void pass_element(struct sensor_query *query, const struct mover *zone,
-                         const struct soft_body *soft, const struct soft_element *element)
+static void sweep_element(struct sensor_query *query, const struct swept_shape *zone,
+                          const struct soft_body *soft, const struct soft_element *element)
 {
-    struct rounded ends[2];
+    struct ball_hull ends[2];
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (int end = 0; end < 2; end++) {
-        ends[end] = element_rounded(soft, element, query->move.at[end]);
-        rounded_widen(&ends[end], &low, &high);
+        ends[end] = soft_element_hull(soft, element, query->move.at[end]);
+        ball_hull_grow_box(&ends[end], &low, &high);
     }
     struct bounds box = bounds_between(low, high);
     if (bounds_overlap(&box, &query->box))
-        swept_overlap_of_rounded(&query->stays, zone, ends);
+        swept_overlap_of_ball_hull(&query->stays, zone, ends);
 }
 
-static void pass_primitive(struct sensor_query *query, const struct visit *visit,
-                           const struct mover *zone, const struct bvh_primitive *primitive)
+static void sweep_primitive(struct sensor_query *query, const struct visit *visit,
+                            const struct swept_shape *zone, const struct bvh_primitive *primitive)
 {
     const struct soft_body *soft = model_owner(query->bvh->model, visit->body);
-    for (uint32_t i = 0; soft && !query->stays.unbroken && i < soft->element_count; i++)
-        pass_element(query, zone, soft, &soft->elements[i]);
+    for (uint32_t i = 0; soft && !query->stays.spans_move && i < soft->element_count; i++)
+        sweep_element(query, zone, soft, &soft->elements[i]);
     if (!soft) {
-        struct mover mover = shape_mover(primitive->shape, visit->frames);
-        swept_overlap_of_shapes(&query->stays, zone, &mover);
+        struct swept_shape swept = shape_sweep(primitive->shape, visit->frames);
+        swept_overlap_of_shapes(&query->stays, zone, &swept);
     }
 }
 
 /* Every element is asked, because a soft body may be in several pieces. */
-static bool encloses_an_element(const struct sensor_query *query, const struct mover *zone,
+static bool encloses_an_element(const struct sensor_query *query, const struct swept_shape *zone,
                                 const struct soft_body *soft, double time)
 {
     if (zone->shape->geometry.kind != GEOMETRY_SURFACE)
@@ -110,7 +111,7 @@ static bool encloses_an_element(const struct sensor_query *query, const struct m
         uint32_t corner = soft->first + soft->elements[i].corners[0];
         dvec3 point = point_between(at[0]->position[corner], at[1]->position[corner], time);
         struct bounds box = bounds_between(point, point);
-        if (bounds_overlap(&box, &query->box) && mover_encloses(zone, point, time))
+        if (bounds_overlap(&box, &query->box) && swept_shape_contains(zone, point, time))
             return true;
     }
     return false;
@@ -118,27 +119,28 @@ static bool encloses_an_element(const struct sensor_query *query, const struct m
 
 /* Whether one lies wholly in the other, at a time when they do not touch. */
 static bool is_nested(const struct sensor_query *query, const struct visit *visit,
-                      const struct mover *zone, const struct bvh_primitive *primitive,
+                      const struct swept_shape *zone, const struct bvh_primitive *primitive,
                       struct stay gap)
 {
     const struct soft_body *soft = model_owner(query->bvh->model, visit->body);
     double time = (gap.from + gap.to) / 2;
     if (!soft) {
-        struct mover mover = shape_mover(primitive->shape, visit->frames);
-        return mover_encloses(zone, mover_point(&mover, time), time) ||
-               mover_encloses(&mover, mover_point(zone, time), time);
+        struct swept_shape swept = shape_sweep(primitive->shape, visit->frames);
+        return swept_shape_contains(zone, swept_shape_point(&swept, time), time) ||
+               swept_shape_contains(&swept, swept_shape_point(zone, time), time);
     }
     const struct kinematics *const *at = query->move.at;
     /* Its outline is known at the ends, so a gap is judged at one that it reaches. */
     int end = gap.to == 1;
     return encloses_an_element(query, zone, soft, time) ||
-           ((end || gap.from == 0) && soft_encloses(soft, at[end], mover_point(zone, end)));
+           ((end || gap.from == 0) && soft_encloses(soft, at[end], swept_shape_point(zone, end)));
 }
 
-/* NULL for a body that was only expected. */
-static const struct bvh_primitive *sighted(const struct sensor_query *query, size_t sighting)
+/* NULL for a body that only sensor_query_add_body listed. */
+static const struct bvh_primitive *candidate_primitive(const struct sensor_query *query,
+                                                       size_t candidate)
 {
-    uint32_t index = (uint32_t)query->sightings.items[sighting];
+    uint32_t index = (uint32_t)query->candidates.items[candidate];
     return index == NO_INDEX ? NULL : &query->bvh->primitives.items[index];
 }
 
@@ -146,9 +148,9 @@ static void fill_if_nested(struct sensor_query *query, const struct visit *visit
 {
     const struct list *shapes = &query->sensor->parts;
     for (size_t s = 0; gap.from < gap.to && s < shapes->count; s++) {
-        struct mover zone = shape_mover(shapes->items[s], visit->sensor_frames);
-        for (size_t i = visit->first; i < visit->end && sighted(query, i); i++) {
-            if (is_nested(query, visit, &zone, sighted(query, i), gap)) {
+        struct swept_shape zone = shape_sweep(shapes->items[s], visit->sensor_frames);
+        for (size_t i = visit->first; i < visit->end && candidate_primitive(query, i); i++) {
+            if (is_nested(query, visit, &zone, candidate_primitive(query, i), gap)) {
                 ARRAY_APPEND(query->stays.arena, query->stays.list, gap);
                 return;
             }
@@ -156,21 +158,21 @@ static void fill_if_nested(struct sensor_query *query, const struct visit *visit
     }
 }
 
-static int compare_stays(const void *a, const void *b)
+static int compare_intervals(const void *a, const void *b)
 {
     double left = ((const struct stay *)a)->from, right = ((const struct stay *)b)->from;
     return (left > right) - (left < right);
 }
 
-static void join_stays(struct stays *stays)
+static void merge_intervals(struct overlap_intervals *stays)
 {
     if (stays->list.count < 2)
         return;
     struct stay *items = stays->list.items;
-    qsort(items, stays->list.count, sizeof *items, compare_stays);
+    qsort(items, stays->list.count, sizeof *items, compare_intervals);
     size_t last = 0;
     for (size_t i = 1; i < stays->list.count; i++) {
-        if (items[i].from <= items[last].to + seam)
+        if (items[i].from <= items[last].to + merge_tolerance)
             items[last].to = scalar_max(items[last].to, items[i].to);
         else
             items[++last] = items[i];
@@ -178,40 +180,43 @@ static void join_stays(struct stays *stays)
     stays->list.count = last + 1;
 }
 
-static void forget_stays(struct stays *stays)
+static void clear_intervals(struct overlap_intervals *stays)
 {
     stays->list.count = 0;
-    stays->unbroken = false;
+    stays->spans_move = false;
 }
 
 void sensor_query_follow(struct sensor_query *query, const struct visit *visit)
 {
+    assert(visit->first <= visit->end && visit->end <= query->candidates.count);
     const struct list *shapes = &query->sensor->parts;
-    struct stays *stays = &query->stays;
-    forget_stays(stays);
+    struct overlap_intervals *stays = &query->stays;
+    clear_intervals(stays);
     for (size_t s = 0; s < shapes->count; s++) {
-        struct mover zone = shape_mover(shapes->items[s], visit->sensor_frames);
-        for (size_t i = visit->first; !stays->unbroken && i < visit->end && sighted(query, i); i++)
-            pass_primitive(query, visit, &zone, sighted(query, i));
+        struct swept_shape zone = shape_sweep(shapes->items[s], visit->sensor_frames);
+        for (size_t i = visit->first;
+             !stays->spans_move && i < visit->end && candidate_primitive(query, i); i++)
+            sweep_primitive(query, visit, &zone, candidate_primitive(query, i));
     }
-    join_stays(stays);
+    merge_intervals(stays);
     for (size_t i = 0, count = stays->list.count; i <= count; i++)
         fill_if_nested(query, visit,
                        (struct stay){i > 0 ? stays->list.items[i - 1].to : 0,
                                      i < count ? stays->list.items[i].from : 1});
-    join_stays(stays);
+    merge_intervals(stays);
 }
 
 bool sensor_query_holds_particle(struct sensor_query *query, const struct soft_body *soft,
                                  uint32_t particle)
 {
+    assert(particle < soft->count);
     const struct list *shapes = &query->sensor->parts;
-    forget_stays(&query->stays);
+    clear_intervals(&query->stays);
     for (size_t s = 0; s < shapes->count; s++) {
-        struct mover zone = shape_mover(shapes->items[s], query->frames);
-        pass_element(query, &zone, soft, &(struct soft_element){{particle}, 1});
+        struct swept_shape zone = shape_sweep(shapes->items[s], query->frames);
+        sweep_element(query, &zone, soft, &(struct soft_element){{particle}, 1});
         if (query->stays.list.count ||
-            mover_encloses(&zone, query->move.at[1]->position[soft->first + particle], 1))
+            swept_shape_contains(&zone, query->move.at[1]->position[soft->first + particle], 1))
             return true;
     }
     return false;

@@ -1,4 +1,5 @@
-/* Which bodies a sensor may hold during a move, and when it holds one. */
+/* Which bodies may overlap a sensor during a move, and over which intervals of time they do. A
+ * query's lists belong to the arena of its `intervals`. */
 #ifndef OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
 #define OHAOSIM_SIM_QUERY_SENSOR_QUERY_H
 
@@ -24,34 +25,34 @@ struct sensor_query {
     struct pose frames[2]; /* the sensor's */
     struct bounds box;     /* around its move */
 
-    /* Each is a body's index above that of one of its landmarks, or above NO_INDEX. */
-    ARRAY_OF(uint64_t) sightings;
-    struct stays stays;
+    /* Each is body << 32 | primitive, where the primitive may be NO_INDEX. */
+    ARRAY_OF(uint64_t) candidates;
+    struct overlap_intervals stays;
 };
 
-/* One body's run of the sightings, over a straight part of the move. */
+/* One body's range of the candidates, over a straight part of the move. */
 struct visit {
     uint32_t body;
     size_t first, end;
     struct pose frames[2], sensor_frames[2];
 };
 
-/* These leave a failure set in the arena of `stays`. */
+/* These set `failed` in the arena of `intervals` if memory runs out. */
 
-/* Lists the sightings, of which a sensor that is off has none. */
+/* Lists the candidates from the BVH. A sensor that is off has none. */
 void sensor_query_search(struct sensor_query *query, const struct sensor_volume *sensor, bool on,
                          struct move move);
-/* Has a body visited even if it is out of sight. */
+/* Has a body visited even if the search did not find it. */
 void sensor_query_expect(struct sensor_query *query, uint32_t body);
 
 /* Goes through the bodies in their order, each over the whole move:
  *
- *     for (struct visit visit = sensor_query_visits(lookout); sensor_query_next(lookout, &visit);)
+ *     for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);)
  */
 struct visit sensor_query_visits(struct sensor_query *query);
 bool sensor_query_next(const struct sensor_query *query, struct visit *visit);
 
-/* Fills `stays` with the times at which the body is inside: in order, and apart. */
+/* Fills `intervals` with the times at which the body is inside, sorted and disjoint. */
 void sensor_query_follow(struct sensor_query *query, const struct visit *visit);
 /* Of a soft body, when nothing moves. */
 bool sensor_query_holds_particle(struct sensor_query *query, const struct soft_body *soft,

@@ -1,23 +1,26 @@
 #include "sim/query/swept_overlap.h"
 
+#include <assert.h>
+
 #include "sim/geometry/narrow/gjk.h"
 
 enum { MAX_ADVANCES = 64 };
-/* Gaps below this share of the smaller piece's size are closed. */
-static const double closed_share = 1e-9;
+/* A gap below this fraction of the pair's size counts as contact. */
+static const double contact_tolerance = 1e-9;
 
-/* Something convex, in the frame of what it may touch: a form, or else the hull of its corners. */
-struct piece {
+/* A convex piece, in the frame of what it may touch: a geometry, or else the hull of its
+ * corners. */
+struct swept_piece {
     const struct geometry *geometry;
     dquat orientation[2];
     uint32_t count;
-    dvec3 corners[2][3]; /* a form's one corner is its origin */
-    double radius;       /* around the corners */
-    double swing;        /* m: how far turning can advance its surface */
+    dvec3 corners[2][3];  /* a geometry's one corner is its origin */
+    double radius;        /* around the corners */
+    double angular_bound; /* m: a bound on how far rotation moves its surface */
 };
 
 /* A triangle, a segment or a point that the narrow phase can take. It must not be moved. */
-struct facet {
+struct point_hull {
     dvec3 vertices[3];
     struct polytope polytope;
     struct geometry geometry;
@@ -41,13 +44,13 @@ struct pose pose_between(struct pose from, struct pose to, double time)
                          orientation_between(from.orientation, to.orientation, time)};
 }
 
-static double swing_of(const struct geometry *geometry, dquat from, dquat to)
+static double angular_motion_bound(const struct geometry *geometry, dquat from, dquat to)
 {
     double lever = geometry->outer_radius - geometry_convex_radius(geometry);
     return lever > 0 && turns(from, to) ? lever * vec_length(quat_difference(from, to)) : 0;
 }
 
-static struct placed facet_place(struct facet *facet, const dvec3 *corners, uint32_t count)
+static struct placed facet_place(struct point_hull *facet, const dvec3 *corners, uint32_t count)
 {
     double size = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -60,7 +63,8 @@ static struct placed facet_place(struct facet *facet, const dvec3 *corners, uint
     return (struct placed){&facet->geometry, corners[0], mat_scalar(1)};
 }
 
-static struct placed piece_place(const struct piece *piece, double time, struct facet *facet)
+static struct placed piece_place(const struct swept_piece *piece, double time,
+                                 struct point_hull *facet)
 {
     dvec3 corners[3] = {0};
     for (uint32_t i = 0; i < piece->count; i++)
@@ -72,58 +76,61 @@ static struct placed piece_place(const struct piece *piece, double time, struct 
 }
 
 /* False if they touch. A plane is in its own frame. */
-static bool is_apart(const struct piece *piece, const struct placed *still, double time,
-                     struct separation *apart)
+static bool is_separated(const struct swept_piece *piece, const struct placed *still, double time,
+                         struct separation *separation)
 {
-    struct facet facet;
+    struct point_hull facet;
     struct placed placed = piece_place(piece, time, &facet);
     struct geometry_pair pair = geometry_pair(&placed, still, 0);
     if (still->geometry->kind == GEOMETRY_PLANE) {
-        apart->normal = still->geometry->plane.normal;
-        apart->gap = vec_dot(apart->normal, core_support(&placed, vec_negate(apart->normal))) -
-                     still->geometry->plane.offset;
-    } else if (gjk(&pair, INFINITY, &(struct simplex){0}, apart) == GJK_OVERLAP) {
+        separation->normal = still->geometry->plane.normal;
+        separation->gap =
+            vec_dot(separation->normal, core_support(&placed, vec_negate(separation->normal))) -
+            still->geometry->plane.offset;
+    } else if (gjk(&pair, INFINITY, &(struct gjk_simplex){0}, separation) == GJK_OVERLAP) {
         return false;
     }
-    apart->gap -= pair_convex_radii(&pair) + piece->radius;
-    return apart->gap > closed_share * pair.size + 4 * pair.tie;
+    separation->gap -= pair_convex_radii(&pair) + piece->radius;
+    return separation->gap > contact_tolerance * pair.size + 4 * pair.tolerance;
 }
 
-/* The touch that is nearest one end of the move, or NaN. */
-static double touch_from(const struct piece *piece, const struct placed *still, int end)
+/* The time of contact that is nearest one end of the move, or NaN. */
+static double time_of_contact(const struct swept_piece *piece, const struct placed *still, int end)
 {
     double time = end;
     for (int i = 0; i < MAX_ADVANCES && time >= 0 && time <= 1; i++) {
-        struct separation apart = {0};
-        if (!is_apart(piece, still, time, &apart))
+        struct separation separation = {0};
+        if (!is_separated(piece, still, time, &separation))
             return time;
         double closing = -INFINITY;
         for (uint32_t c = 0; c < piece->count; c++)
-            closing = scalar_max(closing, vec_dot(apart.normal, vec_sub(piece->corners[end][c],
-                                                                        piece->corners[!end][c])));
-        closing += piece->swing;
+            closing = scalar_max(closing,
+                                 vec_dot(separation.normal,
+                                         vec_sub(piece->corners[end][c], piece->corners[!end][c])));
+        closing += piece->angular_bound;
         if (!(closing > 0))
             break;
-        time += (end ? -apart.gap : apart.gap) / closing;
+        time += (end ? -separation.gap : separation.gap) / closing;
     }
     return NAN;
 }
 
-static void add_stay(struct stays *stays, double first, double last)
+static void add_interval(struct overlap_intervals *stays, double first, double last)
 {
     if (isnan(first) && isnan(last))
         return;
-    struct stay stay = {fmin(first, last), fmax(first, last)};
-    stays->unbroken |= stay.from == 0 && stay.to == 1;
-    ARRAY_APPEND(stays->arena, stays->list, stay);
+    struct stay interval = {fmin(first, last), fmax(first, last)};
+    stays->spans_move |= interval.from == 0 && interval.to == 1;
+    ARRAY_APPEND(stays->arena, stays->list, interval);
 }
 
-static void pass_convex(struct stays *stays, const struct piece *piece, const struct placed *still)
+static void sweep_convex(struct overlap_intervals *stays, const struct swept_piece *piece,
+                         const struct placed *still)
 {
-    add_stay(stays, touch_from(piece, still, 0), touch_from(piece, still, 1));
+    add_interval(stays, time_of_contact(piece, still, 0), time_of_contact(piece, still, 1));
 }
 
-static struct bounds piece_bounds(const struct piece *piece)
+static struct bounds piece_bounds(const struct swept_piece *piece)
 {
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (uint32_t i = 0; i < 2 * piece->count; i++) {
@@ -134,36 +141,36 @@ static struct bounds piece_bounds(const struct piece *piece)
     return bounds_between(vec_sub(low, reach), vec_add(high, reach));
 }
 
-static void pass_geometry(struct stays *stays, const struct piece *piece,
-                          const struct geometry *geometry)
+static void sweep_geometry(struct overlap_intervals *stays, const struct swept_piece *piece,
+                           const struct geometry *geometry)
 {
     if (geometry->kind != GEOMETRY_SURFACE) {
-        pass_convex(stays, piece, &(struct placed){geometry, vec_zero(), mat_scalar(1)});
+        sweep_convex(stays, piece, &(struct placed){geometry, vec_zero(), mat_scalar(1)});
         return;
     }
     const struct surface *surface = geometry->surface;
     for (struct bvh_walk walk = bvh_walk(&surface->tree, piece_bounds(piece));
-         !stays->unbroken && bvh_next(&walk);) {
+         !stays->spans_move && bvh_next(&walk);) {
         dvec3 corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = surface->vertices[surface->triangles[walk.item].corners[i]];
-        struct facet facet;
+        struct point_hull facet;
         struct placed triangle = facet_place(&facet, corners, 3);
-        pass_convex(stays, piece, &triangle);
+        sweep_convex(stays, piece, &triangle);
     }
 }
 
-static void pass_triangles(struct stays *stays, const struct surface *surface,
-                           const struct pose at[2], const struct geometry *still)
+static void sweep_triangles(struct overlap_intervals *stays, const struct surface *surface,
+                            const struct pose at[2], const struct geometry *still)
 {
-    for (uint32_t t = 0; !stays->unbroken && t < surface->triangle_count; t++) {
-        struct piece piece = {.count = 3};
+    for (uint32_t t = 0; !stays->spans_move && t < surface->triangle_count; t++) {
+        struct swept_piece piece = {.count = 3};
         for (int i = 0; i < 6; i++) {
             dvec3 vertex = surface->vertices[surface->triangles[t].corners[i / 2]];
             piece.corners[i % 2][i / 2] =
                 vec_add(at[i % 2].position, quat_rotate(at[i % 2].orientation, vertex));
         }
-        pass_geometry(stays, &piece, still);
+        sweep_geometry(stays, &piece, still);
     }
 }
 
@@ -176,16 +183,17 @@ static bool planes_overlap(const struct geometry *moving, struct pose at,
            moving->plane.offset + vec_dot(normal, at.position) + still->plane.offset >= 0;
 }
 
-/* The higher of two is held still. */
+/* Of two geometries, the one of higher rank is held still. */
 static int rank_of(const struct geometry *geometry)
 {
     return geometry_is_convex(geometry) ? 0 : geometry->kind == GEOMETRY_SURFACE ? 1 : 2;
 }
 
-void swept_overlap_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b)
+void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept_shape *a,
+                             const struct swept_shape *b)
 {
     bool swapped = rank_of(&b->shape->geometry) > rank_of(&a->shape->geometry);
-    const struct mover *still = swapped ? b : a, *moving = swapped ? a : b;
+    const struct swept_shape *still = swapped ? b : a, *moving = swapped ? a : b;
     const struct geometry *geometry = &moving->shape->geometry, *other = &still->shape->geometry;
     struct pose at[2];
     for (int end = 0; end < 2; end++)
@@ -194,35 +202,37 @@ void swept_overlap_of_shapes(struct stays *stays, const struct mover *a, const s
             quat_mul(quat_conjugate(still->at[end].orientation), moving->at[end].orientation)};
 
     if (geometry->kind == GEOMETRY_PLANE) {
-        add_stay(stays, planes_overlap(geometry, at[0], other) ? 0 : NAN,
-                 planes_overlap(geometry, at[1], other) ? 1 : NAN);
+        add_interval(stays, planes_overlap(geometry, at[0], other) ? 0 : NAN,
+                     planes_overlap(geometry, at[1], other) ? 1 : NAN);
     } else if (geometry->kind == GEOMETRY_SURFACE) {
-        pass_triangles(stays, geometry->surface, at, other);
+        sweep_triangles(stays, geometry->surface, at, other);
     } else {
-        struct piece piece = {geometry,
-                              {at[0].orientation, at[1].orientation},
-                              1,
-                              {{at[0].position}, {at[1].position}},
-                              .swing = swing_of(geometry, at[0].orientation, at[1].orientation)};
-        pass_geometry(stays, &piece, other);
+        struct swept_piece piece = {
+            geometry,
+            {at[0].orientation, at[1].orientation},
+            1,
+            {{at[0].position}, {at[1].position}},
+            .angular_bound = angular_motion_bound(geometry, at[0].orientation, at[1].orientation)};
+        sweep_geometry(stays, &piece, other);
     }
 }
 
-void swept_overlap_of_rounded(struct stays *stays, const struct mover *mover,
-                              const struct rounded ends[2])
+void swept_overlap_of_ball_hull(struct overlap_intervals *stays, const struct swept_shape *swept,
+                                const struct ball_hull ends[2])
 {
-    struct piece piece = {.count = ends->count};
+    assert(ends[0].count == ends[1].count && ends[0].count <= 3);
+    struct swept_piece piece = {.count = ends->count};
     for (uint32_t i = 0; i < piece.count; i++) {
         piece.radius = scalar_max(piece.radius, ends->radii[i]);
         for (int end = 0; end < 2; end++)
-            piece.corners[end][i] = pose_local(mover->at[end], ends[end].centers[i]);
+            piece.corners[end][i] = pose_local(swept->at[end], ends[end].centers[i]);
     }
-    pass_geometry(stays, &piece, &mover->shape->geometry);
+    sweep_geometry(stays, &piece, &swept->shape->geometry);
 }
 
-dvec3 mover_point(const struct mover *mover, double time)
+dvec3 swept_shape_point(const struct swept_shape *swept, double time)
 {
-    const struct geometry *geometry = &mover->shape->geometry;
+    const struct geometry *geometry = &swept->shape->geometry;
     dvec3 point = vec_zero();
     if (geometry->kind == GEOMETRY_POLYTOPE)
         point = geometry->polytope->vertices[0];
@@ -230,33 +240,34 @@ dvec3 mover_point(const struct mover *mover, double time)
         point = geometry->surface->vertices[geometry->surface->triangles->corners[0]];
     else if (geometry->kind == GEOMETRY_PLANE)
         point = vec_scale(geometry->plane.normal, geometry->plane.offset);
-    struct pose pose = pose_between(mover->at[0], mover->at[1], time);
+    struct pose pose = pose_between(swept->at[0], swept->at[1], time);
     return vec_add(pose.position, quat_rotate(pose.orientation, point));
 }
 
-bool mover_encloses(const struct mover *mover, dvec3 point, double time)
+bool swept_shape_contains(const struct swept_shape *swept, dvec3 point, double time)
 {
-    return surface_holds(mover->shape,
-                         pose_local(pose_between(mover->at[0], mover->at[1], time), point));
+    return surface_contains(swept->shape,
+                            pose_local(pose_between(swept->at[0], swept->at[1], time), point));
 }
 
-void mover_widen(const struct mover *mover, dvec3 *low, dvec3 *high)
+void swept_shape_grow_box(const struct swept_shape *swept, dvec3 *low, dvec3 *high)
 {
-    const struct geometry *geometry = &mover->shape->geometry;
+    const struct geometry *geometry = &swept->shape->geometry;
     if (geometry->kind == GEOMETRY_PLANE ||
         (geometry->kind == GEOMETRY_SURFACE && geometry->surface->solid_behind)) {
         *low = vec_all(-INFINITY);
         *high = vec_all(INFINITY);
         return;
     }
-    dvec3 room = vec_all(swing_of(geometry, mover->at[0].orientation, mover->at[1].orientation) +
-                         2 * closed_share * geometry->outer_radius);
+    dvec3 padding =
+        vec_all(angular_motion_bound(geometry, swept->at[0].orientation, swept->at[1].orientation) +
+                2 * contact_tolerance * geometry->outer_radius);
     for (int end = 0; end < 2; end++) {
-        struct placed placed = {geometry, mover->at[end].position,
-                                mat_from_quat(mover->at[end].orientation)};
-        dvec3 least, greatest;
-        placed_extent(&placed, &least, &greatest);
-        *low = vec_min(*low, vec_sub(least, room));
-        *high = vec_max(*high, vec_add(greatest, room));
+        struct placed placed = {geometry, swept->at[end].position,
+                                mat_from_quat(swept->at[end].orientation)};
+        dvec3 minimum, maximum;
+        placed_extent(&placed, &minimum, &maximum);
+        *low = vec_min(*low, vec_sub(minimum, padding));
+        *high = vec_max(*high, vec_add(maximum, padding));
     }
 }

@@ -1,7 +1,9 @@
-/* When two moving shapes overlap. Times are fractions of a move, from 0 to 1.
+/* The intervals of time over which two moving shapes overlap. Times are fractions of a move, from 0
+ * to 1. A list of intervals belongs to its arena.
  *
- * Seen from the one, the other goes straight and turns steadily. The first and the last touch of
- * each convex pair are found by conservative advancement (Mirtich 1996), from either end. */
+ * In the frame of one shape, the other has constant linear and angular velocity. The first and the
+ * last time of contact of each convex pair are found by conservative advancement (Mirtich 1996),
+ * from either end. */
 #ifndef OHAOSIM_SIM_QUERY_SWEPT_OVERLAP_H
 #define OHAOSIM_SIM_QUERY_SWEPT_OVERLAP_H
 
@@ -24,7 +26,7 @@ static inline dvec3 pose_local(struct pose pose, dvec3 point)
     return quat_unrotate(pose.orientation, vec_sub(point, pose.position));
 }
 
-/* These two give the very bits of either end. */
+/* These two interpolate, and return either end exactly. */
 static inline dvec3 point_between(dvec3 from, dvec3 to, double time)
 {
     return time == 1 ? to : vec_add_scaled(from, vec_sub(to, from), time);
@@ -33,7 +35,7 @@ static inline dvec3 point_between(dvec3 from, dvec3 to, double time)
 struct pose pose_between(struct pose from, struct pose to, double time);
 
 /* A shape, with its own frame at the two ends of a move. */
-struct mover {
+struct swept_shape {
     const struct shape *shape;
     struct pose at[2];
 };
@@ -42,22 +44,24 @@ struct stay {
     double from, to;
 };
 
-struct stays {
+struct overlap_intervals {
     struct arena *arena;
     ARRAY_OF(struct stay) list; /* in no order, and they may overlap */
-    bool unbroken;              /* one spans the whole move, so that no more are sought */
+    bool spans_move;            /* one spans the whole move, so that no more are sought */
 };
 
 /* These two add the times of touching. A mesh touches with its triangles alone. */
-void swept_overlap_of_shapes(struct stays *stays, const struct mover *a, const struct mover *b);
-void swept_overlap_of_rounded(struct stays *stays, const struct mover *mover,
-                              const struct rounded ends[2]);
+void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept_shape *a,
+                             const struct swept_shape *b);
+void swept_overlap_of_ball_hull(struct overlap_intervals *stays, const struct swept_shape *swept,
+                                const struct ball_hull ends[2]);
 
 /* Some point of the shape. */
-dvec3 mover_point(const struct mover *mover, double time);
-/* As surface_holds, which is all that is left to ask where nothing touches. */
-bool mover_encloses(const struct mover *mover, dvec3 point, double time);
+dvec3 swept_shape_point(const struct swept_shape *swept, double time);
+/* Whether a closed mesh or a heightfield contains a point. The sweeps miss that case, since no
+ * triangle is touched. */
+bool swept_shape_contains(const struct swept_shape *swept, dvec3 point, double time);
 /* Grows a box to hold the whole move. */
-void mover_widen(const struct mover *mover, dvec3 *low, dvec3 *high);
+void swept_shape_grow_box(const struct swept_shape *swept, dvec3 *low, dvec3 *high);
 
 #endif

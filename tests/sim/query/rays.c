@@ -43,7 +43,7 @@ static const struct {
     {"shape: " RAMP, 1, 1, 3, {-HALF_ROOT_2, HALF_ROOT_2, 0}},
 };
 
-TEST_ROWS(each_form_is_hit_where_geometry_says, COUNT_OF(tops))
+TEST_ROWS(each_shape_is_hit_where_geometry_says, COUNT_OF(tops))
 {
     const struct world *world =
         start("bodies: [{%s}]\nrays: [{origin: [%g, 10, %g], direction: [0, -2, 0]}]",
@@ -111,7 +111,7 @@ TEST(rays_through_a_moving_crowd_agree_with_marching_on_any_threads)
 }
 
 /* The hull of three balls is the union of the balls between them. */
-static double gap_to_rounded(const struct rounded *rounded, dvec3 point)
+static double gap_to_rounded(const struct ball_hull *rounded, dvec3 point)
 {
     enum { PARTS = 60 };
     double gap = INFINITY;
@@ -141,15 +141,15 @@ TEST(a_triangle_with_uneven_radii_is_entered_and_left_at_its_surface)
 {
     uint64_t stream = 7;
     for (int trial = 0; trial < 200; trial++) {
-        struct rounded rounded = {3};
+        struct ball_hull rounded = {3};
         for (int c = 0; c < 3; c++) {
             rounded.centers[c] = random_point(&stream);
             rounded.radii[c] = 0.1 + 0.2 * random_uniform(&stream);
         }
         dvec3 within = vec_midpoint(rounded.centers[0], rounded.centers[1]);
-        struct sightline line = {within, vec_normalize(random_point(&stream))};
-        struct chord chord = line_through_rounded(line, &rounded);
-        ck_assert(chord_holds_origin(chord));
+        struct query_line line = {within, vec_normalize(random_point(&stream))};
+        struct chord chord = line_through_ball_hull(line, &rounded);
+        ck_assert(chord_contains_origin(chord));
         dvec3 entry = vec_add_scaled(within, line.unit, chord.entry.distance);
         assert_near(gap_to_rounded(&rounded, entry), 0, 1e-3);
         assert_near(gap_to_rounded(&rounded, vec_add(entry, chord.entry.normal)), 1, 1e-3);

@@ -1,11 +1,13 @@
-/* Each plane trims a triangle, and joins the cut to one fixed point of the plane. Those lids,
- * counted with their signs, close the surface again, convex or not, for the next plane to trim.
- * What is left is summed by the divergence theorem. */
+/* Each plane clips a triangle, and a cap triangle joins the cut to one fixed point of the plane.
+ * The signed caps close the surface again, convex or not, for the next plane to clip. The volume
+ * and moment of what is left follow from the divergence theorem. */
 #include "sim/geometry/fluid/clip.h"
 
-struct facet {
+#include <assert.h>
+
+struct pending_facet {
     dvec3 corners[3];
-    int next_bound;
+    int next_boundary;
 };
 
 /* Van Oosterom and Strackee 1983. */
@@ -18,25 +20,25 @@ static double solid_angle(dvec3 a, dvec3 b, dvec3 c)
 }
 
 /* Where a facet's plane meets a ball about the origin. */
-struct section {
+struct ball_section {
     dvec3 normal;
-    double height, radius; /* of the plane, which is not negative, and of the ball */
+    double height, radius; /* the plane's distance (not negative); the ball's radius */
     double disc_square;    /* the squared radius of the disc that they share */
 };
 
 /* Of the cone over the triangle from the disc's centre to p and q, which are measured from there
  * and lie both within the disc or both beyond it. The moment is the integral of n (x^2 - R^2) / 2
  * over the surface, to which the ball's own adds nothing. */
-static void add_wedge(const struct section *section, dvec3 p, dvec3 q, bool within,
+static void add_wedge(const struct ball_section *section, dvec3 p, dvec3 q, bool within,
                       struct portion *sum)
 {
-    double span = vec_dot(section->normal, vec_cross(p, q)), disc = section->disc_square;
+    double twice_area = vec_dot(section->normal, vec_cross(p, q)), disc = section->disc_square;
     double flux = 0;
     if (within) {
-        sum->size += section->height * span / 6;
-        flux = span / 4 * ((vec_dot(p, p) + vec_dot(p, q) + vec_dot(q, q)) / 6 - disc);
+        sum->size += section->height * twice_area / 6;
+        flux = twice_area / 4 * ((vec_dot(p, p) + vec_dot(p, q) + vec_dot(q, q)) / 6 - disc);
     } else {
-        double angle = scalar_atan2(span, vec_dot(p, q)), r = section->radius;
+        double angle = scalar_atan2(twice_area, vec_dot(p, q)), r = section->radius;
         dvec3 foot = vec_scale(section->normal, section->height);
         double beyond = solid_angle(section->normal, vec_add(foot, p), vec_add(foot, q)) -
                         angle * scalar_max(1 - section->height / r, 0);
@@ -46,15 +48,16 @@ static void add_wedge(const struct section *section, dvec3 p, dvec3 q, bool with
     sum->moment = vec_add_scaled(sum->moment, section->normal, flux);
 }
 
-static void add_edge(const struct section *section, dvec3 p, dvec3 q, struct portion *sum)
+static void add_edge(const struct ball_section *section, dvec3 p, dvec3 q, struct portion *sum)
 {
     dvec3 along = vec_sub(q, p);
     double square = vec_length_squared(along);
     if (square == 0)
         return;
     double nearest = -vec_dot(p, along) / square;
-    double spare = section->disc_square - vec_length_squared(vec_add_scaled(p, along, nearest));
-    double half = sqrt(scalar_max(spare, 0) / square);
+    double half_chord_squared =
+        section->disc_square - vec_length_squared(vec_add_scaled(p, along, nearest));
+    double half = sqrt(scalar_max(half_chord_squared, 0) / square);
     double stops[] = {0, scalar_clamp(nearest - half, 0, 1), scalar_clamp(nearest + half, 0, 1), 1};
     for (int i = 0; i < 3; i++)
         if (stops[i + 1] > stops[i])
@@ -68,8 +71,8 @@ static void add_cone_in_ball(const struct bound *ball, const dvec3 corners[3], s
     dvec3 normal =
         vec_normalize(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])));
     double height = vec_dot(normal, vec_sub(corners[0], ball->center));
-    struct section section = {normal, fabs(height), ball->radius,
-                              scalar_max(scalar_square(ball->radius) - height * height, 0)};
+    struct ball_section section = {normal, fabs(height), ball->radius,
+                                   scalar_max(scalar_square(ball->radius) - height * height, 0)};
     if (vec_is_zero(normal))
         return;
     if (height < 0)
@@ -88,11 +91,11 @@ static void add_cone(const dvec3 corners[3], struct portion *sum)
                 vec_scale(vec_add(vec_add(corners[0], corners[1]), corners[2]), 0.25));
 }
 
-/* Lists what a plane leaves of a facet, and its lid: at most three facets. */
-static int trim(const struct bound *plane, struct facet facet, struct facet *pieces,
-                struct portion *waterline)
+/* Lists what a plane leaves of a facet, and the cap: at most three facets. */
+static int clip_facet(const struct bound *plane, struct pending_facet facet,
+                      struct pending_facet *pieces, struct portion *waterline)
 {
-    dvec3 kept[4], leaves = vec_zero(), returns = vec_zero();
+    dvec3 kept[4], exit_point = vec_zero(), entry_point = vec_zero();
     int count = 0, listed = 0;
     bool cut = false;
     for (int i = 0; i < 3; i++) {
@@ -102,37 +105,41 @@ static int trim(const struct bound *plane, struct facet facet, struct facet *pie
             kept[count++] = from;
         if ((here > 0) != (there > 0)) {
             kept[count] = vec_add_scaled(from, vec_sub(to, from), here / (here - there));
-            *(here > 0 ? &leaves : &returns) = kept[count++];
+            *(here > 0 ? &exit_point : &entry_point) = kept[count++];
             cut = true;
         }
     }
     for (int i = 2; i < count; i++)
-        pieces[listed++] = (struct facet){{kept[0], kept[i - 1], kept[i]}, facet.next_bound};
+        pieces[listed++] =
+            (struct pending_facet){{kept[0], kept[i - 1], kept[i]}, facet.next_boundary};
     if (cut) {
-        pieces[listed++] = (struct facet){
-            {vec_scale(plane->normal, plane->offset), returns, leaves}, facet.next_bound};
-        portion_add(waterline, vec_length(vec_sub(leaves, returns)), vec_midpoint(leaves, returns));
+        pieces[listed++] = (struct pending_facet){
+            {vec_scale(plane->normal, plane->offset), entry_point, exit_point},
+            facet.next_boundary};
+        portion_add(waterline, vec_length(vec_sub(exit_point, entry_point)),
+                    vec_midpoint(exit_point, entry_point));
     }
     return listed;
 }
 
 void clip_triangle(const struct pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum)
 {
+    assert(pool->count <= MAX_POOL_BOUNDARIES);
     const struct bound *ball = NULL;
     for (int i = 0; i < pool->count; i++)
         if (pool->bounds[i].radius > 0)
             ball = &pool->bounds[i];
 
-    struct facet pending[2 * MAX_BOUNDS + 1];
-    pending[0] = (struct facet){{a, b, c}, 0};
+    struct pending_facet pending[2 * MAX_POOL_BOUNDARIES + 1];
+    pending[0] = (struct pending_facet){{a, b, c}, 0};
     for (int count = 1; count > 0;) {
-        struct facet facet = pending[--count];
-        if (facet.next_bound < pool->count) {
-            const struct bound *bound = &pool->bounds[facet.next_bound++];
-            if (bound == ball)
+        struct pending_facet facet = pending[--count];
+        if (facet.next_boundary < pool->count) {
+            const struct bound *boundary = &pool->bounds[facet.next_boundary++];
+            if (boundary == ball)
                 pending[count++] = facet;
             else
-                count += trim(bound, facet, pending + count, &sum->waterline);
+                count += clip_facet(boundary, facet, pending + count, &sum->waterline);
         } else if (ball) {
             add_cone_in_ball(ball, facet.corners, &sum->volume);
         } else {

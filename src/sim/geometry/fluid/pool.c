@@ -1,5 +1,7 @@
 #include "sim/geometry/fluid/pool.h"
 
+#include <assert.h>
+
 /* A ball this many times larger than the solid counts as flat. Clipping to it would lose the
  * fourth power of the ratio to rounding. */
 #define FLAT_RATIO 100
@@ -16,17 +18,17 @@ void immersion_add(struct immersion *sum, struct immersion part, dvec3 origin, d
     add_placed(&sum->waterline, part.waterline, origin, rotation);
 }
 
-double bound_depth(const struct bound *bound, dvec3 point)
+double bound_depth(const struct bound *boundary, dvec3 point)
 {
-    return bound->radius > 0 ? bound->radius - vec_length(vec_sub(point, bound->center))
-                             : bound->offset - vec_dot(bound->normal, point);
+    return boundary->radius > 0 ? boundary->radius - vec_length(vec_sub(point, boundary->center))
+                                : boundary->offset - vec_dot(boundary->normal, point);
 }
 
-dvec3 bound_normal(const struct bound *bound, dvec3 point)
+dvec3 bound_normal(const struct bound *boundary, dvec3 point)
 {
-    if (!(bound->radius > 0))
-        return bound->normal;
-    dvec3 outward = vec_normalize(vec_sub(point, bound->center));
+    if (!(boundary->radius > 0))
+        return boundary->normal;
+    dvec3 outward = vec_normalize(vec_sub(point, boundary->center));
     return vec_is_zero(outward) ? vec_axis(1) : outward;
 }
 
@@ -40,35 +42,36 @@ bool pool_contains(const struct pool *pool, dvec3 point)
 
 struct pool pool_seen_from(const struct pool *pool, dvec3 origin, dquat rotation)
 {
-    struct pool seen = *pool;
-    for (struct bound *bound = seen.bounds; bound < seen.bounds + seen.count; bound++) {
-        bound->offset -= vec_dot(bound->normal, origin);
-        bound->normal = quat_unrotate(rotation, bound->normal);
-        bound->center = quat_unrotate(rotation, vec_sub(bound->center, origin));
+    struct pool local = *pool;
+    for (struct bound *boundary = local.bounds; boundary < local.bounds + local.count; boundary++) {
+        boundary->offset -= vec_dot(boundary->normal, origin);
+        boundary->normal = quat_unrotate(rotation, boundary->normal);
+        boundary->center = quat_unrotate(rotation, vec_sub(boundary->center, origin));
     }
-    return seen;
+    return local;
 }
 
 bool pool_narrow(struct pool *pool, double reach)
 {
-    int kept = 0, roundest = -1;
+    assert(pool->count >= 0 && pool->count <= MAX_POOL_BOUNDARIES);
+    int kept = 0, most_curved = -1;
     double min_radius = FLAT_RATIO * reach;
     for (int i = 0; i < pool->count; i++) {
-        struct bound bound = pool->bounds[i];
-        double depth = bound_depth(&bound, vec_zero());
+        struct bound boundary = pool->bounds[i];
+        double depth = bound_depth(&boundary, vec_zero());
         if (!(depth > -reach))
             return false;
         if (depth >= reach)
             continue;
-        if (bound.radius > 0 && bound.radius <= min_radius) {
-            min_radius = bound.radius;
-            roundest = kept;
+        if (boundary.radius > 0 && boundary.radius <= min_radius) {
+            min_radius = boundary.radius;
+            most_curved = kept;
         }
-        pool->bounds[kept++] = bound;
+        pool->bounds[kept++] = boundary;
     }
     pool->count = kept;
     for (int i = 0; i < kept; i++)
-        if (i != roundest)
+        if (i != most_curved)
             pool->bounds[i] = (struct bound){.normal = bound_normal(&pool->bounds[i], vec_zero()),
                                              .offset = bound_depth(&pool->bounds[i], vec_zero())};
     return true;

@@ -1,5 +1,6 @@
-/* Pools: the convex space that a liquid fills, and the part of a solid that lies in one.
- * docs/fluids.md gives each method's error. */
+/* A pool is the convex region that a liquid fills. These functions find the submerged volume and
+ * the waterline of a solid in one, and allocate nothing. docs/fluids.md gives each method's
+ * error. */
 #ifndef OHAOSIM_SIM_GEOMETRY_FLUID_POOL_H
 #define OHAOSIM_SIM_GEOMETRY_FLUID_POOL_H
 
@@ -11,15 +12,15 @@ struct bound {
     double offset, radius;
 };
 
-enum { MAX_BOUNDS = 7 }; /* a surface, and the six sides of a tank */
+enum { MAX_POOL_BOUNDARIES = 7 }; /* a surface, and the six sides of a tank */
 
-/* What lies within every bound. */
+/* The intersection of its boundaries. */
 struct pool {
     int count;
-    struct bound bounds[MAX_BOUNDS];
+    struct bound bounds[MAX_POOL_BOUNDARIES];
 };
 
-/* A volume or a length, and its first moment: the centroid is the moment over the size. */
+/* A volume, area or length, and its first moment. The centroid is moment / size. */
 struct portion {
     double size;
     dvec3 moment;
@@ -27,7 +28,7 @@ struct portion {
 
 struct immersion {
     struct portion volume;
-    struct portion waterline; /* meaningful only in a pool of one flat bound */
+    struct portion waterline; /* meaningful only in a pool with one planar boundary */
 };
 
 static inline void portion_add(struct portion *sum, double size, dvec3 centroid)
@@ -39,19 +40,19 @@ static inline void portion_add(struct portion *sum, double size, dvec3 centroid)
 /* Adds a part that was measured in a frame at `origin`, turned by `rotation`. */
 void immersion_add(struct immersion *sum, struct immersion part, dvec3 origin, dquat rotation);
 
-/* Positive inside. */
-double bound_depth(const struct bound *bound, dvec3 point);
+/* The signed distance from the boundary, positive inside. */
+double bound_depth(const struct bound *boundary, dvec3 point);
 
 /* The outward normal of the nearest part of its boundary. */
-dvec3 bound_normal(const struct bound *bound, dvec3 point);
+dvec3 bound_normal(const struct bound *boundary, dvec3 point);
 
 bool pool_contains(const struct pool *pool, dvec3 point);
 
 /* The same pool in a frame at `origin`, turned by `rotation`. */
 struct pool pool_seen_from(const struct pool *pool, dvec3 origin, dquat rotation);
 
-/* Keeps the bounds that cut a ball of radius `reach` about the origin, of which at most one stays
- * round: others give way to their tangent planes. False if the ball is dry. */
+/* Drops the boundaries that do not cut a ball of radius `reach` about the origin. At most one stays
+ * spherical; the others become their tangent planes. False if the ball is dry. */
 bool pool_narrow(struct pool *pool, double reach);
 
 /* In these, moments are about the origin of the frame that the pool is given in. */

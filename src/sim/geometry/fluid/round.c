@@ -1,6 +1,8 @@
 #include "sim/geometry/fluid/round.h"
 
-/* The positive half of Gauss and Legendre's rule of 16 points on [-1, 1]. */
+#include <assert.h>
+
+/* The positive half of the 16-point Gauss-Legendre rule on [-1, 1]. */
 enum { GAUSS_POINTS = 16 };
 static const struct {
     double node, weight;
@@ -14,7 +16,7 @@ static const struct {
 /* Below this cosine between its axis and the normal, a barrel's waterline is two straight lines. */
 #define LEVEL_COSINE 1e-8
 
-static double root(double square)
+static double clamped_sqrt(double square)
 {
     return sqrt(scalar_max(square, 0));
 }
@@ -27,26 +29,27 @@ static void add_cap(struct portion *sum, dvec3 center, double radius, dvec3 towa
     sum->moment = vec_add_scaled(sum->moment, toward, PI / 4 * scalar_square(h * (2 * radius - h)));
 }
 
-struct immersion round_ball(const struct bound *bound, double radius)
+struct immersion round_immerse_ball(const struct bound *boundary, double radius)
 {
     struct immersion wet = {0};
-    dvec3 up = bound_normal(bound, vec_zero());
-    double depth = bound_depth(bound, vec_zero()), bulge = 0;
-    if (bound->radius > 0) {
+    dvec3 up = bound_normal(boundary, vec_zero());
+    double depth = bound_depth(boundary, vec_zero()), cap_height = 0;
+    if (boundary->radius > 0) {
         /* Two balls share a lens: a cap of each, on the plane in which their surfaces meet. */
-        double apart = vec_length(bound->center);
-        bulge = apart > 0 ? (radius - depth) * (radius + depth) / (2 * apart) : 2 * bound->radius;
-        add_cap(&wet.volume, bound->center, bound->radius, up, bulge);
-        if (bulge >= 2 * bound->radius)
+        double distance = vec_length(boundary->center);
+        cap_height = distance > 0 ? (radius - depth) * (radius + depth) / (2 * distance)
+                                  : 2 * boundary->radius;
+        add_cap(&wet.volume, boundary->center, boundary->radius, up, cap_height);
+        if (cap_height >= 2 * boundary->radius)
             return wet;
     }
-    add_cap(&wet.volume, vec_zero(), radius, vec_negate(up), radius + depth - bulge);
-    portion_add(&wet.waterline, 2 * PI * root(radius * radius - depth * depth),
+    add_cap(&wet.volume, vec_zero(), radius, vec_negate(up), radius + depth - cap_height);
+    portion_add(&wet.waterline, 2 * PI * clamped_sqrt(radius * radius - depth * depth),
                 vec_scale(up, depth));
     return wet;
 }
 
-/* Of the segment of a unit disc whose arc spans twice this angle. */
+/* The area of the segment of a unit disc whose arc spans twice this angle. */
 static double segment_area(double angle)
 {
     return angle - scalar_sin(2 * angle) / 2;
@@ -61,11 +64,11 @@ static double segment_flux(double angle)
 /* The half ball that points along `axis`, whose centre is `depth` below the plane. Its volume is a
  * third of the integral of x . n over its surface, with the curved area from the theorem of Gauss
  * and Bonnet. Its moment is the integral of n (x^2 - r^2) / 2, over the two flat faces alone. */
-static struct immersion dome(dvec3 normal, double depth, dvec3 axis, double r)
+static struct immersion immerse_hemisphere(dvec3 normal, double depth, dvec3 axis, double r)
 {
     double d = scalar_clamp(depth, -r, r), cosine = vec_dot(normal, axis);
     double sine_square = normal.x * normal.x + normal.z * normal.z;
-    double disc = (r - d) * (r + d), chord = root(r * r * sine_square - d * d);
+    double disc = (r - d) * (r + d), chord = clamped_sqrt(r * r * sine_square - d * d);
     double on_plane = scalar_atan2(chord, -d * cosine), on_base = scalar_atan2(chord, -d);
     double curved = 2 * r * (r * scalar_atan2(chord, r * cosine) + d * on_plane);
 
@@ -87,11 +90,12 @@ struct barrel {
     double radius, half_length, depth;
 };
 
-/* Of the slice in which the plane is at this height along the axis. */
+/* The angle of the slice in which the plane is at this height along the axis. */
 static double barrel_angle(const struct barrel *barrel, double height)
 {
     double rest = barrel->depth - barrel->cosine * height;
-    return scalar_atan2(root(scalar_square(barrel->radius * barrel->sine) - rest * rest), -rest);
+    return scalar_atan2(clamped_sqrt(scalar_square(barrel->radius * barrel->sine) - rest * rest),
+                        -rest);
 }
 
 static dvec3 barrel_point(const struct barrel *barrel, double across, double height)
@@ -119,8 +123,9 @@ static void add_slices(const struct barrel *barrel, double from, double to, stru
     }
 }
 
-struct immersion round_rod(const struct bound *plane, const struct geometry *geometry)
+struct immersion round_immerse_rod(const struct bound *plane, const struct geometry *geometry)
 {
+    assert(geometry->kind == GEOMETRY_CAPSULE || geometry->kind == GEOMETRY_CYLINDER);
     double r = geometry->radius, h = geometry->half_length;
     dvec3 normal = plane->normal, level = vec(normal.x, 0, normal.z);
     struct barrel barrel = {.axis = vec(0, normal.y < 0 ? -1 : 1, 0),
@@ -144,8 +149,8 @@ struct immersion round_rod(const struct bound *plane, const struct geometry *geo
     for (int end = 0; end < 2; end++) {
         dvec3 outward = end ? vec_negate(barrel.axis) : barrel.axis, center = vec_scale(outward, h);
         if (geometry->kind == GEOMETRY_CAPSULE)
-            immersion_add(&wet, dome(normal, bound_depth(plane, center), outward, r), center,
-                          quat_identity());
+            immersion_add(&wet, immerse_hemisphere(normal, bound_depth(plane, center), outward, r),
+                          center, quat_identity());
         else
             portion_add(&wet.waterline, 2 * r * scalar_sin(angles[end]),
                         vec_add_scaled(center, barrel.across, -r * scalar_cos(angles[end])));

@@ -1,13 +1,14 @@
-/* Balls, capsules and cylinders about the origin, cut by a single bound. */
+/* The submerged part of a ball, capsule or cylinder about the origin, cut by one boundary. Nothing
+ * is allocated. */
 #ifndef OHAOSIM_SIM_GEOMETRY_FLUID_ROUND_H
 #define OHAOSIM_SIM_GEOMETRY_FLUID_ROUND_H
 
 #include "sim/geometry/fluid/pool.h"
 
-/* The bound may be round. */
-struct immersion round_ball(const struct bound *bound, double radius);
+/* The boundary may be spherical. */
+struct immersion round_immerse_ball(const struct bound *boundary, double radius);
 
-/* The form is a capsule or a cylinder. */
-struct immersion round_rod(const struct bound *plane, const struct geometry *geometry);
+/* For a capsule or a cylinder, and a planar boundary. */
+struct immersion round_immerse_rod(const struct bound *plane, const struct geometry *geometry);
 
 #endif

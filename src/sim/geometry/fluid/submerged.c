@@ -29,8 +29,8 @@ static struct immersion clip_box(const struct pool *pool, dvec3 half_extents)
     return sum;
 }
 
-/* A round form as facets that hold the same volume: each ring is widened to its circle's area, and
- * each cap is stretched to make up for its chords. */
+/* Tessellates a ball, capsule or cylinder into facets of the same volume: each ring is widened to
+ * its circle's area, and each cap is stretched to make up for its chords. */
 static struct immersion clip_round(const struct pool *pool, const struct geometry *geometry)
 {
     const double step = 2 * PI / SECTORS;
@@ -39,9 +39,9 @@ static struct immersion clip_round(const struct pool *pool, const struct geometr
         sines[i] = scalar_sin(i * step);
         cosines[i] = scalar_cos(i * step);
     }
-    bool flat = geometry->kind == GEOMETRY_CYLINDER;
+    bool flat_ends = geometry->kind == GEOMETRY_CYLINDER;
     double width = geometry->radius * sqrt(step / sines[1]);
-    double rise = flat ? 0 : 2 * geometry->radius / (1 + cosines[1]);
+    double rise = flat_ends ? 0 : 2 * geometry->radius / (1 + cosines[1]);
     double half_length = geometry->kind == GEOMETRY_BALL ? 0 : geometry->half_length;
 
     struct immersion sum = {0};
@@ -49,7 +49,7 @@ static struct immersion clip_round(const struct pool *pool, const struct geometr
     for (int ring = 1; ring <= 2 * CAP_BANDS + 1; ring++) {
         bool upper = ring > CAP_BANDS;
         int from_pole = upper ? 2 * CAP_BANDS + 1 - ring : ring;
-        if (flat && from_pole % CAP_BANDS != 0)
+        if (flat_ends && from_pole % CAP_BANDS != 0)
             continue;
         radii[1] = width * sines[from_pole];
         heights[1] = (upper ? 1 : -1) * (half_length + rise * cosines[from_pole]);
@@ -68,29 +68,29 @@ static struct immersion clip_round(const struct pool *pool, const struct geometr
     return sum;
 }
 
-static struct immersion immerse_round(const struct pool *near, const struct geometry *geometry)
+static struct immersion immerse_round(const struct pool *culled, const struct geometry *geometry)
 {
-    if (near->count == 0) {
+    if (culled->count == 0) {
         double r = geometry->radius,
                barrel = geometry->kind == GEOMETRY_BALL ? 0 : 2 * geometry->half_length;
         return (struct immersion){
             .volume.size =
                 PI * r * r * (barrel + (geometry->kind == GEOMETRY_CYLINDER ? 0 : 4 * r / 3))};
     }
-    if (near->count == 1 && geometry->kind == GEOMETRY_BALL)
-        return round_ball(near->bounds, geometry->radius);
-    if (near->count == 1 && near->bounds->radius == 0)
-        return round_rod(near->bounds, geometry);
-    return clip_round(near, geometry);
+    if (culled->count == 1 && geometry->kind == GEOMETRY_BALL)
+        return round_immerse_ball(culled->bounds, geometry->radius);
+    if (culled->count == 1 && culled->bounds->radius == 0)
+        return round_immerse_rod(culled->bounds, geometry);
+    return clip_round(culled, geometry);
 }
 
 struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radius)
 {
     struct immersion sum = {0};
-    struct pool near = pool_seen_from(pool, center, quat_identity());
-    if (pool_narrow(&near, radius))
+    struct pool culled = pool_seen_from(pool, center, quat_identity());
+    if (pool_narrow(&culled, radius))
         immersion_add(&sum,
-                      immerse_round(&near, &(struct geometry){GEOMETRY_BALL, .radius = radius}),
+                      immerse_round(&culled, &(struct geometry){GEOMETRY_BALL, .radius = radius}),
                       center, quat_identity());
     return sum;
 }
@@ -106,11 +106,11 @@ struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertice
         high = vec_max(high, vertices[triangles[i / 3].corners[i % 3]]);
     }
     dvec3 middle = vec_midpoint(low, high);
-    struct pool near = pool_seen_from(pool, middle, quat_identity());
-    if (count == 0 || !pool_narrow(&near, vec_length(vec_sub(high, middle))))
+    struct pool culled = pool_seen_from(pool, middle, quat_identity());
+    if (count == 0 || !pool_narrow(&culled, vec_length(vec_sub(high, middle))))
         return sum;
     for (const struct triangle *triangle = triangles; triangle < triangles + count; triangle++)
-        clip_triangle(&near, vec_sub(vertices[triangle->corners[0]], middle),
+        clip_triangle(&culled, vec_sub(vertices[triangle->corners[0]], middle),
                       vec_sub(vertices[triangle->corners[1]], middle),
                       vec_sub(vertices[triangle->corners[2]], middle), &part);
     immersion_add(&sum, part, middle, quat_identity());
@@ -126,9 +126,9 @@ struct immersion immerse_shape(const struct pool *pool, const struct shape *shap
     if (surface && shape->surface_is_closed)
         return immerse_triangles(pool, surface->vertices, surface->triangles,
                                  surface->triangle_count);
-    struct pool near = *pool;
-    if (surface || !geometry_is_convex(geometry) || !pool_narrow(&near, geometry->outer_radius))
+    struct pool culled = *pool;
+    if (surface || !geometry_is_convex(geometry) || !pool_narrow(&culled, geometry->outer_radius))
         return (struct immersion){0};
-    return geometry->kind == GEOMETRY_BOX ? clip_box(&near, geometry->half_extents)
-                                          : immerse_round(&near, geometry);
+    return geometry->kind == GEOMETRY_BOX ? clip_box(&culled, geometry->half_extents)
+                                          : immerse_round(&culled, geometry);
 }

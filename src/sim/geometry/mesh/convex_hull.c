@@ -1,19 +1,19 @@
 #include "sim/geometry/mesh/convex_hull.h"
 
-/* Of the points' length: several times the rounding of the floats that STL holds. */
+/* Relative to the points' extent: several times the rounding error of the floats in an STL file. */
 #define FLATNESS 1e-6
 
-/* Finds the point that is farthest from the first, leaving out the directions found so far, and
- * adds its own direction to them. Returns how far it is. */
+/* One Gram-Schmidt step: finds the point farthest from the first, orthogonally to the directions
+ * found so far, and appends its direction. Returns its distance. */
 static double next_extent(struct point_array points, dvec3 *directions, int found)
 {
     dvec3 farthest = vec_zero();
     for (uint32_t i = 1; i < points.count; i++) {
-        dvec3 apart = vec_sub(points.items[i], points.items[0]);
+        dvec3 offset = vec_sub(points.items[i], points.items[0]);
         for (int j = 0; j < found; j++)
-            apart = vec_reject(apart, directions[j]);
-        if (vec_length_squared(apart) > vec_length_squared(farthest))
-            farthest = apart;
+            offset = vec_reject(offset, directions[j]);
+        if (vec_length_squared(offset) > vec_length_squared(farthest))
+            farthest = offset;
     }
     directions[found] = vec_normalize(farthest);
     return vec_length(farthest);
@@ -40,33 +40,34 @@ static bool find_tolerance(struct setup *setup, const char *key, struct point_ar
     return true;
 }
 
-static bool make_polytope(struct arena *arena, struct wrapping *wrapping, struct polytope *polytope)
+static bool make_polytope(struct arena *arena, struct hull_builder *builder,
+                          struct polytope *polytope)
 {
-    uint32_t *names = ARENA_NEW(wrapping->scratch, uint32_t, wrapping->points.count); /* from 1 */
-    uint32_t *corners = ARENA_NEW(arena, uint32_t, wrapping->corner_count), vertex_count = 0;
-    if (!names || !corners)
+    uint32_t *new_indices =
+        ARENA_NEW(builder->scratch, uint32_t, builder->points.count); /* from 1 */
+    uint32_t *corners = ARENA_NEW(arena, uint32_t, builder->corner_count), vertex_count = 0;
+    if (!new_indices || !corners)
         return false;
-    for (uint32_t side = 0; side < wrapping->corner_count; side++) {
-        uint32_t *name = &names[wrapping->corners[side]];
-        *name = *name ? *name : ++vertex_count;
-        corners[side] = *name - 1;
+    for (uint32_t side = 0; side < builder->corner_count; side++) {
+        uint32_t *new_index = &new_indices[builder->corners[side]];
+        *new_index = *new_index ? *new_index : ++vertex_count;
+        corners[side] = *new_index - 1;
     }
     dvec3 *vertices = ARENA_NEW(arena, dvec3, vertex_count);
-    struct polytope_edge *edges =
-        ARENA_NEW(arena, struct polytope_edge, wrapping->corner_count / 2);
+    struct polytope_edge *edges = ARENA_NEW(arena, struct polytope_edge, builder->corner_count / 2);
     *polytope = (struct polytope){
         .vertex_count = vertex_count,
-        .face_count = wrapping->face_count,
+        .face_count = builder->face_count,
         .vertices = vertices,
-        .faces = arena_copy(arena, wrapping->faces, wrapping->face_count, sizeof *wrapping->faces),
+        .faces = arena_copy(arena, builder->faces, builder->face_count, sizeof *builder->faces),
         .edges = edges,
         .corners = corners};
-    for (uint32_t side = 0; vertices && edges && side < wrapping->corner_count; side++) {
-        uint32_t twin = wrapping->twin[side];
-        vertices[corners[side]] = wrapping->points.items[wrapping->corners[side]];
+    for (uint32_t side = 0; vertices && edges && side < builder->corner_count; side++) {
+        uint32_t twin = builder->twin[side];
+        vertices[corners[side]] = builder->points.items[builder->corners[side]];
         if (side < twin)
             edges[polytope->edge_count++] = (struct polytope_edge){
-                {corners[side], corners[twin]}, {wrapping->face_of[side], wrapping->face_of[twin]}};
+                {corners[side], corners[twin]}, {builder->face_of[side], builder->face_of[twin]}};
     }
     return !arena->failed;
 }
@@ -74,8 +75,8 @@ static bool make_polytope(struct arena *arena, struct wrapping *wrapping, struct
 static bool make_surface(struct arena *arena, const struct polytope *polytope,
                          struct surface *surface)
 {
-    size_t most = 2 * (size_t)(polytope->edge_count - polytope->face_count);
-    struct triangle *triangles = ARENA_NEW(arena, struct triangle, most);
+    size_t capacity = 2 * (size_t)(polytope->edge_count - polytope->face_count);
+    struct triangle *triangles = ARENA_NEW(arena, struct triangle, capacity);
     uint32_t count = 0;
     for (uint32_t i = 0; triangles && i < polytope->face_count; i++) {
         const uint32_t *loop = polytope->corners + polytope->faces[i].first;
@@ -89,42 +90,43 @@ static bool make_surface(struct arena *arena, const struct polytope *polytope,
 }
 
 /* The inner ball is about the centre of mass. */
-static void measure(struct convex *convex)
+static void compute_properties(struct convex_hull *hull)
 {
-    convex->solid = surface_solid(&convex->surface);
+    hull->solid = surface_mass_properties(&hull->surface);
     double inner = INFINITY;
-    for (uint32_t i = 0; i < convex->polytope.face_count; i++) {
-        const struct polytope_face *face = &convex->polytope.faces[i];
-        inner = scalar_min(inner, face->offset - vec_dot(face->normal, convex->solid.center));
+    for (uint32_t i = 0; i < hull->polytope.face_count; i++) {
+        const struct polytope_face *face = &hull->polytope.faces[i];
+        inner = scalar_min(inner, face->offset - vec_dot(face->normal, hull->solid.center));
     }
-    convex->geometry =
-        (struct geometry){GEOMETRY_POLYTOPE, .polytope = &convex->polytope, .inner_radius = inner,
-                          .outer_radius = surface_reach(&convex->surface)};
+    hull->geometry =
+        (struct geometry){GEOMETRY_POLYTOPE, .polytope = &hull->polytope, .inner_radius = inner,
+                          .outer_radius = surface_outer_radius(&hull->surface)};
 }
 
-const struct convex *convex_around(struct setup *setup, const char *key, struct point_array points)
+const struct convex_hull *convex_hull_create(struct setup *setup, const char *key,
+                                             struct point_array points)
 {
     struct arena *arena = setup->arena, scratch = {0};
-    struct convex *convex = ARENA_NEW(arena, struct convex, 1);
+    struct convex_hull *hull = ARENA_NEW(arena, struct convex_hull, 1);
     double tolerance = 0;
-    if (!convex || !find_tolerance(setup, key, points, &tolerance))
+    if (!hull || !find_tolerance(setup, key, points, &tolerance))
         return NULL;
-    struct wrapping wrapping = {&scratch, points};
-    char complaint[200] = "its faces do not join up";
-    bool made = wrapping_find_facets(&wrapping, complaint, sizeof complaint) &&
-                wrapping_merge(&wrapping, tolerance) &&
-                make_polytope(arena, &wrapping, &convex->polytope) &&
-                make_surface(arena, &convex->polytope, &convex->surface);
+    struct hull_builder builder = {&scratch, points};
+    char error[200] = "its faces do not join up";
+    bool made = hull_builder_find_facets(&builder, error, sizeof error) &&
+                hull_builder_merge_facets(&builder, tolerance) &&
+                make_polytope(arena, &builder, &hull->polytope) &&
+                make_surface(arena, &hull->polytope, &hull->surface);
     arena->failed |= scratch.failed;
     arena_free(&scratch);
     if (!made) {
-        setup_fail(setup, key, "the convex hull of these points was not found: %s", complaint);
+        setup_fail(setup, key, "the convex hull of these points was not found: %s", error);
         return NULL;
     }
-    measure(convex);
+    compute_properties(hull);
     /* A convex solid's area is at most 3 V / r, where r is the radius of a ball inside it. */
-    convex->volume_doubt = 3 * tolerance / convex->geometry.inner_radius;
-    return convex;
+    hull->volume_tolerance = 3 * tolerance / hull->geometry.inner_radius;
+    return hull;
 }
 
 static void mirror_polytope(struct arena *arena, struct polytope *polytope)
@@ -146,15 +148,16 @@ static void mirror_polytope(struct arena *arena, struct polytope *polytope)
 }
 
 /* Scaling by S turns the plane n . x = d into (n / S) . x = d. */
-const struct convex *convex_scaled(struct setup *setup, const struct convex *convex, dvec3 scale)
+const struct convex_hull *convex_hull_scale(struct setup *setup, const struct convex_hull *hull,
+                                            dvec3 scale)
 {
     struct arena *arena = setup->arena;
-    struct convex *scaled = arena_copy(arena, convex, 1, sizeof *convex);
+    struct convex_hull *scaled = arena_copy(arena, hull, 1, sizeof *hull);
     struct polytope_face *faces =
-        arena_copy(arena, convex->polytope.faces, convex->polytope.face_count, sizeof *faces);
+        arena_copy(arena, hull->polytope.faces, hull->polytope.face_count, sizeof *faces);
     if (!scaled || !faces || !surface_scale(setup, &scaled->surface, scale))
         return NULL;
-    for (uint32_t i = 0; i < convex->polytope.face_count; i++) {
+    for (uint32_t i = 0; i < hull->polytope.face_count; i++) {
         dvec3 n = faces[i].normal, normal = vec(n.x / scale.x, n.y / scale.y, n.z / scale.z);
         faces[i].normal = vec_normalize(normal);
         faces[i].offset /= vec_length(normal);
@@ -163,6 +166,6 @@ const struct convex *convex_scaled(struct setup *setup, const struct convex *con
     scaled->polytope.faces = faces;
     if (scale_mirrors(scale))
         mirror_polytope(arena, &scaled->polytope);
-    measure(scaled);
+    compute_properties(scaled);
     return arena->failed ? NULL : scaled;
 }

@@ -7,26 +7,26 @@
 #include "sim/base/equals.h"
 #include "sim/geometry/mesh/convex_hull.h"
 
-static bool copy_facets(qhT *qh, struct wrapping *wrapping)
+static bool copy_facets(qhT *qh, struct hull_builder *builder)
 {
     size_t corner_count = 0;
     for (facetT *facet = qh->facet_list; facet->next; facet = facet->next)
         corner_count += (size_t)qh_setsize(qh, facet->vertices);
-    wrapping->faces = ARENA_NEW(wrapping->scratch, struct polytope_face, (size_t)qh->num_facets);
-    wrapping->corners = ARENA_NEW(wrapping->scratch, uint32_t, corner_count);
-    const uint32_t *first = first_of_equals(wrapping->scratch, wrapping->points.items,
-                                            wrapping->points.count, sizeof(dvec3));
-    if (wrapping->scratch->failed)
+    builder->faces = ARENA_NEW(builder->scratch, struct polytope_face, (size_t)qh->num_facets);
+    builder->corners = ARENA_NEW(builder->scratch, uint32_t, corner_count);
+    const uint32_t *first = first_of_equals(builder->scratch, builder->points.items,
+                                            builder->points.count, sizeof(dvec3));
+    if (builder->scratch->failed)
         return false;
 
     for (facetT *facet = qh->facet_list; facet->next; facet = facet->next) {
         setT *clockwise = qh_facet3vertex(qh, facet);
         uint32_t count = (uint32_t)qh_setsize(qh, clockwise);
-        wrapping->faces[wrapping->face_count++] =
-            (struct polytope_face){.first = wrapping->corner_count, .count = count};
+        builder->faces[builder->face_count++] =
+            (struct polytope_face){.first = builder->corner_count, .count = count};
         while (count-- > 0) {
             const vertexT *vertex = SETelem_(clockwise, count);
-            wrapping->corners[wrapping->corner_count++] = first[qh_pointid(qh, vertex->point)];
+            builder->corners[builder->corner_count++] = first[qh_pointid(qh, vertex->point)];
         }
         qh_settempfree(qh, &clockwise);
     }
@@ -34,39 +34,39 @@ static bool copy_facets(qhT *qh, struct wrapping *wrapping)
 }
 
 /* qhull leaves by a long jump when it fails, and ends the process if it has nowhere to jump to. */
-static bool run(qhT *qh, struct wrapping *wrapping, dvec3 *points, FILE *messages)
+static bool run_qhull(qhT *qh, struct hull_builder *builder, dvec3 *points, FILE *messages)
 {
-    if (qh_new_qhull(qh, 3, (int)wrapping->points.count, points->at, False, (char[]){"qhull Pp"},
+    if (qh_new_qhull(qh, 3, (int)builder->points.count, points->at, False, (char[]){"qhull Pp"},
                      NULL, messages) != qh_ERRnone)
         return false;
     if (setjmp(qh->errexit))
         return false;
     qh->NOerrexit = False;
-    return copy_facets(qh, wrapping);
+    return copy_facets(qh, builder);
 }
 
-bool wrapping_find_facets(struct wrapping *wrapping, char *complaint, size_t size)
+bool hull_builder_find_facets(struct hull_builder *builder, char *error, size_t size)
 {
     /* Its tolerances grow with the coordinates, so the points are brought to the origin. */
-    dvec3 *points = ARENA_NEW(wrapping->scratch, dvec3, wrapping->points.count);
-    for (uint32_t i = 0; points && i < wrapping->points.count; i++)
-        points[i] = vec_sub(wrapping->points.items[i], wrapping->points.items[0]);
-    qhT *qh = ARENA_NEW(wrapping->scratch, qhT, 1);
-    char words[200] = "";
-    FILE *messages = points && qh ? fmemopen(words, sizeof words - 1, "w") : NULL;
+    dvec3 *points = ARENA_NEW(builder->scratch, dvec3, builder->points.count);
+    for (uint32_t i = 0; points && i < builder->points.count; i++)
+        points[i] = vec_sub(builder->points.items[i], builder->points.items[0]);
+    qhT *qh = ARENA_NEW(builder->scratch, qhT, 1);
+    char text[200] = "";
+    FILE *messages = points && qh ? fmemopen(text, sizeof text - 1, "w") : NULL;
     if (!messages) {
-        wrapping->scratch->failed = true;
+        builder->scratch->failed = true;
         return false;
     }
     qh_zero(qh, messages);
-    bool found = run(qh, wrapping, points, messages);
+    bool found = run_qhull(qh, builder, points, messages);
     qh->NOerrexit = True;
     int pieces_left = 0, bytes_left = 0;
     qh_freeqhull(qh, !qh_ALL);
     qh_memfreeshort(qh, &pieces_left, &bytes_left);
     (void)fclose(messages); /* what did not fit is not wanted */
-    const char *line = words + strspn(words, "\n");
+    const char *line = text + strspn(text, "\n");
     if (!found && *line)
-        format_into(complaint, size, "%.*s", (int)strcspn(line, "\n"), line);
+        format_into(error, size, "%.*s", (int)strcspn(line, "\n"), line);
     return found;
 }

@@ -1,9 +1,10 @@
 #include "sim/geometry/mesh/outline.h"
 
-enum { MAX_POINTS_OF_OUTLINE = 10000 };
+enum { MAX_OUTLINE_POINTS = 10000 };
 
-/* Of the outline's width: points that are nearer to each other, or to a line, are on it. */
-static const double nearness = 1e-12;
+/* Relative to the outline's width: points closer than this to each other, or to a line, coincide
+ * with it. */
+static const double relative_tolerance = 1e-12;
 
 static double width_of(struct point_array points)
 {
@@ -53,7 +54,7 @@ static uint32_t find_corners(struct point_array points, double tolerance, uint32
     return count;
 }
 
-static bool sides_meet(const dvec3 a[2], const dvec3 b[2], double tolerance, dvec3 *place)
+static bool sides_intersect(const dvec3 a[2], const dvec3 b[2], double tolerance, dvec3 *place)
 {
     for (int end = 0; end < 4; end++) {
         const dvec3 *side = end < 2 ? b : a;
@@ -68,7 +69,7 @@ static bool sides_meet(const dvec3 a[2], const dvec3 b[2], double tolerance, dve
     return vec_dot(vec_sub(*place, b[0]), vec_sub(*place, b[1])) < 0;
 }
 
-static bool are_apart(const dvec3 a[2], const dvec3 b[2], double tolerance)
+static bool boxes_are_disjoint(const dvec3 a[2], const dvec3 b[2], double tolerance)
 {
     dvec3 gaps = vec_max(vec_sub(vec_min(a[0], a[1]), vec_max(b[0], b[1])),
                          vec_sub(vec_min(b[0], b[1]), vec_max(a[0], a[1])));
@@ -82,7 +83,7 @@ static bool check_crossings(struct setup *setup, const char *key, const dvec3 *a
         for (uint32_t j = i + 2; j < count - (i == 0); j++) {
             uint32_t ends[] = {corners[i], corners[i + 1], corners[j], corners[(j + 1) % count]};
             dvec3 a[] = {at[ends[0]], at[ends[1]]}, b[] = {at[ends[2]], at[ends[3]]}, place;
-            if (!are_apart(a, b, tolerance) && sides_meet(a, b, tolerance, &place))
+            if (!boxes_are_disjoint(a, b, tolerance) && sides_intersect(a, b, tolerance, &place))
                 return setup_fail(setup, key,
                                   "the polygon crosses itself at [%g, %g], where the side from "
                                   "point %u to %u meets the side from point %u to %u",
@@ -92,12 +93,12 @@ static bool check_crossings(struct setup *setup, const char *key, const dvec3 *a
     return true;
 }
 
-bool outline_tidy(struct setup *setup, const char *key, struct point_array points,
-                  struct point_array *outline)
+bool outline_simplify(struct setup *setup, const char *key, struct point_array points,
+                      struct point_array *outline)
 {
-    if (points.count < 3 || points.count > MAX_POINTS_OF_OUTLINE)
+    if (points.count < 3 || points.count > MAX_OUTLINE_POINTS)
         return setup_fail(setup, key, "a polygon needs from 3 to %d points, but has %u",
-                          MAX_POINTS_OF_OUTLINE, points.count);
+                          MAX_OUTLINE_POINTS, points.count);
     double width = width_of(points);
     if (width > 1e30 || (width > 0 && width < 1e-30))
         return setup_fail(setup, key, "a polygon must be between 1e-30 and 1e30 across");
@@ -105,14 +106,14 @@ bool outline_tidy(struct setup *setup, const char *key, struct point_array point
     dvec3 *kept = ARENA_NEW(setup->arena, dvec3, points.count);
     if (!corners || !kept)
         return false;
-    uint32_t count = find_corners(points, nearness * width, corners);
-    if (!check_crossings(setup, key, points.items, corners, count, nearness * width))
+    uint32_t count = find_corners(points, relative_tolerance * width, corners);
+    if (!check_crossings(setup, key, points.items, corners, count, relative_tolerance * width))
         return false;
     double area = 0;
     for (uint32_t i = 2; i < count; i++)
         area += outline_turn(points.items[corners[0]], points.items[corners[i - 1]],
                              points.items[corners[i]]);
-    if (fabs(area) <= nearness * width * width)
+    if (fabs(area) <= relative_tolerance * width * width)
         return setup_fail(setup, key, "these points lie on one line, so the polygon has no area");
     for (uint32_t i = 0; i < count; i++)
         kept[i] = points.items[corners[area > 0 ? i : count - 1 - i]];
@@ -121,7 +122,7 @@ bool outline_tidy(struct setup *setup, const char *key, struct point_array point
 }
 
 /* Sums over the triangles that each side makes with one point: first a corner, then the centre. */
-struct mass_properties outline_solid(struct point_array outline)
+struct mass_properties outline_mass_properties(struct point_array outline)
 {
     const dvec3 *at = outline.items;
     double area = 0;

@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "sim/geometry/mesh/outline.h"
 
 /* Vertex i is behind corner i, and vertex n + i in front. Face i is side i; then the two ends. */
@@ -32,7 +34,7 @@ static bool extrude(struct arena *arena, uint32_t n, double half_depth, struct p
 
 /* How far the line of a side runs on behind the outline, past the corner where the side ends. It is
  * followed in steps of `step` corners, and not far, since only a margin's length is needed. */
-static double buried_length(struct point_array outline, uint32_t corner, uint32_t step)
+static double extension_length(struct point_array outline, uint32_t corner, uint32_t step)
 {
     enum { MAX_FOLLOWED = 64 };
     dvec3 start = outline.items[corner];
@@ -41,17 +43,18 @@ static double buried_length(struct point_array outline, uint32_t corner, uint32_
     double length = 0, outward = step == 1 ? -1 : 1;
     for (int i = 0; i < MAX_FOLLOWED; i++) {
         corner = (corner + step) % outline.count;
-        dvec3 way = vec_sub(outline.items[corner], start);
-        if (outward * vec_cross(along, way).z < 0 || vec_dot(way, along) <= length)
+        dvec3 offset = vec_sub(outline.items[corner], start);
+        if (outward * vec_cross(along, offset).z < 0 || vec_dot(offset, along) <= length)
             break;
-        length = vec_dot(way, along);
+        length = vec_dot(offset, along);
     }
     return length;
 }
 
-bool prism_make(struct arena *arena, struct point_array outline, const uint32_t *indices,
-                uint32_t count, struct convex_part *part)
+bool prism_create(struct arena *arena, struct point_array outline, const uint32_t *indices,
+                  uint32_t count, struct convex_part *part)
 {
+    assert(count >= 3 && count <= outline.count);
     struct outline_corner *corners = ARENA_NEW(arena, struct outline_corner, count);
     struct polytope *prism = ARENA_NEW(arena, struct polytope, 1);
     dvec3 *points = ARENA_NEW(arena, dvec3, count);
@@ -59,7 +62,7 @@ bool prism_make(struct arena *arena, struct point_array outline, const uint32_t 
         return false;
     for (uint32_t i = 0; i < count; i++)
         points[i] = outline.items[indices[i]];
-    dvec3 center = outline_solid((struct point_array){points, count}).center;
+    dvec3 center = outline_mass_properties((struct point_array){points, count}).center;
     double inner = INFINITY, outer = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t before = (indices[i] + outline.count - 1) % outline.count;
@@ -70,8 +73,8 @@ bool prism_make(struct arena *arena, struct point_array outline, const uint32_t 
             .normal = vec(side.y, -side.x, 0),
             .before = vec_sub(outline.items[before], center),
             .after = vec_sub(outline.items[after], center),
-            .buried = {buried_length(outline, indices[i], 1),
-                       buried_length(outline, indices[i], outline.count - 1)},
+            .max_extension = {extension_length(outline, indices[i], 1),
+                              extension_length(outline, indices[i], outline.count - 1)},
             .seam = indices[(i + 1) % count] != after};
         inner = scalar_min(inner, vec_dot(corners[i].normal, corners[i].point));
         outer = scalar_max(outer, vec_length(corners[i].point));

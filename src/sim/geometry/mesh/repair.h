@@ -1,12 +1,13 @@
-/* From triangles as tools write them to a sound skin: weld.c joins and weeds them, and wind.c turns
- * them to face outward. */
+/* Repairs triangles as modelling tools write them. weld.c merges vertices and drops degenerate and
+ * repeated triangles, and winding.c orients the rest outward. The result belongs to the caller's
+ * arena. */
 #ifndef OHAOSIM_SIM_GEOMETRY_MESH_REPAIR_H
 #define OHAOSIM_SIM_GEOMETRY_MESH_REPAIR_H
 
 #include "sim/geometry/mesh/triangle_mesh.h"
 
 /* What was found, and done. */
-struct repairs {
+struct repair_report {
     uint32_t without_area, repeated; /* triangles that were dropped */
     uint32_t reversed;
 
@@ -15,18 +16,18 @@ struct repairs {
     dvec3 fault[2];      /* the ends of an edge at which it is not closed */
 };
 
-/* The skin has its links but no tree, and only the vertices that it uses. It may be empty. False
- * when memory ran out. */
+/* The surface has its adjacency but no BVH, and only the vertices that it uses. It may be empty.
+ * False when memory ran out. */
 bool mesh_repair(struct arena *arena, const struct raw_mesh *raw, struct surface *surface,
-                 struct repairs *repairs);
+                 struct repair_report *repairs);
 
-/* A mesh on its way. */
-struct draft {
+/* A mesh under repair. */
+struct working_mesh {
     struct arena *scratch;
     const dvec3 *vertices;
     struct triangle *triangles;
     uint32_t vertex_count, count;
-    struct repairs *repairs;
+    struct repair_report *repairs;
 };
 
 /* In a union-find forest of triangles, with path halving. */
@@ -38,6 +39,6 @@ static inline uint32_t forest_root(uint32_t *parents, uint32_t triangle)
 }
 
 /* Winds each shell one way; if it is closed, so that it faces away from the solid. */
-bool draft_orient(struct draft *draft);
+bool working_mesh_orient(struct working_mesh *mesh);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/geometry/mesh/triangle_mesh.h"
 
+#include <assert.h>
+
 #include "sim/base/equals.h"
 
 uint32_t *edge_rings(struct arena *arena, const uint64_t *keys, uint32_t count)
@@ -38,9 +40,9 @@ bool triangle_has_area(const dvec3 *vertices, const struct triangle *triangle)
 
 void triangle_reverse(struct triangle *triangle)
 {
-    const uint32_t *corners = triangle->corners, *beyond = triangle->beyond;
-    *triangle =
-        (struct triangle){{corners[0], corners[2], corners[1]}, {beyond[2], beyond[1], beyond[0]}};
+    const uint32_t *corners = triangle->corners, *opposite = triangle->opposite;
+    *triangle = (struct triangle){{corners[0], corners[2], corners[1]},
+                                  {opposite[2], opposite[1], opposite[0]}};
 }
 
 bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t count)
@@ -49,7 +51,7 @@ bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t co
     const uint32_t *ring = triangle_rings(&scratch, triangles, count);
     for (uint32_t side = 0; ring && side < 3 * count; side++) {
         uint32_t twin = ring_twin(ring, side);
-        triangles[side / 3].beyond[side % 3] =
+        triangles[side / 3].opposite[side % 3] =
             twin == NO_INDEX ? NO_INDEX : side_corner(triangles, twin, 2);
     }
     arena->failed |= scratch.failed;
@@ -109,7 +111,7 @@ double surface_area(const struct surface *surface)
     return area;
 }
 
-double surface_reach(const struct surface *surface)
+double surface_outer_radius(const struct surface *surface)
 {
     double square = 0;
     for (uint32_t i = 0; i < surface->vertex_count; i++)
@@ -117,11 +119,12 @@ double surface_reach(const struct surface *surface)
     return sqrt(square);
 }
 
-/* The sum over signed tetrahedra from an apex on the skin, which keeps the digits of a mesh far
- * from its origin. One with edges a, b, c from the apex, their sum s and volume V has the first
+/* The sum over signed tetrahedra from an apex on the surface, which avoids cancellation in a mesh
+ * far from its origin. One with edges a, b, c from the apex, their sum s and volume V has the first
  * moment V s / 4, and the second V (a a' + b b' + c c' + s s') / 20. */
-struct mass_properties surface_solid(const struct surface *surface)
+struct mass_properties surface_mass_properties(const struct surface *surface)
 {
+    assert(surface->vertex_count > 0);
     dvec3 apex = surface->vertices[0], first = vec_zero();
     dmat3 second = mat_zero();
     double six_volumes = 0;
@@ -141,14 +144,15 @@ struct mass_properties surface_solid(const struct surface *surface)
     }
     double volume = six_volumes / 6;
     dvec3 center = vec_scale(first, 0.25 / six_volumes);
-    dmat3 spread = mat_add_scaled(mat_scale(second, 1.0 / 120), mat_outer(center, center), -volume);
-    double trace = spread.row[0].x + spread.row[1].y + spread.row[2].z;
+    dmat3 covariance =
+        mat_add_scaled(mat_scale(second, 1.0 / 120), mat_outer(center, center), -volume);
+    double trace = covariance.row[0].x + covariance.row[1].y + covariance.row[2].z;
     return (struct mass_properties){.mass = volume,
                                     .center = vec_add(apex, center),
-                                    .inertia = mat_add_scaled(mat_scalar(trace), spread, -1)};
+                                    .inertia = mat_add_scaled(mat_scalar(trace), covariance, -1)};
 }
 
-double surface_shadow(const struct surface *surface, dvec3 direction)
+double surface_projected_area(const struct surface *surface, dvec3 direction)
 {
     double toward = 0, away = 0;
     for (uint32_t i = 0; i < surface->triangle_count; i++) {

@@ -1,4 +1,5 @@
-/* Skins: the triangles of a hull, a mesh or a heightfield. A function that gives NULL or false has
+/* Adjacency, scaling and integrals of the triangles of a hull, a mesh or a heightfield. Results
+ * belong to the arena that is passed in, or to the setup's. A function that gives NULL or false has
  * run out of memory, or has said why through its `setup`. */
 #ifndef OHAOSIM_SIM_GEOMETRY_MESH_TRIANGLE_MESH_H
 #define OHAOSIM_SIM_GEOMETRY_MESH_TRIANGLE_MESH_H
@@ -6,7 +7,7 @@
 #include "sim/geometry/geometry.h"
 #include "sim/keys/keys.h"
 
-/* The same from either end. */
+/* Identifies an undirected edge. */
 static inline uint64_t edge_key(uint32_t a, uint32_t b)
 {
     return a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
@@ -39,7 +40,7 @@ static inline uint32_t side_corner(const struct triangle *triangles, uint32_t si
     return triangles[side / 3].corners[(side + step) % 3];
 }
 
-/* Along its normal, and twice as long as its area. */
+/* The cross product of two sides: along the normal, and twice as long as the area. */
 static inline dvec3 triangle_span(const dvec3 *vertices, const struct triangle *triangle)
 {
     dvec3 a = vertices[triangle->corners[0]];
@@ -47,13 +48,13 @@ static inline dvec3 triangle_span(const dvec3 *vertices, const struct triangle *
                      vec_sub(vertices[triangle->corners[2]], a));
 }
 
-/* More than rounding could give it. */
+/* Whether its area is more than rounding error. */
 bool triangle_has_area(const dvec3 *vertices, const struct triangle *triangle);
 
 /* Turns it to face the other way. */
 void triangle_reverse(struct triangle *triangle);
 
-/* Fills in `beyond`. */
+/* Fills in `opposite`. */
 bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t count);
 
 bool surface_build_bvh(struct arena *arena, struct surface *surface);
@@ -63,21 +64,21 @@ static inline bool scale_mirrors(dvec3 scale)
     return (scale.x < 0) ^ (scale.y < 0) ^ (scale.z < 0);
 }
 
-/* In place. The skin still faces outward if it did, and has no tree. */
+/* In place. The surface still faces outward if it did, and has no BVH. */
 bool surface_scale(struct setup *setup, struct surface *surface, dvec3 scale);
 
-/* Refuses a skin in which some triangle's area overflows or underflows. */
+/* Refuses a surface in which some triangle's area overflows or underflows. */
 bool surface_check_range(struct setup *setup, const char *key, const struct surface *surface);
 
 double surface_area(const struct surface *surface);
 
 /* The distance from the origin to its farthest vertex. */
-double surface_reach(const struct surface *surface);
+double surface_outer_radius(const struct surface *surface);
 
-/* Of what a closed skin holds, at a density of 1. */
-struct mass_properties surface_solid(const struct surface *surface);
+/* The mass properties of the solid within a closed surface, at a density of 1. */
+struct mass_properties surface_mass_properties(const struct surface *surface);
 
-/* The shadow along a unit direction, as if no part hid another. Exact for a convex skin. */
-double surface_shadow(const struct surface *surface, dvec3 direction);
+/* The projected area along a unit direction, ignoring occlusion. Exact for a convex surface. */
+double surface_projected_area(const struct surface *surface, dvec3 direction);
 
 #endif

@@ -1,4 +1,4 @@
-/* Any convex form against another, or against a plane. */
+/* Any convex geometry against another, or against a plane. */
 #include "sim/geometry/narrow/clip.h"
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/separation.h"
@@ -9,7 +9,8 @@ int collide_convex_convex(const struct placed *a, const struct placed *b, double
     struct geometry_pair pair = geometry_pair(a, b, margin);
     pair.pressures = pressures;
     struct separation separation;
-    return separation_find(&pair, &separation) && manifold_around(&pair, &separation, manifolds);
+    return separation_find(&pair, &separation) &&
+           manifold_from_separation(&pair, &separation, manifolds);
 }
 
 int collide_convex_plane(const struct placed *a, const struct placed *b, double margin,

@@ -1,90 +1,91 @@
-/* Contacts in a 2D world, between sections: the side that separates two of them best, with the
- * other clipped to it, unless two corners are nearest. No normal can leave the plane. */
+/* Contacts in a 2D world, by the separating axis test on sections. The side of greatest separation
+ * is the reference, and the other section's incident side is clipped to it, unless two corners are
+ * closest. No normal can leave the plane. */
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/section.h"
 
-struct best_side {
+struct reference_side {
     uint32_t index;
-    double clearance; /* the radii apart */
+    double clearance; /* ignoring the radii */
 };
 
-/* Stops at a side that is clear by more than `enough`. */
-static struct best_side best_side_of(const struct section *section, const struct section *other,
-                                     double enough)
+/* Stops early at a side whose clearance exceeds `enough`. */
+static struct reference_side find_reference_side(const struct section *section,
+                                                 const struct section *other, double enough)
 {
-    struct best_side best = {0, -INFINITY};
+    struct reference_side best = {0, -INFINITY};
     for (uint32_t i = 0; section->count > 1 && i < section->count && best.clearance <= enough;
          i++) {
         double clearance =
-            section_clearance(other, section_corner(section, i), section_normal(section, i));
+            section_separation(other, section_corner(section, i), section_normal(section, i));
         if (clearance > best.clearance)
-            best = (struct best_side){i, clearance};
+            best = (struct reference_side){i, clearance};
     }
     return best;
 }
 
-static dvec3 nearest_on(struct side side, dvec3 point)
+static dvec3 nearest_on(struct section_edge side, dvec3 point)
 {
     dvec3 along = vec_sub(side.to, side.from);
-    double square = vec_length_squared(along), share = vec_dot(vec_sub(point, side.from), along);
-    if (share <= 0)
+    double square = vec_length_squared(along), fraction = vec_dot(vec_sub(point, side.from), along);
+    if (fraction <= 0)
         return side.from;
-    return share >= square ? side.to : vec_add_scaled(side.from, along, share / square);
+    return fraction >= square ? side.to : vec_add_scaled(side.from, along, fraction / square);
 }
 
-/* Of two sides that do not cross: the way from b to a, and the point on a. */
-static dvec3 shortest_way(struct side a, struct side b, dvec3 *on_a)
+/* For two sides that do not cross: the shortest vector from b to a, and its end on a. */
+static dvec3 closest_offset(struct section_edge a, struct section_edge b, dvec3 *on_a)
 {
     dvec3 best = vec_all(INFINITY);
     for (int end = 0; end < 4; end++) {
         dvec3 tip = end < 2 ? (end ? a.to : a.from) : (end == 3 ? b.to : b.from);
         dvec3 point = end < 2 ? tip : nearest_on(a, tip);
-        dvec3 way = vec_sub(point, end < 2 ? nearest_on(b, tip) : tip);
-        if (end == 0 || vec_length_squared(way) < vec_length_squared(best)) {
-            best = way;
+        dvec3 offset = vec_sub(point, end < 2 ? nearest_on(b, tip) : tip);
+        if (end == 0 || vec_length_squared(offset) < vec_length_squared(best)) {
+            best = offset;
             *on_a = point;
         }
     }
     return best;
 }
 
-static int touch_at(const struct section *a, dvec3 corner, dvec3 normal, double gap, double margin,
-                    struct manifold *manifold)
+static int corner_manifold(const struct section *a, dvec3 corner, dvec3 normal, double gap,
+                           double margin, struct manifold *manifold)
 {
     struct separation separation = {normal, gap, vec_add_scaled(corner, normal, -a->radius)};
     return gap <= margin && manifold_of_point(separation, manifold);
 }
 
 static int collide_with_side(const struct section *a, const struct section *b,
-                             struct best_side best, const struct geometry_pair *pair,
+                             struct reference_side best, const struct geometry_pair *pair,
                              struct manifold *manifold)
 {
-    struct side side = section_side(b, best.index);
+    struct section_edge side = section_side(b, best.index);
     double radii = a->radius + b->radius;
     if (best.clearance > -pair->rounding) {
-        dvec3 corner, way = shortest_way(section_facing(a, side.normal), side, &corner);
-        double distance = vec_length(way);
-        if (distance > scalar_max(best.clearance, 0) + pair->tie)
-            return touch_at(a, corner, vec_scale(way, 1 / distance), distance - radii, pair->margin,
-                            manifold);
+        dvec3 corner, offset = closest_offset(section_incident_side(a, side.normal), side, &corner);
+        double distance = vec_length(offset);
+        if (distance > scalar_max(best.clearance, 0) + pair->tolerance)
+            return corner_manifold(a, corner, vec_scale(offset, 1 / distance), distance - radii,
+                                   pair->margin, manifold);
     }
     return section_clip(a, side, b->radius, pair->margin, manifold) ||
-           touch_at(a, section_corner(a, section_support(a, vec_negate(side.normal))), side.normal,
-                    best.clearance - radii, pair->margin, manifold);
+           corner_manifold(a, section_corner(a, section_support(a, vec_negate(side.normal))),
+                           side.normal, best.clearance - radii, pair->margin, manifold);
 }
 
 static int collide_sections(const struct section *a, const struct section *b, double margin,
                             struct manifold *manifold)
 {
     double enough = margin + a->radius + b->radius;
-    struct best_side of_b = best_side_of(b, a, enough);
+    struct reference_side of_b = find_reference_side(b, a, enough);
     if (of_b.clearance > enough)
         return 0;
-    struct best_side of_a = best_side_of(a, b, enough);
+    struct reference_side of_a = find_reference_side(a, b, enough);
     if (of_a.clearance > enough)
         return 0;
     struct geometry_pair pair = geometry_pair(a->placed, b->placed, margin);
-    if (of_a.clearance <= of_b.clearance + pair.tie)
+    if (of_a.clearance <= of_b.clearance + pair.tolerance)
         return collide_with_side(a, b, of_b, &pair, manifold);
     if (!collide_with_side(b, a, of_a, &pair, manifold))
         return 0;

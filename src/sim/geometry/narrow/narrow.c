@@ -1,8 +1,10 @@
 #include "sim/geometry/narrow/narrow.h"
 
+#include <assert.h>
+
 #include "sim/geometry/narrow/routines.h"
 
-/* By the lesser kind, then the greater. */
+/* Indexed by the lower kind, then the higher. */
 static collide_routine *const direct_routines[GEOMETRY_PLANE][GEOMETRY_PLANE] = {
     [GEOMETRY_BALL] = {[GEOMETRY_BALL] = collide_ball_ball,
                        [GEOMETRY_CAPSULE] = collide_ball_capsule,
@@ -22,6 +24,7 @@ int narrow_collide(const struct placed *a, const struct placed *b, double margin
 int narrow_collide_loaded(const struct placed *a, const struct placed *b, double margin,
                           const struct pressures *pressures, struct manifold *manifolds)
 {
+    assert(!pressures || pressures->count <= MAX_MANIFOLDS);
     enum geometry_kind first = a->geometry->kind, second = b->geometry->kind;
     bool flat = a->geometry->flat || b->geometry->flat;
     if (second == GEOMETRY_PLANE)

@@ -1,4 +1,5 @@
-/* The narrow phase: where two forms touch, or nearly do. It keeps nothing between calls. */
+/* The narrow phase: the contact manifolds of two geometries that touch, or nearly do. It allocates
+ * nothing and keeps no state between calls. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_NARROW_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_NARROW_H
 
@@ -13,7 +14,7 @@ struct manifold_point {
 
 /* Points that share a normal. */
 struct manifold {
-    dvec3 normal; /* the way that b pushes a */
+    dvec3 normal; /* from b toward a */
     int count;
     /* Where the points span only part of a flat region, such as a disc: how near their outline the
      * centre of pressure may come before others should be chosen. Otherwise 0. */
@@ -21,7 +22,7 @@ struct manifold {
     struct manifold_point points[MAX_POINTS];
 };
 
-/* Where the manifolds of a pair last bore their loads. */
+/* The centre of pressure of each manifold of a pair, from the last solve. */
 struct pressures {
     double slack; /* a point that is within this of the deepest may stand in for it */
     int count;
@@ -33,10 +34,10 @@ struct pressures {
 };
 
 /* Finds the points whose gap is at most `margin`, and returns the number of manifolds: at most one,
- * unless b is a surface. `a` is convex. Place it near the origin, so that no digits are lost.
+ * unless b is a surface. `a` is convex. Place it near the origin, to avoid cancellation.
  *
- * The least gap is the true distance, or minus the least depth. Where faces or lines lie together,
- * the points span what they share, even while one end is lifted. */
+ * The smallest gap is the true distance, or minus the penetration depth. Where faces or edges are
+ * nearly parallel, the points span their overlap, even while one end is lifted. */
 int narrow_collide(const struct placed *a, const struct placed *b, double margin,
                    struct manifold *manifolds);
 
@@ -45,11 +46,10 @@ int narrow_collide(const struct placed *a, const struct placed *b, double margin
 int narrow_collide_loaded(const struct placed *a, const struct placed *b, double margin,
                           const struct pressures *pressures, struct manifold *manifolds);
 
-/* The least and the greatest corner of a box that holds a form other than a plane. It is the
- * smallest such box for a convex form. */
+/* The axis-aligned bounding box of any geometry but a plane. It is tight for a convex one. */
 void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high);
 
-/* The point of a convex form that is farthest along a direction. */
+/* The support point: the point of a convex geometry that is farthest along a direction. */
 dvec3 placed_support(const struct placed *placed, dvec3 direction);
 
 #endif

@@ -1,29 +1,30 @@
-/* What the parts of the narrow phase share. */
+/* The pair, its tolerances and the helpers that the narrow phase's routines share. A pair borrows
+ * what it points to. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_PAIR_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_PAIR_H
 
 #include "sim/geometry/narrow/narrow.h"
 
-/* Two forms, and the lengths that count as small between them. */
+/* Two geometries, and the tolerances between them, in m. */
 struct geometry_pair {
     const struct placed *a, *b;
     double margin;
-    double size;                       /* of the smaller */
+    double size;                       /* the smaller outer radius */
     double rounding;                   /* the error in a coordinate */
-    double tie;                        /* gaps that differ by less are equal */
+    double tolerance;                  /* gaps that differ by less are equal */
     const struct pressures *pressures; /* NULL if the points need not follow a load */
 };
 
-/* The direction in which two convex forms are farthest apart, or overlap least. */
+/* The direction in which two convex geometries are farthest apart, or overlap least. */
 struct separation {
     dvec3 normal; /* from b to a */
     double gap;
     dvec3 point; /* on a; the one on b is point - gap normal */
 };
 
-/* Lines and faces lie together while the sine of their angle is below this: about 8 degrees. */
-#define TOGETHER_SINE 0.14
-#define TOGETHER_COSINE 0.99
+/* Edges and faces count as aligned while the sine of their angle is below this: about 8 degrees. */
+#define ALIGNED_SINE 0.14
+#define ALIGNED_COSINE 0.99
 
 static inline struct geometry_pair geometry_pair(const struct placed *a, const struct placed *b,
                                                  double margin)

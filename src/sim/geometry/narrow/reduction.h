@@ -1,4 +1,5 @@
-/* Any number of points that share a normal, and the few of them that a manifold keeps. */
+/* Manifold reduction: from any number of candidate points that share a normal to the few that a
+ * manifold keeps. The candidates live on the caller's stack. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_REDUCTION_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_REDUCTION_H
 
@@ -29,16 +30,17 @@ static inline void candidates_start(struct candidates *candidates, const struct 
 /* A region lies flat while the sine of its tilt is below this. Soft rows let it tilt less. */
 #define FLAT_SINE 4e-3
 
-struct load_centre {
+struct center_of_pressure {
     enum { LOAD_UNKNOWN, LOAD_GUESSED, LOAD_SOLVED } source;
     dvec3 point;
 };
 
-/* Where the load bears on the plane with their normal through a point. */
-struct load_centre candidates_load(const struct candidates *candidates, dvec3 on_plane);
+/* The centre of pressure on the plane with the candidates' normal through a point. */
+struct center_of_pressure candidates_center_of_pressure(const struct candidates *candidates,
+                                                        dvec3 on_plane);
 
 /* Makes room, by keeping only the few deepest, the outermost and the nearest to the load. */
-void candidates_thin(struct candidates *candidates);
+void candidates_prune(struct candidates *candidates);
 
 /* Ignores a point beyond the margin. */
 static inline void candidates_add(struct candidates *candidates, dvec3 position, double gap)
@@ -46,13 +48,13 @@ static inline void candidates_add(struct candidates *candidates, dvec3 position,
     if (!(gap <= candidates->pair->margin))
         return;
     if (candidates->count == MAX_CANDIDATES)
-        candidates_thin(candidates);
+        candidates_prune(candidates);
     candidates->points[candidates->count++] = (struct manifold_point){position, gap};
     candidates->min_gap = scalar_min(candidates->min_gap, gap);
 }
 
-/* Keeps the deepest point and those that span most with it, unless the load bears near their
- * outline or beyond it. Returns 0 if there are none. */
+/* Keeps the deepest point and those that span the greatest area with it, unless the centre of
+ * pressure is near their outline or beyond it. Returns 0 if there are none. */
 int candidates_reduce(const struct candidates *candidates, struct manifold *manifold);
 
 #endif

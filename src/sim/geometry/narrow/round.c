@@ -2,26 +2,27 @@
 #include "sim/geometry/narrow/clip.h"
 #include "sim/geometry/narrow/routines.h"
 
-static struct line capsule_line(const struct placed *capsule)
+static struct rounded_segment capsule_segment(const struct placed *capsule)
 {
     dvec3 half = vec_scale(placed_axis(capsule), capsule->geometry->half_length);
-    return (struct line){vec_sub(capsule->position, half), vec_scale(half, 2),
-                         capsule->geometry->radius};
+    return (struct rounded_segment){vec_sub(capsule->position, half), vec_scale(half, 2),
+                                    capsule->geometry->radius};
 }
 
-/* Of a ball at `centre`, which lies `apart` from the nearest point of a core with this skin. */
-static struct separation ball_separation(dvec3 centre, double radius, dvec3 apart,
+/* The separation of a ball at `center`, which lies at `offset` from the nearest point of a core
+ * with this convex radius. */
+static struct separation ball_separation(dvec3 centre, double radius, dvec3 offset,
                                          double convex_radius)
 {
-    double distance = vec_length(apart);
-    dvec3 normal = distance > 0 ? vec_normalize(apart) : vec_axis(1);
+    double distance = vec_length(offset);
+    dvec3 normal = distance > 0 ? vec_normalize(offset) : vec_axis(1);
     return (struct separation){normal, distance - radius - convex_radius,
                                vec_add_scaled(centre, normal, -radius)};
 }
 
-static bool beyond(dvec3 apart, double reach)
+static bool is_longer_than(dvec3 offset, double reach)
 {
-    return reach < 0 || vec_length_squared(apart) > reach * reach;
+    return reach < 0 || vec_length_squared(offset) > reach * reach;
 }
 
 int collide_ball_ball(const struct placed *a, const struct placed *b, double margin,
@@ -48,12 +49,12 @@ static int ball_manifold(const struct placed *a, const struct placed *b, double 
 int collide_ball_capsule(const struct placed *a, const struct placed *b, double margin,
                          struct manifold *manifolds)
 {
-    dvec3 apart = placed_local(b, a->position);
-    apart.y -= scalar_clamp(apart.y, -b->geometry->half_length, b->geometry->half_length);
-    if (beyond(apart, a->geometry->radius + b->geometry->radius + margin))
+    dvec3 offset = placed_local(b, a->position);
+    offset.y -= scalar_clamp(offset.y, -b->geometry->half_length, b->geometry->half_length);
+    if (is_longer_than(offset, a->geometry->radius + b->geometry->radius + margin))
         return 0;
-    dvec3 normal = vec_is_zero(apart) ? vec_axis(0) : vec_normalize(apart);
-    return ball_manifold(a, b, margin, normal, vec_length(apart) - b->geometry->radius, manifolds);
+    dvec3 normal = vec_is_zero(offset) ? vec_axis(0) : vec_normalize(offset);
+    return ball_manifold(a, b, margin, normal, vec_length(offset) - b->geometry->radius, manifolds);
 }
 
 /* From the nearest point of a box about the origin. */
@@ -66,10 +67,10 @@ int collide_ball_box(const struct placed *a, const struct placed *b, double marg
                      struct manifold *manifolds)
 {
     dvec3 centre = placed_local(b, a->position), half = b->geometry->half_extents;
-    dvec3 apart = outside_box(centre, half);
-    if (!vec_is_zero(apart))
-        return !beyond(apart, a->geometry->radius + margin) &&
-               ball_manifold(a, b, margin, vec_normalize(apart), vec_length(apart), manifolds);
+    dvec3 offset = outside_box(centre, half);
+    if (!vec_is_zero(offset))
+        return !is_longer_than(offset, a->geometry->radius + margin) &&
+               ball_manifold(a, b, margin, vec_normalize(offset), vec_length(offset), manifolds);
     dvec3 heights = vec_sub(vec_abs(centre), half);
     int axis = greatest_axis(heights);
     return ball_manifold(a, b, margin, vec_scale(vec_axis(axis), sign_of(centre.at[axis])),
@@ -87,61 +88,63 @@ int collide_ball_cylinder(const struct placed *a, const struct placed *b, double
     if (over_side <= 0 || over_cap <= 0)
         return ball_manifold(a, b, margin, over_side > over_cap ? side : cap,
                              scalar_max(over_side, over_cap), manifolds);
-    dvec3 apart = vec_add_scaled(vec_scale(side, over_side), cap, over_cap);
-    return ball_manifold(a, b, margin, vec_normalize(apart), vec_length(apart), manifolds);
+    dvec3 offset = vec_add_scaled(vec_scale(side, over_side), cap, over_cap);
+    return ball_manifold(a, b, margin, vec_normalize(offset), vec_length(offset), manifolds);
 }
 
-/* Cores closer than this share of the radius leave their direction to rounding, and are left to the
- * general routine. */
-#define CORES_MEET 1e-4
+/* Between cores closer than this fraction of the radius, rounding would decide the normal, so they
+ * go to the general routine. */
+#define MIN_CORE_DISTANCE 1e-4
 
 int collide_capsule_capsule(const struct placed *a, const struct placed *b, double margin,
                             struct manifold *manifolds)
 {
-    struct line first = capsule_line(a), second = capsule_line(b);
-    dvec3 nearest = vec_add_scaled(first.from, first.along, segments_nearest(&first, &second));
-    dvec3 apart = vec_sub(nearest, line_nearest(&second, nearest));
-    if (beyond(apart, first.convex_radius + second.convex_radius + margin))
+    struct rounded_segment first = capsule_segment(a), second = capsule_segment(b);
+    dvec3 nearest =
+        vec_add_scaled(first.from, first.along, segments_closest_fraction(&first, &second));
+    dvec3 offset = vec_sub(nearest, segment_closest_point(&second, nearest));
+    if (is_longer_than(offset, first.convex_radius + second.convex_radius + margin))
         return 0;
-    if (!beyond(apart, CORES_MEET * first.convex_radius))
+    if (!is_longer_than(offset, MIN_CORE_DISTANCE * first.convex_radius))
         return collide_convex_convex(a, b, margin, NULL, manifolds);
     struct separation separation =
-        ball_separation(nearest, first.convex_radius, apart, second.convex_radius);
+        ball_separation(nearest, first.convex_radius, offset, second.convex_radius);
     struct geometry_pair pair = geometry_pair(a, b, margin);
     struct candidates candidates;
     candidates_start(&candidates, &pair, separation.normal);
-    clip_lines(&first, &second, &candidates);
+    clip_segments(&first, &second, &candidates);
     return manifold_finish(&candidates, &separation, manifolds);
 }
 
 /* Half the derivative of the squared distance to a box, along a line. */
-static double box_slope(const struct line *line, dvec3 half, double share)
+static double box_slope(const struct rounded_segment *segment, dvec3 half, double fraction)
 {
-    return vec_dot(outside_box(vec_add_scaled(line->from, line->along, share), half), line->along);
+    return vec_dot(outside_box(vec_add_scaled(segment->from, segment->along, fraction), half),
+                   segment->along);
 }
 
-/* The slope never falls, and is straight between the places where the line crosses the planes of
- * the faces. So narrowing its root to two of those finds it exactly. */
-static double nearest_to_box(const struct line *line, dvec3 half)
+/* The derivative is monotone, and linear between the points where the segment crosses the planes of
+ * the faces. So bracketing its root by two of those finds it exactly. */
+static double nearest_to_box(const struct rounded_segment *segment, dvec3 half)
 {
     double low = 0, high = 1;
-    double at_low = box_slope(line, half, low), at_high = box_slope(line, half, high);
+    double at_low = box_slope(segment, half, low), at_high = box_slope(segment, half, high);
     if (at_low >= 0 || at_high <= 0)
         return at_low >= 0 ? low : high;
     for (int face = 0; face < 6; face++) {
         int axis = face / 2;
-        if (line->along.at[axis] == 0)
+        if (segment->along.at[axis] == 0)
             continue;
         double level = face % 2 ? half.at[axis] : -half.at[axis];
-        double share = (level - line->from.at[axis]) / line->along.at[axis];
-        if (share <= low || share >= high)
+        double fraction = (level - segment->from.at[axis]) / segment->along.at[axis];
+        if (fraction <= low || fraction >= high)
             continue;
-        double slope = box_slope(line, half, share);
+        double slope = box_slope(segment, half, fraction);
         if (slope < 0) {
-            low = share;
+            low = fraction;
             at_low = slope;
         } else {
-            high = share;
+            high = fraction;
             at_high = slope;
         }
     }
@@ -149,26 +152,26 @@ static double nearest_to_box(const struct line *line, dvec3 half)
 }
 
 /* Adds the ends of the part of a line, in a box's frame, that lies over one of its faces. */
-static void clip_to_face(const struct line *line, const struct placed *box, int face,
+static void clip_to_face(const struct rounded_segment *segment, const struct placed *box, int face,
                          struct candidates *candidates)
 {
     dvec3 half = box->geometry->half_extents;
-    double shares[2] = {0, 1};
+    double fractions[2] = {0, 1};
     for (int axis = 0; axis < 3; axis++) {
-        double start = line->from.at[axis], run = line->along.at[axis];
+        double start = segment->from.at[axis], run = segment->along.at[axis];
         double limit = copysign(half.at[axis], run);
-        if (axis == face || fabs(run) <= candidates->pair->tie)
+        if (axis == face || fabs(run) <= candidates->pair->tolerance)
             continue;
-        shares[0] = scalar_max(shares[0], (-limit - start) / run);
-        shares[1] = scalar_min(shares[1], (limit - start) / run);
+        fractions[0] = scalar_max(fractions[0], (-limit - start) / run);
+        fractions[1] = scalar_min(fractions[1], (limit - start) / run);
     }
     double outward = sign_of(vec_dot(candidates->normal, mat_column(box->rotation, face)));
-    for (int i = 0; i < 2 && shares[0] < shares[1]; i++) {
-        dvec3 end = vec_add_scaled(line->from, line->along, shares[i]);
+    for (int i = 0; i < 2 && fractions[0] < fractions[1]; i++) {
+        dvec3 end = vec_add_scaled(segment->from, segment->along, fractions[i]);
         candidates_add(
             candidates,
-            vec_add_scaled(placed_point(box, end), candidates->normal, -line->convex_radius),
-            outward * end.at[face] - half.at[face] - line->convex_radius);
+            vec_add_scaled(placed_point(box, end), candidates->normal, -segment->convex_radius),
+            outward * end.at[face] - half.at[face] - segment->convex_radius);
     }
 }
 
@@ -178,29 +181,29 @@ int collide_capsule_box(const struct placed *a, const struct placed *b, double m
     dvec3 half = b->geometry->half_extents, middle = placed_local(b, a->position);
     dvec3 arm =
         vec_scale(mat_apply_transposed(b->rotation, placed_axis(a)), a->geometry->half_length);
-    struct line line = {vec_sub(middle, arm), vec_scale(arm, 2), a->geometry->radius};
-    if (beyond(outside_box(middle, vec_add(half, vec_abs(arm))),
-               scalar_max(line.convex_radius + margin, 0)))
+    struct rounded_segment segment = {vec_sub(middle, arm), vec_scale(arm, 2), a->geometry->radius};
+    if (is_longer_than(outside_box(middle, vec_add(half, vec_abs(arm))),
+                       scalar_max(segment.convex_radius + margin, 0)))
         return 0;
-    dvec3 nearest = vec_add_scaled(line.from, line.along, nearest_to_box(&line, half));
-    dvec3 apart = outside_box(nearest, half);
-    if (!beyond(apart, CORES_MEET * line.convex_radius))
+    dvec3 nearest = vec_add_scaled(segment.from, segment.along, nearest_to_box(&segment, half));
+    dvec3 offset = outside_box(nearest, half);
+    if (!is_longer_than(offset, MIN_CORE_DISTANCE * segment.convex_radius))
         return collide_convex_convex(a, b, margin, NULL, manifolds);
-    if (beyond(apart, line.convex_radius + margin))
+    if (is_longer_than(offset, segment.convex_radius + margin))
         return 0;
 
     struct geometry_pair pair = geometry_pair(a, b, margin);
-    int face = greatest_axis(vec_abs(apart));
-    bool over_face = vec_norm1(apart) - fabs(apart.at[face]) <= pair.rounding;
+    int face = greatest_axis(vec_abs(offset));
+    bool over_face = vec_norm1(offset) - fabs(offset.at[face]) <= pair.rounding;
     dvec3 normal =
-        mat_apply(b->rotation, vec_normalize(over_face ? vec_mul(apart, vec_axis(face)) : apart));
+        mat_apply(b->rotation, vec_normalize(over_face ? vec_mul(offset, vec_axis(face)) : offset));
     struct separation separation = {
-        normal, vec_length(apart) - line.convex_radius,
-        vec_add_scaled(placed_point(b, nearest), normal, -line.convex_radius)};
+        normal, vec_length(offset) - segment.convex_radius,
+        vec_add_scaled(placed_point(b, nearest), normal, -segment.convex_radius)};
     if (!over_face)
-        return manifold_around(&pair, &separation, manifolds);
+        return manifold_from_separation(&pair, &separation, manifolds);
     struct candidates candidates;
     candidates_start(&candidates, &pair, normal);
-    clip_to_face(&line, b, face, &candidates);
+    clip_to_face(&segment, b, face, &candidates);
     return manifold_finish(&candidates, &separation, manifolds);
 }

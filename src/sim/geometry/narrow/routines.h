@@ -1,4 +1,5 @@
-/* The routines that narrow_collide() chooses among, each named for the forms a and b. */
+/* The routines that narrow_collide() dispatches to, each named for the kinds of a and b. They fill
+ * the caller's manifolds, and return how many. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_ROUTINES_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_ROUTINES_H
 
@@ -9,9 +10,10 @@ typedef int collide_routine(const struct placed *a, const struct placed *b, doub
 
 collide_routine collide_ball_ball, collide_ball_capsule, collide_ball_box, collide_ball_cylinder;
 collide_routine collide_capsule_capsule, collide_capsule_box, collide_box_box;
-collide_routine collide_flat; /* any two forms of a 2D world */
+collide_routine collide_flat; /* any two geometries of a 2D world */
 
-/* For forms whose faces may be round, or have many corners. */
+/* For geometries whose faces may be round, or have many corners, so that the choice of points
+ * depends on the load. */
 typedef int loaded_routine(const struct placed *a, const struct placed *b, double margin,
                            const struct pressures *pressures, struct manifold *manifolds);
 

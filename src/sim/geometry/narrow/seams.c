@@ -5,14 +5,14 @@
 
 static const double min_sine = 1e-9;
 
-/* Of the size of the body that touches: how much deeper a mended contact may be. */
-static const double allowed_sinking = 0.05;
+/* How much deeper a corrected contact may be, as a fraction of the other body's inner radius. */
+static const double max_added_depth = 0.05;
 
 /* A corner with the polygon's own two sides, of which the part may have either, both or neither. */
 struct true_corner {
-    struct side sides[2]; /* that arrive, and leave */
+    struct section_edge sides[2]; /* that arrive, and leave */
     bool own[2];
-    const double *buried;
+    const double *max_extension;
     bool convex;
 };
 
@@ -23,7 +23,7 @@ static struct true_corner true_corner_of(const struct section *part, uint32_t i)
     struct true_corner found = {{side_between(section_point(part, corner->before), point),
                                  side_between(point, section_point(part, corner->after))},
                                 {!part->outline[section_previous(part, i)].seam, !corner->seam},
-                                corner->buried};
+                                corner->max_extension};
     found.convex = vec_cross(found.sides[0].normal, found.sides[1].normal).z > 0;
     return found;
 }
@@ -44,21 +44,21 @@ static bool is_true_normal(const struct section *part, dvec3 normal)
 static uint32_t nearest_corner(const struct section *part, dvec3 point)
 {
     uint32_t best = 0;
-    double least = INFINITY;
+    double min_squared = INFINITY;
     for (uint32_t i = 0; i < part->count; i++) {
         double square = vec_length_squared(vec_sub(section_corner(part, i), point));
-        if (square < least) {
+        if (square < min_squared) {
             best = i;
-            least = square;
+            min_squared = square;
         }
     }
     return best;
 }
 
-/* In a hollow, the part's own side is carried on behind the other, to meet what slides toward it.
- */
+/* At a reflex corner the part's own side is extended behind the other, to catch a body that slides
+ * toward it. */
 static bool choose_side(const struct true_corner *corner, dvec3 normal, double margin,
-                        struct side *side)
+                        struct section_edge *side)
 {
     int end = corner->convex ? vec_dot(corner->sides[1].normal, normal) >
                                    vec_dot(corner->sides[0].normal, normal)
@@ -66,7 +66,7 @@ static bool choose_side(const struct true_corner *corner, dvec3 normal, double m
     *side = corner->sides[end];
     if (corner->convex)
         return true;
-    double extra = scalar_min(margin, corner->buried[end]);
+    double extra = scalar_min(margin, corner->max_extension[end]);
     dvec3 along = vec(-side->normal.y, side->normal.x, 0);
     if (end)
         side->from = vec_add_scaled(side->from, along, -extra);
@@ -75,18 +75,19 @@ static bool choose_side(const struct true_corner *corner, dvec3 normal, double m
     return corner->own[end];
 }
 
-/* For a body whose middle is inside the part, the true side that it is least deep behind. */
-static bool find_way_out(const struct section *a, const struct section *part, struct side *way)
+/* For a body whose centre is inside the part, the true side of least penetration. */
+static bool find_exit_side(const struct section *a, const struct section *part,
+                           struct section_edge *exit_side)
 {
     double best = -INFINITY;
     for (uint32_t i = 0; i < part->count; i++) {
-        struct side side = section_side(part, i);
+        struct section_edge side = section_side(part, i);
         if (vec_dot(vec_sub(a->placed->position, side.from), side.normal) > 0)
             return false;
-        double clearance = section_clearance(a, side.from, side.normal);
+        double clearance = section_separation(a, side.from, side.normal);
         if (!part->outline[i].seam && clearance > best) {
             best = clearance;
-            *way = side;
+            *exit_side = side;
         }
     }
     return best > -INFINITY;
@@ -103,8 +104,8 @@ int seams_correct(const struct section *a, const struct section *part, double ma
 {
     if (is_true_normal(part, manifold->normal))
         return 1;
-    struct side side;
-    if (find_way_out(a, part, &side))
+    struct section_edge side;
+    if (find_exit_side(a, part, &side))
         return section_clip(a, side, 0, margin, manifold);
     struct manifold_point deepest = deepest_of(manifold);
     dvec3 on_part = vec_add_scaled(deepest.position, manifold->normal, -deepest.gap);
@@ -113,5 +114,5 @@ int seams_correct(const struct section *a, const struct section *part, double ma
     return choose_side(&corner, manifold->normal, margin, &side) &&
            section_clip(a, side, 0, margin, manifold) &&
            deepest_of(manifold).gap >=
-               scalar_min(deepest.gap, 0) - allowed_sinking * a->placed->geometry->inner_radius;
+               scalar_min(deepest.gap, 0) - max_added_depth * a->placed->geometry->inner_radius;
 }

@@ -14,7 +14,7 @@ void section_of(const struct placed *placed, struct section *section)
         section->corners[0] = placed->position;
         section->normals[0] = vec_axis(1);
     } else if (geometry->kind == GEOMETRY_CAPSULE) {
-        dvec3 axis = section_turn(section, vec_axis(1));
+        dvec3 axis = section_rotate(section, vec_axis(1));
         section->count = 2;
         for (int i = 0; i < 2; i++) {
             section->corners[i] = vec_add_scaled(
@@ -27,7 +27,7 @@ void section_of(const struct placed *placed, struct section *section)
         for (int i = 0; i < 4; i++) {
             section->corners[i] = section_point(section, vec_mul(geometry->half_extents, signs[i]));
             section->normals[i] =
-                i < 2 ? section_turn(section, vec_axis(i)) : vec_negate(section->normals[i - 2]);
+                i < 2 ? section_rotate(section, vec_axis(i)) : vec_negate(section->normals[i - 2]);
         }
     }
 }
@@ -37,17 +37,17 @@ uint32_t section_support(const struct section *section, dvec3 direction)
     if (section->outline)
         direction = mat_apply_transposed(section->placed->rotation, direction);
     uint32_t best = 0;
-    double most = -INFINITY;
+    double max_along = -INFINITY;
     for (uint32_t i = 0; i < section->count; i++) {
         const dvec3 *corner = section->outline ? &section->outline[i].point : &section->corners[i];
         double along = corner->x * direction.x + corner->y * direction.y;
-        best = along > most ? i : best;
-        most = along > most ? along : most;
+        best = along > max_along ? i : best;
+        max_along = along > max_along ? along : max_along;
     }
     return best;
 }
 
-struct side section_facing(const struct section *section, dvec3 normal)
+struct section_edge section_incident_side(const struct section *section, dvec3 normal)
 {
     uint32_t after = section_support(section, vec_negate(normal));
     uint32_t before = section_previous(section, after);
@@ -56,17 +56,17 @@ struct side section_facing(const struct section *section, dvec3 normal)
     return section_side(section, before_faces ? before : after);
 }
 
-double section_clearance(const struct section *section, dvec3 on_line, dvec3 normal)
+double section_separation(const struct section *section, dvec3 on_line, dvec3 normal)
 {
     dvec3 nearest = section_corner(section, section_support(section, vec_negate(normal)));
     return vec_dot(vec_sub(nearest, on_line), normal);
 }
 
-int section_clip(const struct section *a, struct side side, double radius, double margin,
+int section_clip(const struct section *a, struct section_edge side, double radius, double margin,
                  struct manifold *manifold)
 {
-    struct side facing = section_facing(a, side.normal);
-    dvec3 along = vec(-side.normal.y, side.normal.x, 0), ends[] = {facing.from, facing.to};
+    struct section_edge incident = section_incident_side(a, side.normal);
+    dvec3 along = vec(-side.normal.y, side.normal.x, 0), ends[] = {incident.from, incident.to};
     double length = vec_dot(vec_sub(side.to, side.from), along);
     double at[] = {vec_dot(vec_sub(ends[0], side.from), along),
                    vec_dot(vec_sub(ends[1], side.from), along)};

@@ -1,5 +1,6 @@
-/* The section of a convex form in the XY plane: a point, a segment or a convex polygon, grown by a
- * radius. Corners run anticlockwise, and side i runs from corner i to the next. */
+/* The section of a convex geometry in the XY plane: a point, a segment or a convex polygon, grown
+ * by a radius. Corners run anticlockwise, and side i runs from corner i to the next. A section
+ * borrows its placed geometry. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_SECTION_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_SECTION_H
 
@@ -13,11 +14,11 @@ struct section {
     dvec3 corners[4], normals[4];
 };
 
-struct side {
+struct section_edge {
     dvec3 from, to, normal;
 };
 
-static inline dvec3 section_turn(const struct section *section, dvec3 local)
+static inline dvec3 section_rotate(const struct section *section, dvec3 local)
 {
     const dvec3 *row = section->placed->rotation.row;
     return vec(row[0].x * local.x + row[0].y * local.y, row[1].x * local.x + row[1].y * local.y, 0);
@@ -25,7 +26,7 @@ static inline dvec3 section_turn(const struct section *section, dvec3 local)
 
 static inline dvec3 section_point(const struct section *section, dvec3 local)
 {
-    return vec_add(section->placed->position, section_turn(section, local));
+    return vec_add(section->placed->position, section_rotate(section, local));
 }
 
 static inline dvec3 section_corner(const struct section *section, uint32_t i)
@@ -36,7 +37,7 @@ static inline dvec3 section_corner(const struct section *section, uint32_t i)
 
 static inline dvec3 section_normal(const struct section *section, uint32_t i)
 {
-    return section->outline ? section_turn(section, section->outline[i].normal)
+    return section->outline ? section_rotate(section, section->outline[i].normal)
                             : section->normals[i];
 }
 
@@ -50,17 +51,17 @@ static inline uint32_t section_previous(const struct section *section, uint32_t 
     return (i ? i : section->count) - 1;
 }
 
-static inline struct side section_side(const struct section *section, uint32_t i)
+static inline struct section_edge section_side(const struct section *section, uint32_t i)
 {
-    return (struct side){section_corner(section, i),
-                         section_corner(section, section_next(section, i)),
-                         section_normal(section, i)};
+    return (struct section_edge){section_corner(section, i),
+                                 section_corner(section, section_next(section, i)),
+                                 section_normal(section, i)};
 }
 
-static inline struct side side_between(dvec3 from, dvec3 to)
+static inline struct section_edge side_between(dvec3 from, dvec3 to)
 {
     dvec3 along = vec_normalize(vec_sub(to, from));
-    return (struct side){from, to, vec(along.y, -along.x, 0)};
+    return (struct section_edge){from, to, vec(along.y, -along.x, 0)};
 }
 
 void section_of(const struct placed *placed, struct section *section);
@@ -69,17 +70,17 @@ void section_of(const struct placed *placed, struct section *section);
 uint32_t section_support(const struct section *section, dvec3 direction);
 
 /* The side that is most opposed to a normal. That of a point has no length. */
-struct side section_facing(const struct section *section, dvec3 normal);
+struct section_edge section_incident_side(const struct section *section, dvec3 normal);
 
 /* How far a section's corners are in front of a side's line. */
-double section_clearance(const struct section *section, dvec3 on_line, dvec3 normal);
+double section_separation(const struct section *section, dvec3 on_line, dvec3 normal);
 
 /* The points of `a` that lie over a side, itself grown by `radius`, and within the margin of it. */
-int section_clip(const struct section *a, struct side side, double radius, double margin,
+int section_clip(const struct section *a, struct section_edge side, double radius, double margin,
                  struct manifold *manifold);
 
-/* Mends a contact of `a` with a part of a polygon, so that no seam can catch it. Returns 0 if it
- * is no contact with the polygon at all. */
+/* Corrects a contact of `a` with a part of a polygon, so that it cannot catch on an internal edge.
+ * Returns 0 if it is no contact with the polygon at all. */
 int seams_correct(const struct section *a, const struct section *part, double margin,
                   struct manifold *manifold);
 

@@ -1,30 +1,30 @@
-/* GJK and EPA only approach a cylinder's curve, and lose digits in slivers. So they are used to
- * learn which features meet, and Newton's method finishes on those. Until the end, the point of a
- * separation is on a's core. */
+/* GJK and EPA converge slowly on a cylinder's curve, and lose digits in slivers. So they only
+ * identify the closest features, and Newton's method finishes on those. Until the end, the point of
+ * a separation is on a's core. */
 #include "sim/geometry/narrow/separation.h"
 
 #include "sim/geometry/narrow/epa.h"
 
 enum { MAX_NEWTON_STEPS = 12 };
 
-/* Shares of the size: an estimate that mostly tells which features meet, and an overlap that is too
- * slight for another direction to be noticeably better. */
-#define ROUGH 1e-4
-#define SLIGHT 5e-10
+/* Fractions of the pair's size: the tolerance that usually identifies the closest features, and a
+ * penetration too shallow for another direction to be noticeably better. */
+#define COARSE_TOLERANCE 1e-4
+#define SHALLOW_DEPTH 5e-10
 
 /* A circle, or with no radius a point. Drawn out along `line`, it is a cylinder's side or an edge.
  */
-struct feature {
+struct swept_circle {
     dvec3 centre, axis;
     double radius;
     dvec3 line; /* a unit vector, or zero */
     double length;
 };
 
-static struct feature feature_toward(const struct placed *placed, dvec3 direction)
+static struct swept_circle feature_toward(const struct placed *placed, dvec3 direction)
 {
     struct support_feature core = core_feature(placed, direction);
-    struct feature feature = {
+    struct swept_circle feature = {
         .centre = core.point, .line = vec_normalize(core.edge), .length = vec_length(core.edge)};
     if (placed->geometry->kind == GEOMETRY_CYLINDER) {
         feature.axis = core.face_normal;
@@ -35,19 +35,20 @@ static struct feature feature_toward(const struct placed *placed, dvec3 directio
     return feature;
 }
 
-/* The farthest point along a unit direction. Adds its derivative by the direction to `bending`. */
-static dvec3 feature_support(const struct feature *feature, dvec3 direction, dmat3 *bending)
+/* The support point along a unit direction. Adds its derivative with respect to the direction to
+ * `jacobian`. */
+static dvec3 feature_support(const struct swept_circle *feature, dvec3 direction, dmat3 *jacobian)
 {
     dvec3 tangent = vec_cross(feature->axis, direction);
     double across = vec_length(tangent);
     if (across == 0)
         return feature->centre;
     tangent = vec_scale(tangent, 1 / across);
-    *bending = mat_add_scaled(*bending, mat_outer(tangent, tangent), feature->radius / across);
+    *jacobian = mat_add_scaled(*jacobian, mat_outer(tangent, tangent), feature->radius / across);
     return vec_add_scaled(feature->centre, vec_cross(tangent, feature->axis), feature->radius);
 }
 
-static bool feature_reaches(const struct feature *feature, dvec3 point, double slack)
+static bool feature_reaches(const struct swept_circle *feature, dvec3 point, double slack)
 {
     double slide = vec_dot(vec_sub(point, feature->centre), feature->line);
     return slide >= -slack && slide <= feature->length + slack;
@@ -55,22 +56,23 @@ static bool feature_reaches(const struct feature *feature, dvec3 point, double s
 
 /* Finds where on a's feature they meet, given a point of each that is right but for a slide along
  * its line. Parallel lines meet all along, and the estimate decides. Fails beyond a line's end. */
-static bool meet(const struct geometry_pair *pair, const struct feature *a, const struct feature *b,
-                 dvec3 on_a, dvec3 on_b, dvec3 *point)
+static bool find_witness(const struct geometry_pair *pair, const struct swept_circle *a,
+                         const struct swept_circle *b, dvec3 on_a, dvec3 on_b, dvec3 *point)
 {
     dvec3 toward = vec_sub(on_b, on_a), across = vec_cross(a->line, b->line);
     double slide = vec_dot(vec_is_zero(b->line) ? toward : vec_sub(*point, on_a), a->line);
     if (vec_length_squared(across) > DBL_EPSILON)
         slide = vec_dot(vec_cross(toward, b->line), across) / vec_length_squared(across);
     *point = vec_add_scaled(on_a, a->line, slide);
-    return feature_reaches(a, *point, pair->tie) && feature_reaches(b, *point, pair->tie);
+    return feature_reaches(a, *point, pair->tolerance) &&
+           feature_reaches(b, *point, pair->tolerance);
 }
 
-/* Turns the normal n, keeping it perpendicular to the lines, until the features' support points lie
- * along it. With d between those and B their bending, the turn t solves (B + n . d) t = d across n.
- */
-static bool align(const struct geometry_pair *pair, const struct feature *a,
-                  const struct feature *b, struct separation *separation)
+/* Newton's method on the normal n, kept perpendicular to the lines, until the features' support
+ * points lie along it. With d the vector between those points and J the sum of their Jacobians, the
+ * step t solves (J + (n . d) I) t = d in the plane perpendicular to n. */
+static bool solve_normal(const struct geometry_pair *pair, const struct swept_circle *a,
+                         const struct swept_circle *b, struct separation *separation)
 {
     dvec3 line = vec_is_zero(a->line) ? b->line : a->line, across = vec_cross(a->line, b->line);
     bool crossed = vec_length_squared(across) > DBL_EPSILON, hinged = !vec_is_zero(line);
@@ -78,26 +80,27 @@ static bool align(const struct geometry_pair *pair, const struct feature *a,
         crossed ? vec_scale(across, vec_dot(across, separation->normal)) : separation->normal;
     for (int step = 0; step < MAX_NEWTON_STEPS; step++) {
         normal = vec_normalize(vec_reject(normal, line));
-        dmat3 bending = mat_zero();
-        dvec3 on_a = feature_support(a, vec_negate(normal), &bending);
-        dvec3 on_b = feature_support(b, normal, &bending);
-        dvec3 apart = vec_sub(on_a, on_b);
+        dmat3 jacobian = mat_zero();
+        dvec3 on_a = feature_support(a, vec_negate(normal), &jacobian);
+        dvec3 on_b = feature_support(b, normal, &jacobian);
+        dvec3 offset = vec_sub(on_a, on_b);
         dvec3 u = hinged ? vec_cross(line, normal) : any_perpendicular(normal);
         dvec3 v = hinged ? vec_zero() : vec_cross(normal, u);
-        double gap = vec_dot(apart, normal), du = vec_dot(apart, u), dv = vec_dot(apart, v);
-        double uu = gap + vec_dot(u, mat_apply(bending, u)), uv = vec_dot(u, mat_apply(bending, v));
-        double vv = hinged ? 1 : gap + vec_dot(v, mat_apply(bending, v));
+        double gap = vec_dot(offset, normal), du = vec_dot(offset, u), dv = vec_dot(offset, v);
+        double uu = gap + vec_dot(u, mat_apply(jacobian, u)),
+               uv = vec_dot(u, mat_apply(jacobian, v));
+        double vv = hinged ? 1 : gap + vec_dot(v, mat_apply(jacobian, v));
         double determinant = uu * vv - uv * uv;
         dvec3 turn = vec_add_scaled(vec_scale(u, vv * du - uv * dv), v, uu * dv - uv * du);
-        double aside = fabs(du) + fabs(dv);
+        double residual = fabs(du) + fabs(dv);
         /* Near a cylinder's axis, the least possible turn moves its support by more than rounding.
          */
-        bool stuck =
-            vec_norm1(turn) < 16 * DBL_EPSILON * fabs(determinant) && aside < 1e-7 * pair->size;
-        if (crossed || stuck || aside <= pair->rounding) {
+        bool stalled =
+            vec_norm1(turn) < 16 * DBL_EPSILON * fabs(determinant) && residual < 1e-7 * pair->size;
+        if (crossed || stalled || residual <= pair->rounding) {
             separation->normal = normal;
             separation->gap = gap;
-            return !vec_is_zero(normal) && meet(pair, a, b, on_a, on_b, &separation->point);
+            return !vec_is_zero(normal) && find_witness(pair, a, b, on_a, on_b, &separation->point);
         }
         if (determinant == 0)
             return false;
@@ -106,26 +109,27 @@ static bool align(const struct geometry_pair *pair, const struct feature *a,
     return false;
 }
 
-/* Tries each form's point or rim, and its edge or side. No direction can overstate the gap, so the
- * greatest is right. Fails if no two features meet where the forms themselves do. */
+/* Tries each pairing of a point or rim with an edge or side. The gap along any direction is a lower
+ * bound on the true gap, so the greatest wins. Fails if no pairing's gap is that of the geometries
+ * themselves. */
 static bool refine(const struct geometry_pair *pair, struct separation *separation)
 {
     const struct separation start = *separation;
-    const struct feature of_a = feature_toward(pair->a, vec_negate(start.normal));
-    const struct feature of_b = feature_toward(pair->b, start.normal);
+    const struct swept_circle of_a = feature_toward(pair->a, vec_negate(start.normal));
+    const struct swept_circle of_b = feature_toward(pair->b, start.normal);
     double convex_radii = pair_convex_radii(pair);
-    double to_beat = gap_along(pair, start.normal) - pair->rounding;
+    double best_gap = gap_along(pair, start.normal) - pair->rounding;
     bool found = false;
     for (unsigned lines = 0; lines < 4; lines++) {
-        struct feature a = of_a, b = of_b;
+        struct swept_circle a = of_a, b = of_b;
         a.line = lines & 1 ? a.line : vec_zero();
         b.line = lines & 2 ? b.line : vec_zero();
         struct separation trial = start;
-        if (!align(pair, &a, &b, &trial))
+        if (!solve_normal(pair, &a, &b, &trial))
             continue;
         double gap = gap_along(pair, trial.normal);
-        if (gap > to_beat && fabs(trial.gap - convex_radii - gap) <= pair->tie) {
-            to_beat = gap + pair->rounding;
+        if (gap > best_gap && fabs(trial.gap - convex_radii - gap) <= pair->tolerance) {
+            best_gap = gap + pair->rounding;
             *separation = (struct separation){trial.normal, gap, trial.point};
             found = true;
         }
@@ -133,33 +137,34 @@ static bool refine(const struct geometry_pair *pair, struct separation *separati
     return found;
 }
 
-static bool take_face(const struct geometry_pair *pair, dvec3 normal, struct separation *separation)
+static bool try_face_normal(const struct geometry_pair *pair, dvec3 normal,
+                            struct separation *separation)
 {
     if (vec_is_zero(normal))
         return false;
     double gap = gap_along(pair, normal);
-    if (gap < separation->gap - pair->tie)
+    if (gap < separation->gap - pair->tolerance)
         return false;
     separation->normal = normal;
     separation->gap = gap;
     return true;
 }
 
-static bool take_either_face(const struct geometry_pair *pair, struct separation *separation)
+static bool try_face_normals(const struct geometry_pair *pair, struct separation *separation)
 {
     dvec3 normal = separation->normal;
-    return take_face(pair, core_feature(pair->b, normal).face_normal, separation) ||
-           take_face(pair, vec_negate(core_feature(pair->a, vec_negate(normal)).face_normal),
-                     separation);
+    return try_face_normal(pair, core_feature(pair->b, normal).face_normal, separation) ||
+           try_face_normal(pair, vec_negate(core_feature(pair->a, vec_negate(normal)).face_normal),
+                           separation);
 }
 
-/* To within the pair's tie. Fails if the gap is surely more than the margin. */
+/* To within the pair's tolerance. Fails if the gap is surely more than the margin. */
 static bool estimate(const struct geometry_pair *pair, struct separation *separation)
 {
     double convex_radii = pair_convex_radii(pair);
-    struct simplex simplex;
-    enum gjk_result result =
-        gjk(pair, scalar_max(pair->margin + convex_radii, 0) + pair->tie, &simplex, separation);
+    struct gjk_simplex simplex;
+    enum gjk_result result = gjk(pair, scalar_max(pair->margin + convex_radii, 0) + pair->tolerance,
+                                 &simplex, separation);
     if (result == GJK_FAR)
         return false;
     if (result == GJK_OVERLAP)
@@ -170,33 +175,33 @@ static bool estimate(const struct geometry_pair *pair, struct separation *separa
 
 /* Curves are slow to approach, so they first get a rough estimate. Features that meet and do not
  * overlap are sure to be the nearest; in an overlap, others may be shallower. */
-static bool find_cores(const struct geometry_pair *pair, struct separation *separation)
+static bool separate_cores(const struct geometry_pair *pair, struct separation *separation)
 {
     bool curved = pair->a->geometry->kind == GEOMETRY_CYLINDER ||
                   pair->b->geometry->kind == GEOMETRY_CYLINDER;
-    bool settled = false;
+    bool converged = false;
     if (curved) {
-        struct geometry_pair rough = *pair;
-        rough.tie += ROUGH * pair->size;
-        if (!estimate(&rough, separation))
+        struct geometry_pair coarse = *pair;
+        coarse.tolerance += COARSE_TOLERANCE * pair->size;
+        if (!estimate(&coarse, separation))
             return false;
-        settled = refine(pair, separation) &&
-                  separation->gap + pair_convex_radii(pair) >= -SLIGHT * pair->size;
+        converged = refine(pair, separation) &&
+                    separation->gap + pair_convex_radii(pair) >= -SHALLOW_DEPTH * pair->size;
     }
-    if (!settled) {
+    if (!converged) {
         if (!estimate(pair, separation))
             return false;
-        if (!curved && take_either_face(pair, separation))
+        if (!curved && try_face_normals(pair, separation))
             return true;
         refine(pair, separation);
     }
-    take_either_face(pair, separation);
+    try_face_normals(pair, separation);
     return true;
 }
 
 bool separation_find(const struct geometry_pair *pair, struct separation *separation)
 {
-    if (!find_cores(pair, separation))
+    if (!separate_cores(pair, separation))
         return false;
     separation->point = vec_add_scaled(separation->point, separation->normal,
                                        -geometry_convex_radius(pair->a->geometry));

@@ -1,4 +1,4 @@
-/* The separation of any two convex forms. */
+/* The distance or penetration depth of any two convex geometries. Nothing is allocated. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_SEPARATION_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_SEPARATION_H
 

@@ -3,11 +3,11 @@
 static uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction)
 {
     uint32_t farthest = 0;
-    double most = -INFINITY;
+    double max_height = -INFINITY;
     for (uint32_t i = 0; i < polytope->vertex_count; i++) {
         double height = vec_dot(polytope->vertices[i], direction);
-        if (height > most) {
-            most = height;
+        if (height > max_height) {
+            max_height = height;
             farthest = i;
         }
     }
@@ -60,16 +60,16 @@ static struct support_feature polytope_feature(const struct polytope *polytope, 
 {
     uint32_t top = farthest_vertex(polytope, direction);
     struct support_feature feature = {.point = polytope->vertices[top]};
-    double min_fall = INFINITY, max_facing = -INFINITY;
+    double min_slope = INFINITY, max_facing = -INFINITY;
     for (uint32_t i = 0; i < polytope->edge_count; i++) {
         const struct polytope_edge *edge = &polytope->edges[i];
         if (edge->vertices[0] != top && edge->vertices[1] != top)
             continue;
         int leaving = edge->vertices[1] == top;
         dvec3 along = vec_sub(polytope->vertices[edge->vertices[!leaving]], feature.point);
-        double fall = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
-        if (fall < min_fall) {
-            min_fall = fall;
+        double slope = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
+        if (slope < min_slope) {
+            min_slope = slope;
             feature.edge = along;
         }
         /* Each face at a vertex has one edge that leaves it. */
@@ -107,15 +107,15 @@ struct support_feature core_feature(const struct placed *placed, dvec3 direction
                                     mat_apply(placed->rotation, local.face_normal), local.face};
 }
 
-/* The half extents of the smallest upright box around a turned one. */
-static dvec3 box_reach(dmat3 rotation, dvec3 half_extents)
+/* The half extents of the axis-aligned box around a rotated one. */
+static dvec3 rotated_half_extents(dmat3 rotation, dvec3 half_extents)
 {
     return mat_apply(
         mat(vec_abs(rotation.row[0]), vec_abs(rotation.row[1]), vec_abs(rotation.row[2])),
         half_extents);
 }
 
-static void polytope_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
+static void polytope_aabb(const struct placed *placed, dvec3 *low, dvec3 *high)
 {
     const struct polytope *polytope = placed->geometry->polytope;
     *low = vec_all(INFINITY);
@@ -132,17 +132,17 @@ void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
     const struct geometry *geometry = placed->geometry;
     dvec3 middle = placed->position, reach = vec_all(geometry->radius);
     if (geometry->kind == GEOMETRY_POLYTOPE) {
-        polytope_extent(placed, low, high);
+        polytope_aabb(placed, low, high);
         return;
     }
     if (geometry->kind == GEOMETRY_BOX) {
-        reach = box_reach(placed->rotation, geometry->half_extents);
+        reach = rotated_half_extents(placed->rotation, geometry->half_extents);
     } else if (geometry->kind == GEOMETRY_SURFACE && geometry->surface->tree.node_count) {
         const vec3 *corners = geometry->surface->tree.nodes[0].bounds.corners;
-        dvec3 least = vec(corners[0][0], corners[0][1], corners[0][2]);
-        dvec3 greatest = vec(corners[1][0], corners[1][1], corners[1][2]);
-        middle = placed_point(placed, vec_midpoint(least, greatest));
-        reach = box_reach(placed->rotation, vec_scale(vec_sub(greatest, least), 0.5));
+        dvec3 minimum = vec(corners[0][0], corners[0][1], corners[0][2]);
+        dvec3 maximum = vec(corners[1][0], corners[1][1], corners[1][2]);
+        middle = placed_point(placed, vec_midpoint(minimum, maximum));
+        reach = rotated_half_extents(placed->rotation, vec_scale(vec_sub(maximum, minimum), 0.5));
     } else if (geometry->kind == GEOMETRY_CAPSULE || geometry->kind == GEOMETRY_CYLINDER) {
         for (int axis = 0; axis < 3; axis++) {
             dvec3 row = placed->rotation.row[axis];

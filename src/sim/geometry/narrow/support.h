@@ -1,7 +1,7 @@
-/* The farthest parts of a convex form along a direction.
+/* Support mappings of convex geometries. Nothing is allocated.
  *
- * A form is a core with a skin of even thickness. The core of a ball is a point and that of a
- * capsule is a segment; the other forms have no skin. */
+ * A geometry is a core grown by a convex radius. The core of a ball is a point and that of a
+ * capsule is a segment; the other kinds have a convex radius of 0. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_SUPPORT_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_SUPPORT_H
 
@@ -23,7 +23,8 @@ dvec3 core_support(const struct placed *placed, dvec3 direction);
 /* How far a lies beyond b along a unit vector. The true gap is the greatest of these. */
 double gap_along(const struct geometry_pair *pair, dvec3 normal);
 
-/* A core's farthest point, with the edge and the face there that fall away least. */
+/* A core's support point, with the edge there that is most nearly perpendicular to the direction,
+ * and the face whose normal is nearest to it. */
 struct support_feature {
     dvec3 point;
     dvec3 edge;        /* from the point to the other end; zero for a ball */

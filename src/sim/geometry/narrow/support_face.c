@@ -1,17 +1,20 @@
 #include "sim/geometry/narrow/support_face.h"
 
-/* A face with too many corners keeps this many on either side of the summit, and an even choice of
- * the others. */
+#include <assert.h>
+
+/* A face with too many corners keeps this many on either side of the support point, and an evenly
+ * spaced choice of the others. */
 enum { NEAR_CORNERS = 8, FAR_CORNERS = MAX_FACE_CORNERS - 2 * NEAR_CORNERS };
 
-struct line line_toward(const struct placed *placed, dvec3 direction,
-                        const struct support_feature *feature)
+struct rounded_segment support_segment(const struct placed *placed, dvec3 direction,
+                                       const struct support_feature *feature)
 {
     const struct geometry *geometry = placed->geometry;
     if (geometry->kind != GEOMETRY_CYLINDER)
-        return (struct line){feature->point, feature->edge, geometry_convex_radius(geometry)};
-    return (struct line){vec_add_scaled(feature->point, direction, -geometry->radius),
-                         feature->edge, geometry->radius};
+        return (struct rounded_segment){feature->point, feature->edge,
+                                        geometry_convex_radius(geometry)};
+    return (struct rounded_segment){vec_add_scaled(feature->point, direction, -geometry->radius),
+                                    feature->edge, geometry->radius};
 }
 
 static void box_face(const struct placed *box, int axis, struct support_face *face)
@@ -32,6 +35,7 @@ static void box_face(const struct placed *box, int axis, struct support_face *fa
 static void polytope_face(const struct placed *placed, const struct support_feature *feature,
                           struct support_face *face)
 {
+    assert(feature->face < placed->geometry->polytope->face_count);
     const struct polytope *polytope = placed->geometry->polytope;
     const uint32_t *corners = polytope->corners + polytope->faces[feature->face].first;
     uint32_t count = polytope->faces[feature->face].count, stride = 1, top = 0;
@@ -50,7 +54,8 @@ static void polytope_face(const struct placed *placed, const struct support_feat
     }
 }
 
-/* Four points that are fixed in the cylinder, and the summit unless only rounding chose it. */
+/* Four rim points that are fixed in the cylinder, and the support point unless only rounding chose
+ * it. */
 static void cylinder_cap(const struct placed *cylinder, dvec3 direction,
                          const struct support_feature *feature, struct support_face *face)
 {
@@ -77,7 +82,7 @@ void support_face_toward(const struct placed *placed, dvec3 direction,
     } else if (scalar_square(vec_dot(face->normal, direction)) > 0.5) {
         cylinder_cap(placed, direction, feature, face);
     } else {
-        struct line line = line_toward(placed, direction, feature);
+        struct rounded_segment line = support_segment(placed, direction, feature);
         face->normal = vec_zero();
         face->convex_radius = line.convex_radius;
         face->count = kind == GEOMETRY_BALL ? 1 : 2;
@@ -91,7 +96,7 @@ void support_face_follow_load(struct support_face *face, struct candidates *cand
     if (face->radius == 0 || vec_length(vec_cross(face->normal, candidates->normal)) > FLAT_SINE)
         return;
     candidates->round = true;
-    struct load_centre load = candidates_load(candidates, face->centre);
+    struct center_of_pressure load = candidates_center_of_pressure(candidates, face->centre);
     if (load.source == LOAD_UNKNOWN)
         return;
     /* Nearer the centre the fixed points do as well, and do not turn with every change of load. */

@@ -1,4 +1,5 @@
-/* The flat piece of a convex form that it turns toward a direction. */
+/* The support face: the face, edge or point that a convex geometry presents along a direction.
+ * Nothing is allocated. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_SUPPORT_FACE_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_SUPPORT_FACE_H
 
@@ -7,7 +8,7 @@
 
 enum { MAX_FACE_CORNERS = 64 };
 
-/* A point, a segment, a polygon or a disc. It always holds the summit. */
+/* A point, a segment, a polygon or a disc. It always contains the support point. */
 struct support_face {
     dvec3 normal;         /* of a polygon or a disc, else zero */
     double convex_radius; /* the surface lies this much farther along the direction */
@@ -24,14 +25,15 @@ void support_face_toward(const struct placed *placed, dvec3 direction,
 /* Turns the four points of a disc that lies flat, so that one is nearest to the load. */
 void support_face_follow_load(struct support_face *face, struct candidates *candidates);
 
-/* A straight piece of a surface, as a segment under a skin. */
-struct line {
+/* A straight piece of a surface: a segment grown by a convex radius. */
+struct rounded_segment {
     dvec3 from, along;
     double convex_radius;
 };
 
-/* The summit's edge. A cylinder's is taken at its axis, so that it keeps its curve. */
-struct line line_toward(const struct placed *placed, dvec3 direction,
-                        const struct support_feature *feature);
+/* The edge at the support point. A cylinder's is its axis grown by its radius, so that it keeps its
+ * curve. */
+struct rounded_segment support_segment(const struct placed *placed, dvec3 direction,
+                                       const struct support_feature *feature);
 
 #endif

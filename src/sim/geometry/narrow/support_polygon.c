@@ -1,5 +1,7 @@
 #include "sim/geometry/narrow/support_polygon.h"
 
+#include <assert.h>
+
 #include "sim/geometry/narrow/reduction.h"
 
 /* Twice the area of a triangle, seen along the normal. */
@@ -9,7 +11,7 @@ static double area_of(dvec3 normal, dvec3 a, dvec3 b, dvec3 c)
 }
 
 /* How far a point is to the left of a side. One with no length has all points outside. */
-static double inside_of(dvec3 normal, dvec3 from, dvec3 to, dvec3 point)
+static double distance_inside(dvec3 normal, dvec3 from, dvec3 to, dvec3 point)
 {
     double length = vec_length(vec_cross(vec_sub(to, from), normal));
     return length > 0 ? area_of(normal, from, to, point) / length : -INFINITY;
@@ -17,46 +19,48 @@ static double inside_of(dvec3 normal, dvec3 from, dvec3 to, dvec3 point)
 
 double support_polygon_clearance(const struct support_polygon *polygon, dvec3 point)
 {
-    double least = INFINITY;
+    double minimum = INFINITY;
     for (int i = 0, previous = polygon->count - 1; i < polygon->count; previous = i++)
-        least = scalar_min(least, inside_of(polygon->normal, polygon->corners[previous],
-                                            polygon->corners[i], point));
-    return least;
+        minimum = scalar_min(minimum, distance_inside(polygon->normal, polygon->corners[previous],
+                                                      polygon->corners[i], point));
+    return minimum;
 }
 
 /* Wachspress's coordinates, multiplied out so that they hold on the outline too. */
 bool support_polygon_share(const struct support_polygon *polygon, dvec3 point,
-                           double shares[MAX_POINTS])
+                           double weights[MAX_POINTS])
 {
+    assert(polygon->count <= MAX_POINTS);
     const dvec3 *corners = polygon->corners;
     int count = polygon->count;
     double sum = 0;
     for (int i = 0; i < count; i++) {
-        shares[i] = scalar_max(area_of(polygon->normal, corners[(i + count - 1) % count],
-                                       corners[i], corners[(i + 1) % count]),
-                               0);
+        weights[i] = scalar_max(area_of(polygon->normal, corners[(i + count - 1) % count],
+                                        corners[i], corners[(i + 1) % count]),
+                                0);
         for (int side = i + 1; side < i + count - 1; side++)
-            shares[i] *= scalar_max(
+            weights[i] *= scalar_max(
                 area_of(polygon->normal, corners[side % count], corners[(side + 1) % count], point),
                 0);
-        sum += shares[i];
+        sum += weights[i];
     }
     if (!(sum > 0))
         return false;
     for (int i = 0; i < count; i++)
-        shares[i] /= sum;
+        weights[i] /= sum;
     return true;
 }
 
 struct support_polygon support_polygon_of_manifold(const struct manifold *manifold)
 {
+    assert(manifold->count <= MAX_POINTS);
     struct support_polygon polygon = {manifold->normal, manifold->count};
     for (int i = 0; i < manifold->count; i++)
         polygon.corners[i] = manifold->points[i].position;
     return polygon;
 }
 
-dvec3 support_polygon_middle(const struct support_polygon *polygon)
+dvec3 support_polygon_center(const struct support_polygon *polygon)
 {
     dvec3 sum = vec_zero();
     for (int i = 0; i < polygon->count; i++)
@@ -69,7 +73,7 @@ dvec3 support_polygon_middle(const struct support_polygon *polygon)
 static int hull_of(const struct candidates *candidates, const struct manifold *manifold,
                    struct manifold_point *hull)
 {
-    double slack = AT_EDGE / 10 * candidates->pair->size;
+    double slack = EDGE_TOLERANCE / 10 * candidates->pair->size;
     int count = 1;
     hull[0] = manifold->points[0];
     while (count < candidates->count) {
@@ -102,24 +106,26 @@ static int hull_of(const struct candidates *candidates, const struct manifold *m
     return count;
 }
 
-/* A barrier: the inverse of the load's distance inside a side, carried on straight beyond it. */
-static double cost_of(const struct candidates *candidates, const struct manifold_point *from,
-                      const struct manifold_point *to, dvec3 load)
+/* A barrier function: the inverse of the load's distance inside a side, extended linearly
+ * outside. */
+static double barrier_cost(const struct candidates *candidates, const struct manifold_point *from,
+                           const struct manifold_point *to, dvec3 load)
 {
-    double inside = inside_of(candidates->normal, from->position, to->position, load) /
-                    (AT_EDGE * candidates->pair->size);
+    double inside = distance_inside(candidates->normal, from->position, to->position, load) /
+                    (EDGE_TOLERANCE * candidates->pair->size);
     return inside > 0 ? 1 / (1 + inside) : 1 - inside;
 }
 
 void support_polygon_surround(const struct candidates *candidates, dvec3 load,
                               struct manifold *manifold)
 {
+    assert(manifold->count > 0 && candidates->count <= MAX_CANDIDATES);
     struct manifold_point hull[MAX_CANDIDATES];
     int count = hull_of(candidates, manifold, hull);
     if (count < 3)
         return;
     int chosen[MAX_POINTS] = {0, 1, 2, 3};
-    double least = INFINITY;
+    double minimum = INFINITY;
     /* For each diagonal from the first point, the best corner on either side of it. */
     for (int far = 2; far < count - 1; far++) {
         double costs[2] = {INFINITY, INFINITY};
@@ -128,15 +134,15 @@ void support_polygon_surround(const struct candidates *candidates, dvec3 load,
             if (i == far)
                 continue;
             int half = i > far;
-            double cost = cost_of(candidates, &hull[half ? far : 0], &hull[i], load) +
-                          cost_of(candidates, &hull[i], &hull[half ? 0 : far], load);
+            double cost = barrier_cost(candidates, &hull[half ? far : 0], &hull[i], load) +
+                          barrier_cost(candidates, &hull[i], &hull[half ? 0 : far], load);
             if (cost < costs[half]) {
                 costs[half] = cost;
                 corners[half] = i;
             }
         }
-        if (costs[0] + costs[1] < least) {
-            least = costs[0] + costs[1];
+        if (costs[0] + costs[1] < minimum) {
+            minimum = costs[0] + costs[1];
             chosen[1] = corners[0];
             chosen[2] = far;
             chosen[3] = corners[1];

@@ -1,9 +1,10 @@
+/* A triangle as a polytope of no thickness, for the convex routines. */
 #ifndef OHAOSIM_SIM_GEOMETRY_NARROW_TRIANGLE_H
 #define OHAOSIM_SIM_GEOMETRY_NARROW_TRIANGLE_H
 
 #include "sim/geometry/geometry.h"
 
-/* A triangle as a polytope without thickness. It points into itself, and to the corners. */
+/* It points into itself and to the caller's vertices, so it must not be copied. */
 struct plate {
     struct polytope_face faces[2];
     struct polytope polytope;
@@ -11,7 +12,7 @@ struct plate {
     struct placed placed;
 };
 
-static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate *plate)
+static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate *triangle)
 {
     static const struct polytope_edge edges[3] = {
         {{0, 1}, {0, 1}}, {{1, 2}, {0, 1}}, {{2, 0}, {0, 1}}};
@@ -19,12 +20,12 @@ static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate 
     double offset = vec_dot(normal, vertices[0]), reach = 0;
     for (int i = 0; i < 3; i++)
         reach = scalar_max(reach, vec_length_squared(vertices[i]));
-    plate->faces[0] = (struct polytope_face){normal, offset, 0, 3};
-    plate->faces[1] = (struct polytope_face){vec_negate(normal), -offset, 3, 3};
-    plate->polytope = (struct polytope){3, 2, 3, vertices, plate->faces, edges, corners};
-    plate->geometry = (struct geometry){GEOMETRY_POLYTOPE, .polytope = &plate->polytope,
-                                        .outer_radius = sqrt(reach)};
-    plate->placed = (struct placed){&plate->geometry, vec_zero(), mat_scalar(1)};
+    triangle->faces[0] = (struct polytope_face){normal, offset, 0, 3};
+    triangle->faces[1] = (struct polytope_face){vec_negate(normal), -offset, 3, 3};
+    triangle->polytope = (struct polytope){3, 2, 3, vertices, triangle->faces, edges, corners};
+    triangle->geometry = (struct geometry){GEOMETRY_POLYTOPE, .polytope = &triangle->polytope,
+                                           .outer_radius = sqrt(reach)};
+    triangle->placed = (struct placed){&triangle->geometry, vec_zero(), mat_scalar(1)};
 }
 
 #endif

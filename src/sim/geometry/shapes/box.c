@@ -1,9 +1,9 @@
 #include "sim/geometry/shapes/primitives.h"
 #include "sim/keys/settings.h"
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
-    dvec3 half = ((const struct box *)shape)->half_extents;
+    dvec3 half = ((const struct cuboid *)shape)->half_extents;
     double volume = 8 * half.x * half.y * half.z;
     dvec3 s = vec_mul(half, half);
     dvec3 moments = vec_scale(vec(s.y + s.z, s.z + s.x, s.x + s.y), volume / 3);
@@ -12,7 +12,7 @@ static struct mass_properties unit_solid(const struct shape *shape)
 
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
-    dvec3 half = ((const struct box *)shape)->half_extents;
+    dvec3 half = ((const struct cuboid *)shape)->half_extents;
     return 4 * vec_dot(vec_abs(direction), vec(half.y * half.z, half.z * half.x, half.x * half.y));
 }
 
@@ -28,7 +28,7 @@ bool box_settle_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup)
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    struct box *box = entry;
+    struct cuboid *box = entry;
     if (!box_settle_extents(&box->size, &box->half_extents, setup))
         return false;
     dvec3 half = box->half_extents;
@@ -40,25 +40,25 @@ static bool prepare(void *entry, struct setup *setup)
 
 static bool prepare_rect(void *entry, struct setup *setup)
 {
-    const struct box *box = entry;
+    const struct cuboid *box = entry;
     const char *key = is_given(box->size.x) ? "size" : "half_extents";
     return prepare(entry, setup) &&
            (box->shape.thickness == 1 ||
             setup_fail(setup, key, "a rect is 1 m thick; give two lengths, or use a box"));
 }
 
-static const struct key keys[] = {BOX_EXTENT_KEYS(struct box), {0}};
+static const struct key keys[] = {BOX_EXTENT_KEYS(struct cuboid), {0}};
 
 const struct shape_type box_shape = {
     .table.name = "box",
     .table.summary = "A solid cuboid.",
     .table.example = "{type: box, size: [1, 0.5, 2]}",
-    .table.size = sizeof(struct box),
+    .table.size = sizeof(struct cuboid),
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
     .worlds = ANY_WORLD,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };
 
@@ -66,11 +66,11 @@ const struct shape_type rect_shape = {
     .table.name = "rect",
     .table.summary = "In 2D, a rectangle that is 1 m thick.",
     .table.example = "{type: rect, size: [2, 0.5]}",
-    .table.size = sizeof(struct box),
+    .table.size = sizeof(struct cuboid),
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare_rect,
     .worlds = ONLY_2D,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

@@ -2,7 +2,7 @@
 #include "sim/keys/settings.h"
 
 /* A cylinder and two half balls, whose centres of mass lie 3r/8 beyond its ends. */
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
     const struct capsule *capsule = (const struct capsule *)shape;
     double r = capsule->radius, h = shape->geometry.half_length;
@@ -54,6 +54,6 @@ const struct shape_type capsule_shape = {
     .table.base = &shape_table,
     .table.prepare = prepare,
     .worlds = ANY_WORLD,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

@@ -1,6 +1,6 @@
 #include "sim/geometry/shapes/primitives.h"
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
     double square = scalar_square(shape->geometry.radius), area = PI * square;
     double across = area * (3 * square + 1) / 12;
@@ -40,6 +40,6 @@ const struct shape_type circle_shape = {
     .table.base = &shape_table,
     .table.prepare = prepare,
     .worlds = ONLY_2D,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

@@ -1,6 +1,6 @@
 #include "sim/geometry/shapes/primitives.h"
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
     const struct cylinder *cylinder = (const struct cylinder *)shape;
     double r = cylinder->radius, h = cylinder->height;
@@ -44,6 +44,6 @@ const struct shape_type cylinder_shape = {
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

@@ -1,5 +1,5 @@
 /* The shapes that arrays describe. Each keeps its arrays as they were given, so that a resolved
- * scene goes through the same steps to the same bits. */
+ * scene goes through the same steps to the same bits. The arrays belong to the model's arena. */
 #ifndef OHAOSIM_SIM_GEOMETRY_SHAPES_FACETED_H
 #define OHAOSIM_SIM_GEOMETRY_SHAPES_FACETED_H
 

@@ -17,7 +17,7 @@ struct terrain {
 
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
-    return surface_shadow(shape->surface, direction);
+    return surface_projected_area(shape->surface, direction);
 }
 
 static bool make_movable(struct shape *shape, const char *body_name, struct setup *setup)
@@ -42,16 +42,16 @@ static const dvec3 *make_vertices(struct arena *arena, struct grid grid, dvec3 s
     return vertices;
 }
 
-/* Each cell is cut from its least corner to its greatest. */
+/* Each cell is split along the diagonal from its lowest-numbered corner to its highest. */
 static const struct triangle *make_triangles(struct arena *arena, struct grid grid, uint32_t count,
                                              bool y_is_up)
 {
     struct triangle *triangles = ARENA_NEW(arena, struct triangle, count);
     for (uint32_t i = 0; triangles && i < count; i++) {
-        uint32_t cell = i / 2, least = cell + cell / (grid.columns - 1);
-        uint32_t greatest = least + grid.columns + 1;
-        triangles[i] = i % 2 ? (struct triangle){{least, greatest, greatest - 1}}
-                             : (struct triangle){{least, least + 1, greatest}};
+        uint32_t cell = i / 2, first = cell + cell / (grid.columns - 1);
+        uint32_t last = first + grid.columns + 1;
+        triangles[i] = i % 2 ? (struct triangle){{first, last, last - 1}}
+                             : (struct triangle){{first, first + 1, last}};
         if (y_is_up)
             triangle_reverse(&triangles[i]);
     }
@@ -73,7 +73,7 @@ static bool make_terrain(struct terrain *terrain, struct grid grid, dvec3 size, 
         !surface_build_bvh(arena, surface))
         return false;
     terrain->geometry = (struct geometry){GEOMETRY_SURFACE, .surface = surface,
-                                          .outer_radius = surface_reach(surface)};
+                                          .outer_radius = surface_outer_radius(surface)};
     return true;
 }
 

@@ -4,54 +4,56 @@
 #include "sim/keys/finding.h"
 
 /* What the meshes of the same arrays share. Each hull is made when a body first needs it. */
-struct mended {
+struct repaired_mesh {
     struct surface surface;
-    struct repairs repairs;
-    const struct convex *hull;
+    struct repair_report repairs;
+    const struct convex_hull *hull;
 };
 
 /* What they share if they have the same scale too. */
-struct sized {
-    struct mended *mended;
+struct scaled_mesh {
+    struct repaired_mesh *repaired;
     dvec3 scale;
     struct surface surface;
     struct geometry geometry;
     struct mass_properties solid; /* if it is closed */
-    const struct convex *hull;
+    const struct convex_hull *hull;
 };
 
-struct mesh {
+struct mesh_entry {
     struct shape shape;
     struct point_array vertices;
     struct tuples triangles;
     struct raw_mesh file;
     struct variable scale;
-    struct sized *sized;
+    struct scaled_mesh *scaled;
 };
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
-    return ((const struct mesh *)shape)->sized->solid;
+    return ((const struct mesh_entry *)shape)->scaled->solid;
 }
 
 static double projected_area(const struct shape *shape, dvec3 direction)
 {
-    const struct sized *sized = ((const struct mesh *)shape)->sized;
-    return surface_shadow(
-        geometry_is_convex(&shape->geometry) ? &sized->hull->surface : &sized->surface, direction);
+    const struct scaled_mesh *scaled = ((const struct mesh_entry *)shape)->scaled;
+    return surface_projected_area(geometry_is_convex(&shape->geometry) ? &scaled->hull->surface
+                                                                       : &scaled->surface,
+                                  direction);
 }
 
-static bool has_volume(const struct sized *sized)
+static bool has_volume(const struct scaled_mesh *scaled)
 {
-    double area = surface_area(&sized->surface);
-    return sized->solid.mass > 1e-12 * area * sqrt(area);
+    double area = surface_area(&scaled->surface);
+    return scaled->solid.mass > 1e-12 * area * sqrt(area);
 }
 
-static bool check_closed(const struct sized *sized, const char *body_name, struct setup *setup)
+static bool check_closed(const struct scaled_mesh *scaled, const char *body_name,
+                         struct setup *setup)
 {
-    const struct repairs *repairs = &sized->mended->repairs;
+    const struct repair_report *repairs = &scaled->repaired->repairs;
     if (repairs->is_closed)
-        return has_volume(sized) ||
+        return has_volume(scaled) ||
                setup_fail(setup, "shape",
                           "the mesh of \"%s\" encloses no volume, so it has no mass", body_name);
     char reason[64] = "it has no inside and outside, as at the edge";
@@ -66,35 +68,35 @@ static bool check_closed(const struct sized *sized, const char *body_name, struc
                       ends[1].z);
 }
 
-static bool find_hull(struct sized *sized, struct setup *setup)
+static bool find_hull(struct scaled_mesh *scaled, struct setup *setup)
 {
-    struct mended *mended = sized->mended;
-    if (!mended->hull)
-        mended->hull = convex_around(
+    struct repaired_mesh *repaired = scaled->repaired;
+    if (!repaired->hull)
+        repaired->hull = convex_hull_create(
             setup, "shape",
-            (struct point_array){mended->surface.vertices, mended->surface.vertex_count});
-    sized->hull = mended->hull ? convex_scaled(setup, mended->hull, sized->scale) : NULL;
-    return sized->hull != NULL;
+            (struct point_array){repaired->surface.vertices, repaired->surface.vertex_count});
+    scaled->hull = repaired->hull ? convex_hull_scale(setup, repaired->hull, scaled->scale) : NULL;
+    return scaled->hull != NULL;
 }
 
 static bool make_movable(struct shape *shape, const char *body_name, struct setup *setup)
 {
-    struct sized *sized = ((struct mesh *)shape)->sized;
+    struct scaled_mesh *scaled = ((struct mesh_entry *)shape)->scaled;
     if (geometry_is_convex(&shape->geometry))
         return true;
-    if (!sized->hull && !(check_closed(sized, body_name, setup) && find_hull(sized, setup)))
+    if (!scaled->hull && !(check_closed(scaled, body_name, setup) && find_hull(scaled, setup)))
         return false;
-    shape->geometry = sized->hull->geometry;
-    double share = sized->solid.mass / sized->hull->solid.mass;
-    if (fabs(share - 1) > sized->hull->volume_doubt)
+    shape->geometry = scaled->hull->geometry;
+    double volume_ratio = scaled->solid.mass / scaled->hull->solid.mass;
+    if (fabs(volume_ratio - 1) > scaled->hull->volume_tolerance)
         setup_note(setup, FINDING_MESH_NOT_CONVEX,
                    "The mesh of \"%s\" is not convex: it has %.5g%% of the volume of the convex "
                    "hull that it collides as.",
-                   body_name, 100 * share);
+                   body_name, 100 * volume_ratio);
     return true;
 }
 
-static bool check_indices(const struct mesh *mesh, struct setup *setup)
+static bool check_indices(const struct mesh_entry *mesh, struct setup *setup)
 {
     for (size_t i = 0; i < 3 * (size_t)mesh->triangles.count; i++)
         if (mesh->triangles.items[i] >= mesh->vertices.count)
@@ -105,61 +107,65 @@ static bool check_indices(const struct mesh *mesh, struct setup *setup)
     return true;
 }
 
-static struct mended *find_mended(const struct mesh *mesh, struct setup *setup)
+static struct repaired_mesh *find_repaired(const struct mesh_entry *mesh, struct setup *setup)
 {
     struct arena *arena = setup->arena;
     struct raw_mesh raw = {mesh->vertices, mesh->triangles};
-    struct mended *mended =
-        memo_record(setup->memo, arena, sizeof *mended, "mesh %p %p",
+    struct repaired_mesh *repaired =
+        memo_record(setup->memo, arena, sizeof *repaired, "mesh %p %p",
                     (const void *)raw.vertices.items, (const void *)raw.triangles.items);
-    if (!mended || (!mended->surface.triangles &&
-                    !(check_indices(mesh, setup) &&
-                      mesh_repair(arena, &raw, &mended->surface, &mended->repairs))))
+    if (!repaired || (!repaired->surface.triangles &&
+                      !(check_indices(mesh, setup) &&
+                        mesh_repair(arena, &raw, &repaired->surface, &repaired->repairs))))
         return NULL;
-    if (mended->surface.triangle_count)
-        return mended;
+    if (repaired->surface.triangle_count)
+        return repaired;
     setup_fail(setup, mesh->file.vertices.items ? "file" : "triangles", "this mesh has no %s",
                raw.triangles.count ? "triangle with an area"
                                    : "triangles; points alone make a hull");
     return NULL;
 }
 
-static struct sized *find_sized(struct mended *mended, dvec3 scale, struct setup *setup)
+static struct scaled_mesh *find_scaled(struct repaired_mesh *repaired, dvec3 scale,
+                                       struct setup *setup)
 {
     struct arena *arena = setup->arena;
-    struct sized *sized = memo_record(setup->memo, arena, sizeof *sized, "mesh %p at %a %a %a",
-                                      (void *)mended, scale.x, scale.y, scale.z);
-    if (!sized || sized->mended)
-        return sized;
-    sized->surface = mended->surface;
-    if (!surface_scale(setup, &sized->surface, scale) || !surface_build_bvh(arena, &sized->surface))
+    struct scaled_mesh *scaled =
+        memo_record(setup->memo, arena, sizeof *scaled, "mesh %p at %a %a %a", (void *)repaired,
+                    scale.x, scale.y, scale.z);
+    if (!scaled || scaled->repaired)
+        return scaled;
+    scaled->surface = repaired->surface;
+    if (!surface_scale(setup, &scaled->surface, scale) ||
+        !surface_build_bvh(arena, &scaled->surface))
         return NULL;
-    sized->mended = mended;
-    sized->scale = scale;
-    sized->geometry = (struct geometry){GEOMETRY_SURFACE, .surface = &sized->surface,
-                                        .outer_radius = surface_reach(&sized->surface)};
-    if (mended->repairs.is_closed)
-        sized->solid = surface_solid(&sized->surface);
-    return sized;
+    scaled->repaired = repaired;
+    scaled->scale = scale;
+    scaled->geometry = (struct geometry){GEOMETRY_SURFACE, .surface = &scaled->surface,
+                                         .outer_radius = surface_outer_radius(&scaled->surface)};
+    if (repaired->repairs.is_closed)
+        scaled->solid = surface_mass_properties(&scaled->surface);
+    return scaled;
 }
 
-static void note_mending(const struct mesh *mesh, struct setup *setup)
+static void note_repairs(const struct mesh_entry *mesh, struct setup *setup)
 {
-    const struct repairs *repairs = &mesh->sized->mended->repairs;
-    bool inside_out = repairs->reversed == mesh->sized->surface.triangle_count;
+    const struct repair_report *repairs = &mesh->scaled->repaired->repairs;
+    bool inside_out = repairs->reversed == mesh->scaled->surface.triangle_count;
     const struct {
         uint32_t count;
-        const char *fate;
-    } fates[] = {
+        const char *outcome;
+    } outcomes[] = {
         {repairs->without_area, "dropped for having no area"},
         {repairs->repeated, "dropped as repeats"},
         {repairs->reversed,
          inside_out ? "turned, as it was inside out" : "turned to face the right way"},
     };
     struct text list = {0};
-    for (size_t i = 0; i < COUNT_OF(fates); i++)
-        if (fates[i].count)
-            text_format(&list, "%s%u %s", list.length ? "; " : "", fates[i].count, fates[i].fate);
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+        if (outcomes[i].count)
+            text_format(&list, "%s%u %s", list.length ? "; " : "", outcomes[i].count,
+                        outcomes[i].outcome);
     if (list.length)
         setup_note(setup, FINDING_MESH_MENDED, "A mesh of %u triangles was mended: %s.",
                    mesh->triangles.count, text_string(&list));
@@ -169,7 +175,7 @@ static void note_mending(const struct mesh *mesh, struct setup *setup)
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    struct mesh *mesh = entry;
+    struct mesh_entry *mesh = entry;
     bool from_file = mesh->file.vertices.items != NULL;
     if (from_file == (mesh->vertices.items != NULL) || from_file == (mesh->triangles.items != NULL))
         return setup_fail(setup, "file",
@@ -179,26 +185,26 @@ static bool prepare(void *entry, struct setup *setup)
         mesh->triangles = mesh->file.triangles;
     }
     dvec3 scale;
-    struct mended *mended =
-        scale_factors(setup, mesh->scale, &scale) ? find_mended(mesh, setup) : NULL;
-    mesh->sized = mended ? find_sized(mended, scale, setup) : NULL;
-    if (!mesh->sized)
+    struct repaired_mesh *repaired =
+        scale_factors(setup, mesh->scale, &scale) ? find_repaired(mesh, setup) : NULL;
+    mesh->scaled = repaired ? find_scaled(repaired, scale, setup) : NULL;
+    if (!mesh->scaled)
         return false;
-    mesh->shape.geometry = mesh->sized->geometry;
-    mesh->shape.surface = &mesh->sized->surface;
-    mesh->shape.surface_is_closed = mended->repairs.is_closed;
-    note_mending(mesh, setup);
+    mesh->shape.geometry = mesh->scaled->geometry;
+    mesh->shape.surface = &mesh->scaled->surface;
+    mesh->shape.surface_is_closed = repaired->repairs.is_closed;
+    note_repairs(mesh, setup);
     return true;
 }
 
 static const struct key keys[] = {
-    {KEY(KEY_MESH_FILE, struct mesh, file), .absent = "none", .not_shown = true,
+    {KEY(KEY_MESH_FILE, struct mesh_entry, file), .absent = "none", .not_shown = true,
      .help = "An OBJ or STL file, in place of vertices and triangles"},
-    {KEY(KEY_POINTS, struct mesh, vertices), .unit = "m", .absent = "the file's",
+    {KEY(KEY_POINTS, struct mesh_entry, vertices), .unit = "m", .absent = "the file's",
      .help = "A list of points"},
-    {KEY(KEY_TUPLES, struct mesh, triangles), .width = 3, .absent = "the file's",
+    {KEY(KEY_TUPLES, struct mesh_entry, triangles), .width = 3, .absent = "the file's",
      .help = "Three indices of vertices for each, from 0, anticlockwise as seen from outside"},
-    {SCALE_KEY(struct mesh)},
+    {SCALE_KEY(struct mesh_entry)},
     {0},
 };
 
@@ -208,11 +214,11 @@ const struct shape_type mesh_shape = {
         "Triangles. On a dynamic body they must be closed, and collide as their convex hull.",
     .table.example = "{type: mesh, vertices: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], "
                      "triangles: [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]}",
-    .table.size = sizeof(struct mesh),
+    .table.size = sizeof(struct mesh_entry),
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
     .make_movable = make_movable,
 };

@@ -2,7 +2,7 @@
 #include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/soft_mesh/file.h"
 
-struct polygon {
+struct polygon_entry {
     struct shape shape;
     struct point_array points;
     struct soft_file file;
@@ -11,15 +11,15 @@ struct polygon {
 };
 
 /* What polygons of the same points share. */
-struct tiling {
+struct decomposition {
     struct point_array outline;
     const struct convex_part *parts;
     uint32_t part_count;
 };
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
-    return outline_solid(shape->outline);
+    return outline_mass_properties(shape->outline);
 }
 
 static double projected_area(const struct shape *shape, dvec3 direction)
@@ -33,25 +33,26 @@ static double projected_area(const struct shape *shape, dvec3 direction)
     return high - low;
 }
 
-static const struct tiling *find_tiling(struct setup *setup, const char *key,
-                                        struct point_array points, dvec3 scale)
+static const struct decomposition *find_decomposition(struct setup *setup, const char *key,
+                                                      struct point_array points, dvec3 scale)
 {
-    struct tiling *tiling =
-        memo_record(setup->memo, setup->arena, sizeof *tiling, "polygon %p at %a %a",
+    struct decomposition *decomposition =
+        memo_record(setup->memo, setup->arena, sizeof *decomposition, "polygon %p at %a %a",
                     (const void *)points.items, scale.x, scale.y);
-    if (!tiling || tiling->parts)
-        return tiling;
+    if (!decomposition || decomposition->parts)
+        return decomposition;
     dvec3 *scaled = ARENA_NEW(setup->arena, dvec3, points.count);
     for (uint32_t i = 0; scaled && i < points.count; i++)
         scaled[i] = vec_mul(points.items[i], scale);
-    if (scaled &&
-        outline_tidy(setup, key, (struct point_array){scaled, points.count}, &tiling->outline))
-        tiling->parts = outline_split(setup, key, tiling->outline, &tiling->part_count);
-    return tiling->parts ? tiling : NULL;
+    if (scaled && outline_simplify(setup, key, (struct point_array){scaled, points.count},
+                                   &decomposition->outline))
+        decomposition->parts =
+            outline_decompose(setup, key, decomposition->outline, &decomposition->part_count);
+    return decomposition->parts ? decomposition : NULL;
 }
 
 /* The corners as they are given, and the key that gives them. */
-static bool find_corners(const struct polygon *polygon, struct setup *setup, const char **key,
+static bool find_corners(const struct polygon_entry *polygon, struct setup *setup, const char **key,
                          struct point_array *corners)
 {
     if (!!polygon->points.items + !!polygon->file.text + !!polygon->mesh != 1)
@@ -83,7 +84,7 @@ static bool find_corners(const struct polygon *polygon, struct setup *setup, con
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    struct polygon *polygon = entry;
+    struct polygon_entry *polygon = entry;
     struct shape *shape = &polygon->shape;
     const char *key = NULL;
     struct point_array corners = {0};
@@ -91,12 +92,12 @@ static bool prepare(void *entry, struct setup *setup)
     if (!find_corners(polygon, setup, &key, &corners) ||
         !mesh_read_scale(setup, polygon->scale, &scale))
         return false;
-    const struct tiling *tiling = find_tiling(setup, key, corners, scale);
-    if (!tiling)
+    const struct decomposition *decomposition = find_decomposition(setup, key, corners, scale);
+    if (!decomposition)
         return false;
-    shape->outline = tiling->outline;
-    shape->parts = tiling->parts;
-    shape->part_count = tiling->part_count;
+    shape->outline = decomposition->outline;
+    shape->parts = decomposition->parts;
+    shape->part_count = decomposition->part_count;
     shape->thickness = 1;
     dvec3 half = vec_zero();
     for (uint32_t i = 0; i < shape->outline.count; i++)
@@ -106,13 +107,13 @@ static bool prepare(void *entry, struct setup *setup)
 }
 
 static const struct key keys[] = {
-    {KEY(KEY_POINTS, struct polygon, points), .unit = "m", .absent = "from the file or mesh",
+    {KEY(KEY_POINTS, struct polygon_entry, points), .unit = "m", .absent = "from the file or mesh",
      .help = "Its corners in order, either way round; it may not cross itself"},
-    {KEY(KEY_SOFT_FILE, struct polygon, file), .absent = "none",
+    {KEY(KEY_SOFT_FILE, struct polygon_entry, file), .absent = "none",
      .help = "A QuarkPhysics .qmesh or a flat OBJ file, whose outline it takes"},
-    {KEY(KEY_ENTRY, struct polygon, mesh), .family = &soft_mesh_family, .absent = "none",
+    {KEY(KEY_ENTRY, struct polygon_entry, mesh), .family = &soft_mesh_family, .absent = "none",
      .help = "A soft mesh, whose outline it takes"},
-    {KEY(KEY_VALUE, struct polygon, scale), .fallback = 1,
+    {KEY(KEY_VALUE, struct polygon_entry, scale), .fallback = 1,
      .help = "Multiplies its corners: one number, or one for each axis"},
     {0},
 };
@@ -121,11 +122,11 @@ const struct shape_type polygon_shape = {
     .table.name = "polygon",
     .table.summary = "In 2D, a convex or concave polygon that is 1 m thick.",
     .table.example = "{type: polygon, points: [[0, 0], [2, 0], [2, 1], [1, 0.5], [0, 1]]}",
-    .table.size = sizeof(struct polygon),
+    .table.size = sizeof(struct polygon_entry),
     .table.keys = keys,
     .table.base = &shape_table,
     .table.prepare = prepare,
     .worlds = ONLY_2D,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

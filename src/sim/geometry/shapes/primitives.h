@@ -1,4 +1,5 @@
-/* The shapes that a few numbers describe. Each is centred on its own origin. */
+/* The shapes that a few numbers describe. Each is centred on its own origin. They belong to the
+ * model's arena. */
 #ifndef OHAOSIM_SIM_GEOMETRY_SHAPES_PRIMITIVES_H
 #define OHAOSIM_SIM_GEOMETRY_SHAPES_PRIMITIVES_H
 
@@ -9,7 +10,7 @@ struct sphere {
     double radius;
 };
 
-struct box {
+struct cuboid {
     struct shape shape;
     dvec3 size; /* as given; everything reads half_extents */
     dvec3 half_extents;

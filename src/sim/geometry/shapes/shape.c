@@ -1,5 +1,7 @@
 #include "sim/geometry/shapes/shape.h"
 
+#include <assert.h>
+
 #include "sim/geometry/shapes/faceted.h"
 #include "sim/geometry/shapes/primitives.h"
 #include "sim/keys/settings.h"
@@ -23,9 +25,10 @@ const struct key_family shape_family = {
         },
 };
 
-static struct mass_properties placed_solid(const struct shape *shape)
+static struct mass_properties mass_properties_in_body(const struct shape *shape)
 {
-    struct mass_properties unit = shape->type->unit_solid(shape);
+    assert(shape->type->unit_mass_properties);
+    struct mass_properties unit = shape->type->unit_mass_properties(shape);
     return (struct mass_properties){
         .mass = shape->made_of.density * unit.mass,
         .center = vec_add(shape->position, quat_rotate(shape->rotation, unit.center)),
@@ -37,14 +40,14 @@ struct mass_properties shapes_mass_properties(const struct list *shapes)
 {
     struct mass_properties whole = {0};
     for (size_t i = 0; i < shapes->count; i++) {
-        struct mass_properties part = placed_solid(shapes->items[i]);
+        struct mass_properties part = mass_properties_in_body(shapes->items[i]);
         /* The parallel-axis theorem for two parts needs only their reduced mass and distance. */
-        double share = part.mass / (whole.mass + part.mass);
-        dvec3 apart = vec_sub(part.center, whole.center);
+        double fraction = part.mass / (whole.mass + part.mass);
+        dvec3 offset = vec_sub(part.center, whole.center);
 
-        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia), mat_spread(apart),
-                                       whole.mass * share);
-        whole.center = vec_add_scaled(whole.center, apart, share);
+        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia), mat_spread(offset),
+                                       whole.mass * fraction);
+        whole.center = vec_add_scaled(whole.center, offset, fraction);
         whole.mass += part.mass;
     }
     return whole;

@@ -1,4 +1,5 @@
-/* Shapes. A type of shape is one file in this folder and one line in shape.c. */
+/* Shapes. A type of shape is one file in this folder and one line in shape.c. Shapes, and all that
+ * they point to, belong to the model's arena. */
 #ifndef OHAOSIM_SIM_GEOMETRY_SHAPES_SHAPE_H
 #define OHAOSIM_SIM_GEOMETRY_SHAPES_SHAPE_H
 
@@ -21,11 +22,11 @@ struct shape {
     struct geometry geometry;
 
     /* The true triangles of a hull, mesh or heightfield, whatever it collides as; otherwise NULL. A
-     * closed skin faces away from the solid. A hull's has no tree. */
+     * closed surface faces away from the solid. A hull's has no BVH. */
     const struct surface *surface;
     bool surface_is_closed;
 
-    /* What a polygon collides as, in place of `form`, which then only bounds it. */
+    /* What a polygon collides as, in place of `geometry`, which then only bounds it. */
     const struct convex_part *parts;
     uint32_t part_count;
     struct point_array outline; /* of a polygon, anticlockwise */
@@ -40,12 +41,13 @@ struct shape_type {
     enum shape_worlds worlds;
 
     /* At a density of 1. NULL for a shape that encloses no finite volume. */
-    struct mass_properties (*unit_solid)(const struct shape *shape);
+    struct mass_properties (*unit_mass_properties)(const struct shape *shape);
 
-    /* The area of its shadow along a unit direction. */
+    /* The area of its projection along a unit direction. */
     double (*projected_area)(const struct shape *shape, dvec3 direction);
-    /* Makes it fit for a body that is dynamic, or that an event makes so, before `unit_solid` is
-     * called. NULL if it is fit as it is. On false, setup_fail has said why it cannot be. */
+    /* Prepares it for a body that is dynamic, or that an event makes so, before
+     * `unit_mass_properties` is called. NULL if there is nothing to do. On false, setup_fail has
+     * said why it cannot be dynamic. */
     bool (*make_movable)(struct shape *shape, const char *body_name, struct setup *setup);
 };
 

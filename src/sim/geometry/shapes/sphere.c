@@ -1,7 +1,7 @@
 #include "sim/geometry/shapes/primitives.h"
 #include "sim/keys/settings.h"
 
-static struct mass_properties unit_solid(const struct shape *shape)
+static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
     double r = ((const struct sphere *)shape)->radius;
     double volume = 4 * PI / 3 * r * r * r;
@@ -39,6 +39,6 @@ const struct shape_type sphere_shape = {
     .table.base = &shape_table,
     .table.prepare = prepare,
     .worlds = ANY_WORLD,
-    .unit_solid = unit_solid,
+    .unit_mass_properties = unit_mass_properties,
     .projected_area = projected_area,
 };

@@ -23,8 +23,8 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
                               "the outline has a side of no length, from particle %u to %u",
                               loop[i], loop[(i + 1) % count]);
     }
-    struct point_array tidy;
-    if (!points || !outline_tidy(setup, key, (struct point_array){points, count}, &tidy))
+    struct point_array simplified;
+    if (!points || !outline_simplify(setup, key, (struct point_array){points, count}, &simplified))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         if (twice_area > 0)
@@ -59,8 +59,8 @@ bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char 
                       "give each piece its own entry in \"shapes\"");
 }
 
-static bool add_wound(struct soft_mesh *mesh, struct setup *setup, const char *key,
-                      struct tuples given, struct arena *scratch)
+static bool add_oriented(struct soft_mesh *mesh, struct setup *setup, const char *key,
+                         struct tuples given, struct arena *scratch)
 {
     dvec3 *vertices = ARENA_NEW(scratch, dvec3, mesh->particles.count);
     struct triangle *triangles = ARENA_NEW(scratch, struct triangle, given.count);
@@ -75,10 +75,10 @@ static bool add_wound(struct soft_mesh *mesh, struct setup *setup, const char *k
                               triangles[i].corners[0], triangles[i].corners[1],
                               triangles[i].corners[2]);
     }
-    struct repairs repairs = {0};
-    struct draft draft = {scratch,     vertices, triangles, (uint32_t)mesh->particles.count,
-                          given.count, &repairs};
-    if (!draft_orient(&draft))
+    struct repair_report repairs = {0};
+    struct working_mesh working = {
+        scratch, vertices, triangles, (uint32_t)mesh->particles.count, given.count, &repairs};
+    if (!working_mesh_orient(&working))
         return false;
     for (uint32_t i = 0; i < given.count; i++)
         mesh_add_triangle(mesh, triangles[i].corners[0], triangles[i].corners[1],
@@ -93,7 +93,7 @@ bool mesh_add_surface(struct soft_mesh *mesh, struct setup *setup, const char *k
     struct arena scratch = {0};
     bool added =
         mesh_check_indices(mesh, setup, key, triangles.items, 3 * (size_t)triangles.count) &&
-        add_wound(mesh, setup, key, triangles, &scratch);
+        add_oriented(mesh, setup, key, triangles, &scratch);
     mesh->arena->failed |= scratch.failed;
     arena_free(&scratch);
     return added;

@@ -98,7 +98,7 @@ static bool add_boundary(struct explicit_mesh *given, struct setup *setup)
                                 given->outline.count);
     if (given->triangles.count)
         return mesh_add_surface(&given->mesh, setup, "triangles", given->triangles);
-    mesh_trace_springs(&given->mesh);
+    mesh_add_spring_segments(&given->mesh);
     return true;
 }
 

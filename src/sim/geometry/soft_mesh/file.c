@@ -17,39 +17,40 @@ struct import {
     struct arena scratch;
 };
 
-static void join_pairs(struct soft_mesh *mesh, struct tuples pairs, uint32_t first, bool touch)
+static void connect_pairs(struct soft_mesh *mesh, struct tuples pairs, uint32_t first,
+                          bool collides)
 {
     for (size_t i = 0; !mesh->arena->failed && i < pairs.count; i++) {
         uint32_t a = first + pairs.items[2 * i], b = first + pairs.items[2 * i + 1];
-        mesh_join(mesh, a, b);
-        if (touch && !mesh->particles.items[a].internal && !mesh->particles.items[b].internal)
+        mesh_connect(mesh, a, b);
+        if (collides && !mesh->particles.items[a].internal && !mesh->particles.items[b].internal)
             mesh_add_segment(mesh, a, b);
     }
 }
 
 /* Its particles and its outline. */
-static bool add_sketch(struct import *import, const struct sketch *sketch)
+static bool add_qmesh_part(struct import *import, const struct sketch *part)
 {
     struct soft_mesh *mesh = import->mesh;
     uint32_t first = (uint32_t)mesh->particles.count;
-    for (uint32_t i = 0; i < sketch->count; i++) {
-        struct soft_particle particle = sketch->particles[i];
+    for (uint32_t i = 0; i < part->count; i++) {
+        struct soft_particle particle = part->particles[i];
         particle.rest = vec_mul(particle.rest, import->scale);
         particle.radius *= scalar_min(fabs(import->scale.x), fabs(import->scale.y));
         mesh_add_particle(mesh, particle);
     }
-    uint32_t *loop = ARENA_NEW(&import->scratch, uint32_t, sketch->outline.count);
+    uint32_t *loop = ARENA_NEW(&import->scratch, uint32_t, part->outline.count);
     if (!loop || mesh->arena->failed)
         return false;
-    for (uint32_t i = 0; i < sketch->outline.count; i++) {
-        loop[i] = first + sketch->outline.items[i];
+    for (uint32_t i = 0; i < part->outline.count; i++) {
+        loop[i] = first + part->outline.items[i];
         mesh->particles.items[loop[i]].internal = false;
     }
-    return !sketch->outline.count ||
-           mesh_add_outline(mesh, import->setup, import->key, loop, sketch->outline.count);
+    return !part->outline.count ||
+           mesh_add_outline(mesh, import->setup, import->key, loop, part->outline.count);
 }
 
-static bool add_sketches(struct import *import, const struct list *sketches)
+static bool add_qmesh_parts(struct import *import, const struct list *sketches)
 {
     if (!setup_is_flat(import->setup))
         return setup_fail(import->setup, import->key,
@@ -59,21 +60,22 @@ static bool add_sketches(struct import *import, const struct list *sketches)
         count += ((const struct sketch *)sketches->items[i])->count;
     bool added = mesh_begin(import->mesh, import->setup, import->key, count);
     for (size_t i = 0; added && i < sketches->count; i++)
-        added = add_sketch(import, sketches->items[i]);
+        added = add_qmesh_part(import, sketches->items[i]);
     for (uint32_t i = 0, first = 0; added && i < sketches->count; i++) {
-        const struct sketch *sketch = sketches->items[i];
-        join_pairs(import->mesh, sketch->springs, first, !sketch->outline.count);
-        join_pairs(import->mesh, sketch->internal_springs, first, false);
-        first += sketch->count;
+        const struct sketch *part = sketches->items[i];
+        connect_pairs(import->mesh, part->springs, first, !part->outline.count);
+        connect_pairs(import->mesh, part->internal_springs, first, false);
+        first += part->count;
     }
     return added;
 }
 
-enum { IN_FACE = 1, IN_LINE = 2, ON_SKIN = 4 };
+enum { IN_FACE = 1, IN_LINE = 2, ON_SURFACE = 4 };
 
-/* For each of the file's vertices and then of the skin's, the first of the file's at that place. */
-static const uint32_t *find_twins(struct import *import, struct point_array given,
-                                  const struct surface *surface)
+/* For each of the file's vertices and then of the repaired surface's, the first of the file's at
+ * that position. */
+static const uint32_t *find_coincident(struct import *import, struct point_array given,
+                                       const struct surface *surface)
 {
     uint32_t total = given.count + surface->vertex_count;
     dvec3 *both = ARENA_NEW(&import->scratch, dvec3, total);
@@ -85,27 +87,28 @@ static const uint32_t *find_twins(struct import *import, struct point_array give
     return first_of_equals(&import->scratch, both, total, sizeof *both);
 }
 
-/* Mending numbers the vertices anew. This adds them in the file's order, so that `pin` can count
- * them there, less those that it took out of a face. It gives the particle of each of the file's
- * vertices, and then of the skin's. */
+/* Repair renumbers the vertices. This adds them in the file's order, which `pin` refers to, less
+ * those that repair took out of a face. It returns the particle of each of the file's vertices, and
+ * then of the surface's. */
 static const uint32_t *add_vertices(struct import *import, const struct raw_mesh *raw,
                                     const struct surface *surface)
 {
     uint32_t count = raw->vertices.count, total = count + surface->vertex_count;
-    const uint32_t *twin = find_twins(import, raw->vertices, surface);
+    const uint32_t *coincident = find_coincident(import, raw->vertices, surface);
     uint8_t *uses = ARENA_NEW(&import->scratch, uint8_t, count);
     uint32_t *particles = ARENA_NEW(&import->scratch, uint32_t, total);
-    if (!twin || !uses || !particles)
+    if (!coincident || !uses || !particles)
         return NULL;
     for (size_t i = 0; i < 3 * (size_t)raw->triangles.count; i++)
         uses[raw->triangles.items[i]] |= IN_FACE;
     for (size_t i = 0; i < 2 * (size_t)raw->lines.count; i++)
         uses[raw->lines.items[i]] |= IN_LINE;
     for (uint32_t i = count; i < total; i++)
-        uses[twin[i]] |= ON_SKIN;
+        uses[coincident[i]] |= ON_SURFACE;
     for (uint32_t i = 0; i < total; i++) {
-        if (i >= count || (twin[i] != i && (uses[i] & IN_FACE) && (uses[twin[i]] & ON_SKIN))) {
-            particles[i] = particles[twin[i]];
+        if (i >= count ||
+            (coincident[i] != i && (uses[i] & IN_FACE) && (uses[coincident[i]] & ON_SURFACE))) {
+            particles[i] = particles[coincident[i]];
         } else if (uses[i] != IN_FACE) {
             particles[i] = (uint32_t)import->mesh->particles.count;
             mesh_add_point(import->mesh, raw->vertices.items[i], false);
@@ -133,7 +136,7 @@ static bool add_lines(struct import *import, struct tuples lines, const uint32_t
     const uint32_t *first = first_of_equals(&import->scratch, pairs, total, 2 * sizeof *pairs);
     for (size_t i = edges; first && i < total; i++)
         if (first[i] == i && pairs[2 * i] != pairs[2 * i + 1])
-            join_pairs(mesh, (struct tuples){pairs + 2 * i, 1}, 0, true);
+            connect_pairs(mesh, (struct tuples){pairs + 2 * i, 1}, 0, true);
     return first != NULL;
 }
 
@@ -158,13 +161,13 @@ static bool lay_flat(struct import *import)
 }
 
 /* Replaces flat triangles by their outlines, of which those of holes run clockwise. */
-static bool keep_rim(struct import *import)
+static bool keep_boundary(struct import *import)
 {
     struct soft_mesh *mesh = import->mesh;
     uint32_t sides = 0, count = 0;
     const uint32_t *ring = mesh_edge_rings(mesh, &import->scratch, &sides);
-    uint32_t *rim = ARENA_NEW(&import->scratch, uint32_t, 2 * (size_t)sides);
-    if (!ring || !rim)
+    uint32_t *boundary = ARENA_NEW(&import->scratch, uint32_t, 2 * (size_t)sides);
+    if (!ring || !boundary)
         return false;
     for (uint32_t side = 0; side < sides; side++) {
         dvec3 a = mesh_point(mesh, mesh_corner(mesh, side, 0));
@@ -172,14 +175,15 @@ static bool keep_rim(struct import *import)
                                    vec_sub(mesh_point(mesh, mesh_corner(mesh, side, 2)), a))
                              .z < 0;
         for (uint32_t end = 0; ring[side] == side && end < 2; end++)
-            rim[count++] = mesh_corner(mesh, side, end ^ clockwise);
+            boundary[count++] = mesh_corner(mesh, side, end ^ clockwise);
     }
     for (uint32_t side = 0; side < sides; side++)
         mesh->particles.items[mesh_corner(mesh, side, 0)].internal = true;
     mesh->elements.count = 0;
     for (uint32_t i = 0; i < count; i += 2) {
-        mesh_add_segment(mesh, rim[i], rim[i + 1]);
-        mesh->particles.items[rim[i]].internal = mesh->particles.items[rim[i + 1]].internal = false;
+        mesh_add_segment(mesh, boundary[i], boundary[i + 1]);
+        mesh->particles.items[boundary[i]].internal =
+            mesh->particles.items[boundary[i + 1]].internal = false;
     }
     mesh->enclosing_count = count / 2;
     return true;
@@ -189,7 +193,7 @@ static bool add_raw_mesh(struct import *import, const struct raw_mesh *raw)
 {
     struct soft_mesh *mesh = import->mesh;
     struct surface surface;
-    struct repairs repairs;
+    struct repair_report repairs;
     bool flat = setup_is_flat(import->setup), mirrored = scale_mirrors(import->scale);
     if (!mesh_repair(&import->scratch, raw, &surface, &repairs))
         return false;
@@ -209,9 +213,9 @@ static bool add_raw_mesh(struct import *import, const struct raw_mesh *raw)
         mesh_add_triangle(mesh, of_surface[corners[0]], of_surface[corners[1 + mirrored]],
                           of_surface[corners[2 - mirrored]]);
     }
-    mesh_join_edges(mesh);
+    mesh_add_edge_springs(mesh);
     mesh->enclosing_count = repairs.is_closed ? surface.triangle_count : 0;
-    return (!flat || keep_rim(import)) && add_lines(import, raw->lines, particles);
+    return (!flat || keep_boundary(import)) && add_lines(import, raw->lines, particles);
 }
 
 bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key,
@@ -221,7 +225,7 @@ bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key
     if (!mesh_read_scale(setup, scale, &import.scale))
         return false;
     bool added = file->raw.vertices.items ? add_raw_mesh(&import, &file->raw)
-                                          : add_sketches(&import, &file->sketches);
+                                          : add_qmesh_parts(&import, &file->sketches);
     setup->arena->failed |= import.scratch.failed;
     arena_free(&import.scratch);
     return added && mesh_finish(mesh, setup);

@@ -1,4 +1,5 @@
-/* What a file for a soft mesh or a polygon holds. */
+/* What a file for a soft mesh or a polygon holds. It belongs to the arena that the file was read
+ * into. */
 #ifndef OHAOSIM_SIM_GEOMETRY_SOFT_MESH_FILE_H
 #define OHAOSIM_SIM_GEOMETRY_SOFT_MESH_FILE_H
 
@@ -12,7 +13,7 @@ struct sketch {
     struct indices outline;
 };
 
-/* The field of a KEY_SOFT_FILE. It has sketches or triangles. */
+/* The field of a KEY_SOFT_FILE. It has the parts of a .qmesh file, or triangles. */
 struct soft_file {
     const char *path, *text; /* as a resolved scene shows it; the path may be NULL */
     struct list sketches;

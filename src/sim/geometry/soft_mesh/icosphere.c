@@ -1,4 +1,5 @@
-/* An icosahedron whose triangles are quartered, again and again, onto a sphere. */
+/* An icosphere: an icosahedron whose triangles are repeatedly split in four and projected onto a
+ * sphere. */
 #include "sim/geometry/soft_mesh/mesh.h"
 
 struct icosphere {
@@ -44,25 +45,25 @@ static void add_faces(struct icosphere *sphere)
     }
 }
 
-static void quarter(struct icosphere *sphere, struct arena *scratch)
+static void subdivide(struct icosphere *sphere, struct arena *scratch)
 {
     struct soft_mesh *mesh = &sphere->mesh;
     uint32_t sides = 0;
     const uint32_t *twins = mesh_edge_rings(mesh, scratch, &sides);
-    uint32_t *middles = ARENA_NEW(scratch, uint32_t, sides);
+    uint32_t *midpoints = ARENA_NEW(scratch, uint32_t, sides);
     mesh->arena->failed |= scratch->failed;
     for (uint32_t side = 0; !mesh->arena->failed && side < sides; side++) {
         if (twins[side] < side)
             continue;
-        middles[side] = middles[twins[side]] = (uint32_t)mesh->particles.count;
+        midpoints[side] = midpoints[twins[side]] = (uint32_t)mesh->particles.count;
         add_toward(sphere, vec_add(direction_of(sphere, mesh_corner(mesh, side, 0)),
                                    direction_of(sphere, mesh_corner(mesh, side, 1))));
     }
     for (uint32_t side = 0; !mesh->arena->failed && side < sides; side += 3) {
-        const uint32_t *middle = middles + side;
+        const uint32_t *midpoint = midpoints + side;
         for (uint32_t i = 0; i < 3; i++) {
-            mesh_add_triangle(mesh, mesh_corner(mesh, side, i), middle[i], middle[(i + 2) % 3]);
-            mesh->elements.items[side / 3].corners[i] = middle[i];
+            mesh_add_triangle(mesh, mesh_corner(mesh, side, i), midpoint[i], midpoint[(i + 2) % 3]);
+            mesh->elements.items[side / 3].corners[i] = midpoint[i];
         }
     }
 }
@@ -84,10 +85,10 @@ static bool prepare(void *entry, struct setup *setup)
     add_faces(sphere);
     for (int64_t i = 0; i < sphere->subdivisions; i++) {
         struct arena scratch = {0};
-        quarter(sphere, &scratch);
+        subdivide(sphere, &scratch);
         arena_free(&scratch);
     }
-    mesh_join_edges(mesh);
+    mesh_add_edge_springs(mesh);
     mesh->enclosing_count = (uint32_t)mesh->elements.count;
     return mesh_finish(mesh, setup);
 }

@@ -8,14 +8,14 @@ struct lattice {
 
     /* Along X, Y and Z. */
     dvec3 extent;
-    uint32_t counts[3], displacements[3];
+    uint32_t counts[3], strides[3];
     /* The axes along which there is more than one particle. */
     int axes[3], axis_count;
 };
 
-static uint32_t place_of(const struct lattice *lattice, uint32_t particle, int axis)
+static uint32_t grid_index(const struct lattice *lattice, uint32_t particle, int axis)
 {
-    return particle / lattice->displacements[axis] % lattice->counts[axis];
+    return particle / lattice->strides[axis] % lattice->counts[axis];
 }
 
 static void add_particles(struct lattice *lattice, uint32_t count, bool encloses)
@@ -25,34 +25,34 @@ static void add_particles(struct lattice *lattice, uint32_t count, bool encloses
         bool internal = encloses;
         for (int k = 0; k < lattice->axis_count; k++) {
             int axis = lattice->axes[k];
-            uint32_t place = place_of(lattice, i, axis), last = lattice->counts[axis] - 1;
-            point.at[axis] = lattice->extent.at[axis] * ((2.0 * place - last) / (2.0 * last));
-            internal &= place > 0 && place < last;
+            uint32_t index = grid_index(lattice, i, axis), last = lattice->counts[axis] - 1;
+            point.at[axis] = lattice->extent.at[axis] * ((2.0 * index - last) / (2.0 * last));
+            internal &= index > 0 && index < last;
         }
         mesh_add_point(&lattice->mesh, point, internal);
     }
 }
 
 /* Of the 27 cells about a particle, counted as particles are, the last 13 come after it. */
-static void join_later_neighbours(struct lattice *lattice, uint32_t particle)
+static void connect_later_neighbours(struct lattice *lattice, uint32_t particle)
 {
     for (uint32_t cell = 14; cell < 27; cell++) {
         uint32_t steps[3] = {cell % 3, cell / 3 % 3, cell / 9}, other = 0;
         bool within = true;
         for (int axis = 0; axis < 3; axis++) {
-            uint32_t place = place_of(lattice, particle, axis) + steps[axis] - 1;
-            within &= place < lattice->counts[axis];
-            other += place * lattice->displacements[axis];
+            uint32_t index = grid_index(lattice, particle, axis) + steps[axis] - 1;
+            within &= index < lattice->counts[axis];
+            other += index * lattice->strides[axis];
         }
         if (within)
-            mesh_join(&lattice->mesh, particle, other);
+            mesh_connect(&lattice->mesh, particle, other);
     }
 }
 
 /* It faces along u x v. The diagonals alternate, so that it folds as readily either way. */
 static void add_face(struct lattice *lattice, uint32_t origin, int u, int v)
 {
-    uint32_t along = lattice->displacements[u], up = lattice->displacements[v];
+    uint32_t along = lattice->strides[u], up = lattice->strides[v];
     for (uint32_t j = 0; j + 1 < lattice->counts[v]; j++) {
         for (uint32_t i = 0; i + 1 < lattice->counts[u]; i++) {
             uint32_t at = origin + i * along + j * up, k = (i + j) % 2;
@@ -67,9 +67,9 @@ static void add_outline(struct lattice *lattice)
 {
     uint32_t at = 0;
     for (int side = 0; side < 4; side++) {
-        uint32_t displacement = lattice->displacements[side % 2];
+        uint32_t stride = lattice->strides[side % 2];
         for (uint32_t i = 1; i < lattice->counts[side % 2]; i++) {
-            uint32_t next = side < 2 ? at + displacement : at - displacement;
+            uint32_t next = side < 2 ? at + stride : at - stride;
             mesh_add_segment(&lattice->mesh, at, next);
             at = next;
         }
@@ -80,7 +80,7 @@ static void add_boundary(struct lattice *lattice, bool flat)
 {
     const int *axes = lattice->axes;
     if (lattice->axis_count < 2)
-        mesh_trace_springs(&lattice->mesh);
+        mesh_add_spring_segments(&lattice->mesh);
     else if (flat)
         add_outline(lattice);
     else if (lattice->axis_count == 2) /* toward the positive end of the third axis */
@@ -88,7 +88,7 @@ static void add_boundary(struct lattice *lattice, bool flat)
     for (int axis = 0; lattice->axis_count == 3 && axis < 3; axis++) {
         int u = (axis + 1) % 3, v = (axis + 2) % 3;
         add_face(lattice, 0, v, u);
-        add_face(lattice, (lattice->counts[axis] - 1) * lattice->displacements[axis], u, v);
+        add_face(lattice, (lattice->counts[axis] - 1) * lattice->strides[axis], u, v);
     }
 }
 
@@ -117,8 +117,7 @@ static bool read_axes(struct lattice *lattice, struct setup *setup, const int *o
         return false;
     for (int axis = 0; axis < 3; axis++) {
         lattice->counts[axis] = (uint32_t)counts[axis];
-        lattice->displacements[axis] =
-            axis ? lattice->displacements[axis - 1] * lattice->counts[axis - 1] : 1;
+        lattice->strides[axis] = axis ? lattice->strides[axis - 1] * lattice->counts[axis - 1] : 1;
         if (counts[axis] > 1)
             lattice->axes[lattice->axis_count++] = axis;
     }
@@ -129,10 +128,10 @@ static bool build(struct lattice *lattice, struct setup *setup)
 {
     struct soft_mesh *mesh = &lattice->mesh;
     bool flat = setup_is_flat(setup), encloses = lattice->axis_count == (flat ? 2 : 3);
-    uint32_t count = lattice->displacements[2] * lattice->counts[2];
+    uint32_t count = lattice->strides[2] * lattice->counts[2];
     add_particles(lattice, count, encloses);
     for (uint32_t i = 0; i < count; i++)
-        join_later_neighbours(lattice, i);
+        connect_later_neighbours(lattice, i);
     add_boundary(lattice, flat);
     mesh->enclosing_count = encloses ? (uint32_t)mesh->elements.count : 0;
     return mesh_finish(mesh, setup);

@@ -1,5 +1,7 @@
 #include "sim/geometry/soft_mesh/mesh.h"
 
+#include <assert.h>
+
 #include "sim/base/limits.h"
 #include "sim/geometry/mesh/triangle_mesh.h"
 
@@ -31,6 +33,7 @@ bool mesh_begin(struct soft_mesh *mesh, struct setup *setup, const char *key, do
 
 void mesh_add_particle(struct soft_mesh *mesh, struct soft_particle particle)
 {
+    assert(mesh->arena);
     ADD(mesh, particles, particle);
 }
 
@@ -41,6 +44,7 @@ void mesh_add_point(struct soft_mesh *mesh, dvec3 position, bool internal)
 
 struct soft_spring mesh_spring(const struct soft_mesh *mesh, uint32_t a, uint32_t b)
 {
+    assert(mesh->arena->failed || (a < mesh->particles.count && b < mesh->particles.count));
     double length = mesh->arena->failed ? 0 : mesh_distance(mesh, a, b);
     return (struct soft_spring){{a, b}, length, NAN, NAN, {NAN, NAN}};
 }
@@ -50,7 +54,7 @@ void mesh_add_spring(struct soft_mesh *mesh, struct soft_spring spring)
     ADD(mesh, springs, spring);
 }
 
-void mesh_join(struct soft_mesh *mesh, uint32_t a, uint32_t b)
+void mesh_connect(struct soft_mesh *mesh, uint32_t a, uint32_t b)
 {
     mesh_add_spring(mesh, mesh_spring(mesh, a, b));
 }
@@ -70,7 +74,7 @@ void mesh_add_triangle(struct soft_mesh *mesh, uint32_t a, uint32_t b, uint32_t 
     add_element(mesh, (struct soft_element){{a, b, c}, 3});
 }
 
-void mesh_trace_springs(struct soft_mesh *mesh)
+void mesh_add_spring_segments(struct soft_mesh *mesh)
 {
     const struct soft_particle *particles = mesh->particles.items;
     for (size_t i = 0; !mesh->arena->failed && i < mesh->springs.count; i++) {
@@ -104,14 +108,14 @@ const uint32_t *mesh_edge_rings(const struct soft_mesh *mesh, struct arena *scra
     return keys ? edge_rings(scratch, keys, sides) : NULL;
 }
 
-void mesh_join_edges(struct soft_mesh *mesh)
+void mesh_add_edge_springs(struct soft_mesh *mesh)
 {
     struct arena scratch = {0};
     uint32_t sides = 0;
     const uint32_t *ring = mesh_edge_rings(mesh, &scratch, &sides);
     for (uint32_t side = 0; ring && side < sides; side++)
         if (ring[side] <= side)
-            mesh_join(mesh, mesh_corner(mesh, side, 0), mesh_corner(mesh, side, 1));
+            mesh_connect(mesh, mesh_corner(mesh, side, 0), mesh_corner(mesh, side, 1));
     mesh->arena->failed |= scratch.failed;
     arena_free(&scratch);
 }
@@ -151,6 +155,7 @@ static bool add_lone_particles(struct soft_mesh *mesh, struct setup *setup, bool
 
 bool mesh_finish(struct soft_mesh *mesh, struct setup *setup)
 {
+    assert(mesh->arena->failed || mesh->enclosing_count <= mesh->elements.count);
     if (mesh->arena->failed || !check_points(mesh, setup))
         return false;
     struct arena scratch = {0};
@@ -163,7 +168,7 @@ bool mesh_finish(struct soft_mesh *mesh, struct setup *setup)
 
 bool soft_check_limits(struct setup *setup, const char *key, struct range limits)
 {
-    /* One number is read as [-most, most]. */
+    /* A single number x is read as [-x, x]. */
     return !is_given(limits.low) ||
            (limits.high > 0 &&
             (limits.low >= 0 || isinf(limits.low) || limits.low == -limits.high)) ||

@@ -1,5 +1,6 @@
-/* The meshes that a soft body is made from. Each type lays out its parts as it is read, and leaves
- * NaN in those of their numbers that the body's keys are to fill in. */
+/* The meshes that a soft body is made from. Each type generates its particles, springs and elements
+ * as it is read, and leaves NaN in the fields that the body's keys are to fill in. The arrays
+ * belong to the model's arena. */
 #ifndef OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 #define OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 
@@ -11,7 +12,7 @@
 struct soft_particle {
     dvec3 rest;    /* in the body's frame */
     double radius; /* positive */
-    bool internal; /* it touches nothing */
+    bool internal; /* it does not collide */
     bool pinned, lazy;
 };
 
@@ -28,7 +29,8 @@ struct soft_angle {
     double stiffness; /* N m/rad */
 };
 
-/* What touches: a triangle, a segment or a lone particle. Corners beyond its count are NO_INDEX. */
+/* A collision element: a triangle, a segment or a lone particle. Corners beyond its count are
+ * NO_INDEX. */
 struct soft_element {
     uint32_t corners[3];
     uint32_t count;
@@ -40,10 +42,10 @@ struct soft_mesh {
     struct arena *arena; /* the model's. An addition for which memory ran out is noted there */
 
     ARRAY_OF(struct soft_particle) particles;
-    ARRAY_OF(struct soft_spring) springs; /* their limits are ratios, until the body settles them */
+    ARRAY_OF(struct soft_spring) springs; /* their limits are ratios until the body scales them */
     ARRAY_OF(struct soft_angle) angles;
     ARRAY_OF(struct soft_element) elements;
-    uint32_t enclosing_count;
+    uint32_t enclosing_count; /* the first so many elements enclose a volume, or in 2D an area */
 };
 
 /* What a soft body's own keys tell its mesh. NaN stands for a key that is absent. */
@@ -71,21 +73,22 @@ static inline bool setup_is_flat(const struct setup *setup)
 
 /* Comes before any addition, and refuses more particles than the scene has room for. */
 bool mesh_begin(struct soft_mesh *mesh, struct setup *setup, const char *key, double particles);
-/* Comes after the last. It gives each particle that is in no element, and not internal, its own. */
+/* Comes after the last addition. Each particle that is in no element, and is not internal, becomes
+ * an element of its own. */
 bool mesh_finish(struct soft_mesh *mesh, struct setup *setup);
 
 void mesh_add_particle(struct soft_mesh *mesh, struct soft_particle particle);
 void mesh_add_point(struct soft_mesh *mesh, dvec3 position, bool internal);
-/* At rest as its particles lie. */
+/* A spring whose rest length is the distance between its particles. */
 struct soft_spring mesh_spring(const struct soft_mesh *mesh, uint32_t a, uint32_t b);
 void mesh_add_spring(struct soft_mesh *mesh, struct soft_spring spring);
-void mesh_join(struct soft_mesh *mesh, uint32_t a, uint32_t b);
+void mesh_connect(struct soft_mesh *mesh, uint32_t a, uint32_t b);
 /* A spring along each edge of its triangles. */
-void mesh_join_edges(struct soft_mesh *mesh);
+void mesh_add_edge_springs(struct soft_mesh *mesh);
 void mesh_add_segment(struct soft_mesh *mesh, uint32_t a, uint32_t b);
 void mesh_add_triangle(struct soft_mesh *mesh, uint32_t a, uint32_t b, uint32_t c);
 /* A segment for each spring between particles that are not internal. */
-void mesh_trace_springs(struct soft_mesh *mesh);
+void mesh_add_spring_segments(struct soft_mesh *mesh);
 
 /* Adds a closed loop of particles in either winding, if it is a simple one. */
 bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *key,

@@ -18,16 +18,16 @@ static void add_circle(struct ring *ring, uint32_t depth)
 }
 
 /* Around itself, and to the circle outside it: straight out and by both diagonals. */
-static void join_circle(struct ring *ring, uint32_t depth)
+static void connect_circle(struct ring *ring, uint32_t depth)
 {
     uint32_t count = (uint32_t)ring->segments, first = depth * count;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t here = first + i, next = first + (i + 1) % count;
-        mesh_join(&ring->mesh, here, next);
+        mesh_connect(&ring->mesh, here, next);
         if (depth > 0) {
-            mesh_join(&ring->mesh, here - count, here);
-            mesh_join(&ring->mesh, here - count, next);
-            mesh_join(&ring->mesh, next - count, here);
+            mesh_connect(&ring->mesh, here - count, here);
+            mesh_connect(&ring->mesh, here - count, next);
+            mesh_connect(&ring->mesh, next - count, here);
         }
     }
 }
@@ -45,9 +45,9 @@ static bool prepare(void *entry, struct setup *setup)
         return false;
     for (uint32_t depth = 0; depth <= ring->rings; depth++) {
         add_circle(ring, depth);
-        join_circle(ring, depth);
+        connect_circle(ring, depth);
     }
-    mesh_trace_springs(mesh);
+    mesh_add_spring_segments(mesh);
     mesh->enclosing_count = (uint32_t)ring->segments;
     return mesh_finish(mesh, setup);
 }

@@ -1,8 +1,8 @@
 /* A chain of particles. A slack one starts as equal chords of a circle. */
 #include "sim/geometry/soft_mesh/mesh.h"
 
-/* A length within this share of the span is taut. */
-#define TAUT 1e-12
+/* A rope is taut if its length is within this fraction of its span. */
+#define TAUT_TOLERANCE 1e-12
 
 struct rope {
     struct soft_mesh mesh;
@@ -18,10 +18,11 @@ static double span_of(const struct rope *rope)
 
 static bool is_slack(const struct rope *rope)
 {
-    return rope->length > span_of(rope) * (1 + TAUT);
+    return rope->length > span_of(rope) * (1 + TAUT_TOLERANCE);
 }
 
-/* Half the turn from each chord to the next. With it, n chords reach sin(n a) / sin(a) chords. */
+/* Half the angle a between successive chords. It solves sin(n a) / sin(a) = span / chord for n
+ * chords, by bisection. */
 static double half_turn(const struct rope *rope)
 {
     double count = (double)rope->segments, reach = span_of(rope) * count / rope->length;
@@ -33,8 +34,9 @@ static double half_turn(const struct rope *rope)
     return high;
 }
 
-/* A unit vector across another: as near to `wanted` as may be, and in 2D within the plane. */
-static dvec3 across(dvec3 unit, dvec3 wanted, bool flat)
+/* A unit vector perpendicular to `unit`: as near to `wanted` as possible, and in 2D within the
+ * plane. */
+static dvec3 perpendicular_toward(dvec3 unit, dvec3 wanted, bool flat)
 {
     dvec3 rest = vec_reject(wanted, unit);
     if (vec_length(rest) > 1e-6)
@@ -45,8 +47,8 @@ static dvec3 across(dvec3 unit, dvec3 wanted, bool flat)
 static void sag(struct rope *rope, dvec3 down, bool flat)
 {
     dvec3 along = span_of(rope) > 0 ? vec_normalize(vec_sub(rope->to, rope->from))
-                                    : across(down, vec_axis(0), flat);
-    dvec3 aside = across(along, down, flat), offset = vec_zero();
+                                    : perpendicular_toward(down, vec_axis(0), flat);
+    dvec3 aside = perpendicular_toward(along, down, flat), offset = vec_zero();
     double turn = half_turn(rope), chord = rope->length / (double)rope->segments;
     for (int64_t i = 1; i < rope->segments; i++) {
         double slope = (double)(rope->segments + 1 - 2 * i) * turn;
@@ -70,7 +72,7 @@ static bool fit(struct soft_mesh *mesh, const struct soft_mesh_owner *owner, str
     struct rope *rope = (struct rope *)mesh;
     if (is_slack(rope))
         sag(rope, down_of(owner, setup->settings), setup_is_flat(setup));
-    return is_given(owner->stiffness) || rope->length >= span_of(rope) * (1 - TAUT) ||
+    return is_given(owner->stiffness) || rope->length >= span_of(rope) * (1 - TAUT_TOLERANCE) ||
            setup_fail(setup, "mesh",
                       "a rope %.10g m long cannot span %.10g m without stretching; lengthen it, or "
                       "give it \"stiffness\"",
@@ -98,7 +100,7 @@ static bool prepare(void *entry, struct setup *setup)
         spring.rest = rope->length / count;
         mesh_add_spring(mesh, spring);
     }
-    mesh_trace_springs(mesh);
+    mesh_add_spring_segments(mesh);
     return mesh_finish(mesh, setup);
 }
 

@@ -1,5 +1,5 @@
 /* The points of contacts that have more than one, where geometry says they are. */
-#include "forms.h"
+#include "geometries.h"
 
 #define UP vec(0, 1, 0)
 
@@ -77,7 +77,7 @@ TEST_ROWS(a_box_stands_on_its_four_corners, FLOORS)
     arena_free(&arena);
 }
 
-TEST_ROWS(round_forms_touch_beneath_their_axes, FLOORS)
+TEST_ROWS(round_shapes_touch_beneath_their_axes, FLOORS)
 {
     struct arena arena = {0};
     struct geometry ground, ball = ball_geometry(0.3);

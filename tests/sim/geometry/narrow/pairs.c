@@ -1,9 +1,9 @@
-/* Every pair of convex forms against brute force.
+/* Every pair of convex geometries against brute force.
  *
  * The true gap is the greatest separation along any direction. So the normal must have the reported
- * gap as its separation, and a search over directions must find none greater. Forms that are apart
- * have a witness as well: a point of each, that far apart. */
-#include "forms.h"
+ * gap as its separation, and a search over directions must find none greater. Convex geometries
+ * that are apart have a witness as well: a point of each, that far apart. */
+#include "geometries.h"
 
 enum { KINDS = GEOMETRY_PLANE, PAIRS = KINDS * KINDS, TRIALS = 240 };
 
@@ -74,7 +74,7 @@ static void check_approach(struct placed a, struct placed b, uint64_t *stream)
     check_pair(&a, &b, stream);
 }
 
-TEST_ROWS(forms_in_any_pose_agree_with_brute_force, PAIRS)
+TEST_ROWS(convex_shapes_in_any_pose_agree_with_brute_force, PAIRS)
 {
     static const double sizes[] = {1e-3, 1, 6e6};
     uint64_t stream = random_mix(1, (uint64_t)row);
@@ -99,7 +99,7 @@ static dquat quarter_turns(uint64_t *stream)
     return quat_from_euler(angles);
 }
 
-TEST_ROWS(forms_in_line_and_nearly_so_agree_with_brute_force, PAIRS)
+TEST_ROWS(convex_shapes_in_line_and_nearly_so_agree_with_brute_force, PAIRS)
 {
     static const double tilts[] = {0, 0, 1e-13, 1e-10, 1e-7, 1e-4, 1e-2};
     uint64_t stream = random_mix(2, (uint64_t)row);

@@ -31,8 +31,8 @@ static double greatest_spin(struct world *world)
     return most;
 }
 
-/* A cylinder of radius s/10 and height 2s/5, under gravity that leans by a share of the tangent at
- * which it tips. Times go with the root of the size. */
+/* A cylinder of radius s/10 and height 2s/5, under gravity that leans by a fraction of the tangent
+ * at which it tips. Times go with the root of the size. */
 static struct world *lean(const char *ground, double size, double share, double x, double heading)
 {
     return start(
@@ -101,7 +101,7 @@ TEST_ROWS(soft_rows_hold_a_box_that_leans_toward_a_corner_still, 3)
     assert_sound(world);
 }
 
-/* The centre of the k discs above any other is at a share of its radius. */
+/* The centre of the k discs above any other is at a fraction of its radius. */
 static struct world *overhang(double share, double heading)
 {
     return start("params: {f: %g, heading: %g}\nworld: {duration: 1}\n"

@@ -1,5 +1,5 @@
-/* Forms against surfaces that bend: ridges, valleys, ledges and hills. */
-#include "forms.h"
+/* Convex geometries against surfaces that bend: ridges, valleys, ledges and hills. */
+#include "geometries.h"
 
 #define UP vec(0, 1, 0)
 
@@ -115,7 +115,7 @@ static double gap_to_triangles(const struct placed *a, const struct surface *who
     double least = INFINITY;
     for (uint32_t i = 0; i < whole->triangle_count; i++) {
         struct triangle triangle = whole->triangles[i];
-        triangle.beyond[0] = triangle.beyond[1] = triangle.beyond[2] = NO_INDEX;
+        triangle.opposite[0] = triangle.opposite[1] = triangle.opposite[2] = NO_INDEX;
         struct bvh_node node = {whole->tree.nodes[0].bounds, 1, 0};
         struct surface alone = {whole->vertex_count, 1, whole->vertices, &triangle,
                                 .tree = {1, 1, .nodes = &node}};

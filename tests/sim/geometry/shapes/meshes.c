@@ -157,7 +157,7 @@ static uint32_t check_links(const struct surface *surface)
                 side_corner(surface->triangles, other, 1) ==
                     side_corner(surface->triangles, side, 0))
                 beyond = side_corner(surface->triangles, other, 2);
-        ck_assert_uint_eq(surface->triangles[side / 3].beyond[side % 3], beyond);
+        ck_assert_uint_eq(surface->triangles[side / 3].opposite[side % 3], beyond);
         open += beyond == NO_INDEX;
     }
     ck_assert_uint_eq(surface->tree.item_count, surface->triangle_count);

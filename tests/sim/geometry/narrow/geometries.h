@@ -1,6 +1,6 @@
-/* Forms built by hand, and geometry that owes nothing to the narrow phase. */
-#ifndef OHAOSIM_TESTS_NARROW_FORMS_H
-#define OHAOSIM_TESTS_NARROW_FORMS_H
+/* Geometries built by hand, and measures of them that owe nothing to the narrow phase. */
+#ifndef OHAOSIM_TESTS_NARROW_GEOMETRIES_H
+#define OHAOSIM_TESTS_NARROW_GEOMETRIES_H
 
 #include "sim/geometry/narrow/narrow.h"
 #include "sim/math/random.h"
@@ -26,9 +26,9 @@ dvec3 random_direction(uint64_t *stream);
 struct placed place(const struct geometry *geometry, dvec3 position, dquat orientation);
 struct placed upright(const struct geometry *geometry, dvec3 position);
 
-/* The greatest direction . x over a convex form. */
+/* The greatest direction . x over a convex geometry. */
 double reach_along(const struct placed *placed, dvec3 direction);
-/* Positive outside a convex form, negative inside, and nowhere more than the distance. */
+/* Positive outside a convex geometry, negative inside, and nowhere more than the distance. */
 double height_above(const struct placed *placed, dvec3 point);
 
 double min_gap(const struct manifold *manifold);

@@ -1,4 +1,4 @@
-#include "forms.h"
+#include "geometries.h"
 
 struct geometry ball_geometry(double radius)
 {
@@ -91,7 +91,7 @@ struct geometry grid_geometry(struct arena *arena, uint32_t columns, uint32_t ro
         const uint32_t *corners = triangles[i].corners;
         dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
         for (int k = 0; k < 3; k++) {
-            triangles[i].beyond[k] = corner_beyond(surface, corners[k], corners[(k + 1) % 3]);
+            triangles[i].opposite[k] = corner_beyond(surface, corners[k], corners[(k + 1) % 3]);
             low = vec_min(low, vertices[corners[k]]);
             high = vec_max(high, vertices[corners[k]]);
             reach = fmax(reach, vec_length(vertices[corners[k]]));
