@@ -1,6 +1,7 @@
 #include "sim/collision/broad_phase.h"
 
-/* A new box has room for this share of its collider's size, and for this many more strides. */
+/* A new fat box is padded by `padding` times its collider's inner radius, and extended ahead by
+ * `displacements_ahead` more steps of motion. */
 static const double padding = 0.1, displacements_ahead = 2;
 
 void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
@@ -30,10 +31,10 @@ static bool is_ordered(dvec3 low, dvec3 high)
     return low.x <= high.x && low.y <= high.y && low.z <= high.z;
 }
 
-static void stretch(dvec3 *low, dvec3 *high, dvec3 shift, double all_round)
+static void extend_box(dvec3 *low, dvec3 *high, dvec3 shift, double margin)
 {
-    *low = vec_sub(vec_add(*low, vec_min(shift, vec_zero())), vec_all(all_round));
-    *high = vec_add(vec_add(*high, vec_max(shift, vec_zero())), vec_all(all_round));
+    *low = vec_sub(vec_add(*low, vec_min(shift, vec_zero())), vec_all(margin));
+    *high = vec_add(vec_add(*high, vec_max(shift, vec_zero())), vec_all(margin));
 }
 
 bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
@@ -48,16 +49,16 @@ bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_v
     dvec3 low, high;
     placed_extent(&placed, &low, &high);
     double swing = scalar_min(displacement->angle, 2) * collider->sweep;
-    stretch(&low, &high, displacement->shift, swing + displacement->slack);
+    extend_box(&low, &high, displacement->shift, swing + displacement->slack);
     struct aabb *box = &broad_phase->exact[index];
     if (is_ordered(box->low, low) && is_ordered(high, box->high))
         return false;
 
-    /* Far ahead of a bullet there is nothing to gain. */
+    /* Capped at four radii: a fast body would leave even a longer box at once. */
     double size = collider->geometry->inner_radius, step = vec_length(displacement->shift);
     double ahead = step > 0 ? scalar_min(displacements_ahead, 4 * size / step) : 0;
     if (view->state->type[collider->body] != BODY_STATIC)
-        stretch(&low, &high, vec_scale(displacement->shift, ahead), padding * size);
+        extend_box(&low, &high, vec_scale(displacement->shift, ahead), padding * size);
     *box = (struct aabb){low, high};
     dvec3 origin = view->model->colliders.origin;
     broad_phase->boxes[index] = bounds_between(vec_sub(low, origin), vec_sub(high, origin));

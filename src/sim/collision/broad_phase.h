@@ -1,10 +1,12 @@
-/* The broad phase: a padded box around each collider's path, and which of those overlap.
+/* The broad phase: a fat (padded) box around each collider's path, and which of those overlap.
  *
- * A box changes only when its collider is about to leave it, so what rests costs no search. What a
- * search finds depends on the boxes alone, and not on the shape of the tree that holds them.
+ * A box changes only when its collider is about to leave it, so bodies at rest cost no search. The
+ * pairs found depend on the boxes alone, and not on the shape of the tree that holds them.
  *
  * The tree rounds the boxes outward to floats, about an origin that depends on the whole scene. So
- * whether two colliders are near is decided by their own boxes, in double. */
+ * each candidate pair is confirmed on its own boxes, in double.
+ *
+ * All memory is in the arena that broad_phase_create is given. */
 #ifndef OHAOSIM_SIM_COLLISION_BROAD_PHASE_H
 #define OHAOSIM_SIM_COLLISION_BROAD_PHASE_H
 
@@ -16,10 +18,10 @@ struct aabb {
 
 struct broad_phase {
     struct aabb *exact;   /* by collider; a plane's is empty */
-    struct bounds *boxes; /* the same, for the tree */
-    bool *moved;          /* by collider: its neighbours have not been sought since it did */
+    struct bounds *boxes; /* the same in floats, for the tree */
+    bool *moved;          /* by collider: its box has changed since the last search for its pairs */
     struct bvh tree;
-    size_t moves; /* since the tree was built */
+    size_t moves; /* box changes since the tree was built */
 };
 
 /* What a search needs to know of the world. */
@@ -29,29 +31,27 @@ struct broad_phase_view {
     const struct displacement *displacements; /* by body, for the coming step */
 };
 
-/* Leaves a failure set in the arena. */
+/* Sets arena->failed if memory runs out. */
 void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
                         const struct model *model);
-/* Gives the collider a new box if its stride leaves the old one, and then returns true. */
+/* Gives the collider a new box if its displacement leaves the old one, and then returns true. */
 bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
                      uint32_t index);
-/* Brings the tree up to date with these colliders' boxes. */
+/* Moves these colliders' boxes in the tree, or rebuilds it once enough have moved. */
 void broad_phase_file(struct broad_phase *broad_phase, const uint32_t *colliders, size_t count);
 /* Whether the two are close enough for a contact. */
 bool broad_phase_are_near(const struct broad_phase *broad_phase,
                           const struct broad_phase_view *view, uint32_t collider, uint32_t other);
 
-/* Finds the colliders that may be near one, itself among them, in no fixed order:
- *
- *     for (struct broad_phase_search search = broad_phase_search(broad, scenery, collider);
- * broad_phase_search_next(&search);)
- */
+/* Iterates over the colliders that may be near one, itself included, in no fixed order. Each call
+ * of broad_phase_search_next that returns true sets `found`. */
 struct broad_phase_search {
     const struct broad_phase *broad_phase;
     const struct broad_phase_view *view;
     uint32_t collider, found;
     struct bvh_walk walk;
-    uint32_t tried; /* of the planes, or for a plane, of all colliders */
+    uint32_t
+        tried; /* planes are outside the tree: how many were tested, or for a plane, colliders */
 };
 
 struct broad_phase_search broad_phase_search(const struct broad_phase *broad_phase,

@@ -2,9 +2,9 @@
 
 #include "sim/geometry/narrow/support_polygon.h"
 
-/* Of the angle within which two normals are taken for the same feature's. */
+/* Two normals belong to the same feature if the cosine between them is above this. */
 static const double min_cosine = 0.9;
-/* Of the size: a body that is less deep in a one-way shape is clear of it. */
+/* A body that overlaps a one-way shape by less than this fraction of the size is clear of it. */
 static const double one_way_overlap = 1e-3;
 
 struct contact contact_between(const struct model *model, uint32_t collider, uint32_t other)
@@ -29,8 +29,8 @@ struct contact contact_between(const struct model *model, uint32_t collider, uin
     };
 }
 
-const struct contact_manifold *manifold_facing(const struct contact_manifold *manifolds, int count,
-                                               dvec3 normal)
+const struct contact_manifold *manifold_matching(const struct contact_manifold *manifolds,
+                                                 int count, dvec3 normal)
 {
     const struct contact_manifold *best = NULL;
     double best_cosine = min_cosine;
@@ -49,12 +49,12 @@ const struct contact_point *manifold_nearest_point(const struct contact_manifold
                                                    dvec3 arm)
 {
     const struct contact_point *best = manifold->points;
-    double least = INFINITY;
+    double min_square = INFINITY;
     for (int i = 0; manifold->count > 1 && i < manifold->count; i++) {
         double square = vec_length_squared(vec_sub(manifold->points[i].arm, arm));
-        if (square < least) {
+        if (square < min_square) {
             best = &manifold->points[i];
-            least = square;
+            min_square = square;
         }
     }
     return best;
@@ -62,15 +62,15 @@ const struct contact_point *manifold_nearest_point(const struct contact_manifold
 
 double manifolds_least_gap(const struct contact_manifold *manifolds, int count)
 {
-    double least = INFINITY;
+    double min_gap = INFINITY;
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
          manifold++)
         for (int i = 0; i < manifold->count; i++)
-            least = scalar_min(least, manifold->points[i].gap);
-    return least;
+            min_gap = scalar_min(min_gap, manifold->points[i].gap);
+    return min_gap;
 }
 
-double manifolds_load(const struct contact_manifold *manifolds, int count)
+double manifolds_normal_force(const struct contact_manifold *manifolds, int count)
 {
     double load = 0;
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
@@ -80,13 +80,13 @@ double manifolds_load(const struct contact_manifold *manifolds, int count)
     return load;
 }
 
-/* Of a patch that bears a load. */
+/* The manifold must carry a normal force. */
 static dvec3 centre_of_pressure(const struct contact_manifold *manifold)
 {
     dvec3 moment = vec_zero();
     for (int i = 0; i < manifold->count; i++)
         moment = vec_add_scaled(moment, manifold->points[i].arm, manifold->points[i].normal_force);
-    return vec_scale(moment, 1 / manifolds_load(manifold, 1));
+    return vec_scale(moment, 1 / manifolds_normal_force(manifold, 1));
 }
 
 static struct support_polygon support_polygon_of(const struct contact_manifold *manifold)
@@ -97,11 +97,12 @@ static struct support_polygon support_polygon_of(const struct contact_manifold *
     return polygon;
 }
 
-bool manifolds_need_new_points(const struct contact_manifold *manifolds, int count, double least)
+bool manifolds_need_new_points(const struct contact_manifold *manifolds, int count,
+                               double min_leeway)
 {
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
          manifold++) {
-        if (manifold->leeway > least && manifolds_load(manifold, 1) > 0) {
+        if (manifold->leeway > min_leeway && manifolds_normal_force(manifold, 1) > 0) {
             struct support_polygon polygon = support_polygon_of(manifold);
             if (support_polygon_clearance(&polygon, centre_of_pressure(manifold)) <
                 manifold->leeway)
@@ -159,7 +160,7 @@ bool contact_is_passing_through(const struct contact *contact, const struct mode
     return false;
 }
 
-/* Whether it pushes aslant, from the edge of the shape's front. */
+/* Whether the manifold lies on the rim of the shape's front face, with an oblique normal. */
 static bool is_on_front_edge(const struct contact *contact, const struct placed *shape, int end,
                              dvec3 front, const struct manifold *result)
 {
@@ -175,8 +176,8 @@ static bool is_on_front_edge(const struct contact *contact, const struct placed 
     return true;
 }
 
-/* Whether each one-way body of the two pushes the other toward its front. What is part of the way
- * through one tile meets the edges of the next, and those are seams of the platform. */
+/* Whether the normal points out of the front of each one-way body in the pair. A body that is
+ * partway through one tile meets the edges of the next, which are only seams and do not count. */
 static bool is_from_the_front(const struct contact *contact, const struct model *model,
                               const struct relative_pose *pose, const struct placed shapes[2],
                               const struct manifold *result)
@@ -187,16 +188,18 @@ static bool is_from_the_front(const struct contact *contact, const struct model 
             continue;
         front = quat_rotate(pose->orientation[end], vec_normalize(front));
         if (vec_dot(front, end ? result->normal : vec_negate(result->normal)) < 0.1 ||
-            (contact->sheltered && is_on_front_edge(contact, &shapes[end], end, front, result)))
+            (contact->skips_front_edges &&
+             is_on_front_edge(contact, &shapes[end], end, front, result)))
             return false;
     }
     return true;
 }
 
-/* A body that comes from behind or from the side passes, until it is clear and in front. */
-static int keep_one_way(const struct contact *contact, const struct model *model,
-                        const struct relative_pose *pose, const struct placed shapes[2],
-                        bool *passing, struct manifold *results, int count)
+/* Filters the manifolds of a one-way pair, and returns how many are left. A body that enters from
+ * behind or from the side passes through, until it is clear and in front. */
+static int filter_one_way(const struct contact *contact, const struct model *model,
+                          const struct relative_pose *pose, const struct placed shapes[2],
+                          bool *passing, struct manifold *results, int count)
 {
     int kept = 0;
     bool clear = true;
@@ -210,8 +213,8 @@ static int keep_one_way(const struct contact *contact, const struct model *model
     return *passing ? 0 : kept;
 }
 
-/* Each old point gives its forces to the new one that is nearest, so their sum is kept. */
-static void pass_forces_on(const struct contact_manifold *old, struct contact_manifold *manifold)
+/* Warm starting: each old point adds its forces to the nearest new one, which keeps their sum. */
+static void transfer_forces(const struct contact_manifold *old, struct contact_manifold *manifold)
 {
     manifold->twist += old->twist;
     manifold->slip = old->slip;
@@ -237,7 +240,7 @@ void manifolds_copy_steady_forces(struct contact_manifold *manifolds, int count,
 {
     for (struct contact_manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
         const struct contact_manifold *source =
-            manifold_facing(later, later_count, manifold->normal);
+            manifold_matching(later, later_count, manifold->normal);
         if (!source || source->approach > 0)
             continue;
         manifold->twist = 0;
@@ -246,12 +249,13 @@ void manifolds_copy_steady_forces(struct contact_manifold *manifolds, int count,
             manifold->points[i].normal_force = 0;
             manifold->points[i].friction = vec_zero();
         }
-        pass_forces_on(source, manifold);
+        transfer_forces(source, manifold);
         manifold->slip = 0;
     }
 }
 
-/* The direct method takes a point with a load for one that touches. */
+/* Whether all its gaps are equal. Only then may the direct method's load be redistributed, since
+ * that method treats any loaded point as touching. */
 static bool is_level(const struct contact *contact, const struct contact_manifold *manifold)
 {
     double level = manifolds_least_gap(manifold, 1) + UNMOVED * contact->size;
@@ -261,26 +265,26 @@ static bool is_level(const struct contact *contact, const struct contact_manifol
     return true;
 }
 
-/* Points that have moved with the load share it anew, so that its moment is kept too. */
+/* Redistributes the normal force over the new points, so that its moment is kept too. */
 static void keep_centre_of_pressure(struct contact_manifold *manifold, dvec3 centre)
 {
     if (manifold->count < 3 || vec_length(vec_reject(vec_sub(centre_of_pressure(manifold), centre),
                                                      manifold->normal)) < 1e-3 * manifold->leeway)
         return;
     struct support_polygon polygon = support_polygon_of(manifold);
-    double load = manifolds_load(manifold, 1), shares[MAX_POINTS];
+    double load = manifolds_normal_force(manifold, 1), shares[MAX_POINTS];
     if (support_polygon_share(&polygon, centre, shares))
         for (int i = 0; i < manifold->count; i++)
             manifold->points[i].normal_force = shares[i] * load;
 }
 
-static void find_pressures(const struct contact_manifold *manifolds, int count,
-                           struct pressures *pressures)
+static void find_centres_of_pressure(const struct contact_manifold *manifolds, int count,
+                                     struct pressures *pressures)
 {
     pressures->count = 0;
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
          manifold++)
-        if (manifolds_load(manifold, 1) > 0)
+        if (manifolds_normal_force(manifold, 1) > 0)
             pressures->items[pressures->count++] =
                 (struct pressure){manifold->normal, centre_of_pressure(manifold)};
 }
@@ -294,7 +298,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
     struct placed shapes[2];
     place_shapes(contact, model, pose, shapes);
     struct pressures pressures;
-    find_pressures(manifolds, count, &pressures);
+    find_centres_of_pressure(manifolds, count, &pressures);
     pressures.gravity = model->settings.gravity;
     pressures.mass_centres[0] = vec_zero();
     pressures.mass_centres[1] = vec_negate(pose->apart);
@@ -304,14 +308,14 @@ int contact_collide(const struct contact *contact, const struct model *model,
                     ? narrow_collide_loaded(&shapes[0], &shapes[1], margin, &pressures, results)
                     : 0;
     if (a->one_way || b->one_way)
-        found = keep_one_way(contact, model, pose, shapes, passing, results, found);
+        found = filter_one_way(contact, model, pose, shapes, passing, results, found);
     if (found == 0)
         return 0;
 
     struct contact_manifold old[MAX_MANIFOLDS];
     int loaded = 0;
     for (int i = 0; i < count; i++)
-        if (manifolds_load(&manifolds[i], 1) > 0)
+        if (manifolds_normal_force(&manifolds[i], 1) > 0)
             old[loaded++] = manifolds[i];
     for (int i = 0; i < found; i++) {
         const struct manifold *result = &results[i];
@@ -326,18 +330,18 @@ int contact_collide(const struct contact *contact, const struct model *model,
                 result->points[point].position, result->points[point].gap, .fresh = true};
     }
     for (int i = 0; i < loaded; i++) {
-        struct contact_manifold *heir =
-            (struct contact_manifold *)manifold_facing(manifolds, found, old[i].normal);
-        if (!heir)
+        struct contact_manifold *successor =
+            (struct contact_manifold *)manifold_matching(manifolds, found, old[i].normal);
+        if (!successor)
             continue;
-        double earlier = manifolds_load(heir, 1);
+        double earlier = manifolds_normal_force(successor, 1);
         dvec3 centre = pressures.items[i].centre;
-        if (heir->leeway > 0 && earlier > 0)
-            centre = vec_add_scaled(centre, vec_sub(centre_of_pressure(heir), centre),
-                                    earlier / (earlier + manifolds_load(&old[i], 1)));
-        pass_forces_on(&old[i], heir);
-        if (heir->leeway > 0 && (contact->substepped || is_level(contact, heir)))
-            keep_centre_of_pressure(heir, centre);
+        if (successor->leeway > 0 && earlier > 0)
+            centre = vec_add_scaled(centre, vec_sub(centre_of_pressure(successor), centre),
+                                    earlier / (earlier + manifolds_normal_force(&old[i], 1)));
+        transfer_forces(&old[i], successor);
+        if (successor->leeway > 0 && (contact->substepped || is_level(contact, successor)))
+            keep_centre_of_pressure(successor, centre);
     }
     return found;
 }

@@ -1,6 +1,7 @@
-/* A contact: two colliders that are near each other, and what is known of where they touch.
+/* A contact: two colliders that are near each other, and the manifolds where they touch.
  *
- * Everything is in the world's axes, and measured from the centre of mass of the first body. */
+ * Vectors are in the world's axes, and arms start at the first body's centre of mass. A gap is a
+ * signed distance, negative in an overlap. A contact owns no memory: see contacts.h. */
 #ifndef OHAOSIM_SIM_COLLISION_CONTACT_H
 #define OHAOSIM_SIM_COLLISION_CONTACT_H
 
@@ -12,7 +13,7 @@
 struct contact_point {
     dvec3 arm;
     double gap;
-    /* On the first body, as last solved: the next solve starts from these. */
+    /* The forces on the first body as last solved, which warm start the next solve. */
     double normal_force; /* N */
     dvec3 friction;
     bool sliding;
@@ -21,18 +22,18 @@ struct contact_point {
 
 /* A manifold, kept across ticks. */
 struct contact_manifold {
-    dvec3 normal; /* the way that the first body is pushed */
+    dvec3 normal; /* the direction in which the first body is pushed */
     int count;
-    float leeway;  /* m: as in a manifold */
-    dvec3 rolling; /* N m */
+    float leeway;  /* m: see struct manifold */
+    dvec3 rolling; /* N m: the torque of rolling friction */
     /* Only the sub-stepped method keeps these. */
-    float twist;    /* N m, about the normal, beside the points' friction */
+    float twist;    /* N m: torsional friction, beyond the moment of the points' friction */
     float slip;     /* m: how far it has slid since it last stuck */
-    float approach; /* m/s: what it stopped in the last step */
+    float approach; /* m/s: the approach speed that it stopped in the last step */
     struct contact_point points[MAX_POINTS];
 };
 
-/* What a step changes of a contact, other than its patches and what follows from the poses. */
+/* What must be restored to repeat a step. The manifolds are recomputed from the poses. */
 struct contact_history {
     dvec3 impulse;
     bool passing, initial_overlap;
@@ -42,36 +43,38 @@ struct contact {
     uint32_t collider[2], body[2];
     uint32_t first_manifold;
     uint8_t manifold_count;
-    uint8_t touches; /* how many of its points */
+    uint8_t touches; /* the number of its points that touch */
 
-    bool linked;          /* it ties its bodies into one island for this tick */
-    bool advanced;        /* that island has carried it through the tick */
-    bool live;            /* it may close in this step */
-    bool substepped;      /* its island was, when it was last in one */
-    bool impacted;        /* an impact in this step changed the path of one of its bodies */
-    bool spent;           /* it may have no more impacts in this step */
-    bool arrived;         /* its patches are those of the step's end already */
-    bool arrests;         /* in this step it stops an approach, and not elastically */
-    bool slips;           /* in this step */
-    bool passing;         /* through a one-way body, from behind */
-    bool sheltered;       /* it is idle, and one body is passing through some other one-way shape */
-    bool initial_overlap; /* its overlap was put there, and is not the solver's */
+    bool linked;            /* it joins its bodies into one island for this tick */
+    bool advanced;          /* that island has carried it through the tick */
+    bool live;              /* it may close in this step */
+    bool substepped;        /* its latest island used the sub-stepped method */
+    bool impacted;          /* an impact in this step changed the path of one of its bodies */
+    bool impacts_exhausted; /* the search for its impacts has been given up for this step */
+    bool at_step_end;       /* its manifolds are already those of the step's end */
+    bool arrests; /* in this step it stops an approach, and dissipates energy in doing so */
+    bool slips;   /* it slides in this step */
+    bool passing; /* one body is passing through the other, which is one-way */
+    bool skips_front_edges; /* unloaded, and one body is passing through another one-way shape */
+    bool initial_overlap;   /* the scene or an event made its overlap, so that is no solver error */
 
-    double size; /* m: what every tolerance is a share of */
+    double size; /* m: the smaller inner radius, which scales every tolerance */
     double friction, static_friction, rolling_friction, restitution;
 
     /* In metres. */
-    double approach;    /* the most that a gap can close in this step */
-    double clearance;   /* every point with a smaller gap is in the patches */
-    double travel;      /* since the narrow phase last ran */
-    double min_gap;     /* infinite with no patch */
-    double penetration; /* the gap, at most 0, that the step starts from and may not deepen */
+    double approach;  /* the most that a gap can close in this step */
+    double clearance; /* every point with a smaller gap is in the manifolds */
+    double travel;    /* since the narrow phase last ran */
+    double min_gap;   /* infinite with no manifold */
+    /* The overlap as a gap, so zero or negative: min_gap, or 0 if that is within the tolerance. A
+     * step may not deepen it. */
+    double penetration;
 
-    dvec3 impulse;                 /* on the first body in this tick, impacts apart */
-    struct contact_history before; /* its island advanced it, in case that is done again */
+    dvec3 impulse;                 /* N s, on the first body in this tick, impacts excluded */
+    struct contact_history before; /* as it was before its island advanced it */
 };
 
-/* Two bodies that are inside each other. */
+/* Two bodies that overlap. */
 struct overlap {
     uint32_t body[2];
     double depth, size; /* m */
@@ -80,18 +83,18 @@ struct overlap {
 /* How a body moves in one step, or is expected to. */
 struct displacement {
     dvec3 shift, turn;
-    double angle; /* the size of the turn */
-    double slack; /* m: how far its forces could take it off that course */
+    double angle; /* rad: a bound on the rotation */
+    double slack; /* m: how far its forces could take it off that path */
 };
 
-/* At this velocity, by the world's clock, and under this load. */
+/* The displacement over h at this velocity, by the world's clock, and under this load. */
 static inline struct displacement displacement_expected(const struct dynamics *dynamics,
                                                         struct spatial velocity,
                                                         struct spatial load, double h)
 {
     struct displacement displacement = {vec_scale(velocity.linear, h),
                                         vec_scale(velocity.angular, h)};
-    /* Twice what the load alone would do, since a neighbour may lean on it too. */
+    /* The slack is a h^2, twice the a h^2 / 2 of the load alone, since a neighbour may push too. */
     double square = scalar_square(h * dynamics->time_scale);
     displacement.slack = vec_norm1(vec_mul(load.linear, dynamics->inverse_mass)) * square;
     displacement.angle = vec_length(displacement.turn) +
@@ -99,7 +102,7 @@ static inline struct displacement displacement_expected(const struct dynamics *d
     return displacement;
 }
 
-/* The turn is twice the sine of half the angle, and the angle a bound from above. */
+/* For a rotation by t, `turn` has the length 2 sin(t / 2), and `angle` is at least t. */
 static inline struct displacement displacement_between(dvec3 from, dquat from_orientation, dvec3 to,
                                                        dquat to_orientation)
 {
@@ -114,7 +117,8 @@ static inline struct displacement displacement_between(dvec3 from, dquat from_or
 struct relative_pose {
     dvec3 apart; /* from the second centre of mass to the first */
     dquat orientation[2];
-    double extent; /* m: the size of the first's position, which sets the rounding of `apart` */
+    double extent; /* m: the first body's distance from the origin, which sets the rounding of
+                      `apart` */
 };
 
 static inline struct relative_pose relative_pose_now(const struct contact *contact,
@@ -126,21 +130,21 @@ static inline struct relative_pose relative_pose_now(const struct contact *conta
                                   vec_norm1(bodies->position[a])};
 }
 
-/* The velocity of the first body at the end of an arm, relative to the second's there. */
+/* The velocity of the first body's point at `arm`, relative to the second body's point there. */
 static inline dvec3 relative_velocity(struct spatial a, struct spatial b, dvec3 arm, dvec3 apart)
 {
     return vec_add(vec_sub(a.linear, b.linear),
                    vec_sub(vec_cross(a.angular, arm), vec_cross(b.angular, vec_add(arm, apart))));
 }
 
-/* Shares of a contact's size. */
-#define TOUCHING 1e-8 /* a gap that counts as none */
-#define UNMOVED 1e-6  /* travel after which the patches are still right to rounding */
+/* Fractions of a contact's size. */
+#define GAP_TOLERANCE 1e-8 /* a gap that counts as zero */
+#define UNMOVED 1e-6       /* travel t below this leaves the manifolds right to about t^2 */
 
 static inline double contact_tolerance(const struct contact *contact,
                                        const struct relative_pose *pose)
 {
-    return TOUCHING * contact->size + 4 * DBL_EPSILON * pose->extent;
+    return GAP_TOLERANCE * contact->size + 4 * DBL_EPSILON * pose->extent;
 }
 
 static inline int contact_most_manifolds(const struct contact *contact, const struct model *model)
@@ -150,10 +154,10 @@ static inline int contact_most_manifolds(const struct contact *contact, const st
                : 1;
 }
 
-/* For two colliders in either order. It has no patch, and no room for one. */
+/* A new contact for two colliders in either order, with no manifold and no storage for one. */
 struct contact contact_between(const struct model *model, uint32_t collider, uint32_t other);
 
-/* How far each of the two surfaces can advance, where they meet, for a radian of turning. */
+/* How far each of the two surfaces can advance, where they meet, per radian of rotation. */
 static inline void contact_sweeps(const struct contact *contact, const struct model *model,
                                   dvec3 apart, double sweeps[2])
 {
@@ -163,7 +167,7 @@ static inline void contact_sweeps(const struct contact *contact, const struct mo
         scalar_min(model->colliders.items[contact->collider[1]].sweep, vec_norm1(apart) + a->reach);
 }
 
-/* A bound on how much these strides change any gap. */
+/* A bound on how much these displacements change any gap. */
 static inline double contact_travel(const struct contact *contact, const struct model *model,
                                     dvec3 apart, const struct displacement *a,
                                     const struct displacement *b)
@@ -174,8 +178,9 @@ static inline double contact_travel(const struct contact *contact, const struct 
            (a->slack + b->slack);
 }
 
-/* Runs the narrow phase in place of the `count` patches, and passes their forces on to the nearest
- * new points. Returns the new count. `passing` is read, and brought up to date. */
+/* Runs the narrow phase, replaces the `count` manifolds, and transfers their forces to the nearest
+ * new points. Returns the new count. There must be room for contact_max_manifolds. `passing` is
+ * read and updated. */
 int contact_collide(const struct contact *contact, const struct model *model,
                     const struct relative_pose *pose, double margin, bool *passing,
                     struct contact_manifold *manifolds, int count);
@@ -190,21 +195,24 @@ static inline void manifold_copy(struct contact_manifold *to, const struct conta
            offsetof(struct contact_manifold, points) + (size_t)from->count * sizeof *from->points);
 }
 
-/* The patch whose normal is nearest, unless even that points another way. */
-const struct contact_manifold *manifold_facing(const struct contact_manifold *manifolds, int count,
-                                               dvec3 normal);
+/* The manifold whose normal is nearest to this one, or NULL if none is within about 25 degrees. */
+const struct contact_manifold *manifold_matching(const struct contact_manifold *manifolds,
+                                                 int count, dvec3 normal);
 const struct contact_point *manifold_nearest_point(const struct contact_manifold *manifold,
                                                    dvec3 arm);
 double manifolds_least_gap(const struct contact_manifold *manifolds, int count);
-/* The sum of their pushes. */
-/* Replaces their forces by those of a later moment, unless a blow was passing then. */
+/* Replaces their forces by those of the `later` manifolds, except where one was stopping an
+ * impact. */
 void manifolds_copy_steady_forces(struct contact_manifold *manifolds, int count,
                                   const struct contact_manifold *later, int later_count);
-double manifolds_load(const struct contact_manifold *manifolds, int count);
-/* Whether a load has come so near the outline of its points that others would bear it better.
- * A patch with no more leeway than `least` is left alone: its load was at the true edge. */
-bool manifolds_need_new_points(const struct contact_manifold *manifolds, int count, double least);
-/* Changes the gaps as these small motions do, to first order. */
+/* The sum of their normal forces. */
+double manifolds_normal_force(const struct contact_manifold *manifolds, int count);
+/* Whether a centre of pressure is so near the edge of its support polygon that the points should be
+ * chosen again. A manifold whose leeway is at most `min_leeway` is skipped: its points already
+ * reach the true edge. */
+bool manifolds_need_new_points(const struct contact_manifold *manifolds, int count,
+                               double min_leeway);
+/* Updates the gaps to first order for the small displacements a and b. */
 void manifolds_move(struct contact_manifold *manifolds, int count, dvec3 apart, struct spatial a,
                     struct spatial b);
 

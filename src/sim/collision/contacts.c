@@ -4,7 +4,7 @@
 #include "sim/base/parallel.h"
 #include "sim/collision/contacts.h"
 
-static void anticipate(void *context, struct work_range span)
+static void predict_block(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -30,7 +30,7 @@ static bool may_pass(const struct model *model, const struct contact *contact, i
     return model->colliders.items[contact->collider[!end]].one_way;
 }
 
-static void find_sheltered(struct contacts *contacts)
+static void mark_front_edge_skips(struct contacts *contacts)
 {
     const struct model *model = contacts->model;
     bool *through = contacts->passing_through;
@@ -42,21 +42,22 @@ static void find_sheltered(struct contacts *contacts)
                 through[contact->body[end]] |= may_pass(model, contact, end);
     }
     ARRAY_EACH(struct contact, contact, contacts->list) {
-        contact->sheltered = false;
+        contact->skips_front_edges = false;
         for (int end = 0; end < 2; end++)
-            contact->sheltered |= through[contact->body[end]] && may_pass(model, contact, end) &&
-                                  contact_load(contacts, contact) == 0;
-        if (contact->sheltered)
+            contact->skips_front_edges |= through[contact->body[end]] &&
+                                          may_pass(model, contact, end) &&
+                                          contact_load(contacts, contact) == 0;
+        if (contact->skips_front_edges)
             contact->clearance = -INFINITY;
     }
 }
 
 void contacts_predict(struct contacts *contacts)
 {
-    contacts_pair_up(contacts);
+    contacts_update_pairs(contacts);
     if (contacts->passing_through)
-        find_sheltered(contacts);
-    parallel_blocks(contacts->machine->threads, contacts->list.count, CONTACT_GRAIN, anticipate,
+        mark_front_edge_skips(contacts);
+    parallel_blocks(contacts->machine->threads, contacts->list.count, CONTACT_GRAIN, predict_block,
                     contacts);
     if (contacts->any_disturbed)
         memset(contacts->disturbed, 0, contacts->model->body_count * sizeof(bool));
@@ -112,7 +113,7 @@ void contacts_tally_start(struct contacts *contacts)
     tally_blocks(contacts, tally_start);
 }
 
-static void follow(void *context, struct work_range span)
+static void update_block(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -120,7 +121,7 @@ static void follow(void *context, struct work_range span)
         if (!contact->advanced &&
             !state_pair_waits(contacts->state, contact->body[0], contact->body[1])) {
             struct relative_pose pose = relative_pose_now(contact, &contacts->state->bodies);
-            contact_follow(contacts, contact, &pose, &contacts->displacements[contact->body[0]],
+            contact_update(contacts, contact, &pose, &contacts->displacements[contact->body[0]],
                            &contacts->displacements[contact->body[1]]);
         }
         contact->advanced = false;
@@ -128,7 +129,7 @@ static void follow(void *context, struct work_range span)
     tally(contacts, span, false);
 }
 
-void contacts_follow(struct contacts *contacts)
+void contacts_update(struct contacts *contacts)
 {
-    tally_blocks(contacts, follow);
+    tally_blocks(contacts, update_block);
 }

@@ -1,7 +1,8 @@
-/* All the contacts of a world, kept from tick to tick in the order of their colliders.
+/* All the contacts of a world, kept from tick to tick and sorted by their colliders.
  *
- * pairs.c decides which there are, tracking.c keeps the patches of one up to date, and contacts.c
- * does that for those that no island does. */
+ * pairs.c adds and removes contacts, tracking.c updates the manifolds of one, and contacts.c runs
+ * the passes over all of them. The memory is in the caller's arena, except for each thread's
+ * pair_finder, which contacts_free releases. */
 #ifndef OHAOSIM_SIM_COLLISION_CONTACTS_H
 #define OHAOSIM_SIM_COLLISION_CONTACTS_H
 
@@ -9,7 +10,7 @@
 
 struct machine;
 
-/* What one thread has found. */
+/* The new pairs that one thread has found. A key is first collider << 32 | second. */
 struct pair_finder {
     struct arena arena;
     ARRAY_OF(uint64_t) keys;
@@ -20,8 +21,8 @@ enum { CONTACT_GRAIN = 256 };
 /* Sums over a block of contacts, taken while it is in the cache. */
 struct contact_tally {
     uint32_t touches;
-    uint32_t deepest; /* the contact that has sunk most for its size, or NO_INDEX */
-    double worst;     /* that share */
+    uint32_t deepest; /* the contact with the greatest depth / size, or NO_INDEX */
+    double worst;     /* that ratio */
     double max_depth; /* m */
 };
 
@@ -34,9 +35,9 @@ struct contacts {
     struct broad_phase broad_phase;
     ARRAY_OF(struct contact) list;
     ARRAY_OF(struct contact_manifold) manifolds;
-    size_t ordered_manifolds; /* how many lie in their contacts' order */
-    size_t max_manifolds;     /* that there can be before the next pairing */
-    uint32_t *first;          /* by collider, and one more: the contacts that it leads */
+    size_t ordered_manifolds; /* the length of the array when it was last compacted */
+    size_t max_manifolds;     /* the length that it can reach before the pairs are next updated */
+    uint32_t *first;          /* by collider, and one more: where its contacts start in `list` */
 
     struct displacement *displacements; /* by body */
     bool *disturbed;                    /* by body: something other than a step has changed it */
@@ -56,7 +57,8 @@ static inline struct contact_manifold *contact_manifolds(const struct contacts *
     return &contacts->manifolds.items[contact->first_manifold];
 }
 
-/* Most contacts never have a patch, so each gets room for its patches with the first. */
+/* Most contacts never have a manifold, so storage is claimed with the first. Threads may claim at
+ * once, for different contacts. */
 enum { NO_MANIFOLD };
 struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts,
                                                  struct contact *contact);
@@ -64,42 +66,44 @@ struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts
 /* In newtons, as last solved. */
 static inline double contact_load(const struct contacts *contacts, const struct contact *contact)
 {
-    return contact->manifold_count
-               ? manifolds_load(contact_manifolds(contacts, contact), contact->manifold_count)
-               : 0;
+    return contact->manifold_count ? manifolds_normal_force(contact_manifolds(contacts, contact),
+                                                            contact->manifold_count)
+                                   : 0;
 }
 
-/* These two leave a failure set in the arena. What the first is given must outlive the contacts. */
+/* These two set arena->failed if memory runs out. The arguments of contacts_create must outlive the
+ * contacts. */
 void contacts_create(struct contacts *contacts, struct arena *arena, const struct model *model,
                      const struct state *state, const struct machine *machine);
-/* Adds the contacts that the strides may close, and drops those that are far apart. True if that
- * may have moved any in the list. */
-bool contacts_pair_up(struct contacts *contacts);
+/* Adds the contacts that the displacements may close, and drops those that are far apart. Returns
+ * true if pointers into the list may now be stale. */
+bool contacts_update_pairs(struct contacts *contacts);
 void contacts_free(struct contacts *contacts);
 
 /* Call when a body is put somewhere else, or changes its type, its status or its joints. */
 void contacts_disturb(struct contacts *contacts, uint32_t body);
 
-/* The margin that the narrow phase is run with: the contact's approach, and some room beyond. */
+/* The speculative margin for the narrow phase: the contact's approach, and some room beyond. */
 double contact_margin(const struct contact *contact);
 /* Runs the narrow phase. */
 void contact_refresh(const struct contacts *contacts, struct contact *contact,
                      const struct relative_pose *pose);
-/* Before a step with these strides: finds every point that they may close, and sets `live`. */
+/* Before a step with these displacements: finds every point that they may close, and sets
+ * `live`. */
 void contact_predict(const struct contacts *contacts, struct contact *contact,
                      const struct relative_pose *pose, const struct displacement *a,
                      const struct displacement *b);
-/* After a step with these strides: brings the patches to the encounter. */
-void contact_follow(const struct contacts *contacts, struct contact *contact,
+/* After a step with these displacements: updates the manifolds to the new pose. */
+void contact_update(const struct contacts *contacts, struct contact *contact,
                     const struct relative_pose *pose, const struct displacement *a,
                     const struct displacement *b);
 
-/* Before a step of the world, with its expected strides: pairs the colliders up, and links the
+/* Before a step of the world, from its expected displacements: updates the pairs, and links the
  * contacts that may close. */
 void contacts_predict(struct contacts *contacts);
-/* After it, with the strides that were taken: follows those that no island has advanced, and takes
- * the tallies. */
-void contacts_follow(struct contacts *contacts);
+/* After that step, from the actual displacements: updates the contacts that no island has advanced,
+ * and takes the tallies. */
+void contacts_update(struct contacts *contacts);
 /* Takes the tallies at the start, when overlaps that the scene made count too. */
 void contacts_tally_start(struct contacts *contacts);
 

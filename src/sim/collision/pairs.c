@@ -92,7 +92,7 @@ static void fit_boxes(void *context, struct work_range span)
     }
 }
 
-static void seek_new_pairs(void *context, struct work_range span)
+static void find_new_pairs(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
     struct pair_finder *finder = &contacts->finders[span.thread];
@@ -102,7 +102,7 @@ static void seek_new_pairs(void *context, struct work_range span)
         for (struct broad_phase_search search =
                  broad_phase_search(&contacts->broad_phase, &view, collider);
              broad_phase_search_next(&search);) {
-            /* Two that have both moved find each other. */
+            /* Two colliders that have both moved find each other, so only the lower one reports. */
             if (search.found <= collider && contacts->broad_phase.moved[search.found])
                 continue;
             uint64_t key = key_of(contacts->model, collider, search.found);
@@ -113,7 +113,7 @@ static void seek_new_pairs(void *context, struct work_range span)
     }
 }
 
-/* Sorts what all the threads found into the first one's keys. */
+/* Gathers all the threads' keys in the first finder, sorted so that threads change no result. */
 static struct pair_finder *collect_keys(struct contacts *contacts)
 {
     struct pair_finder *all = contacts->finders;
@@ -130,8 +130,8 @@ static struct pair_finder *collect_keys(struct contacts *contacts)
     return all;
 }
 
-static bool has_lapsed(const struct contacts *contacts, const struct broad_phase_view *view,
-                       const struct contact *contact)
+static bool is_stale(const struct contacts *contacts, const struct broad_phase_view *view,
+                     const struct contact *contact)
 {
     uint32_t a = contact->collider[0], b = contact->collider[1];
     if ((!contacts->broad_phase.moved[a] && !contacts->broad_phase.moved[b]) || contact->advanced ||
@@ -141,13 +141,13 @@ static bool has_lapsed(const struct contacts *contacts, const struct broad_phase
            (contacts->any_disturbed && !colliders_interact(contacts, a, b));
 }
 
-static void drop_lapsed(struct contacts *contacts)
+static void drop_stale(struct contacts *contacts)
 {
     struct broad_phase_view view = contacts_view(contacts);
     size_t kept = 0;
     for (size_t i = 0; i < contacts->list.count; i++) {
         const struct contact *contact = &contacts->list.items[i];
-        if (!has_lapsed(contacts, &view, contact) && kept++ != i)
+        if (!is_stale(contacts, &view, contact) && kept++ != i)
             contacts->list.items[kept - 1] = *contact;
     }
     contacts->list.count = kept;
@@ -171,30 +171,31 @@ static void add_contacts(struct contacts *contacts, const uint64_t *keys, size_t
     }
 }
 
-/* Puts the patches back in their contacts' order, in which they are read, and takes the room from
- * contacts that have none. A second array would cost as much again, so each chain of moves is
- * followed in place. */
+/* Puts the manifolds back in their contacts' order, in which they are read, and frees the storage
+ * of contacts that have none. The permutation is applied in place, chain by chain, since a second
+ * array would double the memory. */
 static void compact_manifolds(struct contacts *contacts)
 {
     struct arena scratch = {0};
-    uint32_t *goal = ARENA_NEW(&scratch, uint32_t, contacts->manifolds.count); /* 0 to stay */
-    if (!goal)
+    uint32_t *destination =
+        ARENA_NEW(&scratch, uint32_t, contacts->manifolds.count); /* 0 to stay */
+    if (!destination)
         return;
     uint32_t next = NO_MANIFOLD + 1;
     ARRAY_EACH(struct contact, contact, contacts->list) {
         for (uint32_t i = 0; i < contact->manifold_count; i++)
-            goal[contact->first_manifold + i] = next + i;
+            destination[contact->first_manifold + i] = next + i;
         contact->first_manifold = contact->manifold_count ? next : NO_MANIFOLD;
         next += contact->manifold_count ? (uint32_t)contact_most_manifolds(contact, contacts->model)
                                         : 0;
     }
     struct contact_manifold *manifolds = contacts->manifolds.items;
     for (uint32_t start = 0; start < contacts->manifolds.count; start++) {
-        if (!goal[start])
+        if (!destination[start])
             continue;
         struct contact_manifold carried = manifolds[start];
-        for (uint32_t from = start, to = 0; (to = goal[from]) != 0; from = to) {
-            goal[from] = 0;
+        for (uint32_t from = start, to = 0; (to = destination[from]) != 0; from = to) {
+            destination[from] = 0;
             struct contact_manifold displaced = manifolds[to];
             manifolds[to] = carried;
             carried = displaced;
@@ -204,7 +205,7 @@ static void compact_manifolds(struct contacts *contacts)
     arena_free(&scratch);
 }
 
-/* Patches that two threads have claimed in turns share cache lines. */
+/* Manifolds that different threads claimed alternately cause false sharing. */
 static bool manifolds_are_scattered(const struct contacts *contacts)
 {
     return contacts->manifolds.count >
@@ -215,17 +216,17 @@ static void budget_manifolds(struct contacts *contacts)
 {
     size_t used = 0, all = 0;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        size_t most = (size_t)contact_most_manifolds(contact, contacts->model);
-        used += contact->manifold_count ? most : 0;
-        all += most;
+        size_t room = (size_t)contact_most_manifolds(contact, contacts->model);
+        used += contact->manifold_count ? room : 0;
+        all += room;
     }
     if (contacts->manifolds.count > used + used / 4 + 256 || manifolds_are_scattered(contacts))
         compact_manifolds(contacts);
     contacts->max_manifolds = contacts->manifolds.count + all - used;
 }
 
-/* Threads claim room while the array cannot move. What is never claimed is never touched, and takes
- * no memory. */
+/* The array cannot move while threads claim from it, so the worst case is reserved. Pages that are
+ * never claimed are never touched, and take no memory. */
 static void reserve_manifolds(struct contacts *contacts)
 {
     size_t count = contacts->manifolds.count;
@@ -244,7 +245,7 @@ static void index_contacts(struct contacts *contacts, uint32_t collider_count)
     }
 }
 
-bool contacts_pair_up(struct contacts *contacts)
+bool contacts_update_pairs(struct contacts *contacts)
 {
     uint32_t count = contacts->model->colliders.count;
     parallel_blocks(contacts->machine->threads, count, FIT_GRAIN, fit_boxes, contacts);
@@ -260,10 +261,10 @@ bool contacts_pair_up(struct contacts *contacts)
     }
 
     broad_phase_file(&contacts->broad_phase, contacts->moved.items, contacts->moved.count);
-    parallel_blocks(contacts->machine->threads, contacts->moved.count, SEARCH_GRAIN, seek_new_pairs,
+    parallel_blocks(contacts->machine->threads, contacts->moved.count, SEARCH_GRAIN, find_new_pairs,
                     contacts);
     struct pair_finder *found = collect_keys(contacts);
-    drop_lapsed(contacts);
+    drop_stale(contacts);
     add_contacts(contacts, found->keys.items, found->keys.count);
     found->keys.count = 0;
     if (contacts->arena->failed)

@@ -1,4 +1,4 @@
-/* Keeping one contact's patches up to date.
+/* Keeping one contact's manifolds up to date.
  *
  * The narrow phase is skipped while a pair has barely moved, and its gaps are carried on to first
  * order instead: Erin Catto's contact recycling, from Box3D. */
@@ -6,8 +6,8 @@
 
 #include "sim/collision/contacts.h"
 
-/* Shares of a contact's size: the room that the narrow phase looks beyond the approach, and how far
- * soft rows may take a body off its expected path without notice. */
+/* Fractions of a contact's size: how far the narrow phase looks beyond the approach, and how far
+ * soft rows may take a body off its expected path. */
 static const double spare_margin = 0.08, substep_margin = 0.03;
 
 double contact_margin(const struct contact *contact)
@@ -15,7 +15,7 @@ double contact_margin(const struct contact *contact)
     return 1.5 * contact->approach + spare_margin * contact->size;
 }
 
-/* Where they lie depends on the threads, and nothing depends on where they lie. */
+/* The index depends on the timing of the threads, but no result depends on the index. */
 struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts,
                                                  struct contact *contact)
 {
@@ -26,14 +26,15 @@ struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts
     return contact_manifolds(contacts, contact);
 }
 
-/* An overlap that is within the tolerance is closed, so that errors do not add up. */
-static void note_depth(const struct contacts *contacts, struct contact *contact,
-                       const struct relative_pose *pose)
+/* An overlap within the tolerance counts as zero, so the next solve closes it and errors do not
+ * accumulate. */
+static void update_overlap(const struct contacts *contacts, struct contact *contact,
+                           const struct relative_pose *pose)
 {
     double gap = contact->min_gap;
     contact->penetration = gap < 0 && gap < -contact_tolerance(contact, pose) ? gap : 0;
-    double usual = contact->substepped ? contacts->model->settings.solver.accuracy : UNMOVED;
-    contact->initial_overlap &= contact->penetration < -usual * contact->size;
+    double expected = contact->substepped ? contacts->model->settings.solver.accuracy : UNMOVED;
+    contact->initial_overlap &= contact->penetration < -expected * contact->size;
 }
 
 void contact_refresh(const struct contacts *contacts, struct contact *contact,
@@ -53,7 +54,7 @@ void contact_refresh(const struct contacts *contacts, struct contact *contact,
     contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
     if (contact->passing) /* it may come out in front at any time */
         contact->clearance = -INFINITY;
-    note_depth(contacts, contact, pose);
+    update_overlap(contacts, contact, pose);
 }
 
 static bool has_seams(const struct model *model, uint32_t collider)
@@ -67,7 +68,8 @@ static bool has_seams(const struct model *model, uint32_t collider)
     return false;
 }
 
-/* What was near a part of a polygon only across a seam may come over its side with any move. */
+/* In 2D, a concave polygon is split into convex parts. A shape that faced a part only across a seam
+ * has no manifold, and any move may bring it to a real side. */
 static bool may_have_crossed_seam(const struct model *model, const struct contact *contact)
 {
     return settings_are_flat(&model->settings) && contact->manifold_count == 0 &&
@@ -87,7 +89,8 @@ void contact_predict(const struct contacts *contacts, struct contact *contact,
         contact_refresh(contacts, contact, pose);
     contact->live = contact->min_gap <= reach;
 
-    /* Most pairs in a pile are near and idle, and are cheapest with a clearance and no patch. */
+    /* Most pairs in a pile are near but not touching, and a clearance is cheaper than a
+     * manifold. */
     if (!contact->live && contact->manifold_count && contact->substepped) {
         contact->clearance = scalar_min(contact->clearance, contact->min_gap);
         contact->min_gap = INFINITY;
@@ -95,21 +98,22 @@ void contact_predict(const struct contacts *contacts, struct contact *contact,
     }
 }
 
-/* Gaps that are carried on are wrong by up to about a third of the square of the travel, as shares
- * of the size. That is kept to a third of the overlap that `accuracy` allows. */
-void contact_follow(const struct contacts *contacts, struct contact *contact,
+/* A gap that is updated to first order is wrong by up to about (travel / size)^2 / 3 sizes. The
+ * manifolds are refreshed before that exceeds a third of the overlap that `accuracy` allows. */
+void contact_update(const struct contacts *contacts, struct contact *contact,
                     const struct relative_pose *pose, const struct displacement *a,
                     const struct displacement *b)
 {
     double travel = contact_travel(contact, contacts->model, pose->apart, a, b);
-    if (!contact->arrived) {
+    if (!contact->at_step_end) {
         contact->travel += travel;
         contact->clearance -= travel;
-        double most = contact->substepped || !contact->live
-                          ? contacts->model->settings.solver.accuracy * 2
-                          : UNMOVED * UNMOVED;
+        double max_travel_squared = contact->substepped || !contact->live
+                                        ? contacts->model->settings.solver.accuracy * 2
+                                        : UNMOVED * UNMOVED;
         if (contact->impacted || contact->clearance < 0 ||
-            (contact->manifold_count && scalar_square(contact->travel / contact->size) > most) ||
+            (contact->manifold_count &&
+             scalar_square(contact->travel / contact->size) > max_travel_squared) ||
             (travel > 0 && manifolds_need_new_points(contact_manifolds(contacts, contact),
                                                      contact->manifold_count, 0))) {
             contact_refresh(contacts, contact, pose);
@@ -121,6 +125,6 @@ void contact_follow(const struct contacts *contacts, struct contact *contact,
             contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
         }
     }
-    note_depth(contacts, contact, pose);
-    contact->arrived = contact->impacted = contact->spent = false;
+    update_overlap(contacts, contact, pose);
+    contact->at_step_end = contact->impacted = contact->impacts_exhausted = false;
 }

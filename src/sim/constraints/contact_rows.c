@@ -2,7 +2,7 @@
 
 static void add_friction(struct system *system, const struct contact *contact,
                          struct contact_point *point, const struct point_terms *target,
-                         struct block *block, const struct row_terms *terms)
+                         struct constraint_block *block, const struct row_terms *terms)
 {
     bool sliding = point->sliding;
     if (point->fresh) {
@@ -13,9 +13,9 @@ static void add_friction(struct system *system, const struct contact *contact,
     block->coefficient = sliding ? contact->friction : contact->static_friction;
     block->sliding_coefficient = contact->friction;
     block->dissipates = contact->arrests || contact->slips;
-    block->kept_vector = &point->friction;
-    block->kept_sliding = &point->sliding;
-    block->kept_impulse = terms->impulse;
+    block->vector_out = &point->friction;
+    block->sliding_out = &point->sliding;
+    block->impulse_out = terms->impulse;
 
     dvec3 tangent = vec_perpendicular(target->normal);
     for (int i = 0; i < 2; i++) {
@@ -30,44 +30,44 @@ void contact_add_rows(struct system *system, const struct contact *contact,
                       struct contact_manifold *manifold, const struct point_terms *points,
                       const struct row_terms *terms)
 {
-    uint32_t first_load = (uint32_t)system->rows.count, loads = 0;
+    uint32_t first_normal = (uint32_t)system->rows.count, normal_count = 0;
     manifold->twist = 0;
     for (int i = 0; i < manifold->count; i++) {
         struct contact_point *point = &manifold->points[i];
-        if (!points[i].wanted) {
+        if (!points[i].active) {
             point->normal_force = 0;
             point->friction = vec_zero();
             continue;
         }
-        struct block *block = system_add_block(system, SOURCE_CONTACT);
+        struct constraint_block *block = system_add_block(system, SOURCE_CONTACT);
         block->high = INFINITY;
         block->dissipates = contact->arrests;
-        block->kept_size = &point->normal_force;
-        block->kept_impulse = terms->impulse;
+        block->force_out = &point->normal_force;
+        block->impulse_out = terms->impulse;
         system_add_row(system, points[i].normal, vec_cross(points[i].arm, points[i].normal),
                        points[i].bias, point->normal_force * terms->seconds);
-        loads++;
+        normal_count++;
     }
-    uint32_t load = first_load;
+    uint32_t normal_row = first_normal;
     for (int i = 0; contact->static_friction > 0 && i < manifold->count; i++) {
-        if (!points[i].wanted)
+        if (!points[i].active)
             continue;
-        struct block *block = system_add_block(system, SOURCE_FRICTION);
-        block->first_load = load++;
-        block->load_count = 1;
-        block->first_peer = first_load;
-        block->peer_count = loads;
+        struct constraint_block *block = system_add_block(system, SOURCE_FRICTION);
+        block->first_normal = normal_row++;
+        block->normal_count = 1;
+        block->first_peer = first_normal;
+        block->peer_count = normal_count;
         add_friction(system, contact, &manifold->points[i], &points[i], block, terms);
     }
 
-    if (loads == 0 || contact->rolling_friction == 0)
+    if (normal_count == 0 || contact->rolling_friction == 0)
         return;
-    struct block *block = system_add_block(system, SOURCE_FRICTION);
-    block->first_load = first_load;
-    block->load_count = loads;
+    struct constraint_block *block = system_add_block(system, SOURCE_FRICTION);
+    block->first_normal = first_normal;
+    block->normal_count = normal_count;
     block->coefficient = block->sliding_coefficient = contact->rolling_friction;
     block->dissipates = true;
-    block->kept_vector = &manifold->rolling;
+    block->vector_out = &manifold->rolling;
     for (int axis = 0; axis < 3; axis++)
         system_add_row(system, vec_zero(), vec_axis(axis), 0,
                        manifold->rolling.at[axis] * terms->seconds);

@@ -18,14 +18,14 @@ void joint_add_row(struct system *system, const struct joint_view *view, int row
                    double seconds)
 {
     const struct joint_row *source = &view->rows.rows[row];
-    struct block *block = system_add_block(system, view->joint->source);
+    struct constraint_block *block = system_add_block(system, view->joint->source);
     block->joint = booked;
     block->point = view->pose.arm[0];
     block->drives = source->role == ROW_MOTOR;
     block->dissipates = cache->arrests;
     block->low = source->role == ROW_LIMIT ? 0 : -INFINITY;
     block->high = INFINITY;
-    block->kept_size = seconds > 0 ? &cache->forces[row] : NULL;
+    block->force_out = seconds > 0 ? &cache->forces[row] : NULL;
     if (source->role == ROW_MOTOR && is_given(view->joint->motor->most)) {
         block->high = view->joint->motor->most * seconds;
         block->low = -block->high;

@@ -1,11 +1,13 @@
-/* What the solvers keep of a joint from step to step, and a joint's rows in a system. */
+/* What the solvers keep of a joint from step to step, and how its rows enter a system. These are
+ * plain values, which own no memory. */
 #ifndef OHAOSIM_SIM_CONSTRAINTS_JOINT_CACHE_H
 #define OHAOSIM_SIM_CONSTRAINTS_JOINT_CACHE_H
 
 #include "sim/constraints/system.h"
 #include "sim/joints/rows.h"
 
-/* Of a joint's size. An impulse closes a violation below this; depenetration closes a larger. */
+/* A fraction of a joint's size. The position stage closes a violation below this, and depenetration
+ * a larger one. */
 #define JOINT_TIGHT 1e-7
 
 /* How well a joint holds at some pose. */
@@ -15,24 +17,26 @@ struct joint_measure {
     double turn;                 /* rad: its largest angular violation */
 };
 
-/* Of a motor whose speed reads the state. */
+/* For extrapolating the speed of a motor whose formula reads the state. */
 struct motor_history {
     double held;         /* its speed at the step's end, had the state stayed as it began */
-    double slope, trend; /* the rate at which the state changed it in the last step; and limited */
+    double slope, trend; /* the rate at which the state changed it in the last step; the same after
+                            a limiter */
 };
 
 struct joint_cache {
-    bool initial_strain; /* its violation was put there, and is not the solver's */
-    bool arrests;        /* in this step it stops a motion, which dissipates */
+    bool initial_strain; /* the scene or an event made its violation, so that is no solver error */
+    bool arrests;        /* in this step it stops a motion, which dissipates energy */
     struct joint_measure measure;
     double forces[MAX_JOINT_ROWS]; /* by row, as last solved */
-    double approach;               /* rad/s or m/s: what its limits met in the last step */
-    double motor_speed;            /* for the stage that is being solved */
+    double approach;    /* rad/s or m/s: the speed that its limits stopped in the last step */
+    double motor_speed; /* for the stage that is being solved */
     struct motor_history motor;
 
     struct joint_ledger booked; /* of this tick, not yet posted */
     double gross_impulse;       /* of a balanced joint, since tick 0 */
-    dvec3 made;                 /* by that, in the last tick: the impulses on its ends, summed */
+    dvec3
+        made; /* of a balanced joint in the last tick: the sum of the impulses on its two bodies */
 };
 
 /* A joint at some pose. */
@@ -44,14 +48,14 @@ struct joint_view {
 
 struct joint_measure joint_measure_rows(const struct joint_rows *rows);
 
-/* Its largest violation, as a share of its size or in radians. */
+/* Its largest violation, as a fraction of its size or in radians. */
 static inline double joint_strain(const struct joint *joint, const struct joint_measure *measure)
 {
     return scalar_max(measure->gap / joint->size, measure->turn);
 }
 
-/* The same as `accuracy` judges it: a share of the width of the shapes that the joint holds. A turn
- * counts by how far it moves their surface. */
+/* Its violation as `accuracy` measures it: a fraction of the width of the shapes that it holds. An
+ * angle counts by how far it moves their surface. */
 static inline double joint_error(const struct joint *joint, const struct joint_measure *measure)
 {
     return scalar_max(measure->gap / joint->thickness, measure->turn) / 2;
@@ -63,8 +67,8 @@ static inline double joint_row_scale(const struct joint_view *view, int row)
     return vec_is_zero(view->rows.rows[row].linear) ? 1 : view->joint->size;
 }
 
-/* Adds one of the view's rows. It starts from its last force, and keeps its next, if `seconds`, for
- * which that acts, is not 0. A motor's speed is part of the bias. */
+/* Adds one of the view's rows. Unless `seconds` is 0, the row is warm started from its cached force
+ * times `seconds`, and stores its result there. A motor's speed is part of the bias. */
 void joint_add_row(struct system *system, const struct joint_view *view, int row,
                    struct joint_cache *cache, struct joint_ledger *booked, double bias,
                    double seconds);

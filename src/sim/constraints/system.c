@@ -19,15 +19,15 @@ void system_add_body(struct system *system, uint32_t owner, const struct dynamic
                                        inertia_mobility(dynamics, orientation)}));
 }
 
-void system_set_ends(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart)
+void system_set_pair(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart)
 {
     system->ends[0] = a;
     system->ends[1] = b;
     system->apart = apart;
-    system_mid_velocity_anchors(system, a.velocity, b.velocity);
+    system_set_anchor_mid_velocities(system, a.velocity, b.velocity);
 }
 
-void system_mid_velocity_anchors(struct system *system, struct spatial a, struct spatial b)
+void system_set_anchor_mid_velocities(struct system *system, struct spatial a, struct spatial b)
 {
     const struct body_ref *second = &system->ends[1];
     system->anchor_mid_velocity[0] = a;
@@ -36,12 +36,12 @@ void system_mid_velocity_anchors(struct system *system, struct spatial a, struct
         second->node == NO_INDEX && spatial_is_zero(second->velocity) && spatial_is_zero(b);
 }
 
-struct block *system_add_block(struct system *system, uint32_t source)
+struct constraint_block *system_add_block(struct system *system, uint32_t source)
 {
-    static const struct block blank;
+    static const struct constraint_block blank;
     size_t count = system->blocks.count;
     bool fits = ARRAY_RESIZE(system->arena, system->blocks, count + 1);
-    struct block *block = fits ? &system->blocks.items[count] : &system->lost;
+    struct constraint_block *block = fits ? &system->blocks.items[count] : &system->spare_block;
     *block = blank;
     block->first = (uint32_t)system->rows.count;
     block->source = source;
@@ -50,12 +50,12 @@ struct block *system_add_block(struct system *system, uint32_t source)
     return block;
 }
 
-/* For the row's axis as one end feels it. Returns that end's part of the row's weight. */
-static inline double add_end(const struct system *system, struct row *row, int side,
-                             struct spatial axis)
+/* Sets one body's part of the row's Jacobian, and returns its part of J M^-1 J^T. */
+static inline double set_jacobian(const struct system *system, struct constraint_row *row, int side,
+                                  struct spatial axis)
 {
     const struct body_ref *end = &system->ends[side];
-    row->free += spatial_dot(axis, end->velocity);
+    row->free_rate += spatial_dot(axis, end->velocity);
     if (end->node == NO_INDEX) {
         row->anchor_rate += spatial_dot(axis, system->anchor_mid_velocity[side]);
         return 0;
@@ -74,31 +74,31 @@ __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear
         system_clear_rows(system);
         return;
     }
-    struct row *row = &system->rows.items[system->rows.count - 1];
-    struct block *block = &system->blocks.items[system->blocks.count - 1];
+    struct constraint_row *row = &system->rows.items[system->rows.count - 1];
+    struct constraint_block *block = &system->blocks.items[system->blocks.count - 1];
     row->linear = linear;
     row->turn[0] = turn;
     row->impulse = guess;
-    row->free = bias;
+    row->free_rate = bias;
     row->anchor_rate = 0;
 
-    double weight = add_end(system, row, 0, (struct spatial){linear, turn});
+    double weight = set_jacobian(system, row, 0, (struct spatial){linear, turn});
     if (!system->grounded) {
         row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
         weight +=
-            add_end(system, row, 1, spatial_scale((struct spatial){linear, row->turn[1]}, -1));
+            set_jacobian(system, row, 1, spatial_scale((struct spatial){linear, row->turn[1]}, -1));
     }
     block->weight = scalar_max(block->weight, weight);
     block->size++;
 }
 
-/* On one of its ends, about that end's centre. */
-static inline struct spatial block_impulse(const struct system *system, const struct block *block,
-                                           int side)
+/* The block's impulse on one of its bodies, about that body's centre. */
+static inline struct spatial block_impulse(const struct system *system,
+                                           const struct constraint_block *block, int side)
 {
     struct spatial sum = {0};
-    const struct row *rows = &system->rows.items[block->first];
-    for (const struct row *row = rows; row < rows + block->size; row++)
+    const struct constraint_row *rows = &system->rows.items[block->first];
+    for (const struct constraint_row *row = rows; row < rows + block->size; row++)
         if (row->impulse != 0)
             sum = spatial_add_scaled(sum, (struct spatial){row->linear, row->turn[side]},
                                      side ? -row->impulse : row->impulse);
@@ -116,23 +116,23 @@ void system_add_impulse(struct system *system, struct spatial impulse)
     }
 }
 
-void solver_body_respond(struct solver_body *body)
+void solver_body_apply_impulse(struct solver_body *body)
 {
     body->change = body_response(body->dynamics, body->orientation, body->impulse);
 }
 
-__attribute__((flatten)) void system_respond(struct system *system)
+__attribute__((flatten)) void system_apply_impulses(struct system *system)
 {
     struct solver_body *bodies = system->bodies.items;
     ARRAY_EACH(struct solver_body, body, system->bodies)
         body->impulse = (struct spatial){0};
-    ARRAY_EACH(const struct block, block, system->blocks)
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
         for (int side = 0; side < 2; side++)
             if (block->node[side] != NO_INDEX)
                 bodies[block->node[side]].impulse = spatial_add_scaled(
                     bodies[block->node[side]].impulse, block_impulse(system, block, side), 1);
     ARRAY_EACH(struct solver_body, body, system->bodies)
-        solver_body_respond(body);
+        solver_body_apply_impulse(body);
 }
 
 struct spatial solver_body_velocity(const struct solver_body *body)
@@ -140,38 +140,39 @@ struct spatial solver_body_velocity(const struct solver_body *body)
     return spatial_add_scaled(body->velocity, body->change, body->dynamics->time_scale);
 }
 
-__attribute__((flatten)) void system_keep_forces(const struct system *system, double seconds)
+__attribute__((flatten)) void system_store_forces(const struct system *system, double seconds)
 {
-    ARRAY_EACH(const struct block, block, system->blocks) {
-        const struct row *first = &system->rows.items[block->first];
-        if (block->kept_size)
-            *block->kept_size = first->impulse / seconds;
-        if (block->kept_vector) {
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
+        const struct constraint_row *first = &system->rows.items[block->first];
+        if (block->force_out)
+            *block->force_out = first->impulse / seconds;
+        if (block->vector_out) {
             struct spatial impulse = block_impulse(system, block, 0);
-            *block->kept_vector = vec_scale(
+            *block->vector_out = vec_scale(
                 vec_is_zero(first->linear) ? impulse.angular : impulse.linear, 1 / seconds);
         }
     }
 }
 
-void system_keep_outcome(struct system *system, double min_slip)
+void system_store_outcome(struct system *system, double min_slip)
 {
-    ARRAY_EACH(struct block, block, system->blocks) {
-        const struct row *rows = &system->rows.items[block->first];
-        if (block->kept_sliding) {
-            *block->kept_sliding = fabs(rows[0].rate) + fabs(rows[1].rate) > min_slip;
-            block->dissipates |= *block->kept_sliding;
+    ARRAY_EACH(struct constraint_block, block, system->blocks) {
+        const struct constraint_row *rows = &system->rows.items[block->first];
+        if (block->sliding_out) {
+            *block->sliding_out = fabs(rows[0].rate) + fabs(rows[1].rate) > min_slip;
+            block->dissipates |= *block->sliding_out;
         }
-        if (block->kept_impulse)
-            *block->kept_impulse =
-                vec_add(*block->kept_impulse, block_impulse(system, block, 0).linear);
+        if (block->impulse_out)
+            *block->impulse_out =
+                vec_add(*block->impulse_out, block_impulse(system, block, 0).linear);
     }
 }
 
-struct delivery system_delivery(const struct system *system, const struct block *block,
-                                const struct spatial *mid_velocity)
+struct block_delivery system_delivery(const struct system *system,
+                                      const struct constraint_block *block,
+                                      const struct spatial *mid_velocity)
 {
-    struct delivery delivery = {.impulse = block_impulse(system, block, 0)};
+    struct block_delivery delivery = {.impulse = block_impulse(system, block, 0)};
     for (int side = 0; side < 2; side++) {
         if (block->node[side] == NO_INDEX)
             continue;
@@ -183,8 +184,8 @@ struct delivery system_delivery(const struct system *system, const struct block 
         delivery.account.work += work;
         delivery.relative_work += work * body->dynamics->time_scale;
     }
-    const struct row *rows = &system->rows.items[block->first];
-    for (const struct row *row = rows; row < rows + block->size; row++)
+    const struct constraint_row *rows = &system->rows.items[block->first];
+    for (const struct constraint_row *row = rows; row < rows + block->size; row++)
         delivery.relative_work += row->impulse * row->anchor_rate;
     return delivery;
 }

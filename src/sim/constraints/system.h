@@ -1,7 +1,10 @@
-/* A system: some bodies, and rows that constrain their velocities.
+/* A constraint system: some bodies, and rows that constrain their velocities.
  *
  * A row asks that its rate, J v + bias, be zero, as far as an impulse within its block's bounds can
- * make it so. The impulse acts equal and opposite at one shared point, so it keeps both momenta. */
+ * make it so. The impulse acts equal and opposite at one shared point, so it conserves linear and
+ * angular momentum. An anchor is a body that no impulse moves: static, kinematic or the world.
+ *
+ * The arrays live in the caller's arena, and are reused from solve to solve. */
 #ifndef OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 #define OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 
@@ -11,33 +14,35 @@
 
 /* A body as a constraint sees it. Velocities are by the world's clock. */
 struct body_ref {
-    uint32_t node; /* among the bodies; NO_INDEX for one that no impulse moves */
+    uint32_t node; /* its index in the system, or NO_INDEX for an anchor */
     struct spatial velocity;
 };
 
 struct solver_body {
-    uint32_t owner; /* the caller's number for it */
+    uint32_t owner; /* the caller's index for it */
     const struct dynamics *dynamics;
     dvec3 center;
     dquat orientation;
     struct spatial velocity; /* before the impulses */
     struct mobility mobility;
-    struct spatial impulse, change; /* from system_respond; the change is by the body's own clock */
+    struct spatial impulse, change; /* set by system_apply_impulses; the change of velocity is by
+                                       the body's own clock */
 };
 
-struct row {
-    dvec3 linear, turn[2]; /* the impulse on the first end, and its moment about each centre */
+struct constraint_row {
+    dvec3 linear,
+        turn[2]; /* J: a unit impulse on the first body, and its moment about each centre */
     double impulse;
-    double free;        /* the rate with no impulse */
+    double free_rate;   /* the rate with no impulse */
     double anchor_rate; /* the part of J v that is an anchor's */
-    /* J times the root of the inverse mass, in which coordinates the mass is the identity. */
+    /* J M^-1/2, for each body. In these coordinates the mass matrix is the identity. */
     struct six scaled[2];
-    double rate, trial, projected, best; /* the solvers' */
+    double rate, trial, projected, best; /* scratch for the solvers */
 };
 
 /* What a joint has delivered. */
 struct joint_ledger {
-    struct spatial impulse; /* on a, about its point */
+    struct spatial impulse; /* on body a, about its attachment point */
     struct account account;
 };
 
@@ -47,51 +52,53 @@ static inline void joint_ledger_merge(struct joint_ledger *booked, const struct 
     account_merge(&booked->account, &more->account);
 }
 
-/* One row between bounds, or two or three whose impulses stay within a ball. */
-struct block {
+/* One row whose impulse lies in [low, high], or two or three friction rows whose impulse lies in a
+ * ball. */
+struct constraint_block {
     uint32_t first, size;
     uint32_t node[2];
     uint32_t source;
     struct joint_ledger *joint; /* NULL for a contact's */
-    dvec3 point;                /* a joint's, from the first centre */
+    dvec3 point;                /* a joint's attachment point, from the first centre */
     bool drives;                /* it may do work, as a motor does */
-    bool dissipates;            /* by its law, so its work is not the method's error */
+    bool dissipates;            /* its law dissipates energy, so its work is not numerical error */
 
     double low, high;
-    /* The ball's radius is the coefficient times the impulses of these rows. Once it slips, the
-     * coefficient falls to the second. */
-    uint32_t first_load, load_count;
+    /* The ball's radius is `coefficient` times the sum of these normal rows' impulses. Once the
+     * block slips, `coefficient` falls to `sliding_coefficient`. */
+    uint32_t first_normal, normal_count;
     double coefficient, sliding_coefficient;
-    uint32_t first_peer, peer_count; /* the loads of all the points of its patch */
+    uint32_t first_peer, peer_count; /* all the normal rows of its manifold */
 
-    /* Where its results are kept. Each may be NULL. */
-    double *kept_size;
-    dvec3 *kept_vector;
-    bool *kept_sliding;
-    dvec3 *kept_impulse; /* added to */
+    /* Where its results are stored. Each may be NULL. */
+    double *force_out;
+    dvec3 *vector_out;
+    bool *sliding_out;
+    dvec3 *impulse_out; /* accumulated */
 
-    double weight, radius; /* the solvers' */
+    double weight, radius; /* scratch for the solvers; the weight is its rows' largest J M^-1 J^T */
 };
 
-/* Zeroed but for the two arenas, it is empty. After memory ran out it does nothing, safely. */
+/* Zeroed, with `arena` and `matrix.arena` set, it is empty. After memory has run out, every
+ * operation does nothing. */
 struct system {
     struct arena *arena;
     ARRAY_OF(struct solver_body) bodies;
-    ARRAY_OF(struct row) rows;
-    ARRAY_OF(struct block) blocks;
+    ARRAY_OF(struct constraint_row) rows;
+    ARRAY_OF(struct constraint_block) blocks;
 
-    /* Of the block that rows are being added to. */
+    /* The pair of bodies that new blocks act on. */
     struct body_ref ends[2];
     dvec3 apart;
     struct spatial anchor_mid_velocity[2];
-    bool grounded;     /* the second end is an anchor at rest, and rows keep nothing for it */
-    struct block lost; /* stands in for one that there was no memory for */
+    bool grounded; /* the second is an anchor at rest, so rows store nothing for it */
+    struct constraint_block spare_block; /* returned in place of a block when memory has run out */
 
     struct cholesky matrix;
     ARRAY_OF(struct six) vectors;
     ARRAY_OF(struct convex_set) sets;
-    double error;        /* m/s, that the last solve left */
-    double work, budget; /* so far, and the most: see solver/tuning.h */
+    double error;        /* m/s: the residual of the last solve */
+    double work, budget; /* in visits to a row, so far and at most: see solver/tuning.h */
 };
 
 void system_clear(struct system *system);
@@ -99,29 +106,32 @@ void system_clear_rows(struct system *system);
 void system_add_body(struct system *system, uint32_t owner, const struct dynamics *dynamics,
                      dvec3 center, dquat orientation, struct spatial velocity);
 
-/* The blocks that follow are between these two, the first centre being `apart` from the second. */
-void system_set_ends(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart);
-/* Books the work of anchors at these velocities, in place of their ends'. */
-void system_mid_velocity_anchors(struct system *system, struct spatial a, struct spatial b);
-/* Its rows are the ones added next. The caller fills in its bounds, and where results are kept. */
-struct block *system_add_block(struct system *system, uint32_t source);
-/* For an impulse along `linear` with the moment `turn` about the first centre. */
+/* The blocks that follow act on a and b. `apart` is from b's centre to a's. */
+void system_set_pair(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart);
+/* Anchors' work is booked at these velocities, in place of those given to system_set_pair. */
+void system_set_anchor_mid_velocities(struct system *system, struct spatial a, struct spatial b);
+/* Starts a block, whose rows are the ones added next. The caller sets its bounds and outputs. */
+struct constraint_block *system_add_block(struct system *system, uint32_t source);
+/* Adds a row that pushes along `linear`, with the moment `turn` about the first centre. */
 void system_add_row(struct system *system, dvec3 linear, dvec3 turn, double bias, double guess);
 
-/* Sums the rows' impulses on each body, and finds what they do to it. */
-void system_respond(struct system *system);
-/* Adds an impulse, given about the first end's centre, to those of the present ends. */
+/* Sums the rows' impulses on each body, and sets its change of velocity. `velocity` is
+ * unchanged. */
+void system_apply_impulses(struct system *system);
+/* Adds an impulse, given about the first centre, to the present pair, equal and opposite. */
 void system_add_impulse(struct system *system, struct spatial impulse);
-/* Finds what the impulse that is summed on a body does to it. */
-void solver_body_respond(struct solver_body *body);
-/* With the impulses, by the world's clock. */
+/* Sets change = M^-1 impulse. */
+void solver_body_apply_impulse(struct solver_body *body);
+/* Its velocity after the impulses, by the world's clock. */
 struct spatial solver_body_velocity(const struct solver_body *body);
-/* Keeps each block's impulse as a force over this time. */
-void system_keep_forces(const struct system *system, double seconds);
-/* Keeps whether each block slips faster than this, and so dissipates, and adds up its impulse. */
-void system_keep_outcome(struct system *system, double min_slip);
+/* Stores each block's impulse / seconds in its outputs. */
+void system_store_forces(const struct system *system, double seconds);
+/* Stores whether each block slips faster than min_slip, and so dissipates, and accumulates its
+ * impulse. */
+void system_store_outcome(struct system *system, double min_slip);
 
-static inline bool block_bears_any(const struct system *system, const struct block *block)
+static inline bool block_has_impulse(const struct system *system,
+                                     const struct constraint_block *block)
 {
     for (uint32_t i = block->first; i < block->first + block->size; i++)
         if (system->rows.items[i].impulse != 0)
@@ -134,16 +144,16 @@ static inline bool system_is_over_budget(const struct system *system)
     return system->work > system->budget;
 }
 
-/* These two take a vector by body, in the coordinates where the mass is the identity. */
-static inline double row_times(const struct row *row, const uint32_t node[2],
-                               const struct six *vector)
+/* The products J x and x += scale J^T, for a vector x by body in mass-scaled coordinates. */
+static inline double row_dot(const struct constraint_row *row, const uint32_t node[2],
+                             const struct six *vector)
 {
     return (node[0] == NO_INDEX ? 0 : six_dot(&row->scaled[0], &vector[node[0]])) +
            (node[1] == NO_INDEX ? 0 : six_dot(&row->scaled[1], &vector[node[1]]));
 }
 
-static inline void add_row_times(struct six *vector, const struct row *row,
-                                 const struct block *block, double scale)
+static inline void row_add_scaled(struct six *vector, const struct constraint_row *row,
+                                  const struct constraint_block *block, double scale)
 {
     if (scale != 0 && block->node[0] != NO_INDEX)
         six_add_scaled(&vector[block->node[0]], &row->scaled[0], scale);
@@ -151,33 +161,35 @@ static inline void add_row_times(struct six *vector, const struct row *row,
         six_add_scaled(&vector[block->node[1]], &row->scaled[1], scale);
 }
 
-static inline double block_radius(const struct system *system, const struct block *block)
+static inline double block_radius(const struct system *system, const struct constraint_block *block)
 {
     double load = 0;
-    for (uint32_t i = 0; i < block->load_count; i++)
-        load += system->rows.items[block->first_load + i].impulse;
+    for (uint32_t i = 0; i < block->normal_count; i++)
+        load += system->rows.items[block->first_normal + i].impulse;
     return block->coefficient * load;
 }
 
-/* With stiffnesses in this proportion, the points of a patch take up friction as they bear the
- * load, and reach their bounds together. */
-static inline double block_share_of_load(const struct system *system, const struct block *block)
+/* A friction block's normal impulse over the greatest in its manifold. With stiffnesses in this
+ * proportion, the points share friction as they share the load, and reach their bounds together. */
+static inline double block_load_fraction(const struct system *system,
+                                         const struct constraint_block *block)
 {
-    const struct row *rows = system->rows.items;
-    double most = 0;
+    const struct constraint_row *rows = system->rows.items;
+    double max_impulse = 0;
     for (uint32_t i = 0; i < block->peer_count; i++)
-        most = scalar_max(most, rows[block->first_peer + i].impulse);
-    return most > 0 ? scalar_max(rows[block->first_load].impulse / most, 1e-3) : 1;
+        max_impulse = scalar_max(max_impulse, rows[block->first_peer + i].impulse);
+    return max_impulse > 0 ? scalar_max(rows[block->first_normal].impulse / max_impulse, 1e-3) : 1;
 }
 
-/* What a block gave its bodies, whose velocities halfway through are `pace`. */
-struct delivery {
+/* The impulse and the work that a block gave its bodies, at their midpoint velocities. */
+struct block_delivery {
     struct account account;
-    struct spatial impulse; /* on the first end */
-    double relative_work; /* with the anchors' motion taken off: what a passive block dissipates */
+    struct spatial impulse; /* on the first body */
+    double relative_work;   /* at the relative velocity: minus what a passive block dissipates */
 };
 
-struct delivery system_delivery(const struct system *system, const struct block *block,
-                                const struct spatial *mid_velocity);
+struct block_delivery system_delivery(const struct system *system,
+                                      const struct constraint_block *block,
+                                      const struct spatial *mid_velocity);
 
 #endif

@@ -1,33 +1,38 @@
-/* Solving a small system with friction directly: Newton's method on Coulomb's law itself, in the
- * impulses of the rows that bear any (the semi-smooth method of Alart and Curnier, Comput. Methods
- * Appl. Mech. Eng. 92, 1991).
+/* Solving a small system with friction by the semi-smooth Newton method on Coulomb's law (Alart and
+ * Curnier, Comput. Methods Appl. Mech. Eng. 92, 1991). It seeks the root of
  *
- * The rounds of multipliers.c hold the friction bounds fixed, so a point that slides gains less
- * than a digit in each. Here the bounds move with the loads, and a guess from the last step is
- * finished in one or two solves. Nothing makes this converge from afar, so it gives up early. */
+ *     impulse - P(impulse - rate / weight),
+ *
+ * where P is the projection on the bounds, and the unknowns are the impulses of the active rows.
+ *
+ * The outer iterations of multipliers.c hold the friction bounds fixed, so a sliding point gains
+ * less than a digit in each. Here the bounds follow the normal impulses, and a warm start converges
+ * in one or two steps. Convergence is only local, so the method gives up early. */
 #include "sim/solver/solve.h"
 
 enum { MAX_ROWS = 4 * MAX_DENSE_UNKNOWNS, ABSENT = MAX_DENSE_UNKNOWNS };
 
-/* One for each unknown, in units of impulse, with its right side after the last column. */
+/* The Newton system: one equation for each unknown, in units of impulse, with its right side after
+ * the last column. */
 struct equations {
     int count;
-    uint8_t place[MAX_ROWS]; /* of each row among the unknowns, or ABSENT */
-    struct row *rows[MAX_DENSE_UNKNOWNS];
-    const struct block *blocks[MAX_DENSE_UNKNOWNS];
+    uint8_t unknown_of[MAX_ROWS]; /* each row's index among the unknowns, or ABSENT */
+    struct constraint_row *rows[MAX_DENSE_UNKNOWNS];
+    const struct constraint_block *blocks[MAX_DENSE_UNKNOWNS];
     double terms[MAX_DENSE_UNKNOWNS][MAX_DENSE_UNKNOWNS + 1];
 };
 
-/* Sets the rows' trials and their projections, and takes for unknowns all but the rows that are at
- * a bound and stay there. Loads come before the blocks that they bound. */
+/* Sets the rows' trial impulses and their projections. The unknowns are all the rows except those
+ * that are at a bound and stay there. Normal rows precede the friction that they bound. False if
+ * there are too many. */
 static bool choose_unknowns(struct system *system, struct equations *equations)
 {
     equations->count = 0;
-    ARRAY_EACH(struct block, block, system->blocks) {
-        struct row *rows = &system->rows.items[block->first];
+    ARRAY_EACH(struct constraint_block, block, system->blocks) {
+        struct constraint_row *rows = &system->rows.items[block->first];
         double load = 0;
-        for (uint32_t i = 0; i < block->load_count; i++)
-            load += system->rows.items[block->first_load + i].projected;
+        for (uint32_t i = 0; i < block->normal_count; i++)
+            load += system->rows.items[block->first_normal + i].projected;
         block->radius = block->coefficient * load;
         bool changes = block->radius > 0;
         for (uint32_t i = 0; i < block->size; i++) {
@@ -40,7 +45,7 @@ static bool choose_unknowns(struct system *system, struct equations *equations)
         if (changes && equations->count + block->size > MAX_DENSE_UNKNOWNS)
             return false;
         for (uint32_t i = 0; i < block->size; i++) {
-            equations->place[block->first + i] = changes ? (uint8_t)equations->count : ABSENT;
+            equations->unknown_of[block->first + i] = changes ? (uint8_t)equations->count : ABSENT;
             if (changes) {
                 equations->rows[equations->count] = &rows[i];
                 equations->blocks[equations->count++] = block;
@@ -50,9 +55,9 @@ static bool choose_unknowns(struct system *system, struct equations *equations)
     return true;
 }
 
-/* What an unknown does to a row through one of that row's ends. */
-static inline double through_body(uint32_t node, const struct six *part,
-                                  const struct equations *equations, int unknown)
+/* One body's term in the entry of J M^-1 J^T that couples a row to an unknown. */
+static inline double coupling_through(uint32_t node, const struct six *part,
+                                      const struct equations *equations, int unknown)
 {
     const uint32_t *nodes = equations->blocks[unknown]->node;
     if (node == NO_INDEX || (node != nodes[0] && node != nodes[1]))
@@ -60,31 +65,32 @@ static inline double through_body(uint32_t node, const struct six *part,
     return six_dot(part, &equations->rows[unknown]->scaled[node == nodes[1]]);
 }
 
-/* Makes the equations those that bring every rate to zero. */
-static void couple(struct equations *equations)
+/* Fills in the equations that would bring every rate to zero, each divided by its weight. */
+static void assemble(struct equations *equations)
 {
-    double lightness[MAX_DENSE_UNKNOWNS];
+    double inverse_mass[MAX_DENSE_UNKNOWNS];
     for (int i = 0; i < equations->count; i++) {
-        const struct row *row = equations->rows[i];
+        const struct constraint_row *row = equations->rows[i];
         const uint32_t *nodes = equations->blocks[i]->node;
-        lightness[i] = 1 / equations->blocks[i]->weight;
+        inverse_mass[i] = 1 / equations->blocks[i]->weight;
         for (int j = 0; j <= i; j++) {
-            double product = through_body(nodes[0], &row->scaled[0], equations, j) +
-                             through_body(nodes[1], &row->scaled[1], equations, j);
-            equations->terms[i][j] = product * lightness[i];
-            equations->terms[j][i] = product * lightness[j];
+            double product = coupling_through(nodes[0], &row->scaled[0], equations, j) +
+                             coupling_through(nodes[1], &row->scaled[1], equations, j);
+            equations->terms[i][j] = product * inverse_mass[i];
+            equations->terms[j][i] = product * inverse_mass[j];
         }
-        equations->terms[i][equations->count] = -row->rate * lightness[i];
+        equations->terms[i][equations->count] = -row->rate * inverse_mass[i];
     }
 }
 
-/* The impulse is to be the bound that the loads will give, in the direction of the trial. Only
- * across that direction do the rates count. */
-static void let_slide(const struct system *system, const struct block *block, double length,
-                      struct equations *equations)
+/* A sliding block's impulse is its friction bound times the direction of the trial. Linearised, the
+ * bound varies with the normal impulses, and the direction with the rates across it. */
+static void linearise_sliding(const struct system *system, const struct constraint_block *block,
+                              double length, struct equations *equations)
 {
-    const struct row *rows = &system->rows.items[block->first];
-    int first = equations->place[block->first], size = (int)block->size, last = equations->count;
+    const struct constraint_row *rows = &system->rows.items[block->first];
+    int first = equations->unknown_of[block->first], size = (int)block->size,
+        last = equations->count;
     double(*terms)[MAX_DENSE_UNKNOWNS + 1] = &equations->terms[first];
     double shrink = block->radius / length, outward[3], bound = block_radius(system, block);
     for (int i = 0; i < size; i++) {
@@ -101,10 +107,10 @@ static void let_slide(const struct system *system, const struct block *block, do
     for (int i = 0; i < size; i++) {
         terms[i][first + i] += 1;
         terms[i][last] = bound * outward[i] - rows[i].impulse;
-        for (uint32_t load = block->first_load; load < block->first_load + block->load_count;
+        for (uint32_t load = block->first_normal; load < block->first_normal + block->normal_count;
              load++)
-            if (equations->place[load] != ABSENT)
-                terms[i][equations->place[load]] -= block->coefficient * outward[i];
+            if (equations->unknown_of[load] != ABSENT)
+                terms[i][equations->unknown_of[load]] -= block->coefficient * outward[i];
     }
 }
 
@@ -112,19 +118,19 @@ static void apply_bounds(const struct system *system, struct equations *equation
 {
     int count = equations->count;
     for (int first = 0; first < count; first += (int)equations->blocks[first]->size) {
-        const struct block *block = equations->blocks[first];
-        const struct row *rows = equations->rows[first];
+        const struct constraint_block *block = equations->blocks[first];
+        const struct constraint_row *rows = equations->rows[first];
         int size = (int)block->size;
         double square = 0;
         for (int i = 0; i < size; i++)
             square += scalar_square(rows[i].trial);
         if (size == 1 ? rows->trial > block->low && rows->trial < block->high
                       : square < scalar_square(block->radius)) {
-            double yield = dense_compliance / block_share_of_load(system, block);
+            double compliance = dense_compliance / block_load_fraction(system, block);
             for (int i = first; i < first + size; i++)
-                equations->terms[i][i] += yield;
+                equations->terms[i][i] += compliance;
         } else if (block->radius > 0) {
-            let_slide(system, block, sqrt(square), equations);
+            linearise_sliding(system, block, sqrt(square), equations);
         } else {
             for (int i = 0; i < size; i++) {
                 for (int column = 0; column < count; column++)
@@ -135,7 +141,7 @@ static void apply_bounds(const struct system *system, struct equations *equation
     }
 }
 
-/* Two at a time, which the compiler makes one operation. */
+/* line -= factor * pivot, in pairs that the compiler vectorises. */
 static inline void subtract_line(double *restrict line, const double *restrict pivot, double factor,
                                  int count)
 {
@@ -147,7 +153,8 @@ static inline void subtract_line(double *restrict line, const double *restrict p
     }
 }
 
-/* Gauss's, with partial pivoting. A singular system gives numbers that are not finite. */
+/* Gaussian elimination with partial pivoting. A singular system gives numbers that are not
+ * finite. */
 static void eliminate(struct equations *equations, double *solution)
 {
     int count = equations->count;
@@ -175,34 +182,34 @@ static void eliminate(struct equations *equations, double *solution)
     }
 }
 
-/* False if that would change some row's own rate by more than `reach`. */
-static bool take_step(struct system *system, double reach)
+/* False if the step would change some row's own rate by more than `max_change`. */
+static bool take_step(struct system *system, double max_change)
 {
     struct equations equations;
     double step[MAX_DENSE_UNKNOWNS];
     if (!choose_unknowns(system, &equations))
         return false;
-    couple(&equations);
+    assemble(&equations);
     apply_bounds(system, &equations);
     eliminate(&equations, step);
     system->work += equations.count * equations.count;
     for (int i = 0; i < equations.count; i++) {
-        const struct block *block = equations.blocks[i];
-        struct row *row = equations.rows[i];
-        if (!(fabs(step[i]) * block->weight <= reach))
+        const struct constraint_block *block = equations.blocks[i];
+        struct constraint_row *row = equations.rows[i];
+        if (!(fabs(step[i]) * block->weight <= max_change))
             return false;
-        bool held = block->size == 1 ? row->projected != row->trial : !(block->radius > 0);
-        row->impulse = held ? row->projected : row->impulse + step[i];
+        bool at_bound = block->size == 1 ? row->projected != row->trial : !(block->radius > 0);
+        row->impulse = at_bound ? row->projected : row->impulse + step[i];
     }
     return true;
 }
 
-/* What is within the tolerance of its bounds may still be outside them. */
-static bool keep_within_bounds(struct system *system)
+/* A converged impulse may be outside its bounds by the tolerance. True if any was clamped. */
+static bool clamp_to_bounds(struct system *system)
 {
     bool any = false;
-    ARRAY_EACH(const struct block, block, system->blocks) {
-        struct row *row = &system->rows.items[block->first];
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
+        struct constraint_row *row = &system->rows.items[block->first];
         if (block->size == 1 && (row->impulse < block->low || row->impulse > block->high)) {
             row->impulse = scalar_clamp(row->impulse, block->low, block->high);
             any = true;
@@ -211,31 +218,31 @@ static bool keep_within_bounds(struct system *system)
     return any;
 }
 
-bool system_solve_densely(struct system *system, double tolerance)
+bool system_solve_alart_curnier(struct system *system, double tolerance)
 {
     double guess[MAX_ROWS], largest = 0;
-    bool rough = false;
+    bool has_friction = false;
     if (system->rows.count > MAX_ROWS)
         return false;
-    ARRAY_EACH(const struct block, block, system->blocks) {
-        rough |= block->coefficient > 0;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
+        has_friction |= block->coefficient > 0;
         for (uint32_t i = block->first; i < block->first + block->size; i++) {
             guess[i] = system->rows.items[i].impulse;
             largest = scalar_max(largest, fabs(guess[i]) * block->weight);
         }
     }
-    if (!rough)
+    if (!has_friction)
         return false;
 
-    /* A greater change is a stress between rows that contradict each other. */
-    double reach = largest + 100 * system->error;
-    for (int step = 0; step < MAX_DENSE_STEPS && take_step(system, reach); step++)
-        if (system_measure(system) <= tolerance &&
-            (!keep_within_bounds(system) || system_measure(system) <= tolerance))
+    /* A greater change can only be a stress between rows that contradict each other. */
+    double max_change = largest + 100 * system->error;
+    for (int step = 0; step < MAX_DENSE_STEPS && take_step(system, max_change); step++)
+        if (system_residual(system) <= tolerance &&
+            (!clamp_to_bounds(system) || system_residual(system) <= tolerance))
             return true;
-    ARRAY_EACH(const struct block, block, system->blocks)
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
         for (uint32_t i = block->first; i < block->first + block->size; i++)
             system->rows.items[i].impulse = guess[i];
-    system_measure(system);
+    system_residual(system);
     return false;
 }

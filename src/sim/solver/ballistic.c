@@ -8,7 +8,8 @@ static struct spatial acceleration_of(const struct island_body *body)
         body->cache->reaction, 1);
 }
 
-/* An anchor's, by the world's clock. With it, the anchor still ends where it is driven to. */
+/* By the world's clock. A parabola with this acceleration still ends at the anchor's prescribed
+ * pose. */
 static struct spatial anchor_acceleration(const struct solver_island *island, uint32_t node)
 {
     const struct anchor_path *path = &island->anchors.items[node - island->body_count];
@@ -17,8 +18,8 @@ static struct spatial anchor_acceleration(const struct solver_island *island, ui
     return spatial_scale(spatial_add_scaled(end, island_velocity(island, node), -1), 1 / island->h);
 }
 
-static struct ballistic_path anchor_flight_at(const struct solver_island *island, uint32_t node,
-                                              double time)
+static struct ballistic_path anchor_path_at(const struct solver_island *island, uint32_t node,
+                                            double time)
 {
     struct spatial whole = island_step_velocity(island, node),
                    acceleration = anchor_acceleration(island, node);
@@ -34,62 +35,62 @@ static struct ballistic_path anchor_flight_at(const struct solver_island *island
 struct ballistic_path ballistic_at(const struct solver_island *island, uint32_t node, double time)
 {
     if (island_is_anchor(island, node))
-        return anchor_flight_at(island, node, time);
+        return anchor_path_at(island, node, time);
     const struct island_body *body = &island->bodies.items[node];
     struct spatial start = island_velocity(island, node);
-    struct ballistic_path ballistic_path = {vec_scale(start.linear, time), body->orientation,
-                                            start};
+    struct ballistic_path path = {vec_scale(start.linear, time), body->orientation, start};
     if (time == 0)
-        return ballistic_path;
+        return path;
     struct spatial half =
         spatial_scale(acceleration_of(body), body->dynamics->time_scale * time / 2);
     struct spatial mean = spatial_add_scaled(start, half, 1);
-    ballistic_path.shift = vec_scale(mean.linear, time);
-    drift_rotation(body->dynamics, &ballistic_path.orientation, &mean.angular, time);
-    ballistic_path.velocity = spatial_add_scaled(mean, half, 1);
-    return ballistic_path;
+    path.shift = vec_scale(mean.linear, time);
+    drift_rotation(body->dynamics, &path.orientation, &mean.angular, time);
+    path.velocity = spatial_add_scaled(mean, half, 1);
+    return path;
 }
 
 struct account ballistic_deflect(struct solver_island *island, uint32_t node, double time,
                                  struct spatial change)
 {
     struct island_body *body = &island->bodies.items[node];
-    struct ballistic_path ballistic_path = ballistic_at(island, node, time);
-    body_path_include(&body->path,
-                      vec_add(vec_sub(body->position, body->origin), ballistic_path.shift));
-    double clock = body->dynamics->time_scale;
+    struct ballistic_path path = ballistic_at(island, node, time);
+    body_path_include(&body->path, vec_add(vec_sub(body->position, body->origin), path.shift));
+    double time_scale = body->dynamics->time_scale;
     dvec3 half = vec_scale(acceleration_of(body).angular, time / 2);
     struct spatial velocity = {
         vec_add(body->velocity.linear, change.linear),
-        vec_add_scaled(vec_sub(change.angular, half), ballistic_path.velocity.angular, 1 / clock)};
-    drift_rotation(body->dynamics, &ballistic_path.orientation, &velocity.angular, -time * clock);
+        vec_add_scaled(vec_sub(change.angular, half), path.velocity.angular, 1 / time_scale)};
+    drift_rotation(body->dynamics, &path.orientation, &velocity.angular, -time * time_scale);
     velocity.angular = vec_sub(velocity.angular, half);
-    return island_displace(body, spatial_scale(change, -time * clock), ballistic_path.orientation,
+    return island_displace(body, spatial_scale(change, -time * time_scale), path.orientation,
                            velocity);
 }
 
-static dvec3 own_fall(const struct island_body *body)
+static dvec3 load_acceleration(const struct island_body *body)
 {
     return vec_mul(vec_add(body->load.linear, body->soft_load.linear),
                    body->dynamics->inverse_mass);
 }
 
-static dvec3 fall_of(const struct solver_island *island, uint32_t node)
+static dvec3 linear_acceleration(const struct solver_island *island, uint32_t node)
 {
     const struct island_body *body = &island->bodies.items[node];
     if (island_is_anchor(island, node))
         return anchor_acceleration(island, node).linear;
-    double clock = body->dynamics->time_scale;
-    return vec_scale(vec_add_scaled(body->cache->reaction.linear, own_fall(body), clock), clock);
+    double time_scale = body->dynamics->time_scale;
+    return vec_scale(
+        vec_add_scaled(body->cache->reaction.linear, load_acceleration(body), time_scale),
+        time_scale);
 }
 
 dvec3 ballistic_relative_acceleration(const struct solver_island *island, const uint32_t node[2])
 {
-    return vec_sub(fall_of(island, node[1]), fall_of(island, node[0]));
+    return vec_sub(linear_acceleration(island, node[1]), linear_acceleration(island, node[0]));
 }
 
-bool ballistic_stay_clear(const struct solver_island *island, const struct island_contact *edge,
-                          double from, double to, double margin)
+bool ballistic_stays_clear(const struct solver_island *island, const struct island_contact *edge,
+                           double from, double to, double margin)
 {
     const struct collider *colliders = island->model->colliders.items;
     const struct contact *contact = edge->contact;
@@ -122,22 +123,22 @@ double ballistic_min_impact_speed(const struct solver_island *island, const stru
                                   const uint32_t node[2], dvec3 normal)
 {
     double h = island->h, load = contact_load(island->store, contact);
-    double lightness = 0, loads = 0, pressing = 0, speeds = 0;
+    double inverse_mass = 0, loads = 0, pressing = 0, speeds = 0;
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[node[side]];
         speeds += vec_norm1(body->displacement.shift) / h;
         if (island_is_anchor(island, node[side]))
             continue;
-        dvec3 own = own_fall(body);
-        lightness += 1 / body->dynamics->mass;
+        dvec3 own = load_acceleration(body);
+        inverse_mass += 1 / body->dynamics->mass;
         loads += vec_length(own);
         pressing += vec_dot(own, normal) * (side ? 1 : -1);
     }
     pressing = scalar_max(pressing, vec_dot(ballistic_relative_acceleration(island, node), normal));
-    pressing = scalar_max(scalar_max(pressing, load * lightness), 0);
+    pressing = scalar_max(scalar_max(pressing, load * inverse_mass), 0);
     if (load > 0 || contact->impacted)
         pressing += ballistic_curvature(island, contact, node);
-    /* Below these lies the noise of each method. */
+    /* The further terms keep the threshold above each method's noise. */
     return (pressing + (island->substepped ? 1 : 1e-4) * loads) * h + 1e-9 * speeds +
-           1e-3 * TOUCHING * contact->size / h;
+           1e-3 * GAP_TOLERANCE * contact->size / h;
 }

@@ -1,4 +1,5 @@
-/* The bounds on one to three impulses, and the projection on them. */
+/* The convex sets that bound one to three impulses, and the Euclidean projection on them. These are
+ * plain values, which own no memory. */
 #ifndef OHAOSIM_SIM_SOLVER_CONVEX_SET_H
 #define OHAOSIM_SIM_SOLVER_CONVEX_SET_H
 
@@ -17,58 +18,60 @@ struct convex_set {
     uint32_t size, row[3], node[2];
     double low, high;
     double penalty;
-    dvec3 impulse, trial, slope; /* by row, and 0 beyond the size */
+    dvec3 impulse, trial, slope; /* by row, and 0 beyond the size; the slope is J times the step */
 };
 
-/* The nearest point of a set, and how that changes with the point that was projected. On a boundary
- * the derivative is 0 along `outward`, 1 along `ridge`, and `shrink` across both. */
-struct projection {
+/* The nearest point of a set, and the projection's derivative P'. That is the identity inside and 0
+ * where the point is clamped. On a smooth boundary it is 0 along `outward`, 1 along `ridge`, and
+ * `shrink` across both. */
+struct set_projection {
     dvec3 point;
-    enum { PROJECTED_WHOLLY, PROJECTED_ON_BOUNDARY, PROJECTED_INSIDE } place;
+    enum { PROJECTED_CLAMPED, PROJECTED_ON_BOUNDARY, PROJECTED_INSIDE } place;
     dvec3 outward, ridge; /* of unit length; a ball has no ridge */
     double shrink;
 };
 
-static inline struct projection project_on_ball(double radius, dvec3 value)
+static inline struct set_projection project_on_ball(double radius, dvec3 value)
 {
     double square = vec_length_squared(value);
     if (square < radius * radius)
-        return (struct projection){value, PROJECTED_INSIDE};
+        return (struct set_projection){value, PROJECTED_INSIDE};
     if (!(radius > 0))
-        return (struct projection){0};
+        return (struct set_projection){0};
     double length = sqrt(square);
     dvec3 outward = vec_scale(value, 1 / length);
-    return (struct projection){vec_scale(outward, radius), PROJECTED_ON_BOUNDARY, outward,
-                               .shrink = radius / length};
+    return (struct set_projection){vec_scale(outward, radius), PROJECTED_ON_BOUNDARY, outward,
+                                   .shrink = radius / length};
 }
 
-static inline struct projection project_on_cone(double slope, dvec3 value)
+static inline struct set_projection project_on_cone(double slope, dvec3 value)
 {
     double square = value.y * value.y + value.z * value.z;
     if (value.x > 0 && square <= scalar_square(slope * value.x))
-        return (struct projection){value, PROJECTED_INSIDE};
+        return (struct set_projection){value, PROJECTED_INSIDE};
     if (value.x <= 0 && slope * slope * square <= value.x * value.x)
-        return (struct projection){0};
+        return (struct set_projection){0};
     double across = sqrt(square), cosine = 1 / sqrt(1 + slope * slope), sine = slope * cosine;
     double y = value.y / across, z = value.z / across, along = cosine * value.x + sine * across;
     dvec3 ridge = vec(cosine, sine * y, sine * z);
-    return (struct projection){vec_scale(ridge, along), PROJECTED_ON_BOUNDARY,
-                               vec(-sine, cosine * y, cosine * z), ridge, sine * along / across};
+    return (struct set_projection){vec_scale(ridge, along), PROJECTED_ON_BOUNDARY,
+                                   vec(-sine, cosine * y, cosine * z), ridge,
+                                   sine * along / across};
 }
 
-static inline struct projection convex_set_project(const struct convex_set *set, dvec3 value)
+static inline struct set_projection convex_set_project(const struct convex_set *set, dvec3 value)
 {
     if (set->shape != SET_INTERVAL)
         return set->shape == SET_CONE ? project_on_cone(set->high, value)
                                       : project_on_ball(set->high, value);
     double inside = scalar_clamp(value.x, set->low, set->high);
-    return (struct projection){vec(inside, 0, 0), inside == value.x && set->low < set->high
-                                                      ? PROJECTED_INSIDE
-                                                      : PROJECTED_WHOLLY};
+    return (struct set_projection){vec(inside, 0, 0), inside == value.x && set->low < set->high
+                                                          ? PROJECTED_INSIDE
+                                                          : PROJECTED_CLAMPED};
 }
 
 /* v^T P' v */
-static inline double projection_curvature(const struct projection *projection, dvec3 v)
+static inline double projection_curvature(const struct set_projection *projection, dvec3 v)
 {
     if (projection->place != PROJECTED_ON_BOUNDARY)
         return projection->place == PROJECTED_INSIDE ? vec_length_squared(v) : 0;

@@ -2,8 +2,8 @@
 
 #include "sim/solver/solve.h"
 
-/* Soft rows overlap under any load, so in a sub-stepped island only what was put there counts. An
- * overlap that is closing or opening fast enough will be gone without help. */
+/* Soft rows overlap under any load, so in a sub-stepped island only an initial overlap counts. An
+ * overlap that is bouncing fast enough will clear itself. */
 static bool is_too_deep(const struct solver_island *island, const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
@@ -19,7 +19,7 @@ static bool is_too_deep(const struct solver_island *island, const struct island_
            fabs(vec_dot(velocity, manifold->normal)) * island->h < -contact->penetration / 4;
 }
 
-static bool is_too_wide(const struct solver_island *island, const struct island_joint *joint)
+static bool is_too_open(const struct solver_island *island, const struct island_joint *joint)
 {
     return (!island->substepped || joint->cache->initial_strain) &&
            joint_strain(joint->view.joint, &joint->result.measure) > JOINT_TIGHT;
@@ -31,7 +31,7 @@ bool island_needs_depenetration(const struct solver_island *island)
         if (is_too_deep(island, edge))
             return true;
     ARRAY_EACH(const struct island_joint, joint, island->joints)
-        if (is_too_wide(island, joint))
+        if (is_too_open(island, joint))
             return true;
     return false;
 }
@@ -41,7 +41,7 @@ static struct island_body *body_at(const struct solver_island *island, uint32_t 
     return &island->bodies.items[node];
 }
 
-/* The system takes the bodies that have a ring. */
+/* The system holds the bodies whose ring is not 0. */
 static bool begin_system(struct solver_island *island)
 {
     system_clear(&island->system);
@@ -57,17 +57,17 @@ static bool begin_system(struct solver_island *island)
     return !island->arena.failed;
 }
 
-/* The rows' rates are moves here, as if the step took one second. */
-static void set_ends(struct solver_island *island, const uint32_t node[2])
+/* The rows' rates are displacements here, as if the step took one second. */
+static void set_pair(struct solver_island *island, const uint32_t node[2])
 {
-    system_set_ends(&island->system, (struct body_ref){body_at(island, node[0])->place},
+    system_set_pair(&island->system, (struct body_ref){body_at(island, node[0])->place},
                     (struct body_ref){body_at(island, node[1])->place}, island_apart(island, node));
 }
 
 static void add_contact(struct solver_island *island, const struct island_contact *edge,
                         double min_gap)
 {
-    set_ends(island, edge->node);
+    set_pair(island, edge->node);
     const struct contact_manifold *manifolds = island_manifolds(island, edge->contact);
     for (const struct contact_manifold *manifold = manifolds;
          manifold < manifolds + edge->contact->manifold_count; manifold++) {
@@ -80,11 +80,11 @@ static void add_contact(struct solver_island *island, const struct island_contac
     }
 }
 
-/* Its rows keep this share of their violations. */
+/* Its rows keep the fraction `kept` of their violations. */
 static void add_joint(struct solver_island *island, struct island_joint *joint, double kept)
 {
     const struct joint_view *view = island_joint_view(joint);
-    set_ends(island, joint->node);
+    set_pair(island, joint->node);
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
         if (row->role != ROW_MOTOR)
@@ -103,16 +103,16 @@ static struct account move_body(struct island_body *body, struct spatial move)
     return island_displace(body, move, orientation, velocity);
 }
 
-/* Moves the bodies as the system's impulses say, but none farther than this: one that would have to
- * go far, as out of a thin wedge, goes part of the way. Returns the energy that they gained. */
-static double move_bodies(struct solver_island *island, double most)
+/* Moves the bodies by the system's solution, scaled so that none goes beyond `max_move`: a thin
+ * wedge could ask for any distance. Returns the energy that they gained. */
+static double move_bodies(struct solver_island *island, double max_move)
 {
     struct system *system = &island->system;
-    system_respond(system);
+    system_apply_impulses(system);
     double farthest = 0;
     ARRAY_EACH(const struct solver_body, body, system->bodies)
         farthest = scalar_max(farthest, body_speed(body->dynamics, body->change));
-    double share = scalar_min(most / farthest, 1);
+    double share = scalar_min(max_move / farthest, 1);
     struct account gained = {0};
     ARRAY_EACH(const struct solver_body, body, system->bodies) {
         struct account gain =
@@ -124,10 +124,10 @@ static double move_bodies(struct solver_island *island, double most)
     double energy = gained.work;
     gained.work = 0;
     bool anchored = false;
-    ARRAY_EACH(const struct block, block, system->blocks)
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
         anchored |= block->node[0] == NO_INDEX || block->node[1] == NO_INDEX;
     if (!anchored)
-        island_cancel_momenta(island, gained);
+        island_project_momenta(island, gained);
     else if (island->contacts.count)
         account_merge(&island->delta.contact, &gained);
     else
@@ -135,13 +135,14 @@ static double move_bodies(struct solver_island *island, double most)
     return energy;
 }
 
-static bool has_ring(const struct solver_island *island, const uint32_t node[2], uint32_t most)
+static bool has_ring(const struct solver_island *island, const uint32_t node[2], uint32_t max_ring)
 {
-    return body_at(island, node[0])->ring - 1 < most || body_at(island, node[1])->ring - 1 < most;
+    return body_at(island, node[0])->ring - 1 < max_ring ||
+           body_at(island, node[1])->ring - 1 < max_ring;
 }
 
-/* Easing a violation that was put there makes others, which are no more the solver's fault. */
-static void measure_anew(struct solver_island *island, bool put_there)
+/* Reducing an initial violation may create others, which are then marked as initial too. */
+static void update_moved(struct solver_island *island, bool is_initial)
 {
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         if (!has_ring(island, edge->node, NO_INDEX))
@@ -149,11 +150,11 @@ static void measure_anew(struct solver_island *island, bool put_there)
         struct contact *contact = edge->contact;
         struct relative_pose pose = island_pose(island, edge->node);
         double penetration = contact->penetration;
-        contact->impacted |= put_there || !island->substepped;
-        contact_follow(island->store, contact, &pose, &body_at(island, edge->node[0])->displacement,
+        contact->impacted |= is_initial || !island->substepped;
+        contact_update(island->store, contact, &pose, &body_at(island, edge->node[0])->displacement,
                        &body_at(island, edge->node[1])->displacement);
         contact->initial_overlap |=
-            put_there && contact->penetration < penetration - graze_depth * contact->size;
+            is_initial && contact->penetration < penetration - graze_depth * contact->size;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         if (!has_ring(island, joint->node, NO_INDEX))
@@ -161,7 +162,7 @@ static void measure_anew(struct solver_island *island, bool put_there)
         double error = island_joint_error(joint);
         island_measure_joint(island, joint, joint->result.measure.coordinate.error);
         joint->cache->initial_strain |=
-            put_there && island_joint_error(joint) > error + graze_depth;
+            is_initial && island_joint_error(joint) > error + graze_depth;
     }
 }
 
@@ -174,7 +175,7 @@ bool island_depenetrate(struct solver_island *island)
     if (!begin_system(island))
         return false;
     double correction = 0, constraints = (double)island->joints.count;
-    bool put_there = false;
+    bool is_initial = false;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;
         if (!contact->live)
@@ -184,16 +185,16 @@ bool island_depenetrate(struct solver_island *island)
                           : 0;
         add_contact(island, edge, contact->penetration + lift);
         correction = scalar_max(correction, lift);
-        put_there |= contact->initial_overlap;
+        is_initial |= contact->initial_overlap;
         constraints++;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         double strain = joint_strain(joint->view.joint, &joint->result.measure);
-        double share = is_too_wide(island, joint)
+        double share = is_too_open(island, joint)
                            ? scalar_clamp(max_correction / strain, max_correction, 1)
                            : 0;
         add_joint(island, joint, 1 - share);
-        put_there |= joint->cache->initial_strain;
+        is_initial |= joint->cache->initial_strain;
         correction = scalar_max(correction, share * strain * joint->view.joint->size);
     }
     /* A body that is wedged has nowhere to go, and is left as it is. */
@@ -201,15 +202,15 @@ bool island_depenetrate(struct solver_island *island)
     bool exactly =
         !island->substepped || (island->joints.count && island->body_count <= EXACT_REPAIR_BODIES);
     if (exactly ? !system_solve(system, 1e-6 * correction) && system->error > 0.3 * correction
-                : !system_relax(system, MAX_SUBSTEPS))
+                : !system_gauss_seidel(system, MAX_SUBSTEPS))
         return false;
     double gained = move_bodies(island, 4 * correction * constraints);
-    island->delta.displaced += put_there ? fabs(gained) : 0;
-    measure_anew(island, put_there);
+    island->delta.displaced += is_initial ? fabs(gained) : 0;
+    update_moved(island, is_initial);
     return true;
 }
 
-/* Returns how many were new. */
+/* Puts a constraint's bodies in this ring, unless they have one. Returns how many it added. */
 static uint32_t join_ring(const struct solver_island *island, const uint32_t node[2], uint32_t ring)
 {
     uint32_t count = 0;
@@ -222,20 +223,21 @@ static uint32_t join_ring(const struct solver_island *island, const uint32_t nod
     return count;
 }
 
-/* Returns the greatest of the faults, in metres. */
-static double find_faults(struct solver_island *island, struct solver_error most)
+/* Puts the bodies of each constraint that exceeds the bound in ring 1. Returns the largest such
+ * violation, in metres. */
+static double mark_violations(struct solver_island *island, struct solver_error bound)
 {
     double greatest = 0;
     ARRAY_EACH(struct island_body, body, island->bodies)
         body->ring = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (edge->contact->manifold_count && contact_error(edge->contact) > most.overlap) {
+        if (edge->contact->manifold_count && contact_error(edge->contact) > bound.overlap) {
             join_ring(island, edge->node, 1);
             greatest = scalar_max(greatest, -edge->contact->penetration);
         }
     }
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
-        if (island_joint_error(joint) > most.share) {
+        if (island_joint_error(joint) > bound.share) {
             join_ring(island, joint->node, 1);
             greatest = scalar_max(greatest, island_joint_error(joint) * joint->view.joint->size);
         }
@@ -249,8 +251,8 @@ static bool is_near(const struct solver_island *island, const struct island_cont
     return has_ring(island, edge->node, ring) && edge->contact->min_gap < reach;
 }
 
-/* Makes the ring after this one, and returns its size. */
-static uint32_t widen(const struct solver_island *island, uint32_t ring, double reach)
+/* One step of breadth-first search: makes the next ring, and returns its size. */
+static uint32_t add_ring(const struct solver_island *island, uint32_t ring, double reach)
 {
     uint32_t count = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
@@ -262,36 +264,38 @@ static uint32_t widen(const struct solver_island *island, uint32_t ring, double 
     return count;
 }
 
-double island_repair(struct solver_island *island, struct solver_error most, bool exactly)
+double island_repair(struct solver_island *island, struct solver_error bound, bool exactly)
 {
-    double fault = find_faults(island, most);
+    double violation = mark_violations(island, bound);
     uint32_t rings = 0;
     for (uint32_t count = 0;
-         fault > 0 && (exactly ? count < EXACT_REPAIR_BODIES : rings < REPAIR_RINGS);) {
-        uint32_t more = widen(island, ++rings, fault);
+         violation > 0 && (exactly ? count < EXACT_REPAIR_BODIES : rings < REPAIR_RINGS);) {
+        uint32_t more = add_ring(island, ++rings, violation);
         count = more ? count + more : NO_INDEX;
     }
-    if (fault == 0 || !begin_system(island))
+    if (violation == 0 || !begin_system(island))
         return 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;
-        if (is_near(island, edge, rings, fault))
+        if (is_near(island, edge, rings, violation))
             add_contact(island, edge,
-                        contact->initial_overlap ? contact->penetration
-                                                 : -most.overlap / 2 * width_of(contact->size));
+                        contact->initial_overlap
+                            ? contact->penetration
+                            : -bound.overlap / 2 * accuracy_width(contact->size));
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)
         if (has_ring(island, joint->node, rings))
-            add_joint(island, joint, scalar_min(most.share / 2 / island_joint_error(joint), 1));
-    /* Where rows lose rank, impulses can grow until their rounding hides a miss. */
-    if (exactly ? !system_solve(&island->system, fault / 100) || island->system.error > fault / 10
-                : !system_relax(&island->system, REPAIR_SWEEPS))
+            add_joint(island, joint, scalar_min(bound.share / 2 / island_joint_error(joint), 1));
+    /* Where rows lose rank, impulses can grow until their rounding hides a residual. */
+    if (exactly ? !system_solve(&island->system, violation / 100) ||
+                      island->system.error > violation / 10
+                : !system_gauss_seidel(&island->system, REPAIR_SWEEPS))
         return 0;
-    double energy = move_bodies(island, 4 * fault);
+    double energy = move_bodies(island, 4 * violation);
     ARRAY_EACH(const struct solver_body, moved, island->system.bodies) {
         struct island_body *body = body_at(island, moved->owner);
         body_path_include(&body->path, vec_sub(body->position, body->origin));
     }
-    measure_anew(island, false);
+    update_moved(island, false);
     return energy;
 }

@@ -12,21 +12,21 @@ bool direct_begin_system(struct solver_island *island)
     return !island->arena.failed;
 }
 
-void direct_set_ends(struct solver_island *island, const uint32_t node[2])
+void direct_set_pair(struct solver_island *island, const uint32_t node[2])
 {
     struct body_ref ends[2];
     for (int side = 0; side < 2; side++)
         ends[side] = (struct body_ref){island_is_anchor(island, node[side]) ? NO_INDEX : node[side],
                                        island_step_velocity(island, node[side])};
-    system_set_ends(&island->system, ends[0], ends[1], island_apart(island, node));
+    system_set_pair(&island->system, ends[0], ends[1], island_apart(island, node));
 }
 
-struct speeds direct_speeds(const struct solver_island *island)
+struct speed_scales direct_speed_scales(const struct solver_island *island)
 {
-    /* A body that is held fast keeps a share of its speed from each solve. Without a floor the
-     * tolerance would follow that down until its square underflowed. */
+    /* In a body that is held still, each solve leaves a fraction of the last speed. Without a floor
+     * the tolerance would shrink with it until its square underflowed. */
     static const double floor = 1e-60;
-    struct speeds speeds = {0};
+    struct speed_scales speeds = {0};
     for (uint32_t node = 0; node < island->body_count; node++) {
         const struct island_body *body = &island->bodies.items[node];
         speeds.kick = scalar_max(speeds.kick, body_speed(body->dynamics, body->kick));
@@ -39,24 +39,25 @@ struct speeds direct_speeds(const struct solver_island *island)
     return speeds;
 }
 
-struct effort direct_effort(const struct solver_island *island, struct speeds speeds)
+struct solve_options direct_solve_options(const struct solver_island *island,
+                                          struct speed_scales speeds)
 {
-    return (struct effort){speeds.tolerance, island->h / island->model->settings.dt,
-                           island_is_driven(island), graze_depth / 10 / island->h};
+    return (struct solve_options){speeds.tolerance, island->h / island->model->settings.dt,
+                                  island_is_driven(island), graze_depth / 10 / island->h};
 }
 
-bool direct_is_unsolved(const struct solver_island *island, enum solution solution,
-                        struct speeds speeds)
+bool direct_is_unsolved(const struct solver_island *island, enum solve_status status,
+                        struct speed_scales speeds)
 {
-    if (solution < ROWS_MISSED || island_is_driven(island))
+    if (status < ROWS_MISSED || island_is_driven(island))
         return false;
-    return solution == ROWS_INFEASIBLE
+    return status == ROWS_INFEASIBLE
                ? island_has_loops(island)
                : island->system.error > speeds.kick + island_accuracy(island) * speeds.body;
 }
 
 struct row_terms direct_row_terms(const struct solver_island *island,
-                                  const struct island_contact *edge, struct speeds speeds)
+                                  const struct island_contact *edge, struct speed_scales speeds)
 {
     struct row_terms terms = {.seconds = island_stage_seconds(island),
                               .min_slip = slip_tolerances * speeds.tolerance,
@@ -71,38 +72,39 @@ struct row_terms direct_row_terms(const struct solver_island *island,
     return terms;
 }
 
-void direct_deliver(struct solver_island *island, struct direct_workspace *workspace,
-                    enum kick_order order)
+void direct_apply_impulses(struct solver_island *island, struct direct_workspace *workspace,
+                           enum kick_order order)
 {
     const struct system *system = &island->system;
-    if (!ARRAY_RESIZE(&island->arena, workspace->means, island->body_count))
+    if (!ARRAY_RESIZE(&island->arena, workspace->mid_velocities, island->body_count))
         return;
     for (uint32_t node = 0; node < island->body_count; node++) {
         const struct solver_body *solved = &system->bodies.items[node];
         struct island_body *body = &island->bodies.items[node];
-        workspace->means.items[node] = island_amend(island, body, solved->change, order);
+        workspace->mid_velocities.items[node] =
+            island_add_velocity(island, body, solved->change, order);
         island_book_locks(island, body, solved->impulse, solved->change.angular);
     }
-    ARRAY_EACH(const struct block, block, system->blocks)
-        if (block_bears_any(system, block))
-            island_book_block(island, block, workspace->means.items);
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        if (block_has_impulse(system, block))
+            island_book_block(island, block, workspace->mid_velocities.items);
 }
 
 double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace,
-                         bool with_arrests)
+                         bool with_stops)
 {
     const struct system *system = &island->system;
     if (island->arena.failed)
         return 0;
     for (uint32_t node = 0; node < island->body_count; node++) {
         const struct island_body *body = &island->bodies.items[node];
-        workspace->means.items[node] =
+        workspace->mid_velocities.items[node] =
             spatial_scale(spatial_add_scaled(body->base, body->velocity, 1), 0.5);
     }
     double work = 0;
-    ARRAY_EACH(const struct block, block, system->blocks)
-        if (!block->drives && block_bears_any(system, block) &&
-            (!block->dissipates || (with_arrests && block->source == SOURCE_CONTACT)))
-            work += system_delivery(system, block, workspace->means.items).relative_work;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        if (!block->drives && block_has_impulse(system, block) &&
+            (!block->dissipates || (with_stops && block->source == SOURCE_CONTACT)))
+            work += system_delivery(system, block, workspace->mid_velocities.items).relative_work;
     return work;
 }

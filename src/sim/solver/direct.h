@@ -18,80 +18,85 @@
 struct prediction {
     struct spatial velocity;
     struct displacement displacement;
-    bool turned; /* so that the next two are known */
+    bool has_orientation; /* `orientation` and `spin` have been computed */
     dquat orientation;
     dvec3 spin;
 };
 
-/* A contact at the end of the step, as far as that is known. */
-struct trial {
+/* A contact at the predicted end of the step. */
+struct trial_contact {
     uint32_t first_manifold; /* in the workspace */
     int manifold_count;
-    bool ahead; /* the patches are no longer those of the start */
+    bool at_end; /* the manifolds are no longer those of the start */
     bool passing;
-    struct spatial seen[2]; /* the shifts and turns that the patches are for */
-    double travel;          /* m: since the narrow phase made them */
+    struct spatial displacement[2]; /* the displacements at which the manifolds were last updated */
+    double travel;                  /* m: since the narrow phase made them */
 };
 
-/* What the constraints give one body. */
-struct support {
+/* The impulses that the constraints give one body. */
+struct body_support {
     struct spatial normal, friction, joints;
 };
 
-/* Zeroed, it is empty. Its memory is the island's. */
+/* Scratch for both stages, in the island's arena. Zeroed, it is empty. */
 struct direct_workspace {
-    ARRAY_OF(struct spatial) means;          /* by body: its velocity halfway through an impulse */
+    ARRAY_OF(struct spatial) mid_velocities; /* by body: its velocity halfway through an impulse */
     ARRAY_OF(struct prediction) predictions; /* by node */
-    ARRAY_OF(struct trial) trials;           /* by contact */
+    ARRAY_OF(struct trial_contact) trials;   /* by contact */
     ARRAY_OF(struct contact_manifold) manifolds;
-    ARRAY_OF(struct support) supports; /* by body */
+    ARRAY_OF(struct body_support) supports; /* by body */
 };
 
-/* Each follows its kick. When the budget runs out, they leave the best impulses that they found. */
+/* Call each after its kick. If the budget runs out, they leave the best impulses that they
+ * found. */
 void direct_position_stage(struct solver_island *island, struct direct_workspace *workspace);
 void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
                            bool may_rest);
 
-/* After the position stage: the work of the rows whose laws explain none, at the bodies' mean
- * velocities from before the kick until now. It is of second order, and the velocity stage takes
- * nearly all of it back. Contacts that stop an approach may be counted too. */
+/* After the position stage: the work of the rows that should do none, at the bodies' mean
+ * velocities over the stage. It is O(h^2) and measures RATTLE's energy error; the velocity stage
+ * takes nearly all of it back. `with_stops` also counts contacts that stop an approach. */
 double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace,
-                         bool with_arrests);
+                         bool with_stops);
 
-/* Follows a kick. If the island was at rest and its kept forces hold it there, delivers them and
- * returns true. */
+/* Call after a kick. If the island was at rest and its stored forces still hold it, applies them
+ * and returns true. */
 bool equilibrium_hold(struct solver_island *island, struct direct_workspace *workspace,
                       enum kick_order order);
 
-/* The rest is for those stages. */
+/* The rest is shared by those stages. */
 
-/* For a velocity stage's system that has responded: whether it leaves no motion but rounding. It
- * may solve the system more closely. */
-bool equilibrium_approach(struct solver_island *island);
-/* Once that is delivered: stops the bodies, and keeps the forces that balance their loads alone. */
+/* After a velocity stage's solve: whether it leaves no motion beyond rounding. It may solve the
+ * system again, more closely. */
+bool equilibrium_is_reached(struct solver_island *island);
+/* Once those impulses are applied: stops the bodies, and stores the forces that balance the loads
+ * alone. */
 void equilibrium_enter(struct solver_island *island);
 
-/* Makes the island's bodies the system's, as they are now. False when memory ran out. */
+/* Loads the island's bodies into its system. False when memory ran out. */
 bool direct_begin_system(struct solver_island *island);
-/* Sets the system's ends, at their velocities over the step. */
-void direct_set_ends(struct solver_island *island, const uint32_t node[2]);
+/* Sets the system's pair of bodies, at their velocities over the step. */
+void direct_set_pair(struct solver_island *island, const uint32_t node[2]);
 
-/* The speeds that matter in a system. */
-struct speeds {
+/* In m/s: the largest change of velocity in the kick, the largest speed, and the tolerance that
+ * follows from them. */
+struct speed_scales {
     double kick, body;
     double tolerance;
 };
 
-struct speeds direct_speeds(const struct solver_island *island);
-struct effort direct_effort(const struct solver_island *island, struct speeds speeds);
-/* Whether soft rows should take over: the solve has left more error than a kick, or loops that
- * nothing drives, and so cannot jam, have come to a singular pose. */
-bool direct_is_unsolved(const struct solver_island *island, enum solution solution,
-                        struct speeds speeds);
+struct speed_scales direct_speed_scales(const struct solver_island *island);
+struct solve_options direct_solve_options(const struct solver_island *island,
+                                          struct speed_scales speeds);
+/* Whether the sub-stepped method should take over: the residual exceeds a kick, or closed loops
+ * that nothing drives, and which therefore cannot be infeasible, are at a singular pose. */
+bool direct_is_unsolved(const struct solver_island *island, enum solve_status status,
+                        struct speed_scales speeds);
 struct row_terms direct_row_terms(const struct solver_island *island,
-                                  const struct island_contact *edge, struct speeds speeds);
-/* Gives the bodies their impulses, and books them in this order with the kick. */
-void direct_deliver(struct solver_island *island, struct direct_workspace *workspace,
-                    enum kick_order order);
+                                  const struct island_contact *edge, struct speed_scales speeds);
+/* Applies the system's impulses to the island's bodies, and books them in this order with the
+ * kick. */
+void direct_apply_impulses(struct solver_island *island, struct direct_workspace *workspace,
+                           enum kick_order order);
 
 #endif

@@ -1,6 +1,6 @@
-/* An island that is at rest needs no solving while its constraints' last forces still balance its
- * loads. That is checked in each half of each tick, to rounding, so nothing is assumed: the least
- * change of load goes to the solver, and what is free to roll or to topple does. */
+/* Static equilibrium. An island at rest needs no solve while its stored constraint forces still
+ * balance its loads. That is checked to rounding in each half of each tick, so it is no
+ * approximation: any change of load goes to the solver, and whatever can roll or topple does. */
 #include "sim/solver/direct.h"
 
 static bool may_rest(const struct solver_island *island)
@@ -10,11 +10,12 @@ static bool may_rest(const struct solver_island *island)
 
 struct precision {
     double tolerance;
-    double impulse;  /* the rounding of the greatest that a body may bear: that of all the others */
-    double rounding; /* the speed that this hides in the lightest */
+    double
+        impulse; /* N s: the rounding of the whole island's load, which one body may have to bear */
+    double rounding; /* m/s: that impulse over the lightest mass */
 };
 
-static double hidden_speed(struct precision precision, double mass)
+static double rounding_speed(struct precision precision, double mass)
 {
     return scalar_min(precision.impulse / mass, precision.tolerance);
 }
@@ -30,24 +31,26 @@ static struct precision precision_of(const struct solver_island *island)
     }
     struct precision precision = {island->model->settings.solver.tolerance * kick,
                                   rest_rounding * impulse};
-    precision.rounding = hidden_speed(precision, lightest);
+    precision.rounding = rounding_speed(precision, lightest);
     return precision;
 }
 
-/* Whether its forces obey their laws, with no gap wrong by more than `slack`. Adds them up. */
+/* Adds the manifold's forces to `sum`. Returns whether they obey Signorini's and Coulomb's laws,
+ * with no gap wrong by more than `slack`. */
 static bool sum_manifold(const struct contact *contact, const struct contact_manifold *manifold,
-                         double slack, struct support *sum)
+                         double slack, struct body_support *sum)
 {
-    double load = manifolds_load(manifold, 1), rounding = 256 * DBL_EPSILON * load;
-    bool lawful = vec_length(manifold->rolling) <= contact->rolling_friction * (load + rounding);
+    double load = manifolds_normal_force(manifold, 1), rounding = 256 * DBL_EPSILON * load;
+    bool admissible =
+        vec_length(manifold->rolling) <= contact->rolling_friction * (load + rounding);
     sum->friction.angular = vec_add(sum->friction.angular, manifold->rolling);
     for (const struct contact_point *point = manifold->points;
          point < manifold->points + manifold->count; point++) {
         double gap = point->gap - contact->penetration;
-        lawful &= gap >= -slack &&
-                  (point->normal_force == 0 || (gap <= slack && !point->sliding)) &&
-                  vec_length(point->friction) <=
-                      contact->static_friction * point->normal_force + rounding;
+        admissible &= gap >= -slack &&
+                      (point->normal_force == 0 || (gap <= slack && !point->sliding)) &&
+                      vec_length(point->friction) <=
+                          contact->static_friction * point->normal_force + rounding;
         sum->normal = spatial_add_scaled(
             sum->normal,
             (struct spatial){manifold->normal, vec_cross(point->arm, manifold->normal)},
@@ -56,44 +59,44 @@ static bool sum_manifold(const struct contact *contact, const struct contact_man
             sum->friction,
             (struct spatial){point->friction, vec_cross(point->arm, point->friction)}, 1);
     }
-    return lawful;
+    return admissible;
 }
 
 static bool sum_contact(const struct solver_island *island, const struct contact *contact,
-                        double slack, struct support *sum)
+                        double slack, struct body_support *sum)
 {
     const struct contact_manifold *manifolds = island_manifolds(island, contact);
-    bool lawful = contact->travel <= UNMOVED * contact->size;
-    *sum = (struct support){0};
+    bool admissible = contact->travel <= UNMOVED * contact->size;
+    *sum = (struct body_support){0};
     for (int i = 0; i < contact->manifold_count; i++)
-        lawful &= sum_manifold(contact, &manifolds[i], slack, sum);
-    return lawful;
+        admissible &= sum_manifold(contact, &manifolds[i], slack, sum);
+    return admissible;
 }
 
-static bool sum_joint(struct island_joint *joint, double slack, struct support *sum)
+static bool sum_joint(struct island_joint *joint, double slack, struct body_support *sum)
 {
     const struct joint_rows *rows = &island_joint_view(joint)->rows;
-    bool lawful = true;
-    *sum = (struct support){0};
+    bool admissible = true;
+    *sum = (struct body_support){0};
     for (int i = 0; i < rows->count; i++) {
         const struct joint_row *row = &rows->rows[i];
         double force = joint->cache->forces[i];
         double room = row->error * joint->view.joint->size / joint_row_scale(&joint->view, i);
-        lawful &= row->role != ROW_LIMIT || force == 0 || (force > 0 && room <= slack);
+        admissible &= row->role != ROW_LIMIT || force == 0 || (force > 0 && room <= slack);
         sum->joints =
             spatial_add_scaled(sum->joints, (struct spatial){row->linear, row->turn}, force);
     }
-    return lawful;
+    return admissible;
 }
 
-static struct spatial about_the_second(struct spatial force, dvec3 apart)
+static struct spatial about_second_centre(struct spatial force, dvec3 apart)
 {
     return (struct spatial){force.linear, vec_add(force.angular, vec_cross(apart, force.linear))};
 }
 
-/* False if an end is an anchor that moves. */
+/* Adds a constraint's forces to its bodies' supports. False if one is an anchor that moves. */
 static bool add_support(const struct solver_island *island, const uint32_t node[2],
-                        struct support sum, struct support *supports)
+                        struct body_support sum, struct body_support *supports)
 {
     for (int side = 0; side < 2; side++) {
         if (island_is_anchor(island, node[side])) {
@@ -103,12 +106,12 @@ static bool add_support(const struct solver_island *island, const uint32_t node[
         }
         if (side) {
             dvec3 apart = island_apart(island, node);
-            sum = (struct support){about_the_second(sum.normal, apart),
-                                   about_the_second(sum.friction, apart),
-                                   about_the_second(sum.joints, apart)};
+            sum = (struct body_support){about_second_centre(sum.normal, apart),
+                                        about_second_centre(sum.friction, apart),
+                                        about_second_centre(sum.joints, apart)};
         }
         double seconds = side ? -island->h / 2 : island->h / 2;
-        struct support *support = &supports[node[side]];
+        struct body_support *support = &supports[node[side]];
         support->normal = spatial_add_scaled(support->normal, sum.normal, seconds);
         support->friction = spatial_add_scaled(support->friction, sum.friction, seconds);
         support->joints = spatial_add_scaled(support->joints, sum.joints, seconds);
@@ -118,11 +121,11 @@ static bool add_support(const struct solver_island *island, const uint32_t node[
 
 /* By body, as impulses over half the step. */
 static bool sum_supports(const struct solver_island *island, double tolerance,
-                         struct support *supports)
+                         struct body_support *supports)
 {
-    struct support sum;
+    struct body_support sum;
     for (uint32_t node = 0; node < island->body_count; node++)
-        supports[node] = (struct support){0};
+        supports[node] = (struct body_support){0};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         if (edge->contact->live &&
             !(sum_contact(island, edge->contact, tolerance * island->h, &sum) &&
@@ -135,26 +138,26 @@ static bool sum_supports(const struct solver_island *island, double tolerance,
     return true;
 }
 
-static struct spatial total_of(const struct support *support)
+static struct spatial total_of(const struct body_support *support)
 {
     return spatial_add_scaled(spatial_add_scaled(support->normal, support->friction, 1),
                               support->joints, 1);
 }
 
-static bool stops(const struct island_body *body, const struct support *support,
-                  struct precision precision)
+static bool is_balanced(const struct island_body *body, const struct body_support *support,
+                        struct precision precision)
 {
     struct spatial change = body_response(body->dynamics, body->orientation, total_of(support));
     return body_speed(body->dynamics, spatial_add_scaled(change, body->velocity, 1)) <=
-           2 * hidden_speed(precision, body->dynamics->mass);
+           2 * rounding_speed(precision, body->dynamics->mass);
 }
 
 /* Forces that hold a body still do no work. */
-static void deliver(struct solver_island *island, struct island_body *body,
-                    const struct support *support, enum kick_order order)
+static void apply_support(struct solver_island *island, struct island_body *body,
+                          const struct body_support *support, enum kick_order order)
 {
     struct spatial change = spatial_scale(body->velocity, -1);
-    island_amend(island, body, change, order);
+    island_add_velocity(island, body, change, order);
     for (int part = 0; part < 2; part++) {
         struct spatial impulse = part ? support->friction : support->normal;
         account_add(part ? &island->delta.friction : &island->delta.contact, body->position,
@@ -165,7 +168,7 @@ static void deliver(struct solver_island *island, struct island_body *body,
 
 static void book_joint(const struct solver_island *island, struct island_joint *joint)
 {
-    struct support sum;
+    struct body_support sum;
     sum_joint(joint, 0, &sum);
     struct spatial impulse = spatial_scale(sum.joints, island->h / 2);
     struct joint_ledger *booked = &joint->result.booked;
@@ -176,7 +179,7 @@ static void book_joint(const struct solver_island *island, struct island_joint *
         const struct island_body *body = &island->bodies.items[joint->node[side]];
         if (side)
             impulse =
-                spatial_scale(about_the_second(impulse, island_apart(island, joint->node)), -1);
+                spatial_scale(about_second_centre(impulse, island_apart(island, joint->node)), -1);
         if (!island_is_anchor(island, joint->node[side]))
             account_add(&booked->account, body->position, impulse.linear,
                         body->dynamics->rotates ? impulse.angular : vec_zero());
@@ -194,18 +197,18 @@ bool equilibrium_hold(struct solver_island *island, struct direct_workspace *wor
         !ARRAY_RESIZE(&island->arena, workspace->supports, island->body_count) ||
         !sum_supports(island, precision.tolerance, workspace->supports.items))
         return false;
-    const struct support *supports = workspace->supports.items;
+    const struct body_support *supports = workspace->supports.items;
     for (uint32_t node = 0; node < island->body_count; node++)
-        if (!stops(&island->bodies.items[node], &supports[node], precision))
+        if (!is_balanced(&island->bodies.items[node], &supports[node], precision))
             return false;
 
     for (uint32_t node = 0; node < island->body_count; node++)
-        deliver(island, &island->bodies.items[node], &supports[node], order);
+        apply_support(island, &island->bodies.items[node], &supports[node], order);
     ARRAY_EACH(struct island_joint, joint, island->joints)
         book_joint(island, joint);
     for (size_t i = 0; island->model->watches_contacts && i < island->contacts.count; i++) {
         struct contact *contact = island->contacts.items[i].contact;
-        struct support sum;
+        struct body_support sum;
         sum_contact(island, contact, 0, &sum);
         if (contact->live)
             contact->impulse = vec_add_scaled(
@@ -214,7 +217,7 @@ bool equilibrium_hold(struct solver_island *island, struct direct_workspace *wor
     return true;
 }
 
-static double greatest_speed(const struct system *system)
+static double max_speed_of(const struct system *system)
 {
     double speed = 0;
     ARRAY_EACH(const struct solver_body, body, system->bodies)
@@ -222,22 +225,23 @@ static double greatest_speed(const struct system *system)
     return speed;
 }
 
-/* Solving to rounding takes away what the tolerance left, and leaves any motion that is real. */
-bool equilibrium_approach(struct solver_island *island)
+/* Solving to rounding removes the motion that the tolerance left, and keeps any that is real. */
+bool equilibrium_is_reached(struct solver_island *island)
 {
     struct system *system = &island->system;
     struct precision precision = precision_of(island);
     if (!may_rest(island) ||
-        !(greatest_speed(system) <= 10 * precision.tolerance * island->body_count))
+        !(max_speed_of(system) <= 10 * precision.tolerance * island->body_count))
         return false;
-    ARRAY_EACH(struct block, block, system->blocks)
-        block->sliding_coefficient = block->coefficient; /* so slow a slip breaks no grip */
+    ARRAY_EACH(struct constraint_block, block, system->blocks)
+        block->sliding_coefficient =
+            block->coefficient; /* a slip this slow does not end static friction */
     if (!system_solve(system, precision.rounding / 4096))
         system_solve(system, precision.tolerance);
-    system_respond(system);
+    system_apply_impulses(system);
     ARRAY_EACH(const struct solver_body, body, system->bodies)
         if (!(body_speed(body->dynamics, solver_body_velocity(body)) <=
-              hidden_speed(precision, body->dynamics->mass)))
+              rounding_speed(precision, body->dynamics->mass)))
             return false;
     return true;
 }
@@ -245,21 +249,21 @@ bool equilibrium_approach(struct solver_island *island)
 void equilibrium_enter(struct solver_island *island)
 {
     struct system *system = &island->system;
-    ARRAY_EACH(const struct block, block, system->blocks) {
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         for (uint32_t i = block->first; i < block->first + block->size; i++) {
-            struct row *row = &system->rows.items[i];
+            struct constraint_row *row = &system->rows.items[i];
             for (int side = 0; side < 2; side++) {
                 if (block->node[side] == NO_INDEX)
                     continue;
                 const struct island_body *body = &island->bodies.items[block->node[side]];
-                row->free -=
+                row->free_rate -=
                     spatial_dot((struct spatial){row->linear, row->turn[side]}, body->base) *
                     body->dynamics->time_scale * (side ? -1 : 1);
             }
         }
     }
     system_solve(system, precision_of(island).rounding / 4096);
-    system_keep_forces(system, island->h / 2);
+    system_store_forces(system, island->h / 2);
     EACH_BODY(body, island)
         body->velocity = (struct spatial){0};
 }

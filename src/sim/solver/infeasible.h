@@ -1,36 +1,38 @@
-/* Systems whose rows contradict each other, or nearly: a motor that has run into something, a body
- * under a kinematic press, a linkage at a dead point. Meeting the rows would take impulses or
- * speeds without bound, so they are given bounds and fall short. */
+/* Infeasible systems, whose rows contradict each other or nearly do: a blocked motor, a body under
+ * a kinematic press, a linkage at a dead point. Satisfying the rows would take unbounded impulses
+ * or speeds, so the impulses are bounded and the rows yield. All memory is the system's. */
 #ifndef OHAOSIM_SIM_SOLVER_INFEASIBLE_H
 #define OHAOSIM_SIM_SOLVER_INFEASIBLE_H
 
 #include "sim/solver/solve.h"
 
-struct effort {
-    double tolerance;
-    double share;  /* of the tick, for which the impulses stand */
-    bool driven;   /* a motor or a moving anchor may be at work */
-    double gentle; /* 1/s: a speed of this times the system's extent is no gain worth the name */
+struct solve_options {
+    double tolerance; /* m/s */
+    double share;     /* the fraction of the tick that the impulses stand for */
+    bool driven;      /* a motor or a moving anchor may be at work */
+    double
+        negligible_rate; /* 1/s: a gain of speed below this times the system's radius is ignored */
 };
 
 /* From best to worst. */
-enum solution {
+enum solve_status {
     ROWS_MET,
-    ROWS_NEARLY_MET, /* within the speed of slipping */
+    ROWS_NEARLY_MET, /* the residual is below the speed that counts as slipping */
     ROWS_MISSED,
     ROWS_INFEASIBLE, /* they were given bounds, and have yielded */
 };
 
-/* system_solve and system_respond, with rows that yield if it is jammed. */
-enum solution system_solve_bounded(struct system *system, struct effort effort);
+/* system_solve and system_apply_impulses, with rows that yield if the system is infeasible. */
+enum solve_status system_solve_bounded(struct system *system, struct solve_options options);
 
-/* system_keep_forces. Redundant rows that disagree strain against each other, which moves nothing,
- * so no later solve would undo it. After a miss, the joints' rigid rows therefore keep nothing. */
-void system_keep_sound_forces(const struct system *system, double seconds, enum solution solution);
+/* Like system_store_forces. Redundant rows that disagree build up a self-stress, which moves
+ * nothing, so no later solve would remove it. So after a failed solve the joints' bilateral rows
+ * store zero. */
+void system_store_warm_start(const struct system *system, double seconds, enum solve_status status);
 
-/* For a system that has responded. If it has gained far more energy than its drives can explain,
- * solves it again with no bias toward positions or a bounce, and returns true. What the drives give
- * through leverage is believed only of a `trusted` solution. */
-bool system_drop_bias(struct system *system, struct effort effort, bool trusted);
+/* Call after system_apply_impulses. If the system has gained far more energy than its drives
+ * explain, solves it again with no position or restitution bias, and returns true. Only a `trusted`
+ * solution may gain energy through a drive's leverage. */
+bool system_drop_bias(struct system *system, struct solve_options options, bool trusted);
 
 #endif

@@ -1,8 +1,9 @@
 /* An island as the solvers see it: a working copy of some bodies, with the contacts and joints
- * between them. It is carried through a tick in steps of its own, under loads that are held, and
- * nothing outside it has a say.
+ * between them. It goes through a tick in steps of its own, under constant loads, and independently
+ * of all other islands. A node is an index into its bodies, and an anchor is a body that no impulse
+ * moves. To book an impulse or work is to record it for the ledger.
  *
- * Each thread has one, which owns its memory and is loaded with island after island. */
+ * Each thread has one, which owns its arena and is reused for island after island. */
 #ifndef OHAOSIM_SIM_SOLVER_ISLAND_H
 #define OHAOSIM_SIM_SOLVER_ISLAND_H
 
@@ -23,22 +24,22 @@ struct island_body {
     struct spatial velocity; /* by its own clock */
     struct body_path path;
 
-    struct spatial load;       /* of the forces */
-    struct spatial soft_load;  /* of soft bodies, which do their own booking */
+    struct spatial load;       /* the net applied force and torque */
+    struct spatial soft_load;  /* from soft bodies, which book it themselves */
     struct spatial base, kick; /* its velocity before the last kick, and what `load` added in it */
-    struct displacement displacement; /* expected of this step; once it is taken, as it was */
+    struct displacement displacement; /* expected of this step, and after it, as taken */
 
-    /* For depenetration: 1 at a fault, one more for each constraint from there, and 0 far off; and
-     * its place in the system. */
+    /* For depenetration: its graph distance from a violated constraint, counted from 1, or 0 if it
+     * stays put; and its index in the system. */
     uint32_t ring, place;
 };
 
-/* Where the step takes an anchor: a body that no impulse moves. */
+/* The prescribed motion of an anchor over the step. */
 struct anchor_path {
     dvec3 position;
     dquat orientation;
     struct spatial velocity; /* at the end */
-    struct spatial mean;     /* the steady velocity that spans the step */
+    struct spatial mean;     /* the constant velocity that reaches the same pose */
 };
 
 struct island_contact {
@@ -56,31 +57,31 @@ struct island_joint {
 
 struct solver_island {
     const struct model *model;
-    const struct contacts *store; /* that holds the contacts' patches */
-    struct machine machine;       /* its threads are this island's to use */
+    const struct contacts *store; /* that holds the contacts' manifolds */
+    struct machine machine;       /* the threads that this island may use */
     struct arena arena;
 
-    uint32_t body_count;                 /* that impulses move: they come first, then the anchors */
+    uint32_t body_count;                 /* the dynamic bodies, which come before the anchors */
     ARRAY_OF(struct island_body) bodies; /* by node */
     ARRAY_OF(struct anchor_path) anchors;
     ARRAY_OF(struct island_contact) contacts;
     ARRAY_OF(struct island_joint) joints;
     double tick;         /* s: the step of the world */
-    uint8_t locks;       /* of any of its bodies */
+    uint8_t locks;       /* the union of its bodies' locks */
     bool driven;         /* by an anchor that moves */
-    bool velocity_reset; /* its velocities need not obey its joints: the scene or an event set them
-                          */
+    bool velocity_reset; /* the scene or an event set velocities, which may violate its joints */
 
     /* The present step. */
     double h;
-    bool whole_kick; /* it is Euler's: one kick, and no velocity stage */
+    bool whole_kick; /* symplectic Euler: one kick, and no velocity stage */
     bool substepped;
-    bool lossy_impact; /* it had an impact that dissipates, whose work the stages finish */
+    bool lossy_impact; /* it had a dissipative impact, so the stages' work is booked as part of that
+                        */
     bool infeasible;   /* its rows contradicted each other */
     bool unsolved;     /* see direct_is_unsolved */
 
     struct ledger_delta delta;
-    struct system system; /* which also counts the work of the tick */
+    struct system system; /* also counts the work of the tick */
 };
 
 static inline bool island_is_anchor(const struct solver_island *island, uint32_t node)
@@ -100,7 +101,7 @@ static inline struct spatial island_velocity(const struct solver_island *island,
     return spatial_scale(body->velocity, body->dynamics->time_scale);
 }
 
-/* The same, but for an anchor the steady velocity that spans the step. */
+/* The same, but for an anchor its mean velocity over the step. */
 static inline struct spatial island_step_velocity(const struct solver_island *island, uint32_t node)
 {
     return island_is_anchor(island, node) ? island->anchors.items[node - island->body_count].mean
@@ -108,7 +109,7 @@ static inline struct spatial island_step_velocity(const struct solver_island *is
 }
 
 /* The size of an anchor's acceleration in this step of the world. */
-static inline double island_anchor_shaking(const struct solver_island *island, uint32_t node)
+static inline double island_anchor_acceleration(const struct solver_island *island, uint32_t node)
 {
     uint32_t body = island->bodies.items[node].index;
     return body == NO_INDEX
@@ -142,16 +143,16 @@ static inline double island_accuracy(const struct solver_island *island)
     return island->model->settings.solver.accuracy;
 }
 
-/* The size that `accuracy` goes by, for a shape of this inner radius. */
-static inline double width_of(double inner_radius)
+/* The width that `accuracy` is a fraction of. */
+static inline double accuracy_width(double inner_radius)
 {
     return 2 * inner_radius;
 }
 
-/* These two are shares of that. What was put out of place is not the solver's error. */
+/* These two are fractions of that width. An initial violation is not counted. */
 static inline double contact_error(const struct contact *contact)
 {
-    return contact->initial_overlap ? 0 : -contact->penetration / width_of(contact->size);
+    return contact->initial_overlap ? 0 : -contact->penetration / accuracy_width(contact->size);
 }
 
 static inline double island_joint_error(const struct island_joint *joint)
@@ -160,7 +161,7 @@ static inline double island_joint_error(const struct island_joint *joint)
                                         : joint_error(joint->view.joint, &joint->result.measure);
 }
 
-/* For how long the impulses of one stage stand. */
+/* The time that converts one stage's impulses to forces. */
 static inline double island_stage_seconds(const struct solver_island *island)
 {
     return island->whole_kick ? island->h : island->h / 2;
@@ -174,64 +175,64 @@ static inline double island_stage_seconds(const struct solver_island *island)
 
 /* island_motion.c: moving the bodies, and booking what moves them. */
 
-/* What a load does to a body's velocity in so many seconds. */
+/* The change in a body's velocity when this load acts for `seconds`. */
 struct spatial island_body_response(const struct island_body *body, struct spatial load,
                                     double seconds);
-/* Takes the present velocities as the base, and adds so many seconds of the loads. */
+/* Saves each velocity as the body's `base`, and applies the loads for `seconds`. */
 void island_kick(struct solver_island *island, double seconds);
 /* Books that kick as the last thing that changed the velocities. */
 void island_book_kick(struct solver_island *island, double seconds);
-/* Takes so many seconds of a body's loads back, books that, and returns what was taken. */
+/* Takes back `seconds` of a body's loads, books that, and returns the velocity that was removed. */
 struct spatial island_body_unkick(struct solver_island *island, struct island_body *body,
                                   double seconds);
-/* Keeps the change that constraints made in so many seconds, for the next step's flights. */
-void island_note_reaction(const struct island_body *body, struct spatial change, double seconds);
-/* Changes a body's velocity, and returns the one at which the work of that is booked. */
-struct spatial island_amend(const struct solver_island *island, struct island_body *body,
-                            struct spatial change, enum kick_order order);
-/* Books what a body's locks deliver in holding it against an impulse, its spin changing so. */
+/* Stores the acceleration that constraints gave the body, for the next step's ballistic paths. */
+void island_store_reaction(const struct island_body *body, struct spatial change, double seconds);
+/* Adds `change` to a body's velocity, and returns the velocity at which to book its work. */
+struct spatial island_add_velocity(const struct solver_island *island, struct island_body *body,
+                                   struct spatial change, enum kick_order order);
+/* Books the reaction of a body's locks to an impulse that changed its spin by `spin_change`. */
 void island_book_locks(struct solver_island *island, const struct island_body *body,
                        struct spatial impulse, dvec3 spin_change);
 /* Holds each body to its max_speed. True if any was slowed. */
 bool island_cap_speeds(struct solver_island *island, enum kick_order order);
-/* Moves a body to the end of the step, and notes its stride. */
+/* Moves a body to the end of the step, and notes its displacement. */
 void island_move(struct island_body *body, dvec3 shift, dquat orientation);
 void island_move_anchors(struct solver_island *island);
 /* Moves every body freely through the step. */
 void island_drift(struct solver_island *island);
-/* Puts a body elsewhere, with another velocity, as of the step's start. Its loads are booked as
- * working over that move too. Returns what it gained, less that work. */
+/* Teleports a body, as of the step's start, and sets its velocity. The work of its loads over that
+ * move is booked too. Returns the momenta and the energy that it gained, less that work. */
 struct account island_displace(struct island_body *body, struct spatial move, dquat orientation,
                                struct spatial velocity);
 /* A body's momenta, with its kinetic energy as the work. */
 struct account island_momenta(const struct island_body *body);
 void body_path_include(struct body_path *path, dvec3 offset);
 
-/* Books the impulses of a block of the system, whose bodies' velocities halfway through are
- * `mean`. Only what its law dissipates, or a drive supplies, is booked as work. */
-void island_book_block(struct solver_island *island, const struct block *block,
+/* Books a block's impulses, given the bodies' midpoint velocities. Only what its law dissipates, or
+ * a drive supplies, is booked as work. */
+void island_book_block(struct solver_island *island, const struct constraint_block *block,
                        const struct spatial *mean);
 
-/* Takes momenta that no anchor gave off the island again, as one rigid motion, which disturbs no
- * constraint between its bodies. What locks can have given is booked to them. */
-void island_cancel_momenta(struct solver_island *island, struct account stray);
+/* Momentum projection: removes spurious momenta from the island as one rigid motion, which disturbs
+ * no constraint between its bodies. Any part that locks can explain is booked to them. */
+void island_project_momenta(struct solver_island *island, struct account spurious);
 
 /* island_geometry.c: keeping the contacts and the joints up to date. */
 
 /* Before a step: finds every point that it may close, and marks the contacts that are live. */
 void island_predict_contacts(struct solver_island *island);
-/* After it: brings the contacts and the joints to the present poses. */
-void island_follow(struct solver_island *island);
+/* After the step: updates the contacts and the joints to the present poses. */
+void island_update_constraints(struct solver_island *island);
 /* Measures a joint at the present poses. Its angle is within half a turn of `near`. */
 void island_measure_joint(const struct solver_island *island, struct island_joint *joint,
                           double near);
-/* With its rows. */
+/* The joint's view, with its rows computed if they were not. */
 const struct joint_view *island_joint_view(struct island_joint *joint);
-/* By a motor, or by an anchor that moves. */
+/* Whether it has a motor, or an anchor that moves. */
 bool island_is_driven(const struct solver_island *island);
-/* So that the next solve starts from no force. */
-void island_forget_forces(struct solver_island *island);
-/* The worst overlap or joint gap that the solver is to blame for. */
+/* Clears the warm start. */
+void island_clear_forces(struct solver_island *island);
+/* The worst overlap or joint gap, initial violations excluded. */
 struct solver_error island_error(const struct solver_island *island);
 
 static inline void solver_error_raise(struct solver_error *error,

@@ -3,7 +3,7 @@
 #include "sim/joints/pin.h"
 #include "sim/solver/island.h"
 
-static void anticipate_contacts(void *context, struct work_range span)
+static void predict_contacts(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -25,18 +25,18 @@ void island_predict_contacts(struct solver_island *island)
             body->dynamics, island_step_velocity(island, node), body->load, island->h);
         if (island_is_anchor(island, node))
             body->displacement.slack =
-                island_anchor_shaking(island, node) * island->h * island->h / 2;
+                island_anchor_acceleration(island, node) * island->h * island->h / 2;
     }
-    parallel_parts(island->machine.threads, island->contacts.count, anticipate_contacts, island);
+    parallel_parts(island->machine.threads, island->contacts.count, predict_contacts, island);
 }
 
-static void follow_contacts(void *context, struct work_range span)
+static void update_contacts(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
         struct relative_pose pose = island_pose(island, edge->node);
-        contact_follow(island->store, edge->contact, &pose,
+        contact_update(island->store, edge->contact, &pose,
                        &island->bodies.items[edge->node[0]].displacement,
                        &island->bodies.items[edge->node[1]].displacement);
     }
@@ -62,8 +62,8 @@ const struct joint_view *island_joint_view(struct island_joint *joint)
     return &joint->view;
 }
 
-/* The spins tell how many whole turns a hinge has made. */
-static void follow_joints(void *context, struct work_range span)
+/* The angular velocities predict the angle, which resolves a hinge's whole turns. */
+static void update_joints(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -76,10 +76,10 @@ static void follow_joints(void *context, struct work_range span)
     }
 }
 
-void island_follow(struct solver_island *island)
+void island_update_constraints(struct solver_island *island)
 {
-    parallel_parts(island->machine.threads, island->contacts.count, follow_contacts, island);
-    parallel_parts(island->machine.threads, island->joints.count, follow_joints, island);
+    parallel_parts(island->machine.threads, island->contacts.count, update_contacts, island);
+    parallel_parts(island->machine.threads, island->joints.count, update_joints, island);
 }
 
 bool island_is_driven(const struct solver_island *island)
@@ -90,7 +90,7 @@ bool island_is_driven(const struct solver_island *island)
     return driven;
 }
 
-void island_forget_forces(struct solver_island *island)
+void island_clear_forces(struct solver_island *island)
 {
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         struct contact_manifold *manifolds = island_manifolds(island, edge->contact);

@@ -33,15 +33,15 @@ void island_book_locks(struct solver_island *island, const struct island_body *b
 {
     if (!body->dynamics->locks)
         return;
-    struct spatial held =
+    struct spatial reaction =
         body_lock_reaction(body->dynamics, body->orientation, impulse, spin_change);
-    account_add(&island->delta.locks, body->position, held.linear, held.angular);
+    account_add(&island->delta.locks, body->position, reaction.linear, reaction.angular);
 }
 
 static void book_kick(struct solver_island *island, struct island_body *body, double seconds)
 {
     struct body_path *path = &body->path;
-    if (island->whole_kick) /* Euler's is booked halfway through it, and not along the drift */
+    if (island->whole_kick) /* Euler's kick is booked at its midpoint velocity */
         path->velocities = spatial_add_scaled(path->velocities, body->kick, -seconds / 2);
     path->positions =
         vec_add_scaled(path->positions, vec_sub(body->position, body->origin), seconds);
@@ -70,19 +70,20 @@ __attribute__((flatten)) struct spatial island_body_unkick(struct solver_island 
     return taken;
 }
 
-/* A blow is no steady force, and would spoil the flight. */
-void island_note_reaction(const struct island_body *body, struct spatial change, double seconds)
+/* The reaction is capped, since an impact is no steady force and would spoil the predicted path. */
+void island_store_reaction(const struct island_body *body, struct spatial change, double seconds)
 {
     double size = body_speed(body->dynamics, change);
-    double most =
+    double max_size =
         max_reaction * body_speed(body->dynamics, island_body_response(body, body->load, seconds));
-    body->cache->reaction = spatial_scale(change, (size > most ? most / size : 1) / seconds);
+    body->cache->reaction =
+        spatial_scale(change, (size > max_size ? max_size / size : 1) / seconds);
 }
 
-/* A soft body's push and the constraints' answer are booked at one velocity, halfway through both:
- * booked apart, each would seem to work against the other on a body at rest. */
-struct spatial island_amend(const struct solver_island *island, struct island_body *body,
-                            struct spatial change, enum kick_order order)
+/* A soft body's push and the constraints' reaction are booked at one velocity, halfway through
+ * both. Booked separately, each would appear to do work on a body at rest. */
+struct spatial island_add_velocity(const struct solver_island *island, struct island_body *body,
+                                   struct spatial change, enum kick_order order)
 {
     struct spatial mean = spatial_add_scaled(spatial_add_scaled(body->velocity, change, 0.5),
                                              body->kick, -kick_share_to_come(order));
@@ -106,8 +107,8 @@ bool island_cap_speeds(struct solver_island *island, enum kick_order order)
         if (vec_is_zero(change))
             continue;
         dvec3 impulse = vec_scale(change, body->dynamics->mass);
-        double work =
-            vec_dot(impulse, island_amend(island, body, (struct spatial){change}, order).linear);
+        double work = vec_dot(
+            impulse, island_add_velocity(island, body, (struct spatial){change}, order).linear);
         account_add(&island->delta.speed_limit, body->position, impulse, vec_zero());
         island->delta.speed_limit.work += work;
         island->delta.supplied += work;
@@ -123,7 +124,7 @@ void body_path_include(struct body_path *path, dvec3 offset)
     path->high = vec_max(path->high, offset);
 }
 
-static void go_to(struct island_body *body, dvec3 position, dquat orientation)
+static void set_pose(struct island_body *body, dvec3 position, dquat orientation)
 {
     body->displacement =
         displacement_between(body->position, body->orientation, position, orientation);
@@ -133,7 +134,7 @@ static void go_to(struct island_body *body, dvec3 position, dquat orientation)
 
 void island_move(struct island_body *body, dvec3 shift, dquat orientation)
 {
-    go_to(body, vec_add(body->position, shift), orientation);
+    set_pose(body, vec_add(body->position, shift), orientation);
     body_path_include(&body->path, vec_sub(body->position, body->origin));
     body->path.turn += body->displacement.angle;
 }
@@ -143,7 +144,7 @@ void island_move_anchors(struct solver_island *island)
     for (uint32_t i = 0; i < island->anchors.count; i++) {
         struct island_body *body = &island->bodies.items[island->body_count + i];
         const struct anchor_path *path = &island->anchors.items[i];
-        go_to(body, path->position, path->orientation);
+        set_pose(body, path->position, path->orientation);
         body->velocity = path->velocity;
     }
 }
@@ -182,7 +183,7 @@ struct account island_displace(struct island_body *body, struct spatial move, dq
                                struct spatial velocity)
 {
     assert(body->dynamics->time_scale > 0);
-    struct account held = island_momenta(body);
+    struct account before = island_momenta(body);
     body->position = vec_add(body->position, move.linear);
     body->orientation = orientation;
     body->velocity = velocity;
@@ -190,16 +191,16 @@ struct account island_displace(struct island_body *body, struct spatial move, dq
         spatial_add_scaled(body->path.velocities, move, 1 / body->dynamics->time_scale);
 
     struct account gain = island_momenta(body);
-    account_add_scaled(&gain, &held, -1);
+    account_add_scaled(&gain, &before, -1);
     gain.work -= spatial_dot(body->load, move);
     return gain;
 }
 
-void island_book_block(struct solver_island *island, const struct block *block,
+void island_book_block(struct solver_island *island, const struct constraint_block *block,
                        const struct spatial *mean)
 {
     struct ledger_delta *delta = &island->delta;
-    struct delivery delivery = system_delivery(&island->system, block, mean);
+    struct block_delivery delivery = system_delivery(&island->system, block, mean);
     double passive = block->drives ? 0 : delivery.relative_work;
     delta->supplied += delivery.account.work - passive;
     if (block->dissipates || island->lossy_impact)

@@ -1,16 +1,16 @@
-/* Keeping an island's momenta to what its anchors and its loads have given. */
+/* Momentum projection: keeps an island's momenta equal to what its anchors and loads have given. */
 #include "sim/solver/island.h"
 
-struct rigid_whole {
+struct composite_body {
     double mass;
     dvec3 center;
-    dmat3 inertia; /* about that */
+    dmat3 inertia; /* about the centre of mass */
 };
 
-static struct rigid_whole weigh(const struct solver_island *island)
+static struct composite_body composite_of(const struct solver_island *island)
 {
     dvec3 origin = island->bodies.items->position, moment = vec_zero();
-    struct rigid_whole whole = {0};
+    struct composite_body whole = {0};
     EACH_BODY(body, island) {
         dvec3 lever = vec_sub(body->position, origin);
         whole.mass += body->dynamics->mass;
@@ -20,18 +20,19 @@ static struct rigid_whole weigh(const struct solver_island *island)
     }
     whole.center = vec_add_scaled(origin, moment, 1 / whole.mass);
     whole.inertia = mat_add_scaled(whole.inertia, mat_spread(moment), -1 / whole.mass);
-    /* Point masses in a line have no inertia about it, and no momentum either. */
+    /* Collinear point masses have a singular inertia, and no momentum about their line. */
     double trace = whole.inertia.row[0].x + whole.inertia.row[1].y + whole.inertia.row[2].z;
     whole.inertia = mat_add(whole.inertia, mat_scalar(1e-12 * trace));
     return whole;
 }
 
-void island_cancel_momenta(struct solver_island *island, struct account stray)
+void island_project_momenta(struct solver_island *island, struct account spurious)
 {
-    struct rigid_whole whole = weigh(island);
-    dvec3 velocity = vec_scale(stray.impulse, -1 / whole.mass);
-    dvec3 spin = mat_apply(mat_inverse(whole.inertia),
-                           vec_sub(vec_cross(whole.center, stray.impulse), stray.angular_impulse));
+    struct composite_body whole = composite_of(island);
+    dvec3 velocity = vec_scale(spurious.impulse, -1 / whole.mass);
+    dvec3 spin =
+        mat_apply(mat_inverse(whole.inertia),
+                  vec_sub(vec_cross(whole.center, spurious.impulse), spurious.angular_impulse));
     for (int axis = 0; axis < 3; axis++)
         velocity.at[axis] *= !(island->locks >> axis & 1);
     if (island->locks || !vec_is_finite(spin))
@@ -47,10 +48,10 @@ void island_cancel_momenta(struct solver_island *island, struct account stray)
                                       vec_mul(change.angular, free_axes(dynamics, true))};
         body->velocity = spatial_add_scaled(body->velocity, change, 1);
         if (island->locks)
-            account_add(&stray, body->position, vec_scale(change.linear, dynamics->mass),
+            account_add(&spurious, body->position, vec_scale(change.linear, dynamics->mass),
                         vec_zero());
     }
-    stray.work = 0;
+    spurious.work = 0;
     if (island->locks)
-        account_merge(&island->delta.locks, &stray);
+        account_merge(&island->delta.locks, &spurious);
 }

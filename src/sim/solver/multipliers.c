@@ -22,7 +22,7 @@
 #include "sim/solver/solve.h"
 
 /* By body. */
-struct vectors {
+struct newton_vectors {
     struct six *change, *step;
 };
 
@@ -33,7 +33,8 @@ static const struct six *scaled_of(const struct system *system, const struct con
 }
 
 /* Sets `step` to minus the gradient, and returns its size as a speed. */
-__attribute__((flatten)) static double descend(struct system *system, struct vectors vectors)
+__attribute__((flatten)) static double negative_gradient(struct system *system,
+                                                         struct newton_vectors vectors)
 {
     for (size_t node = 0; node < system->bodies.count; node++)
         for (int i = 0; i < FREEDOMS; i++)
@@ -64,12 +65,13 @@ static struct outer_term term_along(const struct system *system, const struct co
     return term;
 }
 
-/* Returns how many terms it made: at most three. */
-static int curvature_of(const struct system *system, const struct convex_set *set,
-                        struct outer_term *terms)
+/* Writes the set's part of the Hessian as at most three rank-one terms, and returns their
+ * number. */
+static int hessian_terms(const struct system *system, const struct convex_set *set,
+                         struct outer_term *terms)
 {
-    struct projection projection = convex_set_project(set, set->trial);
-    if (projection.place == PROJECTED_WHOLLY)
+    struct set_projection projection = convex_set_project(set, set->trial);
+    if (projection.place == PROJECTED_CLAMPED)
         return 0;
     if (projection.place == PROJECTED_INSIDE) {
         for (uint32_t i = 0; i < set->size; i++)
@@ -85,15 +87,15 @@ static int curvature_of(const struct system *system, const struct convex_set *se
     return (int)set->size - 1;
 }
 
-/* The sets of one patch or joint come together, and go into the matrix at once. */
-static void add_curvature(struct system *system)
+/* The sets of one manifold or joint come together, and go into the matrix at once. */
+static void add_hessian(struct system *system)
 {
     enum { ROOM = 16 };
     struct outer_term terms[ROOM];
     int count = 0;
     for (size_t i = 0; i < system->sets.count; i++) {
         const struct convex_set *set = &system->sets.items[i];
-        count += curvature_of(system, set, terms + count);
+        count += hessian_terms(system, set, terms + count);
         if (count > 0 && (count + 3 > ROOM || i + 1 == system->sets.count ||
                           set[1].node[0] != set->node[0] || set[1].node[1] != set->node[1])) {
             cholesky_add_outers(&system->matrix, set->node, terms, count);
@@ -102,18 +104,18 @@ static void add_curvature(struct system *system)
     }
 }
 
-/* The first two derivatives of the function along the step. */
-struct slope {
+/* The first two derivatives of the objective along the Newton step. */
+struct line_slope {
     double first, second;
 };
 
-__attribute__((flatten)) static struct slope slope_at(struct system *system, struct slope inertia,
-                                                      double share)
+__attribute__((flatten)) static struct line_slope
+slope_at(struct system *system, struct line_slope inertia, double step_length)
 {
-    struct slope slope = {inertia.first + share * inertia.second, inertia.second};
+    struct line_slope slope = {inertia.first + step_length * inertia.second, inertia.second};
     ARRAY_EACH(const struct convex_set, set, system->sets) {
-        struct projection projection =
-            convex_set_project(set, vec_add_scaled(set->trial, set->slope, -share * set->penalty));
+        struct set_projection projection = convex_set_project(
+            set, vec_add_scaled(set->trial, set->slope, -step_length * set->penalty));
         slope.first -= vec_dot(vec_sub(projection.point, set->impulse), set->slope);
         slope.second += set->penalty * projection_curvature(&projection, set->slope);
     }
@@ -121,52 +123,53 @@ __attribute__((flatten)) static struct slope slope_at(struct system *system, str
     return slope;
 }
 
-/* The slope only rises, so Newton's method is kept inside a bracket. */
-static double search_line(struct system *system, struct slope inertia)
+/* The objective is convex, so its slope is monotonic and Newton's method can be bracketed. */
+static double line_search(struct system *system, struct line_slope inertia)
 {
     double start = fabs(slope_at(system, inertia, 0).first);
-    double low = 0, high = INFINITY, share = 1;
+    double low = 0, high = INFINITY, step_length = 1;
     for (int i = 0; i < MAX_NEWTON_STEPS; i++) {
-        struct slope slope = slope_at(system, inertia, share);
+        struct line_slope slope = slope_at(system, inertia, step_length);
         if (!(fabs(slope.first) > 1e-2 * start))
             break;
-        *(slope.first < 0 ? &low : &high) = share;
-        double next = share - slope.first / slope.second;
-        share = next > low && next < high ? next : isinf(high) ? 2 * low : (low + high) / 2;
+        *(slope.first < 0 ? &low : &high) = step_length;
+        double next = step_length - slope.first / slope.second;
+        step_length = next > low && next < high ? next : isinf(high) ? 2 * low : (low + high) / 2;
     }
-    return share;
+    return step_length;
 }
 
-static void take_step(struct system *system, struct vectors vectors)
+static void take_step(struct system *system, struct newton_vectors vectors)
 {
-    struct slope inertia = {0};
+    struct line_slope inertia = {0};
     for (size_t node = 0; node < system->bodies.count; node++) {
         inertia.first += six_dot(&vectors.change[node], &vectors.step[node]);
         inertia.second += six_dot(&vectors.step[node], &vectors.step[node]);
     }
     ARRAY_EACH(struct convex_set, set, system->sets)
         for (uint32_t i = 0; i < set->size; i++)
-            set->slope.at[i] = row_times(&system->rows.items[set->row[i]], set->node, vectors.step);
+            set->slope.at[i] = row_dot(&system->rows.items[set->row[i]], set->node, vectors.step);
 
-    double share = search_line(system, inertia);
+    double step_length = line_search(system, inertia);
     for (size_t node = 0; node < system->bodies.count; node++)
-        six_add_scaled(&vectors.change[node], &vectors.step[node], share);
+        six_add_scaled(&vectors.change[node], &vectors.step[node], step_length);
     ARRAY_EACH(struct convex_set, set, system->sets)
-        set->trial = vec_add_scaled(set->trial, set->slope, -share * set->penalty);
+        set->trial = vec_add_scaled(set->trial, set->slope, -step_length * set->penalty);
 }
 
 /* Returns the number of Newton steps. At MAX_NEWTON_STEPS it leaves the impulses as they were. */
-static int iterate(struct system *system, double tolerance)
+static int solve_inner(struct system *system, double tolerance)
 {
     size_t count = system->bodies.count;
-    struct vectors vectors = {system->vectors.items + count, system->vectors.items + 2 * count};
+    struct newton_vectors vectors = {system->vectors.items + count,
+                                     system->vectors.items + 2 * count};
     memset(vectors.change, 0, count * sizeof(struct six));
     int steps = 0;
-    for (; descend(system, vectors) > tolerance; steps++) {
+    for (; negative_gradient(system, vectors) > tolerance; steps++) {
         if (steps == MAX_NEWTON_STEPS - 1 || system_is_over_budget(system) ||
             !cholesky_set_identity(&system->matrix))
             return MAX_NEWTON_STEPS;
-        add_curvature(system);
+        add_hessian(system);
         cholesky_factor(&system->matrix);
         cholesky_solve(&system->matrix, vectors.step);
         take_step(system, vectors);
@@ -183,12 +186,12 @@ static int iterate(struct system *system, double tolerance)
 static bool analyse(struct system *system)
 {
     bool fits = cholesky_begin(&system->matrix, (uint32_t)system->bodies.count);
-    ARRAY_EACH(const struct block, block, system->blocks)
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (fits && block->node[0] != NO_INDEX && block->node[1] != NO_INDEX)
             fits = cholesky_connect(&system->matrix, block->node[0], block->node[1]);
     /* A solve takes some tens of factorisations. */
-    double most = (system->budget - system->work) / (work_of_product * MAX_NEWTON_STEPS);
-    if (fits && cholesky_analyse(&system->matrix, most)) {
+    double limit = (system->budget - system->work) / (work_of_product * MAX_NEWTON_STEPS);
+    if (fits && cholesky_analyse(&system->matrix, limit)) {
         system->work += work_of_product * system->matrix.cost;
         return true;
     }
@@ -196,40 +199,41 @@ static bool analyse(struct system *system)
     return false;
 }
 
-/* What the penalties and the sets of one outer iteration go by. */
-struct round {
+/* The state of the outer iteration, from which the penalties and the sets are chosen. */
+struct outer_iteration {
     double scale; /* of the penalties */
     double
         residual;   /* m/s: by how much the last iteration changed the impulses, over the penalty */
     double mass;    /* of all the bodies */
-    double closing; /* m/s: the fastest that any row would, with no impulse */
+    double closing; /* m/s: the fastest approach of any row with no impulse */
 };
 
-/* A light body may have the whole island's weight on it. A contact that opens and closes is found
- * out much sooner if it is no stiffer than its present load calls for. */
-static double penalty_of(const struct system *system, const struct block *block,
-                         const struct round *round)
+/* The penalty scales with the island's mass, since a light body may carry all of that. A contact's
+ * is also limited by its present load, so that one which should open does so in few iterations. */
+static double penalty_of(const struct system *system, const struct constraint_block *block,
+                         const struct outer_iteration *outer)
 {
-    double lighter = round->mass;
+    double lighter = outer->mass;
     for (int side = 0; side < 2; side++)
         if (block->node[side] != NO_INDEX)
             lighter = scalar_min(lighter, system->bodies.items[block->node[side]].dynamics->mass);
-    double penalty = scalar_min(round->scale * round->mass / lighter, max_penalty) / block->weight;
-    if (block->joint || block->low != 0 || round->closing == 0)
+    double penalty = scalar_min(outer->scale * outer->mass / lighter, max_penalty) / block->weight;
+    if (block->joint || block->low != 0 || outer->closing == 0)
         return penalty;
-    double load = system->rows.items[block->size == 1 ? block->first : block->first_load].impulse;
-    return scalar_min(penalty, sqrt(round->scale / rough_penalty) / block->weight +
-                                   round->scale * load / round->closing);
+    double load = system->rows.items[block->size == 1 ? block->first : block->first_normal].impulse;
+    return scalar_min(penalty, sqrt(outer->scale / friction_penalty) / block->weight +
+                                   outer->scale * load / outer->closing);
 }
 
-/* Makes one cone of a point's friction and its load, unless it is known to slide. */
-static bool join_cone(struct system *system, const struct block *friction, double residual)
+/* Merges a point's friction and its normal row into one cone, unless it is known to slide. */
+static bool join_cone(struct system *system, const struct constraint_block *friction,
+                      double residual)
 {
     if (friction->size != 2 || friction->coefficient == 0)
         return false;
-    const struct row *rows = &system->rows.items[friction->first];
+    const struct constraint_row *rows = &system->rows.items[friction->first];
     struct convex_set *load = &system->sets.items[system->sets.count - 1];
-    while (load->row[0] != friction->first_load)
+    while (load->row[0] != friction->first_normal)
         load--;
     double slip = sqrt(scalar_square(rows[0].rate) + scalar_square(rows[1].rate));
     if (slip >= known_slip * residual || !isinf(load->high))
@@ -242,11 +246,11 @@ static bool join_cone(struct system *system, const struct block *friction, doubl
     return true;
 }
 
-static void make_sets(struct system *system, const struct round *round)
+static void build_sets(struct system *system, const struct outer_iteration *outer)
 {
     system->sets.count = 0;
-    ARRAY_EACH(const struct block, block, system->blocks)
-        if (!join_cone(system, block, round->residual))
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        if (!join_cone(system, block, outer->residual))
             system->sets.items[system->sets.count++] =
                 (struct convex_set){block->size == 1 ? SET_INTERVAL : SET_BALL,
                                     block->size,
@@ -254,10 +258,10 @@ static void make_sets(struct system *system, const struct round *round)
                                     {block->node[0], block->node[1]},
                                     block->low,
                                     block->size == 1 ? block->high : block_radius(system, block),
-                                    penalty_of(system, block, round)};
+                                    penalty_of(system, block, outer)};
     ARRAY_EACH(struct convex_set, set, system->sets) {
         for (uint32_t i = 0; i < set->size; i++) {
-            const struct row *row = &system->rows.items[set->row[i]];
+            const struct constraint_row *row = &system->rows.items[set->row[i]];
             set->impulse.at[i] = row->impulse;
             set->trial.at[i] = row->impulse - set->penalty * row->rate;
         }
@@ -277,63 +281,64 @@ static double residual_of(const struct system *system)
 /* The speed that is lost in the rounding of the impulses. */
 static double noise_of(const struct system *system)
 {
-    double most = 0;
-    ARRAY_EACH(const struct block, block, system->blocks)
-        most = scalar_max(most, fabs(system->rows.items[block->first].impulse) * block->weight);
-    return 2 * DBL_EPSILON * most;
+    double limit = 0;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        limit = scalar_max(limit, fabs(system->rows.items[block->first].impulse) * block->weight);
+    return 2 * DBL_EPSILON * limit;
 }
 
-static struct round first_round(const struct system *system)
+static struct outer_iteration first_iteration(const struct system *system)
 {
-    struct round round = {smooth_penalty, system->error};
+    struct outer_iteration outer = {frictionless_penalty, system->error};
     ARRAY_EACH(const struct solver_body, body, system->bodies)
-        round.mass += body->dynamics->mass;
-    ARRAY_EACH(const struct block, block, system->blocks) {
+        outer.mass += body->dynamics->mass;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         if (block->coefficient > 0)
-            round.scale = rough_penalty;
+            outer.scale = friction_penalty;
         if (block->size == 1)
-            round.closing = scalar_max(round.closing, -system->rows.items[block->first].free);
+            outer.closing = scalar_max(outer.closing, -system->rows.items[block->first].free_rate);
     }
-    return round;
+    return outer;
 }
 
 static void keep_best(struct system *system)
 {
-    ARRAY_EACH(struct row, row, system->rows)
+    ARRAY_EACH(struct constraint_row, row, system->rows)
         row->best = row->impulse;
 }
 
-bool system_solve_sparsely(struct system *system, double tolerance)
+bool system_solve_multipliers(struct system *system, double tolerance)
 {
     if (!ARRAY_RESIZE(system->arena, system->sets, system->blocks.count) || !analyse(system))
         return false;
-    struct round round = first_round(system);
-    double ceiling = round.scale * smooth_penalty, best = system->error, mark = INFINITY;
+    struct outer_iteration outer = first_iteration(system);
+    double ceiling = outer.scale * frictionless_penalty, best = system->error,
+           stall_error = INFINITY;
     keep_best(system);
     for (int stalls = 0; stalls < MULTIPLIER_STALLS && !system_is_over_budget(system);) {
-        make_sets(system, &round);
+        build_sets(system, &outer);
         double before = system->error;
         double noise = noise_of(system);
-        int steps = iterate(system, scalar_max(scalar_max(tolerance / 4, noise), before / 100));
-        double error = system_measure(system);
+        int steps = solve_inner(system, scalar_max(scalar_max(tolerance / 4, noise), before / 100));
+        double error = system_residual(system);
         if (!(error > scalar_max(tolerance, noise)))
             return true;
-        round.residual = residual_of(system);
+        outer.residual = residual_of(system);
         if (steps == MAX_NEWTON_STEPS)
-            ceiling = round.scale /= 30;
+            ceiling = outer.scale /= 30;
         else if (error > before / 30 || steps <= 2)
-            round.scale = scalar_min(10 * round.scale, ceiling);
-        stalls = error < mark / 2 ? 0 : stalls + 1;
-        mark = stalls == 0 ? error : mark;
+            outer.scale = scalar_min(10 * outer.scale, ceiling);
+        stalls = error < stall_error / 2 ? 0 : stalls + 1;
+        stall_error = stalls == 0 ? error : stall_error;
         if (error < best) {
             best = error;
             keep_best(system);
         }
     }
     if (system->error > best) {
-        ARRAY_EACH(struct row, row, system->rows)
+        ARRAY_EACH(struct constraint_row, row, system->rows)
             row->impulse = row->best;
-        system_measure(system);
+        system_residual(system);
     }
     return false;
 }

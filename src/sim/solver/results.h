@@ -1,4 +1,5 @@
-/* What the solvers leave behind: all of them that the rest of the engine sees. */
+/* The solvers' results and persistent state: all that the layers above see of them. These are plain
+ * values, which own no memory. */
 #ifndef OHAOSIM_SIM_SOLVER_RESULTS_H
 #define OHAOSIM_SIM_SOLVER_RESULTS_H
 
@@ -6,28 +7,28 @@
 #include "sim/constraints/joint_cache.h"
 #include "sim/model/solver_error.h"
 
-/* What an island's controller knows from earlier ticks. Each of its bodies keeps a copy, and an
- * island goes by the most demanding, so islands can merge and split freely. */
+/* What an island's controller remembers from earlier ticks. Each body keeps a copy, and an island
+ * takes the most demanding values, so islands can merge and split freely. */
 struct step_memory {
-    double debt;           /* of the direct method's work, as a share of a tick's budget */
-    double savings_needed; /* before that is tried again, as the same share */
-    double steps;          /* direct ones to a tick, that its energy has needed of late */
-    double kinetic;        /* J: the most that it has had in those, of late */
-    double substeps;       /* to a tick, that it last needed */
-    double allowance;      /* how many times the accuracy a passing impact lets the error be */
-    double tolerance;      /* the same, before the island is called unconverged */
-    double stored;         /* J: the most, of late: see ledger_delta */
-    double lost;           /* J: by soft rows, unexplained and not yet acted on */
-    double arrested;       /* J: what blows on soft rows have been booked as taking, of late */
+    double debt;           /* the direct method's excess work, in budgets of a tick */
+    double savings_needed; /* 1 - debt must reach this before the direct method is tried again */
+    double steps;          /* direct steps per tick that the energy error has recently needed */
+    double kinetic;        /* J: the recent peak of its kinetic energy in direct steps */
+    double substeps;       /* sub-steps per tick that it last needed */
+    double allowance;      /* the error that a recent impact allows, in units of `accuracy` */
+    double tolerance;      /* the error above which it is unconverged, in the same units */
+    double stored;         /* J: the recent peak of ledger_delta's `stored` */
+    double lost;           /* J: the soft rows' unexplained loss, not yet acted on */
+    double impact_loss;    /* J: recently booked as lost in impacts on soft rows */
     bool substepped;       /* in its last tick */
-    bool rebounded;        /* its last step's soft rows gave a blow back */
-    bool was_infeasible;   /* its constraints contradicted each other then */
+    bool rebounded;        /* in its last step, soft rows rebounded from an impact */
+    bool was_infeasible;   /* its constraints contradicted each other in that step */
 };
 
 /* What the solver keeps of a body from tick to tick. */
 struct body_cache {
     struct spatial reaction; /* the acceleration that constraints last gave it, impacts left out */
-    /* By how much its last two position stages differed from what the kept forces gave. */
+    /* The last two position stages' results minus their warm starts, as velocities. */
     struct spatial correction, earlier_correction;
     struct step_memory memory;
     bool velocity_reset; /* the scene or an event has just set its velocity */
@@ -37,12 +38,12 @@ struct body_cache {
 struct body_path {
     dvec3 low, high; /* bounds on its centre */
     double turn;     /* rad, in all */
-    /* Integrals over time. The ledger books its loads along the first, and at the second. */
+    /* Integrals over time, from which the ledger gets the work and the moment of its loads. */
     struct spatial velocities;
     dvec3 positions;
 };
 
-/* What a tick makes of a joint. */
+/* A joint's results for one tick. */
 struct joint_result {
     struct joint_measure measure;
     struct joint_ledger booked;
@@ -54,16 +55,16 @@ struct ledger_delta {
     struct account contact, friction, locks, speed_limit;
     double supplied;   /* J: by motors, moving anchors and speed limits */
     double dissipated; /* J: the work that the laws explain, which should not be positive */
-    double displaced;  /* J: the size of the energy that easing what was put there changed */
+    double displaced;  /* J: the magnitude of the energy change from removing initial violations */
     double stored;     /* J: in the overlaps and gaps of soft rows, at the end */
 };
 
-/* One patch of an impact, for those who watch contacts and for sensors. */
+/* One manifold of an impact, for contact reports and sensors. */
 struct impact_record {
     uint32_t body[2];
     double time;                      /* s, into the step of the world */
     dvec3 center[2];                  /* of the bodies, then */
-    struct contact_manifold manifold; /* with impulses for forces */
+    struct contact_manifold manifold; /* its forces hold impulses */
 };
 
 #endif

@@ -1,8 +1,9 @@
-/* Solving a system: measuring it, and choosing between the dense and the sparse method. */
+/* Solving a system: its residual, and the choice between the dense and the sparse method. */
 #include "sim/solver/solve.h"
 
-/* By how much a block misses its law, as a speed. */
-static double miss(const struct system *system, const struct block *block, const struct row *rows)
+/* The natural residual |impulse - P(impulse - rate / weight)| weight, which is a speed. */
+static double block_residual(const struct system *system, const struct constraint_block *block,
+                             const struct constraint_row *rows)
 {
     double weight = block->weight;
     if (block->size == 1)
@@ -20,33 +21,33 @@ static double miss(const struct system *system, const struct block *block, const
     return worst;
 }
 
-__attribute__((flatten)) double system_measure(struct system *system)
+__attribute__((flatten)) double system_residual(struct system *system)
 {
     struct six *velocity = system->vectors.items;
     for (size_t node = 0; node < system->bodies.count; node++)
         velocity[node] = (struct six){0};
-    ARRAY_EACH(const struct block, block, system->blocks)
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
         for (uint32_t i = block->first; i < block->first + block->size; i++)
-            add_row_times(velocity, &system->rows.items[i], block, system->rows.items[i].impulse);
+            row_add_scaled(velocity, &system->rows.items[i], block, system->rows.items[i].impulse);
 
     double worst = 0;
-    ARRAY_EACH(const struct block, block, system->blocks) {
-        struct row *rows = &system->rows.items[block->first];
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
+        struct constraint_row *rows = &system->rows.items[block->first];
         for (uint32_t i = 0; i < block->size; i++)
-            rows[i].rate = rows[i].free + row_times(&rows[i], block->node, velocity);
-        worst = scalar_max(worst, miss(system, block, rows));
+            rows[i].rate = rows[i].free_rate + row_dot(&rows[i], block->node, velocity);
+        worst = scalar_max(worst, block_residual(system, block, rows));
     }
     system->error = worst;
     system->work += 2 * (double)system->rows.count;
     return worst;
 }
 
-/* True if any coefficient fell. */
-static bool let_slip(struct system *system, double min_slip)
+/* Changes the blocks that slip from static to sliding friction. True if there were any. */
+static bool apply_sliding_friction(struct system *system, double min_slip)
 {
     bool any = false;
-    ARRAY_EACH(struct block, block, system->blocks) {
-        const struct row *rows = &system->rows.items[block->first];
+    ARRAY_EACH(struct constraint_block, block, system->blocks) {
+        const struct constraint_row *rows = &system->rows.items[block->first];
         if (block->coefficient > block->sliding_coefficient && block_radius(system, block) > 0 &&
             fabs(rows[0].rate) + fabs(rows[1].rate) > min_slip) {
             block->coefficient = block->sliding_coefficient;
@@ -56,10 +57,10 @@ static bool let_slip(struct system *system, double min_slip)
     return any;
 }
 
-/* A row that no freedom of its bodies can change takes no impulse. */
-static void silence_idle_blocks(struct system *system)
+/* A row with J M^-1 J^T = 0, as along a locked axis, takes no impulse. */
+static void disable_null_blocks(struct system *system)
 {
-    ARRAY_EACH(struct block, block, system->blocks) {
+    ARRAY_EACH(struct constraint_block, block, system->blocks) {
         if (block->weight > 0)
             continue;
         block->weight = 1;
@@ -74,11 +75,11 @@ bool system_solve(struct system *system, double tolerance)
     if (system->arena->failed ||
         !ARRAY_RESIZE(system->arena, system->vectors, 3 * system->bodies.count))
         return false;
-    silence_idle_blocks(system);
+    disable_null_blocks(system);
     do {
-        if (system_measure(system) > tolerance && !system_solve_densely(system, tolerance) &&
-            !system_solve_sparsely(system, tolerance))
+        if (system_residual(system) > tolerance && !system_solve_alart_curnier(system, tolerance) &&
+            !system_solve_multipliers(system, tolerance))
             return false;
-    } while (let_slip(system, slip_tolerances * tolerance));
+    } while (apply_sliding_friction(system, slip_tolerances * tolerance));
     return true;
 }

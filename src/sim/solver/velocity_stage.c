@@ -1,11 +1,11 @@
-/* The velocity stage of the direct method: no point that is touching goes on closing. Its impulses
- * have no term for the positions. */
+/* The velocity stage of the direct method: impulses that make J v = 0 for joints, and J v >= 0 for
+ * the points that touch. The rows have no position bias. */
 #include "sim/solver/direct.h"
 
-/* The speed at which a point would open from a unit impulse on it. */
-static double lightness_at(const struct system *system, dvec3 arm, dvec3 normal)
+/* J M^-1 J^T, for a point's normal row. */
+static double inverse_effective_mass(const struct system *system, dvec3 arm, dvec3 normal)
 {
-    double lightness = 0;
+    double inverse_mass = 0;
     for (int side = 0; side < 2; side++) {
         if (system->ends[side].node == NO_INDEX)
             continue;
@@ -13,41 +13,42 @@ static double lightness_at(const struct system *system, dvec3 arm, dvec3 normal)
         struct spatial weighed =
             mobility_weigh(&system->bodies.items[system->ends[side].node].mobility,
                            (struct spatial){normal, moment});
-        lightness += spatial_dot(weighed, weighed);
+        inverse_mass += spatial_dot(weighed, weighed);
     }
-    return lightness;
+    return inverse_mass;
 }
 
-/* What closes much faster than its load explains has only just arrived, and is the next step's
- * impact. With no restitution, a patch that bears any load may as well stop it now. */
+/* Whether a point gets a row. One that closes much faster than its load explains has only just
+ * arrived, and is left as the next step's impact, unless its manifold is loaded and has no
+ * restitution. */
 static bool is_closed(const struct solver_island *island, const struct contact *contact,
                       const struct contact_manifold *manifold, const struct contact_point *point,
                       double excess)
 {
     if (point->normal_force == 0 && point->gap > UNMOVED * contact->size)
         return false;
-    double load = manifolds_load(manifold, 1);
+    double load = manifolds_normal_force(manifold, 1);
     return excess <= 0 || (load > 0 && contact->restitution == 0) ||
-           excess <=
-               2 * load * island->h * lightness_at(&island->system, point->arm, manifold->normal);
+           excess <= 2 * load * island->h *
+                         inverse_effective_mass(&island->system, point->arm, manifold->normal);
 }
 
 /* An anchor's work is booked at its mean velocity over the step, as in the position stage. */
-static void set_ends(struct solver_island *island, const uint32_t node[2])
+static void set_pair(struct solver_island *island, const uint32_t node[2])
 {
     struct system *system = &island->system;
-    direct_set_ends(island, node);
+    direct_set_pair(island, node);
     struct body_ref a = system->ends[0], b = system->ends[1];
-    system_set_ends(system, (struct body_ref){a.node, island_velocity(island, node[0])},
+    system_set_pair(system, (struct body_ref){a.node, island_velocity(island, node[0])},
                     (struct body_ref){b.node, island_velocity(island, node[1])}, system->apart);
-    system_mid_velocity_anchors(system, a.velocity, b.velocity);
+    system_set_anchor_mid_velocities(system, a.velocity, b.velocity);
 }
 
 static void add_joint(struct solver_island *island, struct island_joint *joint)
 {
     const struct joint_view *view = island_joint_view(joint);
     struct joint_cache *cache = joint->cache;
-    set_ends(island, joint->node);
+    set_pair(island, joint->node);
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
         if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
@@ -58,11 +59,11 @@ static void add_joint(struct solver_island *island, struct island_joint *joint)
 }
 
 static void add_contact(struct solver_island *island, const struct island_contact *edge,
-                        struct speeds speeds)
+                        struct speed_scales speeds)
 {
     struct system *system = &island->system;
     struct contact *contact = edge->contact;
-    set_ends(island, edge->node);
+    set_pair(island, edge->node);
     struct row_terms terms = direct_row_terms(island, edge, speeds);
     struct contact_manifold *manifolds = island_manifolds(island, contact);
     for (struct contact_manifold *manifold = manifolds;
@@ -81,7 +82,7 @@ static void add_contact(struct solver_island *island, const struct island_contac
     }
 }
 
-static enum solution solve_rows(struct solver_island *island, struct speeds speeds)
+static enum solve_status solve_rows(struct solver_island *island, struct speed_scales speeds)
 {
     struct system *system = &island->system;
     system_clear_rows(system);
@@ -90,19 +91,19 @@ static enum solution solve_rows(struct solver_island *island, struct speeds spee
             add_contact(island, edge, speeds);
     ARRAY_EACH(struct island_joint, joint, island->joints)
         add_joint(island, joint);
-    struct effort effort = direct_effort(island, speeds);
-    enum solution solution = system_solve_bounded(system, effort);
-    island->unsolved |= direct_is_unsolved(island, solution, speeds);
-    if (solution >= ROWS_MISSED)
-        system_drop_bias(system, effort, true);
-    return solution;
+    struct solve_options options = direct_solve_options(island, speeds);
+    enum solve_status status = system_solve_bounded(system, options);
+    island->unsolved |= direct_is_unsolved(island, status, speeds);
+    if (status >= ROWS_MISSED)
+        system_drop_bias(system, options, true);
+    return status;
 }
 
-/* Gives new points to the contacts whose loads have outrun theirs. True if there were any. */
-static bool follow_loads(struct solver_island *island)
+/* Chooses new points where the centre of pressure nears the edge of the old. True if it did. */
+static bool reselect_points(struct solver_island *island)
 {
     bool any = false;
-    system_keep_forces(&island->system, island->h / 2);
+    system_store_forces(&island->system, island->h / 2);
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         struct contact *contact = edge->contact;
         if (!contact->live ||
@@ -123,16 +124,16 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
     struct system *system = &island->system;
     if (!direct_begin_system(island))
         return;
-    struct speeds speeds = direct_speeds(island);
-    enum solution solution = solve_rows(island, speeds);
-    for (int i = 1; i < MAX_NEWTON_STEPS && solution == ROWS_MET &&
-                    !system_is_over_budget(system) && follow_loads(island);
+    struct speed_scales speeds = direct_speed_scales(island);
+    enum solve_status status = solve_rows(island, speeds);
+    for (int i = 1; i < MAX_NEWTON_STEPS && status == ROWS_MET && !system_is_over_budget(system) &&
+                    reselect_points(island);
          i++)
-        solution = solve_rows(island, speeds);
-    bool at_rest = may_rest && equilibrium_approach(island);
-    system_keep_sound_forces(system, island->h / 2, solution);
-    system_keep_outcome(system, slip_tolerances * speeds.tolerance);
-    direct_deliver(island, workspace, AFTER_KICK);
+        status = solve_rows(island, speeds);
+    bool at_rest = may_rest && equilibrium_is_reached(island);
+    system_store_warm_start(system, island->h / 2, status);
+    system_store_outcome(system, slip_tolerances * speeds.tolerance);
+    direct_apply_impulses(island, workspace, AFTER_KICK);
     if (at_rest)
         equilibrium_enter(island);
 }

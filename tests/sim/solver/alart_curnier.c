@@ -23,7 +23,7 @@ TEST_ROWS(the_dense_method_finds_coulombs_impulse_from_no_guess, COUNT_OF(meetin
     system->budget = tick_budget;
     struct spatial velocity = {vec(meetings[row].slip, -1, 0)};
     system_add_body(system, 0, &world->model->dynamics[0], vec_zero(), quat_identity(), velocity);
-    system_set_ends(system, (struct body_ref){0, velocity}, (struct body_ref){NO_INDEX},
+    system_set_pair(system, (struct body_ref){0, velocity}, (struct body_ref){NO_INDEX},
                     vec_zero());
     struct contact contact = {.friction = meetings[row].friction,
                               .static_friction = meetings[row].friction};
@@ -33,9 +33,9 @@ TEST_ROWS(the_dense_method_finds_coulombs_impulse_from_no_guess, COUNT_OF(meetin
                      &(struct row_terms){.seconds = 1});
     ck_assert(ARRAY_RESIZE(system->arena, system->vectors, 1));
 
-    system_measure(system);
-    ck_assert(system_solve_densely(system, 1e-13));
-    system_keep_forces(system, 1);
+    system_residual(system);
+    ck_assert(system_solve_alart_curnier(system, 1e-13));
+    system_store_forces(system, 1);
     assert_near(manifold.points->normal_force, meetings[row].push, 1e-12);
     assert_near(manifold.points->friction.x, meetings[row].drag, 1e-12);
 }

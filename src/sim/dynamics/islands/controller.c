@@ -14,7 +14,7 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
     memory->substeps = scalar_max(memory->substeps, more->substeps);
     memory->allowance = scalar_max(memory->allowance, more->allowance);
     memory->stored = scalar_max(memory->stored, more->stored);
-    memory->arrested = scalar_max(memory->arrested, more->arrested);
+    memory->impact_loss = scalar_max(memory->impact_loss, more->impact_loss);
     memory->lost = fabs(more->lost) > fabs(memory->lost) ? more->lost : memory->lost;
     memory->tolerance = scalar_max(memory->tolerance, more->tolerance);
     memory->substepped |= more->substepped;
@@ -22,7 +22,7 @@ static void merge_memory(struct step_memory *memory, const struct step_memory *m
     memory->was_infeasible |= more->was_infeasible;
 }
 
-struct controller controller_of(const struct stepper *stepper, struct island_workspace *workspace)
+struct controller controller_load(const struct stepper *stepper, struct island_workspace *workspace)
 {
     struct solver_island *island = &workspace->island;
     struct controller control = {stepper, workspace, island, stepper->constraints.step};
@@ -43,13 +43,13 @@ struct controller controller_of(const struct stepper *stepper, struct island_wor
     return control;
 }
 
-void controller_remember(const struct controller *control)
+void controller_store(const struct controller *control)
 {
     EACH_BODY(body, control->island)
         body->cache->memory = control->memory;
 }
 
-void controller_aim_motors(const struct controller *control, double time)
+void controller_set_motor_speeds(const struct controller *control, double time)
 {
     const struct solver_island *island = control->island;
     for (size_t i = 0; island->model->joint_index.any_motor && i < island->joints.count; i++) {
@@ -131,14 +131,14 @@ struct trial_step controller_begin_step(struct controller *control, double end, 
     control->workspace->impacts.elapsed = control->done * control->tick.length;
     control->workspace->impacts.min_part = min_part * control->tick.length;
     drive_anchors(control, step);
-    controller_aim_motors(control, interval_at(step, 0.5));
+    controller_set_motor_speeds(control, interval_at(step, 0.5));
     island_predict_contacts(island);
     if (island_depenetrate(island)) {
         control->outcome.displaced = true;
         island_predict_contacts(island);
     }
     double before = island->system.work;
-    bool impact = impacts_play(island, &control->workspace->impacts);
+    bool impact = impacts_solve(island, &control->workspace->impacts);
     if (control->workspace->impacts.largest <= SHOCK_SPAN)
         control->common_work += island->system.work - before;
     if (impact) {
@@ -162,7 +162,7 @@ struct solver_error controller_bound(const struct controller *control,
 {
     double allowance = allowance_after(control, step, later),
            accuracy = island_accuracy(control->island);
-    /* A heavy load on light links would ring for long after the impact. */
+    /* A heavy load on light links would vibrate long after the impact. */
     if (control->island->joints.count &&
         control->mass_ratio > heavy_ratio * control->island->body_count)
         allowance = 1;
@@ -173,12 +173,12 @@ struct solver_error controller_bound(const struct controller *control,
 double controller_excess(const struct controller *control, const struct trial_step *step)
 {
     struct solver_error bound = controller_bound(control, step, 0);
-    double excess = error_over(step->error, bound);
-    return excess <= error_over(control->error, bound) ? 0 : excess;
+    double excess = error_ratio(step->error, bound);
+    return excess <= error_ratio(control->error, bound) ? 0 : excess;
 }
 
-/* An impact has not passed while the error that it left is still going. An error that grows
- * although the step was refined is taken for an impact too, as when a net snaps taut. */
+/* The tolerance that an impact gives decays slowly, as its error does. An error that grows although
+ * the step was refined counts as an impact too, as when a net snaps taut. */
 void controller_accept(struct controller *control, const struct trial_step *step, int substeps)
 {
     struct solver_island *island = control->island;
@@ -191,7 +191,7 @@ void controller_accept(struct controller *control, const struct trial_step *step
     if (step->error.share > fading * control->error.share)
         memory->tolerance =
             scalar_clamp(2 * step->error.share / accuracy, memory->tolerance, impact_allowance);
-    memory->arrested /= fading;
+    memory->impact_loss /= fading;
     memory->lost /= fading;
     memory->stored = island->delta.stored =
         scalar_max(island->delta.stored, memory->stored / fading);

@@ -18,7 +18,7 @@ bool direct_steps_hold(struct controller *control)
     }
     island_book_kick(island, island_stage_seconds(island));
     EACH_BODY(body, island) {
-        island_note_reaction(body, spatial_scale(body->kick, -1), island_stage_seconds(island));
+        island_store_reaction(body, spatial_scale(body->kick, -1), island_stage_seconds(island));
         body->kick = (struct spatial){0};
     }
     control->outcome.held = true;
@@ -27,19 +27,19 @@ bool direct_steps_hold(struct controller *control)
     return true;
 }
 
-/* A body that a speed limit holds back will not be where its contacts were foreseen. */
+/* A body that a speed limit slows will not reach the pose at which its contacts were predicted. */
 static void cap_speeds_before_drift(struct solver_island *island, enum kick_order order)
 {
     if (!island_cap_speeds(island, order))
         return;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        edge->contact->arrived = false;
+        edge->contact->at_step_end = false;
         edge->contact->clearance = -INFINITY;
     }
 }
 
-/* How many times too great the work of ideal rows was. A hundredth of the energy of the kick stands
- * in for a motion that is lost in the solver's noise. */
+/* The ratio of the ideal rows' work to its limit. A hundredth of the kick's energy is added to the
+ * kinetic energy, for motion that is lost in the solver's noise. */
 static double ideal_work_excess(struct controller *control, double work)
 {
     const struct solver_island *island = control->island;
@@ -53,9 +53,9 @@ static double ideal_work_excess(struct controller *control, double work)
     return allowed > 0 ? fabs(work) / allowed : 0;
 }
 
-/* The tick's last step stops short of its closing kick, and leaves in each body's base and kick its
- * velocity in the drift and what it had gained by then. Returns the excess of the ideal work. */
-static double take_stages(struct controller *control, double end, bool with_arrests)
+/* The tick's last step stops before its closing kick. It leaves each body's drift velocity in
+ * `base`, and its change of velocity so far in `kick`. Returns ideal_work_excess. */
+static double take_stages(struct controller *control, double end, bool with_stops)
 {
     struct solver_island *island = control->island;
     struct direct_workspace *direct = &control->workspace->direct;
@@ -63,7 +63,7 @@ static double take_stages(struct controller *control, double end, bool with_arre
     island_kick(island, seconds);
     island_cap_speeds(island, island->whole_kick ? WITH_KICK : BEFORE_KICK);
     direct_position_stage(island, direct);
-    double excess = ideal_work_excess(control, direct_ideal_work(island, direct, with_arrests));
+    double excess = ideal_work_excess(control, direct_ideal_work(island, direct, with_stops));
     if (!island->whole_kick)
         cap_speeds_before_drift(island, BEFORE_KICK);
     island_book_kick(island, seconds);
@@ -74,12 +74,12 @@ static double take_stages(struct controller *control, double end, bool with_arre
         body->base = body->velocity;
     }
     island_drift(island);
-    island_follow(island);
+    island_update_constraints(island);
     if (island->whole_kick || end == 1)
         return excess;
     island_kick(island, seconds);
     island_book_kick(island, seconds);
-    controller_aim_motors(control, interval_part(control->tick, control->done, end).end);
+    controller_set_motor_speeds(control, interval_part(control->tick, control->done, end).end);
     direct_velocity_stage(island, direct, false);
     return excess;
 }
@@ -102,70 +102,71 @@ static bool motor_stalls(const struct controller *control)
 
 static bool is_moving(const struct solver_island *island)
 {
-    struct speeds speeds = direct_speeds(island);
+    struct speed_scales speeds = direct_speed_scales(island);
     return speeds.body > slip_tolerances * speeds.tolerance;
 }
 
 /* The steps of a tick. */
-struct pacing {
+struct step_schedule {
     int steps;          /* equal ones, which impacts may cut */
     int cuts;           /* that are left */
     double needed;      /* the most that the ideal work has called for */
     double end;         /* of the next try, if a cut has set that; or else 1 */
-    double last_excess; /* of the ideal work in the last try at this step; or else infinity */
+    double last_excess; /* of the ideal work in the last try at this step, or else infinity */
 };
 
 /* False if an impact has cut the step short. */
-static bool begin_step(struct controller *control, struct pacing *pacing, struct trial_step *step)
+static bool begin_step(struct controller *control, struct step_schedule *schedule,
+                       struct trial_step *step)
 {
-    double mark = (floor(control->done * pacing->steps + 0.5 / MAX_STEPS) + 1) / pacing->steps;
-    *step = controller_begin_step(control, scalar_min(pacing->end, mark),
-                                  pacing->cuts ? 1.0 / MAX_STEPS / pacing->steps : INFINITY);
+    double mark = (floor(control->done * schedule->steps + 0.5 / MAX_STEPS) + 1) / schedule->steps;
+    *step = controller_begin_step(control, scalar_min(schedule->end, mark),
+                                  schedule->cuts ? 1.0 / MAX_STEPS / schedule->steps : INFINITY);
     double cut = control->workspace->impacts.cut;
     if (cut > 0) {
-        pacing->end = control->done + cut / control->tick.length;
-        pacing->cuts--;
+        schedule->end = control->done + cut / control->tick.length;
+        schedule->cuts--;
     }
     return cut == 0;
 }
 
-/* A landing that is slower than one step's fall is no impact, and the position stage smears it over
- * the step. Where that takes much energy, shorter steps will find it. */
-static bool seeks_impact(const struct controller *control, const struct pacing *pacing)
+/* A landing slower than one step's fall is no impact, and the position stage smears it over the
+ * step. If that loses much energy, shorter steps will resolve it as an impact. */
+static bool seeks_impact(const struct controller *control, const struct step_schedule *schedule)
 {
-    return pacing->cuts && !control->workspace->impacts.largest &&
-           pacing->steps < MAX_CONTACT_STEPS;
+    return schedule->cuts && !control->workspace->impacts.largest &&
+           schedule->steps < MAX_CONTACT_STEPS;
 }
 
-/* Rows that contradict each other may only have been linearised over too long a step, so they are
- * taken for a jam once short steps have not helped. The ideal work of smooth motion falls with the
- * square of the step, and what does not says nothing of the steps that are needed. */
+/* Rows may contradict each other only because the step is too long for their linearisation, so they
+ * count as infeasible once shorter steps have not helped. The ideal work of smooth motion falls as
+ * h^2, and work that does not fall is no reason to halve again. */
 static bool is_too_long(const struct controller *control, const struct trial_step *step,
-                        double excess, struct pacing *pacing)
+                        double excess, struct step_schedule *schedule)
 {
     struct solver_island *island = control->island;
-    bool may_halve = pacing->steps < MAX_STEPS;
+    bool may_halve = schedule->steps < MAX_STEPS;
     if (island->infeasible || control->memory.was_infeasible)
         return may_halve && !control->memory.was_infeasible && island->joints.count;
     if (controller_excess(control, step) > 1)
         return may_halve;
-    /* At the start and after an event, only a step can tell the tension. */
+    /* At the start and after an event, the tension is known only from a trial step. */
     if (island->velocity_reset && is_moving(island) &&
-        island_steps_under_tension(island, control->tick.length, pacing->steps) > pacing->steps)
+        island_steps_under_tension(island, control->tick.length, schedule->steps) > schedule->steps)
         return true;
     if (step->error.share > island_accuracy(island))
         return false;
     if (control->workspace->impacts.largest)
-        excess *= impact_allowance; /* it comes of a missed bounce, and is never given back */
+        excess *= impact_allowance; /* a missed bounce's error is never given back */
     else if (excess <= 1)
-        pacing->needed = scalar_max(pacing->needed, pacing->steps * sqrt(excess));
-    bool falls = excess < pacing->last_excess / 2;
-    pacing->last_excess = excess;
-    return may_halve && excess > 1 && (falls || seeks_impact(control, pacing));
+        schedule->needed = scalar_max(schedule->needed, schedule->steps * sqrt(excess));
+    bool falls = excess < schedule->last_excess / 2;
+    schedule->last_excess = excess;
+    return may_halve && excess > 1 && (falls || seeks_impact(control, schedule));
 }
 
-/* Each change of the step costs energy, in proportion to the ideal work at the time. So the steps
- * fall at a rate that is in proportion to how many times too many they are. */
+/* Each change of step length changes the energy, in proportion to the ideal work at the time. So
+ * the number of steps falls slowly, at a rate proportional to its surplus. */
 static double steps_to_remember(double remembered, double needed)
 {
     double surplus = remembered / scalar_max(needed, 1);
@@ -178,43 +179,43 @@ void direct_steps_take(struct controller *control, int steps, double budget, boo
     struct step_memory *memory = &control->memory;
     island->substepped = false;
     island->system.budget = scalar_min(island->system.work + budget, control->limit);
-    struct pacing pacing = {steps, may_cut ? MAX_IMPACTS : 0, .end = 1, .last_excess = INFINITY};
-    while (pacing.steps < memory->steps)
-        pacing.steps *= 2;
+    struct step_schedule schedule = {steps, may_cut ? MAX_IMPACTS : 0, .end = 1,
+                                     .last_excess = INFINITY};
+    while (schedule.steps < memory->steps)
+        schedule.steps *= 2;
 
     bool was_infeasible = false;
     while (control->done < 1) {
         workspace_back_up(control->workspace);
         struct trial_step step;
-        if (!begin_step(control, &pacing, &step)) {
+        if (!begin_step(control, &schedule, &step)) {
             workspace_restore(control->workspace);
             continue;
         }
-        double excess = take_stages(control, step.end, seeks_impact(control, &pacing));
+        double excess = take_stages(control, step.end, seeks_impact(control, &schedule));
         step.error = island_error(island);
         if (island->unsolved || system_is_over_budget(&island->system)) {
             workspace_restore(control->workspace);
             return;
         }
-        /* A mechanism that bounded impulses have kept going was at a singular pose, and in no jam.
-         */
+        /* A mechanism that bounded impulses kept moving was only at a singular pose. */
         island->infeasible &= !island_has_loops(island) || island->driven ||
                               controller_excess(control, &step) > 1 || motor_stalls(control);
-        if (is_too_long(control, &step, excess, &pacing)) {
+        if (is_too_long(control, &step, excess, &schedule)) {
             workspace_restore(control->workspace);
-            pacing.steps *= 2;
+            schedule.steps *= 2;
             continue;
         }
         was_infeasible |= island->infeasible;
         memory->was_infeasible |= was_infeasible;
         memory->kinetic = control->kinetic;
         controller_accept(control, &step, 1);
-        pacing.end = 1;
-        pacing.last_excess = INFINITY;
+        schedule.end = 1;
+        schedule.last_excess = INFINITY;
         if (control->done < 1)
-            pacing.steps = island_steps_on_surfaces(island, control->tick.length, pacing.steps);
+            schedule.steps = island_steps_on_surfaces(island, control->tick.length, schedule.steps);
     }
     memory->was_infeasible &= was_infeasible || control->error.share > island_accuracy(island);
     memory->kinetic /= 1 + step_fading;
-    memory->steps = steps_to_remember(memory->steps, pacing.needed);
+    memory->steps = steps_to_remember(memory->steps, schedule.needed);
 }

@@ -1,40 +1,39 @@
-/* One impact.
+/* Solving one impact.
  *
- * It takes in every contact that is striking at that moment, so that a symmetric blow stays so, and
- * every joint and every touching contact with no restitution, which pass a blow on at once. A
- * touching contact that has restitution waits until it is struck in its turn: that is how a blow
- * runs through Newton's cradle (as in the generalized reflections of Smith and others, SIGGRAPH
+ * It includes every contact that is colliding at that moment, so that a symmetric impact stays
+ * symmetric, and every joint and touching contact with no restitution, which transmit it at once. A
+ * touching contact with restitution waits for an impact of its own, which is how one propagates
+ * through Newton's cradle (as in the generalized reflections of Smith and others, SIGGRAPH
  * 2012). */
 #include "sim/constraints/contact_rows.h"
 #include "sim/dynamics/islands/impacts.h"
 #include "sim/solver/infeasible.h"
 
-enum { RESTITUTION_BITS = 12 };
+enum { RESTITUTION_BISECTIONS = 12 };
 
-struct shock {
+struct impact_event {
     struct solver_island *island;
     struct impacts *impacts;
     double time;
 };
 
-static uint32_t place_of(const struct shock *shock, uint32_t node)
+static uint32_t system_index(const struct impact_event *event, uint32_t node)
 {
-    return shock->impacts->bodies.items[node].place;
+    return event->impacts->bodies.items[node].place;
 }
 
-static void include_bodies(const struct shock *shock, const uint32_t node[2])
+static void include_bodies(const struct impact_event *event, const uint32_t node[2])
 {
-    struct solver_island *island = shock->island;
+    struct solver_island *island = event->island;
     for (int side = 0; side < 2; side++) {
-        if (place_of(shock, node[side]) != NO_INDEX || island_is_anchor(island, node[side]))
+        if (system_index(event, node[side]) != NO_INDEX || island_is_anchor(island, node[side]))
             continue;
         const struct island_body *body = &island->bodies.items[node[side]];
-        struct ballistic_path ballistic_path = ballistic_at(island, node[side], shock->time);
+        struct ballistic_path path = ballistic_at(island, node[side], event->time);
         system_add_body(&island->system, node[side], body->dynamics,
-                        vec_add(body->position, ballistic_path.shift), ballistic_path.orientation,
-                        ballistic_path.velocity);
+                        vec_add(body->position, path.shift), path.orientation, path.velocity);
         if (!island->arena.failed)
-            shock->impacts->bodies.items[node[side]].place =
+            event->impacts->bodies.items[node[side]].place =
                 (uint32_t)island->system.bodies.count - 1;
     }
 }
@@ -48,18 +47,18 @@ static void keep_touching_points(struct contact_manifold *manifold, double max_g
     manifold->count = kept;
 }
 
-/* A flight is not the path that a loaded contact holds its body to, so such a contact is taken as
- * touching from farther off. */
-static void include_contact(const struct shock *shock, uint32_t index)
+/* A loaded contact holds its body to a path that is not quite ballistic, so it counts as touching
+ * within a wider margin. */
+static void include_contact(const struct impact_event *event, uint32_t index)
 {
-    struct solver_island *island = shock->island;
-    struct impacts *impacts = shock->impacts;
+    struct solver_island *island = event->island;
+    struct impacts *impacts = event->impacts;
     const struct island_contact *edge = &island->contacts.items[index];
-    if (ballistic_stay_clear(island, edge, shock->time, shock->time, loaded_gap))
+    if (ballistic_stays_clear(island, edge, event->time, event->time, loaded_gap))
         return;
     struct impact_contact placed = {*edge->contact, edge->node};
     struct contact *contact = &placed.contact;
-    impact_contact_place(island, &placed, shock->time);
+    impact_contact_place(island, &placed, event->time);
     double tolerance = 2 * contact_tolerance(contact, &placed.pose);
     double margin =
         contact_load(island->store, contact) > 0 ? loaded_gap * contact->size : tolerance;
@@ -70,64 +69,65 @@ static void include_contact(const struct shock *shock, uint32_t index)
     contact->arrests = contact->restitution < 1;
     contact->slips = true;
     for (int i = 0; i < count; i++) {
-        placed.bounces = impact_contact_strikes(island, &placed, &manifolds[i]);
+        placed.bounces = impact_contact_collides(island, &placed, &manifolds[i]);
         if (!placed.bounces && contact->restitution > 0)
             continue;
-        double least = manifolds_least_gap(&manifolds[i], 1);
+        double min_gap = manifolds_least_gap(&manifolds[i], 1);
         keep_touching_points(&manifolds[i], placed.bounces
                                                 ? tolerance
-                                                : scalar_max(least, 0) + UNMOVED * contact->size);
+                                                : scalar_max(min_gap, 0) + UNMOVED * contact->size);
         if (!ARRAY_APPEND(&island->arena, impacts->manifolds, manifolds[i]) ||
             !ARRAY_APPEND(&island->arena, impacts->contacts, placed))
             return;
-        include_bodies(shock, edge->node);
+        include_bodies(event, edge->node);
     }
 }
 
-/* Whether a constraint of this body has yet to be looked at, from its other end. */
-static bool is_new(const struct shock *shock, const uint32_t ends[2], uint32_t node)
+/* Whether this constraint was not already visited from its other body. */
+static bool is_unvisited(const struct impact_event *event, const uint32_t ends[2], uint32_t node)
 {
-    return place_of(shock, ends[ends[0] == node]) > place_of(shock, node);
+    return system_index(event, ends[ends[0] == node]) > system_index(event, node);
 }
 
-static void gather(const struct shock *shock, uint32_t first)
+static void gather(const struct impact_event *event, uint32_t first)
 {
-    struct solver_island *island = shock->island;
-    struct impacts *impacts = shock->impacts;
+    struct solver_island *island = event->island;
+    struct impacts *impacts = event->impacts;
     struct system *system = &island->system;
     system_clear(system);
     impacts->contacts.count = impacts->manifolds.count = impacts->joints.count = 0;
-    include_contact(shock, first);
+    include_contact(event, first);
 
-    size_t most = island->substepped ? SHOCK_SPAN : SIZE_MAX;
-    for (size_t place = 0; place < system->bodies.count && system->bodies.count < most; place++) {
+    size_t max_bodies = island->substepped ? SHOCK_SPAN : SIZE_MAX;
+    for (size_t place = 0; place < system->bodies.count && system->bodies.count < max_bodies;
+         place++) {
         uint32_t node = system->bodies.items[place].owner;
         const struct impact_body *body = &impacts->bodies.items[node];
         for (uint32_t i = body->first_joint; i < body[1].first_contact; i++) {
             uint32_t index = impacts->incident.items[i];
-            if (is_new(shock, island->joints.items[index].node, node) &&
+            if (is_unvisited(event, island->joints.items[index].node, node) &&
                 ARRAY_APPEND(&island->arena, impacts->joints, index))
-                include_bodies(shock, island->joints.items[index].node);
+                include_bodies(event, island->joints.items[index].node);
         }
         for (uint32_t i = body->first_contact; i < body->first_joint; i++) {
             uint32_t index = impacts->incident.items[i];
-            if (index != first && is_new(shock, island->contacts.items[index].node, node))
-                include_contact(shock, index);
+            if (index != first && is_unvisited(event, island->contacts.items[index].node, node))
+                include_contact(event, index);
         }
     }
 }
 
-/* Newton's law in Moreau's form: each point may close at no more than -e times its speed before. A
- * contact that is only touching may go on as it was. */
-static void add_contact(const struct shock *shock, size_t index, double share_of_restitution,
+/* Newton's law in Moreau's form: u' + e u >= 0, for the normal velocities u before and u' after. A
+ * contact that is only touching may keep its velocity. */
+static void add_contact(const struct impact_event *event, size_t index, double share_of_restitution,
                         double min_slip)
 {
-    struct system *system = &shock->island->system;
-    const struct impact_contact *placed = &shock->impacts->contacts.items[index];
-    struct contact_manifold *manifold = &shock->impacts->manifolds.items[index];
+    struct system *system = &event->island->system;
+    const struct impact_contact *placed = &event->impacts->contacts.items[index];
+    struct contact_manifold *manifold = &event->impacts->manifolds.items[index];
     const struct spatial *velocity = placed->velocity;
-    system_set_ends(system, (struct body_ref){place_of(shock, placed->node[0]), velocity[0]},
-                    (struct body_ref){place_of(shock, placed->node[1]), velocity[1]},
+    system_set_pair(system, (struct body_ref){system_index(event, placed->node[0]), velocity[0]},
+                    (struct body_ref){system_index(event, placed->node[1]), velocity[1]},
                     placed->pose.apart);
     struct point_terms points[MAX_POINTS];
     for (int i = 0; i < manifold->count; i++) {
@@ -143,20 +143,21 @@ static void add_contact(const struct shock *shock, size_t index, double share_of
                      &(struct row_terms){1, {velocity[0], velocity[1]}, min_slip});
 }
 
-/* Each row goes on at the rate that it has. A motor with a bound can give no impulse. */
-static void add_joint(const struct shock *shock, struct island_joint *joint)
+/* Each row keeps its present rate. A motor with a bounded force gives no impulse. */
+static void add_joint(const struct impact_event *event, struct island_joint *joint)
 {
-    struct solver_island *island = shock->island;
-    struct ballistic_path a = ballistic_at(island, joint->node[0], shock->time),
-                          b = ballistic_at(island, joint->node[1], shock->time);
+    struct solver_island *island = event->island;
+    struct ballistic_path a = ballistic_at(island, joint->node[0], event->time),
+                          b = ballistic_at(island, joint->node[1], event->time);
     dvec3 apart = vec_add(island_apart(island, joint->node), vec_sub(a.shift, b.shift));
     struct joint_view view = {joint->view.joint};
     view.pose =
         joint_pose_from(view.joint, island->model, apart, (dquat[]){a.orientation, b.orientation},
                         joint->result.measure.coordinate.error);
     joint_find_rows(view.joint, &view.pose, &view.rows);
-    system_set_ends(&island->system, (struct body_ref){place_of(shock, joint->node[0]), a.velocity},
-                    (struct body_ref){place_of(shock, joint->node[1]), b.velocity}, apart);
+    system_set_pair(&island->system,
+                    (struct body_ref){system_index(event, joint->node[0]), a.velocity},
+                    (struct body_ref){system_index(event, joint->node[1]), b.velocity}, apart);
     for (int i = 0; i < view.rows.count; i++) {
         const struct joint_row *row = &view.rows.rows[i];
         double near = joint->cache->forces[i] > 0 ? loaded_gap : JOINT_TIGHT;
@@ -166,14 +167,14 @@ static void add_joint(const struct shock *shock, struct island_joint *joint)
     }
 }
 
-struct attempt {
+struct impact_attempt {
     bool met, adds_energy;
 };
 
-static struct attempt try_restitution(const struct shock *shock, double share)
+static struct impact_attempt try_restitution(const struct impact_event *event, double share)
 {
-    struct solver_island *island = shock->island;
-    const struct impacts *impacts = shock->impacts;
+    struct solver_island *island = event->island;
+    const struct impacts *impacts = event->impacts;
     struct system *system = &island->system;
     double speed = 0;
     ARRAY_EACH(const struct impact_contact, placed, impacts->contacts)
@@ -183,72 +184,74 @@ static struct attempt try_restitution(const struct shock *shock, double share)
     double tolerance = (1e-3 * island->model->settings.solver.tolerance + 64 * DBL_EPSILON) * speed;
     system_clear_rows(system);
     for (size_t i = 0; i < impacts->contacts.count; i++)
-        add_contact(shock, i, share, slip_tolerances * tolerance);
+        add_contact(event, i, share, slip_tolerances * tolerance);
     ARRAY_EACH(const uint32_t, index, impacts->joints)
-        add_joint(shock, &island->joints.items[*index]);
-    struct effort effort = {tolerance, 1};
-    bool met = system_solve_bounded(system, effort) < ROWS_MISSED;
+        add_joint(event, &island->joints.items[*index]);
+    struct solve_options options = {tolerance, 1};
+    bool met = system_solve_bounded(system, options) < ROWS_MISSED;
     if (!met || impacts->joints.count)
-        system_drop_bias(system, effort, true);
-    system_keep_forces(system, 1);
+        system_drop_bias(system, options, true);
+    system_store_forces(system, 1);
 
     double impulses = 0, work = 0;
     for (size_t place = 0; place < system->bodies.count; place++) {
         const struct solver_body *body = &system->bodies.items[place];
-        impacts->means.items[place] = spatial_add_scaled(
+        impacts->mid_velocities.items[place] = spatial_add_scaled(
             spatial_scale(body->change, 0.5), body->velocity, 1 / body->dynamics->time_scale);
         impulses += vec_norm1(body->impulse.linear);
     }
-    ARRAY_EACH(const struct block, block, system->blocks)
-        work +=
-            block->joint ? 0 : system_delivery(system, block, impacts->means.items).relative_work;
-    return (struct attempt){met, !(work <= 100 * tolerance * impulses)};
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        work += block->joint
+                    ? 0
+                    : system_delivery(system, block, impacts->mid_velocities.items).relative_work;
+    return (struct impact_attempt){met, !(work <= 100 * tolerance * impulses)};
 }
 
-/* With friction, Newton's law can add energy at a corner. Then the restitution is lowered until it
- * does not. Returns whether the rows were met. */
-static bool solve(const struct shock *shock)
+/* With friction, Newton's law can add energy at a corner. The restitution is then lowered by
+ * bisection until it does not. Returns whether the rows were met. */
+static bool solve(const struct impact_event *event)
 {
-    struct attempt attempt = try_restitution(shock, 1);
+    struct impact_attempt attempt = try_restitution(event, 1);
     if (!attempt.adds_energy)
         return attempt.met;
     double share = 0, bit = 1;
-    for (int i = 0; i < RESTITUTION_BITS; i++) {
+    for (int i = 0; i < RESTITUTION_BISECTIONS; i++) {
         bit /= 2;
-        share += try_restitution(shock, share + bit).adds_energy ? 0 : bit;
+        share += try_restitution(event, share + bit).adds_energy ? 0 : bit;
     }
-    return try_restitution(shock, share).met;
+    return try_restitution(event, share).met;
 }
 
-static void record(const struct shock *shock)
+static void record(const struct impact_event *event)
 {
-    struct solver_island *island = shock->island;
-    struct impacts *impacts = shock->impacts;
+    struct solver_island *island = event->island;
+    struct impacts *impacts = event->impacts;
     for (size_t i = 0; i < impacts->contacts.count; i++) {
         const struct impact_contact *placed = &impacts->contacts.items[i];
         struct impact_record record = {{placed->contact.body[0], placed->contact.body[1]},
-                                       impacts->elapsed + shock->time,
+                                       impacts->elapsed + event->time,
                                        .manifold = impacts->manifolds.items[i]};
         for (int side = 0; side < 2; side++)
             record.center[side] =
                 vec_add(island->bodies.items[placed->node[side]].position,
-                        ballistic_at(island, placed->node[side], shock->time).shift);
+                        ballistic_at(island, placed->node[side], event->time).shift);
         ARRAY_APPEND(&island->arena, impacts->records, record);
     }
 }
 
-/* Starting a flight elsewhere changes where the forces that hold the body act, and what work they
- * do. The stages of the step book the other side of that. */
-static void deflect(const struct shock *shock, bool lossy)
+/* Moving the start of a path changes the moment and the work of the forces that hold the body. That
+ * is booked here, and the stages of the step book the opposite. */
+static void deflect(const struct impact_event *event, bool lossy)
 {
-    struct solver_island *island = shock->island;
+    struct solver_island *island = event->island;
     struct ledger_delta *delta = &island->delta;
     for (size_t place = 0; place < island->system.bodies.count; place++) {
         const struct solver_body *body = &island->system.bodies.items[place];
-        struct account given = {spatial_dot(body->impulse, shock->impacts->means.items[place])};
+        struct account given = {
+            spatial_dot(body->impulse, event->impacts->mid_velocities.items[place])};
         account_add(&given, body->center, body->impulse.linear,
                     body->dynamics->rotates ? body->impulse.angular : vec_zero());
-        struct account rest = ballistic_deflect(island, body->owner, shock->time, body->change);
+        struct account rest = ballistic_deflect(island, body->owner, event->time, body->change);
         account_add_scaled(&rest, &given, -1);
         delta->contact.work += lossy ? rest.work : 0;
         delta->dissipated += lossy ? rest.work : 0;
@@ -260,20 +263,20 @@ static void deflect(const struct shock *shock, bool lossy)
 bool impact_solve(struct solver_island *island, struct impacts *impacts,
                   const struct impact *impact)
 {
-    const struct shock shock = {island, impacts, impact->time};
+    const struct impact_event event = {island, impacts, impact->time};
     const struct system *system = &island->system;
     bool met = true;
-    gather(&shock, impact->contact);
-    if (ARRAY_RESIZE(&island->arena, impacts->means, system->bodies.count) &&
+    gather(&event, impact->contact);
+    if (ARRAY_RESIZE(&island->arena, impacts->mid_velocities, system->bodies.count) &&
         !island->arena.failed) {
-        met = solve(&shock);
+        met = solve(&event);
         ARRAY_EACH(const struct impact_contact, placed, impacts->contacts)
             island->lossy_impact |= placed->contact.arrests || placed->contact.static_friction > 0;
-        ARRAY_EACH(const struct block, block, system->blocks)
-            island_book_block(island, block, impacts->means.items);
+        ARRAY_EACH(const struct constraint_block, block, system->blocks)
+            island_book_block(island, block, impacts->mid_velocities.items);
         if (island->model->watches_contacts || island->model->sensors.count)
-            record(&shock);
-        deflect(&shock, island->lossy_impact);
+            record(&event);
+        deflect(&event, island->lossy_impact);
     }
     ARRAY_EACH(const struct solver_body, body, system->bodies)
         impacts->bodies.items[body->owner].place = NO_INDEX;

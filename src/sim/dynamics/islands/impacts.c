@@ -1,4 +1,4 @@
-/* The impacts of a step, in order. */
+/* The impacts of a step, in order of time, from a priority queue. */
 #include "sim/dynamics/islands/impacts.h"
 
 static bool comes_first(const struct impact *a, const struct impact *b)
@@ -33,7 +33,8 @@ static struct impact dequeue(struct impacts *impacts)
     return first;
 }
 
-/* Counted, summed to where each list ends, and filled backward, the places end up as the starts. */
+/* Builds the adjacency lists by counting sort. Filling backward turns each list's end into its
+ * start. */
 static bool list_incident(struct solver_island *island, struct impacts *impacts)
 {
     if (!ARRAY_RESIZE(&island->arena, impacts->bodies, island->bodies.count + 1) ||
@@ -67,8 +68,8 @@ static uint32_t count_of(const struct impacts *impacts, const uint32_t node[2])
     return impacts->bodies.items[node[0]].count + impacts->bodies.items[node[1]].count;
 }
 
-static bool is_spent(const struct solver_island *island, const struct impacts *impacts,
-                     const uint32_t node[2])
+static bool is_exhausted(const struct solver_island *island, const struct impacts *impacts,
+                         const uint32_t node[2])
 {
     return impacts->bodies.items[node[0]].count >= MAX_IMPACTS ||
            impacts->bodies.items[node[1]].count >= MAX_IMPACTS ||
@@ -82,38 +83,39 @@ static double approach_of(const struct solver_island *island, const struct islan
                           &island->bodies.items[edge->node[1]].displacement);
 }
 
-/* Soft rows stop what does not bounce, unless that is fast enough to go right through. */
+/* Soft rows can stop a contact with no restitution, unless it is fast enough to tunnel. */
 static bool wants_impacts(const struct solver_island *island, const struct contact *contact)
 {
     return !island->substepped || contact->restitution > 0 || contact->approach > 2 * contact->size;
 }
 
-static void foresee(struct solver_island *island, struct impacts *impacts, uint32_t index,
-                    struct impact_contact placed, double from, uint32_t count)
+static void predict_impact(struct solver_island *island, struct impacts *impacts, uint32_t index,
+                           struct impact_contact placed, double from, uint32_t count)
 {
     double time = time_of_impact(island, placed, from);
     if (time <= island->h)
         enqueue(&island->arena, impacts, (struct impact){time, index, count});
 }
 
-static void foresee_anew(struct solver_island *island, struct impacts *impacts, uint32_t node,
-                         double time)
+static void predict_impacts_of(struct solver_island *island, struct impacts *impacts, uint32_t node,
+                               double time)
 {
     const struct impact_body *bodies = impacts->bodies.items;
     for (uint32_t i = bodies[node].first_contact; i < bodies[node].first_joint; i++) {
         uint32_t index = impacts->incident.items[i];
         const struct island_contact *edge = &island->contacts.items[index];
-        if (ballistic_stay_clear(island, edge, time, island->h, graze_depth))
+        if (ballistic_stays_clear(island, edge, time, island->h, graze_depth))
             continue;
         struct impact_contact placed = {*edge->contact, edge->node};
         placed.contact.approach = approach_of(island, edge);
         placed.contact.impacted = bodies[edge->node[edge->node[0] == node]].time == time;
-        if (wants_impacts(island, &placed.contact) && !is_spent(island, impacts, edge->node))
-            foresee(island, impacts, index, placed, time, count_of(impacts, edge->node));
+        if (wants_impacts(island, &placed.contact) && !is_exhausted(island, impacts, edge->node))
+            predict_impact(island, impacts, index, placed, time, count_of(impacts, edge->node));
     }
 }
 
-/* A jammed body is struck again at once, to no end, so a jam counts for many impacts. */
+/* After an infeasible impact the body collides again at once, to no effect, so one counts as
+ * many. */
 static void note_impact(struct solver_island *island, struct impacts *impacts, uint32_t node,
                         double time, bool was_infeasible)
 {
@@ -124,9 +126,9 @@ static void note_impact(struct solver_island *island, struct impacts *impacts, u
         displacement_expected(body->dynamics, island_velocity(island, node), body->load, island->h);
 }
 
-/* A struck body's start is no place that it has been, and may lie inside another. So its patches
- * are taken after the last impact, and their gaps traced back from there. Soft rows would push on
- * such a gap, so for them it is no less than it will be. */
+/* A deflected body's start is fictitious, and may lie inside another body. So its manifolds are
+ * computed after the last impact, and their gaps extrapolated back. Soft rows would push on such an
+ * overlap, so for them the gaps are clamped. */
 static void revise_contact(struct solver_island *island, const struct impacts *impacts,
                            const struct island_contact *edge)
 {
@@ -136,7 +138,7 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, time);
     contact->impacted = true;
-    contact->spent = is_spent(island, impacts, edge->node);
+    contact->impacts_exhausted = is_exhausted(island, impacts, edge->node);
     contact->approach = approach_of(island, edge) + UNMOVED * contact->size;
     contact_refresh(island->store, contact, &placed.pose);
     contact->penetration = placed.contact.penetration;
@@ -153,13 +155,14 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
                 scalar_max(manifolds[i].points[k].gap, contact->penetration);
 }
 
-static bool is_borne(const struct solver_island *island, uint32_t node)
+static bool is_supported(const struct solver_island *island, uint32_t node)
 {
     return !island_is_anchor(island, node) &&
            !spatial_is_zero(island->bodies.items[node].cache->reaction);
 }
 
-/* Returns 0 if the step need not or cannot be cut. */
+/* The time at which to end the step, just before this impact; or 0 if it need not or cannot be
+ * cut. */
 static double cut_before(const struct solver_island *island, const struct impacts *impacts,
                          const struct impact *impact)
 {
@@ -169,13 +172,13 @@ static double cut_before(const struct solver_island *island, const struct impact
         island->model->colliders.items[contact->collider[1]].geometry->kind == GEOMETRY_SURFACE &&
         approach_of(island, edge) > max_surface_travel * contact->size;
     double cut = scalar_min(impact->time * (1 - 0.25 / MAX_STEPS), island->h - impacts->min_part);
-    return cut >= impacts->min_part &&
-                   (skims || is_borne(island, edge->node[0]) || is_borne(island, edge->node[1]))
+    return cut >= impacts->min_part && (skims || is_supported(island, edge->node[0]) ||
+                                        is_supported(island, edge->node[1]))
                ? cut
                : 0;
 }
 
-bool impacts_play(struct solver_island *island, struct impacts *impacts)
+bool impacts_solve(struct solver_island *island, struct impacts *impacts)
 {
     impacts->largest = 0;
     impacts->cut = 0;
@@ -183,7 +186,8 @@ bool impacts_play(struct solver_island *island, struct impacts *impacts)
         const struct island_contact *edge = &island->contacts.items[i];
         if (edge->contact->live && wants_impacts(island, edge->contact) &&
             !system_is_over_budget(&island->system) && impact_is_possible(island, edge))
-            foresee(island, impacts, i, (struct impact_contact){*edge->contact, edge->node}, 0, 0);
+            predict_impact(island, impacts, i, (struct impact_contact){*edge->contact, edge->node},
+                           0, 0);
     }
     if (impacts->queue.count == 0 || !list_incident(island, impacts)) {
         impacts->queue.count = 0;
@@ -206,7 +210,7 @@ bool impacts_play(struct solver_island *island, struct impacts *impacts)
         ARRAY_EACH(const struct solver_body, body, system->bodies)
             note_impact(island, impacts, body->owner, impact.time, was_infeasible);
         ARRAY_EACH(const struct solver_body, body, system->bodies)
-            foresee_anew(island, impacts, body->owner, impact.time);
+            predict_impacts_of(island, impacts, body->owner, impact.time);
     }
     impacts->queue.count = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts)

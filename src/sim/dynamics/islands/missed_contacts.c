@@ -2,7 +2,7 @@
 
 #include "sim/dynamics/kinematic.h"
 
-/* Its slack is how far it has been outside the box that its start and its end span. */
+/* The slack is how far the body went outside the box that its start and its end span. */
 static struct displacement displacement_taken(const struct body_result *result, dvec3 start)
 {
     const struct body_path *path = &result->path;
@@ -73,9 +73,9 @@ static bool is_redone(const struct stepper *stepper, uint32_t body)
     return stepper_is_advanced(stepper, body) && stepper->constraints.results[body].redone;
 }
 
-/* Two that may have met are taken to have, if they end inside each other by more than their method
- * allows, or went far enough to pass right through. In an island that has been done again already
- * they always are, or a chaotic one would find a new pair in every try. */
+/* Two bodies that may have met count as having met if they end overlapping by more than their
+ * method allows, or moved far enough to tunnel. In an island that has already been repeated they
+ * always count, or a chaotic one would find a new pair in every try. */
 static bool was_missed(const struct stepper *stepper, struct contact *contact)
 {
     const struct contacts *contacts = &stepper->contacts;
@@ -112,8 +112,8 @@ static bool is_discarded(const struct stepper *stepper, uint32_t body)
            constraints->outcomes.items[constraints->results[body].outcome].discarded;
 }
 
-/* Its forces are left, as a guess. Its patches are made anew from the start. */
-static void take_back(const struct stepper *stepper, struct contact *contact)
+/* Its forces are kept as a warm start, and its manifolds are recomputed at the start poses. */
+static void rewind_contact(const struct stepper *stepper, struct contact *contact)
 {
     contact->advanced = false;
     contact->impulse = contact->before.impulse;
@@ -131,13 +131,13 @@ static void discard_results(struct stepper *stepper)
     ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (contact->advanced &&
             (is_discarded(stepper, contact->body[0]) || is_discarded(stepper, contact->body[1])))
-            take_back(stepper, contact);
+            rewind_contact(stepper, contact);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++)
         if (is_discarded(stepper, body))
             stepper->constraints.results[body].outcome = NO_INDEX;
 }
 
-static void link_anew(struct stepper *stepper, struct contact *contact)
+static void link_contact(struct stepper *stepper, struct contact *contact)
 {
     struct constraints *constraints = &stepper->constraints;
     contact->linked = true;
@@ -149,9 +149,9 @@ static void link_anew(struct stepper *stepper, struct contact *contact)
     }
 }
 
-/* A blow that has spread twice may go on, as through the rows of a falling wall, which would be
- * done again for each. So whatever would run into a body that strayed, if that stopped, is linked
- * too. */
+/* An impact that has spread twice may go on, as through the rows of a falling wall, and each row
+ * would cost another repeat. So any body that would run into a strayed one, if that stopped, is
+ * linked too. */
 static void link_followers(struct stepper *stepper)
 {
     const bool *strayed = stepper->constraints.strayed;
@@ -163,7 +163,7 @@ static void link_followers(struct stepper *stepper)
             if (strayed[body[0]] != strayed[body[1]] && stepper_can_push(stepper, follower) &&
                 scalar_min(contact->min_gap, contact->clearance) <
                     vec_length(stepper->contacts.displacements[follower].shift)) {
-                link_anew(stepper, contact);
+                link_contact(stepper, contact);
                 more = true;
             }
         }
@@ -175,7 +175,7 @@ bool contacts_link_missed(struct stepper *stepper)
     struct constraints *constraints = &stepper->constraints;
     if (stepper->model->colliders.count == 0 || !note_displacements(stepper))
         return false;
-    bool relisted = contacts_pair_up(&stepper->contacts), any = false, spreads = false;
+    bool relisted = contacts_update_pairs(&stepper->contacts), any = false, spreads = false;
     ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
         const uint32_t *body = contact->body;
         if (contact->advanced || contact->linked ||
@@ -184,7 +184,7 @@ bool contacts_link_missed(struct stepper *stepper)
             continue;
         any = contact->live = true;
         spreads |= is_redone(stepper, body[0]) || is_redone(stepper, body[1]);
-        link_anew(stepper, contact);
+        link_contact(stepper, contact);
     }
     if (spreads)
         link_followers(stepper);

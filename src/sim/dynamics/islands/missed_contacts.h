@@ -1,6 +1,6 @@
-/* Islands are formed from where their bodies are expected to go, and a blow can send one elsewhere.
- * So before their results are taken, the paths that they found are checked against everything else.
- */
+/* Islands are formed from their bodies' expected displacements, and an impact can send a body
+ * elsewhere. So before the islands' results are accepted, their actual paths are checked against
+ * all other bodies. All memory is the stepper's. */
 #ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_MISSED_CONTACTS_H
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_MISSED_CONTACTS_H
 

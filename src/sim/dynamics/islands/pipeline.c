@@ -12,9 +12,9 @@
 #include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/touches.h"
 
-/* Threads share out the small islands, so many bodies' worth at a time. They take each island of
- * more bodies than the second together. */
-enum { BODIES_FOR_A_THREAD = 16, BODIES_FOR_A_TEAM = 256 };
+/* Threads share out the small islands, BODIES_PER_TASK bodies at a time. They all work together on
+ * each island of more than MAX_SERIAL_BODIES. */
+enum { BODIES_PER_TASK = 16, MAX_SERIAL_BODIES = 256 };
 
 static void create_workspace(struct stepper *stepper, struct island_workspace *workspace)
 {
@@ -112,7 +112,7 @@ static void work_on_small_islands(void *context, struct work_range span)
     struct island_workspace *workspace = &jobs->stepper->constraints.workspaces[span.thread];
     workspace->island.machine = (struct machine){1, jobs->stepper->machine.avx2};
     for (size_t place = span.first; place < span.end; place++)
-        if (pending_island(jobs->stepper, place)->bodies.count <= BODIES_FOR_A_TEAM)
+        if (pending_island(jobs->stepper, place)->bodies.count <= MAX_SERIAL_BODIES)
             jobs->job(jobs->stepper, workspace, pending_island(jobs->stepper, place), place);
 }
 
@@ -122,14 +122,14 @@ static void work_on_pending(struct stepper *stepper, island_job job)
     size_t count = constraints->pending.count, bodies = 1;
     for (size_t place = 0; place < count; place++) {
         const struct island *island = pending_island(stepper, place);
-        if (island->bodies.count <= BODIES_FOR_A_TEAM) {
+        if (island->bodies.count <= MAX_SERIAL_BODIES) {
             bodies += island->bodies.count;
             continue;
         }
         constraints->workspaces->island.machine = stepper->machine;
         job(stepper, constraints->workspaces, island, place);
     }
-    parallel_blocks(stepper->machine.threads, count, count * BODIES_FOR_A_THREAD / bodies + 1,
+    parallel_blocks(stepper->machine.threads, count, count * BODIES_PER_TASK / bodies + 1,
                     work_on_small_islands, &(struct island_jobs){stepper, job});
     for (int i = 0; i < stepper->machine.threads; i++)
         stepper->arena.failed |= constraints->workspaces[i].island.arena.failed;
@@ -141,7 +141,7 @@ static void keep_joint_results(const struct stepper *stepper, const struct solve
         stepper->constraints.joint_results[joint->index] = joint->result;
 }
 
-/* A soft body books its push as if the body had stayed where it began. */
+/* A soft body books its force as if the rigid body had not moved. This adds the missing moment. */
 static void book_soft_moments(struct solver_island *island)
 {
     EACH_BODY(body, island)
@@ -309,7 +309,7 @@ static void close_island(struct stepper *stepper, struct island_workspace *works
         joint_ledger_merge(&joint->cache->booked, &joint->result.booked);
 }
 
-/* Soft rows leave the velocities obeying them as well as they ever do. */
+/* Only direct islands need it: a sub-stepped island has had its last velocity stage. */
 static void close_islands(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
@@ -328,7 +328,7 @@ static void close_islands(struct stepper *stepper)
     }
 }
 
-static void forget_step(struct stepper *stepper)
+static void reset_step(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
@@ -355,7 +355,7 @@ void constraints_close(struct stepper *stepper)
         contact->advanced = false;
     }
     displacements_measure(stepper);
-    contacts_follow(&stepper->contacts);
+    contacts_update(&stepper->contacts);
     joint_states_follow(stepper, constraints->step.length);
     if (constraints->active) {
         if (!constraints->whole_kick) {
@@ -371,5 +371,5 @@ void constraints_close(struct stepper *stepper)
     }
     motors_follow(stepper);
     sleep_settle(stepper);
-    forget_step(stepper);
+    reset_step(stepper);
 }

@@ -1,24 +1,25 @@
 /* What contacts and joints add to a step of the world:
  *
- *     constraints_survey  find the islands
+ *     constraints_find_islands
  *     constraints_begin
  *     (the opening kick)
- *     constraints_open    each island goes through the step by itself, under the loads of its start
- *     (the drift, which lands their bodies, and the closing kick with the loads of the end)
- *     constraints_close   impulses that make the velocities obey the constraints again
+ *     constraints_advance   each island takes the step by itself, under the loads of its start
+ *     (the drift, which puts their bodies in place, and the closing kick with the loads of the end)
+ *     constraints_finish    the last velocity stage
  *
- * An Euler step has one whole kick, and no impulses at its close. */
+ * An Euler step has one whole kick, and no velocity stage. The memory is in the stepper's arena,
+ * except for each thread's island, which constraints_free releases. */
 #ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_PIPELINE_H
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_PIPELINE_H
 
 #include "sim/dynamics/stepper.h"
 
-/* These leave a failure set in the stepper's arena. */
+/* These set the stepper's arena.failed if memory runs out. */
 void constraints_create(struct stepper *stepper);
 void constraints_free(struct stepper *stepper);
 /* Finds the contacts and the islands of a step from the present state. */
 void constraints_survey(struct stepper *stepper, struct interval step);
-/* Finds the islands again from the same contacts, when other bodies wait than did. */
+/* Finds the islands again from the same contacts, after the set of waiting bodies has changed. */
 void constraints_regroup(struct stepper *stepper);
 void constraints_begin(struct stepper *stepper);
 void constraints_open(struct stepper *stepper, bool whole_kick);

@@ -3,7 +3,7 @@
 #include "sim/dynamics/islands/controller.h"
 #include "sim/dynamics/islands/step_limits.h"
 
-struct soft_step {
+struct substepped_step {
     struct trial_step trial;
     int substeps;
     struct substep_outcome outcome;
@@ -20,34 +20,35 @@ static double end_of_next_step(const struct controller *control, double step_rat
                : 1;
 }
 
-/* Lifting the bodies gives back a little of the blow that sank them. */
-static void repair_once(struct controller *control, struct soft_step *step,
+/* Lifting the bodies out returns a little of the energy that the impact was booked as losing. */
+static void repair_once(struct controller *control, struct substepped_step *step,
                         struct solver_error bound, bool exactly)
 {
     struct solver_island *island = control->island;
-    double credit = scalar_max(control->memory.arrested + step->outcome.arrested, 0);
+    double credit = scalar_max(control->memory.impact_loss + step->outcome.impact_loss, 0);
     double given_back = scalar_clamp(island_repair(island, bound, exactly), 0, credit);
     island->delta.contact.work += given_back;
     island->delta.supplied += given_back;
-    step->outcome.arrested -= given_back;
+    step->outcome.impact_loss -= given_back;
     step->trial.error = island_error(island);
 }
 
-/* A manifold has one normal, so shapes that slide and turn can meet where no row shows it. Moving
- * them out again costs much less than a finer step. The tick's last step keeps little overlap
- * beyond what the rows' loads need. Sweeps cannot close the gaps of a taut chain. */
-static void repair(struct controller *control, struct soft_step *step)
+/* A manifold has one normal, so shapes that slide and turn can overlap where no row shows it.
+ * Moving them apart costs much less than a finer step. The tick's last step keeps little overlap
+ * beyond what the rows' loads need. Gauss-Seidel cannot close the gaps of a taut chain, so those
+ * are factorised. */
+static void repair(struct controller *control, struct substepped_step *step)
 {
     struct solver_error bound = controller_bound(control, &step->trial, 0);
     const struct solver_error *error = &step->trial.error;
-    if (error_over(step->outcome.error, bound) > max_row_excess ||
-        error_over(*error, bound) > impact_allowance)
+    if (error_ratio(step->outcome.error, bound) > max_row_excess ||
+        error_ratio(*error, bound) > impact_allowance)
         return;
     if (step->trial.end == 1)
         bound.overlap =
             scalar_clamp(max_row_excess * step->outcome.error.overlap,
                          error_target * island_accuracy(control->island), bound.overlap);
-    for (int i = 0; i < PROJECTIONS && error_over(*error, bound) > 1; i++)
+    for (int i = 0; i < PROJECTIONS && error_ratio(*error, bound) > 1; i++)
         repair_once(control, step, bound, false);
     if (error->share > bound.share && error->share > error->overlap) {
         repair_once(control, step, bound, true);
@@ -56,49 +57,51 @@ static void repair(struct controller *control, struct soft_step *step)
     }
 }
 
-static struct soft_step try_step(struct controller *control, double end)
+static struct substepped_step try_step(struct controller *control, double end)
 {
     struct solver_island *island = control->island;
     double accuracy = island_accuracy(island), share = end - control->done;
     struct substep_plan plan = {
         (int)scalar_clamp(ceil(share * control->memory.substeps), MIN_SUBSTEPS, MAX_SUBSTEPS),
-        .credit = scalar_min(control->memory.stored, control->memory.arrested),
+        .credit = scalar_min(control->memory.stored, control->memory.impact_loss),
         .rebounded = control->memory.rebounded};
     if (control->error.share > error_target * accuracy)
         plan.projections = PROJECTIONS + PROJECTIONS * plan.substeps / SHOCK_SPAN / 2;
 
-    struct soft_step step = {controller_begin_step(control, end, INFINITY), plan.substeps};
-    substep_look_past_edges(island);
+    struct substepped_step step = {controller_begin_step(control, end, INFINITY), plan.substeps};
+    substep_avoid_ghost_collisions(island);
     step.outcome = substep_advance(island, &control->workspace->substep, plan);
     if (!isfinite(step.outcome.unexplained))
         return step;
     island_cap_speeds(island, AFTER_KICK);
     step.overrun = island_overrun(island);
-    island_follow(island);
-    double shock = shock_allowance * step.outcome.shock * island->model->settings.dt / accuracy;
-    step.trial.allowance = scalar_clamp(shock, step.trial.allowance, impact_allowance);
+    island_update_constraints(island);
+    double impact_error =
+        soft_impact_allowance * step.outcome.impact_rate * island->model->settings.dt / accuracy;
+    step.trial.allowance = scalar_clamp(impact_error, step.trial.allowance, impact_allowance);
     step.trial.error = island_error(island);
     repair(control, &step);
     solver_error_merge(&step.trial.error, step.outcome.slip);
     return step;
 }
 
-static double substeps_used(const struct controller *control, const struct soft_step *step)
+static double substeps_used(const struct controller *control, const struct substepped_step *step)
 {
     return step->substeps / (step->trial.end - control->done);
 }
 
-/* How many times more sub-steps would have met the target. The violation of soft rows under a
- * steady load falls with their square. */
-static double coarseness(const struct controller *control, const struct soft_step *step)
+/* The factor by which the sub-steps must grow to meet the target. Under a steady load, the
+ * violation of soft rows falls as 1 / n^2 with n sub-steps. */
+static double coarseness(const struct controller *control, const struct substepped_step *step)
 {
     bool fading = step->trial.allowance < control->memory.allowance;
-    return sqrt(error_over(step->outcome.error, controller_bound(control, &step->trial, fading)) /
+    return sqrt(error_ratio(step->outcome.error, controller_bound(control, &step->trial, fading)) /
                 error_target);
 }
 
-/* Whether the rows have lost more than they store and than is allowed. */
-static bool is_leaking(struct controller *control, const struct soft_step *step)
+/* Updates the unexplained loss, and returns whether it exceeds the allowance plus the stored
+ * energy. */
+static bool is_leaking(struct controller *control, const struct substepped_step *step)
 {
     const struct substep_outcome *outcome = &step->outcome;
     double stored = control->island->delta.stored;
@@ -110,10 +113,10 @@ static bool is_leaking(struct controller *control, const struct soft_step *step)
     return lost - allowed > stored;
 }
 
-/* A pile of soft rows is a spring, and stiffening it whenever it is pressed would pump it. So the
- * sub-steps fall only slowly, beside the time that a wave takes to cross it, and not at all while
- * it has gained energy. What is lost in snaps is lost at any number of sub-steps. */
-static double substeps_after(struct controller *control, const struct soft_step *step)
+/* A pile of soft rows is a spring, and stiffening it whenever it is compressed would pump energy
+ * into it. So the sub-steps fall slowly compared with the time that a wave takes to cross it, and
+ * not at all while it has gained energy. More sub-steps do not reduce the loss in snaps. */
+static double substeps_after(struct controller *control, const struct substepped_step *step)
 {
     double needed = scalar_min(coarseness(control, step), max_row_excess);
     bool idle = needed < error_target / 2;
@@ -127,25 +130,26 @@ static double substeps_after(struct controller *control, const struct soft_step 
                       control->memory.substeps / (idle ? fall * fall * fall : fall));
 }
 
-/* Each is how many times too great it is. */
-struct faults {
-    double rows;   /* their own violation */
-    double shapes; /* what the error has grown by beyond that */
-    double gain;   /* the energy that the step has made */
+/* Each is a ratio to its limit. */
+struct step_faults {
+    double rows;   /* the rows' own violation */
+    double shapes; /* the growth of the error on the true shapes, beyond that */
+    double gain;   /* the energy that the step has created */
 };
 
-static struct faults faults_of(const struct controller *control, const struct soft_step *step)
+static struct step_faults faults_of(const struct controller *control,
+                                    const struct substepped_step *step)
 {
     const struct solver_island *island = control->island;
     if (!isfinite(step->outcome.unexplained))
-        return (struct faults){.gain = DBL_MAX};
+        return (struct step_faults){.gain = DBL_MAX};
     struct solver_error bound = controller_bound(control, &step->trial, 0);
-    double rows = error_over(step->outcome.error, bound),
-           all = error_over(step->trial.error, bound);
+    double rows = error_ratio(step->outcome.error, bound),
+           all = error_ratio(step->trial.error, bound);
     double may_gain =
         impact_allowance * island_accuracy(island) * step->outcome.kinetic + control->memory.stored;
-    double growth = all - error_over(control->error, bound);
-    struct faults faults = {0};
+    double growth = all - error_ratio(control->error, bound);
+    struct step_faults faults = {0};
     bool beyond = step->trial.error.share > impact_allowance * island_accuracy(island);
     if (all > 1 && growth > (beyond ? 0 : scalar_min(all - 1, 1 - error_target)))
         *(rows > scalar_max(growth / 2, error_target) ? &faults.rows : &faults.shapes) = all;
@@ -157,24 +161,24 @@ static struct faults faults_of(const struct controller *control, const struct so
 }
 
 /* How finely a step is taken. */
-struct fineness {
-    double substeps;  /* to a tick */
+struct step_resolution {
+    double substeps;  /* per tick */
     double step_rate; /* the fewest steps a second */
 };
 
 /* The tries at one step. */
 struct refinement {
-    struct fineness first;
-    double stored, error; /* J by the rows of the last, and its share */
+    struct step_resolution first;
+    double stored, error; /* of the last try: the rows' energy in J, and the error */
     double min_fault;
-    int futile; /* how many have not lessened that, as when an overlap was found late */
+    int futile; /* tries that did not lower min_fault, as when an overlap was found late */
     bool was_infeasible;
 };
 
-/* Rows that bear a load hold less energy as they stiffen, and a blow gives them no more than it
- * has. Only rows that contradict each other hold more for no less error, and would throw the bodies
- * with it. */
-static bool is_infeasible(const struct controller *control, const struct soft_step *step,
+/* Loaded rows store less energy as they stiffen, and an impact gives them no more than its own.
+ * Only rows that contradict each other store more for no less error, and they would throw the
+ * bodies with it. */
+static bool is_infeasible(const struct controller *control, const struct substepped_step *step,
                           const struct refinement *refinement)
 {
     double stored = control->island->delta.stored;
@@ -184,14 +188,15 @@ static bool is_infeasible(const struct controller *control, const struct soft_st
 }
 
 /* Whether to try again. If so, it sets how finely. */
-static bool refine(const struct controller *control, const struct soft_step *step,
-                   struct faults faults, struct refinement *refinement, struct fineness *fineness)
+static bool refine(const struct controller *control, const struct substepped_step *step,
+                   struct step_faults faults, struct refinement *refinement,
+                   struct step_resolution *resolution)
 {
     const struct solver_island *island = control->island;
     if (refinement->was_infeasible)
         return false;
     if (is_infeasible(control, step, refinement)) {
-        *fineness = refinement->first;
+        *resolution = refinement->first;
         return refinement->was_infeasible = true;
     }
     double fault = scalar_max(scalar_max(faults.rows, faults.shapes), faults.gain);
@@ -199,32 +204,32 @@ static bool refine(const struct controller *control, const struct soft_step *ste
     refinement->min_fault = scalar_min(refinement->min_fault, fault);
     refinement->stored = island->delta.stored;
     refinement->error = step->trial.error.share;
-    bool bearable =
+    bool tolerable =
         faults.gain <= 1 && step->trial.error.share <= impact_allowance * island_accuracy(island);
     bool finest = substeps_used(control, step) >= MAX_STEPS * MAX_SUBSTEPS;
-    if (fault <= 1 || refinement->futile >= (bearable || finest ? 1 : MAX_FUTILE_REFINEMENTS) ||
+    if (fault <= 1 || refinement->futile >= (tolerable || finest ? 1 : MAX_FUTILE_REFINEMENTS) ||
         island->infeasible || system_is_over_budget(&island->system))
         return false;
 
     bool both = faults.gain > 1 || refinement->futile;
     if (faults.rows > 1 || both)
-        fineness->substeps = substeps_used(control, step) *
-                             (both ? 2 : scalar_clamp(coarseness(control, step), 1.5, 8));
+        resolution->substeps = substeps_used(control, step) *
+                               (both ? 2 : scalar_clamp(coarseness(control, step), 1.5, 8));
     if (faults.shapes > 1 || both)
-        fineness->step_rate = 2 / island->h;
+        resolution->step_rate = 2 / island->h;
     return true;
 }
 
-/* One pass spreads a load over rows that start from no force, and what they push too much they
- * cannot pull back. That would rock a body which stands near its tipping point. So the first step
- * is tried beforehand, for its forces alone. */
+/* From a cold start, one pass distributes the load badly, and unilateral rows cannot pull back what
+ * they pushed too much. That would rock a body near its tipping point. So the first step is solved
+ * beforehand, for its forces alone. */
 static void warm_up(struct controller *control, double step_rate)
 {
     struct solver_island *island = control->island;
     bool touches = false;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (manifolds_load(island_manifolds(island, edge->contact), edge->contact->manifold_count) >
-            0)
+        if (manifolds_normal_force(island_manifolds(island, edge->contact),
+                                   edge->contact->manifold_count) > 0)
             return;
         touches |= edge->contact->min_gap <= UNMOVED * edge->contact->size;
     }
@@ -234,26 +239,27 @@ static void warm_up(struct controller *control, double step_rate)
     }
 }
 
-void soft_steps_take(struct controller *control, double step_rate)
+void substepped_steps_take(struct controller *control, double step_rate)
 {
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
     island->substepped = true;
     island->system.budget = scalar_min(island->system.work, control->limit) + control->limit;
-    struct fineness fineness = {memory->substeps};
-    struct refinement refinement = {fineness, INFINITY, INFINITY, INFINITY};
+    struct step_resolution resolution = {memory->substeps};
+    struct refinement refinement = {resolution, INFINITY, INFINITY, INFINITY};
     workspace_back_up(control->workspace);
     if (island->velocity_reset)
         warm_up(control, step_rate);
     while (control->done < 1) {
-        memory->substeps = scalar_clamp(fineness.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
-        struct soft_step step =
-            try_step(control, end_of_next_step(control, scalar_max(step_rate, fineness.step_rate)));
-        struct faults faults = faults_of(control, &step);
-        if (refine(control, &step, faults, &refinement, &fineness)) {
+        memory->substeps =
+            scalar_clamp(resolution.substeps, MIN_SUBSTEPS, MAX_STEPS * MAX_SUBSTEPS);
+        struct substepped_step step = try_step(
+            control, end_of_next_step(control, scalar_max(step_rate, resolution.step_rate)));
+        struct step_faults faults = faults_of(control, &step);
+        if (refine(control, &step, faults, &refinement, &resolution)) {
             workspace_restore(control->workspace);
             if (faults.gain > impact_allowance)
-                island_forget_forces(island);
+                island_clear_forces(island);
             continue;
         }
         memory->was_infeasible = (memory->was_infeasible || refinement.was_infeasible) &&
@@ -262,11 +268,11 @@ void soft_steps_take(struct controller *control, double step_rate)
             memory->substeps /= 2;
         else if (!memory->was_infeasible)
             memory->substeps = substeps_after(control, &step);
-        memory->arrested += step.outcome.arrested;
+        memory->impact_loss += step.outcome.impact_loss;
         memory->rebounded = step.outcome.rebounded;
         controller_accept(control, &step.trial, step.substeps);
-        fineness = (struct fineness){memory->substeps, fineness.step_rate / 2};
-        refinement = (struct refinement){fineness, INFINITY, INFINITY, INFINITY};
+        resolution = (struct step_resolution){memory->substeps, resolution.step_rate / 2};
+        refinement = (struct refinement){resolution, INFINITY, INFINITY, INFINITY};
         if (control->done < 1) {
             step_rate =
                 island_survey_motion(island, (1 - control->done) * control->tick.length).step_rate;

@@ -1,16 +1,17 @@
-/* The choice of method.
+/* The choice between the direct and the sub-stepped method.
  *
- * The direct method's work beyond a steady allowance adds up to a debt, and it is given up at a
- * debt of one budget. Sub-stepping pays the debt off, so later tries at it cost a bounded share. */
+ * The direct method's work beyond a steady allowance accumulates as a debt, and the method is given
+ * up at a debt of one budget. Sub-stepping pays the debt off, so later direct tries cost a bounded
+ * fraction of the time. */
 #include "sim/dynamics/islands/controller.h"
 #include "sim/dynamics/islands/step_limits.h"
 
-/* Bodies that are thrown about among contacts are seldom worth factorising, unless they are few and
- * make a mechanism, or their masses differ widely. */
+/* Many colliding or sliding bodies are seldom worth factorising, unless they are few enough to be a
+ * mechanism, or their masses differ widely. */
 static bool is_busy(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
-    if (motion->heavy_shock && motion->backed_shock)
+    if (motion->impact_is_heavy && motion->impact_is_backed)
         return false;
     if (island->body_count <= MAX_MECHANISM_BODIES)
         return motion->moving_contacts > MAX_MECHANISM_BODIES / 4 && island->body_count > 2 &&
@@ -18,13 +19,13 @@ static bool is_busy(const struct controller *control, const struct motion_survey
     if (motion->moving_contacts >
         scalar_max(MAX_MECHANISM_BODIES / 2.0, max_moving_share * motion->contacts))
         return true;
-    if (!vec_is_zero(motion->shock))
-        return !motion->backed_shock || island->joints.count;
+    if (!vec_is_zero(motion->impact_momentum))
+        return !motion->impact_is_backed || island->joints.count;
     return motion->moving_contacts && motion->moving_joints >= MAX_MECHANISM_BODIES;
 }
 
-/* The share of a budget that the direct method may take in this tick. Sub-steps are no cheaper for
- * a chain or a tree that bears on nothing. */
+/* The fraction of a budget that the direct method may use in this tick. Sub-steps are no cheaper
+ * for a chain or a tree with no contact. */
 static double direct_share_of(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
@@ -34,14 +35,14 @@ static double direct_share_of(const struct controller *control, const struct mot
                    (memory->substepped ? island->contacts.count : (size_t)motion->contacts) == 0;
     if (is_tree && !memory->substepped)
         return 1;
-    if (is_tree || (motion->heavy_shock && motion->backed_shock))
+    if (is_tree || (motion->impact_is_heavy && motion->impact_is_backed))
         return scalar_min(savings + 1, 1);
     bool may_try = !memory->substepped ||
                    (motion->at_rest && savings >= scalar_max(memory->savings_needed, direct_share));
     return may_try ? savings : 0;
 }
 
-/* A few bodies that have come to rest get one cheap try at staying so, whatever debt they bring. */
+/* A small island that has come to rest gets one cheap direct try, whatever its debt. */
 static void forgive_debt(struct controller *control, const struct motion_survey *motion)
 {
     struct step_memory *memory = &control->memory;
@@ -50,7 +51,7 @@ static void forgive_debt(struct controller *control, const struct motion_survey 
         memory->debt = scalar_min(memory->debt, 1 - 2 * direct_share);
 }
 
-static void try_directly(struct controller *control, const struct motion_survey *motion)
+static void try_direct_method(struct controller *control, const struct motion_survey *motion)
 {
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
@@ -78,16 +79,17 @@ static void finish_by_substeps(struct controller *control, const struct motion_s
     double before = control->island->system.work;
     if (!memory->substepped)
         memory->debt = scalar_max(memory->debt, 1);
-    if (vec_is_zero(motion->shock))
+    if (vec_is_zero(motion->impact_momentum))
         memory->substeps = scalar_max(memory->substeps, motion->substeps);
-    soft_steps_take(control, motion->step_rate);
+    substepped_steps_take(control, motion->step_rate);
     double spent = (control->island->system.work - before) / control->budget;
     memory->debt = scalar_max(memory->debt - repayment * spent, 0);
     memory->substepped = control->outcome.substepped = true;
 }
 
-/* What is left for the world's closing kick, which gives half a tick of the loads. */
-static void hand_back(const struct controller *control)
+/* Prepares for the world's drift and closing kick. That kick gives half a tick of the loads, so the
+ * part that the island's own steps have already given is taken back. */
+static void prepare_closing_kick(const struct controller *control)
 {
     struct solver_island *island = control->island;
     double own = control->memory.substepped ? 0 : island->h / 2, tick = control->tick.length;
@@ -112,7 +114,7 @@ static void hand_back(const struct controller *control)
 struct island_outcome island_advance(const struct stepper *stepper,
                                      struct island_workspace *workspace)
 {
-    struct controller control = controller_of(stepper, workspace);
+    struct controller control = controller_load(stepper, workspace);
     if (!direct_steps_hold(&control)) {
         struct motion_survey motion = island_survey_motion(control.island, control.tick.length);
         control.error = island_error(control.island);
@@ -120,29 +122,29 @@ struct island_outcome island_advance(const struct stepper *stepper,
         control.memory.steps = scalar_max(control.memory.steps, drive_steps);
         motion.step_rate = scalar_max(motion.step_rate, drive_steps / control.tick.length);
         forgive_debt(&control, &motion);
-        try_directly(&control, &motion);
+        try_direct_method(&control, &motion);
         if (control.done < 1)
             finish_by_substeps(&control, &motion);
-        hand_back(&control);
+        prepare_closing_kick(&control);
     }
-    controller_remember(&control);
+    controller_store(&control);
     return control.outcome;
 }
 
 void island_close(const struct stepper *stepper, struct island_workspace *workspace,
                   struct island_outcome *outcome)
 {
-    struct controller control = controller_of(stepper, workspace);
+    struct controller control = controller_load(stepper, workspace);
     struct solver_island *island = control.island;
     if (equilibrium_hold(island, &workspace->direct, AFTER_KICK))
         return;
     outcome->held = false;
     controller_recall_anchors(&control);
     island->system.budget = control.limit;
-    controller_aim_motors(&control, control.tick.end);
+    controller_set_motor_speeds(&control, control.tick.end);
     direct_velocity_stage(island, &workspace->direct,
                           control.memory.debt < 1 &&
                               stepper->state.tick % TICKS_BETWEEN_RESTS == 0);
     control.memory.debt += island->system.work / control.budget;
-    controller_remember(&control);
+    controller_store(&control);
 }

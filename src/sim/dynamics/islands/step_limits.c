@@ -9,12 +9,13 @@ static const struct island_body *body_at(const struct solver_island *island, uin
 }
 
 /* The greatest acceleration that the loads give any body. */
-static double greatest_fall(const struct solver_island *island)
+static double max_load_acceleration(const struct solver_island *island)
 {
-    double fall = 0;
+    double acceleration = 0;
     EACH_BODY(body, island)
-        fall = scalar_max(fall, vec_norm1(body->load.linear) / body->dynamics->mass);
-    return fall;
+        acceleration =
+            scalar_max(acceleration, vec_norm1(body->load.linear) / body->dynamics->mass);
+    return acceleration;
 }
 
 struct survey_scales {
@@ -38,27 +39,27 @@ static double momentum_along(const struct solver_island *island, uint32_t node, 
 }
 
 /* The striker is the body that brings the more momentum. */
-static void note_shock(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
-                       struct motion_survey *survey)
+static void note_impact(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
+                        struct motion_survey *survey)
 {
     double momenta[] = {momentum_along(island, node[0], normal),
                         momentum_along(island, node[1], normal)};
     int side = fabs(momenta[1]) > fabs(momenta[0]);
-    if (scalar_square(momenta[side]) <= vec_length_squared(survey->shock))
+    if (scalar_square(momenta[side]) <= vec_length_squared(survey->impact_momentum))
         return;
     const struct island_body *striker = body_at(island, node[side]),
-                             *impacted = body_at(island, node[!side]);
-    survey->shock = vec_scale(normal, momenta[side]);
-    survey->heavy_shock =
+                             *target = body_at(island, node[!side]);
+    survey->impact_momentum = vec_scale(normal, momenta[side]);
+    survey->impact_is_heavy =
         !island_is_anchor(island, node[!side]) &&
-        striker->dynamics->mass >= heavy_ratio * impacted->dynamics->mass &&
-        vec_norm1(impacted->velocity.linear) < vec_norm1(striker->velocity.linear) / heavy_ratio;
+        striker->dynamics->mass >= heavy_ratio * target->dynamics->mass &&
+        vec_norm1(target->velocity.linear) < vec_norm1(striker->velocity.linear) / heavy_ratio;
 }
 
-/* Within 60 degrees. */
-static bool is_backed(const struct solver_island *island, dvec3 shock)
+/* Whether an anchor's contact normal opposes the momentum, to within 60 degrees. */
+static bool is_backed(const struct solver_island *island, dvec3 momentum)
 {
-    dvec3 direction = vec_normalize(shock);
+    dvec3 direction = vec_normalize(momentum);
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         int side = island_is_anchor(island, edge->node[1]);
         if (edge->contact->manifold_count && island_is_anchor(island, edge->node[side]) &&
@@ -69,15 +70,15 @@ static bool is_backed(const struct solver_island *island, dvec3 shock)
     return false;
 }
 
-/* A soft row yields by the square of a sub-step times the acceleration that its force gives. */
-static double substeps_to_bear(const struct solver_island *island,
-                               const struct island_contact *edge, double load)
+/* A soft row yields by about a h^2, where a is its force over the mass and h is the sub-step. */
+static double substeps_for_load(const struct solver_island *island,
+                                const struct island_contact *edge, double load)
 {
     double acceleration = 0;
     for (int side = 0; side < 2; side++)
         if (!island_is_anchor(island, edge->node[side]))
             acceleration += load / body_at(island, edge->node[side])->dynamics->mass;
-    double yield = overlap_target * island_accuracy(island) * width_of(edge->contact->size);
+    double yield = overlap_target * island_accuracy(island) * accuracy_width(edge->contact->size);
     return island->model->settings.dt * sqrt(acceleration / yield);
 }
 
@@ -90,7 +91,7 @@ static void survey_contact(const struct solver_island *island, const struct isla
     dvec3 apart = island_apart(island, edge->node);
     const struct contact_manifold *manifolds = island_manifolds(island, contact);
     dvec3 shift = relative_velocity(a, b, vec_zero(), apart), turn = vec_sub(a.angular, b.angular);
-    double load = 0, speed = 0, shock = 0;
+    double load = 0, speed = 0, impact_depth = 0;
     bool near = false;
     for (const struct contact_manifold *manifold = manifolds;
          manifold < manifolds + contact->manifold_count; manifold++) {
@@ -103,7 +104,7 @@ static void survey_contact(const struct solver_island *island, const struct isla
             near |= counts;
             load += point->normal_force;
             speed = scalar_max(speed, counts * vec_norm1(velocity));
-            shock = scalar_max(shock, closing - scalar_max(point->gap, 0));
+            impact_depth = scalar_max(impact_depth, closing - scalar_max(point->gap, 0));
         }
     }
     if (!near)
@@ -120,14 +121,14 @@ static void survey_contact(const struct solver_island *island, const struct isla
     bool moving = speed + turning > scales.rest_speed;
     survey->at_rest &= !moving;
     if (!contact->substepped && !moving)
-        survey->substeps = scalar_max(survey->substeps, substeps_to_bear(island, edge, load));
+        survey->substeps = scalar_max(survey->substeps, substeps_for_load(island, edge, load));
     if (load > 0 || contact->restitution == 0) {
         survey->contacts++;
         survey->moving_contacts +=
             turning + vec_norm1(vec_reject(shift, manifolds->normal)) > scales.rest_speed;
     }
-    if (load == 0 && shock > impact_allowance * island_accuracy(island) * contact->size)
-        note_shock(island, edge->node, manifolds->normal, survey);
+    if (load == 0 && impact_depth > impact_allowance * island_accuracy(island) * contact->size)
+        note_impact(island, edge->node, manifolds->normal, survey);
 }
 
 /* Returns whether its ends are in relative motion. */
@@ -144,15 +145,16 @@ static bool survey_joint(const struct solver_island *island, const struct island
            scales.rest_speed;
 }
 
-/* Within a step an anchor is taken to accelerate steadily. */
-static double shaking_step_rate(const struct solver_island *island)
+/* An anchor's acceleration is taken as constant in a step, so it may move only a little under
+ * it. */
+static double anchor_step_rate(const struct solver_island *island)
 {
     double square = 0;
     for (size_t i = 0; island->driven && i < island->contacts.count; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
         for (int side = 0; edge->contact->manifold_count && side < 2; side++)
             if (island_is_anchor(island, edge->node[side]))
-                square = scalar_max(square, island_anchor_shaking(island, edge->node[side]) /
+                square = scalar_max(square, island_anchor_acceleration(island, edge->node[side]) /
                                                 (max_surface_travel * edge->contact->size));
     }
     return sqrt(square);
@@ -162,7 +164,7 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
 {
     double root = sqrt(island_accuracy(island));
     const struct survey_scales scales = {
-        seconds, rest_speed * greatest_fall(island) * island->model->settings.dt,
+        seconds, rest_speed * max_load_acceleration(island) * island->model->settings.dt,
         scalar_min(max_substep_turn * root, 1), max_substep_travel * root};
     struct motion_survey survey = {.at_rest = true};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
@@ -171,14 +173,15 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         survey.moving_joints += survey_joint(island, joint, scales, &survey);
     survey.at_rest &= survey.moving_joints == 0;
-    survey.step_rate = scalar_max(survey.step_rate, shaking_step_rate(island));
-    survey.backed_shock = !vec_is_zero(survey.shock) && is_backed(island, survey.shock);
+    survey.step_rate = scalar_max(survey.step_rate, anchor_step_rate(island));
+    survey.impact_is_backed =
+        !vec_is_zero(survey.impact_momentum) && is_backed(island, survey.impact_momentum);
     return survey;
 }
 
-/* A link of length L under tension T has a transverse stiffness T / L. RATTLE integrates that
- * explicitly, so a step must be short against the vibration, whose squared frequency this returns.
- * A body that hangs on one joint alone swings about it as a whole. */
+/* Geometric stiffness: a link of length L under tension T has a transverse stiffness T / L. RATTLE
+ * integrates that explicitly, so a step must be short against the vibration, whose squared
+ * frequency this returns. A body that hangs on one joint alone swings about it as a whole. */
 static double vibration_squared(const struct solver_island *island, const struct island_joint *edge,
                                 double tension)
 {
@@ -201,24 +204,27 @@ static double vibration_squared(const struct solver_island *island, const struct
     return 4 * tension * compliance;
 }
 
-/* The same, for the tension that the joint's present whirling calls for. */
-static double whirl_squared(const struct solver_island *island, const struct island_joint *edge)
+/* The same, for the centripetal tension of the joint's present motion. */
+static double centripetal_vibration_squared(const struct solver_island *island,
+                                            const struct island_joint *edge)
 {
     const struct joint_view *view = &edge->view;
     struct spatial ends[] = {island_step_velocity(island, edge->node[0]),
                              island_step_velocity(island, edge->node[1])};
-    double most = 0;
+    double max_square = 0;
     if (view->joint->type == &distance_joint)
-        most = vec_length_squared(
+        max_square = vec_length_squared(
             vec_cross(vec_sub(ends[0].linear, ends[1].linear), vec_normalize(view->pose.gap)));
     for (int side = 0; side < 2; side++)
         if (!island_is_anchor(island, edge->node[side]))
-            most = scalar_max(
-                most, vec_length_squared(vec_cross(ends[side].angular, view->pose.arm[side])));
-    return 4 * most / scalar_square(view->joint->size);
+            max_square =
+                scalar_max(max_square,
+                           vec_length_squared(vec_cross(ends[side].angular, view->pose.arm[side])));
+    return 4 * max_square / scalar_square(view->joint->size);
 }
 
-/* The square of the steps a second, for bodies that are near to fall and turn little in each. */
+/* The squared step rate at which the contact's bodies keep to max_direct_fall and
+ * max_direct_turn. */
 static double contact_step_rate_squared(const struct solver_island *island,
                                         const struct island_contact *edge)
 {
@@ -227,9 +233,9 @@ static double contact_step_rate_squared(const struct solver_island *island,
     for (int side = 0; contact->manifold_count && side < 2; side++) {
         const struct island_body *body = body_at(island, edge->node[side]);
         bool anchor = island_is_anchor(island, edge->node[side]);
-        double fall = anchor ? island_anchor_shaking(island, edge->node[side])
-                             : vec_norm1(body->load.linear) / body->dynamics->mass;
-        square = scalar_max(square, fall / (max_direct_fall * contact->size));
+        double acceleration = anchor ? island_anchor_acceleration(island, edge->node[side])
+                                     : vec_norm1(body->load.linear) / body->dynamics->mass;
+        square = scalar_max(square, acceleration / (max_direct_fall * contact->size));
         if (!anchor && contact->live &&
             island->model->colliders.items[contact->collider[side]].sweep > 0)
             square = scalar_max(square, vec_length_squared(body->velocity.angular) /
@@ -238,10 +244,10 @@ static double contact_step_rate_squared(const struct solver_island *island,
     return square;
 }
 
-/* Doubles the steps until they keep up the pace. */
-static int steps_for(double step_rate_squared, double seconds, int steps, int most)
+/* Doubles the steps until they reach the step rate. */
+static int steps_for(double step_rate_squared, double seconds, int steps, int max_steps)
 {
-    while (steps < most && step_rate_squared * seconds * seconds > (double)steps * steps)
+    while (steps < max_steps && step_rate_squared * seconds * seconds > (double)steps * steps)
         steps *= 2;
     return steps;
 }
@@ -304,11 +310,11 @@ int island_direct_steps(const struct solver_island *island, const struct joint_s
         for_joints = scalar_max(for_joints, vibration_squared(island, joint, tension));
         /* At the start and after an event, the last tick's loads say nothing of this one's. */
         if (island->velocity_reset)
-            for_joints = scalar_max(for_joints, whirl_squared(island, joint));
+            for_joints = scalar_max(for_joints, centripetal_vibration_squared(island, joint));
     }
     EACH_BODY(body, island)
         was_infeasible |= body->cache->memory.was_infeasible;
-    /* A jam's loads are as large as its rows' bounds, and are no tension. */
+    /* Infeasible rows' loads are as large as their bounds, and are no real tension. */
     int steps = steps_for(for_joints / scalar_square(max_direct_phase), seconds, 1,
                           was_infeasible ? MAX_INFEASIBLE_STEPS : MAX_DIRECT_STEPS);
     return island_steps_on_surfaces(island, seconds,

@@ -1,8 +1,8 @@
-/* The moments at which bodies in flight meet, by conservative advancement. */
+/* Times of impact on ballistic paths, by conservative advancement. */
 #include "sim/dynamics/islands/impacts.h"
 
-/* A point that touches and barely closes is looked at this often in a step. */
-enum { LOOKS_AT_A_GRAZE = 64 };
+/* A point that touches and barely closes is sampled this many times in a step. */
+enum { GRAZE_SAMPLES = 64 };
 
 void impact_contact_place(const struct solver_island *island, struct impact_contact *placed,
                           double time)
@@ -29,9 +29,10 @@ static dvec3 velocity_at(const struct impact_contact *placed, const struct conta
                              placed->pose.apart);
 }
 
-/* The edge of a flush tile is met as squarely as a wall, but going on would not sink into it. */
-static bool would_sink(const struct solver_island *island, const struct impact_contact *placed,
-                       dvec3 velocity, double closing, double gap)
+/* Tests for a ghost collision: the edge of a flush tile looks like a wall, but moving on gives no
+ * overlap. */
+static bool would_overlap(const struct solver_island *island, const struct impact_contact *placed,
+                          dvec3 velocity, double closing, double gap)
 {
     const struct contact *contact = &placed->contact;
     enum geometry_kind kind = island->model->colliders.items[contact->collider[1]].geometry->kind;
@@ -46,64 +47,67 @@ static bool would_sink(const struct solver_island *island, const struct impact_c
     return manifolds_least_gap(manifolds, count) < scalar_min(gap, 0) - depth;
 }
 
-bool impact_contact_strikes(const struct solver_island *island, const struct impact_contact *placed,
-                            const struct contact_manifold *manifold)
+bool impact_contact_collides(const struct solver_island *island,
+                             const struct impact_contact *placed,
+                             const struct contact_manifold *manifold)
 {
     double tolerance = contact_tolerance(&placed->contact, &placed->pose);
     double fastest = min_speed(island, placed, manifold->normal);
-    const struct contact_point *striker = NULL;
+    const struct contact_point *fastest_point = NULL;
     for (const struct contact_point *point = manifold->points;
          point < manifold->points + manifold->count; point++) {
         double closing = -vec_dot(velocity_at(placed, point), manifold->normal);
         if (point->gap <= 2 * tolerance && closing > fastest) {
-            striker = point;
+            fastest_point = point;
             fastest = closing;
         }
     }
-    return striker &&
-           would_sink(island, placed, velocity_at(placed, striker), fastest, striker->gap);
+    return fastest_point && would_overlap(island, placed, velocity_at(placed, fastest_point),
+                                          fastest, fastest_point->gap);
 }
 
-/* When to look again. */
-struct outlook {
-    double ahead;  /* s, before which no point can strike */
-    double behind; /* s: how long ago the deepest of those that are striking went in */
+/* How far conservative advancement may go on, or must go back. */
+struct advancement {
+    double ahead;  /* s: no point can collide sooner */
+    double behind; /* s: how long ago the deepest colliding point first touched */
 };
 
-/* Each point is taken to close as fast as it could, so that none is overshot, and yet the looks
- * converge as Newton's method does. */
-static struct outlook look_out(const struct solver_island *island,
-                               const struct impact_contact *placed,
-                               const struct contact_manifold *manifolds, int count)
+/* Solves gap = u t + a t^2 / 2 for each point, with its closing speed u and a bound a on its
+ * acceleration. That never overshoots, and yet converges as Newton's method does. */
+static struct advancement bound_advancement(const struct solver_island *island,
+                                            const struct impact_contact *placed,
+                                            const struct contact_manifold *manifolds, int count)
 {
     const struct contact *contact = &placed->contact;
     double tolerance = contact_tolerance(contact, &placed->pose);
-    double bend = ballistic_curvature(island, contact, placed->node);
-    dvec3 fall = ballistic_relative_acceleration(island, placed->node);
-    struct outlook outlook = {INFINITY, 0};
+    double curvature = ballistic_curvature(island, contact, placed->node);
+    dvec3 acceleration = ballistic_relative_acceleration(island, placed->node);
+    struct advancement advancement = {INFINITY, 0};
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
          manifold++) {
-        double least = min_speed(island, placed, manifold->normal);
-        double gain = vec_dot(fall, manifold->normal) + bend;
+        double threshold = min_speed(island, placed, manifold->normal);
+        double max_acceleration = vec_dot(acceleration, manifold->normal) + curvature;
         for (int i = 0; i < manifold->count; i++) {
             double closing = -vec_dot(velocity_at(placed, &manifold->points[i]), manifold->normal);
             double gap = manifold->points[i].gap;
-            if (gap <= tolerance && closing > least) {
-                outlook.ahead = 0;
-                outlook.behind = scalar_max(outlook.behind, gap < -tolerance ? -gap / closing : 0);
+            if (gap <= tolerance && closing > threshold) {
+                advancement.ahead = 0;
+                advancement.behind =
+                    scalar_max(advancement.behind, gap < -tolerance ? -gap / closing : 0);
                 continue;
             }
             gap = scalar_max(gap, 0);
-            double speed = sqrt(scalar_max(closing * closing + 2 * gain * gap, 0));
-            if (speed <= least || (closing <= 0 && gain <= 0))
+            double speed = sqrt(scalar_max(closing * closing + 2 * max_acceleration * gap, 0));
+            if (speed <= threshold || (closing <= 0 && max_acceleration <= 0))
                 continue;
-            double time = closing > 0 ? 2 * gap / (closing + speed) : (speed - closing) / gain;
-            if (closing <= least && gap <= tolerance)
-                time = scalar_max(time, island->h / LOOKS_AT_A_GRAZE);
-            outlook.ahead = scalar_min(outlook.ahead, time);
+            double time =
+                closing > 0 ? 2 * gap / (closing + speed) : (speed - closing) / max_acceleration;
+            if (closing <= threshold && gap <= tolerance)
+                time = scalar_max(time, island->h / GRAZE_SAMPLES);
+            advancement.ahead = scalar_min(advancement.ahead, time);
         }
     }
-    return outlook;
+    return advancement;
 }
 
 static const struct displacement *displacement_of(const struct solver_island *island, uint32_t node)
@@ -111,7 +115,7 @@ static const struct displacement *displacement_of(const struct solver_island *is
     return &island->bodies.items[node].displacement;
 }
 
-/* The time in which a body that is not round turns as far as it may unseen. */
+/* The time in which the shapes that are not spheres turn by max_direct_turn. */
 static double turning_time(const struct solver_island *island, const struct impact_contact *placed)
 {
     double angle = 0;
@@ -126,29 +130,31 @@ static bool is_at_rest(const struct displacement *displacement)
     return vec_is_zero(displacement->shift) && displacement->angle == 0;
 }
 
-/* As a body turns, the point that is nearest may run along it, where the patches do not show. */
+/* As a body turns, the closest point may move along it to where the manifolds have no point. */
 bool impact_is_possible(const struct solver_island *island, const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
     const struct contact_manifold *manifolds = island_manifolds(island, contact);
     const struct displacement *a = displacement_of(island, edge->node[0]),
                               *b = displacement_of(island, edge->node[1]);
-    /* A flight knows nothing yet of what bears a body that has just been set going. */
-    bool set_down = island->velocity_reset && contact->min_gap <= UNMOVED * contact->size;
-    if (contact->approach > contact->size && !set_down)
+    /* A body that has just been placed has no reaction yet, so its ballistic path ignores its
+     * support. */
+    bool just_placed = island->velocity_reset && contact->min_gap <= UNMOVED * contact->size;
+    if (contact->approach > contact->size && !just_placed)
         return true;
-    /* From rest, a step's fall ends no faster than the least speed of an impact. */
+    /* From rest, one step's fall stays below ballistic_min_impact_speed. */
     if (is_at_rest(a) && is_at_rest(b))
         return false;
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, 0);
-    if (set_down)
-        return look_out(island, &placed, manifolds, contact->manifold_count).ahead == 0;
+    if (just_placed)
+        return bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead == 0;
     double sweeps[2];
     contact_sweeps(contact, island->model, placed.pose.apart, sweeps);
     double swing = a->angle * sweeps[0] + b->angle * sweeps[1];
     return (swing > 0 && swing > island->h * min_speed(island, &placed, manifolds->normal)) ||
-           look_out(island, &placed, manifolds, contact->manifold_count).ahead <= island->h;
+           bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead <=
+               island->h;
 }
 
 double time_of_impact(struct solver_island *island, struct impact_contact placed, double from)
@@ -159,43 +165,43 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
     double h = island->h, time = from, clear = from;
     double speed =
         contact_travel(contact, island->model, island_apart(island, placed.node), a, b) / h;
-    /* A surface shows only its nearest few patches, so it is looked at from close by. */
+    /* A mesh gives only its nearest few manifolds, so the margin is kept small. */
     double near =
         island->model->colliders.items[contact->collider[1]].geometry->kind == GEOMETRY_SURFACE
             ? 2 * contact->size
             : INFINITY;
-    double sight = near, longest = turning_time(island, &placed);
+    double range = near, longest = turning_time(island, &placed);
     /* No search could follow such a spin through the step. */
-    if (!(longest * MAX_IMPACT_LOOKS > h) || !isfinite(speed))
+    if (!(longest * MAX_ADVANCEMENTS > h) || !isfinite(speed))
         return INFINITY;
-    /* A flight is worked out in pieces of its turn. */
-    double cost = work_of_collision * (1 + scalar_min(a->angle + b->angle, MAX_IMPACT_LOOKS));
+    /* A ballistic path's rotation is integrated in pieces, so its cost grows with the angle. */
+    double cost = work_of_collision * (1 + scalar_min(a->angle + b->angle, MAX_ADVANCEMENTS));
 
-    for (int look = 0, retreats = 0; look < MAX_IMPACT_LOOKS; look++) {
+    for (int iteration = 0, retreats = 0; iteration < MAX_ADVANCEMENTS; iteration++) {
         struct contact_manifold manifolds[MAX_MANIFOLDS];
-        double margin = scalar_min(sight, speed * (h - time)) + UNMOVED * contact->size;
+        double margin = scalar_min(range, speed * (h - time)) + UNMOVED * contact->size;
         impact_contact_place(island, &placed, time);
         island->system.work += cost;
         int count = contact_collide(contact, island->model, &placed.pose, margin, &contact->passing,
                                     manifolds, 0);
-        sight = count ? scalar_max(near, 2 * manifolds_least_gap(manifolds, count)) : 2 * sight;
-        struct outlook outlook = look_out(island, &placed, manifolds, count);
-        if (outlook.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
-            time = scalar_max(time - outlook.behind, (clear + time) / 2);
+        range = count ? scalar_max(near, 2 * manifolds_least_gap(manifolds, count)) : 2 * range;
+        struct advancement advancement = bound_advancement(island, &placed, manifolds, count);
+        if (advancement.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
+            time = scalar_max(time - advancement.behind, (clear + time) / 2);
             continue;
         }
-        for (int i = 0; outlook.ahead == 0 && i < count; i++)
-            if (impact_contact_strikes(island, &placed, &manifolds[i]))
+        for (int i = 0; advancement.ahead == 0 && i < count; i++)
+            if (impact_contact_collides(island, &placed, &manifolds[i]))
                 return time;
-        if (outlook.ahead == 0)
-            outlook.ahead = 4 * h / LOOKS_AT_A_GRAZE;
+        if (advancement.ahead == 0)
+            advancement.ahead = 4 * h / GRAZE_SAMPLES;
         clear = time;
         double unseen = count == MAX_MANIFOLDS
                             ? scalar_max(manifolds_least_gap(manifolds, count), near)
                             : margin;
-        double next = time + scalar_min(scalar_min(outlook.ahead, unseen / speed),
+        double next = time + scalar_min(scalar_min(advancement.ahead, unseen / speed),
                                         count ? longest : INFINITY);
-        /* What turns gets a last look at the end. */
+        /* A pair that turns gets a last test at the end of the step. */
         if (next > h && (time == h || count == 0 || isinf(longest)))
             break;
         time = scalar_min(next, h);

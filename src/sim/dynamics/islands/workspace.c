@@ -22,7 +22,7 @@ static void load_body(struct island_body *body, const struct stepper *stepper, u
                                  kinematics_velocity(bodies, index)};
 }
 
-/* The node of a constraint's end. An anchor gets one when it is first met. */
+/* The node of a constraint's body. An anchor gets one when it is first met. */
 static uint32_t node_of(struct island_workspace *workspace, const struct stepper *stepper,
                         uint32_t body)
 {
@@ -109,8 +109,8 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
             island->joints.count = 0;
 }
 
-/* The island gives its own kicks, so the world's is taken off again. What a speed limit or sleep
- * has done since stays. */
+/* The island applies its own kicks, so the world's is taken off again. Any later change, by a speed
+ * limit or by sleep, stays. */
 void workspace_load_opening(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island)
 {
@@ -174,7 +174,7 @@ void workspace_back_up(struct island_workspace *workspace)
     backup->record_count = workspace->impacts.records.count;
 }
 
-/* A contact keeps any room for patches that it has claimed since. */
+/* A contact keeps any room for manifolds that it has claimed since. */
 void workspace_restore(struct island_workspace *workspace)
 {
     struct solver_island *island = &workspace->island;

@@ -1,7 +1,8 @@
-/* One thread's working space for islands, and the way in and out of it.
+/* One thread's workspace for islands: loading an island, and backing it up to repeat a step.
  *
- * An island's tick changes nothing in the world's state. It leaves results, which are taken only
- * once no island is found to have run into another. */
+ * An island's tick changes nothing in the world's state. Its results are accepted only once no
+ * contact is found to have been missed. `anchor_nodes` is in the stepper's arena, and all else in
+ * the island's. */
 #ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_WORKSPACE_H
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_WORKSPACE_H
 
@@ -30,16 +31,17 @@ struct island_workspace {
     uint32_t *anchor_nodes; /* by rigid body, while an island is being loaded; 0 for none */
 };
 
-/* Loads an island at the start of the world's step, when that has given its opening kick. */
+/* Loads an island at the start of the world's step, after the opening kick. */
 void workspace_load_opening(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island);
-/* Or at the end, after the closing kick, of which the island's last step has had its share. */
+/* Loads it at the end, after the closing kick, of which only `last_step`'s part counts as its
+ * kick. */
 void workspace_load_closing(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island, double last_step);
 
 void workspace_back_up(struct island_workspace *workspace);
 void workspace_restore(struct island_workspace *workspace);
-/* The same, but the contacts that met no blow keep the forces that they have come to. */
+/* The same, but contacts that had no impact keep their new forces, as a warm start. */
 void workspace_restore_with_forces(struct island_workspace *workspace);
 
 #endif

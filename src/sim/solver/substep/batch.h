@@ -1,31 +1,33 @@
-/* Batches of eight constraints, and the kernels that work on them. */
+/* Batches of eight constraints, one to a SIMD lane, and the kernels that work on them. The batches
+ * belong to the substep_workspace. */
 #ifndef OHAOSIM_SIM_SOLVER_SUBSTEP_BATCH_H
 #define OHAOSIM_SIM_SOLVER_SUBSTEP_BATCH_H
 
 #include "sim/base/prefetch.h"
 #include "sim/solver/substep/substep.h"
 
-/* The gap of a point that a lane does not have, and a bound that is none. */
-#define FAR_OFF 1e18F
+/* Stands for infinity: the gap of a point that a lane lacks, or an absent bound. */
+#define LANE_INFINITY 1e18F
 
 struct lane_ends {
     uint32_t slot[2][LANES], node[2][LANES];
 };
 
-/* Its vectors are J's, scaled as a slot's motion is, and hold the second end's sign. */
+/* A row's angular Jacobian is scaled by M^-1/2, as a slot's motion is, and includes the second
+ * body's sign. */
 struct lane_row {
     vec8 turn[2];
     float8 mass;
     float8 impulse; /* in one sub-step */
     float8 total;   /* over the sub-steps so far */
-    /* In free flight: its rate at the step's start, and the steady change of that. */
+    /* In free flight: its rate at the step's start, and the constant derivative of that. */
     float8 free_rate, free_acceleration;
 };
 
 struct lane_point {
     struct lane_row row;
-    float8 start_gap, gap; /* beyond what is held: see excess_violation */
-    float8 held;
+    float8 start_gap, gap; /* without the `excess`: see excess_violation */
+    float8 excess;
     float8 coupling[MAX_POINTS - 1]; /* its rate from a unit impulse at each earlier point */
 };
 
@@ -34,95 +36,99 @@ struct lane_friction {
     float8 last_rate;
 };
 
-/* Friction acts once for each patch, at its centre of pressure, with a twist about the normal: Erin
- * Catto's scheme from Box3D. Here the force and the twist share one bound, the ellipsoidal limit
- * surface of Howe and Cutkosky (Int. J. Robotics Res. 15, 1996). */
+/* Friction acts once for each manifold, at its centre of pressure, with a twist about the normal:
+ * Erin Catto's scheme from Box3D. Here the force and the twist share one bound, the ellipsoidal
+ * limit surface of Howe and Cutkosky (Int. J. Robotics Res. 15, 1996). */
 struct contact_batch {
     struct lane_ends ends;
     int points; /* the most of any lane */
     bool rolls;
 
     vec8 along_normal[2];
-    float8 release; /* 1/s: of what is held */
+    float8 release; /* 1/s: the rate at which the excess is released */
     struct lane_point point[MAX_POINTS];
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;
-    float8 slip, breakaway; /* m: since it last stuck, and what ends static friction */
-    float8 slid;            /* m: the greatest slip in this step */
+    float8 slip,
+        breakaway;   /* m: the slip since it last stuck, and the slip that ends static friction */
+    float8 max_slip; /* m: the greatest slip in this step */
     float8 sliding_work;
-    float8 timed[3]; /* the normal and the two tangential impulses, each part times its time */
+    float8 time_moments[3]; /* sums of impulse times time from mid-step: the normal, and two
+                               tangents */
     struct lane_friction friction[3]; /* two tangents, and the twist times `lever` */
     float8 rolling_friction;
     struct lane_friction rolling[3];
 
     /* In the world's axes, and not read in the sub-steps. */
     vec8 normal, apart, arm[MAX_POINTS]; /* preparing moves the arms to the middle of the step */
-    vec8 drag;                           /* the impulse of friction to start from */
-    float8 twist; /* and its moment about the normal through the first centre */
+    vec8 friction_impulse;               /* for the warm start */
+    float8 twist;                        /* its moment about the normal through the first centre */
     float8 size, approach;
-    float8 is_lossy;   /* 1 if its restitution is less than that, or else 0 */
-    float8 was_loaded; /* 0 if it bore nothing at the start */
-    float8 rounding;   /* the radius of the shape that carries the points */
-    float8 on_second;  /* 1 if that is the second, or else 0 */
+    float8 is_lossy;      /* 1 if its restitution is below 1, or else 0 */
+    float8 start_impulse; /* the normal impulse of the warm start */
+    float8 core_radius;   /* of the shape that carries the points */
+    float8 on_second;     /* 1 if that is the second shape, or else 0 */
     vec8 center, tangents[2];
-    float8 lever;                 /* the mean distance of the load from the centre */
-    float8 projected[2];          /* m: along the tangents, before the sub-steps */
-    float8 last_push[MAX_POINTS]; /* see rebound.c */
+    float8 lever;                       /* the mean distance of the load from the centre */
+    float8 projected[2];                /* m: how far projection moved it along the tangents */
+    float8 last_multiplier[MAX_POINTS]; /* see rebound.c */
 
-    /* From finishing. */
-    float8 depth, creep;   /* m */
-    float8 arrest, stored; /* see row_sums */
+    /* Set by contact_batch_finish. */
+    float8 depth, creep;       /* m */
+    float8 loss_bound, stored; /* see row_sums */
 };
 
 struct mobility8 {
     vec8 linear, rows[3];
 };
 
-/* What holds two points together, or at a distance. All that a round pin needs comes first. */
+/* A tie is the part of a joint that holds two points together (a pin), or at a distance (a line).
+ * The fields that an isotropic batch reads come first. A root is a factor M^-1/2. */
 struct lane_tie {
-    float8 linear_root[2], angular_root[2]; /* in a round batch */
+    float8 linear_root[2], angular_root[2]; /* in an isotropic batch */
     vec8 lever[2];                          /* there: the arm times the angular root */
     vec8 impulse, gap;
-    vec8 mass_diagonal, mass_across; /* of a pin; the second is yz, xz, xy */
-    vec8 free_rate;                  /* of the gap in free flight, for the next pass */
-    vec8 chord_rate;                 /* what that is over the next sub-step */
+    vec8 mass_diagonal,
+        mass_off_diagonal; /* a pin's 3 x 3 effective mass; the second is yz, xz, xy */
+    vec8 free_rate;        /* of the gap in free flight, for the next pass */
+    vec8 chord_rate;       /* its mean over the next sub-step */
     vec8 arm[2], start_gap, total;
-    vec8 held;                   /* of the gap: see excess_violation */
+    vec8 excess;                 /* of the gap: see excess_violation */
     vec8 velocity, acceleration; /* of the first centre, relative to the second */
     vec8 spin[2], spin_rate[2];
     float8 is_pin, is_line; /* 1 or 0 */
     vec8 levers[2][3];      /* in any other batch */
-    vec8 direction;         /* and the rest, of a line */
-    float8 line_mass, length, least, most;
+    vec8 direction;         /* this and the following are a line's */
+    float8 line_mass, length, min_length, max_length;
 };
 
 struct lane_joint_row {
     struct lane_row row;
     vec8 along[2];
-    float8 start_error, error, held, low, high;
+    float8 start_error, error, excess, low, high;
     float8 is_motor, speed;
     vec8 linear, turn; /* in the world's axes */
 };
 
 struct joint_batch {
     struct lane_ends ends;
-    uint8_t tie_rows[LANES], own_rows[LANES]; /* of each joint */
+    uint8_t tie_rows[LANES], own_rows[LANES]; /* each joint's rows in the tie, and in `rows` */
     int row_count;                            /* the most of any lane */
     bool pins, lines;
-    bool round; /* it has only pins, on bodies that give alike in every direction */
+    bool isotropic; /* it has only pins, on bodies whose mass and inertia are isotropic */
 
     float8 release; /* 1/s: of what is held */
     struct lane_tie tie;
     struct mobility8 roots[2];
     float8 motor_work; /* times a sub-step */
     vec8 apart;
-    double arrest[LANES]; /* J: see row_sums */
+    double loss_bound[LANES]; /* J: see row_sums */
     struct lane_joint_row rows[MAX_JOINT_ROWS];
 };
 
-/* Preparing makes the rows from the fields in the world's axes, the gaps and the impulses to start
- * from. Finishing measures what the sub-steps left. The sweeps take every sub-step, and their
+/* `prepare` builds the rows from the fields in the world's axes, the gaps and the warm start.
+ * `finish` measures what the sub-steps left. `substep_sweeps` runs all the sub-steps, and its
  * context is the workspace. */
 #define DECLARE_SUBSTEP_KERNELS(build)                                                             \
     void contact_batch_prepare_##build(struct contact_batch *batch,                                \
@@ -136,7 +142,8 @@ struct joint_batch {
 DECLARE_SUBSTEP_KERNELS(portable)
 DECLARE_SUBSTEP_KERNELS(avx2)
 
-/* The share of the step's impulses that best balances the loads. The rest was the blow. */
+/* The factor in [0, 1] by which the step's impulses best balance the loads, by least squares. The
+ * rest of them stopped an impact. */
 LANES_INLINE float substep_steady_share(const struct substep_workspace *workspace)
 {
     float8 against = float8_all(0), square = against;
@@ -154,42 +161,42 @@ LANES_INLINE float substep_steady_share(const struct substep_workspace *workspac
 /* The rest is for the kernels. */
 
 enum pass {
-    PASS_PROJECT,  /* shifts the bodies out of what is held, with the rows' totals for impulses */
-    PASS_HOLD,     /* holds what that has left */
-    PASS_WARM,     /* adds the impulses that a batch starts from to the gains */
-    PASS_POSITION, /* before the drift, softly */
-    PASS_VELOCITY, /* after it, rigidly */
+    PASS_PROJECT,    /* moves the bodies to remove the excess; a row's `total` is its multiplier */
+    PASS_EXCESS,     /* measures the excess that remains */
+    PASS_WARM_START, /* adds the warm-start impulses to the gains */
+    PASS_POSITION,   /* before the drift, with soft rows */
+    PASS_VELOCITY,   /* after it, with rigid rows */
 };
 
-struct sweep {
+struct batch_sweep {
     enum pass pass;
-    bool first, last; /* of its stage */
+    bool first, last; /* among the passes of its stage */
     float time;       /* s into the step, that the velocities are for */
     bool backward;    /* through the colours */
 };
 
-/* The first two take the first two passes. */
+/* The `project` kernels run PASS_PROJECT and PASS_EXCESS, and the `solve` kernels the others. */
 void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspace,
-                                         struct work_range span, struct sweep sweep);
+                                         struct work_range span, struct batch_sweep sweep);
 void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace,
-                                       struct work_range span, struct sweep sweep);
+                                       struct work_range span, struct batch_sweep sweep);
 void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace,
-                                       struct work_range span, struct sweep sweep);
+                                       struct work_range span, struct batch_sweep sweep);
 void LANES_NAME(joint_batches_solve)(const struct substep_workspace *workspace,
-                                     struct work_range span, struct sweep sweep);
+                                     struct work_range span, struct batch_sweep sweep);
 
 /* One pass over all the batches, colour by colour. */
 void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct worker worker,
-                               struct sweep sweep);
-/* Before the sub-steps: projects away all that the rows hold. */
+                               struct batch_sweep sweep);
+/* Before the sub-steps: projects all the excess away. */
 void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, struct worker worker);
 /* After the sub-steps: sets the workspace's rebounds. */
 void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
                                                  struct work_range span);
 
-/* A soft row takes the impulse mass_share (impulse - mass (rate + bias_rate error)). */
+/* A soft row's new impulse is mass_scale (impulse - mass (rate + bias_rate error)). */
 struct softness {
-    float8 bias_rate, mass_share;
+    float8 bias_rate, mass_scale;
 };
 
 LANES_INLINE struct softness softness_of(float damping_ratio, float h)
@@ -199,18 +206,18 @@ LANES_INLINE struct softness softness_of(float damping_ratio, float h)
                              float8_all(stiffness / (1 + stiffness))};
 }
 
-/* A soft row's violation is in proportion to its load. More than that comes of a softer row in the
- * last step, of a blow that has passed or of a feature that was found late, and pushing on it would
- * throw the bodies. So this much is held apart, to be projected away or released slowly. `speed` is
- * the row's impulse over its mass. */
+/* A soft row's steady violation is proportional to its load. Any excess comes from a softer row in
+ * the last step, a past impact or a feature that was found late, and pushing on it would throw the
+ * bodies. So it is hidden from the row, and projected away or released slowly. `speed` is the row's
+ * impulse over its mass. */
 LANES_INLINE float8 excess_violation(float8 violation, float8 speed, struct softness soft)
 {
     return float8_max(violation -
-                          speed * (1 - soft.mass_share) / (soft.mass_share * soft.bias_rate),
+                          speed * (1 - soft.mass_scale) / (soft.mass_scale * soft.bias_rate),
                       float8_all(0));
 }
 
-/* The share of what is held that is projected away: none of what was put there. */
+/* The fraction of the excess that is projected away: all, or none of an initial violation. */
 LANES_INLINE float8 projected_share(float8 release)
 {
     return float8_select(release > 0, float8_all(1), float8_all(0));
@@ -220,24 +227,24 @@ struct spatial8 {
     vec8 linear, angular;
 };
 
-/* Each slot's float8 lies `stride` of them after the one before. */
-LANES_INLINE struct spatial8 spatial8_gather(const float8 *first, size_t displacement,
+/* Consecutive slots are `stride` float8s apart. */
+LANES_INLINE struct spatial8 spatial8_gather(const float8 *first, size_t stride,
                                              const uint32_t *slots)
 {
     float8 m[6];
-    float8_gather_six(m, first, displacement, slots);
+    float8_gather_six(m, first, stride, slots);
     return (struct spatial8){{m[0], m[1], m[2]}, {m[3], m[4], m[5]}};
 }
 
-LANES_INLINE void spatial8_scatter(float8 *first, size_t displacement, const uint32_t *slots,
+LANES_INLINE void spatial8_scatter(float8 *first, size_t stride, const uint32_t *slots,
                                    struct spatial8 spatial)
 {
     const float8 m[] = {spatial.linear.x,  spatial.linear.y,  spatial.linear.z,
                         spatial.angular.x, spatial.angular.y, spatial.angular.z};
-    float8_scatter_six(m, first, displacement, slots);
+    float8_scatter_six(m, first, stride, slots);
 }
 
-/* What the nodes at one end of a batch are like. */
+/* The node_constants of the eight bodies on one side of a batch. */
 struct ends8 {
     struct mobility8 root;
     struct spatial8 velocity, acceleration;
@@ -255,7 +262,7 @@ LANES_INLINE struct ends8 ends8_gather(const struct substep_workspace *workspace
                           spatial8_gather(&constants->acceleration, STRIDE, nodes)};
 }
 
-/* As mobility_weigh does. */
+/* The angular part of mobility_weigh. */
 LANES_INLINE vec8 mobility8_weigh_turn(const struct mobility8 *mobility, vec8 turn)
 {
     return vec8_add_scaled(
@@ -299,7 +306,7 @@ LANES_INLINE void linear_apply(const vec8 *along, struct spatial8 *a, struct spa
     b->linear = vec8_add_scaled(b->linear, along[1], impulse);
 }
 
-/* Each of these two sets a part of a row, and returns its part of the inverse of the row's mass. */
+/* Each of these two sets a part of a row's Jacobian, and returns its part of J M^-1 J^T. */
 LANES_INLINE float8 set_linear(vec8 *along, const struct ends8 *ends, vec8 direction)
 {
     along[0] = vec8_mul(ends[0].root.linear, direction);

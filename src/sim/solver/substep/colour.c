@@ -1,10 +1,10 @@
-/* Sorting an island's constraints into colours, and each colour into batches. */
+/* Graph colouring of an island's constraints, and the packing of each colour into batches. */
 #include <assert.h>
 #include <string.h>
 
 #include "sim/solver/substep/stages.h"
 
-/* The least that neither end has yet. An anchor takes none. */
+/* Greedy colouring: the lowest colour that neither body has yet. Anchors take none. */
 static uint8_t take_colour(struct substep_workspace *workspace, const uint32_t node[2])
 {
     uint32_t *taken = workspace->colours_taken.items, both = 0;
@@ -17,16 +17,16 @@ static uint8_t take_colour(struct substep_workspace *workspace, const uint32_t n
     return (uint8_t)colour;
 }
 
-/* Within a colour the items keep their order by stretches, and so stay near their neighbours.
- * Within a stretch those of a sort go together, so that few rows idle, and the sorts run up and
- * down in turn. */
-enum { SORTS = MAX_POINTS, MAX_STRETCHES = 32, MIN_STRETCH_BITS = 10 };
+/* Within a colour, runs of consecutive items stay together, for locality. Within a run the items
+ * are sorted by size class, so that few lanes idle, and the order alternates from run to run. */
+enum { SIZE_CLASSES = MAX_POINTS, MAX_RUNS = 32, MIN_RUN_BITS = 10 };
 
 static uint32_t bin_of(const struct lane_item *item, size_t place, int bits)
 {
-    assert(item->sort >= 1 && item->sort <= SORTS);
-    uint32_t stretch = (uint32_t)(place >> bits);
-    return stretch * SORTS + (stretch % 2 ? item->sort - 1U : SORTS - (uint32_t)item->sort);
+    assert(item->size_class >= 1 && item->size_class <= SIZE_CLASSES);
+    uint32_t run = (uint32_t)(place >> bits);
+    return run * SIZE_CLASSES +
+           (run % 2 ? item->size_class - 1U : SIZE_CLASSES - (uint32_t)item->size_class);
 }
 
 /* An item with no colour has a batch to itself. */
@@ -38,11 +38,11 @@ static uint32_t lanes_of(const struct lane_item *item)
 static bool fill_lanes(struct arena *arena, struct lane_items *kind)
 {
     const struct lane_item *items = kind->items.items;
-    int bits = MIN_STRETCH_BITS;
-    while (kind->items.count >> bits >= MAX_STRETCHES)
+    int bits = MIN_RUN_BITS;
+    while (kind->items.count >> bits >= MAX_RUNS)
         bits++;
-    size_t bins = SORTS * ((kind->items.count >> bits) + 1);
-    uint32_t next[(COLOURS + 1) * MAX_STRETCHES * SORTS], lanes = 0;
+    size_t bins = SIZE_CLASSES * ((kind->items.count >> bits) + 1);
+    uint32_t next[(COLOURS + 1) * MAX_RUNS * SIZE_CLASSES], lanes = 0;
     memset(next, 0, (COLOURS + 1) * bins * sizeof *next);
     for (size_t i = 0; i < kind->items.count; i++)
         next[items[i].colour * bins + bin_of(&items[i], i, bits)] += lanes_of(&items[i]);
@@ -103,7 +103,7 @@ bool substep_colour(struct substepping job)
         return false;
     memset(workspace->colours_taken.items, 0, workspace->body_count * sizeof(uint32_t));
     list_items(job);
-    /* So that growing copies nothing. */
+    /* Emptied first, so that growing copies nothing. */
     workspace->contact_batches.count = workspace->joint_batches.count = 0;
     return !arena->failed && fill_lanes(arena, &workspace->contacts) &&
            fill_lanes(arena, &workspace->joints) &&

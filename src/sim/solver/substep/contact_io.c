@@ -1,10 +1,10 @@
-/* Moving patches into batches, and their results out again. */
+/* Moving manifolds into batches, and their results out again. */
 #include "sim/solver/substep/stages.h"
 
-/* The distance from a shape's surface to the core that carries a contact with this normal: 0 for
- * one that does not roll. */
-static inline double rounding_of(const struct solver_island *island,
-                                 const struct island_contact *edge, int side, dvec3 normal)
+/* The distance from a shape's surface to the core that carries a contact with this normal: 0 for a
+ * shape that does not roll. */
+static inline double core_radius_of(const struct solver_island *island,
+                                    const struct island_contact *edge, int side, dvec3 normal)
 {
     const struct collider *collider =
         &island->model->colliders.items[edge->contact->collider[side]];
@@ -21,9 +21,9 @@ static inline double rounding_of(const struct solver_island *island,
 static void load_ends(struct substepping job, struct contact_batch *batch, int lane,
                       const struct island_contact *edge, dvec3 normal)
 {
-    double first = rounding_of(job.island, edge, 0, normal);
-    double second = first > 0 ? 0 : rounding_of(job.island, edge, 1, normal);
-    batch->rounding[lane] = (float)(first + second);
+    double first = core_radius_of(job.island, edge, 0, normal);
+    double second = first > 0 ? 0 : core_radius_of(job.island, edge, 1, normal);
+    batch->core_radius[lane] = (float)(first + second);
     batch->on_second[lane] = second > 0 ? 1 : 0;
     vec8_set(&batch->apart, lane, island_apart(job.island, edge->node));
 }
@@ -37,7 +37,7 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     const struct contact_manifold *manifold = &idle_manifold;
     if (item->index == NO_INDEX) {
         lane_set_ends(&batch->ends, lane, job, index, NULL);
-        batch->rounding[lane] = batch->on_second[lane] = 0;
+        batch->core_radius[lane] = batch->on_second[lane] = 0;
         vec8_set(&batch->apart, lane, vec_zero());
     } else {
         const struct island_contact *edge = &job.island->contacts.items[item->index];
@@ -48,20 +48,20 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
     }
 
     double h = job.workspace->h;
-    dvec3 drag = vec_zero(), moment = vec_zero();
+    dvec3 friction_impulse = vec_zero(), moment = vec_zero();
     bool sliding = false;
     for (int i = 0; i < batch->points; i++) {
-        static const struct contact_point missing = {.gap = FAR_OFF};
+        static const struct contact_point missing = {.gap = LANE_INFINITY};
         const struct contact_point *point = i < manifold->count ? &manifold->points[i] : &missing;
         vec8_set(&batch->arm[i], lane, point->arm);
         batch->point[i].start_gap[lane] = (float)point->gap;
         batch->point[i].row.impulse[lane] = (float)(point->normal_force * h);
-        drag = vec_add_scaled(drag, point->friction, h);
+        friction_impulse = vec_add_scaled(friction_impulse, point->friction, h);
         moment = vec_add(moment, vec_cross(point->arm, point->friction));
         sliding |= point->sliding;
     }
     vec8_set(&batch->normal, lane, manifold->normal);
-    vec8_set(&batch->drag, lane, drag);
+    vec8_set(&batch->friction_impulse, lane, friction_impulse);
     batch->release[lane] = release_rate(job, contact_release, contact->initial_overlap);
     batch->twist[lane] = (float)((manifold->twist + vec_dot(moment, manifold->normal)) * h);
     batch->size[lane] = (float)contact->size;
@@ -77,8 +77,8 @@ static void load_lane(struct substepping job, size_t index, int lane, const stru
         batch->rolling[axis].row.impulse[lane] = (float)(manifold->rolling.at[axis] * h);
 }
 
-/* A batch's contacts lie far apart, and waiting for each in turn would cost more than solving it.
- */
+/* A batch's manifolds are scattered in memory, and their cache misses would cost more than the
+ * solve. */
 static void prefetch_batch(struct substepping job, size_t batch)
 {
     const struct lane_items *kind = &job.workspace->contacts;
@@ -89,7 +89,7 @@ static void prefetch_batch(struct substepping job, size_t batch)
         const struct contact *contact = job.island->contacts.items[items[lane].index].contact;
         prefetch(&island_manifolds(job.island, contact)[items[lane].manifold],
                  offsetof(struct contact_manifold, points) +
-                     items[lane].sort * sizeof(struct contact_point));
+                     items[lane].size_class * sizeof(struct contact_point));
     }
 }
 
@@ -103,7 +103,8 @@ void substep_load_contacts(struct substepping job, struct work_range span)
         batch->points = 0;
         batch->rolls = false;
         for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
-            batch->points = items[lane].sort > batch->points ? items[lane].sort : batch->points;
+            batch->points =
+                items[lane].size_class > batch->points ? items[lane].size_class : batch->points;
             batch->rolls |=
                 job.island->contacts.items[items[lane].index].contact->rolling_friction > 0;
         }
@@ -116,7 +117,7 @@ void substep_load_contacts(struct substepping job, struct work_range span)
 static struct anchor_impulse total_normal(const struct contact_batch *batch, int lane)
 {
     dvec3 normal = vec8_get(&batch->normal, lane);
-    struct anchor_impulse total = {.lateness = vec_scale(normal, batch->timed[0][lane])};
+    struct anchor_impulse total = {.time_moment = vec_scale(normal, batch->time_moments[0][lane])};
     for (int i = 0; i < batch->points; i++)
         total.impulse = spatial_add_scaled(
             total.impulse,
@@ -133,7 +134,8 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
         dvec3 tangent = vec8_get(&batch->tangents[i], lane);
         impulse->linear =
             vec_add_scaled(impulse->linear, tangent, batch->friction[i].row.total[lane]);
-        total.lateness = vec_add_scaled(total.lateness, tangent, batch->timed[1 + i][lane]);
+        total.time_moment =
+            vec_add_scaled(total.time_moment, tangent, batch->time_moments[1 + i][lane]);
     }
     impulse->angular = vec_add_scaled(vec_cross(vec8_get(&batch->center, lane), impulse->linear),
                                       vec8_get(&batch->normal, lane),
@@ -145,8 +147,8 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
 
 /* The points share the friction as they share the load, and the twist has the rest of its moment.
  */
-static void keep_forces(const struct contact_batch *batch, int lane,
-                        struct contact_manifold *manifold, double per_second)
+static void store_forces(const struct contact_batch *batch, int lane,
+                         struct contact_manifold *manifold, double per_second)
 {
     double load = 0;
     for (int i = 0; i < manifold->count; i++)
@@ -181,11 +183,11 @@ static void store_lane(struct substepping job, const struct contact_batch *batch
     const struct contact *contact = edge->contact;
     struct contact_manifold *manifold = &island_manifolds(island, contact)[item->manifold];
     double approach = scalar_max(manifold->approach, batch->approach[lane]);
-    keep_forces(batch, lane, manifold, 1 / (double)job.workspace->h);
-    double per_size = 1 / width_of(contact->size);
-    sums->shock = scalar_max(sums->shock, approach * per_size);
+    store_forces(batch, lane, manifold, 1 / (double)job.workspace->h);
+    double per_size = 1 / accuracy_width(contact->size);
+    sums->impact_rate = scalar_max(sums->impact_rate, approach * per_size);
     sums->sliding += batch->sliding_work[lane];
-    sums->contact_arrest += batch->is_lossy[lane] * batch->arrest[lane];
+    sums->contact_loss_bound += batch->is_lossy[lane] * batch->loss_bound[lane];
     sums->stored += batch->stored[lane];
     solver_error_raise(&sums->error, island, edge->node, batch->depth[lane] * per_size, true);
     solver_error_raise(&sums->slip, island, edge->node, batch->creep[lane] * per_size, false);

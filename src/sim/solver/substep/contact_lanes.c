@@ -1,13 +1,14 @@
-/* A kernel: see lanes.h. One pass over contacts, eight at a time. */
+/* One Gauss-Seidel pass over contacts, eight at a time. This is a kernel: see math/lanes.h. */
 #include "sim/solver/substep/batch.h"
 
-/* The rows of friction that a batch has: only several points can resist a twist. */
+/* Two tangents, and a twist if there are several points to resist one. */
 LANES_INLINE int friction_rows(int points)
 {
     return points > 1 ? 3 : 2;
 }
 
-LANES_INLINE void warm(const struct contact_batch *batch, struct spatial8 *a, struct spatial8 *b)
+LANES_INLINE void warm_start(const struct contact_batch *batch, struct spatial8 *a,
+                             struct spatial8 *b)
 {
     for (const struct lane_point *point = batch->point; point < batch->point + batch->points;
          point++) {
@@ -22,10 +23,11 @@ LANES_INLINE void warm(const struct contact_batch *batch, struct spatial8 *a, st
         row_apply(&batch->rolling[i].row, a, b, batch->rolling[i].row.impulse);
 }
 
-/* A point that is open may close its gap and no more. Returns the sum of the impulses.
+/* Solves the normal rows, and returns the sum of their impulses. An open point is speculative: it
+ * may close its gap and no more.
  *
- * The points hear of each other through their couplings, and not through the bodies, so that the
- * processor can work on several at once. */
+ * The points affect each other through `coupling`, and the bodies are updated once at the end,
+ * which shortens the chain of dependent operations. */
 LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct spatial8 *a,
                                  struct spatial8 *b, float8 time, float8 per_second,
                                  const struct softness *soft)
@@ -40,9 +42,9 @@ LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct 
                kept = row->impulse;
         if (soft) {
             mask8 open = point->gap > 0;
-            float8 share = float8_select(open, float8_all(1), soft->mass_share);
+            float8 share = float8_select(open, float8_all(1), soft->mass_scale);
             bias = float8_select(open, bias, soft->bias_rate * point->gap) -
-                   batch->release * point->held;
+                   batch->release * point->excess;
             mass *= share;
             kept *= share;
         }
@@ -83,12 +85,12 @@ LANES_INLINE void measure_gaps(struct contact_batch *batch,
     float8 released = batch->release * time;
     float8 rise = linear_rate(batch->along_normal, &a, &b);
     for (struct lane_point *point = batch->point; point < batch->point + batch->points; point++)
-        point->gap = (point->start_gap - released * point->held) +
+        point->gap = (point->start_gap - released * point->excess) +
                      (row_free_change(&point->row, time) + (rise + row_rate(&point->row, &a, &b)));
 }
 
-/* Steps a ball of rows against their rates, and leaves the changes in place of those. Returns the
- * speed of the lanes that slide, and 0 for the others. */
+/* One projected step for friction rows whose impulse lies in a ball. Replaces `rates` by the
+ * changes of impulse. Returns the speed of the lanes that slide, and 0 for the others. */
 LANES_INLINE float8 solve_ball(struct contact_batch *batch, struct lane_friction *rows, int count,
                                float8 *rates, float8 radius, bool last)
 {
@@ -98,7 +100,7 @@ LANES_INLINE float8 solve_ball(struct contact_batch *batch, struct lane_friction
         wanted[i] = rows[i].row.impulse - rows[0].row.mass * rates[i];
         square += wanted[i] * wanted[i];
     }
-    if (count == 3) { /* the last may have a greater mass, for as long as the ball holds */
+    if (count == 3) { /* the third row may use its own greater mass while it sticks */
         float8 firm = rows[2].row.impulse - rows[2].row.mass * rates[2];
         float8 firm_square = wanted[0] * wanted[0] + wanted[1] * wanted[1] + firm * firm;
         mask8 sticks = firm_square <= radius * radius;
@@ -135,7 +137,7 @@ LANES_INLINE void solve_rolling(struct contact_batch *batch, struct spatial8 *a,
         row_apply(&batch->rolling[i].row, a, b, rates[i]);
 }
 
-/* Soft rows give a little before they hold, so static friction lasts for a short slip. */
+/* Soft rows yield a little before they hold, so static friction lasts until `breakaway`. */
 LANES_INLINE float8 solve_friction(struct contact_batch *batch, int count, struct spatial8 *a,
                                    struct spatial8 *b, float8 time, float8 load, bool last)
 {
@@ -165,13 +167,13 @@ LANES_INLINE void end_substep(struct contact_batch *batch, float8 load, float8 s
     for (int point = 0; point < batch->points; point++)
         batch->point[point].row.total += batch->point[point].row.impulse;
     batch->slip = float8_select(speed > 0, batch->slip + h * speed, float8_all(0));
-    batch->slid = float8_max(batch->slid, batch->slip);
-    batch->timed[0] += time * load;
-    batch->timed[1] += time * batch->friction[0].row.impulse;
-    batch->timed[2] += time * batch->friction[1].row.impulse;
+    batch->max_slip = float8_max(batch->max_slip, batch->slip);
+    batch->time_moments[0] += time * load;
+    batch->time_moments[1] += time * batch->friction[0].row.impulse;
+    batch->time_moments[2] += time * batch->friction[1].row.impulse;
 }
 
-/* What the pass will read of a batch that has so many points. */
+/* Prefetches what this pass reads of a batch. */
 LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, enum pass pass)
 {
     prefetch(batch, offsetof(struct contact_batch, point) + (size_t)points * sizeof *batch->point);
@@ -182,13 +184,13 @@ LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, e
 }
 
 void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace,
-                                       struct work_range span, struct sweep sweep)
+                                       struct work_range span, struct batch_sweep sweep)
 {
     const struct softness soft = softness_of(contact_damping, workspace->h);
     const float8 per_second = float8_all(1 / workspace->h), time = float8_all(sweep.time);
     const float8 from_middle = time - (workspace->h + workspace->step) / 2;
-    float8 *motion = sweep.pass == PASS_WARM ? &workspace->gains.items->gain
-                                             : &workspace->motions.items->velocity;
+    float8 *motion = sweep.pass == PASS_WARM_START ? &workspace->gains.items->gain
+                                                   : &workspace->motions.items->velocity;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
         if (workspace->slices > 1 && i + 1 < span.end)
@@ -197,8 +199,8 @@ void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace
             measure_gaps(batch, workspace, time);
         struct spatial8 a = spatial8_gather(motion, 2, batch->ends.slot[0]),
                         b = spatial8_gather(motion, 2, batch->ends.slot[1]);
-        if (sweep.pass == PASS_WARM) {
-            warm(batch, &a, &b);
+        if (sweep.pass == PASS_WARM_START) {
+            warm_start(batch, &a, &b);
         } else if (sweep.pass == PASS_POSITION) {
             solve_normals(batch, &a, &b, time, per_second, &soft);
         } else {

@@ -1,13 +1,13 @@
-/* Looking past edges.
+/* Avoiding ghost collisions.
  *
- * A row stops a point from crossing a plane, and the true shape may end short of it. The side of a
- * flush tile is met as squarely as a wall, but going on would not sink into it. So before a contact
- * is closed, the shapes are tried a little farther along their way. */
+ * A row stops a point from crossing a plane, which extends beyond the true shape. So the side of a
+ * flush tile looks like a wall, although a body that slid on would not overlap it. Before a contact
+ * closes, its shapes are therefore tested a little farther along their motion. */
 #include "sim/solver/ballistic.h"
 #include "sim/solver/substep/substep.h"
 
-/* The relative motion that would take the first point to arrive to this depth: zero if none arrives
- * in this step or the next, or if it comes at so slight an angle that stopping it is no harm. */
+/* The relative displacement that takes the first point to arrive to `depth`. It is zero if none
+ * arrives in this step or the next, or if the angle is so shallow that stopping it does no harm. */
 static dvec3 probe_of(const struct solver_island *island, const struct island_contact *edge,
                       const struct contact_manifold *manifold, double depth)
 {
@@ -28,13 +28,14 @@ static dvec3 probe_of(const struct solver_island *island, const struct island_co
     return probe;
 }
 
-/* Each look gives the patch of a place farther on. False if there is no need for another. */
-static bool look_farther(const struct solver_island *island, const struct island_contact *edge)
+/* If the probe finds no real overlap, takes the manifold from the probed pose. False if no further
+ * probe is needed. */
+static bool probe_once(const struct solver_island *island, const struct island_contact *edge)
 {
     struct contact *contact = edge->contact;
     struct contact_manifold *manifold = island_manifolds(island, contact);
     double depth =
-        overlap_target * impact_allowance * island_accuracy(island) * width_of(contact->size);
+        overlap_target * impact_allowance * island_accuracy(island) * accuracy_width(contact->size);
     dvec3 probe = probe_of(island, edge, manifold, depth);
     if (vec_is_zero(probe))
         return false;
@@ -48,45 +49,49 @@ static bool look_farther(const struct solver_island *island, const struct island
         return false;
 
     contact->manifold_count = (uint8_t)count;
-    contact->impacted = true; /* its patches are no longer those of the start */
+    contact->impacted = true; /* its manifolds are no longer those of the start */
     if (count == 0)
         return false;
     *manifold = found[0];
     manifolds_move(manifold, 1, later.apart, (struct spatial){vec_negate(probe)},
                    (struct spatial){0});
-    /* A step as high as soft rows sink is ridden over, and not climbed with a jolt. */
+    /* A ledge no higher than the soft rows' overlap is ridden over without a jolt. */
     for (int i = 0; i < manifold->count; i++)
         manifold->points[i].gap = scalar_max(manifold->points[i].gap, 0);
     return true;
 }
 
-/* The search for impacts has found no more for it in this step, so a row could only stop a near
- * miss, and with no bounce. */
+/* The search for impacts found no more for this contact in the step, so a row could only stop a
+ * near miss, and with no restitution. */
 static bool is_left_to_impacts(const struct solver_island *island,
                                const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
-    if (contact->restitution == 0 || contact->spent || system_is_over_budget(&island->system))
+    if (contact->restitution == 0 || contact->impacts_exhausted ||
+        system_is_over_budget(&island->system))
         return false;
     struct spatial a = island_step_velocity(island, edge->node[0]),
                    b = island_step_velocity(island, edge->node[1]);
     const struct contact_manifold *manifolds = island_manifolds(island, contact);
     for (const struct contact_manifold *manifold = manifolds;
          manifold < manifolds + contact->manifold_count; manifold++) {
-        double least = ballistic_min_impact_speed(island, contact, edge->node, manifold->normal);
+        double min_speed =
+            ballistic_min_impact_speed(island, contact, edge->node, manifold->normal);
         for (int i = 0; i < manifold->count; i++) {
             double opening =
                 vec_dot(manifold->normal, relative_velocity(a, b, manifold->points[i].arm,
                                                             island_apart(island, edge->node)));
-            if (fabs(opening) <= 2 * least && manifold->points[i].gap <= 2 * least * island->h)
+            if (fabs(opening) <= 2 * min_speed &&
+                manifold->points[i].gap <= 2 * min_speed * island->h)
                 return false;
         }
     }
     return true;
 }
 
-/* A plane has no edge, and a mesh's push only along normals of the whole surface. */
-static void look_past_edges(void *context, struct work_range span)
+/* Only convex pairs are probed: a plane has no edge, and a mesh gives only the normals of its whole
+ * surface. */
+static void probe_contacts(void *context, struct work_range span)
 {
     const struct solver_island *island = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -99,12 +104,12 @@ static void look_past_edges(void *context, struct work_range span)
             edge->contact->live = false;
         else if (!contact->impacted && !contact->initial_overlap &&
                  geometry_is_convex(island->model->colliders.items[contact->collider[1]].geometry))
-            for (int look = 0; look < MAX_EDGE_LOOKS && look_farther(island, edge); look++)
+            for (int probe = 0; probe < MAX_GHOST_PROBES && probe_once(island, edge); probe++)
                 continue;
     }
 }
 
-void substep_look_past_edges(struct solver_island *island)
+void substep_avoid_ghost_collisions(struct solver_island *island)
 {
-    parallel_parts(island->machine.threads, island->contacts.count, look_past_edges, island);
+    parallel_parts(island->machine.threads, island->contacts.count, probe_contacts, island);
 }

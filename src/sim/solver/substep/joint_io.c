@@ -4,12 +4,12 @@
 #include "sim/joints/pin.h"
 #include "sim/solver/substep/stages.h"
 
-static float bounded(double number)
+static float to_lane_range(double number)
 {
-    return (float)scalar_clamp(number, -FAR_OFF, FAR_OFF);
+    return (float)scalar_clamp(number, -LANE_INFINITY, LANE_INFINITY);
 }
 
-/* A motor with no bound of its own gets one that only a jam reaches. */
+/* A motor with no bound gets one that only an infeasible system reaches. */
 static double motor_bound(const struct solver_island *island, const struct island_joint *joint)
 {
     const struct joint *motor = joint->view.joint;
@@ -27,8 +27,8 @@ static double motor_bound(const struct solver_island *island, const struct islan
     return lever * (rigid_strength * load + motor_strength * mass * speed / island->h);
 }
 
-/* The rows are those of the middle of the step. How much their rates have changed by then, for the
- * same velocities, tells how their turning adds to the acceleration. */
+/* The rows are linearised at the middle of the step. The change in J v from the start gives the
+ * term (dJ/dt) v of their acceleration. */
 static void load_rows(struct substepping job, struct joint_batch *batch, int lane,
                       const struct island_joint *joint)
 {
@@ -50,7 +50,7 @@ static void load_rows(struct substepping job, struct joint_batch *batch, int lan
         if (row == batch->rows + batch->row_count)
             memset(&batch->rows[batch->row_count++], 0, sizeof *row);
         bool motor = from->role == ROW_MOTOR;
-        double most = motor ? motor_bound(job.island, joint) * h : INFINITY;
+        double max_impulse = motor ? motor_bound(job.island, joint) * h : INFINITY;
         double rate = joint_row_rate(start, view->pose.apart, a->velocity, b->velocity);
         double turning = (joint_row_rate(from, apart, a->velocity, b->velocity) - rate) / half_step;
         vec8_set(&row->linear, lane, from->linear);
@@ -59,8 +59,8 @@ static void load_rows(struct substepping job, struct joint_batch *batch, int lan
         row->row.free_acceleration[lane] =
             (float)(turning + joint_row_rate(from, apart, a->acceleration, b->acceleration));
         row->start_error[lane] = motor ? 0 : (float)start->error;
-        row->low[lane] = from->role == ROW_LIMIT ? 0 : bounded(-most);
-        row->high[lane] = bounded(most);
+        row->low[lane] = from->role == ROW_LIMIT ? 0 : to_lane_range(-max_impulse);
+        row->high[lane] = to_lane_range(max_impulse);
         row->is_motor[lane] = motor;
         row->speed[lane] = motor ? (float)joint->cache->motor_speed : 0;
         row->row.impulse[lane] = (float)(joint->cache->forces[i] * h);
@@ -77,8 +77,8 @@ __attribute__((noinline)) static dvec3 load_by_rows(struct substepping job,
     struct range range = view->joint->slack;
     tie->is_pin[lane] = view->rows.tie == TIE_PIN ? 1.0F : 0.0F;
     tie->is_line[lane] = view->rows.tie == TIE_LINE ? 1.0F : 0.0F;
-    tie->least[lane] = bounded(range.low);
-    tie->most[lane] = bounded(range.high);
+    tie->min_length[lane] = to_lane_range(range.low);
+    tie->max_length[lane] = to_lane_range(range.high);
     batch->pins |= view->rows.tie == TIE_PIN;
     batch->lines |= view->rows.tie == TIE_LINE;
     batch->tie_rows[lane] = (uint8_t)view->rows.tie_rows;
@@ -120,7 +120,7 @@ void substep_load_joints(struct substepping job, struct work_range span)
         const struct lane_item *items = &workspace->joints.lanes.items[LANES * i];
         batch->pins = batch->lines = false;
         batch->row_count = 0;
-        batch->tie.is_line = batch->tie.least = batch->tie.most = float8_all(0);
+        batch->tie.is_line = batch->tie.min_length = batch->tie.max_length = float8_all(0);
         batch->release = float8_all(0);
         batch->apart = (vec8){0};
         memset(batch->own_rows, 0, sizeof batch->own_rows);
@@ -138,7 +138,7 @@ void substep_load_joints(struct substepping job, struct work_range span)
     }
 }
 
-/* A line's rows are its rod, or those ends of its range that it has. */
+/* A line has one row if it is a rod, or else one for each limit that it has. */
 static void store_tie(const struct joint_batch *batch, int lane, const struct joint *joint,
                       struct joint_cache *cache, double per_second)
 {
@@ -161,28 +161,28 @@ static double tie_violation(const struct lane_tie *tie, int lane)
     if (tie->is_line[lane] == 0)
         return tie->is_pin[lane] * vec_length(vec8_get(&tie->gap, lane));
     double length = tie->length[lane];
-    return fabs(length - scalar_clamp(length, tie->least[lane], tie->most[lane]));
+    return fabs(length - scalar_clamp(length, tie->min_length[lane], tie->max_length[lane]));
 }
 
-/* A joint dissipates where a limit stops a motion, or where it is jolted: see
- * contact_batch_finish. These are the impulse that does so, and the speed. */
-struct arrest {
+/* The impulse with which a joint stops a motion, and the speed that it stops: at a limit, or after
+ * a velocity was set. See contact_batch_finish. */
+struct joint_stop {
     double impulse, speed;
 };
 
-static void note_arrest(struct arrest *arrest, double impulse, double speed)
+static void add_stop(struct joint_stop *stop, double impulse, double speed)
 {
     if (impulse == 0)
         return;
-    arrest->impulse += fabs(impulse);
-    arrest->speed = scalar_max(arrest->speed, speed);
+    stop->impulse += fabs(impulse);
+    stop->speed = scalar_max(stop->speed, speed);
 }
 
-static void note_tie_arrest(struct substepping job, const struct joint_batch *batch, int lane,
-                            const struct island_joint *joint, struct arrest *arrest)
+static void add_tie_stop(struct substepping job, const struct joint_batch *batch, int lane,
+                         const struct island_joint *joint, struct joint_stop *stop)
 {
     const struct lane_tie *tie = &batch->tie;
-    bool ranged = tie->is_line[lane] > 0 && tie->least[lane] < tie->most[lane];
+    bool ranged = tie->is_line[lane] > 0 && tie->min_length[lane] < tie->max_length[lane];
     if (!ranged && !job.island->velocity_reset && joint->cache->approach == 0)
         return;
     const struct joint_pose *pose = &joint->view.pose;
@@ -191,13 +191,13 @@ static void note_tie_arrest(struct substepping job, const struct joint_batch *ba
     dvec3 rate = relative_velocity(flights[joint->node[0]].velocity,
                                    flights[joint->node[1]].velocity, pose->arm[0], pose->apart);
     dvec3 along = vec_normalize(tie->is_line[lane] > 0 ? pose->gap : rate);
-    note_arrest(arrest, vec_length(impulse),
-                ranged || job.island->velocity_reset ? fabs(vec_dot(rate, along)) : 0);
+    add_stop(stop, vec_length(impulse),
+             ranged || job.island->velocity_reset ? fabs(vec_dot(rate, along)) : 0);
 }
 
 /* Returns the impulse of the rows beside the tie, about the first centre. */
 static struct spatial store_rows(struct substepping job, const struct joint_batch *batch, int lane,
-                                 const struct island_joint *joint, struct arrest *arrest,
+                                 const struct island_joint *joint, struct joint_stop *stop,
                                  struct row_sums *sums)
 {
     const struct joint *kind = joint->view.joint;
@@ -217,13 +217,13 @@ static struct spatial store_rows(struct substepping job, const struct joint_batc
         bool limit = row->low[lane] == 0;
         double violation = limit ? scalar_max(-row->error[lane], 0) : fabsf(row->error[lane]);
         double lever = vec_is_zero(axis.linear) ? kind->thickness : 1;
-        sums->stored += fabs(force) * (violation + fabsf(row->held[lane]));
+        sums->stored += fabs(force) * (violation + fabsf(row->excess[lane]));
         solver_error_raise(&sums->error, job.island, joint->node,
-                           violation * lever / width_of(kind->thickness), false);
+                           violation * lever / accuracy_width(kind->thickness), false);
         if (limit || job.island->velocity_reset) {
             double fall = sqrt(2 * scalar_max(row->start_error[lane], 0) *
                                scalar_max(-row->row.free_acceleration[lane], 0));
-            note_arrest(arrest, total / lever, (fabsf(row->row.free_rate[lane]) + fall) * lever);
+            add_stop(stop, total / lever, (fabsf(row->row.free_rate[lane]) + fall) * lever);
         }
     }
     return impulse;
@@ -239,20 +239,20 @@ static void store_lane(struct substepping job, struct joint_batch *batch, int la
     double per_second = 1 / (double)job.workspace->h;
     store_tie(batch, lane, kind, cache, per_second);
     double violation = tie_violation(&batch->tie, lane);
-    sums->stored += (violation + vec_length(vec8_get(&batch->tie.held, lane))) *
+    sums->stored += (violation + vec_length(vec8_get(&batch->tie.excess, lane))) *
                     vec_length(vec8_get(&batch->tie.impulse, lane)) * per_second;
-    solver_error_raise(&sums->error, island, joint->node, violation / width_of(kind->thickness),
-                       false);
+    solver_error_raise(&sums->error, island, joint->node,
+                       violation / accuracy_width(kind->thickness), false);
 
-    struct arrest arrest = {0};
-    note_tie_arrest(job, batch, lane, joint, &arrest);
-    struct spatial impulse = store_rows(job, batch, lane, joint, &arrest, sums);
-    double speed = scalar_max(arrest.speed, cache->approach);
-    cache->approach = scalar_max(arrest.speed, cache->approach * job.workspace->lingering);
+    struct joint_stop stop = {0};
+    add_tie_stop(job, batch, lane, joint, &stop);
+    struct spatial impulse = store_rows(job, batch, lane, joint, &stop, sums);
+    double speed = scalar_max(stop.speed, cache->approach);
+    cache->approach = scalar_max(stop.speed, cache->approach * job.workspace->impact_decay);
     if (cache->approach * job.workspace->tick < job.workspace->accuracy * kind->thickness)
         cache->approach = 0;
-    sums->joint_arrest += batch->arrest[lane] = arrest.impulse * speed;
-    sums->shock = scalar_max(sums->shock, speed / width_of(kind->thickness));
+    sums->joint_loss_bound += batch->loss_bound[lane] = stop.impulse * speed;
+    sums->impact_rate = scalar_max(sums->impact_rate, speed / accuracy_width(kind->thickness));
 
     struct joint_ledger *booked = &joint->result.booked;
     dvec3 tied = vec8_get(&batch->tie.total, lane);
@@ -293,13 +293,13 @@ void substep_store_joints(struct substepping job, struct work_range span, struct
     }
 }
 
-void substep_book_joint_arrests(struct substepping job, double share)
+void substep_book_joint_losses(struct substepping job, double share)
 {
     const struct substep_workspace *workspace = job.workspace;
     for (size_t i = 0; i < workspace->joints.lanes.count; i++) {
         uint32_t index = workspace->joints.lanes.items[i].index;
         if (index != NO_INDEX)
             job.island->joints.items[index].result.booked.account.work -=
-                share * workspace->joint_batches.items[i / LANES].arrest[i % LANES];
+                share * workspace->joint_batches.items[i / LANES].loss_bound[i % LANES];
     }
 }

@@ -1,7 +1,8 @@
-/* A kernel: see lanes.h. Making the rows of eight joints, and projecting their excess away. */
+/* Building the rows of eight joints, and projecting their excess away. This is a kernel: see
+ * math/lanes.h. */
 #include "sim/solver/substep/tie.h"
 
-static bool is_round(const struct mobility8 *root)
+static bool is_isotropic(const struct mobility8 *root)
 {
     const vec8 *rows = root->rows;
     mask8 alike = (root->linear.x == root->linear.y) & (root->linear.x == root->linear.z) &
@@ -14,42 +15,43 @@ static bool is_round(const struct mobility8 *root)
     return all;
 }
 
-/* Each of these two takes the excess out of a violation that the bodies' shifts have changed so
- * much: see excess_violation. */
-static void hold_tie_excess(struct joint_batch *batch, vec8 change, struct softness soft)
+/* Each of these two separates the excess from a violation, which the bodies' shifts have altered by
+ * `change`: see excess_violation. */
+static void split_tie_excess(struct joint_batch *batch, vec8 change, struct softness soft)
 {
     struct lane_tie *tie = &batch->tie;
-    vec8 speed = vec8_add(symmetric_times(lightness_of(batch, 0, batch->round), tie->impulse),
-                          symmetric_times(lightness_of(batch, 1, batch->round), tie->impulse));
-    tie->start_gap = vec8_add(tie->start_gap, tie->held);
+    vec8 speed =
+        vec8_add(symmetric_times(tie_inverse_mass(batch, 0, batch->isotropic), tie->impulse),
+                 symmetric_times(tie_inverse_mass(batch, 1, batch->isotropic), tie->impulse));
+    tie->start_gap = vec8_add(tie->start_gap, tie->excess);
     tie->gap = vec8_add(tie->start_gap, change);
     vec8 violation = vec8_scale(tie->gap, tie->is_pin);
     if (batch->lines) {
         tie->length = vec8_dot(tie->gap, tie->direction);
-        float8 within = float8_min(float8_max(tie->length, tie->least), tie->most);
+        float8 within = float8_min(float8_max(tie->length, tie->min_length), tie->max_length);
         violation =
             vec8_add_scaled(violation, tie->direction, (tie->length - within) * tie->is_line);
     }
     float8 size = float8_sqrt(vec8_dot(violation, violation)), per_size = float8_inverse(size);
     float8 against = float8_max(-vec8_dot(speed, violation) * per_size, float8_all(0));
-    tie->held = vec8_scale(violation, excess_violation(size, against, soft) * per_size);
-    tie->start_gap = vec8_sub(tie->start_gap, tie->held);
-    tie->gap = vec8_sub(tie->gap, tie->held);
+    tie->excess = vec8_scale(violation, excess_violation(size, against, soft) * per_size);
+    tie->start_gap = vec8_sub(tie->start_gap, tie->excess);
+    tie->gap = vec8_sub(tie->gap, tie->excess);
     if (batch->lines)
-        tie->length -= vec8_dot(tie->held, tie->direction);
+        tie->length -= vec8_dot(tie->excess, tie->direction);
 }
 
-static void hold_row_excess(struct lane_joint_row *row, float8 change, struct softness soft)
+static void split_row_excess(struct lane_joint_row *row, float8 change, struct softness soft)
 {
     const float8 zero = float8_all(0);
     float8 speed = row->row.impulse * float8_inverse(row->row.mass);
-    row->start_error += row->held;
+    row->start_error += row->excess;
     float8 error = row->start_error + change;
     float8 over = excess_violation(error, float8_max(-speed, zero), soft);
-    row->held = float8_select(row->low < 0, over, zero) -
-                excess_violation(-error, float8_max(speed, zero), soft);
-    row->start_error -= row->held;
-    row->error = error - row->held;
+    row->excess = float8_select(row->low < 0, over, zero) -
+                  excess_violation(-error, float8_max(speed, zero), soft);
+    row->start_error -= row->excess;
+    row->error = error - row->excess;
 }
 
 void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
@@ -58,59 +60,61 @@ void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
     struct lane_tie *tie = &batch->tie;
     const struct ends8 ends[] = {ends8_gather(workspace, batch->ends.node[0]),
                                  ends8_gather(workspace, batch->ends.node[1])};
-    batch->round = !batch->lines && batch->row_count == 0 && is_round(&ends[0].root) &&
-                   is_round(&ends[1].root);
+    batch->isotropic = !batch->lines && batch->row_count == 0 && is_isotropic(&ends[0].root) &&
+                       is_isotropic(&ends[1].root);
     for (int side = 0; side < 2; side++) {
         tie->linear_root[side] = ends[side].root.linear.x;
         tie->angular_root[side] = ends[side].root.rows[0].x;
         tie->spin[side] = ends[side].velocity.angular;
         tie->spin_rate[side] = ends[side].acceleration.angular;
-        if (!batch->round)
+        if (!batch->isotropic)
             batch->roots[side] = ends[side].root;
-        set_levers(batch, side, tie->arm[side], batch->round);
+        set_levers(batch, side, tie->arm[side], batch->isotropic);
     }
     tie->velocity = vec8_sub(ends[0].velocity.linear, ends[1].velocity.linear);
     tie->acceleration = vec8_sub(ends[0].acceleration.linear, ends[1].acceleration.linear);
     tie->gap = tie->start_gap;
-    tie->total = tie->held = (vec8){0};
+    tie->total = tie->excess = (vec8){0};
     batch->motor_work = float8_all(0);
-    set_masses(batch, batch->round);
+    set_masses(batch, batch->isotropic);
     const struct softness soft = softness_of(joint_damping, workspace->h);
-    hold_tie_excess(batch, (vec8){0}, soft);
+    split_tie_excess(batch, (vec8){0}, soft);
     set_free_rates(tie, tie->arm, (const vec8[2]){0}, float8_all(0), float8_all(workspace->h / 2));
     for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count; row++) {
         vec8 other_turn = vec8_add(row->turn, vec8_cross(batch->apart, row->linear));
         row->row.mass = float8_inverse(set_linear(row->along, ends, row->linear) +
                                        set_turn(&row->row, ends, row->turn, other_turn));
-        row->held = float8_all(0);
-        hold_row_excess(row, float8_all(0), soft);
+        row->excess = float8_all(0);
+        split_row_excess(row, float8_all(0), soft);
     }
 }
 
-/* A range that is slack is left out, and is held afterward if this stretches it. */
+/* A slack range is skipped. If the projection stretches it, PASS_EXCESS finds that. */
 static void project_tie(struct joint_batch *batch, struct spatial8 *a, struct spatial8 *b)
 {
     const struct lane_tie *tie = &batch->tie;
-    vec8 miss = vec8_add_scaled(tie_rate(batch, a, b, batch->round), tie->held,
-                                projected_share(batch->release)),
+    vec8 residual = vec8_add_scaled(tie_rate(batch, a, b, batch->isotropic), tie->excess,
+                                    projected_share(batch->release)),
          push = {0};
     if (batch->pins)
-        push = symmetric_times((struct symmetric8){tie->mass_diagonal, tie->mass_across}, miss);
+        push = symmetric_times((struct symmetric8){tie->mass_diagonal, tie->mass_off_diagonal},
+                               residual);
     if (batch->lines)
         push = vec8_add_scaled(
             push, tie->direction,
-            float8_select((tie->length <= tie->least) | (tie->length >= tie->most),
-                          tie->line_mass * vec8_dot(miss, tie->direction), float8_all(0)));
-    tie_apply(batch, a, b, vec8_scale(push, float8_all(-(float)joint_relaxation)), batch->round);
+            float8_select((tie->length <= tie->min_length) | (tie->length >= tie->max_length),
+                          tie->line_mass * vec8_dot(residual, tie->direction), float8_all(0)));
+    tie_apply(batch, a, b, vec8_scale(push, float8_all(-(float)joint_relaxation)),
+              batch->isotropic);
 }
 
-static void project_row(struct lane_joint_row *row, float8 miss, struct spatial8 *a,
+static void project_row(struct lane_joint_row *row, float8 residual, struct spatial8 *a,
                         struct spatial8 *b)
 {
     const float8 zero = float8_all(0);
     mask8 limit = row->low == 0;
     float8 room = float8_select(limit, float8_max(row->error, zero), zero);
-    float8 push = -row->row.mass * (miss + room) * (1 - row->is_motor);
+    float8 push = -row->row.mass * (residual + room) * (1 - row->is_motor);
     push = float8_select(limit, float8_max(push, -row->row.total), push);
     row->row.total += push;
     linear_apply(row->along, a, b, push);
@@ -118,7 +122,7 @@ static void project_row(struct lane_joint_row *row, float8 miss, struct spatial8
 }
 
 void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace,
-                                       struct work_range span, struct sweep sweep)
+                                       struct work_range span, struct batch_sweep sweep)
 {
     const struct softness soft = softness_of(joint_damping, workspace->h);
     float8 *shifts = &workspace->motions.items->shift;
@@ -130,14 +134,14 @@ void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace
              row++) {
             float8 change = linear_rate(row->along, &a, &b) + row_rate(&row->row, &a, &b);
             if (sweep.pass == PASS_PROJECT) {
-                project_row(row, change + projected_share(batch->release) * row->held, &a, &b);
+                project_row(row, change + projected_share(batch->release) * row->excess, &a, &b);
             } else {
                 row->row.total = float8_all(0);
-                hold_row_excess(row, change * (1 - row->is_motor), soft);
+                split_row_excess(row, change * (1 - row->is_motor), soft);
             }
         }
-        if (sweep.pass == PASS_HOLD) {
-            hold_tie_excess(batch, tie_rate(batch, &a, &b, batch->round), soft);
+        if (sweep.pass == PASS_EXCESS) {
+            split_tie_excess(batch, tie_rate(batch, &a, &b, batch->isotropic), soft);
             continue;
         }
         project_tie(batch, &a, &b);

@@ -1,13 +1,13 @@
-/* A kernel: see lanes.h. Taking the spring out of soft rows after a blow.
+/* Removing the rebound of soft rows after an impact. This is a kernel: see math/lanes.h.
  *
- * A column of soft rows stores a blow, and gives it back. The rigid law for a whole step is
- * Moreau's: a point that has pushed does not end the step opening. So the rows' total impulses are
- * solved for again, and the next step begins by projecting the blow's overlaps away.
+ * A column of soft rows is elastic: it stores an impact's energy and returns it. Moreau's rigid law
+ * for a whole step says that a point which has pushed does not end the step separating. So the
+ * rows' total impulses are solved for again, and the next step begins by projecting the overlaps
+ * away.
  *
- * Both go by symmetric Gauss-Seidel. Each iteration starts from an extrapolation of the last two,
- * which is dropped when the iteration turns against it (the adaptive restart of O'Donoghue and
- * Candes, Found. Comput. Math. 15, 2015). So their number grows with a column's height, and not
- * with its square. */
+ * Both solves use symmetric Gauss-Seidel with momentum, which is dropped when an iteration opposes
+ * it (the adaptive restart of O'Donoghue and Candes, Found. Comput. Math. 15, 2015). The iterations
+ * then grow with a column's height, and not with its square. */
 #include "sim/solver/substep/batch.h"
 
 void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace *workspace,
@@ -30,27 +30,27 @@ void LANES_NAME(contact_batches_measure_rebound)(const struct substep_workspace 
     }
 }
 
-/* What is done to every unknown between two iterations. It becomes its own last value, and then
+/* The momentum step for each unknown between two iterations, after which `last` is the old value:
  *
- *     value = scale value + momentum (value - the value before). */
-struct update {
+ *     value = scale value + momentum (value - last). */
+struct momentum_step {
     float scale, momentum;
-    bool begins; /* the value is taken from where the last one is kept */
+    bool begins; /* start from `last` in place of the value */
 };
 
-LANES_INLINE void update_one(float8 *value, float8 *last, struct update update)
+LANES_INLINE void update_one(float8 *value, float8 *last, struct momentum_step update)
 {
     float8 now = update.begins ? *last : *value;
     *value = update.scale * now + update.momentum * (now - *last);
     *last = now;
 }
 
-LANES_INLINE void update_row(struct lane_row *row, struct update update)
+LANES_INLINE void update_row(struct lane_row *row, struct momentum_step update)
 {
     update_one(&row->impulse, &row->total, update);
 }
 
-static void update_contacts(struct contact_batch *batch, struct update update)
+static void update_contacts(struct contact_batch *batch, struct momentum_step update)
 {
     for (struct lane_point *point = batch->point; point < batch->point + batch->points; point++) {
         update_row(&point->row, update);
@@ -65,7 +65,7 @@ static void update_contacts(struct contact_batch *batch, struct update update)
     }
 }
 
-static void update_joints(struct joint_batch *batch, struct update update, float substeps)
+static void update_joints(struct joint_batch *batch, struct momentum_step update, float substeps)
 {
     struct lane_tie *tie = &batch->tie;
     update_one(&tie->impulse.x, &tie->total.x, update);
@@ -78,9 +78,10 @@ static void update_joints(struct joint_batch *batch, struct update update, float
     }
 }
 
-/* In the velocity passes, a row's `impulse` is that of the whole step, and its `total` the last. */
+/* In the velocity passes, a row's `impulse` is that of the whole step, and its `total` is the
+ * previous iterate. */
 static void update_impulses(const struct substep_workspace *workspace, struct worker worker,
-                            struct update update)
+                            struct momentum_step update)
 {
     struct work_range span = worker_share(worker, 0, workspace->contact_batches.count);
     for (size_t i = span.first; i < span.end; i++)
@@ -90,14 +91,14 @@ static void update_impulses(const struct substep_workspace *workspace, struct wo
         update_joints(&workspace->joint_batches.items[i], update, (float)workspace->substeps);
 }
 
-static void update_pushes(const struct substep_workspace *workspace, struct worker worker,
-                          struct update update)
+static void update_multipliers(const struct substep_workspace *workspace, struct worker worker,
+                               struct momentum_step update)
 {
     struct work_range span = worker_share(worker, 0, workspace->contact_batches.count);
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
         for (int k = 0; k < batch->points; k++)
-            update_one(&batch->point[k].row.total, &batch->last_push[k], update);
+            update_one(&batch->point[k].row.total, &batch->last_multiplier[k], update);
     }
 }
 
@@ -111,9 +112,9 @@ static float8 *unknown_of(const struct substep_workspace *workspace, size_t body
 static void extrapolate(const struct substep_workspace *workspace, struct worker worker,
                         enum pass pass, float momentum)
 {
-    const struct update update = {1, momentum};
+    const struct momentum_step update = {1, momentum};
     worker_wait(worker);
-    (pass == PASS_PROJECT ? update_pushes : update_impulses)(workspace, worker, update);
+    (pass == PASS_PROJECT ? update_multipliers : update_impulses)(workspace, worker, update);
     struct work_range bodies = worker_share(worker, 0, workspace->body_count);
     for (size_t i = bodies.first; i < bodies.end; i++) {
         struct slot_gain *slot = &workspace->gains.items[i];
@@ -128,7 +129,8 @@ static float sum_of_six(float8 lanes)
     return (lanes[0] + lanes[1] + lanes[2]) + (lanes[3] + lanes[4] + lanes[5]);
 }
 
-/* Every worker takes the same sums over all the bodies, in the metric of the mass. */
+/* Every worker takes the same sums over all the bodies, in the metric of the mass, so all stop
+ * together. */
 static void iterate(struct substep_workspace *workspace, struct worker worker, enum pass pass)
 {
     float momentum = 0, path = 0;
@@ -137,7 +139,7 @@ static void iterate(struct substep_workspace *workspace, struct worker worker, e
         for (int i = 0; i < RIGID_PASSES; i++)
             LANES_NAME(substep_sweep)
         (workspace, worker,
-         (struct sweep){pass, .time = workspace->step, .backward = i >= RIGID_PASSES / 2});
+         (struct batch_sweep){pass, .time = workspace->step, .backward = i >= RIGID_PASSES / 2});
         if (worker.index == 0)
             workspace->rigid_passes += RIGID_PASSES;
         float8 square = float8_all(0), agreement = square;
@@ -167,8 +169,9 @@ void LANES_NAME(substep_project_rigidly)(struct substep_workspace *workspace, st
 void LANES_NAME(substep_stop_rebound)(void *context, struct worker worker)
 {
     struct substep_workspace *workspace = context;
-    update_impulses(workspace, worker, (struct update){1, .begins = true});
+    update_impulses(workspace, worker, (struct momentum_step){1, .begins = true});
     iterate(workspace, worker, PASS_VELOCITY);
-    update_impulses(workspace, worker,
-                    (struct update){substep_steady_share(workspace) / (float)workspace->substeps});
+    update_impulses(
+        workspace, worker,
+        (struct momentum_step){substep_steady_share(workspace) / (float)workspace->substeps});
 }

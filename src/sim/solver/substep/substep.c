@@ -1,13 +1,14 @@
-/* A sub-stepped step: its bodies into the slots, and out of them into the island and its books. */
+/* One step of the sub-stepped method: loads the bodies, runs the kernels, moves the bodies and
+ * books the work. */
 #include <assert.h>
 #include <string.h>
 
 #include "sim/solver/substep/stages.h"
 
-/* A thread is worth its waiting only with a few batches of each colour to itself. */
-enum { BATCHES_FOR_A_THREAD = 64 };
+/* A thread repays its barriers only if it has several batches of each colour. */
+enum { BATCHES_PER_THREAD = 64 };
 
-/* In place: without AVX, a float8 that is returned is put together on the stack, and slowly. */
+/* Writes in place: without AVX, returning a float8 goes through the stack, which is slow. */
 static inline void slot_set(float8 *slot, dvec3 linear, dvec3 angular)
 {
     typedef float float4 __attribute__((vector_size(16), may_alias));
@@ -34,8 +35,8 @@ static dvec3 carry_spin(const struct dynamics *dynamics, dvec3 spin, dquat from,
     return has_fixed_axes(dynamics) ? spin : quat_rotate(to, quat_unrotate(from, spin));
 }
 
-/* By Cayley's transform, stretched so that it is right to the fourth order in the angle. */
-static dquat nudge(dquat orientation, dvec3 turn)
+/* Rotates by the Cayley transform, with tan(t / 2) expanded to third order in the angle t. */
+static dquat rotate_by(dquat orientation, dvec3 turn)
 {
     if (vec_is_zero(turn))
         return orientation;
@@ -50,15 +51,16 @@ static dquat halfway(dquat from, dquat to)
         quat(from.w + sign * to.w, vec_add_scaled(quat_vector(from), quat_vector(to), sign)));
 }
 
-/* The sub-steps keep the body's axes where they are in the middle of the step, so there the
- * gyroscopic torque is one more steady acceleration. */
-static struct free_flight fly_freely(const struct island_body *body, double h)
+/* The sub-steps freeze the body's axes at the middle of the step, so the gyroscopic torque becomes
+ * one more constant acceleration. */
+static struct free_flight body_flight(const struct island_body *body, double h)
 {
     const struct dynamics *dynamics = body->dynamics;
-    double clock = dynamics->time_scale;
-    struct free_flight flight = {spatial_scale(body->velocity, clock), .end = body->orientation};
+    double time_scale = dynamics->time_scale;
+    struct free_flight flight = {spatial_scale(body->velocity, time_scale),
+                                 .end = body->orientation};
     struct spatial load =
-        spatial_scale(spatial_add_scaled(body->load, body->soft_load, 1), clock * clock);
+        spatial_scale(spatial_add_scaled(body->load, body->soft_load, 1), time_scale * time_scale);
     dvec3 spin = flight.velocity.angular;
     drift_rotation(dynamics, &flight.end, &spin, h);
     flight.middle = halfway(body->orientation, flight.end);
@@ -69,14 +71,14 @@ static struct free_flight fly_freely(const struct island_body *body, double h)
     if (!vec_is_zero(load.angular)) {
         dvec3 gain = inertia_respond(dynamics, flight.middle, load.angular);
         flight.acceleration.angular = vec_add(flight.acceleration.angular, gain);
-        flight.end = nudge(flight.end, vec_scale(gain, h * h / 2));
+        flight.end = rotate_by(flight.end, vec_scale(gain, h * h / 2));
     }
     return flight;
 }
 
-/* It accelerates steadily, so as to end where it is driven to. A motion that jumps has no such
- * acceleration, and goes at its mean velocity. */
-static struct free_flight drive(const struct solver_island *island, uint32_t node)
+/* An anchor accelerates uniformly to its prescribed pose. If its motion jumps, it goes at its mean
+ * velocity. */
+static struct free_flight anchor_flight(const struct solver_island *island, uint32_t node)
 {
     const struct island_body *body = &island->bodies.items[node];
     const struct anchor_path *path = &island->anchors.items[node - island->body_count];
@@ -95,8 +97,8 @@ __attribute__((flatten)) static void load_nodes(void *context, struct work_range
     for (uint32_t node = (uint32_t)span.first; node < span.end; node++) {
         struct free_flight *flight = &job->workspace->flights.items[node];
         *flight = island_is_anchor(island, node)
-                      ? drive(island, node)
-                      : fly_freely(&island->bodies.items[node], island->h);
+                      ? anchor_flight(island, node)
+                      : body_flight(&island->bodies.items[node], island->h);
         struct node_constants *constants = &job->workspace->constants.items[node];
         const dvec3 *rows = flight->mobility.angular.row;
         slot_set(&constants->root[0], flight->mobility.linear, rows[0]);
@@ -119,15 +121,15 @@ double substep_book_anchor(struct substepping job, const uint32_t node[2],
         centers[side] = vec_add_scaled(island->bodies.items[node[side]].position,
                                        flights[node[side]].velocity.linear, island->h / 2);
     struct spatial impulse = spatial_scale(given.impulse, anchor ? 1 : -1);
-    dvec3 lateness = vec_scale(given.lateness, anchor ? 1 : -1);
+    dvec3 time_moment = vec_scale(given.time_moment, anchor ? 1 : -1);
     account_add(
         account, centers[0], impulse.linear,
-        vec_add(impulse.angular, vec_cross(flights[node[!anchor]].velocity.linear, lateness)));
+        vec_add(impulse.angular, vec_cross(flights[node[!anchor]].velocity.linear, time_moment)));
 
     impulse.angular =
         vec_add(impulse.angular, vec_cross(vec_sub(centers[0], centers[anchor]), impulse.linear));
     double work = spatial_dot(impulse, island_step_velocity(island, node[anchor])) +
-                  vec_dot(lateness, flights[node[anchor]].acceleration.linear);
+                  vec_dot(time_moment, flights[node[anchor]].acceleration.linear);
     account->work += work;
     return work;
 }
@@ -187,84 +189,84 @@ static struct row_sums sum_slices(const struct substep_workspace *workspace)
         account_merge(&all.joints, &sums->joints);
         all.driven += sums->driven;
         all.sliding += sums->sliding;
-        all.contact_arrest += sums->contact_arrest;
-        all.joint_arrest += sums->joint_arrest;
+        all.contact_loss_bound += sums->contact_loss_bound;
+        all.joint_loss_bound += sums->joint_loss_bound;
         all.stored += sums->stored;
         solver_error_merge(&all.error, sums->error);
         solver_error_merge(&all.slip, sums->slip);
-        all.shock = scalar_max(all.shock, sums->shock);
+        all.impact_rate = scalar_max(all.impact_rate, sums->impact_rate);
         all.saturated |= sums->saturated;
     }
     return all;
 }
 
 /* What the constraints gave some bodies. */
-struct gains {
+struct body_gains {
     struct account own;   /* the work is by each body's own clock */
     double work;          /* by the world's */
     double before, after; /* J: their kinetic energy */
     double turnover;      /* J: see substep_outcome */
 };
 
-struct moving {
+struct move_job {
     struct substepping job;
-    struct gains gains[MAX_PARTS];
+    struct body_gains gains[MAX_PARTS];
 };
 
-static void move_body(struct substepping job, uint32_t node, struct gains *gains)
+static void move_body(struct substepping job, uint32_t node, struct body_gains *gains)
 {
     struct island_body *body = &job.island->bodies.items[node];
     const struct dynamics *dynamics = body->dynamics;
     const struct free_flight *flight = &job.workspace->flights.items[node];
     const struct slot_motion *motion = &job.workspace->motions.items[node];
-    double h = job.island->h, clock = dynamics->time_scale;
+    double h = job.island->h, time_scale = dynamics->time_scale;
     struct spatial change = mobility_move(&flight->mobility, spatial_of_slot(&motion->velocity));
     struct spatial departure = mobility_move(&flight->mobility, spatial_of_slot(&motion->shift));
     struct spatial move = spatial_add_scaled(
         departure, spatial_add_scaled(flight->velocity, flight->acceleration, h / 2), h);
-    struct account held = island_momenta(body);
+    struct account before = island_momenta(body);
     dvec3 middle = vec_add_scaled(body->position, move.linear, 0.5);
 
-    dquat orientation = nudge(flight->end, departure.angular);
+    dquat orientation = rotate_by(flight->end, departure.angular);
     body->velocity = spatial_add_scaled(
-        body->velocity, spatial_add_scaled(change, flight->acceleration, h), 1 / clock);
+        body->velocity, spatial_add_scaled(change, flight->acceleration, h), 1 / time_scale);
     body->velocity.angular =
         carry_spin(dynamics, body->velocity.angular, flight->middle, orientation);
     island_move(body, move.linear, orientation);
-    island_note_reaction(body, spatial_scale(change, 1 / clock), h);
-    body->path.velocities = spatial_add_scaled(body->path.velocities, move, 1 / clock);
+    island_store_reaction(body, spatial_scale(change, 1 / time_scale), h);
+    body->path.velocities = spatial_add_scaled(body->path.velocities, move, 1 / time_scale);
     body->path.positions = vec_add_scaled(body->path.positions, vec_sub(middle, body->origin), h);
 
     struct account gain = island_momenta(body);
-    gains->before += held.work;
+    gains->before += before.work;
     gains->after += gain.work;
     struct spatial load = spatial_add_scaled(body->load, body->soft_load, 1);
     struct account loads = {spatial_dot(load, move)};
     gains->turnover += fabs(loads.work) + gain.work * body->displacement.angle;
-    account_add(&loads, middle, vec_scale(load.linear, h * clock),
-                dynamics->rotates ? vec_scale(load.angular, h * clock) : vec_zero());
-    account_merge(&held, &loads);
-    account_add_scaled(&gain, &held, -1);
+    account_add(&loads, middle, vec_scale(load.linear, h * time_scale),
+                dynamics->rotates ? vec_scale(load.angular, h * time_scale) : vec_zero());
+    account_merge(&before, &loads);
+    account_add_scaled(&gain, &before, -1);
     account_merge(&gains->own, &gain);
-    gains->work += gain.work * clock;
+    gains->work += gain.work * time_scale;
 }
 
 __attribute__((flatten)) static void move_bodies(void *context, struct work_range span)
 {
-    struct moving *moving = context;
-    struct gains gains = {0};
+    struct move_job *moving = context;
+    struct body_gains gains = {0};
     for (size_t node = span.first; node < span.end; node++)
         move_body(moving->job, (uint32_t)node, &gains);
     moving->gains[span.block] = gains;
 }
 
-static struct gains move_island(struct substepping job)
+static struct body_gains move_island(struct substepping job)
 {
-    struct moving moving;
+    struct move_job moving;
     moving.job = job;
     size_t parts =
         parallel_parts(job.island->machine.threads, job.island->body_count, move_bodies, &moving);
-    struct gains all = {0};
+    struct body_gains all = {0};
     for (size_t part = 0; part < parts; part++) {
         account_merge(&all.own, &moving.gains[part].own);
         all.work += moving.gains[part].work;
@@ -275,30 +277,31 @@ static struct gains move_island(struct substepping job)
     return all;
 }
 
-/* Soft rows spread a blow's loss over every row that passes it on. So what was lost beyond sliding
- * is booked to the rows that stopped something, as far as their impulses can explain it, and so is
- * what they give back as that blow settles. The rest is the method's error. */
-static void book_work(struct substepping job, const struct row_sums *sums, struct gains gains,
+/* Soft rows spread an impact's loss over every row that transmits it. So the loss beyond sliding
+ * friction is booked to the rows that stopped something, up to the bound that their impulses give,
+ * and so is the energy that they return as the impact settles. The rest is numerical error. */
+static void book_work(struct substepping job, const struct row_sums *sums, struct body_gains gains,
                       double credit, struct substep_outcome *outcome)
 {
     struct ledger_delta *delta = &job.island->delta;
-    double passive = gains.work - sums->driven, most = sums->contact_arrest + sums->joint_arrest;
+    double passive = gains.work - sums->driven,
+           loss_bound = sums->contact_loss_bound + sums->joint_loss_bound;
     double sliding = scalar_clamp(passive, scalar_min(sums->sliding, 0), 0);
-    double arrested =
-        scalar_clamp(sliding - passive, most > 0 || job.island->contacts.count ? -credit : 0, most);
-    double of_joints = most > 0 ? arrested / most : 0;
+    double impact_loss = scalar_clamp(
+        sliding - passive, loss_bound > 0 || job.island->contacts.count ? -credit : 0, loss_bound);
+    double of_joints = loss_bound > 0 ? impact_loss / loss_bound : 0;
     account_merge(&delta->contact, &sums->contact);
     account_merge(&delta->friction, &sums->friction);
     delta->friction.work += sliding;
     delta->contact.work +=
-        gains.own.work - gains.work - (arrested - of_joints * sums->joint_arrest);
-    if (of_joints * sums->joint_arrest != 0)
-        substep_book_joint_arrests(job, of_joints);
-    delta->supplied += sums->driven + (gains.own.work - gains.work) - scalar_min(arrested, 0);
-    delta->dissipated += sliding - scalar_max(arrested, 0);
+        gains.own.work - gains.work - (impact_loss - of_joints * sums->joint_loss_bound);
+    if (of_joints * sums->joint_loss_bound != 0)
+        substep_book_joint_losses(job, of_joints);
+    delta->supplied += sums->driven + (gains.own.work - gains.work) - scalar_min(impact_loss, 0);
+    delta->dissipated += sliding - scalar_max(impact_loss, 0);
     delta->stored = sums->stored;
-    outcome->arrested = arrested;
-    outcome->unexplained = passive - sliding + arrested;
+    outcome->impact_loss = impact_loss;
+    outcome->unexplained = passive - sliding + impact_loss;
 }
 
 static bool allocate(struct substepping job)
@@ -309,7 +312,7 @@ static bool allocate(struct substepping job)
     size_t batches = workspace->contact_batches.count + workspace->joint_batches.count;
     size_t slots = workspace->body_count + batches;
     workspace->slices =
-        (int)(batches < BATCHES_FOR_A_THREAD ? 1 : batches / BATCHES_FOR_A_THREAD / 2 * 2 + 2);
+        (int)(batches < BATCHES_PER_THREAD ? 1 : batches / BATCHES_PER_THREAD / 2 * 2 + 2);
     if (!ARRAY_RESIZE(arena, workspace->flights, nodes) ||
         !ARRAY_RESIZE(arena, workspace->constants, nodes + 1) ||
         !ARRAY_RESIZE(arena, workspace->motions, slots) ||
@@ -323,13 +326,14 @@ static bool allocate(struct substepping job)
     return true;
 }
 
-/* Returns whether the rows gave a blow back. Contacts also part lawfully: in a heap that slides,
- * whose friction then outweighs them, and among bodies that joints swing about. Where the loads
- * explain most of the impulses there was no blow, and a pile is only ringing under its weight. */
+/* Returns whether the rows rebounded from an impact. Contacts also separate for physical reasons:
+ * in a sliding heap, where friction outweighs the rebound, and among bodies that joints swing
+ * about. If the loads explain most of the impulses there was no impact, and the pile is only
+ * vibrating. */
 static bool solve_batches(struct substepping job, size_t batches)
 {
     const struct machine *machine = &job.island->machine;
-    int team = (int)scalar_clamp((double)batches / BATCHES_FOR_A_THREAD, 1, machine->threads);
+    int team = (int)scalar_clamp((double)batches / BATCHES_PER_THREAD, 1, machine->threads);
     parallel_team(team, LANES_SELECT(substep_sweeps, machine->avx2), job.workspace);
     double rebound = 0;
     ARRAY_EACH(const float8, lanes, job.workspace->rebounds)
@@ -359,7 +363,7 @@ struct substep_outcome substep_advance(struct solver_island *island,
     workspace->iterations = (int)island->model->settings.solver.iterations;
     workspace->step = (float)island->h;
     workspace->tick = (float)island->model->settings.dt;
-    workspace->lingering = (float)scalar_max(1 - (double)substeps / SHOCK_SPAN, 0);
+    workspace->impact_decay = (float)scalar_max(1 - (double)substeps / SHOCK_SPAN, 0);
     workspace->h = (float)(island->h / substeps);
     workspace->accuracy = (float)island_accuracy(island);
     if (!substep_colour(job) || !allocate(job))
@@ -375,17 +379,17 @@ struct substep_outcome substep_advance(struct solver_island *island,
 
     struct row_sums sums = sum_slices(workspace);
     solver_error_merge(&sums.error, sums.slip);
-    struct gains gains = move_island(job);
+    struct body_gains gains = move_island(job);
     island_move_anchors(island);
-    struct account stray = gains.own;
-    account_add_scaled(&stray, &sums.contact, -1);
-    account_add_scaled(&stray, &sums.friction, -1);
-    account_add_scaled(&stray, &sums.joints, -1);
-    island_cancel_momenta(island, stray);
+    struct account spurious = gains.own;
+    account_add_scaled(&spurious, &sums.contact, -1);
+    account_add_scaled(&spurious, &sums.friction, -1);
+    account_add_scaled(&spurious, &sums.joints, -1);
+    island_project_momenta(island, spurious);
     island->infeasible = sums.saturated;
     island->system.work +=
         LANES * (double)batches * (2 * substeps * workspace->iterations + workspace->rigid_passes);
-    struct substep_outcome outcome = {sums.error, sums.slip, sums.shock,
+    struct substep_outcome outcome = {sums.error, sums.slip, sums.impact_rate,
                                       scalar_max(gains.before, gains.after), gains.turnover};
     outcome.rebounded = rebounded;
     book_work(job, &sums, gains, plan.credit, &outcome);

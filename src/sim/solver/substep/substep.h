@@ -13,12 +13,12 @@
 #include "sim/math/lanes8.h"
 #include "sim/solver/island.h"
 
-/* What finds no colour among these is solved alone, by one thread. */
+/* A constraint that finds no free colour goes in an overflow set, which one thread solves. */
 enum { COLOURS = 24 };
 
-/* A body's departure from free flight, times the root of its mass, so that one vector both reads a
- * row's rate from it and adds the row's impulse to it. The first six lanes of each float8 are a
- * screw. Anchors never depart, and use a spare slot of their batch. */
+/* A body's departure from free flight, times M^1/2, so that the one vector J M^-1/2 both reads a
+ * row's rate and applies its impulse. The first six lanes of each float8 are a spatial vector.
+ * Anchors never depart, and use a spare slot of their batch. */
 struct slot_motion {
     float8 velocity, shift;
 };
@@ -30,7 +30,7 @@ struct slot_gain {
 
 /* What the kernels read of a body or an anchor. */
 struct node_constants {
-    float8 root[2]; /* the linear root and the first row of the angular, then the other two rows */
+    float8 root[2]; /* M^-1/2: the linear part and the first angular row, then the other two rows */
     float8 velocity, acceleration; /* of its free flight, by the world's clock */
 };
 
@@ -41,34 +41,36 @@ struct free_flight {
     struct mobility mobility;
 };
 
-/* A patch or a joint, as the colouring sees it. */
+/* A manifold or a joint, as the colouring sees it. */
 struct lane_item {
     uint32_t index; /* among the island's contacts or joints; NO_INDEX in a lane that idles */
     uint8_t manifold;
     uint8_t colour;
-    uint8_t sort; /* from 1 to MAX_POINTS: items of a sort share batches */
+    uint8_t size_class; /* from 1 to MAX_POINTS: items of one class share batches */
 };
 
-/* The items of one kind. */
+/* All the manifolds, or all the joints. */
 struct lane_items {
-    ARRAY_OF(struct lane_item) items, lanes; /* as they come; and by batch, with gaps */
-    uint32_t colour_start[COLOURS + 2];      /* in the batches */
+    ARRAY_OF(struct lane_item)
+    items, lanes; /* in the island's order; and by batch, with idle lanes */
+    uint32_t colour_start[COLOURS +
+                          2]; /* the first batch of each colour, of the overflow, and the end */
 };
 
 /* What some rows did in a step. */
 struct row_sums {
-    struct account contact, friction, joints; /* that anchors gave */
+    struct account contact, friction, joints; /* the impulses from anchors */
     double driven;                            /* J: by anchors and motors */
     double sliding;                           /* J: the work of friction that slides */
-    /* J: bounds on what contacts and joints can have dissipated in stopping motions. */
-    double contact_arrest, joint_arrest;
+    /* J: bounds on what contacts and joints can have dissipated in impacts. */
+    double contact_loss_bound, joint_loss_bound;
     double stored; /* J: force times violation */
     struct solver_error error, slip;
-    double shock; /* 1/s: the fastest approach that a row has stopped, in sizes */
-    bool saturated;
+    double impact_rate; /* 1/s: the fastest approach that a row has stopped, over the width */
+    bool saturated;     /* a motor has reached the bound that stands in for none */
 };
 
-/* Zeroed, it is empty. Its memory is the island's. */
+/* Scratch for a step, in the island's arena. Zeroed, it is empty. */
 struct substep_workspace {
     ARRAY_OF(struct free_flight) flights;      /* by node */
     ARRAY_OF(struct node_constants) constants; /* by node, and one more for idle lanes */
@@ -79,11 +81,11 @@ struct substep_workspace {
     struct lane_items contacts, joints;
     ARRAY_OF(struct contact_batch) contact_batches;
     ARRAY_OF(struct joint_batch) joint_batches;
-    /* By contact batch, in J: each lossy patch's impulse times the speed at which it ends the step
-     * opening, less what its friction has dissipated. */
+    /* By contact batch, in J: each inelastic manifold's impulse times its final speed of
+     * separation, less what its friction has dissipated. */
     ARRAY_OF(float8) rebounds;
 
-    /* Each colour's batches are cut into so many slices. Loading and storing go slice by slice
+    /* Each colour's batches are cut into this many slices. Loading and storing go slice by slice
      * through all the colours, so that a thread keeps to the batches that it solves. */
     int slices;
     ARRAY_OF(struct row_sums) sums; /* by slice */
@@ -93,36 +95,35 @@ struct substep_workspace {
     bool rebounded;                         /* see substep_plan */
     int max_rigid_iterations, rigid_passes; /* see rebound.c; the second counts those taken */
     float h, step, tick;                    /* s: one sub-step, all of them, and the world's */
-    float lingering; /* the share of a blow that has not passed after the step */
+    float impact_decay; /* the fraction of an impact that has not passed after the step */
     float accuracy;
 };
 
 struct substep_outcome {
     struct solver_error error; /* as the linearised rows see it */
-    struct solver_error slip;  /* the part of that which no shapes show: of stuck contacts */
-    double shock;              /* see row_sums */
-    double kinetic;            /* J: the more of before and after */
-    double
-        turnover; /* J: the size of the loads' work, and the kinetic energy of each radian turned */
-    double arrested;    /* J: booked as lost in blows; negative if given back */
-    double unexplained; /* J: the constraints' work that no law accounts for */
-    bool rebounded;     /* the rows gave a blow back, and that was undone */
+    struct solver_error slip;  /* the creep of sticking contacts, which the shapes do not show */
+    double impact_rate;        /* see row_sums */
+    double kinetic;            /* J: the greater of before and after */
+    double turnover;           /* J: |the loads' work| + kinetic energy * angle */
+    double impact_loss;        /* J: booked as lost in impacts; negative if returned */
+    double unexplained;        /* J: the constraints' work that no law accounts for */
+    bool rebounded;            /* the rows rebounded from an impact, and that was removed */
 };
 
 struct substep_plan {
     int substeps;
     int projections; /* passes, before those, that project old violations away */
-    double credit;   /* J: what the rows may give back of the blows that they have stopped */
+    double credit;   /* J: how much of earlier impacts' losses the rows may return */
     bool rebounded;  /* in the last step */
 };
 
-/* Takes the island through its present step, and books that. The contacts and joints are left to be
- * followed. */
+/* Takes the island through its present step, and books that. The caller then updates the contacts
+ * and joints. */
 struct substep_outcome substep_advance(struct solver_island *island,
                                        struct substep_workspace *workspace,
                                        struct substep_plan plan);
 
-/* Replaces the patches that would stop a motion which only grazes an edge. */
-void substep_look_past_edges(struct solver_island *island);
+/* Replaces the manifolds that would stop a motion which only grazes an edge. */
+void substep_avoid_ghost_collisions(struct solver_island *island);
 
 #endif

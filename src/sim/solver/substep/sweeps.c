@@ -1,7 +1,7 @@
-/* A kernel: see lanes.h. The sub-steps of a step.
+/* The loop over the sub-steps of a step. This is a kernel: see math/lanes.h.
  *
- * Each stage first gives a body half of what the constraints gave it in the last sub-step. That
- * warm-starts every row at once, for one addition a body. */
+ * Each stage first gives a body half of the velocity that the constraints gave it in the last
+ * sub-step. That warm starts every row at once, for one addition per body. */
 #include "sim/solver/substep/batch.h"
 
 static struct work_range share_of(const struct lane_items *kind, int colour, struct worker worker)
@@ -18,11 +18,11 @@ static bool has_colour(const struct lane_items *kind, int colour)
 }
 
 void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct worker worker,
-                               struct sweep sweep)
+                               struct batch_sweep sweep)
 {
     const struct lane_items *joints = &workspace->joints, *contacts = &workspace->contacts;
-    bool projects = sweep.pass < PASS_WARM;
-    int colours = 0; /* one is used only once those before it are */
+    bool projects = sweep.pass < PASS_WARM_START;
+    int colours = 0; /* greedy colouring leaves no holes */
     while (colours <= COLOURS && (has_colour(joints, colours) || has_colour(contacts, colours)))
         colours++;
     for (int i = 0; i < colours; i++) {
@@ -43,7 +43,7 @@ static void solve_stage(const struct substep_workspace *workspace, struct worker
 {
     worker_wait(worker);
     for (int i = 0; i < workspace->iterations; i++) {
-        struct sweep sweep = {pass, i == 0, i == workspace->iterations - 1, time};
+        struct batch_sweep sweep = {pass, i == 0, i == workspace->iterations - 1, time};
         LANES_NAME(substep_sweep)(workspace, worker, sweep);
     }
 }
@@ -58,10 +58,10 @@ void LANES_NAME(substep_sweeps)(void *context, struct worker worker)
     if (workspace->rebounded)
         LANES_NAME(substep_project_rigidly)(workspace, worker);
     for (int i = 0; i < workspace->projections; i++)
-        LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_PROJECT});
+        LANES_NAME(substep_sweep)(workspace, worker, (struct batch_sweep){PASS_PROJECT});
     if (workspace->rebounded || workspace->projections)
-        LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_HOLD});
-    LANES_NAME(substep_sweep)(workspace, worker, (struct sweep){PASS_WARM});
+        LANES_NAME(substep_sweep)(workspace, worker, (struct batch_sweep){PASS_EXCESS});
+    LANES_NAME(substep_sweep)(workspace, worker, (struct batch_sweep){PASS_WARM_START});
     for (int substep = 0; substep < workspace->substeps; substep++) {
         for (size_t i = slots.first; i < slots.end; i++) {
             if (substep > 0)
