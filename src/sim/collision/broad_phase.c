@@ -1,5 +1,7 @@
 #include "sim/collision/broad_phase.h"
 
+#include <assert.h>
+
 /* A new fat box is padded by `padding` times its collider's inner radius, and extended ahead by
  * `displacements_ahead` more steps of motion. */
 static const double padding = 0.1, displacements_ahead = 2;
@@ -40,6 +42,7 @@ static void extend_box(dvec3 *low, dvec3 *high, dvec3 shift, double margin)
 bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
                      uint32_t index)
 {
+    assert(index < view->model->colliders.count);
     const struct collider *collider = &view->model->colliders.items[index];
     const struct displacement *displacement = &view->displacements[collider->body];
     if (collider->geometry->kind == GEOMETRY_PLANE)
@@ -112,6 +115,7 @@ bool broad_phase_are_near(const struct broad_phase *broad_phase,
 struct broad_phase_search broad_phase_search(const struct broad_phase *broad_phase,
                                              const struct broad_phase_view *view, uint32_t collider)
 {
+    assert(collider < view->model->colliders.count);
     return (struct broad_phase_search){
         .broad_phase = broad_phase,
         .view = view,

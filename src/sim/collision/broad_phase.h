@@ -50,8 +50,7 @@ struct broad_phase_search {
     const struct broad_phase_view *view;
     uint32_t collider, found;
     struct bvh_walk walk;
-    uint32_t
-        tried; /* planes are outside the tree: how many were tested, or for a plane, colliders */
+    uint32_t tried; /* pairs with a plane tested so far: planes are not in the tree */
 };
 
 struct broad_phase_search broad_phase_search(const struct broad_phase *broad_phase,

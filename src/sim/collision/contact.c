@@ -1,5 +1,7 @@
 #include "sim/collision/contact.h"
 
+#include <assert.h>
+
 #include "sim/geometry/narrow/support_polygon.h"
 
 /* Two normals belong to the same feature if the cosine between them is above this. */
@@ -9,6 +11,7 @@ static const double one_way_overlap = 1e-3;
 
 struct contact contact_between(const struct model *model, uint32_t collider, uint32_t other)
 {
+    assert(collider < model->colliders.count && other < model->colliders.count);
     const struct collider *colliders = model->colliders.items;
     bool leads = collider_leads(&colliders[collider], &colliders[other]);
     uint32_t first = leads ? collider : other, second = leads ? other : collider;
@@ -293,6 +296,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
                     const struct relative_pose *pose, double margin, bool *passing,
                     struct contact_manifold *manifolds, int count)
 {
+    assert(count >= 0 && count <= contact_most_manifolds(contact, model));
     const struct collider *a = &model->colliders.items[contact->collider[0]],
                           *b = &model->colliders.items[contact->collider[1]];
     struct placed shapes[2];
@@ -307,6 +311,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
     int found = isfinite(margin) && is_finite(pose)
                     ? narrow_collide_loaded(&shapes[0], &shapes[1], margin, &pressures, results)
                     : 0;
+    assert(found <= contact_most_manifolds(contact, model));
     if (a->one_way || b->one_way)
         found = filter_one_way(contact, model, pose, shapes, passing, results, found);
     if (found == 0)
@@ -320,6 +325,7 @@ int contact_collide(const struct contact *contact, const struct model *model,
     for (int i = 0; i < found; i++) {
         const struct manifold *result = &results[i];
         struct contact_manifold *manifold = &manifolds[i];
+        assert(result->count <= MAX_POINTS);
         manifold->normal = result->normal;
         manifold->count = result->count;
         manifold->leeway = result->leeway;

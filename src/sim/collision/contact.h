@@ -117,8 +117,7 @@ static inline struct displacement displacement_between(dvec3 from, dquat from_or
 struct relative_pose {
     dvec3 apart; /* from the second centre of mass to the first */
     dquat orientation[2];
-    double extent; /* m: the first body's distance from the origin, which sets the rounding of
-                      `apart` */
+    double extent; /* m: the first's distance from the origin, for the rounding of `apart` */
 };
 
 static inline struct relative_pose relative_pose_now(const struct contact *contact,

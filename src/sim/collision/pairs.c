@@ -1,4 +1,5 @@
 /* Which pairs of colliders have a contact. */
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,7 @@ static struct broad_phase_view contacts_view(const struct contacts *contacts)
 
 void contacts_disturb(struct contacts *contacts, uint32_t body)
 {
+    assert(body < contacts->model->body_count);
     const uint32_t *first = contacts->model->colliders.first;
     contacts->disturbed[body] = contacts->any_disturbed = true;
     for (uint32_t i = first[body]; i < first[body + 1]; i++)
@@ -95,6 +97,7 @@ static void fit_boxes(void *context, struct work_range span)
 static void find_new_pairs(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
+    assert(span.thread < contacts->finder_count);
     struct pair_finder *finder = &contacts->finders[span.thread];
     struct broad_phase_view view = contacts_view(contacts);
     for (size_t i = span.first; i < span.end; i++) {

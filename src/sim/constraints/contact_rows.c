@@ -1,5 +1,7 @@
 #include "sim/constraints/contact_rows.h"
 
+#include <assert.h>
+
 static void add_friction(struct system *system, const struct contact *contact,
                          struct contact_point *point, const struct point_terms *target,
                          struct constraint_block *block, const struct row_terms *terms)
@@ -30,6 +32,7 @@ void contact_add_rows(struct system *system, const struct contact *contact,
                       struct contact_manifold *manifold, const struct point_terms *points,
                       const struct row_terms *terms)
 {
+    assert(manifold->count <= MAX_POINTS && !(terms->seconds < 0));
     uint32_t first_normal = (uint32_t)system->rows.count, normal_count = 0;
     manifold->twist = 0;
     for (int i = 0; i < manifold->count; i++) {

@@ -1,5 +1,7 @@
 #include "sim/constraints/joint_cache.h"
 
+#include <assert.h>
+
 struct joint_measure joint_measure_rows(const struct joint_rows *rows)
 {
     double square = 0, turn = 0;
@@ -17,6 +19,7 @@ void joint_add_row(struct system *system, const struct joint_view *view, int row
                    struct joint_cache *cache, struct joint_ledger *booked, double bias,
                    double seconds)
 {
+    assert(row >= 0 && row < view->rows.count && !(seconds < 0));
     const struct joint_row *source = &view->rows.rows[row];
     struct constraint_block *block = system_add_block(system, view->joint->source);
     block->joint = booked;

@@ -20,8 +20,7 @@ struct joint_measure {
 /* For extrapolating the speed of a motor whose formula reads the state. */
 struct motor_history {
     double held;         /* its speed at the step's end, had the state stayed as it began */
-    double slope, trend; /* the rate at which the state changed it in the last step; the same after
-                            a limiter */
+    double slope, trend; /* the rate at which the state last changed it; and that, limited */
 };
 
 struct joint_cache {

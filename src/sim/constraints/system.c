@@ -1,5 +1,7 @@
 #include "sim/constraints/system.h"
 
+#include <assert.h>
+
 void system_clear(struct system *system)
 {
     system->bodies.count = 0;
@@ -21,6 +23,8 @@ void system_add_body(struct system *system, uint32_t owner, const struct dynamic
 
 void system_set_pair(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart)
 {
+    assert(a.node == NO_INDEX || a.node < system->bodies.count);
+    assert(b.node == NO_INDEX || b.node < system->bodies.count);
     system->ends[0] = a;
     system->ends[1] = b;
     system->apart = apart;
@@ -76,6 +80,7 @@ __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear
     }
     struct constraint_row *row = &system->rows.items[system->rows.count - 1];
     struct constraint_block *block = &system->blocks.items[system->blocks.count - 1];
+    assert(block->size < 3 && block->first + block->size + 1 == system->rows.count);
     row->linear = linear;
     row->turn[0] = turn;
     row->impulse = guess;
@@ -142,6 +147,7 @@ struct spatial solver_body_velocity(const struct solver_body *body)
 
 __attribute__((flatten)) void system_store_forces(const struct system *system, double seconds)
 {
+    assert(!(seconds < 0));
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         const struct constraint_row *first = &system->rows.items[block->first];
         if (block->force_out)

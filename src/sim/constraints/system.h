@@ -25,13 +25,11 @@ struct solver_body {
     dquat orientation;
     struct spatial velocity; /* before the impulses */
     struct mobility mobility;
-    struct spatial impulse, change; /* set by system_apply_impulses; the change of velocity is by
-                                       the body's own clock */
+    struct spatial impulse, change; /* see system_apply_impulses; by the body's own clock */
 };
 
 struct constraint_row {
-    dvec3 linear,
-        turn[2]; /* J: a unit impulse on the first body, and its moment about each centre */
+    dvec3 linear, turn[2]; /* the Jacobian: a direction, and its moment about each centre */
     double impulse;
     double free_rate;   /* the rate with no impulse */
     double anchor_rate; /* the part of J v that is an anchor's */

@@ -1,5 +1,7 @@
 #include "sim/solver/ballistic.h"
 
+#include <assert.h>
+
 /* By the body's own clock, per second of the world's. */
 static struct spatial acceleration_of(const struct island_body *body)
 {
@@ -12,6 +14,7 @@ static struct spatial acceleration_of(const struct island_body *body)
  * pose. */
 static struct spatial anchor_acceleration(const struct solver_island *island, uint32_t node)
 {
+    assert(island_is_anchor(island, node));
     const struct anchor_path *path = &island->anchors.items[node - island->body_count];
     struct spatial end =
         spatial_scale(path->velocity, island->bodies.items[node].dynamics->time_scale);
@@ -53,6 +56,7 @@ struct ballistic_path ballistic_at(const struct solver_island *island, uint32_t 
 struct account ballistic_deflect(struct solver_island *island, uint32_t node, double time,
                                  struct spatial change)
 {
+    assert(!island_is_anchor(island, node));
     struct island_body *body = &island->bodies.items[node];
     struct ballistic_path path = ballistic_at(island, node, time);
     body_path_include(&body->path, vec_add(vec_sub(body->position, body->origin), path.shift));

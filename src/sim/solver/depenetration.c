@@ -1,5 +1,7 @@
 #include "sim/solver/depenetration.h"
 
+#include <assert.h>
+
 #include "sim/solver/solve.h"
 
 /* Soft rows overlap under any load, so in a sub-stepped island only an initial overlap counts. An
@@ -266,6 +268,7 @@ static uint32_t add_ring(const struct solver_island *island, uint32_t ring, doub
 
 double island_repair(struct solver_island *island, struct solver_error bound, bool exactly)
 {
+    assert(island->substepped);
     double violation = mark_violations(island, bound);
     uint32_t rings = 0;
     for (uint32_t count = 0;

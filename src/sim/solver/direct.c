@@ -1,6 +1,8 @@
 /* What the stages of the direct method share. */
 #include "sim/solver/direct.h"
 
+#include <assert.h>
+
 bool direct_begin_system(struct solver_island *island)
 {
     system_clear(&island->system);
@@ -75,6 +77,7 @@ struct row_terms direct_row_terms(const struct solver_island *island,
 void direct_apply_impulses(struct solver_island *island, struct direct_workspace *workspace,
                            enum kick_order order)
 {
+    assert(island->arena.failed || island->system.bodies.count == island->body_count);
     const struct system *system = &island->system;
     if (!ARRAY_RESIZE(&island->arena, workspace->mid_velocities, island->body_count))
         return;

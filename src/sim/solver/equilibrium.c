@@ -1,6 +1,8 @@
 /* Static equilibrium. An island at rest needs no solve while its stored constraint forces still
  * balance its loads. That is checked to rounding in each half of each tick, so it is no
  * approximation: any change of load goes to the solver, and whatever can roll or topple does. */
+#include <assert.h>
+
 #include "sim/solver/direct.h"
 
 static bool may_rest(const struct solver_island *island)
@@ -10,8 +12,7 @@ static bool may_rest(const struct solver_island *island)
 
 struct precision {
     double tolerance;
-    double
-        impulse; /* N s: the rounding of the whole island's load, which one body may have to bear */
+    double impulse;  /* N s: the rounding of the island's load, which one body may bear */
     double rounding; /* m/s: that impulse over the lightest mass */
 };
 
@@ -248,6 +249,7 @@ bool equilibrium_is_reached(struct solver_island *island)
 
 void equilibrium_enter(struct solver_island *island)
 {
+    assert(may_rest(island));
     struct system *system = &island->system;
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         for (uint32_t i = block->first; i < block->first + block->size; i++) {

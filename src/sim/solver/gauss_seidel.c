@@ -1,4 +1,5 @@
 /* Solving a large system roughly, by projected Gauss-Seidel. */
+#include <assert.h>
 #include <string.h>
 
 #include "sim/solver/solve.h"
@@ -19,6 +20,7 @@ bool system_gauss_seidel(struct system *system, int sweeps)
     if (system->arena->failed ||
         !ARRAY_RESIZE(system->arena, system->vectors, system->bodies.count))
         return false;
+    assert(system->rows.count == system->blocks.count);
     memset(system->vectors.items, 0, system->bodies.count * sizeof(struct six));
     for (int sweep = 0; sweep < sweeps; sweep++)
         ARRAY_EACH(const struct constraint_block, block, system->blocks)

@@ -7,11 +7,10 @@
 #include "sim/solver/solve.h"
 
 struct solve_options {
-    double tolerance; /* m/s */
-    double share;     /* the fraction of the tick that the impulses stand for */
-    bool driven;      /* a motor or a moving anchor may be at work */
-    double
-        negligible_rate; /* 1/s: a gain of speed below this times the system's radius is ignored */
+    double tolerance;       /* m/s */
+    double share;           /* the fraction of the tick that the impulses stand for */
+    bool driven;            /* a motor or a moving anchor may be at work */
+    double negligible_rate; /* 1/s: speeds below this times the system's radius are ignored */
 };
 
 /* From best to worst. */

@@ -75,8 +75,7 @@ struct solver_island {
     double h;
     bool whole_kick; /* symplectic Euler: one kick, and no velocity stage */
     bool substepped;
-    bool lossy_impact; /* it had a dissipative impact, so the stages' work is booked as part of that
-                        */
+    bool lossy_impact; /* it had a dissipative impact, which the stages' work is part of */
     bool infeasible;   /* its rows contradicted each other */
     bool unsolved;     /* see direct_is_unsolved */
 

@@ -1,4 +1,6 @@
 /* Keeping an island's contacts and joints up to date, and measuring how well they hold. */
+#include <string.h>
+
 #include "sim/base/parallel.h"
 #include "sim/joints/pin.h"
 #include "sim/solver/island.h"

@@ -141,6 +141,8 @@ void island_move(struct island_body *body, dvec3 shift, dquat orientation)
 
 void island_move_anchors(struct solver_island *island)
 {
+    assert(island->arena.failed ||
+           island->body_count + island->anchors.count == island->bodies.count);
     for (uint32_t i = 0; i < island->anchors.count; i++) {
         struct island_body *body = &island->bodies.items[island->body_count + i];
         const struct anchor_path *path = &island->anchors.items[i];

@@ -15,6 +15,7 @@
  * exact while it sticks, so a structure at rest is one convex problem. But the cone lifts a point
  * that slides, by the coefficient times its slip. So once a slip stands out from what the last
  * iteration left undone, the point's friction is bounded by its last load instead. */
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -201,11 +202,10 @@ static bool analyse(struct system *system)
 
 /* The state of the outer iteration, from which the penalties and the sets are chosen. */
 struct outer_iteration {
-    double scale; /* of the penalties */
-    double
-        residual;   /* m/s: by how much the last iteration changed the impulses, over the penalty */
-    double mass;    /* of all the bodies */
-    double closing; /* m/s: the fastest approach of any row with no impulse */
+    double scale;    /* of the penalties */
+    double residual; /* m/s: the last change in the impulses, over the penalty */
+    double mass;     /* of all the bodies */
+    double closing;  /* m/s: the fastest approach of any row with no impulse */
 };
 
 /* The penalty scales with the island's mass, since a light body may carry all of that. A contact's
@@ -309,6 +309,7 @@ static void keep_best(struct system *system)
 
 bool system_solve_multipliers(struct system *system, double tolerance)
 {
+    assert(system->vectors.count == 3 * system->bodies.count);
     if (!ARRAY_RESIZE(system->arena, system->sets, system->blocks.count) || !analyse(system))
         return false;
     struct outer_iteration outer = first_iteration(system);

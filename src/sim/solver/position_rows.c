@@ -2,8 +2,9 @@
  * leave no gap below zero at its end.
  *
  * The gaps are those of the true shapes at the predicted end poses. Gaps between material points
- * would lift a rolling ball, and a normal from the start would trip a box on the next tile's edge.
- */
+ * would lift a rolling ball, and a normal from the start would trip a box on a tile's edge. */
+#include <assert.h>
+
 #include "sim/solver/ballistic.h"
 #include "sim/solver/position_stage.h"
 
@@ -32,6 +33,7 @@ static void add_joint(struct position_stage *stage, struct island_joint *joint)
         (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error + turn);
     struct joint_rows end;
     joint_find_rows(view->joint, &pose, &end);
+    assert(end.count == view->rows.count);
     bool strained = joint_strain(view->joint, &joint->result.measure) > JOINT_TIGHT;
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];

@@ -3,6 +3,7 @@
  * agree. */
 #include "sim/solver/position_stage.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Adds the impulse of the contact's stored forces to its bodies, as the warm start. Also marks the
@@ -160,6 +161,7 @@ static void decay_self_stress(struct solver_island *island)
 
 void direct_position_stage(struct solver_island *island, struct direct_workspace *workspace)
 {
+    assert(!island->substepped);
     struct position_stage stage = {island, workspace, island->h, island_stage_seconds(island),
                                    direct_speed_scales(island)};
     if (!direct_begin_system(island) || !begin_trials(&stage))

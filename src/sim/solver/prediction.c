@@ -1,4 +1,6 @@
 /* Predicting the poses at the end of a direct step, about which its rows are linearised. */
+#include <assert.h>
+
 #include "sim/solver/position_stage.h"
 
 static struct prediction prediction_of(struct spatial velocity, double h)
@@ -47,6 +49,7 @@ const struct prediction *prediction_with_orientation(const struct position_stage
  * reacts, and then the velocity from before the kick is the better guess. */
 void prediction_begin(const struct position_stage *stage)
 {
+    assert(stage->workspace->predictions.count == stage->island->bodies.count);
     struct solver_island *island = stage->island;
     struct prediction *predictions = stage->workspace->predictions.items;
     for (uint32_t node = 0; node < island->body_count; node++) {

@@ -1,6 +1,8 @@
 /* Solving a system: its residual, and the choice between the dense and the sparse method. */
 #include "sim/solver/solve.h"
 
+#include <assert.h>
+
 /* The natural residual |impulse - P(impulse - rate / weight)| weight, which is a speed. */
 static double block_residual(const struct system *system, const struct constraint_block *block,
                              const struct constraint_row *rows)
@@ -72,6 +74,7 @@ static void disable_null_blocks(struct system *system)
 
 bool system_solve(struct system *system, double tolerance)
 {
+    assert(!(tolerance < 0));
     if (system->arena->failed ||
         !ARRAY_RESIZE(system->arena, system->vectors, 3 * system->bodies.count))
         return false;

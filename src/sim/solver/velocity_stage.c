@@ -1,5 +1,7 @@
 /* The velocity stage of the direct method: impulses that make J v = 0 for joints, and J v >= 0 for
  * the points that touch. The rows have no position bias. */
+#include <assert.h>
+
 #include "sim/solver/direct.h"
 
 /* J M^-1 J^T, for a point's normal row. */
@@ -121,6 +123,7 @@ static bool reselect_points(struct solver_island *island)
 void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
                            bool may_rest)
 {
+    assert(!island->substepped && !island->whole_kick);
     struct system *system = &island->system;
     if (!direct_begin_system(island))
         return;

@@ -181,6 +181,7 @@ double controller_excess(const struct controller *control, const struct trial_st
  * the step was refined counts as an impact too, as when a net snaps taut. */
 void controller_accept(struct controller *control, const struct trial_step *step, int substeps)
 {
+    assert(substeps > 0 && !(step->end < control->done) && !(step->end > 1));
     struct solver_island *island = control->island;
     struct island_outcome *outcome = &control->outcome;
     double accuracy = island_accuracy(island), ticks = island->h / island->model->settings.dt;

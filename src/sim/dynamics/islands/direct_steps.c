@@ -1,4 +1,6 @@
 /* The steps of the direct method: RATTLE, with every row solved rigidly. */
+#include <assert.h>
+
 #include "sim/dynamics/islands/controller.h"
 #include "sim/dynamics/islands/step_limits.h"
 
@@ -175,6 +177,7 @@ static double steps_to_remember(double remembered, double needed)
 
 void direct_steps_take(struct controller *control, int steps, double budget, bool may_cut)
 {
+    assert(steps > 0 && (steps & (steps - 1)) == 0);
     struct solver_island *island = control->island;
     struct step_memory *memory = &control->memory;
     island->substepped = false;

@@ -5,6 +5,8 @@
  * touching contact with restitution waits for an impact of its own, which is how one propagates
  * through Newton's cradle (as in the generalized reflections of Smith and others, SIGGRAPH
  * 2012). */
+#include <assert.h>
+
 #include "sim/constraints/contact_rows.h"
 #include "sim/dynamics/islands/impacts.h"
 #include "sim/solver/infeasible.h"
@@ -263,6 +265,8 @@ static void deflect(const struct impact_event *event, bool lossy)
 bool impact_solve(struct solver_island *island, struct impacts *impacts,
                   const struct impact *impact)
 {
+    assert(impact->contact < island->contacts.count &&
+           impacts->bodies.count == island->bodies.count + 1);
     const struct impact_event event = {island, impacts, impact->time};
     const struct system *system = &island->system;
     bool met = true;

@@ -1,6 +1,8 @@
 /* The impacts of a step, in order of time, from a priority queue. */
 #include "sim/dynamics/islands/impacts.h"
 
+#include <assert.h>
+
 static bool comes_first(const struct impact *a, const struct impact *b)
 {
     return a->time != b->time ? a->time < b->time : a->contact < b->contact;
@@ -19,6 +21,7 @@ static void enqueue(struct arena *arena, struct impacts *impacts, struct impact 
 
 static struct impact dequeue(struct impacts *impacts)
 {
+    assert(impacts->queue.count > 0);
     struct impact *heap = impacts->queue.items;
     size_t count = --impacts->queue.count, at = 0;
     struct impact first = heap[0], last = heap[count];
@@ -180,6 +183,7 @@ static double cut_before(const struct solver_island *island, const struct impact
 
 bool impacts_solve(struct solver_island *island, struct impacts *impacts)
 {
+    assert(impacts->queue.count == 0);
     impacts->largest = 0;
     impacts->cut = 0;
     for (uint32_t i = 0; i < island->contacts.count; i++) {

@@ -1,8 +1,5 @@
 #include "sim/dynamics/islands/pipeline.h"
 
-#include <assert.h>
-#include <string.h>
-
 #include "sim/dynamics/displacements.h"
 #include "sim/dynamics/islands/missed_contacts.h"
 #include "sim/dynamics/islands/step_control.h"

@@ -1,5 +1,7 @@
 #include "sim/dynamics/islands/step_limits.h"
 
+#include <assert.h>
+
 #include "sim/joints/pin.h"
 #include "sim/solver/ballistic.h"
 
@@ -38,7 +40,7 @@ static double momentum_along(const struct solver_island *island, uint32_t node, 
                : body->dynamics->mass * vec_dot(body->velocity.linear, direction);
 }
 
-/* The striker is the body that brings the more momentum. */
+/* The striker is the body that has more momentum. */
 static void note_impact(const struct solver_island *island, const uint32_t node[2], dvec3 normal,
                         struct motion_survey *survey)
 {
@@ -247,6 +249,7 @@ static double contact_step_rate_squared(const struct solver_island *island,
 /* Doubles the steps until they reach the step rate. */
 static int steps_for(double step_rate_squared, double seconds, int steps, int max_steps)
 {
+    assert(steps > 0);
     while (steps < max_steps && step_rate_squared * seconds * seconds > (double)steps * steps)
         steps *= 2;
     return steps;

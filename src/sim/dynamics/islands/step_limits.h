@@ -9,9 +9,8 @@ struct motion_survey {
     int contacts;        /* that bear a load, or are about to */
     int moving_contacts; /* those of them that slide or turn */
     int moving_joints;
-    bool at_rest; /* no constraint has its bodies in relative motion */
-    double
-        step_rate; /* 1/s: steps a second that keep the sub-stepped method's linearisation valid */
+    bool at_rest;     /* no constraint has its bodies in relative motion */
+    double step_rate; /* 1/s: steps a second that keep soft rows' linearisation valid */
     /* Per tick: enough for soft rows to carry the direct method's contact forces well within the
      * accuracy. */
     double substeps;

@@ -133,6 +133,7 @@ void workspace_load_opening(struct island_workspace *workspace, const struct ste
 void workspace_load_closing(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island, double last_step)
 {
+    assert(!stepper->constraints.whole_kick);
     load(workspace, stepper, island);
     double share = last_step / workspace->island.h;
     workspace->island.h = last_step;
@@ -181,7 +182,9 @@ void workspace_restore(struct island_workspace *workspace)
     const struct island_backup *backup = &workspace->backup;
     if (island->arena.failed)
         return;
-    assert(backup->bodies.count == island->bodies.count);
+    assert(backup->bodies.count == island->bodies.count &&
+           backup->contacts.count == island->contacts.count &&
+           backup->joint_caches.count == island->joints.count);
     memcpy(island->bodies.items, backup->bodies.items,
            island->bodies.count * sizeof(struct island_body));
     const struct contact_manifold *manifold = backup->manifolds.items;

@@ -50,12 +50,10 @@ struct contact_batch {
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;
-    float8 slip,
-        breakaway;   /* m: the slip since it last stuck, and the slip that ends static friction */
-    float8 max_slip; /* m: the greatest slip in this step */
+    float8 slip, breakaway; /* m: since it last stuck; and the slip that ends sticking */
+    float8 max_slip;        /* m: the greatest slip in this step */
     float8 sliding_work;
-    float8 time_moments[3]; /* sums of impulse times time from mid-step: the normal, and two
-                               tangents */
+    float8 time_moments[3]; /* impulse times time from mid-step: the normal, two tangents */
     struct lane_friction friction[3]; /* two tangents, and the twist times `lever` */
     float8 rolling_friction;
     struct lane_friction rolling[3];
@@ -89,10 +87,9 @@ struct lane_tie {
     float8 linear_root[2], angular_root[2]; /* in an isotropic batch */
     vec8 lever[2];                          /* there: the arm times the angular root */
     vec8 impulse, gap;
-    vec8 mass_diagonal,
-        mass_off_diagonal; /* a pin's 3 x 3 effective mass; the second is yz, xz, xy */
-    vec8 free_rate;        /* of the gap in free flight, for the next pass */
-    vec8 chord_rate;       /* its mean over the next sub-step */
+    vec8 mass_diagonal, mass_off_diagonal; /* of a pin; the second is yz, xz, xy */
+    vec8 free_rate;                        /* of the gap in free flight, for the next pass */
+    vec8 chord_rate;                       /* its mean over the next sub-step */
     vec8 arm[2], start_gap, total;
     vec8 excess;                 /* of the gap: see excess_violation */
     vec8 velocity, acceleration; /* of the first centre, relative to the second */
@@ -160,7 +157,7 @@ LANES_INLINE float substep_steady_share(const struct substep_workspace *workspac
 
 /* The rest is for the kernels. */
 
-enum pass {
+enum sweep_pass {
     PASS_PROJECT,    /* moves the bodies to remove the excess; a row's `total` is its multiplier */
     PASS_EXCESS,     /* measures the excess that remains */
     PASS_WARM_START, /* adds the warm-start impulses to the gains */
@@ -169,7 +166,7 @@ enum pass {
 };
 
 struct batch_sweep {
-    enum pass pass;
+    enum sweep_pass pass;
     bool first, last; /* among the passes of its stage */
     float time;       /* s into the step, that the velocities are for */
     bool backward;    /* through the colours */

@@ -1,4 +1,6 @@
 /* Moving manifolds into batches, and their results out again. */
+#include <assert.h>
+
 #include "sim/solver/substep/stages.h"
 
 /* The distance from a shape's surface to the core that carries a contact with this normal: 0 for a
@@ -95,6 +97,7 @@ static void prefetch_batch(struct substepping job, size_t batch)
 
 void substep_load_contacts(struct substepping job, struct work_range span)
 {
+    assert(span.end <= job.workspace->contact_batches.count);
     struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
@@ -145,8 +148,7 @@ static struct anchor_impulse total_friction(const struct contact_batch *batch, i
     return total;
 }
 
-/* The points share the friction as they share the load, and the twist has the rest of its moment.
- */
+/* The points share the friction as they share the load. The twist holds the rest of its moment. */
 static void store_forces(const struct contact_batch *batch, int lane,
                          struct contact_manifold *manifold, double per_second)
 {

@@ -174,7 +174,7 @@ LANES_INLINE void end_substep(struct contact_batch *batch, float8 load, float8 s
 }
 
 /* Prefetches what this pass reads of a batch. */
-LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, enum pass pass)
+LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, enum sweep_pass pass)
 {
     prefetch(batch, offsetof(struct contact_batch, point) + (size_t)points * sizeof *batch->point);
     if (pass != PASS_POSITION)

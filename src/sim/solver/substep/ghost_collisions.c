@@ -3,6 +3,8 @@
  * A row stops a point from crossing a plane, which extends beyond the true shape. So the side of a
  * flush tile looks like a wall, although a body that slid on would not overlap it. Before a contact
  * closes, its shapes are therefore tested a little farther along their motion. */
+#include <assert.h>
+
 #include "sim/solver/ballistic.h"
 #include "sim/solver/substep/substep.h"
 
@@ -111,5 +113,6 @@ static void probe_contacts(void *context, struct work_range span)
 
 void substep_avoid_ghost_collisions(struct solver_island *island)
 {
+    assert(island->substepped);
     parallel_parts(island->machine.threads, island->contacts.count, probe_contacts, island);
 }

@@ -1,4 +1,5 @@
 /* Moving joints into batches, and their results out again. */
+#include <assert.h>
 #include <string.h>
 
 #include "sim/joints/pin.h"
@@ -43,6 +44,7 @@ static void load_rows(struct substepping job, struct joint_batch *batch, int lan
                         view->pose.near_angle);
     struct joint_rows middle;
     joint_find_rows(view->joint, &pose, &middle);
+    assert(middle.count == view->rows.count);
     vec8_set(&batch->apart, lane, apart);
     for (int i = view->rows.tie_rows; i < view->rows.count; i++) {
         const struct joint_row *start = &view->rows.rows[i], *from = &middle.rows[i];
@@ -114,6 +116,7 @@ static void load_lane(struct substepping job, struct joint_batch *batch, int lan
 
 void substep_load_joints(struct substepping job, struct work_range span)
 {
+    assert(span.end <= job.workspace->joint_batches.count);
     struct substep_workspace *workspace = job.workspace;
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &workspace->joint_batches.items[i];

@@ -102,7 +102,8 @@ static void update_multipliers(const struct substep_workspace *workspace, struct
     }
 }
 
-static float8 *unknown_of(const struct substep_workspace *workspace, size_t body, enum pass pass)
+static float8 *unknown_of(const struct substep_workspace *workspace, size_t body,
+                          enum sweep_pass pass)
 {
     struct slot_motion *motion = &workspace->motions.items[body];
     return pass == PASS_PROJECT ? &motion->shift : &motion->velocity;
@@ -110,7 +111,7 @@ static float8 *unknown_of(const struct substep_workspace *workspace, size_t body
 
 /* A slot's `start` is its last value, and its `gain` is where the iteration starts from. */
 static void extrapolate(const struct substep_workspace *workspace, struct worker worker,
-                        enum pass pass, float momentum)
+                        enum sweep_pass pass, float momentum)
 {
     const struct momentum_step update = {1, momentum};
     worker_wait(worker);
@@ -131,7 +132,7 @@ static float sum_of_six(float8 lanes)
 
 /* Every worker takes the same sums over all the bodies, in the metric of the mass, so all stop
  * together. */
-static void iterate(struct substep_workspace *workspace, struct worker worker, enum pass pass)
+static void iterate(struct substep_workspace *workspace, struct worker worker, enum sweep_pass pass)
 {
     float momentum = 0, path = 0;
     for (int count = 1; count <= workspace->max_rigid_iterations; count++) {

@@ -39,7 +39,7 @@ void LANES_NAME(substep_sweep)(const struct substep_workspace *workspace, struct
 }
 
 static void solve_stage(const struct substep_workspace *workspace, struct worker worker,
-                        enum pass pass, float time)
+                        enum sweep_pass pass, float time)
 {
     worker_wait(worker);
     for (int i = 0; i < workspace->iterations; i++) {
