@@ -1,23 +1,25 @@
 #include "sim/dynamics/displacements.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/kinematic.h"
 
-struct expecting {
+struct prediction_job {
     struct stepper *stepper;
     double h;
 };
 
-static void expect_displacements(void *context, struct work_range span)
+static void predict_displacements(void *context, struct work_range span)
 {
-    const struct expecting *expecting = context;
-    const struct stepper *stepper = expecting->stepper;
+    const struct prediction_job *job = context;
+    const struct stepper *stepper = job->stepper;
     for (uint32_t body = (uint32_t)span.first; body < span.end; body++) {
         struct displacement *displacement = &stepper->contacts.displacements[body];
         *displacement = displacement_expected(
             &stepper->model->dynamics[body], stepper_mid_velocity(stepper, body),
             state_is_free(&stepper->state, body) ? stepper->accumulator.net[body]
                                                  : (struct spatial){0},
-            expecting->h);
+            job->h);
         if (body_is_kinematic(&stepper->state, body))
             displacement->slack =
                 kinematic_deviation(stepper, body, stepper->constraints.step).distance;
@@ -26,8 +28,9 @@ static void expect_displacements(void *context, struct work_range span)
 
 void displacements_expect(struct stepper *stepper, double h)
 {
-    parallel_parts(stepper->machine.threads, stepper->model->rigid_count, expect_displacements,
-                   &(struct expecting){stepper, h});
+    assert(stepper->constraints.possible);
+    parallel_parts(stepper->machine.threads, stepper->model->rigid_count, predict_displacements,
+                   &(struct prediction_job){stepper, h});
 }
 
 static void measure_displacements(void *context, struct work_range span)

@@ -1,32 +1,34 @@
 #include "sim/dynamics/drift.h"
 
+#include <assert.h>
+
 #include "sim/base/parallel.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/model/inertia.h"
 
-struct drifting {
+struct drift_job {
     const struct stepper *stepper;
     struct kinematics *bodies;
     double h;
-    dvec3 *held; /* by part: the angular momentum that locks gave */
+    dvec3 *lock_momentum; /* by part: the angular momentum that locks gave */
 };
 
 __attribute__((flatten)) static void drift(void *context, struct work_range span)
 {
-    const struct drifting *drifting = context;
-    const struct stepper *stepper = drifting->stepper;
-    struct kinematics *bodies = drifting->bodies;
-    dvec3 held = vec_zero();
+    const struct drift_job *job = context;
+    const struct stepper *stepper = job->stepper;
+    struct kinematics *bodies = job->bodies;
+    dvec3 lock_momentum = vec_zero();
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         if (!state_is_free(&stepper->state, i))
             continue;
         if (stepper_is_advanced(stepper, i)) {
-            constraints_land(stepper, i, bodies, drifting->h);
+            constraints_apply_result(stepper, i, bodies, job->h);
             continue;
         }
         const struct dynamics *body = &stepper->model->dynamics[i];
         bool rigid = i < stepper->model->rigid_count;
-        double h = rigid ? drifting->h * body->time_scale : drifting->h;
+        double h = rigid ? job->h * body->time_scale : job->h;
         bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], h);
         if (!rigid)
             continue;
@@ -36,21 +38,22 @@ __attribute__((flatten)) static void drift(void *context, struct work_range span
         dvec3 momentum = locked ? inertia_apply(body, *orientation, *spin) : vec_zero();
         drift_rotation(body, orientation, spin, h);
         if (locked)
-            held = vec_add(held, vec_sub(inertia_apply(body, *orientation, *spin), momentum));
+            lock_momentum = vec_add(lock_momentum, vec_sub(inertia_apply(body, *orientation, *spin), momentum));
     }
-    drifting->held[span.block] = held;
+    job->lock_momentum[span.block] = lock_momentum;
 }
 
 void drift_bodies(struct stepper *stepper, struct kinematics *bodies, struct interval interval)
 {
-    dvec3 held[MAX_PARTS];
+    assert(bodies->value_count == stepper->state.bodies.value_count);
+    dvec3 lock_momentum[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count, drift,
-                                  &(struct drifting){stepper, bodies, interval.length, held});
+                                  &(struct drift_job){stepper, bodies, interval.length, lock_momentum});
     for (size_t part = 0; bodies == &stepper->state.bodies && part < parts; part++)
         account_add(&stepper->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
-                    held[part]);
+                    lock_momentum[part]);
     if (stepper->constraints.landing && (stepper->accumulator.reads & READS_JOINTS))
-        joint_states_land(stepper);
+        joint_states_apply_results(stepper);
     stepper->constraints.landing = false;
     kinematic_place(stepper, bodies, interval.end);
 }

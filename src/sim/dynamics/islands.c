@@ -27,7 +27,8 @@ void islands_list_joints(struct stepper *stepper)
 #define ENDS_OF_JOINT(stepper, index)                                                              \
     ((const uint32_t[]){(stepper)->state.joints[index]->a, (stepper)->state.joints[index]->b})
 
-/* While islands are being joined, `node` leads toward the least body of each. */
+/* Union-find with path halving. While the islands are being built, `node` holds each body's parent,
+ * and a set's root is its lowest index. */
 static uint32_t find_root(uint32_t *parent, uint32_t body)
 {
     while (parent[body] != body)
@@ -95,14 +96,15 @@ static inline void note_anchor(const struct stepper *stepper, struct island *isl
             island->driven = island->awake = true;
 }
 
-static void open_slice(struct slice *slice, uint32_t *next)
+/* Gives a counted slice its offset, and empties it for filling. */
+static void reserve_slice(struct slice *slice, uint32_t *next)
 {
     slice->first = *next;
     *next += slice->count;
     slice->count = 0;
 }
 
-static bool open_lists(struct stepper *stepper)
+static bool reserve_lists(struct stepper *stepper)
 {
     struct islands *islands = &stepper->constraints.islands;
     ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
@@ -122,9 +124,9 @@ static bool open_lists(struct stepper *stepper)
     }
     uint32_t bodies = 0, contacts = 0, joints = 0;
     ARRAY_EACH(struct island, island, islands->list) {
-        open_slice(&island->bodies, &bodies);
-        open_slice(&island->contacts, &contacts);
-        open_slice(&island->joints, &joints);
+        reserve_slice(&island->bodies, &bodies);
+        reserve_slice(&island->contacts, &contacts);
+        reserve_slice(&island->joints, &joints);
     }
     return ARRAY_RESIZE(&stepper->arena, islands->bodies, bodies) &&
            ARRAY_RESIZE(&stepper->arena, islands->contacts, contacts) &&
@@ -138,6 +140,7 @@ static void fill_lists(struct stepper *stepper)
         if (islands->island[body] == NO_INDEX)
             continue;
         struct island *island = &islands->list.items[islands->island[body]];
+        assert(island->bodies.first + island->bodies.count < islands->bodies.count);
         islands->node[body] = island->bodies.count;
         islands->bodies.items[island->bodies.first + island->bodies.count++] = body;
         if (island->awake && stepper->state.status[body] == STATUS_ASLEEP)
@@ -165,7 +168,7 @@ void islands_build(struct stepper *stepper)
     ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
         if (contact->linked)
             join(stepper, contact->body);
-    if (stepper->arena.failed || !number_islands(stepper) || !open_lists(stepper)) {
+    if (stepper->arena.failed || !number_islands(stepper) || !reserve_lists(stepper)) {
         islands->list.count = 0;
         memset(islands->island, 0xff, stepper->model->rigid_count * sizeof(uint32_t));
         return;

@@ -1,7 +1,12 @@
-/* The constraint graph: the sets of bodies that joints and linked contacts tie together for a step
- * of the world. Anchors tie nothing. */
+/* The constraint graph and its connected components, the islands. Its nodes are the bodies that an
+ * impulse can move, and its edges are joints and linked contacts. An anchor (a static or kinematic
+ * body, or the world) is not a node, so it connects nothing.
+ *
+ * The islands are rebuilt for each step, in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_H
 #define OHAOSIM_SIM_DYNAMICS_ISLANDS_H
+
+#include <assert.h>
 
 #include "sim/base/names.h"
 
@@ -13,11 +18,11 @@ struct slice {
 };
 
 struct island {
-    /* Its contacts are all that lie within it or against an anchor, linked or not: an impact may
-     * close any of them. */
+    /* Its contacts are all those within it or against an anchor, linked or not, because an impact
+     * may close any of them. */
     struct slice bodies, contacts, joints;
     bool driven; /* by an anchor that moves */
-    bool awake;  /* for that, or for a body that is */
+    bool awake;  /* it is driven, or has a body that is awake */
 };
 
 struct islands {
@@ -28,7 +33,7 @@ struct islands {
 
     /* By body. */
     uint32_t *island; /* NO_INDEX for one that is in none */
-    uint32_t *node;   /* its place in its island */
+    uint32_t *node;   /* its index within its island */
 };
 
 static inline uint32_t island_of(const struct islands *islands, uint32_t body)
@@ -39,12 +44,14 @@ static inline uint32_t island_of(const struct islands *islands, uint32_t body)
 static inline uint32_t island_body(const struct islands *islands, const struct island *island,
                                    uint32_t index)
 {
+    assert(index < island->bodies.count);
     return islands->bodies.items[island->bodies.first + index];
 }
 
 static inline uint32_t island_joint(const struct islands *islands, const struct island *island,
                                     uint32_t index)
 {
+    assert(index < island->joints.count);
     return islands->joints.items[island->joints.first + index];
 }
 
@@ -52,7 +59,7 @@ static inline uint32_t island_joint(const struct islands *islands, const struct 
 void islands_create(struct stepper *stepper);
 /* Call when a body or a joint has been disturbed. */
 void islands_list_joints(struct stepper *stepper);
-/* Wakes each island that something stirs. */
+/* Finds the islands, and wakes all the bodies of each that is driven or has one awake. */
 void islands_build(struct stepper *stepper);
 
 #endif

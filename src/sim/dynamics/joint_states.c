@@ -1,12 +1,14 @@
 #include "sim/dynamics/joint_states.h"
 
+#include <assert.h>
+
 #include "sim/base/parallel.h"
 #include "sim/base/prefetch.h"
 #include "sim/dynamics/stepper.h"
 #include "sim/forces/joint_spring.h"
 #include "sim/joints/pin.h"
 
-enum { AHEAD = 8 };
+enum { PREFETCH_DISTANCE = 8 };
 
 void joint_states_create(struct stepper *stepper)
 {
@@ -37,6 +39,7 @@ bool joint_is_solved(const struct stepper *stepper, uint32_t index)
 
 void joint_view_now(const struct stepper *stepper, uint32_t index, struct joint_view *view)
 {
+    assert(index < stepper->model->joints.count);
     view->joint = stepper->state.joints[index];
     view->pose = joint_pose_in(view->joint, stepper->model, &stepper->state.bodies,
                                stepper->state.joint_states[index].value);
@@ -45,6 +48,7 @@ void joint_view_now(const struct stepper *stepper, uint32_t index, struct joint_
 
 void joint_disturb(struct stepper *stepper, uint32_t index)
 {
+    assert(index < stepper->model->joints.count);
     const struct joint *joint = stepper->state.joints[index];
     uint32_t ends[] = {joint->a, joint->b};
     for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++) {
@@ -55,21 +59,21 @@ void joint_disturb(struct stepper *stepper, uint32_t index)
     stepper->constraints.joints[index].initial_strain = true;
 }
 
-/* One with no bound would fight a limit for ever, so it stops there. */
-struct following {
+struct measure_job {
     struct stepper *stepper;
     double h;
     double *gaps, *strains; /* the greatest, by part */
 };
 
-/* The velocities of the step just taken tell the whole turns. */
+/* An angle is measured only modulo 2 pi. Integrating its rate over the step just taken selects the
+ * right number of whole turns. */
 __attribute__((noinline)) static struct joint_measure measure(struct stepper *stepper,
                                                               uint32_t index, double h)
 {
     const struct joint *joint = stepper->state.joints[index];
     stepper->state.joint_states[index].value +=
         h * joint_row_rate(&stepper->constraints.joints[index].measure.coordinate,
-                           stepper_apart(stepper, joint->a, joint->b),
+                           stepper_center_offset(stepper, joint->a, joint->b),
                            stepper_mid_velocity(stepper, joint->a),
                            stepper_mid_velocity(stepper, joint->b));
     struct joint_view view;
@@ -90,7 +94,7 @@ static const struct island_outcome *outcome_of(const struct stepper *stepper, ui
     return outcome == NO_INDEX ? NULL : &constraints->outcomes.items[outcome];
 }
 
-void joint_states_land(struct stepper *stepper)
+void joint_states_apply_results(struct stepper *stepper)
 {
     for (uint32_t i = 0; i < stepper->model->joints.count; i++)
         if (outcome_of(stepper, i))
@@ -98,7 +102,7 @@ void joint_states_land(struct stepper *stepper)
                 stepper->constraints.joint_results[i].measure.coordinate.error;
 }
 
-static void follow_joint(struct stepper *stepper, uint32_t index, double h)
+static void update_joint(struct stepper *stepper, uint32_t index, double h)
 {
     const struct constraints *constraints = &stepper->constraints;
     const struct joint *joint = stepper->state.joints[index];
@@ -120,46 +124,47 @@ static void follow_joint(struct stepper *stepper, uint32_t index, double h)
             : joint_strain(joint, &cache->measure) > JOINT_TIGHT;
 }
 
-void joint_states_follow_loose(struct stepper *stepper)
+void joint_states_update_released(struct stepper *stepper)
 {
     for (uint32_t i = 0; i < stepper->model->joints.count; i++)
         if (!joint_holds(&stepper->state, i))
-            follow_joint(stepper, i, 0);
+            update_joint(stepper, i, 0);
 }
 
-__attribute__((flatten)) static void follow(void *context, struct work_range span)
+__attribute__((flatten)) static void update_joints(void *context, struct work_range span)
 {
-    const struct following *following = context;
-    struct stepper *stepper = following->stepper;
+    const struct measure_job *job = context;
+    struct stepper *stepper = job->stepper;
     const struct constraints *constraints = &stepper->constraints;
     double gap = 0, strain = 0;
     for (size_t place = span.first; place < span.end; place++) {
         uint32_t i = constraints->joint_order[place];
         const struct joint *joint = stepper->state.joints[i];
         if (!state_pair_waits(&stepper->state, joint->a, joint->b))
-            follow_joint(stepper, i, following->h);
+            update_joint(stepper, i, job->h);
         gap = scalar_max(gap, stepper->state.joint_states[i].gap);
         strain = scalar_max(strain, joint_strain(joint, &constraints->joints[i].measure));
     }
-    following->gaps[span.block] = gap;
-    following->strains[span.block] = strain;
+    job->gaps[span.block] = gap;
+    job->strains[span.block] = strain;
 }
 
 void joint_states_follow(struct stepper *stepper, double h)
 {
     struct constraints *constraints = &stepper->constraints;
     double gaps[MAX_PARTS], strains[MAX_PARTS];
-    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count, follow,
-                                  &(struct following){stepper, h, gaps, strains});
-    constraints->widest_gap = constraints->worst_strain = 0;
+    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count, update_joints,
+                                  &(struct measure_job){stepper, h, gaps, strains});
+    constraints->max_joint_gap = constraints->worst_strain = 0;
     for (size_t part = 0; part < parts; part++) {
-        constraints->widest_gap = scalar_max(constraints->widest_gap, gaps[part]);
+        constraints->max_joint_gap = scalar_max(constraints->max_joint_gap, gaps[part]);
         constraints->worst_strain = scalar_max(constraints->worst_strain, strains[part]);
     }
 }
 
 static void break_joint(struct stepper *stepper, uint32_t index)
 {
+    assert(!stepper->state.joint_states[index].broken);
     const struct joint *joint = stepper->state.joints[index];
     struct accumulator *accumulator = &stepper->accumulator;
     ARRAY_APPEND(&stepper->arena, stepper->broken_joints, index);
@@ -167,20 +172,20 @@ static void break_joint(struct stepper *stepper, uint32_t index)
     joint_disturb(stepper, index);
     if (joint->stiffness == 0 && joint->damping == 0)
         return;
-    /* What its spring held is lost with it. */
-    double held = accumulator->potential;
+    /* The energy in its spring leaves the system with it. */
+    double potential_before = accumulator->potential;
     accumulator_evaluate(accumulator, &stepper->state.bodies, stepper_time(stepper));
-    stepper->state.ledger.supplied_energy += accumulator->potential - held;
+    stepper->state.ledger.supplied_energy += accumulator->potential - potential_before;
 }
 
-/* Finds the rate of the joint's coordinate, and adds its spring's pull to its load. */
-static void measure_freedom(struct stepper *stepper, uint32_t index)
+/* Finds the rate of the joint's coordinate, and adds its spring's force to its load. */
+static void measure_rate_and_spring(struct stepper *stepper, uint32_t index)
 {
     const struct joint *joint = stepper->state.joints[index];
     const struct joint_row *row = &stepper->constraints.joints[index].measure.coordinate;
     struct joint_state *now = &stepper->state.joint_states[index];
     now->rate =
-        joint_row_rate(row, stepper_apart(stepper, joint->a, joint->b),
+        joint_row_rate(row, stepper_center_offset(stepper, joint->a, joint->b),
                        stepper_velocity(stepper, joint->a), stepper_velocity(stepper, joint->b));
     if (!joint_holds(&stepper->state, index) || (joint->stiffness == 0 && joint->damping == 0))
         return;
@@ -203,53 +208,53 @@ static inline bool is_overloaded(const struct state *state, uint32_t index)
                             exceeds(now->load.angular, joint->break_torque));
 }
 
-/* What a run of joints gave. Most runs are of one source, and have nothing left to be done in
- * order. */
-struct posting {
+/* The ledger entries of one thread's range of joints. Most ranges have a single source, and need no
+ * serial pass afterward. */
+struct range_ledger {
     uint32_t source; /* of its first joint */
     struct account account;
     double gross_impulse;
-    bool unfinished;
+    bool needs_serial_pass; /* a joint has another source, a motor or an overload */
 };
 
-struct finishing {
+struct load_job {
     struct stepper *stepper;
-    struct posting *postings; /* by part */
+    struct range_ledger *ranges; /* by part */
 };
 
 static void measure_loads(void *context, struct work_range span)
 {
-    const struct finishing *finishing = context;
-    struct stepper *stepper = finishing->stepper;
+    const struct load_job *job = context;
+    struct stepper *stepper = job->stepper;
     struct state *state = &stepper->state;
     double per_second = 1 / stepper->model->settings.dt;
     const uint32_t *order = stepper->constraints.joint_order;
-    struct posting posting = {state->joints[order[span.first]]->source};
+    struct range_ledger range = {state->joints[order[span.first]]->source};
     for (size_t place = span.first; place < span.end; place++) {
         uint32_t i = order[place];
         const struct joint *joint = state->joints[i];
         struct joint_cache *cache = &stepper->constraints.joints[i];
-        if (place + AHEAD < span.end)
-            prefetch(state->joints[order[place + AHEAD]], offsetof(struct joint, size));
+        if (place + PREFETCH_DISTANCE < span.end)
+            prefetch(state->joints[order[place + PREFETCH_DISTANCE]], offsetof(struct joint, size));
         if (state->status[joint->a] != STATUS_ASLEEP &&
             (joint->b == NO_INDEX || state->status[joint->b] != STATUS_ASLEEP)) {
             state->joint_states[i].load = spatial_scale(cache->booked.impulse, per_second);
             if (!joint_is_bare_pin(joint) && (!vec_is_zero(cache->measure.coordinate.turn) ||
                                               !vec_is_zero(cache->measure.coordinate.linear)))
-                measure_freedom(stepper, i);
+                measure_rate_and_spring(stepper, i);
         }
         cache->booked.impulse = (struct spatial){0};
         if (stepper->model->joint_index.any_balanced)
             cache->made = cache->booked.account.impulse;
-        posting.gross_impulse += vec_norm1(cache->booked.account.impulse);
-        bool posted = joint->source == posting.source;
+        range.gross_impulse += vec_norm1(cache->booked.account.impulse);
+        bool posted = joint->source == range.source;
         if (posted) {
-            account_merge(&posting.account, &cache->booked.account);
+            account_merge(&range.account, &cache->booked.account);
             cache->booked.account = (struct account){0};
         }
-        posting.unfinished |= !posted || joint->motor || is_overloaded(state, i);
+        range.needs_serial_pass |= !posted || joint->motor || is_overloaded(state, i);
     }
-    finishing->postings[span.block] = posting;
+    job->ranges[span.block] = range;
 }
 
 static void finish_joint(struct stepper *stepper, uint32_t index)
@@ -259,7 +264,7 @@ static void finish_joint(struct stepper *stepper, uint32_t index)
     struct joint_cache *cache = &stepper->constraints.joints[index];
     account_merge(&state->ledger.accounts[joint->source], &cache->booked.account);
     cache->booked.account = (struct account){0};
-    /* A law that fails ends the run at this tick, as a force's does. */
+    /* A motor speed that is not finite ends the run at this tick, as such a force does. */
     if (joint->motor && !isfinite(cache->motor_speed) && joint_holds(state, index))
         state->bodies.velocity[joint->a] = vec_all(NAN);
     if (is_overloaded(state, index))
@@ -269,15 +274,15 @@ static void finish_joint(struct stepper *stepper, uint32_t index)
 void joint_states_finish_tick(struct stepper *stepper)
 {
     struct state *state = &stepper->state;
-    struct posting postings[MAX_PARTS];
+    struct range_ledger ranges[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count,
-                                  measure_loads, &(struct finishing){stepper, postings});
-    bool unfinished = false;
-    for (const struct posting *posting = postings; posting < postings + parts; posting++) {
-        account_merge(&state->ledger.accounts[posting->source], &posting->account);
-        state->ledger.gross_impulse += posting->gross_impulse;
-        unfinished |= posting->unfinished;
+                                  measure_loads, &(struct load_job){stepper, ranges});
+    bool needs_serial_pass = false;
+    for (const struct range_ledger *range = ranges; range < ranges + parts; range++) {
+        account_merge(&state->ledger.accounts[range->source], &range->account);
+        state->ledger.gross_impulse += range->gross_impulse;
+        needs_serial_pass |= range->needs_serial_pass;
     }
-    for (uint32_t i = 0; unfinished && i < stepper->model->joints.count; i++)
+    for (uint32_t i = 0; needs_serial_pass && i < stepper->model->joints.count; i++)
         finish_joint(stepper, i);
 }

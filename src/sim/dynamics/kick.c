@@ -1,15 +1,17 @@
 #include "sim/dynamics/kick.h"
 
+#include <assert.h>
+
 #include "sim/base/parallel.h"
 #include "sim/model/inertia.h"
 
-struct kicking {
+struct kick_job {
     struct stepper *stepper;
     double h;
     struct account *locks, *pins; /* by part */
 };
 
-static void note_bases(void *context, struct work_range span)
+static void save_velocities(void *context, struct work_range span)
 {
     struct stepper *stepper = context;
     for (size_t i = span.first; i < span.end; i++) {
@@ -20,7 +22,7 @@ static void note_bases(void *context, struct work_range span)
 
 void kick_begin(struct stepper *stepper)
 {
-    parallel_parts(stepper->machine.threads, stepper->model->body_count, note_bases, stepper);
+    parallel_parts(stepper->machine.threads, stepper->model->body_count, save_velocities, stepper);
 }
 
 static struct spatial net_impulse(const struct stepper *stepper, uint32_t body, double h)
@@ -32,6 +34,7 @@ static struct spatial net_impulse(const struct stepper *stepper, uint32_t body, 
 
 struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double h)
 {
+    assert(body < stepper->model->body_count);
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
     struct spatial impulse = net_impulse(stepper, body, h);
     if (!vec_is_zero(impulse.angular))
@@ -48,13 +51,13 @@ static void add_kick(struct stepper *stepper, uint32_t body)
         vec_add(stepper->base[body].angular, stepper->kick[body].angular);
 }
 
-/* Particles do not turn, and keep the world's clock, which spares them much. */
+/* Particles have no rotation and no time_scale, so they take a shorter path. */
 __attribute__((flatten)) static void apply(void *context, struct work_range span)
 {
-    const struct kicking *kicking = context;
-    struct stepper *stepper = kicking->stepper;
+    const struct kick_job *job = context;
+    struct stepper *stepper = job->stepper;
     const struct model *model = stepper->model;
-    double h = kicking->h;
+    double h = job->h;
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         if (!state_is_free(&stepper->state, i))
             continue;
@@ -73,7 +76,7 @@ __attribute__((flatten)) static void apply(void *context, struct work_range span
 void kick_apply(struct stepper *stepper, double h)
 {
     parallel_parts(stepper->machine.threads, stepper->model->body_count, apply,
-                   &(struct kicking){stepper, h});
+                   &(struct kick_job){stepper, h});
 }
 
 void kick_include_amendments(struct stepper *stepper)
@@ -95,12 +98,12 @@ void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spat
                        dvec3 spin_change, struct account *locks)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
-    struct spatial held = body_lock_reaction(&stepper->model->dynamics[body],
+    struct spatial reaction = body_lock_reaction(&stepper->model->dynamics[body],
                                              bodies->orientation[body], impulse, spin_change);
-    account_add(locks, bodies->position[body], held.linear, held.angular);
+    account_add(locks, bodies->position[body], reaction.linear, reaction.angular);
 }
 
-static void mid_velocity_particle(struct stepper *stepper, uint32_t i, double h,
+static void set_particle_mid_velocity(struct stepper *stepper, uint32_t i, double h,
                                   struct account *locks, struct account *pins)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
@@ -111,7 +114,7 @@ static void mid_velocity_particle(struct stepper *stepper, uint32_t i, double h,
                           dynamics->inverse_mass.x == 0 ? pins : locks);
 }
 
-static void mid_velocity_body(struct stepper *stepper, uint32_t i, double h, struct account *locks)
+static void set_body_mid_velocity(struct stepper *stepper, uint32_t i, double h, struct account *locks)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
     stepper->mid_velocity[i] =
@@ -121,10 +124,10 @@ static void mid_velocity_body(struct stepper *stepper, uint32_t i, double h, str
                           kick_of_body(stepper, i, h).angular, locks);
 }
 
-__attribute__((flatten)) static void mid_velocity(void *context, struct work_range span)
+__attribute__((flatten)) static void set_mid_velocities(void *context, struct work_range span)
 {
-    struct kicking *kicking = context;
-    struct stepper *stepper = kicking->stepper;
+    struct kick_job *job = context;
+    struct stepper *stepper = job->stepper;
     struct account locks = {0}, pins = {0};
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
         if (!state_is_free(&stepper->state, i))
@@ -132,27 +135,28 @@ __attribute__((flatten)) static void mid_velocity(void *context, struct work_ran
         if (stepper_is_advanced(stepper, i))
             continue;
         if (i < stepper->model->rigid_count)
-            mid_velocity_body(stepper, i, kicking->h, &locks);
+            set_body_mid_velocity(stepper, i, job->h, &locks);
         else
-            mid_velocity_particle(stepper, i, kicking->h, &locks, &pins);
+            set_particle_mid_velocity(stepper, i, job->h, &locks, &pins);
     }
-    kicking->locks[span.block] = locks;
-    kicking->pins[span.block] = pins;
+    job->locks[span.block] = locks;
+    job->pins[span.block] = pins;
 }
 
 void kick_book(struct stepper *stepper, double h)
 {
     struct state *state = &stepper->state;
     struct account locks[MAX_PARTS], pins[MAX_PARTS];
-    struct kicking kicking = {stepper, h, locks, pins};
+    struct kick_job job = {stepper, h, locks, pins};
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count,
-                                  mid_velocity, &kicking);
+                                  set_mid_velocities, &job);
     for (size_t part = 0; part < parts; part++) {
         account_merge(&state->ledger.accounts[SOURCE_LOCKS], &locks[part]);
         if (!vec_is_zero(pins[part].impulse) || !vec_is_zero(pins[part].angular_impulse))
             account_merge(&state->ledger.accounts[stepper->model->pin_source], &pins[part]);
     }
-    /* An implicit kick acts where its forces were found, unless constraints lead elsewhere. */
+    /* An implicit kick is booked at the positions where its forces were evaluated, unless
+     * constraints have taken the bodies elsewhere. */
     const dvec3 *centers = stepper->constraints.active ? constraints_place_kick(stepper, h)
                                                        : stepper->accumulator.view.bodies->position;
     accumulator_book(&stepper->accumulator, &state->ledger, centers, stepper->mid_velocity, h);
@@ -165,7 +169,7 @@ void kick_cap_speeds(struct stepper *stepper, enum kick_order order)
     for (uint32_t i = 0; stepper->model->caps_speeds && i < stepper->model->rigid_count; i++) {
         const struct dynamics *body = &stepper->model->dynamics[i];
         dvec3 velocity = state->bodies.velocity[i];
-        /* An island gives its own kick, and so the cap that goes with it. */
+        /* An island applies its own kick, and the speed limit with it. */
         bool in_island = order == WITH_KICK && stepper->constraints.active
                              ? stepper->constraints.islands.island[i] != NO_INDEX
                              : stepper_is_advanced(stepper, i);

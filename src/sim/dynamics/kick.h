@@ -1,8 +1,9 @@
-/* Kicks: changes of velocity at fixed positions, and their entries in the ledger.
+/* Kicks: changes of velocity at fixed positions, and their entries in the ledger. They use the
+ * stepper's working arrays, and allocate nothing.
  *
- * A kick takes each free body from stepper->base by stepper->kick. Its work is booked at
- * stepper->pace, the velocity halfway through, which makes the work of all its loads the change in
- * kinetic energy exactly. */
+ * A kick takes each free body from v = stepper->base to v + dv, where dv = stepper->kick. The work
+ * of an impulse J is booked as J . (v + dv / 2), at stepper->mid_velocity. Summed over all the
+ * loads, that is exactly the change in kinetic energy. */
 #ifndef OHAOSIM_SIM_DYNAMICS_KICK_H
 #define OHAOSIM_SIM_DYNAMICS_KICK_H
 
@@ -15,23 +16,25 @@ void kick_begin(struct stepper *stepper);
 /* Sets the velocities to the base plus `h` seconds of the forces. It may be called again. */
 void kick_apply(struct stepper *stepper, double h);
 
-/* Takes all that has changed the velocities since the base for the kick. An island does that for
- * its own bodies. */
+/* Sets the kick to the whole change of velocity since the base, amendments included. An island does
+ * that for its own bodies. */
 void kick_include_amendments(struct stepper *stepper);
-/* Sets them to the base plus the previous kick, as a guess at this one. */
+/* Sets the velocities to the base plus the previous kick, as a predictor of this one. */
 void kick_repeat(struct stepper *stepper);
 
 /* Books the kick as the last thing that changed the velocities. */
 void kick_book(struct stepper *stepper, double h);
 
-/* What one body's net load does to its velocities in `h` seconds. */
+/* The change in one body's velocities under its net load for `h` seconds. */
 struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double h);
 
-/* Adds what a body's locks deliver in holding it against a net impulse, its spin changing so. */
+/* Adds to an account the reaction of a body's locks to a net impulse, given the change in angular
+ * velocity that the impulse caused. */
 void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spatial impulse,
                        dvec3 spin_change, struct account *locks);
 
-/* Changes a body's velocities, and returns those at which the work of that is booked. */
+/* Adds `change` to a body's velocities. Returns the midpoint velocity at which to book its work,
+ * which depends on where `order` places it relative to the kick. */
 static inline struct spatial kick_amend(struct stepper *stepper, uint32_t body,
                                         struct spatial change, enum kick_order order)
 {
@@ -47,7 +50,7 @@ static inline struct spatial kick_amend(struct stepper *stepper, uint32_t body,
     return mid_velocity;
 }
 
-/* The same, adding to an account what the body gains. */
+/* As kick_amend, and adds the impulse and its work to an account. */
 static inline void kick_deliver(struct stepper *stepper, uint32_t body, struct spatial change,
                                 enum kick_order order, struct account *account)
 {
@@ -58,7 +61,7 @@ static inline void kick_deliver(struct stepper *stepper, uint32_t body, struct s
     account->work += spatial_dot(impulse, kick_amend(stepper, body, change, order));
 }
 
-/* Holds each body to its max_speed, and books that. */
+/* Clamps each body's speed to its max_speed, and books that. */
 void kick_cap_speeds(struct stepper *stepper, enum kick_order order);
 
 #endif

@@ -1,11 +1,13 @@
 #include "sim/dynamics/kinematic.h"
 
-struct pose {
+#include <assert.h>
+
+struct kinematic_pose {
     dvec3 position; /* of the centre of mass */
     dquat orientation;
 };
 
-static struct pose pose_at(const struct stepper *stepper, uint32_t body, double time)
+static struct kinematic_pose pose_at(const struct stepper *stepper, uint32_t body, double time)
 {
     const struct kinematics *from = &stepper->before.bodies;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
@@ -14,7 +16,7 @@ static struct pose pose_at(const struct stepper *stepper, uint32_t body, double 
     double elapsed = (time - context.time) * dynamics->time_scale;
     context.time = time * dynamics->time_scale;
 
-    struct pose pose = {vec_add_scaled(from->position[body], from->velocity[body], elapsed),
+    struct kinematic_pose pose = {vec_add_scaled(from->position[body], from->velocity[body], elapsed),
                         from->orientation[body]};
     if (motion && motion->orientation.notation != ORIENTATION_ABSENT)
         pose.orientation = orientation_formula_evaluate(&motion->orientation, &context);
@@ -27,9 +29,10 @@ static struct pose pose_at(const struct stepper *stepper, uint32_t body, double 
     return pose;
 }
 
-/* The steady velocities from one pose to another. What no formula gives keeps its own. */
-static struct spatial chord(const struct stepper *stepper, uint32_t body, struct pose from,
-                            struct pose to, double seconds)
+/* The mean velocities from one pose to another. A part of the motion that has no formula keeps the
+ * velocity that it had. */
+static struct spatial mean_velocity(const struct stepper *stepper, uint32_t body, struct kinematic_pose from,
+                            struct kinematic_pose to, double seconds)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
     struct spatial rate = {stepper->before.bodies.velocity[body],
@@ -44,30 +47,31 @@ static struct spatial chord(const struct stepper *stepper, uint32_t body, struct
     return rate;
 }
 
-static struct pose pose_in(const struct kinematics *bodies, uint32_t body)
+static struct kinematic_pose pose_in(const struct kinematics *bodies, uint32_t body)
 {
-    return (struct pose){bodies->position[body], bodies->orientation[body]};
+    return (struct kinematic_pose){bodies->position[body], bodies->orientation[body]};
 }
 
-static struct spatial velocity_at(const struct stepper *stepper, uint32_t body, struct pose here,
+static struct spatial velocity_at(const struct stepper *stepper, uint32_t body, struct kinematic_pose here,
                                   double time)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
     unsigned reads = vector_formula_reads(&motion->position) |
                      formula_reads(&motion->orientation.number) |
                      vector_formula_reads(&motion->orientation.vector);
-    /* A motion that follows other bodies sees them once a tick. */
+    /* A motion that reads other bodies sees them only once a tick, so it has no derivative inside
+     * the tick. */
     if (reads & READS_STATE)
-        return chord(stepper, body, pose_in(&stepper->before.bodies, body), here,
+        return mean_velocity(stepper, body, pose_in(&stepper->before.bodies, body), here,
                      time - stepper_context(stepper, &stepper->before).time);
 
-    double nudge = stepper->model->settings.dt / 1024, earlier = time - nudge, later = time + nudge;
-    struct pose behind = pose_at(stepper, body, earlier);
-    if (!isfinite(vec_norm1(behind.position) + behind.orientation.w)) { /* as sqrt(t) is before 0 */
+    double delta = stepper->model->settings.dt / 1024, earlier = time - delta, later = time + delta;
+    struct kinematic_pose behind = pose_at(stepper, body, earlier);
+    if (!isfinite(vec_norm1(behind.position) + behind.orientation.w)) { /* such as sqrt(t) before 0 */
         behind = here;
         earlier = time;
     }
-    return chord(stepper, body, behind, pose_at(stepper, body, later), later - earlier);
+    return mean_velocity(stepper, body, behind, pose_at(stepper, body, later), later - earlier);
 }
 
 void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, double time)
@@ -75,7 +79,7 @@ void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, d
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++) {
         if (!body_is_kinematic(&stepper->state, i))
             continue;
-        struct pose pose = pose_at(stepper, i, time);
+        struct kinematic_pose pose = pose_at(stepper, i, time);
         bodies->position[i] = pose.position;
         bodies->orientation[i] = pose.orientation;
         if (model_body(stepper->model, i)->motion) {
@@ -90,41 +94,44 @@ void kinematic_aim(struct stepper *stepper, struct interval interval)
 {
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++)
         if (body_is_kinematic(&stepper->state, i))
-            stepper->mid_velocity[i] = chord(stepper, i, pose_in(&stepper->state.bodies, i),
+            stepper->mid_velocity[i] = mean_velocity(stepper, i, pose_in(&stepper->state.bodies, i),
                                              pose_at(stepper, i, interval.end), interval.length);
 }
 
-/* The samples are at no simple shares of the interval, which a vibration could match. A parabola
- * would have one sag at all of them, and a sine's differ with the square of its phase. */
+/* At the fraction s, a parabola is a h^2 s (1 - s) / 2 from its chord. So the deviation over s (1 -
+ * s), the sag, is the same at every sample, while a sine's sags differ in proportion to (w h)^2.
+ * The fractions are irregular, so that no vibration aliases with them. */
 struct chord_deviation kinematic_deviation(const struct stepper *stepper, uint32_t body,
                                            struct interval interval)
 {
-    static const double shares[] = {0.23, 0.53, 0.81};
+    assert(body < stepper->model->rigid_count);
+    static const double fractions[] = {0.23, 0.53, 0.81};
     if (!model_body(stepper->model, body)->motion)
         return (struct chord_deviation){0};
-    dvec3 start = stepper->state.bodies.position[body], sags[COUNT_OF(shares)];
+    dvec3 start = stepper->state.bodies.position[body], sags[COUNT_OF(fractions)];
     dvec3 chord = vec_scale(stepper->mid_velocity[body].linear,
                             interval.length * stepper->model->dynamics[body].time_scale);
     double sag = 0, spread = 0;
-    for (size_t i = 0; i < COUNT_OF(shares); i++) {
-        dvec3 place = pose_at(stepper, body, interval_at(interval, shares[i])).position;
-        sags[i] = vec_scale(vec_sub(place, vec_add_scaled(start, chord, shares[i])),
-                            1 / (shares[i] * (1 - shares[i])));
+    for (size_t i = 0; i < COUNT_OF(fractions); i++) {
+        dvec3 position = pose_at(stepper, body, interval_at(interval, fractions[i])).position;
+        sags[i] = vec_scale(vec_sub(position, vec_add_scaled(start, chord, fractions[i])),
+                            1 / (fractions[i] * (1 - fractions[i])));
         sag = scalar_max(sag, vec_length(sags[i]));
         spread = scalar_max(spread, vec_length(vec_sub(sags[i], sags[0])));
     }
-    double way = vec_length(chord) + sag + 1e-9 * vec_norm1(start);
-    return (struct chord_deviation){sag, way > 0 ? sqrt(10 * spread / way) : 0};
+    double path_length = vec_length(chord) + sag + 1e-9 * vec_norm1(start);
+    return (struct chord_deviation){sag, path_length > 0 ? sqrt(10 * spread / path_length) : 0};
 }
 
 struct kinematic_step kinematic_step(const struct stepper *stepper, uint32_t body, dvec3 position,
                                      dquat orientation, struct interval interval)
 {
-    struct pose end = pose_at(stepper, body, interval.end);
+    assert(body < stepper->model->rigid_count);
+    struct kinematic_pose end = pose_at(stepper, body, interval.end);
     return (struct kinematic_step){
         end.position, end.orientation,
         model_body(stepper->model, body)->motion
             ? velocity_at(stepper, body, end, interval.end)
             : kinematics_velocity(&stepper->state.bodies, body),
-        chord(stepper, body, (struct pose){position, orientation}, end, interval.length)};
+        mean_velocity(stepper, body, (struct kinematic_pose){position, orientation}, end, interval.length)};
 }

@@ -1,4 +1,5 @@
-/* Kinematic bodies, which go where they are told. */
+/* Kinematic bodies, which follow a prescribed motion or keep their velocity, whatever acts on them.
+ * Nothing here allocates. */
 #ifndef OHAOSIM_SIM_DYNAMICS_KINEMATIC_H
 #define OHAOSIM_SIM_DYNAMICS_KINEMATIC_H
 
@@ -9,28 +10,28 @@ static inline bool body_is_kinematic(const struct state *state, uint32_t body)
     return state->type[body] == BODY_KINEMATIC && state->status[body] != STATUS_DISABLED;
 }
 
-/* Gives them their poses and velocities at a time in or near the present tick. */
+/* Sets their poses and velocities to those at a time in or near the present tick. */
 void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, double time);
 
-/* Sets their paces to the steady velocities that span the interval. Work that is booked at those
- * stays right when a motion jumps. */
+/* Sets each one's mid_velocity to its mean velocity over the interval. Work that is booked at the
+ * mean velocity stays right even if the motion jumps. */
 void kinematic_aim(struct stepper *stepper, struct interval interval);
 
-/* Where one of them ends an interval. Velocities are by its own clock. */
+/* A kinematic body at the end of an interval. Velocities are per second of its own scaled time. */
 struct kinematic_step {
     dvec3 position;
     dquat orientation;
     struct spatial velocity, mean;
 };
 
-/* From this pose, within the present tick. It changes nothing. */
+/* Steps it from the given pose, within the present tick. The stepper is not changed. */
 struct kinematic_step kinematic_step(const struct stepper *stepper, uint32_t body, dvec3 position,
                                      dquat orientation, struct interval interval);
 
-/* How a body leaves its chord in an interval. */
+/* How far a body's path deviates from its chord over an interval. */
 struct chord_deviation {
-    double distance; /* m: that a steady acceleration would take it, to leave it as far */
-    double phase;    /* rad: of a vibration that would leave a parabola as much */
+    double distance; /* m: a h^2 / 2, for the constant acceleration a that deviates as far */
+    double phase;    /* rad: w h, for a sine that differs as much from a parabola */
 };
 
 /* After kinematic_aim. */

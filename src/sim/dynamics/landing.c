@@ -1,4 +1,4 @@
-/* Putting what the islands have found into the kicks and the drift of the world. */
+/* Merges the islands' results into the kicks and the drift of the world's step. */
 #include <assert.h>
 #include <string.h>
 
@@ -11,9 +11,9 @@ static struct spatial amendment_of(const struct stepper *stepper, uint32_t body)
                               stepper->constraints.results[body].mean, -1);
 }
 
-/* Both kicks work along the body's path, by the trapezoidal rule. The velocity halfway through a
- * kick would count what the constraints take back again, which for a small body on a long arm is
- * far more than the work itself. */
+/* The work of both kicks is integrated along the body's path, by the trapezoidal rule. The velocity
+ * halfway through a kick would include a component that the constraints then cancel. For a light
+ * body on a long arm, that spurious work is far greater than the true work. */
 const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
 {
     struct constraints *constraints = &stepper->constraints;
@@ -36,7 +36,7 @@ const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
     return constraints->centers;
 }
 
-void constraints_land(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
+void constraints_apply_result(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
                       double h)
 {
     assert(bodies == &stepper->state.bodies);

@@ -1,5 +1,7 @@
 #include "sim/dynamics/motors.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/stepper.h"
 
 static double evaluate(const struct stepper *stepper, const struct joint *joint,
@@ -12,7 +14,7 @@ static double evaluate(const struct stepper *stepper, const struct joint *joint,
     return expr_number(joint->motor->speed.expr, &context);
 }
 
-/* With the bodies as they were at the step's start. */
+/* The target at `time`. `bodies` must be those of the step's start. */
 static double extrapolate(const struct stepper *stepper, uint32_t index,
                           const struct kinematics *bodies, double time)
 {
@@ -25,7 +27,7 @@ static double extrapolate(const struct stepper *stepper, uint32_t index,
            history->trend * (time - step.start);
 }
 
-/* A motor with no bound stops at a limit. */
+/* A motor of unbounded force would contradict a limit, so its target is clamped to stop there. */
 static double within_limits(const struct joint *joint, double speed, double coordinate, double h)
 {
     if (is_given(joint->motor->most) || !is_given(joint->limits.low) || isnan(speed))
@@ -37,6 +39,7 @@ static double within_limits(const struct joint *joint, double speed, double coor
 double motor_speed_at(const struct stepper *stepper, uint32_t index, double coordinate, double time,
                       double h)
 {
+    assert(stepper->state.joints[index]->motor);
     return within_limits(stepper->state.joints[index],
                          extrapolate(stepper, index, &stepper->constraints.start, time), coordinate,
                          h);
@@ -101,17 +104,18 @@ bool motors_have_feedback(const struct stepper *stepper)
     return false;
 }
 
-/* The lesser of the two one-sided differences, so that a jump counts for nothing. */
+/* The lesser of the two one-sided differences, so that a discontinuity adds no gain. */
 double motor_gain(struct stepper *stepper, uint32_t index)
 {
+    assert(motor_reads_state(stepper->state.joints[index]));
     const struct joint *joint = stepper->state.joints[index];
     struct expr_context context = stepper_context(stepper, &stepper->state);
     double *coordinate = &stepper->state.joint_states[index].value, value = *coordinate;
-    double nudge = 1e-6 * (fabs(value) + (joint->type->is_angular ? 1 : joint->size)), speeds[3];
+    double delta = 1e-6 * (fabs(value) + (joint->type->is_angular ? 1 : joint->size)), speeds[3];
     for (int i = 0; i < 3; i++) {
-        *coordinate = value + (i - 1) * nudge;
+        *coordinate = value + (i - 1) * delta;
         speeds[i] = expr_number(joint->motor->speed.expr, &context);
     }
     *coordinate = value;
-    return fabs(minmod(speeds[1] - speeds[0], speeds[2] - speeds[1])) / nudge;
+    return fabs(minmod(speeds[1] - speeds[0], speeds[2] - speeds[1])) / delta;
 }

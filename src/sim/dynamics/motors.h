@@ -1,8 +1,8 @@
-/* The speeds that motors aim at.
+/* The target speeds of motors. Their histories are in the joints' caches.
  *
- * A speed that reads the state is needed in the middle of a step, whose state is not yet known. So
- * the change that the state has made in it is extrapolated, by the two-step method of Adams and
- * Bashforth. The slope is limited (minmod), so that a speed that jumps does not overshoot. */
+ * A target that reads the state is needed at the middle of a step, where the state is not yet
+ * known. So its dependence on the state is extrapolated, by the two-step Adams-Bashforth method.
+ * The slope is limited by minmod, so that a target that jumps does not overshoot. */
 #ifndef OHAOSIM_SIM_DYNAMICS_MOTORS_H
 #define OHAOSIM_SIM_DYNAMICS_MOTORS_H
 
@@ -17,15 +17,15 @@ struct stepper;
 /* Before a step of the world: finds the speeds for its middle, and wakes the bodies that they
  * drive. */
 void motors_aim(struct stepper *stepper);
-/* Once that step has begun: for an island's step of `h`, at this coordinate and time. */
+/* During that step: the target for an island's step of `h`, at this coordinate and time. */
 double motor_speed_at(const struct stepper *stepper, uint32_t index, double coordinate, double time,
                       double h);
-/* After it. */
+/* After that step: updates the slopes for the next extrapolation. */
 void motors_follow(struct stepper *stepper);
 
 /* Whether any speed reads the state. */
 bool motors_have_feedback(const struct stepper *stepper);
-/* 1/s: the size of the derivative of a motor's speed by its own joint's coordinate. */
+/* 1/s: |d speed / d q|, where q is the coordinate of the motor's own joint. */
 double motor_gain(struct stepper *stepper, uint32_t index);
 
 static inline bool motor_reads_state(const struct joint *joint)

@@ -1,5 +1,7 @@
 #include "sim/dynamics/sleep.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/kick.h"
 
 static const double seconds_to_sleep = 0.5;
@@ -16,6 +18,7 @@ void sleep_wake(struct stepper *stepper, uint32_t body)
 {
     if (!stepper->model->settings.sleep)
         return;
+    assert(body < stepper->model->body_count);
     stepper->sleep.still[body] = 0;
     if (stepper->state.status[body] == STATUS_ASLEEP) {
         stepper->state.status[body] = STATUS_AWAKE;
@@ -23,7 +26,7 @@ void sleep_wake(struct stepper *stepper, uint32_t body)
     }
 }
 
-static double load_size(const struct dynamics *body, struct spatial load)
+static double load_norm(const struct dynamics *body, struct spatial load)
 {
     return vec_norm1(load.linear) + (body->rotates ? vec_norm1(load.angular) / body->gyration : 0);
 }
@@ -35,9 +38,9 @@ void sleep_notice_changes(struct stepper *stepper)
         if (stepper->state.status[body] != STATUS_ASLEEP)
             continue;
         const struct dynamics *dynamics = &stepper->model->dynamics[body];
-        struct spatial was = stepper->sleep.load[body];
-        if (load_size(dynamics, spatial_add_scaled(stepper->accumulator.net[body], was, -1)) >
-            stepper->model->settings.solver.tolerance * load_size(dynamics, was))
+        struct spatial old_load = stepper->sleep.load[body];
+        if (load_norm(dynamics, spatial_add_scaled(stepper->accumulator.net[body], old_load, -1)) >
+            stepper->model->settings.solver.tolerance * load_norm(dynamics, old_load))
             sleep_wake(stepper, body);
     }
     for (size_t i = 0; stepper->sleep.count && contacts->any_disturbed && i < contacts->list.count;
@@ -65,14 +68,15 @@ void sleep_hold(struct stepper *stepper, enum kick_order order)
     ledger_post_supply(&stepper->state.ledger, SOURCE_SLEEP, &held, 1);
 }
 
-static double fall_of(const struct stepper *stepper, uint32_t body)
+/* The speed that the body's net load alone would give it in one step. */
+static double free_fall_speed(const struct stepper *stepper, uint32_t body)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    return load_size(dynamics, stepper->accumulator.net[body]) / dynamics->mass *
+    return load_norm(dynamics, stepper->accumulator.net[body]) / dynamics->mass *
            stepper->constraints.step.length;
 }
 
-static void wait_if(struct stepper *stepper, uint32_t body, bool still)
+static void update_timer(struct stepper *stepper, uint32_t body, bool still)
 {
     stepper->sleep.still[body] = still && model_body(stepper->model, body)->can_sleep
                                      ? stepper->sleep.still[body] + stepper->constraints.step.length
@@ -80,16 +84,17 @@ static void wait_if(struct stepper *stepper, uint32_t body, bool still)
 }
 
 /* With nothing to hold it, a body is in equilibrium only if it has no speed and no net load. */
-static void watch_free_body(struct stepper *stepper, uint32_t body)
+static void time_free_body(struct stepper *stepper, uint32_t body)
 {
-    wait_if(stepper, body,
+    update_timer(stepper, body,
             state_is_free(&stepper->state, body) &&
                 spatial_is_zero(kinematics_velocity(&stepper->state.bodies, body)) &&
-                fall_of(stepper, body) == 0);
+                free_fall_speed(stepper, body) == 0);
 }
 
-/* Soft rows never come to exact rest. They hold a body that stays in its place to the accuracy. */
-static bool stays_put(struct stepper *stepper, uint32_t body)
+/* Soft constraints never bring a body to exact rest. So a sub-stepped body counts as at rest while
+ * its displacement, since its timer started, is within the solver's accuracy. */
+static bool stays_in_place(struct stepper *stepper, uint32_t body)
 {
     const struct kinematics *from = &stepper->constraints.start, *to = &stepper->state.bodies;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
@@ -102,29 +107,30 @@ static bool stays_put(struct stepper *stepper, uint32_t body)
            2 * dynamics->gyration * stepper->model->settings.solver.accuracy;
 }
 
-/* It is held if what speed it has is its method's noise: more may be the start of a fall, or a roll
- * that nothing will stop. One that rides on a moving anchor would be woken at once. */
-static void watch_island(struct stepper *stepper, const struct island *island)
+/* An island is at rest only if its speeds are within its solver's noise. Anything more may be the
+ * start of a fall, or a roll that nothing will stop. An island on a moving anchor would be woken at
+ * once, so it never sleeps. All its bodies share the lowest timer. */
+static void time_island(struct stepper *stepper, const struct island *island)
 {
     const struct islands *islands = &stepper->constraints.islands;
-    double tolerance = stepper->model->settings.solver.tolerance, fall = 0, min_wait = INFINITY;
+    double tolerance = stepper->model->settings.solver.tolerance, fall_speed = 0, min_time = INFINITY;
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        fall = scalar_max(fall, fall_of(stepper, island_body(islands, island, i)));
+        fall_speed = scalar_max(fall_speed, free_fall_speed(stepper, island_body(islands, island, i)));
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         uint32_t body = island_body(islands, island, i);
         double speed = body_speed(&stepper->model->dynamics[body],
                                   kinematics_velocity(&stepper->state.bodies, body));
         bool still = stepper->constraints.bodies[body].memory.substepped
-                         ? speed <= fall && stays_put(stepper, body)
-                         : speed <= tolerance * fall * island->bodies.count;
-        wait_if(stepper, body, still && !island->driven);
-        min_wait = scalar_min(min_wait, stepper->sleep.still[body]);
+                         ? speed <= fall_speed && stays_in_place(stepper, body)
+                         : speed <= tolerance * fall_speed * island->bodies.count;
+        update_timer(stepper, body, still && !island->driven);
+        min_time = scalar_min(min_time, stepper->sleep.still[body]);
     }
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        stepper->sleep.still[island_body(islands, island, i)] = min_wait;
+        stepper->sleep.still[island_body(islands, island, i)] = min_time;
 }
 
-static bool is_weary(const struct stepper *stepper, uint32_t body)
+static bool is_due_to_sleep(const struct stepper *stepper, uint32_t body)
 {
     return stepper->sleep.still[body] >= seconds_to_sleep;
 }
@@ -138,15 +144,15 @@ void sleep_settle(struct stepper *stepper)
     for (uint32_t body = 0; body < count; body++)
         if (state->status[body] == STATUS_AWAKE &&
             stepper->constraints.islands.island[body] == NO_INDEX)
-            watch_free_body(stepper, body);
+            time_free_body(stepper, body);
     ARRAY_EACH(const struct island, island, stepper->constraints.islands.list)
         if (island->awake)
-            watch_island(stepper, island);
+            time_island(stepper, island);
 
     struct account stopped = {0};
     bool any = false;
     for (uint32_t body = 0; body < count; body++) {
-        if (state->status[body] == STATUS_AWAKE && is_weary(stepper, body)) {
+        if (state->status[body] == STATUS_AWAKE && is_due_to_sleep(stepper, body)) {
             stop(stepper, body, AFTER_KICK, &stopped);
             any = true;
         }
@@ -156,7 +162,7 @@ void sleep_settle(struct stepper *stepper)
     ledger_post_supply(&state->ledger, SOURCE_SLEEP, &stopped, 1);
     accumulator_update(&stepper->accumulator, &state->bodies);
     for (uint32_t body = 0; body < count; body++) {
-        if (state->status[body] == STATUS_AWAKE && is_weary(stepper, body)) {
+        if (state->status[body] == STATUS_AWAKE && is_due_to_sleep(stepper, body)) {
             state->status[body] = STATUS_ASLEEP;
             stepper->sleep.load[body] = stepper->accumulator.net[body];
             stepper->sleep.count++;

@@ -1,7 +1,7 @@
-/* Sleep. An island that has been still for a while is stopped, and no longer solved.
+/* Sleep: an island that has been at rest for half a second is stopped, and no longer solved.
  *
- * Its forces go on acting, so that a change in them is seen, and the source `sleep` holds it
- * against them in place of its contacts. */
+ * Its forces are still evaluated, so that a change in them wakes it. The ledger's source `sleep`
+ * supplies the reaction that its contacts did. The arrays are in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SLEEP_H
 #define OHAOSIM_SIM_DYNAMICS_SLEEP_H
 
@@ -13,20 +13,20 @@ struct stepper;
 struct sleep {
     uint32_t count; /* of bodies that are asleep */
     /* By body. */
-    double *still;         /* s, for which it has been */
-    struct spatial *drift; /* how it has moved in that time, if it is sub-stepped */
-    struct spatial *load;  /* that it fell asleep under */
+    double *still;         /* s: how long it has been at rest */
+    struct spatial *drift; /* its displacement in that time, if it is sub-stepped */
+    struct spatial *load;  /* the net load when it fell asleep */
 };
 
 /* Leaves a failure set in the stepper's arena. */
 void sleep_create(struct stepper *stepper);
-/* Also restarts the wait of a body that is awake. */
+/* Also resets the timer of a body that is awake. */
 void sleep_wake(struct stepper *stepper, uint32_t body);
 /* Wakes each body whose load has changed, or that was touching one that is disturbed. */
 void sleep_notice_changes(struct stepper *stepper);
-/* Takes back what a kick gave the sleepers. */
+/* Cancels the velocity that a kick gave to the sleeping bodies. */
 void sleep_hold(struct stepper *stepper, enum kick_order order);
-/* After a step. */
+/* After a step: advances the timers, and puts to sleep the bodies whose time has come. */
 void sleep_settle(struct stepper *stepper);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/dynamics/steady_state.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/stepper.h"
@@ -10,7 +11,7 @@ static bool nothing_was_solved(const struct stepper *stepper)
     return stepper->constraints.report.any_held && !stepper->constraints.report.any_solved;
 }
 
-static bool is_timeless(const struct stepper *stepper)
+static bool is_time_invariant(const struct stepper *stepper)
 {
     const struct model *model = stepper->model;
     if (model->joints.count || stepper->soft || model->sensors.count || model->rays.count ||
@@ -41,7 +42,7 @@ void steady_state_notice(struct stepper *stepper)
     struct steady_state *steady_state = &stepper->steady_state;
     const struct ledger *now = &stepper->state.ledger, *before = &stepper->before.ledger;
     steady_state->reached =
-        nothing_was_solved(stepper) && nothing_moves(stepper) && is_timeless(stepper) &&
+        nothing_was_solved(stepper) && nothing_moves(stepper) && is_time_invariant(stepper) &&
         ARRAY_RESIZE(&stepper->arena, steady_state->deliveries, now->source_count);
     if (!steady_state->reached)
         return;
@@ -56,6 +57,8 @@ void steady_state_notice(struct stepper *stepper)
 
 void steady_state_repeat(struct stepper *stepper)
 {
+    assert(stepper->steady_state.reached);
+    assert(stepper->steady_state.deliveries.count == stepper->state.ledger.source_count);
     struct ledger *ledger = &stepper->state.ledger;
     for (size_t source = 0; source < ledger->source_count; source++)
         account_merge(&ledger->accounts[source], &stepper->steady_state.deliveries.items[source]);

@@ -1,6 +1,6 @@
-/* A world in which nothing moves, and nothing depends on the time, repeats its last tick until an
- * event or a force's schedule changes something. All that such a tick does is add the same impulses
- * to the ledger again. */
+/* Steady state: a world in which nothing moves, and nothing depends on the time, repeats its last
+ * tick until an event or a force's schedule changes something. Such a tick only adds the same
+ * impulses to the ledger again. Those are kept in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEADY_STATE_H
 #define OHAOSIM_SIM_DYNAMICS_STEADY_STATE_H
 
@@ -14,7 +14,7 @@ struct steady_state {
     double gross_impulse;
 };
 
-/* After a tick that was worked out: finds whether the next would be the same. */
+/* After a tick that was computed in full: finds whether the next would be the same. */
 void steady_state_notice(struct stepper *stepper);
 /* Takes the state through one more such tick. */
 void steady_state_repeat(struct stepper *stepper);

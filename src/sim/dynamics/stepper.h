@@ -24,7 +24,7 @@ struct bounce {
     dvec3 center;
 };
 
-/* Someone who looks inside each step that `adaptive` accepts. */
+/* A callback that may sample the inside of each step that `adaptive` accepts. */
 struct step_observer {
     void (*observe)(void *context, struct dense_output *dense); /* or NULL */
     void *context;
@@ -52,11 +52,11 @@ struct stepper {
     struct soft_solver *soft;  /* NULL without soft bodies */
     struct step_observer observer;
 
-    /* What the last tick came to. */
+    /* The results of the last tick. */
     struct touches touches;          /* if the model watches contacts */
     ARRAY_OF(struct bounce) bounces; /* if it has sensors */
     ARRAY_OF(uint32_t) broken_joints;
-    uint32_t deepest;          /* the contact that has sunk most for its size, or NO_INDEX */
+    uint32_t deepest;          /* the contact of greatest relative penetration, or NO_INDEX */
     int64_t steps;             /* that all bodies shared */
     bool unconverged;          /* the integrator gave up on its tolerance */
     bool fell_back;            /* verlet stood in for the scene's integrator */
@@ -66,9 +66,9 @@ struct stepper {
     struct spatial *base, *kick, *mid_velocity;
     struct spatial *beside; /* from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
-    struct ledger foreseen; /* what a force reads of the ledger, at a moment inside a step */
+    struct ledger foreseen; /* the ledger that forces read at a stage inside a step */
     void *workspace;        /* the integrator's own */
-    double step_start;      /* of the present step, as a share of the tick */
+    double step_start;      /* of the present step, as a fraction of the tick */
 };
 
 static inline double stepper_time(const struct stepper *stepper)
@@ -114,7 +114,7 @@ static inline struct spatial stepper_velocity(const struct stepper *stepper, uin
                          stepper->model->dynamics[body].time_scale);
 }
 
-/* The same, but for a kinematic body the steady velocities that span the present step. */
+/* The same, but for a kinematic body its mean velocity over the present step. */
 static inline struct spatial stepper_mid_velocity(const struct stepper *stepper, uint32_t body)
 {
     if (body == NO_INDEX || stepper->state.type[body] != BODY_KINEMATIC)
@@ -123,13 +123,13 @@ static inline struct spatial stepper_mid_velocity(const struct stepper *stepper,
 }
 
 /* From the second's centre of mass to the first's. */
-static inline dvec3 stepper_apart(const struct stepper *stepper, uint32_t a, uint32_t b)
+static inline dvec3 stepper_center_offset(const struct stepper *stepper, uint32_t a, uint32_t b)
 {
     const dvec3 *position = stepper->state.bodies.position;
     return b == NO_INDEX ? position[a] : vec_sub(position[a], position[b]);
 }
 
-/* Whether its island has carried it through the present step, and the drift has yet to land it. */
+/* Whether its island has advanced it, and the drift has yet to apply the result. */
 static inline bool stepper_is_advanced(const struct stepper *stepper, uint32_t body)
 {
     return stepper->constraints.landing && body < stepper->model->rigid_count &&
@@ -143,7 +143,7 @@ static inline void stepper_note_velocity_reset(const struct stepper *stepper, ui
         stepper->constraints.bodies[body].velocity_reset = true;
 }
 
-/* Whether constraints or sleep have a say in where the present step takes it. */
+/* Whether constraints or sleep affect its motion in the present step. */
 static inline bool stepper_is_constrained(const struct stepper *stepper, uint32_t body)
 {
     return stepper->constraints.active && (stepper->constraints.islands.island[body] != NO_INDEX ||

@@ -4,13 +4,13 @@
 #include "sim/model/inertia.h"
 
 /* Finite if the body's whole state is. */
-static double size_of_state(const struct kinematics *bodies, uint32_t body)
+static double state_norm(const struct kinematics *bodies, uint32_t body)
 {
     return vec_norm1(bodies->position[body]) + bodies->orientation[body].w +
            vec_norm1(bodies->velocity[body]) + vec_norm1(bodies->angular_velocity[body]);
 }
 
-struct survey {
+struct sum_job {
     const struct stepper *stepper;
     struct totals *totals; /* by part */
     double *sizes;
@@ -18,14 +18,14 @@ struct survey {
 
 __attribute__((flatten)) static void sum_bodies(void *context, struct work_range span)
 {
-    const struct survey *survey = context;
-    const struct stepper *stepper = survey->stepper;
+    const struct sum_job *job = context;
+    const struct stepper *stepper = job->stepper;
     const struct state *state = &stepper->state;
     const struct kinematics *bodies = &state->bodies;
     struct totals totals = {0};
     double size = 0;
     for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
-        size += size_of_state(bodies, i);
+        size += state_norm(bodies, i);
         if (!state_is_free(state, i))
             continue;
         const struct dynamics *body = &stepper->model->dynamics[i];
@@ -45,8 +45,8 @@ __attribute__((flatten)) static void sum_bodies(void *context, struct work_range
         totals.extent = scalar_max(totals.extent, vec_norm1(bodies->position[i]));
     }
 
-    survey->totals[span.block] = totals;
-    survey->sizes[span.block] = size;
+    job->totals[span.block] = totals;
+    job->sizes[span.block] = size;
 }
 
 bool totals_measure(struct stepper *stepper)
@@ -56,7 +56,7 @@ bool totals_measure(struct stepper *stepper)
                   parts[MAX_PARTS];
     double size = 0, sizes[MAX_PARTS];
     size_t count = parallel_parts(stepper->machine.threads, stepper->model->body_count, sum_bodies,
-                                  &(struct survey){stepper, parts, sizes});
+                                  &(struct sum_job){stepper, parts, sizes});
     for (size_t i = 0; i < count; i++) {
         size += sizes[i];
         totals.kinetic += parts[i].kinetic;
@@ -67,7 +67,7 @@ bool totals_measure(struct stepper *stepper)
         totals.gross_moment += parts[i].gross_moment;
         totals.extent = scalar_max(totals.extent, parts[i].extent);
     }
-    totals.max_joint_gap = stepper->constraints.widest_gap;
+    totals.max_joint_gap = stepper->constraints.max_joint_gap;
 
     double balance = totals.kinetic + (totals.potential - stepper->accumulator.idle_potential) -
                      state->ledger.supplied_energy;
@@ -80,11 +80,11 @@ bool totals_measure(struct stepper *stepper)
     return isfinite(size + totals.kinetic + totals.residual + totals.gross_angular_momentum);
 }
 
-bool totals_are_lost(const struct stepper *stepper)
+bool state_has_diverged(const struct stepper *stepper)
 {
     double size = 0;
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
-        size += size_of_state(&stepper->state.bodies, i);
+        size += state_norm(&stepper->state.bodies, i);
     return !isfinite(size);
 }
 
@@ -93,7 +93,7 @@ uint32_t totals_find_runaway(const struct stepper *stepper)
     const struct kinematics *bodies = &stepper->state.bodies;
     uint32_t fastest = 0;
     for (uint32_t i = 0; i < stepper->model->body_count; i++) {
-        if (!isfinite(size_of_state(bodies, i)))
+        if (!isfinite(state_norm(bodies, i)))
             return i;
         if (vec_norm1(bodies->velocity[i]) > vec_norm1(bodies->velocity[fastest]))
             fastest = i;

@@ -1,4 +1,5 @@
-/* Energy and momentum, measured from the state. */
+/* The total energy and momentum of a state, and whether the state is still finite. Nothing here
+ * allocates. */
 #ifndef OHAOSIM_SIM_DYNAMICS_TOTALS_H
 #define OHAOSIM_SIM_DYNAMICS_TOTALS_H
 
@@ -12,6 +13,6 @@ bool totals_measure(struct stepper *stepper);
 uint32_t totals_find_runaway(const struct stepper *stepper);
 
 /* Whether the state of any body is not finite. */
-bool totals_are_lost(const struct stepper *stepper);
+bool state_has_diverged(const struct stepper *stepper);
 
 #endif

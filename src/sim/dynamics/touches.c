@@ -1,11 +1,13 @@
 #include "sim/dynamics/touches.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
-/* Touches are told from the side of the body that comes first in the scene. */
+/* A touch is reported from the side of the body that comes first in the scene. */
 static void add_touch(struct stepper *stepper, const uint32_t body[2], dvec3 center,
                       struct touch touch)
 {
+    assert(body[0] != body[1]);
     bool swapped = body[0] > body[1];
     touch.body[0] = body[swapped];
     touch.body[1] = body[!swapped];
@@ -38,34 +40,36 @@ void touches_note_impact(struct stepper *stepper, const struct impact_record *re
     }
 }
 
-static bool is_resting(const struct stepper *stepper, const struct contact *contact)
+static bool is_asleep(const struct stepper *stepper, const struct contact *contact)
 {
     return stepper->state.status[contact->body[0]] == STATUS_ASLEEP ||
            stepper->state.status[contact->body[1]] == STATUS_ASLEEP;
 }
 
-/* The points share the tick's mean force as they shared the last. Sleepers keep theirs. */
+/* Each point keeps its force of the last step, plus an equal part of what the tick's mean force
+ * differs from their sum by. A sleeping contact keeps its forces as they are. */
 static void note_contact(struct stepper *stepper, struct contact *contact)
 {
     const struct contact_manifold *manifolds = contact_manifolds(&stepper->contacts, contact);
     double max_gap = scalar_max(contact->min_gap, UNMOVED * contact->size);
+assert(contact->manifold_count <= MAX_MANIFOLDS);
     struct touch touches[MAX_MANIFOLDS * MAX_POINTS];
     int count = 0;
-    dvec3 rest = vec_scale(contact->impulse, 1 / stepper->model->settings.dt);
+    dvec3 remainder = vec_scale(contact->impulse, 1 / stepper->model->settings.dt);
     for (const struct contact_manifold *manifold = manifolds;
          manifold < manifolds + contact->manifold_count; manifold++) {
         for (int i = 0; i < manifold->count; i++) {
             if (manifold->points[i].gap <= max_gap) {
                 touches[count] = touch_at(manifold, &manifold->points[i]);
-                rest = vec_sub(rest, touches[count++].force);
+                remainder = vec_sub(remainder, touches[count++].force);
             }
         }
     }
     if (count == 0)
-        touches[count++] = (struct touch){.normal = vec_normalize(rest)};
-    bool kept = vec_is_zero(contact->impulse) && is_resting(stepper, contact);
+        touches[count++] = (struct touch){.normal = vec_normalize(remainder)};
+    bool kept = vec_is_zero(contact->impulse) && is_asleep(stepper, contact);
     for (int i = 0; i < count; i++) {
-        touches[i].force = vec_add_scaled(touches[i].force, rest, kept ? 0 : 1.0 / count);
+        touches[i].force = vec_add_scaled(touches[i].force, remainder, kept ? 0 : 1.0 / count);
         add_touch(stepper, contact->body, stepper->state.bodies.position[contact->body[0]],
                   touches[i]);
     }

@@ -1,4 +1,5 @@
-/* What the contacts came to in a tick: their count and depth, and if the scene asks, each touch. */
+/* The report on a tick's contacts: their count and depth and, if the scene watches contacts, each
+ * touching point with its force. The list is in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_TOUCHES_H
 #define OHAOSIM_SIM_DYNAMICS_TOUCHES_H
 

@@ -1,30 +1,32 @@
-/* Putting the world back at a moment inside the step that `adaptive` has just taken. */
+/* Dense output: moves the stepper's state to a time inside the step that `adaptive` has just taken,
+ * and back again. Its arrays are in the arena that it is allocated from. */
 #ifndef OHAOSIM_SIM_DYNAMICS_INTEGRATORS_DENSE_OUTPUT_H
 #define OHAOSIM_SIM_DYNAMICS_INTEGRATORS_DENSE_OUTPUT_H
 
 #include "sim/dynamics/integrators/runge_kutta.h"
 
 struct dense_output {
-    struct stages *stages; /* of the step. Its later slopes are spent by a visit */
+    struct runge_kutta_stages *stages; /* of the step; dense_output_integrate overwrites its later slopes */
     struct interval step;
 
-    bool away; /* from the step's end, of which these are kept meanwhile: */
+    bool end_saved; /* the state has left the step's end, which is saved in the next three */
     struct kinematics end, end_slope;
     struct ledger ledger;
-    bool forces_lost;
+    bool forces_stale; /* the accumulator no longer holds the forces of the step's end */
 };
 
 /* Leaves a failure set in the arena. */
 void dense_output_allocate(struct dense_output *dense, struct arena *arena,
                            const struct model *model);
 
-/* To a share of the step, by Hermite's cubic. It is cheap, and exact at the two ends. */
-void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, double share);
-/* By a step of the method itself. */
-void dense_output_exactly(struct stepper *stepper, struct dense_output *dense, double share);
+/* Moves to a fraction of the step by cubic Hermite interpolation, which is cheap, and exact at both
+ * ends. */
+void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, double fraction);
+/* Moves there by a shorter step of the method itself, at its full order. */
+void dense_output_exactly(struct stepper *stepper, struct dense_output *dense, double fraction);
 /* Evaluates the forces there. */
-void dense_output_forces(struct stepper *stepper, struct dense_output *dense, double share);
-/* Back to the end, as it was. */
+void dense_output_forces(struct stepper *stepper, struct dense_output *dense, double fraction);
+/* Restores the state, the ledger and the forces of the step's end. */
 void dense_output_leave(struct stepper *stepper, struct dense_output *dense);
 
 #endif

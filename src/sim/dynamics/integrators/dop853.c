@@ -1,6 +1,6 @@
 #include "sim/dynamics/integrators/dop853.h"
 
-const struct tableau dop853 = {
+const struct butcher_tableau dop853 = {
     .stages = 12,
     .a = {{0},
           {0.05260015195876773},

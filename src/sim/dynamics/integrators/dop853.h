@@ -6,7 +6,7 @@
 
 #include "sim/dynamics/integrators/runge_kutta.h"
 
-extern const struct tableau dop853;
+extern const struct butcher_tableau dop853;
 
 /* Weights of the slopes that give the difference from each embedded result. */
 extern const double dop853_error5[MAX_STAGES], dop853_error3[MAX_STAGES];

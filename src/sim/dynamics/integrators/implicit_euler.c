@@ -17,14 +17,14 @@ enum { MAX_ITERATIONS = 16, MAX_HALVINGS = 6 };
 static const double newton_tolerance = 1e-10, linear_tolerance = 1e-6;
 
 /* The vectors are by node: see jacobian.h. */
-struct workspace {
+struct newton_workspace {
     struct kinematics end;
     dvec3 *guess, *residual, *change;
 };
 
 static void *create_workspace(struct arena *arena, const struct model *model)
 {
-    struct workspace *workspace = ARENA_NEW(arena, struct workspace, 1);
+    struct newton_workspace *workspace = ARENA_NEW(arena, struct newton_workspace, 1);
     if (!workspace)
         return NULL;
     kinematics_allocate(&workspace->end, arena, model->body_count);
@@ -34,8 +34,9 @@ static void *create_workspace(struct arena *arena, const struct model *model)
     return workspace;
 }
 
-/* Evaluates the forces where the guess leads, and how far the kick from them misses it. */
-static void try_guess(struct stepper *stepper, struct workspace *workspace, struct interval step)
+/* Evaluates the forces at the poses that the guess u leads to, and the residual v + h M^-1 F -
+ * u. */
+static void evaluate_residual(struct stepper *stepper, struct newton_workspace *workspace, struct interval step)
 {
     const struct model *model = stepper->model;
     struct kinematics *end = &workspace->end;
@@ -53,7 +54,7 @@ static void try_guess(struct stepper *stepper, struct workspace *workspace, stru
         struct spatial kick = state_is_free(&stepper->state, i)
                                   ? kick_of_body(stepper, i, step.length)
                                   : (struct spatial){0};
-        /* Constraints are solved afterward, and taken here to push as they did in the last step. */
+        /* Constraints are solved afterward. Here their reactions are those of the last step. */
         if (i < stepper->model->rigid_count && stepper_is_constrained(stepper, i))
             kick = spatial_add_scaled(kick, stepper->constraints.bodies[i].reaction, step.length);
         uint32_t linear = linear_node(i), angular = angular_node(i);
@@ -79,8 +80,9 @@ static double largest_speed(const struct stepper *stepper, const dvec3 *by_node)
     return largest;
 }
 
-/* The least change of velocity that moves the farthest body, or turns the widest, by a few bits. */
-static double speed_blur(const struct stepper *stepper, double h)
+/* The rounding floor of a velocity: the change that moves the farthest body by a few units in the
+ * last place of its position. */
+static double velocity_rounding(const struct stepper *stepper, double h)
 {
     double extent = 0;
     for (uint32_t i = 0; i < stepper->model->body_count; i++) {
@@ -92,7 +94,7 @@ static double speed_blur(const struct stepper *stepper, double h)
     return 16 * DBL_EPSILON * extent / h;
 }
 
-static bool solve_for_change(struct stepper *stepper, struct workspace *workspace, double h)
+static bool solve_newton_step(struct stepper *stepper, struct newton_workspace *workspace, double h)
 {
     const struct model *model = stepper->model;
     const struct jacobian *jacobian = &stepper->jacobian;
@@ -123,20 +125,20 @@ static bool solve_for_change(struct stepper *stepper, struct workspace *workspac
 }
 
 /* Leaves the forces and the poses of its last guess, whether or not that has converged. */
-static bool converge(struct stepper *stepper, struct workspace *workspace, struct interval step)
+static bool converge(struct stepper *stepper, struct newton_workspace *workspace, struct interval step)
 {
     size_t nodes = 2 * (size_t)stepper->model->body_count;
     memcpy(workspace->guess, stepper->base, nodes * sizeof(dvec3));
-    double blur = speed_blur(stepper, step.length), last_change = INFINITY;
+    double rounding = velocity_rounding(stepper, step.length), last_change = INFINITY;
     for (int iteration = 0;; iteration++) {
-        try_guess(stepper, workspace, step);
-        double allowed = blur + newton_tolerance * largest_speed(stepper, workspace->guess);
+        evaluate_residual(stepper, workspace, step);
+        double allowed = rounding + newton_tolerance * largest_speed(stepper, workspace->guess);
         double residual = largest_speed(stepper, workspace->residual);
         if (isinf(residual))
             return false;
         if (residual <= allowed || last_change <= allowed)
             return true;
-        if (iteration == MAX_ITERATIONS || !solve_for_change(stepper, workspace, step.length))
+        if (iteration == MAX_ITERATIONS || !solve_newton_step(stepper, workspace, step.length))
             return false;
         for (size_t node = 0; node < nodes; node++)
             workspace->guess[node] = vec_add(workspace->guess[node], workspace->change[node]);
@@ -146,7 +148,7 @@ static bool converge(struct stepper *stepper, struct workspace *workspace, struc
 
 static void take_step(struct stepper *stepper, struct interval step, int halvings)
 {
-    struct workspace *workspace = stepper->workspace;
+    struct newton_workspace *workspace = stepper->workspace;
     struct kinematics *bodies = &stepper->state.bodies;
     kick_begin(stepper);
     if (!converge(stepper, workspace, step)) {
@@ -158,8 +160,9 @@ static void take_step(struct stepper *stepper, struct interval step, int halving
         }
         stepper->unconverged = true;
     }
-    /* The kick is the forces' own, so that the ledger closes. The poses are the guess's: a stiff
-     * force multiplies their rounding, and would pass it on through the kick. */
+    /* The kick comes from the forces, not from the guess, so that the ledger balances. The poses
+     * come from the guess: a stiff force amplifies their rounding, and would pass it on through the
+     * kick. */
     kinematic_aim(stepper, step);
     kick_apply(stepper, step.length);
     kick_cap_speeds(stepper, WITH_KICK);

@@ -1,4 +1,5 @@
-/* The methods that carry the bodies through a tick. */
+/* The interface of the time integrators. Each is a constant table of functions, and its workspace
+ * is in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_INTEGRATORS_INTEGRATOR_H
 #define OHAOSIM_SIM_DYNAMICS_INTEGRATORS_INTEGRATOR_H
 
@@ -7,14 +8,15 @@
 struct integrator {
     bool takes_constraints; /* it calls constraints_open between its kick and its drift */
 
-    /* Moves the bodies and books every delivery. It finds the forces of the starting state in
-     * stepper->loading, and leaves there those of the ending state. */
+    /* Advances the bodies, and books every impulse in the ledger. On entry stepper->accumulator
+     * holds the forces of the starting state, and on return those of the ending state. */
     void (*advance)(struct stepper *stepper, struct interval tick);
 
-    /* Whether it holds x'' = -w^2 x - c x', given (w dt)^2 and c dt. NULL if it always does. */
+    /* Whether it is stable for x'' = -w^2 x - c x', given (w dt)^2 and c dt. NULL if it always
+     * is. */
     bool (*is_stable)(double stiffness, double damping);
 
-    /* The share by which it gets an oscillation's energy wrong, given the radians in a step and in
+    /* Its relative error in an oscillation's energy, given the phase in radians of a step and of
      * the whole run. NULL if `is_stable` is. */
     double (*energy_error)(double step, double run);
 

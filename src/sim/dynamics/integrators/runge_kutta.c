@@ -1,14 +1,16 @@
 #include "sim/dynamics/integrators/runge_kutta.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/model/inertia.h"
 
-void stages_allocate(struct stages *stages, struct arena *arena, const struct model *model,
+void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena, const struct model *model,
                      int count)
 {
+    assert(count > 0 && count <= MAX_STAGES);
     kinematics_allocate(&stages->start, arena, model->body_count);
     ledger_allocate(&stages->ledger, arena, model->sources.count, model->acting.count);
     for (int stage = 0; stage < count; stage++) {
@@ -17,9 +19,10 @@ void stages_allocate(struct stages *stages, struct arena *arena, const struct mo
     }
 }
 
-void stages_combine(const struct stages *stages, const double *weights, int count, double h,
+void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count, double h,
                     struct kinematics *result)
 {
+    assert(count <= MAX_STAGES && result->value_count == stages->start.value_count);
     for (size_t i = 0; i < result->value_count; i++) {
         double slope = 0;
         for (int stage = 0; stage < count; stage++)
@@ -36,8 +39,9 @@ static void book(struct stepper *stepper, struct ledger *ledger, const struct ac
                      stepper->mid_velocity, weight);
 }
 
-/* Newton's and Euler's equations, booked as holding for `weight` seconds. */
-static void take_slope(struct stepper *stepper, struct kinematics *slope, struct ledger *rate,
+/* The right-hand side of the Newton-Euler equations. The loads are booked as acting for `weight`
+ * seconds. */
+static void evaluate_slope(struct stepper *stepper, struct kinematics *slope, struct ledger *rate,
                        double weight)
 {
     struct state *state = &stepper->state;
@@ -77,10 +81,10 @@ static void take_slope(struct stepper *stepper, struct kinematics *slope, struct
 
 void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope)
 {
-    take_slope(stepper, slope, NULL, 0);
+    evaluate_slope(stepper, slope, NULL, 0);
 }
 
-void runge_kutta_settle(struct stepper *stepper, double time)
+void runge_kutta_normalize(struct stepper *stepper, double time)
 {
     struct kinematics *bodies = &stepper->state.bodies;
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
@@ -89,7 +93,7 @@ void runge_kutta_settle(struct stepper *stepper, double time)
     kinematic_place(stepper, bodies, time);
 }
 
-static void move_to(struct stepper *stepper, const struct stages *stages, const double *weights,
+static void move_to(struct stepper *stepper, const struct runge_kutta_stages *stages, const double *weights,
                     int count, double h, double time)
 {
     struct kinematics *bodies = &stepper->state.bodies;
@@ -99,11 +103,12 @@ static void move_to(struct stepper *stepper, const struct stages *stages, const 
         bodies->values[i] += carry[i];
     for (size_t i = 0; i < bodies->value_count; i++)
         bodies->values[i] += stages->start.values[i];
-    runge_kutta_settle(stepper, time);
+    runge_kutta_normalize(stepper, time);
 }
 
-/* The stages' weights mean something only in sum, so a law sees a ledger of the stage's own. */
-static void evaluate_stage(struct stepper *stepper, const struct stages *stages,
+/* Midway through a step the ledger holds a partial quadrature, which belongs to no time. So a force
+ * that reads it is shown one that is integrated to the stage, as the state is. */
+static void evaluate_stage(struct stepper *stepper, const struct runge_kutta_stages *stages,
                            const double *weights, int count, double h, double time)
 {
     struct ledger *seen = &stepper->foreseen;
@@ -119,9 +124,10 @@ static void evaluate_stage(struct stepper *stepper, const struct stages *stages,
     ledger_swap_accounts(&stepper->state.ledger, seen);
 }
 
-void runge_kutta_step(struct stepper *stepper, struct stages *stages, const struct tableau *tableau,
+void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages, const struct butcher_tableau *tableau,
                       struct interval step)
 {
+    assert(stages->start.value_count == stepper->state.bodies.value_count);
     kinematics_copy(&stages->start, &stepper->state.bodies);
     ledger_copy(&stages->ledger, &stepper->state.ledger);
     for (int stage = 0; stage < tableau->stages; stage++) {
@@ -130,7 +136,7 @@ void runge_kutta_step(struct stepper *stepper, struct stages *stages, const stru
             move_to(stepper, stages, tableau->a[stage], stage, step.length, time);
             evaluate_stage(stepper, stages, tableau->a[stage], stage, step.length, time);
         }
-        take_slope(stepper, &stages->slopes[stage], &stages->rates[stage],
+        evaluate_slope(stepper, &stages->slopes[stage], &stages->rates[stage],
                    tableau->b[stage] * step.length);
     }
     move_to(stepper, stages, tableau->b, tableau->stages, step.length, step.end);
@@ -144,7 +150,7 @@ void runge_kutta_accept(struct stepper *stepper, double time)
 
 static void *create_stages(struct arena *arena, const struct model *model)
 {
-    struct stages *stages = ARENA_NEW(arena, struct stages, 1);
+    struct runge_kutta_stages *stages = ARENA_NEW(arena, struct runge_kutta_stages, 1);
     if (stages) /* both methods below have as many stages as their order */
         stages_allocate(stages, arena, model, settings_order(&model->settings));
     return stages;
@@ -152,13 +158,13 @@ static void *create_stages(struct arena *arena, const struct model *model)
 
 static void advance_euler(struct stepper *stepper, struct interval tick)
 {
-    static const struct tableau euler = {.stages = 1, .b = {1}};
+    static const struct butcher_tableau euler = {.stages = 1, .b = {1}};
     runge_kutta_step(stepper, stepper->workspace, &euler, tick);
     runge_kutta_accept(stepper, tick.end);
 }
 
-/* Strictly, it holds no undamped oscillation at any step. That slow growth is left to energy-drift,
- * and the limit set where the energy doubles every tick. */
+/* Strictly, it is unstable for an undamped oscillation at any step. That slow growth is left to
+ * energy-drift, and the limit is set where the energy doubles in every tick. */
 static bool euler_is_stable(double stiffness, double damping)
 {
     return stiffness - damping < 1 && 2 * damping - stiffness < 4;
@@ -178,7 +184,7 @@ const struct integrator explicit_euler_integrator = {
 
 static void advance_rk4(struct stepper *stepper, struct interval tick)
 {
-    static const struct tableau classical = {
+    static const struct butcher_tableau classical = {
         .stages = 4,
         .a = {{0}, {0.5}, {0, 0.5}, {0, 0, 1}},
         .b = {1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6},

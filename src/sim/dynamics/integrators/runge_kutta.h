@@ -1,4 +1,5 @@
-/* Explicit Runge-Kutta methods, on the whole state as one vector. */
+/* Explicit Runge-Kutta methods, on the whole state as one vector. The stages' arrays are in the
+ * arena that they are allocated from. */
 #ifndef OHAOSIM_SIM_DYNAMICS_INTEGRATORS_RUNGE_KUTTA_H
 #define OHAOSIM_SIM_DYNAMICS_INTEGRATORS_RUNGE_KUTTA_H
 
@@ -6,13 +7,12 @@
 
 enum { MAX_STAGES = 12 };
 
-/* Butcher's. */
-struct tableau {
+struct butcher_tableau {
     int stages;
     double a[MAX_STAGES][MAX_STAGES], b[MAX_STAGES], c[MAX_STAGES];
 };
 
-struct stages {
+struct runge_kutta_stages {
     struct kinematics start;
     struct ledger ledger; /* at the start */
     struct kinematics slopes[MAX_STAGES];
@@ -20,21 +20,22 @@ struct stages {
 };
 
 /* Leaves a failure set in the arena. */
-void stages_allocate(struct stages *stages, struct arena *arena, const struct model *model,
+void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena, const struct model *model,
                      int count);
 
-/* The sum of the first `count` slopes, weighted, times h. */
-void stages_combine(const struct stages *stages, const double *weights, int count, double h,
+/* Sets `result` to h sum(weights[i] slopes[i]), over the first `count` stages. */
+void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count, double h,
                     struct kinematics *result);
 
 /* The slope of the present state, under its forces. */
 void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope);
 
-/* Makes poses of a sum of states: normalises the free bodies', and places the kinematic ones. */
-void runge_kutta_settle(struct stepper *stepper, double time);
+/* Turns a linear combination of states into a valid one: normalises the free bodies' quaternions,
+ * and places the kinematic bodies. */
+void runge_kutta_normalize(struct stepper *stepper, double time);
 
 /* One step, each stage booked with its own weight. It leaves the forces of its last stage. */
-void runge_kutta_step(struct stepper *stepper, struct stages *stages, const struct tableau *tableau,
+void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages, const struct butcher_tableau *tableau,
                       struct interval step);
 
 /* Caps speeds, and evaluates the forces, after a step that is kept. */

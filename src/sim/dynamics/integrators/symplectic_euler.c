@@ -1,3 +1,4 @@
+/* Symplectic (semi-implicit) Euler: one full kick, and then a drift at the new velocity. */
 #include "sim/dynamics/drift.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
@@ -5,8 +6,8 @@
 #include "sim/dynamics/kinematic.h"
 #include "sim/forces/registry.h"
 
-/* Game engines scale the kicked velocity by 1 - c h. So besides the momentum that a body has,
- * damping takes its share of what the other loads are about to give. */
+/* Game engines damp the velocity after the kick: v' = (1 - c h) (v + h a). So besides -c m v, the
+ * damping force here includes -c h F, where F is the sum of the other loads. */
 static void damp_the_kick(struct stepper *stepper, double h)
 {
     struct force_output *damping = &stepper->accumulator.outputs[ENTRY_DAMPING];

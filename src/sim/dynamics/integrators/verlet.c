@@ -5,16 +5,16 @@
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/kinematic.h"
 
-/* The ledger of the step's end, if the closing kick were to deliver what the opening one has. */
-static void foresee_ledger(struct stepper *stepper, double half)
+/* Predicts the ledger at the step's end, as if the second half kick were to equal the first. */
+static void predict_ledger(struct stepper *stepper, double half)
 {
     ledger_copy(&stepper->foreseen, &stepper->state.ledger);
     accumulator_book(&stepper->accumulator, &stepper->foreseen, stepper->state.bodies.position,
                      stepper->mid_velocity, half);
 }
 
-/* The closing kick needs the forces at the velocity that it is about to give. The opening kick
- * predicts that to second order, and each correction gains one order more. */
+/* The second half kick needs the forces at the velocity that it is about to give. Repeating the
+ * first predicts that velocity to second order, and each correction gains one more order. */
 static void kick_drift_kick(struct stepper *stepper, struct interval step, int corrections)
 {
     struct kinematics *bodies = &stepper->state.bodies;
@@ -28,7 +28,7 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
     kick_book(stepper, half);
     bool reads_ledger = stepper->accumulator.reads & READS_LEDGER;
     if (reads_ledger)
-        foresee_ledger(stepper, half);
+        predict_ledger(stepper, half);
     bool reads_velocity = stepper->accumulator.reads & READS_VELOCITY;
     if (reads_velocity && stepper->constraints.active)
         kick_include_amendments(stepper);
@@ -52,31 +52,32 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
     kick_cap_speeds(stepper, AFTER_KICK);
     if (reads_ledger)
         accumulator_evaluate(&stepper->accumulator, bodies, step.end);
-    else if (!stepper->constraints.active) /* or else their close does */
+    else if (!stepper->constraints.active) /* otherwise their velocity stage does */
         accumulator_update(&stepper->accumulator, bodies);
 }
 
-/* A method is a run of such steps, between these shares of the tick. */
+/* A composition method: a sequence of such steps, between these fractions of the tick. */
 struct composition {
     size_t steps;
-    double marks[6];
+    double fractions[6];
     int corrections;
 };
 
 static void compose(struct stepper *stepper, struct interval tick, const struct composition *method)
 {
     for (size_t i = 0; i < method->steps; i++)
-        kick_drift_kick(stepper, interval_part(tick, method->marks[i], method->marks[i + 1]),
+        kick_drift_kick(stepper, interval_part(tick, method->fractions[i], method->fractions[i + 1]),
                         method->corrections);
 }
 
-/* Steps the oscillator from (1, 0) and from (0, 1), and puts Jury's conditions to that matrix. */
-static bool holds(const struct composition *method, double stiffness, double damping)
+/* Steps the oscillator from (1, 0) and from (0, 1) to get the amplification matrix, and applies the
+ * Jury stability criterion to it. */
+static bool composition_is_stable(const struct composition *method, double stiffness, double damping)
 {
     double x[] = {1, 0}, v[] = {0, 1};
     for (size_t i = 0; i < 2 * method->steps; i++) {
         size_t from = i % 2;
-        double half = (method->marks[i / 2 + 1] - method->marks[i / 2]) / 2;
+        double half = (method->fractions[i / 2 + 1] - method->fractions[i / 2]) / 2;
         double kick = -half * (stiffness * x[from] + damping * v[from]);
         v[from] += kick;
         x[from] += 2 * half * v[from];
@@ -97,7 +98,7 @@ static void advance_verlet(struct stepper *stepper, struct interval tick)
 
 static bool verlet_is_stable(double stiffness, double damping)
 {
-    return holds(&single, stiffness, damping);
+    return composition_is_stable(&single, stiffness, damping);
 }
 
 static double verlet_energy_error(double step, double run)
@@ -125,7 +126,7 @@ static void advance_symplectic4(struct stepper *stepper, struct interval tick)
 
 static bool symplectic4_is_stable(double stiffness, double damping)
 {
-    return holds(&suzuki, stiffness, damping);
+    return composition_is_stable(&suzuki, stiffness, damping);
 }
 
 static double symplectic4_energy_error(double step, double run)

@@ -1,4 +1,5 @@
-/* Error control inside each tick. */
+/* The integrator `adaptive`: DOP853 with step-size control inside each tick (Hairer, Norsett and
+ * Wanner, Solving Ordinary Differential Equations I). */
 #include "sim/dynamics/integrators/dense_output.h"
 #include "sim/dynamics/integrators/dop853.h"
 #include "sim/dynamics/stepping/near_pass.h"
@@ -7,17 +8,17 @@
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
  * steps in one tick, the rest is taken in a fixed number of pieces. */
 enum { MAX_TINY_STEPS = 2000, FALLBACK_PIECES = 256 };
-static const double tiny_share = 1e-6, min_share = 0x1p-48;
+static const double tiny_fraction = 1e-6, min_fraction = 0x1p-48;
 
-struct workspace {
-    struct stages stages;
+struct adaptive_workspace {
+    struct runge_kutta_stages stages;
     struct kinematics error5, error3, change;
     struct dense_output dense;
 };
 
 static void *create_workspace(struct arena *arena, const struct model *model)
 {
-    struct workspace *workspace = ARENA_NEW(arena, struct workspace, 1);
+    struct adaptive_workspace *workspace = ARENA_NEW(arena, struct adaptive_workspace, 1);
     if (!workspace)
         return NULL;
     stages_allocate(&workspace->stages, arena, model, dop853.stages);
@@ -29,21 +30,22 @@ static void *create_workspace(struct arena *arena, const struct model *model)
     return workspace;
 }
 
-/* The two estimates together behave as one of order 8. */
-static double error_over(dvec3 fifth, dvec3 third, double allowed)
+/* DOP853's error estimate, |e5|^2 / sqrt(|e5|^2 + |e3|^2 / 100), over the error allowed. It behaves
+ * as one of order 8. */
+static double scaled_error(dvec3 fifth, dvec3 third, double allowed)
 {
     double square = vec_length_squared(fifth);
     return square == 0 ? 0 : square / sqrt(square + vec_length_squared(third) / 100) / allowed;
 }
 
-static double larger_size(dvec3 a, dvec3 b)
+static double larger_norm(dvec3 a, dvec3 b)
 {
     return scalar_max(vec_norm1(a), vec_norm1(b));
 }
 
 /* The worst error of any body over what is allowed: the tolerance times the quantity's own size,
  * and no less than the rounding of the scene's largest position and speed can explain. */
-static double worst_error(const struct stepper *stepper, const struct workspace *workspace)
+static double worst_error(const struct stepper *stepper, const struct adaptive_workspace *workspace)
 {
     const struct model *model = stepper->model;
     const struct kinematics *from = &workspace->stages.start, *to = &stepper->state.bodies;
@@ -58,7 +60,7 @@ static double worst_error(const struct stepper *stepper, const struct workspace 
             speed = scalar_max(speed, vec_norm1(to->velocity[i]));
         }
     }
-    double blur = rounding * extent, speed_blur = rounding * speed + blur / model->settings.dt;
+    double position_floor = rounding * extent, speed_floor = rounding * speed + position_floor / model->settings.dt;
 
     double worst = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
@@ -66,17 +68,17 @@ static double worst_error(const struct stepper *stepper, const struct workspace 
         if (!state_is_free(&stepper->state, i))
             continue;
         double error =
-            error_over(e5->position[i], e3->position[i],
-                       blur + tolerance * larger_size(from->position[i], to->position[i])) +
-            error_over(e5->velocity[i], e3->velocity[i],
-                       speed_blur + tolerance * larger_size(from->velocity[i], to->velocity[i]));
+            scaled_error(e5->position[i], e3->position[i],
+                       position_floor + tolerance * larger_norm(from->position[i], to->position[i])) +
+            scaled_error(e5->velocity[i], e3->velocity[i],
+                       speed_floor + tolerance * larger_norm(from->velocity[i], to->velocity[i]));
         if (body->rotates) {
-            double spin_blur = speed_blur * sqrt(body->mass * vec_norm1(body->inverse_moments)) +
+            double spin_floor = speed_floor * sqrt(body->mass * vec_norm1(body->inverse_moments)) +
                                DBL_EPSILON / model->settings.dt;
-            error += error_over(quat_vector(e5->orientation[i]), quat_vector(e3->orientation[i]),
+            error += scaled_error(quat_vector(e5->orientation[i]), quat_vector(e3->orientation[i]),
                                 tolerance) +
-                     error_over(e5->angular_velocity[i], e3->angular_velocity[i],
-                                spin_blur + tolerance * larger_size(from->angular_velocity[i],
+                     scaled_error(e5->angular_velocity[i], e3->angular_velocity[i],
+                                spin_floor + tolerance * larger_norm(from->angular_velocity[i],
                                                                     to->angular_velocity[i]));
         }
         worst = isnan(error) ? INFINITY : scalar_max(worst, error);
@@ -84,7 +86,7 @@ static double worst_error(const struct stepper *stepper, const struct workspace 
     return worst;
 }
 
-static double try_step(struct stepper *stepper, struct workspace *workspace, struct interval step)
+static double try_step(struct stepper *stepper, struct adaptive_workspace *workspace, struct interval step)
 {
     runge_kutta_step(stepper, &workspace->stages, &dop853, step);
     stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length,
@@ -94,7 +96,7 @@ static double try_step(struct stepper *stepper, struct workspace *workspace, str
     return worst_error(stepper, workspace);
 }
 
-static void undo_step(struct stepper *stepper, const struct workspace *workspace,
+static void undo_step(struct stepper *stepper, const struct adaptive_workspace *workspace,
                       struct interval step)
 {
     ledger_copy(&stepper->state.ledger, &workspace->stages.ledger);
@@ -102,7 +104,8 @@ static void undo_step(struct stepper *stepper, const struct workspace *workspace
     accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, step.start);
 }
 
-/* A carry belongs to a value whose last bit it is less than. An event may have set another. */
+/* A carry is valid only while it is below its value's last bit. An event may have replaced the
+ * value. */
 static void drop_stale_carries(struct state *state)
 {
     for (size_t i = 0; i < state->bodies.value_count; i++)
@@ -111,7 +114,7 @@ static void drop_stale_carries(struct state *state)
 }
 
 /* Kahan's compensation, for each value that is the plain sum of its start and its change. */
-static void keep_carries(struct state *state, const struct workspace *workspace)
+static void keep_carries(struct state *state, const struct adaptive_workspace *workspace)
 {
     for (size_t i = 0; i < state->bodies.value_count; i++) {
         double from = workspace->stages.start.values[i], to = state->bodies.values[i];
@@ -120,7 +123,7 @@ static void keep_carries(struct state *state, const struct workspace *workspace)
     }
 }
 
-static void finish_step(struct stepper *stepper, struct workspace *workspace, struct interval step)
+static void finish_step(struct stepper *stepper, struct adaptive_workspace *workspace, struct interval step)
 {
     stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
     workspace->dense.step = step;
@@ -133,34 +136,34 @@ static void finish_step(struct stepper *stepper, struct workspace *workspace, st
 
 static void advance(struct stepper *stepper, struct interval tick)
 {
-    struct workspace *workspace = stepper->workspace;
-    double share = stepper->state.adaptive_step / tick.length, least = min_share;
+    struct adaptive_workspace *workspace = stepper->workspace;
+    double fraction = stepper->state.adaptive_step / tick.length, floor_fraction = min_fraction;
     int tiny_steps = 0;
     drop_stale_carries(&stepper->state);
     for (double done = 0; done < 1;) {
-        if (share < tiny_share && ++tiny_steps > MAX_TINY_STEPS) {
-            least = 1.0 / FALLBACK_PIECES;
+        if (fraction < tiny_fraction && ++tiny_steps > MAX_TINY_STEPS) {
+            floor_fraction = 1.0 / FALLBACK_PIECES;
             stepper->unconverged = true;
         }
-        share = scalar_clamp(share, least, 1);
-        double next = scalar_min(done + share, 1);
+        fraction = scalar_clamp(fraction, floor_fraction, 1);
+        double next = scalar_min(done + fraction, 1);
         struct interval step = interval_part(tick, done, next);
         double error = try_step(stepper, workspace, step);
         double proposal = (next - done) * scalar_clamp(0.9 / sqrt(sqrt(sqrt(error))), 0.2, 6);
-        if (error > 1 && share > least) {
+        if (error > 1 && fraction > floor_fraction) {
             undo_step(stepper, workspace, step);
-            share = proposal;
+            fraction = proposal;
             continue;
         }
         runge_kutta_accept(stepper, step.end);
-        if (isinf(error) || !near_pass_check_step(stepper, &workspace->stages.start, step))
+        if (isinf(error) || !swept_check_step(stepper, &workspace->stages.start, step))
             break;
         finish_step(stepper, workspace, step);
         /* A step that the end of the tick cut short says little about the next. */
-        share = next == 1 ? scalar_max(share, proposal) : proposal;
+        fraction = next == 1 ? scalar_max(fraction, proposal) : proposal;
         done = next;
     }
-    stepper->state.adaptive_step = share * tick.length;
+    stepper->state.adaptive_step = fraction * tick.length;
 }
 
 const struct integrator adaptive_integrator = {

@@ -25,7 +25,8 @@ static void archive_state(struct archive *archive, struct stepper *stepper)
     ARCHIVE_ALL(archive, state->carry, state->carry ? state->bodies.value_count : 0);
 }
 
-/* A law may have read books that have changed since, so its loads are kept and not found again. */
+/* A force may have read a ledger that has changed since, so its loads are saved, not evaluated
+ * again. */
 static void archive_accumulator(struct archive *archive, struct accumulator *accumulator)
 {
     for (struct force_output *output = accumulator->outputs;

@@ -1,4 +1,5 @@
-/* The share of a snapshot that stepping depends on. */
+/* Saves and restores the stepper's part of a snapshot. Arrays that grow on restoring do so in the
+ * stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_ARCHIVE_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_ARCHIVE_H
 
@@ -7,7 +8,7 @@
 
 /* Between two ticks. */
 void stepper_archive(struct stepper *stepper, struct archive *archive);
-/* The part that a step changes, the forces apart, where constraints are possible. */
+/* Only what a step changes, except the forces. Constraints must be possible in the scene. */
 void stepper_archive_motion(struct stepper *stepper, struct archive *archive);
 
 #endif

@@ -1,16 +1,19 @@
 #include "sim/dynamics/stepping/groups.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/stepping/needs.h"
 #include "sim/dynamics/stepping/systems.h"
 
-/* Each try may find only the next of many touches. After so many, every contact that may close is
- * taken to; and after so many, all the bodies are one group. */
-enum { TRIES_WITH_NEAR_PASSES = 8, TRIES_WITH_GROUPS = 12 };
+/* Each attempt may find only the next of many touches. After the first number of attempts, every
+ * contact that may close is assumed to. After the second, all the bodies form one group. */
+enum { ATTEMPTS_WITH_SWEPT_CHECKS = 8, ATTEMPTS_WITH_GROUPS = 12 };
 
-static void mark_touches(const struct stepper *stepper, const struct plan *plan)
+_Static_assert(PASS_COUNT <= 32, "a plan has one bit for each pass");
+
+static void mark_touches(const struct stepper *stepper, const struct step_plan *plan)
 {
     uint8_t *marks = stepper->stepping->marks;
     const uint32_t *system = stepper->stepping->system;
@@ -20,22 +23,22 @@ static void mark_touches(const struct stepper *stepper, const struct plan *plan)
         for (int side = 0; side < 2; side++)
             systems_mark(stepper, touch->body[side], held ? SYSTEM_HELD : SYSTEM_IMPACTED);
     }
-    for (uint32_t i = 0; plan->tries >= TRIES_WITH_NEAR_PASSES && i < stepper->model->body_count;
+    for (uint32_t i = 0; plan->attempts >= ATTEMPTS_WITH_SWEPT_CHECKS && i < stepper->model->body_count;
          i++)
-        if (plan->tries >= TRIES_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
+        if (plan->attempts >= ATTEMPTS_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
             marks[i] |= SYSTEM_HELD;
 }
 
-/* A method that takes contacts needs no trial, where one that closed would leave its step as it is.
- */
-static void mark_free(const struct stepper *stepper, struct plan *plan, bool has_needs)
+/* Chooses the systems to step without contacts. If the scene's integrator takes constraints, that
+ * helps only where a contact would shorten the step. */
+static void mark_free(const struct stepper *stepper, struct step_plan *plan, bool has_force_steps)
 {
     const struct stepping *stepping = stepper->stepping;
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         uint8_t *marks = &stepping->marks[body], *halvings = &plan->pass[body];
-        *halvings = has_needs
-                        ? (uint8_t)needs_halvings(stepping->needs[body].rate, plan->interval.length)
+        *halvings = has_force_steps
+                        ? (uint8_t)halvings_for_rate(stepping->needs[body].rate, plan->interval.length)
                         : 0;
         if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_IMPACTED)))
             continue;
@@ -52,19 +55,19 @@ static bool takes_contacts(const struct stepper *stepper, uint32_t body)
     return (marks & SYSTEM_HELD) || !(marks & (SYSTEM_FREE | SYSTEM_IMPACTED));
 }
 
-static void join_groups(const struct stepper *stepper, struct plan *plan)
+static void join_groups(const struct stepper *stepper, struct step_plan *plan)
 {
     uint32_t count = stepper->model->body_count, first = NO_INDEX;
     memcpy(plan->group, stepper->stepping->system, count * sizeof *plan->group);
     ARRAY_EACH(const struct missed_touch, touch, plan->touches)
-        sets_join(stepper, plan->group, touch->body[0], touch->body[1]);
+        union_find_join(stepper, plan->group, touch->body[0], touch->body[1]);
     ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
         if (contact->linked && takes_contacts(stepper, contact->body[0]) &&
             takes_contacts(stepper, contact->body[1]))
-            sets_join(stepper, plan->group, contact->body[0], contact->body[1]);
-    for (uint32_t body = 0; plan->tries >= TRIES_WITH_GROUPS && body < count; body++) {
+            union_find_join(stepper, plan->group, contact->body[0], contact->body[1]);
+    for (uint32_t body = 0; plan->attempts >= ATTEMPTS_WITH_GROUPS && body < count; body++) {
         first = first == NO_INDEX && stepper_can_push(stepper, body) ? body : first;
-        sets_join(stepper, plan->group, first, body);
+        union_find_join(stepper, plan->group, first, body);
     }
 }
 
@@ -76,21 +79,23 @@ static uint8_t pass_for(unsigned marks, uint8_t halvings)
 }
 
 /* Until the last loop, `pass` holds halvings. */
-void groups_plan(struct stepper *stepper, struct plan *plan)
+void groups_plan(struct stepper *stepper, struct step_plan *plan)
 {
+    assert(plan->depth >= 0 && plan->depth <= MAX_DEPTH);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->body_count;
     systems_find(stepper);
     mark_touches(stepper, plan);
-    bool has_needs = needs_apply(stepper);
-    if (has_needs)
-        needs_look(stepper, plan->interval, plan->depth == 0 && plan->tries == 0);
-    mark_free(stepper, plan, has_needs);
+    bool has_force_steps = needs_apply(stepper);
+    if (has_force_steps)
+        force_steps_update(stepper, plan->interval, plan->depth == 0 && plan->attempts == 0);
+    mark_free(stepper, plan, has_force_steps);
     join_groups(stepper, plan);
     for (uint32_t body = 0; body < count; body++)
         stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
     for (uint32_t body = 0; body < count; body++) {
         uint32_t group = plan->group[body] = plan->group[plan->group[body]];
+        assert(group <= body);
         if (stepping->system[body] != body)
             continue;
         stepping->marks[group] |= stepping->marks[body];

@@ -1,3 +1,4 @@
+/* The table of integrators. It is here because `adaptive` belongs to this layer. */
 #include "sim/dynamics/integrators/integrator.h"
 
 const struct integrator *const integrators[] = {

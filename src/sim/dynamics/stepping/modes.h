@@ -1,7 +1,8 @@
 /* The stiffest and the most damped mode of the forces in stepper->jacobian.
  *
- * In coordinates weighted by the square root of the mass, a mode obeys x'' = -w^2 x - c x', where
- * w^2 and c are eigenvalues of the two Jacobians. */
+ * In mass-weighted coordinates a mode obeys x'' = -w^2 x - c x'. Here w^2 is an eigenvalue of
+ * -M^-1/2 (dF/dx) M^-1/2, and c is one of -M^-1/2 (dF/dv) M^-1/2. Results are in the stepper's
+ * scratch arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_MODES_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_MODES_H
 
@@ -9,7 +10,7 @@
 
 enum part { STIFFNESS, DAMPING };
 
-struct rates {
+struct mode_rates {
     double of[2]; /* by part: w^2 in 1/s^2, and c in 1/s */
 };
 
@@ -19,14 +20,14 @@ static inline dmat3 *part_of(struct jacobian_block *block, enum part part)
 }
 
 /* The inverse square root of a node's mass or inertia. */
-dmat3 modes_weight(const struct stepper *stepper, uint32_t node);
-/* Turns the blocks into those of w^2 and c. */
+dmat3 modes_inverse_sqrt_mass(const struct stepper *stepper, uint32_t node);
+/* Scales the Jacobian's blocks, in place, into those two matrices. */
 void modes_weigh(struct stepper *stepper);
 
-/* These give the sizes of the largest eigenvalues, by system, in the scratch arena; or NULL.
- * Gershgorin's circles bound them from above, with no regard to joints. */
-struct rates *modes_bound(struct stepper *stepper);
-/* The power method estimates them with the stepping's projection in place. */
-struct rates *modes_estimate(struct stepper *stepper);
+/* These return the magnitudes of the largest eigenvalues, by system, or NULL if memory ran out.
+ * This one is Gershgorin's upper bound, and ignores the joints. */
+struct mode_rates *modes_bound(struct stepper *stepper);
+/* An estimate by power iteration, within the motions that stepping->projection allows. */
+struct mode_rates *modes_estimate(struct stepper *stepper);
 
 #endif

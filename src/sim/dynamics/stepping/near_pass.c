@@ -1,48 +1,50 @@
 #include "sim/dynamics/stepping/near_pass.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/dynamics/stepping/swept_volume.h"
 #include "sim/dynamics/totals.h"
 
-struct check {
+struct swept_check {
     struct stepper *stepper;
-    struct plan *plan;
+    struct step_plan *plan;
     const struct kinematics *from;
     struct interval step;
     bool on_trial; /* the present pass is a free one */
 };
 
 /* Whether its path over the step is known. */
-static bool is_followed(const struct check *check, uint32_t body)
+static bool has_known_path(const struct swept_check *check, uint32_t body)
 {
     return check->on_trial && (check->plan->pass[body] == check->plan->current ||
                                body_is_kinematic(&check->stepper->state, body));
 }
 
-static struct sweep sweep_of(const struct check *check, uint32_t body)
+static struct swept_volume swept_volume_of(const struct swept_check *check, uint32_t body)
 {
     const struct stepper *stepper = check->stepper;
-    if (is_followed(check, body))
-        return sweep_between(check->from, &stepper->state.bodies, body,
+    if (has_known_path(check, body))
+        return swept_volume_between(check->from, &stepper->state.bodies, body,
                              check->step.length * stepper->model->dynamics[body].time_scale);
-    const struct odometer *odometer = &stepper->stepping->odometers[body];
-    return sweep_around(check->from, body, odometer->distance, odometer->angle);
+    const struct travel_bound *travel = &stepper->stepping->travel_bounds[body];
+    return swept_volume_around(check->from, body, travel->distance, travel->angle);
 }
 
-/* A box is fitted afresh, so that no pair that is found depends on the steps before. */
-static void fit_boxes(const struct check *check, const struct broad_phase_view *view,
-                      bool followed_only)
+/* Each box is refitted from nothing, so that the pairs found do not depend on earlier steps. */
+static void fit_boxes(const struct swept_check *check, const struct broad_phase_view *view,
+                      bool known_paths_only)
 {
     struct stepper *stepper = check->stepper;
     struct stepping *stepping = stepper->stepping;
     const uint32_t *first = stepper->model->colliders.first;
     stepping->moved.count = 0;
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
-        if (first[body] == first[body + 1] || (followed_only && !is_followed(check, body)))
+        if (first[body] == first[body + 1] || (known_paths_only && !has_known_path(check, body)))
             continue;
-        struct sweep sweep = sweep_of(check, body);
-        stepping->displacements[body] = sweep_displacement(&sweep);
+        struct swept_volume volume = swept_volume_of(check, body);
+        stepping->displacements[body] = swept_volume_displacement(&volume);
         for (uint32_t i = first[body]; i < first[body + 1]; i++) {
             if (stepper->state.type[body] != BODY_STATIC)
                 stepping->broad_phase.exact[i] =
@@ -54,8 +56,8 @@ static void fit_boxes(const struct check *check, const struct broad_phase_view *
     broad_phase_file(&stepping->broad_phase, stepping->moved.items, stepping->moved.count);
 }
 
-/* Whether the pair is this check's to judge, given that the first is of the present pass. */
-static bool is_unsolved(const struct check *check, uint32_t body, uint32_t other)
+/* Whether this check must test the pair, given that `body` is in the present pass. */
+static bool needs_test(const struct swept_check *check, uint32_t body, uint32_t other)
 {
     const struct stepper *stepper = check->stepper;
     int pass = check->plan->pass[other], current = check->plan->current;
@@ -66,20 +68,20 @@ static bool is_unsolved(const struct check *check, uint32_t body, uint32_t other
            !joints_exempt(stepper->model, &stepper->state, body, other);
 }
 
-/* Verlet holds a force for half its step, and so errs in the velocity by the force's change over
- * that. Under `adaptive`, it may by the square of the accuracy. */
-static bool wants_split(const struct check *check, uint32_t body)
+/* Whether to bisect the interval before handing the body to verlet. With the jerk j, verlet's error
+ * in velocity is of the order of j h^2. Under `adaptive` that may be at most accuracy^2 |v|. */
+static bool needs_bisection(const struct swept_check *check, uint32_t body)
 {
     const struct stepper *stepper = check->stepper;
     const struct settings *settings = &stepper->model->settings;
-    const struct plan *plan = check->plan;
+    const struct step_plan *plan = check->plan;
     if (plan->pass[body] == PASS_SPLIT)
         return true;
     if (!check->on_trial || plan->pass[body] != plan->current || plan->depth == MAX_DEPTH ||
         integrator_of(settings) != &adaptive_integrator)
         return false;
     dvec3 change =
-        vec_sub(stepper->accumulator.net[body].linear, stepper->stepping->first_loads[body]);
+        vec_sub(stepper->accumulator.net[body].linear, stepper->stepping->start_forces[body]);
     double jerk = vec_length(vec_mul(change, stepper->model->dynamics[body].inverse_mass)) /
                   (check->step.end - plan->interval.start);
     return jerk * scalar_square(plan->interval.length) >
@@ -87,7 +89,7 @@ static bool wants_split(const struct check *check, uint32_t body)
                vec_length(stepper->state.bodies.velocity[body]);
 }
 
-static void check_collider(const struct check *check, const struct broad_phase_view *view,
+static void check_collider(const struct swept_check *check, const struct broad_phase_view *view,
                            uint32_t index)
 {
     struct stepper *stepper = check->stepper;
@@ -95,21 +97,21 @@ static void check_collider(const struct check *check, const struct broad_phase_v
     const struct broad_phase *broad_phase = &stepper->stepping->broad_phase;
     for (struct broad_phase_search search = broad_phase_search(broad_phase, view, index);
          broad_phase_search_next(&search);) {
-        if (!is_unsolved(check, colliders[index].body, colliders[search.found].body) ||
+        if (!needs_test(check, colliders[index].body, colliders[search.found].body) ||
             !broad_phase_are_near(broad_phase, view, index, search.found))
             continue;
         struct contact contact = contact_between(stepper->model, index, search.found);
         uint32_t a = contact.body[0], b = contact.body[1];
-        struct sweep sweeps[] = {sweep_of(check, a), sweep_of(check, b)};
-        if (!sweeps_may_touch(sweeps, &contact, stepper->model))
+        struct swept_volume volumes[] = {swept_volume_of(check, a), swept_volume_of(check, b)};
+        if (!swept_volumes_may_touch(volumes, &contact, stepper->model))
             continue;
-        struct missed_touch touch = {{a, b}, wants_split(check, a) || wants_split(check, b)};
+        struct missed_touch touch = {{a, b}, needs_bisection(check, a) || needs_bisection(check, b)};
         ARRAY_APPEND(&stepper->arena, check->plan->touches, touch);
-        check->plan->spoilt = true;
+        check->plan->invalidated = true;
     }
 }
 
-static void check_pass(const struct check *check, bool followed_only)
+static void check_pass(const struct swept_check *check, bool known_paths_only)
 {
     struct stepper *stepper = check->stepper;
     struct stepping *stepping = stepper->stepping;
@@ -121,52 +123,54 @@ static void check_pass(const struct check *check, bool followed_only)
         if (!stepper->arena.failed)
             bvh_build(&stepping->broad_phase.tree, stepping->broad_phase.boxes);
     }
-    if (stepper->arena.failed || totals_are_lost(stepper))
+    if (stepper->arena.failed || state_has_diverged(stepper))
         return;
     struct state start = stepper->state;
     start.bodies = *check->from;
     struct broad_phase_view view = {model, &start, stepping->displacements};
-    fit_boxes(check, &view, followed_only);
+    fit_boxes(check, &view, known_paths_only);
     for (uint32_t i = 0; i < model->colliders.count; i++)
         if (check->plan->pass[model->colliders.items[i].body] == check->plan->current)
             check_collider(check, &view, i);
 }
 
-void near_pass_check_groups(struct stepper *stepper, struct plan *plan)
+void swept_check_groups(struct stepper *stepper, struct step_plan *plan)
 {
+    assert(plan->current < PASS_FREE);
     if (stepper->model->colliders.count > 1)
-        check_pass(&(struct check){stepper, plan, &plan->start, plan->interval}, false);
+        check_pass(&(struct swept_check){stepper, plan, &plan->start, plan->interval}, false);
 }
 
-void near_pass_begin_trial(struct stepper *stepper, struct plan *plan)
+void swept_check_begin_trial(struct stepper *stepper, struct step_plan *plan)
 {
+    assert(plan->current >= PASS_FREE && !stepper->stepping->trial);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->rigid_count;
     if (stepper->model->colliders.count < 2)
         return;
-    if (!stepping->first_loads)
-        stepping->first_loads = ARENA_NEW(&stepper->arena, dvec3, count);
-    for (uint32_t body = 0; stepping->first_loads && body < count; body++)
-        stepping->first_loads[body] = stepper->accumulator.net[body].linear;
+    if (!stepping->start_forces)
+        stepping->start_forces = ARENA_NEW(&stepper->arena, dvec3, count);
+    for (uint32_t body = 0; stepping->start_forces && body < count; body++)
+        stepping->start_forces[body] = stepper->accumulator.net[body].linear;
     stepping->trial = plan;
 }
 
-bool near_pass_check_step(struct stepper *stepper, const struct kinematics *from,
+bool swept_check_step(struct stepper *stepper, const struct kinematics *from,
                           struct interval step)
 {
-    struct plan *plan = stepper->stepping ? stepper->stepping->trial : NULL;
+    struct step_plan *plan = stepper->stepping ? stepper->stepping->trial : NULL;
     if (!plan)
         return true;
-    struct check check = {stepper, plan, from, step, true};
+    struct swept_check check = {stepper, plan, from, step, true};
     check_pass(&check, step.start > plan->interval.start);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (plan->pass[body] != plan->current)
             continue;
-        struct sweep sweep = sweep_of(&check, body);
-        struct displacement displacement = sweep_displacement(&sweep);
-        stepper->stepping->odometers[body].distance +=
+        struct swept_volume volume = swept_volume_of(&check, body);
+        struct displacement displacement = swept_volume_displacement(&volume);
+        stepper->stepping->travel_bounds[body].distance +=
             vec_length(displacement.shift) + displacement.slack;
-        stepper->stepping->odometers[body].angle += displacement.angle;
+        stepper->stepping->travel_bounds[body].angle += displacement.angle;
     }
-    return !plan->spoilt;
+    return !plan->invalidated;
 }

@@ -1,5 +1,6 @@
 #include "sim/dynamics/stepping/needs.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
@@ -7,17 +8,17 @@
 #include "sim/dynamics/stepping/systems.h"
 #include "sim/dynamics/stepping/vibration.h"
 
-/* Sudden forces are bounded in every tick, which is cheap. All are looked at closely when that
- * bound has grown so, and every so many ticks, when the need may fall to this share. */
-enum { TICKS_BETWEEN_LOOKS = 16 };
-static const double growth = 1.25, fading = 0.95;
+/* Forces whose stiffness can jump get a cheap upper bound in every tick. All forces get a full
+ * estimate when that bound has grown by the factor `growth`, and also periodically, when the rate
+ * may fall by the factor `decay`. */
+enum { TICKS_BETWEEN_ESTIMATES = 16 };
+static const double growth = 1.25, decay = 0.95;
 
-/* Steps a second. Verlet's energy swings by (w h)^2 / 4, and its phase errs by (w h)^2 / 24 of
- * itself. So this keeps the first to four times the accuracy, and the second to less than it. A
- * damper's work errs as much, by (c h)^2 / 4. Each
- * bounce keeps about one such swing for good, so a system that bounces gets a quarter of the step.
- */
-static double rate_for(const struct stepper *stepper, uint32_t system, struct rates rates)
+/* The steps per second that a system's modes need. Verlet's relative error is (w h)^2 / 4 in energy
+ * and (w h)^2 / 24 in phase, so w h <= 4 sqrt(accuracy) keeps the first to four times the accuracy,
+ * and the second below it. A damper's work has the relative error (c h)^2 / 4. Each bounce makes
+ * the energy error of its moment permanent, so a system that bounces gets a quarter of the step. */
+static double rate_for(const struct stepper *stepper, uint32_t system, struct mode_rates rates)
 {
     double root = sqrt(stepper->model->settings.solver.accuracy);
     double radians = stepper->stepping->marks[system] & SYSTEM_BOUNCES ? root : 4 * root;
@@ -40,86 +41,87 @@ bool needs_apply(const struct stepper *stepper)
            (any_derivative(stepper, ALL_FORCES) || motors_have_feedback(stepper));
 }
 
-enum attention { IGNORED, WATCHED, EXAMINED };
+/* How closely a system is analysed: not at all, by the cheap bound, or in full. */
+enum analysis_level { ANALYSE_NONE, ANALYSE_BOUND, ANALYSE_FULL };
 
-struct look {
+struct rate_update {
     struct stepper *stepper;
     struct interval interval;
-    uint8_t *attention;      /* by system */
+    uint8_t *level;      /* by system */
     struct step_need *found; /* by system */
-    struct kinematics ahead; /* where the present velocities lead */
+    struct kinematics predicted; /* where the present velocities lead */
     bool factored;
 };
 
-static bool find_ahead(struct look *look)
+static bool predict_poses(struct rate_update *update)
 {
-    struct stepper *stepper = look->stepper;
-    struct kinematics *ahead = &look->ahead;
-    if (ahead->values)
+    struct stepper *stepper = update->stepper;
+    struct kinematics *predicted = &update->predicted;
+    if (predicted->values)
         return true;
-    kinematics_allocate(ahead, &stepper->scratch, stepper->model->body_count);
-    if (!ahead->values)
+    kinematics_allocate(predicted, &stepper->scratch, stepper->model->body_count);
+    if (!predicted->values)
         return false;
-    kinematics_copy(ahead, &stepper->state.bodies);
+    kinematics_copy(predicted, &stepper->state.bodies);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         struct spatial move =
-            spatial_scale(stepper_mid_velocity(stepper, body), look->interval.length);
-        ahead->position[body] = vec_add(ahead->position[body], move.linear);
+            spatial_scale(stepper_mid_velocity(stepper, body), update->interval.length);
+        predicted->position[body] = vec_add(predicted->position[body], move.linear);
         if (!vec_is_zero(move.angular))
-            ahead->orientation[body] = quat_turn(ahead->orientation[body], move.angular);
+            predicted->orientation[body] = quat_turn(predicted->orientation[body], move.angular);
     }
     return true;
 }
 
-/* Raises what has been found to the needs at the interval's start or end. */
-static void raise_needs(struct look *look, enum attention attention, bool at_end)
+/* Raises the rates found so far to those needed at the interval's start or end. */
+static void raise_rates(struct rate_update *update, enum analysis_level level, bool at_end)
 {
-    struct stepper *stepper = look->stepper;
+    struct stepper *stepper = update->stepper;
     struct accumulator accumulator = stepper->accumulator;
     if (at_end) {
-        accumulator.view.bodies = &look->ahead;
-        accumulator.view.time = look->interval.end;
+        accumulator.view.bodies = &update->predicted;
+        accumulator.view.time = update->interval.end;
     }
     accumulator_differentiate(&accumulator, &stepper->jacobian,
-                              attention == EXAMINED ? ALL_FORCES : SUDDEN_FORCES);
+                              level == ANALYSE_FULL ? ALL_FORCES : SUDDEN_FORCES);
     modes_weigh(stepper);
-    const struct rates *bounds = modes_bound(stepper), *estimates = NULL;
+    const struct mode_rates *bounds = modes_bound(stepper), *estimates = NULL;
     for (uint32_t system = 0; bounds && system < stepper->model->rigid_count; system++) {
-        if (look->attention[system] != attention)
+        if (update->level[system] != level)
             continue;
         double bound = rate_for(stepper, system, bounds[system]), rate = bound;
-        if (attention == EXAMINED && 2 * bound * needs_longest_step(stepper) > 1) {
-            if (!look->factored)
+        if (level == ANALYSE_FULL && 2 * bound * stepping_longest_step(stepper) > 1) {
+            if (!update->factored)
                 projection_factor(&stepper->stepping->projection, stepper);
-            look->factored = true;
+            update->factored = true;
             estimates = estimates ? estimates : modes_estimate(stepper);
             if (!estimates)
                 return;
             rate = rate_for(stepper, system, estimates[system]);
         }
-        struct step_need *found = &look->found[system];
+        struct step_need *found = &update->found[system];
         *found = (struct step_need){scalar_max(found->rate, rate), scalar_max(found->bound, bound)};
     }
 }
 
-/* A force that vibrates is followed as closely as a mode of that frequency. */
-static void follow_vibrations(struct look *look)
+/* A force that oscillates in time counts as a mode of its own frequency. */
+static void include_vibrations(struct rate_update *update)
 {
-    struct stepper *stepper = look->stepper;
-    const double *rates = vibration_rates(stepper, look->interval);
+    struct stepper *stepper = update->stepper;
+    const double *rates = vibration_rates(stepper, update->interval);
     for (uint32_t system = 0; rates && system < stepper->model->rigid_count; system++) {
-        if (look->attention[system] != EXAMINED)
+        if (update->level[system] != ANALYSE_FULL)
             continue;
-        struct rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
-        look->found[system].rate =
-            scalar_max(look->found[system].rate, rate_for(stepper, system, mode));
+        struct mode_rates mode = {{[STIFFNESS] = scalar_square(rates[system])}};
+        update->found[system].rate =
+            scalar_max(update->found[system].rate, rate_for(stepper, system, mode));
     }
 }
 
-/* A speed that is extrapolated errs by about twice as much as a damper of the same rate. */
-static void follow_motors(struct look *look)
+/* An extrapolated motor speed has about twice the error of a damper of the same rate. */
+static void include_motors(struct rate_update *update)
 {
-    struct stepper *stepper = look->stepper;
+    struct stepper *stepper = update->stepper;
     for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;
          i++) {
         const struct joint *joint = stepper->state.joints[i];
@@ -127,19 +129,20 @@ static void follow_motors(struct look *look)
             continue;
         uint32_t system =
             stepper->stepping->system[stepper_can_push(stepper, joint->a) ? joint->a : joint->b];
-        struct rates mode = {{[DAMPING] = 2 * motor_gain(stepper, i)}};
-        look->found[system].rate =
-            scalar_max(look->found[system].rate, rate_for(stepper, system, mode));
+        struct mode_rates mode = {{[DAMPING] = 2 * motor_gain(stepper, i)}};
+        update->found[system].rate =
+            scalar_max(update->found[system].rate, rate_for(stepper, system, mode));
     }
 }
 
-/* The other bodies wait, so that no law is differentiated for them. A spring that is slack now may
- * be taut at the end. */
-static void attend(struct look *look, enum attention attention)
+/* Analyses the systems of one level. The other bodies are marked as waiting, so that no force is
+ * differentiated for them. The interval's end matters too, as a slack spring may be taut by
+ * then. */
+static void analyse(struct rate_update *update, enum analysis_level level)
 {
-    struct stepper *stepper = look->stepper;
+    struct stepper *stepper = update->stepper;
     const struct model *model = stepper->model;
-    if (!memchr(look->attention, (int)attention, model->rigid_count) || !find_ahead(look))
+    if (!memchr(update->level, (int)level, model->rigid_count) || !predict_poses(update))
         return;
     uint8_t *status = arena_copy(&stepper->scratch, stepper->state.status, model->body_count, 1);
     if (!status)
@@ -147,19 +150,19 @@ static void attend(struct look *look, enum attention attention)
     for (uint32_t body = 0; body < model->body_count; body++)
         if (stepper_can_push(stepper, body) &&
             (body >= model->rigid_count ||
-             look->attention[stepper->stepping->system[body]] != attention))
+             update->level[stepper->stepping->system[body]] != level))
             stepper->state.status[body] = STATUS_WAITING;
-    raise_needs(look, attention, true);
-    if (attention == EXAMINED) {
-        raise_needs(look, attention, false);
-        follow_vibrations(look);
-        follow_motors(look);
+    raise_rates(update, level, true);
+    if (level == ANALYSE_FULL) {
+        raise_rates(update, level, false);
+        include_vibrations(update);
+        include_motors(update);
     }
     memcpy(stepper->state.status, status, model->body_count);
 }
 
 /* The marks of the systems whose steps depend on their needs. */
-static unsigned marks_in_play(const struct stepper *stepper)
+static unsigned relevant_marks(const struct stepper *stepper)
 {
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
     if (stepper->soft || integrator == &adaptive_integrator)
@@ -167,69 +170,71 @@ static unsigned marks_in_play(const struct stepper *stepper)
     return SYSTEM_HELD | SYSTEM_ENGAGED | (integrator->takes_constraints ? SYSTEM_NEAR : 0);
 }
 
-/* Gives each system's least body the most that any of its bodies remembers. */
-static void choose_attention(const struct look *look, bool all_due)
+/* Chooses each system's level of analysis, and gives its root the highest rate of any of its
+ * bodies. */
+static void choose_levels(const struct rate_update *update, bool all_due)
 {
-    const struct stepper *stepper = look->stepper;
+    const struct stepper *stepper = update->stepper;
     const struct stepping *stepping = stepper->stepping;
-    unsigned in_play = marks_in_play(stepper);
+    unsigned relevant = relevant_marks(stepper);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         uint32_t system = stepping->system[body];
         struct step_need *need = &stepping->needs[body], *shared = &stepping->needs[system];
         if (stepper->state.status[body] == STATUS_WAITING)
             continue;
-        if (!(stepping->marks[system] & in_play)) {
+        if (!(stepping->marks[system] & relevant)) {
             *need = (struct step_need){0};
             stepping->engaged[body] = false;
             continue;
         }
-        bool due = all_due || need->bound == 0 || look->attention[system] == EXAMINED;
-        look->attention[system] = due ? EXAMINED : WATCHED;
+        bool due = all_due || need->bound == 0 || update->level[system] == ANALYSE_FULL;
+        update->level[system] = due ? ANALYSE_FULL : ANALYSE_BOUND;
         shared->rate = scalar_max(shared->rate, need->rate);
     }
 }
 
-void needs_look(struct stepper *stepper, struct interval interval, bool fades)
+void force_steps_update(struct stepper *stepper, struct interval interval, bool may_decay)
 {
+    assert(stepper->stepping);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->body_count;
     arena_reset(&stepper->scratch);
-    struct look look = {stepper, interval, ARENA_NEW(&stepper->scratch, uint8_t, count),
+    struct rate_update update = {stepper, interval, ARENA_NEW(&stepper->scratch, uint8_t, count),
                         ARENA_NEW(&stepper->scratch, struct step_need, count)};
     if (stepper->scratch.failed)
         return;
-    bool periodic = fades && stepper->state.tick % TICKS_BETWEEN_LOOKS == 0;
-    choose_attention(&look, periodic || (fades && stepping->forces_changed));
+    bool periodic = may_decay && stepper->state.tick % TICKS_BETWEEN_ESTIMATES == 0;
+    choose_levels(&update, periodic || (may_decay && stepping->forces_changed));
     if (any_derivative(stepper, SUDDEN_FORCES))
-        attend(&look, WATCHED);
+        analyse(&update, ANALYSE_BOUND);
     for (uint32_t system = 0; system < stepper->model->rigid_count; system++) {
-        double bound = look.found[system].bound;
+        double bound = update.found[system].bound;
         if (bound > growth * stepping->needs[system].bound &&
-            bound * needs_longest_step(stepper) > 1)
-            look.attention[system] = EXAMINED;
-        look.found[system] =
-            (struct step_need){stepping->needs[system].rate * (periodic ? fading : 1), DBL_MIN};
+            bound * stepping_longest_step(stepper) > 1)
+            update.level[system] = ANALYSE_FULL;
+        update.found[system] =
+            (struct step_need){stepping->needs[system].rate * (periodic ? decay : 1), DBL_MIN};
     }
-    attend(&look, EXAMINED);
+    analyse(&update, ANALYSE_FULL);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         uint32_t system = stepping->system[body];
-        if (look.attention[system] != IGNORED)
+        if (update.level[system] != ANALYSE_NONE)
             stepping->needs[body] =
-                look.attention[system] == EXAMINED ? look.found[system] : stepping->needs[system];
+                update.level[system] == ANALYSE_FULL ? update.found[system] : stepping->needs[system];
     }
 }
 
-int64_t needs_of_all(struct stepper *stepper)
+int64_t force_steps_for_world(struct stepper *stepper)
 {
     struct stepping *stepping = stepper->stepping;
     if (!needs_apply(stepper))
         return 1;
     systems_find(stepper);
-    needs_look(stepper, stepper_interval(stepper), true);
+    force_steps_update(stepper, stepper_interval(stepper), true);
     double rate = 0;
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
         rate = scalar_max(rate, stepping->needs[body].rate);
     }
-    return INT64_C(1) << needs_halvings(rate, stepper->model->settings.dt);
+    return INT64_C(1) << halvings_for_rate(rate, stepper->model->settings.dt);
 }

@@ -1,25 +1,27 @@
-/* The steps that the forces of a system with contacts or joints need.
+/* The number of steps that the forces need, for each system that has contacts or joints. The rates
+ * are kept in stepping->needs.
  *
- * A need rises at once and falls slowly. Verlet keeps an energy that depends on its step, so a step
- * that followed each swing of a spring would pump it. */
+ * A rate rises at once and decays slowly. Verlet conserves a modified energy that depends on the
+ * step, so a step that varied with each swing of a spring would pump energy into it. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_NEEDS_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_NEEDS_H
 
 #include "sim/dynamics/stepping/modes.h"
 
-/* Whether any force could need steps. `implicit_euler` is asked for so as to do without them. */
+/* Whether any force could need shorter steps. Under `implicit_euler` none does, which is its
+ * purpose. */
 bool needs_apply(const struct stepper *stepper);
 
-/* Brings them up to date for the coming interval, once the systems are found. They may fall only if
- * `fades`; without it, a second look changes nothing that the first has seen. */
-void needs_look(struct stepper *stepper, struct interval interval, bool fades);
+/* Updates the rates for the coming interval, after systems_find. They may fall only if `may_decay`.
+ * Without it, a second call for the same state changes nothing. */
+void force_steps_update(struct stepper *stepper, struct interval interval, bool may_decay);
 
-/* For a world that is one group: looks, and returns the most steps that any system needs in the
- * tick. */
-int64_t needs_of_all(struct stepper *stepper);
+/* For a world that is one group: updates the rates, and returns the most steps that any system
+ * needs in the tick. */
+int64_t force_steps_for_world(struct stepper *stepper);
 
 /* How often an interval must be halved for a rate. */
-static inline int needs_halvings(double rate, double seconds)
+static inline int halvings_for_rate(double rate, double seconds)
 {
     int halvings = 0;
     while (halvings < MAX_HALVINGS && (double)(1 << halvings) < rate * seconds)
@@ -27,14 +29,14 @@ static inline int needs_halvings(double rate, double seconds)
     return halvings;
 }
 
-/* By the scene, of the whole world in a tick. */
+/* The steps in a tick that the scene's `substeps` asks of the whole world. */
 static inline int64_t needs_asked_steps(const struct stepper *stepper)
 {
     int64_t asked = stepper->model->settings.solver.substeps;
     return asked > 1 ? asked : 1;
 }
 
-static inline double needs_longest_step(const struct stepper *stepper)
+static inline double stepping_longest_step(const struct stepper *stepper)
 {
     return stepper->model->settings.dt / (double)needs_asked_steps(stepper);
 }

@@ -1,5 +1,6 @@
 #include "sim/dynamics/stepping/passes.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
@@ -23,25 +24,25 @@ static void integrate_constrained(struct stepper *stepper, struct interval step)
     integrator->advance(stepper, step);
 }
 
-static void read_odometers(struct stepper *stepper, double h)
+static void accumulate_travel(struct stepper *stepper, double h)
 {
     const struct constraints *constraints = &stepper->constraints;
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (!stepper_can_push(stepper, body))
             continue;
-        struct odometer *odometer = &stepper->stepping->odometers[body];
+        struct travel_bound *travel = &stepper->stepping->travel_bounds[body];
         const struct body_path *path = &constraints->results[body].path;
         bool in_island = constraints->results[body].outcome != NO_INDEX;
         dvec3 shift =
             vec_sub(stepper->state.bodies.position[body], constraints->start.position[body]);
         dvec3 reach = in_island ? vec_max(vec_abs(path->low), vec_abs(path->high)) : vec_zero();
-        odometer->distance += vec_length(vec_max(vec_abs(shift), reach));
-        odometer->angle +=
+        travel->distance += vec_length(vec_max(vec_abs(shift), reach));
+        travel->angle +=
             in_island ? path->turn : h * vec_length(stepper_velocity(stepper, body).angular);
     }
 }
 
-static void take_step(struct stepper *stepper, const struct plan *plan, struct interval step)
+static void take_step(struct stepper *stepper, const struct step_plan *plan, struct interval step)
 {
     struct constraints *constraints = &stepper->constraints;
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
@@ -56,26 +57,27 @@ static void take_step(struct stepper *stepper, const struct plan *plan, struct i
         constraints->active = false;
         integrator->advance(stepper, step);
         if (integrator != &adaptive_integrator) /* which checks each step of its own */
-            near_pass_check_step(stepper, &constraints->start, step);
+            swept_check_step(stepper, &constraints->start, step);
     } else {
         integrate_constrained(stepper, step);
-        read_odometers(stepper, step.length);
+        accumulate_travel(stepper, step.length);
     }
     constraints_close(stepper);
     angles_catch_up(&stepper->state, stepper->model, step.end);
 }
 
-static void take_pass(struct stepper *stepper, struct plan *plan)
+static void take_pass(struct stepper *stepper, struct step_plan *plan)
 {
+    assert(plan->current >= 0 && plan->current < PASS_COUNT);
     kinematic_aim(stepper, plan->interval);
     constraints_regroup(stepper);
     if (plan->current >= PASS_FREE)
-        near_pass_begin_trial(stepper, plan);
+        swept_check_begin_trial(stepper, plan);
     int steps = plan->current == PASS_SPLIT
                     ? 2
                     : 1 << (plan->current - (plan->current < PASS_FREE ? PASS_PLAIN : PASS_FREE));
-    for (int i = 0; i < steps && !plan->spoilt && !stepper_out_of_memory(stepper) &&
-                    (i == 0 || !totals_are_lost(stepper));
+    for (int i = 0; i < steps && !plan->invalidated && !stepper_out_of_memory(stepper) &&
+                    (i == 0 || !state_has_diverged(stepper));
          i++) {
         struct interval step =
             interval_part(plan->interval, (double)i / steps, (double)(i + 1) / steps);
@@ -94,13 +96,13 @@ static void copy_body(struct kinematics *to, const struct kinematics *from, uint
     kinematics_set_velocity(to, body, kinematics_velocity(from, body));
 }
 
-static bool waits(const struct plan *plan, uint32_t body)
+static bool waits(const struct step_plan *plan, uint32_t body)
 {
     return plan->pass[body] != NO_PASS && plan->pass[body] != plan->current;
 }
 
 /* Kinematic bodies go through the interval in every pass. */
-static void take_pass_among_others(struct stepper *stepper, struct plan *plan)
+static void take_pass_among_others(struct stepper *stepper, struct step_plan *plan)
 {
     struct state *state = &stepper->state;
     struct stepping *stepping = stepper->stepping;
@@ -116,7 +118,7 @@ static void take_pass_among_others(struct stepper *stepper, struct plan *plan)
     accumulator_evaluate(&stepper->accumulator, &state->bodies, plan->interval.start);
     take_pass(stepper, plan);
     if (plan->current < PASS_FREE && (plan->passes & ((1U << plan->current) - 1)))
-        near_pass_check_groups(stepper, plan);
+        swept_check_groups(stepper, plan);
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         if (waits(plan, body))
             state->status[body] = plan->status[body];
@@ -126,14 +128,15 @@ static void take_pass_among_others(struct stepper *stepper, struct plan *plan)
     stepping->waiting = waiting;
 }
 
-static bool is_between_passes(const struct plan *plan, const struct contact *contact)
+static bool is_between_passes(const struct step_plan *plan, const struct contact *contact)
 {
     uint8_t a = plan->pass[contact->body[0]], b = plan->pass[contact->body[1]];
     return a != b && a != NO_PASS && b != NO_PASS;
 }
 
-/* Puts every body at its end, and brings up to date what lies between two passes. */
-static void reunite(struct stepper *stepper, const struct plan *plan)
+/* Puts every body at the end of its own pass, and updates the contacts and joints between
+ * passes. */
+static void merge_passes(struct stepper *stepper, const struct step_plan *plan)
 {
     kinematics_copy(&stepper->state.bodies, &plan->end);
     ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
@@ -142,12 +145,12 @@ static void reunite(struct stepper *stepper, const struct plan *plan)
             contact_refresh(&stepper->contacts, contact, &pose);
         }
     }
-    joint_states_follow_loose(stepper);
+    joint_states_update_released(stepper);
     constraints_regroup(stepper);
     accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.end);
 }
 
-static void take_several_passes(struct stepper *stepper, struct plan *plan)
+static void take_several_passes(struct stepper *stepper, struct step_plan *plan)
 {
     struct state *state = &stepper->state;
     struct solver_report *report = &stepper->constraints.report;
@@ -155,7 +158,7 @@ static void take_several_passes(struct stepper *stepper, struct plan *plan)
     double stored = 0, lead = state->angles_lead;
     kinematics_copy(&plan->start, &state->bodies);
     memcpy(plan->angles, state->angles, angles_count(stepper->model) * sizeof *plan->angles);
-    for (plan->current = 0; plan->current < PASS_COUNT && !plan->spoilt; plan->current++) {
+    for (plan->current = 0; plan->current < PASS_COUNT && !plan->invalidated; plan->current++) {
         if (!(plan->passes >> plan->current & 1))
             continue;
         report->substeps = 0;
@@ -166,27 +169,27 @@ static void take_several_passes(struct stepper *stepper, struct plan *plan)
     }
     report->substeps = substeps_before + max_substeps;
     report->stored = stored;
-    if (!plan->spoilt)
-        reunite(stepper, plan);
+    if (!plan->invalidated)
+        merge_passes(stepper, plan);
 }
 
-static bool has_several_passes(const struct plan *plan)
+static bool has_several_passes(const struct step_plan *plan)
 {
     return plan->passes & (plan->passes - 1);
 }
 
-static bool is_on_trial(const struct plan *plan, uint32_t body)
+static bool is_on_trial(const struct step_plan *plan, uint32_t body)
 {
     return plan->pass[body] >= PASS_FREE && plan->pass[body] != NO_PASS;
 }
 
-static void try_plan(struct stepper *stepper, struct plan *plan)
+static void try_plan(struct stepper *stepper, struct step_plan *plan)
 {
     ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (is_between_passes(plan, contact) || is_on_trial(plan, contact->body[0]) ||
             is_on_trial(plan, contact->body[1]))
             contact->linked = false;
-    plan->spoilt = false;
+    plan->invalidated = false;
     if (has_several_passes(plan)) {
         take_several_passes(stepper, plan);
     } else {
@@ -195,12 +198,13 @@ static void try_plan(struct stepper *stepper, struct plan *plan)
     }
 }
 
-static struct plan *begin_plan(struct stepper *stepper, struct interval interval, int depth)
+static struct step_plan *begin_plan(struct stepper *stepper, struct interval interval, int depth)
 {
+    assert(depth >= 0 && depth <= MAX_DEPTH);
     struct arena *arena = &stepper->arena;
     uint32_t count = stepper->model->body_count;
-    struct plan *plan = stepper->stepping->plans[depth];
-    if (!plan && (plan = stepper->stepping->plans[depth] = ARENA_NEW(arena, struct plan, 1))) {
+    struct step_plan *plan = stepper->stepping->plans[depth];
+    if (!plan && (plan = stepper->stepping->plans[depth] = ARENA_NEW(arena, struct step_plan, 1))) {
         plan->pass = ARENA_NEW(arena, uint8_t, count);
         plan->group = ARENA_NEW(arena, uint32_t, count);
         plan->status = ARENA_NEW(arena, uint8_t, count);
@@ -212,23 +216,23 @@ static struct plan *begin_plan(struct stepper *stepper, struct interval interval
         return NULL;
     plan->interval = interval;
     plan->depth = depth;
-    plan->tries = 0;
+    plan->attempts = 0;
     plan->touches.count = 0;
     groups_plan(stepper, plan);
     return plan;
 }
 
-static void carry_out(struct stepper *stepper, struct plan *plan)
+static void execute_plan(struct stepper *stepper, struct step_plan *plan)
 {
     if (stepper->model->colliders.count > 1 &&
         (has_several_passes(plan) || plan->passes >> PASS_FREE))
-        rewind_mark(&plan->rewind, stepper);
-    for (try_plan(stepper, plan); plan->spoilt && !stepper_out_of_memory(stepper);
+        rewind_save(&plan->rewind, stepper);
+    for (try_plan(stepper, plan); plan->invalidated && !stepper_out_of_memory(stepper);
          try_plan(stepper, plan)) {
-        rewind_return(&plan->rewind, stepper);
+        rewind_restore(&plan->rewind, stepper);
         accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.start);
         kinematic_aim(stepper, plan->interval);
-        plan->tries++;
+        plan->attempts++;
         groups_plan(stepper, plan);
     }
 }
@@ -236,23 +240,24 @@ static void carry_out(struct stepper *stepper, struct plan *plan)
 static void advance(struct stepper *stepper, struct interval interval, int depth)
 {
     constraints_survey(stepper, interval);
-    struct plan *plan = begin_plan(stepper, interval, depth);
+    struct step_plan *plan = begin_plan(stepper, interval, depth);
     if (plan)
-        carry_out(stepper, plan);
+        execute_plan(stepper, plan);
 }
 
 void passes_advance(struct stepper *stepper, struct interval step)
 {
+    assert(stepper->stepping && stepper->stepping->waiting == 0 && !stepper->stepping->trial);
     struct stepping *stepping = stepper->stepping;
     constraints_survey(stepper, step);
     bool has_choices =
         !stepper->soft &&
         (needs_apply(stepper) || !integrator_of(&stepper->model->settings)->takes_constraints);
-    struct plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
+    struct step_plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
     if (plan && plan->passes != 1U << PASS_PLAIN) {
         stepping->plain = false;
-        memset(stepping->odometers, 0, stepper->model->body_count * sizeof *stepping->odometers);
-        carry_out(stepper, plan);
+        memset(stepping->travel_bounds, 0, stepper->model->body_count * sizeof *stepping->travel_bounds);
+        execute_plan(stepper, plan);
         return;
     }
     constraints_begin(stepper);

@@ -1,9 +1,11 @@
 #include "sim/dynamics/stepping/projection.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/stepping/modes.h"
 
 static const double penalty = 1e12;
-static const double budget = 1e6; /* products of blocks */
+static const double budget = 1e6; /* block products allowed in the factorisation */
 
 static struct six six_of(dvec3 linear, dvec3 angular)
 {
@@ -60,8 +62,8 @@ static void add_joint(struct projection *projection, const struct stepper *stepp
             struct spatial axis =
                 spatial_scale(axes[side], stepper->model->dynamics[ends[side]].time_scale);
             term.part[side] =
-                six_of(mat_apply(modes_weight(stepper, linear_node(ends[side])), axis.linear),
-                       mat_apply(modes_weight(stepper, angular_node(ends[side])), axis.angular));
+                six_of(mat_apply(modes_inverse_sqrt_mass(stepper, linear_node(ends[side])), axis.linear),
+                       mat_apply(modes_inverse_sqrt_mass(stepper, angular_node(ends[side])), axis.angular));
         }
         double square =
             six_dot(&term.part[0], &term.part[0]) + six_dot(&term.part[1], &term.part[1]);
@@ -93,6 +95,7 @@ void projection_apply(const struct projection *projection, dvec3 *motion)
     struct six *vector = projection->vector.items;
     if (projection->bodies.count == 0)
         return;
+    assert(projection->vector.count == projection->bodies.count);
     for (size_t i = 0; i < projection->bodies.count; i++)
         vector[i] = six_of(motion[linear_node(bodies[i])], motion[angular_node(bodies[i])]);
     cholesky_solve(&projection->matrix, vector);

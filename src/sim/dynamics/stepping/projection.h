@@ -1,7 +1,8 @@
-/* Taking out of a motion whatever the joints forbid.
+/* Projects a motion onto the null space of the joints.
  *
- * In coordinates weighted by the square root of the mass, with the joints' rows B at unit length,
- * the projector is the limit of (1 + k B^T B)^-1 for a large k. Redundant rows need no care. */
+ * In mass-weighted coordinates, with the joints' rows B normalised, the projector is the limit of
+ * (1 + k B^T B)^-1 for a large penalty k. That matrix is positive definite even if rows are
+ * redundant. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_PROJECTION_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_PROJECTION_H
 
@@ -18,9 +19,10 @@ struct projection {
     ARRAY_OF(struct six) vector;
 };
 
-/* For the joints of the free bodies, as they stand. Joints too dear to factorise are left out. */
+/* Factorises it for the joints at the present poses. If that would cost too much, the projection is
+ * left as the identity. */
 void projection_factor(struct projection *projection, struct stepper *stepper);
-/* To a motion by node: see jacobian.h. */
+/* Projects in place a motion that is indexed by node: see jacobian.h. */
 void projection_apply(const struct projection *projection, dvec3 *motion);
 
 #endif

@@ -5,7 +5,7 @@
 #include "sim/dynamics/stepping/archive.h"
 #include "sim/dynamics/stepping/stepping.h"
 
-static bool move(struct archive *archive, void *bytes, size_t size)
+static bool transfer(struct archive *archive, void *bytes, size_t size)
 {
     struct rewind *rewind = (struct rewind *)archive;
     size_t count = rewind->bytes.count;
@@ -16,14 +16,14 @@ static bool move(struct archive *archive, void *bytes, size_t size)
     return !rewind->arena->failed;
 }
 
-/* Beyond a snapshot's share, what a tick gathers as it goes. */
-static void walk(struct archive *archive, struct stepper *stepper)
+/* What a step changes in a snapshot, and what a tick accumulates besides. */
+static void archive_interval(struct archive *archive, struct stepper *stepper)
 {
     const struct model *model = stepper->model;
     stepper_archive_motion(stepper, archive);
     ARCHIVE_ALL(archive, stepper->state.ledger.imbalances, stepper->state.ledger.entry_count);
     ARCHIVE_ALL(archive, stepper->contacts.displacements, model->body_count);
-    ARCHIVE_ALL(archive, stepper->stepping->odometers, model->body_count);
+    ARCHIVE_ALL(archive, stepper->stepping->travel_bounds, model->body_count);
     archive_bytes(archive, stepper->observer.results, stepper->observer.size);
     ARCHIVE(archive, stepper->state.angles_lead);
     ARCHIVE(archive, stepper->constraints.report);
@@ -33,16 +33,16 @@ static void walk(struct archive *archive, struct stepper *stepper)
     ARCHIVE(archive, stepper->bounces.count);
 }
 
-void rewind_mark(struct rewind *rewind, struct stepper *stepper)
+void rewind_save(struct rewind *rewind, struct stepper *stepper)
 {
-    rewind->archive = (struct archive){move};
+    rewind->archive = (struct archive){transfer};
     rewind->arena = &stepper->arena;
     rewind->bytes.count = 0;
-    walk(&rewind->archive, stepper);
+    archive_interval(&rewind->archive, stepper);
 }
 
-void rewind_return(struct rewind *rewind, struct stepper *stepper)
+void rewind_restore(struct rewind *rewind, struct stepper *stepper)
 {
-    rewind->archive = (struct archive){move, true, rewind->bytes.count, stepper->arena.failed};
-    walk(&rewind->archive, stepper);
+    rewind->archive = (struct archive){transfer, true, rewind->bytes.count, stepper->arena.failed};
+    archive_interval(&rewind->archive, stepper);
 }

@@ -1,4 +1,5 @@
-/* Going back to the start of an interval inside a tick. */
+/* Saves the stepper at the start of an interval inside a tick, so that the interval can be
+ * repeated. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_REWIND_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_REWIND_H
 
@@ -12,9 +13,9 @@ struct rewind {
     ARRAY_OF(char) bytes;
 };
 
-/* Once the contacts are surveyed. These leave a failure set in the stepper's arena. */
-void rewind_mark(struct rewind *rewind, struct stepper *stepper);
+/* Call after the step's contacts are found. Both leave a failure set in the stepper's arena. */
+void rewind_save(struct rewind *rewind, struct stepper *stepper);
 /* The forces and the islands are left for the caller to find again. */
-void rewind_return(struct rewind *rewind, struct stepper *stepper);
+void rewind_restore(struct rewind *rewind, struct stepper *stepper);
 
 #endif

@@ -1,5 +1,8 @@
 #include "sim/dynamics/stepping/stepping.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/soft/solver.h"
@@ -7,8 +10,6 @@
 #include "sim/dynamics/stepping/passes.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
-
-#include <stdlib.h>
 
 static void create_stepping(struct stepper *stepper)
 {
@@ -22,7 +23,7 @@ static void create_stepping(struct stepper *stepper)
     stepping->engaged = ARENA_NEW(arena, bool, count);
     stepping->system = ARENA_NEW(arena, uint32_t, count);
     stepping->marks = ARENA_NEW(arena, uint8_t, count);
-    stepping->odometers = ARENA_NEW(arena, struct odometer, count);
+    stepping->travel_bounds = ARENA_NEW(arena, struct travel_bound, count);
     stepping->plain = true;
 }
 
@@ -79,7 +80,7 @@ static int64_t count_shared_steps(struct stepper *stepper, bool forces_changed)
     int64_t asked = needs_asked_steps(stepper);
     if (!stepper->soft)
         return asked;
-    int64_t steps = larger(soft_needed_steps(stepper, forces_changed), needs_of_all(stepper));
+    int64_t steps = larger(soft_needed_steps(stepper, forces_changed), force_steps_for_world(stepper));
     /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
     return stepper->constraints.islands.awake_count ? larger(steps, asked) : steps;
 }
@@ -92,10 +93,11 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
         stepping->plain = true;
     }
     int64_t steps = stepper->steps = count_shared_steps(stepper, forces_changed);
+    assert(steps >= 1);
     stepper->constraints.report = (struct solver_report){0};
     stepper->touches.list.count = stepper->bounces.count = stepper->broken_joints.count = 0;
     stepper->fell_back = false;
-    for (int64_t i = 0; i < steps && (i == 0 || !totals_are_lost(stepper)); i++) {
+    for (int64_t i = 0; i < steps && (i == 0 || !state_has_diverged(stepper)); i++) {
         struct interval step =
             interval_part(tick, (double)i / (double)steps, (double)(i + 1) / (double)steps);
         stepper->step_start = (double)i / (double)steps;
@@ -110,6 +112,7 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
 
 bool stepping_took_one_step(const struct stepper *stepper, uint32_t body)
 {
+    assert(body < stepper->model->body_count);
     const struct stepping *stepping = stepper->stepping;
     if (stepper->steps > 1 || !stepping || stepping->plain)
         return stepper->steps <= 1;

@@ -1,33 +1,34 @@
-/* How a tick is cut into steps, and which method takes each body through it.
+/* How a tick is divided into steps, and which integrator takes each body through it.
  *
- *     systems.c    the bodies that joints and forces couple
- *     needs.c      the steps that a system's forces need, from modes.c, projection.c and
- *                  vibration.c
- *     groups.c     a method and a number of steps for each group of systems that contacts join
- *     passes.c     one pass for each distinct choice, while the other bodies wait
- *     near_pass.c  whether bodies that were stepped without a contact between them have touched
- *     rewind.c     going back to plan again, if they have
+ *     systems.c      the bodies that joints and forces couple
+ *     force_steps.c  the steps that a system's forces need, from modes.c, projection.c and
+ *                    vibration.c
+ *     groups.c       an integrator and a step count for each group of systems that contacts join
+ *     passes.c       one pass for each distinct choice, while the other bodies wait
+ *     swept_check.c  whether bodies that were stepped without a contact between them have touched
+ *     rewind.c       going back to plan again, if they have
  *
- * Inside a step, each island takes as many more as its contacts and joints need. */
+ * Inside a step, each island takes as many more as its contacts and joints need. All the memory is
+ * in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_STEPPING_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_STEPPING_H
 
 #include "sim/dynamics/stepper.h"
 #include "sim/dynamics/stepping/projection.h"
 
-/* A system takes at most two to this power of steps, for each that the whole world takes. */
+/* A system takes at most 2^MAX_HALVINGS steps in each step of the world. */
 enum { MAX_HALVINGS = 10 };
-/* How often an interval may be halved in closing in on a touch. */
+/* How often an interval may be bisected around a time of impact. */
 enum { MAX_DEPTH = 24 };
 
-/* In steps a second. */
+/* The steps per second that a system's forces need. */
 struct step_need {
     double rate;
-    double bound; /* on it, from above, when it was last found; 0 if it has not been */
+    double bound; /* the upper bound on it at the last estimate; 0 before the first */
 };
 
 /* Bounds on how far a body has gone and turned in the present step of the world. */
-struct odometer {
+struct travel_bound {
     double distance, angle;
 };
 
@@ -38,28 +39,29 @@ struct stepping {
 
     bool forces_changed; /* in this tick, by their schedule or by an event */
     bool plain;          /* in the last tick, every body took the world's steps and no others */
-    size_t waiting;      /* bodies */
+    size_t waiting;      /* how many bodies are waiting */
 
     /* Working space, by body. */
-    uint32_t *system; /* its least body */
-    uint8_t *marks;   /* of the system that it is the least of: see systems.h */
-    struct odometer *odometers;
-    dvec3 *first_loads; /* at the start of the trial */
+    uint32_t *system; /* the root of its system, which is the lowest index in it */
+    uint8_t *marks;   /* valid at a system's root: see systems.h */
+    struct travel_bound *travel_bounds;
+    dvec3 *start_forces; /* the net forces at the start of the free pass */
 
-    struct plan *plans[MAX_DEPTH + 1]; /* each made when it is first needed */
-    struct plan *trial;                /* whose free pass is being taken, or NULL */
-    struct broad_phase broad_phase;    /* of near_pass.c */
+    struct step_plan *plans[MAX_DEPTH + 1]; /* each made when it is first needed */
+    struct step_plan *trial;                /* whose free pass is being taken, or NULL */
+    struct broad_phase broad_phase;    /* of swept_check.c, as are the next two */
     struct displacement *displacements;
     ARRAY_OF(uint32_t) moved;
     struct projection projection;
 };
 
-/* With no state yet. NULL, or a failure is left set in its arena, when memory ran out. */
+/* The caller fills its state, and frees it. If memory ran out, the result is NULL or has a failure
+ * set in its arena. */
 struct stepper *stepper_create(const struct model *model, struct machine machine);
 void stepper_free(struct stepper *stepper);
 
-/* Carries the bodies through the tick. Like an integrator, it finds the forces of the start in
- * stepper->loading, and leaves there those of the end. */
+/* Advances the bodies through the tick. As for an integrator, stepper->accumulator holds the forces
+ * of the start on entry, and those of the end on return. */
 void stepping_advance(struct stepper *stepper, struct interval tick, bool forces_changed);
 
 /* Whether the last tick was a single step for the body. */

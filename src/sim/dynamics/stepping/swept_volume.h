@@ -1,28 +1,30 @@
-/* The space that a body sweeps in a step, and whether two shapes may meet on the way. */
+/* The volume that a body sweeps in a step, and whether two such volumes may touch. These are plain
+ * values, and nothing allocates. */
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_SWEPT_VOLUME_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_SWEPT_VOLUME_H
 
 #include "sim/collision/contact.h"
 
-struct sweep {
+struct swept_volume {
     dvec3 start;
-    dvec3 legs[3]; /* the sides of the control polygon of its centre's Bezier curve */
+    dvec3 control_edges[3]; /* the sides of the control polygon of its centre's Bezier curve */
     dquat orientation;
-    dvec3 turn;           /* at a steady rate */
-    double slack, wobble; /* m and rad: how far it may be from those */
+    dvec3 turn;           /* rad: a rotation vector, applied at a constant rate */
+    double slack, angle_slack; /* m and rad: bounds on its deviation from that motion */
 };
 
-/* With the velocities at both ends, which are `seconds` apart by the body's clock. */
-struct sweep sweep_between(const struct kinematics *from, const struct kinematics *to,
+/* The cubic Hermite path between two states, which are `seconds` apart in the body's scaled
+ * time. */
+struct swept_volume swept_volume_between(const struct kinematics *from, const struct kinematics *to,
                            uint32_t body, double seconds);
 /* Anywhere within this distance and angle of its pose. */
-struct sweep sweep_around(const struct kinematics *bodies, uint32_t body, double distance,
+struct swept_volume swept_volume_around(const struct kinematics *bodies, uint32_t body, double distance,
                           double angle);
-/* One that covers it. */
-struct displacement sweep_displacement(const struct sweep *sweep);
+/* A displacement that bounds the swept volume. */
+struct displacement swept_volume_displacement(const struct swept_volume *volume);
 
-/* The sweeps are of the contact's two bodies, in its order. */
-bool sweeps_may_touch(const struct sweep sweeps[2], const struct contact *contact,
+/* By conservative advancement. The volumes are of the contact's two bodies, in its order. */
+bool swept_volumes_may_touch(const struct swept_volume volumes[2], const struct contact *contact,
                       const struct model *model);
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/dynamics/stepping/systems.h"
 
+#include <assert.h>
+
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/motors.h"
 #include "sim/dynamics/stepping/needs.h"
@@ -21,7 +23,7 @@ static void couple(struct coupling *coupling, uint32_t body)
         return;
     if (coupling->first == NO_INDEX)
         coupling->first = body;
-    sets_join(stepper, stepper->stepping->system, coupling->first, body);
+    union_find_join(stepper, stepper->stepping->system, coupling->first, body);
 }
 
 static void couple_need(void *owner, enum expr_need need, uint32_t index)
@@ -35,7 +37,8 @@ static void couple_need(void *owner, enum expr_need need, uint32_t index)
     }
 }
 
-/* What its keys name, so that a new type of force need say nothing. */
+/* Couples the bodies that the force's keys name or read, so that a new type of force needs no code
+ * here. */
 static void couple_keys(struct coupling *coupling, const struct force *force)
 {
     for (const struct key_table *table = &force->type->table; table; table = table->base) {
@@ -57,7 +60,7 @@ static void couple_force(const struct stepper *stepper, size_t entry)
     const struct force *force = stepper->accumulator.outputs[entry].force;
     if (key_table_extends(&force->type->table, &pair_table)) {
         const struct pair *pair = (const struct pair *)force;
-        sets_join(stepper, stepper->stepping->system, pair->a, pair->b);
+        union_find_join(stepper, stepper->stepping->system, pair->a, pair->b);
         return;
     }
     bool is_sensor = entry >= stepper->accumulator.count - stepper->model->sensors.count;
@@ -85,8 +88,8 @@ static void couple_joint(const struct stepper *stepper, const struct joint *join
         expr_visit_needs(joint->motor->speed.expr, couple_need, &coupling);
 }
 
-/* Under `adaptive` a pair with no load may be in the midst of an impact, which its trial closes in
- * on. */
+/* Under `adaptive`, a pair with no load may be about to collide. It is left free, so that bisection
+ * can find the time of impact. */
 static bool is_touching(const struct stepper *stepper, const struct contact *contact)
 {
     return contact_load(&stepper->contacts, contact) > 0 ||
@@ -98,7 +101,7 @@ static void mark_systems(const struct stepper *stepper)
 {
     const struct state *state = &stepper->state;
     const struct stepping *stepping = stepper->stepping;
-    double h = needs_longest_step(stepper);
+    double h = stepping_longest_step(stepper);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         if (state->status[body] == STATUS_ASLEEP)
             systems_mark(stepper, body, SYSTEM_HELD);
@@ -124,6 +127,7 @@ static void mark_systems(const struct stepper *stepper)
 
 void systems_find(struct stepper *stepper)
 {
+    assert(stepper->stepping);
     const struct state *state = &stepper->state;
     uint32_t *system = stepper->stepping->system;
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {

@@ -3,7 +3,8 @@
 #include "sim/dynamics/stepping/stepping.h"
 #include "sim/forces/spread.h"
 
-/* A vibration is still there so many intervals later. A jump or the foot of a ramp is not. */
+/* A force must also oscillate this many intervals later, which rules out a jump or the start of a
+ * ramp. */
 enum { INTERVALS_LATER = 8 };
 
 static struct force_output sample(struct stepper *stepper, const struct force_output *acting,
@@ -20,7 +21,8 @@ static struct force_output sample(struct stepper *stepper, const struct force_ou
     return output;
 }
 
-/* Of one load, which every sample must have. */
+/* The phase in radians by which one load advances over the samples; 0 if their loads differ in
+ * number. */
 static double phase_of(const struct force_output *samples, size_t load)
 {
     dvec3 forces[PHASE_SAMPLES], torques[PHASE_SAMPLES];
