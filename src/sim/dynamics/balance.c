@@ -7,7 +7,7 @@ enum { MAX_PASSES = 200 };
 
 /* The separation speed, in m/s, that the joint must add to keep its length within its range. */
 static double velocity_error(const struct stepper *stepper, const struct joint_view *view,
-                        enum kick_order order)
+                             enum kick_order order)
 {
     const struct joint *joint = view->joint;
     const struct joint_row *line = &view->rows.coordinate;
@@ -20,9 +20,9 @@ static double velocity_error(const struct stepper *stepper, const struct joint_v
         return -rate * ((rate < 0 && line->error <= joint->slack.low + slop) ||
                         (rate > 0 && line->error >= joint->slack.high - slop));
     }
-    dvec3 relative_velocity = vec_sub(vec_add(a.linear, vec_cross(a.angular, view->pose.arm[0])),
-                          vec_add(b.linear, vec_cross(b.angular, view->pose.arm[1])));
-    double length = vec_length(vec_add_scaled(view->pose.gap, relative_velocity, h));
+    dvec3 separation_velocity = vec_sub(vec_add(a.linear, vec_cross(a.angular, view->pose.arm[0])),
+                                        vec_add(b.linear, vec_cross(b.angular, view->pose.arm[1])));
+    double length = vec_length(vec_add_scaled(view->pose.gap, separation_velocity, h));
     return (scalar_clamp(length, joint->slack.low, joint->slack.high) - length) / h;
 }
 

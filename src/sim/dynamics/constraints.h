@@ -28,7 +28,7 @@ struct body_result {
     uint32_t outcome; /* NO_INDEX unless an island has advanced it in this step of the world */
     dvec3 position;
     dquat orientation;
-    struct spatial velocity; /* before the world's closing kick */
+    struct spatial velocity; /* before the world's second half kick */
     struct spatial mean;     /* over the tick */
     struct spatial kick;     /* the predicted change of velocity in the velocity stage */
     struct body_path path;
@@ -77,7 +77,7 @@ struct constraints {
  * position. */
 const dvec3 *constraints_place_kick(struct stepper *stepper, double h);
 /* Takes the place of the drift, for a body that an island has advanced. */
-void constraints_apply_result(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
-                      double h);
+void constraints_apply_result(const struct stepper *stepper, uint32_t body,
+                              struct kinematics *bodies, double h);
 
 #endif

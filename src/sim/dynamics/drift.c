@@ -38,7 +38,8 @@ __attribute__((flatten)) static void drift(void *context, struct work_range span
         dvec3 momentum = locked ? inertia_apply(body, *orientation, *spin) : vec_zero();
         drift_rotation(body, orientation, spin, h);
         if (locked)
-            lock_momentum = vec_add(lock_momentum, vec_sub(inertia_apply(body, *orientation, *spin), momentum));
+            lock_momentum =
+                vec_add(lock_momentum, vec_sub(inertia_apply(body, *orientation, *spin), momentum));
     }
     job->lock_momentum[span.block] = lock_momentum;
 }
@@ -47,8 +48,9 @@ void drift_bodies(struct stepper *stepper, struct kinematics *bodies, struct int
 {
     assert(bodies->value_count == stepper->state.bodies.value_count);
     dvec3 lock_momentum[MAX_PARTS];
-    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->body_count, drift,
-                                  &(struct drift_job){stepper, bodies, interval.length, lock_momentum});
+    size_t parts =
+        parallel_parts(stepper->machine.threads, stepper->model->body_count, drift,
+                       &(struct drift_job){stepper, bodies, interval.length, lock_momentum});
     for (size_t part = 0; bodies == &stepper->state.bodies && part < parts; part++)
         account_add(&stepper->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
                     lock_momentum[part]);

@@ -153,8 +153,8 @@ void joint_states_follow(struct stepper *stepper, double h)
 {
     struct constraints *constraints = &stepper->constraints;
     double gaps[MAX_PARTS], strains[MAX_PARTS];
-    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count, update_joints,
-                                  &(struct measure_job){stepper, h, gaps, strains});
+    size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count,
+                                  update_joints, &(struct measure_job){stepper, h, gaps, strains});
     constraints->max_joint_gap = constraints->worst_strain = 0;
     for (size_t part = 0; part < parts; part++) {
         constraints->max_joint_gap = scalar_max(constraints->max_joint_gap, gaps[part]);

@@ -99,12 +99,12 @@ void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spat
 {
     const struct kinematics *bodies = &stepper->state.bodies;
     struct spatial reaction = body_lock_reaction(&stepper->model->dynamics[body],
-                                             bodies->orientation[body], impulse, spin_change);
+                                                 bodies->orientation[body], impulse, spin_change);
     account_add(locks, bodies->position[body], reaction.linear, reaction.angular);
 }
 
 static void set_particle_mid_velocity(struct stepper *stepper, uint32_t i, double h,
-                                  struct account *locks, struct account *pins)
+                                      struct account *locks, struct account *pins)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
     stepper->mid_velocity[i].linear =
@@ -114,7 +114,8 @@ static void set_particle_mid_velocity(struct stepper *stepper, uint32_t i, doubl
                           dynamics->inverse_mass.x == 0 ? pins : locks);
 }
 
-static void set_body_mid_velocity(struct stepper *stepper, uint32_t i, double h, struct account *locks)
+static void set_body_mid_velocity(struct stepper *stepper, uint32_t i, double h,
+                                  struct account *locks)
 {
     const struct dynamics *dynamics = &stepper->model->dynamics[i];
     stepper->mid_velocity[i] =

@@ -16,8 +16,9 @@ static struct kinematic_pose pose_at(const struct stepper *stepper, uint32_t bod
     double elapsed = (time - context.time) * dynamics->time_scale;
     context.time = time * dynamics->time_scale;
 
-    struct kinematic_pose pose = {vec_add_scaled(from->position[body], from->velocity[body], elapsed),
-                        from->orientation[body]};
+    struct kinematic_pose pose = {
+        vec_add_scaled(from->position[body], from->velocity[body], elapsed),
+        from->orientation[body]};
     if (motion && motion->orientation.notation != ORIENTATION_ABSENT)
         pose.orientation = orientation_formula_evaluate(&motion->orientation, &context);
     else if (!vec_is_zero(from->angular_velocity[body]))
@@ -31,8 +32,9 @@ static struct kinematic_pose pose_at(const struct stepper *stepper, uint32_t bod
 
 /* The mean velocities from one pose to another. A part of the motion that has no formula keeps the
  * velocity that it had. */
-static struct spatial mean_velocity(const struct stepper *stepper, uint32_t body, struct kinematic_pose from,
-                            struct kinematic_pose to, double seconds)
+static struct spatial mean_velocity(const struct stepper *stepper, uint32_t body,
+                                    struct kinematic_pose from, struct kinematic_pose to,
+                                    double seconds)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
     struct spatial rate = {stepper->before.bodies.velocity[body],
@@ -52,8 +54,8 @@ static struct kinematic_pose pose_in(const struct kinematics *bodies, uint32_t b
     return (struct kinematic_pose){bodies->position[body], bodies->orientation[body]};
 }
 
-static struct spatial velocity_at(const struct stepper *stepper, uint32_t body, struct kinematic_pose here,
-                                  double time)
+static struct spatial velocity_at(const struct stepper *stepper, uint32_t body,
+                                  struct kinematic_pose here, double time)
 {
     const struct motion *motion = model_body(stepper->model, body)->motion;
     unsigned reads = vector_formula_reads(&motion->position) |
@@ -63,11 +65,12 @@ static struct spatial velocity_at(const struct stepper *stepper, uint32_t body, 
      * the tick. */
     if (reads & READS_STATE)
         return mean_velocity(stepper, body, pose_in(&stepper->before.bodies, body), here,
-                     time - stepper_context(stepper, &stepper->before).time);
+                             time - stepper_context(stepper, &stepper->before).time);
 
     double delta = stepper->model->settings.dt / 1024, earlier = time - delta, later = time + delta;
     struct kinematic_pose behind = pose_at(stepper, body, earlier);
-    if (!isfinite(vec_norm1(behind.position) + behind.orientation.w)) { /* such as sqrt(t) before 0 */
+    if (!isfinite(vec_norm1(behind.position) +
+                  behind.orientation.w)) { /* such as sqrt(t) before 0 */
         behind = here;
         earlier = time;
     }
@@ -94,8 +97,9 @@ void kinematic_aim(struct stepper *stepper, struct interval interval)
 {
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++)
         if (body_is_kinematic(&stepper->state, i))
-            stepper->mid_velocity[i] = mean_velocity(stepper, i, pose_in(&stepper->state.bodies, i),
-                                             pose_at(stepper, i, interval.end), interval.length);
+            stepper->mid_velocity[i] =
+                mean_velocity(stepper, i, pose_in(&stepper->state.bodies, i),
+                              pose_at(stepper, i, interval.end), interval.length);
 }
 
 /* At the fraction s, a parabola is a h^2 s (1 - s) / 2 from its chord. So the deviation over s (1 -
@@ -128,10 +132,11 @@ struct kinematic_step kinematic_step(const struct stepper *stepper, uint32_t bod
 {
     assert(body < stepper->model->rigid_count);
     struct kinematic_pose end = pose_at(stepper, body, interval.end);
-    return (struct kinematic_step){
-        end.position, end.orientation,
-        model_body(stepper->model, body)->motion
-            ? velocity_at(stepper, body, end, interval.end)
-            : kinematics_velocity(&stepper->state.bodies, body),
-        mean_velocity(stepper, body, (struct kinematic_pose){position, orientation}, end, interval.length)};
+    return (struct kinematic_step){end.position, end.orientation,
+                                   model_body(stepper->model, body)->motion
+                                       ? velocity_at(stepper, body, end, interval.end)
+                                       : kinematics_velocity(&stepper->state.bodies, body),
+                                   mean_velocity(stepper, body,
+                                                 (struct kinematic_pose){position, orientation},
+                                                 end, interval.length)};
 }

@@ -87,9 +87,9 @@ static void update_timer(struct stepper *stepper, uint32_t body, bool still)
 static void time_free_body(struct stepper *stepper, uint32_t body)
 {
     update_timer(stepper, body,
-            state_is_free(&stepper->state, body) &&
-                spatial_is_zero(kinematics_velocity(&stepper->state.bodies, body)) &&
-                free_fall_speed(stepper, body) == 0);
+                 state_is_free(&stepper->state, body) &&
+                     spatial_is_zero(kinematics_velocity(&stepper->state.bodies, body)) &&
+                     free_fall_speed(stepper, body) == 0);
 }
 
 /* Soft constraints never bring a body to exact rest. So a sub-stepped body counts as at rest while
@@ -113,9 +113,11 @@ static bool stays_in_place(struct stepper *stepper, uint32_t body)
 static void time_island(struct stepper *stepper, const struct island *island)
 {
     const struct islands *islands = &stepper->constraints.islands;
-    double tolerance = stepper->model->settings.solver.tolerance, fall_speed = 0, min_time = INFINITY;
+    double tolerance = stepper->model->settings.solver.tolerance, fall_speed = 0,
+           min_time = INFINITY;
     for (uint32_t i = 0; i < island->bodies.count; i++)
-        fall_speed = scalar_max(fall_speed, free_fall_speed(stepper, island_body(islands, island, i)));
+        fall_speed =
+            scalar_max(fall_speed, free_fall_speed(stepper, island_body(islands, island, i)));
     for (uint32_t i = 0; i < island->bodies.count; i++) {
         uint32_t body = island_body(islands, island, i);
         double speed = body_speed(&stepper->model->dynamics[body],

@@ -52,7 +52,7 @@ static void note_contact(struct stepper *stepper, struct contact *contact)
 {
     const struct contact_manifold *manifolds = contact_manifolds(&stepper->contacts, contact);
     double max_gap = scalar_max(contact->min_gap, UNMOVED * contact->size);
-assert(contact->manifold_count <= MAX_MANIFOLDS);
+    assert(contact->manifold_count <= MAX_MANIFOLDS);
     struct touch touches[MAX_MANIFOLDS * MAX_POINTS];
     int count = 0;
     dvec3 remainder = vec_scale(contact->impulse, 1 / stepper->model->settings.dt);

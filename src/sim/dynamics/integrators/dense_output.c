@@ -28,14 +28,15 @@ void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, d
     assert(!(fraction < 0) && !(fraction > 1));
     save_end(stepper, dense);
     const double *from = dense->stages->start.values, *to = dense->end.values;
-    const double *start_slope = dense->stages->slopes[0].values, *end_slope = dense->end_slope.values;
+    const double *start_slope = dense->stages->slopes[0].values,
+                 *end_slope = dense->end_slope.values;
     double rest = 1 - fraction, blend = fraction * fraction * (3 - 2 * fraction);
     double bend = fraction * rest * dense->step.length;
     for (size_t i = 0; i < dense->end.value_count; i++)
         stepper->state.bodies.values[i] =
             fraction == 1 ? to[i]
-                       : from[i] + (blend * (to[i] - from[i]) +
-                                    bend * (rest * start_slope[i] - fraction * end_slope[i]));
+                          : from[i] + (blend * (to[i] - from[i]) +
+                                       bend * (rest * start_slope[i] - fraction * end_slope[i]));
     if (fraction > 0 && fraction < 1)
         runge_kutta_normalize(stepper, interval_at(dense->step, fraction));
 }

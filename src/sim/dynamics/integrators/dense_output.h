@@ -6,7 +6,7 @@
 #include "sim/dynamics/integrators/runge_kutta.h"
 
 struct dense_output {
-    struct runge_kutta_stages *stages; /* of the step; dense_output_integrate overwrites its later slopes */
+    struct runge_kutta_stages *stages; /* of the step; moving inside it reuses them */
     struct interval step;
 
     bool end_saved; /* the state has left the step's end, which is saved in the next three */

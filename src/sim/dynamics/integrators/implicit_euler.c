@@ -36,7 +36,8 @@ static void *create_workspace(struct arena *arena, const struct model *model)
 
 /* Evaluates the forces at the poses that the guess u leads to, and the residual v + h M^-1 F -
  * u. */
-static void evaluate_residual(struct stepper *stepper, struct newton_workspace *workspace, struct interval step)
+static void evaluate_residual(struct stepper *stepper, struct newton_workspace *workspace,
+                              struct interval step)
 {
     const struct model *model = stepper->model;
     struct kinematics *end = &workspace->end;
@@ -125,7 +126,8 @@ static bool solve_newton_step(struct stepper *stepper, struct newton_workspace *
 }
 
 /* Leaves the forces and the poses of its last guess, whether or not that has converged. */
-static bool converge(struct stepper *stepper, struct newton_workspace *workspace, struct interval step)
+static bool converge(struct stepper *stepper, struct newton_workspace *workspace,
+                     struct interval step)
 {
     size_t nodes = 2 * (size_t)stepper->model->body_count;
     memcpy(workspace->guess, stepper->base, nodes * sizeof(dvec3));

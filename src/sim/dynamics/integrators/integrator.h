@@ -6,7 +6,7 @@
 #include "sim/dynamics/stepper.h"
 
 struct integrator {
-    bool takes_constraints; /* it calls constraints_open between its kick and its drift */
+    bool takes_constraints; /* it solves them between its kick and its drift */
 
     /* Advances the bodies, and books every impulse in the ledger. On entry stepper->accumulator
      * holds the forces of the starting state, and on return those of the ending state. */

@@ -7,8 +7,8 @@
 #include "sim/dynamics/kinematic.h"
 #include "sim/model/inertia.h"
 
-void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena, const struct model *model,
-                     int count)
+void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena,
+                     const struct model *model, int count)
 {
     assert(count > 0 && count <= MAX_STAGES);
     kinematics_allocate(&stages->start, arena, model->body_count);
@@ -19,8 +19,8 @@ void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena, con
     }
 }
 
-void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count, double h,
-                    struct kinematics *result)
+void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count,
+                    double h, struct kinematics *result)
 {
     assert(count <= MAX_STAGES && result->value_count == stages->start.value_count);
     for (size_t i = 0; i < result->value_count; i++) {
@@ -42,7 +42,7 @@ static void book(struct stepper *stepper, struct ledger *ledger, const struct ac
 /* The right-hand side of the Newton-Euler equations. The loads are booked as acting for `weight`
  * seconds. */
 static void evaluate_slope(struct stepper *stepper, struct kinematics *slope, struct ledger *rate,
-                       double weight)
+                           double weight)
 {
     struct state *state = &stepper->state;
     struct account locks = {0};
@@ -93,8 +93,8 @@ void runge_kutta_normalize(struct stepper *stepper, double time)
     kinematic_place(stepper, bodies, time);
 }
 
-static void move_to(struct stepper *stepper, const struct runge_kutta_stages *stages, const double *weights,
-                    int count, double h, double time)
+static void move_to(struct stepper *stepper, const struct runge_kutta_stages *stages,
+                    const double *weights, int count, double h, double time)
 {
     struct kinematics *bodies = &stepper->state.bodies;
     const double *carry = stepper->state.carry;
@@ -124,8 +124,8 @@ static void evaluate_stage(struct stepper *stepper, const struct runge_kutta_sta
     ledger_swap_accounts(&stepper->state.ledger, seen);
 }
 
-void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages, const struct butcher_tableau *tableau,
-                      struct interval step)
+void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages,
+                      const struct butcher_tableau *tableau, struct interval step)
 {
     assert(stages->start.value_count == stepper->state.bodies.value_count);
     kinematics_copy(&stages->start, &stepper->state.bodies);
@@ -137,7 +137,7 @@ void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages
             evaluate_stage(stepper, stages, tableau->a[stage], stage, step.length, time);
         }
         evaluate_slope(stepper, &stages->slopes[stage], &stages->rates[stage],
-                   tableau->b[stage] * step.length);
+                       tableau->b[stage] * step.length);
     }
     move_to(stepper, stages, tableau->b, tableau->stages, step.length, step.end);
 }

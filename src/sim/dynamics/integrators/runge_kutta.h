@@ -20,12 +20,12 @@ struct runge_kutta_stages {
 };
 
 /* Leaves a failure set in the arena. */
-void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena, const struct model *model,
-                     int count);
+void stages_allocate(struct runge_kutta_stages *stages, struct arena *arena,
+                     const struct model *model, int count);
 
 /* Sets `result` to h sum(weights[i] slopes[i]), over the first `count` stages. */
-void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count, double h,
-                    struct kinematics *result);
+void stages_combine(const struct runge_kutta_stages *stages, const double *weights, int count,
+                    double h, struct kinematics *result);
 
 /* The slope of the present state, under its forces. */
 void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope);
@@ -35,8 +35,8 @@ void runge_kutta_slope(struct stepper *stepper, struct kinematics *slope);
 void runge_kutta_normalize(struct stepper *stepper, double time);
 
 /* One step, each stage booked with its own weight. It leaves the forces of its last stage. */
-void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages, const struct butcher_tableau *tableau,
-                      struct interval step);
+void runge_kutta_step(struct stepper *stepper, struct runge_kutta_stages *stages,
+                      const struct butcher_tableau *tableau, struct interval step);
 
 /* Caps speeds, and evaluates the forces, after a step that is kept. */
 void runge_kutta_accept(struct stepper *stepper, double time);

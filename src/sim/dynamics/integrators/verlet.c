@@ -66,13 +66,15 @@ struct composition {
 static void compose(struct stepper *stepper, struct interval tick, const struct composition *method)
 {
     for (size_t i = 0; i < method->steps; i++)
-        kick_drift_kick(stepper, interval_part(tick, method->fractions[i], method->fractions[i + 1]),
+        kick_drift_kick(stepper,
+                        interval_part(tick, method->fractions[i], method->fractions[i + 1]),
                         method->corrections);
 }
 
 /* Steps the oscillator from (1, 0) and from (0, 1) to get the amplification matrix, and applies the
  * Jury stability criterion to it. */
-static bool composition_is_stable(const struct composition *method, double stiffness, double damping)
+static bool composition_is_stable(const struct composition *method, double stiffness,
+                                  double damping)
 {
     double x[] = {1, 0}, v[] = {0, 1};
     for (size_t i = 0; i < 2 * method->steps; i++) {

@@ -1,6 +1,7 @@
-/* Springs and hinges, four to a batch, and the kernels that pass over them.
+/* Springs and hinges in batches of four, and the SIMD kernels that process them. The soft solver
+ * owns the arrays.
  *
- * No two rows of a colour share a particle, so its batches may be solved in any order. */
+ * No two rows of one colour share a particle, so a colour's batches may be solved in any order. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_BATCH_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_BATCH_H
 
@@ -14,7 +15,7 @@ enum { WIDTH = 4 };
 typedef double wide __attribute__((vector_size(32), aligned(32)));
 
 /* A particle's vector, padded with a zero. */
-union node {
+union padded_vec {
     wide lanes;
     struct {
         dvec3 at;
@@ -22,89 +23,91 @@ union node {
     };
 };
 
-/* Each array has one item more than there are particles: the idle lanes' own. */
-struct particles {
+/* Each array has one item more than there are particles: a dummy, which unused lanes point at. */
+struct soft_particles {
     uint32_t count;
-    union node *position, *velocity;
-    union node *before;       /* the velocity as the stage began */
-    union node *acceleration; /* by the forces */
-    double *mobility;         /* the inverse mass, or 0 for one that cannot be moved */
-    double *hinged;           /* the same, times the number of its hinges */
+    union padded_vec *position, *velocity;
+    union padded_vec *before;       /* the velocity as the stage began */
+    union padded_vec *acceleration; /* by the forces */
+    double *mobility;               /* the inverse mass, or 0 for one that cannot be moved */
+    double *hinge_mobility;         /* the same, times the number of its hinges */
 };
 
-/* In joules. A row that is too stiff for its sub-step gives more than it should, and what it stores
- * by that is hidden: it is no potential, and is known only to a factor of two. */
-struct elastic {
-    double held, hidden;
+/* In joules. A row that is too stiff for its sub-step yields more than it should. The energy that
+ * it stores in that way is `hidden`: it is not part of the potential, and is known only to a factor
+ * of two. */
+struct elastic_energy {
+    double potential, hidden;
 };
 
-static inline void elastic_add(struct elastic *sum, struct elastic more)
+static inline void elastic_add(struct elastic_energy *sum, struct elastic_energy more)
 {
-    sum->held += more.held;
+    sum->potential += more.potential;
     sum->hidden += more.hidden;
 }
 
-/* One moment of a step, at which impulses are given. */
-struct beat {
+/* The timing of one stage. */
+struct stage_timing {
     double h;       /* s: a sub-step */
-    double weight;  /* the share of a sub-step's forces that it gives: a half at either end */
+    double weight;  /* the fraction of a sub-step's impulse that it applies: 1/2 at either end */
     bool measuring; /* the batches' energies are wanted */
 };
 
-/* A stiffness is given times h^2 over the spring's reduced mass, and a damping times h over it. */
+/* Coefficients are dimensionless: k h^2 / m for a stiffness and c h / m for a damping, where m is
+ * the spring's reduced mass. */
 struct spring_batch {
     uint32_t ends[2][WIDTH]; /* in bytes, into an array of nodes */
-    wide share[2];           /* of a change in the rate of stretch that each end takes */
+    wide mass_fraction[2];   /* each end's fraction of a change in the rate of stretch */
     wide rest;
-    wide exact, excess; /* the parts of the stiffness: see stage.h */
-    wide steadying, damping;
+    wide explicit_part, implicit_part; /* of the stiffness: see substep.h */
+    wide stabilization, damping;
 };
 
-/* What few stages read of the same springs. */
+/* The cold data of the same springs, which few stages read. */
 struct spring_extras {
-    wide low, high;        /* m */
-    wide held, hidden;     /* N/m: half the stiffnesses of its two energies */
-    struct elastic energy; /* as last measured */
+    wide low, high;               /* m */
+    wide potential, hidden;       /* N/m: half the stiffnesses of its two energies */
+    struct elastic_energy energy; /* as last measured */
 };
 
 /* Three particles along a line, or two triangles that share the first two. */
 struct hinge_batch {
     uint32_t corners[4][WIDTH];
-    wide cosine, sine; /* of the middle of its range of turns, 0 being straight or flat */
-    wide play;         /* half that range */
+    wide cosine, sine; /* of the middle of its range of angles; 0 is straight or flat */
+    wide half_range;   /* half that range */
     wide stiffness;
-    wide sided; /* 1 if it turns about Z, and so has a sign */
+    wide is_signed; /* 1 if it bends about Z, so that its angle has a sign */
     /* In this stage. */
-    wide slope[4][3];
-    wide push, give; /* the relaxing impulse is push + give * rate */
+    wide gradient[4][3];
+    wide bias, gain; /* the relaxation impulse is bias + gain * rate */
 };
 
 enum hinge_kind { HINGE_CORNER, HINGE_FOLD };
 
-/* Where explicit forces stop being stable, with room for all kinds together. Each is a bound on
- * h^2 times the largest squared frequency. */
-#define SPRING_LOAD 6.0
-#define HINGE_LOAD 1.0
-#define SHAPE_LOAD 0.5
-/* A row this much stiffer than a sub-step can follow stands for a rigid one. */
-#define RIGID 1e4
+/* The stability limits of explicit forces, as bounds on (w h)^2 for the highest frequency w. They
+ * leave room for all three kinds to act together. */
+#define SPRING_LIMIT 6.0
+#define HINGE_LIMIT 1.0
+#define SHAPE_LIMIT 0.5
+/* A row whose k h^2 / m reaches this counts as rigid. */
+#define RIGID_STIFFNESS 1e4
 
 struct soft_kernels {
     /* Drifts for `drift` seconds, and then kicks by the forces. */
-    void (*advance)(const struct particles *particles, struct work_range span, double drift,
-                    struct beat beat);
+    void (*advance)(const struct soft_particles *particles, struct work_range span, double drift,
+                    struct stage_timing timing);
 
-    void (*pull_springs)(const struct particles *particles, const struct spring_batch *batches,
-                         struct work_range span, struct beat beat);
+    void (*kick_springs)(const struct soft_particles *particles, const struct spring_batch *batches,
+                         struct work_range span, struct stage_timing timing);
 
-    void (*relax_springs)(const struct particles *particles, const struct spring_batch *batches,
-                          struct spring_extras *extras, bool limited, struct work_range span,
-                          struct beat beat);
+    void (*relax_springs)(const struct soft_particles *particles,
+                          const struct spring_batch *batches, struct spring_extras *extras,
+                          bool limited, struct work_range span, struct stage_timing timing);
     /* The energies are by batch. */
-    void (*pull_hinges)(const struct particles *particles, struct hinge_batch *batches,
-                        struct elastic *energies, enum hinge_kind kind, struct work_range span,
-                        struct beat beat);
-    void (*relax_hinges)(const struct particles *particles, const struct hinge_batch *batches,
+    void (*kick_hinges)(const struct soft_particles *particles, struct hinge_batch *batches,
+                        struct elastic_energy *energies, enum hinge_kind kind,
+                        struct work_range span, struct stage_timing timing);
+    void (*relax_hinges)(const struct soft_particles *particles, const struct hinge_batch *batches,
                          enum hinge_kind kind, struct work_range span);
 };
 

@@ -1,3 +1,7 @@
+/* With the rows' Jacobian J and gains G, each solve is of (1 + M^-1/2 J^T G J M^-1/2) u = r, whose
+ * unknowns are the bodies' mass-weighted changes of velocity. A rigid row is a very stiff spring,
+ * so redundant rows need no care. */
+#include <assert.h>
 #include <string.h>
 
 #include "sim/dynamics/soft/substep.h"
@@ -6,11 +10,11 @@
 enum { MAX_RELEASES = 4 };
 
 static const double max_tension = 0.8;
-/* The stiffness of a rigid row, times h^2 over its mass. That h is the usual sub-step: a stiffness
- * that rose with the tension would pump energy into the chain. */
-static const double firmest = 1e5;
-/* s: in which a gap falls by a factor of e. */
-static const double easing_time = 0.1;
+/* k h^2 / m of a rigid row. Here h is the nominal sub-step: a stiffness that rose as tension
+ * shortened the sub-step would pump energy into the chain. */
+static const double rigid_stiffness = 1e5;
+/* s: the time constant with which a gap closes. */
+static const double gap_time_constant = 0.1;
 
 void chains_create(struct soft_solver *solver)
 {
@@ -29,7 +33,7 @@ void chains_create(struct soft_solver *solver)
     chains->trial_gaps = ARENA_NEW(arena, struct chain_gap, chains->gap_count);
 }
 
-/* An end of a row is a particle, a guest, or the world. These take a body's index. */
+/* An end of a row is a particle, a rigid proxy or the world. These take a body's index. */
 
 static bool is_particle(const struct soft_solver *solver, uint32_t body)
 {
@@ -49,34 +53,35 @@ static struct spatial velocity_of(const struct soft_solver *solver, uint32_t bod
                             : rigid_proxy_of(&solver->proxies, body)->velocity;
 }
 
-static void push(const struct soft_solver *solver, const struct chain_row *row, int end,
-                 double size)
+static void apply_impulse(const struct soft_solver *solver, const struct chain_row *row, int end,
+                          double size)
 {
     uint32_t body = row->body[end];
-    struct spatial along = row->along[end];
+    struct spatial jacobian = row->jacobian[end];
     if (is_particle(solver, body))
-        particle_push(solver, particle_of(solver, body), along.linear, size);
+        particle_push(solver, particle_of(solver, body), jacobian.linear, size);
     else if (body != NO_INDEX)
-        (row->braces ? rigid_proxy_brace : rigid_proxy_push)(rigid_proxy_of(&solver->proxies, body),
-                                                             spatial_scale(along, size));
+        (row->is_support ? rigid_proxy_support : rigid_proxy_push)(
+            rigid_proxy_of(&solver->proxies, body), spatial_scale(jacobian, size));
 }
 
-static struct six weigh(const struct soft_solver *solver, uint32_t body, struct spatial along)
+static struct six mass_weighted(const struct soft_solver *solver, uint32_t body,
+                                struct spatial jacobian)
 {
     if (is_particle(solver, body)) {
         double root = sqrt(solver->particles.mobility[particle_of(solver, body)]);
-        along = (struct spatial){vec_scale(along.linear, root)};
+        jacobian = (struct spatial){vec_scale(jacobian.linear, root)};
     } else {
         struct mobility mobility =
             inertia_mobility(&solver->stepper->model->dynamics[body],
                              rigid_proxy_of(&solver->proxies, body)->orientation);
-        along = mobility_weigh(&mobility, along);
+        jacobian = mobility_weigh(&mobility, jacobian);
     }
-    return (struct six){{along.linear.x, along.linear.y, along.linear.z, along.angular.x,
-                         along.angular.y, along.angular.z}};
+    return (struct six){{jacobian.linear.x, jacobian.linear.y, jacobian.linear.z,
+                         jacobian.angular.x, jacobian.angular.y, jacobian.angular.z}};
 }
 
-static void enlist(struct soft_solver *solver, uint32_t body)
+static void add_node(struct soft_solver *solver, uint32_t body)
 {
     struct chains *chains = &solver->chains;
     if (body == NO_INDEX || chains->nodes[body] != NO_INDEX)
@@ -85,7 +90,7 @@ static void enlist(struct soft_solver *solver, uint32_t body)
     if (is_particle(solver, body)) {
         movable = solver->particles.mobility[particle_of(solver, body)] > 0;
     } else {
-        const struct rigid_proxy *proxy = rigid_proxies_admit(solver, body);
+        const struct rigid_proxy *proxy = rigid_proxies_add(solver, body);
         movable = proxy && proxy->movable;
     }
     if (movable && ARRAY_APPEND(&solver->stepper->arena, chains->bodies, body))
@@ -110,19 +115,19 @@ static void each_pair(struct soft_solver *solver,
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
         visit(solver, particle_body(solver, spring->ends[0]),
               particle_body(solver, spring->ends[1]));
-    ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
-        const struct joint *joint = solver->stepper->state.joints[tie->joint];
+    ARRAY_EACH(const struct chain_joint, chain_joint, solver->chains.step_joints) {
+        const struct joint *joint = solver->stepper->state.joints[chain_joint->joint];
         visit(solver, joint->a, joint->b);
     }
 }
 
-static void enlist_both(struct soft_solver *solver, uint32_t a, uint32_t b)
+static void add_nodes(struct soft_solver *solver, uint32_t a, uint32_t b)
 {
-    enlist(solver, a);
-    enlist(solver, b);
+    add_node(solver, a);
+    add_node(solver, b);
 }
 
-static void brace(struct soft_solver *solver, uint32_t body)
+static void add_supports(struct soft_solver *solver, uint32_t body)
 {
     struct stepper *stepper = solver->stepper;
     const struct islands *islands = &stepper->constraints.islands;
@@ -134,8 +139,9 @@ static void brace(struct soft_solver *solver, uint32_t body)
                          i < island->joints.count;
          i++) {
         uint32_t joint = island_joint(islands, island, i);
-        ARRAY_APPEND(&stepper->arena, solver->chains.ties, ((struct particle_tie){joint, true}));
-        enlist_both(solver, stepper->state.joints[joint]->a, stepper->state.joints[joint]->b);
+        ARRAY_APPEND(&stepper->arena, solver->chains.step_joints,
+                     ((struct chain_joint){joint, true}));
+        add_nodes(solver, stepper->state.joints[joint]->a, stepper->state.joints[joint]->b);
     }
 }
 
@@ -145,19 +151,19 @@ void chains_begin_step(struct soft_solver *solver)
     struct stepper *stepper = solver->stepper;
     ARRAY_EACH(const uint32_t, body, chains->bodies)
         chains->nodes[*body] = NO_INDEX;
-    chains->bodies.count = chains->ties.count = chains->rows.count = 0;
+    chains->bodies.count = chains->step_joints.count = chains->rows.count = 0;
     chains->tension = 0;
     memcpy(chains->trial_gaps, chains->gaps, chains->gap_count * sizeof *chains->gaps);
     ARRAY_EACH(const uint32_t, index, chains->joints)
         if (joint_holds(&stepper->state, *index) &&
             !is_given(stepper->state.joints[*index]->balance))
-            ARRAY_APPEND(&stepper->arena, chains->ties, (struct particle_tie){*index});
-    for (size_t i = 0, count = chains->ties.count; i < count; i++) {
-        const struct joint *joint = stepper->state.joints[chains->ties.items[i].joint];
-        brace(solver, joint->a);
-        brace(solver, joint->b);
+            ARRAY_APPEND(&stepper->arena, chains->step_joints, (struct chain_joint){*index});
+    for (size_t i = 0, count = chains->step_joints.count; i < count; i++) {
+        const struct joint *joint = stepper->state.joints[chains->step_joints.items[i].joint];
+        add_supports(solver, joint->a);
+        add_supports(solver, joint->b);
     }
-    each_pair(solver, enlist_both);
+    each_pair(solver, add_nodes);
     if (chains->bodies.count == 0 || stepper->arena.failed ||
         !ARRAY_RESIZE(&stepper->arena, chains->vector, chains->bodies.count) ||
         !cholesky_begin(&chains->matrix, (uint32_t)chains->bodies.count))
@@ -168,12 +174,12 @@ void chains_begin_step(struct soft_solver *solver)
 
 static double rate_of(const struct soft_solver *solver, const struct chain_row *row)
 {
-    return spatial_dot(row->along[0], velocity_of(solver, row->body[0])) +
-           spatial_dot(row->along[1], velocity_of(solver, row->body[1]));
+    return spatial_dot(row->jacobian[0], velocity_of(solver, row->body[0])) +
+           spatial_dot(row->jacobian[1], velocity_of(solver, row->body[1]));
 }
 
-/* How a row is to be held. */
-struct law {
+/* A row's force law. */
+struct row_law {
     double error, stiffness, damping;
     double length;         /* of the line that it pulls along, or infinity */
     double speed;          /* that a motor drives it at */
@@ -181,51 +187,54 @@ struct law {
     bool velocity_reset;   /* something other than a step may have changed its error */
 };
 
-/* Takes the gap that is allowed out of the law, and returns the rate at which that closes. */
-static double ease_gap(const struct soft_solver *solver, struct law *law, bool one_sided)
+/* Subtracts the gap that is still allowed from the law's error, and returns the rate at which that
+ * gap closes. */
+static double close_gap(const struct soft_solver *solver, struct row_law *law, bool one_sided)
 {
     struct chain_gap *gap = law->gap;
     double error = one_sided ? scalar_min(law->error, 0) : law->error;
     if (solver->stage > 0)
-        gap->left /= 1 + solver->beat.h / easing_time;
+        gap->allowed /= 1 + solver->timing.h / gap_time_constant;
     else if (law->velocity_reset)
-        gap->left += error - gap->seen;
-    if (fabs(gap->left) < 1e-30 || (one_sided && (gap->left > 0 || error == 0)))
-        gap->left = 0;
-    gap->seen = error;
-    law->error -= gap->left;
-    return -gap->left / (easing_time + solver->beat.h);
+        gap->allowed += error - gap->last_error;
+    if (fabs(gap->allowed) < 1e-30 || (one_sided && (gap->allowed > 0 || error == 0)))
+        gap->allowed = 0;
+    gap->last_error = error;
+    law->error -= gap->allowed;
+    return -gap->allowed / (gap_time_constant + solver->timing.h);
 }
 
-static void add_row(struct soft_solver *solver, struct chain_row row, struct law law)
+static void add_row(struct soft_solver *solver, struct chain_row row, struct row_law law)
 {
     struct chains *chains = &solver->chains;
-    struct beat beat = solver->beat;
-    double mobility = 0, lightest = 0;
+    struct stage_timing timing = solver->timing;
+    double mobility = 0, max_particle_mobility = 0;
     for (int end = 0; end < 2; end++) {
         row.node[end] = node_of(chains, row.body[end]);
         if (row.node[end] == NO_INDEX)
             continue;
-        row.weighed[end] = weigh(solver, row.body[end], row.along[end]);
-        mobility += six_dot(&row.weighed[end], &row.weighed[end]);
+        row.weighted_jacobian[end] = mass_weighted(solver, row.body[end], row.jacobian[end]);
+        mobility += six_dot(&row.weighted_jacobian[end], &row.weighted_jacobian[end]);
         if (is_particle(solver, row.body[end]))
-            lightest = scalar_max(lightest,
-                                  solver->particles.mobility[particle_of(solver, row.body[end])]);
+            max_particle_mobility =
+                scalar_max(max_particle_mobility,
+                           solver->particles.mobility[particle_of(solver, row.body[end])]);
     }
     if (!(mobility > 0))
         return;
-    row.easing = law.gap ? ease_gap(solver, &law, row.one_sided) : 0;
-    double usual = solver->stepper->model->settings.dt / solver->layout.substeps;
-    double stiffness = scalar_min(law.stiffness, firmest / (mobility * usual * usual));
+    row.gap_rate = law.gap ? close_gap(solver, &law, row.one_sided) : 0;
+    double nominal_h = solver->stepper->model->settings.dt / solver->layout.substeps;
+    double stiffness =
+        scalar_min(law.stiffness, rigid_stiffness / (mobility * nominal_h * nominal_h));
     bool open = row.one_sided && law.error > 0;
-    row.push = -stiffness * law.error * beat.h * (open ? 1 : beat.weight);
-    row.give = (stiffness * beat.h + scalar_max(law.damping, 0) * beat.weight) * beat.h;
-    row.push += row.give * (law.speed + row.easing);
-    row.geometric_stiffness = lightest * beat.h / (beat.weight * law.length);
-    row.slack = open && row.push < row.give * rate_of(solver, &row);
+    row.bias = -stiffness * law.error * timing.h * (open ? 1 : timing.weight);
+    row.gain = (stiffness * timing.h + scalar_max(law.damping, 0) * timing.weight) * timing.h;
+    row.bias += row.gain * (law.speed + row.gap_rate);
+    row.geometric_stiffness = max_particle_mobility * timing.h / (timing.weight * law.length);
+    row.slack = open && row.bias < row.gain * rate_of(solver, &row);
     double energy = open ? 0 : stiffness * law.error * law.error / 2;
-    elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic){.hidden = energy}
-                                                      : (struct elastic){energy});
+    elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic_energy){.hidden = energy}
+                                                      : (struct elastic_energy){energy});
     ARRAY_APPEND(&solver->stepper->arena, chains->rows, row);
 }
 
@@ -240,16 +249,16 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
     add_row(solver,
             (struct chain_row){.body = {particle_body(solver, placed->ends[0]),
                                         particle_body(solver, placed->ends[1])},
-                               .along = {{line}, {vec_negate(line)}},
-                               .tie = NO_INDEX},
-            (struct law){length - spring->rest, spring->stiffness, spring->damping, length,
-                         .gap = isinf(spring->stiffness) ? gap : NULL,
-                         .velocity_reset = solver->stepper->constraints.velocity_reset});
+                               .jacobian = {{line}, {vec_negate(line)}},
+                               .joint_slot = NO_INDEX},
+            (struct row_law){length - spring->rest, spring->stiffness, spring->damping, length,
+                             .gap = isinf(spring->stiffness) ? gap : NULL,
+                             .velocity_reset = solver->stepper->constraints.velocity_reset});
 }
 
-static void add_tie(struct soft_solver *solver, uint32_t tie)
+static void add_joint(struct soft_solver *solver, uint32_t joint_slot)
 {
-    uint32_t index = solver->chains.ties.items[tie].joint;
+    uint32_t index = solver->chains.step_joints.items[joint_slot].joint;
     const struct joint *joint = solver->stepper->state.joints[index];
     const struct joint_cache *cache = &solver->stepper->constraints.joints[index];
     uint32_t ends[] = {joint->a, joint->b};
@@ -269,10 +278,10 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
                         orientation, solver->stepper->state.joint_states[index].value);
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
-    bool braces = solver->chains.ties.items[tie].braces;
-    /* The rigid solver eases a brace's gap by moving its bodies. */
+    bool is_support = solver->chains.step_joints.items[joint_slot].is_support;
+    /* The rigid solver closes a support's gap by moving its bodies. */
     bool velocity_reset = solver->stepper->constraints.velocity_reset ||
-                          (braces && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
+                          (is_support && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
     struct chain_gap *gaps =
         &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MAX_JOINT_ROWS];
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
@@ -282,14 +291,14 @@ static void add_tie(struct soft_solver *solver, uint32_t tie)
         struct spatial back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
         add_row(solver,
                 (struct chain_row){.body = {ends[0], ends[1]},
-                                   .along = {{row->linear, row->turn}, spatial_scale(back, -1)},
-                                   .tie = tie,
+                                   .jacobian = {{row->linear, row->turn}, spatial_scale(back, -1)},
+                                   .joint_slot = joint_slot,
                                    .one_sided = row->role == ROW_LIMIT,
-                                   .braces = braces},
-                (struct law){drives ? 0 : row->error, INFINITY, 0,
-                             rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
-                             drives ? cache->motor_speed : 0, &gaps[row - rows.rows],
-                             velocity_reset});
+                                   .is_support = is_support},
+                (struct row_law){drives ? 0 : row->error, INFINITY, 0,
+                                 rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
+                                 drives ? cache->motor_speed : 0, &gaps[row - rows.rows],
+                                 velocity_reset});
     }
 }
 
@@ -299,9 +308,11 @@ static void factor(struct chains *chains)
         return;
     ARRAY_EACH(const struct chain_row, row, chains->rows)
         if (!row->slack)
-            cholesky_add_outers(&chains->matrix, row->node,
-                                &(struct outer_term){{row->weighed[0], row->weighed[1]}, row->give},
-                                1);
+            cholesky_add_outers(
+                &chains->matrix, row->node,
+                &(struct outer_term){{row->weighted_jacobian[0], row->weighted_jacobian[1]},
+                                     row->gain},
+                1);
     cholesky_factor(&chains->matrix);
 }
 
@@ -309,41 +320,44 @@ void chains_prepare(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
     chains->rows.count = 0;
-    chains->energy = (struct elastic){0};
+    chains->energy = (struct elastic_energy){0};
     if (chains->bodies.count == 0 || solver->stepper->arena.failed)
         return;
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
         add_spring(solver, spring);
-    for (uint32_t tie = 0; tie < chains->ties.count; tie++)
-        add_tie(solver, tie);
+    for (uint32_t joint_slot = 0; joint_slot < chains->step_joints.count; joint_slot++)
+        add_joint(solver, joint_slot);
     factor(chains);
 }
 
-/* Sets each row's `more` to the impulse that it still needs. */
+/* Sets each row's `increment` to the impulse that it still needs. */
 static void find_impulses(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
     struct six *vector = chains->vector.items;
     memset(vector, 0, chains->vector.count * sizeof *vector);
     ARRAY_EACH(struct chain_row, row, chains->rows) {
-        row->more = (row->slack ? 0 : row->push - row->give * rate_of(solver, row)) - row->impulse;
+        row->increment =
+            (row->slack ? 0 : row->bias - row->gain * rate_of(solver, row)) - row->impulse;
         for (int end = 0; end < 2; end++)
             if (row->node[end] != NO_INDEX)
-                six_add_scaled(&vector[row->node[end]], &row->weighed[end], row->more);
+                six_add_scaled(&vector[row->node[end]], &row->weighted_jacobian[end],
+                               row->increment);
     }
     cholesky_solve(&chains->matrix, vector);
     ARRAY_EACH(struct chain_row, row, chains->rows)
         for (int end = 0; end < 2 && !row->slack; end++)
             if (row->node[end] != NO_INDEX)
-                row->more -= row->give * six_dot(&row->weighed[end], &vector[row->node[end]]);
+                row->increment -=
+                    row->gain * six_dot(&row->weighted_jacobian[end], &vector[row->node[end]]);
 }
 
-/* Lets go of the limits that would hold a body back from leaving them. */
+/* An active-set step: releases the limits whose impulse would pull. True if there were any. */
 static bool release(struct chains *chains)
 {
     bool any = false;
     ARRAY_EACH(struct chain_row, row, chains->rows) {
-        if (row->one_sided && !row->slack && row->impulse + row->more < 0)
+        if (row->one_sided && !row->slack && row->impulse + row->increment < 0)
             any = row->slack = true;
     }
     return any;
@@ -351,6 +365,7 @@ static bool release(struct chains *chains)
 
 void chains_solve(struct soft_solver *solver)
 {
+    assert(solver->stage >= 0);
     struct chains *chains = &solver->chains;
     if (chains->rows.count == 0 || solver->stepper->arena.failed)
         return;
@@ -361,41 +376,42 @@ void chains_solve(struct soft_solver *solver)
     }
     double tension = 0;
     ARRAY_EACH(const struct chain_row, row, chains->rows)
-        tension = scalar_max(tension, fabs(row->impulse + row->more) * row->geometric_stiffness);
+        tension =
+            scalar_max(tension, fabs(row->impulse + row->increment) * row->geometric_stiffness);
     chains->tension = scalar_max(chains->tension, tension);
-    double share = chains->capped && tension > max_tension ? max_tension / tension : 1;
+    double scale = chains->capped && tension > max_tension ? max_tension / tension : 1;
     ARRAY_EACH(struct chain_row, row, chains->rows) {
-        double more = share * row->more - (1 - share) * row->impulse;
-        row->impulse += more;
+        double increment = scale * row->increment - (1 - scale) * row->impulse;
+        row->impulse += increment;
         for (int end = 0; end < 2; end++)
-            push(solver, row, end, more);
+            apply_impulse(solver, row, end, increment);
     }
 }
 
 void chains_credit(struct soft_solver *solver)
 {
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
-        solver->booked.driven_work += row->braces ? 0 : row->impulse * row->easing;
-        if (row->tie == NO_INDEX || row->braces)
+        solver->booked.driven_work += row->is_support ? 0 : row->impulse * row->gap_rate;
+        if (row->joint_slot == NO_INDEX || row->is_support)
             continue;
-        struct particle_tie *tie = &solver->chains.ties.items[row->tie];
+        struct chain_joint *chain_joint = &solver->chains.step_joints.items[row->joint_slot];
         const struct soft_body *soft = model_owner(solver->stepper->model, row->body[0]);
         soft = soft ? soft : model_owner(solver->stepper->model, row->body[1]);
-        tie->impulse.linear =
-            vec_add_scaled(tie->impulse.linear, row->along[0].linear, row->impulse);
+        chain_joint->impulse.linear =
+            vec_add_scaled(chain_joint->impulse.linear, row->jacobian[0].linear, row->impulse);
         for (int end = 0; end < 2 && row->body[end] != NO_INDEX; end++) {
-            struct spatial impulse = spatial_scale(row->along[end], row->impulse);
+            struct spatial impulse = spatial_scale(row->jacobian[end], row->impulse);
             uint32_t particle = particle_of(solver, row->body[end]);
             if (is_particle(solver, row->body[end])) {
-                member_credit(particle_member(solver, particle), &tie->account,
-                              particle_position(solver, particle), impulse.linear,
-                              particle_mid_velocity(solver, particle));
+                instance_credit(particle_instance(solver, particle), &chain_joint->account,
+                                particle_position(solver, particle), impulse.linear,
+                                particle_mid_velocity(solver, particle));
                 continue;
             }
             struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, row->body[end]);
-            proxy->tie = &tie->account;
+            proxy->joint_account = &chain_joint->account;
             proxy->soft_mass = scalar_max(proxy->soft_mass, soft->mass);
-            rigid_proxy_credit(solver, proxy, &tie->account, impulse);
+            rigid_proxy_credit(solver, proxy, &chain_joint->account, impulse);
         }
     }
 }
@@ -404,9 +420,9 @@ void chains_post(struct soft_solver *solver)
 {
     memcpy(solver->chains.gaps, solver->chains.trial_gaps,
            solver->chains.gap_count * sizeof(struct chain_gap));
-    ARRAY_EACH(const struct particle_tie, tie, solver->chains.ties) {
-        struct joint_cache *cache = &solver->stepper->constraints.joints[tie->joint];
-        account_merge(&cache->booked.account, &tie->account);
-        cache->booked.impulse = spatial_add_scaled(cache->booked.impulse, tie->impulse, 1);
+    ARRAY_EACH(const struct chain_joint, chain_joint, solver->chains.step_joints) {
+        struct joint_cache *cache = &solver->stepper->constraints.joints[chain_joint->joint];
+        account_merge(&cache->booked.account, &chain_joint->account);
+        cache->booked.impulse = spatial_add_scaled(cache->booked.impulse, chain_joint->impulse, 1);
     }
 }

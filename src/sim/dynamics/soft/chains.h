@@ -1,6 +1,8 @@
-/* Chains: the stiff springs of ropes and rings, and the joints that tie particles, solved together
- * by one sparse factorisation at each stage. So a rope carries a load of any mass without
- * stretching, which no number of passes over its links could do. */
+/* Chains: the stiff springs of ropes and rings, and the joints on particles. They are solved
+ * together, by one sparse Cholesky factorisation at each stage. So a rope carries a load of any
+ * mass without stretching, which Gauss-Seidel passes over its links could not achieve.
+ *
+ * The arrays are in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_CHAINS_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_CHAINS_H
 
@@ -11,51 +13,54 @@
 
 struct soft_solver;
 
-/* A joint with a particle at an end, in a step. Or a brace: a joint of the mechanism that such a
- * one pulls on, which holds the guests here, while the rigid solver holds the bodies themselves. */
-struct particle_tie {
+/* A joint in the chains' system, for one step. It is either an attachment, which has a particle at
+ * one end, or a support: a joint of the rigid mechanism that an attachment pulls on. A support acts
+ * only on the proxies, since the rigid solver applies it to the bodies themselves. */
+struct chain_joint {
     uint32_t joint;
-    bool braces;
+    bool is_support;
     struct account account;
     struct spatial impulse; /* on a */
 };
 
 struct chain_row {
-    uint32_t body[2], node[2]; /* among the world's bodies, and in the matrix; or NO_INDEX */
-    struct spatial along[2];   /* a unit of its impulse, on each */
-    struct six weighed[2];
-    double push, give; /* its impulse is to be push - give * rate */
-    double impulse, more;
-    double easing;              /* the rate at which a gap in it is being closed */
-    double geometric_stiffness; /* what a unit of impulse adds to the tension: see `chains` */
-    uint32_t tie;               /* or NO_INDEX */
-    bool one_sided, slack, braces;
+    uint32_t body[2], node[2];       /* among the world's bodies, and in the matrix; or NO_INDEX */
+    struct spatial jacobian[2];      /* the row's Jacobian, for each body */
+    struct six weighted_jacobian[2]; /* the same, times M^-1/2 */
+    double bias, gain;               /* its impulse must equal bias - gain * rate */
+    double impulse, increment;
+    double gap_rate;            /* the rate at which a gap in it is being closed */
+    double geometric_stiffness; /* T h^2 / (m L) per unit of impulse: see `tension` */
+    uint32_t joint_slot;        /* its index in `step_joints`, or NO_INDEX for a spring */
+    bool one_sided, slack, is_support;
 };
 
-/* A gap that an event opens in a rigid row is closed gently, since at once it would throw its ends.
- */
+/* A gap that an event opens in a rigid row is closed gradually, since closing it at once would
+ * throw its ends. */
 struct chain_gap {
-    double left; /* of the row's error, the part that is still allowed */
-    double seen; /* the error at the last stage */
+    double allowed;    /* of the row's error, the part that is still allowed */
+    double last_error; /* the error at the last stage */
 };
 
 struct chains {
     ARRAY_OF(uint32_t) joints; /* every one with a particle at an end */
-    ARRAY_OF(struct particle_tie) ties;
+    ARRAY_OF(struct chain_joint) step_joints;
     ARRAY_OF(uint32_t) bodies; /* by node */
     uint32_t *nodes;           /* by body, or NO_INDEX */
     ARRAY_OF(struct chain_row) rows;
     ARRAY_OF(struct six) vector;
     struct cholesky matrix;
-    /* By chained spring, then by row of each joint: as the step began, and as it is played. */
+    /* By chained spring, then by row of each joint: at the step's start, and in the present
+     * attempt. */
     struct chain_gap *gaps, *trial_gaps;
     size_t gap_count;
 
-    struct elastic energy; /* in this stage */
-    /* The greatest in this step of T h^2 / m L. Tension stiffens a chain sideways, which is taken
-     * explicitly, and is stable while this is below 1. */
+    struct elastic_energy energy; /* in this stage */
+    /* The greatest T h^2 / (m L) in this step. A link of length L under the tension T has the
+     * transverse stiffness T / L. That is integrated explicitly, which is stable while this is
+     * below 1. */
     double tension;
-    bool capped; /* more sub-steps are not to be had, so impulses are cut down to keep it there */
+    bool capped; /* the sub-steps are at their limit, so impulses are scaled down instead */
 };
 
 /* These leave a failure set in the stepper's arena. */
@@ -64,7 +69,7 @@ void chains_begin_step(struct soft_solver *solver);
 void chains_prepare(struct soft_solver *solver);
 void chains_solve(struct soft_solver *solver);
 void chains_credit(struct soft_solver *solver);
-/* Hands what the ties delivered to their links. */
+/* Keeps the step's gaps, and adds the attachments' impulses to their joints' caches. */
 void chains_post(struct soft_solver *solver);
 
 #endif

@@ -33,11 +33,11 @@ INLINE wide sums(const wide rows[WIDTH])
            __builtin_shufflevector(first, second, 2, 3, 6, 7);
 }
 
-static void advance(const struct particles *particles, struct work_range span, double drift,
-                    struct beat beat)
+static void advance(const struct soft_particles *particles, struct work_range span, double drift,
+                    struct stage_timing timing)
 {
-    struct particles all = *particles;
-    double kick = beat.weight * beat.h;
+    struct soft_particles all = *particles;
+    double kick = timing.weight * timing.h;
     for (size_t i = span.first; i < span.end; i++) {
         wide velocity = all.velocity[i].lanes;
         all.position[i].lanes += velocity * drift;
@@ -46,12 +46,12 @@ static void advance(const struct particles *particles, struct work_range span, d
     }
 }
 
-INLINE wide *end_of(union node *nodes, const struct spring_batch *batch, int end, int lane)
+INLINE wide *end_of(union padded_vec *nodes, const struct spring_batch *batch, int end, int lane)
 {
-    return &((union node *)((char *)nodes + batch->ends[end][lane]))->lanes;
+    return &((union padded_vec *)((char *)nodes + batch->ends[end][lane]))->lanes;
 }
 
-INLINE wide across(union node *nodes, const struct spring_batch *batch, int lane)
+INLINE wide across(union padded_vec *nodes, const struct spring_batch *batch, int lane)
 {
     return *end_of(nodes, batch, 1, lane) - *end_of(nodes, batch, 0, lane);
 }
@@ -60,21 +60,23 @@ INLINE wide across(union node *nodes, const struct spring_batch *batch, int lane
  * other work while it waits for a root or a quotient. */
 enum { RUN = 16 };
 
-/* Added to a length, it changes none but 0, whose line is 0 too. */
+/* Added to a length so that it can be divided by. It changes only a length of 0, whose line is 0
+ * too. */
 static const double tiny = 1e-150;
 
-struct run {
+struct spring_run {
     const struct spring_batch *batches;
-    size_t count, ahead; /* in it, and in the next */
+    size_t count, ahead; /* batches in this run, and after it */
     wide lines[RUN][WIDTH];
-    wide squares[RUN];           /* of the lengths */
-    wide rates[RUN];             /* of stretch, times the lengths */
-    double moves[RUN][2][WIDTH]; /* of each end's velocity, as multiples of the lines */
+    wide squares[RUN];             /* of the lengths */
+    wide rates[RUN];               /* of stretch, times the lengths */
+    double changes[RUN][2][WIDTH]; /* of each end's velocity, as multiples of the lines */
 };
 
-INLINE void measure_run(struct run *run, const struct particles *particles, bool with_rates)
+INLINE void measure_run(struct spring_run *run, const struct soft_particles *particles,
+                        bool with_rates)
 {
-    union node *position = particles->position, *velocity = particles->velocity;
+    union padded_vec *position = particles->position, *velocity = particles->velocity;
     for (size_t i = 0; i < run->count; i++) {
         wide squares[WIDTH], products[WIDTH];
         if (i < run->ahead)
@@ -91,46 +93,47 @@ INLINE void measure_run(struct run *run, const struct particles *particles, bool
     }
 }
 
-/* Plans for each rate of stretch to fall by `change` times the length. */
-INLINE void plan(struct run *run, size_t i, wide change)
+/* Stores the changes of velocity that lower each rate of stretch by `change` times the length. */
+INLINE void store_changes(struct spring_run *run, size_t i, wide change)
 {
     for (int end = 0; end < 2; end++)
-        double4_store(run->moves[i][end], change * run->batches[i].share[end]);
+        double4_store(run->changes[i][end], change * run->batches[i].mass_fraction[end]);
 }
 
-INLINE void apply_run(const struct run *run, union node *velocity)
+INLINE void apply_run(const struct spring_run *run, union padded_vec *velocity)
 {
     const struct spring_batch *batch = run->batches;
     for (size_t i = 0, count = run->count; i < count; i++, batch++) {
         EACH_LANE
         {
             wide line = run->lines[i][lane];
-            *end_of(velocity, batch, 0, lane) += line * run->moves[i][0][lane];
-            *end_of(velocity, batch, 1, lane) -= line * run->moves[i][1][lane];
+            *end_of(velocity, batch, 0, lane) += line * run->changes[i][0][lane];
+            *end_of(velocity, batch, 1, lane) -= line * run->changes[i][1][lane];
         }
     }
 }
 
-INLINE void begin_run(struct run *run, const struct spring_batch *batches, size_t first, size_t end)
+INLINE void begin_run(struct spring_run *run, const struct spring_batch *batches, size_t first,
+                      size_t end)
 {
     run->batches = batches + first;
     run->count = end - first < RUN ? end - first : RUN;
     run->ahead = end - first - run->count;
 }
 
-static void pull_springs(const struct particles *particles, const struct spring_batch *batches,
-                         struct work_range span, struct beat beat)
+static void kick_springs(const struct soft_particles *particles, const struct spring_batch *batches,
+                         struct work_range span, struct stage_timing timing)
 {
-    double per_second = beat.weight / beat.h;
-    struct run run;
+    double per_second = timing.weight / timing.h;
+    struct spring_run run;
     for (size_t first = span.first; first < span.end; first += RUN) {
         begin_run(&run, batches, first, span.end);
         measure_run(&run, particles, false);
         for (size_t i = 0; i < run.count; i++) {
             wide length = double4_sqrt(run.squares[i]);
-            plan(&run, i,
-                 run.batches[i].exact * per_second * (length - run.batches[i].rest) /
-                     (length + tiny));
+            store_changes(&run, i,
+                          run.batches[i].explicit_part * per_second *
+                              (length - run.batches[i].rest) / (length + tiny));
         }
         apply_run(&run, particles->velocity);
     }
@@ -138,39 +141,40 @@ static void pull_springs(const struct particles *particles, const struct spring_
 
 /* Adds to a change what keeps each length within its limits at the next stage. */
 INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wide change,
-                  struct beat beat)
+                  struct stage_timing timing)
 {
     wide per_length = inverse(length), low = extras->low - length, high = extras->high - length;
-    low = choose(low > 0, low * beat.weight, low) / beat.h;
-    high = choose(high < 0, high * beat.weight, high) / beat.h;
+    low = choose(low > 0, low * timing.weight, low) / timing.h;
+    high = choose(high < 0, high * timing.weight, high) / timing.h;
     rate *= per_length;
     return clamp(change * length, rate - high, rate - low) * per_length;
 }
 
-static void relax_springs(const struct particles *particles, const struct spring_batch *batches,
-                          struct spring_extras *extras, bool limited, struct work_range span,
-                          struct beat beat)
+static void relax_springs(const struct soft_particles *particles,
+                          const struct spring_batch *batches, struct spring_extras *extras,
+                          bool limited, struct work_range span, struct stage_timing timing)
 {
-    double per_second = beat.weight / beat.h;
-    struct run run;
+    double per_second = timing.weight / timing.h;
+    struct spring_run run;
     for (size_t first = span.first; first < span.end; first += RUN) {
         begin_run(&run, batches, first, span.end);
         measure_run(&run, particles, true);
         for (size_t i = 0; i < run.count; i++) {
             const struct spring_batch *batch = &run.batches[i];
             wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
-            wide give = batch->steadying + batch->damping * beat.weight;
-            wide yield =
-                1 / ((1 + give) * run.squares[i] + tiny); /* beside the root, not after it */
+            wide gain = batch->stabilization + batch->damping * timing.weight;
+            wide inverse_diagonal = 1 / ((1 + gain) * run.squares[i] +
+                                         tiny); /* independent of the root, so they overlap */
             wide change =
-                (batch->excess * per_second * stretch * length + give * run.rates[i]) * yield;
+                (batch->implicit_part * per_second * stretch * length + gain * run.rates[i]) *
+                inverse_diagonal;
             if (limited)
-                change = limit(&extras[first + i], length, run.rates[i], change, beat);
-            plan(&run, i, change);
-            if (beat.measuring)
-                extras[first + i].energy =
-                    (struct elastic){double4_sum(extras[first + i].held * stretch * stretch),
-                                     double4_sum(extras[first + i].hidden * stretch * stretch)};
+                change = limit(&extras[first + i], length, run.rates[i], change, timing);
+            store_changes(&run, i, change);
+            if (timing.measuring)
+                extras[first + i].energy = (struct elastic_energy){
+                    double4_sum(extras[first + i].potential * stretch * stretch),
+                    double4_sum(extras[first + i].hidden * stretch * stretch)};
         }
         apply_run(&run, particles->velocity);
     }
@@ -217,7 +221,7 @@ INLINE void transpose(wide m[WIDTH])
     m[3] = __builtin_shufflevector(b, d, 2, 3, 6, 7);
 }
 
-INLINE vec4 gather(const union node *nodes, const uint32_t at[WIDTH])
+INLINE vec4 gather(const union padded_vec *nodes, const uint32_t at[WIDTH])
 {
     wide m[] = {nodes[at[0]].lanes, nodes[at[1]].lanes, nodes[at[2]].lanes, nodes[at[3]].lanes};
     transpose(m);
@@ -240,27 +244,29 @@ INLINE wide angle_of(wide x, wide y)
            (135135 + s * (218295 + s * (99225 + s * 11025)));
 }
 
-/* A hinge's turn, as a direction of any length, and its slope at each corner. */
-struct turn {
+/* A hinge's angle, as a cosine and a sine with a common scale, and its gradient at each corner. */
+struct hinge_angle {
     wide cosine, sine;
-    vec4 slope[4];
+    vec4 gradient[4];
 };
 
-INLINE struct turn turn_of_corner(const union node *position, const struct hinge_batch *batch)
+INLINE struct hinge_angle corner_angle(const union padded_vec *position,
+                                       const struct hinge_batch *batch)
 {
     vec4 middle = gather(position, batch->corners[1]);
     vec4 in = sub(middle, gather(position, batch->corners[0]));
     vec4 out = sub(gather(position, batch->corners[2]), middle);
     vec4 across = cross(in, out);
-    vec4 axis = scale(across, inverse(double4_sqrt(dot(across, across))) * (1 - batch->sided));
-    axis.z += batch->sided;
+    vec4 axis = scale(across, inverse(double4_sqrt(dot(across, across))) * (1 - batch->is_signed));
+    axis.z += batch->is_signed;
     vec4 first = scale(cross(axis, in), inverse(dot(in, in)));
     vec4 last = scale(cross(axis, out), inverse(dot(out, out)));
-    return (struct turn){
+    return (struct hinge_angle){
         dot(in, out), dot(across, axis), {first, sub(scale(first, double4_all(-1)), last), last}};
 }
 
-INLINE struct turn turn_of_fold(const union node *position, const struct hinge_batch *batch)
+INLINE struct hinge_angle dihedral_angle(const union padded_vec *position,
+                                         const struct hinge_batch *batch)
 {
     vec4 origin = gather(position, batch->corners[0]);
     vec4 edge = sub(gather(position, batch->corners[1]), origin);
@@ -274,23 +280,24 @@ INLINE struct turn turn_of_fold(const union node *position, const struct hinge_b
     vec4 far =
         add_scaled(scale(lift_left, dot(left, edge) * back), lift_right, dot(right, edge) * back);
     vec4 near = sub(sub(scale(far, double4_all(-1)), lift_left), lift_right);
-    return (struct turn){dot(up_left, up_right),
-                         dot(cross(up_right, up_left), edge) * per_length,
-                         {near, far, lift_left, lift_right}};
+    return (struct hinge_angle){dot(up_left, up_right),
+                                dot(cross(up_right, up_left), edge) * per_length,
+                                {near, far, lift_left, lift_right}};
 }
 
-INLINE vec4 slope_at(const struct hinge_batch *batch, int corner)
+INLINE vec4 gradient_at(const struct hinge_batch *batch, int corner)
 {
-    return (vec4){batch->slope[corner][0], batch->slope[corner][1], batch->slope[corner][2]};
+    return (vec4){batch->gradient[corner][0], batch->gradient[corner][1],
+                  batch->gradient[corner][2]};
 }
 
-INLINE void turn_back(const struct particles *particles, const struct hinge_batch *batch,
-                      int corners, wide impulse)
+INLINE void apply_hinge_impulse(const struct soft_particles *particles,
+                                const struct hinge_batch *batch, int corners, wide impulse)
 {
     for (int corner = 0; corner < corners; corner++) {
         const uint32_t *at = batch->corners[corner];
         vec4 change =
-            scale(slope_at(batch, corner), impulse * gather_numbers(particles->mobility, at));
+            scale(gradient_at(batch, corner), impulse * gather_numbers(particles->mobility, at));
         wide m[] = {change.x, change.y, change.z, double4_all(0)};
         transpose(m);
         EACH_LANE
@@ -298,52 +305,58 @@ INLINE void turn_back(const struct particles *particles, const struct hinge_batc
     }
 }
 
-/* A hinge's slopes grow as its triangles shrink, so its stiffness is parted anew at each stage. */
-static void pull_hinges(const struct particles *particles, struct hinge_batch *batches,
-                        struct elastic *energies, enum hinge_kind kind, struct work_range span,
-                        struct beat beat)
+/* A hinge's gradients grow as its triangles shrink, so its stiffness is split anew at each stage,
+ * as in split_stiffness. */
+static void kick_hinges(const struct soft_particles *particles, struct hinge_batch *batches,
+                        struct elastic_energy *energies, enum hinge_kind kind,
+                        struct work_range span, struct stage_timing timing)
 {
     int corners = kind == HINGE_FOLD ? 4 : 3;
     for (size_t i = span.first; i < span.end; i++) {
         struct hinge_batch *batch = &batches[i];
-        struct turn turn = kind == HINGE_FOLD ? turn_of_fold(particles->position, batch)
-                                              : turn_of_corner(particles->position, batch);
-        wide off = angle_of(turn.cosine * batch->cosine + turn.sine * batch->sine,
-                            turn.sine * batch->cosine - turn.cosine * batch->sine);
-        off -= clamp(off, -batch->play, batch->play);
+        struct hinge_angle angle = kind == HINGE_FOLD ? dihedral_angle(particles->position, batch)
+                                                      : corner_angle(particles->position, batch);
+        wide error = angle_of(angle.cosine * batch->cosine + angle.sine * batch->sine,
+                              angle.sine * batch->cosine - angle.cosine * batch->sine);
+        error -= clamp(error, -batch->half_range, batch->half_range);
 
-        wide mobility = {0}, crowded = {0};
+        wide mobility = {0}, weighted_mobility = {0};
         for (int corner = 0; corner < corners; corner++) {
-            vec4 slope = turn.slope[corner];
-            batch->slope[corner][0] = slope.x;
-            batch->slope[corner][1] = slope.y;
-            batch->slope[corner][2] = slope.z;
-            mobility +=
-                dot(slope, slope) * gather_numbers(particles->mobility, batch->corners[corner]);
-            crowded +=
-                dot(slope, slope) * gather_numbers(particles->hinged, batch->corners[corner]);
+            vec4 gradient = angle.gradient[corner];
+            batch->gradient[corner][0] = gradient.x;
+            batch->gradient[corner][1] = gradient.y;
+            batch->gradient[corner][2] = gradient.z;
+            mobility += dot(gradient, gradient) *
+                        gather_numbers(particles->mobility, batch->corners[corner]);
+            weighted_mobility += dot(gradient, gradient) *
+                                 gather_numbers(particles->hinge_mobility, batch->corners[corner]);
         }
-        wide inertia = inverse(mobility), most = HINGE_LOAD * mobility * inverse(crowded);
-        wide whole = clamp(batch->stiffness * mobility * (beat.h * beat.h), double4_all(0),
-                           double4_all(RIGID));
-        whole = choose((off != 0) | (batch->play == 0), whole, double4_all(0));
-        whole = choose(mobility > 0, whole, double4_all(0));
-        wide exact = choose(whole <= most, whole, most * most * inverse(whole)),
-             excess = whole - exact;
-        wide give = excess + exact * exact * inverse(most), yield = inertia / (1 + give);
-        wide rate = off * (beat.weight / beat.h);
-        batch->push = excess * rate * yield;
-        batch->give = give * yield;
-        turn_back(particles, batch, corners, exact * rate * inertia);
-        if (beat.measuring) {
-            wide unit = inertia * off * off / (2 * beat.h * beat.h), acting = excess / (1 + excess);
-            energies[i] = (struct elastic){double4_sum((exact + acting / (2 + 2 * excess)) * unit),
-                                           double4_sum(acting * unit)};
+        wide inertia = inverse(mobility),
+             explicit_limit = HINGE_LIMIT * mobility * inverse(weighted_mobility);
+        wide total = clamp(batch->stiffness * mobility * (timing.h * timing.h), double4_all(0),
+                           double4_all(RIGID_STIFFNESS));
+        total = choose((error != 0) | (batch->half_range == 0), total, double4_all(0));
+        total = choose(mobility > 0, total, double4_all(0));
+        wide explicit_part = choose(total <= explicit_limit, total,
+                                    explicit_limit * explicit_limit * inverse(total)),
+             implicit_part = total - explicit_part;
+        wide gain = implicit_part + explicit_part * explicit_part * inverse(explicit_limit),
+             inverse_diagonal = inertia / (1 + gain);
+        wide rate = error * (timing.weight / timing.h);
+        batch->bias = implicit_part * rate * inverse_diagonal;
+        batch->gain = gain * inverse_diagonal;
+        apply_hinge_impulse(particles, batch, corners, explicit_part * rate * inertia);
+        if (timing.measuring) {
+            wide unit = inertia * error * error / (2 * timing.h * timing.h),
+                 effective = implicit_part / (1 + implicit_part);
+            energies[i] = (struct elastic_energy){
+                double4_sum((explicit_part + effective / (2 + 2 * implicit_part)) * unit),
+                double4_sum(effective * unit)};
         }
     }
 }
 
-static void relax_hinges(const struct particles *particles, const struct hinge_batch *batches,
+static void relax_hinges(const struct soft_particles *particles, const struct hinge_batch *batches,
                          enum hinge_kind kind, struct work_range span)
 {
     int corners = kind == HINGE_FOLD ? 4 : 3;
@@ -351,11 +364,11 @@ static void relax_hinges(const struct particles *particles, const struct hinge_b
          batch++) {
         wide rate = {0};
         for (int corner = 0; corner < corners; corner++)
-            rate +=
-                dot(slope_at(batch, corner), gather(particles->velocity, batch->corners[corner]));
-        turn_back(particles, batch, corners, batch->push + batch->give * rate);
+            rate += dot(gradient_at(batch, corner),
+                        gather(particles->velocity, batch->corners[corner]));
+        apply_hinge_impulse(particles, batch, corners, batch->bias + batch->gain * rate);
     }
 }
 
-const struct soft_kernels LANES_NAME(soft_kernels) = {advance, pull_springs, relax_springs,
-                                                      pull_hinges, relax_hinges};
+const struct soft_kernels LANES_NAME(soft_kernels) = {advance, kick_springs, relax_springs,
+                                                      kick_hinges, relax_hinges};

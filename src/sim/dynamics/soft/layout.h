@@ -1,4 +1,5 @@
-/* All the springs and hinges of a world, coloured into batches, and tuned to a sub-step. */
+/* All the springs and hinges of a world, graph-coloured into batches, with coefficients for the
+ * present sub-step. The arrays are in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_LAYOUT_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_LAYOUT_H
 
@@ -7,7 +8,8 @@
 
 struct soft_solver;
 
-/* The last holds what fits in no other, one row to a batch, and is not shared among threads. */
+/* The last colour takes the rows that fit in no other, one to a batch, and is solved by one
+ * thread. */
 enum { SOFT_COLOURS = 65 };
 
 struct colouring {
@@ -23,12 +25,12 @@ struct placed_spring {
 struct hinges {
     struct colouring colours;
     ARRAY_OF(struct hinge_batch) batches;
-    struct elastic *energies;
+    struct elastic_energy *energies;
 };
 
-struct layout {
-    int substeps;        /* to a tick, as the scene says or its stiffnesses need */
-    bool limited, pulls; /* some spring has limits; an exact part */
+struct batch_layout {
+    int substeps;               /* to a tick, as the scene says or its stiffnesses need */
+    bool limited, any_explicit; /* some spring has limits; some has an explicit part */
 
     struct colouring colours;
     ARRAY_OF(struct spring_batch) springs;
@@ -46,15 +48,15 @@ void layout_create(struct soft_solver *solver);
 /* Call when the sub-step or a particle's mobility has changed. */
 void layout_tune(struct soft_solver *solver, double h);
 /* Of the last stage, which must have been measuring. */
-struct elastic layout_energy(const struct layout *layout);
+struct elastic_energy layout_energy(const struct batch_layout *layout);
 
-/* A stiffness, times h^2 over the mass that it moves, parted at the bound `most`. */
-struct parts {
-    double exact, excess;
-    double steadying;    /* the damping of the relaxing pass, times h over that mass */
-    double held, hidden; /* the stiffnesses of its two energies */
+/* A dimensionless stiffness k h^2 / m, split at the explicit limit. */
+struct stiffness_split {
+    double explicit_part, implicit_part;
+    double stabilization;     /* c h / m of the relaxation pass */
+    double potential, hidden; /* the stiffnesses of its two energies */
 };
 
-struct parts stiffness_parts(double whole, double most);
+struct stiffness_split split_stiffness(double total, double limit);
 
 #endif

@@ -1,20 +1,23 @@
 /* The narrow phase of soft bodies.
  *
- * A pair remembers where its corners were when it was last measured: in the guest's frame, or from
- * its own first corner. It is left alone until they have moved by its gap, and against a rigid
- * shape its rows are kept while they have barely moved. */
+ * A pair caches its corners' positions when it is measured: in the proxy's frame, or relative to
+ * its own first corner. It is not measured again until they have moved by its gap. Against a rigid
+ * shape, its rows are reused while the corners have barely moved. */
+#include <assert.h>
+
 #include "sim/dynamics/soft/substep.h"
 #include "sim/geometry/narrow/pair.h"
 #include "sim/geometry/narrow/triangle.h"
 
-/* Shares of a pair's size. */
-static const double margin_share = 0.05, recycling = 0.02;
-/* A point this near to a corner is left to that corner's own pair. */
+/* Fractions of a pair's size: the contact margin, and the travel within which rows are reused. */
+static const double margin_fraction = 0.05, reuse_fraction = 0.02;
+/* A point with this barycentric weight on one corner is left to that corner's own pair. */
 static const double at_corner = 0.999;
 
-struct simplex feature_simplex(const struct soft_solver *solver, const struct feature *feature)
+struct soft_simplex feature_simplex(const struct soft_solver *solver,
+                                    const struct soft_feature *feature)
 {
-    struct simplex simplex = {feature->count};
+    struct soft_simplex simplex = {feature->count};
     for (uint32_t i = 0; i < feature->count; i++)
         simplex.corners[i] = particle_position(solver, feature->corners[i]);
     return simplex;
@@ -26,11 +29,11 @@ static dvec3 position_after(const struct soft_solver *solver, uint32_t particle,
                           seconds);
 }
 
-/* Some seconds from now, to first order. Returns how many there are. */
-static uint32_t find_offsets(const struct soft_solver *solver, const struct neighbours *pair,
+/* The corners' offsets some seconds from now, to first order. Returns their number. */
+static uint32_t find_offsets(const struct soft_solver *solver, const struct feature_pair *pair,
                              double seconds, dvec3 offsets[3])
 {
-    const struct feature *features = pair->features;
+    const struct soft_feature *features = pair->features;
     uint32_t count = 0;
     if (pair->collider == NO_INDEX) {
         dvec3 origin = position_after(solver, features[0].corners[0], seconds);
@@ -55,34 +58,34 @@ static uint32_t find_offsets(const struct soft_solver *solver, const struct neig
 }
 
 /* A bound on how much its gap has changed since it was measured, by the next stage. */
-static double travel_of(const struct soft_solver *solver, const struct neighbours *pair)
+static double travel_of(const struct soft_solver *solver, const struct feature_pair *pair)
 {
     dvec3 offsets[3];
-    double most = 0;
-    for (uint32_t i = find_offsets(solver, pair, solver->beat.h, offsets); i-- > 0;)
-        most = scalar_max(most, vec_length_squared(vec_sub(offsets[i], pair->offsets[i])));
-    return sqrt(most) * (pair->features[0].count == 2 && pair->collider == NO_INDEX ? 2 : 1);
+    double max_square = 0;
+    for (uint32_t i = find_offsets(solver, pair, solver->timing.h, offsets); i-- > 0;)
+        max_square =
+            scalar_max(max_square, vec_length_squared(vec_sub(offsets[i], pair->offsets[i])));
+    return sqrt(max_square) * (pair->features[0].count == 2 && pair->collider == NO_INDEX ? 2 : 1);
 }
 
-/* A measuring of a pair. Points whose gap is within the reach become rows. */
-struct sounding {
+/* One measurement of a pair. Points whose gap is within `reach` become rows. */
+struct pair_query {
     struct soft_solver *solver;
-    struct neighbours *pair;
-    struct simplex simplex; /* the first feature */
+    struct feature_pair *pair;
+    struct soft_simplex simplex; /* the first feature */
     double reach;
 };
 
-static void add_point(const struct sounding *sounding, struct soft_contact row)
+static void add_point(const struct pair_query *query, struct soft_contact row)
 {
-    struct soft_solver *solver = sounding->solver;
-    struct neighbours *pair = sounding->pair;
+    struct soft_solver *solver = query->solver;
+    struct feature_pair *pair = query->pair;
     if (row.gap < pair->gap) {
         pair->gap = row.gap;
         pair->normal = row.normal;
     }
-    if (pair->ignored || !(row.gap < sounding->reach) ||
-        (sounding->simplex.count > 1 &&
-         row.weights[0].at[greatest_axis(row.weights[0])] > at_corner))
+    if (pair->ignored || !(row.gap < query->reach) ||
+        (query->simplex.count > 1 && row.weights[0].at[greatest_axis(row.weights[0])] > at_corner))
         return;
     if (solver->stepper->model->settings.dimensions == 2)
         row.normal = vec_normalize(vec(row.normal.x, row.normal.y, 0));
@@ -90,50 +93,50 @@ static void add_point(const struct sounding *sounding, struct soft_contact row)
     pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->contacts.rows, row);
 }
 
-static bool is_interior(const struct simplex *simplex, dvec3 weights)
+static bool is_interior(const struct soft_simplex *simplex, dvec3 weights)
 {
     return simplex->count > 1 && weights.x > 0 && weights.y > 0 &&
            (simplex->count == 2 || weights.z > 0);
 }
 
 /* Two that have crossed since they were last measured are pushed back the way that they came. */
-static void meet_feature(const struct sounding *sounding, dvec3 last_normal)
+static void collide_features(const struct pair_query *query, dvec3 last_normal)
 {
-    const struct neighbours *pair = sounding->pair;
-    struct simplex other = feature_simplex(sounding->solver, &pair->features[1]);
+    const struct feature_pair *pair = query->pair;
+    struct soft_simplex other = feature_simplex(query->solver, &pair->features[1]);
     struct soft_contact row = {.weights = {vec(1, 0, 0)}};
     bool facing = false;
-    if (sounding->simplex.count == 1) {
-        row.weights[1] = nearest_to_point(&other, sounding->simplex.corners[0]);
+    if (query->simplex.count == 1) {
+        row.weights[1] = closest_to_point(&other, query->simplex.corners[0]);
         facing = is_interior(&other, row.weights[1]) &&
-                 other.count == (uint32_t)sounding->solver->stepper->model->settings.dimensions;
+                 other.count == (uint32_t)query->solver->stepper->model->settings.dimensions;
     } else {
-        facing = nearest_of_segments(&sounding->simplex, &other, row.weights);
+        facing = closest_between_segments(&query->simplex, &other, row.weights);
     }
-    dvec3 apart = vec_sub(simplex_point(&sounding->simplex, row.weights[0]),
+    dvec3 apart = vec_sub(simplex_point(&query->simplex, row.weights[0]),
                           simplex_point(&other, row.weights[1]));
     double distance = vec_length(apart);
     row.normal = distance > 0 ? vec_scale(apart, 1 / distance) : last_normal;
-    if (pair->buried)
+    if (pair->enclosed)
         last_normal = vec_normalize(simplex_outward(&other));
-    if (distance == 0 && (pair->buried || vec_is_zero(row.normal)))
-        row.normal = pair->buried ? last_normal : vec_axis(1);
-    double side = (facing || pair->buried) && vec_dot(row.normal, last_normal) < 0 ? -1 : 1;
+    if (distance == 0 && (pair->enclosed || vec_is_zero(row.normal)))
+        row.normal = pair->enclosed ? last_normal : vec_axis(1);
+    double side = (facing || pair->enclosed) && vec_dot(row.normal, last_normal) < 0 ? -1 : 1;
     row.normal = vec_scale(row.normal, side);
     row.gap = side * distance - pair->thickness;
-    if (sounding->simplex.count == 1 || facing)
-        add_point(sounding, row);
+    if (query->simplex.count == 1 || facing)
+        add_point(query, row);
     else
-        sounding->pair->gap = row.gap;
+        query->pair->gap = row.gap;
 }
 
-static void meet_ball(const struct sounding *sounding, const struct placed *ball,
-                      struct manifold *manifold)
+static void collide_ball(const struct pair_query *query, const struct placed *ball,
+                         struct manifold *manifold)
 {
-    const struct simplex *simplex = &sounding->simplex;
+    const struct soft_simplex *simplex = &query->simplex;
     dvec3 point = vec_sub(
         simplex_point(simplex,
-                      nearest_to_point(simplex, vec_add(ball->position, simplex->corners[0]))),
+                      closest_to_point(simplex, vec_add(ball->position, simplex->corners[0]))),
         simplex->corners[0]);
     dvec3 apart = vec_sub(point, ball->position);
     double distance = vec_length(apart);
@@ -142,26 +145,26 @@ static void meet_ball(const struct sounding *sounding, const struct placed *ball
                       manifold);
 }
 
-static int collide_particle(const struct sounding *sounding, uint32_t corner,
+static int collide_particle(const struct pair_query *query, uint32_t corner,
                             const struct placed *rigid, double margin, struct manifold *manifolds)
 {
-    double radius = sounding->pair->thickness;
+    double radius = query->pair->thickness;
     struct geometry ball = {GEOMETRY_BALL, radius, .inner_radius = radius, .outer_radius = radius};
-    dvec3 at = vec_sub(sounding->simplex.corners[corner], sounding->simplex.corners[0]);
+    dvec3 at = vec_sub(query->simplex.corners[corner], query->simplex.corners[0]);
     return narrow_collide(&(struct placed){&ball, at, mat_scalar(1)}, rigid, margin, manifolds);
 }
 
 /* Where every corner faces one side of a convex shape, nothing between them is nearer than they. */
-static bool lies_on_one_side(const struct sounding *sounding, const struct placed *rigid,
+static bool lies_on_one_side(const struct pair_query *query, const struct placed *rigid,
                              double *gap)
 {
     struct manifold first, other;
-    double far = 4 * sounding->pair->size + sounding->reach;
-    if (!geometry_is_convex(rigid->geometry) || !collide_particle(sounding, 0, rigid, far, &first))
+    double far = 4 * query->pair->size + query->reach;
+    if (!geometry_is_convex(rigid->geometry) || !collide_particle(query, 0, rigid, far, &first))
         return false;
     *gap = first.points[0].gap;
-    for (uint32_t corner = 1; corner < sounding->simplex.count; corner++) {
-        if (!collide_particle(sounding, corner, rigid, far, &other) ||
+    for (uint32_t corner = 1; corner < query->simplex.count; corner++) {
+        if (!collide_particle(query, corner, rigid, far, &other) ||
             vec_dot(first.normal, other.normal) < 1 - 1e-12)
             return false;
         *gap = scalar_min(*gap, other.points[0].gap);
@@ -169,12 +172,11 @@ static bool lies_on_one_side(const struct sounding *sounding, const struct place
     return true;
 }
 
-static int collide_edge(const struct sounding *sounding, const struct placed *rigid, double margin,
+static int collide_edge(const struct pair_query *query, const struct placed *rigid, double margin,
                         struct manifold *manifolds)
 {
-    dvec3 half =
-        vec_scale(vec_sub(sounding->simplex.corners[1], sounding->simplex.corners[0]), 0.5);
-    double radius = sounding->pair->thickness, length = vec_length(half);
+    dvec3 half = vec_scale(vec_sub(query->simplex.corners[1], query->simplex.corners[0]), 0.5);
+    double radius = query->pair->thickness, length = vec_length(half);
     if (!(length > 0))
         return 0;
     struct geometry capsule = {GEOMETRY_CAPSULE, radius, .half_length = length,
@@ -184,12 +186,12 @@ static int collide_edge(const struct sounding *sounding, const struct placed *ri
     return narrow_collide(&(struct placed){&capsule, half, rotation}, rigid, margin, manifolds);
 }
 
-static int collide_triangle(const struct sounding *sounding, const struct placed *rigid,
+static int collide_triangle(const struct pair_query *query, const struct placed *rigid,
                             double margin, struct manifold *manifolds)
 {
-    const dvec3 *at = sounding->simplex.corners;
+    const dvec3 *at = query->simplex.corners;
     dvec3 corners[] = {vec_zero(), vec_sub(at[1], at[0]), vec_sub(at[2], at[0])};
-    dvec3 outward = simplex_outward(&sounding->simplex);
+    dvec3 outward = simplex_outward(&query->simplex);
     if (!(vec_length_squared(outward) >
           1e-12 * scalar_square(vec_length_squared(corners[1]) + vec_length_squared(corners[2]))))
         return 0;
@@ -198,80 +200,83 @@ static int collide_triangle(const struct sounding *sounding, const struct placed
     return narrow_collide(&plate.placed, rigid, margin, manifolds);
 }
 
-/* Nothing is held by a one-way body's back or sides, nor once it has sunk into it. A pin may be set
- * into a wall, where the edges that it holds must not try to pull it out. */
-static bool lets_through(const struct sounding *sounding, const struct collider *collider,
+/* Whether to drop a point. A one-way body holds nothing at its back or sides, nor anything that has
+ * penetrated it. A pin may be set into a wall, and the edges at that pin must not try to pull it
+ * out. */
+static bool lets_through(const struct pair_query *query, const struct collider *collider,
                          const struct rigid_proxy *proxy, const struct soft_contact *row)
 {
-    const struct soft_solver *solver = sounding->solver;
-    const struct neighbours *pair = sounding->pair;
-    bool penetration = row->gap < -scalar_max(pair->thickness / 2, margin_share * pair->size);
-    for (uint32_t i = 0; row->gap < 0 && !proxy->movable && i < sounding->simplex.count; i++)
+    const struct soft_solver *solver = query->solver;
+    const struct feature_pair *pair = query->pair;
+    bool is_deep = row->gap < -scalar_max(pair->thickness / 2, margin_fraction * pair->size);
+    for (uint32_t i = 0; row->gap < 0 && !proxy->movable && i < query->simplex.count; i++)
         if (solver->particles.mobility[pair->features[0].corners[i]] == 0 &&
-            (penetration || row->weights[0].at[i] > 0.5))
+            (is_deep || row->weights[0].at[i] > 0.5))
             return true;
     if (!collider->one_way)
         return false;
     dvec3 front =
         quat_rotate(proxy->orientation,
                     vec_normalize(model_body(solver->stepper->model, collider->body)->one_way));
-    return penetration || vec_dot(row->normal, front) < 0.5;
+    return is_deep || vec_dot(row->normal, front) < 0.5;
 }
 
 /* All is measured from the feature's first corner. */
-static void meet_collider(const struct sounding *sounding)
+static void collide_with_rigid(const struct pair_query *query)
 {
-    struct neighbours *pair = sounding->pair;
-    const struct simplex *simplex = &sounding->simplex;
+    struct feature_pair *pair = query->pair;
+    const struct soft_simplex *simplex = &query->simplex;
     const struct collider *collider =
-        &sounding->solver->stepper->model->colliders.items[pair->collider];
-    const struct rigid_proxy *proxy = rigid_proxy_of(&sounding->solver->proxies, collider->body);
+        &query->solver->stepper->model->colliders.items[pair->collider];
+    const struct rigid_proxy *proxy = rigid_proxy_of(&query->solver->proxies, collider->body);
     struct placed rigid =
         collider_place(collider, vec_sub(proxy->position, simplex->corners[0]), proxy->orientation);
     struct manifold manifolds[MAX_MANIFOLDS];
-    double margin = pair->gap = sounding->reach + pair->size / 2, surface = 0;
+    double margin = pair->gap = query->reach + pair->size / 2, convex_radius = 0;
     int count = 1;
     if (collider->geometry->kind == GEOMETRY_BALL) {
-        meet_ball(sounding, &rigid, manifolds);
-        surface = pair->thickness;
+        collide_ball(query, &rigid, manifolds);
+        convex_radius = pair->thickness;
     } else if (simplex->count == 1) {
-        count = collide_particle(sounding, 0, &rigid, margin, manifolds);
-    } else if (lies_on_one_side(sounding, &rigid, &pair->gap)) {
+        count = collide_particle(query, 0, &rigid, margin, manifolds);
+    } else if (lies_on_one_side(query, &rigid, &pair->gap)) {
         return;
     } else {
         pair->gap = margin;
-        surface = simplex->count == 3 ? pair->thickness : 0;
-        count = (simplex->count == 3 ? collide_triangle
-                                     : collide_edge)(sounding, &rigid, margin + surface, manifolds);
+        convex_radius = simplex->count == 3 ? pair->thickness : 0;
+        count = (simplex->count == 3 ? collide_triangle : collide_edge)(
+            query, &rigid, margin + convex_radius, manifolds);
     }
     for (const struct manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
         for (int i = 0; i < manifold->count; i++) {
             const struct manifold_point *point = &manifold->points[i];
-            struct soft_contact row = {.weights = {nearest_to_point(
+            struct soft_contact row = {.weights = {closest_to_point(
                                            simplex, vec_add(point->position, simplex->corners[0]))},
                                        .normal = manifold->normal,
-                                       .gap = point->gap - surface};
-            if (lets_through(sounding, collider, proxy, &row))
+                                       .gap = point->gap - convex_radius};
+            if (lets_through(query, collider, proxy, &row))
                 pair->gap = scalar_min(pair->gap, scalar_max(row.gap, 0));
             else
-                add_point(sounding, row);
+                add_point(query, row);
         }
     }
 }
 
-void meet(struct soft_solver *solver, uint32_t index)
+void soft_narrow_phase(struct soft_solver *solver, uint32_t index)
 {
+    assert(index < solver->contacts.pairs.count);
     struct soft_contacts *contacts = &solver->contacts;
-    struct neighbours *pair = &contacts->pairs.items[index];
+    struct feature_pair *pair = &contacts->pairs.items[index];
     uint32_t old_first = pair->first_row, old_count = pair->row_count;
-    double margin = margin_share * pair->size;
+    double margin = margin_fraction * pair->size;
     pair->first_row = (uint32_t)contacts->rows.count;
     pair->row_count = 0;
     if (pair->measured) {
         double travel = travel_of(solver, pair);
         if (travel < pair->gap - margin)
             return;
-        if (pair->collider != NO_INDEX && travel < recycling * pair->size) {
+        if (pair->collider != NO_INDEX && travel < reuse_fraction * pair->size) {
+            assert((size_t)old_first + old_count <= contacts->old_rows.count);
             for (uint32_t i = old_first; i < old_first + old_count; i++)
                 pair->row_count += ARRAY_APPEND(&solver->stepper->arena, contacts->rows,
                                                 contacts->old_rows.items[i]);
@@ -279,12 +284,12 @@ void meet(struct soft_solver *solver, uint32_t index)
         }
     }
     find_offsets(solver, pair, 0, pair->offsets);
-    struct sounding sounding = {solver, pair, feature_simplex(solver, &pair->features[0]),
-                                1.5 * travel_of(solver, pair) + margin};
+    struct pair_query query = {solver, pair, feature_simplex(solver, &pair->features[0]),
+                               1.5 * travel_of(solver, pair) + margin};
     pair->measured = true;
     pair->gap = INFINITY;
     if (pair->collider == NO_INDEX)
-        meet_feature(&sounding, pair->normal);
+        collide_features(&query, pair->normal);
     else
-        meet_collider(&sounding);
+        collide_with_rigid(&query);
 }

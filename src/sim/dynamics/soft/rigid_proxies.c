@@ -1,39 +1,40 @@
+#include <assert.h>
 #include <string.h>
 
-#include "sim/dynamics/drift.h"
-#include "sim/dynamics/kick.h"
 #include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/soft/substep.h"
 
-/* A bearing is cut down to this many times the loads that it answers, which keeps jolts out. */
-static const double max_bearing = 2;
-/* The most of the way to its new value that the bearing of a guest goes in a step. */
-static const double quickest_bearing = 0.25;
+/* A reaction is clamped to this multiple of the loads that it balances, which filters out
+ * impacts. */
+static const double max_reaction_ratio = 2;
+/* The greatest fraction of the way to its new value that a pushed proxy's reaction moves in a
+ * step. */
+static const double max_relaxation = 0.25;
 
 void rigid_proxies_create(struct soft_solver *solver)
 {
     struct rigid_proxies *proxies = &solver->proxies;
     struct arena *arena = &solver->stepper->arena;
     uint32_t count = solver->stepper->model->rigid_count;
-    proxies->places = ARENA_NEW(arena, uint32_t, count);
-    proxies->ahead = ARENA_NEW(arena, struct spatial, count);
-    proxies->bearings = ARENA_NEW(arena, struct spatial, count);
+    proxies->indices = ARENA_NEW(arena, uint32_t, count);
+    proxies->saved_velocities = ARENA_NEW(arena, struct spatial, count);
+    proxies->reactions = ARENA_NEW(arena, struct spatial, count);
     solver->stepper->beside = ARENA_NEW(arena, struct spatial, count);
-    if (proxies->places)
-        memset(proxies->places, 0xff, count * sizeof *proxies->places);
+    if (proxies->indices)
+        memset(proxies->indices, 0xff, count * sizeof *proxies->indices);
 }
 
-void rigid_proxies_dismiss(struct rigid_proxies *proxies)
+void rigid_proxies_clear(struct rigid_proxies *proxies)
 {
     ARRAY_EACH(const struct rigid_proxy, proxy, proxies->list)
-        proxies->places[proxy->body] = NO_INDEX;
+        proxies->indices[proxy->body] = NO_INDEX;
     proxies->list.count = 0;
 }
 
 static void advance(const struct soft_solver *solver, struct rigid_proxy *proxy, int stage)
 {
     const struct dynamics *dynamics = &solver->stepper->model->dynamics[proxy->body];
-    double h = solver->beat.h, weight = stage == 0 || stage == solver->substeps ? 0.5 : 1;
+    double h = solver->timing.h, weight = stage == 0 || stage == solver->substeps ? 0.5 : 1;
     if (stage > 0) {
         proxy->position = vec_add_scaled(proxy->position, proxy->velocity.linear, h);
         if (proxy->movable)
@@ -49,8 +50,7 @@ static void advance(const struct soft_solver *solver, struct rigid_proxy *proxy,
             mat_scale(inertia_inverse_tensor(dynamics, proxy->orientation), dynamics->time_scale);
 }
 
-/* One that sleeps stands firm for this step, and is woken at its close, as it is by anything near.
- */
+/* A sleeping body is immovable for this step, and is woken at the step's end. */
 static struct rigid_proxy rigid_proxy_at_start(const struct soft_solver *solver, uint32_t body)
 {
     const struct stepper *stepper = solver->stepper;
@@ -68,22 +68,23 @@ static struct rigid_proxy rigid_proxy_at_start(const struct soft_solver *solver,
         proxy.acceleration = spatial_scale(kick, 2 / stepper->constraints.step.length);
         if (stepper_is_constrained(stepper, body))
             proxy.acceleration = spatial_add_scaled(
-                proxy.acceleration, solver->proxies.bearings[body], dynamics->time_scale);
+                proxy.acceleration, solver->proxies.reactions[body], dynamics->time_scale);
         proxy.inverse_mass = vec_scale(dynamics->inverse_mass, dynamics->time_scale);
     }
     return proxy;
 }
 
-struct rigid_proxy *rigid_proxies_admit(struct soft_solver *solver, uint32_t body)
+struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body)
 {
+    assert(body < solver->stepper->model->rigid_count);
     struct rigid_proxies *proxies = &solver->proxies;
-    if (proxies->places[body] == NO_INDEX) {
+    if (proxies->indices[body] == NO_INDEX) {
         struct rigid_proxy proxy = rigid_proxy_at_start(solver, body);
         for (int stage = 0; stage <= solver->stage; stage++)
             advance(solver, &proxy, stage);
         if (!ARRAY_APPEND(&solver->stepper->arena, proxies->list, proxy))
             return NULL;
-        proxies->places[body] = (uint32_t)proxies->list.count - 1;
+        proxies->indices[body] = (uint32_t)proxies->list.count - 1;
     }
     return rigid_proxy_of(proxies, body);
 }
@@ -96,12 +97,15 @@ void rigid_proxies_advance(struct soft_solver *solver)
 
 void rigid_proxies_end_stage(struct soft_solver *solver)
 {
-    double share_left = 1 - (double)solver->stage / solver->substeps;
+    assert(solver->stage >= 0 && solver->stage <= solver->substeps);
+    double fraction_left = 1 - (double)solver->stage / solver->substeps;
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list) {
-        proxy->opening = spatial_add_scaled(proxy->opening, proxy->taken, share_left);
-        proxy->whole = spatial_add_scaled(proxy->whole, proxy->taken, 1);
-        proxy->bracing = spatial_add_scaled(proxy->bracing, proxy->braced, share_left);
-        proxy->taken = proxy->braced = (struct spatial){0};
+        proxy->position_impulse =
+            spatial_add_scaled(proxy->position_impulse, proxy->stage_impulse, fraction_left);
+        proxy->total_impulse = spatial_add_scaled(proxy->total_impulse, proxy->stage_impulse, 1);
+        proxy->support_impulse =
+            spatial_add_scaled(proxy->support_impulse, proxy->stage_support, fraction_left);
+        proxy->stage_impulse = proxy->stage_support = (struct spatial){0};
     }
 }
 
@@ -114,7 +118,7 @@ void rigid_proxy_credit(struct soft_solver *solver, struct rigid_proxy *proxy,
         solver->booked.driven_work -= delivery.work;
         return;
     }
-    /* That is the work at its pace in the world; its own clock supplies the rest. */
+    /* That is the work at its velocity in world time. Its time_scale supplies the rest. */
     solver->booked.driven_work +=
         delivery.work * (1 / solver->stepper->model->dynamics[proxy->body].time_scale - 1);
     account_add(&delivery, proxy->position, impulse.linear, impulse.angular);
@@ -131,8 +135,10 @@ static struct spatial response(const struct stepper *stepper, uint32_t body, str
 /* Gives the real body an impulse. Its work is booked with the rigid solver's, at the velocity
  * halfway through both: booked apart, each would seem to work against the other on a body at rest.
  */
-static void give(struct stepper *stepper, struct rigid_proxy *proxy, struct spatial impulse)
+static void apply_to_body(struct stepper *stepper, struct rigid_proxy *proxy,
+                          struct spatial impulse)
 {
+    assert(proxy->movable);
     struct kinematics *bodies = &stepper->state.bodies;
     uint32_t body = proxy->body;
     proxy->change = stepper->beside[body] = response(stepper, body, impulse);
@@ -146,58 +152,61 @@ static void book(struct stepper *stepper, struct rigid_proxy *proxy, double kick
     uint32_t body = proxy->body;
     struct spatial impulse =
         body_momentum(&stepper->model->dynamics[body], bodies->orientation[body], proxy->change);
-    struct spatial twice = spatial_add_scaled(proxy->before, kinematics_velocity(bodies, body), 1);
+    struct spatial velocity_sum =
+        spatial_add_scaled(proxy->before, kinematics_velocity(bodies, body), 1);
     account_add(&proxy->received, bodies->position[body], impulse.linear, impulse.angular);
     proxy->received.work +=
-        spatial_dot(impulse, spatial_add_scaled(spatial_scale(twice, 0.5), stepper->kick[body],
-                                                -kicks_to_come));
+        spatial_dot(impulse, spatial_add_scaled(spatial_scale(velocity_sum, 0.5),
+                                                stepper->kick[body], -kicks_to_come));
     stepper->beside[body] = (struct spatial){0};
 }
 
-void rigid_proxies_open(struct soft_solver *solver)
+void rigid_proxies_position_stage(struct soft_solver *solver)
 {
     struct stepper *stepper = solver->stepper;
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list)
         if (proxy->movable)
-            give(stepper, proxy, proxy->opening);
+            apply_to_body(stepper, proxy, proxy->position_impulse);
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++)
-        solver->proxies.ahead[body] = kinematics_velocity(&stepper->state.bodies, body);
+        solver->proxies.saved_velocities[body] = kinematics_velocity(&stepper->state.bodies, body);
 }
 
-/* A light guest's bearing follows slowly, or it would overshoot what the soft body asks of it. What
- * it missed by has moved the real body from its guest, and the work of making that up is excused.
- */
-static void note_bearing(struct soft_solver *solver, uint32_t body)
+/* Updates the reaction that the body's proxy gets in the next step. For a light body it is
+ * under-relaxed, or the coupling with the soft body would overshoot. The error in the last reaction
+ * has moved the body from its proxy, and the work of correcting that counts as depenetration. */
+static void update_reaction(struct soft_solver *solver, uint32_t body)
 {
     struct stepper *stepper = solver->stepper;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
     struct spatial change = spatial_add_scaled(kinematics_velocity(&stepper->state.bodies, body),
-                                               solver->proxies.ahead[body], -1);
+                                               solver->proxies.saved_velocities[body], -1);
     double size = body_speed(dynamics, change),
            load = body_speed(dynamics,
                              spatial_add_scaled(stepper->kick[body], stepper->beside[body], 1));
-    double half = stepper->constraints.step.length / 2, share = 1;
-    struct spatial *bearing = &solver->proxies.bearings[body];
+    double half = stepper->constraints.step.length / 2, relaxation = 1;
+    struct spatial *reaction = &solver->proxies.reactions[body];
     const struct rigid_proxy *proxy =
-        solver->proxies.places[body] == NO_INDEX ? NULL : rigid_proxy_of(&solver->proxies, body);
+        solver->proxies.indices[body] == NO_INDEX ? NULL : rigid_proxy_of(&solver->proxies, body);
     if (proxy && stepper_is_constrained(stepper, body)) {
-        change = spatial_add_scaled(change, response(stepper, body, proxy->bracing), -1);
+        change = spatial_add_scaled(change, response(stepper, body, proxy->support_impulse), -1);
         if (soft_has_pushed(stepper, body))
-            share = scalar_min(quickest_bearing, dynamics->mass / proxy->soft_mass);
+            relaxation = scalar_min(max_relaxation, dynamics->mass / proxy->soft_mass);
         stepper->depenetration_work +=
             2 * dynamics->mass * body_speed(dynamics, proxy->change) *
-            body_speed(dynamics, spatial_add_scaled(change, *bearing, -half));
+            body_speed(dynamics, spatial_add_scaled(change, *reaction, -half));
     }
-    change = spatial_scale(change, size > max_bearing * load ? max_bearing * load / size : 1);
-    *bearing = spatial_add_scaled(spatial_scale(*bearing, 1 - share), change, share / half);
+    change = spatial_scale(change,
+                           size > max_reaction_ratio * load ? max_reaction_ratio * load / size : 1);
+    *reaction =
+        spatial_add_scaled(spatial_scale(*reaction, 1 - relaxation), change, relaxation / half);
 }
 
-void rigid_proxies_book_opening(struct soft_solver *solver)
+void rigid_proxies_book_position_stage(struct soft_solver *solver)
 {
     struct stepper *stepper = solver->stepper;
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++)
-        note_bearing(solver, body);
-    solver->proxies.burden = 0;
+        update_reaction(solver, body);
+    solver->proxies.mass_ratio = 0;
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list) {
         uint32_t body = proxy->body;
         if (!proxy->movable)
@@ -205,42 +214,43 @@ void rigid_proxies_book_opening(struct soft_solver *solver)
         const struct dynamics *dynamics = &stepper->model->dynamics[body];
         book(stepper, proxy, 1);
         if (stepper_is_constrained(stepper, body))
-            solver->proxies.burden =
-                scalar_max(solver->proxies.burden, proxy->soft_mass / dynamics->mass);
+            solver->proxies.mass_ratio =
+                scalar_max(solver->proxies.mass_ratio, proxy->soft_mass / dynamics->mass);
     }
 }
 
-/* What a body received differs from what its guest was credited with by what its locks took, and by
- * the little that their paths differ. */
-static void settle(struct soft_solver *solver, const struct rigid_proxy *proxy)
+/* What a body received differs from what its proxy was credited with, by the reactions of its locks
+ * and by the small difference between their paths. This books the difference. */
+static void book_difference(struct soft_solver *solver, const struct rigid_proxy *proxy)
 {
     struct stepper *stepper = solver->stepper;
-    struct account rest = proxy->received;
-    account_add_scaled(&rest, &proxy->credited, -1);
-    struct account *source = proxy->tie ? proxy->tie : &solver->booked.contact;
-    source->work += rest.work;
-    rest.work = 0;
+    struct account difference = proxy->received;
+    account_add_scaled(&difference, &proxy->credited, -1);
+    struct account *source = proxy->joint_account ? proxy->joint_account : &solver->booked.contact;
+    source->work += difference.work;
+    difference.work = 0;
     account_merge(stepper->model->dynamics[proxy->body].locks
                       ? &stepper->state.ledger.accounts[SOURCE_LOCKS]
                       : source,
-                  &rest);
+                  &difference);
     solver->booked.work += proxy->received.work;
 }
 
-void rigid_proxies_close(struct soft_solver *solver)
+void rigid_proxies_velocity_stage(struct soft_solver *solver)
 {
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list)
         if (proxy->movable)
-            give(solver->stepper, proxy, spatial_add_scaled(proxy->whole, proxy->opening, -1));
+            apply_to_body(solver->stepper, proxy,
+                          spatial_add_scaled(proxy->total_impulse, proxy->position_impulse, -1));
 }
 
-void rigid_proxies_book_closing(struct soft_solver *solver)
+void rigid_proxies_book_velocity_stage(struct soft_solver *solver)
 {
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list) {
         sleep_wake(solver->stepper, proxy->body);
         if (proxy->movable) {
             book(solver->stepper, proxy, 0);
-            settle(solver, proxy);
+            book_difference(solver, proxy);
         }
     }
 }

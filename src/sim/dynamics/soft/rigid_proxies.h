@@ -1,8 +1,9 @@
-/* Guests: copies of the rigid bodies that soft ones touch or are tied to, sub-stepped with them.
+/* Rigid proxies: copies of the rigid bodies that soft bodies touch or are jointed to, which are
+ * sub-stepped with the particles. The arrays are in the stepper's arena.
  *
- * A guest knows nothing of its own contacts, nor of joints that are not braces (see chains.h). It
- * is borne up by what they gave it in the last step, so that a crate on the ground is at rest here
- * too. */
+ * A proxy knows nothing of its body's rigid contacts, nor of joints other than supports (see
+ * chains.h). In their place it gets the reaction that they gave in the last step, so that a crate
+ * on the ground is at rest here too. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_RIGID_PROXIES_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_RIGID_PROXIES_H
 
@@ -22,31 +23,33 @@ struct rigid_proxy {
     dmat3 inverse_inertia;
 
     /* Impulses about its centre. */
-    struct spatial taken, braced;  /* in this stage: from soft bodies, and from braces */
-    struct spatial opening, whole; /* in this step: the part that moved it, and all */
-    struct spatial bracing;        /* the part of the braces' that moved it */
+    struct spatial stage_impulse,
+        stage_support; /* in this stage: from soft bodies, and from supports */
+    struct spatial position_impulse,
+        total_impulse;              /* in this step: the position stage's part, and the total */
+    struct spatial support_impulse; /* the position stage's part of the supports' impulse */
 
-    struct spatial change; /* of its velocity, by the opening or the closing impulse */
-    struct account credited, received;
-    struct account *tie; /* the account of a joint that holds it, or NULL */
-    double soft_mass;    /* kg: of the heaviest soft body that is near it */
+    struct spatial change; /* of its body's velocity, in the position or the velocity stage */
+    struct account credited, received; /* by the proxy in the sub-steps; by the real body */
+    struct account *joint_account;     /* the account of a joint that holds it, or NULL */
+    double soft_mass;                  /* kg: of the heaviest soft body that is near it */
 };
 
 struct rigid_proxies {
     ARRAY_OF(struct rigid_proxy) list;
-    uint32_t *places;      /* by rigid body: its index in the list, or NO_INDEX */
-    struct spatial *ahead; /* by rigid body: its velocity before the rigid solver's opening */
+    uint32_t *indices;                /* by rigid body: its index in the list, or NO_INDEX */
+    struct spatial *saved_velocities; /* by rigid body: before the rigid solver's position stage */
 
     /* Kept from step to step. */
-    struct spatial *bearings; /* by rigid body: the acceleration that its constraints gave it */
-    double burden;            /* the most that a soft body outweighs a constrained guest */
+    struct spatial *reactions; /* by rigid body: the acceleration that its constraints gave it */
+    double mass_ratio;         /* the greatest of a soft body to a constrained proxy near it */
 };
 
 void rigid_proxies_create(struct soft_solver *solver);
-void rigid_proxies_dismiss(struct rigid_proxies *proxies);
-/* The body's guest, which joins at the present stage if it is new. NULL when memory ran out. The
- * pointer lasts until another joins. */
-struct rigid_proxy *rigid_proxies_admit(struct soft_solver *solver, uint32_t body);
+void rigid_proxies_clear(struct rigid_proxies *proxies);
+/* The body's proxy. A new one is first advanced to the present stage. NULL when memory ran out. The
+ * pointer is valid until another is added. */
+struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body);
 /* Drifts and kicks them into the present stage. */
 void rigid_proxies_advance(struct soft_solver *solver);
 void rigid_proxies_end_stage(struct soft_solver *solver);
@@ -55,15 +58,16 @@ void rigid_proxies_end_stage(struct soft_solver *solver);
 void rigid_proxy_credit(struct soft_solver *solver, struct rigid_proxy *proxy,
                         struct account *source, struct spatial impulse);
 
-/* The real bodies' share of the functions of solver.h with the same endings. */
-void rigid_proxies_open(struct soft_solver *solver);
-void rigid_proxies_book_opening(struct soft_solver *solver);
-void rigid_proxies_close(struct soft_solver *solver);
-void rigid_proxies_book_closing(struct soft_solver *solver);
+/* These apply and book the impulses on the real bodies: see the like-named functions of
+ * solver.h. */
+void rigid_proxies_position_stage(struct soft_solver *solver);
+void rigid_proxies_book_position_stage(struct soft_solver *solver);
+void rigid_proxies_velocity_stage(struct soft_solver *solver);
+void rigid_proxies_book_velocity_stage(struct soft_solver *solver);
 
 static inline struct rigid_proxy *rigid_proxy_of(const struct rigid_proxies *proxies, uint32_t body)
 {
-    return &proxies->list.items[proxies->places[body]];
+    return &proxies->list.items[proxies->indices[body]];
 }
 
 static inline struct spatial rigid_proxy_response(const struct rigid_proxy *proxy,
@@ -75,15 +79,15 @@ static inline struct spatial rigid_proxy_response(const struct rigid_proxy *prox
 
 static inline void rigid_proxy_push(struct rigid_proxy *proxy, struct spatial impulse)
 {
-    proxy->taken = spatial_add_scaled(proxy->taken, impulse, 1);
+    proxy->stage_impulse = spatial_add_scaled(proxy->stage_impulse, impulse, 1);
     if (proxy->movable)
         proxy->velocity =
             spatial_add_scaled(proxy->velocity, rigid_proxy_response(proxy, impulse), 1);
 }
 
-static inline void rigid_proxy_brace(struct rigid_proxy *proxy, struct spatial impulse)
+static inline void rigid_proxy_support(struct rigid_proxy *proxy, struct spatial impulse)
 {
-    proxy->braced = spatial_add_scaled(proxy->braced, impulse, 1);
+    proxy->stage_support = spatial_add_scaled(proxy->stage_support, impulse, 1);
     proxy->velocity = spatial_add_scaled(proxy->velocity, rigid_proxy_response(proxy, impulse), 1);
 }
 

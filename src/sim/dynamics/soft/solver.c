@@ -1,33 +1,33 @@
 #include "sim/dynamics/soft/solver.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/base/archive.h"
-#include "sim/dynamics/kick.h"
 #include "sim/dynamics/soft/substep.h"
 
-enum { MAX_SUBSTEPS = 1024, MAX_STEPS = 256, TICKS_BETWEEN_LOOKS = 64 };
+enum { MAX_SUBSTEPS = 1024, MAX_STEPS = 256, TICKS_BETWEEN_ESTIMATES = 64 };
 
-/* A step whose chains are tenser than the first is played again with twice the sub-steps, and one
- * below the second lets the next have half. */
-static const double tense = 0.4, lax = 0.07;
+/* Bounds on the chains' T h^2 / (m L). Above the first, the step is repeated with twice the
+ * sub-steps. Below the second, the next step has half as many. */
+static const double high_tension = 0.4, low_tension = 0.07;
 
 static void allocate_particles(struct soft_solver *solver, struct arena *arena)
 {
     enum { ARRAYS = 5 };
-    struct particles *particles = &solver->particles;
+    struct soft_particles *particles = &solver->particles;
     size_t room = (size_t)particles->count + 1;
     particles->mobility = ARENA_NEW(arena, double, room);
-    particles->hinged = ARENA_NEW(arena, double, room);
-    solver->closing = ARENA_NEW(arena, dvec3, room);
+    particles->hinge_mobility = ARENA_NEW(arena, double, room);
+    solver->final_change = ARENA_NEW(arena, dvec3, room);
     if (!ARRAY_RESIZE(arena, solver->nodes, ARRAYS * room))
         return;
-    union node *nodes = memset(solver->nodes.items, 0, ARRAYS * room * sizeof *nodes);
+    union padded_vec *nodes = memset(solver->nodes.items, 0, ARRAYS * room * sizeof *nodes);
     particles->position = nodes;
     particles->velocity = nodes + room;
     particles->before = nodes + 2 * room;
     particles->acceleration = nodes + 3 * room;
-    solver->slopes = nodes + 4 * room;
+    solver->gradients = nodes + 4 * room;
 }
 
 void soft_create(struct stepper *stepper)
@@ -41,22 +41,22 @@ void soft_create(struct stepper *stepper)
     *solver = (struct soft_solver){.stepper = stepper,
                                    .kernels = &soft_kernels_portable,
                                    .particles.count = model->body_count - model->rigid_count,
-                                   .member_count = (uint32_t)model->soft_bodies.count,
-                                   .boost = 1};
+                                   .instance_count = (uint32_t)model->soft_bodies.count,
+                                   .substep_factor = 1};
 #ifdef HAVE_AVX2_KERNELS
     if (stepper->machine.avx2)
         solver->kernels = &soft_kernels_avx2;
 #endif
     stepper->soft = solver;
     allocate_particles(solver, arena);
-    solver->members = ARENA_NEW(arena, struct soft_member, solver->member_count);
-    solver->memories = ARENA_NEW(arena, struct soft_memory, solver->member_count);
+    solver->instances = ARENA_NEW(arena, struct soft_instance, solver->instance_count);
+    solver->memories = ARENA_NEW(arena, struct soft_memory, solver->instance_count);
     if (arena->failed)
         return;
-    for (uint32_t i = 0; i < solver->member_count; i++) {
+    for (uint32_t i = 0; i < solver->instance_count; i++) {
         const struct soft_body *soft = model_soft(model, i);
-        solver->members[i] = (struct soft_member){soft, soft->first - model->rigid_count};
-        solver->memories[i].turn = quat_normalize(soft->body.orientation);
+        solver->instances[i] = (struct soft_instance){soft, soft->first - model->rigid_count};
+        solver->memories[i].rotation = quat_normalize(soft->body.orientation);
     }
     layout_create(solver);
     rigid_proxies_create(solver);
@@ -70,10 +70,10 @@ void soft_survey(struct stepper *stepper)
     if (!solver)
         return;
     solver->substeps = solver->layout.substeps;
-    solver->surveying = true;
-    soft_play(solver);
+    solver->measure_only = true;
+    soft_run_substeps(solver);
     soft_contacts_end_step(solver);
-    solver->surveying = false;
+    solver->measure_only = false;
     stepper->state.elastic_energy = solver->booked.energy[0];
 }
 
@@ -88,9 +88,9 @@ static int64_t steps_for_forces(struct stepper *stepper)
     const struct model *model = stepper->model;
     accumulator_differentiate(&stepper->accumulator, &stepper->jacobian, STIFF_FORCES);
     arena_reset(&stepper->scratch);
-    struct rates {
+    struct particle_rates {
         double stiffness, damping;
-    } *rates = ARENA_NEW(&stepper->scratch, struct rates, model->body_count);
+    } *rates = ARENA_NEW(&stepper->scratch, struct particle_rates, model->body_count);
     double fastest = 0;
     for (size_t i = 0; rates && i < stepper->jacobian.count; i++) {
         const struct jacobian_block *block = &stepper->jacobian.blocks[i];
@@ -112,27 +112,28 @@ int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed)
     if (!solver)
         return 1;
     if (forces_changed || stepper->constraints.velocity_reset ||
-        stepper->state.tick % TICKS_BETWEEN_LOOKS == 0)
+        stepper->state.tick % TICKS_BETWEEN_ESTIMATES == 0)
         solver->steps_for_forces = steps_for_forces(stepper);
     int64_t steps = 1;
-    while (steps < MAX_STEPS && (double)(steps * steps) < 4 * solver->proxies.burden)
+    while (steps < MAX_STEPS && (double)(steps * steps) < 4 * solver->proxies.mass_ratio)
         steps *= 2;
     return steps > solver->steps_for_forces ? steps : solver->steps_for_forces;
 }
 
-static void play_until_steady(struct soft_solver *solver)
+static void substep_until_stable(struct soft_solver *solver)
 {
+    assert(solver->substep_factor >= 1 && solver->stepper->steps >= 1);
     int64_t steps = solver->stepper->steps;
-    for (;; solver->boost *= 2) {
-        int64_t to_a_tick = (int64_t)solver->layout.substeps * solver->boost;
-        solver->substeps = (int)((to_a_tick + steps - 1) / steps);
-        solver->chains.capped = 2 * to_a_tick > MAX_SUBSTEPS;
-        soft_play(solver);
-        if (!(solver->chains.tension > tense) || solver->chains.capped)
+    for (;; solver->substep_factor *= 2) {
+        int64_t per_tick = (int64_t)solver->layout.substeps * solver->substep_factor;
+        solver->substeps = (int)((per_tick + steps - 1) / steps);
+        solver->chains.capped = 2 * per_tick > MAX_SUBSTEPS;
+        soft_run_substeps(solver);
+        if (!(solver->chains.tension > high_tension) || solver->chains.capped)
             break;
     }
-    if (solver->chains.tension < lax && solver->boost > 1)
-        solver->boost /= 2;
+    if (solver->chains.tension < low_tension && solver->substep_factor > 1)
+        solver->substep_factor /= 2;
 }
 
 /* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
@@ -147,23 +148,23 @@ deliver(struct stepper *stepper, uint32_t body, dvec3 change, dvec3 kick, struct
     *velocity = vec_add(*velocity, change);
 }
 
-static void open_member(struct soft_solver *solver, struct soft_member *member)
+static void apply_position_impulses(struct soft_solver *solver, struct soft_instance *instance)
 {
     struct stepper *stepper = solver->stepper;
     const struct kinematics *bodies = &stepper->state.bodies;
     double per_second = 1 / stepper->constraints.step.length;
     struct account received = {0};
-    for (uint32_t i = member->first; i < member->first + member->soft->count; i++) {
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++) {
         uint32_t body = particle_body(solver, i);
         if (solver->particles.mobility[i] == 0)
             continue;
         dvec3 kick = stepper->kick[body].linear;
         dvec3 chord =
             vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
-        solver->closing[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
+        solver->final_change[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
         deliver(stepper, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
     }
-    member->received = received;
+    instance->received = received;
 }
 
 void soft_open(struct stepper *stepper)
@@ -171,40 +172,40 @@ void soft_open(struct stepper *stepper)
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    play_until_steady(solver);
-    EACH_MEMBER(member, solver)
-        open_member(solver, member);
-    rigid_proxies_open(solver);
+    substep_until_stable(solver);
+    EACH_MEMBER(instance, solver)
+        apply_position_impulses(solver, instance);
+    rigid_proxies_position_stage(solver);
 }
 
 void soft_book_opening(struct stepper *stepper)
 {
     if (stepper->soft)
-        rigid_proxies_book_opening(stepper->soft);
+        rigid_proxies_book_position_stage(stepper->soft);
 }
 
-/* What no other source gave a body is its own doing. That has no momentum but what its pins give.
- */
-static void close_member(struct soft_solver *solver, struct soft_member *member)
+/* Whatever no other source delivered came from the body's internal forces. Those have no net
+ * impulse, except from its pins. */
+static void apply_velocity_impulses(struct soft_solver *solver, struct soft_instance *instance)
 {
     struct ledger *ledger = &solver->stepper->state.ledger;
-    struct account received = member->received;
-    for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
+    struct account received = instance->received;
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
         if (solver->particles.mobility[i] > 0)
-            deliver(solver->stepper, particle_body(solver, i), solver->closing[i], vec_zero(),
+            deliver(solver->stepper, particle_body(solver, i), solver->final_change[i], vec_zero(),
                     &received);
-    struct account rest = received;
-    account_add_scaled(&rest, &member->outside, -1);
-    member->own.work += rest.work;
-    rest.work = 0;
-    ledger_post(ledger, member->soft->source, &member->own, 1);
+    struct account remainder = received;
+    account_add_scaled(&remainder, &instance->outside, -1);
+    instance->own.work += remainder.work;
+    remainder.work = 0;
+    ledger_post(ledger, instance->soft->source, &instance->own, 1);
     ledger_post(ledger,
-                member->anchored ? solver->stepper->model->pin_source : member->soft->source, &rest,
-                1);
+                instance->anchored ? solver->stepper->model->pin_source : instance->soft->source,
+                &remainder, 1);
     ledger->gross_impulse += vec_norm1(received.impulse);
     solver->booked.work += received.work;
-    member->memory.age += member->moves ? solver->stepper->constraints.step.length : 0;
-    solver->memories[member->soft->index] = member->memory;
+    instance->memory.age += instance->moves ? solver->stepper->constraints.step.length : 0;
+    solver->memories[instance->soft->index] = instance->memory;
 }
 
 /* An event, or a new sub-step, may have changed the elastic energy since the last step. */
@@ -224,7 +225,7 @@ static void post_ledger(const struct soft_ledger *booked, struct state *state)
 void soft_close(struct stepper *stepper)
 {
     if (stepper->soft)
-        rigid_proxies_close(stepper->soft);
+        rigid_proxies_velocity_stage(stepper->soft);
 }
 
 void soft_book_closing(struct stepper *stepper)
@@ -232,13 +233,13 @@ void soft_book_closing(struct stepper *stepper)
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    rigid_proxies_book_closing(solver);
-    EACH_MEMBER(member, solver)
-        close_member(solver, member);
+    rigid_proxies_book_velocity_stage(solver);
+    EACH_MEMBER(instance, solver)
+        apply_velocity_impulses(solver, instance);
     chains_post(solver);
     soft_contacts_end_step(solver);
     post_ledger(&solver->booked, &stepper->state);
-    /* Rows that are too stiff give a little, and hand back energy that no potential held. */
+    /* Rows that are too stiff yield a little, and later return energy that was in no potential. */
     stepper->depenetration_work += scalar_max(solver->booked.hidden_energy - solver->max_hidden, 0);
     solver->max_hidden = scalar_max(solver->max_hidden, solver->booked.hidden_energy);
 }
@@ -246,8 +247,8 @@ void soft_book_closing(struct stepper *stepper)
 bool soft_has_pushed(const struct stepper *stepper, uint32_t body)
 {
     const struct rigid_proxies *proxies = stepper->soft ? &stepper->soft->proxies : NULL;
-    return proxies && proxies->places[body] != NO_INDEX &&
-           !vec_is_zero(rigid_proxy_of(proxies, body)->whole.linear);
+    return proxies && proxies->indices[body] != NO_INDEX &&
+           !vec_is_zero(rigid_proxy_of(proxies, body)->total_impulse.linear);
 }
 
 void soft_count_contacts(struct stepper *stepper)
@@ -270,14 +271,14 @@ void soft_archive(struct stepper *stepper, struct archive *archive)
     if (!solver)
         return;
     ARCHIVE(archive, stepper->state.elastic_energy);
-    ARCHIVE_ALL(archive, solver->memories, solver->member_count);
-    ARCHIVE(archive, solver->boost);
+    ARCHIVE_ALL(archive, solver->memories, solver->instance_count);
+    ARCHIVE(archive, solver->substep_factor);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
     ARCHIVE(archive, solver->max_hidden);
     ARCHIVE(archive, solver->steps_for_forces);
-    ARCHIVE_ALL(archive, solver->proxies.bearings, stepper->model->rigid_count);
-    ARCHIVE(archive, solver->proxies.burden);
+    ARCHIVE_ALL(archive, solver->proxies.reactions, stepper->model->rigid_count);
+    ARCHIVE(archive, solver->proxies.mass_ratio);
     ARCHIVE_ARRAY(archive, &stepper->arena, solver->contacts.ignored);
-    archive->failed |=
-        solver->boost < 1 || solver->boost > MAX_SUBSTEPS || solver->steps_for_forces > MAX_STEPS;
+    archive->failed |= solver->substep_factor < 1 || solver->substep_factor > MAX_SUBSTEPS ||
+                       solver->steps_for_forces > MAX_STEPS;
 }

@@ -1,12 +1,13 @@
-/* What soft bodies add to a step.
+/* What soft bodies add to a step. The solver and its arrays are in the stepper's arena.
  *
- * Their particles are kicked and drifted with all other bodies. Between the opening kick and the
- * drift, the whole step is played out in sub-steps on a copy, under the forces of its start. An
- * opening impulse then aims each particle at where that left it, and a closing impulse gives it the
- * velocity that it had there. So the ledger closes as it does for any constraint.
+ * Particles are kicked and drifted with all other bodies. Between the first half kick and the
+ * drift, the whole step is simulated in sub-steps on a copy, under the forces of its start. The
+ * position stage then gives each particle the impulse that makes it drift to where the copy ended.
+ * The velocity stage gives it the copy's final velocity. So the ledger balances as it does for any
+ * constraint.
  *
- * Rigid bodies that they touch or are tied to take part as guests, and get the same two impulses.
- * solve/stage.h tells what a sub-step does. */
+ * Rigid bodies that they touch or are jointed to take part as proxies, and get the same two
+ * impulses. substep.h describes a sub-step. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_SOLVER_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_SOLVER_H
 
@@ -15,18 +16,17 @@
 struct archive;
 struct stepper;
 
-/* All of these do nothing in a world without soft bodies. Memory that ran out is left set in the
- * world's arena. */
+/* All of these do nothing without soft bodies. They leave a failure set in the stepper's arena. */
 void soft_create(struct stepper *stepper);
-/* At tick 0, after the contacts are surveyed: finds the elastic energy and the overlaps. */
+/* At tick 0, after the rigid contacts are found: measures the elastic energy and the overlaps. */
 void soft_survey(struct stepper *stepper);
-/* How many steps a tick needs, for the stiff forces on particles and for light guests. */
+/* How many steps a tick needs, for stiff forces on particles and for light proxies. */
 int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed);
 
-/* Before the rigid constraints give their opening impulses, and after. */
+/* Call the first before the rigid constraints' position stage, and the second after it. */
 void soft_open(struct stepper *stepper);
 void soft_book_opening(struct stepper *stepper);
-/* The same for their closing impulses. */
+/* The same for the velocity stage. */
 void soft_close(struct stepper *stepper);
 void soft_book_closing(struct stepper *stepper);
 

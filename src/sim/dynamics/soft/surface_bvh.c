@@ -1,5 +1,6 @@
-/* The elements of one soft body: their tree, the features that each stands for, and what they
- * enclose. */
+/* The surface of one soft body: its BVH, the corners and edges that each element owns, and a test
+ * of whether it encloses a point. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "sim/dynamics/soft/substep.h"
@@ -9,23 +10,24 @@ static uint32_t edge_count(const struct soft_element *element)
     return element->count == 3 ? 3 : element->count - 1;
 }
 
-struct claim {
+struct edge_claim {
     uint64_t edge, owner;
 };
 
 static int compare_claims(const void *a, const void *b)
 {
-    const struct claim *left = a, *right = b;
+    const struct edge_claim *left = a, *right = b;
     int order = compare_uint64(&left->edge, &right->edge);
     return order ? order : compare_uint64(&left->owner, &right->owner);
 }
 
 /* Each corner and edge belongs to the first element that has it, so that no pair is found twice. */
-static void share_out(struct surface_bvh *surface_bvh, const struct soft_body *soft,
-                      struct arena *scratch)
+static void assign_owners(struct surface_bvh *surface_bvh, const struct soft_body *soft,
+                          struct arena *scratch)
 {
     bool *taken = ARENA_NEW(scratch, bool, soft->count);
-    struct claim *claims = ARENA_NEW(scratch, struct claim, 3 * (size_t)soft->element_count);
+    struct edge_claim *claims =
+        ARENA_NEW(scratch, struct edge_claim, 3 * (size_t)soft->element_count);
     size_t count = 0;
     if (scratch->failed)
         return;
@@ -39,7 +41,7 @@ static void share_out(struct surface_bvh *surface_bvh, const struct soft_body *s
                 surface_bvh->points[surface_bvh->point_count++] = particle;
             }
             if (corner < edge_count(element))
-                claims[count++] = (struct claim){
+                claims[count++] = (struct edge_claim){
                     body_pair_key(particle, element->corners[(corner + 1) % element->count]),
                     (uint64_t)i * 3 + corner};
         }
@@ -61,7 +63,7 @@ void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh
     if (arena->failed)
         return;
     arena_reset(&stepper->scratch);
-    share_out(surface_bvh, soft, &stepper->scratch);
+    assign_owners(surface_bvh, soft, &stepper->scratch);
     for (uint32_t i = 0; i < soft->element_count; i++) {
         surface_bvh->boxes[i] = bounds_empty();
         for (uint32_t corner = 0; corner < soft->elements[i].count; corner++) {
@@ -73,11 +75,12 @@ void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh
     bvh_build(&surface_bvh->tree, surface_bvh->boxes);
 }
 
-const struct bvh *surface_bvh_bvh(struct soft_solver *solver, const struct soft_member *member)
+const struct bvh *surface_bvh_refit(struct soft_solver *solver,
+                                    const struct soft_instance *instance)
 {
-    const struct soft_body *soft = member->soft;
+    const struct soft_body *soft = instance->soft;
     struct surface_bvh *surface_bvh = &solver->contacts.surface_bvhs[soft->index];
-    const struct bounds *boxes = solver->contacts.boxes + member->first;
+    const struct bounds *boxes = solver->contacts.boxes + instance->first;
     for (uint32_t i = 0; !surface_bvh->fitted && i < soft->element_count; i++) {
         surface_bvh->boxes[i] = boxes[soft->elements[i].corners[0]];
         for (uint32_t corner = 1; corner < soft->elements[i].count; corner++)
@@ -89,19 +92,21 @@ const struct bvh *surface_bvh_bvh(struct soft_solver *solver, const struct soft_
     return &surface_bvh->tree;
 }
 
-struct piece surface_bvh_piece(const struct soft_solver *solver, const struct soft_member *member,
-                               uint32_t index)
+struct surface_element surface_bvh_element(const struct soft_solver *solver,
+                                           const struct soft_instance *instance, uint32_t index)
 {
-    const struct soft_element *element = &member->soft->elements[index];
-    struct piece piece = {{element->count},
-                          solver->contacts.surface_bvhs[member->soft->index].owned[index]};
+    assert(index < instance->soft->element_count);
+    const struct soft_element *element = &instance->soft->elements[index];
+    struct surface_element piece = {
+        {element->count}, solver->contacts.surface_bvhs[instance->soft->index].owned[index]};
     for (uint32_t i = 0; i < element->count; i++)
-        piece.whole.corners[i] = member->first + element->corners[i];
+        piece.feature.corners[i] = instance->first + element->corners[i];
     return piece;
 }
 
-/* Whether a ray from the point along +X crosses the element. A tie goes to one side alone. */
-static bool is_crossed(const struct simplex *element, dvec3 point)
+/* Whether a ray from the point along +X crosses the element. A ray through a shared edge counts for
+ * one element only. */
+static bool is_crossed(const struct soft_simplex *element, dvec3 point)
 {
     const dvec3 *at = element->corners;
     dvec3 outward = simplex_outward(element);
@@ -119,17 +124,19 @@ static bool is_crossed(const struct simplex *element, dvec3 point)
     return within;
 }
 
-bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_member *member, dvec3 point)
+bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_instance *instance,
+                          dvec3 point)
 {
-    if (member->soft->enclosing_count == 0)
+    if (instance->soft->enclosing_count == 0)
         return false;
     dvec3 from = vec_sub(point, solver->stepper->model->colliders.origin);
     struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));
     bool inside = false;
-    for (struct bvh_walk walk = bvh_walk(surface_bvh_bvh(solver, member), ray); bvh_next(&walk);) {
-        struct feature element = surface_bvh_piece(solver, member, walk.item).whole;
-        struct simplex simplex = feature_simplex(solver, &element);
-        inside ^= walk.item < member->soft->enclosing_count && is_crossed(&simplex, point);
+    for (struct bvh_walk walk = bvh_walk(surface_bvh_refit(solver, instance), ray);
+         bvh_next(&walk);) {
+        struct soft_feature element = surface_bvh_element(solver, instance, walk.item).feature;
+        struct soft_simplex simplex = feature_simplex(solver, &element);
+        inside ^= walk.item < instance->soft->enclosing_count && is_crossed(&simplex, point);
     }
     return inside;
 }

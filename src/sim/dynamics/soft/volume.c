@@ -1,17 +1,19 @@
 /* preserve_volume: one row for each body, whose impulse is a pressure. */
+#include <assert.h>
+
 #include "sim/dynamics/soft/substep.h"
 
-/* An exact volume that is not the initial one is pumped up to it in this time. */
-static const double pumping_seconds = 0.25;
+/* An exact volume other than the initial one is reached in this time, along a smoothstep. */
+static const double inflation_seconds = 0.25;
 
-/* Sets the slope of the volume at each particle, and returns the volume. */
-static double find_slopes(const struct soft_solver *solver, const struct soft_member *member)
+/* Sets the gradient of the volume at each particle, and returns the volume. */
+static double find_gradients(const struct soft_solver *solver, const struct soft_instance *instance)
 {
-    const struct soft_body *soft = member->soft;
-    const union node *position = solver->particles.position + member->first;
-    union node *slopes = solver->slopes + member->first;
+    const struct soft_body *soft = instance->soft;
+    const union padded_vec *position = solver->particles.position + instance->first;
+    union padded_vec *gradients = solver->gradients + instance->first;
     for (uint32_t i = 0; i < soft->count; i++)
-        slopes[i].at = vec_zero();
+        gradients[i].at = vec_zero();
     for (uint32_t i = 0; i < soft->enclosing_count; i++) {
         const struct soft_element *element = &soft->elements[i];
         dvec3 origin = position[element->corners[0]].at;
@@ -19,76 +21,81 @@ static double find_slopes(const struct soft_solver *solver, const struct soft_me
             element->count == 2 ? vec_axis(2) : vec_sub(position[element->corners[2]].at, origin);
         dvec3 outward = vec_cross(vec_sub(position[element->corners[1]].at, origin), other);
         for (uint32_t corner = 0; corner < element->count; corner++) {
-            dvec3 *slope = &slopes[element->corners[corner]].at;
-            *slope = vec_add_scaled(*slope, outward, element->count == 2 ? 1.0 / 2 : 1.0 / 6);
+            dvec3 *gradient = &gradients[element->corners[corner]].at;
+            *gradient = vec_add_scaled(*gradient, outward, element->count == 2 ? 1.0 / 2 : 1.0 / 6);
         }
     }
-    /* By Euler's theorem on homogeneous functions. */
+    /* The volume is homogeneous of degree d in the positions, so V = sum(x . grad V) / d by Euler's
+     * theorem. */
     double sum = 0;
     for (uint32_t i = 0; i < soft->count; i++)
-        sum += vec_dot(slopes[i].at, vec_sub(position[i].at, position[0].at));
+        sum += vec_dot(gradients[i].at, vec_sub(position[i].at, position[0].at));
     return sum / soft->elements[0].count;
 }
 
-/* The volume that an exact rule asks for, this many sub-steps from now. */
-static double aim_of(const struct soft_solver *solver, const struct soft_member *member, int later)
+/* The target volume, `later` sub-steps from now. */
+static double target_volume(const struct soft_solver *solver, const struct soft_instance *instance,
+                            int later)
 {
-    const struct volume_rule *rule = member->soft->preserve_volume;
-    double time = member->memory.age + (solver->stage + later) * solver->beat.h;
-    if (is_given(rule->stiffness) || time >= pumping_seconds)
+    const struct volume_rule *rule = instance->soft->preserve_volume;
+    double time = instance->memory.age + (solver->stage + later) * solver->timing.h;
+    if (is_given(rule->stiffness) || time >= inflation_seconds)
         return rule->target;
-    double share = time / pumping_seconds;
-    return member->memory.first_volume +
-           (rule->target - member->memory.first_volume) * share * share * (3 - 2 * share);
+    double fraction = time / inflation_seconds;
+    return instance->memory.initial_volume + (rule->target - instance->memory.initial_volume) *
+                                                 fraction * fraction * (3 - 2 * fraction);
 }
 
-static double pumping_rate(const struct soft_solver *solver, const struct soft_member *member)
+static double inflation_rate(const struct soft_solver *solver, const struct soft_instance *instance)
 {
-    return (aim_of(solver, member, 1) - aim_of(solver, member, 0)) / solver->beat.h;
+    return (target_volume(solver, instance, 1) - target_volume(solver, instance, 0)) /
+           solver->timing.h;
 }
 
-/* Times h^2 and the row's mobility. */
-static double stiffness_of(const struct soft_solver *solver, const struct soft_member *member)
+/* The dimensionless stiffness: (bulk modulus / target volume) h^2, times the row's mobility. */
+static double stiffness_of(const struct soft_solver *solver, const struct soft_instance *instance)
 {
-    const struct volume_rule *rule = member->soft->preserve_volume;
-    return scalar_min(RIGID, given_or(rule->stiffness, INFINITY) / rule->target *
-                                 member->volume_mobility * scalar_square(solver->beat.h));
+    const struct volume_rule *rule = instance->soft->preserve_volume;
+    return scalar_min(RIGID_STIFFNESS, given_or(rule->stiffness, INFINITY) / rule->target *
+                                           instance->volume_mobility *
+                                           scalar_square(solver->timing.h));
 }
 
-void volume_prepare(struct soft_solver *solver, struct soft_member *member)
+void volume_prepare(struct soft_solver *solver, struct soft_instance *instance)
 {
-    double volume = find_slopes(solver, member);
-    if (member->memory.age == 0 && solver->stage == 0)
-        member->memory.first_volume = volume;
-    member->volume_error = volume - aim_of(solver, member, 0);
-    member->volume_mobility = member->volume_push = 0;
-    for (uint32_t i = member->first; i < member->first + member->soft->count; i++)
-        member->volume_mobility +=
-            solver->particles.mobility[i] * vec_length_squared(solver->slopes[i].at);
-    const struct volume_rule *rule = member->soft->preserve_volume;
-    if (is_given(rule->stiffness) && member->volume_mobility > 0)
-        member->energy.held += stiffness_of(solver, member) / member->volume_mobility *
-                               scalar_square(member->volume_error / solver->beat.h) / 2;
+    assert(instance->soft->preserve_volume && instance->soft->enclosing_count > 0);
+    double volume = find_gradients(solver, instance);
+    if (instance->memory.age == 0 && solver->stage == 0)
+        instance->memory.initial_volume = volume;
+    instance->volume_error = volume - target_volume(solver, instance, 0);
+    instance->volume_mobility = instance->volume_impulse = 0;
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
+        instance->volume_mobility +=
+            solver->particles.mobility[i] * vec_length_squared(solver->gradients[i].at);
+    const struct volume_rule *rule = instance->soft->preserve_volume;
+    if (is_given(rule->stiffness) && instance->volume_mobility > 0)
+        instance->energy.potential += stiffness_of(solver, instance) / instance->volume_mobility *
+                                      scalar_square(instance->volume_error / solver->timing.h) / 2;
 }
 
-void volume_solve(struct soft_solver *solver, struct soft_member *member)
+void volume_solve(struct soft_solver *solver, struct soft_instance *instance)
 {
-    double mobility = member->volume_mobility;
+    double mobility = instance->volume_mobility;
     if (!(mobility > 0))
         return;
-    uint32_t end = member->first + member->soft->count;
-    double rate = -pumping_rate(solver, member);
-    for (uint32_t i = member->first; i < end; i++)
-        rate += vec_dot(solver->slopes[i].at, *particle_velocity(solver, i));
-    double stiffness = stiffness_of(solver, member), give = stiffness * scalar_min(stiffness, 1);
-    double wanted = stiffness * member->volume_error * solver->beat.weight / solver->beat.h;
-    double push = (-(wanted + give * rate) / mobility - member->volume_push) / (1 + give);
-    member->volume_push += push;
-    for (uint32_t i = member->first; i < end; i++)
-        particle_push(solver, i, solver->slopes[i].at, push);
+    uint32_t end = instance->first + instance->soft->count;
+    double rate = -inflation_rate(solver, instance);
+    for (uint32_t i = instance->first; i < end; i++)
+        rate += vec_dot(solver->gradients[i].at, *particle_velocity(solver, i));
+    double stiffness = stiffness_of(solver, instance), gain = stiffness * scalar_min(stiffness, 1);
+    double bias = stiffness * instance->volume_error * solver->timing.weight / solver->timing.h;
+    double impulse = (-(bias + gain * rate) / mobility - instance->volume_impulse) / (1 + gain);
+    instance->volume_impulse += impulse;
+    for (uint32_t i = instance->first; i < end; i++)
+        particle_push(solver, i, solver->gradients[i].at, impulse);
 }
 
-void volume_credit(struct soft_solver *solver, const struct soft_member *member)
+void volume_credit(struct soft_solver *solver, const struct soft_instance *instance)
 {
-    solver->booked.driven_work += member->volume_push * pumping_rate(solver, member);
+    solver->booked.driven_work += instance->volume_impulse * inflation_rate(solver, instance);
 }

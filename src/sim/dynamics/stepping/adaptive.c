@@ -2,7 +2,7 @@
  * Wanner, Solving Ordinary Differential Equations I). */
 #include "sim/dynamics/integrators/dense_output.h"
 #include "sim/dynamics/integrators/dop853.h"
-#include "sim/dynamics/stepping/near_pass.h"
+#include "sim/dynamics/stepping/swept_check.h"
 #include "sim/model/angles.h"
 
 /* A force that flips with the velocity's sign can never meet a tolerance. After this many tiny
@@ -60,7 +60,8 @@ static double worst_error(const struct stepper *stepper, const struct adaptive_w
             speed = scalar_max(speed, vec_norm1(to->velocity[i]));
         }
     }
-    double position_floor = rounding * extent, speed_floor = rounding * speed + position_floor / model->settings.dt;
+    double position_floor = rounding * extent,
+           speed_floor = rounding * speed + position_floor / model->settings.dt;
 
     double worst = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
@@ -69,24 +70,26 @@ static double worst_error(const struct stepper *stepper, const struct adaptive_w
             continue;
         double error =
             scaled_error(e5->position[i], e3->position[i],
-                       position_floor + tolerance * larger_norm(from->position[i], to->position[i])) +
+                         position_floor +
+                             tolerance * larger_norm(from->position[i], to->position[i])) +
             scaled_error(e5->velocity[i], e3->velocity[i],
-                       speed_floor + tolerance * larger_norm(from->velocity[i], to->velocity[i]));
+                         speed_floor + tolerance * larger_norm(from->velocity[i], to->velocity[i]));
         if (body->rotates) {
             double spin_floor = speed_floor * sqrt(body->mass * vec_norm1(body->inverse_moments)) +
-                               DBL_EPSILON / model->settings.dt;
+                                DBL_EPSILON / model->settings.dt;
             error += scaled_error(quat_vector(e5->orientation[i]), quat_vector(e3->orientation[i]),
-                                tolerance) +
+                                  tolerance) +
                      scaled_error(e5->angular_velocity[i], e3->angular_velocity[i],
-                                spin_floor + tolerance * larger_norm(from->angular_velocity[i],
-                                                                    to->angular_velocity[i]));
+                                  spin_floor + tolerance * larger_norm(from->angular_velocity[i],
+                                                                       to->angular_velocity[i]));
         }
         worst = isnan(error) ? INFINITY : scalar_max(worst, error);
     }
     return worst;
 }
 
-static double try_step(struct stepper *stepper, struct adaptive_workspace *workspace, struct interval step)
+static double try_step(struct stepper *stepper, struct adaptive_workspace *workspace,
+                       struct interval step)
 {
     runge_kutta_step(stepper, &workspace->stages, &dop853, step);
     stages_combine(&workspace->stages, dop853_error5, dop853.stages, step.length,
@@ -123,7 +126,8 @@ static void keep_carries(struct state *state, const struct adaptive_workspace *w
     }
 }
 
-static void finish_step(struct stepper *stepper, struct adaptive_workspace *workspace, struct interval step)
+static void finish_step(struct stepper *stepper, struct adaptive_workspace *workspace,
+                        struct interval step)
 {
     stages_combine(&workspace->stages, dop853.b, dop853.stages, step.length, &workspace->change);
     workspace->dense.step = step;

@@ -23,8 +23,8 @@ static void mark_touches(const struct stepper *stepper, const struct step_plan *
         for (int side = 0; side < 2; side++)
             systems_mark(stepper, touch->body[side], held ? SYSTEM_HELD : SYSTEM_IMPACTED);
     }
-    for (uint32_t i = 0; plan->attempts >= ATTEMPTS_WITH_SWEPT_CHECKS && i < stepper->model->body_count;
-         i++)
+    for (uint32_t i = 0;
+         plan->attempts >= ATTEMPTS_WITH_SWEPT_CHECKS && i < stepper->model->body_count; i++)
         if (plan->attempts >= ATTEMPTS_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
             marks[i] |= SYSTEM_HELD;
 }
@@ -37,9 +37,9 @@ static void mark_free(const struct stepper *stepper, struct step_plan *plan, boo
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         uint8_t *marks = &stepping->marks[body], *halvings = &plan->pass[body];
-        *halvings = has_force_steps
-                        ? (uint8_t)halvings_for_rate(stepping->needs[body].rate, plan->interval.length)
-                        : 0;
+        *halvings = has_force_steps ? (uint8_t)halvings_for_rate(stepping->needs[body].rate,
+                                                                 plan->interval.length)
+                                    : 0;
         if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_IMPACTED)))
             continue;
         bool engaged = *marks & SYSTEM_ENGAGED;

@@ -37,7 +37,7 @@ void modes_weigh(struct stepper *stepper)
         dmat3 left = modes_inverse_sqrt_mass(stepper, block->row),
               right = modes_inverse_sqrt_mass(stepper, block->column);
         double time_scales = stepper->model->dynamics[block->row / 2].time_scale *
-                        stepper->model->dynamics[block->column / 2].time_scale;
+                             stepper->model->dynamics[block->column / 2].time_scale;
         block->by_pose = mat_scale(mat_mul(mat_mul(left, block->by_pose), right), -time_scales);
         block->by_velocity =
             mat_scale(mat_mul(mat_mul(left, block->by_velocity), right), -sqrt(time_scales));
@@ -73,8 +73,8 @@ struct power_iteration {
 
 /* Projects the product A x onto the allowed motions. Its norm is the new estimate of the
  * eigenvalue, and its direction the next x. */
-static void normalize_product(const struct stepper *stepper, const struct power_iteration *iteration,
-                       enum part part)
+static void normalize_product(const struct stepper *stepper,
+                              const struct power_iteration *iteration, enum part part)
 {
     const uint32_t *system = stepper->stepping->system;
     projection_apply(&stepper->stepping->projection, iteration->product);

@@ -47,8 +47,8 @@ enum analysis_level { ANALYSE_NONE, ANALYSE_BOUND, ANALYSE_FULL };
 struct rate_update {
     struct stepper *stepper;
     struct interval interval;
-    uint8_t *level;      /* by system */
-    struct step_need *found; /* by system */
+    uint8_t *level;              /* by system */
+    struct step_need *found;     /* by system */
     struct kinematics predicted; /* where the present velocities lead */
     bool factored;
 };
@@ -149,8 +149,7 @@ static void analyse(struct rate_update *update, enum analysis_level level)
         return;
     for (uint32_t body = 0; body < model->body_count; body++)
         if (stepper_can_push(stepper, body) &&
-            (body >= model->rigid_count ||
-             update->level[stepper->stepping->system[body]] != level))
+            (body >= model->rigid_count || update->level[stepper->stepping->system[body]] != level))
             stepper->state.status[body] = STATUS_WAITING;
     raise_rates(update, level, true);
     if (level == ANALYSE_FULL) {
@@ -200,7 +199,7 @@ void force_steps_update(struct stepper *stepper, struct interval interval, bool 
     uint32_t count = stepper->model->body_count;
     arena_reset(&stepper->scratch);
     struct rate_update update = {stepper, interval, ARENA_NEW(&stepper->scratch, uint8_t, count),
-                        ARENA_NEW(&stepper->scratch, struct step_need, count)};
+                                 ARENA_NEW(&stepper->scratch, struct step_need, count)};
     if (stepper->scratch.failed)
         return;
     bool periodic = may_decay && stepper->state.tick % TICKS_BETWEEN_ESTIMATES == 0;
@@ -219,8 +218,8 @@ void force_steps_update(struct stepper *stepper, struct interval interval, bool 
     for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
         uint32_t system = stepping->system[body];
         if (update.level[system] != ANALYSE_NONE)
-            stepping->needs[body] =
-                update.level[system] == ANALYSE_FULL ? update.found[system] : stepping->needs[system];
+            stepping->needs[body] = update.level[system] == ANALYSE_FULL ? update.found[system]
+                                                                         : stepping->needs[system];
     }
 }
 

@@ -6,14 +6,14 @@
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kinematic.h"
-#include "sim/dynamics/stepping/near_pass.h"
 #include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/swept_check.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
 
 static void advance(struct stepper *stepper, struct interval interval, int depth);
 
-/* Between constraints_begin and constraints_close. */
+/* A step with constraints. Verlet stands in for an integrator that cannot take them. */
 static void integrate_constrained(struct stepper *stepper, struct interval step)
 {
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
@@ -256,7 +256,8 @@ void passes_advance(struct stepper *stepper, struct interval step)
     struct step_plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
     if (plan && plan->passes != 1U << PASS_PLAIN) {
         stepping->plain = false;
-        memset(stepping->travel_bounds, 0, stepper->model->body_count * sizeof *stepping->travel_bounds);
+        memset(stepping->travel_bounds, 0,
+               stepper->model->body_count * sizeof *stepping->travel_bounds);
         execute_plan(stepper, plan);
         return;
     }

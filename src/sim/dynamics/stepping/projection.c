@@ -61,9 +61,10 @@ static void add_joint(struct projection *projection, const struct stepper *stepp
                 continue;
             struct spatial axis =
                 spatial_scale(axes[side], stepper->model->dynamics[ends[side]].time_scale);
-            term.part[side] =
-                six_of(mat_apply(modes_inverse_sqrt_mass(stepper, linear_node(ends[side])), axis.linear),
-                       mat_apply(modes_inverse_sqrt_mass(stepper, angular_node(ends[side])), axis.angular));
+            term.part[side] = six_of(
+                mat_apply(modes_inverse_sqrt_mass(stepper, linear_node(ends[side])), axis.linear),
+                mat_apply(modes_inverse_sqrt_mass(stepper, angular_node(ends[side])),
+                          axis.angular));
         }
         double square =
             six_dot(&term.part[0], &term.part[0]) + six_dot(&term.part[1], &term.part[1]);

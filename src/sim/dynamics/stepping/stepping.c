@@ -80,7 +80,8 @@ static int64_t count_shared_steps(struct stepper *stepper, bool forces_changed)
     int64_t asked = needs_asked_steps(stepper);
     if (!stepper->soft)
         return asked;
-    int64_t steps = larger(soft_needed_steps(stepper, forces_changed), force_steps_for_world(stepper));
+    int64_t steps =
+        larger(soft_needed_steps(stepper, forces_changed), force_steps_for_world(stepper));
     /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
     return stepper->constraints.islands.awake_count ? larger(steps, asked) : steps;
 }

@@ -49,7 +49,7 @@ struct stepping {
 
     struct step_plan *plans[MAX_DEPTH + 1]; /* each made when it is first needed */
     struct step_plan *trial;                /* whose free pass is being taken, or NULL */
-    struct broad_phase broad_phase;    /* of swept_check.c, as are the next two */
+    struct broad_phase broad_phase;         /* of swept_check.c, as are the next two */
     struct displacement *displacements;
     ARRAY_OF(uint32_t) moved;
     struct projection projection;

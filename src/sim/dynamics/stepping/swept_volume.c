@@ -3,23 +3,23 @@
 /* A pair that is still not clear after so many advances is taken to touch. */
 enum { MAX_ADVANCES = 1000 };
 
-struct swept_volume swept_volume_around(const struct kinematics *bodies, uint32_t body, double distance,
-                          double angle)
+struct swept_volume swept_volume_around(const struct kinematics *bodies, uint32_t body,
+                                        double distance, double angle)
 {
     return (struct swept_volume){bodies->position[body], .orientation = bodies->orientation[body],
-                          .slack = distance, .angle_slack = scalar_min(angle, 2)};
+                                 .slack = distance, .angle_slack = scalar_min(angle, 2)};
 }
 
 struct swept_volume swept_volume_between(const struct kinematics *from, const struct kinematics *to,
-                           uint32_t body, double seconds)
+                                         uint32_t body, double seconds)
 {
     dvec3 spins[] = {from->angular_velocity[body], to->angular_velocity[body]};
     double angle = seconds * scalar_max(vec_length(spins[0]), vec_length(spins[1]));
     struct swept_volume volume = swept_volume_around(from, body, 0, angle);
     volume.control_edges[0] = vec_scale(from->velocity[body], seconds / 3);
     volume.control_edges[2] = vec_scale(to->velocity[body], seconds / 3);
-    volume.control_edges[1] =
-        vec_sub(vec_sub(to->position[body], volume.start), vec_add(volume.control_edges[0], volume.control_edges[2]));
+    volume.control_edges[1] = vec_sub(vec_sub(to->position[body], volume.start),
+                                      vec_add(volume.control_edges[0], volume.control_edges[2]));
     if (angle < 2) { /* or else the two orientations do not tell which way it went */
         volume.turn = quat_difference(volume.orientation, to->orientation[body]);
         volume.angle_slack = seconds * vec_length(vec_sub(spins[1], spins[0])) / 4;
@@ -30,15 +30,17 @@ struct swept_volume swept_volume_between(const struct kinematics *from, const st
 /* A Bezier curve lies within the convex hull of its control points. */
 struct displacement swept_volume_displacement(const struct swept_volume *volume)
 {
-    dvec3 shift = vec_add(vec_add(volume->control_edges[0], volume->control_edges[1]), volume->control_edges[2]);
-    double bulge = scalar_max(vec_length(vec_add_scaled(volume->control_edges[0], shift, -1.0 / 3)),
-                              vec_length(vec_add_scaled(volume->control_edges[2], shift, -1.0 / 3)));
-    return (struct displacement){shift, volume->turn, vec_length(volume->turn) + volume->angle_slack,
-                                 volume->slack + bulge};
+    dvec3 shift = vec_add(vec_add(volume->control_edges[0], volume->control_edges[1]),
+                          volume->control_edges[2]);
+    double bulge =
+        scalar_max(vec_length(vec_add_scaled(volume->control_edges[0], shift, -1.0 / 3)),
+                   vec_length(vec_add_scaled(volume->control_edges[2], shift, -1.0 / 3)));
+    return (struct displacement){
+        shift, volume->turn, vec_length(volume->turn) + volume->angle_slack, volume->slack + bulge};
 }
 
-static struct relative_pose relative_pose_at(const struct swept_volume volumes[2], const dvec3 control_edges[3],
-                                             double fraction)
+static struct relative_pose relative_pose_at(const struct swept_volume volumes[2],
+                                             const dvec3 control_edges[3], double fraction)
 {
     double rest = 1 - fraction;
     double weights[] = {1 - rest * rest * rest, fraction * fraction * (3 - 2 * fraction),
@@ -55,8 +57,8 @@ static struct relative_pose relative_pose_at(const struct swept_volume volumes[2
 
 /* Whether the contact normal gives a separating plane, so that only the speed along it closes the
  * gap. */
-static bool has_separating_plane(const struct swept_volume volumes[2], const struct contact *contact,
-                                const struct model *model)
+static bool has_separating_plane(const struct swept_volume volumes[2],
+                                 const struct contact *contact, const struct model *model)
 {
     enum geometry_kind first = model->colliders.items[contact->collider[0]].geometry->kind,
                        second = model->colliders.items[contact->collider[1]].geometry->kind;
@@ -65,7 +67,7 @@ static bool has_separating_plane(const struct swept_volume volumes[2], const str
 }
 
 bool swept_volumes_may_touch(const struct swept_volume volumes[2], const struct contact *contact,
-                      const struct model *model)
+                             const struct model *model)
 {
     dvec3 control_edges[3];
     double speed = 0, radii[2]; /* speeds are for the whole step, and bounds from above */
@@ -89,14 +91,15 @@ bool swept_volumes_may_touch(const struct swept_volume volumes[2], const struct 
         struct contact_manifold manifolds[MAX_MANIFOLDS];
         double margin = (1 - fraction) * (speed + turning) + slack + 2 * touching;
         int count = contact_collide(contact, model, &pose, margin, &passing, manifolds, 0);
-        double clearance = manifolds_least_gap(manifolds, count) - slack, closing = separated ? 0 : speed;
+        double clearance = manifolds_least_gap(manifolds, count) - slack,
+               closing = separated ? 0 : speed;
         if (clearance <= touching)
             return true;
         for (int edge = 0; count && separated && edge < 3; edge++)
             closing = scalar_max(closing, -3 * vec_dot(control_edges[edge], manifolds->normal));
         /* What passes through a one-way body may come out in front, and fall back on it. */
         fraction += passing && !count ? scalar_max(contact->size / (speed + turning), 1.0 / 64)
-                                   : clearance / (closing + turning);
+                                      : clearance / (closing + turning);
         if (!(fraction < 1))
             return false;
     }

@@ -27,7 +27,7 @@ static inline uint32_t union_find_root(uint32_t *parent, uint32_t body)
 }
 
 static inline void union_find_join(const struct stepper *stepper, uint32_t *parent, uint32_t a,
-                             uint32_t b)
+                                   uint32_t b)
 {
     if (!stepper_can_push(stepper, a) || !stepper_can_push(stepper, b))
         return;

@@ -5,8 +5,8 @@
  * known only to stay within a ball around its start. Each pair is tested by conservative
  * advancement, so nothing is too thin or too fast. The pairs come from a separate broad phase, in
  * the stepper's arena, so that the contacts of other groups are not disturbed. */
-#ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_NEAR_PASS_H
-#define OHAOSIM_SIM_DYNAMICS_STEPPING_NEAR_PASS_H
+#ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_SWEPT_CHECK_H
+#define OHAOSIM_SIM_DYNAMICS_STEPPING_SWEPT_CHECK_H
 
 #include "sim/dynamics/stepping/groups.h"
 
@@ -19,7 +19,6 @@ void swept_check_groups(struct stepper *stepper, struct step_plan *plan);
 /* Before a free pass. */
 void swept_check_begin_trial(struct stepper *stepper, struct step_plan *plan);
 /* After each of its steps, which began at `from`. False if a trial is on, and has failed. */
-bool swept_check_step(struct stepper *stepper, const struct kinematics *from,
-                          struct interval step);
+bool swept_check_step(struct stepper *stepper, const struct kinematics *from, struct interval step);
 
 #endif

@@ -1,4 +1,4 @@
-#include "sim/dynamics/stepping/near_pass.h"
+#include "sim/dynamics/stepping/swept_check.h"
 
 #include <assert.h>
 
@@ -27,7 +27,7 @@ static struct swept_volume swept_volume_of(const struct swept_check *check, uint
     const struct stepper *stepper = check->stepper;
     if (has_known_path(check, body))
         return swept_volume_between(check->from, &stepper->state.bodies, body,
-                             check->step.length * stepper->model->dynamics[body].time_scale);
+                                    check->step.length * stepper->model->dynamics[body].time_scale);
     const struct travel_bound *travel = &stepper->stepping->travel_bounds[body];
     return swept_volume_around(check->from, body, travel->distance, travel->angle);
 }
@@ -105,7 +105,8 @@ static void check_collider(const struct swept_check *check, const struct broad_p
         struct swept_volume volumes[] = {swept_volume_of(check, a), swept_volume_of(check, b)};
         if (!swept_volumes_may_touch(volumes, &contact, stepper->model))
             continue;
-        struct missed_touch touch = {{a, b}, needs_bisection(check, a) || needs_bisection(check, b)};
+        struct missed_touch touch = {{a, b},
+                                     needs_bisection(check, a) || needs_bisection(check, b)};
         ARRAY_APPEND(&stepper->arena, check->plan->touches, touch);
         check->plan->invalidated = true;
     }
@@ -155,8 +156,7 @@ void swept_check_begin_trial(struct stepper *stepper, struct step_plan *plan)
     stepping->trial = plan;
 }
 
-bool swept_check_step(struct stepper *stepper, const struct kinematics *from,
-                          struct interval step)
+bool swept_check_step(struct stepper *stepper, const struct kinematics *from, struct interval step)
 {
     struct step_plan *plan = stepper->stepping ? stepper->stepping->trial : NULL;
     if (!plan)

@@ -1,4 +1,4 @@
-#include "sim/dynamics/islands.h"
+#include "sim/dynamics/constraint_graph.h"
 
 #include <assert.h>
 #include <string.h>

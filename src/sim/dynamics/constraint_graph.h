@@ -3,8 +3,8 @@
  * body, or the world) is not a node, so it connects nothing.
  *
  * The islands are rebuilt for each step, in the stepper's arena. */
-#ifndef OHAOSIM_SIM_DYNAMICS_ISLANDS_H
-#define OHAOSIM_SIM_DYNAMICS_ISLANDS_H
+#ifndef OHAOSIM_SIM_DYNAMICS_CONSTRAINT_GRAPH_H
+#define OHAOSIM_SIM_DYNAMICS_CONSTRAINT_GRAPH_H
 
 #include <assert.h>
 

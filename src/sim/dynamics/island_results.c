@@ -36,8 +36,8 @@ const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
     return constraints->centers;
 }
 
-void constraints_apply_result(const struct stepper *stepper, uint32_t body, struct kinematics *bodies,
-                      double h)
+void constraints_apply_result(const struct stepper *stepper, uint32_t body,
+                              struct kinematics *bodies, double h)
 {
     assert(bodies == &stepper->state.bodies);
     const struct body_result *result = &stepper->constraints.results[body];
