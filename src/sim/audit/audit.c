@@ -15,8 +15,7 @@ bool audit_run(struct audit *audit, struct audit_request request)
     struct audit_context context = {
         .request = request, .model = request.model, .recording = request.recording, .audit = audit};
     bool done = tracks_prepare(&context) && screen_intervals(&context) &&
-                equations_gather(&context) && gains_decide(&context) &&
-                classification_give(&context);
+                equations_gather(&context) && gains_estimate(&context) && gains_classify(&context);
     world_free(context.world);
     arena_free(&context.arena);
     return done;

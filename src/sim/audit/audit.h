@@ -1,4 +1,5 @@
-/* Holding a recording against what a scene says should act. docs/audit.md gives the method. */
+/* Checks a recorded trajectory against the forces that a scene declares, by regression.
+ * docs/audit.md gives the method. */
 #ifndef OHAOSIM_SIM_AUDIT_AUDIT_H
 #define OHAOSIM_SIM_AUDIT_AUDIT_H
 

@@ -1,4 +1,4 @@
-/* Giving each wrong gain the most telling name, and saying what was left undecided. */
+/* Maps each faulty gain to the most specific finding, and reports what was left undecided. */
 #include "sim/audit/context.h"
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
@@ -8,7 +8,7 @@ struct classification {
     size_t *first;              /* by body, and one more: its gains */
     const struct force **force; /* by source: an entry of it */
     /* By source: the decided gains that are most surely low, and high. */
-    const struct gain **least, **most;
+    const struct gain **lowest, **highest;
 };
 
 static const struct gain *find_gain(const struct classification *classification, uint32_t source,
@@ -49,9 +49,9 @@ static bool is_uneven(const struct classification *classification, uint32_t sour
 {
     return classification->force[source] &&
            classification->force[source]->type->kind == FORCE_UNIFORM_GRAVITY &&
-           classification->most[source] &&
-           classification->most[source]->estimate.low -
-                   classification->least[source]->estimate.high >
+           classification->highest[source] &&
+           classification->highest[source]->estimate.low -
+                   classification->lowest[source]->estimate.high >
                classification->context->request.tolerance;
 }
 
@@ -96,7 +96,7 @@ static void report_gain(const struct classification *classification, const struc
         finding_name(&context->audit->findings[code].bodies,
                      find_far_end(classification, gain)->body);
     struct finding *first = audit_context_raise(
-        context, code, context->subjects[gain->body].first_frame, gain->source, gain->body);
+        context, code, context->bodies[gain->body].first_frame, gain->source, gain->body);
     if (!first)
         return;
     first->measured[0] =
@@ -114,19 +114,20 @@ static void report_gain(const struct classification *classification, const struc
 static void report_uneven(const struct classification *classification, uint32_t source)
 {
     struct audit_context *context = classification->context;
-    const struct gain *least = classification->least[source], *most = classification->most[source];
-    finding_name(&context->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, least->body);
+    const struct gain *lowest = classification->lowest[source],
+                      *highest = classification->highest[source];
+    finding_name(&context->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, lowest->body);
     struct finding *first =
         audit_context_raise(context, FINDING_UNEVEN_GRAVITY,
-                            context->subjects[most->body].first_frame, source, most->body);
+                            context->bodies[highest->body].first_frame, source, highest->body);
     if (!first)
         return;
-    first->measured[0] = (struct figure){"least_gain", least->estimate.value};
-    first->measured[1] = (struct figure){"greatest_gain", most->estimate.value};
+    first->measured[0] = (struct figure){"least_gain", lowest->estimate.value};
+    first->measured[1] = (struct figure){"greatest_gain", highest->estimate.value};
     FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\", but of %.3f on \"%s\".",
-                model_source_name(context->model, source), least->estimate.value,
-                audit_context_body_name(context, least->body), most->estimate.value,
-                audit_context_body_name(context, most->body));
+                model_source_name(context->model, source), lowest->estimate.value,
+                audit_context_body_name(context, lowest->body), highest->estimate.value,
+                audit_context_body_name(context, highest->body));
 }
 
 static void report_undecided(struct audit_context *context, uint32_t source, uint32_t body,
@@ -143,35 +144,36 @@ static void report_undecided(struct audit_context *context, uint32_t source, uin
                 body == NO_INDEX ? "" : "\"", reason);
 }
 
-/* A leap is laid to the liquid unless that is seen to be sound, or another source to be wrong. */
+/* An upward acceleration that is too large is attributed to buoyancy, unless buoyancy's gain is
+ * as declared or another source's is faulty. */
 static bool blames_liquid(const struct classification *classification, uint32_t body)
 {
-    const struct subject *subject = &classification->context->subjects[body];
+    const struct audited_body *audited = &classification->context->bodies[body];
     for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
         const struct gain *gain = &classification->context->audit->gains.items[i];
-        if (gain->ruling == (gain->source == subject->liquid ? RULING_AS_DECLARED : RULING_FAULTY))
+        if (gain->ruling == (gain->source == audited->liquid ? RULING_AS_DECLARED : RULING_FAULTY))
             return false;
     }
-    return subject->lift.count > 0;
+    return audited->lift.count > 0;
 }
 
-static void judge_body(const struct classification *classification, uint32_t body)
+static void classify_body(const struct classification *classification, uint32_t body)
 {
     struct audit_context *context = classification->context;
-    struct subject *subject = &context->subjects[body];
+    struct audited_body *audited = &context->bodies[body];
     if (!blames_liquid(classification, body))
-        subject->lift.count = 0;
+        audited->lift.count = 0;
     anomalies_report(context, body);
     for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
         const struct gain *gain = &context->audit->gains.items[i];
-        if (subject->lift.count && gain->source == subject->liquid)
+        if (audited->lift.count && gain->source == audited->liquid)
             continue;
         if (gain->ruling == RULING_FAULTY)
             report_gain(classification, gain);
         else if (gain->ruling == RULING_UNDECIDED)
             report_undecided(context, gain->source, body, gain->reason);
     }
-    if (subject->has_more_sources)
+    if (audited->has_more_sources)
         report_undecided(context, NO_INDEX, body, "it has more than can be fitted together");
 }
 
@@ -186,20 +188,20 @@ static void index_gains(struct classification *classification, bool *idle)
     }
     for (uint32_t body = 0; body < context->model->body_count; body++)
         classification->first[body + 1] =
-            classification->first[body] + context->subjects[body].source_count;
+            classification->first[body] + context->bodies[body].source_count;
     for (uint32_t body = context->model->rigid_count; body < context->model->body_count; body++)
-        for (uint32_t slot = 0; slot < context->subjects[body].source_count; slot++)
-            idle[context->subjects[body].sources[slot]] = false;
+        for (uint32_t slot = 0; slot < context->bodies[body].source_count; slot++)
+            idle[context->bodies[body].sources[slot]] = false;
     ARRAY_EACH(const struct gain, gain, context->audit->gains) {
-        const struct gain **least = &classification->least[gain->source],
-                          **most = &classification->most[gain->source];
+        const struct gain **lowest = &classification->lowest[gain->source],
+                          **highest = &classification->highest[gain->source];
         idle[gain->source] = false;
         if (gain->ruling == RULING_UNDECIDED)
             continue;
-        if (!*least || gain->estimate.high < (*least)->estimate.high)
-            *least = gain;
-        if (!*most || gain->estimate.low > (*most)->estimate.low)
-            *most = gain;
+        if (!*lowest || gain->estimate.high < (*lowest)->estimate.high)
+            *lowest = gain;
+        if (!*highest || gain->estimate.low > (*highest)->estimate.low)
+            *highest = gain;
     }
 }
 
@@ -216,7 +218,7 @@ static void report_soft_bodies(struct audit_context *context)
     }
 }
 
-bool classification_give(struct audit_context *context)
+bool gains_classify(struct audit_context *context)
 {
     struct arena *arena = &context->arena;
     size_t source_count = context->model->sources.count;
@@ -231,7 +233,7 @@ bool classification_give(struct audit_context *context)
     index_gains(&classification, idle);
     report_soft_bodies(context);
     for (uint32_t body = 0; body < context->model->rigid_count; body++)
-        judge_body(&classification, body);
+        classify_body(&classification, body);
     for (uint32_t source = 0; source < source_count; source++) {
         if (is_uneven(&classification, source))
             report_uneven(&classification, source);

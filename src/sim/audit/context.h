@@ -1,4 +1,5 @@
-/* An audit under way: what its stages share. audit.c calls them in order. */
+/* What the stages of an audit share. audit.c calls them in order, and frees the context's arena
+ * and world. */
 #ifndef OHAOSIM_SIM_AUDIT_CONTEXT_H
 #define OHAOSIM_SIM_AUDIT_CONTEXT_H
 
@@ -17,36 +18,38 @@ enum obstacle {
     OBSTACLE_JOINT,
     OBSTACLE_CONTACT,
     OBSTACLE_CONDITION,
-    OBSTACLE_BOOKS,
+    OBSTACLE_READS_RESULTS,
     OBSTACLE_SPEED_LIMIT,
     OBSTACLE_IDLE,
     OBSTACLE_EVENT,
     OBSTACLE_COUNT
 };
 
+_Static_assert(OBSTACLE_COUNT <= 16, "a set of obstacles is the bits of a uint16_t");
+
 /* Translation and rotation are fitted apart. */
 enum channel { CHANNEL_LINEAR, CHANNEL_ANGULAR, CHANNEL_COUNT };
 
-/* The parabola through a body's poses at a frame and its two neighbours, by the world's clock. */
-struct path {
+/* The quadratic interpolant of a body's poses at a frame and its two neighbours, in world time. */
+struct local_motion {
     bool known;
     dvec3 center;
     dquat orientation;
     struct spatial velocity, acceleration;
 };
 
-/* Frames in which something was amiss. */
+/* The frames in which one kind of anomaly was seen. */
 struct anomaly {
     size_t count, frame;  /* the first */
     double found, wanted; /* there */
 };
 
 /* What is known of one body. */
-struct subject {
+struct audited_body {
     uint32_t track;
     bool oriented, has_spin; /* in every frame that has its position */
     bool scripted;           /* by an event, while it has no track */
-    size_t turns_from;       /* the first frame at which it may have left its first orientation */
+    size_t rotates_from;     /* the first frame at which it may have left its first orientation */
     size_t obstructed[OBSTACLE_COUNT]; /* intervals */
 
     uint32_t sources[MAX_SOURCES], source_count; /* that load it, by their columns */
@@ -69,13 +72,13 @@ struct audit_context {
     /* A recorded coordinate x is off by at most relative |x| + absolute. */
     double relative_rounding, absolute_rounding;
 
-    struct subject *subjects; /* by body */
-    uint16_t *obstacles;      /* a bit for each, by the cell at which an interval starts */
+    struct audited_body *bodies; /* by body */
+    uint16_t *obstacles;         /* a bit for each, by the cell at which an interval starts */
 
     /* The replay: a world that is never stepped, but posed as the recording says. */
     struct world *world;
     size_t frame;
-    struct path *paths; /* by body */
+    struct local_motion *motions; /* by body */
 };
 
 /* tracks.c: the recording's own numbers. An interval has the index of its first frame. */
@@ -83,28 +86,30 @@ bool tracks_prepare(struct audit_context *context);
 bool track_has(const struct audit_context *context, size_t frame, uint32_t body);
 dquat track_orientation(const struct audit_context *context, size_t frame, uint32_t body);
 /* The mean velocities over an interval, both of whose frames the track has. */
-struct spatial track_slope(const struct audit_context *context, size_t interval, uint32_t body);
+struct spatial track_mean_velocity(const struct audit_context *context, size_t interval,
+                                   uint32_t body);
 /* False if the frame has no velocity. It is by the world's clock. */
 bool track_velocity(const struct audit_context *context, size_t frame, uint32_t body,
                     dvec3 *velocity);
-struct path track_path(const struct audit_context *context, size_t frame, uint32_t body);
+struct local_motion track_motion(const struct audit_context *context, size_t frame, uint32_t body);
 
 /* replay.c. Frames are visited in order, once for each replay_restart. */
 bool replay_restart(struct audit_context *context);
 /* Goes to a frame, and carries out the events up to the next. world->script.due lists them. */
 void replay_visit(struct audit_context *context, size_t frame);
-/* Puts the bodies where they are `later` seconds on, with their velocities of `moving` seconds on.
- */
+/* Sets the poses to those `later` seconds after the frame, and the velocities to those `moving`
+ * seconds after it. */
 void replay_pose(struct audit_context *context, double later, double moving);
-/* Whether the body is in play at this frame, and nothing says where. */
-bool replay_has_lost(const struct audit_context *context, uint32_t body);
+/* Whether the body is enabled at this frame, but neither the recording nor the scene gives its
+ * pose. */
+bool replay_is_untracked(const struct audit_context *context, uint32_t body);
 
-/* screen.c fills `obstacles`, with the help of nearness.c. */
+/* screen.c fills `obstacles`, with the help of proximity.c. */
 bool screen_intervals(struct audit_context *context);
 void screen_mark(struct audit_context *context, size_t interval, uint32_t body,
                  enum obstacle obstacle);
 
-/* equations.c fills the subjects' regressions and anomalies. */
+/* equations.c fills each body's regressions and anomalies. */
 bool equations_gather(struct audit_context *context);
 
 /* anomalies.c: faults that single frames show. */
@@ -116,15 +121,15 @@ void anomalies_check_lift(struct audit_context *context, uint32_t body, dvec3 ac
                           double slack);
 void anomalies_report(struct audit_context *context, uint32_t body);
 
-/* gains.c fills the audit's gains; verdict.c names what is wrong with them. */
-bool gains_decide(struct audit_context *context);
-bool classification_give(struct audit_context *context);
+/* gains.c fills the audit's gains; classify.c names what is wrong with them. */
+bool gains_estimate(struct audit_context *context);
+bool gains_classify(struct audit_context *context);
 
 /* Counts a case of the code. Returns the finding to describe if it is the first, or NULL. */
 struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
                                     size_t frame, uint32_t source, uint32_t body);
 
-static inline double audit_context_span(const struct audit_context *context, size_t interval)
+static inline double audit_context_duration(const struct audit_context *context, size_t interval)
 {
     return context->time[interval + 1] - context->time[interval];
 }
@@ -132,23 +137,24 @@ static inline double audit_context_span(const struct audit_context *context, siz
 static inline size_t audit_context_cell(const struct audit_context *context, size_t frame,
                                         uint32_t body)
 {
-    return recording_cell(context->recording, frame, context->subjects[body].track);
+    return recording_cell(context->recording, frame, context->bodies[body].track);
 }
 
 static inline unsigned audit_context_obstacles(const struct audit_context *context, size_t interval,
                                                uint32_t body)
 {
-    return context->subjects[body].track == NO_INDEX
+    return context->bodies[body].track == NO_INDEX
                ? 1U << OBSTACLE_ABSENT
                : context->obstacles[audit_context_cell(context, interval, body)];
 }
 
-/* Whether the body may have turned by the end of the present interval, and nothing says how. */
-static inline bool audit_context_misses_turn(const struct audit_context *context, uint32_t body)
+/* Whether the body may have rotated by the end of the present interval, with no orientation
+ * recorded. */
+static inline bool audit_context_lacks_rotation(const struct audit_context *context, uint32_t body)
 {
-    const struct subject *subject = &context->subjects[body];
-    return subject->track != NO_INDEX && !subject->oriented &&
-           context->frame + 1 >= subject->turns_from;
+    const struct audited_body *audited = &context->bodies[body];
+    return audited->track != NO_INDEX && !audited->oriented &&
+           context->frame + 1 >= audited->rotates_from;
 }
 
 /* m: how far rounding may have moved a recorded point. */

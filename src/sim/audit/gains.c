@@ -2,7 +2,7 @@
 #include "sim/audit/context.h"
 
 enum {
-    FEWEST_EQUATIONS = 3,
+    MIN_EQUATIONS = 3,
     SOURCE_COLUMNS = ((1U << MAX_SOURCES) - 1) << COLUMN_SOURCES,
     DAMPING = 1U << COLUMN_DAMPING,
     QUADRATIC = 1U << COLUMN_QUADRATIC,
@@ -17,7 +17,7 @@ static const char *const obstacle_reasons[OBSTACLE_COUNT] = {
     [OBSTACLE_JOINT] = "a joint holds the body",
     [OBSTACLE_CONTACT] = "the body is always in contact, or too near it for these frames",
     [OBSTACLE_CONDITION] = "the recording does not show when a conditional event acts",
-    [OBSTACLE_BOOKS] = "a force on the body reads contacts or the ledger",
+    [OBSTACLE_READS_RESULTS] = "a force on the body reads contacts or the ledger",
     [OBSTACLE_SPEED_LIMIT] = "the body is at its speed limit",
     [OBSTACLE_IDLE] = "the body is asleep or disabled",
     [OBSTACLE_EVENT] = "events leave too few frames between them",
@@ -28,7 +28,7 @@ static bool excludes_zero(struct estimate estimate, double tolerance)
     return estimate.low > tolerance || estimate.high < -tolerance;
 }
 
-static bool shows(const struct solution *solution, uint32_t columns)
+static bool is_significant(const struct regression_result *solution, uint32_t columns)
 {
     for (int column = COLUMN_DAMPING; column < COLUMN_SOURCES; column++)
         if ((columns >> column & 1) && excludes_zero(solution->coefficients[column], 0))
@@ -36,16 +36,16 @@ static bool shows(const struct solution *solution, uint32_t columns)
     return false;
 }
 
-static bool shows_each(const struct solution *solution, uint32_t terms)
+static bool are_all_significant(const struct regression_result *solution, uint32_t terms)
 {
     static const uint32_t kinds[] = {DAMPING, QUADRATIC, CONSTANT};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if ((terms & kinds[i]) && !shows(solution, kinds[i]))
+        if ((terms & kinds[i]) && !is_significant(solution, kinds[i]))
             return false;
     return true;
 }
 
-static bool has_wrong_gain(const struct solution *solution, double tolerance)
+static bool has_wrong_gain(const struct regression_result *solution, double tolerance)
 {
     for (int column = COLUMN_SOURCES; column < COLUMN_COUNT; column++)
         if (excludes_zero(solution->coefficients[column], tolerance))
@@ -53,9 +53,10 @@ static bool has_wrong_gain(const struct solution *solution, double tolerance)
     return false;
 }
 
-/* Undeclared terms are admitted, the fewest first, if each is surely not zero and together they
- * explain most of what was left. Beside a wrong gain they must be needed, and explain 99%. */
-static struct solution solve_simplest(const struct least_squares *fit, double tolerance)
+/* Model selection. Undeclared terms are tried, the fewest first, and accepted if each is
+ * significant and together they explain three quarters of the residual. If a gain is already
+ * faulty, they must explain 99% of it. */
+static struct regression_result solve_simplest(const struct least_squares *fit, double tolerance)
 {
     static const uint32_t choices[] = {
         DAMPING,
@@ -66,22 +67,22 @@ static struct solution solve_simplest(const struct least_squares *fit, double to
         QUADRATIC | CONSTANT,
         DAMPING | QUADRATIC | CONSTANT,
     };
-    struct solution best = least_squares_solve(fit, SOURCE_COLUMNS);
-    bool has_culprit = has_wrong_gain(&best, tolerance);
-    if (has_culprit && best.unexplained == 0)
+    struct regression_result best = least_squares_solve(fit, SOURCE_COLUMNS);
+    bool has_faulty_gain = has_wrong_gain(&best, tolerance);
+    if (has_faulty_gain && best.unexplained == 0)
         return best;
-    double allowed = has_culprit ? best.unexplained / 100 : INFINITY;
+    double allowed = has_faulty_gain ? best.unexplained / 100 : INFINITY;
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        struct solution trial = least_squares_solve(fit, SOURCE_COLUMNS | choices[i]);
+        struct regression_result trial = least_squares_solve(fit, SOURCE_COLUMNS | choices[i]);
         bool explains = best.columns & ~SOURCE_COLUMNS ? trial.unexplained < best.unexplained / 4
                                                        : trial.unexplained <= best.unexplained / 4;
-        if (explains && trial.unexplained <= allowed && shows_each(&trial, choices[i]))
+        if (explains && trial.unexplained <= allowed && are_all_significant(&trial, choices[i]))
             best = trial;
     }
     return best;
 }
 
-static enum ruling rule(struct estimate excess, double tolerance)
+static enum ruling classify_estimate(struct estimate excess, double tolerance)
 {
     if (excludes_zero(excess, tolerance))
         return RULING_FAULTY;
@@ -90,7 +91,7 @@ static enum ruling rule(struct estimate excess, double tolerance)
     return is_narrow && !looks_wrong ? RULING_AS_DECLARED : RULING_UNDECIDED;
 }
 
-static void describe_terms(struct finding *finding, const struct solution *solution,
+static void describe_terms(struct finding *finding, const struct regression_result *solution,
                            enum channel channel, double mass, struct text *terms)
 {
     const struct estimate *found = solution->coefficients;
@@ -121,11 +122,11 @@ static void describe_terms(struct finding *finding, const struct solution *solut
 static struct finding *raise_for(struct audit_context *context, enum finding_code code,
                                  uint32_t body)
 {
-    return audit_context_raise(context, code, context->subjects[body].first_frame, NO_INDEX, body);
+    return audit_context_raise(context, code, context->bodies[body].first_frame, NO_INDEX, body);
 }
 
 static void report_undeclared(struct audit_context *context, uint32_t body, enum channel channel,
-                              const struct solution *solution)
+                              const struct regression_result *solution)
 {
     struct finding *first = raise_for(context, FINDING_UNDECLARED_FORCE, body);
     if (!first)
@@ -138,27 +139,27 @@ static void report_undeclared(struct audit_context *context, uint32_t body, enum
     text_free(&terms);
 }
 
-/* Sources that look alike have no gains of their own, but their sum may still be wrong. Each one
- * that could account for that alone is a suspect. */
+/* Collinear sources have no identifiable gains, but their sum may still be wrong. Each one that
+ * could account for that alone is a suspect. */
 static bool report_suspects(struct audit_context *context, uint32_t body,
-                            const struct least_squares *fit, const struct solution *whole,
+                            const struct least_squares *fit, const struct regression_result *whole,
                             uint32_t undecided)
 {
-    const struct subject *subject = &context->subjects[body];
+    const struct audited_body *audited = &context->bodies[body];
     struct finding *all = &context->audit->findings[FINDING_FORCE_MISMATCH];
     struct text suspects = {0};
-    for (uint32_t slot = 0; slot < subject->source_count; slot++) {
+    for (uint32_t slot = 0; slot < audited->source_count; slot++) {
         uint32_t column = COLUMN_SOURCES + slot;
         if (!(undecided >> column & 1))
             continue;
-        struct solution alone =
+        struct regression_result alone =
             least_squares_solve(fit, (whole->columns & ~undecided) | 1U << column);
         if (alone.unexplained > 2 * whole->unexplained ||
             !excludes_zero(alone.coefficients[column], context->request.tolerance))
             continue;
-        finding_name(&all->sources, subject->sources[slot]);
+        finding_name(&all->sources, audited->sources[slot]);
         text_format(&suspects, "%s\"%s\" had a gain of %.3g", suspects.length ? ", or " : "",
-                    model_source_name(context->model, subject->sources[slot]),
+                    model_source_name(context->model, audited->sources[slot]),
                     1 + alone.coefficients[column].value);
     }
     bool any = suspects.length > 0;
@@ -193,8 +194,9 @@ static void report_misfit(struct audit_context *context, uint32_t body, enum cha
                             "and look for a force or a collision that the scene leaves out.");
 }
 
-/* A source has one gain: a faulty one if either channel gives that, and otherwise the surer. */
-static void offer(struct gain *gain, struct estimate excess, enum ruling ruling)
+/* A source has one gain: a faulty one if either channel gives that, and otherwise the one with the
+ * narrower range. */
+static void merge_estimate(struct gain *gain, struct estimate excess, enum ruling ruling)
 {
     if (ruling == RULING_UNDECIDED) {
         gain->reason =
@@ -212,56 +214,57 @@ static void offer(struct gain *gain, struct estimate excess, enum ruling ruling)
 static void decide_channel(struct audit_context *context, uint32_t body, enum channel channel,
                            struct gain *gains)
 {
-    const struct subject *subject = &context->subjects[body];
-    const struct least_squares *fit = subject->fits[channel];
-    if (!fit || fit->count < FEWEST_EQUATIONS)
+    const struct audited_body *audited = &context->bodies[body];
+    const struct least_squares *fit = audited->fits[channel];
+    if (!fit || fit->count < MIN_EQUATIONS)
         return;
-    struct solution solution = solve_simplest(fit, context->request.tolerance);
+    struct regression_result solution = solve_simplest(fit, context->request.tolerance);
     bool explained = solution.columns & ~SOURCE_COLUMNS;
     if (explained)
         report_undeclared(context, body, channel, &solution);
     uint32_t undecided = 0;
-    for (uint32_t slot = 0; slot < subject->source_count; slot++) {
+    for (uint32_t slot = 0; slot < audited->source_count; slot++) {
         uint32_t column = COLUMN_SOURCES + slot;
         if (!(solution.columns >> column & 1))
             continue;
-        enum ruling ruling = rule(solution.coefficients[column], context->request.tolerance);
-        offer(&gains[slot], solution.coefficients[column], ruling);
+        enum ruling ruling =
+            classify_estimate(solution.coefficients[column], context->request.tolerance);
+        merge_estimate(&gains[slot], solution.coefficients[column], ruling);
         undecided |= (uint32_t)(ruling == RULING_UNDECIDED) << column;
         explained |= ruling == RULING_FAULTY;
     }
     explained |= report_suspects(context, body, fit, &solution, undecided);
-    if (!explained && fit->misfits >= FEWEST_EQUATIONS && 10 * fit->misfits > fit->count)
+    if (!explained && fit->misfits >= MIN_EQUATIONS && 10 * fit->misfits > fit->count)
         report_misfit(context, body, channel, fit);
 }
 
 /* Why a source that is in none of the body's equations is not. */
-static const char *reason_for_silence(const struct subject *subject)
+static const char *reason_undecided(const struct audited_body *audited)
 {
-    const struct least_squares *fit = subject->fits[CHANNEL_LINEAR];
-    if (subject->track == NO_INDEX)
+    const struct least_squares *fit = audited->fits[CHANNEL_LINEAR];
+    if (audited->track == NO_INDEX)
         return "the body is not in the recording";
-    if (fit && fit->count >= FEWEST_EQUATIONS)
+    if (fit && fit->count >= MIN_EQUATIONS)
         return "it does nothing that the recording shows while the body is free";
     int commonest = OBSTACLE_ABSENT;
     for (int obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++)
-        if (subject->obstructed[obstacle] > subject->obstructed[commonest])
+        if (audited->obstructed[obstacle] > audited->obstructed[commonest])
             commonest = obstacle;
     return obstacle_reasons[commonest];
 }
 
-bool gains_decide(struct audit_context *context)
+bool gains_estimate(struct audit_context *context)
 {
     struct audit *audit = context->audit;
     for (uint32_t body = 0; body < context->model->rigid_count; body++) {
-        const struct subject *subject = &context->subjects[body];
+        const struct audited_body *audited = &context->bodies[body];
         struct gain gains[MAX_SOURCES] = {0};
-        for (uint32_t slot = 0; slot < subject->source_count; slot++)
+        for (uint32_t slot = 0; slot < audited->source_count; slot++)
             gains[slot] =
-                (struct gain){subject->sources[slot], body, .reason = reason_for_silence(subject)};
+                (struct gain){audited->sources[slot], body, .reason = reason_undecided(audited)};
         for (int channel = 0; channel < CHANNEL_COUNT; channel++)
             decide_channel(context, body, channel, gains);
-        for (uint32_t slot = 0; slot < subject->source_count; slot++)
+        for (uint32_t slot = 0; slot < audited->source_count; slot++)
             ARRAY_APPEND(&audit->arena, audit->gains, gains[slot]);
     }
     return !audit->arena.failed && !context->arena.failed;

@@ -1,7 +1,9 @@
-/* Weighted least squares for one body's translation or rotation, with bounds on the result.
+/* Weighted least squares for one body's translation or rotation, with bounds on the
+ * coefficients.
  *
- * A row says, in m/s^2: what was seen, less what is declared, is a sum of the other columns. Only
- * the normal equations are kept, so the memory does not grow with the recording. */
+ * Each equation states, in m/s^2, that the observed minus the declared acceleration is a linear
+ * combination of the other columns. Only the normal equations are kept, so the memory does not
+ * grow with the recording. */
 #ifndef OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
 #define OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
 
@@ -29,6 +31,8 @@ enum column {
     COLUMN_COUNT = COLUMN_SOURCES + MAX_SOURCES
 };
 
+_Static_assert(COLUMN_COUNT <= 32, "a set of columns is the bits of a uint32_t");
+
 struct equation {
     dvec3 columns[COLUMN_COUNT];
     int width;       /* the columns in use */
@@ -45,7 +49,7 @@ struct least_squares {
     double errors, noises, gusts;                /* weighted sums of squares */
     size_t count;                                /* of equations */
 
-    double stride; /* the fewest steps of any */
+    double stride; /* the least `steps` of any equation */
 
     /* Successive rows are summed while they are noisy: their rounding cancels. */
     struct equation pending;
@@ -67,14 +71,14 @@ void least_squares_add(struct least_squares *fit, const struct equation *row,
 /* Call where the rows stop being successive, and after the last. */
 void least_squares_flush(struct least_squares *fit, struct least_squares_limits limits);
 
-struct solution {
+struct regression_result {
     uint32_t columns; /* a bit for each that was fitted */
     struct estimate coefficients[COLUMN_COUNT];
     double unexplained; /* the weighted sum of squares, beyond what errors, noise and gusts give */
 };
 
-/* Fits the columns that have a bit, but for those that are empty, and undeclared ones that the rest
- * can imitate. */
-struct solution least_squares_solve(const struct least_squares *fit, uint32_t columns);
+/* Fits the columns that have a bit. It leaves out empty columns, and undeclared terms that are
+ * collinear with the rest. */
+struct regression_result least_squares_solve(const struct least_squares *fit, uint32_t columns);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/audit/probes.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/forces/gusts.h"
@@ -7,8 +8,9 @@
 
 struct stencil stencil_at(const struct audit_context *context, size_t frame)
 {
-    double before = audit_context_span(context, frame - 1),
-           after = audit_context_span(context, frame);
+    assert(frame > 0 && frame + 1 < context->recording->frame_count);
+    double before = audit_context_duration(context, frame - 1),
+           after = audit_context_duration(context, frame);
     double mean = (before + after) / 2;
     double step = context->on_grid ? context->model->settings.dt : mean;
     struct stencil stencil = {before, after, mean, step};
@@ -21,20 +23,21 @@ struct stencil stencil_at(const struct audit_context *context, size_t frame)
 }
 
 /* NO_INDEX if there is no room, and the source is taken to be as declared. */
-static uint32_t slot_of(struct subject *subject, uint32_t source)
+static uint32_t slot_of(struct audited_body *audited, uint32_t source)
 {
-    for (uint32_t slot = 0; slot < subject->source_count; slot++)
-        if (subject->sources[slot] == source)
+    for (uint32_t slot = 0; slot < audited->source_count; slot++)
+        if (audited->sources[slot] == source)
             return slot;
-    if (subject->source_count == MAX_SOURCES) {
-        subject->has_more_sources = true;
+    if (audited->source_count == MAX_SOURCES) {
+        audited->has_more_sources = true;
         return NO_INDEX;
     }
-    subject->sources[subject->source_count] = source;
-    return subject->source_count++;
+    audited->sources[audited->source_count] = source;
+    return audited->source_count++;
 }
 
-static void split_by_source(struct audit_context *context, struct sample *samples, double weight)
+static void split_by_source(struct audit_context *context, struct load_sample *samples,
+                            double weight)
 {
     struct accumulator *accumulator = &context->world->stepper->accumulator;
     for (size_t entry = 0; entry < accumulator->count; entry++) {
@@ -47,7 +50,7 @@ static void split_by_source(struct audit_context *context, struct sample *sample
             if (output->force->type->kind == FORCE_GUSTY)
                 samples[load->body].gusts +=
                     weight * gusts_amplitude((const struct gusts *)output->force, load->force);
-            uint32_t slot = slot_of(&context->subjects[load->body], output->force->source);
+            uint32_t slot = slot_of(&context->bodies[load->body], output->force->source);
             if (slot == NO_INDEX)
                 continue;
             struct spatial *sum = &samples[load->body].by_source[slot];
@@ -57,7 +60,7 @@ static void split_by_source(struct audit_context *context, struct sample *sample
     }
 }
 
-static void evaluate(struct audit_context *context, struct sample *samples, enum probe probe,
+static void evaluate(struct audit_context *context, struct load_sample *samples, enum probe probe,
                      double later)
 {
     struct world *world = context->world;
@@ -67,7 +70,7 @@ static void evaluate(struct audit_context *context, struct sample *samples, enum
         samples[body].net[probe] = world->stepper->accumulator.net[body];
 }
 
-static void probe_at(struct audit_context *context, struct sample *samples, enum probe probe,
+static void probe_at(struct audit_context *context, struct load_sample *samples, enum probe probe,
                      double later)
 {
     replay_pose(context, later, later);
@@ -76,59 +79,61 @@ static void probe_at(struct audit_context *context, struct sample *samples, enum
 
 /* Between distant frames a body may have swung out and back unseen. So it is moved as far as the
  * declared forces, or its recorded velocity, would have taken it from its path. */
-static void stray(struct audit_context *context, uint32_t body, struct spatial load, double seconds)
+static void displace_from_fit(struct audit_context *context, uint32_t body, struct spatial load,
+                              double seconds)
 {
     const struct dynamics *dynamics = &context->model->dynamics[body];
-    const struct path *path = &context->paths[body];
+    const struct local_motion *motion = &context->motions[body];
     struct kinematics *bodies = &context->world->state->bodies;
     struct spatial surplus =
-        spatial_add_scaled(spatial_scale(body_response(dynamics, path->orientation, load),
+        spatial_add_scaled(spatial_scale(body_response(dynamics, motion->orientation, load),
                                          scalar_square(dynamics->time_scale)),
-                           path->acceleration, -1);
+                           motion->acceleration, -1);
     struct spatial move = spatial_scale(surplus, seconds * seconds / 2);
     dvec3 recorded;
     if (track_velocity(context, context->frame, body, &recorded))
         move.linear =
-            vec_add_scaled(move.linear, vec_sub(recorded, path->velocity.linear), seconds);
+            vec_add_scaled(move.linear, vec_sub(recorded, motion->velocity.linear), seconds);
     bodies->position[body] = vec_add(bodies->position[body], move.linear);
     bodies->orientation[body] = quat_turn(bodies->orientation[body], move.angular);
 }
 
-static void probe_doubt(struct audit_context *context, struct sample *samples,
-                        struct stencil stencil)
+static void probe_uncertainty(struct audit_context *context, struct load_sample *samples,
+                              struct stencil stencil)
 {
     const dvec3 askew = vec(0.53, 0.67, 0.79);
     struct kinematics *bodies = &context->world->state->bodies;
     replay_pose(context, 0, 0);
     for (uint32_t body = 0; body < context->model->body_count; body++) {
-        if (replay_has_lost(context, body)) {
+        if (replay_is_untracked(context, body)) {
             dvec3 start = model_body(context->model, body)->start_center;
             bodies->position[body] = vec_add_scaled(start, askew, 1 + vec_norm1(start));
-        } else if (stencil.late + stencil.early > 0 && context->paths[body].known &&
+        } else if (stencil.late + stencil.early > 0 && context->motions[body].known &&
                    state_is_free(context->world->state, body)) {
-            stray(context, body, samples[body].net[PROBE_HERE],
-                  scalar_max(stencil.early, stencil.late));
+            displace_from_fit(context, body, samples[body].net[PROBE_HERE],
+                              scalar_max(stencil.early, stencil.late));
         }
-        if (audit_context_misses_turn(context, body) && context->paths[body].known)
+        if (audit_context_lacks_rotation(context, body) && context->motions[body].known)
             bodies->orientation[body] = quat_turn(bodies->orientation[body], askew);
     }
-    evaluate(context, samples, PROBE_DOUBT, 0);
+    evaluate(context, samples, PROBE_UNCERTAINTY, 0);
     for (uint32_t body = 0; body < context->model->body_count; body++)
-        if (replay_has_lost(context, body))
+        if (replay_is_untracked(context, body))
             bodies->position[body] = model_body(context->model, body)->start_center;
 }
 
-void probe_here(struct audit_context *context, struct sample *samples, double weight)
+void probe_here(struct audit_context *context, struct load_sample *samples, double weight)
 {
     evaluate(context, samples, PROBE_HERE, 0);
     split_by_source(context, samples, weight);
 }
 
-void probe_forces(struct audit_context *context, struct sample *samples, struct stencil stencil)
+void probe_forces(struct audit_context *context, struct load_sample *samples,
+                  struct stencil stencil)
 {
     for (uint32_t body = 0; body < context->model->body_count; body++) {
         memset(samples[body].by_source, 0,
-               context->subjects[body].source_count * sizeof(struct spatial));
+               context->bodies[body].source_count * sizeof(struct spatial));
         samples[body].gusts = 0;
     }
     bool spread = stencil.early + stencil.late > 0;
@@ -144,7 +149,7 @@ void probe_forces(struct audit_context *context, struct sample *samples, struct 
             samples[body].net[PROBE_HERE];
     probe_at(context, samples, PROBE_BEHIND, -stencil.before);
     probe_at(context, samples, PROBE_AHEAD, stencil.after);
-    probe_doubt(context, samples, stencil);
+    probe_uncertainty(context, samples, stencil);
     replay_pose(context, 0, -stencil.step / 2);
     evaluate(context, samples, PROBE_SLOWER, 0);
 }

@@ -1,7 +1,9 @@
 #include "sim/audit/proximity.h"
 
-/* Engines make contact a little early. This is of a shape's size. */
-static const double surface = 0.05;
+#include <assert.h>
+
+/* Engines make contact a little early. This margin is a fraction of a shape's outer radius. */
+static const double early_contact = 0.05;
 
 void proximity_create(struct proximity *proximity, struct audit_context *context)
 {
@@ -13,7 +15,7 @@ void proximity_create(struct proximity *proximity, struct audit_context *context
     bvh_allocate(&proximity->tree, &context->arena, count);
 }
 
-struct speeds {
+struct speed_bounds {
     double linear, angular;
 };
 
@@ -23,17 +25,17 @@ static dvec3 kick_of(const struct audit_context *context, uint32_t body)
     const struct dynamics *dynamics = &context->model->dynamics[body];
     return vec_scale(context->world->stepper->accumulator.net[body].linear,
                      scalar_square(dynamics->time_scale) *
-                         audit_context_span(context, context->frame) / dynamics->mass);
+                         audit_context_duration(context, context->frame) / dynamics->mass);
 }
 
 /* A bounce shortens an interval's chord, so its neighbours and the recorded velocities count too;
  * and so does what the forces could add, since a whole hop may fit between two frames. */
-static struct speeds top_speeds(const struct audit_context *context, uint32_t body)
+static struct speed_bounds top_speeds(const struct audit_context *context, uint32_t body)
 {
     const struct world *world = context->world;
     size_t frame = context->frame;
     struct spatial now = stepper_velocity(world->stepper, body);
-    struct speeds top = {vec_length(now.linear), vec_length(now.angular)};
+    struct speed_bounds top = {vec_length(now.linear), vec_length(now.angular)};
     for (size_t i = frame - (frame > 0); i <= frame + 1; i++) {
         if (!track_has(context, i, body))
             continue;
@@ -41,7 +43,7 @@ static struct speeds top_speeds(const struct audit_context *context, uint32_t bo
         if (i >= frame && track_velocity(context, i, body, &recorded))
             top.linear = scalar_max(top.linear, vec_length(recorded));
         if (track_has(context, i + 1, body)) {
-            struct spatial slope = track_slope(context, i, body);
+            struct spatial slope = track_mean_velocity(context, i, body);
             top.linear = scalar_max(top.linear, vec_length(slope.linear));
             top.angular = scalar_max(top.angular, vec_length(slope.angular));
         }
@@ -51,7 +53,7 @@ static struct speeds top_speeds(const struct audit_context *context, uint32_t bo
     return top;
 }
 
-/* The same for two free bodies' speed past each other, which is small if they fly side by side.
+/* The same for two free bodies' relative speed, which is small if they fly side by side.
  * Infinite where the recording does not show it. */
 static double top_relative_speed(const struct audit_context *context, uint32_t a, uint32_t b)
 {
@@ -64,8 +66,8 @@ static double top_relative_speed(const struct audit_context *context, uint32_t a
         if (!track_has(context, i, a) || !track_has(context, i + 1, a) ||
             !track_has(context, i, b) || !track_has(context, i + 1, b))
             return INFINITY;
-        top = scalar_max(top, vec_length(vec_sub(track_slope(context, i, a).linear,
-                                                 track_slope(context, i, b).linear)));
+        top = scalar_max(top, vec_length(vec_sub(track_mean_velocity(context, i, a).linear,
+                                                 track_mean_velocity(context, i, b).linear)));
         dvec3 first, second;
         if (i >= frame && track_velocity(context, i, a, &first) &&
             track_velocity(context, i, b, &second))
@@ -79,21 +81,23 @@ double proximity_top_speed(const struct audit_context *context, uint32_t body)
     return top_speeds(context, body).linear;
 }
 
-static void place(struct proximity *proximity, const struct audit_context *context, uint32_t index)
+static void place_collider(struct proximity *proximity, const struct audit_context *context,
+                           uint32_t index)
 {
     const struct collider *collider = &context->model->colliders.items[index];
     const struct kinematics *bodies = &context->world->state->bodies;
-    struct speeds top = top_speeds(context, collider->body);
-    double span = audit_context_span(context, context->frame);
-    double turn =
-        audit_context_misses_turn(context, collider->body) ? 2 : scalar_min(top.angular * span, 2);
+    struct speed_bounds top = top_speeds(context, collider->body);
+    double span = audit_context_duration(context, context->frame);
+    double turn = audit_context_lacks_rotation(context, collider->body)
+                      ? 2
+                      : scalar_min(top.angular * span, 2);
     proximity->placed[index] = collider_place(collider, bodies->position[collider->body],
                                               bodies->orientation[collider->body]);
     proximity->travels[index] = top.linear * span;
     proximity->pads[index] = turn > 0 ? turn * collider->sweep : 0;
     if (state_is_free(context->world->state, collider->body))
         proximity->pads[index] +=
-            surface * collider->geometry->outer_radius +
+            early_contact * collider->geometry->outer_radius +
             2 * audit_context_rounding(context, proximity->placed[index].position);
 
     dvec3 low = vec_zero(), high = vec_zero(), pad = vec_zero();
@@ -113,7 +117,7 @@ static bool are_near(const struct proximity *proximity, const struct audit_conte
                   second = proximity->placed[leads ? b : a];
     struct manifold manifolds[MAX_MANIFOLDS];
     double closing = top_relative_speed(context, colliders[a].body, colliders[b].body) *
-                     audit_context_span(context, context->frame);
+                     audit_context_duration(context, context->frame);
     double margin = scalar_min(closing, proximity->travels[a] + proximity->travels[b]) +
                     proximity->pads[a] + proximity->pads[b];
     second.position = vec_sub(second.position, first.position);
@@ -128,7 +132,7 @@ static bool may_touch(const struct proximity *proximity, const struct audit_cont
     uint32_t body = colliders[other].body;
     return context->world->state->status[body] != STATUS_DISABLED &&
            bodies_may_collide(context->model, colliders[index].body, body) &&
-           !replay_has_lost(context, body) && are_near(proximity, context, index, other);
+           !replay_is_untracked(context, body) && are_near(proximity, context, index, other);
 }
 
 static bool may_touch_any(const struct proximity *proximity, const struct audit_context *context,
@@ -185,11 +189,12 @@ static void mark_near_soft(const struct proximity *proximity, struct audit_conte
 
 void proximity_mark(struct proximity *proximity, struct audit_context *context)
 {
+    assert(context->frame + 1 < context->recording->frame_count);
     const struct colliders *colliders = &context->model->colliders;
     if (colliders->count == 0)
         return;
     for (uint32_t i = 0; i < colliders->count; i++)
-        place(proximity, context, i);
+        place_collider(proximity, context, i);
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         const struct soft_body *soft = model_soft(context->model, i);
         if (context->world->state->status[soft->first] != STATUS_DISABLED)
@@ -198,7 +203,7 @@ void proximity_mark(struct proximity *proximity, struct audit_context *context)
     bvh_build(&proximity->tree, proximity->boxes);
     for (uint32_t i = 0; i < colliders->count; i++) {
         uint32_t body = colliders->items[i].body;
-        if (state_is_free(context->world->state, body) && context->paths[body].known &&
+        if (state_is_free(context->world->state, body) && context->motions[body].known &&
             may_touch_any(proximity, context, i))
             screen_mark(context, context->frame, body, OBSTACLE_CONTACT);
     }

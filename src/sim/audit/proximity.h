@@ -12,12 +12,12 @@ struct proximity {
     struct bvh tree;
 };
 
-/* Leaves a failure set in the inquiry's arena. */
+/* Leaves a failure set in the context's arena. */
 void proximity_create(struct proximity *proximity, struct audit_context *context);
 /* Marks the interval from the present frame, whose forces have been evaluated. */
 void proximity_mark(struct proximity *proximity, struct audit_context *context);
 
-/* m/s: more than the body's speed can have been in that interval. */
+/* m/s: an upper bound on the body's speed in that interval. */
 double proximity_top_speed(const struct audit_context *context, uint32_t body);
 
 #endif

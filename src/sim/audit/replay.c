@@ -1,5 +1,7 @@
 /* A world that is posed as the recording says, so that the scene's own laws and events can be asked
  * what should act there. */
+#include <assert.h>
+
 #include "sim/audit/context.h"
 #include "sim/dynamics/kinematic.h"
 #include "sim/model/angles.h"
@@ -16,19 +18,19 @@ void replay_pose(struct audit_context *context, double later, double moving)
     struct kinematics *bodies = &context->world->state->bodies;
     kinematic_place(context->world->stepper, bodies, context->time[context->frame] + later);
     for (uint32_t body = 0; body < context->model->body_count; body++) {
-        const struct path *path = &context->paths[body];
-        if (!path->known)
+        const struct local_motion *motion = &context->motions[body];
+        if (!motion->known)
             continue;
         double time_scale = context->model->dynamics[body].time_scale;
-        struct spatial move =
-            spatial_scale(spatial_add_scaled(path->velocity, path->acceleration, later / 2), later);
-        bodies->position[body] = vec_add(path->center, move.linear);
+        struct spatial move = spatial_scale(
+            spatial_add_scaled(motion->velocity, motion->acceleration, later / 2), later);
+        bodies->position[body] = vec_add(motion->center, move.linear);
         bodies->orientation[body] = vec_is_zero(move.angular)
-                                        ? path->orientation
-                                        : quat_turn(path->orientation, move.angular);
+                                        ? motion->orientation
+                                        : quat_turn(motion->orientation, move.angular);
         kinematics_set_velocity(
             bodies, body,
-            spatial_scale(spatial_add_scaled(path->velocity, path->acceleration, moving),
+            spatial_scale(spatial_add_scaled(motion->velocity, motion->acceleration, moving),
                           time_scale > 0 ? 1 / time_scale : 0));
     }
 }
@@ -39,7 +41,7 @@ static void take_recorded_velocities(struct audit_context *context)
     for (uint32_t body = 0; body < context->model->body_count; body++) {
         double time_scale = context->model->dynamics[body].time_scale;
         dvec3 velocity;
-        if (context->paths[body].known && time_scale > 0 &&
+        if (context->motions[body].known && time_scale > 0 &&
             track_velocity(context, context->frame, body, &velocity))
             context->world->state->bodies.velocity[body] = vec_scale(velocity, 1 / time_scale);
     }
@@ -47,11 +49,12 @@ static void take_recorded_velocities(struct audit_context *context)
 
 void replay_visit(struct audit_context *context, size_t frame)
 {
+    assert(frame + 1 < context->recording->frame_count);
     const struct settings *settings = &context->model->settings;
     struct world *world = context->world;
     context->frame = frame;
     for (uint32_t body = 0; body < context->model->body_count; body++)
-        context->paths[body] = track_path(context, frame, body);
+        context->motions[body] = track_motion(context, frame, body);
     if (context->model->events.count) {
         replay_pose(context, 0, 0);
         take_recorded_velocities(context);
@@ -73,14 +76,14 @@ static bool follows_others(const struct motion *motion)
                READS_STATE;
 }
 
-bool replay_has_lost(const struct audit_context *context, uint32_t body)
+bool replay_is_untracked(const struct audit_context *context, uint32_t body)
 {
     const struct state *state = context->world->state;
     const struct body *declared = model_body(context->model, body);
     if (state->status[body] == STATUS_DISABLED ||
-        (context->paths[body].known && track_has(context, context->frame + 1, body)))
+        (context->motions[body].known && track_has(context, context->frame + 1, body)))
         return false;
     if (state->type[body] == BODY_KINEMATIC)
-        return context->subjects[body].scripted || follows_others(declared->motion);
+        return context->bodies[body].scripted || follows_others(declared->motion);
     return state->type[body] == BODY_DYNAMIC || declared->type != BODY_STATIC;
 }

@@ -6,39 +6,39 @@
 #include "sim/model/inertia.h"
 
 /* An impulse whose delivery can be tested once all the marks are made. */
-struct strike {
+struct pending_impulse {
     size_t interval;
     const struct event *event;
 };
 
 struct screening {
     struct proximity proximity;
-    ARRAY_OF(struct strike) strikes;
-    ARRAY_OF(uint32_t) lost; /* bodies, at the present frame */
-    bool sees_all;           /* every tick and every body, so that conditions can be followed */
+    ARRAY_OF(struct pending_impulse) impulses;
+    ARRAY_OF(uint32_t) untracked; /* bodies, at the present frame */
+    bool sees_all; /* every tick and every body, so that conditions can be followed */
 };
 
-static void note_turning(struct audit_context *context, size_t frame, uint32_t body)
+static void note_rotation(struct audit_context *context, size_t frame, uint32_t body)
 {
-    struct subject *subject = &context->subjects[body];
+    struct audited_body *audited = &context->bodies[body];
     const struct dynamics *dynamics = &context->model->dynamics[body];
     bool is_held = model_body(context->model, body)->type != BODY_KINEMATIC &&
                    (!dynamics->rotates || vec_is_zero(free_axes(dynamics, true)));
-    if (!is_held && frame < subject->turns_from)
-        subject->turns_from = frame;
+    if (!is_held && frame < audited->rotates_from)
+        audited->rotates_from = frame;
 }
 
 void screen_mark(struct audit_context *context, size_t interval, uint32_t body,
                  enum obstacle obstacle)
 {
-    if (body == NO_INDEX || context->subjects[body].track == NO_INDEX ||
+    if (body == NO_INDEX || context->bodies[body].track == NO_INDEX ||
         interval >= context->recording->frame_count - 1)
         return;
     uint16_t *marks = &context->obstacles[audit_context_cell(context, interval, body)];
-    context->subjects[body].obstructed[obstacle] += !(*marks >> obstacle & 1);
+    context->bodies[body].obstructed[obstacle] += !(*marks >> obstacle & 1);
     *marks |= 1U << obstacle;
-    if (obstacle <= OBSTACLE_BOOKS)
-        note_turning(context, interval, body);
+    if (obstacle <= OBSTACLE_READS_RESULTS)
+        note_rotation(context, interval, body);
 }
 
 /* Engines differ by a step in when a change shows in the positions. */
@@ -70,9 +70,9 @@ static void mark_event(struct audit_context *context, const struct event *event,
 {
     uint32_t body = model_first_body(context->model, body_of(event));
     if (body != NO_INDEX && !event->impulse)
-        context->subjects[body].scripted = true;
+        context->bodies[body].scripted = true;
     if (body != NO_INDEX && (event->set || (event->impulse && is_given(event->impulse->point.x))))
-        note_turning(context, context->frame, body);
+        note_rotation(context, context->frame, body);
     if (event->impulse)
         mark_around(context, body, obstacle);
     else
@@ -80,7 +80,7 @@ static void mark_event(struct audit_context *context, const struct event *event,
 }
 
 /* Whether no other event near it in time could hide what a timed impulse does. */
-static bool stands_alone(const struct model *model, const struct event *event)
+static bool is_isolated(const struct model *model, const struct event *event)
 {
     enum { NEAR = 16 }; /* ticks */
     for (size_t i = 0; i < model->events.count; i++) {
@@ -101,12 +101,12 @@ static void mark_events(struct audit_context *context, struct screening *screeni
         const struct event *event = script->due.items[i];
         mark_event(context, event, OBSTACLE_EVENT);
         if (event->impulse && event->impulse->body < model->rigid_count && !event->when.expr &&
-            stands_alone(model, event))
-            ARRAY_APPEND(&context->arena, screening->strikes,
-                         ((struct strike){context->frame, event}));
+            is_isolated(model, event))
+            ARRAY_APPEND(&context->arena, screening->impulses,
+                         ((struct pending_impulse){context->frame, event}));
     }
     double from = context->time[context->frame], to = context->time[context->frame + 1];
-    screening->sees_all &= screening->lost.count == 0 && to - from < 1.5 * model->settings.dt;
+    screening->sees_all &= screening->untracked.count == 0 && to - from < 1.5 * model->settings.dt;
     for (size_t i = 0; i < model->conditional_events.count; i++) {
         const struct event *event = model->conditional_events.items[i];
         if (!screening->sees_all || formula_reads(&event->when) & (READS_RESULTS | READS_JOINTS))
@@ -120,7 +120,7 @@ static void mark_events(struct audit_context *context, struct screening *screeni
     }
 }
 
-static void mark_links(struct audit_context *context)
+static void mark_couplings(struct audit_context *context)
 {
     struct world *world = context->world;
     for (uint32_t i = 0; i < context->model->joints.count; i++) {
@@ -135,21 +135,22 @@ static void mark_links(struct audit_context *context)
             const struct force_output *output =
                 accumulator_output(&world->stepper->accumulator, entry);
             for (size_t i = 0; i < output->count; i++)
-                screen_mark(context, context->frame, output->loads[i].body, OBSTACLE_BOOKS);
+                screen_mark(context, context->frame, output->loads[i].body, OBSTACLE_READS_RESULTS);
         }
     }
 }
 
-/* A body that is nowhere may touch or pull any that it can. */
+/* An untracked body may touch any body that it collides with, and pull any that a force pairs it
+ * with. */
 static void mark_unseen(struct audit_context *context, const struct screening *screening)
 {
     const struct model *model = context->model;
     const uint32_t *first = model->colliders.first;
     for (uint32_t body = 0; body < model->body_count; body++) {
         bool exposed = false;
-        for (size_t i = 0; first[body] < first[body + 1] && !exposed && i < screening->lost.count;
-             i++) {
-            uint32_t other = screening->lost.items[i];
+        for (size_t i = 0;
+             first[body] < first[body + 1] && !exposed && i < screening->untracked.count; i++) {
+            uint32_t other = screening->untracked.items[i];
             exposed = first[other] < first[other + 1] && bodies_may_collide(model, body, other);
         }
         if (exposed)
@@ -158,7 +159,7 @@ static void mark_unseen(struct audit_context *context, const struct screening *s
     for (size_t i = 0; i < model->forces.count; i++) {
         const struct pair *pair = model->forces.items[i];
         if (key_table_extends(&pair->force.type->table, &pair_table) && pair->b != NO_INDEX &&
-            (replay_has_lost(context, pair->a) || replay_has_lost(context, pair->b))) {
+            (replay_is_untracked(context, pair->a) || replay_is_untracked(context, pair->b))) {
             screen_mark(context, context->frame, pair->a, OBSTACLE_UNSEEN);
             screen_mark(context, context->frame, pair->b, OBSTACLE_UNSEEN);
         }
@@ -174,19 +175,19 @@ static void mark_body(struct audit_context *context, uint32_t body)
     if (declared->motion || !vec_is_zero(body_start(declared).velocity.angular) ||
         vec_norm1(world->stepper->accumulator.net[body].angular) >
             1e-9 * dynamics->gyration * vec_norm1(world->stepper->accumulator.net[body].linear))
-        note_turning(context, frame, body);
+        note_rotation(context, frame, body);
     if (!track_has(context, frame, body) || !track_has(context, frame + 1, body)) {
         screen_mark(context, frame, body, OBSTACLE_ABSENT);
         return;
     }
     if (!stepper_can_push(world->stepper, body) ||
         (context->model->settings.sleep && declared->can_sleep &&
-         vec_is_zero(track_slope(context, frame, body).linear)))
+         vec_is_zero(track_mean_velocity(context, frame, body).linear)))
         mark_around(context, body, OBSTACLE_IDLE);
     if (!isinf(dynamics->max_speed) &&
         proximity_top_speed(context, body) > 0.98 * dynamics->max_speed * dynamics->time_scale)
         screen_mark(context, frame, body, OBSTACLE_SPEED_LIMIT);
-    if (audit_context_misses_turn(context, body) && !context->request.at_centers &&
+    if (audit_context_lacks_rotation(context, body) && !context->request.at_centers &&
         vec_norm1(dynamics->center) > 1e-9 * dynamics->gyration)
         screen_mark(context, frame, body, OBSTACLE_ORIENTATION);
 }
@@ -197,15 +198,15 @@ static void screen_interval(struct audit_context *context, struct screening *scr
     struct world *world = context->world;
     replay_visit(context, frame);
     accumulator_evaluate(&world->stepper->accumulator, &world->state->bodies, context->time[frame]);
-    screening->lost.count = 0;
+    screening->untracked.count = 0;
     for (uint32_t body = 0; body < context->model->body_count; body++) {
         mark_body(context, body);
-        if (replay_has_lost(context, body))
-            ARRAY_APPEND(&context->arena, screening->lost, body);
+        if (replay_is_untracked(context, body))
+            ARRAY_APPEND(&context->arena, screening->untracked, body);
     }
     mark_events(context, screening);
-    mark_links(context);
-    if (screening->lost.count)
+    mark_couplings(context);
+    if (screening->untracked.count)
         mark_unseen(context, screening);
     proximity_mark(&screening->proximity, context);
 }
@@ -220,7 +221,7 @@ bool screen_intervals(struct audit_context *context)
     for (size_t frame = 0; !context->arena.failed && frame + 1 < context->recording->frame_count;
          frame++)
         screen_interval(context, screening, frame);
-    ARRAY_EACH(const struct strike, strike, screening->strikes)
-        anomalies_check_impulse(context, strike->interval, strike->event);
+    ARRAY_EACH(const struct pending_impulse, impulse, screening->impulses)
+        anomalies_check_impulse(context, impulse->interval, impulse->event);
     return !context->arena.failed && !world_out_of_memory(context->world);
 }

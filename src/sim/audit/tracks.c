@@ -1,4 +1,6 @@
 /* The recording's own numbers: how they were rounded, and the motion that they imply. */
+#include <assert.h>
+
 #include "sim/audit/context.h"
 
 static bool is_multiple(double value, double unit)
@@ -6,8 +8,8 @@ static bool is_multiple(double value, double unit)
     return fabs(value / unit - round(value / unit)) < 1e-4;
 }
 
-/* The unit of the last decimal place that any value uses. 0 if that is very fine; or coarser than
- * `coarsest`, as no one rounds but as exact values often are. */
+/* The unit of the last decimal place that any value uses. It is 0 if that is very fine, and also
+ * if it is coarser than `coarsest`: such values are more likely exact than rounded. */
 static double last_place(const double *values, size_t count, double coarsest)
 {
     double unit = 10 * coarsest;
@@ -71,8 +73,9 @@ static bool snap_times(struct audit_context *context, double origin, double slac
     return true;
 }
 
-/* A time printed as 0.017 would be a jolt. If all are ticks but for rounding, they become those:
- * counted from zero, or else from the first, which is rounded too. */
+/* A time rounded to 0.017 would look like an acceleration. So if all times are ticks to within
+ * rounding, they are snapped to ticks: counted from zero, or else from the first time, which is
+ * rounded too. */
 static void restore_times(struct audit_context *context)
 {
     const double *recorded = context->recording->time;
@@ -83,19 +86,19 @@ static void restore_times(struct audit_context *context)
         context->time[i] = recorded[i];
 }
 
-static void survey_track(struct audit_context *context, uint32_t body)
+static void scan_track(struct audit_context *context, uint32_t body)
 {
     const struct recording *recording = context->recording;
-    struct subject *subject = &context->subjects[body];
-    subject->oriented = recording->orientation != NULL;
-    subject->has_spin = recording->angular_velocity != NULL;
+    struct audited_body *audited = &context->bodies[body];
+    audited->oriented = recording->orientation != NULL;
+    audited->has_spin = recording->angular_velocity != NULL;
     bool diverged = false;
     for (size_t frame = 0; frame < recording->frame_count; frame++) {
         size_t cell = audit_context_cell(context, frame, body);
         if (track_has(context, frame, body)) {
-            subject->oriented = subject->oriented && isfinite(recording->orientation[cell].w);
-            subject->has_spin =
-                subject->has_spin && vec_is_finite(recording->angular_velocity[cell]);
+            audited->oriented = audited->oriented && isfinite(recording->orientation[cell].w);
+            audited->has_spin =
+                audited->has_spin && vec_is_finite(recording->angular_velocity[cell]);
         } else if (!diverged && isinf(vec_norm1(recording->position[cell]))) {
             diverged = true;
             struct finding *first =
@@ -112,8 +115,8 @@ bool tracks_prepare(struct audit_context *context)
     const struct recording *recording = context->recording;
     struct arena *arena = &context->arena;
     context->time = ARENA_NEW(arena, double, recording->frame_count);
-    context->subjects = ARENA_NEW(arena, struct subject, context->model->body_count);
-    context->paths = ARENA_NEW(arena, struct path, context->model->body_count);
+    context->bodies = ARENA_NEW(arena, struct audited_body, context->model->body_count);
+    context->motions = ARENA_NEW(arena, struct local_motion, context->model->body_count);
     context->obstacles =
         ARENA_NEW(arena, uint16_t, recording->frame_count * recording->track_count);
     if (arena->failed)
@@ -121,24 +124,24 @@ bool tracks_prepare(struct audit_context *context)
     measure_rounding(context);
     restore_times(context);
     for (uint32_t body = 0; body < context->model->body_count; body++) {
-        context->subjects[body].track =
+        context->bodies[body].track =
             body < context->model->rigid_count ? context->request.tracks[body] : NO_INDEX;
-        context->subjects[body].turns_from = SIZE_MAX;
-        if (context->subjects[body].track != NO_INDEX)
-            survey_track(context, body);
+        context->bodies[body].rotates_from = SIZE_MAX;
+        if (context->bodies[body].track != NO_INDEX)
+            scan_track(context, body);
     }
     return true;
 }
 
 bool track_has(const struct audit_context *context, size_t frame, uint32_t body)
 {
-    return context->subjects[body].track != NO_INDEX && frame < context->recording->frame_count &&
+    return context->bodies[body].track != NO_INDEX && frame < context->recording->frame_count &&
            vec_is_finite(context->recording->position[audit_context_cell(context, frame, body)]);
 }
 
 dquat track_orientation(const struct audit_context *context, size_t frame, uint32_t body)
 {
-    return context->subjects[body].oriented
+    return context->bodies[body].oriented
                ? quat_normalize(
                      context->recording->orientation[audit_context_cell(context, frame, body)])
                : model_body(context->model, body)->start_orientation;
@@ -153,14 +156,16 @@ static dvec3 track_center(const struct audit_context *context, size_t frame, uin
                : vec_add(position, quat_rotate(track_orientation(context, frame, body), offset));
 }
 
-struct spatial track_slope(const struct audit_context *context, size_t interval, uint32_t body)
+struct spatial track_mean_velocity(const struct audit_context *context, size_t interval,
+                                   uint32_t body)
 {
+    assert(interval + 1 < context->recording->frame_count);
     struct spatial move = {
         vec_sub(track_center(context, interval + 1, body), track_center(context, interval, body))};
-    if (context->subjects[body].oriented)
+    if (context->bodies[body].oriented)
         move.angular = quat_difference(track_orientation(context, interval, body),
                                        track_orientation(context, interval + 1, body));
-    return spatial_scale(move, 1 / audit_context_span(context, interval));
+    return spatial_scale(move, 1 / audit_context_duration(context, interval));
 }
 
 bool track_velocity(const struct audit_context *context, size_t frame, uint32_t body,
@@ -181,30 +186,30 @@ static dvec3 track_spin(const struct audit_context *context, size_t frame, uint3
 }
 
 /* A recorded spin is preferred, since orientations cannot show more than half a turn a frame. */
-struct path track_path(const struct audit_context *context, size_t frame, uint32_t body)
+struct local_motion track_motion(const struct audit_context *context, size_t frame, uint32_t body)
 {
     if (!track_has(context, frame, body))
-        return (struct path){0};
-    struct path path = {true, track_center(context, frame, body),
-                        track_orientation(context, frame, body)};
-    bool has_spin = context->subjects[body].has_spin;
+        return (struct local_motion){0};
+    struct local_motion motion = {true, track_center(context, frame, body),
+                                  track_orientation(context, frame, body)};
+    bool has_spin = context->bodies[body].has_spin;
     bool behind = frame > 0 && track_has(context, frame - 1, body),
          ahead = track_has(context, frame + 1, body);
     if (behind || ahead)
-        path.velocity = track_slope(context, frame - behind, body);
+        motion.velocity = track_mean_velocity(context, frame - behind, body);
     if (behind && ahead) {
-        double before = audit_context_span(context, frame - 1),
-               after = audit_context_span(context, frame);
+        double before = audit_context_duration(context, frame - 1),
+               after = audit_context_duration(context, frame);
         struct spatial change =
-            spatial_add_scaled(track_slope(context, frame, body), path.velocity, -1);
+            spatial_add_scaled(track_mean_velocity(context, frame, body), motion.velocity, -1);
         if (has_spin)
             change.angular = vec_scale(
                 vec_sub(track_spin(context, frame + 1, body), track_spin(context, frame - 1, body)),
                 0.5);
-        path.acceleration = spatial_scale(change, 2 / (before + after));
-        path.velocity = spatial_add_scaled(path.velocity, path.acceleration, before / 2);
+        motion.acceleration = spatial_scale(change, 2 / (before + after));
+        motion.velocity = spatial_add_scaled(motion.velocity, motion.acceleration, before / 2);
     }
     if (has_spin)
-        path.velocity.angular = track_spin(context, frame, body);
-    return path;
+        motion.velocity.angular = track_spin(context, frame, body);
+    return motion;
 }

@@ -1,5 +1,6 @@
 #include "sim/base/archive.h"
 
+#include <assert.h>
 #include <string.h>
 
 bool flags_are_valid(const bool *flags, size_t count)
@@ -20,11 +21,11 @@ void archive_bytes(struct archive *archive, void *bytes, size_t size)
     archive->left -= archive->restoring && !archive->failed ? size : 0;
 }
 
-bool archive_count(struct archive *archive, size_t *count, size_t most)
+bool archive_count(struct archive *archive, size_t *count, size_t max_count)
 {
     size_t moved = *count;
     ARCHIVE(archive, moved);
-    archive->failed |= archive->restoring && moved > most;
+    archive->failed |= archive->restoring && moved > max_count;
     *count = archive->failed ? *count : moved;
     return !archive->failed;
 }
@@ -51,6 +52,7 @@ void archive_text(struct archive *archive, struct arena *arena, const char **tex
 
 void archive_array(struct archive *archive, struct arena *arena, struct array *array, size_t size)
 {
+    assert(size > 0);
     size_t count = array->count;
     if (archive_count(archive, &count, archive->left / size))
         archive->failed = !array_resize(arena, array, count, size);

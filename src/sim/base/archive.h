@@ -1,6 +1,8 @@
-/* Saving data as a run of bytes, and restoring it, in the same build.
+/* Serialisation of data to bytes and back, within one build.
  *
- * One walk serves both ways, so that what is saved and what is restored cannot come apart. */
+ * The same function both saves and restores, so the two cannot disagree about the layout. The
+ * caller owns the archive; restored strings and arrays are allocated in the arena that is
+ * passed. */
 #ifndef OHAOSIM_SIM_BASE_ARCHIVE_H
 #define OHAOSIM_SIM_BASE_ARCHIVE_H
 
@@ -25,11 +27,12 @@ void archive_array(struct archive *archive, struct arena *arena, struct array *a
 /* A string or NULL. One that is restored is put in the arena. */
 void archive_text(struct archive *archive, struct arena *arena, const char **text);
 
-/* Fails on a count of more than `most`. */
-bool archive_count(struct archive *archive, size_t *count, size_t most);
+/* Fails on a count of more than `max_count`. */
+bool archive_count(struct archive *archive, size_t *count, size_t max_count);
 /* After a failure the flags may be read, but mean nothing. */
 void archive_flags(struct archive *archive, bool *flags, size_t count);
-/* Looks at the bytes, since to read a bool that is neither 0 nor 1 is undefined. */
+/* Whether each is 0 or 1. It inspects bytes, since reading any other bool is undefined
+ * behaviour. */
 bool flags_are_valid(const bool *flags, size_t count);
 
 #endif

@@ -1,11 +1,12 @@
 #include "sim/base/arena.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 16, CACHE_LINE = 64, SMALLEST_BLOCK = 16 << 10, LARGEST_SPARE = 64 << 20 };
+enum { ALIGNMENT = 16, CACHE_LINE = 64, MIN_BLOCK_SIZE = 16 << 10, MAX_BLOCK_GROWTH = 64 << 20 };
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -25,9 +26,8 @@ struct arena_block {
     _Alignas(ALIGNMENT) unsigned char bytes[];
 };
 
-/* Aligned to a cache line at least. Large pieces ask for huge pages: a tick that walks through
- * megabytes otherwise spends much of its time on missing the TLB. */
-static void *allocate_lines(size_t bytes)
+/* Aligned to a cache line at least. Large allocations ask for huge pages, to reduce TLB misses. */
+static void *allocate_aligned(size_t bytes)
 {
     size_t unit = bytes < HUGE_PAGE / 2 ? CACHE_LINE : HUGE_PAGE;
     bytes = (bytes / unit + 1) * unit;
@@ -41,12 +41,12 @@ static void *allocate_lines(size_t bytes)
 
 static bool add_block(struct arena *arena, size_t needed)
 {
-    size_t size = arena->newest ? 2 * arena->newest->size : SMALLEST_BLOCK;
-    if (size > LARGEST_SPARE)
-        size = LARGEST_SPARE;
+    size_t size = arena->newest ? 2 * arena->newest->size : MIN_BLOCK_SIZE;
+    if (size > MAX_BLOCK_GROWTH)
+        size = MAX_BLOCK_GROWTH;
     if (size < needed)
         size = needed;
-    struct arena_block *block = allocate_lines(sizeof *block + size);
+    struct arena_block *block = allocate_aligned(sizeof *block + size);
     if (!block)
         return false;
     *block = (struct arena_block){.older = arena->newest, .size = size};
@@ -138,9 +138,9 @@ bool list_append(struct list *list, struct arena *arena, void *item)
     return true;
 }
 
-/* From memory of allocate_lines that is about to be freed. Each huge page is given back once it is
- * copied, so that a large array is never there twice. */
-static void move_lines(char *to, char *from, size_t bytes)
+/* Copies from memory of allocate_aligned that is about to be freed. Each huge page is released
+ * once it is copied, so that a large array is never resident twice. */
+static void move_and_release(char *to, char *from, size_t bytes)
 {
     for (; bytes >= HUGE_PAGE; bytes -= HUGE_PAGE, to += HUGE_PAGE, from += HUGE_PAGE) {
         memcpy(to, from, HUGE_PAGE);
@@ -151,17 +151,18 @@ static void move_lines(char *to, char *from, size_t bytes)
 
 bool array_grow(struct arena *arena, struct array *array, size_t count, size_t size)
 {
+    assert(array->count <= array->capacity);
     size_t capacity = count + count / 2 + 4, bytes = 0;
     void *items = NULL;
     if (count < UINT32_MAX && !__builtin_mul_overflow(capacity, size, &bytes) &&
         bytes < SIZE_MAX / 4)
-        items = allocate_lines(bytes);
+        items = allocate_aligned(bytes);
     if (!items) {
         arena->failed = true;
         return false;
     }
     if (array->count)
-        move_lines(items, array->items, array->count * size);
+        move_and_release(items, array->items, array->count * size);
     if (!array->registered) {
         array->registered = true;
         array->next = arena->arrays;

@@ -1,4 +1,5 @@
-/* Memory that is allocated piece by piece and freed all at once. */
+/* Arena allocation, and the lists and dynamic arrays that an arena owns. Nothing is freed
+ * singly: arena_free releases it all. */
 #ifndef OHAOSIM_SIM_BASE_ARENA_H
 #define OHAOSIM_SIM_BASE_ARENA_H
 
@@ -9,7 +10,7 @@
 struct arena {
     struct arena_block *newest;
     struct array *arrays;
-    bool failed; /* some allocation returned NULL; lets a run of them be checked once */
+    bool failed; /* sticky: lets a series of allocations be checked once */
 };
 
 /* Zeroed memory for `count` items (0 is allowed), or NULL. */
@@ -41,7 +42,7 @@ struct array {
     void *items;
     size_t count, capacity;
     bool registered;
-    struct array *next; /* of the arena's */
+    struct array *next; /* in the arena's list */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): their arguments are types and names. */

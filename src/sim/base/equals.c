@@ -1,11 +1,13 @@
 #include "sim/base/equals.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 uint32_t *first_of_equals(struct arena *arena, const void *items, uint32_t count, size_t size)
 {
+    assert(size > 0);
     size_t capacity = 2;
     while (capacity < (size_t)count + count / 2 + 1)
         capacity *= 2;

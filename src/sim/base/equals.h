@@ -1,4 +1,4 @@
-/* Finding the items of an array that are the same. */
+/* Finding duplicates in an array, by hashing. The result is allocated in the arena. */
 #ifndef OHAOSIM_SIM_BASE_EQUALS_H
 #define OHAOSIM_SIM_BASE_EQUALS_H
 

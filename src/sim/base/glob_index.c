@@ -1,14 +1,15 @@
-/* A suffix array. A text that matches holds every literal run of the glob, so only those that hold
- * its rarest run are tried. */
+/* A suffix array. A matching text contains every literal run of the glob, so only the texts that
+ * contain its rarest run are passed to fnmatch. */
 #include "sim/base/glob_index.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    PLAIN_SEARCHES = 32, /* which together cost about as much as the sorting */
-    SORTED_BYTES = 256,  /* of each suffix, which bounds the cost of comparing two */
+    LINEAR_SEARCHES = 32, /* which together cost about as much as the sorting */
+    SORTED_BYTES = 256,   /* of each suffix, which bounds the cost of comparing two */
 };
 
 /* The start of a text sorts as if this byte, which no name holds, stood before it. */
@@ -67,7 +68,7 @@ static size_t count_before(const struct glob_index *index, const char *run, size
     return low;
 }
 
-/* A run at either end of the glob is held to that end of the text. */
+/* A run at either end of the glob is anchored to that end of the text. */
 static struct suffix_range find_run(const struct glob_index *index, const char *glob,
                                     const char *start, size_t length)
 {
@@ -91,7 +92,7 @@ static const char *after_wildcard(const char *at)
     return length > 0 && members[length] == ']' ? members + length + 1 : "";
 }
 
-/* With no run that is rarer, each text is tried once. */
+/* The range starts as the suffixes at START_MARK, which lists each text once. */
 static struct suffix_range find_rarest_run(const struct glob_index *index, const char *glob)
 {
     struct suffix_range rarest = {count_before(index, (char[]){START_MARK}, 1, false),
@@ -109,10 +110,11 @@ static struct suffix_range find_rarest_run(const struct glob_index *index, const
 bool glob_index_search(struct glob_index *index, struct arena *arena, const char *glob,
                        struct list *found, struct arena *scratch)
 {
-    if (!index->suffixes && ++index->searches > PLAIN_SEARCHES && !sort_suffixes(index, arena))
+    if (!index->suffixes && ++index->searches > LINEAR_SEARCHES && !sort_suffixes(index, arena))
         return false;
     struct suffix_range range = index->suffixes ? find_rarest_run(index, glob)
                                                 : (struct suffix_range){0, index->texts.count};
+    assert(range.first <= range.end);
     for (size_t i = range.first; i < range.end; i++) {
         const char *text = index->suffixes ? index->suffixes[i].text : index->texts.items[i];
         if (fnmatch(glob, text, 0) == 0 && !list_append(found, scratch, (void *)text))

@@ -1,4 +1,4 @@
-/* What a scene may ask for. Each limit is checked before the memory is. */
+/* Limits on the size of a scene. Each is checked before the memory is allocated. */
 #ifndef OHAOSIM_SIM_BASE_LIMITS_H
 #define OHAOSIM_SIM_BASE_LIMITS_H
 

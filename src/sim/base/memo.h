@@ -1,4 +1,5 @@
-/* Results that are kept so that the copies of an entry can share them. */
+/* Memoisation, so that the copies of a repeated entry share one result. The arena owns the
+ * labels and the records. */
 #ifndef OHAOSIM_SIM_BASE_MEMO_H
 #define OHAOSIM_SIM_BASE_MEMO_H
 

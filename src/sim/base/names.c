@@ -1,5 +1,6 @@
 #include "sim/base/names.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -68,6 +69,7 @@ bool names_set(struct name_index *index, struct arena *arena, const char *name, 
 {
     if (2 * (index->count + 1) > index->capacity && !grow(index, arena))
         return false;
+    assert(index->count + 1 < index->capacity);
     size_t length = strlen(name);
     struct name_slot *slot = find_slot(index, name, length);
     index->count += !slot->name;
@@ -75,7 +77,7 @@ bool names_set(struct name_index *index, struct arena *arena, const char *name, 
     return true;
 }
 
-enum { LONGEST_WORD = 63 };
+enum { MAX_WORD_LENGTH = 63 };
 
 static size_t smaller(size_t a, size_t b)
 {
@@ -87,10 +89,12 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, substitutions and swaps of neighbours; case is free. */
+/* The restricted Damerau-Levenshtein distance (optimal string alignment). A difference of case
+ * costs nothing. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t rows[3][LONGEST_WORD + 1] = {{0}};
+    assert(a_length <= MAX_WORD_LENGTH && b_length <= MAX_WORD_LENGTH);
+    size_t rows[3][MAX_WORD_LENGTH + 1] = {{0}};
     for (size_t j = 0; j <= b_length; j++)
         rows[0][j] = j;
     for (size_t i = 1; i <= a_length; i++) {
@@ -127,7 +131,7 @@ static bool abbreviates(const char *part, size_t part_length, const char *whole,
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
     size_t length = strlen(candidate);
-    if (length > LONGEST_WORD || nearest->length > LONGEST_WORD)
+    if (length > MAX_WORD_LENGTH || nearest->length > MAX_WORD_LENGTH)
         return;
     size_t distance = edit_distance(nearest->word, nearest->length, candidate, length);
     if (abbreviates(nearest->word, nearest->length, candidate, length) ||

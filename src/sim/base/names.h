@@ -1,4 +1,5 @@
-/* Looking names up, and guessing what a misspelt one meant. */
+/* A hash table of names, and spelling suggestions for a name that is not found. The table's
+ * slots belong to an arena. */
 #ifndef OHAOSIM_SIM_BASE_NAMES_H
 #define OHAOSIM_SIM_BASE_NAMES_H
 

@@ -1,4 +1,4 @@
-/* Asking for memory before it is needed, where the order of access hides it from the CPU. */
+/* Software prefetch, for access patterns that the hardware prefetcher cannot predict. */
 #ifndef OHAOSIM_SIM_BASE_PREFETCH_H
 #define OHAOSIM_SIM_BASE_PREFETCH_H
 

@@ -1,4 +1,4 @@
-/* Building strings. */
+/* String building. A `struct text` owns its bytes until text_free. */
 #ifndef OHAOSIM_SIM_BASE_TEXT_H
 #define OHAOSIM_SIM_BASE_TEXT_H
 

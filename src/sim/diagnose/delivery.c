@@ -1,4 +1,6 @@
-/* What was asked for, held against what happened. */
+/* Detectors that compare what a law or an event specifies with what the bodies receive. */
+#include <assert.h>
+
 #include "sim/diagnose/detectors.h"
 #include "sim/events/event.h"
 #include "sim/forces/liquid.h"
@@ -6,6 +8,7 @@
 
 void diagnose_impulse(struct diagnosis *diagnosis, const struct event *event, dvec3 delivered)
 {
+    assert(event->impulse);
     struct stepper *stepper = diagnosis->stepper;
     const struct impulse_action *impulse = event->impulse;
     struct finding *finding = &diagnosis->findings[FINDING_LOST_IMPULSE];
@@ -45,8 +48,8 @@ static void report_dropped(struct diagnosis *diagnosis, size_t entry, const stru
         linear ? "N" : "N m", model_body(stepper->model, asked->body)->name);
 }
 
-/* Asks the law again, and compares its answer with the loads that act. */
-static void ask_again(struct diagnosis *diagnosis, size_t entry)
+/* Evaluates the law again, and compares the result with the loads that act. */
+static void compare_with_law(struct diagnosis *diagnosis, size_t entry)
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct force_output *acting = &stepper->accumulator.outputs[entry];
@@ -85,7 +88,7 @@ void detect_dropped_forces(struct diagnosis *diagnosis)
         if (output->kept && !(output->force->reads & READS_RESULTS) &&
             !entry_is_reported(diagnosis, entry, FINDING_DROPPED_FORCE) &&
             has_an_empty_load(output, output->force->type->kind != FORCE_ATTRACTION))
-            ask_again(diagnosis, entry);
+            compare_with_law(diagnosis, entry);
     }
 }
 
@@ -128,9 +131,9 @@ static void check_lift(struct diagnosis *diagnosis, size_t entry)
              force_enclosure(output->force, stepper->model, load->body)))
             continue;
         double lift = vec_length(load->force);
-        double most = buoyancy_most_lift((const struct buoyancy *)output->force,
-                                         &stepper->accumulator.view, load->body);
-        if (!(lift > 1.01 * most))
+        double max_lift = buoyancy_most_lift((const struct buoyancy *)output->force,
+                                             &stepper->accumulator.view, load->body);
+        if (!(lift > 1.01 * max_lift))
             continue;
         finding_name(&diagnosis->findings[FINDING_IMPOSSIBLE_BUOYANCY].bodies,
                      entry_subject(stepper, entry, load->body));
@@ -140,12 +143,12 @@ static void check_lift(struct diagnosis *diagnosis, size_t entry)
         if (!finding)
             continue;
         finding->measured[0] = (struct figure){"lift", lift};
-        finding->measured[1] = (struct figure){"most_lift", most};
+        finding->measured[1] = (struct figure){"most_lift", max_lift};
         FINDING_SAY(finding->message,
                     "At t = %.6g s, %s lifts \"%s\" with %.3g N, but all the fluid that it can "
                     "displace weighs %.3g N.",
                     stepper_time(stepper), entry_phrase(stepper, entry).text,
-                    model_body(stepper->model, load->body)->name, lift, most);
+                    model_body(stepper->model, load->body)->name, lift, max_lift);
     }
 }
 

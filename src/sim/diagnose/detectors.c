@@ -1,5 +1,6 @@
 #include "sim/diagnose/detectors.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/forces/pair.h"
@@ -7,6 +8,7 @@
 
 struct finding *entry_report(struct diagnosis *diagnosis, size_t entry, enum finding_code code)
 {
+    assert(entry < diagnosis->stepper->accumulator.count && code < FINDING_COUNT);
     struct finding *finding = &diagnosis->findings[code];
     diagnosis->reported[entry] |= UINT64_C(1) << code;
     finding_name(&finding->sources, diagnosis->stepper->accumulator.outputs[entry].force->source);

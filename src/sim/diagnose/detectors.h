@@ -1,4 +1,5 @@
-/* The detectors that diagnose.c calls, and what they share. */
+/* The detectors that diagnose.c calls, and their shared helpers. A detect_ function raises
+ * findings during the run; a describe_ function completes their messages at its end. */
 #ifndef OHAOSIM_SIM_DIAGNOSE_DETECTORS_H
 #define OHAOSIM_SIM_DIAGNOSE_DETECTORS_H
 
@@ -49,7 +50,7 @@ struct phrase bodies_phrase(const struct model *model, const struct named_indice
 
 void finding_name_all(struct named_indices *indices, const struct named_indices *more);
 
-/* The number, cut down to two digits: a step that is safe to suggest. */
+/* The number rounded down to two significant digits, so that a suggested step is safe. */
 double two_digits_below(double number);
 
 #endif

@@ -1,4 +1,5 @@
-/* Naming faults, from the ledger, the loads and the state alone. */
+/* Run-time diagnostics: findings from the ledger, the loads and the state alone. The stepper's
+ * arena owns their memory. */
 #ifndef OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 #define OHAOSIM_SIM_DIAGNOSE_DIAGNOSE_H
 
@@ -8,7 +9,7 @@
 struct event;
 struct stepper;
 
-/* A residual that is held against the greatest that its quantity has been. */
+/* A residual, and the running maximum of the quantity that it is compared with. */
 struct drift {
     double greatest;
     double worst; /* residual, beyond its floor */
@@ -50,7 +51,7 @@ void diagnose_forces(struct diagnosis *diagnosis);
 
 /* After every tick, and at tick 0. */
 void diagnose_tick(struct diagnosis *diagnosis);
-/* In its place after a tick that repeats the last. */
+/* Replaces diagnose_tick after a tick that a steady state skipped. */
 void diagnose_repeat(struct diagnosis *diagnosis);
 
 /* After an event has given its impulse, or not. */

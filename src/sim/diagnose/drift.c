@@ -7,15 +7,15 @@
 static const double fine_accuracy = 1e-3;
 
 /* True if the residual is beyond the floor by more than the tolerance allows. */
-static bool track(struct drift *drift, double scale, double residual, double least,
-                  double tolerance)
+static bool drift_update(struct drift *drift, double scale, double residual, double noise_floor,
+                         double tolerance)
 {
     drift->greatest = scalar_max(drift->greatest, scale);
-    drift->worst = scalar_max(drift->worst, residual > least ? residual : 0);
-    return residual > least && residual > tolerance * drift->greatest;
+    drift->worst = scalar_max(drift->worst, residual > noise_floor ? residual : 0);
+    return residual > noise_floor && residual > tolerance * drift->greatest;
 }
 
-/* Below it, rounding hides what a tick does to a body's pose. */
+/* The speed below which a tick's displacement is lost in the rounding of the pose. */
 static double min_speed(const struct stepper *stepper, uint32_t body)
 {
     double reach =
@@ -23,65 +23,65 @@ static double min_speed(const struct stepper *stepper, uint32_t body)
     return 1e3 * DBL_EPSILON * reach / stepper->model->settings.dt;
 }
 
-/* The energy of a hundredth of the speed that the loads give in a tick, which is the noise of a
- * structure at rest, and of the least speed that moves a body at all. Soft bodies settle by more,
- * and soft rows by a share of each body's size. */
+/* The noise floor of the energy. It is the kinetic energy at 1% of the speed that the loads give
+ * in one tick (all of it with soft bodies), which is the jitter of a structure at rest, and at
+ * min_speed. A sub-stepped body adds the work of its load over fine_accuracy times its size. */
 static double energy_floor(const struct stepper *stepper)
 {
     const struct model *model = stepper->model;
-    double least = 0;
+    double noise_floor = 0;
     for (uint32_t i = 0; i < model->body_count; i++) {
         if (!state_is_free(&stepper->state, i))
             continue;
         const struct dynamics *body = &model->dynamics[i];
         double fall = body_speed(body, kick_of_body(stepper, i, model->settings.dt));
-        double noise = stepper->soft ? fall : fall / 100, blur = min_speed(stepper, i);
-        least += body->mass * (noise * noise + blur * blur) / 2;
+        double noise = stepper->soft ? fall : fall / 100, resolution = min_speed(stepper, i);
+        noise_floor += body->mass * (noise * noise + resolution * resolution) / 2;
         if (stepper->constraints.possible && i < model->rigid_count &&
             stepper->constraints.bodies[i].memory.substepped)
-            least +=
+            noise_floor +=
                 vec_length(stepper->accumulator.net[i].linear) * fine_accuracy * 2 * body->gyration;
     }
-    return least;
+    return noise_floor;
 }
 
-/* The greatest that a direct island has had of late, between the ticks too. */
-static double unseen_kinetic(const struct stepper *stepper)
+/* The recent peak kinetic energy of any direct island, including between ticks. */
+static double peak_island_kinetic(const struct stepper *stepper)
 {
-    double most = 0;
+    double greatest = 0;
     for (uint32_t i = 0; stepper->constraints.possible && i < stepper->model->rigid_count; i++)
-        most = scalar_max(most, stepper->constraints.bodies[i].memory.kinetic);
-    return most;
+        greatest = scalar_max(greatest, stepper->constraints.bodies[i].memory.kinetic);
+    return greatest;
 }
 
 static double momentum_floor(const struct stepper *stepper)
 {
-    double least = 0;
+    double noise_floor = 0;
     for (uint32_t i = 0; i < stepper->model->body_count; i++)
         if (state_is_free(&stepper->state, i))
-            least += stepper->model->dynamics[i].mass * min_speed(stepper, i);
-    return least;
+            noise_floor += stepper->model->dynamics[i].mass * min_speed(stepper, i);
+    return noise_floor;
 }
 
-/* What `theta` allows. The potential of a tree that was switched off lives on as supplied energy.
- */
+/* The error that a gravity tree's `theta` allows. Once the force is off, its potential has
+ * become supplied energy. */
 static double tree_floor(const struct stepper *stepper)
 {
-    double least = 0;
+    double noise_floor = 0;
     for (size_t entry = 0; entry < stepper->accumulator.count; entry++) {
         const struct force_output *output = &stepper->accumulator.outputs[entry];
         if (output->force->type->kind == FORCE_ATTRACTION)
-            least +=
+            noise_floor +=
                 mutual_gravity_potential_error(output->force) *
                 fabs(output->duty > 0 ? output->potential : stepper->state.ledger.supplied_energy);
     }
-    return least;
+    return noise_floor;
 }
 
-/* Soft rows hold energy in their overlaps and gaps, as springs would. It is missing from the total
- * and is not lost, so it explains a deficit, but never a gain. A load that comes on at once sinks a
- * spring twice as far as it ends. What they hold at a coarse accuracy is an error like any other.
- */
+/* Soft constraints store elastic energy in their penetrations and gaps. The totals omit it, so
+ * it can explain a deficit but never a gain. It is doubled because a step load deflects a spring
+ * twice as far as a static one. At an accuracy coarser than fine_accuracy, the excess counts as
+ * error. */
 static double unexplained_energy(const struct stepper *stepper)
 {
     double residual = stepper->state.totals.residual;
@@ -90,8 +90,8 @@ static double unexplained_energy(const struct stepper *stepper)
     return scalar_max(residual, -residual - held) - stepper->depenetration_work;
 }
 
-/* A heavily damped spring gives up its energy with almost none of it ever seen as kinetic. */
-static double energy_given_up(const struct stepper *stepper)
+/* A heavily damped spring releases its energy with almost none of it ever seen as kinetic. */
+static double energy_released(const struct stepper *stepper)
 {
     const struct totals *now = &stepper->state.totals;
     return scalar_max(stepper->initial.totals.potential - now->potential - now->kinetic, 0);
@@ -106,10 +106,10 @@ static void detect_energy_drift(struct diagnosis *diagnosis)
            residual = unexplained_energy(stepper);
     double rounding = 1e-11 * (diagnosis->energy.greatest + fabs(state->totals.potential) +
                                fabs(state->balance_at_start) + fabs(state->ledger.supplied_energy));
-    double least = rounding + tree_floor(stepper) + tolerance * energy_given_up(stepper);
-    if (track(&diagnosis->energy, state->totals.kinetic, residual, least, tolerance) &&
+    double noise_floor = rounding + tree_floor(stepper) + tolerance * energy_released(stepper);
+    if (drift_update(&diagnosis->energy, state->totals.kinetic, residual, noise_floor, tolerance) &&
         !finding->count &&
-        residual > scalar_max(energy_floor(stepper), tolerance * unseen_kinetic(stepper)))
+        residual > scalar_max(energy_floor(stepper), tolerance * peak_island_kinetic(stepper)))
         finding_raise(finding, state->tick);
 }
 
@@ -138,10 +138,10 @@ static void detect_momentum_drift(struct diagnosis *diagnosis)
     gross_angular += gross * now->extent;
 
     double tolerance = stepper->model->diagnostics.momentum_tolerance;
-    bool drifted = track(&diagnosis->momentum, now->gross_momentum, vec_length(linear),
-                         1e-9 * gross + DBL_MIN, tolerance);
-    drifted |= track(&diagnosis->angular_momentum, now->gross_angular_momentum, vec_length(angular),
-                     1e-9 * gross_angular + DBL_MIN, tolerance);
+    bool drifted = drift_update(&diagnosis->momentum, now->gross_momentum, vec_length(linear),
+                                1e-9 * gross + DBL_MIN, tolerance);
+    drifted |= drift_update(&diagnosis->angular_momentum, now->gross_angular_momentum,
+                            vec_length(angular), 1e-9 * gross_angular + DBL_MIN, tolerance);
     if (drifted && !diagnosis->findings[FINDING_MOMENTUM_DRIFT].count &&
         vec_length(linear) + vec_length(angular) / scalar_max(now->extent, 1) >
             momentum_floor(stepper))

@@ -58,7 +58,8 @@ void detect_double_gravity(struct diagnosis *diagnosis)
     if (!any_unreported)
         return;
 
-    /* A body can take a tilt and then a double of either, so its first two are remembered. */
+    /* A body can take two gravities in different directions and then a duplicate of either, so
+     * its first two are kept. */
     arena_reset(&stepper->scratch);
     struct weight *weights =
         ARENA_NEW(&stepper->scratch, struct weight, 2 * (size_t)stepper->model->body_count);
@@ -144,7 +145,7 @@ void detect_stacked_gravity(struct diagnosis *diagnosis)
     }
 }
 
-static void report_uneven(struct diagnosis *diagnosis, const dvec3 *falls, uint32_t first,
+static void report_uneven(struct diagnosis *diagnosis, const dvec3 *accelerations, uint32_t first,
                           uint32_t other)
 {
     struct stepper *stepper = diagnosis->stepper;
@@ -165,13 +166,13 @@ static void report_uneven(struct diagnosis *diagnosis, const dvec3 *falls, uint3
         if ((body_set_place(set, first) == NO_INDEX) != (body_set_place(set, other) == NO_INDEX))
             finding_name(&finding->sources, stepper->accumulator.outputs[entry].force->source);
     }
-    finding->measured[0] =
-        (struct figure){"difference", vec_length(vec_sub(falls[first], falls[other]))};
+    finding->measured[0] = (struct figure){
+        "difference", vec_length(vec_sub(accelerations[first], accelerations[other]))};
     FINDING_SAY(finding->message,
                 "From t = %.6g s, gravity is %.4g m/s^2 on \"%s\" but %.4g m/s^2 on \"%s\", and "
                 "neither sets gravity_scale or gravity.",
-                stepper_time(stepper), vec_length(falls[first]),
-                model_name(stepper->model, named[0]), vec_length(falls[other]),
+                stepper_time(stepper), vec_length(accelerations[first]),
+                model_name(stepper->model, named[0]), vec_length(accelerations[other]),
                 model_name(stepper->model, named[1]));
 }
 
@@ -180,33 +181,34 @@ void detect_uneven_gravity(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct model *model = stepper->model;
-    dvec3 *falls = NULL;
+    dvec3 *accelerations = NULL;
     for (size_t entry = BUILTIN_ENTRY_COUNT; entry < stepper->accumulator.count; entry++) {
         if (!is_acting(stepper, entry, FORCE_UNIFORM_GRAVITY) ||
             stepper->accumulator.outputs[entry].force->confined ||
             diagnosis->findings[FINDING_UNEVEN_GRAVITY].count)
             continue;
-        if (!falls) {
+        if (!accelerations) {
             arena_reset(&stepper->scratch);
-            falls = ARENA_NEW(&stepper->scratch, dvec3, model->body_count);
+            accelerations = ARENA_NEW(&stepper->scratch, dvec3, model->body_count);
         }
         const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
-        for (const struct load *load = output->loads; falls && load < output->loads + output->count;
-             load++)
-            falls[load->body] = vec_add_scaled(falls[load->body], load->force,
-                                               output->duty / model->dynamics[load->body].mass);
+        for (const struct load *load = output->loads;
+             accelerations && load < output->loads + output->count; load++)
+            accelerations[load->body] =
+                vec_add_scaled(accelerations[load->body], load->force,
+                               output->duty / model->dynamics[load->body].mass);
     }
     uint32_t first = NO_INDEX;
-    for (uint32_t body = 0; falls && body < model->body_count; body++) {
+    for (uint32_t body = 0; accelerations && body < model->body_count; body++) {
         const struct dynamics *dynamics = &model->dynamics[body];
         if (!state_is_free(&stepper->state, body) || dynamics->own_gravity ||
             dynamics->gravity_scale != 1)
             continue;
-        falls[body] = vec_add(falls[body], model->settings.gravity);
+        accelerations[body] = vec_add(accelerations[body], model->settings.gravity);
         first = first == NO_INDEX ? body : first;
-        if (vec_norm1(vec_sub(falls[body], falls[first])) >
-            1e-9 * (vec_norm1(falls[body]) + vec_norm1(falls[first]))) {
-            report_uneven(diagnosis, falls, first, body);
+        if (vec_norm1(vec_sub(accelerations[body], accelerations[first])) >
+            1e-9 * (vec_norm1(accelerations[body]) + vec_norm1(accelerations[first]))) {
+            report_uneven(diagnosis, accelerations, first, body);
             return;
         }
     }

@@ -1,8 +1,10 @@
 /* Dampers and drags that add energy. */
+#include <assert.h>
+
 #include "sim/diagnose/detectors.h"
 #include "sim/forces/registry.h"
 
-static struct named_indices gainers(struct stepper *stepper, size_t entry)
+static struct named_indices driven_bodies(struct stepper *stepper, size_t entry)
 {
     if (entry != ENTRY_DAMPING)
         return entry_bodies(stepper, entry);
@@ -26,7 +28,7 @@ void detect_injection(struct diagnosis *diagnosis)
         if (!(diagnosis->passive_work[entry] > 0) ||
             entry_is_reported(diagnosis, entry, FINDING_ENERGY_INJECTION))
             continue;
-        struct named_indices bodies = gainers(stepper, entry);
+        struct named_indices bodies = driven_bodies(stepper, entry);
         struct finding *first = entry_report(diagnosis, entry, FINDING_ENERGY_INJECTION);
         finding_name_all(&diagnosis->findings[FINDING_ENERGY_INJECTION].bodies, &bodies);
         if (first) {
@@ -44,6 +46,7 @@ void describe_injection(struct diagnosis *diagnosis)
     struct finding *finding = &diagnosis->findings[FINDING_ENERGY_INJECTION];
     if (!finding->count)
         return;
+    assert(diagnosis->first_injector < diagnosis->stepper->accumulator.count);
     double work = diagnosis->passive_work[diagnosis->first_injector];
     struct finding opening = *finding;
     finding->measured[0] = (struct figure){"work", work};

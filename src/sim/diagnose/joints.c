@@ -2,7 +2,7 @@
 #include "sim/diagnose/detectors.h"
 
 /* Of the joint's size, or in radians. */
-static const double wide = 0.2;
+static const double max_strain = 0.2;
 
 static struct finding *report(struct diagnosis *diagnosis, uint32_t index, enum finding_code code)
 {
@@ -33,13 +33,13 @@ static void detect_gap(struct diagnosis *diagnosis, uint32_t index)
     const struct joint_cache *cache = &stepper->constraints.joints[index];
     const struct joint *joint = stepper->state.joints[index];
     double strain = joint_strain(joint, &cache->measure);
-    struct finding *finding = strain > wide && !cache->initial_strain
+    struct finding *finding = strain > max_strain && !cache->initial_strain
                                   ? report(diagnosis, index, FINDING_JOINT_GAP)
                                   : NULL;
     if (!finding)
         return;
     double gap = stepper->state.joint_states[index].gap;
-    bool turned = gap < wide * joint->size;
+    bool turned = gap < max_strain * joint->size;
     finding->measured[0] = (struct figure){turned ? "angle" : "gap", turned ? strain : gap};
     FINDING_SAY(finding->message, "At t = %.6g s, the joint \"%s\" on %s is %.3g %s out of place.",
                 stepper_time(stepper), joint->name, ends_phrase(stepper, joint).text,
@@ -76,7 +76,8 @@ static void detect_imbalance(struct diagnosis *diagnosis, uint32_t index)
 void detect_joint_faults(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
-    if (!(stepper->constraints.worst_strain > wide) && !stepper->model->joint_index.any_balanced)
+    if (!(stepper->constraints.worst_strain > max_strain) &&
+        !stepper->model->joint_index.any_balanced)
         return;
     for (uint32_t i = 0; i < stepper->model->joints.count; i++) {
         detect_gap(diagnosis, i);

@@ -18,15 +18,16 @@ static void describe(struct diagnosis *diagnosis, size_t entry, const struct nam
     struct stepper *stepper = diagnosis->stepper;
     const struct imbalance *imbalance = &stepper->state.ledger.imbalances[entry];
     const struct force_output *output = accumulator_output(&stepper->accumulator, entry);
-    double impulse = vec_length(imbalance->impulse), twist = vec_length(imbalance->angular_impulse);
+    double impulse = vec_length(imbalance->impulse),
+           angular_impulse = vec_length(imbalance->angular_impulse);
     bool linear = impulse > tolerance * imbalance->gross_impulse;
     finding->measured[0] = (struct figure){"net_impulse", impulse};
-    finding->measured[1] = (struct figure){"net_angular_impulse", twist};
+    finding->measured[1] = (struct figure){"net_angular_impulse", angular_impulse};
     FINDING_SAY(finding->message,
                 "From t = %.6g s, %s between %s does not act equally on its ends: in one tick it "
                 "made %.3g %s from nothing.",
                 stepper_context(stepper, &stepper->before).time, entry_phrase(stepper, entry).text,
-                bodies_phrase(stepper->model, bodies).text, linear ? impulse : twist,
+                bodies_phrase(stepper->model, bodies).text, linear ? impulse : angular_impulse,
                 linear ? "N s of momentum" : "N m s of angular momentum");
 
     bool far_end_is_loaded = bodies->count != 2;

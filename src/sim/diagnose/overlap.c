@@ -3,7 +3,7 @@
 #include "sim/dynamics/soft/solver.h"
 
 /* Shares of the smaller shape's inner radius. */
-static const double initial_depth = 2e-3, deep = 0.5;
+static const double max_initial_depth = 2e-3, max_depth = 0.5;
 
 static void report(struct diagnosis *diagnosis, struct overlap overlap, enum finding_code code)
 {
@@ -33,12 +33,12 @@ static struct overlap overlap_of(const struct contact *contact)
         {contact->body[0], contact->body[1]}, -contact->penetration, contact->size};
 }
 
-/* Soft contacts give a little, so only what has gone well past a particle's radius counts. */
+/* Soft contacts are compliant, so only a penetration well beyond a particle's radius counts. */
 static void detect_soft_overlap(struct diagnosis *diagnosis)
 {
     struct overlap deepest = soft_deepest(diagnosis->stepper);
     const struct finding *findings = diagnosis->findings;
-    if (diagnosis->stepper->state.tick == 0 && deepest.depth > deep * deepest.size)
+    if (diagnosis->stepper->state.tick == 0 && deepest.depth > max_depth * deepest.size)
         report(diagnosis, deepest, FINDING_INITIAL_OVERLAP);
     else if (deepest.depth > 2 * deepest.size && !findings[FINDING_DEEP_PENETRATION].count &&
              !findings[FINDING_INITIAL_OVERLAP].count)
@@ -53,14 +53,14 @@ void detect_overlaps(struct diagnosis *diagnosis)
         return;
     const struct contact *deepest = &stepper->contacts.list.items[stepper->deepest];
     if (stepper->state.tick > 0) {
-        if (-deepest->penetration > deep * deepest->size &&
+        if (-deepest->penetration > max_depth * deepest->size &&
             !diagnosis->findings[FINDING_DEEP_PENETRATION].count)
             report(diagnosis, overlap_of(deepest), FINDING_DEEP_PENETRATION);
         return;
     }
-    if (-deepest->penetration > initial_depth * deepest->size)
+    if (-deepest->penetration > max_initial_depth * deepest->size)
         report(diagnosis, overlap_of(deepest), FINDING_INITIAL_OVERLAP);
     ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
-        if (contact != deepest && -contact->penetration > initial_depth * contact->size)
+        if (contact != deepest && -contact->penetration > max_initial_depth * contact->size)
             report(diagnosis, overlap_of(contact), FINDING_INITIAL_OVERLAP);
 }

@@ -1,11 +1,11 @@
-/* Velocities that are recorded, held against how far the bodies went. */
+/* Checks the recorded velocities against the displacements over a tick. */
 #include "sim/diagnose/detectors.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepping/stepping.h"
 
-/* A mean speed may pass the speeds at both ends of a tick by this factor, and by this many kicks.
+/* A mean speed may exceed the speeds at both ends of a tick by this factor, and by this many kicks.
  */
 static const double max_excess = 1.05, max_kicks = 4;
 
@@ -28,7 +28,7 @@ static void check(struct diagnosis *diagnosis, uint32_t body, double mean, doubl
                 unit);
 }
 
-static double faster(dvec3 a, dvec3 b)
+static double max_length(dvec3 a, dvec3 b)
 {
     return sqrt(scalar_max(vec_length_squared(a), vec_length_squared(b)));
 }
@@ -40,18 +40,18 @@ static void check_body(struct diagnosis *diagnosis, uint32_t body, const struct 
     double dt = stepper->model->settings.dt,
            seconds = dt * stepper->model->dynamics[body].time_scale;
     struct spatial kick = kick_of_body(stepper, body, dt);
-    double blur = 4 * DBL_EPSILON / seconds;
+    double rounding = 4 * DBL_EPSILON / seconds;
     check(diagnosis, body, vec_length(vec_sub(to->position[body], from->position[body])) / seconds,
-          faster(from->velocity[body], to->velocity[body]),
-          vec_norm1(kick.linear) + blur * vec_norm1(to->position[body]), "m/s");
+          max_length(from->velocity[body], to->velocity[body]),
+          vec_norm1(kick.linear) + rounding * vec_norm1(to->position[body]), "m/s");
     /* The chord of the turn, which is less than its angle. */
-    dquat turn = quat_mul(to->orientation[body], quat_conjugate(from->orientation[body]));
-    check(diagnosis, body, 2 * vec_length(quat_vector(turn)) / seconds,
-          faster(from->angular_velocity[body], to->angular_velocity[body]),
-          vec_norm1(kick.angular) + blur, "rad/s");
+    dquat rotation = quat_mul(to->orientation[body], quat_conjugate(from->orientation[body]));
+    check(diagnosis, body, 2 * vec_length(quat_vector(rotation)) / seconds,
+          max_length(from->angular_velocity[body], to->angular_velocity[body]),
+          vec_norm1(kick.angular) + rounding, "rad/s");
 }
 
-/* Only a tick that is one smooth step says anything. */
+/* The test is valid only for a tick that was one smooth step. */
 void detect_inconsistent_velocity(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;

@@ -1,8 +1,10 @@
-/* Whether the step can hold the stiffest and the most damped mode of the coupled system.
+/* Linear stability of the time step, for the stiffest and the most damped mode of the coupled
+ * system.
  *
- * Gershgorin's circles bound their rates from above, which clears most scenes at once. Otherwise
- * the power method bounds them from below, with the joints in place, so that no stable scene is
- * accused. */
+ * Gershgorin's theorem bounds the eigenvalues from above, which clears most scenes at once.
+ * Otherwise the power method bounds them from below, projected onto the joints' constraints, so
+ * that no stable scene is reported. */
+#include <assert.h>
 #include <string.h>
 
 #include "sim/diagnose/detectors.h"
@@ -15,10 +17,10 @@ enum { POWER_ITERATIONS = 100, UNSHIFTED = 20 };
 
 struct mode {
     double rate[2];       /* w^2 in 1/s^2, and c in 1/s */
-    uint32_t entry, body; /* that count most in it */
+    uint32_t entry, body; /* with the largest part in it */
 };
 
-struct search {
+struct power_method {
     struct jacobian *jacobian;
     size_t nodes, entries;
     dvec3 *shape, *image;
@@ -26,91 +28,92 @@ struct search {
     const struct projection *projection; /* or NULL */
 };
 
-static double upper_bound(const struct search *search, enum part part)
+static double gershgorin_bound(const struct power_method *power, enum part part)
 {
-    memset(search->image, 0, search->nodes * sizeof(dvec3));
+    memset(power->image, 0, power->nodes * sizeof(dvec3));
     double bound = 0;
-    for (size_t i = 0; i < search->jacobian->count; i++) {
-        struct jacobian_block *block = &search->jacobian->blocks[i];
+    for (size_t i = 0; i < power->jacobian->count; i++) {
+        struct jacobian_block *block = &power->jacobian->blocks[i];
         for (int axis = 0; axis < 3; axis++) {
-            search->image[block->row].at[axis] += vec_norm1(part_of(block, part)->row[axis]);
-            bound = scalar_max(bound, search->image[block->row].at[axis]);
+            power->image[block->row].at[axis] += vec_norm1(part_of(block, part)->row[axis]);
+            bound = scalar_max(bound, power->image[block->row].at[axis]);
         }
     }
     return bound;
 }
 
-/* The shift keeps a large negative eigenvalue, which is a real instability, from winning.
- * Returns the factor by which the shape grew. */
-static double iterate(struct search *search, enum part part, double shift)
+/* One shifted power iteration. The shift keeps a large negative eigenvalue, which is a physical
+ * instability, from dominating. Returns the factor by which the mode shape grew. */
+static double iterate(struct power_method *power, enum part part, double shift)
 {
-    for (size_t node = 0; node < search->nodes; node++)
-        search->image[node] = vec_scale(search->shape[node], shift);
-    for (size_t i = 0; i < search->jacobian->count; i++) {
-        struct jacobian_block *block = &search->jacobian->blocks[i];
-        search->image[block->row] =
-            vec_add(search->image[block->row],
-                    mat_apply(*part_of(block, part), search->shape[block->column]));
+    for (size_t node = 0; node < power->nodes; node++)
+        power->image[node] = vec_scale(power->shape[node], shift);
+    for (size_t i = 0; i < power->jacobian->count; i++) {
+        struct jacobian_block *block = &power->jacobian->blocks[i];
+        power->image[block->row] =
+            vec_add(power->image[block->row],
+                    mat_apply(*part_of(block, part), power->shape[block->column]));
     }
-    if (search->projection)
-        projection_apply(search->projection, search->image);
+    if (power->projection)
+        projection_apply(power->projection, power->image);
     double square = 0;
-    for (size_t node = 0; node < search->nodes; node++)
-        square += vec_length_squared(search->image[node]);
-    for (size_t node = 0; node < search->nodes; node++)
-        search->shape[node] = vec_scale(search->image[node], square > 0 ? 1 / sqrt(square) : 0);
+    for (size_t node = 0; node < power->nodes; node++)
+        square += vec_length_squared(power->image[node]);
+    for (size_t node = 0; node < power->nodes; node++)
+        power->shape[node] = vec_scale(power->image[node], square > 0 ? 1 / sqrt(square) : 0);
     return sqrt(square);
 }
 
-static struct mode fastest_mode(struct search *search, enum part part, double bound)
+static struct mode fastest_mode(struct power_method *power, enum part part, double bound)
 {
     uint64_t stream = 0;
-    for (size_t node = 0; node < search->nodes; node++)
+    for (size_t node = 0; node < power->nodes; node++)
         for (int axis = 0; axis < 3; axis++)
-            search->shape[node].at[axis] = random_uniform(&stream) - 0.5;
+            power->shape[node].at[axis] = random_uniform(&stream) - 0.5;
     /* The joints may leave far less than the bound, and too large a shift would hide that. */
-    for (int i = 0; search->projection && i < UNSHIFTED; i++)
-        bound = iterate(search, part, 0);
+    for (int i = 0; power->projection && i < UNSHIFTED; i++)
+        bound = iterate(power, part, 0);
     for (int i = 0; i < POWER_ITERATIONS; i++)
-        iterate(search, part, bound / 2);
+        iterate(power, part, bound / 2);
 
     struct mode mode = {0};
-    memset(search->shares, 0, search->entries * sizeof(double));
-    for (size_t i = 0; i < search->jacobian->count; i++) {
-        struct jacobian_block *block = &search->jacobian->blocks[i];
+    memset(power->shares, 0, power->entries * sizeof(double));
+    for (size_t i = 0; i < power->jacobian->count; i++) {
+        struct jacobian_block *block = &power->jacobian->blocks[i];
         for (enum part each = STIFFNESS; each <= DAMPING; each++) {
-            double term = vec_dot(search->shape[block->row],
-                                  mat_apply(*part_of(block, each), search->shape[block->column]));
+            double term = vec_dot(power->shape[block->row],
+                                  mat_apply(*part_of(block, each), power->shape[block->column]));
             mode.rate[each] += term;
-            search->shares[block->entry] += each == part ? term : 0;
+            power->shares[block->entry] += each == part ? term : 0;
         }
     }
-    for (uint32_t entry = 0; entry < search->entries; entry++)
-        if (search->shares[entry] > search->shares[mode.entry])
+    for (uint32_t entry = 0; entry < power->entries; entry++)
+        if (power->shares[entry] > power->shares[mode.entry])
             mode.entry = entry;
     size_t widest = 0;
-    for (size_t node = 0; node < search->nodes; node++)
-        if (vec_norm1(search->shape[node]) > vec_norm1(search->shape[widest]))
+    for (size_t node = 0; node < power->nodes; node++)
+        if (vec_norm1(power->shape[node]) > vec_norm1(power->shape[widest]))
             widest = node;
     mode.body = (uint32_t)(widest / 2);
     return mode;
 }
 
-static bool holds(const struct integrator *integrator, const double rate[2], double dt)
+static bool is_stable_at(const struct integrator *integrator, const double rate[2], double dt)
 {
     return integrator->is_stable(rate[STIFFNESS] > 0 ? rate[STIFFNESS] * dt * dt : 0,
                                  rate[DAMPING] > 0 ? rate[DAMPING] * dt : 0);
 }
 
-static double longest_step(const struct integrator *integrator, const struct mode *mode, double dt)
+static double max_stable_step(const struct integrator *integrator, const struct mode *mode,
+                              double dt)
 {
-    if (holds(integrator, mode->rate, dt))
+    if (is_stable_at(integrator, mode->rate, dt))
         return INFINITY;
-    while (dt > 0 && !holds(integrator, mode->rate, dt))
+    while (dt > 0 && !is_stable_at(integrator, mode->rate, dt))
         dt /= 2;
     double increment = dt / 2;
     for (int bit = 0; bit < 40; bit++) {
-        dt += holds(integrator, mode->rate, dt + increment) ? increment : 0;
+        dt += is_stable_at(integrator, mode->rate, dt + increment) ? increment : 0;
         increment /= 2;
     }
     return dt;
@@ -123,10 +126,10 @@ struct regime {
     double steps; /* the most to a tick */
 };
 
-/* One at which the mode is not only stable, but keeps its energy within what energy-drift allows.
- */
-static double dt_that_works(const struct stepper *stepper, const struct regime *regime,
-                            const struct mode *mode, double max_dt)
+/* A dt at which the mode is not only stable, but keeps its energy within what energy-drift
+ * allows. */
+static double suggest_dt(const struct stepper *stepper, const struct regime *regime,
+                         const struct mode *mode, double max_dt)
 {
     const struct settings *settings = &stepper->model->settings;
     double rate = scalar_max(sqrt(scalar_max(mode->rate[STIFFNESS], 0)), mode->rate[DAMPING]);
@@ -157,10 +160,11 @@ static void report(struct diagnosis *diagnosis, const struct regime *regime,
     enum part part =
         scalar_square(mode->rate[DAMPING]) > mode->rate[STIFFNESS] ? DAMPING : STIFFNESS;
     struct finding *finding = entry_report(diagnosis, mode->entry, FINDING_UNSTABLE_STEP);
+    assert(finding);
     finding_name(&finding->bodies, mode->body);
     finding->measured[0] = (struct figure){"max_dt", max_dt};
     finding->measured[1] =
-        (struct figure){"suggested_dt", dt_that_works(stepper, regime, mode, max_dt)};
+        (struct figure){"suggested_dt", suggest_dt(stepper, regime, mode, max_dt)};
     FINDING_SAY(finding->message,
                 "At t = %.6g s, %s %s \"%s\" %s %.3g %s. %s holds that only below a dt of %.3g s, "
                 "and dt is %.3g s.",
@@ -176,7 +180,7 @@ static void report(struct diagnosis *diagnosis, const struct regime *regime,
                              : "weaken the force, or set world.integrator to implicit_euler");
 }
 
-/* A tick is cut into as many steps as the forces on particles need. */
+/* Particles are in no regime: their solver takes as many sub-steps as their forces need. */
 static bool is_in_regime(const struct stepper *stepper, const struct regime *regime, uint32_t node)
 {
     const struct stepping *stepping = stepper->stepping;
@@ -197,7 +201,7 @@ static void keep_blocks(struct stepper *stepper, const struct regime *regime)
     jacobian->count = kept;
 }
 
-static void judge(struct diagnosis *diagnosis, const struct regime *regime)
+static void check_regime(struct diagnosis *diagnosis, const struct regime *regime)
 {
     struct stepper *stepper = diagnosis->stepper;
     const struct model *model = stepper->model;
@@ -210,29 +214,29 @@ static void judge(struct diagnosis *diagnosis, const struct regime *regime)
     modes_weigh(stepper);
 
     arena_reset(&stepper->scratch);
-    struct search search = {.jacobian = &stepper->jacobian,
-                            .nodes = 2 * (size_t)model->body_count,
-                            .entries = stepper->accumulator.count};
-    search.shape = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
-    search.image = ARENA_NEW(&stepper->scratch, dvec3, search.nodes);
-    search.shares = ARENA_NEW(&stepper->scratch, double, search.entries);
+    struct power_method power = {.jacobian = &stepper->jacobian,
+                                 .nodes = 2 * (size_t)model->body_count,
+                                 .entries = stepper->accumulator.count};
+    power.shape = ARENA_NEW(&stepper->scratch, dvec3, power.nodes);
+    power.image = ARENA_NEW(&stepper->scratch, dvec3, power.nodes);
+    power.shares = ARENA_NEW(&stepper->scratch, double, power.entries);
     if (stepper->scratch.failed)
         return;
 
     double h = model->settings.dt / regime->steps,
-           bounds[] = {upper_bound(&search, STIFFNESS), upper_bound(&search, DAMPING)};
+           bounds[] = {gershgorin_bound(&power, STIFFNESS), gershgorin_bound(&power, DAMPING)};
     if (bounds[STIFFNESS] * h * h < 1 && bounds[DAMPING] * h < 1) /* within every method's limit */
         return;
     if (regime->held) {
         projection_factor(&stepper->stepping->projection, stepper);
-        search.projection = &stepper->stepping->projection;
+        power.projection = &stepper->stepping->projection;
     }
     struct mode modes[2];
     double steps[2];
     for (enum part part = STIFFNESS; part <= DAMPING; part++) {
         modes[part] =
-            bounds[part] > 0 ? fastest_mode(&search, part, bounds[part]) : (struct mode){0};
-        steps[part] = longest_step(regime->integrator, &modes[part], h);
+            bounds[part] > 0 ? fastest_mode(&power, part, bounds[part]) : (struct mode){0};
+        steps[part] = max_stable_step(regime->integrator, &modes[part], h);
     }
     enum part worse = steps[DAMPING] < steps[STIFFNESS] * (1 - 1e-6) ? DAMPING : STIFFNESS;
     if (!isinf(steps[worse]))
@@ -251,10 +255,10 @@ void detect_unstable_step(struct diagnosis *diagnosis)
     if (any_held)
         systems_find(stepper);
     double substeps = stepper->soft ? 1 : (double)needs_asked_steps(stepper);
-    judge(diagnosis, &(struct regime){integrator, false, substeps});
+    check_regime(diagnosis, &(struct regime){integrator, false, substeps});
     if (any_held)
-        judge(diagnosis,
-              &(struct regime){integrator->takes_constraints && !stepper->soft ? integrator
-                                                                               : &verlet_integrator,
-                               true, substeps * (1 << MAX_HALVINGS)});
+        check_regime(diagnosis, &(struct regime){integrator->takes_constraints && !stepper->soft
+                                                     ? integrator
+                                                     : &verlet_integrator,
+                                                 true, substeps * (1 << MAX_HALVINGS)});
 }

@@ -1,12 +1,14 @@
 #include "sim/expr/aggregate.h"
 
+#include <assert.h>
+
 #include "sim/expr/inspect.h"
 #include "sim/expr/node.h"
 #include "sim/model/model.h"
 #include "sim/model/targets.h"
 
-/* A Jacobian follows a nudge through an aggregate of up to so many bodies. Each body's part in a
- * larger one is taken as constant, since following it would cost the square of their number. */
+/* Finite differences re-evaluate an aggregate of up to this many bodies. A larger one is treated
+ * as constant, since differentiating it would cost O(n^2). */
 enum { MAX_DIFFERENTIATED = 64 };
 
 struct cached_aggregate {
@@ -74,27 +76,30 @@ static void match_body(void *owner, uint32_t body)
     search->found |= body == search->body;
 }
 
-/* A target that a large aggregate names outright is in each of its terms, so that is followed. */
-static bool follows_nudge(const struct expr *expr, const struct expr_context *context)
+/* A large aggregate is re-evaluated only if it names the perturbed target explicitly, since that
+ * body is then in every term. */
+static bool depends_on_perturbation(const struct expr *expr, const struct expr_context *context)
 {
-    struct body_search search = {context->nudge->moved};
-    if (context->nudge->moved == context->nudge->loaded)
+    struct body_search search = {context->perturbation->moved};
+    if (context->perturbation->moved == context->perturbation->loaded)
         expr_visit_bodies(expr, context->model, match_body, &search);
     return search.found || expr->set->count <= MAX_DIFFERENTIATED;
 }
 
 dvec3 aggregate_evaluate(const struct expr *expr, const struct expr_context *context)
 {
+    assert(expr->op >= OP_SUM_OF && expr->count == 1);
     struct aggregate_cache *cache = context->aggregates;
     if (!cache || expr->index >= cache->count)
         return reduce(expr, *context);
     struct expr_context inner = *context;
     if (!inner.aggregate_stamp)
         inner.aggregate_stamp = ++cache->last_stamp;
-    bool shared = context->of_forces && !(context->nudge && follows_nudge(expr, context));
+    bool shared =
+        context->of_forces && !(context->perturbation && depends_on_perturbation(expr, context));
     uint64_t stamp = shared ? cache->stamp_of_forces : inner.aggregate_stamp;
     double time = expr->reads & READS_TIME ? context->time : 0;
-    struct cached_aggregate *slot = &cache->slots[2 * (size_t)expr->index + !context->present];
+    struct cached_aggregate *slot = &cache->slots[2 * (size_t)expr->index + !context->live_totals];
     if (slot->stamp != stamp || slot->time != time)
         *slot = (struct cached_aggregate){reduce(expr, inner), time, stamp};
     return slot->value;

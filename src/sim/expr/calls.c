@@ -6,45 +6,46 @@
 #include "sim/model/model.h"
 #include "sim/model/targets.h"
 
-enum { ANY_NUMBER = 256 };
+enum { MAX_ARGUMENTS = 256 };
 
 struct function {
     const char *name;
     const struct expr *(*parse)(struct parser *parser, const struct function *function,
-                                struct span name);
-    size_t least, most; /* arguments */
+                                struct text_span name);
+    size_t min_arguments, max_arguments; /* arguments */
     struct expr node;
 };
 
-struct arguments {
-    const struct expr *values[ANY_NUMBER];
-    const char *starts[ANY_NUMBER];
+struct call_arguments {
+    const struct expr *values[MAX_ARGUMENTS];
+    const char *starts[MAX_ARGUMENTS];
     size_t count;
 };
 
 /* Reads up to and including the closing bracket. */
 static bool parse_arguments(struct parser *parser, const struct function *function,
-                            struct span name, struct arguments *arguments)
+                            struct text_span name, struct call_arguments *arguments)
 {
     arguments->count = 0;
     bool more = *parser_peek(parser) != ')';
-    for (; more && arguments->count < function->most; more = parser_accept(parser, ",")) {
+    for (; more && arguments->count < function->max_arguments; more = parser_accept(parser, ",")) {
         arguments->starts[arguments->count] = parser_peek(parser);
         arguments->values[arguments->count++] = parse_expression(parser);
     }
-    if (function->most > function->least && (more || arguments->count < function->least))
+    if (function->max_arguments > function->min_arguments &&
+        (more || arguments->count < function->min_arguments))
         parser_fail(parser, name.start, "%s() takes from %zu to %zu arguments", function->name,
-                    function->least, function->most);
-    if (more || arguments->count < function->least)
+                    function->min_arguments, function->max_arguments);
+    if (more || arguments->count < function->min_arguments)
         parser_fail(parser, name.start, "%s() takes %zu argument%s", function->name,
-                    function->least, function->least == 1 ? "" : "s");
+                    function->min_arguments, function->min_arguments == 1 ? "" : "s");
     return parser_expect(parser, ")");
 }
 
 static const struct expr *parse_plain(struct parser *parser, const struct function *function,
-                                      struct span name)
+                                      struct text_span name)
 {
-    struct arguments arguments;
+    struct call_arguments arguments;
     struct expr node = function->node;
     if (!parse_arguments(parser, function, name, &arguments))
         return NULL;
@@ -52,15 +53,15 @@ static const struct expr *parse_plain(struct parser *parser, const struct functi
         node.is_vector = arguments.values[arguments.count - 1]->is_vector;
     bool of_vectors = node.op == OP_DOT || node.op == OP_NORM || node.is_vector;
     for (size_t i = 0; i < arguments.count; i++)
-        parser_need(parser, arguments.starts[i], arguments.values[i],
-                    of_vectors && !(node.op == OP_IF && i == 0));
+        parser_require_type(parser, arguments.starts[i], arguments.values[i],
+                            of_vectors && !(node.op == OP_IF && i == 0));
     return parser_node(parser, node, arguments.count, arguments.values);
 }
 
 static const struct expr *parse_initial(struct parser *parser, const struct function *function,
-                                        struct span name)
+                                        struct text_span name)
 {
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
     bool outside = parser->in_initial;
     parser->in_initial = true;
@@ -69,19 +70,19 @@ static const struct expr *parse_initial(struct parser *parser, const struct func
     return call;
 }
 
-/* A draw is made once, as the scene loads. */
+/* A random number is drawn once, as the scene loads. */
 static const struct expr *parse_draw(struct parser *parser, const struct function *function,
-                                     struct span name)
+                                     struct text_span name)
 {
     struct text *standalone = parser->scope->standalone;
     parser_copy_up_to(parser, name.start);
     size_t length_before = standalone ? standalone->length : 0;
 
-    struct arguments arguments;
+    struct call_arguments arguments;
     if (!parse_arguments(parser, function, name, &arguments) || arguments.count != 2)
         return NULL;
     for (size_t i = 0; i < 2; i++)
-        if (!parser_need(parser, arguments.starts[i], arguments.values[i], false) ||
+        if (!parser_require_type(parser, arguments.starts[i], arguments.values[i], false) ||
             arguments.values[i]->reads)
             return parser_fail(
                 parser, arguments.starts[i],
@@ -105,21 +106,21 @@ static const struct expr *parse_draw(struct parser *parser, const struct functio
 }
 
 static const struct expr *parse_named_body(struct parser *parser, const struct function *function,
-                                           struct span name)
+                                           struct text_span name)
 {
     (void)function;
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
-    struct span label = parser_expect_label(parser, "a body's name");
+    struct text_span label = parser_expect_label(parser, "a body's name");
     if (!parser_expect(parser, ")"))
         return NULL;
     return parse_body_quantity(parser, parse_labelled_body(parser, label));
 }
 
 static const struct expr *parse_distance(struct parser *parser, const struct function *function,
-                                         struct span name)
+                                         struct text_span name)
 {
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
     const struct expr *ends[2];
     for (int i = 0; i < 2; i++) {
@@ -132,11 +133,11 @@ static const struct expr *parse_distance(struct parser *parser, const struct fun
 }
 
 static const struct expr *parse_ledger(struct parser *parser, const struct function *function,
-                                       struct span name)
+                                       struct text_span name)
 {
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
-    struct span label = parser_expect_label(parser, "the name of a ledger source");
+    struct text_span label = parser_expect_label(parser, "the name of a ledger source");
     const struct name_index *sources = &parser->scope->model->source_names;
     struct expr node = function->node;
     node.index = names_find_span(sources, label.start, label.length);
@@ -153,7 +154,7 @@ static const struct expr *parse_ledger(struct parser *parser, const struct funct
 
 static const struct body_set *parse_targets(struct parser *parser)
 {
-    struct span label = parser_expect_label(parser, "a name, a tag or a quoted glob");
+    struct text_span label = parser_expect_label(parser, "a name, a tag or a quoted glob");
     struct setup setup = model_setup(parser->scope->model);
     setup_fail(&setup, NULL, "out of memory");
     const char *pattern = arena_copy_text(&setup.model->arena, label.start, label.length);
@@ -165,8 +166,8 @@ static const struct body_set *parse_targets(struct parser *parser)
     return set;
 }
 
-/* Aggregates that read alike share a slot, in whichever entries they stand. The call just parsed
- * begins at `start` in the standalone text; without that text, it gets none. */
+/* Aggregates with the same text share a cache slot, across all entries. The call just parsed
+ * begins at `start` in the standalone text; without that text, it gets no slot. */
 static uint32_t find_slot(struct parser *parser, size_t start)
 {
     const struct text *standalone = parser->scope->standalone;
@@ -190,9 +191,9 @@ static uint32_t find_slot(struct parser *parser, size_t start)
 }
 
 static const struct expr *parse_aggregate(struct parser *parser, const struct function *function,
-                                          struct span name)
+                                          struct text_span name)
 {
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
     parser_copy_up_to(parser, name.start);
     size_t text_start = parser->scope->standalone ? parser->scope->standalone->length : 0;
@@ -210,7 +211,7 @@ static const struct expr *parse_aggregate(struct parser *parser, const struct fu
     const struct expr *term = parse_expression(parser);
     parser->binds_it = bound_outside;
     if (node.op != OP_SUM_OF && node.op != OP_MEAN_OF)
-        term = parser_need(parser, start, term, false);
+        term = parser_require_type(parser, start, term, false);
     node.is_vector = term && term->is_vector;
     if (!parser_expect(parser, ")"))
         return NULL;
@@ -219,9 +220,9 @@ static const struct expr *parse_aggregate(struct parser *parser, const struct fu
 }
 
 static const struct expr *parse_touching(struct parser *parser, const struct function *function,
-                                         struct span name)
+                                         struct text_span name)
 {
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
     struct expr node = function->node;
     for (int i = 0; i < 2; i++) {
@@ -263,9 +264,9 @@ static const struct function functions[] = {
     UNARY("floor", floor),
     UNARY("round", round),
     {"atan2", parse_plain, 2, 2, {.op = OP_BINARY, .binary = scalar_atan2}},
-    {"min", parse_plain, 2, ANY_NUMBER, {.op = OP_BINARY, .binary = expr_min}},
-    {"max", parse_plain, 2, ANY_NUMBER, {.op = OP_BINARY, .binary = expr_max}},
-    {"argmax", parse_plain, 2, ANY_NUMBER, {.op = OP_ARGMAX}},
+    {"min", parse_plain, 2, MAX_ARGUMENTS, {.op = OP_BINARY, .binary = expr_min}},
+    {"max", parse_plain, 2, MAX_ARGUMENTS, {.op = OP_BINARY, .binary = expr_max}},
+    {"argmax", parse_plain, 2, MAX_ARGUMENTS, {.op = OP_ARGMAX}},
     {"if", parse_plain, 3, 3, {.op = OP_IF}},
     {"dot", parse_plain, 2, 2, {.op = OP_DOT}},
     {"norm", parse_plain, 1, 1, {.op = OP_NORM}},
@@ -285,7 +286,7 @@ static const struct function functions[] = {
     {"touching", parse_touching, 2, 2, {.op = OP_TOUCHING, .reads = READS_RECORDS}},
 };
 
-const struct expr *parse_call(struct parser *parser, struct span name)
+const struct expr *parse_call(struct parser *parser, struct text_span name)
 {
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (span_is(name.start, name.length, functions[i].name))

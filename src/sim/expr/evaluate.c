@@ -1,3 +1,4 @@
+/* The interpreter: a recursive walk over a compiled expression. */
 #include "sim/expr/aggregate.h"
 #include "sim/expr/node.h"
 #include "sim/model/state.h"
@@ -23,9 +24,9 @@ bool expr_holds(const struct expr *condition, const struct expr_context *context
     return value < 0 || value > 0;
 }
 
-double expr_truth(const struct expr *asker, double value)
+double expr_truth(const struct expr *node, double value)
 {
-    return asker->strict && isnan(value) ? value : value < 0 || value > 0;
+    return node->strict && isnan(value) ? value : value < 0 || value > 0;
 }
 
 static double truth_of(const struct expr *expr, size_t operand, const struct expr_context *context)
@@ -34,7 +35,8 @@ static double truth_of(const struct expr *expr, size_t operand, const struct exp
 }
 
 /* Kleene's logic: one operand that is `deciding` settles it, even if the other is NaN. */
-static double join(const struct expr *expr, double deciding, const struct expr_context *context)
+static double evaluate_logic(const struct expr *expr, double deciding,
+                             const struct expr_context *context)
 {
     double first = truth_of(expr, 0, context);
     if (first == deciding)
@@ -43,7 +45,7 @@ static double join(const struct expr *expr, double deciding, const struct expr_c
     return second == deciding || !isnan(first) ? second : first;
 }
 
-static dvec3 choose(const struct expr *expr, const struct expr_context *context)
+static dvec3 evaluate_if(const struct expr *expr, const struct expr_context *context)
 {
     double truth = truth_of(expr, 0, context);
     return isnan(truth) ? vec_all(NAN) : expr_evaluate(expr->operands[truth != 0 ? 1 : 2], context);
@@ -97,7 +99,7 @@ static dvec3 at_tick_zero(const struct expr *expr, struct expr_context context)
     context.state = context.initial;
     context.bodies = &context.initial->bodies;
     context.time = 0;
-    context.present = NULL;
+    context.live_totals = NULL;
     return expr_evaluate(expr, &context);
 }
 
@@ -106,7 +108,7 @@ static uint32_t body_of(uint32_t index, const struct expr_context *context)
     return index == INDEX_OF_IT ? context->it : index;
 }
 
-/* A body named outright keeps its own mass, even while it is `it`. */
+/* A body named explicitly keeps its own mass, even while it is `it`. */
 static dvec3 read_quantity(const struct expr *expr, const struct expr_context *context)
 {
     const struct quantity *quantity = expr->quantity;
@@ -167,13 +169,13 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     case OP_NOT_EQUAL:
         return number(compare(expr, expr_number(in[0], context), expr_number(in[1], context)));
     case OP_AND:
-        return number(join(expr, 0, context));
+        return number(evaluate_logic(expr, 0, context));
     case OP_OR:
-        return number(join(expr, 1, context));
+        return number(evaluate_logic(expr, 1, context));
     case OP_NOT:
         return number(1 - truth_of(expr, 0, context));
     case OP_IF:
-        return choose(expr, context);
+        return evaluate_if(expr, context);
     case OP_VECTOR:
         return vec(expr_number(in[0], context), expr_number(in[1], context),
                    expr_number(in[2], context));

@@ -1,4 +1,5 @@
-/* Expressions: arithmetic on numbers and vectors, and on the quantities of a running world. */
+/* Expressions: arithmetic on numbers and vectors, and on the quantities of a running world. An
+ * expression is compiled to an immutable tree in its scope's arena. */
 #ifndef OHAOSIM_SIM_EXPR_EXPR_H
 #define OHAOSIM_SIM_EXPR_EXPR_H
 
@@ -11,7 +12,7 @@ struct aggregate_cache;
 struct expr;
 struct kinematics;
 struct model;
-struct present;
+struct live_totals;
 struct state;
 
 /* What an expression depends on. */
@@ -23,7 +24,7 @@ enum expr_reads {
     READS_MODEL = 16,   /* constant, but only known to a world */
     READS_ANCHORS = 32, /* a body that is not dynamic */
     READS_JOINTS = 64,  /* a joint's coordinate or its rate */
-    /* The state has these of the last tick's end, and a force finds them of its own moment. */
+    /* The state holds these for the end of the last tick; a force sees them at its own instant. */
     READS_TOTALS = 128,
     READS_SENSES = 256,
     READS_LEDGER = 512,
@@ -36,7 +37,7 @@ enum lookup { LOOKUP_MISSING, LOOKUP_FOUND, LOOKUP_FAILED };
 struct expr_error {
     size_t offset; /* into the text */
     char message[400];
-    bool is_unknown_name; /* and none is like it */
+    bool is_unknown_name; /* and no known name is similar */
 };
 
 /* What the names in an expression mean. */
@@ -75,12 +76,13 @@ unsigned expr_reads(const struct expr *expr);
 /* Whether this component, of a vector or of a number as x, is written as anything but zero. */
 bool expr_has_component(const struct expr *expr, int axis);
 
-/* A finite difference: of the load on one body, as it or another is moved a little. */
-struct nudge {
+/* A finite-difference perturbation: the load on body `loaded` is evaluated with body `moved`
+ * displaced. */
+struct perturbation {
     uint32_t loaded, moved;
 };
 
-/* The moment at which an expression is evaluated. */
+/* The instant at which an expression is evaluated. All of it is borrowed. */
 struct expr_context {
     const struct model *model;
     const struct state *state, *initial;
@@ -89,12 +91,12 @@ struct expr_context {
     uint32_t it;
     bool it_is_whole; /* `it` is a particle that stands for its soft body, and has all the mass */
     bool mid_tick;    /* joints are measured from `bodies`, since the state's values are older */
-    const struct present *present; /* or NULL, for the state's own totals, counts and hits */
+    const struct live_totals *live_totals; /* NULL to read the state's own */
 
     struct aggregate_cache *aggregates; /* or NULL */
-    bool of_forces;                     /* the moment is the one that all forces now read */
-    const struct nudge *nudge;          /* that `bodies` differ by from that moment, or NULL */
-    uint64_t aggregate_stamp;           /* of the outermost aggregate's evaluation; 0 outside it */
+    bool of_forces; /* this is the instant at which all forces are being evaluated */
+    const struct perturbation *perturbation; /* that has been applied to `bodies`, or NULL */
+    uint64_t aggregate_stamp; /* of the outermost aggregate's evaluation; 0 outside it */
 };
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */
@@ -108,8 +110,8 @@ static inline double expr_number(const struct expr *expr, const struct expr_cont
 /* Zero and NaN are false. */
 bool expr_holds(const struct expr *condition, const struct expr_context *context);
 
-/* How far from `before` to `after` a condition changed its truth, from 0 to 1. A comparison's two
- * sides are taken to vary linearly; any other condition changes at 1. */
+/* The fraction of the way from `before` to `after` at which a condition changed its value. A
+ * comparison's two sides are interpolated linearly; any other condition changes at 1. */
 double expr_crossing(const struct expr *condition, const struct expr_context *before,
                      const struct expr_context *after);
 

@@ -11,7 +11,7 @@
 
 typedef const struct expr *(*rule)(struct parser *parser);
 
-static const struct expr *nested(struct parser *parser, rule inner)
+static const struct expr *parse_nested(struct parser *parser, rule inner)
 {
     if (parser->depth > LIMIT_NESTING)
         return parser_fail(parser, parser->at, "an expression may nest only %d deep",
@@ -22,14 +22,14 @@ static const struct expr *nested(struct parser *parser, rule inner)
     return result;
 }
 
-static const struct expr *typed(struct parser *parser, rule inner, bool vector)
+static const struct expr *parse_typed(struct parser *parser, rule inner, bool vector)
 {
     const char *start = parser_peek(parser);
-    return parser_need(parser, start, inner(parser), vector);
+    return parser_require_type(parser, start, inner(parser), vector);
 }
 
-static const struct expr *pair(struct parser *parser, struct expr node, const struct expr *left,
-                               const struct expr *right)
+static const struct expr *binary_node(struct parser *parser, struct expr node,
+                                      const struct expr *left, const struct expr *right)
 {
     return parser_node(parser, node, 2, (const struct expr *[]){left, right});
 }
@@ -68,12 +68,12 @@ static const struct expr *parse_number(struct parser *parser)
 /* Looks ahead for three bare numbers, with a space after one comma and none after the other. */
 static void check_commas(struct parser *parser)
 {
-    struct span numbers[3];
+    struct text_span numbers[3];
     const char *at = parser->at;
     for (int i = 0; i < 3; i++) {
         at += strspn(at, " \t\n");
         size_t sign = *at == '-' || *at == '+', length = expr_number_length(at + sign);
-        numbers[i] = (struct span){at, sign + length};
+        numbers[i] = (struct text_span){at, sign + length};
         at += sign + length;
         at += strspn(at, " \t\n");
         if (length == 0 || *at++ != ",,]"[i])
@@ -82,7 +82,7 @@ static void check_commas(struct parser *parser)
     bool tight[2];
     for (int i = 0; i < 2; i++)
         tight[i] = numbers[i].start + numbers[i].length + 1 == numbers[i + 1].start;
-    const struct span *left = &numbers[tight[1]], *right = left + 1;
+    const struct text_span *left = &numbers[tight[1]], *right = left + 1;
     if (tight[0] != tight[1] &&
         expr_comma_is_ambiguous(left->start, right->start, parser->scope->flat))
         parser_fail(parser, left->start, "%.*s,%.*s " EXPR_COMMA_MESSAGE, SPAN(*left),
@@ -95,7 +95,7 @@ static const struct expr *parse_vector(struct parser *parser)
         check_commas(parser);
     const struct expr *parts[3];
     for (int i = 0; i < 3; i++) {
-        parts[i] = typed(parser, parse_expression, false);
+        parts[i] = parse_typed(parser, parse_expression, false);
         if (i == 1 && parser->scope->flat && parser_accept(parser, "]")) {
             parts[2] = parser_constant(parser, vec_zero(), false);
             break;
@@ -118,7 +118,7 @@ static const struct expr *parse_atom(struct parser *parser)
         const struct expr *inner = parse_expression(parser);
         return parser_expect(parser, ")") ? inner : NULL;
     }
-    struct span name = parser_accept_name(parser);
+    struct text_span name = parser_accept_name(parser);
     if (name.length == 0)
         return parser_fail(parser, start, "expected a number, a name or \"(\"%s",
                            *start == '*' ? "; a power is written with \"^\"" : "");
@@ -133,8 +133,8 @@ static const struct expr *parse_component(struct parser *parser)
     const struct expr *value = parse_atom(parser);
     if (!parser_accept(parser, "."))
         return value;
-    value = parser_need(parser, start, value, true);
-    struct span name = parser_accept_name(parser);
+    value = parser_require_type(parser, start, value, true);
+    struct text_span name = parser_accept_name(parser);
     if (name.length != 1 || !strchr("xyz", *name.start))
         return parser_fail(parser, name.start, "a vector has the components x, y and z");
     struct expr node = {.op = OP_COMPONENT, .index = (uint32_t)(*name.start - 'x')};
@@ -149,19 +149,21 @@ static const struct expr *parse_power(struct parser *parser)
     const struct expr *base = parse_component(parser);
     if (!parser_accept(parser, "^"))
         return base;
-    base = parser_need(parser, start, base, false);
+    base = parser_require_type(parser, start, base, false);
     start = parser_peek(parser);
-    const struct expr *exponent = parser_need(parser, start, nested(parser, parse_signed), false);
-    return pair(parser, (struct expr){.op = OP_BINARY, .binary = scalar_pow}, base, exponent);
+    const struct expr *exponent =
+        parser_require_type(parser, start, parse_nested(parser, parse_signed), false);
+    return binary_node(parser, (struct expr){.op = OP_BINARY, .binary = scalar_pow}, base,
+                       exponent);
 }
 
 static const struct expr *parse_signed(struct parser *parser)
 {
     if (parser_accept(parser, "+"))
-        return nested(parser, parse_signed);
+        return parse_nested(parser, parse_signed);
     if (!parser_accept(parser, "-"))
         return parse_power(parser);
-    const struct expr *value = nested(parser, parse_signed);
+    const struct expr *value = parse_nested(parser, parse_signed);
     if (!value)
         return NULL;
     return parser_node(parser, (struct expr){.op = OP_NEGATE, .is_vector = value->is_vector}, 1,
@@ -184,7 +186,8 @@ static const struct expr *parse_product(struct parser *parser)
         const struct expr *right = NULL;
         if (parser_accept(parser, "*")) {
             node.op = OP_MULTIPLY;
-            right = left->is_vector ? typed(parser, parse_signed, false) : parse_signed(parser);
+            right =
+                left->is_vector ? parse_typed(parser, parse_signed, false) : parse_signed(parser);
             if (right && right->is_vector) {
                 const struct expr *factor = left;
                 left = right;
@@ -193,15 +196,15 @@ static const struct expr *parse_product(struct parser *parser)
             }
         } else if (parser_accept(parser, "/")) {
             node.op = OP_DIVIDE;
-            right = typed(parser, parse_signed, false);
+            right = parse_typed(parser, parse_signed, false);
         } else if (parser_accept(parser, "%")) {
             node = (struct expr){.op = OP_BINARY, .binary = modulo};
-            left = parser_need(parser, start, left, false);
-            right = typed(parser, parse_signed, false);
+            left = parser_require_type(parser, start, left, false);
+            right = parse_typed(parser, parse_signed, false);
         } else {
             break;
         }
-        left = pair(parser, node, left, right);
+        left = binary_node(parser, node, left, right);
     }
     return left;
 }
@@ -214,7 +217,7 @@ static const struct expr *parse_sum(struct parser *parser)
         if (!adds && !parser_accept(parser, "-"))
             break;
         struct expr node = {.op = adds ? OP_ADD : OP_SUBTRACT, .is_vector = left->is_vector};
-        left = pair(parser, node, left, typed(parser, parse_product, left->is_vector));
+        left = binary_node(parser, node, left, parse_typed(parser, parse_product, left->is_vector));
     }
     return left;
 }
@@ -239,12 +242,12 @@ static const struct expr *parse_comparison(struct parser *parser)
     enum expr_op op = accept_comparison(parser);
     if (op == OP_CONSTANT)
         return left;
-    left = parser_need(parser, start, left, false);
-    const struct expr *right = typed(parser, parse_sum, false);
+    left = parser_require_type(parser, start, left, false);
+    const struct expr *right = parse_typed(parser, parse_sum, false);
     start = parser_peek(parser);
     if (accept_comparison(parser) != OP_CONSTANT)
         return parser_fail(parser, start, "comparisons do not chain; join them with \"and\"");
-    return pair(parser, (struct expr){.op = op}, left, right);
+    return binary_node(parser, (struct expr){.op = op}, left, right);
 }
 
 static const struct expr *parse_negation(struct parser *parser)
@@ -252,7 +255,8 @@ static const struct expr *parse_negation(struct parser *parser)
     if (!parser_accept_word(parser, "not"))
         return parse_comparison(parser);
     const char *start = parser_peek(parser);
-    const struct expr *value = parser_need(parser, start, nested(parser, parse_negation), false);
+    const struct expr *value =
+        parser_require_type(parser, start, parse_nested(parser, parse_negation), false);
     return parser_node(parser, (struct expr){.op = OP_NOT}, 1, &value);
 }
 
@@ -262,8 +266,9 @@ static const struct expr *parse_logic(struct parser *parser, const char *word, e
     const char *start = parser_peek(parser);
     const struct expr *left = operand(parser);
     while (parser_accept_word(parser, word)) {
-        left = parser_need(parser, start, left, false);
-        left = pair(parser, (struct expr){.op = op}, left, typed(parser, operand, false));
+        left = parser_require_type(parser, start, left, false);
+        left =
+            binary_node(parser, (struct expr){.op = op}, left, parse_typed(parser, operand, false));
     }
     return left;
 }
@@ -280,7 +285,7 @@ static const struct expr *parse_disjunction(struct parser *parser)
 
 const struct expr *parse_expression(struct parser *parser)
 {
-    return nested(parser, parse_disjunction);
+    return parse_nested(parser, parse_disjunction);
 }
 
 static const char *hint_for_leftover(char first)

@@ -70,14 +70,14 @@ void expr_visit_bodies(const struct expr *expr, const struct model *model,
 
 enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MAX_POWER = 16 };
 
-struct unit {
+struct dimension {
     const char *name; /* NULL if it is to be spelt from the powers */
     double powers[BASE_COUNT];
     enum { UNIT_KNOWN, UNIT_OF_CONSTANT, UNIT_UNKNOWN } knowledge;
 };
 
 static const struct {
-    struct unit unit;
+    struct dimension unit;
     const char *quantities[6];
 } quantity_units[] = {
     {{"s", {0, 0, 0, 1}}, {"t", "dt"}},
@@ -98,17 +98,17 @@ static const struct {
     {{"m^3", {0, 3}}, {"volume"}},
 };
 
-static const struct unit pure = {0}, unknown = {.knowledge = UNIT_UNKNOWN};
-static const struct unit radians = {.powers[RADIAN] = 1};
+static const struct dimension pure = {0}, unknown = {.knowledge = UNIT_UNKNOWN};
+static const struct dimension radians = {.powers[RADIAN] = 1};
 
-static struct unit unit_of_quantity(const struct expr *expr, const struct model *model)
+static struct dimension unit_of_quantity(const struct expr *expr, const struct model *model)
 {
     const struct quantity *quantity = expr->quantity;
     if (is_named(quantity, "volume") && settings_are_flat(&model->settings))
-        return (struct unit){.powers[METRE] = 2};
+        return (struct dimension){.powers[METRE] = 2};
     if (is_named(quantity, "rate") &&
         ((const struct joint *)model->joints.items[expr->index])->type->is_angular)
-        return (struct unit){.powers = {[RADIAN] = 1, [SECOND] = -1}};
+        return (struct dimension){.powers = {[RADIAN] = 1, [SECOND] = -1}};
     for (size_t i = 0; i < COUNT_OF(quantity_units); i++)
         for (size_t j = 0; j < COUNT_OF(quantity_units[i].quantities); j++)
             if (quantity_units[i].quantities[j] &&
@@ -117,7 +117,7 @@ static struct unit unit_of_quantity(const struct expr *expr, const struct model 
     return pure;
 }
 
-static bool have_same_powers(struct unit a, struct unit b)
+static bool have_same_powers(struct dimension a, struct dimension b)
 {
     bool same = true;
     for (int i = 0; i < BASE_COUNT; i++)
@@ -125,14 +125,14 @@ static bool have_same_powers(struct unit a, struct unit b)
     return same;
 }
 
-/* The first times a power of the second. */
-static struct unit product(struct unit a, struct unit b, double power)
+/* a b^power */
+static struct dimension product(struct dimension a, struct dimension b, double power)
 {
     if (a.knowledge != UNIT_KNOWN || b.knowledge != UNIT_KNOWN)
         return unknown;
     if (have_same_powers(b, pure))
         return a;
-    struct unit result = {0};
+    struct dimension result = {0};
     for (int i = 0; i < BASE_COUNT; i++) {
         result.powers[i] = a.powers[i] + power * b.powers[i];
         if (!(fabs(result.powers[i]) <= MAX_POWER) || result.powers[i] != floor(result.powers[i]))
@@ -141,14 +141,15 @@ static struct unit product(struct unit a, struct unit b, double power)
     return result;
 }
 
-static struct unit unit_of(const struct expr *expr, const struct model *model);
+static struct dimension unit_of(const struct expr *expr, const struct model *model);
 
 /* Of operands that must agree. A constant takes the unit of the others. */
-static struct unit shared_unit(const struct expr *expr, size_t first, const struct model *model)
+static struct dimension shared_unit(const struct expr *expr, size_t first,
+                                    const struct model *model)
 {
-    struct unit shared = {.knowledge = UNIT_OF_CONSTANT};
+    struct dimension shared = {.knowledge = UNIT_OF_CONSTANT};
     for (size_t i = first; i < expr->count; i++) {
-        struct unit unit = unit_of(expr->operands[i], model);
+        struct dimension unit = unit_of(expr->operands[i], model);
         if (unit.knowledge == UNIT_OF_CONSTANT)
             continue;
         if (shared.knowledge == UNIT_OF_CONSTANT)
@@ -159,7 +160,7 @@ static struct unit shared_unit(const struct expr *expr, size_t first, const stru
     return shared;
 }
 
-static struct unit unit_of_call(const struct expr *expr, const struct model *model)
+static struct dimension unit_of_call(const struct expr *expr, const struct model *model)
 {
     const struct expr **in = expr->operands;
     if (expr->op == OP_BINARY) {
@@ -180,12 +181,12 @@ static struct unit unit_of_call(const struct expr *expr, const struct model *mod
                : pure;
 }
 
-static struct unit unit_of(const struct expr *expr, const struct model *model)
+static struct dimension unit_of(const struct expr *expr, const struct model *model)
 {
     const struct expr **in = expr->operands;
     switch (expr->op) {
     case OP_CONSTANT:
-        return (struct unit){.knowledge = UNIT_OF_CONSTANT};
+        return (struct dimension){.knowledge = UNIT_OF_CONSTANT};
     case OP_QUANTITY:
         return unit_of_quantity(expr, model);
     case OP_MULTIPLY:
@@ -225,7 +226,7 @@ static void add_power(struct unit_text *result, const char *before, int base, do
 
 struct unit_text expr_unit(const struct expr *expr, const struct model *model)
 {
-    struct unit unit = unit_of(expr, model);
+    struct dimension unit = unit_of(expr, model);
     struct unit_text result = {""};
     if (unit.knowledge != UNIT_KNOWN)
         return result;

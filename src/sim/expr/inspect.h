@@ -1,4 +1,4 @@
-/* What can be told of an expression without evaluating it. */
+/* Static analysis of an expression: what it reads, and its unit. */
 #ifndef OHAOSIM_SIM_EXPR_INSPECT_H
 #define OHAOSIM_SIM_EXPR_INSPECT_H
 

@@ -78,7 +78,7 @@ struct expr {
 double expr_min(double a, double b);
 double expr_max(double a, double b);
 
-/* A condition's value as 1 or 0. NaN is false, unless the node that asks is strict. */
-double expr_truth(const struct expr *asker, double value);
+/* A condition's value as 1 or 0. NaN is false, unless the node is strict. */
+double expr_truth(const struct expr *node, double value);
 
 #endif

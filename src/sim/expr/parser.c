@@ -1,10 +1,11 @@
 #include "sim/expr/parser.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
-/* Long sums lean to the left, so a tree is far taller than its brackets are deep. */
-enum { TALLEST_TREE = 2000 };
+/* Bounds the interpreter's recursion. A long sum is left-deep, so it is tall with no nesting. */
+enum { MAX_TREE_HEIGHT = 2000 };
 
 static bool starts_name(char c)
 {
@@ -79,21 +80,21 @@ bool parser_accept_word(struct parser *parser, const char *word)
     return expr_name_length(parser_peek(parser)) == strlen(word) && parser_accept(parser, word);
 }
 
-struct span parser_accept_name(struct parser *parser)
+struct text_span parser_accept_name(struct parser *parser)
 {
     const char *start = parser_peek(parser);
-    struct span name = {start, expr_name_length(start)};
+    struct text_span name = {start, expr_name_length(start)};
     parser->at += name.length;
     return name;
 }
 
-struct span parser_expect_label(struct parser *parser, const char *what)
+struct text_span parser_expect_label(struct parser *parser, const char *what)
 {
     const char *start = parser_peek(parser);
-    struct span label = parser_accept_name(parser);
+    struct text_span label = parser_accept_name(parser);
     const char *end = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
     if (end) {
-        label = (struct span){start + 1, (size_t)(end - start - 1)};
+        label = (struct text_span){start + 1, (size_t)(end - start - 1)};
         parser->at = end + 1;
     }
     if (label.length == 0)
@@ -111,6 +112,7 @@ bool parser_expect(struct parser *parser, const char *symbol)
 const struct expr *parser_node(struct parser *parser, struct expr node, size_t count,
                                const struct expr *const *operands)
 {
+    assert(count == 0 || operands);
     if (parser->failed)
         return NULL;
     for (size_t i = 0; i < count; i++) {
@@ -118,9 +120,9 @@ const struct expr *parser_node(struct parser *parser, struct expr node, size_t c
         if (operands[i]->height >= node.height)
             node.height = operands[i]->height + 1;
     }
-    if (node.height > TALLEST_TREE)
+    if (node.height > MAX_TREE_HEIGHT)
         return parser_fail(parser, parser->at, "an expression is limited to %d terms in a row",
-                           TALLEST_TREE);
+                           MAX_TREE_HEIGHT);
     if (node.op == OP_INITIAL)
         node.reads = READS_MODEL;
     node.strict = parser->scope->strict;
@@ -140,8 +142,8 @@ const struct expr *parser_constant(struct parser *parser, dvec3 value, bool is_v
     return parser_node(parser, (struct expr){.is_vector = is_vector, .constant = value}, 0, NULL);
 }
 
-const struct expr *parser_need(struct parser *parser, const char *where, const struct expr *operand,
-                               bool vector)
+const struct expr *parser_require_type(struct parser *parser, const char *where,
+                                       const struct expr *operand, bool vector)
 {
     if (!operand || operand->is_vector == vector)
         return operand;

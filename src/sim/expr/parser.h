@@ -1,5 +1,5 @@
-/* The parser's parts: parser.c scans and builds nodes, grammar.c reads operators, references.c
- * reads names and calls.c reads functions.
+/* A recursive-descent parser. parser.c scans and builds nodes, grammar.c reads operators,
+ * references.c reads names and calls.c reads functions.
  *
  * A function that returns an expression returns NULL after an error, and passes a NULL operand
  * on, so that only the first error is kept and few callers need to check. */
@@ -22,7 +22,7 @@ struct parser {
     const char *copied;
 };
 
-struct span {
+struct text_span {
     const char *start;
     size_t length;
 };
@@ -39,10 +39,10 @@ const char *parser_peek(struct parser *parser);
 /* Each consumes the token if it is next. */
 bool parser_accept(struct parser *parser, const char *symbol);
 bool parser_accept_word(struct parser *parser, const char *word);
-struct span parser_accept_name(struct parser *parser);
+struct text_span parser_accept_name(struct parser *parser);
 
 /* A bare name, or any text in quotes. Its length is 0 after an error. */
-struct span parser_expect_label(struct parser *parser, const char *what);
+struct text_span parser_expect_label(struct parser *parser, const char *what);
 
 bool parser_expect(struct parser *parser, const char *symbol);
 
@@ -52,19 +52,19 @@ const struct expr *parser_node(struct parser *parser, struct expr node, size_t c
 const struct expr *parser_constant(struct parser *parser, dvec3 value, bool is_vector);
 
 /* The operand if it is of the wanted kind. */
-const struct expr *parser_need(struct parser *parser, const char *where, const struct expr *operand,
-                               bool vector);
+const struct expr *parser_require_type(struct parser *parser, const char *where,
+                                       const struct expr *operand, bool vector);
 
 /* Writes a constant in place of the text from `start` to here in the standalone text. */
 void parser_replace(struct parser *parser, const char *start, const struct expr *constant);
 void parser_copy_up_to(struct parser *parser, const char *end);
 
 const struct expr *parse_expression(struct parser *parser);
-const struct expr *parse_reference(struct parser *parser, struct span name);
-const struct expr *parse_call(struct parser *parser, struct span name);
+const struct expr *parse_reference(struct parser *parser, struct text_span name);
+const struct expr *parse_call(struct parser *parser, struct text_span name);
 
 /* Fails unless the scope allows quantities of the run. */
-bool parser_need_run(struct parser *parser, struct span name);
+bool parser_require_run(struct parser *parser, struct text_span name);
 
 /* `it`, a name, or body("any name"); after a soft body, perhaps [index]. NO_INDEX after an error.
  */
@@ -72,7 +72,7 @@ uint32_t parse_body(struct parser *parser);
 
 /* The index of a body or soft body, given its label; or of a particle, if [index] comes next.
  * NO_INDEX after an error. */
-uint32_t parse_labelled_body(struct parser *parser, struct span name);
+uint32_t parse_labelled_body(struct parser *parser, struct text_span name);
 
 /* ".position" and the like, after a body. */
 const struct expr *parse_body_quantity(struct parser *parser, uint32_t body);

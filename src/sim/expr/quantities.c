@@ -1,6 +1,6 @@
 /* What an expression can read of a running world. */
+#include "sim/expr/live_totals.h"
 #include "sim/expr/node.h"
-#include "sim/expr/present.h"
 #include "sim/joints/rows.h"
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
@@ -51,7 +51,7 @@ static dvec3 read_world(const struct expr_context *context, uint32_t index, int 
 static dvec3 read_total(const struct expr_context *context, uint32_t index, int detail)
 {
     (void)index;
-    struct totals totals = present_totals(context);
+    struct totals totals = expr_totals(context);
     switch (detail) {
     case KINETIC:
         return number(totals.kinetic);
@@ -260,7 +260,7 @@ static dvec3 read_coordinate(const struct expr_context *context, uint32_t index,
     return number(joint_row_rate(&rows.coordinate, pose.apart, velocities[0], velocities[1]));
 }
 
-/* The components come before the sizes, whose names begin theirs. */
+/* `force.x` must precede `force`, since the parser takes the first name that matches. */
 const struct quantity joint_quantities[] = {
     {"angle", false, READS_POSE | READS_JOINTS, read_coordinate, VALUE},
     {"position", false, READS_POSE | READS_JOINTS, read_coordinate, VALUE},

@@ -6,7 +6,7 @@
 #include "sim/joints/joint.h"
 #include "sim/model/model.h"
 
-static bool span_is_reserved(struct span name)
+static bool span_is_reserved(struct text_span name)
 {
     for (const char *const *word = reserved_names; *word; word++)
         if (span_is(name.start, name.length, *word))
@@ -14,7 +14,7 @@ static bool span_is_reserved(struct span name)
     return false;
 }
 
-bool parser_need_run(struct parser *parser, struct span name)
+bool parser_require_run(struct parser *parser, struct text_span name)
 {
     if (!parser->scope->model)
         parser_fail(parser, name.start,
@@ -28,8 +28,8 @@ bool parser_need_run(struct parser *parser, struct span name)
 static const struct quantity *parse_quantity(struct parser *parser, const struct quantity *table,
                                              const char *start)
 {
-    struct span path = {start, expr_name_length(start)};
-    struct span first = path;
+    struct text_span path = {start, expr_name_length(start)};
+    struct text_span first = path;
     if (start[path.length] == '.')
         path.length += 1 + expr_name_length(start + path.length + 1);
     for (const struct quantity *quantity = table; quantity->name; quantity++) {
@@ -95,7 +95,7 @@ const struct expr *parse_body_quantity(struct parser *parser, uint32_t body)
     return body_quantity_node(parser, quantity, body);
 }
 
-static uint32_t find_body(const struct model *model, struct span name)
+static uint32_t find_body(const struct model *model, struct text_span name)
 {
     uint32_t soft = model_find_soft(model, name.start, name.length);
     return soft != NO_INDEX ? soft : names_find_span(&model->body_names, name.start, name.length);
@@ -114,7 +114,7 @@ static uint32_t parse_particle(struct parser *parser, uint32_t body)
         return body;
     const struct soft_body *soft = model_soft(parser->scope->model, body - FIRST_SOFT_INDEX);
     const char *start = parser_peek(parser);
-    const struct expr *index = parser_need(parser, start, parse_expression(parser), false);
+    const struct expr *index = parser_require_type(parser, start, parse_expression(parser), false);
     if (!parser_expect(parser, "]"))
         return NO_INDEX;
     double place = index->reads ? NAN : index->constant.x;
@@ -125,7 +125,7 @@ static uint32_t parse_particle(struct parser *parser, uint32_t body)
     return NO_INDEX;
 }
 
-uint32_t parse_labelled_body(struct parser *parser, struct span name)
+uint32_t parse_labelled_body(struct parser *parser, struct text_span name)
 {
     uint32_t body = find_body(parser->scope->model, name);
     if (body == NO_INDEX) {
@@ -148,7 +148,7 @@ static uint32_t bound_it(struct parser *parser, const char *where)
 
 uint32_t parse_body(struct parser *parser)
 {
-    struct span name = parser_expect_label(parser, "a body's name");
+    struct text_span name = parser_expect_label(parser, "a body's name");
     if (span_is(name.start, name.length, "it"))
         return bound_it(parser, name.start);
     if (span_is(name.start, name.length, "body") && parser_accept(parser, "(")) {
@@ -158,20 +158,20 @@ uint32_t parse_body(struct parser *parser)
     return parser->failed ? NO_INDEX : parse_labelled_body(parser, name);
 }
 
-static const struct expr *parse_builtin(struct parser *parser, struct span name)
+static const struct expr *parse_builtin(struct parser *parser, struct text_span name)
 {
     if (span_is(name.start, name.length, "pi"))
         return parser_constant(parser, vec(PI, 0, 0), false);
     if (span_is(name.start, name.length, "deg"))
         return parser_constant(parser, vec(PI / 180, 0, 0), false);
-    if (!parser_need_run(parser, name))
+    if (!parser_require_run(parser, name))
         return NULL;
     if (span_is(name.start, name.length, "it"))
         return parse_body_quantity(parser, bound_it(parser, name.start));
     return quantity_node(parser, parse_quantity(parser, world_quantities, name.start), 0, 0);
 }
 
-static const struct expr *parse_joint_quantity(struct parser *parser, struct span name,
+static const struct expr *parse_joint_quantity(struct parser *parser, struct text_span name,
                                                uint32_t index)
 {
     if (index == SHARED_NAME)
@@ -197,7 +197,7 @@ static const struct expr *parse_joint_quantity(struct parser *parser, struct spa
     return quantity_node(parser, quantity, index, driven ? READS_ANCHORS : 0);
 }
 
-static uint32_t find_joint(const struct parser *parser, struct span name)
+static uint32_t find_joint(const struct parser *parser, struct text_span name)
 {
     const struct model *model = parser->scope->model;
     return model && *parser->at == '.'
@@ -206,7 +206,7 @@ static uint32_t find_joint(const struct parser *parser, struct span name)
 }
 
 /* NULL, with no failure, if no sensor or ray has the name. */
-static const struct expr *parse_sense(struct parser *parser, struct span name)
+static const struct expr *parse_sense(struct parser *parser, struct text_span name)
 {
     const struct model *model = parser->scope->model;
     uint32_t sensor = names_find_span(&model->sensor_names, name.start, name.length);
@@ -225,12 +225,12 @@ static const struct expr *parse_sense(struct parser *parser, struct span name)
                          ray == NO_INDEX ? sensor : ray, 0);
 }
 
-static const struct expr *fail_unknown(struct parser *parser, struct span name)
+static const struct expr *fail_unknown(struct parser *parser, struct text_span name)
 {
     const struct expr_scope *scope = parser->scope;
     struct nearest nearest = nearest_to_span(name.start, name.length);
     scope->offer_names(scope->owner, &nearest);
-    if (!nearest.best && *parser->at == '.' && !parser_need_run(parser, name))
+    if (!nearest.best && *parser->at == '.' && !parser_require_run(parser, name))
         return NULL;
     nearest_offer_words(&nearest, (const char *const[]){"pi", "deg", NULL});
     if (scope->model) {
@@ -246,7 +246,7 @@ static const struct expr *fail_unknown(struct parser *parser, struct span name)
 }
 
 /* In a-b.mass, "a-b" may be a body's name as well as a difference. */
-static bool check_hyphens(struct parser *parser, struct span name)
+static bool check_hyphens(struct parser *parser, struct text_span name)
 {
     while (parser->scope->model && name.start[name.length] == '-') {
         name.length++;
@@ -262,7 +262,7 @@ static bool check_hyphens(struct parser *parser, struct span name)
     return true;
 }
 
-const struct expr *parse_reference(struct parser *parser, struct span name)
+const struct expr *parse_reference(struct parser *parser, struct text_span name)
 {
     if (!check_hyphens(parser, name))
         return NULL;
@@ -280,7 +280,7 @@ const struct expr *parse_reference(struct parser *parser, struct span name)
         if (sensed || parser->failed)
             return sensed;
         uint32_t joint = reserved ? NO_INDEX : find_joint(parser, name);
-        /* A joint that is named for its type, as `ball` is, gives way to a body. */
+        /* A body takes precedence over a joint that has its type's name, such as `ball`. */
         if (body != NO_INDEX && joint != NO_INDEX &&
             !key_family_find(&joint_family, model_name(scope->model, body)))
             return parser_fail(parser, name.start,

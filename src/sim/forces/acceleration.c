@@ -1,3 +1,4 @@
+/* A uniform acceleration field, F = m a, that does not count as gravity. */
 #include "sim/forces/field.h"
 
 struct acceleration {
@@ -8,10 +9,10 @@ struct acceleration {
 static void law(const struct acceleration *entry, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&entry->field, view); reach_next(&reach);)
+    for (struct field_iterator target = field_targets(&entry->field, view); target_next(&target);)
         output_add(output,
-                   (struct load){.force = vec_scale(entry->acceleration, reach.dynamics->mass),
-                                 .body = reach.body});
+                   (struct load){.force = vec_scale(entry->acceleration, target.dynamics->mass),
+                                 .body = target.body});
 }
 
 FORCE_BATCH(apply, law)

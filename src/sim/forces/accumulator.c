@@ -1,15 +1,17 @@
 #include "sim/forces/accumulator.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/base/parallel.h"
 #include "sim/expr/aggregate.h"
-#include "sim/expr/present.h"
+#include "sim/expr/live_totals.h"
 #include "sim/forces/spread.h"
 #include "sim/forces/zones.h"
 
-/* Loads kept for each body and each entry, beyond what any small scene needs. */
-enum { KEPT_PER_ITEM = 8, KEPT_AT_MIN = 1 << 16 };
+/* The storage for kept loads: a fixed amount that any small scene fits, and more for each body
+ * and entry. */
+enum { KEPT_PER_ITEM = 8, MIN_KEPT = 1 << 16 };
 
 void accumulator_create(struct accumulator *accumulator, struct arena *arena,
                         struct force_view view)
@@ -17,16 +19,17 @@ void accumulator_create(struct accumulator *accumulator, struct arena *arena,
     const struct model *model = view.model;
     *accumulator =
         (struct accumulator){.view = view, .count = model->acting.count, .all_kept = true};
+    assert(model->acting.count >= model->sensors.count);
     accumulator->outputs = ARENA_NEW(arena, struct force_output, accumulator->count);
     accumulator->net = ARENA_NEW(arena, struct spatial, model->body_count);
     accumulator->view.gravities = ARENA_NEW(arena, const struct force_output *, accumulator->count);
-    accumulator->view.present = ARENA_NEW(arena, struct present, 1);
+    accumulator->view.live_totals = ARENA_NEW(arena, struct live_totals, 1);
     accumulator->view.aggregates = aggregate_cache_create(arena, model);
     if (!accumulator->outputs || !accumulator->view.gravities)
         return;
 
-    size_t room = KEPT_AT_MIN + KEPT_PER_ITEM * (model->body_count + accumulator->count);
-    size_t max_passing = 0, scratch_bytes = 0;
+    size_t room = MIN_KEPT + KEPT_PER_ITEM * (model->body_count + accumulator->count);
+    size_t max_transient = 0, scratch_bytes = 0;
     for (size_t i = 0; i < accumulator->count; i++) {
         const struct force *force = model->acting.items[i];
         struct force_output *output = &accumulator->outputs[i];
@@ -34,8 +37,8 @@ void accumulator_create(struct accumulator *accumulator, struct arena *arena,
         if (output->kept) {
             room -= force->max_loads;
             output->loads = ARENA_NEW(arena, struct load, force->max_loads);
-        } else if (force->max_loads > max_passing) {
-            max_passing = force->max_loads;
+        } else if (force->max_loads > max_transient) {
+            max_transient = force->max_loads;
         }
         if (force->type->gravity_at)
             accumulator->view.gravities[accumulator->view.gravity_count++] = output;
@@ -44,10 +47,10 @@ void accumulator_create(struct accumulator *accumulator, struct arena *arena,
             scratch_bytes = force->scratch_bytes;
     }
     accumulator->view.scratch = arena_allocate(arena, scratch_bytes, 1);
-    struct load *passing = ARENA_NEW(arena, struct load, max_passing);
+    struct load *transient = ARENA_NEW(arena, struct load, max_transient);
     for (size_t i = 0; i < accumulator->count; i++)
         if (!accumulator->outputs[i].kept)
-            accumulator->outputs[i].loads = passing;
+            accumulator->outputs[i].loads = transient;
     if (!accumulator->all_kept || model->fault_hooks.read_back)
         kinematics_allocate(&accumulator->frozen, arena, model->body_count);
 }
@@ -77,6 +80,7 @@ static void clear(struct force_output *output)
 
 const struct force_output *accumulator_output(struct accumulator *accumulator, size_t entry)
 {
+    assert(entry < accumulator->count);
     struct force_output *output = &accumulator->outputs[entry];
     if (!output->kept) {
         clear(output);
@@ -86,22 +90,24 @@ const struct force_output *accumulator_output(struct accumulator *accumulator, s
     return output;
 }
 
-/* `news` is all that has changed since the last evaluation, as expr_reads; or ALL_NEW. */
-enum { ALL_NEW };
+/* `changed` is all that has changed since the last evaluation, as expr_reads; or ALL_CHANGED. */
+enum { ALL_CHANGED };
 
-static bool is_due(const struct force_output *output, unsigned news)
+static bool is_due(const struct force_output *output, unsigned changed)
 {
-    return output->kept && output->duty > 0 && (news == ALL_NEW || (output->force->reads & news));
+    return output->kept && output->duty > 0 &&
+           (changed == ALL_CHANGED || (output->force->reads & changed));
 }
 
 /* Each run of entries of one type goes to its law in one call. */
-static void apply_laws(struct accumulator *accumulator, size_t first, size_t count, unsigned news)
+static void apply_laws(struct accumulator *accumulator, size_t first, size_t count,
+                       unsigned changed)
 {
     struct force_output *outputs = accumulator->outputs;
     while (first < count) {
         const struct force_type *type = outputs[first].force->type;
         size_t end = first;
-        for (; end < count && outputs[end].force->type == type && is_due(&outputs[end], news);
+        for (; end < count && outputs[end].force->type == type && is_due(&outputs[end], changed);
              end++)
             clear(&outputs[end]);
         if (end > first)
@@ -112,7 +118,7 @@ static void apply_laws(struct accumulator *accumulator, size_t first, size_t cou
     }
 }
 
-struct summing {
+struct sum_job {
     struct spatial *net;
     const struct force_output *output;
 };
@@ -125,11 +131,11 @@ static inline void clear_nets(void *context, struct work_range span)
 
 static inline void add_loads(void *context, struct work_range span)
 {
-    const struct summing *summing = context;
-    const struct load *loads = summing->output->loads;
-    double duty = summing->output->duty;
+    const struct sum_job *job = context;
+    const struct load *loads = job->output->loads;
+    double duty = job->output->duty;
     for (const struct load *load = loads + span.first; load < loads + span.end; load++) {
-        struct spatial *net = &summing->net[load->body];
+        struct spatial *net = &job->net[load->body];
         net->linear = vec_add_scaled(net->linear, load->force, duty);
         net->angular = vec_add_scaled(net->angular, load->torque, duty);
     }
@@ -142,8 +148,8 @@ static void sum_loads(struct accumulator *accumulator)
     accumulator->potential = accumulator->idle_potential = 0;
     for (size_t entry = 0; entry < accumulator->count; entry++) {
         const struct force_output *output = accumulator_output(accumulator, entry);
-        parallel_parts(output->once_each ? threads : 1, output->count, add_loads,
-                       &(struct summing){accumulator->net, output});
+        parallel_parts(output->distinct_bodies ? threads : 1, output->count, add_loads,
+                       &(struct sum_job){accumulator->net, output});
         double potential = output->force->confined ? 0 : output->duty * output->potential;
         accumulator->potential += potential;
         accumulator->idle_potential += output->potential_is_idle ? potential : 0;
@@ -163,7 +169,7 @@ static size_t count_nonzero(const struct accumulator *accumulator)
 }
 
 static void evaluate(struct accumulator *accumulator, const struct kinematics *bodies,
-                     unsigned news)
+                     unsigned changed)
 {
     const struct fault_hooks *fault_hooks = &accumulator->view.model->fault_hooks;
     bool copied = !accumulator->all_kept || fault_hooks->read_back;
@@ -174,19 +180,20 @@ static void evaluate(struct accumulator *accumulator, const struct kinematics *b
     accumulator->view.bodies = copied ? &accumulator->frozen : bodies;
     aggregate_cache_expire(accumulator->view.aggregates);
     if (accumulator->reads & READS_SENSES)
-        zones_count(accumulator->view.zones, accumulator, accumulator->view.present->sensor_counts);
+        zones_count(accumulator->view.zones, accumulator,
+                    accumulator->view.live_totals->sensor_counts);
     if (accumulator->reads & READS_TOTALS)
-        present_measure(accumulator->view.present, accumulator->view.model, accumulator->view.state,
-                        accumulator->view.bodies);
+        live_totals_measure(accumulator->view.live_totals, accumulator->view.model,
+                            accumulator->view.state, accumulator->view.bodies);
     /* The sensors come last, since one may cancel what the gravities have just found. */
     size_t first_sensor = accumulator->count - accumulator->view.model->sensors.count;
-    apply_laws(accumulator, 0, first_sensor, news);
-    if (accumulator->view.zones && accumulator->view.zones->any_acts && news == ALL_NEW)
-        zones_survey(accumulator->view.zones, accumulator);
-    apply_laws(accumulator, first_sensor, accumulator->count, news);
+    apply_laws(accumulator, 0, first_sensor, changed);
+    if (accumulator->view.zones && accumulator->view.zones->any_acts && changed == ALL_CHANGED)
+        zones_find_occupants(accumulator->view.zones, accumulator);
+    apply_laws(accumulator, first_sensor, accumulator->count, changed);
     sum_loads(accumulator);
     if (accumulator->reads & READS_TOTALS) { /* the potential is known only now */
-        accumulator->view.present->potential =
+        accumulator->view.live_totals->potential =
             accumulator->potential + accumulator->view.state->elastic_energy;
         aggregate_cache_expire(accumulator->view.aggregates);
         apply_laws(accumulator, 0, accumulator->count, READS_TOTALS);
@@ -204,7 +211,7 @@ void accumulator_evaluate(struct accumulator *accumulator, const struct kinemati
 {
     accumulator->view.time = time;
     accumulator->displaced = false;
-    evaluate(accumulator, bodies, ALL_NEW);
+    evaluate(accumulator, bodies, ALL_CHANGED);
 }
 
 void accumulator_update(struct accumulator *accumulator, const struct kinematics *bodies)
@@ -213,11 +220,12 @@ void accumulator_update(struct accumulator *accumulator, const struct kinematics
         evaluate(accumulator, bodies, READS_VELOCITY | READS_TOTALS);
 }
 
-/* Moments are taken about the first body, so that distance from the origin costs no digits. The
- * torque of a force that points at the centre is all rounding, and is judged by the body's size. */
-static void weigh_imbalance(const struct accumulator *accumulator,
-                            const struct force_output *output, double h,
-                            struct imbalance *imbalance)
+/* Moments are taken about the first body, so that no precision is lost far from the origin. The
+ * torque of a force through the centre of mass is pure rounding, so its scale is the force times
+ * the radius of gyration. */
+static void measure_imbalance(const struct accumulator *accumulator,
+                              const struct force_output *output, double h,
+                              struct imbalance *imbalance)
 {
     const dvec3 *position = accumulator->view.bodies->position;
     struct account net = {0};
@@ -239,8 +247,8 @@ static void weigh_imbalance(const struct accumulator *accumulator,
     imbalance->gross_angular_impulse += fabs(h) * gross_angular;
 }
 
-/* What some loads deliver in a second. */
-struct flow {
+/* The power, force and torque of some loads, and the part of the power that is supplied energy. */
+struct delivery_rate {
     struct account delivery;
     double supply;
 };
@@ -250,10 +258,10 @@ struct booking {
     const struct force_output *output;
     const dvec3 *centers;
     const struct spatial *mid_velocity;
-    struct flow *flows; /* by part */
+    struct delivery_rate *rates; /* by part */
 };
 
-static inline void sum_flow(void *context, struct work_range span)
+static inline void sum_delivery_rate(void *context, struct work_range span)
 {
     const struct booking *booking = context;
     const struct force_output *output = booking->output;
@@ -274,27 +282,29 @@ static inline void sum_flow(void *context, struct work_range span)
             delivery.work += power;
             supply += conservative ? 0 : power;
         } else if (conservative) {
-            supply -= power; /* an anchor that moves against the load winds the potential up */
+            supply -= power; /* an anchor that moves against the load raises the potential */
         }
     }
-    booking->flows[span.block] = (struct flow){delivery, supply};
+    booking->rates[span.block] = (struct delivery_rate){delivery, supply};
 }
 
 void accumulator_book(struct accumulator *accumulator, struct ledger *ledger, const dvec3 *centers,
                       const struct spatial *mid_velocity, double h)
 {
-    struct flow flows[MAX_PARTS];
+    assert(ledger->entry_count == accumulator->count);
+    struct delivery_rate rates[MAX_PARTS];
     for (size_t entry = 0; entry < accumulator->count; entry++) {
         const struct force_output *output = accumulator_output(accumulator, entry);
         size_t parts = parallel_parts(
-            accumulator->view.machine.threads, output->count, sum_flow,
-            &(struct booking){&accumulator->view, output, centers, mid_velocity, flows});
+            accumulator->view.machine.threads, output->count, sum_delivery_rate,
+            &(struct booking){&accumulator->view, output, centers, mid_velocity, rates});
+        assert(parts <= MAX_PARTS);
         for (size_t part = 0; part < parts; part++) {
-            ledger_post(ledger, output->force->source, &flows[part].delivery, h * output->duty);
-            ledger->supplied_energy += h * output->duty * flows[part].supply;
+            ledger_post(ledger, output->force->source, &rates[part].delivery, h * output->duty);
+            ledger->supplied_energy += h * output->duty * rates[part].supply;
         }
         if (output->internal)
-            weigh_imbalance(accumulator, output, h * output->duty, &ledger->imbalances[entry]);
+            measure_imbalance(accumulator, output, h * output->duty, &ledger->imbalances[entry]);
     }
 }
 

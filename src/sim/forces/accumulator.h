@@ -1,8 +1,9 @@
-/* Evaluating all the forces of a world, and booking what they deliver.
+/* The force accumulator: evaluates all the forces of a world, sums them by body, and books them
+ * in the ledger. Its arrays belong to the arena that accumulator_create is given.
  *
  * The work of a load depends on the velocity after the kick, which depends on all the loads, so
- * they are kept between the two. The room for them is proportional to bodies plus entries: a field
- * that does not fit is evaluated a second time, from a frozen copy of the bodies. */
+ * loads are kept from evaluation to booking. Their storage is O(bodies + entries): a field that
+ * does not fit is evaluated again when needed, from a frozen copy of the bodies. */
 #ifndef OHAOSIM_SIM_FORCES_ACCUMULATOR_H
 #define OHAOSIM_SIM_FORCES_ACCUMULATOR_H
 
@@ -17,8 +18,8 @@ struct accumulator {
     double idle_potential; /* the part of it that accounts for no work */
     unsigned reads;        /* of the entries that are on duty */
     bool all_kept;
-    bool displaced; /* bodies have been moved since the evaluation, so its levers are lost */
-    bool dropped;   /* fewer forces and torques arrived, at the last evaluation, than were listed */
+    bool displaced; /* bodies have moved since the evaluation, so its lever arms are stale */
+    bool dropped;   /* a fault hook zeroed some load in the last evaluation */
     struct kinematics frozen;
 };
 
@@ -40,11 +41,11 @@ void accumulator_update(struct accumulator *accumulator, const struct kinematics
 const struct force_output *accumulator_output(struct accumulator *accumulator, size_t entry);
 
 /* Books the last evaluation as acting for `h` seconds, on bodies that are at `centers` and move at
- * `pace`. */
+ * `mid_velocity`. */
 void accumulator_book(struct accumulator *accumulator, struct ledger *ledger, const dvec3 *centers,
                       const struct spatial *mid_velocity, double h);
 
-/* Sudden ones are stiff and not gradual. */
+/* Selects by force_type: SUDDEN_FORCES are those that are `stiff` and not `gradual`. */
 enum which_forces { ALL_FORCES, STIFF_FORCES, SUDDEN_FORCES };
 
 static inline bool accumulator_has_derivative(const struct force_output *output,

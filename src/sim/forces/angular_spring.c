@@ -1,3 +1,4 @@
+/* A torsional spring and damper on the relative orientation of two bodies. */
 #include "sim/forces/pair.h"
 
 struct angular_spring {
@@ -7,15 +8,15 @@ struct angular_spring {
 };
 
 /* The rotation vector from where a would rest to where it is. */
-static dvec3 twist(const struct angular_spring *spring, const struct kinematics *bodies)
+static dvec3 deflection(const struct angular_spring *spring, const struct kinematics *bodies)
 {
     uint32_t b = spring->pair.b;
     dquat rest = b == NO_INDEX ? spring->rest : quat_mul(bodies->orientation[b], spring->rest);
     return quat_difference(rest, bodies->orientation[spring->pair.a]);
 }
 
-static void turn_both(const struct pair *pair, dvec3 torque, bool conservative,
-                      struct force_output *output)
+static void add_torque_pair(const struct pair *pair, dvec3 torque, bool conservative,
+                            struct force_output *output)
 {
     output_add(output, (struct load){vec_zero(), torque, pair->a, conservative});
     if (pair->b != NO_INDEX)
@@ -28,27 +29,27 @@ static void law(const struct angular_spring *spring, const struct force_view *vi
     const struct pair *pair = &spring->pair;
     if (!pair_acts(pair, view, output))
         return;
-    dvec3 angle = twist(spring, view->bodies), rate = view->bodies->angular_velocity[pair->a];
+    dvec3 angle = deflection(spring, view->bodies), rate = view->bodies->angular_velocity[pair->a];
     if (pair->b != NO_INDEX)
         rate = vec_sub(rate, view->bodies->angular_velocity[pair->b]);
-    turn_both(pair, vec_scale(angle, -spring->stiffness), true, output);
+    add_torque_pair(pair, vec_scale(angle, -spring->stiffness), true, output);
     if (spring->damping != 0)
-        turn_both(pair, vec_scale(rate, -spring->damping), false, output);
+        add_torque_pair(pair, vec_scale(rate, -spring->damping), false, output);
     output->potential = spring->stiffness * vec_length_squared(angle) / 2;
     output->passive_power = -spring->damping * vec_length_squared(rate);
 }
 
 FORCE_BATCH(apply, law)
 
-/* A turn of a changes the twist by the inverse left Jacobian of the rotation group, and a turn of b
- * by minus its transpose. */
+/* A rotation of a changes the deflection by the inverse left Jacobian of the rotation group, and
+ * one of b by minus its transpose. */
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
     const struct angular_spring *spring = (const struct angular_spring *)force;
     if (!pair_acts(&spring->pair, view, NULL))
         return;
-    dvec3 angle = twist(spring, view->bodies);
+    dvec3 angle = deflection(spring, view->bodies);
     double half = vec_length(angle) / 2;
     dmat3 left = mat_along_across(vec_normalize(angle), 1, half > 0 ? half / scalar_tan(half) : 1);
     left = mat_add_scaled(left, mat_cross(angle), -0.5);

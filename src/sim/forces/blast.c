@@ -20,14 +20,14 @@ static bool is_within(const struct blast *blast, double distance)
 static void law(const struct blast *blast, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&blast->field, view); reach_next(&reach);) {
-        dvec3 away = vec_sub(reach.position, blast->center);
+    for (struct field_iterator target = field_targets(&blast->field, view); target_next(&target);) {
+        dvec3 away = vec_sub(target.position, blast->center);
         double distance = vec_length(away);
         if (!is_within(blast, distance))
             continue;
         double push = blast->outward * falloff_at(blast->falloff, distance, blast->radius).factor;
         output_add(output,
-                   (struct load){.force = vec_scale(away, push / distance), .body = reach.body});
+                   (struct load){.force = vec_scale(away, push / distance), .body = target.body});
     }
 }
 
@@ -37,14 +37,14 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct blast *blast = (const struct blast *)force;
-    for (struct reach reach = field_reach(&blast->field, view); reach_next(&reach);) {
-        dvec3 away = vec_sub(reach.position, blast->center);
+    for (struct field_iterator target = field_targets(&blast->field, view); target_next(&target);) {
+        dvec3 away = vec_sub(target.position, blast->center);
         double distance = vec_length(away);
         if (!is_within(blast, distance))
             continue;
-        struct weakening here = falloff_at(blast->falloff, distance, blast->radius);
+        struct attenuation here = falloff_at(blast->falloff, distance, blast->radius);
         dmat3 unit = mat_along_across(vec_normalize(away), here.slope, here.factor / distance);
-        jacobian_add(jacobian, linear_node(reach.body), linear_node(reach.body),
+        jacobian_add(jacobian, linear_node(target.body), linear_node(target.body),
                      mat_scale(unit, blast->outward), mat_zero());
     }
 }

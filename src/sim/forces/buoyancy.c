@@ -1,3 +1,4 @@
+/* Archimedes' force, -rho V g at the centre of buoyancy, and a linear drag on what is submerged. */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
 
@@ -62,20 +63,20 @@ static void law(const struct buoyancy *buoyancy, const struct force_view *view,
 {
     struct pool pool = pool_of(buoyancy, view);
     struct field field = unconfined(buoyancy);
-    for (struct reach reach = field_reach(&field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach) && reach.whole->enclosing_count)
-            lift_enclosure(buoyancy, &pool, reach.whole, view, output);
-        bool enclosed = reach.whole && reach.whole->enclosing_count;
+    for (struct field_iterator target = field_targets(&field, view); target_next(&target);) {
+        if (target_starts_soft_body(&target) && target.whole->enclosing_count)
+            lift_enclosure(buoyancy, &pool, target.whole, view, output);
+        bool enclosed = target.whole && target.whole->enclosing_count;
         if (enclosed && buoyancy->drag == 0)
             continue;
-        struct flotation now = flotation_of(buoyancy, &pool, view, reach.body);
+        struct flotation now = flotation_of(buoyancy, &pool, view, target.body);
         if (!now.wet)
             continue;
         if (!enclosed)
             output_add(output, now.lift);
         if (buoyancy->drag != 0) {
             output_add(output, now.drag);
-            output->passive_power += vec_dot(now.drag.force, view->bodies->velocity[reach.body]);
+            output->passive_power += vec_dot(now.drag.force, view->bodies->velocity[target.body]);
         }
     }
 }
@@ -96,10 +97,10 @@ static void differentiate(const struct force *force, const struct force_view *vi
     const struct buoyancy *buoyancy = (const struct buoyancy *)force;
     uint32_t tank = buoyancy->field.region ? buoyancy->field.region->body : NO_INDEX;
     struct field field = unconfined(buoyancy);
-    for (struct reach reach = field_reach(&field, view); reach_next(&reach);) {
-        jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
-        if (tank != NO_INDEX && tank != reach.body && state_is_free(view->state, tank))
-            jacobian_add_differences(jacobian, load_on, force, reach.body, tank);
+    for (struct field_iterator target = field_targets(&field, view); target_next(&target);) {
+        jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
+        if (tank != NO_INDEX && tank != target.body && state_is_free(view->state, tank))
+            jacobian_add_differences(jacobian, load_on, force, target.body, tank);
     }
 }
 

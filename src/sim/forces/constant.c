@@ -1,3 +1,4 @@
+/* A constant force and torque, in the world's frame or the body's. */
 #include "sim/forces/field.h"
 
 enum frame { FRAME_WORLD, FRAME_BODY };
@@ -8,16 +9,18 @@ struct constant {
     int frame;
 };
 
-/* Brings the frame up to the body in reach. A soft body's is fitted once, and only if it matters.
- */
-static void follow(const struct constant *constant, struct reach *reach, struct fitted_frame *frame)
+/* Sets the frame to that of the current target. A soft body's is fitted once, and only if it is
+ * needed. */
+static void update_frame(const struct constant *constant, struct field_iterator *target,
+                         struct fitted_frame *frame)
 {
-    const struct force_view *view = reach->view;
-    if (reach_enters_whole(reach) && (constant->frame == FRAME_BODY || is_given(constant->point.x)))
-        *frame = soft_fit_frame(reach->whole, view->model, view->bodies);
-    else if (!reach->whole)
-        *frame =
-            (struct fitted_frame){view->bodies->orientation[reach->body], reach->dynamics->center};
+    const struct force_view *view = target->view;
+    if (target_starts_soft_body(target) &&
+        (constant->frame == FRAME_BODY || is_given(constant->point.x)))
+        *frame = soft_fit_frame(target->whole, view->model, view->bodies);
+    else if (!target->whole)
+        *frame = (struct fitted_frame){view->bodies->orientation[target->body],
+                                       target->dynamics->center};
 }
 
 static dvec3 arm(const struct constant *constant, const struct fitted_frame *frame)
@@ -41,9 +44,10 @@ static void law(const struct constant *constant, const struct force_view *view,
                 struct force_output *output)
 {
     struct fitted_frame frame = {0};
-    for (struct reach reach = field_reach(&constant->field, view); reach_next(&reach);) {
-        follow(constant, &reach, &frame);
-        output_add(output, load_on(constant, &frame, reach.body));
+    for (struct field_iterator target = field_targets(&constant->field, view);
+         target_next(&target);) {
+        update_frame(constant, &target, &frame);
+        output_add(output, load_on(constant, &frame, target.body));
     }
 }
 
@@ -54,13 +58,14 @@ static void differentiate(const struct force *force, const struct force_view *vi
 {
     const struct constant *constant = (const struct constant *)force;
     struct fitted_frame frame = {0};
-    for (struct reach reach = field_reach(&constant->field, view); reach_next(&reach);) {
-        follow(constant, &reach, &frame);
-        struct load load = load_on(constant, &frame, reach.body);
-        uint32_t turn = angular_node(reach.body);
+    for (struct field_iterator target = field_targets(&constant->field, view);
+         target_next(&target);) {
+        update_frame(constant, &target, &frame);
+        struct load load = load_on(constant, &frame, target.body);
+        uint32_t turn = angular_node(target.body);
         if (constant->frame == FRAME_BODY) {
-            jacobian_add(jacobian, linear_node(reach.body), turn, mat_cross(vec_negate(load.force)),
-                         mat_zero());
+            jacobian_add(jacobian, linear_node(target.body), turn,
+                         mat_cross(vec_negate(load.force)), mat_zero());
             jacobian_add(jacobian, turn, turn, mat_cross(vec_negate(load.torque)), mat_zero());
         } else {
             jacobian_add(jacobian, turn, turn,

@@ -1,3 +1,4 @@
+/* A force, a torque and a potential that the scene gives as expressions. */
 #include "sim/expr/formula.h"
 #include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
@@ -37,29 +38,30 @@ static void law(const struct custom *custom, const struct force_view *view,
                 struct force_output *output)
 {
     output->potential_is_idle = !is_conservative(custom);
-    for (struct reach reach = field_reach(&custom->field, view); reach_next(&reach);) {
-        struct load load = load_on(&custom->field.force, view, reach.body);
+    for (struct field_iterator target = field_targets(&custom->field, view);
+         target_next(&target);) {
+        struct load load = load_on(&custom->field.force, view, target.body);
         load.conservative = !output->potential_is_idle;
         output_add(output, load);
-        struct expr_context context = context_at(&custom->field.force, view, reach.body);
-        context.present = NULL; /* the totals are made of the potentials */
+        struct expr_context context = context_at(&custom->field.force, view, target.body);
+        context.live_totals = NULL; /* the totals are made of the potentials */
         if (custom->potential.expr)
             output->potential +=
-                reach_share(&reach) * expr_number(custom->potential.expr, &context);
+                target_share(&target) * expr_number(custom->potential.expr, &context);
     }
 }
 
 FORCE_BATCH(apply, law)
 
 /* The bodies that the formulas name. Any beyond these few are taken as constant. */
-struct named {
+struct named_bodies {
     uint32_t bodies[16];
     size_t count;
 };
 
 static void add_named(void *owner, uint32_t body)
 {
-    struct named *named = owner;
+    struct named_bodies *named = owner;
     for (size_t i = 0; i < named->count; i++)
         if (named->bodies[i] == body)
             return;
@@ -71,17 +73,18 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct custom *custom = (const struct custom *)force;
-    struct named named = {0};
+    struct named_bodies named = {0};
     for (int i = 0; i < 6; i++) {
         const struct expr *expr = (i < 3 ? &custom->force : &custom->torque)->parts[i % 3].expr;
         if (expr)
             expr_visit_bodies(expr, view->model, add_named, &named);
     }
-    for (struct reach reach = field_reach(&custom->field, view); reach_next(&reach);) {
-        jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+    for (struct field_iterator target = field_targets(&custom->field, view);
+         target_next(&target);) {
+        jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
         for (size_t i = 0; i < named.count; i++)
-            if (named.bodies[i] != reach.body)
-                jacobian_add_differences(jacobian, load_on, force, reach.body, named.bodies[i]);
+            if (named.bodies[i] != target.body)
+                jacobian_add_differences(jacobian, load_on, force, target.body, named.bodies[i]);
     }
 }
 
@@ -98,7 +101,7 @@ static void link(void *entry)
     custom->field.force.reads =
         vector_formula_reads(&custom->force) | vector_formula_reads(&custom->torque);
     if (formula_reads(&custom->potential) & (READS_TIME | READS_RESULTS))
-        custom->field.force.reads |= READS_TIME; /* its report changes though nothing moves */
+        custom->field.force.reads |= READS_TIME; /* the potential can change while nothing moves */
 }
 
 static const struct key keys[] = {

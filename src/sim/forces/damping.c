@@ -3,7 +3,7 @@
 #include "sim/forces/field.h"
 #include "sim/model/inertia.h"
 
-/* Its spin is that of the rigid motion with the same angular momentum, which alone is slowed. */
+/* Angular damping slows only the rigid rotation that has the soft body's angular momentum. */
 static void damp_soft(const struct soft_body *soft, const struct force_view *view,
                       struct force_output *output)
 {
@@ -29,23 +29,23 @@ static void damp_soft(const struct soft_body *soft, const struct force_view *vie
 static void law(const struct field *field, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(field, view); reach_next(&reach);) {
-        const struct body *body = model_body(view->model, reach.body);
+    for (struct field_iterator target = field_targets(field, view); target_next(&target);) {
+        const struct body *body = model_body(view->model, target.body);
         if (body->linear_damping == 0 && body->angular_damping == 0)
             continue;
-        if (reach_enters_whole(&reach)) {
-            damp_soft(reach.whole, view, output);
-            reach_leave_whole(&reach);
+        if (target_starts_soft_body(&target)) {
+            damp_soft(target.whole, view, output);
+            target_skip_soft_body(&target);
             continue;
         }
-        dvec3 velocity = view->bodies->velocity[reach.body];
-        dvec3 spin = view->bodies->angular_velocity[reach.body];
-        dvec3 force = vec_scale(velocity, -body->linear_damping * reach.dynamics->mass);
+        dvec3 velocity = view->bodies->velocity[target.body];
+        dvec3 spin = view->bodies->angular_velocity[target.body];
+        dvec3 force = vec_scale(velocity, -body->linear_damping * target.dynamics->mass);
         dvec3 torque =
-            vec_scale(inertia_apply(reach.dynamics, view->bodies->orientation[reach.body], spin),
+            vec_scale(inertia_apply(target.dynamics, view->bodies->orientation[target.body], spin),
                       -body->angular_damping);
-        output_add(output, (struct load){force, torque, reach.body, false});
-        /* Each body is an entry of its own, so one's loss does not excuse another's gain. */
+        output_add(output, (struct load){force, torque, target.body, false});
+        /* Clamped for each body, so that one's loss cannot hide another's gain. */
         output->passive_power += scalar_max(0, vec_dot(force, velocity) + vec_dot(torque, spin));
     }
 }
@@ -55,18 +55,19 @@ FORCE_BATCH(apply, law)
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
-    for (struct reach reach = field_reach((const struct field *)force, view); reach_next(&reach);) {
-        const struct body *body = model_body(view->model, reach.body);
-        uint32_t linear = linear_node(reach.body), angular = angular_node(reach.body);
+    for (struct field_iterator target = field_targets((const struct field *)force, view);
+         target_next(&target);) {
+        const struct body *body = model_body(view->model, target.body);
+        uint32_t linear = linear_node(target.body), angular = angular_node(target.body);
         jacobian_add(jacobian, linear, linear, mat_zero(),
-                     mat_scalar(-body->linear_damping * reach.dynamics->mass));
-        dvec3 spin = view->bodies->angular_velocity[reach.body];
+                     mat_scalar(-body->linear_damping * target.dynamics->mass));
+        dvec3 spin = view->bodies->angular_velocity[target.body];
         dmat3 by_spin =
-            mat_scale(inertia_tensor(reach.dynamics, view->bodies->orientation[reach.body]),
+            mat_scale(inertia_tensor(target.dynamics, view->bodies->orientation[target.body]),
                       -body->angular_damping);
-        dmat3 by_turn = mat_add_scaled(mat_mul(by_spin, mat_cross(spin)),
-                                       mat_cross(mat_apply(by_spin, spin)), -1);
-        jacobian_add(jacobian, angular, angular, by_turn, by_spin);
+        dmat3 by_rotation = mat_add_scaled(mat_mul(by_spin, mat_cross(spin)),
+                                           mat_cross(mat_apply(by_spin, spin)), -1);
+        jacobian_add(jacobian, angular, angular, by_rotation, by_spin);
     }
 }
 

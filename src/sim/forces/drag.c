@@ -1,3 +1,4 @@
+/* Linear and quadratic drag with fixed coefficients. */
 #include "sim/forces/field.h"
 
 struct drag {
@@ -8,19 +9,19 @@ struct drag {
 static void law(const struct drag *drag, const struct force_view *view, struct force_output *output)
 {
     dvec3 spin = vec_zero();
-    for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
-        dvec3 velocity = view->bodies->velocity[reach.body];
-        if (reach_enters_whole(&reach) && drag->angular != 0) {
-            struct rigid_fit fit = soft_rigid_fit(reach.whole, view->model, view->bodies);
+    for (struct field_iterator target = field_targets(&drag->field, view); target_next(&target);) {
+        dvec3 velocity = view->bodies->velocity[target.body];
+        if (target_starts_soft_body(&target) && drag->angular != 0) {
+            struct rigid_fit fit = soft_rigid_fit(target.whole, view->model, view->bodies);
             spin = rigid_fit_spin(&fit);
-        } else if (!reach.whole) {
-            spin = view->bodies->angular_velocity[reach.body];
+        } else if (!target.whole) {
+            spin = view->bodies->angular_velocity[target.body];
         }
         dvec3 force = vec_scale(velocity, -(drag->linear + drag->quadratic * vec_length(velocity)));
         dvec3 torque = vec_scale(spin, -drag->angular);
-        output_add(output, (struct load){force, torque, reach.body, false});
+        output_add(output, (struct load){force, torque, target.body, false});
         output->passive_power +=
-            reach_share(&reach) * (vec_dot(force, velocity) + vec_dot(torque, spin));
+            target_share(&target) * (vec_dot(force, velocity) + vec_dot(torque, spin));
     }
 }
 
@@ -30,10 +31,10 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct drag *drag = (const struct drag *)force;
-    for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
-        dvec3 velocity = view->bodies->velocity[reach.body];
+    for (struct field_iterator target = field_targets(&drag->field, view); target_next(&target);) {
+        dvec3 velocity = view->bodies->velocity[target.body];
         double growth = drag->quadratic * vec_length(velocity);
-        uint32_t linear = linear_node(reach.body), angular = angular_node(reach.body);
+        uint32_t linear = linear_node(target.body), angular = angular_node(target.body);
         jacobian_add(jacobian, linear, linear, mat_zero(),
                      mat_along_across(vec_normalize(velocity), -drag->linear - 2 * growth,
                                       -drag->linear - growth));

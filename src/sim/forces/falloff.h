@@ -5,19 +5,20 @@
 enum falloff { FALLOFF_QUADRATIC, FALLOFF_LINEAR, FALLOFF_CONSTANT };
 extern const char *const falloff_names[];
 
-struct weakening {
+struct attenuation {
     double factor;
     double slope; /* of the factor, with distance */
 };
 
 /* For a distance above zero, and within the radius. */
-static inline struct weakening falloff_at(enum falloff falloff, double distance, double radius)
+static inline struct attenuation falloff_at(enum falloff falloff, double distance, double radius)
 {
     if (falloff == FALLOFF_QUADRATIC)
-        return (struct weakening){1 / (distance * distance), -2 / (distance * distance * distance)};
+        return (struct attenuation){1 / (distance * distance),
+                                    -2 / (distance * distance * distance)};
     if (falloff == FALLOFF_LINEAR)
-        return (struct weakening){1 - distance / radius, -1 / radius};
-    return (struct weakening){1, 0};
+        return (struct attenuation){1 - distance / radius, -1 / radius};
+    return (struct attenuation){1, 0};
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "sim/forces/field.h"
 
+#include <assert.h>
+
 static bool prepare(void *entry, struct setup *setup)
 {
     struct field *field = entry;
@@ -25,8 +27,9 @@ bool field_make_builtin(struct field *field, struct model *model, const struct f
 void field_add_differences(struct jacobian *jacobian, body_law law, const struct force *force,
                            const struct force_view *view)
 {
-    for (struct reach reach = field_reach((const struct field *)force, view); reach_next(&reach);)
-        jacobian_add_differences(jacobian, law, force, reach.body, reach.body);
+    for (struct field_iterator target = field_targets((const struct field *)force, view);
+         target_next(&target);)
+        jacobian_add_differences(jacobian, law, force, target.body, target.body);
 }
 
 static bool reaches(const struct field *field, const struct force_view *view, uint32_t body)
@@ -50,6 +53,7 @@ dvec3 gravity_at_body(const struct force_view *view, uint32_t body)
 size_t field_apply_to_one(const struct force_type *law, const struct field *field,
                           const struct force_view *view, uint32_t body, struct load *loads)
 {
+    assert(body < view->model->body_count);
     struct force_view narrowed = *view;
     narrowed.only = &(struct body_set){.count = 1, .bodies = &body};
     struct force_output output = {.force = &field->force, .loads = loads};

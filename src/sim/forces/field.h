@@ -18,11 +18,11 @@ struct field {
 /* Allows one load for each target. */
 extern const struct key_table field_table;
 
-/* Walks the bodies that a field acts on now:
+/* An iterator over the bodies that a field acts on now: its free targets that are inside its
+ * region.
  *
- *     for (struct reach reach = field_reach(field, view); reach_next(&reach);)
- */
-struct reach {
+ *     for (struct field_iterator target = field_targets(field, view); target_next(&target);) */
+struct field_iterator {
     const struct field *field;
     const struct force_view *view;
     const struct body_set *set;
@@ -31,47 +31,48 @@ struct reach {
     uint32_t body;
     const struct dynamics *dynamics;
     dvec3 position;
-    const struct soft_body *whole; /* kept by reach_enters_whole */
+    const struct soft_body *whole; /* kept by target_starts_soft_body */
 };
 
-static inline struct reach field_reach(const struct field *field, const struct force_view *view)
+static inline struct field_iterator field_targets(const struct field *field,
+                                                  const struct force_view *view)
 {
     const struct body_set *set = view->only ? view->only : field->set;
-    return (struct reach){.field = field, .view = view, .set = set, .end = set->count};
+    return (struct field_iterator){.field = field, .view = view, .set = set, .end = set->count};
 }
 
-static inline bool reach_next(struct reach *reach)
+static inline bool target_next(struct field_iterator *target)
 {
-    const struct field *field = reach->field;
-    const struct force_view *view = reach->view;
-    while (reach->next < reach->end) {
-        reach->body = reach->set->bodies[reach->next++];
-        reach->dynamics = &view->model->dynamics[reach->body];
-        reach->position = view->bodies->position[reach->body];
-        if (state_is_free(view->state, reach->body) &&
-            (!field->region || region_contains(field->region, view, reach->position)))
+    const struct field *field = target->field;
+    const struct force_view *view = target->view;
+    while (target->next < target->end) {
+        target->body = target->set->bodies[target->next++];
+        target->dynamics = &view->model->dynamics[target->body];
+        target->position = view->bodies->position[target->body];
+        if (state_is_free(view->state, target->body) &&
+            (!field->region || region_contains(field->region, view, target->position)))
             return true;
     }
     return false;
 }
 
-/* Whether this is the first particle in reach of a soft body that is targeted as a whole. */
-static inline bool reach_enters_whole(struct reach *reach)
+/* Whether this is the first particle visited of a soft body that is targeted as a whole. */
+static inline bool target_starts_soft_body(struct field_iterator *target)
 {
-    const struct soft_body *before = reach->whole;
-    reach->whole = force_whole(&reach->field->force, reach->view->model, reach->body);
-    return reach->whole && reach->whole != before;
+    const struct soft_body *before = target->whole;
+    target->whole = force_whole(&target->field->force, target->view->model, target->body);
+    return target->whole && target->whole != before;
 }
 
-/* Passes over the rest of the whole's particles. */
-static inline void reach_leave_whole(struct reach *reach)
+/* Skips the rest of that soft body's particles. */
+static inline void target_skip_soft_body(struct field_iterator *target)
 {
-    reach->next += reach->whole->first + reach->whole->count - 1 - reach->body;
+    target->next += target->whole->first + target->whole->count - 1 - target->body;
 }
 
-static inline double reach_share(const struct reach *reach)
+static inline double target_share(const struct field_iterator *target)
 {
-    return force_share(&reach->field->force, reach->view->model, reach->body);
+    return force_share(&target->field->force, target->view->model, target->body);
 }
 
 /* Defines `apply` and `differentiate` for a field whose body_law reads that body alone. */
@@ -79,8 +80,8 @@ static inline double reach_share(const struct reach *reach)
     static void apply##_one(const struct field *field, const struct force_view *view,              \
                             struct force_output *output)                                           \
     {                                                                                              \
-        for (struct reach reach = field_reach(field, view); reach_next(&reach);) {                 \
-            struct load load = load_on(&field->force, view, reach.body);                           \
+        for (struct field_iterator target = field_targets(field, view); target_next(&target);) {   \
+            struct load load = load_on(&field->force, view, target.body);                          \
             if (!vec_is_zero(load.force))                                                          \
                 output_add(output, load);                                                          \
         }                                                                                          \
@@ -92,7 +93,8 @@ static inline double reach_share(const struct reach *reach)
         field_add_differences(jacobian, load_on, force, view);                                     \
     }
 
-/* How a body_law's load on each body in reach changes with that body. */
+/* Adds the finite-difference Jacobian of a body_law's load on each target, with respect to that
+ * target. */
 void field_add_differences(struct jacobian *jacobian, body_law law, const struct force *force,
                            const struct force_view *view);
 

@@ -8,7 +8,8 @@ static double area_of(const struct fluid_drag *drag, const struct force_view *vi
         return drag->area;
     const struct soft_body *whole = force_whole(&drag->field.force, view->model, body);
     if (body >= view->model->rigid_count)
-        return whole ? soft_shadow(whole, view, drag->flow) : particle_shadow(view->model, body);
+        return whole ? soft_projected_area(whole, view, drag->flow)
+                     : particle_projected_area(view->model, body);
     dvec3 stream = vec_sub(drag->flow, view->bodies->velocity[body]);
     return body_projected_area(
         model_body(view->model, body),
@@ -47,36 +48,36 @@ static void law(const struct fluid_drag *drag, const struct force_view *view,
                 struct force_output *output)
 {
     double area = 0;
-    for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach) || !reach.whole)
-            area = area_of(drag, view, reach.body);
-        struct load load = load_with(drag, view, reach.body, area);
+    for (struct field_iterator target = field_targets(&drag->field, view); target_next(&target);) {
+        if (target_starts_soft_body(&target) || !target.whole)
+            area = area_of(drag, view, target.body);
+        struct load load = load_with(drag, view, target.body, area);
         output_add(output, load);
         output->passive_power +=
-            reach_share(&reach) *
-            vec_dot(load.force, vec_sub(view->bodies->velocity[reach.body], drag->flow));
+            target_share(&target) *
+            vec_dot(load.force, vec_sub(view->bodies->velocity[target.body], drag->flow));
     }
 }
 
 FORCE_BATCH(apply, law)
 
-/* The area of a shadow has no derivative that every shape could offer. A soft body's is
- * taken as constant. */
+/* Not every shape has a closed derivative of its projected area, so rigid bodies use finite
+ * differences. A soft body's area is taken as constant. */
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
     const struct fluid_drag *drag = (const struct fluid_drag *)force;
     double area = 0;
-    for (struct reach reach = field_reach(&drag->field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach))
-            area = area_of(drag, view, reach.body);
-        if (!reach.whole) {
-            jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+    for (struct field_iterator target = field_targets(&drag->field, view); target_next(&target);) {
+        if (target_starts_soft_body(&target))
+            area = area_of(drag, view, target.body);
+        if (!target.whole) {
+            jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
             continue;
         }
-        dvec3 along = vec_normalize(vec_sub(drag->flow, view->bodies->velocity[reach.body]));
-        double slope = -resistance(drag, view, reach.body, area);
-        jacobian_add(jacobian, linear_node(reach.body), linear_node(reach.body), mat_zero(),
+        dvec3 along = vec_normalize(vec_sub(drag->flow, view->bodies->velocity[target.body]));
+        double slope = -resistance(drag, view, target.body, area);
+        jacobian_add(jacobian, linear_node(target.body), linear_node(target.body), mat_zero(),
                      mat_along_across(along, 2 * slope, slope));
     }
 }

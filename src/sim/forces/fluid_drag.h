@@ -8,7 +8,7 @@
 struct fluid_drag {
     struct field field;
     double density, coefficient;
-    double area; /* NaN for each body's shadow */
+    double area; /* NaN for each body's projected area */
     dvec3 flow;
     struct sea sea;
     bool has_surface; /* otherwise the fluid is everywhere */

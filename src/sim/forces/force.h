@@ -1,7 +1,8 @@
 /* What every force has, and what a type of force offers.
  *
  * A type is one file in this folder and one line in registry.h. Its law reads a frozen view of the
- * bodies and lists loads; summing them and booking them is left to loading.c. */
+ * bodies and lists loads; summing them and booking them is left to accumulator.c. Entries belong to
+ * the model's arena, and their loads to the accumulator's. */
 #ifndef OHAOSIM_SIM_FORCES_FORCE_H
 #define OHAOSIM_SIM_FORCES_FORCE_H
 
@@ -11,7 +12,7 @@
 
 struct body_set;
 struct jacobian;
-struct present;
+struct live_totals;
 
 /* Each type's own struct begins with this. */
 struct force {
@@ -32,7 +33,7 @@ struct force {
     bool confined; /* to a region, so that whatever the law says it has no potential */
 };
 
-/* The moment at which a law is evaluated. */
+/* The instant at which a law is evaluated. All of it is borrowed. */
 struct force_view {
     const struct model *model;
     const struct state *state, *initial;
@@ -44,9 +45,9 @@ struct force_view {
     const struct force_output **gravities; /* the entries whose types have `gravity_at` */
     size_t gravity_count;
     struct zones *zones; /* NULL with no sensors or rays */
-    struct present *present;
+    struct live_totals *live_totals;
     struct aggregate_cache *aggregates;
-    const struct nudge *nudge; /* while a law is differentiated by differences; otherwise NULL */
+    const struct perturbation *perturbation; /* under finite differences; otherwise NULL */
 };
 
 struct load {
@@ -56,18 +57,18 @@ struct load {
     bool conservative; /* its work is what the entry's potential loses */
 };
 
-/* What one entry does at one moment. The law finds the fields from `count` on zeroed. */
+/* The result of one entry's law. The fields from `count` on are zero when the law is called. */
 struct force_output {
     const struct force *force;
     struct load *loads;
     double duty; /* the share of the present tick that lies between its start and stop */
-    bool kept;   /* the loads stay until the next evaluation; see loading.h */
+    bool kept;   /* the loads stay until the next evaluation; see accumulator.h */
 
     size_t count;
     double potential;       /* J */
     bool potential_is_idle; /* it is reported, but no load is conservative */
     bool internal;          /* it acts among dynamic bodies alone, so its loads should cancel */
-    bool once_each;         /* no body has two loads, so threads may sum them */
+    bool distinct_bodies;   /* no body has two loads, so threads may sum them */
     double passive_power;   /* W, of the part that should dissipate, on relative velocity */
 };
 
@@ -78,7 +79,7 @@ enum force_kind {
     FORCE_ATTRACTION, /* gravity toward a point or between bodies */
     FORCE_LIFT,       /* buoyancy */
     FORCE_GUSTY,      /* noise in place and time, with one load for each body */
-    FORCE_STEADY,     /* might be a weight under another name */
+    FORCE_STEADY,     /* a constant force, which may duplicate gravity */
 };
 
 struct force_type {
@@ -86,7 +87,7 @@ struct force_type {
     const char *default_name; /* NULL for the table's */
     enum force_kind kind;
     bool stiff;   /* its Jacobians limit the step of an explicit integrator */
-    bool gradual; /* those are dear to find, or change slowly */
+    bool gradual; /* its Jacobians are costly, or change slowly */
     bool mutual;  /* its load on each target depends on all the others */
     bool spreads; /* its law ignores mass, so that a soft body's particles must share it */
 
@@ -126,10 +127,10 @@ static inline struct expr_context force_context(const struct force_view *view, u
                                  view->time,
                                  .it = it,
                                  .mid_tick = true,
-                                 .present = view->present,
+                                 .live_totals = view->live_totals,
                                  .aggregates = view->aggregates,
                                  .of_forces = true,
-                                 .nudge = view->nudge};
+                                 .perturbation = view->perturbation};
 }
 
 /* The share of the tick from `tick` that lies in the entry's time window. */

@@ -11,32 +11,33 @@ struct gravity {
 };
 
 /* It is in nearly every scene, so its targets are shared among threads. */
-struct weighing {
+struct weight_job {
     const struct gravity *gravity;
     const struct force_view *view;
     struct load *loads;
     struct force_output *parts;
 };
 
-static inline void weigh(void *context, struct work_range span)
+static inline void add_weights(void *context, struct work_range span)
 {
-    const struct weighing *weighing = context;
-    const struct gravity *gravity = weighing->gravity;
+    const struct weight_job *job = context;
+    const struct gravity *gravity = job->gravity;
     bool of_world = gravity->field.force.source == SOURCE_GRAVITY;
-    struct force_output part = {.loads = weighing->loads + span.first};
-    struct reach reach = field_reach(&gravity->field, weighing->view);
-    for (reach.next = (uint32_t)span.first, reach.end = (uint32_t)span.end; reach_next(&reach);) {
-        dvec3 acceleration = of_world && reach.dynamics->own_gravity
-                                 ? model_body(weighing->view->model, reach.body)->gravity
+    struct force_output part = {.loads = job->loads + span.first};
+    struct field_iterator target = field_targets(&gravity->field, job->view);
+    for (target.next = (uint32_t)span.first, target.end = (uint32_t)span.end;
+         target_next(&target);) {
+        dvec3 acceleration = of_world && target.dynamics->own_gravity
+                                 ? model_body(job->view->model, target.body)->gravity
                                  : gravity->acceleration;
         dvec3 weight =
-            vec_scale(acceleration, reach.dynamics->mass * reach.dynamics->gravity_scale);
+            vec_scale(acceleration, target.dynamics->mass * target.dynamics->gravity_scale);
         if (vec_is_zero(weight))
             continue;
-        output_add(&part, (struct load){weight, vec_zero(), reach.body, true});
-        part.potential -= vec_dot(weight, reach.position);
+        output_add(&part, (struct load){weight, vec_zero(), target.body, true});
+        part.potential -= vec_dot(weight, target.position);
     }
-    weighing->parts[span.block] = part;
+    job->parts[span.block] = part;
 }
 
 static void law(const struct gravity *gravity, const struct force_view *view,
@@ -44,9 +45,9 @@ static void law(const struct gravity *gravity, const struct force_view *view,
 {
     struct force_output parts[MAX_PARTS];
     size_t count =
-        parallel_parts(view->machine.threads, field_reach(&gravity->field, view).end, weigh,
-                       &(struct weighing){gravity, view, output->loads + output->count, parts});
-    output->once_each = output->count == 0;
+        parallel_parts(view->machine.threads, field_targets(&gravity->field, view).end, add_weights,
+                       &(struct weight_job){gravity, view, output->loads + output->count, parts});
+    output->distinct_bodies = output->count == 0;
     for (const struct force_output *part = parts; part < parts + count; part++) {
         if (part->loads != output->loads + output->count)
             memmove(output->loads + output->count, part->loads, part->count * sizeof *part->loads);

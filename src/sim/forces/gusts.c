@@ -3,10 +3,10 @@
 #include "sim/math/noise.h"
 #include "sim/math/random.h"
 
-dvec3 gusts_noise(const struct gusts *gusts, dvec3 place, double time)
+dvec3 gusts_noise(const struct gusts *gusts, dvec3 position, double time)
 {
     dvec3 noise =
-        noise_vector(gusts->stream, vec_scale(place, 1 / gusts->scale), time * gusts->frequency);
+        noise_vector(gusts->stream, vec_scale(position, 1 / gusts->scale), time * gusts->frequency);
     return gusts->flat ? vec(noise.x, noise.y, 0) : noise;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sim/forces/field.h"
 
-/* Turbulence is this, and a wind begins with it. */
+/* The whole entry of a turbulence, and the start of a wind's. */
 struct gusts {
     struct field field;
     double gust, magnitude; /* a wind has the first, and turbulence the second */
@@ -14,11 +14,11 @@ struct gusts {
     /* Derived. The laws get all their noise through `noise`, from metres and seconds. */
     uint64_t stream;
     bool flat;
-    dvec3 (*noise)(const struct gusts *gusts, dvec3 place, double time);
+    dvec3 (*noise)(const struct gusts *gusts, dvec3 position, double time);
 };
 
 /* Each component is in (-1, 1). */
-dvec3 gusts_noise(const struct gusts *gusts, dvec3 place, double time);
+dvec3 gusts_noise(const struct gusts *gusts, dvec3 position, double time);
 
 /* N: about the most that the noise adds along an axis, where the whole push is this. */
 static inline double gusts_amplitude(const struct gusts *gusts, dvec3 push)

@@ -1,4 +1,4 @@
-/* The law 1/r^2, held at its value inside one distance and cut off beyond another. */
+/* The inverse-square law, clamped inside one distance and cut off beyond another. */
 #ifndef OHAOSIM_SIM_FORCES_INVERSE_SQUARE_H
 #define OHAOSIM_SIM_FORCES_INVERSE_SQUARE_H
 
@@ -10,14 +10,15 @@ struct attraction {
     double potential;
 };
 
-/* An absent `most` is NaN. */
-static inline struct attraction inverse_square(double distance, double least, double most)
+/* An absent `max_distance` is NaN. */
+static inline struct attraction inverse_square(double distance, double min_distance,
+                                               double max_distance)
 {
-    if (distance > most)
-        return (struct attraction){0, 0, -1 / most};
-    double inverse = 1 / scalar_max(distance, least), pull = inverse * inverse;
-    if (distance < least)
-        return (struct attraction){pull, 0, -inverse + pull * (distance - least)};
+    if (distance > max_distance)
+        return (struct attraction){0, 0, -1 / max_distance};
+    double inverse = 1 / scalar_max(distance, min_distance), pull = inverse * inverse;
+    if (distance < min_distance)
+        return (struct attraction){pull, 0, -inverse + pull * (distance - min_distance)};
     if (distance == 0) /* where it has no direction */
         return (struct attraction){0};
     return (struct attraction){pull, -2 * pull * inverse, -inverse};
@@ -32,9 +33,10 @@ static inline struct attraction inverse_square(double distance, double least, do
                                               .help = "Farther than this, there is no force"       \
     }
 
-static inline bool inverse_square_check(double least, double most, struct setup *setup)
+static inline bool inverse_square_check(double min_distance, double max_distance,
+                                        struct setup *setup)
 {
-    return !(most < least) ||
+    return !(max_distance < min_distance) ||
            setup_fail(setup, "max_distance", "\"max_distance\" is less than \"min_distance\"");
 }
 

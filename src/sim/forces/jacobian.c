@@ -1,5 +1,6 @@
 #include "sim/forces/jacobian.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "sim/forces/spread.h"
@@ -28,6 +29,7 @@ void jacobian_add(struct jacobian *jacobian, uint32_t row, uint32_t column, dmat
         jacobian->capacity = capacity;
     }
     const struct model *model = jacobian->view->model;
+    assert(jacobian->entry < model->acting.count);
     const struct force *force = model->acting.items[jacobian->entry];
     double weight =
         jacobian->duty * (force->type->spreads ? force_share(force, model, row / 2) : 1);
@@ -35,9 +37,9 @@ void jacobian_add(struct jacobian *jacobian, uint32_t row, uint32_t column, dmat
         row, column, jacobian->entry, mat_scale(by_pose, weight), mat_scale(by_velocity, weight)};
 }
 
-enum coordinate { POSITION, TURN, VELOCITY, SPIN, COORDINATE_COUNT };
+enum coordinate { POSITION, ROTATION, VELOCITY, SPIN, COORDINATE_COUNT };
 
-struct probe {
+struct difference_probe {
     body_law law;
     const struct force *force;
     struct force_view view;
@@ -45,23 +47,24 @@ struct probe {
     uint32_t body, other;
 };
 
-static dvec3 *coordinate_of(const struct probe *probe, enum coordinate coordinate)
+static dvec3 *coordinate_of(const struct difference_probe *probe, enum coordinate coordinate)
 {
     struct kinematics *trial = probe->trial;
     dvec3 *arrays[] = {trial->position, NULL, trial->velocity, trial->angular_velocity};
-    return coordinate == TURN ? NULL : &arrays[coordinate][probe->other];
+    return coordinate == ROTATION ? NULL : &arrays[coordinate][probe->other];
 }
 
-static struct load nudged(const struct probe *probe, enum coordinate coordinate, dvec3 nudge)
+static struct load perturbed_load(const struct difference_probe *probe, enum coordinate coordinate,
+                                  dvec3 offset)
 {
     dvec3 *vector = coordinate_of(probe, coordinate);
     dquat *orientation = &probe->trial->orientation[probe->other];
-    dvec3 vector_before = vector ? *vector : nudge;
+    dvec3 vector_before = vector ? *vector : offset;
     dquat orientation_before = *orientation;
     if (vector)
-        *vector = vec_add(*vector, nudge);
+        *vector = vec_add(*vector, offset);
     else
-        *orientation = quat_turn(*orientation, nudge);
+        *orientation = quat_turn(*orientation, offset);
     struct load load = probe->law(probe->force, &probe->view, probe->body);
     if (vector)
         *vector = vector_before;
@@ -84,9 +87,10 @@ static dvec3 slope(dvec3 behind, dvec3 here, dvec3 ahead, double step)
 void jacobian_add_differences(struct jacobian *jacobian, body_law law, const struct force *force,
                               uint32_t body, uint32_t other)
 {
-    struct probe probe = {law, force, *jacobian->view, &jacobian->trial, body, other};
+    assert(body < jacobian->view->model->body_count && other < jacobian->view->model->body_count);
+    struct difference_probe probe = {law, force, *jacobian->view, &jacobian->trial, body, other};
     probe.view.bodies = probe.trial;
-    probe.view.nudge = &(struct nudge){body, other};
+    probe.view.perturbation = &(struct perturbation){body, other};
     struct load here = law(force, &probe.view, body);
 
     /* Filled by columns, and so transposed. */
@@ -95,8 +99,9 @@ void jacobian_add_differences(struct jacobian *jacobian, body_law law, const str
         const dvec3 *vector = coordinate_of(&probe, coordinate);
         double step = 1e-7 * (vector ? vec_norm1(*vector) + 1e-2 : 1);
         for (int axis = 0; axis < 3; axis++) {
-            struct load behind = nudged(&probe, coordinate, vec_scale(vec_axis(axis), -step));
-            struct load ahead = nudged(&probe, coordinate, vec_scale(vec_axis(axis), step));
+            struct load behind =
+                perturbed_load(&probe, coordinate, vec_scale(vec_axis(axis), -step));
+            struct load ahead = perturbed_load(&probe, coordinate, vec_scale(vec_axis(axis), step));
             of_force[coordinate].row[axis] = slope(behind.force, here.force, ahead.force, step);
             of_torque[coordinate].row[axis] = slope(behind.torque, here.torque, ahead.torque, step);
         }

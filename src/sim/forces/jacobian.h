@@ -1,7 +1,7 @@
-/* The derivatives of loads, as a list of 3 x 3 blocks.
+/* The Jacobian of the loads, as a list of 3 x 3 blocks. It owns that list until jacobian_free.
  *
- * Each body has two nodes. The linear one stands for its force, position and velocity; the angular
- * one for its torque, a small turn about the world's axes, and its angular velocity. */
+ * Each body has two nodes. The linear one stands for its force, position and velocity; the
+ * angular one for its torque, a small rotation about the world's axes, and its angular velocity. */
 #ifndef OHAOSIM_SIM_FORCES_JACOBIAN_H
 #define OHAOSIM_SIM_FORCES_JACOBIAN_H
 
@@ -32,7 +32,7 @@ struct jacobian {
     const struct force_view *view;
     uint32_t entry;
     double duty;
-    struct kinematics trial; /* a copy of the view's bodies, for finite differences to nudge */
+    struct kinematics trial; /* a copy of the view's bodies, for finite differences to perturb */
 };
 
 /* Drops a block whose row or column cannot move. */
@@ -43,7 +43,7 @@ typedef struct load (*body_law)(const struct force *force, const struct force_vi
                                 uint32_t body);
 
 /* For a law with no closed derivative: how its load on `body` changes with `other`, by central
- * differences. A jump counts as no slope. */
+ * differences. A discontinuity is ignored: the one-sided difference that avoids it is used. */
 void jacobian_add_differences(struct jacobian *jacobian, body_law law, const struct force *force,
                               uint32_t body, uint32_t other);
 

@@ -21,15 +21,16 @@ struct joint_pull joint_pull(const struct joint *joint, double value, double rat
     return pull;
 }
 
-/* The spring at one moment. */
-struct stretch {
+/* The spring at one instant. */
+struct spring_state {
     uint32_t body[2];
     struct spatial axis[2]; /* each end's load for a unit pull */
     double rate;
     struct joint_pull pull;
 };
 
-static struct stretch stretch_of(const struct spring_force *spring, const struct force_view *view)
+static struct spring_state spring_state_of(const struct spring_force *spring,
+                                           const struct force_view *view)
 {
     const struct joint *joint = view->state->joints[spring->joint];
     struct joint_pose pose = joint_pose_in(joint, view->model, view->bodies,
@@ -37,16 +38,15 @@ static struct stretch stretch_of(const struct spring_force *spring, const struct
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
     const struct joint_row *row = &rows.coordinate;
-    struct stretch stretch = {
+    struct spring_state now = {
         {joint->a, joint->b},
         {{row->linear, row->turn},
          {vec_negate(row->linear),
           vec_negate(vec_add(row->turn, vec_cross(pose.apart, row->linear)))}}};
-    for (int side = 0; side < 2 && stretch.body[side] != NO_INDEX; side++)
-        stretch.rate +=
-            spatial_dot(stretch.axis[side], kinematics_velocity(view->bodies, stretch.body[side]));
-    stretch.pull = joint_pull(joint, row->error, stretch.rate);
-    return stretch;
+    for (int side = 0; side < 2 && now.body[side] != NO_INDEX; side++)
+        now.rate += spatial_dot(now.axis[side], kinematics_velocity(view->bodies, now.body[side]));
+    now.pull = joint_pull(joint, row->error, now.rate);
+    return now;
 }
 
 static void law(const struct spring_force *spring, const struct force_view *view,
@@ -54,17 +54,16 @@ static void law(const struct spring_force *spring, const struct force_view *view
 {
     if (!pair_acts(&spring->pair, view, output) || !joint_holds(view->state, spring->joint))
         return;
-    struct stretch stretch = stretch_of(spring, view);
-    for (int side = 0; side < 2 && stretch.body[side] != NO_INDEX; side++) {
+    struct spring_state now = spring_state_of(spring, view);
+    for (int side = 0; side < 2 && now.body[side] != NO_INDEX; side++) {
         for (int viscous = 0; viscous < 2; viscous++) {
-            struct spatial load = spatial_scale(stretch.axis[side], viscous ? stretch.pull.viscous
-                                                                            : stretch.pull.elastic);
-            output_add(output,
-                       (struct load){load.linear, load.angular, stretch.body[side], !viscous});
+            struct spatial load =
+                spatial_scale(now.axis[side], viscous ? now.pull.viscous : now.pull.elastic);
+            output_add(output, (struct load){load.linear, load.angular, now.body[side], !viscous});
         }
     }
-    output->potential = -stretch.pull.elastic * stretch.pull.excess / 2;
-    output->passive_power = stretch.pull.viscous * stretch.rate;
+    output->potential = -now.pull.elastic * now.pull.excess / 2;
+    output->passive_power = now.pull.viscous * now.rate;
 }
 
 FORCE_BATCH(apply, law)
@@ -75,18 +74,18 @@ static void differentiate(const struct force *force, const struct force_view *vi
 {
     const struct spring_force *spring = (const struct spring_force *)force;
     const struct joint *joint = view->state->joints[spring->joint];
-    struct stretch stretch = stretch_of(spring, view);
+    struct spring_state now = spring_state_of(spring, view);
     int parts = joint->b == NO_INDEX ? 2 : 4;
-    if (!joint_holds(view->state, spring->joint) || !stretch.pull.taut)
+    if (!joint_holds(view->state, spring->joint) || !now.pull.taut)
         return;
     for (int row = 0; row < parts; row++) {
         for (int column = 0; column < parts; column++) {
-            const struct spatial *left = &stretch.axis[row / 2], *right = &stretch.axis[column / 2];
+            const struct spatial *left = &now.axis[row / 2], *right = &now.axis[column / 2];
             dmat3 outer = mat_outer(row % 2 ? left->angular : left->linear,
                                     column % 2 ? right->angular : right->linear);
             if (!mat_is_zero(outer))
-                jacobian_add(jacobian, linear_node(stretch.body[row / 2]) + (uint32_t)(row % 2),
-                             linear_node(stretch.body[column / 2]) + (uint32_t)(column % 2),
+                jacobian_add(jacobian, linear_node(now.body[row / 2]) + (uint32_t)(row % 2),
+                             linear_node(now.body[column / 2]) + (uint32_t)(column % 2),
                              mat_scale(outer, -joint->stiffness),
                              mat_scale(outer, -joint->damping));
         }

@@ -1,3 +1,4 @@
+/* An inverse-square force between two poles or charges. */
 #include "sim/forces/inverse_square.h"
 #include "sim/forces/pair.h"
 
@@ -7,7 +8,8 @@ struct magnetic {
     double min_distance, max_distance;
 };
 
-static struct attraction attraction(const struct magnetic *magnetic, const struct line *line)
+static struct attraction attraction(const struct magnetic *magnetic,
+                                    const struct line_of_action *line)
 {
     struct attraction unit =
         inverse_square(line->length, magnetic->min_distance, magnetic->max_distance);
@@ -21,9 +23,9 @@ static void law(const struct magnetic *magnetic, const struct force_view *view,
 {
     if (!pair_acts(&magnetic->pair, view, output))
         return;
-    struct line line = pair_line(&magnetic->pair, view);
+    struct line_of_action line = pair_line(&magnetic->pair, view);
     struct attraction now = attraction(magnetic, &line);
-    line_pull(&line, now.pull, true, output);
+    line_add_tension(&line, now.pull, true, output);
     output->potential = now.potential;
 }
 
@@ -35,7 +37,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
     const struct magnetic *magnetic = (const struct magnetic *)force;
     if (!pair_acts(&magnetic->pair, view, NULL))
         return;
-    struct line line = pair_line(&magnetic->pair, view);
+    struct line_of_action line = pair_line(&magnetic->pair, view);
     struct attraction now = attraction(magnetic, &line);
     line_differentiate(&line, now.pull, now.slope, 0, jacobian);
 }

@@ -1,3 +1,4 @@
+/* N-body gravity with Plummer softening, by the direct sum or the tree of nbody/. */
 #include "sim/forces/mutual_gravity.h"
 
 #include "sim/forces/field.h"
@@ -9,7 +10,7 @@
  * Newton's method then converges without it. */
 enum { MAX_DIFFERENTIATED = 128 };
 
-enum { METHOD_DIRECT, METHOD_BVH };
+enum { METHOD_DIRECT, METHOD_TREE };
 
 static const double default_theta = 0.5;
 
@@ -22,20 +23,20 @@ struct mutual_gravity {
 static void law(const struct mutual_gravity *gravity, const struct force_view *view,
                 struct force_output *output)
 {
-    size_t most = gravity->field.set->count;
-    struct points points = points_in(view->scratch, most);
-    for (struct reach reach = field_reach(&gravity->field, view); reach_next(&reach);
+    size_t capacity = gravity->field.set->count;
+    struct points points = points_in(view->scratch, capacity);
+    for (struct field_iterator target = field_targets(&gravity->field, view); target_next(&target);
          points.count++) {
         for (int axis = 0; axis < 3; axis++)
-            points.position[axis][points.count] = reach.position.at[axis];
-        points.mass[points.count] = reach.dynamics->mass;
-        output_add(output, (struct load){.body = reach.body, .conservative = true});
+            points.position[axis][points.count] = target.position.at[axis];
+        points.mass[points.count] = target.dynamics->mass;
+        output_add(output, (struct load){.body = target.body, .conservative = true});
     }
-    if (gravity->method == METHOD_BVH) {
+    if (gravity->method == METHOD_TREE) {
         struct tree_settings settings = {gravity->softening,
                                          given_or(gravity->theta, default_theta),
                                          view->machine.threads, view->machine.avx2};
-        tree_sum(&points, settings, (char *)view->scratch + points_bytes(most));
+        tree_sum(&points, settings, (char *)view->scratch + points_bytes(capacity));
     } else {
         LANES_SELECT(direct_sum, view->machine.avx2)
         (&points, gravity->softening, view->machine.threads);
@@ -62,21 +63,22 @@ double mutual_gravity_potential_error(const struct force *force)
     if (force->type->apply != apply || force->confined)
         return 0;
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
-    if (gravity->method != METHOD_BVH)
+    if (gravity->method != METHOD_TREE)
         return 0;
     return tree_potential_error(gravity->field.set->count, given_or(gravity->theta, default_theta));
 }
 
-/* The direct sum, whatever the method: a tree lasts no longer than its own law. */
+/* Always the direct sum, since the tree exists only while the law is evaluated. */
 static dvec3 gravity_at(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
     dvec3 sum = vec_zero();
-    for (struct reach from = field_reach(&gravity->field, view); reach_next(&from);) {
-        dvec3 apart = vec_sub(from.position, view->bodies->position[body]);
+    for (struct field_iterator source = field_targets(&gravity->field, view);
+         target_next(&source);) {
+        dvec3 apart = vec_sub(source.position, view->bodies->position[body]);
         double square = vec_length_squared(apart) + scalar_square(gravity->softening);
         if (square > 0)
-            sum = vec_add_scaled(sum, apart, from.dynamics->mass / (square * sqrt(square)));
+            sum = vec_add_scaled(sum, apart, source.dynamics->mass / (square * sqrt(square)));
     }
     return vec_scale(sum, gravity->G);
 }
@@ -87,19 +89,21 @@ static void differentiate(const struct force *force, const struct force_view *vi
     const struct mutual_gravity *gravity = (const struct mutual_gravity *)force;
     if (gravity->field.set->count > MAX_DIFFERENTIATED)
         return;
-    for (struct reach on = field_reach(&gravity->field, view); reach_next(&on);) {
-        for (struct reach from = field_reach(&gravity->field, view); reach_next(&from);) {
-            if (from.body == on.body)
+    for (struct field_iterator target = field_targets(&gravity->field, view);
+         target_next(&target);) {
+        for (struct field_iterator source = field_targets(&gravity->field, view);
+             target_next(&source);) {
+            if (source.body == target.body)
                 continue;
-            dvec3 apart = vec_sub(from.position, on.position);
+            dvec3 apart = vec_sub(source.position, target.position);
             double square = vec_length_squared(apart) + scalar_square(gravity->softening);
-            double scale = gravity->G * on.dynamics->gravity_scale * on.dynamics->mass *
-                           from.dynamics->mass / (square * sqrt(square));
-            dmat3 tide =
+            double scale = gravity->G * target.dynamics->gravity_scale * target.dynamics->mass *
+                           source.dynamics->mass / (square * sqrt(square));
+            dmat3 tidal_tensor =
                 mat_add_scaled(mat_scalar(scale), mat_outer(apart, apart), -3 * scale / square);
-            uint32_t row = linear_node(on.body);
-            jacobian_add(jacobian, row, linear_node(from.body), tide, mat_zero());
-            jacobian_add(jacobian, row, row, mat_scale(tide, -1), mat_zero());
+            uint32_t row = linear_node(target.body);
+            jacobian_add(jacobian, row, linear_node(source.body), tidal_tensor, mat_zero());
+            jacobian_add(jacobian, row, row, mat_scale(tidal_tensor, -1), mat_zero());
         }
     }
 }
@@ -107,7 +111,7 @@ static void differentiate(const struct force *force, const struct force_view *vi
 static bool prepare(void *entry, struct setup *setup)
 {
     struct mutual_gravity *gravity = entry;
-    if (is_given(gravity->theta) && gravity->method != METHOD_BVH)
+    if (is_given(gravity->theta) && gravity->method != METHOD_TREE)
         return setup_fail(
             setup, "theta",
             "\"theta\" has no effect on the direct sum; remove it, or set \"method\" to tree");
@@ -116,10 +120,10 @@ static bool prepare(void *entry, struct setup *setup)
                           "\"theta\" must be at most 1: beyond that the tree's series diverge");
 
     struct force *force = &gravity->field.force;
-    size_t most = gravity->field.set->count;
+    size_t capacity = gravity->field.set->count;
     force->max_loads *= 2;
     force->scratch_bytes =
-        points_bytes(most) + (gravity->method == METHOD_BVH ? tree_bytes(most) : 0);
+        points_bytes(capacity) + (gravity->method == METHOD_TREE ? tree_bytes(capacity) : 0);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sim/forces/force.h"
 
-/* The part of itself by which a tree's potential may jump as bodies change cells. Zero for the
+/* The relative jump that a tree's potential may make as bodies change cells. Zero for the
  * direct sum, and for any other type of force. */
 double mutual_gravity_potential_error(const struct force *force);
 

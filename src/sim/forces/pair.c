@@ -1,10 +1,13 @@
 #include "sim/forces/pair.h"
 
-/* With f the force on a, d the line and u its velocity, f = T d / |d|. A turn t of a body moves its
- * point by -[r] t, and changes that point's velocity by -[w][r] t. */
-void line_differentiate(const struct line *line, double tension, double by_length, double by_speed,
-                        struct jacobian *jacobian)
+#include <assert.h>
+
+/* With f the force on a, d the line and u its velocity, f = T d / |d|. A small rotation t of a body
+ * moves its point by -[r] t, and changes that point's velocity by -[w][r] t. */
+void line_differentiate(const struct line_of_action *line, double tension, double by_length,
+                        double by_speed, struct jacobian *jacobian)
 {
+    assert(line->body[0] != NO_INDEX);
     dvec3 n = line->direction, f = vec_scale(n, tension);
     dmat3 by_u = mat_scale(mat_outer(n, n), by_speed);
     dmat3 by_d = mat_scalar(by_length);
@@ -24,16 +27,16 @@ void line_differentiate(const struct line *line, double tension, double by_lengt
 
             dmat3 lever = mat_cross(line->arm[to]), swing = mat_cross(vec_negate(line->arm[from]));
             dmat3 spin = mat_cross(jacobian->view->bodies->angular_velocity[column]);
-            dmat3 by_turn = mat_mul(mat_add(by_x, mat_mul(by_v, spin)), swing);
+            dmat3 by_rotation = mat_mul(mat_add(by_x, mat_mul(by_v, spin)), swing);
             dmat3 by_spin = mat_mul(by_v, swing);
-            dmat3 twist_by_turn = mat_mul(lever, by_turn);
+            dmat3 torque_by_rotation = mat_mul(lever, by_rotation);
             if (to == from)
-                twist_by_turn =
-                    mat_add_scaled(twist_by_turn, mat_mul(mat_cross(f), lever), to ? -1 : 1);
-            jacobian_add(jacobian, linear_node(row), angular_node(column), by_turn, by_spin);
+                torque_by_rotation =
+                    mat_add_scaled(torque_by_rotation, mat_mul(mat_cross(f), lever), to ? -1 : 1);
+            jacobian_add(jacobian, linear_node(row), angular_node(column), by_rotation, by_spin);
             jacobian_add(jacobian, angular_node(row), linear_node(column), mat_mul(lever, by_x),
                          mat_mul(lever, by_v));
-            jacobian_add(jacobian, angular_node(row), angular_node(column), twist_by_turn,
+            jacobian_add(jacobian, angular_node(row), angular_node(column), torque_by_rotation,
                          mat_mul(lever, by_spin));
         }
     }

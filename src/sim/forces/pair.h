@@ -29,7 +29,7 @@ static inline bool pair_acts(const struct pair *pair, const struct force_view *v
 }
 
 /* The line from a's point to b's. */
-struct line {
+struct line_of_action {
     uint32_t body[2];
     dvec3 arm[2];    /* from each centre of mass to its point */
     dvec3 direction; /* zero where the points coincide */
@@ -37,10 +37,11 @@ struct line {
     dvec3 velocity; /* of b's point, relative to a's */
 };
 
-static inline struct line pair_line(const struct pair *pair, const struct force_view *view)
+static inline struct line_of_action pair_line(const struct pair *pair,
+                                              const struct force_view *view)
 {
     const struct kinematics *bodies = view->bodies;
-    struct line line = {.body = {pair->a, pair->b}};
+    struct line_of_action line = {.body = {pair->a, pair->b}};
     dvec3 point[2] = {pair->point_a, pair->point_b}, velocity[2] = {0};
     for (int end = 0; end < 2 && line.body[end] != NO_INDEX; end++) {
         uint32_t body = line.body[end];
@@ -58,8 +59,8 @@ static inline struct line pair_line(const struct pair *pair, const struct force_
 }
 
 /* Draws the two points together with this tension. */
-static inline void line_pull(const struct line *line, double tension, bool conservative,
-                             struct force_output *output)
+static inline void line_add_tension(const struct line_of_action *line, double tension,
+                                    bool conservative, struct force_output *output)
 {
     dvec3 force = vec_scale(line->direction, tension);
     for (int end = 0; end < 2 && line->body[end] != NO_INDEX; end++) {
@@ -71,8 +72,8 @@ static inline void line_pull(const struct line *line, double tension, bool conse
 
 /* The derivatives of a pull whose tension changes at these rates with the line's length, and with
  * the speed at which it lengthens. */
-void line_differentiate(const struct line *line, double tension, double by_length, double by_speed,
-                        struct jacobian *jacobian);
+void line_differentiate(const struct line_of_action *line, double tension, double by_length,
+                        double by_speed, struct jacobian *jacobian);
 
 /* The distance between the two points at tick 0. */
 double pair_start_length(const struct pair *pair, const struct model *model);

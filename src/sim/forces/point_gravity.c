@@ -1,3 +1,4 @@
+/* Newtonian gravity toward a fixed point or a body. */
 #include "sim/forces/field.h"
 #include "sim/forces/inverse_square.h"
 #include "sim/forces/pair.h"
@@ -21,16 +22,16 @@ static dvec3 source_of(const struct point_gravity *gravity, const struct force_v
 }
 
 /* The line from a target to the source, and the attraction along it. */
-static struct attraction attract(const struct point_gravity *gravity, const struct reach *reach,
-                                 struct line *line)
+static struct attraction attract(const struct point_gravity *gravity,
+                                 const struct field_iterator *target, struct line_of_action *line)
 {
-    dvec3 apart = vec_sub(source_of(gravity, reach->view), reach->position);
-    *line = (struct line){.body = {reach->body, gravity->body},
-                          .direction = vec_normalize(apart),
-                          .length = vec_length(apart)};
+    dvec3 apart = vec_sub(source_of(gravity, target->view), target->position);
+    *line = (struct line_of_action){.body = {target->body, gravity->body},
+                                    .direction = vec_normalize(apart),
+                                    .length = vec_length(apart)};
     struct attraction unit =
         inverse_square(line->length, gravity->min_distance, gravity->max_distance);
-    double strength = gravity->gm * reach->dynamics->mass * reach->dynamics->gravity_scale;
+    double strength = gravity->gm * target->dynamics->mass * target->dynamics->gravity_scale;
     return (struct attraction){strength * unit.pull, strength * unit.slope,
                                strength * unit.potential};
 }
@@ -41,13 +42,14 @@ static void law(const struct point_gravity *gravity, const struct force_view *vi
     if (is_off(gravity, view))
         return;
     dvec3 reaction = vec_zero();
-    for (struct reach reach = field_reach(&gravity->field, view); reach_next(&reach);) {
-        if (reach.body == gravity->body)
+    for (struct field_iterator target = field_targets(&gravity->field, view);
+         target_next(&target);) {
+        if (target.body == gravity->body)
             continue;
-        struct line line;
-        struct attraction now = attract(gravity, &reach, &line);
+        struct line_of_action line;
+        struct attraction now = attract(gravity, &target, &line);
         dvec3 force = vec_scale(line.direction, now.pull);
-        output_add(output, (struct load){force, vec_zero(), reach.body, true});
+        output_add(output, (struct load){force, vec_zero(), target.body, true});
         output->potential += now.potential;
         reaction = vec_sub(reaction, force);
     }
@@ -76,11 +78,12 @@ static void differentiate(const struct force *force, const struct force_view *vi
     const struct point_gravity *gravity = (const struct point_gravity *)force;
     if (is_off(gravity, view))
         return;
-    for (struct reach reach = field_reach(&gravity->field, view); reach_next(&reach);) {
-        if (reach.body == gravity->body)
+    for (struct field_iterator target = field_targets(&gravity->field, view);
+         target_next(&target);) {
+        if (target.body == gravity->body)
             continue;
-        struct line line;
-        struct attraction now = attract(gravity, &reach, &line);
+        struct line_of_action line;
+        struct attraction now = attract(gravity, &target, &line);
         line_differentiate(&line, now.pull, now.slope, 0, jacobian);
     }
 }

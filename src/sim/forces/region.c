@@ -1,5 +1,7 @@
 #include "sim/forces/region.h"
 
+#include <assert.h>
+
 #include "sim/geometry/shapes/primitives.h"
 
 struct region_type {
@@ -21,6 +23,7 @@ bool region_contains(const struct region *region, const struct force_view *view,
 
 void region_confine(const struct region *region, const struct force_view *view, struct pool *pool)
 {
+    assert(pool->count + 6 <= MAX_BOUNDS);
     dvec3 center = region->position;
     dquat rotation = region->rotation;
     if (region->body != NO_INDEX) {

@@ -21,7 +21,7 @@ extern const struct key_family region_family;
 /* The boundary counts as inside. */
 bool region_contains(const struct region *region, const struct force_view *view, dvec3 point);
 
-/* Adds its sides to a pool, which has room for six more. */
+/* Clips a pool to the region, by adding up to six bounds. */
 void region_confine(const struct region *region, const struct force_view *view, struct pool *pool);
 
 #endif

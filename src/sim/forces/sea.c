@@ -1,5 +1,7 @@
 #include "sim/forces/sea.h"
 
+#include <assert.h>
+
 #include "sim/forces/soft_fluid.h"
 
 bool sea_prepare(struct sea *sea, struct setup *setup)
@@ -48,6 +50,7 @@ dvec3 sea_up(const struct sea *sea, dvec3 point)
 struct immersion body_immersion(const struct pool *pool, const struct force_view *view,
                                 uint32_t body)
 {
+    assert(body < view->model->body_count && pool->count <= MAX_BOUNDS);
     if (body >= view->model->rigid_count)
         return particle_immersion(pool, view, body);
     const struct list *shapes = &model_body(view->model, body)->shapes;

@@ -1,4 +1,4 @@
-/* The surface of a liquid as a scene gives it, and how a body lies in it. */
+/* The free surface of a liquid as a scene gives it, and the immersion of a body in it. */
 #ifndef OHAOSIM_SIM_FORCES_SEA_H
 #define OHAOSIM_SIM_FORCES_SEA_H
 

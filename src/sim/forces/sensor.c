@@ -15,7 +15,7 @@ static bool add_sensor(void *entry, struct setup *setup)
            model_add_source(setup, "name", sensor->acting.name, &sensor->acting.source);
 }
 
-static bool settle_shapes(struct sensor *sensor, struct setup *setup)
+static bool resolve_shapes(struct sensor *sensor, struct setup *setup)
 {
     if (!sensor->shape == !sensor->shapes.count)
         return setup_fail(setup, sensor->shape ? "shapes" : NULL,
@@ -31,7 +31,7 @@ static bool prepare_sensor(void *entry, struct setup *setup)
     struct sensor *sensor = entry;
     sensor->volume.rotation = quat_normalize(sensor->orientation);
     sensor->acting.max_loads = sensor_acts(sensor) ? setup->model->body_count : 0;
-    return settle_shapes(sensor, setup) &&
+    return resolve_shapes(sensor, setup) &&
            layers_join(setup, sensor->volume.layers, &sensor->volume.layer_bits) &&
            layers_accept(setup, sensor->collides_with, &sensor->volume.accepted_bits) &&
            add_sensor(sensor, setup);

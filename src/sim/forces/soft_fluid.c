@@ -1,5 +1,7 @@
 #include "sim/forces/soft_fluid.h"
 
+#include <assert.h>
+
 #include "sim/forces/spread.h"
 #include "sim/geometry/fluid/clip.h"
 #include "sim/geometry/fluid/flat.h"
@@ -7,6 +9,7 @@
 static double radius_of(const struct model *model, uint32_t particle)
 {
     const struct soft_body *soft = model_owner(model, particle);
+    assert(soft);
     return soft->particles[particle - soft->first].radius;
 }
 
@@ -35,7 +38,7 @@ struct immersion particle_immersion(const struct pool *pool, const struct force_
     return flat_immerse(&seen, &disc);
 }
 
-double particle_shadow(const struct model *model, uint32_t particle)
+double particle_projected_area(const struct model *model, uint32_t particle)
 {
     double radius = radius_of(model, particle);
     return settings_are_flat(&model->settings) ? 2 * radius : PI * radius * radius;
@@ -52,12 +55,13 @@ static dvec3 area_vector(const struct soft_element *element, const dvec3 *positi
         0.5);
 }
 
-static double element_shadow(const struct soft_body *soft, const struct soft_element *element,
-                             const struct force_view *view, dvec3 flow)
+static double element_projected_area(const struct soft_body *soft,
+                                     const struct soft_element *element,
+                                     const struct force_view *view, dvec3 flow)
 {
     const uint32_t *corners = element->corners;
     if (element->count == 1)
-        return particle_shadow(view->model, soft->first + corners[0]);
+        return particle_projected_area(view->model, soft->first + corners[0]);
     dvec3 stream = vec_zero();
     for (uint32_t i = 0; i < element->count; i++)
         stream = vec_add(stream, vec_sub(flow, view->bodies->velocity[soft->first + corners[i]]));
@@ -69,12 +73,12 @@ static double element_shadow(const struct soft_body *soft, const struct soft_ele
            (soft->particles[corners[0]].radius + soft->particles[corners[1]].radius);
 }
 
-double soft_shadow(const struct soft_body *soft, const struct force_view *view, dvec3 flow)
+double soft_projected_area(const struct soft_body *soft, const struct force_view *view, dvec3 flow)
 {
     uint32_t count = soft->enclosing_count ? soft->enclosing_count : soft->element_count;
     double sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        sum += element_shadow(soft, &soft->elements[i], view, flow);
+        sum += element_projected_area(soft, &soft->elements[i], view, flow);
     return soft->enclosing_count ? sum / 2 : sum;
 }
 
@@ -134,10 +138,10 @@ static void mean_depths(uint32_t count, const double *depth, double *means)
         add_wet_tip(count, depth, dry, -1, means);
 }
 
-/* The forces of a pressure equal to the depth. That is counted from the body's top once it is
- * under: a uniform pressure lifts nothing, and would only crush it. */
-static void press(const struct soft_body *soft, const struct bound *surface, const dvec3 *position,
-                  struct load *loads)
+/* The nodal forces of a pressure equal to the depth. For a fully submerged body, depth is
+ * measured from its top: a uniform pressure gives no lift, and would only compress it. */
+static void integrate_pressure(const struct soft_body *soft, const struct bound *surface,
+                               const dvec3 *position, struct load *loads)
 {
     double top = INFINITY;
     for (uint32_t i = 0; i < soft->count; i++) {
@@ -159,21 +163,22 @@ static void press(const struct soft_body *soft, const struct bound *surface, con
 }
 
 /* Under a flat, level surface the pressure gives Archimedes' force and torque by itself. In a tank
- * or a round sea, what it misses of them is spread over the mass. */
+ * or a round sea, the remainder is spread over the mass. */
 bool soft_lift(const struct soft_body *soft, const struct pool *pool, const struct force_view *view,
                dvec3 weight, struct load *loads)
 {
+    assert(soft->enclosing_count > 0 && pool->count > 0);
     const dvec3 *position = view->bodies->position + soft->first;
     dvec3 center = soft_rigid_fit(soft, view->model, view->bodies).center;
     struct portion displaced = soft_immersion(soft, pool, view, center).volume;
     if (!(displaced.size > 0))
         return false;
-    press(soft, pool->bounds, position, loads);
-    dvec3 pressed = vec_zero();
+    integrate_pressure(soft, pool->bounds, position, loads);
+    dvec3 pressure_force = vec_zero();
     for (uint32_t i = 0; i < soft->count; i++)
-        pressed = vec_add(pressed, loads[i].force);
-    double scale =
-        vec_length(weight) * displaced.size / scalar_max(vec_length(pressed), displaced.size);
+        pressure_force = vec_add(pressure_force, loads[i].force);
+    double scale = vec_length(weight) * displaced.size /
+                   scalar_max(vec_length(pressure_force), displaced.size);
 
     struct spatial missing = {vec_scale(weight, -displaced.size),
                               vec_cross(weight, displaced.moment)};

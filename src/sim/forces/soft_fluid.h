@@ -1,4 +1,4 @@
-/* How a soft body meets a fluid. In 2D it is one metre deep. */
+/* The projected area, immersion and buoyancy of a soft body. In 2D it is one metre deep. */
 #ifndef OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 #define OHAOSIM_SIM_FORCES_SOFT_FLUID_H
 
@@ -8,11 +8,11 @@
 /* Of a particle's own ball, or disc. Moments are about the particle. */
 struct immersion particle_immersion(const struct pool *pool, const struct force_view *view,
                                     uint32_t particle);
-double particle_shadow(const struct model *model, uint32_t particle);
+double particle_projected_area(const struct model *model, uint32_t particle);
 
-/* The sum of the shadows of its elements, each along the stream that it meets. The sides of a
- * closed body shade one another as a convex one's do. */
-double soft_shadow(const struct soft_body *soft, const struct force_view *view, dvec3 flow);
+/* The sum of its elements' projected areas, each along its own relative flow. For a closed body
+ * the sum is halved, which is exact if it is convex. */
+double soft_projected_area(const struct soft_body *soft, const struct force_view *view, dvec3 flow);
 
 /* Of the volume that it encloses. Moments are about `center`. */
 struct immersion soft_immersion(const struct soft_body *soft, const struct pool *pool,

@@ -1,5 +1,6 @@
 #include "sim/forces/spread.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "sim/model/targets.h"
@@ -42,6 +43,7 @@ bool spread_find_wholes(const bool **found, const struct body_set *set, struct m
 void spread_rigidly(const struct force_view *view, struct load *loads, size_t count,
                     struct spatial total)
 {
+    assert(count > 0);
     struct rigid_fit fit = {0};
     for (size_t i = 0; i < count; i++)
         rigid_fit_add(&fit, view->model, view->bodies, loads[i].body);
@@ -53,12 +55,12 @@ void spread_rigidly(const struct force_view *view, struct load *loads, size_t co
 }
 
 /* Returns how many loads, from the first, are on this soft body. */
-static size_t weigh_run(const struct force_view *view, const struct soft_body *soft,
-                        struct load *loads, size_t most)
+static size_t distribute_run(const struct force_view *view, const struct soft_body *soft,
+                             struct load *loads, size_t max_count)
 {
     dvec3 torque = vec_zero();
     size_t count = 0;
-    for (; count < most && loads[count].body - soft->first < soft->count; count++) {
+    for (; count < max_count && loads[count].body - soft->first < soft->count; count++) {
         struct load *load = &loads[count];
         double share = view->model->dynamics[load->body].mass / soft->mass;
         load->force = vec_scale(load->force, share);
@@ -70,20 +72,22 @@ static size_t weigh_run(const struct force_view *view, const struct soft_body *s
     return count;
 }
 
-static void weigh(const struct force_view *view, struct force_output *output)
+static void distribute(const struct force_view *view, struct force_output *output)
 {
     for (size_t i = 0; i < output->count;) {
         const struct soft_body *soft =
             force_whole(output->force, view->model, output->loads[i].body);
-        i += soft ? weigh_run(view, soft, output->loads + i, output->count - i) : 1;
+        i += soft ? distribute_run(view, soft, output->loads + i, output->count - i) : 1;
     }
 }
 
 void force_apply(const struct force_view *view, struct force_output *outputs, size_t count)
 {
+    assert(count > 0);
     const struct force_type *type = outputs->force->type;
     type->apply(view, outputs, count);
+    assert(outputs->count <= outputs->force->max_loads);
     for (size_t i = 0; type->spreads && i < count; i++)
         if (outputs[i].force->wholes)
-            weigh(view, &outputs[i]);
+            distribute(view, &outputs[i]);
 }

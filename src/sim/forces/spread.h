@@ -39,8 +39,8 @@ static inline double force_share(const struct force *force, const struct model *
  * weighted, and their torques become the forces that would turn it rigidly. */
 void force_apply(const struct force_view *view, struct force_output *outputs, size_t count);
 
-/* Adds a force, and a torque about their centre of mass, to loads on distinct particles, so as to
- * accelerate them as one rigid body. */
+/* Adds a wrench, about their centre of mass, to loads on distinct particles, distributed so as
+ * to accelerate them as one rigid body. */
 void spread_rigidly(const struct force_view *view, struct load *loads, size_t count,
                     struct spatial total);
 

@@ -11,18 +11,19 @@ struct tension {
     double elastic, viscous;
 };
 
-static struct tension spring_tension(const struct spring *spring, const struct line *line)
+static struct tension spring_tension(const struct spring *spring, const struct line_of_action *line)
 {
     double stretch = line->length - spring->rest_length;
     double speed = vec_dot(line->velocity, line->direction);
     return (struct tension){stretch, speed, spring->stiffness * stretch, spring->damping * speed};
 }
 
-static void exert(const struct line *line, struct tension tension, struct force_output *output)
+static void exert(const struct line_of_action *line, struct tension tension,
+                  struct force_output *output)
 {
-    line_pull(line, tension.elastic, true, output);
+    line_add_tension(line, tension.elastic, true, output);
     if (tension.viscous != 0)
-        line_pull(line, tension.viscous, false, output);
+        line_add_tension(line, tension.viscous, false, output);
     output->potential = tension.elastic * tension.stretch / 2;
     output->passive_power = -tension.viscous * tension.speed;
 }
@@ -32,7 +33,7 @@ static void spring_law(const struct spring *spring, const struct force_view *vie
 {
     if (!pair_acts(&spring->pair, view, output))
         return;
-    struct line line = pair_line(&spring->pair, view);
+    struct line_of_action line = pair_line(&spring->pair, view);
     exert(&line, spring_tension(spring, &line), output);
 }
 
@@ -41,7 +42,7 @@ static void bungee_law(const struct spring *bungee, const struct force_view *vie
 {
     if (!pair_acts(&bungee->pair, view, output))
         return;
-    struct line line = pair_line(&bungee->pair, view);
+    struct line_of_action line = pair_line(&bungee->pair, view);
     struct tension tension = spring_tension(bungee, &line);
     /* Recoiling fast, the dashpot may cancel the pull, but not turn it into a push. */
     tension.viscous = scalar_max(tension.viscous, -tension.elastic);
@@ -57,7 +58,7 @@ static void differentiate(const struct spring *spring, const struct force_view *
 {
     if (!pair_acts(&spring->pair, view, NULL))
         return;
-    struct line line = pair_line(&spring->pair, view);
+    struct line_of_action line = pair_line(&spring->pair, view);
     struct tension tension = spring_tension(spring, &line);
     double total = tension.elastic + tension.viscous;
     if (!slackens || (tension.stretch >= 0 && total >= 0))

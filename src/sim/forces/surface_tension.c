@@ -1,3 +1,4 @@
+/* The capillary force along a body's waterline, sigma L cos(contact angle). */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
 
@@ -38,13 +39,14 @@ static void pull_enclosure(const struct surface_tension *surface, const struct s
 static void law(const struct surface_tension *surface, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&surface->field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach) && reach.whole->enclosing_count) {
-            pull_enclosure(surface, reach.whole, view, output);
-            reach_leave_whole(&reach);
+    for (struct field_iterator target = field_targets(&surface->field, view);
+         target_next(&target);) {
+        if (target_starts_soft_body(&target) && target.whole->enclosing_count) {
+            pull_enclosure(surface, target.whole, view, output);
+            target_skip_soft_body(&target);
             continue;
         }
-        struct load load = load_on(&surface->field.force, view, reach.body);
+        struct load load = load_on(&surface->field.force, view, target.body);
         if (!vec_is_zero(load.force))
             output_add(output, load);
     }
@@ -55,9 +57,10 @@ FORCE_BATCH(apply, law)
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
-    for (struct reach reach = field_reach((const struct field *)force, view); reach_next(&reach);)
-        if (!force_enclosure(force, view->model, reach.body))
-            jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+    for (struct field_iterator target = field_targets((const struct field *)force, view);
+         target_next(&target);)
+        if (!force_enclosure(force, view->model, target.body))
+            jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -82,7 +85,7 @@ static const struct key keys[] = {
 };
 
 /* It is not marked stiff: its slope has no bound where a round body meets the surface, but the
- * force there is all but nothing. */
+ * force there is negligible. */
 const struct force_type surface_tension_force = {
     .table.name = "surface_tension",
     .table.summary = "The pull of a flat liquid surface along a body's waterline.",

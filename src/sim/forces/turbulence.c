@@ -1,3 +1,4 @@
+/* A zero-mean force that is smooth noise in position and time. */
 #include "sim/forces/gusts.h"
 
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)

@@ -1,3 +1,4 @@
+/* A tangential and an axial force about an axis, which fall linearly to zero at its radius. */
 #include "sim/forces/field.h"
 
 struct vortex {
@@ -27,11 +28,12 @@ static struct swirl swirl_at(const struct vortex *vortex, dvec3 position)
 static void law(const struct vortex *vortex, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&vortex->field, view); reach_next(&reach);) {
-        struct swirl swirl = swirl_at(vortex, reach.position);
+    for (struct field_iterator target = field_targets(&vortex->field, view);
+         target_next(&target);) {
+        struct swirl swirl = swirl_at(vortex, target.position);
         if (swirl.share > 0)
             output_add(output, (struct load){.force = vec_scale(swirl.full_force, swirl.share),
-                                             .body = reach.body});
+                                             .body = target.body});
     }
 }
 
@@ -42,13 +44,14 @@ static void differentiate(const struct force *force, const struct force_view *vi
                           struct jacobian *jacobian)
 {
     const struct vortex *vortex = (const struct vortex *)force;
-    for (struct reach reach = field_reach(&vortex->field, view); reach_next(&reach);) {
-        struct swirl swirl = swirl_at(vortex, reach.position);
+    for (struct field_iterator target = field_targets(&vortex->field, view);
+         target_next(&target);) {
+        struct swirl swirl = swirl_at(vortex, target.position);
         if (swirl.share <= 0 || swirl.distance == 0)
             continue;
         dmat3 weakening =
             mat_scale(mat_outer(swirl.full_force, swirl.outward), -1 / vortex->radius);
-        jacobian_add(jacobian, linear_node(reach.body), linear_node(reach.body),
+        jacobian_add(jacobian, linear_node(target.body), linear_node(target.body),
                      mat_add_scaled(weakening, mat_outer(swirl.outward, swirl.around),
                                     -vortex->magnitude * swirl.share / swirl.distance),
                      mat_zero());

@@ -1,3 +1,4 @@
+/* A mean force with gusts, and a gain that depends on height. */
 #include "sim/forces/gusts.h"
 
 struct altitude {
@@ -22,13 +23,13 @@ static double gain_at(const struct altitude *altitude, double height)
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct wind *wind = (const struct wind *)force;
-    dvec3 place = view->bodies->position[body], push = wind->force;
+    dvec3 position = view->bodies->position[body], push = wind->force;
     if (wind->gusts.gust > 0)
-        push = vec_add_scaled(push, wind->gusts.noise(&wind->gusts, place, view->time),
+        push = vec_add_scaled(push, wind->gusts.noise(&wind->gusts, position, view->time),
                               gusts_amplitude(&wind->gusts, push));
     if (wind->altitude)
         push = vec_scale(
-            push, gain_at(wind->altitude, vec_dot(place, settings_up(&view->model->settings))));
+            push, gain_at(wind->altitude, vec_dot(position, settings_up(&view->model->settings))));
     return (struct load){.force = push, .body = body};
 }
 

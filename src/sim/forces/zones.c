@@ -1,6 +1,7 @@
 #include "sim/forces/zones.h"
 #include "sim/expr/formula.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void weigh_bodies(struct zones *zones, struct accumulator *accumulator)
@@ -17,7 +18,7 @@ static void weigh_bodies(struct zones *zones, struct accumulator *accumulator)
 }
 
 /* Where gravity-free zones overlap, the first takes the weight. */
-static void admit(struct zones *zones, const struct sensor *sensor, uint32_t body)
+static void add_occupant(struct zones *zones, const struct sensor *sensor, uint32_t body)
 {
     struct occupant occupant = {body};
     if (zones->weights && sensor->gravity_free) {
@@ -27,7 +28,7 @@ static void admit(struct zones *zones, const struct sensor *sensor, uint32_t bod
     ARRAY_APPEND(zones->query->stays.arena, zones->occupants, occupant);
 }
 
-static void admit_visitor(struct zones *zones, const struct sensor *sensor,
+static void add_if_inside(struct zones *zones, const struct sensor *sensor,
                           const struct visit *visit)
 {
     struct sensor_query *query = zones->query;
@@ -35,12 +36,12 @@ static void admit_visitor(struct zones *zones, const struct sensor *sensor,
     for (uint32_t i = 0; soft && i < soft->count; i++)
         if (state_is_free(query->state, soft->first + i) &&
             sensor_query_holds_particle(query, soft, i))
-            admit(zones, sensor, soft->first + i);
+            add_occupant(zones, sensor, soft->first + i);
     if (soft || !state_is_free(query->state, visit->body))
         return;
     sensor_query_follow(query, visit);
     if (query->stays.list.count)
-        admit(zones, sensor, visit->body);
+        add_occupant(zones, sensor, visit->body);
 }
 
 void zones_count(struct zones *zones, const struct accumulator *accumulator, int64_t *counts)
@@ -60,7 +61,7 @@ void zones_count(struct zones *zones, const struct accumulator *accumulator, int
     }
 }
 
-void zones_survey(struct zones *zones, struct accumulator *accumulator)
+void zones_find_occupants(struct zones *zones, struct accumulator *accumulator)
 {
     const struct model *model = accumulator->view.model;
     struct sensor_query *query = zones->query;
@@ -74,12 +75,12 @@ void zones_survey(struct zones *zones, struct accumulator *accumulator)
         sensor_query_search(query, &sensor->volume,
                             sensor_acts(sensor) && sensor_output(accumulator, i)->duty > 0, still);
         for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);)
-            admit_visitor(zones, sensor, &visit);
+            add_if_inside(zones, sensor, &visit);
         zones->first[i + 1] = zones->occupants.count;
     }
 }
 
-static struct load push_on(const struct force *force, const struct force_view *view, uint32_t body)
+static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct soft_body *soft = model_owner(view->model, body);
     struct expr_context context = force_context(view, body);
@@ -97,7 +98,7 @@ static void law(const struct sensor *sensor, const struct force_view *view,
         return;
     for (size_t i = zones->first[sensor->index]; i < zones->first[sensor->index + 1]; i++) {
         const struct occupant *occupant = &zones->occupants.items[i];
-        struct load load = push_on(&sensor->acting, view, occupant->body);
+        struct load load = load_on(&sensor->acting, view, occupant->body);
         load.force = vec_sub(load.force, occupant->weight);
         if (!vec_is_zero(load.force))
             output_add(output, load);
@@ -106,6 +107,7 @@ static void law(const struct sensor *sensor, const struct force_view *view,
 
 void zones_apply(const struct force_view *view, struct force_output *outputs, size_t count)
 {
+    assert(view->zones);
     for (size_t i = 0; i < count; i++)
         law((const struct sensor *)outputs[i].force, view, &outputs[i]);
 }
@@ -119,6 +121,6 @@ void zones_differentiate(const struct force *force, const struct force_view *vie
         return;
     for (size_t i = zones->first[sensor->index]; i < zones->first[sensor->index + 1]; i++) {
         uint32_t body = zones->occupants.items[i].body;
-        jacobian_add_differences(jacobian, push_on, force, body, body);
+        jacobian_add_differences(jacobian, load_on, force, body, body);
     }
 }

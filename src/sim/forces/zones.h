@@ -1,7 +1,7 @@
-/* What sensors do to the bodies in them.
+/* The forces that sensors exert on the bodies inside them. The stepper's arena owns the arrays.
  *
- * Gravity acts in a gravity-free zone as anywhere, and the sensor holds the body up against it. So
- * gravity keeps its potential, and what the zone withholds is the sensor's work. */
+ * In a gravity-free zone gravity still acts, and the sensor applies the opposite force. So
+ * gravity keeps its potential, and the difference is booked as the sensor's work. */
 #ifndef OHAOSIM_SIM_FORCES_ZONES_H
 #define OHAOSIM_SIM_FORCES_ZONES_H
 
@@ -24,10 +24,10 @@ struct zones {
     size_t *first; /* by sensor, and one more */
 };
 
-/* Fits the tree to the bodies that the forces see, and counts those in each sensor. */
+/* Refits the query BVH to the bodies that the forces see, and counts those in each sensor. */
 void zones_count(struct zones *zones, const struct accumulator *accumulator, int64_t *counts);
 /* Finds the occupants. The other forces must have been evaluated. */
-void zones_survey(struct zones *zones, struct accumulator *accumulator);
+void zones_find_occupants(struct zones *zones, struct accumulator *accumulator);
 
 /* The force_type of a sensor. */
 void zones_apply(const struct force_view *view, struct force_output *outputs, size_t count);

@@ -1,3 +1,4 @@
+/* The ball joint: a point constraint, with optional swing (cone) and twist limits. */
 #include "sim/joints/rows.h"
 
 struct ball {
@@ -15,7 +16,7 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
     struct joint_row swing = {.turn = vec_normalize(across),
                               .error = scalar_atan2(vec_length(across), vec_dot(u, v))};
     rows_add_limits(rows, swing, (struct range){NAN, ((const struct ball *)joint)->cone});
-    rows_add_freedom(rows, joint, row_of_twist(pose));
+    rows_add_coordinate(rows, joint, row_of_twist(pose));
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -30,11 +31,11 @@ static bool prepare(void *entry, struct setup *setup)
     if (ball->cone >= PI)
         return setup_fail(setup, "cone",
                           "a cone's half-angle must be less than pi; for degrees write 30*deg");
-    if (!joint_settle_frames(joint, setup) || !joint_check_limits(joint, setup, "twist"))
+    if (!joint_resolve_frames(joint, setup) || !joint_check_limits(joint, setup, "twist"))
         return false;
     joint->framed = is_given(joint->axis.x);
     return !limited ||
-           (joint_check_turns(setup, "a", joint->a) && joint_check_turns(setup, "b", joint->b));
+           (joint_check_rotates(setup, "a", joint->a) && joint_check_rotates(setup, "b", joint->b));
 }
 
 static const struct key keys[] = {

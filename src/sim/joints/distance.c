@@ -1,9 +1,9 @@
 /* A rod, a rope, a range or a spring between two points. */
 #include "sim/joints/rows.h"
 
-/* Of its length. A joint that starts less wrong than this, as from rounded numbers, is eased into
- * place. */
-static const double forgiven = 1e-3;
+/* The relative error in length that is accepted at tick 0, as from rounded numbers. The solver
+ * corrects it. */
+static const double start_tolerance = 1e-3;
 
 struct distance {
     struct joint joint;
@@ -53,7 +53,7 @@ static bool check_start(const struct distance *distance, double start, struct se
     const char *key = is_given(distance->length) ? "length"
                       : start < nearest          ? "min_length"
                                                  : "max_length";
-    return !joint->enabled || fabs(start - nearest) <= forgiven * nearest ||
+    return !joint->enabled || fabs(start - nearest) <= start_tolerance * nearest ||
            setup_fail(
                setup, key,
                "the joint starts violated: its points are %.10g m apart, but \"%s\" is %.10g",
@@ -110,11 +110,11 @@ static bool prepare(void *entry, struct setup *setup)
     if (!ranged)
         distance->length = given_or(distance->length, start);
     derive(entry);
-    joint_settle_size(joint, model, given_or(joint->limits.high, joint->limits.low));
+    joint_resolve_size(joint, model, given_or(joint->limits.high, joint->limits.low));
     uint32_t ends[] = {joint->a, joint->b};
     for (int side = 0; side < 2 && ends[side] != NO_INDEX; side++)
         if (!vec_is_zero(vec_sub(joint->point[side], model->dynamics[ends[side]].center)) &&
-            !joint_check_turns(setup, side ? "point_b" : "point_a", ends[side]))
+            !joint_check_rotates(setup, side ? "point_b" : "point_a", ends[side]))
             return false;
     return check_start(distance, start, setup) && check_balance(distance, setup);
 }

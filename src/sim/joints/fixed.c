@@ -1,3 +1,4 @@
+/* The fixed joint: a point constraint, and three rows that lock the relative rotation. */
 #include "sim/joints/rows.h"
 
 static void add_rows(const struct joint *joint, const struct joint_pose *pose,
@@ -10,7 +11,7 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
 
 static bool prepare(void *entry, struct setup *setup)
 {
-    return joint_settle_frames(entry, setup);
+    return joint_resolve_frames(entry, setup);
 }
 
 const struct joint_type fixed_joint = {

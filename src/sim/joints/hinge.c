@@ -1,15 +1,17 @@
+/* The hinge, or revolute joint: one rotational degree of freedom. */
 #include "sim/joints/rows.h"
 
-/* How far a's axis u has swung from b's axis v, toward one across that. The error is a part of the
- * chord 2 sin(swing / 2), which unlike the sine grows until the two are opposed. */
+/* The swing of a's axis u away from b's axis v, toward a direction `across` that is
+ * perpendicular to v. The error is that component of the chord 2 sin(swing / 2), which unlike
+ * the sine is monotonic up to a swing of pi. */
 static struct joint_row row_of_swing(dvec3 u, dvec3 v, dvec3 across)
 {
-    double nearness = 1 + vec_dot(u, v), sine = vec_dot(u, across);
-    if (nearness < 1e-6) /* opposed: any way back will do */
+    double one_plus_cosine = 1 + vec_dot(u, v), sine = vec_dot(u, across);
+    if (one_plus_cosine < 1e-6) /* antiparallel: any direction will do */
         return (struct joint_row){.turn = vec_cross(v, across), .error = sqrt(2)};
-    double stretch = sqrt(2 / nearness);
-    dvec3 turn = vec_cross(u, vec_add_scaled(across, v, -sine / (2 * nearness)));
-    return (struct joint_row){.turn = vec_scale(turn, stretch), .error = sine * stretch};
+    double scale = sqrt(2 / one_plus_cosine);
+    dvec3 turn = vec_cross(u, vec_add_scaled(across, v, -sine / (2 * one_plus_cosine)));
+    return (struct joint_row){.turn = vec_scale(turn, scale), .error = sine * scale};
 }
 
 static void add_rows(const struct joint *joint, const struct joint_pose *pose,
@@ -19,7 +21,7 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
     dvec3 u = pose_axis(pose, 0, 0), v = pose_axis(pose, 1, 0);
     for (int i = 1; !joint->flat && i < 3; i++)
         rows_add(rows, row_of_swing(u, v, pose_axis(pose, 1, i)));
-    rows_add_freedom(rows, joint, row_of_twist(pose));
+    rows_add_coordinate(rows, joint, row_of_twist(pose));
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -29,8 +31,8 @@ static bool prepare(void *entry, struct setup *setup)
         return setup_fail(setup, NULL, "a hinge needs \"axis\"");
     if (!is_given(joint->axis.x))
         joint->axis = vec_axis(2);
-    return joint_check_turns(setup, "a", joint->a) && joint_check_turns(setup, "b", joint->b) &&
-           joint_settle_frames(joint, setup) && joint_check_limits(joint, setup, "limits");
+    return joint_check_rotates(setup, "a", joint->a) && joint_check_rotates(setup, "b", joint->b) &&
+           joint_resolve_frames(joint, setup) && joint_check_limits(joint, setup, "limits");
 }
 
 static const struct key keys[] = {

@@ -1,5 +1,7 @@
 #include "sim/joints/joint.h"
 
+#include <assert.h>
+
 #include "sim/model/model.h"
 
 #define TABLE_OF(name) &name##_joint.table,
@@ -132,7 +134,7 @@ static bool is_point_mass(const struct model *model, uint32_t body)
     return body != NO_INDEX && model->dynamics[body].mass > 0 && !model->dynamics[body].rotates;
 }
 
-bool joint_check_turns(struct setup *setup, const char *key, uint32_t body)
+bool joint_check_rotates(struct setup *setup, const char *key, uint32_t body)
 {
     return !is_point_mass(setup->model, body) ||
            setup_fail(
@@ -152,7 +154,7 @@ bool joint_check_limits(const struct joint *joint, struct setup *setup, const ch
                joint->limits.low, joint->limits.high);
 }
 
-void joint_settle_size(struct joint *joint, const struct model *model, double length)
+void joint_resolve_size(struct joint *joint, const struct model *model, double length)
 {
     uint32_t ends[] = {joint->a, joint->b};
     joint->size = length;
@@ -174,7 +176,7 @@ void joint_settle_size(struct joint *joint, const struct model *model, double le
     }
 }
 
-bool joint_settle_frames(struct joint *joint, struct setup *setup)
+bool joint_resolve_frames(struct joint *joint, struct setup *setup)
 {
     const struct model *model = setup->model;
     uint32_t ends[] = {joint->a, joint->b};
@@ -194,11 +196,11 @@ bool joint_settle_frames(struct joint *joint, struct setup *setup)
             quat_unrotate(body->start_orientation, vec_sub(anchor, body->position));
         joint->frame[side] = quat_mul(quat_conjugate(body->start_orientation), frame);
         if (vec_norm1(vec_sub(anchor, body->start_center)) > 1e-12 * (1 + vec_norm1(anchor)) &&
-            !joint_check_turns(setup, "anchor", ends[side]))
+            !joint_check_rotates(setup, "anchor", ends[side]))
             return false;
         joint->turns &= !is_point_mass(model, ends[side]);
     }
-    joint_settle_size(joint, model, 0);
+    joint_resolve_size(joint, model, 0);
     return true;
 }
 
@@ -209,7 +211,8 @@ bool joints_finish(struct model *model)
     index->joints = ARENA_NEW(&model->arena, uint32_t, 2 * model->joints.count);
     if (model->arena.failed)
         return false;
-    /* Counted two places on, summed, and filled one place on, the starts end up in their places. */
+    /* A counting sort. Counts are kept two entries ahead and cursors one ahead, so that
+     * first[body] ends as the start of the body's joints. */
     for (int filling = 0; filling < 2; filling++) {
         for (uint32_t i = 0; i < model->joints.count; i++) {
             const struct joint *joint = model->joints.items[i];
@@ -229,5 +232,6 @@ bool joints_finish(struct model *model)
         index->any_balanced |= is_given(joint->balance);
         index->any_motor |= joint->motor != NULL;
     }
+    assert(index->first[model->body_count] <= 2 * model->joints.count);
     return true;
 }

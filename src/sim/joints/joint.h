@@ -1,6 +1,8 @@
-/* Joints. A type is one file in this folder and one line in joint.c: it says which rows hold its
- * two ends at a given pose, with the helpers of rows.h. Solving and booking them is the solvers'
- * job. */
+/* Joints as the scene describes them. The model's arena owns them.
+ *
+ * A type is one file in this folder and one name in JOINT_TYPES. It lists its constraint rows at
+ * a given pose, with the helpers of rows.h. The solvers solve those rows and book their
+ * impulses. */
 #ifndef OHAOSIM_SIM_JOINTS_JOINT_H
 #define OHAOSIM_SIM_JOINTS_JOINT_H
 
@@ -34,11 +36,12 @@ struct joint {
     double thickness; /* m: the least inner radius of its ends' shapes, or else its size */
     dvec3 point[2];   /* in each body's frame */
     dquat frame[2];   /* the joint's axes in each body's frame; the first is `axis` */
-    /* Its spring pulls the coordinate toward the nearest point of this. */
+    /* The dead band of its spring, which pulls the coordinate toward the nearest point of this
+     * range. */
     struct range slack;
     double stiffness, damping;
 
-    /* Keys that only some types have, and that a net of pins never reads. */
+    /* Keys that only some types have. They come last, since a bare pin's step never reads them. */
     dvec3 anchor, axis;
     struct range limits;
     struct joint_spring *spring;
@@ -51,20 +54,21 @@ struct joint_pose {
     dvec3 arm[2]; /* from each centre to its point */
     dvec3 gap;    /* from b's point to a's */
     dquat frame[2];
-    double near_angle; /* the hinge's or twist angle is within half a turn of this */
+    double near_angle; /* the hinge or twist angle is unwrapped to within pi of this */
 };
 
 enum row_role { ROW_LOCK, ROW_LIMIT, ROW_MOTOR };
 
 struct joint_row {
-    dvec3 linear, turn; /* as system_add_row takes them */
-    double error;       /* to be zero for a lock, and not negative for a limit */
+    dvec3 linear, turn; /* a's Jacobian: the direction, and its moment about a's centre */
+    double error;       /* C: a lock requires C = 0, and a limit C >= 0 */
     enum row_role role;
 };
 
 enum { MAX_JOINT_ROWS = 8 };
 
-/* How a joint's first rows hold its two points: soft rows follow these through the sub-steps. */
+/* The point constraint that a joint's first rows form, if any: coincident points, or a distance
+ * along the line between them. The sub-step solver updates these rows as the bodies move. */
 enum tie { TIE_NONE, TIE_PIN, TIE_LINE };
 
 /* A joint has the same rows, in the same order, at every pose. */
@@ -72,7 +76,7 @@ struct joint_rows {
     int count, tie_rows;
     enum tie tie;
     struct joint_row rows[MAX_JOINT_ROWS];
-    struct joint_row coordinate; /* its one freedom, if it has one; the error is the value */
+    struct joint_row coordinate; /* its one degree of freedom, if any; the error is the value */
 };
 
 struct joint_type {
@@ -93,10 +97,10 @@ extern const struct key_table hinge_motor_table, slider_motor_table, joint_sprin
 
 /* For `prepare`: these set the points and frames from `anchor` and `axis`, and the size from those.
  */
-bool joint_settle_frames(struct joint *joint, struct setup *setup);
-void joint_settle_size(struct joint *joint, const struct model *model, double length);
+bool joint_resolve_frames(struct joint *joint, struct setup *setup);
+void joint_resolve_size(struct joint *joint, const struct model *model, double length);
 /* Fails if a dynamic end is a point mass. */
-bool joint_check_turns(struct setup *setup, const char *key, uint32_t body);
+bool joint_check_rotates(struct setup *setup, const char *key, uint32_t body);
 /* Fails if the joint starts outside these. */
 bool joint_check_limits(const struct joint *joint, struct setup *setup, const char *key);
 /* For `derive`, of a joint with a `spring`. */

@@ -1,5 +1,5 @@
-/* A bare pin holds two points together and does nothing else. A net is thousands of them, so the
- * loops over all joints take these by their points alone, and build no rows. */
+/* A bare pin is a ball joint with no axis: only a point constraint. A net has thousands, so
+ * loops over all joints have a fast path for them that builds no rows. */
 #ifndef OHAOSIM_SIM_JOINTS_PIN_H
 #define OHAOSIM_SIM_JOINTS_PIN_H
 

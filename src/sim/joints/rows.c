@@ -1,5 +1,7 @@
 #include "sim/joints/rows.h"
 
+#include <assert.h>
+
 dvec3 pose_axis(const struct joint_pose *pose, int side, int axis)
 {
     return quat_rotate(pose->frame[side], vec_axis(axis));
@@ -29,11 +31,13 @@ struct joint_row row_of_twist(const struct joint_pose *pose)
 
 void rows_add(struct joint_rows *rows, struct joint_row row)
 {
+    assert(rows->count < MAX_JOINT_ROWS);
     rows->rows[rows->count++] = row;
 }
 
 void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose)
 {
+    assert(rows->count == 0);
     dvec3 arm = pose->arm[0];
     rows->rows[0] = (struct joint_row){vec(1, 0, 0), vec(0, arm.z, -arm.y), pose->gap.x};
     rows->rows[1] = (struct joint_row){vec(0, 1, 0), vec(-arm.z, 0, arm.x), pose->gap.y};
@@ -61,7 +65,7 @@ void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range
                                           limits.high - row.error, ROW_LIMIT});
 }
 
-void rows_add_freedom(struct joint_rows *rows, const struct joint *joint, struct joint_row row)
+void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint, struct joint_row row)
 {
     rows->coordinate = row;
     rows_add_limits(rows, row, joint->limits);
@@ -72,6 +76,7 @@ void rows_add_freedom(struct joint_rows *rows, const struct joint *joint, struct
 
 bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b)
 {
+    assert(a < model->body_count && b < model->body_count);
     const struct joint_index *index = &model->joint_index;
     uint32_t body = joint_count_of(index, a) <= joint_count_of(index, b) ? a : b;
     for (uint32_t i = index->first[body]; i < index->first[body + 1]; i++) {

@@ -1,4 +1,5 @@
-/* The rows that joints are built from, and where a joint stands in a running world. */
+/* Constraint rows that joints are built from, and a joint's pose in a running world. Nothing
+ * here allocates. */
 #ifndef OHAOSIM_SIM_JOINTS_ROWS_H
 #define OHAOSIM_SIM_JOINTS_ROWS_H
 
@@ -46,7 +47,7 @@ static inline void joint_find_rows(const struct joint *joint, const struct joint
     joint->type->add_rows(joint, pose, rows);
 }
 
-/* The rate of its error, given the two ends' velocities. */
+/* J v: the rate of the row's error, given the twists of the two ends. */
 static inline double joint_row_rate(const struct joint_row *row, dvec3 apart, struct spatial a,
                                     struct spatial b)
 {
@@ -54,7 +55,7 @@ static inline double joint_row_rate(const struct joint_row *row, dvec3 apart, st
            vec_dot(row->turn, vec_sub(a.angular, b.angular));
 }
 
-/* By how much a row is not obeyed. */
+/* The signed violation of a row; 0 for a motor or a satisfied limit. */
 static inline double joint_row_violation(const struct joint_row *row)
 {
     return row->role == ROW_LOCK    ? row->error
@@ -62,13 +63,13 @@ static inline double joint_row_violation(const struct joint_row *row)
                                     : 0;
 }
 
-/* Such a joint is the soft solver's. */
+/* Whether an end is a particle, in which case the soft-body solver solves the joint. */
 static inline bool joint_ties_particle(const struct joint *joint, const struct model *model)
 {
     return model_owner(model, joint->a) || model_owner(model, joint->b);
 }
 
-/* Whether it is enabled and whole, and neither end is disabled. */
+/* Whether it is enabled and unbroken, and neither end is disabled. */
 static inline bool joint_holds(const struct state *state, uint32_t index)
 {
     const struct joint *joint = state->joints[index];
@@ -77,22 +78,22 @@ static inline bool joint_holds(const struct state *state, uint32_t index)
            (joint->b == NO_INDEX || state->status[joint->b] != STATUS_DISABLED);
 }
 
-/* One of the joint's axes, as an end carries it. */
+/* An axis of the joint's frame on one side, in world coordinates. */
 dvec3 pose_axis(const struct joint_pose *pose, int side, int axis);
-/* How far a's point is from b's along a direction that b carries. */
+/* The separation of a's point from b's, along a direction that is fixed in b. */
 struct joint_row row_along(const struct joint_pose *pose, dvec3 direction);
-/* How far a is turned about the first axis, with any swing of that axis taken off. */
+/* The twist of a about the first axis, in the swing-twist decomposition. */
 struct joint_row row_of_twist(const struct joint_pose *pose);
 
 void rows_add(struct joint_rows *rows, struct joint_row row);
-/* Three that keep the points together. They come first. */
+/* The point constraint: three rows, which must be the joint's first. */
 void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose);
-/* Three that keep the frames aligned. */
+/* Three rows that lock the relative rotation. */
 void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose);
-/* One for each end of the range that is given. */
+/* A limit row for each finite end of the range. */
 void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range limits);
 /* Takes a row for the joint's coordinate, and adds the limits and the motor that the joint has. */
-void rows_add_freedom(struct joint_rows *rows, const struct joint *joint, struct joint_row row);
+void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint, struct joint_row row);
 
 /* Whether a joint keeps the two from colliding. */
 bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b);

@@ -1,3 +1,4 @@
+/* The slider, or prismatic joint: one translational degree of freedom. */
 #include "sim/joints/rows.h"
 
 static void add_rows(const struct joint *joint, const struct joint_pose *pose,
@@ -7,13 +8,13 @@ static void add_rows(const struct joint *joint, const struct joint_pose *pose,
         rows_add(rows, row_along(pose, pose_axis(pose, 1, axis)));
     if (joint->turns)
         rows_add_alignment(rows, pose);
-    rows_add_freedom(rows, joint, row_along(pose, pose_axis(pose, 1, 0)));
+    rows_add_coordinate(rows, joint, row_along(pose, pose_axis(pose, 1, 0)));
 }
 
 static bool prepare(void *entry, struct setup *setup)
 {
     struct joint *joint = entry;
-    return joint_check_turns(setup, "b", joint->b) && joint_settle_frames(joint, setup) &&
+    return joint_check_rotates(setup, "b", joint->b) && joint_resolve_frames(joint, setup) &&
            joint_check_limits(joint, setup, "limits");
 }
 

@@ -1,5 +1,6 @@
 #include "sim/keys/finding.h"
 
+#include <assert.h>
 #include <string.h>
 
 const char *const severity_names[] = {"note", "warning", "error", "never", NULL};
@@ -206,6 +207,7 @@ bool finding_raise(struct finding *finding, int64_t tick)
 
 void finding_name(struct named_indices *indices, uint32_t index)
 {
+    assert(indices->count <= FINDING_MAX_NAMED);
     for (size_t i = 0; i < indices->count; i++)
         if (indices->items[i] == index)
             return;
@@ -215,6 +217,7 @@ void finding_name(struct named_indices *indices, uint32_t index)
 
 enum severity finding_severity(enum finding_code code, const struct diagnostics_settings *settings)
 {
+    assert(code < FINDING_COUNT);
     return settings->allow >> code & 1 ? SEVERITY_NOTE : finding_kinds[code].severity;
 }
 
@@ -241,6 +244,7 @@ const struct key_table diagnostics_table = {
 
 void setup_note(struct setup *setup, enum finding_code code, const char *format, ...)
 {
+    assert(code < FINDING_COUNT);
     struct note *note = &setup->notes[code];
     if (note->count++ > 0)
         return;

@@ -1,4 +1,5 @@
-/* Findings: what the diagnostics can report, and the record of one that they did. */
+/* Findings: the codes that the diagnostics can report, and the record of a reported one. A
+ * record is plain data; a note's message belongs to the model's arena. */
 #ifndef OHAOSIM_SIM_KEYS_FINDING_H
 #define OHAOSIM_SIM_KEYS_FINDING_H
 
@@ -57,7 +58,7 @@ extern const struct finding_kind finding_kinds[];
 
 enum { FINDING_TEXT_SIZE = 640, FINDING_MAX_NAMED = 16, FINDING_MAX_FIGURES = 4 };
 
-/* Each index once, as many as fit. */
+/* A set of indices. Any beyond its capacity are dropped. */
 struct named_indices {
     uint32_t items[FINDING_MAX_NAMED];
     size_t count;
@@ -68,7 +69,7 @@ struct figure {
     double value;
 };
 
-/* All the cases of one code. The text and the figures are those of the first. */
+/* All occurrences of one code. The message and the figures describe the first. */
 struct finding {
     uint32_t count;
     int64_t tick;
@@ -78,10 +79,10 @@ struct finding {
     char fix[FINDING_TEXT_SIZE]; /* empty for the code's usual cure */
 };
 
-/* Counts a case, and tells whether it is the first. */
+/* Counts an occurrence, and returns whether it is the first. */
 bool finding_raise(struct finding *finding, int64_t tick);
 
-/* Ignores NO_INDEX. */
+/* Adds an index to the set. Ignores NO_INDEX. */
 void finding_name(struct named_indices *indices, uint32_t index);
 
 #define FINDING_SAY(field, ...) format_into(field, FINDING_TEXT_SIZE, __VA_ARGS__)

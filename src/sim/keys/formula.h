@@ -1,4 +1,5 @@
-/* Values of scene keys that are expressions. expr/formula.h evaluates them. */
+/* Values of scene keys that are expressions. expr/formula.h evaluates them. The model's arena
+ * owns their text and trees. */
 #ifndef OHAOSIM_SIM_KEYS_FORMULA_H
 #define OHAOSIM_SIM_KEYS_FORMULA_H
 
@@ -23,7 +24,8 @@ struct formula {
 /* The components that a vector may have. */
 enum vector_span { SPAN_SPACE, SPAN_XY, SPAN_Z };
 
-/* Three numbers, or one vector in the first part; or there, with SPAN_Z, one number. */
+/* Either three scalar formulas, or one vector formula in parts[0]. With SPAN_Z, parts[0] may
+ * also be a scalar, which gives z. */
 struct vector_formula {
     struct formula parts[3];
     enum vector_span span;

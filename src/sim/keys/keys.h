@@ -1,7 +1,8 @@
 /* Key tables: each key of a scene is declared once, next to the struct that it fills.
  *
  * The loader reads entries through these tables and writes them back for `check --resolved`. The
- * JSON Schema and `explain` are made from them too. */
+ * JSON Schema and `explain` are made from them too. The tables are static; the structs that they
+ * fill belong to the model's arena. */
 #ifndef OHAOSIM_SIM_KEYS_KEYS_H
 #define OHAOSIM_SIM_KEYS_KEYS_H
 
@@ -46,8 +47,8 @@ enum key_type {
     KEY_LIST,                /* struct list of such pointers */
     KEY_NAMED,               /* the same from a mapping; each struct begins with its name */
     KEY_PARAMS,              /* no field */
-    KEY_INCLUDE,             /* no field: spent before the scene is read */
-    KEY_OVERRIDES,           /* no field: spent as entries are read */
+    KEY_INCLUDE,             /* no field: consumed before the scene is read */
+    KEY_OVERRIDES,           /* no field: consumed as entries are read */
     KEY_TYPE_COUNT
 };
 
@@ -71,13 +72,13 @@ struct key {
     double fallback;
     bool required;
 
-    /* Of a number or a range whose absence is no limit: null means the same, and so does an
+    /* For a number or a range whose absence means no limit: null means the same, and so does an
      * infinity of this sign. */
     int8_t no_limit;
     bool keeps_infinity; /* for `prepare` to tell it from an absent key */
 
     /* In 2D a vector lies in the plane, unless one of these is set. */
-    double depth; /* it holds lengths, and this is the third if two are given */
+    double depth; /* of a size: its z, if two are given */
     bool axial;   /* it lies along Z, and one number may stand for it */
 
     bool only_3d;     /* a number that no event may make other than zero in 2D */
@@ -118,15 +119,14 @@ struct key_table {
     /* Derives what depends on numbers that an event may set: after `prepare`, and after each. */
     void (*derive)(void *entry);
 
-    /* Makes a refused entry known by name all the same, so that what refers to it is not refused
-     * too. True if it is to be kept in its list. */
+    /* Error recovery: registers the name of a refused entry, so that references to it cause no
+     * further errors. True if the entry is to stay in its list. */
     bool (*salvage)(void *entry, struct setup *setup);
 
     /* Runs once the whole scene is read, and the entry's formulas are compiled. */
     void (*link)(void *entry);
 
-    /* Runs on the finished model, and refuses as `prepare` does what could run but cannot be meant.
-     */
+    /* Validates the entry against the finished model. It fails as `prepare` does. */
     bool (*review)(const void *entry, struct setup *setup);
 };
 
@@ -146,8 +146,7 @@ struct names {
     size_t count;
 };
 
-/* Copies of an entry whose arrays are the same share them, so an address stands for its contents.
- */
+/* Copies of an entry share equal arrays, so the address of an array identifies its contents. */
 struct point_array {
     const dvec3 *items;
     uint32_t count;
@@ -174,7 +173,7 @@ struct grid {
     uint32_t rows, columns;
 };
 
-/* As it was given: not yet welded or mended. */
+/* As it was given: not yet welded or repaired. */
 struct raw_mesh {
     struct point_array vertices;
     struct tuples triangles;
@@ -206,7 +205,7 @@ struct setup {
     uint32_t particle_count; /* of the soft bodies that have been read */
 
     struct memo *memo; /* in the model's arena; only `prepare` has it */
-    double *census;    /* if given, a soft mesh only notes its particles here, and fails unsaid */
+    double *census;    /* if set, a soft mesh only stores its particle count here */
     const char *key;   /* the key at fault, or NULL for the entry as a whole */
     char message[400];
 };

@@ -1,5 +1,6 @@
 #include "sim/keys/material.h"
 
+#include <assert.h>
 #include <string.h>
 
 const struct material builtin_materials[] = {
@@ -31,7 +32,7 @@ bool material_check(const struct material *material, struct setup *setup)
                       material->friction);
 }
 
-static bool name_material(void *entry, struct setup *setup)
+static bool register_material(void *entry, struct setup *setup)
 {
     const struct material *material = entry;
     return names_set(&setup->materials->names, setup->arena, material->name,
@@ -40,7 +41,7 @@ static bool name_material(void *entry, struct setup *setup)
 
 static bool prepare_material(void *entry, struct setup *setup)
 {
-    return material_check(entry, setup) && name_material(entry, setup);
+    return material_check(entry, setup) && register_material(entry, setup);
 }
 
 bool material_find(struct setup *setup, const char *name, const struct material **found)
@@ -64,7 +65,8 @@ bool material_find(struct setup *setup, const char *name, const struct material 
     return setup_fail(setup, "material", "unknown material \"%s\"%s", name, nearest_hint(&nearest));
 }
 
-/* Whatever gives a friction gives the static one too: `friction: 0` on steel is smooth. */
+/* A source that gives `friction` also gives the default for `static_friction`, so that
+ * `friction: 0` on steel is frictionless. */
 static void inherit(struct material *material, const struct material *from)
 {
     if (!from)
@@ -96,6 +98,7 @@ static double combine(int rule, double a, double b)
 {
     const double results[] = {a == b ? a : sqrt(a * b), scalar_max(a, b), (a + b) / 2,
                               scalar_min(a, b), a * b};
+    assert(rule >= 0 && (size_t)rule < COUNT_OF(results));
     return results[rule];
 }
 
@@ -131,7 +134,7 @@ const struct key_table material_table = {
     .example = "{density: 160, friction: 0.4, restitution: 0.6}",
     .size = sizeof(struct material),
     .prepare = prepare_material,
-    .salvage = name_material,
+    .salvage = register_material,
     .keys =
         (const struct key[]){
             {KEY(KEY_NUMBER, struct material, density), .unit = "kg/m^3", .range = RANGE_POSITIVE,

@@ -1,11 +1,12 @@
-/* What shapes are made of. */
+/* Materials: density and surface properties, and the rules that combine two of them at a
+ * contact. A scene's own belong to the model's arena. */
 #ifndef OHAOSIM_SIM_KEYS_MATERIAL_H
 #define OHAOSIM_SIM_KEYS_MATERIAL_H
 
 #include "sim/base/names.h"
 #include "sim/keys/keys.h"
 
-/* NaN stands for a property that the material leaves to others. */
+/* A property that is NaN is inherited: see material_resolve. */
 struct material {
     const char *name;
     double density;
@@ -32,7 +33,7 @@ struct material {
                 "The torque against rolling and spinning is at most this times the normal force"   \
     }
 
-/* The scene's own. */
+/* The materials that the scene defines. */
 struct material_library {
     struct list list;
     struct name_index names;

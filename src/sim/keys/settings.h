@@ -1,4 +1,4 @@
-/* The scene's `world` block. */
+/* The scene's `world` block: gravity, the clock, the integrator and the solver's accuracy. */
 #ifndef OHAOSIM_SIM_KEYS_SETTINGS_H
 #define OHAOSIM_SIM_KEYS_SETTINGS_H
 

@@ -1,5 +1,6 @@
 #include "sim/linalg/cholesky.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,24 +9,25 @@
 
 bool cholesky_begin(struct cholesky *matrix, uint32_t node_count)
 {
-    matrix->links.count = matrix->table.count = matrix->order.count = matrix->entries.count = 0;
+    matrix->half_edges.count = matrix->table.count = matrix->order.count = matrix->entries.count =
+        0;
     if (!ARRAY_RESIZE(matrix->arena, matrix->nodes, node_count))
         return false;
     ARRAY_EACH(struct graph_node, node, matrix->nodes)
-        *node = (struct graph_node){.last_link = NO_INDEX, .rank = NO_INDEX};
+        *node = (struct graph_node){.last_half_edge = NO_INDEX, .rank = NO_INDEX};
     return true;
 }
 
 /* Where the edge is in the table, or would be. */
-static uint32_t *table_place(const struct cholesky *matrix, uint32_t a, uint32_t b)
+static uint32_t *edge_slot(const struct cholesky *matrix, uint32_t a, uint32_t b)
 {
     uint64_t low = a < b ? a : b, high = a < b ? b : a;
     for (size_t at = (high << 32 | low) * 0x9e3779b97f4a7c15U >> 32;; at++) {
-        uint32_t *place = &matrix->table.items[at & (matrix->table.count - 1)];
-        const struct graph_link *ends =
-            *place == NO_INDEX ? NULL : &matrix->links.items[2 * (size_t)*place];
+        uint32_t *slot = &matrix->table.items[at & (matrix->table.count - 1)];
+        const struct half_edge *ends =
+            *slot == NO_INDEX ? NULL : &matrix->half_edges.items[2 * (size_t)*slot];
         if (!ends || (ends[0].to == low && ends[1].to == high))
-            return place;
+            return slot;
     }
 }
 
@@ -35,27 +37,28 @@ static bool grow_table(struct cholesky *matrix)
     if (!ARRAY_RESIZE(matrix->arena, matrix->table, size))
         return false;
     memset(matrix->table.items, 0xff, size * sizeof(uint32_t));
-    for (size_t link = 0; link < matrix->links.count; link += 2)
-        *table_place(matrix, matrix->links.items[link].to, matrix->links.items[link + 1].to) =
-            (uint32_t)(link / 2);
+    for (size_t half = 0; half < matrix->half_edges.count; half += 2)
+        *edge_slot(matrix, matrix->half_edges.items[half].to,
+                   matrix->half_edges.items[half + 1].to) = (uint32_t)(half / 2);
     return true;
 }
 
 bool cholesky_connect(struct cholesky *matrix, uint32_t a, uint32_t b)
 {
-    if (matrix->links.count >= matrix->table.count && !grow_table(matrix))
+    assert(a < matrix->nodes.count && b < matrix->nodes.count);
+    if (matrix->half_edges.count >= matrix->table.count && !grow_table(matrix))
         return false;
-    uint32_t *place = table_place(matrix, a, b), link = (uint32_t)matrix->links.count;
-    if (*place != NO_INDEX)
+    uint32_t *slot = edge_slot(matrix, a, b), half = (uint32_t)matrix->half_edges.count;
+    if (*slot != NO_INDEX)
         return true;
-    if (!ARRAY_RESIZE(matrix->arena, matrix->links, (size_t)link + 2))
+    if (!ARRAY_RESIZE(matrix->arena, matrix->half_edges, (size_t)half + 2))
         return false;
-    *place = link / 2;
+    *slot = half / 2;
     uint32_t ends[] = {a < b ? a : b, a < b ? b : a};
     for (uint32_t end = 0; end < 2; end++) {
         struct graph_node *from = &matrix->nodes.items[ends[!end]];
-        matrix->links.items[link + end] = (struct graph_link){ends[end], from->last_link};
-        from->last_link = link + end;
+        matrix->half_edges.items[half + end] = (struct half_edge){ends[end], from->last_half_edge};
+        from->last_half_edge = half + end;
         from->degree++;
     }
     return true;
@@ -66,19 +69,20 @@ static uint32_t entry_node(const struct cholesky *matrix, size_t entry)
     return matrix->entries.items[entry].node;
 }
 
-/* Joins its neighbours to one another, and queues those that are then cheap enough. */
+/* Eliminates a node from the graph: its neighbours become a clique, and those left with a degree
+ * of at most `max_degree` are queued. */
 static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t max_degree)
 {
     struct graph_node *nodes = matrix->nodes.items, *node = &nodes[index];
     node->rank = (uint32_t)matrix->order.count;
     ARRAY_APPEND(matrix->arena, matrix->order, index);
     node->first_entry = (uint32_t)matrix->entries.count;
-    for (uint32_t link = node->last_link; link != NO_INDEX;
-         link = matrix->links.items[link].previous)
-        if (nodes[matrix->links.items[link].to].rank == NO_INDEX)
-            ARRAY_APPEND(
-                matrix->arena, matrix->entries,
-                ((struct factor_entry){.node = matrix->links.items[link].to, .edge = link / 2}));
+    for (uint32_t half = node->last_half_edge; half != NO_INDEX;
+         half = matrix->half_edges.items[half].previous)
+        if (nodes[matrix->half_edges.items[half].to].rank == NO_INDEX)
+            ARRAY_APPEND(matrix->arena, matrix->entries,
+                         ((struct factor_entry){.node = matrix->half_edges.items[half].to,
+                                                .edge = half / 2}));
     node->entry_count = (uint32_t)matrix->entries.count - node->first_entry;
 
     for (size_t i = node->first_entry; i < matrix->entries.count; i++)
@@ -86,7 +90,7 @@ static void eliminate(struct cholesky *matrix, uint32_t index, uint32_t max_degr
             cholesky_connect(matrix, entry_node(matrix, i), entry_node(matrix, j));
     for (size_t i = node->first_entry; i < matrix->entries.count; i++)
         if (--nodes[entry_node(matrix, i)].degree <= max_degree)
-            ARRAY_APPEND(matrix->arena, matrix->waiting, entry_node(matrix, i));
+            ARRAY_APPEND(matrix->arena, matrix->queue, entry_node(matrix, i));
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -116,12 +120,12 @@ bool cholesky_analyse(struct cholesky *matrix, double budget)
     const struct graph_node *nodes = matrix->nodes.items;
     double cost = 0;
     for (uint32_t max_degree = 1; matrix->order.count < matrix->nodes.count; max_degree++) {
-        matrix->waiting.count = 0;
+        matrix->queue.count = 0;
         for (uint32_t i = 0; i < matrix->nodes.count; i++)
             if (nodes[i].rank == NO_INDEX && nodes[i].degree <= max_degree)
-                ARRAY_APPEND(matrix->arena, matrix->waiting, i);
-        for (size_t next = 0; next < matrix->waiting.count && cost <= budget; next++) {
-            uint32_t index = matrix->waiting.items[next];
+                ARRAY_APPEND(matrix->arena, matrix->queue, i);
+        for (size_t next = 0; next < matrix->queue.count && cost <= budget; next++) {
+            uint32_t index = matrix->queue.items[next];
             if (nodes[index].rank != NO_INDEX || nodes[index].degree > max_degree)
                 continue;
             cost += (nodes[index].degree + 1.0) * (nodes[index].degree + 2.0) / 2;
@@ -130,6 +134,7 @@ bool cholesky_analyse(struct cholesky *matrix, double budget)
         if (cost > budget || matrix->arena->failed)
             return false;
     }
+    assert(matrix->order.count == matrix->nodes.count);
     matrix->cost = cost;
     return sort_entries(matrix);
 }
@@ -137,7 +142,7 @@ bool cholesky_analyse(struct cholesky *matrix, double budget)
 bool cholesky_set_identity(struct cholesky *matrix)
 {
     if (!ARRAY_RESIZE(matrix->arena, matrix->diagonal, matrix->nodes.count) ||
-        !ARRAY_RESIZE(matrix->arena, matrix->below, matrix->links.count / 2))
+        !ARRAY_RESIZE(matrix->arena, matrix->below, matrix->half_edges.count / 2))
         return false;
     ARRAY_EACH(struct six_by_six, block, matrix->below)
         *block = (struct six_by_six){0};
@@ -160,7 +165,7 @@ void cholesky_add_outers(struct cholesky *matrix, const uint32_t node[2],
     if (node[0] == NO_INDEX || node[1] == NO_INDEX)
         return;
     int later = matrix->nodes.items[node[1]].rank > matrix->nodes.items[node[0]].rank;
-    uint32_t entry = matrix->entry_of.items[*table_place(matrix, node[0], node[1])];
+    uint32_t entry = matrix->entry_of.items[*edge_slot(matrix, node[0], node[1])];
     add(&matrix->below.items[entry], terms, count, later, !later);
 }
 

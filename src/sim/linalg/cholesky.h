@@ -1,7 +1,9 @@
-/* Sparse symmetric systems of 6 x 6 blocks, one row of blocks for each body of an island.
+/* Sparse Cholesky factorisation of I + sum of w j j^T, in 6 x 6 blocks with one block row for
+ * each body of an island. The matrix's arena owns its memory.
  *
- * The order of elimination is by least degree, so a chain or a tree costs time linear in its size,
- * and a body with many neighbours goes last and fills nothing in. */
+ * The ordering is minimum degree, so a chain or a tree costs linear time, and a body with many
+ * neighbours is eliminated last and causes no fill-in. Call begin, connect and analyse for the
+ * sparsity pattern; then set_identity, add_outers, factor and solve for each set of values. */
 #ifndef OHAOSIM_SIM_LINALG_CHOLESKY_H
 #define OHAOSIM_SIM_LINALG_CHOLESKY_H
 
@@ -35,14 +37,14 @@ static inline void six_add_scaled(struct six *restrict sum, const struct six *re
 }
 
 struct graph_node {
-    uint32_t last_link; /* in the list of its edges */
-    uint32_t degree;    /* among the nodes that are left */
-    uint32_t rank;      /* in the order of elimination */
+    uint32_t last_half_edge; /* in the list of its edges */
+    uint32_t degree;         /* among the nodes that are left */
+    uint32_t rank;           /* in the order of elimination */
     uint32_t first_entry, entry_count;
 };
 
-/* One end of an edge. The two ends of edge e are the links 2e and 2e + 1. */
-struct graph_link {
+/* One end of an edge. The two ends of edge e are the half-edges 2e and 2e + 1. */
+struct half_edge {
     uint32_t to, previous;
 };
 
@@ -57,10 +59,10 @@ struct cholesky {
     struct arena *arena;
     bool avx2;
     ARRAY_OF(struct graph_node) nodes;
-    ARRAY_OF(struct graph_link) links;
+    ARRAY_OF(struct half_edge) half_edges;
     ARRAY_OF(uint32_t) table; /* the edges, hashed by their ends */
     ARRAY_OF(uint32_t) order; /* of elimination */
-    ARRAY_OF(uint32_t) waiting;
+    ARRAY_OF(uint32_t) queue;
     ARRAY_OF(struct factor_entry) entries;
     ARRAY_OF(uint32_t) entry_of;                 /* by edge */
     ARRAY_OF(struct six_by_six) diagonal, below; /* by node; by entry */
@@ -70,7 +72,8 @@ struct cholesky {
 /* Those that return bool give false when memory ran out. */
 bool cholesky_begin(struct cholesky *matrix, uint32_t node_count);
 bool cholesky_connect(struct cholesky *matrix, uint32_t a, uint32_t b);
-/* Chooses the order. Also false if a factorisation would cost more than the budget. */
+/* The symbolic factorisation: chooses the order and finds the fill-in. Also false if a numerical
+ * factorisation would cost more than the budget. */
 bool cholesky_analyse(struct cholesky *matrix, double budget);
 
 bool cholesky_set_identity(struct cholesky *matrix);

@@ -1,27 +1,29 @@
-/* A kernel: see lanes.h. The arithmetic of a factorisation, on rows of four doubles and two. */
+/* The numerical factorisation, as a kernel: see lanes.h. A row of six is a double4 and a
+ * double2. */
 #include "sim/linalg/cholesky.h"
 #include "sim/math/lanes.h"
 
 typedef double double2 __attribute__((vector_size(16)));
 
-struct line {
+struct block_row {
     double4 head;
     double2 tail;
 };
 
-static inline struct line line_load(const struct six *from)
+static inline struct block_row row_load(const struct six *from)
 {
-    return (struct line){double4_load(from->at), {from->at[4], from->at[5]}};
+    return (struct block_row){double4_load(from->at), {from->at[4], from->at[5]}};
 }
 
-static inline void line_store(struct six *to, struct line line)
+static inline void row_store(struct six *to, struct block_row row)
 {
-    double4_store(to->at, line.head);
-    memcpy(&to->at[4], &line.tail, sizeof line.tail);
+    double4_store(to->at, row.head);
+    memcpy(&to->at[4], &row.tail, sizeof row.tail);
 }
 
 /* sum += scale * term, for each of six sums with a scale of its own. */
-static inline void lines_add_scaled(struct line *sums, struct line term, const struct six *scales)
+static inline void rows_add_multiples(struct block_row *sums, struct block_row term,
+                                      const struct six *scales)
 {
 #pragma GCC unroll 6
     for (int i = 0; i < FREEDOMS; i++) {
@@ -30,38 +32,38 @@ static inline void lines_add_scaled(struct line *sums, struct line term, const s
     }
 }
 
-static inline void lines_load(struct line *lines, const struct six_by_six *block)
+static inline void rows_load(struct block_row *rows, const struct six_by_six *block)
 {
 #pragma GCC unroll 6
     for (int i = 0; i < FREEDOMS; i++)
-        lines[i] = line_load(&block->row[i]);
+        rows[i] = row_load(&block->row[i]);
 }
 
-static inline void lines_store(struct six_by_six *block, const struct line *lines)
+static inline void rows_store(struct six_by_six *block, const struct block_row *rows)
 {
 #pragma GCC unroll 6
     for (int i = 0; i < FREEDOMS; i++)
-        line_store(&block->row[i], lines[i]);
+        row_store(&block->row[i], rows[i]);
 }
 
-static inline struct line line_scale(struct line line, double scale)
+static inline struct block_row row_scale(struct block_row row, double scale)
 {
-    return (struct line){line.head * scale, line.tail * scale};
+    return (struct block_row){row.head * scale, row.tail * scale};
 }
 
 void LANES_NAME(block_add_outers)(struct six_by_six *block, const struct outer_term *terms,
                                   int count, int left, int right)
 {
-    struct line sums[FREEDOMS];
-    lines_load(sums, block);
+    struct block_row sums[FREEDOMS];
+    rows_load(sums, block);
     for (const struct outer_term *term = terms; term < terms + count; term++)
-        lines_add_scaled(sums, line_scale(line_load(&term->part[right]), term->weight),
-                         &term->part[left]);
-    lines_store(block, sums);
+        rows_add_multiples(sums, row_scale(row_load(&term->part[right]), term->weight),
+                           &term->part[left]);
+    rows_store(block, sums);
 }
 
-/* Leaves L in the lower triangle, with its diagonal inverted. The matrix is the identity plus
- * squares, so only rounding can take a pivot below 1. */
+/* Leaves L in the lower triangle, with its diagonal inverted. The matrix is the identity plus a
+ * positive semidefinite part, so only rounding can take a pivot below 1. */
 static void factor_block(struct six_by_six *block)
 {
     for (int i = 0; i < FREEDOMS; i++) {
@@ -76,41 +78,42 @@ static void factor_block(struct six_by_six *block)
 }
 
 /* Replaces a block B by the transpose of B L^-T. */
-static void divide(struct six_by_six *block, const struct six_by_six *factor)
+static void solve_triangular(struct six_by_six *block, const struct six_by_six *factor)
 {
-    struct line columns[FREEDOMS];
+    struct block_row columns[FREEDOMS];
     const struct six *row = block->row;
     for (int k = 0; k < FREEDOMS; k++) {
-        struct line column = {{row[0].at[k], row[1].at[k], row[2].at[k], row[3].at[k]},
-                              {row[4].at[k], row[5].at[k]}};
+        struct block_row column = {{row[0].at[k], row[1].at[k], row[2].at[k], row[3].at[k]},
+                                   {row[4].at[k], row[5].at[k]}};
         for (int earlier = 0; earlier < k; earlier++) {
             column.head -= columns[earlier].head * factor->row[k].at[earlier];
             column.tail -= columns[earlier].tail * factor->row[k].at[earlier];
         }
-        columns[k] = line_scale(column, factor->row[k].at[k]);
+        columns[k] = row_scale(column, factor->row[k].at[k]);
     }
-    lines_store(block, columns);
+    rows_store(block, columns);
 }
 
 /* block += left^T right */
 static inline void add_product(struct six_by_six *block, const struct six_by_six *left,
                                const struct six_by_six *right)
 {
-    struct line sums[FREEDOMS];
-    lines_load(sums, block);
+    struct block_row sums[FREEDOMS];
+    rows_load(sums, block);
 #pragma GCC unroll 6
     for (int k = 0; k < FREEDOMS; k++)
-        lines_add_scaled(sums, line_load(&right->row[k]), &left->row[k]);
-    lines_store(block, sums);
+        rows_add_multiples(sums, row_load(&right->row[k]), &left->row[k]);
+    rows_store(block, sums);
 }
 
-/* Takes a column's share off the column of one of its entries, which has every later row of it. */
+/* The Schur-complement update of the column of one entry's node. Fill-in guarantees that the
+ * target column has a block for each later entry. */
 static void update_column(struct cholesky *matrix, size_t entry, size_t end)
 {
     const struct factor_entry *entries = matrix->entries.items;
     struct six_by_six *below = matrix->below.items, negated;
     for (int k = 0; k < FREEDOMS; k++)
-        line_store(&negated.row[k], line_scale(line_load(&below[entry].row[k]), -1));
+        row_store(&negated.row[k], row_scale(row_load(&below[entry].row[k]), -1));
     add_product(&matrix->diagonal.items[entries[entry].node], &below[entry], &negated);
     size_t target = matrix->nodes.items[entries[entry].node].first_entry;
     for (size_t later = entry + 1; later < end; later++) {
@@ -127,7 +130,7 @@ void LANES_NAME(cholesky_factor)(struct cholesky *matrix)
         size_t first = node->first_entry, end = first + node->entry_count;
         factor_block(&matrix->diagonal.items[*index]);
         for (size_t entry = first; entry < end; entry++)
-            divide(&matrix->below.items[entry], &matrix->diagonal.items[*index]);
+            solve_triangular(&matrix->below.items[entry], &matrix->diagonal.items[*index]);
         for (size_t entry = first; entry < end; entry++)
             update_column(matrix, entry, end);
     }

@@ -2,11 +2,12 @@
  * diagonal alone (D-ILU). On a chain that factorisation is exact. */
 #include "sim/linalg/sparse.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MAX_ITERATIONS = 2000 };
 
-/* A stable counting sort of indices into `terms`; `order` is NULL for the terms' own. */
+/* A stable counting sort of indices into `terms`. A NULL `order` is the identity. */
 static size_t *sort_terms(struct arena *arena, uint32_t size, const struct sparse_term *terms,
                           size_t count, const size_t *order, bool by_row)
 {
@@ -58,11 +59,12 @@ bool sparse_assemble(struct sparse *matrix, struct arena *arena, uint32_t size,
         }
         matrix->row_start[row + 1] = used;
     }
+    assert(next == count);
     return true;
 }
 
 /* The sum of block times x over part of a row. */
-static inline dvec3 gather(const struct sparse *matrix, size_t from, size_t to, const dvec3 *x)
+static inline dvec3 row_product(const struct sparse *matrix, size_t from, size_t to, const dvec3 *x)
 {
     dvec3 sum = vec_zero();
     for (size_t i = from; i < to; i++)
@@ -75,7 +77,7 @@ static void multiply(const struct sparse *matrix, const dvec3 *x, dvec3 *product
     for (uint32_t row = 0; row < matrix->size; row++)
         product[row] =
             vec_add(mat_apply(matrix->diagonal[row], x[row]),
-                    gather(matrix, matrix->row_start[row], matrix->row_start[row + 1], x));
+                    row_product(matrix, matrix->row_start[row], matrix->row_start[row + 1], x));
 }
 
 /* Inverts each pivot D_i = A_ii - sum over j < i of A_ij D_j^-1 A_ji. Rows are visited in order, so
@@ -108,13 +110,13 @@ static void precondition(const struct sparse *matrix, const dmat3 *inverse_pivot
                          dvec3 *y)
 {
     for (uint32_t row = 0; row < matrix->size; row++)
-        y[row] = mat_apply(
-            inverse_pivots[row],
-            vec_sub(x[row], gather(matrix, matrix->row_start[row], matrix->upper_start[row], y)));
+        y[row] = mat_apply(inverse_pivots[row],
+                           vec_sub(x[row], row_product(matrix, matrix->row_start[row],
+                                                       matrix->upper_start[row], y)));
     for (uint32_t row = matrix->size; row-- > 0;)
-        y[row] =
-            vec_sub(y[row], mat_apply(inverse_pivots[row], gather(matrix, matrix->upper_start[row],
-                                                                  matrix->row_start[row + 1], y)));
+        y[row] = vec_sub(
+            y[row], mat_apply(inverse_pivots[row], row_product(matrix, matrix->upper_start[row],
+                                                               matrix->row_start[row + 1], y)));
 }
 
 static double dot(uint32_t size, const dvec3 *a, const dvec3 *b)
@@ -131,45 +133,46 @@ static void add_scaled(uint32_t size, dvec3 *a, const dvec3 *b, double scale)
         a[i] = vec_add_scaled(a[i], b[i], scale);
 }
 
-bool sparse_solve(const struct sparse *matrix, struct arena *arena, const dvec3 *right,
+bool sparse_solve(const struct sparse *matrix, struct arena *arena, const dvec3 *rhs,
                   dvec3 *solution, double tolerance)
 {
+    assert(rhs != solution);
     uint32_t n = matrix->size;
     dmat3 *inverse_pivots = ARENA_NEW(arena, dmat3, n);
     size_t *cursors = ARENA_NEW(arena, size_t, n);
-    dvec3 *residual = arena_copy(arena, right, n, sizeof *right),
-          *direction = arena_copy(arena, right, n, sizeof *right);
-    dvec3 *trial = ARENA_NEW(arena, dvec3, n), *image = ARENA_NEW(arena, dvec3, n),
-          *smoothing = ARENA_NEW(arena, dvec3, n);
+    dvec3 *residual = arena_copy(arena, rhs, n, sizeof *rhs),
+          *direction = arena_copy(arena, rhs, n, sizeof *rhs);
+    dvec3 *preconditioned = ARENA_NEW(arena, dvec3, n), *v = ARENA_NEW(arena, dvec3, n),
+          *t = ARENA_NEW(arena, dvec3, n);
     if (arena->failed)
         return false;
     factorize(matrix, cursors, inverse_pivots);
     memset(solution, 0, n * sizeof *solution);
 
-    const double start = dot(n, right, right), goal = tolerance * tolerance * start;
+    const double start = dot(n, rhs, rhs), goal = tolerance * tolerance * start;
     double rho = start;
     for (int iteration = 0; iteration < MAX_ITERATIONS && dot(n, residual, residual) > goal;
          iteration++) {
-        precondition(matrix, inverse_pivots, direction, trial);
-        multiply(matrix, trial, image);
-        double alpha = rho / dot(n, right, image);
+        precondition(matrix, inverse_pivots, direction, preconditioned);
+        multiply(matrix, preconditioned, v);
+        double alpha = rho / dot(n, rhs, v);
         if (!isnormal(alpha))
             break;
-        add_scaled(n, solution, trial, alpha);
-        add_scaled(n, residual, image, -alpha);
+        add_scaled(n, solution, preconditioned, alpha);
+        add_scaled(n, residual, v, -alpha);
 
-        precondition(matrix, inverse_pivots, residual, trial);
-        multiply(matrix, trial, smoothing);
-        double omega = dot(n, smoothing, residual) / dot(n, smoothing, smoothing);
+        precondition(matrix, inverse_pivots, residual, preconditioned);
+        multiply(matrix, preconditioned, t);
+        double omega = dot(n, t, residual) / dot(n, t, t);
         if (!isnormal(omega))
             break;
-        add_scaled(n, solution, trial, omega);
-        add_scaled(n, residual, smoothing, -omega);
+        add_scaled(n, solution, preconditioned, omega);
+        add_scaled(n, residual, t, -omega);
 
-        double next_rho = dot(n, right, residual), beta = next_rho / rho * (alpha / omega);
+        double next_rho = dot(n, rhs, residual), beta = next_rho / rho * (alpha / omega);
         for (uint32_t i = 0; i < n; i++)
             direction[i] =
-                vec_add_scaled(residual[i], vec_add_scaled(direction[i], image[i], -omega), beta);
+                vec_add_scaled(residual[i], vec_add_scaled(direction[i], v[i], -omega), beta);
         rho = next_rho;
     }
     return dot(n, residual, residual) <= start / 4;

@@ -12,7 +12,7 @@ struct sparse_term {
     dmat3 block;
 };
 
-/* By rows, each in the order of its columns, with the diagonal apart. */
+/* Block compressed sparse rows, sorted by column, with the diagonal stored separately. */
 struct sparse {
     uint32_t size;
     dmat3 *diagonal;
@@ -27,7 +27,7 @@ bool sparse_assemble(struct sparse *matrix, struct arena *arena, uint32_t size,
 
 /* Solves until the residual is `tolerance` times the right-hand side. False if it could not even
  * halve the residual, or memory ran out. */
-bool sparse_solve(const struct sparse *matrix, struct arena *arena, const dvec3 *right,
+bool sparse_solve(const struct sparse *matrix, struct arena *arena, const dvec3 *rhs,
                   dvec3 *solution, double tolerance);
 
 #endif

@@ -1,4 +1,4 @@
-/* Vectors with a fixed number of lanes, whatever the hardware.
+/* SIMD vectors with a fixed number of lanes, whatever the hardware.
  *
  * A kernel is one source file that is compiled twice, portably and with AVX2 (see Makefile.am).
  * Both builds do the same IEEE operations in the same order, so they give the same bits. A kernel

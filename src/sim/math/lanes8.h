@@ -1,4 +1,4 @@
-/* Eight floats at a time, and vectors of those. See lanes.h. */
+/* SIMD vectors of eight floats, and 3-vectors of those. See lanes.h. */
 #ifndef OHAOSIM_SIM_MATH_LANES8_H
 #define OHAOSIM_SIM_MATH_LANES8_H
 
@@ -69,7 +69,7 @@ LANES_INLINE float8 float8_inverse(float8 lanes)
 }
 
 #ifdef __AVX__
-/* Swaps the rows and the columns within each half of four of them. */
+/* Transposes the low and the high 4 x 4 halves of four vectors separately. */
 LANES_INLINE void float8_transpose_halves(float8 *m)
 {
     float8 pairs[] = {_mm256_unpacklo_ps(m[0], m[1]), _mm256_unpacklo_ps(m[2], m[3]),
@@ -82,16 +82,16 @@ LANES_INLINE void float8_transpose_halves(float8 *m)
 }
 #endif
 
-/* Makes six rows of the first six numbers of table[stride * index], with an index for each lane. */
-LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t displacement,
+/* Gathers rows[i][lane] = table[stride * indices[lane]][i], for i < 6. */
+LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t stride,
                                     const uint32_t *indices)
 {
 #ifdef __AVX__
     float8 m[LANES];
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        const float *low = (const float *)&table[displacement * indices[i]],
-                    *high = (const float *)&table[displacement * indices[i + 4]];
+        const float *low = (const float *)&table[stride * indices[i]],
+                    *high = (const float *)&table[stride * indices[i + 4]];
         m[i] = _mm256_loadu2_m128(high, low);
         m[i + 4] = _mm256_loadu2_m128(high + 4, low + 4);
     }
@@ -103,12 +103,13 @@ LANES_INLINE void float8_gather_six(float8 *rows, const float8 *table, size_t di
 #else
     for (int lane = 0; lane < LANES; lane++)
         for (int i = 0; i < 6; i++)
-            rows[i][lane] = table[displacement * indices[lane]][i];
+            rows[i][lane] = table[stride * indices[lane]][i];
 #endif
 }
 
-/* The other way, with zeros after the six. Lanes that share an index must hold the same. */
-LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t displacement,
+/* The matching scatter, which zeroes elements 6 and 7. Lanes that share an index must hold equal
+ * values. */
+LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t stride,
                                      const uint32_t *indices)
 {
 #ifdef __AVX__
@@ -117,15 +118,15 @@ LANES_INLINE void float8_scatter_six(const float8 *rows, float8 *table, size_t d
     float8_transpose_halves(m + 4);
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++) {
-        float *low = (float *)&table[displacement * indices[i]],
-              *high = (float *)&table[displacement * indices[i + 4]];
+        float *low = (float *)&table[stride * indices[i]],
+              *high = (float *)&table[stride * indices[i + 4]];
         _mm256_storeu2_m128(high, low, m[i]);
         _mm256_storeu2_m128(high + 4, low + 4, m[i + 4]);
     }
 #else
     for (int lane = 0; lane < LANES; lane++)
-        table[displacement * indices[lane]] = (float8){rows[0][lane], rows[1][lane], rows[2][lane],
-                                                       rows[3][lane], rows[4][lane], rows[5][lane]};
+        table[stride * indices[lane]] = (float8){rows[0][lane], rows[1][lane], rows[2][lane],
+                                                 rows[3][lane], rows[4][lane], rows[5][lane]};
 #endif
 }
 

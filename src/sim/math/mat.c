@@ -18,10 +18,10 @@ void mat_diagonalize(dmat3 m, dvec3 *eigenvalues, dquat *axes)
         if (fabs(off) <= DBL_EPSILON * DBL_EPSILON * (fabs(first) + fabs(second)))
             continue;
         double angle = first == second ? PI / 4 : scalar_atan(2 * off / (first - second)) / 2;
-        dquat turn = quat_from_axis_angle(vec_axis(axis), angle);
-        m = mat_rotate(m, quat_conjugate(turn));
+        dquat delta = quat_from_axis_angle(vec_axis(axis), angle);
+        m = mat_rotate(m, quat_conjugate(delta));
         m.row[i].at[j] = m.row[j].at[i] = 0;
-        frame = quat_normalize(quat_mul(frame, turn));
+        frame = quat_normalize(quat_mul(frame, delta));
     }
     *eigenvalues = vec(m.row[0].x, m.row[1].y, m.row[2].z);
     *axes = frame;

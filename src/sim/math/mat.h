@@ -112,7 +112,7 @@ static inline dmat3 mat_along_across(dvec3 unit, double along, double across)
     return mat_add_scaled(mat_scalar(across), mat_outer(unit, unit), along - across);
 }
 
-/* The inertia of a unit mass at this offset. */
+/* The inertia tensor |r|^2 I - r r^T of a unit mass at offset r: the parallel-axis term. */
 static inline dmat3 mat_spread(dvec3 offset)
 {
     return mat_add_scaled(mat_scalar(vec_length_squared(offset)), mat_outer(offset, offset), -1);

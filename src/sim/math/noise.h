@@ -8,6 +8,6 @@
 
 /* Three independent components in (-1, 1), with zero mean and two continuous derivatives. Values
  * two units apart in any coordinate are independent. */
-dvec3 noise_vector(uint64_t stream, dvec3 place, double time);
+dvec3 noise_vector(uint64_t stream, dvec3 position, double time);
 
 #endif

@@ -27,12 +27,12 @@ dquat quat_turn(dquat q, dvec3 rotation)
 
 dvec3 quat_difference(dquat from, dquat to)
 {
-    dquat turn = quat_mul(to, quat_conjugate(from));
-    double sine = vec_length(quat_vector(turn));
+    dquat delta = quat_mul(to, quat_conjugate(from));
+    double sine = vec_length(quat_vector(delta));
     if (sine == 0)
         return vec_zero();
-    double angle = 2 * scalar_atan2(sine, fabs(turn.w));
-    return vec_scale(quat_vector(turn), (turn.w < 0 ? -angle : angle) / sine);
+    double angle = 2 * scalar_atan2(sine, fabs(delta.w));
+    return vec_scale(quat_vector(delta), (delta.w < 0 ? -angle : angle) / sine);
 }
 
 dquat quat_between(dvec3 from, dvec3 to)

@@ -65,16 +65,16 @@ static inline dvec3 quat_unrotate(dquat q, dvec3 v)
 
 dquat quat_from_axis_angle(dvec3 axis, double angle);
 dquat quat_about_z(double angle);
-/* The shortest turn from one unit vector to another. */
+/* The shortest rotation from one unit vector to another. */
 dquat quat_between(dvec3 from, dvec3 to);
 
 /* About the fixed X axis, then Y, then Z. */
 dquat quat_from_euler(dvec3 angles);
 
-/* q, turned further by a world-frame rotation vector. */
+/* exp(rotation / 2) q: q, then a rotation vector in the world's frame. */
 dquat quat_turn(dquat q, dvec3 rotation);
 
-/* The world-frame rotation vector of the shortest turn from one orientation to another. */
+/* The world-frame rotation vector of the shortest rotation from one orientation to another. */
 dvec3 quat_difference(dquat from, dquat to);
 
 #endif

@@ -1,7 +1,7 @@
-/* Random numbers as a pure function of what they are for.
+/* Reproducible random numbers, from keyed streams.
  *
- * A stream is a 64-bit word, derived from the seed by mixing in names and indices. Nothing is
- * shared between streams, so one more draw somewhere changes no other. */
+ * A stream is a 64-bit word, derived from the seed by mixing in names and indices. Streams share
+ * no state, so an extra draw from one changes no other. */
 #ifndef OHAOSIM_SIM_MATH_RANDOM_H
 #define OHAOSIM_SIM_MATH_RANDOM_H
 

@@ -1,4 +1,4 @@
-/* A force and a torque, a velocity and an angular velocity, or a change in those. */
+/* Spatial (6D) vectors: a wrench, a twist, a momentum or an impulse. */
 #ifndef OHAOSIM_SIM_MATH_SCREW_H
 #define OHAOSIM_SIM_MATH_SCREW_H
 

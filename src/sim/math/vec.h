@@ -103,7 +103,7 @@ static inline double vec_length(dvec3 a)
     return sqrt(vec_dot(a, a));
 }
 
-/* The 1-norm: a size to compare rounding errors with, at no square root. */
+/* The 1-norm: a cheap magnitude, for tolerances. */
 static inline double vec_norm1(dvec3 a)
 {
     return fabs(a.x) + fabs(a.y) + fabs(a.z);

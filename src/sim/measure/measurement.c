@@ -39,13 +39,13 @@ static bool prepare_measurement(void *entry, struct setup *setup)
     struct measurement *measurement = entry;
     const struct settings *settings = setup->settings;
     bool at = is_given(measurement->at), series = measurement_is_series(measurement);
-    int geometries =
+    int modes =
         at + series + (measurement->when.text != NULL) + (measurement->over != ABSENT_CHOICE);
-    if (geometries > 1)
+    if (modes > 1)
         return setup_fail(
             setup, NULL,
             "a measurement takes only one of \"at\", \"when\", \"over\" and \"every\"");
-    if ((at || geometries == 0) && (is_given(measurement->from) || is_given(measurement->to)))
+    if ((at || modes == 0) && (is_given(measurement->from) || is_given(measurement->to)))
         return setup_fail(
             setup, is_given(measurement->from) ? "from" : "to",
             "\"from\" and \"to\" narrow a measurement with \"when\", \"over\" or \"every\"");

@@ -1,4 +1,5 @@
-/* What a scene asks to have measured: `metrics`, `expect` and `stop_when`. */
+/* What a scene asks to have measured: `metrics`, `expect` and `stop_when`. The model's arena
+ * owns the entries. */
 #ifndef OHAOSIM_SIM_MEASURE_MEASUREMENT_H
 #define OHAOSIM_SIM_MEASURE_MEASUREMENT_H
 

@@ -1,7 +1,7 @@
 #include "sim/measure/readings.h"
 
 #include "sim/dynamics/stepper.h"
-#include "sim/measure/inside.h"
+#include "sim/measure/within_step.h"
 
 static void start_list(struct reading *readings, struct arena *arena,
                        const struct list *measurements, bool keep_samples)
@@ -28,7 +28,7 @@ void readings_create(struct readings *readings, struct stepper *stepper,
     start_list(readings->metrics, &stepper->arena, &model->metrics, true);
     start_list(readings->expectations, &stepper->arena, &model->expectations, false);
     stepper->observer =
-        (struct step_observer){readings_take_inside, readings, all, count * sizeof *all};
+        (struct step_observer){readings_observe_step, readings, all, count * sizeof *all};
 }
 
 /* The sign of a NaN depends on the CPU, and would reach the result file. */
@@ -58,8 +58,9 @@ static void reduce(struct reading *reading, enum reduction over, double value)
     }
 }
 
-/* A condition that holds as the window opens has not turned true. Its value there stands only until
- * it does: a ball that is thrown from the ground lands when it comes down. */
+/* `when` triggers on a rising edge. If the condition already holds as the window opens, the
+ * value there is only provisional, and the first rising edge replaces it. So a ball that is
+ * thrown from the ground is measured when it lands. */
 static void watch(const struct stepper *stepper, const struct measurement *measurement,
                   struct reading *reading)
 {
@@ -150,7 +151,7 @@ static void finish(const struct stepper *stepper, const struct measurement *meas
         reading->value = canonical(reading->value / (double)reading->count);
 }
 
-static size_t count_complaints(const struct readings *readings)
+static size_t count_warnings_and_errors(const struct readings *readings)
 {
     size_t count = 0;
     for (int code = 0; code < FINDING_COUNT; code++)
@@ -182,7 +183,7 @@ void readings_finish(struct readings *readings, bool diverged)
             reading->value = readings->findings[expectation->finding].count;
             reading->passed = reading->value > 0;
         } else if (expectation->findings != ABSENT_CHOICE) {
-            reading->value = (double)count_complaints(readings);
+            reading->value = (double)count_warnings_and_errors(readings);
             reading->passed = reading->value == 0;
         } else {
             finish(stepper, &expectation->measurement, reading, diverged);

@@ -1,4 +1,5 @@
-/* Taking a scene's measurements as it runs, and judging the run by them. */
+/* Taking a scene's measurements as it runs, and judging the run by them. The stepper's arena
+ * owns the readings. */
 #ifndef OHAOSIM_SIM_MEASURE_READINGS_H
 #define OHAOSIM_SIM_MEASURE_READINGS_H
 
@@ -11,7 +12,7 @@ struct reading {
     double value;    /* NaN until it is taken; of a series that is judged, the first to fail */
     double *samples; /* of a metric's series; NaN where the run did not get to */
     size_t count;    /* of ticks or samples taken */
-    double lost;     /* to rounding, in the sum for a mean */
+    double lost;     /* Kahan compensation of the sum for a mean */
     bool held;       /* the `when`, at the last tick */
     bool settled;
     bool passed; /* an expectation, once the run has ended */

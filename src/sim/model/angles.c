@@ -5,7 +5,8 @@ static double angle_of(dquat orientation)
     return 2 * scalar_atan2(orientation.z, orientation.w);
 }
 
-/* The orientation gives the angle, and the spin only the number of turns, so no error adds up. */
+/* The orientation gives the angle, and the angular velocity only the number of turns, so no error
+ * adds up. */
 static double angle_after(const struct state *start, const struct kinematics *now,
                           const struct model *model, uint32_t body, double seconds)
 {

@@ -1,3 +1,4 @@
+/* The keys of a rigid body, their validation, and the mass properties that follow from them. */
 #include "sim/model/body.h"
 
 #include "sim/keys/material.h"
@@ -7,7 +8,7 @@
 const char *const body_type_names[] = {"dynamic", "static", "kinematic", NULL};
 static const char *const lock_names[] = {"x", "y", "z", "rx", "ry", "rz", NULL};
 
-static bool has_ground(const struct body *body)
+static bool has_half_space(const struct body *body)
 {
     for (size_t i = 0; i < body->shapes.count; i++) {
         const struct geometry *geometry = &((const struct shape *)body->shapes.items[i])->geometry;
@@ -18,7 +19,7 @@ static bool has_ground(const struct body *body)
     return false;
 }
 
-static bool settle_shapes(struct body *body, struct setup *setup)
+static bool resolve_shapes(struct body *body, struct setup *setup)
 {
     if (body->shape) {
         if (body->shapes.count)
@@ -28,7 +29,7 @@ static bool settle_shapes(struct body *body, struct setup *setup)
         body->shape = NULL;
     }
     if (body->type == ABSENT_CHOICE)
-        body->type = has_ground(body) ? BODY_STATIC : BODY_DYNAMIC;
+        body->type = has_half_space(body) ? BODY_STATIC : BODY_DYNAMIC;
 
     const struct material *material = NULL;
     if (!material_check(&body->own, setup) || !material_find(setup, body->material, &material))
@@ -64,7 +65,7 @@ static bool check_inertia(dmat3 inertia, struct setup *setup)
 
 bool body_make_movable(struct body *body, struct setup *setup)
 {
-    if (has_ground(body))
+    if (has_half_space(body))
         return setup_fail(
             setup, "type",
             "a plane or a heightfield has no end behind it, so its body cannot be dynamic");
@@ -95,7 +96,7 @@ bool body_make_movable(struct body *body, struct setup *setup)
     return true;
 }
 
-static bool weigh(struct body *body, struct setup *setup)
+static bool resolve_mass(struct body *body, struct setup *setup)
 {
     if (is_given(body->mass) && is_given(body->own.density))
         return setup_fail(setup, "density", "a body takes \"mass\" or \"density\", not both");
@@ -143,7 +144,7 @@ static void stop_locked_motion(struct body *body, struct model *model)
 static bool prepare_body(void *entry, struct setup *setup)
 {
     struct body *body = entry;
-    if (!settle_shapes(body, setup) || !weigh(body, setup) || !check_motion(body, setup) ||
+    if (!resolve_shapes(body, setup) || !resolve_mass(body, setup) || !check_motion(body, setup) ||
         !layers_add_body(setup, body))
         return false;
     stop_locked_motion(body, setup->model);
@@ -162,7 +163,7 @@ bool body_review(const void *entry, struct setup *setup)
            targets_check_tags(setup, body->tags);
 }
 
-static bool salvage_body(void *entry, struct setup *setup)
+static bool recover_body(void *entry, struct setup *setup)
 {
     struct body *body = entry;
     body->solid = (struct mass_properties){.mass = 1, .inertia = mat_scalar(1)};
@@ -182,7 +183,7 @@ struct body_start body_start(const struct body *body)
     if (!placement)
         return start;
     if (is_given(placement->orientation.w)) {
-        /* One from a result is a unit already, and keeps its bits. */
+        /* A quaternion from a result file is normalised already, and must keep its bits. */
         dquat given = placement->orientation;
         start.orientation =
             fabs(quat_dot(given, given) - 1) < 1e-15 ? given : quat_normalize(given);
@@ -200,8 +201,8 @@ struct body_start body_start(const struct body *body)
     return start;
 }
 
-/* Holds it to the XY plane, where only its moment about Z matters. */
-static void flatten(struct dynamics *dynamics, const struct body *body)
+/* Restricts the body to the XY plane, where only its moment about Z matters. */
+static void restrict_to_plane(struct dynamics *dynamics, const struct body *body)
 {
     dynamics->held |= LOCKS_FLAT;
     dynamics->inverse_mass.z = dynamics->root_inverse_mass.z = 0;
@@ -247,7 +248,7 @@ struct dynamics body_dynamics(const struct body *body, const struct settings *se
     dynamics.isotropic =
         dynamics.moments.x == dynamics.moments.y && dynamics.moments.y == dynamics.moments.z;
     if (settings_are_flat(settings))
-        flatten(&dynamics, body);
+        restrict_to_plane(&dynamics, body);
     return dynamics;
 }
 
@@ -355,6 +356,6 @@ const struct key_table body_table = {
     .size = sizeof(struct body),
     .keys = body_keys,
     .prepare = prepare_body,
-    .salvage = salvage_body,
+    .salvage = recover_body,
     .review = body_review,
 };

@@ -1,4 +1,5 @@
-/* A body as the scene describes it, and the constants that its motion needs. */
+/* A body as the scene describes it, and the constants that its motion needs. The model's arena
+ * owns both. */
 #ifndef OHAOSIM_SIM_MODEL_BODY_H
 #define OHAOSIM_SIM_MODEL_BODY_H
 
@@ -19,23 +20,23 @@ struct motion {
     struct orientation_formula orientation;
 };
 
-/* What a tick reads of a body, kept apart from the rest in one flat array. All that a particle
- * needs comes first, to share a cache line. */
+/* The per-body constants that a tick reads, kept in one flat array apart from the rest of the
+ * body. The fields that a particle needs come first. */
 struct dynamics {
     double mass;        /* kg; 0 for a body that is never dynamic */
     dvec3 inverse_mass; /* along each world axis; 0 where locked */
     double gravity_scale, time_scale;
     uint8_t locks;
-    uint8_t held; /* the locks, and what a 2D world lacks, along which nothing ever pushes */
+    uint8_t held; /* the locks, plus the out-of-plane axes of a 2D world */
     bool rotates;
     bool isotropic; /* three equal moments */
     bool own_gravity;
     double max_speed;                              /* infinite when there is none */
     dvec3 center;                                  /* of mass, in the body's frame */
     dvec3 moments, inverse_moments;                /* principal; 0 for a body with no rotation */
-    dvec3 root_inverse_mass, root_inverse_moments; /* each times the time scale, under the root */
+    dvec3 root_inverse_mass, root_inverse_moments; /* sqrt(time_scale / m), sqrt(time_scale / I) */
     dquat principal;                               /* the principal axes, in the body's frame */
-    double gyration; /* m: the root of the mean of the moments, over the mass */
+    double gyration; /* m: the radius of gyration, sqrt(mean principal moment / mass) */
 };
 
 struct body {
@@ -75,7 +76,8 @@ extern const struct key_table body_table;
 bool body_review(const void *entry, struct setup *setup);
 
 struct dynamics body_dynamics(const struct body *body, const struct settings *settings);
-/* Gives it its mass: it is dynamic, or an event makes it so. On false, setup_fail has said why. */
+/* Computes the mass properties of a body that is dynamic, or that an event makes so. On false,
+ * setup_fail has said why. */
 bool body_make_movable(struct body *body, struct setup *setup);
 
 /* Its state at tick 0, or for one that is disabled, when it is first enabled. */
@@ -87,7 +89,7 @@ struct body_start {
 
 struct body_start body_start(const struct body *body);
 
-/* How fast a motion is, with a turn counted at the radius of gyration. */
+/* A scalar size for a twist: |v| + |w| r, in 1-norms, with r the radius of gyration. */
 static inline double body_speed(const struct dynamics *body, struct spatial motion)
 {
     return vec_norm1(motion.linear) + vec_norm1(motion.angular) * body->gyration;
@@ -102,8 +104,8 @@ static inline dvec3 capped_velocity(const struct dynamics *body, dvec3 velocity)
 /* The world position, at tick 0, of a point given in the body's frame. */
 dvec3 body_start_point(const struct body *body, dvec3 point);
 
-/* The area of the body's shadow along a unit direction in its own frame. The shapes of a compound
- * do not shade one another. */
+/* The projected area along a unit direction in the body's frame. The shapes of a compound do not
+ * occlude one another. */
 double body_projected_area(const struct body *body, dvec3 direction);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/model/colliders.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "sim/model/model.h"
@@ -43,7 +44,7 @@ static uint32_t count_parts(const struct shape *shape)
     return shape->parts ? shape->part_count : 1;
 }
 
-static bool gather_exemptions(struct model *model)
+static bool gather_excluded_pairs(struct model *model)
 {
     struct colliders *colliders = &model->colliders;
     colliders->exempt_count = model->no_collide.count;
@@ -92,7 +93,8 @@ bool colliders_gather(struct model *model)
         }
         colliders->first[i + 1] = colliders->count;
     }
-    return gather_exemptions(model);
+    assert(colliders->count == (can_touch ? shapes : 0));
+    return gather_excluded_pairs(model);
 }
 
 bool bodies_may_collide(const struct model *model, uint32_t a, uint32_t b)

@@ -1,4 +1,5 @@
-/* The model's side of collisions: each shape that can touch another, and which pairs may. */
+/* The model's side of collisions: each shape that can touch another, and which pairs may. The
+ * model's arena owns the arrays. */
 #ifndef OHAOSIM_SIM_MODEL_COLLIDERS_H
 #define OHAOSIM_SIM_MODEL_COLLIDERS_H
 
@@ -12,7 +13,7 @@ struct collider {
     const struct material *material;
     uint32_t body;
     bool aligned;   /* with its body */
-    bool one_way;   /* its body is */
+    bool one_way;   /* its body is a one-way platform */
     dvec3 offset;   /* from the centre of mass, in the body's frame */
     dquat rotation; /* in the body's frame */
     double reach;   /* m: no point of it is farther from the centre of mass */
@@ -22,11 +23,11 @@ struct collider {
 struct colliders {
     uint32_t count; /* 0 if nothing can ever touch */
     struct collider *items;
-    uint32_t *first; /* by body, and one more: a body's colliders are together */
+    uint32_t *first; /* by body, and one more: offsets into `items` */
     uint32_t plane_count, *planes;
     size_t exempt_count;
     uint64_t *exempt; /* the body_pair_key of each pair in no_collide, ascending */
-    dvec3 origin;     /* of the bounds, which are floats */
+    dvec3 origin;     /* of the broad phase's bounds, which are floats */
 };
 
 static inline uint64_t body_pair_key(uint32_t a, uint32_t b)
@@ -53,7 +54,8 @@ static inline struct placed collider_place(const struct collider *collider, dvec
                            mat_from_quat(quat_mul(orientation, collider->rotation))};
 }
 
-/* Of two colliders, the one that a contact is measured from: the smaller, and a convex one. */
+/* Whether this collider is the first of the pair in the narrow phase: the convex one, or else
+ * the smaller. */
 static inline bool collider_leads(const struct collider *collider, const struct collider *other)
 {
     const struct geometry *geometry = collider->geometry;

@@ -1,5 +1,5 @@
-/* The places at which a quirk can come between the correct code and its results. Each is NULL in a
- * scene that has no quirk. Nothing in diagnose/ reads them. */
+/* The hooks through which a quirk injects a fault. Each is NULL in a scene with no quirk. A
+ * detector may use them to decide when to look, but never as evidence. */
 #ifndef OHAOSIM_SIM_MODEL_FAULT_HOOKS_H
 #define OHAOSIM_SIM_MODEL_FAULT_HOOKS_H
 

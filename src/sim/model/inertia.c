@@ -13,7 +13,7 @@ dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation)
         return mat_rotate(mat_diagonal(body->inverse_moments),
                           quat_mul(orientation, body->principal));
 
-    /* Cut the locked axes loose from the others, invert, and drop them. */
+    /* Decouple the locked axes with a dummy diagonal, invert, and zero their rows. */
     dvec3 free = free_axes(body, true);
     dmat3 keep = mat_diagonal(free);
     dmat3 within = mat_mul(mat_mul(keep, inertia_tensor(body, orientation)), keep);
@@ -21,8 +21,8 @@ dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation)
     return mat_mul(keep, mat_inverse(padded));
 }
 
-/* Cholesky's, with a column of zeros for each axis that is locked. */
-static dmat3 lower_root(dmat3 m)
+/* The lower Cholesky factor, with a column of zeros for each locked axis. */
+static dmat3 cholesky_3x3(dmat3 m)
 {
     dmat3 root = mat_zero();
     for (int j = 0; j < 3; j++) {
@@ -40,7 +40,7 @@ struct mobility inertia_mobility(const struct dynamics *body, dquat orientation)
         mobility.angular = mat_diagonal(vec_mul(body->root_inverse_moments, free_axes(body, true)));
     } else if (body->locks & LOCKS_ANGULAR) {
         mobility.angular =
-            lower_root(mat_scale(inertia_inverse_tensor(body, orientation), body->time_scale));
+            cholesky_3x3(mat_scale(inertia_inverse_tensor(body, orientation), body->time_scale));
     } else {
         mobility.angular = mat_from_quat(quat_mul(orientation, body->principal));
         for (int i = 0; i < 3; i++)

@@ -1,4 +1,5 @@
-/* How a body at a given orientation answers to torque. Everything is in the world's frame. */
+/* A body's inertia and inverse inertia at a given orientation, with its locks. All vectors are
+ * in the world's frame. */
 #ifndef OHAOSIM_SIM_MODEL_INERTIA_H
 #define OHAOSIM_SIM_MODEL_INERTIA_H
 
@@ -25,11 +26,12 @@ dmat3 inertia_tensor(const struct dynamics *body, dquat orientation);
 dmat3 inertia_inverse_tensor(const struct dynamics *body, dquat orientation);
 
 /* The change in angular velocity that an angular impulse makes, locks included. */
-static inline dvec3 inertia_respond(const struct dynamics *body, dquat orientation, dvec3 twist)
+static inline dvec3 inertia_respond(const struct dynamics *body, dquat orientation,
+                                    dvec3 angular_impulse)
 {
     if (body->held & LOCKS_ANGULAR)
-        return mat_apply(inertia_inverse_tensor(body, orientation), twist);
-    return inertia_scale_principal(body, orientation, body->inverse_moments, twist);
+        return mat_apply(inertia_inverse_tensor(body, orientation), angular_impulse);
+    return inertia_scale_principal(body, orientation, body->inverse_moments, angular_impulse);
 }
 
 /* 1 for each axis that the body may move along, or turn about, and 0 for the others. */
@@ -54,7 +56,8 @@ static inline struct spatial body_response(const struct dynamics *body, dquat or
                             inertia_respond(body, orientation, impulse.angular)};
 }
 
-/* What a body's locks deliver in holding it against a net impulse, its spin changing so. */
+/* The reaction impulse of a body's locks, given the net applied impulse and the resulting change
+ * in angular velocity. */
 static inline struct spatial body_lock_reaction(const struct dynamics *body, dquat orientation,
                                                 struct spatial impulse, dvec3 spin_change)
 {
@@ -65,11 +68,12 @@ static inline struct spatial body_lock_reaction(const struct dynamics *body, dqu
     return held;
 }
 
-/* Turns a body freely for `h` seconds, forward or back. Its energy and its angular momentum are
- * kept to rounding, or with locks, the momentum about the axes that are free. */
+/* Integrates torque-free rotation for `h` seconds, forward or back. Its energy and its angular
+ * momentum are kept to rounding, or with locks, the momentum about the axes that are free. */
 void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin, double h);
 
-/* A root L of a body's inverse mass, by the world's clock: an impulse p moves it by L L^T p. */
+/* A factor L of the inverse mass matrix: an impulse p changes the velocity by L L^T p. It
+ * includes the body's time scale. */
 struct mobility {
     dvec3 linear; /* the diagonal */
     dmat3 angular;
@@ -85,10 +89,10 @@ static inline struct spatial mobility_weigh(const struct mobility *mobility, str
 }
 
 /* L w */
-static inline struct spatial mobility_move(const struct mobility *mobility, struct spatial weighed)
+static inline struct spatial mobility_move(const struct mobility *mobility, struct spatial weighted)
 {
-    return (struct spatial){vec_mul(mobility->linear, weighed.linear),
-                            mat_apply(mobility->angular, weighed.angular)};
+    return (struct spatial){vec_mul(mobility->linear, weighted.linear),
+                            mat_apply(mobility->angular, weighted.angular)};
 }
 
 #endif

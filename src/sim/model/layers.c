@@ -1,5 +1,6 @@
 #include "sim/model/layers.h"
 
+#include <assert.h>
 #include <string.h>
 #include <strings.h>
 
@@ -44,6 +45,7 @@ static bool find_listed(struct setup *setup, const char *key, struct names layer
             if (!check_new_layer(setup, key, layers.items[i]) ||
                 !names_set(known, setup->arena, layers.items[i], layer))
                 return false;
+            assert(layer < LIMIT_LAYERS);
             setup->model->layers.name_of[layer] = layers.items[i];
         }
         *listed |= (uint64_t)1 << layer;
@@ -80,8 +82,9 @@ bool layers_add_body(struct setup *setup, struct body *body)
     return true;
 }
 
-/* Copies of one entry are each in a misspelt layer by default, so they do not vouch for each other
- * against a name that is nearly the same. */
+/* Checks a layer that no entry lists in `layers`. Bodies with the default `layers` are in it
+ * even if it is misspelt. So if all of them also ask for it, as the copies of one entry do, a
+ * similar name is taken as evidence of a typo. */
 static bool check_unnamed(struct setup *setup, const char *name, uint32_t layer, uint32_t others)
 {
     const struct layers *layers = &setup->model->layers;
@@ -104,10 +107,10 @@ static bool check_unnamed(struct setup *setup, const char *name, uint32_t layer,
                                    : "; list it in the \"layers\" of what is to be met");
 }
 
-bool layers_check_accepted(struct setup *setup, struct names layers, const struct body *asker)
+bool layers_check_accepted(struct setup *setup, struct names layers, const struct body *body)
 {
     const struct layers *known = &setup->model->layers;
-    uint32_t others = known->in_all - (asker && means_all(asker->layers));
+    uint32_t others = known->in_all - (body && means_all(body->layers));
     for (size_t i = 0; i < layers.count; i++) {
         uint32_t layer = names_find(&known->names, layers.items[i]);
         if (layer != NO_INDEX && !(known->named >> layer & 1) &&

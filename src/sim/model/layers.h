@@ -1,5 +1,5 @@
-/* Collision layers. A layer needs no declaring, so what is in each is counted, to find a misspelt
- * one. */
+/* Collision layers, as bit masks. Layers are not declared, so their members are counted in order
+ * to detect a misspelt name. The model's arena owns the names. */
 #ifndef OHAOSIM_SIM_MODEL_LAYERS_H
 #define OHAOSIM_SIM_MODEL_LAYERS_H
 
@@ -8,22 +8,25 @@
 
 struct body;
 
+_Static_assert(LIMIT_LAYERS <= 64, "a set of layers is the bits of a uint64_t");
+
 struct layers {
-    struct name_index names; /* to the place of each one's bit */
+    struct name_index names; /* to each layer's bit index */
     const char *name_of[LIMIT_LAYERS];
     uint64_t named; /* those that some entry's `layers` lists */
-    /* The bodies that are in every layer; and by layer, those of them that ask for it by name. */
+    /* How many bodies are in every layer; and by layer, how many of those list it in
+     * `collides_with`. */
     uint32_t in_all, in_all_asking[LIMIT_LAYERS];
 };
 
-/* Each gives a bit for each layer, which is added if it is new; every bit for `all`, or if the key
- * is absent. The first reads `layers`, the second `collides_with`, and the third both. */
+/* These turn names into masks, and add any layer that is new. `all`, or an absent key, sets
+ * every bit. The first reads `layers`, the second `collides_with`, and the third both. */
 bool layers_join(struct setup *setup, struct names layers, uint64_t *bits);
 bool layers_accept(struct setup *setup, struct names layers, uint64_t *bits);
 bool layers_add_body(struct setup *setup, struct body *body);
 
-/* Once every entry is known: refuses a layer of `collides_with` that no other entry is in. `asker`
+/* Once every entry is known: refuses a layer of `collides_with` that no other entry is in. `body`
  * is NULL for a sensor or a ray. */
-bool layers_check_accepted(struct setup *setup, struct names layers, const struct body *asker);
+bool layers_check_accepted(struct setup *setup, struct names layers, const struct body *body);
 
 #endif

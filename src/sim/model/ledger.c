@@ -1,5 +1,6 @@
 #include "sim/model/ledger.h"
 
+#include <assert.h>
 #include <string.h>
 
 void ledger_allocate(struct ledger *ledger, struct arena *arena, size_t source_count,
@@ -15,6 +16,7 @@ void ledger_allocate(struct ledger *ledger, struct arena *arena, size_t source_c
 
 void ledger_copy(struct ledger *to, const struct ledger *from)
 {
+    assert(to->source_count == from->source_count && to->entry_count == from->entry_count);
     memcpy(to->accounts, from->accounts, from->source_count * sizeof *to->accounts);
     memcpy(to->imbalances, from->imbalances, from->entry_count * sizeof *to->imbalances);
     to->supplied_energy = from->supplied_energy;

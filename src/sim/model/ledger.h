@@ -1,4 +1,5 @@
-/* The ledger: what each source has delivered to the dynamic bodies since tick 0. */
+/* The ledger: the work and impulse that each source has delivered to the dynamic bodies since
+ * tick 0. Its arrays belong to the arena that ledger_allocate is given. */
 #ifndef OHAOSIM_SIM_MODEL_LEDGER_H
 #define OHAOSIM_SIM_MODEL_LEDGER_H
 
@@ -13,8 +14,8 @@ struct account {
     dvec3 angular_impulse; /* N m s, about the origin */
 };
 
-/* What one entry between bodies gave to all its ends together, which should be nothing. `gross`
- * sums the sizes of the terms, and tells rounding from a real remainder. */
+/* The net impulse of an internal force on all its bodies, which Newton's third law makes zero.
+ * The `gross` fields sum the magnitudes of the terms, to tell rounding from a real remainder. */
 struct imbalance {
     dvec3 impulse, angular_impulse;
     double gross_impulse, gross_angular_impulse;
@@ -29,10 +30,10 @@ struct ledger {
     /* J: the energy brought in by work that no potential accounts for, by moving anchors, and by
      * potentials that were switched on or off. */
     double supplied_energy;
-    /* J: what passive constraints have given and not yet taken back, which is no supply. */
+    /* J: positive work of passive constraints that is not yet cancelled; see
+     * ledger_post_dissipation. */
     double surplus;
-    double
-        gross_impulse; /* N s: the contacts' impulses, which may cancel but leave their rounding */
+    double gross_impulse; /* N s: the sum of the contact impulses' sizes, to bound their rounding */
 };
 
 void ledger_allocate(struct ledger *ledger, struct arena *arena, size_t source_count,
@@ -47,12 +48,14 @@ static inline void ledger_swap_accounts(struct ledger *ledger, struct ledger *ot
     other->accounts = accounts;
 }
 
-/* Adds an impulse through a body's centre of mass and a twist about it, but not their work. */
-static inline void account_add(struct account *account, dvec3 center, dvec3 impulse, dvec3 twist)
+/* Adds an impulse through a body's centre of mass and an angular impulse about it, but not their
+ * work. */
+static inline void account_add(struct account *account, dvec3 center, dvec3 impulse,
+                               dvec3 angular_impulse)
 {
     account->impulse = vec_add(account->impulse, impulse);
     account->angular_impulse =
-        vec_add(account->angular_impulse, vec_add(vec_cross(center, impulse), twist));
+        vec_add(account->angular_impulse, vec_add(vec_cross(center, impulse), angular_impulse));
 }
 
 static inline void account_add_scaled(struct account *account, const struct account *more,
@@ -84,8 +87,10 @@ static inline void ledger_post_supply(struct ledger *ledger, uint32_t source,
     ledger->supplied_energy += weight * delivery->work;
 }
 
-/* Counts the work of constraints that should only dissipate. What they add stays in the residual. A
- * step's two halves give and take a little even so, and that must not add up to a loss. */
+/* Books the work of constraints that should only dissipate. Negative work counts as supplied
+ * energy, while positive work stays in the residual, as `surplus`. Later negative work first
+ * cancels the surplus, so that the small exchange between the two halves of a step does not
+ * accumulate as a loss. */
 static inline void ledger_post_dissipation(struct ledger *ledger, double work)
 {
     ledger->supplied_energy += scalar_min(ledger->surplus + work, 0);

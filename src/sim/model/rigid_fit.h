@@ -1,4 +1,5 @@
-/* A soft body taken as a whole: the rigid body that its particles would be if they froze now. */
+/* The best-fit rigid body of a soft body: the mass, momenta and inertia of its particles, and
+ * the pose that best matches its rest shape. */
 #ifndef OHAOSIM_SIM_MODEL_RIGID_FIT_H
 #define OHAOSIM_SIM_MODEL_RIGID_FIT_H
 
@@ -17,8 +18,7 @@ void rigid_fit_add(struct rigid_fit *fit, const struct model *model,
 struct rigid_fit soft_rigid_fit(const struct soft_body *soft, const struct model *model,
                                 const struct kinematics *bodies);
 
-/* The angular velocity that carries this angular momentum. Particles in a line have none about it.
- */
+/* I^+ L, with the pseudo-inverse: collinear particles have no spin about their line. */
 dvec3 rigid_fit_spin_for(const struct rigid_fit *fit, dvec3 angular_momentum);
 
 static inline dvec3 rigid_fit_spin(const struct rigid_fit *fit)
@@ -40,7 +40,8 @@ static inline dvec3 rigid_fit_velocity_at(const struct rigid_fit *fit, struct sp
     return vec_add(motion.linear, vec_cross(motion.angular, vec_sub(point, fit->center)));
 }
 
-/* The pose of the body's frame that lays its rest shape nearest to its particles. */
+/* The pose of the body's frame that fits its rest shape to its particles, in the least-squares
+ * sense. */
 struct fitted_frame {
     dquat orientation;
     dvec3 center; /* of mass at rest, in the body's frame */

@@ -1,41 +1,42 @@
-/* Free rotation is the implicit midpoint rule on Euler's equations, which keeps both of their
- * quadratic invariants. It turns the body's momentum by the Cayley transform of the midpoint spin,
- * so turning the body by the same transform keeps the momentum in the world too. */
+/* Torque-free rotation, by the implicit midpoint rule on Euler's equations, which conserves both
+ * quadratic invariants: the energy and |L|^2. The rule rotates the body-frame momentum by the
+ * Cayley transform of the midpoint angular velocity. Rotating the body by the same transform
+ * therefore conserves the world-frame momentum too. */
 #include "sim/model/inertia.h"
 
-enum { MAX_PIECES = 256, MAX_ITERATIONS = 40 };
+enum { MAX_SUBSTEPS = 256, MAX_ITERATIONS = 40 };
 
-/* In radians, for one piece of a step. The midpoint iteration contracts by about this factor. */
-static const double largest_half_turn = 0.25;
+/* rad: the most for half a sub-step. The fixed-point iteration contracts by about this factor. */
+static const double max_half_angle = 0.25;
 
 /* tan(x) / x, given x^2, from Lambert's continued fraction; exact to rounding up to x = 0.25. A
- * Cayley step stretched by it turns a steady spin through exactly the right angle. */
-static double stretch(double square)
+ * Cayley step scaled by it rotates a steady spin through exactly the right angle. */
+static double tan_ratio(double square)
 {
     return (10395 + square * (21 * square - 1260)) /
            (10395 + square * (square * (210 - square) - 4725));
 }
 
-static inline dquat cayley_turn(dquat orientation, dvec3 spin, double half_step)
+static inline dquat cayley_rotate(dquat orientation, dvec3 spin, double half_step)
 {
     return quat_normalize(quat_mul(quat(1, vec_scale(spin, half_step)), orientation));
 }
 
-static bool has_settled(dvec3 before, dvec3 after)
+static bool has_converged(dvec3 before, dvec3 after)
 {
     return !(vec_norm1(vec_sub(after, before)) > DBL_EPSILON * vec_norm1(after));
 }
 
-__attribute__((noinline)) static void turn_asymmetric(const struct dynamics *body,
-                                                      dquat *orientation, dvec3 *spin, double h)
+__attribute__((noinline)) static void rotate_asymmetric(const struct dynamics *body,
+                                                        dquat *orientation, dvec3 *spin, double h)
 {
     dquat axes = quat_mul(*orientation, body->principal);
     dvec3 start = quat_unrotate(axes, *spin), moments = body->moments;
     dvec3 momentum = vec_mul(moments, start);
-    /* The spin along the momentum is an invariant, so stretching by it leaves the step reversible.
-     */
+    /* The component of w along L is invariant, so scaling the step by a function of it keeps the
+     * step time-reversible. */
     double square = scalar_square(vec_dot(momentum, start) * h / 2) / vec_length_squared(momentum);
-    double half_step = h / 2 * stretch(square > 0 ? square : 0);
+    double half_step = h / 2 * tan_ratio(square > 0 ? square : 0);
 
     dvec3 coupling = vec(moments.y - moments.z, moments.z - moments.x, moments.x - moments.y);
     coupling = vec_scale(vec_mul(coupling, body->inverse_moments), half_step);
@@ -44,33 +45,34 @@ __attribute__((noinline)) static void turn_asymmetric(const struct dynamics *bod
         dvec3 last = middle;
         middle = vec_add(start,
                          vec_mul(coupling, vec(last.y * last.z, last.z * last.x, last.x * last.y)));
-        if (has_settled(last, middle))
+        if (has_converged(last, middle))
             break;
     }
-    *orientation = cayley_turn(*orientation, quat_rotate(axes, middle), half_step);
+    *orientation = cayley_rotate(*orientation, quat_rotate(axes, middle), half_step);
     *spin = inertia_respond(body, *orientation, quat_rotate(axes, momentum));
 }
 
 /* The locks act about the world's axes, so here the midpoint is found in the world's frame. */
-__attribute__((noinline)) static void turn_locked(const struct dynamics *body, dquat *orientation,
-                                                  dvec3 *spin, double h)
+__attribute__((noinline)) static void rotate_locked(const struct dynamics *body, dquat *orientation,
+                                                    dvec3 *spin, double h)
 {
     dquat from = *orientation;
     dvec3 start = *spin, momentum = inertia_apply(body, from, start);
     for (int i = 0; i < MAX_ITERATIONS; i++) {
         dvec3 last = *spin, middle = vec_midpoint(start, last);
         *orientation =
-            cayley_turn(from, middle, h / 2 * stretch(vec_length_squared(middle) * h * h / 4));
+            cayley_rotate(from, middle, h / 2 * tan_ratio(vec_length_squared(middle) * h * h / 4));
         *spin = inertia_respond(body, *orientation, momentum);
-        if (has_settled(last, *spin))
+        if (has_converged(last, *spin))
             break;
     }
 }
 
-/* Twenty revolutions in a step leave no phase of a wobble to follow. A steady turn about the
- * momentum keeps that and the energy, and is exact for a spin about a principal axis. */
-__attribute__((noinline)) static void turn_steadily(const struct dynamics *body, dquat *orientation,
-                                                    dvec3 *spin, double h)
+/* For more than about twenty revolutions in a step, the phase of the precession cannot be
+ * resolved. A steady rotation about L conserves L and the energy, and is exact for a spin about
+ * a principal axis. */
+__attribute__((noinline)) static void rotate_steadily(const struct dynamics *body,
+                                                      dquat *orientation, dvec3 *spin, double h)
 {
     dvec3 momentum = inertia_apply(body, *orientation, *spin);
     dvec3 axis = vec_normalize(body->locks & LOCKS_ANGULAR ? *spin : momentum);
@@ -82,22 +84,22 @@ void drift_rotation(const struct dynamics *body, dquat *orientation, dvec3 *spin
 {
     if (vec_is_zero(*spin))
         return;
-    int pieces = 1;
+    int substeps = 1;
     double square = vec_length_squared(*spin) * h * h / 4;
-    if (!(square <= scalar_square(MAX_PIECES * largest_half_turn))) {
-        turn_steadily(body, orientation, spin, h);
+    if (!(square <= scalar_square(MAX_SUBSTEPS * max_half_angle))) {
+        rotate_steadily(body, orientation, spin, h);
         return;
     }
-    for (; square > scalar_square(largest_half_turn); pieces *= 2) {
+    for (; square > scalar_square(max_half_angle); substeps *= 2) {
         square /= 4;
         h /= 2;
     }
-    for (int piece = 0; piece < pieces; piece++) {
+    for (int substep = 0; substep < substeps; substep++) {
         if (body->isotropic)
-            *orientation = cayley_turn(*orientation, *spin, h / 2 * stretch(square));
+            *orientation = cayley_rotate(*orientation, *spin, h / 2 * tan_ratio(square));
         else if (body->locks & LOCKS_ANGULAR)
-            turn_locked(body, orientation, spin, h);
+            rotate_locked(body, orientation, spin, h);
         else
-            turn_asymmetric(body, orientation, spin, h);
+            rotate_asymmetric(body, orientation, spin, h);
     }
 }

@@ -1,4 +1,5 @@
-/* Where `bending` acts. */
+/* Finds a soft mesh's bending elements: the edges between two triangles, or the corners of a
+ * chain. */
 #include "sim/geometry/mesh/triangle_mesh.h"
 #include "sim/geometry/soft_mesh/mesh.h"
 #include "sim/model/soft_body.h"
@@ -21,12 +22,12 @@ static bool find_hinges(const struct soft_mesh *mesh, struct soft_body *soft, st
 }
 
 /* A particle's neighbours: those on its outline, or else those that it has springs to. */
-struct neighbours {
+struct chain_neighbours {
     uint32_t first_two[2], count;
     bool on_outline;
 };
 
-static void meet(struct neighbours *neighbours, uint32_t other)
+static void add_neighbour(struct chain_neighbours *neighbours, uint32_t other)
 {
     if (neighbours->count < 2)
         neighbours->first_two[neighbours->count] = other;
@@ -36,7 +37,8 @@ static void meet(struct neighbours *neighbours, uint32_t other)
 static bool find_corners(const struct soft_mesh *mesh, struct soft_body *soft,
                          struct arena *scratch)
 {
-    struct neighbours *all = ARENA_NEW(scratch, struct neighbours, mesh->particles.count);
+    struct chain_neighbours *all =
+        ARENA_NEW(scratch, struct chain_neighbours, mesh->particles.count);
     struct soft_bend *bends = ARENA_NEW(mesh->arena, struct soft_bend, mesh->particles.count);
     if (!all || !bends)
         return false;
@@ -51,7 +53,7 @@ static bool find_corners(const struct soft_mesh *mesh, struct soft_body *soft,
     ARRAY_EACH(const struct soft_spring, spring, mesh->springs)
         for (int end = 0; end < 2; end++)
             if (!all[spring->ends[end]].on_outline)
-                meet(&all[spring->ends[end]], spring->ends[!end]);
+                add_neighbour(&all[spring->ends[end]], spring->ends[!end]);
 
     for (uint32_t i = 0; i < mesh->particles.count; i++) {
         uint32_t before = all[i].first_two[0], after = all[i].first_two[1];

@@ -5,9 +5,9 @@
 #include "sim/model/model.h"
 
 #define DEFAULT_MASS 1.0
-#define DEFAULT_RADIUS 0.1 /* of the spacing */
-#define MIN_RADIUS 1e-3    /* of the spacing */
-#define LONE_SPACING 0.1   /* m: where neither a length nor a radius gives one */
+#define DEFAULT_RADIUS 0.1  /* of the spacing */
+#define MIN_RADIUS 1e-3     /* of the spacing */
+#define DEFAULT_SPACING 0.1 /* m: where neither a length nor a radius gives one */
 
 static bool name_body(struct soft_body *soft, struct setup *setup)
 {
@@ -39,7 +39,7 @@ static bool check_particle_names(const struct soft_body *soft, struct setup *set
 }
 
 /* Its particles will follow those of the soft bodies before it. */
-static bool enrol(struct soft_body *soft, struct setup *setup)
+static bool register_soft_body(struct soft_body *soft, struct setup *setup)
 {
     struct model *model = setup->model;
     soft->index = (uint32_t)model->soft_bodies.count;
@@ -60,7 +60,7 @@ static void complete_body(struct body *body)
     body->start_center = body->position;
 }
 
-static bool settle_surface(struct soft_body *soft, struct setup *setup)
+static bool resolve_surface(struct soft_body *soft, struct setup *setup)
 {
     struct body *body = &soft->body;
     const struct material *material = NULL;
@@ -70,7 +70,7 @@ static bool settle_surface(struct soft_body *soft, struct setup *setup)
     return layers_add_body(setup, body);
 }
 
-static bool weigh(struct soft_body *soft, struct setup *setup)
+static bool resolve_mass(struct soft_body *soft, struct setup *setup)
 {
     struct numbers masses = soft->masses;
     if (masses.items && is_given(soft->body.mass))
@@ -80,12 +80,12 @@ static bool weigh(struct soft_body *soft, struct setup *setup)
                           soft->count);
     if (!masses.items)
         soft->mass = soft->body.mass = given_or(soft->body.mass, DEFAULT_MASS);
-    double least = masses.items ? INFINITY : soft->mass / soft->count;
+    double min_mass = masses.items ? INFINITY : soft->mass / soft->count;
     for (uint32_t i = 0; masses.items && i < masses.count; i++) {
         soft->mass += masses.items[i];
-        least = scalar_min(least, masses.items[i]);
+        min_mass = scalar_min(min_mass, masses.items[i]);
     }
-    return (isnormal(least) && isnormal(soft->mass)) ||
+    return (isnormal(min_mass) && isnormal(soft->mass)) ||
            setup_fail(setup, masses.items ? "masses" : "mass",
                       "the mass is beyond the range of a double");
 }
@@ -108,10 +108,11 @@ static double mean_length(const struct soft_mesh *mesh)
     return sum > 0 ? sum / count : 0;
 }
 
-static void settle_radii(struct soft_body *soft)
+static void resolve_radii(struct soft_body *soft)
 {
     struct soft_mesh *mesh = soft->mesh;
-    double length = mean_length(mesh), spacing = length > 0 ? length : LONE_SPACING, diameters = 0;
+    double length = mean_length(mesh), spacing = length > 0 ? length : DEFAULT_SPACING,
+           diameters = 0;
     ARRAY_EACH(struct soft_particle, particle, mesh->particles) {
         double radius =
             given_or(particle->radius, given_or(soft->particle_radius, DEFAULT_RADIUS * spacing));
@@ -141,8 +142,8 @@ static bool fit_mesh(const struct soft_body *soft, struct setup *setup)
     return !soft->mesh->type->fit || soft->mesh->type->fit(soft->mesh, &owner, setup);
 }
 
-static bool settle_spring(const struct soft_body *soft, struct soft_spring *spring,
-                          struct setup *setup)
+static bool resolve_spring(const struct soft_body *soft, struct soft_spring *spring,
+                           struct setup *setup)
 {
     struct range ratios = is_given(spring->limits.low) ? spring->limits : soft->stretch_limits;
     spring->stiffness = given_or(spring->stiffness, given_or(soft->stiffness, INFINITY));
@@ -161,7 +162,7 @@ static bool settle_spring(const struct soft_body *soft, struct soft_spring *spri
                       "a rigid spring keeps its rest length, so its limits must include 1");
 }
 
-static bool settle_springs(struct soft_body *soft, struct setup *setup)
+static bool resolve_springs(struct soft_body *soft, struct setup *setup)
 {
     const char *key = is_given(soft->stiffness)            ? "stiffness"
                       : is_given(soft->stretch_limits.low) ? "stretch_limits"
@@ -172,12 +173,12 @@ static bool settle_springs(struct soft_body *soft, struct setup *setup)
     if (!soft_check_limits(setup, "stretch_limits", soft->stretch_limits))
         return false;
     ARRAY_EACH(struct soft_spring, spring, soft->mesh->springs)
-        if (!settle_spring(soft, spring, setup))
+        if (!resolve_spring(soft, spring, setup))
             return false;
     return true;
 }
 
-static bool settle_bends(struct soft_body *soft, struct setup *setup)
+static bool resolve_bends(struct soft_body *soft, struct setup *setup)
 {
     return soft->bending == 0 ||
            (mesh_find_bends(soft->mesh, soft) &&
@@ -187,7 +188,7 @@ static bool settle_bends(struct soft_body *soft, struct setup *setup)
                         "edge between two triangles")));
 }
 
-static bool settle_volume(struct soft_body *soft, struct setup *setup)
+static bool resolve_volume(struct soft_body *soft, struct setup *setup)
 {
     struct volume_rule *rule = soft->preserve_volume;
     if (!rule)
@@ -206,14 +207,14 @@ static bool settle_volume(struct soft_body *soft, struct setup *setup)
                       setup_is_flat(setup) ? "an outline" : "a closed surface of triangles");
 }
 
-static void settle_target(struct soft_body *soft)
+static void resolve_target(struct soft_body *soft)
 {
     struct shape_target *target = soft->shape_matching ? soft->shape_matching->target : NULL;
     if (!target)
         return;
     if (!is_given(target->position.x))
         target->position = soft->body.position;
-    /* A unit keeps its bits, so that the resolved scene runs as this one does. */
+    /* A normalised quaternion keeps its bits, so that the resolved scene runs as this one does. */
     dquat given = is_given(target->orientation.w) ? target->orientation : soft->body.orientation;
     target->orientation = fabs(quat_dot(given, given) - 1) < 1e-15 ? given : quat_normalize(given);
 }
@@ -239,22 +240,24 @@ static bool prepare_soft_body(void *entry, struct setup *setup)
     take_mesh(soft, mesh);
     if (!name_body(soft, setup) || !fit_mesh(soft, setup))
         return false;
-    settle_radii(soft);
-    settle_target(soft);
-    return check_particle_names(soft, setup) && settle_surface(soft, setup) && weigh(soft, setup) &&
-           mark_particles(soft, setup) && settle_springs(soft, setup) &&
-           settle_bends(soft, setup) && settle_volume(soft, setup) &&
-           model_add_source(setup, "name", soft->body.name, &soft->source) && enrol(soft, setup);
+    resolve_radii(soft);
+    resolve_target(soft);
+    return check_particle_names(soft, setup) && resolve_surface(soft, setup) &&
+           resolve_mass(soft, setup) && mark_particles(soft, setup) &&
+           resolve_springs(soft, setup) && resolve_bends(soft, setup) &&
+           resolve_volume(soft, setup) &&
+           model_add_source(setup, "name", soft->body.name, &soft->source) &&
+           register_soft_body(soft, setup);
 }
 
-static bool salvage_soft_body(void *entry, struct setup *setup)
+static bool recover_soft_body(void *entry, struct setup *setup)
 {
     static const struct soft_particle stand_in = {.radius = 1};
     struct soft_body *soft = entry;
     *soft = (struct soft_body){
         .body = soft->body, .refused = true, .count = 1, .mass = 1, .particles = &stand_in};
     complete_body(&soft->body);
-    return name_body(soft, setup) && enrol(soft, setup);
+    return name_body(soft, setup) && register_soft_body(soft, setup);
 }
 
 static bool prepare_volume_rule(void *entry, struct setup *setup)
@@ -385,6 +388,6 @@ const struct key_table soft_body_table = {
     .size = sizeof(struct soft_body),
     .keys = soft_keys,
     .prepare = prepare_soft_body,
-    .salvage = salvage_soft_body,
+    .salvage = recover_soft_body,
     .review = body_review,
 };

@@ -1,19 +1,20 @@
 /* A soft body as the scene describes it.
  *
  * Its particles are bodies: point masses that follow the rigid ones in every array. So forces,
- * events, joints, expressions and checkpoints reach them as they reach any other. What holds them
- * together is here, and solver.h tells how that is stepped. */
+ * events, joints, expressions and checkpoints reach them as they reach any other. The constraints
+ * between them are here, in the model's arena; dynamics/soft/solver.h describes how they are
+ * solved. */
 #ifndef OHAOSIM_SIM_MODEL_SOFT_BODY_H
 #define OHAOSIM_SIM_MODEL_SOFT_BODY_H
 
 #include "sim/geometry/soft_mesh/mesh.h"
 #include "sim/model/body.h"
 
-/* Where `bending` acts: at the second of three particles along a line, the fourth being NO_INDEX;
- * or on the edge between the first two, whose triangles have the others as their far corners. */
+/* A bending element. Either three particles along a line and NO_INDEX, bending at the second; or
+ * the two ends of an edge and then the far corners of its two triangles. */
 struct soft_bend {
     uint32_t particles[4];
-    bool straight; /* at rest, as a rope is; or else it rests as its particles do */
+    bool straight; /* its rest angle is zero; otherwise that of the rest mesh */
 };
 
 struct volume_rule {

@@ -1,8 +1,12 @@
+#include <assert.h>
+
 #include "sim/model/soft_body.h"
 
-/* Measured from a particle, so that distance from the origin costs no digits. */
+/* The divergence theorem, about the first particle so that no precision is lost far from the
+ * origin. */
 double soft_volume(const struct soft_body *soft, const dvec3 *positions)
 {
+    assert(soft->enclosing_count <= soft->element_count);
     double sum = 0;
     for (uint32_t i = 0; i < soft->enclosing_count; i++) {
         const struct soft_element *element = &soft->elements[i];

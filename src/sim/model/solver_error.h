@@ -8,9 +8,9 @@
 
 /* The worst violation of a constraint. */
 struct solver_error {
-    double share; /* of the size */
+    double share; /* as a fraction of the constraint's size */
     uint32_t body[2];
-    double overlap; /* the worst of a contact, as the same share */
+    double overlap; /* the worst penetration of a contact, as the same fraction */
 };
 
 static inline void solver_error_merge(struct solver_error *error, struct solver_error more)

@@ -1,5 +1,6 @@
 #include "sim/model/state.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -43,17 +44,18 @@ void state_allocate(struct state *state, struct arena *arena, const struct model
 
 void kinematics_copy(struct kinematics *to, const struct kinematics *from)
 {
+    assert(to->value_count == from->value_count);
     memcpy(to->values, from->values, from->value_count * sizeof(double));
 }
 
-/* Most lists are empty in a small scene, whose tick is short enough for the calls to count. */
-static void copy_any(void *to, const void *from, size_t size)
+/* Most arrays are empty in a small scene, where the cost of calling memcpy is measurable. */
+static void copy_unless_empty(void *to, const void *from, size_t size)
 {
     if (size)
         memcpy(to, from, size);
 }
 
-struct copying {
+struct copy_job {
     void *to;
     const void *from;
 };
@@ -63,8 +65,8 @@ struct copying {
 
 static void copy_bodies(void *context, struct work_range span)
 {
-    const struct kinematics *to = ((struct copying *)context)->to,
-                            *from = ((struct copying *)context)->from;
+    const struct kinematics *to = ((struct copy_job *)context)->to,
+                            *from = ((struct copy_job *)context)->from;
     COPY_SPAN(to->position, from->position, span);
     COPY_SPAN(to->orientation, from->orientation, span);
     COPY_SPAN(to->velocity, from->velocity, span);
@@ -73,30 +75,33 @@ static void copy_bodies(void *context, struct work_range span)
 
 static void copy_joints(void *context, struct work_range span)
 {
-    const struct copying *copying = context;
-    COPY_SPAN((struct joint_state *)copying->to, (const struct joint_state *)copying->from, span);
+    const struct copy_job *job = context;
+    COPY_SPAN((struct joint_state *)job->to, (const struct joint_state *)job->from, span);
 }
 
 void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads)
 {
+    assert(to->value_count == from->value_count);
     if (threads > 1)
-        parallel_parts(threads, from->value_count / 13, copy_bodies, &(struct copying){to, from});
+        parallel_parts(threads, from->value_count / 13, copy_bodies, &(struct copy_job){to, from});
     else
         kinematics_copy(to, from);
 }
 
 void state_copy(struct state *to, const struct state *from, const struct model *model, int threads)
 {
+    assert(to != from);
     to->tick = from->tick;
     kinematics_copy_on(&to->bodies, &from->bodies, threads);
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
-    copy_any(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
+    copy_unless_empty(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
     to->angles_lead = from->angles_lead;
     parallel_parts(threads, model->joints.count, copy_joints,
-                   &(struct copying){to->joint_states, from->joint_states});
-    copy_any(to->sensor_counts, from->sensor_counts, model->sensors.count * sizeof(int64_t));
-    copy_any(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
+                   &(struct copy_job){to->joint_states, from->joint_states});
+    copy_unless_empty(to->sensor_counts, from->sensor_counts,
+                      model->sensors.count * sizeof(int64_t));
+    copy_unless_empty(to->ray_hits, from->ray_hits, model->rays.count * sizeof *to->ray_hits);
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;
     to->elastic_energy = from->elastic_energy;
@@ -121,7 +126,7 @@ void state_start(struct state *state, const struct model *model)
     state->adaptive_step = model->settings.dt;
 }
 
-/* No NaN gets here, whose bits would depend on the CPU: a tick that makes one is undone. */
+/* The bits of a NaN depend on the CPU, but none gets here: a tick that makes one is undone. */
 uint64_t state_hash(const struct state *state, const struct model *model)
 {
     uint64_t hash = XXH3_64bits(state->bodies.values, state->bodies.value_count * sizeof(double));
@@ -135,6 +140,7 @@ uint64_t state_hash(const struct state *state, const struct model *model)
 struct account kinematics_momenta(const struct kinematics *bodies, const struct model *model,
                                   uint32_t body)
 {
+    assert(body < model->body_count);
     struct spatial velocity = kinematics_velocity(bodies, body);
     struct spatial momentum =
         body_momentum(&model->dynamics[body], bodies->orientation[body], velocity);

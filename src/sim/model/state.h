@@ -1,4 +1,5 @@
-/* The state: what a tick changes, in flat arrays. */
+/* The state: what a tick changes, in flat arrays. They belong to the arena that state_allocate
+ * is given. */
 #ifndef OHAOSIM_SIM_MODEL_STATE_H
 #define OHAOSIM_SIM_MODEL_STATE_H
 
@@ -25,7 +26,7 @@ struct totals {
     double residual;           /* J: the change in energy that the ledger does not explain */
     dvec3 momentum, angular_momentum;
 
-    /* Sums of sizes, to judge an error in the sums above against. */
+    /* Sums of magnitudes: the scales against which errors in the sums above are judged. */
     double gross_momentum, gross_angular_momentum;
     double gross_moment; /* of |x| |p|, which bounds the rounding of angular momentum */
     double extent;       /* m: the size of the farthest position */
@@ -44,7 +45,7 @@ struct joint_state {
 /* A ray that hits nothing has its own length and end here, and no normal. */
 struct ray_hit {
     uint32_t body;      /* NO_INDEX for none; a soft body's first particle */
-    uint32_t primitive; /* see sense/atlas.h; the first of them wins a tie */
+    uint32_t primitive; /* see query/query_bvh.h; the lowest wins a tie */
     bool enabled;
     double distance;
     dvec3 point, normal;
@@ -56,7 +57,7 @@ struct state {
     uint8_t *type;               /* enum body_type */
     uint8_t *status;             /* enum body_status */
     double *angles;              /* see angles.h */
-    double angles_lead;          /* s: how far into the tick they have been brought */
+    double angles_lead;          /* s: how far into the tick `angles` have advanced */
     const struct joint **joints; /* the model's, or copies that events have changed */
     struct joint_state *joint_states;
     int64_t *sensor_counts;
@@ -69,8 +70,7 @@ struct state {
     struct arena *arena;     /* that it grows in */
     double balance_at_start; /* J: what the residual is measured from */
     double adaptive_step;    /* s: the step that `adaptive` tries next */
-    double
-        *carry; /* by value of `bodies`: what rounding has left out of `adaptive`'s sums; or NULL */
+    double *carry;           /* Kahan compensation of `adaptive`, by value of `bodies`; or NULL */
 };
 
 /* These take their memory from the arena, and leave a failure set in it. */
@@ -78,7 +78,7 @@ void kinematics_allocate(struct kinematics *kinematics, struct arena *arena, siz
 void state_allocate(struct state *state, struct arena *arena, const struct model *model);
 
 void kinematics_copy(struct kinematics *to, const struct kinematics *from);
-/* On threads, so that each body stays in the cache of the one that steps it. */
+/* The same in parallel, so that each body stays in the cache of the thread that steps it. */
 void kinematics_copy_on(struct kinematics *to, const struct kinematics *from, int threads);
 void state_copy(struct state *to, const struct state *from, const struct model *model, int threads);
 
@@ -116,7 +116,8 @@ static inline dvec3 kinematics_origin(const struct kinematics *bodies, const str
                    quat_rotate(bodies->orientation[body], model->dynamics[body].center));
 }
 
-/* Number by number: gcc passes whole vectors through the stack, in pieces that stall the CPU. */
+/* Copied by component: gcc would pass whole vectors through the stack, which stalls store
+ * forwarding. */
 static inline struct spatial kinematics_velocity(const struct kinematics *bodies, uint32_t body)
 {
     const dvec3 *v = &bodies->velocity[body], *w = &bodies->angular_velocity[body];
@@ -135,7 +136,8 @@ struct account kinematics_momenta(const struct kinematics *bodies, const struct 
                                   uint32_t body);
 bool state_has_touching(const struct state *state, uint32_t a, uint32_t b);
 
-/* The bodies as a result records them: these themselves, or a spare from the arena. */
+/* The bodies as a result records them: `bodies` itself, or under a read-back quirk an altered
+ * copy in `spare`, allocated from the arena. */
 const struct kinematics *kinematics_read_back(const struct model *model,
                                               const struct kinematics *bodies,
                                               struct kinematics *spare, struct arena *arena);

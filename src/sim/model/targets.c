@@ -12,7 +12,7 @@ struct tag {
     struct list members; /* bodies */
 };
 
-/* Call for each new tag. */
+/* Registers a new tag, and records the first two tags that differ only by case. */
 static bool find_twin(struct model *model, const char *tag)
 {
     char *folded = arena_copy_text(&model->arena, tag, strlen(tag));
@@ -72,17 +72,17 @@ struct matches {
 };
 
 /* The bodies of a name: one, the particles of a soft body, or none. */
-struct span {
+struct body_range {
     uint32_t first, count;
 };
 
-static struct span find_named(const struct model *model, const char *name)
+static struct body_range find_named(const struct model *model, const char *name)
 {
     uint32_t body = names_find(&model->body_names, name),
              soft = names_find(&model->soft_names, name);
     if (soft != NO_INDEX)
-        return (struct span){model_soft(model, soft)->first, model_soft(model, soft)->count};
-    return (struct span){body, body != NO_INDEX};
+        return (struct body_range){model_soft(model, soft)->first, model_soft(model, soft)->count};
+    return (struct body_range){body, body != NO_INDEX};
 }
 
 static const struct list *find_tagged(const struct model *model, const char *tag)
@@ -94,7 +94,7 @@ static const struct list *find_tagged(const struct model *model, const char *tag
 /* Adds the bodies that have this for a name or a tag. */
 static bool add_labelled(const struct model *model, const char *label, struct matches *matches)
 {
-    struct span named = find_named(model, label);
+    struct body_range named = find_named(model, label);
     const struct list *tagged = find_tagged(model, label);
     for (size_t i = 0; tagged && i < tagged->count; i++)
         list_append(&matches->bodies, &matches->scratch, tagged->items[i]);
@@ -103,7 +103,7 @@ static bool add_labelled(const struct model *model, const char *label, struct ma
     return !matches->scratch.failed;
 }
 
-/* A particle answers to its soft body's name, and not to its own. */
+/* Globs match a particle by its soft body's name, and not by its own. */
 static struct glob_index *index_labels(struct model *model)
 {
     struct arena *arena = &model->arena;
@@ -135,7 +135,7 @@ static bool match_glob(struct model *model, const char *glob, struct matches *ma
 static bool match(struct setup *setup, const char *pattern, struct matches *matches)
 {
     struct model *model = setup->model;
-    struct span named = find_named(model, pattern);
+    struct body_range named = find_named(model, pattern);
     const struct list *tagged = find_tagged(model, pattern);
     if (tagged && named.count &&
         (tagged->count != named.count || tagged->items[0] != model_body(model, named.first)))
@@ -179,7 +179,7 @@ static struct body_set *make_set(struct model *model, const struct list *bodies)
     return set;
 }
 
-static struct body_set *resolve_anew(struct setup *setup, struct names patterns)
+static struct body_set *resolve_uncached(struct setup *setup, struct names patterns)
 {
     struct matches matches = {0};
     bool matched = true;
@@ -195,13 +195,13 @@ static struct body_set *resolve_anew(struct setup *setup, struct names patterns)
     return set;
 }
 
-static const struct body_set *known_set(const struct model *model, const char *key)
+static const struct body_set *find_cached_set(const struct model *model, const char *key)
 {
     uint32_t index = names_find(&model->set_names, key);
     return index == NO_INDEX ? NULL : model->sets.items[index];
 }
 
-static const struct body_set *remember(struct model *model, const char *key, struct body_set *set)
+static const struct body_set *cache_set(struct model *model, const char *key, struct body_set *set)
 {
     const char *copy = set ? arena_copy_text(&model->arena, key, strlen(key)) : NULL;
     bool kept = copy &&
@@ -217,9 +217,10 @@ const struct body_set *targets_resolve(struct setup *setup, struct names pattern
     for (size_t i = 0; i < patterns.count; i++)
         text_format(&key, "%s\n", patterns.items[i]);
     setup->arena->failed |= key.failed;
-    const struct body_set *set = key.failed ? NULL : known_set(setup->model, text_string(&key));
+    const struct body_set *set =
+        key.failed ? NULL : find_cached_set(setup->model, text_string(&key));
     if (!set && !key.failed)
-        set = remember(setup->model, text_string(&key), resolve_anew(setup, patterns));
+        set = cache_set(setup->model, text_string(&key), resolve_uncached(setup, patterns));
     text_free(&key);
     return set;
 }
@@ -233,8 +234,8 @@ void targets_note_unmatched(struct model *model, const struct body_set *set, con
 const struct body_set *targets_everything(struct model *model)
 {
     const char *key = "everything";
-    const struct body_set *set = known_set(model, key);
-    return set ? set : remember(model, key, make_set(model, &model->bodies));
+    const struct body_set *set = find_cached_set(model, key);
+    return set ? set : cache_set(model, key, make_set(model, &model->bodies));
 }
 
 uint32_t body_set_place(const struct body_set *set, uint32_t body)

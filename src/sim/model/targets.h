@@ -1,4 +1,5 @@
-/* From names, tags and globs to sets of bodies. Equal lists share one set. */
+/* From names, tags and globs to sets of bodies. Equal lists share one set, which the model's arena
+ * owns. */
 #ifndef OHAOSIM_SIM_MODEL_TARGETS_H
 #define OHAOSIM_SIM_MODEL_TARGETS_H
 
@@ -9,7 +10,7 @@ struct body_set {
     uint32_t count;
     uint32_t *bodies;      /* ascending, each once, of any type */
     const char *unmatched; /* the first glob that matches nothing, or NULL */
-    bool has_anchor;       /* a body that is not dynamic */
+    bool has_anchor;       /* some body in it is not dynamic */
 };
 
 /* Call once the bodies are known. False when memory ran out. */
@@ -27,7 +28,7 @@ void targets_note_unmatched(struct model *model, const struct body_set *set, con
 /* Every body. NULL when memory ran out. */
 const struct body_set *targets_everything(struct model *model);
 
-/* NO_INDEX for a body that is not in it. */
+/* The body's index in `bodies`, or NO_INDEX. */
 uint32_t body_set_place(const struct body_set *set, uint32_t body);
 
 #endif

@@ -1,7 +1,7 @@
 /* A kernel: see lanes.h. Each pair is taken once, four at a time.
  *
- * The points are cut into tiles, which meet in a tournament. So every point sums its terms in an
- * order that depends on the number of points alone. */
+ * The points are cut into tiles, which interact in the order of pair_schedule.h. So every point
+ * sums its terms in an order that depends on the number of points alone. */
 #include "sim/nbody/direct_sum.h"
 
 #include "sim/nbody/direct_sum_lanes.h"
@@ -9,15 +9,15 @@
 
 enum { TILE = 256 };
 
-struct job {
+struct tile_job {
     const struct points *points;
     double softening;
 };
 
-static void tiles_meet(const void *context, size_t one, size_t other)
+static void tiles_interact(const void *context, size_t one, size_t other)
 {
-    const struct job *job = context;
-    runs_meet(*job->points, one * TILE, other * TILE, TILE, job->softening);
+    const struct tile_job *job = context;
+    runs_interact(*job->points, one * TILE, other * TILE, TILE, job->softening);
 }
 
 void LANES_NAME(direct_sum)(const struct points *points, double softening, int threads)
@@ -27,12 +27,12 @@ void LANES_NAME(direct_sum)(const struct points *points, double softening, int t
         memset(points->force[axis], 0, padded * sizeof(double));
     memset(points->potential, 0, padded * sizeof(double));
     if (points->count <= TILE) {
-        runs_meet(*points, 0, 0, TILE, softening);
+        runs_interact(*points, 0, 0, TILE, softening);
         return;
     }
 
     size_t tiles = (points->count + TILE - 1) / TILE;
-    pair_schedule_play((struct pair_schedule){tiles, (const char *)points->mass, tiles_meet,
-                                              &(struct job){points, softening}},
+    pair_schedule_play((struct pair_schedule){tiles, (const char *)points->mass, tiles_interact,
+                                              &(struct tile_job){points, softening}},
                        threads);
 }

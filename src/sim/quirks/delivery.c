@@ -1,4 +1,4 @@
-/* Quirks between the correct code and the bodies: see tampering.h. */
+/* Quirks that act through the hooks of model/fault_hooks.h. */
 #include <string.h>
 
 #include "sim/events/event.h"
@@ -6,17 +6,17 @@
 #include "sim/forces/registry.h"
 #include "sim/quirks/quirks.h"
 
-static bool is_the_scenes(const struct accumulator *accumulator, size_t entry)
+static bool is_scene_force(const struct accumulator *accumulator, size_t entry)
 {
     return entry >= BUILTIN_ENTRY_COUNT && !accumulator->outputs[entry].force->of_joint &&
            accumulator->outputs[entry].kept;
 }
 
-static void sum_again(struct accumulator *accumulator, bool scenes_only)
+static void sum_again(struct accumulator *accumulator, bool scene_forces_only)
 {
     memset(accumulator->net, 0, accumulator->view.model->body_count * sizeof *accumulator->net);
     for (size_t entry = 0; entry < accumulator->count; entry++) {
-        if (scenes_only && !is_the_scenes(accumulator, entry))
+        if (scene_forces_only && !is_scene_force(accumulator, entry))
             continue;
         const struct force_output *output = accumulator_output(accumulator, entry);
         for (const struct load *load = output->loads; load < output->loads + output->count; load++)
@@ -32,7 +32,7 @@ static void drop_small_sums(struct accumulator *accumulator)
     sum_again(accumulator, true);
     for (size_t entry = 0; entry < accumulator->count; entry++) {
         struct force_output *output = &accumulator->outputs[entry];
-        for (size_t i = 0; is_the_scenes(accumulator, entry) && i < output->count; i++) {
+        for (size_t i = 0; is_scene_force(accumulator, entry) && i < output->count; i++) {
             struct load *load = &output->loads[i];
             if (vec_length_squared(accumulator->net[load->body].linear) <= min_square)
                 load->force = vec_zero();
@@ -53,10 +53,10 @@ size_t quirk_force_deadband(const struct quirking *quirking)
     return model->forces.count;
 }
 
-static dvec3 clamped(dvec3 vector, double most)
+static dvec3 clamped(dvec3 vector, double max_length)
 {
     double length = vec_length(vector);
-    return length > most ? vec_scale(vector, most / length) : vector;
+    return length > max_length ? vec_scale(vector, max_length / length) : vector;
 }
 
 static void clamp_speeds(struct kinematics *bodies, uint32_t count)

@@ -5,19 +5,19 @@
 #include "sim/quirks/quirks.h"
 
 /* The n-th of N bodies sees the clock as it stands after N advances for each tick, and n more. */
-static void apply_by_turns(const struct force_view *view, struct force_output *outputs,
-                           size_t count)
+static void apply_with_body_clock(const struct force_view *view, struct force_output *outputs,
+                                  size_t count)
 {
     for (struct force_output *output = outputs; output < outputs + count; output++) {
         const struct field *field = (const struct field *)output->force;
-        double bodies = 0, turn = 0;
-        for (struct reach reach = field_reach(field, view); reach_next(&reach);)
+        double bodies = 0, calls = 0;
+        for (struct field_iterator target = field_targets(field, view); target_next(&target);)
             bodies++;
-        for (struct reach reach = field_reach(field, view); reach_next(&reach);) {
+        for (struct field_iterator target = field_targets(field, view); target_next(&target);) {
             struct force_view shifted = *view;
-            shifted.time = bodies * view->time + turn++ * view->model->settings.dt;
+            shifted.time = bodies * view->time + calls++ * view->model->settings.dt;
             output->count += field_apply_to_one(quirk_correct_type(output->force), field, &shifted,
-                                                reach.body, output->loads + output->count);
+                                                target.body, output->loads + output->count);
         }
     }
 }
@@ -30,23 +30,25 @@ static bool has_gusts(const struct force *force)
 size_t quirk_per_body_clock(const struct quirking *quirking)
 {
     return quirk_wrap_forces(quirking->model, has_gusts,
-                             (struct force_type){.apply = apply_by_turns});
+                             (struct force_type){.apply = apply_with_body_clock});
 }
 
-static double cell_middle(double place, double size)
+static double cell_middle(double position, double size)
 {
-    return (floor(place / size) + 0.5) * size;
+    return (floor(position / size) + 0.5) * size;
 }
 
-static dvec3 wind_by_cell(const struct gusts *gusts, dvec3 place, double time)
+static dvec3 wind_by_cell(const struct gusts *gusts, dvec3 position, double time)
 {
-    return gusts_noise(gusts, vec(cell_middle(place.x, 10), cell_middle(place.y, 10), 0), time);
+    return gusts_noise(gusts, vec(cell_middle(position.x, 10), cell_middle(position.y, 10), 0),
+                       time);
 }
 
-static dvec3 turbulence_by_cell(const struct gusts *gusts, dvec3 place, double time)
+static dvec3 turbulence_by_cell(const struct gusts *gusts, dvec3 position, double time)
 {
     return gusts_noise(
-        gusts, vec(cell_middle(place.x, 1), cell_middle(place.y, 1), cell_middle(place.z, 1)),
+        gusts,
+        vec(cell_middle(position.x, 1), cell_middle(position.y, 1), cell_middle(position.z, 1)),
         time);
 }
 

@@ -1,4 +1,4 @@
-/* Liquids that know nothing of a body's shape. */
+/* Buoyancy and surface tension that ignore a body's shape. */
 #include "sim/forces/liquid.h"
 
 #include "sim/forces/registry.h"
@@ -7,33 +7,35 @@
 static void lift_by_mass(const struct buoyancy *buoyancy, const struct force_view *view,
                          struct force_output *output)
 {
-    for (struct reach reach = field_reach(&buoyancy->field, view); reach_next(&reach);) {
-        double radius = scalar_pow(reach.dynamics->mass, 1.0 / 3);
-        double share = scalar_clamp(sea_depth(&buoyancy->sea, reach.position) / (2 * radius), 0, 1);
+    for (struct field_iterator target = field_targets(&buoyancy->field, view);
+         target_next(&target);) {
+        double radius = scalar_pow(target.dynamics->mass, 1.0 / 3);
+        double share =
+            scalar_clamp(sea_depth(&buoyancy->sea, target.position) / (2 * radius), 0, 1);
         double lift =
-            buoyancy->density * (4 * PI / 3 * reach.dynamics->mass) * share * STANDARD_GRAVITY;
+            buoyancy->density * (4 * PI / 3 * target.dynamics->mass) * share * STANDARD_GRAVITY;
         if (share == 0)
             continue;
-        output_add(output, (struct load){vec_scale(sea_up(&buoyancy->sea, reach.position), lift),
-                                         .body = reach.body});
+        output_add(output, (struct load){vec_scale(sea_up(&buoyancy->sea, target.position), lift),
+                                         .body = target.body});
         if (buoyancy->drag != 0)
             output_add(output,
-                       (struct load){vec_scale(view->bodies->velocity[reach.body],
-                                               -buoyancy->drag * share * reach_share(&reach)),
-                                     .body = reach.body});
+                       (struct load){vec_scale(view->bodies->velocity[target.body],
+                                               -buoyancy->drag * share * target_share(&target)),
+                                     .body = target.body});
     }
 }
 
 static void pull_to_surface(const struct surface_tension *film, const struct force_view *view,
                             struct force_output *output)
 {
-    for (struct reach reach = field_reach(&film->field, view); reach_next(&reach);) {
-        double depth = sea_depth(&film->sea, reach.position);
+    for (struct field_iterator target = field_targets(&film->field, view); target_next(&target);) {
+        double depth = sea_depth(&film->sea, target.position);
         double pull =
-            reach_share(&reach) * film->tension * (1 - fabs(depth)) * ((depth > 0) - (depth < 0));
+            target_share(&target) * film->tension * (1 - fabs(depth)) * ((depth > 0) - (depth < 0));
         if (fabs(depth) < 1)
-            output_add(output, (struct load){vec_scale(sea_up(&film->sea, reach.position), pull),
-                                             .body = reach.body});
+            output_add(output, (struct load){vec_scale(sea_up(&film->sea, target.position), pull),
+                                             .body = target.body});
     }
 }
 

@@ -1,5 +1,7 @@
 #include "sim/quirks/quirks.h"
 
+#include <assert.h>
+
 #define NAME_OF(name) #name,
 const char *const quirk_names[] = {QUIRKS(NAME_OF) "ohao", NULL};
 
@@ -89,6 +91,7 @@ const struct force_type *quirk_correct_type(const struct force *force)
 size_t quirk_wrap_forces(struct model *model, bool (*matches)(const struct force *force),
                          struct force_type faulty)
 {
+    assert(faulty.apply);
     struct wrapper *wrapper = NULL;
     size_t count = 0;
     for (size_t i = 0; i < model->forces.count; i++) {

@@ -2,7 +2,8 @@
  *
  * A quirk rewrites a model as it is loaded, or wraps the correct code. No law has a branch for one,
  * and the model keeps no list of them, so the diagnostics can only measure what they do. A
- * rewritten model must resolve to a scene that the same quirks rewrite to the same model. */
+ * rewritten model must resolve to a scene that the same quirks rewrite to the same model. What a
+ * quirk allocates belongs to the model's arena. */
 #ifndef OHAOSIM_SIM_QUIRKS_QUIRKS_H
 #define OHAOSIM_SIM_QUIRKS_QUIRKS_H
 

@@ -14,9 +14,9 @@ struct sensing *sensing_create(struct stepper *stepper, struct event_log *log)
     if (stepper->arena.failed)
         return NULL;
     *sensing = (struct sensing){stepper, log};
-    *stepper->accumulator.view.present =
-        (struct present){.sensor_counts = ARENA_NEW(&stepper->arena, int64_t, model->sensors.count),
-                         .bvh = &sensing->bvh};
+    *stepper->accumulator.view.live_totals = (struct live_totals){
+        .sensor_counts = ARENA_NEW(&stepper->arena, int64_t, model->sensors.count),
+        .bvh = &sensing->bvh};
     stepper->accumulator.view.zones = &sensing->zones;
     sensing->all_hits.arena = &stepper->arena;
     query_bvh_create(&sensing->bvh, &stepper->arena, model);
@@ -68,61 +68,63 @@ static size_t first_bounce(const struct stepper *stepper, uint32_t body)
     return first;
 }
 
-/* One body's way through one sensor. */
-struct track {
+/* One body's passage through one sensor during a tick. */
+struct sensor_pass {
     struct sensing *sensing;
     uint32_t sensor, body;
     bool inside;
 };
 
-static void track_to(struct track *track, bool inside, double time)
+static void pass_set_inside(struct sensor_pass *pass, bool inside, double time)
 {
-    struct sensing *sensing = track->sensing;
-    struct crossing crossing = {time, (uint32_t)sensing->crossings.count, track->sensor,
-                                track->body, inside};
-    if (inside != track->inside)
-        ARRAY_APPEND(&track->sensing->stepper->arena, sensing->crossings, crossing);
-    track->inside = inside;
+    struct sensing *sensing = pass->sensing;
+    struct sensor_crossing crossing = {time, (uint32_t)sensing->crossings.count, pass->sensor,
+                                       pass->body, inside};
+    if (inside != pass->inside)
+        ARRAY_APPEND(&pass->sensing->stepper->arena, sensing->crossings, crossing);
+    pass->inside = inside;
 }
 
-static void follow_leg(struct track *track, const struct visit *leg, double from, double to)
+static void follow_segment(struct sensor_pass *pass, const struct visit *segment, double from,
+                           double to)
 {
-    struct sensor_query *query = &track->sensing->query;
-    sensor_query_follow(query, leg);
+    struct sensor_query *query = &pass->sensing->query;
+    sensor_query_follow(query, segment);
     if (query->stays.list.count == 0 || query->stays.list.items->from > 0)
-        track_to(track, false, from);
+        pass_set_inside(pass, false, from);
     ARRAY_EACH(const struct stay, stay, query->stays.list) {
-        track_to(track, true, from + (to - from) * stay->from);
-        track_to(track, stay->to == 1, from + (to - from) * stay->to);
+        pass_set_inside(pass, true, from + (to - from) * stay->from);
+        pass_set_inside(pass, stay->to == 1, from + (to - from) * stay->to);
     }
 }
 
-/* A body goes straight from each of its bounces to the next. */
-static void follow(struct track *track, const struct visit *visit)
+/* The body's path is taken as piecewise linear between its bounces. */
+static void follow_body(struct sensor_pass *pass, const struct visit *visit)
 {
-    const struct stepper *stepper = track->sensing->stepper;
-    struct visit leg = *visit;
+    const struct stepper *stepper = pass->sensing->stepper;
+    struct visit segment = *visit;
     double from = 0;
     for (size_t i = first_bounce(stepper, visit->body);
          i < stepper->bounces.count && stepper->bounces.items[i].body == visit->body; i++) {
         const struct bounce *bounce = &stepper->bounces.items[i];
         if (bounce->time <= from)
             continue;
-        leg.frames[1] = bounce_frame(track->sensing->stepper, bounce);
-        leg.sensor_frames[1] =
+        segment.frames[1] = bounce_frame(pass->sensing->stepper, bounce);
+        segment.sensor_frames[1] =
             pose_between(visit->sensor_frames[0], visit->sensor_frames[1], bounce->time);
-        follow_leg(track, &leg, from, bounce->time);
-        leg.frames[0] = leg.frames[1];
-        leg.sensor_frames[0] = leg.sensor_frames[1];
+        follow_segment(pass, &segment, from, bounce->time);
+        segment.frames[0] = segment.frames[1];
+        segment.sensor_frames[0] = segment.sensor_frames[1];
         from = bounce->time;
     }
-    leg.frames[1] = visit->frames[1];
-    leg.sensor_frames[1] = visit->sensor_frames[1];
-    follow_leg(track, &leg, from, 1);
+    segment.frames[1] = visit->frames[1];
+    segment.sensor_frames[1] = visit->sensor_frames[1];
+    follow_segment(pass, &segment, from, 1);
 }
 
-/* `known` is the sensor's first in `was_inside`, and is left at the next sensor's. */
-static void watch(struct sensing *sensing, uint32_t sensor, struct move move, size_t *known)
+/* `known` is the index of this sensor's first key in `was_inside`, and is advanced to the next
+ * sensor's. */
+static void update_sensor(struct sensing *sensing, uint32_t sensor, struct move move, size_t *known)
 {
     struct stepper *stepper = sensing->stepper;
     struct sensor_query *query = &sensing->query;
@@ -135,10 +137,10 @@ static void watch(struct sensing *sensing, uint32_t sensor, struct move move, si
 
     for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);) {
         uint64_t key = (uint64_t)sensor << 32 | visit.body;
-        struct track track = {sensing, sensor, visit.body, *known < end && was[*known] == key};
-        *known += track.inside;
-        follow(&track, &visit);
-        if (track.inside)
+        struct sensor_pass pass = {sensing, sensor, visit.body, *known < end && was[*known] == key};
+        *known += pass.inside;
+        follow_body(&pass, &visit);
+        if (pass.inside)
             ARRAY_APPEND(&stepper->arena, sensing->inside, key);
     }
     stepper->state.sensor_counts[sensor] = (int64_t)(sensing->inside.count - count);
@@ -146,13 +148,13 @@ static void watch(struct sensing *sensing, uint32_t sensor, struct move move, si
 
 static int compare_crossings(const void *a, const void *b)
 {
-    const struct crossing *left = a, *right = b;
+    const struct sensor_crossing *left = a, *right = b;
     if (left->time != right->time)
         return left->time < right->time ? -1 : 1;
     return (left->order > right->order) - (left->order < right->order);
 }
 
-static void watch_sensors(struct sensing *sensing, struct move move)
+static void update_sensors(struct sensing *sensing, struct move move)
 {
     struct stepper *stepper = sensing->stepper;
     const struct model *model = stepper->model;
@@ -168,12 +170,12 @@ static void watch_sensors(struct sensing *sensing, struct move move)
     sensing->inside.count = sensing->crossings.count = 0;
     size_t known = 0;
     for (uint32_t sensor = 0; sensor < model->sensors.count; sensor++)
-        watch(sensing, sensor, move, &known);
+        update_sensor(sensing, sensor, move, &known);
 
     if (sensing->crossings.count > 1)
-        qsort(sensing->crossings.items, sensing->crossings.count, sizeof(struct crossing),
+        qsort(sensing->crossings.items, sensing->crossings.count, sizeof(struct sensor_crossing),
               compare_crossings);
-    ARRAY_EACH(const struct crossing, crossing, sensing->crossings)
+    ARRAY_EACH(const struct sensor_crossing, crossing, sensing->crossings)
         event_log_add(sensing->log, stepper->state.tick, crossing->enters ? "enter" : "exit",
                       model_sensor(model, crossing->sensor)->acting.name,
                       whole_body_name(model, crossing->body));
@@ -184,6 +186,6 @@ void sensing_measure(struct sensing *sensing)
     struct stepper *stepper = sensing->stepper;
     struct move move = {{&stepper->before.bodies, &stepper->state.bodies}};
     query_bvh_fit(&sensing->bvh, move);
-    watch_sensors(sensing, move);
+    update_sensors(sensing, move);
     rays_cast(&sensing->bvh, &stepper->state, stepper->machine.threads, &sensing->all_hits);
 }

@@ -1,15 +1,16 @@
-/* What a world keeps for its sensors and rays. */
+/* The run-time state of sensors and rays: who is inside each sensor, and what each ray hits. The
+ * stepper's arena owns it. */
 #ifndef OHAOSIM_SIM_SENSING_SENSING_H
 #define OHAOSIM_SIM_SENSING_SENSING_H
 
 #include "sim/events/log.h"
-#include "sim/expr/present.h"
+#include "sim/expr/live_totals.h"
 #include "sim/forces/zones.h"
 #include "sim/query/ray.h"
 
 struct stepper;
 
-struct crossing {
+struct sensor_crossing {
     double time;
     uint32_t order, sensor, body;
     bool enters;
@@ -22,9 +23,9 @@ struct sensing {
     struct sensor_query query;
     struct zones zones;
 
-    /* Each is a sensor's index above a body's, ascending. */
+    /* Sorted keys, sensor << 32 | body. */
     ARRAY_OF(uint64_t) inside, was_inside;
-    ARRAY_OF(struct crossing) crossings;
+    ARRAY_OF(struct sensor_crossing) crossings;
 
     struct hit_list all_hits; /* of the present tick */
 };

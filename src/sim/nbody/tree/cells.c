@@ -1,5 +1,7 @@
 #include "sim/nbody/tree/cells.h"
 
+#include <assert.h>
+
 /* The smaller child gets at least about this part of the leaves, which bounds the tree's depth. */
 enum { MIN_SHARE = 16 };
 
@@ -39,8 +41,8 @@ static size_t partition(struct sorted_point *points, size_t count, struct cut cu
     return front;
 }
 
-/* Hoare's selection: brings the `wanted` lowest points to the front. The pivots are scattered by a
- * multiplicative hash, so that points listed in a regular order take no longer than others. */
+/* Hoare's quickselect: brings the `wanted` lowest points to the front. The pivots are scattered by
+ * a multiplicative hash, so that points listed in a regular order take no longer than others. */
 static void select_lowest(struct sorted_point *points, size_t count, size_t wanted, int axis)
 {
     for (uint32_t hash = 1; wanted > 0 && wanted < count;) {
@@ -63,20 +65,24 @@ static void select_lowest(struct sorted_point *points, size_t count, size_t want
 
 void cell_split(struct cell *cell, struct sorted_point *sorted)
 {
+    assert(cell->count > LEAF);
     struct sorted_point *points = sorted + cell->first;
     struct cut cut = choose_cut(points, cell->count);
     size_t below = partition(points, cell->count, cut, false);
 
     /* The cut moves to the nearest whole number of leaves. */
-    size_t all = leaves_for(cell->count), least = (all + MIN_SHARE - 1) / MIN_SHARE;
+    size_t all = leaves_for(cell->count), min_leaves = (all + MIN_SHARE - 1) / MIN_SHARE;
     size_t leaves = (below + LEAF / 2) / LEAF;
-    leaves = leaves < least ? least : leaves > all - least ? all - least : leaves;
+    leaves = leaves < min_leaves         ? min_leaves
+             : leaves > all - min_leaves ? all - min_leaves
+                                         : leaves;
     uint32_t count = (uint32_t)leaves * LEAF;
     if (count < below)
         select_lowest(points, below, count, cut.axis);
     else
         select_lowest(points + below, cell->count - below, count - below, cut.axis);
 
+    assert(count > 0 && count < cell->count);
     cell->second = 2 * (uint32_t)leaves;
     cell[1] = (struct cell){.first = cell->first, .count = count};
     cell[cell->second] = (struct cell){.first = cell->first + count, .count = cell->count - count};

@@ -1,5 +1,6 @@
-/* A binary tree over points, in which every leaf but the last is full. So its size is known in
- * advance, its branches can be built apart, and no lane is wasted. */
+/* A k-d tree over points, in which every leaf but the last is full. So its size is known in
+ * advance, its subtrees can be built independently, and no SIMD lane is wasted. It lives in the
+ * memory that tree_sum is given. */
 #ifndef OHAOSIM_SIM_NBODY_TREE_CELLS_H
 #define OHAOSIM_SIM_NBODY_TREE_CELLS_H
 
@@ -21,16 +22,18 @@ struct sorted_point {
 struct cell {
     dvec3 center;  /* of mass */
     double radius; /* to its farthest point; infinite if the cell is too wide to have a series */
-    double heft;   /* the eighth root of its mass */
-    uint32_t first, count; /* of its points */
-    uint32_t second;       /* how many cells later its second child is; 0 in a leaf */
+    double mass_eighth_root; /* see weighted_radius in walk.c */
+    uint32_t first, count;   /* of its points */
+    uint32_t second;         /* how many cells later its second child is; 0 in a leaf */
 };
 
-/* Both are about the cell's centre. For a term n = (i, j, k), n! is i! j! k!. */
+/* A cell's multipole moments and local expansion, both about its centre. For a multi-index n =
+ * (i, j, k), n! is i! j! k!. */
 struct series {
     double moments[PADDED_TERMS]; /* the sum of mass x offset^n / n! */
-    /* The nth derivative of mass / distance, summed over what the cell has met. That sum itself
-     * exerts no force, so field[0] holds binding energy that is booked to this cell. */
+    /* The nth derivative of mass / distance, summed over the cells that this one has interacted
+     * with. The zeroth exerts no force, so field[0] instead holds the binding energy that is
+     * booked to this cell. */
     double field[PADDED_TERMS];
 };
 
@@ -57,7 +60,7 @@ static inline struct series *series_of(const struct gravity_tree *tree, const st
     return &tree->series[cell - tree->cells];
 }
 
-/* Shares the points of a cell that has more than LEAF between two children. */
+/* Divides the points of a cell that has more than LEAF between two children. */
 void cell_split(struct cell *cell, struct sorted_point *sorted);
 
 #endif

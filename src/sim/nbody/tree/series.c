@@ -1,4 +1,5 @@
-/* A kernel: see lanes.h. Cells a and b, with moments A and B and centres R = a - b apart, bind by
+/* A kernel: see lanes.h. Cells a and b, with moments A and B and centres R = a - b apart, have the
+ * binding energy
  *
  *     W = sum over |n| + |m| <= ORDER of A[n] (-1)^|m| B[m] D[n + m],
  *
@@ -12,8 +13,8 @@
 /* McMurchie and Davidson's recurrence. With g[j] = (d / (r dr))^j of 1 / r, the derivatives of g[j]
  * up to degree `top` follow from those of g[j + 1] up to one less, and overwrite them. It runs at
  * unit distance, so that no high power of r arises. */
-static void list_derivatives(const struct gravity_tree *tree, const double4 apart[3],
-                             double4 D[FORCE_TERMS])
+static void kernel_derivatives(const struct gravity_tree *tree, const double4 apart[3],
+                               double4 D[FORCE_TERMS])
 {
     double4 inverse =
         1 / double4_sqrt(offsets_squared(apart) + scalar_square(tree->settings.softening));
@@ -54,32 +55,33 @@ static inline void transpose(double4 to[LANES], double4 a, double4 b, double4 c,
 }
 
 /* One cell of each pair, in a lane of its own. */
-struct side {
+struct cell_lanes {
     struct series *of[LANES];
     double4 moments[PADDED_TERMS], field[PADDED_TERMS];
 };
 
-static void side_load(struct side *side, const struct gravity_tree *tree,
-                      const struct cell *const cells[LANES])
+static void cell_lanes_load(struct cell_lanes *lanes, const struct gravity_tree *tree,
+                            const struct cell *const cells[LANES])
 {
-    struct series **of = side->of;
+    struct series **of = lanes->of;
     for (int lane = 0; lane < LANES; lane++)
         of[lane] = series_of(tree, cells[lane]);
     for (int n = 0; n < PADDED_TERMS; n += LANES)
-        transpose(side->moments + n, double4_load(of[0]->moments + n),
+        transpose(lanes->moments + n, double4_load(of[0]->moments + n),
                   double4_load(of[1]->moments + n), double4_load(of[2]->moments + n),
                   double4_load(of[3]->moments + n));
     EACH_UNROLLED(n, TERMS, PADDED_TERMS)
-        side->field[n] = double4_all(0);
+        lanes->field[n] = double4_all(0);
 }
 
-static void side_store(const struct side *side, int count)
+static void cell_lanes_store(const struct cell_lanes *lanes, int count)
 {
     for (int n = 0; n < PADDED_TERMS; n += LANES) {
         double4 rows[LANES];
-        transpose(rows, side->field[n], side->field[n + 1], side->field[n + 2], side->field[n + 3]);
+        transpose(rows, lanes->field[n], lanes->field[n + 1], lanes->field[n + 2],
+                  lanes->field[n + 3]);
         for (int lane = 0; lane < count; lane++)
-            double4_add_to(side->of[lane]->field + n, rows[lane]);
+            double4_add_to(lanes->of[lane]->field + n, rows[lane]);
     }
 }
 
@@ -103,26 +105,26 @@ static void convolve(double4 *restrict field, const double4 moments[TERMS],
 }
 
 /* Adds the force that comes of moving the centres. b's moments are reflected. */
-static void add_remainder(const double4 D[FORCE_TERMS], struct side *a, struct side *b)
+static void add_remainder(const double4 D[FORCE_TERMS], struct cell_lanes *a, struct cell_lanes *b)
 {
-    double4 joint[TERMS];
+    double4 product[TERMS];
     EACH_UNROLLED(k, TERMS_BELOW(ORDER), TERMS)
-        joint[k] = double4_all(0);
+        product[k] = double4_all(0);
     EACH_UNROLLED(n, 0, TERMS)
         EACH_UNROLLED(m, 0, TERMS)
             if (term_degree(n) + term_degree(m) == ORDER)
-                joint[term_product(n, m)] += a->moments[n] * b->moments[m];
+                product[term_product(n, m)] += a->moments[n] * b->moments[m];
     double4 per_a = 1 / a->moments[0], per_b = 1 / b->moments[0];
     EACH_UNROLLED(n, FIRST_AXIS_TERM, FIRST_AXIS_TERM + 3) {
         double4 force = {0};
         EACH_UNROLLED(k, TERMS_BELOW(ORDER), TERMS)
-            force += joint[k] * D[term_product(n, k)];
+            force += product[k] * D[term_product(n, k)];
         a->field[n] += force * per_a;
         b->field[n] -= force * per_b;
     }
 }
 
-void LANES_NAME(series_join_cells)(const struct gravity_tree *tree, struct cell_pairs pairs)
+void LANES_NAME(series_interact_cells)(const struct gravity_tree *tree, struct cell_pairs pairs)
 {
     for (int lane = pairs.count; lane < LANES; lane++) {
         pairs.a[lane] = pairs.a[0];
@@ -132,11 +134,11 @@ void LANES_NAME(series_join_cells)(const struct gravity_tree *tree, struct cell_
     EACH_UNROLLED(axis, 0, 3)
         for (int lane = 0; lane < LANES; lane++)
             apart[axis][lane] = pairs.a[lane]->center.at[axis] - pairs.b[lane]->center.at[axis];
-    list_derivatives(tree, apart, D);
+    kernel_derivatives(tree, apart, D);
 
-    struct side a, b;
-    side_load(&a, tree, pairs.a);
-    side_load(&b, tree, pairs.b);
+    struct cell_lanes a, b;
+    cell_lanes_load(&a, tree, pairs.a);
+    cell_lanes_load(&b, tree, pairs.b);
     reflect(b.moments);
     convolve(a.field, b.moments, D);
     convolve(b.field, a.moments, D);
@@ -146,13 +148,13 @@ void LANES_NAME(series_join_cells)(const struct gravity_tree *tree, struct cell_
     add_remainder(D, &a, &b);
     a.field[0] = binding;
     b.field[0] = double4_all(0);
-    side_store(&a, pairs.count);
-    side_store(&b, pairs.count);
+    cell_lanes_store(&a, pairs.count);
+    cell_lanes_store(&b, pairs.count);
 }
 
 /* Here b is a point, whose only moment is its mass. */
-void LANES_NAME(series_join_points)(const struct gravity_tree *tree, const struct cell *cell,
-                                    const struct cell *leaf)
+void LANES_NAME(series_interact_points)(const struct gravity_tree *tree, const struct cell *cell,
+                                        const struct cell *leaf)
 {
     const struct points *points = &tree->points;
     struct series *series = series_of(tree, cell);
@@ -162,7 +164,7 @@ void LANES_NAME(series_join_points)(const struct gravity_tree *tree, const struc
         offsets_load(apart, points, i, cell->center);
         EACH_UNROLLED(axis, 0, 3)
             apart[axis] = -apart[axis];
-        list_derivatives(tree, apart, D);
+        kernel_derivatives(tree, apart, D);
         EACH_UNROLLED(n, 0, TERMS)
             binding += series->moments[n] * D[n];
         field[0] += mass * binding;

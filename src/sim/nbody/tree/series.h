@@ -14,20 +14,22 @@ struct cell_pairs {
     int count;
 };
 
-/* Measures each cell of a branch, finds its moments and clears its field. */
+/* The upward pass over a branch (P2M and M2M): finds each cell's centre, radius and moments, and
+ * clears its field. */
 void series_gather_portable(const struct gravity_tree *tree, struct cell *root);
 void series_gather_avx2(const struct gravity_tree *tree, struct cell *root);
 
-/* Adds the fields of a branch's cells to the forces and potentials of its points. */
+/* The downward pass (L2L and L2P): adds the fields of a branch's cells to the forces and
+ * potentials of its points. */
 void series_spread_portable(const struct gravity_tree *tree, const struct cell *root);
 void series_spread_avx2(const struct gravity_tree *tree, const struct cell *root);
 
-/* The cells of each pair add to each other's field. There is at least one pair. */
-void LANES_NAME(series_join_cells)(const struct gravity_tree *tree, struct cell_pairs pairs);
+/* The mutual M2L: the cells of each pair add to each other's field. There is at least one pair. */
+void LANES_NAME(series_interact_cells)(const struct gravity_tree *tree, struct cell_pairs pairs);
 
 /* The same between a cell and each point of a leaf. */
-void LANES_NAME(series_join_points)(const struct gravity_tree *tree, const struct cell *cell,
-                                    const struct cell *leaf);
+void LANES_NAME(series_interact_points)(const struct gravity_tree *tree, const struct cell *cell,
+                                        const struct cell *leaf);
 
 /* From `origin` to four points. */
 static inline void offsets_load(double4 offset[3], const struct points *points, size_t first,

@@ -39,7 +39,7 @@ static dvec3 position_of(const struct points *points, size_t i)
 }
 
 /* Returns its mass. */
-static double measure(const struct gravity_tree *tree, struct cell *cell)
+static double measure_cell(const struct gravity_tree *tree, struct cell *cell)
 {
     const struct points *points = &tree->points;
     size_t end = cell->first + cell->count;
@@ -67,11 +67,11 @@ static double measure(const struct gravity_tree *tree, struct cell *cell)
             scalar_max(farthest, vec_length_squared(vec_sub(position_of(points, i), cell->center)));
     bool fits = vec_is_finite(cell->center) && farthest < SERIES_LONGEST * SERIES_LONGEST;
     cell->radius = fits ? sqrt(farthest) : INFINITY;
-    cell->heft = sqrt(sqrt(sqrt(mass)));
+    cell->mass_eighth_root = sqrt(sqrt(sqrt(mass)));
     return mass;
 }
 
-static void gather_points(const struct gravity_tree *tree, const struct cell *leaf)
+static void moments_from_points(const struct gravity_tree *tree, const struct cell *leaf)
 {
     double4 powers[TERMS], sums[TERMS] = {0};
     for (size_t i = leaf->first; i < leaf->first + leaf->count; i += LANES) {
@@ -83,7 +83,7 @@ static void gather_points(const struct gravity_tree *tree, const struct cell *le
         series_of(tree, leaf)->moments[n] = double4_sum(sums[n]);
 }
 
-static void gather_children(const struct gravity_tree *tree, const struct cell *cell)
+static void moments_from_children(const struct gravity_tree *tree, const struct cell *cell)
 {
     struct series *series = series_of(tree, cell);
     double4 powers[TERMS];
@@ -99,13 +99,13 @@ void LANES_NAME(series_gather)(const struct gravity_tree *tree, struct cell *roo
 {
     for (size_t i = cells_for(root->count); i-- > 0;) {
         struct cell *cell = root + i;
-        *series_of(tree, cell) = (struct series){.moments = {measure(tree, cell)}};
+        *series_of(tree, cell) = (struct series){.moments = {measure_cell(tree, cell)}};
         if (isinf(cell->radius))
             continue;
         if (cell->second)
-            gather_children(tree, cell);
+            moments_from_children(tree, cell);
         else
-            gather_points(tree, cell);
+            moments_from_points(tree, cell);
     }
 }
 
@@ -118,7 +118,7 @@ static double4 derivative_at(const double *field, int n, const double4 powers[TE
     return sum;
 }
 
-static void spread_to_children(const struct gravity_tree *tree, const struct cell *cell)
+static void field_to_children(const struct gravity_tree *tree, const struct cell *cell)
 {
     struct series *series = series_of(tree, cell);
     double4 powers[TERMS];
@@ -130,7 +130,7 @@ static void spread_to_children(const struct gravity_tree *tree, const struct cel
     }
 }
 
-static void spread_to_points(const struct gravity_tree *tree, const struct cell *leaf)
+static void field_to_points(const struct gravity_tree *tree, const struct cell *leaf)
 {
     const double *field = series_of(tree, leaf)->field;
     double4 powers[TERMS];
@@ -150,8 +150,8 @@ void LANES_NAME(series_spread)(const struct gravity_tree *tree, const struct cel
             continue;
         tree->points.potential[cell->first] -= series_of(tree, cell)->field[0];
         if (cell->second)
-            spread_to_children(tree, cell);
+            field_to_children(tree, cell);
         else
-            spread_to_points(tree, cell);
+            field_to_points(tree, cell);
     }
 }

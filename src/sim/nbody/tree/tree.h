@@ -5,8 +5,8 @@
  *
  *     cells.c    sorts the points into a tree
  *     shifts.c   passes moments up the tree, and fields down it
- *     walk.c     decides which cells meet
- *     series.c   turns the moments of cells that meet into fields
+ *     walk.c     decides which cells interact
+ *     series.c   turns the moments of interacting cells into fields
  *     tree.c     shares these stages among threads */
 #ifndef OHAOSIM_SIM_NBODY_TREE_TREE_H
 #define OHAOSIM_SIM_NBODY_TREE_TREE_H
@@ -23,12 +23,12 @@ struct tree_settings {
 };
 
 /* The working memory for up to this many points. Nothing in it lasts from one sum to the next. */
-size_t tree_bytes(size_t most);
+size_t tree_bytes(size_t capacity);
 
 /* Fills the same arrays as direct_sum. All are NaN if any position is not finite. */
 void tree_sum(const struct points *points, struct tree_settings settings, void *memory);
 
-/* How far the potential of up to this many points may be out, as a part of itself. */
-double tree_potential_error(size_t most, double theta);
+/* A bound on the relative error in the potential of up to this many points. */
+double tree_potential_error(size_t capacity, double theta);
 
 #endif
