@@ -70,14 +70,14 @@ void expr_visit_bodies(const struct expr *expr, const struct model *model,
 
 enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MAX_POWER = 16 };
 
-struct dimension {
+struct si_unit {
     const char *name; /* NULL if it is to be spelt from the powers */
     double powers[BASE_COUNT];
     enum { UNIT_KNOWN, UNIT_OF_CONSTANT, UNIT_UNKNOWN } knowledge;
 };
 
 static const struct {
-    struct dimension unit;
+    struct si_unit unit;
     const char *quantities[6];
 } quantity_units[] = {
     {{"s", {0, 0, 0, 1}}, {"t", "dt"}},
@@ -98,17 +98,17 @@ static const struct {
     {{"m^3", {0, 3}}, {"volume"}},
 };
 
-static const struct dimension pure = {0}, unknown = {.knowledge = UNIT_UNKNOWN};
-static const struct dimension radians = {.powers[RADIAN] = 1};
+static const struct si_unit pure = {0}, unknown = {.knowledge = UNIT_UNKNOWN};
+static const struct si_unit radians = {.powers[RADIAN] = 1};
 
-static struct dimension unit_of_quantity(const struct expr *expr, const struct model *model)
+static struct si_unit unit_of_quantity(const struct expr *expr, const struct model *model)
 {
     const struct quantity *quantity = expr->quantity;
     if (is_named(quantity, "volume") && settings_are_flat(&model->settings))
-        return (struct dimension){.powers[METRE] = 2};
+        return (struct si_unit){.powers[METRE] = 2};
     if (is_named(quantity, "rate") &&
         ((const struct joint *)model->joints.items[expr->index])->type->is_angular)
-        return (struct dimension){.powers = {[RADIAN] = 1, [SECOND] = -1}};
+        return (struct si_unit){.powers = {[RADIAN] = 1, [SECOND] = -1}};
     for (size_t i = 0; i < COUNT_OF(quantity_units); i++)
         for (size_t j = 0; j < COUNT_OF(quantity_units[i].quantities); j++)
             if (quantity_units[i].quantities[j] &&
@@ -117,7 +117,7 @@ static struct dimension unit_of_quantity(const struct expr *expr, const struct m
     return pure;
 }
 
-static bool have_same_powers(struct dimension a, struct dimension b)
+static bool have_same_powers(struct si_unit a, struct si_unit b)
 {
     bool same = true;
     for (int i = 0; i < BASE_COUNT; i++)
@@ -126,13 +126,13 @@ static bool have_same_powers(struct dimension a, struct dimension b)
 }
 
 /* a b^power */
-static struct dimension product(struct dimension a, struct dimension b, double power)
+static struct si_unit product(struct si_unit a, struct si_unit b, double power)
 {
     if (a.knowledge != UNIT_KNOWN || b.knowledge != UNIT_KNOWN)
         return unknown;
     if (have_same_powers(b, pure))
         return a;
-    struct dimension result = {0};
+    struct si_unit result = {0};
     for (int i = 0; i < BASE_COUNT; i++) {
         result.powers[i] = a.powers[i] + power * b.powers[i];
         if (!(fabs(result.powers[i]) <= MAX_POWER) || result.powers[i] != floor(result.powers[i]))
@@ -141,15 +141,14 @@ static struct dimension product(struct dimension a, struct dimension b, double p
     return result;
 }
 
-static struct dimension unit_of(const struct expr *expr, const struct model *model);
+static struct si_unit unit_of(const struct expr *expr, const struct model *model);
 
 /* Of operands that must agree. A constant takes the unit of the others. */
-static struct dimension shared_unit(const struct expr *expr, size_t first,
-                                    const struct model *model)
+static struct si_unit shared_unit(const struct expr *expr, size_t first, const struct model *model)
 {
-    struct dimension shared = {.knowledge = UNIT_OF_CONSTANT};
+    struct si_unit shared = {.knowledge = UNIT_OF_CONSTANT};
     for (size_t i = first; i < expr->count; i++) {
-        struct dimension unit = unit_of(expr->operands[i], model);
+        struct si_unit unit = unit_of(expr->operands[i], model);
         if (unit.knowledge == UNIT_OF_CONSTANT)
             continue;
         if (shared.knowledge == UNIT_OF_CONSTANT)
@@ -160,7 +159,7 @@ static struct dimension shared_unit(const struct expr *expr, size_t first,
     return shared;
 }
 
-static struct dimension unit_of_call(const struct expr *expr, const struct model *model)
+static struct si_unit unit_of_call(const struct expr *expr, const struct model *model)
 {
     const struct expr **in = expr->operands;
     if (expr->op == OP_BINARY) {
@@ -181,12 +180,12 @@ static struct dimension unit_of_call(const struct expr *expr, const struct model
                : pure;
 }
 
-static struct dimension unit_of(const struct expr *expr, const struct model *model)
+static struct si_unit unit_of(const struct expr *expr, const struct model *model)
 {
     const struct expr **in = expr->operands;
     switch (expr->op) {
     case OP_CONSTANT:
-        return (struct dimension){.knowledge = UNIT_OF_CONSTANT};
+        return (struct si_unit){.knowledge = UNIT_OF_CONSTANT};
     case OP_QUANTITY:
         return unit_of_quantity(expr, model);
     case OP_MULTIPLY:
@@ -226,7 +225,7 @@ static void add_power(struct unit_text *result, const char *before, int base, do
 
 struct unit_text expr_unit(const struct expr *expr, const struct model *model)
 {
-    struct dimension unit = unit_of(expr, model);
+    struct si_unit unit = unit_of(expr, model);
     struct unit_text result = {""};
     if (unit.knowledge != UNIT_KNOWN)
         return result;
