@@ -14,14 +14,14 @@ static const struct shape *shape_of(const struct body *body, size_t index)
 
 static const char *shape_obstacle(const struct shape *shape, const struct body *body)
 {
-    const struct material *material = &shape->made_of;
+    const struct material *material = &shape->resolved_material;
     if (shape->geometry.kind == GEOMETRY_POLYTOPE ||
         (shape->geometry.kind == GEOMETRY_SURFACE && shape->geometry.surface->solid_behind))
         return "hulls, moving meshes or heightfields";
     if (material->restitution > 0 || material->rolling_friction > 0)
         return "restitution or rolling friction";
     if (material->static_friction != material->friction ||
-        material->friction != shape_of(body, 0)->made_of.friction)
+        material->friction != shape_of(body, 0)->resolved_material.friction)
         return "more than one coefficient of friction on a body";
     return NULL;
 }
@@ -207,7 +207,7 @@ static bool translate_body(struct model *model, uint32_t index, struct peer_body
     *result = (struct peer_body){
         .start.pose = pose_of(start.center, quat_mul(start.orientation, axes_of(dynamics))),
         .mass = dynamics->mass,
-        .friction = shape_of(body, 0)->made_of.friction,
+        .friction = shape_of(body, 0)->resolved_material.friction,
         .shapes = shapes,
         .shape_count = body->shapes.count,
         .collides = body->accepted_bits && body->layer_bits,

@@ -122,7 +122,7 @@ static void follow_indices(struct world *world)
         REQUIRE(contact->manifold_count == 0 ||
                 (size_t)contact->first_manifold + contact->manifold_count <=
                     contacts->manifolds.count);
-        (void)*(volatile double *)&(double){contact_load(contacts, contact)};
+        (void)*(volatile double *)&(double){contact_normal_force(contacts, contact)};
     }
     for (size_t i = 0; i < world->stepper->accumulator.count; i++) {
         const struct force_output *output = &world->stepper->accumulator.outputs[i];

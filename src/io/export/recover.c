@@ -18,7 +18,7 @@ enum { MAX_DEPTH = 3, SPARE_BYTES = 64 << 10 };
 static const char *const counters[] = {"/events/committed_rows", "/contacts/committed_rows",
                                        "/hits/committed_rows", "/committed_frames", NULL};
 
-struct entry {
+struct recovered_entry {
     struct h5_dataset dataset;
     size_t chunk_rows; /* 0 if it does not grow */
     bool is_scale, compressed;
@@ -73,7 +73,7 @@ static bool can_grow(hid_t dataset)
     return most[0] == H5S_UNLIMITED;
 }
 
-static void note_scale(struct copy *copy, hid_t dataset, struct entry *entry)
+static void note_scale(struct copy *copy, hid_t dataset, struct recovered_entry *entry)
 {
     enum { ADDRESS_BYTES = 24 };
     struct arena *arena = &copy->reader.arena;
@@ -87,14 +87,15 @@ static void note_scale(struct copy *copy, hid_t dataset, struct entry *entry)
     if (place == NO_INDEX)
         names_set(&copy->scales, arena, address, (uint32_t)copy->entries.count);
     else
-        entry->first_path = ((const struct entry *)copy->entries.items[place])->dataset.path;
+        entry->first_path =
+            ((const struct recovered_entry *)copy->entries.items[place])->dataset.path;
 }
 
 static void note_dataset(struct copy *copy, const char *path, hid_t dataset)
 {
     struct run_reader *reader = &copy->reader;
-    struct entry entry = {{path, type_of(dataset), run_read_units(reader, dataset)},
-                          .is_scale = H5DSis_scale(dataset) > 0};
+    struct recovered_entry entry = {{path, type_of(dataset), run_read_units(reader, dataset)},
+                                    .is_scale = H5DSis_scale(dataset) > 0};
     if (entry.is_scale)
         note_scale(copy, dataset, &entry);
     hsize_t shape[H5_MAX_AXES], chunk[H5_MAX_AXES];
@@ -142,7 +143,7 @@ static void walk(struct copy *copy, const char *group, int depth)
     }
 }
 
-static void add_column(struct copy *copy, const struct entry *entry)
+static void add_column(struct copy *copy, const struct recovered_entry *entry)
 {
     size_t index = 0;
     while (strncmp(entry->dataset.path, counters[index],
@@ -157,7 +158,7 @@ static void add_column(struct copy *copy, const struct entry *entry)
     table_add_column(table, entry->dataset);
 }
 
-static void add_fixed(struct copy *copy, const struct entry *entry)
+static void add_fixed(struct copy *copy, const struct recovered_entry *entry)
 {
     size_t count = SIZE_MAX;
     const void *values = run_read(&copy->reader, entry->dataset.path, entry->dataset.type, &count);
@@ -195,7 +196,7 @@ static void lay_out(struct copy *copy)
     walk(copy, "", 0);
     for (int scales = 1; scales >= 0; scales--) {
         for (size_t i = 0; i < copy->entries.count && !reader->failed && !copy->h5.failed; i++) {
-            const struct entry *entry = copy->entries.items[i];
+            const struct recovered_entry *entry = copy->entries.items[i];
             if (entry->is_scale == scales && entry->first_path)
                 h5_share_axis(&copy->h5, entry->first_path, entry->dataset.path);
             else if (entry->is_scale == scales)

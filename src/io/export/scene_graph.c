@@ -6,7 +6,7 @@
 
 enum { FINE_SEGMENTS = 32, COARSE_SEGMENTS = 16, BEAD_SEGMENTS = 8, MAX_FINE_BODIES = 200 };
 
-struct builder {
+struct graph_builder {
     struct scene_graph *graph;
     struct arena scratch;
     struct name_index digests; /* to a shared mesh */
@@ -24,7 +24,7 @@ static double reach_of(const struct body *body)
     return reach;
 }
 
-static void survey_frame(struct builder *builder)
+static void survey_frame(struct graph_builder *builder)
 {
     const struct playback *playback = &builder->graph->playback;
     const struct kinematics *now = &playback->state.bodies, *start = &playback->initial.bodies;
@@ -47,7 +47,8 @@ static void survey_frame(struct builder *builder)
 }
 
 /* A plane has no edge, so it is drawn far enough to lie under all that happens. */
-static double plane_extent(const struct builder *builder, uint32_t body, const struct shape *shape)
+static double plane_extent(const struct graph_builder *builder, uint32_t body,
+                           const struct shape *shape)
 {
     const struct playback *playback = &builder->graph->playback;
     dvec3 center = vec_add(playback->origins[body],
@@ -87,7 +88,7 @@ static struct tessellation join_meshes(struct arena *arena, const struct tessell
 }
 
 /* NO_INDEX when memory ran out. */
-static uint32_t find_shared_mesh(struct builder *builder, const struct tessellation *parts,
+static uint32_t find_shared_mesh(struct graph_builder *builder, const struct tessellation *parts,
                                  size_t count, bool is_scenery)
 {
     struct scene_graph *graph = builder->graph;
@@ -111,7 +112,7 @@ static uint32_t find_shared_mesh(struct builder *builder, const struct tessellat
                : NO_INDEX;
 }
 
-static void cast_rigid(struct builder *builder, uint32_t index)
+static void cast_rigid(struct graph_builder *builder, uint32_t index)
 {
     const struct model *model = builder->graph->playback.model;
     const struct body *body = model_body(model, index);
@@ -136,7 +137,8 @@ static void cast_rigid(struct builder *builder, uint32_t index)
             find_shared_mesh(builder, parts, count ? count : 1, body->type == BODY_STATIC);
 }
 
-static void cast_bead(struct builder *builder, const struct soft_body *soft, uint32_t particle)
+static void cast_bead(struct graph_builder *builder, const struct soft_body *soft,
+                      uint32_t particle)
 {
     struct scene_graph *graph = builder->graph;
     struct shape ball = {.rotation = quat_identity(),
@@ -151,7 +153,7 @@ static void cast_bead(struct builder *builder, const struct soft_body *soft, uin
         graph->arena.failed = true;
 }
 
-static bool cast(struct builder *builder)
+static bool cast(struct graph_builder *builder)
 {
     struct scene_graph *graph = builder->graph;
     const struct model *model = graph->playback.model;
@@ -180,7 +182,7 @@ bool scene_graph_open(struct scene_graph *graph, const struct export_job *job)
     for (uint32_t i = 0; i < playback->model->body_count; i++)
         graph->instances[i] =
             (struct mesh_instance){playback_knows(playback, i), .shared_mesh = NO_INDEX};
-    struct builder builder = {graph, .low = vec_all(INFINITY), .high = vec_all(-INFINITY)};
+    struct graph_builder builder = {graph, .low = vec_all(INFINITY), .high = vec_all(-INFINITY)};
     for (size_t frame = 0; frame < playback->frame_count; frame++) {
         if (!export_proceeds(job,
                              SCENE_GRAPH_SHARE * (double)frame / (double)playback->frame_count) ||

@@ -5,7 +5,7 @@
 #include "io/mesh/scanner.h"
 #include "sim/base/limits.h"
 
-struct reading {
+struct grid_reader {
     struct scanner scanner;
     const char *ends; /* of a cell */
     struct text numbers;
@@ -63,13 +63,13 @@ static bool scanned_count(const struct scanner *scanner, uint32_t count)
     return scanned_is(scanner, digits);
 }
 
-static const char *skip_blanks(const struct reading *reading, const char *at)
+static const char *skip_blanks(const struct grid_reader *reading, const char *at)
 {
     return at + strspn(at, reading->ends[0] == '\t' ? " " : " \t");
 }
 
 /* Takes the line for a header if it is an empty corner and then 0, 1, 2 and so on. */
-static bool read_header(struct reading *reading)
+static bool read_header(struct grid_reader *reading)
 {
     struct scanner cell = reading->scanner;
     const char *at = scan_cell(&cell, skip_blanks(reading, cell.word), reading->ends);
@@ -83,7 +83,7 @@ static bool read_header(struct reading *reading)
     return reading->has_labels = is_header;
 }
 
-static bool read_row(struct reading *reading)
+static bool read_row(struct grid_reader *reading)
 {
     struct scanner *scanner = &reading->scanner, start = *scanner;
     struct grid *grid = &reading->grid;
@@ -114,7 +114,7 @@ static bool read_row(struct reading *reading)
 
 /* Without an empty corner cell, the labels 0, 1, 2 look like a ramp of heights. They are heights if
  * removing them would leave no grid, and always in text that a scene or a result stores. */
-static bool check_labels(const struct reading *reading, const struct scanner *first)
+static bool check_labels(const struct grid_reader *reading, const struct scanner *first)
 {
     bool top = reading->top_counts && reading->grid.rows > 2;
     bool side = reading->side_counts && reading->grid.columns > 2;
@@ -129,7 +129,8 @@ static bool check_labels(const struct reading *reading, const struct scanner *fi
 bool grid_parse(struct inputs *inputs, const struct source *source, struct arena *arena,
                 struct grid *grid)
 {
-    struct reading reading = {scanner_of(inputs, source), .top_counts = true, .side_counts = true};
+    struct grid_reader reading = {scanner_of(inputs, source), .top_counts = true,
+                                  .side_counts = true};
     struct scanner first = reading.scanner;
     bool read = true;
     do {

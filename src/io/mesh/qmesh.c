@@ -9,17 +9,17 @@
 #define DEFAULT_RADIUS 0.5 /* pixels */
 
 /* Each function that takes a node leaves its result as it was if the node is NULL. */
-struct reader {
+struct qmesh_reader {
     struct problems *problems;
     struct arena *arena;
 };
 
-static bool expected(struct reader reader, const struct node *node, const char *wanted)
+static bool expected(struct qmesh_reader reader, const struct node *node, const char *wanted)
 {
     return problem_at(reader.problems, node->place, "expected %s here in a .qmesh file", wanted);
 }
 
-static bool read_number(struct reader reader, const struct node *node, double *number)
+static bool read_number(struct qmesh_reader reader, const struct node *node, double *number)
 {
     if (!node)
         return true;
@@ -28,7 +28,7 @@ static bool read_number(struct reader reader, const struct node *node, double *n
     return isfinite(*number) || expected(reader, node, "a finite number");
 }
 
-static bool read_flag(struct reader reader, const struct node *node, bool *flag)
+static bool read_flag(struct qmesh_reader reader, const struct node *node, bool *flag)
 {
     if (!node)
         return true;
@@ -37,7 +37,7 @@ static bool read_flag(struct reader reader, const struct node *node, bool *flag)
     return *flag || strcmp(word, "false") == 0 || expected(reader, node, "true or false");
 }
 
-static bool read_point(struct reader reader, const struct node *node, dvec3 *point)
+static bool read_point(struct qmesh_reader reader, const struct node *node, dvec3 *point)
 {
     if (!node)
         return true;
@@ -48,7 +48,7 @@ static bool read_point(struct reader reader, const struct node *node, dvec3 *poi
 }
 
 /* Room for `size` bytes an item. NULL after a problem. */
-static void *allocate_for(struct reader reader, const struct node *list, size_t size)
+static void *allocate_for(struct qmesh_reader reader, const struct node *list, size_t size)
 {
     if (list->kind != NODE_LIST) {
         expected(reader, list, "a list");
@@ -61,7 +61,7 @@ static void *allocate_for(struct reader reader, const struct node *list, size_t 
 }
 
 /* One that is not enabled touches nothing, as an internal one. */
-static bool read_particle(struct reader reader, const struct node *node,
+static bool read_particle(struct qmesh_reader reader, const struct node *node,
                           struct soft_particle *particle)
 {
     bool enabled = true;
@@ -78,7 +78,8 @@ static bool read_particle(struct reader reader, const struct node *node,
                     expected(reader, node_find(node, "radius"), "a radius of 0 or more"));
 }
 
-static bool read_particles(struct reader reader, const struct node *mesh, struct sketch *sketch)
+static bool read_particles(struct qmesh_reader reader, const struct node *mesh,
+                           struct qmesh_part *sketch)
 {
     const struct node *list = node_find(mesh, "particles");
     dvec3 origin = vec_zero();
@@ -102,8 +103,8 @@ static bool read_particles(struct reader reader, const struct node *mesh, struct
     return true;
 }
 
-static bool read_indices(struct reader reader, const struct node *list, uint32_t particle_count,
-                         uint32_t *indices)
+static bool read_indices(struct qmesh_reader reader, const struct node *list,
+                         uint32_t particle_count, uint32_t *indices)
 {
     for (uint32_t i = 0; i < list->count; i++) {
         double index = 0;
@@ -120,8 +121,8 @@ static bool read_indices(struct reader reader, const struct node *list, uint32_t
 
 /* One from a particle to itself holds nothing, and is left out: QuarkPhysics's own files have them.
  */
-static bool read_springs(struct reader reader, const struct node *list, uint32_t particle_count,
-                         struct tuples *springs)
+static bool read_springs(struct qmesh_reader reader, const struct node *list,
+                         uint32_t particle_count, struct tuples *springs)
 {
     if (!list)
         return true;
@@ -139,7 +140,8 @@ static bool read_springs(struct reader reader, const struct node *list, uint32_t
     return ends != NULL;
 }
 
-static bool read_outline(struct reader reader, const struct node *list, struct sketch *sketch)
+static bool read_outline(struct qmesh_reader reader, const struct node *list,
+                         struct qmesh_part *sketch)
 {
     if (!list)
         return true;
@@ -148,7 +150,8 @@ static bool read_outline(struct reader reader, const struct node *list, struct s
     return loop && read_indices(reader, list, sketch->count, loop);
 }
 
-static bool read_mesh(struct reader reader, const struct node *mesh, struct sketch *sketch)
+static bool read_mesh(struct qmesh_reader reader, const struct node *mesh,
+                      struct qmesh_part *sketch)
 {
     return read_particles(reader, mesh, sketch) &&
            read_springs(reader, node_find(mesh, "springs"), sketch->count, &sketch->springs) &&
@@ -158,17 +161,17 @@ static bool read_mesh(struct reader reader, const struct node *mesh, struct sket
 }
 
 bool qmesh_parse(struct inputs *inputs, const struct source *source, struct arena *arena,
-                 struct list *sketches)
+                 struct list *qmesh_parts)
 {
-    struct reader reader = {inputs->problems, arena};
+    struct qmesh_reader reader = {inputs->problems, arena};
     const struct node *root = json_parse(inputs, source), *meshes = node_find(root, "meshes");
     if (!meshes)
         return root && expected(reader, root, "{\"meshes\": [...]}");
-    struct sketch *all = allocate_for(reader, meshes, sizeof *all);
+    struct qmesh_part *all = allocate_for(reader, meshes, sizeof *all);
     for (uint32_t i = 0; all && i < meshes->count; i++) {
         if (!read_mesh(reader, meshes->items[i], &all[i]))
             return false;
-        if (!list_append(sketches, arena, &all[i]))
+        if (!list_append(qmesh_parts, arena, &all[i]))
             return problem_of_memory(reader.problems);
     }
     return all != NULL;

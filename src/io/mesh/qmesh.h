@@ -4,8 +4,8 @@
 
 #include "io/base/source.h"
 
-/* Appends a struct sketch for each of its meshes, all in `arena`. False after a problem. */
+/* Appends a struct qmesh_part for each of its meshes, all in `arena`. False after a problem. */
 bool qmesh_parse(struct inputs *inputs, const struct source *source, struct arena *arena,
-                 struct list *sketches);
+                 struct list *qmesh_parts);
 
 #endif

@@ -19,7 +19,7 @@ static bool index_corners(struct inputs *inputs, const struct source *source, dv
     if (count == 0)
         return problem_at(inputs->problems, (struct place){source},
                           "this STL file has no triangles");
-    uint32_t *indices = first_of_equals(arena, corners, count, sizeof *corners), kept = 0;
+    uint32_t *indices = first_equal_indices(arena, corners, count, sizeof *corners), kept = 0;
     for (uint32_t i = 0; indices && i < count; i++) {
         if (indices[i] == i)
             corners[kept++] = corners[i];

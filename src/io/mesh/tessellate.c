@@ -156,7 +156,7 @@ static void add_capsule(const struct builder *builder, double radius, double hal
 static void add_skin(const struct builder *builder, const struct surface *skin)
 {
     for (uint32_t i = 0; i < skin->triangle_count; i++) {
-        dvec3 normal = vec_normalize(triangle_span(skin->vertices, &skin->triangles[i]));
+        dvec3 normal = vec_normalize(triangle_area_vector(skin->vertices, &skin->triangles[i]));
         for (int k = 0; k < 3; k++)
             add_vertex(builder, skin->vertices[skin->triangles[i].corners[k]], normal);
         close_face(builder, 3);

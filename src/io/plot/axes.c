@@ -3,7 +3,7 @@
 #define TICK_LENGTH 3.0
 #define MAX_LABEL_WIDTH 44.0 /* beside an upright axis */
 
-static void take_in(struct scale *scale, double value)
+static void take_in(struct axis_scale *scale, double value)
 {
     if (scale_shows(scale, value)) {
         scale->low = fmin(scale->low, value);
@@ -27,16 +27,16 @@ static void take_in_series(struct view *view, const struct series *series)
         take_in(&view->shade, series->shades[i]);
 }
 
-static void widen_to(struct scale *scale, double width)
+static void widen_to(struct axis_scale *scale, double width)
 {
     double margin = (width - (scale->high - scale->low)) / 2;
     scale->low -= margin;
     scale->high += margin;
 }
 
-static struct scale padded(struct scale scale, const struct axis *axis, double share)
+static struct axis_scale padded(struct axis_scale scale, const struct axis *axis, double share)
 {
-    return axis->categories.count ? (struct scale){-0.5, (double)axis->categories.count - 0.5}
+    return axis->categories.count ? (struct axis_scale){-0.5, (double)axis->categories.count - 0.5}
                                   : scale_padded(scale, share);
 }
 
@@ -65,7 +65,7 @@ static struct view fit_view(const struct panel *panel, struct box box, bool *is_
     return view;
 }
 
-static struct ticks axis_ticks(const struct axis *axis, struct scale scale, double parts)
+static struct ticks axis_ticks(const struct axis *axis, struct axis_scale scale, double parts)
 {
     if (!axis->categories.count)
         return ticks_choose(scale, (int)parts, axis->whole_numbers);
@@ -109,8 +109,8 @@ static void draw_x_axis(struct canvas *canvas, const struct axis *axis, const st
 }
 
 /* On the box's left, with a grid, if the side is -1; on its right if that is 1. */
-static void draw_upright_axis(struct canvas *canvas, const struct axis *axis, struct scale scale,
-                              struct box box, int side)
+static void draw_upright_axis(struct canvas *canvas, const struct axis *axis,
+                              struct axis_scale scale, struct box box, int side)
 {
     struct ticks ticks = axis_ticks(axis, scale, fmin(box.height / 24, 8));
     double edge = side < 0 ? box.left : box.left + box.width, widest = 0;

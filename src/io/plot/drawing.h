@@ -18,7 +18,7 @@ struct box {
 /* Where a panel's values go on the page. */
 struct view {
     struct box box;
-    struct scale x, y, shade;
+    struct axis_scale x, y, shade;
 };
 
 /* NaN for a value that its axis cannot show. */

@@ -4,7 +4,7 @@
 enum { MAX_TRACKS = 200, MAX_POSITIONS = 4000000 };
 
 /* A body's origin, or a soft body's centre of mass. */
-struct track {
+struct body_trail {
     size_t run, count;
     uint32_t body; /* as model_name takes it */
     const char *name;
@@ -34,9 +34,9 @@ static uint32_t candidate(const struct playback *playback, uint32_t index)
 static void add_track(struct overlay *overlay, uint32_t body)
 {
     struct chart *chart = overlay->chart;
-    struct track track = {overlay->run, overlay->playback.frame_count, body,
-                          chart_text(chart, "%s", model_name(overlay->playback.model, body)),
-                          overlay->time};
+    struct body_trail track = {overlay->run, overlay->playback.frame_count, body,
+                               chart_text(chart, "%s", model_name(overlay->playback.model, body)),
+                               overlay->time};
     for (int axis = 0; axis < 3; axis++)
         track.at[axis] = ARENA_NEW(&chart->arena, double, track.count);
     for (size_t i = 0; i < overlay->onsets.count; i++)
@@ -97,7 +97,7 @@ bool paths_add_run(struct overlay *overlay)
         if (!playback_seek(playback, frame))
             return false;
         for (size_t i = first; i < overlay->tracks.count; i++) {
-            struct track *track = overlay->tracks.items[i];
+            struct body_trail *track = overlay->tracks.items[i];
             dvec3 position = position_of(playback, track->body);
             for (int axis = 0; axis < 3; axis++)
                 track->at[axis][frame] = position.at[axis];
@@ -115,7 +115,7 @@ static struct spread spread_along(const struct list *tracks, int axis)
 {
     double lowest = INFINITY, highest = -INFINITY, travel = 0;
     for (size_t i = 0; i < tracks->count; i++) {
-        const struct track *track = tracks->items[i];
+        const struct body_trail *track = tracks->items[i];
         double low = INFINITY, high = -INFINITY;
         for (size_t frame = 0; frame < track->count; frame++) {
             low = fmin(low, track->at[axis][frame]);
@@ -160,7 +160,7 @@ void paths_fill_panel(struct overlay *overlay, struct panel *panel)
                                       ? (size_t)PALETTE_SIZE * (overlay->request->paths ? 3 : 1)
                                       : DASH_COUNT * overlay->request->files.count);
     for (size_t i = 0; i < overlay->tracks.count; i++) {
-        const struct track *track = overlay->tracks.items[i];
+        const struct body_trail *track = overlay->tracks.items[i];
         struct series series = {{timed ? STROKE_LINE : STROKE_PATH},
                                 timed ? track->time : track->at[across],
                                 track->at[upwards],

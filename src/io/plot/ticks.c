@@ -4,13 +4,13 @@
 
 #define MINUS "−"
 
-double scale_share(const struct scale *scale, double value)
+double scale_share(const struct axis_scale *scale, double value)
 {
     return scale->log ? (log(value) - log(scale->low)) / (log(scale->high) - log(scale->low))
                       : (value - scale->low) / (scale->high - scale->low);
 }
 
-struct scale scale_padded(struct scale scale, double share)
+struct axis_scale scale_padded(struct axis_scale scale, double share)
 {
     if (!(scale.low <= scale.high))
         scale.low = scale.high = scale.log;
@@ -20,12 +20,12 @@ struct scale scale_padded(struct scale scale, double share)
     if (scale.log) {
         double decades = log10(scale.high) - log10(scale.low);
         double factor = is_constant ? 2 : pow(10, fmin(share * decades, 10));
-        return (struct scale){scale.low / factor, scale.high * factor, true};
+        return (struct axis_scale){scale.low / factor, scale.high * factor, true};
     }
     double margin = !is_constant             ? share * (scale.high - scale.low)
                     : size > 1 / SCALE_LIMIT ? size / 10
                                              : 1;
-    return (struct scale){scale.low - margin, scale.high + margin};
+    return (struct axis_scale){scale.low - margin, scale.high + margin};
 }
 
 struct power {
@@ -54,7 +54,7 @@ static double round_step(double least)
     return power * (digits <= 1 ? 1 : digits <= 2 ? 2 : digits <= 5 ? 5 : 10);
 }
 
-static struct ticks choose_linear(struct scale scale, int parts, bool whole_numbers)
+static struct ticks choose_linear(struct axis_scale scale, int parts, bool whole_numbers)
 {
     struct ticks ticks = {0};
     double width = scale.high - scale.low, step = round_step(width / parts);
@@ -81,7 +81,7 @@ static struct ticks choose_linear(struct scale scale, int parts, bool whole_numb
     return ticks;
 }
 
-static struct ticks choose_logarithmic(struct scale scale, int parts)
+static struct ticks choose_logarithmic(struct axis_scale scale, int parts)
 {
     static const int digits[] = {1, 2, 5};
     struct ticks ticks = {0};
@@ -107,7 +107,7 @@ static struct ticks choose_logarithmic(struct scale scale, int parts)
     return ticks;
 }
 
-struct ticks ticks_choose(struct scale scale, int parts, bool whole_numbers)
+struct ticks ticks_choose(struct axis_scale scale, int parts, bool whole_numbers)
 {
     parts = parts < 2 ? 2 : parts > MAX_TICKS / 2 ? MAX_TICKS / 2 : parts;
     return scale.log && scale.high > 8 * scale.low ? choose_logarithmic(scale, parts)

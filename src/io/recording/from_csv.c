@@ -40,7 +40,7 @@ struct entry {
     int first_digit;       /* of the time, as a power of ten */
 };
 
-struct reading {
+struct recording_reader {
     struct csv csv;
     struct recording *recording;
     struct recording_request request;
@@ -64,7 +64,7 @@ static bool is_named(const char *text, size_t length, const char *name)
 }
 
 /* By its whole heading, or failing that by what comes before its brackets. */
-static bool find_column(struct reading *reading, int field, const char *name)
+static bool find_column(struct recording_reader *reading, int field, const char *name)
 {
     const struct csv *csv = &reading->csv;
     reading->columns[field] = NO_INDEX;
@@ -96,7 +96,7 @@ static bool has_namesake(const struct csv *csv, struct heading heading)
 }
 
 /* --time-scale gives the unit of the time, and must not contradict the header. */
-static bool read_unit(struct reading *reading, int field, const char *name)
+static bool read_unit(struct recording_reader *reading, int field, const char *name)
 {
     const struct csv *csv = &reading->csv;
     double scale = field == TIME ? reading->request.time_scale : 1;
@@ -125,7 +125,7 @@ static bool read_unit(struct reading *reading, int field, const char *name)
                       (int)heading.unit_length, heading.unit, scale);
 }
 
-static bool fail_missing(struct reading *reading, int field, const char *name)
+static bool fail_missing(struct recording_reader *reading, int field, const char *name)
 {
     const struct csv *csv = &reading->csv;
     return problem_at(reading->problems, csv_place(csv, csv->header.cells.items->start),
@@ -134,7 +134,7 @@ static bool fail_missing(struct reading *reading, int field, const char *name)
                       name, field_names[field], field_names[field]);
 }
 
-static bool read_renames(struct reading *reading, const char **names)
+static bool read_renames(struct recording_reader *reading, const char **names)
 {
     struct list words = {0};
     if (!split_renames("--columns", reading->request.columns, &reading->csv.arena, &words,
@@ -153,25 +153,25 @@ static bool read_renames(struct reading *reading, const char **names)
     return true;
 }
 
-static bool is_missing(const struct reading *reading, int field)
+static bool is_missing(const struct recording_reader *reading, int field)
 {
     return reading->columns[field] == NO_INDEX &&
            !(reading->request.flat && choice_find(zero_in_2d, field_names[field]) != ABSENT_CHOICE);
 }
 
-static bool has_group(const struct reading *reading, struct group group)
+static bool has_group(const struct recording_reader *reading, struct group group)
 {
     return reading->columns[group.first] != NO_INDEX ||
            reading->columns[group.first + group.count - 1] != NO_INDEX;
 }
 
-static bool stands_for_orientation(const struct reading *reading, struct group group)
+static bool stands_for_orientation(const struct recording_reader *reading, struct group group)
 {
     return group.first == ORIENTATION && reading->request.flat && !has_group(reading, group) &&
            reading->columns[ANGLE] != NO_INDEX;
 }
 
-static bool find_columns(struct reading *reading)
+static bool find_columns(struct recording_reader *reading)
 {
     const char *renamed[FIELD_COUNT] = {0};
     if (!read_renames(reading, renamed))
@@ -196,7 +196,7 @@ static bool find_columns(struct reading *reading)
     return true;
 }
 
-static const struct csv_cell *cell_of(const struct reading *reading, int field)
+static const struct csv_cell *cell_of(const struct recording_reader *reading, int field)
 {
     static const struct csv_cell absent = {.text = ""};
     if (reading->columns[field] == NO_INDEX)
@@ -204,14 +204,14 @@ static const struct csv_cell *cell_of(const struct reading *reading, int field)
     return &reading->csv.row.cells.items[reading->columns[field]];
 }
 
-static bool fail_at(const struct reading *reading, int field, const char *wanted)
+static bool fail_at(const struct recording_reader *reading, int field, const char *wanted)
 {
     const struct csv_cell *cell = cell_of(reading, field);
     return problem_at(reading->problems, csv_place(&reading->csv, cell->start),
                       "%s must be %s, and is \"%s\"", field_names[field], wanted, cell->text);
 }
 
-static bool read_number(const struct reading *reading, int field, double *number)
+static bool read_number(const struct recording_reader *reading, int field, double *number)
 {
     const struct csv_cell *cell = cell_of(reading, field);
     char *end = NULL;
@@ -221,7 +221,7 @@ static bool read_number(const struct reading *reading, int field, double *number
     return (cell->length && !*end) || fail_at(reading, field, "a number");
 }
 
-static bool read_angle(const struct reading *reading, double *values)
+static bool read_angle(const struct recording_reader *reading, double *values)
 {
     double angle = NAN;
     if (cell_of(reading, ANGLE)->length && !read_number(reading, ANGLE, &angle))
@@ -231,7 +231,7 @@ static bool read_angle(const struct reading *reading, double *values)
     return true;
 }
 
-static bool read_group(const struct reading *reading, struct group group, double *values)
+static bool read_group(const struct recording_reader *reading, struct group group, double *values)
 {
     if (stands_for_orientation(reading, group))
         return read_angle(reading, values);
@@ -254,7 +254,7 @@ static bool read_group(const struct reading *reading, struct group group, double
     return isinf(square) || fail_at(reading, ORIENTATION, "part of a unit quaternion");
 }
 
-static bool find_track(struct reading *reading, uint32_t *track)
+static bool find_track(struct recording_reader *reading, uint32_t *track)
 {
     struct arena *arena = &reading->recording->arena;
     struct csv_cell name = {.text = ""};
@@ -275,7 +275,7 @@ static bool find_track(struct reading *reading, uint32_t *track)
            problem_of_memory(reading->problems);
 }
 
-static bool read_entry(struct reading *reading)
+static bool read_entry(struct recording_reader *reading)
 {
     struct arena *arena = &reading->csv.arena;
     struct entry entry = {.index = (uint32_t)reading->entries.count,
@@ -315,7 +315,7 @@ static int compare_entries(const void *a, const void *b)
 
 /* Half a unit in the last place. A writer keeps so many decimals or so many significant digits, and
  * may drop trailing zeros, so the longest times tell how all were rounded. */
-static double time_rounding(const struct reading *reading, const struct entry *entry)
+static double time_rounding(const struct recording_reader *reading, const struct entry *entry)
 {
     int last = entry->time == 0 ? INT_MIN : entry->first_digit - reading->time_digits + 1;
     last = last > -reading->time_decimals ? last : -reading->time_decimals;
@@ -323,7 +323,7 @@ static double time_rounding(const struct reading *reading, const struct entry *e
 }
 
 /* Sorts the entries, and gives the recording its times and names. */
-static bool list_frames(struct reading *reading)
+static bool list_frames(struct recording_reader *reading)
 {
     enum { MAX_CELLS_PER_ROW = 16, CELLS_ALWAYS_ALLOWED = 1 << 20 };
     struct recording *recording = reading->recording;
@@ -360,7 +360,7 @@ static bool list_frames(struct reading *reading)
 }
 
 /* By frame and track. NULL if the file does not have the group. */
-static void *arrange(const struct reading *reading, size_t group)
+static void *arrange(const struct recording_reader *reading, size_t group)
 {
     struct recording *recording = reading->recording;
     size_t width = (size_t)groups[group].count, frame = 0;
@@ -379,7 +379,7 @@ static void *arrange(const struct reading *reading, size_t group)
     return values;
 }
 
-static bool read_rows(struct reading *reading)
+static bool read_rows(struct recording_reader *reading)
 {
     struct recording *recording = reading->recording;
     while (csv_next(&reading->csv) && reading->csv.row.cells.count && read_entry(reading))
@@ -397,7 +397,8 @@ bool recording_read_csv(struct recording *recording, struct recording_request re
                         struct problems *problems)
 {
     struct inputs inputs = {.problems = problems};
-    struct reading reading = {.recording = recording, .request = request, .problems = problems};
+    struct recording_reader reading = {
+        .recording = recording, .request = request, .problems = problems};
     const struct source *source = source_read_text(&inputs, request.path, NOWHERE);
     bool read = source && csv_open(&reading.csv, source, problems) && find_columns(&reading) &&
                 read_rows(&reading);

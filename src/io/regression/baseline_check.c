@@ -76,7 +76,7 @@ static bool check_value(struct check check, struct failure failure, double got,
 }
 
 static void check_metric(struct check check, const struct measurement *metric,
-                         const struct reading *reading)
+                         const struct metric_reading *reading)
 {
     const struct settings *settings = &check.world->model->settings;
     const struct node *old = node_find(check.baseline->metrics, metric->name);

@@ -5,7 +5,7 @@
 
 #include "io/base/node.h"
 
-struct walk {
+struct tree_walk {
     struct json *json;
     struct arena *arena;
     struct text path;
@@ -18,7 +18,7 @@ struct members {
     struct name_index index;
 };
 
-static void compare_nodes(struct walk *walk, const struct node *a, const struct node *b);
+static void compare_nodes(struct tree_walk *walk, const struct node *a, const struct node *b);
 
 /* 1 and 1.0 are one value. Vectors are compared whole. */
 static bool same_value(const struct node *a, const struct node *b)
@@ -70,7 +70,7 @@ static struct members list_members(const struct node *node, struct arena *arena)
     return members;
 }
 
-static void compare_member(struct walk *walk, const char *word, const struct node *a,
+static void compare_member(struct tree_walk *walk, const char *word, const struct node *a,
                            const struct node *b)
 {
     size_t length = walk->path.length;
@@ -79,7 +79,7 @@ static void compare_member(struct walk *walk, const char *word, const struct nod
     text_truncate(&walk->path, length);
 }
 
-static void compare_members(struct walk *walk, const struct node *a, const struct node *b)
+static void compare_members(struct tree_walk *walk, const struct node *a, const struct node *b)
 {
     struct members left = list_members(a, walk->arena), right = list_members(b, walk->arena);
     for (uint32_t i = 0; i < left.count; i++)
@@ -92,7 +92,7 @@ static void compare_members(struct walk *walk, const struct node *a, const struc
 
 /* A section that one side lacks is listed key by key; an entry that one side lacks is shown whole.
  */
-static void compare_nodes(struct walk *walk, const struct node *a, const struct node *b)
+static void compare_nodes(struct tree_walk *walk, const struct node *a, const struct node *b)
 {
     bool is_section = !strchr(text_string(&walk->path), '.');
     bool comparable = a && b ? a->kind == b->kind : is_section;
@@ -119,7 +119,7 @@ bool scene_changes_report(struct json *json, const char *key,
                           const struct trajectory *const sides[2], struct problems *problems)
 {
     struct inputs inputs = {.problems = problems};
-    struct walk walk = {json, &inputs.arena};
+    struct tree_walk walk = {json, &inputs.arena};
     json_open(json, key, '[');
     if (sides[0]->scene && sides[1]->scene) {
         const struct node *a = parse_scene(&inputs, sides[0]), *b = parse_scene(&inputs, sides[1]);

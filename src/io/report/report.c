@@ -119,7 +119,7 @@ void report_metrics(struct json *json, const char *key, const struct world *worl
     json_open(json, key, '{');
     for (size_t i = 0; i < world->model->metrics.count; i++) {
         const struct measurement *metric = world->model->metrics.items[i];
-        const struct reading *reading = &world->readings.metrics[i];
+        const struct metric_reading *reading = &world->readings.metrics[i];
         if (measurement_is_series(metric))
             json_numbers(json, metric->name, reading->samples, metric->sample_count);
         else

@@ -23,13 +23,13 @@ struct stream {
     XXH64_state_t checksum;
 };
 
-struct path {
+struct checkpoint_path {
     char text[PATH_MAX + 32];
 };
 
-static struct path path_of(const struct checkpoint *checkpoint, bool draft)
+static struct checkpoint_path path_of(const struct checkpoint *checkpoint, bool draft)
 {
-    struct path path;
+    struct checkpoint_path path;
     format_into(path.text, sizeof path.text, "%s.checkpoint%s", checkpoint->output,
                 draft ? ".part" : "");
     return path;
@@ -63,7 +63,7 @@ void checkpoint_remove(const struct checkpoint *checkpoint)
 
 bool checkpoint_save(const struct checkpoint *checkpoint)
 {
-    struct path path = path_of(checkpoint, false), draft = path_of(checkpoint, true);
+    struct checkpoint_path path = path_of(checkpoint, false), draft = path_of(checkpoint, true);
     unlink(draft.text);
     struct stream stream = {.archive.move = move, .file = fopen(draft.text, "wbx")};
     bool saved = stream.file != NULL;
@@ -140,7 +140,7 @@ bool checkpoint_fits(const struct checkpoint *checkpoint, double *seconds)
 
 bool checkpoint_restore(struct checkpoint *checkpoint)
 {
-    struct path path = path_of(checkpoint, false);
+    struct checkpoint_path path = path_of(checkpoint, false);
     struct stream stream = open_to_read(path.text);
     if (!stream.file)
         return problem_of_system(checkpoint->problems, "cannot read \"%s\": %s", path.text,

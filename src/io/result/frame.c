@@ -14,15 +14,15 @@ struct frame_inputs {
     const struct solver_peaks *solver;
 };
 
-struct series {
+struct frame_series {
     struct h5_dataset dataset;
-    void (*fill)(const struct series *series, struct frame_inputs inputs, void *cell);
+    void (*fill)(const struct frame_series *series, struct frame_inputs inputs, void *cell);
     size_t offset; /* of the field that `fill` copies */
     /* NULL if it is always there. */
     bool (*is_wanted)(const struct output_settings *output, const struct model *model);
 };
 
-static bool has_axis(const struct series *series, const char *name)
+static bool has_axis(const struct frame_series *series, const char *name)
 {
     for (size_t i = 0; i < H5_MAX_AXES; i++)
         if (series->dataset.axes[i] && strcmp(series->dataset.axes[i], name) == 0)
@@ -31,43 +31,47 @@ static bool has_axis(const struct series *series, const char *name)
 }
 
 /* Of one body's or source's part of a cell. */
-static size_t item_bytes(const struct series *series)
+static size_t item_bytes(const struct frame_series *series)
 {
     if (series->dataset.type == H5_BYTE)
         return 1;
     return sizeof(double) * (has_axis(series, "wxyz") ? 4 : has_axis(series, "xyz") ? 3 : 1);
 }
 
-static void fill_time(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_time(const struct frame_series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
     *(double *)cell = world_time(inputs.world);
 }
 
-static void fill_hash(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_hash(const struct frame_series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
     *(uint64_t *)cell = state_hash(inputs.world->state, inputs.world->model);
 }
 
-static void fill_total_energy(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_total_energy(const struct frame_series *series, struct frame_inputs inputs,
+                              void *cell)
 {
     (void)series;
     const struct totals *totals = &inputs.world->state->totals;
     *(double *)cell = totals->kinetic + totals->potential;
 }
 
-static void fill_from_state(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_from_state(const struct frame_series *series, struct frame_inputs inputs,
+                            void *cell)
 {
     memcpy(cell, (const char *)inputs.world->state + series->offset, item_bytes(series));
 }
 
-static void fill_from_solver(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_from_solver(const struct frame_series *series, struct frame_inputs inputs,
+                             void *cell)
 {
     memcpy(cell, (const char *)inputs.solver + series->offset, item_bytes(series));
 }
 
-static void fill_from_accounts(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_from_accounts(const struct frame_series *series, struct frame_inputs inputs,
+                               void *cell)
 {
     const struct ledger *ledger = &inputs.world->state->ledger;
     size_t size = item_bytes(series);
@@ -76,7 +80,8 @@ static void fill_from_accounts(const struct series *series, struct frame_inputs 
 }
 
 /* The field points to an array by body. */
-static void fill_from_bodies(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_from_bodies(const struct frame_series *series, struct frame_inputs inputs,
+                             void *cell)
 {
     const char *items = NULL;
     memcpy(&items, (const char *)inputs.state + series->offset, sizeof items);
@@ -88,7 +93,7 @@ static void fill_from_bodies(const struct series *series, struct frame_inputs in
         memcpy((char *)cell + i * size, items + output_body(inputs.output, i) * size, size);
 }
 
-static void fill_origins(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_origins(const struct frame_series *series, struct frame_inputs inputs, void *cell)
 {
     (void)series;
     const struct world *world = inputs.world;
@@ -98,7 +103,8 @@ static void fill_origins(const struct series *series, struct frame_inputs inputs
             kinematics_origin(&world->state->bodies, world->model, output_body(inputs.output, i));
 }
 
-static void fill_contact_forces(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_contact_forces(const struct frame_series *series, struct frame_inputs inputs,
+                                void *cell)
 {
     (void)series;
     dvec3 *forces = cell;
@@ -113,7 +119,8 @@ static void fill_contact_forces(const struct series *series, struct frame_inputs
     }
 }
 
-static void fill_from_joints(const struct series *series, struct frame_inputs inputs, void *cell)
+static void fill_from_joints(const struct frame_series *series, struct frame_inputs inputs,
+                             void *cell)
 {
     size_t size = item_bytes(series);
     for (size_t i = 0; i < inputs.world->model->joints.count; i++)
@@ -161,7 +168,7 @@ bool frame_has_joints(const struct output_settings *output, const struct model *
 #define OF_ACCOUNTS(field) fill_from_accounts, offsetof(struct account, field)
 
 /* Each group's time comes first, as the axis of the rest. */
-static const struct series all_series[] = {
+static const struct frame_series all_series[] = {
     {{"/time", H5_REAL, "s"}, fill_time},
     {{"/tick", H5_INTEGER, "1", {"time"}}, OF_STATE(tick)},
     {{"/state_hash", H5_HASH, "1", {"time"}}, fill_hash},
@@ -211,13 +218,13 @@ static const struct series all_series[] = {
      OF_ACCOUNTS(angular_impulse)},
 };
 
-static bool is_wanted(const struct series *series, const struct output_settings *output,
+static bool is_wanted(const struct frame_series *series, const struct output_settings *output,
                       const struct model *model)
 {
     return !series->is_wanted || series->is_wanted(output, model);
 }
 
-static bool is_narrowed(const struct series *series, const struct output_settings *output)
+static bool is_narrowed(const struct frame_series *series, const struct output_settings *output)
 {
     return output->precision == PRECISION_SINGLE && series->dataset.type == H5_REAL &&
            series->fill != fill_time;
@@ -227,7 +234,7 @@ size_t frame_bytes(const struct output_settings *output, const struct model *mod
 {
     size_t bytes =
         soft_series_frame_bytes(output, model) + sensor_series_frame_bytes(output, model);
-    for (const struct series *series = all_series; series < all_series + COUNT_OF(all_series);
+    for (const struct frame_series *series = all_series; series < all_series + COUNT_OF(all_series);
          series++) {
         size_t items = has_axis(series, "body")     ? output_body_count(output, model)
                        : has_axis(series, "joint")  ? model->joints.count

@@ -18,7 +18,7 @@ struct channel {
     const uint32_t *places; /* of each item in the target; NULL if they are in order */
 };
 
-struct series {
+struct stored_series {
     const char *path;
     enum h5_type type;
     size_t width; /* values to an item */
@@ -41,7 +41,7 @@ static size_t block_frames(struct playback *playback)
 }
 
 /* A stride of 0 packs the items. */
-static void add_channel(struct playback *playback, struct series series, size_t count,
+static void add_channel(struct playback *playback, struct stored_series series, size_t count,
                         size_t stride, const uint32_t *places)
 {
     struct arena *arena = &playback->reader.arena;
@@ -64,7 +64,7 @@ static void add_channel(struct playback *playback, struct series series, size_t 
 static void add_totals(struct playback *playback)
 {
     struct totals *totals = &playback->state.totals;
-    const struct series series[] = {
+    const struct stored_series series[] = {
         {"/time", H5_REAL, 1, &playback->time},
         {"/tick", H5_INTEGER, 1, &playback->state.tick},
         {"/diagnostics/kinetic_energy", H5_REAL, 1, &totals->kinetic},
@@ -80,7 +80,7 @@ static void add_totals(struct playback *playback)
         add_channel(playback, series[i], 1, 0, NULL);
 
     struct account *accounts = playback->state.ledger.accounts;
-    const struct series ledger[] = {
+    const struct stored_series ledger[] = {
         {"/ledger/work", H5_REAL, 1, &accounts->work},
         {"/ledger/impulse", H5_REAL, 3, &accounts->impulse},
         {"/ledger/angular_impulse", H5_REAL, 3, &accounts->angular_impulse},
@@ -106,7 +106,7 @@ static void add_bodies(struct playback *playback)
         else
             run_reader_fail(reader, "/bodies/name");
     }
-    const struct series series[] = {
+    const struct stored_series series[] = {
         {"/bodies/state", H5_BYTE, 1, state->status},
         {"/bodies/position", H5_REAL, 3, playback->origins},
         {"/bodies/orientation", H5_REAL, 4, state->bodies.orientation},
@@ -118,7 +118,7 @@ static void add_bodies(struct playback *playback)
     playback->has_angles =
         angles_count(playback->model) && run_has_dataset(reader, "/bodies/angle");
     if (playback->has_angles)
-        add_channel(playback, (struct series){"/bodies/angle", H5_REAL, 1, state->angles},
+        add_channel(playback, (struct stored_series){"/bodies/angle", H5_REAL, 1, state->angles},
                     reader->body_count, 0, places);
 }
 
@@ -132,7 +132,7 @@ static void add_soft_body(struct playback *playback, const struct soft_group *gr
     }
     for (uint32_t i = 0; i < soft->count; i++)
         playback->recorded[soft->first + i] = true;
-    const struct series series[] = {
+    const struct stored_series series[] = {
         {group->position, H5_REAL, 3, playback->origins + soft->first},
         {group->velocity, H5_REAL, 3, playback->state.bodies.velocity + soft->first},
     };
@@ -141,7 +141,7 @@ static void add_soft_body(struct playback *playback, const struct soft_group *gr
 }
 
 static void add_member(struct playback *playback, const char *group, const char *name,
-                       struct series series)
+                       struct stored_series series)
 {
     size_t size = strlen(group) + strlen(name) + strlen(series.path) + sizeof "///";
     char *path = ARENA_NEW(&playback->reader.arena, char, size);
@@ -155,14 +155,15 @@ static void add_senses(struct playback *playback)
 {
     const struct model *model = playback->model;
     for (size_t i = 0; i < model->sensors.count; i++)
-        add_member(playback, "sensors", model_sensor(model, i)->acting.name,
-                   (struct series){"count", H5_INTEGER, 1, &playback->state.sensor_counts[i]});
+        add_member(
+            playback, "sensors", model_sensor(model, i)->acting.name,
+            (struct stored_series){"count", H5_INTEGER, 1, &playback->state.sensor_counts[i]});
     for (size_t i = 0; i < model->rays.count; i++) {
         struct ray_hit *hit = &playback->state.ray_hits[i];
-        const struct series series[] = {{"distance", H5_REAL, 1, &hit->distance},
-                                        {"body", H5_TEXT, 1, &hit->body},
-                                        {"point", H5_REAL, 3, &hit->point},
-                                        {"normal", H5_REAL, 3, &hit->normal}};
+        const struct stored_series series[] = {{"distance", H5_REAL, 1, &hit->distance},
+                                               {"body", H5_TEXT, 1, &hit->body},
+                                               {"point", H5_REAL, 3, &hit->point},
+                                               {"normal", H5_REAL, 3, &hit->normal}};
         hit->enabled = true;
         for (size_t j = 0; j < COUNT_OF(series); j++)
             add_member(playback, "rays", model_ray(model, i)->name, series[j]);
@@ -175,12 +176,13 @@ static void add_joints(struct playback *playback)
     struct joint_state *joints = playback->state.joint_states;
     playback->has_coordinates = count && run_has_dataset(&playback->reader, "/joints/coordinate");
     if (playback->has_coordinates)
-        add_channel(playback, (struct series){"/joints/coordinate", H5_REAL, 1, &joints->value},
-                    count, sizeof *joints, NULL);
+        add_channel(playback,
+                    (struct stored_series){"/joints/coordinate", H5_REAL, 1, &joints->value}, count,
+                    sizeof *joints, NULL);
     if (count == 0 || !output_records(&playback->scene->output, RECORD_JOINT_FORCE))
         return;
-    const struct series series[] = {{"/joints/force", H5_REAL, 3, &joints->load.linear},
-                                    {"/joints/torque", H5_REAL, 3, &joints->load.angular}};
+    const struct stored_series series[] = {{"/joints/force", H5_REAL, 3, &joints->load.linear},
+                                           {"/joints/torque", H5_REAL, 3, &joints->load.angular}};
     for (size_t i = 0; i < COUNT_OF(series); i++)
         add_channel(playback, series[i], count, sizeof *joints, NULL);
 }

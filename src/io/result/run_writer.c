@@ -141,7 +141,7 @@ static const char *metric_path(struct run_writer *writer, const struct measureme
 
 static const double *metric_values(const struct run_writer *writer, size_t index)
 {
-    const struct reading *reading = &writer->world->readings.metrics[index];
+    const struct metric_reading *reading = &writer->world->readings.metrics[index];
     return reading->samples ? reading->samples : &reading->value;
 }
 

@@ -4,7 +4,7 @@
 #include "io/scene/loader.h"
 #include "sim/base/limits.h"
 
-struct layout {
+struct array_layout {
     const char *wanted; /* of the whole, for a message */
     uint32_t width;
     size_t row_size;
@@ -13,7 +13,7 @@ struct layout {
 };
 
 /* What a node gave when it was last read. */
-struct reading {
+struct array_reader {
     const void *items;
     bool varies; /* it holds an expression, so the next copy of its entry may differ */
     bool broken;
@@ -28,8 +28,8 @@ static bool is_plain(const struct node *node)
 }
 
 static bool read_afresh(struct loader *loader, const struct node *node,
-                        const struct key_path *key_path, const struct layout *layout,
-                        struct reading *reading)
+                        const struct key_path *key_path, const struct array_layout *layout,
+                        struct array_reader *reading)
 {
     struct arena scratch = {0};
     char *items = loader_check(loader, arena_allocate(&scratch, node->count, layout->row_size));
@@ -48,7 +48,7 @@ static bool read_afresh(struct loader *loader, const struct node *node,
 }
 
 static const void *read_rows(struct loader *loader, const struct node *node,
-                             const struct key_path *key_path, struct layout layout)
+                             const struct key_path *key_path, struct array_layout layout)
 {
     if (node->kind != NODE_LIST && node->kind != NODE_EMPTY) {
         loader_expected(loader, node, key_path, layout.wanted);
@@ -59,7 +59,7 @@ static const void *read_rows(struct loader *loader, const struct node *node,
                     LIMIT_ENTRIES);
         return NULL;
     }
-    struct reading *reading = loader_check(
+    struct array_reader *reading = loader_check(
         loader, memo_record(&loader->memo, &loader->model->arena, sizeof *reading, "%p %u %s",
                             (const void *)node, layout.width, layout.wanted));
     if (reading && !reading->broken && (!reading->items || reading->varies)) {
@@ -79,7 +79,7 @@ static bool read_point(struct loader *loader, const struct node *row,
 bool read_points(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  struct point_array *points)
 {
-    struct layout layout = {"a list of points [x, y, z]", 3, sizeof(dvec3), read_point};
+    struct array_layout layout = {"a list of points [x, y, z]", 3, sizeof(dvec3), read_point};
     *points = (struct point_array){read_rows(loader, node, key_path, layout), node->count};
     return points->items != NULL;
 }
@@ -124,7 +124,7 @@ bool read_indices(struct loader *loader, const struct node *node, const struct k
 {
     if (or_all && node->kind == NODE_SCALAR && !text_is_number(node->text))
         return read_bool(loader, node, key_path, &indices->all);
-    struct layout layout = {"a list of indices", 1, sizeof(uint32_t), read_index};
+    struct array_layout layout = {"a list of indices", 1, sizeof(uint32_t), read_index};
     const uint32_t *items = read_rows(loader, node, key_path, layout);
     *indices = (struct indices){items, items ? node->count : 0};
     return items != NULL;
@@ -140,7 +140,7 @@ static bool read_one_number(struct loader *loader, const struct node *node,
 bool read_number_list(struct loader *loader, const struct node *node,
                       const struct key_path *key_path, struct numbers *numbers)
 {
-    struct layout layout = {"a list of numbers", 1, sizeof(double), read_one_number};
+    struct array_layout layout = {"a list of numbers", 1, sizeof(double), read_one_number};
     struct variable one;
     if (!node_check_vector(loader->problems, node, loader->flat))
         return false;
@@ -157,8 +157,8 @@ bool read_number_list(struct loader *loader, const struct node *node,
 bool read_tuples(struct loader *loader, const struct node *node, const struct key_path *key_path,
                  uint32_t width, struct tuples *tuples)
 {
-    struct layout layout = {"a list of lists of indices", width, width * sizeof(uint32_t),
-                            read_tuple};
+    struct array_layout layout = {"a list of lists of indices", width, width * sizeof(uint32_t),
+                                  read_tuple};
     *tuples = (struct tuples){read_rows(loader, node, key_path, layout), node->count};
     return tuples->items != NULL;
 }
@@ -181,7 +181,8 @@ bool read_grid(struct loader *loader, const struct node *node, const struct key_
     if ((uint64_t)node->count * first->count > LIMIT_ENTRIES)
         return loader_fail(loader, node, "%s is limited to %d numbers",
                            key_path_describe(key_path).text, LIMIT_ENTRIES);
-    struct layout layout = {wanted, first->count, first->count * sizeof(double), read_grid_row};
+    struct array_layout layout = {wanted, first->count, first->count * sizeof(double),
+                                  read_grid_row};
     *grid = (struct grid){read_rows(loader, node, key_path, layout), node->count, first->count};
     return grid->items != NULL;
 }

@@ -409,11 +409,11 @@ static const struct key_table *choose_table(struct loader *loader, const struct 
     return table;
 }
 
-static bool salvage(const struct key_table *table, void *entry, struct model *model)
+static bool recover(const struct key_table *table, void *entry, struct model *model)
 {
-    while (table && !table->salvage)
+    while (table && !table->recover)
         table = table->base;
-    return table && table->salvage(entry, MODEL_SETUP(model));
+    return table && table->recover(entry, MODEL_SETUP(model));
 }
 
 bool decode_entry(struct loader *loader, const struct node *node, const struct key *key,
@@ -430,7 +430,7 @@ bool decode_entry(struct loader *loader, const struct node *node, const struct k
     else if (name)
         *(const char **)fresh = name;
     bool read = decode_fields(loader, node, table, key->family != NULL, key_path, fresh);
-    if (read || salvage(table, fresh, loader->model))
+    if (read || recover(table, fresh, loader->model))
         *entry = fresh;
     return read;
 }

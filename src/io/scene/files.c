@@ -13,7 +13,7 @@
 struct contents {
     struct raw_mesh mesh;
     struct grid grid;
-    struct list sketches;
+    struct list qmesh_parts;
     struct node *text; /* NULL if it could not be read */
     bool tried;
 };
@@ -36,7 +36,7 @@ static struct node *read_path(struct loader *loader, const struct node *path, en
         const struct source *source = source_read_text(inputs, path->text, path->place);
         return source && (type == KEY_GRID_FILE
                               ? grid_parse(inputs, source, arena, &contents->grid)
-                              : qmesh_parse(inputs, source, arena, &contents->sketches))
+                              : qmesh_parse(inputs, source, arena, &contents->qmesh_parts))
                    ? text_node(loader, path->place, source->text)
                    : NULL;
     }
@@ -64,7 +64,7 @@ static struct node *read_text(struct loader *loader, struct node *text,
     bool is_json = text->text[strspn(text->text, " \t\r\n")] == '{';
     bool read = type == KEY_GRID_FILE ? grid_parse(inputs, source, arena, &contents->grid)
                 : type == KEY_SOFT_FILE && is_json
-                    ? qmesh_parse(inputs, source, arena, &contents->sketches)
+                    ? qmesh_parse(inputs, source, arena, &contents->qmesh_parts)
                     : obj_parse(inputs, source, arena, &contents->mesh);
     return read ? text : NULL;
 }
@@ -128,7 +128,7 @@ bool read_file(struct loader *loader, struct node *node, const struct key *key,
         *(struct raw_mesh *)field = contents->mesh;
     else if (type == KEY_SOFT_FILE)
         *(struct soft_file *)field = (struct soft_file){node_find_text(node, "path"), text->text,
-                                                        contents->sketches, contents->mesh};
+                                                        contents->qmesh_parts, contents->mesh};
     else
         *(struct grid *)field = contents->grid;
     return true;

@@ -50,7 +50,7 @@ uint32_t output_body(const struct output_settings *output, uint32_t place)
 
 uint32_t output_place(const struct output_settings *output, uint32_t body)
 {
-    return output->bodies ? body_set_place(output->bodies, body) : body;
+    return output->bodies ? body_set_find(output->bodies, body) : body;
 }
 
 static bool prepare(void *entry, struct setup *setup)

@@ -15,7 +15,7 @@ enum last_row { LAST_ROW_UNSAID = ABSENT_CHOICE, LAST_ROW_DATA, LAST_ROW_TOTALS 
 
 static const char *const last_row_names[] = {"data", "totals", NULL};
 
-struct column {
+struct data_column {
     struct node *key; /* the name, with its brackets if other columns have that name too */
     const char *name; /* without them */
     struct heading heading;
@@ -23,33 +23,33 @@ struct column {
     bool unit_is_known, has_numbers;
 };
 
-struct table {
+struct data_table {
     struct csv csv;
     struct inputs *inputs;
     const char *placed;
     struct place place; /* of `placed` */
-    struct column *columns;
+    struct data_column *columns;
     struct name_index keys; /* to a column */
     struct list pairs, rows;
     struct csv_totals totals;
     struct text number;
 };
 
-static struct place place_of(struct table *table, const struct csv_cell *cell)
+static struct place place_of(struct data_table *table, const struct csv_cell *cell)
 {
     place_advance(&table->place, table->placed, cell->start);
     table->placed = cell->start;
     return table->place;
 }
 
-static bool read_columns(struct table *table, struct loader *loader)
+static bool read_columns(struct data_table *table, struct loader *loader)
 {
     struct csv *csv = &table->csv;
     const struct csv_cell *cells = csv->header.cells.items;
     struct name_index namesakes = {0}; /* to how many columns have the name */
-    table->columns = ARENA_NEW(&csv->arena, struct column, csv->header.cells.count);
+    table->columns = ARENA_NEW(&csv->arena, struct data_column, csv->header.cells.count);
     for (size_t i = 0; !csv->arena.failed && i < csv->header.cells.count; i++) {
-        struct column *column = &table->columns[i];
+        struct data_column *column = &table->columns[i];
         struct heading heading = column->heading = heading_split(cells[i].text);
         column->unit_is_known = unit_parse(heading.unit, heading.unit_length, &column->unit);
         column->name = arena_copy_text(&csv->arena, heading.name, heading.name_length);
@@ -58,7 +58,7 @@ static bool read_columns(struct table *table, struct loader *loader)
                       names_find(&namesakes, column->name) == NO_INDEX ? 1 : 2);
     }
     for (uint32_t i = 0; !csv->arena.failed && i < csv->header.cells.count; i++) {
-        struct column *column = &table->columns[i];
+        struct data_column *column = &table->columns[i];
         const char *key = names_find(&namesakes, column->name) > 1 ? cells[i].text : column->name;
         column->key = node_scalar(table->inputs, place_of(table, &cells[i]), key, strlen(key));
         if (!column->key)
@@ -75,7 +75,8 @@ static bool read_columns(struct table *table, struct loader *loader)
 }
 
 /* A number is kept in SI units. */
-static struct node *node_of(struct table *table, struct column *column, const struct csv_cell *cell)
+static struct node *node_of(struct data_table *table, struct data_column *column,
+                            const struct csv_cell *cell)
 {
     struct place place = place_of(table, cell);
     bool is_number = column->heading.unit && text_is_number(cell->text);
@@ -91,14 +92,14 @@ static struct node *node_of(struct table *table, struct column *column, const st
     return NULL;
 }
 
-static bool append(struct table *table, struct list *list, struct node *node)
+static bool append(struct data_table *table, struct list *list, struct node *node)
 {
     return node && (list_append(list, &table->csv.arena, node) ||
                     problem_of_memory(table->inputs->problems));
 }
 
 /* Columns with no name, such as the index that pandas writes, are left out. */
-static struct node *make_row(struct table *table)
+static struct node *make_row(struct data_table *table)
 {
     const struct csv_cell *cells = table->csv.row.cells.items;
     struct place place = place_of(table, cells);
@@ -119,7 +120,7 @@ static struct node *make_row(struct table *table)
                            table->pairs.count);
 }
 
-static bool read_rows(struct table *table)
+static bool read_rows(struct data_table *table)
 {
     struct csv *csv = &table->csv;
     while (csv_next(csv)) {
@@ -135,7 +136,7 @@ static bool read_rows(struct table *table)
     return false;
 }
 
-static bool settle_last_row(struct table *table, enum last_row last_row, const char *path)
+static bool settle_last_row(struct data_table *table, enum last_row last_row, const char *path)
 {
     struct list *rows = &table->rows;
     if (last_row == LAST_ROW_UNSAID && csv_totals_in_last_row(&table->totals))
@@ -169,7 +170,7 @@ static void collect_words(const struct node *node, struct name_index *words, str
 }
 
 /* The param that the entry uses, and whose name is the column's in another case; or NULL. */
-static const char *find_rival_param(const struct table *table, const struct loader *loader,
+static const char *find_rival_param(const struct data_table *table, const struct loader *loader,
                                     const struct name_index *words, const char *name)
 {
     for (size_t i = 0; i < loader->scene->params.count; i++) {
@@ -182,8 +183,8 @@ static const char *find_rival_param(const struct table *table, const struct load
 }
 
 /* A column that the entry has no use for may be called anything. */
-static bool check_column(const struct table *table, struct loader *loader,
-                         const struct name_index *words, const struct column *column)
+static bool check_column(const struct data_table *table, struct loader *loader,
+                         const struct name_index *words, const struct data_column *column)
 {
     const char *name = column->name;
     if (names_find(words, name) == NO_INDEX) {
@@ -203,7 +204,7 @@ static bool check_column(const struct table *table, struct loader *loader,
                name, (int)column->heading.unit_length, column->heading.unit);
 }
 
-static bool check_columns(struct table *table, struct loader *loader, const struct node *entry)
+static bool check_columns(struct data_table *table, struct loader *loader, const struct node *entry)
 {
     struct name_index words = {0};
     collect_words(entry, &words, &table->csv.arena);
@@ -268,7 +269,7 @@ bool inline_table(struct loader *loader, const struct node *entry, struct node *
         path ? source_read_text(loader->inputs, path->text, path->place) : NULL;
     if (!source)
         return false;
-    struct table table = {
+    struct data_table table = {
         .inputs = loader->inputs, .placed = source->text, .place = {source, 1, 1}};
     if (csv_open(&table.csv, source, loader->problems) && read_columns(&table, loader) &&
         read_rows(&table) && settle_last_row(&table, last_row, path->text) &&

@@ -6,7 +6,7 @@
 #include "io/sweep/dependence.h"
 #include "io/sweep/stored_files.h"
 
-struct point {
+struct sweep_point {
     const struct sweep_plan *plan;
     const struct pick *picks;
     char seed[48];                   /* an assignment, or empty */
@@ -22,7 +22,7 @@ static bool names_component(const char *key)
 
 /* Tests whether a value is read, by replacing it with one that is always invalid: a blank
  * component, or a mapping with a blank key. If the scene still loads, it did not read the value. */
-static struct node *spoil(struct inputs *inputs, struct node *tree, const struct point *point,
+static struct node *spoil(struct inputs *inputs, struct node *tree, const struct sweep_point *point,
                           struct pick pick)
 {
     const struct variation *variation = point->spoiled;
@@ -43,7 +43,7 @@ static struct node *spoil(struct inputs *inputs, struct node *tree, const struct
 
 static struct node *make_tree(struct inputs *inputs, const void *context)
 {
-    const struct point *point = context;
+    const struct sweep_point *point = context;
     const struct sweep_plan *plan = point->plan;
     struct node *tree = tree_copy(&inputs->arena, plan->tree);
     if (inputs->arena.failed) {
@@ -63,7 +63,7 @@ struct scene *plan_load(const struct sweep_plan *plan, struct pick *picks, int64
 {
     if (!dependence_evaluate(plan, picks, problems))
         return NULL;
-    struct point point = {plan, picks};
+    struct sweep_point point = {plan, picks};
     struct scene_request request = {
         .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     int64_t seed = plan->scene->model.settings.seed;
@@ -82,7 +82,7 @@ struct scene *plan_load(const struct sweep_plan *plan, struct pick *picks, int64
 
 bool plan_reads(const struct sweep_plan *plan, const struct pick *picks, size_t variation)
 {
-    struct point point = {plan, picks, .spoiled = &plan->variations[variation]};
+    struct sweep_point point = {plan, picks, .spoiled = &plan->variations[variation]};
     struct scene_request request = {
         .make_tree = make_tree, .context = &point, .read_last_frame = plan->scene->read_last_frame};
     bool read = true;

@@ -107,7 +107,7 @@ static void add_metrics(const struct sweep_layout *layout, const struct world *w
         size_t count = 0;
         if (world) {
             const struct measurement *metric = world->model->metrics.items[i];
-            const struct reading *reading = &world->readings.metrics[i];
+            const struct metric_reading *reading = &world->readings.metrics[i];
             bool is_series = measurement_is_series(metric);
             count = is_series ? metric->sample_count : 1;
             text_append(rows, (const char *)(is_series ? reading->samples : &reading->value),

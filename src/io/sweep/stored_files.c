@@ -116,14 +116,14 @@ static const char *read_contents(struct loader *loader, enum slot slot, const st
 }
 
 /* It has one or the other, once the file has been tried. */
-struct contents {
+struct stored_contents {
     const char *text;
     const struct problem *read_error;
 };
 
 /* A file that cannot be read fails only the runs that name it, unless the machine is at fault. */
-static const struct contents *read_once(struct loader *loader, enum slot slot,
-                                        const struct node *path)
+static const struct stored_contents *read_once(struct loader *loader, enum slot slot,
+                                               const struct node *path)
 {
     struct inputs *inputs = loader->inputs;
     const char *full = source_note_file(inputs, path->text, path->place);
@@ -131,7 +131,7 @@ static const struct contents *read_once(struct loader *loader, enum slot slot,
         return NULL;
     /* Reading it lists it among the inputs again. */
     const struct source *noted = inputs->sources.items[--inputs->sources.count];
-    struct contents *contents =
+    struct stored_contents *contents =
         loader_check(loader, memo_record(&loader->memo, &inputs->arena, sizeof *contents,
                                          "%d %jx %jx %s", slot, (uintmax_t)noted->device,
                                          (uintmax_t)noted->inode, noted->is_file ? "" : full));
@@ -161,7 +161,7 @@ static struct node *store(struct visitor *visitor, enum slot slot, struct node *
 {
     if (path->kind != NODE_SCALAR)
         return path;
-    const struct contents *contents = read_once(visitor->loader, slot, path);
+    const struct stored_contents *contents = read_once(visitor->loader, slot, path);
     if (!contents || !contents->text) {
         visitor->read_error =
             visitor->read_error || !contents ? visitor->read_error : contents->read_error;

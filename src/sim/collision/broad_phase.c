@@ -21,7 +21,8 @@ void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
     broad_phase->moves = count;
 }
 
-static struct placed place(const struct broad_phase_view *view, const struct collider *collider)
+static struct placed_geometry place(const struct broad_phase_view *view,
+                                    const struct collider *collider)
 {
     const struct kinematics *bodies = &view->state->bodies;
     return collider_place(collider, bodies->position[collider->body],
@@ -48,9 +49,9 @@ bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_v
     if (collider->geometry->kind == GEOMETRY_PLANE)
         return !vec_is_zero(displacement->shift) || displacement->angle > 0;
 
-    struct placed placed = place(view, collider);
+    struct placed_geometry placed = place(view, collider);
     dvec3 low, high;
-    placed_extent(&placed, &low, &high);
+    placed_aabb(&placed, &low, &high);
     double swing = scalar_min(displacement->angle, 2) * collider->sweep;
     extend_box(&low, &high, displacement->shift, swing + displacement->slack);
     struct aabb *box = &broad_phase->exact[index];
@@ -68,7 +69,8 @@ bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_v
     return true;
 }
 
-void broad_phase_file(struct broad_phase *broad_phase, const uint32_t *colliders, size_t count)
+void broad_phase_update_tree(struct broad_phase *broad_phase, const uint32_t *colliders,
+                             size_t count)
 {
     size_t all = broad_phase->tree.item_count;
     broad_phase->moves += count;
@@ -85,7 +87,7 @@ static bool reaches_plane(const struct broad_phase *broad_phase,
                           const struct broad_phase_view *view, uint32_t index,
                           const struct collider *plane)
 {
-    struct placed placed = place(view, plane);
+    struct placed_geometry placed = place(view, plane);
     dvec3 normal = mat_apply(placed.rotation, plane->geometry->plane.normal);
     dvec3 low = broad_phase->exact[index].low, high = broad_phase->exact[index].high;
     dvec3 middle = vec_sub(vec_midpoint(low, high), placed.position);

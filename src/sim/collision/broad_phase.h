@@ -38,7 +38,8 @@ void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
 bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
                      uint32_t index);
 /* Moves these colliders' boxes in the tree, or rebuilds it once enough have moved. */
-void broad_phase_file(struct broad_phase *broad_phase, const uint32_t *colliders, size_t count);
+void broad_phase_update_tree(struct broad_phase *broad_phase, const uint32_t *colliders,
+                             size_t count);
 /* Whether the two are close enough for a contact. */
 bool broad_phase_are_near(const struct broad_phase *broad_phase,
                           const struct broad_phase_view *view, uint32_t collider, uint32_t other);

@@ -13,7 +13,7 @@ struct contact contact_between(const struct model *model, uint32_t collider, uin
 {
     assert(collider < model->colliders.count && other < model->colliders.count);
     const struct collider *colliders = model->colliders.items;
-    bool leads = collider_leads(&colliders[collider], &colliders[other]);
+    bool leads = collider_comes_first(&colliders[collider], &colliders[other]);
     uint32_t first = leads ? collider : other, second = leads ? other : collider;
     const struct collider *a = &colliders[first], *b = &colliders[second];
     struct material mix = materials_combine(a->material, b->material, &model->settings.combine);
@@ -63,7 +63,7 @@ const struct contact_point *manifold_nearest_point(const struct contact_manifold
     return best;
 }
 
-double manifolds_least_gap(const struct contact_manifold *manifolds, int count)
+double manifolds_min_gap(const struct contact_manifold *manifolds, int count)
 {
     double min_gap = INFINITY;
     for (const struct contact_manifold *manifold = manifolds; manifold < manifolds + count;
@@ -133,7 +133,7 @@ static bool is_finite(const struct relative_pose *pose)
 }
 
 static void place_shapes(const struct contact *contact, const struct model *model,
-                         const struct relative_pose *pose, struct placed shapes[2])
+                         const struct relative_pose *pose, struct placed_geometry shapes[2])
 {
     const struct collider *colliders = model->colliders.items;
     shapes[0] = collider_place(&colliders[contact->collider[0]], vec_zero(), pose->orientation[0]);
@@ -154,7 +154,7 @@ bool contact_is_passing_through(const struct contact *contact, const struct mode
 {
     if (!contact->passing || !is_finite(pose))
         return false;
-    struct placed shapes[2];
+    struct placed_geometry shapes[2];
     place_shapes(contact, model, pose, shapes);
     struct manifold results[MAX_MANIFOLDS];
     for (int i = narrow_collide(&shapes[0], &shapes[1], 0, results); i-- > 0;)
@@ -164,11 +164,11 @@ bool contact_is_passing_through(const struct contact *contact, const struct mode
 }
 
 /* Whether the manifold lies on the rim of the shape's front face, with an oblique normal. */
-static bool is_on_front_edge(const struct contact *contact, const struct placed *shape, int end,
-                             dvec3 front, const struct manifold *result)
+static bool is_on_front_edge(const struct contact *contact, const struct placed_geometry *shape,
+                             int end, dvec3 front, const struct manifold *result)
 {
     if (!geometry_is_convex(shape->geometry) ||
-        vec_length(vec_cross(front, result->normal)) < UNMOVED)
+        vec_length(vec_cross(front, result->normal)) < CONTACT_SLOP)
         return false;
     double level = vec_dot(placed_support(shape, front), front) - one_way_overlap * contact->size;
     for (const struct manifold_point *point = result->points;
@@ -182,8 +182,8 @@ static bool is_on_front_edge(const struct contact *contact, const struct placed 
 /* Whether the normal points out of the front of each one-way body in the pair. A body that is
  * partway through one tile meets the edges of the next, which are only seams and do not count. */
 static bool is_from_the_front(const struct contact *contact, const struct model *model,
-                              const struct relative_pose *pose, const struct placed shapes[2],
-                              const struct manifold *result)
+                              const struct relative_pose *pose,
+                              const struct placed_geometry shapes[2], const struct manifold *result)
 {
     for (int end = 0; end < 2; end++) {
         dvec3 front = model_body(model, contact->body[end])->one_way;
@@ -201,7 +201,7 @@ static bool is_from_the_front(const struct contact *contact, const struct model 
 /* Filters the manifolds of a one-way pair, and returns how many are left. A body that enters from
  * behind or from the side passes through, until it is clear and in front. */
 static int filter_one_way(const struct contact *contact, const struct model *model,
-                          const struct relative_pose *pose, const struct placed shapes[2],
+                          const struct relative_pose *pose, const struct placed_geometry shapes[2],
                           bool *passing, struct manifold *results, int count)
 {
     int kept = 0;
@@ -261,7 +261,7 @@ void manifolds_copy_steady_forces(struct contact_manifold *manifolds, int count,
  * that method treats any loaded point as touching. */
 static bool is_level(const struct contact *contact, const struct contact_manifold *manifold)
 {
-    double level = manifolds_least_gap(manifold, 1) + UNMOVED * contact->size;
+    double level = manifolds_min_gap(manifold, 1) + CONTACT_SLOP * contact->size;
     for (int i = 0; i < manifold->count; i++)
         if (manifold->points[i].gap > level)
             return false;
@@ -269,14 +269,14 @@ static bool is_level(const struct contact *contact, const struct contact_manifol
 }
 
 /* Redistributes the normal force over the new points, so that its moment is kept too. */
-static void keep_centre_of_pressure(struct contact_manifold *manifold, dvec3 centre)
+static void keep_centre_of_pressure(struct contact_manifold *manifold, dvec3 center)
 {
-    if (manifold->count < 3 || vec_length(vec_reject(vec_sub(centre_of_pressure(manifold), centre),
+    if (manifold->count < 3 || vec_length(vec_reject(vec_sub(centre_of_pressure(manifold), center),
                                                      manifold->normal)) < 1e-3 * manifold->leeway)
         return;
     struct support_polygon polygon = support_polygon_of(manifold);
     double load = manifolds_normal_force(manifold, 1), shares[MAX_POINTS];
-    if (support_polygon_share(&polygon, centre, shares))
+    if (support_polygon_weights(&polygon, center, shares))
         for (int i = 0; i < manifold->count; i++)
             manifold->points[i].normal_force = shares[i] * load;
 }
@@ -296,22 +296,22 @@ int contact_collide(const struct contact *contact, const struct model *model,
                     const struct relative_pose *pose, double margin, bool *passing,
                     struct contact_manifold *manifolds, int count)
 {
-    assert(count >= 0 && count <= contact_most_manifolds(contact, model));
+    assert(count >= 0 && count <= contact_max_manifolds(contact, model));
     const struct collider *a = &model->colliders.items[contact->collider[0]],
                           *b = &model->colliders.items[contact->collider[1]];
-    struct placed shapes[2];
+    struct placed_geometry shapes[2];
     place_shapes(contact, model, pose, shapes);
     struct pressures pressures;
     find_centres_of_pressure(manifolds, count, &pressures);
     pressures.gravity = model->settings.gravity;
-    pressures.mass_centres[0] = vec_zero();
-    pressures.mass_centres[1] = vec_negate(pose->apart);
-    pressures.slack = contact->substepped ? -contact->penetration / 2 : 0;
+    pressures.mass_centers[0] = vec_zero();
+    pressures.mass_centers[1] = vec_negate(pose->apart);
+    pressures.slack = contact->substepped ? -contact->overlap_gap / 2 : 0;
     struct manifold results[MAX_MANIFOLDS];
     int found = isfinite(margin) && is_finite(pose)
                     ? narrow_collide_loaded(&shapes[0], &shapes[1], margin, &pressures, results)
                     : 0;
-    assert(found <= contact_most_manifolds(contact, model));
+    assert(found <= contact_max_manifolds(contact, model));
     if (a->one_way || b->one_way)
         found = filter_one_way(contact, model, pose, shapes, passing, results, found);
     if (found == 0)
@@ -341,13 +341,13 @@ int contact_collide(const struct contact *contact, const struct model *model,
         if (!successor)
             continue;
         double earlier = manifolds_normal_force(successor, 1);
-        dvec3 centre = pressures.items[i].centre;
+        dvec3 center = pressures.items[i].center;
         if (successor->leeway > 0 && earlier > 0)
-            centre = vec_add_scaled(centre, vec_sub(centre_of_pressure(successor), centre),
+            center = vec_add_scaled(center, vec_sub(centre_of_pressure(successor), center),
                                     earlier / (earlier + manifolds_normal_force(&old[i], 1)));
         transfer_forces(&old[i], successor);
         if (successor->leeway > 0 && (contact->substepped || is_level(contact, successor)))
-            keep_centre_of_pressure(successor, centre);
+            keep_centre_of_pressure(successor, center);
     }
     return found;
 }

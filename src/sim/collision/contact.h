@@ -52,9 +52,9 @@ struct contact {
     bool impacted;          /* an impact in this step changed the path of one of its bodies */
     bool impacts_exhausted; /* the search for its impacts has been given up for this step */
     bool at_step_end;       /* its manifolds are already those of the step's end */
-    bool arrests; /* in this step it stops an approach, and dissipates energy in doing so */
-    bool slips;   /* it slides in this step */
-    bool passing; /* one body is passing through the other, which is one-way */
+    bool inelastic_stop; /* in this step it stops an approach, and dissipates energy in doing so */
+    bool slips;          /* it slides in this step */
+    bool passing;        /* one body is passing through the other, which is one-way */
     bool skips_front_edges; /* unloaded, and one body is passing through another one-way shape */
     bool initial_overlap;   /* the scene or an event made its overlap, so that is no solver error */
 
@@ -68,7 +68,7 @@ struct contact {
     double min_gap;   /* infinite with no manifold */
     /* The overlap as a gap, so zero or negative: min_gap, or 0 if that is within the tolerance. A
      * step may not deepen it. */
-    double penetration;
+    double overlap_gap;
 
     dvec3 impulse;                 /* N s, on the first body in this tick, impacts excluded */
     struct contact_history before; /* as it was before its island advanced it */
@@ -138,7 +138,7 @@ static inline dvec3 relative_velocity(struct spatial a, struct spatial b, dvec3 
 
 /* Fractions of a contact's size. */
 #define GAP_TOLERANCE 1e-8 /* a gap that counts as zero */
-#define UNMOVED 1e-6       /* travel t below this leaves the manifolds right to about t^2 */
+#define CONTACT_SLOP 1e-6  /* travel t below this leaves the manifolds right to about t^2 */
 
 static inline double contact_tolerance(const struct contact *contact,
                                        const struct relative_pose *pose)
@@ -146,7 +146,7 @@ static inline double contact_tolerance(const struct contact *contact,
     return GAP_TOLERANCE * contact->size + 4 * DBL_EPSILON * pose->extent;
 }
 
-static inline int contact_most_manifolds(const struct contact *contact, const struct model *model)
+static inline int contact_max_manifolds(const struct contact *contact, const struct model *model)
 {
     return model->colliders.items[contact->collider[1]].geometry->kind == GEOMETRY_SURFACE
                ? MAX_MANIFOLDS
@@ -199,7 +199,7 @@ const struct contact_manifold *manifold_matching(const struct contact_manifold *
                                                  int count, dvec3 normal);
 const struct contact_point *manifold_nearest_point(const struct contact_manifold *manifold,
                                                    dvec3 arm);
-double manifolds_least_gap(const struct contact_manifold *manifolds, int count);
+double manifolds_min_gap(const struct contact_manifold *manifolds, int count);
 /* Replaces their forces by those of the `later` manifolds, except where one was stopping an
  * impact. */
 void manifolds_copy_steady_forces(struct contact_manifold *manifolds, int count,

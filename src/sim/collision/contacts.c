@@ -46,7 +46,7 @@ static void mark_front_edge_skips(struct contacts *contacts)
         for (int end = 0; end < 2; end++)
             contact->skips_front_edges |= through[contact->body[end]] &&
                                           may_pass(model, contact, end) &&
-                                          contact_load(contacts, contact) == 0;
+                                          contact_normal_force(contacts, contact) == 0;
         if (contact->skips_front_edges)
             contact->clearance = -INFINITY;
     }
@@ -66,7 +66,7 @@ void contacts_predict(struct contacts *contacts)
 
 static void count_touches(const struct contacts *contacts, struct contact *contact)
 {
-    double touching = UNMOVED * contact->size;
+    double touching = CONTACT_SLOP * contact->size;
     const struct contact_manifold *manifolds = contact_manifolds(contacts, contact);
     contact->touches = 0;
     for (int manifold = 0; contact->min_gap <= touching && manifold < contact->manifold_count;
@@ -83,10 +83,10 @@ static void tally(const struct contacts *contacts, struct work_range span,
         struct contact *contact = &contacts->list.items[i];
         count_touches(contacts, contact);
         tally.touches += contact->touches;
-        tally.max_depth = scalar_max(tally.max_depth, -contact->penetration);
-        if (-contact->penetration > tally.worst * contact->size &&
+        tally.max_depth = scalar_max(tally.max_depth, -contact->overlap_gap);
+        if (-contact->overlap_gap > tally.worst * contact->size &&
             (!contact->initial_overlap || counts_initial_overlaps)) {
-            tally.worst = -contact->penetration / contact->size;
+            tally.worst = -contact->overlap_gap / contact->size;
             tally.deepest = i;
         }
     }

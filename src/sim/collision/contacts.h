@@ -64,7 +64,8 @@ struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts
                                                  struct contact *contact);
 
 /* In newtons, as last solved. */
-static inline double contact_load(const struct contacts *contacts, const struct contact *contact)
+static inline double contact_normal_force(const struct contacts *contacts,
+                                          const struct contact *contact)
 {
     return contact->manifold_count ? manifolds_normal_force(contact_manifolds(contacts, contact),
                                                             contact->manifold_count)

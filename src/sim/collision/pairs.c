@@ -61,7 +61,7 @@ static bool colliders_interact(const struct contacts *contacts, uint32_t collide
 static uint64_t key_of(const struct model *model, uint32_t collider, uint32_t other)
 {
     const struct collider *colliders = model->colliders.items;
-    return collider_leads(&colliders[collider], &colliders[other])
+    return collider_comes_first(&colliders[collider], &colliders[other])
                ? (uint64_t)collider << 32 | other
                : (uint64_t)other << 32 | collider;
 }
@@ -189,8 +189,8 @@ static void compact_manifolds(struct contacts *contacts)
         for (uint32_t i = 0; i < contact->manifold_count; i++)
             destination[contact->first_manifold + i] = next + i;
         contact->first_manifold = contact->manifold_count ? next : NO_MANIFOLD;
-        next += contact->manifold_count ? (uint32_t)contact_most_manifolds(contact, contacts->model)
-                                        : 0;
+        next +=
+            contact->manifold_count ? (uint32_t)contact_max_manifolds(contact, contacts->model) : 0;
     }
     struct contact_manifold *manifolds = contacts->manifolds.items;
     for (uint32_t start = 0; start < contacts->manifolds.count; start++) {
@@ -219,7 +219,7 @@ static void budget_manifolds(struct contacts *contacts)
 {
     size_t used = 0, all = 0;
     ARRAY_EACH(const struct contact, contact, contacts->list) {
-        size_t room = (size_t)contact_most_manifolds(contact, contacts->model);
+        size_t room = (size_t)contact_max_manifolds(contact, contacts->model);
         used += contact->manifold_count ? room : 0;
         all += room;
     }
@@ -263,7 +263,7 @@ bool contacts_update_pairs(struct contacts *contacts)
         return false;
     }
 
-    broad_phase_file(&contacts->broad_phase, contacts->moved.items, contacts->moved.count);
+    broad_phase_update_tree(&contacts->broad_phase, contacts->moved.items, contacts->moved.count);
     parallel_blocks(contacts->machine->threads, contacts->moved.count, SEARCH_GRAIN, find_new_pairs,
                     contacts);
     struct pair_finder *found = collect_keys(contacts);

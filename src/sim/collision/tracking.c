@@ -22,7 +22,7 @@ struct contact_manifold *contact_claim_manifolds(const struct contacts *contacts
     if (contact->first_manifold == NO_MANIFOLD)
         contact->first_manifold = (uint32_t)__atomic_fetch_add(
             (size_t *)&contacts->manifolds.count,
-            (size_t)contact_most_manifolds(contact, contacts->model), __ATOMIC_RELAXED);
+            (size_t)contact_max_manifolds(contact, contacts->model), __ATOMIC_RELAXED);
     return contact_manifolds(contacts, contact);
 }
 
@@ -32,9 +32,10 @@ static void update_overlap(const struct contacts *contacts, struct contact *cont
                            const struct relative_pose *pose)
 {
     double gap = contact->min_gap;
-    contact->penetration = gap < 0 && gap < -contact_tolerance(contact, pose) ? gap : 0;
-    double expected = contact->substepped ? contacts->model->settings.solver.accuracy : UNMOVED;
-    contact->initial_overlap &= contact->penetration < -expected * contact->size;
+    contact->overlap_gap = gap < 0 && gap < -contact_tolerance(contact, pose) ? gap : 0;
+    double expected =
+        contact->substepped ? contacts->model->settings.solver.accuracy : CONTACT_SLOP;
+    contact->initial_overlap &= contact->overlap_gap < -expected * contact->size;
 }
 
 void contact_refresh(const struct contacts *contacts, struct contact *contact,
@@ -51,7 +52,7 @@ void contact_refresh(const struct contacts *contacts, struct contact *contact,
         memcpy(contact_claim_manifolds(contacts, contact), first,
                contact->manifold_count * sizeof *first);
     contact->travel = 0;
-    contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
+    contact->min_gap = manifolds_min_gap(manifolds, contact->manifold_count);
     if (contact->passing) /* it may come out in front at any time */
         contact->clearance = -INFINITY;
     update_overlap(contacts, contact, pose);
@@ -73,7 +74,7 @@ static bool has_seams(const struct model *model, uint32_t collider)
 static bool may_have_crossed_seam(const struct model *model, const struct contact *contact)
 {
     return settings_are_flat(&model->settings) && contact->manifold_count == 0 &&
-           contact->travel > UNMOVED * contact->size &&
+           contact->travel > CONTACT_SLOP * contact->size &&
            (has_seams(model, contact->collider[0]) || has_seams(model, contact->collider[1]));
 }
 
@@ -82,7 +83,7 @@ void contact_predict(const struct contacts *contacts, struct contact *contact,
                      const struct displacement *b)
 {
     contact->approach =
-        contact_travel(contact, contacts->model, pose->apart, a, b) + UNMOVED * contact->size;
+        contact_travel(contact, contacts->model, pose->apart, a, b) + CONTACT_SLOP * contact->size;
     double reach = contact->approach + (contact->substepped ? substep_margin * contact->size : 0);
     if (contact->clearance < (contact->manifold_count ? contact->approach : reach) ||
         may_have_crossed_seam(contacts->model, contact))
@@ -110,7 +111,7 @@ void contact_update(const struct contacts *contacts, struct contact *contact,
         contact->clearance -= travel;
         double max_travel_squared = contact->substepped || !contact->live
                                         ? contacts->model->settings.solver.accuracy * 2
-                                        : UNMOVED * UNMOVED;
+                                        : CONTACT_SLOP * CONTACT_SLOP;
         if (contact->impacted || contact->clearance < 0 ||
             (contact->manifold_count &&
              scalar_square(contact->travel / contact->size) > max_travel_squared) ||
@@ -122,7 +123,7 @@ void contact_update(const struct contacts *contacts, struct contact *contact,
             manifolds_move(manifolds, contact->manifold_count, pose->apart,
                            (struct spatial){a->shift, a->turn},
                            (struct spatial){b->shift, b->turn});
-            contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
+            contact->min_gap = manifolds_min_gap(manifolds, contact->manifold_count);
         }
     }
     update_overlap(contacts, contact, pose);

@@ -14,7 +14,7 @@ static void add_friction(struct system *system, const struct contact *contact,
     }
     block->coefficient = sliding ? contact->friction : contact->static_friction;
     block->sliding_coefficient = contact->friction;
-    block->dissipates = contact->arrests || contact->slips;
+    block->dissipates = contact->inelastic_stop || contact->slips;
     block->vector_out = &point->friction;
     block->sliding_out = &point->sliding;
     block->impulse_out = terms->impulse;
@@ -44,7 +44,7 @@ void contact_add_rows(struct system *system, const struct contact *contact,
         }
         struct constraint_block *block = system_add_block(system, SOURCE_CONTACT);
         block->high = INFINITY;
-        block->dissipates = contact->arrests;
+        block->dissipates = contact->inelastic_stop;
         block->force_out = &point->normal_force;
         block->impulse_out = terms->impulse;
         system_add_row(system, points[i].normal, vec_cross(points[i].arm, points[i].normal),

@@ -25,12 +25,12 @@ void joint_add_row(struct system *system, const struct joint_view *view, int row
     block->joint = booked;
     block->point = view->pose.arm[0];
     block->drives = source->role == ROW_MOTOR;
-    block->dissipates = cache->arrests;
+    block->dissipates = cache->inelastic_stop;
     block->low = source->role == ROW_LIMIT ? 0 : -INFINITY;
     block->high = INFINITY;
     block->force_out = seconds > 0 ? &cache->forces[row] : NULL;
-    if (source->role == ROW_MOTOR && is_given(view->joint->motor->most)) {
-        block->high = view->joint->motor->most * seconds;
+    if (source->role == ROW_MOTOR && is_given(view->joint->motor->max_effort)) {
+        block->high = view->joint->motor->max_effort * seconds;
         block->low = -block->high;
     }
     system_add_row(system, source->linear, source->turn, bias, cache->forces[row] * seconds);

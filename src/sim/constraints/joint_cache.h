@@ -8,7 +8,7 @@
 
 /* A fraction of a joint's size. The position stage closes a violation below this, and depenetration
  * a larger one. */
-#define JOINT_TIGHT 1e-7
+#define JOINT_SLOP 1e-7
 
 /* How well a joint holds at some pose. */
 struct joint_measure {
@@ -25,7 +25,7 @@ struct motor_history {
 
 struct joint_cache {
     bool initial_strain; /* the scene or an event made its violation, so that is no solver error */
-    bool arrests;        /* in this step it stops a motion, which dissipates energy */
+    bool inelastic_stop; /* in this step it stops a motion, which dissipates energy */
     struct joint_measure measure;
     double forces[MAX_JOINT_ROWS]; /* by row, as last solved */
     double approach;    /* rad/s or m/s: the speed that its limits stopped in the last step */
@@ -34,8 +34,8 @@ struct joint_cache {
 
     struct joint_ledger booked; /* of this tick, not yet posted */
     double gross_impulse;       /* of a balanced joint, since tick 0 */
-    dvec3
-        made; /* of a balanced joint in the last tick: the sum of the impulses on its two bodies */
+    dvec3 net_impulse; /* of a balanced joint in the last tick: the sum of the impulses on its two
+                          bodies */
 };
 
 /* A joint at some pose. */

@@ -64,7 +64,8 @@ static inline double set_jacobian(const struct system *system, struct constraint
         row->anchor_rate += spatial_dot(axis, system->anchor_mid_velocity[side]);
         return 0;
     }
-    struct spatial scaled = mobility_weigh(&system->bodies.items[end->node].mobility, axis);
+    struct spatial scaled =
+        mobility_apply_transposed(&system->bodies.items[end->node].mobility, axis);
     row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
                                       scaled.angular.x, scaled.angular.y, scaled.angular.z}};
     return spatial_dot(scaled, scaled);

@@ -2,7 +2,7 @@
 #include "sim/diagnose/detectors.h"
 
 /* Of the joint's size, or in radians. */
-static const double wide = 0.2;
+static const double max_strain = 0.2;
 
 static struct finding *report(struct diagnosis *diagnosis, uint32_t index, enum finding_code code)
 {
@@ -33,13 +33,13 @@ static void detect_gap(struct diagnosis *diagnosis, uint32_t index)
     const struct joint_cache *cache = &stepper->constraints.joints[index];
     const struct joint *joint = stepper->state.joints[index];
     double strain = joint_strain(joint, &cache->measure);
-    struct finding *finding = strain > wide && !cache->initial_strain
+    struct finding *finding = strain > max_strain && !cache->initial_strain
                                   ? report(diagnosis, index, FINDING_JOINT_GAP)
                                   : NULL;
     if (!finding)
         return;
     double gap = stepper->state.joint_states[index].gap;
-    bool turned = gap < wide * joint->size;
+    bool turned = gap < max_strain * joint->size;
     finding->measured[0] = (struct figure){turned ? "angle" : "gap", turned ? strain : gap};
     FINDING_SAY(finding->message, "At t = %.6g s, the joint \"%s\" on %s is %.3g %s out of place.",
                 stepper_time(stepper), joint->name, ends_phrase(stepper, joint).text,
@@ -51,23 +51,23 @@ static void detect_imbalance(struct diagnosis *diagnosis, uint32_t index)
     struct stepper *stepper = diagnosis->stepper;
     const struct joint_cache *cache = &stepper->constraints.joints[index];
     const struct joint *joint = stepper->state.joints[index];
-    double made = vec_length(cache->made);
+    double net_impulse = vec_length(cache->net_impulse);
     bool among_free = is_given(joint->balance) && stepper_can_push(stepper, joint->a) &&
                       stepper_can_push(stepper, joint->b);
-    struct finding *finding = among_free && made > 1e-9 * cache->gross_impulse + DBL_MIN
+    struct finding *finding = among_free && net_impulse > 1e-9 * cache->gross_impulse + DBL_MIN
                                   ? report(diagnosis, index, FINDING_ONE_SIDED_FORCE)
                                   : NULL;
     if (!finding)
         return;
     const struct dynamics *dynamics = stepper->model->dynamics;
-    finding->measured[0] = (struct figure){"net_impulse", made};
+    finding->measured[0] = (struct figure){"net_impulse", net_impulse};
     finding->measured[1] = (struct figure){"net_angular_impulse", 0};
     FINDING_SAY(finding->message,
                 "From t = %.6g s, the joint \"%s\" between %s does not act equally on its ends: in "
                 "one tick it "
                 "made %.3g N s of momentum from nothing.",
                 stepper_context(stepper, &stepper->before).time, joint->name,
-                ends_phrase(stepper, joint).text, made);
+                ends_phrase(stepper, joint).text, net_impulse);
     FINDING_SAY(finding->fix,
                 "Remove its \"balance\". For these masses only %.6g conserves momentum.",
                 dynamics[joint->a].mass / (dynamics[joint->a].mass + dynamics[joint->b].mass));
@@ -76,7 +76,8 @@ static void detect_imbalance(struct diagnosis *diagnosis, uint32_t index)
 void detect_joint_faults(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;
-    if (!(stepper->constraints.worst_strain > wide) && !stepper->model->joint_index.any_balanced)
+    if (!(stepper->constraints.max_joint_strain > max_strain) &&
+        !stepper->model->joint_index.any_balanced)
         return;
     for (uint32_t i = 0; i < stepper->model->joints.count; i++) {
         detect_gap(diagnosis, i);

@@ -15,8 +15,7 @@ static double velocity_error(const struct stepper *stepper, const struct joint_v
                    b = stepper_mid_velocity(stepper, joint->b);
     double h = stepper->constraints.step.length;
     if (order == AFTER_KICK) {
-        double rate = joint_row_rate(line, view->pose.apart, a, b),
-               slop = JOINT_TIGHT * joint->size;
+        double rate = joint_row_rate(line, view->pose.apart, a, b), slop = JOINT_SLOP * joint->size;
         return -rate * ((rate < 0 && line->error <= joint->slack.low + slop) ||
                         (rate > 0 && line->error >= joint->slack.high - slop));
     }

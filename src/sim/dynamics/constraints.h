@@ -57,7 +57,7 @@ struct constraints {
     struct body_cache *bodies;  /* by body */
     struct joint_cache *joints; /* by joint */
     uint32_t *joint_order; /* by first body, so that a thread's joints are those of its bodies */
-    double max_joint_gap, worst_strain; /* of the joints, as last measured */
+    double max_joint_gap, max_joint_strain; /* of the joints, as last measured */
     struct solver_report report;
 
     /* Within a step. */
@@ -69,7 +69,7 @@ struct constraints {
     bool *strayed;                      /* by rigid body: it has left its predicted path */
     dvec3 *centers;                     /* by body: see constraints_place_kick */
     struct kinematics start;
-    bool landing; /* the drift has yet to apply `results` to the state */
+    bool results_pending; /* the drift has yet to apply `results` to the state */
 };
 
 /* Prepares to book a kick of `h` seconds. The load on an island's body has acted all along its

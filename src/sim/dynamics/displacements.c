@@ -26,7 +26,7 @@ static void predict_displacements(void *context, struct work_range span)
     }
 }
 
-void displacements_expect(struct stepper *stepper, double h)
+void displacements_predict(struct stepper *stepper, double h)
 {
     assert(stepper->constraints.possible);
     parallel_parts(stepper->machine.threads, stepper->model->rigid_count, predict_displacements,

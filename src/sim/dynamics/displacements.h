@@ -6,7 +6,7 @@
 #include "sim/dynamics/stepper.h"
 
 /* Before a step: predicts them from the velocities and the loads. */
-void displacements_expect(struct stepper *stepper, double h);
+void displacements_predict(struct stepper *stepper, double h);
 /* After a step: measures them from the poses at its start. */
 void displacements_measure(struct stepper *stepper);
 

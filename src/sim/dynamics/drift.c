@@ -54,8 +54,8 @@ void drift_bodies(struct stepper *stepper, struct kinematics *bodies, struct int
     for (size_t part = 0; bodies == &stepper->state.bodies && part < parts; part++)
         account_add(&stepper->state.ledger.accounts[SOURCE_LOCKS], vec_zero(), vec_zero(),
                     lock_momentum[part]);
-    if (stepper->constraints.landing && (stepper->accumulator.reads & READS_JOINTS))
+    if (stepper->constraints.results_pending && (stepper->accumulator.reads & READS_JOINTS))
         joint_states_apply_results(stepper);
-    stepper->constraints.landing = false;
+    stepper->constraints.results_pending = false;
     kinematic_place(stepper, bodies, interval.end);
 }

@@ -26,7 +26,7 @@ const dvec3 *constraints_place_kick(struct stepper *stepper, double h)
         struct body_path *path = &constraints->results[body].path;
         if (constraints->results[body].outcome == NO_INDEX)
             continue;
-        if (constraints->landing) {
+        if (constraints->results_pending) {
             path->velocities =
                 spatial_add_scaled(path->velocities, amendment_of(stepper, body), seconds);
             constraints->centers[body] = vec_add_scaled(position[body], path->positions, 1 / h);

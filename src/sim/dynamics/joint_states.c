@@ -33,7 +33,7 @@ bool joint_is_solved(const struct stepper *stepper, uint32_t index)
 {
     const struct joint *joint = stepper->state.joints[index];
     return joint_holds(&stepper->state, index) && !is_given(joint->balance) &&
-           !joint_ties_particle(joint, stepper->model) &&
+           !joint_has_particle(joint, stepper->model) &&
            (stepper_can_push(stepper, joint->a) || stepper_can_push(stepper, joint->b));
 }
 
@@ -121,7 +121,7 @@ static void update_joint(struct stepper *stepper, uint32_t index, double h)
     cache->initial_strain &=
         outcome && outcome->substepped
             ? joint_error(joint, &cache->measure) > stepper->model->settings.solver.accuracy / 2
-            : joint_strain(joint, &cache->measure) > JOINT_TIGHT;
+            : joint_strain(joint, &cache->measure) > JOINT_SLOP;
 }
 
 void joint_states_update_released(struct stepper *stepper)
@@ -149,16 +149,16 @@ __attribute__((flatten)) static void update_joints(void *context, struct work_ra
     job->strains[span.block] = strain;
 }
 
-void joint_states_follow(struct stepper *stepper, double h)
+void joint_states_update(struct stepper *stepper, double h)
 {
     struct constraints *constraints = &stepper->constraints;
     double gaps[MAX_PARTS], strains[MAX_PARTS];
     size_t parts = parallel_parts(stepper->machine.threads, stepper->model->joints.count,
                                   update_joints, &(struct measure_job){stepper, h, gaps, strains});
-    constraints->max_joint_gap = constraints->worst_strain = 0;
+    constraints->max_joint_gap = constraints->max_joint_strain = 0;
     for (size_t part = 0; part < parts; part++) {
         constraints->max_joint_gap = scalar_max(constraints->max_joint_gap, gaps[part]);
-        constraints->worst_strain = scalar_max(constraints->worst_strain, strains[part]);
+        constraints->max_joint_strain = scalar_max(constraints->max_joint_strain, strains[part]);
     }
 }
 
@@ -245,7 +245,7 @@ static void measure_loads(void *context, struct work_range span)
         }
         cache->booked.impulse = (struct spatial){0};
         if (stepper->model->joint_index.any_balanced)
-            cache->made = cache->booked.account.impulse;
+            cache->net_impulse = cache->booked.account.impulse;
         range.gross_impulse += vec_norm1(cache->booked.account.impulse);
         bool posted = joint->source == range.source;
         if (posted) {

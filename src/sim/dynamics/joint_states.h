@@ -24,7 +24,7 @@ void joints_balance(struct stepper *stepper, enum kick_order order);
  * step's end to read. */
 void joint_states_apply_results(struct stepper *stepper);
 /* Measures the joints after a step of `h` seconds, or at the start with 0. */
-void joint_states_follow(struct stepper *stepper, double h);
+void joint_states_update(struct stepper *stepper, double h);
 /* Measures the joints that do not hold, whose two bodies may have been in different passes. */
 void joint_states_update_released(struct stepper *stepper);
 /* After a tick: books the joints, finds their forces, and breaks and lists those that are

@@ -38,8 +38,8 @@ struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
     struct spatial impulse = net_impulse(stepper, body, h);
     if (!vec_is_zero(impulse.angular))
-        impulse.angular =
-            inertia_respond(dynamics, stepper->state.bodies.orientation[body], impulse.angular);
+        impulse.angular = inertia_apply_inverse(dynamics, stepper->state.bodies.orientation[body],
+                                                impulse.angular);
     return (struct spatial){vec_mul(impulse.linear, dynamics->inverse_mass), impulse.angular};
 }
 

@@ -41,9 +41,9 @@ static inline struct spatial kick_amend(struct stepper *stepper, uint32_t body,
     struct spatial velocity = kinematics_velocity(&stepper->state.bodies, body),
                    *kick = &stepper->kick[body];
     struct spatial mid_velocity = spatial_add_scaled(spatial_add_scaled(velocity, change, 0.5),
-                                                     *kick, -kick_share_to_come(order));
-    if (stepper->beside && body < stepper->model->rigid_count)
-        mid_velocity = spatial_add_scaled(mid_velocity, stepper->beside[body], -0.5);
+                                                     *kick, -kick_fraction_remaining(order));
+    if (stepper->soft_change && body < stepper->model->rigid_count)
+        mid_velocity = spatial_add_scaled(mid_velocity, stepper->soft_change[body], -0.5);
     kinematics_set_velocity(&stepper->state.bodies, body, spatial_add_scaled(velocity, change, 1));
     if (order == WITH_KICK)
         *kick = spatial_add_scaled(*kick, change, 1);

@@ -23,7 +23,7 @@ static struct kinematic_pose pose_at(const struct stepper *stepper, uint32_t bod
         pose.orientation = orientation_formula_evaluate(&motion->orientation, &context);
     else if (!vec_is_zero(from->angular_velocity[body]))
         pose.orientation =
-            quat_turn(pose.orientation, vec_scale(from->angular_velocity[body], elapsed));
+            quat_integrate(pose.orientation, vec_scale(from->angular_velocity[body], elapsed));
     if (motion && vector_formula_given(&motion->position))
         pose.position = vec_add(vector_formula_evaluate(&motion->position, &context),
                                 quat_rotate(pose.orientation, dynamics->center));
@@ -93,7 +93,7 @@ void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, d
     }
 }
 
-void kinematic_aim(struct stepper *stepper, struct interval interval)
+void kinematic_set_mean_velocities(struct stepper *stepper, struct interval interval)
 {
     for (uint32_t i = 0; i < stepper->model->rigid_count; i++)
         if (body_is_kinematic(&stepper->state, i))

@@ -15,7 +15,7 @@ void kinematic_place(const struct stepper *stepper, struct kinematics *bodies, d
 
 /* Sets each one's mid_velocity to its mean velocity over the interval. Work that is booked at the
  * mean velocity stays right even if the motion jumps. */
-void kinematic_aim(struct stepper *stepper, struct interval interval);
+void kinematic_set_mean_velocities(struct stepper *stepper, struct interval interval);
 
 /* A kinematic body at the end of an interval. Velocities are per second of its own scaled time. */
 struct kinematic_step {
@@ -34,7 +34,7 @@ struct chord_deviation {
     double phase;    /* rad: w h, for a sine that differs as much from a parabola */
 };
 
-/* After kinematic_aim. */
+/* After kinematic_set_mean_velocities. */
 struct chord_deviation kinematic_deviation(const struct stepper *stepper, uint32_t body,
                                            struct interval interval);
 

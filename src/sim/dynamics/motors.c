@@ -30,7 +30,7 @@ static double extrapolate(const struct stepper *stepper, uint32_t index,
 /* A motor of unbounded force would contradict a limit, so its target is clamped to stop there. */
 static double within_limits(const struct joint *joint, double speed, double coordinate, double h)
 {
-    if (is_given(joint->motor->most) || !is_given(joint->limits.low) || isnan(speed))
+    if (is_given(joint->motor->max_effort) || !is_given(joint->limits.low) || isnan(speed))
         return speed;
     return scalar_clamp(speed, scalar_min((joint->limits.low - coordinate) / h, 0),
                         scalar_max((joint->limits.high - coordinate) / h, 0));
@@ -50,7 +50,7 @@ static bool is_stepped(const struct stepper *stepper, const struct joint *joint)
     return joint->motor && !state_pair_waits(&stepper->state, joint->a, joint->b);
 }
 
-void motors_aim(struct stepper *stepper)
+void motors_set_targets(struct stepper *stepper)
 {
     const struct state *state = &stepper->state;
     struct interval step = stepper->constraints.step;
@@ -78,7 +78,7 @@ static double minmod(double a, double b)
     return !(a * b > 0) ? 0 : fabs(a) < fabs(b) ? a : b;
 }
 
-void motors_follow(struct stepper *stepper)
+void motors_update_history(struct stepper *stepper)
 {
     struct interval step = stepper->constraints.step;
     for (uint32_t i = 0; stepper->model->joint_index.any_motor && i < stepper->model->joints.count;

@@ -16,12 +16,12 @@ struct stepper;
 
 /* Before a step of the world: finds the speeds for its middle, and wakes the bodies that they
  * drive. */
-void motors_aim(struct stepper *stepper);
+void motors_set_targets(struct stepper *stepper);
 /* During that step: the target for an island's step of `h`, at this coordinate and time. */
 double motor_speed_at(const struct stepper *stepper, uint32_t index, double coordinate, double time,
                       double h);
 /* After that step: updates the slopes for the next extrapolation. */
-void motors_follow(struct stepper *stepper);
+void motors_update_history(struct stepper *stepper);
 
 /* Whether any speed reads the state. */
 bool motors_have_feedback(const struct stepper *stepper);

@@ -31,7 +31,7 @@ static double load_norm(const struct dynamics *body, struct spatial load)
     return vec_norm1(load.linear) + (body->rotates ? vec_norm1(load.angular) / body->gyration : 0);
 }
 
-void sleep_notice_changes(struct stepper *stepper)
+void sleep_wake_changed(struct stepper *stepper)
 {
     const struct contacts *contacts = &stepper->contacts;
     for (uint32_t body = 0; stepper->sleep.count && body < stepper->model->body_count; body++) {
@@ -137,7 +137,7 @@ static bool is_due_to_sleep(const struct stepper *stepper, uint32_t body)
     return stepper->sleep.still[body] >= seconds_to_sleep;
 }
 
-void sleep_settle(struct stepper *stepper)
+void sleep_update(struct stepper *stepper)
 {
     struct state *state = &stepper->state;
     uint32_t count = stepper->model->settings.sleep ? stepper->model->body_count : 0;

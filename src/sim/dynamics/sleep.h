@@ -23,10 +23,10 @@ void sleep_create(struct stepper *stepper);
 /* Also resets the timer of a body that is awake. */
 void sleep_wake(struct stepper *stepper, uint32_t body);
 /* Wakes each body whose load has changed, or that was touching one that is disturbed. */
-void sleep_notice_changes(struct stepper *stepper);
+void sleep_wake_changed(struct stepper *stepper);
 /* Cancels the velocity that a kick gave to the sleeping bodies. */
 void sleep_hold(struct stepper *stepper, enum kick_order order);
 /* After a step: advances the timers, and puts to sleep the bodies whose time has come. */
-void sleep_settle(struct stepper *stepper);
+void sleep_update(struct stepper *stepper);
 
 #endif

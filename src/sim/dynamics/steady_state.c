@@ -37,7 +37,7 @@ static bool nothing_moves(const struct stepper *stepper)
            0;
 }
 
-void steady_state_notice(struct stepper *stepper)
+void steady_state_detect(struct stepper *stepper)
 {
     struct steady_state *steady_state = &stepper->steady_state;
     const struct ledger *now = &stepper->state.ledger, *before = &stepper->before.ledger;

@@ -15,7 +15,7 @@ struct steady_state {
 };
 
 /* After a tick that was computed in full: finds whether the next would be the same. */
-void steady_state_notice(struct stepper *stepper);
+void steady_state_detect(struct stepper *stepper);
 /* Takes the state through one more such tick. */
 void steady_state_repeat(struct stepper *stepper);
 

@@ -64,11 +64,12 @@ struct stepper {
 
     /* Working space. The arrays are by body: see kick.h. */
     struct spatial *base, *kick, *mid_velocity;
-    struct spatial *beside; /* from soft bodies, booked as one with the constraints'; or NULL */
+    struct spatial
+        *soft_change; /* from soft bodies, booked as one with the constraints'; or NULL */
     struct jacobian jacobian;
-    struct ledger foreseen; /* the ledger that forces read at a stage inside a step */
-    void *workspace;        /* the integrator's own */
-    double step_start;      /* of the present step, as a fraction of the tick */
+    struct ledger stage_ledger; /* the ledger that forces read at a stage inside a step */
+    void *workspace;            /* the integrator's own */
+    double step_start;          /* of the present step, as a fraction of the tick */
 };
 
 static inline double stepper_time(const struct stepper *stepper)
@@ -132,7 +133,7 @@ static inline dvec3 stepper_center_offset(const struct stepper *stepper, uint32_
 /* Whether its island has advanced it, and the drift has yet to apply the result. */
 static inline bool stepper_is_advanced(const struct stepper *stepper, uint32_t body)
 {
-    return stepper->constraints.landing && body < stepper->model->rigid_count &&
+    return stepper->constraints.results_pending && body < stepper->model->rigid_count &&
            stepper->constraints.results[body].outcome != NO_INDEX;
 }
 

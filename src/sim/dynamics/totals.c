@@ -10,7 +10,7 @@ static double state_norm(const struct kinematics *bodies, uint32_t body)
            vec_norm1(bodies->velocity[body]) + vec_norm1(bodies->angular_velocity[body]);
 }
 
-struct sum_job {
+struct totals_job {
     const struct stepper *stepper;
     struct totals *totals; /* by part */
     double *sizes;
@@ -18,7 +18,7 @@ struct sum_job {
 
 __attribute__((flatten)) static void sum_bodies(void *context, struct work_range span)
 {
-    const struct sum_job *job = context;
+    const struct totals_job *job = context;
     const struct stepper *stepper = job->stepper;
     const struct state *state = &stepper->state;
     const struct kinematics *bodies = &state->bodies;
@@ -56,7 +56,7 @@ bool totals_measure(struct stepper *stepper)
                   parts[MAX_PARTS];
     double size = 0, sizes[MAX_PARTS];
     size_t count = parallel_parts(stepper->machine.threads, stepper->model->body_count, sum_bodies,
-                                  &(struct sum_job){stepper, parts, sizes});
+                                  &(struct totals_job){stepper, parts, sizes});
     for (size_t i = 0; i < count; i++) {
         size += sizes[i];
         totals.kinetic += parts[i].kinetic;
@@ -88,7 +88,7 @@ bool state_has_diverged(const struct stepper *stepper)
     return !isfinite(size);
 }
 
-uint32_t totals_find_runaway(const struct stepper *stepper)
+uint32_t state_find_runaway(const struct stepper *stepper)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
     uint32_t fastest = 0;

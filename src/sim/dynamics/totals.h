@@ -10,7 +10,7 @@
 bool totals_measure(struct stepper *stepper);
 
 /* The first body whose state is not finite, or else the one that goes fastest. */
-uint32_t totals_find_runaway(const struct stepper *stepper);
+uint32_t state_find_runaway(const struct stepper *stepper);
 
 /* Whether the state of any body is not finite. */
 bool state_has_diverged(const struct stepper *stepper);

@@ -51,7 +51,7 @@ static bool is_asleep(const struct stepper *stepper, const struct contact *conta
 static void note_contact(struct stepper *stepper, struct contact *contact)
 {
     const struct contact_manifold *manifolds = contact_manifolds(&stepper->contacts, contact);
-    double max_gap = scalar_max(contact->min_gap, UNMOVED * contact->size);
+    double max_gap = scalar_max(contact->min_gap, CONTACT_SLOP * contact->size);
     assert(contact->manifold_count <= MAX_MANIFOLDS);
     struct touch touches[MAX_MANIFOLDS * MAX_POINTS];
     int count = 0;

@@ -1,3 +1,4 @@
+/* Archimedes' force, -rho V g at the centre of buoyancy, and a linear drag on what is submerged. */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
 
@@ -6,9 +7,9 @@ struct flotation {
     bool wet;
 };
 
-static struct pool pool_of(const struct buoyancy *buoyancy, const struct force_view *view)
+static struct fluid_pool pool_of(const struct buoyancy *buoyancy, const struct force_view *view)
 {
-    struct pool pool = sea_pool(&buoyancy->sea);
+    struct fluid_pool pool = sea_pool(&buoyancy->sea);
     if (buoyancy->field.region)
         region_confine(buoyancy->field.region, view, &pool);
     return pool;
@@ -22,11 +23,11 @@ static struct field unconfined(const struct buoyancy *buoyancy)
     return field;
 }
 
-static struct flotation flotation_of(const struct buoyancy *buoyancy, const struct pool *pool,
+static struct flotation flotation_of(const struct buoyancy *buoyancy, const struct fluid_pool *pool,
                                      const struct force_view *view, uint32_t body)
 {
     struct flotation now = {.lift.body = body, .drag.body = body};
-    struct portion displaced = body_immersion(pool, view, body).volume;
+    struct moments displaced = body_immersion(pool, view, body).volume;
     if (displaced.size > 0 && !force_enclosure(&buoyancy->field.force, view->model, body)) {
         dvec3 lift_per_volume = vec_scale(gravity_at_body(view, body), -buoyancy->density);
         now.lift.force = vec_scale(lift_per_volume, displaced.size);
@@ -39,13 +40,13 @@ static struct flotation flotation_of(const struct buoyancy *buoyancy, const stru
     return now;
 }
 
-double buoyancy_most_lift(const struct buoyancy *buoyancy, const struct force_view *view,
-                          uint32_t body)
+double buoyancy_max_lift(const struct buoyancy *buoyancy, const struct force_view *view,
+                         uint32_t body)
 {
     return buoyancy->density * body_volume(view, body) * vec_length(gravity_at_body(view, body));
 }
 
-static void lift_enclosure(const struct buoyancy *buoyancy, const struct pool *pool,
+static void lift_enclosure(const struct buoyancy *buoyancy, const struct fluid_pool *pool,
                            const struct soft_body *soft, const struct force_view *view,
                            struct force_output *output)
 {
@@ -60,22 +61,22 @@ static void lift_enclosure(const struct buoyancy *buoyancy, const struct pool *p
 static void law(const struct buoyancy *buoyancy, const struct force_view *view,
                 struct force_output *output)
 {
-    struct pool pool = pool_of(buoyancy, view);
+    struct fluid_pool pool = pool_of(buoyancy, view);
     struct field field = unconfined(buoyancy);
-    for (struct reach reach = field_reach(&field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach) && reach.whole->enclosing_count)
-            lift_enclosure(buoyancy, &pool, reach.whole, view, output);
-        bool enclosed = reach.whole && reach.whole->enclosing_count;
+    for (struct field_iterator target = field_targets(&field, view); target_next(&target);) {
+        if (target_starts_soft_body(&target) && target.whole->enclosing_count)
+            lift_enclosure(buoyancy, &pool, target.whole, view, output);
+        bool enclosed = target.whole && target.whole->enclosing_count;
         if (enclosed && buoyancy->drag == 0)
             continue;
-        struct flotation now = flotation_of(buoyancy, &pool, view, reach.body);
+        struct flotation now = flotation_of(buoyancy, &pool, view, target.body);
         if (!now.wet)
             continue;
         if (!enclosed)
             output_add(output, now.lift);
         if (buoyancy->drag != 0) {
             output_add(output, now.drag);
-            output->passive_power += vec_dot(now.drag.force, view->bodies->velocity[reach.body]);
+            output->passive_power += vec_dot(now.drag.force, view->bodies->velocity[target.body]);
         }
     }
 }
@@ -85,7 +86,7 @@ FORCE_BATCH(apply, law)
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct buoyancy *buoyancy = (const struct buoyancy *)force;
-    struct pool pool = pool_of(buoyancy, view);
+    struct fluid_pool pool = pool_of(buoyancy, view);
     struct flotation now = flotation_of(buoyancy, &pool, view, body);
     return (struct load){vec_add(now.lift.force, now.drag.force), now.lift.torque, body, false};
 }
@@ -96,10 +97,10 @@ static void differentiate(const struct force *force, const struct force_view *vi
     const struct buoyancy *buoyancy = (const struct buoyancy *)force;
     uint32_t tank = buoyancy->field.region ? buoyancy->field.region->body : NO_INDEX;
     struct field field = unconfined(buoyancy);
-    for (struct reach reach = field_reach(&field, view); reach_next(&reach);) {
-        jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
-        if (tank != NO_INDEX && tank != reach.body && state_is_free(view->state, tank))
-            jacobian_add_differences(jacobian, load_on, force, reach.body, tank);
+    for (struct field_iterator target = field_targets(&field, view); target_next(&target);) {
+        jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
+        if (tank != NO_INDEX && tank != target.body && state_is_free(view->state, tank))
+            jacobian_add_differences(jacobian, load_on, force, target.body, tank);
     }
 }
 

@@ -48,4 +48,4 @@ static const struct key keys[] = {
     {0},
 };
 
-const struct key_table force_table = {.keys = keys, .prepare = prepare, .salvage = add_source};
+const struct key_table force_table = {.keys = keys, .prepare = prepare, .recover = add_source};

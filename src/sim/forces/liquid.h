@@ -20,7 +20,7 @@ struct surface_tension {
 };
 
 /* The weight of the fluid that the body's whole volume displaces, under the gravity there. */
-double buoyancy_most_lift(const struct buoyancy *buoyancy, const struct force_view *view,
-                          uint32_t body);
+double buoyancy_max_lift(const struct buoyancy *buoyancy, const struct force_view *view,
+                         uint32_t body);
 
 #endif

@@ -1,12 +1,15 @@
 #include "sim/forces/region.h"
 
+#include <assert.h>
+
 #include "sim/geometry/shapes/primitives.h"
 
 struct region_type {
     struct key_table table;
     bool only_2d;
     bool (*contains)(const struct region *region, dvec3 local);
-    void (*confine)(const struct region *region, dvec3 center, dquat rotation, struct pool *pool);
+    void (*confine)(const struct region *region, dvec3 center, dquat rotation,
+                    struct fluid_pool *pool);
 };
 
 bool region_contains(const struct region *region, const struct force_view *view, dvec3 point)
@@ -19,8 +22,10 @@ bool region_contains(const struct region *region, const struct force_view *view,
         region, quat_unrotate(region->rotation, vec_sub(point, region->position)));
 }
 
-void region_confine(const struct region *region, const struct force_view *view, struct pool *pool)
+void region_confine(const struct region *region, const struct force_view *view,
+                    struct fluid_pool *pool)
 {
+    assert(pool->count + 6 <= MAX_POOL_BOUNDARIES);
     dvec3 center = region->position;
     dquat rotation = region->rotation;
     if (region->body != NO_INDEX) {
@@ -58,10 +63,11 @@ static bool sphere_contains(const struct region *region, dvec3 local)
 }
 
 static void sphere_confine(const struct region *region, dvec3 center, dquat rotation,
-                           struct pool *pool)
+                           struct fluid_pool *pool)
 {
     (void)rotation;
-    pool->bounds[pool->count++] = (struct bound){.center = center, .radius = region->radius};
+    pool->boundaries[pool->count++] =
+        (struct pool_boundary){.center = center, .radius = region->radius};
 }
 
 static const struct key sphere_keys[] = {
@@ -88,20 +94,20 @@ static bool box_contains(const struct region *region, dvec3 local)
 }
 
 static void box_confine(const struct region *region, dvec3 center, dquat rotation,
-                        struct pool *pool)
+                        struct fluid_pool *pool)
 {
     for (int side = 0; side < (region->flat ? 4 : 6); side++) {
         dvec3 normal = quat_rotate(rotation, vec_scale(vec_axis(side / 2), side % 2 ? 1 : -1));
-        pool->bounds[pool->count++] =
-            (struct bound){.normal = normal,
-                           .offset = vec_dot(normal, center) + region->half_extents.at[side / 2]};
+        pool->boundaries[pool->count++] = (struct pool_boundary){
+            .normal = normal,
+            .offset = vec_dot(normal, center) + region->half_extents.at[side / 2]};
     }
 }
 
 static bool prepare_box(void *entry, struct setup *setup)
 {
     struct region *region = entry;
-    return box_settle_extents(&region->size, &region->half_extents, setup);
+    return box_resolve_extents(&region->size, &region->half_extents, setup);
 }
 
 static const struct key box_keys[] = {BOX_EXTENT_KEYS(struct region), {0}};

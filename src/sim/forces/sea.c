@@ -1,5 +1,7 @@
 #include "sim/forces/sea.h"
 
+#include <assert.h>
+
 #include "sim/forces/soft_fluid.h"
 
 bool sea_prepare(struct sea *sea, struct setup *setup)
@@ -21,33 +23,34 @@ bool sea_prepare(struct sea *sea, struct setup *setup)
     return true;
 }
 
-static struct bound surface_of(const struct sea *sea)
+static struct pool_boundary surface_of(const struct sea *sea)
 {
     return is_given(sea->radius)
-               ? (struct bound){.center = sea->center, .radius = sea->radius}
-               : (struct bound){.normal = vec_normalize(sea->normal), .offset = sea->level};
+               ? (struct pool_boundary){.center = sea->center, .radius = sea->radius}
+               : (struct pool_boundary){.normal = vec_normalize(sea->normal), .offset = sea->level};
 }
 
-struct pool sea_pool(const struct sea *sea)
+struct fluid_pool sea_pool(const struct sea *sea)
 {
-    return (struct pool){1, {surface_of(sea)}};
+    return (struct fluid_pool){1, {surface_of(sea)}};
 }
 
 double sea_depth(const struct sea *sea, dvec3 point)
 {
-    struct bound surface = surface_of(sea);
-    return bound_depth(&surface, point);
+    struct pool_boundary surface = surface_of(sea);
+    return boundary_depth(&surface, point);
 }
 
 dvec3 sea_up(const struct sea *sea, dvec3 point)
 {
-    struct bound surface = surface_of(sea);
-    return bound_normal(&surface, point);
+    struct pool_boundary surface = surface_of(sea);
+    return boundary_normal(&surface, point);
 }
 
-struct immersion body_immersion(const struct pool *pool, const struct force_view *view,
+struct immersion body_immersion(const struct fluid_pool *pool, const struct force_view *view,
                                 uint32_t body)
 {
+    assert(body < view->model->body_count && pool->count <= MAX_POOL_BOUNDARIES);
     if (body >= view->model->rigid_count)
         return particle_immersion(pool, view, body);
     const struct list *shapes = &model_body(view->model, body)->shapes;
@@ -58,8 +61,8 @@ struct immersion body_immersion(const struct pool *pool, const struct force_view
         dvec3 lever =
             quat_rotate(orientation, vec_sub(shape->position, view->model->dynamics[body].center));
         dquat rotation = quat_mul(orientation, shape->rotation);
-        struct pool seen =
-            pool_seen_from(pool, vec_add(view->bodies->position[body], lever), rotation);
+        struct fluid_pool seen =
+            pool_in_frame(pool, vec_add(view->bodies->position[body], lever), rotation);
         immersion_add(&sum, immerse_shape(&seen, shape), lever, rotation);
     }
     return sum;
@@ -67,11 +70,11 @@ struct immersion body_immersion(const struct pool *pool, const struct force_view
 
 double body_volume(const struct force_view *view, uint32_t body)
 {
-    return body_immersion(&(struct pool){0}, view, body).volume.size;
+    return body_immersion(&(struct fluid_pool){0}, view, body).volume.size;
 }
 
-double body_share_submerged(const struct pool *pool, const struct force_view *view, uint32_t body,
-                            double submerged)
+double body_share_submerged(const struct fluid_pool *pool, const struct force_view *view,
+                            uint32_t body, double submerged)
 {
     if (body < view->model->rigid_count && model_body(view->model, body)->shapes.count == 0)
         return pool_contains(pool, view->bodies->position[body]);

@@ -1,4 +1,4 @@
-/* The surface of a liquid as a scene gives it, and how a body lies in it. */
+/* The free surface of a liquid as a scene gives it, and the immersion of a body in it. */
 #ifndef OHAOSIM_SIM_FORCES_SEA_H
 #define OHAOSIM_SIM_FORCES_SEA_H
 
@@ -35,7 +35,7 @@ struct sea {
 /* Checks the keys against each other, and fills in the absent ones. */
 bool sea_prepare(struct sea *sea, struct setup *setup);
 
-struct pool sea_pool(const struct sea *sea);
+struct fluid_pool sea_pool(const struct sea *sea);
 
 /* Positive below the surface. */
 double sea_depth(const struct sea *sea, dvec3 point);
@@ -45,13 +45,13 @@ dvec3 sea_up(const struct sea *sea, dvec3 point);
 
 /* The sum over its shapes, or a particle's ball. Moments are about its centre of mass, along the
  * world's axes. */
-struct immersion body_immersion(const struct pool *pool, const struct force_view *view,
+struct immersion body_immersion(const struct fluid_pool *pool, const struct force_view *view,
                                 uint32_t body);
 
 double body_volume(const struct force_view *view, uint32_t body);
 
 /* The share of its volume that `submerged` is. A point mass is wholly in the pool, or out. */
-double body_share_submerged(const struct pool *pool, const struct force_view *view, uint32_t body,
-                            double submerged);
+double body_share_submerged(const struct fluid_pool *pool, const struct force_view *view,
+                            uint32_t body, double submerged);
 
 #endif

@@ -1,18 +1,19 @@
+/* The capillary force along a body's waterline, sigma L cos(contact angle). */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
 
-static struct spatial pull_along(const struct surface_tension *surface, const struct pool *pool,
-                                 struct portion waterline)
+static struct spatial pull_along(const struct surface_tension *surface,
+                                 const struct fluid_pool *pool, struct moments waterline)
 {
     dvec3 pull =
-        vec_scale(pool->bounds->normal, -surface->tension * scalar_cos(surface->contact_angle));
+        vec_scale(pool->boundaries->normal, -surface->tension * scalar_cos(surface->contact_angle));
     return (struct spatial){vec_scale(pull, waterline.size), vec_cross(waterline.moment, pull)};
 }
 
 static struct load load_on(const struct force *force, const struct force_view *view, uint32_t body)
 {
     const struct surface_tension *surface = (const struct surface_tension *)force;
-    struct pool pool = sea_pool(&surface->sea);
+    struct fluid_pool pool = sea_pool(&surface->sea);
     struct spatial pull = pull_along(surface, &pool, body_immersion(&pool, view, body).waterline);
     return (struct load){pull.linear, pull.angular, body, false};
 }
@@ -21,7 +22,7 @@ static struct load load_on(const struct force *force, const struct force_view *v
 static void pull_enclosure(const struct surface_tension *surface, const struct soft_body *soft,
                            const struct force_view *view, struct force_output *output)
 {
-    struct pool pool = sea_pool(&surface->sea);
+    struct fluid_pool pool = sea_pool(&surface->sea);
     struct rigid_fit fit = soft_rigid_fit(soft, view->model, view->bodies);
     const struct region *region = surface->field.region;
     if (region && !region_contains(region, view, fit.center))
@@ -38,13 +39,14 @@ static void pull_enclosure(const struct surface_tension *surface, const struct s
 static void law(const struct surface_tension *surface, const struct force_view *view,
                 struct force_output *output)
 {
-    for (struct reach reach = field_reach(&surface->field, view); reach_next(&reach);) {
-        if (reach_enters_whole(&reach) && reach.whole->enclosing_count) {
-            pull_enclosure(surface, reach.whole, view, output);
-            reach_leave_whole(&reach);
+    for (struct field_iterator target = field_targets(&surface->field, view);
+         target_next(&target);) {
+        if (target_starts_soft_body(&target) && target.whole->enclosing_count) {
+            pull_enclosure(surface, target.whole, view, output);
+            target_skip_soft_body(&target);
             continue;
         }
-        struct load load = load_on(&surface->field.force, view, reach.body);
+        struct load load = load_on(&surface->field.force, view, target.body);
         if (!vec_is_zero(load.force))
             output_add(output, load);
     }
@@ -55,9 +57,10 @@ FORCE_BATCH(apply, law)
 static void differentiate(const struct force *force, const struct force_view *view,
                           struct jacobian *jacobian)
 {
-    for (struct reach reach = field_reach((const struct field *)force, view); reach_next(&reach);)
-        if (!force_enclosure(force, view->model, reach.body))
-            jacobian_add_differences(jacobian, load_on, force, reach.body, reach.body);
+    for (struct field_iterator target = field_targets((const struct field *)force, view);
+         target_next(&target);)
+        if (!force_enclosure(force, view->model, target.body))
+            jacobian_add_differences(jacobian, load_on, force, target.body, target.body);
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -76,13 +79,13 @@ static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct surface_tension, tension), .unit = "N/m", .range = RANGE_NOT_NEGATIVE,
      .fallback = 0.072, .help = "sigma"},
     FLAT_SEA_KEYS(struct surface_tension, "0"),
-    {KEY(KEY_NUMBER, struct surface_tension, contact_angle), .most = PI, .unit = "rad",
+    {KEY(KEY_NUMBER, struct surface_tension, contact_angle), .maximum = PI, .unit = "rad",
      .range = RANGE_NOT_NEGATIVE, .help = "Above a right angle the surface holds a body up"},
     {0},
 };
 
 /* It is not marked stiff: its slope has no bound where a round body meets the surface, but the
- * force there is all but nothing. */
+ * force there is negligible. */
 const struct force_type surface_tension_force = {
     .table.name = "surface_tension",
     .table.summary = "The pull of a flat liquid surface along a body's waterline.",

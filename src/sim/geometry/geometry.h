@@ -112,7 +112,7 @@ static inline bool geometry_is_convex(const struct geometry *geometry)
 }
 
 /* A geometry with the position and rotation of its frame. */
-struct placed {
+struct placed_geometry {
     const struct geometry *geometry;
     dvec3 position;
     dmat3 rotation;

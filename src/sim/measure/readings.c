@@ -1,9 +1,9 @@
 #include "sim/measure/readings.h"
 
 #include "sim/dynamics/stepper.h"
-#include "sim/measure/inside.h"
+#include "sim/measure/within_step.h"
 
-static void start_list(struct reading *readings, struct arena *arena,
+static void start_list(struct metric_reading *readings, struct arena *arena,
                        const struct list *measurements, bool keep_samples)
 {
     for (size_t i = 0; i < measurements->count; i++) {
@@ -21,14 +21,14 @@ void readings_create(struct readings *readings, struct stepper *stepper,
 {
     const struct model *model = stepper->model;
     size_t count = model->metrics.count + model->expectations.count;
-    struct reading *all = ARENA_NEW(&stepper->arena, struct reading, count);
+    struct metric_reading *all = ARENA_NEW(&stepper->arena, struct metric_reading, count);
     if (!all)
         return;
     *readings = (struct readings){stepper, findings, all, all + model->metrics.count};
     start_list(readings->metrics, &stepper->arena, &model->metrics, true);
     start_list(readings->expectations, &stepper->arena, &model->expectations, false);
     stepper->observer =
-        (struct step_observer){readings_take_inside, readings, all, count * sizeof *all};
+        (struct step_observer){readings_observe_step, readings, all, count * sizeof *all};
 }
 
 /* The sign of a NaN depends on the CPU, and would reach the result file. */
@@ -45,7 +45,7 @@ static double value_in(const struct stepper *stepper, const struct state *state,
 }
 
 /* A NaN at any tick stays to the end. The mean is summed with Kahan's compensation. */
-static void reduce(struct reading *reading, enum reduction over, double value)
+static void reduce(struct metric_reading *reading, enum reduction over, double value)
 {
     if (reading->count++ == 0 || isnan(value)) {
         reading->value = value;
@@ -58,10 +58,11 @@ static void reduce(struct reading *reading, enum reduction over, double value)
     }
 }
 
-/* A condition that holds as the window opens has not turned true. Its value there stands only until
- * it does: a ball that is thrown from the ground lands when it comes down. */
+/* `when` triggers on a rising edge. If the condition already holds as the window opens, the
+ * value there is only provisional, and the first rising edge replaces it. So a ball that is
+ * thrown from the ground is measured when it lands. */
 static void watch(const struct stepper *stepper, const struct measurement *measurement,
-                  struct reading *reading)
+                  struct metric_reading *reading)
 {
     struct expr_context now = stepper_context(stepper, &stepper->state),
                         before = stepper_context(stepper, &stepper->before);
@@ -80,7 +81,7 @@ static void watch(const struct stepper *stepper, const struct measurement *measu
 }
 
 static void sample(const struct stepper *stepper, const struct measurement *measurement,
-                   struct reading *reading, const struct expectation *expectation)
+                   struct metric_reading *reading, const struct expectation *expectation)
 {
     while (reading->count < measurement->sample_count && !reading->settled &&
            measurement_sample_tick(measurement, &stepper->model->settings, reading->count) <=
@@ -95,7 +96,7 @@ static void sample(const struct stepper *stepper, const struct measurement *meas
 }
 
 static void take(const struct stepper *stepper, const struct measurement *measurement,
-                 struct reading *reading, const struct expectation *expectation)
+                 struct metric_reading *reading, const struct expectation *expectation)
 {
     int64_t tick = stepper->state.tick;
     if (measurement_is_series(measurement))
@@ -122,7 +123,7 @@ void readings_take(struct readings *readings)
     }
 }
 
-bool readings_call_for_stop(struct readings *readings)
+bool readings_should_stop(struct readings *readings)
 {
     struct stepper *stepper = readings->stepper;
     const struct stop_rule *rule = stepper->model->stop_when;
@@ -139,7 +140,7 @@ bool readings_call_for_stop(struct readings *readings)
 }
 
 static void finish(const struct stepper *stepper, const struct measurement *measurement,
-                   struct reading *reading, bool diverged)
+                   struct metric_reading *reading, bool diverged)
 {
     bool at_end = !measurement_is_series(measurement) && !measurement->when.expr &&
                   measurement->over == ABSENT_CHOICE && !is_given(measurement->at);
@@ -150,7 +151,7 @@ static void finish(const struct stepper *stepper, const struct measurement *meas
         reading->value = canonical(reading->value / (double)reading->count);
 }
 
-static size_t count_complaints(const struct readings *readings)
+static size_t count_warnings_and_errors(const struct readings *readings)
 {
     size_t count = 0;
     for (int code = 0; code < FINDING_COUNT; code++)
@@ -162,7 +163,7 @@ static size_t count_complaints(const struct readings *readings)
 /* Such a series has checked what the scene gave, and nothing that the run did. */
 static bool has_sampled_only_the_start(const struct stepper *stepper,
                                        const struct expectation *expectation,
-                                       const struct reading *reading)
+                                       const struct metric_reading *reading)
 {
     const struct measurement *measurement = &expectation->measurement;
     return measurement_is_series(measurement) && reading->count == 1 && !reading->settled &&
@@ -177,12 +178,12 @@ void readings_finish(struct readings *readings, bool diverged)
         finish(stepper, model->metrics.items[i], &readings->metrics[i], diverged);
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
-        struct reading *reading = &readings->expectations[i];
+        struct metric_reading *reading = &readings->expectations[i];
         if (expectation->finding != ABSENT_CHOICE) {
             reading->value = readings->findings[expectation->finding].count;
             reading->passed = reading->value > 0;
         } else if (expectation->findings != ABSENT_CHOICE) {
-            reading->value = (double)count_complaints(readings);
+            reading->value = (double)count_warnings_and_errors(readings);
             reading->passed = reading->value == 0;
         } else {
             finish(stepper, &expectation->measurement, reading, diverged);

@@ -1,4 +1,5 @@
-/* Taking a scene's measurements as it runs, and judging the run by them. */
+/* Taking a scene's measurements as it runs, and judging the run by them. The stepper's arena
+ * owns the readings. */
 #ifndef OHAOSIM_SIM_MEASURE_READINGS_H
 #define OHAOSIM_SIM_MEASURE_READINGS_H
 
@@ -7,11 +8,11 @@
 
 struct stepper;
 
-struct reading {
+struct metric_reading {
     double value;    /* NaN until it is taken; of a series that is judged, the first to fail */
     double *samples; /* of a metric's series; NaN where the run did not get to */
     size_t count;    /* of ticks or samples taken */
-    double lost;     /* to rounding, in the sum for a mean */
+    double lost;     /* Kahan compensation of the sum for a mean */
     bool held;       /* the `when`, at the last tick */
     bool settled;
     bool passed; /* an expectation, once the run has ended */
@@ -20,7 +21,7 @@ struct reading {
 struct readings {
     struct stepper *stepper;
     const struct finding *findings; /* by code */
-    struct reading *metrics, *expectations;
+    struct metric_reading *metrics, *expectations;
     int64_t stop_held_since; /* a tick, or 0 */
 };
 
@@ -30,7 +31,7 @@ void readings_create(struct readings *readings, struct stepper *stepper,
 
 /* After every tick, and at tick 0. */
 void readings_take(struct readings *readings);
-bool readings_call_for_stop(struct readings *readings);
+bool readings_should_stop(struct readings *readings);
 
 /* Once, after the findings are final. */
 void readings_finish(struct readings *readings, bool diverged);

@@ -5,7 +5,8 @@ static double angle_of(dquat orientation)
     return 2 * scalar_atan2(orientation.z, orientation.w);
 }
 
-/* The orientation gives the angle, and the spin only the number of turns, so no error adds up. */
+/* The orientation gives the angle, and the angular velocity only the number of turns, so no error
+ * adds up. */
 static double angle_after(const struct state *start, const struct kinematics *now,
                           const struct model *model, uint32_t body, double seconds)
 {
@@ -21,25 +22,25 @@ void angles_restart(struct state *state, const struct model *model, uint32_t bod
         state->angles[body] = angle_of(state->bodies.orientation[body]);
 }
 
-void angles_follow(struct state *state, const struct state *before, const struct model *model,
-                   double seconds)
+void angles_advance(struct state *state, const struct state *before, const struct model *model,
+                    double seconds)
 {
     for (uint32_t i = 0; i < angles_count(model); i++)
         if (state->status[i] != STATUS_WAITING)
             state->angles[i] = angle_after(before, &state->bodies, model, i, seconds);
 }
 
-void angles_catch_up(struct state *state, const struct model *model, double time)
+void angles_advance_to(struct state *state, const struct model *model, double time)
 {
     double lead = time - settings_time_of(&model->settings, state->tick);
-    angles_follow(state, state, model, lead - state->angles_lead);
+    angles_advance(state, state, model, lead - state->angles_lead);
     state->angles_lead = lead;
 }
 
 void angles_finish_tick(struct state *state, const struct state *before, const struct model *model)
 {
     if (state->angles_lead == 0)
-        angles_follow(state, before, model, model->settings.dt);
+        angles_advance(state, before, model, model->settings.dt);
     state->angles_lead = 0;
 }
 

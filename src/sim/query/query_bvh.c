@@ -85,7 +85,7 @@ static bool box_contains(const struct bounds *box, const struct bounds *inner)
     return holds;
 }
 
-static void fit_primitive(struct query_bvh *bvh, uint32_t index, struct move move)
+static void fit_primitive(struct query_bvh *bvh, uint32_t index, struct body_move move)
 {
     const struct bvh_primitive *primitive = &bvh->primitives.items[index];
     const struct soft_body *soft = model_owner(bvh->model, primitive->body);
@@ -110,7 +110,7 @@ static void fit_primitive(struct query_bvh *bvh, uint32_t index, struct move mov
         bvh_move(&bvh->tree, index, &bvh->boxes[index]);
 }
 
-void query_bvh_fit(struct query_bvh *bvh, struct move move)
+void query_bvh_fit(struct query_bvh *bvh, struct body_move move)
 {
     for (uint32_t i = 0; i < bvh->primitives.count; i++)
         fit_primitive(bvh, i, move);

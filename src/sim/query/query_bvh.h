@@ -36,14 +36,14 @@ struct query_bvh {
 };
 
 /* The bodies at the two ends of a move, which may be the same. */
-struct move {
+struct body_move {
     const struct kinematics *at[2];
 };
 
 /* Sets arena->failed if memory runs out. */
 void query_bvh_create(struct query_bvh *bvh, struct arena *arena, const struct model *model);
 /* Makes each box hold the whole move. */
-void query_bvh_fit(struct query_bvh *bvh, struct move move);
+void query_bvh_fit(struct query_bvh *bvh, struct body_move move);
 /* Until the next fit, a body's boxes also hold it with its frame at this pose. */
 void query_bvh_include(struct query_bvh *bvh, uint32_t body, struct pose frame);
 /* The BVH of a soft body's elements, refitted on the first call after each query_bvh_fit. */

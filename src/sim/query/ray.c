@@ -49,6 +49,6 @@ const struct key_table ray_table = {
     .size = sizeof(struct ray),
     .keys = ray_keys,
     .prepare = prepare_ray,
-    .salvage = add_ray,
+    .recover = add_ray,
     .review = review_ray,
 };

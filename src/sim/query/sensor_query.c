@@ -19,16 +19,16 @@ static bool can_sense(const struct sensor_query *query, uint32_t index)
 
 static void add_candidate(struct sensor_query *query, uint32_t body, uint32_t primitive)
 {
-    ARRAY_APPEND(query->stays.arena, query->candidates, (uint64_t)body << 32 | primitive);
+    ARRAY_APPEND(query->intervals.arena, query->candidates, (uint64_t)body << 32 | primitive);
 }
 
-void sensor_query_expect(struct sensor_query *query, uint32_t body)
+void sensor_query_add_body(struct sensor_query *query, uint32_t body)
 {
     add_candidate(query, body, NO_INDEX);
 }
 
 void sensor_query_search(struct sensor_query *query, const struct sensor_volume *sensor, bool on,
-                         struct move move)
+                         struct body_move move)
 {
     const struct query_bvh *bvh = query->bvh;
     query->sensor = sensor;
@@ -51,14 +51,14 @@ void sensor_query_search(struct sensor_query *query, const struct sensor_volume 
             add_candidate(query, bvh->primitives.items[walk.item].body, walk.item);
 }
 
-struct visit sensor_query_visits(struct sensor_query *query)
+struct sensor_visit sensor_query_visits(struct sensor_query *query)
 {
     if (query->candidates.count > 1)
         qsort(query->candidates.items, query->candidates.count, sizeof(uint64_t), compare_uint64);
-    return (struct visit){0};
+    return (struct sensor_visit){0};
 }
 
-bool sensor_query_next(const struct sensor_query *query, struct visit *visit)
+bool sensor_query_next(const struct sensor_query *query, struct sensor_visit *visit)
 {
     const uint64_t *candidates = query->candidates.items;
     visit->first = visit->end;
@@ -85,18 +85,18 @@ static void sweep_element(struct sensor_query *query, const struct swept_shape *
     }
     struct bounds box = bounds_between(low, high);
     if (bounds_overlap(&box, &query->box))
-        swept_overlap_of_ball_hull(&query->stays, zone, ends);
+        swept_overlap_of_ball_hull(&query->intervals, zone, ends);
 }
 
-static void sweep_primitive(struct sensor_query *query, const struct visit *visit,
+static void sweep_primitive(struct sensor_query *query, const struct sensor_visit *visit,
                             const struct swept_shape *zone, const struct bvh_primitive *primitive)
 {
     const struct soft_body *soft = model_owner(query->bvh->model, visit->body);
-    for (uint32_t i = 0; soft && !query->stays.spans_move && i < soft->element_count; i++)
+    for (uint32_t i = 0; soft && !query->intervals.spans_move && i < soft->element_count; i++)
         sweep_element(query, zone, soft, &soft->elements[i]);
     if (!soft) {
         struct swept_shape swept = shape_sweep(primitive->shape, visit->frames);
-        swept_overlap_of_shapes(&query->stays, zone, &swept);
+        swept_overlap_of_shapes(&query->intervals, zone, &swept);
     }
 }
 
@@ -118,9 +118,9 @@ static bool encloses_an_element(const struct sensor_query *query, const struct s
 }
 
 /* Whether one lies wholly in the other, at a time when they do not touch. */
-static bool is_nested(const struct sensor_query *query, const struct visit *visit,
+static bool is_nested(const struct sensor_query *query, const struct sensor_visit *visit,
                       const struct swept_shape *zone, const struct bvh_primitive *primitive,
-                      struct stay gap)
+                      struct overlap_interval gap)
 {
     const struct soft_body *soft = model_owner(query->bvh->model, visit->body);
     double time = (gap.from + gap.to) / 2;
@@ -144,14 +144,15 @@ static const struct bvh_primitive *candidate_primitive(const struct sensor_query
     return index == NO_INDEX ? NULL : &query->bvh->primitives.items[index];
 }
 
-static void fill_if_nested(struct sensor_query *query, const struct visit *visit, struct stay gap)
+static void fill_if_nested(struct sensor_query *query, const struct sensor_visit *visit,
+                           struct overlap_interval gap)
 {
     const struct list *shapes = &query->sensor->parts;
     for (size_t s = 0; gap.from < gap.to && s < shapes->count; s++) {
         struct swept_shape zone = shape_sweep(shapes->items[s], visit->sensor_frames);
         for (size_t i = visit->first; i < visit->end && candidate_primitive(query, i); i++) {
             if (is_nested(query, visit, &zone, candidate_primitive(query, i), gap)) {
-                ARRAY_APPEND(query->stays.arena, query->stays.list, gap);
+                ARRAY_APPEND(query->intervals.arena, query->intervals.list, gap);
                 return;
             }
         }
@@ -160,62 +161,63 @@ static void fill_if_nested(struct sensor_query *query, const struct visit *visit
 
 static int compare_intervals(const void *a, const void *b)
 {
-    double left = ((const struct stay *)a)->from, right = ((const struct stay *)b)->from;
+    double left = ((const struct overlap_interval *)a)->from,
+           right = ((const struct overlap_interval *)b)->from;
     return (left > right) - (left < right);
 }
 
-static void merge_intervals(struct overlap_intervals *stays)
+static void merge_intervals(struct overlap_intervals *intervals)
 {
-    if (stays->list.count < 2)
+    if (intervals->list.count < 2)
         return;
-    struct stay *items = stays->list.items;
-    qsort(items, stays->list.count, sizeof *items, compare_intervals);
+    struct overlap_interval *items = intervals->list.items;
+    qsort(items, intervals->list.count, sizeof *items, compare_intervals);
     size_t last = 0;
-    for (size_t i = 1; i < stays->list.count; i++) {
+    for (size_t i = 1; i < intervals->list.count; i++) {
         if (items[i].from <= items[last].to + merge_tolerance)
             items[last].to = scalar_max(items[last].to, items[i].to);
         else
             items[++last] = items[i];
     }
-    stays->list.count = last + 1;
+    intervals->list.count = last + 1;
 }
 
-static void clear_intervals(struct overlap_intervals *stays)
+static void clear_intervals(struct overlap_intervals *intervals)
 {
-    stays->list.count = 0;
-    stays->spans_move = false;
+    intervals->list.count = 0;
+    intervals->spans_move = false;
 }
 
-void sensor_query_follow(struct sensor_query *query, const struct visit *visit)
+void sensor_query_find_intervals(struct sensor_query *query, const struct sensor_visit *visit)
 {
     assert(visit->first <= visit->end && visit->end <= query->candidates.count);
     const struct list *shapes = &query->sensor->parts;
-    struct overlap_intervals *stays = &query->stays;
-    clear_intervals(stays);
+    struct overlap_intervals *intervals = &query->intervals;
+    clear_intervals(intervals);
     for (size_t s = 0; s < shapes->count; s++) {
         struct swept_shape zone = shape_sweep(shapes->items[s], visit->sensor_frames);
         for (size_t i = visit->first;
-             !stays->spans_move && i < visit->end && candidate_primitive(query, i); i++)
+             !intervals->spans_move && i < visit->end && candidate_primitive(query, i); i++)
             sweep_primitive(query, visit, &zone, candidate_primitive(query, i));
     }
-    merge_intervals(stays);
-    for (size_t i = 0, count = stays->list.count; i <= count; i++)
+    merge_intervals(intervals);
+    for (size_t i = 0, count = intervals->list.count; i <= count; i++)
         fill_if_nested(query, visit,
-                       (struct stay){i > 0 ? stays->list.items[i - 1].to : 0,
-                                     i < count ? stays->list.items[i].from : 1});
-    merge_intervals(stays);
+                       (struct overlap_interval){i > 0 ? intervals->list.items[i - 1].to : 0,
+                                                 i < count ? intervals->list.items[i].from : 1});
+    merge_intervals(intervals);
 }
 
-bool sensor_query_holds_particle(struct sensor_query *query, const struct soft_body *soft,
-                                 uint32_t particle)
+bool sensor_query_contains_particle(struct sensor_query *query, const struct soft_body *soft,
+                                    uint32_t particle)
 {
     assert(particle < soft->count);
     const struct list *shapes = &query->sensor->parts;
-    clear_intervals(&query->stays);
+    clear_intervals(&query->intervals);
     for (size_t s = 0; s < shapes->count; s++) {
         struct swept_shape zone = shape_sweep(shapes->items[s], query->frames);
         sweep_element(query, &zone, soft, &(struct soft_element){{particle}, 1});
-        if (query->stays.list.count ||
+        if (query->intervals.list.count ||
             swept_shape_contains(&zone, query->move.at[1]->position[soft->first + particle], 1))
             return true;
     }

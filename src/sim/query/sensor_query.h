@@ -21,17 +21,17 @@ struct sensor_query {
     const struct state *state;
 
     const struct sensor_volume *sensor;
-    struct move move;
+    struct body_move move;
     struct pose frames[2]; /* the sensor's */
     struct bounds box;     /* around its move */
 
     /* Each is body << 32 | primitive, where the primitive may be NO_INDEX. */
     ARRAY_OF(uint64_t) candidates;
-    struct overlap_intervals stays;
+    struct overlap_intervals intervals;
 };
 
 /* One body's range of the candidates, over a straight part of the move. */
-struct visit {
+struct sensor_visit {
     uint32_t body;
     size_t first, end;
     struct pose frames[2], sensor_frames[2];
@@ -41,21 +41,22 @@ struct visit {
 
 /* Lists the candidates from the BVH. A sensor that is off has none. */
 void sensor_query_search(struct sensor_query *query, const struct sensor_volume *sensor, bool on,
-                         struct move move);
+                         struct body_move move);
 /* Has a body visited even if the search did not find it. */
-void sensor_query_expect(struct sensor_query *query, uint32_t body);
+void sensor_query_add_body(struct sensor_query *query, uint32_t body);
 
 /* Goes through the bodies in their order, each over the whole move:
  *
- *     for (struct visit visit = sensor_query_visits(query); sensor_query_next(query, &visit);)
+ *     for (struct sensor_visit visit = sensor_query_visits(query); sensor_query_next(query,
+ * &visit);)
  */
-struct visit sensor_query_visits(struct sensor_query *query);
-bool sensor_query_next(const struct sensor_query *query, struct visit *visit);
+struct sensor_visit sensor_query_visits(struct sensor_query *query);
+bool sensor_query_next(const struct sensor_query *query, struct sensor_visit *visit);
 
 /* Fills `intervals` with the times at which the body is inside, sorted and disjoint. */
-void sensor_query_follow(struct sensor_query *query, const struct visit *visit);
+void sensor_query_find_intervals(struct sensor_query *query, const struct sensor_visit *visit);
 /* Of a soft body, when nothing moves. */
-bool sensor_query_holds_particle(struct sensor_query *query, const struct soft_body *soft,
-                                 uint32_t particle);
+bool sensor_query_contains_particle(struct sensor_query *query, const struct soft_body *soft,
+                                    uint32_t particle);
 
 #endif

@@ -35,7 +35,7 @@ static dquat orientation_between(dquat from, dquat to, double time)
 {
     if (time == 0 || time == 1 || !turns(from, to))
         return time == 0 ? from : to;
-    return quat_turn(from, vec_scale(quat_difference(from, to), time));
+    return quat_integrate(from, vec_scale(quat_difference(from, to), time));
 }
 
 struct pose pose_between(struct pose from, struct pose to, double time)
@@ -50,7 +50,8 @@ static double angular_motion_bound(const struct geometry *geometry, dquat from, 
     return lever > 0 && turns(from, to) ? lever * vec_length(quat_difference(from, to)) : 0;
 }
 
-static struct placed facet_place(struct point_hull *facet, const dvec3 *corners, uint32_t count)
+static struct placed_geometry facet_place(struct point_hull *facet, const dvec3 *corners,
+                                          uint32_t count)
 {
     double size = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -60,11 +61,11 @@ static struct placed facet_place(struct point_hull *facet, const dvec3 *corners,
     facet->polytope = (struct polytope){.vertex_count = count, .vertices = facet->vertices};
     facet->geometry =
         (struct geometry){GEOMETRY_POLYTOPE, .polytope = &facet->polytope, .outer_radius = size};
-    return (struct placed){&facet->geometry, corners[0], mat_scalar(1)};
+    return (struct placed_geometry){&facet->geometry, corners[0], mat_scalar(1)};
 }
 
-static struct placed piece_place(const struct swept_piece *piece, double time,
-                                 struct point_hull *facet)
+static struct placed_geometry piece_place(const struct swept_piece *piece, double time,
+                                          struct point_hull *facet)
 {
     dvec3 corners[3] = {0};
     for (uint32_t i = 0; i < piece->count; i++)
@@ -72,15 +73,15 @@ static struct placed piece_place(const struct swept_piece *piece, double time,
     if (!piece->geometry)
         return facet_place(facet, corners, piece->count);
     dquat orientation = orientation_between(piece->orientation[0], piece->orientation[1], time);
-    return (struct placed){piece->geometry, corners[0], mat_from_quat(orientation)};
+    return (struct placed_geometry){piece->geometry, corners[0], mat_from_quat(orientation)};
 }
 
 /* False if they touch. A plane is in its own frame. */
-static bool is_separated(const struct swept_piece *piece, const struct placed *still, double time,
-                         struct separation *separation)
+static bool is_separated(const struct swept_piece *piece, const struct placed_geometry *still,
+                         double time, struct separation *separation)
 {
     struct point_hull facet;
-    struct placed placed = piece_place(piece, time, &facet);
+    struct placed_geometry placed = piece_place(piece, time, &facet);
     struct geometry_pair pair = geometry_pair(&placed, still, 0);
     if (still->geometry->kind == GEOMETRY_PLANE) {
         separation->normal = still->geometry->plane.normal;
@@ -95,7 +96,8 @@ static bool is_separated(const struct swept_piece *piece, const struct placed *s
 }
 
 /* The time of contact that is nearest one end of the move, or NaN. */
-static double time_of_contact(const struct swept_piece *piece, const struct placed *still, int end)
+static double time_of_contact(const struct swept_piece *piece, const struct placed_geometry *still,
+                              int end)
 {
     double time = end;
     for (int i = 0; i < MAX_ADVANCES && time >= 0 && time <= 1; i++) {
@@ -115,19 +117,19 @@ static double time_of_contact(const struct swept_piece *piece, const struct plac
     return NAN;
 }
 
-static void add_interval(struct overlap_intervals *stays, double first, double last)
+static void add_interval(struct overlap_intervals *intervals, double first, double last)
 {
     if (isnan(first) && isnan(last))
         return;
-    struct stay interval = {fmin(first, last), fmax(first, last)};
-    stays->spans_move |= interval.from == 0 && interval.to == 1;
-    ARRAY_APPEND(stays->arena, stays->list, interval);
+    struct overlap_interval interval = {fmin(first, last), fmax(first, last)};
+    intervals->spans_move |= interval.from == 0 && interval.to == 1;
+    ARRAY_APPEND(intervals->arena, intervals->list, interval);
 }
 
-static void sweep_convex(struct overlap_intervals *stays, const struct swept_piece *piece,
-                         const struct placed *still)
+static void sweep_convex(struct overlap_intervals *intervals, const struct swept_piece *piece,
+                         const struct placed_geometry *still)
 {
-    add_interval(stays, time_of_contact(piece, still, 0), time_of_contact(piece, still, 1));
+    add_interval(intervals, time_of_contact(piece, still, 0), time_of_contact(piece, still, 1));
 }
 
 static struct bounds piece_bounds(const struct swept_piece *piece)
@@ -141,36 +143,37 @@ static struct bounds piece_bounds(const struct swept_piece *piece)
     return bounds_between(vec_sub(low, reach), vec_add(high, reach));
 }
 
-static void sweep_geometry(struct overlap_intervals *stays, const struct swept_piece *piece,
+static void sweep_geometry(struct overlap_intervals *intervals, const struct swept_piece *piece,
                            const struct geometry *geometry)
 {
     if (geometry->kind != GEOMETRY_SURFACE) {
-        sweep_convex(stays, piece, &(struct placed){geometry, vec_zero(), mat_scalar(1)});
+        sweep_convex(intervals, piece,
+                     &(struct placed_geometry){geometry, vec_zero(), mat_scalar(1)});
         return;
     }
     const struct surface *surface = geometry->surface;
     for (struct bvh_walk walk = bvh_walk(&surface->tree, piece_bounds(piece));
-         !stays->spans_move && bvh_next(&walk);) {
+         !intervals->spans_move && bvh_next(&walk);) {
         dvec3 corners[3];
         for (int i = 0; i < 3; i++)
             corners[i] = surface->vertices[surface->triangles[walk.item].corners[i]];
         struct point_hull facet;
-        struct placed triangle = facet_place(&facet, corners, 3);
-        sweep_convex(stays, piece, &triangle);
+        struct placed_geometry triangle = facet_place(&facet, corners, 3);
+        sweep_convex(intervals, piece, &triangle);
     }
 }
 
-static void sweep_triangles(struct overlap_intervals *stays, const struct surface *surface,
+static void sweep_triangles(struct overlap_intervals *intervals, const struct surface *surface,
                             const struct pose at[2], const struct geometry *still)
 {
-    for (uint32_t t = 0; !stays->spans_move && t < surface->triangle_count; t++) {
+    for (uint32_t t = 0; !intervals->spans_move && t < surface->triangle_count; t++) {
         struct swept_piece piece = {.count = 3};
         for (int i = 0; i < 6; i++) {
             dvec3 vertex = surface->vertices[surface->triangles[t].corners[i / 2]];
             piece.corners[i % 2][i / 2] =
                 vec_add(at[i % 2].position, quat_rotate(at[i % 2].orientation, vertex));
         }
-        sweep_geometry(stays, &piece, still);
+        sweep_geometry(intervals, &piece, still);
     }
 }
 
@@ -189,7 +192,7 @@ static int rank_of(const struct geometry *geometry)
     return geometry_is_convex(geometry) ? 0 : geometry->kind == GEOMETRY_SURFACE ? 1 : 2;
 }
 
-void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept_shape *a,
+void swept_overlap_of_shapes(struct overlap_intervals *intervals, const struct swept_shape *a,
                              const struct swept_shape *b)
 {
     bool swapped = rank_of(&b->shape->geometry) > rank_of(&a->shape->geometry);
@@ -202,10 +205,10 @@ void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept
             quat_mul(quat_conjugate(still->at[end].orientation), moving->at[end].orientation)};
 
     if (geometry->kind == GEOMETRY_PLANE) {
-        add_interval(stays, planes_overlap(geometry, at[0], other) ? 0 : NAN,
+        add_interval(intervals, planes_overlap(geometry, at[0], other) ? 0 : NAN,
                      planes_overlap(geometry, at[1], other) ? 1 : NAN);
     } else if (geometry->kind == GEOMETRY_SURFACE) {
-        sweep_triangles(stays, geometry->surface, at, other);
+        sweep_triangles(intervals, geometry->surface, at, other);
     } else {
         struct swept_piece piece = {
             geometry,
@@ -213,12 +216,12 @@ void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept
             1,
             {{at[0].position}, {at[1].position}},
             .angular_bound = angular_motion_bound(geometry, at[0].orientation, at[1].orientation)};
-        sweep_geometry(stays, &piece, other);
+        sweep_geometry(intervals, &piece, other);
     }
 }
 
-void swept_overlap_of_ball_hull(struct overlap_intervals *stays, const struct swept_shape *swept,
-                                const struct ball_hull ends[2])
+void swept_overlap_of_ball_hull(struct overlap_intervals *intervals,
+                                const struct swept_shape *swept, const struct ball_hull ends[2])
 {
     assert(ends[0].count == ends[1].count && ends[0].count <= 3);
     struct swept_piece piece = {.count = ends->count};
@@ -227,7 +230,7 @@ void swept_overlap_of_ball_hull(struct overlap_intervals *stays, const struct sw
         for (int end = 0; end < 2; end++)
             piece.corners[end][i] = pose_local(swept->at[end], ends[end].centers[i]);
     }
-    sweep_geometry(stays, &piece, &swept->shape->geometry);
+    sweep_geometry(intervals, &piece, &swept->shape->geometry);
 }
 
 dvec3 swept_shape_point(const struct swept_shape *swept, double time)
@@ -263,10 +266,10 @@ void swept_shape_grow_box(const struct swept_shape *swept, dvec3 *low, dvec3 *hi
         vec_all(angular_motion_bound(geometry, swept->at[0].orientation, swept->at[1].orientation) +
                 2 * contact_tolerance * geometry->outer_radius);
     for (int end = 0; end < 2; end++) {
-        struct placed placed = {geometry, swept->at[end].position,
-                                mat_from_quat(swept->at[end].orientation)};
+        struct placed_geometry placed = {geometry, swept->at[end].position,
+                                         mat_from_quat(swept->at[end].orientation)};
         dvec3 minimum, maximum;
-        placed_extent(&placed, &minimum, &maximum);
+        placed_aabb(&placed, &minimum, &maximum);
         *low = vec_min(*low, vec_sub(minimum, padding));
         *high = vec_max(*high, vec_add(maximum, padding));
     }

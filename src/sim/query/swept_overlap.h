@@ -40,21 +40,21 @@ struct swept_shape {
     struct pose at[2];
 };
 
-struct stay {
+struct overlap_interval {
     double from, to;
 };
 
 struct overlap_intervals {
     struct arena *arena;
-    ARRAY_OF(struct stay) list; /* in no order, and they may overlap */
-    bool spans_move;            /* one spans the whole move, so that no more are sought */
+    ARRAY_OF(struct overlap_interval) list; /* in no order, and they may overlap */
+    bool spans_move; /* one spans the whole move, so that no more are sought */
 };
 
 /* These two add the times of touching. A mesh touches with its triangles alone. */
-void swept_overlap_of_shapes(struct overlap_intervals *stays, const struct swept_shape *a,
+void swept_overlap_of_shapes(struct overlap_intervals *intervals, const struct swept_shape *a,
                              const struct swept_shape *b);
-void swept_overlap_of_ball_hull(struct overlap_intervals *stays, const struct swept_shape *swept,
-                                const struct ball_hull ends[2]);
+void swept_overlap_of_ball_hull(struct overlap_intervals *intervals,
+                                const struct swept_shape *swept, const struct ball_hull ends[2]);
 
 /* Some point of the shape. */
 dvec3 swept_shape_point(const struct swept_shape *swept, double time);

@@ -17,8 +17,8 @@ static size_t change_shapes(struct model *model,
 static bool use_static_friction(struct shape *shape, const struct model *model)
 {
     (void)model;
-    bool differs = shape->made_of.friction != shape->made_of.static_friction;
-    shape->made_of.friction = shape->made_of.static_friction;
+    bool differs = shape->resolved_material.friction != shape->resolved_material.static_friction;
+    shape->resolved_material.friction = shape->resolved_material.static_friction;
     return differs;
 }
 

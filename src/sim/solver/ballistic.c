@@ -31,7 +31,7 @@ static struct ballistic_path anchor_path_at(const struct solver_island *island, 
     return (struct ballistic_path){vec_scale(mean.linear, time),
                                    vec_is_zero(mean.angular)
                                        ? orientation
-                                       : quat_turn(orientation, vec_scale(mean.angular, time)),
+                                       : quat_integrate(orientation, vec_scale(mean.angular, time)),
                                    spatial_add_scaled(mean, acceleration, time / 2)};
 }
 
@@ -126,7 +126,7 @@ double ballistic_curvature(const struct solver_island *island, const struct cont
 double ballistic_min_impact_speed(const struct solver_island *island, const struct contact *contact,
                                   const uint32_t node[2], dvec3 normal)
 {
-    double h = island->h, load = contact_load(island->store, contact);
+    double h = island->h, load = contact_normal_force(island->store, contact);
     double inverse_mass = 0, loads = 0, pressing = 0, speeds = 0;
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[node[side]];

@@ -9,7 +9,7 @@
 static bool is_too_deep(const struct solver_island *island, const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
-    if (!contact->live || contact->penetration > -graze_depth / 10 * contact->size)
+    if (!contact->live || contact->overlap_gap > -graze_depth / 10 * contact->size)
         return false;
     if (contact->initial_overlap || island->substepped)
         return contact->initial_overlap;
@@ -18,13 +18,13 @@ static bool is_too_deep(const struct solver_island *island, const struct island_
                                        island_step_velocity(island, edge->node[1]),
                                        manifold->points->arm, island_apart(island, edge->node));
     return contact->restitution == 0 ||
-           fabs(vec_dot(velocity, manifold->normal)) * island->h < -contact->penetration / 4;
+           fabs(vec_dot(velocity, manifold->normal)) * island->h < -contact->overlap_gap / 4;
 }
 
 static bool is_too_open(const struct solver_island *island, const struct island_joint *joint)
 {
     return (!island->substepped || joint->cache->initial_strain) &&
-           joint_strain(joint->view.joint, &joint->result.measure) > JOINT_TIGHT;
+           joint_strain(joint->view.joint, &joint->result.measure) > JOINT_SLOP;
 }
 
 bool island_needs_depenetration(const struct solver_island *island)
@@ -98,7 +98,7 @@ static void add_joint(struct solver_island *island, struct island_joint *joint, 
 static struct account move_body(struct island_body *body, struct spatial move)
 {
     struct spatial velocity = body->velocity;
-    dquat orientation = quat_turn(body->orientation, move.angular);
+    dquat orientation = quat_integrate(body->orientation, move.angular);
     velocity.angular = quat_rotate(orientation, quat_unrotate(body->orientation, velocity.angular));
     velocity.angular = vec_mul(velocity.angular, free_axes(body->dynamics, true));
     body->displacement = (struct displacement){move.linear, move.angular, vec_length(move.angular)};
@@ -151,12 +151,12 @@ static void update_moved(struct solver_island *island, bool is_initial)
             continue;
         struct contact *contact = edge->contact;
         struct relative_pose pose = island_pose(island, edge->node);
-        double penetration = contact->penetration;
+        double overlap_gap = contact->overlap_gap;
         contact->impacted |= is_initial || !island->substepped;
         contact_update(island->store, contact, &pose, &body_at(island, edge->node[0])->displacement,
                        &body_at(island, edge->node[1])->displacement);
         contact->initial_overlap |=
-            is_initial && contact->penetration < penetration - graze_depth * contact->size;
+            is_initial && contact->overlap_gap < overlap_gap - graze_depth * contact->size;
     }
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         if (!has_ring(island, joint->node, NO_INDEX))
@@ -183,9 +183,9 @@ bool island_depenetrate(struct solver_island *island)
         if (!contact->live)
             continue;
         double lift = is_too_deep(island, edge)
-                          ? scalar_min(max_correction * contact->size, -contact->penetration)
+                          ? scalar_min(max_correction * contact->size, -contact->overlap_gap)
                           : 0;
-        add_contact(island, edge, contact->penetration + lift);
+        add_contact(island, edge, contact->overlap_gap + lift);
         correction = scalar_max(correction, lift);
         is_initial |= contact->initial_overlap;
         constraints++;
@@ -235,7 +235,7 @@ static double mark_violations(struct solver_island *island, struct solver_error 
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         if (edge->contact->manifold_count && contact_error(edge->contact) > bound.overlap) {
             join_ring(island, edge->node, 1);
-            greatest = scalar_max(greatest, -edge->contact->penetration);
+            greatest = scalar_max(greatest, -edge->contact->overlap_gap);
         }
     }
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
@@ -283,7 +283,7 @@ double island_repair(struct solver_island *island, struct solver_error bound, bo
         if (is_near(island, edge, rings, violation))
             add_contact(island, edge,
                         contact->initial_overlap
-                            ? contact->penetration
+                            ? contact->overlap_gap
                             : -bound.overlap / 2 * accuracy_width(contact->size));
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)

@@ -47,7 +47,7 @@ static bool sum_manifold(const struct contact *contact, const struct contact_man
     sum->friction.angular = vec_add(sum->friction.angular, manifold->rolling);
     for (const struct contact_point *point = manifold->points;
          point < manifold->points + manifold->count; point++) {
-        double gap = point->gap - contact->penetration;
+        double gap = point->gap - contact->overlap_gap;
         admissible &= gap >= -slack &&
                       (point->normal_force == 0 || (gap <= slack && !point->sliding)) &&
                       vec_length(point->friction) <=
@@ -67,7 +67,7 @@ static bool sum_contact(const struct solver_island *island, const struct contact
                         double slack, struct body_support *sum)
 {
     const struct contact_manifold *manifolds = island_manifolds(island, contact);
-    bool admissible = contact->travel <= UNMOVED * contact->size;
+    bool admissible = contact->travel <= CONTACT_SLOP * contact->size;
     *sum = (struct body_support){0};
     for (int i = 0; i < contact->manifold_count; i++)
         admissible &= sum_manifold(contact, &manifolds[i], slack, sum);

@@ -151,7 +151,7 @@ static inline double accuracy_width(double inner_radius)
 /* These two are fractions of that width. An initial violation is not counted. */
 static inline double contact_error(const struct contact *contact)
 {
-    return contact->initial_overlap ? 0 : -contact->penetration / accuracy_width(contact->size);
+    return contact->initial_overlap ? 0 : -contact->overlap_gap / accuracy_width(contact->size);
 }
 
 static inline double island_joint_error(const struct island_joint *joint)

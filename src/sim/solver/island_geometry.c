@@ -12,7 +12,7 @@ static void predict_contacts(void *context, struct work_range span)
         const struct island_contact *edge = &island->contacts.items[i];
         struct relative_pose pose = island_pose(island, edge->node);
         edge->contact->substepped = island->substepped;
-        edge->contact->arrests = edge->contact->slips = false;
+        edge->contact->inelastic_stop = edge->contact->slips = false;
         contact_predict(island->store, edge->contact, &pose,
                         &island->bodies.items[edge->node[0]].displacement,
                         &island->bodies.items[edge->node[1]].displacement);
@@ -113,7 +113,7 @@ struct solver_error island_error(const struct solver_island *island)
 {
     struct solver_error error = {0};
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (edge->contact->manifold_count && edge->contact->penetration < 0)
+        if (edge->contact->manifold_count && edge->contact->overlap_gap < 0)
             solver_error_raise(&error, island, edge->node, contact_error(edge->contact), true);
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         solver_error_raise(&error, island, joint->node, island_joint_error(joint), false);

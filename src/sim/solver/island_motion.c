@@ -8,7 +8,7 @@ struct spatial island_body_response(const struct island_body *body, struct spati
 {
     struct spatial impulse = spatial_scale(load, seconds * body->dynamics->time_scale);
     if (!vec_is_zero(impulse.angular))
-        impulse.angular = inertia_respond(body->dynamics, body->orientation, impulse.angular);
+        impulse.angular = inertia_apply_inverse(body->dynamics, body->orientation, impulse.angular);
     return (struct spatial){vec_mul(impulse.linear, body->dynamics->inverse_mass), impulse.angular};
 }
 
@@ -86,7 +86,7 @@ struct spatial island_add_velocity(const struct solver_island *island, struct is
                                    struct spatial change, enum kick_order order)
 {
     struct spatial mean = spatial_add_scaled(spatial_add_scaled(body->velocity, change, 0.5),
-                                             body->kick, -kick_share_to_come(order));
+                                             body->kick, -kick_fraction_remaining(order));
     if (!spatial_is_zero(body->soft_load))
         mean = spatial_add_scaled(
             mean, island_body_response(body, body->soft_load, island_stage_seconds(island)), -0.5);

@@ -16,10 +16,11 @@ static struct composite_body composite_of(const struct solver_island *island)
         whole.mass += body->dynamics->mass;
         moment = vec_add_scaled(moment, lever, body->dynamics->mass);
         whole.inertia = mat_add(whole.inertia, inertia_tensor(body->dynamics, body->orientation));
-        whole.inertia = mat_add_scaled(whole.inertia, mat_spread(lever), body->dynamics->mass);
+        whole.inertia =
+            mat_add_scaled(whole.inertia, mat_point_inertia(lever), body->dynamics->mass);
     }
     whole.center = vec_add_scaled(origin, moment, 1 / whole.mass);
-    whole.inertia = mat_add_scaled(whole.inertia, mat_spread(moment), -1 / whole.mass);
+    whole.inertia = mat_add_scaled(whole.inertia, mat_point_inertia(moment), -1 / whole.mass);
     /* Collinear point masses have a singular inertia, and no momentum about their line. */
     double trace = whole.inertia.row[0].x + whole.inertia.row[1].y + whole.inertia.row[2].z;
     whole.inertia = mat_add(whole.inertia, mat_scalar(1e-12 * trace));

@@ -38,7 +38,7 @@ __attribute__((flatten)) static double negative_gradient(struct system *system,
                                                          struct newton_vectors vectors)
 {
     for (size_t node = 0; node < system->bodies.count; node++)
-        for (int i = 0; i < FREEDOMS; i++)
+        for (int i = 0; i < BODY_DOFS; i++)
             vectors.step[node].at[i] = -vectors.change[node].at[i];
     ARRAY_EACH(const struct convex_set, set, system->sets) {
         dvec3 added = vec_sub(convex_set_project(set, set->trial).point, set->impulse);

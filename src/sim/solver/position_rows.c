@@ -34,7 +34,7 @@ static void add_joint(struct position_stage *stage, struct island_joint *joint)
     struct joint_rows end;
     joint_find_rows(view->joint, &pose, &end);
     assert(end.count == view->rows.count);
-    bool strained = joint_strain(view->joint, &joint->result.measure) > JOINT_TIGHT;
+    bool strained = joint_strain(view->joint, &joint->result.measure) > JOINT_SLOP;
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
         double kept = strained ? joint_row_violation(row) : 0;
@@ -66,7 +66,7 @@ static const struct contact_manifold *manifold_at_start(const struct position_st
         island_manifolds(stage->island, contact), contact->manifold_count, manifold->normal);
     bool touched = start && !contact->impacted &&
                    (manifolds_normal_force(start, 1) > 0 ||
-                    manifolds_least_gap(start, 1) <= UNMOVED * contact->size);
+                    manifolds_min_gap(start, 1) <= CONTACT_SLOP * contact->size);
     return touched ? start : NULL;
 }
 
@@ -75,7 +75,7 @@ static const struct contact_point *lowest_point(const struct contact *contact,
                                                 const struct contact_manifold *manifold)
 {
     const struct contact_point *found = NULL;
-    double min_gap = manifolds_least_gap(manifold, 1);
+    double min_gap = manifolds_min_gap(manifold, 1);
     for (const struct contact_point *point = manifold->points;
          point < manifold->points + manifold->count; point++) {
         if (point->gap > min_gap + GAP_TOLERANCE * contact->size)
@@ -119,8 +119,9 @@ static dvec3 arm_at_start(const struct position_stage *stage,
         point == lowest_point(contact, manifold))
         return lowest->arm;
     dvec3 arm = manifold_nearest_point(start, point->arm)->arm;
-    bool same = manifold_nearest_point(manifold, arm) == point &&
-                vec_length(vec_sub(arm, point->arm)) <= 2 * pair->travel + UNMOVED * contact->size;
+    bool same =
+        manifold_nearest_point(manifold, arm) == point &&
+        vec_length(vec_sub(arm, point->arm)) <= 2 * pair->travel + CONTACT_SLOP * contact->size;
     return same ? arm
                 : vec_sub(point->arm, vec_cross(pair->ends[0]->displacement.turn, point->arm));
 }
@@ -173,7 +174,7 @@ static void linearise_at_end(const struct position_stage *stage,
         terms->bias -= vec_dot(velocity, terms->normal);
         terms->active = point->gap < max_direct_fall * contact->size &&
                         ((start && point->normal_force > 0) || !will_bounce(stage, pair, terms));
-        contact->arrests |=
+        contact->inelastic_stop |=
             terms->active && (!start || faceted) && contact->restitution < 1 &&
             closing_at_start(stage, pair, point->arm, manifold->normal) > pair->terms.min_slip;
         if (start && point->normal_force > 0)
@@ -209,7 +210,8 @@ static void update_trial(struct position_stage *stage, struct contact_linearisat
     trial->travel +=
         contact_travel(contact, island->model, island->system.apart, &since[0], &since[1]);
     if (trial->at_end && trial->travel <= graze_depth * contact->size &&
-        !manifolds_need_new_points(manifolds, trial->manifold_count, UNMOVED * contact->size)) {
+        !manifolds_need_new_points(manifolds, trial->manifold_count,
+                                   CONTACT_SLOP * contact->size)) {
         manifolds_move(manifolds, trial->manifold_count, pair->end.apart,
                        (struct spatial){since[0].shift, since[0].turn},
                        (struct spatial){since[1].shift, since[1].turn});
@@ -242,8 +244,9 @@ static void add_contact(struct position_stage *stage, const struct island_contac
     struct contact_manifold *manifolds = &stage->workspace->manifolds.items[trial->first_manifold];
     if (trial->at_end ||
         (!contact->impacts_exhausted &&
-         (contact->impacted || contact->travel + pair.travel > UNMOVED * contact->size ||
-          manifolds_need_new_points(manifolds, trial->manifold_count, UNMOVED * contact->size))))
+         (contact->impacted || contact->travel + pair.travel > CONTACT_SLOP * contact->size ||
+          manifolds_need_new_points(manifolds, trial->manifold_count,
+                                    CONTACT_SLOP * contact->size))))
         update_trial(stage, &pair);
 
     for (struct contact_manifold *manifold = manifolds;
@@ -252,7 +255,7 @@ static void add_contact(struct position_stage *stage, const struct island_contac
         for (int i = 0; i < manifold->count; i++)
             points[i] =
                 (struct point_terms){true, manifold->normal, manifold->points[i].arm,
-                                     (manifold->points[i].gap - contact->penetration) / stage->h};
+                                     (manifold->points[i].gap - contact->overlap_gap) / stage->h};
         if (trial->at_end)
             linearise_at_end(stage, &pair, manifold, points);
         contact_add_rows(&island->system, contact, manifold, points, &pair.terms);

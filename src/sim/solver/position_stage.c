@@ -30,11 +30,11 @@ static void warm_start_contact(const struct position_stage *stage,
                 relative_velocity(terms.from[0], terms.from[1], point->arm, island->system.apart);
             double closing = -vec_dot(velocity, manifold->normal);
             contact->slips |= point->sliding && point->normal_force > 0;
-            contact->arrests |= contact->restitution < 1 && closing > terms.min_slip &&
-                                point->gap < (closing + stage->speeds.kick) * 2 * stage->h;
+            contact->inelastic_stop |= contact->restitution < 1 && closing > terms.min_slip &&
+                                       point->gap < (closing + stage->speeds.kick) * 2 * stage->h;
         }
     }
-    contact->arrests |=
+    contact->inelastic_stop |=
         contact->restitution < 1 && manifolds_normal_force(manifolds, contact->manifold_count) == 0;
     system_add_impulse(&island->system, spatial_scale(force, stage->seconds));
 }
@@ -48,7 +48,7 @@ static void warm_start_joint(const struct position_stage *stage, struct island_j
     struct joint_cache *cache = joint->cache;
     struct spatial force = {0}, from[2];
     direct_set_pair(island, joint->node);
-    cache->arrests = false;
+    cache->inelastic_stop = false;
     for (int side = 0; side < 2; side++) {
         const struct island_body *body = &island->bodies.items[joint->node[side]];
         from[side] =
@@ -60,10 +60,10 @@ static void warm_start_joint(const struct position_stage *stage, struct island_j
             spatial_add_scaled(force, (struct spatial){row->linear, row->turn}, cache->forces[i]);
         double rate = joint_row_rate(row, view->pose.apart, from[0], from[1]);
         if (row->role == ROW_LIMIT)
-            cache->arrests |=
+            cache->inelastic_stop |=
                 rate < 0 && cache->forces[i] == 0 && row->error < -2 * rate * stage->h;
         else if (row->role == ROW_LOCK && island->velocity_reset)
-            cache->arrests |= fabs(rate) > slip_tolerances * stage->speeds.tolerance;
+            cache->inelastic_stop |= fabs(rate) > slip_tolerances * stage->speeds.tolerance;
     }
     system_add_impulse(&island->system, spatial_scale(force, stage->seconds));
 }
@@ -81,13 +81,13 @@ static bool begin_trials(const struct position_stage *stage)
         struct contact *contact = edge->contact;
         if (!contact->live)
             continue;
-        if (!contact->impacted && contact->travel > UNMOVED * contact->size) {
+        if (!contact->impacted && contact->travel > CONTACT_SLOP * contact->size) {
             struct relative_pose now = island_pose(island, edge->node);
             contact_refresh(island->store, contact, &now);
         }
         size_t first = workspace->manifolds.count;
         if (!ARRAY_RESIZE(&island->arena, workspace->manifolds,
-                          first + (size_t)contact_most_manifolds(contact, island->model)))
+                          first + (size_t)contact_max_manifolds(contact, island->model)))
             return false;
         workspace->trials.items[i] =
             (struct trial_contact){(uint32_t)first, contact->manifold_count};
@@ -117,7 +117,7 @@ static void store_trial(const struct position_stage *stage, struct contact *cont
     contact->passing = trial->passing;
     contact->travel = trial->travel;
     contact->clearance = converged && !trial->passing ? contact_margin(contact) : -INFINITY;
-    contact->min_gap = manifolds_least_gap(manifolds, contact->manifold_count);
+    contact->min_gap = manifolds_min_gap(manifolds, contact->manifold_count);
 }
 
 /* Returns whether the impulses and the end poses came to agree. */

@@ -13,8 +13,8 @@ static double inverse_effective_mass(const struct system *system, dvec3 arm, dve
             continue;
         dvec3 moment = vec_cross(side ? vec_add(arm, system->apart) : arm, normal);
         struct spatial weighed =
-            mobility_weigh(&system->bodies.items[system->ends[side].node].mobility,
-                           (struct spatial){normal, moment});
+            mobility_apply_transposed(&system->bodies.items[system->ends[side].node].mobility,
+                                      (struct spatial){normal, moment});
         inverse_mass += spatial_dot(weighed, weighed);
     }
     return inverse_mass;
@@ -27,7 +27,7 @@ static bool is_closed(const struct solver_island *island, const struct contact *
                       const struct contact_manifold *manifold, const struct contact_point *point,
                       double excess)
 {
-    if (point->normal_force == 0 && point->gap > UNMOVED * contact->size)
+    if (point->normal_force == 0 && point->gap > CONTACT_SLOP * contact->size)
         return false;
     double load = manifolds_normal_force(manifold, 1);
     return excess <= 0 || (load > 0 && contact->restitution == 0) ||
@@ -54,7 +54,7 @@ static void add_joint(struct solver_island *island, struct island_joint *joint)
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
         if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
-            row->error <= JOINT_TIGHT * joint_row_scale(view, i))
+            row->error <= JOINT_SLOP * joint_row_scale(view, i))
             joint_add_row(&island->system, view, i, cache, &joint->result.booked,
                           row->role == ROW_MOTOR ? -cache->motor_speed : 0, island->h / 2);
     }
@@ -110,7 +110,7 @@ static bool reselect_points(struct solver_island *island)
         struct contact *contact = edge->contact;
         if (!contact->live ||
             !manifolds_need_new_points(island_manifolds(island, contact), contact->manifold_count,
-                                       UNMOVED * contact->size))
+                                       CONTACT_SLOP * contact->size))
             continue;
         struct relative_pose now = island_pose(island, edge->node);
         contact_refresh(island->store, contact, &now);

@@ -4,7 +4,7 @@
 
 #include "sim/dynamics/totals.h"
 #include "sim/events/actions.h"
-#include "sim/expr/present.h"
+#include "sim/expr/live_totals.h"
 #include "sim/forces/external.h"
 #include "sim/forces/zones.h"
 #include "sim/world/step.h"
@@ -81,10 +81,10 @@ dvec3 world_evaluate(struct world *world, const struct expr *expr)
     struct expr_context context = world_context(world, world->state);
     context.mid_tick = world->edits->any_set;
     if (world->edits->any_set && (expr_reads(expr) & READS_SENSES)) {
-        struct present *present = accumulator->view.present;
-        zones_count(accumulator->view.zones, accumulator, present->sensor_counts);
-        present_measure(present, world->model, world->state, context.bodies);
-        context.present = present;
+        struct live_totals *live_totals = accumulator->view.live_totals;
+        zones_count(accumulator->view.zones, accumulator, live_totals->sensor_counts);
+        live_totals_measure(live_totals, world->model, world->state, context.bodies);
+        context.live_totals = live_totals;
     }
     return expr_evaluate(expr, &context);
 }

@@ -69,11 +69,11 @@ static void archive_diagnosis(struct archive *archive, struct world *world)
     ARCHIVE(archive, diagnosis->stability_kinetic);
 }
 
-static void archive_readings(struct archive *archive, struct reading *readings,
+static void archive_readings(struct archive *archive, struct metric_reading *readings,
                              const struct list *measurements)
 {
     for (size_t i = 0; i < measurements->count; i++) {
-        struct reading *reading = &readings[i];
+        struct metric_reading *reading = &readings[i];
         const struct measurement *measurement = measurements->items[i];
         ARCHIVE(archive, reading->value);
         ARCHIVE(archive, reading->count);

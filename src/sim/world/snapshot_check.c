@@ -59,7 +59,7 @@ static bool loads_are_valid(const struct world *world)
 
 static bool manifolds_are_valid(const struct world *world, const struct contact *contact)
 {
-    size_t room = (size_t)contact_most_manifolds(contact, world->model);
+    size_t room = (size_t)contact_max_manifolds(contact, world->model);
     if (contact->first_manifold == NO_MANIFOLD)
         return contact->manifold_count == 0;
     if (contact->manifold_count > room ||
@@ -97,7 +97,7 @@ static bool contacts_are_valid(const struct world *world)
     ARRAY_EACH(const struct contact, contact, contacts->list) {
         if (!contact_is_valid(world, contact))
             return false;
-        size_t room = (size_t)contact_most_manifolds(contact, world->model);
+        size_t room = (size_t)contact_max_manifolds(contact, world->model);
         all += room;
         unclaimed += contact->first_manifold == NO_MANIFOLD ? room : 0;
     }
@@ -116,7 +116,8 @@ static bool constraints_are_valid(const struct world *world)
 {
     bool valid = true;
     for (size_t i = 0; i < world->model->joints.count; i++)
-        valid &= FLAGS_ARE_VALID(&world->stepper->constraints.joints[i], initial_strain, arrests);
+        valid &=
+            FLAGS_ARE_VALID(&world->stepper->constraints.joints[i], initial_strain, inelastic_stop);
     for (size_t i = 0; i < world->model->rigid_count; i++)
         valid &=
             FLAGS_ARE_VALID(&world->stepper->constraints.bodies[i], memory.substepped,

@@ -78,7 +78,7 @@ void step_stop(struct world *world, enum stop_reason reason)
 static void take_readings(struct world *world)
 {
     readings_take(&world->readings);
-    if (readings_call_for_stop(&world->readings))
+    if (readings_should_stop(&world->readings))
         step_stop(world, STOP_CONDITION);
     else if (world->state->tick == world->model->settings.ticks && !world->model->interactive)
         step_stop(world, STOP_END);
@@ -115,9 +115,9 @@ static void take_tick(struct world *world, bool forces_changed)
     struct stepper *stepper = world->stepper;
     advance(world, forces_changed);
     step_finish_joints(world);
-    steady_state_notice(stepper);
+    steady_state_detect(stepper);
     if (!totals_measure(stepper)) {
-        undo_tick(world, totals_find_runaway(stepper));
+        undo_tick(world, state_find_runaway(stepper));
         return;
     }
     step_measure_contacts(stepper);

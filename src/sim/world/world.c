@@ -44,7 +44,7 @@ static uint32_t place_bodies(struct stepper *stepper)
     kinematic_place(stepper, &state->bodies, 0);
     for (uint32_t i = 0; i < angles_count(stepper->model); i++)
         angles_restart(state, stepper->model, i);
-    uint32_t runaway = totals_measure(stepper) ? NO_INDEX : totals_find_runaway(stepper);
+    uint32_t runaway = totals_measure(stepper) ? NO_INDEX : state_find_runaway(stepper);
     if (runaway != NO_INDEX)
         state_copy(state, &stepper->before, stepper->model, 1);
     return runaway;
@@ -63,9 +63,9 @@ static void start(struct world *world)
     accumulator_schedule(&stepper->accumulator, 0);
     accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, 0);
     if (stepper->constraints.possible && runaway == NO_INDEX) {
-        constraints_survey(stepper, stepper_interval(stepper));
+        constraints_find_islands(stepper, stepper_interval(stepper));
         contacts_tally_start(&stepper->contacts);
-        soft_survey(stepper);
+        soft_measure_start(stepper);
         step_finish_joints(world);
     }
     totals_measure(stepper);

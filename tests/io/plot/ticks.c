@@ -6,7 +6,7 @@
 #include "support.h"
 
 static const struct {
-    struct scale scale;
+    struct axis_scale scale;
     const char *labels, *title;
 } axes[] = {
     {{0, 1}, "0.0 0.2 0.4 0.6 0.8 1.0", "e (J)"},
@@ -33,7 +33,7 @@ TEST_ROWS(ticks_are_round_and_their_labels_short, COUNT_OF(axes))
     ck_assert_str_eq(title, axes[row].title);
 }
 
-static void assert_labels_tell_values(struct scale scale, int parts)
+static void assert_labels_tell_values(struct axis_scale scale, int parts)
 {
     struct ticks ticks = ticks_choose(scale, parts, false);
     ck_assert_uint_ge(ticks.count, 2);
@@ -54,17 +54,17 @@ TEST(a_label_tells_its_value_at_any_size_and_width)
     for (int exponent = -280; exponent <= 280; exponent += 35)
         for (int narrowness = -1; narrowness <= 17; narrowness++) {
             double low = (exponent % 2 ? -7.3 : 1.9) * pow(10, exponent);
-            struct scale scale = {low, low + fabs(low) * pow(10, -narrowness)};
+            struct axis_scale scale = {low, low + fabs(low) * pow(10, -narrowness)};
             assert_labels_tell_values(scale_padded(scale, 0.05), 3 + narrowness % 6);
         }
 }
 
 TEST(a_range_of_one_value_or_none_gets_a_width)
 {
-    const struct scale scales[] = {
+    const struct axis_scale scales[] = {
         {0, 0}, {-3, -3}, {INFINITY, -INFINITY}, {5, 5, true}, {INFINITY, -INFINITY, true}};
     for (size_t i = 0; i < COUNT_OF(scales); i++) {
-        struct scale scale = scale_padded(scales[i], 0);
+        struct axis_scale scale = scale_padded(scales[i], 0);
         ck_assert(scale_shows(&scale, scale.low) && scale_shows(&scale, scale.high));
         ck_assert_uint_ge(ticks_choose(scale, 5, false).count, 2);
     }
@@ -72,7 +72,7 @@ TEST(a_range_of_one_value_or_none_gets_a_width)
 
 TEST(counts_get_whole_ticks)
 {
-    struct ticks ticks = ticks_choose((struct scale){-0.1, 1.1}, 8, true);
+    struct ticks ticks = ticks_choose((struct axis_scale){-0.1, 1.1}, 8, true);
     ck_assert_uint_eq(ticks.count, 2);
     ck_assert_str_eq(ticks.items[1].label, "1");
 }

@@ -65,7 +65,7 @@ static void nudge(struct world *world, int freedom, bool of_velocity, double ste
     dvec3 *vector =
         of_velocity ? (angular ? bodies->angular_velocity : bodies->velocity) : bodies->position;
     if (angular && !of_velocity)
-        bodies->orientation[body] = quat_turn(bodies->orientation[body], change);
+        bodies->orientation[body] = quat_integrate(bodies->orientation[body], change);
     else
         vector[body] = vec_add(vector[body], change);
     accumulator_evaluate(&world->stepper->accumulator, bodies, world_time(world));

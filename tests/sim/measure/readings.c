@@ -34,7 +34,7 @@ TEST_ROWS(a_metric_gives_the_closed_form, COUNT_OF(geometries))
 
 TEST(a_series_is_sampled_in_its_window)
 {
-    const struct reading *reading =
+    const struct metric_reading *reading =
         simulate(THROW "metrics: {m: {value: ball.position.x, every: 0.5, from: 1}}")
             ->readings.metrics;
     ck_assert_uint_eq(reading->count, 5);

@@ -60,9 +60,10 @@ static double gap_to(const struct model *model, const struct kinematics *bodies,
 {
     const struct geometry probe = {GEOMETRY_BALL, 1, .inner_radius = 1, .outer_radius = 1};
     const struct shape *shape = model_body(model, body)->shapes.items[0];
-    struct placed ball = {&probe, vec_zero(), mat_scalar(1)};
-    struct placed other = {&shape->geometry, vec_sub(kinematics_origin(bodies, model, body), point),
-                           mat_from_quat(bodies->orientation[body])};
+    struct placed_geometry ball = {&probe, vec_zero(), mat_scalar(1)};
+    struct placed_geometry other = {&shape->geometry,
+                                    vec_sub(kinematics_origin(bodies, model, body), point),
+                                    mat_from_quat(bodies->orientation[body])};
     struct manifold manifolds[MAX_MANIFOLDS];
     double gap = 5;
     for (int m = narrow_collide(&ball, &other, 4, manifolds); m-- > 0;)

@@ -93,13 +93,13 @@ TEST(flat_contacts_agree_with_those_of_3d)
     uint64_t stream = 1;
     for (int trial = 0; trial < 2000; trial++) {
         struct geometry solid[2];
-        struct placed flat[2], deep[2];
+        struct placed_geometry flat[2], deep[2];
         for (int end = 0; end < 2; end++) {
             const struct shape *shape = shapes->items[(end ? trial / 5 : trial) % 5];
             flat[end] = deep[end] =
-                (struct placed){shape->parts ? &shape->parts->geometry : &shape->geometry,
-                                vec(random_normal(&stream), random_normal(&stream), 0),
-                                mat_from_quat(quat_about_z(7 * random_uniform(&stream)))};
+                (struct placed_geometry){shape->parts ? &shape->parts->geometry : &shape->geometry,
+                                         vec(random_normal(&stream), random_normal(&stream), 0),
+                                         mat_from_quat(quat_about_z(7 * random_uniform(&stream)))};
             solid[end] = *flat[end].geometry;
             solid[end].flat = false;
             solid[end].outer_radius *= 3;

@@ -123,7 +123,7 @@ TEST(a_snapshot_with_a_count_or_an_index_out_of_range_is_refused)
         FORGE(world->stepper->constraints.bodies[1].memory.substepped, 2),
         FORGE(world->stepper->constraints.bodies[1].velocity_reset, 2),
         FORGE(world->stepper->constraints.joints[0].initial_strain, 2),
-        FORGE(world->stepper->constraints.joints[0].arrests, 2),
+        FORGE(world->stepper->constraints.joints[0].inelastic_stop, 2),
         FORGE(world->sensing->inside.items[0], 2),
         FORGE(world->sensing->zones.first[1], 2),
         FORGE(world->sensing->zones.occupants.items[0].body, 2),

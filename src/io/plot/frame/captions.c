@@ -131,7 +131,7 @@ void draw_axes(struct canvas *canvas, struct extent window)
     cairo_rectangle(canvas->cairo, box.left, box.top, box.width, box.height);
     cairo_stroke(canvas->cairo);
 
-    struct scale scale = {window.low.x, window.high.x};
+    struct axis_scale scale = {window.low.x, window.high.x};
     struct ticks ticks = ticks_choose(scale, 10, false);
     for (size_t i = 0; i < ticks.count; i++) {
         double x = box.left + box.width * scale_share(&scale, ticks.items[i].value);
@@ -142,7 +142,7 @@ void draw_axes(struct canvas *canvas, struct extent window)
     canvas_text(canvas, box.left + box.width / 2.0, bottom + 27, title,
                 (struct lettering){10, 0.5});
 
-    scale = (struct scale){window.low.y, window.high.y};
+    scale = (struct axis_scale){window.low.y, window.high.y};
     ticks = ticks_choose(scale, 7, false);
     for (size_t i = 0; i < ticks.count; i++) {
         double y = bottom - box.height * scale_share(&scale, ticks.items[i].value);

@@ -14,9 +14,9 @@ static void draw_on_canvas(void *target, const vec3 from, const vec3 to, float w
     cairo_stroke(canvas->cairo);
 }
 
-struct pen canvas_pen(struct canvas *canvas)
+struct glyph_pen canvas_pen(struct canvas *canvas)
 {
-    return (struct pen){draw_on_canvas, canvas, 1};
+    return (struct glyph_pen){draw_on_canvas, canvas, 1};
 }
 
 double glyph_scale(size_t glyph_count)
@@ -30,7 +30,8 @@ static void point_along(const vec3 from, const vec3 to, float share, vec3 point)
         point[axis] = from[axis] + (to[axis] - from[axis]) * share;
 }
 
-static void coil(struct pen pen, struct colour colour, const vec3 from, const vec3 to, float width)
+static void coil(struct glyph_pen pen, struct colour colour, const vec3 from, const vec3 to,
+                 float width)
 {
     float x = to[0] - from[0], y = to[1] - from[1], length = hypotf(x, y);
     int bends = length > 60 * pen.density ? 16 : 6;
@@ -48,7 +49,7 @@ static void coil(struct pen pen, struct colour colour, const vec3 from, const ve
 }
 
 /* A ray may be of any length, so its dashes stop well beyond the picture. */
-static void dashes(struct pen pen, struct colour colour, const vec3 from, const vec3 to,
+static void dashes(struct glyph_pen pen, struct colour colour, const vec3 from, const vec3 to,
                    float width)
 {
     enum { MAX_DASHES = 400 };
@@ -61,7 +62,7 @@ static void dashes(struct pen pen, struct colour colour, const vec3 from, const 
     }
 }
 
-void pen_stroke(struct pen pen, enum glyph glyph, struct colour colour, const vec3 from,
+void pen_stroke(struct glyph_pen pen, enum glyph glyph, struct colour colour, const vec3 from,
                 const vec3 to, size_t glyph_count)
 {
     float width =
@@ -76,7 +77,8 @@ void pen_stroke(struct pen pen, enum glyph glyph, struct colour colour, const ve
         pen.draw(pen.target, from, to, width, colour);
 }
 
-void pen_strokes(struct pen pen, const struct camera *camera, const struct draw_list *draw_list)
+void pen_strokes(struct glyph_pen pen, const struct camera *camera,
+                 const struct draw_list *draw_list)
 {
     ARRAY_EACH(const struct glyph_line, stroke, draw_list->strokes) {
         vec3 from, to;

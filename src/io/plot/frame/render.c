@@ -281,7 +281,8 @@ void render(struct renderer *renderer, const struct draw_list *draw_list)
     raster_outline(&renderer->picture, draw_list->solids.count > 500 ? 1 : SUPERSAMPLING);
     ARRAY_EACH(const struct soft_figure, figure, draw_list->softs)
         draw_soft_edges(renderer, figure);
-    pen_strokes((struct pen){draw_line, &renderer->picture, DENSITY}, &renderer->eye, draw_list);
+    pen_strokes((struct glyph_pen){draw_line, &renderer->picture, DENSITY}, &renderer->eye,
+                draw_list);
     draw_clear(renderer, draw_list);
 }
 

@@ -23,7 +23,7 @@ static void save_end(struct stepper *stepper, struct dense_output *dense)
     runge_kutta_slope(stepper, &dense->end_slope);
 }
 
-void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, double fraction)
+void dense_output_interpolate(struct stepper *stepper, struct dense_output *dense, double fraction)
 {
     assert(!(fraction < 0) && !(fraction > 1));
     save_end(stepper, dense);
@@ -48,16 +48,16 @@ void dense_output_forces(struct stepper *stepper, struct dense_output *dense, do
                          interval_at(dense->step, fraction));
 }
 
-void dense_output_exactly(struct stepper *stepper, struct dense_output *dense, double fraction)
+void dense_output_integrate(struct stepper *stepper, struct dense_output *dense, double fraction)
 {
-    dense_output_roughly(stepper, dense, 0);
+    dense_output_interpolate(stepper, dense, 0);
     ledger_copy(&stepper->state.ledger, &dense->stages->ledger);
     dense_output_forces(stepper, dense, 0);
     runge_kutta_step(stepper, dense->stages, &dop853, interval_part(dense->step, 0, fraction));
     kick_cap_speeds(stepper, AFTER_KICK);
 }
 
-void dense_output_leave(struct stepper *stepper, struct dense_output *dense)
+void dense_output_restore(struct stepper *stepper, struct dense_output *dense)
 {
     if (!dense->end_saved)
         return;

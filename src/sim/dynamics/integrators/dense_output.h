@@ -21,12 +21,12 @@ void dense_output_allocate(struct dense_output *dense, struct arena *arena,
 
 /* Moves to a fraction of the step by cubic Hermite interpolation, which is cheap, and exact at both
  * ends. */
-void dense_output_roughly(struct stepper *stepper, struct dense_output *dense, double fraction);
+void dense_output_interpolate(struct stepper *stepper, struct dense_output *dense, double fraction);
 /* Moves there by a shorter step of the method itself, at its full order. */
-void dense_output_exactly(struct stepper *stepper, struct dense_output *dense, double fraction);
+void dense_output_integrate(struct stepper *stepper, struct dense_output *dense, double fraction);
 /* Evaluates the forces there. */
 void dense_output_forces(struct stepper *stepper, struct dense_output *dense, double fraction);
 /* Restores the state, the ledger and the forces of the step's end. */
-void dense_output_leave(struct stepper *stepper, struct dense_output *dense);
+void dense_output_restore(struct stepper *stepper, struct dense_output *dense);
 
 #endif

@@ -165,10 +165,10 @@ static void take_step(struct stepper *stepper, struct interval step, int halving
     /* The kick comes from the forces, not from the guess, so that the ledger balances. The poses
      * come from the guess: a stiff force amplifies their rounding, and would pass it on through the
      * kick. */
-    kinematic_aim(stepper, step);
+    kinematic_set_mean_velocities(stepper, step);
     kick_apply(stepper, step.length);
     kick_cap_speeds(stepper, WITH_KICK);
-    constraints_open(stepper, true);
+    constraints_advance(stepper, true);
     kick_book(stepper, step.length);
     drift_bodies(stepper, bodies, step);
     for (uint32_t i = 0; i < stepper->model->body_count; i++) {

@@ -67,7 +67,7 @@ static void evaluate_slope(struct stepper *stepper, struct kinematics *slope, st
         slope->orientation[i] =
             quat_mul(quat(0, vec_scale(spin, body->time_scale / 2)), orientation);
         slope->velocity[i] = vec_mul(load.linear, body->inverse_mass);
-        slope->angular_velocity[i] = inertia_respond(body, orientation, load.angular);
+        slope->angular_velocity[i] = inertia_apply_inverse(body, orientation, load.angular);
         if (body->locks)
             kick_add_reaction(stepper, i, load, slope->angular_velocity[i], &locks);
     }
@@ -111,7 +111,7 @@ static void move_to(struct stepper *stepper, const struct runge_kutta_stages *st
 static void evaluate_stage(struct stepper *stepper, const struct runge_kutta_stages *stages,
                            const double *weights, int count, double h, double time)
 {
-    struct ledger *seen = &stepper->foreseen;
+    struct ledger *seen = &stepper->stage_ledger;
     if (stepper->accumulator.reads & READS_LEDGER) {
         ledger_copy(seen, &stages->ledger);
         for (int stage = 0; stage < count; stage++)

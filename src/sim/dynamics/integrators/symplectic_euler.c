@@ -26,12 +26,12 @@ static void damp_the_kick(struct stepper *stepper, double h)
 
 static void advance(struct stepper *stepper, struct interval tick)
 {
-    kinematic_aim(stepper, tick);
+    kinematic_set_mean_velocities(stepper, tick);
     damp_the_kick(stepper, tick.length);
     kick_begin(stepper);
     kick_apply(stepper, tick.length);
     kick_cap_speeds(stepper, WITH_KICK);
-    constraints_open(stepper, true);
+    constraints_advance(stepper, true);
     kick_book(stepper, tick.length);
     drift_bodies(stepper, &stepper->state.bodies, tick);
     accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, tick.end);

@@ -8,8 +8,8 @@
 /* Predicts the ledger at the step's end, as if the second half kick were to equal the first. */
 static void predict_ledger(struct stepper *stepper, double half)
 {
-    ledger_copy(&stepper->foreseen, &stepper->state.ledger);
-    accumulator_book(&stepper->accumulator, &stepper->foreseen, stepper->state.bodies.position,
+    ledger_copy(&stepper->stage_ledger, &stepper->state.ledger);
+    accumulator_book(&stepper->accumulator, &stepper->stage_ledger, stepper->state.bodies.position,
                      stepper->mid_velocity, half);
 }
 
@@ -19,12 +19,12 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
 {
     struct kinematics *bodies = &stepper->state.bodies;
     double half = step.length / 2;
-    kinematic_aim(stepper, step);
+    kinematic_set_mean_velocities(stepper, step);
 
     kick_begin(stepper);
     kick_apply(stepper, half);
     kick_cap_speeds(stepper, BEFORE_KICK);
-    constraints_open(stepper, false);
+    constraints_advance(stepper, false);
     kick_book(stepper, half);
     bool reads_ledger = stepper->accumulator.reads & READS_LEDGER;
     if (reads_ledger)
@@ -39,7 +39,7 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
     if (reads_velocity)
         kick_repeat(stepper);
     if (reads_ledger)
-        ledger_swap_accounts(&stepper->state.ledger, &stepper->foreseen);
+        ledger_swap_accounts(&stepper->state.ledger, &stepper->stage_ledger);
     accumulator_evaluate(&stepper->accumulator, bodies, step.end);
     kick_apply(stepper, half);
     for (int i = 0; reads_velocity && i < corrections; i++) {
@@ -47,7 +47,7 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
         kick_apply(stepper, half);
     }
     if (reads_ledger)
-        ledger_swap_accounts(&stepper->state.ledger, &stepper->foreseen);
+        ledger_swap_accounts(&stepper->state.ledger, &stepper->stage_ledger);
     kick_book(stepper, half);
     kick_cap_speeds(stepper, AFTER_KICK);
     if (reads_ledger)

@@ -96,7 +96,7 @@ static bool motor_stalls(const struct controller *control)
         double wanted = joint->cache->motor_speed * island->h;
         double move = joint->result.measure.coordinate.error -
                       control->workspace->backup.joint_results.items[i].measure.coordinate.error;
-        if (motor && !is_given(motor->most) && fabs(move - wanted) > fabs(wanted) / 10)
+        if (motor && !is_given(motor->max_effort) && fabs(move - wanted) > fabs(wanted) / 10)
             return true;
     }
     return false;

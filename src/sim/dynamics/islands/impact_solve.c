@@ -63,21 +63,21 @@ static void include_contact(const struct impact_event *event, uint32_t index)
     impact_contact_place(island, &placed, event->time);
     double tolerance = 2 * contact_tolerance(contact, &placed.pose);
     double margin =
-        contact_load(island->store, contact) > 0 ? loaded_gap * contact->size : tolerance;
+        contact_normal_force(island->store, contact) > 0 ? loaded_gap * contact->size : tolerance;
     struct contact_manifold manifolds[MAX_MANIFOLDS];
     int count = contact_collide(contact, island->model, &placed.pose, margin, &contact->passing,
                                 manifolds, 0);
     island->system.work += work_of_collision;
-    contact->arrests = contact->restitution < 1;
+    contact->inelastic_stop = contact->restitution < 1;
     contact->slips = true;
     for (int i = 0; i < count; i++) {
         placed.bounces = impact_contact_collides(island, &placed, &manifolds[i]);
         if (!placed.bounces && contact->restitution > 0)
             continue;
-        double min_gap = manifolds_least_gap(&manifolds[i], 1);
-        keep_touching_points(&manifolds[i], placed.bounces
-                                                ? tolerance
-                                                : scalar_max(min_gap, 0) + UNMOVED * contact->size);
+        double min_gap = manifolds_min_gap(&manifolds[i], 1);
+        keep_touching_points(&manifolds[i], placed.bounces ? tolerance
+                                                           : scalar_max(min_gap, 0) +
+                                                                 CONTACT_SLOP * contact->size);
         if (!ARRAY_APPEND(&island->arena, impacts->manifolds, manifolds[i]) ||
             !ARRAY_APPEND(&island->arena, impacts->contacts, placed))
             return;
@@ -162,7 +162,7 @@ static void add_joint(const struct impact_event *event, struct island_joint *joi
                     (struct body_ref){system_index(event, joint->node[1]), b.velocity}, apart);
     for (int i = 0; i < view.rows.count; i++) {
         const struct joint_row *row = &view.rows.rows[i];
-        double near = joint->cache->forces[i] > 0 ? loaded_gap : JOINT_TIGHT;
+        double near = joint->cache->forces[i] > 0 ? loaded_gap : JOINT_SLOP;
         if (row->role != ROW_LIMIT || row->error <= near * joint_row_scale(&view, i))
             joint_add_row(&island->system, &view, i, joint->cache, &joint->result.booked,
                           -joint_row_rate(row, apart, a.velocity, b.velocity), 0);
@@ -275,7 +275,8 @@ bool impact_solve(struct solver_island *island, struct impacts *impacts,
         !island->arena.failed) {
         met = solve(&event);
         ARRAY_EACH(const struct impact_contact, placed, impacts->contacts)
-            island->lossy_impact |= placed->contact.arrests || placed->contact.static_friction > 0;
+            island->lossy_impact |=
+                placed->contact.inelastic_stop || placed->contact.static_friction > 0;
         ARRAY_EACH(const struct constraint_block, block, system->blocks)
             island_book_block(island, block, impacts->mid_velocities.items);
         if (island->model->watches_contacts || island->model->sensors.count)

@@ -142,9 +142,9 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
     impact_contact_place(island, &placed, time);
     contact->impacted = true;
     contact->impacts_exhausted = is_exhausted(island, impacts, edge->node);
-    contact->approach = approach_of(island, edge) + UNMOVED * contact->size;
+    contact->approach = approach_of(island, edge) + CONTACT_SLOP * contact->size;
     contact_refresh(island->store, contact, &placed.pose);
-    contact->penetration = placed.contact.penetration;
+    contact->overlap_gap = placed.contact.overlap_gap;
     contact->initial_overlap = placed.contact.initial_overlap;
     contact->live = contact->min_gap <= contact->approach;
 
@@ -155,7 +155,7 @@ static void revise_contact(struct solver_island *island, const struct impacts *i
     for (int i = 0; island->substepped && i < contact->manifold_count; i++)
         for (int k = 0; k < manifolds[i].count; k++)
             manifolds[i].points[k].gap =
-                scalar_max(manifolds[i].points[k].gap, contact->penetration);
+                scalar_max(manifolds[i].points[k].gap, contact->overlap_gap);
 }
 
 static bool is_supported(const struct solver_island *island, uint32_t node)

@@ -102,7 +102,7 @@ static bool was_missed(const struct stepper *stepper, struct contact *contact)
     double allowed = substepped && contact->restitution == 0
                          ? stepper->model->settings.solver.accuracy * contact->size
                          : contact_tolerance(contact, &end);
-    return manifolds_least_gap(manifolds, count) < -allowed;
+    return manifolds_min_gap(manifolds, count) < -allowed;
 }
 
 static bool is_discarded(const struct stepper *stepper, uint32_t body)

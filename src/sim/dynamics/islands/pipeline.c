@@ -59,17 +59,17 @@ void constraints_free(struct stepper *stepper)
         arena_free(&stepper->constraints.workspaces[i].island.arena);
 }
 
-void constraints_survey(struct stepper *stepper, struct interval step)
+void constraints_find_islands(struct stepper *stepper, struct interval step)
 {
     stepper->constraints.step = step;
-    kinematic_aim(stepper, step);
+    kinematic_set_mean_velocities(stepper, step);
     if (stepper->contacts.any_disturbed) {
-        joint_states_follow(stepper, 0);
+        joint_states_update(stepper, 0);
         islands_list_joints(stepper);
     }
-    motors_aim(stepper);
-    sleep_notice_changes(stepper);
-    displacements_expect(stepper, step.length);
+    motors_set_targets(stepper);
+    sleep_wake_changed(stepper);
+    displacements_predict(stepper, step.length);
     contacts_predict(&stepper->contacts);
     islands_build(stepper);
 }
@@ -190,7 +190,7 @@ static void advance_islands(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
     constraints->outcomes.count = 0;
-    constraints->landing = true;
+    constraints->results_pending = true;
     do {
         constraints->pending.count = 0;
         for (uint32_t i = 0; i < constraints->islands.list.count; i++) {
@@ -270,18 +270,18 @@ static void take_outcomes(struct stepper *stepper)
             kinematics_set_velocity(&stepper->state.bodies, body, constraints->results[body].mean);
 }
 
-void constraints_open(struct stepper *stepper, bool whole_kick)
+void constraints_advance(struct stepper *stepper, bool whole_kick)
 {
     struct constraints *constraints = &stepper->constraints;
     if (!constraints->active)
         return;
     constraints->whole_kick = whole_kick;
     sleep_hold(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
-    soft_open(stepper);
+    soft_position_stage(stepper);
     advance_islands(stepper);
     take_outcomes(stepper);
     joints_balance(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
-    soft_book_opening(stepper);
+    soft_book_position_stage(stepper);
 }
 
 static struct island_outcome *outcome_of(const struct stepper *stepper, const struct island *island)
@@ -341,7 +341,7 @@ static void reset_step(struct stepper *stepper)
     constraints->active = constraints->velocity_reset = false;
 }
 
-void constraints_close(struct stepper *stepper)
+void constraints_finish(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
     /* A balanced joint may have moved a body on from where its island left its contacts. */
@@ -353,20 +353,20 @@ void constraints_close(struct stepper *stepper)
     }
     displacements_measure(stepper);
     contacts_update(&stepper->contacts);
-    joint_states_follow(stepper, constraints->step.length);
+    joint_states_update(stepper, constraints->step.length);
     if (constraints->active) {
         if (!constraints->whole_kick) {
-            soft_close(stepper);
+            soft_velocity_stage(stepper);
             sleep_hold(stepper, AFTER_KICK);
             close_islands(stepper);
             joints_balance(stepper, AFTER_KICK);
         }
-        soft_book_closing(stepper);
+        soft_book_velocity_stage(stepper);
         if (stepper->model->caps_speeds)
             kick_cap_speeds(stepper, AFTER_KICK);
         accumulator_update(&stepper->accumulator, &stepper->state.bodies);
     }
-    motors_follow(stepper);
-    sleep_settle(stepper);
+    motors_update_history(stepper);
+    sleep_update(stepper);
     reset_step(stepper);
 }

@@ -18,11 +18,11 @@
 void constraints_create(struct stepper *stepper);
 void constraints_free(struct stepper *stepper);
 /* Finds the contacts and the islands of a step from the present state. */
-void constraints_survey(struct stepper *stepper, struct interval step);
+void constraints_find_islands(struct stepper *stepper, struct interval step);
 /* Finds the islands again from the same contacts, after the set of waiting bodies has changed. */
 void constraints_regroup(struct stepper *stepper);
 void constraints_begin(struct stepper *stepper);
-void constraints_open(struct stepper *stepper, bool whole_kick);
-void constraints_close(struct stepper *stepper);
+void constraints_advance(struct stepper *stepper, bool whole_kick);
+void constraints_finish(struct stepper *stepper);
 
 #endif

@@ -292,7 +292,7 @@ int island_steps_under_tension(struct solver_island *island, double seconds, int
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         const struct joint_rows *rows = &island_joint_view(joint)->rows;
         dvec3 tension = vec_zero();
-        for (int i = 0; !joint->cache->arrests && i < rows->count; i++)
+        for (int i = 0; !joint->cache->inelastic_stop && i < rows->count; i++)
             tension = vec_add_scaled(tension, rows->rows[i].linear, joint->cache->forces[i]);
         steps = steps_for(vibration_squared(island, joint, vec_length(tension)) /
                               scalar_square(max_direct_phase),

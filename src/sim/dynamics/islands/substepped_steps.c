@@ -231,7 +231,7 @@ static void warm_up(struct controller *control, double step_rate)
         if (manifolds_normal_force(island_manifolds(island, edge->contact),
                                    edge->contact->manifold_count) > 0)
             return;
-        touches |= edge->contact->min_gap <= UNMOVED * edge->contact->size;
+        touches |= edge->contact->min_gap <= CONTACT_SLOP * edge->contact->size;
     }
     for (int i = 0; touches && i < WARM_UP_STEPS; i++) {
         try_step(control, end_of_next_step(control, step_rate));

@@ -44,7 +44,7 @@ static bool would_overlap(const struct solver_island *island, const struct impac
     struct contact_manifold manifolds[MAX_MANIFOLDS];
     bool passing = false;
     int count = contact_collide(contact, island->model, &later, 0, &passing, manifolds, 0);
-    return manifolds_least_gap(manifolds, count) < scalar_min(gap, 0) - depth;
+    return manifolds_min_gap(manifolds, count) < scalar_min(gap, 0) - depth;
 }
 
 bool impact_contact_collides(const struct solver_island *island,
@@ -139,7 +139,7 @@ bool impact_is_possible(const struct solver_island *island, const struct island_
                               *b = displacement_of(island, edge->node[1]);
     /* A body that has just been placed has no reaction yet, so its ballistic path ignores its
      * support. */
-    bool just_placed = island->velocity_reset && contact->min_gap <= UNMOVED * contact->size;
+    bool just_placed = island->velocity_reset && contact->min_gap <= CONTACT_SLOP * contact->size;
     if (contact->approach > contact->size && !just_placed)
         return true;
     /* From rest, one step's fall stays below ballistic_min_impact_speed. */
@@ -179,12 +179,12 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
 
     for (int iteration = 0, retreats = 0; iteration < MAX_ADVANCEMENTS; iteration++) {
         struct contact_manifold manifolds[MAX_MANIFOLDS];
-        double margin = scalar_min(range, speed * (h - time)) + UNMOVED * contact->size;
+        double margin = scalar_min(range, speed * (h - time)) + CONTACT_SLOP * contact->size;
         impact_contact_place(island, &placed, time);
         island->system.work += cost;
         int count = contact_collide(contact, island->model, &placed.pose, margin, &contact->passing,
                                     manifolds, 0);
-        range = count ? scalar_max(near, 2 * manifolds_least_gap(manifolds, count)) : 2 * range;
+        range = count ? scalar_max(near, 2 * manifolds_min_gap(manifolds, count)) : 2 * range;
         struct advancement advancement = bound_advancement(island, &placed, manifolds, count);
         if (advancement.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
             time = scalar_max(time - advancement.behind, (clear + time) / 2);
@@ -196,9 +196,8 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
         if (advancement.ahead == 0)
             advancement.ahead = 4 * h / GRAZE_SAMPLES;
         clear = time;
-        double unseen = count == MAX_MANIFOLDS
-                            ? scalar_max(manifolds_least_gap(manifolds, count), near)
-                            : margin;
+        double unseen =
+            count == MAX_MANIFOLDS ? scalar_max(manifolds_min_gap(manifolds, count), near) : margin;
         double next = time + scalar_min(scalar_min(advancement.ahead, unseen / speed),
                                         count ? longest : INFINITY);
         /* A pair that turns gets a last test at the end of the step. */

@@ -95,10 +95,11 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
             load_body(body, stepper, island_body(&constraints->islands, from, node));
             body->cache = &constraints->bodies[body->index];
             body->load = stepper->accumulator.net[body->index];
-            if (stepper->beside && !spatial_is_zero(stepper->beside[body->index]))
-                body->soft_load = spatial_scale(
-                    body_momentum(body->dynamics, body->orientation, stepper->beside[body->index]),
-                    1 / (island_stage_seconds(island) * body->dynamics->time_scale));
+            if (stepper->soft_change && !spatial_is_zero(stepper->soft_change[body->index]))
+                body->soft_load =
+                    spatial_scale(body_momentum(body->dynamics, body->orientation,
+                                                stepper->soft_change[body->index]),
+                                  1 / (island_stage_seconds(island) * body->dynamics->time_scale));
             island->locks |= body->dynamics->locks;
             island->velocity_reset |= body->cache->velocity_reset;
         }
@@ -119,8 +120,8 @@ void workspace_load_opening(struct island_workspace *workspace, const struct ste
         struct spatial base = stepper->base[body->index];
         struct spatial since = spatial_add_scaled(
             body->velocity, spatial_add_scaled(base, stepper->kick[body->index], 1), -1);
-        if (stepper->beside)
-            since = spatial_add_scaled(since, stepper->beside[body->index], -1);
+        if (stepper->soft_change)
+            since = spatial_add_scaled(since, stepper->soft_change[body->index], -1);
         body->velocity = spatial_add_scaled(base, since, 1);
     }
     ARRAY_EACH(const struct island_contact, edge, workspace->island.contacts) {

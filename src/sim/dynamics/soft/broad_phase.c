@@ -40,7 +40,7 @@ bool soft_broad_phase_is_stale(const struct soft_solver *solver)
     double h = solver->timing.h, seconds = (solver->stage - contacts->searched_stage) * h;
     if (solver->stage == 0 || seconds > contacts->horizon - h / 2)
         return solver->stage < solver->substeps || solver->stage == 0;
-    EACH_MEMBER(instance, solver) {
+    EACH_INSTANCE(instance, solver) {
         double margin = soft_search_margin(instance->soft);
         for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
             if (leaves_path(contacts->predictions[i], seconds, particle_position(solver, i),
@@ -60,7 +60,7 @@ bool soft_broad_phase_is_stale(const struct soft_solver *solver)
 static double choose_horizon(const struct soft_solver *solver)
 {
     double fastest = 0; /* in spacings a second, squared */
-    EACH_MEMBER(instance, solver) {
+    EACH_INSTANCE(instance, solver) {
         double max_square = 0;
         for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
             max_square = scalar_max(max_square, vec_length_squared(*particle_velocity(solver, i)));
@@ -138,8 +138,8 @@ static struct proxy_prediction predict_proxy(struct soft_solver *solver,
 }
 
 static void search_plane(struct soft_solver *solver, const struct soft_instance *instance,
-                         const struct placed *plane, const struct proxy_prediction *prediction,
-                         uint32_t collider)
+                         const struct placed_geometry *plane,
+                         const struct proxy_prediction *prediction, uint32_t collider)
 {
     const struct soft_contacts *contacts = &solver->contacts;
     const struct surface_bvh *surface_bvh = &contacts->surface_bvhs[instance->soft->index];
@@ -169,13 +169,13 @@ static void search_collider(struct soft_solver *solver, const struct soft_instan
         return;
     proxy->soft_mass = scalar_max(proxy->soft_mass, instance->soft->mass);
     struct proxy_prediction prediction = predict_proxy(solver, proxy, instance->soft);
-    struct placed placed = collider_place(collider, proxy->position, proxy->orientation);
+    struct placed_geometry placed = collider_place(collider, proxy->position, proxy->orientation);
     if (collider->geometry->kind == GEOMETRY_PLANE) {
         search_plane(solver, instance, &placed, &prediction, index);
         return;
     }
     dvec3 low, high;
-    placed_extent(&placed, &low, &high);
+    placed_aabb(&placed, &low, &high);
     struct bounds box =
         swept_bounds(solver, low, high, proxy->velocity.linear,
                      prediction.margin + scalar_min(prediction.turn, 2) * collider->sweep);

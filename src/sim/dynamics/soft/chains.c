@@ -25,7 +25,7 @@ void chains_create(struct soft_solver *solver)
     if (chains->nodes)
         memset(chains->nodes, 0xff, model->body_count * sizeof *chains->nodes);
     for (uint32_t i = 0; i < model->joints.count; i++)
-        if (joint_ties_particle(model->joints.items[i], model))
+        if (joint_has_particle(model->joints.items[i], model))
             ARRAY_APPEND(arena, chains->joints, i);
     chains->gap_count = solver->layout.chained.count +
                         (chains->joints.count ? model->joints.count * MAX_JOINT_ROWS : 0);
@@ -75,7 +75,7 @@ static struct six mass_weighted(const struct soft_solver *solver, uint32_t body,
         struct mobility mobility =
             inertia_mobility(&solver->stepper->model->dynamics[body],
                              rigid_proxy_of(&solver->proxies, body)->orientation);
-        jacobian = mobility_weigh(&mobility, jacobian);
+        jacobian = mobility_apply_transposed(&mobility, jacobian);
     }
     return (struct six){{jacobian.linear.x, jacobian.linear.y, jacobian.linear.z,
                          jacobian.angular.x, jacobian.angular.y, jacobian.angular.z}};
@@ -281,12 +281,12 @@ static void add_joint(struct soft_solver *solver, uint32_t joint_slot)
     bool is_support = solver->chains.step_joints.items[joint_slot].is_support;
     /* The rigid solver closes a support's gap by moving its bodies. */
     bool velocity_reset = solver->stepper->constraints.velocity_reset ||
-                          (is_support && joint_strain(joint, &cache->measure) > JOINT_TIGHT);
+                          (is_support && joint_strain(joint, &cache->measure) > JOINT_SLOP);
     struct chain_gap *gaps =
         &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MAX_JOINT_ROWS];
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
         bool drives = row->role == ROW_MOTOR;
-        if (drives && fabs(cache->forces[row - rows.rows]) >= 0.99 * joint->motor->most)
+        if (drives && fabs(cache->forces[row - rows.rows]) >= 0.99 * joint->motor->max_effort)
             continue; /* it is at its bound, and so is a load like any other */
         struct spatial back = {row->linear, vec_add(row->turn, vec_cross(pose.apart, row->linear))};
         add_row(solver,

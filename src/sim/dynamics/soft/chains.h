@@ -8,7 +8,7 @@
 
 #include "sim/dynamics/soft/batch.h"
 #include "sim/linalg/cholesky.h"
-#include "sim/math/screw.h"
+#include "sim/math/spatial.h"
 #include "sim/model/ledger.h"
 
 struct soft_solver;

@@ -130,7 +130,7 @@ static void collide_features(const struct pair_query *query, dvec3 last_normal)
         query->pair->gap = row.gap;
 }
 
-static void collide_ball(const struct pair_query *query, const struct placed *ball,
+static void collide_ball(const struct pair_query *query, const struct placed_geometry *ball,
                          struct manifold *manifold)
 {
     const struct soft_simplex *simplex = &query->simplex;
@@ -146,16 +146,18 @@ static void collide_ball(const struct pair_query *query, const struct placed *ba
 }
 
 static int collide_particle(const struct pair_query *query, uint32_t corner,
-                            const struct placed *rigid, double margin, struct manifold *manifolds)
+                            const struct placed_geometry *rigid, double margin,
+                            struct manifold *manifolds)
 {
     double radius = query->pair->thickness;
     struct geometry ball = {GEOMETRY_BALL, radius, .inner_radius = radius, .outer_radius = radius};
     dvec3 at = vec_sub(query->simplex.corners[corner], query->simplex.corners[0]);
-    return narrow_collide(&(struct placed){&ball, at, mat_scalar(1)}, rigid, margin, manifolds);
+    return narrow_collide(&(struct placed_geometry){&ball, at, mat_scalar(1)}, rigid, margin,
+                          manifolds);
 }
 
 /* Where every corner faces one side of a convex shape, nothing between them is nearer than they. */
-static bool lies_on_one_side(const struct pair_query *query, const struct placed *rigid,
+static bool lies_on_one_side(const struct pair_query *query, const struct placed_geometry *rigid,
                              double *gap)
 {
     struct manifold first, other;
@@ -172,8 +174,8 @@ static bool lies_on_one_side(const struct pair_query *query, const struct placed
     return true;
 }
 
-static int collide_edge(const struct pair_query *query, const struct placed *rigid, double margin,
-                        struct manifold *manifolds)
+static int collide_edge(const struct pair_query *query, const struct placed_geometry *rigid,
+                        double margin, struct manifold *manifolds)
 {
     dvec3 half = vec_scale(vec_sub(query->simplex.corners[1], query->simplex.corners[0]), 0.5);
     double radius = query->pair->thickness, length = vec_length(half);
@@ -183,10 +185,11 @@ static int collide_edge(const struct pair_query *query, const struct placed *rig
                                .inner_radius = radius, .outer_radius = radius + length};
     dvec3 axis = vec_scale(half, 1 / length), side = vec_perpendicular(axis);
     dmat3 rotation = mat_transpose(mat(side, axis, vec_cross(side, axis)));
-    return narrow_collide(&(struct placed){&capsule, half, rotation}, rigid, margin, manifolds);
+    return narrow_collide(&(struct placed_geometry){&capsule, half, rotation}, rigid, margin,
+                          manifolds);
 }
 
-static int collide_triangle(const struct pair_query *query, const struct placed *rigid,
+static int collide_triangle(const struct pair_query *query, const struct placed_geometry *rigid,
                             double margin, struct manifold *manifolds)
 {
     const dvec3 *at = query->simplex.corners;
@@ -195,8 +198,8 @@ static int collide_triangle(const struct pair_query *query, const struct placed 
     if (!(vec_length_squared(outward) >
           1e-12 * scalar_square(vec_length_squared(corners[1]) + vec_length_squared(corners[2]))))
         return 0;
-    struct plate plate;
-    plate_of(corners, vec_normalize(outward), &plate);
+    struct triangle_geometry plate;
+    triangle_geometry_init(corners, vec_normalize(outward), &plate);
     return narrow_collide(&plate.placed, rigid, margin, manifolds);
 }
 
@@ -229,7 +232,7 @@ static void collide_with_rigid(const struct pair_query *query)
     const struct collider *collider =
         &query->solver->stepper->model->colliders.items[pair->collider];
     const struct rigid_proxy *proxy = rigid_proxy_of(&query->solver->proxies, collider->body);
-    struct placed rigid =
+    struct placed_geometry rigid =
         collider_place(collider, vec_sub(proxy->position, simplex->corners[0]), proxy->orientation);
     struct manifold manifolds[MAX_MANIFOLDS];
     double margin = pair->gap = query->reach + pair->size / 2, convex_radius = 0;

@@ -19,7 +19,7 @@ void rigid_proxies_create(struct soft_solver *solver)
     proxies->indices = ARENA_NEW(arena, uint32_t, count);
     proxies->saved_velocities = ARENA_NEW(arena, struct spatial, count);
     proxies->reactions = ARENA_NEW(arena, struct spatial, count);
-    solver->stepper->beside = ARENA_NEW(arena, struct spatial, count);
+    solver->stepper->soft_change = ARENA_NEW(arena, struct spatial, count);
     if (proxies->indices)
         memset(proxies->indices, 0xff, count * sizeof *proxies->indices);
 }
@@ -41,7 +41,7 @@ static void advance(const struct soft_solver *solver, struct rigid_proxy *proxy,
             drift_rotation(dynamics, &proxy->orientation, &proxy->velocity.angular, h);
         else if (!vec_is_zero(proxy->velocity.angular))
             proxy->orientation =
-                quat_turn(proxy->orientation, vec_scale(proxy->velocity.angular, h));
+                quat_integrate(proxy->orientation, vec_scale(proxy->velocity.angular, h));
     }
     proxy->before = proxy->velocity;
     proxy->velocity = spatial_add_scaled(proxy->velocity, proxy->acceleration, weight * h);
@@ -141,7 +141,7 @@ static void apply_to_body(struct stepper *stepper, struct rigid_proxy *proxy,
     assert(proxy->movable);
     struct kinematics *bodies = &stepper->state.bodies;
     uint32_t body = proxy->body;
-    proxy->change = stepper->beside[body] = response(stepper, body, impulse);
+    proxy->change = stepper->soft_change[body] = response(stepper, body, impulse);
     proxy->before = kinematics_velocity(bodies, body);
     kinematics_set_velocity(bodies, body, spatial_add_scaled(proxy->before, proxy->change, 1));
 }
@@ -158,7 +158,7 @@ static void book(struct stepper *stepper, struct rigid_proxy *proxy, double kick
     proxy->received.work +=
         spatial_dot(impulse, spatial_add_scaled(spatial_scale(velocity_sum, 0.5),
                                                 stepper->kick[body], -kicks_to_come));
-    stepper->beside[body] = (struct spatial){0};
+    stepper->soft_change[body] = (struct spatial){0};
 }
 
 void rigid_proxies_position_stage(struct soft_solver *solver)
@@ -181,8 +181,8 @@ static void update_reaction(struct soft_solver *solver, uint32_t body)
     struct spatial change = spatial_add_scaled(kinematics_velocity(&stepper->state.bodies, body),
                                                solver->proxies.saved_velocities[body], -1);
     double size = body_speed(dynamics, change),
-           load = body_speed(dynamics,
-                             spatial_add_scaled(stepper->kick[body], stepper->beside[body], 1));
+           load = body_speed(
+               dynamics, spatial_add_scaled(stepper->kick[body], stepper->soft_change[body], 1));
     double half = stepper->constraints.step.length / 2, relaxation = 1;
     struct spatial *reaction = &solver->proxies.reactions[body];
     const struct rigid_proxy *proxy =

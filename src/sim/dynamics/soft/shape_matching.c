@@ -117,7 +117,7 @@ static struct spatial rigid_part(const struct shape_correction *correction)
         dvec3 change = change_of(correction, i);
         momentum = spatial_add_scaled(momentum, (struct spatial){change, vec_cross(arm, change)},
                                       mass_fraction);
-        inertia = mat_add_scaled(inertia, mat_spread(arm), mass_fraction);
+        inertia = mat_add_scaled(inertia, mat_point_inertia(arm), mass_fraction);
     }
     return (struct spatial){momentum.linear, solve_semidefinite(inertia, momentum.angular)};
 }

@@ -64,7 +64,7 @@ void soft_create(struct stepper *stepper)
     soft_contacts_create(solver);
 }
 
-void soft_survey(struct stepper *stepper)
+void soft_measure_start(struct stepper *stepper)
 {
     struct soft_solver *solver = stepper->soft;
     if (!solver)
@@ -167,18 +167,18 @@ static void apply_position_impulses(struct soft_solver *solver, struct soft_inst
     instance->received = received;
 }
 
-void soft_open(struct stepper *stepper)
+void soft_position_stage(struct stepper *stepper)
 {
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
     substep_until_stable(solver);
-    EACH_MEMBER(instance, solver)
+    EACH_INSTANCE(instance, solver)
         apply_position_impulses(solver, instance);
     rigid_proxies_position_stage(solver);
 }
 
-void soft_book_opening(struct stepper *stepper)
+void soft_book_position_stage(struct stepper *stepper)
 {
     if (stepper->soft)
         rigid_proxies_book_position_stage(stepper->soft);
@@ -222,19 +222,19 @@ static void post_ledger(const struct soft_ledger *booked, struct state *state)
     state->elastic_energy = booked->energy[1];
 }
 
-void soft_close(struct stepper *stepper)
+void soft_velocity_stage(struct stepper *stepper)
 {
     if (stepper->soft)
         rigid_proxies_velocity_stage(stepper->soft);
 }
 
-void soft_book_closing(struct stepper *stepper)
+void soft_book_velocity_stage(struct stepper *stepper)
 {
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
     rigid_proxies_book_velocity_stage(solver);
-    EACH_MEMBER(instance, solver)
+    EACH_INSTANCE(instance, solver)
         apply_velocity_impulses(solver, instance);
     chains_post(solver);
     soft_contacts_end_step(solver);

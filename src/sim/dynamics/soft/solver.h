@@ -19,16 +19,16 @@ struct stepper;
 /* All of these do nothing without soft bodies. They leave a failure set in the stepper's arena. */
 void soft_create(struct stepper *stepper);
 /* At tick 0, after the rigid contacts are found: measures the elastic energy and the overlaps. */
-void soft_survey(struct stepper *stepper);
+void soft_measure_start(struct stepper *stepper);
 /* How many steps a tick needs, for stiff forces on particles and for light proxies. */
 int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed);
 
 /* Call the first before the rigid constraints' position stage, and the second after it. */
-void soft_open(struct stepper *stepper);
-void soft_book_opening(struct stepper *stepper);
+void soft_position_stage(struct stepper *stepper);
+void soft_book_position_stage(struct stepper *stepper);
 /* The same for the velocity stage. */
-void soft_close(struct stepper *stepper);
-void soft_book_closing(struct stepper *stepper);
+void soft_velocity_stage(struct stepper *stepper);
+void soft_book_velocity_stage(struct stepper *stepper);
 
 /* Whether a rigid body took an impulse from one in the last step. */
 bool soft_has_pushed(const struct stepper *stepper, uint32_t body);

@@ -92,7 +92,7 @@ static void pass_hinges(struct soft_solver *solver, enum elastic_pass pass,
 
 static void solve_hard_rows(struct soft_solver *solver)
 {
-    EACH_MEMBER(instance, solver)
+    EACH_INSTANCE(instance, solver)
         if (instance->moves && instance->soft->preserve_volume)
             volume_solve(solver, instance);
     chains_solve(solver);
@@ -104,7 +104,7 @@ static void begin_stage(struct soft_solver *solver, int stage, struct stage_timi
     solver->stage = stage;
     solver->timing = timing;
     rigid_proxies_advance(solver);
-    EACH_MEMBER(instance, solver) {
+    EACH_INSTANCE(instance, solver) {
         instance->energy = (struct elastic_energy){0};
         if (instance->moves && instance->soft->shape_matching)
             shape_kick(solver, instance);
@@ -133,7 +133,7 @@ static void cap_speeds(struct soft_solver *solver, struct soft_instance *instanc
 static void measure_energy(struct soft_solver *solver)
 {
     struct elastic_energy energy = layout_energy(&solver->layout);
-    EACH_MEMBER(instance, solver)
+    EACH_INSTANCE(instance, solver)
         elastic_add(&energy, instance->energy);
     elastic_add(&energy, solver->chains.energy);
     solver->booked.energy[solver->stage > 0] = energy.potential;
@@ -142,12 +142,12 @@ static void measure_energy(struct soft_solver *solver)
 
 static void end_stage(struct soft_solver *solver)
 {
-    EACH_MEMBER(instance, solver)
+    EACH_INSTANCE(instance, solver)
         if (instance->moves && instance->soft->shape_matching)
             shape_relax(solver, instance);
     for (int64_t i = 0; i < solver->stepper->model->settings.solver.iterations; i++)
         solve_hard_rows(solver);
-    EACH_MEMBER(instance, solver) {
+    EACH_INSTANCE(instance, solver) {
         if (instance->moves && is_given(instance->soft->body.max_speed))
             cap_speeds(solver, instance);
         if (instance->moves && instance->soft->preserve_volume)

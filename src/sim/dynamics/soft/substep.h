@@ -86,7 +86,7 @@ struct soft_solver {
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): its first argument is a name. */
-#define EACH_MEMBER(instance, solver)                                                              \
+#define EACH_INSTANCE(instance, solver)                                                            \
     for (struct soft_instance *instance = (solver)->instances;                                     \
          instance < (solver)->instances + (solver)->instance_count; instance++)
 /* NOLINTEND(bugprone-macro-parentheses) */

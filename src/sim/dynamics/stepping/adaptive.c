@@ -135,7 +135,7 @@ static void finish_step(struct stepper *stepper, struct adaptive_workspace *work
         stepper->observer.observe(stepper->observer.context, &workspace->dense);
     keep_carries(&stepper->state, workspace);
     if (step.length < stepper->model->settings.dt)
-        angles_catch_up(&stepper->state, stepper->model, step.end);
+        angles_advance_to(&stepper->state, stepper->model, step.end);
 }
 
 static void advance(struct stepper *stepper, struct interval tick)

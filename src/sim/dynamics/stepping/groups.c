@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
-#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/force_steps.h"
 #include "sim/dynamics/stepping/systems.h"
 
 /* Each attempt may find only the next of many touches. After the first number of attempts, every
@@ -86,7 +86,7 @@ void groups_plan(struct stepper *stepper, struct step_plan *plan)
     uint32_t count = stepper->model->body_count;
     systems_find(stepper);
     mark_touches(stepper, plan);
-    bool has_force_steps = needs_apply(stepper);
+    bool has_force_steps = force_steps_possible(stepper);
     if (has_force_steps)
         force_steps_update(stepper, plan->interval, plan->depth == 0 && plan->attempts == 0);
     mark_free(stepper, plan, has_force_steps);

@@ -30,7 +30,7 @@ dmat3 modes_inverse_sqrt_mass(const struct stepper *stepper, uint32_t node)
         vec(free.x / inertia.row[0].x, free.y / inertia.row[1].y, free.z / inertia.row[2].z)));
 }
 
-void modes_weigh(struct stepper *stepper)
+void modes_scale_jacobian(struct stepper *stepper)
 {
     for (size_t i = 0; i < stepper->jacobian.count; i++) {
         struct jacobian_block *block = &stepper->jacobian.blocks[i];
@@ -54,8 +54,8 @@ struct mode_rates *modes_bound(struct stepper *stepper)
         struct mode_rates *bound = &rates[stepper->stepping->system[block->row / 2]];
         for (size_t axis = 0; axis < 3; axis++) {
             struct mode_rates *sum = &sums[3 * (size_t)block->row + axis];
-            for (enum part part = STIFFNESS; part <= DAMPING; part++) {
-                sum->of[part] += vec_norm1(part_of(block, part)->row[axis]);
+            for (enum jacobian_part part = STIFFNESS; part <= DAMPING; part++) {
+                sum->of[part] += vec_norm1(jacobian_part_of(block, part)->row[axis]);
                 bound->of[part] = scalar_max(bound->of[part], sum->of[part]);
             }
         }
@@ -74,7 +74,7 @@ struct power_iteration {
 /* Projects the product A x onto the allowed motions. Its norm is the new estimate of the
  * eigenvalue, and its direction the next x. */
 static void normalize_product(const struct stepper *stepper,
-                              const struct power_iteration *iteration, enum part part)
+                              const struct power_iteration *iteration, enum jacobian_part part)
 {
     const uint32_t *system = stepper->stepping->system;
     projection_apply(&stepper->stepping->projection, iteration->product);
@@ -101,7 +101,7 @@ struct mode_rates *modes_estimate(struct stepper *stepper)
         ARENA_NEW(scratch, uint64_t, count), ARENA_NEW(scratch, struct mode_rates, count)};
     if (scratch->failed)
         return NULL;
-    for (enum part part = STIFFNESS; part <= DAMPING; part++) {
+    for (enum jacobian_part part = STIFFNESS; part <= DAMPING; part++) {
         for (size_t node = 0; node < iteration.nodes; node++)
             for (int axis = 0; axis < 3; axis++)
                 iteration.product[node].at[axis] =
@@ -110,9 +110,9 @@ struct mode_rates *modes_estimate(struct stepper *stepper)
         for (int round = 0; round < POWER_ITERATIONS; round++) {
             for (size_t i = 0; i < stepper->jacobian.count; i++) {
                 struct jacobian_block *block = &stepper->jacobian.blocks[i];
-                iteration.product[block->row] =
-                    vec_add(iteration.product[block->row],
-                            mat_apply(*part_of(block, part), iteration.eigenvector[block->column]));
+                iteration.product[block->row] = vec_add(
+                    iteration.product[block->row], mat_apply(*jacobian_part_of(block, part),
+                                                             iteration.eigenvector[block->column]));
             }
             normalize_product(stepper, &iteration, part);
         }

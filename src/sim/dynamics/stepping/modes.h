@@ -8,13 +8,13 @@
 
 #include "sim/dynamics/stepping/stepping.h"
 
-enum part { STIFFNESS, DAMPING };
+enum jacobian_part { STIFFNESS, DAMPING };
 
 struct mode_rates {
     double of[2]; /* by part: w^2 in 1/s^2, and c in 1/s */
 };
 
-static inline dmat3 *part_of(struct jacobian_block *block, enum part part)
+static inline dmat3 *jacobian_part_of(struct jacobian_block *block, enum jacobian_part part)
 {
     return part == STIFFNESS ? &block->by_pose : &block->by_velocity;
 }
@@ -22,7 +22,7 @@ static inline dmat3 *part_of(struct jacobian_block *block, enum part part)
 /* The inverse square root of a node's mass or inertia. */
 dmat3 modes_inverse_sqrt_mass(const struct stepper *stepper, uint32_t node);
 /* Scales the Jacobian's blocks, in place, into those two matrices. */
-void modes_weigh(struct stepper *stepper);
+void modes_scale_jacobian(struct stepper *stepper);
 
 /* These return the magnitudes of the largest eigenvalues, by system, or NULL if memory ran out.
  * This one is Gershgorin's upper bound, and ignores the joints. */

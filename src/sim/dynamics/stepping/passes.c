@@ -6,7 +6,7 @@
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kinematic.h"
-#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/force_steps.h"
 #include "sim/dynamics/stepping/swept_check.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
@@ -50,7 +50,7 @@ static void take_step(struct stepper *stepper, const struct step_plan *plan, str
     stepper->step_start = (step.start - stepper_time(stepper)) / stepper->model->settings.dt;
     constraints->step = step;
     if (!is_free && plan->current != PASS_PLAIN)
-        constraints_survey(stepper, step);
+        constraints_find_islands(stepper, step);
     constraints_begin(stepper);
     kinematics_copy(&constraints->start, &stepper->state.bodies);
     if (is_free) {
@@ -62,14 +62,14 @@ static void take_step(struct stepper *stepper, const struct step_plan *plan, str
         integrate_constrained(stepper, step);
         accumulate_travel(stepper, step.length);
     }
-    constraints_close(stepper);
-    angles_catch_up(&stepper->state, stepper->model, step.end);
+    constraints_finish(stepper);
+    angles_advance_to(&stepper->state, stepper->model, step.end);
 }
 
 static void take_pass(struct stepper *stepper, struct step_plan *plan)
 {
     assert(plan->current >= 0 && plan->current < PASS_COUNT);
-    kinematic_aim(stepper, plan->interval);
+    kinematic_set_mean_velocities(stepper, plan->interval);
     constraints_regroup(stepper);
     if (plan->current >= PASS_FREE)
         swept_check_begin_trial(stepper, plan);
@@ -231,7 +231,7 @@ static void execute_plan(struct stepper *stepper, struct step_plan *plan)
          try_plan(stepper, plan)) {
         rewind_restore(&plan->rewind, stepper);
         accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.start);
-        kinematic_aim(stepper, plan->interval);
+        kinematic_set_mean_velocities(stepper, plan->interval);
         plan->attempts++;
         groups_plan(stepper, plan);
     }
@@ -239,7 +239,7 @@ static void execute_plan(struct stepper *stepper, struct step_plan *plan)
 
 static void advance(struct stepper *stepper, struct interval interval, int depth)
 {
-    constraints_survey(stepper, interval);
+    constraints_find_islands(stepper, interval);
     struct step_plan *plan = begin_plan(stepper, interval, depth);
     if (plan)
         execute_plan(stepper, plan);
@@ -249,10 +249,10 @@ void passes_advance(struct stepper *stepper, struct interval step)
 {
     assert(stepper->stepping && stepper->stepping->waiting == 0 && !stepper->stepping->trial);
     struct stepping *stepping = stepper->stepping;
-    constraints_survey(stepper, step);
+    constraints_find_islands(stepper, step);
     bool has_choices =
-        !stepper->soft &&
-        (needs_apply(stepper) || !integrator_of(&stepper->model->settings)->takes_constraints);
+        !stepper->soft && (force_steps_possible(stepper) ||
+                           !integrator_of(&stepper->model->settings)->takes_constraints);
     struct step_plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
     if (plan && plan->passes != 1U << PASS_PLAIN) {
         stepping->plain = false;
@@ -263,5 +263,5 @@ void passes_advance(struct stepper *stepper, struct interval step)
     }
     constraints_begin(stepper);
     integrate_constrained(stepper, step);
-    constraints_close(stepper);
+    constraints_finish(stepper);
 }

@@ -12,12 +12,12 @@ static struct six six_of(dvec3 linear, dvec3 angular)
     return (struct six){{linear.x, linear.y, linear.z, angular.x, angular.y, angular.z}};
 }
 
-static uint32_t row_of(const struct projection *projection, uint32_t body)
+static uint32_t row_of(const struct joint_projection *projection, uint32_t body)
 {
     return body == NO_INDEX ? NO_INDEX : projection->rows.items[body];
 }
 
-static bool order_bodies(struct projection *projection, struct stepper *stepper)
+static bool order_bodies(struct joint_projection *projection, struct stepper *stepper)
 {
     const struct model *model = stepper->model;
     if (!ARRAY_RESIZE(&stepper->arena, projection->rows, model->body_count))
@@ -41,7 +41,8 @@ static bool order_bodies(struct projection *projection, struct stepper *stepper)
            cholesky_set_identity(&projection->matrix);
 }
 
-static void add_joint(struct projection *projection, const struct stepper *stepper, uint32_t index)
+static void add_joint(struct joint_projection *projection, const struct stepper *stepper,
+                      uint32_t index)
 {
     struct joint_view view;
     joint_view_now(stepper, index, &view);
@@ -75,7 +76,7 @@ static void add_joint(struct projection *projection, const struct stepper *stepp
     cholesky_add_outers(&projection->matrix, rows, terms, count);
 }
 
-void projection_factor(struct projection *projection, struct stepper *stepper)
+void projection_factor(struct joint_projection *projection, struct stepper *stepper)
 {
     projection->matrix.arena = &stepper->arena;
     projection->matrix.avx2 = stepper->machine.avx2;
@@ -90,7 +91,7 @@ void projection_factor(struct projection *projection, struct stepper *stepper)
     cholesky_factor(&projection->matrix);
 }
 
-void projection_apply(const struct projection *projection, dvec3 *motion)
+void projection_apply(const struct joint_projection *projection, dvec3 *motion)
 {
     const uint32_t *bodies = projection->bodies.items;
     struct six *vector = projection->vector.items;

@@ -12,7 +12,7 @@
 struct stepper;
 
 /* Zeroed, it has no joints. Its memory is the stepper's, and is kept from one use to the next. */
-struct projection {
+struct joint_projection {
     struct cholesky matrix;
     ARRAY_OF(uint32_t) bodies; /* by row of the matrix */
     ARRAY_OF(uint32_t) rows;   /* by body; NO_INDEX for one with no joint */
@@ -21,8 +21,8 @@ struct projection {
 
 /* Factorises it for the joints at the present poses. If that would cost too much, the projection is
  * left as the identity. */
-void projection_factor(struct projection *projection, struct stepper *stepper);
+void projection_factor(struct joint_projection *projection, struct stepper *stepper);
 /* Projects in place a motion that is indexed by node: see jacobian.h. */
-void projection_apply(const struct projection *projection, dvec3 *motion);
+void projection_apply(const struct joint_projection *projection, dvec3 *motion);
 
 #endif

@@ -6,7 +6,7 @@
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/soft/solver.h"
-#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/force_steps.h"
 #include "sim/dynamics/stepping/passes.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
@@ -46,7 +46,7 @@ struct stepper *stepper_create(const struct model *model, struct machine machine
     stepper->kick = ARENA_NEW(arena, struct spatial, model->body_count);
     stepper->mid_velocity = ARENA_NEW(arena, struct spatial, model->body_count);
     kinematics_allocate(&stepper->jacobian.trial, arena, model->body_count);
-    ledger_allocate(&stepper->foreseen, arena, model->sources.count, model->acting.count);
+    ledger_allocate(&stepper->stage_ledger, arena, model->sources.count, model->acting.count);
     constraints_create(stepper);
     create_stepping(stepper);
     soft_create(stepper);
@@ -77,7 +77,7 @@ static int64_t larger(int64_t a, int64_t b)
 /* The steps that the whole world shares. With soft bodies it is one group. */
 static int64_t count_shared_steps(struct stepper *stepper, bool forces_changed)
 {
-    int64_t asked = needs_asked_steps(stepper);
+    int64_t asked = stepping_requested_steps(stepper);
     if (!stepper->soft)
         return asked;
     int64_t steps =
@@ -107,7 +107,7 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
         else
             integrator_of(&stepper->model->settings)->advance(stepper, step);
         if (steps > 1)
-            angles_catch_up(&stepper->state, stepper->model, step.end);
+            angles_advance_to(&stepper->state, stepper->model, step.end);
     }
 }
 

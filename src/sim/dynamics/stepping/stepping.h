@@ -52,7 +52,7 @@ struct stepping {
     struct broad_phase broad_phase;         /* of swept_check.c, as are the next two */
     struct displacement *displacements;
     ARRAY_OF(uint32_t) moved;
-    struct projection projection;
+    struct joint_projection projection;
 };
 
 /* The caller fills its state, and frees it. If memory ran out, the result is NULL or has a failure

@@ -53,7 +53,7 @@ static void fit_boxes(const struct swept_check *check, const struct broad_phase_
                 ARRAY_APPEND(&stepper->arena, stepping->moved, i);
         }
     }
-    broad_phase_file(&stepping->broad_phase, stepping->moved.items, stepping->moved.count);
+    broad_phase_update_tree(&stepping->broad_phase, stepping->moved.items, stepping->moved.count);
 }
 
 /* Whether this check must test the pair, given that `body` is in the present pass. */

@@ -51,7 +51,7 @@ static struct relative_pose relative_pose_at(const struct swept_volume volumes[2
         pose.apart = vec_add_scaled(pose.apart, control_edges[i], weights[i]);
     for (int side = 0; side < 2; side++)
         pose.orientation[side] =
-            quat_turn(volumes[side].orientation, vec_scale(volumes[side].turn, fraction));
+            quat_integrate(volumes[side].orientation, vec_scale(volumes[side].turn, fraction));
     return pose;
 }
 
@@ -83,7 +83,7 @@ bool swept_volumes_may_touch(const struct swept_volume volumes[2], const struct 
         slack += radii[side] * volumes[side].angle_slack;
         turning += radii[side] * vec_length(volumes[side].turn);
     }
-    double touching = UNMOVED * contact->size;
+    double touching = CONTACT_SLOP * contact->size;
     bool passing = contact->passing, separated = has_separating_plane(volumes, contact, model);
     double fraction = 0;
     for (int i = 0; i < MAX_ADVANCES; i++) {
@@ -91,7 +91,7 @@ bool swept_volumes_may_touch(const struct swept_volume volumes[2], const struct 
         struct contact_manifold manifolds[MAX_MANIFOLDS];
         double margin = (1 - fraction) * (speed + turning) + slack + 2 * touching;
         int count = contact_collide(contact, model, &pose, margin, &passing, manifolds, 0);
-        double clearance = manifolds_least_gap(manifolds, count) - slack,
+        double clearance = manifolds_min_gap(manifolds, count) - slack,
                closing = separated ? 0 : speed;
         if (clearance <= touching)
             return true;

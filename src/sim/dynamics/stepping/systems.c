@@ -4,7 +4,7 @@
 
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/motors.h"
-#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/force_steps.h"
 #include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
 #include "sim/forces/pair.h"
@@ -92,8 +92,8 @@ static void couple_joint(const struct stepper *stepper, const struct joint *join
  * can find the time of impact. */
 static bool is_touching(const struct stepper *stepper, const struct contact *contact)
 {
-    return contact_load(&stepper->contacts, contact) > 0 ||
-           (contact->min_gap <= UNMOVED * contact->size &&
+    return contact_normal_force(&stepper->contacts, contact) > 0 ||
+           (contact->min_gap <= CONTACT_SLOP * contact->size &&
             (stepper->soft || integrator_of(&stepper->model->settings) != &adaptive_integrator));
 }
 

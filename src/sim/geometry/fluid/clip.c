@@ -30,7 +30,7 @@ struct ball_section {
  * and lie both within the disc or both beyond it. The moment is the integral of n (x^2 - R^2) / 2
  * over the surface, to which the ball's own adds nothing. */
 static void add_wedge(const struct ball_section *section, dvec3 p, dvec3 q, bool within,
-                      struct portion *sum)
+                      struct moments *sum)
 {
     double twice_area = vec_dot(section->normal, vec_cross(p, q)), disc = section->disc_square;
     double flux = 0;
@@ -48,7 +48,7 @@ static void add_wedge(const struct ball_section *section, dvec3 p, dvec3 q, bool
     sum->moment = vec_add_scaled(sum->moment, section->normal, flux);
 }
 
-static void add_edge(const struct ball_section *section, dvec3 p, dvec3 q, struct portion *sum)
+static void add_edge(const struct ball_section *section, dvec3 p, dvec3 q, struct moments *sum)
 {
     dvec3 along = vec_sub(q, p);
     double square = vec_length_squared(along);
@@ -66,7 +66,8 @@ static void add_edge(const struct ball_section *section, dvec3 p, dvec3 q, struc
 }
 
 /* The part within a ball of the cone from its centre to a facet. */
-static void add_cone_in_ball(const struct bound *ball, const dvec3 corners[3], struct portion *sum)
+static void add_cone_in_ball(const struct pool_boundary *ball, const dvec3 corners[3],
+                             struct moments *sum)
 {
     dvec3 normal =
         vec_normalize(vec_cross(vec_sub(corners[1], corners[0]), vec_sub(corners[2], corners[0])));
@@ -77,7 +78,7 @@ static void add_cone_in_ball(const struct bound *ball, const dvec3 corners[3], s
         return;
     if (height < 0)
         section.normal = vec_negate(normal);
-    struct portion cone = {0};
+    struct moments cone = {0};
     for (int i = 0; i < 3; i++)
         add_edge(&section, vec_reject(vec_sub(corners[i], ball->center), normal),
                  vec_reject(vec_sub(corners[(i + 1) % 3], ball->center), normal), &cone);
@@ -85,22 +86,22 @@ static void add_cone_in_ball(const struct bound *ball, const dvec3 corners[3], s
     sum->moment = vec_add(sum->moment, cone.moment);
 }
 
-static void add_cone(const dvec3 corners[3], struct portion *sum)
+static void add_cone(const dvec3 corners[3], struct moments *sum)
 {
     portion_add(sum, vec_dot(corners[0], vec_cross(corners[1], corners[2])) / 6,
                 vec_scale(vec_add(vec_add(corners[0], corners[1]), corners[2]), 0.25));
 }
 
 /* Lists what a plane leaves of a facet, and the cap: at most three facets. */
-static int clip_facet(const struct bound *plane, struct pending_facet facet,
-                      struct pending_facet *pieces, struct portion *waterline)
+static int clip_facet(const struct pool_boundary *plane, struct pending_facet facet,
+                      struct pending_facet *pieces, struct moments *waterline)
 {
     dvec3 kept[4], exit_point = vec_zero(), entry_point = vec_zero();
     int count = 0, listed = 0;
     bool cut = false;
     for (int i = 0; i < 3; i++) {
         dvec3 from = facet.corners[i], to = facet.corners[(i + 1) % 3];
-        double here = bound_depth(plane, from), there = bound_depth(plane, to);
+        double here = boundary_depth(plane, from), there = boundary_depth(plane, to);
         if (here > 0)
             kept[count++] = from;
         if ((here > 0) != (there > 0)) {
@@ -122,20 +123,20 @@ static int clip_facet(const struct bound *plane, struct pending_facet facet,
     return listed;
 }
 
-void clip_triangle(const struct pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum)
+void clip_triangle(const struct fluid_pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum)
 {
     assert(pool->count <= MAX_POOL_BOUNDARIES);
-    const struct bound *ball = NULL;
+    const struct pool_boundary *ball = NULL;
     for (int i = 0; i < pool->count; i++)
-        if (pool->bounds[i].radius > 0)
-            ball = &pool->bounds[i];
+        if (pool->boundaries[i].radius > 0)
+            ball = &pool->boundaries[i];
 
     struct pending_facet pending[2 * MAX_POOL_BOUNDARIES + 1];
     pending[0] = (struct pending_facet){{a, b, c}, 0};
     for (int count = 1; count > 0;) {
         struct pending_facet facet = pending[--count];
         if (facet.next_boundary < pool->count) {
-            const struct bound *boundary = &pool->bounds[facet.next_boundary++];
+            const struct pool_boundary *boundary = &pool->boundaries[facet.next_boundary++];
             if (boundary == ball)
                 pending[count++] = facet;
             else

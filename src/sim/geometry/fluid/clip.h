@@ -6,6 +6,6 @@
 
 /* Adds one triangle's term of the surface integrals, which are valid once every triangle of a
  * closed surface has been added. The pool has been through pool_cull. */
-void clip_triangle(const struct pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum);
+void clip_triangle(const struct fluid_pool *pool, dvec3 a, dvec3 b, dvec3 c, struct immersion *sum);
 
 #endif

@@ -8,12 +8,13 @@ struct wet_polygon {
     dvec3 corners[2 * (4 + MAX_POOL_BOUNDARIES)];
 };
 
-static struct wet_polygon clip_polygon(const struct wet_polygon *whole, const struct bound *line)
+static struct wet_polygon clip_polygon(const struct wet_polygon *whole,
+                                       const struct pool_boundary *line)
 {
     struct wet_polygon rest = {0};
     for (int i = 0; i < whole->count && rest.count + 2 <= (int)COUNT_OF(rest.corners); i++) {
         dvec3 from = whole->corners[i], to = whole->corners[(i + 1) % whole->count];
-        double start = bound_depth(line, from), end = bound_depth(line, to);
+        double start = boundary_depth(line, from), end = boundary_depth(line, to);
         if (start > 0)
             rest.corners[rest.count++] = from;
         if ((start > 0) != (end > 0))
@@ -24,11 +25,12 @@ static struct wet_polygon clip_polygon(const struct wet_polygon *whole, const st
 }
 
 /* Clips it to the straight boundaries, and returns the circular one, or NULL. */
-static const struct bound *clip_to_lines(struct wet_polygon *polygon, const struct pool *pool)
+static const struct pool_boundary *clip_to_lines(struct wet_polygon *polygon,
+                                                 const struct fluid_pool *pool)
 {
-    const struct bound *circle = NULL;
-    for (const struct bound *boundary = pool->bounds; boundary < pool->bounds + pool->count;
-         boundary++) {
+    const struct pool_boundary *circle = NULL;
+    for (const struct pool_boundary *boundary = pool->boundaries;
+         boundary < pool->boundaries + pool->count; boundary++) {
         if (boundary->radius > 0)
             circle = boundary;
         else
@@ -38,12 +40,12 @@ static const struct bound *clip_to_lines(struct wet_polygon *polygon, const stru
 }
 
 /* The triangle and the sector have signed areas, and their apex at the origin. */
-static void add_triangle(struct portion *sum, dvec3 a, dvec3 b)
+static void add_triangle(struct moments *sum, dvec3 a, dvec3 b)
 {
     portion_add(sum, vec_cross(a, b).z / 2, vec_scale(vec_add(a, b), 1.0 / 3));
 }
 
-static void add_sector(struct portion *sum, dvec3 a, dvec3 b, double radius)
+static void add_sector(struct moments *sum, dvec3 a, dvec3 b, double radius)
 {
     dvec3 chord = vec_sub(vec_normalize(b), vec_normalize(a));
     sum->size += radius * radius * scalar_atan2(vec_cross(a, b).z, vec_dot(a, b)) / 2;
@@ -52,7 +54,7 @@ static void add_sector(struct portion *sum, dvec3 a, dvec3 b, double radius)
 }
 
 /* The part within a disc of the triangle that a side makes with the disc's centre, the origin. */
-static void add_wedge(struct portion *sum, dvec3 from, dvec3 to, double radius)
+static void add_wedge(struct moments *sum, dvec3 from, dvec3 to, double radius)
 {
     dvec3 side = vec_sub(to, from);
     double square = vec_length_squared(side);
@@ -72,11 +74,11 @@ static void add_wedge(struct portion *sum, dvec3 from, dvec3 to, double radius)
 }
 
 /* Adds the area that lies within a disc, or with NULL all of it. */
-static void add_polygon(struct portion *sum, const struct wet_polygon *polygon,
-                        const struct bound *disc)
+static void add_polygon(struct moments *sum, const struct wet_polygon *polygon,
+                        const struct pool_boundary *disc)
 {
     dvec3 origin = disc ? disc->center : vec_zero();
-    struct portion about = {0};
+    struct moments about = {0};
     for (int i = 0; i < polygon->count; i++) {
         dvec3 from = vec_sub(polygon->corners[i], origin);
         dvec3 to = vec_sub(polygon->corners[(i + 1) % polygon->count], origin);
@@ -94,18 +96,20 @@ static struct wet_polygon rectangle(double x, double y)
     return (struct wet_polygon){4, {vec(x, -y, 0), vec(x, y, 0), vec(-x, y, 0), vec(-x, -y, 0)}};
 }
 
-static void add_crossing(struct portion *waterline, const struct pool *culled, dvec3 from, dvec3 to)
+static void add_crossing(struct moments *waterline, const struct fluid_pool *culled, dvec3 from,
+                         dvec3 to)
 {
-    if (culled->count != 1 || culled->bounds->radius > 0)
+    if (culled->count != 1 || culled->boundaries->radius > 0)
         return;
-    double start = bound_depth(culled->bounds, from), end = bound_depth(culled->bounds, to);
+    double start = boundary_depth(culled->boundaries, from),
+           end = boundary_depth(culled->boundaries, to);
     if ((start > 0) != (end > 0))
         portion_add(waterline, 1, vec_add_scaled(from, vec_sub(to, from), start / (start - end)));
 }
 
 /* Two discs share a segment of each, on either side of the line through their crossings. */
-static void add_lens(struct portion *sum, const struct wet_polygon *polygon,
-                     const struct bound *own, const struct bound *other)
+static void add_lens(struct moments *sum, const struct wet_polygon *polygon,
+                     const struct pool_boundary *own, const struct pool_boundary *other)
 {
     double distance = vec_length(other->center);
     if (distance <= own->radius - other->radius) {
@@ -117,51 +121,52 @@ static void add_lens(struct portion *sum, const struct wet_polygon *polygon,
         ((distance - other->radius) * (distance + other->radius) + scalar_square(own->radius)) /
         (2 * distance);
     struct wet_polygon near =
-        clip_polygon(polygon, &(struct bound){.normal = toward, .offset = offset});
-    struct wet_polygon far =
-        clip_polygon(polygon, &(struct bound){.normal = vec_negate(toward), .offset = -offset});
+        clip_polygon(polygon, &(struct pool_boundary){.normal = toward, .offset = offset});
+    struct wet_polygon far = clip_polygon(
+        polygon, &(struct pool_boundary){.normal = vec_negate(toward), .offset = -offset});
     add_polygon(sum, &near, other);
     add_polygon(sum, &far, own);
 }
 
-static struct immersion immerse_disc(const struct pool *culled, double radius)
+static struct immersion immerse_disc(const struct fluid_pool *culled, double radius)
 {
     struct immersion sum = {0};
     if (culled->count == 0)
         return (struct immersion){.volume.size = PI * radius * radius};
     struct wet_polygon polygon = rectangle(2 * radius, 2 * radius);
-    const struct bound own = {.radius = radius}, *circle = clip_to_lines(&polygon, culled);
+    const struct pool_boundary own = {.radius = radius}, *circle = clip_to_lines(&polygon, culled);
     if (circle)
         add_lens(&sum.volume, &polygon, &own, circle);
     else
         add_polygon(&sum.volume, &polygon, &own);
     if (culled->count == 1 && !circle)
-        portion_add(&sum.waterline, 2, vec_scale(culled->bounds->normal, culled->bounds->offset));
+        portion_add(&sum.waterline, 2,
+                    vec_scale(culled->boundaries->normal, culled->boundaries->offset));
     return sum;
 }
 
-static struct immersion immerse_rect(const struct pool *culled, dvec3 half)
+static struct immersion immerse_rect(const struct fluid_pool *culled, dvec3 half)
 {
     struct immersion sum = {0};
     struct wet_polygon polygon = rectangle(half.x, half.y);
     for (int i = 0; i < 4; i++)
         add_crossing(&sum.waterline, culled, polygon.corners[i], polygon.corners[(i + 1) % 4]);
-    const struct bound *circle = clip_to_lines(&polygon, culled);
+    const struct pool_boundary *circle = clip_to_lines(&polygon, culled);
     add_polygon(&sum.volume, &polygon, circle);
     return sum;
 }
 
-void flat_immerse_side(const struct pool *culled, dvec3 from, dvec3 to, bool is_seam,
+void flat_immerse_side(const struct fluid_pool *culled, dvec3 from, dvec3 to, bool is_seam,
                        struct immersion *sum)
 {
     struct wet_polygon polygon = {3, {vec_zero(), from, to}};
-    const struct bound *circle = clip_to_lines(&polygon, culled);
+    const struct pool_boundary *circle = clip_to_lines(&polygon, culled);
     add_polygon(&sum->volume, &polygon, circle);
     if (!is_seam)
         add_crossing(&sum->waterline, culled, from, to);
 }
 
-static struct immersion immerse_prism(const struct pool *culled, const struct polytope *prism)
+static struct immersion immerse_prism(const struct fluid_pool *culled, const struct polytope *prism)
 {
     struct immersion sum = {0};
     uint32_t count = prism->vertex_count / 2;
@@ -171,9 +176,9 @@ static struct immersion immerse_prism(const struct pool *culled, const struct po
     return sum;
 }
 
-static struct immersion immerse_geometry(struct pool culled, const struct geometry *geometry)
+static struct immersion immerse_geometry(struct fluid_pool culled, const struct geometry *geometry)
 {
-    if (!pool_narrow(&culled, geometry->outer_radius))
+    if (!pool_cull(&culled, geometry->outer_radius))
         return (struct immersion){0};
     if (geometry->kind == GEOMETRY_BALL)
         return immerse_disc(&culled, geometry->radius);
@@ -181,19 +186,19 @@ static struct immersion immerse_geometry(struct pool culled, const struct geomet
                                           : immerse_prism(&culled, geometry->polytope);
 }
 
-static struct portion thickened(struct portion portion, double thickness)
+static struct moments thickened(struct moments portion, double thickness)
 {
-    return (struct portion){portion.size * thickness, vec_scale(portion.moment, thickness)};
+    return (struct moments){portion.size * thickness, vec_scale(portion.moment, thickness)};
 }
 
-struct immersion flat_immerse(const struct pool *pool, const struct shape *shape)
+struct immersion flat_immerse(const struct fluid_pool *pool, const struct shape *shape)
 {
     assert(shape->thickness > 0);
     struct immersion sum =
         shape->parts ? (struct immersion){0} : immerse_geometry(*pool, &shape->geometry);
     for (uint32_t i = 0; shape->parts && i < shape->part_count; i++) {
         const struct convex_part *part = &shape->parts[i];
-        struct pool local = pool_seen_from(pool, part->center, quat_identity());
+        struct fluid_pool local = pool_in_frame(pool, part->center, quat_identity());
         immersion_add(&sum, immerse_geometry(local, &part->geometry), part->center,
                       quat_identity());
     }

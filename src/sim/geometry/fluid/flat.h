@@ -6,12 +6,12 @@
 
 /* For a shape that has a thickness. A spherical boundary is a circle here. The waterline runs
  * through the thickness, wherever the outline meets the surface. */
-struct immersion flat_immerse(const struct pool *pool, const struct shape *shape);
+struct immersion flat_immerse(const struct fluid_pool *pool, const struct shape *shape);
 
 /* Adds one side's term of the line integrals, which are valid once every side of an anticlockwise
  * outline has been added. The pool has been through pool_cull. A seam lies within a solid, and has
  * no waterline. */
-void flat_immerse_side(const struct pool *culled, dvec3 from, dvec3 to, bool is_seam,
+void flat_immerse_side(const struct fluid_pool *culled, dvec3 from, dvec3 to, bool is_seam,
                        struct immersion *sum);
 
 #endif

@@ -22,18 +22,18 @@ static double clamped_sqrt(double square)
 }
 
 /* The cap of this height that points along a unit vector from a ball's centre. */
-static void add_cap(struct portion *sum, dvec3 center, double radius, dvec3 toward, double height)
+static void add_cap(struct moments *sum, dvec3 center, double radius, dvec3 toward, double height)
 {
     double h = scalar_clamp(height, 0, 2 * radius);
     portion_add(sum, PI * h * h * (radius - h / 3), center);
     sum->moment = vec_add_scaled(sum->moment, toward, PI / 4 * scalar_square(h * (2 * radius - h)));
 }
 
-struct immersion round_immerse_ball(const struct bound *boundary, double radius)
+struct immersion round_immerse_ball(const struct pool_boundary *boundary, double radius)
 {
     struct immersion wet = {0};
-    dvec3 up = bound_normal(boundary, vec_zero());
-    double depth = bound_depth(boundary, vec_zero()), cap_height = 0;
+    dvec3 up = boundary_normal(boundary, vec_zero());
+    double depth = boundary_depth(boundary, vec_zero()), cap_height = 0;
     if (boundary->radius > 0) {
         /* Two balls share a lens: a cap of each, on the plane in which their surfaces meet. */
         double distance = vec_length(boundary->center);
@@ -123,7 +123,8 @@ static void add_slices(const struct barrel *barrel, double from, double to, stru
     }
 }
 
-struct immersion round_immerse_rod(const struct bound *plane, const struct geometry *geometry)
+struct immersion round_immerse_rod(const struct pool_boundary *plane,
+                                   const struct geometry *geometry)
 {
     assert(geometry->kind == GEOMETRY_CAPSULE || geometry->kind == GEOMETRY_CYLINDER);
     double r = geometry->radius, h = geometry->half_length;
@@ -149,7 +150,8 @@ struct immersion round_immerse_rod(const struct bound *plane, const struct geome
     for (int end = 0; end < 2; end++) {
         dvec3 outward = end ? vec_negate(barrel.axis) : barrel.axis, center = vec_scale(outward, h);
         if (geometry->kind == GEOMETRY_CAPSULE)
-            immersion_add(&wet, immerse_hemisphere(normal, bound_depth(plane, center), outward, r),
+            immersion_add(&wet,
+                          immerse_hemisphere(normal, boundary_depth(plane, center), outward, r),
                           center, quat_identity());
         else
             portion_add(&wet.waterline, 2 * r * scalar_sin(angles[end]),

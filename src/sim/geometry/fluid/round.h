@@ -6,9 +6,10 @@
 #include "sim/geometry/fluid/pool.h"
 
 /* The boundary may be spherical. */
-struct immersion round_immerse_ball(const struct bound *boundary, double radius);
+struct immersion round_immerse_ball(const struct pool_boundary *boundary, double radius);
 
 /* For a capsule or a cylinder, and a planar boundary. */
-struct immersion round_immerse_rod(const struct bound *plane, const struct geometry *geometry);
+struct immersion round_immerse_rod(const struct pool_boundary *plane,
+                                   const struct geometry *geometry);
 
 #endif

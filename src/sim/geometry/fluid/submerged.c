@@ -5,13 +5,13 @@
 
 enum { SECTORS = 32, CAP_BANDS = SECTORS / 4 };
 
-static void clip_quad(const struct pool *pool, const dvec3 corners[4], struct immersion *sum)
+static void clip_quad(const struct fluid_pool *pool, const dvec3 corners[4], struct immersion *sum)
 {
     clip_triangle(pool, corners[0], corners[1], corners[2], sum);
     clip_triangle(pool, corners[0], corners[2], corners[3], sum);
 }
 
-static struct immersion clip_box(const struct pool *pool, dvec3 half_extents)
+static struct immersion clip_box(const struct fluid_pool *pool, dvec3 half_extents)
 {
     struct immersion sum = {0};
     for (int face = 0; face < 6; face++) {
@@ -31,7 +31,7 @@ static struct immersion clip_box(const struct pool *pool, dvec3 half_extents)
 
 /* Tessellates a ball, capsule or cylinder into facets of the same volume: each ring is widened to
  * its circle's area, and each cap is stretched to make up for its chords. */
-static struct immersion clip_round(const struct pool *pool, const struct geometry *geometry)
+static struct immersion clip_round(const struct fluid_pool *pool, const struct geometry *geometry)
 {
     const double step = 2 * PI / SECTORS;
     double sines[SECTORS], cosines[SECTORS];
@@ -68,7 +68,8 @@ static struct immersion clip_round(const struct pool *pool, const struct geometr
     return sum;
 }
 
-static struct immersion immerse_round(const struct pool *culled, const struct geometry *geometry)
+static struct immersion immerse_round(const struct fluid_pool *culled,
+                                      const struct geometry *geometry)
 {
     if (culled->count == 0) {
         double r = geometry->radius,
@@ -78,17 +79,17 @@ static struct immersion immerse_round(const struct pool *culled, const struct ge
                 PI * r * r * (barrel + (geometry->kind == GEOMETRY_CYLINDER ? 0 : 4 * r / 3))};
     }
     if (culled->count == 1 && geometry->kind == GEOMETRY_BALL)
-        return round_immerse_ball(culled->bounds, geometry->radius);
-    if (culled->count == 1 && culled->bounds->radius == 0)
-        return round_immerse_rod(culled->bounds, geometry);
+        return round_immerse_ball(culled->boundaries, geometry->radius);
+    if (culled->count == 1 && culled->boundaries->radius == 0)
+        return round_immerse_rod(culled->boundaries, geometry);
     return clip_round(culled, geometry);
 }
 
-struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radius)
+struct immersion immerse_ball(const struct fluid_pool *pool, dvec3 center, double radius)
 {
     struct immersion sum = {0};
-    struct pool culled = pool_seen_from(pool, center, quat_identity());
-    if (pool_narrow(&culled, radius))
+    struct fluid_pool culled = pool_in_frame(pool, center, quat_identity());
+    if (pool_cull(&culled, radius))
         immersion_add(&sum,
                       immerse_round(&culled, &(struct geometry){GEOMETRY_BALL, .radius = radius}),
                       center, quat_identity());
@@ -96,7 +97,7 @@ struct immersion immerse_ball(const struct pool *pool, dvec3 center, double radi
 }
 
 /* It is measured from the middle of its box, so that distance from the origin costs no digits. */
-struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertices,
+struct immersion immerse_triangles(const struct fluid_pool *pool, const dvec3 *vertices,
                                    const struct triangle *triangles, uint32_t count)
 {
     struct immersion part = {0}, sum = {0};
@@ -106,8 +107,8 @@ struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertice
         high = vec_max(high, vertices[triangles[i / 3].corners[i % 3]]);
     }
     dvec3 middle = vec_midpoint(low, high);
-    struct pool culled = pool_seen_from(pool, middle, quat_identity());
-    if (count == 0 || !pool_narrow(&culled, vec_length(vec_sub(high, middle))))
+    struct fluid_pool culled = pool_in_frame(pool, middle, quat_identity());
+    if (count == 0 || !pool_cull(&culled, vec_length(vec_sub(high, middle))))
         return sum;
     for (const struct triangle *triangle = triangles; triangle < triangles + count; triangle++)
         clip_triangle(&culled, vec_sub(vertices[triangle->corners[0]], middle),
@@ -117,7 +118,7 @@ struct immersion immerse_triangles(const struct pool *pool, const dvec3 *vertice
     return sum;
 }
 
-struct immersion immerse_shape(const struct pool *pool, const struct shape *shape)
+struct immersion immerse_shape(const struct fluid_pool *pool, const struct shape *shape)
 {
     const struct surface *surface = shape->surface;
     const struct geometry *geometry = &shape->geometry;
@@ -126,8 +127,8 @@ struct immersion immerse_shape(const struct pool *pool, const struct shape *shap
     if (surface && shape->surface_is_closed)
         return immerse_triangles(pool, surface->vertices, surface->triangles,
                                  surface->triangle_count);
-    struct pool culled = *pool;
-    if (surface || !geometry_is_convex(geometry) || !pool_narrow(&culled, geometry->outer_radius))
+    struct fluid_pool culled = *pool;
+    if (surface || !geometry_is_convex(geometry) || !pool_cull(&culled, geometry->outer_radius))
         return (struct immersion){0};
     return geometry->kind == GEOMETRY_BOX ? clip_box(&culled, geometry->half_extents)
                                           : immerse_round(&culled, geometry);

@@ -14,8 +14,8 @@ static bool copy_facets(qhT *qh, struct hull_builder *builder)
         corner_count += (size_t)qh_setsize(qh, facet->vertices);
     builder->faces = ARENA_NEW(builder->scratch, struct polytope_face, (size_t)qh->num_facets);
     builder->corners = ARENA_NEW(builder->scratch, uint32_t, corner_count);
-    const uint32_t *first = first_of_equals(builder->scratch, builder->points.items,
-                                            builder->points.count, sizeof(dvec3));
+    const uint32_t *first = first_equal_indices(builder->scratch, builder->points.items,
+                                                builder->points.count, sizeof(dvec3));
     if (builder->scratch->failed)
         return false;
 

@@ -134,10 +134,11 @@ struct mass_properties outline_mass_properties(struct point_array outline)
         moment = vec_add_scaled(moment, vec_add(a, b), piece / 3);
     }
     dvec3 center = vec_add_scaled(at[0], moment, 1 / area);
-    dmat3 inertia = mat_scale(mat_spread(vec_axis(2)), area / 12);
+    dmat3 inertia = mat_scale(mat_point_inertia(vec_axis(2)), area / 12);
     for (uint32_t i = 0; i < outline.count; i++) {
         dvec3 a = vec_sub(at[i], center), b = vec_sub(at[(i + 1) % outline.count], center);
-        dmat3 spread = mat_add(mat_add(mat_spread(a), mat_spread(b)), mat_spread(vec_add(a, b)));
+        dmat3 spread = mat_add(mat_add(mat_point_inertia(a), mat_point_inertia(b)),
+                               mat_point_inertia(vec_add(a, b)));
         inertia = mat_add_scaled(inertia, spread, vec_cross(a, b).z / 24);
     }
     return (struct mass_properties){area, center, inertia};

@@ -6,7 +6,7 @@
 
 uint32_t *edge_rings(struct arena *arena, const uint64_t *keys, uint32_t count)
 {
-    uint32_t *ring = first_of_equals(arena, keys, count, sizeof *keys);
+    uint32_t *ring = first_equal_indices(arena, keys, count, sizeof *keys);
     for (uint32_t side = count; ring && side-- > 0;) {
         uint32_t first = ring[side];
         if (first < side) {
@@ -35,7 +35,7 @@ bool triangle_has_area(const dvec3 *vertices, const struct triangle *triangle)
     for (uint32_t side = 0; side < 3; side++)
         longest = scalar_max(longest, vec_norm1(vec_sub(vertices[side_corner(triangle, side, 1)],
                                                         vertices[side_corner(triangle, side, 0)])));
-    return vec_norm1(triangle_span(vertices, triangle)) > 1e-10 * longest * longest;
+    return vec_norm1(triangle_area_vector(vertices, triangle)) > 1e-10 * longest * longest;
 }
 
 void triangle_reverse(struct triangle *triangle)
@@ -98,7 +98,8 @@ bool surface_scale(struct setup *setup, struct surface *surface, dvec3 scale)
 bool surface_check_range(struct setup *setup, const char *key, const struct surface *surface)
 {
     for (uint32_t i = 0; i < surface->triangle_count; i++)
-        if (!isnormal(vec_length_squared(triangle_span(surface->vertices, &surface->triangles[i]))))
+        if (!isnormal(vec_length_squared(
+                triangle_area_vector(surface->vertices, &surface->triangles[i]))))
             return setup_fail(setup, key, "the area of a triangle is beyond the range of a double");
     return true;
 }
@@ -107,7 +108,7 @@ double surface_area(const struct surface *surface)
 {
     double area = 0;
     for (uint32_t i = 0; i < surface->triangle_count; i++)
-        area += vec_length(triangle_span(surface->vertices, &surface->triangles[i])) / 2;
+        area += vec_length(triangle_area_vector(surface->vertices, &surface->triangles[i])) / 2;
     return area;
 }
 
@@ -137,7 +138,7 @@ struct mass_properties surface_mass_properties(const struct surface *surface)
             sum = vec_add(sum, edge);
             squares = mat_add(squares, mat_outer(edge, edge));
         }
-        double weight = vec_dot(edge, triangle_span(surface->vertices, triangle));
+        double weight = vec_dot(edge, triangle_area_vector(surface->vertices, triangle));
         six_volumes += weight;
         first = vec_add_scaled(first, sum, weight);
         second = mat_add_scaled(second, mat_add(squares, mat_outer(sum, sum)), weight);
@@ -157,7 +158,7 @@ double surface_projected_area(const struct surface *surface, dvec3 direction)
     double toward = 0, away = 0;
     for (uint32_t i = 0; i < surface->triangle_count; i++) {
         double area =
-            vec_dot(triangle_span(surface->vertices, &surface->triangles[i]), direction) / 2;
+            vec_dot(triangle_area_vector(surface->vertices, &surface->triangles[i]), direction) / 2;
         *(area > 0 ? &toward : &away) += fabs(area);
     }
     return scalar_max(toward, away);

@@ -41,7 +41,7 @@ static inline uint32_t side_corner(const struct triangle *triangles, uint32_t si
 }
 
 /* The cross product of two sides: along the normal, and twice as long as the area. */
-static inline dvec3 triangle_span(const dvec3 *vertices, const struct triangle *triangle)
+static inline dvec3 triangle_area_vector(const dvec3 *vertices, const struct triangle *triangle)
 {
     dvec3 a = vertices[triangle->corners[0]];
     return vec_cross(vec_sub(vertices[triangle->corners[1]], a),

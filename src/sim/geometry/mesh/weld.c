@@ -30,7 +30,7 @@ static bool weld_equal_vertices(struct working_mesh *mesh)
     for (uint32_t i = 0; keys && i < mesh->vertex_count; i++)
         keys[i] = vec_add(mesh->vertices[i], vec_zero()); /* makes -0 into 0 */
     const uint32_t *first =
-        keys ? first_of_equals(mesh->scratch, keys, mesh->vertex_count, sizeof *keys) : NULL;
+        keys ? first_equal_indices(mesh->scratch, keys, mesh->vertex_count, sizeof *keys) : NULL;
     if (first)
         remap_corners(mesh, first);
     return first != NULL;
@@ -105,7 +105,7 @@ static const uint32_t *find_repeats(struct working_mesh *mesh, bool in_any_order
         for (int step = 0; step < 3; step++)
             keys[3 * i + step] = corners[(lowest + (swap ? 3 - step : step)) % 3];
     }
-    return keys ? first_of_equals(mesh->scratch, keys, mesh->count, 3 * sizeof *keys) : NULL;
+    return keys ? first_equal_indices(mesh->scratch, keys, mesh->count, 3 * sizeof *keys) : NULL;
 }
 
 static uint8_t *find_flaws(struct working_mesh *mesh, const uint32_t *alike)

@@ -40,7 +40,7 @@ static void grow_shell(struct shell_winding *winding, uint32_t shell)
     double signed_area = 0;
     winding->shell_of[shell] = shell;
     for (uint32_t at = shell, last = shell; at != NO_INDEX; at = winding->next_in_shell[at]) {
-        double area = vec_length(triangle_span(mesh->vertices, &mesh->triangles[at]));
+        double area = vec_length(triangle_area_vector(mesh->vertices, &mesh->triangles[at]));
         signed_area += winding->reversed[at] ? -area : area;
         for (uint32_t side = 3 * at; side < 3 * at + 3; side++) {
             uint32_t twin = ring_twin(winding->ring, side);
@@ -126,7 +126,7 @@ static void measure_shell(struct shell_winding *winding, uint32_t index)
     dvec3 apex = shell->low = shell->high = corner_of(mesh, 3 * index, 0);
     for (uint32_t at = index; at != NO_INDEX; at = winding->next_in_shell[at]) {
         double volume = vec_dot(vec_sub(corner_of(mesh, 3 * at, 0), apex),
-                                triangle_span(mesh->vertices, &mesh->triangles[at]));
+                                triangle_area_vector(mesh->vertices, &mesh->triangles[at]));
         shell->six_volumes += winding->reversed[at] ? -volume : volume;
         for (uint32_t step = 0; step < 3; step++) {
             shell->low = vec_min(shell->low, corner_of(mesh, 3 * at, step));
@@ -146,7 +146,7 @@ static bool ray_hits_triangle(const struct working_mesh *mesh, uint32_t triangle
         if ((a.z > 0) != (b.z > 0))
             within ^= (a.z > 0 ? vec_cross(b, a) : vec_cross(a, b)).x > 0;
     }
-    dvec3 area_vector = triangle_span(mesh->vertices, &mesh->triangles[triangle]);
+    dvec3 area_vector = triangle_area_vector(mesh->vertices, &mesh->triangles[triangle]);
     return within &&
            vec_dot(area_vector, vec_sub(corner_of(mesh, 3 * triangle, 0), from)) * area_vector.x >
                0;

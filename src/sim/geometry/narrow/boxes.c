@@ -8,7 +8,7 @@
 
 /* One box in the frame of the other. */
 struct relative_box {
-    dvec3 centre;
+    dvec3 center;
     dvec3 arms[3];      /* its axes, times its half extents */
     dvec3 inverse_half; /* in proportion to the reciprocals of those */
 };
@@ -29,8 +29,8 @@ struct projected_point {
  * them. A cut writes one more. */
 enum { MAX_OUTLINE_CORNERS = 64 + 1 };
 
-static inline struct relative_box box_in_frame(const struct placed *frame, const struct placed *box,
-                                               dmat3 axes)
+static inline struct relative_box box_in_frame(const struct placed_geometry *frame,
+                                               const struct placed_geometry *box, dmat3 axes)
 {
     dvec3 half = box->geometry->half_extents;
     return (struct relative_box){placed_local(frame, box->position),
@@ -44,7 +44,7 @@ static inline dvec3 face_gaps(const struct relative_box *view, dvec3 half)
 {
     dvec3 reach =
         vec_add(vec_add(vec_abs(view->arms[0]), vec_abs(view->arms[1])), vec_abs(view->arms[2]));
-    return vec_sub(vec_sub(vec_abs(view->centre), reach), half);
+    return vec_sub(vec_sub(vec_abs(view->center), reach), half);
 }
 
 /* Tries the three axes that cross b's axis j with an edge of a. They have no part along j. */
@@ -58,7 +58,7 @@ static inline void try_edges(const struct relative_box *a, dvec3 half, int j,
     dvec3 reach = vec(spans.y + spans.z, spans.z + spans.x, spans.x + spans.y);
     for (int i = 0; i < 3; i++) {
         double x = -vs.at[i], y = us.at[i], squared = x * x + y * y;
-        double offset = x * a->centre.at[u] + y * a->centre.at[v];
+        double offset = x * a->center.at[u] + y * a->center.at[v];
         double gap = fabs(offset) - fabs(x) * half.at[u] - fabs(y) * half.at[v] - reach.at[i];
         if (gap * fabs(gap) <= best->gap * fabs(best->gap) * squared || squared < DBL_MIN)
             continue;
@@ -105,7 +105,7 @@ static int clip_incident_face(const struct relative_box *view, dvec3 half, int f
     dvec3 rises = mat_apply(mat(view->arms[0], view->arms[1], view->arms[2]), normal);
     int incident = greatest_axis(vec_mul(vec_abs(rises), view->inverse_half));
     dvec3 middle =
-        vec_add_scaled(view->centre, view->arms[incident], -copysign(1, rises.at[incident]));
+        vec_add_scaled(view->center, view->arms[incident], -copysign(1, rises.at[incident]));
     middle.at[face] -= copysign(half.at[face], normal.at[face]);
     const dvec3 *parts[3] = {&middle, &view->arms[incident == 2 ? 0 : incident + 1],
                              &view->arms[incident == 0 ? 2 : incident - 1]};
@@ -141,7 +141,7 @@ static int clip_incident_face(const struct relative_box *view, dvec3 half, int f
 
 /* A face contact, for a normal in the frame that is at or near a face's. Fails if no clipped point
  * has the expected gap. */
-static bool face_manifold(const struct geometry_pair *pair, const struct placed *frame,
+static bool face_manifold(const struct geometry_pair *pair, const struct placed_geometry *frame,
                           const struct relative_box *view, dvec3 normal, double gap,
                           struct manifold *manifold)
 {
@@ -176,7 +176,7 @@ static bool face_manifold(const struct geometry_pair *pair, const struct placed 
 static bool edge_manifold(const struct geometry_pair *pair, const struct relative_box *view,
                           const struct edge_axis *axis, struct manifold *manifold)
 {
-    struct rounded_segment a = {.from = view->centre}, b = {.convex_radius = 0};
+    struct rounded_segment a = {.from = view->center}, b = {.convex_radius = 0};
     for (int i = 0; i < 3; i++) {
         double side = sign_of(vec_dot(view->arms[i], axis->normal));
         a.from = vec_add_scaled(a.from, view->arms[i], -side);
@@ -229,10 +229,10 @@ static bool is_near_face(dvec3 normal)
 
 static dvec3 face_toward(const struct relative_box *view, int face)
 {
-    return vec_scale(vec_axis(face), copysign(1, view->centre.at[face]));
+    return vec_scale(vec_axis(face), copysign(1, view->center.at[face]));
 }
 
-int collide_box_box(const struct placed *a, const struct placed *b, double margin,
+int collide_box_box(const struct placed_geometry *a, const struct placed_geometry *b, double margin,
                     struct manifold *manifolds)
 {
     dmat3 axes = mat_mul(mat_transpose(a->rotation), b->rotation);

@@ -36,7 +36,7 @@ static double height_over(const struct clip_window *window, dvec3 point)
 /* From a disc's centre to where a point is seen in its plane. */
 static dvec3 project_to_disc(const struct clip_window *disc, dvec3 point, dvec3 normal)
 {
-    return vec_add_scaled(vec_sub(point, disc->face->centre), normal, -height_over(disc, point));
+    return vec_add_scaled(vec_sub(point, disc->face->center), normal, -height_over(disc, point));
 }
 
 /* Adds a point of the other support face, which has this convex radius. */
@@ -132,8 +132,8 @@ static void add_crossings(const struct support_face *face, const struct clip_win
 static void add_lens(const struct clip_window *first, const struct clip_window *second,
                      struct candidates *candidates)
 {
-    dvec3 centre = first->face->centre;
-    dvec3 toward = project_to_disc(first, second->face->centre, candidates->normal);
+    dvec3 center = first->face->center;
+    dvec3 toward = project_to_disc(first, second->face->center, candidates->normal);
     double apart = vec_length(toward), r = first->face->radius,
            s = second->face->radius * fabs(second->facing);
     if (apart <= fabs(r - s) + candidates->pair->tolerance || apart >= r + s ||
@@ -141,13 +141,13 @@ static void add_lens(const struct clip_window *first, const struct clip_window *
         return;
     toward = vec_scale(toward, 1 / apart);
     double chord = (apart + (r - s) * (r + s) / apart) / 2;
-    dvec3 middle = vec_add_scaled(centre, toward, chord);
+    dvec3 middle = vec_add_scaled(center, toward, chord);
     dvec3 half = vec_scale(vec_cross(first->face->normal, toward),
                            sqrt(scalar_max(r * r - chord * chord, 0)));
     add_point(second, vec_add(middle, half), 0, candidates);
     add_point(second, vec_sub(middle, half), 0, candidates);
-    add_point(second, vec_add_scaled(centre, toward, r), 0, candidates);
-    add_point(second, vec_add_scaled(centre, toward, apart - s), 0, candidates);
+    add_point(second, vec_add_scaled(center, toward, r), 0, candidates);
+    add_point(second, vec_add_scaled(center, toward, apart - s), 0, candidates);
 }
 
 void clip_corners(const struct support_face *a, const struct support_face *b,

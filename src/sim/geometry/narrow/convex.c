@@ -3,8 +3,9 @@
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/separation.h"
 
-int collide_convex_convex(const struct placed *a, const struct placed *b, double margin,
-                          const struct pressures *pressures, struct manifold *manifolds)
+int collide_convex_convex(const struct placed_geometry *a, const struct placed_geometry *b,
+                          double margin, const struct pressures *pressures,
+                          struct manifold *manifolds)
 {
     struct geometry_pair pair = geometry_pair(a, b, margin);
     pair.pressures = pressures;
@@ -13,8 +14,9 @@ int collide_convex_convex(const struct placed *a, const struct placed *b, double
            manifold_from_separation(&pair, &separation, manifolds);
 }
 
-int collide_convex_plane(const struct placed *a, const struct placed *b, double margin,
-                         const struct pressures *pressures, struct manifold *manifolds)
+int collide_convex_plane(const struct placed_geometry *a, const struct placed_geometry *b,
+                         double margin, const struct pressures *pressures,
+                         struct manifold *manifolds)
 {
     dvec3 up = mat_apply(b->rotation, b->geometry->plane.normal), down = vec_negate(up);
     double level = b->geometry->plane.offset + vec_dot(up, b->position);

@@ -94,8 +94,8 @@ static int collide_sections(const struct section *a, const struct section *b, do
 }
 
 /* The lowest corner, and its neighbours. */
-static int collide_with_plane(const struct section *a, const struct placed *plane, double margin,
-                              struct manifold *manifold)
+static int collide_with_plane(const struct section *a, const struct placed_geometry *plane,
+                              double margin, struct manifold *manifold)
 {
     dvec3 normal = mat_apply(plane->rotation, plane->geometry->plane.normal);
     double level = plane->geometry->plane.offset + vec_dot(normal, plane->position) + a->radius;
@@ -113,7 +113,7 @@ static int collide_with_plane(const struct section *a, const struct placed *plan
     return manifold->count > 0;
 }
 
-int collide_flat(const struct placed *a, const struct placed *b, double margin,
+int collide_flat(const struct placed_geometry *a, const struct placed_geometry *b, double margin,
                  struct manifold *manifolds)
 {
     if (a->geometry->kind == GEOMETRY_BALL && b->geometry->kind == GEOMETRY_BALL)

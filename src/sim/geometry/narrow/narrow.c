@@ -15,14 +15,15 @@ static collide_routine *const direct_routines[GEOMETRY_PLANE][GEOMETRY_PLANE] = 
     [GEOMETRY_BOX] = {[GEOMETRY_BOX] = collide_box_box},
 };
 
-int narrow_collide(const struct placed *a, const struct placed *b, double margin,
+int narrow_collide(const struct placed_geometry *a, const struct placed_geometry *b, double margin,
                    struct manifold *manifolds)
 {
     return narrow_collide_loaded(a, b, margin, NULL, manifolds);
 }
 
-int narrow_collide_loaded(const struct placed *a, const struct placed *b, double margin,
-                          const struct pressures *pressures, struct manifold *manifolds)
+int narrow_collide_loaded(const struct placed_geometry *a, const struct placed_geometry *b,
+                          double margin, const struct pressures *pressures,
+                          struct manifold *manifolds)
 {
     assert(!pressures || pressures->count <= MAX_MANIFOLDS);
     enum geometry_kind first = a->geometry->kind, second = b->geometry->kind;

@@ -27,10 +27,10 @@ struct pressures {
     double slack; /* a point that is within this of the deepest may stand in for it */
     int count;
     struct pressure {
-        dvec3 normal, centre;
+        dvec3 normal, center;
     } items[MAX_MANIFOLDS];
     /* A new manifold is guessed to bear its load under the upper body's centre of mass. */
-    dvec3 gravity, mass_centres[2];
+    dvec3 gravity, mass_centers[2];
 };
 
 /* Finds the points whose gap is at most `margin`, and returns the number of manifolds: at most one,
@@ -38,18 +38,19 @@ struct pressures {
  *
  * The smallest gap is the true distance, or minus the penetration depth. Where faces or edges are
  * nearly parallel, the points span their overlap, even while one end is lifted. */
-int narrow_collide(const struct placed *a, const struct placed *b, double margin,
+int narrow_collide(const struct placed_geometry *a, const struct placed_geometry *b, double margin,
                    struct manifold *manifolds);
 
 /* The same for a pair that bears loads. Where four points cannot span a flat region, they surround
  * its centre of pressure. `pressures` may be NULL. */
-int narrow_collide_loaded(const struct placed *a, const struct placed *b, double margin,
-                          const struct pressures *pressures, struct manifold *manifolds);
+int narrow_collide_loaded(const struct placed_geometry *a, const struct placed_geometry *b,
+                          double margin, const struct pressures *pressures,
+                          struct manifold *manifolds);
 
 /* The axis-aligned bounding box of any geometry but a plane. It is tight for a convex one. */
-void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high);
+void placed_aabb(const struct placed_geometry *placed, dvec3 *low, dvec3 *high);
 
 /* The support point: the point of a convex geometry that is farthest along a direction. */
-dvec3 placed_support(const struct placed *placed, dvec3 direction);
+dvec3 placed_support(const struct placed_geometry *placed, dvec3 direction);
 
 #endif

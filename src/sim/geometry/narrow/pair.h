@@ -7,7 +7,7 @@
 
 /* Two geometries, and the tolerances between them, in m. */
 struct geometry_pair {
-    const struct placed *a, *b;
+    const struct placed_geometry *a, *b;
     double margin;
     double size;                       /* the smaller outer radius */
     double rounding;                   /* the error in a coordinate */
@@ -26,8 +26,8 @@ struct separation {
 #define ALIGNED_SINE 0.14
 #define ALIGNED_COSINE 0.99
 
-static inline struct geometry_pair geometry_pair(const struct placed *a, const struct placed *b,
-                                                 double margin)
+static inline struct geometry_pair geometry_pair(const struct placed_geometry *a,
+                                                 const struct placed_geometry *b, double margin)
 {
     double size = a->geometry->outer_radius, reach = size + vec_norm1(a->position);
     if (geometry_is_convex(b->geometry)) {
@@ -38,18 +38,18 @@ static inline struct geometry_pair geometry_pair(const struct placed *a, const s
     return (struct geometry_pair){a, b, margin, size, rounding, rounding + 1e-12 * size};
 }
 
-static inline dvec3 placed_point(const struct placed *placed, dvec3 local)
+static inline dvec3 placed_point(const struct placed_geometry *placed, dvec3 local)
 {
     return vec_add(placed->position, mat_apply(placed->rotation, local));
 }
 
-static inline dvec3 placed_local(const struct placed *placed, dvec3 point)
+static inline dvec3 placed_local(const struct placed_geometry *placed, dvec3 point)
 {
     return mat_apply_transposed(placed->rotation, vec_sub(point, placed->position));
 }
 
 /* Of a capsule or a cylinder. */
-static inline dvec3 placed_axis(const struct placed *placed)
+static inline dvec3 placed_axis(const struct placed_geometry *placed)
 {
     return mat_column(placed->rotation, 1);
 }

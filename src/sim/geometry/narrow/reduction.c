@@ -42,13 +42,13 @@ struct center_of_pressure candidates_center_of_pressure(const struct candidates 
         double cosine = vec_dot(pressures->items[i].normal, candidates->normal);
         if (cosine > best) {
             best = cosine;
-            load = (struct center_of_pressure){LOAD_SOLVED, pressures->items[i].centre};
+            load = (struct center_of_pressure){LOAD_SOLVED, pressures->items[i].center};
         }
     }
     double lift = vec_dot(pressures->gravity, candidates->normal);
     if (load.source == LOAD_SOLVED || !(fabs(lift) > ALIGNED_SINE * vec_norm1(pressures->gravity)))
         return load;
-    dvec3 above = pressures->mass_centres[lift > 0];
+    dvec3 above = pressures->mass_centers[lift > 0];
     double drop = vec_dot(vec_sub(on_plane, above), candidates->normal) / lift;
     return (struct center_of_pressure){LOAD_GUESSED,
                                        vec_add_scaled(above, pressures->gravity, drop)};

@@ -2,7 +2,7 @@
 #include "sim/geometry/narrow/clip.h"
 #include "sim/geometry/narrow/routines.h"
 
-static struct rounded_segment capsule_segment(const struct placed *capsule)
+static struct rounded_segment capsule_segment(const struct placed_geometry *capsule)
 {
     dvec3 half = vec_scale(placed_axis(capsule), capsule->geometry->half_length);
     return (struct rounded_segment){vec_sub(capsule->position, half), vec_scale(half, 2),
@@ -11,13 +11,13 @@ static struct rounded_segment capsule_segment(const struct placed *capsule)
 
 /* The separation of a ball at `center`, which lies at `offset` from the nearest point of a core
  * with this convex radius. */
-static struct separation ball_separation(dvec3 centre, double radius, dvec3 offset,
+static struct separation ball_separation(dvec3 center, double radius, dvec3 offset,
                                          double convex_radius)
 {
     double distance = vec_length(offset);
     dvec3 normal = distance > 0 ? vec_normalize(offset) : vec_axis(1);
     return (struct separation){normal, distance - radius - convex_radius,
-                               vec_add_scaled(centre, normal, -radius)};
+                               vec_add_scaled(center, normal, -radius)};
 }
 
 static bool is_longer_than(dvec3 offset, double reach)
@@ -25,8 +25,8 @@ static bool is_longer_than(dvec3 offset, double reach)
     return reach < 0 || vec_length_squared(offset) > reach * reach;
 }
 
-int collide_ball_ball(const struct placed *a, const struct placed *b, double margin,
-                      struct manifold *manifolds)
+int collide_ball_ball(const struct placed_geometry *a, const struct placed_geometry *b,
+                      double margin, struct manifold *manifolds)
 {
     struct separation separation = ball_separation(
         a->position, a->geometry->radius, vec_sub(a->position, b->position), b->geometry->radius);
@@ -34,8 +34,9 @@ int collide_ball_ball(const struct placed *a, const struct placed *b, double mar
 }
 
 /* Of the ball a, whose centre lies `distance` from b's surface along a normal in b's frame. */
-static int ball_manifold(const struct placed *a, const struct placed *b, double margin,
-                         dvec3 local_normal, double distance, struct manifold *manifold)
+static int ball_manifold(const struct placed_geometry *a, const struct placed_geometry *b,
+                         double margin, dvec3 local_normal, double distance,
+                         struct manifold *manifold)
 {
     double radius = a->geometry->radius;
     if (distance - radius > margin)
@@ -46,8 +47,8 @@ static int ball_manifold(const struct placed *a, const struct placed *b, double 
                              manifold);
 }
 
-int collide_ball_capsule(const struct placed *a, const struct placed *b, double margin,
-                         struct manifold *manifolds)
+int collide_ball_capsule(const struct placed_geometry *a, const struct placed_geometry *b,
+                         double margin, struct manifold *manifolds)
 {
     dvec3 offset = placed_local(b, a->position);
     offset.y -= scalar_clamp(offset.y, -b->geometry->half_length, b->geometry->half_length);
@@ -63,28 +64,28 @@ static dvec3 outside_box(dvec3 point, dvec3 half)
     return vec_sub(point, vec_min(vec_max(point, vec_negate(half)), half));
 }
 
-int collide_ball_box(const struct placed *a, const struct placed *b, double margin,
-                     struct manifold *manifolds)
+int collide_ball_box(const struct placed_geometry *a, const struct placed_geometry *b,
+                     double margin, struct manifold *manifolds)
 {
-    dvec3 centre = placed_local(b, a->position), half = b->geometry->half_extents;
-    dvec3 offset = outside_box(centre, half);
+    dvec3 center = placed_local(b, a->position), half = b->geometry->half_extents;
+    dvec3 offset = outside_box(center, half);
     if (!vec_is_zero(offset))
         return !is_longer_than(offset, a->geometry->radius + margin) &&
                ball_manifold(a, b, margin, vec_normalize(offset), vec_length(offset), manifolds);
-    dvec3 heights = vec_sub(vec_abs(centre), half);
+    dvec3 heights = vec_sub(vec_abs(center), half);
     int axis = greatest_axis(heights);
-    return ball_manifold(a, b, margin, vec_scale(vec_axis(axis), sign_of(centre.at[axis])),
+    return ball_manifold(a, b, margin, vec_scale(vec_axis(axis), sign_of(center.at[axis])),
                          heights.at[axis], manifolds);
 }
 
-int collide_ball_cylinder(const struct placed *a, const struct placed *b, double margin,
-                          struct manifold *manifolds)
+int collide_ball_cylinder(const struct placed_geometry *a, const struct placed_geometry *b,
+                          double margin, struct manifold *manifolds)
 {
-    dvec3 centre = placed_local(b, a->position), radial = vec(centre.x, 0, centre.z);
+    dvec3 center = placed_local(b, a->position), radial = vec(center.x, 0, center.z);
     double over_side = vec_length(radial) - b->geometry->radius;
-    double over_cap = fabs(centre.y) - b->geometry->half_length;
+    double over_cap = fabs(center.y) - b->geometry->half_length;
     dvec3 side = vec_is_zero(radial) ? vec_axis(0) : vec_normalize(radial);
-    dvec3 cap = vec(0, sign_of(centre.y), 0);
+    dvec3 cap = vec(0, sign_of(center.y), 0);
     if (over_side <= 0 || over_cap <= 0)
         return ball_manifold(a, b, margin, over_side > over_cap ? side : cap,
                              scalar_max(over_side, over_cap), manifolds);
@@ -96,8 +97,8 @@ int collide_ball_cylinder(const struct placed *a, const struct placed *b, double
  * go to the general routine. */
 #define MIN_CORE_DISTANCE 1e-4
 
-int collide_capsule_capsule(const struct placed *a, const struct placed *b, double margin,
-                            struct manifold *manifolds)
+int collide_capsule_capsule(const struct placed_geometry *a, const struct placed_geometry *b,
+                            double margin, struct manifold *manifolds)
 {
     struct rounded_segment first = capsule_segment(a), second = capsule_segment(b);
     dvec3 nearest =
@@ -152,8 +153,8 @@ static double nearest_to_box(const struct rounded_segment *segment, dvec3 half)
 }
 
 /* Adds the ends of the part of a line, in a box's frame, that lies over one of its faces. */
-static void clip_to_face(const struct rounded_segment *segment, const struct placed *box, int face,
-                         struct candidates *candidates)
+static void clip_to_face(const struct rounded_segment *segment, const struct placed_geometry *box,
+                         int face, struct candidates *candidates)
 {
     dvec3 half = box->geometry->half_extents;
     double fractions[2] = {0, 1};
@@ -175,8 +176,8 @@ static void clip_to_face(const struct rounded_segment *segment, const struct pla
     }
 }
 
-int collide_capsule_box(const struct placed *a, const struct placed *b, double margin,
-                        struct manifold *manifolds)
+int collide_capsule_box(const struct placed_geometry *a, const struct placed_geometry *b,
+                        double margin, struct manifold *manifolds)
 {
     dvec3 half = b->geometry->half_extents, middle = placed_local(b, a->position);
     dvec3 arm =

@@ -1,6 +1,6 @@
 #include "sim/geometry/narrow/section.h"
 
-void section_of(const struct placed *placed, struct section *section)
+void section_of(const struct placed_geometry *placed, struct section *section)
 {
     const struct geometry *geometry = placed->geometry;
     section->placed = placed;

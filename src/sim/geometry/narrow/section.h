@@ -7,7 +7,7 @@
 #include "sim/geometry/narrow/pair.h"
 
 struct section {
-    const struct placed *placed;
+    const struct placed_geometry *placed;
     uint32_t count;
     double radius;
     const struct outline_corner *outline; /* of a prism; the others keep their corners here */
@@ -64,7 +64,7 @@ static inline struct section_edge side_between(dvec3 from, dvec3 to)
     return (struct section_edge){from, to, vec(along.y, -along.x, 0)};
 }
 
-void section_of(const struct placed *placed, struct section *section);
+void section_of(const struct placed_geometry *placed, struct section *section);
 
 /* The corner that is farthest along a direction. */
 uint32_t section_support(const struct section *section, dvec3 direction);

@@ -15,20 +15,20 @@ enum { MAX_NEWTON_STEPS = 12 };
 /* A circle, or with no radius a point. Drawn out along `line`, it is a cylinder's side or an edge.
  */
 struct swept_circle {
-    dvec3 centre, axis;
+    dvec3 center, axis;
     double radius;
     dvec3 line; /* a unit vector, or zero */
     double length;
 };
 
-static struct swept_circle feature_toward(const struct placed *placed, dvec3 direction)
+static struct swept_circle feature_toward(const struct placed_geometry *placed, dvec3 direction)
 {
     struct support_feature core = core_feature(placed, direction);
     struct swept_circle feature = {
-        .centre = core.point, .line = vec_normalize(core.edge), .length = vec_length(core.edge)};
+        .center = core.point, .line = vec_normalize(core.edge), .length = vec_length(core.edge)};
     if (placed->geometry->kind == GEOMETRY_CYLINDER) {
         feature.axis = core.face_normal;
-        feature.centre =
+        feature.center =
             vec_add_scaled(placed->position, feature.axis, placed->geometry->half_length);
         feature.radius = placed->geometry->radius;
     }
@@ -42,15 +42,15 @@ static dvec3 feature_support(const struct swept_circle *feature, dvec3 direction
     dvec3 tangent = vec_cross(feature->axis, direction);
     double across = vec_length(tangent);
     if (across == 0)
-        return feature->centre;
+        return feature->center;
     tangent = vec_scale(tangent, 1 / across);
     *jacobian = mat_add_scaled(*jacobian, mat_outer(tangent, tangent), feature->radius / across);
-    return vec_add_scaled(feature->centre, vec_cross(tangent, feature->axis), feature->radius);
+    return vec_add_scaled(feature->center, vec_cross(tangent, feature->axis), feature->radius);
 }
 
 static bool feature_reaches(const struct swept_circle *feature, dvec3 point, double slack)
 {
-    double slide = vec_dot(vec_sub(point, feature->centre), feature->line);
+    double slide = vec_dot(vec_sub(point, feature->center), feature->line);
     return slide >= -slack && slide <= feature->length + slack;
 }
 

@@ -38,13 +38,13 @@ static dvec3 local_support(const struct geometry *geometry, dvec3 direction)
     }
 }
 
-dvec3 core_support(const struct placed *placed, dvec3 direction)
+dvec3 core_support(const struct placed_geometry *placed, dvec3 direction)
 {
     dvec3 local = mat_apply_transposed(placed->rotation, direction);
     return placed_point(placed, local_support(placed->geometry, local));
 }
 
-dvec3 placed_support(const struct placed *placed, dvec3 direction)
+dvec3 placed_support(const struct placed_geometry *placed, dvec3 direction)
 {
     return vec_add_scaled(core_support(placed, direction), vec_normalize(direction),
                           geometry_convex_radius(placed->geometry));
@@ -98,7 +98,7 @@ static struct support_feature local_feature(const struct geometry *geometry, dve
                                     vec_scale(vec_axis(face), outward), (uint32_t)face};
 }
 
-struct support_feature core_feature(const struct placed *placed, dvec3 direction)
+struct support_feature core_feature(const struct placed_geometry *placed, dvec3 direction)
 {
     struct support_feature local =
         local_feature(placed->geometry, mat_apply_transposed(placed->rotation, direction));
@@ -115,7 +115,7 @@ static dvec3 rotated_half_extents(dmat3 rotation, dvec3 half_extents)
         half_extents);
 }
 
-static void polytope_aabb(const struct placed *placed, dvec3 *low, dvec3 *high)
+static void polytope_aabb(const struct placed_geometry *placed, dvec3 *low, dvec3 *high)
 {
     const struct polytope *polytope = placed->geometry->polytope;
     *low = vec_all(INFINITY);
@@ -127,7 +127,7 @@ static void polytope_aabb(const struct placed *placed, dvec3 *low, dvec3 *high)
     }
 }
 
-void placed_extent(const struct placed *placed, dvec3 *low, dvec3 *high)
+void placed_aabb(const struct placed_geometry *placed, dvec3 *low, dvec3 *high)
 {
     const struct geometry *geometry = placed->geometry;
     dvec3 middle = placed->position, reach = vec_all(geometry->radius);

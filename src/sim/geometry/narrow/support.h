@@ -18,7 +18,7 @@ static inline double pair_convex_radii(const struct geometry_pair *pair)
 }
 
 /* The direction may have any length. */
-dvec3 core_support(const struct placed *placed, dvec3 direction);
+dvec3 core_support(const struct placed_geometry *placed, dvec3 direction);
 
 /* How far a lies beyond b along a unit vector. The true gap is the greatest of these. */
 double gap_along(const struct geometry_pair *pair, dvec3 normal);
@@ -32,6 +32,6 @@ struct support_feature {
     uint32_t face;     /* of a polytope; the axis of a box */
 };
 
-struct support_feature core_feature(const struct placed *placed, dvec3 direction);
+struct support_feature core_feature(const struct placed_geometry *placed, dvec3 direction);
 
 #endif

@@ -6,7 +6,7 @@
  * spaced choice of the others. */
 enum { NEAR_CORNERS = 8, FAR_CORNERS = MAX_FACE_CORNERS - 2 * NEAR_CORNERS };
 
-struct rounded_segment support_segment(const struct placed *placed, dvec3 direction,
+struct rounded_segment support_segment(const struct placed_geometry *placed, dvec3 direction,
                                        const struct support_feature *feature)
 {
     const struct geometry *geometry = placed->geometry;
@@ -17,7 +17,7 @@ struct rounded_segment support_segment(const struct placed *placed, dvec3 direct
                                     feature->edge, geometry->radius};
 }
 
-static void box_face(const struct placed *box, int axis, struct support_face *face)
+static void box_face(const struct placed_geometry *box, int axis, struct support_face *face)
 {
     dvec3 half = box->geometry->half_extents;
     int first = (axis + 1) % 3;
@@ -32,8 +32,8 @@ static void box_face(const struct placed *box, int axis, struct support_face *fa
     face->corners[3] = vec_add(middle, vec_sub(u, v));
 }
 
-static void polytope_face(const struct placed *placed, const struct support_feature *feature,
-                          struct support_face *face)
+static void polytope_face(const struct placed_geometry *placed,
+                          const struct support_feature *feature, struct support_face *face)
 {
     assert(feature->face < placed->geometry->polytope->face_count);
     const struct polytope *polytope = placed->geometry->polytope;
@@ -56,20 +56,20 @@ static void polytope_face(const struct placed *placed, const struct support_feat
 
 /* Four rim points that are fixed in the cylinder, and the support point unless only rounding chose
  * it. */
-static void cylinder_cap(const struct placed *cylinder, dvec3 direction,
+static void cylinder_cap(const struct placed_geometry *cylinder, dvec3 direction,
                          const struct support_feature *feature, struct support_face *face)
 {
     face->radius = cylinder->geometry->radius;
-    face->centre =
+    face->center =
         vec_add_scaled(cylinder->position, face->normal, cylinder->geometry->half_length);
     for (int i = 0; i < 4; i++)
-        face->corners[i] = vec_add_scaled(face->centre, mat_column(cylinder->rotation, i & 2),
+        face->corners[i] = vec_add_scaled(face->center, mat_column(cylinder->rotation, i & 2),
                                           i & 1 ? -face->radius : face->radius);
     face->corners[4] = feature->point;
     face->count = vec_norm1(vec_cross(direction, face->normal)) > 1e-12 ? 5 : 4;
 }
 
-void support_face_toward(const struct placed *placed, dvec3 direction,
+void support_face_toward(const struct placed_geometry *placed, dvec3 direction,
                          const struct support_feature *feature, struct support_face *face)
 {
     enum geometry_kind kind = placed->geometry->kind;
@@ -96,17 +96,17 @@ void support_face_follow_load(struct support_face *face, struct candidates *cand
     if (face->radius == 0 || vec_length(vec_cross(face->normal, candidates->normal)) > FLAT_SINE)
         return;
     candidates->round = true;
-    struct center_of_pressure load = candidates_center_of_pressure(candidates, face->centre);
+    struct center_of_pressure load = candidates_center_of_pressure(candidates, face->center);
     if (load.source == LOAD_UNKNOWN)
         return;
     /* Nearer the centre the fixed points do as well, and do not turn with every change of load. */
-    dvec3 outward = vec_reject(vec_sub(load.point, face->centre), face->normal);
+    dvec3 outward = vec_reject(vec_sub(load.point, face->center), face->normal);
     double distance = vec_length(outward);
     if (distance <= face->radius / 3)
         return;
     outward = vec_scale(outward, face->radius / distance);
     for (int i = 0; i < 4; i++) {
-        face->corners[i] = vec_add(face->centre, outward);
+        face->corners[i] = vec_add(face->center, outward);
         outward = vec_cross(face->normal, outward);
     }
 }

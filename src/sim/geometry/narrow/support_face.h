@@ -12,14 +12,14 @@ enum { MAX_FACE_CORNERS = 64 };
 struct support_face {
     dvec3 normal;         /* of a polygon or a disc, else zero */
     double convex_radius; /* the surface lies this much farther along the direction */
-    dvec3 centre;         /* of a disc */
+    dvec3 center;         /* of a disc */
     double radius;        /* of a disc, else 0 */
     int count;
     /* Anticlockwise about the normal. A disc has some points of its rim here, in no order. */
     dvec3 corners[MAX_FACE_CORNERS];
 };
 
-void support_face_toward(const struct placed *placed, dvec3 direction,
+void support_face_toward(const struct placed_geometry *placed, dvec3 direction,
                          const struct support_feature *feature, struct support_face *face);
 
 /* Turns the four points of a disc that lies flat, so that one is nearest to the load. */
@@ -33,7 +33,7 @@ struct rounded_segment {
 
 /* The edge at the support point. A cylinder's is its axis grown by its radius, so that it keeps its
  * curve. */
-struct rounded_segment support_segment(const struct placed *placed, dvec3 direction,
+struct rounded_segment support_segment(const struct placed_geometry *placed, dvec3 direction,
                                        const struct support_feature *feature);
 
 #endif

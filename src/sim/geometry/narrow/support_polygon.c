@@ -27,8 +27,8 @@ double support_polygon_clearance(const struct support_polygon *polygon, dvec3 po
 }
 
 /* Wachspress's coordinates, multiplied out so that they hold on the outline too. */
-bool support_polygon_share(const struct support_polygon *polygon, dvec3 point,
-                           double weights[MAX_POINTS])
+bool support_polygon_weights(const struct support_polygon *polygon, dvec3 point,
+                             double weights[MAX_POINTS])
 {
     assert(polygon->count <= MAX_POINTS);
     const dvec3 *corners = polygon->corners;

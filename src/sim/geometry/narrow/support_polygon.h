@@ -28,8 +28,8 @@ dvec3 support_polygon_center(const struct support_polygon *polygon);
 double support_polygon_clearance(const struct support_polygon *polygon, dvec3 point);
 
 /* The fraction of a load at a point that each corner carries. False if the polygon has no area. */
-bool support_polygon_share(const struct support_polygon *polygon, dvec3 point,
-                           double weights[MAX_POINTS]);
+bool support_polygon_weights(const struct support_polygon *polygon, dvec3 point,
+                             double weights[MAX_POINTS]);
 
 /* Keeps a manifold's first point, and adds the candidates that leave a load most room. */
 void support_polygon_surround(const struct candidates *candidates, dvec3 load,

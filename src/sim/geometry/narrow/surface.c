@@ -28,7 +28,7 @@ enum {
 struct surface_search {
     struct mesh_view mesh;
     struct geometry_pair pair;
-    dvec3 centre; /* inside a: each triangle pushes toward the side that this is on */
+    dvec3 center; /* inside a: each triangle pushes toward the side that this is on */
     int group_count;
     struct candidates groups[MAX_GROUPS];
 };
@@ -54,7 +54,7 @@ static bool is_pierced(const struct surface_search *search, const struct geometr
     touching.margin = 0;
     struct separation separation;
     return !mesh_is_within(&search->mesh, deepest->position, -0.999 * deepest->gap,
-                           search->centre) &&
+                           search->center) &&
            separation_find(&touching, &separation);
 }
 
@@ -122,8 +122,8 @@ static void add_wedge_corners(const struct surface_search *search,
 static bool collide_triangle(const struct surface_search *search,
                              const struct mesh_triangle *triangle, struct candidates *found)
 {
-    const struct placed *a = search->pair.a;
-    double side = sign_of(vec_dot(vec_sub(search->centre, triangle->corners[0]), triangle->normal));
+    const struct placed_geometry *a = search->pair.a;
+    double side = sign_of(vec_dot(vec_sub(search->center, triangle->corners[0]), triangle->normal));
     dvec3 up = vec_scale(triangle->normal, side), down = vec_negate(up);
     struct support_feature lowest = core_feature(a, down);
     if (vec_dot(vec_sub(lowest.point, triangle->corners[0]), up) -
@@ -131,8 +131,8 @@ static bool collide_triangle(const struct surface_search *search,
         search->pair.margin)
         return false;
 
-    struct plate thin;
-    plate_of(triangle->corners, triangle->normal, &thin);
+    struct triangle_geometry thin;
+    triangle_geometry_init(triangle->corners, triangle->normal, &thin);
     struct geometry_pair pair = geometry_pair(a, &thin.placed, search->pair.margin);
     pair.pressures = search->pair.pressures;
     unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
@@ -189,7 +189,7 @@ static struct candidates *group_for(struct surface_search *search, const struct 
 static void gather_candidates(struct surface_search *search)
 {
     dvec3 low, high, margin = vec_all(scalar_max(search->pair.margin, 0));
-    placed_extent(search->pair.a, &low, &high);
+    placed_aabb(search->pair.a, &low, &high);
     for (struct bvh_walk walk =
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
          bvh_next(&walk);) {
@@ -201,7 +201,7 @@ static void gather_candidates(struct surface_search *search)
         const struct manifold_point *deepest = deepest_of(&found);
         dvec3 touched = triangle_closest_point(
             &triangle, vec_add_scaled(deepest->position, found.normal, -deepest->gap));
-        if (triangle_is_occluded(&search->mesh, &triangle, touched, search->centre))
+        if (triangle_is_occluded(&search->mesh, &triangle, touched, search->center))
             continue;
         struct candidates *group = group_for(search, &found);
         if (!group)
@@ -245,7 +245,7 @@ static int choose_manifolds(struct surface_search *search, struct manifold *mani
     return count;
 }
 
-static dvec3 inner_point(const struct placed *placed)
+static dvec3 inner_point(const struct placed_geometry *placed)
 {
     if (placed->geometry->kind != GEOMETRY_POLYTOPE)
         return placed->position;
@@ -264,37 +264,38 @@ static int collide_from_below(const struct surface_search *search,
     struct geometry plane = {
         GEOMETRY_PLANE,
         .plane = {triangle->normal, vec_dot(triangle->normal, triangle->corners[0])}};
-    struct placed ground = {&plane, vec_zero(), mat_scalar(1)};
+    struct placed_geometry ground = {&plane, vec_zero(), mat_scalar(1)};
     return collide_convex_plane(search->pair.a, &ground, search->pair.margin,
                                 search->pair.pressures, manifold);
 }
 
 /* Into the axes of the search. */
-static void transform_pressures(const struct placed *a, const struct placed *b,
+static void transform_pressures(const struct placed_geometry *a, const struct placed_geometry *b,
                                 struct pressures *pressures)
 {
-    struct placed frame = {.position = a->position, .rotation = b->rotation};
+    struct placed_geometry frame = {.position = a->position, .rotation = b->rotation};
     for (int i = 0; i < pressures->count; i++) {
         struct pressure *each = &pressures->items[i];
         *each = (struct pressure){mat_apply_transposed(b->rotation, each->normal),
-                                  placed_local(&frame, each->centre)};
+                                  placed_local(&frame, each->center)};
     }
     pressures->gravity = mat_apply_transposed(b->rotation, pressures->gravity);
     for (int i = 0; i < 2; i++)
-        pressures->mass_centres[i] = placed_local(&frame, pressures->mass_centres[i]);
+        pressures->mass_centers[i] = placed_local(&frame, pressures->mass_centers[i]);
 }
 
-int collide_convex_surface(const struct placed *a, const struct placed *b, double margin,
-                           const struct pressures *pressures, struct manifold *manifolds)
+int collide_convex_surface(const struct placed_geometry *a, const struct placed_geometry *b,
+                           double margin, const struct pressures *pressures,
+                           struct manifold *manifolds)
 {
-    struct placed local = {a->geometry, vec_zero(),
-                           mat_mul(mat_transpose(b->rotation), a->rotation)};
+    struct placed_geometry local = {a->geometry, vec_zero(),
+                                    mat_mul(mat_transpose(b->rotation), a->rotation)};
     struct surface_search search;
     search.pair = geometry_pair(a, b, margin);
     search.pair.a = &local;
     search.mesh = (struct mesh_view){b->geometry->surface, placed_local(b, a->position),
                                      search.pair.tolerance};
-    search.centre = inner_point(&local);
+    search.center = inner_point(&local);
     search.group_count = 0;
     struct pressures local_pressures;
     if (pressures) {
@@ -306,7 +307,7 @@ int collide_convex_surface(const struct placed *a, const struct placed *b, doubl
     int count;
     struct mesh_triangle above;
     if (b->geometry->surface->solid_behind &&
-        mesh_is_above(&search.mesh, search.centre, b->geometry->surface->up_axis, &above)) {
+        mesh_is_above(&search.mesh, search.center, b->geometry->surface->up_axis, &above)) {
         count = collide_from_below(&search, &above, manifolds);
     } else {
         gather_candidates(&search);

@@ -5,14 +5,15 @@
 #include "sim/geometry/geometry.h"
 
 /* It points into itself and to the caller's vertices, so it must not be copied. */
-struct plate {
+struct triangle_geometry {
     struct polytope_face faces[2];
     struct polytope polytope;
     struct geometry geometry;
-    struct placed placed;
+    struct placed_geometry placed;
 };
 
-static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate *triangle)
+static inline void triangle_geometry_init(const dvec3 vertices[3], dvec3 normal,
+                                          struct triangle_geometry *triangle)
 {
     static const struct polytope_edge edges[3] = {
         {{0, 1}, {0, 1}}, {{1, 2}, {0, 1}}, {{2, 0}, {0, 1}}};
@@ -25,7 +26,7 @@ static inline void plate_of(const dvec3 vertices[3], dvec3 normal, struct plate 
     triangle->polytope = (struct polytope){3, 2, 3, vertices, triangle->faces, edges, corners};
     triangle->geometry = (struct geometry){GEOMETRY_POLYTOPE, .polytope = &triangle->polytope,
                                            .outer_radius = sqrt(reach)};
-    triangle->placed = (struct placed){&triangle->geometry, vec_zero(), mat_scalar(1)};
+    triangle->placed = (struct placed_geometry){&triangle->geometry, vec_zero(), mat_scalar(1)};
 }
 
 #endif

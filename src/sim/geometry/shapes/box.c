@@ -16,7 +16,7 @@ static double projected_area(const struct shape *shape, dvec3 direction)
     return 4 * vec_dot(vec_abs(direction), vec(half.y * half.z, half.z * half.x, half.x * half.y));
 }
 
-bool box_settle_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup)
+bool box_resolve_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup)
 {
     if (is_given(size->x) == is_given(half_extents->x))
         return setup_fail(setup, "half_extents", "a box needs either \"size\" or \"half_extents\"");
@@ -29,7 +29,7 @@ bool box_settle_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup)
 static bool prepare(void *entry, struct setup *setup)
 {
     struct cuboid *box = entry;
-    if (!box_settle_extents(&box->size, &box->half_extents, setup))
+    if (!box_resolve_extents(&box->size, &box->half_extents, setup))
         return false;
     dvec3 half = box->half_extents;
     bool flat = settings_are_flat(setup->settings);

@@ -52,6 +52,6 @@ extern const struct shape_type circle_shape, rect_shape;
     }
 
 /* Reduces a box's `size` or `half_extents`, exactly one of which must be given, to the second. */
-bool box_settle_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup);
+bool box_resolve_extents(dvec3 *size, dvec3 *half_extents, struct setup *setup);
 
 #endif

@@ -30,9 +30,10 @@ static struct mass_properties mass_properties_in_body(const struct shape *shape)
     assert(shape->type->unit_mass_properties);
     struct mass_properties unit = shape->type->unit_mass_properties(shape);
     return (struct mass_properties){
-        .mass = shape->made_of.density * unit.mass,
+        .mass = shape->resolved_material.density * unit.mass,
         .center = vec_add(shape->position, quat_rotate(shape->rotation, unit.center)),
-        .inertia = mat_scale(mat_rotate(unit.inertia, shape->rotation), shape->made_of.density),
+        .inertia =
+            mat_scale(mat_rotate(unit.inertia, shape->rotation), shape->resolved_material.density),
     };
 }
 
@@ -45,8 +46,8 @@ struct mass_properties shapes_mass_properties(const struct list *shapes)
         double fraction = part.mass / (whole.mass + part.mass);
         dvec3 offset = vec_sub(part.center, whole.center);
 
-        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia), mat_spread(offset),
-                                       whole.mass * fraction);
+        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia),
+                                       mat_point_inertia(offset), whole.mass * fraction);
         whole.center = vec_add_scaled(whole.center, offset, fraction);
         whole.mass += part.mass;
     }

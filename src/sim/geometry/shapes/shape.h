@@ -18,7 +18,7 @@ struct shape {
     /* Derived from the keys above. */
     dquat rotation; /* the orientation, normalised */
     const struct material *own_material;
-    struct material made_of;
+    struct material resolved_material;
     struct geometry geometry;
 
     /* The true triangles of a hull, mesh or heightfield, whatever it collides as; otherwise NULL. A

@@ -29,7 +29,7 @@ static void connect_pairs(struct soft_mesh *mesh, struct tuples pairs, uint32_t 
 }
 
 /* Its particles and its outline. */
-static bool add_qmesh_part(struct import *import, const struct sketch *part)
+static bool add_qmesh_part(struct import *import, const struct qmesh_part *part)
 {
     struct soft_mesh *mesh = import->mesh;
     uint32_t first = (uint32_t)mesh->particles.count;
@@ -50,19 +50,19 @@ static bool add_qmesh_part(struct import *import, const struct sketch *part)
            mesh_add_outline(mesh, import->setup, import->key, loop, part->outline.count);
 }
 
-static bool add_qmesh_parts(struct import *import, const struct list *sketches)
+static bool add_qmesh_parts(struct import *import, const struct list *qmesh_parts)
 {
     if (!setup_is_flat(import->setup))
         return setup_fail(import->setup, import->key,
                           "a .qmesh file is flat, and needs \"dimensions: 2\" in world");
     double count = 0;
-    for (size_t i = 0; i < sketches->count; i++)
-        count += ((const struct sketch *)sketches->items[i])->count;
+    for (size_t i = 0; i < qmesh_parts->count; i++)
+        count += ((const struct qmesh_part *)qmesh_parts->items[i])->count;
     bool added = mesh_begin(import->mesh, import->setup, import->key, count);
-    for (size_t i = 0; added && i < sketches->count; i++)
-        added = add_qmesh_part(import, sketches->items[i]);
-    for (uint32_t i = 0, first = 0; added && i < sketches->count; i++) {
-        const struct sketch *part = sketches->items[i];
+    for (size_t i = 0; added && i < qmesh_parts->count; i++)
+        added = add_qmesh_part(import, qmesh_parts->items[i]);
+    for (uint32_t i = 0, first = 0; added && i < qmesh_parts->count; i++) {
+        const struct qmesh_part *part = qmesh_parts->items[i];
         connect_pairs(import->mesh, part->springs, first, !part->outline.count);
         connect_pairs(import->mesh, part->internal_springs, first, false);
         first += part->count;
@@ -84,7 +84,7 @@ static const uint32_t *find_coincident(struct import *import, struct point_array
     for (uint32_t i = 0; i < total; i++) /* the sum makes -0 into 0 */
         both[i] = vec_add(i < given.count ? given.items[i] : surface->vertices[i - given.count],
                           vec_zero());
-    return first_of_equals(&import->scratch, both, total, sizeof *both);
+    return first_equal_indices(&import->scratch, both, total, sizeof *both);
 }
 
 /* Repair renumbers the vertices. This adds them in the file's order, which `pin` refers to, less
@@ -133,7 +133,7 @@ static bool add_lines(struct import *import, struct tuples lines, const uint32_t
         pairs[2 * i] = ends[ends[1] < ends[0]];
         pairs[2 * i + 1] = ends[ends[1] >= ends[0]];
     }
-    const uint32_t *first = first_of_equals(&import->scratch, pairs, total, 2 * sizeof *pairs);
+    const uint32_t *first = first_equal_indices(&import->scratch, pairs, total, 2 * sizeof *pairs);
     for (size_t i = edges; first && i < total; i++)
         if (first[i] == i && pairs[2 * i] != pairs[2 * i + 1])
             connect_pairs(mesh, (struct tuples){pairs + 2 * i, 1}, 0, true);
@@ -225,7 +225,7 @@ bool mesh_from_file(struct soft_mesh *mesh, struct setup *setup, const char *key
     if (!mesh_read_scale(setup, scale, &import.scale))
         return false;
     bool added = file->raw.vertices.items ? add_raw_mesh(&import, &file->raw)
-                                          : add_qmesh_parts(&import, &file->sketches);
+                                          : add_qmesh_parts(&import, &file->qmesh_parts);
     setup->arena->failed |= import.scratch.failed;
     arena_free(&import.scratch);
     return added && mesh_finish(mesh, setup);

@@ -6,7 +6,7 @@
 #include "sim/geometry/soft_mesh/mesh.h"
 
 /* One mesh of a .qmesh file, put in its place, with Y up. Its indices are in range. */
-struct sketch {
+struct qmesh_part {
     const struct soft_particle *particles;
     uint32_t count;
     struct tuples springs, internal_springs;
@@ -16,7 +16,7 @@ struct sketch {
 /* The field of a KEY_SOFT_FILE. It has the parts of a .qmesh file, or triangles. */
 struct soft_file {
     const char *path, *text; /* as a resolved scene shows it; the path may be NULL */
-    struct list sketches;
+    struct list qmesh_parts;
     struct raw_mesh raw;
 };
 

@@ -39,7 +39,7 @@ static dvec3 position_of(const struct points *points, size_t i)
 }
 
 /* Returns its mass. */
-static double measure(const struct gravity_tree *tree, struct cell *cell)
+static double measure_cell(const struct gravity_tree *tree, struct cell *cell)
 {
     const struct points *points = &tree->points;
     size_t end = cell->first + cell->count;
@@ -48,7 +48,7 @@ static double measure(const struct gravity_tree *tree, struct cell *cell)
     if (cell->second) {
         const struct cell *children[] = {cell + 1, cell + cell->second};
         for (int i = 0; i < 2; i++) {
-            double part = series_of(tree, children[i])->moments[0];
+            double part = multipole_of(tree, children[i])->moments[0];
             moment = vec_add_scaled(moment, vec_sub(children[i]->center, origin), part);
             mass += part;
             if (isinf(children[i]->radius))
@@ -67,11 +67,11 @@ static double measure(const struct gravity_tree *tree, struct cell *cell)
             scalar_max(farthest, vec_length_squared(vec_sub(position_of(points, i), cell->center)));
     bool fits = vec_is_finite(cell->center) && farthest < SERIES_LONGEST * SERIES_LONGEST;
     cell->radius = fits ? sqrt(farthest) : INFINITY;
-    cell->heft = sqrt(sqrt(sqrt(mass)));
+    cell->mass_eighth_root = sqrt(sqrt(sqrt(mass)));
     return mass;
 }
 
-static void gather_points(const struct gravity_tree *tree, const struct cell *leaf)
+static void moments_from_points(const struct gravity_tree *tree, const struct cell *leaf)
 {
     double4 powers[TERMS], sums[TERMS] = {0};
     for (size_t i = leaf->first; i < leaf->first + leaf->count; i += LANES) {
@@ -80,32 +80,32 @@ static void gather_points(const struct gravity_tree *tree, const struct cell *le
             sums[n] += double4_load(tree->points.mass + i) * powers[n];
     }
     for (int n = 1; n < TERMS; n++)
-        series_of(tree, leaf)->moments[n] = double4_sum(sums[n]);
+        multipole_of(tree, leaf)->moments[n] = double4_sum(sums[n]);
 }
 
-static void gather_children(const struct gravity_tree *tree, const struct cell *cell)
+static void moments_from_children(const struct gravity_tree *tree, const struct cell *cell)
 {
-    struct series *series = series_of(tree, cell);
+    struct multipole *multipole = multipole_of(tree, cell);
     double4 powers[TERMS];
     list_child_powers(cell, powers);
     for (int n = 0; n < TERMS; n++) {
-        double first = series[1].moments[n], second = series[cell->second].moments[n];
+        double first = multipole[1].moments[n], second = multipole[cell->second].moments[n];
         for (int m = n == 0; m < TERMS_BELOW(ORDER + 1 - term_degree(n)); m++)
-            series->moments[term_product(n, m)] += first * powers[m][0] + second * powers[m][1];
+            multipole->moments[term_product(n, m)] += first * powers[m][0] + second * powers[m][1];
     }
 }
 
-void LANES_NAME(series_gather)(const struct gravity_tree *tree, struct cell *root)
+void LANES_NAME(series_upward_pass)(const struct gravity_tree *tree, struct cell *root)
 {
     for (size_t i = cells_for(root->count); i-- > 0;) {
         struct cell *cell = root + i;
-        *series_of(tree, cell) = (struct series){.moments = {measure(tree, cell)}};
+        *multipole_of(tree, cell) = (struct multipole){.moments = {measure_cell(tree, cell)}};
         if (isinf(cell->radius))
             continue;
         if (cell->second)
-            gather_children(tree, cell);
+            moments_from_children(tree, cell);
         else
-            gather_points(tree, cell);
+            moments_from_points(tree, cell);
     }
 }
 
@@ -118,21 +118,21 @@ static double4 derivative_at(const double *field, int n, const double4 powers[TE
     return sum;
 }
 
-static void spread_to_children(const struct gravity_tree *tree, const struct cell *cell)
+static void field_to_children(const struct gravity_tree *tree, const struct cell *cell)
 {
-    struct series *series = series_of(tree, cell);
+    struct multipole *multipole = multipole_of(tree, cell);
     double4 powers[TERMS];
     list_child_powers(cell, powers);
     for (int n = 1; n < TERMS; n++) {
-        double4 derivative = derivative_at(series->field, n, powers);
-        series[1].field[n] += derivative[0];
-        series[cell->second].field[n] += derivative[1];
+        double4 derivative = derivative_at(multipole->field, n, powers);
+        multipole[1].field[n] += derivative[0];
+        multipole[cell->second].field[n] += derivative[1];
     }
 }
 
-static void spread_to_points(const struct gravity_tree *tree, const struct cell *leaf)
+static void field_to_points(const struct gravity_tree *tree, const struct cell *leaf)
 {
-    const double *field = series_of(tree, leaf)->field;
+    const double *field = multipole_of(tree, leaf)->field;
     double4 powers[TERMS];
     for (size_t i = leaf->first; i < leaf->first + leaf->count; i += LANES) {
         list_point_powers(tree, leaf, i, powers);
@@ -143,15 +143,15 @@ static void spread_to_points(const struct gravity_tree *tree, const struct cell 
     }
 }
 
-void LANES_NAME(series_spread)(const struct gravity_tree *tree, const struct cell *root)
+void LANES_NAME(series_downward_pass)(const struct gravity_tree *tree, const struct cell *root)
 {
     for (const struct cell *cell = root; cell < root + cells_for(root->count); cell++) {
         if (isinf(cell->radius))
             continue;
-        tree->points.potential[cell->first] -= series_of(tree, cell)->field[0];
+        tree->points.potential[cell->first] -= multipole_of(tree, cell)->field[0];
         if (cell->second)
-            spread_to_children(tree, cell);
+            field_to_children(tree, cell);
         else
-            spread_to_points(tree, cell);
+            field_to_points(tree, cell);
     }
 }

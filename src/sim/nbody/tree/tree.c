@@ -23,7 +23,7 @@ struct job {
 size_t tree_bytes(size_t most)
 {
     return points_bytes(most) + most * sizeof(struct sorted_point) +
-           cells_for(most) * (sizeof(struct series) + sizeof(struct cell)) +
+           cells_for(most) * (sizeof(struct multipole) + sizeof(struct cell)) +
            leaves_for(most) * sizeof(void *);
 }
 
@@ -35,8 +35,8 @@ static void lay_out(struct job *job, char *memory)
     tree->points.count = count;
     points_pad(&tree->points);
     tree->sorted = (struct sorted_point *)(memory + points_bytes(count));
-    tree->series = (struct series *)(tree->sorted + count);
-    tree->cells = (struct cell *)(tree->series + cells_for(count));
+    tree->multipole = (struct multipole *)(tree->sorted + count);
+    tree->cells = (struct cell *)(tree->multipole + cells_for(count));
     job->branches = (void **)(tree->cells + cells_for(count));
     job->branch_size = count / BRANCH_SHARE > SMALL_BRANCH ? count / BRANCH_SHARE : SMALL_BRANCH;
     tree->cells[0] = (struct cell){.count = (uint32_t)count};
@@ -69,7 +69,7 @@ static void build_branch(const struct job *job, struct cell *root)
         tree->points.mass[i] = job->given->mass[tree->sorted[i].origin];
         tree->points.potential[i] = 0;
     }
-    LANES_SELECT(series_gather, tree->settings.avx2)(tree, root);
+    LANES_SELECT(series_upward_pass, tree->settings.avx2)(tree, root);
 }
 
 static void build(void *context, void *task, struct task_queue *queue)
@@ -103,7 +103,7 @@ static void branches_meet(const void *context, size_t one, size_t other)
 static void finish_branch(const struct job *job, const struct cell *root)
 {
     const struct gravity_tree *tree = &job->tree;
-    LANES_SELECT(series_spread, tree->settings.avx2)(tree, root);
+    LANES_SELECT(series_downward_pass, tree->settings.avx2)(tree, root);
     for (size_t i = root->first; i < root->first + root->count; i++) {
         size_t origin = tree->sorted[i].origin;
         for (int axis = 0; axis < 3; axis++)

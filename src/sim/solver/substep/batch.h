@@ -259,7 +259,7 @@ LANES_INLINE struct ends8 ends8_gather(const struct substep_workspace *workspace
                           spatial8_gather(&constants->acceleration, STRIDE, nodes)};
 }
 
-/* The angular part of mobility_weigh. */
+/* The angular part of mobility_apply_transposed. */
 LANES_INLINE vec8 mobility8_weigh_turn(const struct mobility8 *mobility, vec8 turn)
 {
     return vec8_add_scaled(

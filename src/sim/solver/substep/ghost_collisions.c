@@ -47,7 +47,7 @@ static bool probe_once(const struct solver_island *island, const struct island_c
     bool passing = contact->passing;
     int count = contact_collide(contact, island->model, &later, contact_margin(contact), &passing,
                                 found, 0);
-    if (manifolds_least_gap(found, count) < contact->penetration - 0.75 * depth)
+    if (manifolds_min_gap(found, count) < contact->overlap_gap - 0.75 * depth)
         return false;
 
     contact->manifold_count = (uint8_t)count;
@@ -100,7 +100,7 @@ static void probe_contacts(void *context, struct work_range span)
         const struct island_contact *edge = &island->contacts.items[i];
         const struct contact *contact = edge->contact;
         if (!contact->live || !contact->manifold_count ||
-            (contact->min_gap <= 0 && contact_load(island->store, contact) > 0))
+            (contact->min_gap <= 0 && contact_normal_force(island->store, contact) > 0))
             continue;
         if (is_left_to_impacts(island, edge))
             edge->contact->live = false;

@@ -14,8 +14,8 @@ static float to_lane_range(double number)
 static double motor_bound(const struct solver_island *island, const struct island_joint *joint)
 {
     const struct joint *motor = joint->view.joint;
-    if (is_given(motor->motor->most))
-        return motor->motor->most;
+    if (is_given(motor->motor->max_effort))
+        return motor->motor->max_effort;
     double mass = 0, load = 0, reach = motor->size;
     dvec3 origin = island->bodies.items[joint->node[0]].position;
     EACH_BODY(body, island) {
@@ -213,7 +213,7 @@ static struct spatial store_rows(struct substepping job, const struct joint_batc
         joint->cache->forces[batch->tie_rows[lane] + i] = force;
         impulse = spatial_add_scaled(impulse, axis, total);
         if (row->is_motor[lane] > 0) {
-            sums->saturated |= !is_given(kind->motor->most) && force != 0 &&
+            sums->saturated |= !is_given(kind->motor->max_effort) && force != 0 &&
                                fabsf(row->row.impulse[lane]) == row->high[lane];
             continue;
         }

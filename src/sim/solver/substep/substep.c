@@ -69,7 +69,7 @@ static struct free_flight body_flight(const struct island_body *body, double h)
     spin = carry_spin(dynamics, spin, flight.end, flight.middle);
     flight.acceleration.angular = vec_scale(vec_sub(spin, flight.velocity.angular), 1 / h);
     if (!vec_is_zero(load.angular)) {
-        dvec3 gain = inertia_respond(dynamics, flight.middle, load.angular);
+        dvec3 gain = inertia_apply_inverse(dynamics, flight.middle, load.angular);
         flight.acceleration.angular = vec_add(flight.acceleration.angular, gain);
         flight.end = rotate_by(flight.end, vec_scale(gain, h * h / 2));
     }
@@ -220,8 +220,8 @@ static void move_body(struct substepping job, uint32_t node, struct body_gains *
     const struct free_flight *flight = &job.workspace->flights.items[node];
     const struct slot_motion *motion = &job.workspace->motions.items[node];
     double h = job.island->h, time_scale = dynamics->time_scale;
-    struct spatial change = mobility_move(&flight->mobility, spatial_of_slot(&motion->velocity));
-    struct spatial departure = mobility_move(&flight->mobility, spatial_of_slot(&motion->shift));
+    struct spatial change = mobility_apply(&flight->mobility, spatial_of_slot(&motion->velocity));
+    struct spatial departure = mobility_apply(&flight->mobility, spatial_of_slot(&motion->shift));
     struct spatial move = spatial_add_scaled(
         departure, spatial_add_scaled(flight->velocity, flight->acceleration, h / 2), h);
     struct account before = island_momenta(body);

@@ -45,7 +45,7 @@ static bool solid_holds(enum solid solid, dvec3 p)
     }
 
 enum { FLAT_POOLS = 5 };
-static const struct pool pools[] = {
+static const struct fluid_pool pools[] = {
     {1, {PLANE(0.48, 0.6, 0.64, -0.2)}},
     {1, {PLANE(0.96, -0.28, 0, 0.3)}},
     {1, {PLANE(0, 0.96, -0.28, 0.65)}},
@@ -59,14 +59,15 @@ static const struct pool pools[] = {
     {2, {PLANE(0, 1, 0, 0.1), ROUND(-0.5, 0, 0, 0.9)}},
 };
 
-static struct immersion immerse(const char *solid, const struct pool *pool)
+static struct immersion immerse(const char *solid, const struct fluid_pool *pool)
 {
     const struct model *model = start("bodies: [{shape: {type: %s}}]", solid)->model;
     return immerse_shape(pool, model_body(model, 0)->shapes.items[0]);
 }
 
 /* How far the convex wet part reaches from a point within it, by bisection. */
-static double reach_from(enum solid solid, const struct pool *pool, dvec3 point, dvec3 direction)
+static double reach_from(enum solid solid, const struct fluid_pool *pool, dvec3 point,
+                         dvec3 direction)
 {
     double reach = 0;
     for (int bit = 0; bit < 30; bit++) {
@@ -79,10 +80,10 @@ static double reach_from(enum solid solid, const struct pool *pool, dvec3 point,
 }
 
 /* Thin cones from a point within, toward a Fibonacci lattice on the sphere. */
-static struct portion quadrature(enum solid solid, const struct pool *pool, dvec3 apex)
+static struct moments quadrature(enum solid solid, const struct fluid_pool *pool, dvec3 apex)
 {
     enum { CONES = 60000 };
-    struct portion sum = {0};
+    struct moments sum = {0};
     for (int i = 0; i < CONES; i++) {
         double y = 1 - (2.0 * i + 1) / CONES, ring = sqrt(1 - y * y), turn = i * PI * (3 - sqrt(5));
         dvec3 direction = vec(ring * cos(turn), y, ring * sin(turn));
@@ -93,7 +94,7 @@ static struct portion quadrature(enum solid solid, const struct pool *pool, dvec
     return sum;
 }
 
-static void assert_portion(struct portion got, struct portion wanted, double tolerance)
+static void assert_portion(struct moments got, struct moments wanted, double tolerance)
 {
     assert_near(got.size, wanted.size, tolerance);
     for (int axis = 0; axis < 3; axis++)
@@ -103,29 +104,31 @@ static void assert_portion(struct portion got, struct portion wanted, double tol
 TEST_ROWS(the_submerged_volume_is_that_of_a_quadrature, SOLID_COUNT *COUNT_OF(pools))
 {
     enum solid solid = row % SOLID_COUNT;
-    const struct pool *pool = &pools[row / SOLID_COUNT];
-    struct portion got = immerse(solids[solid], pool).volume;
+    const struct fluid_pool *pool = &pools[row / SOLID_COUNT];
+    struct moments got = immerse(solids[solid], pool).volume;
     bool faceted = (solid == CAPSULE || solid == CYLINDER) ? row / SOLID_COUNT >= FLAT_POOLS
                                                            : solid == BALL && pool->count > 1;
     ck_assert(got.size > 0);
     assert_portion(got, quadrature(solid, pool, vec_scale(got.moment, 1 / got.size)),
-                   faceted ? 0.003 * immerse(solids[solid], &(struct pool){0}).volume.size : 1e-4);
+                   faceted ? 0.003 * immerse(solids[solid], &(struct fluid_pool){0}).volume.size
+                           : 1e-4);
 }
 
 TEST_ROWS(the_waterline_is_that_of_a_fine_polygon, SOLID_COUNT *FLAT_POOLS)
 {
     enum { SIDES = 20000 };
     enum solid solid = row % SOLID_COUNT;
-    const struct pool *pool = &pools[row / SOLID_COUNT];
-    struct portion got = immerse(solids[solid], pool).waterline, wanted = {0};
-    dvec3 normal = pool->bounds->normal, u = vec_perpendicular(normal), v = vec_cross(normal, u);
+    const struct fluid_pool *pool = &pools[row / SOLID_COUNT];
+    struct moments got = immerse(solids[solid], pool).waterline, wanted = {0};
+    dvec3 normal = pool->boundaries->normal, u = vec_perpendicular(normal),
+          v = vec_cross(normal, u);
     dvec3 hub = vec_scale(got.moment, 1 / (got.size + 1e-300)), last = hub;
-    hub = vec_add_scaled(hub, normal, bound_depth(pool->bounds, hub));
+    hub = vec_add_scaled(hub, normal, boundary_depth(pool->boundaries, hub));
     for (int i = 0; i <= SIDES; i++) {
         double turn = 2 * PI * i / SIDES;
         dvec3 direction = vec_add_scaled(vec_scale(u, cos(turn)), v, sin(turn));
-        dvec3 next =
-            vec_add_scaled(hub, direction, reach_from(solid, &(struct pool){0}, hub, direction));
+        dvec3 next = vec_add_scaled(hub, direction,
+                                    reach_from(solid, &(struct fluid_pool){0}, hub, direction));
         if (i > 0)
             portion_add(&wanted, vec_length(vec_sub(next, last)), vec_midpoint(next, last));
         last = next;
@@ -135,7 +138,7 @@ TEST_ROWS(the_waterline_is_that_of_a_fine_polygon, SOLID_COUNT *FLAT_POOLS)
 
 static const struct {
     const char *solid;
-    struct pool pool;
+    struct fluid_pool pool;
     double volume, waterline;
 } closed_geometries[] = {
     {"sphere, radius: 2", {1, {PLANE(0, 1, 0, -1)}}, 5 * PI / 3, 2 * PI * 1.7320508075688772},
@@ -170,15 +173,15 @@ TEST_ROWS(an_immersion_has_its_closed_form, COUNT_OF(closed_geometries))
 
 TEST(a_half_ball_has_its_centroid_three_eighths_down)
 {
-    struct portion half =
-        immerse_ball(&(struct pool){1, {PLANE(0, 1, 0, 5)}}, vec(3, 5, 0), 2).volume;
-    struct portion wanted = {0};
+    struct moments half =
+        immerse_ball(&(struct fluid_pool){1, {PLANE(0, 1, 0, 5)}}, vec(3, 5, 0), 2).volume;
+    struct moments wanted = {0};
     portion_add(&wanted, 16 * PI / 3, vec(3, 4.25, 0));
     assert_portion(half, wanted, 1e-13);
 }
 
 TEST(a_sea_the_size_of_a_planet_is_flat)
 {
-    struct pool ocean = {1, {ROUND(0, -6.371e6, 0, 6.371e6)}};
+    struct fluid_pool ocean = {1, {ROUND(0, -6.371e6, 0, 6.371e6)}};
     assert_near(immerse("box, size: [1, 1, 1]", &ocean).volume.size, 0.5, 0.75 / (2 * 6.371e6));
 }

@@ -136,17 +136,17 @@ dvec3 random_direction(uint64_t *stream)
     }
 }
 
-struct placed place(const struct geometry *geometry, dvec3 position, dquat orientation)
+struct placed_geometry place(const struct geometry *geometry, dvec3 position, dquat orientation)
 {
-    return (struct placed){geometry, position, mat_from_quat(orientation)};
+    return (struct placed_geometry){geometry, position, mat_from_quat(orientation)};
 }
 
-struct placed upright(const struct geometry *geometry, dvec3 position)
+struct placed_geometry upright(const struct geometry *geometry, dvec3 position)
 {
     return place(geometry, position, quat_identity());
 }
 
-double reach_along(const struct placed *placed, dvec3 direction)
+double reach_along(const struct placed_geometry *placed, dvec3 direction)
 {
     const struct geometry *geometry = placed->geometry;
     dvec3 local = mat_apply_transposed(placed->rotation, direction);
@@ -166,7 +166,7 @@ double reach_along(const struct placed *placed, dvec3 direction)
     }
 }
 
-double height_above(const struct placed *placed, dvec3 point)
+double height_above(const struct placed_geometry *placed, dvec3 point)
 {
     const struct geometry *geometry = placed->geometry;
     dvec3 local = mat_apply_transposed(placed->rotation, vec_sub(point, placed->position));

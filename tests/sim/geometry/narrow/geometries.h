@@ -23,13 +23,13 @@ struct geometry random_geometry(struct arena *arena, enum geometry_kind kind, do
                                 bool regular, uint64_t *stream);
 dvec3 random_direction(uint64_t *stream);
 
-struct placed place(const struct geometry *geometry, dvec3 position, dquat orientation);
-struct placed upright(const struct geometry *geometry, dvec3 position);
+struct placed_geometry place(const struct geometry *geometry, dvec3 position, dquat orientation);
+struct placed_geometry upright(const struct geometry *geometry, dvec3 position);
 
 /* The greatest direction . x over a convex geometry. */
-double reach_along(const struct placed *placed, dvec3 direction);
+double reach_along(const struct placed_geometry *placed, dvec3 direction);
 /* Positive outside a convex geometry, negative inside, and nowhere more than the distance. */
-double height_above(const struct placed *placed, dvec3 point);
+double height_above(const struct placed_geometry *placed, dvec3 point);
 
 double min_gap(const struct manifold *manifold);
 

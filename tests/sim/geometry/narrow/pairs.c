@@ -7,14 +7,15 @@
 
 enum { KINDS = GEOMETRY_PLANE, PAIRS = KINDS * KINDS, TRIALS = 240 };
 
-static double separation(const struct placed *a, const struct placed *b, dvec3 normal)
+static double separation(const struct placed_geometry *a, const struct placed_geometry *b,
+                         dvec3 normal)
 {
     return -reach_along(a, vec_negate(normal)) - reach_along(b, normal);
 }
 
 /* Random steps, that shrink from anywhere on the sphere to nothing. */
-static double search(const struct placed *a, const struct placed *b, dvec3 best, double step,
-                     uint64_t *stream)
+static double search(const struct placed_geometry *a, const struct placed_geometry *b, dvec3 best,
+                     double step, uint64_t *stream)
 {
     double most = separation(a, b, best);
     for (int i = 0; i < 400; i++) {
@@ -30,7 +31,8 @@ static double search(const struct placed *a, const struct placed *b, dvec3 best,
     return most;
 }
 
-static struct manifold check_pair(const struct placed *a, const struct placed *b, uint64_t *stream)
+static struct manifold check_pair(const struct placed_geometry *a, const struct placed_geometry *b,
+                                  uint64_t *stream)
 {
     double small = fmin(a->geometry->outer_radius, b->geometry->outer_radius);
     double large = fmax(a->geometry->outer_radius, b->geometry->outer_radius);
@@ -64,7 +66,7 @@ static struct manifold check_pair(const struct placed *a, const struct placed *b
 }
 
 /* As they are, and then drawn together until they just touch, nearly do, or just overlap. */
-static void check_approach(struct placed a, struct placed b, uint64_t *stream)
+static void check_approach(struct placed_geometry a, struct placed_geometry b, uint64_t *stream)
 {
     static const double gaps[] = {0, 1e-9, -1e-9, 1e-4, -1e-4};
     struct manifold found = check_pair(&a, &b, stream);
@@ -85,7 +87,7 @@ TEST_ROWS(convex_shapes_in_any_pose_agree_with_brute_force, PAIRS)
         struct geometry b = random_geometry(&arena, row % KINDS, size, false, &stream);
         double apart = size * random_uniform(&stream) * (trial % 5 ? 3 : 20);
         dvec3 position = vec_scale(random_direction(&stream), apart);
-        struct placed first = place(&a, vec_zero(), random_orientation(&stream));
+        struct placed_geometry first = place(&a, vec_zero(), random_orientation(&stream));
         check_approach(first, place(&b, position, random_orientation(&stream)), &stream);
     }
     arena_free(&arena);
@@ -112,7 +114,7 @@ TEST_ROWS(convex_shapes_in_line_and_nearly_so_agree_with_brute_force, PAIRS)
             position.at[i] = floor(11 * random_uniform(&stream)) / 2 - 2.5;
         dquat frame = trial % 2 ? random_orientation(&stream) : quat_identity();
         dquat turn = trial % 5 ? quarter_turns(&stream) : quat_identity();
-        turn = quat_turn(turn, vec_scale(random_direction(&stream), tilts[trial % 7]));
+        turn = quat_integrate(turn, vec_scale(random_direction(&stream), tilts[trial % 7]));
         check_approach(place(&a, vec_zero(), frame),
                        place(&b, quat_rotate(frame, position), quat_mul(frame, turn)), &stream);
     }
@@ -127,7 +129,7 @@ TEST_ROWS(a_centimetre_meets_a_kilometre, PAIRS)
         struct geometry a = random_geometry(&arena, row / KINDS, 0.01, false, &stream);
         struct geometry b = random_geometry(&arena, row % KINDS, 1000, false, &stream);
         dvec3 position = vec_scale(random_direction(&stream), 1800);
-        struct placed first = place(&a, vec_zero(), random_orientation(&stream));
+        struct placed_geometry first = place(&a, vec_zero(), random_orientation(&stream));
         check_approach(first, place(&b, position, random_orientation(&stream)), &stream);
     }
     arena_free(&arena);
@@ -156,8 +158,8 @@ TEST_ROWS(planes_supports_and_extents_agree_with_the_reach, KINDS)
         struct geometry geometry = random_geometry(&arena, row, 1, false, &stream);
         struct geometry flat = plane_geometry(random_direction(&stream), 0.3);
         dvec3 position = random_direction(&stream);
-        struct placed a = place(&geometry, position, random_orientation(&stream));
-        struct placed b = place(&flat, vec(0.2, -1, 0.4), random_orientation(&stream));
+        struct placed_geometry a = place(&geometry, position, random_orientation(&stream));
+        struct placed_geometry b = place(&flat, vec(0.2, -1, 0.4), random_orientation(&stream));
         dvec3 up = mat_apply(b.rotation, flat.plane.normal), low, high;
         double level = 0.3 + vec_dot(up, b.position);
         struct manifold found;
@@ -170,7 +172,7 @@ TEST_ROWS(planes_supports_and_extents_agree_with_the_reach, KINDS)
         dvec3 farthest = placed_support(&a, vec_scale(up, 3));
         assert_near(vec_dot(farthest, up), reach_along(&a, up), 1e-14);
         assert_near(height_above(&a, farthest), 0, 1e-14);
-        placed_extent(&a, &low, &high);
+        placed_aabb(&a, &low, &high);
         for (int axis = 0; axis < 3; axis++) {
             assert_near(high.at[axis], reach_along(&a, vec_axis(axis)), 1e-14);
             assert_near(low.at[axis], -reach_along(&a, vec_negate(vec_axis(axis))), 1e-14);

@@ -28,8 +28,8 @@ TEST_ROWS(a_flat_mesh_is_a_plane_from_either_side, KINDS)
     struct geometry mesh = extrusion(&arena, level, COUNT_OF(level));
     for (int trial = 0; trial < 400; trial++) {
         struct geometry geometry = random_geometry(&arena, row, 0.7, false, &stream);
-        struct placed b = place(&mesh, vec_zero(), random_orientation(&stream));
-        struct placed a = place(&geometry, vec_zero(), random_orientation(&stream));
+        struct placed_geometry b = place(&mesh, vec_zero(), random_orientation(&stream));
+        struct placed_geometry a = place(&geometry, vec_zero(), random_orientation(&stream));
         dvec3 up = vec_scale(mat_column(b.rotation, 1), trial % 2 ? 1 : -1);
         /* Its lowest point is over a vertex, or anywhere. */
         dvec3 target = vec_scale(vec_reject(random_direction(&stream), up), trial % 3);
@@ -52,11 +52,11 @@ TEST_ROWS(a_ledge_is_the_edge_of_a_box, KINDS)
     struct arena arena = {0};
     struct geometry mesh = extrusion(&arena, ledge, COUNT_OF(ledge)),
                     block = box_geometry(vec(2, 2, 4));
-    struct placed b = upright(&mesh, vec_zero()), solid = upright(&block, vec(-2, -2, 0));
+    struct placed_geometry b = upright(&mesh, vec_zero()), solid = upright(&block, vec(-2, -2, 0));
     for (int trial = 0; trial < 400; trial++) {
         struct geometry geometry = random_geometry(&arena, row, 0.5, false, &stream);
         dvec3 position = vec_add(vec(0.5, 0.5, 0), random_direction(&stream));
-        struct placed a = place(&geometry, position, random_orientation(&stream));
+        struct placed_geometry a = place(&geometry, position, random_orientation(&stream));
         struct manifold wanted, found[MAX_MANIFOLDS];
         ck_assert_int_eq(narrow_collide(&a, &solid, 10, &wanted), 1);
         a.position = vec_add_scaled(position, wanted.normal, gaps[trial % 5] - min_gap(&wanted));
@@ -79,10 +79,10 @@ TEST(a_box_slides_off_a_ledge_with_nothing_but_the_top_to_push_it)
     struct arena arena = {0};
     struct geometry mesh = extrusion(&arena, ledge, COUNT_OF(ledge)),
                     box = box_geometry(vec_all(0.5));
-    struct placed b = upright(&mesh, vec_zero());
+    struct placed_geometry b = upright(&mesh, vec_zero());
     for (int step = -12; step < 8; step++) {
         for (int i = 0; i < 4; i++) {
-            struct placed a = upright(&box, vec(step / 16.0, 0.5 - depths[i], 0.3));
+            struct placed_geometry a = upright(&box, vec(step / 16.0, 0.5 - depths[i], 0.3));
             struct manifold found[MAX_MANIFOLDS];
             ck_assert_int_eq(narrow_collide(&a, &b, 0.2, found), 1);
             assert_same_vector(found->normal, UP, 1e-14);
@@ -98,7 +98,7 @@ TEST(a_ball_in_a_valley_touches_both_slopes_and_not_the_crease)
     static const double valley[][2] = {{-4, 3}, {0, 0}, {4, 3}};
     struct arena arena = {0};
     struct geometry mesh = extrusion(&arena, valley, COUNT_OF(valley)), ball = ball_geometry(0.4);
-    struct placed a = upright(&ball, vec(0, 0.5, 0)), b = upright(&mesh, vec_zero());
+    struct placed_geometry a = upright(&ball, vec(0, 0.5, 0)), b = upright(&mesh, vec_zero());
     struct manifold found[MAX_MANIFOLDS];
     ck_assert_int_eq(narrow_collide(&a, &b, 1, found), 2);
     assert_near(found[0].normal.x * found[1].normal.x, -0.36, 1e-15);
@@ -110,7 +110,7 @@ TEST(a_ball_in_a_valley_touches_both_slopes_and_not_the_crease)
 }
 
 /* The least gap to any triangle, each as a surface of its own. */
-static double gap_to_triangles(const struct placed *a, const struct surface *whole)
+static double gap_to_triangles(const struct placed_geometry *a, const struct surface *whole)
 {
     double least = INFINITY;
     for (uint32_t i = 0; i < whole->triangle_count; i++) {
@@ -120,7 +120,7 @@ static double gap_to_triangles(const struct placed *a, const struct surface *who
         struct surface alone = {whole->vertex_count, 1, whole->vertices, &triangle,
                                 .tree = {1, 1, .nodes = &node}};
         struct geometry geometry = {GEOMETRY_SURFACE, .surface = &alone};
-        struct placed b = upright(&geometry, vec_zero());
+        struct placed_geometry b = upright(&geometry, vec_zero());
         struct manifold found[MAX_MANIFOLDS];
         if (narrow_collide(a, &b, 10, found))
             least = fmin(least, min_gap(found));
@@ -141,8 +141,8 @@ TEST_ROWS(the_gap_to_hills_is_that_to_their_nearest_triangle, KINDS)
         struct geometry hills = grid_geometry(&arena, SIDE, SIDE, vertices, trial % 2);
         struct geometry geometry = random_geometry(&arena, row, 0.8, false, &stream);
         dvec3 position = vec_add(vec(0, 2.5, 0), random_direction(&stream));
-        struct placed a = place(&geometry, position, random_orientation(&stream));
-        struct placed b = upright(&hills, vec_zero());
+        struct placed_geometry a = place(&geometry, position, random_orientation(&stream));
+        struct placed_geometry b = upright(&hills, vec_zero());
         for (int step = 0; step < 3; step++) {
             double gap = gap_to_triangles(&a, hills.surface);
             struct manifold found[MAX_MANIFOLDS];
@@ -163,9 +163,9 @@ TEST_ROWS(solid_ground_lifts_what_has_sunk_into_it, KINDS)
     struct geometry geometry = random_geometry(&arena, row, 0.5, false, &stream);
     dvec3 up = vec(-0.6, 0.8, 0);
     for (int step = 0; step < 8; step++) {
-        struct placed a =
+        struct placed_geometry a =
             place(&geometry, vec(0, 0.1 - 0.1 * step * step, 0), random_orientation(&stream));
-        struct placed b = upright(&ground, vec_zero());
+        struct placed_geometry b = upright(&ground, vec_zero());
         struct manifold found[MAX_MANIFOLDS];
         ck_assert_int_eq(narrow_collide(&a, &b, 0, found), 1);
         assert_same_vector(found->normal, up, 1e-15);

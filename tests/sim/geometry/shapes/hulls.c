@@ -54,7 +54,7 @@ static void assert_wraps(const struct geometry *geometry, const dvec3 *points, d
         dvec3 span = vec_zero();
         for (uint32_t j = 0; j < face->count; j++) {
             struct triangle fan = {{loop[0], loop[j], loop[(j + 1) % face->count]}};
-            span = vec_add(span, triangle_span(polytope->vertices, &fan));
+            span = vec_add(span, triangle_area_vector(polytope->vertices, &fan));
             farthest_corner =
                 fmax(farthest_corner,
                      fabs(vec_dot(face->normal, polytope->vertices[loop[j]]) - face->offset));

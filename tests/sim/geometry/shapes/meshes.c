@@ -214,7 +214,8 @@ TEST_ROWS(a_heightfield_is_centred_and_faces_up, COUNT_OF(fields))
     assert_near(vec_norm1(vec_sub(surface->vertices[2], fields[row].peak)), 0, 0);
     ck_assert(surface->solid_behind && surface->triangle_count == 8);
     for (uint32_t i = 0; i < surface->triangle_count; i++)
-        assert_near(vec_dot(triangle_span(surface->vertices, &surface->triangles[i]), up), 4, 0);
+        assert_near(vec_dot(triangle_area_vector(surface->vertices, &surface->triangles[i]), up), 4,
+                    0);
     ck_assert_uint_eq(check_links(surface), 8);
     assert_near(body_projected_area(model_body(&scene->model, 0), up), 16, 0);
 }

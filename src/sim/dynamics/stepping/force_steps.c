@@ -1,4 +1,4 @@
-#include "sim/dynamics/stepping/needs.h"
+#include "sim/dynamics/stepping/force_steps.h"
 
 #include <assert.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static bool any_derivative(const struct stepper *stepper, enum which_forces whic
     return false;
 }
 
-bool needs_apply(const struct stepper *stepper)
+bool force_steps_possible(const struct stepper *stepper)
 {
     return (stepper->soft ||
             integrator_of(&stepper->model->settings) != &implicit_euler_integrator) &&
@@ -68,7 +68,8 @@ static bool predict_poses(struct rate_update *update)
             spatial_scale(stepper_mid_velocity(stepper, body), update->interval.length);
         predicted->position[body] = vec_add(predicted->position[body], move.linear);
         if (!vec_is_zero(move.angular))
-            predicted->orientation[body] = quat_turn(predicted->orientation[body], move.angular);
+            predicted->orientation[body] =
+                quat_integrate(predicted->orientation[body], move.angular);
     }
     return true;
 }
@@ -84,7 +85,7 @@ static void raise_rates(struct rate_update *update, enum analysis_level level, b
     }
     accumulator_differentiate(&accumulator, &stepper->jacobian,
                               level == ANALYSE_FULL ? ALL_FORCES : SUDDEN_FORCES);
-    modes_weigh(stepper);
+    modes_scale_jacobian(stepper);
     const struct mode_rates *bounds = modes_bound(stepper), *estimates = NULL;
     for (uint32_t system = 0; bounds && system < stepper->model->rigid_count; system++) {
         if (update->level[system] != level)
@@ -226,7 +227,7 @@ void force_steps_update(struct stepper *stepper, struct interval interval, bool 
 int64_t force_steps_for_world(struct stepper *stepper)
 {
     struct stepping *stepping = stepper->stepping;
-    if (!needs_apply(stepper))
+    if (!force_steps_possible(stepper))
         return 1;
     systems_find(stepper);
     force_steps_update(stepper, stepper_interval(stepper), true);

@@ -3,14 +3,14 @@
  *
  * A rate rises at once and decays slowly. Verlet conserves a modified energy that depends on the
  * step, so a step that varied with each swing of a spring would pump energy into it. */
-#ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_NEEDS_H
-#define OHAOSIM_SIM_DYNAMICS_STEPPING_NEEDS_H
+#ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_FORCE_STEPS_H
+#define OHAOSIM_SIM_DYNAMICS_STEPPING_FORCE_STEPS_H
 
 #include "sim/dynamics/stepping/modes.h"
 
 /* Whether any force could need shorter steps. Under `implicit_euler` none does, which is its
  * purpose. */
-bool needs_apply(const struct stepper *stepper);
+bool force_steps_possible(const struct stepper *stepper);
 
 /* Updates the rates for the coming interval, after systems_find. They may fall only if `may_decay`.
  * Without it, a second call for the same state changes nothing. */
@@ -30,7 +30,7 @@ static inline int halvings_for_rate(double rate, double seconds)
 }
 
 /* The steps in a tick that the scene's `substeps` asks of the whole world. */
-static inline int64_t needs_asked_steps(const struct stepper *stepper)
+static inline int64_t stepping_requested_steps(const struct stepper *stepper)
 {
     int64_t asked = stepper->model->settings.solver.substeps;
     return asked > 1 ? asked : 1;
@@ -38,7 +38,7 @@ static inline int64_t needs_asked_steps(const struct stepper *stepper)
 
 static inline double stepping_longest_step(const struct stepper *stepper)
 {
-    return stepper->model->settings.dt / (double)needs_asked_steps(stepper);
+    return stepper->model->settings.dt / (double)stepping_requested_steps(stepper);
 }
 
 #endif
