@@ -72,4 +72,4 @@ include bench/bench.am
 
 .PHONY: lint-flags
 lint-flags:
-	@echo $(AM_CPPFLAGS) -I. -I$(srcdir)/tests '-DSOURCE_ROOT="."'
+	@echo $(AM_CPPFLAGS) -I. -I$(srcdir)/tests -I$(srcdir)/src/lib '-DSOURCE_ROOT="."'

@@ -5,7 +5,6 @@ usage: manual.py OHAOSIM FOLDER
 
 import json
 import re
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -142,10 +141,11 @@ def library_page(header: str) -> Iterator[str]:
         for paragraph in re.sub(r"\n \*", "\n", comment).split("\n\n"):
             yield from [".PP", roff(" ".join(paragraph.split()))]
 
-    summary, _, overview = header[len("/* libohaosim: "):header.index(" */")].partition("\n *\n")
+    summary, _, overview = header[len("/* libohaosim: "):header.index(" */")].partition("\n *\n * ")
     yield from [f'.\\" {ORIGIN}', '.TH OHAOSIM 3 "" "ohaosim" "Library Functions"', ".ad l", ".nh",
                 ".SH NAME", f"ohaosim \\- {summary.rstrip('.')}", ".SH SYNOPSIS",
-                ".B #include <ohaosim.h>", ".PP", roff("cc FILE $(pkg-config --cflags --libs ohaosim)"),
+                ".B #include <ohaosim.h>", ".PP",
+                roff("cc FILE $(pkg-config --cflags --libs ohaosim)"),
                 ".SH DESCRIPTION", *prose(overview)]
     for block in header.split("#pragma")[1].strip().split("\n\n")[1:]:
         comment, code = re.findall(r"\A(?:/\* (.*?) \*/)?\n?(.*)\Z", block, re.DOTALL)[0]

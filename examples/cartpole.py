@@ -24,7 +24,8 @@ def main() -> int:
         world.apply_force(cart, [GAINS @ state, 0])
         world.step()
 
-    print(f"After {world.time:g} s the pole leans by {world.evaluate('pole.angle/deg'):.1e} degrees.")
+    lean = world.evaluate("pole.angle / deg")
+    print(f"After {world.time:g} s the pole leans by {lean:.1e} degrees.")
     print(f"The controller did {world.ledger['external']['work']:.5f} J of work.")
     print("Findings:", ", ".join(finding["code"] for finding in world.findings) or "none")
     return 0 if all(expectation["passed"] for expectation in world.expectations) else 1

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs ohaosim as a user would, from a fresh clone of HEAD and from its tarball, and runs it.
-# It builds twice, so .ci/run calls it and `make check` does not.
+# Installs ohaosim as a user would, by make and by pip, from a fresh clone of HEAD and from its
+# tarball, and runs it. It builds four times, so .ci/run calls it and `make check` does not.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 folder=$(mktemp -d)
@@ -29,7 +29,16 @@ refused() {
     [[ $message == *"$1"* ]] || fail "no word of $1 in: $message"
 }
 
+# pip_install SOURCE: into a new environment, which borrows the system's NumPy and h5py.
+pip_install() {
+    /usr/bin/python3 -m venv --clear --system-site-packages venv
+    CFLAGS=-O0 venv/bin/pip install --quiet --no-index --disable-pip-version-check "$1"
+    venv/bin/python "$root/examples/cartpole.py" >/dev/null
+    venv/bin/python -c 'import ohaosim; assert ohaosim.run({"bodies": [{"mass": 1}]}).passed'
+}
+
 git clone -q "$root" clone
+pip_install ./clone
 (cd clone && autoreconf --install 2>/dev/null)
 install_from clone "$folder/whole"
 make -s -C clone dist >/dev/null
@@ -41,6 +50,7 @@ for tool in autoconf autoheader autoreconf autom4te aclocal{,-1.16} automake{,-1
     ln -s /bin/false "broken/$tool"
 done
 PATH=$folder/broken:$PATH install_from ohaosim-*/ "$folder/bare" --without-cairo --without-mpi
+PATH=$folder/broken:$PATH pip_install clone/ohaosim-*.tar.gz
 rm -rf clone ohaosim-*/
 
 mkdir elsewhere && cd elsewhere

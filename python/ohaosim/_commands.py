@@ -22,10 +22,10 @@ def _operand(path: FilePath) -> str:
 def _call(command: str, scene: Scene, overrides: Overrides, words: list[str],
           options: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
     """Returns the report, and whether the physics passed."""
-    text, operand = (scene_text(scene), "-") if isinstance(scene, Mapping) else ("", _operand(scene))
+    text, name = (scene_text(scene), "-") if isinstance(scene, Mapping) else ("", _operand(scene))
     words = words + [f"--set={assignment}" for assignment in assignments(overrides)]
     words += [f"--{name}={value}" for name, value in options.items() if value is not None]
-    done = subprocess.run([FOLDER / "ohaosim", command, operand, *words, "--json"], input=text,
+    done = subprocess.run([FOLDER / "ohaosim", command, name, *words, "--json"], input=text,
                           capture_output=True, encoding="utf-8", errors="replace", check=False)
     if done.returncode not in (0, 1):
         message = done.stderr.rstrip("\n") or f"ohaosim ended with status {done.returncode}"

@@ -236,7 +236,7 @@ class World:
         if numbers.shape == (3,):
             return Vector(*numbers.tolist())
         if numbers.shape == (() if axial else (2,)) and self._is_flat():
-            return Vector(0, 0, numbers) if axial else Vector(*numbers)
+            return Vector(0, 0, float(numbers)) if axial else Vector(*numbers)
         raise ArgumentError(f"the {name} must have the shape (3,), not {numbers.shape}")
 
     def _quaternion(self, value: Optional[ArrayLike]) -> Any:
@@ -276,7 +276,7 @@ class World:
     def set_key(self, path: str, value: ArrayLike) -> None:
         """Sets world.gravity, forces.NAME.KEY or joints.NAME.KEY, as an event can."""
         numbers = _numbers(value, "value")
-        values = self._vector(numbers, "value") if numbers.shape else (c_double * 1)(numbers)
+        values = self._vector(numbers, "value") if numbers.shape else (c_double * 1)(*numbers.flat)
         self._call(library.ohaosim_set_key, c_text(path), values, len(values))
 
     @property

@@ -10,6 +10,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("OHAOSIM", str(ROOT / "ohaosim"))
+MODULE_FOLDER = str(Path(PROGRAM).parent / "python")
+
+# A library that was built for a sanitizer loads only into a program that was too.
+LIBRARY_IS_PLAIN = "-fsanitize" not in os.environ.get("CFLAGS", "")
+needs_plain_library = unittest.skipUnless(LIBRARY_IS_PLAIN, "the library is built for a sanitizer")
 
 # A background job starts with Ctrl-C ignored, and would hand that on to the program.
 signal.signal(signal.SIGINT, signal.default_int_handler)

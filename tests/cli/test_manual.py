@@ -19,7 +19,7 @@ import unittest
 from pathlib import Path
 
 import yaml
-from support import MPIRUN, PROGRAM, ROOT, CommandTest
+from support import LIBRARY_IS_PLAIN, MODULE_FOLDER, MPIRUN, PROGRAM, ROOT, CommandTest
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -33,7 +33,8 @@ class Examples(CommandTest):
         script = script.replace("mpirun", " ".join(MPIRUN))
         path = f"{Path(PROGRAM).parent}:{self.folder}/bin:{os.environ['PATH']}"
         result = subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=self.folder,
-                                env={**os.environ, "PATH": path}, text=True,
+                                env={**os.environ, "PATH": path, "PYTHONPATH": MODULE_FOLDER},
+                                text=True,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
         if re.search(r"built without|mpirun.: No such|Package .?bullet.* not", result.stdout):
             self.skipTest(result.stdout)
@@ -67,7 +68,8 @@ class Examples(CommandTest):
                 self.write(saved[1], text)
             elif language == "python":
                 self.write("example.py", text)
-                self.shell(f"'{sys.executable}' example.py")
+                if LIBRARY_IS_PLAIN or "import ohaosim" not in text:
+                    self.shell(f"'{sys.executable}' -B example.py")
             else:
                 {"sh": self.shell, "console": self.console, "yaml": self.scene}[language](text)
 

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "sim/base/union_find.h"
 #include "sim/dynamics/stepper.h"
 
 void islands_create(struct stepper *stepper)
@@ -27,15 +28,6 @@ void islands_list_joints(struct stepper *stepper)
 #define ENDS_OF_JOINT(stepper, index)                                                              \
     ((const uint32_t[]){(stepper)->state.joints[index]->a, (stepper)->state.joints[index]->b})
 
-/* Union-find with path halving. While the islands are being built, `node` holds each body's parent,
- * and a set's root is its lowest index. */
-static uint32_t find_root(uint32_t *parent, uint32_t body)
-{
-    while (parent[body] != body)
-        body = parent[body] = parent[parent[body]];
-    return body;
-}
-
 static inline void join(struct stepper *stepper, const uint32_t ends[2])
 {
     uint32_t *parent = stepper->constraints.islands.node, roots[2], count = 0;
@@ -44,7 +36,7 @@ static inline void join(struct stepper *stepper, const uint32_t ends[2])
             continue;
         if (parent[ends[end]] == NO_INDEX)
             parent[ends[end]] = ends[end];
-        roots[count++] = find_root(parent, ends[end]);
+        roots[count++] = union_find_root(parent, ends[end]);
     }
     if (count == 2)
         parent[roots[roots[0] < roots[1]]] = roots[roots[0] >= roots[1]];

@@ -169,6 +169,7 @@ static void check_need(void *owner, enum expr_need need, uint32_t index)
 {
     struct waiting_check *check = owner;
     const struct state *state = check->state;
+    assert(!index_is_soft(index)); /* a world with soft bodies is stepped by verlet */
     if (need == NEED_BODY)
         check->any_waits |= state->status[index] == STATUS_WAITING;
     else if (need == NEED_JOINT_COORDINATE)

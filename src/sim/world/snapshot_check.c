@@ -85,6 +85,7 @@ static bool contact_is_valid(const struct world *world, const struct contact *co
             contact->body[end] != colliders->items[contact->collider[end]].body)
             return false;
     return contact->body[0] != contact->body[1] &&
+           geometry_is_convex(colliders->items[contact->collider[0]].geometry) &&
            FLAGS_ARE_VALID(contact, linked, initial_overlap) &&
            FLAGS_ARE_VALID(&contact->before, passing, initial_overlap) &&
            manifolds_are_valid(world, contact);
@@ -101,7 +102,7 @@ static bool contacts_are_valid(const struct world *world)
         all += room;
         unclaimed += contact->first_manifold == NO_MANIFOLD ? room : 0;
     }
-    /* Patches are claimed, unchecked, from the room that `max_manifolds` reserves. */
+    /* Manifolds are claimed, unchecked, from the room that `max_manifolds` reserves. */
     bool valid =
         contacts->manifolds.count > NO_MANIFOLD &&
         contacts->max_manifolds <= contacts->manifolds.count + all &&

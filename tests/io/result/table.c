@@ -7,10 +7,10 @@
 TEST_ROWS(a_buffer_is_restored_only_with_room_for_a_row, 6)
 {
     struct table saved = {.block = 99, .buffered = (size_t)row}, restored = {.block = 4};
-    struct tape tape = {.archive.move = tape_move};
-    table_archive(&saved, &tape.archive);
-    tape.archive = (struct archive){tape_move, true, tape.bytes.length};
-    table_archive(&restored, &tape.archive);
-    text_free(&tape.bytes);
+    struct arena arena = {0};
+    struct tape tape = {.arena = &arena};
+    table_archive(&saved, tape_record(&tape));
+    table_archive(&restored, tape_play(&tape, tape.bytes.items, tape.bytes.count));
+    arena_free(&arena);
     ck_assert_int_eq(tape.archive.failed, row >= 4);
 }

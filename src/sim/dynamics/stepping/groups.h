@@ -35,7 +35,7 @@ struct step_plan {
     struct kinematics start, end;
     double *angles; /* at the start */
     uint8_t *status;
-    struct rewind rewind;
+    struct tape rewind;
 };
 
 /* Fills `pass` and `passes`, from the present contacts and the missed touches so far. */

@@ -1,20 +1,7 @@
 #include "sim/dynamics/stepping/rewind.h"
 
-#include <string.h>
-
 #include "sim/dynamics/stepping/archive.h"
 #include "sim/dynamics/stepping/stepping.h"
-
-static bool transfer(struct archive *archive, void *bytes, size_t size)
-{
-    struct rewind *rewind = (struct rewind *)archive;
-    size_t count = rewind->bytes.count;
-    if (archive->restoring)
-        memcpy(bytes, rewind->bytes.items + count - archive->left, size);
-    else if (ARRAY_RESIZE(rewind->arena, rewind->bytes, count + size))
-        memcpy(rewind->bytes.items + count, bytes, size);
-    return !rewind->arena->failed;
-}
 
 /* What a step changes in a snapshot, and what a tick accumulates besides. */
 static void archive_interval(struct archive *archive, struct stepper *stepper)
@@ -33,16 +20,13 @@ static void archive_interval(struct archive *archive, struct stepper *stepper)
     ARCHIVE(archive, stepper->bounces.count);
 }
 
-void rewind_save(struct rewind *rewind, struct stepper *stepper)
+void rewind_save(struct tape *tape, struct stepper *stepper)
 {
-    rewind->archive = (struct archive){transfer};
-    rewind->arena = &stepper->arena;
-    rewind->bytes.count = 0;
-    archive_interval(&rewind->archive, stepper);
+    tape->arena = &stepper->arena;
+    archive_interval(tape_record(tape), stepper);
 }
 
-void rewind_restore(struct rewind *rewind, struct stepper *stepper)
+void rewind_restore(struct tape *tape, struct stepper *stepper)
 {
-    rewind->archive = (struct archive){transfer, true, rewind->bytes.count, stepper->arena.failed};
-    archive_interval(&rewind->archive, stepper);
+    archive_interval(tape_play(tape, tape->bytes.items, tape->bytes.count), stepper);
 }

@@ -3,19 +3,13 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_REWIND_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_REWIND_H
 
-#include "sim/base/archive.h"
+#include "sim/base/tape.h"
 #include "sim/dynamics/stepper.h"
 
-/* Zeroed, it is ready. Its memory is the stepper's, and is kept from one use to the next. */
-struct rewind {
-    struct archive archive;
-    struct arena *arena;
-    ARRAY_OF(char) bytes;
-};
-
-/* Call after the step's contacts are found. Both leave a failure set in the stepper's arena. */
-void rewind_save(struct rewind *rewind, struct stepper *stepper);
+/* Call after the step's contacts are found. The tape's memory is the stepper's, in whose arena
+ * both leave a failure set. */
+void rewind_save(struct tape *tape, struct stepper *stepper);
 /* The forces and the islands are left for the caller to find again. */
-void rewind_restore(struct rewind *rewind, struct stepper *stepper);
+void rewind_restore(struct tape *tape, struct stepper *stepper);
 
 #endif

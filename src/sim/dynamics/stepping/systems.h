@@ -4,6 +4,7 @@
 #ifndef OHAOSIM_SIM_DYNAMICS_STEPPING_SYSTEMS_H
 #define OHAOSIM_SIM_DYNAMICS_STEPPING_SYSTEMS_H
 
+#include "sim/base/union_find.h"
 #include "sim/dynamics/stepping/stepping.h"
 
 enum system_mark {
@@ -19,13 +20,6 @@ enum system_mark {
 void systems_find(struct stepper *stepper);
 
 /* Union-find with path halving. The root of a set is its lowest index. */
-static inline uint32_t union_find_root(uint32_t *parent, uint32_t body)
-{
-    while (parent[body] != body)
-        body = parent[body] = parent[parent[body]];
-    return body;
-}
-
 static inline void union_find_join(const struct stepper *stepper, uint32_t *parent, uint32_t a,
                                    uint32_t b)
 {

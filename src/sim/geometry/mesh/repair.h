@@ -30,14 +30,6 @@ struct working_mesh {
     struct repair_report *repairs;
 };
 
-/* In a union-find forest of triangles, with path halving. */
-static inline uint32_t forest_root(uint32_t *parents, uint32_t triangle)
-{
-    while (parents[triangle] != triangle)
-        triangle = parents[triangle] = parents[parents[triangle]];
-    return triangle;
-}
-
 /* Winds each shell one way; if it is closed, so that it faces away from the solid. */
 bool working_mesh_orient(struct working_mesh *mesh);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sim/base/equals.h"
+#include "sim/base/union_find.h"
 #include "sim/geometry/mesh/repair.h"
 
 /* Relative to the mesh's diagonal: several times the rounding error of the floats in an STL
@@ -182,7 +183,7 @@ static bool mark_sheets(struct working_mesh *mesh, const uint32_t *alike, uint8_
         for (uint32_t i = 0, at = side, joined = NO_INDEX; i < length; i++, at = ring[at]) {
             if (!is_double_sided[at / 3] || flaws[at / 3] & dropped)
                 continue;
-            uint32_t root = forest_root(component_of, at / 3);
+            uint32_t root = union_find_root(component_of, at / 3);
             joined = joined == NO_INDEX || counts[false] ? root : joined;
             component_of[root] = joined;
             components[joined].has_boundary |= components[root].has_boundary || counts[true] % 2;
@@ -191,7 +192,7 @@ static bool mark_sheets(struct working_mesh *mesh, const uint32_t *alike, uint8_
     }
     for (uint32_t i = 0; has_solid && i < mesh->count; i++) {
         const struct double_sided_component *component =
-            &components[forest_root(component_of, alike[i])];
+            &components[union_find_root(component_of, alike[i])];
         if (flaws[i] == FLAW_BACK_FACE && component->has_boundary && !component->fills_gap)
             flaws[i] = FLAW_SHEET;
     }

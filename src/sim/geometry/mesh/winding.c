@@ -1,5 +1,6 @@
 /* A shell is a set of triangles connected by their edges. A closed one bounds solid if it lies
  * within an even number of other closed shells, and a cavity if within an odd number. */
+#include "sim/base/union_find.h"
 #include "sim/geometry/mesh/repair.h"
 
 /* Indexed by its first triangle. */
@@ -98,7 +99,7 @@ static void join_open_shells(struct shell_winding *winding)
     for (uint32_t side = 0; side < 3 * count; side++) {
         uint32_t length = winding->ring[side] > side ? 0 : ring_length(winding->ring, side);
         for (uint32_t at = side, joined = NO_INDEX; length-- > 0; at = winding->ring[at]) {
-            uint32_t root = forest_root(shell_of, at / 3);
+            uint32_t root = union_find_root(shell_of, at / 3);
             if (!winding->shells[root].is_open)
                 continue;
             if (joined != NO_INDEX)
@@ -107,7 +108,7 @@ static void join_open_shells(struct shell_winding *winding)
         }
     }
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t root = shell_of[i] = forest_root(shell_of, i);
+        uint32_t root = shell_of[i] = union_find_root(shell_of, i);
         winding->next_in_shell[i] = root == i ? NO_INDEX : winding->next_in_shell[root];
         if (root != i)
             winding->next_in_shell[root] = i;
