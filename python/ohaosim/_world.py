@@ -276,7 +276,8 @@ class World:
     def set_key(self, path: str, value: ArrayLike) -> None:
         """Sets world.gravity, forces.NAME.KEY or joints.NAME.KEY, as an event can."""
         numbers = _numbers(value, "value")
-        values = self._vector(numbers, "value") if numbers.shape else (c_double * 1)(*numbers.flat)
+        values = (self._vector(numbers, "value") if numbers.shape
+                  else (c_double * 1)(float(numbers)))
         self._call(library.ohaosim_set_key, c_text(path), values, len(values))
 
     @property
