@@ -74,6 +74,47 @@ struct row_terms direct_row_terms(const struct solver_island *island,
     return terms;
 }
 
+/* The motor that has done the most work in this stage, or NULL. */
+static const struct constraint_block *leading_motor(const struct system *system,
+                                                    const struct spatial *mid_velocities)
+{
+    const struct constraint_block *leader = NULL;
+    double most = 0;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
+        if (!block->drives || !block_has_impulse(system, block))
+            continue;
+        double work = fabs(system_delivery(system, block, mid_velocities).account.work);
+        if (!leader || work > most) {
+            leader = block;
+            most = work;
+        }
+    }
+    return leader;
+}
+
+/* Impulses are booked as acting before the kick or after it, and so at velocities that are half a
+ * kick off the constraints. An ideal row's work at that offset cancels between the two stages while
+ * its force is steady. When a motor changes its speed at once, the rows that carry its impulse are
+ * left with that work, and it is the motor's. */
+static void credit_motor(struct solver_island *island, struct direct_workspace *workspace,
+                         enum kick_order order)
+{
+    const struct system *system = &island->system;
+    struct spatial *velocities = workspace->mid_velocities.items;
+    const struct constraint_block *motor = leading_motor(system, velocities);
+    if (!motor)
+        return;
+    for (uint32_t node = 0; node < island->body_count; node++)
+        velocities[node] =
+            spatial_scale(island->bodies.items[node].kick, 0.5 - kick_fraction_remaining(order));
+    double work = 0;
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        if (!block->drives && !block->dissipates && block_has_impulse(system, block))
+            work += system_delivery(system, block, velocities).account.work;
+    motor->joint->account.work += work;
+    island->delta.supplied += work;
+}
+
 void direct_apply_impulses(struct solver_island *island, struct direct_workspace *workspace,
                            enum kick_order order)
 {
@@ -91,6 +132,8 @@ void direct_apply_impulses(struct solver_island *island, struct direct_workspace
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (block_has_impulse(system, block))
             island_book_block(island, block, workspace->mid_velocities.items);
+    if (island->model->joint_index.any_motor && !island->lossy_impact)
+        credit_motor(island, workspace, order);
 }
 
 double direct_ideal_work(const struct solver_island *island, struct direct_workspace *workspace,

@@ -252,3 +252,20 @@ TEST(rounding_in_a_world_at_rest_is_no_drift)
                  "joints: [{type: hinge, a: a, axis: [0, 0, 1], limits: 1}]\n"
                  "events: [{at: 0.2, set: {body: a, orientation: {axis: [1, 0, 0], angle: 2}}}]"));
 }
+
+static const char *const motor_starts[] = {"0.2", "-0.2", "0.2*(t > 0.1)", "0.2*(t < 0.1) - 0.1"};
+
+/* It pays for the kinetic energy and for the lift, whenever its speed jumps. */
+TEST_ROWS(a_motor_that_starts_an_arm_against_gravity_is_booked_with_all_its_work,
+          COUNT_OF(motor_starts))
+{
+    const struct world *world = simulate(
+        "world: {duration: 0.2}\n"
+        "bodies: [{name: b, mass: 1, shape: {type: sphere, radius: 0.1}, position: [1, 0, 0]}]\n"
+        "joints: [{name: j, type: hinge, a: b, anchor: [0, 0, 0], axis: [0, 0, 1], motor: {speed: "
+        "'%s'}}]",
+        motor_starts[row]);
+    assert_sound(world);
+    assert_near(value(world, "work(j) - 9.81*b.position.y"), value(world, "b.kinetic_energy"),
+                2e-5);
+}
