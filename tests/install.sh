@@ -30,9 +30,11 @@ refused() {
 }
 
 # pip_install SOURCE: into a new environment, which borrows the system's NumPy and h5py.
+# Debian's h5py is registered under another name, so pip must not look for it.
 pip_install() {
     /usr/bin/python3 -m venv --clear --system-site-packages venv
-    CFLAGS=-O0 venv/bin/pip install --quiet --no-index --disable-pip-version-check "$1"
+    CFLAGS=-O0 venv/bin/pip install --quiet --no-index --no-deps --no-cache-dir \
+        --disable-pip-version-check "$1"
     venv/bin/python "$root/examples/cartpole.py" >/dev/null
     venv/bin/python -c 'import ohaosim; assert ohaosim.run({"bodies": [{"mass": 1}]}).passed'
 }
