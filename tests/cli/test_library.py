@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import site
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,10 @@ def output_of(*words, **options):
     return done.stdout
 
 
+def make(*words):
+    output_of("make", "-C", Path(PROGRAM).parent, *words, env={**os.environ, "MAKEFLAGS": ""})
+
+
 @needs_plain_library
 class Installed(unittest.TestCase):
     @classmethod
@@ -28,8 +33,7 @@ class Installed(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.prefix = Path(folder.name)
-        output_of("make", "-C", Path(PROGRAM).parent, "install", f"prefix={cls.prefix}",
-                  env={**os.environ, "MAKEFLAGS": ""})
+        make("install", f"prefix={cls.prefix}")
         cls.examples = cls.prefix / "share/ohaosim/examples"
 
     def flags(self, *words):
@@ -72,6 +76,17 @@ class Installed(unittest.TestCase):
         printed = output_of(sys.executable, "-B", self.examples / "cartpole.py",
                             env={"PYTHONPATH": module.parents[1]})
         self.assertIn("Findings: none", printed)
+
+    def test_under_its_own_prefix_python_finds_the_module_and_uninstall_leaves_nothing(self):
+        searched = site.getsitepackages()
+        with tempfile.TemporaryDirectory() as stage:
+            places = f"DESTDIR={stage}", f"prefix={Path(searched[0]).parents[2]}"
+            make("install", *places)
+            printed = output_of(sys.executable, "-c", "import ohaosim; print(ohaosim.__file__)",
+                                env={"PYTHONPATH": ":".join(stage + path for path in searched)})
+            self.assertRegex(printed, f"^{re.escape(stage)}/.*/ohaosim/__init__.py$")
+            make("uninstall", *places)
+            self.assertEqual([path for path in Path(stage).rglob("*") if not path.is_dir()], [])
 
 
 if __name__ == "__main__":
