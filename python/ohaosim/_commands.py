@@ -8,14 +8,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Optional, Union
 
 from ._errors import Error, SceneError
-from ._library import FOLDER
+from ._library import FOLDER, c_path, c_text
 from ._result import Result
 from ._scenes import FilePath, Overrides, Scene, assignments, scene_text, value_text
 
 
 def _operand(path: FilePath) -> str:
     """So that the program takes no file's name for an option, or for standard input."""
-    name = os.fspath(path)
+    name = os.fsdecode(c_path(path))
     return f"./{name}" if name.startswith("-") else name
 
 
@@ -23,14 +23,15 @@ def _call(command: str, scene: Scene, overrides: Overrides, words: list[str],
           options: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:
     """Returns the report, and whether the physics passed."""
     text, name = (scene_text(scene), "-") if isinstance(scene, Mapping) else ("", _operand(scene))
-    words = words + [f"--set={assignment}" for assignment in assignments(overrides)]
+    words = words + [os.fsdecode(c_text(f"--set={each}")) for each in assignments(overrides)]
     words += [f"--{name}={value}" for name, value in options.items() if value is not None]
-    done = subprocess.run([FOLDER / "ohaosim", command, name, *words, "--json"], input=text,
-                          capture_output=True, encoding="utf-8", errors="replace", check=False)
+    done = subprocess.run([FOLDER / "ohaosim", command, name, *words, "--json"],
+                          input=c_text(text), capture_output=True, check=False)
+    printed, complaint = (stream.decode(errors="replace") for stream in (done.stdout, done.stderr))
     if done.returncode not in (0, 1):
-        message = done.stderr.rstrip("\n") or f"ohaosim ended with status {done.returncode}"
+        message = complaint.rstrip("\n") or f"ohaosim ended with status {done.returncode}"
         raise (SceneError if done.returncode == 2 else Error)(message)
-    return json.loads(done.stdout), done.returncode == 0
+    return json.loads(printed), done.returncode == 0
 
 
 def _result(command: str, scene: Scene, overrides: Overrides, output: Optional[FilePath],

@@ -1,6 +1,7 @@
 """ohaosim.h, through ctypes, which releases the GIL for each call."""
 
 import ctypes
+import os
 from ctypes import c_char_p, c_double, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, Optional
@@ -75,4 +76,14 @@ def c_text(text: str) -> bytes:
         raise TypeError(f"expected a str, not {type(text).__name__}")
     if "\0" in text:
         raise ArgumentError(f"{text!r} has a NUL character")
-    return text.encode(errors="surrogateescape")
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ArgumentError(f"{text[error.start]!r} is half of a character") from None
+
+
+def c_path(path: Any) -> bytes:
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ArgumentError(f"{path!r} has a NUL character")
+    return name

@@ -15,11 +15,14 @@ FilePath = Union[str, "os.PathLike[str]"]
 Scene = Union[FilePath, Mapping[str, Any]]
 Overrides = Optional[Mapping[str, Any]]
 
+# JSON leaves these as they are, but YAML refuses them or takes them for line breaks.
+_NOT_VERBATIM = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+
 
 def _plain(value: Any) -> Any:
     """JSON has no infinity and no NaN, so they go as text, which the loader reads or refuses."""
     if isinstance(value, (np.ndarray, np.generic)):
-        value = value.tolist()
+        value = (value.astype(float) if value.dtype == np.longdouble else value).tolist()
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, (list, tuple, range)):
@@ -46,7 +49,7 @@ def value_text(value: Any) -> str:
     if isinstance(value, str) and re.fullmatch(r"\w[\w.+*/^()-]*", value) and \
             value.lower() not in ("null", "true", "false"):
         return value
-    return _dump(value)
+    return _NOT_VERBATIM.sub(lambda found: f"\\u{ord(found[0]):04x}", _dump(value))
 
 
 def assignments(overrides: Overrides) -> list[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import ctypes
 import json
 import operator
@@ -10,13 +12,13 @@ import threading
 import time
 from collections.abc import Mapping
 from ctypes import byref, c_char_p, c_double, c_size_t, c_void_p
-from typing import Any, Optional, TypedDict, Union
+from typing import Any, NamedTuple, Optional, TypedDict, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._errors import ArgumentError
-from ._library import CAccount, Vector, c_text, library
+from ._library import CAccount, Vector, c_path, c_text, library
 from ._scenes import Overrides, Scene, assignments, metrics_of, scene_text
 
 Array = NDArray[np.float64]
@@ -44,15 +46,24 @@ def _numbers(value: ArrayLike, name: str) -> Array:
         raise ArgumentError(f"the {name} must be real numbers, not {value!r}") from None
 
 
-def _load(path: Optional[str], text: Optional[str], overrides: list[str], threads: int) -> c_void_p:
-    listed = (c_char_p * (len(overrides) + 1))(*map(c_text, overrides))
+class _Origin(NamedTuple):
+    """What a world is made from. The path is the scene's file, or the folder of its text."""
+
+    path: bytes
+    text: Optional[bytes]
+    overrides: list[bytes]
+    threads: int
+
+
+def _load(origin: _Origin) -> c_void_p:
+    listed = (c_char_p * (len(origin.overrides) + 1))(*origin.overrides)
     scene, world = c_void_p(), c_void_p()
-    if text is not None:
-        library.ohaosim_scene_parse(c_text(text), None, listed, byref(scene))
-    elif path is not None:
-        library.ohaosim_scene_load(c_text(path), listed, byref(scene))
+    if origin.text is None:
+        library.ohaosim_scene_load(origin.path, listed, byref(scene))
+    else:
+        library.ohaosim_scene_parse(origin.text, origin.path or None, listed, byref(scene))
     try:
-        library.ohaosim_world_create(scene, threads, byref(world))
+        library.ohaosim_world_create(scene, origin.threads, byref(world))
     finally:
         library.ohaosim_scene_free(scene)
     return world
@@ -72,16 +83,22 @@ class World:
     def __init__(self, scene: Scene, set: Overrides = None, threads: int = 1) -> None:
         if not 0 <= operator.index(threads) < 2**31:
             raise ArgumentError(f"cannot step on {threads} threads")
-        if isinstance(scene, Mapping):
-            self._open(None, scene_text(scene), assignments(set), threads)
-        else:
-            self._open(os.fsdecode(scene), None, assignments(set), threads)
+        path, text = ((b"", c_text(scene_text(scene))) if isinstance(scene, Mapping)
+                      else (c_path(scene), None))
+        self._origin = _Origin(path, text, [c_text(each) for each in assignments(set)], threads)
+        self._open()
+        # A pickle may be loaded in another working directory. This one may have been removed.
+        with contextlib.suppress(FileNotFoundError):
+            self._origin = self._origin._replace(path=os.path.join(os.getcwdb(), path))
 
-    def _open(self, path: Optional[str], text: Optional[str], overrides: list[str],
-              threads: int) -> None:
+    def _open(self) -> None:
         self._lock = threading.RLock()
-        self._handle = _load(path, text, overrides, threads)
-        self._origin = (path and os.path.abspath(path), text, overrides, threads)
+        self._handle = _load(self._origin)
+
+    def _attributes(self) -> dict[str, Any]:
+        """Those that a copy takes over, which include a subclass's."""
+        return {name: value for name, value in vars(self).items()
+                if name not in ("_handle", "_lock")}
 
     def _live(self) -> c_void_p:
         """Call it with the lock held, which keeps other threads out of the library."""
@@ -137,8 +154,10 @@ class World:
     def __copy__(self) -> World:
         return self.copy()
 
-    def __deepcopy__(self, memo: object) -> World:
-        return self.copy()
+    def __deepcopy__(self, memo: dict[int, Any]) -> World:
+        twin = memo[id(self)] = self.copy()
+        vars(twin).update(copy.deepcopy(self._attributes(), memo))
+        return twin
 
     def save(self) -> bytes:
         """A snapshot, for the same scene and the same build of ohaosim."""
@@ -152,11 +171,12 @@ class World:
         data = memoryview(snapshot).tobytes()
         self._call(library.ohaosim_restore, data, len(data))
 
-    def __getstate__(self) -> tuple[Any, bytes]:
-        return self._origin, self.save()
+    def __getstate__(self) -> tuple[dict[str, Any], bytes]:
+        return self._attributes(), self.save()
 
-    def __setstate__(self, state: tuple[Any, bytes]) -> None:
-        self._open(*state[0])
+    def __setstate__(self, state: tuple[dict[str, Any], bytes]) -> None:
+        vars(self).update(state[0])
+        self._open()
         self.restore(state[1])
 
     @property

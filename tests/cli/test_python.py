@@ -1,6 +1,7 @@
 """import ohaosim."""
 
 import copy
+import json
 import locale
 import math
 import multiprocessing
@@ -101,9 +102,43 @@ class Worlds(CommandTest):
             ohaosim.World({"bodies": [{"mass": math.nan}]})
 
     def test_text_stays_text(self):
-        name = 'é: "x" # 1'
-        world = ohaosim.World(THROW, set={"bodies.0.name": name, "metrics": {}})
-        self.assertEqual(world.bodies, [name])
+        for name in ('é: "x" # 1', "a\x85b", "a \u2028 b", "\U0001f3b1\ufffe"):
+            world = ohaosim.World(THROW, set={"bodies.0.name": name, "metrics": {}})
+            self.assertEqual(world.bodies, [name])
+
+    def test_what_is_not_text_is_refused_by_worlds_and_commands_alike(self):
+        for function in (ohaosim.World, ohaosim.run):
+            self.assertRaisesRegex(ohaosim.SceneError, "0x80", function, {"description": "\udc80"})
+            self.assertRaises(ohaosim.ArgumentError, function, {"description": "\ud800"})
+            self.assertRaises(ohaosim.ArgumentError, function, THROW, set={"v\0": 1})
+            self.assertRaises(ohaosim.ArgumentError, function, "spring.yaml\0")
+
+    def test_every_real_type_of_numpy_is_a_number(self):
+        for kind in (np.uint8, np.float16, np.longdouble):
+            world = ohaosim.World({"bodies": [{"mass": kind(1), "position": np.ones(3, kind)}]})
+            assert_array_equal(world.position, [[1, 1, 1]])
+
+    def test_deep_copies_and_pickles_have_attributes_of_their_own(self):
+        world = ohaosim.World(THROW)
+        world.rewards, world.itself = [1], world
+        for twin in (copy.deepcopy(world), pickle.loads(pickle.dumps(world))):
+            twin.rewards.append(2)
+            twin.step()
+            self.assertEqual((twin.rewards, world.rewards, world.tick), ([1, 2], [1], 0))
+            self.assertIs(twin.itself, twin)
+
+    def test_a_pickle_finds_its_files_from_another_working_directory(self):
+        self.write("wedge.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\n"
+                                "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+        scene = {"bodies": [{"mass": 1, "shape": {"type": "mesh", "file": "wedge.obj"}}]}
+        self.write("wedge.json", json.dumps(scene))
+        self.addCleanup(os.chdir, os.getcwd())
+        for given in (scene, "wedge.json"):
+            os.chdir(self.folder)
+            world = ohaosim.World(given)
+            world.step(5)
+            os.chdir("/")
+            self.assertEqual(pickle.loads(pickle.dumps(world)).state_hash, world.state_hash)
 
     def test_bad_values_raise_and_change_nothing(self):
         world = ohaosim.World(THROW)
