@@ -27,10 +27,9 @@ __attribute__((flatten)) static void drift(void *context, struct work_range span
             continue;
         }
         const struct dynamics *body = &stepper->model->dynamics[i];
-        bool rigid = i < stepper->model->rigid_count;
-        double h = rigid ? job->h * body->time_scale : job->h;
+        double h = job->h * body->time_scale;
         bodies->position[i] = vec_add_scaled(bodies->position[i], bodies->velocity[i], h);
-        if (!rigid)
+        if (i >= stepper->model->rigid_count)
             continue;
         dquat *orientation = &bodies->orientation[i];
         dvec3 *spin = &bodies->angular_velocity[i];

@@ -51,7 +51,7 @@ static void add_kick(struct stepper *stepper, uint32_t body)
         vec_add(stepper->base[body].angular, stepper->kick[body].angular);
 }
 
-/* Particles have no rotation and no time_scale, so they take a shorter path. */
+/* Particles have no rotation, so they take a shorter path. */
 __attribute__((flatten)) static void apply(void *context, struct work_range span)
 {
     const struct kick_job *job = context;
@@ -65,8 +65,9 @@ __attribute__((flatten)) static void apply(void *context, struct work_range span
             stepper->kick[i] = kick_of_body(stepper, i, h);
             add_kick(stepper, i);
         } else {
-            dvec3 kick = vec_mul(vec_scale(stepper->accumulator.net[i].linear, h),
-                                 model->dynamics[i].inverse_mass);
+            dvec3 kick = vec_mul(
+                vec_scale(stepper->accumulator.net[i].linear, h * model->dynamics[i].time_scale),
+                model->dynamics[i].inverse_mass);
             stepper->kick[i].linear = kick;
             stepper->state.bodies.velocity[i] = vec_add(stepper->base[i].linear, kick);
         }

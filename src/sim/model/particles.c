@@ -5,7 +5,7 @@
 
 static double mass_of(const struct soft_body *soft, uint32_t particle)
 {
-    return soft->masses.items ? soft->masses.items[particle] : soft->mass / soft->count;
+    return soft->particle_masses ? soft->particle_masses[particle] : soft->mass / soft->count;
 }
 
 static dvec3 rest_center(const struct soft_body *soft)

@@ -52,10 +52,8 @@ static bool register_soft_body(struct soft_body *soft, struct setup *setup)
 static void complete_body(struct body *body)
 {
     body->type = BODY_DYNAMIC;
-    body->own.density = body->own.restitution = body->own.rolling_friction = NAN;
     body->inertia = mat_scalar(NAN);
     body->center_of_mass = body->one_way = vec_all(NAN);
-    body->time_scale = 1;
     body->start_orientation = quat_normalize(body->orientation);
     body->start_center = body->position;
 }
@@ -78,12 +76,15 @@ static bool resolve_mass(struct soft_body *soft, struct setup *setup)
     if (masses.items && masses.count != soft->count)
         return setup_fail(setup, "masses", "there are %u masses for %u particles", masses.count,
                           soft->count);
-    if (!masses.items)
+    if (!soft_resolve_material(soft, setup))
+        return false;
+    const double *each = soft->particle_masses;
+    if (!each)
         soft->mass = soft->body.mass = given_or(soft->body.mass, DEFAULT_MASS);
-    double min_mass = masses.items ? INFINITY : soft->mass / soft->count;
-    for (uint32_t i = 0; masses.items && i < masses.count; i++) {
-        soft->mass += masses.items[i];
-        min_mass = scalar_min(min_mass, masses.items[i]);
+    double min_mass = each ? INFINITY : soft->mass / soft->count;
+    for (uint32_t i = 0; each && i < soft->count; i++) {
+        soft->mass += each[i];
+        min_mass = scalar_min(min_mass, each[i]);
     }
     return (isnormal(min_mass) && isnormal(soft->mass)) ||
            setup_fail(setup, masses.items ? "masses" : "mass",
@@ -113,9 +114,10 @@ static void resolve_radii(struct soft_body *soft)
     struct soft_mesh *mesh = soft->mesh;
     double length = mean_length(mesh), spacing = length > 0 ? length : DEFAULT_SPACING,
            diameters = 0;
+    double half_thickness = soft->mesh->enclosing_count ? NAN : soft->thickness / 2;
+    double usual = given_or(soft->radius, given_or(half_thickness, DEFAULT_RADIUS * spacing));
     ARRAY_EACH(struct soft_particle, particle, mesh->particles) {
-        double radius =
-            given_or(particle->radius, given_or(soft->particle_radius, DEFAULT_RADIUS * spacing));
+        double radius = given_or(particle->radius, given_or(soft->particle_radius, usual));
         particle->radius = radius > 0 ? radius : MIN_RADIUS * spacing;
         diameters += 2 * particle->radius;
     }
@@ -137,8 +139,9 @@ static bool mark_particles(struct soft_body *soft, struct setup *setup)
 
 static bool fit_mesh(const struct soft_body *soft, struct setup *setup)
 {
-    struct soft_mesh_owner owner = {soft->particle_radius, soft->stiffness, soft->body.gravity,
-                                    soft->body.start_orientation};
+    struct soft_mesh_owner owner = {soft->particle_radius,
+                                    given_or(soft->stiffness, soft->youngs_modulus),
+                                    soft->body.gravity, soft->body.start_orientation};
     return !soft->mesh->type->fit || soft->mesh->type->fit(soft->mesh, &owner, setup);
 }
 
@@ -146,7 +149,7 @@ static bool resolve_spring(const struct soft_body *soft, struct soft_spring *spr
                            struct setup *setup)
 {
     struct range ratios = is_given(spring->limits.low) ? spring->limits : soft->stretch_limits;
-    spring->stiffness = given_or(spring->stiffness, given_or(soft->stiffness, INFINITY));
+    spring->stiffness = given_or(spring->stiffness, soft->spring_stiffness);
     spring->damping = soft->damping;
     spring->limits = (struct range){0, INFINITY};
     if (is_given(ratios.low) && spring->rest > 0)
@@ -162,10 +165,24 @@ static bool resolve_spring(const struct soft_body *soft, struct soft_spring *spr
                       "a rigid spring keeps its rest length, so its limits must include 1");
 }
 
+static bool resolve_break_strain(struct soft_body *soft, struct soft_spring *spring,
+                                 struct setup *setup)
+{
+    const char *key = is_given(spring->break_strain) ? "mesh" : "break_strain";
+    spring->break_strain = given_or(spring->break_strain, given_or(soft->break_strain, INFINITY));
+    soft->can_tear |= isfinite(spring->break_strain);
+    return isinf(spring->break_strain) || (isfinite(spring->stiffness) && spring->rest > 0) ||
+           setup_fail(setup, key,
+                      "the spring between particles %u and %u has a \"break_strain\", but no "
+                      "strain: it needs a \"stiffness\" and a rest length",
+                      spring->ends[0], spring->ends[1]);
+}
+
 static bool resolve_springs(struct soft_body *soft, struct setup *setup)
 {
     const char *key = is_given(soft->stiffness)            ? "stiffness"
                       : is_given(soft->stretch_limits.low) ? "stretch_limits"
+                      : is_given(soft->break_strain)       ? "break_strain"
                       : soft->damping > 0                  ? "damping"
                                                            : NULL;
     if (key && !soft->spring_count)
@@ -173,16 +190,16 @@ static bool resolve_springs(struct soft_body *soft, struct setup *setup)
     if (!soft_check_limits(setup, "stretch_limits", soft->stretch_limits))
         return false;
     ARRAY_EACH(struct soft_spring, spring, soft->mesh->springs)
-        if (!resolve_spring(soft, spring, setup))
+        if (!resolve_spring(soft, spring, setup) || !resolve_break_strain(soft, spring, setup))
             return false;
     return true;
 }
 
 static bool resolve_bends(struct soft_body *soft, struct setup *setup)
 {
-    return soft->bending == 0 ||
+    return soft->hinge_stiffness == 0 ||
            (mesh_find_bends(soft->mesh, soft) &&
-            (soft->bend_count ||
+            (soft->bend_count || soft->bending == 0 ||
              setup_fail(setup, "bending",
                         "this mesh has nothing to bend: no chain of springs, no outline, and no "
                         "edge between two triangles")));
@@ -332,12 +349,12 @@ static const struct key soft_keys[] = {
     {KEY(KEY_VECTOR, struct body, velocity), .unit = "m/s", .help = "Of the centre of mass"},
     {KEY(KEY_VECTOR, struct body, angular_velocity), .axial = true, .unit = "rad/s",
      .help = "About the centre of mass, in the world's frame"},
-    {KEY(KEY_NUMBER, struct body, mass), .unit = "kg", .range = RANGE_POSITIVE, .absent = "1",
-     .help = "The whole mass, spread evenly over the particles"},
+    {KEY(KEY_NUMBER, struct body, mass), .unit = "kg", .range = RANGE_POSITIVE,
+     .absent = "1, or from the density", .help = "The whole mass, spread over the particles"},
     {KEY(KEY_NUMBERS, struct soft_body, masses), .unit = "kg", .range = RANGE_POSITIVE,
      .absent = "from the mass", .help = "Of each particle"},
     {KEY(KEY_NUMBER, struct soft_body, particle_radius), .unit = "m", .range = RANGE_NOT_NEGATIVE,
-     .absent = "a tenth of the mean spring",
+     .absent = "its radius, half its thickness, or a tenth of the mean spring",
      .help = "How far its surface lies from the mesh; 0 is a thousandth of the mean spring"},
     {KEY(KEY_NUMBER, struct soft_body, stiffness), .unit = "N/m", .range = RANGE_NOT_NEGATIVE,
      .no_limit = 1, .absent = "inextensible", .help = "Of each spring"},
@@ -345,6 +362,25 @@ static const struct key soft_keys[] = {
      .help = "Of each spring, along its length"},
     {KEY(KEY_NUMBER, struct soft_body, bending), .unit = "N m/rad", .range = RANGE_NOT_NEGATIVE,
      .help = "At each particle within a rope or an outline, or each edge between two triangles"},
+    {KEY(KEY_NUMBER, struct soft_body, youngs_modulus), .unit = "Pa", .range = RANGE_POSITIVE,
+     .absent = "none",
+     .help = "Of a rope, a cloth or a lattice, in place of stiffness and bending"},
+    {KEY(KEY_NUMBER, struct soft_body, poisson_ratio), .absent = "0.3",
+     .help = "Of that material, between -1 and 0.5"},
+    {.name = "density",
+     .type = KEY_NUMBER,
+     .offset = offsetof(struct body, own.density),
+     .range = RANGE_POSITIVE,
+     .unit = "kg/m^3",
+     .absent = "with youngs_modulus, its material's or 1000",
+     .help = "Of a rope, a cloth or a lattice, in place of a mass"},
+    {KEY(KEY_NUMBER, struct soft_body, radius), .unit = "m", .range = RANGE_POSITIVE,
+     .absent = "none", .help = "Of the round section of a rope with a modulus or a density"},
+    {KEY(KEY_NUMBER, struct soft_body, thickness), .unit = "m", .range = RANGE_POSITIVE,
+     .absent = "1 in 2D", .help = "Of a sheet with a modulus or a density"},
+    {KEY(KEY_NUMBER, struct soft_body, break_strain), .range = RANGE_POSITIVE, .no_limit = 1,
+     .absent = "it never tears",
+     .help = "A spring tears when it has stretched by this share of its rest length"},
     {KEY(KEY_RANGE, struct soft_body, stretch_limits), .no_limit = 1, .absent = "none",
      .help = "Each spring's least and greatest length, as ratios of its rest length"},
     {KEY(KEY_INDICES, struct soft_body, pin), .absent = "none",
@@ -368,12 +404,21 @@ static const struct key soft_keys[] = {
      .help = "A disabled body is frozen, takes no force and touches nothing"},
     {KEY(KEY_NUMBER, struct body, max_speed), .unit = "m/s", .range = RANGE_NOT_NEGATIVE,
      .no_limit = 1, .absent = "none", .help = "A cap on each particle's speed; source speed_limit"},
+    {KEY(KEY_NUMBER, struct body, time_scale), .range = RANGE_NOT_NEGATIVE, .fallback = 1,
+     .help = "Its own clock runs this many times as fast as the world's"},
+    {KEY(KEY_BOOL, struct body, can_sleep), .fallback = true,
+     .help = "Whether world.sleep may stop it"},
     {KEY(KEY_NAME, struct body, material), .absent = "none",
-     .help = "Sets the friction; the body's own keys win"},
+     .help = "Sets the frictions, and with youngs_modulus the density; the body's own keys win"},
     {SURFACE_KEY(offsetof(struct body, own), friction), .absent = "0.5",
      .help = "Coulomb's coefficient, while sliding"},
     {SURFACE_KEY(offsetof(struct body, own), static_friction), .absent = "its friction",
      .help = "The same, at rest"},
+    {SURFACE_KEY(offsetof(struct body, own), restitution), .maximum = 1,
+     .absent = "only its elasticity makes it bounce",
+     .help = "Of each particle's impacts, from 0 to 1"},
+    {SURFACE_KEY(offsetof(struct body, own), rolling_friction), .unit = "m", .absent = "0",
+     .help = "Against the rolling and spinning of a rigid body on it"},
     {KEY(KEY_NAMES, struct body, layers), .absent = "all", .help = "The layers that it is in"},
     {KEY(KEY_NAMES, struct body, collides_with), .absent = "all",
      .help = "The layers that it accepts; two bodies collide when each accepts the other"},

@@ -34,6 +34,13 @@ struct shape_rule {
     struct shape_target *target; /* NULL if it is free */
 };
 
+/* The isotropic material of a grid's cells. */
+struct continuum {
+    double youngs_modulus; /* Pa; 0 for a body that has no cells */
+    double poisson_ratio;
+    double cell_volume; /* m^3 */
+};
+
 struct soft_body {
     /* The keys that it shares with a rigid body. Each particle begins as a copy of this. */
     struct body body;
@@ -44,6 +51,7 @@ struct soft_body {
     struct indices pin, lazy;
     double damping; /* N s/m, of each spring */
     double bending; /* N m/rad */
+    double youngs_modulus, poisson_ratio, thickness, radius, break_strain; /* as given */
     struct volume_rule *preserve_volume;
     struct shape_rule *shape_matching;
     bool self_collision;
@@ -53,6 +61,10 @@ struct soft_body {
     uint32_t index, source;
     uint32_t first, count; /* its particles, among the bodies */
     double mass;
+    const double *particle_masses;            /* NULL if they are all the same */
+    double spring_stiffness, hinge_stiffness; /* N/m, of a spring with none of its own; N m/rad */
+    struct continuum continuum;
+    bool can_tear;
     double spacing; /* m: the mean length of a spring or an edge, or else a particle's diameter */
     struct material surface;
     const struct soft_particle *particles;
@@ -60,7 +72,7 @@ struct soft_body {
     uint32_t spring_count, angle_count, bend_count;
     const struct soft_spring *springs;
     const struct soft_angle *angles;
-    const struct soft_bend *bends; /* none without `bending` */
+    const struct soft_bend *bends; /* none without a hinge_stiffness */
 
     /* Triangles come first, then segments that are no triangle's edge, then the particles that are
      * in neither and not internal. In 2D there are no triangles. */
@@ -81,6 +93,10 @@ const struct soft_body *soft_of_particle_name(const struct model *model, const c
 
 /* The volume that these particles of it enclose, or the area in 2D; 0 if it is open. */
 double soft_volume(const struct soft_body *soft, const dvec3 *positions);
+
+/* Derives the particles' masses and the stiffnesses from the keys. On false, setup_fail has said
+ * why. */
+bool soft_resolve_material(struct soft_body *soft, struct setup *setup);
 
 /* Fills in the body's bends, of which there may be none. False when memory ran out. */
 bool mesh_find_bends(const struct soft_mesh *mesh, struct soft_body *soft);

@@ -105,6 +105,8 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     ledger_copy(&to->ledger, &from->ledger);
     to->totals = from->totals;
     to->elastic_energy = from->elastic_energy;
+    if (to->tears.list.count || from->tears.list.count)
+        tears_copy(&to->tears, &from->tears, to->arena);
     if (ARRAY_RESIZE(to->arena, to->touching, from->touching.count) && from->touching.count)
         memcpy(to->touching.items, from->touching.items, from->touching.count * sizeof(uint64_t));
     to->balance_at_start = from->balance_at_start;

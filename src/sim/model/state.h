@@ -4,7 +4,7 @@
 #define OHAOSIM_SIM_MODEL_STATE_H
 
 #include "sim/model/ledger.h"
-#include "sim/model/model.h"
+#include "sim/model/tears.h"
 
 /* Poses and velocities of all bodies. The four arrays are views of one run of doubles, so that a
  * Runge-Kutta method can treat them as a single vector. */
@@ -65,6 +65,7 @@ struct state {
     struct ledger ledger;
     struct totals totals;
     double elastic_energy; /* J: in the soft bodies */
+    struct tears tears;
     /* If the model watches contacts: the body_pair_key of each pair that touched, ascending. */
     ARRAY_OF(uint64_t) touching;
     struct arena *arena;     /* that it grows in */

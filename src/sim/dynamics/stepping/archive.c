@@ -20,6 +20,9 @@ static void archive_state(struct archive *archive, struct stepper *stepper)
     ARCHIVE(archive, ledger->gross_impulse);
     ARCHIVE(archive, state->totals);
     ARCHIVE_ARRAY(archive, &stepper->arena, state->touching);
+    ARCHIVE_ARRAY(archive, &stepper->arena, state->tears.list);
+    ARCHIVE_ARRAY(archive, &stepper->arena, state->tears.keys);
+    archive->failed |= state->tears.keys.count != state->tears.list.count;
     ARCHIVE(archive, state->balance_at_start);
     ARCHIVE(archive, state->adaptive_step);
     ARCHIVE_ALL(archive, state->carry, state->carry ? state->bodies.value_count : 0);

@@ -1,6 +1,9 @@
 /* A mesh that the scene spells out. */
 #include "sim/geometry/soft_mesh/mesh.h"
 
+/* rad: so that 3.1416 passes for pi. */
+static const double angle_slack = 1e-3;
+
 struct given_particle {
     dvec3 position;
     double radius;
@@ -9,7 +12,7 @@ struct given_particle {
 
 struct given_spring {
     int64_t a, b;
-    double stiffness, rest_length;
+    double stiffness, rest_length, break_strain;
     struct range limits;
 };
 
@@ -40,10 +43,11 @@ static bool prepare_angle(void *entry, struct setup *setup)
     const uint32_t *at = angle->particles.items;
     if (angle->particles.count != 3 || at[0] == at[1] || at[1] == at[2] || at[2] == at[0])
         return setup_fail(setup, "particles", "an angle takes three different particles");
-    /* 3.1416 passes for pi. */
-    if (angle->min > PI + 1e-3 || angle->max > PI + 1e-3)
-        return setup_fail(setup, angle->max > PI ? "max" : "min",
-                          "an angle is from 0 to pi, in radians; for degrees, write 90*deg");
+    double widest = (setup_is_flat(setup) ? 2 * PI : PI) + angle_slack;
+    if (angle->min > widest || angle->max > widest)
+        return setup_fail(setup, angle->max > widest ? "max" : "min",
+                          "an angle is from 0 to %s, in radians; for degrees, write 90*deg",
+                          setup_is_flat(setup) ? "2 pi" : "pi");
     return !(angle->min > angle->max) ||
            setup_fail(setup, "min", "\"min\" is %g, which is more than \"max\"", angle->min);
 }
@@ -61,6 +65,7 @@ static bool add_spring(struct soft_mesh *mesh, const struct given_spring *given,
     spring.rest = given_or(given->rest_length, spring.rest);
     spring.stiffness = given->stiffness;
     spring.limits = given->limits;
+    spring.break_strain = given->break_strain;
     mesh_add_spring(mesh, spring);
     return true;
 }
@@ -75,10 +80,11 @@ static bool add_angle(struct soft_mesh *mesh, const struct given_angle *given, s
     dvec3 other = vec_sub(mesh_point(mesh, at[2]), mesh_point(mesh, at[1]));
     if (vec_is_zero(one) || vec_is_zero(other))
         return setup_fail(setup, "angles", "two particles of angles[%zu] are at one place", index);
-    struct soft_angle angle = {
-        {at[0], at[1], at[2]},
-        {scalar_min(given_or(given->min, 0), PI), scalar_min(given_or(given->max, PI), PI)},
-        given_or(given->stiffness, INFINITY)};
+    double widest = given->min > PI + angle_slack || given->max > PI + angle_slack ? 2 * PI : PI;
+    struct soft_angle angle = {{at[0], at[1], at[2]},
+                               {scalar_min(given_or(given->min, 0), widest),
+                                scalar_min(given_or(given->max, widest), widest)},
+                               given_or(given->stiffness, INFINITY)};
     if (!is_given(given->min) && !is_given(given->max))
         angle.range.low = angle.range.high =
             scalar_atan2(vec_length(vec_cross(one, other)), vec_dot(one, other));
@@ -159,6 +165,9 @@ static const struct key_table spring_table = {
              .help = "At which it pulls nothing"},
             {KEY(KEY_RANGE, struct given_spring, limits), .absent = "the body's stretch_limits",
              .help = "Its least and greatest length, as ratios of the rest length"},
+            {KEY(KEY_NUMBER, struct given_spring, break_strain), .range = RANGE_POSITIVE,
+             .no_limit = 1, .absent = "the body's",
+             .help = "It tears when it has stretched by this share of its rest length"},
             {0},
         },
 };
@@ -177,7 +186,9 @@ static const struct key_table angle_table = {
             {KEY(KEY_NUMBER, struct given_angle, min), .unit = "rad", .range = RANGE_NOT_NEGATIVE,
              .absent = "0, or with no max the initial angle", .help = "The least angle"},
             {KEY(KEY_NUMBER, struct given_angle, max), .unit = "rad", .range = RANGE_NOT_NEGATIVE,
-             .absent = "pi, or with no min the initial angle", .help = "The greatest angle"},
+             .absent = "pi, or with no min the initial angle",
+             .help =
+                 "The greatest angle. In 2D it may pass pi, and is then measured anticlockwise"},
             {KEY(KEY_NUMBER, struct given_angle, stiffness), .unit = "N m/rad",
              .range = RANGE_POSITIVE, .no_limit = 1, .absent = "rigid",
              .help = "Outside its range"},
@@ -189,7 +200,8 @@ static const struct key keys[] = {
     {KEY(KEY_LIST, struct explicit_mesh, particles), .table = &particle_table, .required = true,
      .help = "Each is a position, or {position, radius, internal}"},
     {KEY(KEY_LIST, struct explicit_mesh, springs), .table = &spring_table,
-     .help = "Each is a pair of particles, or {a, b, stiffness, rest_length, limits}"},
+     .help =
+         "Each is a pair of particles, or {a, b, stiffness, rest_length, limits, break_strain}"},
     {KEY(KEY_LIST, struct explicit_mesh, angles), .table = &angle_table,
      .help = "Each is {particles, min, max, stiffness}"},
     {KEY(KEY_INDICES, struct explicit_mesh, outline), .absent = "none",

@@ -124,11 +124,24 @@ static bool read_axes(struct lattice *lattice, struct setup *setup, const int *o
     return true;
 }
 
+static struct soft_grid grid_of(const struct lattice *lattice)
+{
+    struct soft_grid grid = {lattice->axis_count};
+    for (int k = 0; k < grid.dimensions; k++) {
+        int axis = lattice->axes[k];
+        grid.counts[k] = lattice->counts[axis];
+        grid.strides[k] = lattice->strides[axis];
+        grid.pitch[k] = lattice->extent.at[axis] / (grid.counts[k] - 1);
+    }
+    return grid;
+}
+
 static bool build(struct lattice *lattice, struct setup *setup)
 {
     struct soft_mesh *mesh = &lattice->mesh;
     bool flat = setup_is_flat(setup), encloses = lattice->axis_count == (flat ? 2 : 3);
     uint32_t count = lattice->strides[2] * lattice->counts[2];
+    mesh->grid = grid_of(lattice);
     add_particles(lattice, count, encloses);
     for (uint32_t i = 0; i < count; i++)
         connect_later_neighbours(lattice, i);

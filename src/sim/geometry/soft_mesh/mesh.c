@@ -46,7 +46,7 @@ struct soft_spring mesh_spring(const struct soft_mesh *mesh, uint32_t a, uint32_
 {
     assert(mesh->arena->failed || (a < mesh->particles.count && b < mesh->particles.count));
     double length = mesh->arena->failed ? 0 : mesh_distance(mesh, a, b);
-    return (struct soft_spring){{a, b}, length, NAN, NAN, {NAN, NAN}};
+    return (struct soft_spring){{a, b}, length, NAN, NAN, {NAN, NAN}, NAN};
 }
 
 void mesh_add_spring(struct soft_mesh *mesh, struct soft_spring spring)

@@ -20,9 +20,11 @@ struct soft_spring {
     uint32_t ends[2];
     double rest, stiffness, damping; /* m, N/m, N s/m */
     struct range limits;             /* m; 0 and infinity if it has none */
+    double break_strain;             /* infinite if it never tears */
 };
 
-/* The angle at the second particle, from 0 to pi. */
+/* The angle at the second particle, from 0 to pi. If the range passes pi, it is the anticlockwise
+ * angle from the first particle to the third, from 0 to 2 pi. */
 struct soft_angle {
     uint32_t particles[3];
     struct range range;
@@ -36,6 +38,24 @@ struct soft_element {
     uint32_t count;
 };
 
+/* Particles in even rows. Only the axes along which there are several are listed. */
+struct soft_grid {
+    int dimensions; /* 0 for a mesh that is no grid */
+    uint32_t counts[3], strides[3];
+    double pitch[3]; /* m, at rest */
+};
+
+static inline uint32_t grid_place(const struct soft_grid *grid, uint32_t particle, int axis)
+{
+    return particle / grid->strides[axis] % grid->counts[axis];
+}
+
+/* Whether the particle is the first or the last of its row along the axis. */
+static inline bool grid_is_at_face(const struct soft_grid *grid, uint32_t particle, int axis)
+{
+    return grid_place(grid, particle, axis) % (grid->counts[axis] - 1) == 0;
+}
+
 /* Each type's own struct begins with this. */
 struct soft_mesh {
     const struct soft_mesh_type *type;
@@ -46,6 +66,7 @@ struct soft_mesh {
     ARRAY_OF(struct soft_angle) angles;
     ARRAY_OF(struct soft_element) elements;
     uint32_t enclosing_count; /* the first so many elements enclose a volume, or in 2D an area */
+    struct soft_grid grid;
 };
 
 /* What a soft body's own keys tell its mesh. NaN stands for a key that is absent. */

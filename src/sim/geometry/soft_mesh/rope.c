@@ -100,6 +100,7 @@ static bool prepare(void *entry, struct setup *setup)
         spring.rest = rope->length / count;
         mesh_add_spring(mesh, spring);
     }
+    mesh->grid = (struct soft_grid){1, {(uint32_t)count + 1}, {1}, {rope->length / count}};
     mesh_add_spring_segments(mesh);
     return mesh_finish(mesh, setup);
 }
