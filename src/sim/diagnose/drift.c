@@ -24,7 +24,7 @@ static double min_speed(const struct stepper *stepper, uint32_t body)
 }
 
 /* The noise floor of the energy. It is the kinetic energy at 1% of the speed that the loads give
- * in one tick (all of it with soft bodies), which is the jitter of a structure at rest, and at
+ * in one tick, which is the jitter of a structure at rest, and at
  * min_speed. A sub-stepped body adds the work of its load over fine_accuracy times its size. */
 static double energy_floor(const struct stepper *stepper)
 {
@@ -35,7 +35,7 @@ static double energy_floor(const struct stepper *stepper)
             continue;
         const struct dynamics *body = &model->dynamics[i];
         double fall = body_speed(body, kick_of_body(stepper, i, model->settings.dt));
-        double noise = stepper->soft ? fall : fall / 100, resolution = min_speed(stepper, i);
+        double noise = fall / 100, resolution = min_speed(stepper, i);
         noise_floor += body->mass * (noise * noise + resolution * resolution) / 2;
         if (stepper->constraints.possible && i < model->rigid_count &&
             stepper->constraints.bodies[i].memory.substepped)

@@ -4,6 +4,7 @@
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/soft/solver.h"
 
 /* Predicts the ledger at the step's end, as if the second half kick were to equal the first. */
 static void predict_ledger(struct stepper *stepper, double half)
@@ -30,8 +31,10 @@ static void kick_drift_kick(struct stepper *stepper, struct interval step, int c
     if (reads_ledger)
         predict_ledger(stepper, half);
     bool reads_velocity = stepper->accumulator.reads & READS_VELOCITY;
-    if (reads_velocity && stepper->constraints.active)
+    if (reads_velocity && stepper->constraints.active) {
         kick_include_amendments(stepper);
+        soft_predict_kick(stepper);
+    }
 
     drift_bodies(stepper, bodies, step);
 

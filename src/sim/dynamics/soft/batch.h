@@ -1,7 +1,4 @@
-/* Springs and hinges in batches of four, and the SIMD kernels that process them. The soft solver
- * owns the arrays.
- *
- * No two rows of one colour share a particle, so a colour's batches may be solved in any order. */
+/* Particles, springs and hinges as the SIMD kernels see them. The soft solver owns the arrays. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_BATCH_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_BATCH_H
 
@@ -23,51 +20,49 @@ union padded_vec {
     };
 };
 
-/* Each array has one item more than there are particles: a dummy, which unused lanes point at. */
+/* The forces of a stage are summed apart, since the work of each kind is booked in its own way. */
+enum soft_force {
+    ELASTIC_FORCE,
+    VISCOUS_FORCE, /* of `damping` */
+    DRAG_FORCE,    /* the change in `linear_damping` since the step began */
+    LINK_FORCE,
+    SOFT_FORCES
+};
+
+/* Velocities are by the world's clock. */
 struct soft_particles {
     uint32_t count;
     union padded_vec *position, *velocity;
-    union padded_vec *before;       /* the velocity as the stage began */
-    union padded_vec *acceleration; /* by the forces */
-    double *mobility;               /* the inverse mass, or 0 for one that cannot be moved */
-    double *hinge_mobility;         /* the same, times the number of its hinges */
+    union padded_vec *initial, *before; /* the velocity as the step began, and as the stage did */
+    union padded_vec *predicted;        /* the velocity halfway through the stage's kick */
+    union padded_vec *acceleration;     /* by the scene's forces */
+    union padded_vec *forces[SOFT_FORCES];
+    double *mobility; /* time_scale over the mass, or 0 for one that cannot be moved */
+    double *mass;
 };
 
-/* In joules. A row that is too stiff for its sub-step yields more than it should. The energy that
- * it stores in that way is `hidden`: it is not part of the potential, and is known only to a factor
- * of two. */
-struct elastic_energy {
-    double potential, hidden;
-};
+/* Some particles of one body, and their sums over the step. */
+struct particle_run {
+    uint32_t soft, first, end;
+    unsigned forces;   /* a bit for each kind that acts */
+    double time_scale; /* the body's */
+    double drag;       /* 1/s: the drag force over the mass and the change in velocity */
 
-static inline void elastic_add(struct elastic_energy *sum, struct elastic_energy more)
-{
-    sum->potential += more.potential;
-    sum->hidden += more.hidden;
-}
+    double work[SOFT_FORCES];
+    dvec3 drag_impulse, drag_moment; /* by the world's clock */
+    double max_speed;                /* a bound, in the last drift */
+};
 
 /* The timing of one stage. */
 struct stage_timing {
-    double h;       /* s: a sub-step */
-    double weight;  /* the fraction of a sub-step's impulse that it applies: 1/2 at either end */
-    bool measuring; /* the batches' energies are wanted */
+    double h;      /* s: a sub-step */
+    double weight; /* the fraction of a sub-step's impulse that it applies: 1/2 at either end */
 };
 
-/* Coefficients are dimensionless: k h^2 / m for a stiffness and c h / m for a damping, where m is
- * the spring's reduced mass. */
+/* A lane that is left over repeats the particles of the one before, with no stiffness. */
 struct spring_batch {
-    uint32_t ends[2][WIDTH]; /* in bytes, into an array of nodes */
-    wide mass_fraction[2];   /* each end's fraction of a change in the rate of stretch */
-    wide rest;
-    wide explicit_part, implicit_part; /* of the stiffness: see substep.h */
-    wide stabilization, damping;
-};
-
-/* The cold data of the same springs, which few stages read. */
-struct spring_extras {
-    wide low, high;               /* m */
-    wide potential, hidden;       /* N/m: half the stiffnesses of its two energies */
-    struct elastic_energy energy; /* as last measured */
+    uint32_t ends[2][WIDTH]; /* in bytes, into an array of padded vectors */
+    wide rest, stiffness;
 };
 
 /* Three particles along a line, or two triangles that share the first two. */
@@ -76,39 +71,43 @@ struct hinge_batch {
     wide cosine, sine; /* of the middle of its range of angles; 0 is straight or flat */
     wide half_range;   /* half that range */
     wide stiffness;
-    wide is_signed; /* 1 if it bends about Z, so that its angle has a sign */
-    /* In this stage. */
-    wide gradient[4][3];
-    wide bias, gain; /* the relaxation impulse is bias + gain * rate */
+    wide is_signed;   /* 1 if it bends about Z, so that its angle has a sign */
+    wide rest_levers; /* 1/m^2: the sum of the inverse squares of its two arms, at rest */
 };
 
 enum hinge_kind { HINGE_CORNER, HINGE_FOLD };
 
-/* The stability limits of explicit forces, as bounds on (w h)^2 for the highest frequency w. They
- * leave room for all three kinds to act together. */
-#define SPRING_LIMIT 6.0
-#define HINGE_LIMIT 1.0
-#define SHAPE_LIMIT 0.5
-/* A row whose k h^2 / m reaches this counts as rigid. */
-#define RIGID_STIFFNESS 1e4
+/* Batches of springs, and the factors on their coefficients. */
+struct spring_job {
+    const struct spring_batch *batches;
+    const wide *dampings; /* by batch; NULL if there are none */
+    size_t count;
+    double stiffness, damping;
+};
 
+struct hinge_job {
+    const struct hinge_batch *batches;
+    size_t count;
+    enum hinge_kind kind;
+    double stiffness;
+    double headroom; /* the most that short arms may stiffen a hinge; beyond it, it is weakened */
+};
+
+/* Those that return a number add to the forces, and return the elastic energy. */
 struct soft_kernels {
-    /* Drifts for `drift` seconds, and then kicks by the forces. */
-    void (*advance)(const struct soft_particles *particles, struct work_range span, double drift,
-                    struct stage_timing timing);
+    /* Adds the work of the stage that has ended to the run's sums. */
+    void (*tally)(const struct soft_particles *particles, struct particle_run *run,
+                  struct stage_timing ended);
+    /* Drifts for `ended.h` seconds, and clears the forces. */
+    void (*drift)(const struct soft_particles *particles, struct particle_run *run,
+                  struct stage_timing ended);
+    void (*kick)(const struct soft_particles *particles, const struct particle_run *run,
+                 struct stage_timing timing);
 
-    void (*kick_springs)(const struct soft_particles *particles, const struct spring_batch *batches,
-                         struct work_range span, struct stage_timing timing);
-
-    void (*relax_springs)(const struct soft_particles *particles,
-                          const struct spring_batch *batches, struct spring_extras *extras,
-                          bool limited, struct work_range span, struct stage_timing timing);
-    /* The energies are by batch. */
-    void (*kick_hinges)(const struct soft_particles *particles, struct hinge_batch *batches,
-                        struct elastic_energy *energies, enum hinge_kind kind,
-                        struct work_range span, struct stage_timing timing);
-    void (*relax_hinges)(const struct soft_particles *particles, const struct hinge_batch *batches,
-                         enum hinge_kind kind, struct work_range span);
+    double (*springs)(const struct soft_particles *particles, struct spring_job job);
+    /* For these, the job's damping is in seconds: a multiple of each one's stiffness. */
+    double (*links)(const struct soft_particles *particles, struct spring_job job);
+    double (*hinges)(const struct soft_particles *particles, struct hinge_job job);
 };
 
 extern const struct soft_kernels soft_kernels_portable, soft_kernels_avx2;

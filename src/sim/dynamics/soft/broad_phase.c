@@ -34,12 +34,24 @@ static bool leaves_path(struct predicted_path prediction, double seconds, dvec3 
     return vec_length_squared(off) > margin * margin;
 }
 
+static double seconds_since_search(const struct soft_solver *solver)
+{
+    return (solver->stage - solver->contacts.searched_stage) * solver->timing.h;
+}
+
+bool soft_broad_phase_has_expired(const struct soft_solver *solver)
+{
+    return solver->stage == 0 ||
+           (solver->stage < solver->substeps &&
+            seconds_since_search(solver) > solver->contacts.horizon - solver->timing.h / 2);
+}
+
 bool soft_broad_phase_is_stale(const struct soft_solver *solver)
 {
     const struct soft_contacts *contacts = &solver->contacts;
-    double h = solver->timing.h, seconds = (solver->stage - contacts->searched_stage) * h;
-    if (solver->stage == 0 || seconds > contacts->horizon - h / 2)
-        return solver->stage < solver->substeps || solver->stage == 0;
+    double h = solver->timing.h, seconds = seconds_since_search(solver);
+    if (solver->stage == solver->substeps)
+        return false;
     EACH_INSTANCE(instance, solver) {
         double margin = soft_search_margin(instance->soft);
         for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
@@ -182,7 +194,7 @@ static void search_collider(struct soft_solver *solver, const struct soft_instan
     for (struct bvh_walk walk = bvh_walk(surface_bvh_refit(solver, instance), box);
          bvh_next(&walk);) {
         struct surface_element piece = surface_bvh_element(solver, instance, walk.item);
-        if (piece.feature.count > 1)
+        if (piece.feature.count > 1 && !piece.torn)
             pair_with_collider(solver, piece.feature, index);
         for (uint32_t i = 0; i < piece.feature.count; i++)
             if ((piece.owned >> i & 1) &&
@@ -251,7 +263,7 @@ static void search_enclosed(struct soft_solver *solver, const struct soft_instan
 static void pair_corners(struct soft_solver *solver, const struct surface_element *piece,
                          const struct surface_element *other, const struct bounds *box)
 {
-    for (uint32_t i = 0; i < piece->feature.count; i++)
+    for (uint32_t i = 0; !other->torn && i < piece->feature.count; i++)
         if ((piece->owned >> i & 1) &&
             bounds_overlap(&solver->contacts.boxes[piece->feature.corners[i]], box))
             pair_features(solver, corner_of(piece, i), other->feature, false);
@@ -309,8 +321,12 @@ void soft_broad_phase_search(struct soft_solver *solver)
     contacts->pairs.count = contacts->proxy_predictions.count = 0;
     contacts->searched_stage = solver->stage;
     contacts->horizon = choose_horizon(solver);
-    for (uint32_t i = 0; i < solver->instance_count; i++)
+    contacts->any_rolling = false;
+    contacts->min_size = INFINITY;
+    for (uint32_t i = 0; i < solver->instance_count; i++) {
         bound_particles(solver, i);
+        contacts->min_size = scalar_min(contacts->min_size, solver->instances[i].soft->spacing);
+    }
     bvh_build(&contacts->tree, contacts->bodies);
     for (int rigid = 0; rigid < 2; rigid++)
         for (uint32_t i = 0; i < solver->instance_count; i++)

@@ -10,11 +10,9 @@
 enum { MAX_RELEASES = 4 };
 
 static const double max_tension = 0.8;
-/* k h^2 / m of a rigid row. Here h is the nominal sub-step: a stiffness that rose as tension
- * shortened the sub-step would pump energy into the chain. */
-static const double rigid_stiffness = 1e5;
-/* s: the time constant with which a gap closes. */
-static const double gap_time_constant = 0.1;
+/* The greatest k h^2 / m, at the links' sub-step: of a rigid row, and of a spring, beyond which
+ * rounding would take over. */
+static const double rigid_stiffness = 1e5, max_stiffness = 1e10;
 
 void chains_create(struct soft_solver *solver)
 {
@@ -194,14 +192,14 @@ static double close_gap(const struct soft_solver *solver, struct row_law *law, b
     struct chain_gap *gap = law->gap;
     double error = one_sided ? scalar_min(law->error, 0) : law->error;
     if (solver->stage > 0)
-        gap->allowed /= 1 + solver->timing.h / gap_time_constant;
+        gap->allowed /= 1 + solver->timing.h / GAP_SECONDS;
     else if (law->velocity_reset)
         gap->allowed += error - gap->last_error;
     if (fabs(gap->allowed) < 1e-30 || (one_sided && (gap->allowed > 0 || error == 0)))
         gap->allowed = 0;
     gap->last_error = error;
     law->error -= gap->allowed;
-    return -gap->allowed / (gap_time_constant + solver->timing.h);
+    return -gap->allowed / (GAP_SECONDS + solver->timing.h);
 }
 
 static void add_row(struct soft_solver *solver, struct chain_row row, struct row_law law)
@@ -223,18 +221,18 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct row
     if (!(mobility > 0))
         return;
     row.gap_rate = law.gap ? close_gap(solver, &law, row.one_sided) : 0;
-    double nominal_h = solver->stepper->model->settings.dt / solver->layout.substeps;
-    double stiffness =
-        scalar_min(law.stiffness, rigid_stiffness / (mobility * nominal_h * nominal_h));
+    bool rigid = isinf(law.stiffness);
+    double stiffness = scalar_min(law.stiffness, (rigid ? rigid_stiffness : max_stiffness) /
+                                                     (mobility * scalar_square(solver->link_h)));
     bool open = row.one_sided && law.error > 0;
     row.bias = -stiffness * law.error * timing.h * (open ? 1 : timing.weight);
     row.gain = (stiffness * timing.h + scalar_max(law.damping, 0) * timing.weight) * timing.h;
     row.bias += row.gain * (law.speed + row.gap_rate);
     row.geometric_stiffness = max_particle_mobility * timing.h / (timing.weight * law.length);
     row.slack = open && row.bias < row.gain * rate_of(solver, &row);
-    double energy = open ? 0 : stiffness * law.error * law.error / 2;
-    elastic_add(&chains->energy, isinf(law.stiffness) ? (struct elastic_energy){.hidden = energy}
-                                                      : (struct elastic_energy){energy});
+    row.error = open ? 0 : law.error;
+    row.energy =
+        rigid ? NAN : stiffness * law.error * law.error / (2 * row.instance->soft->body.time_scale);
     ARRAY_APPEND(&solver->stepper->arena, chains->rows, row);
 }
 
@@ -244,15 +242,19 @@ static void add_spring(struct soft_solver *solver, const struct placed_spring *p
     struct chain_gap *gap = &solver->chains.trial_gaps[placed - solver->layout.chained.items];
     dvec3 apart = vec_sub(particle_position(solver, placed->ends[0]),
                           particle_position(solver, placed->ends[1]));
+    struct soft_instance *instance = particle_instance(solver, placed->ends[0]);
     double length = vec_length(apart);
     dvec3 line = vec_scale(apart, length > 0 ? 1 / length : 0);
     add_row(solver,
             (struct chain_row){.body = {particle_body(solver, placed->ends[0]),
                                         particle_body(solver, placed->ends[1])},
                                .jacobian = {{line}, {vec_negate(line)}},
-                               .joint_slot = NO_INDEX},
-            (struct row_law){length - spring->rest, spring->stiffness, spring->damping, length,
-                             .gap = isinf(spring->stiffness) ? gap : NULL,
+                               .joint_slot = NO_INDEX,
+                               .instance = instance,
+                               .size = spring->rest},
+            (struct row_law){length - spring->rest,
+                             spring->stiffness * instance->soft->body.time_scale, spring->damping,
+                             length, .gap = isinf(spring->stiffness) ? gap : NULL,
                              .velocity_reset = solver->stepper->constraints.velocity_reset});
 }
 
@@ -279,6 +281,10 @@ static void add_joint(struct soft_solver *solver, uint32_t joint_slot)
     struct joint_rows rows;
     joint_find_rows(joint, &pose, &rows);
     bool is_support = solver->chains.step_joints.items[joint_slot].is_support;
+    struct soft_instance *instance =
+        is_support
+            ? NULL
+            : particle_instance(solver, particle_of(solver, ends[!is_particle(solver, ends[0])]));
     /* The rigid solver closes a support's gap by moving its bodies. */
     bool velocity_reset = solver->stepper->constraints.velocity_reset ||
                           (is_support && joint_strain(joint, &cache->measure) > JOINT_SLOP);
@@ -294,7 +300,9 @@ static void add_joint(struct soft_solver *solver, uint32_t joint_slot)
                                    .jacobian = {{row->linear, row->turn}, spatial_scale(back, -1)},
                                    .joint_slot = joint_slot,
                                    .one_sided = row->role == ROW_LIMIT,
-                                   .is_support = is_support},
+                                   .is_support = is_support,
+                                   .instance = instance,
+                                   .size = instance ? instance->soft->spacing : 0},
                 (struct row_law){drives ? 0 : row->error, INFINITY, 0,
                                  rows.tie == TIE_LINE ? vec_length(pose.gap) : INFINITY,
                                  drives ? cache->motor_speed : 0, &gaps[row - rows.rows],
@@ -320,7 +328,6 @@ void chains_prepare(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
     chains->rows.count = 0;
-    chains->energy = (struct elastic_energy){0};
     if (chains->bodies.count == 0 || solver->stepper->arena.failed)
         return;
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
@@ -388,15 +395,36 @@ void chains_solve(struct soft_solver *solver)
     }
 }
 
+static void measure_row(struct soft_solver *solver, const struct chain_row *row)
+{
+    struct soft_energy *energy = &row->instance->energy[solver->stage > 0];
+    if (!isnan(row->energy)) {
+        energy->stiff_chains += row->energy;
+        return;
+    }
+    double stored = fabs(row->impulse * row->error) / stage_seconds(solver);
+    if (row->joint_slot == NO_INDEX)
+        energy->rigid_chains += stored / 2;
+    if (solver->stage == 0)
+        return;
+    solver->booked.max_stored += row->joint_slot == NO_INDEX ? 0 : stored;
+    soft_error_raise(&solver->errors.links, fabs(row->error) / row->size, row->body[0],
+                     row->body[1]);
+}
+
 void chains_credit(struct soft_solver *solver)
 {
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
-        solver->booked.driven_work += row->is_support ? 0 : row->impulse * row->gap_rate;
-        if (row->joint_slot == NO_INDEX || row->is_support)
+        if (row->is_support)
+            continue;
+        if (solver->timing.weight < 1)
+            measure_row(solver, row);
+        *(row->joint_slot == NO_INDEX ? &row->instance->driven_work
+                                      : &solver->booked.driven_work) +=
+            row->impulse * row->gap_rate;
+        if (row->joint_slot == NO_INDEX)
             continue;
         struct chain_joint *chain_joint = &solver->chains.step_joints.items[row->joint_slot];
-        const struct soft_body *soft = model_owner(solver->stepper->model, row->body[0]);
-        soft = soft ? soft : model_owner(solver->stepper->model, row->body[1]);
         chain_joint->impulse.linear =
             vec_add_scaled(chain_joint->impulse.linear, row->jacobian[0].linear, row->impulse);
         for (int end = 0; end < 2 && row->body[end] != NO_INDEX; end++) {
@@ -410,7 +438,7 @@ void chains_credit(struct soft_solver *solver)
             }
             struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, row->body[end]);
             proxy->joint_account = &chain_joint->account;
-            proxy->soft_mass = scalar_max(proxy->soft_mass, soft->mass);
+            proxy->soft_mass = scalar_max(proxy->soft_mass, row->instance->soft->mass);
             rigid_proxy_credit(solver, proxy, &chain_joint->account, impulse);
         }
     }

@@ -1,6 +1,6 @@
-/* Chains: the stiff springs of ropes and rings, and the joints on particles. They are solved
- * together, by one sparse Cholesky factorisation at each stage. So a rope carries a load of any
- * mass without stretching, which Gauss-Seidel passes over its links could not achieve.
+/* Chains: the rigid and the very stiff springs of ropes and rings, and the joints on particles.
+ * They are solved together, by one sparse Cholesky factorisation at each stage. So a rope carries a
+ * load of any mass without stretching, which Gauss-Seidel passes over its links could not achieve.
  *
  * The arrays are in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_CHAINS_H
@@ -11,6 +11,7 @@
 #include "sim/math/spatial.h"
 #include "sim/model/ledger.h"
 
+struct soft_instance;
 struct soft_solver;
 
 /* A joint in the chains' system, for one step. It is either an attachment, which has a particle at
@@ -33,6 +34,10 @@ struct chain_row {
     double geometric_stiffness; /* T h^2 / (m L) per unit of impulse: see `tension` */
     uint32_t joint_slot;        /* its index in `step_joints`, or NO_INDEX for a spring */
     bool one_sided, slack, is_support;
+
+    struct soft_instance *instance; /* of a particle at an end; NULL for a support */
+    double error, size;             /* m */
+    double energy;                  /* J, if it is a spring; NaN if it is rigid */
 };
 
 /* A gap that an event opens in a rigid row is closed gradually, since closing it at once would
@@ -55,7 +60,6 @@ struct chains {
     struct chain_gap *gaps, *trial_gaps;
     size_t gap_count;
 
-    struct elastic_energy energy; /* in this stage */
     /* The greatest T h^2 / (m L) in this step. A link of length L under the tension T has the
      * transverse stiffness T / L. That is integrated explicitly, which is stable while this is
      * below 1. */

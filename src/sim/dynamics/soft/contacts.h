@@ -1,10 +1,9 @@
 /* The contacts of soft bodies with rigid shapes, with each other and with themselves.
  *
  * A feature is a particle, an edge or a triangle, thickened by its particles' radii. broad_phase.c
- * lists the pairs that may touch, and filter.c drops those that must not. At each stage
- * narrow_phase.c turns the close pairs into rows, which contacts.c solves and books. Nothing is
- * kept from step to step but what the lazy particles ignore. The arrays are in the stepper's
- * arena. */
+ * lists the pairs that may touch, and filter.c drops those that must not. Whenever anything has
+ * moved far enough, narrow_phase.c turns the close pairs into rows, which contact_rows.c solves and
+ * books. The arrays are in the stepper's arena. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_CONTACTS_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_CONTACTS_H
 
@@ -27,7 +26,7 @@ struct feature_pair {
     uint32_t collider; /* NO_INDEX between two features */
     double thickness;  /* m: how far apart their cores stay */
     double size;       /* m: the length that tolerances are fractions of */
-    double friction, static_friction;
+    double friction, static_friction, restitution, rolling_friction;
     bool enclosed; /* the first is inside the closed body that the second belongs to */
     bool lazy;     /* the first is a `lazy` particle */
     bool ignored;
@@ -43,19 +42,46 @@ struct feature_pair {
     dvec3 impulse, point;
 };
 
+/* N, on the first feature. */
+struct contact_forces {
+    double normal;
+    dvec3 friction;
+};
+
 struct soft_contact {
-    uint32_t pair;
-    dvec3 weights[2]; /* barycentric, in each feature */
-    dvec3 normal;     /* the way that the first is pushed */
+    uint32_t pair, proxy;        /* the second is NO_INDEX between two features */
+    uint32_t first_count, count; /* of its particles: in the first feature, and in both */
+    uint32_t particles[4];
+    double weights[4]; /* barycentric, and negative in the second feature */
+    dvec3 normal;      /* the way that the first is pushed */
+    dvec3 point;       /* on the first feature's core */
     double gap;
+    double soft_mobility;                                /* along any direction */
+    double size, friction, static_friction, restitution; /* its pair's */
+    struct contact_forces forces;
 
     /* In this stage. */
-    dvec3 point;          /* on the first feature's core */
-    double soft_mobility; /* along any direction */
-    double mass;          /* effective, along the normal, with the proxy's included */
-    double min_rate;      /* m/s: the least normal velocity allowed */
-    double normal_impulse;
-    dvec3 friction;
+    bool active;
+    double mobility;    /* along the normal, with the proxy's included */
+    double min_rate;    /* m/s: the least normal velocity that its gap allows */
+    double target_rate; /* the same, or that of a rebound */
+};
+
+/* A row's forces, which outlive its pair to warm start the next. */
+struct cached_forces {
+    uint64_t key;
+    struct contact_forces forces;
+};
+
+struct force_cache {
+    ARRAY_OF(struct cached_forces) entries; /* by ascending key */
+};
+
+/* A soft body and a rigid one that touch with rolling friction. */
+struct rolling_contact {
+    uint32_t soft, body;
+    dvec3 torque; /* N m, on the soft body */
+    double limit; /* on its size */
 };
 
 /* A BVH over a soft body's elements. It is built in the rest pose, and refitted for each search. */
@@ -70,10 +96,14 @@ struct surface_bvh {
 
 enum { EDGE_BIT = 3 };
 
+/* Rows are measured anew when they may have moved by this fraction of their size. */
+#define REMEASURE_FRACTION 0.01
+
 /* An element, and the bits of the corners and edges that it owns. */
 struct surface_element {
     struct soft_feature feature;
     unsigned owned;
+    bool torn; /* so that only those corners are left */
 };
 
 /* The straight path that the last search assumed. */
@@ -102,8 +132,15 @@ struct soft_contacts {
 
     ARRAY_OF(struct feature_pair) pairs;
     ARRAY_OF(struct soft_contact) rows, old_rows;
+    double travel, min_size;  /* m: since the narrow phase last ran; of a pair or a spacing */
+    struct force_cache cache; /* as of the last search */
+    bool any_rolling;
+    ARRAY_OF(struct rolling_contact) rolling;
     ARRAY_OF(struct touch) touches; /* of this step */
 
+    /* Kept from step to step. */
+    struct force_cache kept_cache;
+    ARRAY_OF(struct rolling_contact) kept_rolling;
     /* Sorted keys of pair_lazy_key: a lazy particle, and a body that it passes through. */
     ARRAY_OF(uint64_t) ignored, to_ignore;
 
@@ -117,9 +154,20 @@ struct soft_contacts {
 void soft_contacts_create(struct soft_solver *solver);
 void soft_contacts_begin_step(struct soft_solver *solver);
 void soft_contacts_prepare(struct soft_solver *solver);
-void soft_contacts_solve(struct soft_solver *solver);
-void soft_contacts_credit(struct soft_solver *solver);
 void soft_contacts_end_step(struct soft_solver *solver);
+/* The forces that this row of the pair had before the last search, or none. */
+struct contact_forces cached_forces(const struct soft_solver *solver,
+                                    const struct feature_pair *pair, uint32_t row);
+
+/* contact_rows.c */
+void contact_rows_warm_start(struct soft_solver *solver);
+void soft_contacts_solve(struct soft_solver *solver, bool backward);
+void soft_contacts_credit(struct soft_solver *solver);
+
+/* rolling.c */
+void rolling_warm_start(struct soft_solver *solver);
+void rolling_solve(struct soft_solver *solver);
+void rolling_credit(struct soft_solver *solver);
 
 /* surface_bvh.c. All but the first are for use during a search. */
 void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh,
@@ -133,6 +181,8 @@ bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_instance
 
 /* broad_phase.c */
 void soft_broad_phase_create(struct soft_solver *solver);
+/* Whether the last search's horizon has come, and whether anything has left its predicted path. */
+bool soft_broad_phase_has_expired(const struct soft_solver *solver);
 bool soft_broad_phase_is_stale(const struct soft_solver *solver);
 void soft_broad_phase_search(struct soft_solver *solver);
 

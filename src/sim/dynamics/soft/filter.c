@@ -53,13 +53,23 @@ uint64_t pair_lazy_key(const struct soft_solver *solver, const struct feature_pa
     return (uint64_t)pair->features[0].corners[0] << 32 | (soft ? soft->first : other);
 }
 
+/* A soft body bounces by its own elasticity, so restitution acts only if its own key asks. */
+static bool has_restitution(const struct soft_body *soft)
+{
+    return is_given(soft->body.own.restitution);
+}
+
 static void add_pair(struct soft_solver *solver, struct feature_pair pair, const struct material *a,
-                     const struct material *b)
+                     const struct material *b, bool rebounds)
 {
     struct soft_contacts *contacts = &solver->contacts;
     struct material mix = materials_combine(a, b, &solver->stepper->model->settings.combine);
     pair.friction = mix.friction;
     pair.static_friction = mix.static_friction;
+    pair.restitution = rebounds ? mix.restitution : 0;
+    pair.rolling_friction = pair.collider == NO_INDEX ? 0 : mix.rolling_friction;
+    contacts->any_rolling |= pair.rolling_friction > 0;
+    contacts->min_size = scalar_min(contacts->min_size, pair.size);
     if (pair.lazy && contacts->ignored.count) {
         uint64_t key = pair_lazy_key(solver, &pair);
         pair.ignored = bsearch(&key, contacts->ignored.items, contacts->ignored.count, sizeof key,
@@ -89,6 +99,10 @@ void pair_with_collider(struct soft_solver *solver, struct soft_feature feature,
         (!traits.movable && !state_is_free(&solver->stepper->state, collider->body)) ||
         is_jointed(solver, &feature, collider->body))
         return;
+    struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, collider->body);
+    proxy->reach = scalar_max(
+        proxy->reach,
+        vec_length(vec_sub(particle_position(solver, feature.corners[0]), proxy->position)));
     double inner = collider->geometry->inner_radius;
     add_pair(solver,
              (struct feature_pair){
@@ -98,7 +112,7 @@ void pair_with_collider(struct soft_solver *solver, struct soft_feature feature,
                  .size = scalar_min(traits.soft->spacing,
                                     inner > 0 ? 2 * (inner + traits.radius) : INFINITY),
                  .lazy = traits.lazy},
-             &traits.soft->surface, collider->material);
+             &traits.soft->surface, collider->material, has_restitution(traits.soft));
 }
 
 static double distance_between(const struct soft_simplex simplices[2])
@@ -194,5 +208,6 @@ void pair_features(struct soft_solver *solver, struct soft_feature first,
                                 .lazy = a.lazy || b.lazy};
     if (thickness > 0 &&
         (first.count == 1 || a.soft == b.soft || untangle(solver, simplices, &pair)))
-        add_pair(solver, pair, &a.soft->surface, &b.soft->surface);
+        add_pair(solver, pair, &a.soft->surface, &b.soft->surface,
+                 has_restitution(a.soft) || has_restitution(b.soft));
 }

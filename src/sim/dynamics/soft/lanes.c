@@ -1,5 +1,4 @@
 /* The kernels of batch.h. This file is built twice: see sim/math/lanes.h. */
-#include "sim/base/prefetch.h"
 #include "sim/dynamics/soft/batch.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -33,16 +32,89 @@ INLINE wide sums(const wide rows[WIDTH])
            __builtin_shufflevector(first, second, 2, 3, 6, 7);
 }
 
-static void advance(const struct soft_particles *particles, struct work_range span, double drift,
-                    struct stage_timing timing)
+INLINE bool has_force(const struct particle_run *run, enum soft_force kind)
+{
+    return run->forces >> kind & 1;
+}
+
+INLINE dvec3 to_vec(wide lanes)
+{
+    return vec(lanes[0], lanes[1], lanes[2]);
+}
+
+INLINE wide rotate_axes(wide lanes)
+{
+    return __builtin_shufflevector(lanes, lanes, 1, 2, 0, 3);
+}
+
+static void tally(const struct soft_particles *particles, struct particle_run *run,
+                  struct stage_timing ended)
+{
+    const union padded_vec *before = particles->before, *velocity = particles->velocity;
+    double seconds = ended.weight * ended.h;
+    for (enum soft_force kind = ELASTIC_FORCE; kind < LINK_FORCE; kind++) {
+        const union padded_vec *force = particles->forces[kind];
+        wide power = {0};
+        for (size_t i = run->first, end = has_force(run, kind) ? run->end : 0; i < end; i++)
+            power += force[i].lanes * (before[i].lanes + velocity[i].lanes);
+        run->work[kind] += double4_sum(power) * (seconds / 2);
+    }
+    if (!has_force(run, DRAG_FORCE))
+        return;
+    wide net = {0}, moment = {0};
+    for (size_t i = run->first; i < run->end; i++) {
+        wide force = particles->forces[DRAG_FORCE][i].lanes, at = particles->position[i].lanes;
+        net += force;
+        moment += at * rotate_axes(force) - rotate_axes(at) * force;
+    }
+    run->drag_impulse = vec_add_scaled(run->drag_impulse, to_vec(net), seconds);
+    run->drag_moment = vec_add_scaled(run->drag_moment, to_vec(rotate_axes(moment)), seconds);
+}
+
+/* Dampers need the velocity at the stage's own time. It is extrapolated from the last kick, which
+ * keeps the second order. */
+INLINE void predict(struct soft_particles all, const struct particle_run *run, double last_weight)
+{
+    double ahead = 0.5 / last_weight, drag = run->drag;
+    for (size_t i = run->first, end = run->end; i < end; i++)
+        all.predicted[i].lanes =
+            all.velocity[i].lanes + (all.velocity[i].lanes - all.before[i].lanes) * ahead;
+    for (size_t i = run->first, end = has_force(run, DRAG_FORCE) ? run->end : 0; i < end; i++)
+        all.forces[DRAG_FORCE][i].lanes =
+            (all.initial[i].lanes - all.predicted[i].lanes) * (drag * all.mass[i]);
+}
+
+static void drift(const struct soft_particles *particles, struct particle_run *run,
+                  struct stage_timing ended)
 {
     struct soft_particles all = *particles;
-    double kick = timing.weight * timing.h;
-    for (size_t i = span.first; i < span.end; i++) {
-        wide velocity = all.velocity[i].lanes;
-        all.position[i].lanes += velocity * drift;
-        all.before[i].lanes = velocity;
-        all.velocity[i].lanes = velocity + all.acceleration[i].lanes * kick;
+    wide squares = {0};
+    for (size_t i = run->first, end = run->end; i < end; i++) {
+        wide velocity = all.velocity[i].lanes, square = velocity * velocity;
+        all.position[i].lanes += velocity * ended.h;
+        squares = choose(square > squares, square, squares);
+    }
+    run->max_speed = sqrt(double4_sum(squares));
+    for (enum soft_force kind = ELASTIC_FORCE; kind < SOFT_FORCES; kind++)
+        if (has_force(run, kind) && kind != DRAG_FORCE)
+            memset(&all.forces[kind][run->first], 0, (run->end - run->first) * sizeof(wide));
+    if (has_force(run, VISCOUS_FORCE) || has_force(run, DRAG_FORCE))
+        predict(all, run, ended.weight);
+}
+
+static void kick(const struct soft_particles *particles, const struct particle_run *run,
+                 struct stage_timing timing)
+{
+    struct soft_particles all = *particles;
+    double seconds = timing.weight * timing.h, own_seconds = seconds * run->time_scale;
+    unsigned forces = run->forces;
+    for (size_t i = run->first, end = run->end; i < end; i++) {
+        wide force = {0}, velocity = all.before[i].lanes = all.velocity[i].lanes;
+        _Pragma("GCC unroll 4") for (int kind = 0; kind < SOFT_FORCES;
+                                     kind++) if (forces >> kind & 1) force +=
+            all.forces[kind][i].lanes;
+        all.velocity[i].lanes = velocity + (all.acceleration[i].lanes * seconds +
+                                            force * (all.mobility[i] * own_seconds));
     }
 }
 
@@ -56,128 +128,93 @@ INLINE wide across(union padded_vec *nodes, const struct spring_batch *batch, in
     return *end_of(nodes, batch, 1, lane) - *end_of(nodes, batch, 0, lane);
 }
 
-/* A run of batches is taken through three short loops in place of one long one, so that the CPU has
- * other work while it waits for a root or a quotient. */
-enum { RUN = 16 };
+/* A group of batches is taken through three short loops in place of one long one, so that the CPU
+ * has other work while it waits for a root or a quotient. */
+enum { GROUP = 16 };
 
 /* Added to a length so that it can be divided by. It changes only a length of 0, whose line is 0
  * too. */
 static const double tiny = 1e-150;
 
-struct spring_run {
+struct spring_group {
     const struct spring_batch *batches;
-    size_t count, ahead; /* batches in this run, and after it */
-    wide lines[RUN][WIDTH];
-    wide squares[RUN];             /* of the lengths */
-    wide rates[RUN];               /* of stretch, times the lengths */
-    double changes[RUN][2][WIDTH]; /* of each end's velocity, as multiples of the lines */
+    size_t count;
+    wide lines[GROUP][WIDTH];
+    wide squares[GROUP];           /* of the lengths */
+    wide rates[GROUP];             /* of stretch, times the lengths */
+    double pulls[2][GROUP][WIDTH]; /* N/m: two kinds of tension, over the lengths */
 };
 
-INLINE void measure_run(struct spring_run *run, const struct soft_particles *particles,
-                        bool with_rates)
+INLINE void measure_group(struct spring_group *group, union padded_vec *position,
+                          union padded_vec *velocity, bool with_rates)
 {
-    union padded_vec *position = particles->position, *velocity = particles->velocity;
-    for (size_t i = 0; i < run->count; i++) {
+    for (size_t i = 0; i < group->count; i++) {
         wide squares[WIDTH], products[WIDTH];
-        if (i < run->ahead)
-            prefetch(&run->batches[i + RUN], sizeof(struct spring_batch));
         EACH_LANE
         {
-            wide line = run->lines[i][lane] = across(position, &run->batches[i], lane);
+            wide line = group->lines[i][lane] = across(position, &group->batches[i], lane);
             squares[lane] = line * line;
-            products[lane] = with_rates ? line * across(velocity, &run->batches[i], lane) : line;
+            products[lane] = with_rates ? line * across(velocity, &group->batches[i], lane) : line;
         }
-        run->squares[i] = sums(squares);
+        group->squares[i] = sums(squares);
         if (with_rates)
-            run->rates[i] = sums(products);
+            group->rates[i] = sums(products);
     }
 }
 
-/* Stores the changes of velocity that lower each rate of stretch by `change` times the length. */
-INLINE void store_changes(struct spring_run *run, size_t i, wide change)
+INLINE void apply_group(const struct spring_group *group, int which, union padded_vec *forces)
 {
-    for (int end = 0; end < 2; end++)
-        double4_store(run->changes[i][end], change * run->batches[i].mass_fraction[end]);
-}
-
-INLINE void apply_run(const struct spring_run *run, union padded_vec *velocity)
-{
-    const struct spring_batch *batch = run->batches;
-    for (size_t i = 0, count = run->count; i < count; i++, batch++) {
+    const struct spring_batch *batch = group->batches;
+    for (size_t i = 0, count = group->count; i < count; i++, batch++) {
         EACH_LANE
         {
-            wide line = run->lines[i][lane];
-            *end_of(velocity, batch, 0, lane) += line * run->changes[i][0][lane];
-            *end_of(velocity, batch, 1, lane) -= line * run->changes[i][1][lane];
+            wide force = group->lines[i][lane] * group->pulls[which][i][lane];
+            wide *first = end_of(forces, batch, 0, lane), *second = end_of(forces, batch, 1, lane);
+            *first += force;
+            *second -= force;
         }
     }
 }
 
-INLINE void begin_run(struct spring_run *run, const struct spring_batch *batches, size_t first,
-                      size_t end)
-{
-    run->batches = batches + first;
-    run->count = end - first < RUN ? end - first : RUN;
-    run->ahead = end - first - run->count;
-}
+enum spring_law { UNDAMPED, DAMPED, LINK };
 
-static void kick_springs(const struct soft_particles *particles, const struct spring_batch *batches,
-                         struct work_range span, struct stage_timing timing)
+INLINE double pull(const struct soft_particles *particles, struct spring_job job,
+                   enum spring_law law)
 {
-    double per_second = timing.weight / timing.h;
-    struct spring_run run;
-    for (size_t first = span.first; first < span.end; first += RUN) {
-        begin_run(&run, batches, first, span.end);
-        measure_run(&run, particles, false);
-        for (size_t i = 0; i < run.count; i++) {
-            wide length = double4_sqrt(run.squares[i]);
-            store_changes(&run, i,
-                          run.batches[i].explicit_part * per_second *
-                              (length - run.batches[i].rest) / (length + tiny));
+    struct spring_group group;
+    wide energy = {0};
+    for (size_t first = 0; first < job.count; first += GROUP) {
+        group.batches = job.batches + first;
+        group.count = job.count - first < GROUP ? job.count - first : GROUP;
+        measure_group(&group, particles->position,
+                      law == LINK ? particles->velocity : particles->predicted, law != UNDAMPED);
+        for (size_t i = 0; i < group.count; i++) {
+            wide length = double4_sqrt(group.squares[i]), per_length = 1 / (length + tiny);
+            wide stiffness = group.batches[i].stiffness * job.stiffness;
+            wide stretch = length - group.batches[i].rest;
+            energy += stiffness * stretch * stretch;
+            if (law == LINK)
+                stretch += group.rates[i] * per_length * job.damping;
+            if (law == DAMPED)
+                double4_store(group.pulls[1][i], group.rates[i] * per_length * job.damping *
+                                                     job.dampings[first + i] * per_length);
+            double4_store(group.pulls[0][i], stiffness * stretch * per_length);
         }
-        apply_run(&run, particles->velocity);
+        apply_group(&group, 0, particles->forces[law == LINK ? LINK_FORCE : ELASTIC_FORCE]);
+        if (law == DAMPED)
+            apply_group(&group, 1, particles->forces[VISCOUS_FORCE]);
     }
+    return double4_sum(energy) / 2;
 }
 
-/* Adds to a change what keeps each length within its limits at the next stage. */
-INLINE wide limit(const struct spring_extras *extras, wide length, wide rate, wide change,
-                  struct stage_timing timing)
+static double springs(const struct soft_particles *particles, struct spring_job job)
 {
-    wide per_length = inverse(length), low = extras->low - length, high = extras->high - length;
-    low = choose(low > 0, low * timing.weight, low) / timing.h;
-    high = choose(high < 0, high * timing.weight, high) / timing.h;
-    rate *= per_length;
-    return clamp(change * length, rate - high, rate - low) * per_length;
+    return job.dampings ? pull(particles, job, DAMPED) : pull(particles, job, UNDAMPED);
 }
 
-static void relax_springs(const struct soft_particles *particles,
-                          const struct spring_batch *batches, struct spring_extras *extras,
-                          bool limited, struct work_range span, struct stage_timing timing)
+static double links(const struct soft_particles *particles, struct spring_job job)
 {
-    double per_second = timing.weight / timing.h;
-    struct spring_run run;
-    for (size_t first = span.first; first < span.end; first += RUN) {
-        begin_run(&run, batches, first, span.end);
-        measure_run(&run, particles, true);
-        for (size_t i = 0; i < run.count; i++) {
-            const struct spring_batch *batch = &run.batches[i];
-            wide length = double4_sqrt(run.squares[i]), stretch = length - batch->rest;
-            wide gain = batch->stabilization + batch->damping * timing.weight;
-            wide inverse_diagonal = 1 / ((1 + gain) * run.squares[i] +
-                                         tiny); /* independent of the root, so they overlap */
-            wide change =
-                (batch->implicit_part * per_second * stretch * length + gain * run.rates[i]) *
-                inverse_diagonal;
-            if (limited)
-                change = limit(&extras[first + i], length, run.rates[i], change, timing);
-            store_changes(&run, i, change);
-            if (timing.measuring)
-                extras[first + i].energy = (struct elastic_energy){
-                    double4_sum(extras[first + i].potential * stretch * stretch),
-                    double4_sum(extras[first + i].hidden * stretch * stretch)};
-        }
-        apply_run(&run, particles->velocity);
-    }
+    return pull(particles, job, LINK);
 }
 
 typedef struct {
@@ -226,11 +263,6 @@ INLINE vec4 gather(const union padded_vec *nodes, const uint32_t at[WIDTH])
     wide m[] = {nodes[at[0]].lanes, nodes[at[1]].lanes, nodes[at[2]].lanes, nodes[at[3]].lanes};
     transpose(m);
     return (vec4){m[0], m[1], m[2]};
-}
-
-INLINE wide gather_numbers(const double *numbers, const uint32_t at[WIDTH])
-{
-    return (wide){numbers[at[0]], numbers[at[1]], numbers[at[2]], numbers[at[3]]};
 }
 
 /* The angle of (x, y), good to 1e-9: it is halved three times, and then given by Gauss's continued
@@ -285,90 +317,35 @@ INLINE struct hinge_angle dihedral_angle(const union padded_vec *position,
                                 {near, far, lift_left, lift_right}};
 }
 
-INLINE vec4 gradient_at(const struct hinge_batch *batch, int corner)
+INLINE void scatter(union padded_vec *nodes, const uint32_t at[WIDTH], vec4 more)
 {
-    return (vec4){batch->gradient[corner][0], batch->gradient[corner][1],
-                  batch->gradient[corner][2]};
+    wide m[] = {more.x, more.y, more.z, double4_all(0)};
+    transpose(m);
+    EACH_LANE
+    nodes[at[lane]].lanes += m[lane];
 }
 
-INLINE void apply_hinge_impulse(const struct soft_particles *particles,
-                                const struct hinge_batch *batch, int corners, wide impulse)
+static double hinges(const struct soft_particles *particles, struct hinge_job job)
 {
-    for (int corner = 0; corner < corners; corner++) {
-        const uint32_t *at = batch->corners[corner];
-        vec4 change =
-            scale(gradient_at(batch, corner), impulse * gather_numbers(particles->mobility, at));
-        wide m[] = {change.x, change.y, change.z, double4_all(0)};
-        transpose(m);
-        EACH_LANE
-        particles->velocity[at[lane]].lanes -= m[lane];
-    }
-}
-
-/* A hinge's gradients grow as its triangles shrink, so its stiffness is split anew at each stage,
- * as in split_stiffness. */
-static void kick_hinges(const struct soft_particles *particles, struct hinge_batch *batches,
-                        struct elastic_energy *energies, enum hinge_kind kind,
-                        struct work_range span, struct stage_timing timing)
-{
-    int corners = kind == HINGE_FOLD ? 4 : 3;
-    for (size_t i = span.first; i < span.end; i++) {
-        struct hinge_batch *batch = &batches[i];
-        struct hinge_angle angle = kind == HINGE_FOLD ? dihedral_angle(particles->position, batch)
-                                                      : corner_angle(particles->position, batch);
+    bool folds = job.kind == HINGE_FOLD;
+    wide energy = {0};
+    for (const struct hinge_batch *batch = job.batches; batch < job.batches + job.count; batch++) {
+        struct hinge_angle angle = folds ? dihedral_angle(particles->position, batch)
+                                         : corner_angle(particles->position, batch);
         wide error = angle_of(angle.cosine * batch->cosine + angle.sine * batch->sine,
                               angle.sine * batch->cosine - angle.cosine * batch->sine);
         error -= clamp(error, -batch->half_range, batch->half_range);
-
-        wide mobility = {0}, weighted_mobility = {0};
-        for (int corner = 0; corner < corners; corner++) {
-            vec4 gradient = angle.gradient[corner];
-            batch->gradient[corner][0] = gradient.x;
-            batch->gradient[corner][1] = gradient.y;
-            batch->gradient[corner][2] = gradient.z;
-            mobility += dot(gradient, gradient) *
-                        gather_numbers(particles->mobility, batch->corners[corner]);
-            weighted_mobility += dot(gradient, gradient) *
-                                 gather_numbers(particles->hinge_mobility, batch->corners[corner]);
-        }
-        wide inertia = inverse(mobility),
-             explicit_limit = HINGE_LIMIT * mobility * inverse(weighted_mobility);
-        wide total = clamp(batch->stiffness * mobility * (timing.h * timing.h), double4_all(0),
-                           double4_all(RIGID_STIFFNESS));
-        total = choose((error != 0) | (batch->half_range == 0), total, double4_all(0));
-        total = choose(mobility > 0, total, double4_all(0));
-        wide explicit_part = choose(total <= explicit_limit, total,
-                                    explicit_limit * explicit_limit * inverse(total)),
-             implicit_part = total - explicit_part;
-        wide gain = implicit_part + explicit_part * explicit_part * inverse(explicit_limit),
-             inverse_diagonal = inertia / (1 + gain);
-        wide rate = error * (timing.weight / timing.h);
-        batch->bias = implicit_part * rate * inverse_diagonal;
-        batch->gain = gain * inverse_diagonal;
-        apply_hinge_impulse(particles, batch, corners, explicit_part * rate * inertia);
-        if (timing.measuring) {
-            wide unit = inertia * error * error / (2 * timing.h * timing.h),
-                 effective = implicit_part / (1 + implicit_part);
-            energies[i] = (struct elastic_energy){
-                double4_sum((explicit_part + effective / (2 + 2 * implicit_part)) * unit),
-                double4_sum(effective * unit)};
-        }
+        vec4 tip = angle.gradient[2], other_tip = angle.gradient[folds ? 3 : 0];
+        wide levers = dot(tip, tip) + dot(other_tip, other_tip),
+             max_levers = batch->rest_levers * job.headroom;
+        wide torque = batch->stiffness * job.stiffness * error;
+        energy += torque * error;
+        torque *= choose(levers > max_levers, max_levers * inverse(levers), double4_all(1));
+        for (int corner = 0; corner < (folds ? 4 : 3); corner++)
+            scatter(particles->forces[ELASTIC_FORCE], batch->corners[corner],
+                    scale(angle.gradient[corner], -torque));
     }
+    return double4_sum(energy) / 2;
 }
 
-static void relax_hinges(const struct soft_particles *particles, const struct hinge_batch *batches,
-                         enum hinge_kind kind, struct work_range span)
-{
-    int corners = kind == HINGE_FOLD ? 4 : 3;
-    for (const struct hinge_batch *batch = batches + span.first; batch < batches + span.end;
-         batch++) {
-        wide rate = {0};
-        for (int corner = 0; corner < corners; corner++)
-            rate += dot(gradient_at(batch, corner),
-                        gather(particles->velocity, batch->corners[corner]));
-        apply_hinge_impulse(particles, batch, corners, batch->bias + batch->gain * rate);
-    }
-}
-
-const struct soft_kernels LANES_NAME(soft_kernels) = {advance, kick_springs, relax_springs,
-                                                      kick_hinges, relax_hinges};
+const struct soft_kernels LANES_NAME(soft_kernels) = {tally, drift, kick, springs, links, hinges};

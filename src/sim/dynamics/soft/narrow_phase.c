@@ -9,8 +9,8 @@
 #include "sim/geometry/narrow/pair.h"
 #include "sim/geometry/narrow/triangle.h"
 
-/* Fractions of a pair's size: the contact margin, and the travel within which rows are reused. */
-static const double margin_fraction = 0.05, reuse_fraction = 0.02;
+/* The contact margin, as a fraction of a pair's size. */
+static const double margin_fraction = 0.05;
 /* A point with this barycentric weight on one corner is left to that corner's own pair. */
 static const double at_corner = 0.999;
 
@@ -74,9 +74,50 @@ struct pair_query {
     struct feature_pair *pair;
     struct soft_simplex simplex; /* the first feature */
     double reach;
+    uint32_t old_first, old_count; /* its rows among the old ones */
 };
 
-static void add_point(const struct pair_query *query, struct soft_contact row)
+struct feature_point {
+    dvec3 weights[2]; /* barycentric, in each feature */
+    dvec3 normal;
+    double gap;
+};
+
+/* A row starts with the forces of the one that it replaces. */
+static struct soft_contact row_at(const struct pair_query *query, const struct feature_point *point)
+{
+    const struct soft_solver *solver = query->solver;
+    const struct feature_pair *pair = query->pair;
+    struct soft_contact row = {.pair = (uint32_t)(pair - solver->contacts.pairs.items),
+                               .proxy = pair->collider == NO_INDEX
+                                            ? NO_INDEX
+                                            : solver->proxies.indices[pair_body(solver, pair, 1)],
+                               .first_count = pair->features[0].count,
+                               .normal = point->normal,
+                               .point = simplex_point(&query->simplex, point->weights[0]),
+                               .gap = point->gap,
+                               .size = pair->size,
+                               .friction = pair->friction,
+                               .static_friction = pair->static_friction,
+                               .restitution = pair->restitution};
+    for (int side = 0; side < 2; side++) {
+        for (uint32_t i = 0; i < pair->features[side].count; i++, row.count++) {
+            double weight = point->weights[side].at[i];
+            row.particles[row.count] = pair->features[side].corners[i];
+            row.weights[row.count] = side ? -weight : weight;
+            row.soft_mobility +=
+                weight * weight * solver->particles.mobility[row.particles[row.count]];
+        }
+    }
+    if (!pair->measured)
+        row.forces = cached_forces(solver, pair, pair->row_count);
+    else if (pair->row_count < query->old_count)
+        row.forces = solver->contacts.old_rows.items[query->old_first + pair->row_count].forces;
+    row.forces.friction = vec_reject(row.forces.friction, row.normal);
+    return row;
+}
+
+static void add_point(const struct pair_query *query, struct feature_point row)
 {
     struct soft_solver *solver = query->solver;
     struct feature_pair *pair = query->pair;
@@ -89,8 +130,9 @@ static void add_point(const struct pair_query *query, struct soft_contact row)
         return;
     if (solver->stepper->model->settings.dimensions == 2)
         row.normal = vec_normalize(vec(row.normal.x, row.normal.y, 0));
-    row.pair = (uint32_t)(pair - solver->contacts.pairs.items);
-    pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->contacts.rows, row);
+    struct soft_contact contact = row_at(query, &row);
+    pair->point = contact.point;
+    pair->row_count += ARRAY_APPEND(&solver->stepper->arena, solver->contacts.rows, contact);
 }
 
 static bool is_interior(const struct soft_simplex *simplex, dvec3 weights)
@@ -104,7 +146,7 @@ static void collide_features(const struct pair_query *query, dvec3 last_normal)
 {
     const struct feature_pair *pair = query->pair;
     struct soft_simplex other = feature_simplex(query->solver, &pair->features[1]);
-    struct soft_contact row = {.weights = {vec(1, 0, 0)}};
+    struct feature_point row = {.weights = {vec(1, 0, 0)}};
     bool facing = false;
     if (query->simplex.count == 1) {
         row.weights[1] = closest_to_point(&other, query->simplex.corners[0]);
@@ -207,7 +249,7 @@ static int collide_triangle(const struct pair_query *query, const struct placed_
  * penetrated it. A pin may be set into a wall, and the edges at that pin must not try to pull it
  * out. */
 static bool lets_through(const struct pair_query *query, const struct collider *collider,
-                         const struct rigid_proxy *proxy, const struct soft_contact *row)
+                         const struct rigid_proxy *proxy, const struct feature_point *row)
 {
     const struct soft_solver *solver = query->solver;
     const struct feature_pair *pair = query->pair;
@@ -253,10 +295,11 @@ static void collide_with_rigid(const struct pair_query *query)
     for (const struct manifold *manifold = manifolds; manifold < manifolds + count; manifold++) {
         for (int i = 0; i < manifold->count; i++) {
             const struct manifold_point *point = &manifold->points[i];
-            struct soft_contact row = {.weights = {closest_to_point(
-                                           simplex, vec_add(point->position, simplex->corners[0]))},
-                                       .normal = manifold->normal,
-                                       .gap = point->gap - convex_radius};
+            struct feature_point row = {
+                .weights = {closest_to_point(simplex,
+                                             vec_add(point->position, simplex->corners[0]))},
+                .normal = manifold->normal,
+                .gap = point->gap - convex_radius};
             if (lets_through(query, collider, proxy, &row))
                 pair->gap = scalar_min(pair->gap, scalar_max(row.gap, 0));
             else
@@ -278,7 +321,7 @@ void soft_narrow_phase(struct soft_solver *solver, uint32_t index)
         double travel = travel_of(solver, pair);
         if (travel < pair->gap - margin)
             return;
-        if (pair->collider != NO_INDEX && travel < reuse_fraction * pair->size) {
+        if (pair->collider != NO_INDEX && travel < REMEASURE_FRACTION * pair->size) {
             assert((size_t)old_first + old_count <= contacts->old_rows.count);
             for (uint32_t i = old_first; i < old_first + old_count; i++)
                 pair->row_count += ARRAY_APPEND(&solver->stepper->arena, contacts->rows,
@@ -287,12 +330,16 @@ void soft_narrow_phase(struct soft_solver *solver, uint32_t index)
         }
     }
     find_offsets(solver, pair, 0, pair->offsets);
-    struct pair_query query = {solver, pair, feature_simplex(solver, &pair->features[0]),
-                               1.5 * travel_of(solver, pair) + margin};
-    pair->measured = true;
+    struct pair_query query = {solver,
+                               pair,
+                               feature_simplex(solver, &pair->features[0]),
+                               1.5 * travel_of(solver, pair) + margin,
+                               old_first,
+                               old_count};
     pair->gap = INFINITY;
     if (pair->collider == NO_INDEX)
         collide_features(&query, pair->normal);
     else
         collide_with_rigid(&query);
+    pair->measured = true;
 }

@@ -56,12 +56,14 @@ static struct rigid_proxy rigid_proxy_at_start(const struct soft_solver *solver,
     const struct stepper *stepper = solver->stepper;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
     struct rigid_proxy proxy = {.body = body,
+                                .still = true,
                                 .position = stepper->state.bodies.position[body],
                                 .orientation = stepper->state.bodies.orientation[body]};
     if (stepper->state.status[body] == STATUS_ASLEEP)
         return proxy;
     proxy.velocity = stepper_mid_velocity(stepper, body);
     proxy.movable = stepper_can_push(stepper, body);
+    proxy.still = !proxy.movable && spatial_is_zero(proxy.velocity);
     if (proxy.movable) {
         struct spatial kick = spatial_scale(stepper->kick[body], dynamics->time_scale);
         proxy.velocity = spatial_add_scaled(proxy.velocity, kick, -1);
@@ -80,7 +82,7 @@ struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body)
     struct rigid_proxies *proxies = &solver->proxies;
     if (proxies->indices[body] == NO_INDEX) {
         struct rigid_proxy proxy = rigid_proxy_at_start(solver, body);
-        for (int stage = 0; stage <= solver->stage; stage++)
+        for (int stage = 0; !proxy.still && stage <= solver->stage; stage++)
             advance(solver, &proxy, stage);
         if (!ARRAY_APPEND(&solver->stepper->arena, proxies->list, proxy))
             return NULL;
@@ -92,7 +94,8 @@ struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body)
 void rigid_proxies_advance(struct soft_solver *solver)
 {
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list)
-        advance(solver, proxy, solver->stage);
+        if (!proxy->still)
+            advance(solver, proxy, solver->stage);
 }
 
 void rigid_proxies_end_stage(struct soft_solver *solver)
@@ -109,11 +112,22 @@ void rigid_proxies_end_stage(struct soft_solver *solver)
     }
 }
 
+double rigid_proxies_kinetic(const struct soft_solver *solver)
+{
+    const struct stepper *stepper = solver->stepper;
+    double kinetic = 0;
+    ARRAY_EACH(const struct rigid_proxy, proxy, solver->proxies.list)
+        if (proxy->movable && proxy->pushed)
+            kinetic += kinematics_momenta(&stepper->state.bodies, stepper->model, proxy->body).work;
+    return kinetic;
+}
+
 void rigid_proxy_credit(struct soft_solver *solver, struct rigid_proxy *proxy,
                         struct account *source, struct spatial impulse)
 {
     struct account delivery = {
         spatial_dot(impulse, spatial_add_scaled(proxy->before, proxy->velocity, 1)) / 2};
+    proxy->pushed = true;
     if (!proxy->movable) {
         solver->booked.driven_work -= delivery.work;
         return;
@@ -247,7 +261,8 @@ void rigid_proxies_velocity_stage(struct soft_solver *solver)
 void rigid_proxies_book_velocity_stage(struct soft_solver *solver)
 {
     ARRAY_EACH(struct rigid_proxy, proxy, solver->proxies.list) {
-        sleep_wake(solver->stepper, proxy->body);
+        if (proxy->pushed && solver->stepper->state.status[proxy->body] == STATUS_ASLEEP)
+            sleep_wake(solver->stepper, proxy->body);
         if (proxy->movable) {
             book(solver->stepper, proxy, 0);
             book_difference(solver, proxy);

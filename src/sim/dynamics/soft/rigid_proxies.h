@@ -16,6 +16,9 @@ struct soft_solver;
 struct rigid_proxy {
     uint32_t body;
     bool movable;
+    bool still;   /* it neither moves nor can be moved */
+    bool pushed;  /* by a soft body, in this step */
+    double reach; /* m: from its centre to the farthest feature that it is paired with */
     dvec3 position;
     dquat orientation;
     struct spatial velocity, before, acceleration;
@@ -53,6 +56,8 @@ struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body)
 /* Drifts and kicks them into the present stage. */
 void rigid_proxies_advance(struct soft_solver *solver);
 void rigid_proxies_end_stage(struct soft_solver *solver);
+/* J: of those that have been pushed. */
+double rigid_proxies_kinetic(const struct soft_solver *solver);
 
 /* Notes that a source gave it an impulse in this stage. */
 void rigid_proxy_credit(struct soft_solver *solver, struct rigid_proxy *proxy,

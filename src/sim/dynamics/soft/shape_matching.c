@@ -8,12 +8,7 @@ enum { MAX_FIT_ITERATIONS = 16 };
 
 static double mass_of(const struct soft_solver *solver, uint32_t particle)
 {
-    return solver->stepper->model->dynamics[particle_body(solver, particle)].mass;
-}
-
-double shape_frequency_squared(const struct soft_body *soft)
-{
-    return given_or(soft->shape_matching->stiffness, INFINITY) * soft->count / soft->mass;
+    return solver->particles.mass[particle];
 }
 
 static double trace(dmat3 m)
@@ -79,13 +74,21 @@ static void fit(const struct soft_solver *solver, struct soft_instance *instance
     instance->origin = vec_sub(instance->center, quat_rotate(instance->memory.rotation, rest));
 }
 
-/* The change of each particle's velocity: -by_distance (x - goal) - by_velocity v. */
+/* A pull on each particle, for each kilogram: -by_distance (x - goal) - by_velocity v. */
 struct shape_correction {
     const struct soft_solver *solver;
     const struct soft_instance *instance;
     dmat3 rotation;
     double by_distance, by_velocity;
+    const union padded_vec *velocity;
 };
+
+static struct shape_correction correction_of(const struct soft_solver *solver,
+                                             const struct soft_instance *instance)
+{
+    return (struct shape_correction){solver, instance, mat_from_quat(instance->memory.rotation),
+                                     .velocity = solver->particles.velocity};
+}
 
 static dvec3 offset_from_goal(const struct shape_correction *correction, uint32_t i)
 {
@@ -98,7 +101,7 @@ static dvec3 offset_from_goal(const struct shape_correction *correction, uint32_
 static dvec3 change_of(const struct shape_correction *correction, uint32_t i)
 {
     return vec_add_scaled(vec_scale(offset_from_goal(correction, i), -correction->by_distance),
-                          *particle_velocity(correction->solver, correction->instance->first + i),
+                          correction->velocity[correction->instance->first + i].at,
                           -correction->by_velocity);
 }
 
@@ -122,56 +125,65 @@ static struct spatial rigid_part(const struct shape_correction *correction)
     return (struct spatial){momentum.linear, solve_semidefinite(inertia, momentum.angular)};
 }
 
-static void apply(struct soft_solver *solver, struct soft_instance *instance,
-                  const struct shape_correction *correction)
+/* Adds the pulls to `forces`, or without those, to the velocities. */
+static void apply(struct soft_instance *instance, const struct shape_correction *correction,
+                  union padded_vec *forces)
 {
+    const struct soft_solver *solver = correction->solver;
     bool has_target = instance->soft->shape_matching->target != NULL;
     struct spatial rigid = has_target ? (struct spatial){0} : rigid_part(correction);
+    double time_scale = instance->soft->body.time_scale;
     for (uint32_t i = 0; i < instance->soft->count; i++) {
         uint32_t particle = instance->first + i;
         dvec3 position = particle_position(solver, particle);
         dvec3 rotational = vec_cross(rigid.angular, vec_sub(position, instance->center));
+        dvec3 pull = vec_scale(vec_sub(change_of(correction, i), vec_add(rigid.linear, rotational)),
+                               mass_of(solver, particle));
         dvec3 impulse =
-            vec_scale(vec_sub(change_of(correction, i), vec_add(rigid.linear, rotational)),
-                      mass_of(solver, particle));
-        particle_push(solver, particle, impulse, 1);
-        if (has_target)
+            vec_scale(pull, forces ? stage_seconds(solver) * time_scale : 1 / time_scale);
+        if (forces)
+            forces[particle].at = vec_add(forces[particle].at, pull);
+        else
+            particle_push(solver, particle, impulse, 1);
+        if (has_target && instance->moves)
             instance_credit(instance, &instance->own, position, impulse, vec_zero());
     }
 }
 
-static struct stiffness_split split_of(const struct soft_body *soft, double h)
-{
-    return split_stiffness(shape_frequency_squared(soft) * h * h, SHAPE_LIMIT);
-}
-
-void shape_kick(struct soft_solver *solver, struct soft_instance *instance)
-{
-    assert(instance->soft->shape_matching);
-    struct stage_timing timing = solver->timing;
-    struct stiffness_split split = split_of(instance->soft, timing.h);
-    fit(solver, instance);
-    struct shape_correction correction = {solver, instance,
-                                          mat_from_quat(instance->memory.rotation),
-                                          split.explicit_part * timing.weight / timing.h};
-    apply(solver, instance, &correction);
-    double unit = 0;
-    for (uint32_t i = 0; timing.measuring && i < instance->soft->count; i++)
-        unit += mass_of(solver, instance->first + i) *
-                vec_length_squared(offset_from_goal(&correction, i)) / (2 * timing.h * timing.h);
-    instance->energy.potential += split.potential * unit;
-    instance->energy.hidden += split.hidden * unit;
-}
-
-void shape_relax(struct soft_solver *solver, struct soft_instance *instance)
+double shape_add_forces(const struct soft_solver *solver, struct soft_instance *instance)
 {
     const struct soft_body *soft = instance->soft;
-    struct stage_timing timing = solver->timing;
-    struct stiffness_split split = split_of(soft, timing.h);
-    double damping = scalar_max(soft->damping * soft->count / soft->mass * timing.h, -0.5);
-    double gain = split.stabilization + damping * timing.weight;
-    apply(solver, instance,
-          &(struct shape_correction){solver, instance, mat_from_quat(instance->memory.rotation),
-                                     split.implicit_part * timing.weight / timing.h / (1 + gain),
-                                     gain / (1 + gain)});
+    assert(has_elastic_shape(soft));
+    fit(solver, instance);
+    double per_mass = instance->softening * soft->count / soft->mass, moment = 0;
+    struct shape_correction elastic = correction_of(solver, instance), viscous = elastic;
+    elastic.by_distance = soft->shape_matching->stiffness * per_mass;
+    apply(instance, &elastic, solver->particles.forces[ELASTIC_FORCE]);
+    if (soft->damping != 0 && instance->moves) {
+        viscous.by_velocity = soft->damping * per_mass / soft->body.time_scale;
+        viscous.velocity = solver->particles.predicted;
+        apply(instance, &viscous, solver->particles.forces[VISCOUS_FORCE]);
+    }
+    for (uint32_t i = 0; solver->timing.weight < 1 && i < soft->count; i++)
+        moment += mass_of(solver, instance->first + i) *
+                  vec_length_squared(offset_from_goal(&elastic, i));
+    return elastic.by_distance * moment / 2;
+}
+
+void shape_prepare(struct soft_solver *solver, struct soft_instance *instance)
+{
+    fit(solver, instance);
+    struct shape_correction correction = correction_of(solver, instance);
+    for (uint32_t i = 0; solver->stage == solver->substeps && i < instance->soft->count; i++)
+        soft_error_raise(&solver->errors.rows,
+                         vec_length(offset_from_goal(&correction, i)) / instance->soft->spacing,
+                         instance->soft->first + i, NO_INDEX);
+}
+
+void shape_solve(const struct soft_solver *solver, struct soft_instance *instance)
+{
+    struct shape_correction correction = correction_of(solver, instance);
+    correction.by_distance = solver->timing.weight / solver->timing.h;
+    correction.by_velocity = 1;
+    apply(instance, &correction, NULL);
 }

@@ -6,28 +6,38 @@
 #include "sim/base/archive.h"
 #include "sim/dynamics/soft/substep.h"
 
-enum { MAX_SUBSTEPS = 1024, MAX_STEPS = 256, TICKS_BETWEEN_ESTIMATES = 64 };
+enum { MAX_STEPS = 256, TICKS_BETWEEN_ESTIMATES = 64 };
 
-/* Bounds on the chains' T h^2 / (m L). Above the first, the step is repeated with twice the
- * sub-steps. Below the second, the next step has half as many. */
-static const double high_tension = 0.4, low_tension = 0.07;
-
+/* The particles start in their rest shapes, from which the layout is derived. */
 static void allocate_particles(struct soft_solver *solver, struct arena *arena)
 {
-    enum { ARRAYS = 5 };
+    const struct model *model = solver->stepper->model;
     struct soft_particles *particles = &solver->particles;
-    size_t room = (size_t)particles->count + 1;
-    particles->mobility = ARENA_NEW(arena, double, room);
-    particles->hinge_mobility = ARENA_NEW(arena, double, room);
-    solver->final_change = ARENA_NEW(arena, dvec3, room);
-    if (!ARRAY_RESIZE(arena, solver->nodes, ARRAYS * room))
+    union padded_vec **arrays[] = {&particles->position,
+                                   &particles->velocity,
+                                   &particles->initial,
+                                   &particles->before,
+                                   &particles->predicted,
+                                   &particles->acceleration,
+                                   &particles->forces[ELASTIC_FORCE],
+                                   &particles->forces[VISCOUS_FORCE],
+                                   &particles->forces[DRAG_FORCE],
+                                   &particles->forces[LINK_FORCE],
+                                   &solver->gradients};
+    size_t count = particles->count;
+    particles->mobility = ARENA_NEW(arena, double, count);
+    particles->mass = ARENA_NEW(arena, double, count);
+    if (!particles->mass || !ARRAY_RESIZE(arena, solver->nodes, COUNT_OF(arrays) * count))
         return;
-    union padded_vec *nodes = memset(solver->nodes.items, 0, ARRAYS * room * sizeof *nodes);
-    particles->position = nodes;
-    particles->velocity = nodes + room;
-    particles->before = nodes + 2 * room;
-    particles->acceleration = nodes + 3 * room;
-    solver->gradients = nodes + 4 * room;
+    memset(solver->nodes.items, 0, solver->nodes.count * sizeof *solver->nodes.items);
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        *arrays[i] = solver->nodes.items + i * count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t body = particle_body(solver, i);
+        const struct soft_body *soft = model_owner(model, body);
+        particles->mass[i] = model->dynamics[body].mass;
+        particles->position[i].at = soft->particles[body - soft->first].rest;
+    }
 }
 
 void soft_create(struct stepper *stepper)
@@ -41,8 +51,7 @@ void soft_create(struct stepper *stepper)
     *solver = (struct soft_solver){.stepper = stepper,
                                    .kernels = &soft_kernels_portable,
                                    .particles.count = model->body_count - model->rigid_count,
-                                   .instance_count = (uint32_t)model->soft_bodies.count,
-                                   .substep_factor = 1};
+                                   .instance_count = (uint32_t)model->soft_bodies.count};
 #ifdef HAVE_AVX2_KERNELS
     if (stepper->machine.avx2)
         solver->kernels = &soft_kernels_avx2;
@@ -59,6 +68,11 @@ void soft_create(struct stepper *stepper)
         solver->memories[i].rotation = quat_normalize(soft->body.orientation);
     }
     layout_create(solver);
+    solver->link_gaps = ARENA_NEW(arena, double, solver->layout.spring_sources.count);
+    solver->torn = ARENA_NEW(arena, bool, solver->layout.spring_count);
+    solver->frayed = ARENA_NEW(arena, bool, solver->particles.count);
+    tearing_reset(solver);
+    limits_create(solver);
     rigid_proxies_create(solver);
     chains_create(solver);
     soft_contacts_create(solver);
@@ -69,12 +83,13 @@ void soft_measure_start(struct stepper *stepper)
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    solver->substeps = solver->layout.substeps;
-    solver->measure_only = true;
-    soft_run_substeps(solver);
+    soft_measure(solver);
     soft_contacts_end_step(solver);
     solver->measure_only = false;
-    stepper->state.elastic_energy = solver->booked.energy[0];
+    stepper->state.elastic_energy = 0;
+    EACH_INSTANCE(instance, solver)
+        stepper->state.elastic_energy +=
+            instance->energy[0].elastic + instance->energy[0].stiff_chains;
 }
 
 static double mat_norm(dmat3 m)
@@ -120,61 +135,13 @@ int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed)
     return steps > solver->steps_for_forces ? steps : solver->steps_for_forces;
 }
 
-static void substep_until_stable(struct soft_solver *solver)
-{
-    assert(solver->substep_factor >= 1 && solver->stepper->steps >= 1);
-    int64_t steps = solver->stepper->steps;
-    for (;; solver->substep_factor *= 2) {
-        int64_t per_tick = (int64_t)solver->layout.substeps * solver->substep_factor;
-        solver->substeps = (int)((per_tick + steps - 1) / steps);
-        solver->chains.capped = 2 * per_tick > MAX_SUBSTEPS;
-        soft_run_substeps(solver);
-        if (!(solver->chains.tension > high_tension) || solver->chains.capped)
-            break;
-    }
-    if (solver->chains.tension < low_tension && solver->substep_factor > 1)
-        solver->substep_factor /= 2;
-}
-
-/* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
- * this came before `kick`. */
-static inline __attribute__((always_inline)) void
-deliver(struct stepper *stepper, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
-{
-    dvec3 *velocity = &stepper->state.bodies.velocity[body];
-    dvec3 impulse = vec_scale(change, stepper->model->dynamics[body].mass);
-    account->work += vec_dot(impulse, vec_add_scaled(vec_sub(*velocity, kick), change, 0.5));
-    account_add(account, stepper->state.bodies.position[body], impulse, vec_zero());
-    *velocity = vec_add(*velocity, change);
-}
-
-static void apply_position_impulses(struct soft_solver *solver, struct soft_instance *instance)
-{
-    struct stepper *stepper = solver->stepper;
-    const struct kinematics *bodies = &stepper->state.bodies;
-    double per_second = 1 / stepper->constraints.step.length;
-    struct account received = {0};
-    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++) {
-        uint32_t body = particle_body(solver, i);
-        if (solver->particles.mobility[i] == 0)
-            continue;
-        dvec3 kick = stepper->kick[body].linear;
-        dvec3 chord =
-            vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]), per_second);
-        solver->final_change[i] = vec_sub(vec_sub(*particle_velocity(solver, i), chord), kick);
-        deliver(stepper, body, vec_sub(chord, bodies->velocity[body]), kick, &received);
-    }
-    instance->received = received;
-}
-
 void soft_position_stage(struct stepper *stepper)
 {
     struct soft_solver *solver = stepper->soft;
     if (!solver)
         return;
-    substep_until_stable(solver);
-    EACH_INSTANCE(instance, solver)
-        apply_position_impulses(solver, instance);
+    soft_advance(solver);
+    particles_position_stage(solver);
     rigid_proxies_position_stage(solver);
 }
 
@@ -184,42 +151,17 @@ void soft_book_position_stage(struct stepper *stepper)
         rigid_proxies_book_position_stage(stepper->soft);
 }
 
-/* Whatever no other source delivered came from the body's internal forces. Those have no net
- * impulse, except from its pins. */
-static void apply_velocity_impulses(struct soft_solver *solver, struct soft_instance *instance)
+void soft_predict_kick(struct stepper *stepper)
 {
-    struct ledger *ledger = &solver->stepper->state.ledger;
-    struct account received = instance->received;
-    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
-        if (solver->particles.mobility[i] > 0)
-            deliver(solver->stepper, particle_body(solver, i), solver->final_change[i], vec_zero(),
-                    &received);
-    struct account remainder = received;
-    account_add_scaled(&remainder, &instance->outside, -1);
-    instance->own.work += remainder.work;
-    remainder.work = 0;
-    ledger_post(ledger, instance->soft->source, &instance->own, 1);
-    ledger_post(ledger,
-                instance->anchored ? solver->stepper->model->pin_source : instance->soft->source,
-                &remainder, 1);
-    ledger->gross_impulse += vec_norm1(received.impulse);
-    solver->booked.work += received.work;
-    instance->memory.age += instance->moves ? solver->stepper->constraints.step.length : 0;
-    solver->memories[instance->soft->index] = instance->memory;
-}
-
-/* An event, or a new sub-step, may have changed the elastic energy since the last step. */
-static void post_ledger(const struct soft_ledger *booked, struct state *state)
-{
-    struct ledger *ledger = &state->ledger;
-    ledger_post(ledger, SOURCE_CONTACT, &booked->contact, 1);
-    ledger_post(ledger, SOURCE_FRICTION, &booked->friction, 1);
-    ledger_post(ledger, SOURCE_SPEED_LIMIT, &booked->speed_limit, 1);
-    ledger->gross_impulse += vec_norm1(booked->contact.impulse);
-    ledger->supplied_energy += booked->driven_work + (booked->energy[0] - state->elastic_energy);
-    ledger_post_dissipation(ledger, booked->work - booked->driven_work +
-                                        (booked->energy[1] - booked->energy[0]));
-    state->elastic_energy = booked->energy[1];
+    const struct soft_solver *solver = stepper->soft;
+    for (uint32_t i = 0; solver && i < solver->particles.count; i++) {
+        uint32_t body = particle_body(solver, i);
+        if (solver->particles.mobility[i] > 0 && stepper->state.status[body] == STATUS_AWAKE)
+            stepper->kick[body].linear =
+                vec_sub(vec_scale(*particle_velocity(solver, i),
+                                  1 / stepper->model->dynamics[body].time_scale),
+                        stepper->state.bodies.velocity[body]);
+    }
 }
 
 void soft_velocity_stage(struct stepper *stepper)
@@ -234,21 +176,19 @@ void soft_book_velocity_stage(struct stepper *stepper)
     if (!solver)
         return;
     rigid_proxies_book_velocity_stage(solver);
-    EACH_INSTANCE(instance, solver)
-        apply_velocity_impulses(solver, instance);
+    particles_velocity_stage(solver);
     chains_post(solver);
+    limits_end_step(solver);
     soft_contacts_end_step(solver);
-    post_ledger(&solver->booked, &stepper->state);
-    /* Rows that are too stiff yield a little, and later return energy that was in no potential. */
-    stepper->depenetration_work += scalar_max(solver->booked.hidden_energy - solver->max_hidden, 0);
-    solver->max_hidden = scalar_max(solver->max_hidden, solver->booked.hidden_energy);
+    if (solver->tears.list.count > stepper->state.tears.list.count)
+        tears_copy(&stepper->state.tears, &solver->tears, stepper->state.arena);
+    soft_report(solver);
 }
 
 bool soft_has_pushed(const struct stepper *stepper, uint32_t body)
 {
     const struct rigid_proxies *proxies = stepper->soft ? &stepper->soft->proxies : NULL;
-    return proxies && proxies->indices[body] != NO_INDEX &&
-           !vec_is_zero(rigid_proxy_of(proxies, body)->total_impulse.linear);
+    return proxies && proxies->indices[body] != NO_INDEX && rigid_proxy_of(proxies, body)->pushed;
 }
 
 void soft_count_contacts(struct stepper *stepper)
@@ -272,13 +212,26 @@ void soft_archive(struct stepper *stepper, struct archive *archive)
         return;
     ARCHIVE(archive, stepper->state.elastic_energy);
     ARCHIVE_ALL(archive, solver->memories, solver->instance_count);
-    ARCHIVE(archive, solver->substep_factor);
+    ARCHIVE(archive, solver->control);
+    ARCHIVE_ALL(archive, solver->link_gaps, solver->layout.spring_sources.count);
+    ARCHIVE_ALL(archive, solver->limits.forces, solver->limits.list.count);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
-    ARCHIVE(archive, solver->max_hidden);
+    ARCHIVE(archive, solver->stored);
+    ARCHIVE(archive, solver->stiffening);
     ARCHIVE(archive, solver->steps_for_forces);
     ARCHIVE_ALL(archive, solver->proxies.reactions, stepper->model->rigid_count);
     ARCHIVE(archive, solver->proxies.mass_ratio);
     ARCHIVE_ARRAY(archive, &stepper->arena, solver->contacts.ignored);
-    archive->failed |= solver->substep_factor < 1 || solver->substep_factor > MAX_SUBSTEPS ||
-                       solver->steps_for_forces > MAX_STEPS;
+    ARCHIVE_ARRAY(archive, &stepper->arena, solver->contacts.kept_cache.entries);
+    ARCHIVE_ARRAY(archive, &stepper->arena, solver->contacts.kept_rolling);
+    if (!archive->restoring)
+        return;
+    archive->failed |=
+        !soft_control_is_valid(&solver->control) || solver->steps_for_forces > MAX_STEPS;
+    ARRAY_EACH(const struct rolling_contact, contact, solver->contacts.kept_rolling)
+        archive->failed |=
+            contact->soft >= solver->instance_count || contact->body >= stepper->model->rigid_count;
+    ARRAY_EACH(const struct cached_forces, entry, solver->contacts.kept_cache.entries)
+        archive->failed |= entry->forces.normal < 0;
+    solver->tears_are_stale = solver->layout.can_tear;
 }

@@ -26,7 +26,9 @@ int64_t soft_needed_steps(struct stepper *stepper, bool forces_changed);
 /* Call the first before the rigid constraints' position stage, and the second after it. */
 void soft_position_stage(struct stepper *stepper);
 void soft_book_position_stage(struct stepper *stepper);
-/* The same for the velocity stage. */
+/* Sets the particles' kicks so that repeating them predicts their final velocities. */
+void soft_predict_kick(struct stepper *stepper);
+/* The same two calls for the velocity stage. */
 void soft_velocity_stage(struct stepper *stepper);
 void soft_book_velocity_stage(struct stepper *stepper);
 

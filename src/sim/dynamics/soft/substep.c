@@ -1,207 +1,384 @@
 #include "sim/dynamics/soft/substep.h"
 
 #include <assert.h>
+#include <string.h>
 
-/* Fewer batches than this are not worth a second thread's barriers. */
-enum { BATCHES_FOR_A_THREAD = 1000 };
+/* A stage that costs fewer springs than this is not worth another thread's barriers. */
+static const double cost_for_a_thread = 8000;
 
-/* Copies the particles' state at the step's start. True if any one's mobility has changed. */
-static bool load_instance(struct soft_solver *solver, struct soft_instance *instance)
+static void load_instance(struct soft_solver *solver, struct soft_instance *instance)
 {
     const struct stepper *stepper = solver->stepper;
     const struct soft_body *soft = instance->soft;
     struct soft_particles *particles = &solver->particles;
-    *instance =
-        (struct soft_instance){soft, instance->first, .memory = solver->memories[soft->index]};
-    double per_kick = 2 / stepper->constraints.step.length;
-    bool changed = false;
+    *instance = (struct soft_instance){soft, instance->first, &solver->layout.bodies[soft->index],
+                                       .memory = solver->memories[soft->index]};
+    double time_scale = soft->body.time_scale, per_kick = 2 / stepper->constraints.step.length;
     for (uint32_t i = instance->first, body = soft->first; body < soft->first + soft->count;
          i++, body++) {
-        bool free = state_is_free(&stepper->state, body);
-        double mobility = free ? stepper->model->dynamics[body].inverse_mass.x : 0;
-        dvec3 kick = free ? stepper->kick[body].linear : vec_zero();
-        changed |= mobility != particles->mobility[i];
+        double mobility = stepper->state.status[body] == STATUS_AWAKE
+                              ? time_scale * stepper->model->dynamics[body].inverse_mass.x
+                              : 0;
+        dvec3 kick = vec_zero(), velocity = vec_zero();
+        if (mobility > 0) {
+            kick = vec_scale(stepper->kick[body].linear, time_scale);
+            velocity = vec_sub(vec_scale(stepper->state.bodies.velocity[body], time_scale), kick);
+        }
         instance->moves |= mobility > 0;
         instance->anchored |= mobility == 0;
         particles->mobility[i] = mobility;
         particles->position[i].at = stepper->state.bodies.position[body];
-        particles->velocity[i].at = vec_sub(stepper->state.bodies.velocity[body], kick);
+        particles->velocity[i].at = particles->before[i].at = particles->initial[i].at = velocity;
         particles->acceleration[i].at = vec_scale(kick, per_kick);
     }
-    return changed;
+}
+
+void soft_load_state(struct soft_solver *solver)
+{
+    EACH_INSTANCE(instance, solver)
+        load_instance(solver, instance);
 }
 
 static void begin_step(struct soft_solver *solver)
 {
-    bool changed = false;
-    for (uint32_t i = 0; i < solver->instance_count; i++)
-        changed |= load_instance(solver, &solver->instances[i]);
+    double h = solver->stepper->constraints.step.length / solver->substeps;
+    soft_load_state(solver);
     solver->stage = -1;
-    solver->timing.h = solver->stepper->constraints.step.length / solver->substeps;
-    if (changed || solver->layout.tuned_h != solver->timing.h)
-        layout_tune(solver, solver->timing.h);
+    solver->timing.h = h;
     solver->booked = (struct soft_ledger){0};
+    solver->errors = (struct soft_errors){0};
+    if (solver->tears_are_stale ||
+        solver->tears.list.count != solver->stepper->state.tears.list.count)
+        tearing_reset(solver);
+    EACH_INSTANCE(instance, solver) {
+        double limit = elastic_limit(instance->layout);
+        struct mode_bound bound = instance->layout->bound;
+        instance->softening = scalar_min(limit / stability_number(bound, solver->link_h), 1);
+        instance->hinge_headroom =
+            HINGE_HEADROOM * scalar_clamp(limit / stability_number(bound, h), 1, 1e12);
+        links_begin_step(solver, instance);
+    }
+    ARRAY_EACH(struct particle_run, run, solver->layout.runs) {
+        memset(run->work, 0, sizeof run->work);
+        run->drag_impulse = run->drag_moment = vec_zero();
+    }
     rigid_proxies_clear(&solver->proxies);
     chains_begin_step(solver);
+    limits_begin_step(solver);
     soft_contacts_begin_step(solver);
 }
 
-enum elastic_pass { EXPLICIT_PASS, RELAXATION_PASS };
-
-static struct work_range range_of_colour(const struct colouring *colours, int colour,
-                                         struct worker worker)
+double block_add_forces(const struct soft_solver *solver, const struct element_block *block)
 {
-    size_t first = colours->first[colour], end = colours->first[colour + 1];
-    if (colour < SOFT_COLOURS - 1)
-        return worker_share(worker, first, end);
-    return (struct work_range){first, worker.index == 0 ? end : first};
-}
-
-static void pass_springs(struct soft_solver *solver, enum elastic_pass pass,
-                         struct stage_timing timing, struct worker worker)
-{
-    struct batch_layout *layout = &solver->layout;
-    for (int colour = 0; layout->colours.first[colour] < layout->springs.count; colour++) {
-        struct work_range span = range_of_colour(&layout->colours, colour, worker);
-        if (pass == EXPLICIT_PASS)
-            solver->kernels->kick_springs(&solver->particles, layout->springs.items, span, timing);
-        else
-            solver->kernels->relax_springs(&solver->particles, layout->springs.items,
-                                           layout->extras.items, layout->limited, span, timing);
-        worker_wait(worker);
+    const struct soft_instance *instance = &solver->instances[block->soft];
+    const struct batch_layout *layout = &solver->layout;
+    size_t count = block->end - block->first;
+    bool damped = instance->layout->forces >> VISCOUS_FORCE & 1;
+    double time_scale = instance->soft->body.time_scale;
+    switch (block->kind) {
+    case BLOCK_SPRINGS:
+        return solver->kernels->springs(
+            &solver->particles,
+            (struct spring_job){&layout->springs.items[block->first],
+                                damped ? &layout->dampings.items[block->first].lanes : NULL, count,
+                                instance->softening,
+                                time_scale > 0 ? instance->softening / time_scale : 0});
+    case BLOCK_LINKS:
+        return solver->kernels->links(&solver->particles,
+                                      (struct spring_job){&layout->springs.items[block->first],
+                                                          NULL, count, instance->link_stiffness,
+                                                          instance->link_damping});
+    case BLOCK_CELLS:
+        return cells_add_forces(solver, block);
+    case BLOCK_PLATE:
+        return plate_add_forces(solver, block);
+    default:
+        return solver->kernels->hinges(
+            &solver->particles,
+            (struct hinge_job){&layout->hinges.items[block->first], count,
+                               block->kind == BLOCK_FOLDS ? HINGE_FOLD : HINGE_CORNER,
+                               instance->softening, instance->hinge_headroom});
     }
 }
 
-static void pass_hinges(struct soft_solver *solver, enum elastic_pass pass,
-                        struct stage_timing timing, struct worker worker)
+/* One thread's view of a stage. */
+struct stage {
+    struct soft_solver *solver;
+    struct worker worker;
+    int index;
+    struct stage_timing timing, previous;
+};
+
+/* A body that cannot move is only measured, at the step's two ends. */
+static bool takes_part(const struct stage *stage, uint32_t soft)
 {
-    for (enum hinge_kind kind = HINGE_CORNER; kind <= HINGE_FOLD; kind++) {
-        struct hinges *hinges = &solver->layout.hinges[kind];
-        for (int colour = 0; hinges->colours.first[colour] < hinges->batches.count; colour++) {
-            struct work_range span = range_of_colour(&hinges->colours, colour, worker);
-            if (pass == EXPLICIT_PASS)
-                solver->kernels->kick_hinges(&solver->particles, hinges->batches.items,
-                                             hinges->energies, kind, span, timing);
-            else
-                solver->kernels->relax_hinges(&solver->particles, hinges->batches.items, kind,
-                                              span);
-            worker_wait(worker);
-        }
+    return stage->solver->instances[soft].moves || stage->timing.weight < 1;
+}
+
+static void drift_particles(const struct stage *stage)
+{
+    const struct soft_solver *solver = stage->solver;
+    struct work_range span = worker_share(stage->worker, 0, solver->layout.runs.count);
+    for (size_t i = span.first; i < span.end; i++) {
+        struct particle_run *run = &solver->layout.runs.items[i];
+        if (!takes_part(stage, run->soft))
+            continue;
+        if (stage->index > 0)
+            solver->kernels->tally(&solver->particles, run, stage->previous);
+        solver->kernels->drift(&solver->particles, run, stage->previous);
     }
+    worker_wait(stage->worker);
 }
 
-static void solve_hard_rows(struct soft_solver *solver)
+static void change_elements(const struct stage *stage)
 {
-    EACH_INSTANCE(instance, solver)
-        if (instance->moves && instance->soft->preserve_volume)
-            volume_solve(solver, instance);
-    chains_solve(solver);
-    soft_contacts_solve(solver);
-}
-
-static void begin_stage(struct soft_solver *solver, int stage, struct stage_timing timing)
-{
-    solver->stage = stage;
-    solver->timing = timing;
-    rigid_proxies_advance(solver);
+    struct soft_solver *solver = stage->solver;
     EACH_INSTANCE(instance, solver) {
-        instance->energy = (struct elastic_energy){0};
-        if (instance->moves && instance->soft->shape_matching)
-            shape_kick(solver, instance);
-        if (instance->moves && instance->soft->preserve_volume)
-            volume_prepare(solver, instance);
+        if (stage->index > 0 && instance->memory.gap_scale > 0)
+            links_close_gaps(solver, instance);
+        if (instance->moves && instance->soft->can_tear && !solver->measure_only)
+            tearing_check(solver, instance);
     }
-    chains_prepare(solver);
-    soft_contacts_prepare(solver);
-    solve_hard_rows(solver);
+}
+
+static void add_block_forces(const struct stage *stage)
+{
+    const struct batch_layout *layout = &stage->solver->layout;
+    for (int colour = 0; layout->colour_starts[colour] < layout->blocks.count; colour++) {
+        size_t first = layout->colour_starts[colour], end = layout->colour_starts[colour + 1];
+        struct work_range span =
+            colour < SOFT_COLOURS - 1
+                ? worker_share(stage->worker, first, end)
+                : (struct work_range){first, stage->worker.index == 0 ? end : first};
+        for (size_t i = span.first; i < span.end; i++) {
+            struct element_block *block = &layout->blocks.items[layout->order[i]];
+            if (takes_part(stage, block->soft))
+                block->energy = block_add_forces(stage->solver, block);
+        }
+        worker_wait(stage->worker);
+    }
+}
+
+static void add_whole_body_forces(const struct stage *stage)
+{
+    EACH_INSTANCE(instance, stage->solver) {
+        if (!takes_part(stage, instance->soft->index))
+            continue;
+        instance->whole_energy = volume_add_forces(stage->solver, instance);
+        if (has_elastic_shape(instance->soft))
+            instance->whole_energy += shape_add_forces(stage->solver, instance);
+    }
+}
+
+static void kick_particles(const struct stage *stage)
+{
+    const struct soft_solver *solver = stage->solver;
+    struct work_range span = worker_share(stage->worker, 0, solver->layout.runs.count);
+    for (size_t i = span.first; i < span.end; i++)
+        if (solver->instances[solver->layout.runs.items[i].soft].moves)
+            solver->kernels->kick(&solver->particles, &solver->layout.runs.items[i], stage->timing);
+    worker_wait(stage->worker);
+}
+
+static bool has_exact_volume(const struct soft_instance *instance)
+{
+    return instance->moves && instance->soft->preserve_volume && !instance->layout->burst &&
+           !has_elastic_volume(instance->soft);
+}
+
+static bool has_rigid_shape(const struct soft_instance *instance)
+{
+    return instance->moves && instance->soft->shape_matching && !has_elastic_shape(instance->soft);
 }
 
 static void cap_speeds(struct soft_solver *solver, struct soft_instance *instance)
 {
+    double time_scale = instance->soft->body.time_scale;
     for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++) {
         const struct dynamics *dynamics =
             &solver->stepper->model->dynamics[particle_body(solver, i)];
-        dvec3 *velocity = particle_velocity(solver, i),
-              capped = capped_velocity(dynamics, *velocity);
-        dvec3 impulse = vec_scale(vec_sub(capped, *velocity), dynamics->mass);
-        *velocity = capped;
+        dvec3 own = vec_scale(*particle_velocity(solver, i), 1 / time_scale);
+        dvec3 impulse = vec_scale(vec_sub(capped_velocity(dynamics, own), own), dynamics->mass);
+        particle_push(solver, i, impulse, 1);
         instance_credit(instance, &solver->booked.speed_limit, particle_position(solver, i),
                         impulse, particle_mid_velocity(solver, i));
     }
 }
 
-static void measure_energy(struct soft_solver *solver)
+/* The passes alternate in direction and end forward. Chains alone need only one. */
+static void solve_rows(struct soft_solver *solver)
 {
-    struct elastic_energy energy = layout_energy(&solver->layout);
+    bool coupled = solver->contacts.rows.count || solver->limits.rows.count;
     EACH_INSTANCE(instance, solver)
-        elastic_add(&energy, instance->energy);
-    elastic_add(&energy, solver->chains.energy);
-    solver->booked.energy[solver->stage > 0] = energy.potential;
-    solver->booked.hidden_energy = scalar_max(solver->booked.hidden_energy, 2 * energy.hidden);
+        coupled |= has_exact_volume(instance) || has_rigid_shape(instance);
+    for (int64_t left = coupled ? solver->stepper->model->settings.solver.iterations : 0; left >= 0;
+         left--) {
+        EACH_INSTANCE(instance, solver) {
+            if (has_exact_volume(instance))
+                volume_solve(solver, instance);
+            if (has_rigid_shape(instance))
+                shape_solve(solver, instance);
+        }
+        chains_solve(solver);
+        limits_solve(solver, left % 2);
+        soft_contacts_solve(solver, left % 2);
+        if (left > 0)
+            rolling_solve(solver);
+    }
 }
 
-static void end_stage(struct soft_solver *solver)
+static void measure_energy(const struct soft_solver *solver, struct soft_instance *instance)
 {
-    EACH_INSTANCE(instance, solver)
-        if (instance->moves && instance->soft->shape_matching)
-            shape_relax(solver, instance);
-    for (int64_t i = 0; i < solver->stepper->model->settings.solver.iterations; i++)
-        solve_hard_rows(solver);
+    struct soft_energy *energy = &instance->energy[solver->stage > 0];
+    energy->elastic += instance->whole_energy;
+    for (uint32_t i = instance->layout->blocks.first; i < instance->layout->blocks.end; i++) {
+        const struct element_block *block = &solver->layout.blocks.items[i];
+        *(block->kind == BLOCK_LINKS ? &energy->links : &energy->elastic) += block->energy;
+    }
+}
+
+static void apply_rows(const struct stage *stage)
+{
+    struct soft_solver *solver = stage->solver;
+    rigid_proxies_advance(solver);
+    EACH_INSTANCE(instance, solver) {
+        if (has_exact_volume(instance))
+            volume_prepare(solver, instance);
+        if (has_rigid_shape(instance))
+            shape_prepare(solver, instance);
+    }
+    chains_prepare(solver);
+    soft_contacts_prepare(solver);
+    limits_prepare(solver);
+    solve_rows(solver);
     EACH_INSTANCE(instance, solver) {
         if (instance->moves && is_given(instance->soft->body.max_speed))
             cap_speeds(solver, instance);
-        if (instance->moves && instance->soft->preserve_volume)
+        if (has_exact_volume(instance))
             volume_credit(solver, instance);
+        if (stage->timing.weight < 1)
+            measure_energy(solver, instance);
     }
     chains_credit(solver);
+    limits_credit(solver);
     soft_contacts_credit(solver);
     rigid_proxies_end_stage(solver);
-    if (solver->timing.measuring)
-        measure_energy(solver);
 }
 
-struct stage_job {
+/* Has the first thread do a job while the others wait. */
+static void alone(const struct stage *stage, void (*job)(const struct stage *stage))
+{
+    if (stage->worker.index == 0) {
+        stage->solver->stage = stage->index;
+        stage->solver->timing = stage->timing;
+        job(stage);
+    }
+    worker_wait(stage->worker);
+}
+
+struct step_job {
     struct soft_solver *solver;
     int last_stage;
     double h;
+    bool elements_change;
 };
 
 static void run_stages(void *context, struct worker worker)
 {
-    const struct stage_job *job = context;
-    struct soft_solver *solver = job->solver;
-    for (int stage = 0; stage <= job->last_stage; stage++) {
-        bool at_end = stage == 0 || stage == solver->substeps;
-        struct stage_timing timing = {job->h, at_end ? 0.5 : 1, at_end};
-        solver->kernels->advance(&solver->particles,
-                                 worker_share(worker, 0, solver->particles.count),
-                                 stage > 0 ? timing.h : 0, timing);
-        worker_wait(worker);
-        if (solver->layout.any_explicit)
-            pass_springs(solver, EXPLICIT_PASS, timing, worker);
-        pass_hinges(solver, EXPLICIT_PASS, timing, worker);
-        if (worker.index == 0)
-            begin_stage(solver, stage, timing);
-        worker_wait(worker);
-        pass_hinges(solver, RELAXATION_PASS, timing, worker);
-        pass_springs(solver, RELAXATION_PASS, timing, worker);
-        if (worker.index == 0)
-            end_stage(solver);
-        worker_wait(worker);
+    const struct step_job *job = context;
+    struct stage stage = {job->solver, worker, .timing = {0, 1}};
+    for (; stage.index <= job->last_stage; stage.index++) {
+        bool at_end = stage.index == 0 || stage.index == job->solver->substeps;
+        stage.previous = stage.timing;
+        stage.timing = (struct stage_timing){job->h, at_end ? 0.5 : 1};
+        drift_particles(&stage);
+        if (job->elements_change)
+            alone(&stage, change_elements);
+        add_block_forces(&stage);
+        if (job->solver->layout.any_whole_body_force)
+            alone(&stage, add_whole_body_forces);
+        kick_particles(&stage);
+        alone(&stage, apply_rows);
     }
+}
+
+double instance_work(const struct soft_solver *solver, const struct soft_instance *instance,
+                     enum soft_force kind)
+{
+    double work = 0;
+    for (uint32_t i = instance->layout->runs.first; i < instance->layout->runs.end; i++)
+        work += solver->layout.runs.items[i].work[kind];
+    return work;
+}
+
+/* Leapfrog conserves an energy that differs from the true one by h F . dv / 4, where dv is a half
+ * kick. That and the step's own defect are its error. */
+static void measure_errors(struct soft_solver *solver, const struct soft_instance *instance)
+{
+    const struct soft_particles *particles = &solver->particles;
+    double time_scale = instance->soft->body.time_scale, shadow = 0, speeds = 0, accelerations = 0;
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++) {
+        shadow += vec_dot(particles->forces[ELASTIC_FORCE][i].at,
+                          vec_sub(particles->velocity[i].at, particles->before[i].at));
+        speeds += particles->mass[i] * vec_length_squared(particles->velocity[i].at);
+        accelerations += particles->mass[i] * vec_length_squared(particles->acceleration[i].at);
+    }
+    double defect = instance_work(solver, instance, ELASTIC_FORCE) + instance->torn_energy +
+                    (instance->energy[1].elastic - instance->energy[0].elastic);
+    double rounding = 1e-9 * instance->energy[1].elastic;
+    solver->errors.energy +=
+        scalar_max(fabs(shadow) * solver->timing.h / 4, fabs(defect) - rounding);
+    solver->errors.kinetic += speeds / (2 * time_scale * time_scale);
+    solver->errors.jitter +=
+        accelerations * scalar_square(solver->stepper->model->settings.dt / time_scale) / 2;
+    links_measure(solver, instance);
+}
+
+static void end_step(struct soft_solver *solver)
+{
+    ARRAY_EACH(struct particle_run, run, solver->layout.runs)
+        solver->kernels->tally(&solver->particles, run, solver->timing);
+    EACH_INSTANCE(instance, solver)
+        if (instance->moves)
+            measure_errors(solver, instance);
+    solver->errors.kinetic += rigid_proxies_kinetic(solver);
 }
 
 void soft_run_substeps(struct soft_solver *solver)
 {
     assert(solver->substeps >= 1);
-    const struct batch_layout *layout = &solver->layout;
     begin_step(solver);
-    size_t batches = layout->springs.count +
-                     4 * (layout->hinges[0].batches.count + layout->hinges[1].batches.count);
-    double threads =
-        scalar_min(solver->stepper->machine.threads, (double)batches / BATCHES_FOR_A_THREAD);
-    if (!solver->stepper->arena.failed)
-        parallel_team((int)threads, run_stages,
-                      &(struct stage_job){solver, solver->measure_only ? 0 : solver->substeps,
-                                          solver->timing.h});
+    if (solver->stepper->arena.failed)
+        return;
+    struct step_job job = {solver, solver->measure_only ? 0 : solver->substeps, solver->timing.h,
+                           solver->layout.can_tear};
+    EACH_INSTANCE(instance, solver)
+        job.elements_change |= instance->memory.gap_scale > 0;
+    parallel_team(
+        (int)scalar_min(solver->stepper->machine.threads, solver->layout.cost / cost_for_a_thread),
+        run_stages, &job);
+    end_step(solver);
+}
+
+struct rigid_fit instance_fit(const struct soft_solver *solver,
+                              const struct soft_instance *instance,
+                              const union padded_vec *velocity)
+{
+    const struct soft_particles *particles = &solver->particles;
+    struct rigid_fit fit = {instance->soft->mass};
+    uint32_t end = instance->first + instance->soft->count;
+    dvec3 base = particle_position(solver, instance->first);
+    for (uint32_t i = instance->first; i < end; i++) {
+        double share = particles->mass[i] / fit.mass;
+        fit.center = vec_add_scaled(fit.center, vec_sub(particle_position(solver, i), base), share);
+        fit.velocity = vec_add_scaled(fit.velocity, velocity[i].at, share);
+    }
+    fit.center = vec_add(fit.center, base);
+    for (uint32_t i = instance->first; i < end; i++) {
+        dvec3 arm = vec_sub(particle_position(solver, i), fit.center);
+        fit.angular_momentum = vec_add_scaled(fit.angular_momentum, vec_cross(arm, velocity[i].at),
+                                              particles->mass[i]);
+        fit.inertia = mat_add_scaled(fit.inertia, mat_point_inertia(arm), particles->mass[i]);
+    }
+    return fit;
 }

@@ -82,9 +82,14 @@ const struct bvh *surface_bvh_refit(struct soft_solver *solver,
     struct surface_bvh *surface_bvh = &solver->contacts.surface_bvhs[soft->index];
     const struct bounds *boxes = solver->contacts.boxes + instance->first;
     for (uint32_t i = 0; !surface_bvh->fitted && i < soft->element_count; i++) {
-        surface_bvh->boxes[i] = boxes[soft->elements[i].corners[0]];
-        for (uint32_t corner = 1; corner < soft->elements[i].count; corner++)
-            bounds_merge(&surface_bvh->boxes[i], &boxes[soft->elements[i].corners[corner]]);
+        const struct soft_element *element = &soft->elements[i];
+        unsigned corners = instance_is_torn(solver, instance, element->corners, element->count)
+                               ? surface_bvh->owned[i]
+                               : ~0U;
+        surface_bvh->boxes[i] = bounds_empty();
+        for (uint32_t corner = 0; corner < element->count; corner++)
+            if (corners >> corner & 1)
+                bounds_merge(&surface_bvh->boxes[i], &boxes[element->corners[corner]]);
     }
     if (!surface_bvh->fitted)
         bvh_refit(&surface_bvh->tree, surface_bvh->boxes);
@@ -98,7 +103,11 @@ struct surface_element surface_bvh_element(const struct soft_solver *solver,
     assert(index < instance->soft->element_count);
     const struct soft_element *element = &instance->soft->elements[index];
     struct surface_element piece = {
-        {element->count}, solver->contacts.surface_bvhs[instance->soft->index].owned[index]};
+        {element->count},
+        solver->contacts.surface_bvhs[instance->soft->index].owned[index],
+        instance_is_torn(solver, instance, element->corners, element->count)};
+    if (piece.torn)
+        piece.owned &= (1U << EDGE_BIT) - 1;
     for (uint32_t i = 0; i < element->count; i++)
         piece.feature.corners[i] = instance->first + element->corners[i];
     return piece;
@@ -127,7 +136,7 @@ static bool is_crossed(const struct soft_simplex *element, dvec3 point)
 bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_instance *instance,
                           dvec3 point)
 {
-    if (instance->soft->enclosing_count == 0)
+    if (instance->soft->enclosing_count == 0 || instance->layout->burst)
         return false;
     dvec3 from = vec_sub(point, solver->stepper->model->colliders.origin);
     struct bounds ray = bounds_between(from, vec(INFINITY, from.y, from.z));

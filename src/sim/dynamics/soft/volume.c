@@ -1,4 +1,4 @@
-/* preserve_volume: one row for each body, whose impulse is a pressure. */
+/* preserve_volume: a pressure, which is a force of the bulk modulus or else one rigid row. */
 #include <assert.h>
 
 #include "sim/dynamics/soft/substep.h"
@@ -6,8 +6,7 @@
 /* An exact volume other than the initial one is reached in this time, along a smoothstep. */
 static const double inflation_seconds = 0.25;
 
-/* Sets the gradient of the volume at each particle, and returns the volume. */
-static double find_gradients(const struct soft_solver *solver, const struct soft_instance *instance)
+double volume_find_gradients(const struct soft_solver *solver, const struct soft_instance *instance)
 {
     const struct soft_body *soft = instance->soft;
     const union padded_vec *position = solver->particles.position + instance->first;
@@ -33,13 +32,27 @@ static double find_gradients(const struct soft_solver *solver, const struct soft
     return sum / soft->elements[0].count;
 }
 
-/* The target volume, `later` sub-steps from now. */
+double volume_add_forces(const struct soft_solver *solver, const struct soft_instance *instance)
+{
+    const struct volume_rule *rule = instance->soft->preserve_volume;
+    if (!has_elastic_volume(instance->soft) || instance->layout->burst)
+        return 0;
+    double excess = volume_find_gradients(solver, instance) - rule->target;
+    double pressure = -instance->softening * rule->stiffness * excess / rule->target;
+    union padded_vec *force = solver->particles.forces[ELASTIC_FORCE];
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
+        force[i].at = vec_add_scaled(force[i].at, solver->gradients[i].at, pressure);
+    return -pressure * excess / 2;
+}
+
+/* The exact volume, `later` sub-steps from now. */
 static double target_volume(const struct soft_solver *solver, const struct soft_instance *instance,
                             int later)
 {
     const struct volume_rule *rule = instance->soft->preserve_volume;
-    double time = instance->memory.age + (solver->stage + later) * solver->timing.h;
-    if (is_given(rule->stiffness) || time >= inflation_seconds)
+    double time = instance->memory.age +
+                  (solver->stage + later) * solver->timing.h * instance->soft->body.time_scale;
+    if (time >= inflation_seconds)
         return rule->target;
     double fraction = time / inflation_seconds;
     return instance->memory.initial_volume + (rule->target - instance->memory.initial_volume) *
@@ -52,19 +65,10 @@ static double inflation_rate(const struct soft_solver *solver, const struct soft
            solver->timing.h;
 }
 
-/* The dimensionless stiffness: (bulk modulus / target volume) h^2, times the row's mobility. */
-static double stiffness_of(const struct soft_solver *solver, const struct soft_instance *instance)
-{
-    const struct volume_rule *rule = instance->soft->preserve_volume;
-    return scalar_min(RIGID_STIFFNESS, given_or(rule->stiffness, INFINITY) / rule->target *
-                                           instance->volume_mobility *
-                                           scalar_square(solver->timing.h));
-}
-
 void volume_prepare(struct soft_solver *solver, struct soft_instance *instance)
 {
     assert(instance->soft->preserve_volume && instance->soft->enclosing_count > 0);
-    double volume = find_gradients(solver, instance);
+    double volume = volume_find_gradients(solver, instance);
     if (instance->memory.age == 0 && solver->stage == 0)
         instance->memory.initial_volume = volume;
     instance->volume_error = volume - target_volume(solver, instance, 0);
@@ -72,13 +76,13 @@ void volume_prepare(struct soft_solver *solver, struct soft_instance *instance)
     for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
         instance->volume_mobility +=
             solver->particles.mobility[i] * vec_length_squared(solver->gradients[i].at);
-    const struct volume_rule *rule = instance->soft->preserve_volume;
-    if (is_given(rule->stiffness) && instance->volume_mobility > 0)
-        instance->energy.potential += stiffness_of(solver, instance) / instance->volume_mobility *
-                                      scalar_square(instance->volume_error / solver->timing.h) / 2;
+    if (solver->stage == solver->substeps)
+        soft_error_raise(&solver->errors.rows,
+                         fabs(instance->volume_error) / target_volume(solver, instance, 0),
+                         instance->soft->first, NO_INDEX);
 }
 
-void volume_solve(struct soft_solver *solver, struct soft_instance *instance)
+void volume_solve(const struct soft_solver *solver, struct soft_instance *instance)
 {
     double mobility = instance->volume_mobility;
     if (!(mobility > 0))
@@ -87,15 +91,14 @@ void volume_solve(struct soft_solver *solver, struct soft_instance *instance)
     double rate = -inflation_rate(solver, instance);
     for (uint32_t i = instance->first; i < end; i++)
         rate += vec_dot(solver->gradients[i].at, *particle_velocity(solver, i));
-    double stiffness = stiffness_of(solver, instance), gain = stiffness * scalar_min(stiffness, 1);
-    double bias = stiffness * instance->volume_error * solver->timing.weight / solver->timing.h;
-    double impulse = (-(bias + gain * rate) / mobility - instance->volume_impulse) / (1 + gain);
+    double impulse =
+        -(rate + instance->volume_error * solver->timing.weight / solver->timing.h) / mobility;
     instance->volume_impulse += impulse;
     for (uint32_t i = instance->first; i < end; i++)
         particle_push(solver, i, solver->gradients[i].at, impulse);
 }
 
-void volume_credit(struct soft_solver *solver, const struct soft_instance *instance)
+void volume_credit(const struct soft_solver *solver, struct soft_instance *instance)
 {
-    solver->booked.driven_work += instance->volume_impulse * inflation_rate(solver, instance);
+    instance->driven_work += instance->volume_impulse * inflation_rate(solver, instance);
 }

@@ -1,0 +1,63 @@
+/* What the one-sided rows share: contacts, stretch limits and rigid angles.
+ *
+ * They are solved on the velocities by symmetric Gauss-Seidel, warm started with the last stage's
+ * forces. A row on its own is met exactly. Where rows are coupled, the warm start makes each a
+ * spring of stiffness m / h^2, for its effective mass m, so that it gives under its load but never
+ * creeps. The arrays are in the stepper's arena. */
+#ifndef OHAOSIM_SIM_DYNAMICS_SOFT_ROWS_H
+#define OHAOSIM_SIM_DYNAMICS_SOFT_ROWS_H
+
+#include "sim/keys/keys.h"
+
+struct soft_instance;
+struct soft_solver;
+
+/* The most that a row gives under this force. */
+double row_give(const struct soft_solver *solver, double force, double mobility);
+/* The least rate at which its gap may open. An overlap that its give does not explain is removed
+ * slowly, so that bodies which start inside each other do not fly apart. */
+double row_min_rate(const struct soft_solver *solver, double gap, double give, double size);
+
+/* A row that carries a force, at the end of a stage. */
+struct row_load {
+    double force, mobility, gap, min_rate, size;
+    uint32_t body[2];
+    double shear; /* the force of its friction, if it has any */
+    bool is_contact;
+};
+
+/* Adds it to the step's errors, and to the work of removing overlaps. */
+void row_measure(struct soft_solver *solver, struct row_load load);
+
+struct soft_limit {
+    struct soft_instance *instance;
+    const uint32_t *particles; /* of its body: the ends of a spring, or the corners of an angle */
+    uint32_t count;
+    struct range range;
+    double size;  /* that its error is a fraction of */
+    double force; /* in the last stage; negative at the upper stop */
+};
+
+/* A limit that is near a stop, in one stage. */
+struct limit_row {
+    struct soft_limit *limit;
+    dvec3 gradients[3];
+    double gap, mobility, impulse;
+    struct range rates;
+};
+
+struct soft_limits {
+    ARRAY_OF(struct soft_limit) list;
+    ARRAY_OF(struct limit_row) rows;
+    double *forces; /* by limit: kept from step to step */
+};
+
+/* limits.c. These leave a failure set in the stepper's arena. */
+void limits_create(struct soft_solver *solver);
+void limits_begin_step(struct soft_solver *solver);
+void limits_prepare(struct soft_solver *solver);
+void limits_solve(struct soft_solver *solver, bool backward);
+void limits_credit(struct soft_solver *solver);
+void limits_end_step(struct soft_solver *solver);
+
+#endif
