@@ -5,6 +5,7 @@
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
 #include "sim/model/rigid_fit.h"
+#include "sim/model/torn_mesh.h"
 
 static dvec3 number(double value)
 {
@@ -188,7 +189,8 @@ static dvec3 read_soft(const struct expr_context *context, uint32_t index, int d
     if (detail == MASS)
         return number(soft->mass);
     if (detail == VOLUME)
-        return number(soft_volume(soft, bodies->position + soft->first));
+        return number(
+            soft_enclosed_volume(soft, &context->state->tears, bodies->position + soft->first));
     dvec3 up = settings_up(&model->settings);
     double lowest = INFINITY, energy = 0;
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
@@ -196,6 +198,13 @@ static dvec3 read_soft(const struct expr_context *context, uint32_t index, int d
         energy += model->dynamics[i].mass * vec_length_squared(bodies->velocity[i]) / 2;
     }
     return number(detail == LOWEST ? lowest : energy);
+}
+
+static dvec3 read_torn(const struct expr_context *context, uint32_t index, int detail)
+{
+    (void)detail;
+    const struct soft_body *soft = model_soft(context->model, index - FIRST_SOFT_INDEX);
+    return number((double)soft_torn_count(soft, &context->state->tears));
 }
 
 /* `position` is first here too. */
@@ -208,6 +217,7 @@ const struct quantity soft_quantities[] = {
     {"kinetic_energy", false, READS_VELOCITY, read_soft, KINETIC_ENERGY},
     {"volume", false, READS_POSE, read_soft, VOLUME},
     {"lowest", false, READS_POSE, read_soft, LOWEST},
+    {"torn", false, READS_RECORDS, read_torn, 0},
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* Archimedes' force, -rho V g at the centre of buoyancy, and a linear drag on what is submerged. */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
+#include "sim/model/torn_mesh.h"
 
 struct flotation {
     struct load lift, drag;
@@ -23,12 +24,13 @@ static struct field unconfined(const struct buoyancy *buoyancy)
     return field;
 }
 
+/* A particle that is `enclosed` has no lift of its own: its whole body's surface has. */
 static struct flotation flotation_of(const struct buoyancy *buoyancy, const struct fluid_pool *pool,
-                                     const struct force_view *view, uint32_t body)
+                                     const struct force_view *view, uint32_t body, bool enclosed)
 {
     struct flotation now = {.lift.body = body, .drag.body = body};
     struct moments displaced = body_immersion(pool, view, body).volume;
-    if (displaced.size > 0 && !force_enclosure(&buoyancy->field.force, view->model, body)) {
+    if (displaced.size > 0 && !enclosed) {
         dvec3 lift_per_volume = vec_scale(gravity_at_body(view, body), -buoyancy->density);
         now.lift.force = vec_scale(lift_per_volume, displaced.size);
         now.lift.torque = vec_cross(displaced.moment, lift_per_volume);
@@ -63,13 +65,17 @@ static void law(const struct buoyancy *buoyancy, const struct force_view *view,
 {
     struct fluid_pool pool = pool_of(buoyancy, view);
     struct field field = unconfined(buoyancy);
+    bool closed = false;
     for (struct field_iterator target = field_targets(&field, view); target_next(&target);) {
-        if (target_starts_soft_body(&target) && target.whole->enclosing_count)
-            lift_enclosure(buoyancy, &pool, target.whole, view, output);
-        bool enclosed = target.whole && target.whole->enclosing_count;
+        if (target_starts_soft_body(&target)) {
+            closed = soft_is_closed(target.whole, &view->state->tears);
+            if (closed)
+                lift_enclosure(buoyancy, &pool, target.whole, view, output);
+        }
+        bool enclosed = target.whole && closed;
         if (enclosed && buoyancy->drag == 0)
             continue;
-        struct flotation now = flotation_of(buoyancy, &pool, view, target.body);
+        struct flotation now = flotation_of(buoyancy, &pool, view, target.body, enclosed);
         if (!now.wet)
             continue;
         if (!enclosed)
@@ -87,7 +93,8 @@ static struct load load_on(const struct force *force, const struct force_view *v
 {
     const struct buoyancy *buoyancy = (const struct buoyancy *)force;
     struct fluid_pool pool = pool_of(buoyancy, view);
-    struct flotation now = flotation_of(buoyancy, &pool, view, body);
+    struct flotation now = flotation_of(buoyancy, &pool, view, body,
+                                        force_enclosure(force, view->model, body) != NULL);
     return (struct load){vec_add(now.lift.force, now.drag.force), now.lift.torque, body, false};
 }
 

@@ -5,6 +5,7 @@
 #include "sim/forces/spread.h"
 #include "sim/geometry/fluid/clip.h"
 #include "sim/geometry/fluid/flat.h"
+#include "sim/model/torn_mesh.h"
 
 static double radius_of(const struct model *model, uint32_t particle)
 {
@@ -78,7 +79,8 @@ double soft_projected_area(const struct soft_body *soft, const struct force_view
     uint32_t count = soft->enclosing_count ? soft->enclosing_count : soft->element_count;
     double sum = 0;
     for (uint32_t i = 0; i < count; i++)
-        sum += element_projected_area(soft, &soft->elements[i], view, flow);
+        if (!soft_element_is_gone(soft, &view->state->tears, &soft->elements[i]))
+            sum += element_projected_area(soft, &soft->elements[i], view, flow);
     return soft->enclosing_count ? sum / 2 : sum;
 }
 

@@ -1,6 +1,7 @@
 /* The capillary force along a body's waterline, sigma L cos(contact angle). */
 #include "sim/forces/liquid.h"
 #include "sim/forces/soft_fluid.h"
+#include "sim/model/torn_mesh.h"
 
 static struct spatial pull_along(const struct surface_tension *surface,
                                  const struct fluid_pool *pool, struct moments waterline)
@@ -41,7 +42,7 @@ static void law(const struct surface_tension *surface, const struct force_view *
 {
     for (struct field_iterator target = field_targets(&surface->field, view);
          target_next(&target);) {
-        if (target_starts_soft_body(&target) && target.whole->enclosing_count) {
+        if (target_starts_soft_body(&target) && soft_is_closed(target.whole, &view->state->tears)) {
             pull_enclosure(surface, target.whole, view, output);
             target_skip_soft_body(&target);
             continue;

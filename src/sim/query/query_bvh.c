@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "sim/model/torn_mesh.h"
 #include "sim/query/names.h"
 
 /* A new box is padded on every side by this fraction of its longest side. */
@@ -177,7 +178,8 @@ static bool crosses_segment(const dvec3 *ends, dvec3 point)
     return (from.y > 0) != (to.y > 0) && (vec_cross(from, to).z > 0) == (to.y > 0);
 }
 
-bool soft_encloses(const struct soft_body *soft, const struct kinematics *bodies, dvec3 point)
+bool soft_encloses(const struct soft_body *soft, const struct tears *tears,
+                   const struct kinematics *bodies, dvec3 point)
 {
     struct query_line line = {point, line_skew_direction()};
     bool odd = false;
@@ -190,5 +192,5 @@ bool soft_encloses(const struct soft_body *soft, const struct kinematics *bodies
             odd ^= distance > 0 && !isinf(distance);
         }
     }
-    return odd;
+    return odd && soft_is_closed(soft, tears);
 }

@@ -74,6 +74,7 @@ struct ball_hull soft_element_hull(const struct soft_body *soft, const struct so
 /* Grows a box to hold it. */
 void ball_hull_grow_box(const struct ball_hull *hull, dvec3 *low, dvec3 *high);
 /* Whether a point lies in the volume that it encloses, or in 2D the area. */
-bool soft_encloses(const struct soft_body *soft, const struct kinematics *bodies, dvec3 point);
+bool soft_encloses(const struct soft_body *soft, const struct tears *tears,
+                   const struct kinematics *bodies, dvec3 point);
 
 #endif

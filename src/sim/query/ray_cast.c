@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sim/base/parallel.h"
+#include "sim/model/torn_mesh.h"
 #include "sim/query/line.h"
 #include "sim/query/names.h"
 #include "sim/query/ray.h"
@@ -59,6 +60,22 @@ static struct primitive_hit intersect_shape(const struct ray_query *cast,
     return found;
 }
 
+static struct primitive_hit intersect_element(const struct ray_query *cast,
+                                              const struct soft_body *soft,
+                                              const struct soft_element *element)
+{
+    struct soft_element remains[3];
+    uint32_t count = soft_element_remains(soft, &cast->state->tears, element, remains);
+    struct primitive_hit nearest = {{INFINITY}};
+    for (uint32_t i = 0; i < count && !nearest.contains_origin; i++) {
+        struct ball_hull hull = soft_element_hull(soft, &remains[i], cast->bodies);
+        struct primitive_hit found = from_chord(line_through_ball_hull(cast->line, &hull));
+        if (found.contains_origin || found.entry.distance < nearest.entry.distance)
+            nearest = found;
+    }
+    return nearest;
+}
+
 static struct primitive_hit intersect_soft(const struct ray_query *cast,
                                            const struct soft_body *soft, double reach)
 {
@@ -67,13 +84,12 @@ static struct primitive_hit intersect_soft(const struct ray_query *cast,
     struct primitive_hit nearest = {{INFINITY}};
     nearest.contains_origin = tree->node_count &&
                               bounds_overlap(&tree->nodes->bounds, &cast->start) &&
-                              soft_encloses(soft, bodies, cast->line.origin);
+                              soft_encloses(soft, &cast->state->tears, bodies, cast->line.origin);
     uint32_t element = NO_INDEX;
     struct line_walk walk;
     for (line_walk_start(&walk, tree, cast->line, reach);
          !nearest.contains_origin && line_walk_next(&walk);) {
-        struct ball_hull hull = soft_element_hull(soft, &soft->elements[walk.item], bodies);
-        struct primitive_hit found = from_chord(line_through_ball_hull(cast->line, &hull));
+        struct primitive_hit found = intersect_element(cast, soft, &soft->elements[walk.item]);
         double distance = found.entry.distance;
         if (found.contains_origin || distance < nearest.entry.distance ||
             (distance == nearest.entry.distance && walk.item < element)) {

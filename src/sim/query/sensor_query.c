@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "sim/model/torn_mesh.h"
+
 /* Intervals closer than this fraction of a move are merged. */
 static const double merge_tolerance = 1e-9;
 
@@ -92,24 +94,31 @@ static void sweep_primitive(struct sensor_query *query, const struct sensor_visi
                             const struct swept_shape *zone, const struct bvh_primitive *primitive)
 {
     const struct soft_body *soft = model_owner(query->bvh->model, visit->body);
-    for (uint32_t i = 0; soft && !query->intervals.spans_move && i < soft->element_count; i++)
-        sweep_element(query, zone, soft, &soft->elements[i]);
+    for (uint32_t i = 0; soft && !query->intervals.spans_move && i < soft->element_count; i++) {
+        struct soft_element remains[3];
+        uint32_t count =
+            soft_element_remains(soft, &query->state->tears, &soft->elements[i], remains);
+        for (uint32_t k = 0; k < count; k++)
+            sweep_element(query, zone, soft, &remains[k]);
+    }
     if (!soft) {
         struct swept_shape swept = shape_sweep(primitive->shape, visit->frames);
         swept_overlap_of_shapes(&query->intervals, zone, &swept);
     }
 }
 
-/* Every element is asked, because a soft body may be in several pieces. */
-static bool encloses_an_element(const struct sensor_query *query, const struct swept_shape *zone,
+/* Every particle is asked, because a soft body may be in several pieces. */
+static bool encloses_a_particle(const struct sensor_query *query, const struct swept_shape *zone,
                                 const struct soft_body *soft, double time)
 {
     if (zone->shape->geometry.kind != GEOMETRY_SURFACE)
         return false;
     const struct kinematics *const *at = query->move.at;
-    for (uint32_t i = 0; i < soft->element_count; i++) {
-        uint32_t corner = soft->first + soft->elements[i].corners[0];
-        dvec3 point = point_between(at[0]->position[corner], at[1]->position[corner], time);
+    for (uint32_t i = 0; i < soft->count; i++) {
+        if (soft->particles[i].internal)
+            continue;
+        uint32_t body = soft->first + i;
+        dvec3 point = point_between(at[0]->position[body], at[1]->position[body], time);
         struct bounds box = bounds_between(point, point);
         if (bounds_overlap(&box, &query->box) && swept_shape_contains(zone, point, time))
             return true;
@@ -132,8 +141,9 @@ static bool is_nested(const struct sensor_query *query, const struct sensor_visi
     const struct kinematics *const *at = query->move.at;
     /* Its outline is known at the ends, so a gap is judged at one that it reaches. */
     int end = gap.to == 1;
-    return encloses_an_element(query, zone, soft, time) ||
-           ((end || gap.from == 0) && soft_encloses(soft, at[end], swept_shape_point(zone, end)));
+    return encloses_a_particle(query, zone, soft, time) ||
+           ((end || gap.from == 0) &&
+            soft_encloses(soft, &query->state->tears, at[end], swept_shape_point(zone, end)));
 }
 
 /* NULL for a body that only sensor_query_add_body listed. */

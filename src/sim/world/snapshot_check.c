@@ -45,6 +45,18 @@ static bool state_is_valid(const struct world *world)
     return valid;
 }
 
+static bool tears_are_valid(const struct model *model, const struct tears *tears)
+{
+    bool valid = true;
+    ARRAY_EACH(const struct tear, tear, tears->list)
+        valid &= tear->soft < model->soft_bodies.count &&
+                 tear->spring < model_soft(model, tear->soft)->spring_count;
+    ARRAY_EACH(const uint64_t, key, tears->keys)
+        valid &= *key >> 32 < model->body_count && (uint32_t)*key < model->body_count &&
+                 (key == tears->keys.items || key[-1] <= *key);
+    return valid;
+}
+
 static bool loads_are_valid(const struct world *world)
 {
     bool valid = true;
@@ -199,7 +211,8 @@ static bool diagnosis_is_valid(const struct world *world)
 
 bool restored_world_is_valid(const struct world *world)
 {
-    return state_is_valid(world) && loads_are_valid(world) && diagnosis_is_valid(world) &&
+    return state_is_valid(world) && tears_are_valid(world->model, &world->state->tears) &&
+           loads_are_valid(world) && diagnosis_is_valid(world) &&
            (!world->stepper->constraints.possible ||
             (contacts_are_valid(world) && constraints_are_valid(world))) &&
            (!world->stepper->steady_state.reached || steady_state_is_valid(world)) &&

@@ -6,6 +6,7 @@
 #include "sim/dynamics/totals.h"
 #include "sim/dynamics/touches.h"
 #include "sim/model/angles.h"
+#include "sim/model/torn_mesh.h"
 #include "sim/sensing/sensing.h"
 #include "sim/world/edit.h"
 
@@ -62,6 +63,18 @@ void step_finish_joints(struct world *world)
     }
 }
 
+/* One entry for each body that tore, however many of its springs did. */
+static void log_tears(struct world *world)
+{
+    const struct tears *now = &world->state->tears, *before = &world->before->tears;
+    for (uint32_t i = 0;
+         now->list.count > before->list.count && i < world->model->soft_bodies.count; i++) {
+        const struct soft_body *soft = model_soft(world->model, i);
+        if (soft_torn_count(soft, now) > soft_torn_count(soft, before))
+            event_log_add(&world->log, world->state->tick, "tear", soft->body.name, "");
+    }
+}
+
 void step_measure_contacts(struct stepper *stepper)
 {
     soft_count_contacts(stepper);
@@ -115,6 +128,7 @@ static void take_tick(struct world *world, bool forces_changed)
     struct stepper *stepper = world->stepper;
     advance(world, forces_changed);
     step_finish_joints(world);
+    log_tears(world);
     steady_state_detect(stepper);
     if (!totals_measure(stepper)) {
         undo_tick(world, state_find_runaway(stepper));
