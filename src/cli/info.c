@@ -7,7 +7,7 @@
 #include "cli/sweep/statistics.h"
 #include "io/report/report.h"
 #include "io/result/cursor.h"
-#include "io/result/run_reader.h"
+#include "io/result/tear_reader.h"
 #include "io/sweep/reader.h"
 
 enum { MAX_BODIES_SHOWN = 12 };
@@ -58,6 +58,7 @@ static void add_soft_body(struct json *json, struct run_reader *reader,
     json_string(json, "type", "soft");
     json_integer(json, "particles", (int64_t)soft->count);
     json_number(json, "mass", mass);
+    json_integer(json, "torn", (int64_t)soft->torn);
     if (positions) {
         dvec3 center = vec_scale(moment, 1 / mass);
         json_numbers(json, "position", center.at, 3);
@@ -233,6 +234,9 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
     if (reader->frame_count)
         add_last_frame(&json, reader);
     add_solver(&json, reader);
+    struct tear_totals tears;
+    if (run_sum_tears(reader, &tears))
+        report_tears(&json, "tears", &tears);
     add_bodies(&json, reader);
     json_open(&json, "soft_bodies", '[');
     for (size_t i = 0; i < reader->soft_count; i++)

@@ -93,6 +93,19 @@ static void print_solver(const cJSON *solver)
     printf(", at most %.0f sub-step%s to a tick\n", substeps, substeps == 1 ? "" : "s");
 }
 
+static void print_tears(const cJSON *tears)
+{
+    if (!tears)
+        return;
+    double count = json_member_number(tears, "count");
+    print_styled(stdout, STYLE_BOLD, "Tears");
+    if (count == 0)
+        printf("   none\n");
+    else
+        printf("   %.0f spring%s from t = %.6g s, holding %.6g J\n", count, count == 1 ? "" : "s",
+               json_member_number(tears, "first_time"), json_member_number(tears, "energy"));
+}
+
 static void print_findings(const cJSON *summary, bool quiet)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
@@ -213,6 +226,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
         heading(summary);
         print_ledger(summary);
         print_solver(json_member(summary, "solver"));
+        print_tears(json_member(summary, "tears"));
     }
     print_findings(summary, quiet);
     if (!quiet && json_member(summary, "ledger") &&

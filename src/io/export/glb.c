@@ -1,10 +1,14 @@
 /* A run as an animated glTF scene. Each body and each particle is a node with its own keyframes. A
  * soft body is a skin with a joint for each particle: a morph target for each frame would need a
- * weight for every pair of frames. */
+ * weight for every pair of frames.
+ *
+ * Core glTF cannot animate a mesh's indices. So an element that tears has joints of its own for all
+ * corners but the first, and shrinks to a point when they move there. */
 #include <float.h>
 
 #include "io/export/gltf.h"
 #include "io/export/scene_graph.h"
+#include "sim/model/torn_mesh.h"
 
 enum { BLOCK_BYTES = 8 << 20, MAX_JOINTS = 1 << 16 };
 enum mode { MODE_POINTS = 0, MODE_LINES = 1, MODE_TRIANGLES = 4 };
@@ -21,15 +25,25 @@ static const double colours[][4] = {
 struct track {
     uint32_t body, node;
     enum property property;
-    uint64_t offset; /* of its next key, in the buffer */
-    float *keys;     /* a block of them */
+    uint64_t offset;                    /* of its next key, in the buffer */
+    float *keys;                        /* a block of them */
+    const struct soft_element *element; /* if it moves a corner of one that tears */
+};
+
+/* Each vertex has a joint of its own. The first vertices are the particles. */
+struct skin_vertex {
+    uint32_t body, node;
+};
+
+struct skin {
+    ARRAY_OF(struct skin_vertex) vertices;
+    struct soft_element *elements; /* their corners are vertices */
 };
 
 struct glb_writer {
     struct scene_graph graph;
     struct gltf gltf;
-    dquat upright;   /* turns the scene's up to glTF's, which is +Y */
-    uint32_t *nodes; /* by body */
+    dquat upright; /* turns the scene's up to glTF's, which is +Y */
     ARRAY_OF(struct track) tracks;
 };
 
@@ -159,7 +173,6 @@ static void add_body(struct glb_writer *writer, uint32_t body)
     const struct model *model = writer->graph.playback.model;
     const struct mesh_instance *instance = &writer->graph.instances[body];
     bool is_rigid = body < model->rigid_count;
-    writer->nodes[body] = writer->gltf.counts[GLTF_NODES];
     struct json *json = open_node(&writer->gltf, model_name(model, body), is_rigid);
     if (instance->shared_mesh != NO_INDEX)
         json_integer(json, "mesh", instance->shared_mesh);
@@ -171,29 +184,74 @@ static void add_body(struct glb_writer *writer, uint32_t body)
     json_close(json, '}');
 }
 
-static void add_particle_nodes(struct json *json, const char *key, const struct glb_writer *writer,
-                               const struct soft_body *soft)
+static struct skin_vertex add_tearing_corner(struct glb_writer *writer,
+                                             const struct soft_body *soft, uint32_t element,
+                                             uint32_t corner)
+{
+    struct skin_vertex vertex = {soft->first + soft->elements[element].corners[corner],
+                                 writer->gltf.counts[GLTF_NODES]};
+    struct text name = {0};
+    text_format(&name, "%s of element %u", model_name(writer->graph.playback.model, vertex.body),
+                element);
+    struct json *json = open_node(&writer->gltf, text_string(&name), false);
+    add_property(writer, vertex.body, TRANSLATION, false);
+    json_close(json, '}');
+    json->text.failed |= name.failed;
+    text_free(&name);
+    struct track track = {vertex.body, vertex.node, TRANSLATION,
+                          .element = &soft->elements[element]};
+    ARRAY_APPEND(&writer->graph.arena, writer->tracks, track);
+    return vertex;
+}
+
+/* Adds the nodes of its joints. The graph's arena owns it. NULL when memory ran out. */
+static const struct skin *add_joints(struct glb_writer *writer, const struct soft_body *soft)
+{
+    struct arena *arena = &writer->graph.arena;
+    struct skin *skin = ARENA_NEW(arena, struct skin, 1);
+    if (!skin)
+        return NULL;
+    skin->elements = arena_copy(arena, soft->elements, soft->element_count, sizeof *soft->elements);
+    for (uint32_t body = soft->first; body < soft->first + soft->count; body++) {
+        struct skin_vertex vertex = {body, writer->gltf.counts[GLTF_NODES]};
+        ARRAY_APPEND(arena, skin->vertices, vertex);
+        add_body(writer, body);
+    }
+    for (uint32_t i = 0; skin->elements && i < soft->element_count; i++) {
+        if (!soft_element_is_gone(soft, &writer->graph.tears, &soft->elements[i]))
+            continue;
+        for (uint32_t k = 1; k < soft->elements[i].count; k++) {
+            struct skin_vertex vertex = add_tearing_corner(writer, soft, i, k);
+            skin->elements[i].corners[k] = (uint32_t)skin->vertices.count;
+            ARRAY_APPEND(arena, skin->vertices, vertex);
+        }
+    }
+    return arena->failed ? NULL : skin;
+}
+
+static void list_joints(struct json *json, const char *key, const struct skin *skin)
 {
     json_open(json, key, '[');
-    for (uint32_t i = 0; i < soft->count; i++)
-        json_integer(json, NULL, writer->nodes[soft->first + i]);
+    ARRAY_EACH(const struct skin_vertex, vertex, skin->vertices)
+        json_integer(json, NULL, vertex->node);
     json_close(json, ']');
 }
 
-/* Each vertex is bound, where it starts, to its own particle alone. */
-static void bind_particles(struct glb_writer *writer, const struct soft_body *soft,
-                           uint32_t attributes[4])
+/* Each vertex is bound, where it starts, to its own joint alone. */
+static void bind_vertices(struct glb_writer *writer, const struct skin *skin,
+                          uint32_t attributes[4])
 {
     struct arena *arena = &writer->graph.arena;
     struct gltf *gltf = &writer->gltf;
-    float(*positions)[3] = arena_allocate(arena, soft->count, sizeof *positions);
-    uint16_t(*joints)[4] = arena_allocate(arena, soft->count, sizeof *joints);
-    float(*weights)[4] = arena_allocate(arena, soft->count, sizeof *weights);
-    float(*inverses)[4][4] = arena_allocate(arena, soft->count, sizeof *inverses);
+    size_t count = skin->vertices.count;
+    float(*positions)[3] = arena_allocate(arena, count, sizeof *positions);
+    uint16_t(*joints)[4] = arena_allocate(arena, count, sizeof *joints);
+    float(*weights)[4] = arena_allocate(arena, count, sizeof *weights);
+    float(*inverses)[4][4] = arena_allocate(arena, count, sizeof *inverses);
     if (!positions || !joints || !weights || !inverses)
         return;
-    for (uint32_t i = 0; i < soft->count; i++) {
-        read_property(writer, soft->first + i, TRANSLATION, positions[i]);
+    for (size_t i = 0; i < count; i++) {
+        read_property(writer, skin->vertices.items[i].body, TRANSLATION, positions[i]);
         joints[i][0] = (uint16_t)i;
         weights[i][0] = inverses[i][3][3] = 1;
         for (int axis = 0; axis < 3; axis++) {
@@ -201,19 +259,20 @@ static void bind_particles(struct glb_writer *writer, const struct soft_body *so
             inverses[i][3][axis] = -positions[i][axis];
         }
     }
-    attributes[0] = gltf_add_constants(gltf, GLTF_POSITIONS, positions, soft->count);
+    attributes[0] = gltf_add_constants(gltf, GLTF_POSITIONS, positions, count);
     attributes[1] = NO_INDEX;
-    attributes[2] = gltf_add_constants(gltf, GLTF_JOINTS, joints, soft->count);
-    attributes[3] = gltf_add_constants(gltf, GLTF_WEIGHTS, weights, soft->count);
+    attributes[2] = gltf_add_constants(gltf, GLTF_JOINTS, joints, count);
+    attributes[3] = gltf_add_constants(gltf, GLTF_WEIGHTS, weights, count);
     struct json *json = gltf_open_item(gltf, GLTF_SKINS);
     json_integer(json, "inverseBindMatrices",
-                 gltf_add_constants(gltf, GLTF_MATRICES, inverses, soft->count));
-    add_particle_nodes(json, "joints", writer, soft);
+                 gltf_add_constants(gltf, GLTF_MATRICES, inverses, count));
+    list_joints(json, "joints", skin);
     json_close(json, '}');
 }
 
 /* It has no normals, so a viewer finds those of the surface as it bends. */
-static void add_skin(struct glb_writer *writer, const struct soft_body *soft)
+static void add_skin(struct glb_writer *writer, const struct soft_body *soft,
+                     const struct skin *skin)
 {
     uint32_t *corners = ARENA_NEW(&writer->graph.arena, uint32_t, 3 * (size_t)soft->element_count);
     struct primitive primitives[2] = {0};
@@ -221,12 +280,12 @@ static void add_skin(struct glb_writer *writer, const struct soft_body *soft)
     for (uint32_t width = 3; corners && width >= 2; width--) {
         size_t count = 0;
         for (uint32_t i = 0; i < soft->element_count; i++)
-            for (uint32_t k = 0; soft->elements[i].count == width && k < width; k++)
-                corners[count++] = soft->elements[i].corners[k];
+            for (uint32_t k = 0; skin->elements[i].count == width && k < width; k++)
+                corners[count++] = skin->elements[i].corners[k];
         if (count == 0)
             continue;
         if (used == 0)
-            bind_particles(writer, soft, primitives[0].attributes);
+            bind_vertices(writer, skin, primitives[0].attributes);
         primitives[used] = primitives[0];
         primitives[used].mode = width == 3 ? MODE_TRIANGLES : MODE_LINES;
         primitives[used++].indices =
@@ -243,22 +302,24 @@ static void add_skin(struct glb_writer *writer, const struct soft_body *soft)
 static bool add_soft_body(struct glb_writer *writer, const struct soft_body *soft,
                           struct problems *problems)
 {
-    if (soft->count > MAX_JOINTS)
+    const struct skin *skin = add_joints(writer, soft);
+    if (!skin)
+        return problem_of_memory(problems);
+    if (skin->vertices.count > MAX_JOINTS)
         return problem_at(
             problems, NOWHERE,
-            "\"%s\" has %u particles, and a glTF skin holds at most %d; export a .pvd",
-            soft->body.name, soft->count, MAX_JOINTS);
-    for (uint32_t i = 0; i < soft->count; i++)
-        add_body(writer, soft->first + i);
+            "\"%s\" has %zu particles%s, and a glTF skin holds at most %d; export a .pvd",
+            soft->body.name, skin->vertices.count,
+            skin->vertices.count > soft->count ? " and torn corners" : "", MAX_JOINTS);
     struct text name = {0};
     text_format(&name, "%s[]", soft->body.name);
     struct json *json = open_node(&writer->gltf, text_string(&name), true);
-    add_particle_nodes(json, "children", writer, soft);
+    list_joints(json, "children", skin);
     add_property(writer, soft->first, SCALE, writer->graph.instances[soft->first].vanishes);
     json_close(json, '}');
     json->text.failed |= name.failed;
     text_free(&name);
-    add_skin(writer, soft);
+    add_skin(writer, soft, skin);
     return true;
 }
 
@@ -267,9 +328,6 @@ static bool add_scene(struct glb_writer *writer, struct problems *problems)
     struct scene_graph *graph = &writer->graph;
     const struct model *model = graph->playback.model;
     writer->upright = quat_between(settings_up(&model->settings), vec_axis(1));
-    writer->nodes = ARENA_NEW(&graph->arena, uint32_t, model->body_count);
-    if (!writer->nodes)
-        return problem_of_memory(problems);
     add_materials(&writer->gltf);
     ARRAY_EACH(const struct shared_mesh, shared_mesh, graph->shared_meshes)
         add_shared_mesh(&writer->gltf, shared_mesh);
@@ -344,6 +402,16 @@ static bool write_block(struct glb_writer *writer, struct sink *sink, size_t key
     return true;
 }
 
+static uint32_t followed_body(const struct glb_writer *writer, const struct track *track)
+{
+    const struct playback *playback = &writer->graph.playback;
+    const struct soft_body *soft =
+        track->element ? model_owner(playback->model, track->body) : NULL;
+    return soft && soft_element_is_gone(soft, &playback->state.tears, track->element)
+               ? soft->first + track->element->corners[0]
+               : track->body;
+}
+
 /* A result is stored by frame and an animation by track, so each block of frames is transposed. */
 static bool write_keys(struct glb_writer *writer, struct export_job *job, struct sink *sink)
 {
@@ -362,7 +430,7 @@ static bool write_keys(struct glb_writer *writer, struct export_job *job, struct
         if (!is_key(graph->playback.time, &last))
             continue;
         ARRAY_EACH(struct track, track, writer->tracks)
-            read_property(writer, track->body, track->property,
+            read_property(writer, followed_body(writer, track), track->property,
                           track->keys + held * width_of(track->property));
         job->count++;
         held = (held + 1) % block;

@@ -16,7 +16,8 @@ enum { MAX_DEPTH = 3, SPARE_BYTES = 64 << 10 };
 
 /* A growing dataset belongs to the first whose counter is in its group, or above it. */
 static const char *const counters[] = {"/events/committed_rows", "/contacts/committed_rows",
-                                       "/hits/committed_rows", "/committed_frames", NULL};
+                                       "/hits/committed_rows",   "/tears/committed_rows",
+                                       "/committed_frames",      NULL};
 
 struct recovered_entry {
     struct h5_dataset dataset;

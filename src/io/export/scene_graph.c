@@ -190,6 +190,7 @@ bool scene_graph_open(struct scene_graph *graph, const struct export_job *job)
             return false;
         survey_frame(&builder);
     }
+    tears_copy(&graph->tears, &playback->state.tears, &graph->arena);
     return playback_seek(playback, 0) && (cast(&builder) || problem_of_memory(job->problems));
 }
 

@@ -26,6 +26,7 @@ struct scene_graph {
     struct arena arena;
     struct mesh_instance *instances; /* by body */
     ARRAY_OF(struct shared_mesh) shared_meshes;
+    struct tears tears; /* at the last frame */
 };
 
 /* The share of an export that scene_graph_open stands for. */

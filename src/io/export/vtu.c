@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/mesh/trapezoids.h"
+#include "sim/model/torn_mesh.h"
 
 enum cell_type { CELL_VERTEX = 1, CELL_LINE = 3, CELL_TRIANGLE = 5, CELL_POLYGON = 7 };
 
@@ -113,10 +114,12 @@ static void add_trapezoids(struct vtu *vtu, const struct playback *playback,
 }
 
 static void add_soft_body(struct vtu *vtu, const struct scene_graph *graph,
-                          const struct soft_body *soft, int32_t label)
+                          const struct soft_body *whole, int32_t label)
 {
     static const enum cell_type types[] = {[1] = CELL_VERTEX, CELL_LINE, CELL_TRIANGLE};
     const struct playback *playback = &graph->playback;
+    arena_reset(&vtu->scratch);
+    const struct soft_body *soft = soft_remains(whole, &playback->state.tears, &vtu->scratch);
     size_t first = point_count(vtu);
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
         add_point(vtu, playback->origins[i], kinematics_velocity(&playback->state.bodies, i),
@@ -126,7 +129,6 @@ static void add_soft_body(struct vtu *vtu, const struct scene_graph *graph,
         close_cell(vtu, types[soft->elements[i].count]);
     }
     if (settings_are_flat(&playback->model->settings) && soft->enclosing_count) {
-        arena_reset(&vtu->scratch);
         const uint32_t *loop = find_only_loop(&vtu->scratch, soft);
         if (loop) {
             add_corners(vtu, first, loop, soft->enclosing_count);
@@ -134,8 +136,8 @@ static void add_soft_body(struct vtu *vtu, const struct scene_graph *graph,
         } else {
             add_trapezoids(vtu, playback, soft, label);
         }
-        vtu->xml.failed |= vtu->scratch.failed;
     }
+    vtu->xml.failed |= vtu->scratch.failed;
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
         if (graph->instances[i].shared_mesh != NO_INDEX)
             add_shared_mesh(vtu, graph, i, label);

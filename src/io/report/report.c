@@ -1,5 +1,7 @@
 #include "io/report/report.h"
 
+#include "sim/model/torn_mesh.h"
+
 static void report_finding(struct json *json, const struct model *model, enum finding_code code,
                            const struct finding *finding)
 {
@@ -168,6 +170,22 @@ void report_solver(struct json *json, const char *key, const struct world *world
     json_close(json, '}');
 }
 
+void tear_totals_add(struct tear_totals *totals, double time, double energy)
+{
+    totals->first_time = totals->count++ ? scalar_min(totals->first_time, time) : time;
+    totals->energy += energy;
+}
+
+void report_tears(struct json *json, const char *key, const struct tear_totals *totals)
+{
+    json_open(json, key, '{');
+    json_integer(json, "count", (int64_t)totals->count);
+    json_number(json, "energy", totals->energy);
+    if (totals->count)
+        json_number(json, "first_time", totals->first_time);
+    json_close(json, '}');
+}
+
 void report_outcome(struct json *json, const struct world *world)
 {
     report_findings(json, "findings", world);
@@ -175,6 +193,11 @@ void report_outcome(struct json *json, const struct world *world)
     report_metrics(json, "metrics", world);
     report_energy(json, "energy", &world->state->totals);
     report_solver(json, "solver", world);
+    struct tear_totals tears = {0};
+    ARRAY_EACH(const struct tear, tear, world->state->tears.list)
+        tear_totals_add(&tears, tear->time, tear->energy);
+    if (model_can_tear(world->model))
+        report_tears(json, "tears", &tears);
     json_open(json, "ledger", '[');
     for (uint32_t i = 0; i < world->state->ledger.source_count; i++)
         report_account(json, model_source_name(world->model, i), &world->state->ledger.accounts[i]);

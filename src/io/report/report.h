@@ -24,4 +24,14 @@ void report_solver(struct json *json, const char *key, const struct world *world
 /* The members from "findings" to "ledger", of a run that has ended. */
 void report_outcome(struct json *json, const struct world *world);
 
+/* Of the springs that have torn. */
+struct tear_totals {
+    size_t count;
+    double energy;     /* J */
+    double first_time; /* s, if there is any */
+};
+
+void tear_totals_add(struct tear_totals *totals, double time, double energy);
+void report_tears(struct json *json, const char *key, const struct tear_totals *totals);
+
 #endif

@@ -4,15 +4,25 @@
 
 #include "sim/events/event.h"
 #include "sim/joints/joint.h"
+#include "sim/model/torn_mesh.h"
 #include "sim/sensing/sensing.h"
 
-enum { EVENT_BLOCK = 128, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
+enum { EVENT_BLOCK = 128, TEAR_BLOCK = 256, CONTACT_BLOCK = 4096, HIT_BLOCK = 1024 };
 
 static const struct h5_dataset event_columns[] = {
     {"/events/row", H5_INTEGER, "1"},       {"/events/tick", H5_INTEGER, "1", {"row"}},
     {"/events/kind", H5_TEXT, "", {"row"}}, {"/events/a", H5_TEXT, "", {"row"}},
     {"/events/b", H5_TEXT, "", {"row"}},
 };
+
+static const struct h5_dataset tear_columns[] = {
+    {"/tears/row", H5_INTEGER, "1"},        {"/tears/tick", H5_INTEGER, "1", {"row"}},
+    {"/tears/body", H5_TEXT, "", {"row"}},  {"/tears/spring", H5_INTEGER, "1", {"row"}},
+    {"/tears/time", H5_REAL, "s", {"row"}}, {"/tears/energy", H5_REAL, "J", {"row"}},
+};
+
+/* Times and the ledger are in double precision, whatever the output's is. So tears are too. */
+static const struct output_settings in_double = {.precision = PRECISION_DOUBLE};
 
 static const struct h5_dataset contact_columns[] = {
     {"/contacts/row", H5_INTEGER, "1"},
@@ -70,6 +80,8 @@ static size_t row_bytes(const struct h5_dataset *columns, size_t count,
 size_t event_tables_min_bytes(const struct output_settings *output, const struct model *model)
 {
     size_t bytes = 0;
+    if (model_can_tear(model))
+        bytes += TEAR_BLOCK * row_bytes(tear_columns, COUNT_OF(tear_columns), &in_double);
     if (output_records(output, RECORD_CONTACTS))
         bytes += CONTACT_BLOCK * row_bytes(contact_columns, COUNT_OF(contact_columns), output);
     if (wants_all_hits(model))
@@ -102,6 +114,12 @@ void event_tables_list_texts(struct string_table *strings, const struct output_s
         string_table_add(strings, joint->name);
         string_table_add(strings, model_body(model, joint->a)->name);
     }
+    for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
+        if (model_soft(model, i)->can_tear) {
+            string_table_add(strings, "tear");
+            string_table_add(strings, model_soft(model, i)->body.name);
+        }
+    }
     for (size_t i = 0; i < model->sensors.count; i++)
         string_table_add(strings, model_sensor(model, i)->acting.name);
     for (size_t i = 0; i < model->rays.count; i++)
@@ -118,6 +136,11 @@ void event_tables_lay_out(struct event_tables *rows, struct h5 *h5, struct arena
     h5_add_group(h5, "/events");
     table_create(&rows->events, h5, arena, "/events/committed_rows", EVENT_BLOCK);
     add_columns(&rows->events, event_columns, COUNT_OF(event_columns), output);
+    if (model_can_tear(model)) {
+        h5_add_group(h5, "/tears");
+        table_create(&rows->tears, h5, arena, "/tears/committed_rows", TEAR_BLOCK);
+        add_columns(&rows->tears, tear_columns, COUNT_OF(tear_columns), &in_double);
+    }
     if (wants_all_hits(model)) {
         h5_add_group(h5, "/hits");
         table_create(&rows->hits, h5, arena, "/hits/committed_rows", HIT_BLOCK);
@@ -181,6 +204,22 @@ bool event_tables_record_events(struct event_tables *rows, const struct output_s
         return add_differences(rows, world, "begin", world->state, NULL);
     return add_differences(rows, world, "end", world->before, world->state) &&
            add_differences(rows, world, "begin", world->state, world->before);
+}
+
+bool event_tables_record_tears(struct event_tables *rows, const struct world *world)
+{
+    const struct tears *tears = &world->state->tears;
+    size_t recorded = (size_t)rows->tears.written + rows->tears.buffered;
+    for (size_t i = recorded; rows->tears.columns.count && i < tears->list.count; i++) {
+        const struct tear *tear = &tears->list.items[i];
+        int64_t spring = tear->spring;
+        if (!add_row(rows, &rows->tears,
+                     (const void *[]){&world->state->tick,
+                                      &model_soft(world->model, tear->soft)->body.name, &spring,
+                                      &tear->time, &tear->energy}))
+            return false;
+    }
+    return true;
 }
 
 bool event_tables_record_contacts(struct event_tables *rows, const struct world *world)

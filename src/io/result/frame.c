@@ -271,7 +271,8 @@ void frame_record(struct table *table, const struct output_settings *output,
             all_series[i].fill(&all_series[i],
                                (struct frame_inputs){output, world, &recorded, solver},
                                table_cell(table, column++));
-    soft_series_record(table, column, output, world->model, &recorded.bodies, world_time(world));
+    soft_series_record(table, column, output, world->model, &recorded.bodies, &world->state->tears,
+                       world_time(world));
     sensor_series_record(table, world);
     table->buffered++;
     table->arena->failed |= arena.failed;

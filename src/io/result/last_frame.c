@@ -1,6 +1,6 @@
 #include "io/result/last_frame.h"
 
-#include "io/result/run_reader.h"
+#include "io/result/tear_reader.h"
 #include "sim/math/vec.h"
 
 static void write_particles(struct run_reader *reader, const struct soft_group *group,
@@ -17,6 +17,8 @@ static void write_particles(struct run_reader *reader, const struct soft_group *
         json_string(json, "body", text_string(&name));
         json_numbers(json, "position", position[i].at, 3);
         json_numbers(json, "velocity", velocity[i].at, 3);
+        if (group->torn)
+            json_bool(json, "torn", true);
         json_close(json, '}');
     }
     json->text.failed |= name.failed;
@@ -44,6 +46,7 @@ static void write_placements(struct run_reader *reader, struct json *json)
             json_numbers(json, parts[i].key, values[i] + parts[i].width * body, parts[i].width);
         json_close(json, '}');
     }
+    run_sum_tears(reader, &(struct tear_totals){0});
     for (size_t i = 0; i < reader->soft_count; i++)
         write_particles(reader, &reader->softs[i], json);
     json_close(json, ']');

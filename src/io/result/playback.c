@@ -322,6 +322,7 @@ void playback_close(struct playback *playback)
         cursor_close(&((struct channel *)playback->channels.items[i])->cursor);
     for (size_t i = 0; i < COUNT_OF(playback->events); i++)
         cursor_close(&playback->events[i]);
+    tear_reader_close(&playback->tears);
     run_reader_close(&playback->reader);
     scene_free(playback->scene);
 }

@@ -6,7 +6,7 @@
 #ifndef OHAOSIM_IO_RESULT_PLAYBACK_H
 #define OHAOSIM_IO_RESULT_PLAYBACK_H
 
-#include "io/result/cursor.h"
+#include "io/result/tear_reader.h"
 #include "io/scene/scene.h"
 #include "sim/expr/inspect.h"
 #include "sim/world/world.h"
@@ -21,7 +21,8 @@ struct playback {
     bool *recorded;
 
     /* The present frame. The state has the poses, velocities, statuses, totals, ledger, sensors and
-     * rays, which joints are broken, and the joints' loads if those were recorded. */
+     * rays, which joints are broken and which springs torn, and the joints' loads if those were
+     * recorded. */
     size_t frame;
     double time; /* s */
     struct state state, initial;
@@ -31,6 +32,7 @@ struct playback {
     /* Its own. */
     struct list channels;
     struct cursor events[4], contacts[7];
+    struct tear_reader tears;
     size_t next_event;
     double *spins;       /* of the frame before, by angle */
     bool counts_turns;   /* some value reads an angle, which only a walk from frame 0 can tell */

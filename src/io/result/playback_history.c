@@ -35,6 +35,7 @@ void history_open(struct playback *playback)
     struct run_reader *reader = &playback->reader;
     if (H5Lexists(reader->h5.file, "/events", H5P_DEFAULT) > 0)
         open_table(reader, "/events/committed_rows", playback->events, events, COUNT_OF(events));
+    tear_reader_open(&playback->tears, reader);
     if (output_records(&playback->scene->output, RECORD_CONTACTS))
         open_table(reader, "/contacts/committed_rows", playback->contacts, contacts,
                    COUNT_OF(contacts));
@@ -157,11 +158,29 @@ static void rewind_events(struct playback *playback)
 {
     const struct model *model = playback->model;
     playback->next_event = playback->state.touching.count = 0;
+    playback->state.tears.list.count = playback->state.tears.keys.count = 0;
     for (size_t i = 0; i < model->joints.count; i++)
         playback->state.joint_states[i].broken = false;
     for (uint32_t i = 0; i < model->soft_bodies.count; i++)
         switch_soft_body(playback, model_soft(model, i)->body.name,
                          model_soft(model, i)->body.enabled);
+}
+
+static bool replay_tears(struct playback *playback)
+{
+    const struct model *model = playback->model;
+    struct state *state = &playback->state;
+    struct tear_row row;
+    while (tear_reader_row(&playback->tears, state->tears.list.count, state->tick, &row)) {
+        uint32_t soft = names_find(&model->soft_names, row.body);
+        if (soft == NO_INDEX || (uint64_t)row.spring >= model_soft(model, soft)->spring_count)
+            return run_reader_fail(&playback->reader, "/tears");
+        tears_add(&state->tears, state->arena, model,
+                  (struct tear){soft, (uint32_t)row.spring, row.time, row.energy});
+        if (state->arena->failed)
+            return run_reader_fail(&playback->reader, "/tears");
+    }
+    return !playback->reader.failed;
 }
 
 bool history_replay_events(struct playback *playback, bool from_start)
@@ -183,7 +202,7 @@ bool history_replay_events(struct playback *playback, bool from_start)
             break;
         replay_event(playback, *kind, *first, *second);
     }
-    return true;
+    return replay_tears(playback);
 }
 
 static bool add_touch(struct playback *playback, size_t row)

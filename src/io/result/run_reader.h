@@ -14,6 +14,7 @@ struct soft_group {
     size_t count;                             /* of particles */
     const double *masses;                     /* kg, by particle */
     const char *position, *velocity, *volume; /* paths */
+    size_t torn;                              /* springs; set by run_sum_tears */
 };
 
 struct run_reader {

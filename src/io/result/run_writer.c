@@ -294,6 +294,7 @@ static void archive_run(void *owner, struct archive *archive)
     ARCHIVE(archive, writer->solver);
     table_archive(&writer->frames, archive);
     table_archive(&writer->rows.events, archive);
+    table_archive(&writer->rows.tears, archive);
     table_archive(&writer->rows.contacts, archive);
     table_archive(&writer->rows.hits, archive);
 }
@@ -316,8 +317,8 @@ static bool start_file(struct run_writer *writer, struct part_file *part)
 
 static bool copy_tables(struct run_writer *writer, struct part_file *successor)
 {
-    struct table *tables[] = {&writer->rows.events, &writer->rows.contacts, &writer->rows.hits,
-                              &writer->frames};
+    struct table *tables[] = {&writer->rows.events, &writer->rows.tears, &writer->rows.contacts,
+                              &writer->rows.hits, &writer->frames};
     struct h5 old;
     h5_open(&old, writer->part.part_path);
     size_t bytes = 0;
@@ -412,8 +413,9 @@ struct run_writer *run_writer_open(const char *path, const struct scene *scene, 
 /* The rows go first, so that a frame that is committed has all of its own. */
 static bool flush_all(struct run_writer *writer)
 {
-    return flush(writer, &writer->rows.events) && flush(writer, &writer->rows.contacts) &&
-           flush(writer, &writer->rows.hits) && flush(writer, &writer->frames);
+    return flush(writer, &writer->rows.events) && flush(writer, &writer->rows.tears) &&
+           flush(writer, &writer->rows.contacts) && flush(writer, &writer->rows.hits) &&
+           flush(writer, &writer->frames);
 }
 
 static bool flush_block(struct run_writer *writer)
@@ -446,6 +448,7 @@ bool run_writer_observe(struct run_writer *writer)
     if (is_new)
         solver_peaks_update(&writer->solver, writer->world->stepper);
     return (!is_new || event_tables_record_events(&writer->rows, output, writer->world)) &&
+           event_tables_record_tears(&writer->rows, writer->world) &&
            (!output_records_tick(output, tick) || record_frame(writer));
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/model/torn_mesh.h"
+
 enum { GROUP_BYTES = 24 << 10 };
 
 size_t soft_series_fixed_bytes(const struct output_settings *output, const struct model *model)
@@ -194,7 +196,8 @@ void soft_series_lay_out(struct table *table, const struct output_settings *outp
 }
 
 void soft_series_record(struct table *table, size_t column, const struct output_settings *output,
-                        const struct model *model, const struct kinematics *bodies, double time)
+                        const struct model *model, const struct kinematics *bodies,
+                        const struct tears *tears, double time)
 {
     size_t first = column;
     for (uint32_t i = 0; i < model->soft_bodies.count; i++) {
@@ -207,6 +210,6 @@ void soft_series_record(struct table *table, size_t column, const struct output_
             *(double *)table_cell(table, column++) = time;
         memcpy(table_cell(table, column++), position, bytes);
         memcpy(table_cell(table, column++), bodies->velocity + soft->first, bytes);
-        *(double *)table_cell(table, column++) = soft_volume(soft, position);
+        *(double *)table_cell(table, column++) = soft_enclosed_volume(soft, tears, position);
     }
 }

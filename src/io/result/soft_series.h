@@ -16,6 +16,7 @@ void soft_series_lay_out(struct table *table, const struct output_settings *outp
 
 /* Fills those columns of the next row, from `column` on. */
 void soft_series_record(struct table *table, size_t column, const struct output_settings *output,
-                        const struct model *model, const struct kinematics *bodies, double time);
+                        const struct model *model, const struct kinematics *bodies,
+                        const struct tears *tears, double time);
 
 #endif

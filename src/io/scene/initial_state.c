@@ -47,6 +47,11 @@ static bool keep_own_bodies(struct loader *loader, const struct node *node, stru
         uint32_t soft = bracket
                             ? names_find_span(&model->soft_names, name, (size_t)(bracket - name))
                             : NO_INDEX;
+        if (soft != NO_INDEX && node_find(list->items[i], "torn"))
+            return loader_fail(loader, node,
+                               "the soft body \"%s\" has torn in \"%s\", and a scene cannot start "
+                               "with tears; use a run that ends before the first one",
+                               model_soft(model, soft)->body.name, path);
         if (soft != NO_INDEX)
             particles[soft]++;
         if (soft != NO_INDEX || (name && names_find(&model->body_names, name) != NO_INDEX))

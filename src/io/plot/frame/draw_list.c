@@ -8,6 +8,7 @@
 #include "sim/forces/sensor.h"
 #include "sim/geometry/shapes/primitives.h"
 #include "sim/joints/joint.h"
+#include "sim/model/torn_mesh.h"
 #include "sim/query/ray.h"
 
 static const struct colour scenery_colour = {0.84, 0.84, 0.83}, plane_colour = {0.93, 0.93, 0.92};
@@ -134,8 +135,10 @@ static void add_soft_bodies(struct draw_list *draw_list, const struct frame_stat
         const struct soft_body *soft = model_soft(frame_state->model, i);
         if (memchr(frame_state->shown + soft->first, false, soft->count))
             continue;
-        struct soft_figure figure = {soft, frame_state->state->bodies.position + soft->first,
-                                     mover_colour(i)};
+        struct soft_figure figure = {
+            soft_remains(soft, &frame_state->state->tears, &draw_list->remains),
+            frame_state->state->bodies.position + soft->first, mover_colour(i)};
+        draw_list->arena.failed |= draw_list->remains.failed;
         ARRAY_APPEND(&draw_list->arena, draw_list->softs, figure);
         for (uint32_t k = 0; k < soft->count; k++)
             if (soft->particles[k].pinned)
@@ -249,6 +252,7 @@ void draw_list_fill(struct draw_list *draw_list, const struct frame_state *frame
     draw_list->solids.count = draw_list->half_spaces.count = draw_list->softs.count = 0;
     draw_list->strokes.count = draw_list->marks.count = 0;
     memset(draw_list->counts, 0, sizeof draw_list->counts);
+    arena_reset(&draw_list->remains);
     add_bodies(draw_list, frame_state);
     add_soft_bodies(draw_list, frame_state);
     add_forces(draw_list, frame_state);

@@ -43,7 +43,7 @@ struct half_space {
 };
 
 struct soft_figure {
-    const struct soft_body *soft;
+    const struct soft_body *soft; /* what its tears have left */
     const dvec3 *positions;
     struct colour colour;
 };
@@ -79,9 +79,10 @@ struct glyph_mark {
     double radius; /* of a body, which is marked only if it is too small to see */
 };
 
-/* Zeroed, it is empty. It must not move. Free its arena. */
+/* Zeroed, it is empty. It must not move. Free its arenas. */
 struct draw_list {
     struct arena arena;
+    struct arena remains; /* of torn bodies, for one moment */
     ARRAY_OF(struct solid) solids;
     ARRAY_OF(struct half_space) half_spaces;
     ARRAY_OF(struct soft_figure) softs;

@@ -98,6 +98,7 @@ bool frame_source_open(struct frame_source *frame_source, const char *path,
 void frame_source_close(struct frame_source *frame_source)
 {
     arena_free(&frame_source->draw_list.arena);
+    arena_free(&frame_source->draw_list.remains);
     playback_close(&frame_source->playback);
 }
 
