@@ -11,7 +11,7 @@ static const double target = 0.75;
 /* The least and the greatest factor by which a step that is repeated is refined. */
 static const double min_refinement = 1.5, max_refinement = 4;
 /* The error in the energy that a step may leave, as a multiple of the accuracy. */
-static const double energy_allowance = 2.5;
+static const double leapfrog_allowance = 2.5;
 /* A link of length L under the tension T has the transverse stiffness T / L, which is integrated
  * explicitly. This bounds T h^2 / (m L). */
 static const double max_tension = 0.4;
@@ -86,7 +86,7 @@ static double shortfall(const struct soft_solver *solver, enum substep_cause cau
     double scale = scalar_max(solver->control.kinetic, errors->kinetic) + errors->jitter / 100;
     double ratio =
         errors->energy /
-        (energy_allowance * solver->stepper->model->settings.solver.accuracy * scale + DBL_MIN);
+        (leapfrog_allowance * solver->stepper->model->settings.solver.accuracy * scale + DBL_MIN);
     return isnan(ratio) ? max_refinement : sqrt(ratio);
 }
 

@@ -205,25 +205,30 @@ static void cap_speeds(struct soft_solver *solver, struct soft_instance *instanc
     }
 }
 
-/* The passes alternate in direction and end forward. Chains alone need only one. */
+static void solve_exact_rows(struct soft_solver *solver)
+{
+    EACH_INSTANCE(instance, solver) {
+        if (has_exact_volume(instance))
+            volume_solve(solver, instance);
+        if (has_rigid_shape(instance))
+            shape_solve(solver, instance);
+    }
+    chains_solve(solver);
+}
+
+/* The passes alternate in direction, and end forward. The exact rows come last. They remove their
+ * error within a sub-step, and a warm-started row that opposed that would be unstable. */
 static void solve_rows(struct soft_solver *solver)
 {
-    bool coupled = solver->contacts.rows.count || solver->limits.rows.count;
-    EACH_INSTANCE(instance, solver)
-        coupled |= has_exact_volume(instance) || has_rigid_shape(instance);
-    for (int64_t left = coupled ? solver->stepper->model->settings.solver.iterations : 0; left >= 0;
-         left--) {
-        EACH_INSTANCE(instance, solver) {
-            if (has_exact_volume(instance))
-                volume_solve(solver, instance);
-            if (has_rigid_shape(instance))
-                shape_solve(solver, instance);
-        }
-        chains_solve(solver);
+    solve_exact_rows(solver);
+    if (!solver->contacts.rows.count && !solver->limits.rows.count && !solver->contacts.rolling.count)
+        return;
+    for (int64_t left = solver->stepper->model->settings.solver.iterations; left >= 0; left--) {
         limits_solve(solver, left % 2);
         soft_contacts_solve(solver, left % 2);
         if (left > 0)
             rolling_solve(solver);
+        solve_exact_rows(solver);
     }
 }
 
