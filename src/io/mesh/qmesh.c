@@ -60,7 +60,6 @@ static void *allocate_for(struct qmesh_reader reader, const struct node *list, s
     return items;
 }
 
-/* One that is not enabled touches nothing, as an internal one. */
 static bool read_particle(struct qmesh_reader reader, const struct node *node,
                           struct soft_particle *particle)
 {
@@ -73,7 +72,7 @@ static bool read_particle(struct qmesh_reader reader, const struct node *node,
                 read_flag(reader, node_find(node, "is_internal"), &particle->internal) &&
                 read_flag(reader, node_find(node, "lazy"), &particle->lazy) &&
                 read_flag(reader, node_find(node, "enabled"), &enabled);
-    particle->internal |= !enabled;
+    particle->disabled = !enabled;
     return read && (particle->radius >= 0 ||
                     expected(reader, node_find(node, "radius"), "a radius of 0 or more"));
 }

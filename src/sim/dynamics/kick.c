@@ -40,7 +40,9 @@ struct spatial kick_of_body(const struct stepper *stepper, uint32_t body, double
     if (!vec_is_zero(impulse.angular))
         impulse.angular = inertia_apply_inverse(dynamics, stepper->state.bodies.orientation[body],
                                                 impulse.angular);
-    return (struct spatial){vec_mul(impulse.linear, dynamics->inverse_mass), impulse.angular};
+    bool pinned = state_is_pinned(&stepper->state, stepper->model, body);
+    return (struct spatial){vec_mul(impulse.linear, pinned ? vec_zero() : dynamics->inverse_mass),
+                            impulse.angular};
 }
 
 static void add_kick(struct stepper *stepper, uint32_t body)
@@ -67,7 +69,8 @@ __attribute__((flatten)) static void apply(void *context, struct work_range span
         } else {
             dvec3 kick = vec_mul(
                 vec_scale(stepper->accumulator.net[i].linear, h * model->dynamics[i].time_scale),
-                model->dynamics[i].inverse_mass);
+                state_is_pinned(&stepper->state, model, i) ? vec_zero()
+                                                           : model->dynamics[i].inverse_mass);
             stepper->kick[i].linear = kick;
             stepper->state.bodies.velocity[i] = vec_add(stepper->base[i].linear, kick);
         }
@@ -105,14 +108,13 @@ void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spat
 }
 
 static void set_particle_mid_velocity(struct stepper *stepper, uint32_t i, double h,
-                                      struct account *locks, struct account *pins)
+                                      struct account *pins)
 {
-    const struct dynamics *dynamics = &stepper->model->dynamics[i];
     stepper->mid_velocity[i].linear =
         vec_add_scaled(stepper->state.bodies.velocity[i], stepper->kick[i].linear, -0.5);
-    if (dynamics->locks)
-        kick_add_reaction(stepper, i, net_impulse(stepper, i, h), vec_zero(),
-                          dynamics->inverse_mass.x == 0 ? pins : locks);
+    if (state_is_pinned(&stepper->state, stepper->model, i))
+        account_add(pins, stepper->state.bodies.position[i],
+                    vec_sub(vec_zero(), net_impulse(stepper, i, h).linear), vec_zero());
 }
 
 static void set_body_mid_velocity(struct stepper *stepper, uint32_t i, double h,
@@ -139,7 +141,7 @@ __attribute__((flatten)) static void set_mid_velocities(void *context, struct wo
         if (i < stepper->model->rigid_count)
             set_body_mid_velocity(stepper, i, job->h, &locks);
         else
-            set_particle_mid_velocity(stepper, i, job->h, &locks, &pins);
+            set_particle_mid_velocity(stepper, i, job->h, &pins);
     }
     job->locks[span.block] = locks;
     job->pins[span.block] = pins;

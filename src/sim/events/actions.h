@@ -10,6 +10,7 @@ void action_impulse(struct stepper *stepper, const struct impulse_action *action
 void action_radial_impulse(struct stepper *stepper, const struct radial_action *action,
                            struct account *account);
 void action_set_body(struct script *script, const struct set_action *set, struct account *account);
+/* Enables, disables, pins or unpins. */
 void action_switch_bodies(struct script *script, const struct event *event,
                           struct account *account);
 

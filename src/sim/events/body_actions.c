@@ -4,6 +4,7 @@
 #include "sim/forces/falloff.h"
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
+#include "sim/model/particle_flags.h"
 #include "sim/model/rigid_fit.h"
 
 static void impel_body(struct stepper *stepper, uint32_t body, struct spatial impulse,
@@ -12,30 +13,39 @@ static void impel_body(struct stepper *stepper, uint32_t body, struct spatial im
     if (!state_is_free(&stepper->state, body))
         return;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
-    struct spatial change =
-        body_response(dynamics, stepper->state.bodies.orientation[body], impulse);
+    struct state *state = &stepper->state;
     sleep_wake(stepper, body);
-    stepper_note_velocity_reset(stepper, body);
-    account_add(account, stepper->state.bodies.position[body], impulse.linear,
+    account_add(account, state->bodies.position[body], impulse.linear,
                 dynamics->rotates ? impulse.angular : vec_zero());
+    if (state_is_pinned(state, stepper->model, body)) {
+        account_add(&state->ledger.accounts[stepper->model->pin_source],
+                    state->bodies.position[body], vec_sub(vec_zero(), impulse.linear), vec_zero());
+        return;
+    }
+    struct spatial change = body_response(dynamics, state->bodies.orientation[body], impulse);
+    stepper_note_velocity_reset(stepper, body);
     account->work += spatial_dot(impulse, kick_amend(stepper, body, change, AFTER_KICK));
-    const struct soft_body *soft = model_owner(stepper->model, body);
-    bool pinned = soft && soft->particles[body - soft->first].pinned;
-    kick_add_reaction(
-        stepper, body, impulse, change.angular,
-        &stepper->state.ledger.accounts[pinned ? stepper->model->pin_source : SOURCE_LOCKS]);
+    kick_add_reaction(stepper, body, impulse, change.angular,
+                      &state->ledger.accounts[SOURCE_LOCKS]);
 }
 
-/* Each particle takes what would set the body moving rigidly. */
+/* Each enabled particle takes what would set them moving rigidly. */
 static void impel_soft(struct stepper *stepper, const struct soft_body *soft,
                        const struct impulse_action *action, struct account *account)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
-    struct rigid_fit fit = soft_rigid_fit(soft, stepper->model, bodies);
+    struct rigid_fit fit = {0};
+    for (uint32_t i = soft->first; i < soft->first + soft->count; i++)
+        if (state_is_free(&stepper->state, i))
+            rigid_fit_add(&fit, stepper->model, bodies, i);
+    if (fit.mass == 0)
+        return;
     struct spatial impulse = {action->value};
     if (is_given(action->point.x)) {
         struct fitted_frame frame = soft_fit_frame(soft, stepper->model, bodies);
-        impulse.angular = vec_cross(fitted_frame_arm(&frame, action->point), action->value);
+        dvec3 to_whole = vec_sub(soft_rigid_fit(soft, stepper->model, bodies).center, fit.center);
+        impulse.angular =
+            vec_cross(vec_add(to_whole, fitted_frame_arm(&frame, action->point)), action->value);
     }
     struct spatial response = rigid_fit_response(&fit, impulse);
     for (uint32_t i = soft->first; i < soft->first + soft->count; i++) {
@@ -102,7 +112,8 @@ static void reinstate(struct script *script, uint32_t body, struct account *acco
     struct stepper *stepper = script->stepper;
     const struct dynamics *dynamics = &stepper->model->dynamics[body];
     struct spatial *parked = &script->parked[body];
-    if (stepper->state.type[body] == BODY_STATIC)
+    if (stepper->state.type[body] == BODY_STATIC ||
+        state_is_pinned(&stepper->state, stepper->model, body))
         *parked = (struct spatial){0};
     if (stepper->state.type[body] == BODY_DYNAMIC)
         *parked = (struct spatial){
@@ -192,12 +203,18 @@ static void change_soft(struct script *script, const struct soft_body *soft,
 
 void action_switch_bodies(struct script *script, const struct event *event, struct account *account)
 {
-    struct stepper *stepper = script->stepper;
-    uint32_t first = model_first_body(stepper->model, event->body);
-    uint32_t count = index_is_soft(event->body) ? model_owner(stepper->model, first)->count : 1;
-    for (uint32_t body = first; body < first + count; body++) {
+    const struct model *model = script->stepper->model;
+    struct state *state = &script->stepper->state;
+    uint32_t first = model_first_body(model, event->body);
+    for (uint32_t body = first; body < first + model_count_bodies(model, event->body); body++) {
         withdraw(script, body, account);
-        stepper->state.status[body] = event->enable ? STATUS_AWAKE : STATUS_DISABLED;
+        if (body < model->rigid_count)
+            state->status[body] = event->enable ? STATUS_AWAKE : STATUS_DISABLED;
+        else if (event->pin || event->unpin)
+            particle_flags_set(state, model, body, PARTICLE_PINNED, event->pin != NULL);
+        else
+            particle_flags_set(state, model, body, particle_flag_disabling(event->body),
+                               event->disable != NULL);
         reinstate(script, body, account);
     }
 }

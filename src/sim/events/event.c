@@ -224,6 +224,27 @@ static const struct key_table set_table = {
         },
 };
 
+static bool find_body(struct event *event, const char *name, struct setup *setup)
+{
+    event->body = model_find_soft(setup->model, name, strlen(name));
+    if (event->body != NO_INDEX || model_find_body(setup, name, &event->body))
+        return true;
+    setup->key = event->kind;
+    return false;
+}
+
+static bool find_pinned(struct event *event, struct setup *setup)
+{
+    const char *name = event_subject(event, setup->model);
+    event->source = event->ray = NO_INDEX;
+    return find_body(event, name, setup) &&
+           (event->body >= setup->model->rigid_count ||
+            setup_fail(setup, event->kind,
+                       "\"%s\" is a rigid body, and only particles have pins; give it \"type: %s\" "
+                       "with \"set\"",
+                       name, event->pin ? "static" : "dynamic"));
+}
+
 static bool find_switched(struct event *event, struct setup *setup)
 {
     const struct model *model = setup->model;
@@ -235,9 +256,10 @@ static bool find_switched(struct event *event, struct setup *setup)
         event->body = soft;
         event->source = NO_INDEX;
     }
-    if (model_owner(model, event->body))
-        return setup_fail(setup, event->kind, "a soft body is switched as a whole; write \"%s\"",
-                          model_owner(model, event->body)->body.name);
+    if (event->body == NO_INDEX && event->source == NO_INDEX &&
+        soft_of_particle_name(model, name) && names_find(&model->ray_names, name) == NO_INDEX &&
+        !find_body(event, name, setup))
+        return false;
     if (event->source < BUILTIN_SOURCE_COUNT && event->source != SOURCE_GRAVITY)
         event->source = NO_INDEX;
     if (event->body != NO_INDEX && event->source != NO_INDEX)
@@ -261,9 +283,11 @@ static bool prepare_event(void *entry, struct setup *setup)
 {
     struct event *event = entry;
     struct model *model = setup->model;
-    static const char *const kinds[] = {"impulse", "radial_impulse", "set", "enable", "disable"};
-    const void *actions[] = {event->impulse, event->radial_impulse, event->set, event->enable,
-                             event->disable};
+    static const char *const kinds[] = {"impulse", "radial_impulse", "set", "enable", "disable",
+                                        "pin",     "unpin"};
+    const void *actions[] = {event->impulse, event->radial_impulse, event->set,
+                             event->enable,  event->disable,        event->pin,
+                             event->unpin};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (actions[i] && event->kind)
             return setup_fail(setup, kinds[i],
@@ -271,8 +295,9 @@ static bool prepare_event(void *entry, struct setup *setup)
         event->kind = actions[i] ? kinds[i] : event->kind;
     }
     if (!event->kind)
-        return setup_fail(setup, NULL,
-                          "an event needs one of impulse, radial_impulse, set, enable and disable");
+        return setup_fail(
+            setup, NULL,
+            "an event needs one of impulse, radial_impulse, set, enable, disable, pin and unpin");
     if (is_given(event->at) == (event->when.text != NULL))
         return setup_fail(setup, "when", "an event needs either \"at\" or \"when\"");
     if (event->radial_impulse && event->radial_impulse->falloff == FALLOFF_LINEAR &&
@@ -284,6 +309,8 @@ static bool prepare_event(void *entry, struct setup *setup)
     if (event->tick >= model->settings.ticks)
         setup_note(MODEL_SETUP(model), FINDING_IDLE_EVENT,
                    "The run ends before the \"%s\" event at %g s can act.", event->kind, event->at);
+    if (event->pin || event->unpin)
+        return find_pinned(event, setup);
     return !(event->enable || event->disable) || find_switched(event, setup);
 }
 
@@ -308,13 +335,28 @@ const struct key_table event_table = {
             {KEY(KEY_ENTRY, struct event, set), .table = &set_table, .absent = "none",
              .help = "Changes a body, or a value"},
             {KEY(KEY_NAME, struct event, enable), .absent = "none",
-             .help = "A body or soft body, which takes up the velocities it had; or a force or a "
-                     "joint"},
+             .help = "A body, a soft body or a particle, which takes up the velocities it had; or "
+                     "a force or a joint"},
             {KEY(KEY_NAME, struct event, disable), .absent = "none",
-             .help = "A body, a soft body, a force, a joint, a sensor or a ray"},
+             .help = "A body, a soft body, a particle, a force, a joint, a sensor or a ray"},
+            {KEY(KEY_NAME, struct event, pin), .absent = "none",
+             .help = "A particle, or all of a soft body's, which stops and is held where it is"},
+            {KEY(KEY_NAME, struct event, unpin), .absent = "none",
+             .help = "A particle, or all of a soft body's, which is let go from rest"},
             {0},
         },
 };
+
+const char *event_subject(const struct event *event, const struct model *model)
+{
+    if (event->set && event->set->path)
+        return event->set->path;
+    if (event->set || event->impulse)
+        return model_name(model, event->set ? event->set->body : event->impulse->body);
+    if (event->pin || event->unpin)
+        return event->pin ? event->pin : event->unpin;
+    return event->enable ? event->enable : event->disable;
+}
 
 static int compare_times(const void *a, const void *b)
 {

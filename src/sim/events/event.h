@@ -43,16 +43,19 @@ struct event {
     struct impulse_action *impulse;
     struct radial_action *radial_impulse;
     struct set_action *set;
-    const char *enable, *disable;
+    const char *enable, *disable, *pin, *unpin;
 
     /* Derived from the keys above. */
     const char *kind;           /* the name of the key that says what it does */
     int64_t tick;               /* of `at` */
     uint32_t place;             /* in the scene */
-    uint32_t body, source, ray; /* that it switches; the others are NO_INDEX */
+    uint32_t body, source, ray; /* that it switches or pins; the others are NO_INDEX */
 };
 
 extern const struct key_table event_table;
+
+/* The name or the path of what it acts on; NULL for a radial impulse. */
+const char *event_subject(const struct event *event, const struct model *model);
 
 /* Follows the action's path, and checks its value. It changes nothing in the model. */
 bool set_action_find_key(struct set_action *set, struct setup *setup);

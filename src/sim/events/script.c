@@ -84,21 +84,12 @@ void script_repeat_changes(struct script *script)
     }
 }
 
-static const char *subject_of(const struct model *model, const struct event *event)
-{
-    if (event->set && event->set->path)
-        return event->set->path;
-    if (event->set || event->impulse)
-        return model_name(model, event->set ? event->set->body : event->impulse->body);
-    return event->enable ? event->enable : event->disable;
-}
-
 static void carry_out(struct script *script, const struct event *event, struct account *account)
 {
     struct stepper *stepper = script->stepper;
     script->last_turn[event->place] = ++script->turns;
-    event_log_add(script->log, stepper->state.tick, event->kind, subject_of(stepper->model, event),
-                  event->name);
+    event_log_add(script->log, stepper->state.tick, event->kind,
+                  event_subject(event, stepper->model), event->name);
     if (event->impulse) {
         const struct fault_hooks *fault_hooks = &stepper->model->fault_hooks;
         struct account given = {0};

@@ -190,7 +190,7 @@ struct body_start body_start(const struct body *body)
     }
     start.center = vec_add(is_given(placement->position.x) ? placement->position : body->position,
                            quat_rotate(start.orientation, body->solid.center));
-    for (int axis = 0; body->type == BODY_DYNAMIC && axis < 3; axis++) {
+    for (int axis = 0; body->type == BODY_DYNAMIC && !body->starts_pinned && axis < 3; axis++) {
         if (!(body->lock >> axis & 1))
             start.velocity.linear.at[axis] =
                 given_or(placement->velocity.at[axis], body->velocity.at[axis]);

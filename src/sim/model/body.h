@@ -67,6 +67,7 @@ struct body {
     dquat start_orientation;
     dvec3 start_center; /* of mass, in the world */
     uint64_t layer_bits, accepted_bits;
+    bool starts_pinned;                /* only a particle can */
     const struct placement *placement; /* from initial_state, or NULL */
 };
 

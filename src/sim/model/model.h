@@ -178,6 +178,12 @@ static inline uint32_t model_first_body(const struct model *model, uint32_t inde
     return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->first : index;
 }
 
+/* How many bodies the index stands for, from that one on. */
+static inline uint32_t model_count_bodies(const struct model *model, uint32_t index)
+{
+    return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->count : 1;
+}
+
 static inline const char *model_name(const struct model *model, uint32_t index)
 {
     return index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->body.name

@@ -26,7 +26,8 @@ static struct body particle_body(const struct soft_body *soft, uint32_t index, d
     body.orientation = body.start_orientation = quat_identity();
     body.angular_velocity = vec_zero();
     body.mass = body.solid.mass = mass_of(soft, index);
-    body.lock = particle->pinned ? LOCKS_LINEAR : 0;
+    body.enabled &= !particle->disabled;
+    body.starts_pinned = particle->pinned;
     if (particle->pinned)
         body.velocity = vec_zero();
     return body;

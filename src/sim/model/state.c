@@ -8,6 +8,7 @@
 #include "sim/base/parallel.h"
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
+#include "sim/model/particle_flags.h"
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "state_hash reads doubles as little-endian bytes"
@@ -34,6 +35,7 @@ void state_allocate(struct state *state, struct arena *arena, const struct model
     kinematics_allocate(&state->bodies, arena, model->body_count);
     state->type = ARENA_NEW(arena, uint8_t, model->body_count);
     state->status = ARENA_NEW(arena, uint8_t, model->body_count);
+    state->particle_flags = ARENA_NEW(arena, uint8_t, model->particle_count);
     state->angles = ARENA_NEW(arena, double, angles_count(model));
     state->joints = arena_copy(arena, model->joints.items, model->joints.count, sizeof(void *));
     state->joint_states = ARENA_NEW(arena, struct joint_state, model->joints.count);
@@ -95,6 +97,7 @@ void state_copy(struct state *to, const struct state *from, const struct model *
     kinematics_copy_on(&to->bodies, &from->bodies, threads);
     memcpy(to->type, from->type, model->body_count);
     memcpy(to->status, from->status, model->body_count);
+    copy_unless_empty(to->particle_flags, from->particle_flags, model->particle_count);
     copy_unless_empty(to->angles, from->angles, angles_count(model) * sizeof *to->angles);
     to->angles_lead = from->angles_lead;
     parallel_parts(threads, model->joints.count, copy_joints,
@@ -125,6 +128,7 @@ void state_start(struct state *state, const struct model *model)
         kinematics_set_velocity(&state->bodies, i,
                                 body->enabled ? start.velocity : (struct spatial){0});
     }
+    particle_flags_start(state, model);
     state->adaptive_step = model->settings.dt;
 }
 
@@ -136,6 +140,7 @@ uint64_t state_hash(const struct state *state, const struct model *model)
     for (uint32_t i = 0; i < model->joints.count; i++)
         if (state->joint_states[i].broken)
             hash = XXH3_64bits_withSeed(&i, sizeof i, hash);
+    hash = particle_flags_hash(state, model, hash);
     return XXH3_64bits_withSeed(state->status, model->body_count, hash);
 }
 

@@ -20,6 +20,14 @@ struct kinematics {
 /* As /bodies/state records it. A body waits only inside a tick, while another group is stepped. */
 enum body_status { STATUS_AWAKE, STATUS_ASLEEP, STATUS_DISABLED, STATUS_WAITING };
 
+/* A particle is disabled while either it or its soft body is, so that switching the body off and on
+ * leaves each particle as it was. */
+enum particle_flag {
+    PARTICLE_PINNED = 1,
+    PARTICLE_DISABLED = 2,
+    PARTICLE_BODY_DISABLED = 4,
+};
+
 /* Sums over the dynamic bodies, measured at the end of each tick. */
 struct totals {
     double kinetic, potential; /* J */
@@ -56,6 +64,7 @@ struct state {
     struct kinematics bodies;
     uint8_t *type;               /* enum body_type */
     uint8_t *status;             /* enum body_status */
+    uint8_t *particle_flags;     /* by particle, from model->rigid_count on */
     double *angles;              /* see angles.h */
     double angles_lead;          /* s: how far into the tick `angles` have advanced */
     const struct joint **joints; /* the model's, or copies that events have changed */
@@ -86,13 +95,39 @@ void state_copy(struct state *to, const struct state *from, const struct model *
 /* Places the bodies as the scene does. */
 void state_start(struct state *state, const struct model *model);
 
-/* A digest of every body's pose, velocities, type and status, and of which joints are broken. */
+/* A digest of every body's pose, velocities, type and status, of the particles' flags, and of which
+ * joints are broken. */
 uint64_t state_hash(const struct state *state, const struct model *model);
 
 /* Whether forces act on the body: it is dynamic, and neither disabled nor waiting. */
 static inline bool state_is_free(const struct state *state, uint32_t body)
 {
     return state->type[body] == BODY_DYNAMIC && state->status[body] < STATUS_DISABLED;
+}
+
+static inline bool state_is_pinned(const struct state *state, const struct model *model,
+                                   uint32_t body)
+{
+    return body >= model->rigid_count &&
+           (state->particle_flags[body - model->rigid_count] & PARTICLE_PINNED);
+}
+
+/* In 1/kg, of the particle that is this body: 0 while it is pinned or not free. */
+static inline double state_particle_inverse_mass(const struct state *state,
+                                                 const struct model *model, uint32_t body)
+{
+    return state_is_free(state, body) && !state_is_pinned(state, model, body)
+               ? model->dynamics[body].inverse_mass.x
+               : 0;
+}
+
+/* Whether a rigid body is enabled, or a particle's soft body, whatever the particle itself is. */
+static inline bool state_whole_is_enabled(const struct state *state, const struct model *model,
+                                          uint32_t body)
+{
+    return body < model->rigid_count
+               ? state->status[body] != STATUS_DISABLED
+               : !(state->particle_flags[body - model->rigid_count] & PARTICLE_BODY_DISABLED);
 }
 
 /* Whether an impulse can move the body, which may be NO_INDEX for the world. */

@@ -4,6 +4,7 @@
 
 #include "sim/base/archive.h"
 #include "sim/dynamics/stepper.h"
+#include "sim/model/particle_flags.h"
 #include "sim/sensing/sensing.h"
 
 /* The members from `first` to `last`, which are all bools. */
@@ -42,7 +43,7 @@ static bool state_is_valid(const struct world *world)
         valid &= flags_are_valid(&state->joint_states[i].broken, 1);
     ARRAY_EACH(const uint64_t, key, state->touching)
         valid &= *key >> 32 < model->body_count && (uint32_t)*key < model->body_count;
-    return valid;
+    return valid && particle_flags_are_valid(state, model);
 }
 
 static bool tears_are_valid(const struct model *model, const struct tears *tears)

@@ -11,6 +11,12 @@
     "0.1}, first: {value: t, when: a.position.y < 1}}"
 
 static const char *const scenes[] = {
+    "world: {duration: 0.5}\nbodies: [{name: a, type: kinematic, shape: {type: sphere, radius: 1}, "
+    "position: [5, 3, 0], velocity: [0, -6, 0]}, {name: g, shape: {type: plane}}]\n"
+    "soft_bodies: [{name: s, stiffness: 50, pin: [0], position: [0, 5, 0], mesh: {type: rope, to: "
+    "[1, 0, 0], segments: 2}}]\n"
+    "events: [{at: 0.1, unpin: 's[0]'}, {at: 0.1, disable: 's[1]'}, {at: 0.15, disable: s}, {at: "
+    "0.25, enable: s}, {when: 'touching(a, g)', pin: 's[2]'}]\n" MEASURED,
     "world: {duration: 1, integrator: adaptive}\nbodies: [{name: a, mass: 1, position: [1, 2, "
     "0]}]\n"
     "forces: [{name: f, type: spring, a: a, stiffness: 50, damping: -0.1}, {type: custom, force: "

@@ -12,6 +12,7 @@ static void archive_state(struct archive *archive, struct stepper *stepper)
     ARCHIVE_ALL(archive, state->bodies.values, state->bodies.value_count);
     ARCHIVE_ALL(archive, state->type, stepper->model->body_count);
     ARCHIVE_ALL(archive, state->status, stepper->model->body_count);
+    ARCHIVE_ALL(archive, state->particle_flags, stepper->model->particle_count);
     ARCHIVE_ALL(archive, state->angles, angles_count(stepper->model));
     ARCHIVE_ALL(archive, state->joint_states, stepper->model->joints.count);
     ARCHIVE_ALL(archive, ledger->accounts, ledger->source_count);

@@ -14,6 +14,7 @@ struct soft_particle {
     double radius; /* positive */
     bool internal; /* it does not collide */
     bool pinned, lazy;
+    bool disabled; /* as with `pinned`, at the start: the state has what events make of it */
 };
 
 struct soft_spring {

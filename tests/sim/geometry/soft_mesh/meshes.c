@@ -209,7 +209,7 @@ TEST(particles_are_bodies_that_spin_about_the_centre_of_mass)
     assert_at(model_body(model, 3)->velocity, vec(-1, 1, 0));
     assert_at(model->dynamics[3].inverse_mass, vec(0.2, 0.2, 0));
     ck_assert(vec_is_zero(model_body(model, 2)->velocity));
-    ck_assert(vec_is_zero(model->dynamics[2].inverse_mass));
+    ck_assert(model_body(model, 2)->starts_pinned);
 }
 
 static const struct {
