@@ -145,6 +145,9 @@ ohaosim_error *ohaosim_set_velocity(ohaosim_world *world, size_t body, const dou
     if (type == BODY_DYNAMIC && (is_barred(linear, free_axes(dynamics, false)) ||
                                  is_barred(angular, free_axes(dynamics, true))))
         return refuse(world, body, "has a lock against that motion");
+    if (state_is_pinned(world->running->state, world->running->model, (uint32_t)body) &&
+        is_barred(linear, vec_zero()))
+        return refuse(world, body, "is pinned");
     struct set_action set = action_on(body);
     set.velocity = vector_at(linear);
     set.angular_velocity = vector_at(angular);

@@ -197,7 +197,7 @@ void proximity_mark(struct proximity *proximity, struct audit_context *context)
         place_collider(proximity, context, i);
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         const struct soft_body *soft = model_soft(context->model, i);
-        if (context->world->state->status[soft->first] != STATUS_DISABLED)
+        if (state_whole_is_enabled(context->world->state, context->model, soft->first))
             mark_near_soft(proximity, context, soft);
     }
     bvh_build(&proximity->tree, proximity->boxes);

@@ -6,6 +6,15 @@
 #include "sim/forces/liquid.h"
 #include "sim/forces/registry.h"
 
+static bool any_is_free(const struct stepper *stepper, uint32_t index)
+{
+    uint32_t first = model_first_body(stepper->model, index);
+    for (uint32_t i = 0; i < model_count_bodies(stepper->model, index); i++)
+        if (state_is_free(&stepper->state, first + i))
+            return true;
+    return false;
+}
+
 void diagnose_impulse(struct diagnosis *diagnosis, const struct event *event, dvec3 delivered)
 {
     assert(event->impulse);
@@ -26,9 +35,7 @@ void diagnose_impulse(struct diagnosis *diagnosis, const struct event *event, dv
         "At t = %.6g s an event gave \"%s\" an impulse of %.3g N s, and %.3g N s arrived.%s",
         stepper_time(stepper), model_name(stepper->model, impulse->body), asked,
         vec_length(delivered),
-        state_is_free(&stepper->state, model_first_body(stepper->model, impulse->body))
-            ? ""
-            : " The body was disabled, or not dynamic.");
+        any_is_free(stepper, impulse->body) ? "" : " The body was disabled, or not dynamic.");
 }
 
 static void report_dropped(struct diagnosis *diagnosis, size_t entry, const struct load *asked,

@@ -35,7 +35,8 @@ static double correct(struct stepper *stepper, uint32_t index, enum kick_order o
     uint32_t ends[] = {view.joint->a, view.joint->b};
     double fractions[] = {1 - view.joint->balance, -view.joint->balance};
     for (int side = 0; side < 2; side++) {
-        if (!stepper_can_push(stepper, ends[side]) || speed == 0)
+        if (!stepper_can_push(stepper, ends[side]) || speed == 0 ||
+            state_is_pinned(&stepper->state, stepper->model, ends[side]))
             continue;
         const struct dynamics *body = &stepper->model->dynamics[ends[side]];
         dvec3 change =

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sim/base/parallel.h"
+#include "sim/model/particle_flags.h"
 #include "sim/model/torn_mesh.h"
 #include "sim/query/line.h"
 #include "sim/query/names.h"
@@ -89,6 +90,8 @@ static struct primitive_hit intersect_soft(const struct ray_query *cast,
     struct line_walk walk;
     for (line_walk_start(&walk, tree, cast->line, reach);
          !nearest.contains_origin && line_walk_next(&walk);) {
+        if (!soft_element_is_enabled(soft, &soft->elements[walk.item], cast->state))
+            continue;
         struct primitive_hit found = intersect_element(cast, soft, &soft->elements[walk.item]);
         double distance = found.entry.distance;
         if (found.contains_origin || distance < nearest.entry.distance ||
@@ -126,7 +129,7 @@ static struct line_hit intersect_primitive(const struct ray_query *cast,
     const struct line_hit miss = {INFINITY};
     if (bvh_primitive_is_point(primitive) ||
         primitive->body == whole_body(model, cast->ray->body) ||
-        cast->state->status[primitive->body] == STATUS_DISABLED ||
+        !state_whole_is_enabled(cast->state, model, primitive->body) ||
         !(cast->ray->accepted_bits & primitive->layer_bits))
         return miss;
     struct primitive_hit found =

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "sim/model/particle_flags.h"
 #include "sim/model/torn_mesh.h"
 
 /* Intervals closer than this fraction of a move are merged. */
@@ -13,7 +14,7 @@ static bool can_sense(const struct sensor_query *query, uint32_t index)
     const struct model *model = query->bvh->model;
     const struct sensor_volume *sensor = query->sensor;
     const struct body *body = model_body(model, index);
-    return query->state->status[index] != STATUS_DISABLED &&
+    return state_whole_is_enabled(query->state, model, index) &&
            (query->state->type[index] != BODY_STATIC || model_owner(model, index)) &&
            index != whole_body(model, sensor->body) && (sensor->accepted_bits & body->layer_bits) &&
            (!sensor->layers.items || (sensor->layer_bits & body->accepted_bits));
@@ -79,6 +80,8 @@ bool sensor_query_next(const struct sensor_query *query, struct sensor_visit *vi
 static void sweep_element(struct sensor_query *query, const struct swept_shape *zone,
                           const struct soft_body *soft, const struct soft_element *element)
 {
+    if (!soft_element_is_enabled(soft, element, query->state))
+        return;
     struct ball_hull ends[2];
     dvec3 low = vec_all(INFINITY), high = vec_all(-INFINITY);
     for (int end = 0; end < 2; end++) {
@@ -120,7 +123,8 @@ static bool encloses_a_particle(const struct sensor_query *query, const struct s
         uint32_t body = soft->first + i;
         dvec3 point = point_between(at[0]->position[body], at[1]->position[body], time);
         struct bounds box = bounds_between(point, point);
-        if (bounds_overlap(&box, &query->box) && swept_shape_contains(zone, point, time))
+        if (query->state->status[body] != STATUS_DISABLED &&
+            bounds_overlap(&box, &query->box) && swept_shape_contains(zone, point, time))
             return true;
     }
     return false;

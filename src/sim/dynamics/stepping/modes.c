@@ -19,6 +19,8 @@ dmat3 modes_inverse_sqrt_mass(const struct stepper *stepper, uint32_t node)
     assert(node / 2 < stepper->model->body_count);
     const struct dynamics *body = &stepper->model->dynamics[node / 2];
     dquat orientation = stepper->state.bodies.orientation[node / 2];
+    if (state_is_pinned(&stepper->state, stepper->model, node / 2))
+        return mat_zero();
     if (node == linear_node(node / 2))
         return mat_diagonal(square_roots(body->inverse_mass));
     if (!(body->held & LOCKS_ANGULAR))
