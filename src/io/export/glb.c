@@ -66,7 +66,7 @@ static void read_property(const struct glb_writer *writer, uint32_t body, enum p
         values[0] = narrow(playback->time);
         return;
     }
-    dvec3 vector = vec_all(playback->state.status[body] != STATUS_DISABLED);
+    dvec3 vector = vec_all(state_whole_is_enabled(&playback->state, playback->model, body));
     if (property == TRANSLATION) {
         for (int axis = 0; axis < 3; axis++)
             vector.at[axis] = scalar_clamp(playback->origins[body].at[axis], -FLT_MAX, FLT_MAX);

@@ -36,7 +36,7 @@ static void survey_frame(struct graph_builder *builder)
             instance->turns |= now->orientation[i].at[axis] != start->orientation[i].at[axis];
         instance->moves |= !vec_is_zero(vec_sub(now->position[i], start->position[i])) ||
                            (instance->turns && !vec_is_zero(playback->model->dynamics[i].center));
-        instance->vanishes |= playback->state.status[i] == STATUS_DISABLED;
+        instance->vanishes |= !state_whole_is_enabled(&playback->state, playback->model, i);
         double reach = reach_of(model_body(playback->model, i));
         for (int axis = 0; axis < 3; axis++) {
             double at = playback->origins[i].at[axis];

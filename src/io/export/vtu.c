@@ -154,7 +154,8 @@ static size_t add_bodies(struct vtu *vtu, const struct scene_graph *graph)
         const char *name = soft ? soft->body.name : model_name(model, i);
         add_value(vtu, VTU_NAMES, name, strlen(name) + 1);
         uint32_t body = soft ? soft->first : i;
-        if (!graph->instances[body].shown || graph->playback.state.status[body] == STATUS_DISABLED)
+        if (!graph->instances[body].shown ||
+            !state_whole_is_enabled(&graph->playback.state, model, body))
             continue;
         if (soft)
             add_soft_body(vtu, graph, soft, (int32_t)i);

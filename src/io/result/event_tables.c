@@ -92,13 +92,9 @@ size_t event_tables_min_bytes(const struct output_settings *output, const struct
 static void list_event_texts(struct string_table *strings, const struct model *model,
                              const struct event *event)
 {
-    const char *texts[] = {event->kind, event->name, event->enable, event->disable,
-                           event->set ? event->set->path : NULL};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        string_table_add(strings, texts[i]);
-    if (event->impulse || (event->set && !event->set->path))
-        string_table_add(strings,
-                         model_name(model, event->set ? event->set->body : event->impulse->body));
+    string_table_add(strings, event->kind);
+    string_table_add(strings, event->name);
+    string_table_add(strings, event_subject(event, model));
 }
 
 void event_tables_list_texts(struct string_table *strings, const struct output_settings *output,

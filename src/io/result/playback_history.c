@@ -4,6 +4,7 @@
 
 #include "sim/joints/rows.h"
 #include "sim/model/angles.h"
+#include "sim/model/particle_flags.h"
 
 enum { BLOCK_ROWS = 4096 };
 enum { TICK, KIND, FIRST_NAME, SECOND_NAME };
@@ -123,20 +124,29 @@ static void set_touching(struct state *state, uint64_t key, bool touches)
         *place = key;
 }
 
-/* A frame has the statuses of the rigid bodies alone. */
-static void switch_soft_body(struct playback *playback, const char *name, bool enabled)
+static bool is_pinning(const char *kind)
 {
-    uint32_t index = names_find(&playback->model->soft_names, name);
-    if (index == NO_INDEX)
-        return;
-    const struct soft_body *soft = model_soft(playback->model, index);
-    memset(playback->state.status + soft->first, enabled ? STATUS_AWAKE : STATUS_DISABLED,
-           soft->count);
+    return strcmp(kind, "pin") == 0 || strcmp(kind, "unpin") == 0;
 }
 
 static bool is_switch(const char *kind)
 {
-    return strcmp(kind, "enable") == 0 || strcmp(kind, "disable") == 0;
+    return strcmp(kind, "enable") == 0 || strcmp(kind, "disable") == 0 || is_pinning(kind);
+}
+
+/* A frame has the statuses of the rigid bodies alone. */
+static void switch_particles(struct playback *playback, const char *kind, const char *name)
+{
+    const struct model *model = playback->model;
+    uint32_t index = model_find_soft(model, name, strlen(name));
+    if (index == NO_INDEX)
+        index = names_find(&model->body_names, name);
+    if (index == NO_INDEX || index < model->rigid_count)
+        return;
+    enum particle_flag flag = is_pinning(kind) ? PARTICLE_PINNED : particle_flag_disabling(index);
+    bool on = strcmp(kind, "pin") == 0 || strcmp(kind, "disable") == 0;
+    for (uint32_t i = 0; i < model_count_bodies(model, index); i++)
+        particle_flags_set(&playback->state, model, model_first_body(model, index) + i, flag, on);
 }
 
 static void replay_event(struct playback *playback, const char *kind, const char *first,
@@ -146,7 +156,7 @@ static void replay_event(struct playback *playback, const char *kind, const char
     uint32_t b = names_find(&playback->model->body_names, second);
     bool begins = strcmp(kind, "begin") == 0;
     if (is_switch(kind))
-        switch_soft_body(playback, first, strcmp(kind, "enable") == 0);
+        switch_particles(playback, kind, first);
     else if (strcmp(kind, "break") == 0 && b != NO_INDEX && playback->model->joints.count)
         break_joint(playback, first, b);
     else if ((begins || strcmp(kind, "end") == 0) && playback->follows_touching && a != NO_INDEX &&
@@ -161,9 +171,7 @@ static void rewind_events(struct playback *playback)
     playback->state.tears.list.count = playback->state.tears.keys.count = 0;
     for (size_t i = 0; i < model->joints.count; i++)
         playback->state.joint_states[i].broken = false;
-    for (uint32_t i = 0; i < model->soft_bodies.count; i++)
-        switch_soft_body(playback, model_soft(model, i)->body.name,
-                         model_soft(model, i)->body.enabled);
+    particle_flags_start(&playback->state, model);
 }
 
 static bool replay_tears(struct playback *playback)

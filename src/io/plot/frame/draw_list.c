@@ -141,7 +141,7 @@ static void add_soft_bodies(struct draw_list *draw_list, const struct frame_stat
         draw_list->arena.failed |= draw_list->remains.failed;
         ARRAY_APPEND(&draw_list->arena, draw_list->softs, figure);
         for (uint32_t k = 0; k < soft->count; k++)
-            if (soft->particles[k].pinned)
+            if (state_is_pinned(frame_state->state, frame_state->model, soft->first + k))
                 add_sign(draw_list, GLYPH_ANCHOR, figure.positions[k]);
     }
 }

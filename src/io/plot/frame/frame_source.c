@@ -113,7 +113,7 @@ static bool is_visible(const struct frame_source *frame_source, uint32_t body)
 {
     const struct state *state = &frame_source->playback.state;
     const struct soft_body *soft = model_owner(frame_source->playback.model, body);
-    bool enabled = state->status[body] != STATUS_DISABLED;
+    bool enabled = state_whole_is_enabled(state, frame_source->playback.model, body);
     return frame_source->known[body] &&
            (soft ? switched_is_on(frame_source->softs[soft->index], enabled) : enabled) &&
            !is_lost(state, body);
