@@ -71,13 +71,47 @@ class SoftFiles(CommandTest):
         self.assertEqual(self.hash_of("-", input=resolved), expected)
         self.assertEqual(self.hash_of("-", input=recorded), expected)
 
+    def test_a_rigid_body_of_several_meshes_is_the_compound_of_their_polygons(self):
+        pieces = ["{type: polygon, points: [[0, 0], [3, 0], [0, -1]]}",
+                  "{type: polygon, points: [[5, -2], [5, -5], [4, -2]]}"]
+        results = []
+        for shapes in ["{type: polygon, file: two.qmesh, scale: 0.1}", ", ".join(pieces)]:
+            self.write("drop.yaml", f"""
+world: {{dimensions: 2, duration: 0.6}}
+bodies:
+  - {{shape: {{type: plane, offset: -5.2}}}}
+  - {{name: b, density: 2, angular_velocity: 0.1, shapes: [{shapes}]}}
+forces: [{{type: fluid_drag}}]
+metrics: {{mass: b.mass, spin: initial(b.kinetic_energy), x: b.position.x, y: b.position.y,
+          contacts: contacts.count}}
+""")
+            results.append(self.report("run", "drop.yaml", "-o", "/dev/null")["metrics"])
+        # Two triangles of 3 kg, each with I = m (9 + 1) / 18, and centroids (11/3, -8/3) apart.
+        inertia = 2 * 3 * 10 / 18 + 1.5 * (121 + 64) / 9
+        self.assertAlmostEqual(results[0]["mass"], 6, 12)
+        self.assertAlmostEqual(results[0]["spin"], inertia * 0.1 ** 2 / 2, 12)
+        self.assertGreater(results[0]["contacts"], 0)
+        for name, value in results[1].items():
+            self.assertAlmostEqual(results[0][name], value, 6, name)
+
+    def test_a_flat_obj_may_have_pieces_but_no_hole(self):
+        self.write("rigid.yaml", "world: {dimensions: 2, ticks: 0}\nmetrics: {mass: b.mass}\n"
+                   "bodies: [{name: b, density: 1, shape: {type: polygon, file: flat.obj}}]")
+        corners = "v 0 0 0\nv 9 0 0\nv 0 9 0\nv 1 1 0\nv 3 1 0\nv 1 3 0\n"
+        self.write("flat.obj", corners + "f 1 2 4\nf 3 6 5\n")
+        report = self.report("run", "rigid.yaml", "-o", "/dev/null")
+        self.assertAlmostEqual(report["metrics"]["mass"], 4.5 + 5, 12)
+        for faces, words in [("f 1 2 5 4\nf 2 3 6 5\nf 3 1 4 6\n", "no holes"),
+                             ("f 1 2 4\nf 4 5 6\n", "meets itself at particle 3")]:
+            self.write("flat.obj", corners + faces)
+            self.assertIn(words, self.call("check", "rigid.yaml", status=2).stderr)
+
     def test_a_bad_qmesh_is_refused_with_its_place(self):
         for text, words in [
             ('{"meshes": [{"particles": [{}],\n"springs": [[0, 1]]}]}', "one.qmesh:2:17"),
             ('{"meshes": [{"particles": [{"position": [0]}]}]}', "expected [x, y]"),
             ('{"meshes": []}', "at least one particle"),
             ("[]", "meshes"),
-            (json.dumps({"meshes": [TRIANGLE, TRIANGLE]}), "several pieces"),
         ]:
             self.write("one.qmesh", text)
             self.assertIn(words, self.call("check", "soft.yaml", status=2).stderr)

@@ -166,8 +166,7 @@ static void add_skin(const struct builder *builder, const struct surface *skin)
 static uint32_t outline_count(const struct builder *builder)
 {
     const struct shape *shape = builder->shape;
-    return shape->outline.count                       ? shape->outline.count
-           : shape->geometry.kind == GEOMETRY_BALL    ? builder->segments
+    return shape->geometry.kind == GEOMETRY_BALL      ? builder->segments
            : shape->geometry.kind == GEOMETRY_CAPSULE ? builder->segments + 2
                                                       : 4;
 }
@@ -175,8 +174,6 @@ static uint32_t outline_count(const struct builder *builder)
 static dvec3 outline_point(const struct builder *builder, uint32_t i)
 {
     const struct geometry *form = &builder->shape->geometry;
-    if (builder->shape->outline.count)
-        return builder->shape->outline.items[i];
     if (form->kind == GEOMETRY_BALL)
         return vec_scale(on_circle(builder, i), form->radius);
     if (form->kind == GEOMETRY_CAPSULE) {
@@ -253,13 +250,14 @@ bool tessellate(const struct shape *shape, struct tessellation_detail detail, st
     return true;
 }
 
-struct point_array tessellate_outline(const struct shape *shape, struct tessellation_detail detail,
-                                      struct arena *arena)
+struct point_array tessellate_outline(const struct shape *shape, uint32_t piece,
+                                      struct tessellation_detail detail, struct arena *arena)
 {
     struct builder builder = builder_for(shape, detail);
-    uint32_t count = outline_count(&builder);
+    const struct point_array *given = shape->outlines.count ? &shape->outlines.items[piece] : NULL;
+    uint32_t count = given ? given->count : outline_count(&builder);
     dvec3 *points = ARENA_NEW(arena, dvec3, count);
     for (uint32_t i = 0; points && i < count; i++)
-        points[i] = in_body_frame(shape, outline_point(&builder, i));
+        points[i] = in_body_frame(shape, given ? given->items[i] : outline_point(&builder, i));
     return (struct point_array){points, points ? count : 0};
 }

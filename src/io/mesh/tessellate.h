@@ -25,8 +25,9 @@ struct tessellation_detail {
 bool tessellate(const struct shape *shape, struct tessellation_detail detail, struct arena *arena,
                 struct tessellation *mesh);
 
-/* The edge of a shape in a 2D world, anticlockwise. It has no items when memory ran out. */
-struct point_array tessellate_outline(const struct shape *shape, struct tessellation_detail detail,
-                                      struct arena *arena);
+/* The edge of a shape in a 2D world, anticlockwise. Only a polygon may have more pieces than piece
+ * 0. It has no items when memory ran out. */
+struct point_array tessellate_outline(const struct shape *shape, uint32_t piece,
+                                      struct tessellation_detail detail, struct arena *arena);
 
 #endif

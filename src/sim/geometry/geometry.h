@@ -124,6 +124,12 @@ struct mass_properties {
     dmat3 inertia; /* about the centre */
 };
 
+/* Closed loops in the XY plane, each anticlockwise. */
+struct outlines {
+    const struct point_array *items;
+    uint32_t count;
+};
+
 /* A convex piece of a shape, about a point in the shape's frame. */
 struct convex_part {
     struct geometry geometry;

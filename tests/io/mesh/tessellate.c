@@ -106,7 +106,7 @@ TEST_ROWS(a_flat_shape_and_its_outline_run_anticlockwise_round_its_area, COUNT_O
     const struct shape *shape = shape_in(2, sections[row].keys);
     assert_near(measure(shape, false).span.z / sections[row].area, 1, 1e-3);
     struct arena arena = {0};
-    struct point_array outline = tessellate_outline(shape, fine, &arena);
+    struct point_array outline = tessellate_outline(shape, 0, fine, &arena);
     double area = 0;
     for (uint32_t i = 0; i < outline.count; i++)
         area += vec_cross(outline.items[i], outline.items[(i + 1) % outline.count]).z / 2;

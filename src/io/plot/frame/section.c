@@ -58,13 +58,15 @@ static void draw_solid(const struct drawing *drawing, const struct solid *solid)
     if (viewport->scratch.failed)
         return;
     arena_reset(&viewport->scratch);
-    struct point_array outline = tessellate_outline(shape, detail, &viewport->scratch);
-    if (!outline.items)
-        return;
-    for (uint32_t i = 0; i < outline.count; i++)
-        line_to(drawing, vec_add(solid->frame.position,
-                                 quat_rotate(solid->frame.orientation, outline.items[i])));
-    fill_path(drawing, solid->colour, solid->role);
+    for (uint32_t piece = 0; piece == 0 || piece < shape->outlines.count; piece++) {
+        struct point_array outline = tessellate_outline(shape, piece, detail, &viewport->scratch);
+        if (!outline.items)
+            return;
+        for (uint32_t i = 0; i < outline.count; i++)
+            line_to(drawing, vec_add(solid->frame.position,
+                                     quat_rotate(solid->frame.orientation, outline.items[i])));
+        fill_path(drawing, solid->colour, solid->role);
+    }
     if (solid->role != ROLE_MOVING || shape->geometry.kind != GEOMETRY_BALL)
         return;
     /* A spoke shows how it has turned. */

@@ -12,74 +12,101 @@ struct polygon_entry {
 
 /* What polygons of the same points share. */
 struct decomposition {
-    struct point_array outline;
-    const struct convex_part *parts;
-    uint32_t part_count;
+    struct outlines outlines; /* set last, so that it has no items after a failure */
+    ARRAY_OF(struct convex_part) parts;
 };
 
+/* Where pieces overlap, the mass counts twice, as it does in a body of several shapes. */
 static struct mass_properties unit_mass_properties(const struct shape *shape)
 {
-    return outline_mass_properties(shape->outline);
+    struct mass_properties whole = outline_mass_properties(shape->outlines.items[0]);
+    for (uint32_t i = 1; i < shape->outlines.count; i++)
+        mass_properties_add(&whole, outline_mass_properties(shape->outlines.items[i]));
+    return whole;
 }
 
-static double projected_area(const struct shape *shape, dvec3 direction)
+static double width_across(struct point_array outline, dvec3 direction)
 {
     double low = INFINITY, high = -INFINITY;
-    for (uint32_t i = 0; i < shape->outline.count; i++) {
-        double across = vec_cross(direction, shape->outline.items[i]).z;
+    for (uint32_t i = 0; i < outline.count; i++) {
+        double across = vec_cross(direction, outline.items[i]).z;
         low = scalar_min(low, across);
         high = scalar_max(high, across);
     }
     return high - low;
 }
 
+static double projected_area(const struct shape *shape, dvec3 direction)
+{
+    double area = 0;
+    for (uint32_t i = 0; i < shape->outlines.count; i++)
+        area += width_across(shape->outlines.items[i], direction);
+    return area;
+}
+
+/* Makes a piece's outline from its corners, and appends its convex parts. */
+static bool add_piece(struct decomposition *decomposition, struct setup *setup, const char *key,
+                      struct point_array corners, dvec3 scale, struct point_array *outline)
+{
+    dvec3 *scaled = ARENA_NEW(setup->arena, dvec3, corners.count);
+    for (uint32_t i = 0; scaled && i < corners.count; i++)
+        scaled[i] = vec_mul(corners.items[i], scale);
+    if (!scaled ||
+        !outline_simplify(setup, key, (struct point_array){scaled, corners.count}, outline))
+        return false;
+    uint32_t count = 0;
+    const struct convex_part *parts = outline_decompose(setup, key, *outline, &count);
+    for (uint32_t i = 0; parts && i < count; i++)
+        ARRAY_APPEND(setup->arena, decomposition->parts, parts[i]);
+    return parts && !setup->arena->failed;
+}
+
 static const struct decomposition *find_decomposition(struct setup *setup, const char *key,
-                                                      struct point_array points, dvec3 scale)
+                                                      struct outlines pieces, dvec3 scale)
 {
     struct decomposition *decomposition =
         memo_record(setup->memo, setup->arena, sizeof *decomposition, "polygon %p at %a %a",
-                    (const void *)points.items, scale.x, scale.y);
-    if (!decomposition || decomposition->parts)
+                    (const void *)pieces.items[0].items, scale.x, scale.y);
+    if (!decomposition || decomposition->outlines.items)
         return decomposition;
-    dvec3 *scaled = ARENA_NEW(setup->arena, dvec3, points.count);
-    for (uint32_t i = 0; scaled && i < points.count; i++)
-        scaled[i] = vec_mul(points.items[i], scale);
-    if (scaled && outline_simplify(setup, key, (struct point_array){scaled, points.count},
-                                   &decomposition->outline))
-        decomposition->parts =
-            outline_decompose(setup, key, decomposition->outline, &decomposition->part_count);
-    return decomposition->parts ? decomposition : NULL;
+    struct point_array *outlines = ARENA_NEW(setup->arena, struct point_array, pieces.count);
+    if (!outlines)
+        return NULL;
+    decomposition->parts.count = 0;
+    for (uint32_t i = 0; i < pieces.count; i++)
+        if (!add_piece(decomposition, setup, key, pieces.items[i], scale, &outlines[i]))
+            return NULL;
+    decomposition->outlines = (struct outlines){outlines, pieces.count};
+    return decomposition;
 }
 
-/* The corners as they are given, and the key that gives them. */
-static bool find_corners(const struct polygon_entry *polygon, struct setup *setup, const char **key,
-                         struct point_array *corners)
+/* The corners of each piece as they are given, and the key that gives them. */
+static bool find_pieces(const struct polygon_entry *polygon, struct setup *setup, const char **key,
+                        struct outlines *pieces)
 {
+    *key = polygon->mesh ? "mesh" : polygon->file.text ? "file" : "points";
+    *pieces = (struct outlines){&polygon->points, 1};
     if (!!polygon->points.items + !!polygon->file.text + !!polygon->mesh != 1)
         return setup_fail(setup, NULL,
                           "a polygon needs \"points\", \"file\" or \"mesh\", and only one");
-    *key = polygon->mesh ? "mesh" : polygon->file.text ? "file" : "points";
-    *corners = polygon->points;
     if (!polygon->file.text)
-        return !polygon->mesh || mesh_outline(polygon->mesh, setup, *key, corners);
+        return !polygon->mesh || mesh_outlines(polygon->mesh, setup, *key, pieces);
 
     struct {
         struct soft_mesh mesh;
-        struct point_array outline;
+        struct outlines outlines;
     } *traced = memo_record(setup->memo, setup->arena, sizeof *traced, "outline of %p",
                             (const void *)polygon->file.text);
     if (!traced)
         return false;
-    if (!traced->mesh.arena) {
-        struct point_array outline;
-        if (!mesh_from_file(&traced->mesh, setup, *key, &polygon->file,
-                            (struct variable){.value.x = 1}) ||
-            !mesh_outline(&traced->mesh, setup, *key, &outline))
-            return false;
-        traced->outline = outline;
-    }
-    *corners = traced->outline;
-    return corners->items || setup_fail(setup, *key, "this file gives no polygon");
+    if (!traced->mesh.arena && (!mesh_from_file(&traced->mesh, setup, *key, &polygon->file,
+                                                (struct variable){.value.x = 1}) ||
+                                !mesh_outlines(&traced->mesh, setup, *key, &traced->outlines)))
+        return false;
+    if (!traced->outlines.items)
+        return setup_fail(setup, *key, "this file gives no polygon");
+    *pieces = traced->outlines;
+    return true;
 }
 
 static bool prepare(void *entry, struct setup *setup)
@@ -87,21 +114,22 @@ static bool prepare(void *entry, struct setup *setup)
     struct polygon_entry *polygon = entry;
     struct shape *shape = &polygon->shape;
     const char *key = NULL;
-    struct point_array corners = {0};
+    struct outlines pieces;
     dvec3 scale;
-    if (!find_corners(polygon, setup, &key, &corners) ||
+    if (!find_pieces(polygon, setup, &key, &pieces) ||
         !mesh_read_scale(setup, polygon->scale, &scale))
         return false;
-    const struct decomposition *decomposition = find_decomposition(setup, key, corners, scale);
+    const struct decomposition *decomposition = find_decomposition(setup, key, pieces, scale);
     if (!decomposition)
         return false;
-    shape->outline = decomposition->outline;
-    shape->parts = decomposition->parts;
-    shape->part_count = decomposition->part_count;
+    shape->outlines = decomposition->outlines;
+    shape->parts = decomposition->parts.items;
+    shape->part_count = (uint32_t)decomposition->parts.count;
     shape->thickness = 1;
     dvec3 half = vec_zero();
-    for (uint32_t i = 0; i < shape->outline.count; i++)
-        half = vec_max(half, vec_abs(shape->outline.items[i]));
+    for (uint32_t piece = 0; piece < shape->outlines.count; piece++)
+        for (uint32_t i = 0; i < shape->outlines.items[piece].count; i++)
+            half = vec_max(half, vec_abs(shape->outlines.items[piece].items[i]));
     shape->geometry = geometry_of_rect(half.x, half.y);
     return true;
 }
@@ -110,7 +138,7 @@ static const struct key keys[] = {
     {KEY(KEY_POINTS, struct polygon_entry, points), .unit = "m", .absent = "from the file or mesh",
      .help = "Its corners in order, either way round; it may not cross itself"},
     {KEY(KEY_SOFT_FILE, struct polygon_entry, file), .absent = "none",
-     .help = "A QuarkPhysics .qmesh or a flat OBJ file, whose outline it takes"},
+     .help = "A QuarkPhysics .qmesh or a flat OBJ file; it takes the outline of each piece"},
     {KEY(KEY_ENTRY, struct polygon_entry, mesh), .family = &soft_mesh_family, .absent = "none",
      .help = "A soft mesh, whose outline it takes"},
     {KEY(KEY_VALUE, struct polygon_entry, scale), .fallback = 1,

@@ -37,20 +37,22 @@ static struct mass_properties mass_properties_in_body(const struct shape *shape)
     };
 }
 
+/* The parallel-axis theorem for two parts needs only their reduced mass and distance. */
+void mass_properties_add(struct mass_properties *whole, struct mass_properties part)
+{
+    double fraction = part.mass / (whole->mass + part.mass);
+    dvec3 offset = vec_sub(part.center, whole->center);
+    whole->inertia = mat_add_scaled(mat_add(whole->inertia, part.inertia),
+                                    mat_point_inertia(offset), whole->mass * fraction);
+    whole->center = vec_add_scaled(whole->center, offset, fraction);
+    whole->mass += part.mass;
+}
+
 struct mass_properties shapes_mass_properties(const struct list *shapes)
 {
     struct mass_properties whole = {0};
-    for (size_t i = 0; i < shapes->count; i++) {
-        struct mass_properties part = mass_properties_in_body(shapes->items[i]);
-        /* The parallel-axis theorem for two parts needs only their reduced mass and distance. */
-        double fraction = part.mass / (whole.mass + part.mass);
-        dvec3 offset = vec_sub(part.center, whole.center);
-
-        whole.inertia = mat_add_scaled(mat_add(whole.inertia, part.inertia),
-                                       mat_point_inertia(offset), whole.mass * fraction);
-        whole.center = vec_add_scaled(whole.center, offset, fraction);
-        whole.mass += part.mass;
-    }
+    for (size_t i = 0; i < shapes->count; i++)
+        mass_properties_add(&whole, mass_properties_in_body(shapes->items[i]));
     return whole;
 }
 

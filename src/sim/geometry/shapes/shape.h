@@ -29,8 +29,8 @@ struct shape {
     /* What a polygon collides as, in place of `geometry`, which then only bounds it. */
     const struct convex_part *parts;
     uint32_t part_count;
-    struct point_array outline; /* of a polygon, anticlockwise */
-    double thickness;           /* m, of a prism in 2D; otherwise 0 */
+    struct outlines outlines; /* of a polygon's pieces */
+    double thickness;         /* m, of a prism in 2D; otherwise 0 */
 };
 
 enum shape_worlds { ONLY_3D, ONLY_2D, ANY_WORLD };
@@ -56,6 +56,7 @@ extern const struct key_family shape_family;
 /* The keys that every shape has: the base of each type's table. */
 extern const struct key_table shape_table;
 
+void mass_properties_add(struct mass_properties *whole, struct mass_properties part);
 /* Of a list of finite shapes together, in their body's frame. */
 struct mass_properties shapes_mass_properties(const struct list *shapes);
 

@@ -36,27 +36,63 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
     return true;
 }
 
-bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
-                  struct point_array *outline)
+/* Follows the sides from a particle until they lead back to it, and uses them up. */
+static struct point_array trace_loop(const struct soft_mesh *mesh, uint32_t *next, uint32_t at,
+                                     dvec3 *points)
+{
+    uint32_t count = 0;
+    while (next[at] != NO_INDEX) {
+        uint32_t from = at;
+        points[count++] = mesh_point(mesh, from);
+        at = next[from];
+        next[from] = NO_INDEX;
+    }
+    return (struct point_array){points, count};
+}
+
+static bool is_anticlockwise(struct point_array loop)
+{
+    double twice_area = 0;
+    for (uint32_t i = 2; i < loop.count; i++)
+        twice_area += outline_turn(loop.items[0], loop.items[i - 1], loop.items[i]);
+    return twice_area > 0;
+}
+
+bool mesh_outlines(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                   struct outlines *outlines)
 {
     if (!mesh->enclosing_count)
         return setup_fail(setup, key, "this mesh has no outline to make a polygon of");
+    const struct soft_element *sides = mesh->elements.items, *end = sides + mesh->enclosing_count;
     uint32_t *next = ARENA_NEW(mesh->arena, uint32_t, mesh->particles.count);
     dvec3 *points = ARENA_NEW(mesh->arena, dvec3, mesh->enclosing_count);
-    if (!next || !points)
+    struct point_array *loops = ARENA_NEW(mesh->arena, struct point_array, mesh->enclosing_count);
+    if (!next || !points || !loops)
         return false;
-    for (uint32_t i = 0; i < mesh->enclosing_count; i++)
-        next[mesh->elements.items[i].corners[0]] = mesh->elements.items[i].corners[1];
-    uint32_t first = mesh->elements.items[0].corners[0], at = first, count = 0;
-    do {
-        points[count++] = mesh_point(mesh, at);
-        at = next[at];
-    } while (at != first && count < mesh->enclosing_count);
-    *outline = (struct point_array){points, count};
-    return (at == first && count == mesh->enclosing_count) ||
-           setup_fail(setup, key,
-                      "a polygon has one outline, but this mesh has holes or several pieces; "
-                      "give each piece its own entry in \"shapes\"");
+    for (size_t i = 0; i < mesh->particles.count; i++)
+        next[i] = NO_INDEX;
+    for (const struct soft_element *side = sides; side < end; side++) {
+        if (next[side->corners[0]] != NO_INDEX)
+            return setup_fail(setup, key,
+                              "the outline meets itself at particle %u; give each piece its own "
+                              "entry in \"shapes\"",
+                              side->corners[0]);
+        next[side->corners[0]] = side->corners[1];
+    }
+    uint32_t count = 0, anticlockwise = 0;
+    for (const struct soft_element *side = sides; side < end; side++) {
+        struct point_array loop = trace_loop(mesh, next, side->corners[0], points);
+        points += loop.count;
+        anticlockwise += is_anticlockwise(loop);
+        if (loop.count)
+            loops[count++] = loop;
+    }
+    if (count > 1 && anticlockwise < count)
+        return setup_fail(
+            setup, key,
+            "a polygon has no holes, but this mesh does; cut it into pieces without any");
+    *outlines = (struct outlines){loops, count};
+    return true;
 }
 
 static bool add_oriented(struct soft_mesh *mesh, struct setup *setup, const char *key,

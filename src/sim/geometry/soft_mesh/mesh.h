@@ -4,6 +4,7 @@
 #ifndef OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 #define OHAOSIM_SIM_GEOMETRY_SOFT_MESH_MESH_H
 
+#include "sim/geometry/geometry.h"
 #include "sim/keys/formula.h"
 #include "sim/keys/settings.h"
 
@@ -119,9 +120,10 @@ bool mesh_add_outline(struct soft_mesh *mesh, struct setup *setup, const char *k
 bool mesh_add_surface(struct soft_mesh *mesh, struct setup *setup, const char *key,
                       struct tuples triangles);
 
-/* The points of its outline in order, in the model's arena. It is refused unless there is one. */
-bool mesh_outline(const struct soft_mesh *mesh, struct setup *setup, const char *key,
-                  struct point_array *outline);
+/* The outline of each of its pieces, in the model's arena. It is refused if it has none, or a hole.
+ */
+bool mesh_outlines(const struct soft_mesh *mesh, struct setup *setup, const char *key,
+                   struct outlines *outlines);
 
 /* The value of a key `scale`, along each axis. */
 bool mesh_read_scale(struct setup *setup, struct variable given, dvec3 *scale);
