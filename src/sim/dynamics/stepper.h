@@ -53,8 +53,9 @@ struct stepper {
     struct step_observer observer;
 
     /* The results of the last tick. */
-    struct touches touches;          /* if the model watches contacts */
-    ARRAY_OF(struct bounce) bounces; /* if it has sensors */
+    struct touches touches;                      /* if the model watches contacts */
+    struct kinematic_touches *kinematic_touches; /* NULL until there may be some */
+    ARRAY_OF(struct bounce) bounces;             /* if it has sensors */
     ARRAY_OF(uint32_t) broken_joints;
     uint32_t deepest;          /* the contact of greatest relative penetration, or NO_INDEX */
     int64_t steps;             /* that all bodies shared */

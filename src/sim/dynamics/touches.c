@@ -3,9 +3,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "sim/dynamics/kinematic_touches.h"
+
 /* A touch is reported from the side of the body that comes first in the scene. */
-static void add_touch(struct stepper *stepper, const uint32_t body[2], dvec3 center,
-                      struct touch touch)
+void touches_add(struct stepper *stepper, const uint32_t body[2], dvec3 center, struct touch touch)
 {
     assert(body[0] != body[1]);
     bool swapped = body[0] > body[1];
@@ -36,7 +37,7 @@ void touches_note_impact(struct stepper *stepper, const struct impact_record *re
         struct touch touch = touch_at(manifold, &manifold->points[i]);
         touch.force = vec_scale(touch.force, 1 / stepper->model->settings.dt);
         if (manifold->points[i].normal_force > 0)
-            add_touch(stepper, record->body, record->center[0], touch);
+            touches_add(stepper, record->body, record->center[0], touch);
     }
 }
 
@@ -70,8 +71,8 @@ static void note_contact(struct stepper *stepper, struct contact *contact)
     bool kept = vec_is_zero(contact->impulse) && is_asleep(stepper, contact);
     for (int i = 0; i < count; i++) {
         touches[i].force = vec_add_scaled(touches[i].force, remainder, kept ? 0 : 1.0 / count);
-        add_touch(stepper, contact->body, stepper->state.bodies.position[contact->body[0]],
-                  touches[i]);
+        touches_add(stepper, contact->body, stepper->state.bodies.position[contact->body[0]],
+                    touches[i]);
     }
     contact->impulse = vec_zero();
 }
@@ -111,5 +112,6 @@ void touches_measure(struct stepper *stepper)
     ARRAY_EACH(struct contact, contact, stepper->contacts.list)
         if (contact->touches || !vec_is_zero(contact->impulse))
             note_contact(stepper, contact);
+    kinematic_touches_find(stepper);
     list_touching_pairs(stepper);
 }

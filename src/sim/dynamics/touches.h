@@ -7,6 +7,8 @@
 
 /* These leave a failure set in the stepper's arena. */
 
+/* The touch's point is measured from `center`, and its normal and force are on body[0]. */
+void touches_add(struct stepper *stepper, const uint32_t body[2], dvec3 center, struct touch touch);
 void touches_note_impact(struct stepper *stepper, const struct impact_record *record);
 /* After totals_measure, whose count and depth it adds to. */
 void touches_measure(struct stepper *stepper);
