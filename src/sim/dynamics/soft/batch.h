@@ -14,6 +14,7 @@ typedef double wide __attribute__((vector_size(32), aligned(32)));
 /* A particle's vector, padded with a zero. */
 union padded_vec {
     wide lanes;
+    double items[WIDTH];
     struct {
         dvec3 at;
         double zero;
@@ -80,9 +81,12 @@ enum hinge_kind { HINGE_CORNER, HINGE_FOLD };
 /* Batches of springs, and the factors on their coefficients. */
 struct spring_job {
     const struct spring_batch *batches;
-    const wide *dampings; /* by batch; NULL if there are none */
     size_t count;
     double stiffness, damping;
+    const union padded_vec *dampings; /* by batch, for springs; NULL if they have none */
+    const union padded_vec *gaps;     /* by batch, for links: see links.c */
+    double gap_scale;
+    double *gap_work; /* is set to the sum of the links' tensions times their gaps */
 };
 
 struct hinge_job {

@@ -117,20 +117,17 @@ static double book_sources(struct soft_solver *solver, struct soft_instance *ins
     return work;
 }
 
-/* Stiffening a stretched link does work, as pushing an overlap apart does. It counts as that only
- * up to the most that the links have ever held, so that it cannot hide a steady gain. */
-static void book_link_change(struct soft_solver *solver, const struct soft_instance *instance,
-                             double all_links)
+/* What the body's rigid parts have stored in the step. An event may have stretched them before it.
+ */
+static double stored_work(struct soft_solver *solver, const struct soft_instance *instance)
 {
-    struct stepper *stepper = solver->stepper;
-    double change = instance->energy[0].links - instance->memory.energy.links;
-    if (stepper->constraints.velocity_reset) {
-        stepper->state.ledger.supplied_energy += change;
-        return;
-    }
-    double work = scalar_max(scalar_min(change, all_links - solver->stiffening), 0);
-    solver->stiffening += work;
-    stepper->depenetration_work += work;
+    const struct soft_energy *start = &instance->energy[0], *end = &instance->energy[1],
+                             *last = &instance->memory.energy;
+    bool after_event = solver->stepper->constraints.velocity_reset;
+    if (after_event)
+        solver->stepper->state.ledger.supplied_energy += start->links - last->links;
+    return (end->links - (after_event ? start : last)->links) +
+           (end->stiff_chains - start->stiff_chains) + (end->rigid_chains - last->rigid_chains);
 }
 
 /* Of the body's internal work, the part that is no dissipation: what went into stored energy, and
@@ -140,20 +137,24 @@ static double undissipated_work(struct soft_solver *solver, struct soft_instance
                                 double work)
 {
     const struct stepper *stepper = solver->stepper;
-    const struct soft_energy *start = &instance->energy[0], *end = &instance->energy[1];
     struct soft_memory *memory = &instance->memory;
-    double elastic = instance_work(solver, instance, ELASTIC_FORCE);
-    double stored = (end->links - start->links) + (end->stiff_chains - start->stiff_chains) +
-                    (end->rigid_chains - memory->energy.rigid_chains);
-    double rigid_loss = elastic + instance_work(solver, instance, VISCOUS_FORCE) - work - stored;
+    double elastic = instance_work(solver, instance, ELASTIC_FORCE),
+           stored = stored_work(solver, instance);
+    double loss = elastic + instance_work(solver, instance, VISCOUS_FORCE) - work - stored;
+    bool driven = memory->links.event_gap > 0;
+    if (driven) {
+        instance->driven_work -= loss;
+        loss = 0;
+    }
+    double set_aside = links_keep_step(solver, instance, loss);
     bool snapped = !has_links(instance->layout) &&
-                   rigid_loss > stepper->model->settings.solver.accuracy * solver->errors.kinetic;
+                   loss > stepper->model->settings.solver.accuracy * solver->errors.kinetic;
     memory->undisturbed =
-        instance->touched || snapped || stepper->constraints.velocity_reset
+        instance->touched || snapped || driven || stepper->constraints.velocity_reset
             ? 0
             : memory->undisturbed + stepper->constraints.step.length / stepper->model->settings.dt;
     return elastic + instance->torn_energy - stored -
-           (memory->undisturbed < impact_ticks ? 0 : rigid_loss);
+           (memory->undisturbed < impact_ticks ? set_aside : loss);
 }
 
 /* Contacts that give under a load return that work when it is lifted. */
@@ -170,20 +171,18 @@ void particles_velocity_stage(struct soft_solver *solver)
     struct stepper *stepper = solver->stepper;
     struct ledger *ledger = &stepper->state.ledger;
     struct soft_ledger *booked = &solver->booked;
-    double all_links = 0, undissipated = 0, potential[2] = {0};
-    EACH_INSTANCE(instance, solver)
-        all_links += instance->energy[0].links;
+    double undissipated = 0, potential[2] = {0};
     EACH_INSTANCE(instance, solver) {
         struct final_kick final = set_final_velocities(solver, instance);
         double work = book_sources(solver, instance, &final);
-        book_link_change(solver, instance, all_links);
         undissipated +=
             undissipated_work(solver, instance, work - final.force_work - instance->driven_work);
         booked->driven_work += instance->driven_work;
         for (int end = 0; end < 2; end++)
             potential[end] += instance->energy[end].elastic + instance->energy[end].stiff_chains;
-        stepper->constraints.report.stored +=
-            instance->energy[1].links + instance->energy[1].rigid_chains;
+        stepper->constraints.report.stored += instance->energy[1].links +
+                                              instance->energy[1].rigid_chains +
+                                              instance->memory.links.credit;
         instance->memory.energy = instance->energy[1];
         instance->memory.age +=
             instance->moves ? stepper->constraints.step.length * instance->soft->body.time_scale

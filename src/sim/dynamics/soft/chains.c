@@ -19,6 +19,7 @@ void chains_create(struct soft_solver *solver)
     struct chains *chains = &solver->chains;
     const struct model *model = solver->stepper->model;
     struct arena *arena = chains->matrix.arena = &solver->stepper->arena;
+    chains->matrix.avx2 = solver->stepper->machine.avx2;
     chains->nodes = ARENA_NEW(arena, uint32_t, model->body_count);
     if (chains->nodes)
         memset(chains->nodes, 0xff, model->body_count * sizeof *chains->nodes);
@@ -115,7 +116,8 @@ static void each_pair(struct soft_solver *solver,
               particle_body(solver, spring->ends[1]));
     ARRAY_EACH(const struct chain_joint, chain_joint, solver->chains.step_joints) {
         const struct joint *joint = solver->stepper->state.joints[chain_joint->joint];
-        visit(solver, joint->a, joint->b);
+        if (!chain_joint->is_anchor)
+            visit(solver, joint->a, joint->b);
     }
 }
 
@@ -143,6 +145,27 @@ static void add_supports(struct soft_solver *solver, uint32_t body)
     }
 }
 
+static struct chain_gap *gaps_of(const struct soft_solver *solver, uint32_t joint)
+{
+    return &solver->chains
+                .trial_gaps[solver->layout.chained.count + (size_t)joint * MAX_JOINT_ROWS];
+}
+
+/* Whether it pins a particle to the world, with no gap to close. */
+static bool may_be_anchor(const struct soft_solver *solver, uint32_t index)
+{
+    const struct stepper *stepper = solver->stepper;
+    const struct joint *joint = stepper->state.joints[index];
+    const struct chain_gap *gaps = gaps_of(solver, index);
+    if (joint->b != NO_INDEX || stepper->constraints.velocity_reset ||
+        !vec_is_zero(vec(gaps[0].allowed, gaps[1].allowed, gaps[2].allowed)))
+        return false;
+    struct joint_pose pose = joint_pose_in(joint, stepper->model, &stepper->state.bodies, 0);
+    struct joint_rows rows;
+    joint_find_rows(joint, &pose, &rows);
+    return rows.tie == TIE_PIN;
+}
+
 void chains_begin_step(struct soft_solver *solver)
 {
     struct chains *chains = &solver->chains;
@@ -155,13 +178,17 @@ void chains_begin_step(struct soft_solver *solver)
     ARRAY_EACH(const uint32_t, index, chains->joints)
         if (joint_holds(&stepper->state, *index) &&
             !is_given(stepper->state.joints[*index]->balance))
-            ARRAY_APPEND(&stepper->arena, chains->step_joints, (struct chain_joint){*index});
+            ARRAY_APPEND(
+                &stepper->arena, chains->step_joints,
+                ((struct chain_joint){*index, .is_anchor = may_be_anchor(solver, *index)}));
     for (size_t i = 0, count = chains->step_joints.count; i < count; i++) {
         const struct joint *joint = stepper->state.joints[chains->step_joints.items[i].joint];
         add_supports(solver, joint->a);
         add_supports(solver, joint->b);
     }
     each_pair(solver, add_nodes);
+    ARRAY_EACH(struct chain_joint, joint, chains->step_joints)
+        joint->is_anchor &= chains->nodes[stepper->state.joints[joint->joint]->a] == NO_INDEX;
     if (chains->bodies.count == 0 || stepper->arena.failed ||
         !ARRAY_RESIZE(&stepper->arena, chains->vector, chains->bodies.count) ||
         !cholesky_begin(&chains->matrix, (uint32_t)chains->bodies.count))
@@ -288,8 +315,7 @@ static void add_joint(struct soft_solver *solver, uint32_t joint_slot)
     /* The rigid solver closes a support's gap by moving its bodies. */
     bool velocity_reset = solver->stepper->constraints.velocity_reset ||
                           (is_support && joint_strain(joint, &cache->measure) > JOINT_SLOP);
-    struct chain_gap *gaps =
-        &solver->chains.trial_gaps[solver->layout.chained.count + (size_t)index * MAX_JOINT_ROWS];
+    struct chain_gap *gaps = gaps_of(solver, index);
     for (const struct joint_row *row = rows.rows; row < rows.rows + rows.count; row++) {
         bool drives = row->role == ROW_MOTOR;
         if (drives && fabs(cache->forces[row - rows.rows]) >= 0.99 * joint->motor->max_effort)
@@ -333,7 +359,8 @@ void chains_prepare(struct soft_solver *solver)
     ARRAY_EACH(const struct placed_spring, spring, solver->layout.chained)
         add_spring(solver, spring);
     for (uint32_t joint_slot = 0; joint_slot < chains->step_joints.count; joint_slot++)
-        add_joint(solver, joint_slot);
+        if (!chains->step_joints.items[joint_slot].is_anchor)
+            add_joint(solver, joint_slot);
     factor(chains);
 }
 
@@ -370,10 +397,44 @@ static bool release(struct chains *chains)
     return any;
 }
 
+static uint32_t anchored_particle(const struct soft_solver *solver,
+                                  const struct chain_joint *anchor)
+{
+    return particle_of(solver, solver->stepper->state.joints[anchor->joint]->a);
+}
+
+static void solve_anchors(const struct soft_solver *solver)
+{
+    ARRAY_EACH(struct chain_joint, joint, solver->chains.step_joints) {
+        uint32_t particle = anchored_particle(solver, joint);
+        if (!joint->is_anchor || solver->particles.mobility[particle] == 0)
+            continue;
+        dvec3 *velocity = particle_velocity(solver, particle);
+        joint->held =
+            vec_add_scaled(joint->held, *velocity, -1 / solver->particles.mobility[particle]);
+        *velocity = vec_zero();
+    }
+}
+
+static void credit_anchors(const struct soft_solver *solver)
+{
+    ARRAY_EACH(struct chain_joint, joint, solver->chains.step_joints) {
+        if (!joint->is_anchor)
+            continue;
+        uint32_t particle = anchored_particle(solver, joint);
+        instance_credit(particle_instance(solver, particle), &joint->account,
+                        particle_position(solver, particle), joint->held,
+                        particle_mid_velocity(solver, particle));
+        joint->impulse.linear = vec_add(joint->impulse.linear, joint->held);
+        joint->held = vec_zero();
+    }
+}
+
 void chains_solve(struct soft_solver *solver)
 {
     assert(solver->stage >= 0);
     struct chains *chains = &solver->chains;
+    solve_anchors(solver);
     if (chains->rows.count == 0 || solver->stepper->arena.failed)
         return;
     find_impulses(solver);
@@ -408,12 +469,14 @@ static void measure_row(struct soft_solver *solver, const struct chain_row *row)
     if (solver->stage == 0)
         return;
     solver->booked.max_stored += row->joint_slot == NO_INDEX ? 0 : stored;
-    soft_error_raise(&solver->errors.links, fabs(row->error) / row->size, row->body[0],
-                     row->body[1]);
+    double strain = fabs(row->error) / row->size;
+    soft_error_raise(&solver->errors.links, strain, row->body[0], row->body[1]);
+    solver->errors.tension_strain = scalar_max(solver->errors.tension_strain, strain);
 }
 
 void chains_credit(struct soft_solver *solver)
 {
+    credit_anchors(solver);
     ARRAY_EACH(const struct chain_row, row, solver->chains.rows) {
         if (row->is_support)
             continue;
@@ -437,6 +500,7 @@ void chains_credit(struct soft_solver *solver)
                 continue;
             }
             struct rigid_proxy *proxy = rigid_proxy_of(&solver->proxies, row->body[end]);
+            row->instance->load = scalar_max(row->instance->load, proxy->weight);
             proxy->joint_account = &chain_joint->account;
             proxy->soft_mass = scalar_max(proxy->soft_mass, row->instance->soft->mass);
             rigid_proxy_credit(solver, proxy, &chain_joint->account, impulse);

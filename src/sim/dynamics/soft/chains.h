@@ -20,6 +20,8 @@ struct soft_solver;
 struct chain_joint {
     uint32_t joint;
     bool is_support;
+    bool is_anchor; /* it only holds a particle to the world, and so needs no rows */
+    dvec3 held;     /* an anchor's impulse in this stage */
     struct account account;
     struct spatial impulse; /* on a */
 };

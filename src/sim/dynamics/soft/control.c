@@ -69,9 +69,14 @@ static double row_error(const struct soft_errors *errors)
     return scalar_max(errors->rows.share, errors->impact.share / impact_allowance);
 }
 
+static double link_error(const struct soft_errors *errors)
+{
+    return scalar_max(errors->tension_strain, errors->links.share / impact_allowance);
+}
+
 static double violation(const struct soft_errors *errors)
 {
-    return scalar_max(errors->links.share, row_error(errors));
+    return scalar_max(link_error(errors), row_error(errors));
 }
 
 /* The factor by which the cause's rate would have been just enough. */
@@ -81,7 +86,7 @@ static double shortfall(const struct soft_solver *solver, enum substep_cause cau
     if (cause == FOR_TENSION)
         return sqrt(solver->chains.tension / max_tension);
     if (cause != FOR_ENERGY)
-        return sqrt((cause == FOR_LINKS ? errors->links.share : row_error(errors)) /
+        return sqrt((cause == FOR_LINKS ? errors->tension_strain : row_error(errors)) /
                     soft_allowed_error(solver));
     double scale = scalar_max(solver->control.kinetic, errors->kinetic) + errors->jitter / 100;
     double ratio =
@@ -134,21 +139,11 @@ static void relax(struct soft_solver *solver)
     solver->control = relaxed;
 }
 
-static void open_gaps(struct soft_solver *solver)
-{
-    if (!solver->stepper->constraints.velocity_reset)
-        return;
-    soft_load_state(solver);
-    EACH_INSTANCE(instance, solver)
-        links_open_gaps(solver, instance);
-}
-
 /* Constraints that contradict each other leave their error at any rate. The step is then taken as
  * it was first tried, and so are the next ones until that error has doubled. */
 void soft_advance(struct soft_solver *solver)
 {
     struct soft_control *control = &solver->control, first_control = *control;
-    open_gaps(solver);
     attempt(solver);
     double first_error = violation(&solver->errors);
     while (refine(solver, 1, min_refinement))
@@ -173,7 +168,6 @@ void soft_advance(struct soft_solver *solver)
 void soft_measure(struct soft_solver *solver)
 {
     solver->measure_only = true;
-    open_gaps(solver);
     attempt(solver);
 }
 
@@ -183,14 +177,17 @@ void soft_report(const struct soft_solver *solver)
     double accuracy = solver->stepper->model->settings.solver.accuracy;
     struct solver_error error = solver->errors.links;
     solver_error_merge(&error, solver->errors.rows);
-    if (error.share <= accuracy && violation(&solver->errors) > accuracy)
+    bool unconverged = violation(&solver->errors) > accuracy;
+    if (unconverged)
         solver_error_merge(&error, solver->errors.impact);
-    EACH_INSTANCE(instance, solver)
+    EACH_INSTANCE(instance, solver) {
         soft_error_raise(&error, 1 - instance->softening, instance->soft->first, NO_INDEX);
+        unconverged |= 1 - instance->softening > accuracy;
+    }
     solver_error_merge(&report->worst, error);
     report->substeps += solver->substeps;
     report->any_solved = true;
-    if (error.share > accuracy) {
+    if (unconverged) {
         solver_error_merge(&report->unconverged, error);
         report->any_unconverged = true;
     }

@@ -182,7 +182,7 @@ INLINE double pull(const struct soft_particles *particles, struct spring_job job
                    enum spring_law law)
 {
     struct spring_group group;
-    wide energy = {0};
+    wide energy = {0}, gap_work = {0};
     for (size_t first = 0; first < job.count; first += GROUP) {
         group.batches = job.batches + first;
         group.count = job.count - first < GROUP ? job.count - first : GROUP;
@@ -192,18 +192,24 @@ INLINE double pull(const struct soft_particles *particles, struct spring_job job
             wide length = double4_sqrt(group.squares[i]), per_length = 1 / (length + tiny);
             wide stiffness = group.batches[i].stiffness * job.stiffness;
             wide stretch = length - group.batches[i].rest;
-            energy += stiffness * stretch * stretch;
             if (law == LINK)
+                stretch -= job.gaps[first + i].lanes * job.gap_scale;
+            energy += stiffness * stretch * stretch;
+            if (law == LINK) {
                 stretch += group.rates[i] * per_length * job.damping;
+                gap_work += stiffness * stretch * job.gaps[first + i].lanes;
+            }
             if (law == DAMPED)
                 double4_store(group.pulls[1][i], group.rates[i] * per_length * job.damping *
-                                                     job.dampings[first + i] * per_length);
+                                                     job.dampings[first + i].lanes * per_length);
             double4_store(group.pulls[0][i], stiffness * stretch * per_length);
         }
         apply_group(&group, 0, particles->forces[law == LINK ? LINK_FORCE : ELASTIC_FORCE]);
         if (law == DAMPED)
             apply_group(&group, 1, particles->forces[VISCOUS_FORCE]);
     }
+    if (law == LINK)
+        *job.gap_work = double4_sum(gap_work);
     return double4_sum(energy) / 2;
 }
 

@@ -28,6 +28,7 @@ struct element_block {
     uint32_t first, end; /* its batches; or for a grid, the body's particles that anchor them */
     uint32_t low, high;  /* the lowest and the highest of the solver's particles that it touches */
     double energy;       /* J, in the last stage */
+    double gap_work; /* J: to close the gaps that its links began the step with, at that stage's tensions */
 };
 
 struct index_range {

@@ -68,6 +68,7 @@ static struct rigid_proxy rigid_proxy_at_start(const struct soft_solver *solver,
         struct spatial kick = spatial_scale(stepper->kick[body], dynamics->time_scale);
         proxy.velocity = spatial_add_scaled(proxy.velocity, kick, -1);
         proxy.acceleration = spatial_scale(kick, 2 / stepper->constraints.step.length);
+        proxy.weight = vec_length(stepper->accumulator.net[body].linear);
         if (stepper_is_constrained(stepper, body))
             proxy.acceleration = spatial_add_scaled(
                 proxy.acceleration, solver->proxies.reactions[body], dynamics->time_scale);

@@ -18,6 +18,7 @@ struct rigid_proxy {
     bool movable;
     bool still;   /* it neither moves nor can be moved */
     bool pushed;  /* by a soft body, in this step */
+    double weight; /* N: of the scene's forces on it */
     double reach; /* m: from its centre to the farthest feature that it is paired with */
     dvec3 position;
     dquat orientation;

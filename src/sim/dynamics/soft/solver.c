@@ -68,7 +68,10 @@ void soft_create(struct stepper *stepper)
         solver->memories[i].rotation = quat_normalize(soft->body.orientation);
     }
     layout_create(solver);
-    solver->link_gaps = ARENA_NEW(arena, double, solver->layout.spring_sources.count);
+    for (size_t i = 0; i < solver->layout.springs.count; i++) {
+        ARRAY_APPEND(arena, solver->link_gaps, (union padded_vec){0});
+        ARRAY_APPEND(arena, solver->kept_link_gaps, (union padded_vec){0});
+    }
     solver->torn = ARENA_NEW(arena, bool, solver->layout.spring_count);
     solver->frayed = ARENA_NEW(arena, bool, solver->particles.count);
     tearing_reset(solver);
@@ -113,7 +116,7 @@ static int64_t steps_for_forces(struct stepper *stepper)
         if (body < model->rigid_count || block->row != linear_node(body) ||
             block->column != block->row)
             continue;
-        double mobility = model->dynamics[body].inverse_mass.x;
+        double mobility = state_particle_inverse_mass(&stepper->state, model, body);
         rates[body].stiffness += mobility * mat_norm(block->by_pose);
         rates[body].damping += mobility * mat_norm(block->by_velocity);
         fastest = scalar_max(fastest, 2 * sqrt(rates[body].stiffness) + rates[body].damping);
@@ -213,11 +216,10 @@ void soft_archive(struct stepper *stepper, struct archive *archive)
     ARCHIVE(archive, stepper->state.elastic_energy);
     ARCHIVE_ALL(archive, solver->memories, solver->instance_count);
     ARCHIVE(archive, solver->control);
-    ARCHIVE_ALL(archive, solver->link_gaps, solver->layout.spring_sources.count);
+    ARCHIVE_ALL(archive, solver->kept_link_gaps.items, solver->kept_link_gaps.count);
     ARCHIVE_ALL(archive, solver->limits.forces, solver->limits.list.count);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
     ARCHIVE(archive, solver->stored);
-    ARCHIVE(archive, solver->stiffening);
     ARCHIVE(archive, solver->steps_for_forces);
     ARCHIVE_ALL(archive, solver->proxies.reactions, stepper->model->rigid_count);
     ARCHIVE(archive, solver->proxies.mass_ratio);

@@ -16,9 +16,10 @@ static void load_instance(struct soft_solver *solver, struct soft_instance *inst
     double time_scale = soft->body.time_scale, per_kick = 2 / stepper->constraints.step.length;
     for (uint32_t i = instance->first, body = soft->first; body < soft->first + soft->count;
          i++, body++) {
-        double mobility = stepper->state.status[body] == STATUS_AWAKE
-                              ? time_scale * stepper->model->dynamics[body].inverse_mass.x
-                              : 0;
+        double mobility =
+            stepper->state.status[body] == STATUS_AWAKE
+                ? time_scale * state_particle_inverse_mass(&stepper->state, stepper->model, body)
+                : 0;
         dvec3 kick = vec_zero(), velocity = vec_zero();
         if (mobility > 0) {
             kick = vec_scale(stepper->kick[body].linear, time_scale);
@@ -33,16 +34,9 @@ static void load_instance(struct soft_solver *solver, struct soft_instance *inst
     }
 }
 
-void soft_load_state(struct soft_solver *solver)
-{
-    EACH_INSTANCE(instance, solver)
-        load_instance(solver, instance);
-}
-
 static void begin_step(struct soft_solver *solver)
 {
     double h = solver->stepper->constraints.step.length / solver->substeps;
-    soft_load_state(solver);
     solver->stage = -1;
     solver->timing.h = h;
     solver->booked = (struct soft_ledger){0};
@@ -51,6 +45,7 @@ static void begin_step(struct soft_solver *solver)
         solver->tears.list.count != solver->stepper->state.tears.list.count)
         tearing_reset(solver);
     EACH_INSTANCE(instance, solver) {
+        load_instance(solver, instance);
         double limit = elastic_limit(instance->layout);
         struct mode_bound bound = instance->layout->bound;
         instance->softening = scalar_min(limit / stability_number(bound, solver->link_h), 1);
@@ -68,7 +63,7 @@ static void begin_step(struct soft_solver *solver)
     soft_contacts_begin_step(solver);
 }
 
-double block_add_forces(const struct soft_solver *solver, const struct element_block *block)
+double block_add_forces(const struct soft_solver *solver, struct element_block *block)
 {
     const struct soft_instance *instance = &solver->instances[block->soft];
     const struct batch_layout *layout = &solver->layout;
@@ -79,15 +74,16 @@ double block_add_forces(const struct soft_solver *solver, const struct element_b
     case BLOCK_SPRINGS:
         return solver->kernels->springs(
             &solver->particles,
-            (struct spring_job){&layout->springs.items[block->first],
-                                damped ? &layout->dampings.items[block->first].lanes : NULL, count,
-                                instance->softening,
-                                time_scale > 0 ? instance->softening / time_scale : 0});
+            (struct spring_job){&layout->springs.items[block->first], count, instance->softening,
+                                time_scale > 0 ? instance->softening / time_scale : 0,
+                                damped ? &layout->dampings.items[block->first] : NULL});
     case BLOCK_LINKS:
-        return solver->kernels->links(&solver->particles,
-                                      (struct spring_job){&layout->springs.items[block->first],
-                                                          NULL, count, instance->link_stiffness,
-                                                          instance->link_damping});
+        return solver->kernels->links(
+            &solver->particles,
+            (struct spring_job){&layout->springs.items[block->first], count,
+                                instance->memory.links.stiffness, instance->link_damping,
+                                .gaps = &solver->link_gaps.items[block->first],
+                                .gap_scale = instance->gap_scale, .gap_work = &block->gap_work});
     case BLOCK_CELLS:
         return cells_add_forces(solver, block);
     case BLOCK_PLATE:
@@ -130,15 +126,11 @@ static void drift_particles(const struct stage *stage)
     worker_wait(stage->worker);
 }
 
-static void change_elements(const struct stage *stage)
+static void check_tears(const struct stage *stage)
 {
-    struct soft_solver *solver = stage->solver;
-    EACH_INSTANCE(instance, solver) {
-        if (stage->index > 0 && instance->memory.gap_scale > 0)
-            links_close_gaps(solver, instance);
-        if (instance->moves && instance->soft->can_tear && !solver->measure_only)
-            tearing_check(solver, instance);
-    }
+    EACH_INSTANCE(instance, stage->solver)
+        if (instance->moves && instance->soft->can_tear)
+            tearing_check(stage->solver, instance);
 }
 
 static void add_block_forces(const struct stage *stage)
@@ -221,7 +213,8 @@ static void solve_exact_rows(struct soft_solver *solver)
 static void solve_rows(struct soft_solver *solver)
 {
     solve_exact_rows(solver);
-    if (!solver->contacts.rows.count && !solver->limits.rows.count && !solver->contacts.rolling.count)
+    if (!solver->contacts.rows.count && !solver->limits.rows.count &&
+        !solver->contacts.rolling.count)
         return;
     for (int64_t left = solver->stepper->model->settings.solver.iterations; left >= 0; left--) {
         limits_solve(solver, left % 2);
@@ -263,6 +256,8 @@ static void apply_rows(const struct stage *stage)
             volume_credit(solver, instance);
         if (stage->timing.weight < 1)
             measure_energy(solver, instance);
+        if (instance->moves && has_links(instance->layout) && stage->index < solver->substeps)
+            links_close_gaps(solver, instance);
     }
     chains_credit(solver);
     limits_credit(solver);
@@ -285,7 +280,6 @@ struct step_job {
     struct soft_solver *solver;
     int last_stage;
     double h;
-    bool elements_change;
 };
 
 static void run_stages(void *context, struct worker worker)
@@ -297,8 +291,8 @@ static void run_stages(void *context, struct worker worker)
         stage.previous = stage.timing;
         stage.timing = (struct stage_timing){job->h, at_end ? 0.5 : 1};
         drift_particles(&stage);
-        if (job->elements_change)
-            alone(&stage, change_elements);
+        if (job->solver->layout.can_tear && job->last_stage > 0)
+            alone(&stage, check_tears);
         add_block_forces(&stage);
         if (job->solver->layout.any_whole_body_force)
             alone(&stage, add_whole_body_forces);
@@ -336,16 +330,18 @@ static void measure_errors(struct soft_solver *solver, const struct soft_instanc
     solver->errors.kinetic += speeds / (2 * time_scale * time_scale);
     solver->errors.jitter +=
         accelerations * scalar_square(solver->stepper->model->settings.dt / time_scale) / 2;
-    links_measure(solver, instance);
 }
 
 static void end_step(struct soft_solver *solver)
 {
     ARRAY_EACH(struct particle_run, run, solver->layout.runs)
         solver->kernels->tally(&solver->particles, run, solver->timing);
-    EACH_INSTANCE(instance, solver)
-        if (instance->moves)
-            measure_errors(solver, instance);
+    EACH_INSTANCE(instance, solver) {
+        if (!instance->moves)
+            continue;
+        measure_errors(solver, instance);
+        links_end_step(solver, instance);
+    }
     solver->errors.kinetic += rigid_proxies_kinetic(solver);
 }
 
@@ -355,10 +351,7 @@ void soft_run_substeps(struct soft_solver *solver)
     begin_step(solver);
     if (solver->stepper->arena.failed)
         return;
-    struct step_job job = {solver, solver->measure_only ? 0 : solver->substeps, solver->timing.h,
-                           solver->layout.can_tear};
-    EACH_INSTANCE(instance, solver)
-        job.elements_change |= instance->memory.gap_scale > 0;
+    struct step_job job = {solver, solver->measure_only ? 0 : solver->substeps, solver->timing.h};
     parallel_team(
         (int)scalar_min(solver->stepper->machine.threads, solver->layout.cost / cost_for_a_thread),
         run_stages, &job);

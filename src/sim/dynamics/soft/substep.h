@@ -34,12 +34,21 @@ struct soft_energy {
     double links, rigid_chains;
 };
 
+/* Of a body's links: see links.c. */
+struct link_memory {
+    double stiffness;    /* 1/s^2 */
+    double event_gap;    /* the widest that an event has opened, as a strain; or 0 */
+    double closing_work; /* J: to close the others at the present tensions */
+    double excess; /* by which a gap has taken some strain beyond the accuracy */
+    double credit;       /* J: lost, and set aside for that */
+};
+
 /* What a soft body carries from one step to the next. */
 struct soft_memory {
     dquat rotation; /* that best fits its rest shape */
     double age;     /* s: how long it has been enabled */
     double initial_volume;
-    double gap_scale;   /* the fraction of its links' gaps that is still open */
+    struct link_memory links;
     double undisturbed; /* ticks since it was last touched, struck or changed by an event */
     struct soft_energy energy;
 };
@@ -56,7 +65,10 @@ struct soft_instance {
 
     double softening; /* below 1 only if it is too stiff for the finest sub-step */
     double hinge_headroom;
-    double link_stiffness, link_damping; /* 1/s^2, s */
+    double link_damping; /* s */
+    double gap_scale; /* the fraction of its links' gaps that is still open */
+    double closing_work; /* J: of closing them, in this step */
+    double load; /* N: the weight of the heaviest rigid body that pushes or pulls it */
 
     struct account received; /* in the position and velocity stages */
     struct account outside;  /* what other sources delivered in the sub-steps */
@@ -96,6 +108,7 @@ struct soft_solver {
     struct soft_contacts contacts;
     struct soft_ledger booked;
     struct soft_errors errors;
+    ARRAY_OF(union padded_vec) link_gaps; /* m, by batch of springs */
 
     /* The state's tears, and those of this step. */
     struct tears tears;
@@ -110,11 +123,10 @@ struct soft_solver {
 
     /* Kept from step to step. */
     struct soft_memory *memories; /* by soft body */
-    double *link_gaps;            /* m, by lane of the springs' batches */
+    ARRAY_OF(union padded_vec) kept_link_gaps;
     struct soft_control control;
     int64_t steps_for_forces;
-    double stored;     /* J: the work done on contacts and limits that they may yet return */
-    double stiffening; /* J: the work of stiffening links that has counted as depenetration */
+    double stored; /* J: the work done on contacts and limits that they may yet return */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): its first argument is a name. */
@@ -215,9 +227,8 @@ static inline void instance_credit(struct soft_instance *instance, struct accoun
 
 /* substep.c. The first simulates the step on the solver's copy of the state, which itself is not
  * changed. */
-void soft_load_state(struct soft_solver *solver);
 void soft_run_substeps(struct soft_solver *solver);
-double block_add_forces(const struct soft_solver *solver, const struct element_block *block);
+double block_add_forces(const struct soft_solver *solver, struct element_block *block);
 /* The sum over the step of one kind of force's work on the body. */
 double instance_work(const struct soft_solver *solver, const struct soft_instance *instance,
                      enum soft_force kind);
@@ -231,10 +242,12 @@ void particles_position_stage(struct soft_solver *solver);
 void particles_velocity_stage(struct soft_solver *solver);
 
 /* links.c */
-void links_open_gaps(struct soft_solver *solver, const struct soft_instance *instance);
 void links_begin_step(const struct soft_solver *solver, struct soft_instance *instance);
 void links_close_gaps(const struct soft_solver *solver, struct soft_instance *instance);
-void links_measure(struct soft_solver *solver, const struct soft_instance *instance);
+void links_end_step(struct soft_solver *solver, struct soft_instance *instance);
+/* Accepts the step, in which the body's rigid parts lost this energy. Returns the part that is set
+ * aside to close gaps, which is negative if closing them has used it. */
+double links_keep_step(struct soft_solver *solver, struct soft_instance *instance, double loss);
 
 /* cells.c and plate.c. A stiffness is that of a particle inside the grid: see stability.c. */
 double cells_add_forces(const struct soft_solver *solver, const struct element_block *block);

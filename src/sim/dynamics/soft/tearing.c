@@ -102,7 +102,7 @@ static double add_forces(struct soft_solver *solver, struct soft_instance *insta
 {
     double energy = volume_add_forces(solver, instance);
     for (uint32_t i = instance->layout->blocks.first; i < instance->layout->blocks.end; i++) {
-        const struct element_block *block = &solver->layout.blocks.items[i];
+        struct element_block *block = &solver->layout.blocks.items[i];
         energy += block->kind == BLOCK_LINKS ? 0 : block_add_forces(solver, block);
     }
     return energy;

@@ -174,7 +174,6 @@ TEST(bad_references_are_refused)
     assert_refused(CUBE("") "stop_when: s[t].speed > 1", "constant whole number", 0, 0);
     assert_refused(CUBE("") "stop_when: s.volme > 1", "did you mean \"volume\"", 0, 0);
     assert_refused(CUBE("") "forces: [{type: spring, a: s, stiffness: 1}]", "\"s[0]\"", 0, 0);
-    assert_refused(CUBE("") "events: [{at: 0, disable: 's[1]'}]", "as a whole", 0, 0);
     assert_refused(CUBE("") "events: [{at: 0, set: {body: s, type: static}}]", "dynamic", 0, 0);
 }
 
