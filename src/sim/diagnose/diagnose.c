@@ -108,12 +108,13 @@ void diagnose_fallback(struct diagnosis *diagnosis)
     struct stepper *stepper = diagnosis->stepper;
     struct finding *finding = &diagnosis->findings[FINDING_VERLET_FALLBACK];
     if (!finding->count && finding_raise(finding, stepper->state.tick))
-        FINDING_SAY(finding->message, "From t = %.6g s, verlet steps %s in place of %s.",
-                    stepper_time(stepper),
-                    stepper->soft
-                        ? "this world with its soft bodies"
-                        : "each group of bodies that has a contact, a joint or a sleeper,",
-                    integrator_names[stepper->model->settings.integrator]);
+        FINDING_SAY(
+            finding->message, "From t = %.6g s, verlet steps %s in place of %s.",
+            stepper_time(stepper),
+            stepper->soft
+                ? "the soft bodies, what is near them, and any group with a contact or a joint,"
+                : "each group of bodies that has a contact, a joint or a sleeper,",
+            integrator_names[stepper->model->settings.integrator]);
 }
 
 void diagnose_tick(struct diagnosis *diagnosis)

@@ -9,6 +9,7 @@
 
 #include "sim/diagnose/detectors.h"
 #include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/soft_graph.h"
 #include "sim/dynamics/stepping/force_steps.h"
 #include "sim/dynamics/stepping/systems.h"
 #include "sim/math/random.h"
@@ -126,6 +127,7 @@ struct regime {
     const struct integrator *integrator;
     bool held;    /* by contacts or joints, so that they take the steps that their forces need */
     double steps; /* the most to a tick */
+    bool soft;    /* they are near soft bodies */
 };
 
 /* A dt at which the mode is not only stable, but keeps its energy within what energy-drift
@@ -189,7 +191,8 @@ static bool is_in_regime(const struct stepper *stepper, const struct regime *reg
     if (node >= linear_node(stepper->model->rigid_count))
         return false;
     unsigned marks = stepping ? stepping->marks[stepping->system[node / 2]] : 0;
-    return regime->held == ((marks & (SYSTEM_HELD | SYSTEM_ENGAGED)) != 0);
+    return regime->held == ((marks & (SYSTEM_HELD | SYSTEM_ENGAGED)) != 0) &&
+           regime->soft == ((marks & SYSTEM_SOFT) != 0);
 }
 
 static void keep_blocks(struct stepper *stepper, const struct regime *regime)
@@ -254,13 +257,17 @@ void detect_unstable_step(struct diagnosis *diagnosis)
     diagnosis->stability_kinetic =
         scalar_max(diagnosis->stability_kinetic, stepper->state.totals.kinetic);
     bool any_held = stepper->stepping && force_steps_possible(stepper);
+    if (any_held && stepper->soft)
+        soft_graph_find(stepper, stepping_longest_step(stepper));
     if (any_held)
         systems_find(stepper);
-    double substeps = stepper->soft ? 1 : (double)stepping_requested_steps(stepper);
+    double substeps = (double)stepping_requested_steps(stepper),
+           most = substeps * (1 << MAX_HALVINGS);
     check_regime(diagnosis, &(struct regime){integrator, false, substeps});
     if (any_held)
-        check_regime(diagnosis, &(struct regime){integrator->takes_constraints && !stepper->soft
-                                                     ? integrator
-                                                     : &verlet_integrator,
-                                                 true, substeps * (1 << MAX_HALVINGS)});
+        check_regime(diagnosis, &(struct regime){integrator->takes_constraints ? integrator
+                                                                               : &verlet_integrator,
+                                                 true, most});
+    if (any_held && stepper->soft)
+        check_regime(diagnosis, &(struct regime){&verlet_integrator, true, most, .soft = true});
 }

@@ -51,11 +51,14 @@ struct constraints {
     bool active;         /* in this step */
     bool velocity_reset; /* this step is the first, or follows an event */
     struct interval step;
-    bool whole_kick; /* the step has one full kick, as in Euler's methods, not two halves */
+    bool whole_kick;  /* the step has one full kick, as in Euler's methods, not two halves */
+    bool soft_waits;  /* the soft bodies do, while another group is stepped */
+    bool soft_active; /* their stages are part of this step */
 
     struct islands islands;
-    struct body_cache *bodies;  /* by body */
-    struct joint_cache *joints; /* by joint */
+    struct soft_graph *soft_graph; /* NULL without soft bodies */
+    struct body_cache *bodies;     /* by body */
+    struct joint_cache *joints;    /* by joint */
     uint32_t *joint_order; /* by first body, so that a thread's joints are those of its bodies */
     double max_joint_gap, max_joint_strain; /* of the joints, as last measured */
     struct solver_report report;

@@ -1,5 +1,7 @@
 #include "sim/dynamics/islands/pipeline.h"
 
+#include <string.h>
+
 #include "sim/dynamics/displacements.h"
 #include "sim/dynamics/islands/missed_contacts.h"
 #include "sim/dynamics/islands/step_control.h"
@@ -7,6 +9,8 @@
 #include "sim/dynamics/kinematic.h"
 #include "sim/dynamics/motors.h"
 #include "sim/dynamics/soft/solver.h"
+#include "sim/dynamics/soft_graph.h"
+#include "sim/dynamics/soft_sleep.h"
 #include "sim/dynamics/touches.h"
 
 /* Threads share out the small islands, BODIES_PER_TASK bodies at a time. They all work together on
@@ -35,6 +39,7 @@ void constraints_create(struct stepper *stepper)
     contacts_create(&stepper->contacts, arena, model, &stepper->state, &stepper->machine);
     islands_create(stepper);
     joint_states_create(stepper);
+    soft_graph_create(stepper);
     sleep_create(stepper);
     kinematics_allocate(&constraints->start, arena, model->body_count);
     constraints->bodies = ARENA_NEW(arena, struct body_cache, model->rigid_count);
@@ -70,8 +75,15 @@ void constraints_find_islands(struct stepper *stepper, struct interval step)
     motors_set_targets(stepper);
     sleep_wake_changed(stepper);
     displacements_predict(stepper, step.length);
+    bool soft_may_sleep = constraints_include_soft(stepper) && stepper->sleep.soft;
+    if (constraints_include_soft(stepper))
+        soft_graph_find(stepper, step.length);
+    if (soft_may_sleep)
+        soft_sleep_wake_disturbed(stepper);
     contacts_predict(&stepper->contacts);
     islands_build(stepper);
+    if (soft_may_sleep && soft_sleep_wake_clusters(stepper))
+        islands_build(stepper);
 }
 
 void constraints_regroup(struct stepper *stepper)
@@ -80,13 +92,25 @@ void constraints_regroup(struct stepper *stepper)
     islands_build(stepper);
 }
 
+bool constraints_any_particle_awake(const struct stepper *stepper)
+{
+    const struct model *model = stepper->model;
+    return memchr(stepper->state.status + model->rigid_count, STATUS_AWAKE,
+                  model->body_count - model->rigid_count) != NULL;
+}
+
 void constraints_begin(struct stepper *stepper)
 {
     struct constraints *constraints = &stepper->constraints;
     constraints->report.stored = 0;
+    /* After an event that disables the last soft body, one more step books its elastic energy. */
+    constraints->soft_active =
+        constraints_include_soft(stepper) &&
+        (constraints_any_particle_awake(stepper) || constraints->velocity_reset);
     constraints->active = constraints->islands.awake_count || stepper->sleep.count ||
-                          stepper->model->joint_index.any_balanced || stepper->soft;
-    if (stepper->contacts.list.count || constraints->islands.awake_count)
+                          stepper->model->joint_index.any_balanced || constraints->soft_active;
+    if (stepper->contacts.list.count || constraints->islands.awake_count ||
+        (constraints->soft_active && stepper->sleep.soft))
         kinematics_copy_on(&constraints->start, &stepper->state.bodies, stepper->machine.threads);
 }
 
@@ -277,11 +301,13 @@ void constraints_advance(struct stepper *stepper, bool whole_kick)
         return;
     constraints->whole_kick = whole_kick;
     sleep_hold(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
-    soft_position_stage(stepper);
+    if (constraints->soft_active)
+        soft_position_stage(stepper);
     advance_islands(stepper);
     take_outcomes(stepper);
     joints_balance(stepper, whole_kick ? WITH_KICK : BEFORE_KICK);
-    soft_book_position_stage(stepper);
+    if (constraints->soft_active)
+        soft_book_position_stage(stepper);
 }
 
 static struct island_outcome *outcome_of(const struct stepper *stepper, const struct island *island)
@@ -356,12 +382,14 @@ void constraints_finish(struct stepper *stepper)
     joint_states_update(stepper, constraints->step.length);
     if (constraints->active) {
         if (!constraints->whole_kick) {
-            soft_velocity_stage(stepper);
+            if (constraints->soft_active)
+                soft_velocity_stage(stepper);
             sleep_hold(stepper, AFTER_KICK);
             close_islands(stepper);
             joints_balance(stepper, AFTER_KICK);
         }
-        soft_book_velocity_stage(stepper);
+        if (constraints->soft_active)
+            soft_book_velocity_stage(stepper);
         if (stepper->model->caps_speeds)
             kick_cap_speeds(stepper, AFTER_KICK);
         accumulator_update(&stepper->accumulator, &stepper->state.bodies);

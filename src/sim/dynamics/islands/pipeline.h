@@ -21,8 +21,15 @@ void constraints_free(struct stepper *stepper);
 void constraints_find_islands(struct stepper *stepper, struct interval step);
 /* Finds the islands again from the same contacts, after the set of waiting bodies has changed. */
 void constraints_regroup(struct stepper *stepper);
+bool constraints_any_particle_awake(const struct stepper *stepper);
 void constraints_begin(struct stepper *stepper);
 void constraints_advance(struct stepper *stepper, bool whole_kick);
 void constraints_finish(struct stepper *stepper);
+
+/* Whether the soft bodies are among the bodies that are being stepped. */
+static inline bool constraints_include_soft(const struct stepper *stepper)
+{
+    return stepper->soft && !stepper->constraints.soft_waits;
+}
 
 #endif

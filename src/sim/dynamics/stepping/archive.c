@@ -1,6 +1,7 @@
 #include "sim/dynamics/stepping/archive.h"
 
 #include "sim/dynamics/soft/solver.h"
+#include "sim/dynamics/soft_sleep.h"
 #include "sim/dynamics/stepping/stepping.h"
 #include "sim/model/angles.h"
 
@@ -83,6 +84,7 @@ static void archive_constraints(struct archive *archive, struct stepper *stepper
     ARCHIVE_ALL(archive, stepper->sleep.still, bodies);
     ARCHIVE_ALL(archive, stepper->sleep.drift, bodies);
     ARCHIVE_ALL(archive, stepper->sleep.load, bodies);
+    soft_sleep_archive(stepper, archive);
 }
 
 static void archive_solver_report(struct archive *archive, struct solver_report *report)
@@ -117,6 +119,7 @@ void stepper_archive_motion(struct stepper *stepper, struct archive *archive)
     archive_state(archive, stepper);
     archive_contacts(archive, stepper);
     archive_constraints(archive, stepper);
+    soft_archive(stepper, archive);
 }
 
 void stepper_archive(struct stepper *stepper, struct archive *archive)

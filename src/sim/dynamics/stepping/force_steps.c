@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/motors.h"
 #include "sim/dynamics/stepping/systems.h"
 #include "sim/dynamics/stepping/vibration.h"
@@ -34,10 +35,14 @@ static bool any_derivative(const struct stepper *stepper, enum which_forces whic
     return false;
 }
 
+bool force_steps_divide(const struct stepper *stepper)
+{
+    return integrator_of(&stepper->model->settings) != &implicit_euler_integrator;
+}
+
 bool force_steps_possible(const struct stepper *stepper)
 {
-    return (stepper->soft ||
-            integrator_of(&stepper->model->settings) != &implicit_euler_integrator) &&
+    return (force_steps_divide(stepper) || constraints_include_soft(stepper)) &&
            (any_derivative(stepper, ALL_FORCES) || motors_have_feedback(stepper));
 }
 
@@ -165,8 +170,8 @@ static void analyse(struct rate_update *update, enum analysis_level level)
 static unsigned relevant_marks(const struct stepper *stepper)
 {
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
-    if (stepper->soft || integrator == &adaptive_integrator)
-        return SYSTEM_HELD | (stepper->soft ? SYSTEM_NEAR | SYSTEM_ENGAGED : 0);
+    if (integrator == &adaptive_integrator)
+        return SYSTEM_HELD;
     return SYSTEM_HELD | SYSTEM_ENGAGED | (integrator->takes_constraints ? SYSTEM_NEAR : 0);
 }
 
@@ -222,19 +227,4 @@ void force_steps_update(struct stepper *stepper, struct interval interval, bool 
             stepping->needs[body] = update.level[system] == ANALYSE_FULL ? update.found[system]
                                                                          : stepping->needs[system];
     }
-}
-
-int64_t force_steps_for_world(struct stepper *stepper)
-{
-    struct stepping *stepping = stepper->stepping;
-    if (!force_steps_possible(stepper))
-        return 1;
-    systems_find(stepper);
-    force_steps_update(stepper, stepper_interval(stepper), true);
-    double rate = 0;
-    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
-        stepping->engaged[body] |= stepping->marks[stepping->system[body]] & SYSTEM_HELD;
-        rate = scalar_max(rate, stepping->needs[body].rate);
-    }
-    return INT64_C(1) << halvings_for_rate(rate, stepper->model->settings.dt);
 }

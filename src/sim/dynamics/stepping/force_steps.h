@@ -8,17 +8,15 @@
 
 #include "sim/dynamics/stepping/modes.h"
 
-/* Whether any force could need shorter steps. Under `implicit_euler` none does, which is its
- * purpose. */
+/* Whether the scene's integrator takes the steps that forces need. `implicit_euler` does not, which
+ * is its purpose. The soft group always does. */
+bool force_steps_divide(const struct stepper *stepper);
+/* Whether any force could need shorter steps. */
 bool force_steps_possible(const struct stepper *stepper);
 
 /* Updates the rates for the coming interval, after systems_find. They may fall only if `may_decay`.
  * Without it, a second call for the same state changes nothing. */
 void force_steps_update(struct stepper *stepper, struct interval interval, bool may_decay);
-
-/* For a world that is one group: updates the rates, and returns the most steps that any system
- * needs in the tick. */
-int64_t force_steps_for_world(struct stepper *stepper);
 
 /* How often an interval must be halved for a rate. */
 static inline int halvings_for_rate(double rate, double seconds)

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/stepping/force_steps.h"
+#include "sim/dynamics/stepping/soft_group.h"
 #include "sim/dynamics/stepping/systems.h"
 
 /* Each attempt may find only the next of many touches. After the first number of attempts, every
@@ -18,6 +20,8 @@ static void mark_touches(const struct stepper *stepper, const struct step_plan *
     uint8_t *marks = stepper->stepping->marks;
     const uint32_t *system = stepper->stepping->system;
     ARRAY_EACH(const struct missed_touch, touch, plan->touches) {
+        if (model_owner(stepper->model, touch->body[1]))
+            systems_mark(stepper, touch->body[0], SYSTEM_SOFT);
         bool held = !touch->splits ||
                     ((marks[system[touch->body[0]]] | marks[system[touch->body[1]]]) & SYSTEM_HELD);
         for (int side = 0; side < 2; side++)
@@ -27,6 +31,10 @@ static void mark_touches(const struct stepper *stepper, const struct step_plan *
          plan->attempts >= ATTEMPTS_WITH_SWEPT_CHECKS && i < stepper->model->body_count; i++)
         if (plan->attempts >= ATTEMPTS_WITH_GROUPS || (marks[i] & SYSTEM_NEAR))
             marks[i] |= SYSTEM_HELD;
+    for (uint32_t i = 0; plan->attempts >= ATTEMPTS_WITH_GROUPS &&
+                         constraints_include_soft(stepper) && i < stepper->model->body_count;
+         i++)
+        marks[i] |= SYSTEM_SOFT;
 }
 
 /* Chooses the systems to step without contacts. If the scene's integrator takes constraints, that
@@ -43,7 +51,8 @@ static void mark_free(const struct stepper *stepper, struct step_plan *plan, boo
         if (stepping->system[body] != body || (*marks & (SYSTEM_HELD | SYSTEM_IMPACTED)))
             continue;
         bool engaged = *marks & SYSTEM_ENGAGED;
-        if (!integrator->takes_constraints || (*halvings && !engaged))
+        if (!integrator->takes_constraints ||
+            (*halvings && !engaged && force_steps_divide(stepper)))
             *marks |= SYSTEM_FREE;
         *halvings = engaged ? *halvings : 0;
     }
@@ -71,11 +80,27 @@ static void join_groups(const struct stepper *stepper, struct step_plan *plan)
     }
 }
 
-static uint8_t pass_for(unsigned marks, uint8_t halvings)
+static uint8_t pass_for(const struct stepper *stepper, unsigned marks, uint8_t halvings)
 {
+    if (marks & SYSTEM_SOFT)
+        return PASS_SOFT;
     if (!(marks & SYSTEM_HELD) && (marks & SYSTEM_IMPACTED))
         return PASS_SPLIT;
-    return (uint8_t)((marks & SYSTEM_FREE ? PASS_FREE : PASS_PLAIN) + halvings);
+    return (uint8_t)((marks & SYSTEM_FREE ? PASS_FREE : PASS_PLAIN) +
+                     (force_steps_divide(stepper) ? halvings : 0));
+}
+
+/* Whether the soft pass can take the whole world with no more planning: it has no rigid body to
+ * move, it is all asleep, or all its rigid bodies are linked and no force can need steps. */
+static bool soft_pass_suffices(const struct stepper *stepper)
+{
+    bool any_rigid = false, any_awake = constraints_any_particle_awake(stepper);
+    for (uint32_t body = 0; body < stepper->model->rigid_count; body++) {
+        any_rigid |= stepper_can_push(stepper, body);
+        any_awake |= stepper_can_push(stepper, body) && stepper->state.status[body] == STATUS_AWAKE;
+    }
+    return !any_rigid || !any_awake ||
+           (soft_group_has_all(stepper) && !force_steps_possible(stepper));
 }
 
 /* Until the last loop, `pass` holds halvings. */
@@ -84,6 +109,13 @@ void groups_plan(struct stepper *stepper, struct step_plan *plan)
     assert(plan->depth >= 0 && plan->depth <= MAX_DEPTH);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->body_count;
+    bool has_soft = constraints_include_soft(stepper);
+    plan->passes = has_soft ? 1U << PASS_SOFT : 0;
+    plan->soft_steps = has_soft ? soft_group_needed_steps(stepper) : 0;
+    if (has_soft && soft_pass_suffices(stepper)) {
+        memset(plan->pass, PASS_SOFT, count);
+        return;
+    }
     systems_find(stepper);
     mark_touches(stepper, plan);
     bool has_force_steps = force_steps_possible(stepper);
@@ -102,14 +134,16 @@ void groups_plan(struct stepper *stepper, struct step_plan *plan)
         if (plan->pass[body] > plan->pass[group])
             plan->pass[group] = plan->pass[body];
     }
-    plan->passes = 0;
     for (uint32_t body = 0; body < count; body++) {
         uint32_t group = plan->group[body];
+        if (group == body && (stepping->marks[body] & SYSTEM_SOFT) &&
+            1 << plan->pass[body] > plan->soft_steps)
+            plan->soft_steps = 1 << plan->pass[body];
         if (!stepper_can_push(stepper, body))
             plan->pass[body] = NO_PASS;
         else if (group == body)
-            plan->passes |=
-                1U << (plan->pass[body] = pass_for(stepping->marks[body], plan->pass[body]));
+            plan->passes |= 1U << (plan->pass[body] =
+                                       pass_for(stepper, stepping->marks[body], plan->pass[body]));
         else
             plan->pass[body] = plan->pass[group];
     }

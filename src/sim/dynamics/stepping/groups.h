@@ -8,14 +8,16 @@
 
 /* Passes, in the order in which they are taken. PASS_PLAIN + n and PASS_FREE + n take 2^n steps. */
 enum {
-    PASS_PLAIN,                    /* with contacts and joints */
-    PASS_SPLIT = MAX_HALVINGS + 1, /* in two halves, each with a plan of its own */
-    PASS_FREE,                     /* by the scene's integrator, assuming that nothing touches */
+    PASS_SOFT,                                  /* the soft group, by verlet */
+    PASS_PLAIN,                                 /* with contacts and joints */
+    PASS_SPLIT = PASS_PLAIN + MAX_HALVINGS + 1, /* in two halves, each with a plan of its own */
+    PASS_FREE, /* by the scene's integrator, assuming that nothing touches */
     PASS_COUNT = PASS_FREE + MAX_HALVINGS + 1,
     NO_PASS = PASS_COUNT /* an anchor, or a body that waits already */
 };
 
-/* Two bodies that touched in an attempt at the interval, with no contact between them. */
+/* Two bodies that touched in an attempt at the interval, with no contact between them. A soft
+ * body is the second, as its first particle. */
 struct missed_touch {
     uint32_t body[2];
     bool splits; /* their forces change too much for one step of verlet */
@@ -28,6 +30,7 @@ struct step_plan {
     uint32_t passes; /* a bit for each that has a body */
     uint8_t *pass;   /* by body */
     uint32_t *group; /* by body: see union_find_root */
+    int soft_steps;  /* of PASS_SOFT */
 
     /* While the passes are taken. */
     int current;
@@ -38,7 +41,8 @@ struct step_plan {
     struct tape rewind;
 };
 
-/* Fills `pass` and `passes`, from the present contacts and the missed touches so far. */
+/* Fills `pass`, `passes` and `soft_steps`, from the present contacts and the missed touches so far.
+ */
 void groups_plan(struct stepper *stepper, struct step_plan *plan);
 
 #endif

@@ -6,18 +6,22 @@
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/soft_graph.h"
 #include "sim/dynamics/stepping/force_steps.h"
+#include "sim/dynamics/stepping/soft_group.h"
 #include "sim/dynamics/stepping/swept_check.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
 
 static void advance(struct stepper *stepper, struct interval interval, int depth);
 
-/* A step with constraints. Verlet stands in for an integrator that cannot take them. */
+/* A step with constraints. Verlet stands in for an integrator that cannot take them, and for
+ * any other in the soft group. */
 static void integrate_constrained(struct stepper *stepper, struct interval step)
 {
     const struct integrator *integrator = integrator_of(&stepper->model->settings);
-    if (stepper->soft ? integrator != &verlet_integrator : !integrator->takes_constraints) {
+    if (constraints_include_soft(stepper) ? integrator != &verlet_integrator
+                                          : !integrator->takes_constraints) {
         stepper->fell_back = true;
         integrator = &verlet_integrator;
     }
@@ -37,9 +41,16 @@ static void accumulate_travel(struct stepper *stepper, double h)
             vec_sub(stepper->state.bodies.position[body], constraints->start.position[body]);
         dvec3 reach = in_island ? vec_max(vec_abs(path->low), vec_abs(path->high)) : vec_zero();
         travel->distance += vec_length(vec_max(vec_abs(shift), reach));
+        travel_extend(travel, shift, in_island ? path->low : vec_zero(),
+                      in_island ? path->high : vec_zero());
         travel->angle +=
             in_island ? path->turn : h * vec_length(stepper_velocity(stepper, body).angular);
     }
+}
+
+static bool has_several_passes(const struct step_plan *plan)
+{
+    return plan->passes & (plan->passes - 1);
 }
 
 static void take_step(struct stepper *stepper, const struct step_plan *plan, struct interval step)
@@ -52,7 +63,9 @@ static void take_step(struct stepper *stepper, const struct step_plan *plan, str
     if (!is_free && plan->current != PASS_PLAIN)
         constraints_find_islands(stepper, step);
     constraints_begin(stepper);
-    kinematics_copy(&constraints->start, &stepper->state.bodies);
+    bool is_swept = plan->passes != 1U << PASS_SOFT;
+    if (is_swept)
+        kinematics_copy(&constraints->start, &stepper->state.bodies);
     if (is_free) {
         constraints->active = false;
         integrator->advance(stepper, step);
@@ -60,10 +73,22 @@ static void take_step(struct stepper *stepper, const struct step_plan *plan, str
             swept_check_step(stepper, &constraints->start, step);
     } else {
         integrate_constrained(stepper, step);
-        accumulate_travel(stepper, step.length);
+        if (is_swept)
+            accumulate_travel(stepper, step.length);
     }
+    if (is_swept && plan->current == PASS_SOFT)
+        soft_group_extend_sweep(stepper);
     constraints_finish(stepper);
     angles_advance_to(&stepper->state, stepper->model, step.end);
+}
+
+static int count_steps(const struct step_plan *plan)
+{
+    if (plan->current == PASS_SOFT)
+        return plan->soft_steps;
+    if (plan->current == PASS_SPLIT)
+        return 2;
+    return 1 << (plan->current - (plan->current < PASS_FREE ? PASS_PLAIN : PASS_FREE));
 }
 
 static void take_pass(struct stepper *stepper, struct step_plan *plan)
@@ -73,9 +98,7 @@ static void take_pass(struct stepper *stepper, struct step_plan *plan)
     constraints_regroup(stepper);
     if (plan->current >= PASS_FREE)
         swept_check_begin_trial(stepper, plan);
-    int steps = plan->current == PASS_SPLIT
-                    ? 2
-                    : 1 << (plan->current - (plan->current < PASS_FREE ? PASS_PLAIN : PASS_FREE));
+    int steps = count_steps(plan);
     for (int i = 0; i < steps && !plan->invalidated && !stepper_out_of_memory(stepper) &&
                     (i == 0 || !state_has_diverged(stepper));
          i++) {
@@ -107,6 +130,8 @@ static void take_pass_among_others(struct stepper *stepper, struct step_plan *pl
     struct state *state = &stepper->state;
     struct stepping *stepping = stepper->stepping;
     size_t waiting = stepping->waiting;
+    bool soft_waited = stepper->constraints.soft_waits;
+    stepper->constraints.soft_waits = plan->current != PASS_SOFT;
     kinematics_copy(&state->bodies, &plan->start);
     for (uint32_t body = 0; body < stepper->model->body_count; body++) {
         plan->status[body] = state->status[body];
@@ -126,6 +151,7 @@ static void take_pass_among_others(struct stepper *stepper, struct step_plan *pl
             copy_body(&plan->end, &state->bodies, body);
     }
     stepping->waiting = waiting;
+    stepper->constraints.soft_waits = soft_waited;
 }
 
 static bool is_between_passes(const struct step_plan *plan, const struct contact *contact)
@@ -158,6 +184,8 @@ static void take_several_passes(struct stepper *stepper, struct step_plan *plan)
     double stored = 0, lead = state->angles_lead;
     kinematics_copy(&plan->start, &state->bodies);
     memcpy(plan->angles, state->angles, angles_count(stepper->model) * sizeof *plan->angles);
+    if (constraints_include_soft(stepper))
+        soft_group_begin_sweep(stepper);
     for (plan->current = 0; plan->current < PASS_COUNT && !plan->invalidated; plan->current++) {
         if (!(plan->passes >> plan->current & 1))
             continue;
@@ -169,13 +197,10 @@ static void take_several_passes(struct stepper *stepper, struct step_plan *plan)
     }
     report->substeps = substeps_before + max_substeps;
     report->stored = stored;
+    if (!plan->invalidated && constraints_include_soft(stepper))
+        soft_group_check(stepper, plan);
     if (!plan->invalidated)
         merge_passes(stepper, plan);
-}
-
-static bool has_several_passes(const struct step_plan *plan)
-{
-    return plan->passes & (plan->passes - 1);
 }
 
 static bool is_on_trial(const struct step_plan *plan, uint32_t body)
@@ -222,16 +247,26 @@ static struct step_plan *begin_plan(struct stepper *stepper, struct interval int
     return plan;
 }
 
+/* A soft body that was touched unnoticed must be awake when the step is repeated. */
+static void recall_soft_bodies(struct stepper *stepper, const struct step_plan *plan)
+{
+    ARRAY_EACH(const struct missed_touch, touch, plan->touches)
+        if (model_owner(stepper->model, touch->body[1]) && sleep_has_come(stepper, touch->body[1]))
+            sleep_wake(stepper, touch->body[1]);
+    soft_graph_find(stepper, plan->interval.length);
+}
+
 static void execute_plan(struct stepper *stepper, struct step_plan *plan)
 {
-    if (stepper->model->colliders.count > 1 &&
-        (has_several_passes(plan) || plan->passes >> PASS_FREE))
+    if (swept_check_is_needed(stepper) && (has_several_passes(plan) || plan->passes >> PASS_FREE))
         rewind_save(&plan->rewind, stepper);
     for (try_plan(stepper, plan); plan->invalidated && !stepper_out_of_memory(stepper);
          try_plan(stepper, plan)) {
         rewind_restore(&plan->rewind, stepper);
         accumulator_evaluate(&stepper->accumulator, &stepper->state.bodies, plan->interval.start);
         kinematic_set_mean_velocities(stepper, plan->interval);
+        if (constraints_include_soft(stepper))
+            recall_soft_bodies(stepper, plan);
         plan->attempts++;
         groups_plan(stepper, plan);
     }
@@ -245,19 +280,25 @@ static void advance(struct stepper *stepper, struct interval interval, int depth
         execute_plan(stepper, plan);
 }
 
+/* Whether all the bodies take one step together, with their constraints. */
+static bool is_one_step(const struct step_plan *plan)
+{
+    return plan->passes == 1U << PASS_PLAIN ||
+           (plan->passes == 1U << PASS_SOFT && plan->soft_steps == 1);
+}
+
 void passes_advance(struct stepper *stepper, struct interval step)
 {
     assert(stepper->stepping && stepper->stepping->waiting == 0 && !stepper->stepping->trial);
     struct stepping *stepping = stepper->stepping;
     constraints_find_islands(stepper, step);
-    bool has_choices =
-        !stepper->soft && (force_steps_possible(stepper) ||
-                           !integrator_of(&stepper->model->settings)->takes_constraints);
+    bool has_choices = stepper->soft || force_steps_possible(stepper) ||
+                       !integrator_of(&stepper->model->settings)->takes_constraints;
     struct step_plan *plan = has_choices ? begin_plan(stepper, step, 0) : NULL;
-    if (plan && plan->passes != 1U << PASS_PLAIN) {
+    if (plan && !is_one_step(plan)) {
         stepping->plain = false;
         memset(stepping->travel_bounds, 0,
-               stepper->model->body_count * sizeof *stepping->travel_bounds);
+               stepper->model->rigid_count * sizeof *stepping->travel_bounds);
         execute_plan(stepper, plan);
         return;
     }

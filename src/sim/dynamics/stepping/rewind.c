@@ -10,10 +10,11 @@ static void archive_interval(struct archive *archive, struct stepper *stepper)
     stepper_archive_motion(stepper, archive);
     ARCHIVE_ALL(archive, stepper->state.ledger.imbalances, stepper->state.ledger.entry_count);
     ARCHIVE_ALL(archive, stepper->contacts.displacements, model->body_count);
-    ARCHIVE_ALL(archive, stepper->stepping->travel_bounds, model->body_count);
+    ARCHIVE_ALL(archive, stepper->stepping->travel_bounds, model->rigid_count);
     archive_bytes(archive, stepper->observer.results, stepper->observer.size);
     ARCHIVE(archive, stepper->state.angles_lead);
     ARCHIVE(archive, stepper->constraints.report);
+    ARCHIVE(archive, stepper->constraints.velocity_reset);
     ARCHIVE(archive, stepper->touches.list.count);
     ARCHIVE(archive, stepper->depenetration_work);
     ARCHIVE(archive, stepper->unconverged);

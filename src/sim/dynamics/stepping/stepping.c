@@ -6,8 +6,10 @@
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/soft/solver.h"
+#include "sim/dynamics/soft_graph.h"
 #include "sim/dynamics/stepping/force_steps.h"
 #include "sim/dynamics/stepping/passes.h"
+#include "sim/dynamics/stepping/soft_group.h"
 #include "sim/dynamics/totals.h"
 #include "sim/model/angles.h"
 
@@ -23,7 +25,8 @@ static void create_stepping(struct stepper *stepper)
     stepping->engaged = ARENA_NEW(arena, bool, count);
     stepping->system = ARENA_NEW(arena, uint32_t, count);
     stepping->marks = ARENA_NEW(arena, uint8_t, count);
-    stepping->travel_bounds = ARENA_NEW(arena, struct travel_bound, count);
+    stepping->travel_bounds = ARENA_NEW(arena, struct travel_bound, stepper->model->rigid_count);
+    stepping->soft_paths = ARENA_NEW(arena, struct bounds, stepper->model->soft_bodies.count);
     stepping->plain = true;
 }
 
@@ -69,21 +72,15 @@ void stepper_free(struct stepper *stepper)
     free(stepper);
 }
 
-static int64_t larger(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-/* The steps that the whole world shares. With soft bodies it is one group. */
-static int64_t count_shared_steps(struct stepper *stepper, bool forces_changed)
+/* The steps that the whole world shares. Soft bodies take the scene's sub-steps by themselves,
+ * which costs much less, so the tick is left whole unless an island or another group needs them. */
+static int64_t count_shared_steps(struct stepper *stepper, struct interval tick)
 {
     int64_t asked = stepping_requested_steps(stepper);
-    if (!stepper->soft)
+    if (asked == 1 || !stepper->soft || stepper->constraints.islands.awake_count)
         return asked;
-    int64_t steps =
-        larger(soft_needed_steps(stepper, forces_changed), force_steps_for_world(stepper));
-    /* Soft bodies take the scene's sub-steps by themselves, which costs much less. */
-    return stepper->constraints.islands.awake_count ? larger(steps, asked) : steps;
+    soft_graph_find(stepper, tick.length);
+    return soft_group_has_all(stepper) ? 1 : asked;
 }
 
 void stepping_advance(struct stepper *stepper, struct interval tick, bool forces_changed)
@@ -92,8 +89,9 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
     if (stepping) {
         stepping->forces_changed = forces_changed || stepper->constraints.velocity_reset;
         stepping->plain = true;
+        stepping->soft_steps = soft_needed_steps(stepper, forces_changed);
     }
-    int64_t steps = stepper->steps = count_shared_steps(stepper, forces_changed);
+    int64_t steps = stepper->steps = count_shared_steps(stepper, tick);
     assert(steps >= 1);
     stepper->constraints.report = (struct solver_report){0};
     stepper->touches.list.count = stepper->bounces.count = stepper->broken_joints.count = 0;
@@ -117,6 +115,7 @@ bool stepping_took_one_step(const struct stepper *stepper, uint32_t body)
     const struct stepping *stepping = stepper->stepping;
     if (stepper->steps > 1 || !stepping || stepping->plain)
         return stepper->steps <= 1;
-    uint8_t pass = stepping->plans[0]->pass[body];
-    return pass == PASS_PLAIN || pass == PASS_FREE;
+    const struct step_plan *plan = stepping->plans[0];
+    uint8_t pass = plan->pass[body];
+    return pass == PASS_SOFT ? plan->soft_steps == 1 : pass == PASS_PLAIN || pass == PASS_FREE;
 }

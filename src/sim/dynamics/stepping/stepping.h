@@ -4,6 +4,7 @@
  *     force_steps.c  the steps that a system's forces need, from modes.c, projection.c and
  *                    vibration.c
  *     groups.c       an integrator and a step count for each group of systems that contacts join
+ *     soft_group.c   the group of the soft bodies, and whether any other has touched them
  *     passes.c       one pass for each distinct choice, while the other bodies wait
  *     swept_check.c  whether bodies that were stepped without a contact between them have touched
  *     rewind.c       going back to plan again, if they have
@@ -30,7 +31,16 @@ struct step_need {
 /* Bounds on how far a body has gone and turned in the present step of the world. */
 struct travel_bound {
     double distance, angle;
+    dvec3 shift, low, high; /* the displacement of its centre, and the box around all so far */
 };
+
+/* Adds a step's displacement, and the box around the path of it. */
+static inline void travel_extend(struct travel_bound *travel, dvec3 shift, dvec3 low, dvec3 high)
+{
+    travel->low = vec_min(travel->low, vec_add(travel->shift, vec_min(low, shift)));
+    travel->high = vec_max(travel->high, vec_add(travel->shift, vec_max(high, shift)));
+    travel->shift = vec_add(travel->shift, shift);
+}
 
 struct stepping {
     /* By body, and kept from tick to tick. */
@@ -40,12 +50,14 @@ struct stepping {
     bool forces_changed; /* in this tick, by their schedule or by an event */
     bool plain;          /* in the last tick, every body took the world's steps and no others */
     size_t waiting;      /* how many bodies are waiting */
+    int64_t soft_steps;  /* that the soft bodies need in this tick */
 
     /* Working space, by body. */
     uint32_t *system; /* the root of its system, which is the lowest index in it */
     uint8_t *marks;   /* valid at a system's root: see systems.h */
-    struct travel_bound *travel_bounds;
-    dvec3 *start_forces; /* the net forces at the start of the free pass */
+    struct travel_bound *travel_bounds; /* of the rigid ones only */
+    struct bounds *soft_paths;          /* by soft body: around where it has been in its pass */
+    dvec3 *start_forces;                /* the net forces at the start of the free pass */
 
     struct step_plan *plans[MAX_DEPTH + 1]; /* each made when it is first needed */
     struct step_plan *trial;                /* whose free pass is being taken, or NULL */

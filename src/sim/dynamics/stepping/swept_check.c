@@ -4,6 +4,7 @@
 
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kinematic.h"
+#include "sim/dynamics/soft_graph.h"
 #include "sim/dynamics/stepping/swept_volume.h"
 #include "sim/dynamics/totals.h"
 
@@ -147,7 +148,7 @@ void swept_check_begin_trial(struct stepper *stepper, struct step_plan *plan)
     assert(plan->current >= PASS_FREE && !stepper->stepping->trial);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->rigid_count;
-    if (stepper->model->colliders.count < 2)
+    if (!swept_check_is_needed(stepper))
         return;
     if (!stepping->start_forces)
         stepping->start_forces = ARENA_NEW(&stepper->arena, dvec3, count);
@@ -168,9 +169,11 @@ bool swept_check_step(struct stepper *stepper, const struct kinematics *from, st
             continue;
         struct swept_volume volume = swept_volume_of(&check, body);
         struct displacement displacement = swept_volume_displacement(&volume);
-        stepper->stepping->travel_bounds[body].distance +=
-            vec_length(displacement.shift) + displacement.slack;
-        stepper->stepping->travel_bounds[body].angle += displacement.angle;
+        struct travel_bound *travel = &stepper->stepping->travel_bounds[body];
+        struct sweep sweep = sweep_of(displacement);
+        travel->distance += vec_length(displacement.shift) + displacement.slack;
+        travel->angle += displacement.angle;
+        travel_extend(travel, displacement.shift, sweep.low, sweep.high);
     }
     return !plan->invalidated;
 }

@@ -10,6 +10,12 @@
 
 #include "sim/dynamics/stepping/groups.h"
 
+/* Whether the world has two things that could touch unnoticed. */
+static inline bool swept_check_is_needed(const struct stepper *stepper)
+{
+    return stepper->model->colliders.count > (stepper->soft ? 0U : 1U);
+}
+
 /* These add any missed touch to the plan, and invalidate it. They leave a failure set in the
  * stepper's arena. */
 

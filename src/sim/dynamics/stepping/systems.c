@@ -3,7 +3,9 @@
 #include <assert.h>
 
 #include "sim/dynamics/integrators/integrator.h"
+#include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/motors.h"
+#include "sim/dynamics/soft_graph.h"
 #include "sim/dynamics/stepping/force_steps.h"
 #include "sim/expr/inspect.h"
 #include "sim/forces/field.h"
@@ -94,7 +96,7 @@ static bool is_touching(const struct stepper *stepper, const struct contact *con
 {
     return contact_normal_force(&stepper->contacts, contact) > 0 ||
            (contact->min_gap <= CONTACT_SLOP * contact->size &&
-            (stepper->soft || integrator_of(&stepper->model->settings) != &adaptive_integrator));
+            integrator_of(&stepper->model->settings) != &adaptive_integrator);
 }
 
 static void mark_systems(const struct stepper *stepper)
@@ -108,6 +110,10 @@ static void mark_systems(const struct stepper *stepper)
         if (stepping->engaged[body] && stepping->needs[body].rate * h > 1)
             systems_mark(stepper, body, SYSTEM_ENGAGED);
     }
+    for (uint32_t body = 0; constraints_include_soft(stepper) && body < stepper->model->body_count;
+         body++)
+        if (body >= stepper->model->rigid_count || stepper->constraints.soft_graph->linked[body])
+            systems_mark(stepper, body, SYSTEM_SOFT | SYSTEM_HELD);
     for (uint32_t i = 0; i < stepper->model->joints.count; i++) {
         if (joint_holds(state, i)) {
             systems_mark(stepper, state->joints[i]->a, SYSTEM_HELD);

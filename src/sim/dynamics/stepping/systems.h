@@ -14,9 +14,11 @@ enum system_mark {
     SYSTEM_IMPACTED = 8, /* it comes to touch, under forces that change too much for one step */
     SYSTEM_FREE = 16,    /* it is to be tried with no contacts */
     SYSTEM_BOUNCES = 32, /* a contact of its that may close has restitution */
+    SYSTEM_SOFT = 64,    /* it has a particle, or a body that may touch a soft body; and is held */
 };
 
-/* Fills stepping->system, and all of stepping->marks but SYSTEM_IMPACTED and SYSTEM_FREE. */
+/* Fills stepping->system, and all of stepping->marks but SYSTEM_IMPACTED and SYSTEM_FREE. The soft
+ * graph must be up to date. */
 void systems_find(struct stepper *stepper);
 
 /* Union-find with path halving. The root of a set is its lowest index. */
