@@ -18,9 +18,20 @@ struct coupling {
     uint32_t first; /* that can move, or NO_INDEX */
 };
 
+/* All particles share their steps, so any one that can move stands for its soft body. */
+static uint32_t moving_particle(const struct stepper *stepper, const struct soft_body *soft)
+{
+    for (uint32_t body = soft->first; body < soft->first + soft->count; body++)
+        if (stepper_can_push(stepper, body))
+            return body;
+    return NO_INDEX;
+}
+
 static void couple(struct coupling *coupling, uint32_t body)
 {
     const struct stepper *stepper = coupling->stepper;
+    if (index_is_soft(body))
+        body = moving_particle(stepper, model_soft(stepper->model, body - FIRST_SOFT_INDEX));
     if (body >= stepper->model->body_count || !stepper_can_push(stepper, body))
         return;
     if (coupling->first == NO_INDEX)

@@ -85,3 +85,15 @@ TEST_ROWS(a_ball_that_is_launched_within_a_tick_joins_the_group_of_the_cloth,
     ck_assert_double_lt(value(world, "s.velocity.y"), -0.1);
     assert_near(value(world, "momentum.y - impulse(pins).y"), -450, 1e-9);
 }
+
+/* The force is the soft body's velocity, so the follower's velocity is its displacement. */
+TEST_ROWS(a_far_body_whose_force_reads_a_soft_body_moves_with_it, COUNT_OF(integrator_list))
+{
+    const struct world *world =
+        simulate("world: {duration: 0.1, integrator: %s}\n"
+                 "bodies: [{name: b, mass: 1, gravity_scale: 0, position: [9, 0, 0]}]\n"
+                 "soft_bodies: [{name: s, mesh: {type: rope, to: [1, 0, 0], segments: 2}}]\n"
+                 "forces: [{type: custom, targets: b, force: [0, s.velocity.y, 0]}]",
+                 integrator_list[row]);
+    assert_near(value(world, "b.velocity.y"), -9.81 * 0.1 * 0.1 / 2, 1e-12);
+}
