@@ -104,18 +104,10 @@ static bool soft_pass_suffices(const struct stepper *stepper)
 }
 
 /* Until the last loop, `pass` holds halvings. */
-void groups_plan(struct stepper *stepper, struct step_plan *plan)
+static void plan_groups(struct stepper *stepper, struct step_plan *plan)
 {
-    assert(plan->depth >= 0 && plan->depth <= MAX_DEPTH);
     struct stepping *stepping = stepper->stepping;
     uint32_t count = stepper->model->body_count;
-    bool has_soft = constraints_include_soft(stepper);
-    plan->passes = has_soft ? 1U << PASS_SOFT : 0;
-    plan->soft_steps = has_soft ? soft_group_needed_steps(stepper) : 0;
-    if (has_soft && soft_pass_suffices(stepper)) {
-        memset(plan->pass, PASS_SOFT, count);
-        return;
-    }
     systems_find(stepper);
     mark_touches(stepper, plan);
     bool has_force_steps = force_steps_possible(stepper);
@@ -147,4 +139,18 @@ void groups_plan(struct stepper *stepper, struct step_plan *plan)
         else
             plan->pass[body] = plan->pass[group];
     }
+}
+
+void groups_plan(struct stepper *stepper, struct step_plan *plan)
+{
+    assert(plan->depth >= 0 && plan->depth <= MAX_DEPTH);
+    bool has_soft = constraints_include_soft(stepper);
+    plan->passes = has_soft ? 1U << PASS_SOFT : 0;
+    plan->soft_steps = has_soft ? soft_group_needed_steps(stepper) : 0;
+    if (has_soft && soft_pass_suffices(stepper))
+        memset(plan->pass, PASS_SOFT, stepper->model->body_count);
+    else
+        plan_groups(stepper, plan);
+    int impact_steps = has_soft ? soft_group_impact_steps(stepper, plan) : 0;
+    plan->soft_steps = impact_steps > plan->soft_steps ? impact_steps : plan->soft_steps;
 }

@@ -5,6 +5,8 @@
 #include "sim/dynamics/islands/pipeline.h"
 #include "sim/dynamics/soft_graph.h"
 
+/* Each step solves the islands again, so this bounds what a pile of fast, tiny bodies can cost. */
+enum { MAX_IMPACT_STEPS = 64 };
 /* In particle spacings: how far a particle may stray between the ends of two steps. */
 static const double sweep_margin = 0.25;
 
@@ -20,6 +22,48 @@ int soft_group_needed_steps(const struct stepper *stepper)
 {
     int64_t per_tick = constraints_any_particle_awake(stepper) ? stepper->stepping->soft_steps : 1;
     return (int)((per_tick + stepper->steps - 1) / stepper->steps);
+}
+
+static bool is_in_pass(const struct step_plan *plan, uint32_t body)
+{
+    return plan->pass[body] == PASS_SOFT || plan->pass[body] == NO_PASS;
+}
+
+/* The steps in which a collider goes at most its inner radius, if it may go `distance` in any
+ * direction and so meet a soft body. */
+static double steps_for_launch(const struct stepper *stepper, uint32_t index, double distance)
+{
+    const struct model *model = stepper->model;
+    const struct collider *collider = &model->colliders.items[index];
+    if (!stepper_can_push(stepper, collider->body))
+        return 1;
+    struct sweep sweep = {vec_all(-distance), vec_all(distance)};
+    struct bvh_walk walk = bvh_walk(&stepper->constraints.soft_graph->tree,
+                                    sweep_bound(model, &stepper->state.bodies, collider, sweep));
+    double steps = 1;
+    for (const struct soft_body *soft; (soft = soft_graph_next(model, &walk, collider->body));)
+        steps = scalar_max(steps,
+                           distance / (collider->geometry->inner_radius + soft->particles->radius));
+    return steps;
+}
+
+/* Soft bodies learn of an impact between rigid bodies only in the next step. It changes a body's
+ * velocity by at most 1 + e times the speed of approach. */
+int soft_group_impact_steps(const struct stepper *stepper, const struct step_plan *plan)
+{
+    double steps = 1;
+    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
+        uint32_t a = contact->body[0], b = contact->body[1];
+        if (!contact->linked || contact_normal_force(&stepper->contacts, contact) > 0 ||
+            !is_in_pass(plan, a) || !is_in_pass(plan, b))
+            continue;
+        double speed = vec_length(vec_sub(stepper_mid_velocity(stepper, a).linear,
+                                          stepper_mid_velocity(stepper, b).linear));
+        double distance = (1 + contact->restitution) * speed * plan->interval.length;
+        for (int side = 0; side < 2; side++)
+            steps = scalar_max(steps, steps_for_launch(stepper, contact->collider[side], distance));
+    }
+    return (int)scalar_min(ceil(steps), MAX_IMPACT_STEPS);
 }
 
 void soft_group_begin_sweep(const struct stepper *stepper)

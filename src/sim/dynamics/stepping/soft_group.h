@@ -9,6 +9,8 @@
 bool soft_group_has_all(const struct stepper *stepper);
 /* The steps that the soft bodies need in one step of the world. */
 int soft_group_needed_steps(const struct stepper *stepper);
+/* The steps that its rigid bodies need for their impacts, once the plan has each body's pass. */
+int soft_group_impact_steps(const struct stepper *stepper, const struct step_plan *plan);
 
 /* Call the first before its pass, and the second after each of its steps. They bound the soft
  * bodies' paths. */

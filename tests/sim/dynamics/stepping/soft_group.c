@@ -97,3 +97,17 @@ TEST_ROWS(a_far_body_whose_force_reads_a_soft_body_moves_with_it, COUNT_OF(integ
                  integrator_list[row]);
     assert_near(value(world, "b.velocity.y"), -9.81 * 0.1 * 0.1 / 2, 1e-12);
 }
+
+/* Unhindered, it would be half a metre beyond the cloth by the end of the tick of its launch. */
+TEST_ROWS(a_ball_that_is_launched_within_a_tick_does_not_pass_through_a_cloth,
+          COUNT_OF(integrator_list))
+{
+    const struct world *world =
+        simulate("world: {ticks: 1, dt: 0.02, gravity: [0, 0, 0], integrator: %s}\n"
+                 "bodies: [{name: b, mass: 1e-3, shape: {type: sphere, radius: 0.05}, restitution: "
+                 "1, position: [0, 1, 0]},"
+                 " {mass: 10, shape: {type: sphere, radius: 0.05}, position: [0, 1.11, 0],"
+                 " velocity: [0, -38, 0]}]\n" CLOTH(""),
+                 integrator_list[row]);
+    ck_assert_double_gt(value(world, "b.position.y - s[4].position.y"), 0);
+}
