@@ -163,7 +163,6 @@ static void book_dissipation(struct soft_solver *solver, double work)
     double stored = scalar_clamp(solver->stored - work, 0, solver->booked.max_stored);
     ledger_post_dissipation(&solver->stepper->state.ledger, work + (stored - solver->stored));
     solver->stored = stored;
-    solver->stepper->constraints.report.stored += stored;
 }
 
 void particles_velocity_stage(struct soft_solver *solver)
@@ -171,7 +170,7 @@ void particles_velocity_stage(struct soft_solver *solver)
     struct stepper *stepper = solver->stepper;
     struct ledger *ledger = &stepper->state.ledger;
     struct soft_ledger *booked = &solver->booked;
-    double undissipated = 0, potential[2] = {0};
+    double undissipated = 0, held = 0, potential[2] = {0};
     EACH_INSTANCE(instance, solver) {
         struct final_kick final = set_final_velocities(solver, instance);
         double work = book_sources(solver, instance, &final);
@@ -180,9 +179,8 @@ void particles_velocity_stage(struct soft_solver *solver)
         booked->driven_work += instance->driven_work;
         for (int end = 0; end < 2; end++)
             potential[end] += instance->energy[end].elastic + instance->energy[end].stiff_chains;
-        stepper->constraints.report.stored += instance->energy[1].links +
-                                              instance->energy[1].rigid_chains +
-                                              instance->memory.links.credit;
+        held += instance->energy[1].links + instance->energy[1].rigid_chains +
+                instance->memory.links.credit;
         instance->memory.energy = instance->energy[1];
         instance->memory.age +=
             instance->moves ? stepper->constraints.step.length * instance->soft->body.time_scale
@@ -198,4 +196,6 @@ void particles_velocity_stage(struct soft_solver *solver)
     stepper->state.elastic_energy = potential[1];
     stepper->depenetration_work += booked->depenetration_work;
     book_dissipation(solver, booked->work - booked->driven_work - undissipated);
+    /* energy-drift doubles this, since a rigid island only estimates it. Here it is exact. */
+    stepper->constraints.report.stored += (held + solver->stored) / 2;
 }

@@ -226,7 +226,7 @@ static void search_rigid(struct soft_solver *solver, const struct soft_instance 
         ARRAY_APPEND(&solver->stepper->arena, contacts->found, colliders->planes[i]);
     ARRAY_EACH(const uint64_t, index, contacts->found) {
         uint32_t body = colliders->items[*index].body;
-        if (stepper->state.status[body] != STATUS_DISABLED &&
+        if (stepper->state.status[body] < STATUS_DISABLED &&
             bodies_may_collide(stepper->model, instance->soft->first, body))
             search_collider(solver, instance, (uint32_t)*index);
     }

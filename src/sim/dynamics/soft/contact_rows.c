@@ -175,7 +175,6 @@ static void credit_row(struct soft_solver *solver, const struct soft_contact *ro
                                            side ? vec_negate(impulses[i]) : impulses[i],
                                            vec_cross(point, impulses[i])});
         instance->touched = true;
-        instance->load = scalar_max(instance->load, proxy ? proxy->weight : 0);
     }
     for (int i = 0; proxy && !proxy->still && i < 2; i++)
         rigid_proxy_credit(solver, proxy, sources[i], reaction_on(proxy, row, impulses[i]));

@@ -103,6 +103,8 @@ void pair_with_collider(struct soft_solver *solver, struct soft_feature feature,
     proxy->reach = scalar_max(
         proxy->reach,
         vec_length(vec_sub(particle_position(solver, feature.corners[0]), proxy->position)));
+    struct soft_instance *instance = particle_instance(solver, feature.corners[0]);
+    instance->load = scalar_max(instance->load, proxy->weight);
     double inner = collider->geometry->inner_radius;
     add_pair(solver,
              (struct feature_pair){

@@ -5,16 +5,15 @@
  * Gauss-Seidel passes over a redundant net have not: those feed it energy.
  *
  * Stiffening a stretched link would add energy. So it keeps its tension instead, and the stretch
- * that it no longer needs becomes a gap, which is added to its rest length. Gaps close gradually, as
- * far as the energy that the links have lost pays for it. One that takes a strain beyond the
+ * that it no longer needs becomes a gap, which is added to its rest length. Gaps close gradually,
+ * as far as the energy that the links have lost pays for it. One that takes a strain beyond the
  * accuracy is closed regardless, as an overlap is. One that an event opens is closed at the event's
  * expense. */
 #include "sim/dynamics/soft/substep.h"
 
 /* A link's damping, as a fraction of its stiffness times its sub-step. It stills the vibrations
  * that a rigid link would not have. */
-#include <stdlib.h>
-#define damping_fraction atof(getenv("B"))
+static const double damping_fraction = 0.03;
 /* Fractions of the accuracy: an event's gap that counts as closed, and the least strain that a gap
  * leaves for the tension. */
 static const double closed_gap = 0.1, min_room = 0.5;
@@ -78,7 +77,8 @@ void links_begin_step(const struct soft_solver *solver, struct soft_instance *in
 void links_close_gaps(const struct soft_solver *solver, struct soft_instance *instance)
 {
     const struct link_memory *memory = &instance->memory.links;
-    double work = 0, closed = instance->gap_scale * solver->timing.h / (solver->timing.h + GAP_SECONDS);
+    double work = 0,
+           closed = instance->gap_scale * solver->timing.h / (solver->timing.h + GAP_SECONDS);
     for (uint32_t i = instance->layout->blocks.first; i < instance->layout->blocks.end; i++)
         work += solver->layout.blocks.items[i].gap_work;
     double left = scalar_max(memory->credit - instance->closing_work, 0);
@@ -88,8 +88,8 @@ void links_close_gaps(const struct soft_solver *solver, struct soft_instance *in
     instance->closing_work += closed * work;
 }
 
-/* A heavy body meets no resistance from a flat or slack sheet until it is too late to stiffen it. So
- * its weight counts as if it already hung from each link. */
+/* A heavy body meets no resistance from a flat or slack sheet until it is too late to stiffen it.
+ * So its weight counts as if it already hung from each link. */
 void links_end_step(struct soft_solver *solver, struct soft_instance *instance)
 {
     struct link_memory *memory = &instance->memory.links;
@@ -128,8 +128,8 @@ double links_keep_step(struct soft_solver *solver, struct soft_instance *instanc
     for (uint32_t lane = lanes.first; lane < lanes.end; lane++)
         *gap_in(solver->kept_link_gaps.items, lane) = *gap_in(solver->link_gaps.items, lane);
     double was = memory->credit;
-    memory->credit = scalar_clamp(was + loss, 0,
-                                  scalar_max(memory->closing_work, was * instance->gap_scale));
+    memory->credit =
+        scalar_clamp(was + loss, 0, scalar_max(memory->closing_work, was * instance->gap_scale));
     memory->event_gap *= instance->gap_scale;
     if (memory->event_gap < closed_gap * accuracy_of(solver))
         memory->event_gap = 0;

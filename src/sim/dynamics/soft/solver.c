@@ -220,6 +220,8 @@ void soft_archive(struct stepper *stepper, struct archive *archive)
     ARCHIVE_ALL(archive, solver->limits.forces, solver->limits.list.count);
     ARCHIVE_ALL(archive, solver->chains.gaps, solver->chains.gap_count);
     ARCHIVE(archive, solver->stored);
+    ARCHIVE(archive, solver->contacts.touching);
+    ARCHIVE(archive, solver->contacts.max_depth);
     ARCHIVE(archive, solver->steps_for_forces);
     ARCHIVE_ALL(archive, solver->proxies.reactions, stepper->model->rigid_count);
     ARCHIVE(archive, solver->proxies.mass_ratio);
