@@ -2,6 +2,7 @@
 #include "sim/diagnose/detectors.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/dynamics/kick.h"
+#include "sim/dynamics/soft/solver.h"
 #include "sim/forces/mutual_gravity.h"
 
 static const double fine_accuracy = 1e-3;
@@ -25,7 +26,8 @@ static double min_speed(const struct stepper *stepper, uint32_t body)
 
 /* The noise floor of the energy. It is the kinetic energy at 1% of the speed that the loads give
  * in one tick, which is the jitter of a structure at rest, and at
- * min_speed. A sub-stepped body adds the work of its load over fine_accuracy times its size. */
+ * min_speed. A rigid body that is sub-stepped, alone or with a soft one, adds the work of its load
+ * over fine_accuracy times its size. */
 static double energy_floor(const struct stepper *stepper)
 {
     const struct model *model = stepper->model;
@@ -38,7 +40,7 @@ static double energy_floor(const struct stepper *stepper)
         double noise = fall / 100, resolution = min_speed(stepper, i);
         noise_floor += body->mass * (noise * noise + resolution * resolution) / 2;
         if (stepper->constraints.possible && i < model->rigid_count &&
-            stepper->constraints.bodies[i].memory.substepped)
+            (stepper->constraints.bodies[i].memory.substepped || soft_has_pushed(stepper, i)))
             noise_floor +=
                 vec_length(stepper->accumulator.net[i].linear) * fine_accuracy * 2 * body->gyration;
     }

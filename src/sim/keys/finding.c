@@ -158,10 +158,11 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "An audit's recording cannot tell what a source does: it never acts, the body is always "
          "in contact, or another source looks just the same.",
          "Record a longer or more varied flight, or run the sources one at a time."},
-    [FINDING_VERLET_FALLBACK] = {SEVERITY_NOTE,
-                                 "The scene's integrator does not work with contacts or joints, so "
-                                 "verlet steps each group of bodies while it has one.",
-                                 "If the bodies should not collide, give them collides_with: []."},
+    [FINDING_VERLET_FALLBACK] =
+        {SEVERITY_NOTE,
+         "The scene's integrator does not work with contacts, joints or soft bodies, so "
+         "verlet steps each group of bodies while it has one.",
+         "If the bodies should not collide, give them collides_with: []."},
     [FINDING_IDLE_EVENT] = {SEVERITY_NOTE,
                             "An event's time is at or after the run's end. It acts before the step "
                             "from its tick, and there is none.",

@@ -177,6 +177,8 @@ void particles_velocity_stage(struct soft_solver *solver)
         undissipated +=
             undissipated_work(solver, instance, work - final.force_work - instance->driven_work);
         booked->driven_work += instance->driven_work;
+        /* A drag did that work on vibrations that the step does not resolve. */
+        booked->driven_work += stepper->accumulator.reads & READS_VELOCITY ? final.force_work : 0;
         for (int end = 0; end < 2; end++)
             potential[end] += instance->energy[end].elastic + instance->energy[end].stiff_chains;
         held += instance->energy[1].links + instance->energy[1].rigid_chains +

@@ -138,9 +138,7 @@ static inline void solve_row(const struct soft_solver *solver, struct soft_conta
     }
     dvec3 friction = vec_add_scaled(row->forces.friction, vec_reject(slip, row->normal),
                                     mobility > 0 ? -per_second / mobility : 0);
-    double square = vec_length_squared(friction);
-    if (square > scalar_square(row->static_friction * normal))
-        friction = vec_scale(friction, scalar_min(row->friction * normal / sqrt(square), 1));
+    friction = coulomb_friction(friction, row->static_friction * normal, row->friction * normal);
     apply_force(solver, row, vec_add(change, vec_sub(friction, row->forces.friction)));
     row->forces.friction = friction;
 }

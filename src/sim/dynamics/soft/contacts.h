@@ -8,6 +8,7 @@
 #define OHAOSIM_SIM_DYNAMICS_SOFT_CONTACTS_H
 
 #include "sim/dynamics/soft/closest_point.h"
+#include "sim/dynamics/soft/rows.h"
 #include "sim/dynamics/soft/solver.h"
 #include "sim/dynamics/stepper.h"
 
@@ -40,12 +41,6 @@ struct feature_pair {
 
     /* Since it was listed: the total impulse on the first feature, and where it last acted. */
     dvec3 impulse, point;
-};
-
-/* N, on the first feature. */
-struct contact_forces {
-    double normal;
-    dvec3 friction;
 };
 
 struct soft_contact {

@@ -28,7 +28,7 @@ void rigid_proxies_clear(struct rigid_proxies *proxies)
 {
     ARRAY_EACH(const struct rigid_proxy, proxy, proxies->list)
         proxies->indices[proxy->body] = NO_INDEX;
-    proxies->list.count = 0;
+    proxies->list.count = proxies->ground.count = 0;
 }
 
 static void advance(const struct soft_solver *solver, struct rigid_proxy *proxy, int stage)
@@ -69,7 +69,8 @@ static struct rigid_proxy rigid_proxy_at_start(const struct soft_solver *solver,
         proxy.velocity = spatial_add_scaled(proxy.velocity, kick, -1);
         proxy.acceleration = spatial_scale(kick, 2 / stepper->constraints.step.length);
         proxy.weight = vec_length(stepper->accumulator.net[body].linear);
-        if (stepper_is_constrained(stepper, body))
+        proxy.grounded = ground_holds(stepper, body);
+        if (stepper_is_constrained(stepper, body) && !proxy.grounded)
             proxy.acceleration = spatial_add_scaled(
                 proxy.acceleration, solver->proxies.reactions[body], dynamics->time_scale);
         proxy.inverse_mass = vec_scale(dynamics->inverse_mass, dynamics->time_scale);
@@ -83,11 +84,18 @@ struct rigid_proxy *rigid_proxies_add(struct soft_solver *solver, uint32_t body)
     struct rigid_proxies *proxies = &solver->proxies;
     if (proxies->indices[body] == NO_INDEX) {
         struct rigid_proxy proxy = rigid_proxy_at_start(solver, body);
-        for (int stage = 0; !proxy.still && stage <= solver->stage; stage++)
+        struct spatial acceleration = proxy.acceleration;
+        for (int stage = 0; !proxy.still && stage <= solver->stage; stage++) {
+            /* The ground has held it until now. */
+            proxy.acceleration =
+                spatial_scale(acceleration, !proxy.grounded || stage == solver->stage);
             advance(solver, &proxy, stage);
+        }
         if (!ARRAY_APPEND(&solver->stepper->arena, proxies->list, proxy))
             return NULL;
         proxies->indices[body] = (uint32_t)proxies->list.count - 1;
+        if (proxy.grounded)
+            ground_add_rows(solver, body);
     }
     return rigid_proxy_of(proxies, body);
 }
@@ -202,7 +210,7 @@ static void update_reaction(struct soft_solver *solver, uint32_t body)
     struct spatial *reaction = &solver->proxies.reactions[body];
     const struct rigid_proxy *proxy =
         solver->proxies.indices[body] == NO_INDEX ? NULL : rigid_proxy_of(&solver->proxies, body);
-    if (proxy && stepper_is_constrained(stepper, body)) {
+    if (proxy && stepper_is_constrained(stepper, body) && !proxy->grounded) {
         change = spatial_add_scaled(change, response(stepper, body, proxy->support_impulse), -1);
         if (soft_has_pushed(stepper, body))
             relaxation = scalar_min(max_relaxation, dynamics->mass / proxy->soft_mass);
@@ -228,7 +236,7 @@ void rigid_proxies_book_position_stage(struct soft_solver *solver)
             continue;
         const struct dynamics *dynamics = &stepper->model->dynamics[body];
         book(stepper, proxy, 1);
-        if (stepper_is_constrained(stepper, body))
+        if (stepper_is_constrained(stepper, body) && !proxy->grounded)
             solver->proxies.mass_ratio =
                 scalar_max(solver->proxies.mass_ratio, proxy->soft_mass / dynamics->mass);
     }

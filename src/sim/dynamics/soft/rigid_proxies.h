@@ -1,25 +1,27 @@
 /* Rigid proxies: copies of the rigid bodies that soft bodies touch or are jointed to, which are
  * sub-stepped with the particles. The arrays are in the stepper's arena.
  *
- * A proxy knows nothing of its body's rigid contacts, nor of joints other than supports (see
- * chains.h). In their place it gets the reaction that they gave in the last step, so that a crate
- * on the ground is at rest here too. */
+ * A proxy knows its body's contacts only if it is grounded (see ground.c), and its joints only if
+ * they are supports (see chains.h). In place of the others it gets the reaction that they gave in
+ * the last step, so that a crate in a stack is at rest here too. */
 #ifndef OHAOSIM_SIM_DYNAMICS_SOFT_RIGID_PROXIES_H
 #define OHAOSIM_SIM_DYNAMICS_SOFT_RIGID_PROXIES_H
 
+#include "sim/dynamics/soft/rows.h"
 #include "sim/model/inertia.h"
 #include "sim/model/ledger.h"
 
 struct soft_solver;
+struct stepper;
 
 /* Velocities are by the world's clock. */
 struct rigid_proxy {
     uint32_t body;
-    bool movable;
-    bool still;   /* it neither moves nor can be moved */
-    bool pushed;  /* by a soft body, in this step */
+    bool movable, grounded;
+    bool still;    /* it neither moves nor can be moved */
+    bool pushed;   /* by a soft body, in this step */
     double weight; /* N: of the scene's forces on it */
-    double reach; /* m: from its centre to the farthest feature that it is paired with */
+    double reach;  /* m: from its centre to the farthest feature that it is paired with */
     dvec3 position;
     dquat orientation;
     struct spatial velocity, before, acceleration;
@@ -39,8 +41,17 @@ struct rigid_proxy {
     double soft_mass;                  /* kg: of the heaviest soft body that is near it */
 };
 
+/* A point at which a grounded proxy meets an anchor, as it was at the step's start. */
+struct ground_row {
+    uint32_t proxy;
+    dvec3 arm, normal, anchor_velocity;
+    double gap, friction, static_friction;
+    struct contact_forces forces;
+};
+
 struct rigid_proxies {
     ARRAY_OF(struct rigid_proxy) list;
+    ARRAY_OF(struct ground_row) ground;
     uint32_t *indices;                /* by rigid body: its index in the list, or NO_INDEX */
     struct spatial *saved_velocities; /* by rigid body: before the rigid solver's position stage */
 
@@ -70,6 +81,13 @@ void rigid_proxies_position_stage(struct soft_solver *solver);
 void rigid_proxies_book_position_stage(struct soft_solver *solver);
 void rigid_proxies_velocity_stage(struct soft_solver *solver);
 void rigid_proxies_book_velocity_stage(struct soft_solver *solver);
+
+/* ground.c */
+bool ground_holds(const struct stepper *stepper, uint32_t body);
+void ground_add_rows(struct soft_solver *solver, uint32_t body);
+void ground_warm_start(const struct soft_solver *solver);
+void ground_solve(const struct soft_solver *solver, bool backward);
+void ground_end_stage(const struct soft_solver *solver);
 
 static inline struct rigid_proxy *rigid_proxy_of(const struct rigid_proxies *proxies, uint32_t body)
 {

@@ -18,6 +18,20 @@ double row_give(const struct soft_solver *solver, double force, double mobility)
  * slowly, so that bodies which start inside each other do not fly apart. */
 double row_min_rate(const struct soft_solver *solver, double gap, double give, double size);
 
+/* N, on a contact's first side. */
+struct contact_forces {
+    double normal;
+    dvec3 friction;
+};
+
+/* The friction, given the force that would make the contact stick, and its two bounds. */
+static inline dvec3 coulomb_friction(dvec3 sticking, double at_rest, double sliding)
+{
+    double square = vec_length_squared(sticking);
+    return square > at_rest * at_rest ? vec_scale(sticking, scalar_min(sliding / sqrt(square), 1))
+                                      : sticking;
+}
+
 /* A row that carries a force, at the end of a stage. */
 struct row_load {
     double force, mobility, gap, min_rate, size;

@@ -100,7 +100,8 @@ static double mat_norm(dmat3 m)
     return scalar_max(vec_norm1(m.row[0]), scalar_max(vec_norm1(m.row[1]), vec_norm1(m.row[2])));
 }
 
-/* A force is held for a whole step, so a stiff one on a light particle needs short steps. */
+/* A force is held for a whole step, so a stiff one on a light particle needs short steps: as many
+ * radians to each as force_steps.c allows a rigid body. */
 static int64_t steps_for_forces(struct stepper *stepper)
 {
     const struct model *model = stepper->model;
@@ -109,7 +110,7 @@ static int64_t steps_for_forces(struct stepper *stepper)
     struct particle_rates {
         double stiffness, damping;
     } *rates = ARENA_NEW(&stepper->scratch, struct particle_rates, model->body_count);
-    double fastest = 0;
+    double fastest = 0, radians = scalar_min(4 * sqrt(model->settings.solver.accuracy), 0.5);
     for (size_t i = 0; rates && i < stepper->jacobian.count; i++) {
         const struct jacobian_block *block = &stepper->jacobian.blocks[i];
         uint32_t body = block->row / 2;
@@ -119,7 +120,7 @@ static int64_t steps_for_forces(struct stepper *stepper)
         double mobility = state_particle_inverse_mass(&stepper->state, model, body);
         rates[body].stiffness += mobility * mat_norm(block->by_pose);
         rates[body].damping += mobility * mat_norm(block->by_velocity);
-        fastest = scalar_max(fastest, 2 * sqrt(rates[body].stiffness) + rates[body].damping);
+        fastest = scalar_max(fastest, sqrt(rates[body].stiffness) / radians + rates[body].damping);
     }
     return (int64_t)scalar_clamp(ceil(fastest * model->settings.dt), 1, MAX_STEPS);
 }

@@ -212,15 +212,17 @@ static void solve_exact_rows(struct soft_solver *solver)
  * error within a sub-step, and a warm-started row that opposed that would be unstable. */
 static void solve_rows(struct soft_solver *solver)
 {
+    ground_warm_start(solver);
     solve_exact_rows(solver);
     if (!solver->contacts.rows.count && !solver->limits.rows.count &&
-        !solver->contacts.rolling.count)
+        !solver->contacts.rolling.count && !solver->proxies.ground.count)
         return;
     for (int64_t left = solver->stepper->model->settings.solver.iterations; left >= 0; left--) {
         limits_solve(solver, left % 2);
         soft_contacts_solve(solver, left % 2);
         if (left > 0)
             rolling_solve(solver);
+        ground_solve(solver, left % 2);
         solve_exact_rows(solver);
     }
 }
@@ -262,6 +264,7 @@ static void apply_rows(const struct stage *stage)
     chains_credit(solver);
     limits_credit(solver);
     soft_contacts_credit(solver);
+    ground_end_stage(solver);
     rigid_proxies_end_stage(solver);
 }
 
