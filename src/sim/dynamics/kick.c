@@ -107,11 +107,12 @@ void kick_add_reaction(const struct stepper *stepper, uint32_t body, struct spat
     account_add(locks, bodies->position[body], reaction.linear, reaction.angular);
 }
 
+/* A particle's internal forces are not in its kick, which is therefore no guide to its velocity.
+ * The soft solver leaves its mean velocity over the step as the base. */
 static void set_particle_mid_velocity(struct stepper *stepper, uint32_t i, double h,
                                       struct account *pins)
 {
-    stepper->mid_velocity[i].linear =
-        vec_add_scaled(stepper->state.bodies.velocity[i], stepper->kick[i].linear, -0.5);
+    stepper->mid_velocity[i].linear = stepper->base[i].linear;
     if (state_is_pinned(&stepper->state, stepper->model, i))
         account_add(pins, stepper->state.bodies.position[i],
                     vec_sub(vec_zero(), net_impulse(stepper, i, h).linear), vec_zero());

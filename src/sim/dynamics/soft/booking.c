@@ -8,16 +8,20 @@
  * impact. */
 static const double impact_ticks = 10;
 
-/* Changes a particle's velocity, and adds what it gains to an account. The work is counted as if
- * this came before `kick`. */
+/* Sets a particle's velocity, and adds the impulse to an account. Its work is the gain in kinetic
+ * energy over this stage and the half kick before it, less that kick's own, which is booked at the
+ * particle's mean velocity over the step. */
 static inline __attribute__((always_inline)) void
-deliver(struct stepper *stepper, uint32_t body, dvec3 change, dvec3 kick, struct account *account)
+deliver(struct stepper *stepper, uint32_t body, dvec3 wanted, dvec3 mean, struct account *account)
 {
-    dvec3 *velocity = &stepper->state.bodies.velocity[body];
-    dvec3 impulse = vec_scale(change, stepper->model->dynamics[body].mass);
-    account->work += vec_dot(impulse, vec_add_scaled(vec_sub(*velocity, kick), change, 0.5));
-    account_add(account, stepper->state.bodies.position[body], impulse, vec_zero());
-    *velocity = vec_add(*velocity, change);
+    dvec3 *velocity = &stepper->state.bodies.velocity[body], kick = stepper->kick[body].linear;
+    dvec3 before = vec_sub(*velocity, kick);
+    double mass = stepper->model->dynamics[body].mass;
+    account->work += mass * (vec_dot(vec_sub(wanted, before), vec_midpoint(wanted, before)) -
+                             vec_dot(kick, mean));
+    account_add(account, stepper->state.bodies.position[body],
+                vec_scale(vec_sub(wanted, *velocity), mass), vec_zero());
+    *velocity = wanted;
 }
 
 void particles_position_stage(struct soft_solver *solver)
@@ -32,16 +36,16 @@ void particles_position_stage(struct soft_solver *solver)
             uint32_t body = particle_body(solver, i);
             if (solver->particles.mobility[i] == 0)
                 continue;
-            dvec3 chord = vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]),
-                                    per_second);
-            deliver(stepper, body, vec_sub(chord, bodies->velocity[body]),
-                    stepper->kick[body].linear, &received);
+            dvec3 mean = vec_scale(vec_sub(particle_position(solver, i), bodies->position[body]),
+                                   per_second);
+            deliver(stepper, body, mean, mean, &received);
+            stepper->base[body].linear = mean;
         }
         instance->received = received;
     }
 }
 
-/* What the velocity stage adds to the accounts of one body. */
+/* The parts of what one body received in the velocity stage that are not its own doing. */
 struct final_kick {
     struct account drag; /* takes back the change in linear_damping, which the sub-steps applied */
     double force_work;   /* owed to the change in the other forces during the step */
@@ -62,18 +66,21 @@ static struct final_kick set_final_velocities(struct soft_solver *solver,
         if (particles->mobility[i] == 0)
             continue;
         uint32_t body = particle_body(solver, i);
+        dvec3 mean = stepper->base[body].linear,
+              end = vec_scale(particles->velocity[i].at, per_scale);
         dvec3 excess = vec_add_scaled(stepper->kick[body].linear, particles->acceleration[i].at,
                                       -half * per_scale);
         if (drag != 0) {
             dvec3 change = vec_scale(vec_sub(particles->velocity[i].at, particles->initial[i].at),
                                      drag * half);
-            deliver(stepper, body, change, vec_zero(), &final.drag);
+            dvec3 impulse = vec_scale(change, particles->mass[i]);
+            final.drag.work += vec_dot(impulse, mean);
+            account_add(&final.drag, stepper->state.bodies.position[body], impulse, vec_zero());
             excess = vec_add(excess, change);
         }
-        dvec3 change = vec_sub(vec_add_scaled(excess, particles->velocity[i].at, per_scale),
-                               stepper->state.bodies.velocity[body]);
-        final.force_work += particles->mass[i] * vec_dot(change, excess);
-        deliver(stepper, body, change, vec_zero(), &received);
+        final.force_work +=
+            particles->mass[i] * vec_dot(excess, vec_add_scaled(vec_sub(end, mean), excess, 0.5));
+        deliver(stepper, body, vec_add(end, excess), mean, &received);
     }
     instance->received = received;
     return final;
@@ -100,10 +107,10 @@ static double book_sources(struct soft_solver *solver, struct soft_instance *ins
 {
     struct ledger *ledger = &solver->stepper->state.ledger;
     struct account drag = drag_of_substeps(solver, instance), remainder = instance->received;
+    account_merge(&drag, &final->drag);
     account_add_scaled(&remainder, &instance->outside, -1);
     account_add_scaled(&remainder, &drag, -1);
     solver->booked.work += instance->received.work - drag.work;
-    account_merge(&drag, &final->drag);
     ledger_post_supply(ledger, SOURCE_DAMPING, &drag, 1);
 
     double work = remainder.work;

@@ -117,6 +117,9 @@ void ground_solve(const struct soft_solver *solver, bool backward)
 
 void ground_end_stage(const struct soft_solver *solver)
 {
-    ARRAY_EACH(struct ground_row, row, solver->proxies.ground)
+    ARRAY_EACH(struct ground_row, row, solver->proxies.ground) {
         row->gap += solver->timing.h * vec_dot(slip_of(solver, row), row->normal);
+        solver->proxies.list.items[row->proxy].borne |=
+            solver->stage == solver->substeps && row->forces.normal > 0;
+    }
 }

@@ -169,10 +169,13 @@ static void apply_to_body(struct stepper *stepper, struct rigid_proxy *proxy,
     kinematics_set_velocity(bodies, body, spatial_add_scaled(proxy->before, proxy->change, 1));
 }
 
+/* The ground cancels the kick of a body that it bears, so the order of the two does not matter. */
 static void book(struct stepper *stepper, struct rigid_proxy *proxy, double kicks_to_come)
 {
     const struct kinematics *bodies = &stepper->state.bodies;
     uint32_t body = proxy->body;
+    if (proxy->borne)
+        kicks_to_come = 0.5;
     struct spatial impulse =
         body_momentum(&stepper->model->dynamics[body], bodies->orientation[body], proxy->change);
     struct spatial velocity_sum =

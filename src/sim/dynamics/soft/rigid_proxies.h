@@ -18,6 +18,7 @@ struct stepper;
 struct rigid_proxy {
     uint32_t body;
     bool movable, grounded;
+    bool borne;    /* by the ground, at the end of the step */
     bool still;    /* it neither moves nor can be moved */
     bool pushed;   /* by a soft body, in this step */
     double weight; /* N: of the scene's forces on it */
