@@ -137,6 +137,22 @@ static double stored_work(struct soft_solver *solver, const struct soft_instance
            (end->stiff_chains - start->stiff_chains) + (end->rigid_chains - last->rigid_chains);
 }
 
+/* The part of a loss that belongs to an impact: all of it at first, and later up to the energy of
+ * the vibration that the impact left in the rigid parts. */
+static double impact_loss(struct soft_instance *instance, double loss)
+{
+    struct soft_memory *memory = &instance->memory;
+    if (memory->undisturbed < impact_ticks) {
+        memory->vibration =
+            scalar_max(memory->vibration - scalar_max(loss, 0),
+                       2 * (instance->energy[1].links + instance->energy[1].rigid_chains));
+        return loss;
+    }
+    loss = scalar_clamp(loss, 0, memory->vibration);
+    memory->vibration -= loss;
+    return loss;
+}
+
 /* Of the body's internal work, the part that is no dissipation: what went into stored energy, and
  * the method's error. The rigid rows of a chain are exact, so a sudden loss in them is an impact,
  * as when a rope snaps taut. */
@@ -160,8 +176,8 @@ static double undissipated_work(struct soft_solver *solver, struct soft_instance
         instance->touched || snapped || driven || stepper->constraints.velocity_reset
             ? 0
             : memory->undisturbed + stepper->constraints.step.length / stepper->model->settings.dt;
-    return elastic + instance->torn_energy - stored -
-           (memory->undisturbed < impact_ticks ? set_aside : loss);
+    return elastic + instance->torn_energy - stored - loss +
+           impact_loss(instance, loss - set_aside);
 }
 
 /* Contacts that give under a load return that work when it is lifted. */

@@ -253,7 +253,10 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct row
                                                      (mobility * scalar_square(solver->link_h)));
     bool open = row.one_sided && law.error > 0;
     row.bias = -stiffness * law.error * timing.h * (open ? 1 : timing.weight);
-    row.gain = (stiffness * timing.h + scalar_max(law.damping, 0) * timing.weight) * timing.h;
+    /* A rigid row keeps the damping that it has at the links' sub-step, or a finer one would let it
+     * bounce. */
+    double damping = rigid ? stiffness * (solver->link_h - timing.h) : law.damping;
+    row.gain = (stiffness * timing.h + scalar_max(damping, 0) * timing.weight) * timing.h;
     row.bias += row.gain * (law.speed + row.gap_rate);
     row.geometric_stiffness = max_particle_mobility * timing.h / (timing.weight * law.length);
     row.slack = open && row.bias < row.gain * rate_of(solver, &row);

@@ -98,12 +98,14 @@ static double rebound_rate(const struct soft_solver *solver, const struct soft_c
 
 void contact_rows_warm_start(struct soft_solver *solver)
 {
+    double warmth = row_warmth(solver);
     ARRAY_EACH(struct soft_contact, row, solver->contacts.rows) {
-        row->active = false;
+        row->active = row->sticks = false;
+        row->forces.normal *= warmth;
+        row->forces.friction = vec_scale(row->forces.friction, warmth);
         if (row->forces.normal > 0)
             activate(solver, row);
-        row->min_rate = row_min_rate(
-            solver, row->gap, row_give(solver, row->forces.normal, row->mobility), row->size);
+        row->min_rate = row_min_rate(solver, row->gap, row->size);
         row->target_rate = row->min_rate;
         if (row->restitution > 0)
             row->target_rate =
@@ -116,7 +118,7 @@ void contact_rows_warm_start(struct soft_solver *solver)
 }
 
 static inline void solve_row(const struct soft_solver *solver, struct soft_contact *row,
-                             double per_second)
+                             double per_second, double recovery)
 {
     dvec3 slip = contact_velocity(solver, row);
     double deficit = row->target_rate - vec_dot(slip, row->normal);
@@ -136,18 +138,23 @@ static inline void solve_row(const struct soft_solver *solver, struct soft_conta
         slip = contact_velocity(solver, row);
         mobility += proxy_mobility(solver, row, vec_normalize(vec_reject(slip, row->normal)));
     }
-    dvec3 friction = vec_add_scaled(row->forces.friction, vec_reject(slip, row->normal),
-                                    mobility > 0 ? -per_second / mobility : 0);
-    friction = coulomb_friction(friction, row->static_friction * normal, row->friction * normal);
+    dvec3 sticking =
+        vec_add_scaled(row->forces.friction,
+                       vec_reject(vec_add_scaled(slip, row->forces.slip, recovery), row->normal),
+                       mobility > 0 ? -per_second / mobility : 0);
+    dvec3 friction =
+        coulomb_friction(sticking, row->static_friction * normal, row->friction * normal);
+    row->sticks = vec_length_squared(friction) == vec_length_squared(sticking) && normal > 0;
     apply_force(solver, row, vec_add(change, vec_sub(friction, row->forces.friction)));
     row->forces.friction = friction;
 }
 
 void soft_contacts_solve(struct soft_solver *solver, bool backward)
 {
-    double per_second = 1 / stage_seconds(solver);
+    double per_second = 1 / stage_seconds(solver), recovery = row_recovery(solver);
     for (size_t i = 0, count = solver->contacts.rows.count; i < count; i++)
-        solve_row(solver, &solver->contacts.rows.items[backward ? count - 1 - i : i], per_second);
+        solve_row(solver, &solver->contacts.rows.items[backward ? count - 1 - i : i], per_second,
+                  recovery);
 }
 
 static void credit_row(struct soft_solver *solver, const struct soft_contact *row)
@@ -178,7 +185,7 @@ static void credit_row(struct soft_solver *solver, const struct soft_contact *ro
         rigid_proxy_credit(solver, proxy, sources[i], reaction_on(proxy, row, impulses[i]));
     if (proxy)
         proxy->pushed = true;
-    if (row->gap < 0)
+    if (row->gap < 0 || !vec_is_zero(row->forces.slip))
         row_measure(solver,
                     (struct row_load){row->forces.normal,
                                       row->mobility,
@@ -187,10 +194,11 @@ static void credit_row(struct soft_solver *solver, const struct soft_contact *ro
                                       row->size,
                                       {pair_body(solver, pair, 0), pair_body(solver, pair, 1)},
                                       vec_length(row->forces.friction),
+                                      vec_length(row->forces.slip),
                                       true});
 }
 
-/* It also advances each gap to the next stage. */
+/* It also advances each gap and slip to the next stage. */
 void soft_contacts_credit(struct soft_solver *solver)
 {
     double seconds =
@@ -199,7 +207,10 @@ void soft_contacts_credit(struct soft_solver *solver)
         assert(!(row->forces.normal < 0));
         if (row->forces.normal > 0)
             credit_row(solver, row);
-        row->gap += seconds * vec_dot(contact_velocity(solver, row), row->normal);
+        dvec3 move = vec_scale(contact_velocity(solver, row), seconds);
+        row->gap += vec_dot(move, row->normal);
+        row->forces.slip =
+            row->sticks ? vec_reject(vec_add(row->forces.slip, move), row->normal) : vec_zero();
     }
     rolling_credit(solver);
 }

@@ -56,7 +56,7 @@ struct soft_contact {
     struct contact_forces forces;
 
     /* In this stage. */
-    bool active;
+    bool active, sticks;
     double mobility;    /* along the normal, with the proxy's included */
     double min_rate;    /* m/s: the least normal velocity that its gap allows */
     double target_rate; /* the same, or that of a rebound */

@@ -16,10 +16,11 @@ static const double leapfrog_allowance = 2.5;
  * explicitly. This bounds T h^2 / (m L). */
 static const double max_tension = 0.4;
 /* An energy error does not converge where a force jumps, so it may raise the rate only this many
- * times over. */
+ * times over, unless that costs little. */
 static const double max_energy_refinement = 32;
-/* In springs: the work that errors may ask of one tick, and the work of a row in one stage. */
-static const double max_tick_cost = 1e9, row_cost = 50;
+/* In springs: the work that errors may ask of one tick, a little of it, and that of a row in one
+ * stage. */
+static const double max_tick_cost = 1e9, small_tick_cost = 5e4, row_cost = 50;
 /* The rate that errors may always ask for, and the most that a contradiction's tension may. */
 static const double modest_rate = 1024;
 /* s, by cause: how long a rate is held, which is also the time constant with which it then falls.
@@ -55,7 +56,10 @@ static double max_rate(const struct soft_solver *solver, enum substep_cause caus
     double cost = solver->layout.cost +
                   row_cost * (double)(solver->contacts.rows.count + solver->chains.rows.count);
     double rate = scalar_clamp(max_tick_cost / cost, modest_rate, MAX_SUBSTEP_RATE);
-    return cause == FOR_ENERGY ? scalar_min(rate, max_energy_refinement * min_rate(solver)) : rate;
+    if (cause != FOR_ENERGY)
+        return rate;
+    return scalar_min(rate,
+                      scalar_max(max_energy_refinement * min_rate(solver), small_tick_cost / cost));
 }
 
 double soft_allowed_error(const struct soft_solver *solver)

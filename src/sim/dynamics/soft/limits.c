@@ -101,10 +101,9 @@ static void prepare_row(struct soft_solver *solver, struct soft_limit *limit)
             solver->particles.mobility[corner_of(limit, i)] * vec_length_squared(row.gradients[i]);
     if (!(row.mobility > 0))
         return;
-    double give = row_give(solver, force, row.mobility);
-    row.rates = (struct range){row_min_rate(solver, gaps[0], give, limit->size),
-                               -row_min_rate(solver, gaps[1], give, limit->size)};
-    set_impulse(solver, &row, force * stage_seconds(solver));
+    row.rates = (struct range){row_min_rate(solver, gaps[0], limit->size),
+                               -row_min_rate(solver, gaps[1], limit->size)};
+    set_impulse(solver, &row, force * row_warmth(solver) * stage_seconds(solver));
     ARRAY_APPEND(&solver->stepper->arena, solver->limits.rows, row);
 }
 

@@ -17,6 +17,8 @@ static const double damping_fraction = 0.03;
 /* Fractions of the accuracy: an event's gap that counts as closed, and the least strain that a gap
  * leaves for the tension. */
 static const double closed_gap = 0.1, min_room = 0.5;
+/* The strain that is tolerated while an event's gap closes, as a fraction of that gap. */
+static const double misfit = 0.25;
 
 static double rest_of(const struct soft_solver *solver, uint32_t lane)
 {
@@ -41,12 +43,20 @@ static double accuracy_of(const struct soft_solver *solver)
     return solver->stepper->model->settings.solver.accuracy;
 }
 
+/* The lengths that closing gaps pass through need not fit together, and no stiffness would make
+ * them. So a strain that is small beside an event's gap counts for less. */
+static double counted_share(const struct soft_solver *solver, const struct link_memory *memory)
+{
+    return 1 / (1 + misfit * memory->event_gap / accuracy_of(solver));
+}
+
 /* A strain that no step would have left must be an event's doing. */
 static void open_gaps(const struct soft_solver *solver, struct soft_instance *instance, double kept)
 {
     struct link_memory *memory = &instance->memory.links;
     bool after_event = solver->stepper->constraints.velocity_reset;
-    double max_strain = after_event ? 2 * soft_allowed_error(solver) : INFINITY;
+    double max_strain =
+        after_event ? 2 * soft_allowed_error(solver) / counted_share(solver, memory) : INFINITY;
     struct index_range lanes = instance->layout->link_lanes;
     for (uint32_t lane = lanes.first; lane < lanes.end; lane++) {
         double *gap = gap_in(solver->link_gaps.items, lane);
@@ -94,7 +104,7 @@ void links_end_step(struct soft_solver *solver, struct soft_instance *instance)
 {
     struct link_memory *memory = &instance->memory.links;
     struct index_range lanes = instance->layout->link_lanes;
-    double allowed = soft_allowed_error(solver);
+    double allowed = soft_allowed_error(solver), counted = counted_share(solver, memory);
     if (memory->excess > 0)
         solver->booked.depenetration_work += scalar_max(instance->closing_work - memory->credit, 0);
     memory->excess = memory->closing_work = 0;
@@ -107,7 +117,7 @@ void links_end_step(struct soft_solver *solver, struct soft_instance *instance)
             continue;
         double stretch = stretch_of(solver, lane), elastic = stretch - *gap;
         double gap_strain = memory->event_gap > 0 ? 0 : fabs(*gap) * per_rest;
-        double strain = fabs(memory->event_gap > 0 ? elastic : stretch) * per_rest;
+        double strain = fabs(memory->event_gap > 0 ? elastic * counted : stretch) * per_rest;
         double stiffness =
             memory->stiffness * solver->layout.springs.items[lane / WIDTH].stiffness[lane % WIDTH];
         memory->excess = scalar_max(memory->excess, gap_strain > 0 ? strain - allowed : 0);
@@ -115,9 +125,9 @@ void links_end_step(struct soft_solver *solver, struct soft_instance *instance)
         soft_error_raise(&solver->errors.links, strain, particle_body(solver, a),
                          particle_body(solver, b));
         double room = scalar_max(1 - gap_strain / allowed, min_room);
-        solver->errors.tension_strain =
-            scalar_max(solver->errors.tension_strain,
-                       scalar_max(fabs(elastic) / room, instance->load / stiffness) * per_rest);
+        solver->errors.tension_strain = scalar_max(
+            solver->errors.tension_strain,
+            scalar_max(fabs(elastic) * counted / room, instance->load / stiffness) * per_rest);
     }
 }
 

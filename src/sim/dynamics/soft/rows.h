@@ -12,16 +12,20 @@
 struct soft_instance;
 struct soft_solver;
 
-/* The most that a row gives under this force. */
-double row_give(const struct soft_solver *solver, double force, double mobility);
-/* The least rate at which its gap may open. An overlap that its give does not explain is removed
- * slowly, so that bodies which start inside each other do not fly apart. */
-double row_min_rate(const struct soft_solver *solver, double gap, double give, double size);
+/* The fraction of its last force that a row starts this stage with. */
+double row_warmth(const struct soft_solver *solver);
+/* The least rate at which its gap may open. An overlap is removed slowly, so that bodies which
+ * start inside each other do not fly apart. */
+double row_min_rate(const struct soft_solver *solver, double gap, double size);
+
+/* The rate at which a contact that sticks takes back its slip. */
+double row_recovery(const struct soft_solver *solver);
 
 /* N, on a contact's first side. */
 struct contact_forces {
     double normal;
     dvec3 friction;
+    dvec3 slip; /* m: since it stuck */
 };
 
 /* The friction, given the force that would make the contact stick, and its two bounds. */
@@ -36,7 +40,7 @@ static inline dvec3 coulomb_friction(dvec3 sticking, double at_rest, double slid
 struct row_load {
     double force, mobility, gap, min_rate, size;
     uint32_t body[2];
-    double shear; /* the force of its friction, if it has any */
+    double shear, slip; /* the force of its friction, and how far that has given */
     bool is_contact;
 };
 

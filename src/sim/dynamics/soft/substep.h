@@ -39,7 +39,7 @@ struct link_memory {
     double stiffness;    /* 1/s^2 */
     double event_gap;    /* the widest that an event has opened, as a strain; or 0 */
     double closing_work; /* J: to close the others at the present tensions */
-    double excess; /* by which a gap has taken some strain beyond the accuracy */
+    double excess;       /* by which a gap has taken some strain beyond the accuracy */
     double credit;       /* J: lost, and set aside for that */
 };
 
@@ -50,6 +50,7 @@ struct soft_memory {
     double initial_volume;
     struct link_memory links;
     double undisturbed; /* ticks since it was last touched, struck or changed by an event */
+    double vibration;   /* J: what is left of that in its rigid parts */
     struct soft_energy energy;
 };
 
@@ -66,9 +67,9 @@ struct soft_instance {
     double softening; /* below 1 only if it is too stiff for the finest sub-step */
     double hinge_headroom;
     double link_damping; /* s */
-    double gap_scale; /* the fraction of its links' gaps that is still open */
+    double gap_scale;    /* the fraction of its links' gaps that is still open */
     double closing_work; /* J: of closing them, in this step */
-    double load; /* N: the weight of the heaviest rigid body that pushes or pulls it */
+    double load;         /* N: the weight of the heaviest rigid body that pushes or pulls it */
 
     struct account received; /* in the position and velocity stages */
     struct account outside;  /* what other sources delivered in the sub-steps */

@@ -73,28 +73,35 @@ void tearing_reset(struct soft_solver *solver)
         remove_torn(solver, instance);
 }
 
-/* Each tear gets the energy of its own spring. Returns the sum. */
-static double find_tears(struct soft_solver *solver, const struct soft_instance *instance)
+struct tear_sums {
+    double energy;    /* of the springs themselves */
+    double overshoot; /* of the fractions of their stretch that were beyond the break_strain */
+};
+
+/* Each tear gets the energy of its own spring. */
+static struct tear_sums find_tears(struct soft_solver *solver, const struct soft_instance *instance)
 {
     const struct soft_body *soft = instance->soft;
     const union padded_vec *position = solver->particles.position + instance->first;
     const bool *torn = solver->torn + instance->layout->first_spring;
     struct stepper *stepper = solver->stepper;
-    double sum = 0;
+    struct tear_sums sums = {0};
     for (uint32_t i = 0; i < soft->spring_count; i++) {
         const struct soft_spring *spring = &soft->springs[i];
         double square =
             vec_length_squared(vec_sub(position[spring->ends[1]].at, position[spring->ends[0]].at));
         if (!(square > scalar_square(spring->rest * (1 + spring->break_strain))) || torn[i])
             continue;
+        double stretch = sqrt(square) - spring->rest;
         struct tear tear = {soft->index, i,
                             stepper->constraints.step.start + solver->stage * solver->timing.h,
-                            spring->stiffness * scalar_square(sqrt(square) - spring->rest) / 2};
+                            spring->stiffness * stretch * stretch / 2};
         tears_add(&solver->tears, &stepper->arena, stepper->model, tear);
         mark(solver, &tear);
-        sum += tear.energy;
+        sums.energy += tear.energy;
+        sums.overshoot += 1 - spring->break_strain * spring->rest / stretch;
     }
-    return sum;
+    return sums;
 }
 
 /* Adds the forces of all that can tear, and returns its energy. */
@@ -120,7 +127,7 @@ static void scale_forces(union padded_vec *forces, const struct soft_instance *i
 void tearing_check(struct soft_solver *solver, struct soft_instance *instance)
 {
     size_t first = solver->tears.list.count;
-    double of_springs = find_tears(solver, instance);
+    struct tear_sums sums = find_tears(solver, instance);
     size_t count = solver->tears.list.count - first;
     if (count == 0)
         return;
@@ -131,7 +138,8 @@ void tearing_check(struct soft_solver *solver, struct soft_instance *instance)
     scale_forces(solver->particles.forces[ELASTIC_FORCE], instance, -0.5);
     scale_forces(solver->particles.forces[VISCOUS_FORCE], instance, 0);
     instance->torn_energy += released;
+    solver->errors.energy += 2 * released * sums.overshoot / (double)count;
     instance->energy[0].elastic += solver->stage == 0 ? released : 0;
     for (size_t i = first; i < first + count; i++)
-        solver->tears.list.items[i].energy += (released - of_springs) / (double)count;
+        solver->tears.list.items[i].energy += (released - sums.energy) / (double)count;
 }

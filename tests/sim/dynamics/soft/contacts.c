@@ -202,3 +202,63 @@ TEST(a_sleeper_wakes_when_a_soft_body_strikes_it)
     assert_near(value(world, "momentum.y"), -1, 1e-9);
     ck_assert_double_lt(value(world, "ball.velocity.y"), -0.3);
 }
+
+/* The floor's own restitution does not act unless the soft body asks for some. */
+TEST_ROWS(a_sheet_rebounds_by_its_restitution, 2)
+{
+    const struct world *world =
+        simulate("{world: {gravity: [0, 0, 0], duration: 0.2}, bodies: [{shape: {type: plane}, "
+                 "restitution: 0.2}], soft_bodies: [{name: s, %s position: [0, 0.2, 0], velocity: "
+                 "[0, -2, 0],"
+                 " mesh: {type: cloth, size: 1, resolution: 3}}]}",
+                 row ? "restitution: 0.6," : "");
+    assert_sound(world);
+    assert_near(value(world, "s.velocity.y"), row ? 1.2 : 0, 1e-9);
+}
+
+/* With the lever r, a ball of radius R that rolls about the arm a = R + particle_radius obeys
+ * (2 R^2 / 5 + a^2) x'' = a (g_x a - r g_y), or stays. */
+TEST_ROWS(rolling_friction_acts_on_a_ball_on_a_sheet, 2)
+{
+    double lever = row ? 0.03 : 0.01, arm = 0.101;
+    const struct world *world = simulate("{world: {gravity: [2, -10, 0], duration: 0.5}, bodies: "
+                                         "[{name: ball, mass: 1, rolling_friction: %g,"
+                                         " shape: {type: sphere, radius: 0.1}, position: [-0.3, "
+                                         "0.101, 0.1]}], soft_bodies: [{name: s,"
+                                         " pin: [0, 1, 2, 3], particle_radius: 0.001, mesh: {type: "
+                                         "cloth, size: 4, resolution: 2}}]}",
+                                         lever);
+    double acceleration = row ? 0 : arm * (2 * arm - 10 * lever) / (0.004 + arm * arm);
+    assert_sound(world);
+    assert_near(value(world, "ball.position.x"), -0.3 + acceleration / 8,
+                1e-5 + 0.005 * acceleration / 8);
+}
+
+/* The floor is smooth, so the only friction is the torque, r times the normal force. */
+TEST(rolling_friction_slows_a_soft_wheel)
+{
+    const struct world *world = simulate(
+        "{world: {dimensions: 2, duration: 0.5}, bodies: [{shape: {type: plane}, friction: 0}],"
+        " soft_bodies: [{name: s, rolling_friction: 0.02, stiffness: 300, damping: 0.3,"
+        " shape_matching: {stiffness: 20}, particle_radius: 0.01, position: [0, 0.51],"
+        " angular_velocity: -3, mesh: {type: ring, radius: 0.5, segments: 64}}]}");
+    assert_sound(world);
+    assert_near(world->state->ledger.accounts[SOURCE_FRICTION].angular_impulse.z /
+                    value(world, "impulse(contact).y"),
+                0.02, 2e-4);
+}
+
+/* The weight is a thousand times the particles under it. */
+TEST(a_heavy_box_on_a_light_sheet_neither_sinks_nor_creeps)
+{
+    struct world *world =
+        start("{world: {gravity: [2, -10, 0], duration: 1}, bodies: [{shape: {type: plane}}, "
+              "{name: box, mass: 10,"
+              " shape: {type: box, size: [0.6, 0.2, 0.6]}, position: [0, 0.12, 0]}], soft_bodies: "
+              "[{name: s,"
+              " mass: 0.025, stiffness: 100, particle_radius: 0.01, position: [0, 0.01, 0],"
+              " mesh: {type: cloth, size: 1, resolution: 5}}], expect: [{value: "
+              "abs(box.position.x), over: max, below: 0.002},"
+              " {value: box.position.y, over: min, above: 0.119}]}");
+    assert_sound(finish(world));
+}
