@@ -282,7 +282,8 @@ static void search_soft(struct soft_solver *solver, const struct soft_instance *
          bvh_next(&walk);) {
         struct surface_element piece = surface_bvh_element(solver, first, walk.item);
         for (struct bvh_walk inner = bvh_walk(others, boxes[0][walk.item]); bvh_next(&inner);) {
-            if (first == second && inner.item <= walk.item)
+            if (first == second && (inner.item <= walk.item ||
+                                    surface_bvh_is_smooth(solver, first, walk.item, inner.item)))
                 continue;
             struct surface_element other = surface_bvh_element(solver, second, inner.item);
             pair_corners(solver, &piece, &other, &boxes[1][inner.item]);

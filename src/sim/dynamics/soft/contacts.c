@@ -137,6 +137,7 @@ static void find_rows(struct soft_solver *solver, bool search)
         cache_forces(solver, &contacts->cache);
         soft_broad_phase_search(solver);
         contacts->rows.count = 0;
+        contacts->odometer = 0;
     }
     if (!ARRAY_RESIZE(&solver->stepper->arena, contacts->old_rows, contacts->rows.count))
         return;
@@ -146,7 +147,8 @@ static void find_rows(struct soft_solver *solver, bool search)
     contacts->rows.count = 0;
     contacts->travel = 0;
     for (uint32_t i = 0; i < contacts->pairs.count; i++)
-        soft_narrow_phase(solver, i);
+        if (contacts->pairs.items[i].due <= contacts->odometer)
+            soft_narrow_phase(solver, i);
 }
 
 void soft_contacts_prepare(struct soft_solver *solver)
@@ -156,6 +158,7 @@ void soft_contacts_prepare(struct soft_solver *solver)
         return;
     double travel = max_speed(solver) * solver->timing.h;
     contacts->travel += travel;
+    contacts->odometer += travel;
     if (soft_broad_phase_has_expired(solver))
         find_rows(solver, true);
     else if (contacts->travel + travel > REMEASURE_FRACTION * contacts->min_size)

@@ -23,6 +23,8 @@ struct soft_feature {
 
 /* A feature and another, or a feature and a collider. */
 struct feature_pair {
+    double due; /* m: the reading of the odometer before which it cannot come near */
+    uint32_t first_row, row_count;
     struct soft_feature features[2];
     uint32_t collider; /* NO_INDEX between two features */
     double thickness;  /* m: how far apart their cores stay */
@@ -37,7 +39,6 @@ struct feature_pair {
     double gap;
     dvec3 normal;
     dvec3 offsets[3]; /* of their corners: see narrow_phase.c */
-    uint32_t first_row, row_count;
 
     /* Since it was listed: the total impulse on the first feature, and where it last acted. */
     dvec3 impulse, point;
@@ -79,10 +80,16 @@ struct rolling_contact {
     double limit; /* on its size */
 };
 
+/* A triangle of a sheet that may touch itself, as the last search found it. */
+struct facet {
+    dvec3 rest_center, center, normal, velocity;
+};
+
 /* A BVH over a soft body's elements. It is built in the rest pose, and refitted for each search. */
 struct surface_bvh {
     struct bvh tree;
     struct bounds *boxes; /* by element */
+    struct facet *facets; /* by element, for a sheet with self_collision; or NULL */
     /* By element: a bit for each corner that it owns, and from EDGE_BIT for each edge. */
     uint8_t *owned;
     uint32_t point_count, *points; /* the particles that touch */
@@ -128,6 +135,7 @@ struct soft_contacts {
     ARRAY_OF(struct feature_pair) pairs;
     ARRAY_OF(struct soft_contact) rows, old_rows;
     double travel, min_size;  /* m: since the narrow phase last ran; of a pair or a spacing */
+    double odometer;          /* m: a bound on the travel since the search, up to the next stage */
     struct force_cache cache; /* as of the last search */
     bool any_rolling;
     ARRAY_OF(struct rolling_contact) rolling;
@@ -171,6 +179,10 @@ const struct bvh *surface_bvh_refit(struct soft_solver *solver,
                                     const struct soft_instance *instance);
 struct surface_element surface_bvh_element(const struct soft_solver *solver,
                                            const struct soft_instance *instance, uint32_t index);
+/* Whether two elements of a sheet still lie side by side, so that they cannot meet within the
+ * horizon. */
+bool surface_bvh_is_smooth(const struct soft_solver *solver, const struct soft_instance *instance,
+                           uint32_t a, uint32_t b);
 bool surface_bvh_encloses(struct soft_solver *solver, const struct soft_instance *instance,
                           dvec3 point);
 

@@ -1,8 +1,8 @@
 /* The narrow phase of soft bodies.
  *
  * A pair caches its corners' positions when it is measured: in the proxy's frame, or relative to
- * its own first corner. It is not measured again until they have moved by its gap. Against a rigid
- * shape, its rows are reused while the corners have barely moved. */
+ * its own first corner. It is not measured again until they have moved by its gap. Its rows are
+ * reused while the corners have barely moved. */
 #include <assert.h>
 
 #include "sim/dynamics/soft/substep.h"
@@ -319,9 +319,11 @@ void soft_narrow_phase(struct soft_solver *solver, uint32_t index)
     pair->row_count = 0;
     if (pair->measured) {
         double travel = travel_of(solver, pair);
-        if (travel < pair->gap - margin)
+        if (travel < pair->gap - margin) {
+            pair->due = contacts->odometer + (pair->gap - margin - travel) / 2;
             return;
-        if (pair->collider != NO_INDEX && travel < REMEASURE_FRACTION * pair->size) {
+        }
+        if (travel < REMEASURE_FRACTION * pair->size) {
             assert((size_t)old_first + old_count <= contacts->old_rows.count);
             for (uint32_t i = old_first; i < old_first + old_count; i++)
                 pair->row_count += ARRAY_APPEND(&solver->stepper->arena, contacts->rows,

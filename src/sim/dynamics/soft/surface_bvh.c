@@ -5,6 +5,10 @@
 
 #include "sim/dynamics/soft/substep.h"
 
+/* Two facets lie side by side within these bounds. The last two are fractions of their distance at
+ * rest. */
+static const double min_smooth_cosine = 0.5, min_smooth_distance = 0.8, max_smooth_move = 0.4;
+
 static uint32_t edge_count(const struct soft_element *element)
 {
     return element->count == 3 ? 3 : element->count - 1;
@@ -60,6 +64,8 @@ void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh
     surface_bvh->boxes = ARENA_NEW(arena, struct bounds, soft->element_count);
     surface_bvh->owned = ARENA_NEW(arena, uint8_t, soft->element_count);
     surface_bvh->points = ARENA_NEW(arena, uint32_t, soft->count);
+    if (soft->self_collision && soft->mesh->grid.dimensions == 2 && soft->enclosing_count == 0)
+        surface_bvh->facets = ARENA_NEW(arena, struct facet, soft->element_count);
     if (arena->failed)
         return;
     arena_reset(&stepper->scratch);
@@ -75,6 +81,40 @@ void surface_bvh_create(struct stepper *stepper, struct surface_bvh *surface_bvh
     bvh_build(&surface_bvh->tree, surface_bvh->boxes);
 }
 
+static struct facet facet_of(const struct soft_solver *solver, const struct soft_instance *instance,
+                             const struct soft_element *element)
+{
+    struct facet facet = {0};
+    struct soft_simplex triangle = {3};
+    for (int i = 0; i < 3; i++) {
+        uint32_t corner = element->corners[i];
+        triangle.corners[i] = particle_position(solver, instance->first + corner);
+        facet.rest_center =
+            vec_add_scaled(facet.rest_center, instance->soft->particles[corner].rest, 1.0 / 3);
+        facet.center = vec_add_scaled(facet.center, triangle.corners[i], 1.0 / 3);
+        facet.velocity = vec_add_scaled(
+            facet.velocity, *particle_velocity(solver, instance->first + corner), 1.0 / 3);
+    }
+    facet.normal = vec_normalize(simplex_outward(&triangle));
+    return facet;
+}
+
+/* A sheet can touch itself only where it has curled (Volino and Magnenat-Thalmann, Comput. Graph.
+ * Forum 13, 1994). That turns the two normals apart, or brings the centres together. */
+bool surface_bvh_is_smooth(const struct soft_solver *solver, const struct soft_instance *instance,
+                           uint32_t a, uint32_t b)
+{
+    const struct facet *facets = solver->contacts.surface_bvhs[instance->soft->index].facets;
+    if (!facets || vec_dot(facets[a].normal, facets[b].normal) < min_smooth_cosine)
+        return false;
+    double rest = vec_length_squared(vec_sub(facets[a].rest_center, facets[b].rest_center));
+    dvec3 apart = vec_sub(facets[a].center, facets[b].center),
+          move =
+              vec_scale(vec_sub(facets[a].velocity, facets[b].velocity), solver->contacts.horizon);
+    return vec_length_squared(apart) > scalar_square(min_smooth_distance) * rest &&
+           vec_length_squared(move) < scalar_square(max_smooth_move) * rest;
+}
+
 const struct bvh *surface_bvh_refit(struct soft_solver *solver,
                                     const struct soft_instance *instance)
 {
@@ -86,6 +126,8 @@ const struct bvh *surface_bvh_refit(struct soft_solver *solver,
         unsigned corners = instance_is_torn(solver, instance, element->corners, element->count)
                                ? surface_bvh->owned[i]
                                : ~0U;
+        if (surface_bvh->facets)
+            surface_bvh->facets[i] = facet_of(solver, instance, element);
         surface_bvh->boxes[i] = bounds_empty();
         for (uint32_t corner = 0; corner < element->count; corner++)
             if (corners >> corner & 1)
