@@ -57,7 +57,7 @@ MATCHES = {
                   fastest_target=1.2),
     "net": Match(Contest, "widest gap {:.3f} m",
                  {"jolt": 1.5, "bullet": 3.6, "box3d": None, "ode": None}, 1.5, slow=True),
-    "cloth": Match(Cloth, "stretch {:.2%}", {"bullet": None}),
+    "cloth": Match(Cloth, "stretch {:.4%}", {"bullet": 2}),
     "small": Match(Sweep, "last box travels {:.3f} m",
                    {"jolt": 2, "box3d": None, "bullet": None, "ode": None}, 1.8),
     "cluster": Match(Gravity, "force error {:.1e}", {"rebound": 4, "pair_loop": None}, 1.7),

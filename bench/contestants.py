@@ -1,6 +1,5 @@
 """How ohaosim and its peers are run on each kind of scene, and what a run of each gives back."""
 
-import bisect
 import csv
 import hashlib
 import json
@@ -13,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-MOST_ITERATIONS = 127  # that a peer may take over a cloth
+MOST_ITERATIONS = 2000  # that a peer may take over a cloth
 MOST_FORCE_ERROR = 1.8e-3
 PEER_SWEEP_RUNS = 400  # spread evenly over ours
 FAILED = 1  # our exit status after a warning or an `expect` entry that does not hold
@@ -127,20 +126,19 @@ class Contest:
 
 
 class Cloth(Contest):
-    """The peer iterates as much as it must to match our quality."""
+    """The peer iterates as much as it must to keep to the scene's limit on the stretch."""
 
     iterations = 0
 
     def fewest_iterations(self, peer: str) -> int:
-        """At which no figure of the peer's is above ours, given that more never do worse."""
-        def suffice(iterations: int) -> bool:
-            theirs = figures_of(self.peer_report(peer, "--iterations", str(iterations)))
-            return all(their <= our for their, our in zip(theirs, figures_of(self.last)))
-
-        fewest = bisect.bisect_left(range(MOST_ITERATIONS + 1), True, lo=1, key=suffice)
-        if fewest > MOST_ITERATIONS:
-            raise Forfeit(f"{peer} is still worse than ohaosim at {MOST_ITERATIONS} iterations")
-        return fewest
+        """Rises to it from below, since the stretch falls no faster than the iterations grow."""
+        iterations = 50
+        while iterations <= MOST_ITERATIONS:
+            stretch = self.peer_report(peer, "--iterations", str(iterations))["expectations"][0]
+            if stretch["passed"]:
+                return iterations
+            iterations = math.ceil(iterations * max(stretch["got"] / stretch["below"], 1.02))
+        raise Forfeit(f"{peer} stretches too far even at {MOST_ITERATIONS} iterations")
 
     def run_peer(self, peer: str, judged: bool) -> Result:
         self.iterations = self.iterations or self.fewest_iterations(peer)

@@ -1,5 +1,5 @@
 description: An inextensible cloth of 100 x 100 particles swings from one edge. Quality is the greatest stretch from the middle pin to the hem
-world: {dt: 1/60, ticks: 180, solver: {substeps: 8}}
+world: {dt: 1/60, ticks: 180}
 soft_bodies:
   - name: sheet
     mesh: {type: cloth, size: 9.9, resolution: 100}
@@ -10,4 +10,4 @@ soft_bodies:
           60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77, 78, 79,
           80, 81, 82, 83, 84, 85, 86, 87, 88, 89, 90, 91, 92, 93, 94, 95, 96, 97, 98, 99]
 expect:
-  - {value: "distance(sheet[50], sheet[9950]) / 9.9 - 1", over: max, below: 0.08}
+  - {value: "distance(sheet[50], sheet[9950]) / 9.9 - 1", over: max, below: 0.005}

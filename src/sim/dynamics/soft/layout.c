@@ -18,6 +18,7 @@ struct body_builder {
     uint32_t first;
     double *stiffnesses, *dampings;
     uint32_t *degrees;
+    double link_alignment;
     bool may_chain;
 };
 
@@ -26,12 +27,16 @@ static double rate_for(const struct body_builder *builder, struct mode_bound bou
     return builder->solver->stepper->model->settings.dt * stable_frequency(bound, limit);
 }
 
-/* The greater of the two ends' bounds on the squared frequency, for springs of 1 N/m. */
-static double unit_bound(const struct body_builder *builder, const struct soft_spring *spring)
+/* The greater of the two ends' bounds on the squared frequency, for springs of 1 N/m of which at
+ * most `alignment` act along any one line. */
+static double unit_bound(const struct body_builder *builder, const struct soft_spring *spring,
+                         double alignment)
 {
     const double *masses = builder->solver->particles.mass + builder->first;
-    return 2 * scalar_max(builder->degrees[spring->ends[0]] / masses[spring->ends[0]],
-                          builder->degrees[spring->ends[1]] / masses[spring->ends[1]]);
+    double bound = 0;
+    for (const uint32_t *end = spring->ends; end < spring->ends + 2; end++)
+        bound = scalar_max(bound, 2 * scalar_min(builder->degrees[*end], alignment) / masses[*end]);
+    return bound;
 }
 
 enum spring_method { AS_NOTHING, AS_SPRING, AS_LINK, AS_CHAIN };
@@ -41,9 +46,9 @@ static enum spring_method method_of(const struct body_builder *builder,
 {
     if (spring->stiffness == 0 && spring->damping == 0)
         return AS_NOTHING;
-    double rate =
-        rate_for(builder, (struct mode_bound){spring->stiffness * unit_bound(builder, spring)},
-                 STABILITY_LIMIT);
+    double rate = rate_for(
+        builder, (struct mode_bound){spring->stiffness * unit_bound(builder, spring, INFINITY)},
+        STABILITY_LIMIT);
     if (isfinite(spring->break_strain) || spring->rest == 0)
         return AS_SPRING;
     if (builder->may_chain && rate > chained_spring_rate)
@@ -66,7 +71,8 @@ static void add_spring(const struct body_builder *builder, const struct soft_spr
     size_t index = layout->springs.count - 1;
     struct spring_batch *batch = &layout->springs.items[index];
     batch->rest[first_lane] = spring->rest;
-    batch->stiffness[first_lane] = is_link ? 1 / unit_bound(builder, spring) : spring->stiffness;
+    batch->stiffness[first_lane] =
+        is_link ? 1 / unit_bound(builder, spring, builder->link_alignment) : spring->stiffness;
     layout->dampings.items[index].lanes[first_lane] = spring->damping;
     for (int end = 0; end < 2; end++) {
         for (size_t lane = first_lane; lane < WIDTH; lane++)
@@ -194,6 +200,7 @@ static void add_body(struct body_builder *builder)
 
     for (uint32_t i = 0; i < 2 * soft->spring_count; i++)
         builder->degrees[soft->springs[i / 2].ends[i % 2]]++;
+    builder->link_alignment = link_alignment(&soft->mesh->grid);
     builder->may_chain =
         soft->spring_count <= soft->count &&
         rate_for(builder, stability_bound(builder->solver, soft, builder->stiffnesses, NULL),

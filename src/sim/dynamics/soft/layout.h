@@ -28,7 +28,8 @@ struct element_block {
     uint32_t first, end; /* its batches; or for a grid, the body's particles that anchor them */
     uint32_t low, high;  /* the lowest and the highest of the solver's particles that it touches */
     double energy;       /* J, in the last stage */
-    double gap_work; /* J: to close the gaps that its links began the step with, at that stage's tensions */
+    double gap_work;     /* J: to close the gaps that its links began the step with, at that stage's
+                            tensions */
 };
 
 struct index_range {
@@ -112,6 +113,9 @@ static inline double stability_number(struct mode_bound bound, double h)
 
 /* The sub-steps a second at which the stability number is `limit`. */
 double stable_frequency(struct mode_bound bound, double limit);
+/* The greatest sum of squared cosines between a direction and the links at one particle. It is
+ * known only for a grid, whose cells are rigid, and is otherwise infinite. */
+double link_alignment(const struct soft_grid *grid);
 /* Adds to each particle's stiffness that of the body's cells, volume and matched shape. */
 void stability_add_whole_body(const struct soft_solver *solver, const struct soft_body *soft,
                               double *stiffnesses);

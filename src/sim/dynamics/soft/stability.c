@@ -1,6 +1,7 @@
 /* Bounds on a soft body's highest frequency and damping rate, by Gershgorin's theorem. A particle's
  * stiffness here is the sum of the sizes of its row of the stiffness matrix. */
 #include "sim/dynamics/soft/substep.h"
+#include "sim/geometry/narrow/pair.h"
 
 /* Cells and volumes stiffen as they deform, so their bounds at rest are raised by this factor. */
 static const double deformation_margin = 1.5;
@@ -9,6 +10,24 @@ double stable_frequency(struct mode_bound bound, double limit)
 {
     return (2 * bound.damping + sqrt(4 * scalar_square(bound.damping) + bound.stiffness * limit)) /
            limit;
+}
+
+/* The sum is greatest along the axis of the longest pitch. */
+double link_alignment(const struct soft_grid *grid)
+{
+    int longest = greatest_axis(vec(grid->pitch[0], grid->pitch[1], grid->pitch[2]));
+    double sum = 0;
+    for (int neighbour = 0; neighbour < 27; neighbour++) {
+        int steps[] = {neighbour % 3 - 1, neighbour / 3 % 3 - 1, neighbour / 9 - 1};
+        dvec3 line = vec_zero();
+        bool exists = true;
+        for (int axis = 0; axis < 3; axis++) {
+            line.at[axis] = steps[axis] * grid->pitch[axis];
+            exists &= steps[axis] == 0 || axis < grid->dimensions;
+        }
+        sum += exists ? scalar_square(vec_normalize(line).at[longest]) : 0;
+    }
+    return grid->dimensions > 0 ? sum : INFINITY;
 }
 
 /* The pressure couples all the particles. It also turns with the surface, which is a stiffness of
