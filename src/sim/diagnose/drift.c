@@ -200,7 +200,8 @@ static void describe(struct diagnosis *diagnosis, enum finding_code code, const 
     if (code == FINDING_ENERGY_DRIFT && diagnosis->solver.substeps > 1)
         FINDING_SAY(finding->fix,
                     "Contacts and joints take steps of their own, so lower world.solver.accuracy. "
-                    "That is no cure for loops of joints that snap taut: give those springs. If a "
+                    "That is no cure for loops of joints or an inextensible cloth that snap taut: "
+                    "give those a stiffness. If a "
                     "force is the cause, a world.dt of %.2g should do.",
                     two_digits_below(dt));
     else if (dt > 0 && integrator_of(settings) != &adaptive_integrator)

@@ -98,10 +98,10 @@ static const struct key_table solver_table = {
              .help = "The most overlap, joint gap or slip of a stuck contact, as a share of the "
                      "smaller shape's size; ten times that while an impact passes"},
             {KEY(KEY_INTEGER, struct solver_settings, substeps), .range = RANGE_POSITIVE,
-             .absent = "1, or 8 to 32 for soft bodies",
+             .absent = "1, or 8 for soft bodies",
              .help =
                  "Steps to a tick, each with forces of its own. An island cuts them further as "
-                 "its error needs. With soft bodies and no rigid island, they cut theirs alone"},
+                 "its error needs. For soft bodies it is the least number of their own sub-steps"},
             {KEY(KEY_INTEGER, struct solver_settings, iterations), .range = RANGE_POSITIVE,
              .fallback = 1, .help = "Gauss-Seidel passes in each stage of a sub-step"},
             {KEY(KEY_NUMBER, struct solver_settings, tolerance), .range = RANGE_POSITIVE,

@@ -418,7 +418,7 @@ static const struct key soft_keys[] = {
      .absent = "only its elasticity makes it bounce",
      .help = "Of each particle's impacts, from 0 to 1"},
     {SURFACE_KEY(offsetof(struct body, own), rolling_friction), .unit = "m", .absent = "0",
-     .help = "Against the rolling and spinning of a rigid body on it"},
+     .help = "Against its spin relative to a rigid body that it touches"},
     {KEY(KEY_NAMES, struct body, layers), .absent = "all", .help = "The layers that it is in"},
     {KEY(KEY_NAMES, struct body, collides_with), .absent = "all",
      .help = "The layers that it accepts; two bodies collide when each accepts the other"},
