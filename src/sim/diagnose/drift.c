@@ -26,8 +26,8 @@ static double min_speed(const struct stepper *stepper, uint32_t body)
 
 /* The noise floor of the energy. It is the kinetic energy at 1% of the speed that the loads give
  * in one tick, which is the jitter of a structure at rest, and at
- * min_speed. A rigid body that is sub-stepped, alone or with a soft one, adds the work of its load
- * over fine_accuracy times its size. */
+ * min_speed. A body that sub-stepped rows hold, in an island or a soft body, adds the work of its
+ * load over fine_accuracy times its size. */
 static double energy_floor(const struct stepper *stepper)
 {
     const struct model *model = stepper->model;
@@ -39,10 +39,10 @@ static double energy_floor(const struct stepper *stepper)
         double fall = body_speed(body, kick_of_body(stepper, i, model->settings.dt));
         double noise = fall / 100, resolution = min_speed(stepper, i);
         noise_floor += body->mass * (noise * noise + resolution * resolution) / 2;
-        if (stepper->constraints.possible && i < model->rigid_count &&
-            (stepper->constraints.bodies[i].memory.substepped || soft_has_pushed(stepper, i)))
-            noise_floor +=
-                vec_length(stepper->accumulator.net[i].linear) * fine_accuracy * 2 * body->gyration;
+        bool substepped = stepper->constraints.possible && i < model->rigid_count &&
+                          stepper->constraints.bodies[i].memory.substepped;
+        double size = substepped ? 2 * body->gyration : soft_error_size(stepper, i);
+        noise_floor += vec_length(stepper->accumulator.net[i].linear) * fine_accuracy * size;
     }
     return noise_floor;
 }
@@ -92,11 +92,14 @@ static double unexplained_energy(const struct stepper *stepper)
     return scalar_max(residual, -residual - held) - stepper->depenetration_work;
 }
 
-/* A heavily damped spring releases its energy with almost none of it ever seen as kinetic. */
+/* A heavily damped spring releases its energy with almost none of it ever seen as kinetic. A soft
+ * body that is pumped up slowly gains its energy likewise. */
 static double energy_released(const struct stepper *stepper)
 {
     const struct totals *now = &stepper->state.totals;
-    return scalar_max(stepper->initial.totals.potential - now->potential - now->kinetic, 0);
+    double released = stepper->initial.totals.potential - now->potential,
+           pumped = stepper->state.elastic_energy - stepper->initial.elastic_energy;
+    return scalar_max(scalar_max(released, pumped) - now->kinetic, 0);
 }
 
 static void detect_energy_drift(struct diagnosis *diagnosis)

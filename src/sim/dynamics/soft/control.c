@@ -1,6 +1,8 @@
 /* Each cause has an error that falls as the square of the sub-step, and asks for a rate of
  * sub-steps. The highest rate is used. A rate rises at once but falls slowly: a body that stiffened
  * each time it was loaded would gain energy. */
+#include <string.h>
+
 #include "sim/dynamics/soft/substep.h"
 #include "sim/solver/tuning.h"
 
@@ -51,8 +53,8 @@ static double rate_of(const struct soft_solver *solver, enum substep_cause cause
 
 static double max_rate(const struct soft_solver *solver, enum substep_cause cause)
 {
-    if (cause == FOR_TENSION && solver->control.contradiction > 0)
-        return modest_rate;
+    if (cause != FOR_ENERGY && solver->control.contradiction > 0)
+        return cause == FOR_TENSION ? modest_rate : 0;
     double cost = solver->layout.cost +
                   row_cost * (double)(solver->contacts.rows.count + solver->chains.rows.count);
     double rate = scalar_clamp(max_tick_cost / cost, modest_rate, MAX_SUBSTEP_RATE);
@@ -99,7 +101,7 @@ static double shortfall(const struct soft_solver *solver, enum substep_cause cau
     return isnan(ratio) ? max_refinement : sqrt(ratio);
 }
 
-static void attempt(struct soft_solver *solver)
+static void run(struct soft_solver *solver)
 {
     const struct stepper *stepper = solver->stepper;
     double dt = stepper->model->settings.dt, rate = present_rate(solver);
@@ -109,6 +111,26 @@ static void attempt(struct soft_solver *solver)
     solver->link_h = dt / rate_of(solver, FOR_LINKS);
     solver->chains.capped = rate >= max_rate(solver, FOR_TENSION);
     soft_run_substeps(solver);
+}
+
+static bool any_links_touched(const struct soft_solver *solver)
+{
+    bool touched = false;
+    EACH_INSTANCE(instance, solver)
+        touched |= instance->touched && has_links(instance->layout);
+    return touched;
+}
+
+/* The first touch is taken again with the links damped for it. */
+static void attempt(struct soft_solver *solver)
+{
+    run(solver);
+    if (!any_links_touched(solver))
+        return;
+    bool first = solver->control.touch_hold == 0;
+    solver->control.touch_hold = hold_seconds[FOR_LINKS];
+    if (first)
+        run(solver);
 }
 
 /* Raises the rate of each cause whose shortfall exceeds the threshold. False if none could be. */
@@ -140,29 +162,36 @@ static void relax(struct soft_solver *solver)
         if (demand->idle > hold_seconds[cause])
             demand->rate /= 1 + seconds / hold_seconds[cause];
     }
+    relaxed.touch_hold = scalar_max(relaxed.touch_hold - seconds, 0);
     solver->control = relaxed;
 }
 
-/* Constraints that contradict each other leave their error at any rate. The step is then taken as
- * it was first tried, and so are the next ones until that error has doubled. */
+static void refine_until_accurate(struct soft_solver *solver)
+{
+    do
+        attempt(solver);
+    while (refine(solver, 1, min_refinement));
+}
+
+/* Constraints that contradict each other leave their error at any rate. Once that is known, they
+ * ask for no sub-steps until the error has gone. */
 void soft_advance(struct soft_solver *solver)
 {
-    struct soft_control *control = &solver->control, first_control = *control;
+    struct soft_control *control = &solver->control;
+    double accuracy = solver->stepper->model->settings.solver.accuracy;
     attempt(solver);
     double first_error = violation(&solver->errors);
-    while (refine(solver, 1, min_refinement))
-        attempt(solver);
+    if (refine(solver, 1, min_refinement))
+        refine_until_accurate(solver);
     double error = violation(&solver->errors);
-    if (error > soft_allowed_error(solver) && error > first_error / 2 &&
-        present_rate(solver) > 2 * first_control.demands[FOR_LINKS].rate) {
-        *control = first_control;
-        control->contradiction = scalar_max(error, first_error);
-        do
-            attempt(solver);
-        while (refine(solver, 1, min_refinement));
+    if (control->contradiction == 0 && error > accuracy && error > first_error / 2) {
+        memset(control->demands, 0, sizeof control->demands);
+        control->contradiction = error;
+        refine_until_accurate(solver);
+        error = scalar_max(error, violation(&solver->errors));
     }
-    if (violation(&solver->errors) <= solver->stepper->model->settings.solver.accuracy)
-        control->contradiction = 0;
+    if (control->contradiction > 0)
+        control->contradiction = error > accuracy ? error : 0;
     relax(solver);
     refine(solver, (1 + target) / 2, 1);
     if (isfinite(solver->errors.kinetic))
@@ -172,7 +201,7 @@ void soft_advance(struct soft_solver *solver)
 void soft_measure(struct soft_solver *solver)
 {
     solver->measure_only = true;
-    attempt(solver);
+    run(solver);
 }
 
 void soft_report(const struct soft_solver *solver)

@@ -38,6 +38,7 @@ struct substep_demand {
 struct soft_control {
     struct substep_demand demands[SUBSTEP_CAUSES];
     double kinetic;       /* J: the greatest so far */
+    double touch_hold;    /* s for which links keep the damping of a body that touches */
     double contradiction; /* an error that no sub-step would lessen, or 0 */
 };
 

@@ -93,6 +93,7 @@ static struct index_range add_springs(const struct body_builder *builder, enum s
         const struct soft_spring *spring = &builder->soft->springs[i];
         if (method_of(builder, spring) != method)
             continue;
+        builder->body->inextensible |= method != AS_SPRING;
         struct placed_spring placed = {
             {builder->first + spring->ends[0], builder->first + spring->ends[1]}, spring};
         if (method == AS_CHAIN)

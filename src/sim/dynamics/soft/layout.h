@@ -47,7 +47,8 @@ struct body_layout {
     struct index_range spring_lanes, link_lanes, hinge_lanes;
     uint32_t first_spring; /* among those of all the bodies */
     struct mode_bound bound;
-    bool burst; /* the surface that enclosed its volume has torn */
+    bool inextensible; /* it has links or chains */
+    bool burst;        /* the surface that enclosed its volume has torn */
 };
 
 /* A spring, with its ends among the solver's particles. */

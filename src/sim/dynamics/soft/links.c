@@ -11,9 +11,12 @@
  * expense. */
 #include "sim/dynamics/soft/substep.h"
 
-/* A link's damping, as a fraction of its stiffness times its sub-step. It stills the vibrations
- * that a rigid link would not have. */
-static const double damping_fraction = 0.03;
+/* A link's damping, in multiples of its stiffness times its sub-step, stills the vibrations that a
+ * rigid link would not have. A free body needs little. One that touches things would bounce and
+ * walk, so it gets `damped_links` over its number of links, within these bounds: the sub-steps grow
+ * as the square root of the damping. */
+static const double free_damping = 0.03, damped_links = 500;
+static const struct range touching_damping = {0.25, 16};
 /* Fractions of the accuracy: an event's gap that counts as closed, and the least strain that a gap
  * leaves for the tension. */
 static const double closed_gap = 0.1, min_room = 0.5;
@@ -77,9 +80,14 @@ void links_begin_step(const struct soft_solver *solver, struct soft_instance *in
            was = memory->stiffness;
     double number =
         STABILITY_LIMIT - instance->softening * stability_number(instance->layout->bound, h);
+    struct index_range lanes = instance->layout->link_lanes;
+    double damping = solver->control.touch_hold > 0 && has_links(instance->layout)
+                         ? scalar_clamp(damped_links / (lanes.end - lanes.first),
+                                        touching_damping.low, touching_damping.high)
+                         : free_damping;
     memory->stiffness =
-        time_scale > 0 ? number / ((1 + 2 * damping_fraction) * scalar_square(h * time_scale)) : 0;
-    instance->link_damping = damping_fraction * h;
+        time_scale > 0 ? number / ((1 + 2 * damping) * scalar_square(h * time_scale)) : 0;
+    instance->link_damping = damping * h;
     open_gaps(solver, instance, was > 0 && was < memory->stiffness ? was / memory->stiffness : 1);
     instance->gap_scale = 1;
 }

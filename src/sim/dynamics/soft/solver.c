@@ -195,6 +195,14 @@ bool soft_has_pushed(const struct stepper *stepper, uint32_t body)
     return proxies && proxies->indices[body] != NO_INDEX && rigid_proxy_of(proxies, body)->pushed;
 }
 
+double soft_error_size(const struct stepper *stepper, uint32_t body)
+{
+    const struct soft_body *soft = model_owner(stepper->model, body);
+    if (soft)
+        return stepper->soft->layout.bodies[soft->index].inextensible ? soft->spacing : 0;
+    return soft_has_pushed(stepper, body) ? 2 * stepper->model->dynamics[body].gyration : 0;
+}
+
 void soft_count_contacts(struct stepper *stepper)
 {
     struct totals *totals = &stepper->state.totals;

@@ -34,6 +34,9 @@ void soft_book_velocity_stage(struct stepper *stepper);
 
 /* Whether a rigid body took an impulse from one in the last step. */
 bool soft_has_pushed(const struct stepper *stepper, uint32_t body);
+/* m: the size of which the solver may leave a body out of place by `accuracy`; 0 for a body that it
+ * holds by no rigid part. */
+double soft_error_size(const struct stepper *stepper, uint32_t body);
 /* Adds its contacts to the totals. */
 void soft_count_contacts(struct stepper *stepper);
 struct overlap soft_deepest(const struct stepper *stepper);

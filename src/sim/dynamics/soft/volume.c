@@ -98,7 +98,14 @@ void volume_solve(const struct soft_solver *solver, struct soft_instance *instan
         particle_push(solver, i, solver->gradients[i].at, impulse);
 }
 
+/* While it is pumped up, the pressure's work is supplied. */
 void volume_credit(const struct soft_solver *solver, struct soft_instance *instance)
 {
-    instance->driven_work += instance->volume_impulse * inflation_rate(solver, instance);
+    if (inflation_rate(solver, instance) == 0)
+        return;
+    for (uint32_t i = instance->first; i < instance->first + instance->soft->count; i++)
+        instance->driven_work +=
+            instance->volume_impulse *
+            vec_dot(solver->gradients[i].at, particle_mid_velocity(solver, i)) /
+            instance->soft->body.time_scale;
 }

@@ -262,3 +262,16 @@ TEST(a_heavy_box_on_a_light_sheet_neither_sinks_nor_creeps)
               " {value: box.position.y, over: min, above: 0.119}]}");
     assert_sound(finish(world));
 }
+
+/* A rigid block neither rings its way down a slope of tan 4/9, nor bounces. */
+TEST(an_inextensible_block_lands_dead_and_stays)
+{
+    struct world *world = start(
+        "{world: {dimensions: 2, gravity: [4, -9], duration: 2}, bodies: [{shape: {type: plane}}],"
+        " soft_bodies: [{name: s, particle_radius: 0.01, position: [0, 0.11], velocity: [0, -1],"
+        " mesh: {type: lattice, size: [0.8, 0.2], resolution: [5, 2]}}],"
+        " expect: [{value: s.lowest, over: max, below: 0.0105}]}");
+    double early = value(step_to(world, 0.5), "s.position.x");
+    assert_sound(finish(world));
+    assert_near(value(world, "s.position.x"), early, 1e-5);
+}

@@ -116,3 +116,11 @@ TEST_ROWS(an_angle_in_2d_may_be_limited_beyond_pi, 2)
     assert_sound(world);
     assert_near(value(world, "atan2(s[2].position.y, s[2].position.x)/deg"), 250 - 360, 0.02);
 }
+
+TEST(a_volume_that_its_springs_forbid_is_reported)
+{
+    const struct world *world =
+        simulate("{world: {dimensions: 2, gravity: [0, 0], duration: 0.1}, soft_bodies: [{"
+                 "preserve_volume: {ratio: 1.2}, mesh: {type: ring, radius: 1, segments: 4}}]}");
+    ck_assert(finding_of(world, FINDING_SOLVER_UNCONVERGED));
+}
