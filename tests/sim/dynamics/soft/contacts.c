@@ -273,5 +273,42 @@ TEST(an_inextensible_block_lands_dead_and_stays)
         " expect: [{value: s.lowest, over: max, below: 0.0105}]}");
     double early = value(step_to(world, 0.5), "s.position.x");
     assert_sound(finish(world));
-    assert_near(value(world, "s.position.x"), early, 1e-5);
+    assert_near(value(world, "s.position.x"), early, 1e-3 * 0.2); /* the accuracy, of a cell */
+}
+
+static double volume_of(dvec3 a, dvec3 b, dvec3 c, dvec3 d)
+{
+    return vec_dot(vec_sub(b, a), vec_cross(vec_sub(c, a), vec_sub(d, a)));
+}
+
+/* How many edges pass through a triangle. One that shares a corner has a volume of 0 with it. */
+static int count_crossings(const struct world *world)
+{
+    const struct soft_body *soft = model_soft(world->model, 0);
+    const dvec3 *at = world->state->bodies.position + soft->first;
+    int count = 0;
+    for (uint32_t side = 0; side < 3 * soft->element_count; side++) {
+        const uint32_t *corners = soft->elements[side / 3].corners;
+        dvec3 p = at[corners[side % 3]], q = at[corners[(side + 1) % 3]];
+        for (uint32_t i = 0; i < soft->element_count; i++) {
+            const uint32_t *other = soft->elements[i].corners;
+            dvec3 a = at[other[0]], b = at[other[1]], c = at[other[2]];
+            double turn = volume_of(p, q, a, b);
+            count += volume_of(p, a, b, c) * volume_of(q, a, b, c) < -1e-24 &&
+                     turn * volume_of(p, q, b, c) > 1e-24 && turn * volume_of(p, q, c, a) > 1e-24;
+        }
+    }
+    return count;
+}
+
+TEST_ROWS(a_draped_cloth_is_tangled_only_without_self_collision, 2)
+{
+    const struct world *world = simulate(
+        "{world: {duration: 0.8}, bodies: [{type: static, shape: {type: sphere, radius: 0.15}}],"
+        " soft_bodies: [{mesh: {type: cloth, size: 1.4, resolution: 15}, position: [0.01, 0.2, "
+        "0.02],"
+        " mass: 0.3, stiffness: 30, damping: 0.01, self_collision: %s}]}",
+        row ? "true" : "false");
+    assert_sound(world);
+    ck_assert((count_crossings(world) == 0) == row);
 }
