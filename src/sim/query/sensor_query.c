@@ -123,8 +123,8 @@ static bool encloses_a_particle(const struct sensor_query *query, const struct s
         uint32_t body = soft->first + i;
         dvec3 point = point_between(at[0]->position[body], at[1]->position[body], time);
         struct bounds box = bounds_between(point, point);
-        if (query->state->status[body] != STATUS_DISABLED &&
-            bounds_overlap(&box, &query->box) && swept_shape_contains(zone, point, time))
+        if (query->state->status[body] != STATUS_DISABLED && bounds_overlap(&box, &query->box) &&
+            swept_shape_contains(zone, point, time))
             return true;
     }
     return false;

@@ -132,9 +132,9 @@ INLINE wide across(union padded_vec *nodes, const struct spring_batch *batch, in
  * has other work while it waits for a root or a quotient. */
 enum { GROUP = 16 };
 
-/* Added to a length so that it can be divided by. It changes only a length of 0, whose line is 0
- * too. */
-static const double tiny = 1e-150;
+/* Added to a squared length so that it can be divided by. It changes only a length of 0, whose line
+ * is 0 too. */
+static const double tiny = 1e-200;
 
 struct spring_group {
     const struct spring_batch *batches;
@@ -189,20 +189,24 @@ INLINE double pull(const struct soft_particles *particles, struct spring_job job
         measure_group(&group, particles->position,
                       law == LINK ? particles->velocity : particles->predicted, law != UNDAMPED);
         for (size_t i = 0; i < group.count; i++) {
-            wide length = double4_sqrt(group.squares[i]), per_length = 1 / (length + tiny);
-            wide stiffness = group.batches[i].stiffness * job.stiffness;
-            wide stretch = length - group.batches[i].rest;
+            /* The quotient is not of the root, so that the two overlap. */
+            wide length = double4_sqrt(group.squares[i]),
+                 per_square = 1 / (group.squares[i] + tiny);
+            wide stiffness = group.batches[i].stiffness * job.stiffness,
+                 rest = group.batches[i].rest;
             if (law == LINK)
-                stretch -= job.gaps[first + i].lanes * job.gap_scale;
-            energy += stiffness * stretch * stretch;
+                rest += job.gaps[first + i].lanes * job.gap_scale;
+            wide stretch = length - rest, tension = stiffness * stretch;
+            wide per_length = tension * (length * per_square);
+            energy += tension * stretch;
             if (law == LINK) {
-                stretch += group.rates[i] * per_length * job.damping;
-                gap_work += stiffness * stretch * job.gaps[first + i].lanes;
+                per_length += group.rates[i] * (stiffness * job.damping) * per_square;
+                gap_work += tension * job.gaps[first + i].lanes;
             }
             if (law == DAMPED)
-                double4_store(group.pulls[1][i], group.rates[i] * per_length * job.damping *
-                                                     job.dampings[first + i].lanes * per_length);
-            double4_store(group.pulls[0][i], stiffness * stretch * per_length);
+                double4_store(group.pulls[1][i], group.rates[i] * job.damping *
+                                                     job.dampings[first + i].lanes * per_square);
+            double4_store(group.pulls[0][i], per_length);
         }
         apply_group(&group, 0, particles->forces[law == LINK ? LINK_FORCE : ELASTIC_FORCE]);
         if (law == DAMPED)
