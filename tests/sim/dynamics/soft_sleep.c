@@ -11,7 +11,7 @@
     "-0.5]}"
 #define CRATE(keys)                                                                                \
     ", {name: crate, mass: 0.5, " keys " shape: {type: rect, size: [0.4, 0.4]}, position: [0, "    \
-                                       "1.3]}"
+    "1.3]}"
 
 static uint32_t sleepers(const struct world *world)
 {

@@ -92,7 +92,8 @@ static double shortfall(const struct soft_solver *solver, enum substep_cause cau
     if (cause == FOR_TENSION)
         return sqrt(solver->chains.tension / max_tension);
     if (cause != FOR_ENERGY)
-        return sqrt((cause == FOR_LINKS ? errors->tension_strain : row_error(errors)) /
+        return sqrt((cause == FOR_LINKS ? scalar_max(errors->tension_strain, errors->load_strain)
+                                        : row_error(errors)) /
                     soft_allowed_error(solver));
     double scale = scalar_max(solver->control.kinetic, errors->kinetic) + errors->jitter / 100;
     double ratio =
@@ -173,18 +174,21 @@ static void refine_until_accurate(struct soft_solver *solver)
     while (refine(solver, 1, min_refinement));
 }
 
-/* Constraints that contradict each other leave their error at any rate. Once that is known, they
- * ask for no sub-steps until the error has gone. */
+/* Constraints that contradict each other leave their error at any rate: it does not halve as the
+ * step is refined, or is gross at the highest rate. Once that is known, they ask for no sub-steps
+ * until the error has gone. */
 void soft_advance(struct soft_solver *solver)
 {
     struct soft_control *control = &solver->control;
     double accuracy = solver->stepper->model->settings.solver.accuracy;
     attempt(solver);
     double first_error = violation(&solver->errors);
-    if (refine(solver, 1, min_refinement))
+    bool refined = refine(solver, 1, min_refinement);
+    if (refined)
         refine_until_accurate(solver);
     double error = violation(&solver->errors);
-    if (control->contradiction == 0 && error > accuracy && error > first_error / 2) {
+    if (control->contradiction == 0 && error > accuracy &&
+        error > (refined ? first_error / 2 : impact_allowance * accuracy)) {
         memset(control->demands, 0, sizeof control->demands);
         control->contradiction = error;
         refine_until_accurate(solver);

@@ -14,6 +14,7 @@ struct soft_errors {
     struct solver_error rows;   /* of contacts, limits and rigid shapes, at the end */
     struct solver_error impact; /* of contacts and limits, at any stage */
     double tension_strain;      /* the strain of links that stiffer ones would lessen */
+    double load_strain;         /* that they would have under the weight of what is near them */
     double energy;              /* J: of the elastic forces */
     double kinetic;             /* J: of the particles and the proxies, at the end */
     double jitter;              /* J: the kinetic energy that the forces would give in a tick */

@@ -133,9 +133,10 @@ void links_end_step(struct soft_solver *solver, struct soft_instance *instance)
         soft_error_raise(&solver->errors.links, strain, particle_body(solver, a),
                          particle_body(solver, b));
         double room = scalar_max(1 - gap_strain / allowed, min_room);
-        solver->errors.tension_strain = scalar_max(
-            solver->errors.tension_strain,
-            scalar_max(fabs(elastic) * counted / room, instance->load / stiffness) * per_rest);
+        solver->errors.tension_strain =
+            scalar_max(solver->errors.tension_strain, fabs(elastic) * counted / room * per_rest);
+        solver->errors.load_strain =
+            scalar_max(solver->errors.load_strain, instance->load / stiffness * per_rest);
     }
 }
 

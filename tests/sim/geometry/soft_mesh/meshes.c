@@ -169,7 +169,8 @@ TEST(springs_and_angles_take_their_own_keys_or_the_bodys)
         FLAT SOFT("stiffness: 5, damping: 2, stretch_limits: [0.5, 2], mesh: {" SQUARE
                   ", springs: [[0, 1], {a: 1, b: 2, stiffness: 7, rest_length: 3, limits: [1, 3]}],"
                   " angles: [[0, 1, 3], {particles: [0, 1, 2], min: 1, stiffness: 4}]}"));
-    const struct soft_spring wanted[] = {{{0, 1}, 2, 5, 2, {1, 4}, INFINITY}, {{1, 2}, 3, 7, 2, {3, 9}, INFINITY}};
+    const struct soft_spring wanted[] = {{{0, 1}, 2, 5, 2, {1, 4}, INFINITY},
+                                         {{1, 2}, 3, 7, 2, {3, 9}, INFINITY}};
     ck_assert_mem_eq(soft->springs, wanted, sizeof wanted);
     assert_near(soft->angles[0].range.low, PI / 4, 1e-15);
     assert_near(soft->angles[0].range.high, PI / 4, 1e-15);
