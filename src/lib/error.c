@@ -36,11 +36,6 @@ ohaosim_error *error_new(ohaosim_code code, const char *format, ...)
     return error_with(code, message);
 }
 
-ohaosim_error *error_of_null(const char *name)
-{
-    return error_new(OHAOSIM_BAD_ARGUMENT, "the %s is NULL", name);
-}
-
 ohaosim_error *error_of_problems(ohaosim_code code, const struct problems *problems)
 {
     struct text text = {0};

@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_LIB_HANDLES_H
 #define OHAOSIM_LIB_HANDLES_H
 
+#include <assert.h>
 #include <stdatomic.h>
 
 #include "io/scene/scene.h"
@@ -36,8 +37,14 @@ struct ohaosim_world {
 ohaosim_error *error_new(ohaosim_code code, const char *format, ...) PRINTF_LIKE(2, 3);
 ohaosim_error *error_of_problems(ohaosim_code code, const struct problems *problems);
 ohaosim_error *error_of_memory(void);
-/* Of a NULL for an argument of this name. */
-ohaosim_error *error_of_null(const char *name);
+
+/* Of a NULL for an argument of this name. Callers rely on getting an error. */
+static inline ohaosim_error *error_of_null(const char *name)
+{
+    ohaosim_error *error = error_new(OHAOSIM_BAD_ARGUMENT, "the %s is NULL", name);
+    assert(error);
+    return error;
+}
 
 /* NULL if the world can be read. */
 ohaosim_error *handle_check(const ohaosim_world *world);

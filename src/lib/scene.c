@@ -27,7 +27,7 @@ static ohaosim_error *load(struct scene_request request, ohaosim_scene **scene)
     else if (!(handle->loaded = scene_load(request, problems)))
         error = error_of_problems(OHAOSIM_BAD_SCENE, problems);
     free(problems);
-    if (error) {
+    if (!handle || !handle->loaded) {
         free(handle);
         return error;
     }

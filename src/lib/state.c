@@ -73,7 +73,7 @@ ohaosim_error *ohaosim_read(ohaosim_world *world, ohaosim_array array, double *v
                             bodies->angular_velocity};
     if (count > 0)
         memcpy(values, arrays[array], count * sizeof *values);
-    for (uint32_t body = 0; array == OHAOSIM_POSITION && body < model->body_count; body++) {
+    for (uint32_t body = 0; array == OHAOSIM_POSITION && (size_t)3 * body < count; body++) {
         dvec3 origin = kinematics_origin(bodies, model, body);
         memcpy(values + (size_t)3 * body, origin.at, sizeof origin.at);
     }

@@ -57,8 +57,10 @@ bool sensors_finish(struct model *model)
 }
 
 /* A key whose field is in a part of the sensor. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): its last two arguments are names. */
 #define SENSOR_KEY(type_, part, field)                                                             \
     .name = #field, .type = (type_), .offset = offsetof(struct sensor, part.field)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static const struct key sensor_keys[] = {
     {SENSOR_KEY(KEY_NAME, acting, name), .absent = "sensor_N, counting from 0",

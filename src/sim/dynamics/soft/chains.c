@@ -261,8 +261,7 @@ static void add_row(struct soft_solver *solver, struct chain_row row, struct row
     row.geometric_stiffness = max_particle_mobility * timing.h / (timing.weight * law.length);
     row.slack = open && row.bias < row.gain * rate_of(solver, &row);
     row.error = open ? 0 : law.error;
-    row.energy =
-        rigid ? NAN : stiffness * law.error * law.error / (2 * row.instance->soft->body.time_scale);
+    row.energy = rigid ? NAN : stiffness * law.error * law.error / 2;
     ARRAY_APPEND(&solver->stepper->arena, chains->rows, row);
 }
 
@@ -463,7 +462,7 @@ static void measure_row(struct soft_solver *solver, const struct chain_row *row)
 {
     struct soft_energy *energy = &row->instance->energy[solver->stage > 0];
     if (!isnan(row->energy)) {
-        energy->stiff_chains += row->energy;
+        energy->stiff_chains += row->energy / row->instance->soft->body.time_scale;
         return;
     }
     double stored = fabs(row->impulse * row->error) / stage_seconds(solver);

@@ -39,7 +39,7 @@ struct chain_row {
 
     struct soft_instance *instance; /* of a particle at an end; NULL for a support */
     double error, size;             /* m */
-    double energy;                  /* J, if it is a spring; NaN if it is rigid */
+    double energy; /* J times its time_scale, if it is a spring; NaN if it is rigid */
 };
 
 /* A gap that an event opens in a rigid row is closed gradually, since closing it at once would

@@ -17,7 +17,7 @@ struct convex_hull {
 /* In the model's arena. NULL after setup_fail at this key, or when memory ran out. */
 const struct convex_hull *convex_hull_create(struct setup *setup, const char *key,
                                              struct point_array points);
-const struct convex_hull *convex_hull_scale(struct setup *setup, const struct convex_hull *convex,
+const struct convex_hull *convex_hull_scale(struct setup *setup, const struct convex_hull *hull,
                                             dvec3 scale);
 
 /* A hull under construction. Its corners are indices of `points`. */

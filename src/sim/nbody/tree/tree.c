@@ -20,11 +20,11 @@ struct job {
     size_t branch_count;
 };
 
-size_t tree_bytes(size_t most)
+size_t tree_bytes(size_t capacity)
 {
-    return points_bytes(most) + most * sizeof(struct sorted_point) +
-           cells_for(most) * (sizeof(struct multipole) + sizeof(struct cell)) +
-           leaves_for(most) * sizeof(void *);
+    return points_bytes(capacity) + capacity * sizeof(struct sorted_point) +
+           cells_for(capacity) * (sizeof(struct multipole) + sizeof(struct cell)) +
+           leaves_for(capacity) * sizeof(void *);
 }
 
 static void lay_out(struct job *job, char *memory)
@@ -145,7 +145,7 @@ void tree_sum(const struct points *points, struct tree_settings settings, void *
 
 /* The first term that the series leaves out goes as theta^(ORDER + 1). The factor is empirical:
  * bodies in a row, which are the worst case, reach about a third of it. */
-double tree_potential_error(size_t most, double theta)
+double tree_potential_error(size_t capacity, double theta)
 {
-    return most <= LEAF ? 0 : 0.02 * scalar_pow(theta, ORDER + 1);
+    return capacity <= LEAF ? 0 : 0.02 * scalar_pow(theta, ORDER + 1);
 }
