@@ -75,17 +75,10 @@ static void show(const struct audit *audit, const struct audit_request *request,
     json_integer(&json, "bodies", (int64_t)request->recording->track_count);
     json_integer(&json, "samples", (int64_t)audit->samples);
     json_integer(&json, "samples_used", (int64_t)audit->samples_used);
-    report_finding_list(&json, "findings", request->model, audit->findings);
+    report_audit_findings(&json, "findings", request->model, audit);
     report_gains(&json, request->model, audit);
     json_close(&json, '}');
     summary_show(&json, arguments, print_heading, problems);
-}
-
-static bool fails(const struct audit *audit, enum finding_code code, const struct model *model,
-                  const struct arguments *arguments)
-{
-    return audit->findings[code].count &&
-           finding_severity(code, &model->diagnostics) >= arguments->fail_on;
 }
 
 /* A case for each finding, and one for each gain that is not part of a fault. */
@@ -94,15 +87,13 @@ static bool write_junit(const struct audit *audit, const struct model *model,
 {
     const char *group = arguments->operands.items[1];
     struct junit junit = {0};
-    for (int code = 0; code < FINDING_COUNT; code++) {
-        const struct finding *finding = &audit->findings[code];
-        if (finding->count)
-            junit_add(&junit,
-                      (struct junit_case){
-                          group, finding_names[code],
-                          fails(audit, code, model, arguments) ? JUNIT_FAILED : JUNIT_PASSED,
-                          finding->message,
-                          finding->fix[0] ? finding->fix : finding_kinds[code].cure});
+    ARRAY_EACH(const struct audit_finding, found, audit->findings) {
+        const struct finding *finding = &found->finding;
+        junit_add(&junit, (struct junit_case){
+                              group, finding_names[found->code],
+                              found->severity >= arguments->fail_on ? JUNIT_FAILED : JUNIT_PASSED,
+                              finding->message,
+                              finding->fix[0] ? finding->fix : finding_kinds[found->code].cure});
     }
     ARRAY_EACH(const struct gain, gain, audit->gains) {
         char name[FINDING_TEXT_SIZE], found[64];
@@ -127,8 +118,8 @@ static int audit_and_report(struct audit_request request, const struct arguments
     else if (!arguments->values[OPTION_JUNIT] ||
              write_junit(&audit, request.model, arguments, problems))
         show(&audit, &request, arguments, problems);
-    for (int code = 0; code < FINDING_COUNT; code++)
-        if (fails(&audit, code, request.model, arguments))
+    ARRAY_EACH(const struct audit_finding, found, audit.findings)
+        if (found->severity >= arguments->fail_on)
             status = EXIT_PHYSICS;
     arena_free(&audit.arena);
     return status;

@@ -3,11 +3,11 @@
 #include "sim/model/torn_mesh.h"
 
 static void report_finding(struct json *json, const struct model *model, enum finding_code code,
-                           const struct finding *finding)
+                           enum severity severity, const struct finding *finding)
 {
     json_open(json, NULL, '{');
     json_string(json, "code", finding_names[code]);
-    json_string(json, "severity", severity_names[finding_severity(code, &model->diagnostics)]);
+    json_string(json, "severity", severity_names[severity]);
     json_integer(json, "tick", finding->tick);
     json_integer(json, "count", finding->count);
     json_open(json, "sources", '[');
@@ -32,19 +32,27 @@ static void report_finding(struct json *json, const struct model *model, enum fi
     json_close(json, '}');
 }
 
-void report_finding_list(struct json *json, const char *key, const struct model *model,
-                         const struct finding *findings)
+void report_audit_findings(struct json *json, const char *key, const struct model *model,
+                           const struct audit *audit)
 {
     json_open(json, key, '[');
-    for (int code = 0; code < FINDING_COUNT; code++)
-        if (findings[code].count)
-            report_finding(json, model, code, &findings[code]);
+    for (unsigned code = 0; code < FINDING_COUNT; code++)
+        ARRAY_EACH(const struct audit_finding, found, audit->findings)
+            if (found->code == code)
+                report_finding(json, model, found->code, found->severity, &found->finding);
     json_close(json, ']');
 }
 
 void report_findings(struct json *json, const char *key, const struct world *world)
 {
-    report_finding_list(json, key, world->model, world->diagnosis.findings);
+    const struct model *model = world->model;
+    const struct finding *findings = world->diagnosis.findings;
+    json_open(json, key, '[');
+    for (int code = 0; code < FINDING_COUNT; code++)
+        if (findings[code].count)
+            report_finding(json, model, code, finding_severity(code, &model->diagnostics),
+                           &findings[code]);
+    json_close(json, ']');
 }
 
 static void report_gain(struct json *json, const struct model *model, const struct gain *gain)

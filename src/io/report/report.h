@@ -6,9 +6,8 @@
 #include "sim/audit/audit.h"
 #include "sim/world/world.h"
 
-/* `findings` is by code. */
-void report_finding_list(struct json *json, const char *key, const struct model *model,
-                         const struct finding *findings);
+void report_audit_findings(struct json *json, const char *key, const struct model *model,
+                           const struct audit *audit);
 /* The members "gains" and "undecided". */
 void report_gains(struct json *json, const struct model *model, const struct audit *audit);
 

@@ -100,25 +100,26 @@ void anomalies_report(struct audit_context *context, uint32_t body)
 {
     const struct audited_body *audited = &context->bodies[body];
     const struct anomaly *lift = &audited->lift, *velocity = &audited->velocity;
-    struct finding *first = lift->count ? audit_context_raise(context, FINDING_IMPOSSIBLE_BUOYANCY,
-                                                              lift->frame, audited->liquid, body)
-                                        : NULL;
-    if (first) {
-        first->measured[0] = (struct figure){"lift", lift->found};
-        first->measured[1] = (struct figure){"most_lift", lift->wanted};
-        FINDING_SAY(first->message,
+    struct finding *finding = lift->count
+                                  ? audit_context_raise(context, FINDING_IMPOSSIBLE_BUOYANCY,
+                                                        lift->frame, audited->liquid, body)
+                                  : NULL;
+    if (finding) {
+        finding->measured[0] = (struct figure){"lift", lift->found};
+        finding->measured[1] = (struct figure){"most_lift", lift->wanted};
+        FINDING_SAY(finding->message,
                     "At t = %.6g s, \"%s\" rises in \"%s\" as if lifted with %.3g N, but all the "
                     "fluid that it can displace weighs %.3g N.",
                     context->time[lift->frame], audit_context_body_name(context, body),
                     model_source_name(context->model, audited->liquid), lift->found, lift->wanted);
     }
-    first = velocity->count > 2 ? audit_context_raise(context, FINDING_INCONSISTENT_VELOCITY,
-                                                      velocity->frame, NO_INDEX, body)
-                                : NULL;
-    if (first) {
-        first->measured[0] = (struct figure){"recorded_speed", velocity->found};
-        first->measured[1] = (struct figure){"speed", velocity->wanted};
-        FINDING_SAY(first->message,
+    finding = velocity->count > 2 ? audit_context_raise(context, FINDING_INCONSISTENT_VELOCITY,
+                                                        velocity->frame, NO_INDEX, body)
+                                  : NULL;
+    if (finding) {
+        finding->measured[0] = (struct figure){"recorded_speed", velocity->found};
+        finding->measured[1] = (struct figure){"speed", velocity->wanted};
+        FINDING_SAY(finding->message,
                     "In %zu frames from t = %.6g s, the velocity of \"%s\" is not that of its "
                     "positions: they give %.4g m/s, and %.4g m/s is recorded.",
                     velocity->count, context->time[velocity->frame],

@@ -3,20 +3,41 @@
 struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
                                     size_t frame, uint32_t source, uint32_t body)
 {
-    struct finding *finding = &context->audit->findings[code];
-    finding_name(&finding->sources, source);
-    finding_name(&finding->bodies, body);
-    int64_t tick = settings_tick_at(&context->model->settings, context->time[frame]);
-    return finding_raise(finding, tick) ? finding : NULL;
+    struct audit *audit = context->audit;
+    struct audit_finding raised = {code, finding_severity(code, &context->model->diagnostics)};
+    finding_name(&raised.finding.sources, source);
+    finding_name(&raised.finding.bodies, body);
+    finding_raise(&raised.finding,
+                  settings_tick_at(&context->model->settings, context->time[frame]));
+    ARRAY_APPEND(&audit->arena, audit->findings, raised);
+    return audit->arena.failed ? NULL : &audit->findings.items[audit->findings.count - 1].finding;
+}
+
+void audit_context_lower(struct audit_context *context, enum severity severity)
+{
+    struct audit *audit = context->audit;
+    struct audit_finding *latest = &audit->findings.items[audit->findings.count - 1];
+    if (severity < latest->severity)
+        latest->severity = severity;
+}
+
+void audit_context_checked(struct audit_context *context, size_t frame, uint32_t body,
+                           enum aspect aspect)
+{
+    if (context->bodies[body].track != NO_INDEX)
+        context->checked[audit_context_cell(context, frame, body)] |= 1U << aspect;
 }
 
 bool audit_run(struct audit *audit, struct audit_request request)
 {
     struct audit_context context = {
         .request = request, .model = request.model, .recording = request.recording, .audit = audit};
-    bool done = tracks_prepare(&context) && screen_intervals(&context) &&
+    context.checked =
+        ARENA_NEW(&context.arena, uint8_t,
+                  request.recording->frame_count * request.recording->track_count + 1);
+    bool done = context.checked && tracks_prepare(&context) && screen_intervals(&context) &&
                 equations_gather(&context) && gains_estimate(&context) && gains_classify(&context);
     world_free(context.world);
     arena_free(&context.arena);
-    return done;
+    return done && !audit->arena.failed;
 }

@@ -32,10 +32,20 @@ struct gain {
     const char *reason; /* that it is undecided */
 };
 
+/* One fault, or one remark. Unlike a run's findings, those of one code are not folded together. */
+struct audit_finding {
+    enum finding_code code;
+    enum severity severity;
+    struct finding finding;
+};
+
+/* What can be checked of a body's motion. */
+enum aspect { ASPECT_TRANSLATION, ASPECT_ROTATION, ASPECT_CONTACTS, ASPECT_JOINTS, ASPECT_COUNT };
+
 /* Zeroed, it is empty. It must not move; free its arena. */
 struct audit {
     struct arena arena;
-    struct finding findings[FINDING_COUNT];
+    ARRAY_OF(struct audit_finding) findings;
     ARRAY_OF(struct gain) gains;  /* by body */
     size_t samples, samples_used; /* frames of dynamic bodies, but for the first and the last */
 };

@@ -92,21 +92,23 @@ static void report_gain(const struct classification *classification, const struc
     enum finding_code code = code_of(classification, gain);
     if (code == FINDING_UNEVEN_GRAVITY) /* which is said once for the source */
         return;
-    if (code == FINDING_ONE_SIDED_FORCE)
-        finding_name(&context->audit->findings[code].bodies,
-                     find_far_end(classification, gain)->body);
-    struct finding *first = audit_context_raise(
+    struct finding *finding = audit_context_raise(
         context, code, context->bodies[gain->body].first_frame, gain->source, gain->body);
-    if (!first)
+    if (!finding)
         return;
-    first->measured[0] =
+    if (code == FINDING_ONE_SIDED_FORCE) {
+        finding->bodies.count = 0; /* the end that it acts on is named first */
+        finding_name(&finding->bodies, find_far_end(classification, gain)->body);
+        finding_name(&finding->bodies, gain->body);
+    }
+    finding->measured[0] =
         (struct figure){code == FINDING_DOUBLE_GRAVITY ? "ratio" : "gain", gain->estimate.value};
-    FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\": %s.",
+    FINDING_SAY(finding->message, "\"%s\" has a gain of %.3f on \"%s\": %s.",
                 model_source_name(context->model, gain->source),
                 round(1000 * gain->estimate.value) / 1000 + 0.0, /* never -0.000 */
                 audit_context_body_name(context, gain->body), meaning_of(code));
     if (code == FINDING_DOUBLE_GRAVITY)
-        FINDING_SAY(first->fix,
+        FINDING_SAY(finding->fix,
                     "Look for a gravity force that is added on top of the engine's own, "
                     "and remove one of the two.");
 }
@@ -116,15 +118,15 @@ static void report_uneven(const struct classification *classification, uint32_t 
     struct audit_context *context = classification->context;
     const struct gain *lowest = classification->lowest[source],
                       *highest = classification->highest[source];
-    finding_name(&context->audit->findings[FINDING_UNEVEN_GRAVITY].bodies, lowest->body);
-    struct finding *first =
+    struct finding *finding =
         audit_context_raise(context, FINDING_UNEVEN_GRAVITY,
-                            context->bodies[highest->body].first_frame, source, highest->body);
-    if (!first)
+                            context->bodies[highest->body].first_frame, source, lowest->body);
+    if (!finding)
         return;
-    first->measured[0] = (struct figure){"least_gain", lowest->estimate.value};
-    first->measured[1] = (struct figure){"greatest_gain", highest->estimate.value};
-    FINDING_SAY(first->message, "\"%s\" has a gain of %.3f on \"%s\", but of %.3f on \"%s\".",
+    finding_name(&finding->bodies, highest->body);
+    finding->measured[0] = (struct figure){"least_gain", lowest->estimate.value};
+    finding->measured[1] = (struct figure){"greatest_gain", highest->estimate.value};
+    FINDING_SAY(finding->message, "\"%s\" has a gain of %.3f on \"%s\", but of %.3f on \"%s\".",
                 model_source_name(context->model, source), lowest->estimate.value,
                 audit_context_body_name(context, lowest->body), highest->estimate.value,
                 audit_context_body_name(context, highest->body));
@@ -133,10 +135,10 @@ static void report_uneven(const struct classification *classification, uint32_t 
 static void report_undecided(struct audit_context *context, uint32_t source, uint32_t body,
                              const char *reason)
 {
-    struct finding *first = audit_context_raise(context, FINDING_UNDECIDED, 0, source, body);
-    if (!first)
+    struct finding *finding = audit_context_raise(context, FINDING_UNDECIDED, 0, source, body);
+    if (!finding)
         return;
-    FINDING_SAY(first->message, "The recording cannot tell what %s%s%s does%s%s%s: %s.",
+    FINDING_SAY(finding->message, "The recording cannot tell what %s%s%s does%s%s%s: %s.",
                 source == NO_INDEX ? "" : "\"",
                 source == NO_INDEX ? "every source" : model_source_name(context->model, source),
                 source == NO_INDEX ? "" : "\"", body == NO_INDEX ? "" : " to \"",
@@ -208,11 +210,11 @@ static void index_gains(struct classification *classification, bool *idle)
 static void report_soft_bodies(struct audit_context *context)
 {
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
-        struct finding *first =
+        struct finding *finding =
             audit_context_raise(context, FINDING_UNDECIDED, 0, NO_INDEX, FIRST_SOFT_INDEX + i);
-        if (first)
+        if (finding)
             FINDING_SAY(
-                first->message,
+                finding->message,
                 "The soft body \"%s\" is left out, and so is any body while it may touch it.",
                 model_soft(context->model, i)->body.name);
     }
@@ -240,7 +242,7 @@ bool gains_classify(struct audit_context *context)
         if (idle[source])
             report_undecided(context, source, NO_INDEX, "it acts in none of the frames");
     }
-    if (context->audit->samples_used == 0 && !context->audit->findings[FINDING_UNDECIDED].count)
+    if (context->audit->samples_used == 0 && context->audit->findings.count == 0)
         report_undecided(context, NO_INDEX, NO_INDEX, "no body is free for three frames in a row");
     return true;
 }

@@ -75,6 +75,7 @@ struct audit_context {
 
     struct audited_body *bodies; /* by body */
     uint16_t *obstacles;         /* a bit for each, by the cell at which an interval starts */
+    uint8_t *checked;            /* a bit for each aspect, by cell */
 
     /* The replay: a world that is never stepped, but posed as the recording says. */
     struct world *world;
@@ -126,9 +127,16 @@ void anomalies_report(struct audit_context *context, uint32_t body);
 bool gains_estimate(struct audit_context *context);
 bool gains_classify(struct audit_context *context);
 
-/* Counts a case of the code. Returns the finding to describe if it is the first, or NULL. */
+/* Adds a finding of the code's usual severity. Returns it, to be described before the next is
+ * added, or NULL when memory ran out. */
 struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
                                     size_t frame, uint32_t source, uint32_t body);
+/* Lowers the latest finding's severity, as for an engine's ordinary error. */
+void audit_context_lower(struct audit_context *context, enum severity severity);
+
+/* Notes that a fault in this aspect of the body's motion would have been seen at the frame. */
+void audit_context_checked(struct audit_context *context, size_t frame, uint32_t body,
+                           enum aspect aspect);
 
 static inline double audit_context_duration(const struct audit_context *context, size_t interval)
 {

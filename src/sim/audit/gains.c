@@ -129,12 +129,12 @@ static struct finding *raise_for(struct audit_context *context, enum finding_cod
 static void report_undeclared(struct audit_context *context, uint32_t body, enum channel channel,
                               const struct regression_result *solution)
 {
-    struct finding *first = raise_for(context, FINDING_UNDECLARED_FORCE, body);
-    if (!first)
+    struct finding *finding = raise_for(context, FINDING_UNDECLARED_FORCE, body);
+    if (!finding)
         return;
     struct text terms = {0};
-    describe_terms(first, solution, channel, context->model->dynamics[body].mass, &terms);
-    FINDING_SAY(first->message, "\"%s\" takes %s, which the scene does not declare.",
+    describe_terms(finding, solution, channel, context->model->dynamics[body].mass, &terms);
+    FINDING_SAY(finding->message, "\"%s\" takes %s, which the scene does not declare.",
                 audit_context_body_name(context, body), text_string(&terms));
     context->arena.failed |= terms.failed;
     text_free(&terms);
@@ -147,7 +147,7 @@ static bool report_suspects(struct audit_context *context, uint32_t body,
                             uint32_t undecided)
 {
     const struct audited_body *audited = &context->bodies[body];
-    struct finding *all = &context->audit->findings[FINDING_FORCE_MISMATCH];
+    struct named_indices sources = {0};
     struct text suspects = {0};
     for (uint32_t slot = 0; slot < audited->source_count; slot++) {
         uint32_t column = COLUMN_SOURCES + slot;
@@ -158,17 +158,20 @@ static bool report_suspects(struct audit_context *context, uint32_t body,
         if (alone.unexplained > 2 * whole->unexplained ||
             !excludes_zero(alone.coefficients[column], context->request.tolerance))
             continue;
-        finding_name(&all->sources, audited->sources[slot]);
+        finding_name(&sources, audited->sources[slot]);
         text_format(&suspects, "%s\"%s\" had a gain of %.3g", suspects.length ? ", or " : "",
                     model_source_name(context->model, audited->sources[slot]),
                     1 + alone.coefficients[column].value);
     }
     bool any = suspects.length > 0;
-    if (any && raise_for(context, FINDING_FORCE_MISMATCH, body))
-        FINDING_SAY(all->message,
+    struct finding *finding = any ? raise_for(context, FINDING_FORCE_MISMATCH, body) : NULL;
+    if (finding) {
+        finding->sources = sources;
+        FINDING_SAY(finding->message,
                     "The sources on \"%s\" do not add up to what is declared, and the recording "
                     "cannot tell them apart. It moves as if %s.",
                     audit_context_body_name(context, body), text_string(&suspects));
+    }
     context->arena.failed |= suspects.failed;
     text_free(&suspects);
     return any;
@@ -179,20 +182,21 @@ static void report_misfit(struct audit_context *context, uint32_t body, enum cha
 {
     const struct dynamics *dynamics = &context->model->dynamics[body];
     bool linear = channel == CHANNEL_LINEAR;
-    struct finding *first = raise_for(context, FINDING_UNDECLARED_FORCE, body);
-    if (!first)
+    struct finding *finding = raise_for(context, FINDING_UNDECLARED_FORCE, body);
+    if (!finding)
         return;
-    first->measured[0] =
+    finding->measured[0] =
         (struct figure){linear ? "force" : "torque",
                         fit->worst_misfit * dynamics->mass * (linear ? 1 : dynamics->gyration)};
-    FINDING_SAY(first->message,
+    FINDING_SAY(finding->message,
                 "In %.0f%% of its free flight, \"%s\" takes a %s of up to %.3g %s that no gain, "
                 "damping or constant force explains.",
                 100.0 * (double)fit->misfits / (double)fit->count,
-                audit_context_body_name(context, body), first->measured[0].name,
-                first->measured[0].value, linear ? "N" : "N m");
-    FINDING_SAY(first->fix, "Compare each force's law with the scene's, and not only its strength; "
-                            "and look for a force or a collision that the scene leaves out.");
+                audit_context_body_name(context, body), finding->measured[0].name,
+                finding->measured[0].value, linear ? "N" : "N m");
+    FINDING_SAY(finding->fix,
+                "Compare each force's law with the scene's, and not only its strength; "
+                "and look for a force or a collision that the scene leaves out.");
 }
 
 /* A source has one gain: a faulty one if either channel gives that, and otherwise the one with the

@@ -101,10 +101,11 @@ static void scan_track(struct audit_context *context, uint32_t body)
                 audited->has_spin && vec_is_finite(recording->angular_velocity[cell]);
         } else if (!diverged && isinf(vec_norm1(recording->position[cell]))) {
             diverged = true;
-            struct finding *first =
+            struct finding *finding =
                 audit_context_raise(context, FINDING_DIVERGED, frame, NO_INDEX, body);
-            if (first)
-                FINDING_SAY(first->message, "At t = %.6g s, the position of \"%s\" is not finite.",
+            if (finding)
+                FINDING_SAY(finding->message,
+                            "At t = %.6g s, the position of \"%s\" is not finite.",
                             context->time[frame], audit_context_body_name(context, body));
         }
     }

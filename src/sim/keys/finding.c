@@ -31,6 +31,14 @@ const char *const finding_names[FINDING_COUNT + 1] = {
     [FINDING_IMPOSSIBLE_BUOYANCY] = "impossible-buoyancy",
     [FINDING_LOST_IMPULSE] = "lost-impulse",
     [FINDING_FORCE_MISMATCH] = "force-mismatch",
+    [FINDING_NOTHING_AUDITED] = "nothing-audited",
+    [FINDING_TUNNELLING] = "tunnelling",
+    [FINDING_MASS_MISMATCH] = "mass-mismatch",
+    [FINDING_CONTACT_MISMATCH] = "contact-mismatch",
+    [FINDING_LINGERING_FORCE] = "lingering-force",
+    [FINDING_MISSING_GYROSCOPIC] = "missing-gyroscopic",
+    [FINDING_CREEP] = "creep",
+    [FINDING_OTHER_CONVENTION] = "other-convention",
     [FINDING_UNDECLARED_FORCE] = "undeclared-force",
     [FINDING_DROPPED_FORCE] = "dropped-force",
     [FINDING_INCONSISTENT_VELOCITY] = "inconsistent-velocity",
@@ -127,6 +135,41 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "In an audit, a declared source acts with a gain other than 1, and no more telling code "
          "fits.",
          "Compare the engine's coefficient, and its units, with the scene's."},
+    [FINDING_NOTHING_AUDITED] =
+        {SEVERITY_ERROR, "An audit could check nothing about a dynamic body.",
+         "Record every dynamic body for three frames or more, with its orientation if it turns."},
+    [FINDING_TUNNELLING] =
+        {SEVERITY_ERROR, "In an audit, a body passes through one that it should collide with.",
+         "Switch on the engine's continuous collision detection, or shorten its step. Check that "
+         "the two bodies may collide there."},
+    [FINDING_MASS_MISMATCH] =
+        {SEVERITY_ERROR,
+         "In an audit, a body responds to its forces or torques as if it had another mass or "
+         "inertia.",
+         "Give the engine the mass and inertia themselves. Many compute them from a default "
+         "density, or from a bounding box."},
+    [FINDING_CONTACT_MISMATCH] =
+        {SEVERITY_ERROR,
+         "In an audit, the restitution or the friction of two bodies is not the scene's.",
+         "Compare the engine's coefficients with the scene's, and its rule for combining those of "
+         "two materials."},
+    [FINDING_LINGERING_FORCE] =
+        {SEVERITY_ERROR, "In an audit, a force acts before its start or after its stop.",
+         "Clear the force when it should end. Some engines keep an applied force until it is "
+         "reset."},
+    [FINDING_MISSING_GYROSCOPIC] =
+        {SEVERITY_ERROR,
+         "In an audit, a tumbling body keeps its angular velocity, where it should keep its "
+         "angular momentum.",
+         "Switch on the engine's gyroscopic torque."},
+    [FINDING_CREEP] = {SEVERITY_WARNING,
+                       "In an audit, a contact slips although friction should hold it.",
+                       "Stiffen the engine's friction, or switch on its pass that removes slip."},
+    [FINDING_OTHER_CONVENTION] =
+        {SEVERITY_ERROR,
+         "A recording fits the scene if it is read in another way: with another up axis, unit, "
+         "order of quaternion or frame of spin.",
+         "Give the option that the message names."},
     [FINDING_UNDECLARED_FORCE] = {SEVERITY_WARNING,
                                   "In an audit, something acts that the scene does not declare: a "
                                   "damping, a drag or a constant force.",

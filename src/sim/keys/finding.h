@@ -18,7 +18,15 @@ enum finding_code {
     FINDING_DIVERGED,
     FINDING_IMPOSSIBLE_BUOYANCY,
     FINDING_LOST_IMPULSE,
+    FINDING_NOTHING_AUDITED,
+    FINDING_TUNNELLING,
     FINDING_FORCE_MISMATCH,
+    FINDING_MASS_MISMATCH,
+    FINDING_CONTACT_MISMATCH,
+    FINDING_LINGERING_FORCE,
+    FINDING_MISSING_GYROSCOPIC,
+    FINDING_CREEP,
+    FINDING_OTHER_CONVENTION,
     FINDING_UNDECLARED_FORCE,
     FINDING_DROPPED_FORCE,
     FINDING_INCONSISTENT_VELOCITY,
@@ -58,7 +66,7 @@ struct finding_kind {
 extern const char *const finding_names[];
 extern const struct finding_kind finding_kinds[];
 
-enum { FINDING_TEXT_SIZE = 640, FINDING_MAX_NAMED = 16, FINDING_MAX_FIGURES = 4 };
+enum { FINDING_TEXT_SIZE = 640, FINDING_MAX_NAMED = 16, FINDING_MAX_FIGURES = 8 };
 
 /* A set of indices. Any beyond its capacity are dropped. */
 struct named_indices {

@@ -139,32 +139,44 @@ static struct world *run_and_audit(const struct scene *actual, const struct scen
 }
 
 /* Whether a warning or an error names the source; with NULL, whether there is any. */
-static bool accuses(const struct model *model, const struct finding *findings, const char *source)
+static bool accuses(const struct model *model, const struct audit *audit, const char *source)
 {
-    for (int code = 0; code < FINDING_COUNT; code++) {
-        if (!findings[code].count || finding_kinds[code].severity == SEVERITY_NOTE)
-            continue;
+    ARRAY_EACH(const struct audit_finding, found, audit->findings) {
+        const struct named_indices *sources = &found->finding.sources;
         bool named = !source;
-        for (size_t i = 0; !named && i < findings[code].sources.count; i++)
-            named = strcmp(model_source_name(model, findings[code].sources.items[i]), source) == 0;
-        if (named)
+        for (size_t i = 0; !named && i < sources->count; i++)
+            named = strcmp(model_source_name(model, sources->items[i]), source) == 0;
+        if (named && found->severity > SEVERITY_NOTE)
             return true;
     }
     return false;
 }
 
 static void assert_classification(const char *who, const struct model *model,
-                                  const struct finding *findings, const struct plan *plan,
+                                  const struct audit *audit, const struct plan *plan,
                                   const char *culprit)
 {
-    if (culprit ? accuses(model, findings, culprit) && !accuses(model, findings, "gravity")
-                : !accuses(model, findings, NULL))
+    if (culprit ? accuses(model, audit, culprit) && !accuses(model, audit, "gravity")
+                : !accuses(model, audit, NULL))
         return;
     struct json json = {0};
-    report_finding_list(&json, NULL, model, findings);
+    report_audit_findings(&json, NULL, model, audit);
     ck_abort_msg("%s should blame %s, at every %zu: %.1500s\n%s", who,
                  culprit ? culprit : "nothing", plan->every, text_string(&json.text),
                  text_string(&plan->scene));
+}
+
+/* A run's own findings are held to the same. */
+static void assert_diagnosis(const struct world *world, const struct plan *plan,
+                             const char *culprit)
+{
+    struct audit_finding list[FINDING_COUNT];
+    struct audit audit = {.findings.items = list};
+    for (int code = 0; code < FINDING_COUNT; code++)
+        if (world->diagnosis.findings[code].count)
+            list[audit.findings.count++] = (struct audit_finding){
+                code, finding_kinds[code].severity, world->diagnosis.findings[code]};
+    assert_classification("run", world->model, &audit, plan, culprit);
 }
 
 TEST_ROWS(a_correct_scene_raises_no_alarm_however_it_is_sampled, SCENES)
@@ -175,8 +187,8 @@ TEST_ROWS(a_correct_scene_raises_no_alarm_however_it_is_sampled, SCENES)
         struct audit audit = {0};
         plan.every *= sparse ? 3 + (size_t)row % 11 : 1;
         const struct world *world = run_and_audit(scene, scene, plan.every, &audit);
-        assert_classification("audit", &scene->model, audit.findings, &plan, NULL);
-        assert_classification("run", &scene->model, world->diagnosis.findings, &plan, NULL);
+        assert_classification("audit", &scene->model, &audit, &plan, NULL);
+        assert_diagnosis(world, &plan, NULL);
         arena_free(&audit.arena);
     }
     text_free(&plan.scene);
@@ -196,9 +208,9 @@ TEST_ROWS(a_planted_fault_is_laid_to_its_source, SCENES)
     struct scene *meant = load_plan(&plan, 1, ""), *actual = load_plan(&plan, strength, quirk);
     struct audit audit = {0};
     const struct world *world = run_and_audit(actual, meant, plan.every, &audit);
-    assert_classification("audit", &meant->model, audit.findings, &plan, culprit);
+    assert_classification("audit", &meant->model, &audit, &plan, culprit);
     if (quirk[0])
-        assert_classification("run", &actual->model, world->diagnosis.findings, &plan, culprit);
+        assert_diagnosis(world, &plan, culprit);
     arena_free(&audit.arena);
     text_free(&plan.scene);
 }
