@@ -14,6 +14,7 @@ struct audit_request {
     const uint32_t *tracks; /* by body: its track in the recording, or NO_INDEX */
     double tolerance;       /* on a gain */
     bool at_centers;        /* positions are of the centre of mass, not of the frame's origin */
+    bool keep_residuals;
     struct machine machine;
 };
 
@@ -42,11 +43,19 @@ struct audit_finding {
 /* What can be checked of a body's motion. */
 enum aspect { ASPECT_TRANSLATION, ASPECT_ROTATION, ASPECT_CONTACTS, ASPECT_JOINTS, ASPECT_COUNT };
 
+/* The size of the acceleration that the declared scene leaves unexplained at a frame. */
+struct residual {
+    size_t frame;
+    uint32_t body;
+    double linear, angular; /* m/s^2 and rad/s^2; NaN where that was not checked */
+};
+
 /* Zeroed, it is empty. It must not move; free its arena. */
 struct audit {
     struct arena arena;
     ARRAY_OF(struct audit_finding) findings;
-    ARRAY_OF(struct gain) gains;  /* by body */
+    ARRAY_OF(struct gain) gains;         /* by body */
+    ARRAY_OF(struct residual) residuals; /* in order of frame, if the request keeps them */
     size_t samples, samples_used; /* frames of dynamic bodies, but for the first and the last */
 };
 
