@@ -5,7 +5,7 @@
 #include "sim/forces/liquid.h"
 #include "sim/model/inertia.h"
 
-static void note(struct anomaly *anomaly, size_t frame, double found, double wanted)
+void anomaly_note(struct anomaly *anomaly, size_t frame, double found, double wanted)
 {
     if (anomaly->count++ == 0)
         *anomaly = (struct anomaly){1, frame, found, wanted};
@@ -63,7 +63,36 @@ void anomalies_check_velocity(struct audit_context *context, uint32_t body, doub
     slack *= scalar_square(context->model->dynamics[body].time_scale);
     if (vec_length(vec_sub(recorded, motion->velocity.linear)) >
         0.02 * speed + (slack + vec_length(motion->acceleration.linear)) * span)
-        note(&context->bodies[body].velocity, frame, vec_length(recorded), speed);
+        anomaly_note(&context->bodies[body].velocity, frame, vec_length(recorded), speed);
+}
+
+/* The orientation that the recorded spins lead to is compared with the next, which holds however
+ * far the body turns in a frame. */
+void anomalies_check_spin(struct audit_context *context, uint32_t body, double slack, bool is_held)
+{
+    struct audited_body *audited = &context->bodies[body];
+    const struct dynamics *dynamics = &context->model->dynamics[body];
+    if (!audited->oriented || !audited->has_spin || !dynamics->rotates)
+        return;
+    size_t frame = context->frame;
+    const dvec3 *spins = context->recording->angular_velocity;
+    dvec3 here = vec_scale(spins[audit_context_cell(context, frame, body)], dynamics->time_scale);
+    dvec3 ahead =
+        vec_scale(spins[audit_context_cell(context, frame + 1, body)], dynamics->time_scale);
+    double span = audit_context_duration(context, frame);
+    dquat expected = quat_integrate(track_orientation(context, frame, body),
+                                    vec_scale(vec_midpoint(here, ahead), span));
+    double miss =
+        vec_length(quat_difference(expected, track_orientation(context, frame + 1, body))) / span;
+    double seen = vec_length(track_mean_velocity(context, frame, body).angular);
+    double rate = scalar_max(seen, vec_length(here));
+    double least = 8 * audit_context_rounding(context, vec_all(1)) / span + (is_held ? 0.3 : 1e-3);
+    double share = (is_held ? 0.2 : 0.02) + scalar_square(rate * span) / 4;
+    double allowed = least + share * rate + vec_length(vec_sub(ahead, here)) +
+                     slack * scalar_square(dynamics->time_scale) * span;
+    audited->spin_samples += rate > least;
+    if (miss > allowed)
+        anomaly_note(&audited->spin, frame, vec_length(here), seen);
 }
 
 static bool takes_source(const struct audited_body *audited, uint32_t source)
@@ -91,9 +120,35 @@ void anomalies_check_lift(struct audit_context *context, uint32_t body, dvec3 ac
             buoyancy_max_lift((const struct buoyancy *)force, &accumulator->view, body);
         if (lift - mass * slack > max_lift) {
             audited->liquid = force->source;
-            note(&audited->lift, context->frame, lift, max_lift);
+            anomaly_note(&audited->lift, context->frame, lift, max_lift);
         }
     }
+}
+
+static void report_spin(struct audit_context *context, uint32_t body)
+{
+    const struct anomaly *spin = &context->bodies[body].spin;
+    struct finding *finding =
+        spin->count > 2 && 4 * spin->count > context->bodies[body].spin_samples
+            ? audit_context_raise(context, FINDING_INCONSISTENT_VELOCITY, spin->frame, NO_INDEX,
+                                  body)
+            : NULL;
+    if (!finding)
+        return;
+    finding->measured[0] = (struct figure){"recorded_spin", spin->found};
+    finding->measured[1] = (struct figure){"spin", spin->wanted};
+    if (fabs(spin->found - spin->wanted) < 0.02 * spin->wanted)
+        FINDING_SAY(finding->message,
+                    "In %zu frames from t = %.6g s, the spin of \"%s\" is about another axis than "
+                    "its orientations turn about.",
+                    spin->count, context->time[spin->frame],
+                    audit_context_body_name(context, body));
+    else
+        FINDING_SAY(finding->message,
+                    "In %zu frames from t = %.6g s, the spin of \"%s\" is not that of its "
+                    "orientations: they give %.4g rad/s, and %.4g rad/s is recorded.",
+                    spin->count, context->time[spin->frame], audit_context_body_name(context, body),
+                    spin->wanted, spin->found);
 }
 
 void anomalies_report(struct audit_context *context, uint32_t body)
@@ -125,4 +180,5 @@ void anomalies_report(struct audit_context *context, uint32_t body)
                     velocity->count, context->time[velocity->frame],
                     audit_context_body_name(context, body), velocity->wanted, velocity->found);
     }
+    report_spin(context, body);
 }

@@ -30,7 +30,10 @@ struct gain {
     uint32_t source, body;
     struct estimate estimate;
     enum ruling ruling;
-    const char *reason; /* that it is undecided */
+    const char *reason;     /* that it is undecided */
+    enum ruling rulings[2]; /* by its force alone, and by its torque */
+    struct estimate damper; /* of a spring, whose own gain is that of its stiffness */
+    enum ruling damper_ruling;
 };
 
 /* One fault, or one remark. Unlike a run's findings, those of one code are not folded together. */

@@ -1,5 +1,6 @@
 /* Maps each faulty gain to the most specific finding, and reports what was left undecided. */
-#include "sim/audit/context.h"
+#include "sim/audit/extras.h"
+#include "sim/audit/probes.h"
 #include "sim/forces/pair.h"
 #include "sim/forces/registry.h"
 
@@ -9,6 +10,7 @@ struct classification {
     const struct force **force; /* by source: an entry of it */
     /* By source: the decided gains that are most surely low, and high. */
     const struct gain **lowest, **highest;
+    bool *is_right; /* by source: it is as declared on some body */
 };
 
 static const struct gain *find_gain(const struct classification *classification, uint32_t source,
@@ -113,6 +115,99 @@ static void report_gain(const struct classification *classification, const struc
                     "and remove one of the two.");
 }
 
+/* A damper that is wrong as its spring is needs no finding of its own. */
+static void report_damper(struct audit_context *context, const struct gain *gain)
+{
+    struct estimate damper = gain->damper;
+    if (gain->damper_ruling != RULING_FAULTY ||
+        (gain->ruling == RULING_FAULTY && damper.low <= gain->estimate.high &&
+         damper.high >= gain->estimate.low))
+        return;
+    enum finding_code code = fabs(damper.value) <= 0.1 ? FINDING_DROPPED_FORCE
+                             : damper.high < 0         ? FINDING_ENERGY_INJECTION
+                                                       : FINDING_FORCE_MISMATCH;
+    struct finding *finding = audit_context_raise(
+        context, code, context->bodies[gain->body].first_frame, gain->source, gain->body);
+    if (!finding)
+        return;
+    finding->measured[0] = (struct figure){"damper_gain", damper.value};
+    finding->measured[1] = (struct figure){"damper_gain_low", damper.low};
+    finding->measured[2] = (struct figure){"damper_gain_high", damper.high};
+    FINDING_SAY(finding->message, "The damper of \"%s\" has a gain of %.3f on \"%s\": %s.",
+                model_source_name(context->model, gain->source),
+                round(1000 * damper.value) / 1000 + 0.0,
+                audit_context_body_name(context, gain->body), meaning_of(code));
+}
+
+/* The gains that a wrong mass, or a wrong inertia, would have changed alike. */
+struct response {
+    struct estimate gain; /* the range that they share */
+    struct named_indices sources;
+    size_t count;
+    bool is_right_elsewhere; /* one of the sources is as declared on another body, or as a force */
+    const struct gain *far;  /* at the other end of one that is a pair */
+};
+
+static bool shows_response(const struct classification *classification, const struct gain *gain,
+                           enum channel channel)
+{
+    return gain->rulings[channel] != RULING_UNDECIDED &&
+           !force_is_weight(classification->force[gain->source]);
+}
+
+/* Whether the body is more likely wrong than its sources: they all have one wrong gain, and there
+ * are several, or one that is right elsewhere. */
+static bool find_response(const struct classification *classification, uint32_t body,
+                          enum channel channel, struct response *response)
+{
+    *response = (struct response){{0, -INFINITY, INFINITY}};
+    for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
+        const struct gain *gain = &classification->context->audit->gains.items[i];
+        if (!shows_response(classification, gain, channel))
+            continue;
+        if (gain->rulings[channel] != RULING_FAULTY || gain->estimate.low <= 0 ||
+            is_about(gain, 0) ||
+            (channel == CHANNEL_ANGULAR && gain->rulings[CHANNEL_LINEAR] == RULING_FAULTY))
+            return false;
+        struct estimate *shared = &response->gain;
+        if (gain->estimate.high - gain->estimate.low < shared->high - shared->low)
+            shared->value = gain->estimate.value;
+        shared->low = scalar_max(shared->low, gain->estimate.low);
+        shared->high = scalar_min(shared->high, gain->estimate.high);
+        finding_name(&response->sources, gain->source);
+        response->count++;
+        response->is_right_elsewhere |= classification->is_right[gain->source] ||
+                                        gain->rulings[CHANNEL_LINEAR] == RULING_AS_DECLARED;
+        if (response->count == 1 && channel == CHANNEL_LINEAR &&
+            classification->is_right[gain->source])
+            response->far = find_far_end(classification, gain);
+    }
+    return response->gain.low <= response->gain.high &&
+           (response->count > 1 || response->is_right_elsewhere);
+}
+
+static bool report_response(const struct classification *classification, uint32_t body,
+                            enum channel channel)
+{
+    struct audit_context *context = classification->context;
+    struct response response;
+    if (!find_response(classification, body, channel, &response))
+        return false;
+    struct estimate gain = response.gain;
+    struct estimate ratio = {1 / scalar_clamp(gain.value, gain.low, gain.high), 1 / gain.high,
+                             1 / gain.low};
+    char remark[FINDING_TEXT_SIZE] = "";
+    if (response.far && response.count == 1)
+        FINDING_SAY(remark,
+                    " It would look the same if \"%s\" were one-sided in part, with a gain of %.3f "
+                    "at this end.",
+                    model_source_name(context->model, response.far->source), gain.value);
+    struct finding *finding = extras_raise_mass(context, body, channel, ratio, remark);
+    if (finding)
+        finding->sources = response.sources;
+    return true;
+}
+
 static void report_uneven(const struct classification *classification, uint32_t source)
 {
     struct audit_context *context = classification->context;
@@ -166,9 +261,15 @@ static void classify_body(const struct classification *classification, uint32_t 
     if (!blames_liquid(classification, body))
         audited->lift.count = 0;
     anomalies_report(context, body);
+    bool wrong_mass = !audited->lift.count && report_response(classification, body, CHANNEL_LINEAR);
+    bool wrong_inertia = report_response(classification, body, CHANNEL_ANGULAR);
     for (size_t i = classification->first[body]; i < classification->first[body + 1]; i++) {
         const struct gain *gain = &context->audit->gains.items[i];
         if (audited->lift.count && gain->source == audited->liquid)
+            continue;
+        report_damper(context, gain);
+        if ((wrong_mass && shows_response(classification, gain, CHANNEL_LINEAR)) ||
+            (wrong_inertia && shows_response(classification, gain, CHANNEL_ANGULAR)))
             continue;
         if (gain->ruling == RULING_FAULTY)
             report_gain(classification, gain);
@@ -198,6 +299,7 @@ static void index_gains(struct classification *classification, bool *idle)
         const struct gain **lowest = &classification->lowest[gain->source],
                           **highest = &classification->highest[gain->source];
         idle[gain->source] = false;
+        classification->is_right[gain->source] |= gain->ruling == RULING_AS_DECLARED;
         if (gain->ruling == RULING_UNDECIDED)
             continue;
         if (!*lowest || gain->estimate.high < (*lowest)->estimate.high)
@@ -225,10 +327,12 @@ bool gains_classify(struct audit_context *context)
     struct arena *arena = &context->arena;
     size_t source_count = context->model->sources.count;
     struct classification classification = {
-        context, ARENA_NEW(arena, size_t, context->model->body_count + 1),
+        context,
+        ARENA_NEW(arena, size_t, context->model->body_count + 1),
         ARENA_NEW(arena, const struct force *, source_count),
         ARENA_NEW(arena, const struct gain *, source_count),
-        ARENA_NEW(arena, const struct gain *, source_count)};
+        ARENA_NEW(arena, const struct gain *, source_count),
+        ARENA_NEW(arena, bool, source_count)};
     bool *idle = ARENA_NEW(arena, bool, source_count);
     if (arena->failed)
         return false;

@@ -9,7 +9,8 @@
 #include "sim/events/event.h"
 #include "sim/world/world.h"
 
-/* Why a body's motion between two frames says nothing of the declared forces. */
+/* Why a body is not in free flight between two frames. gather.c sees through joints and lasting
+ * contacts; with any other obstacle, the motion says nothing of the declared forces. */
 enum obstacle {
     OBSTACLE_ABSENT,
     OBSTACLE_UNSEEN,
@@ -17,6 +18,7 @@ enum obstacle {
     OBSTACLE_SOFT,
     OBSTACLE_JOINT,
     OBSTACLE_CONTACT,
+    OBSTACLE_CROWD,
     OBSTACLE_CONDITION,
     OBSTACLE_READS_RESULTS,
     OBSTACLE_SLAM,
@@ -45,6 +47,44 @@ struct anomaly {
     double found, wanted; /* there */
 };
 
+/* A column of the regression that comes of something in the scene. */
+enum term_kind {
+    /* Of a source. The coefficient is the gain, less 1. */
+    TERM_SOURCE,
+    TERM_DAMPER, /* of a spring */
+    /* Of a source, as it would act before its start or after its stop. The coefficient is its gain
+     * there. */
+    TERM_EARLY,
+    TERM_LATE,
+    /* Of two colliders, or of a joint (NO_INDEX: of all in a large group). The coefficient is what
+     * the engine adds to the declared one. */
+    TERM_FRICTION,
+    TERM_ROLLING_FRICTION,
+    TERM_JOINT_DAMPING,
+    TERM_JOINT_FRICTION,
+    /* Of a body. The coefficient is the share by which it is too great. */
+    TERM_INERTIA,
+    TERM_MASS, /* and the inertia with it */
+    TERM_KIND_COUNT
+};
+
+struct term {
+    enum term_kind kind;
+    uint32_t index, other;
+};
+
+static inline bool terms_are_equal(struct term a, struct term b)
+{
+    return a.kind == b.kind && a.index == b.index && a.other == b.other;
+}
+
+/* The frames in which a body's contacts or joints held it with more than the scene allows them. */
+struct hold {
+    size_t samples;
+    struct anomaly excess;
+    struct term term; /* the friction that would be needed; TERM_SOURCE for a contact that pulls */
+};
+
 /* What is known of one body. */
 struct audited_body {
     uint32_t track;
@@ -53,11 +93,14 @@ struct audited_body {
     size_t rotates_from;     /* the first frame at which it may have left its first orientation */
     size_t obstructed[OBSTACLE_COUNT]; /* intervals */
 
-    uint32_t sources[MAX_SOURCES], source_count; /* that load it, by their columns */
+    uint32_t sources[MAX_SOURCES], source_count; /* that load it */
     bool has_more_sources;
+    ARRAY_OF(struct term) terms;               /* by column, from COLUMN_TERMS */
     struct least_squares *fits[CHANNEL_COUNT]; /* NULL until there is a row */
     size_t first_frame;                        /* that gave one */
-    struct anomaly velocity, lift;
+    struct anomaly velocity, spin, lift;
+    size_t spin_samples; /* in which a wrong spin would show */
+    struct hold hold;
     uint32_t liquid; /* the source that `lift` speaks of */
 };
 
@@ -76,6 +119,10 @@ struct audit_context {
     struct audited_body *bodies; /* by body */
     uint16_t *obstacles;         /* a bit for each, by the cell at which an interval starts */
     uint8_t *checked;            /* a bit for each aspect, by cell */
+
+    /* The colliders that may have touched in each interval, as body_pair_key gives them. */
+    ARRAY_OF(uint64_t) near_pairs;
+    size_t *first_near_pair; /* by interval, and one more */
 
     /* The replay: a world that is never stepped, but posed as the recording says. */
     struct world *world;
@@ -111,14 +158,17 @@ bool screen_intervals(struct audit_context *context);
 void screen_mark(struct audit_context *context, size_t interval, uint32_t body,
                  enum obstacle obstacle);
 
-/* equations.c fills each body's regressions and anomalies. */
+/* gather.c fills each body's regressions and anomalies. */
 bool equations_gather(struct audit_context *context);
 
 /* anomalies.c: faults that single frames show. */
+void anomaly_note(struct anomaly *anomaly, size_t frame, double found, double wanted);
 void anomalies_check_impulse(struct audit_context *context, size_t interval,
                              const struct event *event);
 /* Both at the present frame. `slack` (m/s^2) bounds the declared acceleration and its error. */
 void anomalies_check_velocity(struct audit_context *context, uint32_t body, double slack);
+/* `slack` is in rad/s^2. A body that `is_held` may be turned by its engine's corrections too. */
+void anomalies_check_spin(struct audit_context *context, uint32_t body, double slack, bool is_held);
 void anomalies_check_lift(struct audit_context *context, uint32_t body, dvec3 acceleration,
                           double slack);
 void anomalies_report(struct audit_context *context, uint32_t body);

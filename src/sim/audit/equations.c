@@ -1,17 +1,18 @@
-/* The second pass: one regression equation for each body and frame.
- *
- * The second difference of position at a frame is exactly the integral of the acceleration,
+/* The second difference of position at a frame is exactly the integral of the acceleration,
  * weighted by the hat function over its two intervals. An engine sums over discrete steps
  * instead, so for intervals of length h the weights have a variance of (h^2 - step^2) / 6. A
  * three-point quadrature matches that variance. */
-#include "sim/audit/probes.h"
+#include "sim/audit/equations.h"
+
+#include <string.h>
+
 #include "sim/model/inertia.h"
 
-/* A load as an acceleration along the axes that are free; for a torque, at the radius of gyration.
- */
-static dvec3 per_mass(const struct dynamics *body, enum channel channel, struct spatial load)
+dvec3 load_per_mass(const struct dynamics *body, enum channel channel, struct spatial load)
 {
     bool angular = channel == CHANNEL_ANGULAR;
+    if (angular && !body->rotates)
+        return vec_zero();
     return vec_scale(vec_mul(angular ? load.angular : load.linear, free_axes(body, angular)),
                      1 / (body_solver_mass(body) * (angular ? body->gyration : 1)));
 }
@@ -44,11 +45,12 @@ static void fill_residual(struct equation *row, const dvec3 *net, dvec3 observed
      * the force, in proportion to its rate times h. */
     double dragged = steps * vec_length(velocity_lag);
     double rate = dragged > 0 ? dragged / (vec_length(observed) + dragged / 10) : 0;
-    row->error += rate * steps * vec_length(lag) / 4 +
-                  (0.2 + 0.4 / (steps * steps)) *
-                      second_difference(net[PROBE_BEHIND], here, net[PROBE_AHEAD], stencil) +
-                  0.3 * second_difference(net[PROBE_EARLY], here, net[PROBE_LATE], stencil) +
-                  2 * vec_length(vec_sub(net[PROBE_UNCERTAINTY], here)) + 1e-4 * row->gross;
+    row->bounds.error += rate * steps * vec_length(lag) / 4 +
+                         (0.2 + 0.4 / (steps * steps)) *
+                             second_difference(net[PROBE_BEHIND], here, net[PROBE_AHEAD], stencil) +
+                         0.3 * second_difference(net[PROBE_EARLY], here, net[PROBE_LATE], stencil) +
+                         2 * vec_length(vec_sub(net[PROBE_UNCERTAINTY], here)) +
+                         1e-4 * row->bounds.gross;
 }
 
 /* This and observe_rotation return the observed acceleration, in the body's own time. */
@@ -66,71 +68,173 @@ static dvec3 observe_translation(const struct audit_context *context, uint32_t b
         row->columns[COLUMN_CONSTANT + axis] = vec_mul(vec_axis(axis), free);
     double rounding = audit_context_rounding(context, motion->center) +
                       2 * audit_context_rounding(context, vec_all(1)) * vec_norm1(dynamics->center);
-    row->noise = 4 * rounding / (shortest * stencil.mean * clock * clock);
+    row->bounds.noise = 4 * rounding / (shortest * stencil.mean * clock * clock);
     /* Game engines damp what a step's forces add as well. */
-    row->error =
-        fabs(model_body(context->model, body)->linear_damping) * stencil.step * row->gross +
+    row->bounds.error =
+        fabs(model_body(context->model, body)->linear_damping) * stencil.step * row->bounds.gross +
         (context->relative_rounding + 1e-12) * vec_length(velocity) / stencil.step;
-    return vec_scale(vec_mul(motion->acceleration.linear, free), 1 / (clock * clock));
+    return vec_scale(vec_mul(motion->acceleration.linear, free),
+                     dynamics->mass / (body_solver_mass(dynamics) * clock * clock));
 }
 
-/* The mean angular momentum over an interval. */
-static dvec3 momentum_over(const struct audit_context *context, size_t interval, uint32_t body)
+/* The orientations are trusted, unless the body turns so far in a frame that they may mislead. */
+static bool takes_recorded_spin(const struct audit_context *context, uint32_t body,
+                                struct stencil stencil)
+{
+    const struct audited_body *audited = &context->bodies[body];
+    return audited->has_spin &&
+           (!audited->oriented || vec_length(context->motions[body].velocity.angular) *
+                                          scalar_max(stencil.before, stencil.after) >
+                                      1);
+}
+
+/* The mean angular momentum over an interval, per mass; and its parts about the principal axes. */
+struct momentum {
+    dvec3 whole, parts[3];
+};
+
+static void momentum_add(struct momentum *momentum, const struct dynamics *dynamics,
+                         dquat orientation, dvec3 spin)
+{
+    dquat axes = quat_mul(orientation, dynamics->principal);
+    for (int axis = 0; axis < 3; axis++) {
+        dvec3 along = quat_rotate(axes, vec_axis(axis));
+        struct spatial part = {
+            .angular = vec_scale(along, dynamics->moments.at[axis] * vec_dot(along, spin))};
+        dvec3 scaled = load_per_mass(dynamics, CHANNEL_ANGULAR, part);
+        momentum->parts[axis] = vec_add(momentum->parts[axis], scaled);
+        momentum->whole = vec_add(momentum->whole, scaled);
+    }
+}
+
+static struct momentum momentum_over(const struct audit_context *context, size_t interval,
+                                     uint32_t body, bool by_spin)
 {
     const struct dynamics *dynamics = &context->model->dynamics[body];
-    dvec3 sum = vec_zero();
-    for (size_t frame = interval; frame <= interval + 1; frame++) {
-        dvec3 spin =
-            context->bodies[body].has_spin
-                ? context->recording->angular_velocity[audit_context_cell(context, frame, body)]
-                : vec_scale(track_mean_velocity(context, interval, body).angular,
-                            1 / dynamics->time_scale);
-        sum = vec_add(sum, inertia_apply(dynamics, track_orientation(context, frame, body), spin));
+    struct momentum momentum = {0};
+    if (by_spin) {
+        for (size_t frame = interval; frame <= interval + 1; frame++)
+            momentum_add(
+                &momentum, dynamics, track_orientation(context, frame, body),
+                vec_scale(
+                    context->recording->angular_velocity[audit_context_cell(context, frame, body)],
+                    0.5));
+        return momentum;
     }
-    return per_mass(dynamics, CHANNEL_ANGULAR, (struct spatial){.angular = vec_scale(sum, 0.5)});
+    dvec3 spin = track_mean_velocity(context, interval, body).angular;
+    dquat halfway = quat_integrate(track_orientation(context, interval, body),
+                                   vec_scale(spin, audit_context_duration(context, interval) / 2));
+    momentum_add(&momentum, dynamics, halfway, vec_scale(spin, 1 / dynamics->time_scale));
+    return momentum;
 }
 
 static dvec3 observe_rotation(const struct audit_context *context, uint32_t body,
                               struct stencil stencil, struct equation *row)
 {
     const struct dynamics *dynamics = &context->model->dynamics[body];
-    bool has_spin = context->bodies[body].has_spin;
-    dvec3 before = momentum_over(context, context->frame - 1, body),
-          after = momentum_over(context, context->frame, body);
-    double seconds = stencil.mean * dynamics->time_scale, momentum = vec_length(before);
-    double spin = vec_length(context->motions[body].velocity.angular);
+    bool by_spin = takes_recorded_spin(context, body, stencil);
+    struct momentum before = momentum_over(context, context->frame - 1, body, by_spin),
+                    after = momentum_over(context, context->frame, body, by_spin);
+    double seconds = stencil.mean * dynamics->time_scale, momentum = vec_length(before.whole);
+    dvec3 observed = vec_scale(vec_sub(after.whole, before.whole), 1 / seconds);
+    dvec3 mean = vec_midpoint(before.whole, after.whole);
+    dvec3 spin = by_spin
+                     ? context->motions[body].velocity.angular
+                     : vec_midpoint(track_mean_velocity(context, context->frame - 1, body).angular,
+                                    track_mean_velocity(context, context->frame, body).angular);
+    row->columns[COLUMN_SPIN_DAMPING] = vec_negate(mean);
+    if (!dynamics->isotropic && !(dynamics->held & LOCKS_ANGULAR))
+        row->columns[COLUMN_GYROSCOPIC] =
+            vec_scale(vec_cross(spin, mean), 1 / dynamics->time_scale);
+    for (int axis = 1; context->bodies[body].oriented && axis < 3; axis++)
+        row->columns[COLUMN_MOMENTS + axis - 1] =
+            vec_scale(vec_sub(before.parts[axis], after.parts[axis]), 1 / seconds);
+
     double rounding = audit_context_rounding(context, vec_all(1)) + 1e-12;
-    row->columns[COLUMN_DAMPING] = vec_negate(vec_midpoint(before, after));
-    row->noise =
-        4 * rounding * (momentum + dynamics->gyration * (has_spin ? 1 : 2 / seconds)) / seconds;
-    row->error =
-        fabs(model_body(context->model, body)->angular_damping) * stencil.step * row->gross +
-        rounding * momentum / stencil.step;
-    /* A first-order method gains or loses momentum in a tumble, and a chord of one is too short. */
-    if (!dynamics->isotropic || !has_spin)
-        row->error += momentum * spin * spin * (has_spin ? stencil.step : stencil.mean) *
-                      (dynamics->isotropic ? spin * stencil.mean / 8 : 1);
-    return vec_scale(vec_sub(after, before), 1 / seconds);
+    row->bounds.spin_noise = 4 * rounding * (momentum + dynamics->gyration) / seconds;
+    if (!by_spin)
+        row->bounds.noise = 12 * rounding * dynamics->gyration * stencil.mean /
+                            (seconds * seconds * scalar_min(stencil.before, stencil.after));
+    row->bounds.error =
+        fabs(model_body(context->model, body)->angular_damping) * stencil.step * row->bounds.gross +
+        (context->relative_rounding + 1e-12) * momentum / stencil.step;
+    /* A first-order method gains or loses momentum in a tumble, and turns about changing axes do
+     * not add as vectors. */
+    double rate = vec_length(spin), gyroscopic = vec_length(row->columns[COLUMN_GYROSCOPIC]);
+    double chord = scalar_square(rate * stencil.mean);
+    if (!dynamics->isotropic)
+        row->bounds.error += (gyroscopic + row->bounds.gross) * rate * stencil.step;
+    if (!by_spin)
+        row->bounds.error += chord / 4 * (gyroscopic + vec_length(observed));
+    return observed;
 }
 
-static void fill_row(const struct audit_context *context, uint32_t body, enum channel channel,
-                     const struct load_sample *sample, struct stencil stencil, struct equation *row)
+bool equation_shows_rotation(const struct audit_context *context, uint32_t body)
 {
     const struct dynamics *dynamics = &context->model->dynamics[body];
-    uint32_t count = context->bodies[body].source_count;
-    *row = (struct equation){.width = COLUMN_SOURCES + (int)count, .duration = stencil.mean};
-    for (uint32_t slot = 0; slot < count; slot++) {
-        row->columns[COLUMN_SOURCES + slot] = per_mass(dynamics, channel, sample->by_source[slot]);
-        row->gross += vec_length(row->columns[COLUMN_SOURCES + slot]);
+    const struct audited_body *audited = &context->bodies[body];
+    return dynamics->rotates && (audited->oriented || (audited->has_spin && dynamics->isotropic));
+}
+
+int term_list_column(struct term_list *list, struct term term)
+{
+    for (int i = 0; i < list->count; i++)
+        if (terms_are_equal(list->items[i], term))
+            return COLUMN_TERMS + i;
+    if (list->count == MAX_TERMS)
+        return -1;
+    list->items[list->count] = term;
+    return COLUMN_TERMS + list->count++;
+}
+
+void equation_widen(struct equation *row, int width)
+{
+    while (row->width < width)
+        row->columns[row->width++] = vec_zero();
+}
+
+static void fill_loads(struct member *member, const struct probes *probes,
+                       const struct dynamics *dynamics, enum channel channel,
+                       struct term_list *terms)
+{
+    struct equation *row = &member->rows[channel];
+    for (uint32_t i = probes->samples[member->body].first_load; i != NO_INDEX;
+         i = probes->loads.items[i].next) {
+        const struct term_load *part = &probes->loads.items[i];
+        dvec3 load = load_per_mass(dynamics, channel, part->load);
+        int column = term_list_column(terms, part->term);
+        if (column >= 0) {
+            equation_widen(row, column + 1);
+            row->columns[column] = load;
+        }
+        if (part->term.kind > TERM_DAMPER)
+            continue;
+        row->bounds.gross += vec_length(load);
+        if (part->is_weight)
+            member->weight[channel] = vec_add(member->weight[channel], load);
     }
-    dvec3 net[PROBE_COUNT];
+}
+
+static void fill_row(struct member *member, const struct audit_context *context,
+                     const struct probes *probes, enum channel channel, struct stencil stencil,
+                     struct term_list *terms)
+{
+    uint32_t body = member->body;
+    const struct dynamics *dynamics = &context->model->dynamics[body];
+    const struct load_sample *sample = &probes->samples[body];
+    struct equation *row = &member->rows[channel];
+    fill_loads(member, probes, dynamics, channel, terms);
+    dvec3 net[PROBE_COUNT], observed = vec_zero();
     for (int probe = 0; probe < PROBE_COUNT; probe++)
-        net[probe] = per_mass(dynamics, channel, sample->net[probe]);
-    dvec3 observed = (channel == CHANNEL_LINEAR ? observe_translation
-                                                : observe_rotation)(context, body, stencil, row);
+        net[probe] = load_per_mass(dynamics, channel, sample->net[probe]);
+    if (channel == CHANNEL_LINEAR) {
+        observed = observe_translation(context, body, stencil, row);
+        row->bounds.gusts = sample->gusts / body_solver_mass(dynamics);
+    } else if (equation_shows_rotation(context, body)) {
+        observed = observe_rotation(context, body, stencil, row);
+    }
+    member->observed[channel] = observed;
     fill_residual(row, net, observed, stencil);
-    if (channel == CHANNEL_LINEAR)
-        row->gusts = sample->gusts / body_solver_mass(dynamics);
     /* A kick of a h is seen as a h / mean, whatever the gains that made a. */
     if (!context->on_grid) {
         row->columns[COLUMN_LATER_STEP] = vec_scale(observed, 1 - stencil.mean / stencil.after);
@@ -138,99 +242,18 @@ static void fill_row(const struct audit_context *context, uint32_t body, enum ch
     }
 }
 
-static struct least_squares_limits limits_of(const struct audit_context *context)
+void equations_form(struct member *member, const struct audit_context *context,
+                    const struct probes *probes, struct stencil stencil, struct term_list *terms)
 {
-    size_t share = context->recording->frame_count / 24;
-    return (struct least_squares_limits){share < 16 ? share : 16, context->request.tolerance};
-}
-
-static void flush(struct audit_context *context, uint32_t body)
-{
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-        if (context->bodies[body].fits[channel])
-            least_squares_flush(context->bodies[body].fits[channel], limits_of(context));
-}
-
-/* The first interval has no predecessor, so its mean velocity is compared with the initial
- * velocity. */
-static void check_first_interval(struct audit_context *context, uint32_t body,
-                                 const struct load_sample *sample)
-{
-    const struct dynamics *dynamics = &context->model->dynamics[body];
-    dvec3 start = vec_scale(body_start(model_body(context->model, body)).velocity.linear,
-                            dynamics->time_scale);
-    if (audit_context_obstacles(context, 0, body) ||
-        (!track_velocity(context, 0, body, &start) && context->time[0] != 0))
-        return;
-    double span = audit_context_duration(context, 0);
-    double slack =
-        4 * audit_context_rounding(context, context->motions[body].center) / (span * span);
-    for (uint32_t slot = 0; slot < context->bodies[body].source_count; slot++)
-        slack += vec_length(sample->by_source[slot].linear) / body_solver_mass(dynamics);
-    dvec3 change = vec_sub(track_mean_velocity(context, 0, body).linear, start);
-    anomalies_check_lift(
-        context, body, vec_scale(change, 1 / (span * scalar_square(dynamics->time_scale))), slack);
-}
-
-static void gather_first_interval(struct audit_context *context, struct load_sample *samples)
-{
-    replay_visit(context, 0);
-    if (context->time[0] == 0)
-        kinematics_copy(&context->world->state->bodies, &context->world->stepper->initial.bodies);
-    probe_here(context, samples, 1);
-    for (uint32_t body = 0; body < context->model->body_count; body++)
-        check_first_interval(context, body, &samples[body]);
-}
-
-static void gather_body(struct audit_context *context, uint32_t body,
-                        const struct load_sample *sample, struct stencil stencil)
-{
-    const struct dynamics *dynamics = &context->model->dynamics[body];
-    struct audited_body *audited = &context->bodies[body];
-    bool turns =
-        dynamics->rotates && (audited->oriented || (audited->has_spin && dynamics->isotropic));
-    for (int channel = 0; channel <= (int)turns; channel++) {
-        struct equation row;
-        fill_row(context, body, channel, sample, stencil, &row);
-        if (channel == CHANNEL_LINEAR) {
-            double slack = row.gross + row.error + row.noise;
-            anomalies_check_velocity(context, body, slack);
-            anomalies_check_lift(context, body, row.columns[COLUMN_EXCESS], slack);
-        }
-        if (!audited->fits[channel]) {
-            audited->fits[channel] = ARENA_NEW(&context->arena, struct least_squares, 1);
-            audited->first_frame = context->frame - 1;
-        }
-        if (audited->fits[channel])
-            least_squares_add(audited->fits[channel], &row, limits_of(context));
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        struct equation *row = &member->rows[channel];
+        memset(row, 0, offsetof(struct equation, columns));
+        row->before = stencil.before;
+        row->after = stencil.after;
+        equation_widen(row, COLUMN_TERMS);
+        member->weight[channel] = vec_zero();
+        fill_row(member, context, probes, channel, stencil, terms);
+        member->is_fitted[channel] = member->is_checked[channel] =
+            channel == CHANNEL_LINEAR || equation_shows_rotation(context, member->body);
     }
-}
-
-bool equations_gather(struct audit_context *context)
-{
-    uint32_t body_count = context->model->body_count;
-    struct load_sample *samples = ARENA_NEW(&context->arena, struct load_sample, body_count);
-    if (!samples || !replay_restart(context))
-        return false;
-    if (context->recording->frame_count > 1)
-        gather_first_interval(context, samples);
-    for (size_t frame = 1; frame + 1 < context->recording->frame_count; frame++) {
-        struct stencil stencil = stencil_at(context, frame);
-        replay_visit(context, frame);
-        probe_forces(context, samples, stencil);
-        for (uint32_t body = 0; body < body_count; body++) {
-            bool clear = !audit_context_obstacles(context, frame - 1, body) &&
-                         !audit_context_obstacles(context, frame, body);
-            context->audit->samples +=
-                context->motions[body].known && state_is_free(context->world->state, body);
-            context->audit->samples_used += clear;
-            if (clear)
-                gather_body(context, body, &samples[body], stencil);
-            else
-                flush(context, body);
-        }
-    }
-    for (uint32_t body = 0; body < body_count; body++)
-        flush(context, body);
-    return !context->arena.failed && !world_out_of_memory(context->world);
 }

@@ -1,21 +1,16 @@
-/* From each body's equations to its gains, and to what acts on it undeclared. */
-#include "sim/audit/context.h"
+/* From each body's equations to its gains. */
+#include "sim/audit/extras.h"
 
-enum {
-    MIN_EQUATIONS = 3,
-    SOURCE_COLUMNS = ((1U << MAX_SOURCES) - 1) << COLUMN_SOURCES,
-    DAMPING = 1U << COLUMN_DAMPING,
-    QUADRATIC = 1U << COLUMN_QUADRATIC,
-    CONSTANT = 7U << COLUMN_CONSTANT,
-};
+enum { MIN_EQUATIONS = 3 };
 
 static const char *const obstacle_reasons[OBSTACLE_COUNT] = {
     [OBSTACLE_ABSENT] = "the recording has too few successive frames of the body",
     [OBSTACLE_UNSEEN] = "a body that is not in the recording may touch or pull it",
     [OBSTACLE_SOFT] = "a soft body may touch it",
     [OBSTACLE_ORIENTATION] = "its centre of mass is off its origin, and no orientation is recorded",
-    [OBSTACLE_JOINT] = "a joint holds the body",
-    [OBSTACLE_CONTACT] = "the body is always in contact, or too near it for these frames",
+    [OBSTACLE_JOINT] = "a joint holds the body, or its motion through the joint is not recorded",
+    [OBSTACLE_CONTACT] = "contacts hold the body, or change too often for these frames",
+    [OBSTACLE_CROWD] = "the body is near too many others for these frames",
     [OBSTACLE_CONDITION] = "the recording does not show when a conditional event acts",
     [OBSTACLE_READS_RESULTS] = "a force on the body reads contacts or the ledger",
     [OBSTACLE_SLAM] = "the body is nearly always entering a fluid, which slams it",
@@ -24,100 +19,13 @@ static const char *const obstacle_reasons[OBSTACLE_COUNT] = {
     [OBSTACLE_EVENT] = "events leave too few frames between them",
 };
 
-static bool excludes_zero(struct estimate estimate, double tolerance)
-{
-    return estimate.low > tolerance || estimate.high < -tolerance;
-}
-
-static bool is_significant(const struct regression_result *solution, uint32_t columns)
-{
-    for (int column = COLUMN_DAMPING; column < COLUMN_SOURCES; column++)
-        if ((columns >> column & 1) && excludes_zero(solution->coefficients[column], 0))
-            return true;
-    return false;
-}
-
-static bool are_all_significant(const struct regression_result *solution, uint32_t terms)
-{
-    static const uint32_t kinds[] = {DAMPING, QUADRATIC, CONSTANT};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if ((terms & kinds[i]) && !is_significant(solution, kinds[i]))
-            return false;
-    return true;
-}
-
-static bool has_wrong_gain(const struct regression_result *solution, double tolerance)
-{
-    for (int column = COLUMN_SOURCES; column < COLUMN_COUNT; column++)
-        if (excludes_zero(solution->coefficients[column], tolerance))
-            return true;
-    return false;
-}
-
-/* Model selection. Undeclared terms are tried, the fewest first, and accepted if each is
- * significant and together they explain three quarters of the residual. If a gain is already
- * faulty, they must explain 99% of it. */
-static struct regression_result solve_simplest(const struct least_squares *fit, double tolerance)
-{
-    static const uint32_t choices[] = {
-        DAMPING,
-        QUADRATIC,
-        CONSTANT,
-        DAMPING | QUADRATIC,
-        DAMPING | CONSTANT,
-        QUADRATIC | CONSTANT,
-        DAMPING | QUADRATIC | CONSTANT,
-    };
-    struct regression_result best = least_squares_solve(fit, SOURCE_COLUMNS);
-    bool has_faulty_gain = has_wrong_gain(&best, tolerance);
-    if (has_faulty_gain && best.unexplained == 0)
-        return best;
-    double allowed = has_faulty_gain ? best.unexplained / 100 : INFINITY;
-    for (size_t i = 0; i < COUNT_OF(choices); i++) {
-        struct regression_result trial = least_squares_solve(fit, SOURCE_COLUMNS | choices[i]);
-        bool explains = best.columns & ~SOURCE_COLUMNS ? trial.unexplained < best.unexplained / 4
-                                                       : trial.unexplained <= best.unexplained / 4;
-        if (explains && trial.unexplained <= allowed && are_all_significant(&trial, choices[i]))
-            best = trial;
-    }
-    return best;
-}
-
 static enum ruling classify_estimate(struct estimate excess, double tolerance)
 {
-    if (excludes_zero(excess, tolerance))
+    if (estimate_excludes_zero(excess, tolerance))
         return RULING_FAULTY;
     bool is_narrow = excess.high - excess.low <= 2 * scalar_max(tolerance, 0.1);
-    bool looks_wrong = fabs(excess.value) > tolerance && excludes_zero(excess, 0);
+    bool looks_wrong = fabs(excess.value) > tolerance && estimate_excludes_zero(excess, 0);
     return is_narrow && !looks_wrong ? RULING_AS_DECLARED : RULING_UNDECIDED;
-}
-
-static void describe_terms(struct finding *finding, const struct regression_result *solution,
-                           enum channel channel, double mass, struct text *terms)
-{
-    const struct estimate *found = solution->coefficients;
-    struct figure *figure = finding->measured;
-    if (solution->columns & DAMPING) {
-        bool linear = channel == CHANNEL_LINEAR;
-        *figure = (struct figure){linear ? "linear_damping" : "angular_damping",
-                                  found[COLUMN_DAMPING].value};
-        text_format(terms, "%s damping of %.3g/s", linear ? "a linear" : "an angular",
-                    (figure++)->value);
-    }
-    if (solution->columns & QUADRATIC) {
-        *figure = (struct figure){"quadratic_damping", found[COLUMN_QUADRATIC].value};
-        text_format(terms, "%sa quadratic damping of %.3g/m", terms->length ? " and " : "",
-                    (figure++)->value);
-    }
-    if (solution->columns & CONSTANT) {
-        dvec3 force = vec_zero();
-        for (int axis = 0; axis < 3; axis++)
-            if (excludes_zero(found[COLUMN_CONSTANT + axis], 0))
-                force.at[axis] = mass * found[COLUMN_CONSTANT + axis].value;
-        *figure = (struct figure){"force", vec_length(force)};
-        text_format(terms, "%sa constant force of [%.3g, %.3g, %.3g] N",
-                    terms->length ? " and " : "", force.x, force.y, force.z);
-    }
 }
 
 static struct finding *raise_for(struct audit_context *context, enum finding_code code,
@@ -126,41 +34,28 @@ static struct finding *raise_for(struct audit_context *context, enum finding_cod
     return audit_context_raise(context, code, context->bodies[body].first_frame, NO_INDEX, body);
 }
 
-static void report_undeclared(struct audit_context *context, uint32_t body, enum channel channel,
-                              const struct regression_result *solution)
-{
-    struct finding *finding = raise_for(context, FINDING_UNDECLARED_FORCE, body);
-    if (!finding)
-        return;
-    struct text terms = {0};
-    describe_terms(finding, solution, channel, context->model->dynamics[body].mass, &terms);
-    FINDING_SAY(finding->message, "\"%s\" takes %s, which the scene does not declare.",
-                audit_context_body_name(context, body), text_string(&terms));
-    context->arena.failed |= terms.failed;
-    text_free(&terms);
-}
-
 /* Collinear sources have no identifiable gains, but their sum may still be wrong. Each one that
  * could account for that alone is a suspect. */
 static bool report_suspects(struct audit_context *context, uint32_t body,
                             const struct least_squares *fit, const struct regression_result *whole,
-                            uint32_t undecided)
+                            uint64_t undecided)
 {
     const struct audited_body *audited = &context->bodies[body];
     struct named_indices sources = {0};
     struct text suspects = {0};
-    for (uint32_t slot = 0; slot < audited->source_count; slot++) {
-        uint32_t column = COLUMN_SOURCES + slot;
-        if (!(undecided >> column & 1))
+    uint64_t fitted = whole->columns & ~undecided, gains = selection_gains(audited);
+    for (int column = COLUMN_TERMS; column < fit->width; column++) {
+        struct term term = audited->terms.items[column - COLUMN_TERMS];
+        if (!(undecided & column_bit(column)) || term.kind != TERM_SOURCE)
             continue;
         struct regression_result alone =
-            least_squares_solve(fit, (whole->columns & ~undecided) | 1U << column);
+            least_squares_solve(fit, (fitted & gains) | column_bit(column), fitted & ~gains);
         if (alone.unexplained > 2 * whole->unexplained ||
-            !excludes_zero(alone.coefficients[column], context->request.tolerance))
+            !estimate_excludes_zero(alone.coefficients[column], context->request.tolerance))
             continue;
-        finding_name(&sources, audited->sources[slot]);
+        finding_name(&sources, term.index);
         text_format(&suspects, "%s\"%s\" had a gain of %.3g", suspects.length ? ", or " : "",
-                    model_source_name(context->model, audited->sources[slot]),
+                    model_source_name(context->model, term.index),
                     1 + alone.coefficients[column].value);
     }
     bool any = suspects.length > 0;
@@ -189,7 +84,7 @@ static void report_misfit(struct audit_context *context, uint32_t body, enum cha
         (struct figure){linear ? "force" : "torque",
                         fit->worst_misfit * dynamics->mass * (linear ? 1 : dynamics->gyration)};
     FINDING_SAY(finding->message,
-                "In %.0f%% of its free flight, \"%s\" takes a %s of up to %.3g %s that no gain, "
+                "In %.0f%% of its samples, \"%s\" takes a %s of up to %.3g %s that no gain, "
                 "damping or constant force explains.",
                 100.0 * (double)fit->misfits / (double)fit->count,
                 audit_context_body_name(context, body), finding->measured[0].name,
@@ -201,46 +96,73 @@ static void report_misfit(struct audit_context *context, uint32_t body, enum cha
 
 /* A source has one gain: a faulty one if either channel gives that, and otherwise the one with the
  * narrower range. */
-static void merge_estimate(struct gain *gain, struct estimate excess, enum ruling ruling)
+static void merge_estimate(struct estimate *gain, enum ruling *gain_ruling, struct estimate excess,
+                           enum ruling ruling)
 {
-    if (ruling == RULING_UNDECIDED) {
-        gain->reason =
-            excludes_zero(excess, 0)
-                ? "its gain is not 1, but may be within the tolerance"
-                : "it is too weak, too like another source, or too fast for these frames";
-    } else if (ruling > gain->ruling ||
-               (ruling == gain->ruling &&
-                excess.high - excess.low < gain->estimate.high - gain->estimate.low)) {
-        gain->estimate = (struct estimate){1 + excess.value, 1 + excess.low, 1 + excess.high};
-        gain->ruling = ruling;
+    if (ruling > *gain_ruling || (ruling == *gain_ruling && ruling != RULING_UNDECIDED &&
+                                  excess.high - excess.low < gain->high - gain->low)) {
+        *gain = (struct estimate){1 + excess.value, 1 + excess.low, 1 + excess.high};
+        *gain_ruling = ruling;
     }
 }
 
-static void decide_channel(struct audit_context *context, uint32_t body, enum channel channel,
-                           struct gain *gains)
+/* A source that reaches the body only through others has no gain on it. */
+static void take_estimate(const struct audited_body *audited, struct gain *gains, struct term term,
+                          enum channel channel, struct estimate excess, enum ruling ruling)
+{
+    for (struct gain *gain = gains; gain < gains + audited->source_count; gain++) {
+        if (gain->source != term.index)
+            continue;
+        if (term.kind == TERM_DAMPER) {
+            merge_estimate(&gain->damper, &gain->damper_ruling, excess, ruling);
+            continue;
+        }
+        merge_estimate(&gain->estimate, &gain->ruling, excess, ruling);
+        gain->rulings[channel] = ruling;
+        if (ruling == RULING_UNDECIDED)
+            gain->reason =
+                estimate_excludes_zero(excess, 0)
+                    ? "its gain is not 1, but may be within the tolerance"
+                    : "it is too weak, too like another source, or too fast for these frames";
+    }
+}
+
+/* What the body's two channels have shown so far. */
+struct decision {
+    struct gain gains[MAX_SOURCES];
+    uint64_t extras; /* the columns that were reported */
+    bool is_explained;
+    bool has_misfit[CHANNEL_COUNT];
+};
+
+static void decide_channel(struct audit_context *context, struct extras_reported *reported,
+                           uint32_t body, enum channel channel, struct decision *decision)
 {
     const struct audited_body *audited = &context->bodies[body];
     const struct least_squares *fit = audited->fits[channel];
     if (!fit || fit->count < MIN_EQUATIONS)
         return;
-    struct regression_result solution = solve_simplest(fit, context->request.tolerance);
-    bool explained = solution.columns & ~SOURCE_COLUMNS;
-    if (explained)
-        report_undeclared(context, body, channel, &solution);
-    uint32_t undecided = 0;
-    for (uint32_t slot = 0; slot < audited->source_count; slot++) {
-        uint32_t column = COLUMN_SOURCES + slot;
-        if (!(solution.columns >> column & 1))
+    struct regression_result solution = selection_solve(context, body, fit);
+    uint64_t gains = solution.columns & selection_gains(audited), undecided = 0;
+    uint64_t extras = solution.columns & ~gains;
+    extras_report(context, reported, body, &solution, extras & ~decision->extras);
+    decision->extras |= extras;
+    bool explained = extras != 0;
+    for (int column = COLUMN_TERMS; column < fit->width; column++) {
+        if (!(gains & column_bit(column)))
             continue;
-        enum ruling ruling =
-            classify_estimate(solution.coefficients[column], context->request.tolerance);
-        merge_estimate(&gains[slot], solution.coefficients[column], ruling);
-        undecided |= (uint32_t)(ruling == RULING_UNDECIDED) << column;
+        struct estimate excess = solution.coefficients[column];
+        enum ruling ruling = classify_estimate(excess, context->request.tolerance);
+        take_estimate(audited, decision->gains, audited->terms.items[column - COLUMN_TERMS],
+                      channel, excess, ruling);
+        undecided |= ruling == RULING_UNDECIDED ? column_bit(column) : 0;
         explained |= ruling == RULING_FAULTY;
     }
-    explained |= report_suspects(context, body, fit, &solution, undecided);
-    if (!explained && fit->misfits >= MIN_EQUATIONS && 10 * fit->misfits > fit->count)
-        report_misfit(context, body, channel, fit);
+    if (channel == CHANNEL_LINEAR || !decision->is_explained)
+        explained |= report_suspects(context, body, fit, &solution, undecided);
+    decision->is_explained |= explained;
+    decision->has_misfit[channel] =
+        !explained && fit->misfits >= MIN_EQUATIONS && 10 * fit->misfits > fit->count;
 }
 
 /* Why a source that is in none of the body's equations is not. */
@@ -250,7 +172,7 @@ static const char *reason_undecided(const struct audited_body *audited)
     if (audited->track == NO_INDEX)
         return "the body is not in the recording";
     if (fit && fit->count >= MIN_EQUATIONS)
-        return "it does nothing that the recording shows while the body is free";
+        return "it does nothing that the recording shows";
     int commonest = OBSTACLE_ABSENT;
     for (int obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++)
         if (audited->obstructed[obstacle] > audited->obstructed[commonest])
@@ -261,14 +183,20 @@ static const char *reason_undecided(const struct audited_body *audited)
 bool gains_estimate(struct audit_context *context)
 {
     struct audit *audit = context->audit;
-    for (uint32_t body = 0; body < context->model->rigid_count; body++) {
+    struct extras_reported reported = extras_begin(context);
+    for (uint32_t body = 0; !context->arena.failed && body < context->model->rigid_count; body++) {
         const struct audited_body *audited = &context->bodies[body];
-        struct gain gains[MAX_SOURCES] = {0};
+        struct decision decision = {0};
+        struct gain *gains = decision.gains;
         for (uint32_t slot = 0; slot < audited->source_count; slot++)
             gains[slot] =
                 (struct gain){audited->sources[slot], body, .reason = reason_undecided(audited)};
         for (int channel = 0; channel < CHANNEL_COUNT; channel++)
-            decide_channel(context, body, channel, gains);
+            decide_channel(context, &reported, body, channel, &decision);
+        for (int channel = 0; channel < CHANNEL_COUNT; channel++)
+            if (decision.has_misfit[channel])
+                report_misfit(context, body, channel, audited->fits[channel]);
+        extras_report_hold(context, &reported, body);
         for (uint32_t slot = 0; slot < audited->source_count; slot++)
             ARRAY_APPEND(&audit->arena, audit->gains, gains[slot]);
     }

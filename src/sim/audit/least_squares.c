@@ -25,66 +25,155 @@ static const double standard_errors = 5;
  * at most this many times as large. */
 static const double hidden_gusts = 4;
 
-static void add_scaled(struct equation *sum, const struct equation *row, double weight)
-{
-    for (int i = 0; i < row->width; i++)
-        sum->columns[i] = vec_add_scaled(sum->columns[i], row->columns[i], weight);
-    sum->width = row->width;
-    sum->gross += weight * row->gross;
-    sum->error += weight * row->error;
-    sum->gusts += weight * row->gusts;
-    sum->noise = scalar_max(sum->noise, weight * row->noise);
-    sum->duration += weight;
-}
+/* Successive equations are merged until their noise is below this share of their size. */
+static const double quiet = 3e-3;
 
-void least_squares_add(struct least_squares *fit, const struct equation *row,
-                       struct least_squares_limits limits)
+static size_t product_index(int row, int column)
 {
-    assert(row->width >= COLUMN_SOURCES && row->width <= COLUMN_COUNT);
-    struct equation *pending = &fit->pending;
-    if (fit->stride == 0 || row->steps < fit->stride)
-        fit->stride = row->steps;
-    add_scaled(pending, row, row->duration);
-    if (++fit->pending_count >= limits.max_summed || pending->noise < 3e-3 * pending->gross)
-        least_squares_flush(fit, limits);
+    return (size_t)column * (size_t)(column + 1) / 2 + (size_t)row;
 }
 
 /* Noise in positions or times makes successive excesses point opposite ways. A force does not. */
 static void count_misfit(struct least_squares *fit, const struct equation *row, double tolerance)
 {
     dvec3 excess = row->columns[COLUMN_EXCESS], last = fit->last_excess;
-    double allowed = tolerance * row->gross + 3 * (row->error + row->noise) + 2 * row->gusts;
+    const struct equation_bounds *bounds = &row->bounds;
+    double allowed =
+        tolerance * bounds->gross + 3 * (bounds->error + bounds->noise) + 2 * bounds->gusts;
     for (int lag = 1; lag < LAGS; lag++)
         allowed += fit->stride * vec_length(row->columns[lag]);
     double size = vec_length(excess);
     fit->streak = vec_dot(excess, last) > 0.9 * size * vec_length(last) ? fit->streak + 1 : 0;
     if (size > allowed && fit->streak >= 2) {
         fit->misfits++;
-        fit->worst_misfit = scalar_max(fit->worst_misfit, size / row->duration);
+        fit->worst_misfit = scalar_max(fit->worst_misfit, size);
     }
     fit->last_excess = excess;
 }
 
+static void accumulate(struct least_squares *fit, const struct equation *row, double tolerance)
+{
+    const struct equation_bounds *bounds = &row->bounds;
+    double noise = bounds->noise + bounds->spin_noise;
+    double spread =
+        bounds->error + noise + 1e-2 * (bounds->gross + vec_length(row->columns[COLUMN_EXCESS]));
+    if (!(spread > 1e-100 && spread < 1e100))
+        return;
+    double weight = 1 / scalar_square(spread);
+    int used[COLUMN_COUNT], count = 0;
+    for (int i = 0; i < row->width; i++)
+        if (!vec_is_zero(row->columns[i]))
+            used[count++] = i;
+    for (int j = 0; j < count; j++)
+        for (int i = 0; i <= j; i++)
+            fit->products.items[product_index(used[i], used[j])] +=
+                weight * vec_dot(row->columns[used[i]], row->columns[used[j]]);
+    fit->errors += weight * scalar_square(bounds->error);
+    fit->noises += weight * scalar_square(noise);
+    fit->gusts += weight * scalar_square(bounds->gusts);
+    fit->count++;
+    count_misfit(fit, row, tolerance);
+}
+
+static double window_weight(const struct window *window)
+{
+    return window->length * window->weights[0] - window->weights[1];
+}
+
+static dvec3 window_mean(const struct window *window, const dvec3 sums[2])
+{
+    return vec_scale(vec_sub(vec_scale(sums[0], window->length), sums[1]),
+                     1 / window_weight(window));
+}
+
+static struct equation_bounds window_bounds(const struct window *window)
+{
+    const struct equation_bounds *sums = window->bounds;
+    double length = window->length, weight = window_weight(window);
+    double inner = length * (double)window->count / (double)(window->count + 1);
+    return (struct equation_bounds){.gross = (length * sums[0].gross - sums[1].gross) / weight,
+                                    .error = (length * sums[0].error - sums[1].error) / weight,
+                                    .gusts = (length * sums[0].gusts - sums[1].gusts) / weight,
+                                    .noise = window->jitter * inner / weight,
+                                    .spin_noise =
+                                        window->spin_jitter * length * length / (4 * weight)};
+}
+
+static bool is_quiet(struct equation_bounds bounds, dvec3 excess)
+{
+    return bounds.noise + bounds.spin_noise <
+           quiet * (bounds.gross + vec_length(excess)) + bounds.error / 4;
+}
+
+static void window_add(struct window *window, const struct equation *row)
+{
+    double duration = (row->before + row->after) / 2;
+    window->count++;
+    window->time += row->before;
+    window->length = window->time + row->after;
+    window->jitter = scalar_max(window->jitter,
+                                row->bounds.noise * duration * scalar_min(row->before, row->after));
+    window->spin_jitter = scalar_max(window->spin_jitter, row->bounds.spin_noise * duration);
+    double weight = duration;
+    for (int power = 0; power < 2; power++) {
+        weight *= window->time;
+        window->weights[power] += weight;
+        window->bounds[power].gross += weight * row->bounds.gross;
+        window->bounds[power].error += weight * row->bounds.error;
+        window->bounds[power].gusts += weight * row->bounds.gusts;
+        for (int i = 0; i < row->width; i++) {
+            dvec3 *sum = &window->columns.items[2 * i + power];
+            *sum = vec_add_scaled(*sum, row->columns[i], weight);
+        }
+    }
+}
+
+static bool widen_products(struct least_squares *fit, struct arena *arena, int width)
+{
+    size_t count = fit->products.count;
+    if (width <= fit->width)
+        return true;
+    if (!ARRAY_RESIZE(arena, fit->products, product_index(0, width)))
+        return false;
+    while (count < fit->products.count)
+        fit->products.items[count++] = 0;
+    fit->width = width;
+    return true;
+}
+
+void least_squares_add(struct least_squares *fit, const struct equation *row,
+                       struct least_squares_limits limits)
+{
+    assert(row->width >= COLUMN_TERMS && row->width <= COLUMN_COUNT);
+    struct window *window = &fit->window;
+    if (!widen_products(fit, limits.arena, row->width))
+        return;
+    if (fit->stride == 0 || row->steps < fit->stride)
+        fit->stride = row->steps;
+    if (window->count == 0 && (limits.max_summed < 2 || is_quiet(row->bounds, vec_zero()))) {
+        accumulate(fit, row, limits.tolerance);
+        return;
+    }
+    while (window->columns.count < 2 * (size_t)row->width)
+        if (!ARRAY_APPEND(limits.arena, window->columns, vec_zero()))
+            return;
+    window_add(window, row);
+    if (window->count >= limits.max_summed ||
+        is_quiet(window_bounds(window), window_mean(window, window->columns.items)))
+        least_squares_flush(fit, limits);
+}
+
 void least_squares_flush(struct least_squares *fit, struct least_squares_limits limits)
 {
-    struct equation *row = &fit->pending;
-    if (fit->pending_count == 0)
+    struct window *window = &fit->window;
+    if (window->count == 0)
         return;
-    double spread =
-        row->error + row->noise + 1e-2 * (row->gross + vec_length(row->columns[COLUMN_EXCESS]));
-    if (spread > 1e-100 && spread < 1e100) {
-        double weight = 1 / scalar_square(spread);
-        for (int i = 0; i < row->width; i++)
-            for (int j = i; j < row->width; j++)
-                fit->products[i][j] += weight * vec_dot(row->columns[i], row->columns[j]);
-        fit->errors += weight * scalar_square(row->error);
-        fit->noises += weight * scalar_square(row->noise);
-        fit->gusts += weight * scalar_square(row->gusts);
-        fit->count++;
-        count_misfit(fit, row, limits.tolerance);
-    }
-    *row = (struct equation){0};
-    fit->pending_count = 0;
+    struct equation row = {window_bounds(window), (int)window->columns.count / 2};
+    for (size_t i = 0; i < (size_t)row.width; i++)
+        row.columns[i] = window_mean(window, &window->columns.items[2 * i]);
+    accumulate(fit, &row, limits.tolerance);
+    window->columns.count = 0;
+    *window = (struct window){.columns.any = window->columns.any};
 }
 
 struct sweep_matrix {
@@ -111,23 +200,24 @@ static void sweep(struct sweep_matrix *matrix, int pivot)
 }
 
 /* Collinear sources are all swept, with a slight ridge term, and so get very wide ranges. */
-static uint32_t sweep_columns(struct sweep_matrix *matrix, const struct least_squares *fit,
-                              uint32_t columns)
+static uint64_t sweep_columns(struct sweep_matrix *matrix, const struct least_squares *fit,
+                              uint64_t gains, uint64_t extras)
 {
-    matrix->width = COLUMN_SOURCES;
-    for (int i = 0; i < COLUMN_COUNT; i++) {
-        for (int j = i; j < COLUMN_COUNT; j++)
-            matrix->at[i][j] = matrix->at[j][i] = fit->products[i][j];
-        matrix->at[i][i] *= i < COLUMN_SOURCES ? 1 : 1 + 1e-12;
-        if (i >= COLUMN_SOURCES && fit->products[i][i] > 0)
-            matrix->width = i + 1;
+    const double *products = fit->products.items;
+    matrix->width = fit->width;
+    for (int j = 0; j < fit->width; j++) {
+        for (int i = 0; i <= j; i++)
+            matrix->at[i][j] = matrix->at[j][i] = products[product_index(i, j)];
+        matrix->at[j][j] *= gains & column_bit(j) ? 1 + 1e-12 : 1;
     }
-    uint32_t swept = 0;
-    for (int i = matrix->width - 1; i >= LAGS; i--) {
-        double threshold = i < COLUMN_SOURCES ? 1e-8 * fit->products[i][i] : 0;
-        if ((columns >> i & 1) && matrix->at[i][i] > threshold) {
-            sweep(matrix, i);
-            swept |= 1U << i;
+    uint64_t swept = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = matrix->width - 1; i >= LAGS; i--) {
+            double threshold = pass ? 1e-8 * products[product_index(i, i)] : 0;
+            if (((pass ? extras : gains) & column_bit(i)) && matrix->at[i][i] > threshold) {
+                sweep(matrix, i);
+                swept |= column_bit(i);
+            }
         }
     }
     return swept;
@@ -173,23 +263,26 @@ static struct lag_model choose_method(const struct sweep_matrix *matrix, double 
  * first-order integrator's lag could cause; a Cauchy-Schwarz bound on the effect of the rows'
  * errors and of another engine's gusts; and `standard_errors` standard errors. Its centre
  * includes the best lag model's correction for unequal steps. */
-struct regression_result least_squares_solve(const struct least_squares *fit, uint32_t columns)
+struct regression_result least_squares_solve(const struct least_squares *fit, uint64_t gains,
+                                             uint64_t extras)
 {
     assert(fit->count > 0);
     struct sweep_matrix matrix;
-    struct regression_result solution = {.columns = sweep_columns(&matrix, fit, columns)};
+    struct regression_result solution = {.columns = sweep_columns(&matrix, fit, gains, extras)};
     struct lag_model best = choose_method(&matrix, fit->stride);
     double residual = residual_under(&matrix, best), count = (double)fit->count;
-    double degrees_of_freedom = scalar_max(count - __builtin_popcount(solution.columns), 1);
+    double degrees_of_freedom = scalar_max(count - __builtin_popcountll(solution.columns), 1);
     double scatter = sqrt(scalar_max(residual / degrees_of_freedom, fit->noises / count / 16));
     double surplus = scalar_max(residual - fit->errors - fit->noises, 0);
     double uncertainty = sqrt(fit->errors) + standard_errors * scatter +
                          scalar_min(sqrt(fit->gusts), hidden_gusts * sqrt(surplus));
+    solution.residual = residual;
+    solution.is_within_errors = residual <= fit->errors;
     solution.unexplained = scalar_max(surplus - fit->gusts, 0);
 
     double strength = 1; /* a source that is too strong lags by more */
-    for (int i = COLUMN_SOURCES; i < matrix.width; i++)
-        if (solution.columns >> i & 1)
+    for (int i = COLUMN_TERMS; i < matrix.width; i++)
+        if (solution.columns & gains & column_bit(i))
             strength = scalar_max(strength, fabs(1 + matrix.at[i][COLUMN_EXCESS]) -
                                                 uncertainty * sqrt(matrix.at[i][i]));
     for (int i = LAGS; i < matrix.width; i++) {

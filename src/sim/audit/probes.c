@@ -1,9 +1,9 @@
 #include "sim/audit/probes.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "sim/forces/gusts.h"
+#include "sim/forces/registry.h"
 #include "sim/model/inertia.h"
 
 struct stencil stencil_at(const struct audit_context *context, size_t frame)
@@ -22,42 +22,112 @@ struct stencil stencil_at(const struct audit_context *context, size_t frame)
     return stencil;
 }
 
-/* NO_INDEX if there is no room, and the source is taken to be as declared. */
-static uint32_t slot_of(struct audited_body *audited, uint32_t source)
+bool force_is_weight(const struct force *force)
+{
+    return force->type->kind == FORCE_UNIFORM_GRAVITY || force->type->kind == FORCE_ATTRACTION ||
+           force->source == SOURCE_DAMPING;
+}
+
+/* False if there is no room, and the source is taken to be as declared. */
+static bool list_source(struct audited_body *audited, uint32_t source)
 {
     for (uint32_t slot = 0; slot < audited->source_count; slot++)
         if (audited->sources[slot] == source)
-            return slot;
+            return true;
     if (audited->source_count == MAX_SOURCES) {
         audited->has_more_sources = true;
-        return NO_INDEX;
+        return false;
     }
-    audited->sources[audited->source_count] = source;
-    return audited->source_count++;
+    audited->sources[audited->source_count++] = source;
+    return true;
 }
 
-static void split_by_source(struct audit_context *context, struct load_sample *samples,
-                            double weight)
+static bool is_felt(const struct audit_context *context, const struct load *load)
+{
+    return state_is_free(context->world->state, load->body) &&
+           !(vec_is_zero(load->force) && vec_is_zero(load->torque));
+}
+
+static void add_load(struct audit_context *context, struct probes *probes,
+                     const struct force *force, enum term_kind kind, const struct load *load,
+                     double weight)
+{
+    struct term term = {kind, force->source};
+    struct spatial part = spatial_scale((struct spatial){load->force, load->torque}, weight);
+    uint32_t *first = &probes->samples[load->body].first_load, count = 0;
+    for (uint32_t i = *first; i != NO_INDEX; i = probes->loads.items[i].next, count++) {
+        struct term_load *sum = &probes->loads.items[i];
+        if (terms_are_equal(sum->term, term)) {
+            sum->load = spatial_add_scaled(sum->load, part, 1);
+            return;
+        }
+    }
+    struct term_load added = {term, part, force_is_weight(force), *first};
+    if (count < MAX_TERMS && ARRAY_APPEND(&context->arena, probes->loads, added))
+        *first = (uint32_t)probes->loads.count - 1;
+}
+
+static bool has_damper(const struct force *force)
+{
+    return force->of_joint || force->type == &spring_force || force->type == &bungee_force ||
+           force->type == &angular_spring_force;
+}
+
+static void split_by_source(struct audit_context *context, struct probes *probes, double weight)
 {
     struct accumulator *accumulator = &context->world->stepper->accumulator;
     for (size_t entry = 0; entry < accumulator->count; entry++) {
         const struct force_output *output = accumulator_output(accumulator, entry);
+        const struct force *force = output->force;
         for (const struct load *load = output->loads; load < output->loads + output->count;
              load++) {
-            if (!state_is_free(context->world->state, load->body) ||
-                (vec_is_zero(load->force) && vec_is_zero(load->torque)))
+            if (!is_felt(context, load))
                 continue;
-            if (output->force->type->kind == FORCE_GUSTY)
-                samples[load->body].gusts +=
-                    weight * gusts_amplitude((const struct gusts *)output->force, load->force);
-            uint32_t slot = slot_of(&context->bodies[load->body], output->force->source);
-            if (slot == NO_INDEX)
-                continue;
-            struct spatial *sum = &samples[load->body].by_source[slot];
-            *sum = spatial_add_scaled(*sum, (struct spatial){load->force, load->torque},
-                                      weight * output->duty);
+            if (force->type->kind == FORCE_GUSTY)
+                probes->samples[load->body].gusts +=
+                    weight * gusts_amplitude((const struct gusts *)force, load->force);
+            if (list_source(&context->bodies[load->body], force->source))
+                add_load(context, probes, force,
+                         has_damper(force) && !load->conservative ? TERM_DAMPER : TERM_SOURCE, load,
+                         weight * output->duty);
         }
     }
+}
+
+static bool is_off_duty(const struct force *force, double time)
+{
+    return force->enabled && (time < force->start || time > force->stop) &&
+           !force->type->inertial &&
+           !(force->reads & (READS_RESULTS | READS_JOINTS | READS_INTEGRALS | READS_TOTALS));
+}
+
+/* What the entries that have not started, or have stopped, would exert. */
+static void probe_off_duty(struct audit_context *context, struct probes *probes)
+{
+    struct world *world = context->world;
+    struct accumulator *accumulator = &world->stepper->accumulator;
+    double time = context->time[context->frame];
+    bool any = false;
+    for (size_t entry = 0; entry < accumulator->count; entry++) {
+        if (is_off_duty(accumulator->outputs[entry].force, time)) {
+            accumulator->outputs[entry].duty = 1;
+            any = true;
+        }
+    }
+    if (!any)
+        return;
+    accumulator_evaluate(accumulator, &world->state->bodies, time);
+    for (size_t entry = 0; entry < accumulator->count; entry++) {
+        const struct force *force = accumulator->outputs[entry].force;
+        if (!is_off_duty(force, time))
+            continue;
+        const struct force_output *output = accumulator_output(accumulator, entry);
+        for (size_t i = 0; i < output->count; i++)
+            if (is_felt(context, &output->loads[i]))
+                add_load(context, probes, force, time < force->start ? TERM_EARLY : TERM_LATE,
+                         &output->loads[i], 1);
+    }
+    accumulator_schedule(accumulator, world->state->tick);
 }
 
 static void evaluate(struct audit_context *context, struct load_sample *samples, enum probe probe,
@@ -122,27 +192,33 @@ static void probe_uncertainty(struct audit_context *context, struct load_sample 
             bodies->position[body] = model_body(context->model, body)->start_center;
 }
 
-void probe_here(struct audit_context *context, struct load_sample *samples, double weight)
+static void begin_probes(struct audit_context *context, struct probes *probes, double weight)
 {
-    evaluate(context, samples, PROBE_HERE, 0);
-    split_by_source(context, samples, weight);
+    probes->loads.count = 0;
+    for (uint32_t body = 0; body < context->model->body_count; body++) {
+        probes->samples[body].first_load = NO_INDEX;
+        probes->samples[body].gusts = 0;
+    }
+    probe_off_duty(context, probes);
+    evaluate(context, probes->samples, PROBE_HERE, 0);
+    split_by_source(context, probes, weight);
 }
 
-void probe_forces(struct audit_context *context, struct load_sample *samples,
-                  struct stencil stencil)
+void probe_here(struct audit_context *context, struct probes *probes)
 {
-    for (uint32_t body = 0; body < context->model->body_count; body++) {
-        memset(samples[body].by_source, 0,
-               context->bodies[body].source_count * sizeof(struct spatial));
-        samples[body].gusts = 0;
-    }
+    begin_probes(context, probes, 1);
+}
+
+void probe_forces(struct audit_context *context, struct probes *probes, struct stencil stencil)
+{
+    struct load_sample *samples = probes->samples;
     bool spread = stencil.early + stencil.late > 0;
-    probe_here(context, samples, spread ? 1.0 / 3 : 1);
+    begin_probes(context, probes, spread ? 1.0 / 3 : 1);
     if (spread) {
         probe_at(context, samples, PROBE_EARLY, -stencil.early);
-        split_by_source(context, samples, stencil.before / stencil.mean / 3);
+        split_by_source(context, probes, stencil.before / stencil.mean / 3);
         probe_at(context, samples, PROBE_LATE, stencil.late);
-        split_by_source(context, samples, stencil.after / stencil.mean / 3);
+        split_by_source(context, probes, stencil.after / stencil.mean / 3);
     }
     for (uint32_t body = 0; !spread && body < context->model->body_count; body++)
         samples[body].net[PROBE_EARLY] = samples[body].net[PROBE_LATE] =

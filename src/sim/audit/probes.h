@@ -16,11 +16,25 @@ enum probe {
     PROBE_COUNT
 };
 
+/* One term's share of a body's loads: the mean over the quadrature points. */
+struct term_load {
+    struct term term;
+    struct spatial load;
+    bool is_weight; /* it is in proportion to the body's mass */
+    uint32_t next;  /* of the same body, or NO_INDEX */
+};
+
 /* One body's loads about a frame. */
 struct load_sample {
     struct spatial net[PROBE_COUNT];
-    struct spatial by_source[MAX_SOURCES]; /* the mean over the quadrature points */
-    double gusts;                          /* N: the amplitude of the noise in them */
+    uint32_t first_load; /* or NO_INDEX */
+    double gusts;        /* N: the amplitude of the noise in them */
+};
+
+/* The context's arena owns the memory. */
+struct probes {
+    struct load_sample *samples; /* by body */
+    ARRAY_OF(struct term_load) loads;
 };
 
 struct stencil {
@@ -31,10 +45,12 @@ struct stencil {
 
 struct stencil stencil_at(const struct audit_context *context, size_t frame);
 
-/* Fills `samples`, which has one for each body. */
-void probe_forces(struct audit_context *context, struct load_sample *samples,
-                  struct stencil stencil);
-/* Fills only PROBE_HERE, at the world's present poses, and adds it to `by_source` with a weight. */
-void probe_here(struct audit_context *context, struct load_sample *samples, double weight);
+void probe_forces(struct audit_context *context, struct probes *probes, struct stencil stencil);
+/* Fills only PROBE_HERE and the terms' loads, at the world's present poses. */
+void probe_here(struct audit_context *context, struct probes *probes);
+
+/* Whether its loads are in proportion to the masses, so that a wrong mass does not change its gain.
+ */
+bool force_is_weight(const struct force *force);
 
 #endif

@@ -1,9 +1,12 @@
 #include "sim/audit/proximity.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
-/* Engines make contact a little early. This margin is a fraction of a shape's outer radius. */
-static const double early_contact = 0.05;
+#include "sim/joints/rows.h"
+
+/* A collider that is near more others than this is left out, which keeps the cost linear. */
+enum { MAX_NEAR = 32 };
 
 void proximity_create(struct proximity *proximity, struct audit_context *context)
 {
@@ -12,6 +15,8 @@ void proximity_create(struct proximity *proximity, struct audit_context *context
     proximity->travels = ARENA_NEW(&context->arena, double, count);
     proximity->pads = ARENA_NEW(&context->arena, double, count);
     proximity->boxes = ARENA_NEW(&context->arena, struct bounds, count);
+    context->first_near_pair =
+        ARENA_NEW(&context->arena, size_t, context->recording->frame_count + 1);
     bvh_allocate(&proximity->tree, &context->arena, count);
 }
 
@@ -98,7 +103,7 @@ static void place_collider(struct proximity *proximity, const struct audit_conte
     proximity->pads[index] = turn > 0 ? turn * collider->sweep : 0;
     if (state_is_free(context->world->state, collider->body))
         proximity->pads[index] +=
-            early_contact * collider->geometry->outer_radius +
+            EARLY_CONTACT * collider->geometry->outer_radius +
             2 * audit_context_rounding(context, proximity->placed[index].position);
 
     dvec3 low = vec_zero(), high = vec_zero(), pad = vec_zero();
@@ -133,21 +138,49 @@ static bool may_touch(const struct proximity *proximity, const struct audit_cont
     uint32_t body = colliders[other].body;
     return context->world->state->status[body] != STATUS_DISABLED &&
            bodies_may_collide(context->model, colliders[index].body, body) &&
+           colliders_may_collide(context->model, &colliders[index], &colliders[other]) &&
+           !joints_exempt(context->model, context->world->state, colliders[index].body, body) &&
            !replay_is_untracked(context, body) && are_near(proximity, context, index, other);
 }
 
-static bool may_touch_any(const struct proximity *proximity, const struct audit_context *context,
-                          uint32_t index)
+static void list_if_near(const struct proximity *proximity, struct audit_context *context,
+                         uint32_t index, uint32_t other)
+{
+    if (may_touch(proximity, context, index, other))
+        ARRAY_APPEND(&context->arena, context->near_pairs, body_pair_key(index, other));
+}
+
+static void list_near(const struct proximity *proximity, struct audit_context *context,
+                      uint32_t index)
 {
     const struct colliders *colliders = &context->model->colliders;
+    size_t first = context->near_pairs.count;
     for (uint32_t i = 0; i < colliders->plane_count; i++)
-        if (may_touch(proximity, context, index, colliders->planes[i]))
-            return true;
+        list_if_near(proximity, context, index, colliders->planes[i]);
     for (struct bvh_walk walk = bvh_walk(&proximity->tree, proximity->boxes[index]);
-         bvh_next(&walk);)
-        if (may_touch(proximity, context, index, walk.item))
-            return true;
-    return false;
+         context->near_pairs.count - first <= MAX_NEAR && bvh_next(&walk);)
+        list_if_near(proximity, context, index, walk.item);
+    uint32_t body = colliders->items[index].body;
+    if (context->near_pairs.count - first > MAX_NEAR) {
+        context->near_pairs.count = first;
+        screen_mark(context, context->frame, body, OBSTACLE_CROWD);
+    } else if (context->near_pairs.count > first) {
+        screen_mark(context, context->frame, body, OBSTACLE_CONTACT);
+    }
+}
+
+/* Sorts the pairs from `first` on, and drops those that both their colliders listed. */
+static void sort_near_pairs(struct audit_context *context, size_t first)
+{
+    uint64_t *pairs = context->near_pairs.items;
+    if (context->near_pairs.count - first < 2)
+        return;
+    qsort(pairs + first, context->near_pairs.count - first, sizeof *pairs, compare_uint64);
+    size_t kept = first + 1;
+    for (size_t i = kept; i < context->near_pairs.count; i++)
+        if (pairs[i] != pairs[kept - 1])
+            pairs[kept++] = pairs[i];
+    context->near_pairs.count = kept;
 }
 
 /* Around its particles at both ends of the interval, with room for as much motion again. False if
@@ -204,8 +237,9 @@ void proximity_mark(struct proximity *proximity, struct audit_context *context)
     bvh_build(&proximity->tree, proximity->boxes);
     for (uint32_t i = 0; i < colliders->count; i++) {
         uint32_t body = colliders->items[i].body;
-        if (state_is_free(context->world->state, body) && context->motions[body].known &&
-            may_touch_any(proximity, context, i))
-            screen_mark(context, context->frame, body, OBSTACLE_CONTACT);
+        if (state_is_free(context->world->state, body) && context->motions[body].known)
+            list_near(proximity, context, i);
     }
+    sort_near_pairs(context, context->first_near_pair[context->frame]);
+    context->first_near_pair[context->frame + 1] = context->near_pairs.count;
 }

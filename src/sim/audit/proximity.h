@@ -4,6 +4,9 @@
 
 #include "sim/audit/context.h"
 
+/* Engines make contact a little early. This margin is a fraction of a shape's outer radius. */
+#define EARLY_CONTACT 0.05
+
 struct proximity {
     struct placed_geometry *placed; /* by collider, like the next three */
     double *travels;                /* m: how far the centre of its body may go in the interval */
@@ -14,7 +17,8 @@ struct proximity {
 
 /* Leaves a failure set in the context's arena. */
 void proximity_create(struct proximity *proximity, struct audit_context *context);
-/* Marks the interval from the present frame, whose forces have been evaluated. */
+/* Marks the interval from the present frame, whose forces have been evaluated, and lists its
+ * near pairs. */
 void proximity_mark(struct proximity *proximity, struct audit_context *context);
 
 /* m/s: an upper bound on the body's speed in that interval. */
