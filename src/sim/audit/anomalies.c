@@ -86,7 +86,7 @@ void anomalies_check_spin(struct audit_context *context, uint32_t body, double s
         vec_length(quat_difference(expected, track_orientation(context, frame + 1, body))) / span;
     double seen = vec_length(track_mean_velocity(context, frame, body).angular);
     double rate = scalar_max(seen, vec_length(here));
-    double least = 8 * audit_context_rounding(context, vec_all(1)) / span + (is_held ? 0.3 : 1e-3);
+    double least = 8 * context->turn_rounding / span + (is_held ? 0.3 : 1e-3);
     double share = (is_held ? 0.2 : 0.02) + scalar_square(rate * span) / 4;
     double allowed = least + share * rate + vec_length(vec_sub(ahead, here)) +
                      slack * scalar_square(dynamics->time_scale) * span;

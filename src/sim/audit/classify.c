@@ -10,7 +10,7 @@ struct classification {
     const struct force **force; /* by source: an entry of it */
     /* By source: the decided gains that are most surely low, and high. */
     const struct gain **lowest, **highest;
-    bool *is_right; /* by source: it is as declared on some body */
+    bool *is_right; /* by source: it is about as declared on some body */
 };
 
 static const struct gain *find_gain(const struct classification *classification, uint32_t source,
@@ -124,7 +124,7 @@ static void report_damper(struct audit_context *context, const struct gain *gain
          damper.high >= gain->estimate.low))
         return;
     enum finding_code code = fabs(damper.value) <= 0.1 ? FINDING_DROPPED_FORCE
-                             : damper.high < 0         ? FINDING_ENERGY_INJECTION
+                             : damper.value < 0        ? FINDING_ENERGY_INJECTION
                                                        : FINDING_FORCE_MISMATCH;
     struct finding *finding = audit_context_raise(
         context, code, context->bodies[gain->body].first_frame, gain->source, gain->body);
@@ -299,7 +299,10 @@ static void index_gains(struct classification *classification, bool *idle)
         const struct gain **lowest = &classification->lowest[gain->source],
                           **highest = &classification->highest[gain->source];
         idle[gain->source] = false;
-        classification->is_right[gain->source] |= gain->ruling == RULING_AS_DECLARED;
+        classification->is_right[gain->source] |=
+            gain->ruling == RULING_AS_DECLARED ||
+            (gain->estimate.low > 0.7 && gain->estimate.low < 1 && gain->estimate.high > 1 &&
+             gain->estimate.high < 1.3);
         if (gain->ruling == RULING_UNDECIDED)
             continue;
         if (!*lowest || gain->estimate.high < (*lowest)->estimate.high)

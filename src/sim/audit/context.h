@@ -115,6 +115,7 @@ struct audit_context {
     bool on_grid; /* frames are whole ticks of the scene's apart */
     /* A recorded coordinate x is off by at most relative |x| + absolute. */
     double relative_rounding, absolute_rounding;
+    double turn_rounding; /* the same for a part of a quaternion */
 
     struct audited_body *bodies; /* by body */
     uint16_t *obstacles;         /* a bit for each, by the cell at which an interval starts */

@@ -53,6 +53,12 @@ static void fill_residual(struct equation *row, const dvec3 *net, dvec3 observed
                          1e-4 * row->bounds.gross;
 }
 
+/* The share of a velocity that an engine may lose in each step, if it works in single precision. */
+static double state_rounding(const struct audit_context *context)
+{
+    return scalar_min(context->relative_rounding, FLT_EPSILON) + 1e-12;
+}
+
 /* This and observe_rotation return the observed acceleration, in the body's own time. */
 static dvec3 observe_translation(const struct audit_context *context, uint32_t body,
                                  struct stencil stencil, struct equation *row)
@@ -72,7 +78,7 @@ static dvec3 observe_translation(const struct audit_context *context, uint32_t b
     /* Game engines damp what a step's forces add as well. */
     row->bounds.error =
         fabs(model_body(context->model, body)->linear_damping) * stencil.step * row->bounds.gross +
-        (context->relative_rounding + 1e-12) * vec_length(velocity) / stencil.step;
+        state_rounding(context) * vec_length(velocity) / stencil.step;
     return vec_scale(vec_mul(motion->acceleration.linear, free),
                      dynamics->mass / (body_solver_mass(dynamics) * clock * clock));
 }
@@ -150,14 +156,15 @@ static dvec3 observe_rotation(const struct audit_context *context, uint32_t body
         row->columns[COLUMN_MOMENTS + axis - 1] =
             vec_scale(vec_sub(before.parts[axis], after.parts[axis]), 1 / seconds);
 
-    double rounding = audit_context_rounding(context, vec_all(1)) + 1e-12;
+    double rounding =
+        (by_spin ? audit_context_rounding(context, vec_all(1)) : context->turn_rounding) + 1e-12;
     row->bounds.spin_noise = 4 * rounding * (momentum + dynamics->gyration) / seconds;
     if (!by_spin)
         row->bounds.noise = 12 * rounding * dynamics->gyration * stencil.mean /
                             (seconds * seconds * scalar_min(stencil.before, stencil.after));
     row->bounds.error =
         fabs(model_body(context->model, body)->angular_damping) * stencil.step * row->bounds.gross +
-        (context->relative_rounding + 1e-12) * momentum / stencil.step;
+        state_rounding(context) * momentum / stencil.step;
     /* A first-order method gains or loses momentum in a tumble, and turns about changing axes do
      * not add as vectors. */
     double rate = vec_length(spin), gyroscopic = vec_length(row->columns[COLUMN_GYROSCOPIC]);

@@ -17,6 +17,9 @@ double term_declared(const struct audit_context *context, struct term term);
  */
 bool term_is_faulty(const struct audit_context *context, struct term term, struct estimate excess);
 
+/* exchanges.c: the ratios of masses that impacts show. */
+void exchanges_check(struct audit_context *context);
+
 /* Every body of a group shows its faults, but each is reported once. */
 struct extras_reported {
     uint32_t *partners[TERM_KIND_COUNT]; /* by a term's index: its `other`, plus 1 */

@@ -99,8 +99,8 @@ static void report_misfit(struct audit_context *context, uint32_t body, enum cha
 static void merge_estimate(struct estimate *gain, enum ruling *gain_ruling, struct estimate excess,
                            enum ruling ruling)
 {
-    if (ruling > *gain_ruling || (ruling == *gain_ruling && ruling != RULING_UNDECIDED &&
-                                  excess.high - excess.low < gain->high - gain->low)) {
+    bool is_narrower = gain->high == gain->low || excess.high - excess.low < gain->high - gain->low;
+    if (ruling > *gain_ruling || (ruling == *gain_ruling && is_narrower)) {
         *gain = (struct estimate){1 + excess.value, 1 + excess.low, 1 + excess.high};
         *gain_ruling = ruling;
     }
@@ -200,5 +200,6 @@ bool gains_estimate(struct audit_context *context)
         for (uint32_t slot = 0; slot < audited->source_count; slot++)
             ARRAY_APPEND(&audit->arena, audit->gains, gains[slot]);
     }
+    exchanges_check(context);
     return !audit->arena.failed && !context->arena.failed;
 }

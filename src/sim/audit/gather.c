@@ -346,6 +346,20 @@ static void gather_frame(struct gathering *gathering, struct audit_context *cont
     }
 }
 
+/* Quaternions that were made from angles do not show how those were rounded. */
+static double measure_turn_rounding(const struct audit_context *context)
+{
+    const struct recording *recording = context->recording;
+    struct rounding own = {0};
+    if (recording->orientation)
+        own = recording_rounding_of((const double *)recording->orientation,
+                                    4 * recording->frame_count * recording->track_count);
+    if (own.absolute > 0)
+        return own.absolute + FLT_EPSILON;
+    return own.relative > 1e-12 ? own.relative + FLT_EPSILON
+                                : audit_context_rounding(context, vec_all(1));
+}
+
 bool equations_gather(struct audit_context *context)
 {
     struct arena *arena = &context->arena;
@@ -355,6 +369,7 @@ bool equations_gather(struct audit_context *context)
         return false;
     gathering->probes.samples = ARENA_NEW(arena, struct load_sample, body_count);
     gathering->placings = ARENA_NEW(arena, struct placing, body_count);
+    context->turn_rounding = measure_turn_rounding(context);
     links_create(&gathering->links, context, &gathering->probes);
     if (!arena->failed && context->recording->frame_count > 1)
         gather_first_interval(context, &gathering->probes);

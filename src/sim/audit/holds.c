@@ -50,7 +50,6 @@ static bool check_bond(const struct bond *bond, struct audit_context *context, d
     bool grips = !pulls && link->sticks && normal > 0 &&
                  grip_of(bond) > limit * (1 + context->request.tolerance) + slack;
     struct hold *hold = &context->bodies[body].hold;
-    hold->samples += is_certain && (pulls || link->sticks || link->resistance_count == 0);
     if (is_certain && (pulls || grips)) {
         if (hold->excess.count == 0)
             hold->term = pulls ? (struct term){TERM_SOURCE} : link->grip;
@@ -64,8 +63,10 @@ void holds_check(struct group *group, struct audit_context *context)
 {
     bool is_certain = is_determinate(group);
     double slack = slack_of(group, context);
-    ARRAY_EACH(struct member, member, group->members)
+    ARRAY_EACH(struct member, member, group->members) {
         member->is_held = true;
+        context->bodies[member->body].hold.samples += is_certain;
+    }
     ARRAY_EACH(const struct bond, bond, group->bonds) {
         const struct link *link = bond->link;
         uint32_t body = link->bodies[bond->nodes[0] == NO_INDEX];

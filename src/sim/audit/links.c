@@ -44,8 +44,7 @@ static void measure_twist(struct linked_body *linked, const struct audit_context
         return;
     linked->twists[side] = spatial_scale(move, 1 / seconds);
     linked->noise = scalar_max(linked->noise, rounding / seconds);
-    linked->spin_noise =
-        scalar_max(linked->spin_noise, 8 * audit_context_rounding(context, vec_all(1)) / seconds);
+    linked->spin_noise = scalar_max(linked->spin_noise, 8 * context->turn_rounding / seconds);
     if (context->bodies[body].has_spin &&
         (!context->bodies[body].oriented || vec_length(motion->velocity.angular) * seconds > 1))
         linked->twists[side].angular = vec_add_scaled(

@@ -54,17 +54,18 @@ static void add_load(struct audit_context *context, struct probes *probes,
 {
     struct term term = {kind, force->source};
     struct spatial part = spatial_scale((struct spatial){load->force, load->torque}, weight);
-    uint32_t *first = &probes->samples[load->body].first_load, count = 0;
-    for (uint32_t i = *first; i != NO_INDEX; i = probes->loads.items[i].next, count++) {
+    uint32_t *first = &probes->samples[load->body].first_load, last = NO_INDEX, count = 0;
+    for (uint32_t i = *first; i != NO_INDEX; last = i, i = probes->loads.items[i].next, count++) {
         struct term_load *sum = &probes->loads.items[i];
         if (terms_are_equal(sum->term, term)) {
             sum->load = spatial_add_scaled(sum->load, part, 1);
             return;
         }
     }
-    struct term_load added = {term, part, force_is_weight(force), *first};
+    struct term_load added = {term, part, force_is_weight(force), NO_INDEX};
     if (count < MAX_TERMS && ARRAY_APPEND(&context->arena, probes->loads, added))
-        *first = (uint32_t)probes->loads.count - 1;
+        *(last == NO_INDEX ? first : &probes->loads.items[last].next) =
+            (uint32_t)probes->loads.count - 1;
 }
 
 static bool has_damper(const struct force *force)

@@ -171,8 +171,13 @@ static bool prefers_gains_to_inertia(const struct selection *selection,
            fabs(excess - round(excess)) < 0.03;
 }
 
-/* Returns whether some cause explains as much alone as `best` does, and then replaces that. */
-static bool find_sole_cause(const struct selection *selection, struct regression_result *best)
+static double width_of(struct estimate estimate)
+{
+    return estimate.high - estimate.low;
+}
+
+/* Replaces `best` if some cause explains as much alone. */
+static void find_sole_cause(const struct selection *selection, struct regression_result *best)
 {
     const struct audited_body *audited = selection->audited;
     uint64_t of_inertia =
@@ -192,14 +197,15 @@ static bool find_sole_cause(const struct selection *selection, struct regression
                 continue;
             /* The gains can still be given if they are not what the cause was mistaken for. */
             *best = least_squares_solve(selection->fit, selection->gains, trial.columns);
-            if (!is_significant(selection, best, trial.columns) ||
+            int first = __builtin_ctzll(trial.columns & cause);
+            if (width_of(best->coefficients[first]) > 3 * width_of(trial.coefficients[first]) ||
+                !is_significant(selection, best, trial.columns) ||
                 !faulty_among(selection, best, cause) ||
                 faulty_among(selection, best, selection->gains))
                 *best = trial;
-            return true;
+            return;
         }
     }
-    return false;
 }
 
 struct regression_result selection_solve(const struct audit_context *context, uint32_t body,
@@ -216,8 +222,12 @@ struct regression_result selection_solve(const struct audit_context *context, ui
         best = add_extra(&selection, &best, has_faulty_gain ? best.unexplained / 100 : INFINITY);
     if ((best.columns & ~selection.gains) && best.unexplained > 0)
         best = add_extra(&selection, &best, INFINITY);
-    bool is_named = best.columns & ~selection.gains & ~(uint64_t)UNNAMED;
-    if (!is_named || faulty_among(&selection, &best, selection.gains))
-        find_sole_cause(&selection, &best);
+    /* A cause that was found beside sound gains has no rival, but may be measured better alone. */
+    uint64_t named = best.columns & ~selection.gains & ~(uint64_t)UNNAMED;
+    if (named && !faulty_among(&selection, &best, selection.gains)) {
+        selection.causes[0] = named;
+        selection.cause_count = 1;
+    }
+    find_sole_cause(&selection, &best);
     return best;
 }
