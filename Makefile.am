@@ -48,6 +48,42 @@ completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = completions/ohaosim
 dist_doc_DATA = LICENSE NEWS.md README.md
 
+# The cases for `test --engine`: those with a known answer that ask nothing of ohaosim's own features.
+CONFORMANCE = tests/cases/accuracy/cylinder_on_slope.yaml \
+	tests/cases/accuracy/damped_hinge.yaml \
+	tests/cases/accuracy/rocking_block.yaml \
+	tests/cases/accuracy/vibrating_plate.yaml \
+	tests/cases/contacts/bullets.yaml \
+	tests/cases/contacts/elastic_bounce.yaml \
+	tests/cases/contacts/friction_heading.yaml \
+	tests/cases/contacts/glancing_blow.yaml \
+	tests/cases/contacts/heavy_on_light.yaml \
+	tests/cases/contacts/incline_slide.yaml \
+	tests/cases/contacts/incline_stick.yaml \
+	tests/cases/contacts/newtons_cradle.yaml \
+	tests/cases/contacts/partial_bounce.yaml \
+	tests/cases/contacts/rolling.yaml \
+	tests/cases/contacts/seams.yaml \
+	tests/cases/contacts/slow_collision.yaml \
+	tests/cases/contacts/static_then_sliding.yaml \
+	tests/cases/forces/damped_spring.yaml \
+	tests/cases/forces/figure_eight.yaml \
+	tests/cases/forces/offset_spring.yaml \
+	tests/cases/forces/projectile.yaml \
+	tests/cases/forces/symmetric_top.yaml \
+	tests/cases/forces/tumbling_box.yaml \
+	tests/cases/forces/two_body_spring.yaml \
+	tests/cases/joints/double_four_bar.yaml \
+	tests/cases/joints/free_motor.yaml \
+	tests/cases/joints/pendulum.yaml \
+	tests/cases/joints/wrecking_ball.yaml
+conformancedir = $(pkgdatadir)/conformance
+conformance_DATA = $(CONFORMANCE)
+
+.PHONY: conformance-list
+conformance-list:
+	@for file in $(CONFORMANCE); do echo "$(srcdir)/$$file"; done
+
 .PHONY: install-library install-python uninstall-library uninstall-python
 install-data-hook: install-library install-python
 install-data-local:

@@ -17,7 +17,8 @@ install_from() {
     (cd "$1" && ./configure --quiet --prefix="$2" CFLAGS=-O0 "${@:3}" &&
         make -s -j "$(nproc)" V=0 install >/dev/null)
     for file in man/man1/ohaosim.1 man/man5/ohaosim-scene.5 ohaosim/scene.schema.json \
-        bash-completion/completions/ohaosim doc/ohaosim/docs/tutorial.md; do
+        ohaosim/conformance/pendulum.yaml bash-completion/completions/ohaosim \
+        doc/ohaosim/docs/tutorial.md; do
         [[ -s $2/share/$file ]] || fail "$file was not installed under $2"
     done
 }

@@ -5,6 +5,8 @@
 #include "cli/base/terminal.h"
 #include "io/base/unicode.h"
 
+enum { MAX_FAILURES_SHOWN = 20 }; /* of an engine, whose audit may find one for each body */
+
 static const struct {
     const char *name, *mark;
     enum style style;
@@ -12,6 +14,7 @@ static const struct {
     [JUNIT_PASSED] = {"passed", "ok", STYLE_GOOD},
     [JUNIT_FAILED] = {"failed", "FAIL", STYLE_ERROR},
     [JUNIT_ERROR] = {"error", "ERROR", STYLE_ERROR},
+    [JUNIT_SKIPPED] = {"skipped", "skip", STYLE_NOTE},
 };
 
 void test_report_begin(struct test_report *report, const struct arguments *arguments,
@@ -24,8 +27,17 @@ void test_report_begin(struct test_report *report, const struct arguments *argum
         printf("TAP version 13\n1..%zu\n", scene_count);
 }
 
-/* Each problem or fault, on lines of its own. */
-static void describe(struct text *text, const struct test_case *test_case)
+static void describe_failures(struct text *text, const struct failures *failures, size_t most)
+{
+    for (size_t i = 0; i < failures->list.count && i < most; i++)
+        text_format(text, "%s\n", ((const struct failure *)failures->list.items[i])->message);
+    if (failures->list.count > most)
+        text_format(text, "and %zu more, which --json and --junit list\n",
+                    failures->list.count - most);
+}
+
+/* Each problem, and up to `most` faults, on lines of their own. */
+static void describe(struct text *text, const struct test_case *test_case, size_t most)
 {
     for (size_t i = 0; i < test_case->problems.count; i++) {
         const struct problem *problem = &test_case->problems.items[i];
@@ -33,16 +45,18 @@ static void describe(struct text *text, const struct test_case *test_case)
             text_format(text, "%s:%u:%u: ", problem->file, problem->line, problem->column);
         text_format(text, "%s\n", problem->message);
     }
-    for (size_t i = 0; i < test_case->failures.list.count; i++)
-        text_format(text, "%s\n",
-                    ((const struct failure *)test_case->failures.list.items[i])->message);
+    if (test_case->skipped[0])
+        text_format(text, "%s\n", test_case->skipped);
+    describe_failures(text, &test_case->failures, most);
+    describe_failures(text, &test_case->unjudged, most);
 }
 
 /* An unescaped # would start a directive, and "# TODO" in a name would hide its failure. */
-static void print_tap(size_t number, const struct test_case *test_case, bool passed,
+static void print_tap(size_t number, const struct test_case *test_case, enum junit_outcome outcome,
                       const char *details)
 {
-    printf("%s %zu - ", passed ? "ok" : "not ok", number);
+    printf("%s %zu - ", outcome == JUNIT_PASSED || outcome == JUNIT_SKIPPED ? "ok" : "not ok",
+           number);
     for (const char *at = test_case->path; *at;) {
         size_t size = utf8_character_size(at);
         if (size == 0 || (unsigned char)*at < ' ')
@@ -51,8 +65,9 @@ static void print_tap(size_t number, const struct test_case *test_case, bool pas
             printf("%s%.*s", *at == '#' || *at == '\\' ? "\\" : "", (int)size, at);
         at += size ? size : 1;
     }
-    printf("\n");
-    print_lines("# ", details);
+    if (outcome != JUNIT_SKIPPED)
+        printf("\n");
+    print_lines(outcome == JUNIT_SKIPPED ? " # SKIP " : "# ", details);
 }
 
 static void print_plain(const struct test_case *test_case, enum junit_outcome outcome,
@@ -63,11 +78,12 @@ static void print_plain(const struct test_case *test_case, enum junit_outcome ou
     if (outcome == JUNIT_PASSED)
         printf("  (%zu %s, %s)", test_case->expectation_count,
                test_case->expectation_count == 1 ? "expectation" : "expectations",
-               test_case->updates         ? "baseline written"
+               test_case->engine          ? "audited"
+               : test_case->updates       ? "baseline written"
                : test_case->baseline_path ? "baseline matches"
                                           : "no baseline");
     printf("\n");
-    if (outcome == JUNIT_FAILED)
+    if (outcome != JUNIT_ERROR)
         print_lines("      ", details);
 }
 
@@ -80,6 +96,10 @@ static void add_json(struct json *json, const struct test_case *test_case,
     if (test_case->baseline_path)
         json_string(json, "baseline", test_case->baseline_path);
     failures_report(json, "failures", &test_case->failures);
+    if (test_case->skipped[0])
+        json_string(json, "reason", test_case->skipped);
+    if (test_case->audit.text.length && !test_case->problems.count)
+        json_raw(json, "audit", text_string(&test_case->audit.text));
     if (test_case->problems.count)
         report_problems(json, "errors", &test_case->problems);
     json_close(json, '}');
@@ -97,11 +117,20 @@ static void add_junit(struct junit *junit, const struct test_case *test_case,
                                   length ? details + length + 1 : NULL});
 }
 
+static const char *details_of(const struct text *text)
+{
+    return text->failed ? "out of memory\n" : text_string(text);
+}
+
 void test_report_add(struct test_report *report, const struct test_case *test_case)
 {
     const char *const *values = report->arguments->values;
     enum junit_outcome outcome = test_case->failures.list.count ? JUNIT_FAILED : JUNIT_PASSED;
-    int status = outcome == JUNIT_FAILED ? EXIT_PHYSICS : EXIT_DONE;
+    int status = outcome == JUNIT_FAILED && report->arguments->fail_on != SEVERITY_NEVER
+                     ? EXIT_PHYSICS
+                     : EXIT_DONE;
+    if (test_case->skipped[0])
+        outcome = JUNIT_SKIPPED;
     if (test_case->problems.count) {
         outcome = JUNIT_ERROR;
         status = test_case->problems.of_system ? EXIT_SYSTEM : EXIT_INPUT;
@@ -110,18 +139,33 @@ void test_report_add(struct test_report *report, const struct test_case *test_ca
     report->count++;
 
     struct text text = {0};
-    describe(&text, test_case);
-    const char *details = text.failed ? "out of memory\n" : text_string(&text);
-    add_junit(&report->junit, test_case, outcome, details);
+    describe(&text, test_case, SIZE_MAX);
+    add_junit(&report->junit, test_case, outcome, details_of(&text));
+    if (test_case->engine && !values[OPTION_TAP]) {
+        text_truncate(&text, 0);
+        describe(&text, test_case, MAX_FAILURES_SHOWN);
+    }
+    const char *details = details_of(&text);
     if (values[OPTION_JSON])
         add_json(&report->json, test_case, outcome);
     else if (values[OPTION_TAP])
-        print_tap(report->count, test_case, outcome == JUNIT_PASSED, details);
-    else if (outcome != JUNIT_PASSED || !values[OPTION_QUIET])
+        print_tap(report->count, test_case, outcome, details);
+    else if (outcome == JUNIT_FAILED || outcome == JUNIT_ERROR || !values[OPTION_QUIET])
         print_plain(test_case, outcome, details);
     text_free(&text);
     flush_output(); /* main reports a failure */
     print_problems(&test_case->problems);
+}
+
+void test_report_abandon(struct test_report *report)
+{
+    const char *const *values = report->arguments->values;
+    text_free(&report->junit.cases);
+    text_free(&report->json.text);
+    if (values[OPTION_JSON])
+        printf("{\"stop_reason\": \"interrupted\"}\n");
+    else
+        printf(values[OPTION_TAP] ? "Bail out! Interrupted\n" : "Interrupted.\n");
 }
 
 int test_report_end(struct test_report *report, struct problems *problems)
@@ -132,6 +176,7 @@ int test_report_end(struct test_report *report, struct problems *problems)
     json_integer(&report->json, "passed", (int64_t)counts[JUNIT_PASSED]);
     json_integer(&report->json, "failed", (int64_t)counts[JUNIT_FAILED]);
     json_integer(&report->json, "with_errors", (int64_t)counts[JUNIT_ERROR]);
+    json_integer(&report->json, "skipped", (int64_t)counts[JUNIT_SKIPPED]);
     json_close(&report->json, '}');
     if (values[OPTION_JUNIT] && problems->count == 0)
         junit_write(&report->junit, "ohaosim test", values[OPTION_JUNIT], problems);
@@ -144,6 +189,8 @@ int test_report_end(struct test_report *report, struct problems *problems)
         text_free(&report->json.text);
     if (!values[OPTION_JSON] && !values[OPTION_TAP] && !values[OPTION_QUIET]) {
         printf("\n%zu passed, %zu failed", counts[JUNIT_PASSED], counts[JUNIT_FAILED]);
+        if (counts[JUNIT_SKIPPED])
+            printf(", %zu skipped", counts[JUNIT_SKIPPED]);
         if (counts[JUNIT_ERROR])
             printf(", %zu with errors", counts[JUNIT_ERROR]);
         printf("\n");

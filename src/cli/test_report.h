@@ -17,6 +17,8 @@ struct test_report {
 void test_report_begin(struct test_report *report, const struct arguments *arguments,
                        size_t scene_count);
 void test_report_add(struct test_report *report, const struct test_case *test_case);
+/* Frees the report of a suite that was interrupted, and has no verdict. */
+void test_report_abandon(struct test_report *report);
 /* Frees the report, and returns the worst scene's exit status. */
 int test_report_end(struct test_report *report, struct problems *problems);
 

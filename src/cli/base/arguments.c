@@ -40,6 +40,10 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_BASELINES] = {"--baselines", NULL, "DIR",
                           "Where the baselines are (default: baselines, if it exists)"},
     [OPTION_UPDATE] = {"--update", NULL, NULL, "Write the baselines anew"},
+    [OPTION_ENGINE] = {"--engine", NULL, "PROGRAM",
+                       "Grade another engine, which is run as PROGRAM SCENE.json OUT.csv"},
+    [OPTION_TIMEOUT] = {"--timeout", NULL, "SECONDS",
+                        "How long the engine may take for a scene (default: 60)"},
     [OPTION_COLUMNS] = {"--columns", NULL, "A=B,...",
                         "Read our column A from the file's B, as in time=step,x=px"},
     [OPTION_BODIES] = {"--bodies", NULL, "A=B,...",
@@ -55,7 +59,7 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_JUNIT] = {"--junit", NULL, "FILE", "Also write a JUnit XML report"},
     [OPTION_FAIL_ON] =
         {"--fail-on", NULL, "LEVEL",
-         "Exit 1 on: error (default), warning; or never, even on failed expectations"},
+         "Exit 1 on: error (default), warning, note; or never, even on failed expectations"},
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", NULL, "N",
                                  "In ticks; 0 for never (default: every 20 s of the clock)"},
     [OPTION_RESUME] = {"--resume", NULL, NULL,
@@ -203,8 +207,9 @@ static void read_fail_on(struct arguments *arguments, struct problems *problems)
 {
     const char *text = arguments->values[OPTION_FAIL_ON];
     int level = text ? choice_find(severity_names, text) : SEVERITY_ERROR;
-    if (level < SEVERITY_WARNING)
-        problem_at(problems, NOWHERE, "--fail-on takes error, warning or never, not \"%s\"", text);
+    if (level == ABSENT_CHOICE)
+        problem_at(problems, NOWHERE, "--fail-on takes error, warning, note or never, not \"%s\"",
+                   text);
     else
         arguments->fail_on = level;
 }

@@ -4,7 +4,7 @@
 
 #include "cli/base/terminal.h"
 
-enum { MAX_LEDGER_ROWS = 16, MAX_SAMPLES_SHOWN = 6 };
+enum { MAX_LEDGER_ROWS = 16, MAX_SAMPLES_SHOWN = 6, MAX_FINDINGS_ALIKE = 3 };
 
 const cJSON *json_member(const cJSON *object, const char *key)
 {
@@ -106,13 +106,29 @@ static void print_tears(const cJSON *tears)
                json_member_number(tears, "first_time"), json_member_number(tears, "energy"));
 }
 
+static bool are_alike(const cJSON *finding, const cJSON *other)
+{
+    return strcmp(json_member_text(finding, "code"), json_member_text(other, "code")) == 0 &&
+           strcmp(json_member_text(finding, "severity"), json_member_text(other, "severity")) == 0;
+}
+
+/* An audit may have thousands of one code and severity, which stand together. */
 static void print_findings(const cJSON *summary, bool quiet)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
     const cJSON *finding = NULL;
+    size_t alike = 0;
     cJSON_ArrayForEach(finding, json_member(summary, "findings")) {
         int severity = choice_find(severity_names, json_member_text(finding, "severity"));
         if (severity == ABSENT_CHOICE || (quiet && severity == SEVERITY_NOTE))
+            continue;
+        size_t rank = ++alike;
+        if (!are_alike(finding, finding->next))
+            alike = 0;
+        if (rank > MAX_FINDINGS_ALIKE && alike == 0)
+            printf("%sand %zu more of this kind, which --json and --junit list\n",
+                   quiet ? "" : "\n", rank - MAX_FINDINGS_ALIKE);
+        if (rank > MAX_FINDINGS_ALIKE)
             continue;
         print_styled(stdout, styles[severity], "%s%s: ", quiet ? "" : "\n",
                      severity_names[severity]);
@@ -138,11 +154,13 @@ static void print_series(const cJSON *series)
     printf("  (%d samples)\n", count);
 }
 
-static void print_metrics(const cJSON *metrics)
+static void print_metrics(const cJSON *metrics, const cJSON *skipped)
 {
     const cJSON *metric = NULL;
     int width = 0;
     cJSON_ArrayForEach(metric, metrics)
+        width = (int)scalar_max(width, text_width(metric->string));
+    cJSON_ArrayForEach(metric, skipped)
         width = (int)scalar_max(width, text_width(metric->string));
     if (width > 0)
         print_styled(stdout, STYLE_BOLD, "\nMetrics\n");
@@ -155,6 +173,12 @@ static void print_metrics(const cJSON *metrics)
             printf("%.10g\n", metric->valuedouble);
         else
             printf("no value\n");
+    }
+    cJSON_ArrayForEach(metric, skipped) {
+        printf("  ");
+        print_padded(metric->string, width + 2);
+        printf("skipped: ");
+        print_wrapped(cJSON_IsString(metric) ? metric->valuestring : "", width + 13);
     }
 }
 
@@ -173,6 +197,22 @@ static void print_clauses(const cJSON *object, const char *const *keys)
     }
 }
 
+static void print_measurement(const cJSON *expectation)
+{
+    print_padded(json_member_text(expectation, "value"), 0);
+    print_clauses(expectation,
+                  (const char *const[]){"at", "when", "over", "every", "from", "to", NULL});
+}
+
+static void print_skipped(const cJSON *expectation)
+{
+    print_styled(stdout, STYLE_NOTE, "  skip  ");
+    print_padded(json_member_text(expectation, "finding"), 0);
+    print_measurement(expectation);
+    printf("\n        ");
+    print_wrapped(json_member_text(expectation, "skipped"), 8);
+}
+
 static void print_expectation(const cJSON *expectation, bool passed)
 {
     double got = json_member_number(expectation, "got");
@@ -183,9 +223,7 @@ static void print_expectation(const cJSON *expectation, bool passed)
     } else if (json_member(expectation, "findings")) {
         printf(passed ? "no warning or error\n" : "wanted no warning or error\n");
     } else {
-        print_padded(json_member_text(expectation, "value"), 0);
-        print_clauses(expectation,
-                      (const char *const[]){"at", "when", "over", "every", "from", "to", NULL});
+        print_measurement(expectation);
         if (isnan(got))
             printf(" has no value; wanted");
         else
@@ -203,7 +241,10 @@ static void print_expectations(const cJSON *expectations, bool quiet)
     const cJSON *expectation = NULL;
     cJSON_ArrayForEach(expectation, expectations) {
         bool passed = cJSON_IsTrue(json_member(expectation, "passed"));
-        if (!quiet || !passed)
+        bool skipped = json_member(expectation, "skipped");
+        if (skipped && !quiet)
+            print_skipped(expectation);
+        else if (!skipped && (!quiet || !passed))
             print_expectation(expectation, passed);
     }
 }
@@ -233,7 +274,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
         cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");
     if (!quiet)
-        print_metrics(json_member(summary, "metrics"));
+        print_metrics(json_member(summary, "metrics"), json_member(summary, "skipped_metrics"));
     print_expectations(json_member(summary, "expectations"), quiet);
     cJSON_Delete(summary);
 }

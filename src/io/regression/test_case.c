@@ -1,9 +1,12 @@
 #include "io/regression/test_case.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "io/files/write_set.h"
+#include "io/regression/engine_case.h"
+#include "io/regression/expectation_text.h"
 #include "io/regression/sampler.h"
 #include "io/result/last_frame.h"
 
@@ -11,9 +14,13 @@ void test_case_load(struct test_case *test_case)
 {
     if (test_case->is_gone)
         return;
-    test_case->scene = scene_load(
-        (struct scene_request){.path = test_case->path, .read_last_frame = run_read_last_frame},
-        &test_case->problems);
+    /* Another engine is held to the intended physics, which has no quirks. */
+    test_case->scene =
+        scene_load((struct scene_request){.path = test_case->path,
+                                          .assignments = (const char *const[]){"quirks=[]"},
+                                          .assignment_count = test_case->engine != NULL,
+                                          .read_last_frame = run_read_last_frame},
+                   &test_case->problems);
     if (!test_case->scene || !test_case->baseline_path)
         return;
     if (test_case->updates)
@@ -40,22 +47,6 @@ static void watch_expectations(const struct world *world, int64_t *failing_since
     }
 }
 
-static void add_clause(struct text *text, const char *key, double number)
-{
-    if (is_given(number))
-        text_format(text, " %s %.10g", key, number);
-}
-
-/* From the value that is asked for, or from the bound that is broken. */
-static double miss_of(const struct expectation *expectation, double value)
-{
-    if (is_given(expectation->below) && value >= expectation->below)
-        return value - expectation->below;
-    if (is_given(expectation->above) && value <= expectation->above)
-        return expectation->above - value;
-    return fabs(value - expectation->equals);
-}
-
 static void add_missed_value(struct failures *failures, const struct world *world, size_t index,
                              int64_t tick)
 {
@@ -64,37 +55,23 @@ static void add_missed_value(struct failures *failures, const struct world *worl
     double value = world->readings.expectations[index].value;
     struct failure failure = failure_of("expect", measurement->value.text);
     struct text text = {0};
-    add_clause(&text, "at", measurement->at);
-    if (measurement->when.text)
-        text_format(&text, " when %s", measurement->when.text);
-    if (measurement->over != ABSENT_CHOICE)
-        text_format(&text, " over %s", reduction_names[measurement->over]);
-    if (isnan(value))
-        text_add(&text, " has no value; wanted");
-    else
-        text_format(&text, " is %.10g; wanted", value);
-    add_clause(&text, "equals", expectation->equals);
-    add_clause(&text, "within", expectation->within);
-    add_clause(&text, "above", expectation->above);
-    add_clause(&text, "below", expectation->below);
+    expectation_describe(&text, expectation, value);
     if (tick != NO_TICK) {
         failure.tick = tick;
         failure.time = settings_time_of(&world->model->settings, tick);
-        failure.difference = miss_of(expectation, value);
+        failure.difference = expectation_miss(expectation, value);
         text_format(&text, "\n  off by %.3g; failing from %s", failure.difference,
                     describe_tick(tick, failure.time).text);
     }
     failures->arena.failed |= text.failed;
-    failures_add(failures, failure, "expect[%zu]: %s%s", index, failure.quantity,
-                 text_string(&text));
+    failures_add(failures, failure, "expect[%zu]: %s", index, text_string(&text));
     text_free(&text);
 }
 
-static void judge(struct failures *failures, const struct world *world,
+static void judge(struct failures *failures, const struct world *world, enum severity least,
                   const int64_t *failing_since)
 {
     const struct model *model = world->model;
-    enum severity least = SEVERITY_ERROR;
     bool expected[FINDING_COUNT] = {0};
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
@@ -107,7 +84,7 @@ static void judge(struct failures *failures, const struct world *world,
             failures_add(failures, failure_of("expect", code), "expect[%zu]: %s is not found", i,
                          code);
         } else if (expectation->findings != ABSENT_CHOICE) {
-            least = SEVERITY_WARNING;
+            least = least < SEVERITY_WARNING ? least : SEVERITY_WARNING;
             failures_add(failures, failure_of("expect", "findings"),
                          "expect[%zu]: wanted no warning or error", i);
         } else {
@@ -161,7 +138,7 @@ static bool simulate(struct test_case *test_case, struct world *world, struct sa
         if (!world_step(world))
             return false;
     }
-    judge(&test_case->failures, world, failing_since);
+    judge(&test_case->failures, world, test_case->fail_on, failing_since);
     if (test_case->baseline_path)
         settle_baseline(test_case, world, &sampler->frames);
     return !test_case->failures.arena.failed;
@@ -176,6 +153,8 @@ void test_case_run(struct test_case *test_case)
                      test_case->baseline_path);
         if (test_case->failures.arena.failed)
             problem_of_memory(&test_case->problems);
+    } else if (test_case->problems.count == 0 && test_case->engine) {
+        engine_case_run(test_case);
     } else if (test_case->problems.count == 0) {
         struct sampler sampler = {0};
         struct world *world = world_create(&test_case->scene->model, machine_detect(1));
@@ -188,4 +167,14 @@ void test_case_run(struct test_case *test_case)
     baseline_free(&test_case->baseline);
     scene_free(test_case->scene);
     test_case->scene = NULL;
+}
+
+void test_case_free(struct test_case *test_case)
+{
+    if (!test_case)
+        return;
+    arena_free(&test_case->failures.arena);
+    arena_free(&test_case->unjudged.arena);
+    text_free(&test_case->audit.text);
+    free(test_case);
 }

@@ -2,8 +2,8 @@
 
 #include "sim/model/torn_mesh.h"
 
-static void report_finding(struct json *json, const struct model *model, enum finding_code code,
-                           enum severity severity, const struct finding *finding)
+void report_finding(struct json *json, const struct model *model, enum finding_code code,
+                    enum severity severity, const struct finding *finding)
 {
     json_open(json, NULL, '{');
     json_string(json, "code", finding_names[code]);
@@ -32,17 +32,6 @@ static void report_finding(struct json *json, const struct model *model, enum fi
     json_close(json, '}');
 }
 
-void report_audit_findings(struct json *json, const char *key, const struct model *model,
-                           const struct audit *audit)
-{
-    json_open(json, key, '[');
-    for (unsigned code = 0; code < FINDING_COUNT; code++)
-        ARRAY_EACH(const struct audit_finding, found, audit->findings)
-            if (found->code == code)
-                report_finding(json, model, found->code, found->severity, &found->finding);
-    json_close(json, ']');
-}
-
 void report_findings(struct json *json, const char *key, const struct world *world)
 {
     const struct model *model = world->model;
@@ -55,40 +44,13 @@ void report_findings(struct json *json, const char *key, const struct world *wor
     json_close(json, ']');
 }
 
-static void report_gain(struct json *json, const struct model *model, const struct gain *gain)
-{
-    json_open(json, NULL, '{');
-    json_string(json, "source", model_source_name(model, gain->source));
-    json_string(json, "body", model_body(model, gain->body)->name);
-    if (gain->ruling == RULING_UNDECIDED) {
-        json_string(json, "reason", gain->reason);
-    } else {
-        json_number(json, "gain", gain->estimate.value);
-        json_number(json, "low", gain->estimate.low);
-        json_number(json, "high", gain->estimate.high);
-        json_bool(json, "as_declared", gain->ruling == RULING_AS_DECLARED);
-    }
-    json_close(json, '}');
-}
-
-void report_gains(struct json *json, const struct model *model, const struct audit *audit)
-{
-    for (int undecided = 0; undecided < 2; undecided++) {
-        json_open(json, undecided ? "undecided" : "gains", '[');
-        ARRAY_EACH(const struct gain, gain, audit->gains)
-            if ((gain->ruling == RULING_UNDECIDED) == undecided)
-                report_gain(json, model, gain);
-        json_close(json, ']');
-    }
-}
-
 static void report_given(struct json *json, const char *key, double number)
 {
     if (is_given(number))
         json_number(json, key, number);
 }
 
-static void report_wanted(struct json *json, const struct expectation *expectation)
+void report_wanted(struct json *json, const struct expectation *expectation)
 {
     const struct measurement *measurement = &expectation->measurement;
     if (expectation->finding != ABSENT_CHOICE)

@@ -3,13 +3,13 @@
 #define OHAOSIM_IO_REPORT_REPORT_H
 
 #include "io/base/json_writer.h"
-#include "sim/audit/audit.h"
 #include "sim/world/world.h"
 
-void report_audit_findings(struct json *json, const char *key, const struct model *model,
-                           const struct audit *audit);
-/* The members "gains" and "undecided". */
-void report_gains(struct json *json, const struct model *model, const struct audit *audit);
+/* One item of the list under "findings". */
+void report_finding(struct json *json, const struct model *model, enum finding_code code,
+                    enum severity severity, const struct finding *finding);
+/* The members of an expectation that the scene gave. */
+void report_wanted(struct json *json, const struct expectation *expectation);
 
 void report_findings(struct json *json, const char *key, const struct world *world);
 void report_expectations(struct json *json, const char *key, const struct world *world);

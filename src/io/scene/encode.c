@@ -319,3 +319,42 @@ void scene_write_resolved(struct json *json, const char *key, const struct scene
 {
     write_fields(json, key, scene, &scene_table, scene, false);
 }
+
+static bool are_same_surface(const struct material *a, const struct material *b)
+{
+    return a->friction == b->friction && a->static_friction == b->static_friction &&
+           a->restitution == b->restitution && a->rolling_friction == b->rolling_friction;
+}
+
+/* A body has no keys for shapes whose surfaces differ. */
+static void spell_out_surface(struct body *body)
+{
+    const struct material *shared = NULL;
+    for (size_t i = 0; i < body->shapes.count; i++) {
+        const struct shape *shape = body->shapes.items[i];
+        if (shared && !are_same_surface(shared, &shape->resolved_material))
+            return;
+        shared = &shape->resolved_material;
+    }
+    if (!shared)
+        return;
+    body->own.friction = shared->friction;
+    body->own.static_friction = shared->static_friction;
+    body->own.restitution = shared->restitution;
+    body->own.rolling_friction = shared->rolling_friction;
+}
+
+void scene_spell_out_bodies(struct scene *scene)
+{
+    for (uint32_t i = 0; i < scene->model.rigid_count; i++) {
+        struct body *body = scene->model.bodies.items[i];
+        spell_out_surface(body);
+        if (!body_is_movable(body))
+            continue;
+        body->mass = body->solid.mass;
+        body->own.density = NAN;
+        body->center_of_mass = body->solid.center;
+        if (!mat_is_zero(body->solid.inertia))
+            body->inertia = body->solid.inertia;
+    }
+}

@@ -361,3 +361,9 @@ void scene_free(struct scene *scene)
     arena_free(&scene->inputs.arena);
     free(scene);
 }
+
+bool scene_is_open_ended(const struct scene *scene)
+{
+    const struct node *world = node_find(scene->tree, "world");
+    return !world || (!node_find(world, "ticks") && !node_find(world, "duration"));
+}

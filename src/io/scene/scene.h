@@ -65,6 +65,13 @@ struct expr_scope scene_scope(const struct scene *scene, struct model *model);
 /* The scene with every default, preset and repeat spelt out. It runs to the same bits. */
 void scene_write_resolved(struct json *json, const char *key, const struct scene *scene);
 
+/* Gives the keys of each body's mass properties and surface the values that follow from its shapes
+ * and materials, so that a reader of the resolved scene need not work them out. */
+void scene_spell_out_bodies(struct scene *scene);
+
+/* Whether it leaves its length to the default. */
+bool scene_is_open_ended(const struct scene *scene);
+
 /* The JSON Schema of scenes. */
 void scene_write_schema(struct json *json);
 

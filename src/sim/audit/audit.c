@@ -1,4 +1,6 @@
 #include "sim/audit/context.h"
+#include "sim/audit/coverage.h"
+#include "sim/audit/expectations.h"
 
 struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
                                     size_t frame, uint32_t source, uint32_t body)
@@ -36,8 +38,21 @@ bool audit_run(struct audit *audit, struct audit_request request)
         ARENA_NEW(&context.arena, uint8_t,
                   request.recording->frame_count * request.recording->track_count + 1);
     bool done = context.checked && tracks_prepare(&context) && screen_intervals(&context) &&
-                equations_gather(&context) && gains_estimate(&context) && gains_classify(&context);
+                equations_gather(&context) && gains_estimate(&context) &&
+                gains_classify(&context) && coverage_measure(&context) &&
+                expectations_judge(&context);
     world_free(context.world);
     arena_free(&context.arena);
     return done && !audit->arena.failed;
+}
+
+bool audit_has_failed(const struct audit *audit, const struct model *model, enum severity severity)
+{
+    for (size_t i = 0; severity != SEVERITY_NEVER && i < model->expectations.count; i++)
+        if (!audit->expectations[i].passed && !audit->expectations[i].skipped)
+            return true;
+    ARRAY_EACH(const struct audit_finding, found, audit->findings)
+        if (audit_finding_reaches(audit, found, severity))
+            return true;
+    return false;
 }

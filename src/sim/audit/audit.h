@@ -15,6 +15,7 @@ struct audit_request {
     double tolerance;       /* on a gain */
     bool at_centers;        /* positions are of the centre of mass, not of the frame's origin */
     bool keep_residuals;
+    bool open_ended; /* the scene gives no length, so it ends where the recording does */
     struct machine machine;
 };
 
@@ -50,16 +51,46 @@ struct residual {
     double linear, angular; /* m/s^2 and rad/s^2; NaN where that was not checked */
 };
 
+/* How much of a dynamic body's motion was checked. */
+struct coverage {
+    uint32_t body;
+    bool applies[ASPECT_COUNT];
+    size_t checked[ASPECT_COUNT], used; /* samples: in each aspect, and in any */
+};
+
+/* One of the scene's metrics or expectations, taken on the recording. */
+struct audit_reading {
+    double value;    /* as in struct metric_reading */
+    double *samples; /* of a series */
+    size_t sample_count;
+    const char *skipped; /* why the recording cannot give it; or NULL */
+    bool passed;
+};
+
 /* Zeroed, it is empty. It must not move; free its arena. */
 struct audit {
     struct arena arena;
     ARRAY_OF(struct audit_finding) findings;
-    ARRAY_OF(struct gain) gains;         /* by body */
-    ARRAY_OF(struct residual) residuals; /* in order of frame, if the request keeps them */
-    size_t samples, samples_used; /* frames of dynamic bodies, but for the first and the last */
+    ARRAY_OF(struct gain) gains;                  /* by body */
+    ARRAY_OF(struct residual) residuals;          /* in order of frame, if the request keeps them */
+    ARRAY_OF(struct coverage) coverage;           /* in order of body */
+    struct audit_reading *metrics, *expectations; /* in the scene's order */
+    uint64_t expected;            /* a bit for each code of finding that the scene expects */
+    size_t body_samples;          /* the frames, but for the first and the last */
+    size_t samples, samples_used; /* those of all dynamic bodies, and those checked in any aspect */
 };
 
 /* False when memory ran out. */
 bool audit_run(struct audit *audit, struct audit_request request);
+
+/* Whether the finding is at least this severe, and is not one that the scene expects. */
+static inline bool audit_finding_reaches(const struct audit *audit,
+                                         const struct audit_finding *found, enum severity severity)
+{
+    return found->severity >= severity && !(audit->expected >> found->code & 1);
+}
+
+/* Whether it has such a finding or a failed expectation. Never, for SEVERITY_NEVER. */
+bool audit_has_failed(const struct audit *audit, const struct model *model, enum severity severity);
 
 #endif

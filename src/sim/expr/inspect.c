@@ -88,6 +88,28 @@ void expr_visit_bodies(const struct expr *expr, const struct model *model,
     visit_bodies(expr, &(struct definition_set){0}, model, visit, owner);
 }
 
+static const char *find_quantity(const struct expr *expr, struct definition_set *seen,
+                                 bool (*matches)(const char *name, unsigned reads))
+{
+    if (expr->op == OP_DEFINITION && !definition_set_add(seen, expr->index))
+        return NULL;
+    const char *name = expr->op == OP_QUANTITY   ? expr->quantity->name
+                       : expr->op == OP_TOUCHING ? "touching"
+                       : expr->op == OP_STATE    ? "states"
+                                                 : NULL;
+    const char *found = name && matches(name, expr->reads) ? name : NULL;
+    /* What initial() reads comes from the scene. */
+    for (size_t i = 0; !found && expr->op != OP_INITIAL && i < expr->count; i++)
+        found = find_quantity(expr->operands[i], seen, matches);
+    return found;
+}
+
+const char *expr_find_quantity(const struct expr *expr,
+                               bool (*matches)(const char *name, unsigned reads))
+{
+    return find_quantity(expr, &(struct definition_set){0}, matches);
+}
+
 enum { KILOGRAM, METRE, RADIAN, SECOND, BASE_COUNT, MAX_POWER = 16 };
 
 struct si_unit {

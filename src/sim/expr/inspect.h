@@ -23,6 +23,11 @@ void expr_visit_needs(const struct expr *expr,
 void expr_visit_bodies(const struct expr *expr, const struct model *model,
                        void (*visit)(void *owner, uint32_t body), void *owner);
 
+/* The name of the first quantity in the expression that `matches`, or NULL. `reads` is the
+ * quantity's expr_reads. touching() and the scene's states count as quantities. */
+const char *expr_find_quantity(const struct expr *expr,
+                               bool (*matches)(const char *name, unsigned reads));
+
 struct unit_text {
     char text[48];
 };

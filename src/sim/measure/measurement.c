@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "sim/base/limits.h"
-#include "sim/model/model.h"
+#include "sim/measure/one_reading.h"
 
 const char *const reduction_names[] = {"max", "min", "mean", NULL};
 
@@ -17,6 +17,14 @@ int64_t measurement_sample_tick(const struct measurement *measurement,
                             given_or(measurement->from, 0) + (double)sample * measurement->every);
 }
 
+double measurement_count_samples(const struct measurement *measurement,
+                                 const struct settings *settings, int64_t ticks)
+{
+    double end = scalar_min(settings_time_of(settings, ticks), given_or(measurement->to, INFINITY));
+    return scalar_max(
+        floor((end - given_or(measurement->from, 0)) / measurement->every + slack) + 1, 0);
+}
+
 static bool count_samples(struct measurement *measurement, struct setup *setup)
 {
     const struct settings *settings = setup->settings;
@@ -24,13 +32,11 @@ static bool count_samples(struct measurement *measurement, struct setup *setup)
         return setup_fail(setup, "every",
                           "\"every\" is in seconds, and cannot be less than dt (%g s)",
                           settings->dt);
-    double end = scalar_min(settings_time_of(settings, settings->ticks),
-                            given_or(measurement->to, INFINITY));
-    double count = floor((end - given_or(measurement->from, 0)) / measurement->every + slack) + 1;
+    double count = measurement_count_samples(measurement, settings, settings->ticks);
     if (count > LIMIT_SAMPLES)
         return setup_fail(setup, "every", "a series is limited to %d samples, and this has %.0f",
                           LIMIT_SAMPLES, count);
-    measurement->sample_count = (size_t)scalar_max(count, 0);
+    measurement->sample_count = (size_t)count;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "sim/measure/readings.h"
 
 #include "sim/dynamics/stepper.h"
+#include "sim/measure/one_reading.h"
 #include "sim/measure/within_step.h"
 
 static void start_list(struct metric_reading *readings, struct arena *arena,
@@ -95,8 +96,8 @@ static void sample(const struct stepper *stepper, const struct measurement *meas
     }
 }
 
-static void take(const struct stepper *stepper, const struct measurement *measurement,
-                 struct metric_reading *reading, const struct expectation *expectation)
+void reading_take(const struct stepper *stepper, const struct measurement *measurement,
+                  struct metric_reading *reading, const struct expectation *expectation)
 {
     int64_t tick = stepper->state.tick;
     if (measurement_is_series(measurement))
@@ -116,10 +117,10 @@ void readings_take(struct readings *readings)
     struct stepper *stepper = readings->stepper;
     const struct model *model = stepper->model;
     for (size_t i = 0; i < model->metrics.count; i++)
-        take(stepper, model->metrics.items[i], &readings->metrics[i], NULL);
+        reading_take(stepper, model->metrics.items[i], &readings->metrics[i], NULL);
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
-        take(stepper, &expectation->measurement, &readings->expectations[i], expectation);
+        reading_take(stepper, &expectation->measurement, &readings->expectations[i], expectation);
     }
 }
 
@@ -139,8 +140,8 @@ bool readings_should_stop(struct readings *readings)
            tick - *since >= settings_tick_at(&stepper->model->settings, rule->seconds);
 }
 
-static void finish(const struct stepper *stepper, const struct measurement *measurement,
-                   struct metric_reading *reading, bool diverged)
+void reading_finish(const struct stepper *stepper, const struct measurement *measurement,
+                    struct metric_reading *reading, bool diverged)
 {
     bool at_end = !measurement_is_series(measurement) && !measurement->when.expr &&
                   measurement->over == ABSENT_CHOICE && !is_given(measurement->at);
@@ -175,7 +176,7 @@ void readings_finish(struct readings *readings, bool diverged)
     struct stepper *stepper = readings->stepper;
     const struct model *model = stepper->model;
     for (size_t i = 0; i < model->metrics.count; i++)
-        finish(stepper, model->metrics.items[i], &readings->metrics[i], diverged);
+        reading_finish(stepper, model->metrics.items[i], &readings->metrics[i], diverged);
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
         struct metric_reading *reading = &readings->expectations[i];
@@ -186,7 +187,7 @@ void readings_finish(struct readings *readings, bool diverged)
             reading->value = (double)count_warnings_and_errors(readings);
             reading->passed = reading->value == 0;
         } else {
-            finish(stepper, &expectation->measurement, reading, diverged);
+            reading_finish(stepper, &expectation->measurement, reading, diverged);
             if (has_sampled_only_the_start(stepper, expectation, reading))
                 reading->value = NAN;
             reading->passed = expectation_accepts(expectation, reading->value);

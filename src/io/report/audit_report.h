@@ -1,0 +1,13 @@
+/* An audit's outcome as JSON. */
+#ifndef OHAOSIM_IO_REPORT_AUDIT_REPORT_H
+#define OHAOSIM_IO_REPORT_AUDIT_REPORT_H
+
+#include "io/base/json_writer.h"
+#include "sim/audit/audit.h"
+
+extern const char *const aspect_names[ASPECT_COUNT];
+
+/* The members from "samples" to "skipped_metrics", into an open object. */
+void report_audit(struct json *json, const struct model *model, const struct audit *audit);
+
+#endif
