@@ -203,6 +203,8 @@ struct engine {
 
 const char *engine_obstacle(const peer_scene *scene)
 {
+    if (peer_bounces(scene))
+        return "restitution";
     if (peer_has_shape(scene, PEER_MESH) || !peer_has_only_pins(scene))
         return "meshes, hinges or joint limits";
     return nullptr;

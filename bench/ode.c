@@ -123,6 +123,8 @@ static void collide(void *context, dGeomID first, dGeomID second)
 
 const char *engine_obstacle(const struct peer_scene *scene)
 {
+    if (peer_bounces(scene))
+        return "restitution";
     if (peer_has_shape(scene, PEER_MESH) || !peer_has_only_pins(scene))
         return "meshes, hinges or joint limits";
     /* `collide` takes two bodies to be kept apart if, and only if, both move and are joined. */

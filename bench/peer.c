@@ -1,11 +1,12 @@
 /* Runs a scene in the engine that this is linked with, and prints the time and the quality as JSON.
  *
- * usage: PEER SCENE [--iterations N] [--time-only] [--sweep] [KEY=VALUE]...
+ * usage: PEER SCENE [--iterations N] [--time-only] [--sweep] [--record] [KEY=VALUE]...
  *
  *   --iterations N  how many times a tick the engine goes over the links of a soft body
  *   --time-only     leaves out the quality
  *   --sweep         makes a run of each KEY=VALUE, and times the building and freeing of its world
  *                   too. The quality is the last run's
+ *   --record        prints a recording for `ohaosim audit` in place of the JSON
  *
  * The quality is the scene's `expect` values and metrics, which ohaosim measures on the engine's
  * states, so that they mean the same for every engine. One that does not hold is reported, and is
@@ -30,7 +31,7 @@ enum { EXIT_UNSUPPORTED = 3 };
 
 struct options {
     int iterations;
-    bool time_only, sweep;
+    bool time_only, sweep, record;
 };
 
 /* Makes the model start where the engine has got to. Returns what went wrong, or NULL. */
@@ -170,6 +171,43 @@ static const char *run(struct trial *trial, const struct peer_scene *scene, stru
     return failure;
 }
 
+static void print_frame(const struct model *model, const struct engine *engine, int64_t tick)
+{
+    for (uint32_t i = 0; i < model->rigid_count; i++) {
+        const struct body *body = model_body(model, i);
+        if (body->type != BODY_DYNAMIC)
+            continue;
+        struct peer_motion motion = engine_motion(engine, i);
+        struct placement at = translate_motion(model, i, &motion);
+        printf("%.17g,\"", (double)tick * model->settings.dt);
+        for (const char *letter = body->name; *letter; letter++)
+            printf(*letter == '"' ? "\"%c" : "%c", *letter);
+        printf("\",%.17g", at.orientation.w);
+        dvec3 vectors[] = {quat_vector(at.orientation), at.position, at.velocity,
+                           at.angular_velocity};
+        for (size_t j = 0; j < sizeof vectors / sizeof *vectors; j++)
+            printf(",%.17g,%.17g,%.17g", vectors[j].x, vectors[j].y, vectors[j].z);
+        printf("\n");
+    }
+}
+
+static const char *record(const struct model *model, const struct peer_scene *scene)
+{
+    if (scene->soft.particle_count)
+        return "--record takes no soft body";
+    struct engine *engine = engine_create(scene);
+    if (!engine)
+        return out_of_memory;
+    printf("time,body,qw,qx,qy,qz,x,y,z,vx,vy,vz,wx,wy,wz\n");
+    print_frame(model, engine, 0);
+    for (int64_t tick = 1; tick <= model->settings.ticks; tick++) {
+        engine_step(engine);
+        print_frame(model, engine, tick);
+    }
+    engine_free(engine);
+    return fflush(stdout) || ferror(stdout) ? "cannot write the recording" : NULL;
+}
+
 /* Returns the exit status. */
 static int run_model(const char *path, struct trial *trial, struct options options, bool last)
 {
@@ -184,6 +222,8 @@ static int run_model(const char *path, struct trial *trial, struct options optio
     if (options.iterations && !scene.soft.particle_count)
         return harness_finish(path, "--iterations needs a soft body");
     scene.soft.iterations = options.iterations;
+    if (options.record)
+        return harness_finish(path, record(trial->model, &scene));
     return harness_finish(path, run(trial, &scene, options, last));
 }
 
@@ -204,6 +244,8 @@ static int read_options(int count, char **words, struct options *options)
             options->time_only = true;
         else if (strcmp(words[at], "--sweep") == 0)
             options->sweep = true;
+        else if (strcmp(words[at], "--record") == 0)
+            options->record = true;
         else if (strcmp(words[at], "--iterations") != 0 || ++at == count ||
                  !(options->iterations = read_count(words[at])))
             return 0;
@@ -217,7 +259,8 @@ int main(int count, char **words)
     int at = read_options(count, words, &options);
     if (!at) {
         (void)fprintf(stderr,
-                      "usage: %s SCENE [--iterations N] [--time-only] [--sweep] [KEY=VALUE]...\n",
+                      "usage: %s SCENE [--iterations N] [--time-only] [--sweep] [--record] "
+                      "[KEY=VALUE]...\n",
                       words[0]);
         return EXIT_FAILURE;
     }

@@ -50,6 +50,7 @@ struct peer_body {
     struct peer_motion start;
     double mass, moments[3]; /* 0 for a static body */
     double friction;         /* a contact's is the geometric mean of its two bodies' */
+    double restitution;      /* a contact's is the larger of its two bodies' */
     const struct peer_shape *shapes;
     size_t shape_count;
     bool collides; /* with all that do; or else with none */
@@ -90,7 +91,7 @@ struct peer_soft_body {
     int iterations; /* over its links, in each tick; 0 for the engine's default */
 };
 
-/* Nothing in it sleeps, is damped or bounces. */
+/* Nothing in it sleeps or is damped. */
 struct peer_scene {
     double gravity[3], dt;
     const struct peer_body *bodies;
@@ -115,6 +116,14 @@ static inline bool peer_has_only_pins(const struct peer_scene *scene)
         if (scene->joints[i].kind != PEER_PIN)
             return false;
     return true;
+}
+
+static inline bool peer_bounces(const struct peer_scene *scene)
+{
+    for (size_t i = 0; i < scene->body_count; i++)
+        if (scene->bodies[i].restitution > 0)
+            return true;
+    return false;
 }
 
 struct engine;

@@ -18,8 +18,10 @@ static const char *shape_obstacle(const struct shape *shape, const struct body *
     if (shape->geometry.kind == GEOMETRY_POLYTOPE ||
         (shape->geometry.kind == GEOMETRY_SURFACE && shape->geometry.surface->solid_behind))
         return "hulls, moving meshes or heightfields";
-    if (material->restitution > 0 || material->rolling_friction > 0)
-        return "restitution or rolling friction";
+    if (material->rolling_friction > 0)
+        return "rolling friction";
+    if (material->restitution != shape_of(body, 0)->resolved_material.restitution)
+        return "more than one restitution on a body";
     if (material->static_friction != material->friction ||
         material->friction != shape_of(body, 0)->resolved_material.friction)
         return "more than one coefficient of friction on a body";
@@ -83,6 +85,8 @@ static const char *joint_obstacle(const struct joint *joint)
         return "joints other than ball joints and hinges";
     if (joint->motor || joint->spring)
         return "a joint with a motor or a spring";
+    if (joint->has_drive)
+        return "a joint with an actuator, friction, damping or armature";
     if (!joint->enabled || is_given(joint->break_force) || is_given(joint->break_torque))
         return "a joint that is disabled or can break";
     bool narrow = joint->limits.low >= -widest_limit && joint->limits.high <= widest_limit;
@@ -105,6 +109,9 @@ const char *translate_obstacle(const struct model *model)
     struct material one = {.friction = 1}, four = {.friction = 4};
     if (materials_combine(&one, &four, &model->settings.combine).friction != 2)
         return "another rule to combine friction";
+    struct material dead = {.restitution = 0}, lively = {.restitution = 1};
+    if (materials_combine(&dead, &lively, &model->settings.combine).restitution != 1)
+        return "another rule to combine restitution";
     for (size_t i = 0; i < model->expectations.count; i++)
         if (!can_be_judged(model->expectations.items[i]))
             return "an expectation that is not a value at the end or over the run";
@@ -208,6 +215,7 @@ static bool translate_body(struct model *model, uint32_t index, struct peer_body
         .start.pose = pose_of(start.center, quat_mul(start.orientation, axes_of(dynamics))),
         .mass = dynamics->mass,
         .friction = shape_of(body, 0)->resolved_material.friction,
+        .restitution = shape_of(body, 0)->resolved_material.restitution,
         .shapes = shapes,
         .shape_count = body->shapes.count,
         .collides = body->accepted_bits && body->layer_bits,
