@@ -54,11 +54,14 @@ install-data-local:
 	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/scenes" "$(DESTDIR)$(pkgdatadir)/examples" "$(DESTDIR)$(docdir)/docs/images"
 	$(INSTALL_DATA) $(srcdir)/scenes/*.yaml "$(DESTDIR)$(pkgdatadir)/scenes"
 	$(INSTALL_DATA) $(srcdir)/examples/*.* "$(DESTDIR)$(pkgdatadir)/examples"
+	$(MKDIR_P) "$(DESTDIR)$(pkgdatadir)/examples/engines"
+	$(INSTALL_DATA) $(srcdir)/examples/engines/*.py "$(DESTDIR)$(pkgdatadir)/examples/engines"
+	$(INSTALL_SCRIPT) $(srcdir)/examples/engines/run_*.py "$(DESTDIR)$(pkgdatadir)/examples/engines"
 	$(INSTALL_DATA) $(srcdir)/docs/*.md "$(DESTDIR)$(docdir)/docs"
 	$(INSTALL_DATA) $(srcdir)/docs/images/* "$(DESTDIR)$(docdir)/docs/images"
 
 uninstall-local: uninstall-library uninstall-python
-	cd $(srcdir) && for file in scenes/*.yaml examples/*.*; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+	cd $(srcdir) && for file in scenes/*.yaml examples/*.* examples/engines/*.py; do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
 	cd $(srcdir) && for file in docs/*.md docs/images/*; do rm -f "$(DESTDIR)$(docdir)/$$file"; done
 
 # Rewrites all that is generated from the key tables. A test fails while any of it is stale.
