@@ -85,7 +85,7 @@ LAWS = {law.__name__: law for law in (gravity, constant, drag, spring)}
 
 class Loads:
     def __init__(self, scene: Scene) -> None:
-        self.dt = scene.dt
+        self.dt, self.bodies = scene.dt, scene.bodies
         self.laws = [(0.0, math.inf, body_damping(scene, i)) for i in scene.moving
                      if scene.bodies[i].linear_damping or scene.bodies[i].angular_damping]
         for entry in scene.forces:
@@ -103,5 +103,5 @@ class Loads:
             share = min(stop / self.dt, tick + 1) - max(start / self.dt, tick)
             for i, force, torque in law(motions) if share > 0 else ():
                 if i in sums:
-                    sums[i] += share * np.concatenate((force, torque))
+                    sums[i] += share * np.concatenate((force, torque * self.bodies[i].turns))
         return sums

@@ -70,9 +70,10 @@ class Body:
     tags: list[str]
     mass: float  # 0 if it is static
     moments: Vector
+    turns: bool
     frame: Pose  # the scene's frame for it, in its principal frame
     start: Motion
-    shapes: list[Shape]
+    shapes: list[Shape]  # those that collide
     friction: float
     restitution: float
     linear_damping: float
@@ -106,13 +107,15 @@ def read_shape(entry: Entry, frame: Pose) -> Shape:
 
 
 def read_body(entry: Entry) -> Body:
-    with reading(entry, f"the body {entry['name']}", "density", "can_sleep") as keys:
+    # The mass, the inertia and the surface are spelt out, so their sources say nothing more.
+    with reading(entry, f"the body {entry['name']}", "density", "material", "can_sleep") as keys:
         kind, mass = keys.pop("type", "dynamic"), keys.pop("mass", 0)
         if kind == "kinematic" or (kind == "dynamic" and not mass):
             raise Unsupported("a kinematic or massless body")
         moments, axes = principal_axes(vector(keys.pop("inertia", ZERO)))
-        if kind == "dynamic" and not moments.all():
-            # A point mass: neither engine has one, so it gets a ball's inertia and no torque.
+        turns = bool(moments.all())
+        if not turns:
+            # Neither engine has point masses, so one gets a tiny ball's inertia and no torque.
             moments = vector([mass * 1e-6] * 3)
         principal = Pose(vector(keys.pop("center_of_mass", ZERO)), axes)
         frame, friction = principal.inverse(), keys.pop("friction", 0.5)
@@ -122,10 +125,11 @@ def read_body(entry: Entry) -> Body:
             raise Unsupported("`gravity_scale`")
         start = Motion(read_pose(keys) @ principal, vector(keys.pop("velocity", ZERO)),
                        vector(keys.pop("angular_velocity", ZERO)))
+        shapes = [read_shape(shape, frame) for shape in keys.pop("shapes", [])]
+        if [] in (keys.get("layers"), keys.get("collides_with")):
+            shapes = []
         return Body(keys.pop("name"), keys.pop("tags", []), mass if kind == "dynamic" else 0,
-                    moments, frame, start,
-                    [read_shape(shape, frame) for shape in keys.pop("shapes", [])],
-                    friction, keys.pop("restitution", 0),
+                    moments, turns, frame, start, shapes, friction, keys.pop("restitution", 0),
                     keys.pop("linear_damping", 0), keys.pop("angular_damping", 0))
 
 
