@@ -26,9 +26,16 @@ bool recording_read(struct recording *recording, struct recording_request reques
 {
     if (!recording_is_run_file(request.path))
         return recording_read_csv(recording, request, problems);
+    const char *option = request.time_offset != 0 ? "--time-offset" : NULL;
+    for (int i = 0; i < CONVENTION_COUNT; i++)
+        if (request.conventions[i] && i != CONVENTION_POSITION)
+            option = convention_kinds[i].option;
     if (request.columns || request.time_scale != 1)
         return problem_at(problems, NOWHERE,
                           "--columns and --time-scale are for CSV, and \"%s\" is a result file",
+                          request.path);
+    if (option)
+        return problem_at(problems, NOWHERE, "%s is for CSV, and \"%s\" is a result file", option,
                           request.path);
     return recording_read_run(recording, request.path, problems);
 }
@@ -58,6 +65,63 @@ bool split_renames(const char *option, const char *text, struct arena *arena, st
         text = end + (*end == ',');
     }
     return true;
+}
+
+bool renames_read(struct renames *renames, const char *text, struct arena *arena,
+                  struct problems *problems)
+{
+    if (!split_renames("--bodies", text, arena, &renames->words, problems))
+        return false;
+    for (uint32_t i = 0; i < renames->words.count; i += 2)
+        if (!names_set(&renames->index, arena, renames->words.items[i], i + 1))
+            return problem_of_memory(problems);
+    return true;
+}
+
+const char *renames_apply(const struct renames *renames, const char *name)
+{
+    uint32_t word = names_find(&renames->index, name);
+    const char *ours = word == NO_INDEX ? name : renames->words.items[word];
+    return word == NO_INDEX || ours[0] ? ours : NULL;
+}
+
+static void keep_tracks(const struct recording *recording, void *series, size_t size)
+{
+    char *to = series;
+    for (size_t cell = 0; series && cell < recording->frame_count * recording->track_count;
+         cell++) {
+        if (recording->names[cell % recording->track_count]) {
+            memmove(to, (char *)series + cell * size, size);
+            to += size;
+        }
+    }
+}
+
+bool recording_rename(struct recording *recording, const char *renames, struct problems *problems)
+{
+    struct renames read = {0};
+    struct name_index taken = {0};
+    if (!renames || !renames_read(&read, renames, &recording->arena, problems))
+        return !renames;
+    for (size_t track = 0; track < recording->track_count; track++)
+        recording->names[track] = renames_apply(&read, recording->names[track]);
+    keep_tracks(recording, recording->position, sizeof(dvec3));
+    keep_tracks(recording, recording->velocity, sizeof(dvec3));
+    keep_tracks(recording, recording->orientation, sizeof(dquat));
+    keep_tracks(recording, recording->angular_velocity, sizeof(dvec3));
+    uint32_t count = 0;
+    for (size_t track = 0; track < recording->track_count; track++) {
+        const char *name = recording->names[track];
+        if (!name)
+            continue;
+        if (names_find(&taken, name) != NO_INDEX)
+            return problem_at(problems, NOWHERE, "--bodies leaves two bodies named \"%s\"", name);
+        if (!names_set(&taken, &recording->arena, name, count))
+            return problem_of_memory(problems);
+        recording->names[count++] = name;
+    }
+    recording->track_count = count;
+    return count > 0 || problem_at(problems, NOWHERE, "--bodies leaves out every body");
 }
 
 /* A file with no `body` column has one track, with no name. */
@@ -97,49 +161,50 @@ static uint32_t find_body(const struct model *model, const char *name, const cha
     return NO_INDEX;
 }
 
-/* By track: what it is called in the scene, or NULL to leave it out. */
-static bool rename_tracks(const struct recording *recording, const struct list *renames,
-                          const char **names, struct problems *problems)
+bool recording_check_renames(const struct recording *recording, const struct recording *other,
+                             const char *renames, struct problems *problems)
 {
-    for (size_t i = 0; i < renames->count; i += 2) {
-        const char *theirs = renames->items[i], *ours = renames->items[i + 1];
-        size_t track = 0;
-        while (track < recording->track_count && strcmp(recording->names[track], theirs) != 0)
-            track++;
-        if (track == recording->track_count)
-            return problem_at(problems, NOWHERE,
-                              "--bodies names \"%s\", which the recording does not have; write "
-                              "its name first, as in %s=NAME",
-                              theirs, recording->names[0]);
-        names[track] = ours[0] ? ours : NULL;
-    }
-    return true;
+    struct arena arena = {0};
+    struct name_index tracks = {0};
+    struct list words = {0};
+    bool sound = split_renames("--bodies", renames, &arena, &words, problems);
+    for (int side = 0; words.count && side < (other ? 2 : 1); side++)
+        for (uint32_t track = 0; track < (side ? other : recording)->track_count; track++)
+            names_set(&tracks, &arena, (side ? other : recording)->names[track], track);
+    if (arena.failed)
+        sound = problem_of_memory(problems);
+    for (size_t i = 0; sound && i < words.count; i += 2)
+        if (names_find(&tracks, words.items[i]) == NO_INDEX)
+            sound = problem_at(problems, NOWHERE,
+                               "--bodies names \"%s\", which the recording does not have; write "
+                               "its name first, as in %s=NAME",
+                               (const char *)words.items[i], recording->names[0]);
+    arena_free(&arena);
+    return sound;
 }
 
 const uint32_t *recording_match(struct recording *recording, const struct model *model,
                                 const char *renames, struct problems *problems)
 {
     struct arena *arena = &recording->arena;
-    struct list words = {0};
+    struct renames read = {0};
     uint32_t *tracks = ARENA_NEW(arena, uint32_t, model->body_count);
-    const char **names = arena_copy(arena, recording->names, recording->track_count, sizeof *names);
-    if (!tracks || !names) {
+    if (!tracks) {
         problem_of_memory(problems);
         return NULL;
     }
-    if (!split_renames("--bodies", renames, arena, &words, problems) ||
-        !rename_tracks(recording, &words, names, problems))
+    if (!recording_check_renames(recording, NULL, renames, problems) ||
+        !renames_read(&read, renames, arena, problems))
         return NULL;
     for (uint32_t body = 0; body < model->body_count; body++)
         tracks[body] = NO_INDEX;
     for (uint32_t track = 0; track < recording->track_count && !problems_are_final(problems);
          track++) {
-        const char *recorded = recording->names[track];
-        uint32_t body =
-            names[track] ? find_body(model, names[track], recorded, problems) : NO_INDEX;
+        const char *recorded = recording->names[track], *name = renames_apply(&read, recorded);
+        uint32_t body = name ? find_body(model, name, recorded, problems) : NO_INDEX;
         if (body != NO_INDEX && tracks[body] != NO_INDEX)
             problem_at(problems, NOWHERE, "the recording's \"%s\" and \"%s\" are both \"%s\"",
-                       recording->names[tracks[body]], recorded, names[track]);
+                       recording->names[tracks[body]], recorded, name);
         else if (body != NO_INDEX)
             tracks[body] = track;
     }

@@ -287,6 +287,10 @@ static void write_joint(struct tree_builder *tree, const struct link *link)
     tree_number_unless(tree, "damping", joint->damping, 0);
     if (joint->type == LINK_HINGE || joint->type == LINK_SLIDER)
         write_coordinate(tree, link);
+    dquat turn =
+        joint->ends_free_chain ? quat_mul(link->origin.orientation, joint->turn) : joint->turn;
+    if (joint->type == LINK_BALL && !vec_is_zero(quat_vector(turn)))
+        tree_numbers(tree, "start", turn.at, 4);
     tree_close(tree);
 }
 

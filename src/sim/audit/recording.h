@@ -18,7 +18,19 @@ struct recording {
     dvec3 *velocity, *angular_velocity;
     dquat *orientation;
     double *time_rounding; /* s, by frame: how far printing may have moved its time */
+
+    double time_offset; /* s: what was added to the printed times */
+    /* m and rad. Poses that were worked out from joint coordinates no longer show in their digits
+     * how far rounding may have moved them. Otherwise these are 0. */
+    double position_rounding, orientation_rounding;
 };
+
+/* A printed number x is off by at most relative |x| + absolute. */
+struct rounding {
+    double relative, absolute;
+};
+
+struct rounding recording_rounding_of(const double *values, size_t count);
 
 static inline size_t recording_cell(const struct recording *recording, size_t frame, size_t track)
 {

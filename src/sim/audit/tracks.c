@@ -47,15 +47,21 @@ static bool are_single(const double *values, size_t count)
     return true;
 }
 
+struct rounding recording_rounding_of(const double *values, size_t count)
+{
+    double digit = last_digit(values, count);
+    return (struct rounding){
+        digit / 2 + (digit > 0 || are_single(values, count) ? FLT_EPSILON / 2 : 4 * DBL_EPSILON),
+        last_place(values, count, 1e-2) / 2};
+}
+
 static void measure_rounding(struct audit_context *context)
 {
     const struct recording *recording = context->recording;
-    const double *values = (const double *)recording->position;
-    size_t count = 3 * recording->frame_count * recording->track_count;
-    double digit = last_digit(values, count);
-    context->absolute_rounding = last_place(values, count, 1e-2) / 2;
-    context->relative_rounding =
-        digit / 2 + (digit > 0 || are_single(values, count) ? FLT_EPSILON / 2 : 4 * DBL_EPSILON);
+    struct rounding rounding = recording_rounding_of(
+        (const double *)recording->position, 3 * recording->frame_count * recording->track_count);
+    context->absolute_rounding = scalar_max(rounding.absolute, recording->position_rounding);
+    context->relative_rounding = rounding.relative;
 }
 
 /* Whether all times are whole ticks from `origin`, but for rounding and `slack`. Stores those. */
@@ -80,7 +86,9 @@ static void restore_times(struct audit_context *context)
 {
     const double *recorded = context->recording->time;
     size_t count = context->recording->frame_count;
-    double slack = 0.51 * last_place(recorded, count, 1e-2);
+    for (size_t i = 0; i < count; i++)
+        context->time[i] = recorded[i] - context->recording->time_offset;
+    double slack = 0.51 * last_place(context->time, count, 1e-2);
     context->on_grid = snap_times(context, 0, slack) || snap_times(context, recorded[0], 2 * slack);
     for (size_t i = 0; !context->on_grid && i < count; i++)
         context->time[i] = recorded[i];

@@ -1,11 +1,20 @@
 /* The ball joint: a point constraint, with optional swing (cone) and twist limits. */
+#include "sim/joints/ball.h"
+
 #include "sim/joints/drive.h"
 #include "sim/joints/rows.h"
 
 struct ball {
     struct joint joint;
     double cone;
+    dquat start;
 };
+
+dquat ball_start(const struct joint *joint)
+{
+    dquat start = ((const struct ball *)joint)->start;
+    return is_given(start.w) ? start : quat_identity();
+}
 
 static void add_rows(const struct joint *joint, const struct joint_pose *pose,
                      struct joint_rows *rows)
@@ -47,6 +56,8 @@ static const struct key keys[] = {
     {KEY(KEY_NUMBER, struct ball, cone), .maximum = PI, .given_first = true, .unit = "rad",
      .range = RANGE_POSITIVE, .no_limit = 1, .absent = "no limit",
      .help = "How far a's axis may swing from b's"},
+    {KEY(KEY_ORIENTATION, struct ball, start), .fixed = true, .absent = "no turn",
+     .help = "Its coordinate at the initial pose, as a recording's qpos gives it"},
     {.name = "twist",
      .type = KEY_RANGE,
      .offset = offsetof(struct joint, limits),

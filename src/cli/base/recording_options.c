@@ -1,0 +1,102 @@
+#include "cli/base/recording_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const enum option_id convention_options[CONVENTION_COUNT] = {
+    [CONVENTION_UP] = OPTION_UP,
+    [CONVENTION_QUATERNION] = OPTION_QUATERNION,
+    [CONVENTION_SPIN] = OPTION_SPIN,
+    [CONVENTION_ANGLES] = OPTION_ANGLES,
+    [CONVENTION_VELOCITY] = OPTION_VELOCITY,
+    [CONVENTION_POSITION] = OPTION_POSITION};
+
+static int read_choice(const struct convention_kind *kind, const char *text,
+                       struct problems *problems)
+{
+    for (int i = 0; text && i < 2; i++)
+        if (strcasecmp(text, kind->choices[i]) == 0)
+            return CHOICE_FIRST + i;
+    if (text)
+        problem_at(problems, NOWHERE, "%s takes %s or %s, not \"%s\"", kind->option,
+                   kind->choices[0], kind->choices[1], text);
+    return CHOICE_UNSAID;
+}
+
+static double read_offset(const char *text, struct problems *problems)
+{
+    if (!text)
+        return 0;
+    char *end = NULL;
+    double seconds = strtod(text, &end);
+    if (*end == '/')
+        seconds /= strtod(end + 1, &end);
+    if (end == text || *end || !isfinite(seconds))
+        problem_at(problems, NOWHERE,
+                   "--time-offset takes seconds, such as -2.5 or 1/60, not \"%s\"", text);
+    return seconds;
+}
+
+struct recording_request arguments_recording(const struct arguments *arguments, const char *path,
+                                             struct problems *problems)
+{
+    const char *const *values = arguments->values;
+    struct recording_request request = {path, values[OPTION_COLUMNS],
+                                        .bodies = values[OPTION_BODIES]};
+    request.time_scale = arguments_number(arguments, OPTION_TIME_SCALE, 1, problems);
+    request.time_offset = read_offset(values[OPTION_TIME_OFFSET], problems);
+    for (int i = 0; i < CONVENTION_COUNT; i++)
+        request.conventions[i] =
+            read_choice(&convention_kinds[i], values[convention_options[i]], problems);
+    return request;
+}
+
+void recording_request_set_model(struct recording_request *request, const struct model *model)
+{
+    request->model = model;
+    request->flat = model && settings_are_flat(&model->settings);
+}
+
+struct scene *arguments_load_model(const struct arguments *arguments, struct problems *problems)
+{
+    const char *path = arguments->values[OPTION_MODEL];
+    if (!path || problems->count)
+        return NULL;
+    return scene_load((struct scene_request){.path = path, .read_last_frame = run_read_last_frame},
+                      problems);
+}
+
+bool arguments_name_csv(const struct arguments *arguments, const char *path,
+                        struct problems *problems)
+{
+    if (!recording_is_run_file(path))
+        return true;
+    for (int id = 0; id < OPTION_COUNT && problems->count == 0; id++)
+        if ((TAKES_RECORDING | TAKES(MODEL)) >> id & 1 && arguments->values[id])
+            problem_at(problems, NOWHERE,
+                       "\"%s\" is a result file, and takes none of the options for CSV recordings",
+                       path);
+    return false;
+}
+
+bool arguments_read_recording(const struct arguments *arguments, const char *path,
+                              struct recording *recording, int *up, struct problems *problems)
+{
+    struct recording_request request = arguments_recording(arguments, path, problems);
+    struct scene *scene = arguments_load_model(arguments, problems);
+    recording_request_set_model(&request, scene ? &scene->model : NULL);
+    request.flat |= !scene;
+    *up = request.conventions[CONVENTION_UP];
+    if (scene)
+        *up = settings_up(&scene->model.settings).z > 0 ? UP_IS_Z : UP_IS_Y;
+    bool read = problems->count == 0 && recording_read(recording, request, problems) &&
+                recording_check_renames(recording, NULL, request.bodies, problems) &&
+                recording_rename(recording, request.bodies, problems);
+    /* Some names are the scene's own. */
+    for (size_t i = 0; read && scene && i < recording->track_count; i++)
+        recording->names[i] =
+            arena_copy_text(&recording->arena, recording->names[i], strlen(recording->names[i]));
+    scene_free(scene);
+    return read && (!recording->arena.failed || problem_of_memory(problems));
+}
