@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/overwrite.h"
+#include "cli/base/recording_options.h"
 #include "cli/base/summary.h"
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
@@ -125,13 +126,6 @@ static int audit_and_report(struct audit_request request, const struct arguments
     return status;
 }
 
-static bool read_position(const char *text, struct problems *problems)
-{
-    if (text && strcmp(text, "com") != 0 && strcmp(text, "origin") != 0)
-        problem_at(problems, NOWHERE, "--position takes origin or com, not \"%s\"", text);
-    return text && strcmp(text, "com") == 0;
-}
-
 /* A recording is audited against the intended physics, which has no quirks. */
 static struct scene *load_without_quirks(const struct arguments *arguments,
                                          struct problems *problems)
@@ -168,18 +162,19 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
 {
     const char *const *values = arguments->values;
     struct recording recording = {0};
-    struct recording_request wanted = {arguments->operands.items[1], values[OPTION_COLUMNS],
-                                       arguments_number(arguments, OPTION_TIME_SCALE, 1, problems)};
+    struct recording_request wanted =
+        arguments_recording(arguments, arguments->operands.items[1], problems);
+    wanted.keeps_centers = true;
     struct audit_request request = {
         .recording = &recording,
         .tolerance = arguments_number(arguments, OPTION_TOLERANCE, AUDIT_TOLERANCE, problems),
-        .at_centers = read_position(values[OPTION_POSITION], problems),
+        .at_centers = wanted.conventions[CONVENTION_POSITION] == POSITION_OF_COM,
         .machine = machine_detect(arguments->threads)};
     if (strcmp(wanted.path, "-") == 0 && strcmp(arguments->operands.items[0], "-") == 0)
         problem_at(problems, NOWHERE, "the scene and the recording cannot both be standard input");
 
     struct scene *scene = problems->count ? NULL : load_without_quirks(arguments, problems);
-    wanted.flat = scene && settings_are_flat(&scene->model.settings);
+    recording_request_set_model(&wanted, scene ? &scene->model : NULL);
     if (scene && check_junit(scene, arguments, problems) &&
         recording_read(&recording, wanted, problems)) {
         request.model = &scene->model;
@@ -198,8 +193,8 @@ const struct command audit_command = {
     .operands = "SCENE RECORDING",
     .min_operands = 2,
     .max_operands = 2,
-    .options = TAKES(SET) | TAKES(DT) | TAKES(COLUMNS) | TAKES(BODIES) | TAKES(TIME_SCALE) |
-               TAKES(POSITION) | TAKES(TOLERANCE) | TAKES(FAIL_ON) | TAKES(JUNIT) | TAKES(FORCE),
+    .options = TAKES(SET) | TAKES(DT) | TAKES_RECORDING | TAKES(TOLERANCE) | TAKES(FAIL_ON) |
+               TAKES(JUNIT) | TAKES(FORCE),
     .option_help = {[OPTION_FAIL_ON] = "Exit 1 on a finding of: error (default), warning, never"},
     .examples = "  ohaosim audit throw.yaml throw.csv\n"
                 "  ohaosim audit throw.yaml log.csv --columns time=step,x=px,y=py,z=pz \\\n"
