@@ -75,7 +75,8 @@ struct finding *combining_raise_mismatch(struct audit_context *context,
 
     const char *name = figure_names[coefficient].name;
     struct estimate estimate = measurement->estimate;
-    double declared = combine_by(measurement, context->model->settings.combine);
+    struct material surface = colliders_combine(context->model, a, b);
+    double declared = coefficient_of(&surface, coefficient);
     finding->measured[0] = (struct figure){name, estimate.value};
     finding->measured[1] = (struct figure){figure_names[coefficient].declared, declared};
     finding->measured[2] = (struct figure){figure_names[coefficient].low, estimate.low};

@@ -1,0 +1,438 @@
+#include "sim/audit/impacts.h"
+
+/* s: the longest that a soft contact is taken to last, and that a path is fitted over. */
+static const double longest_contact = 0.25, longest_fit = 0.1;
+/* Another contact takes no part in an impact if the cosine between their normals is below this. */
+static const double crosswise = 0.15;
+/* Engines turn up to this share of a step's overlap into speed (Baumgarte stabilisation). */
+static const double recovery = 0.2;
+
+/* A body's motion on one side of the impact: a parabola, with a steady spin. */
+struct arc {
+    double time;
+    struct pose pose;
+    struct spatial velocity;
+    dvec3 acceleration;
+};
+
+struct flight {
+    struct arc arcs[2];
+    double noise; /* m/s: what rounding may add to a speed at the impact */
+};
+
+struct collision {
+    const struct survey *survey;
+    const struct meeting *meeting;
+    const struct collider *colliders[2];
+    const double *time;
+    double step, skin;
+    struct flight before, after;
+    double touch_time; /* at which the path before reaches the surface */
+    dvec3 normal;      /* there */
+};
+
+/* m/s: of the gap at a meeting, by the mean velocities of an interval. Spin may close it at any
+ * point of the shapes, by at most `turning`. */
+static double gap_rate(const struct survey *survey, const struct meeting *meeting, size_t interval,
+                       double *turning)
+{
+    double rate = 0;
+    *turning = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct collider *collider = meeting_collider(survey, meeting, side);
+        struct spatial velocity = survey_velocity(survey, interval, interval + 1, collider->body);
+        double tilting = vec_length(vec_cross(velocity.angular, meeting_normal(meeting)));
+        rate += (side ? -1 : 1) * vec_dot(velocity.linear, meeting_normal(meeting));
+        *turning += tilting > 0 ? tilting * collider->sweep : 0;
+    }
+    return rate;
+}
+
+/* m/s^2: how hard the declared forces can press the pair together. */
+static double pressing(const struct survey *survey, const struct meeting *meeting)
+{
+    double sum = 0;
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = meeting_body(survey, meeting, side);
+        const struct sighting *sighting = survey_at(survey, meeting->frame, body);
+        if (sighting->free)
+            sum += fabs(vec_dot(sighting->force, meeting_normal(meeting))) /
+                   body_solver_mass(&survey->context->model->dynamics[body]);
+    }
+    return sum;
+}
+
+bool impact_is_due(const struct survey *survey, const struct meeting *meeting)
+{
+    size_t frame = meeting->frame;
+    if (meeting->touches || frame == 0 || frame + 1 == survey->context->recording->frame_count)
+        return meeting->touches;
+    double span = audit_context_duration(survey->context, frame), turning;
+    double rate = gap_rate(survey, meeting, frame - 1, &turning);
+    return meeting->gap + 1.1 * (rate - turning) * span - pressing(survey, meeting) * span * span <=
+           meeting_skin(survey, meeting);
+}
+
+static bool is_same_pair(const struct meeting *a, const struct meeting *b)
+{
+    return a->colliders[0] == b->colliders[0] && a->colliders[1] == b->colliders[1];
+}
+
+/* Whether nothing but the declared forces, and contacts across the normal, acts on the two from
+ * this frame to the next. Their own contact counts only if `apart` is set. */
+static bool is_clear(const struct collision *collision, size_t frame, bool apart)
+{
+    const struct survey *survey = collision->survey;
+    if (frame + 1 >= survey->context->recording->frame_count)
+        return false;
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = collision->colliders[side]->body;
+        if (!survey_at(survey, frame, body)->known || !survey_at(survey, frame + 1, body)->known ||
+            survey_is_disturbed(survey, frame, body))
+            return false;
+        for (const struct meeting *other = meeting_first_of(survey, frame, body); other;
+             other = meeting_next_of(survey, other, body)) {
+            bool matters =
+                is_same_pair(other, collision->meeting)
+                    ? apart
+                    : fabs(vec_dot(meeting_normal(other), collision->normal)) > crosswise;
+            if (matters && impact_is_due(survey, other))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Through the poses at three frames, of which the first is nearest to the impact. */
+static struct arc fit_arc(const struct collision *collision, uint32_t body, const size_t frames[3])
+{
+    const struct survey *survey = collision->survey;
+    const double *time = collision->time;
+    dvec3 near = survey_velocity(survey, frames[0], frames[1], body).linear,
+          far = survey_velocity(survey, frames[1], frames[2], body).linear;
+    struct arc arc = {time[frames[0]], survey_at(survey, frames[0], body)->pose};
+    arc.acceleration = vec_scale(vec_sub(far, near), 2 / (time[frames[2]] - time[frames[0]]));
+    arc.velocity.linear =
+        vec_add_scaled(near, arc.acceleration, (time[frames[0]] - time[frames[1]]) / 2);
+    size_t next = frames[1] > frames[0] ? frames[0] + 1 : frames[0] - 1;
+    arc.velocity.angular = survey_velocity(survey, frames[0], next, body).angular;
+    return arc;
+}
+
+/* From a frame, forward or back, over as few frames as bring the rounding below `wanted` (m/s). */
+static bool fit_flight(const struct collision *collision, size_t frame, bool forward, double wanted,
+                       struct flight *flight)
+{
+    const struct survey *survey = collision->survey;
+    double rounding = 0;
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = collision->colliders[side]->body;
+        if (survey->context->bodies[body].track != NO_INDEX)
+            rounding += audit_context_rounding(survey->context,
+                                               survey_at(survey, frame, body)->pose.center);
+    }
+    size_t count = 0;
+    double span = 0;
+    while ((forward || count < frame) &&
+           is_clear(collision, forward ? frame + count : frame - count - 1, true)) {
+        count++;
+        span =
+            fabs(collision->time[forward ? frame + count : frame - count] - collision->time[frame]);
+        if (count >= 2 && (16 * rounding < wanted * span || span > longest_fit))
+            break;
+    }
+    if (count < 2)
+        return false;
+    size_t frames[] = {frame, forward ? frame + count / 2 : frame - count / 2,
+                       forward ? frame + count : frame - count};
+    for (int side = 0; side < 2; side++)
+        flight->arcs[side] = fit_arc(collision, collision->colliders[side]->body, frames);
+    flight->noise = (8 + 16.0 / (double)count) * rounding / span;
+    return true;
+}
+
+static struct pose arc_pose(const struct arc *arc, double time)
+{
+    double t = time - arc->time;
+    return (struct pose){
+        vec_add_scaled(arc->pose.center,
+                       vec_add_scaled(arc->velocity.linear, arc->acceleration, t / 2), t),
+        quat_integrate(arc->pose.orientation, vec_scale(arc->velocity.angular, t))};
+}
+
+static struct separation flight_separation(const struct collision *collision,
+                                           const struct flight *flight, double time, double margin)
+{
+    struct pose poses[] = {arc_pose(&flight->arcs[0], time), arc_pose(&flight->arcs[1], time)};
+    return separation_between(collision->colliders, poses, margin);
+}
+
+/* m/s: at which the two part along a normal, at a point. */
+static double parting_speed(const struct collision *collision, const struct flight *flight,
+                            double time, dvec3 point, dvec3 normal)
+{
+    double speed = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct arc *arc = &flight->arcs[side];
+        struct spatial velocity = arc->velocity;
+        velocity.linear = vec_add_scaled(velocity.linear, arc->acceleration, time - arc->time);
+        if (collider_is_round(collision->colliders[side]))
+            velocity.angular = vec_zero();
+        dvec3 arm = vec_sub(point, arc_pose(arc, collision->touch_time).center);
+        speed += (side ? -1 : 1) * vec_dot(point_velocity(velocity, arm), normal);
+    }
+    return speed;
+}
+
+static double flight_pressing(const struct collision *collision, const struct flight *flight)
+{
+    return fabs(vec_dot(vec_sub(flight->arcs[0].acceleration, flight->arcs[1].acceleration),
+                        collision->normal));
+}
+
+static dvec3 nearest_point(const struct separation *separation)
+{
+    const struct manifold_point *point = separation->manifold.points;
+    while (point->gap > separation->gap)
+        point++;
+    return point->position;
+}
+
+/* Newton's method for the time at which the path before reaches the surface. False if it passes
+ * by. */
+static bool find_touch(struct collision *collision, double margin, struct separation *touch)
+{
+    double time = collision->time[collision->meeting->frame];
+    for (int i = 0; i < 12; i++) {
+        collision->touch_time = time;
+        *touch = flight_separation(collision, &collision->before, time, margin);
+        if (isinf(touch->gap))
+            return false;
+        collision->normal = touch->manifold.normal;
+        double speed = -parting_speed(collision, &collision->before, time, nearest_point(touch),
+                                      collision->normal);
+        if (!(speed > 0))
+            return false;
+        if (fabs(touch->gap) < 1e-3 * speed * collision->step)
+            return true;
+        time += touch->gap / speed;
+    }
+    return false;
+}
+
+/* Whether the impulse can pass through both centres of mass, so that it starts no spin. */
+static bool is_central(const struct collision *collision, const struct manifold *manifold)
+{
+    dvec3 middle = vec_zero();
+    for (int i = 0; i < manifold->count; i++)
+        middle = vec_add_scaled(middle, manifold->points[i].position, 1.0 / manifold->count);
+    for (int side = 0; side < 2; side++) {
+        const struct collider *collider = collision->colliders[side];
+        dvec3 arm =
+            vec_sub(middle, arc_pose(&collision->before.arcs[side], collision->touch_time).center);
+        if (survey_at(collision->survey, collision->meeting->frame, collider->body)->free &&
+            collision->survey->context->model->dynamics[collider->body].rotates &&
+            vec_length(vec_reject(arm, collision->normal)) > 0.1 * collider->reach)
+            return false;
+    }
+    return true;
+}
+
+/* With no orientation recorded, a shape is known only until its body first has cause to turn. */
+static bool knows_shapes(const struct collision *collision, bool central)
+{
+    const struct survey *survey = collision->survey;
+    for (int side = 0; side < 2; side++) {
+        const struct collider *collider = collision->colliders[side];
+        if (survey_hides_rotation(survey, collider->body) && !collider_is_round(collider) &&
+            (!central ||
+             survey->context->bodies[collider->body].rotates_from + 3 < collision->meeting->frame))
+            return false;
+    }
+    return true;
+}
+
+/* The first frame at which the two have left each other, or 0 if they stay together. */
+static size_t find_parting(const struct collision *collision, double *depth)
+{
+    const struct survey *survey = collision->survey;
+    for (size_t frame = collision->meeting->frame; is_clear(collision, frame, false); frame++) {
+        double since = collision->time[frame + 1] - collision->touch_time;
+        double gap = meeting_separation(survey, collision->meeting, frame + 1, collision->skin).gap;
+        *depth = scalar_max(*depth, -gap);
+        if (since >= collision->step && gap > collision->skin)
+            return frame + 1;
+        if (since > longest_contact)
+            break;
+    }
+    return 0;
+}
+
+/* Where the rebound is too small to fit, the fastest parting that follows still bounds it. */
+static bool bound_rebound(const struct collision *collision, struct impact *impact)
+{
+    const struct survey *survey = collision->survey;
+    const struct meeting *meeting = collision->meeting;
+    double fastest = 0, free_fastest = 0, rate = -INFINITY, longest = 0, turning;
+    size_t frame = meeting->frame;
+    for (; frame < meeting->frame + 4 ||
+           collision->time[frame] < collision->touch_time + longest_contact;
+         frame++) {
+        if (!is_clear(collision, frame, false))
+            break;
+        rate = gap_rate(survey, meeting, frame, &turning);
+        fastest = scalar_max(fastest, rate + turning);
+        longest = scalar_max(longest, audit_context_duration(survey->context, frame));
+        if (meeting_separation(survey, meeting, frame + 1, collision->skin).gap > collision->skin)
+            free_fastest = scalar_max(free_fastest, rate);
+    }
+    if (frame < meeting->frame + 4 ||
+        collision->time[frame] < collision->touch_time + longest_contact / 2 ||
+        rate < -impact->speed / 4)
+        return false;
+    double rounding =
+        audit_context_rounding(survey->context, collision->before.arcs[0].pose.center);
+    double unseen = 1.5 * pressing(survey, meeting) * longest + 4 * rounding / longest;
+    impact->last_frame = meeting->frame + 1;
+    impact->restitution =
+        (struct estimate){free_fastest / impact->speed, 0, (fastest + unseen) / impact->speed};
+    return true;
+}
+
+/* The time at which the paths before and after meet along the normal. */
+static double find_kink(const struct collision *collision, dvec3 point, size_t last_frame)
+{
+    double time = collision->touch_time;
+    for (int i = 0; i < 3; i++) {
+        double apart = 0;
+        for (int side = 0; side < 2; side++) {
+            const struct arc *before = &collision->before.arcs[side],
+                             *after = &collision->after.arcs[side];
+            struct pose from = arc_pose(before, time), to = arc_pose(after, time);
+            struct spatial shift = {vec_sub(to.center, from.center)};
+            if (!collider_is_round(collision->colliders[side]))
+                shift.angular = quat_difference(from.orientation, to.orientation);
+            apart += (side ? -1 : 1) *
+                     vec_dot(point_velocity(shift, vec_sub(point, from.center)), collision->normal);
+        }
+        double jump = parting_speed(collision, &collision->after, time, point, collision->normal) -
+                      parting_speed(collision, &collision->before, time, point, collision->normal);
+        if (jump > 0)
+            time = scalar_clamp(time - apart / jump, collision->touch_time - collision->step,
+                                collision->time[last_frame]);
+    }
+    return time;
+}
+
+static void widen(struct estimate *estimate, double value)
+{
+    estimate->low = scalar_min(estimate->low, value);
+    estimate->high = scalar_max(estimate->high, value);
+}
+
+static double ratio_at(const struct collision *collision, double in_time, double out_time,
+                       dvec3 point, dvec3 normal)
+{
+    double in = -parting_speed(collision, &collision->before, in_time, point, normal);
+    return in > 0 ? parting_speed(collision, &collision->after, out_time, point, normal) / in
+                  : INFINITY;
+}
+
+/* m/s: how far a spinning shape's speed at the point may change in the time that is in doubt. */
+static double spin_error(const struct collision *collision, const struct flight *flight,
+                         double doubt)
+{
+    double error = 0;
+    for (int side = 0; side < 2; side++) {
+        double spin = vec_length_squared(flight->arcs[side].velocity.angular);
+        error += spin > 0 ? spin * collision->colliders[side]->sweep * doubt : 0;
+    }
+    return error;
+}
+
+static bool compare_flights(const struct collision *collision, const struct separation *touch,
+                            double depth, struct impact *impact)
+{
+    dvec3 point = nearest_point(touch), normal = collision->normal;
+    double step = collision->step, speed = impact->speed;
+    double kink = find_kink(collision, point, impact->last_frame);
+    double value = ratio_at(collision, kink, kink, point, normal);
+    struct estimate estimate = {value, value, value};
+
+    /* A soft contact's rebound may be taken where it leaves the surface. */
+    double lasts = scalar_max(kink - collision->touch_time, 0);
+    widen(&estimate,
+          ratio_at(collision, collision->touch_time,
+                   scalar_min(kink + lasts, collision->time[impact->last_frame]), point, normal));
+    /* An engine takes the normal at a step, up to one before or after the touch. */
+    for (int sign = -1; sign <= 1; sign += 2) {
+        struct separation near =
+            flight_separation(collision, &collision->before, collision->touch_time + sign * step,
+                              4 * speed * step + collision->skin);
+        if (isfinite(near.gap) && vec_dot(near.manifold.normal, normal) > 0)
+            widen(&estimate, ratio_at(collision, kink, kink, point, near.manifold.normal));
+    }
+    /* Any other corner that is within reach may have struck too, at once or in turn. */
+    double window = collision->time[impact->last_frame] - collision->touch_time;
+    for (int i = 0; i < touch->manifold.count; i++) {
+        const struct manifold_point *other = &touch->manifold.points[i];
+        double closing =
+            -scalar_min(parting_speed(collision, &collision->before, kink, other->position, normal),
+                        parting_speed(collision, &collision->after, kink, other->position, normal));
+        if (other->gap - touch->gap > scalar_max(closing, speed) * window)
+            continue;
+        if (other->gap - touch->gap > speed * step / 4)
+            return false;
+        widen(&estimate, ratio_at(collision, kink, kink, other->position, normal));
+    }
+
+    double in_error = collision->before.noise + spin_error(collision, &collision->before, window) +
+                      flight_pressing(collision, &collision->before) * step;
+    double out_error = collision->after.noise + spin_error(collision, &collision->after, window) +
+                       flight_pressing(collision, &collision->after) * step;
+    double error = (out_error + fabs(value) * in_error) / speed;
+    double overlap = scalar_min(scalar_max(depth / speed, lasts) / step, 1);
+    impact->restitution = (struct estimate){
+        scalar_max(value, 0), scalar_max(estimate.low - error - recovery * overlap, 0),
+        estimate.high + error};
+    return isfinite(impact->restitution.high) && value > -0.1;
+}
+
+bool impact_measure(const struct survey *survey, const struct meeting *meeting,
+                    struct impact *impact)
+{
+    const struct audit_context *context = survey->context;
+    struct collision collision = {
+        survey,
+        meeting,
+        {meeting_collider(survey, meeting, 0), meeting_collider(survey, meeting, 1)},
+        context->time,
+        context->model->settings.dt,
+        meeting_skin(survey, meeting),
+        .normal = meeting_normal(meeting)};
+    size_t frame = meeting->frame;
+    if (frame < 2 || frame + 1 == context->recording->frame_count)
+        return false;
+    double turning, rate = gap_rate(survey, meeting, frame - 1, &turning);
+    double wanted = 0.01 * (fabs(rate) + turning), depth = 0;
+    double margin = fabs(meeting->gap) + collision.skin + collision.colliders[0]->reach +
+                    (fabs(rate) + turning) * audit_context_duration(context, frame);
+    struct separation touch;
+    if (!fit_flight(&collision, frame, false, wanted, &collision.before) ||
+        !find_touch(&collision, margin, &touch) ||
+        collision.touch_time >
+            context->time[frame] + longest_fit + 2 * audit_context_duration(context, frame))
+        return false;
+    *impact = (struct impact){meeting, find_parting(&collision, &depth),
+                              -parting_speed(&collision, &collision.before, collision.touch_time,
+                                             nearest_point(&touch), collision.normal)};
+    struct separation patch =
+        flight_separation(&collision, &collision.before, collision.touch_time, collision.skin);
+    bool central = isfinite(patch.gap) && is_central(&collision, &patch.manifold);
+    if (!knows_shapes(&collision, central))
+        return false;
+    if (impact->last_frame &&
+        fit_flight(&collision, impact->last_frame, true, wanted, &collision.after))
+        return compare_flights(&collision, &touch, depth, impact);
+    return central && bound_rebound(&collision, impact);
+}
