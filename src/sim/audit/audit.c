@@ -1,6 +1,7 @@
 #include "sim/audit/context.h"
 #include "sim/audit/coverage.h"
 #include "sim/audit/expectations.h"
+#include "sim/audit/survey.h"
 
 struct finding *audit_context_raise(struct audit_context *context, enum finding_code code,
                                     size_t frame, uint32_t source, uint32_t body)
@@ -39,7 +40,7 @@ bool audit_run(struct audit *audit, struct audit_request request)
                   request.recording->frame_count * request.recording->track_count + 1);
     bool done = context.checked && tracks_prepare(&context) && screen_intervals(&context) &&
                 equations_gather(&context) && gains_estimate(&context) &&
-                gains_classify(&context) && coverage_measure(&context) &&
+                gains_classify(&context) && survey_run(&context) && coverage_measure(&context) &&
                 expectations_judge(&context);
     world_free(context.world);
     arena_free(&context.arena);
