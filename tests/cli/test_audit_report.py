@@ -114,7 +114,7 @@ metrics:
         right = [f"value: ball.position.y, at: 0.425, equals: {fall(0.425)}, within: 1.0e-9",
                  "value: ball.velocity.y, equals: -9.81, within: 1.0e-9",
                  "value: ball.position.y + 9.81*t^2/2, every: 0.125, equals: 5, within: 1.0e-9",
-                 f"value: t, when: ball.position.y < 2, equals: {math.sqrt(6 / 9.81)}, within: 0.01",
+                 "value: t, when: ball.position.y < 2, equals: sqrt(6/9.81), within: 0.01",
                  "value: energy.total, over: max, equals: 2*9.81*5, within: 1.0e-6"]
         self.assertEqual(self.verdicts(*right), [True] * 5)
         self.record(lambda t: fall(t, 9.5), [i / 10 for i in range(11)])
@@ -154,8 +154,20 @@ metrics:
             "value: ball.position.y, over: min, below: 0.11",
             "value: ball.position.y, at: 1, equals: 0.1, within: 0.01",
             "value: t, when: ball.position.y < 0.2, equals: 0.99, within: 0.02",
+            "value: ball.speed, at: 1, below: 5",
             "value: ball.position.y, over: min, above: 0.09",
-            more=", {shape: plane, restitution: 1}"), ["skipped"] * 3 + [True])
+            more=", {shape: plane, restitution: 1}"), ["skipped"] * 4 + [True])
+
+    def test_an_uncertainty_covers_the_error_even_at_the_ends(self):
+        self.record(lambda t: math.sin(5 * t), [i / 20 for i in range(21)])
+        times = [0, 0.025, 0.5, 0.975, 1]
+        self.write("s.yaml", f"bodies: [{BALL}]\nmetrics:\n" + "".join(
+            f"  v{i}: {{value: ball.velocity.y, at: {t}}}\n" for i, t in enumerate(times)))
+        report = self.audit("--fail-on", "never")
+        for i, t in enumerate(times):
+            uncertainty = report["uncertainties"][f"v{i}"]
+            self.assertLess(abs(report["metrics"][f"v{i}"] - 5 * math.cos(5 * t)), uncertainty)
+            self.assertLess(uncertainty, 1)
 
     def test_an_expected_finding_does_not_fail_the_audit(self):
         self.record(lambda t: fall(t, 2 * 9.81), [i / 60 for i in range(31)])

@@ -154,8 +154,12 @@ static void print_series(const cJSON *series)
     printf("  (%d samples)\n", count);
 }
 
-static void print_metrics(const cJSON *metrics, const cJSON *skipped)
+static void print_metrics(const cJSON *summary)
 {
+    const cJSON *metrics = json_member(summary, "metrics"),
+                *skipped = json_member(summary, "skipped_metrics");
+    /* An audit gives one for each metric, in the same order. */
+    const cJSON *uncertainty = cJSON_GetArrayItem(json_member(summary, "uncertainties"), 0);
     const cJSON *metric = NULL;
     int width = 0;
     cJSON_ArrayForEach(metric, metrics)
@@ -169,10 +173,14 @@ static void print_metrics(const cJSON *metrics, const cJSON *skipped)
         print_padded(metric->string, width + 2);
         if (cJSON_IsArray(metric))
             print_series(metric);
+        else if (uncertainty &&
+                 cJSON_GetNumberValue(uncertainty) > 1e-9 * fabs(cJSON_GetNumberValue(metric)))
+            printf("%.10g +/- %.2g\n", metric->valuedouble, uncertainty->valuedouble);
         else if (cJSON_IsNumber(metric))
             printf("%.10g\n", metric->valuedouble);
         else
             printf("no value\n");
+        uncertainty = uncertainty ? uncertainty->next : NULL;
     }
     cJSON_ArrayForEach(metric, skipped) {
         printf("  ");
@@ -274,7 +282,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
         cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");
     if (!quiet)
-        print_metrics(json_member(summary, "metrics"), json_member(summary, "skipped_metrics"));
+        print_metrics(summary);
     print_expectations(json_member(summary, "expectations"), quiet);
     cJSON_Delete(summary);
 }

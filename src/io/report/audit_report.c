@@ -105,6 +105,12 @@ static void report_audit_metrics(struct json *json, const struct model *model,
         }
         json_close(json, '}');
     }
+    json_open(json, "uncertainties", '{');
+    for (size_t i = 0; i < model->metrics.count; i++)
+        if (!audit->metrics[i].skipped)
+            json_number(json, ((const struct measurement *)model->metrics.items[i])->name,
+                        audit->metrics[i].uncertainty);
+    json_close(json, '}');
 }
 
 void report_audit(struct json *json, const struct model *model, const struct audit *audit)

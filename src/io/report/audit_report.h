@@ -7,7 +7,7 @@
 
 extern const char *const aspect_names[ASPECT_COUNT];
 
-/* The members from "samples" to "skipped_metrics", into an open object. */
+/* The members from "samples" to "uncertainties", into an open object. */
 void report_audit(struct json *json, const struct model *model, const struct audit *audit);
 
 #endif

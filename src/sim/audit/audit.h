@@ -63,6 +63,8 @@ struct audit_reading {
     double value;    /* as in struct metric_reading */
     double *samples; /* of a series */
     size_t sample_count;
+    double
+        uncertainty; /* of a metric, from the frames' spacing and digits; of a series, the most */
     const char *skipped; /* why the recording cannot give it; or NULL */
     bool passed;
 };

@@ -15,12 +15,15 @@ enum { VISITS_PER_INTERVAL = 4 };
 /* The renditions are a few samples of the error, and no bound on it. */
 static const double safety_factor = 2;
 
+static const char too_sparse[] = "the frames are too far apart to tell whether it happens";
+
 /* A measurement that the recording holds the quantities for. */
 struct gauge {
     const struct measurement *measurement;
     const struct expectation *expectation; /* NULL for a metric */
     struct audit_reading *result;
     struct metric_reading reading, best; /* in the present rendition, and in the centred one */
+    int dissents;   /* of the two one-sided renditions, those whose value at an instant fails */
     double *spread; /* by sample of a series, or one: the most that another rendition differs */
 };
 
@@ -207,6 +210,9 @@ static void keep_reading(struct gauge *gauge, int rendition)
         gauge->best = gauge->reading;
         memcpy(best, values, count * sizeof *values);
     }
+    if ((rendition == RENDITION_BEHIND || rendition == RENDITION_AHEAD) && gauge->expectation &&
+        gauge->measurement->over == ABSENT_CHOICE && !measurement_is_series(gauge->measurement))
+        gauge->dissents += !expectation_accepts(gauge->expectation, values[0]);
     for (size_t i = 0; i < count; i++) {
         if (isfinite(values[i]) != isfinite(best[i]))
             gauge->spread[i] = INFINITY;
@@ -313,20 +319,23 @@ static void judge_value(const struct judging *judging, const struct gauge *gauge
         return;
     if (!is_within_reach(judging, gauge))
         skip_for_reach(judging, gauge);
-    else if (accepted || index == SIZE_MAX)
+    else if ((accepted && gauge->dissents < 2) || index == SIZE_MAX)
         result->passed = accepted;
     else if (isinf(gauge->spread[index]))
-        skip(judging->context, result, "the frames are too far apart to tell whether it happens");
+        skip(judging->context, result, "%s", too_sparse);
     else
         skip(judging->context, result,
              "it is %.10g, but the recording's frames and digits give it only to within %.2g",
              result->value, safety_factor * gauge->spread[index]);
 }
 
-static bool has_miss(const struct judging *judging)
+/* Rounding matters to a metric, and to an expectation that is missed. */
+static bool needs_rounding(const struct judging *judging)
 {
     ARRAY_EACH(const struct gauge, gauge, judging->gauges) {
-        size_t index = gauge->expectation ? find_deciding_value(judging, gauge) : SIZE_MAX;
+        if (!gauge->expectation)
+            return true;
+        size_t index = find_deciding_value(judging, gauge);
         if (index != SIZE_MAX &&
             !expectation_accepts(gauge->expectation, gauge->result->samples[index]))
             return true;
@@ -334,24 +343,31 @@ static bool has_miss(const struct judging *judging)
     return false;
 }
 
+/* A series is NaN where the recording does not reach. */
+static void settle_metric(const struct judging *judging, const struct gauge *gauge)
+{
+    struct audit_reading *result = gauge->result;
+    for (size_t i = 0; i < result->sample_count; i++)
+        result->uncertainty = scalar_max(result->uncertainty, safety_factor * gauge->spread[i]);
+    result->value = gauge->best.value;
+    if (measurement_is_series(gauge->measurement))
+        return;
+    if (!is_within_reach(judging, gauge))
+        skip_for_reach(judging, gauge);
+    else if (isnan(result->value) && isinf(result->uncertainty))
+        skip(judging->context, result, "%s", too_sparse);
+}
+
 static bool judge_values(struct judging *judging)
 {
-    if (!measure(judging, RENDITION_CENTRED))
-        return false;
-    bool doubts = has_miss(judging);
-    for (int rendition = RENDITION_BEHIND; doubts && rendition < RENDITION_COUNT; rendition++)
+    for (int rendition = 0; rendition < RENDITION_COUNT; rendition++) {
+        if (rendition == RENDITION_ROUNDED && !needs_rounding(judging))
+            break;
         if (!measure(judging, rendition))
             return false;
-    ARRAY_EACH(const struct gauge, gauge, judging->gauges) {
-        if (gauge->expectation)
-            judge_value(judging, gauge);
-        else if (measurement_is_series(gauge->measurement))
-            continue; /* its samples are NaN where the recording does not reach */
-        else if (is_within_reach(judging, gauge))
-            gauge->result->value = gauge->best.value;
-        else
-            skip_for_reach(judging, gauge);
     }
+    ARRAY_EACH(const struct gauge, gauge, judging->gauges)
+        (gauge->expectation ? judge_value : settle_metric)(judging, gauge);
     return true;
 }
 

@@ -19,11 +19,17 @@ static struct footing choose_footing(const struct playback *playback, double tim
     if (frame < last && past > 1e-6 * playback->context->model->settings.dt)
         frame += playback->rendition == RENDITION_AHEAD ||
                  (playback->rendition != RENDITION_BEHIND && past > times[frame + 1] - time);
-    size_t middle = frame + (playback->rendition == RENDITION_AHEAD) -
-                    (playback->rendition == RENDITION_BEHIND && frame > 0);
     if (last < 2)
         return (struct footing){frame, frame};
-    return (struct footing){frame, middle < 1 ? 1 : middle > last - 1 ? last - 1 : middle};
+    size_t middle = frame < 1 ? 1 : frame > last - 1 ? last - 1 : frame;
+    if (last < 3 ||
+        (playback->rendition != RENDITION_BEHIND && playback->rendition != RENDITION_AHEAD))
+        return (struct footing){frame, middle};
+    /* At an end there is only one side to go to, but the parabola must still be another. */
+    bool goes_back = playback->rendition == RENDITION_BEHIND ? middle > 1 : middle == last - 1;
+    if (middle != frame && goes_back != (playback->rendition == RENDITION_AHEAD))
+        return (struct footing){frame, middle};
+    return (struct footing){frame, goes_back ? middle - 1 : middle + 1};
 }
 
 /* The first pattern is all of one sign, and the others are random. */
