@@ -90,6 +90,12 @@ static double friction_needed(const struct survey *survey, const struct meeting 
                         : INFINITY;
 }
 
+/* With no sideways load, a slip is a solver's drift, and is judged by how far it goes. */
+static bool is_loaded(double needed, double declared)
+{
+    return needed > 0.02 * declared;
+}
+
 /* A stretch of a contact's slip, in the frame of the supporting body. */
 struct slip {
     dvec3 shift;
@@ -165,7 +171,8 @@ static void judge_stretch(struct search *search, const struct meeting *first, si
         slowest = scalar_min(slowest, (along + rounding) / parts[i].duration);
         fastest = scalar_max(fastest, (along - rounding) / parts[i].duration);
     }
-    if (fastest <= steadiness * slowest)
+    if (fastest <= steadiness * slowest && (is_loaded(needed, declared_friction(survey, first)) ||
+                                            distance > least_error * meeting_size(survey, first)))
         ARRAY_APPEND(&survey->context->arena, search->creeps,
                      ((struct creep){meeting_pair_key(survey, first), first, side, distance, speed,
                                      needed}));
@@ -220,9 +227,8 @@ static void report(const struct survey *survey, const struct creep *creep)
                 context->time[meeting->frame], audit_context_body_name(context, body),
                 audit_context_body_name(context, base), 1000 * creep->speed, creep->needed,
                 declared);
-    /* With no sideways load it is a solver's drift, which is judged by its size. */
-    bool is_loaded = creep->needed > 0.02 * declared;
-    if (is_loaded ? creep->speed < warning_rate * size : creep->distance <= ordinary_error * size)
+    if (is_loaded(creep->needed, declared) ? creep->speed < warning_rate * size
+                                           : creep->distance <= ordinary_error * size)
         audit_context_lower(context, SEVERITY_NOTE);
 }
 

@@ -167,21 +167,46 @@ static struct separation flight_separation(const struct collision *collision,
     return separation_between(collision->colliders, poses, margin);
 }
 
-/* m/s: at which the two part along a normal, at a point. */
-static double parting_speed(const struct collision *collision, const struct flight *flight,
-                            double time, dvec3 point, dvec3 normal)
+/* Of the first body's point, relative to the second's. */
+static dvec3 flight_velocity(const struct collision *collision, const struct flight *flight,
+                             double time, dvec3 point)
 {
-    double speed = 0;
+    dvec3 sum = vec_zero();
     for (int side = 0; side < 2; side++) {
         const struct arc *arc = &flight->arcs[side];
         struct spatial velocity = arc->velocity;
         velocity.linear = vec_add_scaled(velocity.linear, arc->acceleration, time - arc->time);
-        if (collider_is_round(collision->colliders[side]))
-            velocity.angular = vec_zero();
         dvec3 arm = vec_sub(point, arc_pose(arc, collision->touch_time).center);
-        speed += (side ? -1 : 1) * vec_dot(point_velocity(velocity, arm), normal);
+        sum = vec_add_scaled(sum, point_velocity(velocity, arm), side ? -1 : 1);
     }
-    return speed;
+    return sum;
+}
+
+/* m/s: at which the two part along a normal, at a point. A ball's spin adds nothing to it. */
+static double parting_speed(const struct collision *collision, const struct flight *flight,
+                            double time, dvec3 point, dvec3 normal)
+{
+    struct flight turning = *flight;
+    for (int side = 0; side < 2; side++)
+        if (collider_is_round(collision->colliders[side]))
+            turning.arcs[side].velocity.angular = vec_zero();
+    return vec_dot(flight_velocity(collision, &turning, time, point), normal);
+}
+
+/* m/s: convex models of friction, such as MuJoCo's, lift a contact that is still slipping, at up to
+ * the coefficient times the slip (Anitescu, 2006). A ball whose spin is hidden may be rolling. */
+static double slip_lift(const struct collision *collision, double time, dvec3 point)
+{
+    const struct survey *survey = collision->survey;
+    dvec3 slip = flight_velocity(collision, &collision->after, time, point);
+    for (int side = 0; side < 2; side++)
+        if (survey_hides_rotation(survey, collision->colliders[side]->body) &&
+            collider_is_round(collision->colliders[side]))
+            return 0;
+    return colliders_combine(survey->context->model, collision->colliders[0],
+                             collision->colliders[1])
+               .friction *
+           vec_length(vec_reject(slip, collision->normal));
 }
 
 static double flight_pressing(const struct collision *collision, const struct flight *flight)
@@ -392,8 +417,9 @@ static bool compare_flights(const struct collision *collision, const struct sepa
                        flight_pressing(collision, &collision->after) * step;
     double error = (out_error + fabs(value) * in_error) / speed;
     double overlap = scalar_min(scalar_max(depth / speed, lasts) / step, 1);
+    double lift = slip_lift(collision, kink, point) / speed;
     impact->restitution = (struct estimate){
-        scalar_max(value, 0), scalar_max(estimate.low - error - recovery * overlap, 0),
+        scalar_max(value, 0), scalar_max(estimate.low - error - recovery * overlap - lift, 0),
         estimate.high + error};
     return isfinite(impact->restitution.high) && value > -0.1;
 }

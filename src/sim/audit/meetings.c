@@ -6,7 +6,7 @@
 /* Engines hold shapes a little apart. This is a share of their thickness. */
 static const double skin_share = 0.01;
 
-struct broad_phase {
+struct frame_search {
     struct survey *survey;
     size_t frame;
     struct bounds *boxes; /* by collider */
@@ -66,12 +66,12 @@ bool meeting_is_plain(const struct survey *survey, const struct meeting *meeting
 /* m: how far the collider's surface moves in the longer of the two intervals, as seen from another
  * body, or from the world if that is NO_INDEX. A bounce shortens an interval's chord, so it is
  * taken one and a half times. */
-static double travel_of(const struct broad_phase *phase, const struct collider *collider,
+static double travel_of(const struct frame_search *search, const struct collider *collider,
                         uint32_t seen_from)
 {
-    const struct survey *survey = phase->survey;
+    const struct survey *survey = search->survey;
     const struct audit_context *context = survey->context;
-    size_t frame = phase->frame;
+    size_t frame = search->frame;
     double speed = 0, span = 0;
     for (size_t i = frame - (frame > 0); i <= frame && i + 1 < context->recording->frame_count;
          i++) {
@@ -87,13 +87,13 @@ static double travel_of(const struct broad_phase *phase, const struct collider *
     return 1.5 * speed * span;
 }
 
-static struct bounds box_of(const struct broad_phase *phase, const struct collider *collider)
+static struct bounds box_of(const struct frame_search *search, const struct collider *collider)
 {
-    const struct survey *survey = phase->survey;
+    const struct survey *survey = search->survey;
     if (collider->body >= survey->context->model->rigid_count ||
         collider->geometry->kind == GEOMETRY_PLANE)
         return bounds_empty();
-    const struct sighting *sighting = survey_at(survey, phase->frame, collider->body);
+    const struct sighting *sighting = survey_at(survey, search->frame, collider->body);
     if (!sighting->known)
         return bounds_empty();
     struct placed_geometry placed =
@@ -104,7 +104,7 @@ static struct bounds box_of(const struct broad_phase *phase, const struct collid
                         4 * audit_context_rounding(survey->context, placed.position));
 
     dvec3 travel = vec_zero();
-    size_t frame = phase->frame, count = survey->context->recording->frame_count;
+    size_t frame = search->frame, count = survey->context->recording->frame_count;
     double turn = 0;
     for (size_t i = frame - (frame > 0); i <= frame && i + 1 < count; i++) {
         struct spatial move = spatial_scale(survey_velocity(survey, i, i + 1, collider->body),
@@ -145,29 +145,29 @@ static void link_meeting(struct survey *survey)
 }
 
 /* `index` is of a free body. Two free ones meet once, from the lower index. */
-static void try_pair(const struct broad_phase *phase, uint32_t index, uint32_t other)
+static void try_pair(const struct frame_search *search, uint32_t index, uint32_t other)
 {
-    struct survey *survey = phase->survey;
+    struct survey *survey = search->survey;
     struct audit_context *context = survey->context;
     const struct model *model = context->world->stepper->model;
     const struct collider *own = &model->colliders.items[index],
                           *theirs = &model->colliders.items[other];
-    const struct sighting *sighting = survey_at(survey, phase->frame, theirs->body);
+    const struct sighting *sighting = survey_at(survey, search->frame, theirs->body);
     if (own->body == theirs->body || !sighting->known || (sighting->free && other < index) ||
         !colliders_may_collide(model, own, theirs) ||
         joints_exempt(model, context->world->state, own->body, theirs->body))
         return;
     bool leads = collider_comes_first(own, theirs);
     struct meeting meeting = {{leads ? index : other, leads ? other : index},
-                              (uint32_t)phase->frame,
+                              (uint32_t)search->frame,
                               .later = NO_INDEX,
                               .opens = true};
     double skin = meeting_skin(survey, &meeting);
-    double travel = travel_of(phase, own, theirs->body);
+    double travel = travel_of(search, own, theirs->body);
     if (theirs->geometry->kind != GEOMETRY_PLANE)
-        travel += travel_of(phase, theirs, theirs->body);
+        travel += travel_of(search, theirs, theirs->body);
     struct separation separation =
-        meeting_separation(survey, &meeting, phase->frame, travel + skin);
+        meeting_separation(survey, &meeting, search->frame, travel + skin);
     if (isinf(separation.gap))
         return;
     meeting.gap = (float)separation.gap;
@@ -179,24 +179,25 @@ static void try_pair(const struct broad_phase *phase, uint32_t index, uint32_t o
         link_meeting(survey);
 }
 
-static void find_in_frame(struct broad_phase *phase)
+static void find_in_frame(struct frame_search *search)
 {
-    struct survey *survey = phase->survey;
+    struct survey *survey = search->survey;
     const struct model *model = survey->context->model;
     const struct colliders *colliders = &model->colliders;
     for (uint32_t i = 0; i < colliders->count; i++)
-        if (phase->frame == 0 || (colliders->items[i].body < model->rigid_count &&
-                                  survey->movers[colliders->items[i].body] != NO_INDEX))
-            phase->boxes[i] = box_of(phase, &colliders->items[i]);
-    bvh_build(&phase->tree, phase->boxes);
+        if (search->frame == 0 || (colliders->items[i].body < model->rigid_count &&
+                                   survey->movers[colliders->items[i].body] != NO_INDEX))
+            search->boxes[i] = box_of(search, &colliders->items[i]);
+    bvh_build(&search->tree, search->boxes);
     for (uint32_t i = 0; i < colliders->first[model->rigid_count]; i++) {
-        const struct sighting *sighting = survey_at(survey, phase->frame, colliders->items[i].body);
+        const struct sighting *sighting =
+            survey_at(survey, search->frame, colliders->items[i].body);
         if (!sighting->known || !sighting->free || !collider_can_move(&colliders->items[i]))
             continue;
         for (uint32_t plane = 0; plane < colliders->plane_count; plane++)
-            try_pair(phase, i, colliders->planes[plane]);
-        for (struct bvh_walk walk = bvh_walk(&phase->tree, phase->boxes[i]); bvh_next(&walk);)
-            try_pair(phase, i, walk.item);
+            try_pair(search, i, colliders->planes[plane]);
+        for (struct bvh_walk walk = bvh_walk(&search->tree, search->boxes[i]); bvh_next(&walk);)
+            try_pair(search, i, walk.item);
     }
 }
 
@@ -215,16 +216,17 @@ bool meetings_find(struct survey *survey)
     uint32_t count = context->model->colliders.count;
     if (count == 0)
         return true;
-    struct broad_phase phase = {survey, 0, ARENA_NEW(&context->arena, struct bounds, count)};
-    bvh_allocate(&phase.tree, &context->arena, count);
+    struct frame_search search = {survey, 0, ARENA_NEW(&context->arena, struct bounds, count)};
+    bvh_allocate(&search.tree, &context->arena, count);
     if (!replay_restart(context))
         return false;
-    for (; phase.frame < context->recording->frame_count && !context->arena.failed; phase.frame++) {
+    for (; search.frame < context->recording->frame_count && !context->arena.failed;
+         search.frame++) {
         size_t found = survey->meetings.count;
-        survey_visit(context, phase.frame);
-        find_in_frame(&phase);
+        survey_visit(context, search.frame);
+        find_in_frame(&search);
         if (survey->meetings.count > found)
-            note_forces(survey, phase.frame);
+            note_forces(survey, search.frame);
     }
     return !context->arena.failed;
 }

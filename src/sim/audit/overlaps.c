@@ -10,7 +10,7 @@ static const double passage_depth = 0.125, sweep_step = 0.25;
 enum { MAX_SWEEP_STEPS = 64 };
 
 /* The worst that a pair did while it stayed near. */
-struct overlap {
+struct intrusion {
     uint64_t key;
     const struct meeting *meeting;
     bool tunnels;
@@ -24,7 +24,7 @@ struct follower {
     struct collider colliders[2]; /* what is surely solid of each */
     struct geometry balls[2];
     double excused; /* m: what is left of an overlap that the scene or an event made */
-    struct overlap worst;
+    struct intrusion worst;
 
     /* The passage: a stretch of deep overlap. It tunnels if it ends on the other side. */
     const struct meeting *entry; /* NULL outside one */
@@ -59,7 +59,7 @@ static bool take_solid_part(struct follower *follower, const struct meeting *mee
     return true;
 }
 
-static dvec3 relative_velocity(const struct follower *follower, size_t interval)
+static dvec3 mutual_velocity(const struct follower *follower, size_t interval)
 {
     const struct survey *survey = follower->survey;
     return vec_sub(
@@ -76,7 +76,7 @@ static void note_tunnelling(struct follower *follower)
     follower->worst.meeting = entry;
     follower->worst.tunnels = true;
     follower->worst.speed =
-        fabs(vec_dot(relative_velocity(follower, interval), follower->entry_normal));
+        fabs(vec_dot(mutual_velocity(follower, interval), follower->entry_normal));
 }
 
 static void follow_passage(struct follower *follower, const struct meeting *meeting, double depth,
@@ -102,14 +102,14 @@ static double chord_error(const struct follower *follower, size_t interval)
     const struct survey *survey = follower->survey;
     const struct audit_context *context = survey->context;
     double span = audit_context_duration(context, interval);
-    dvec3 chord = relative_velocity(follower, interval);
+    dvec3 chord = mutual_velocity(follower, interval);
     size_t before = interval > 0 ? interval - 1 : interval + 1,
            after = interval + 2 < context->recording->frame_count ? interval + 1 : before;
     if (before + 1 >= context->recording->frame_count)
         return INFINITY;
     dvec3 along = vec_normalize(chord);
-    double p = vec_length(vec_reject(relative_velocity(follower, before), along)),
-           q = vec_length(vec_reject(relative_velocity(follower, after), along));
+    double p = vec_length(vec_reject(mutual_velocity(follower, before), along)),
+           q = vec_length(vec_reject(mutual_velocity(follower, after), along));
     double error = p + q > 0 ? span * p * q / (p + q) : 0;
     error = scalar_max(error, vec_length(vec_reject(context->model->settings.gravity, along)) *
                                   span * span / 8);
@@ -224,7 +224,7 @@ static void follow_meeting(struct follower *follower, const struct meeting *meet
         follower->excused = 0;
     if (depth - follower->excused > least_error * size && -at.gap > follower->worst.depth &&
         !follower->worst.tunnels)
-        follower->worst = (struct overlap){follower->worst.key, meeting, false, -at.gap, size};
+        follower->worst = (struct intrusion){follower->worst.key, meeting, false, -at.gap, size};
     follow_passage(follower, meeting, depth, at.manifold.normal);
 
     if (meeting->touches && !is_scripted(follower, frame - (frame > 0)))
@@ -239,7 +239,7 @@ static void follow_meeting(struct follower *follower, const struct meeting *meet
         sweep(follower, meeting, at);
 }
 
-static struct overlap follow_pair(struct survey *survey, const struct meeting *first)
+static struct intrusion follow_pair(struct survey *survey, const struct meeting *first)
 {
     struct follower follower = {survey, .worst.key = meeting_pair_key(survey, first)};
     for (int side = 0; side < 2; side++)
@@ -258,7 +258,7 @@ static struct overlap follow_pair(struct survey *survey, const struct meeting *f
 /* By pair, with the first tunnelling, or else the deepest overlap, at the head of each. */
 static int compare_overlaps(const void *first, const void *second)
 {
-    const struct overlap *a = first, *b = second;
+    const struct intrusion *a = first, *b = second;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
     if (a->tunnels != b->tunnels)
@@ -268,7 +268,7 @@ static int compare_overlaps(const void *first, const void *second)
     return (a->meeting > b->meeting) - (a->meeting < b->meeting);
 }
 
-static void report(struct survey *survey, const struct overlap *overlap)
+static void report(struct survey *survey, const struct intrusion *overlap)
 {
     struct audit_context *context = survey->context;
     const struct meeting *meeting = overlap->meeting;
@@ -316,11 +316,12 @@ static void report(struct survey *survey, const struct overlap *overlap)
 bool overlaps_check(struct survey *survey)
 {
     struct arena *arena = &survey->context->arena;
-    ARRAY_OF(struct overlap) *overlaps = arena_allocate(arena, 1, sizeof *overlaps);
+    ARRAY_OF(struct intrusion) *overlaps = arena_allocate(arena, 1, sizeof *overlaps);
     if (!overlaps)
         return false;
     ARRAY_EACH(const struct meeting, meeting, survey->meetings) {
-        struct overlap worst = meeting->opens ? follow_pair(survey, meeting) : (struct overlap){0};
+        struct intrusion worst =
+            meeting->opens ? follow_pair(survey, meeting) : (struct intrusion){0};
         if (worst.meeting)
             ARRAY_APPEND(arena, *overlaps, worst);
     }
