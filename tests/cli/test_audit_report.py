@@ -40,7 +40,7 @@ class Coverage(ReportTest):
         report = self.report("audit", RECORDINGS / "one_sided_spring.yaml", "r.csv", status=1)
         self.assertEqual([f["bodies"] for f in report["findings"]
                           if (f["code"], f["severity"]) == ("nothing-audited", "error")],
-                         [["a"], ["b"]])
+                         [["b"], ["a"]])
         self.assertEqual((report["samples_used"], report["samples"]), (0, 2 * 239))
 
     def test_an_aspect_is_checked_unchecked_or_does_not_apply(self):
@@ -80,6 +80,8 @@ class Coverage(ReportTest):
             words = [words[0], "s.yaml", *["r.csv"] * (words[0] == "audit"), *words[1:]]
             self.call(*words, "--fail-on", "warning")
             self.call(*words, "--fail-on", "note", status=1)
+        self.assertIn("duration-rounded",
+                      self.call("check", "s.yaml", "-q", "--fail-on", "note", status=1).stdout)
 
 
 class Expectations(ReportTest):

@@ -113,14 +113,15 @@ static bool are_alike(const cJSON *finding, const cJSON *other)
 }
 
 /* An audit may have thousands of one code and severity, which stand together. */
-static void print_findings(const cJSON *summary, bool quiet)
+static void print_findings(const cJSON *summary, bool quiet, enum severity fail_on)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
     const cJSON *finding = NULL;
     size_t alike = 0;
     cJSON_ArrayForEach(finding, json_member(summary, "findings")) {
         int severity = choice_find(severity_names, json_member_text(finding, "severity"));
-        if (severity == ABSENT_CHOICE || (quiet && severity == SEVERITY_NOTE))
+        if (severity == ABSENT_CHOICE ||
+            (quiet && severity == SEVERITY_NOTE && fail_on != SEVERITY_NOTE))
             continue;
         size_t rank = ++alike;
         if (!are_alike(finding, finding->next))
@@ -277,7 +278,7 @@ void summary_show(struct json *json, const struct arguments *arguments,
         print_solver(json_member(summary, "solver"));
         print_tears(json_member(summary, "tears"));
     }
-    print_findings(summary, quiet);
+    print_findings(summary, quiet, arguments->fail_on);
     if (!quiet && json_member(summary, "ledger") &&
         cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");

@@ -121,9 +121,13 @@ bool coverage_measure(struct audit_context *context)
         struct coverage coverage = cover_body(context, body);
         ARRAY_APPEND(&audit->arena, audit->coverage, coverage);
         audit->samples_used += coverage.used;
-        if (coverage.used == 0 && !faulty[body])
-            report_neglect(context, body, explain_neglect(context, body));
     }
+    /* A body that is missing comes first, since it is often why the others could not be checked. */
+    for (int tracked = 0; tracked < 2; tracked++)
+        ARRAY_EACH(const struct coverage, coverage, audit->coverage)
+            if (coverage->used == 0 && !faulty[coverage->body] &&
+                (context->bodies[coverage->body].track != NO_INDEX) == tracked)
+                report_neglect(context, coverage->body, explain_neglect(context, coverage->body));
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         struct coverage coverage = {FIRST_SOFT_INDEX + i, {[ASPECT_TRANSLATION] = true}};
         ARRAY_APPEND(&audit->arena, audit->coverage, coverage);

@@ -42,7 +42,8 @@ static dvec3 draw_signs(const struct playback *playback, uint64_t *stream)
 }
 
 /* A velocity that comes from positions has their rounding. It may also be half a step's
- * acceleration from the engine's own, as under any first-order method. */
+ * acceleration from the engine's own, as under any first-order method. The uncertainty is twice
+ * what is added here. */
 static void add_rounding(const struct playback *playback, struct footing footing, uint32_t body,
                          bool has_velocity, struct local_motion *motion)
 {
@@ -57,7 +58,7 @@ static void add_rounding(const struct playback *playback, struct footing footing
     double slip = has_velocity ? audit_context_rounding(context, velocity->linear) : shift / span;
     double spin =
         audited->has_spin ? audit_context_rounding(context, velocity->angular) : turn / span;
-    double lag = (playback->rendition % 2 ? 0.5 : -0.5) * context->model->settings.dt;
+    double lag = (playback->rendition % 2 ? 0.3 : -0.3) * context->model->settings.dt;
     motion->center = vec_add(motion->center, vec_scale(draw_signs(playback, &stream), shift));
     velocity->linear = vec_add(velocity->linear, vec_scale(draw_signs(playback, &stream), slip));
     if (!has_velocity)
