@@ -83,7 +83,7 @@ class Suites(CommandTest):
         self.call("test", "s")
 
     def test_bad_input_turns_an_earlier_report_red(self):
-        self.call("run", "s/a.yaml")
+        self.call("run", "s/a.yaml", "--every", 1, "--ticks", 10)
         for good, bad in [(["test", "s"], ["test", "missing"]),
                           (["test", "s"], ["test", "s", "--tap", "--json"]),
                           (["test", "s"], ["test", "s", "--no-such-option"]),

@@ -100,11 +100,12 @@ class SoftResults(CommandTest):
     def test_audit_leaves_out_what_a_soft_body_may_touch(self):
         self.write("both.yaml", SCENE + BALLS)
         self.call("run", "both.yaml", "-o", "both.h5")
-        report = self.report("audit", "both.yaml", "both.h5")
-        finding, = report["findings"]
-        self.assertIn("is left out", finding["message"])
-        self.assertEqual(finding["bodies"][:2], ["a/b", "box"])
-        self.assertEqual((report["samples"], report["samples_used"]), (18, 9))
+        report = self.report("audit", "both.yaml", "both.h5", status=1)
+        self.assertEqual([f["bodies"] for f in report["findings"] if "is left out" in f["message"]],
+                         [["a/b"], ["box"]])
+        self.assertEqual([(f["code"], f["bodies"]) for f in report["findings"]
+                          if f["severity"] != "note"], [("nothing-audited", ["near"])])
+        self.assertEqual((report["samples"], report["samples_used"]), (36, 9))
         self.assertIn({"source": "gravity", "body": "near", "reason": "a soft body may touch it"},
                       report["undecided"])
         self.assertNotIn("box[0]", str(report))

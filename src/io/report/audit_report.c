@@ -22,14 +22,13 @@ static void report_coverage(struct json *json, const struct model *model, const 
     json_close(json, ']');
 }
 
-/* By code, and within a code the most severe first. */
-static void report_audit_findings(struct json *json, const struct model *model,
-                                  const struct audit *audit)
+void report_audit_findings(struct json *json, const char *key, const struct model *model,
+                           const struct audit *audit)
 {
     unsigned severities[FINDING_COUNT] = {0};
     ARRAY_EACH(const struct audit_finding, found, audit->findings)
         severities[found->code] |= 1U << found->severity;
-    json_open(json, "findings", '[');
+    json_open(json, key, '[');
     for (unsigned code = 0; code < FINDING_COUNT; code++) {
         for (unsigned severity = SEVERITY_NEVER; severity-- > 0;) {
             if (!(severities[code] >> severity & 1))
@@ -118,7 +117,7 @@ void report_audit(struct json *json, const struct model *model, const struct aud
     json_integer(json, "samples", (int64_t)audit->samples);
     json_integer(json, "samples_used", (int64_t)audit->samples_used);
     report_coverage(json, model, audit);
-    report_audit_findings(json, model, audit);
+    report_audit_findings(json, "findings", model, audit);
     report_gains(json, model, audit);
     report_verdicts(json, model, audit);
     report_audit_metrics(json, model, audit);

@@ -128,10 +128,12 @@ bool coverage_measure(struct audit_context *context)
             if (coverage->used == 0 && !faulty[coverage->body] &&
                 (context->bodies[coverage->body].track != NO_INDEX) == tracked)
                 report_neglect(context, coverage->body, explain_neglect(context, coverage->body));
+    /* No recording would do for a soft body, so it fails only an audit that checked nothing. */
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         struct coverage coverage = {FIRST_SOFT_INDEX + i, {[ASPECT_TRANSLATION] = true}};
         ARRAY_APPEND(&audit->arena, audit->coverage, coverage);
-        report_neglect(context, coverage.body, "soft bodies are not audited");
+        if (audit->samples_used == 0)
+            report_neglect(context, coverage.body, "soft bodies are not audited");
     }
     audit->samples = audit->body_samples * audit->coverage.count;
     return !audit->arena.failed;

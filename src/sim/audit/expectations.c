@@ -80,9 +80,9 @@ static void add_gauge(struct judging *judging, const struct measurement *measure
     struct audit_context *context = judging->context;
     const struct stop_rule *stop = context->model->stop_when;
     const struct formula *formulas[] = {&measurement->value, &measurement->when,
-                                        stop ? &stop->when : NULL};
+                                        stop ? &stop->when : &(struct formula){0}};
     result->value = NAN;
-    for (size_t i = 0; i < COUNT_OF(formulas) && formulas[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
         struct shortfall shortfall = measurable_check(context, formulas[i]);
         if (shortfall.reason[0]) {
             skip(context, result, "%s%s",

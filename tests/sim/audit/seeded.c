@@ -2,7 +2,7 @@
  */
 #include <string.h>
 
-#include "io/report/report.h"
+#include "io/report/audit_report.h"
 #include "sim/dynamics/integrators/integrator.h"
 #include "sim/math/random.h"
 #include "support.h"
