@@ -3,7 +3,7 @@
 /* s: the longest that a soft contact is taken to last, and that a path is fitted over. */
 static const double longest_contact = 0.25, longest_fit = 0.1;
 /* Another contact takes no part in an impact if the cosine between their normals is below this. */
-static const double crosswise = 0.15;
+static const double crosswise = 0.03;
 /* Engines turn up to this share of a step's overlap into speed (Baumgarte stabilisation). */
 static const double recovery = 0.2;
 
@@ -29,6 +29,7 @@ struct collision {
     struct flight before, after;
     double touch_time; /* at which the path before reaches the surface */
     dvec3 normal;      /* there */
+    size_t parting; /* the first frame after the impact; 0 if there is none */
 };
 
 /* m/s: of the gap at a meeting, by the mean velocities of an interval. Spin may close it at any
@@ -62,20 +63,43 @@ static double pressing(const struct survey *survey, const struct meeting *meetin
     return sum;
 }
 
-bool impact_is_due(const struct survey *survey, const struct meeting *meeting)
+/* Judged by the velocities of an interval next to the meeting. */
+static bool may_close(const struct survey *survey, const struct meeting *meeting, size_t interval)
 {
     size_t frame = meeting->frame;
     if (meeting->touches || frame == 0 || frame + 1 == survey->context->recording->frame_count)
         return meeting->touches;
     double span = audit_context_duration(survey->context, frame), turning;
-    double rate = gap_rate(survey, meeting, frame - 1, &turning);
+    double rate = gap_rate(survey, meeting, interval, &turning);
     return meeting->gap + 1.1 * (rate - turning) * span - pressing(survey, meeting) * span * span <=
            meeting_skin(survey, meeting);
+}
+
+bool impact_is_due(const struct survey *survey, const struct meeting *meeting)
+{
+    return may_close(survey, meeting, meeting->frame - 1);
 }
 
 static bool is_same_pair(const struct meeting *a, const struct meeting *b)
 {
     return a->colliders[0] == b->colliders[0] && a->colliders[1] == b->colliders[1];
+}
+
+/* Whether the pair may have touched since the last frame, though they were not closing before. */
+static bool may_have_parted(const struct survey *survey, const struct meeting *meeting)
+{
+    size_t frame = meeting->frame;
+    if (frame + 1 == survey->context->recording->frame_count)
+        return meeting->touches;
+    double turning, rate = gap_rate(survey, meeting, frame, &turning);
+    return meeting->gap - 1.1 * (rate + turning) * audit_context_duration(survey->context, frame - 1) <=
+           meeting_skin(survey, meeting);
+}
+
+static bool takes_part(const struct collision *collision, const struct meeting *other)
+{
+    return !is_same_pair(other, collision->meeting) &&
+           fabs(vec_dot(meeting_normal(other), collision->normal)) > crosswise;
 }
 
 /* Whether nothing but the declared forces, and contacts across the normal, acts on the two from
@@ -92,13 +116,16 @@ static bool is_clear(const struct collision *collision, size_t frame, bool apart
             return false;
         for (const struct meeting *other = meeting_first_of(survey, frame, body); other;
              other = meeting_next_of(survey, other, body)) {
-            bool matters =
-                is_same_pair(other, collision->meeting)
-                    ? apart
-                    : fabs(vec_dot(meeting_normal(other), collision->normal)) > crosswise;
-            if (matters && impact_is_due(survey, other))
+            if (takes_part(collision, other) && impact_is_due(survey, other))
+                return false;
+            if (apart && is_same_pair(other, collision->meeting) &&
+                may_close(survey, other, frame == collision->parting ? frame : frame - 1))
                 return false;
         }
+        for (const struct meeting *other = meeting_first_of(survey, frame + 1, body); other;
+             other = meeting_next_of(survey, other, body))
+            if (takes_part(collision, other) && may_have_parted(survey, other))
+                return false;
     }
     return true;
 }
@@ -418,8 +445,9 @@ static bool compare_flights(const struct collision *collision, const struct sepa
     double error = (out_error + fabs(value) * in_error) / speed;
     double overlap = scalar_min(scalar_max(depth / speed, lasts) / step, 1);
     double lift = slip_lift(collision, kink, point) / speed;
+    double low = lift > 0.6 * value ? 0 : estimate.low - error - recovery * overlap;
     impact->restitution = (struct estimate){
-        scalar_max(value, 0), scalar_max(estimate.low - error - recovery * overlap - lift, 0),
+        scalar_max(value, 0), scalar_max(low, 0),
         estimate.high + error};
     return isfinite(impact->restitution.high) && value > -0.1;
 }
@@ -449,7 +477,8 @@ bool impact_measure(const struct survey *survey, const struct meeting *meeting,
         collision.touch_time >
             context->time[frame] + longest_fit + 2 * audit_context_duration(context, frame))
         return false;
-    *impact = (struct impact){meeting, find_parting(&collision, &depth),
+    collision.parting = find_parting(&collision, &depth);
+    *impact = (struct impact){meeting, collision.parting,
                               -parting_speed(&collision, &collision.before, collision.touch_time,
                                              nearest_point(&touch), collision.normal)};
     struct separation patch =

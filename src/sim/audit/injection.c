@@ -6,6 +6,7 @@ struct suspect {
     struct named_indices bodies;
     uint32_t body_count;
     bool is_explained;   /* by a more specific finding, which then stands alone */
+    double force_error; /* the most by which a force on it is surely off, as a share */
     bool bounces_higher; /* a measured restitution is above 1 */
 };
 
@@ -102,8 +103,18 @@ bool injection_report(struct audit_context *context, const uint32_t *roots,
             suspect->bounces_higher |= figure_of(&raised->finding, "restitution") > 1;
         }
     }
-    for (uint32_t body = 0; body < count; body++)
-        if (energy_gain_share(&gains[body]) > least_error && !suspects[body].is_explained)
-            report(context, &suspects[body], &gains[body]);
+    ARRAY_EACH(const struct gain, fitted, context->audit->gains) {
+        double error = scalar_max(fitted->estimate.low - 1, 1 - fitted->estimate.high);
+        bool was_fitted = fitted->estimate.low < fitted->estimate.high;
+        if (was_fitted && fitted->body < count && error > suspects[roots[fitted->body]].force_error)
+            suspects[roots[fitted->body]].force_error = error;
+    }
+    for (uint32_t body = 0; body < count; body++) {
+        /* A force that is off, though within the tolerance, does work that the balance lacks. */
+        const struct energy_gain *gain = &gains[body];
+        double tolerated = suspects[body].force_error * (gain->scale + gain->gain);
+        if (gain->gain > least_error * gain->scale + tolerated && !suspects[body].is_explained)
+            report(context, &suspects[body], gain);
+    }
     return true;
 }

@@ -29,7 +29,7 @@ struct follower {
     /* The passage: a stretch of deep overlap. It tunnels if it ends on the other side. */
     const struct meeting *entry; /* NULL outside one */
     dvec3 entry_normal;
-    double last_depth;
+    double deepest; /* m */
     bool buried; /* wholly under the surface, and not coming back */
 };
 
@@ -90,9 +90,10 @@ static void follow_passage(struct follower *follower, const struct meeting *meet
     } else if (!follower->entry) {
         follower->entry = meeting;
         follower->entry_normal = normal;
+        follower->deepest = 0;
     }
-    follower->buried = follower->entry && depth > size && depth >= follower->last_depth;
-    follower->last_depth = depth;
+    follower->deepest = scalar_max(follower->deepest, depth);
+    follower->buried = follower->entry && depth > size && depth > follower->deepest / 2;
 }
 
 /* m: how far the true path may be from the chord of an interval. If the velocities before and after
