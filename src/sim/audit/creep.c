@@ -81,13 +81,13 @@ static double friction_needed(const struct survey *survey, const struct meeting 
     uint32_t body = meeting_body(survey, meeting, side);
     const struct sighting *sighting = survey_at(survey, meeting->frame, body);
     if (!meeting->touches || meeting->frame == 0 || meeting->later == NO_INDEX || !sighting->free ||
-        sighting->jointed || survey_is_disturbed(survey, meeting->frame, body) ||
-        !is_only_stacked(survey, meeting, body))
+        sighting->jointed || survey_is_disturbed(survey, meeting->frame, body))
         return INFINITY;
     dvec3 load = load_of(survey, meeting, side);
     double pressure = pressure_of(meeting, side, load);
-    return pressure > 0 ? vec_length(vec_reject(load, meeting_normal(meeting))) / pressure
-                        : INFINITY;
+    return pressure > 0 && is_only_stacked(survey, meeting, body)
+               ? vec_length(vec_reject(load, meeting_normal(meeting))) / pressure
+               : INFINITY;
 }
 
 /* With no sideways load, a slip is a solver's drift, and is judged by how far it goes. */

@@ -218,7 +218,7 @@ static void take_frame(struct balance *balance, size_t frame)
         for (const struct meeting *meeting = meeting_first_of(survey, frame, body); meeting;
              meeting = meeting_next_of(survey, meeting, body))
             mark_link(balance, meeting_body(survey, meeting, 0), meeting_body(survey, meeting, 1),
-                      false);
+                      meeting->eased);
 }
 
 /* J: a bound on the error of the trapezoidal rule, for a force that turns or changes in size. */

@@ -6,6 +6,9 @@ static const double longest_contact = 0.25, longest_fit = 0.1;
 static const double crosswise = 0.03;
 /* Engines turn up to this share of a step's overlap into speed (Baumgarte stabilisation). */
 static const double recovery = 0.2;
+/* Bullet solves a contact whose gap is up to this share of the shape's reach, and takes the speed
+ * that would close the gap in a step off the rebound. */
+static const double early_reach = 0.05;
 
 /* A body's motion on one side of the impact: a parabola, with a steady spin. */
 struct arc {
@@ -29,7 +32,7 @@ struct collision {
     struct flight before, after;
     double touch_time; /* at which the path before reaches the surface */
     dvec3 normal;      /* there */
-    size_t parting; /* the first frame after the impact; 0 if there is none */
+    size_t parting;    /* the first frame after the impact; 0 if there is none */
 };
 
 /* m/s: of the gap at a meeting, by the mean velocities of an interval. Spin may close it at any
@@ -92,7 +95,8 @@ static bool may_have_parted(const struct survey *survey, const struct meeting *m
     if (frame + 1 == survey->context->recording->frame_count)
         return meeting->touches;
     double turning, rate = gap_rate(survey, meeting, frame, &turning);
-    return meeting->gap - 1.1 * (rate + turning) * audit_context_duration(survey->context, frame - 1) <=
+    return meeting->gap -
+               1.1 * (rate + turning) * audit_context_duration(survey->context, frame - 1) <=
            meeting_skin(survey, meeting);
 }
 
@@ -304,24 +308,42 @@ static bool knows_shapes(const struct collision *collision, bool central)
     return true;
 }
 
-/* The first frame at which the two have left each other, or 0 if they stay together. */
+/* What the restitution may have lost by an impulse that came `lead` seconds before the touch. */
+static double early_loss(const struct collision *collision, double speed, double lead)
+{
+    return lead > 0 && speed * lead < early_reach * collision->colliders[0]->reach
+               ? lead / collision->step
+               : 0;
+}
+
+/* The first frame at which the two have left each other, or 0 if they stay together. While the gap
+ * grows, it waits for a spinning shape's corners to be clear too. */
 static size_t find_parting(const struct collision *collision, double *depth)
 {
     const struct survey *survey = collision->survey;
-    for (size_t frame = collision->meeting->frame; is_clear(collision, frame, false); frame++) {
+    const struct meeting *meeting = collision->meeting;
+    double last_gap = -INFINITY;
+    for (size_t frame = meeting->frame; is_clear(collision, frame, false); frame++) {
         double since = collision->time[frame + 1] - collision->touch_time;
-        double gap = meeting_separation(survey, collision->meeting, frame + 1, collision->skin).gap;
+        if (meeting)
+            meeting = survey_meeting(survey, meeting->later);
+        double gap = meeting ? meeting->gap : INFINITY;
         *depth = scalar_max(*depth, -gap);
-        if (since >= collision->step && gap > collision->skin)
-            return frame + 1;
-        if (since > longest_contact)
+        if (since >= collision->step && gap > collision->skin) {
+            if (gap < last_gap)
+                break;
+            if (!meeting || !may_close(survey, meeting, frame + 1))
+                return frame + 1;
+            last_gap = gap;
+        } else if (isfinite(last_gap) || since > longest_contact) {
             break;
+        }
     }
     return 0;
 }
 
 /* Where the rebound is too small to fit, the fastest parting that follows still bounds it. */
-static bool bound_rebound(const struct collision *collision, struct impact *impact)
+static bool bound_rebound(const struct collision *collision, double depth, struct impact *impact)
 {
     const struct survey *survey = collision->survey;
     const struct meeting *meeting = collision->meeting;
@@ -345,6 +367,9 @@ static bool bound_rebound(const struct collision *collision, struct impact *impa
     double rounding =
         audit_context_rounding(survey->context, collision->before.arcs[0].pose.center);
     double unseen = 1.5 * pressing(survey, meeting) * longest + 4 * rounding / longest;
+    double lead = fmod(collision->touch_time - collision->time[meeting->frame], collision->step);
+    if (depth < impact->speed * collision->step / 2)
+        unseen += impact->speed * early_loss(collision, impact->speed, lead);
     impact->last_frame = meeting->frame + 1;
     impact->restitution =
         (struct estimate){free_fastest / impact->speed, 0, (fastest + unseen) / impact->speed};
@@ -402,6 +427,21 @@ static double spin_error(const struct collision *collision, const struct flight 
     return error;
 }
 
+/* Engines find a shape's corners one step after another, and a rebound then goes partly into spin.
+ * More of it may hide there if the spin is not recorded. */
+static double corner_loss(const struct collision *collision)
+{
+    double loss = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct collider *collider = collision->colliders[side];
+        if (survey_at(collision->survey, collision->meeting->frame, collider->body)->free &&
+            !collider_is_round(collider))
+            loss = scalar_max(loss,
+                              survey_hides_rotation(collision->survey, collider->body) ? 0.2 : 0.1);
+    }
+    return loss;
+}
+
 static bool compare_flights(const struct collision *collision, const struct separation *touch,
                             double depth, struct impact *impact)
 {
@@ -445,10 +485,11 @@ static bool compare_flights(const struct collision *collision, const struct sepa
     double error = (out_error + fabs(value) * in_error) / speed;
     double overlap = scalar_min(scalar_max(depth / speed, lasts) / step, 1);
     double lift = slip_lift(collision, kink, point) / speed;
+    double high = estimate.high + error +
+                  early_loss(collision, speed, collision->touch_time - kink) +
+                  corner_loss(collision);
     double low = lift > 0.6 * value ? 0 : estimate.low - error - recovery * overlap;
-    impact->restitution = (struct estimate){
-        scalar_max(value, 0), scalar_max(low, 0),
-        estimate.high + error};
+    impact->restitution = (struct estimate){scalar_max(value, 0), scalar_max(low, 0), high};
     return isfinite(impact->restitution.high) && value > -0.1;
 }
 
@@ -489,5 +530,5 @@ bool impact_measure(const struct survey *survey, const struct meeting *meeting,
     if (impact->last_frame &&
         fit_flight(&collision, impact->last_frame, true, wanted, &collision.after))
         return compare_flights(&collision, &touch, depth, impact);
-    return central && bound_rebound(&collision, impact);
+    return central && bound_rebound(&collision, depth, impact);
 }

@@ -6,7 +6,7 @@ struct suspect {
     struct named_indices bodies;
     uint32_t body_count;
     bool is_explained;   /* by a more specific finding, which then stands alone */
-    double force_error; /* the most by which a force on it is surely off, as a share */
+    double force_error;  /* the most by which a force on it is surely off, as a share */
     bool bounces_higher; /* a measured restitution is above 1 */
 };
 

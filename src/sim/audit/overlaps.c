@@ -30,7 +30,7 @@ struct follower {
     const struct meeting *entry; /* NULL outside one */
     dvec3 entry_normal;
     double deepest; /* m */
-    bool buried; /* wholly under the surface, and not coming back */
+    bool buried;    /* wholly under the surface, and not coming back */
 };
 
 static struct separation separate(const struct follower *follower, const struct pose poses[2],
@@ -85,7 +85,7 @@ static void follow_passage(struct follower *follower, const struct meeting *meet
     double size = meeting_size(follower->survey, meeting);
     if (follower->entry && vec_dot(normal, follower->entry_normal) < -0.1)
         note_tunnelling(follower);
-    if (depth <= passage_depth * size || follower->excused > 0) {
+    if (depth - follower->excused <= passage_depth * size) {
         follower->entry = NULL;
     } else if (!follower->entry) {
         follower->entry = meeting;
@@ -203,7 +203,7 @@ static double depth_error(const struct follower *follower, size_t frame, dvec3 n
     return error;
 }
 
-static void follow_meeting(struct follower *follower, const struct meeting *meeting)
+static void follow_meeting(struct follower *follower, struct meeting *meeting)
 {
     struct survey *survey = follower->survey;
     size_t frame = meeting->frame;
@@ -223,6 +223,7 @@ static void follow_meeting(struct follower *follower, const struct meeting *meet
         is_scripted(follower, frame - (frame > 0)) ? depth : scalar_min(follower->excused, depth);
     if (follower->excused < least_error * size)
         follower->excused = 0;
+    meeting->eased = follower->excused > 0;
     if (depth - follower->excused > least_error * size && -at.gap > follower->worst.depth &&
         !follower->worst.tunnels)
         follower->worst = (struct intrusion){follower->worst.key, meeting, false, -at.gap, size};
@@ -240,7 +241,7 @@ static void follow_meeting(struct follower *follower, const struct meeting *meet
         sweep(follower, meeting, at);
 }
 
-static struct intrusion follow_pair(struct survey *survey, const struct meeting *first)
+static struct intrusion follow_pair(struct survey *survey, struct meeting *first)
 {
     struct follower follower = {survey, .worst.key = meeting_pair_key(survey, first)};
     for (int side = 0; side < 2; side++)
@@ -248,8 +249,7 @@ static struct intrusion follow_pair(struct survey *survey, const struct meeting 
             !take_solid_part(&follower, first, side))
             return follower.worst;
     follower.excused = first->frame == 0 ? depth_at_start(&follower) : 0;
-    for (const struct meeting *meeting = first; meeting;
-         meeting = survey_meeting(survey, meeting->later))
+    for (struct meeting *meeting = first; meeting; meeting = survey_meeting(survey, meeting->later))
         follow_meeting(&follower, meeting);
     if (follower.entry && follower.buried)
         note_tunnelling(&follower);
@@ -320,7 +320,7 @@ bool overlaps_check(struct survey *survey)
     ARRAY_OF(struct intrusion) *overlaps = arena_allocate(arena, 1, sizeof *overlaps);
     if (!overlaps)
         return false;
-    ARRAY_EACH(const struct meeting, meeting, survey->meetings) {
+    ARRAY_EACH(struct meeting, meeting, survey->meetings) {
         struct intrusion worst =
             meeting->opens ? follow_pair(survey, meeting) : (struct intrusion){0};
         if (worst.meeting)

@@ -33,6 +33,7 @@ struct meeting {
     uint32_t later;               /* the pair's meeting at the next frame, or NO_INDEX */
     float gap, normal[3];         /* the gap is infinite if they are out of reach */
     bool opens;                   /* the pair did not meet at the frame before */
+    bool eased;                   /* they are leaving an overlap that the scene or an event made */
     bool touches;                 /* to within what engines and rounding allow */
 };
 
