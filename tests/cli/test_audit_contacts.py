@@ -137,8 +137,8 @@ class Restitution(ContactTest):
         impulse = (1 + 0.9) * speed / (1 + arm * arm / inertia)
 
         def path(t):
-            since = max(t - hit, 0)
-            return 0, low - speed * (t - hit) + impulse * since, tilt + arm * impulse / inertia * since
+            moved = impulse * max(t - hit, 0)
+            return 0, low - speed * (t - hit) + moved, tilt + arm * moved / inertia
 
         for declared in [0.9, 0.3]:
             text = scene(FLOOR, "{name: a, mass: 1, shape: {type: box, size: [0.2, 0.2]}, "

@@ -98,8 +98,8 @@ static bool is_loaded(double needed, double declared)
 
 /* A stretch of a contact's slip, in the frame of the supporting body. */
 struct slip {
-    dvec3 shift;
-    double duration, rolled; /* s; m */
+    dvec3 shift, turn; /* m; rad, in the world's frame */
+    double duration;
 };
 
 /* False if the shapes may roll unseen. */
@@ -131,7 +131,7 @@ static bool add_slip(const struct survey *survey, const struct meeting *meeting,
     slip->shift =
         vec_add(slip->shift, quat_unrotate(base, vec_reject(velocity, at.manifold.normal)));
     slip->duration += span;
-    slip->rolled += vec_length(spin) > 1e-3 ? vec_length(spin) * meeting_size(survey, meeting) : 0;
+    slip->turn = vec_add(slip->turn, spin);
     return true;
 }
 
@@ -155,14 +155,20 @@ static void judge_stretch(struct search *search, const struct meeting *first, si
         meeting = survey_meeting(survey, meeting->later);
     }
     for (int i = 0; i < 3; i++)
-        whole = (struct slip){vec_add(whole.shift, parts[i].shift),
-                              whole.duration + parts[i].duration, whole.rolled + parts[i].rolled};
+        whole =
+            (struct slip){vec_add(whole.shift, parts[i].shift), vec_add(whole.turn, parts[i].turn),
+                          whole.duration + parts[i].duration};
     double distance = vec_length(whole.shift), speed = distance / whole.duration;
     double rounding =
         audit_context_rounding(survey->context, survey_at(survey, first->frame, body)->pose.center);
     double braking =
         declared_friction(survey, first) * pressure_of(first, side, load_of(survey, first, side));
-    if (!(distance > 8 * rounding + 0.05 * whole.rolled) || speed > braking * stopping_time ||
+    /* A ball's rolling hides a small slip. Any other shape that turns is toppling, and not at rest.
+     */
+    const struct collider *collider = meeting_collider(survey, first, side);
+    double rolled =
+        vec_length(whole.turn) * collider->reach * (collider_is_round(collider) ? 0.1 : 2);
+    if (!(distance > 8 * rounding + rolled) || speed > braking * stopping_time ||
         speed < least_rate * meeting_size(survey, first))
         return;
     double slowest = INFINITY, fastest = 0;
