@@ -294,6 +294,16 @@ class Energy(ContactTest):
         text = self.SPRING % ", {type: custom, targets: [a], force: 0.3 * it.velocity}"
         self.assertEqual((self.audit(text, lambda t: (push(t), 0, 0), 3), self.notes), ({}, {}))
 
+    def test_a_motor_supplies_no_more_than_its_effort_allows(self):
+        def spin_up(effort):
+            text = scene(BALL % "position: [0, 0, 0]", world="dt: 1/240, gravity: [0, 0, 0]",
+                         rest="joints: [{type: hinge, a: a, anchor: [0, 0, 0], axis: [0, 0, 1], "
+                         f"motor: {{speed: 50, max_torque: {effort}}}}}]")
+            return self.audit(text, lambda t: (0, 0, 0, math.cos(t * t), 0, 0, math.sin(t * t)),
+                              columns="x,y,z,qw,qx,qy,qz")
+        self.assertEqual((spin_up(0.004 * 4), self.notes), ({}, {}))
+        self.expect(spin_up(0.004 * 2), "energy-injection", 0.1, share=1)
+
     def test_a_wrong_force_is_named_in_place_of_the_energy_that_it_adds(self):
         found = self.audit(scene(BALL % "position: [0, 50, 0]"), lambda t: (0, 50 - G * t * t, 0))
         self.assertEqual((found, self.all[0]["code"]), ({}, "double-gravity"))

@@ -29,8 +29,9 @@ struct terms {
 };
 
 struct group {
-    double potentials[2]; /* by the parity of the frame */
-    bool unknown[2];      /* the same: some work cannot be told */
+    double potentials[2];  /* by the parity of the frame */
+    bool unknown[2];       /* the same: some work cannot be told */
+    double motor_power[2]; /* W, the same */
     struct terms terms;
     double hidden_spin; /* J: the energy at the start of rotation that is not recorded */
     bool hides_spin;
@@ -191,6 +192,30 @@ static void take_output(const struct balance *balance, const struct force_output
     }
 }
 
+/* A motor whose effort is bounded is credited with the most that it could do. */
+static void take_joint(const struct balance *balance, const struct joint *joint)
+{
+    const struct survey *survey = balance->survey;
+    const struct model *model = survey->context->model;
+    const struct kinematics *bodies = &survey->context->world->state->bodies;
+    uint32_t moved = is_dynamic(model, joint->a) ? joint->a : joint->b;
+    bool is_bounded = joint->motor && isfinite(joint->motor->max_effort) &&
+                      is_dynamic(model, moved) && !group_of(balance, moved)->hides_spin;
+    mark_link(balance, joint->a, joint->b,
+              (joint->motor && !is_bounded) || joint->actuator || joint->armature > 0 ||
+                  is_given(joint->balance));
+    if (!is_bounded)
+        return;
+    struct joint_pose pose = joint_pose_in(joint, model, bodies, 0);
+    struct joint_rows rows;
+    joint_find_rows(joint, &pose, &rows);
+    double rate = joint_row_rate(
+        &rows.coordinate, pose.apart, kinematics_velocity(bodies, joint->a),
+        joint->b == NO_INDEX ? (struct spatial){0} : kinematics_velocity(bodies, joint->b));
+    group_of(balance, moved)->motor_power[survey->context->frame % 2] +=
+        joint->motor->max_effort * fabs(rate);
+}
+
 static void take_frame(struct balance *balance, size_t frame)
 {
     const struct survey *survey = balance->survey;
@@ -202,18 +227,15 @@ static void take_frame(struct balance *balance, size_t frame)
     for (uint32_t body = 0; body < context->model->rigid_count; body++) {
         balance->loadings[frame % 2][body] = (struct loading){0};
         balance->groups[body].potentials[frame % 2] = 0;
+        balance->groups[body].motor_power[frame % 2] = 0;
         balance->groups[body].unknown[frame % 2] = false;
         balance->groups[body].terms = (struct terms){0};
     }
     for (size_t entry = 0; entry < accumulator->count; entry++)
         take_output(balance, accumulator_output(accumulator, entry));
-    for (uint32_t i = 0; i < context->model->joints.count; i++) {
-        const struct joint *joint = state->joints[i];
+    for (uint32_t i = 0; i < context->model->joints.count; i++)
         if (joint_holds(state, i))
-            mark_link(balance, joint->a, joint->b,
-                      joint->motor || joint->actuator || joint->armature > 0 ||
-                          is_given(joint->balance));
-    }
+            take_joint(balance, state->joints[i]);
     for (uint32_t body = 0; body < context->model->rigid_count; body++)
         for (const struct meeting *meeting = meeting_first_of(survey, frame, body); meeting;
              meeting = meeting_next_of(survey, meeting, body))
@@ -293,7 +315,10 @@ static void advance(const struct audit_context *context, struct group *group)
         close_balance(group);
         return;
     }
-    double supplied = scalar_max(terms->other_work, 0), work = terms->field_work + supplied;
+    double supplied = scalar_max(terms->other_work, 0) +
+                      scalar_max(group->motor_power[0], group->motor_power[1]) *
+                          audit_context_duration(context, frame - 1);
+    double work = terms->field_work + supplied;
     double level = terms->kinetic + (group->potentials[0] + group->potentials[1]) / 2 -
                    (group->work + work / 2);
     group->work += work + terms->drift;

@@ -427,6 +427,29 @@ static double spin_error(const struct collision *collision, const struct flight 
     return error;
 }
 
+/* m/s: no impact changes a kinematic body's path. So where its two parabolas differ, they show how
+ * poorly they follow it. */
+static double platform_error(const struct collision *collision, double time)
+{
+    double error = 0;
+    for (int side = 0; side < 2; side++) {
+        const struct arc *before = &collision->before.arcs[side],
+                         *after = &collision->after.arcs[side];
+        if (survey_at(collision->survey, collision->meeting->frame,
+                      collision->colliders[side]->body)
+                ->free)
+            continue;
+        dvec3 jump = vec_sub(
+            vec_add_scaled(after->velocity.linear, after->acceleration, time - after->time),
+            vec_add_scaled(before->velocity.linear, before->acceleration, time - before->time));
+        error +=
+            fabs(vec_dot(jump, collision->normal)) +
+            fabs(vec_dot(vec_sub(after->acceleration, before->acceleration), collision->normal)) *
+                (after->time - before->time);
+    }
+    return error;
+}
+
 /* Engines find a shape's corners one step after another, and a rebound then goes partly into spin.
  * More of it may hide there if the spin is not recorded. */
 static double corner_loss(const struct collision *collision)
@@ -482,7 +505,9 @@ static bool compare_flights(const struct collision *collision, const struct sepa
                       flight_pressing(collision, &collision->before) * step;
     double out_error = collision->after.noise + spin_error(collision, &collision->after, window) +
                        flight_pressing(collision, &collision->after) * step;
-    double error = (out_error + fabs(value) * in_error) / speed;
+    double error =
+        (out_error + fabs(value) * in_error + (1 + fabs(value)) * platform_error(collision, kink)) /
+        speed;
     double overlap = scalar_min(scalar_max(depth / speed, lasts) / step, 1);
     double lift = slip_lift(collision, kink, point) / speed;
     double high = estimate.high + error +
