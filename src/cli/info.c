@@ -1,9 +1,11 @@
 /* ohaosim info */
 #include <string.h>
 
+#include "cli/base/recording_options.h"
 #include "cli/base/summary.h"
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
+#include "cli/info_recording.h"
 #include "cli/sweep/statistics.h"
 #include "io/report/report.h"
 #include "io/result/cursor.h"
@@ -255,6 +257,12 @@ static void show(struct run_reader *reader, const struct arguments *arguments)
 
 static int describe_result(const struct arguments *arguments, struct problems *problems)
 {
+    if (path_holds_csv(arguments->operands.items[0])) {
+        info_describe_recording(arguments, problems);
+        return EXIT_DONE;
+    }
+    if (!arguments_refuse_recording(arguments, arguments->operands.items[0], problems))
+        return EXIT_INPUT;
     if (path_holds_sweep(arguments->operands.items[0])) {
         statistics_describe_file(arguments->operands.items[0], arguments, problems);
         return EXIT_DONE;
@@ -274,13 +282,13 @@ static int describe_result(const struct arguments *arguments, struct problems *p
 
 const struct command info_command = {
     .name = "info",
-    .summary =
-        "Show what a result holds: bodies, ledger, findings and metrics, or a sweep's summary",
-    .operands = "FILE.h5",
+    .summary = "Show what a run, a sweep or a CSV recording holds: bodies, findings, metrics",
+    .operands = "FILE",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(SCENE),
+    .options = TAKES(SCENE) | TAKES_RECORDING | TAKES(MODEL),
     .examples = "  ohaosim info spring.h5\n"
-                "  ohaosim info spring.h5 --scene | ohaosim run - -o again.h5\n",
+                "  ohaosim info spring.h5 --scene | ohaosim run - -o again.h5\n"
+                "  ohaosim info engine.csv --time-scale 1/60\n",
     .run = describe_result,
 };

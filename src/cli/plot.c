@@ -1,4 +1,5 @@
 /* ohaosim plot */
+#include "cli/base/recording_options.h"
 #include "cli/commands.h"
 #include "cli/plot_frames.h"
 
@@ -9,6 +10,7 @@
 #include "cli/base/overwrite.h"
 #include "cli/base/terminal.h"
 #include "io/files/write_set.h"
+#include "io/plot/recording_chart.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
 #include "io/sweep/reader.h"
@@ -41,9 +43,43 @@ static bool suits_runs(const struct plot_request *request, struct problems *prob
     return problems->count == 0;
 }
 
-static bool fill_chart(struct chart *chart, const struct plot_request *request,
-                       struct problems *problems)
+/* NULL if there is none. */
+static const char *first_csv(const struct list *files)
 {
+    for (size_t i = 0; i < files->count; i++)
+        if (path_holds_csv(files->items[i]))
+            return files->items[i];
+    return NULL;
+}
+
+/* A run file beside a CSV file is drawn as a recording too. */
+static bool fill_from_recordings(struct chart *chart, const struct plot_request *request,
+                                 const struct arguments *arguments, struct problems *problems)
+{
+    size_t count = request->files.count;
+    struct recording *recordings = ARENA_NEW(&chart->arena, struct recording, count);
+    if (!recordings)
+        return problem_of_memory(problems);
+    int up = CHOICE_UNSAID;
+    bool filled = suits_runs(request, problems);
+    for (size_t i = 0; filled && i < count; i++) {
+        const char *path = request->files.items[i];
+        filled = path_holds_csv(path)
+                     ? arguments_read_recording(arguments, path, &recordings[i], &up, problems)
+                     : recording_read(&recordings[i], (struct recording_request){path, NULL, 1},
+                                      problems);
+    }
+    filled = filled && chart_of_recordings(chart, request, recordings, up, problems);
+    for (size_t i = 0; i < count; i++)
+        arena_free(&recordings[i].arena);
+    return filled;
+}
+
+static bool fill_chart(struct chart *chart, const struct plot_request *request,
+                       const struct arguments *arguments, struct problems *problems)
+{
+    if (first_csv(&request->files))
+        return fill_from_recordings(chart, request, arguments, problems);
     const char *sweep = NULL;
     for (size_t i = 0; i < request->files.count && !sweep; i++)
         sweep = path_holds_sweep(request->files.items[i]) ? request->files.items[i] : NULL;
@@ -85,7 +121,8 @@ static void plot_chart(const struct arguments *arguments, struct problems *probl
         if (!check_output_against_file(arguments->values[OPTION_OUTPUT],
                                        arguments->operands.items[i], problems))
             return;
-    if (read_request(&request, arguments, problems) && fill_chart(&chart, &request, problems) &&
+    if (read_request(&request, arguments, problems) &&
+        fill_chart(&chart, &request, arguments, problems) &&
         overwrite_check(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);
@@ -98,6 +135,13 @@ static int plot(const struct arguments *arguments, struct problems *problems)
     if (!output)
         problem_at(problems, NOWHERE, "plot needs -o FILE; see `ohaosim plot --help`");
     if (!output || !canvas_check_path(output, problems))
+        return EXIT_INPUT;
+    const char *csv = first_csv(&arguments->operands);
+    if (csv && wants_frames(arguments))
+        problem_at(problems, NOWHERE, "\"%s\" is no run file, and has no shapes to draw in a frame",
+                   csv);
+    if (problems->count ||
+        (!csv && !arguments_refuse_recording(arguments, arguments->operands.items[0], problems)))
         return EXIT_INPUT;
     if (wants_frames(arguments))
         return plot_frames(arguments, problems);
@@ -120,12 +164,12 @@ static int plot(const struct arguments *arguments, struct problems *problems)
 
 const struct command plot_command = {
     .name = "plot",
-    .summary = "Draw runs or a sweep as a PNG, SVG or PDF picture",
-    .operands = "FILE.h5...",
+    .summary = "Draw runs, recordings or a sweep as a PNG, SVG or PDF picture",
+    .operands = "FILE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
-               TAKES_FRAMES | TAKES(FORCE),
+               TAKES_FRAMES | TAKES_RECORDING | TAKES(MODEL) | TAKES(FORCE),
     .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
                     [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
     .examples =
@@ -133,6 +177,7 @@ const struct command plot_command = {
         "  ohaosim plot spring.h5 --value a.velocity.x --x a.position.x -o phase.pdf\n"
         "  ohaosim plot coarse.h5 fine.h5 --value 'abs(energy.residual)' --log y -o error.svg\n"
         "  ohaosim plot launch_angle.sweep.h5 --x degrees --value range --by air -o range.png\n"
+        "  ohaosim plot throw.h5 engine.csv --time-scale 1/60 -o both.png\n"
         "  ohaosim plot cart.h5 --frame 2.5 --view 60,15 -o cart.pdf\n"
         "  ohaosim plot cart.h5 --fps 30 -o f%04d.png\n",
     .run = plot,

@@ -67,17 +67,23 @@ struct scene *arguments_load_model(const struct arguments *arguments, struct pro
                       problems);
 }
 
-bool arguments_name_csv(const struct arguments *arguments, const char *path,
-                        struct problems *problems)
+bool path_holds_csv(const char *path)
 {
-    if (!recording_is_run_file(path))
-        return true;
-    for (int id = 0; id < OPTION_COUNT && problems->count == 0; id++)
+    static const char *const others[] = {".yaml", ".yml", ".json", ".xml", ".urdf", ".part", NULL};
+    const char *extension = strrchr(path, '.');
+    return !recording_is_run_file(path) &&
+           (!extension || choice_find(others, extension) == ABSENT_CHOICE);
+}
+
+bool arguments_refuse_recording(const struct arguments *arguments, const char *path,
+                                struct problems *problems)
+{
+    for (int id = 0; id < OPTION_COUNT; id++)
         if ((TAKES_RECORDING | TAKES(MODEL)) >> id & 1 && arguments->values[id])
-            problem_at(problems, NOWHERE,
-                       "\"%s\" is a result file, and takes none of the options for CSV recordings",
-                       path);
-    return false;
+            return problem_at(problems, NOWHERE,
+                              "\"%s\" is no CSV recording, and takes none of the options for those",
+                              path);
+    return true;
 }
 
 bool arguments_read_recording(const struct arguments *arguments, const char *path,
@@ -92,7 +98,7 @@ bool arguments_read_recording(const struct arguments *arguments, const char *pat
         *up = settings_up(&scene->model.settings).z > 0 ? UP_IS_Z : UP_IS_Y;
     bool read = problems->count == 0 && recording_read(recording, request, problems) &&
                 recording_check_renames(recording, NULL, request.bodies, problems) &&
-                recording_rename(recording, request.bodies, problems);
+                recording_rename(recording, request.bodies, false, problems);
     /* Some names are the scene's own. */
     for (size_t i = 0; read && scene && i < recording->track_count; i++)
         recording->names[i] =

@@ -18,10 +18,11 @@ void recording_request_set_model(struct recording_request *request, const struct
 /* The scene that --model names. NULL if it is not given, and after a problem. */
 struct scene *arguments_load_model(const struct arguments *arguments, struct problems *problems);
 
-/* Whether a file that may be a result is to be read as a CSV recording. If it is not, any option
- * for recordings is reported as a problem. */
-bool arguments_name_csv(const struct arguments *arguments, const char *path,
-                        struct problems *problems);
+/* Whether a file that may be a result is to be read as a CSV recording. */
+bool path_holds_csv(const char *path);
+/* For a file that is not. False, with a problem, if an option for recordings is given. */
+bool arguments_refuse_recording(const struct arguments *arguments, const char *path,
+                                struct problems *problems);
 /* Reads a recording with no more of a scene than --model gives, and renames its bodies. `up` gets
  * its up axis, or CHOICE_UNSAID. Free the recording's arena whatever this returns. */
 bool arguments_read_recording(const struct arguments *arguments, const char *path,

@@ -39,6 +39,17 @@ void chart_remark(struct chart *chart, const char *text)
     CHART_ADD(chart, chart->remarks, struct remark, "", text, COLOUR_MUTED);
 }
 
+void panel_add_mark(struct chart *chart, struct panel *panel, struct mark mark)
+{
+    struct mark *added = chart_append(chart, &panel->marks, &mark, sizeof mark);
+    void **marks = panel->marks.items;
+    for (size_t i = panel->marks.count - 1;
+         added && i > 0 && ((struct mark *)marks[i - 1])->x > mark.x; i--) {
+        marks[i] = marks[i - 1];
+        marks[i - 1] = added;
+    }
+}
+
 struct pen pen_numbered(enum stroke stroke, size_t index)
 {
     return (struct pen){stroke, palette_colour(index), index / PALETTE_SIZE % DASH_COUNT};

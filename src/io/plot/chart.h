@@ -92,6 +92,8 @@ const char *chart_units(struct chart *chart, const char *units);
 void *chart_append(struct chart *chart, struct list *list, const void *item, size_t size);
 #define CHART_ADD(chart, list, type, ...)                                                          \
     ((type *)chart_append(chart, &(list), &(type){__VA_ARGS__}, sizeof(type)))
+/* Keeps them in order of x. */
+void panel_add_mark(struct chart *chart, struct panel *panel, struct mark mark);
 /* A sentence that says what the picture leaves out. */
 void chart_remark(struct chart *chart, const char *text);
 

@@ -179,8 +179,8 @@ bool dashboard_add_run(struct overlay *overlay)
         const struct onset *onset = overlay->onsets.items[i];
         int best = onset->is_note ? PANEL_COUNT : panel_showing(onset->code);
         for (int panel = 0; panel < PANEL_COUNT; panel++)
-            overlay_add_mark(
-                overlay, &overlay->chart->panels[panel],
+            panel_add_mark(
+                overlay->chart, &overlay->chart->panels[panel],
                 (struct mark){onset->remark, onset->time, NAN, panel == best ? onset->code : NULL});
     }
     if (overlay_is_single(overlay) &&

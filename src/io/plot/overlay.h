@@ -44,8 +44,6 @@ static inline bool overlay_is_single(const struct overlay *overlay)
 /* Lines of one label look alike. One with no label gets no legend entry. */
 void overlay_add_line(struct overlay *overlay, struct panel *panel, size_t run, const char *label,
                       struct series series);
-/* Keeps the panel's marks in order from left to right. */
-void overlay_add_mark(struct overlay *overlay, struct panel *panel, struct mark mark);
 
 /* All panels but the last, which is for the paths. */
 bool dashboard_add_run(struct overlay *overlay);

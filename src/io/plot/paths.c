@@ -168,10 +168,10 @@ void paths_fill_panel(struct overlay *overlay, struct panel *panel)
         overlay_add_line(overlay, panel, track->run, named ? track->name : NULL, series);
         for (size_t j = 0; j < track->onsets.count; j++) {
             const struct onset *onset = track->onsets.items[j];
-            overlay_add_mark(overlay, panel,
-                             timed ? (struct mark){onset->remark, onset->time, NAN}
-                                   : (struct mark){onset->remark, series.x[onset->frame],
-                                                   series.y[onset->frame]});
+            panel_add_mark(overlay->chart, panel,
+                           timed ? (struct mark){onset->remark, onset->time, NAN}
+                                 : (struct mark){onset->remark, series.x[onset->frame],
+                                                 series.y[onset->frame]});
         }
     }
 }

@@ -37,17 +37,6 @@ void overlay_add_line(struct overlay *overlay, struct panel *panel, size_t run, 
     chart_append(chart, &panel->series, &series, sizeof series);
 }
 
-void overlay_add_mark(struct overlay *overlay, struct panel *panel, struct mark mark)
-{
-    struct mark *added = chart_append(overlay->chart, &panel->marks, &mark, sizeof mark);
-    void **marks = panel->marks.items;
-    for (size_t i = panel->marks.count - 1;
-         added && i > 0 && ((struct mark *)marks[i - 1])->x > mark.x; i--) {
-        marks[i] = marks[i - 1];
-        marks[i - 1] = added;
-    }
-}
-
 /* With its folders only if another file has the same name. */
 static const char *run_name(const struct overlay *overlay)
 {

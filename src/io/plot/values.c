@@ -82,7 +82,7 @@ static void add_marks(struct overlay *overlay, struct panel *panel, const struct
         if (across->expr)
             mark = (struct mark){onset->remark, across->components[0][onset->frame],
                                  value->components[0][onset->frame]};
-        overlay_add_mark(overlay, panel, mark);
+        panel_add_mark(overlay->chart, panel, mark);
     }
 }
 

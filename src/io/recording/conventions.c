@@ -56,12 +56,11 @@ int log_default_choice(const struct log *log, const struct recording_request *re
 
 struct log *log_copy_start(const struct log *log, size_t cells, struct arena *arena)
 {
-    enum { LEAST_FRAMES = 8 };
     struct log *copy = arena_copy(arena, log, 1, sizeof *log);
     if (!copy)
         return NULL;
     struct recording *rows = &copy->rows;
-    size_t frames = LEAST_FRAMES + cells / rows->track_count;
+    size_t frames = LOG_LEAST_FRAMES + cells / rows->track_count;
     rows->arena = (struct arena){0};
     rows->frame_count = frames < rows->frame_count ? frames : rows->frame_count;
     cells = rows->frame_count * rows->track_count;

@@ -106,6 +106,7 @@ bool log_find_columns(struct log *log, const struct csv *csv,
 /* conventions.c. The recording takes over the log's rows, and changes them. */
 bool log_convert(const struct log *log, const struct recording_request *request,
                  struct recording *recording, struct problems *problems);
+enum { LOG_LEAST_FRAMES = 8 };
 /* A log with its own copy of the first frames: about so many cells. NULL when memory ran out. */
 struct log *log_copy_start(const struct log *log, size_t cells, struct arena *arena);
 /* The choice by which the log is read, where the request makes none. */

@@ -28,7 +28,7 @@ bool recording_read(struct recording *recording, struct recording_request reques
         return recording_read_csv(recording, request, problems);
     const char *option = request.time_offset != 0 ? "--time-offset" : NULL;
     for (int i = 0; i < CONVENTION_COUNT; i++)
-        if (request.conventions[i] && i != CONVENTION_POSITION)
+        if (request.conventions[i] && !(i == CONVENTION_POSITION && request.keeps_centers))
             option = convention_kinds[i].option;
     if (request.columns || request.time_scale != 1)
         return problem_at(problems, NOWHERE,
@@ -97,14 +97,18 @@ static void keep_tracks(const struct recording *recording, void *series, size_t 
     }
 }
 
-bool recording_rename(struct recording *recording, const char *renames, struct problems *problems)
+bool recording_rename(struct recording *recording, const char *renames, bool only_drops,
+                      struct problems *problems)
 {
     struct renames read = {0};
     struct name_index taken = {0};
     if (!renames || !renames_read(&read, renames, &recording->arena, problems))
         return !renames;
-    for (size_t track = 0; track < recording->track_count; track++)
-        recording->names[track] = renames_apply(&read, recording->names[track]);
+    for (size_t track = 0; track < recording->track_count; track++) {
+        const char *name = renames_apply(&read, recording->names[track]);
+        if (!name || !only_drops)
+            recording->names[track] = name;
+    }
     keep_tracks(recording, recording->position, sizeof(dvec3));
     keep_tracks(recording, recording->velocity, sizeof(dvec3));
     keep_tracks(recording, recording->orientation, sizeof(dquat));

@@ -65,7 +65,8 @@ bool recording_check_renames(const struct recording *recording, const struct rec
                              const char *renames, struct problems *problems);
 /* Gives tracks the names that `renames` says, and drops those that it leaves out. A name that the
  * recording does not have is passed over. */
-bool recording_rename(struct recording *recording, const char *renames, struct problems *problems);
+bool recording_rename(struct recording *recording, const char *renames, bool only_drops,
+                      struct problems *problems);
 
 /* The track of each of the model's bodies, or NO_INDEX, in the recording's arena; NULL after a
  * problem. `renames` is THEIRS=OURS,... and may be NULL; an empty OURS leaves a track out. */

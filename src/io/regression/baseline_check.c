@@ -20,7 +20,9 @@ static void check_frames(struct check check, const struct trajectory *frames)
                      frames->dt, old->dt);
         return;
     }
-    struct comparison comparison = {.sides = {frames, old}, .tolerance = check.tolerance};
+    struct comparison comparison = {.sides = {frames, old}};
+    for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        comparison.tolerances[quantity] = check.tolerance;
     comparison_run(&comparison, check.failures);
     struct gap largest = comparison.largest[comparison.first.quantity];
     if (comparison.parted && isfinite(largest.size) && largest.size > comparison.first.size) {

@@ -28,6 +28,14 @@ struct tick_text describe_tick(int64_t tick, double time)
     return when;
 }
 
+bool comparison_is_exact(const struct comparison *comparison)
+{
+    for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++)
+        if (!tolerance_is_exact(comparison->tolerances[quantity]))
+            return false;
+    return true;
+}
+
 static struct failure locate_frame(const struct comparison *comparison, struct gap gap)
 {
     int side = !comparison->sides[0]->ticks && comparison->sides[1]->ticks;
@@ -166,7 +174,8 @@ static void compare_values(struct walk *walk, struct gap gap)
         0)
         return;
     walk->same_bits = false;
-    bool tolerated = measure(&gap, a, b, comparison->tolerance);
+    bool tolerated = measure(&gap, a, b, comparison->tolerances[gap.quantity]);
+    comparison->exceeded[gap.quantity] |= !tolerated;
     if (gap.size > comparison->largest[gap.quantity].size)
         comparison->largest[gap.quantity] = gap;
 
@@ -288,7 +297,7 @@ static void add_failures(const struct walk *walk, struct failures *failures)
     const struct comparison *comparison = walk->comparison;
     if (comparison->parted)
         add_parting(walk, failures);
-    if (walk->hashes_parted && walk->same_bits && tolerance_is_exact(comparison->tolerance)) {
+    if (walk->hashes_parted && walk->same_bits && comparison_is_exact(comparison)) {
         struct failure failure = locate_frame(comparison, walk->hashes);
         failure.quantity = "state_hash";
         failures_add(failures, failure,

@@ -15,11 +15,11 @@ struct gap {
 
 struct comparison {
     const struct trajectory *sides[2];
-    struct tolerance tolerance;
+    struct tolerance tolerances[QUANTITY_COUNT];
 
     size_t frame_count, body_count; /* that both have */
     bool end_together;
-    bool compared[QUANTITY_COUNT];
+    bool compared[QUANTITY_COUNT], exceeded[QUANTITY_COUNT];
     struct gap largest[QUANTITY_COUNT]; /* tolerated or not */
     bool parted;
     struct gap first; /* the largest of the first quantity to part, in the first such frame */
@@ -28,6 +28,9 @@ struct comparison {
 /* Fills in the second part. Adds a failure for the first parting, then for bodies that one side
  * lacks, and for frames that cannot be matched. */
 void comparison_run(struct comparison *comparison, struct failures *failures);
+
+/* Whether no quantity has a tolerance. */
+bool comparison_is_exact(const struct comparison *comparison);
 
 /* Its time, body, quantity and size. */
 struct failure comparison_locate(const struct comparison *comparison, struct gap gap);
