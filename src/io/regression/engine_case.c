@@ -113,7 +113,7 @@ static void read_and_judge(struct test_case *test_case, const char *path)
     struct problems *problems = &test_case->problems;
     struct recording recording = {0};
     struct recording_request request = {
-        .path = path, .time_scale = 1, .flat = settings_are_flat(&model->settings)};
+        .path = path, .time_scale = 1, .flat = settings_are_flat(&model->settings), .model = model};
     const uint32_t *tracks = NULL;
     if (recording_is_run_file(path))
         problem_at(problems, NOWHERE, "the engine wrote an HDF5 file, where CSV is wanted");
