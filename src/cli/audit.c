@@ -2,24 +2,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/audit_plot.h"
 #include "cli/audit_report.h"
 #include "cli/base/overwrite.h"
 #include "cli/base/recording_options.h"
 #include "cli/commands.h"
 #include "io/files/write_set.h"
-#include "io/recording/recording.h"
+#include "io/recording/other_convention.h"
 #include "sim/world/world.h"
 
-static int audit_and_report(struct audit_request request, const struct arguments *arguments,
-                            struct problems *problems)
+static int audit_and_report(struct audit_request request, struct recording_request wanted,
+                            const struct arguments *arguments, struct problems *problems)
 {
     struct audit audit = {0};
     int status = EXIT_DONE;
-    bool done = audit_run(&audit, request);
+    bool done = audit_run(&audit, request) &&
+                audit_try_other_conventions(&audit, request, wanted, *wanted.sample);
     if (!done)
         problem_of_memory(problems);
-    else if (!arguments->values[OPTION_JUNIT] ||
-             audit_write_junit(&audit, request.model, arguments, problems))
+    else if (audit_plot_write(&audit, &request, arguments, problems) &&
+             (!arguments->values[OPTION_JUNIT] ||
+              audit_write_junit(&audit, request.model, arguments, problems)))
         audit_show(&audit, &request, arguments, problems);
     if (done && audit_has_failed(&audit, request.model, arguments->fail_on))
         status = EXIT_PHYSICS;
@@ -65,11 +68,14 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
     struct recording recording = {0};
     struct recording_request wanted =
         arguments_recording(arguments, arguments->operands.items[1], problems);
+    const struct log *sample = NULL;
     wanted.keeps_centers = true;
+    wanted.sample = &sample;
     struct audit_request request = {
         .recording = &recording,
         .tolerance = arguments_number(arguments, OPTION_TOLERANCE, AUDIT_TOLERANCE, problems),
         .at_centers = wanted.conventions[CONVENTION_POSITION] == POSITION_OF_COM,
+        .keep_residuals = values[OPTION_PLOT] != NULL,
         .machine = machine_detect(arguments->threads)};
     if (strcmp(wanted.path, "-") == 0 && strcmp(arguments->operands.items[0], "-") == 0)
         problem_at(problems, NOWHERE, "the scene and the recording cannot both be standard input");
@@ -77,13 +83,15 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
     struct scene *scene = problems->count ? NULL : load_without_quirks(arguments, problems);
     recording_request_set_model(&wanted, scene ? &scene->model : NULL);
     if (scene && check_junit(scene, arguments, problems) &&
+        audit_plot_check(scene, arguments, problems) &&
         recording_read(&recording, wanted, problems)) {
         request.model = &scene->model;
         request.open_ended = scene_is_open_ended(scene);
         request.tracks =
             recording_match(&recording, request.model, values[OPTION_BODIES], problems);
     }
-    int status = request.tracks ? audit_and_report(request, arguments, problems) : EXIT_INPUT;
+    int status =
+        request.tracks ? audit_and_report(request, wanted, arguments, problems) : EXIT_INPUT;
     arena_free(&recording.arena);
     scene_free(scene);
     return status;
@@ -96,7 +104,7 @@ const struct command audit_command = {
     .min_operands = 2,
     .max_operands = 2,
     .options = TAKES(SET) | TAKES(DT) | TAKES_RECORDING | TAKES(TOLERANCE) | TAKES(FAIL_ON) |
-               TAKES(JUNIT) | TAKES(FORCE),
+               TAKES(JUNIT) | TAKES(PLOT) | TAKES(FORCE),
     .examples = "  ohaosim audit throw.yaml throw.csv\n"
                 "  ohaosim audit throw.yaml log.csv --columns time=step,x=px,y=py,z=pz \\\n"
                 "      --time-scale 1/60 --bodies 1=crate\n"
