@@ -115,7 +115,8 @@ class Layouts(CommandTest):
             with self.subTest(place):
                 names = [form.format(b=body, x=x, X=x.upper(), i=i) for body in ("p", "left_arm")
                          for form in (place, speed) for i, x in enumerate("xyz")]
-                self.write("log.csv", table(",".join(["t", *names, "f_x,f_y,f_z"]), rows))
+                header = ",".join(["t", *names, "f_x,f_y,f_z"])
+                self.write("log.csv", table(header.upper() if "/" in place else header, rows))
                 report = self.report("diff", "pair.h5", "log.csv", "--tolerance", 1e-12)
                 self.assertEqual((report["bodies"], report["frames"], list(report["largest"])),
                                  (2, 4, ["position", "velocity"]))
@@ -185,7 +186,7 @@ class Joints(CommandTest):
 
     def test_joints_are_known_by_name(self):
         report = self.compare(
-            "rail (mm),elbow.angle,wrist.qw,wrist.qx,wrist.qy,wrist.qz,qvel_rail,elbow_vel,"
+            "rail (mm),Elbow.Angle,wrist.qw,wrist.qx,wrist.qy,wrist.qz,qvel_rail,elbow_vel,"
             "wrist.wx,wrist.wy,wrist.wz", [2500, 90, *self.QPOS[2:6], 1, math.degrees(2), 0, 0,
                                            math.degrees(3)],
             "--angles", "deg", "--bodies", "ball=")

@@ -92,7 +92,7 @@ bool arguments_read_recording(const struct arguments *arguments, const char *pat
     struct recording_request request = arguments_recording(arguments, path, problems);
     struct scene *scene = arguments_load_model(arguments, problems);
     recording_request_set_model(&request, scene ? &scene->model : NULL);
-    request.flat |= !scene;
+    request.may_be_flat = !scene;
     *up = request.conventions[CONVENTION_UP];
     if (scene)
         *up = settings_up(&scene->model.settings).z > 0 ? UP_IS_Z : UP_IS_Y;

@@ -158,8 +158,7 @@ static bool find_value(const struct drawing *drawing, size_t file, const char *t
     *value = (struct value){LOG_TIME, 0};
     if (!text || strcmp(text, "t") == 0 || strcmp(text, "time") == 0)
         return true;
-    if (!heading_of_body(text, NULL, &(struct renames){0}, &spelling) ||
-        spelling.field == LOG_ANGLE)
+    if (!heading_of_body(text, &(struct owners){0}, &spelling) || spelling.field == LOG_ANGLE)
         return problem_at(drawing->problems, NOWHERE,
                           "of a recording, only t and a body's coordinates can be drawn, such as "
                           "a.position.y or a.angular_velocity.z, and not \"%s\"",

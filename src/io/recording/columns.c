@@ -34,6 +34,8 @@ struct finder {
     const char **headings; /* by column, as --columns renames them; "" for one that is taken */
     struct name_index bodies, joints; /* into `found` */
     struct list found;                /* subjects */
+    struct owners owners;
+    bool flat;
 };
 
 /* NumPy puts a comment mark before its header. */
@@ -158,9 +160,8 @@ static struct subject *find_subject(struct finder *finder, const char *name, siz
 
 static bool is_understood(const struct finder *finder, const char *name)
 {
-    const struct model *model = finder->request->model;
-    return heading_of_body(name, model, &finder->log->renames, &(struct spelling){0}) ||
-           (model && heading_of_joint(name, model, &(bool){false})) ||
+    return heading_of_body(name, &finder->owners, &(struct spelling){0}) ||
+           heading_of_joint(name, &finder->owners, &(bool){false}) ||
            heading_index(name, "qpos") != NO_INDEX || heading_index(name, "qvel") != NO_INDEX;
 }
 
@@ -229,8 +230,7 @@ static int missing_field(const struct finder *finder, const struct subject *subj
     int last = 0;
     for (int field = group.first; field < group.first + group.count; field++)
         if (!subject_has(subject, field) &&
-            !(finder->request->flat &&
-              choice_find(zero_in_2d, log_field_names[field]) != ABSENT_CHOICE))
+            !(finder->flat && choice_find(zero_in_2d, log_field_names[field]) != ABSENT_CHOICE))
             last = field;
     return last;
 }
@@ -265,29 +265,27 @@ static int axis_field(const struct joint *joint, bool is_rate)
     return is_rate ? LOG_VELOCITY : LOG_POSITION;
 }
 
-static const struct joint *find_ball(const struct model *model, struct spelling spelling)
+static const struct joint *find_ball(const struct owners *owners, struct spelling spelling)
 {
-    if (!model || spelling.field < LOG_ORIENTATION ||
-        names_find_span(&model->body_names, spelling.owner, spelling.owner_length) != NO_INDEX)
+    if (spelling.field < LOG_ORIENTATION ||
+        owners_find_body(owners, spelling.owner, spelling.owner_length))
         return NULL;
-    uint32_t index = names_find_span(&model->joint_names, spelling.owner, spelling.owner_length);
-    const struct joint *joint = index < SHARED_NAME ? model->joints.items[index] : NULL;
+    const struct joint *joint = owners_find_joint(owners, spelling.owner, spelling.owner_length);
     return joint && joint->type == &ball_joint ? joint : NULL;
 }
 
 /* `plain` has the vectors that were found by their own names, which no other spelling displaces. */
 static bool find_spelt_column(struct finder *finder, uint32_t column, const struct subject *plain)
 {
-    const struct model *model = finder->request->model;
+    const struct owners *owners = &finder->owners;
     const char *heading = finder->headings[column];
     bool is_rate = false, by_rows = subject_has(&finder->log->frame, LOG_BODY);
-    const struct joint *joint =
-        model && !by_rows ? heading_of_joint(heading, model, &is_rate) : NULL;
+    const struct joint *joint = by_rows ? NULL : heading_of_joint(heading, owners, &is_rate);
     struct spelling spelling;
     if (joint)
         spelling = (struct spelling){joint->name, strlen(joint->name), axis_field(joint, is_rate)};
-    else if (heading_of_body(heading, model, &finder->log->renames, &spelling))
-        joint = by_rows ? NULL : find_ball(model, spelling);
+    else if (heading_of_body(heading, owners, &spelling))
+        joint = by_rows ? NULL : find_ball(owners, spelling);
     else
         return true;
     if (!joint && spelling.owner_length && (by_rows || subject_has(plain, LOG_POSITION)))
@@ -297,6 +295,10 @@ static bool find_spelt_column(struct finder *finder, uint32_t column, const stru
             spelling.field < log_groups[i].first + log_groups[i].count &&
             has_part(plain, log_groups[i]))
             return true;
+    const struct body *body = owners_find_body(owners, spelling.owner, spelling.owner_length);
+    if (!joint && body &&
+        names_find_span(&owners->renamed, spelling.owner, spelling.owner_length) == NO_INDEX)
+        spelling.owner = body->name;
     struct subject *subject = find_subject(finder, spelling.owner, spelling.owner_length, joint);
     return subject && take_column(finder, subject, spelling.field, column, NULL);
 }
@@ -313,7 +315,7 @@ static void drop_lookalikes(const struct finder *finder, struct subject *subject
         for (int j = 0; is_other && missing_field(finder, subject, group) && j < group.count; j++)
             subject->columns[group.first + j] = NO_INDEX;
     }
-    if (!finder->request->flat)
+    if (!finder->flat)
         subject->columns[LOG_ANGLE] = NO_INDEX;
 }
 
@@ -475,8 +477,11 @@ bool log_find_columns(struct log *log, const struct csv *csv,
             header_cell(&finder, i)->text + strspn(header_cell(&finder, i)->text, "# ");
     log->frame = subject_named("", NULL);
     struct subject *unnamed = find_subject(&finder, "", 0, NULL);
-    if (!unnamed || !renames_read(&log->renames, request->bodies, arena, csv->problems) ||
-        !find_plain_columns(&finder, unnamed))
+    if (!unnamed || !renames_read(&log->renames, request->bodies, arena, csv->problems))
+        return false;
+    if (!owners_init(&finder.owners, request->model, &log->renames, arena))
+        return problem_of_memory(csv->problems);
+    if (!find_plain_columns(&finder, unnamed))
         return false;
     const struct subject plain = *unnamed;
     if (!subject_has(&plain, LOG_POSITION) && !subject_has(&log->frame, LOG_BODY))
@@ -486,5 +491,9 @@ bool log_find_columns(struct log *log, const struct csv *csv,
     for (uint32_t i = 0; i < width; i++)
         if (!find_spelt_column(&finder, i, &plain))
             return false;
+    bool has_z = false;
+    for (size_t i = 0; i < finder.found.count; i++)
+        has_z |= subject_has(finder.found.items[i], LOG_POSITION + 2);
+    finder.flat = request->flat || (request->may_be_flat && !has_z);
     return keep_subjects(&finder, &plain) && attach_joints(&finder);
 }

@@ -73,19 +73,69 @@ static size_t name_length(const char *text)
     return trim_marks(text, is_index ? strlen(text) : heading.name_length);
 }
 
-struct owners {
-    const struct model *model;
-    const struct renames *renames;
-};
-
-static bool is_known(struct owners owners, const char *name, size_t length)
+static void fold_case(char *name)
 {
-    return names_find_span(&owners.renames->index, name, length) != NO_INDEX ||
-           (owners.model && names_find_span(&owners.model->body_names, name, length) != NO_INDEX);
+    for (; *name; name++)
+        *name = (char)tolower((unsigned char)*name);
+}
+
+static void add_folded(struct name_index *index, struct arena *arena, const char *name,
+                       uint32_t value)
+{
+    char *folded = arena_copy_text(arena, name, strlen(name));
+    if (!folded)
+        return;
+    fold_case(folded);
+    names_set(index, arena, folded, names_find(index, folded) == NO_INDEX ? value : SHARED_NAME);
+}
+
+bool owners_init(struct owners *owners, const struct model *model, const struct renames *renames,
+                 struct arena *arena)
+{
+    *owners = (struct owners){model, renames->index};
+    for (uint32_t i = 0; model && i < model->rigid_count; i++)
+        add_folded(&owners->bodies, arena, model_body(model, i)->name, i);
+    for (uint32_t i = 0; model && i < model->joints.count; i++)
+        add_folded(&owners->joints, arena, ((const struct joint *)model->joints.items[i])->name, i);
+    return !arena->failed;
+}
+
+static void *find_entry(const struct list *entries, const struct name_index *exact,
+                        const struct name_index *folded, const char *name, size_t length)
+{
+    char lower[256];
+    uint32_t index = names_find_span(exact, name, length);
+    if (index == NO_INDEX && length < sizeof lower) {
+        memcpy(lower, name, length);
+        lower[length] = '\0';
+        fold_case(lower);
+        index = names_find(folded, lower);
+    }
+    return index < entries->count ? entries->items[index] : NULL;
+}
+
+const struct body *owners_find_body(const struct owners *owners, const char *name, size_t length)
+{
+    const struct model *model = owners->model;
+    return model ? find_entry(&model->bodies, &model->body_names, &owners->bodies, name, length)
+                 : NULL;
+}
+
+const struct joint *owners_find_joint(const struct owners *owners, const char *name, size_t length)
+{
+    const struct model *model = owners->model;
+    return model ? find_entry(&model->joints, &model->joint_names, &owners->joints, name, length)
+                 : NULL;
+}
+
+static bool is_known(const struct owners *owners, const char *name, size_t length)
+{
+    return names_find_span(&owners->renamed, name, length) != NO_INDEX ||
+           owners_find_body(owners, name, length);
 }
 
 /* The longest word wins, unless a shorter one leaves the name of a body: p_x may be of "p". */
-static bool spell_field_last(const char *text, size_t length, struct owners owners,
+static bool spell_field_last(const char *text, size_t length, const struct owners *owners,
                              struct spelling *spelling)
 {
     size_t rest = length;
@@ -116,11 +166,9 @@ static bool spell_field_last(const char *text, size_t length, struct owners owne
     return found;
 }
 
-bool heading_of_body(const char *text, const struct model *model, const struct renames *renames,
-                     struct spelling *spelling)
+bool heading_of_body(const char *text, const struct owners *owners, struct spelling *spelling)
 {
     enum { LONGEST_FIELD = 24 };
-    struct owners owners = {model, renames};
     size_t length = name_length(text);
     if (spell_field_last(text, length, owners, spelling))
         return true;
@@ -135,26 +183,25 @@ bool heading_of_body(const char *text, const struct model *model, const struct r
     return false;
 }
 
-static const struct joint *find_axis(const struct model *model, const char *name, size_t length)
+static const struct joint *find_axis(const struct owners *owners, const char *name, size_t length)
 {
-    uint32_t index = names_find_span(&model->joint_names, name, length);
-    const struct joint *joint = index < SHARED_NAME ? model->joints.items[index] : NULL;
+    const struct joint *joint = owners_find_joint(owners, name, length);
     return joint && (joint->type == &hinge_joint || joint->type == &slider_joint) ? joint : NULL;
 }
 
-const struct joint *heading_of_joint(const char *text, const struct model *model, bool *is_rate)
+const struct joint *heading_of_joint(const char *text, const struct owners *owners, bool *is_rate)
 {
     size_t length = heading_split(text).name_length, first = strcspn(text, "_.:/- ");
-    const struct joint *joint = find_axis(model, text, length);
+    const struct joint *joint = find_axis(owners, text, length);
     *is_rate = false;
     for (int rate = 0; !joint && rate < 2; rate++) {
         const char *const *words = rate ? rate_words : coordinate_words;
         size_t rest = length;
         *is_rate = rate;
         if (strip_any(text, &rest, words))
-            joint = find_axis(model, text, rest);
+            joint = find_axis(owners, text, rest);
         if (!joint && first < length && strip_any(text, &(size_t){first}, words))
-            joint = find_axis(model, text + first + 1, length - first - 1);
+            joint = find_axis(owners, text + first + 1, length - first - 1);
     }
     return joint;
 }

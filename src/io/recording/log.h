@@ -91,11 +91,24 @@ struct spelling {
     int field;
 };
 
+/* The names that a heading may hold. Zeroed, it has none. */
+struct owners {
+    const struct model *model;
+    struct name_index renamed;        /* by --bodies */
+    struct name_index bodies, joints; /* the model's, in lower case */
+};
+
+/* The model may be NULL. False when memory ran out. */
+bool owners_init(struct owners *owners, const struct model *model, const struct renames *renames,
+                 struct arena *arena);
+/* Each finds the one that is spelt so, or else one that differs only in case; or NULL. */
+const struct body *owners_find_body(const struct owners *owners, const char *name, size_t length);
+const struct joint *owners_find_joint(const struct owners *owners, const char *name, size_t length);
+
 /* As in a_x, pos_x, a.vel[0] or x_a. False if it is nothing of a body's. */
-bool heading_of_body(const char *text, const struct model *model, const struct renames *renames,
-                     struct spelling *spelling);
+bool heading_of_body(const char *text, const struct owners *owners, struct spelling *spelling);
 /* As in elbow, elbow.angle or qvel_elbow. NULL if it is nothing of a hinge's or a slider's. */
-const struct joint *heading_of_joint(const char *text, const struct model *model, bool *is_rate);
+const struct joint *heading_of_joint(const char *text, const struct owners *owners, bool *is_rate);
 /* The number in qpos3 or qpos[3], if that is the word; or NO_INDEX. */
 uint32_t heading_index(const char *text, const char *word);
 

@@ -49,6 +49,7 @@ struct recording_request {
     int conventions[CONVENTION_COUNT];
     int up;             /* the axis to turn the file's up axis to; unsaid, that of the model */
     bool keeps_centers; /* positions of the centre of mass are left so */
+    bool may_be_flat;   /* it is taken to be of a 2D world if it has no z */
     /* Gets the first rows as they were written, in the recording's arena; NULL for a run file. */
     const struct log **sample;
 };
