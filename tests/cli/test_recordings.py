@@ -137,6 +137,11 @@ class Layouts(CommandTest):
                           for b in report["bodies"]],
                          [("a", 1, 2, [3, 4, 0], 1), ("c", 2, 4, [7, 8, 0], 2)])
 
+    def test_a_body_that_is_left_out_makes_no_frames(self):
+        self.write("log.csv", "time,body,x,y,z\n0,a,0,0,0\n1,b,0,0,0\n2,a,3,0,0\n2,b,0,0,0\n")
+        report = self.report("info", "log.csv", "--bodies", "b=")
+        self.assertEqual((report["frames"], report["bodies"][0]["position"]), (2, [3, 0, 0]))
+
     def test_a_header_of_many_bodies_is_read_in_linear_time(self):
         count = 20000
         self.write("log.csv", table("time," + ",".join(f"b{i}_x,b{i}_y" for i in range(count)),

@@ -146,7 +146,7 @@ static struct subject *find_subject(struct finder *finder, const char *name, siz
 {
     struct name_index *names = joint ? &finder->joints : &finder->bodies;
     uint32_t index = names_find_span(names, name, length);
-    if (index != NO_INDEX)
+    if (index < finder->found.count)
         return finder->found.items[index];
     struct subject fresh = subject_named(arena_copy_text(finder->arena, name, length), joint);
     struct subject *subject = arena_copy(finder->arena, &fresh, 1, sizeof fresh);

@@ -178,6 +178,20 @@ static double time_rounding(const struct recording_reader *reading, const struct
            csv_place_value(last + reading->log.frame.units[LOG_TIME].decade) / 2;
 }
 
+/* The times of a body that --bodies leaves out make no frames, so one that was logged at another
+ * rate does not break up the tracks of the rest. Joints may still hang from it. */
+static void drop_left_out(struct recording_reader *reading)
+{
+    size_t kept = 0;
+    if (!reading->log.renames.words.count || reading->log.skeleton.count)
+        return;
+    ARRAY_EACH(const struct entry, entry, reading->entries)
+        if (renames_apply(&reading->log.renames, reading->names.items[entry->track]))
+            reading->entries.items[kept++] = *entry;
+    if (kept)
+        reading->entries.count = kept;
+}
+
 /* Sorts the entries, and gives the recording its times and names. */
 static bool list_frames(struct recording_reader *reading)
 {
@@ -185,6 +199,8 @@ static bool list_frames(struct recording_reader *reading)
     struct recording *recording = reading->recording;
     const struct csv *csv = &reading->csv;
     struct entry *entries = reading->entries.items;
+    size_t rows = reading->entries.count;
+    drop_left_out(reading);
     size_t count = reading->entries.count;
     if (count == 0)
         return problem_at(reading->problems, csv_place(csv, csv->header.cells.items->start),
@@ -212,7 +228,7 @@ static bool list_frames(struct recording_reader *reading)
         }
     }
     return recording->frame_count * recording->track_count <=
-               MAX_CELLS_PER_ROW * count + CELLS_ALWAYS_ALLOWED ||
+               MAX_CELLS_PER_ROW * rows + CELLS_ALWAYS_ALLOWED ||
            problem_at(reading->problems, NOWHERE,
                       "the bodies in \"%s\" share few of their times; give all the rows of a frame "
                       "the same time",

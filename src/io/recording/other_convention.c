@@ -104,7 +104,7 @@ static unsigned list_flips(const struct search *search)
         [CONVENTION_POSITION] = off_center};
     unsigned flips = 0;
     for (int i = 0; i < CONVENTION_COUNT; i++)
-        flips |= (unsigned)matters[i] << i;
+        flips |= matters[i] ? 1U << i : 0;
     return flips;
 }
 

@@ -81,8 +81,10 @@ bool renames_read(struct renames *renames, const char *text, struct arena *arena
 const char *renames_apply(const struct renames *renames, const char *name)
 {
     uint32_t word = names_find(&renames->index, name);
-    const char *ours = word == NO_INDEX ? name : renames->words.items[word];
-    return word == NO_INDEX || ours[0] ? ours : NULL;
+    if (word >= renames->words.count)
+        return name;
+    const char *ours = renames->words.items[word];
+    return ours[0] ? ours : NULL;
 }
 
 static void keep_tracks(const struct recording *recording, void *series, size_t size)
