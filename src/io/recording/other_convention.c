@@ -108,6 +108,22 @@ static unsigned list_flips(const struct search *search)
     return flips;
 }
 
+/* A measured scale is rough, so it stands for the nearest of the usual rates, or of whole ticks. */
+static double nearest_usual_scale(double measured, double dt)
+{
+    static const double rates[] = {10, 20, 25, 30, 50, 60, 100, 120, 200, 240, 500, 1e3, 1e6, 1e9};
+    double ticks = round(measured / dt), nearest = NAN, error = 0.1;
+    if (ticks >= 1 && ticks <= 64 && fabs(ticks * dt / measured - 1) < error)
+        return ticks * dt;
+    for (size_t i = 0; i < COUNT_OF(rates); i++) {
+        if (fabs(rates[i] * measured - 1) < error) {
+            error = fabs(rates[i] * measured - 1);
+            nearest = 1 / rates[i];
+        }
+    }
+    return nearest;
+}
+
 /* Only a time that counts steps or small units is taken for one that needs a scale: nobody logs a
  * motion in seconds at intervals of a half or more, and then gives no unit. The first is 1. */
 static size_t list_time_scales(const struct search *search, double measured, double *scales)
@@ -119,14 +135,7 @@ static size_t list_time_scales(const struct search *search, double measured, dou
     if (search->given.time_scale != 1 || log->frame.has_unit ||
         log->rows.time[1] - log->rows.time[0] < 0.5)
         return count;
-    double ticks = round(measured / dt);
-    const double usual[] = {
-        dt,
-        1e-3,
-        1e-6,
-        1e-9,
-        1.0 / 60,
-        ticks >= 1 && fabs(ticks * dt / measured - 1) < 0.1 ? ticks * dt : 1 / round(1 / measured)};
+    const double usual[] = {dt, 1e-3, 1e-6, 1e-9, 1.0 / 60, nearest_usual_scale(measured, dt)};
     for (size_t i = 0; i < COUNT_OF(usual); i++) {
         bool is_new = usual[i] > 0 && usual[i] < 0.25;
         for (size_t j = 0; j < count; j++)
@@ -138,14 +147,15 @@ static size_t list_time_scales(const struct search *search, double measured, dou
 }
 
 /* A recording that starts where the scene does is in the scene's axes, however it then falls. One
- * that starts elsewhere under either axis can show its up axis only in an audit. */
+ * that starts elsewhere, or alike under either axis, can show its up axis only in an audit. */
 static bool is_plausible(struct reading reading, struct reading given)
 {
     if (reading.misfit.pose > given.misfit.pose + 0.1)
         return false;
     return reading.score < given.score ||
            (reading.flips == 1U << CONVENTION_UP && reading.time_scale == 1 &&
-            (!given.misfit.has_start || given.misfit.place > 0.5));
+            (!given.misfit.has_start || given.misfit.place > 0.5 ||
+             reading.score < given.score + 0.1));
 }
 
 static int compare_readings(const void *a, const void *b)
@@ -202,14 +212,24 @@ static uint64_t faults_of(const struct audit *audit)
     return codes;
 }
 
+static size_t count_confirmed(const struct audit *audit)
+{
+    size_t count = 0;
+    ARRAY_EACH(const struct gain, gain, audit->gains)
+        count += gain->ruling == RULING_AS_DECLARED;
+    return count;
+}
+
 /* Weak evidence must leave no fault, and not by leaving less to check. Strong evidence must remove
- * some fault, and what it leaves is the engine's. */
+ * some fault, and what it leaves is the engine's; or it must confirm what could not be decided. */
 static bool explains(const struct audit *trial, const struct audit *before, double evidence)
 {
     uint64_t left = faults_of(trial), removed = faults_of(before) & ~left;
-    return removed && trial->samples_used > 0 &&
-           (evidence > STRONG_EVIDENCE ||
-            (!left && 2 * trial->samples_used >= before->samples_used));
+    if (trial->samples_used == 0)
+        return false;
+    if (evidence > STRONG_EVIDENCE)
+        return removed || (!left && count_confirmed(trial) > count_confirmed(before));
+    return removed && !left && 2 * trial->samples_used >= before->samples_used;
 }
 
 static void describe(const struct search *search, struct reading reading, struct text *options,
@@ -270,7 +290,8 @@ static void replace_findings(struct search *search, struct reading reading,
 bool audit_try_other_conventions(struct audit *audit, struct audit_request request,
                                  struct recording_request reading, const struct log *sample)
 {
-    if (!sample || sample->rows.frame_count < 3 || !faults_of(audit))
+    if (!sample || sample->rows.frame_count < 3 ||
+        (!faults_of(audit) && count_confirmed(audit) == audit->gains.count))
         return true;
     struct search search = {request, reading, sample};
     struct reading given = {.time_scale = 1};
