@@ -56,6 +56,7 @@ def with_inertias(scene: Entry) -> Entry:
     for body in moving(scene):
         shape = body["shapes"][0]
         squares = [side**2 / 12 for side in shape.get("size", [])] or [shape["radius"]**2 / 5] * 3
+        body["center_of_mass"] = [0, 0, 0]
         body.setdefault("inertia", [body["mass"] * (sum(squares) - own) for own in squares])
     return scene
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from loads import Loads
 from resolved import Scene, Unsupported
-from rigid import Motion
+from rigid import Motion, Pose
 
 EXIT_UNSUPPORTED = 77
 COLUMNS = "time body x y z qw qx qy qz vx vy vz wx wy wz".split()
@@ -33,9 +33,11 @@ def rows(scene: Scene, loads: Loads, engine: Engine) -> Iterator[list[float | st
             raise Unsupported("a starting velocity that the joints or the engine do not allow")
     for tick in range(scene.ticks + 1):
         for i, motion in engine.motions().items():
-            frame = motion.pose @ scene.bodies[i].frame
-            state = (frame.position, frame.orientation, motion.velocity, motion.spin)
-            yield [tick * scene.dt, scene.bodies[i].name, *np.concatenate(state).tolist()]
+            body = scene.bodies[i]
+            turn = (motion if body.turns else body.start).pose.orientation
+            frame = Pose(motion.pose.position, turn) @ body.frame
+            state = (frame.position, frame.orientation, motion.velocity, motion.spin * body.turns)
+            yield [tick * scene.dt, body.name, *np.concatenate(state).tolist()]
         if tick < scene.ticks:
             engine.step(tick, loads)
 
@@ -55,7 +57,7 @@ def main(create: Callable[[Scene], Engine]) -> int:
     except Unsupported as reason:
         print(f"the adapter cannot express {reason}", file=sys.stderr)
         return EXIT_UNSUPPORTED
-    except (OSError, json.JSONDecodeError) as error:
+    except (OSError, ValueError) as error:
         print(f"{sys.argv[0]}: {error}", file=sys.stderr)
         return 2
     return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import permutations
 
 import numpy as np
 
@@ -18,6 +19,19 @@ Law = Callable[[dict[int, Motion]], Iterator[Load]]
 def gravity(scene: Scene, keys: Entry) -> Law:
     targets, pull = scene.targets(keys.pop("targets", "*")), vector(keys.pop("acceleration"))
     return lambda _: ((i, scene.bodies[i].mass * pull, vector(ZERO)) for i in targets)
+
+
+def mutual_gravity(scene: Scene, keys: Entry) -> Law:
+    targets, strength = scene.targets(keys.pop("targets", "*")), keys.pop("G")
+    softening = keys.pop("softening", 0)
+    keys.pop("theta", None)  # of the tree method, which is refused
+
+    def law(motions: dict[int, Motion]) -> Iterator[Load]:
+        for i, j in permutations(targets, 2):
+            apart = motions[j].pose.position - motions[i].pose.position
+            pull = strength * scene.bodies[i].mass * scene.bodies[j].mass
+            yield i, pull * apart / math.hypot(*apart, softening)**3, vector(ZERO)
+    return law
 
 
 def constant(scene: Scene, keys: Entry) -> Law:
@@ -80,7 +94,7 @@ def body_damping(scene: Scene, i: int) -> Law:
     return law
 
 
-LAWS = {law.__name__: law for law in (gravity, constant, drag, spring)}
+LAWS = {law.__name__: law for law in (gravity, mutual_gravity, constant, drag, spring)}
 
 
 class Loads:

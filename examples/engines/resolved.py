@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from rigid import AT_REST, ORIGIN, Motion, Pose, Vector, principal_axes, turn_from_z, unit, vector
+from rigid import (AT_REST, ORIGIN, Motion, Pose, Vector, conjugate, cross, principal_axes, rotate,
+                   turn_from_z, unit, vector)
 
 Entry = dict[str, Any]
 ZERO = (0, 0, 0)
@@ -18,7 +19,8 @@ ZERO = (0, 0, 0)
 NEUTRAL: Entry = {
     "enabled": True, "time_scale": 1, "priority": 0, "slippery": False, "dimensions": 3,
     "sleep": False, "rolling_friction": 0, "start": 0, "mend_inertia": False, "contype": 1,
-    "conaffinity": 1,
+    "conaffinity": 1, "damping": 0, "friction": 0, "armature": 0, "point_a": [0, 0, 0],
+    "gravity_scale": 1, "method": "direct",
 }
 RULES: dict[str, Callable[[float, float], float]] = {
     "geometric": lambda a, b: math.sqrt(a * b), "average": lambda a, b: (a + b) / 2,
@@ -55,7 +57,6 @@ class Joint:
     parent: int | None
     anchor: Vector  # in the world at the start, as the axis is
     axis: Vector
-    collide: bool
     limits: list[float] | None
     damping: float
     friction: float
@@ -110,6 +111,8 @@ def read_body(entry: Entry) -> Body:
     # The mass, the inertia and the surface are spelt out, so their sources say nothing more.
     with reading(entry, f"the body {entry['name']}", "density", "material", "can_sleep") as keys:
         kind, mass = keys.pop("type", "dynamic"), keys.pop("mass", 0)
+        if kind == "dynamic" and keys.get("shapes") and "center_of_mass" not in keys:
+            raise ValueError("the masses are not spelt out, as `ohaosim test --engine` has them")
         if kind == "kinematic" or (kind == "dynamic" and not mass):
             raise Unsupported("a kinematic or massless body")
         moments, axes = principal_axes(vector(keys.pop("inertia", ZERO)))
@@ -121,8 +124,6 @@ def read_body(entry: Entry) -> Body:
         frame, friction = principal.inverse(), keys.pop("friction", 0.5)
         if keys.pop("static_friction", friction) != friction:
             raise Unsupported("a static friction that differs from the sliding one")
-        if keys.pop("gravity_scale", 1) != 1:
-            raise Unsupported("`gravity_scale`")
         start = Motion(read_pose(keys) @ principal, vector(keys.pop("velocity", ZERO)),
                        vector(keys.pop("angular_velocity", ZERO)))
         shapes = [read_shape(shape, frame) for shape in keys.pop("shapes", [])]
@@ -134,7 +135,10 @@ def read_body(entry: Entry) -> Body:
 
 
 class Scene:
-    """Joints form trees, in which a joint's `a` is the child of its `b`."""
+    """Joints form trees, in which a joint's `a` is the child of its `b`.
+
+    A joint whose `a` has a parent already becomes pins: points that two bodies share.
+    """
 
     def __init__(self, entry: Entry) -> None:
         # These say how ohaosim itself steps, records and judges, or are already substituted.
@@ -151,31 +155,52 @@ class Scene:
             self.bodies = [read_body(body) for body in keys.pop("bodies")]
             self.index = {body.name: i for i, body in enumerate(self.bodies)}
             self.forces: list[Entry] = keys.pop("forces", [])
+            self.pins: list[tuple[int, int | None, Vector]] = []
+            self.apart: set[frozenset[int | None]] = set()
             for joint in keys.pop("joints", []):
-                self.add_joint(joint)
+                with reading(joint, "a joint", "name") as joint_keys:
+                    self.add_joint(joint_keys)
         self.moving = [i for i, body in enumerate(self.bodies) if body.mass]
         self.children: dict[int | None, list[int]] = {}
         for i, body in enumerate(self.bodies):
             self.children.setdefault(body.joint.parent if body.joint else None, []).append(i)
         if len(list(self.descendants(None))) < len(self.bodies):
-            raise Unsupported("a loop of joints")
+            raise Unsupported("a ring of joints in which each is the next one's `b`")
 
-    def add_joint(self, entry: Entry) -> None:
-        if entry["type"] not in ("hinge", "slider", "ball", "fixed"):
-            raise Unsupported(f"a joint of type {entry['type']}")
-        with reading(entry, "a joint", "name") as keys:
-            body = self.bodies[self.index[keys.pop("a")]]
-            if body.joint or not body.mass:
-                raise Unsupported("a joint whose `a` is static, or is another joint's `a`")
-            spring, limits = keys.pop("spring", {}), keys.pop("limits", None)
-            if limits and None in limits:
-                raise Unsupported("limits with an open end")
-            body.joint = Joint(
-                keys.pop("type"), self.index.get(keys.pop("b", None)),
-                vector(keys.pop("anchor", body.start.pose.position)),
-                unit(keys.pop("axis", (0, 0, 1))), keys.pop("collide", False), limits,
-                keys.pop("damping", 0) + spring.get("damping", 0), keys.pop("friction", 0),
-                keys.pop("armature", 0), spring.get("stiffness", 0), spring.get("rest", 0))
+    def add_joint(self, keys: Entry) -> None:
+        kind, a, b = keys.pop("type"), self.index[keys.pop("a")], self.index.get(keys.pop("b", ""))
+        body = self.bodies[a]
+        if kind == "distance" and not body.turns and not body.shapes:
+            kind, keys["anchor"] = "ball", self.swing_on_rod(body, b, keys)
+        if kind not in ("hinge", "slider", "ball", "fixed"):
+            raise Unsupported(f"a joint of type {kind}")
+        anchor = vector(keys.pop("anchor", body.start.pose.position))
+        axis = unit(keys.pop("axis", (0, 0, 1)))
+        if not keys.pop("collide", False):
+            self.apart.add(frozenset((a, b)))
+        if body.joint or not body.mass:
+            if kind not in ("hinge", "ball"):
+                raise Unsupported(f"a {kind} joint that closes a loop")
+            points = [anchor] if kind == "ball" else [anchor - axis / 2, anchor + axis / 2]
+            self.pins += [(a, b, point) for point in points]
+            return
+        spring, limits = keys.pop("spring", {}), keys.pop("limits", None)
+        if limits and None in limits:
+            raise Unsupported("limits with an open end")
+        body.joint = Joint(kind, b, anchor, axis, limits,
+                           keys.pop("damping", 0) + spring.get("damping", 0),
+                           keys.pop("friction", 0), keys.pop("armature", 0),
+                           spring.get("stiffness", 0), spring.get("rest", 0))
+
+    def swing_on_rod(self, body: Body, b: int | None, keys: Entry) -> Vector:
+        """A point mass on a rod is a link with a ball joint at the rod's other end, given here."""
+        other = AT_REST if b is None else self.bodies[b].start
+        frame = ORIGIN if b is None else other.pose @ self.bodies[b].frame
+        pivot = frame.point(vector(keys.pop("point_b", ZERO)))
+        rod = body.start.pose.position - pivot
+        keys.pop("length", None)  # ohaosim refuses a scene that does not start with it
+        body.start.spin = cross(rod, body.start.velocity - other.velocity_at(pivot)) / (rod @ rod)
+        return pivot
 
     def descendants(self, parent: int | None) -> Iterator[int]:
         """Depth first."""
@@ -191,9 +216,7 @@ class Scene:
 
     def may_collide(self, i: int, j: int) -> bool:
         a, b = self.bodies[i], self.bodies[j]
-        held = any(body.joint and body.joint.parent == other and not body.joint.collide
-                   for body, other in ((a, j), (b, i)))
-        return bool(a.shapes and b.shapes and (a.mass or b.mass)) and not held
+        return bool(a.shapes and b.shapes and (a.mass or b.mass)) and {i, j} not in self.apart
 
     def starting_rates(self, body: Body) -> list[float]:
         """Of its joint's coordinates. A ball's are in the child's principal frame."""
@@ -202,6 +225,6 @@ class Scene:
         parent = AT_REST if joint.parent is None else self.bodies[joint.parent].start
         spin = body.start.spin - parent.spin
         slip = body.start.velocity_at(joint.anchor) - parent.velocity_at(joint.anchor)
-        turn = Pose(ORIGIN.position, body.start.pose.orientation)
+        local = rotate(conjugate(body.start.pose.orientation), spin)
         return {"hinge": [float(spin @ joint.axis)], "slider": [float(slip @ joint.axis)],
-                "ball": list(turn.inverse().point(spin)), "fixed": []}[joint.kind]
+                "ball": list(local), "fixed": []}[joint.kind]

@@ -70,7 +70,7 @@ def model_of(scene: Scene) -> Element:
     add(option, "flag", filterparent="disable", autoreset="disable")
     # Constraints are as stiff as the step allows.
     default, reference = add(root, "default"), (2 * scene.dt, 1)
-    for tag in ("geom", "pair"):
+    for tag in ("geom", "pair", "equality"):
         add(default, tag, solref=reference, solimp=IMPEDANCE)
     add(default, "joint", solreflimit=reference, solimplimit=IMPEDANCE,
         solreffriction=reference, solimpfriction=IMPEDANCE)
@@ -78,6 +78,10 @@ def model_of(scene: Scene) -> Element:
     for i in scene.children.get(None, []):
         add_body(scene, i, world, ORIGIN)
     add_pairs(scene, add(root, "contact"))
+    equality = add(root, "equality")
+    for a, b, point in scene.pins:
+        add(equality, "connect", body1=a, body2="world" if b is None else b,
+            anchor=scene.bodies[a].start.pose.inverse().point(point))
     return root
 
 

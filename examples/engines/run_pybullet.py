@@ -16,8 +16,7 @@ from resolved import Body, Scene, Shape, Unsupported
 from rigid import ORIGIN, Motion, Pose, Vector, conjugate, rotate, vector
 
 SETTINGS = {"numSolverIterations": 200, "solverResidualThreshold": 0, "enableConeFriction": 1,
-            "restitutionVelocityThreshold": 0.05, "useSplitImpulse": 1,
-            "splitImpulsePenetrationThreshold": 0}
+            "useSplitImpulse": 1, "splitImpulsePenetrationThreshold": 0}
 JOINTS = {"hinge": bullet.JOINT_REVOLUTE, "slider": bullet.JOINT_PRISMATIC,
           "ball": bullet.JOINT_SPHERICAL, "fixed": bullet.JOINT_FIXED}
 SHAPES = {"sphere": bullet.GEOM_SPHERE, "box": bullet.GEOM_BOX, "capsule": bullet.GEOM_CAPSULE,
@@ -76,8 +75,11 @@ class PyBullet:
             bullet.connect(bullet.DIRECT)
         bullet.resetSimulation()
         bullet.setGravity(*scene.gravity)
-        bullet.setPhysicsEngineParameter(fixedTimeStep=scene.dt, **SETTINGS)
+        bullet.setPhysicsEngineParameter(
+            fixedTimeStep=scene.dt, **SETTINGS,
+            restitutionVelocityThreshold=2 * scene.dt * math.hypot(*scene.gravity))
         self.scene = scene
+        self.has_slab = any(shape.kind == "plane" for body in scene.bodies for shape in body.shapes)
         self.ids: dict[int, tuple[int, int]] = {}  # a multibody, and its link or -1
         for i in scene.children.get(None, []):
             self.add_tree(i)
@@ -96,6 +98,19 @@ class PyBullet:
                                       localInertiaDiagonal=list(body.moments))
             if body.joint:
                 self.set_up_joint(i)
+        for a, b, point in scene.pins:
+            self.add_pin(a, b, point)
+        for pair in scene.apart:
+            if None not in pair:
+                (tree_a, link_a), (tree_b, link_b) = (self.ids[i] for i in pair if i is not None)
+                bullet.setCollisionFilterPair(tree_a, tree_b, link_a, link_b, False)
+
+    def add_pin(self, a: int, b: int | None, point: Vector) -> None:
+        on_a, on_b = (point if i is None else self.scene.bodies[i].start.pose.inverse().point(point)
+                      for i in (a, b))
+        pin = bullet.createConstraint(*self.ids[a], *((-1, -1) if b is None else self.ids[b]),
+                                      bullet.JOINT_POINT2POINT, (0, 0, 0), list(on_a), list(on_b))
+        bullet.changeConstraint(pin, maxForce=1e12)
 
     def add_tree(self, root: int) -> None:
         bodies, base = self.scene.bodies, self.scene.bodies[root]
@@ -103,8 +118,9 @@ class PyBullet:
         joints = [joint for i in links if (joint := bodies[i].joint)]
         frames = [(ORIGIN if joint.parent is None else link_pose(bodies[joint.parent])).inverse()
                   @ link_pose(bodies[i]) for i, joint in zip(links, joints)]
+        pinned = any(root in pin[:2] for pin in self.scene.pins)
         pose = ORIGIN if base.joint else base.start.pose
-        # A body with no joint is a plain rigid body, since a multibody loses bounces.
+        # A body with no joint is a plain rigid body, whose gyroscopic term is implicit.
         tree = bullet.createMultiBody(
             0 if base.joint else base.mass, -1 if base.joint else collider(base), -1,
             list(pose.position), xyzw(pose.orientation),
@@ -122,7 +138,7 @@ class PyBullet:
             linkJointTypes=[JOINTS[joint.kind] for joint in joints],
             linkJointAxis=[list(rotate(conjugate(bodies[i].start.pose.orientation), joint.axis))
                            for i, joint in zip(links, joints)],
-            flags=bullet.URDF_USE_SELF_COLLISION, useMaximalCoordinates=not links)
+            flags=bullet.URDF_USE_SELF_COLLISION, useMaximalCoordinates=not links and not pinned)
         self.ids |= {root: (tree, -1)} | {i: (tree, link) for link, i in enumerate(links)}
         bullet.changeDynamics(tree, -1, linearDamping=0, angularDamping=0, maxJointVelocity=1e9)
         if not base.joint:
@@ -132,8 +148,10 @@ class PyBullet:
         body, link = self.scene.bodies[i], self.ids[i]
         joint, rates = body.joint, self.scene.starting_rates(body)
         assert joint
-        if joint.armature or joint.collide or (joint.kind == "ball" and joint.damping):
-            raise Unsupported("a joint's `armature` or `collide`, or a ball joint's `damping`")
+        if joint.armature or (joint.kind == "ball" and joint.damping):
+            raise Unsupported("a joint's `armature`, or a ball joint's `damping`")
+        if joint.parent is not None and self.scene.may_collide(i, joint.parent):
+            raise Unsupported("`collide` in a joint")
         # Each joint starts with a motor that holds it still, which serves as its dry friction.
         if joint.kind == "ball":
             bullet.resetJointStateMultiDof(*link, (0, 0, 0, 1), rates)
@@ -157,6 +175,8 @@ class PyBullet:
                 state = bullet.getLinkState(tree, link, computeLinkVelocity=1,
                                             computeForwardKinematics=1)
             pose = Pose(vector(state[0]), vector([state[1][3], *state[1][:3]]))
+            if self.has_slab and math.hypot(*state[0]) > SLAB[0]:
+                raise Unsupported(f"a plane, with a body over {SLAB[0]:g} m from the origin")
             motions[i] = Motion(pose, vector(state[-2]), vector(state[-1]))
         return motions
 

@@ -57,6 +57,7 @@ forces:
   - {type: constant, force: [0, 20, 0], torque: [1, 0, 0], point: [0, 0, 0.1], frame: body,
      targets: [driven], start: 0.05, stop: 0.15}
   - {type: drag, linear: 0.3, quadratic: 0.2, angular: 0.1}
+  - {type: mutual_gravity, G: 0.5, softening: 0.5}
   - {type: gravity, acceleration: [0, 0, 2], targets: ["p*"]}
 """
 BALL = "{name: a, shape: {type: sphere, radius: 1}%s}"
@@ -66,7 +67,9 @@ class Adapter(CommandTest):
     def adapt(self, scene):
         self.write("scene.yaml", scene)
         self.write("engine.py", ENGINE)
-        self.write("scene.json", self.call("check", "scene.yaml", "--resolved", "--json").stdout)
+        self.write("keep.sh", '#!/bin/sh\ncp "$1" scene.json\nexit 77\n')
+        (self.folder / "keep.sh").chmod(0o755)
+        self.call("test", "scene.yaml", "--engine", "./keep.sh")
         return subprocess.run([sys.executable, "-B", "engine.py", "scene.json", "out.csv"],
                               env=os.environ | {"PYTHONPATH": str(ROOT / "examples/engines")},
                               cwd=self.folder, text=True, capture_output=True, check=False)
