@@ -17,7 +17,8 @@ static bool may_have_touched(const struct audit_context *context, uint32_t body)
         first[body + 1] - first[body] == first[context->model->body_count])
         return false;
     return audited->track == NO_INDEX || audited->obstructed[OBSTACLE_CONTACT] ||
-           audited->obstructed[OBSTACLE_UNSEEN] || audited->obstructed[OBSTACLE_SOFT];
+           audited->obstructed[OBSTACLE_CROWD] || audited->obstructed[OBSTACLE_UNSEEN] ||
+           audited->obstructed[OBSTACLE_SOFT];
 }
 
 static struct coverage cover_body(const struct audit_context *context, uint32_t body)
@@ -64,6 +65,7 @@ static const char *explain_neglect(const struct audit_context *context, uint32_t
         [OBSTACLE_SOFT] = "a soft body may act on it",
         [OBSTACLE_JOINT] = "the recording does not show what its joints do",
         [OBSTACLE_CONTACT] = "the recording does not show what its contacts do",
+        [OBSTACLE_CROWD] = "it is among too many others",
         [OBSTACLE_CONDITION] = "an event's condition cannot be followed in the recording",
         [OBSTACLE_READS_RESULTS] = "a force on it reads what only a run can give",
         [OBSTACLE_SLAM] = "it slams into a liquid throughout",
