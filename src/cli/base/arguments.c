@@ -40,12 +40,28 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_BASELINES] = {"--baselines", NULL, "DIR",
                           "Where the baselines are (default: baselines, if it exists)"},
     [OPTION_UPDATE] = {"--update", NULL, NULL, "Write the baselines anew"},
+    [OPTION_ENGINE] = {"--engine", NULL, "PROGRAM",
+                       "Grade another engine, which is run as PROGRAM SCENE.json OUT.csv"},
+    [OPTION_TIMEOUT] = {"--timeout", NULL, "SECONDS",
+                        "How long the engine may take for a scene (default: 60)"},
     [OPTION_COLUMNS] = {"--columns", NULL, "A=B,...",
                         "Read our column A from the file's B, as in time=step,x=px"},
     [OPTION_BODIES] = {"--bodies", NULL, "A=B,...",
                        "The recording's body A is the scene's B; A= leaves it out"},
     [OPTION_TIME_SCALE] = {"--time-scale", NULL, "X",
                            "Seconds in one unit of the file's time, such as 1/60"},
+    [OPTION_TIME_OFFSET] = {"--time-offset", NULL, "SECONDS", "Add this to the file's times"},
+    [OPTION_UP] = {"--up", NULL, "AXIS", "The file's up axis: y or z (default: the scene's)"},
+    [OPTION_QUATERNION] = {"--quaternion", NULL, "ORDER",
+                           "Of its columns, whatever their names: wxyz or xyzw"},
+    [OPTION_SPIN] = {"--spin", NULL, "FRAME", "What wx, wy, wz are in: world (default), or body"},
+    [OPTION_ANGLES] = {"--angles", NULL, "UNIT", "Of angles and spins: rad (default), or deg"},
+    [OPTION_VELOCITY] = {"--velocity", NULL, "POINT",
+                         "What vx, vy, vz are of: com (default), or origin"},
+    [OPTION_MODEL] = {"--model", NULL, "SCENE",
+                      "The scene, URDF or MJCF file that a CSV recording is of"},
+    [OPTION_PLOT] = {"--plot", NULL, "FILE",
+                     "Also draw the residuals and findings: .png, .svg or .pdf"},
     [OPTION_POSITION] = {"--position", NULL, "POINT",
                          "What x, y, z are of: origin (default), or com"},
     [OPTION_TOLERANCE] = {"--tolerance", NULL, "X", "How far from 1 a gain may be (default: 0.05)"},
@@ -55,7 +71,7 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_JUNIT] = {"--junit", NULL, "FILE", "Also write a JUnit XML report"},
     [OPTION_FAIL_ON] =
         {"--fail-on", NULL, "LEVEL",
-         "Exit 1 on: error (default), warning; or never, even on failed expectations"},
+         "Exit 1 on: error (default), warning, note; or never, even on failed expectations"},
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", NULL, "N",
                                  "In ticks; 0 for never (default: every 20 s of the clock)"},
     [OPTION_RESUME] = {"--resume", NULL, NULL,
@@ -203,8 +219,9 @@ static void read_fail_on(struct arguments *arguments, struct problems *problems)
 {
     const char *text = arguments->values[OPTION_FAIL_ON];
     int level = text ? choice_find(severity_names, text) : SEVERITY_ERROR;
-    if (level < SEVERITY_WARNING)
-        problem_at(problems, NOWHERE, "--fail-on takes error, warning or never, not \"%s\"", text);
+    if (level == ABSENT_CHOICE)
+        problem_at(problems, NOWHERE, "--fail-on takes error, warning, note or never, not \"%s\"",
+                   text);
     else
         arguments->fail_on = level;
 }
