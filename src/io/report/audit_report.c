@@ -54,6 +54,14 @@ static void report_gain(struct json *json, const struct model *model, const stru
         json_number(json, "high", gain->estimate.high);
         json_bool(json, "as_declared", gain->ruling == RULING_AS_DECLARED);
     }
+    if (gain->damper_ruling != RULING_UNDECIDED) {
+        json_open(json, "damper", '{');
+        json_number(json, "gain", gain->damper.value);
+        json_number(json, "low", gain->damper.low);
+        json_number(json, "high", gain->damper.high);
+        json_bool(json, "as_declared", gain->damper_ruling == RULING_AS_DECLARED);
+        json_close(json, '}');
+    }
     json_close(json, '}');
 }
 

@@ -289,12 +289,14 @@ static void take_member(struct gathering *gathering, struct audit_context *conte
                         struct member *member)
 {
     static const enum aspect aspects[] = {ASPECT_TRANSLATION, ASPECT_ROTATION};
+    const struct recording *recorded = context->request.recording;
     bool is_checked = member->is_checked[CHANNEL_LINEAR] || member->is_checked[CHANNEL_ANGULAR];
     context->audit->samples_used += is_checked;
     if (is_checked && context->request.keep_residuals)
         keep_residual(context, member);
     for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (member->is_checked[channel])
+        if (member->is_checked[channel] &&
+            (channel == CHANNEL_LINEAR || recorded->orientation || recorded->angular_velocity))
             audit_context_checked(context, context->frame, member->body, aspects[channel]);
         struct equation *row = &member->rows[channel];
         if (member->is_fitted[channel] && !gathering->placings[member->body].is_asleep &&
@@ -364,18 +366,23 @@ bool equations_gather(struct audit_context *context)
 {
     struct arena *arena = &context->arena;
     uint32_t body_count = context->model->body_count;
+    const struct recording *recorded = context->recording;
     struct gathering *gathering = ARENA_NEW(arena, struct gathering, 1);
     if (!gathering || !replay_restart(context))
         return false;
     gathering->probes.samples = ARENA_NEW(arena, struct load_sample, body_count);
     gathering->placings = ARENA_NEW(arena, struct placing, body_count);
     context->turn_rounding = measure_turn_rounding(context);
+    context->turn_rounding += pivots_orient(context);
     links_create(&gathering->links, context, &gathering->probes);
     if (!arena->failed && context->recording->frame_count > 1)
         gather_first_interval(context, &gathering->probes);
     for (size_t frame = 1; !arena->failed && frame + 1 < context->recording->frame_count; frame++)
         gather_frame(gathering, context, frame);
-    for (uint32_t body = 0; body < body_count; body++)
+    for (uint32_t body = 0; body < body_count; body++) {
         flush(context, body);
+        context->bodies[body].oriented &= recorded->orientation != NULL;
+    }
+    context->recording = recorded;
     return !arena->failed && !world_out_of_memory(context->world);
 }

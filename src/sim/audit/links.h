@@ -77,6 +77,11 @@ bool links_lacks_rotation(const struct audit_context *context, uint32_t body);
 void links_obscure(struct links *links, const struct audit_context *context,
                    const uint32_t bodies[2]);
 
+/* pivots.c: where the recording has no orientations, replaces it in the context by a copy with
+ * those that hinges imply. Returns how far rounding may have moved their parts; 0 if there are
+ * none. */
+double pivots_orient(struct audit_context *context);
+
 /* patches.c: adds the links of two colliders that are near each other. */
 void patches_add(struct links *links, struct audit_context *context, uint32_t first,
                  uint32_t second);

@@ -141,6 +141,19 @@ static dvec3 deepest_of(const struct manifold *manifold)
     return manifold->points[deepest].position;
 }
 
+/* Whether a body on a corner or an edge stays on it. One that tumbles along strikes the surface
+ * with levers that the frames do not show. */
+static bool pivots_smoothly(const struct contact_view *view, const struct manifold *manifold)
+{
+    dvec3 arm = deepest_of(manifold), normal = manifold->normal;
+    double limit = max_approach / 4 * sqrt(view->pressing * view->size) + view->noise;
+    for (int side = 0; side < 2; side++)
+        if (fabs(vec_dot(slip_at(view, arm, side), normal)) > limit)
+            return false;
+    dvec3 kick = vec_sub(slip_at(view, vec_zero(), 1), slip_at(view, vec_zero(), 0));
+    return vec_length(kick) < view->pressing * view->span + 2 * view->noise;
+}
+
 /* How fast the normal and the lever turn. False if the contact is another at the next frame or the
  * last. */
 static bool measure_turning(struct link *link, const struct contact_view *view,
@@ -151,6 +164,8 @@ static bool measure_turning(struct link *link, const struct contact_view *view,
         link->turn_rate = vec_length(vec_cross(view->ends[1]->twists[1].angular, manifold->normal));
         return true;
     }
+    if (pivots && !pivots_smoothly(view, manifold))
+        return false;
     dvec3 turns[2], along = vec_zero();
     if (manifold->count == 2)
         along = vec_normalize(vec_sub(manifold->points[1].position, manifold->points[0].position));
