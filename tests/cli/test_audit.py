@@ -119,7 +119,7 @@ class ClosedForms(AuditTest):
         self.assertAlmostEqual(self.gains["gravity", "ball"], 1, delta=0.02)
 
     def test_a_gain_that_is_probably_wrong_is_not_passed(self):
-        self.record(lambda t: flight(t, 0.94 * 9.81), digits="%.4f")
+        self.record(lambda t: flight(t, 0.9498 * 9.81), digits="%.4f")
         self.assertEqual((self.gains, len(self.last["undecided"])), ({}, 1))
 
     def test_jitter_in_the_clock_is_no_force(self):

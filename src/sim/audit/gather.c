@@ -24,7 +24,7 @@ struct gathering {
 
 static struct least_squares_limits limits_of(struct audit_context *context)
 {
-    return (struct least_squares_limits){&context->arena, context->recording->frame_count / 24,
+    return (struct least_squares_limits){&context->arena, context->recording->frame_count / 12,
                                          context->request.tolerance};
 }
 

@@ -264,10 +264,17 @@ static bool project_excess(const struct job *job)
     return true;
 }
 
+/* The size of a load or an acceleration, less what rounding may have added to a likely one. */
+static double without_noise(double size, double gross, double noise)
+{
+    return scalar_max(size - noise, scalar_min(size, 2 * gross));
+}
+
 /* The rows are those of one instant, while the reactions act over two intervals and an engine may
  * take them at either end of its step. Returns a bound on what so acts outside the rows, as a load
  * over the root of a mass. */
-static double bond_error(const struct job *job, const struct bond *bond)
+static double bond_error(const struct job *job, const struct bond *bond,
+                         struct equation_bounds total)
 {
     const struct link *link = bond->link;
     struct stencil stencil = job->links->stencil;
@@ -282,16 +289,22 @@ static double bond_error(const struct job *job, const struct bond *bond)
         if (node == NO_INDEX)
             continue;
         double root = sqrt(body_solver_mass(dynamics_of(job, node)));
-        double error = vec_length(force) / root * (0.1 * lag + bend / 4 + link->doubt + 1e-4) +
-                       vec_length(job->group->members.items[node].observed[CHANNEL_LINEAR]) * root *
-                           (0.6 * lag + bend / 4);
+        const struct member *member = &job->group->members.items[node];
+        const struct equation_bounds *own = &member->rows[CHANNEL_LINEAR].bounds;
+        double acceleration =
+            without_noise(vec_length(member->observed[CHANNEL_LINEAR]), own->gross, own->noise);
+        double error = without_noise(vec_length(force), total.gross, total.noise) / root *
+                           (0.1 * lag + bend / 4 + link->doubt + 1e-4) +
+                       acceleration * root * (0.6 * lag + bend / 4);
         for (int i = 0; i < link->resistance_count; i++) {
             const struct resistance *resistance = &link->resistances[i];
             struct six load = bond_load(job, bond, end, resistance->load);
             double torque = root * vec_length(part_of(job, node, &load, CHANNEL_ANGULAR));
             double size = root * vec_length(part_of(job, node, &load, CHANNEL_LINEAR)) +
                           torque * job->group->members.items[node].freedom[CHANNEL_ANGULAR];
-            size *= link->normal_rows > 0 ? fabs(bond->support) : 1;
+            size *= link->normal_rows > 0
+                        ? without_noise(fabs(bond->support), total.gross, total.noise)
+                        : 1;
             error += resistance->doubt * resistance->declared * size;
         }
         square += error * error;
@@ -322,8 +335,10 @@ static void share_bounds(const struct job *job)
         add_squares(&sum, member->rows[CHANNEL_ANGULAR].bounds,
                     own * scalar_square(member->freedom[CHANNEL_ANGULAR]));
     }
+    struct equation_bounds total = {.gross = sqrt(sum.gross * mass),
+                                    .noise = sqrt(sum.noise * mass)};
     ARRAY_EACH(const struct bond, bond, group->bonds)
-        of_links += scalar_square(bond_error(job, bond));
+        of_links += scalar_square(bond_error(job, bond, total));
     ARRAY_EACH(struct member, member, group->members) {
         for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
             struct equation_bounds *bounds = &member->rows[channel].bounds;

@@ -158,7 +158,7 @@ static struct regression_result add_extra(const struct selection *selection,
 }
 
 /* A wrong inertia and a wrong force look alike. The force is blamed if one alone is faulty, unless
- * it is gravity, which is seldom off by anything but a whole multiple. */
+ * it is gravity, which is seldom off by anything but a whole multiple, and the body is alone. */
 static bool prefers_gains_to_inertia(const struct selection *selection,
                                      const struct regression_result *best)
 {
@@ -167,7 +167,8 @@ static bool prefers_gains_to_inertia(const struct selection *selection,
         return false;
     int column = __builtin_ctzll(faulty);
     double excess = best->coefficients[column].value;
-    return term_at(selection, column).index != SOURCE_GRAVITY ||
+    return columns_of(selection->audited, TERM_MASS) ||
+           term_at(selection, column).index != SOURCE_GRAVITY ||
            fabs(excess - round(excess)) < 0.03;
 }
 

@@ -47,12 +47,20 @@ static bool are_single(const double *values, size_t count)
     return true;
 }
 
+/* Numbers with fixed decimals have few significant digits too. If the greatest of them reach the
+ * last decimal place, that place bounds the rounding of all, and it must not count twice. */
 struct rounding recording_rounding_of(const double *values, size_t count)
 {
-    double digit = last_digit(values, count);
-    return (struct rounding){
-        digit / 2 + (digit > 0 || are_single(values, count) ? FLT_EPSILON / 2 : 4 * DBL_EPSILON),
-        last_place(values, count, 1e-2) / 2};
+    double digit = last_digit(values, count), place = last_place(values, count, 1e-2),
+           decade = 1e-9;
+    for (size_t i = 0; i < count; i++)
+        while (isfinite(values[i]) && 10 * decade <= fabs(values[i]))
+            decade *= 10;
+    bool is_single = digit > 0 || are_single(values, count);
+    if (digit * decade < 2 * place)
+        digit = 0;
+    return (struct rounding){digit / 2 + (is_single ? FLT_EPSILON / 2 : 4 * DBL_EPSILON),
+                             place / 2};
 }
 
 static void measure_rounding(struct audit_context *context)
