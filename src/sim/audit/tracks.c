@@ -60,7 +60,10 @@ static void measure_rounding(struct audit_context *context)
     const struct recording *recording = context->recording;
     struct rounding rounding = recording_rounding_of(
         (const double *)recording->position, 3 * recording->frame_count * recording->track_count);
-    context->absolute_rounding = scalar_max(rounding.absolute, recording->position_rounding);
+    /* The same bound serves for the four numbers of a quaternion. */
+    context->absolute_rounding =
+        scalar_max(rounding.absolute,
+                   scalar_max(recording->position_rounding, recording->orientation_rounding / 4));
     context->relative_rounding = rounding.relative;
 }
 
