@@ -243,6 +243,13 @@ class Conventions(CommandTest):
                 self.assertEqual(faults["other-convention"]["fix"],
                                  f"Audit it again with {' '.join(ways)}.")
 
+    def test_spins_that_are_noise_are_not_taken_for_degrees(self):
+        self.write("throw.yaml", "bodies: [{name: a, mass: 1, inertia: [1, 1, 1]}]\n")
+        rows = [[i, 0, -G * (i / 60) ** 2 / 2, 0, 1, 0, 0, 0, 0, -G * i / 60, 0, 0.002, 0, 0]
+                for i in range(30)]
+        self.assertEqual(self.faults(table(STANDARD, rows))["other-convention"]["fix"],
+                         "Audit it again with --time-scale 1/60.")
+
     def test_a_real_fault_is_not_excused(self):
         for width in (8, 14):
             for fault in [{"gravity": (0, -2 * G, 0)}, {"gravity": (0, 0, -G)},

@@ -87,7 +87,10 @@ struct misfit misfit_measure(const struct audit_request *request)
             ratio_add(&launch, mean.linear,
                       vec_add_scaled(declared.velocity.linear, model->settings.gravity,
                                      start + span / 2));
-            ratio_add(&twist, mean.angular, declared.velocity.angular);
+            dvec3 recorded = vector_at(recording->angular_velocity, first);
+            if (!vec_is_zero(declared.velocity.angular))
+                ratio_add(&twist, vec_is_finite(recorded) ? recorded : mean.angular,
+                          declared.velocity.angular);
         }
         if (starts && vec_is_finite(mean.angular)) {
             double off = vec_length(quat_difference(declared.orientation,
@@ -119,5 +122,6 @@ struct misfit misfit_measure(const struct audit_request *request)
                            .motion = ratio_value(launch, 1e-3) + ratio_value(twist, 1) +
                                      ratio_value(velocity, 1e-3 * frames) +
                                      ratio_value(spin, 1e-2 * frames),
+                           .spin = spin.size > 0 ? ratio_value(spin, 0) : 0,
                            .time_scale = recorded_travel > 0 ? travel / recorded_travel : NAN};
 }

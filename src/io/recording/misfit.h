@@ -11,6 +11,7 @@ struct misfit {
     double place,
         pose;      /* of that frame against the scene's: positions alone, and with orientations */
     double motion; /* the first motion against the scene's, and velocities against the path */
+    double spin;   /* spins against orientations alone, however slow they are */
     double time_scale; /* at which the path would have the recorded speeds; or NaN */
 };
 

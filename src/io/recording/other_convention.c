@@ -152,6 +152,10 @@ static bool is_plausible(struct reading reading, struct reading given)
 {
     if (reading.misfit.pose > given.misfit.pose + 0.1)
         return false;
+    /* Spins that are mere noise fit better in degrees, by being smaller. */
+    if (reading.flips & (1U << CONVENTION_ANGLES | 1U << CONVENTION_SPIN) &&
+        reading.misfit.spin > 0.2)
+        return false;
     return reading.score < given.score ||
            (reading.flips == 1U << CONVENTION_UP && reading.time_scale == 1 &&
             (!given.misfit.has_start || given.misfit.place > 0.5 ||
@@ -220,16 +224,28 @@ static size_t count_confirmed(const struct audit *audit)
     return count;
 }
 
+/* A misread log may also pass, since little of it can be checked. That is said only of one that
+ * starts as the scene does once it is read otherwise. */
+static bool is_beyond_doubt(struct reading reading, struct reading given)
+{
+    return given.score - reading.score > STRONG_EVIDENCE && reading.misfit.has_start &&
+           reading.misfit.pose < 0.1;
+}
+
 /* Weak evidence must leave no fault, and not by leaving less to check. Strong evidence must remove
- * some fault, and what it leaves is the engine's; or it must confirm what could not be decided. */
-static bool explains(const struct audit *trial, const struct audit *before, double evidence)
+ * some fault or confirm more gains, and what it leaves is the engine's. */
+static bool explains(const struct audit *trial, const struct audit *before, struct reading reading,
+                     struct reading given)
 {
     uint64_t left = faults_of(trial), removed = faults_of(before) & ~left;
     if (trial->samples_used == 0)
         return false;
-    if (evidence > STRONG_EVIDENCE)
-        return removed || (!left && count_confirmed(trial) > count_confirmed(before));
-    return removed && !left && 2 * trial->samples_used >= before->samples_used;
+    if ((removed || count_confirmed(trial) > count_confirmed(before)) &&
+        given.score - reading.score > STRONG_EVIDENCE)
+        return true;
+    return !left && 2 * trial->samples_used >= before->samples_used &&
+           (removed ||
+            (is_beyond_doubt(reading, given) && count_confirmed(trial) >= count_confirmed(before)));
 }
 
 static void describe(const struct search *search, struct reading reading, struct text *options,
@@ -290,8 +306,7 @@ static void replace_findings(struct search *search, struct reading reading,
 bool audit_try_other_conventions(struct audit *audit, struct audit_request request,
                                  struct recording_request reading, const struct log *sample)
 {
-    if (!sample || sample->rows.frame_count < 3 ||
-        (!faults_of(audit) && count_confirmed(audit) == audit->gains.count))
+    if (!sample || sample->rows.frame_count < 3)
         return true;
     struct search search = {request, reading, sample};
     struct reading given = {.time_scale = 1};
@@ -299,12 +314,14 @@ bool audit_try_other_conventions(struct audit *audit, struct audit_request reque
     bool is_whole = sample->rows.frame_count == request.recording->frame_count;
     if (measure(&search, &given))
         rank_readings(&search, given);
+    if (!faults_of(audit) && search.readings.count)
+        search.readings.count = is_beyond_doubt(search.readings.items[0], given);
     bool seeks = search.readings.count && (is_whole || audit_as(&search, given, &start));
     for (size_t i = 0; seeks && i < search.readings.count && i < MAX_AUDITS; i++) {
         struct reading other = search.readings.items[i];
         struct audit trial = {0};
         if (audit_as(&search, other, &trial) &&
-            explains(&trial, is_whole ? audit : &start, given.score - other.score)) {
+            explains(&trial, is_whole ? audit : &start, other, given)) {
             replace_findings(&search, other, &trial, audit);
             seeks = false;
         }
