@@ -110,6 +110,7 @@ class Protocol(EngineTest):
             scene, = self.grade(script, status=2)
             self.assertEqual(scene["status"], "error")
             self.assertIn(message, scene["errors"][0]["message"])
+            self.assertIn("fall.yaml", scene["errors"][0]["file"])
 
     def test_bad_usage_is_refused(self):
         for words, message in [(["--engine", "./absent"], "cannot run the engine"),

@@ -123,11 +123,16 @@ static void read_and_judge(struct test_case *test_case, const char *path)
     if (tracks)
         judge(test_case, &recording, tracks);
     arena_free(&recording.arena);
-    /* The temporary file will be gone when these are read. */
-    for (size_t i = 0; i < problems->count; i++)
-        if (problems->items[i].file[0])
-            format_into(problems->items[i].file, sizeof problems->items[i].file,
-                        "the engine's CSV");
+}
+
+/* The temporary files are gone when a problem is read, so it names the scene. */
+static void place_problems(struct test_case *test_case)
+{
+    for (size_t i = 0; i < test_case->problems.count; i++) {
+        struct problem *problem = &test_case->problems.items[i];
+        format_into(problem->file, sizeof problem->file, "%s%s",
+                    problem->file[0] ? "the engine's CSV for " : "", test_case->path);
+    }
 }
 
 void engine_case_run(struct test_case *test_case)
@@ -139,4 +144,5 @@ void engine_case_run(struct test_case *test_case)
         engine_run(test_case->engine, &files, test_case->skipped, &test_case->problems))
         read_and_judge(test_case, files.recording);
     engine_files_remove(&files);
+    place_problems(test_case);
 }
