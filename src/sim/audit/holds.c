@@ -2,8 +2,8 @@
  * are such as they can exert: a contact pushes, and friction is within its static limit. */
 #include "sim/audit/projection.h"
 
-/* Whether the reactions have only one solution: the links form a tree, with the world as a node. */
-static bool is_determinate(const struct group *group)
+/* They have if the links form a tree, with the world as a node. */
+bool group_is_determinate(const struct group *group)
 {
     size_t grounded = 0;
     ARRAY_EACH(const struct bond, bond, group->bonds)
@@ -61,7 +61,7 @@ static bool check_bond(const struct bond *bond, struct audit_context *context, d
 
 void holds_check(struct group *group, struct audit_context *context)
 {
-    bool is_certain = is_determinate(group);
+    bool is_certain = group_is_determinate(group);
     double slack = slack_of(group, context);
     ARRAY_EACH(struct member, member, group->members) {
         member->is_held = true;

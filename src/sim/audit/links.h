@@ -30,6 +30,7 @@ struct link {
     double doubt;     /* the share of its load that may act outside them */
 
     dvec3 normal;    /* of a contact; zero for a joint */
+    dvec3 arm;       /* to the middle of its points */
     int normal_rows; /* the first, which bear the normal force */
 
     /* Static friction is all that keeps it from slipping, along the rows from `first_grip_row`. */
@@ -85,6 +86,9 @@ double pivots_orient(struct audit_context *context);
 /* patches.c: adds the links of two colliders that are near each other. */
 void patches_add(struct links *links, struct audit_context *context, uint32_t first,
                  uint32_t second);
+
+/* Gives a contact the two rows of its tangents. */
+void link_add_grip(struct link *link);
 
 /* Whether turning its body leaves it as it is. */
 static inline bool collider_is_ball(const struct collider *collider)

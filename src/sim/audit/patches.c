@@ -189,7 +189,9 @@ static bool measure_turning(struct link *link, const struct contact_view *view,
             return false;
         link->turn_rate = scalar_max(link->turn_rate, turn / view->span);
     }
-    link->doubt += vec_length(vec_add(turns[0], turns[1])) / 2;
+    /* A corner may bear its load in blows, at any time in the two intervals. */
+    link->doubt += vec_length(vec_add(turns[0], turns[1])) / 2 +
+                   (pivots ? link->turn_rate * view->span / 2 : 0);
     return true;
 }
 
@@ -200,16 +202,30 @@ static bool persists(dvec3 before, dvec3 after, double least)
            least + 1.5 * vec_length(vec_sub(after, before));
 }
 
+/* m/s: by how much the slip differs over the patch. */
+static double spread_of(const struct contact_view *view, const struct manifold *manifold)
+{
+    dvec3 middle = middle_of(manifold);
+    double twist = fabs(
+        vec_dot(vec_midpoint(relative_spin(view, 0), relative_spin(view, 1)), manifold->normal));
+    double reach = 0;
+    for (int i = 0; i < manifold->count; i++)
+        reach = scalar_max(reach, vec_length(vec_sub(manifold->points[i].position, middle)));
+    return twist * reach;
+}
+
 /* Whether friction is known to oppose one direction over the whole patch. */
 static bool slides(const struct contact_view *view, const struct manifold *manifold,
                    const dvec3 slips[2], double least)
 {
     dvec3 arm = middle_of(manifold), slip = vec_midpoint(slips[0], slips[1]);
-    double twist = fabs(
-        vec_dot(vec_midpoint(relative_spin(view, 0), relative_spin(view, 1)), manifold->normal));
-    for (int i = 0; i < manifold->count; i++)
-        if (twist * vec_length(vec_sub(manifold->points[i].position, arm)) > 0.3 * vec_length(slip))
-            return false;
+    if (spread_of(view, manifold) > 0.3 * vec_length(slip))
+        return false;
+    /* A body that tumbles may stick in each of its small impacts, and slip on between them. */
+    double tumbling = vec_length(vec_reject(relative_spin(view, 1), manifold->normal));
+    if (!collider_is_ball(view->colliders[0]) && manifold->count != 2 &&
+        tumbling * view->size > 0.3 * vec_length(slip))
+        return false;
     for (int end = 0; end < 2; end++) {
         double rising = scalar_max(fabs(vec_dot(slip_at(view, arm, 0), manifold->normal)),
                                    fabs(vec_dot(slip_at(view, arm, 1), manifold->normal)));
@@ -231,6 +247,14 @@ static bool starts_spinning_unseen(const struct contact_view *view,
     return false;
 }
 
+void link_add_grip(struct link *link)
+{
+    dvec3 across = vec_perpendicular(link->normal);
+    link->first_grip_row = link->row_count;
+    link_add_row(link, force_at(link->arm, across));
+    link_add_row(link, force_at(link->arm, vec_cross(link->normal, across)));
+}
+
 static void add_friction(struct link *link, const struct contact_view *view,
                          const struct audit_context *context, const struct manifold *manifold)
 {
@@ -246,19 +270,19 @@ static void add_friction(struct link *link, const struct contact_view *view,
     /* A body that rolls while sunk, or afloat, has another radius. */
     double least = max_creep * sqrt(view->pressing * view->size) + view->noise +
                    vec_length(spins[1]) * (0.02 * view->size + fabs(manifold->points[0].gap));
+    link->arm = arm;
+    link->grip = term;
+    link->static_friction = material.static_friction;
     bool is_rough = material.static_friction > 0;
     if (slides(view, manifold, slips, least) && !starts_spinning_unseen(view, context)) {
         double swerve = vec_length(vec_sub(vec_normalize(slips[1]), vec_normalize(slips[0])));
         link->resistances[link->resistance_count++] = (struct resistance){
             term, force_at(arm, vec_negate(vec_normalize(vec_add(slips[0], slips[1])))),
-            material.friction, 0.015 + swerve + view->noise / vec_length(slips[1]) / 4};
+            material.friction,
+            0.015 + swerve + (spread_of(view, manifold) + view->noise / 4) / vec_length(slips[1])};
     } else if (is_rough) {
         link->sticks = vec_length(slips[0]) < least && vec_length(slips[1]) < least;
-        link->first_grip_row = link->row_count;
-        link->grip = term;
-        link->static_friction = material.static_friction;
-        link_add_row(link, force_at(arm, across));
-        link_add_row(link, force_at(arm, vec_cross(normal, across)));
+        link_add_grip(link);
         view->ends[0]->may_roll = view->is_blind[0] && collider_is_ball(colliders[0]) &&
                                   material.rolling_friction == 0 &&
                                   context->world->state->type[view->bodies[1]] == BODY_STATIC;

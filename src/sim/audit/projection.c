@@ -381,9 +381,41 @@ static void measure_freedom(const struct job *job)
     }
 }
 
+/* Where the links form loops, the normal forces are not known one by one, and so neither is sliding
+ * friction. It is enough to know their sum under a lone body on a level. */
+static void drop_unknown_friction(struct group *group)
+{
+    bool is_level = group->members.count == 1;
+    ARRAY_EACH(const struct bond, bond, group->bonds) {
+        const struct link *link = bond->link, *first = group->bonds.items[0].link;
+        is_level = is_level && vec_dot(link->normal, first->normal) > 0.9999 &&
+                   link->resistance_count == first->resistance_count &&
+                   link->static_friction == first->static_friction;
+    }
+    if (is_level || group_is_determinate(group))
+        return;
+    ARRAY_EACH(struct bond, bond, group->bonds) {
+        struct link *link = bond->link;
+        if (link->normal_rows == 0)
+            continue;
+        for (int i = 0; i < link->resistance_count; i++) {
+            if (link->resistances[i].term.kind == TERM_FRICTION && link->static_friction > 0)
+                link_add_grip(link);
+            for (int axis = 0; link->resistances[i].term.kind == TERM_ROLLING_FRICTION && axis < 2;
+                 axis++) {
+                dvec3 across = vec_perpendicular(link->normal);
+                link_add_row(link, (struct spatial){
+                                       .angular = axis ? vec_cross(link->normal, across) : across});
+            }
+        }
+        link->resistance_count = 0;
+    }
+}
+
 bool group_project(struct group *group, struct audit_context *context, struct links *links)
 {
     struct job job = {group, context, links};
+    drop_unknown_friction(group);
     if (!factorise(&job) || !project_excess(&job))
         return false;
     measure_freedom(&job);

@@ -10,7 +10,7 @@
 /* A link in the group's coordinates, in which each load is divided by the root of its body's mass.
  * An end that is no member takes any reaction. */
 struct bond {
-    const struct link *link;
+    struct link *link;
     uint32_t nodes[2]; /* members, or NO_INDEX */
     struct outer_term rows[MAX_LINK_ROWS];
     double normal_force;                      /* N: in the latest projection */
@@ -30,7 +30,9 @@ struct group {
 /* False if that would cost too much, or the normal forces cannot be told. */
 bool group_project(struct group *group, struct audit_context *context, struct links *links);
 
-/* holds.c: checks that the reactions which were removed are such as the links can exert. */
+/* holds.c: whether the reactions have only one solution. */
+bool group_is_determinate(const struct group *group);
+/* Checks that the reactions which were removed are such as the links can exert. */
 void holds_check(struct group *group, struct audit_context *context);
 
 #endif
