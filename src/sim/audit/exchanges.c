@@ -62,7 +62,7 @@ static struct flight flight_from(const struct audit_context *context, size_t edg
     size_t reach = 1;
     while (reach < MAX_REACH &&
            rounding > 1e-3 * (double)reach * audit_context_duration(context, edge) &&
-           flies(context, edge + way * 2 * reach, body) &&
+           flies(context, edge + way * (2 * reach), body) &&
            flies(context, edge + way * (2 * reach + 1), body))
         reach++;
     size_t middle = edge + way * reach;

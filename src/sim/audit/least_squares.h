@@ -7,6 +7,8 @@
 #ifndef OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
 #define OHAOSIM_SIM_AUDIT_LEAST_SQUARES_H
 
+#include <assert.h>
+
 #include "sim/audit/audit.h"
 
 enum { MAX_SOURCES = 16, MAX_TERMS = 40 };
@@ -41,6 +43,7 @@ _Static_assert(COLUMN_COUNT <= 64, "a set of columns is the bits of a uint64_t")
 
 static inline uint64_t column_bit(int column)
 {
+    assert(column >= 0 && column < COLUMN_COUNT);
     return (uint64_t)1 << column;
 }
 

@@ -221,6 +221,9 @@ static bool slides(const struct contact_view *view, const struct manifold *manif
     dvec3 arm = middle_of(manifold), slip = vec_midpoint(slips[0], slips[1]);
     if (spread_of(view, manifold) > 0.3 * vec_length(slip))
         return false;
+    /* Between distant frames it may have stopped, or bounced, unseen. */
+    if (view->pressing * scalar_square(view->span) > view->size)
+        return false;
     /* A body that tumbles may stick in each of its small impacts, and slip on between them. */
     double tumbling = vec_length(vec_reject(relative_spin(view, 1), manifold->normal));
     if (!collider_is_ball(view->colliders[0]) && manifold->count != 2 &&

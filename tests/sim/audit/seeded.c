@@ -138,7 +138,8 @@ static struct world *run_and_audit(const struct scene *actual, const struct scen
     return world;
 }
 
-/* Whether a warning or an error names the source; with NULL, whether there is any. */
+/* Whether a warning or an error names the source; with NULL, whether there is any. That
+ * six frames of a bouncing body show nothing is no accusation. */
 static bool accuses(const struct model *model, const struct audit *audit, const char *source)
 {
     ARRAY_EACH(const struct audit_finding, found, audit->findings) {
@@ -146,7 +147,7 @@ static bool accuses(const struct model *model, const struct audit *audit, const 
         bool named = !source;
         for (size_t i = 0; !named && i < sources->count; i++)
             named = strcmp(model_source_name(model, sources->items[i]), source) == 0;
-        if (named && found->severity > SEVERITY_NOTE)
+        if (named && found->severity > SEVERITY_NOTE && found->code != FINDING_NOTHING_AUDITED)
             return true;
     }
     return false;
