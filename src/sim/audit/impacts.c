@@ -535,7 +535,7 @@ bool impact_measure(const struct survey *survey, const struct meeting *meeting,
         return false;
     double turning, rate = gap_rate(survey, meeting, frame - 1, &turning);
     double wanted = 0.01 * (fabs(rate) + turning), depth = 0;
-    double margin = fabs(meeting->gap) + collision.skin + collision.colliders[0]->reach +
+    double margin = fabs((double)meeting->gap) + collision.skin + collision.colliders[0]->reach +
                     (fabs(rate) + turning) * audit_context_duration(context, frame);
     struct separation touch;
     if (!fit_flight(&collision, frame, false, wanted, &collision.before) ||
