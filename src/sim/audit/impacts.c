@@ -7,7 +7,7 @@ static const double crosswise = 0.03;
 /* Engines turn up to this share of a step's overlap into speed (Baumgarte stabilisation). */
 static const double recovery = 0.2;
 /* Bullet solves a contact whose gap is up to this share of the shape's reach, and takes the speed
- * that would close the gap in a step off the rebound. */
+ * that would close the gap in a step off the rebound. Between two balls it waits for an overlap. */
 static const double early_reach = 0.05;
 
 /* A body's motion on one side of the impact: a parabola, with a steady spin. */
@@ -311,7 +311,9 @@ static bool knows_shapes(const struct collision *collision, bool central)
 /* What the restitution may have lost by an impulse that came `lead` seconds before the touch. */
 static double early_loss(const struct collision *collision, double speed, double lead)
 {
-    return lead > 0 && speed * lead < early_reach * collision->colliders[0]->reach
+    bool are_balls = collision->colliders[0]->geometry->kind == GEOMETRY_BALL &&
+                     collision->colliders[1]->geometry->kind == GEOMETRY_BALL;
+    return !are_balls && lead > 0 && speed * lead < early_reach * collision->colliders[0]->reach
                ? lead / collision->step
                : 0;
 }
