@@ -73,7 +73,8 @@ class RealEngine(AuditTest):
         found = self.audit(ROOT / "bench/bullet_throw.yaml", RECORDINGS / "bullet_throw.csv",
                            "--columns", "time=step,body=id,x=px,y=py,z=pz",
                            "--time-scale", "1/60", "--bodies", "1=ball")
-        self.assertEqual(set(found), {"undeclared-force"})
+        self.assertEqual(set(found), {"undeclared-force", "deep-penetration"})
+        self.assertAlmostEqual(found["deep-penetration"]["measured"]["depth"], 0.025, delta=1e-3)
         self.assertAlmostEqual(found["undeclared-force"]["measured"]["linear_damping"],
                                -math.log(1 - 0.04), delta=0.001)
 
