@@ -229,7 +229,7 @@ static void follow_meeting(struct follower *follower, struct meeting *meeting)
         follower->worst = (struct intrusion){follower->worst.key, meeting, false, -at.gap, size};
     follow_passage(follower, meeting, depth, at.manifold.normal);
 
-    if (meeting->touches && !is_scripted(follower, frame - (frame > 0)))
+    if (!is_scripted(follower, frame - (frame > 0)))
         for (int side = 0; side < 2; side++)
             audit_context_checked(survey->context, frame, follower->colliders[side].body,
                                   ASPECT_CONTACTS);
