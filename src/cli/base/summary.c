@@ -113,14 +113,15 @@ static bool are_alike(const cJSON *finding, const cJSON *other)
 }
 
 /* An audit may have thousands of one code and severity, which stand together. */
-static void print_findings(const cJSON *summary, bool quiet)
+static void print_findings(const cJSON *summary, bool quiet, enum severity fail_on)
 {
     static const enum style styles[] = {STYLE_NOTE, STYLE_WARNING, STYLE_ERROR, STYLE_PLAIN};
     const cJSON *finding = NULL;
     size_t alike = 0;
     cJSON_ArrayForEach(finding, json_member(summary, "findings")) {
         int severity = choice_find(severity_names, json_member_text(finding, "severity"));
-        if (severity == ABSENT_CHOICE || (quiet && severity == SEVERITY_NOTE))
+        if (severity == ABSENT_CHOICE ||
+            (quiet && severity == SEVERITY_NOTE && fail_on != SEVERITY_NOTE))
             continue;
         size_t rank = ++alike;
         if (!are_alike(finding, finding->next))
@@ -154,8 +155,12 @@ static void print_series(const cJSON *series)
     printf("  (%d samples)\n", count);
 }
 
-static void print_metrics(const cJSON *metrics, const cJSON *skipped)
+static void print_metrics(const cJSON *summary)
 {
+    const cJSON *metrics = json_member(summary, "metrics"),
+                *skipped = json_member(summary, "skipped_metrics");
+    /* An audit gives one for each metric, in the same order. */
+    const cJSON *uncertainty = cJSON_GetArrayItem(json_member(summary, "uncertainties"), 0);
     const cJSON *metric = NULL;
     int width = 0;
     cJSON_ArrayForEach(metric, metrics)
@@ -169,10 +174,14 @@ static void print_metrics(const cJSON *metrics, const cJSON *skipped)
         print_padded(metric->string, width + 2);
         if (cJSON_IsArray(metric))
             print_series(metric);
+        else if (uncertainty &&
+                 cJSON_GetNumberValue(uncertainty) > 1e-9 * fabs(cJSON_GetNumberValue(metric)))
+            printf("%.10g +/- %.2g\n", metric->valuedouble, uncertainty->valuedouble);
         else if (cJSON_IsNumber(metric))
             printf("%.10g\n", metric->valuedouble);
         else
             printf("no value\n");
+        uncertainty = uncertainty ? uncertainty->next : NULL;
     }
     cJSON_ArrayForEach(metric, skipped) {
         printf("  ");
@@ -269,12 +278,12 @@ void summary_show(struct json *json, const struct arguments *arguments,
         print_solver(json_member(summary, "solver"));
         print_tears(json_member(summary, "tears"));
     }
-    print_findings(summary, quiet);
+    print_findings(summary, quiet, arguments->fail_on);
     if (!quiet && json_member(summary, "ledger") &&
         cJSON_GetArraySize(json_member(summary, "findings")) == 0)
         printf("\nNo findings.\n");
     if (!quiet)
-        print_metrics(json_member(summary, "metrics"), json_member(summary, "skipped_metrics"));
+        print_metrics(summary);
     print_expectations(json_member(summary, "expectations"), quiet);
     cJSON_Delete(summary);
 }

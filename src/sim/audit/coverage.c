@@ -17,7 +17,8 @@ static bool may_have_touched(const struct audit_context *context, uint32_t body)
         first[body + 1] - first[body] == first[context->model->body_count])
         return false;
     return audited->track == NO_INDEX || audited->obstructed[OBSTACLE_CONTACT] ||
-           audited->obstructed[OBSTACLE_UNSEEN] || audited->obstructed[OBSTACLE_SOFT];
+           audited->obstructed[OBSTACLE_CROWD] || audited->obstructed[OBSTACLE_UNSEEN] ||
+           audited->obstructed[OBSTACLE_SOFT];
 }
 
 static struct coverage cover_body(const struct audit_context *context, uint32_t body)
@@ -64,6 +65,7 @@ static const char *explain_neglect(const struct audit_context *context, uint32_t
         [OBSTACLE_SOFT] = "a soft body may act on it",
         [OBSTACLE_JOINT] = "the recording does not show what its joints do",
         [OBSTACLE_CONTACT] = "the recording does not show what its contacts do",
+        [OBSTACLE_CROWD] = "it is among too many others",
         [OBSTACLE_CONDITION] = "an event's condition cannot be followed in the recording",
         [OBSTACLE_READS_RESULTS] = "a force on it reads what only a run can give",
         [OBSTACLE_SLAM] = "it slams into a liquid throughout",
@@ -121,13 +123,19 @@ bool coverage_measure(struct audit_context *context)
         struct coverage coverage = cover_body(context, body);
         ARRAY_APPEND(&audit->arena, audit->coverage, coverage);
         audit->samples_used += coverage.used;
-        if (coverage.used == 0 && !faulty[body])
-            report_neglect(context, body, explain_neglect(context, body));
     }
+    /* A body that is missing comes first, since it is often why the others could not be checked. */
+    for (int tracked = 0; tracked < 2; tracked++)
+        ARRAY_EACH(const struct coverage, coverage, audit->coverage)
+            if (coverage->used == 0 && !faulty[coverage->body] &&
+                (context->bodies[coverage->body].track != NO_INDEX) == tracked)
+                report_neglect(context, coverage->body, explain_neglect(context, coverage->body));
+    /* No recording would do for a soft body, so it fails only an audit that checked nothing. */
     for (uint32_t i = 0; i < context->model->soft_bodies.count; i++) {
         struct coverage coverage = {FIRST_SOFT_INDEX + i, {[ASPECT_TRANSLATION] = true}};
         ARRAY_APPEND(&audit->arena, audit->coverage, coverage);
-        report_neglect(context, coverage.body, "soft bodies are not audited");
+        if (audit->samples_used == 0)
+            report_neglect(context, coverage.body, "soft bodies are not audited");
     }
     audit->samples = audit->body_samples * audit->coverage.count;
     return !audit->arena.failed;

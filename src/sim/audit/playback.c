@@ -19,11 +19,17 @@ static struct footing choose_footing(const struct playback *playback, double tim
     if (frame < last && past > 1e-6 * playback->context->model->settings.dt)
         frame += playback->rendition == RENDITION_AHEAD ||
                  (playback->rendition != RENDITION_BEHIND && past > times[frame + 1] - time);
-    size_t middle = frame + (playback->rendition == RENDITION_AHEAD) -
-                    (playback->rendition == RENDITION_BEHIND && frame > 0);
     if (last < 2)
         return (struct footing){frame, frame};
-    return (struct footing){frame, middle < 1 ? 1 : middle > last - 1 ? last - 1 : middle};
+    size_t middle = frame < 1 ? 1 : frame > last - 1 ? last - 1 : frame;
+    if (last < 3 ||
+        (playback->rendition != RENDITION_BEHIND && playback->rendition != RENDITION_AHEAD))
+        return (struct footing){frame, middle};
+    /* At an end there is only one side to go to, but the parabola must still be another. */
+    bool goes_back = playback->rendition == RENDITION_BEHIND ? middle > 1 : middle == last - 1;
+    if (middle != frame && goes_back != (playback->rendition == RENDITION_AHEAD))
+        return (struct footing){frame, middle};
+    return (struct footing){frame, goes_back ? middle - 1 : middle + 1};
 }
 
 /* The first pattern is all of one sign, and the others are random. */
@@ -36,7 +42,8 @@ static dvec3 draw_signs(const struct playback *playback, uint64_t *stream)
 }
 
 /* A velocity that comes from positions has their rounding. It may also be half a step's
- * acceleration from the engine's own, as under any first-order method. */
+ * acceleration from the engine's own, as under any first-order method. The uncertainty is twice
+ * what is added here. */
 static void add_rounding(const struct playback *playback, struct footing footing, uint32_t body,
                          bool has_velocity, struct local_motion *motion)
 {
@@ -51,7 +58,7 @@ static void add_rounding(const struct playback *playback, struct footing footing
     double slip = has_velocity ? audit_context_rounding(context, velocity->linear) : shift / span;
     double spin =
         audited->has_spin ? audit_context_rounding(context, velocity->angular) : turn / span;
-    double lag = (playback->rendition % 2 ? 0.5 : -0.5) * context->model->settings.dt;
+    double lag = (playback->rendition % 2 ? 0.3 : -0.3) * context->model->settings.dt;
     motion->center = vec_add(motion->center, vec_scale(draw_signs(playback, &stream), shift));
     velocity->linear = vec_add(velocity->linear, vec_scale(draw_signs(playback, &stream), slip));
     if (!has_velocity)
