@@ -142,7 +142,9 @@ class Restitution(ContactTest):
 
         for declared in [0.9, 0.3]:
             text = scene(FLOOR, "{name: a, mass: 1, shape: {type: box, size: [0.2, 0.2]}, "
-                         f"position: [0, 1, 0], restitution: {declared}}}",
+                         f"position: [0, {low + speed * hit}, 0], velocity: [0, {-speed}, 0], "
+                         f"orientation: {{axis: [0, 0, 1], angle: {tilt}}}, "
+                         f"restitution: {declared}}}",
                          world="dt: 0.001, dimensions: 2, gravity: [0, 0]")
             found = self.audit(text, path, 0.31, 1000, 9, "x,y,angle")
             self.assertEqual(bool(found), declared != 0.9)
