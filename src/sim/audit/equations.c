@@ -173,6 +173,14 @@ static dvec3 observe_rotation(const struct audit_context *context, uint32_t body
         row->bounds.error += (gyroscopic + row->bounds.gross) * rate * stencil.step;
     if (!by_spin)
         row->bounds.error += chord / 4 * (gyroscopic + vec_length(observed));
+    /* Spins weigh a blow alike wherever it falls in the two intervals, and positions do not. */
+    if (by_spin && (audit_context_obstacles(context, context->frame - 1, body) |
+                    audit_context_obstacles(context, context->frame, body)) &
+                       1U << OBSTACLE_CONTACT) {
+        struct momentum here = {0};
+        momentum_add(&here, dynamics, context->motions[body].orientation, spin);
+        row->bounds.error += 4 * vec_length(vec_sub(mean, here.whole)) / seconds;
+    }
     return observed;
 }
 
