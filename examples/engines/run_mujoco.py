@@ -87,6 +87,8 @@ def model_of(scene: Scene) -> Element:
 
 class MuJoCo:
     def __init__(self, scene: Scene) -> None:
+        # Otherwise a warning is also written to a file in the working directory.
+        mujoco.set_mju_user_warning(lambda text: print(f"MuJoCo: {text}", file=sys.stderr))
         self.model = mujoco.MjModel.from_xml_string(tostring(model_of(scene), "unicode"))
         self.data = mujoco.MjData(self.model)
         self.ids = {i: self.model.body(str(i)).id for i in scene.moving}
