@@ -31,7 +31,8 @@ class Examples(CommandTest):
         script = re.sub(r"^(\./|ohaosim/)quickstart.*", ":", script, flags=re.MULTILINE)
         script = re.sub(r"(\./|ohaosim/)ohaosim\b", "ohaosim", script)
         script = script.replace("mpirun", " ".join(MPIRUN))
-        path = f"{Path(PROGRAM).parent}:{self.folder}/bin:{os.environ['PATH']}"
+        path = (f"{Path(PROGRAM).parent}:{self.folder}/bin:{Path(sys.executable).parent}:"
+                f"{os.environ['PATH']}")
         result = subprocess.run(["bash", "-euo", "pipefail", "-c", script], cwd=self.folder,
                                 env={**os.environ, "PATH": path, "PYTHONPATH": MODULE_FOLDER},
                                 text=True,
