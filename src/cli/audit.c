@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "io/files/write_set.h"
 #include "io/recording/other_convention.h"
+#include "io/recording/rates.h"
 #include "sim/world/world.h"
 
 static int audit_and_report(struct audit_request request, struct recording_request wanted,
@@ -16,7 +17,7 @@ static int audit_and_report(struct audit_request request, struct recording_reque
 {
     struct audit audit = {0};
     int status = EXIT_DONE;
-    bool done = audit_run(&audit, request) &&
+    bool done = audit_at_each_rate(&audit, request) &&
                 audit_try_other_conventions(&audit, request, wanted, *wanted.sample);
     if (!done)
         problem_of_memory(problems);
@@ -81,7 +82,7 @@ static int audit_recording(const struct arguments *arguments, struct problems *p
         problem_at(problems, NOWHERE, "the scene and the recording cannot both be standard input");
 
     struct scene *scene = problems->count ? NULL : load_without_quirks(arguments, problems);
-    recording_request_set_model(&wanted, scene ? &scene->model : NULL);
+    recording_request_set_scene(&wanted, scene);
     if (scene && check_junit(scene, arguments, problems) &&
         audit_plot_check(scene, arguments, problems) &&
         recording_read(&recording, wanted, problems)) {

@@ -264,7 +264,7 @@ static bool read_sides(struct trajectory sides[2], struct scene **scene,
     if (is_run[theirs] && arguments->values[OPTION_MODEL])
         problem_at(problems, NOWHERE, "--model is for CSV, and both of these are result files");
     *scene = arguments_load_model(arguments, problems);
-    recording_request_set_model(&plain, *scene ? &(*scene)->model : NULL);
+    recording_request_set_scene(&plain, *scene);
     if (problems->count || !check_junit(arguments, *scene, problems) ||
         !trajectory_read(&sides[ours], plain, problems))
         return false;
@@ -273,7 +273,7 @@ static bool read_sides(struct trajectory sides[2], struct scene **scene,
                                                    .text = sides[ours].scene,
                                                    .is_stored = true},
                             problems);
-    recording_request_set_model(&other, *scene ? &(*scene)->model : NULL);
+    recording_request_set_scene(&other, *scene);
     if (!*scene && other.conventions[CONVENTION_UP])
         other.up = other.conventions[CONVENTION_UP] == UP_IS_Z ? UP_IS_Y : UP_IS_Z;
     return problems->count == 0 && trajectory_read(&sides[theirs], other, problems) &&

@@ -189,6 +189,20 @@ class Joints(CommandTest):
                 report = self.compare(header, self.QPOS + self.QVEL, extra=extra)
                 self.assertEqual((report["bodies"], len(report["largest"])), (5, 3))
 
+    def test_a_model_in_a_y_up_scene_keeps_its_bodies_own_axes(self):
+        self.write("arm.xml", ARM.replace("EXTRA", ""))
+        self.write("y.yaml", "world: {up: y}\n"
+                   f"include: [{{file: arm.xml, orientation: [{HALF}, -{HALF}, 0, 0]}}]\n")
+        header, *rows = (line.split(",") for line in self.WANTED.splitlines())
+        self.write("wanted.csv", table(",".join(header), [
+            row[:2] + [n for i in (2, 5, 8) for n in (row[i], row[i + 2], -float(row[i + 1]))]
+            for row in rows]))
+        names = [f"qpos{i}" for i in range(13)] + [f"qvel{i}" for i in range(11)]
+        self.write("log.csv", table(",".join(["time", *names]), [[0, *self.QPOS, *self.QVEL]]))
+        report = self.report("diff", "wanted.csv", "log.csv", "--model", "y.yaml", "--up", "z",
+                             "--tolerance", 1e-12)
+        self.assertEqual((report["bodies"], len(report["largest"])), (5, 3))
+
     def test_joints_are_known_by_name(self):
         report = self.compare(
             "rail (mm),Elbow.Angle,wrist.qw,wrist.qx,wrist.qy,wrist.qz,qvel_rail,elbow_vel,"
@@ -242,6 +256,43 @@ class Conventions(CommandTest):
                 self.assertEqual(list(faults), ["other-convention"])
                 self.assertEqual(faults["other-convention"]["fix"],
                                  f"Audit it again with {' '.join(ways)}.")
+
+    def test_misread_spins_are_named_however_late_or_slight(self):
+        """It turns about its own X, which is `tilt` away from the world's, from frame `late` on."""
+        for way, tilt, late in [("--spin body", 0.02, 0), ("--spin body", 1, 4200),
+                                ("--angles deg", 0, 4200)]:
+            start = [math.cos(tilt / 2), 0, 0, math.sin(tilt / 2)]
+            axis = rotate(start, [1, 0, 0])
+            self.write("throw.yaml", "world: {gravity: [0, 0, 0], dt: 0.01}\nbodies: [{name: a, "
+                       f"mass: 1, inertia: [1, 1, 1], orientation: {start}}}]\n"
+                       f"events: [{{at: {late / 100}, set: {{body: a, angular_velocity: {axis}}}}}]"
+                       "\n")
+            rows = []
+            for i in range(late + 60):
+                half, rate = max(i - late, 0) / 200, int(i >= late)
+                turn = times(start, [math.cos(half), math.sin(half), 0, 0])
+                rate = math.degrees(rate) if way == "--angles deg" else rate
+                rows.append([i / 100, 0, 0, 0, *turn, 0, 0, 0, rate, 0, 0])
+            with self.subTest(way, tilt=tilt):
+                log = table(STANDARD, rows)
+                self.assertEqual(self.faults(log)["other-convention"]["fix"],
+                                 f"Audit it again with {way}.")
+                self.assertEqual(self.faults(log, *words([way]), status=0), {})
+
+    def test_bodies_are_audited_at_their_own_rates(self):
+        self.write("throw.yaml", "world: {dt: 0.01}\nbodies:\n" + "".join(
+            f"  - {{name: b{n}, mass: 1, position: [{n}, 0, 0]}}\n" for n in (1, 2, 5)))
+
+        def log(gain):
+            return table("time,body,x,y,z", [
+                [i / 100, f"b{n}", n, -(gain if n == 5 else 1) * G * (i / 100) ** 2 / 2, 0]
+                for i in range(101) for n in (1, 2, 5) if i % n == 0])
+        self.assertEqual(self.faults(log(1), status=0), {})
+        self.assertEqual(self.report("audit", "throw.yaml", "log.csv")["samples_used"],
+                         99 + 49 + 19)
+        faults = self.faults(log(2))
+        self.assertEqual({code: f["bodies"] for code, f in faults.items()},
+                         {"double-gravity": ["b5"], "uneven-gravity": ["b1", "b5"]})
 
     def test_spins_that_are_noise_are_not_taken_for_degrees(self):
         self.write("throw.yaml", "bodies: [{name: a, mass: 1, inertia: [1, 1, 1]}]\n")

@@ -52,10 +52,11 @@ struct recording_request arguments_recording(const struct arguments *arguments, 
     return request;
 }
 
-void recording_request_set_model(struct recording_request *request, const struct model *model)
+void recording_request_set_scene(struct recording_request *request, const struct scene *scene)
 {
-    request->model = model;
-    request->flat = model && settings_are_flat(&model->settings);
+    request->model = scene ? &scene->model : NULL;
+    request->tree = scene ? scene->tree : NULL;
+    request->flat = scene && settings_are_flat(&scene->model.settings);
 }
 
 struct scene *arguments_load_model(const struct arguments *arguments, struct problems *problems)
@@ -91,7 +92,7 @@ bool arguments_read_recording(const struct arguments *arguments, const char *pat
 {
     struct recording_request request = arguments_recording(arguments, path, problems);
     struct scene *scene = arguments_load_model(arguments, problems);
-    recording_request_set_model(&request, scene ? &scene->model : NULL);
+    recording_request_set_scene(&request, scene);
     request.may_be_flat = !scene;
     *up = request.conventions[CONVENTION_UP];
     if (scene)

@@ -12,8 +12,8 @@
 /* It has no model yet. A bad option is reported as a problem. */
 struct recording_request arguments_recording(const struct arguments *arguments, const char *path,
                                              struct problems *problems);
-/* The model may be NULL. */
-void recording_request_set_model(struct recording_request *request, const struct model *model);
+/* The scene may be NULL. */
+void recording_request_set_scene(struct recording_request *request, const struct scene *scene);
 
 /* The scene that --model names. NULL if it is not given, and after a problem. */
 struct scene *arguments_load_model(const struct arguments *arguments, struct problems *problems);

@@ -1,6 +1,7 @@
 /* From a log's conventions to the scene's. Axes are exchanged exactly, so that the numbers still
  * show how they were rounded. */
 #include "io/recording/log.h"
+#include "io/robot/import.h"
 
 const struct convention_kind convention_kinds[CONVENTION_COUNT] = {
     [CONVENTION_UP] = {"--up", {"y", "z"}, {"its up axis is Y", "its up axis is Z"}},
@@ -30,7 +31,8 @@ struct converter {
     struct recording *recording;
     struct problems *problems;
     int choices[CONVENTION_COUNT];
-    int up; /* that the recording is to have */
+    int up;                 /* that the recording is to have */
+    const bool *keeps_axes; /* by body, where the up axis is turned; or NULL */
 };
 
 static bool has_w_last(const struct subject *subject)
@@ -108,8 +110,31 @@ static dvec3 turn_up(const struct converter *converter, dvec3 v)
     return converter->up == UP_IS_Y ? vec(v.x, v.z, 0 - v.y) : vec(v.x, 0 - v.z, v.y);
 }
 
+/* A URDF or MJCF model is Z-up, and a Y-up scene turns it as a whole: its bodies keep their own
+ * axes. NULL if there are no such bodies. */
+static const bool *find_kept_axes(const struct converter *converter)
+{
+    const struct model *model = converter->request->model;
+    const struct node *bodies = node_find(converter->request->tree, "bodies");
+    if (!bodies || bodies->kind != NODE_LIST || converter->choices[CONVENTION_UP] != UP_IS_Z ||
+        converter->up != UP_IS_Y)
+        return NULL;
+    bool *kept = NULL;
+    for (size_t i = 0; i < bodies->count; i++) {
+        const struct node *name = node_find(bodies->items[i], "name");
+        if (!name || name->kind != NODE_SCALAR || !name->place.source ||
+            !source_is_robot(name->place.source))
+            continue;
+        uint32_t body = names_find(&model->body_names, name->text);
+        kept = kept ? kept : ARENA_NEW(&converter->recording->arena, bool, model->body_count);
+        if (kept && body < model->body_count)
+            kept[body] = true;
+    }
+    return kept;
+}
+
 static void convert_rotation(const struct converter *converter, const struct subject *subject,
-                             dquat *orientation, dvec3 *spin)
+                             uint32_t body, dquat *orientation, dvec3 *spin)
 {
     for (int i = 0; i < 3; i++)
         spin->at[i] *= angle_unit(converter, subject, LOG_SPIN + i);
@@ -123,10 +148,17 @@ static void convert_rotation(const struct converter *converter, const struct sub
     }
     if (subject->joint && subject->joint->type != &ball_joint)
         return;
-    *orientation = quat(orientation->w, turn_up(converter, quat_vector(*orientation)));
-    *spin = turn_up(converter, *spin);
-    if (!subject->joint && converter->choices[CONVENTION_SPIN] == SPIN_IN_BODY &&
-        vec_is_finite(*spin))
+    bool in_body = subject->joint || converter->choices[CONVENTION_SPIN] == SPIN_IN_BODY;
+    body = subject->joint ? subject->joint->a : body;
+    bool keeps_axes = converter->keeps_axes && body < converter->request->model->body_count &&
+                      converter->keeps_axes[body];
+    if (!keeps_axes)
+        *orientation = quat(orientation->w, turn_up(converter, quat_vector(*orientation)));
+    else if (!subject->joint && isfinite(orientation->w))
+        *orientation = quat_mul(quat_from_axis_angle(vec(1, 0, 0), -PI / 2), *orientation);
+    if (!keeps_axes || !in_body)
+        *spin = turn_up(converter, *spin);
+    if (!subject->joint && in_body && vec_is_finite(*spin))
         *spin = quat_rotate(quat_normalize(*orientation), *spin);
 }
 
@@ -164,7 +196,7 @@ static bool convert_track(const struct converter *converter, size_t track, uint3
         dquat *orientation = recording->orientation ? &recording->orientation[cell] : &unknown;
         dvec3 *spin = recording->angular_velocity ? &recording->angular_velocity[cell] : &spare[0];
         dvec3 *velocity = recording->velocity ? &recording->velocity[cell] : &spare[1];
-        convert_rotation(converter, subject, orientation, spin);
+        convert_rotation(converter, subject, body, orientation, spin);
         if (subject->joint)
             continue;
         recording->position[cell] = turn_up(converter, recording->position[cell]);
@@ -236,14 +268,15 @@ bool log_convert(const struct log *log, const struct recording_request *request,
                               "--time-offset is so large that the times run together");
     }
     size_t cells = recording->frame_count * recording->track_count;
-    if (log->skeleton.count) {
+    converter.keeps_axes = find_kept_axes(&converter);
+    if (log->skeleton.count || converter.keeps_axes) {
         recording->position_rounding = worst_rounding(recording->position, 3 * cells);
         recording->orientation_rounding =
             worst_rounding(recording->orientation, recording->orientation ? 4 * cells : 0);
     }
     double unit = 0;
     const uint32_t *bodies = find_bodies(&converter);
-    if (!bodies)
+    if (!bodies || recording->arena.failed)
         return problem_of_memory(problems);
     for (size_t track = 0; track < recording->track_count; track++) {
         const struct subject *subject = log_subject(log, track);

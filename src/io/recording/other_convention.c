@@ -7,6 +7,7 @@
 
 #include "io/recording/log.h"
 #include "io/recording/misfit.h"
+#include "io/recording/rates.h"
 
 enum {
     MAX_TIME_SCALES = 7,
@@ -18,6 +19,12 @@ enum {
 /* Gains in misfit: what each option must bring, and what leaves no doubt. */
 #define LEAST_EVIDENCE 0.01
 #define STRONG_EVIDENCE 0.3
+
+/* Of the misfit of spins: the most that a right reading has, what rounding may add, and the factor
+ * by which a right reading beats a wrong one. */
+#define SPIN_FITS 0.2
+#define SPIN_NOISE 1e-4
+#define SPIN_EVIDENCE 3
 
 struct reading {
     unsigned flips; /* a bit for each convention that is taken the other way */
@@ -154,7 +161,7 @@ static bool is_plausible(struct reading reading, struct reading given)
         return false;
     /* Spins that are mere noise fit better in degrees, by being smaller. */
     if (reading.flips & (1U << CONVENTION_ANGLES | 1U << CONVENTION_SPIN) &&
-        reading.misfit.spin > 0.2)
+        reading.misfit.spin > SPIN_FITS)
         return false;
     return reading.score < given.score ||
            (reading.flips == 1U << CONVENTION_UP && reading.time_scale == 1 &&
@@ -200,7 +207,7 @@ static bool audit_as(struct search *search, struct reading reading, struct audit
     struct recording recording = {0};
     struct audit_request request;
     bool read = read_as(search, reading, SIZE_MAX / 2, &recording, &request);
-    if (read && !audit_run(audit, request))
+    if (read && !audit_at_each_rate(audit, request))
         search->arena.failed = true;
     arena_free(&recording.arena);
     return read && !search->arena.failed;
@@ -292,15 +299,80 @@ static void replace_findings(struct search *search, struct reading reading,
 
     audit->gains.count = audit->findings.count = 0;
     ARRAY_APPEND(&audit->arena, audit->findings, found);
-    ARRAY_EACH(const struct audit_finding, left, trial->findings) {
-        found = *left;
-        for (struct figure *figure = found.finding.measured;
-             figure < found.finding.measured + FINDING_MAX_FIGURES; figure++)
-            if (figure->name)
-                figure->name = arena_copy_text(&audit->arena, figure->name, strlen(figure->name));
-        if (found.severity >= SEVERITY_WARNING)
-            ARRAY_APPEND(&audit->arena, audit->findings, found);
+    ARRAY_EACH(const struct audit_finding, left, trial->findings)
+        if (left->severity >= SEVERITY_WARNING)
+            audit_adopt_finding(audit, *left);
+}
+
+/* The flips that change the spins and nothing else, and that can be made on the converted rows. */
+static unsigned list_spin_flips(const struct search *search)
+{
+    const struct log *log = search->sample;
+    const struct recording *recording = search->request.recording;
+    if (log->skeleton.count || !recording->orientation || !recording->angular_velocity)
+        return 0;
+    unsigned flips = list_flips(search) & (1U << CONVENTION_SPIN | 1U << CONVENTION_ANGLES);
+    for (size_t i = 0; i < log->subjects.count; i++) {
+        const struct subject *subject = log->subjects.items[i];
+        if (subject_turns_by_angle(subject) || subject->has_unit >> LOG_SPIN & 7)
+            flips &= ~(1U << CONVENTION_ANGLES);
     }
+    return flips;
+}
+
+static void flip_spins(const struct search *search, unsigned flips, dvec3 *spins)
+{
+    const struct recording *recording = search->request.recording;
+    bool in_body = other_choice(search, CONVENTION_SPIN) == SPIN_IN_BODY;
+    double scale =
+        other_choice(search, CONVENTION_ANGLES) == ANGLES_IN_DEGREES ? PI / 180 : 180 / PI;
+    for (size_t cell = 0; cell < recording->frame_count * recording->track_count; cell++) {
+        dquat turn = quat_normalize(recording->orientation[cell]);
+        spins[cell] = recording->angular_velocity[cell];
+        if (flips >> CONVENTION_SPIN & 1 && vec_is_finite(spins[cell]))
+            spins[cell] = quat_rotate(in_body ? turn : quat_conjugate(turn), spins[cell]);
+        if (flips >> CONVENTION_ANGLES & 1)
+            spins[cell] = vec_scale(spins[cell], scale);
+    }
+}
+
+/* Orientations show how spins were written, whatever the physics and whether or not the audit
+ * passes. Every frame counts, since a body may start to turn late. */
+static void try_other_spins(struct search *search, struct audit *audit)
+{
+    unsigned allowed = list_spin_flips(search);
+    if (!allowed)
+        return;
+    struct recording recording = *search->request.recording;
+    struct audit_request request = search->request;
+    double given = misfit_measure(&request).spin;
+    double least = scalar_min((given - SPIN_NOISE) / SPIN_EVIDENCE, SPIN_FITS);
+    if (!(least > 0))
+        return;
+    request.recording = &recording;
+    request.keep_residuals = false;
+    recording.angular_velocity =
+        ARENA_NEW(&search->arena, dvec3, recording.frame_count * recording.track_count);
+    struct reading best = {.time_scale = 1};
+    for (unsigned flips = 1; recording.angular_velocity && flips <= allowed; flips++) {
+        if (flips & ~allowed)
+            continue;
+        flip_spins(search, flips, recording.angular_velocity);
+        double misfit = misfit_measure(&request).spin;
+        if (misfit < least) {
+            least = (misfit - SPIN_NOISE) / SPIN_EVIDENCE;
+            best.flips = flips;
+        }
+    }
+    if (!best.flips)
+        return;
+    struct audit trial = {0};
+    flip_spins(search, best.flips, recording.angular_velocity);
+    if (audit_at_each_rate(&trial, request))
+        replace_findings(search, best, &trial, audit);
+    else
+        search->arena.failed = true;
+    arena_free(&trial.arena);
 }
 
 bool audit_try_other_conventions(struct audit *audit, struct audit_request request,
@@ -317,16 +389,19 @@ bool audit_try_other_conventions(struct audit *audit, struct audit_request reque
     if (!faults_of(audit) && search.readings.count)
         search.readings.count = is_beyond_doubt(search.readings.items[0], given);
     bool seeks = search.readings.count && (is_whole || audit_as(&search, given, &start));
-    for (size_t i = 0; seeks && i < search.readings.count && i < MAX_AUDITS; i++) {
+    bool named = false;
+    for (size_t i = 0; seeks && !named && i < search.readings.count && i < MAX_AUDITS; i++) {
         struct reading other = search.readings.items[i];
         struct audit trial = {0};
         if (audit_as(&search, other, &trial) &&
             explains(&trial, is_whole ? audit : &start, other, given)) {
             replace_findings(&search, other, &trial, audit);
-            seeks = false;
+            named = true;
         }
         arena_free(&trial.arena);
     }
+    if (!named)
+        try_other_spins(&search, audit);
     bool done = !search.arena.failed && !audit->arena.failed;
     arena_free(&start.arena);
     arena_free(&search.arena);

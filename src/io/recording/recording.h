@@ -35,6 +35,7 @@ enum { VELOCITY_OF_COM = CHOICE_FIRST, VELOCITY_OF_ORIGIN };
 enum { POSITION_OF_ORIGIN = CHOICE_FIRST, POSITION_OF_COM };
 
 struct log;
+struct node;
 
 struct recording_request {
     const char *path;    /* "-" for CSV on standard input */
@@ -52,6 +53,7 @@ struct recording_request {
     bool may_be_flat;   /* it is taken to be of a 2D world if it has no z */
     /* Gets the first rows as they were written, in the recording's arena; NULL for a run file. */
     const struct log **sample;
+    const struct node *tree; /* of the model's scene, which shows the file that each body is from */
 };
 
 /* Whether it is read as a result file, and not as CSV. */

@@ -1,6 +1,7 @@
 #include "io/regression/engine_case.h"
 
 #include "io/files/text_file.h"
+#include "io/recording/rates.h"
 #include "io/recording/recording.h"
 #include "io/regression/expectation_text.h"
 #include "io/report/audit_report.h"
@@ -90,11 +91,11 @@ static void judge(struct test_case *test_case, const struct recording *recording
 {
     const struct model *model = &test_case->scene->model;
     struct audit audit = {0};
-    bool done = audit_run(&audit, (struct audit_request){.model = model,
-                                                         .recording = recording,
-                                                         .tracks = tracks,
-                                                         .tolerance = AUDIT_TOLERANCE,
-                                                         .machine = machine_detect(1)});
+    bool done = audit_at_each_rate(&audit, (struct audit_request){.model = model,
+                                                                  .recording = recording,
+                                                                  .tracks = tracks,
+                                                                  .tolerance = AUDIT_TOLERANCE,
+                                                                  .machine = machine_detect(1)});
     if (done) {
         list_failures(test_case, &audit);
         json_open(&test_case->audit, NULL, '{');
