@@ -75,14 +75,20 @@ static void list_failures(struct test_case *test_case, const struct audit *audit
     const struct model *model = &test_case->scene->model;
     enum severity least = list_expectations(test_case, audit);
     ARRAY_EACH(const struct audit_finding, found, audit->findings) {
-        if (!audit_finding_reaches(audit, found, least))
+        if (!audit_finding_reaches(audit, found,
+                                   least < SEVERITY_WARNING ? least : SEVERITY_WARNING))
             continue;
         const struct finding *finding = &found->finding;
         struct failure failure = failure_of("finding", finding_names[found->code]);
         failure.tick = finding->tick;
         failure.time = settings_time_of(&model->settings, finding->tick);
         failure.body = finding->bodies.count ? model_name(model, finding->bodies.items[0]) : NULL;
-        failures_add(&test_case->failures, failure, "%s: %s", failure.quantity, finding->message);
+        if (found->severity >= least)
+            failures_add(&test_case->failures, failure, "%s: %s", failure.quantity,
+                         finding->message);
+        else
+            failures_add(&test_case->unjudged, failure, "warning: %s: %s", failure.quantity,
+                         finding->message);
     }
 }
 

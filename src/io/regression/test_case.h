@@ -24,7 +24,7 @@ struct test_case {
 
     /* Of another engine. */
     char skipped[ENGINE_REASON_SIZE]; /* why it cannot express the scene; or empty */
-    struct failures unjudged;         /* the expectations that its recording cannot give */
+    struct failures unjudged;         /* skipped expectations, and warnings that do not fail it */
     struct json audit;                /* empty if there was none */
 };
 
