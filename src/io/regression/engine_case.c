@@ -1,6 +1,7 @@
 #include "io/regression/engine_case.h"
 
 #include "io/files/text_file.h"
+#include "io/recording/rates.h"
 #include "io/recording/recording.h"
 #include "io/regression/expectation_text.h"
 #include "io/report/audit_report.h"
@@ -74,14 +75,20 @@ static void list_failures(struct test_case *test_case, const struct audit *audit
     const struct model *model = &test_case->scene->model;
     enum severity least = list_expectations(test_case, audit);
     ARRAY_EACH(const struct audit_finding, found, audit->findings) {
-        if (!audit_finding_reaches(audit, found, least))
+        if (!audit_finding_reaches(audit, found,
+                                   least < SEVERITY_WARNING ? least : SEVERITY_WARNING))
             continue;
         const struct finding *finding = &found->finding;
         struct failure failure = failure_of("finding", finding_names[found->code]);
         failure.tick = finding->tick;
         failure.time = settings_time_of(&model->settings, finding->tick);
         failure.body = finding->bodies.count ? model_name(model, finding->bodies.items[0]) : NULL;
-        failures_add(&test_case->failures, failure, "%s: %s", failure.quantity, finding->message);
+        if (found->severity >= least)
+            failures_add(&test_case->failures, failure, "%s: %s", failure.quantity,
+                         finding->message);
+        else
+            failures_add(&test_case->unjudged, failure, "warning: %s: %s", failure.quantity,
+                         finding->message);
     }
 }
 
@@ -90,11 +97,11 @@ static void judge(struct test_case *test_case, const struct recording *recording
 {
     const struct model *model = &test_case->scene->model;
     struct audit audit = {0};
-    bool done = audit_run(&audit, (struct audit_request){.model = model,
-                                                         .recording = recording,
-                                                         .tracks = tracks,
-                                                         .tolerance = AUDIT_TOLERANCE,
-                                                         .machine = machine_detect(1)});
+    bool done = audit_at_each_rate(&audit, (struct audit_request){.model = model,
+                                                                  .recording = recording,
+                                                                  .tracks = tracks,
+                                                                  .tolerance = AUDIT_TOLERANCE,
+                                                                  .machine = machine_detect(1)});
     if (done) {
         list_failures(test_case, &audit);
         json_open(&test_case->audit, NULL, '{');
