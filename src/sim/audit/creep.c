@@ -10,6 +10,8 @@ static const double stopping_time = 0.04, shortest_creep = 0.3;
 static const double least_rate = 1e-4, warning_rate = 1e-3;
 /* The speeds in the thirds of a steady slip are within this ratio. */
 static const double steadiness = 1.5;
+/* rad a frame: orientations cannot show a roll of much more, and would make it a slip. */
+static const double longest_roll = 2;
 
 struct creep {
     uint64_t key;
@@ -111,7 +113,7 @@ static bool add_slip(const struct survey *survey, const struct meeting *meeting,
     struct separation at =
         meeting_separation(survey, meeting, frame, meeting_skin(survey, meeting));
     int face_points = settings_are_flat(&survey->context->model->settings) ? 2 : 3;
-    dvec3 point = vec_zero(), velocity = vec_zero(), spin = vec_zero();
+    dvec3 point = vec_zero(), velocity = vec_zero(), spin = vec_zero(), travel = vec_zero();
     for (int i = 0; i < at.manifold.count; i++)
         point = vec_add_scaled(point, at.manifold.points[i].position, 1.0 / at.manifold.count);
     for (int end = 0; end < 2; end++) {
@@ -121,12 +123,16 @@ static bool add_slip(const struct survey *survey, const struct meeting *meeting,
         struct spatial motion = spatial_scale(survey_velocity(survey, frame, frame + 1, body),
                                               end == side ? span : -span);
         dvec3 arm = vec_sub(point, survey_at(survey, frame, body)->pose.center);
-        /* A point of a turning body moves along a chord, which is half the angle off its tangent.
-         */
-        arm = vec_add_scaled(arm, vec_cross(motion.angular, arm), end == side ? 0.5 : -0.5);
+        /* A corner moves along a chord, which is half the angle off its tangent. A ball touches
+         * at the same arm throughout. */
+        if (!collider_is_round(meeting_collider(survey, meeting, end)))
+            arm = vec_add_scaled(arm, vec_cross(motion.angular, arm), end == side ? 0.5 : -0.5);
+        travel = vec_add(travel, motion.linear);
         velocity = vec_add(velocity, point_velocity(motion, arm));
         spin = vec_add(spin, motion.angular);
     }
+    if (vec_length(travel) > longest_roll * meeting_size(survey, meeting) / 2)
+        return false;
     dquat base = survey_at(survey, frame, meeting_body(survey, meeting, !side))->pose.orientation;
     slip->shift =
         vec_add(slip->shift, quat_unrotate(base, vec_reject(velocity, at.manifold.normal)));

@@ -9,6 +9,8 @@ static const double recovery = 0.2;
 /* Bullet solves a contact whose gap is up to this share of the shape's reach, and takes the speed
  * that would close the gap in a step off the rebound. Between two balls it waits for an overlap. */
 static const double early_reach = 0.05;
+/* A corner took no part in an impulse that acted within this share of the way to it. */
+static const double same_corner = 0.1;
 
 /* A body's motion on one side of the impact: a parabola, with a steady spin. */
 struct arc {
@@ -150,9 +152,7 @@ static struct arc fit_arc(const struct collision *collision, uint32_t body, cons
     return arc;
 }
 
-/* From a frame, forward or back, over as few frames as bring the rounding below `wanted` (m/s). */
-static bool fit_flight(const struct collision *collision, size_t frame, bool forward, double wanted,
-                       struct flight *flight)
+static double pair_rounding(const struct collision *collision, size_t frame)
 {
     const struct survey *survey = collision->survey;
     double rounding = 0;
@@ -162,6 +162,14 @@ static bool fit_flight(const struct collision *collision, size_t frame, bool for
             rounding += audit_context_rounding(survey->context,
                                                survey_at(survey, frame, body)->pose.center);
     }
+    return rounding;
+}
+
+/* From a frame, forward or back, over as few frames as bring the rounding below `wanted` (m/s). */
+static bool fit_flight(const struct collision *collision, size_t frame, bool forward, double wanted,
+                       struct flight *flight)
+{
+    double rounding = pair_rounding(collision, frame);
     size_t count = 0;
     double span = 0;
     while ((forward || count < frame) &&
@@ -191,6 +199,11 @@ static struct pose arc_pose(const struct arc *arc, double time)
         quat_integrate(arc->pose.orientation, vec_scale(arc->velocity.angular, t))};
 }
 
+static dvec3 arc_velocity(const struct arc *arc, double time)
+{
+    return vec_add_scaled(arc->velocity.linear, arc->acceleration, time - arc->time);
+}
+
 static struct separation flight_separation(const struct collision *collision,
                                            const struct flight *flight, double time, double margin)
 {
@@ -206,7 +219,7 @@ static dvec3 flight_velocity(const struct collision *collision, const struct fli
     for (int side = 0; side < 2; side++) {
         const struct arc *arc = &flight->arcs[side];
         struct spatial velocity = arc->velocity;
-        velocity.linear = vec_add_scaled(velocity.linear, arc->acceleration, time - arc->time);
+        velocity.linear = arc_velocity(arc, time);
         dvec3 arm = vec_sub(point, arc_pose(arc, collision->touch_time).center);
         sum = vec_add_scaled(sum, point_velocity(velocity, arm), side ? -1 : 1);
     }
@@ -417,14 +430,38 @@ static double ratio_at(const struct collision *collision, double in_time, double
                   : INFINITY;
 }
 
-/* m/s: how far a spinning shape's speed at the point may change in the time that is in doubt. */
-static double spin_error(const struct collision *collision, const struct flight *flight,
-                         double doubt)
+/* rad/s^2: how a free body's spin changes by Euler's equations, which not every engine follows. */
+static dvec3 tumbling_of(const struct dynamics *dynamics, const struct arc *arc)
 {
-    double error = 0;
+    if (!dynamics->rotates || dynamics->isotropic)
+        return vec_zero();
+    dquat axes = quat_mul(arc->pose.orientation, dynamics->principal);
+    dvec3 spin = quat_unrotate(axes, arc->velocity.angular);
+    dvec3 change = vec_cross(vec_mul(dynamics->moments, spin), spin);
+    for (int axis = 0; axis < 3; axis++)
+        change.at[axis] /= dynamics->moments.at[axis];
+    return quat_rotate(axes, change);
+}
+
+/* m/s: how far a spinning shape's speed at the point may be off. The point turns for the step that
+ * is in doubt and while the contact `lasts`, and the spin changes until the frames that give it. */
+static double spin_error(const struct collision *collision, const struct flight *flight,
+                         dvec3 point, double lasts)
+{
+    const struct audit_context *context = collision->survey->context;
+    double error = 0, interval = audit_context_duration(context, collision->meeting->frame);
     for (int side = 0; side < 2; side++) {
-        double spin = vec_length_squared(flight->arcs[side].velocity.angular);
-        error += spin > 0 ? spin * collision->colliders[side]->sweep * doubt : 0;
+        const struct collider *collider = collision->colliders[side];
+        const struct arc *arc = &flight->arcs[side], *before = &collision->before.arcs[side];
+        double spin = vec_length(arc->velocity.angular);
+        if (spin == 0)
+            continue;
+        double turn = vec_length(before->velocity.angular) * collision->step + 2 * spin * lasts;
+        double age = fabs(arc->time - collision->touch_time) + interval / 2;
+        dvec3 tumbling = tumbling_of(&context->model->dynamics[collider->body], arc);
+        dvec3 arm = vec_sub(point, arc_pose(before, collision->touch_time).center);
+        error += collider->sweep * spin * (turn + vec_length(tumbling) * age * age / 2) +
+                 fabs(vec_dot(vec_cross(tumbling, arm), collision->normal)) * age;
     }
     return error;
 }
@@ -441,9 +478,7 @@ static double platform_error(const struct collision *collision, double time)
                       collision->colliders[side]->body)
                 ->free)
             continue;
-        dvec3 jump = vec_sub(
-            vec_add_scaled(after->velocity.linear, after->acceleration, time - after->time),
-            vec_add_scaled(before->velocity.linear, before->acceleration, time - before->time));
+        dvec3 jump = vec_sub(arc_velocity(after, time), arc_velocity(before, time));
         error +=
             fabs(vec_dot(jump, collision->normal)) +
             fabs(vec_dot(vec_sub(after->acceleration, before->acceleration), collision->normal)) *
@@ -465,6 +500,76 @@ static double corner_loss(const struct collision *collision)
                               survey_hides_rotation(collision->survey, collider->body) ? 0.2 : 0.1);
     }
     return loss;
+}
+
+/* m^2/s: the angular momentum of each kilogram. */
+static dvec3 arc_momentum(const struct dynamics *dynamics, const struct arc *arc)
+{
+    dquat axes = quat_mul(arc->pose.orientation, dynamics->principal);
+    dvec3 spin = quat_unrotate(axes, arc->velocity.angular);
+    return vec_scale(quat_rotate(axes, vec_mul(dynamics->moments, spin)), 1 / dynamics->mass);
+}
+
+/* m: how far from the point the impulse acted, as the change in a shape's spin shows. It is
+ * infinite if none does. */
+static double impulse_offset(const struct collision *collision, dvec3 point)
+{
+    const struct survey *survey = collision->survey;
+    double offset = INFINITY, time = collision->touch_time;
+    for (int side = 0; side < 2; side++) {
+        uint32_t body = collision->colliders[side]->body;
+        const struct dynamics *dynamics = &survey->context->model->dynamics[body];
+        const struct sighting *sighting = survey_at(survey, collision->meeting->frame, body);
+        if (!sighting->free || sighting->jointed || !dynamics->rotates || dynamics->locks ||
+            survey_hides_rotation(survey, body) || collider_is_round(collision->colliders[side]))
+            continue;
+        const struct arc *before = &collision->before.arcs[side],
+                         *after = &collision->after.arcs[side];
+        dvec3 kick = vec_sub(arc_velocity(after, time), arc_velocity(before, time));
+        dvec3 twist = vec_sub(arc_momentum(dynamics, after), arc_momentum(dynamics, before));
+        dvec3 arm = vec_sub(point, arc_pose(before, time).center);
+        double miss = vec_length(vec_sub(twist, vec_cross(arm, kick)));
+        if (miss < offset * vec_length(kick))
+            offset = miss / vec_length(kick);
+    }
+    return offset;
+}
+
+/* A tumbling shape may always be about to touch again, for all that its gap says. It has flown
+ * nonetheless over three frames that are apart, and in which it accelerates as it did before. */
+static bool find_short_flight(struct collision *collision, const struct separation *touch,
+                              struct impact *impact)
+{
+    const struct survey *survey = collision->survey;
+    const double *time = collision->time;
+    size_t apart = 0;
+    for (size_t frame = collision->meeting->frame + 1;
+         is_clear(collision, frame - 1, false) &&
+         (apart > 0 || time[frame] < collision->touch_time + longest_fit) && apart < 4;
+         frame++) {
+        bool is_apart =
+            time[frame] > collision->touch_time &&
+            meeting_separation(survey, collision->meeting, frame, collision->skin).gap > 0;
+        apart = is_apart ? apart + 1 : 0;
+        if (apart < 3)
+            continue;
+        size_t frames[] = {frame - 2, frame - 1, frame};
+        double span = time[frame] - time[frame - 2];
+        struct flight *after = &collision->after;
+        after->noise = 16 * pair_rounding(collision, frame) / span;
+        for (int side = 0; side < 2; side++) {
+            struct arc *arc = &after->arcs[side];
+            *arc = fit_arc(collision, collision->colliders[side]->body, frames);
+            after->noise += span * vec_length(vec_sub(arc->acceleration,
+                                                      collision->before.arcs[side].acceleration));
+        }
+        if (after->noise < 0.05 * impact->speed) {
+            impact->last_frame = frames[0];
+            return impulse_offset(collision, nearest_point(touch)) <
+                   same_corner * meeting_size(survey, collision->meeting);
+        }
+    }
+    return false;
 }
 
 static bool compare_flights(const struct collision *collision, const struct separation *touch,
@@ -491,21 +596,25 @@ static bool compare_flights(const struct collision *collision, const struct sepa
     }
     /* Any other corner that is within reach may have struck too, at once or in turn. */
     double window = collision->time[impact->last_frame] - collision->touch_time;
+    double offset = impulse_offset(collision, point);
     for (int i = 0; i < touch->manifold.count; i++) {
         const struct manifold_point *other = &touch->manifold.points[i];
         double closing =
             -scalar_min(parting_speed(collision, &collision->before, kink, other->position, normal),
                         parting_speed(collision, &collision->after, kink, other->position, normal));
-        if (other->gap - touch->gap > scalar_max(closing, speed) * window)
+        if (other->gap - touch->gap > scalar_max(closing, speed) * window ||
+            offset < same_corner * vec_length(vec_sub(other->position, point)))
             continue;
         if (other->gap - touch->gap > speed * step / 4)
             return false;
         widen(&estimate, ratio_at(collision, kink, kink, other->position, normal));
     }
 
-    double in_error = collision->before.noise + spin_error(collision, &collision->before, window) +
+    double in_error = collision->before.noise +
+                      spin_error(collision, &collision->before, point, lasts) +
                       flight_pressing(collision, &collision->before) * step;
-    double out_error = collision->after.noise + spin_error(collision, &collision->after, window) +
+    double out_error = collision->after.noise +
+                       spin_error(collision, &collision->after, point, lasts) +
                        flight_pressing(collision, &collision->after) * step;
     double error =
         (out_error + fabs(value) * in_error + (1 + fabs(value)) * platform_error(collision, kink)) /
@@ -554,6 +663,9 @@ bool impact_measure(const struct survey *survey, const struct meeting *meeting,
     bool central = isfinite(patch.gap) && is_central(&collision, &patch.manifold);
     if (!knows_shapes(&collision, central))
         return false;
+    if (!central && find_short_flight(&collision, &touch, impact))
+        return compare_flights(&collision, &touch, depth, impact);
+    impact->last_frame = collision.parting;
     if (impact->last_frame &&
         fit_flight(&collision, impact->last_frame, true, wanted, &collision.after))
         return compare_flights(&collision, &touch, depth, impact);
