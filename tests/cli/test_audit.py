@@ -126,6 +126,13 @@ class ClosedForms(AuditTest):
     def test_jitter_in_the_clock_is_no_force(self):
         draw = random.Random(1)
         self.assertEqual(self.record(lambda t: flight(t + draw.uniform(0, 0.002))), {})
+        found = self.record(lambda t: flight(t + draw.uniform(0, 0.002), 2 * 9.81))
+        self.assertEqual(set(found), {"double-gravity"})
+
+    def test_a_flight_too_coarse_to_show_a_fault_is_not_checked(self):
+        times = [i / 240 for i in range(10)]
+        found = self.record(lambda t: flight(t, 2 * 9.81), times, "%.3f")
+        self.assertEqual((set(found), self.last["samples_used"]), ({"nothing-audited"}, 0))
 
     def test_the_engines_step_may_be_longer_than_the_scenes(self):
         self.write("shot.yaml", "bodies: [{mass: 1, velocity: [30, 9, 1]}]\n"

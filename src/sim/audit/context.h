@@ -92,6 +92,7 @@ struct audited_body {
     bool scripted;           /* by an event, while it has no track */
     size_t rotates_from;     /* the first frame at which it may have left its first orientation */
     size_t obstructed[OBSTACLE_COUNT]; /* intervals */
+    double jitter;                     /* m: see track_jitter */
 
     uint32_t sources[MAX_SOURCES], source_count; /* that load it */
     bool has_more_sources;
@@ -142,6 +143,8 @@ struct spatial track_mean_velocity(const struct audit_context *context, size_t i
 bool track_velocity(const struct audit_context *context, size_t frame, uint32_t body,
                     dvec3 *velocity);
 struct local_motion track_motion(const struct audit_context *context, size_t frame, uint32_t body);
+/* m: the scatter of its positions in flight, as from a clock that jitters; 0 if they are smooth. */
+double track_jitter(const struct audit_context *context, uint32_t body);
 
 /* replay.c. Frames are visited in order, once for each replay_restart. */
 bool replay_restart(struct audit_context *context);

@@ -74,6 +74,8 @@ static dvec3 observe_translation(const struct audit_context *context, uint32_t b
         row->columns[COLUMN_CONSTANT + axis] = vec_mul(vec_axis(axis), free);
     double rounding = audit_context_rounding(context, motion->center) +
                       2 * audit_context_rounding(context, vec_all(1)) * vec_norm1(dynamics->center);
+    if (context->bodies[body].jitter > 4 * rounding)
+        rounding = context->bodies[body].jitter;
     row->bounds.noise = 4 * rounding / (shortest * stencil.mean * clock * clock);
     /* Game engines damp what a step's forces add as well. */
     row->bounds.error =

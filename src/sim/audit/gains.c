@@ -3,6 +3,8 @@
 
 enum { MIN_EQUATIONS = 3 };
 
+static const double coarsest_check = 1; /* m/s^2 */
+
 static const char *const obstacle_reasons[OBSTACLE_COUNT] = {
     [OBSTACLE_ABSENT] = "the recording has too few successive frames of the body",
     [OBSTACLE_UNSEEN] = "a body that is not in the recording may touch or pull it",
@@ -180,6 +182,41 @@ static const char *reason_undecided(const struct audited_body *audited)
     return obstacle_reasons[commonest];
 }
 
+/* Whether the fit could have missed both a source that is dropped or doubled, whichever it is,
+ * and any constant acceleration up to `coarsest_check`. */
+static bool is_blind(const struct audited_body *audited, const struct least_squares *fit)
+{
+    if (fit->count < MIN_EQUATIONS)
+        return true;
+    uint64_t gains = selection_gains(audited), constant = (uint64_t)7 << COLUMN_CONSTANT;
+    for (int column = COLUMN_CONSTANT; column < fit->width; column++) {
+        if (!((gains | constant) & column_bit(column)))
+            continue;
+        struct regression_result alone = least_squares_solve(fit, 0, column_bit(column));
+        struct estimate excess = alone.coefficients[column];
+        if (alone.columns &&
+            excess.high - excess.low < (column < COLUMN_TERMS ? 2 * coarsest_check : 1))
+            return false;
+    }
+    return true;
+}
+
+/* Only the whole fit tells whether the frames of a flight could have shown a fault. */
+static void uncheck_blind_flight(struct audit_context *context, uint32_t body,
+                                 const struct decision *decision)
+{
+    const struct audited_body *audited = &context->bodies[body];
+    const struct least_squares *fit = audited->fits[CHANNEL_LINEAR];
+    if (!fit || decision->is_explained || decision->has_misfit[CHANNEL_LINEAR] ||
+        !is_blind(audited, fit))
+        return;
+    for (size_t frame = 1; frame + 1 < context->recording->frame_count; frame++)
+        if (!audit_context_obstacles(context, frame - 1, body) &&
+            !audit_context_obstacles(context, frame, body))
+            context->checked[audit_context_cell(context, frame, body)] &=
+                (uint8_t) ~(1U << ASPECT_TRANSLATION);
+}
+
 bool gains_estimate(struct audit_context *context)
 {
     struct audit *audit = context->audit;
@@ -196,6 +233,7 @@ bool gains_estimate(struct audit_context *context)
         for (int channel = 0; channel < CHANNEL_COUNT; channel++)
             if (decision.has_misfit[channel])
                 report_misfit(context, body, channel, audited->fits[channel]);
+        uncheck_blind_flight(context, body, &decision);
         extras_report_hold(context, &reported, body);
         for (uint32_t slot = 0; slot < audited->source_count; slot++)
             ARRAY_APPEND(&audit->arena, audit->gains, gains[slot]);

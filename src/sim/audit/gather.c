@@ -374,6 +374,8 @@ bool equations_gather(struct audit_context *context)
     gathering->placings = ARENA_NEW(arena, struct placing, body_count);
     context->turn_rounding = measure_turn_rounding(context);
     context->turn_rounding += pivots_orient(context);
+    for (uint32_t body = 0; body < body_count; body++)
+        context->bodies[body].jitter = track_jitter(context, body);
     links_create(&gathering->links, context, &gathering->probes);
     if (!arena->failed && context->recording->frame_count > 1)
         gather_first_interval(context, &gathering->probes);

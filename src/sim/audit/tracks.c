@@ -233,3 +233,32 @@ struct local_motion track_motion(const struct audit_context *context, size_t fra
         motion.velocity.angular = track_spin(context, frame, body);
     return motion;
 }
+
+/* Noise makes successive changes in the acceleration point opposite ways, and a force does not.
+ * Their geometric mean is little moved by a few blows. */
+double track_jitter(const struct audit_context *context, uint32_t body)
+{
+    size_t run = 0, count = 0, opposed = 0;
+    dvec3 last = vec_zero(), last_change = vec_zero();
+    double logarithms = 0;
+    for (size_t frame = 1; frame + 1 < context->recording->frame_count; frame++) {
+        if (audit_context_obstacles(context, frame - 1, body) ||
+            audit_context_obstacles(context, frame, body)) {
+            run = 0;
+            continue;
+        }
+        struct local_motion motion = track_motion(context, frame, body);
+        dvec3 change = vec_sub(motion.acceleration.linear, last);
+        if (++run > 2) {
+            double shift = vec_length(change) * audit_context_duration(context, frame - 1) *
+                           audit_context_duration(context, frame) / 2;
+            logarithms += scalar_log(
+                scalar_max(shift, audit_context_rounding(context, motion.center)) + DBL_MIN);
+            opposed += vec_dot(change, last_change) < 0;
+            count++;
+        }
+        last = motion.acceleration.linear;
+        last_change = change;
+    }
+    return count >= 12 && 3 * opposed > 2 * count ? scalar_exp(logarithms / (double)count) : 0;
+}
