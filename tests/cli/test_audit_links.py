@@ -26,6 +26,10 @@ CASES = {
                 0.2, 0.3, "contact-mismatch", "friction"),
     "rolling": (f"bodies: [{SLOPE % 1}, {{name: a, mass: 1, {BALL}, inertia: [k, k, k], "
                 f"{ON_SLOPE}}}]", 0.004, 0.0067, "mass-mismatch", "inertia"),
+    "skidding": ("bodies: [{name: floor, shape: {type: plane}, friction: 0.1}, "
+                 f"{{name: a, mass: 1, {BALL}, inertia: [k, k, k], friction: 0.1, "
+                 "position: [0, 0.1, 0], velocity: [6, 0, 0]}]",
+                 0.004, 0.0067, "mass-mismatch", "inertia"),
     "damped": (f"bodies: [{{name: a, {ROD % (1, 0.3)}}}]\n"
                f"joints: [{{{HINGE}, a: a, anchor: [0, 2, 0], damping: k}}]",
                0, 0.1, "undeclared-force", "damping"),
@@ -89,6 +93,27 @@ class Links(LinkTest):
                 found = self.audit("r.csv", "--set", f"k={declared}")
                 self.assertIn(code, found)
                 self.assertAlmostEqual(found[code][figure], actual, delta=0.05 * actual)
+
+    def test_restitution_is_measured_on_a_tumbling_box(self):
+        for actual, declared in [(0.15, 0.6), (0.85, 0.5)]:
+            self.record("bodies: [{name: floor, shape: {type: plane}}, "
+                        f"{{name: a, mass: 1, {BOX}, position: [0, 2, 0], restitution: k, "
+                        "angular_velocity: [3, 2, 1]}]", actual)
+            self.assertEqual(self.audit("s.h5"), {})
+            found = self.audit("s.h5", "--set", f"k={declared}")
+            self.assertAlmostEqual(found["contact-mismatch"]["restitution"], actual, delta=0.05)
+
+    def test_a_ball_that_rolls_far_in_a_frame_does_not_creep(self):
+        for speed in [0.3, 0.8]:
+            self.record("bodies: [{name: floor, shape: {type: plane}}, {name: a, mass: 0.001, "
+                        "shape: {type: sphere, radius: 0.002}, position: [0, 0.002, 0], "
+                        "velocity: [k, 0, 0], angular_velocity: [0, 0, -k/0.002]}]", speed)
+            self.assertEqual(self.audit("s.h5"), {})
+
+    def test_a_gain_within_the_tolerance_is_not_taken_for_friction(self):
+        self.record(f"bodies: [{{name: a, mass: 1, {BOX}, gravity_scale: k}}]\n"
+                    "joints: [{type: slider, a: a, axis: [0, 1, 0]}]", 0.99)
+        self.assertEqual(self.audit("s.h5", "--set", "k=1"), {})
 
     def test_a_box_may_rest_on_a_slope_only_within_the_cone(self):
         self.record(f"bodies: [{SLOPE % 'k'}, {{name: a, mass: 1, {BOX}, friction: k, "

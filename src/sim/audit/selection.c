@@ -78,6 +78,18 @@ static bool is_likely_ratio(struct estimate excess)
     return 1 + excess.value > 1 / max_ratio && 1 + excess.value < max_ratio && excess.low > -1;
 }
 
+/* Friction slows a body as well as turning it, so a rotation that its path belies has another
+ * cause, such as its inertia. */
+static bool agrees_with_path(const struct selection *selection, int column, struct estimate excess)
+{
+    const struct least_squares *path = selection->audited->fits[CHANNEL_LINEAR];
+    if (!path || path == selection->fit || path->count == 0)
+        return true;
+    struct regression_result alone = least_squares_solve(path, 0, column_bit(column));
+    return !alone.columns || (alone.coefficients[column].low <= excess.high &&
+                              alone.coefficients[column].high >= excess.low);
+}
+
 /* Whether an engine could have the coefficient. */
 static bool is_plausible(const struct selection *selection, int column, struct estimate excess)
 {
@@ -90,7 +102,8 @@ static bool is_plausible(const struct selection *selection, int column, struct e
         return is_likely_ratio(excess);
     if (term.kind <= TERM_LATE)
         return excess.value > 0.5;
-    return excess.high + term_declared(selection->context, term) >= 0;
+    return excess.high + term_declared(selection->context, term) >= 0 &&
+           (term.kind != TERM_FRICTION || agrees_with_path(selection, column, excess));
 }
 
 /* A constant force, and each set of causes, needs one significant column. */
@@ -209,6 +222,17 @@ static void find_sole_cause(const struct selection *selection, struct regression
     }
 }
 
+/* Whether the gains alone were fitted, and each is surely within the tolerance. */
+static bool is_as_declared(const struct selection *selection, const struct regression_result *best)
+{
+    double tolerance = selection->context->request.tolerance;
+    for (int column = COLUMN_TERMS; column < selection->fit->width; column++)
+        if ((best->columns & column_bit(column)) && (best->coefficients[column].low < -tolerance ||
+                                                     best->coefficients[column].high > tolerance))
+            return false;
+    return best->columns && !(best->columns & ~selection->gains);
+}
+
 struct regression_result selection_solve(const struct audit_context *context, uint32_t body,
                                          const struct least_squares *fit)
 {
@@ -223,6 +247,9 @@ struct regression_result selection_solve(const struct audit_context *context, ui
         best = add_extra(&selection, &best, has_faulty_gain ? best.unexplained / 100 : INFINITY);
     if ((best.columns & ~selection.gains) && best.unexplained > 0)
         best = add_extra(&selection, &best, INFINITY);
+    /* An error that is tolerated in a gain is no fault under another name. */
+    if (is_as_declared(&selection, &best))
+        return best;
     /* A cause that was found beside sound gains has no rival, but may be measured better alone. */
     uint64_t named = best.columns & ~selection.gains & ~(uint64_t)UNNAMED;
     if (named && !faulty_among(&selection, &best, selection.gains)) {
