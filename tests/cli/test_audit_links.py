@@ -104,11 +104,12 @@ class Links(LinkTest):
             self.assertAlmostEqual(found["contact-mismatch"]["restitution"], actual, delta=0.05)
 
     def test_a_ball_that_rolls_far_in_a_frame_does_not_creep(self):
-        for speed in [0.3, 0.8]:
-            self.record("bodies: [{name: floor, shape: {type: plane}}, {name: a, mass: 0.001, "
-                        "shape: {type: sphere, radius: 0.002}, position: [0, 0.002, 0], "
-                        "velocity: [k, 0, 0], angular_velocity: [0, 0, -k/0.002]}]", speed)
-            self.assertEqual(self.audit("s.h5"), {})
+        for radius, roll, twist in [(0.001, 150, 150), (0.0002, 500, 0)]:
+            with self.subTest(radius=radius):
+                self.record("bodies: [{name: floor, shape: {type: plane}}, {name: a, mass: 0.001, "
+                            "shape: {type: sphere, radius: k}, position: [0, k, 0], velocity: "
+                            f"[{roll}*k, 0, 0], angular_velocity: [0, {twist}, -{roll}]}}]", radius)
+                self.assertEqual(self.audit("s.h5"), {})
 
     def test_a_gain_within_the_tolerance_is_not_taken_for_friction(self):
         self.record(f"bodies: [{{name: a, mass: 1, {BOX}, gravity_scale: k}}]\n"
