@@ -104,8 +104,8 @@ const struct command audit_command = {
     .operands = "SCENE RECORDING",
     .min_operands = 2,
     .max_operands = 2,
-    .options = TAKES(SET) | TAKES(DT) | TAKES_RECORDING | TAKES(TOLERANCE) | TAKES(FAIL_ON) |
-               TAKES(JUNIT) | TAKES(PLOT) | TAKES(FORCE),
+    .options = {TAKES(SET), TAKES(DT), TAKES_RECORDING, TAKES(TOLERANCE), TAKES(FAIL_ON),
+                TAKES(JUNIT), TAKES(PLOT), TAKES(FORCE)},
     .examples = "  ohaosim audit throw.yaml throw.csv\n"
                 "  ohaosim audit throw.yaml log.csv --columns time=step,x=px,y=py,z=pz \\\n"
                 "      --time-scale 1/60 --bodies 1=crate\n"

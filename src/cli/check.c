@@ -110,7 +110,7 @@ const struct command check_command = {
     .operands = "SCENE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = TAKES_SCENE_CHANGES | TAKES(FAIL_ON) | TAKES(RESOLVED),
+    .options = {TAKES_SCENE_CHANGES, TAKES(FAIL_ON), TAKES(RESOLVED)},
     .examples = "  ohaosim check scenes/*.yaml\n"
                 "  ohaosim check scenes/spring.yaml --set k=1e7\n"
                 "  ohaosim check scenes/spring.yaml --resolved\n",

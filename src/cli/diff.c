@@ -313,8 +313,8 @@ const struct command diff_command = {
     .operands = "A B",
     .min_operands = 2,
     .max_operands = 2,
-    .options = TAKES(TOLERANCE) | TAKES(RELATIVE) | TAKES_RECORDING | TAKES(MODEL) | TAKES(JUNIT) |
-               TAKES(FORCE),
+    .options = {TAKES(TOLERANCE), TAKES(RELATIVE), TAKES_RECORDING, TAKES(MODEL), TAKES(JUNIT),
+                TAKES(FORCE)},
     .option_help = {[OPTION_TOLERANCE] =
                         "In m, rad, m/s and rad/s, as 1e-3 or 1e-3,velocity=0.1 (default: 0)",
                     [OPTION_BODIES] = "The recording's body A is the other's B; A= leaves it out"},

@@ -111,7 +111,7 @@ static int export_result(const struct arguments *arguments, struct problems *pro
     struct progress progress = progress_begin(arguments->values[OPTION_QUIET]);
     struct export_job job = {.input = arguments->operands.items[0],
                              .output = arguments->values[OPTION_OUTPUT],
-                             .expressions = arguments->expressions,
+                             .expressions = arguments->all[OPTION_VALUE],
                              .problems = problems,
                              .proceed = on_progress,
                              .owner = &progress};
@@ -137,7 +137,7 @@ const struct command export_command = {
     .operands = "FILE.h5",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(FORCE),
+    .options = {TAKES(OUTPUT), TAKES(VALUE), TAKES(FORCE)},
     .option_help = {[OPTION_OUTPUT] = "A .csv, .glb, .pvd or .h5; - prints CSV (required)",
                     [OPTION_VALUE] = "A column of the CSV, in place of the bodies; repeatable"},
     .examples = "  ohaosim export spring.h5 -o spring.csv\n"

@@ -286,7 +286,7 @@ const struct command info_command = {
     .operands = "FILE",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(SCENE) | TAKES_RECORDING | TAKES(MODEL),
+    .options = {TAKES(SCENE), TAKES_RECORDING, TAKES(MODEL)},
     .examples = "  ohaosim info spring.h5\n"
                 "  ohaosim info spring.h5 --scene | ohaosim run - -o again.h5\n"
                 "  ohaosim info engine.csv --time-scale 1/60\n",

@@ -167,7 +167,7 @@ const struct command merge_command = {
     .operands = "SHARD.h5...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = TAKES(OUTPUT) | TAKES(CSV) | TAKES(FORCE),
+    .options = {TAKES(OUTPUT), TAKES(CSV), TAKES(FORCE)},
     .option_help = {[OPTION_OUTPUT] = "Write the table here (required)"},
     .examples = "  ohaosim merge loaded_die.shard-*-of-16.h5 -o loaded_die.sweep.h5\n",
     .run = merge_shards,

@@ -21,7 +21,7 @@ static bool read_request(struct plot_request *request, const struct arguments *a
     static const char *const scales[] = {"x", "y", "xy", NULL};
     const char *log = arguments->values[OPTION_LOG];
     *request = (struct plot_request){.files = arguments->operands,
-                                     .values = arguments->expressions,
+                                     .values = arguments->all[OPTION_VALUE],
                                      .x = arguments->values[OPTION_X],
                                      .by = arguments->values[OPTION_BY],
                                      .paths = arguments->values[OPTION_PATHS],
@@ -168,8 +168,8 @@ const struct command plot_command = {
     .operands = "FILE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = TAKES(OUTPUT) | TAKES(VALUE) | TAKES(X) | TAKES(BY) | TAKES(PATHS) | TAKES(LOG) |
-               TAKES_FRAMES | TAKES_RECORDING | TAKES(MODEL) | TAKES(FORCE),
+    .options = {TAKES(OUTPUT), TAKES(VALUE), TAKES(X), TAKES(BY), TAKES(PATHS), TAKES(LOG),
+                TAKES_FRAMES, TAKES_RECORDING, TAKES(MODEL), TAKES(FORCE)},
     .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
                     [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
     .examples =

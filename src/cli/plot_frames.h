@@ -4,7 +4,7 @@
 
 #include "cli/base/command.h"
 
-#define TAKES_FRAMES (TAKES(FRAME) | TAKES(FPS) | TAKES(VIEW) | TAKES(FOCUS))
+#define TAKES_FRAMES TAKES(FRAME), TAKES(FPS), TAKES(VIEW), TAKES(FOCUS)
 
 /* Whether any of those options is given. */
 bool wants_frames(const struct arguments *arguments);

@@ -178,8 +178,8 @@ const struct command run_command = {
     .operands = "SCENE",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(THREADS) | TAKES(FAIL_ON) |
-               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
+    .options = {TAKES(OUTPUT), TAKES_SCENE_CHANGES, TAKES(THREADS), TAKES(FAIL_ON),
+                TAKES(CHECKPOINT_EVERY), TAKES(RESUME), TAKES(FORCE)},
     .examples =
         "  ohaosim run scenes/spring.yaml\n"
         "  ohaosim run scenes/spring.yaml --set k=400 --duration 60 --every 10 -o stiff.h5\n"

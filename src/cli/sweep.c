@@ -42,7 +42,8 @@ static bool prepare_runner(struct sweep_runner *runner, struct scene *scene,
     const char *shard = arguments->values[OPTION_SHARD];
     runner->fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on;
     runner->kept_runs = arguments->values[OPTION_KEEP_RUNS];
-    if (!plan_read(&runner->plan, scene, arguments_scene(arguments, 0), arguments->variations) ||
+    if (!plan_read(&runner->plan, scene, arguments_scene(arguments, 0),
+                   arguments->all[OPTION_VARY]) ||
         !check_library(runner, dispatcher->problems) ||
         !sweep_runner_prepare(runner, &scene->inputs.arena, dispatcher->problems))
         return false;
@@ -174,9 +175,9 @@ const struct command sweep_command = {
     .operands = "SCENE",
     .min_operands = 1,
     .max_operands = 1,
-    .options = TAKES(OUTPUT) | TAKES_SCENE_CHANGES | TAKES(VARY) | TAKES(JOBS) | TAKES(CSV) |
-               TAKES(KEEP_RUNS) | TAKES(SHARD) | TAKES(MPI) | TAKES(FAIL_ON) |
-               TAKES(CHECKPOINT_EVERY) | TAKES(RESUME) | TAKES(FORCE),
+    .options = {TAKES(OUTPUT), TAKES_SCENE_CHANGES, TAKES(VARY), TAKES(JOBS), TAKES(CSV),
+                TAKES(KEEP_RUNS), TAKES(SHARD), TAKES(MPI), TAKES(FAIL_ON), TAKES(CHECKPOINT_EVERY),
+                TAKES(RESUME), TAKES(FORCE)},
     .option_help = {[OPTION_OUTPUT] =
                         "Write the table here (default: the scene's name + .sweep.h5)",
                     [OPTION_JOBS] =

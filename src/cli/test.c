@@ -66,18 +66,25 @@ static void test_scene(void *context, struct work_range span)
     pthread_mutex_unlock(&runner->lock);
 }
 
+/* An engine that drops a force, or adds one, has only a warning to show for it. */
+static enum severity failing_severity(const struct arguments *arguments)
+{
+    if (arguments->values[OPTION_FAIL_ON] && arguments->fail_on != SEVERITY_NEVER)
+        return arguments->fail_on;
+    return arguments->values[OPTION_ENGINE] ? SEVERITY_WARNING : SEVERITY_ERROR;
+}
+
 static int test_suite(struct suite *suite, const struct engine *engine,
                       const struct arguments *arguments, struct problems *problems)
 {
     size_t count = suite->scenes.count;
-    struct test_runner runner = {
-        .suite = suite,
-        .updates = arguments->values[OPTION_UPDATE],
-        .junit = arguments->values[OPTION_JUNIT],
-        .fail_on = arguments->fail_on == SEVERITY_NEVER ? SEVERITY_ERROR : arguments->fail_on,
-        .engine = engine,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .finished = ARENA_NEW(&suite->arena, struct test_case *, count)};
+    struct test_runner runner = {.suite = suite,
+                                 .updates = arguments->values[OPTION_UPDATE],
+                                 .junit = arguments->values[OPTION_JUNIT],
+                                 .fail_on = failing_severity(arguments),
+                                 .engine = engine,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .finished = ARENA_NEW(&suite->arena, struct test_case *, count)};
     if (!runner.finished)
         return problem_of_memory(problems);
     if (engine) {
@@ -185,8 +192,8 @@ const struct command test_command = {
     .operands = "PATH...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = TAKES(JOBS) | TAKES(BASELINES) | TAKES(UPDATE) | TAKES(JUNIT) | TAKES(TAP) |
-               TAKES(FORCE) | TAKES(ENGINE) | TAKES(TIMEOUT) | TAKES(FAIL_ON),
+    .options = {TAKES(JOBS), TAKES(BASELINES), TAKES(UPDATE), TAKES(JUNIT), TAKES(TAP),
+                TAKES(FORCE), TAKES(ENGINE), TAKES(TIMEOUT), TAKES(FAIL_ON)},
     .examples = "  ohaosim test scenes\n"
                 "  ohaosim test scenes --update\n"
                 "  ohaosim test scenes --baselines baselines --junit physics.xml\n"

@@ -92,10 +92,11 @@ class Protocol(EngineTest):
         self.assertEqual(self.hash_of("given.json"), self.hash_of("fall.yaml"))
         self.assertRegex((self.folder / "mode").read_text(), "^drwx------")
 
-    def test_a_warning_is_shown_even_if_it_does_not_fail_the_scene(self):
+    def test_a_warning_fails_the_scene_and_is_shown_even_if_it_is_not_to(self):
         words = ["test", "fall.yaml", *self.engine(wrapped("--set 'world.gravity=[0,0,0]'"))]
-        self.assertIn("warning: dropped-force", self.call(*words, env=self.env).stdout)
-        self.call(*words, "--fail-on", "warning", env=self.env, status=1)
+        self.call(*words, env=self.env, status=1)
+        lenient = self.call(*words, "--fail-on", "error", env=self.env)
+        self.assertIn("warning: dropped-force", lenient.stdout)
 
     def test_status_77_is_a_skip_in_every_report(self):
         script = "echo noise; echo loading >&2; echo 'no boxes' >&2; exit 77"

@@ -96,11 +96,9 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_HELP] = {"--help", "-h", NULL, "Print this help"},
 };
 
-static_assert(OPTION_COUNT <= 64, "a command's options are the bits of a uint64_t");
-
 static bool takes(const struct command *command, int id)
 {
-    return (command->options | TAKES(JSON) | TAKES(QUIET) | TAKES(HELP)) >> id & 1;
+    return command->options[id] || id == OPTION_JSON || id == OPTION_QUIET || id == OPTION_HELP;
 }
 
 void command_print_help(const struct command *command)
@@ -166,10 +164,8 @@ static char **read_option(struct arguments *arguments, const struct command *com
                    option->name);
     else if (value && (id == OPTION_SET || option->path))
         add_assignment(arguments, option->path, value);
-    else if (id == OPTION_VARY)
-        list_append(&arguments->variations, &arguments->arena, (char *)value);
-    else if (id == OPTION_VALUE)
-        list_append(&arguments->expressions, &arguments->arena, (char *)value);
+    else if (value)
+        list_append(&arguments->all[id], &arguments->arena, (char *)value);
     arguments->values[id] = option->value ? value : "";
     return word;
 }

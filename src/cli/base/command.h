@@ -62,16 +62,15 @@ enum option_id {
     OPTION_COUNT
 };
 
-#define TAKES(name) (UINT64_C(1) << OPTION_##name)
-#define TAKES_SCENE_CHANGES (TAKES(SET) | TAKES(TICKS) | TAKES(DURATION) | TAKES(DT) | TAKES(EVERY))
+#define TAKES(name) [OPTION_##name] = true
+#define TAKES_SCENE_CHANGES TAKES(SET), TAKES(TICKS), TAKES(DURATION), TAKES(DT), TAKES(EVERY)
 
 struct arguments {
     struct arena arena;
     const char *values[OPTION_COUNT]; /* NULL for an option that is not given */
+    struct list all[OPTION_COUNT];    /* every value, for an option that may be repeated */
     struct list operands;
     struct list assignments;  /* KEY=VALUE, from --set and the options that stand for one */
-    struct list variations;   /* KEY=VALUES, from --vary */
-    struct list expressions;  /* from --value */
     int threads;              /* from --threads or --jobs */
     int64_t checkpoint_every; /* ticks; -1 if it is not given */
     enum severity fail_on;
@@ -82,7 +81,7 @@ struct command {
     const char *summary;
     const char *operands; /* as the usage line shows them */
     size_t min_operands, max_operands;
-    uint64_t options;                      /* beside --json, --quiet and --help */
+    bool options[OPTION_COUNT];            /* beside --json, --quiet and --help */
     const char *option_help[OPTION_COUNT]; /* where the common help does not fit */
     const char *examples;
 

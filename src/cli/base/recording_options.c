@@ -79,8 +79,9 @@ bool path_holds_csv(const char *path)
 bool arguments_refuse_recording(const struct arguments *arguments, const char *path,
                                 struct problems *problems)
 {
+    static const bool of_recording[OPTION_COUNT] = {TAKES_RECORDING, TAKES(MODEL)};
     for (int id = 0; id < OPTION_COUNT; id++)
-        if ((TAKES_RECORDING | TAKES(MODEL)) >> id & 1 && arguments->values[id])
+        if (of_recording[id] && arguments->values[id])
             return problem_at(problems, NOWHERE,
                               "\"%s\" is no CSV recording, and takes none of the options for those",
                               path);

@@ -6,8 +6,8 @@
 #include "io/recording/recording.h"
 
 #define TAKES_RECORDING                                                                            \
-    (TAKES(COLUMNS) | TAKES(BODIES) | TAKES(TIME_SCALE) | TAKES(TIME_OFFSET) | TAKES(UP) |         \
-     TAKES(QUATERNION) | TAKES(SPIN) | TAKES(ANGLES) | TAKES(VELOCITY) | TAKES(POSITION))
+    TAKES(COLUMNS), TAKES(BODIES), TAKES(TIME_SCALE), TAKES(TIME_OFFSET), TAKES(UP),               \
+        TAKES(QUATERNION), TAKES(SPIN), TAKES(ANGLES), TAKES(VELOCITY), TAKES(POSITION)
 
 /* It has no model yet. A bad option is reported as a problem. */
 struct recording_request arguments_recording(const struct arguments *arguments, const char *path,

@@ -5,7 +5,7 @@
 #define OHAOSIM_IO_RECORDING_RECORDING_H
 
 #include "io/base/problems.h"
-#include "sim/audit/recording.h"
+#include "sim/audit/base/recording.h"
 #include "sim/model/model.h"
 
 /* The ways in which engines' logs differ. */

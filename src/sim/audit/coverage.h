@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_AUDIT_COVERAGE_H
 #define OHAOSIM_SIM_AUDIT_COVERAGE_H
 
-#include "sim/audit/context.h"
+#include "sim/audit/base/context.h"
 
 /* After every check. Fills the audit's coverage and its counts of samples from the marks of
  * audit_context_checked, and raises `nothing-audited`. False when memory ran out. */

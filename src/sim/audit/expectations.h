@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_AUDIT_EXPECTATIONS_H
 #define OHAOSIM_SIM_AUDIT_EXPECTATIONS_H
 
-#include "sim/audit/context.h"
+#include "sim/audit/base/context.h"
 
 /* After the findings are final. False when memory ran out. */
 bool expectations_judge(struct audit_context *context);

@@ -2,7 +2,7 @@
 #ifndef OHAOSIM_SIM_AUDIT_MEASURABLE_H
 #define OHAOSIM_SIM_AUDIT_MEASURABLE_H
 
-#include "sim/audit/context.h"
+#include "sim/audit/base/context.h"
 
 struct shortfall {
     char reason[256]; /* empty if there is none */

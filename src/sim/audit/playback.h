@@ -5,7 +5,7 @@
 #ifndef OHAOSIM_SIM_AUDIT_PLAYBACK_H
 #define OHAOSIM_SIM_AUDIT_PLAYBACK_H
 
-#include "sim/audit/context.h"
+#include "sim/audit/base/context.h"
 
 enum rendition {
     RENDITION_CENTRED, /* the best: a parabola through a frame and its two neighbours */
