@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(SCENE_CFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS) \
-	$(CAIRO_CFLAGS) $(CHECK_CFLAGS)
+	$(MINPACK_CFLAGS) $(CAIRO_CFLAGS) $(CHECK_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
 AM_CFLAGS = -std=c11 -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS)
@@ -10,7 +10,7 @@ ARFLAGS = cr
 bin_PROGRAMS = ohaosim
 ENGINE_ARCHIVES = libscene.a libsim.a
 noinst_LIBRARIES = libio.a $(ENGINE_ARCHIVES)
-LDADD = $(noinst_LIBRARIES) $(HDF5_LIBS) $(SCENE_LIBS) $(SIM_LIBS)
+LDADD = $(noinst_LIBRARIES) $(MINPACK_LIBS) $(HDF5_LIBS) $(SCENE_LIBS) $(SIM_LIBS)
 ohaosim_LDADD = $(LDADD) $(MPI_LIBS) $(CAIRO_LIBS)
 
 EXTRA_DIST = quickstart build-aux/install-packages build-aux/manual.py docs examples scenes

@@ -19,6 +19,8 @@ AC_CHECK_TOOL([OBJCOPY], [objcopy])
 PKG_CHECK_MODULES([SIM], [sleef libxxhash cglm qhull_r])
 PKG_CHECK_MODULES([SCENE], [yaml-0.1 libcjson libxml-2.0])
 SCENE_CFLAGS=$(echo " $SCENE_CFLAGS" | sed 's/ -I/ -isystem /g')
+PKG_CHECK_MODULES([MINPACK], [cminpack])
+MINPACK_CFLAGS=$(echo " $MINPACK_CFLAGS" | sed 's/ -I/ -isystem /g')
 # 1.10.7 is the first in which HDF5's own file locks can be switched off.
 PKG_CHECK_MODULES([HDF5], [hdf5 >= 1.10.7])
 
@@ -55,9 +57,9 @@ AS_IF([test "$with_mpi" != no], [
 AC_ARG_WITH([cairo], [AS_HELP_STRING([--without-cairo], [leave out `plot', even if cairo is there])])
 have_cairo=no
 AS_IF([test "$with_cairo" != no], [
-    PKG_CHECK_MODULES([CAIRO], [cairo >= 1.16 pangocairo >= 1.44], [have_cairo=yes], [
-        AS_IF([test "$with_cairo" = yes], [AC_MSG_ERROR([--with-cairo needs cairo and Pango])])
-        AC_MSG_WARN([`plot' needs cairo and Pango, and is left out])
+    PKG_CHECK_MODULES([CAIRO], [cairo >= 1.16 pangocairo >= 1.44 libgif], [have_cairo=yes], [
+        AS_IF([test "$with_cairo" = yes], [AC_MSG_ERROR([--with-cairo needs cairo, Pango and giflib])])
+        AC_MSG_WARN([`plot' needs cairo, Pango and giflib, and is left out])
     ])
 ])
 AS_IF([test "$have_cairo" = yes], [

@@ -47,7 +47,8 @@ aarch64() {
     build aarch64 --host=aarch64-linux-gnu --disable-static-hdf5 CFLAGS=-O2 \
         SIM_CFLAGS="-isystem $include -isystem $include/aarch64-linux-gnu" SIM_LIBS="-L$lib -lsleef -lxxhash -lqhull_r" \
         SCENE_CFLAGS="-I$include/cjson -I$include/libxml2" \
-        SCENE_LIBS="-L$lib -Wl,-rpath-link,$path -lyaml -lcjson -lxml2" HDF5_CFLAGS=-DUNUSED HDF5_LIBS=-lunused
+        SCENE_LIBS="-L$lib -Wl,-rpath-link,$path -lyaml -lcjson -lxml2" HDF5_CFLAGS=-DUNUSED HDF5_LIBS=-lunused \
+        MINPACK_CFLAGS=-DUNUSED MINPACK_LIBS=-lunused
     qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$path" aarch64/tests/tools/pinned source --serial
 }
 
