@@ -4,6 +4,8 @@
 
 #include "lib/handles.h"
 #include "lib/host.h"
+#include "sim/expr/inspect.h"
+#include "sim/measure/dependence.h"
 
 /* A program may format a new text for each call, so the cache is emptied when it holds so many. */
 enum { MAX_CACHED = 1024 };
@@ -48,6 +50,27 @@ static ohaosim_error *compile(ohaosim_world *world, const char *text)
     return unmatched->count ? error_new(OHAOSIM_BAD_ARGUMENT, "%s", unmatched->message) : NULL;
 }
 
+struct metric_lookup {
+    ohaosim_world *world;
+    ohaosim_error *error;
+};
+
+static void look_up_metric(void *owner, enum expr_need need, uint32_t index)
+{
+    struct metric_lookup *lookup = owner;
+    if (need != NEED_METRIC || lookup->error)
+        return;
+    struct world *running = lookup->world->running;
+    const struct measurement *metric = running->model->metrics.items[index];
+    const double *value = NULL;
+    size_t count = 0;
+    lookup->error = measurement_is_series(metric)
+                        ? error_new(OHAOSIM_BAD_ARGUMENT, METRIC_SERIES_MESSAGE, metric->name)
+                        : ohaosim_metric(lookup->world, metric->name, &value, &count);
+    if (value)
+        running->readings.known[index] = *value;
+}
+
 ohaosim_error *ohaosim_evaluate(ohaosim_world *world, const char *expression, double value[3],
                                 size_t *count)
 {
@@ -70,6 +93,11 @@ ohaosim_error *ohaosim_evaluate(ohaosim_world *world, const char *expression, do
         return error;
     }
     const struct expr *expr = cache->compiled.items[index];
+    struct metric_lookup lookup = {world};
+    if (expr_reads(expr) & READS_METRICS)
+        expr_visit_needs(expr, look_up_metric, &lookup);
+    if (lookup.error)
+        return lookup.error;
     dvec3 result = world_evaluate(world->running, expr);
     *count = expr_is_vector(expr) ? 3 : 1;
     memcpy(value, result.at, *count * sizeof *value);

@@ -108,10 +108,10 @@ ohaosim_error *ohaosim_metric(ohaosim_world *world, const char *name, const doub
     struct nearest nearest = nearest_to(name);
     for (size_t i = 0; i < metrics->count; i++) {
         const struct measurement *metric = metrics->items[i];
-        const struct metric_reading *reading = &world->finished->readings.metrics[i];
         if (strcmp(metric->name, name) == 0) {
-            *values = measurement_is_series(metric) ? reading->samples : &reading->value;
-            *count = measurement_is_series(metric) ? metric->sample_count : 1;
+            struct metric_values taken = readings_values(&world->finished->readings, i);
+            *values = taken.values;
+            *count = taken.count;
             return NULL;
         }
         nearest_offer(&nearest, metric->name);

@@ -59,15 +59,16 @@ static void print_ledger(const cJSON *summary)
         }
     }
     if (count > 0)
-        print_styled(stdout, STYLE_BOLD, "\n%-*s %12s  %38s  %23s\n", width + 2, "Ledger",
-                     "work (J)", "impulse x, y, z (N s)", "angular impulse (N m s)");
+        print_styled(stdout, STYLE_BOLD, "\n%-*s %12s  %35s  %35s\n", width + 2, "Ledger",
+                     "work (J)", "impulse x, y, z (N s)", "angular impulse x, y, z (N m s)");
     for (size_t i = 0; i < count && i < MAX_LEDGER_ROWS; i++) {
         dvec3 impulse = json_member_vector(rows[i], "impulse");
+        dvec3 angular = json_member_vector(rows[i], "angular_impulse");
         printf("  ");
         print_padded(json_member_text(rows[i], "source"), width);
-        printf(" %12.6g  %12.5g %12.5g %12.5g  %23.5g\n", json_member_number(rows[i], "work"),
-               impulse.x, impulse.y, impulse.z,
-               vec_length(json_member_vector(rows[i], "angular_impulse")));
+        printf(" %12.6g  %11.5g %11.5g %11.5g  %11.5g %11.5g %11.5g\n",
+               json_member_number(rows[i], "work"), impulse.x, impulse.y, impulse.z, angular.x,
+               angular.y, angular.z);
     }
     if (count > MAX_LEDGER_ROWS)
         printf("  and %zu more sources, which --json lists\n", count - MAX_LEDGER_ROWS);

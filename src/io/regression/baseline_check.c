@@ -78,7 +78,7 @@ static bool check_value(struct check check, struct failure failure, double got,
 }
 
 static void check_metric(struct check check, const struct measurement *metric,
-                         const struct metric_reading *reading)
+                         struct metric_values taken)
 {
     const struct settings *settings = &check.world->model->settings;
     const struct node *old = node_find(check.baseline->metrics, metric->name);
@@ -86,18 +86,18 @@ static void check_metric(struct check check, const struct measurement *metric,
     bool is_series = measurement_is_series(metric);
     if (!old) {
         failures_add(check.failures, failure, "only this run has the metric \"%s\"", metric->name);
-    } else if (is_series != (old->kind == NODE_LIST) ||
-               (is_series && old->count != metric->sample_count)) {
+    } else if (is_series != (old->kind == NODE_LIST) || (is_series && old->count != taken.count)) {
         failures_add(check.failures, failure,
                      "the metric \"%s\" has another number of samples in the baseline",
                      metric->name);
     } else if (!is_series) {
-        check_value(check, failure, reading->value, old);
+        check_value(check, failure, *taken.values, old);
     } else {
         for (size_t i = 0; i < old->count; i++) {
-            failure.tick = measurement_sample_tick(metric, settings, i);
+            failure.tick = taken.times ? settings_tick_at(settings, taken.times[i])
+                                       : measurement_sample_tick(metric, settings, i);
             failure.time = settings_time_of(settings, failure.tick);
-            if (!check_value(check, failure, reading->samples[i], old->items[i]))
+            if (!check_value(check, failure, taken.values[i], old->items[i]))
                 break;
         }
     }
@@ -107,7 +107,7 @@ static void check_metrics(struct check check)
 {
     const struct list *metrics = &check.world->model->metrics;
     for (size_t i = 0; i < metrics->count; i++)
-        check_metric(check, metrics->items[i], &check.world->readings.metrics[i]);
+        check_metric(check, metrics->items[i], readings_values(&check.world->readings, i));
     for (size_t i = 0; i < check.baseline->metrics->count; i++) {
         const char *name = node_key(check.baseline->metrics, i)->text;
         bool kept = false;

@@ -17,6 +17,8 @@ void expectation_name(struct text *text, const struct expectation *expectation)
     add_clause(text, "at", measurement->at);
     if (measurement->when.text)
         text_format(text, " when %s", measurement->when.text);
+    if (measurement->each.text)
+        text_format(text, " each %s", measurement->each.text);
     if (measurement->over != ABSENT_CHOICE)
         text_format(text, " over %s", reduction_names[measurement->over]);
 }

@@ -30,16 +30,16 @@ void test_case_load(struct test_case *test_case)
         baseline_read(&test_case->baseline, test_case->baseline_path, &test_case->problems);
 }
 
-/* By expectation: the tick since which its reading has been unacceptable. A mean says nothing
- * until the last tick that it takes in. */
+/* By expectation: the tick since which its reading has been unacceptable. A mean or a count says
+ * nothing until the last tick that it takes in. */
 static void watch_expectations(const struct world *world, int64_t *failing_since)
 {
     for (size_t i = 0; i < world->model->expectations.count; i++) {
         const struct expectation *expectation = world->model->expectations.items[i];
         const struct measurement *measurement = &expectation->measurement;
         double value = world->readings.expectations[i].value;
-        bool early = measurement->over == OVER_MEAN && world->stop == STOP_RUNNING &&
-                     world->state->tick < measurement->last_tick;
+        bool early = (measurement->over == OVER_MEAN || measurement->over == OVER_COUNT) &&
+                     world->stop == STOP_RUNNING && world->state->tick < measurement->last_tick;
         if (early || isnan(value) || expectation_accepts(expectation, value))
             failing_since[i] = NO_TICK;
         else if (world->state->tick == 0 || failing_since[i] == NO_TICK)

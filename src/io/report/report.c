@@ -61,6 +61,8 @@ void report_wanted(struct json *json, const struct expectation *expectation)
         json_string(json, "value", measurement->value.text);
     if (measurement->when.text)
         json_string(json, "when", measurement->when.text);
+    if (measurement->each.text)
+        json_string(json, "each", measurement->each.text);
     if (measurement->over != ABSENT_CHOICE)
         json_string(json, "over", reduction_names[measurement->over]);
     report_given(json, "at", measurement->at);
@@ -91,11 +93,11 @@ void report_metrics(struct json *json, const char *key, const struct world *worl
     json_open(json, key, '{');
     for (size_t i = 0; i < world->model->metrics.count; i++) {
         const struct measurement *metric = world->model->metrics.items[i];
-        const struct metric_reading *reading = &world->readings.metrics[i];
+        struct metric_values taken = readings_values(&world->readings, i);
         if (measurement_is_series(metric))
-            json_numbers(json, metric->name, reading->samples, metric->sample_count);
+            json_numbers(json, metric->name, taken.values, taken.count);
         else
-            json_number(json, metric->name, reading->value);
+            json_number(json, metric->name, *taken.values);
     }
     json_close(json, '}');
 }

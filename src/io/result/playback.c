@@ -271,6 +271,10 @@ bool playback_seek(struct playback *playback, size_t frame)
             return false;
     if (!read_frame(playback, frame))
         return false;
+    if (playback->follows_contact_forces && playback_find_touches(playback))
+        state_sum_touches(&playback->state, playback->touches.items, playback->touches.count);
+    if (playback->reader.failed)
+        return false;
     if (frame == 0)
         state_copy(&playback->initial, &playback->state, playback->model, 1);
     return !playback->reader.arena.failed || run_reader_fail(&playback->reader, "");

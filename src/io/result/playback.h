@@ -39,7 +39,8 @@ struct playback {
     double *spins;       /* of the frame before, by angle */
     bool counts_turns;   /* some value reads an angle, which only a walk from frame 0 can tell */
     bool follows_joints; /* some value reads a joint's coordinate */
-    bool follows_touching;
+    bool follows_touching, follows_contact_forces;
+    double *metrics;                  /* those that some value reads, by index */
     bool has_angles, has_coordinates; /* those of 0.1.0 have not, and their turns are estimated */
 };
 

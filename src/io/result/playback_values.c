@@ -1,6 +1,7 @@
 /* Expressions on a run that is played back. */
 #include "io/result/playback.h"
 #include "sim/joints/joint.h"
+#include "sim/measure/dependence.h"
 
 struct needs_check {
     struct playback *playback;
@@ -27,6 +28,36 @@ static void need_record(struct needs_check *check, enum record record, const cha
                     check->playback->reader.path, what, word);
 }
 
+static void need_sleep(struct needs_check *check, uint32_t body)
+{
+    const struct model *model = check->playback->model;
+    need_body(check, body);
+    if (model_first_body(model, body) >= model->rigid_count)
+        format_into(check->error.message, sizeof check->error.message,
+                    "a result does not record whether a soft body is asleep; make it a metric "
+                    "with \"every\"");
+}
+
+static void need_metric(struct needs_check *check, uint32_t index)
+{
+    struct playback *playback = check->playback;
+    const struct list *metrics = &playback->model->metrics;
+    const struct measurement *metric = metrics->items[index];
+    if (measurement_is_series(metric)) {
+        format_into(check->error.message, sizeof check->error.message, METRIC_SERIES_MESSAGE,
+                    metric->name);
+        return;
+    }
+    if (!playback->metrics)
+        playback->metrics = ARENA_NEW(&playback->reader.arena, double, metrics->count);
+    struct text path = {0};
+    text_format(&path, "/metrics/%s", metric->name);
+    const double *value = run_read(&playback->reader, text_string(&path), H5_REAL, &(size_t){1});
+    if (value && playback->metrics)
+        playback->metrics[index] = *value;
+    text_free(&path);
+}
+
 static void meet_need(void *owner, enum expr_need need, uint32_t index)
 {
     struct needs_check *check = owner;
@@ -45,6 +76,13 @@ static void meet_need(void *owner, enum expr_need need, uint32_t index)
     } else if (need == NEED_TOUCHING) {
         need_record(check, RECORD_CONTACTS, "which bodies touch", "contacts");
         playback->follows_touching = true;
+    } else if (need == NEED_CONTACT_FORCE) {
+        need_record(check, RECORD_CONTACTS, "the forces between bodies", "contacts");
+        playback->follows_contact_forces = true;
+    } else if (need == NEED_SLEEP) {
+        need_sleep(check, index);
+    } else if (need == NEED_METRIC) {
+        need_metric(check, index);
     }
 }
 
@@ -76,5 +114,6 @@ dvec3 playback_evaluate(const struct playback *playback, const struct expr *expr
 {
     return expr_evaluate(expr, &(struct expr_context){playback->model, &playback->state,
                                                       &playback->initial, &playback->state.bodies,
-                                                      playback->time, .it = NO_INDEX});
+                                                      playback->time, .it = NO_INDEX,
+                                                      .metrics = playback->metrics});
 }

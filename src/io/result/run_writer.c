@@ -22,7 +22,8 @@ enum {
     LARGE_BLOCK_BYTES = 2 << 20, /* worth a trip to the disk of its own */
     MAX_BLOCK_FRAMES = 1024,
     METADATA_BYTES = 48 << 10,
-    BYTES_PER_NAME = 64
+    BYTES_PER_NAME = 64,
+    CROSSINGS_IN_CHUNK = 256
 };
 
 struct run_writer {
@@ -156,10 +157,13 @@ static const char *metric_path(struct run_writer *writer, const struct measureme
     return kept;
 }
 
-static const double *metric_values(const struct run_writer *writer, size_t index)
+/* They stay empty until the run ends. */
+static void add_crossings(struct h5 *h5, struct h5_dataset dataset, const char *axis)
 {
-    const struct metric_reading *reading = &writer->world->readings.metrics[index];
-    return reading->samples ? reading->samples : &reading->value;
+    dataset.axes[0] = axis + sizeof "/metrics";
+    h5_check(h5, H5Dclose(h5_add_growing(h5, (struct h5_dataset){axis, H5_REAL, "s"},
+                                         CROSSINGS_IN_CHUNK)));
+    h5_check(h5, H5Dclose(h5_add_growing(h5, dataset, CROSSINGS_IN_CHUNK)));
 }
 
 static void add_metric(struct run_writer *writer, size_t index)
@@ -171,6 +175,10 @@ static void add_metric(struct run_writer *writer, size_t index)
     double *times = ARENA_NEW(&writer->arena, double, metric->sample_count);
     if (writer->arena.failed)
         return;
+    if (measurement_lists_crossings(metric)) {
+        add_crossings(&writer->h5, dataset, axis);
+        return;
+    }
     for (size_t i = 0; i < metric->sample_count; i++)
         times[i] = settings_time_of(&model->settings,
                                     measurement_sample_tick(metric, &model->settings, i));
@@ -185,7 +193,8 @@ static void add_metric(struct run_writer *writer, size_t index)
         dataset.axes[0] = "time.item";
     }
     h5_add(&writer->h5, dataset,
-           measurement_is_series(metric) ? metric_values(writer, index) : &(double){NAN});
+           measurement_is_series(metric) ? readings_values(&writer->world->readings, index).values
+                                         : &(double){NAN});
 }
 
 static void add_json(struct run_writer *writer, const char *path, struct json *json, bool exists)
@@ -471,6 +480,24 @@ bool run_writer_observe(struct run_writer *writer)
            (!output_records_tick(output, tick) || record_frame(writer));
 }
 
+static void write_metric(struct run_writer *writer, size_t index)
+{
+    const struct measurement *metric = writer->world->model->metrics.items[index];
+    struct metric_values taken = readings_values(&writer->world->readings, index);
+    const char *path = metric_path(writer, metric, false),
+               *axis = metric_path(writer, metric, true);
+    if (writer->arena.failed)
+        return;
+    if (!measurement_lists_crossings(metric)) {
+        h5_overwrite(&writer->h5, path, H5_REAL, taken.values);
+    } else if (taken.count > 0 &&
+               part_file_reserve(&writer->part,
+                                 4 * sizeof(double) * taken.count + METADATA_BYTES)) {
+        h5_append(&writer->h5, axis, H5_REAL, taken.count, taken.times);
+        h5_append(&writer->h5, path, H5_REAL, taken.count, taken.values);
+    }
+}
+
 static void write_outcome(struct run_writer *writer)
 {
     const struct world *world = writer->world;
@@ -481,11 +508,8 @@ static void write_outcome(struct run_writer *writer)
         return;
     report_expectations(&expectations, NULL, world);
     add_json(writer, "/expectations", &expectations, true);
-    for (size_t i = 0; i < world->model->metrics.count; i++) {
-        const char *path = metric_path(writer, world->model->metrics.items[i], false);
-        if (path)
-            h5_overwrite(&writer->h5, path, H5_REAL, metric_values(writer, i));
-    }
+    for (size_t i = 0; i < world->model->metrics.count; i++)
+        write_metric(writer, i);
     h5_set_attribute(&writer->h5, "stop_reason", H5_TEXT, &stop_reason_names[world->stop]);
 }
 

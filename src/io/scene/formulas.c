@@ -4,6 +4,7 @@
 
 #include "io/scene/loader.h"
 #include "sim/expr/control.h"
+#include "sim/measure/dependence.h"
 
 struct pending {
     const struct node *node;
@@ -14,7 +15,8 @@ struct pending {
     bool may_be_number; /* though a vector is wanted */
     bool must_vanish;   /* it is a component that a 2D world does not have */
     bool any_kind, draws_for_it;
-    struct definition *definition; /* whose value it is, or NULL */
+    struct definition *definition;   /* whose value it is, or NULL */
+    struct measurement *measurement; /* the same */
 };
 
 struct link {
@@ -179,6 +181,8 @@ bool read_key_formula(struct loader *loader, const struct node *node,
                               .any_kind = key->any_kind || key->type == KEY_VALUE};
     if (key->defines)
         pending.definition = (struct definition *)((char *)field - key->offset);
+    if (loader->reads_measurements)
+        pending.measurement = (struct measurement *)((char *)field - key->offset);
     if (pending.any_kind && node->kind == NODE_LIST)
         pending.node = join_vector(loader, node, key_path);
     return pending.node && postpone(loader, key_path, pending);
@@ -209,6 +213,7 @@ static const struct expr *compile_as(struct loader *loader, const struct pending
         (struct expr_scope){.arena = &loader->model->arena,
                             .model = loader->model,
                             .binds_it = pending->binds_it,
+                            .sees_metrics = pending->measurement != NULL,
                             .strict = strict,
                             .wants_vector = pending->is_vector && !pending->may_be_number,
                             .stream = &pending->stream,
@@ -300,6 +305,27 @@ static bool is_same_place(struct place a, struct place b)
     return a.source == b.source && a.line == b.line && a.column == b.column;
 }
 
+static bool link_measurements(struct loader *loader)
+{
+    struct setup setup = model_setup(loader->model);
+    const struct list *formulas = &loader->formulas;
+    for (size_t i = 0; i < formulas->count; i++) {
+        const struct pending *pending = formulas->items[i];
+        if (pending->measurement &&
+            !measurement_add_uses(pending->measurement, pending->formula->expr, &setup))
+            return loader_fail_setup(loader, pending->node, &setup);
+    }
+    const struct measurement *culprit = NULL;
+    if (metrics_find_order(&setup, &culprit))
+        return true;
+    for (size_t i = 0; culprit && i < formulas->count; i++) {
+        const struct pending *pending = formulas->items[i];
+        if (pending->measurement == culprit && (formula_reads(pending->formula) & READS_METRICS))
+            return loader_fail_setup(loader, pending->node, &setup);
+    }
+    return problem_of_memory(loader->problems);
+}
+
 void loader_compile_formulas(struct loader *loader)
 {
     /* After a problem, a name may be unknown only because its own entry was refused. */
@@ -321,7 +347,9 @@ void loader_compile_formulas(struct loader *loader)
         if (known == broken_count && !pending->definition && !compile(loader, pending))
             broken[broken_count++] = pending->node->place;
     }
-    for (size_t i = 0; i < loader->links.count && loader->problems->count == 0; i++) {
+    if (loader->problems->count > 0 || !link_measurements(loader))
+        return;
+    for (size_t i = 0; i < loader->links.count; i++) {
         const struct link *link = loader->links.items[i];
         link->link(link->entry);
     }

@@ -67,7 +67,7 @@ struct loader {
 
     /* Formulas may name any body or source, so they are compiled when all are known. */
     struct list formulas, links;
-    bool reads_expectations;
+    bool reads_expectations, reads_measurements;
     bool has_targets;                 /* the event that is being read, so `it` is a body */
     const struct definition *awaited; /* by the formula that last failed to compile */
 

@@ -107,6 +107,7 @@ static void read_sections(struct loader *loader, const char *first, const char *
     for (const struct key *key = key_table_find(&scene_table, first);
          key <= end && !loader_has_stopped(loader); key++) {
         loader->reads_expectations = key->table == &expectation_table;
+        loader->reads_measurements = loader->reads_expectations || key->table == &metric_table;
         decode_key(loader, loader->scene->tree, key, loader->scene, NULL);
     }
 }

@@ -5,9 +5,14 @@
 #include "io/scene/override.h"
 #include "io/sweep/runner.h"
 #include "io/sweep/sampling.h"
+#include "sim/base/limits.h"
 #include "sim/measure/measurement.h"
 
 enum { PROBES = 64 };
+
+/* The room for the values of `each`, if the metric gives no max_values. It grows with the run, so
+ * that storing it never costs much beside the ticks. */
+enum { MIN_CROSSINGS = 1000, TICKS_PER_CROSSING = 20 };
 
 static void add_parameter(struct sweep_layout *layout, struct arena *arena,
                           const struct variation *variation)
@@ -54,16 +59,26 @@ static bool keeps_time(const struct sweep_field *field, const struct measurement
     return true;
 }
 
+static size_t room_for_crossings(const struct measurement *metric, const struct settings *settings)
+{
+    if (metric->max_values != ABSENT_INTEGER)
+        return (size_t)metric->max_values;
+    int64_t last = metric->last_tick < settings->ticks ? metric->last_tick : settings->ticks;
+    int64_t room = (last - metric->first_tick) / TICKS_PER_CROSSING;
+    return (size_t)scalar_clamp((double)room, MIN_CROSSINGS, LIMIT_SAMPLES);
+}
+
 /* A series is as wide as its longest, and has times for an axis if all agree on them. */
 static void widen_series(struct sweep_field *field, struct arena *arena,
                          const struct measurement *metric, const struct settings *settings)
 {
-    bool was_timed = is_timed(field), timed = was_timed && keeps_time(field, metric, settings);
+    bool was_timed = is_timed(field);
+    bool timed = was_timed && !metric->each.text && keeps_time(field, metric, settings);
+    size_t count = metric->each.text ? room_for_crossings(metric, settings) : metric->sample_count;
     size_t width = field->scale ? field->width : 0;
-    if (field->scale && metric->sample_count <= width && timed == was_timed)
+    if (field->scale && count <= width && timed == was_timed)
         return;
-    field_make_series(field, arena, timed ? "time" : "sample",
-                      metric->sample_count > width ? metric->sample_count : width);
+    field_make_series(field, arena, timed ? "time" : "sample", count > width ? count : width);
     for (size_t i = 0; field->samples && i < field->width; i++)
         field->samples[i] =
             timed ? settings_time_of(settings, measurement_sample_tick(metric, settings, i))

@@ -8,9 +8,22 @@
 #include "io/result/run_writer.h"
 #include "io/sweep/kept_runs.h"
 
+/* A run that takes more values than the table holds then says so, with series-cut. */
+static void limit_crossings(const struct sweep_layout *layout, struct model *model)
+{
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        struct measurement *metric = model->metrics.items[i];
+        int64_t room = (int64_t)layout->fields[layout->first_metric + i].width;
+        if (measurement_lists_crossings(metric) &&
+            (metric->max_values == ABSENT_INTEGER || metric->max_values > room))
+            metric->max_values = room;
+    }
+}
+
 static struct world *simulate(const struct sweep_runner *runner, int64_t run, struct scene *scene,
                               const atomic_bool *abandoned, struct problems *problems)
 {
+    limit_crossings(&runner->layout, &scene->model);
     bool marked = !runner->kept_runs || kept_run_mark(runner, scene);
     struct world *world = marked ? world_create(&scene->model, machine_detect(1)) : NULL;
     if (!world) {
@@ -106,12 +119,9 @@ static void add_metrics(const struct sweep_layout *layout, const struct world *w
     for (size_t i = 0; layout->first_metric + i < layout->field_count; i++) {
         size_t count = 0;
         if (world) {
-            const struct measurement *metric = world->model->metrics.items[i];
-            const struct metric_reading *reading = &world->readings.metrics[i];
-            bool is_series = measurement_is_series(metric);
-            count = is_series ? metric->sample_count : 1;
-            text_append(rows, (const char *)(is_series ? reading->samples : &reading->value),
-                        count * sizeof(double));
+            struct metric_values taken = readings_values(&world->readings, i);
+            count = taken.count;
+            text_append(rows, (const char *)taken.values, count * sizeof(double));
         }
         for (; count < layout->fields[layout->first_metric + i].width; count++)
             text_append(rows, (const char *)&(double){NAN}, sizeof(double));

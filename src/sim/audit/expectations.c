@@ -74,6 +74,22 @@ static const struct measurement *fit_series(const struct judging *judging,
     return fitted;
 }
 
+/* True if it uses a metric that was skipped, and so is skipped too. */
+static bool skip_for_uses(struct audit_context *context, const struct measurement *measurement,
+                          struct audit_reading *result)
+{
+    ARRAY_EACH(const uint32_t, index, measurement->uses) {
+        const struct measurement *used = context->model->metrics.items[*index];
+        const char *reason = context->audit->metrics[*index].skipped;
+        if (reason) {
+            skip(context, result, "it uses the metric \"%s\", which is skipped: %s", used->name,
+                 reason);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void add_gauge(struct judging *judging, const struct measurement *measurement,
                       const struct expectation *expectation, struct audit_reading *result)
 {
@@ -82,6 +98,12 @@ static void add_gauge(struct judging *judging, const struct measurement *measure
     const struct formula *formulas[] = {&measurement->value, &measurement->when,
                                         stop ? &stop->when : &(struct formula){0}};
     result->value = NAN;
+    if (measurement->each.text) {
+        skip(context, result, "only a run gives \"each\", since crossings may lie between frames");
+        return;
+    }
+    if (skip_for_uses(context, measurement, result))
+        return;
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
         struct shortfall shortfall = measurable_check(context, formulas[i]);
         if (shortfall.reason[0]) {
@@ -163,6 +185,14 @@ static int64_t find_frame_tick(const struct judging *judging, size_t frame, int6
     return judging->last;
 }
 
+/* Other measurements read a metric from the world. */
+static void share_reading(const struct judging *judging, const struct gauge *gauge)
+{
+    const struct audit_context *context = judging->context;
+    if (!gauge->expectation && !measurement_is_series(gauge->measurement))
+        context->world->readings.metrics[gauge->result - context->audit->metrics] = gauge->reading;
+}
+
 /* A minimum, a maximum or a mean is of the frames themselves, where the rendition has no other
  * ticks to offer, and so gains nothing from the ticks that other measurements name. */
 static void take_readings(struct judging *judging, bool is_regular)
@@ -173,7 +203,8 @@ static void take_readings(struct judging *judging, bool is_regular)
         if (is_regular || measurement->over == ABSENT_CHOICE ||
             world->state->tick == measurement->first_tick ||
             world->state->tick == measurement->last_tick)
-            reading_take(world->stepper, measurement, &gauge->reading, NULL);
+            reading_take(&world->readings, measurement, &gauge->reading, NULL);
+        share_reading(judging, gauge);
     }
 }
 
@@ -232,7 +263,8 @@ static bool measure(struct judging *judging, int rendition)
     if (stop >= 0 && rendition == RENDITION_CENTRED)
         judging->end = stop;
     ARRAY_EACH(struct gauge, gauge, judging->gauges) {
-        reading_finish(context->world->stepper, gauge->measurement, &gauge->reading, false);
+        reading_finish(&context->world->readings, gauge->measurement, &gauge->reading, false);
+        share_reading(judging, gauge);
         keep_reading(gauge, rendition);
     }
     return !world_out_of_memory(context->world);
@@ -246,8 +278,7 @@ static bool is_within_reach(const struct judging *judging, const struct gauge *g
     if (is_given(measurement->at))
         return measurement->first_tick >= judging->first &&
                measurement->first_tick <= judging->last;
-    if (!measurement->when.expr && measurement->over == ABSENT_CHOICE &&
-        !measurement_is_series(measurement))
+    if (measurement_is_at_end(measurement))
         return has_end && judging->first <= judging->last;
     if (measurement->first_tick < judging->first || measurement->first_tick > judging->last)
         return false;
@@ -367,7 +398,8 @@ static bool judge_values(struct judging *judging)
             return false;
     }
     ARRAY_EACH(const struct gauge, gauge, judging->gauges)
-        (gauge->expectation ? judge_value : settle_metric)(judging, gauge);
+        if (!skip_for_uses(judging->context, gauge->measurement, gauge->result))
+            (gauge->expectation ? judge_value : settle_metric)(judging, gauge);
     return true;
 }
 
@@ -406,8 +438,10 @@ bool expectations_judge(struct audit_context *context)
         return false;
     judging->context = context;
     find_reach(judging);
-    for (size_t i = 0; i < model->metrics.count; i++)
-        add_gauge(judging, model->metrics.items[i], NULL, &audit->metrics[i]);
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        uint32_t index = model->metric_order[i];
+        add_gauge(judging, model->metrics.items[index], NULL, &audit->metrics[index]);
+    }
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
         if (expectation->measurement.value.text)

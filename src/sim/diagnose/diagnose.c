@@ -117,6 +117,14 @@ void diagnose_fallback(struct diagnosis *diagnosis)
             integrator_names[stepper->model->settings.integrator]);
 }
 
+void diagnose_series(struct diagnosis *diagnosis, const char *name, size_t taken, size_t kept)
+{
+    struct finding *finding = &diagnosis->findings[FINDING_SERIES_CUT];
+    if (taken > kept && finding_raise(finding, diagnosis->stepper->state.tick))
+        FINDING_SAY(finding->message, "The metric \"%s\" took %zu values, and holds the first %zu.",
+                    name, taken, kept);
+}
+
 void diagnose_tick(struct diagnosis *diagnosis)
 {
     struct stepper *stepper = diagnosis->stepper;

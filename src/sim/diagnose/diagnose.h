@@ -63,6 +63,9 @@ void diagnose_divergence(struct diagnosis *diagnosis, uint32_t body);
 /* The same for a cause that is no body, given as a sentence. */
 void diagnose_bad_value(struct diagnosis *diagnosis, const char *cause);
 
+/* At the end, for each metric that is a series of crossings. */
+void diagnose_series(struct diagnosis *diagnosis, const char *name, size_t taken, size_t kept);
+
 /* Puts in the figures that only the whole run gives. */
 void diagnose_finish(struct diagnosis *diagnosis);
 

@@ -13,6 +13,7 @@
 #include "sim/expr/formula.h"
 #include "sim/forces/accumulator.h"
 #include "sim/model/touch.h"
+#include "sim/solver/results.h"
 
 struct dense_output;
 
@@ -22,6 +23,17 @@ struct bounce {
     uint32_t order;
     double time; /* as a fraction of the tick */
     dvec3 center;
+};
+
+/* A part of an impact within the tick: a pair that pushed on each other, or one body's `jump` if
+ * the second is NO_INDEX. */
+struct impact_entry {
+    uint32_t body[2];
+    uint32_t impact; /* which the parts of one share; it rises in the order of solving */
+    uint32_t order;
+    double time;             /* as a fraction of the tick */
+    bool collides, rebounds; /* see struct impact_record */
+    struct velocity_jump jump;
 };
 
 /* A callback that may sample the inside of each step that `adaptive` accepts. */
@@ -56,6 +68,7 @@ struct stepper {
     struct touches touches;                      /* if the model watches contacts */
     struct kinematic_touches *kinematic_touches; /* NULL until there may be some */
     ARRAY_OF(struct bounce) bounces;             /* if it has sensors */
+    ARRAY_OF(struct impact_entry) impact_log;    /* if it logs impacts */
     ARRAY_OF(uint32_t) broken_joints;
     uint32_t deepest;          /* the contact of greatest relative penetration, or NO_INDEX */
     int64_t steps;             /* that all bodies shared */

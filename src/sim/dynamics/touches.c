@@ -36,6 +36,7 @@ void touches_note_impact(struct stepper *stepper, const struct impact_record *re
     for (int i = 0; stepper->model->watches_contacts && i < manifold->count; i++) {
         struct touch touch = touch_at(manifold, &manifold->points[i]);
         touch.force = vec_scale(touch.force, 1 / stepper->model->settings.dt);
+        touch.of_impact = true;
         if (manifold->points[i].normal_force > 0)
             touches_add(stepper, record->body, record->center[0], touch);
     }
@@ -114,4 +115,7 @@ void touches_measure(struct stepper *stepper)
             note_contact(stepper, contact);
     kinematic_touches_find(stepper);
     list_touching_pairs(stepper);
+    if (stepper->model->sums_contact_forces)
+        state_sum_touches(&stepper->state, stepper->touches.list.items,
+                          stepper->touches.list.count);
 }

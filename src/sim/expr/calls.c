@@ -282,6 +282,38 @@ static const struct expr *parse_touching(struct parser *parser, const struct fun
     return parser->failed ? NULL : parser_node(parser, node, 0, NULL);
 }
 
+static struct contact_party parse_party(struct parser *parser, const struct function *function)
+{
+    const char *start = parser_peek(parser);
+    struct text_span word = parser_accept_name(parser);
+    char next = *parser_peek(parser);
+    parser->at = start;
+    if (span_is(word.start, word.length, "it") || next == '(' || next == '[')
+        return (struct contact_party){NULL, parse_body(parser)};
+    const struct body_set *set = parse_targets(parser);
+    if (set && set->unmatched)
+        targets_note_unmatched(parser->scope->model, set, function->name);
+    return (struct contact_party){set, NO_INDEX};
+}
+
+static const struct expr *
+parse_contact_force(struct parser *parser, const struct function *function, struct text_span name)
+{
+    if (!parser_require_run(parser, name))
+        return NULL;
+    struct contact_party parties[2];
+    for (int i = 0; i < 2; i++) {
+        parties[i] = parse_party(parser, function);
+        if (!parser_expect(parser, i == 0 ? "," : ")"))
+            return NULL;
+    }
+    struct expr node = function->node;
+    node.parties = arena_copy(parser->scope->arena, parties, 2, sizeof *parties);
+    parser->scope->model->watches_contacts = parser->scope->model->sums_contact_forces = true;
+    return node.parties ? parser_node(parser, node, 0, NULL)
+                        : parser_fail(parser, name.start, "out of memory");
+}
+
 /* The index of the label that comes next, or NO_INDEX after an error. */
 static uint32_t parse_member(struct parser *parser, const struct name_index *names,
                              const char *noun)
@@ -365,6 +397,7 @@ static const struct function functions[] = {
     {"argmax", parse_plain, 2, MAX_ARGUMENTS, {.op = OP_ARGMAX}},
     {"if", parse_plain, 3, 3, {.op = OP_IF}},
     {"dot", parse_plain, 2, 2, {.op = OP_DOT}},
+    {"cross", parse_plain, 2, 2, {.op = OP_CROSS, .is_vector = true}},
     {"norm", parse_plain, 1, 1, {.op = OP_NORM}},
     {"initial", parse_initial, 1, 1, {.op = OP_INITIAL}},
     {"uniform", parse_draw, 2, 2, {0}},
@@ -382,6 +415,11 @@ static const struct function functions[] = {
     {"max_of", parse_aggregate, 2, 2, {.op = OP_MAX_OF}},
     {"count_of", parse_aggregate, 2, 2, {.op = OP_COUNT_OF}},
     {"touching", parse_touching, 2, 2, {.op = OP_TOUCHING, .reads = READS_RECORDS}},
+    {"contact_force",
+     parse_contact_force,
+     2,
+     2,
+     {.op = OP_CONTACT_FORCE, .is_vector = true, .reads = READS_RECORDS}},
 };
 
 const struct expr *parse_call(struct parser *parser, struct text_span name)

@@ -212,6 +212,12 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
         return number(argmax(expr, context));
     case OP_DOT:
         return number(vec_dot(expr_evaluate(in[0], context), expr_evaluate(in[1], context)));
+    case OP_CROSS:
+        return vec_cross(expr_evaluate(in[0], context), expr_evaluate(in[1], context));
+    case OP_CONTACT_FORCE:
+        return contact_force_evaluate(expr, context);
+    case OP_METRIC:
+        return number(context->metrics[expr->index]);
     case OP_NORM:
         return number(vec_length(expr_evaluate(in[0], context)));
     case OP_TOUCHING:

@@ -30,6 +30,7 @@ enum expr_reads {
     READS_SENSES = 256,
     READS_LEDGER = 512,
     READS_INTEGRALS = 1024, /* the scene's `states` */
+    READS_METRICS = 2048,
     READS_RESULTS = READS_RECORDS | READS_TOTALS | READS_SENSES | READS_LEDGER,
     READS_STATE = READS_POSE | READS_VELOCITY | READS_RESULTS | READS_INTEGRALS,
 };
@@ -50,6 +51,7 @@ struct expr_scope {
     struct model *model; /* NULL where quantities of the run are not allowed */
     bool wants_vector;   /* a joint's load is then read as one */
     bool binds_it;
+    bool sees_metrics;
     bool flat;          /* a vector may be written with two components */
     bool checks_commas; /* refuses a vector such as [0, -9,81] */
     /* A condition on NaN is NaN, not false, and so is an aggregate of no bodies, so that a check
@@ -109,7 +111,8 @@ struct expr_context {
     const struct perturbation *perturbation; /* that has been applied to `bodies`, or NULL */
     uint64_t aggregate_stamp;     /* of the outermost aggregate's evaluation; 0 outside it */
     struct definition_memo *memo; /* of the outermost long definition; NULL outside it */
-    double state_lead; /* s: the states are extrapolated so far, at the state's `state_rates` */
+    double state_lead;     /* s: the states are extrapolated so far, at the state's `state_rates` */
+    const double *metrics; /* by index, for an expression that reads them */
 };
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */

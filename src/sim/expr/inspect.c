@@ -22,6 +22,12 @@ static bool is_named(const struct quantity *quantity, const char *start)
            (quantity->name[length] == '\0' || quantity->name[length] == '.');
 }
 
+static bool is_asleep(const char *name, unsigned reads)
+{
+    (void)reads;
+    return strcmp(name, "asleep") == 0;
+}
+
 static void visit_needs(const struct expr *expr, struct definition_set *seen,
                         void (*visit)(void *owner, enum expr_need need, uint32_t index),
                         void *owner)
@@ -35,6 +41,8 @@ static void visit_needs(const struct expr *expr, struct definition_set *seen,
         const struct quantity *quantity = expr->quantity;
         if (moves && !(expr->reads & READS_JOINTS) && expr->index != INDEX_OF_IT)
             visit(owner, NEED_BODY, expr->index);
+        if (is_named(quantity, "asleep") && expr->index != INDEX_OF_IT)
+            visit(owner, NEED_SLEEP, expr->index);
         if (is_named(quantity, "angle"))
             visit(owner, NEED_TURNS, expr->index);
         if (is_named(quantity, "force") || is_named(quantity, "torque"))
@@ -43,8 +51,15 @@ static void visit_needs(const struct expr *expr, struct definition_set *seen,
                  !is_named(quantity, "effort"))
             visit(owner, NEED_JOINT_COORDINATE, expr->index);
     }
-    if (expr->op == OP_TOUCHING)
-        visit(owner, NEED_TOUCHING, NO_INDEX);
+    for (int i = 0; expr->op == OP_TOUCHING && i < 2; i++)
+        visit(owner, NEED_TOUCHING, expr->bodies[i]);
+    if (expr->op == OP_CONTACT_FORCE)
+        visit(owner, NEED_CONTACT_FORCE, NO_INDEX);
+    if (expr->op == OP_METRIC)
+        visit(owner, NEED_METRIC, expr->index);
+    bool of_sleep = expr->op >= OP_SUM_OF && expr_find_quantity(expr, is_asleep);
+    for (uint32_t i = 0; of_sleep && i < expr->set->count; i++)
+        visit(owner, NEED_SLEEP, expr->set->bodies[i]);
     for (uint32_t i = 0; expr->op >= OP_SUM_OF && moves && i < expr->set->count; i++)
         visit(owner, NEED_BODY, expr->set->bodies[i]);
     for (size_t i = 0; i < expr->count; i++)
@@ -93,10 +108,11 @@ static const char *find_quantity(const struct expr *expr, struct definition_set 
 {
     if (expr->op == OP_DEFINITION && !definition_set_add(seen, expr->index))
         return NULL;
-    const char *name = expr->op == OP_QUANTITY   ? expr->quantity->name
-                       : expr->op == OP_TOUCHING ? "touching"
-                       : expr->op == OP_STATE    ? "states"
-                                                 : NULL;
+    const char *name = expr->op == OP_QUANTITY        ? expr->quantity->name
+                       : expr->op == OP_TOUCHING      ? "touching"
+                       : expr->op == OP_CONTACT_FORCE ? "contact_force"
+                       : expr->op == OP_STATE         ? "states"
+                                                      : NULL;
     const char *found = name && matches(name, expr->reads) ? name : NULL;
     /* What initial() reads comes from the scene. */
     for (size_t i = 0; !found && expr->op != OP_INITIAL && i < expr->count; i++)
@@ -120,12 +136,12 @@ struct si_unit {
 
 static const struct {
     struct si_unit unit;
-    const char *quantities[6];
+    const char *quantities[7];
 } quantity_units[] = {
     {{"s", {0, 0, 0, 1}}, {"t", "dt"}},
     {{"kg", {1}}, {"mass"}},
     {{"m", {0, 1}},
-     {"position", "lowest", "distance", "point", "contacts.max_depth", "joints.max_gap"}},
+     {"position", "lowest", "distance", "point", "radius", "contacts.max_depth", "joints.max_gap"}},
     {{"m/s", {0, 1, 0, -1}}, {"velocity", "speed", "rate"}},
     {{"rad", {0, 0, 1}}, {"angle"}},
     {{"rad/s", {0, 0, 1, -1}}, {"angular_velocity", "spin"}},
@@ -242,11 +258,15 @@ static struct si_unit unit_of(const struct expr *expr, const struct model *model
     case OP_INTERP:
     case OP_DEFINITION:
     case OP_DRAW:
+    case OP_METRIC:
         return unknown;
     case OP_CONSTANT:
         return (struct si_unit){.knowledge = UNIT_OF_CONSTANT};
     case OP_QUANTITY:
         return unit_of_quantity(expr, model);
+    case OP_CONTACT_FORCE:
+        return unit_named(&(struct quantity){"force"});
+    case OP_CROSS:
     case OP_MULTIPLY:
     case OP_DOT:
     case OP_DIVIDE:

@@ -10,7 +10,10 @@ enum expr_need {
     NEED_TURNS,            /* an angle that counts whole turns */
     NEED_JOINT_COORDINATE, /* of the joint `index`, or its rate */
     NEED_JOINT_LOAD,
-    NEED_TOUCHING,
+    NEED_TOUCHING, /* what `index` touches, which may be INDEX_OF_IT */
+    NEED_CONTACT_FORCE,
+    NEED_SLEEP, /* whether `index` is asleep */
+    NEED_METRIC,
     NEED_STATE, /* which a result always has */
 };
 
@@ -24,7 +27,8 @@ void expr_visit_bodies(const struct expr *expr, const struct model *model,
                        void (*visit)(void *owner, uint32_t body), void *owner);
 
 /* The name of the first quantity in the expression that `matches`, or NULL. `reads` is the
- * quantity's expr_reads. touching() and the scene's states count as quantities. */
+ * quantity's expr_reads. touching(), contact_force() and the scene's states count as
+ * quantities. */
 const char *expr_find_quantity(const struct expr *expr,
                                bool (*matches)(const char *name, unsigned reads));
 

@@ -32,8 +32,11 @@ enum expr_op {
     OP_BINARY,    /* `binary`, folded over two or more numbers */
     OP_ARGMAX,
     OP_DOT,
+    OP_CROSS,
     OP_NORM,
-    OP_TOUCHING, /* of two `bodies` */
+    OP_TOUCHING,      /* of two `bodies` */
+    OP_CONTACT_FORCE, /* on the first of two `parties` */
+    OP_METRIC,        /* number `index` */
     OP_INITIAL,
     OP_STATE,      /* number `index` */
     OP_INTERP,     /* along `curve` */
@@ -78,6 +81,12 @@ struct quantity {
 extern const struct quantity world_quantities[], body_quantities[], source_quantities[],
     joint_quantities[], sensor_quantities[], ray_quantities[], soft_quantities[];
 
+/* A set, or if that is NULL, what parse_body returns. */
+struct contact_party {
+    const struct body_set *set;
+    uint32_t body;
+};
+
 struct expr {
     enum expr_op op;
     bool is_vector;
@@ -90,6 +99,7 @@ struct expr {
     union {
         dvec3 constant;
         uint32_t bodies[2];
+        const struct contact_party *parties;
         const struct quantity *quantity;
         const struct body_set *set;
         const struct curve *curve;
@@ -101,6 +111,7 @@ struct expr {
     const struct expr **operands;
 };
 
+dvec3 contact_force_evaluate(const struct expr *expr, const struct expr_context *context);
 dvec3 definition_evaluate(const struct expr *expr, const struct expr_context *context);
 
 /* What a definition stands for, unless that is too long to walk term by term. */

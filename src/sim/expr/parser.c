@@ -118,7 +118,9 @@ const struct expr *parser_node(struct parser *parser, struct expr node, size_t c
     node.terms = 1;
     node.reads_it = node.op == OP_DRAW || (node.op == OP_QUANTITY && node.index == INDEX_OF_IT) ||
                     (node.op == OP_TOUCHING &&
-                     (node.bodies[0] == INDEX_OF_IT || node.bodies[1] == INDEX_OF_IT));
+                     (node.bodies[0] == INDEX_OF_IT || node.bodies[1] == INDEX_OF_IT)) ||
+                    (node.op == OP_CONTACT_FORCE &&
+                     (node.parties[0].body == INDEX_OF_IT || node.parties[1].body == INDEX_OF_IT));
     for (size_t i = 0; i < count; i++) {
         node.reads |= operands[i]->reads;
         node.reads_it |= operands[i]->reads_it && node.op < OP_SUM_OF;

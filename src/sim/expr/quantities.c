@@ -1,6 +1,9 @@
 /* What an expression can read of a running world. */
+#include <string.h>
+
 #include "sim/expr/live_totals.h"
 #include "sim/expr/node.h"
+#include "sim/geometry/shapes/shape.h"
 #include "sim/joints/rows.h"
 #include "sim/model/angles.h"
 #include "sim/model/inertia.h"
@@ -142,6 +145,36 @@ static dvec3 read_index(const struct expr_context *context, uint32_t body, int d
     return number(body);
 }
 
+static dvec3 read_radius(const struct expr_context *context, uint32_t body, int detail)
+{
+    (void)detail;
+    const struct soft_body *soft = model_owner(context->model, body);
+    if (soft)
+        return number(soft->particles[body - soft->first].radius);
+    const struct list *shapes = &model_body(context->model, body)->shapes;
+    double reach = 0;
+    for (size_t i = 0; i < shapes->count; i++) {
+        const struct shape *shape = shapes->items[i];
+        const struct key *key = key_table_find(&shape->type->table, "radius");
+        if (shapes->count == 1 && key && key->type == KEY_NUMBER)
+            return number(*(const double *)((const char *)shape + key->offset));
+        reach = shape->geometry.kind == GEOMETRY_PLANE
+                    ? INFINITY
+                    : scalar_max(reach, vec_length(shape->position) + shape->geometry.outer_radius);
+    }
+    return number(reach);
+}
+
+/* The particles of a soft body sleep together, but for those that are disabled. */
+static dvec3 read_asleep(const struct expr_context *context, uint32_t index, int detail)
+{
+    (void)detail;
+    const struct model *model = context->model;
+    uint32_t count = index_is_soft(index) ? model_soft(model, index - FIRST_SOFT_INDEX)->count : 1;
+    const uint8_t *status = &context->state->status[model_first_body(model, index)];
+    return number(memchr(status, STATUS_ASLEEP, count) != NULL);
+}
+
 /* distance() relies on `position` being first. */
 const struct quantity body_quantities[] = {
     {"position", true, READS_POSE, read_body, POSITION},
@@ -169,6 +202,8 @@ const struct quantity body_quantities[] = {
     {"inertia.zy", false, READS_MODEL, read_inertia, 7},
     {"inertia.zz", false, READS_MODEL, read_inertia, 8},
     {"index", false, READS_MODEL, read_index},
+    {"radius", false, READS_MODEL, read_radius},
+    {"asleep", false, READS_RECORDS, read_asleep},
     {0},
 };
 
@@ -226,6 +261,7 @@ const struct quantity soft_quantities[] = {
     {"volume", false, READS_POSE, read_soft, VOLUME},
     {"lowest", false, READS_POSE, read_soft, LOWEST},
     {"torn", false, READS_RECORDS, read_torn, 0},
+    {"asleep", false, READS_RECORDS, read_asleep},
     {0},
 };
 

@@ -285,6 +285,8 @@ static const struct expr *fail_unknown(struct parser *parser, struct text_span n
         nearest_offer_index(&nearest, &scope->model->definition_names);
         nearest_offer_index(&nearest, &scope->model->state_names);
     }
+    if (scope->model && scope->sees_metrics)
+        nearest_offer_index(&nearest, &scope->model->metric_names);
     parser->error->is_unknown_name = !parser->failed && !nearest.best;
     return parser_fail(parser, name.start, "unknown name \"%.*s\"%s", SPAN(name),
                        nearest_hint(&nearest));
@@ -320,6 +322,35 @@ static const struct expr *parse_control(struct parser *parser, struct text_span 
     return state.index == NO_INDEX ? NULL : parser_node(parser, state, 0, NULL);
 }
 
+/* A metric may share its name with anything. Where the name would mean something without it, as a
+ * param or `momentum` does, it keeps that meaning. */
+static uint32_t find_metric(struct parser *parser, struct text_span name)
+{
+    const struct model *model = parser->scope->model;
+    const char *after = parser->at;
+    char next = *parser_peek(parser);
+    parser->at = after;
+    bool is_builtin =
+        span_is(name.start, name.length, "pi") || span_is(name.start, name.length, "deg");
+    for (const struct quantity *quantity = world_quantities; quantity->name; quantity++)
+        is_builtin |= span_is(name.start, name.length, quantity->name);
+    return !model || is_builtin || next == '.' || next == '['
+               ? NO_INDEX
+               : names_find_span(&model->metric_names, name.start, name.length);
+}
+
+static const struct expr *parse_metric(struct parser *parser, struct text_span name, uint32_t index)
+{
+    if (!parser->scope->sees_metrics)
+        return parser_fail(
+            parser, name.start,
+            "\"%.*s\" is a metric, which may stand in \"metrics\" and \"expect\", but "
+            "not here; to share an expression, put it in \"definitions\"",
+            SPAN(name));
+    struct expr node = {.op = OP_METRIC, .reads = READS_METRICS, .index = index};
+    return parser_node(parser, node, 0, NULL);
+}
+
 const struct expr *parse_reference(struct parser *parser, struct text_span name)
 {
     if (!check_hyphens(parser, name))
@@ -342,6 +373,9 @@ const struct expr *parse_reference(struct parser *parser, struct text_span name)
     uint32_t body = scope->model ? find_body(scope->model, name) : NO_INDEX;
     bool reserved = span_is_reserved(name);
     if (found == LOOKUP_MISSING) {
+        uint32_t metric = find_metric(parser, name);
+        if (metric != NO_INDEX)
+            return parse_metric(parser, name, metric);
         const struct expr *sensed = scope->model ? parse_sense(parser, name) : NULL;
         if (sensed || parser->failed)
             return sensed;

@@ -48,6 +48,7 @@ const char *const finding_names[FINDING_COUNT + 1] = {
     [FINDING_UNDECIDED] = "undecided",
     [FINDING_VERLET_FALLBACK] = "verlet-fallback",
     [FINDING_IDLE_EVENT] = "idle-event",
+    [FINDING_SERIES_CUT] = "series-cut",
 };
 
 const struct finding_kind finding_kinds[FINDING_COUNT] = {
@@ -208,6 +209,10 @@ const struct finding_kind finding_kinds[FINDING_COUNT] = {
          "The scene's integrator does not work with contacts, joints or soft bodies, so "
          "verlet steps each group of bodies while it has one.",
          "If the bodies should not collide, give them collides_with: []."},
+    [FINDING_SERIES_CUT] = {SEVERITY_ERROR,
+                            "A metric with `each` took more values than it has room for, and holds "
+                            "only the first of them.",
+                            "Raise its max_values, or narrow it with from and to."},
     [FINDING_IDLE_EVENT] = {SEVERITY_NOTE,
                             "An event's time is at or after the run's end. It acts before the step "
                             "from its tick, and there is none.",

@@ -53,6 +53,7 @@ enum finding_code {
     FINDING_IDLE_EVENT,
     FINDING_QUIRK_ACTIVE,
     FINDING_UNDECIDED,
+    FINDING_SERIES_CUT,
     FINDING_COUNT
 };
 _Static_assert(FINDING_COUNT <= 64, "a set of codes is the bits of a uint64_t");

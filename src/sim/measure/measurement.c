@@ -5,7 +5,7 @@
 #include "sim/base/limits.h"
 #include "sim/measure/one_reading.h"
 
-const char *const reduction_names[] = {"max", "min", "mean", NULL};
+const char *const reduction_names[] = {"max", "min", "mean", "count", NULL};
 
 /* A window's end that misses a tick by rounding alone includes it. */
 static const double slack = 1e-9;
@@ -15,6 +15,13 @@ int64_t measurement_sample_tick(const struct measurement *measurement,
 {
     return settings_tick_at(settings,
                             given_or(measurement->from, 0) + (double)sample * measurement->every);
+}
+
+bool measurement_covers(const struct measurement *measurement, const struct settings *settings,
+                        double time)
+{
+    double margin = slack * settings->dt + 4 * DBL_EPSILON * time;
+    return !(time < measurement->from - margin) && !(time > measurement->to + margin);
 }
 
 double measurement_count_samples(const struct measurement *measurement,
@@ -40,21 +47,37 @@ static bool count_samples(struct measurement *measurement, struct setup *setup)
     return true;
 }
 
+/* A count needs no value, but all that reads a measurement expects one. */
+static bool prepare_count(struct measurement *measurement, struct setup *setup)
+{
+    if (!measurement->each.text)
+        return setup_fail(setup, "over", "\"over: count\" counts crossings, and so needs \"each\"");
+    if (measurement->value.text)
+        return true;
+    measurement->value = (struct formula){"1", expr_constant(setup->arena, 1)};
+    return measurement->value.expr != NULL;
+}
+
 static bool prepare_measurement(void *entry, struct setup *setup)
 {
     struct measurement *measurement = entry;
     const struct settings *settings = setup->settings;
-    bool at = is_given(measurement->at), series = measurement_is_series(measurement);
-    int modes =
-        at + series + (measurement->when.text != NULL) + (measurement->over != ABSENT_CHOICE);
+    bool at = is_given(measurement->at), series = is_given(measurement->every);
+    bool each = measurement->each.text != NULL;
+    int modes = at + series + (measurement->when.text != NULL) +
+                (each || measurement->over != ABSENT_CHOICE);
     if (modes > 1)
         return setup_fail(
             setup, NULL,
-            "a measurement takes only one of \"at\", \"when\", \"over\" and \"every\"");
+            "a measurement takes only one of \"at\", \"when\", \"over\" and \"every\"%s",
+            each ? ", and with \"each\" only \"over\"" : "");
+    if (measurement->over == OVER_COUNT && !prepare_count(measurement, setup))
+        return false;
+    setup->model->logs_impacts |= each;
     if ((at || modes == 0) && (is_given(measurement->from) || is_given(measurement->to)))
-        return setup_fail(
-            setup, is_given(measurement->from) ? "from" : "to",
-            "\"from\" and \"to\" narrow a measurement with \"when\", \"over\" or \"every\"");
+        return setup_fail(setup, is_given(measurement->from) ? "from" : "to",
+                          "\"from\" and \"to\" narrow a measurement with \"when\", \"each\", "
+                          "\"over\" or \"every\"");
     if (measurement->to < measurement->from)
         return setup_fail(setup, "to", "\"to\" is before \"from\"");
 
@@ -73,14 +96,17 @@ static const struct key measurement_keys[] = {
      .absent = "the end", .help = "Take it at the nearest tick to this time"},
     {KEY(KEY_FORMULA, struct measurement, when), .absent = "none",
      .help = "Take it as this first turns true; a comparison's crossing is interpolated"},
+    {KEY(KEY_FORMULA, struct measurement, each), .absent = "none",
+     .help =
+         "Take a series, each time that this turns true; for touching(), just before each impact"},
     {KEY(KEY_CHOICE, struct measurement, over), .choices = reduction_names, .absent = "none",
-     .help = "Take it at every tick, and keep this"},
+     .help = "Take it at every tick, or as each says, and keep this"},
     {KEY(KEY_NUMBER, struct measurement, every), .unit = "s", .range = RANGE_POSITIVE,
      .absent = "none", .help = "Take a series, each sample at its nearest tick"},
     {KEY(KEY_NUMBER, struct measurement, from), .unit = "s", .range = RANGE_NOT_NEGATIVE,
-     .absent = "the start", .help = "Narrows when, over and every"},
+     .absent = "the start", .help = "Narrows when, each, over and every"},
     {KEY(KEY_NUMBER, struct measurement, to), .unit = "s", .range = RANGE_NOT_NEGATIVE,
-     .no_limit = 1, .absent = "the end", .help = "Narrows when, over and every"},
+     .no_limit = 1, .absent = "the end", .help = "Narrows when, each, over and every"},
     {0},
 };
 
@@ -89,14 +115,28 @@ static const struct key_table measurement_table = {.keys = measurement_keys,
 
 static bool prepare_metric(void *entry, struct setup *setup)
 {
-    const char *name = ((const struct measurement *)entry)->name;
-    return !strpbrk(name, "/.") ||
-           setup_fail(setup, NULL,
-                      "a metric's name is part of an HDF5 path, so it cannot hold \"/\" or \".\"");
+    const struct measurement *metric = entry;
+    if (!metric->value.text)
+        return setup_fail(setup, NULL, "a metric needs \"value\"");
+    if (metric->max_values != ABSENT_INTEGER && !measurement_lists_crossings(metric))
+        return setup_fail(setup, "max_values", "\"max_values\" needs \"each\", and no \"over\"");
+    if (metric->max_values > LIMIT_SAMPLES)
+        return setup_fail(setup, "max_values", "a series is limited to %d samples", LIMIT_SAMPLES);
+    if (strpbrk(metric->name, "/."))
+        return setup_fail(
+            setup, NULL,
+            "a metric's name is part of an HDF5 path, so it cannot hold \"/\" or \".\"");
+    struct model *model = setup->model;
+    return names_set(&model->metric_names, &model->arena, metric->name,
+                     (uint32_t)model->metrics.count);
 }
 
 static const struct key metric_keys[] = {
-    {KEY(KEY_FORMULA, struct measurement, value), .required = true, .help = "What to measure"},
+    {KEY(KEY_FORMULA, struct measurement, value), .absent = "none, with over: count",
+     .help = "What to measure"},
+    {KEY(KEY_INTEGER, struct measurement, max_values), .range = RANGE_POSITIVE,
+     .maximum = LIMIT_SAMPLES, .absent = "10000000; in a sweep 1000, or more for a long run",
+     .help = "The room for the values of each; more of them give series-cut"},
     {0},
 };
 
@@ -123,8 +163,7 @@ static bool prepare_expectation(void *entry, struct setup *setup)
     const struct measurement *measurement = &expectation->measurement;
     bool bounded = is_given(expectation->equals) || is_given(expectation->below) ||
                    is_given(expectation->above);
-    bool timed = is_given(measurement->at) || measurement->when.text ||
-                 measurement->over != ABSENT_CHOICE || measurement_is_series(measurement);
+    bool timed = !measurement_is_at_end(measurement);
     if ((measurement->value.text != NULL) + (expectation->finding != ABSENT_CHOICE) +
             (expectation->findings != ABSENT_CHOICE) !=
         1)

@@ -9,9 +9,18 @@ double measurement_count_samples(const struct measurement *measurement,
                                  const struct settings *settings, int64_t ticks);
 
 /* With an expectation, a series ends at its first failure. Without, the reading has `samples`. */
-void reading_take(const struct stepper *stepper, const struct measurement *measurement,
+void reading_take(const struct readings *readings, const struct measurement *measurement,
                   struct metric_reading *reading, const struct expectation *expectation);
-void reading_finish(const struct stepper *stepper, const struct measurement *measurement,
+void reading_finish(const struct readings *readings, const struct measurement *measurement,
                     struct metric_reading *reading, bool diverged);
+
+/* The rest is for this folder. */
+
+/* Sets `known` for the metrics that the measurement uses: NaN for one that is not final yet. */
+void readings_recall(const struct readings *readings, const struct measurement *measurement);
+
+/* Takes in the value at a crossing of `each`, if its time is within `from` and `to`. */
+void reading_add_crossing(const struct readings *readings, const struct measurement *measurement,
+                          struct metric_reading *reading, double time, double value);
 
 #endif

@@ -1,6 +1,8 @@
 #include "sim/measure/readings.h"
 
+#include "sim/base/limits.h"
 #include "sim/dynamics/stepper.h"
+#include "sim/measure/crossings.h"
 #include "sim/measure/one_reading.h"
 #include "sim/measure/within_step.h"
 
@@ -9,8 +11,10 @@ static void start_list(struct metric_reading *readings, struct arena *arena,
 {
     for (size_t i = 0; i < measurements->count; i++) {
         const struct measurement *measurement = measurements->items[i];
-        readings[i].value = NAN;
-        if (keep_samples && measurement_is_series(measurement))
+        readings[i].value = measurement->over == OVER_COUNT ? 0 : NAN;
+        if (keep_samples && measurement_lists_crossings(measurement))
+            readings[i].crossings = ARENA_NEW(arena, struct crossing_series, 1);
+        if (keep_samples && is_given(measurement->every))
             readings[i].samples = ARENA_NEW(arena, double, measurement->sample_count);
         for (size_t k = 0; readings[i].samples && k < measurement->sample_count; k++)
             readings[i].samples[k] = NAN;
@@ -28,6 +32,8 @@ void readings_create(struct readings *readings, struct stepper *stepper,
     *readings = (struct readings){stepper, findings, all, all + model->metrics.count};
     start_list(readings->metrics, &stepper->arena, &model->metrics, true);
     start_list(readings->expectations, &stepper->arena, &model->expectations, false);
+    readings->known = ARENA_NEW(&stepper->arena, double, model->metrics.count);
+    readings->path = crossings_create_path(stepper);
     stepper->observer =
         (struct step_observer){readings_observe_step, readings, all, count * sizeof *all};
 }
@@ -38,10 +44,43 @@ static double canonical(double value)
     return isnan(value) ? NAN : value;
 }
 
-static double value_in(const struct stepper *stepper, const struct state *state,
+static double value_so_far(const struct stepper *stepper, const struct measurement *metric,
+                           const struct metric_reading *reading)
+{
+    if (metric->when.expr)
+        return reading->settled ? reading->value : NAN;
+    if (metric->over == ABSENT_CHOICE)
+        return reading->value;
+    int64_t tick = stepper->state.tick;
+    const struct settings *settings = &stepper->model->settings;
+    bool between_ticks = metric->each.expr && tick == metric->last_tick &&
+                         metric->to - stepper_time(stepper) > 1e-9 * settings->dt;
+    if (tick < metric->last_tick || between_ticks)
+        return NAN;
+    return metric->over == OVER_MEAN ? reading->value / (double)reading->count : reading->value;
+}
+
+void readings_recall(const struct readings *readings, const struct measurement *measurement)
+{
+    const struct stepper *stepper = readings->stepper;
+    ARRAY_EACH(const uint32_t, used, measurement->uses)
+        readings->known[*used] = measurement_is_at_end(measurement)
+                                     ? readings->metrics[*used].value
+                                     : value_so_far(stepper, stepper->model->metrics.items[*used],
+                                                    &readings->metrics[*used]);
+}
+
+static struct expr_context context_of(const struct readings *readings, const struct state *state)
+{
+    struct expr_context context = stepper_context(readings->stepper, state);
+    context.metrics = readings->known;
+    return context;
+}
+
+static double value_in(const struct readings *readings, const struct state *state,
                        const struct measurement *measurement)
 {
-    struct expr_context context = stepper_context(stepper, state);
+    struct expr_context context = context_of(readings, state);
     return canonical(expr_number(measurement->value.expr, &context));
 }
 
@@ -59,35 +98,80 @@ static void reduce(struct metric_reading *reading, enum reduction over, double v
     }
 }
 
+static size_t count_kept(const struct measurement *metric, size_t taken)
+{
+    size_t room = metric->max_values == ABSENT_INTEGER ? LIMIT_SAMPLES : (size_t)metric->max_values;
+    return taken < room ? taken : room;
+}
+
+void reading_add_crossing(const struct readings *readings, const struct measurement *measurement,
+                          struct metric_reading *reading, double time, double value)
+{
+    struct stepper *stepper = readings->stepper;
+    struct crossing_series *series = reading->crossings;
+    if (reading->settled || !measurement_covers(measurement, &stepper->model->settings, time))
+        return;
+    value = canonical(value);
+    if (measurement->over == OVER_COUNT) {
+        reading->value = (double)++reading->count;
+    } else if (measurement->over != ABSENT_CHOICE) {
+        reduce(reading, measurement->over, value);
+    } else if (!series) { /* An expectation begins with its measurement. */
+        reading->value = value;
+        reading->settled = !expectation_accepts((const struct expectation *)measurement, value);
+    } else if (count_kept(measurement, reading->count + 1) > reading->count) {
+        series->values.count = series->times.count = reading->count;
+        reading->count += ARRAY_APPEND(&stepper->arena, series->values, value) &&
+                          ARRAY_APPEND(&stepper->arena, series->times, time);
+    } else {
+        reading->count++;
+    }
+}
+
+struct metric_values readings_values(const struct readings *readings, size_t metric)
+{
+    const struct measurement *measurement = readings->stepper->model->metrics.items[metric];
+    const struct metric_reading *reading = &readings->metrics[metric];
+    if (reading->crossings && reading->count > 0)
+        return (struct metric_values){reading->crossings->values.items,
+                                      count_kept(measurement, reading->count),
+                                      reading->crossings->times.items};
+    return (struct metric_values){reading->samples ? reading->samples : &reading->value,
+                                  measurement_is_series(measurement) ? measurement->sample_count
+                                                                     : 1};
+}
+
 /* `when` triggers on a rising edge. If the condition already holds as the window opens, the
  * value there is only provisional, and the first rising edge replaces it. So a ball that is
  * thrown from the ground is measured when it lands. */
-static void watch(const struct stepper *stepper, const struct measurement *measurement,
+static void watch(const struct readings *readings, const struct measurement *measurement,
                   struct metric_reading *reading)
 {
-    struct expr_context now = stepper_context(stepper, &stepper->state),
-                        before = stepper_context(stepper, &stepper->before);
+    const struct stepper *stepper = readings->stepper;
+    struct expr_context now = context_of(readings, &stepper->state),
+                        before = context_of(readings, &stepper->before);
     bool held = reading->held;
     reading->held = expr_holds(measurement->when.expr, &now);
     if (reading->count++ == 0) {
         if (reading->held)
-            reading->value = value_in(stepper, &stepper->state, measurement);
+            reading->value = value_in(readings, &stepper->state, measurement);
     } else if (reading->held && !held) {
         double share = expr_crossing(measurement->when.expr, &before, &now);
-        double from = value_in(stepper, &stepper->before, measurement),
-               to = value_in(stepper, &stepper->state, measurement);
+        double from = value_in(readings, &stepper->before, measurement),
+               to = value_in(readings, &stepper->state, measurement);
         reading->value = share == 1 ? to : canonical(from + share * (to - from));
         reading->settled = true;
     }
 }
 
-static void sample(const struct stepper *stepper, const struct measurement *measurement,
+static void sample(const struct readings *readings, const struct measurement *measurement,
                    struct metric_reading *reading, const struct expectation *expectation)
 {
+    const struct stepper *stepper = readings->stepper;
     while (reading->count < measurement->sample_count && !reading->settled &&
            measurement_sample_tick(measurement, &stepper->model->settings, reading->count) <=
                stepper->state.tick) {
-        reading->value = value_in(stepper, &stepper->state, measurement);
+        reading->value = value_in(readings, &stepper->state, measurement);
         if (expectation)
             reading->settled = !expectation_accepts(expectation, reading->value);
         else
@@ -96,31 +180,54 @@ static void sample(const struct stepper *stepper, const struct measurement *meas
     }
 }
 
-void reading_take(const struct stepper *stepper, const struct measurement *measurement,
+void reading_take(const struct readings *readings, const struct measurement *measurement,
                   struct metric_reading *reading, const struct expectation *expectation)
 {
+    const struct stepper *stepper = readings->stepper;
     int64_t tick = stepper->state.tick;
-    if (measurement_is_series(measurement))
-        sample(stepper, measurement, reading, expectation);
+    readings_recall(readings, measurement);
+    if (measurement->each.expr)
+        crossings_find(readings, measurement, reading);
+    else if (measurement_is_series(measurement))
+        sample(readings, measurement, reading, expectation);
     else if (reading->settled || tick < measurement->first_tick || tick > measurement->last_tick)
         return;
     else if (measurement->when.expr)
-        watch(stepper, measurement, reading);
+        watch(readings, measurement, reading);
     else if (measurement->over != ABSENT_CHOICE)
-        reduce(reading, measurement->over, value_in(stepper, &stepper->state, measurement));
+        reduce(reading, measurement->over, value_in(readings, &stepper->state, measurement));
     else if (is_given(measurement->at))
-        reading->value = value_in(stepper, &stepper->state, measurement);
+        reading->value = value_in(readings, &stepper->state, measurement);
+}
+
+void readings_begin_tick(struct readings *readings, bool disturbed)
+{
+    const struct model *model = readings->stepper->model;
+    if (!readings->path)
+        return;
+    tick_path_begin(readings->path);
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        uint32_t index = model->metric_order[i];
+        crossings_begin_tick(readings, model->metrics.items[index], &readings->metrics[index],
+                             disturbed);
+    }
+    for (size_t i = 0; i < model->expectations.count; i++)
+        crossings_begin_tick(readings, model->expectations.items[i], &readings->expectations[i],
+                             disturbed);
 }
 
 void readings_take(struct readings *readings)
 {
-    struct stepper *stepper = readings->stepper;
-    const struct model *model = stepper->model;
-    for (size_t i = 0; i < model->metrics.count; i++)
-        reading_take(stepper, model->metrics.items[i], &readings->metrics[i], NULL);
+    const struct model *model = readings->stepper->model;
+    if (readings->path)
+        tick_path_end(readings->path);
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        uint32_t index = model->metric_order[i];
+        reading_take(readings, model->metrics.items[index], &readings->metrics[index], NULL);
+    }
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
-        reading_take(stepper, &expectation->measurement, &readings->expectations[i], expectation);
+        reading_take(readings, &expectation->measurement, &readings->expectations[i], expectation);
     }
 }
 
@@ -140,14 +247,14 @@ bool readings_should_stop(struct readings *readings)
            tick - *since >= settings_tick_at(&stepper->model->settings, rule->seconds);
 }
 
-void reading_finish(const struct stepper *stepper, const struct measurement *measurement,
+void reading_finish(const struct readings *readings, const struct measurement *measurement,
                     struct metric_reading *reading, bool diverged)
 {
-    bool at_end = !measurement_is_series(measurement) && !measurement->when.expr &&
-                  measurement->over == ABSENT_CHOICE && !is_given(measurement->at);
+    const struct stepper *stepper = readings->stepper;
+    readings_recall(readings, measurement);
     /* A run that diverged has no end. */
-    if (at_end && !diverged)
-        reading->value = value_in(stepper, &stepper->state, measurement);
+    if (measurement_is_at_end(measurement) && !diverged)
+        reading->value = value_in(readings, &stepper->state, measurement);
     if (measurement->over == OVER_MEAN)
         reading->value = canonical(reading->value / (double)reading->count);
 }
@@ -167,7 +274,7 @@ static bool has_sampled_only_the_start(const struct stepper *stepper,
                                        const struct metric_reading *reading)
 {
     const struct measurement *measurement = &expectation->measurement;
-    return measurement_is_series(measurement) && reading->count == 1 && !reading->settled &&
+    return is_given(measurement->every) && reading->count == 1 && !reading->settled &&
            measurement_sample_tick(measurement, &stepper->model->settings, 0) == 0;
 }
 
@@ -175,8 +282,10 @@ void readings_finish(struct readings *readings, bool diverged)
 {
     struct stepper *stepper = readings->stepper;
     const struct model *model = stepper->model;
-    for (size_t i = 0; i < model->metrics.count; i++)
-        reading_finish(stepper, model->metrics.items[i], &readings->metrics[i], diverged);
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        uint32_t index = model->metric_order[i];
+        reading_finish(readings, model->metrics.items[index], &readings->metrics[index], diverged);
+    }
     for (size_t i = 0; i < model->expectations.count; i++) {
         const struct expectation *expectation = model->expectations.items[i];
         struct metric_reading *reading = &readings->expectations[i];
@@ -187,7 +296,7 @@ void readings_finish(struct readings *readings, bool diverged)
             reading->value = (double)count_warnings_and_errors(readings);
             reading->passed = reading->value == 0;
         } else {
-            reading_finish(stepper, &expectation->measurement, reading, diverged);
+            reading_finish(readings, &expectation->measurement, reading, diverged);
             if (has_sampled_only_the_start(stepper, expectation, reading))
                 reading->value = NAN;
             reading->passed = expectation_accepts(expectation, reading->value);

@@ -8,12 +8,20 @@
 
 struct stepper;
 
+/* The values of a metric with `each`. A step that is done again leaves them longer than the
+ * reading's count. */
+struct crossing_series {
+    ARRAY_OF(double) values, times;
+};
+
 struct metric_reading {
     double value;    /* NaN until it is taken; of a series that is judged, the first to fail */
     double *samples; /* of a metric's series; NaN where the run did not get to */
-    size_t count;    /* of ticks or samples taken */
-    double lost;     /* Kahan compensation of the sum for a mean */
-    bool held;       /* the `when`, at the last tick */
+    struct crossing_series *crossings; /* in their place, with `each` */
+    size_t count;                      /* of ticks, samples or crossings taken */
+    double watched;                    /* the share of this tick in which `each` has been sought */
+    double lost;                       /* Kahan compensation of the sum for a mean */
+    bool held;                         /* the `when` or `each`, at the last tick */
     bool settled;
     bool passed; /* an expectation, once the run has ended */
 };
@@ -23,11 +31,16 @@ struct readings {
     const struct finding *findings; /* by code */
     struct metric_reading *metrics, *expectations;
     int64_t stop_held_since; /* a tick, or 0 */
+    double *known;           /* by metric: what its name stands for in the expression at hand */
+    struct tick_path *path;  /* NULL unless some measurement has `each` */
 };
 
 /* Leaves a failure set in the arena. */
 void readings_create(struct readings *readings, struct stepper *stepper,
                      const struct finding *findings);
+
+/* Before every tick, once its events have acted. `disturbed` says that any did. */
+void readings_begin_tick(struct readings *readings, bool disturbed);
 
 /* After every tick, and at tick 0. */
 void readings_take(struct readings *readings);
@@ -35,6 +48,15 @@ bool readings_should_stop(struct readings *readings);
 
 /* Once, after the findings are final. */
 void readings_finish(struct readings *readings, bool diverged);
+
+/* What a metric has come to: one number, or a series. */
+struct metric_values {
+    const double *values;
+    size_t count;
+    const double *times; /* of a series with `each` */
+};
+
+struct metric_values readings_values(const struct readings *readings, size_t metric);
 
 /* Whether some finding that the scene does not expect is at least this severe. */
 bool findings_reach(const struct readings *readings, enum severity severity);

@@ -8,7 +8,7 @@
 #include "sim/dynamics/stepping/stepping.h"
 #include "sim/expr/inspect.h"
 #include "sim/expr/live_totals.h"
-#include "sim/measure/readings.h"
+#include "sim/measure/one_reading.h"
 
 /* Fractions of the step. The two next to its ends give the sign of the slope there. */
 static const double sample_points[] = {0, 0.001, 0.25, 0.5, 0.75, 0.999, 1};
@@ -20,6 +20,7 @@ struct peak_search {
     const struct expr *expr;
     double sign;    /* sign * value is maximised */
     bool of_margin; /* the value is by how much a condition holds */
+    const struct readings *readings;
 };
 
 /* Of the present bodies, which are at this share of the step. */
@@ -30,6 +31,7 @@ static double value_here(const struct peak_search *search, double share)
     struct live_totals live_totals;
     context.time = interval_at(search->dense->step, share);
     context.mid_tick = true;
+    context.metrics = search->readings->known;
     if (expr_reads(search->expr) & READS_TOTALS) {
         dense_output_forces(stepper, search->dense, share);
         live_totals_measure(&live_totals, stepper->model, &stepper->state, context.bodies);
@@ -131,6 +133,11 @@ static void bisect_crossing(struct peak_search search, const struct measurement 
     }
     search.expr = measurement->value.expr;
     double value = exact_value(&search, after);
+    if (measurement->each.expr) {
+        reading_add_crossing(search.readings, measurement, reading,
+                             interval_at(search.dense->step, after), value);
+        return;
+    }
     reading->value = isnan(value) ? NAN : value;
     reading->settled = true;
 }
@@ -138,8 +145,10 @@ static void bisect_crossing(struct peak_search search, const struct measurement 
 static void find_crossing(struct peak_search search, const struct measurement *measurement,
                           struct metric_reading *reading)
 {
-    search.expr = measurement->when.expr;
-    bool held = is_true(interpolated_value(&search, 0));
+    bool each = measurement->each.expr != NULL;
+    search.expr = each ? measurement->each.expr : measurement->when.expr;
+    /* Testing again at the step's start could find one crossing twice, by rounding. */
+    bool held = each ? reading->held : is_true(interpolated_value(&search, 0));
     if (held && !reading->held) /* it turned true before this step, which the tick's end sees */
         return;
     double since = 0; /* it has been false */
@@ -148,10 +157,10 @@ static void find_crossing(struct peak_search search, const struct measurement *m
             (i < LAST_SAMPLE && is_true(exact_value(&search, sample_points[i])) == held))
             continue;
         held = !held;
-        if (held) {
+        if (held)
             bisect_crossing(search, measurement, reading, since, sample_points[i]);
+        if (held && !each)
             return;
-        }
         since = sample_points[i];
     }
     reading->held = held;
@@ -191,11 +200,31 @@ static bool is_known_within_step(const struct stepper *stepper, const struct exp
     return !check.any_waits;
 }
 
+/* From a step that cannot be watched on, the rest of the tick is left to crossings_find. */
+static void take_each(struct peak_search search, const struct measurement *measurement,
+                      struct metric_reading *reading)
+{
+    const struct stepper *stepper = search.stepper;
+    struct interval tick = stepper_interval(stepper), step = search.dense->step;
+    double rounding = 1e-9 * tick.length + 8 * DBL_EPSILON * tick.end;
+    if (reading->settled || fabs(step.start - interval_at(tick, reading->watched)) > rounding ||
+        !is_known_within_step(stepper, measurement->value.expr) ||
+        !is_known_within_step(stepper, measurement->each.expr))
+        return;
+    find_crossing(search, measurement, reading);
+    reading->watched = step.end >= tick.end ? 1 : (step.end - tick.start) / tick.length;
+}
+
 static void take(struct peak_search search, const struct measurement *measurement,
                  struct metric_reading *reading)
 {
     const struct stepper *stepper = search.stepper;
     const struct expr *when = measurement->when.expr;
+    readings_recall(search.readings, measurement);
+    if (measurement->each.expr) {
+        take_each(search, measurement, reading);
+        return;
+    }
     if ((!when && measurement->over != OVER_MAX && measurement->over != OVER_MIN) ||
         reading->settled || stepper->state.tick < measurement->first_tick ||
         stepper->state.tick >= measurement->last_tick ||
@@ -212,9 +241,11 @@ void readings_observe_step(void *context, struct dense_output *dense)
     struct readings *readings = context;
     struct stepper *stepper = readings->stepper;
     const struct model *model = stepper->model;
-    struct peak_search search = {stepper, dense, .sign = 1};
-    for (size_t i = 0; i < model->metrics.count; i++)
-        take(search, model->metrics.items[i], &readings->metrics[i]);
+    struct peak_search search = {stepper, dense, .sign = 1, .readings = readings};
+    for (size_t i = 0; i < model->metrics.count; i++) {
+        uint32_t index = model->metric_order[i];
+        take(search, model->metrics.items[index], &readings->metrics[index]);
+    }
     for (size_t i = 0; i < model->expectations.count; i++)
         take(search, model->expectations.items[i], &readings->expectations[i]);
     dense_output_restore(stepper, dense);

@@ -1,5 +1,5 @@
-/* Finding extrema (`over: min`, `over: max`) and crossings (`when`) within a step of `adaptive`,
- * from its dense output. */
+/* Finding extrema (`over: min`, `over: max`) and crossings (`when`, `each`) within a step of
+ * `adaptive`, from its dense output. */
 #ifndef OHAOSIM_SIM_MEASURE_WITHIN_STEP_H
 #define OHAOSIM_SIM_MEASURE_WITHIN_STEP_H
 

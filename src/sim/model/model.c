@@ -65,7 +65,7 @@ bool model_add_source(struct setup *setup, const char *key, const char *name, ui
 bool model_make_interactive(struct setup *setup)
 {
     struct model *model = setup->model;
-    model->interactive = model->watches_contacts = true;
+    model->interactive = model->watches_contacts = model->sums_contact_forces = true;
     return model_add_source(setup, NULL, "external", &model->external_source);
 }
 

@@ -69,7 +69,8 @@ struct model {
     struct name_index joint_names; /* to an index, or SHARED_NAME */
     struct name_index tag_names, set_names; /* into `tagged` and `sets`; see targets.h */
     struct name_index sensor_names, ray_names;
-    struct name_index table_names, definition_names, state_names;
+    struct name_index table_names, definition_names, state_names, metric_names;
+    uint32_t *metric_order;    /* the indices of the metrics, each after those that it uses */
     uint32_t long_definitions; /* see expr/definitions.c */
     unsigned state_reads;      /* the expr_reads of all the states' rates */
     struct list tagged, sets;
@@ -81,8 +82,10 @@ struct model {
     struct name_index source_names; /* into `sources` */
     struct list sources;            /* the name of each ledger column */
     struct note notes[FINDING_COUNT];
-    uint32_t particle_count; /* of the soft bodies that have been read */
-    bool watches_contacts;   /* something reads or records each touch */
+    uint32_t particle_count;  /* of the soft bodies that have been read */
+    bool watches_contacts;    /* something reads or records each touch */
+    bool sums_contact_forces; /* an expression may read them */
+    bool logs_impacts;        /* a measurement looks inside the tick */
 
     /* What events change of the model itself, each world in its own copy: see events/own_model.h.
      */

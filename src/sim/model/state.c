@@ -120,6 +120,9 @@ void state_copy(struct state *to, const struct state *from, const struct model *
         tears_copy(&to->tears, &from->tears, to->arena);
     if (ARRAY_RESIZE(to->arena, to->touching, from->touching.count) && from->touching.count)
         memcpy(to->touching.items, from->touching.items, from->touching.count * sizeof(uint64_t));
+    if (ARRAY_RESIZE(to->arena, to->pair_forces, from->pair_forces.count))
+        copy_unless_empty(to->pair_forces.items, from->pair_forces.items,
+                          from->pair_forces.count * sizeof(struct pair_force));
     to->balance_at_start = from->balance_at_start;
     to->adaptive_step = from->adaptive_step;
 }
@@ -169,6 +172,51 @@ bool state_has_touching(const struct state *state, uint32_t a, uint32_t b)
     uint64_t key = body_pair_key(a, b);
     return state->touching.count &&
            bsearch(&key, state->touching.items, state->touching.count, sizeof key, compare_uint64);
+}
+
+/* The force breaks ties, so that the order of a sum does not depend on how qsort does. */
+static int compare_pair_forces(const void *first, const void *second)
+{
+    const struct pair_force *a = first, *b = second;
+    if (a->body != b->body)
+        return a->body < b->body ? -1 : 1;
+    if (a->other != b->other)
+        return a->other < b->other ? -1 : 1;
+    return memcmp(a->force.at, b->force.at, 3 * sizeof(double));
+}
+
+void state_sum_touches(struct state *state, const struct touch *touches, size_t count)
+{
+    if (!ARRAY_RESIZE(state->arena, state->pair_forces, 2 * count) || count == 0)
+        return;
+    struct pair_force *pairs = state->pair_forces.items;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *body = touches[i].body;
+        pairs[2 * i] = (struct pair_force){body[0], body[1], touches[i].force};
+        pairs[2 * i + 1] = (struct pair_force){body[1], body[0], vec_negate(touches[i].force)};
+    }
+    qsort(pairs, 2 * count, sizeof *pairs, compare_pair_forces);
+    struct pair_force *last = pairs;
+    for (size_t i = 1; i < 2 * count; i++) {
+        if (pairs[i].body == last->body && pairs[i].other == last->other)
+            last->force = vec_add(last->force, pairs[i].force);
+        else
+            *++last = pairs[i];
+    }
+    state->pair_forces.count = (size_t)(last - pairs) + 1;
+}
+
+size_t state_first_pair_force(const struct state *state, uint32_t body)
+{
+    size_t first = 0;
+    for (size_t end = state->pair_forces.count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (state->pair_forces.items[middle].body < body)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
 }
 
 const struct kinematics *kinematics_read_back(const struct model *model,

@@ -5,6 +5,7 @@
 
 #include "sim/model/ledger.h"
 #include "sim/model/tears.h"
+#include "sim/model/touch.h"
 
 /* Poses and velocities of all bodies, and the scene's `states`. The arrays are views of one run of
  * doubles, so that a Runge-Kutta method can treat them as a single vector. */
@@ -62,6 +63,12 @@ struct ray_hit {
     dvec3 point, normal;
 };
 
+/* All the touches between two bodies. */
+struct pair_force {
+    uint32_t body, other;
+    dvec3 force; /* N, on `body`: the mean over the last tick */
+};
+
 struct state {
     int64_t tick;
     struct kinematics bodies;
@@ -81,6 +88,8 @@ struct state {
     struct tears tears;
     /* If the model watches contacts: the body_pair_key of each pair that touched, ascending. */
     ARRAY_OF(uint64_t) touching;
+    /* If the model sums them: each pair from both sides, ascending by `body` and `other`. */
+    ARRAY_OF(struct pair_force) pair_forces;
     struct arena *arena;     /* that it grows in */
     double balance_at_start; /* J: what the residual is measured from */
     double adaptive_step;    /* s: the step that `adaptive` tries next */
@@ -176,6 +185,10 @@ static inline void kinematics_set_velocity(struct kinematics *bodies, uint32_t b
 struct account kinematics_momenta(const struct kinematics *bodies, const struct model *model,
                                   uint32_t body);
 bool state_has_touching(const struct state *state, uint32_t a, uint32_t b);
+/* Fills `pair_forces`. It leaves a failure set in the state's arena. */
+void state_sum_touches(struct state *state, const struct touch *touches, size_t count);
+/* The place of the body's first entry in `pair_forces`, or of the next body's if it has none. */
+size_t state_first_pair_force(const struct state *state, uint32_t body);
 
 /* The bodies as a result records them: `bodies` itself, or under a read-back quirk an altered
  * copy in `spare`, allocated from the arena. */

@@ -10,7 +10,8 @@ struct touch {
     uint32_t body[2];
     dvec3 point, normal;
     double depth;
-    dvec3 force; /* N: the impulse over the tick's length */
+    dvec3 force;        /* N: the impulse over the tick's length */
+    uint64_t of_impact; /* 0 or 1; wide, so that a checkpoint holds no padding */
 };
 
 struct touches {

@@ -61,12 +61,24 @@ struct ledger_delta {
     double stored;    /* J: in the overlaps and gaps of soft rows, at the end */
 };
 
-/* One manifold of an impact, for contact reports and sensors. */
+/* What an impact does to one body. Its velocities are by its own clock. */
+struct velocity_jump {
+    dvec3 center;
+    dquat orientation;
+    struct spatial before, after;
+};
+
+/* One manifold of an impact, for contact reports and sensors. If the model logs impacts, the
+ * manifolds are followed by a record of each body's `jump`, whose second body is NO_INDEX. */
 struct impact_record {
     uint32_t body[2];
     double time;                      /* s, into the step of the world */
     dvec3 center[2];                  /* of the bodies, then */
     struct contact_manifold manifold; /* its forces hold impulses */
+    bool is_first;                    /* of its impact */
+    bool collides;                    /* the two were closing fast, and not merely touching */
+    bool rebounds;                    /* with some restitution */
+    struct velocity_jump jump;
 };
 
 #endif

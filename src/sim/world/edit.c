@@ -79,6 +79,7 @@ dvec3 world_evaluate(struct world *world, const struct expr *expr)
     world_settle(world);
     struct accumulator *accumulator = &world->stepper->accumulator;
     struct expr_context context = world_context(world, world->state);
+    context.metrics = world->readings.known;
     context.mid_tick = world->edits->any_set;
     if (world->edits->any_set && (expr_reads(expr) & READS_SENSES)) {
         struct live_totals *live_totals = accumulator->view.live_totals;

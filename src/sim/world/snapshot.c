@@ -5,6 +5,7 @@
 
 #include "sim/dynamics/stepping/archive.h"
 #include "sim/events/own_model.h"
+#include "sim/measure/tick_path.h"
 #include "sim/sensing/sensing.h"
 #include "sim/world/edit.h"
 #include "sim/world/snapshot_check.h"
@@ -88,6 +89,25 @@ static void archive_readings(struct archive *archive, struct metric_reading *rea
     }
 }
 
+static void archive_crossings(struct archive *archive, struct world *world)
+{
+    struct readings *readings = &world->readings;
+    struct arena *arena = &world->stepper->arena;
+    ARCHIVE_ARRAY(archive, arena, readings->path->contacts.at_end.keys);
+    ARRAY_EACH(const uint64_t, key, readings->path->contacts.at_end.keys)
+        archive->failed |=
+            *key >> 32 >= world->model->body_count || (uint32_t)*key >= world->model->body_count;
+    for (size_t i = 0; i < world->model->metrics.count; i++) {
+        struct crossing_series *series = readings->metrics[i].crossings;
+        if (!series)
+            continue;
+        ARCHIVE_ARRAY(archive, arena, series->values);
+        ARCHIVE_ARRAY(archive, arena, series->times);
+        size_t kept = readings_values(readings, i).count;
+        archive->failed |= series->values.count < kept || series->times.count < kept;
+    }
+}
+
 void world_archive(struct world *world, struct archive *archive)
 {
     archive_script(archive, world);
@@ -100,6 +120,8 @@ void world_archive(struct world *world, struct archive *archive)
     archive_readings(archive, world->readings.metrics, &world->model->metrics);
     archive_readings(archive, world->readings.expectations, &world->model->expectations);
     ARCHIVE(archive, world->readings.stop_held_since);
+    if (world->readings.path)
+        archive_crossings(archive, world);
     if (archive->restoring && !archive->failed)
         archive->failed = !restored_world_is_valid(world);
     if (archive->restoring && !archive->failed && world->stepper->constraints.possible)

@@ -86,6 +86,12 @@ void step_measure_contacts(struct stepper *stepper)
 void step_stop(struct world *world, enum stop_reason reason)
 {
     world->stop = reason;
+    for (size_t i = 0; i < world->model->metrics.count; i++) {
+        const struct measurement *metric = world->model->metrics.items[i];
+        if (measurement_lists_crossings(metric))
+            diagnose_series(&world->diagnosis, metric->name, world->readings.metrics[i].count,
+                            readings_values(&world->readings, i).count);
+    }
     diagnose_finish(&world->diagnosis);
     readings_finish(&world->readings, reason == STOP_DIVERGED);
 }
@@ -171,6 +177,7 @@ bool world_step(struct world *world)
     stepper->constraints.velocity_reset = scripted || stepper->state.tick == 0;
     state_copy(&stepper->before, &stepper->state, world->model, stepper->machine.threads);
     states_find_rates(stepper, stepper_time(stepper), stepper->before.state_rates);
+    readings_begin_tick(&world->readings, scripted);
     if (forces_changed || scripted)
         diagnose_forces(&world->diagnosis);
 

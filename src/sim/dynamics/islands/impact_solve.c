@@ -254,12 +254,32 @@ static void record(const struct impact_event *event)
         const struct impact_contact *placed = &impacts->contacts.items[i];
         struct impact_record record = {{placed->contact.body[0], placed->contact.body[1]},
                                        impacts->elapsed + event->time,
-                                       .manifold = impacts->manifolds.items[i]};
+                                       .manifold = impacts->manifolds.items[i],
+                                       .is_first = i == 0,
+                                       .collides = placed->bounces,
+                                       .rebounds =
+                                           placed->bounces && placed->contact.restitution > 0};
         for (int side = 0; side < 2; side++)
             record.center[side] =
                 vec_add(island->bodies.items[placed->node[side]].position,
                         ballistic_at(island, placed->node[side], event->time).shift);
         ARRAY_APPEND(&island->arena, impacts->records, record);
+    }
+}
+
+static void record_jumps(const struct impact_event *event)
+{
+    struct solver_island *island = event->island;
+    ARRAY_EACH(const struct solver_body, body, island->system.bodies) {
+        const struct island_body *own = &island->bodies.items[body->owner];
+        struct ballistic_path path = ballistic_at(island, body->owner, event->time);
+        struct spatial before = spatial_scale(path.velocity, 1 / body->dynamics->time_scale);
+        struct impact_record record = {{own->index, NO_INDEX},
+                                       event->impacts->elapsed + event->time,
+                                       .jump = {vec_add(own->position, path.shift),
+                                                path.orientation, before,
+                                                spatial_add_scaled(before, body->change, 1)}};
+        ARRAY_APPEND(&island->arena, event->impacts->records, record);
     }
 }
 
@@ -317,8 +337,11 @@ bool impact_solve(struct solver_island *island, struct impacts *impacts,
                 placed->contact.inelastic_stop || placed->contact.static_friction > 0;
         ARRAY_EACH(const struct constraint_block, block, system->blocks)
             island_book_block(island, block, impacts->mid_velocities.items);
-        if (island->model->watches_contacts || island->model->sensors.count)
+        if (island->model->watches_contacts || island->model->sensors.count ||
+            island->model->logs_impacts)
             record(&event);
+        if (island->model->logs_impacts)
+            record_jumps(&event);
         deflect(&event, island->lossy_impact);
     }
     ARRAY_EACH(const struct solver_body, body, system->bodies)

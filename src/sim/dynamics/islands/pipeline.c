@@ -273,15 +273,44 @@ static void report_outcome(struct solver_report *report, const struct island_out
     report->any_held |= outcome->held;
 }
 
+static double share_of_tick(const struct stepper *stepper, const struct impact_record *record)
+{
+    return scalar_clamp(stepper->step_start + record->time / stepper->model->settings.dt, 0, 1);
+}
+
 /* Sensors follow a body from each of its impacts to the next. */
 static void note_bounces(struct stepper *stepper, const struct impact_record *record)
 {
     for (int side = 0; stepper->model->sensors.count && side < 2; side++) {
-        double time = stepper->step_start + record->time / stepper->model->settings.dt;
         struct bounce bounce = {record->body[side], (uint32_t)stepper->bounces.count,
-                                scalar_clamp(time, 0, 1), record->center[side]};
+                                share_of_tick(stepper, record), record->center[side]};
         if (state_is_free(&stepper->state, bounce.body))
             ARRAY_APPEND(&stepper->arena, stepper->bounces, bounce);
+    }
+}
+
+static void note_impacts(struct stepper *stepper, const struct impact_record *records, size_t count)
+{
+    uint32_t impact = 0;
+    for (const struct impact_record *record = records; record < records + count; record++) {
+        uint32_t order = (uint32_t)stepper->impact_log.count;
+        impact = record->is_first ? order : impact;
+        bool is_jump = record->body[1] == NO_INDEX, pushes = false;
+        for (int i = 0; i < record->manifold.count; i++)
+            pushes |= record->manifold.points[i].normal_force > 0;
+        if (!is_jump) {
+            touches_note_impact(stepper, record);
+            note_bounces(stepper, record);
+        }
+        struct impact_entry entry = {{record->body[0], record->body[1]},
+                                     impact,
+                                     order,
+                                     share_of_tick(stepper, record),
+                                     record->collides,
+                                     record->rebounds,
+                                     record->jump};
+        if (stepper->model->logs_impacts && (is_jump || pushes))
+            ARRAY_APPEND(&stepper->arena, stepper->impact_log, entry);
     }
 }
 
@@ -299,10 +328,9 @@ static void take_outcomes(struct stepper *stepper)
         substeps = outcome->substeps > substeps ? outcome->substeps : substeps;
         stepper->accumulator.displaced |= outcome->displaced;
         const struct impacts *impacts = &constraints->workspaces[outcome->thread].impacts;
-        for (uint32_t i = 0; i < outcome->records.count; i++) {
-            touches_note_impact(stepper, &impacts->records.items[outcome->records.first + i]);
-            note_bounces(stepper, &impacts->records.items[outcome->records.first + i]);
-        }
+        if (outcome->records.count)
+            note_impacts(stepper, impacts->records.items + outcome->records.first,
+                         outcome->records.count);
     }
     report->substeps += substeps;
     for (int i = 0; i < stepper->machine.threads; i++)

@@ -22,6 +22,7 @@ static void archive_state(struct archive *archive, struct stepper *stepper)
     ARCHIVE(archive, ledger->gross_impulse);
     ARCHIVE(archive, state->totals);
     ARCHIVE_ARRAY(archive, &stepper->arena, state->touching);
+    ARCHIVE_ARRAY(archive, &stepper->arena, state->pair_forces);
     ARCHIVE_ARRAY(archive, &stepper->arena, state->tears.list);
     ARCHIVE_ARRAY(archive, &stepper->arena, state->tears.keys);
     archive->failed |= state->tears.keys.count != state->tears.list.count;

@@ -19,6 +19,7 @@ static void archive_interval(struct archive *archive, struct stepper *stepper)
     ARCHIVE(archive, stepper->depenetration_work);
     ARCHIVE(archive, stepper->unconverged);
     ARCHIVE(archive, stepper->bounces.count);
+    ARCHIVE(archive, stepper->impact_log.count);
 }
 
 void rewind_save(struct tape *tape, struct stepper *stepper)

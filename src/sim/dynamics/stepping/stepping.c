@@ -98,6 +98,7 @@ void stepping_advance(struct stepper *stepper, struct interval tick, bool forces
     assert(steps >= 1);
     stepper->constraints.report = (struct solver_report){0};
     stepper->touches.list.count = stepper->bounces.count = stepper->broken_joints.count = 0;
+    stepper->impact_log.count = 0;
     stepper->fell_back = false;
     for (int64_t i = 0; i < steps && (i == 0 || !state_has_diverged(stepper)); i++) {
         struct interval step =
