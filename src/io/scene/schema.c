@@ -71,6 +71,7 @@ static const char *const basics[][2] = {
     {"include", EITHER(REF("name") ", " RECORD(PLACEMENT_KEYS, "\"file\""))},
     {"includes", EITHER(REF("include") ", " LIST_OR_NULL(REF("include")))},
     {"overrides", TYPES("\"object\", \"null\"")},
+    {"columns", TYPES("\"string\", \"object\", \"null\"")},
     {"repeat", "{\"description\": \"Stamps the entry out: {i: 10}, or nested as a list of those\", "
                "\"anyOf\": [" COUNTERS ", " SOME(REF("repeat"), 1, 64) "]}"},
     {"table", "{\"description\": \"Stamps the entry out once for each row of a CSV file\", "
@@ -119,6 +120,8 @@ static const char *basic_for(const struct key *key)
         return key->type == KEY_RANGE ? "limits" : "limit";
     if (key->any_kind)
         return "value";
+    if (key->type == KEY_OVERRIDES && key->or_path)
+        return "columns";
     if (key->axial)
         return key->type == KEY_VECTOR ? "axial_vector" : "axial_formula";
     return key->or_all ? "indices_or_all" : basic_of[key->type];
