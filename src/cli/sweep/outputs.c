@@ -114,6 +114,8 @@ bool outputs_fill(struct sweep_outputs *outputs, const struct sweep_layout *layo
         copy_rows(outputs, &writer, sources[i], &lines);
     write_csv(outputs, &lines);
     text_free(&lines);
+    if (outputs->problems->count == 0)
+        statistics_finish(&outputs->statistics, sources, count, outputs->problems);
     if (sweep_writer_close(&writer))
         return part_file_succeed(&outputs->table, &successor);
     part_file_close(&successor, PART_REMOVE);

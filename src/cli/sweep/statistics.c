@@ -7,17 +7,27 @@
 
 #include "cli/base/summary.h"
 #include "cli/base/terminal.h"
+#include "cli/sweep/sensitivity_report.h"
+#include "io/sweep/quantiles.h"
 #include "io/sweep/reader.h"
 #include "io/sweep/runner.h"
 
 enum { MINIMUM, MAXIMUM };
 static const char *const extreme_names[] = {"min", "max"};
 
+static const struct {
+    double share;
+    const char *name;
+} levels[] = {{0.05, "0.05"}, {0.25, "0.25"}, {0.5, "0.5"}, {0.75, "0.75"}, {0.95, "0.95"}};
+
 /* A series counts all its samples. `rows` holds the first row to reach each extreme. */
 struct metric_statistics {
     int64_t measured, missing;
     double sum, extremes[2];
     struct text rows[2];
+    double deviations, squares; /* sums of those from the mean, as shares of `unit` */
+    double unit;
+    struct quantile quantiles[COUNT_OF(levels)];
 };
 
 static size_t metric_count(const struct sweep_statistics *statistics)
@@ -31,7 +41,9 @@ bool statistics_init(struct sweep_statistics *statistics, const struct sweep_lay
 {
     *statistics = (struct sweep_statistics){.layout = layout};
     statistics->metrics = calloc(metric_count(statistics) + 1, sizeof *statistics->metrics);
-    return statistics->metrics || problem_of_memory(problems);
+    return (statistics->metrics &&
+            sensitivity_start(&statistics->sensitivity, layout, &statistics->arena)) ||
+           problem_of_memory(problems);
 }
 
 static void keep_row(const struct sweep_statistics *statistics, struct text *copy,
@@ -80,6 +92,98 @@ void statistics_add(struct sweep_statistics *statistics, const struct sweep_row 
         add_samples(statistics, &statistics->metrics[i], row, cell, field->width);
         cell = cell_after(field, cell);
     }
+    sensitivity_add(&statistics->sensitivity, row);
+}
+
+/* Rounding, or a sum that overflowed, must not take it past an extreme. */
+static double centre_of(const struct metric_statistics *metric)
+{
+    return fmin(fmax(metric->sum / (double)metric->measured, metric->extremes[MINIMUM]),
+                metric->extremes[MAXIMUM]);
+}
+
+static double mean_of(const struct metric_statistics *metric)
+{
+    double centre = centre_of(metric), shift = metric->deviations / (double)metric->measured;
+    return isfinite(metric->sum) ? centre : (centre / metric->unit + shift) * metric->unit;
+}
+
+/* The corrected two-pass formula of Chan, Golub and LeVeque 1983, with n - 1 degrees of freedom. */
+static double deviation_of(const struct metric_statistics *metric)
+{
+    double count = (double)metric->measured;
+    double squares = metric->squares - metric->deviations * metric->deviations / count;
+    return count < 2 ? NAN : metric->unit * sqrt(fmax(squares, 0) / (count - 1));
+}
+
+static void revisit_row(struct sweep_statistics *statistics, const struct sweep_row *row, int pass)
+{
+    const struct sweep_layout *layout = statistics->layout;
+    const double *cell = row_cell(layout, row, layout->first_metric);
+    for (size_t i = 0; i < metric_count(statistics); i++) {
+        const struct sweep_field *field = &layout->fields[layout->first_metric + i];
+        struct metric_statistics *metric = &statistics->metrics[i];
+        for (size_t k = 0; metric->measured && k < field->width; k++) {
+            if (!isfinite(cell[k]))
+                continue;
+            for (size_t level = 0; level < COUNT_OF(levels); level++)
+                quantile_add(&metric->quantiles[level], cell[k]);
+            if (pass > 0)
+                continue;
+            double deviation = cell[k] / metric->unit - centre_of(metric) / metric->unit;
+            metric->deviations += deviation;
+            metric->squares += deviation * deviation;
+        }
+        cell = cell_after(field, cell);
+    }
+}
+
+/* A part may have grown since the first pass, so this takes only as many rows. */
+static void revisit_files(struct sweep_statistics *statistics, const char *const *paths,
+                          size_t count, int pass, struct problems *problems)
+{
+    int64_t left = statistics->rows;
+    for (size_t i = 0; i < count && problems->count == 0; i++) {
+        struct sweep_reader reader;
+        const struct sweep_row *row = NULL;
+        if (sweep_reader_open(&reader, paths[i], problems) &&
+            layouts_match(&reader.layout, statistics->layout))
+            for (; left > 0 && (row = sweep_reader_next(&reader)); left--)
+                revisit_row(statistics, row, pass);
+        sweep_reader_close(&reader);
+    }
+    if (left > 0 && problems->count == 0)
+        problem_at(problems, NOWHERE, "\"%s\" changed while it was read", paths[0]);
+}
+
+bool statistics_finish(struct sweep_statistics *statistics, const char *const *paths, size_t count,
+                       struct problems *problems)
+{
+    bool found = true;
+    for (size_t i = 0; i < metric_count(statistics); i++) {
+        struct metric_statistics *metric = &statistics->metrics[i];
+        double largest = fmax(-metric->extremes[MINIMUM], metric->extremes[MAXIMUM]);
+        metric->unit = largest > 0 ? ldexp(1, ilogb(largest)) : 1;
+        for (size_t level = 0; metric->measured && level < COUNT_OF(levels); level++) {
+            quantile_start(&metric->quantiles[level], &statistics->arena, levels[level].share,
+                           metric->measured, metric->extremes);
+            found &= quantile_is_found(&metric->quantiles[level]);
+        }
+    }
+    if (statistics->arena.failed ||
+        !sensitivity_finish(&statistics->sensitivity, &statistics->arena))
+        return problem_of_memory(problems);
+    for (int pass = 0; !found && problems->count == 0; pass++) {
+        revisit_files(statistics, paths, count, pass, problems);
+        found = true;
+        for (size_t i = 0; i < metric_count(statistics); i++) {
+            for (size_t level = 0; level < COUNT_OF(levels); level++) {
+                quantile_end_pass(&statistics->metrics[i].quantiles[level]);
+                found &= quantile_is_found(&statistics->metrics[i].quantiles[level]);
+            }
+        }
+    }
+    return problems->count == 0;
 }
 
 /* "run", and under "set" what `run --set` takes to repeat it. */
@@ -125,7 +229,13 @@ static void add_metric(struct json *json, const struct sweep_statistics *statist
               '{');
     json_integer(json, "measured", metric->measured);
     json_integer(json, "missing", metric->missing);
-    json_number(json, "mean", metric->measured ? metric->sum / (double)metric->measured : NAN);
+    json_number(json, "mean", metric->measured ? mean_of(metric) : NAN);
+    json_number(json, "sd", deviation_of(metric));
+    json_open(json, "quantiles", '{');
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        json_number(json, levels[i].name,
+                    metric->measured ? quantile_value(&metric->quantiles[i]) : NAN);
+    json_close(json, '}');
     json->text.failed |= metric->rows[MINIMUM].failed || metric->rows[MAXIMUM].failed;
     for (int end = MINIMUM; metric->measured && !json->text.failed && end <= MAXIMUM; end++) {
         json_open(json, extreme_names[end], '{');
@@ -163,6 +273,15 @@ static void print_run_settings(const cJSON *place)
     printf("\n");
 }
 
+static void print_quantiles(const cJSON *quantiles)
+{
+    printf("  quantiles");
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        printf("%s %.0f%% %.6g", i ? "," : "", 100 * levels[i].share,
+               json_member_number(quantiles, levels[i].name));
+    printf("\n");
+}
+
 static void print_table(const cJSON *summary, const char *path)
 {
     double rows = json_member_number(summary, "runs"),
@@ -180,6 +299,8 @@ static void print_table(const cJSON *summary, const char *path)
         print_padded(metric->string, 0);
         if (json_member_number(metric, "measured") > 0)
             printf(": mean %.10g", json_member_number(metric, "mean"));
+        if (json_member_number(metric, "measured") > 1)
+            printf(", sd %.6g", json_member_number(metric, "sd"));
         if (json_member_number(metric, "missing") > 0)
             printf(" (%.0f without a value)", json_member_number(metric, "missing"));
         printf("\n");
@@ -188,6 +309,9 @@ static void print_table(const cJSON *summary, const char *path)
             printf("  %s %-17.10g ", extreme_names[end], json_member_number(extreme, "value"));
             print_run_settings(extreme);
         }
+        if (json_member_number(metric, "measured") > 1)
+            print_quantiles(json_member(metric, "quantiles"));
+        sensitivity_print(summary, metric->string);
     }
 }
 
@@ -242,6 +366,7 @@ void statistics_show(const struct sweep_statistics *statistics, const char *path
     for (size_t i = 0; i < metric_count(statistics); i++)
         add_metric(&json, statistics, i);
     json_close(&json, '}');
+    sensitivity_write(&json, &statistics->sensitivity);
     add_first_failure(&json, statistics);
     json_close(&json, '}');
     if (arguments->values[OPTION_JSON]) {
@@ -266,6 +391,7 @@ void statistics_free(struct sweep_statistics *statistics)
     }
     free(statistics->metrics);
     text_free(&statistics->first_failure);
+    arena_free(&statistics->arena);
 }
 
 void statistics_describe_file(const char *path, const struct arguments *arguments,
@@ -279,7 +405,7 @@ void statistics_describe_file(const char *path, const struct arguments *argument
     } else if (opened && statistics_init(&statistics, &reader.layout, problems)) {
         for (const struct sweep_row *row = NULL; (row = sweep_reader_next(&reader));)
             statistics_add(&statistics, row);
-        if (problems->count == 0)
+        if (problems->count == 0 && statistics_finish(&statistics, &path, 1, problems))
             statistics_show(&statistics, "file", path, arguments, problems);
     }
     statistics_free(&statistics);

@@ -4,7 +4,7 @@
 
 #include "sim/keys/keys.h"
 
-enum sweep_method { METHOD_GRID, METHOD_RANDOM, METHOD_LATIN, METHOD_SOBOL };
+enum sweep_method { METHOD_GRID, METHOD_RANDOM, METHOD_LATIN, METHOD_SOBOL, METHOD_SALTELLI };
 
 struct sweep_settings {
     int method;

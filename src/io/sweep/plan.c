@@ -1,11 +1,13 @@
 #include "io/sweep/plan.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/scene/override.h"
 #include "io/sweep/dependence.h"
+#include "io/sweep/design_table.h"
 #include "io/sweep/sampling.h"
 #include "io/sweep/stored_files.h"
 #include "io/sweep/vary_option.h"
@@ -101,6 +103,8 @@ static void add_variation(struct loader *loader, struct sweep_plan *plan,
         loader_fail(loader, variation.key, "a sweep cannot vary itself, or a key with \"/\" in it");
     if (files_store_varied(loader, &variation))
         variation_read(loader, &variation);
+    if (variation.is_column)
+        plan->table_rows = variation.count;
     plan->variations[plan->variation_count++] = variation;
 }
 
@@ -113,13 +117,18 @@ static void read_variations(struct loader *loader, struct sweep_plan *plan, stru
                         "a mapping from params or paths to values");
         return;
     }
-    size_t listed = vary ? vary->count : 0;
+    const struct node *table = node_find(node_find(loader->scene->tree, "sweep"), "table");
+    table = table && table->kind != NODE_EMPTY ? design_table_read(loader, table) : NULL;
+    size_t columns = table ? table->count : 0, listed = columns + (vary ? vary->count : 0);
     plan->variations = loader_check(
         loader, ARENA_NEW(&loader->inputs->arena, struct variation, listed + varied.count));
     if (!plan->variations)
         return;
     for (size_t i = 0; i < listed; i++) {
-        struct variation variation = {node_key(vary, i), node_value(vary, i)};
+        const struct node *map = i < columns ? table : vary;
+        size_t index = i < columns ? i : i - columns;
+        struct variation variation = {node_key(map, index), node_value(map, index),
+                                      .is_column = i < columns};
         const char *key = variation.key->text;
         if (address_find(&variation.address, loader->scene, key, strlen(key)) &&
             !any_changes(set, &variation.address) && !any_changes(varied, &variation.address))
@@ -155,6 +164,9 @@ static bool count_runs(struct loader *loader, struct sweep_plan *plan)
     bool sampled = plan->settings.samples != ABSENT_INTEGER;
     if (plan->settings.method == ABSENT_CHOICE)
         plan->settings.method = sampled ? METHOD_RANDOM : METHOD_GRID;
+    if (plan->table_rows && (sampled || plan->settings.method != METHOD_GRID))
+        return loader_fail(loader, node_find(block, sampled ? "samples" : "method"),
+                           "the rows of \"table\" are the points, so this sweep draws none");
     if (sampled == (plan->settings.method == METHOD_GRID))
         return loader_fail(loader, node_find(block, "method"),
                            sampled ? "a grid runs every combination, and takes no \"samples\""
@@ -169,7 +181,13 @@ static bool count_runs(struct loader *loader, struct sweep_plan *plan)
 
     double runs =
         (double)plan->settings.replicates * (sampled ? (double)plan->settings.samples : 1);
+    if (plan->settings.method == METHOD_SALTELLI)
+        runs *= (double)plan->variation_count + 2;
+    if (plan->table_rows)
+        runs *= (double)plan->table_rows;
     for (size_t i = 0; !sampled && i < plan->variation_count; i++) {
+        if (plan->variations[i].is_column)
+            continue;
         if (plan->variations[i].count == 0)
             return loader_fail(loader, plan->variations[i].values,
                                "a grid needs a list or a range with a count; to draw from this, "
@@ -183,21 +201,50 @@ static bool count_runs(struct loader *loader, struct sweep_plan *plan)
     return true;
 }
 
+static struct node *with_text(struct inputs *inputs, struct node *tree, const char *path,
+                              const char *text)
+{
+    struct node *value = tree ? node_scalar(inputs, tree->place, text, strlen(text)) : NULL;
+    return value ? override_path(inputs, tree, path, value, tree->place) : NULL;
+}
+
+/* The table's columns take the place of its path, so the stored scene needs no file, and its digest
+ * changes with any value. Readers find a Saltelli design without working out an expression. */
+static struct node *with_design(struct inputs *inputs, const struct sweep_plan *plan,
+                                struct node *tree, struct node *columns)
+{
+    const struct node *block = node_find(tree, "sweep");
+    if (node_find(block, "table")) {
+        struct node *changed =
+            node_with(inputs, block, node_key(block, node_index_of(block, "table")),
+                      columns->count ? columns : NULL);
+        tree = changed ? override_path(inputs, tree, "sweep", changed, tree->place) : NULL;
+    }
+    if (plan->settings.method != METHOD_SALTELLI)
+        return tree;
+    char replicates[24];
+    format_into(replicates, sizeof replicates, "%" PRId64, plan->settings.replicates);
+    tree = with_text(inputs, tree, "sweep.method", "saltelli");
+    return with_text(inputs, tree, "sweep.replicates", replicates);
+}
+
 static bool keep_trees(struct loader *loader, struct sweep_plan *plan)
 {
     struct inputs *inputs = loader->inputs;
     struct node *tree = files_store_unread(loader, loader->scene->tree);
     if (!tree)
         return false;
-    struct node *vary = node_collection(inputs, tree->place, NODE_MAP, NULL, 0);
+    struct node *vary = node_collection(inputs, tree->place, NODE_MAP, NULL, 0), *columns = vary;
     const struct node *seed = node_find(node_find(tree, "world"), "seed");
     plan->seed_is_fixed = !seed || text_is_number(seed->text);
-    for (size_t i = 0; vary && i < plan->variation_count; i++) {
+    for (size_t i = 0; vary && columns && i < plan->variation_count; i++) {
         const struct variation *variation = &plan->variations[i];
         plan->seed_is_fixed &= !address_meets_path(&variation->address, "world.seed");
-        vary = node_with(inputs, vary, variation->key, variation->values);
+        struct node **map = variation->is_column ? &columns : &vary;
+        *map = node_with(inputs, *map, variation->key, variation->values);
     }
-    tree = vary ? override_path(inputs, tree, "sweep.vary", vary, tree->place) : NULL;
+    tree = vary && columns ? override_path(inputs, tree, "sweep.vary", vary, tree->place) : NULL;
+    tree = tree ? with_design(inputs, plan, tree, columns) : NULL;
     if (!tree)
         return false;
     struct json json = {.lined_depth = 2};
@@ -230,23 +277,38 @@ bool plan_read(struct sweep_plan *plan, struct scene *scene, struct scene_reques
     return read;
 }
 
+static double draw_share(const struct sweep_plan *plan, uint32_t point, uint32_t index)
+{
+    uint64_t seed = (uint64_t)plan->scene->model.settings.seed;
+    uint64_t stream = random_mix_text(seed, plan->variations[index].key->text);
+    uint32_t samples = (uint32_t)plan->settings.samples;
+    switch (plan->settings.method) {
+    case METHOD_RANDOM:
+        return sample_random(stream, point);
+    case METHOD_LATIN:
+        return sample_latin(stream, point, samples);
+    case METHOD_SOBOL:
+        return sample_sobol(stream, point, index);
+    default:
+        return sample_saltelli(
+            (struct saltelli_design){seed, samples, (uint32_t)plan->variation_count}, stream, point,
+            index);
+    }
+}
+
 void plan_pick(const struct sweep_plan *plan, int64_t run, struct pick *picks)
 {
     assert(run >= 0 && run < plan->runs);
     uint32_t point = (uint32_t)(run / plan->settings.replicates);
     for (uint32_t i = (uint32_t)plan->variation_count; i-- > 0;) {
         const struct variation *variation = &plan->variations[i];
-        if (plan->settings.method == METHOD_GRID) {
+        if (variation->is_column) {
+            picks[i] = variation_at(variation, run / (plan->runs / plan->table_rows));
+        } else if (plan->settings.method == METHOD_GRID) {
             picks[i] = variation_at(variation, point % variation->count);
             point /= (uint32_t)variation->count;
-            continue;
+        } else {
+            picks[i] = variation_quantile(variation, draw_share(plan, point, i));
         }
-        uint64_t stream =
-            random_mix_text((uint64_t)plan->scene->model.settings.seed, variation->key->text);
-        double share = plan->settings.method == METHOD_RANDOM ? sample_random(stream, point)
-                       : plan->settings.method == METHOD_LATIN
-                           ? sample_latin(stream, point, (uint32_t)plan->settings.samples)
-                           : sample_sobol(stream, point, i);
-        picks[i] = variation_quantile(variation, share);
     }
 }

@@ -1,7 +1,8 @@
 /* Which runs a sweep has: the scene's `sweep` block, and the command line's changes to it.
  *
- * Run i is replicate i % replicates of point i / replicates. The scene owns a plan's memory. Once
- * read, a plan is constant, and any number of threads may share it. */
+ * Run i is replicate i % replicates of point i / replicates. Each row of a table has the whole grid
+ * of the other keys. The scene owns a plan's memory. Once read, a plan is constant, and any number
+ * of threads may share it. */
 #ifndef OHAOSIM_IO_SWEEP_PLAN_H
 #define OHAOSIM_IO_SWEEP_PLAN_H
 
@@ -15,7 +16,8 @@ struct sweep_plan {
 
     struct variation *variations; /* in the order of their keys */
     size_t variation_count;
-    size_t *order; /* their indices, each after those that its values depend on */
+    size_t *order;      /* their indices, each after those that its values depend on */
+    int64_t table_rows; /* 0 if no variation is a column */
     int64_t runs;
 
     const struct scene *scene; /* as it is before anything is varied */

@@ -109,8 +109,25 @@ static void probe(struct probing *probing, struct problems *problems)
 
 static void pick_probe(const struct sweep_plan *plan, uint32_t number, struct pick *picks)
 {
-    for (size_t i = 0; i < plan->variation_count; i++)
-        picks[i] = variation_quantile(&plan->variations[i], probe_share(number, i));
+    for (size_t i = 0; i < plan->variation_count; i++) {
+        const struct variation *variation = &plan->variations[i];
+        size_t stream = variation->is_column ? plan->variation_count : i;
+        picks[i] = variation_quantile(variation, probe_share(number, stream));
+    }
+}
+
+/* The same as for a list, but only whole rows ever run. */
+static void probe_rows(struct probing *probing, struct problems *problems)
+{
+    const struct sweep_plan *plan = &probing->runner->plan;
+    int64_t corners = plan->runs > plan->table_rows * plan->settings.replicates ? 2 : 1;
+    for (int64_t k = 0; k < corners * plan->table_rows; k++) {
+        pick_probe(plan, (uint32_t)(k % corners), probing->picks);
+        for (size_t i = 0; i < plan->variation_count; i++)
+            if (plan->variations[i].is_column)
+                probing->picks[i] = variation_at(&plan->variations[i], k / corners);
+        probe(probing, problems);
+    }
 }
 
 /* A list may have its extreme anywhere, so each of its values is tried, at both far corners. */
@@ -119,13 +136,14 @@ static void probe_lists(struct probing *probing, struct problems *problems)
     const struct sweep_plan *plan = &probing->runner->plan;
     for (size_t i = 0; i < plan->variation_count; i++) {
         const struct variation *variation = &plan->variations[i];
-        for (int64_t k = 0;
-             variation->distribution == DISTRIBUTION_LIST && k < 2 * variation->count; k++) {
+        bool is_list = variation->distribution == DISTRIBUTION_LIST && !variation->is_column;
+        for (int64_t k = 0; is_list && k < 2 * variation->count; k++) {
             pick_probe(plan, (uint32_t)(k % 2), probing->picks);
             probing->picks[i] = variation_at(variation, k / 2);
             probe(probing, problems);
         }
     }
+    probe_rows(probing, problems);
 }
 
 static const struct variation *first_unread(const struct probing *probing)

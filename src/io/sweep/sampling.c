@@ -113,6 +113,34 @@ double sample_sobol(uint64_t stream, uint32_t index, uint32_t dimension)
     return ((sobol_word(index, dimension) ^ (uint32_t)random_mix(stream, 0)) + 0.5) * 0x1p-32;
 }
 
+/* Owen 1995: each bit is flipped at random, by the bits above it. Unlike a shift, this breaks up
+ * the patterns that some pairs of dimensions have, so the error is no worse than of random points.
+ */
+static uint32_t scramble(uint64_t stream, uint32_t word)
+{
+    uint32_t flips = 0;
+    for (int bit = 0; bit < 32; bit++) {
+        uint64_t above = (UINT64_C(1) << 32 | word) >> (bit + 1);
+        flips |= (uint32_t)(random_mix(stream, above) & 1) << bit;
+    }
+    return word ^ flips;
+}
+
+/* A and B take their coordinates from one sequence of twice as many dimensions as keys. Past the
+ * last dimension they start again, with the points in another order (Owen 1998, Latin supercube
+ * sampling). */
+double sample_saltelli(struct saltelli_design design, uint64_t stream, uint32_t point, uint32_t key)
+{
+    uint32_t sample = point / (design.keys + 2), member = point % (design.keys + 2);
+    bool from_b = member == 1 || member == key + 2;
+    uint32_t dimension = 2 * key + from_b, lap = dimension / SOBOL_DIMENSIONS;
+    assert(key < design.keys && sample < design.samples);
+    if (lap > 0)
+        sample = permute(random_mix(design.seed, lap), sample, design.samples);
+    uint32_t word = sobol_word(sample, dimension % SOBOL_DIMENSIONS);
+    return (scramble(random_mix(stream, from_b), word) + 0.5) * 0x1p-32;
+}
+
 /* Newton's method on Phi(x) = 1/2 + phi(x) (x + x^3/3 + x^5/(3 5) + ...) (Marsaglia 2004). Phi is
  * concave above 0, so from there the steps rise to the root and never pass it. */
 double normal_quantile(double share)

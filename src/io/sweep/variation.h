@@ -21,6 +21,7 @@ struct variation {
     /* By item of a list: with each file as its path; and NULL, or why one could not be read. */
     const struct node **labels;
     const struct problem **read_errors;
+    bool is_column;    /* of the plan's table, so it goes in step with the others */
     bool is_dependent; /* its numbers are worked out for each run, from other varied keys */
 };
 
