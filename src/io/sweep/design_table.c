@@ -13,6 +13,11 @@ static bool is_missing(const char *text)
     return false;
 }
 
+static bool is_bracketed_number(const char *text)
+{
+    return text[0] == '(' && strcmp(text + 1 + strspn(text + 1, "0123456789.,"), ")") == 0;
+}
+
 static void move_to(struct node *node, struct place place)
 {
     node->place = place;
@@ -27,6 +32,13 @@ static struct node *read_cell(struct loader *loader, const struct node *key, str
 {
     if (is_missing(cell->text)) {
         loader_fail(loader, cell, "this row has no value for \"%s\"", key->text);
+        return NULL;
+    }
+    if (is_bracketed_number(cell->text)) {
+        loader_fail(
+            loader, cell,
+            "%s may be an accountant's negative number; write it with a sign or without brackets",
+            cell->text);
         return NULL;
     }
     if (!strchr("[{", cell->text[0]))

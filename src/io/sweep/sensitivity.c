@@ -7,7 +7,9 @@
 #include "io/sweep/runner.h"
 #include "sim/math/random.h"
 
-enum { BLOCKS = 256, RESAMPLES = 1000 };
+/* The bootstrap draws blocks of consecutive samples. That bounds its work, and keeps some of the
+ * design's evenness, which single samples would lose. */
+enum { BLOCKS = 64, RESAMPLES = 1000 };
 
 /* A block's sums: these, and then three for each key, of d = f(A with the key from B) - f(A). */
 enum { SUM_SAMPLES, SUM_VALUES, SUM_SQUARES, SHARED_SUMS };
