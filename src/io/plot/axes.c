@@ -108,6 +108,16 @@ static void draw_x_axis(struct canvas *canvas, const struct axis *axis, const st
                 (struct lettering){BODY_TEXT, 0.5, .room = box.width + 30});
 }
 
+/* Words may take more room than numbers, at the cost of the panel's width. */
+static double label_room(struct canvas *canvas, const struct axis *axis)
+{
+    double room = MAX_LABEL_WIDTH;
+    for (size_t i = 0; i < axis->categories.count; i++)
+        room = fmax(room, 1 + canvas_text_width(canvas, axis->categories.items[i],
+                                                (struct lettering){SMALL_TEXT}));
+    return fmin(room, 3 * MAX_LABEL_WIDTH);
+}
+
 /* On the box's left, with a grid, if the side is -1; on its right if that is 1. */
 static void draw_upright_axis(struct canvas *canvas, const struct axis *axis,
                               struct axis_scale scale, struct box box, int side)
@@ -121,7 +131,8 @@ static void draw_upright_axis(struct canvas *canvas, const struct axis *axis,
                       COLOUR_GRID);
         draw_rule(canvas, (struct point){edge, y}, (struct point){edge + side * TICK_LENGTH, y},
                   COLOUR_INK);
-        struct lettering lettering = {SMALL_TEXT, side < 0, .room = MAX_LABEL_WIDTH};
+        struct lettering lettering = {
+            SMALL_TEXT, side < 0, .room = side < 0 ? label_room(canvas, axis) : MAX_LABEL_WIDTH};
         widest =
             fmax(widest, canvas_text(canvas, edge + side * 5, y, ticks.items[i].label, lettering));
     }
@@ -221,6 +232,9 @@ static const struct mark *first_alarm(const struct panel *panel)
 void panel_draw(struct canvas *canvas, const struct panel *panel, struct box box,
                 struct arena *scratch)
 {
+    double indent = label_room(canvas, &panel->y) - MAX_LABEL_WIDTH;
+    box.left += indent;
+    box.width -= indent;
     bool is_empty = false;
     struct view view = fit_view(panel, box, &is_empty);
     const struct mark *alarm = first_alarm(panel);
