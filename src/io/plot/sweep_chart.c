@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/plot/sensitivity_chart.h"
 #include "io/plot/sweep_panels.h"
 
 enum { MAX_CELLS = 1 << 24 };
@@ -186,7 +187,10 @@ bool chart_of_sweep(struct chart *chart, const struct plot_request *request,
     if (!sweep_columns_read(&choice.table, chart, path, request->log_y, problems) ||
         !find_columns(&choice))
         return false;
-    for (size_t i = 0; i < choice.values.count && problems->count == 0; i++)
+    if (!request->values.count && !request->x && !request->by && !request->log_x && !request->log_y)
+        choice.left_out = chart_add_sensitivity(chart, path, problems);
+    bool has_indices = chart->panel_count > 0;
+    for (size_t i = 0; !has_indices && i < choice.values.count && problems->count == 0; i++)
         add_value(&choice, choice.values.items[i]);
     add_remarks(&choice);
     chart->title = choice.table.description ? choice.table.description : file_name_of(path);

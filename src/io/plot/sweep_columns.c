@@ -203,9 +203,8 @@ static void add_columns(struct sweep_columns *table, struct chart *chart,
     scene_free(scene);
 
     cJSON *tree = cJSON_Parse(layout->scene);
-    const char *method =
-        cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetObjectItem(tree, "sweep"), "method"));
-    table->is_grid = !method || strcmp(method, "grid") == 0;
+    const cJSON *block = cJSON_GetObjectItem(tree, "sweep");
+    table->is_grid = !cJSON_GetObjectItem(block, "samples") && !cJSON_GetObjectItem(block, "table");
     cJSON_Delete(tree);
 }
 
