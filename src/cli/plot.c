@@ -1,6 +1,7 @@
 /* ohaosim plot */
 #include "cli/base/recording_options.h"
 #include "cli/commands.h"
+#include "cli/plot_figure.h"
 #include "cli/plot_frames.h"
 
 #ifdef HAVE_CAIRO
@@ -10,13 +11,30 @@
 #include "cli/base/overwrite.h"
 #include "cli/base/terminal.h"
 #include "io/files/write_set.h"
+#include "io/plot/figure.h"
+#include "io/plot/gif.h"
+#include "io/plot/measured.h"
 #include "io/plot/recording_chart.h"
 #include "io/plot/run_chart.h"
 #include "io/plot/sweep_chart.h"
 #include "io/sweep/reader.h"
 
-static bool read_request(struct plot_request *request, const struct arguments *arguments,
-                         struct problems *problems)
+/* A sweep is drawn alone, so in `--histogram range` the word is a metric and not a second file. */
+static void take_metrics_from_files(struct plot_request *request, struct arena *arena)
+{
+    struct list words = request->files, values = request->values;
+    request->files = request->values = (struct list){0};
+    for (size_t i = 0; i < values.count; i++)
+        list_append(&request->values, arena, values.items[i]);
+    for (size_t i = 0; i < words.count; i++)
+        list_append(path_holds_sweep(words.items[i]) ? &request->files : &request->values, arena,
+                    words.items[i]);
+    if (request->files.count == 0)
+        request->files = words;
+}
+
+static bool read_request(struct plot_request *request, struct arena *arena,
+                         const struct arguments *arguments, struct problems *problems)
 {
     static const char *const scales[] = {"x", "y", "xy", NULL};
     const char *log = arguments->values[OPTION_LOG];
@@ -26,13 +44,22 @@ static bool read_request(struct plot_request *request, const struct arguments *a
                                      .by = arguments->values[OPTION_BY],
                                      .paths = arguments->values[OPTION_PATHS],
                                      .log_x = log && strchr(log, 'x'),
-                                     .log_y = log && strchr(log, 'y')};
+                                     .log_y = log && strchr(log, 'y'),
+                                     .histogram = arguments->values[OPTION_HISTOGRAM]};
+    if (request->histogram && (request->x || request->by))
+        return problem_at(
+            problems, NOWHERE,
+            "--histogram counts the runs by a --value, and does not go with --x or --by");
+    if (request->histogram)
+        take_metrics_from_files(request, arena);
     return !log || choice_find(scales, log) != ABSENT_CHOICE ||
            problem_at(problems, NOWHERE, "--log takes x, y or xy, not \"%s\"", log);
 }
 
 static bool suits_runs(const struct plot_request *request, struct problems *problems)
 {
+    if (request->histogram)
+        return problem_at(problems, NOWHERE, "--histogram is for a sweep");
     if (request->by)
         problem_at(problems, NOWHERE, "--by is for a sweep; to compare runs, name several files");
     if (request->paths && (request->values.count || request->x))
@@ -113,16 +140,28 @@ static void report_chart(const struct chart *chart, const struct arguments *argu
     print_json(&json, problems);
 }
 
+static bool spares_inputs(struct chart *chart, const struct arguments *arguments,
+                          struct problems *problems)
+{
+    const char *output = arguments->values[OPTION_OUTPUT];
+    const struct list *files = &arguments->operands, *overlays = &arguments->all[OPTION_OVERLAY];
+    for (size_t i = 0; i < files->count && !problems->count; i++)
+        check_output_against_file(output, files->items[i], problems);
+    for (size_t i = 0; i < overlays->count && !problems->count; i++)
+        check_output_against_file(output, measured_path(chart, overlays->items[i]), problems);
+    return !problems->count;
+}
+
 static void plot_chart(const struct arguments *arguments, struct problems *problems)
 {
     struct plot_request request;
     struct chart chart = {0};
-    for (size_t i = 0; i < arguments->operands.count; i++)
-        if (!check_output_against_file(arguments->values[OPTION_OUTPUT],
-                                       arguments->operands.items[i], problems))
-            return;
-    if (read_request(&request, arguments, problems) &&
+    struct figure_options figure;
+    if (spares_inputs(&chart, arguments, problems) &&
+        read_figure(&figure, &chart.arena, arguments, problems) &&
+        read_request(&request, &chart.arena, arguments, problems) &&
         fill_chart(&chart, &request, arguments, problems) &&
+        chart_apply_figure(&chart, &figure, problems) &&
         overwrite_check(arguments->values[OPTION_OUTPUT], FILE_PICTURE, arguments, problems) &&
         chart_write(&chart, arguments->values[OPTION_OUTPUT], problems))
         report_chart(&chart, arguments, problems);
@@ -134,7 +173,12 @@ static int plot(const struct arguments *arguments, struct problems *problems)
     const char *output = arguments->values[OPTION_OUTPUT];
     if (!output)
         problem_at(problems, NOWHERE, "plot needs -o FILE; see `ohaosim plot --help`");
-    if (!output || !canvas_check_path(output, problems))
+    else if (path_names_gif(output) && !arguments->values[OPTION_FPS])
+        problem_at(problems, NOWHERE,
+                   "a GIF is a film, and needs --fps; one picture is a .png, .svg or .pdf");
+    else if (!path_names_gif(output))
+        canvas_check_path(output, problems);
+    if (problems->count)
         return EXIT_INPUT;
     const char *csv = first_csv(&arguments->operands);
     if (csv && wants_frames(arguments))
@@ -164,13 +208,14 @@ static int plot(const struct arguments *arguments, struct problems *problems)
 
 const struct command plot_command = {
     .name = "plot",
-    .summary = "Draw runs, recordings or a sweep as a PNG, SVG or PDF picture",
+    .summary = "Draw runs, recordings or a sweep as a PNG, SVG or PDF picture, or a film",
     .operands = "FILE...",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .options = {TAKES(OUTPUT), TAKES(VALUE), TAKES(X), TAKES(BY), TAKES(PATHS), TAKES(LOG),
-                TAKES_FRAMES, TAKES_RECORDING, TAKES(MODEL), TAKES(FORCE)},
-    .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf (required)",
+                TAKES(HISTOGRAM), TAKES_FIGURE, TAKES_FRAMES, TAKES_RECORDING, TAKES(MODEL),
+                TAKES(FORCE)},
+    .option_help = {[OPTION_OUTPUT] = "The picture: .png, .svg or .pdf; or a film, .gif (required)",
                     [OPTION_VALUE] = "Draw this expression, or a sweep's metric; may be repeated"},
     .examples =
         "  ohaosim plot spring.h5 -o spring.png\n"
@@ -179,6 +224,8 @@ const struct command plot_command = {
         "  ohaosim plot launch_angle.sweep.h5 --x degrees --value range --by air -o range.png\n"
         "  ohaosim plot throw.h5 engine.csv --time-scale 1/60 -o both.png\n"
         "  ohaosim plot cart.h5 --frame 2.5 --view 60,15 -o cart.pdf\n"
-        "  ohaosim plot cart.h5 --fps 30 -o f%04d.png\n",
+        "  ohaosim plot cart.h5 --fps 30 --colour it.speed -o cart.gif\n"
+        "  ohaosim plot spring.h5 --value a.position.x --overlay data.csv --size 3.4,2.4 -o "
+        "a.pdf\n",
     .run = plot,
 };

@@ -11,7 +11,7 @@
 #include "io/result/run_writer.h"
 #include "io/sweep/layout.h"
 
-enum { HEAD_BYTES = 256, MAX_SIGNATURES = 3 };
+enum { HEAD_BYTES = 256, MAX_SIGNATURES = 4 };
 
 /* A kind is known by its format attribute, or else by how it begins, after any XML declaration. */
 static const struct {
@@ -24,7 +24,7 @@ static const struct {
     [FILE_SWEEP_CSV] = {"the CSV of a sweep", NULL, {"run,"}, ",status\n"},
     [FILE_GLTF] = {"a glTF file", NULL, {"glTF"}},
     [FILE_PARAVIEW] = {"a ParaView series", NULL, {"<VTKFile"}},
-    [FILE_PICTURE] = {"a picture", NULL, {"\211PNG", "<svg", "%PDF"}},
+    [FILE_PICTURE] = {"a picture", NULL, {"\211PNG", "<svg", "%PDF", "GIF8"}},
     [FILE_JUNIT] = {"a JUnit report", NULL, {"<testsuite"}},
 };
 

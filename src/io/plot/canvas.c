@@ -14,6 +14,8 @@ enum format { FORMAT_PNG, FORMAT_SVG, FORMAT_PDF, FORMAT_UNKNOWN };
 static enum format format_of(const char *path)
 {
     static const char *const extensions[] = {".png", ".svg", ".pdf"};
+    if (!path)
+        return FORMAT_PNG;
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
         if (strcasecmp(dot, extensions[i]) == 0)
@@ -48,8 +50,8 @@ static cairo_surface_t *create_surface(struct canvas *canvas)
         cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATE_DATE, "");
         return surface;
     default:
-        return cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)ceil(width) * PIXELS_PER_POINT,
-                                          (int)ceil(height) * PIXELS_PER_POINT);
+        return cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)lround(width * PIXELS_PER_POINT),
+                                          (int)lround(height * PIXELS_PER_POINT));
     }
 }
 

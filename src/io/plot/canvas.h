@@ -22,7 +22,8 @@ struct canvas {
 
 /* Whether the extension is one that can be drawn. Reports it if not. */
 bool canvas_check_path(const char *path, struct problems *problems);
-/* Starts white. False after a problem, with nothing to close. */
+/* Starts white. With no path it is an image as for a PNG, to be read and then discarded. False
+ * after a problem, with nothing to close. */
 bool canvas_open(struct canvas *canvas, const char *path, double width, double height,
                  struct problems *problems);
 /* Writes the file, unless there has been a problem. False if it did not. */

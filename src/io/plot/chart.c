@@ -67,6 +67,10 @@ static void describe_axis(struct json *json, const char *key, const struct axis 
     json_string(json, "name", axis->name);
     json_string(json, "units", axis->units);
     json_bool(json, "log", axis->log);
+    if (axis->limits.has_low)
+        json_number(json, "low", axis->limits.low);
+    if (axis->limits.has_high)
+        json_number(json, "high", axis->limits.high);
     json_close(json, '}');
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/base/json_writer.h"
 #include "io/plot/canvas.h"
+#include "io/plot/ticks.h"
 #include "sim/base/arena.h"
 
 enum stroke {
@@ -24,7 +25,8 @@ enum { DASH_COUNT = 5 };
 struct pen {
     enum stroke stroke;
     struct colour colour;
-    size_t dash; /* 0 is solid */
+    size_t dash; /* 0 is solid. It chooses the shape of dots too */
+    bool hollow; /* dots are outlines, as for measurements */
 };
 
 struct series {
@@ -43,6 +45,7 @@ struct axis {
     const char *name, *units;
     bool log, whole_numbers;
     struct list categories; /* if there are any, a value is an index into these texts */
+    struct limits limits;
 };
 
 /* A finding, or any other sentence above the panels. */
@@ -75,13 +78,14 @@ struct chart {
     struct list legend, remarks;
     struct panel panels[MAX_PANELS];
     size_t panel_count, columns;
+    double width, height; /* points; 0 to suit the panels */
 };
 
 /* What the user asked for. */
 struct plot_request {
     struct list files, values;
     const char *x, *by;
-    bool paths, log_x, log_y;
+    bool paths, log_x, log_y, histogram;
 };
 
 /* Never NULL. */

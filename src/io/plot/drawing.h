@@ -19,6 +19,7 @@ struct box {
 struct view {
     struct box box;
     struct axis_scale x, y, shade;
+    bool crops; /* limits may leave values outside the box */
 };
 
 /* NaN for a value that its axis cannot show. */

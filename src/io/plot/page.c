@@ -1,6 +1,7 @@
 /* The text above a panel takes two passes: one measures it, and one draws it. */
 #include <string.h>
 
+#include "io/plot/colour_bar.h"
 #include "io/plot/drawing.h"
 
 #define MARGIN 14.0
@@ -9,7 +10,8 @@
 #define LEFT_OF_PANEL 62.0
 #define RIGHT_OF_PANEL 12.0
 #define BELOW_PANEL 42.0
-#define COLOUR_BAR 72.0
+#define MIN_PANEL 40.0  /* each way */
+#define MIN_PITCH 190.0 /* of columns */
 
 struct page {
     const struct chart *chart;
@@ -17,6 +19,8 @@ struct page {
     struct arena scratch;
     bool draws;
     double width, panel_height;
+    size_t columns;
+    double narrowest; /* of the panels */
 };
 
 /* A flow layout: items go from left to right, and wrap. */
@@ -77,13 +81,38 @@ static double set_legend(struct page *page, const struct list *legend, struct fl
     return flow_bottom(&flow);
 }
 
+/* In whole lines, so that the words of a right-to-left script keep their order. */
+static double set_title(struct page *page)
+{
+    double room = page->width - 2 * MARGIN, y = page->width < 400 ? 4 : MARGIN - 2;
+    struct lettering lettering = {page->width < 400 ? 10.5 : 12.5, .bold = true};
+    const char *text = page->chart->title;
+    if (!text[0])
+        return 0;
+    while (*text) {
+        char line[1024];
+        size_t length = strcspn(text, " \n");
+        while (text[length] == ' ') {
+            size_t longer = length + 1 + strcspn(text + length + 1, " \n");
+            format_into(line, sizeof line, "%.*s", (int)longer, text);
+            if (canvas_text_width(page->canvas, line, lettering) > room)
+                break;
+            length = longer;
+        }
+        format_into(line, sizeof line, "%.*s", (int)length, text);
+        if (page->draws)
+            canvas_text(page->canvas, MARGIN, y + 8, line,
+                        (struct lettering){lettering.size, .bold = true, .room = room});
+        y += 1.25 * lettering.size;
+        text += length + (text[length] != '\0');
+    }
+    return y + (page->width < 400 ? 0 : 6);
+}
+
 static double set_heading(struct page *page)
 {
     const struct chart *chart = page->chart;
-    double width = page->width - 2 * MARGIN, y = MARGIN + 20;
-    if (page->draws)
-        canvas_text(page->canvas, MARGIN, MARGIN + 6, chart->title,
-                    (struct lettering){12.5, .bold = true, .room = width});
+    double width = page->width - 2 * MARGIN, y = fmax(set_title(page), 2);
     y = set_legend(page, &chart->legend, flow_at(MARGIN, y, width));
     for (size_t i = 0; i < chart->remarks.count; i++) {
         const struct remark *remark = chart->remarks.items[i];
@@ -96,7 +125,7 @@ static double set_heading(struct page *page)
                   remark->heading[0] ? COLOUR_INK : remark->colour);
         y = flow_bottom(&flow);
     }
-    return y + 8;
+    return y + (page->width < 400 ? 3 : 8);
 }
 
 static double set_panel_heading(struct page *page, const struct panel *panel, struct box box)
@@ -120,14 +149,15 @@ static double set_panel_heading(struct page *page, const struct panel *panel, st
 static double set_row(struct page *page, size_t first, double top)
 {
     const struct chart *chart = page->chart;
-    double pitch = (page->width - MARGIN) / (double)chart->columns, below_headings = top;
+    double pitch = (page->width - MARGIN) / (double)page->columns, below_headings = top;
     struct box boxes[MAX_PANELS];
     size_t count = 0;
-    for (; count < chart->columns && first + count < chart->panel_count; count++) {
+    for (; count < page->columns && first + count < chart->panel_count; count++) {
         const struct panel *panel = &chart->panels[first + count];
-        double right = RIGHT_OF_PANEL + (panel->shade.name ? COLOUR_BAR : 0);
+        double right = RIGHT_OF_PANEL + (panel->shade.name ? COLOUR_BAR_ROOM : 0);
         boxes[count] = (struct box){MARGIN / 2 + pitch * (double)count + LEFT_OF_PANEL, top,
                                     pitch - LEFT_OF_PANEL - right, page->panel_height};
+        page->narrowest = fmin(page->narrowest, boxes[count].width);
         below_headings = fmax(below_headings, set_panel_heading(page, panel, boxes[count]));
     }
     for (size_t i = 0; page->draws && i < count; i++) {
@@ -140,9 +170,27 @@ static double set_row(struct page *page, size_t first, double top)
 static double set_page(struct page *page)
 {
     double y = set_heading(page);
-    for (size_t i = 0; i < page->chart->panel_count; i += page->chart->columns)
+    for (size_t i = 0; i < page->chart->panel_count; i += page->columns)
         y = set_row(page, i, y);
     return ceil(y);
+}
+
+/* The panels share the height that the text leaves. False if that is too little. */
+static bool fit_panels(struct page *page, struct problems *problems)
+{
+    const struct chart *chart = page->chart;
+    page->columns = (size_t)fmax(fmin((double)chart->columns, page->width / MIN_PITCH), 1);
+    page->panel_height = 0;
+    double rows = ceil((double)chart->panel_count / (double)page->columns), text = set_page(page);
+    page->panel_height = (chart->height - text) / rows;
+    if (page->panel_height >= MIN_PANEL && page->narrowest >= MIN_PANEL)
+        return true;
+    double width = page->width + fmax(MIN_PANEL - page->narrowest, 0) * (double)page->columns;
+    return problem_at(
+        problems, NOWHERE,
+        "--size is too small for %zu panel%s and the text: that takes %.1f by %.1f inches",
+        chart->panel_count, chart->panel_count == 1 ? "" : "s", ceil(width / 7.2) / 10,
+        ceil(fmax(text + rows * MIN_PANEL, chart->height) / 7.2) / 10);
 }
 
 /* Those that are numbers, but that a logarithmic axis has no place for. */
@@ -173,15 +221,20 @@ bool chart_write(struct chart *chart, const char *path, struct problems *problem
         return problem_of_memory(problems);
 
     struct canvas canvas;
-    struct page page = {chart, &canvas, .width = widths[chart->columns - 1],
+    struct page page = {chart,
+                        &canvas,
+                        .width = chart->width > 0 ? chart->width : widths[chart->columns - 1],
+                        .columns = chart->columns,
+                        .narrowest = INFINITY,
                         .panel_height = chart->panel_count == 1 ? 300
                                         : chart->columns == 2   ? 200
                                                                 : 160};
     if (!canvas_open(&canvas, path, 1, 1, problems))
         return false;
-    double height = set_page(&page);
+    bool fits = chart->height == 0 || fit_panels(&page, problems);
+    double height = chart->height > 0 ? chart->height : set_page(&page);
     canvas_discard(&canvas);
-    if (!canvas_open(&canvas, path, page.width, height, problems))
+    if (!fits || !canvas_open(&canvas, path, page.width, height, problems))
         return false;
     page.draws = true;
     set_page(&page);

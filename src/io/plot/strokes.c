@@ -1,3 +1,4 @@
+#include "io/plot/clip.h"
 #include "io/plot/drawing.h"
 
 #define LINE_WIDTH 1.3
@@ -14,6 +15,20 @@ struct point view_place(const struct view *view, double x, double y)
 static bool is_gap(struct point point)
 {
     return isnan(point.x) || isnan(point.y);
+}
+
+static bool is_inside(const struct box *box, struct point at)
+{
+    const double slack = 1e-6;
+    return fabs(at.x - box->left - box->width / 2) <= box->width / 2 + slack &&
+           fabs(at.y - box->top - box->height / 2) <= box->height / 2 + slack;
+}
+
+/* The nearest point of the box; its lower edge for a y that is not a number. */
+static struct point clamped(const struct box *box, struct point at)
+{
+    return (struct point){fmax(fmin(at.x, box->left + box->width), box->left),
+                          fmax(fmin(at.y, box->top + box->height), box->top)};
 }
 
 static struct colour shade_colour(const struct view *view, double value)
@@ -33,6 +48,30 @@ static void draw_dot(cairo_t *cairo, struct point at, double radius)
 {
     cairo_arc(cairo, at.x, at.y, radius, 0, 2 * M_PI);
     cairo_fill(cairo);
+}
+
+/* A circle, square, triangle, diamond or upturned triangle, in the present colour. */
+static void draw_marker(cairo_t *cairo, struct pen pen, struct point at, double radius)
+{
+    static const struct {
+        int corners;
+        double first, reach; /* the angle of a corner; and its distance, for a like area */
+    } shapes[DASH_COUNT] = {
+        {0}, {4, M_PI_4, 1.25}, {3, -M_PI_2, 1.45}, {4, 0, 1.25}, {3, M_PI_2, 1.45}};
+    size_t shape = pen.dash % DASH_COUNT;
+    if (!shapes[shape].corners)
+        cairo_arc(cairo, at.x, at.y, radius, 0, 2 * M_PI);
+    for (int i = 0; i < shapes[shape].corners; i++) {
+        double angle = shapes[shape].first + 2 * M_PI * i / shapes[shape].corners;
+        double reach = radius * shapes[shape].reach;
+        cairo_line_to(cairo, at.x + reach * cos(angle), at.y + reach * sin(angle));
+    }
+    cairo_close_path(cairo);
+    cairo_set_line_width(cairo, radius / 3);
+    if (pen.hollow)
+        cairo_stroke(cairo);
+    else
+        cairo_fill(cairo);
 }
 
 /* Edged in white, to show on any colour. */
@@ -78,18 +117,22 @@ static void draw_line(cairo_t *cairo, const struct point *points, size_t count, 
     set_dash(cairo, 0, 0);
 }
 
-static void draw_ends(struct canvas *canvas, const struct point *points, size_t count)
+static void draw_ends(struct canvas *canvas, const struct box *box, const struct point *points,
+                      size_t count)
 {
     while (count > 0 && is_gap(points[count - 1]))
         count--;
     if (count == 0 || is_gap(points[0]))
         return;
-    draw_dot(canvas->cairo, points[0], 2.6);
-    cairo_save(canvas->cairo);
-    canvas_set_colour(canvas, COLOUR_PAPER);
-    draw_dot(canvas->cairo, points[0], 1.6);
-    cairo_restore(canvas->cairo);
-    draw_dot(canvas->cairo, points[count - 1], 2.6);
+    if (is_inside(box, points[0])) {
+        draw_dot(canvas->cairo, points[0], 2.6);
+        cairo_save(canvas->cairo);
+        canvas_set_colour(canvas, COLOUR_PAPER);
+        draw_dot(canvas->cairo, points[0], 1.6);
+        cairo_restore(canvas->cairo);
+    }
+    if (is_inside(box, points[count - 1]))
+        draw_dot(canvas->cairo, points[count - 1], 2.6);
 }
 
 /* A dot or cross where there is one already is left out, which bounds the file's size. */
@@ -99,6 +142,9 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
     const struct box *box = &view->box;
     double radius = series->count > 2000 ? 0.8 : series->count > 200 ? 1.6 : 2.3;
     radius *= series->shades ? 1.5 : 1;
+    /* A crowd of dots shrinks with its panel, so that a small figure keeps its detail. */
+    if (series->count > 200)
+        radius *= fmax(fmin(box->width / 400, 1), 0.55);
     double cell = radius / 2;
     size_t columns = (size_t)(box->width / cell) + 1, rows = (size_t)(box->height / cell) + 1;
     bool *taken = ARENA_NEW(scratch, bool, columns *rows);
@@ -107,7 +153,7 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
         struct point at = view_place(view, series->x[i], series->y[i]);
         if (crosses && isnan(at.y))
             at.y = box->top + box->height;
-        if (is_gap(at))
+        if (!is_inside(box, at))
             continue;
         size_t column = (size_t)(fmin(fmax(at.x - box->left, 0), box->width) / cell);
         size_t row = (size_t)(fmin(fmax(at.y - box->top, 0), box->height) / cell);
@@ -121,7 +167,7 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
         if (crosses)
             draw_cross(canvas, at, series->pen.colour);
         else
-            draw_dot(canvas->cairo, at, radius);
+            draw_marker(canvas->cairo, series->pen, at, radius);
     }
 }
 
@@ -134,6 +180,10 @@ static void draw_cells(struct canvas *canvas, const struct series *series, const
             struct point from = view_place(view, series->x[column], series->y[row]);
             struct point to = view_place(view, series->x[column + 1], series->y[row + 1]);
             if (is_gap(from) || is_gap(to))
+                continue;
+            from = clamped(&view->box, from);
+            to = clamped(&view->box, to);
+            if (from.x == to.x || from.y == to.y)
                 continue;
             canvas_set_colour(canvas,
                               shade_colour(view, series->shades[row * series->count + column]));
@@ -151,20 +201,31 @@ static void draw_curve(struct canvas *canvas, const struct series *series, const
         return;
     for (size_t i = 0; i < series->count; i++)
         points[i] = view_place(view, series->x[i], series->y[i]);
-    size_t count = decimate(points, series->count, GRAIN);
+    const struct box *box = &view->box;
     if (series->shades)
         canvas_set_colour(canvas, shade_colour(view, series->shades[0]));
     if (series->pen.stroke == STROKE_AREA) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < series->count; i++) {
+            struct point corner = clamped(box, points[i]);
             if (!isnan(points[i].x))
-                cairo_line_to(canvas->cairo, points[i].x,
-                              fmin(points[i].y, view->box.top + view->box.height));
+                cairo_line_to(canvas->cairo, corner.x, corner.y);
+        }
         cairo_fill(canvas->cairo);
         return;
     }
-    draw_line(canvas->cairo, points, count, series->pen.dash);
+    struct point *seen = ARENA_NEW(scratch, struct point, view->crops ? 3 * series->count : 0);
+    if (!seen)
+        return;
+    size_t count = decimate(points, series->count, GRAIN);
+    if (view->crops)
+        draw_line(canvas->cairo, seen,
+                  clip_curve(points, count, (struct point){box->left, box->top},
+                             (struct point){box->left + box->width, box->top + box->height}, seen),
+                  series->pen.dash);
+    else
+        draw_line(canvas->cairo, points, count, series->pen.dash);
     if (series->pen.stroke == STROKE_PATH)
-        draw_ends(canvas, points, count);
+        draw_ends(canvas, box, points, count);
 }
 
 void series_draw(struct canvas *canvas, const struct series *series, const struct view *view,
@@ -198,7 +259,7 @@ void pen_draw_sample(struct canvas *canvas, struct pen pen, struct point at, dou
     if (pen.stroke == STROKE_CROSSES)
         draw_cross(canvas, middle, pen.colour);
     else if (pen.stroke == STROKE_DOTS)
-        draw_dot(canvas->cairo, middle, 2.3);
+        draw_marker(canvas->cairo, pen, middle, 2.3);
     else
         draw_line(canvas->cairo, ends, 2, pen.dash);
     cairo_restore(canvas->cairo);

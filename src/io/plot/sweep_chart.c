@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/plot/sweep_formula.h"
 #include "io/plot/sweep_panels.h"
 
 enum { MAX_CELLS = 1 << 24 };
@@ -39,7 +40,8 @@ static const struct sweep_column *find_axis(struct choice *choice, const char *o
                                             const char *name)
 {
     const struct sweep_column *column =
-        name ? sweep_columns_find(&choice->table, option, name, choice->problems) : NULL;
+        name ? sweep_column_for(&choice->table, choice->chart, option, name, choice->problems)
+             : NULL;
     if (column && column->samples)
         problem_at(choice->problems, NOWHERE,
                    "%s takes one number to a run, and \"%s\" is a series", option, name);
@@ -56,16 +58,15 @@ static bool find_columns(struct choice *choice)
     choice->by = find_axis(choice, "--by", request->by);
     for (size_t i = 0; i < request->values.count; i++)
         list_append(&choice->values, arena,
-                    (void *)sweep_columns_find(table, "--value", request->values.items[i],
-                                               choice->problems));
+                    (void *)sweep_column_for(table, choice->chart, "--value",
+                                             request->values.items[i], choice->problems));
     for (size_t i = 0; !request->values.count && i < table->columns.count; i++) {
         struct sweep_column *column = table->columns.items[i];
         if (column->role == COLUMN_METRIC && column != choice->x && column != choice->by)
             list_append(&choice->values, arena, column);
     }
     if (choice->values.count == 0)
-        list_append(&choice->values, arena,
-                    (void *)sweep_columns_find(table, "--value", "time", choice->problems));
+        list_append(&choice->values, arena, (void *)sweep_columns_find(table, "time"));
     find_varied(choice);
     return choice->problems->count == 0;
 }
@@ -75,7 +76,7 @@ static const struct sweep_column *varied_besides(const struct choice *choice,
                                                  const struct sweep_column *taken)
 {
     for (size_t i = 0; i < choice->varied.count; i++)
-        if (choice->varied.items[i] != taken)
+        if (choice->varied.items[i] != (taken && taken->stands_for ? taken->stands_for : taken))
             return choice->varied.items[i];
     return NULL;
 }
@@ -92,6 +93,10 @@ static void add_panel(struct choice *choice, void (*draw)(const struct sweep_plo
     /* A heat map's cells depend on its scales. */
     struct sweep_column across = x ? *x : *value, other = by ? *by : *value;
     across.axis.log |= choice->request->log_x;
+    if (draw == sweep_draw_histogram) {
+        across.axis.log = choice->request->log_x;
+        value = &across;
+    }
     other.axis.log |= choice->request->log_y && draw == sweep_draw_map;
     for (int i = 0; draw == sweep_draw_map && choice->table.is_grid && i < 2; i++) {
         const struct sweep_column *side = i ? &other : &across;
@@ -135,7 +140,9 @@ static void add_value(struct choice *choice, const struct sweep_column *value)
     const struct sweep_column *x = choice->x, *by = choice->by;
     const struct sweep_column *first = varied_besides(choice, by);
     size_t varied = choice->varied.count;
-    if (goes_along_time(choice, value))
+    if (choice->request->histogram)
+        add_panel(choice, sweep_draw_histogram, value, NULL, NULL);
+    else if (goes_along_time(choice, value))
         add_panel(choice, sweep_draw_series, value, NULL, by ? by : first);
     else if (x || (first && (by || value->samples))) {
         x = x ? x : first;

@@ -142,7 +142,7 @@ static bool is_crowded(const double *levels, size_t count)
            levels[count - 1] >= 20 * levels[(count - 1) / 2];
 }
 
-static void find_levels(struct sweep_column *column, size_t runs, struct arena *arena)
+void column_find_levels(struct sweep_column *column, size_t runs, struct arena *arena)
 {
     double *levels = column->levels = ARENA_NEW(arena, double, runs);
     size_t finite = 0;
@@ -206,6 +206,13 @@ static void add_columns(struct sweep_columns *table, struct chart *chart,
     const char *method =
         cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetObjectItem(tree, "sweep"), "method"));
     table->is_grid = !method || strcmp(method, "grid") == 0;
+    const cJSON *param = NULL;
+    cJSON_ArrayForEach(param, cJSON_GetObjectItem(tree, "params"))
+        if (cJSON_IsString(param) || cJSON_IsNumber(param))
+            CHART_ADD(chart, table->params, struct sweep_param,
+                      chart_text(chart, "%s", param->string),
+                      cJSON_IsString(param) ? chart_text(chart, "%s", param->valuestring)
+                                            : chart_text(chart, "%.17g", param->valuedouble));
     cJSON_Delete(tree);
 }
 
@@ -233,27 +240,26 @@ bool sweep_columns_read(struct sweep_columns *table, struct chart *chart, const 
             table->status = column->values;
         if (column->role == COLUMN_METRIC && table->status && !keeps_wild)
             drop_wild_values(column, table);
-        find_levels(column, table->runs, &chart->arena);
+        column_find_levels(column, table->runs, &chart->arena);
     }
     find_followers(table);
     return !chart->arena.failed || problem_of_memory(problems);
 }
 
 /* From the last, so that a metric named `time` comes before the table's own. */
-const struct sweep_column *sweep_columns_find(const struct sweep_columns *table, const char *option,
-                                              const char *name, struct problems *problems)
+const struct sweep_column *sweep_columns_find(const struct sweep_columns *table, const char *name)
 {
-    struct text names = {0};
     for (size_t i = table->columns.count; i-- > 0;) {
         const struct sweep_column *column = table->columns.items[i];
         if (strcmp(column->axis.name, name) == 0)
             return column;
     }
-    for (size_t i = 0; i < table->columns.count; i++)
-        text_format(&names, "%s%s", i ? ", " : "",
-                    ((const struct sweep_column *)table->columns.items[i])->axis.name);
-    problem_at(problems, NOWHERE, "%s: the sweep has no column \"%s\"; it has %s", option, name,
-               text_string(&names));
-    text_free(&names);
     return NULL;
+}
+
+void sweep_columns_list(const struct sweep_columns *table, struct text *names)
+{
+    for (size_t i = 0; i < table->columns.count; i++)
+        text_format(names, "%s%s", i ? ", " : "",
+                    ((const struct sweep_column *)table->columns.items[i])->axis.name);
 }

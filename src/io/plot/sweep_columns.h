@@ -19,10 +19,16 @@ struct sweep_column {
     size_t level_count;
     bool had_wild_values;
     bool follows; /* it is a component of the vector before it, and says nothing more */
+    const struct sweep_column *stands_for; /* the column that it is a one-to-one function of */
+};
+
+/* A param of the scene, as it is written there. */
+struct sweep_param {
+    const char *name, *text;
 };
 
 struct sweep_columns {
-    struct list columns;
+    struct list columns, params;
     size_t runs;
     int64_t planned_runs;
     const double *status;
@@ -34,9 +40,12 @@ struct sweep_columns {
  * others becomes NaN. False after a problem. */
 bool sweep_columns_read(struct sweep_columns *table, struct chart *chart, const char *path,
                         bool keeps_wild, struct problems *problems);
-/* NULL after a problem, which names the option. */
-const struct sweep_column *sweep_columns_find(const struct sweep_columns *table, const char *option,
-                                              const char *name, struct problems *problems);
+/* NULL if there is none. */
+const struct sweep_column *sweep_columns_find(const struct sweep_columns *table, const char *name);
+/* Appends their names, with commas between. */
+void sweep_columns_list(const struct sweep_columns *table, struct text *names);
+/* Sets the levels, and the axis that suits them. A failure stays set in the arena. */
+void column_find_levels(struct sweep_column *column, size_t runs, struct arena *arena);
 /* The index of a run's value among the levels, or their count if it is not finite. */
 size_t column_level(const struct sweep_column *column, size_t run);
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "sim/math/scalar.h"
+
 enum { MAX_DOTTED_POINTS = 40, LOG_COLOUR_RATIO = 1000 };
 
 static double *new_numbers(const struct sweep_plot *plot, size_t count)
@@ -55,6 +57,15 @@ static void explain_groups(const struct sweep_plot *plot, enum stroke stroke)
     }
 }
 
+/* A series that ended early is padded with NaN. */
+static size_t count_values(const struct sweep_column *column, size_t run)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < column->width; i++)
+        count += isfinite(column->values[run * column->width + i]) != 0;
+    return count;
+}
+
 /* Over the runs that failed, and those that have no value. */
 static void add_crosses(const struct sweep_plot *plot, const struct sweep_column *upright)
 {
@@ -63,7 +74,7 @@ static void add_crosses(const struct sweep_plot *plot, const struct sweep_column
         double *x = new_numbers(plot, table->runs), *y = new_numbers(plot, table->runs);
         size_t count = 0;
         for (size_t run = 0; x && y && run < table->runs; run++) {
-            bool has_value = isfinite(plot->value->values[run * plot->value->width]);
+            bool has_value = count_values(plot->value, run) > 0;
             if (failed ? table->status[run] == 0 : table->status[run] != 0 || has_value)
                 continue;
             x[count] = plot->x->values[run];
@@ -102,12 +113,14 @@ static struct series gather_dots(const struct sweep_plot *plot, size_t group)
     size_t width = plot->value->width, count = 0;
     bool shaded = has_colour_bar(plot);
     for (size_t run = 0; run < plot->table->runs; run++)
-        count += shaded || group_of(plot, run) == group ? width : 0;
+        count += shaded || group_of(plot, run) == group ? count_values(plot->value, run) : 0;
     double *x = new_numbers(plot, count), *y = new_numbers(plot, count);
     double *shades = shaded ? new_numbers(plot, count) : NULL;
     struct series series = {pen_numbered(STROKE_DOTS, group), x, y, .shades = shades};
     for (size_t run = 0; !plot->chart->arena.failed && run < plot->table->runs; run++)
         for (size_t i = 0; i < width && (shaded || group_of(plot, run) == group); i++) {
+            if (!isfinite(plot->value->values[run * width + i]))
+                continue;
             if (shades)
                 shades[series.count] = plot->by->values[run];
             x[series.count] = plot->x->values[run];
@@ -224,36 +237,63 @@ void sweep_draw_series(const struct sweep_plot *plot)
         CHART_ADD(plot->chart, plot->panel->legend, struct legend_entry, "failed run", failure);
 }
 
-/* A bar for each whole number, if they are few; else about the square root of the runs. */
+/* Where a value lies along a histogram's axis; not finite if it has no place there. */
+static double along(const struct axis *axis, double value)
+{
+    return axis->log ? scalar_log(value) : value;
+}
+
+/* A bar for each whole number, if they are few; else about the square root of the values. Those of
+ * a series are pooled. */
 void sweep_draw_histogram(const struct sweep_plot *plot)
 {
     enum { MAX_BARS = 40 };
     const struct sweep_column *value = plot->value;
-    *plot->panel = (struct panel){.x = value->axis, .y = {"runs", "", false, true}};
-    if (value->level_count == 0)
+    const struct axis *axis = &value->axis;
+    const char *things = value->samples ? "values" : "runs";
+    *plot->panel = (struct panel){.x = *axis, .y = {things, "", false, true}};
+    size_t cells = plot->table->runs * value->width, count = 0, finite = 0;
+    double low = INFINITY, high = -INFINITY, sum = 0;
+    for (size_t i = 0; i < cells; i++) {
+        double place = along(axis, value->values[i]);
+        finite += isfinite(value->values[i]) != 0;
+        if (!isfinite(place))
+            continue;
+        low = fmin(low, place);
+        high = fmax(high, place);
+        sum += value->values[i];
+        count++;
+    }
+    if (count < finite)
+        chart_remark(plot->chart,
+                     chart_text(plot->chart,
+                                "The logarithmic scale leaves out %zu of \"%s\" at or below zero.",
+                                finite - count, axis->name));
+    if (count == 0)
         return;
-    double low = value->levels[0], width = value->levels[value->level_count - 1] - low;
-    bool whole = value->axis.whole_numbers && width < MAX_BARS;
+    double width = high - low > 1e-13 * fabs(low) ? high - low : 0;
+    bool whole = axis->whole_numbers && !axis->log && width < MAX_BARS;
     size_t bars =
-        (size_t)(whole || width == 0 ? width + 1
-                                     : fmin(ceil(sqrt((double)plot->table->runs)), MAX_BARS));
+        (size_t)(whole || width == 0 ? width + 1 : fmin(ceil(sqrt((double)count)), MAX_BARS));
     double pitch = whole ? 1 : width > 0 ? width / (double)bars : fmax(fabs(low) / 10, 1e-9);
     low -= whole || width == 0 ? pitch / 2 : 0;
-    double *x = new_numbers(plot, 4 * bars), *y = new_numbers(plot, 4 * bars), sum = 0, count = 0;
+    double *x = new_numbers(plot, 4 * bars), *y = new_numbers(plot, 4 * bars);
     if (!x || !y)
         return;
     for (size_t i = 0; i < 4 * bars; i++) {
         size_t bar = i / 4;
-        x[i] = low + pitch * ((double)bar + (i % 4 < 2 ? 0.06 : 0.94));
+        double place = low + pitch * ((double)bar + (i % 4 < 2 ? 0.04 : 0.96));
+        x[i] = axis->log ? scalar_exp(place) : place;
     }
-    for (size_t run = 0; run < plot->table->runs; run++) {
-        if (!isfinite(value->values[run]))
+    for (size_t i = 0; i < cells; i++) {
+        double place = along(axis, value->values[i]);
+        if (!isfinite(place))
             continue;
-        size_t bar = (size_t)fmax(fmin((value->values[run] - low) / pitch, (double)(bars - 1)), 0);
+        size_t bar = (size_t)fmax(fmin((place - low) / pitch, (double)(bars - 1)), 0);
         y[4 * bar + 2] = ++y[4 * bar + 1];
-        sum += value->values[run];
-        count++;
     }
-    plot->panel->title = chart_text(plot->chart, "Mean %.4g over %.0f runs", sum / count, count);
+    if (!axis->categories.count)
+        plot->panel->title =
+            chart_text(plot->chart, "Mean %.4g over %zu %s", sum / (double)count, count, things);
     add_series(plot, (struct series){pen_numbered(STROKE_AREA, 0), x, y, 4 * bars}, NULL);
 }

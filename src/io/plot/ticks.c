@@ -28,6 +28,18 @@ struct axis_scale scale_padded(struct axis_scale scale, double share)
     return (struct axis_scale){scale.low - margin, scale.high + margin};
 }
 
+struct axis_scale scale_limited(struct axis_scale scale, struct limits limits)
+{
+    scale.low = limits.has_low ? limits.low : scale.low;
+    scale.high = limits.has_high ? limits.high : scale.high;
+    if (scale.high - scale.low > 1e-13 * fabs(scale.low))
+        return scale;
+    double fixed = limits.has_low ? scale.low : scale.high;
+    struct axis_scale around = scale_padded((struct axis_scale){fixed, fixed, scale.log}, 0);
+    return limits.has_low ? (struct axis_scale){fixed, around.high, scale.log}
+                          : (struct axis_scale){around.low, fixed, scale.log};
+}
+
 struct power {
     char text[24];
 };

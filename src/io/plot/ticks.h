@@ -11,6 +11,12 @@ struct axis_scale {
     bool log;
 };
 
+/* The ends of a range that the user has fixed. Zeroed, both follow the data. */
+struct limits {
+    bool has_low, has_high;
+    double low, high;
+};
+
 /* Beyond this, the width of a range could overflow. */
 #define SCALE_LIMIT 1e290
 
@@ -23,6 +29,8 @@ static inline bool scale_shows(const struct axis_scale *scale, double value)
 double scale_share(const struct axis_scale *scale, double value);
 /* Adds this share of its width to each end. A range of one value, or of none, gets a width. */
 struct axis_scale scale_padded(struct axis_scale scale, double share);
+/* An end that is not fixed moves if the range would otherwise be empty. */
+struct axis_scale scale_limited(struct axis_scale scale, struct limits limits);
 
 enum { MAX_TICKS = 24 };
 

@@ -61,8 +61,12 @@ bool playback_knows(const struct playback *playback, uint32_t body);
  * back to frame 0. It refuses one that reads what the file did not record. The label, such as
  * "--value", stands in messages where a path would. expr_unit gives the result's unit. */
 const struct expr *playback_compile(struct playback *playback, const char *label, const char *text);
+/* The same, where `it` stands for a body or a particle. */
+const struct expr *playback_compile_for_bodies(struct playback *playback, const char *label,
+                                               const char *text);
 
 /* At the present frame. A number comes in x. */
 dvec3 playback_evaluate(const struct playback *playback, const struct expr *expr);
+dvec3 playback_evaluate_for(const struct playback *playback, const struct expr *expr, uint32_t it);
 
 #endif

@@ -48,12 +48,14 @@ static void meet_need(void *owner, enum expr_need need, uint32_t index)
     }
 }
 
-const struct expr *playback_compile(struct playback *playback, const char *label, const char *text)
+static const struct expr *compile(struct playback *playback, const char *label, const char *text,
+                                  bool binds_it)
 {
     struct scene *scene = playback->scene;
     struct problems *problems = playback->reader.problems;
     struct needs_check check = {playback};
     struct expr_scope scope = scene_scope(scene, &scene->model);
+    scope.binds_it = binds_it;
     const struct expr *expr = expr_compile(text, &scope, &check.error);
     if (expr) {
         check.error = (struct expr_error){0};
@@ -72,9 +74,25 @@ const struct expr *playback_compile(struct playback *playback, const char *label
     return NULL;
 }
 
+const struct expr *playback_compile(struct playback *playback, const char *label, const char *text)
+{
+    return compile(playback, label, text, false);
+}
+
+const struct expr *playback_compile_for_bodies(struct playback *playback, const char *label,
+                                               const char *text)
+{
+    return compile(playback, label, text, true);
+}
+
 dvec3 playback_evaluate(const struct playback *playback, const struct expr *expr)
+{
+    return playback_evaluate_for(playback, expr, NO_INDEX);
+}
+
+dvec3 playback_evaluate_for(const struct playback *playback, const struct expr *expr, uint32_t it)
 {
     return expr_evaluate(expr, &(struct expr_context){playback->model, &playback->state,
                                                       &playback->initial, &playback->state.bodies,
-                                                      playback->time, .it = NO_INDEX});
+                                                      playback->time, .it = it});
 }

@@ -1,6 +1,6 @@
 #include "io/plot/frame/animation.h"
 
-#include "io/plot/frame/captions.h"
+#include "io/plot/colour_bar.h"
 #include "io/plot/frame/glyphs.h"
 #include "io/plot/frame/section.h"
 
@@ -48,13 +48,37 @@ static bool fit_viewport(struct animation *animation, const struct framing *fram
     return has_memory(animation, playback->reader.problems);
 }
 
+/* From every picture, so that one scale of colours and one of forces serve them all. */
+static bool fit_scales(struct animation *animation, const struct framing *framing)
+{
+    struct frame_source *frame_source = animation->frame_source;
+    struct playback *playback = &frame_source->playback;
+    struct colouring colouring = {0};
+    if (framing->colour && !colouring_begin(&colouring, playback, framing->colour))
+        return false;
+    frame_source->hides_contacts = framing->forces;
+    animation->force_scale.length = fmin(framing->width, framing->height) / 9;
+    for (size_t i = 0; (framing->colour || framing->forces) && i < framing_count(framing); i++) {
+        if (!frame_source_seek(frame_source, framing_time(framing, i)))
+            return false;
+        if (framing->colour)
+            colouring_include(&colouring, playback, frame_source->shown);
+        force_scale_include(&animation->force_scale, playback->touches.items,
+                            playback->touches.count);
+    }
+    colouring_finish(&colouring, framing->colour_limits);
+    frame_source->colouring = colouring;
+    return true;
+}
+
 bool animation_prepare(struct animation *animation, struct frame_source *frame_source,
                        const struct framing *framing, struct problems *problems)
 {
     const struct model *model = frame_source->playback.model;
-    *animation = (struct animation){frame_source, framing->title};
+    *animation = (struct animation){frame_source, framing};
     struct viewpoint view = framing->view;
-    if ((framing->paths && !frame_source_trace_paths(frame_source)) ||
+    if (!fit_scales(animation, framing) ||
+        (framing->paths && !frame_source_trace_paths(frame_source)) ||
         !fit_viewport(animation, framing, view, false))
         return false;
     bool turned = framing->may_turn &&
@@ -62,8 +86,10 @@ bool animation_prepare(struct animation *animation, struct frame_source *frame_s
     bool focused = framing->focus_size > 0;
     if ((turned || focused) && !fit_viewport(animation, framing, view, focused))
         return false;
-    struct inset box = picture_inset(animation->viewport.flat);
-    camera_fit(&animation->viewport.eye, box.width, box.height, focused ? 0 : PICTURE_MARGIN);
+    struct inset box = animation->box = picture_inset(
+        framing->width, framing->height, animation->viewport.flat, framing->colour != NULL);
+    double margin = fmin(PICTURE_MARGIN, fmin(box.width, box.height) / 16);
+    camera_fit(&animation->viewport.eye, box.width, box.height, focused ? 0 : margin);
     if (animation->viewport.flat || !renderer_create(&animation->renderer, &animation->viewport,
                                                      box.width, box.height, model->body_count))
         return has_memory(animation, problems);
@@ -134,7 +160,7 @@ static void draw_marks(const struct animation *animation, struct canvas *canvas)
     ARRAY_EACH(const struct glyph_mark, mark, draw_list->marks) {
         vec3 at;
         camera_project(eye, mark->point, at);
-        if (!(fabsf(at[0]) < 2 * PAGE_WIDTH && fabsf(at[1]) < 2 * PAGE_HEIGHT) ||
+        if (!(fabsf(at[0]) < 2 * canvas->width && fabsf(at[1]) < 2 * canvas->height) ||
             mark->radius >= least_seen)
             continue;
         size_t glyph_count = draw_list->counts[mark->glyph];
@@ -152,7 +178,9 @@ static void draw_picture(struct animation *animation, struct canvas *canvas)
 {
     struct viewport *viewport = &animation->viewport;
     const struct draw_list *draw_list = &animation->frame_source->draw_list;
-    struct inset box = picture_inset(viewport->flat);
+    struct inset box = animation->box;
+    const struct playback *playback = &animation->frame_source->playback;
+    const struct colouring *colouring = &animation->frame_source->colouring;
     cairo_save(canvas->cairo);
     cairo_translate(canvas->cairo, box.left, box.top);
     cairo_rectangle(canvas->cairo, 0, 0, box.width, box.height);
@@ -164,29 +192,46 @@ static void draw_picture(struct animation *animation, struct canvas *canvas)
         paint_raster(canvas->cairo, &animation->renderer.picture);
     }
     draw_marks(animation, canvas);
+    if (animation->framing->forces)
+        draw_force_arrows(canvas, &animation->force_scale, &viewport->eye, playback->model,
+                          playback->touches.items, playback->touches.count);
     cairo_restore(canvas->cairo);
+    if (colouring->expr)
+        colour_bar_draw(canvas, colouring->text, colouring->units.text, colouring->scale,
+                        box.left + box.width, box.top, box.height);
     if (viewport->flat)
-        draw_axes(canvas, window_of(&viewport->eye, box));
+        draw_axes(canvas, box, window_of(&viewport->eye, box));
     else
         draw_scale(canvas, &viewport->eye);
+}
+
+bool animation_paint(struct animation *animation, double time, struct canvas *canvas,
+                     const char *path, struct problems *problems)
+{
+    const struct playback *playback = &animation->frame_source->playback;
+    const struct framing *framing = animation->framing;
+    if (!frame_source_seek(animation->frame_source, time) ||
+        !canvas_open(canvas, path, framing->width, framing->height, problems))
+        return false;
+    draw_picture(animation, canvas);
+    /* Enough decimals to tell one tick from the next. */
+    int digits = (int)fmax(ceil(-log10(playback->model->settings.dt) - 1e-9), 0);
+    draw_heading(canvas, framing->title, playback->time, digits);
+    draw_losses(canvas, animation->frame_source->lost);
+    for (int glyph = 0; glyph < GLYPH_COUNT; glyph++)
+        animation->glyphs[glyph] += animation->frame_source->draw_list.counts[glyph];
+    draw_legend(canvas, framing->colour ? NULL : playback->model, animation->glyphs,
+                framing->forces ? &animation->force_scale : NULL);
+    if (has_memory(animation, problems))
+        return true;
+    canvas_discard(canvas);
+    return false;
 }
 
 bool animation_draw(struct animation *animation, double time, const char *path,
                     struct problems *problems)
 {
-    const struct playback *playback = &animation->frame_source->playback;
     struct canvas canvas;
-    if (!frame_source_seek(animation->frame_source, time) ||
-        !canvas_open(&canvas, path, PAGE_WIDTH, PAGE_HEIGHT, problems))
-        return false;
-    draw_picture(animation, &canvas);
-    /* Enough decimals to tell one tick from the next. */
-    int digits = (int)fmax(ceil(-log10(playback->model->settings.dt) - 1e-9), 0);
-    draw_heading(&canvas, animation->title, playback->time, digits);
-    draw_losses(&canvas, animation->frame_source->lost);
-    for (int glyph = 0; glyph < GLYPH_COUNT; glyph++)
-        animation->glyphs[glyph] += animation->frame_source->draw_list.counts[glyph];
-    draw_legend(&canvas, playback->model, animation->glyphs);
-    has_memory(animation, problems);
-    return canvas_close(&canvas, problems);
+    return animation_paint(animation, time, &canvas, path, problems) &&
+           canvas_close(&canvas, problems);
 }

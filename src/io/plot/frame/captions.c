@@ -1,16 +1,24 @@
 #include "io/plot/frame/captions.h"
 
+#include "io/plot/colour_bar.h"
 #include "io/plot/frame/glyphs.h"
 #include "io/plot/ticks.h"
 
-enum { MARGIN = 14, HEADING_HEIGHT = 18, FOOT_HEIGHT = PAGE_HEIGHT - 14, TICK_LENGTH = 4 };
+enum { MARGIN = 14, HEADING_HEIGHT = 18, TICK_LENGTH = 4 };
 
 static const struct lettering centred = {9, 0.5};
 
-struct inset picture_inset(bool flat)
+static double foot_of(const struct canvas *canvas)
 {
-    return flat ? (struct inset){62, 36, PAGE_WIDTH - 62 - MARGIN, PAGE_HEIGHT - 36 - 64}
-                : (struct inset){0, 32, PAGE_WIDTH, PAGE_HEIGHT - 32 - 64};
+    return canvas->height - MARGIN;
+}
+
+struct inset picture_inset(double width, double height, bool flat, bool has_colour_bar)
+{
+    int right = (int)width - (has_colour_bar ? COLOUR_BAR_ROOM : flat ? MARGIN : 0);
+    int bottom = (int)height - 64;
+    return flat ? (struct inset){62, 36, right - 62, bottom - 36}
+                : (struct inset){0, 32, right, bottom - 32};
 }
 
 void draw_heading(struct canvas *canvas, const char *title, double time, int digits)
@@ -21,10 +29,15 @@ void draw_heading(struct canvas *canvas, const char *title, double time, int dig
     else
         format_into(clock, sizeof clock, "t = %.4e s", time);
     canvas_set_colour(canvas, COLOUR_INK);
-    double width =
-        canvas_text(canvas, PAGE_WIDTH - MARGIN, HEADING_HEIGHT, clock, (struct lettering){11, 1});
-    canvas_text(canvas, MARGIN, HEADING_HEIGHT, title,
-                (struct lettering){11, .bold = true, .room = PAGE_WIDTH - 3 * MARGIN - width});
+    double width = canvas_text(canvas, canvas->width - MARGIN, HEADING_HEIGHT, clock,
+                               (struct lettering){11, 1});
+    /* A long title shrinks before it loses its end. */
+    struct lettering lettering = {11, .bold = true};
+    double room = canvas->width - 3 * MARGIN - width;
+    lettering.size *=
+        scalar_clamp(room / (canvas_text_width(canvas, title, lettering) + 2), 0.7, 1);
+    lettering.room = room;
+    canvas_text(canvas, MARGIN, HEADING_HEIGHT, title, lettering);
 }
 
 void draw_losses(struct canvas *canvas, size_t count)
@@ -35,7 +48,8 @@ void draw_losses(struct canvas *canvas, size_t count)
     format_into(text, sizeof text, "%zu %s diverged, and cannot be drawn", count,
                 count == 1 ? "body has" : "bodies have");
     canvas_set_colour(canvas, COLOUR_ERROR);
-    canvas_text(canvas, PAGE_WIDTH / 2.0, HEADING_HEIGHT + 30, text, (struct lettering){10, 0.5});
+    canvas_text(canvas, canvas->width / 2.0, HEADING_HEIGHT + 30, text,
+                (struct lettering){10, 0.5});
 }
 
 /* Returns where the next entry starts. */
@@ -43,34 +57,39 @@ static double draw_entry(struct canvas *canvas, double x, enum glyph glyph, stru
                          const char *label, double room)
 {
     bool is_line = glyph == GLYPH_SPRING || glyph == GLYPH_ROD || glyph == GLYPH_RAY;
-    double width = is_line ? 20 : 8;
+    double width = is_line ? 20 : 8, y = foot_of(canvas);
+    if (x + width + 4 + canvas_text_width(canvas, label, (struct lettering){9, .room = room}) >
+        canvas->width)
+        return x;
     if (is_line) {
-        pen_stroke(canvas_pen(canvas), glyph, colour, (vec3){(float)x, FOOT_HEIGHT},
-                   (vec3){(float)(x + width), FOOT_HEIGHT}, 1);
+        pen_stroke(canvas_pen(canvas), glyph, colour, (vec3){(float)x, (float)y},
+                   (vec3){(float)(x + width), (float)y}, 1);
     } else if (glyph == GLYPH_SENSOR || glyph == GLYPH_LIQUID) {
         canvas_set_colour(canvas, colour_mix(colour, COLOUR_PAPER, 0.6));
-        cairo_rectangle(canvas->cairo, x, FOOT_HEIGHT - 4, width, 8);
+        cairo_rectangle(canvas->cairo, x, y - 4, width, 8);
         cairo_fill(canvas->cairo);
     } else {
-        draw_mark(canvas,
-                  (struct glyph_mark){glyph, vec(x + 4, FOOT_HEIGHT, 0), colour, vec(0, 0.6, 0)}, 1,
+        draw_mark(canvas, (struct glyph_mark){glyph, vec(x + 4, y, 0), colour, vec(0, 0.6, 0)}, 1,
                   1);
     }
     canvas_set_colour(canvas, COLOUR_INK);
     x += width + 4;
-    return x + canvas_text(canvas, x, FOOT_HEIGHT, label, (struct lettering){9, .room = room}) + 11;
+    return x + canvas_text(canvas, x, y, label, (struct lettering){9, .room = room}) + 11;
 }
 
-void draw_legend(struct canvas *canvas, const struct model *model, const size_t counts[GLYPH_COUNT])
+void draw_legend(struct canvas *canvas, const struct model *model, const size_t counts[GLYPH_COUNT],
+                 const struct force_scale *forces)
 {
     static const char *const labels[GLYPH_ARM] = {
         [GLYPH_SPRING] = "spring",      [GLYPH_ROD] = "rod or rope", [GLYPH_JOINT] = "joint",
         [GLYPH_ANCHOR] = "fixed point", [GLYPH_RAY] = "ray",         [GLYPH_CONTACT] = "contact",
         [GLYPH_SENSOR] = "sensor",      [GLYPH_LIQUID] = "liquid"};
-    double x = MARGIN;
+    double x = forces ? draw_force_key(canvas, forces, MARGIN, foot_of(canvas)) + 11 : MARGIN;
     for (enum glyph glyph = 0; glyph < GLYPH_ARM; glyph++)
         if (counts[glyph])
             x = draw_entry(canvas, x, glyph, glyph_colour(glyph), labels[glyph], 0);
+    if (!model)
+        return;
 
     const char *names[MOVER_COLOURS + 1];
     size_t count = 0;
@@ -80,7 +99,7 @@ void draw_legend(struct canvas *canvas, const struct model *model, const size_t 
         if (body_moves(model, i))
             names[count++] = model_body(model, i)->name;
     for (size_t i = 0; count <= MOVER_COLOURS && i < count; i++) {
-        double room = (PAGE_WIDTH - x) / (double)(count - i) - 23;
+        double room = (canvas->width - x) / (double)(count - i) - 23;
         if (room < 20)
             return;
         x = draw_entry(canvas, x, GLYPH_BODY, mover_colour(i), names[i], room);
@@ -98,8 +117,9 @@ static void rule(struct canvas *canvas, double x, double y, double right, double
 
 void draw_scale(struct canvas *canvas, const struct camera *camera)
 {
-    double metres = round_length(130 / camera->scale), length = metres * camera->scale;
-    double right = PAGE_WIDTH - MARGIN, y = FOOT_HEIGHT - 18;
+    double metres = round_length(fmin(130, canvas->width / 3) / camera->scale),
+           length = metres * camera->scale;
+    double right = canvas->width - MARGIN, y = foot_of(canvas) - 18;
     char label[32];
     format_into(label, sizeof label, "%g m", metres);
     canvas_set_colour(canvas, COLOUR_INK);
@@ -121,9 +141,8 @@ void draw_scale(struct canvas *canvas, const struct camera *camera)
     }
 }
 
-void draw_axes(struct canvas *canvas, struct extent window)
+void draw_axes(struct canvas *canvas, struct inset box, struct extent window)
 {
-    struct inset box = picture_inset(true);
     double bottom = box.top + box.height;
     char title[128];
     canvas_set_colour(canvas, COLOUR_INK);
@@ -132,7 +151,7 @@ void draw_axes(struct canvas *canvas, struct extent window)
     cairo_stroke(canvas->cairo);
 
     struct axis_scale scale = {window.low.x, window.high.x};
-    struct ticks ticks = ticks_choose(scale, 10, false);
+    struct ticks ticks = ticks_choose(scale, box.width / 55 > 4 ? box.width / 55 : 4, false);
     for (size_t i = 0; i < ticks.count; i++) {
         double x = box.left + box.width * scale_share(&scale, ticks.items[i].value);
         rule(canvas, x, bottom, 0, TICK_LENGTH);
@@ -143,7 +162,7 @@ void draw_axes(struct canvas *canvas, struct extent window)
                 (struct lettering){10, 0.5});
 
     scale = (struct axis_scale){window.low.y, window.high.y};
-    ticks = ticks_choose(scale, 7, false);
+    ticks = ticks_choose(scale, box.height / 50 > 4 ? box.height / 50 : 4, false);
     for (size_t i = 0; i < ticks.count; i++) {
         double y = bottom - box.height * scale_share(&scale, ticks.items[i].value);
         rule(canvas, box.left, y, -TICK_LENGTH, 0);

@@ -43,6 +43,15 @@ struct colour glyph_colour(enum glyph glyph)
     }
 }
 
+struct colour soft_figure_colour(const struct soft_figure *figure, const uint32_t *particles,
+                                 size_t count)
+{
+    struct colour mean = figure->colour;
+    for (size_t i = 0; figure->colours && i < count; i++)
+        mean = colour_mix(mean, figure->colours[particles[i]], 1 / (double)(i + 1));
+    return mean;
+}
+
 void draw_list_add_stroke(struct draw_list *draw_list, struct glyph_line stroke)
 {
     if (vec_is_finite(stroke.from) && vec_is_finite(stroke.to) &&
@@ -119,8 +128,11 @@ static void add_bodies(struct draw_list *draw_list, const struct frame_state *fr
         struct colour colour = moves ? mover_colour(movers++) : scenery_colour;
         if (!frame_state->shown[i])
             continue;
-        struct solid solid = {NULL, frame_of(frame_state, i), colour,
-                              moves ? ROLE_MOVING : ROLE_SCENERY, i};
+        if (moves && frame_state->colours)
+            colour = frame_state->colours[i];
+        struct solid solid = {NULL,   frame_of(frame_state, i),
+                              colour, moves ? ROLE_MOVING : ROLE_SCENERY,
+                              i,      frame_state->colours != NULL};
         double reach = add_shapes(draw_list, &model_body(model, i)->shapes, solid);
         if (isfinite(reach) && (moves || reach == 0))
             add_mark(draw_list,
@@ -137,7 +149,8 @@ static void add_soft_bodies(struct draw_list *draw_list, const struct frame_stat
             continue;
         struct soft_figure figure = {
             soft_remains(soft, &frame_state->state->tears, &draw_list->remains),
-            frame_state->state->bodies.position + soft->first, mover_colour(i)};
+            frame_state->state->bodies.position + soft->first, mover_colour(i),
+            frame_state->colours ? frame_state->colours + soft->first : NULL};
         draw_list->arena.failed |= draw_list->remains.failed;
         ARRAY_APPEND(&draw_list->arena, draw_list->softs, figure);
         for (uint32_t k = 0; k < soft->count; k++)

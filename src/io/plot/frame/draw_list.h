@@ -22,6 +22,7 @@ struct frame_state {
     const enum switching *sources, *rays; /* by ledger source, and by ray */
     const struct touch *touches;
     size_t touch_count;
+    const struct colour *colours; /* by body, in place of their own; or NULL */
 };
 
 enum role { ROLE_MOVING, ROLE_SCENERY, ROLE_SENSOR, ROLE_LIQUID };
@@ -32,6 +33,7 @@ struct solid {
     struct colour colour;
     enum role role;
     uint32_t body;
+    bool is_plain; /* its colour shows a value, so no pattern may change it */
 };
 
 /* What lies where normal . x <= offset. */
@@ -46,7 +48,12 @@ struct soft_figure {
     const struct soft_body *soft; /* what its tears have left */
     const dvec3 *positions;
     struct colour colour;
+    const struct colour *colours; /* by particle; or NULL */
 };
+
+/* Of the piece between these particles. */
+struct colour soft_figure_colour(const struct soft_figure *figure, const uint32_t *particles,
+                                 size_t count);
 
 /* The kinds of line and mark. Those before GLYPH_ARM are explained in the legend. */
 enum glyph {

@@ -149,8 +149,9 @@ static void add_paths(struct frame_source *frame_source)
     size_t movers = model->soft_bodies.count;
     for (uint32_t i = 0; pieces && i < model->rigid_count; i++)
         if (body_moves(model, i))
-            pieces[i] = (struct glyph_line){GLYPH_PATH, .to = playback->state.bodies.position[i],
-                                            .colour = mover_colour(movers++)};
+            pieces[i] = (struct glyph_line){
+                GLYPH_PATH, .to = playback->state.bodies.position[i],
+                .colour = frame_source->colouring.expr ? COLOUR_MUTED : mover_colour(movers++)};
     for (size_t i = frame_source->waypoints.count; pieces && i-- > 0;) {
         const struct waypoint *waypoint = &frame_source->waypoints.items[i];
         struct glyph_line *piece = &pieces[waypoint->body];
@@ -178,11 +179,14 @@ bool frame_source_seek(struct frame_source *frame_source, double time)
         frame_source->shown[i] = is_visible(frame_source, i);
         frame_source->lost += is_lost(&playback->state, i);
     }
+    if (frame_source->colouring.expr)
+        colouring_update(&frame_source->colouring, playback, frame_source->shown);
     draw_list_fill(&frame_source->draw_list,
                    &(struct frame_state){playback->model, &playback->state, playback->time,
                                          frame_source->shown, frame_source->sources,
                                          frame_source->rays, playback->touches.items,
-                                         playback->touches.count});
+                                         frame_source->hides_contacts ? 0 : playback->touches.count,
+                                         frame_source->colouring.colours});
     if (frame_source->waypoints.count)
         add_paths(frame_source);
     return has_memory(frame_source);

@@ -2,6 +2,7 @@
 #ifndef OHAOSIM_IO_PLOT_FRAME_FRAME_SOURCE_H
 #define OHAOSIM_IO_PLOT_FRAME_FRAME_SOURCE_H
 
+#include "io/plot/frame/colouring.h"
 #include "io/plot/frame/draw_list.h"
 #include "io/result/playback.h"
 
@@ -9,6 +10,8 @@
 struct frame_source {
     struct playback playback;
     struct draw_list draw_list;
+    struct colouring colouring; /* which the caller may set, once its scale is finished */
+    bool hides_contacts;
     double start, end; /* s: of the first frame and the last */
 
     size_t lost; /* bodies and particles that the draw list lacks, because they have diverged */

@@ -152,7 +152,7 @@ static dvec3 element_span(const struct soft_figure *figure, const struct soft_el
 }
 
 /* Smooth, but for creases. */
-static void draw_soft(const struct brush *brush, const struct soft_figure *figure)
+static void draw_soft(struct brush *brush, const struct soft_figure *figure)
 {
     const struct soft_body *soft = figure->soft;
     dvec3 *sums = ARENA_NEW(&brush->renderer->scratch, dvec3, soft->count);
@@ -170,10 +170,13 @@ static void draw_soft(const struct brush *brush, const struct soft_figure *figur
             points[k] = figure->positions[element->corners[k]];
             normals[k] = vec_dot(mean, own) > 0.8 ? mean : own;
         }
+        brush->paint.colour = packed(soft_figure_colour(figure, element->corners, element->count));
         fill_sheet(brush, points, normals);
     }
-    for (; element < end; element++)
+    for (; element < end; element++) {
+        brush->paint.colour = packed(soft_figure_colour(figure, element->corners, element->count));
         draw_strand(brush, figure, element);
+    }
 }
 
 static void draw_soft_edges(struct renderer *renderer, const struct soft_figure *figure)
@@ -237,13 +240,14 @@ static void draw_opaque(struct renderer *renderer, const struct draw_list *draw_
     struct brush brush = {renderer, casting, {.opacity = 1, .shadows = &renderer->shadows}};
     ARRAY_EACH(const struct solid, solid, draw_list->solids) {
         struct colour pale = colour_mix(solid->colour, COLOUR_PAPER, 0.25);
-        bool quartered = solid->role == ROLE_MOVING && solid->shape->geometry.kind == GEOMETRY_BALL;
+        bool quartered = solid->role == ROLE_MOVING && !solid->is_plain &&
+                         solid->shape->geometry.kind == GEOMETRY_BALL;
         brush.paint.colour = packed(solid->colour), brush.paint.owner++;
         if (!is_clear(renderer, solid))
             draw_shape(brush, solid->shape, solid->frame, quartered ? &pale : NULL);
     }
     ARRAY_EACH(const struct soft_figure, figure, draw_list->softs) {
-        brush.paint.colour = packed(figure->colour), brush.paint.owner++;
+        brush.paint.owner++;
         draw_soft(&brush, figure);
     }
     ARRAY_EACH(const struct half_space, half, draw_list->half_spaces) {

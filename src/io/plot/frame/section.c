@@ -95,19 +95,26 @@ static void draw_soft(const struct drawing *drawing, const struct soft_figure *f
         line_to(drawing, figure->positions[0]);
         cairo_close_path(cairo);
     }
-    canvas_set_colour(drawing->canvas, colour_mix(figure->colour, COLOUR_PAPER, 0.55));
+    canvas_set_colour(drawing->canvas, figure->colours
+                                           ? COLOUR_GRID
+                                           : colour_mix(figure->colour, COLOUR_PAPER, 0.55));
     cairo_fill(cairo);
 
-    canvas_set_colour(drawing->canvas, figure->colour);
-    for (uint32_t i = 0; i < soft->spring_count; i++)
+    cairo_set_line_width(cairo, figure->colours ? 1.2 : 0.5);
+    for (uint32_t i = 0; i < soft->spring_count; i++) {
+        canvas_set_colour(drawing->canvas, soft_figure_colour(figure, soft->springs[i].ends, 2));
         add_segment(drawing, figure, soft->springs[i].ends[0], soft->springs[i].ends[1]);
-    cairo_set_line_width(cairo, 0.5);
+        if (figure->colours)
+            cairo_stroke(cairo);
+    }
     cairo_stroke(cairo);
 
     cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
     for (uint32_t i = 0; i < soft->element_count; i++) {
         const struct soft_element *element = &soft->elements[i];
         double radius = soft->particles[element->corners[0]].radius;
+        canvas_set_colour(drawing->canvas,
+                          soft_figure_colour(figure, element->corners, element->count));
         add_segment(drawing, figure, element->corners[0], element->corners[element->count - 1]);
         cairo_set_line_width(cairo, fmax(2 * radius * drawing->viewport->eye.scale, 1.5));
         cairo_stroke(cairo);
