@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "io/plot/sensitivity_chart.h"
+#include "io/plot/sweep_formula.h"
 #include "io/plot/sweep_panels.h"
 
 enum { MAX_CELLS = 1 << 24 };
@@ -39,7 +41,8 @@ static const struct sweep_column *find_axis(struct choice *choice, const char *o
                                             const char *name)
 {
     const struct sweep_column *column =
-        name ? sweep_columns_find(&choice->table, option, name, choice->problems) : NULL;
+        name ? sweep_column_for(&choice->table, choice->chart, option, name, choice->problems)
+             : NULL;
     if (column && column->samples)
         problem_at(choice->problems, NOWHERE,
                    "%s takes one number to a run, and \"%s\" is a series", option, name);
@@ -56,16 +59,15 @@ static bool find_columns(struct choice *choice)
     choice->by = find_axis(choice, "--by", request->by);
     for (size_t i = 0; i < request->values.count; i++)
         list_append(&choice->values, arena,
-                    (void *)sweep_columns_find(table, "--value", request->values.items[i],
-                                               choice->problems));
+                    (void *)sweep_column_for(table, choice->chart, "--value",
+                                             request->values.items[i], choice->problems));
     for (size_t i = 0; !request->values.count && i < table->columns.count; i++) {
         struct sweep_column *column = table->columns.items[i];
         if (column->role == COLUMN_METRIC && column != choice->x && column != choice->by)
             list_append(&choice->values, arena, column);
     }
     if (choice->values.count == 0)
-        list_append(&choice->values, arena,
-                    (void *)sweep_columns_find(table, "--value", "time", choice->problems));
+        list_append(&choice->values, arena, (void *)sweep_columns_find(table, "time"));
     find_varied(choice);
     return choice->problems->count == 0;
 }
@@ -75,7 +77,7 @@ static const struct sweep_column *varied_besides(const struct choice *choice,
                                                  const struct sweep_column *taken)
 {
     for (size_t i = 0; i < choice->varied.count; i++)
-        if (choice->varied.items[i] != taken)
+        if (choice->varied.items[i] != (taken && taken->stands_for ? taken->stands_for : taken))
             return choice->varied.items[i];
     return NULL;
 }
@@ -92,6 +94,10 @@ static void add_panel(struct choice *choice, void (*draw)(const struct sweep_plo
     /* A heat map's cells depend on its scales. */
     struct sweep_column across = x ? *x : *value, other = by ? *by : *value;
     across.axis.log |= choice->request->log_x;
+    if (draw == sweep_draw_histogram) {
+        across.axis.log = choice->request->log_x;
+        value = &across;
+    }
     other.axis.log |= choice->request->log_y && draw == sweep_draw_map;
     for (int i = 0; draw == sweep_draw_map && choice->table.is_grid && i < 2; i++) {
         const struct sweep_column *side = i ? &other : &across;
@@ -135,7 +141,9 @@ static void add_value(struct choice *choice, const struct sweep_column *value)
     const struct sweep_column *x = choice->x, *by = choice->by;
     const struct sweep_column *first = varied_besides(choice, by);
     size_t varied = choice->varied.count;
-    if (goes_along_time(choice, value))
+    if (choice->request->histogram)
+        add_panel(choice, sweep_draw_histogram, value, NULL, NULL);
+    else if (goes_along_time(choice, value))
         add_panel(choice, sweep_draw_series, value, NULL, by ? by : first);
     else if (x || (first && (by || value->samples))) {
         x = x ? x : first;
@@ -186,7 +194,11 @@ bool chart_of_sweep(struct chart *chart, const struct plot_request *request,
     if (!sweep_columns_read(&choice.table, chart, path, request->log_y, problems) ||
         !find_columns(&choice))
         return false;
-    for (size_t i = 0; i < choice.values.count && problems->count == 0; i++)
+    if (!request->values.count && !request->x && !request->by && !request->histogram &&
+        !request->log_x && !request->log_y)
+        choice.left_out = chart_add_sensitivity(chart, path, problems);
+    bool has_indices = chart->panel_count > 0;
+    for (size_t i = 0; !has_indices && i < choice.values.count && problems->count == 0; i++)
         add_value(&choice, choice.values.items[i]);
     add_remarks(&choice);
     chart->title = choice.table.description ? choice.table.description : file_name_of(path);
