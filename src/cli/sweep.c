@@ -8,10 +8,10 @@
 #include "cli/base/output_path.h"
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
-#include "cli/sweep/dispatch.h"
 #include "cli/sweep/outputs.h"
 #include "cli/sweep/overwrite.h"
 #include "cli/sweep/resume.h"
+#include "cli/sweep/rows.h"
 #include "io/sweep/kept_runs.h"
 
 static bool read_shard(struct sweep_layout *layout, const char *text, struct problems *problems)
@@ -87,9 +87,8 @@ static int make_rows(const struct dispatcher *dispatcher, const struct sweep_run
         return 0;
     }
     writer.part = part;
-    int signal = part_file_succeed(part, &successor)
-                     ? dispatch_as_coordinator(dispatcher, runner, &writer)
-                     : 0;
+    int signal =
+        part_file_succeed(part, &successor) ? rows_coordinate(dispatcher, runner, &writer) : 0;
     sweep_writer_close(&writer);
     *rows = writer.table.written;
     return signal;
@@ -142,14 +141,8 @@ static int run_sweep(const struct dispatcher *dispatcher, const struct sweep_run
 
 static int sweep_scene(const struct arguments *arguments, struct problems *problems)
 {
-    /* mpirun starts a rank for each core. */
-    bool uses_mpi = arguments->values[OPTION_MPI];
-    struct dispatcher dispatcher = {
-        arguments, problems, .ranks.count = 1,
-        .jobs = uses_mpi && !arguments->values[OPTION_JOBS] ? 1 : arguments->threads};
-    if (uses_mpi && strcmp(arguments->operands.items[0], "-") == 0)
-        return problem_at(problems, NOWHERE, "with --mpi each rank reads the scene; name a file");
-    if (uses_mpi && !ranks_init(&dispatcher.ranks, problems))
+    struct dispatcher dispatcher;
+    if (!dispatcher_open(&dispatcher, arguments, problems))
         return EXIT_INPUT;
     struct sweep_runner runner = {0};
     struct scene *scene = scene_load(arguments_scene(arguments, 0), problems);
@@ -157,14 +150,12 @@ static int sweep_scene(const struct arguments *arguments, struct problems *probl
 
     int status = EXIT_DONE;
     interrupt_catch_signals();
-    if (dispatcher.ranks.own > 0) {
-        dispatch_as_worker(&dispatcher, ready ? &runner : NULL);
-    } else {
+    struct run_function function = rows_function(&runner);
+    if (dispatcher.ranks.own > 0)
+        dispatch_as_worker(&dispatcher, ready ? &function : NULL);
+    else
         status = ready ? run_sweep(&dispatcher, &runner) : EXIT_INPUT;
-        dispatch_stop_workers(&dispatcher);
-    }
-    if (uses_mpi)
-        ranks_finalize();
+    dispatcher_close(&dispatcher);
     scene_free(scene);
     return status;
 }

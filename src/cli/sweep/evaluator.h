@@ -1,7 +1,7 @@
 /* Batches of runs for a command that chooses them as it goes, on a sweep's threads and ranks.
  *
- * Each result is journalled in NAME.COMMAND.part, where NAME is the scene's. A command that is
- * repeated after an interruption asks for the same jobs, and gets those results without a run.
+ * Each result is journalled in NAME.COMMAND-DIGEST.part, where NAME is the scene's. A command that
+ * is repeated after an interruption asks for the same jobs, and gets those results without a run.
  * It reads --jobs, --mpi, --resume, --force and --quiet. Every rank does this:
  *
  *     struct evaluator *evaluator = evaluator_open(arguments, problems);
