@@ -8,4 +8,6 @@ extern const struct command run_command, check_command, audit_command, test_comm
     sweep_command, merge_command, info_command, export_command, plot_command, explain_command,
     schema_command;
 
+extern const struct command converge_command;
+
 #endif

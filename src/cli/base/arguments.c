@@ -36,6 +36,9 @@ static const struct option options[OPTION_COUNT] = {
     [OPTION_CSV] = {"--csv", NULL, "FILE", "Also write the table as CSV"},
     [OPTION_KEEP_RUNS] = {"--keep-runs", NULL, "DIR", "Also write each run's result file here"},
     [OPTION_SHARD] = {"--shard", NULL, "I/N", "Do only share I of N, from 0; merge joins them"},
+    [OPTION_WITHIN] = {"--within", NULL, "X", "The relative error to reach (default: 1e-3)"},
+    [OPTION_LEVELS] = {"--levels", NULL, "N",
+                       "The budget, in steps to try (default: 10, or fewer past 1e7 body-ticks)"},
     [OPTION_MPI] = {"--mpi", NULL, NULL, "Share the runs among the ranks that mpirun started"},
     [OPTION_BASELINES] = {"--baselines", NULL, "DIR",
                           "Where the baselines are (default: baselines, if it exists)"},
@@ -170,8 +173,8 @@ static char **read_option(struct arguments *arguments, const struct command *com
     return word;
 }
 
-static int64_t read_count(const struct arguments *arguments, int id, int64_t min, int64_t max,
-                          int64_t fallback, struct problems *problems)
+int64_t arguments_count(const struct arguments *arguments, enum option_id id, int64_t min,
+                        int64_t max, int64_t fallback, struct problems *problems)
 {
     const char *text = arguments->values[id];
     if (!text)
@@ -206,9 +209,9 @@ static void read_counts(struct arguments *arguments, struct problems *problems)
 {
     int id = arguments->values[OPTION_JOBS] ? OPTION_JOBS : OPTION_THREADS;
     arguments->threads =
-        (int)read_count(arguments, id, 1, MAX_THREADS, cpus_default_threads(), problems);
+        (int)arguments_count(arguments, id, 1, MAX_THREADS, cpus_default_threads(), problems);
     arguments->checkpoint_every =
-        read_count(arguments, OPTION_CHECKPOINT_EVERY, 0, INT64_MAX, -1, problems);
+        arguments_count(arguments, OPTION_CHECKPOINT_EVERY, 0, INT64_MAX, -1, problems);
 }
 
 static void read_fail_on(struct arguments *arguments, struct problems *problems)

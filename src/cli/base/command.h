@@ -21,6 +21,8 @@ enum option_id {
     OPTION_CSV,
     OPTION_KEEP_RUNS,
     OPTION_SHARD,
+    OPTION_WITHIN,
+    OPTION_LEVELS,
     OPTION_MPI,
     OPTION_BASELINES,
     OPTION_UPDATE,
@@ -93,6 +95,8 @@ struct command {
 bool arguments_parse(struct arguments *arguments, const struct command *command, char **words,
                      struct problems *problems);
 void command_print_help(const struct command *command);
+int64_t arguments_count(const struct arguments *arguments, enum option_id id, int64_t min,
+                        int64_t max, int64_t fallback, struct problems *problems);
 /* A number, or a fraction such as 1/60. It may be 0 only if the fallback is. */
 double arguments_number(const struct arguments *arguments, enum option_id id, double fallback,
                         struct problems *problems);
