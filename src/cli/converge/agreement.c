@@ -1,25 +1,31 @@
 #include "cli/converge/agreement.h"
 
-static const double *pose_of(const struct level *level, int64_t own_tick, int64_t body)
+static const double *frame_of(const struct level *level, int64_t frame)
 {
-    const struct level_outcome *outcome = level->outcome;
-    int64_t frame = own_tick / outcome->stride;
-    return level->poses + (frame * outcome->body_count + body) * POSE_SIZE;
+    return level->frames + (size_t)frame * level_frame_size(level->outcome);
 }
 
 static double extent_of(const struct level *level)
 {
-    int64_t count = level->outcome->frame_count * level->outcome->body_count;
     double sum = 0;
-    for (int axis = 0; axis < 3 && count > 0; axis++) {
+    for (int axis = 0; axis < 3 && level->outcome->body_count > 0; axis++) {
         double low = INFINITY, high = -INFINITY;
-        for (int64_t i = 0; i < count; i++) {
-            low = scalar_min(low, level->poses[i * POSE_SIZE + axis]);
-            high = scalar_max(high, level->poses[i * POSE_SIZE + axis]);
-        }
+        for (int64_t frame = 0; frame < level->outcome->frame_count; frame++)
+            for (int64_t body = 0; body < level->outcome->body_count; body++) {
+                low = scalar_min(low, frame_of(level, frame)[body * POSE_SIZE + axis]);
+                high = scalar_max(high, frame_of(level, frame)[body * POSE_SIZE + axis]);
+            }
         sum += scalar_square(high - low);
     }
     return sqrt(sum);
+}
+
+static double largest_of(const struct level *level, size_t column)
+{
+    double largest = 0;
+    for (int64_t frame = 0; frame < level->outcome->frame_count; frame++)
+        largest = scalar_max(largest, fabs(frame_of(level, frame)[column]));
+    return largest;
 }
 
 /* Close unit quaternions are half their angle apart, and q is the same rotation as -q. */
@@ -40,14 +46,21 @@ struct agreement agreement_of(const struct level *coarse, const struct level *fi
 {
     const struct level_outcome *a = coarse->outcome, *b = fine->outcome;
     int64_t stride = a->stride > b->stride ? a->stride : b->stride;
-    double extent = extent_of(fine);
+    size_t poses = (size_t)b->body_count * POSE_SIZE;
+    double extent = extent_of(fine), sizes[MAX_WATCHED_STATES] = {0};
+    for (size_t i = 0; i < (size_t)b->state_count; i++)
+        sizes[i] = largest_of(fine, poses + i);
     struct agreement agreement = {.to_the_end = true};
     for (int64_t tick = 0; tick / a->stride < a->frame_count && tick / b->stride < b->frame_count;
          tick += stride) {
-        for (int64_t body = 0; body < a->body_count && body < b->body_count; body++)
+        const double *x = frame_of(coarse, tick / a->stride), *y = frame_of(fine, tick / b->stride);
+        for (size_t at = 0; at < poses; at += POSE_SIZE)
             agreement.widest_gap =
-                scalar_max(agreement.widest_gap, gap_between(pose_of(coarse, tick, body),
-                                                             pose_of(fine, tick, body), extent));
+                scalar_max(agreement.widest_gap, gap_between(x + at, y + at, extent));
+        for (size_t i = 0; i < (size_t)b->state_count; i++)
+            if (sizes[i] > 0)
+                agreement.widest_gap =
+                    scalar_max(agreement.widest_gap, fabs(x[poses + i] - y[poses + i]) / sizes[i]);
         agreement.to_the_end &= agreement.widest_gap <= within;
         if (agreement.to_the_end)
             agreement.until = settings_time_of(&fine->settings, tick << fine->index);

@@ -1,13 +1,12 @@
 #include "cli/converge/level.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "io/scene/override.h"
 #include "io/sweep/variation.h"
 #include "sim/world/world.h"
 
-enum { MAX_BODIES = 128, MAX_FRAMES = 2048, MAX_POSES = 32768 };
+enum { MAX_FRAMES = 2048, MAX_POSES = 32768 };
 
 /* Tighter than these, a tolerance would be lost in rounding. */
 static const double least_solver_tolerance = 1e-12, least_adaptive_tolerance = 1e-15;
@@ -68,7 +67,8 @@ struct level_run {
     struct arena arena;
     struct level_outcome outcome;
     struct metric_watch *watches;
-    ARRAY_OF(double) poses;
+    ARRAY_OF(double) frames;
+    double first_potential, exchanged; /* J: the most energy that the motion has held or moved */
 };
 
 static struct node *assign(struct inputs *inputs, struct node *tree, const char *key, double value)
@@ -133,6 +133,7 @@ static void watch_resolution(struct metric_watch *watch, const struct world *wor
     else /* an extreme at the end of its window is exact */
         watch->resolution = watch->has_moved ? 0 : scalar_max(change, watch->approach);
     watch->approach = change;
+    watch->has_moved &= reading == now; /* or else `adaptive` has found it inside a step */
 }
 
 static void watch_metric(struct level_run *run, size_t index, bool is_frame)
@@ -158,26 +159,28 @@ static void add_frame(struct level_run *run)
 {
     struct level_outcome *outcome = &run->outcome;
     const struct kinematics *bodies = &run->world->state->bodies;
-    size_t width = (size_t)outcome->body_count * POSE_SIZE;
+    size_t width = level_frame_size(outcome);
     if (outcome->frame_count % 2 == 0 &&
         (outcome->frame_count >= MAX_FRAMES ||
          outcome->frame_count * outcome->body_count >= MAX_POSES)) {
         outcome->frame_count /= 2;
         outcome->stride *= 2;
         for (size_t i = 1; width > 0 && i < (size_t)outcome->frame_count; i++)
-            memcpy(run->poses.items + i * width, run->poses.items + 2 * i * width,
+            memcpy(run->frames.items + i * width, run->frames.items + 2 * i * width,
                    width * sizeof(double));
     }
     size_t at = (size_t)outcome->frame_count++ * width;
-    if (!ARRAY_RESIZE(&run->arena, run->poses, at + width))
+    if (!ARRAY_RESIZE(&run->arena, run->frames, at + width))
         return;
     for (int64_t i = 0; i < outcome->body_count; i++, at += POSE_SIZE) {
         int64_t body = i * run->world->model->body_count / outcome->body_count;
         dvec3 p = bodies->position[body];
         dquat q = bodies->orientation[body];
-        memcpy(run->poses.items + at, (double[POSE_SIZE]){p.x, p.y, p.z, q.w, q.x, q.y, q.z},
+        memcpy(run->frames.items + at, (double[POSE_SIZE]){p.x, p.y, p.z, q.w, q.x, q.y, q.z},
                POSE_SIZE * sizeof(double));
     }
+    for (int64_t i = 0; i < outcome->state_count; i++)
+        run->frames.items[at++] = bodies->states[i];
 }
 
 static void observe(struct level_run *run)
@@ -186,6 +189,10 @@ static void observe(struct level_run *run)
     bool is_frame = run->world->state->tick == tick_in_level(next, run->index > 0 ? run->index : 0);
     if (is_frame)
         add_frame(run);
+    const struct totals *totals = &run->world->state->totals;
+    run->exchanged =
+        scalar_max(run->exchanged,
+                   scalar_max(totals->kinetic, fabs(totals->potential - run->first_potential)));
     for (size_t i = 0; i < run->world->model->metrics.count; i++)
         watch_metric(run, i, is_frame);
 }
@@ -209,20 +216,35 @@ static void write_metric(const struct level_run *run, size_t index, struct text 
         text_append(result, (const char *)values, head.count * sizeof(double));
 }
 
+/* Backward Euler and Runge-Kutta damp out a motion that is too fast for the step. Every such level
+ * comes to the same rest, which is not the limit. */
+static bool is_damped(const struct level_run *run)
+{
+    const char *integrator = integrator_names[run->world->model->settings.integrator];
+    double lost = -run->world->state->totals.residual;
+    return (strcmp(integrator, "implicit_euler") == 0 || strcmp(integrator, "rk4") == 0) &&
+           lost > run->exchanged / 2 && lost > 1e-9 * fabs(run->first_potential);
+}
+
 /* False when memory ran out. */
 static bool simulate(struct level_run *run, struct model *model, const atomic_bool *abandoned)
 {
     hold_times(run, model);
-    run->outcome.body_count = model->body_count < MAX_BODIES ? model->body_count : MAX_BODIES;
+    run->outcome.body_count =
+        model->body_count < MAX_WATCHED_BODIES ? model->body_count : MAX_WATCHED_BODIES;
     run->watches = ARENA_NEW(&run->arena, struct metric_watch, model->metrics.count);
     struct world *world = run->world = world_create(model, machine_detect(1));
     if (!world || !run->watches)
         return false;
+    size_t states = world->state->bodies.state_count;
+    run->outcome.state_count = states < MAX_WATCHED_STATES ? (int64_t)states : MAX_WATCHED_STATES;
+    run->first_potential = world->state->totals.potential;
     for (observe(run); world->stop == STOP_RUNNING && !*abandoned; observe(run))
         if (!world_step(world) || run->arena.failed)
             return false;
     run->outcome.ticks = world->state->tick;
     run->outcome.status = world->stop == STOP_DIVERGED                       ? LEVEL_DIVERGED
+                          : is_damped(run)                                   ? LEVEL_DAMPED
                           : findings_reach(&world->readings, SEVERITY_ERROR) ? LEVEL_HAS_ERRORS
                                                                              : LEVEL_RAN;
     return !run->arena.failed;
@@ -246,8 +268,8 @@ void level_run(const void *scene, const void *job, const atomic_bool *abandoned,
     text_append(result, (const char *)&run.outcome, sizeof run.outcome);
     for (size_t i = 0; refined && !result->failed && i < refined->model.metrics.count; i++)
         write_metric(&run, i, result);
-    if (run.poses.count > 0)
-        text_append(result, (const char *)run.poses.items, run.poses.count * sizeof(double));
+    if (run.frames.count > 0)
+        text_append(result, (const char *)run.frames.items, run.frames.count * sizeof(double));
     world_free(run.world);
     scene_free(refined);
     arena_free(&run.arena);
@@ -266,5 +288,5 @@ void level_read(struct level *level, const struct model *model, int index, const
         level->metrics[i] = (const void *)at;
         at += sizeof(struct level_metric) + level->metrics[i]->count * sizeof(double);
     }
-    level->poses = (const void *)at;
+    level->frames = (const void *)at;
 }

@@ -8,17 +8,30 @@
 #include "io/scene/scene.h"
 
 enum { POSE_SIZE = 7 }; /* a position and a quaternion */
+enum { MAX_WATCHED_BODIES = 128, MAX_WATCHED_STATES = 32 };
 
-enum level_status { LEVEL_RAN, LEVEL_HAS_ERRORS, LEVEL_DIVERGED, LEVEL_INVALID };
+enum level_status {
+    LEVEL_RAN,
+    LEVEL_HAS_ERRORS,
+    LEVEL_DAMPED, /* its integrator has taken most of the motion's energy */
+    LEVEL_DIVERGED,
+    LEVEL_INVALID
+};
 
 /* The start of a level's result. */
 struct level_outcome {
     int64_t status; /* enum level_status */
     int64_t ticks;
-    int64_t body_count, frame_count; /* of the poses */
-    int64_t stride;                  /* the scene's own ticks between frames: a power of 2 */
-    char message[640];               /* why it is invalid */
+    int64_t body_count, state_count; /* in a frame: their poses, and then the scene's `states` */
+    int64_t frame_count;
+    int64_t stride;    /* the scene's own ticks between frames: a power of 2 */
+    char message[640]; /* why it is invalid */
 };
+
+static inline size_t level_frame_size(const struct level_outcome *outcome)
+{
+    return (size_t)(outcome->body_count * POSE_SIZE + outcome->state_count);
+}
 
 struct level_metric {
     size_t count;
@@ -33,7 +46,7 @@ struct level {
     struct settings settings;
     const struct level_outcome *outcome;
     const struct level_metric **metrics; /* NULL if it is invalid */
-    const double *poses;                 /* by frame, then body */
+    const double *frames;
 };
 
 struct settings level_settings(const struct settings *own, int index);

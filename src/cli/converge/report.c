@@ -1,9 +1,12 @@
 #include "cli/converge/report.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "cli/base/terminal.h"
 #include "sim/measure/measurement.h"
 
-static const char *const status_names[] = {"ran", "errors", "diverged", "invalid"};
+static const char *const status_names[] = {"ran", "errors", "damped", "diverged", "invalid"};
 
 /* Runs whose gap gets this wide have nothing left in common. */
 static const double unrelated_gap = 0.1;
@@ -38,7 +41,7 @@ static int digits_for(double value, double error)
     if (!(error > 0 && fabs(value) > 0 && isfinite(value)))
         return 10;
     return (int)scalar_clamp(
-        floor(scalar_log(fabs(value)) / M_LN10) - floor(scalar_log(error) / M_LN10) + 2, 2, 12);
+        floor(scalar_log(fabs(value)) / M_LN10) - floor(scalar_log(error) / M_LN10) + 2, 4, 12);
 }
 
 static void print_levels(const struct convergence_study *study, size_t index, bool is_series)
@@ -93,6 +96,8 @@ static void print_metric(const struct convergence_study *study, size_t index, bo
         printf("%s", finest_of(study)->outcome->status == LEVEL_DIVERGED
                          ? "the run diverges"
                          : "it is measured at some steps and not at others");
+    else if (estimate->behaviour == BEHAVIOUR_UNRESOLVED)
+        printf("the integrator damps the motion out, even at the finest step");
     else if (isnan(estimate->error))
         printf("it moves one way, and no less with each finer step");
     else
@@ -132,16 +137,23 @@ static void print_verdict(const struct convergence_study *study)
 {
     const struct level *finest = finest_of(study), *sufficient = sufficient_level(study);
     if (study->converged) {
-        printf("Every metric is within %g with --dt %.10g", study->within, sufficient->settings.dt);
+        const struct settings *settings = &sufficient->settings;
+        printf("Every metric is within %g with\n  --dt %.15g --ticks %" PRId64, study->within,
+               settings->dt, settings->ticks);
         if (sufficient->index > 0)
-            printf(" --set world.solver.accuracy=%.6g", sufficient->settings.solver.accuracy);
+            printf(" --set world.solver.accuracy=%.6g", settings->solver.accuracy);
+        if (sufficient->index > 0 &&
+            strcmp(integrator_names[settings->integrator], "adaptive") == 0)
+            printf(" --set world.tolerance=%.6g", settings->tolerance);
         printf("\n");
     } else if (study->spent_budget) {
         printf("Not every metric is within %g, and the budget of %d levels", study->within,
                study->max_levels);
         if (isfinite(study->max_body_ticks))
             printf(" or %g body-ticks", study->max_body_ticks);
-        printf(" is spent;\n--levels %d would go on.\n", finest->index + 2);
+        printf(" is spent.\n");
+        if (finest->index + 1 < MAX_LEVELS)
+            printf("--levels %d would go on.\n", finest->index + 2);
     }
     if (study->spent_budget || study->agreement.widest_gap > unrelated_gap)
         print_parting(study);

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <float.h>
 
-const char *const behaviour_names[] = {"exact",   "regular",    "irregular",
-                                       "growing", "incomplete", "unmeasured"};
+const char *const behaviour_names[] = {"exact",      "regular",    "irregular", "growing",
+                                       "unresolved", "incomplete", "unmeasured"};
 
 /* Roache's factors of safety: where the order is observed, and where it is assumed. */
 static const double observed_safety = 1.25, assumed_safety = 3;
@@ -167,6 +167,10 @@ struct estimate estimate_metric(const struct level *levels, size_t count, size_t
     if (differences.incomplete > 0 || differences.complete == 0) {
         estimate.behaviour =
             differences.incomplete > 0 ? BEHAVIOUR_INCOMPLETE : BEHAVIOUR_UNMEASURED;
+        return estimate;
+    }
+    if (finest->outcome->status == LEVEL_DAMPED) {
+        estimate.behaviour = BEHAVIOUR_UNRESOLVED;
         return estimate;
     }
     /* At worst, every tick rounds the same way. */

@@ -13,6 +13,7 @@ enum behaviour {
     BEHAVIOUR_REGULAR,    /* the differences shrink by a steady factor */
     BEHAVIOUR_IRREGULAR,  /* they show no order */
     BEHAVIOUR_GROWING,    /* they keep their sign, and do not shrink */
+    BEHAVIOUR_UNRESOLVED, /* the integrator damps the motion out, even at the finest level */
     BEHAVIOUR_INCOMPLETE, /* some level diverged, or lacks a value that another has */
     BEHAVIOUR_UNMEASURED  /* no level has a value */
 };
