@@ -4,6 +4,7 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/variation.h"
+#include "sim/measure/one_reading.h"
 #include "sim/world/world.h"
 
 enum { MAX_FRAMES = 2048, MAX_POSES = 32768 };
@@ -108,8 +109,7 @@ static void hold_times(const struct level_run *run, struct model *model)
 static double value_in(const struct world *world, const struct state *state,
                        const struct measurement *metric)
 {
-    struct expr_context context = world_context(world, state);
-    return expr_number(metric->value.expr, &context);
+    return reading_evaluate(&world->readings, metric, state);
 }
 
 /* The levels' ticks are nested, so an extreme, or a time that is not interpolated, can fall on the
@@ -146,7 +146,7 @@ static void watch_metric(struct level_run *run, size_t index, bool is_frame)
     double size = is_frame ? fabs(value_in(world, world->state, metric)) : 0;
     if (isfinite(size) && size > watch->peak)
         watch->peak = size;
-    if (!measurement_is_series(metric))
+    if (!measurement_is_series(metric) && !metric->each.expr)
         watch_resolution(watch, world, metric, world->readings.metrics[index].value);
     while (is_given(own->every) && watch->samples.count < own->sample_count && !run->arena.failed &&
            tick_in_level(measurement_sample_tick(own, &own_model->settings, watch->samples.count),
@@ -201,13 +201,13 @@ static void write_metric(const struct level_run *run, size_t index, struct text 
 {
     const struct measurement *metric = run->own->model.metrics.items[index];
     const struct metric_watch *watch = &run->watches[index];
-    const struct metric_reading *reading = &run->world->readings.metrics[index];
+    struct metric_values taken = readings_values(&run->world->readings, index);
     struct level_metric head = {1, watch->peak,
                                 isfinite(watch->resolution) ? watch->resolution : 0};
-    const double *values = &reading->value;
+    const double *values = taken.values;
     if (measurement_is_series(metric)) {
-        head.count = is_given(metric->every) ? watch->samples.count : reading->count;
-        values = is_given(metric->every) ? watch->samples.items : reading->samples;
+        head.count = is_given(metric->every) ? watch->samples.count : taken.count;
+        values = is_given(metric->every) ? watch->samples.items : taken.values;
     }
     if (run->outcome.status == LEVEL_DIVERGED)
         head.count = 0;
