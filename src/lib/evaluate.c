@@ -38,6 +38,7 @@ static ohaosim_error *compile(ohaosim_world *world, const char *text)
     struct arena *arena = &cache->overlay.arena;
     const char *kept = arena_copy_text(arena, text, strlen(text));
     struct expr_scope scope = scene_scope(world->scene->loaded, &cache->overlay);
+    scope.sees_metrics = true;
     struct expr_error found = {0};
     const struct expr *expr = kept ? expr_compile(kept, &scope, &found) : NULL;
     const struct note *unmatched = &cache->overlay.notes[FINDING_EMPTY_TARGETS];

@@ -160,7 +160,7 @@ class Each(Measuring):
         whole = self.report("run", "s.json")["metrics"]
         script = """
 import json, ohaosim
-world = ohaosim.load("s.json").world()
+world = ohaosim.World("s.json")
 for _ in range(8):
     world.step(25)
     world = world.copy()
@@ -210,6 +210,13 @@ class MetricsOfMetrics(Measuring):
         report = self.report("audit", "s.json", "s.h5")
         self.close(report["metrics"]["e"], 0.8, 1e-3)
         self.assertEqual(set(report["skipped_metrics"]), {"n", "twice", "load"})
+
+    def test_converge_refines_them_and_series_of_impacts(self):
+        self.write("s.json", json.dumps(bouncing({**self.METRICS, "v": {"value": "ball.speed",
+                                                                        "each": TOUCH}})))
+        got = self.report("converge", "s.json")["metrics"]
+        self.close(got["e"]["value"], 0.8, 1e-3)
+        self.close(got["v"]["value"], bounces(0.8, 1, 3)[1], 1e-3)
 
     def test_a_name_keeps_any_other_meaning(self):
         scene = {**bouncing({"h": "2*h", "ball": "ball.mass", "energy": "energy.kinetic*0 + 1",

@@ -94,6 +94,7 @@ static const struct expr *compile(struct playback *playback, const char *label, 
     struct needs_check check = {playback};
     struct expr_scope scope = scene_scope(scene, &scene->model);
     scope.binds_it = binds_it;
+    scope.sees_metrics = true;
     const struct expr *expr = expr_compile(text, &scope, &check.error);
     if (expr) {
         check.error = (struct expr_error){0};

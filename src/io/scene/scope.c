@@ -30,7 +30,6 @@ struct expr_scope scene_scope(const struct scene *scene, struct model *model)
     static const uint64_t stream = 0;
     return (struct expr_scope){.arena = &model->arena,
                                .model = model,
-                               .sees_metrics = true,
                                .flat = settings_are_flat(&model->settings),
                                .stream = &stream,
                                .find = find_param,
