@@ -264,6 +264,17 @@ class ContactForce(Measuring):
                             "metrics": metrics})
         self.close(got["missing"], 0, 1e-9)
 
+    def test_a_sleepers_load_is_the_same_whatever_else_is_stepped(self):
+        load = {"value": "contact_force(load, floor).y", "from": 0.3}
+        scene = {**self.stack(sleep=True, integrator="rk4", duration=1, solver={"substeps": 2}),
+                 "metrics": {"least": {**load, "over": "min"}, "most": {**load, "over": "max"}},
+                 "soft_bodies": [{"name": "jelly", "mass": 1, "position": [3, 1, 0],
+                                  "stiffness": 1e4,
+                                  "mesh": {"type": "lattice", "size": [0.2, 0.2, 0.2],
+                                           "resolution": [2, 2, 2]}}]}
+        scene["bodies"].append({"name": "bird", "mass": 1, "position": [0, 50, 0]})
+        self.close(list(self.metrics(scene).values()), [6 * G] * 2, 1e-3)
+
     def test_it_is_read_from_a_result(self):
         self.run_scene(self.stack(sleep=True))
         self.call("export", "s.h5", "--value", "contact_force(b1, b0).y", "--value", "b0.asleep",

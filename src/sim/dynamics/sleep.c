@@ -4,6 +4,7 @@
 
 #include "sim/dynamics/kick.h"
 #include "sim/dynamics/soft_sleep.h"
+#include "sim/dynamics/touches.h"
 
 static const double seconds_to_sleep = 0.5;
 
@@ -203,6 +204,7 @@ void sleep_update(struct stepper *stepper)
     if (!stepper->model->settings.sleep)
         return;
     bool with_soft = stepper->sleep.soft && !stepper->constraints.soft_waits;
+    touches_note_sleepers(stepper);
     update_timers(stepper, with_soft);
     if (with_soft)
         soft_sleep_report_touches(stepper);

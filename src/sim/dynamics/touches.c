@@ -48,6 +48,25 @@ static bool is_asleep(const struct stepper *stepper, const struct contact *conta
            stepper->state.status[contact->body[1]] == STATUS_ASLEEP;
 }
 
+void touches_note_sleepers(struct stepper *stepper)
+{
+    double seconds = stepper->constraints.step.length;
+    if (!stepper->model->watches_contacts || stepper->sleep.count == 0 ||
+        seconds == stepper->model->settings.dt)
+        return;
+    ARRAY_EACH(struct contact, contact, stepper->contacts.list) {
+        if (!contact->touches || !is_asleep(stepper, contact) ||
+            state_pair_waits(&stepper->state, contact->body[0], contact->body[1]))
+            continue;
+        const struct contact_manifold *manifolds = contact_manifolds(&stepper->contacts, contact);
+        for (int i = 0; i < contact->manifold_count; i++)
+            for (int k = 0; k < manifolds[i].count; k++)
+                contact->impulse =
+                    vec_add_scaled(contact->impulse,
+                                   touch_at(&manifolds[i], &manifolds[i].points[k]).force, seconds);
+    }
+}
+
 /* Each point keeps its force of the last step, plus an equal part of what the tick's mean force
  * differs from their sum by. A sleeping contact keeps its forces as they are. */
 static void note_contact(struct stepper *stepper, struct contact *contact)
