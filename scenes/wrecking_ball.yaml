@@ -1,10 +1,11 @@
 # ohaosim run scenes/wrecking_ball.yaml
-# ohaosim plot wrecking_ball.h5 --fps 25 --colour it.speed -o wrecking_ball.gif
+# ohaosim plot wrecking_ball.h5 --fps 30 --view 35,18 --size 1000x640 --title 'A wrecking ball' \
+#     -o wrecking_ball.gif
 description: A steel ball on a rod swings through a wall of bricks
 
-params: {arm: 1.3, lift: 70*deg, pivot: 1.62}
+params: {arm: 1.3, lift: 58*deg, pivot: 1.62}
 
-world: {duration: 2.2, dt: 1/200}
+world: {duration: 2.4, dt: 1/240}
 
 bodies:
   - {name: floor, material: wood, shape: {type: plane}}

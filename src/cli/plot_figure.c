@@ -6,7 +6,7 @@
 #include "io/plot/figure.h"
 
 #define POINTS_PER_INCH 72.0
-#define LEAST_SIZE 100.0 /* points */
+#define LEAST_SIZE 50.0 /* points */
 #define MOST_INCHES 40.0
 
 static const char *skip_spaces(const char *text)

@@ -118,12 +118,7 @@ static void read_appearance(struct framing *framing, const struct arguments *arg
     read_limits(&framing->colour_limits, "--clim", values[OPTION_CLIM], problems);
     framing->width = DEFAULT_PAGE_WIDTH;
     framing->height = DEFAULT_PAGE_HEIGHT;
-    if (read_size(&framing->width, &framing->height, values[OPTION_SIZE], problems) &&
-        (framing->width < MIN_PAGE_WIDTH || framing->height < MIN_PAGE_HEIGHT))
-        problem_at(problems, NOWHERE,
-                   "--size: a frame takes at least %d by %d pixels, or %.1f by %.1f inches",
-                   MIN_PAGE_WIDTH * PIXELS_PER_POINT, MIN_PAGE_HEIGHT * PIXELS_PER_POINT,
-                   MIN_PAGE_WIDTH / 72.0, MIN_PAGE_HEIGHT / 72.0);
+    read_size(&framing->width, &framing->height, values[OPTION_SIZE], problems);
 }
 
 static void read_film(struct frames_job *job, const struct arguments *arguments,

@@ -78,6 +78,13 @@ bool canvas_open(struct canvas *canvas, const char *path, double width, double h
     return false;
 }
 
+void canvas_shrink(struct canvas *canvas, double scale)
+{
+    cairo_scale(canvas->cairo, scale, scale);
+    canvas->width /= scale;
+    canvas->height /= scale;
+}
+
 bool canvas_close(struct canvas *canvas, struct problems *problems)
 {
     cairo_surface_t *surface = cairo_get_target(canvas->cairo);

@@ -26,6 +26,8 @@ bool canvas_check_path(const char *path, struct problems *problems);
  * after a problem, with nothing to close. */
 bool canvas_open(struct canvas *canvas, const char *path, double width, double height,
                  struct problems *problems);
+/* From now on all that is drawn is this much smaller, so `width` and `height` grow. */
+void canvas_shrink(struct canvas *canvas, double scale);
 /* Writes the file, unless there has been a problem. False if it did not. */
 bool canvas_close(struct canvas *canvas, struct problems *problems);
 /* Closes it, and writes nothing. */

@@ -139,6 +139,8 @@ bool chart_apply_figure(struct chart *chart, const struct figure_options *figure
 {
     if (figure->title)
         chart->title = figure->title;
+    if (figure->title && chart->panel_count == 1)
+        chart->panels[0].title = NULL;
     chart->width = figure->width;
     chart->height = figure->height;
     if (figure->points && !use_points(chart, problems))

@@ -24,7 +24,6 @@ struct measured {
     struct csv csv;
     struct column *columns;
     size_t count;
-    bool has_header;
     struct list chosen; /* the columns that the user named, x first */
 };
 
@@ -79,19 +78,20 @@ static bool read_columns(struct measured *table)
     table->columns = ARENA_NEW(&chart->arena, struct column, table->count);
     if (!table->columns)
         return problem_of_memory(table->problems);
+    bool has_names = false;
     ARRAY_EACH(const struct csv_cell, cell, header->cells)
-        table->has_header |= !is_gap(cell->text) && !read_number(cell->text, &(double){0});
+        has_names |= !is_gap(cell->text) && !read_number(cell->text, &(double){0});
+    if (!has_names)
+        return problem_at(table->problems, csv_place(&table->csv, header->cells.items[0].start),
+                          "--overlay needs a header that names the columns, such as t,x");
     for (size_t i = 0; i < table->count; i++) {
         const struct csv_cell *cell = &header->cells.items[i];
         struct heading heading = heading_split(cell->text);
         table->columns[i] = (struct column){
-            table->has_header ? chart_text(chart, "%.*s", (int)heading.name_length, heading.name)
-                              : chart_text(chart, "%zu", i + 1),
+            chart_text(chart, "%.*s", (int)heading.name_length, heading.name),
             heading.unit ? chart_text(chart, "%.*s", (int)heading.unit_length, heading.unit) : "",
             cell->start};
     }
-    if (!table->has_header)
-        add_row(table, header);
     while (csv_next(&table->csv) && table->csv.row.cells.count)
         add_row(table, &table->csv.row);
     return !table->problems->count && (!chart->arena.failed || problem_of_memory(table->problems));
@@ -184,11 +184,7 @@ static bool add_points(struct measured *table, struct panel *panel, const struct
     if (own && !own->shades && !own->pen.hollow && !panel->legend.count && !chart->legend.count)
         CHART_ADD(chart, panel->legend, struct legend_entry, "simulation", own->pen);
     struct pen pen = {STROKE_DOTS, before ? palette_colour(before + 4) : COLOUR_INK, before, true};
-    const char *file = file_name_of(table->path), *label = column->name;
-    if (is_alone && (!table->has_header || before || is_named(table, column, panel->y.name)))
-        label = file;
-    else if (!table->has_header)
-        label = chart_text(chart, "%s, column %s", file, column->name);
+    const char *label = is_alone ? file_name_of(table->path) : column->name;
     CHART_ADD(chart, panel->series, struct series, pen, x, y, column->values.count);
     CHART_ADD(chart, panel->legend, struct legend_entry, label, pen);
     return true;
@@ -252,7 +248,8 @@ static bool fill_panels(struct measured *table)
         return !table->problems->count;
     struct place header = csv_place(&table->csv, table->columns[0].start);
     if (is_single)
-        return problem_at(table->problems, header, "--overlay needs two columns of numbers");
+        return problem_at(table->problems, header,
+                          "--overlay needs a header, and two columns of numbers under it");
     return problem_at(table->problems, header,
                       "no column is named as one of the %zu panels is, such as \"%s\"; rename one, "
                       "or choose one panel with --value",

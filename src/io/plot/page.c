@@ -12,12 +12,14 @@
 #define BELOW_PANEL 42.0
 #define MIN_PANEL 40.0  /* each way */
 #define MIN_PITCH 190.0 /* of columns */
+#define SMALL_PRINT 0.8 /* text of 7 and 8 points, as journals set it in narrow figures */
 
 struct page {
     const struct chart *chart;
     struct canvas *canvas;
     struct arena scratch;
     bool draws;
+    double scale; /* of all lengths, from here to the paper */
     double width, panel_height;
     size_t columns;
     double narrowest; /* of the panels */
@@ -182,15 +184,16 @@ static bool fit_panels(struct page *page, struct problems *problems)
     page->columns = (size_t)fmax(fmin((double)chart->columns, page->width / MIN_PITCH), 1);
     page->panel_height = 0;
     double rows = ceil((double)chart->panel_count / (double)page->columns), text = set_page(page);
-    page->panel_height = (chart->height - text) / rows;
+    page->panel_height = (chart->height / page->scale - text) / rows;
     if (page->panel_height >= MIN_PANEL && page->narrowest >= MIN_PANEL)
         return true;
     double width = page->width + fmax(MIN_PANEL - page->narrowest, 0) * (double)page->columns;
     return problem_at(
         problems, NOWHERE,
         "--size is too small for %zu panel%s and the text: that takes %.1f by %.1f inches",
-        chart->panel_count, chart->panel_count == 1 ? "" : "s", ceil(width / 7.2) / 10,
-        ceil(fmax(text + rows * MIN_PANEL, chart->height) / 7.2) / 10);
+        chart->panel_count, chart->panel_count == 1 ? "" : "s",
+        ceil(width * page->scale / 7.2) / 10,
+        ceil(fmax((text + rows * MIN_PANEL) * page->scale, chart->height) / 7.2) / 10);
 }
 
 /* Those that are numbers, but that a logarithmic axis has no place for. */
@@ -220,10 +223,13 @@ bool chart_write(struct chart *chart, const char *path, struct problems *problem
     if (chart->arena.failed)
         return problem_of_memory(problems);
 
+    double width = chart->width > 0 ? chart->width : widths[chart->columns - 1];
+    double scale = chart->width > 0 && width < 320 * (double)chart->columns ? SMALL_PRINT : 1;
     struct canvas canvas;
     struct page page = {chart,
                         &canvas,
-                        .width = chart->width > 0 ? chart->width : widths[chart->columns - 1],
+                        .scale = scale,
+                        .width = width / scale,
                         .columns = chart->columns,
                         .narrowest = INFINITY,
                         .panel_height = chart->panel_count == 1 ? 300
@@ -234,8 +240,9 @@ bool chart_write(struct chart *chart, const char *path, struct problems *problem
     bool fits = chart->height == 0 || fit_panels(&page, problems);
     double height = chart->height > 0 ? chart->height : set_page(&page);
     canvas_discard(&canvas);
-    if (!fits || !canvas_open(&canvas, path, page.width, height, problems))
+    if (!fits || !canvas_open(&canvas, path, width, height, problems))
         return false;
+    canvas_shrink(&canvas, scale);
     page.draws = true;
     set_page(&page);
     if (page.scratch.failed)

@@ -140,10 +140,13 @@ static void draw_symbols(struct canvas *canvas, const struct series *series,
                          const struct view *view, struct arena *scratch)
 {
     const struct box *box = &view->box;
-    double radius = series->count > 2000 ? 0.8 : series->count > 200 ? 1.6 : 2.3;
+    size_t seen = view->crops ? 0 : series->count;
+    for (size_t i = 0; view->crops && i < series->count; i++)
+        seen += is_inside(box, view_place(view, series->x[i], series->y[i]));
+    double radius = seen > 2000 ? 0.8 : seen > 200 ? 1.6 : 2.3;
     radius *= series->shades ? 1.5 : 1;
     /* A crowd of dots shrinks with its panel, so that a small figure keeps its detail. */
-    if (series->count > 200)
+    if (seen > 200)
         radius *= fmax(fmin(box->width / 400, 1), 0.55);
     double cell = radius / 2;
     size_t columns = (size_t)(box->width / cell) + 1, rows = (size_t)(box->height / cell) + 1;

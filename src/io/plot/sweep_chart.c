@@ -39,13 +39,28 @@ static void find_varied(struct choice *choice)
 static const struct sweep_column *find_axis(struct choice *choice, const char *option,
                                             const char *name)
 {
-    const struct sweep_column *column =
-        name ? sweep_column_for(&choice->table, choice->chart, option, name, choice->problems)
-             : NULL;
-    if (column && column->samples)
+    return name ? sweep_column_for(&choice->table, choice->chart, option, name, choice->problems)
+                : NULL;
+}
+
+/* A series may run across only against another, sample for sample, as in a Poincare section. */
+static bool goes_with(const struct sweep_column *x, const struct sweep_column *value)
+{
+    return !x || !x->samples || (value->samples && value->width == x->width);
+}
+
+static bool check_series(const struct choice *choice)
+{
+    if (choice->by && choice->by->samples)
         problem_at(choice->problems, NOWHERE,
-                   "%s takes one number to a run, and \"%s\" is a series", option, name);
-    return column;
+                   "--by takes one number to a run, and \"%s\" is a series", choice->by->axis.name);
+    for (size_t i = 0; i < choice->values.count; i++)
+        if (!goes_with(choice->x, choice->values.items[i]))
+            return problem_at(choice->problems, NOWHERE,
+                              "--x takes one number to a run, and \"%s\" is a series; only a "
+                              "series of the same length can be drawn against it",
+                              choice->x->axis.name);
+    return choice->problems->count == 0;
 }
 
 /* With no metric, how long each run lasted is all that there is to show. */
@@ -62,13 +77,14 @@ static bool find_columns(struct choice *choice)
                                              request->values.items[i], choice->problems));
     for (size_t i = 0; !request->values.count && i < table->columns.count; i++) {
         struct sweep_column *column = table->columns.items[i];
-        if (column->role == COLUMN_METRIC && column != choice->x && column != choice->by)
+        if (column->role == COLUMN_METRIC && column != choice->x && column != choice->by &&
+            goes_with(choice->x, column))
             list_append(&choice->values, arena, column);
     }
     if (choice->values.count == 0)
         list_append(&choice->values, arena, (void *)sweep_columns_find(table, "time"));
     find_varied(choice);
-    return choice->problems->count == 0;
+    return choice->problems->count == 0 && check_series(choice);
 }
 
 /* The first varied parameter that is not this one, or NULL. */
@@ -124,7 +140,8 @@ static void add_against(struct choice *choice, const struct sweep_column *value,
     add_panel(choice, joined ? sweep_draw_lines : sweep_draw_scatter, value, x, by);
 }
 
-/* With more runs than samples, the x axis is the parameter, as in a bifurcation diagram. */
+/* For crossings, or with more runs than samples, the x axis is the parameter, as in a bifurcation
+ * diagram. */
 static bool goes_along_time(const struct choice *choice, const struct sweep_column *value)
 {
     if (!value->samples)
@@ -132,7 +149,7 @@ static bool goes_along_time(const struct choice *choice, const struct sweep_colu
     if (choice->x)
         return choice->x->role == COLUMN_BOOKKEEPING && strcmp(choice->x->axis.name, "time") == 0;
     const struct sweep_column *x = varied_besides(choice, choice->by);
-    return !x || x->level_count <= value->width;
+    return !x || (!value->of_crossings && x->level_count <= value->width);
 }
 
 static void add_value(struct choice *choice, const struct sweep_column *value)
@@ -144,6 +161,8 @@ static void add_value(struct choice *choice, const struct sweep_column *value)
         add_panel(choice, sweep_draw_histogram, value, NULL, NULL);
     else if (goes_along_time(choice, value))
         add_panel(choice, sweep_draw_series, value, NULL, by ? by : first);
+    else if (x && x->samples)
+        add_against(choice, value, x, by ? by : first);
     else if (x || (first && (by || value->samples))) {
         x = x ? x : first;
         bool has_one_more = varied == 2 && x->role == COLUMN_PARAMETER;

@@ -206,7 +206,14 @@ static void add_columns(struct sweep_columns *table, struct chart *chart,
     const char *method =
         cJSON_GetStringValue(cJSON_GetObjectItem(cJSON_GetObjectItem(tree, "sweep"), "method"));
     table->is_grid = !method || strcmp(method, "grid") == 0;
-    const cJSON *param = NULL;
+    const cJSON *metrics = cJSON_GetObjectItem(tree, "metrics"), *param = NULL;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        struct sweep_column *column = table->columns.items[i];
+        column->of_crossings =
+            column->samples &&
+            cJSON_HasObjectItem(cJSON_GetObjectItemCaseSensitive(metrics, column->axis.name),
+                                "each");
+    }
     cJSON_ArrayForEach(param, cJSON_GetObjectItem(tree, "params"))
         if (cJSON_IsString(param) || cJSON_IsNumber(param))
             CHART_ADD(chart, table->params, struct sweep_param,

@@ -14,6 +14,7 @@ struct sweep_column {
     size_t width;
     const double *samples; /* of a series: its times, or indices; else NULL */
     bool is_timed;
+    bool of_crossings; /* a series that `each` took */
 
     double *levels; /* the distinct finite values, in order; none for a series */
     size_t level_count;

@@ -16,6 +16,7 @@ struct evaluation {
     int depth;
     const struct sweep_column *series, *first; /* among the columns that were read */
     bool reads_several;
+    bool lacks_path; /* a name with dots in it is no column's */
 };
 
 /* A column's name, such as bodies.ball.mass, need not be one that the language allows. In `masked`
@@ -130,7 +131,14 @@ static enum lookup find_name(void *owner, const char *name, size_t length,
         if (span_is(name, length, param->name))
             return read_param(masked->evaluation, param, variable, error);
     }
-    return LOOKUP_MISSING;
+    if (name[length] != '.')
+        return LOOKUP_MISSING;
+    while (name[length] == '.' || continues_name(name + length))
+        length++;
+    masked->evaluation->lacks_path = true;
+    format_into(error->message, sizeof error->message, "unknown name \"%.*s\"", (int)length,
+                masked->text + (name - masked->masked));
+    return LOOKUP_FAILED;
 }
 
 static void offer_names(void *owner, struct nearest *nearest)
@@ -152,15 +160,17 @@ static const struct expr *compile(struct evaluation *evaluation, const char *tex
 }
 
 static void report(const struct sweep_columns *table, const char *option, const char *text,
-                   const struct expr_error *error, struct problems *problems)
+                   const struct expr_error *error, bool lacks_column, struct problems *problems)
 {
     struct inputs inputs = {.problems = problems};
     struct text names = {0};
     const struct source *source = source_of_text(&inputs, option, text);
     sweep_columns_list(table, &names);
-    if (source)
-        problem_at(problems, source_place_of(source, error->offset), "%s; the sweep has %s",
+    if (source && lacks_column)
+        problem_at(problems, source_place_of(source, error->offset), "%s in the sweep; it has %s",
                    error->message, text_string(&names));
+    else if (source)
+        problem_at(problems, source_place_of(source, error->offset), "%s", error->message);
     text_free(&names);
     arena_free(&inputs.arena);
 }
@@ -171,6 +181,9 @@ static bool evaluate(struct evaluation *evaluation, struct sweep_column *column,
     for (size_t i = 0; i < evaluation->table->runs * column->width; i++) {
         evaluation->run = i / column->width;
         evaluation->sample = i % column->width;
+        column->values[i] = NAN;
+        if (evaluation->series && isnan(evaluation->series->values[i]))
+            continue;
         arena_reset(&evaluation->scratch);
         const struct expr *expr = compile(evaluation, column->axis.name, error);
         if (!expr)
@@ -225,7 +238,8 @@ const struct sweep_column *sweep_column_for(const struct sweep_columns *table, s
     if (chart->arena.failed || evaluation.scratch.failed)
         problem_of_memory(problems);
     else if (!column)
-        report(table, option, text, &error, problems);
+        report(table, option, text, &error, error.is_unknown_name || evaluation.lacks_path,
+               problems);
     arena_free(&evaluation.scratch);
     return problems->count ? NULL : column;
 }

@@ -77,7 +77,7 @@ static void add_crosses(const struct sweep_plot *plot, const struct sweep_column
             bool has_value = count_values(plot->value, run) > 0;
             if (failed ? table->status[run] == 0 : table->status[run] != 0 || has_value)
                 continue;
-            x[count] = plot->x->values[run];
+            x[count] = plot->x->values[run * plot->x->width];
             y[count++] = upright->samples ? NAN : upright->values[run];
         }
         if (count)
@@ -123,7 +123,7 @@ static struct series gather_dots(const struct sweep_plot *plot, size_t group)
                 continue;
             if (shades)
                 shades[series.count] = plot->by->values[run];
-            x[series.count] = plot->x->values[run];
+            x[series.count] = plot->x->values[plot->x->samples ? run * width + i : run];
             y[series.count++] = plot->value->values[run * width + i];
         }
     return series;

@@ -13,6 +13,13 @@ static bool has_memory(const struct animation *animation, struct problems *probl
            problem_of_memory(problems);
 }
 
+/* A page too small for its captions is laid out larger, and shrunk by this. */
+static double page_scale(const struct framing *framing)
+{
+    const double least_width = 320, least_height = 240;
+    return fmin(fmin(framing->width / least_width, framing->height / least_height), 1);
+}
+
 /* The ith of `count` times that span the framing. */
 static bool seek_sample(struct animation *animation, const struct framing *framing, size_t i,
                         size_t count)
@@ -57,7 +64,7 @@ static bool fit_scales(struct animation *animation, const struct framing *framin
     if (framing->colour && !colouring_begin(&colouring, playback, framing->colour))
         return false;
     frame_source->hides_contacts = framing->forces;
-    animation->force_scale.length = fmin(framing->width, framing->height) / 9;
+    animation->force_scale.length = fmin(framing->width, framing->height) / page_scale(framing) / 9;
     for (size_t i = 0; (framing->colour || framing->forces) && i < framing_count(framing); i++) {
         if (!frame_source_seek(frame_source, framing_time(framing, i)))
             return false;
@@ -86,8 +93,9 @@ bool animation_prepare(struct animation *animation, struct frame_source *frame_s
     bool focused = framing->focus_size > 0;
     if ((turned || focused) && !fit_viewport(animation, framing, view, focused))
         return false;
-    struct inset box = animation->box = picture_inset(
-        framing->width, framing->height, animation->viewport.flat, framing->colour != NULL);
+    struct inset box = animation->box =
+        picture_inset(framing->width / page_scale(framing), framing->height / page_scale(framing),
+                      animation->viewport.flat, framing->colour != NULL);
     double margin = fmin(PICTURE_MARGIN, fmin(box.width, box.height) / 16);
     camera_fit(&animation->viewport.eye, box.width, box.height, focused ? 0 : margin);
     if (animation->viewport.flat || !renderer_create(&animation->renderer, &animation->viewport,
@@ -213,6 +221,7 @@ bool animation_paint(struct animation *animation, double time, struct canvas *ca
     if (!frame_source_seek(animation->frame_source, time) ||
         !canvas_open(canvas, path, framing->width, framing->height, problems))
         return false;
+    canvas_shrink(canvas, page_scale(framing));
     draw_picture(animation, canvas);
     /* Enough decimals to tell one tick from the next. */
     int digits = (int)fmax(ceil(-log10(playback->model->settings.dt) - 1e-9), 0);

@@ -26,7 +26,6 @@ struct framing {
 };
 
 enum { DEFAULT_PAGE_WIDTH = 640, DEFAULT_PAGE_HEIGHT = 480 };
-enum { MIN_PAGE_WIDTH = 160, MIN_PAGE_HEIGHT = 120 };
 
 static inline size_t framing_count(const struct framing *framing)
 {

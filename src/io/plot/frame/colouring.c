@@ -1,11 +1,15 @@
 #include "io/plot/frame/colouring.h"
 
+#include <string.h>
+
 #include "io/plot/frame/draw_list.h"
 
 bool colouring_begin(struct colouring *colouring, struct playback *playback, const char *text)
 {
     struct problems *problems = playback->reader.problems;
     const struct expr *expr = playback_compile_for_bodies(playback, "--colour", text);
+    if (!expr && !strstr(text, "it."))
+        problem_at(problems, NOWHERE, "in --colour, `it` stands for the body, as in it.speed");
     if (!expr)
         return false;
     if (!expr_reads_it(expr))
