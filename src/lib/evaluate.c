@@ -4,6 +4,8 @@
 
 #include "lib/handles.h"
 #include "lib/host.h"
+#include "sim/expr/inspect.h"
+#include "sim/measure/dependence.h"
 
 /* A program may format a new text for each call, so the cache is emptied when it holds so many. */
 enum { MAX_CACHED = 1024 };
@@ -36,6 +38,7 @@ static ohaosim_error *compile(ohaosim_world *world, const char *text)
     struct arena *arena = &cache->overlay.arena;
     const char *kept = arena_copy_text(arena, text, strlen(text));
     struct expr_scope scope = scene_scope(world->scene->loaded, &cache->overlay);
+    scope.sees_metrics = true;
     struct expr_error found = {0};
     const struct expr *expr = kept ? expr_compile(kept, &scope, &found) : NULL;
     const struct note *unmatched = &cache->overlay.notes[FINDING_EMPTY_TARGETS];
@@ -46,6 +49,27 @@ static ohaosim_error *compile(ohaosim_world *world, const char *text)
     if (!expr)
         return error_in(text, &found);
     return unmatched->count ? error_new(OHAOSIM_BAD_ARGUMENT, "%s", unmatched->message) : NULL;
+}
+
+struct metric_lookup {
+    ohaosim_world *world;
+    ohaosim_error *error;
+};
+
+static void look_up_metric(void *owner, enum expr_need need, uint32_t index)
+{
+    struct metric_lookup *lookup = owner;
+    if (need != NEED_METRIC || lookup->error)
+        return;
+    struct world *running = lookup->world->running;
+    const struct measurement *metric = running->model->metrics.items[index];
+    const double *value = NULL;
+    size_t count = 0;
+    lookup->error = measurement_is_series(metric)
+                        ? error_new(OHAOSIM_BAD_ARGUMENT, METRIC_SERIES_MESSAGE, metric->name)
+                        : ohaosim_metric(lookup->world, metric->name, &value, &count);
+    if (value)
+        running->readings.known[index] = *value;
 }
 
 ohaosim_error *ohaosim_evaluate(ohaosim_world *world, const char *expression, double value[3],
@@ -70,6 +94,11 @@ ohaosim_error *ohaosim_evaluate(ohaosim_world *world, const char *expression, do
         return error;
     }
     const struct expr *expr = cache->compiled.items[index];
+    struct metric_lookup lookup = {world};
+    if (expr_reads(expr) & READS_METRICS)
+        expr_visit_needs(expr, look_up_metric, &lookup);
+    if (lookup.error)
+        return lookup.error;
     dvec3 result = world_evaluate(world->running, expr);
     *count = expr_is_vector(expr) ? 3 : 1;
     memcpy(value, result.at, *count * sizeof *value);
