@@ -4,6 +4,7 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/variation.h"
+#include "sim/measure/one_reading.h"
 #include "sim/world/world.h"
 
 enum { MAX_FRAMES = 2048, MAX_POSES = 32768 };
@@ -57,6 +58,7 @@ struct metric_watch {
     double reading;  /* at the last tick */
     bool has_moved;  /* the reading changed in the last tick */
     double approach; /* by how much the expression did */
+    bool has_inherited;
     ARRAY_OF(double) samples;
 };
 
@@ -105,11 +107,19 @@ static void hold_times(const struct level_run *run, struct model *model)
     }
 }
 
-static double value_in(const struct world *world, const struct state *state,
+static double evaluate(const struct world *world, const struct state *state,
                        const struct measurement *metric)
 {
     struct expr_context context = world_context(world, state);
+    context.metrics = world->readings.known;
     return expr_number(metric->value.expr, &context);
+}
+
+static double value_in(const struct world *world, const struct state *state,
+                       const struct measurement *metric)
+{
+    readings_recall(&world->readings, metric);
+    return evaluate(world, state, metric);
 }
 
 /* The levels' ticks are nested, so an extreme, or a time that is not interpolated, can fall on the
@@ -117,9 +127,8 @@ static double value_in(const struct world *world, const struct state *state,
 static void watch_resolution(struct metric_watch *watch, const struct world *world,
                              const struct measurement *metric, double reading)
 {
-    bool is_extreme = metric->over == OVER_MAX || metric->over == OVER_MIN;
-    bool at_stop = world->stop == STOP_CONDITION && metric->over == ABSENT_CHOICE &&
-                   !metric->when.expr && !is_given(metric->at);
+    bool is_extreme = (metric->over == OVER_MAX || metric->over == OVER_MIN) && !metric->each.text;
+    bool at_stop = world->stop == STOP_CONDITION && measurement_is_at_end(metric);
     int64_t tick = world->state->tick;
     bool follows_extreme = is_extreme && watch->has_moved && tick <= metric->last_tick;
     watch->has_moved = tick > metric->first_tick && !isnan(reading) && reading != watch->reading;
@@ -197,23 +206,37 @@ static void observe(struct level_run *run)
         watch_metric(run, i, is_frame);
 }
 
+/* A metric inherits the resolution of those that it uses. */
+static double resolution_of(const struct level_run *run, size_t index)
+{
+    const struct world *world = run->world;
+    const struct measurement *metric = world->model->metrics.items[index];
+    struct metric_watch *watch = &run->watches[index];
+    if (watch->has_inherited)
+        return watch->resolution;
+    ARRAY_EACH(const uint32_t, used, metric->uses) {
+        double step = resolution_of(run, *used), value = value_in(world, world->state, metric);
+        world->readings.known[*used] += step;
+        watch->resolution += fabs(evaluate(world, world->state, metric) - value);
+    }
+    watch->has_inherited = true;
+    watch->resolution = isfinite(watch->resolution) ? watch->resolution : 0;
+    return watch->resolution;
+}
+
 static void write_metric(const struct level_run *run, size_t index, struct text *result)
 {
     const struct measurement *metric = run->own->model.metrics.items[index];
     const struct metric_watch *watch = &run->watches[index];
-    const struct metric_reading *reading = &run->world->readings.metrics[index];
-    struct level_metric head = {1, watch->peak,
-                                isfinite(watch->resolution) ? watch->resolution : 0};
-    const double *values = &reading->value;
-    if (measurement_is_series(metric)) {
-        head.count = is_given(metric->every) ? watch->samples.count : reading->count;
-        values = is_given(metric->every) ? watch->samples.items : reading->samples;
-    }
+    struct metric_values taken =
+        is_given(metric->every) ? (struct metric_values){watch->samples.items, watch->samples.count}
+                                : readings_values(&run->world->readings, index);
+    struct level_metric head = {taken.count, watch->peak, resolution_of(run, index)};
     if (run->outcome.status == LEVEL_DIVERGED)
         head.count = 0;
     text_append(result, (const char *)&head, sizeof head);
     if (head.count > 0)
-        text_append(result, (const char *)values, head.count * sizeof(double));
+        text_append(result, (const char *)taken.values, head.count * sizeof(double));
 }
 
 /* Backward Euler and Runge-Kutta damp out a motion that is too fast for the step. Every such level
