@@ -14,13 +14,6 @@ void reading_take(const struct readings *readings, const struct measurement *mea
 void reading_finish(const struct readings *readings, const struct measurement *measurement,
                     struct metric_reading *reading, bool diverged);
 
-/* Its `value` in the stepper's state or the one before. NaN for one at the end that uses metrics,
- * which are not final until then. */
-double reading_evaluate(const struct readings *readings, const struct measurement *measurement,
-                        const struct state *state);
-
-/* The rest is for this folder. */
-
 /* Sets `known` for the metrics that the measurement uses: NaN for one that is not final yet. */
 void readings_recall(const struct readings *readings, const struct measurement *measurement);
 

@@ -84,15 +84,6 @@ static double value_in(const struct readings *readings, const struct state *stat
     return canonical(expr_number(measurement->value.expr, &context));
 }
 
-double reading_evaluate(const struct readings *readings, const struct measurement *measurement,
-                        const struct state *state)
-{
-    if (measurement_is_at_end(measurement) && measurement->uses.count > 0)
-        return NAN;
-    readings_recall(readings, measurement);
-    return value_in(readings, state, measurement);
-}
-
 /* A NaN at any tick stays to the end. The mean is summed with Kahan's compensation. */
 static void reduce(struct metric_reading *reading, enum reduction over, double value)
 {
