@@ -98,6 +98,16 @@ class Each(Measuring):
                                             G * (0.4 + lead) ** 2 / 2, duration=0.6))
                 self.close(got["v"], [-0.4 * G], 1e-3)
 
+    def test_what_rounding_leaves_of_a_speed_makes_no_impact(self):
+        balls = {"name": "b{i}", "repeat": {"i": 4}, "mass": 1, "restitution": 1, "friction": 0,
+                 "shape": SPHERE, "position": ["if(i == 0, -0.33, 0.2*i)", 0, 0],
+                 "velocity": ["i == 0", 0, 0]}
+        metrics = {f"m{i}": {"value": f"b{i}.speed", "each": f"touching(b{i}, b{i + 1})"}
+                   for i in range(3)}
+        got = self.metrics({"world": {"gravity": [0, 0, 0], "duration": 1, "dt": 0.1},
+                            "bodies": [balls], "metrics": metrics})
+        self.close(list(got.values()), [[1]] * 3, 1e-9)
+
     def test_crossings_are_located_to_the_methods_order(self):
         metrics = {"t0": {"value": "t", "each": "a.position.x < 0.5"},
                    "v": {"value": "a.velocity.x", "each": "a.position.x < 0.5"}}

@@ -148,12 +148,13 @@ static void print_series(const cJSON *series)
     const cJSON *sample = NULL;
     cJSON_ArrayForEach(sample, series) {
         if (index < MAX_SAMPLES_SHOWN - 1 || index == count - 1)
-            printf("%.6g%s", cJSON_GetNumberValue(sample), index == count - 1 ? "" : ", ");
+            printf("%.6g%s", cJSON_IsNumber(sample) ? sample->valuedouble : NAN,
+                   index == count - 1 ? "" : ", ");
         else if (index == MAX_SAMPLES_SHOWN - 1)
             printf("..., ");
         index++;
     }
-    printf("  (%d samples)\n", count);
+    printf("%s(%d sample%s)\n", count ? "  " : "", count, count == 1 ? "" : "s");
 }
 
 static void print_metrics(const cJSON *summary)

@@ -5,6 +5,9 @@
 
 #include "sim/dynamics/kinematic_touches.h"
 
+/* How far an impulse moves a body in a tick, as a share of its size. */
+static const double least_push = 1e-13;
+
 /* A touch is reported from the side of the body that comes first in the scene. */
 void touches_add(struct stepper *stepper, const uint32_t body[2], dvec3 center, struct touch touch)
 {
@@ -18,6 +21,18 @@ void touches_add(struct stepper *stepper, const uint32_t body[2], dvec3 center, 
         touch.force = vec_sub(vec_zero(), touch.force);
     }
     ARRAY_APPEND(&stepper->arena, stepper->touches.list, touch);
+}
+
+bool touches_push(const struct stepper *stepper, const uint32_t body[2], double impulse)
+{
+    bool pushes = false;
+    for (int side = 0; side < 2; side++) {
+        const struct dynamics *dynamics = &stepper->model->dynamics[body[side]];
+        pushes |= state_is_free(&stepper->state, body[side]) &&
+                  impulse * stepper->model->settings.dt >
+                      least_push * dynamics->mass * dynamics->gyration;
+    }
+    return pushes;
 }
 
 static struct touch touch_at(const struct contact_manifold *manifold,

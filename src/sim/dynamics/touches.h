@@ -9,6 +9,9 @@
 
 /* The touch's point is measured from `center`, and its normal and force are on body[0]. */
 void touches_add(struct stepper *stepper, const uint32_t body[2], dvec3 center, struct touch touch);
+/* Whether an impulse between two bodies is more than rounding, such as what is left of a ball's
+ * speed when it has passed all of it on. */
+bool touches_push(const struct stepper *stepper, const uint32_t body[2], double impulse);
 void touches_note_impact(struct stepper *stepper, const struct impact_record *record);
 /* After a step that is only part of a tick, in which a body may fall asleep or wake: gives the
  * contacts that slept through it the impulse of the forces that they keep. */

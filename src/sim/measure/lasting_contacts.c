@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sim/dynamics/touches.h"
+
 static size_t find_place(const struct pair_set *set, uint64_t key)
 {
     size_t first = 0;
@@ -44,11 +46,13 @@ static bool is_wanted(const bool *wanted, const uint32_t body[2])
     return body[1] != NO_INDEX && (wanted[body[0]] || wanted[body[1]]);
 }
 
-static bool lasts(const struct lasting_contacts *contacts, const struct state *state,
+static bool lasts(const struct lasting_contacts *contacts, const struct stepper *stepper,
                   const struct touch *touch, uint64_t key)
 {
+    const struct state *state = &stepper->state;
+    double impulse = vec_length(touch->force) * stepper->model->settings.dt;
     bool can_bear = state_is_free(state, touch->body[0]) || state_is_free(state, touch->body[1]);
-    if (state->tick == 0 || !can_bear || !vec_is_zero(touch->force))
+    if (state->tick == 0 || !can_bear || touches_push(stepper, touch->body, impulse))
         return true;
     return pair_set_has(
         pair_set_has(&contacts->struck, key) ? &contacts->stopped : &contacts->earlier, key);
@@ -71,7 +75,7 @@ bool lasting_contacts_update(struct lasting_contacts *contacts, struct stepper *
     ARRAY_EACH(const struct touch, touch, stepper->touches.list) {
         uint64_t key = body_pair_key(touch->body[0], touch->body[1]);
         if (!touch->of_impact && is_wanted(wanted, touch->body) &&
-            lasts(contacts, &stepper->state, touch, key))
+            lasts(contacts, stepper, touch, key))
             pair_set_put(&contacts->at_end, arena, key, true);
     }
 

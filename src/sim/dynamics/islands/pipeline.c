@@ -295,9 +295,10 @@ static void note_impacts(struct stepper *stepper, const struct impact_record *re
     for (const struct impact_record *record = records; record < records + count; record++) {
         uint32_t order = (uint32_t)stepper->impact_log.count;
         impact = record->is_first ? order : impact;
-        bool is_jump = record->body[1] == NO_INDEX, pushes = false;
+        bool is_jump = record->body[1] == NO_INDEX;
+        double impulse = 0;
         for (int i = 0; i < record->manifold.count; i++)
-            pushes |= record->manifold.points[i].normal_force > 0;
+            impulse += record->manifold.points[i].normal_force;
         if (!is_jump) {
             touches_note_impact(stepper, record);
             note_bounces(stepper, record);
@@ -309,7 +310,8 @@ static void note_impacts(struct stepper *stepper, const struct impact_record *re
                                      record->collides,
                                      record->rebounds,
                                      record->jump};
-        if (stepper->model->logs_impacts && (is_jump || pushes))
+        if (stepper->model->logs_impacts &&
+            (is_jump || touches_push(stepper, record->body, impulse)))
             ARRAY_APPEND(&stepper->arena, stepper->impact_log, entry);
     }
 }
