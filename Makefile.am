@@ -19,6 +19,7 @@ include src/sources.am
 include python/python.am
 
 if HAVE_CAIRO
+ohaosim_SOURCES += src/cli/frames_job.c src/cli/frames_job.h
 ohaosim_SOURCES += src/cli/plot_figure.c src/cli/plot_figure.h
 ohaosim_SOURCES += src/cli/plot_frames.c src/cli/plot_frames.h
 endif

@@ -120,6 +120,15 @@ class Sweeps(FigureTest):
         panel = self.panel("s.h5", "--x", "track", "--value", "track^2")
         self.assertEqual([span(dots) for dots in panel["series"]], [(0, 1), (0, 4), (0, 16)])
 
+    def test_crossings_give_a_bifurcation_diagram_without_their_padding(self):
+        self.write("glide.yaml", GLIDE + "  marks: {value: ball.position.x, each: "
+                                         "sin(pi*ball.position.x - 0.1) > 0}\n")
+        self.sweep("speed=1,3")
+        panel = self.panel("s.h5", "--value", "marks")
+        self.assertEqual((panel["x"]["name"], panel["series"][0]["kind"]), ("speed", "dots"))
+        (dots,) = self.panel("s.h5", "--value", "max(marks, -1)")["series"]
+        self.assertEqual(span(dots), span(panel["series"][0]))
+
     def test_a_histogram_counts_the_runs(self):
         self.sweep("speed=1.1,1.2,1.3,7.5")
         panel = self.panel("s.h5", "--histogram", "reach")

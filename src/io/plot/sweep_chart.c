@@ -158,7 +158,8 @@ static void add_value(struct choice *choice, const struct sweep_column *value)
     const struct sweep_column *x = choice->x, *by = choice->by;
     const struct sweep_column *first = varied_besides(choice, by);
     size_t varied = choice->varied.count;
-    if (choice->request->histogram)
+    bool has_nothing_across = varied == 0 && !x && !by && !value->samples;
+    if (choice->request->histogram || has_nothing_across)
         add_panel(choice, sweep_draw_histogram, value, NULL, NULL);
     else if (goes_along_time(choice, value))
         add_panel(choice, sweep_draw_series, value, NULL, by ? by : first);
@@ -170,8 +171,6 @@ static void add_value(struct choice *choice, const struct sweep_column *value)
         add_against(choice, value, x, by || !has_one_more ? by : varied_besides(choice, x));
     } else if (by)
         add_against(choice, value, by, by);
-    else if (varied == 0)
-        add_panel(choice, sweep_draw_histogram, value, NULL, NULL);
     else if (varied == 2)
         add_panel(choice, sweep_draw_map, value, first, choice->varied.items[1]);
     else
