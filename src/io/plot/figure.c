@@ -113,24 +113,36 @@ static void dot_line(struct chart *chart, struct series *line)
     line->shades = shades;
 }
 
+static bool has_areas(const struct panel *panel)
+{
+    for (size_t i = 0; i < panel->series.count; i++) {
+        enum stroke stroke = ((const struct series *)panel->series.items[i])->pen.stroke;
+        if (stroke == STROKE_AREA || stroke == STROKE_CELLS)
+            return true;
+    }
+    return false;
+}
+
+/* The lines among bars are their error bars, and stay. */
 static bool use_points(struct chart *chart, struct problems *problems)
 {
-    bool has_points = false, has_areas = false;
+    bool applies = false;
     dot_legend(&chart->legend);
     for (size_t i = 0; i < chart->panel_count; i++) {
         const struct panel *panel = &chart->panels[i];
+        if (has_areas(panel))
+            continue;
+        applies = true;
         dot_legend(&panel->legend);
         for (size_t j = 0; j < panel->series.count; j++) {
             struct series *series = panel->series.items[j];
             if (is_line(series->pen.stroke))
                 dot_line(chart, series);
-            has_points |= series->pen.stroke == STROKE_DOTS;
-            has_areas |= series->pen.stroke == STROKE_AREA || series->pen.stroke == STROKE_CELLS;
         }
     }
-    return has_points || !has_areas ||
+    return applies ||
            problem_at(problems, NOWHERE,
-                      "--points replaces lines, and a histogram or a heat map has none; --x draws "
+                      "--points replaces lines, and a bar chart or a heat map has none; --x draws "
                       "a metric against a parameter");
 }
 
