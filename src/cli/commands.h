@@ -6,6 +6,6 @@
 
 extern const struct command run_command, check_command, audit_command, test_command, diff_command,
     sweep_command, merge_command, info_command, export_command, plot_command, explain_command,
-    schema_command;
+    schema_command, fit_command;
 
 #endif

@@ -7,10 +7,10 @@
 #include "cli/base/terminal.h"
 #include "cli/commands.h"
 
-static const struct command *const commands[] = {&run_command,   &check_command,   &audit_command,
-                                                 &test_command,  &diff_command,    &sweep_command,
-                                                 &merge_command, &info_command,    &export_command,
-                                                 &plot_command,  &explain_command, &schema_command};
+static const struct command *const commands[] = {
+    &run_command,   &check_command,   &audit_command, &test_command, &diff_command,
+    &sweep_command, &fit_command,     &merge_command, &info_command, &export_command,
+    &plot_command,  &explain_command, &schema_command};
 
 static void print_usage(FILE *stream)
 {

@@ -17,6 +17,11 @@ struct option {
 };
 
 static const struct option options[OPTION_COUNT] = {
+    [OPTION_FREE] = {"--free", NULL, "KEY=START",
+                     "Fit this param or path; with bounds, KEY=START:LOW:HIGH; repeatable"},
+    [OPTION_OBSERVE] = {"--observe", NULL, "EXPR=COL",
+                        "This column of the data measures this expression; repeatable"},
+    [OPTION_STARTS] = {"--starts", NULL, "N", "Start from so many points, and keep the best fit"},
     [OPTION_OUTPUT] = {"--output", "-o", "FILE",
                        "Write the result here (default: the scene's name + .h5)"},
     [OPTION_VALUE] = {"--value", NULL, "EXPR",

@@ -12,7 +12,7 @@ const struct log_group log_groups[LOG_GROUP_COUNT] = {
     {LOG_POSITION, 3}, {LOG_VELOCITY, 3}, {LOG_ORIENTATION, 4}, {LOG_SPIN, 3}};
 
 static const char *const zero_in_2d[] = {"z", "vz", "qx", "qy", "wx", "wy", NULL};
-static const char *const time_names[] = {"time", "t", "time_s", "sim_time", "timestamp", NULL};
+const char *const log_time_names[] = {"time", "t", "time_s", "sim_time", "timestamp", NULL};
 
 static const struct measure {
     int first_field;
@@ -205,8 +205,8 @@ static bool find_plain_columns(struct finder *finder, struct subject *plain)
         if (!find_column(finder, name, &column))
             return false;
         for (size_t i = 1;
-             field == LOG_TIME && !renamed[field] && column == NO_INDEX && time_names[i]; i++)
-            if (!find_column(finder, time_names[i], &column))
+             field == LOG_TIME && !renamed[field] && column == NO_INDEX && log_time_names[i]; i++)
+            if (!find_column(finder, log_time_names[i], &column))
                 return false;
         if (column == NO_INDEX && (renamed[field] || field == LOG_TIME))
             return fail_missing(finder, name, log_field_names[field]);

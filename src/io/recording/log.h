@@ -23,6 +23,7 @@ enum log_field {
 };
 
 extern const char *const log_field_names[LOG_FIELD_COUNT + 1];
+extern const char *const log_time_names[]; /* ends at NULL */
 
 /* The fields of one vector come together or not at all. */
 enum { LOG_GROUP_COUNT = 4 };
