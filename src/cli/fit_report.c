@@ -60,7 +60,21 @@ static void note_parameter(struct notes *notes, const struct fit_problem *proble
                     "noise. That value is no estimate.",
                     found->value, key);
         end_note(notes);
-    } else if (found->at_bound) {
+    } else if (isnan(found->sd) && !found->group) {
+        text_format(&notes->text,
+                    "The run is too rough a function of %s for a standard error, and the other "
+                    "errors are for %s held. Try a smaller --dt, less of the data, or --starts.",
+                    key, key);
+        end_note(notes);
+    }
+    if (fabs(found->step_shift) > scalar_max(found->sd / 2, 1e-9 * fabs(found->value))) {
+        text_format(&notes->text,
+                    "Halving dt would move %s by %.2g, which its sd does not include. Fit again "
+                    "with a smaller --dt.",
+                    key, found->step_shift);
+        end_note(notes);
+    }
+    if (found->at_bound) {
         text_format(&notes->text, "%s is at its %s bound, %g. The data may want it beyond.", key,
                     bound_names[found->at_bound + 1], found->value);
         end_note(notes);
@@ -111,6 +125,7 @@ static void write_parameters(struct json *json, const struct fit_problem *proble
         json_open(json, problem->parameters[i].key, '{');
         json_number(json, "value", found->value);
         json_number(json, "sd", found->sd);
+        json_number(json, "step_shift", found->step_shift);
         json_bool(json, "has_effect", found->has_effect);
         if (found->at_bound)
             json_string(json, "at_bound", bound_names[found->at_bound + 1]);

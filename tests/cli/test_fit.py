@@ -130,12 +130,11 @@ class Fits(FitTest):
         self.assert_near(self.fit(*X, *K_AND_C)["k"], 60)
 
     def test_more_starts_find_what_one_cannot_at_any_number_of_jobs(self):
-        self.measure(SLIDE.replace("[2, 0, 0]", "[0, 0, 0]").replace("0.02}", "0.05, gravity: "
-                                                                     "[3, -10, 0]}"),
-                     0.5, {"x": (lambda t: t * t / 2, 0.001)})
-        self.assertFalse(self.fit(*X, "--free", "mu=0.6")["mu"]["has_effect"])  # it sticks
-        words = (*X, "--free", "mu=0.6:0:0.7", "--starts", 4)
-        self.assert_near(self.fit(*words, "-j1")["mu"], 0.2)
+        self.measure(OSCILLATOR, 1, {"x": (lambda t: swing(t + 4, c=0.2), 0.001)})
+        words = (*X, "--time-offset", 4, "--free", "k=20:15:50")
+        self.assertLess(self.fit(*words)["k"]["value"], 30)  # a cycle behind
+        words += ("--starts", 4)
+        self.assert_near(self.fit(*words, "-j1")["k"], 40)
         self.assertEqual(self.last, self.report("fit", "s.yaml", "d.csv", *words, "-j3"))
 
     def test_mass_and_stiffness_cannot_be_told_apart(self):
@@ -146,16 +145,29 @@ class Fits(FitTest):
         self.assertEqual([found[name]["sd"] for name in ("k", "m", "unused")], [None] * 3)
         self.assertFalse(found["unused"]["has_effect"])
         self.assertAlmostEqual(found["k"]["value"] / found["m"]["value"], 40, delta=0.3)
+        self.assertEqual((found["m"]["value"], found["unused"]["value"]), (1, 1))
         self.assertIn("only k / m", self.last["notes"][0])
         self.assert_near(found["bodies.a.position.x"], 1.1)
 
     def test_at_a_bound_the_rest_is_fitted_as_if_it_were_fixed(self):
-        for c, free, bound, side in ((0.5, "c=0.2::0.3", 0.3, "upper"), (-0.1, "c", 0, "lower")):
+        for c, free, bound, side in ((0.5, "c=0.2::0.3", 0.3, "upper"),
+                                     (-0.1, "c=1:0:", 0, "lower")):
             self.measure(OSCILLATOR, 2, {"x": (lambda t: swing(t, c=c), 0.002)})
             held = self.fit(*X, "--free", "k", "--set", f"c={bound}")["k"]
             found = self.fit(*X, "--free", "k", "--free", free)
             self.assertEqual((found["c"]["value"], found["c"]["at_bound"]), (bound, side))
             self.assertAlmostEqual(found["k"]["value"], held["value"], delta=held["sd"] / 50)
+
+    def test_the_range_of_a_key_is_a_bound(self):
+        self.measure(DROP, 1.6, {"y": (lambda t: bounce(t, 1.02), 0.005)})
+        found = self.fit("--observe", "a.position.y=y", "--free", "e=0.9")["e"]
+        self.assertEqual((found["value"], found["at_bound"]), (1, "upper"))
+
+    def test_the_error_of_a_coarse_step_is_estimated(self):
+        self.measure(OSCILLATOR.replace("rk4", "verlet"), 2, {"x": (swing, 1e-5)})
+        found = self.fit(*X, *K_AND_C)["k"]
+        self.assertAlmostEqual(found["step_shift"] / (40 - found["value"]), 0.75, delta=0.05)
+        self.assertIn("Halving dt would move k", self.last["notes"][0])
 
     def test_a_recording_gives_positions_and_orientations(self):
         self.write("s.yaml", "params: {v: 2, w: 9}\nworld: {duration: 1, dt: 0.01}\n"

@@ -13,35 +13,49 @@ static const double null_share = 1e-4;
 
 struct decomposition {
     size_t count;
-    double lengths[MAX_FREE]; /* of J's columns; 0 for one that has no effect */
-    double errors[MAX_FREE];  /* of each, as a share of its length */
+    double lengths[MAX_FREE]; /* of J's columns; 0 for one that has no slope */
+    bool has_effect[MAX_FREE];
+    double errors[MAX_FREE]; /* of each, as a share of its length */
     double vectors[MAX_FREE][MAX_FREE];
     /* For columns of unit length: the pseudo-inverse, and the projection onto the null space. */
     double inverse[MAX_FREE][MAX_FREE], null[MAX_FREE][MAX_FREE];
     size_t rank;
+    double shifts[MAX_FREE]; /* what halving dt does to the minimum, likewise scaled */
 };
+
+/* Whether a change of 1% moves the prediction by more than the data's noise, and than rounding. */
+static bool shows_in_data(struct fitter *fitter, size_t column, double size)
+{
+    double values[MAX_FREE], step = 0.01 * fitter_scale(fitter, column), squares = 0;
+    memcpy(values, fitter->values, sizeof values);
+    values[column] +=
+        values[column] + step > fitter->problem->parameters[column].high ? -step : step;
+    if (!fitter_predict(fitter, values, 0, fitter->work))
+        return true;
+    for (size_t row = 0; row < fitter->rows; row++)
+        squares +=
+            scalar_square((fitter->work[row] - fitter->predicted[row]) * fitter->weights[row]);
+    return sqrt(squares) > scalar_max(1, 1e-6 * size);
+}
 
 /* Leaves the columns at unit length, or zero. */
 static void measure_columns(struct fitter *fitter, struct decomposition *parts)
 {
     size_t rows = fitter->rows;
-    double *coarse = fitter->work, size = 0;
-    fitter_differentiate(fitter, 1);
-    memcpy(coarse, fitter->jacobian, rows * fitter->columns * sizeof *coarse);
-    fitter_differentiate(fitter, 0.5);
+    double size = 0;
+    fitter_differentiate_with_errors(fitter, parts->errors);
     for (size_t row = 0; row < rows; row++)
         size += scalar_square(fitter->predicted[row] * fitter->weights[row]);
+    size = sqrt(size);
     for (size_t i = 0; i < fitter->columns; i++) {
-        double *column = fitter->jacobian + i * rows, error = 0;
-        for (size_t row = 0; row < rows; row++)
-            error += scalar_square(column[row] - coarse[i * rows + row]);
+        double *column = fitter->jacobian + i * rows;
         double length = sqrt(column_dot(column, column, rows));
-        bool has_effect =
-            sqrt(error) < length / 3 && length * fitter_scale(fitter, i) > 1e-10 * sqrt(size);
-        parts->lengths[i] = has_effect ? length : 0;
-        parts->errors[i] = has_effect ? sqrt(error) / length : 0;
+        bool has_slope = parts->errors[i] < 0.25 && length * fitter_scale(fitter, i) > 1e-10 * size;
+        parts->has_effect[i] = has_slope || shows_in_data(fitter, i, size);
+        parts->lengths[i] = has_slope ? length : 0;
+        parts->errors[i] = has_slope ? parts->errors[i] : 0;
         for (size_t row = 0; row < rows; row++)
-            column[row] = has_effect ? column[row] / length : 0;
+            column[row] = has_slope ? column[row] / length : 0;
     }
 }
 
@@ -82,8 +96,19 @@ static void orthogonalise(struct fitter *fitter, struct decomposition *parts)
     }
 }
 
-static void invert(const struct fitter *fitter, struct decomposition *parts)
+/* Leaves in the work the change that halving dt makes in the weighted residuals, or NaN. */
+static void halve_dt(struct fitter *fitter)
 {
+    double dt = fitter->problem->scene->model.settings.dt;
+    bool ran = fitter_predict(fitter, fitter->values, dt / 2, fitter->work);
+    for (size_t row = 0; row < fitter->rows; row++)
+        fitter->work[row] =
+            ran ? (fitter->work[row] - fitter->predicted[row]) * fitter->weights[row] : NAN;
+}
+
+static void invert(struct fitter *fitter, struct decomposition *parts)
+{
+    halve_dt(fitter);
     for (size_t n = 0; n < parts->count; n++) {
         const double *column = fitter->jacobian + n * fitter->rows, *vector = parts->vectors[n];
         double square = column_dot(column, column, fitter->rows), doubt = 1e-7;
@@ -91,6 +116,9 @@ static void invert(const struct fitter *fitter, struct decomposition *parts)
             doubt += 2 * fabs(vector[i]) * parts->errors[i];
         bool is_null = sqrt(square) < doubt;
         parts->rank += !is_null;
+        double shift = is_null ? 0 : -column_dot(column, fitter->work, fitter->rows) / square;
+        for (size_t i = 0; i < parts->count; i++)
+            parts->shifts[i] += shift * vector[i];
         for (size_t i = 0; i < parts->count; i++)
             for (size_t k = 0; k < parts->count; k++)
                 if (is_null)
@@ -132,9 +160,26 @@ static void find_powers(struct fit *fit, const struct decomposition *parts, size
     }
 }
 
-void fitter_find_errors(struct fitter *fitter)
+/* The last of each group, as many as its null space has dimensions: that is the trace of the
+ * projection. */
+static uint64_t find_redundant(const struct fit *fit, const struct decomposition *parts)
+{
+    double dimensions[MAX_FREE + 1] = {0};
+    uint64_t redundant = 0;
+    for (size_t i = 0; i < parts->count; i++)
+        dimensions[fit->parameters[i].group] += parts->null[i][i];
+    for (size_t i = parts->count; i-- > 0;) {
+        size_t group = fit->parameters[i].group;
+        if (group ? dimensions[group]-- > 0.5 : !parts->has_effect[i])
+            redundant |= (uint64_t)1 << i;
+    }
+    return redundant;
+}
+
+uint64_t fitter_find_errors(struct fitter *fitter)
 {
     struct fit *fit = fitter->fit;
+    fit->group_count = 0;
     struct decomposition parts = {fitter->columns};
     measure_columns(fitter, &parts);
     orthogonalise(fitter, &parts);
@@ -149,12 +194,17 @@ void fitter_find_errors(struct fitter *fitter)
     for (size_t i = 0; i < parts.count; i++) {
         const struct free_parameter *given = &fitter->problem->parameters[i];
         double value = fitter->values[i];
-        bool has_effect = parts.lengths[i] > 0;
-        double sd = has_effect && !is_confounded(&parts, i)
+
+        double sd = parts.lengths[i] > 0 && !is_confounded(&parts, i)
                         ? factor * sqrt(parts.inverse[i][i]) / parts.lengths[i]
                         : NAN;
         fit->parameters[i] = (struct fitted_parameter){
-            value, sd, (value == given->high) - (value == given->low), has_effect, .power = NAN};
+            value,
+            sd,
+            (value == given->high) - (value == given->low),
+            parts.has_effect[i],
+            .power = NAN,
+            .step_shift = isnan(sd) ? NAN : parts.shifts[i] / parts.lengths[i]};
     }
     for (size_t i = 0; i < parts.count; i++) {
         if (is_confounded(&parts, i) && !fit->parameters[i].group) {
@@ -168,4 +218,5 @@ void fitter_find_errors(struct fitter *fitter)
                     ? NAN
                     : parts.inverse[i][k] / sqrt(parts.inverse[i][i] * parts.inverse[k][k]);
     }
+    return find_redundant(fit, &parts);
 }

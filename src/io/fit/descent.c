@@ -48,7 +48,7 @@ static void find_residuals(struct descent *descent, const double *values, double
 {
     struct fitter *fitter = descent->fitter;
     bool is_known = is_present(fitter, values);
-    bool ran = !is_known && fitter_predict(fitter, values, descent->trial);
+    bool ran = !is_known && fitter_predict(fitter, values, 0, descent->trial);
     for (size_t row = 0; row < fitter->rows; row++)
         residuals[row] = ran ? (descent->trial[row] - fitter->measured[row]) * fitter->weights[row]
                              : (is_known ? 1 : 100) * fitter_residual(fitter, row);
@@ -105,7 +105,8 @@ static uint64_t choose_moving(struct descent *descent)
         double value = fitter->values[i], scale = fitter_scale(fitter, i), gradient = 0;
         for (size_t row = 0; row < fitter->rows; row++)
             gradient += fitter->jacobian[i * fitter->rows + row] * fitter_residual(fitter, row);
-        if (gradient == 0 || value == (gradient > 0 ? parameter->low : parameter->high))
+        if (gradient == 0 || (fitter->held >> i & 1) ||
+            value == (gradient > 0 ? parameter->low : parameter->high))
             continue;
         descent->origins[descent->count] = value;
         descent->scales[descent->count] = scale;

@@ -7,6 +7,8 @@
  * step is the longest over which the response is still straight. */
 static const double trial_steps[] = {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7};
 static const double straight_enough = 0.005;
+/* A column that changes by more than this share when its step is halved is tried with others. */
+static const double agreeing = 0.02;
 
 double fitter_scale(const struct fitter *fitter, size_t column)
 {
@@ -17,21 +19,24 @@ double fitter_scale(const struct fitter *fitter, size_t column)
     return scalar_min(size == 0 ? usual : scalar_max(size, 0.01 * usual), range);
 }
 
-/* Each job is 1 + columns doubles. The result of a run that failed is NULL. */
-static bool run_batch(struct fitter *fitter, const double *jobs, size_t count,
+/* The result of a run that failed is NULL. */
+static bool run_batch(struct fitter *fitter, const struct fit_job *jobs, size_t count,
                       const double **results)
 {
     struct fit *fit = fitter->fit;
+    struct fit_job packed[2 * MAX_FREE];
+    size_t size = fit_job_size(fitter->problem);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)packed + i * size, &jobs[i], size);
     fitter->stopped =
-        fitter->stopped || !fitter->runner.run(fitter->runner.context, jobs, count, results);
+        fitter->stopped || !fitter->runner.run(fitter->runner.context, packed, count, results);
     for (size_t i = 0; !fitter->stopped && i < count; i++) {
         fit->runs++;
         if (!isnan(results[i][0]))
             continue;
         if (fit->failed_runs++ == 0) {
             text_add(&fit->first_failure, "with ");
-            fit_problem_describe(fitter->problem, jobs + i * (1 + fitter->columns) + 1,
-                                 &fit->first_failure);
+            fit_problem_describe(fitter->problem, jobs[i].values, &fit->first_failure);
             text_format(&fit->first_failure, ", %s", (const char *)(results[i] + 1));
         }
         results[i] = NULL;
@@ -39,12 +44,12 @@ static bool run_batch(struct fitter *fitter, const double *jobs, size_t count,
     return !fitter->stopped;
 }
 
-bool fitter_predict(struct fitter *fitter, const double *values, double *predicted)
+bool fitter_predict(struct fitter *fitter, const double *values, double dt, double *predicted)
 {
-    double job[1 + MAX_FREE] = {fitter->horizon};
+    struct fit_job job = {fitter->horizon, dt};
     const double *result = NULL;
-    memcpy(job + 1, values, fitter->columns * sizeof *values);
-    if (!run_batch(fitter, job, 1, &result) || !result)
+    memcpy(job.values, values, fitter->columns * sizeof *values);
+    if (!run_batch(fitter, &job, 1, &result) || !result)
         return false;
     memcpy(predicted, result, fitter->rows * sizeof *result);
     return true;
@@ -92,7 +97,7 @@ static double fill_column(struct fitter *fitter, size_t column, const struct nei
 /* Of the columns that have a step. */
 static void find_slopes(struct fitter *fitter, const double *steps, double *bends)
 {
-    double jobs[2 * MAX_FREE * (1 + MAX_FREE)];
+    struct fit_job jobs[2 * MAX_FREE];
     const double *results[2 * MAX_FREE];
     struct neighbour neighbours[2 * MAX_FREE];
     size_t count = 0;
@@ -102,11 +107,10 @@ static void find_slopes(struct fitter *fitter, const double *steps, double *bend
         double moves[] = {value + step > parameter->high ? -2 * step : step,
                           value - step < parameter->low ? 2 * step : -step};
         for (int side = 0; steps[i] > 0 && side < 2; side++, count++) {
-            double *job = jobs + count * (1 + fitter->columns);
-            job[0] = fitter->horizon;
-            memcpy(job + 1, fitter->values, fitter->columns * sizeof(double));
-            job[1 + i] += moves[side];
-            neighbours[count].step = job[1 + i] - value;
+            jobs[count] = (struct fit_job){fitter->horizon};
+            memcpy(jobs[count].values, fitter->values, sizeof fitter->values);
+            jobs[count].values[i] += moves[side];
+            neighbours[count].step = jobs[count].values[i] - value;
         }
     }
     if (count == 0 || !run_batch(fitter, jobs, count, results))
@@ -126,6 +130,47 @@ void fitter_differentiate(struct fitter *fitter, double share)
     for (size_t i = 0; i < fitter->columns; i++)
         steps[i] = share * fitter->steps[i];
     find_slopes(fitter, steps, bends);
+}
+
+/* Of the columns that have a step: finds each with that and with half of it. */
+static void compare_steps(struct fitter *fitter, const double *steps, double *errors)
+{
+    size_t rows = fitter->rows;
+    double *coarse = fitter->work, halves[MAX_FREE] = {0}, bends[MAX_FREE];
+    find_slopes(fitter, steps, bends);
+    memcpy(coarse, fitter->jacobian, rows * fitter->columns * sizeof *coarse);
+    for (size_t i = 0; i < fitter->columns; i++)
+        halves[i] = steps[i] / 2;
+    find_slopes(fitter, halves, bends);
+    for (size_t i = 0; i < fitter->columns; i++) {
+        const double *column = fitter->jacobian + i * rows;
+        double squares = 0;
+        for (size_t row = 0; row < rows; row++)
+            squares += scalar_square(column[row] - coarse[i * rows + row]);
+        if (steps[i] > 0)
+            errors[i] = squares > 0 ? sqrt(squares / column_dot(column, column, rows)) : 0;
+    }
+}
+
+void fitter_differentiate_with_errors(struct fitter *fitter, double *errors)
+{
+    double steps[MAX_FREE] = {0}, tried[MAX_FREE] = {0};
+    compare_steps(fitter, fitter->steps, errors);
+    bool retried = false;
+    for (size_t trial = 0; trial < COUNT_OF(trial_steps); trial++) {
+        for (size_t i = 0; i < fitter->columns; i++) {
+            steps[i] = errors[i] > agreeing ? trial_steps[trial] : 0;
+            retried |= steps[i] > 0;
+        }
+        compare_steps(fitter, steps, tried);
+        for (size_t i = 0; i < fitter->columns; i++)
+            if (steps[i] > 0 && tried[i] < errors[i]) {
+                errors[i] = tried[i];
+                fitter->steps[i] = steps[i];
+            }
+    }
+    if (retried)
+        fitter_differentiate(fitter, 0.5);
 }
 
 void fitter_choose_steps(struct fitter *fitter)

@@ -12,6 +12,7 @@ struct minimum {
     double values[MAX_FREE];
     double cost; /* infinite if the start failed */
     bool converged;
+    bool is_exact;       /* the residuals are a millionth of the signal, and no noise */
     bool leaves_pattern; /* in the residuals */
 };
 
@@ -19,7 +20,7 @@ struct minimum {
 static bool descend_to(struct fitter *fitter, double horizon, bool *converged)
 {
     fitter->horizon = horizon;
-    if (!fitter_predict(fitter, fitter->values, fitter->predicted))
+    if (!fitter_predict(fitter, fitter->values, 0, fitter->predicted))
         return false;
     fitter_choose_steps(fitter);
     *converged = fitter_descend(fitter);
@@ -68,9 +69,10 @@ static struct minimum search(struct fitter *fitter, const double *start, int hal
         spread += scalar_square(channel->spread / fitter->noise[i]);
         misfit += scalar_square(fitter_rms(fitter, channel) / fitter->noise[i]);
     }
+    found.is_exact = misfit <= 1e-12 * spread;
     /* Sparse data hides a pattern, but not a misfit of a tenth of the signal. */
-    found.leaves_pattern = misfit > 1e-2 * spread ||
-                           (misfit > 1e-12 * spread && fitter_serial_correlation(fitter) > 0);
+    found.leaves_pattern =
+        misfit > 1e-2 * spread || (!found.is_exact && fitter_serial_correlation(fitter) > 0);
     memcpy(found.values, fitter->values, sizeof found.values);
     return found;
 }
@@ -134,18 +136,34 @@ static bool allocate(struct fitter *fitter)
 }
 
 /* The steps that suited the start may not suit the minimum, so it is found once more. */
-static void conclude(struct fitter *fitter, const struct minimum *best)
+static uint64_t conclude(struct fitter *fitter, const struct minimum *best)
 {
     const struct observations *data = fitter->problem->data;
     memcpy(fitter->values, best->values, sizeof fitter->values);
     fitter->horizon = data->end;
-    fitter_predict(fitter, fitter->values, fitter->predicted);
+    fitter_predict(fitter, fitter->values, 0, fitter->predicted);
     fitter_weigh_by_residuals(fitter);
     fitter_choose_steps(fitter);
     fitter->fit->converged = settle_weights(fitter, fitter_descend(fitter));
-    fitter_find_errors(fitter);
     for (size_t i = 0; i < data->channels.count; i++)
         fitter->fit->rms[i] = fitter_rms(fitter, data->channels.items[i]);
+    return fitter_find_errors(fitter);
+}
+
+/* What the data does not determine drifts on the simulator's noise, to values that mean nothing.
+ * If the fit is as good with it held where the user put it, that one is reported. */
+static void hold_redundant(struct fitter *fitter, const struct minimum *best, uint64_t redundant)
+{
+    double start[MAX_FREE] = {0};
+    for (size_t i = 0; i < fitter->columns; i++) {
+        bool may_have_drifted = (redundant >> i & 1) || fitter->fit->parameters[i].group;
+        start[i] = may_have_drifted ? fitter->problem->parameters[i].start : best->values[i];
+    }
+    fitter->held = redundant;
+    struct minimum found = search_from(fitter, start);
+    bool is_as_good = found.cost < best->cost + 0.5 || (found.is_exact && best->is_exact);
+    fitter->held = is_as_good ? redundant : 0;
+    conclude(fitter, is_as_good ? &found : best);
 }
 
 bool fit_solve(struct fit *fit, const struct fit_problem *problem, size_t starts,
@@ -176,7 +194,9 @@ bool fit_solve(struct fit *fit, const struct fit_problem *problem, size_t starts
     /* A cost that is higher by 2 is two standard errors away. */
     for (size_t i = 0; i < starts; i++)
         fit->starts_at_best += costs[i] < best.cost + 2;
-    conclude(&fitter, &best);
+    uint64_t redundant = conclude(&fitter, &best);
+    if (redundant)
+        hold_redundant(&fitter, &best, redundant);
     return !fitter.stopped && (!fit->first_failure.failed || problem_of_memory(problems));
 }
 

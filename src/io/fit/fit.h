@@ -18,6 +18,7 @@ struct fitted_parameter {
     bool has_effect;
     size_t group; /* shared by those that the data cannot tell apart, counted from 1; or 0 */
     double power; /* in a group of two, the data determines the product of value^power; or NaN */
+    double step_shift; /* how far the value moves if dt is halved; NaN with no sd */
 };
 
 struct fit {

@@ -12,6 +12,7 @@ struct fitter {
     struct fit_runner runner;
     size_t rows, columns; /* observations, and parameters */
     bool stopped;
+    uint64_t held; /* a bit for each parameter that a descent leaves alone */
 
     double horizon;         /* s */
     double steps[MAX_FREE]; /* of the differences, as a share of each scale */
@@ -31,10 +32,12 @@ struct fitter {
 
 /* A size for a change in a parameter. It is never 0. */
 double fitter_scale(const struct fitter *fitter, size_t column);
-/* False if the run failed, with `predicted` as it was. */
-bool fitter_predict(struct fitter *fitter, const double *values, double *predicted);
+/* False if the run failed, with `predicted` as it was. `dt` is as in a job. */
+bool fitter_predict(struct fitter *fitter, const double *values, double dt, double *predicted);
 /* Sets the Jacobian at the present point, with steps of this share of the usual. */
 void fitter_differentiate(struct fitter *fitter, double share);
+/* The same, and says how far each column is in doubt, as a share of its length. */
+void fitter_differentiate_with_errors(struct fitter *fitter, double *errors);
 /* Chooses the steps for the present point. */
 void fitter_choose_steps(struct fitter *fitter);
 
@@ -55,8 +58,9 @@ double fitter_rms(const struct fitter *fitter, const struct channel *channel);
 /* Of successive residuals; 0 unless it is positive beyond chance. */
 double fitter_serial_correlation(const struct fitter *fitter);
 
-/* covariance.c: fills in the fit's parameters and correlations for the present point. */
-void fitter_find_errors(struct fitter *fitter);
+/* covariance.c: fills in the fit's parameters and correlations for the present point. Returns a bit
+ * for each parameter that could be held without harm to the fit. */
+uint64_t fitter_find_errors(struct fitter *fitter);
 
 static inline double fitter_residual(const struct fitter *fitter, size_t row)
 {

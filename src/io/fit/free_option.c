@@ -89,11 +89,11 @@ static bool check_distinct(const struct fit_problem *problem, struct problems *p
 static bool loads_with(const struct fit_problem *problem, size_t index, double value,
                        struct problems *problems)
 {
-    double values[MAX_FREE];
+    struct fit_job job = {0};
     for (size_t i = 0; i < problem->count; i++)
-        values[i] = i == index ? value : problem->parameters[i].start;
+        job.values[i] = i == index ? value : problem->parameters[i].start;
     struct problems ignored = {0};
-    struct scene *scene = fit_problem_load(problem, values, problems ? problems : &ignored);
+    struct scene *scene = fit_problem_load(problem, &job, problems ? problems : &ignored);
     bool loads = scene != NULL;
     scene_free(scene);
     return loads;

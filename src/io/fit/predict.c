@@ -141,7 +141,7 @@ void fit_predict(const void *context, const void *job, const atomic_bool *abando
     memcpy(&asked, job, fit_job_size(problem));
     struct problems problems = {0};
     struct prediction prediction = {0};
-    struct scene *scene = fit_problem_load(problem, asked.values, &problems);
+    struct scene *scene = fit_problem_load(problem, &asked, &problems);
     if (scene ? !begin(&prediction, problem->data, &scene->model, asked.horizon) ||
                     !run(&prediction, abandoned)
               : problems.of_system) {

@@ -9,7 +9,7 @@
 
 struct fit_point {
     const struct fit_problem *problem;
-    const double *values;
+    const struct fit_job *job;
 };
 
 static struct node *word(struct inputs *inputs, const char *text)
@@ -72,17 +72,19 @@ static struct node *make_tree(struct inputs *inputs, const void *context)
     for (size_t i = 0; i < COUNT_OF(unused); i++)
         tree = with_section(inputs, tree, unused[i], NULL);
     for (size_t i = 0; tree && i < problem->count; i++)
-        tree = assign(inputs, tree, problem->parameters[i].key, point->values[i]);
+        tree = assign(inputs, tree, problem->parameters[i].key, point->job->values[i]);
+    if (tree && point->job->dt > 0)
+        tree = assign(inputs, tree, "world.dt", point->job->dt);
     double duration = scalar_max(problem->data->end + (MAX_STENCIL + 2) * settings->dt,
                                  settings_time_of(settings, settings->ticks));
     tree = tree ? assign(inputs, tree, "world.duration", duration) : NULL;
     return tree ? files_supply(inputs, tree) : NULL;
 }
 
-struct scene *fit_problem_load(const struct fit_problem *problem, const double *values,
+struct scene *fit_problem_load(const struct fit_problem *problem, const struct fit_job *job,
                                struct problems *problems)
 {
-    struct fit_point point = {problem, values};
+    struct fit_point point = {problem, job};
     return scene_load((struct scene_request){.make_tree = make_tree,
                                              .context = &point,
                                              .read_last_frame = problem->scene->read_last_frame},
