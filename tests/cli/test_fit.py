@@ -192,6 +192,16 @@ class Fits(FitTest):
         self.assert_near(found["m"], 2)
         self.assertRegex(self.last["notes"][-1], "runs failed.*with m=.*mass")
 
+    def test_the_picture_replaces_no_input(self):
+        self.measure(OSCILLATOR, 2, {"x": (swing, 0.002)})
+        data = (self.folder / "d.csv").rename(self.folder / "d.svg").read_text()
+        words = ("fit", "s.yaml", "d.svg", *X, "--free", "k=40", "--force", "--plot")
+        if "built without" in self.call(*words, "d.svg", status=2).stderr:
+            self.skipTest("no cairo")
+        self.assertEqual((self.folder / "d.svg").read_text(), data)
+        self.call(*words, "fit.svg")
+        self.assertIn("<svg", (self.folder / "fit.svg").read_text())
+
     def test_bad_input_is_named(self):
         self.write("s.yaml", OSCILLATOR)
         good = "time,x\n0,1.1\n1,1\n2,1\n"

@@ -99,7 +99,7 @@ static void find_slopes(struct fitter *fitter, const double *steps, double *bend
 {
     struct fit_job jobs[2 * MAX_FREE];
     const double *results[2 * MAX_FREE];
-    struct neighbour neighbours[2 * MAX_FREE];
+    struct neighbour neighbours[2 * MAX_FREE] = {0};
     size_t count = 0;
     for (size_t i = 0; i < fitter->columns; i++) {
         const struct free_parameter *parameter = &fitter->problem->parameters[i];
@@ -175,7 +175,7 @@ void fitter_differentiate_with_errors(struct fitter *fitter, double *errors)
 
 void fitter_choose_steps(struct fitter *fitter)
 {
-    double least[MAX_FREE], steps[MAX_FREE] = {0}, bends[MAX_FREE] = {0};
+    double least[MAX_FREE] = {0}, steps[MAX_FREE] = {0}, bends[MAX_FREE] = {0};
     for (size_t trial = 0; trial < COUNT_OF(trial_steps); trial++) {
         for (size_t i = 0; i < fitter->columns; i++)
             steps[i] = trial == 0 || least[i] > straight_enough ? trial_steps[trial] : 0;
