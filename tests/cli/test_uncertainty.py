@@ -195,5 +195,17 @@ class Tables(SweepTest):
         self.assertEqual(again["metrics"], whole["metrics"])
 
 
+class Series(SweepTest):
+    def test_the_padding_of_crossings_is_not_missing_but_a_run_with_none_is(self):
+        found = self.sweep("""\
+params: {w: 1}
+world: {dt: 0.01, duration: 1}
+bodies: [{name: ball, mass: 1}]
+metrics: {times: {value: t, each: sin(w*t) < 0}}
+sweep: {vary: {w: [1, 4, 10]}}
+""")["metrics"]["times"]
+        self.assertEqual((found["measured"], found["missing"]), (3, 1))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -53,6 +53,17 @@ static void keep_row(const struct sweep_statistics *statistics, struct text *cop
     text_append(copy, (const char *)row, row_size(statistics->layout, row));
 }
 
+/* Where each run decides how long a series is, NaN fills the rest of its cell. A run with no values
+ * at all counts as one that is missing. */
+static size_t unpadded_width(const struct sweep_field *field, const double *numbers)
+{
+    size_t width = field->width;
+    if (field->scale && strcmp(strrchr(field->axis, '.'), ".sample") == 0)
+        while (width > 1 && isnan(numbers[width - 1]))
+            width--;
+    return width;
+}
+
 static void add_samples(const struct sweep_statistics *statistics, struct metric_statistics *metric,
                         const struct sweep_row *row, const double *numbers, size_t count)
 {
@@ -89,7 +100,7 @@ void statistics_add(struct sweep_statistics *statistics, const struct sweep_row 
     const void *cell = row_cell(layout, row, layout->first_metric);
     for (size_t i = 0; i < metric_count(statistics); i++) {
         const struct sweep_field *field = &layout->fields[layout->first_metric + i];
-        add_samples(statistics, &statistics->metrics[i], row, cell, field->width);
+        add_samples(statistics, &statistics->metrics[i], row, cell, unpadded_width(field, cell));
         cell = cell_after(field, cell);
     }
     sensitivity_add(&statistics->sensitivity, row);
