@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import signal
 import subprocess
@@ -38,17 +39,21 @@ states:
 metrics: {last: x, early: {value: x, at: 1}}
 """
 
-# Quick cases whose `equals` are formulas for the limit, not rounded or for a step of their own.
-CLOSED_FORMS = """
-    accuracy/cylinder_on_slope accuracy/drift_with_sleep accuracy/euler_disk accuracy/rocking_block
-    contacts/bullets contacts/conveyor contacts/friction_heading contacts/heavy_on_light
-    contacts/incline_slide contacts/newtons_cradle contacts/partial_bounce contacts/rolling
-    contacts/slow_collision contacts/static_then_sliding control/stiff_servo
-    control/torque_from_table fluids/deadband fluids/mass_buoyancy forces/damped_spring
-    forces/double_gravity forces/one_sided_spring forces/projectile joints/free_motor
-    joints/rope_and_break shapes/added_mass shapes/loose_cup shapes/rocking_ellipsoid
-    soft/concave_cup soft/flat_incline soft/flat_joints soft/sensor_and_ray surfaces/rim_in_valley
-""".split()
+
+def is_quick_and_ideal(scene):
+    """Soft bodies and unions of shapes are approximations that no step refines."""
+    bodies = scene.get("bodies", [])
+    return (len(bodies) * scene["world"]["ticks"] <= 2500
+            and not scene.get("soft_bodies")
+            and all(len(body.get("shapes", [])) <= 1 for body in bodies))
+
+
+def states_the_limit(entry):
+    """A formula gives a few digits or nearly all; between those, a decimal was rounded by hand."""
+    if "equals" not in entry or re.search(r"\b(dt|tick)\b", str(entry["value"])):
+        return False
+    digits = f"{abs(entry['equals']):.14e}".split("e")[0].replace(".", "").rstrip("0")
+    return not 5 <= len(digits) <= 12
 
 
 def sets(**metrics):
@@ -85,17 +90,20 @@ class Bounds(ConvergeTest):
 
     def test_the_true_error_is_within_the_bound_over_the_closed_form_cases(self):
         pairs = []
-        for name in CLOSED_FORMS:
-            scene = json.loads(self.call("check", "--resolved",
-                                         ROOT / f"tests/cases/{name}.yaml").stdout)
-            wanted = [entry for entry in scene.pop("expect") if "equals" in entry]
+        for path in sorted(ROOT.glob("tests/cases/*/*.yaml")):
+            if "equals" not in path.read_text():
+                continue
+            scene = json.loads(self.call("check", "--resolved", path).stdout)
+            wanted = list(filter(states_the_limit, scene.pop("expect")))
+            if not wanted or not is_quick_and_ideal(scene):
+                continue
             scene["metrics"] = {
                 f"m{i}": {key: entry[key] for key in entry.keys() - {"equals", "within"}}
                 for i, entry in enumerate(wanted)}
             self.write("case.json", json.dumps(scene))
             metrics = self.study("case.json", "--levels", 4)["metrics"]
             pairs += [(metrics[f"m{i}"], entry["equals"]) for i, entry in enumerate(wanted)]
-        self.assert_mostly_bounded(pairs, 20)
+        self.assert_mostly_bounded(pairs, 10)
 
     def test_and_over_impacts_that_fall_anywhere_in_a_tick(self):
         pairs = []
@@ -145,6 +153,15 @@ class Kinds(ConvergeTest):
         for name, truth in {"x": 0, "flat": 0, "residual": 0, "mass": 1}.items():
             self.assert_bounds(metrics[name], truth)
         self.assertEqual((metrics["mass"]["behaviour"], metrics["mass"]["order"]), ("exact", None))
+
+    def test_the_bound_covers_the_rounding_of_terms_that_cancel(self):
+        metrics = self.study("bob.yaml", *sets(
+            small="0.1*bob.mass + 0.2*bob.mass - 0.3*bob.mass",
+            large="abs(1e9*(0.1*bob.mass + 0.2 - 0.3))/3"))["metrics"]
+        for name, size in {"small": 1, "large": 1e9}.items():
+            self.assertNotEqual(metrics[name]["value"], 0)
+            self.assert_bounds(metrics[name], 0)
+            self.assertLess(metrics[name]["error"], 1e-14 * size)
 
     def test_a_small_scene_is_held_to_its_own_size(self):
         x = self.study("bob.yaml", "--set", "bodies.bob.position.x=1e-12", "--within", 1e-6)

@@ -4,7 +4,7 @@
 
 #include "io/scene/override.h"
 #include "io/sweep/variation.h"
-#include "sim/measure/one_reading.h"
+#include "sim/measure/readings.h"
 #include "sim/world/world.h"
 
 enum { MAX_FRAMES = 2048, MAX_POSES = 32768 };
@@ -107,11 +107,17 @@ static void hold_times(const struct level_run *run, struct model *model)
     }
 }
 
-static double evaluate(const struct world *world, const struct state *state,
-                       const struct measurement *metric)
+static struct expr_context context_of(const struct world *world, const struct state *state)
 {
     struct expr_context context = world_context(world, state);
     context.metrics = world->readings.known;
+    return context;
+}
+
+static double evaluate(const struct world *world, const struct state *state,
+                       const struct measurement *metric)
+{
+    struct expr_context context = context_of(world, state);
     return expr_number(metric->value.expr, &context);
 }
 
@@ -224,6 +230,15 @@ static double resolution_of(const struct level_run *run, size_t index)
     return watch->resolution;
 }
 
+static double term_size(const struct world *world, size_t index)
+{
+    const struct measurement *metric = world->model->metrics.items[index];
+    readings_recall(&world->readings, metric);
+    struct expr_context context = context_of(world, world->state);
+    double size = expr_term_size(metric->value.expr, &context);
+    return isfinite(size) ? size : 0;
+}
+
 static void write_metric(const struct level_run *run, size_t index, struct text *result)
 {
     const struct measurement *metric = run->own->model.metrics.items[index];
@@ -231,7 +246,8 @@ static void write_metric(const struct level_run *run, size_t index, struct text 
     struct metric_values taken =
         is_given(metric->every) ? (struct metric_values){watch->samples.items, watch->samples.count}
                                 : readings_values(&run->world->readings, index);
-    struct level_metric head = {taken.count, watch->peak, resolution_of(run, index)};
+    struct level_metric head = {taken.count, watch->peak, term_size(run->world, index),
+                                resolution_of(run, index)};
     if (run->outcome.status == LEVEL_DIVERGED)
         head.count = 0;
     text_append(result, (const char *)&head, sizeof head);

@@ -35,7 +35,8 @@ static inline size_t level_frame_size(const struct level_outcome *outcome)
 
 struct level_metric {
     size_t count;
-    double peak; /* the largest size of its expression during the run */
+    double peak;  /* the largest size of its expression during the run */
+    double terms; /* the size of its terms, which may cancel, at the end */
     double
         resolution; /* what one tick changes it by, if it is taken at whichever tick is nearest */
     double values[];

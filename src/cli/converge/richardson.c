@@ -134,6 +134,8 @@ static void choose_scale(struct estimate *estimate, const struct level *levels, 
     if (!estimate->is_zero)
         return;
     estimate->scale = scalar_max(size, estimate->finest->peak);
+    if (estimate->behaviour == BEHAVIOUR_EXACT)
+        estimate->scale = scalar_max(estimate->scale, estimate->finest->terms);
     for (size_t i = 0; i < count; i++)
         if (levels[i].index == 0 && levels[i].outcome->status == LEVEL_RAN &&
             estimate->behaviour == BEHAVIOUR_REGULAR)
@@ -176,6 +178,8 @@ struct estimate estimate_metric(const struct level *levels, size_t count, size_t
     /* At worst, every tick rounds the same way. */
     double rounding = DBL_EPSILON * (double)(finest->outcome->ticks + 16) *
                       scalar_max(differences.size, estimate.finest->peak);
+    /* Terms that cancel leave their rounding, which may be the same at every level. */
+    rounding = scalar_max(rounding, 16 * DBL_EPSILON * estimate.finest->terms);
     extrapolate(&estimate, &differences, rounding,
                 scalar_max(2, settings_order(&finest->settings)));
     allow_for_resolution(&estimate, judged->metrics[metric]);

@@ -318,3 +318,29 @@ bool expr_reads_it(const struct expr *expr)
 {
     return expr->reads_it;
 }
+
+double expr_term_size(const struct expr *expr, const struct expr_context *context)
+{
+    expr = expr_written_out(expr);
+    const struct expr *const *operands = expr->operands;
+    switch (expr->op) {
+    case OP_ADD:
+    case OP_SUBTRACT:
+        return expr_term_size(operands[0], context) + expr_term_size(operands[1], context);
+    case OP_MULTIPLY:
+        return expr_term_size(operands[0], context) * expr_term_size(operands[1], context);
+    case OP_DIVIDE:
+        return expr_term_size(operands[0], context) / fabs(expr_number(operands[1], context));
+    case OP_NEGATE:
+    case OP_NORM:
+        return expr_term_size(operands[0], context);
+    case OP_UNARY:
+        if (expr->unary == fabs)
+            return expr_term_size(operands[0], context);
+        break;
+    default:
+        break;
+    }
+    dvec3 value = expr_evaluate(expr, context);
+    return fabs(value.x) + (expr->is_vector ? fabs(value.y) + fabs(value.z) : 0);
+}

@@ -134,6 +134,10 @@ double expr_crossing(const struct expr *condition, const struct expr_context *be
 /* By how much a condition holds, in the units of its comparisons: negative where it does not. */
 double expr_margin(const struct expr *condition, const struct expr_context *context);
 
+/* The size that a number would have if the terms of its sums did not cancel. Its rounding error is
+ * a share of that. */
+double expr_term_size(const struct expr *expr, const struct expr_context *context);
+
 /* The length of the name that starts here, or 0. Letters of any script count. */
 size_t expr_name_length(const char *text);
 

@@ -14,9 +14,6 @@ void reading_take(const struct readings *readings, const struct measurement *mea
 void reading_finish(const struct readings *readings, const struct measurement *measurement,
                     struct metric_reading *reading, bool diverged);
 
-/* Sets `known` for the metrics that the measurement uses: NaN for one that is not final yet. */
-void readings_recall(const struct readings *readings, const struct measurement *measurement);
-
 /* Takes in the value at a crossing of `each`, if its time is within `from` and `to`. */
 void reading_add_crossing(const struct readings *readings, const struct measurement *measurement,
                           struct metric_reading *reading, double time, double value);

@@ -49,6 +49,9 @@ bool readings_should_stop(struct readings *readings);
 /* Once, after the findings are final. */
 void readings_finish(struct readings *readings, bool diverged);
 
+/* Sets `known` for the metrics that the measurement uses: NaN for one that is not final yet. */
+void readings_recall(const struct readings *readings, const struct measurement *measurement);
+
 /* What a metric has come to: one number, or a series. */
 struct metric_values {
     const double *values;
