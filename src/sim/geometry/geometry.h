@@ -37,7 +37,8 @@ struct polytope {
     const struct polytope_edge *edges;
     const uint32_t *corners; /* indices of vertices */
     const struct outline_corner
-        *outline; /* of a prism in 2D, which has vertex_count / 2; or NULL */
+        *outline;                       /* of a prism in 2D, which has vertex_count / 2; or NULL */
+    const struct polytope_index *index; /* of a hull; or NULL */
 };
 
 /* Its edge i runs from corner i to corner i + 1. */
@@ -56,6 +57,9 @@ struct surface {
     bool closed;     /* it encloses a solid, from which its triangles face away */
     bool solid_behind;
     int up_axis; /* with solid behind: the axis along which it is single-valued */
+    /* By triangle: how far the unit normals of those that share a vertex with it may be from its
+     * own. It is more than 1 at a boundary. May be NULL. */
+    const float *normal_spreads;
 };
 
 /* Those before GEOMETRY_PLANE are finite and convex. Capsules and cylinders lie along Y. */

@@ -1,6 +1,7 @@
 #include "sim/geometry/mesh/convex_hull.h"
 
 #include "sim/geometry/mesh/facet.h"
+#include "sim/geometry/mesh/polytope_index.h"
 
 /* Relative to the points' extent: several times the rounding error of the floats in an STL file. */
 #define FLATNESS 1e-6
@@ -80,6 +81,8 @@ static bool make_polytope(struct arena *arena, struct hull_builder *builder,
             edges[polytope->edge_count++] = (struct polytope_edge){
                 {corners[side], corners[twin]}, {builder->face_of[side], builder->face_of[twin]}};
     }
+    if (!arena->failed)
+        polytope->index = polytope_index_create(arena, polytope);
     return !arena->failed;
 }
 
@@ -209,6 +212,9 @@ const struct convex_hull *convex_hull_scale(struct setup *setup, const struct co
     scaled->polytope.faces = faces;
     if (scale_mirrors(scale))
         mirror_polytope(arena, &scaled->polytope);
+    /* A uniform scale keeps every direction's support vertex. */
+    if (!arena->failed && !(scale.x > 0 && scale.x == scale.y && scale.y == scale.z))
+        scaled->polytope.index = polytope_index_create(arena, &scaled->polytope);
     compute_properties(scaled);
     return arena->failed ? NULL : scaled;
 }

@@ -59,6 +59,48 @@ bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t co
     return !arena->failed;
 }
 
+static dvec3 triangle_normal(const struct surface *surface, uint32_t triangle)
+{
+    return vec_normalize(triangle_area_vector(surface->vertices, &surface->triangles[triangle]));
+}
+
+/* Bounds the normals at each vertex by a box. Those at a boundary may be any. */
+static void find_normal_spreads(struct arena *arena, struct arena *scratch, struct surface *surface)
+{
+    float *spreads = ARENA_NEW(arena, float, surface->triangle_count);
+    dvec3 *low = ARENA_NEW(scratch, dvec3, surface->vertex_count),
+          *high = ARENA_NEW(scratch, dvec3, surface->vertex_count);
+    arena->failed |= scratch->failed;
+    if (arena->failed)
+        return;
+    for (uint32_t i = 0; i < surface->vertex_count; i++) {
+        low[i] = vec_all(1);
+        high[i] = vec_all(-1);
+    }
+    for (uint32_t i = 0; i < surface->triangle_count; i++) {
+        const struct triangle *triangle = &surface->triangles[i];
+        dvec3 normal = triangle_normal(surface, i);
+        for (int k = 0; k < 3; k++) {
+            uint32_t vertex = triangle->corners[k];
+            bool open =
+                triangle->opposite[k] == NO_INDEX || triangle->opposite[(k + 2) % 3] == NO_INDEX;
+            low[vertex] = open ? vec_all(-1) : vec_min(low[vertex], normal);
+            high[vertex] = open ? vec_all(1) : vec_max(high[vertex], normal);
+        }
+    }
+    for (uint32_t i = 0; i < surface->triangle_count; i++) {
+        dvec3 normal = triangle_normal(surface, i);
+        double spread = 0;
+        for (int k = 0; k < 3; k++) {
+            uint32_t vertex = surface->triangles[i].corners[k];
+            dvec3 farthest = vec_max(vec_sub(high[vertex], normal), vec_sub(normal, low[vertex]));
+            spread = scalar_max(spread, vec_length(farthest));
+        }
+        spreads[i] = (float)scalar_min(spread * (1 + FLT_EPSILON), 2);
+    }
+    surface->normal_spreads = spreads;
+}
+
 bool surface_build_bvh(struct arena *arena, struct surface *surface)
 {
     struct arena scratch = {0};
@@ -73,6 +115,7 @@ bool surface_build_bvh(struct arena *arena, struct surface *surface)
     arena->failed |= !bounds;
     if (!arena->failed)
         bvh_build(&surface->tree, bounds);
+    find_normal_spreads(arena, &scratch, surface);
     arena_free(&scratch);
     return !arena->failed;
 }
@@ -85,6 +128,7 @@ bool surface_scale(struct setup *setup, struct surface *surface, dvec3 scale)
         vertices[i] = vec_mul(surface->vertices[i], scale);
     surface->vertices = vertices;
     surface->tree = (struct bvh){0};
+    surface->normal_spreads = NULL;
     if (scale_mirrors(scale)) {
         struct triangle *triangles =
             arena_copy(arena, surface->triangles, surface->triangle_count, sizeof *triangles);

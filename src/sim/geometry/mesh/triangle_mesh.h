@@ -57,6 +57,7 @@ void triangle_reverse(struct triangle *triangle);
 /* Fills in `opposite`. */
 bool triangles_link(struct arena *arena, struct triangle *triangles, uint32_t count);
 
+/* With the normal spreads. */
 bool surface_build_bvh(struct arena *arena, struct surface *surface);
 
 static inline bool scale_mirrors(dvec3 scale)

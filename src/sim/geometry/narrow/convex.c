@@ -9,6 +9,8 @@ int collide_convex_convex(const struct placed_geometry *a, const struct placed_g
 {
     struct geometry_pair pair = geometry_pair(a, b, margin);
     pair.pressures = pressures;
+    if (pressures)
+        pair.guess = pressures->last_normal;
     struct separation separation;
     return separation_find(&pair, &separation) &&
            manifold_from_separation(&pair, &separation, manifolds);

@@ -11,77 +11,97 @@ struct minkowski_point minkowski_support(const struct geometry_pair *pair, dvec3
                                     on_a};
 }
 
-dvec3 triangle_cross(dvec3 a, dvec3 b, dvec3 c)
-{
-    dvec3 sides[3] = {vec_sub(b, a), vec_sub(c, b), vec_sub(a, c)};
-    int longest = greatest_axis(vec(vec_norm1(sides[0]), vec_norm1(sides[1]), vec_norm1(sides[2])));
-    return vec_cross(sides[(longest + 1) % 3], sides[(longest + 2) % 3]);
-}
+/* The point of a simplex that is nearest the origin, as a mean of some of its corners. */
+struct foot {
+    dvec3 point;
+    int count, corners[3];
+    double weights[3];
+};
 
-static struct minkowski_point segment_nearest(struct gjk_simplex *simplex)
+static inline struct foot segment_foot(const struct minkowski_point *corners, int first, int second)
 {
-    struct minkowski_point from = simplex->corners[0], to = simplex->corners[1];
-    dvec3 along = vec_sub(to.point, from.point);
-    double before = -vec_dot(from.point, along), after = vec_dot(to.point, along);
-    if (before <= 0 || after <= 0) {
-        simplex->count = 1;
-        return simplex->corners[0] = before <= 0 ? from : to;
-    }
-    double squared = vec_length_squared(along), fraction = before / squared;
-    dvec3 point = vec_add_scaled(from.point, along, fraction);
+    dvec3 from = corners[first].point, to = corners[second].point, along = vec_sub(to, from);
+    double before = -vec_dot(from, along), after = vec_dot(to, along);
+    if (before <= 0)
+        return (struct foot){from, 1, {first}};
+    if (after <= 0)
+        return (struct foot){to, 1, {second}};
+    double per_squared = 1 / vec_length_squared(along), fraction = before * per_squared;
+    dvec3 point = vec_add_scaled(from, along, fraction);
     /* A second projection makes even a tiny remainder perpendicular. */
-    point = vec_add_scaled(point, along, -vec_dot(point, along) / squared);
-    return (struct minkowski_point){
-        point, vec_add_scaled(from.on_a, vec_sub(to.on_a, from.on_a), fraction)};
+    point = vec_add_scaled(point, along, -vec_dot(point, along) * per_squared);
+    return (struct foot){point, 2, {first, second}, {1 - fraction, fraction}};
 }
 
-/* The nearest point of the sides that lie opposite the corners in a bit mask. */
-static struct minkowski_point sides_nearest(struct gjk_simplex *simplex, unsigned opposite)
+static inline void keep_nearer(struct foot *nearest, const struct foot *other)
 {
-    struct gjk_simplex whole = *simplex;
-    struct minkowski_point nearest = whole.corners[0];
-    double min_squared = INFINITY;
-    for (int dropped = 0; dropped < whole.count; dropped++) {
-        if (!(opposite >> dropped & 1))
-            continue;
-        struct gjk_simplex side = whole;
-        side.corners[dropped] = side.corners[--side.count];
-        struct minkowski_point candidate = simplex_nearest(&side);
-        if (vec_length_squared(candidate.point) < min_squared) {
-            min_squared = vec_length_squared(candidate.point);
-            nearest = candidate;
-            *simplex = side;
+    if (!nearest->count || vec_length_squared(other->point) < vec_length_squared(nearest->point))
+        *nearest = *other;
+}
+
+static void triangle_foot(const struct minkowski_point *corners, int i, int j, int k,
+                          struct foot *foot)
+{
+    dvec3 a = corners[i].point, b = corners[j].point, c = corners[k].point;
+    dvec3 area = triangle_cross(a, b, c);
+    double weights[3] = {vec_dot(area, vec_cross(b, vec_sub(c, b))),
+                         vec_dot(area, vec_cross(c, vec_sub(a, c))),
+                         vec_dot(area, vec_cross(a, vec_sub(b, a)))};
+    const int sides[3][2] = {{j, k}, {k, i}, {i, j}};
+    foot->count = 0;
+    for (int side = 0; side < 3; side++) {
+        if (weights[side] <= 0) {
+            struct foot on_side = segment_foot(corners, sides[side][0], sides[side][1]);
+            keep_nearer(foot, &on_side);
         }
     }
-    return nearest;
+    if (foot->count)
+        return;
+    double scale = 1 / (weights[0] + weights[1] + weights[2]);
+    *foot = (struct foot){vec_scale(area, vec_dot(area, a) / vec_length_squared(area)),
+                          3,
+                          {i, j, k},
+                          {weights[0] * scale, weights[1] * scale, weights[2] * scale}};
 }
 
-static struct minkowski_point triangle_nearest(struct gjk_simplex *simplex)
+/* Keeps only the foot's corners. */
+static inline struct minkowski_point reduce_to(struct gjk_simplex *simplex, const struct foot *foot)
 {
-    const struct minkowski_point *corners = simplex->corners;
-    dvec3 area = triangle_cross(corners[0].point, corners[1].point, corners[2].point);
-    dvec3 on_a = vec_zero();
-    double total = 0;
-    unsigned outside = 0;
-    for (int i = 0; i < 3; i++) {
-        dvec3 from = corners[(i + 1) % 3].point, to = corners[(i + 2) % 3].point;
-        double weight = vec_dot(area, vec_cross(from, vec_sub(to, from)));
-        outside |= (unsigned)(weight <= 0) << i;
-        on_a = vec_add_scaled(on_a, corners[i].on_a, weight);
-        total += weight;
-    }
-    if (outside)
-        return sides_nearest(simplex, outside);
-    return (struct minkowski_point){
-        vec_scale(area, vec_dot(area, corners[0].point) / vec_length_squared(area)),
-        vec_scale(on_a, 1 / total)};
+    struct minkowski_point kept[3] = {simplex->corners[foot->corners[0]],
+                                      simplex->corners[foot->corners[1]],
+                                      simplex->corners[foot->corners[2]]};
+    dvec3 on_a = kept[0].on_a;
+    for (int i = 1; i < 3; i++)
+        on_a = vec_add_scaled(on_a, vec_sub(kept[i].on_a, kept[0].on_a), foot->weights[i]);
+    for (int i = 0; i < 3; i++)
+        simplex->corners[i] = kept[i];
+    simplex->count = foot->count;
+    return (struct minkowski_point){foot->point, on_a};
 }
 
 struct minkowski_point simplex_nearest(struct gjk_simplex *simplex)
 {
     if (simplex->count == 1)
         return simplex->corners[0];
-    return simplex->count == 2 ? segment_nearest(simplex) : triangle_nearest(simplex);
+    struct foot foot;
+    if (simplex->count == 2)
+        foot = segment_foot(simplex->corners, 0, 1);
+    else
+        triangle_foot(simplex->corners, 0, 1, 2, &foot);
+    return reduce_to(simplex, &foot);
+}
+
+/* The nearest point of a tetrahedron's sides that lie opposite the corners in a bit mask. */
+static struct minkowski_point sides_nearest(struct gjk_simplex *simplex, unsigned opposite)
+{
+    struct foot nearest = {.count = 0}, on_side;
+    for (int i = 0; i < 3; i++) {
+        if (opposite >> i & 1) {
+            triangle_foot(simplex->corners, (i + 1) % 3, (i + 2) % 3, 3, &on_side);
+            keep_nearer(&nearest, &on_side);
+        }
+    }
+    return reduce_to(simplex, &nearest);
 }
 
 /* Which of a tetrahedron's first three corners have the origin beyond their opposite side. It is
@@ -101,8 +121,12 @@ static unsigned sides_facing_origin(const struct minkowski_point *corners)
 enum gjk_result gjk(const struct geometry_pair *pair, double reach, struct gjk_simplex *simplex,
                     struct separation *cores)
 {
-    struct minkowski_point nearest =
-        minkowski_support(pair, vec_sub(pair->b->position, pair->a->position));
+    dvec3 start =
+        vec_is_zero(pair->guess) ? vec_sub(pair->a->position, pair->b->position) : pair->guess;
+    struct minkowski_point nearest = minkowski_support(pair, vec_negate(start));
+    double first_bound = vec_dot(nearest.point, start);
+    if (first_bound > 0 && first_bound > reach * vec_length(start))
+        return GJK_FAR;
     simplex->count = 1;
     simplex->corners[0] = nearest;
     double lower = -INFINITY, upper = INFINITY;
@@ -138,8 +162,6 @@ enum gjk_result gjk(const struct geometry_pair *pair, double reach, struct gjk_s
         if (!facing)
             return GJK_OVERLAP;
         nearest = sides_nearest(simplex, facing);
-        if (simplex->count == 4) /* no side was nearest: the squares overflowed */
-            break;
     }
     return upper < INFINITY ? GJK_APART : GJK_FAR;
 }

@@ -24,7 +24,12 @@ struct minkowski_point minkowski_support(const struct geometry_pair *pair, dvec3
 struct minkowski_point simplex_nearest(struct gjk_simplex *simplex);
 
 /* Twice the area, along the normal, with the least rounding that a sliver allows. */
-dvec3 triangle_cross(dvec3 a, dvec3 b, dvec3 c);
+static inline dvec3 triangle_cross(dvec3 a, dvec3 b, dvec3 c)
+{
+    dvec3 sides[3] = {vec_sub(b, a), vec_sub(c, b), vec_sub(a, c)};
+    int longest = greatest_axis(vec(vec_norm1(sides[0]), vec_norm1(sides[1]), vec_norm1(sides[2])));
+    return vec_cross(sides[longest == 2 ? 0 : longest + 1], sides[longest ? longest - 1 : 2]);
+}
 
 enum gjk_result {
     GJK_FAR,     /* the cores are more than `reach` apart */

@@ -13,6 +13,7 @@ struct geometry_pair {
     double rounding;                   /* the error in a coordinate */
     double tolerance;                  /* gaps that differ by less are equal */
     const struct pressures *pressures; /* NULL if the points need not follow a load */
+    dvec3 guess;                       /* a unit vector that may be near the normal; or zero */
 };
 
 /* The direction in which two convex geometries are farthest apart, or overlap least. */

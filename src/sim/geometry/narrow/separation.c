@@ -3,8 +3,10 @@
  * a separation is on a's core. */
 #include "sim/geometry/narrow/separation.h"
 
+#include "sim/geometry/narrow/cylinders.h"
 #include "sim/geometry/narrow/ellipsoid.h"
 #include "sim/geometry/narrow/epa.h"
+#include "sim/geometry/narrow/nearest_features.h"
 
 enum { MAX_NEWTON_STEPS = 12 };
 
@@ -12,6 +14,9 @@ enum { MAX_NEWTON_STEPS = 12 };
  * penetration too shallow for another direction to be noticeably better. */
 #define COARSE_TOLERANCE 1e-4
 #define SHALLOW_DEPTH 5e-10
+
+/* A line is level while the sine of its slope is below this. */
+#define LEVEL_LINE_SINE 0.03
 
 /* A circle, or with no radius a point. Drawn out along `line`, it is a cylinder's side or an edge.
  * An ellipsoid's core is one feature as a whole. */
@@ -80,6 +85,8 @@ static bool find_witness(const struct geometry_pair *pair, const struct swept_ci
     double slide = vec_dot(vec_is_zero(b->line) ? toward : vec_sub(*point, on_a), a->line);
     if (vec_length_squared(across) > DBL_EPSILON)
         slide = vec_dot(vec_cross(toward, b->line), across) / vec_length_squared(across);
+    else if (vec_length(across) * scalar_min(a->length, b->length) > pair->tolerance)
+        return false; /* they are too nearly parallel to say where they cross */
     *point = vec_add_scaled(on_a, a->line, slide);
     return feature_reaches(a, *point, pair->tolerance) &&
            feature_reaches(b, *point, pair->tolerance);
@@ -126,9 +133,43 @@ static bool solve_normal(const struct geometry_pair *pair, const struct swept_ci
     return false;
 }
 
+/* The direction of a feature where it touches along a normal, and how far it goes on either way. */
+static dvec3 feature_tangent(const struct swept_circle *feature, dvec3 normal, dvec3 point,
+                             double *length)
+{
+    *length = feature->radius;
+    if (vec_is_zero(feature->line))
+        return vec_normalize(vec_cross(feature->axis, normal));
+    double slide = vec_dot(vec_sub(point, feature->center), feature->line);
+    *length = scalar_min(slide, feature->length - slide);
+    return feature->line;
+}
+
+/* Whether no other features can be nearer than two that meet along their normal. That is so if they
+ * do not overlap, and if they are a cylinder's side or two crossing edges that overlap little. */
+static bool are_nearest(const struct geometry_pair *pair, const struct swept_circle *a,
+                        const struct swept_circle *b, const struct separation *cores)
+{
+    double depth = -cores->gap, lengths[2];
+    if (depth <= SHALLOW_DEPTH * pair->size)
+        return true;
+    if (a->ellipsoid || b->ellipsoid)
+        return false;
+    const struct swept_circle *features[2] = {a, b};
+    dvec3 tangents[2];
+    for (int i = 0; i < 2; i++) {
+        tangents[i] = feature_tangent(features[i], cores->normal, cores->point, &lengths[i]);
+        if (!vec_is_zero(features[i]->line) && depth < scalar_min(lengths[i], features[i]->radius))
+            return true;
+    }
+    return crossing_is_shallowest(depth, scalar_min(lengths[0], lengths[1]),
+                                  vec_length_squared(vec_cross(tangents[0], tangents[1])),
+                                  pair_core_thickness(pair));
+}
+
 /* Tries each pairing of a point or rim with an edge or side. The gap along any direction is a lower
- * bound on the true gap, so the greatest wins. Fails if no pairing's gap is that of the geometries
- * themselves. */
+ * bound on the true gap, so the greatest wins, of those that are the gap of the geometries
+ * themselves. Returns whether it is sure to be the true one. */
 static bool refine(const struct geometry_pair *pair, struct separation *separation)
 {
     const struct separation start = *separation;
@@ -136,8 +177,11 @@ static bool refine(const struct geometry_pair *pair, struct separation *separati
     const struct swept_circle of_b = feature_toward(pair->b, start.normal);
     double convex_radii = pair_convex_radii(pair);
     double best_gap = gap_along(pair, start.normal) - pair->rounding;
-    bool found = false;
-    for (unsigned lines = 0; lines < 4; lines++) {
+    /* A line that is nearly perpendicular to the normal is the likely feature, so it goes first. */
+    unsigned level = (fabs(vec_dot(of_a.line, start.normal)) < LEVEL_LINE_SINE) |
+                     (unsigned)(fabs(vec_dot(of_b.line, start.normal)) < LEVEL_LINE_SINE) << 1;
+    for (unsigned attempt = 0; attempt < 4; attempt++) {
+        unsigned lines = attempt ^ level;
         if ((lines & 1 && vec_is_zero(of_a.line)) || (lines & 2 && vec_is_zero(of_b.line)))
             continue;
         struct swept_circle a = of_a, b = of_b;
@@ -150,10 +194,11 @@ static bool refine(const struct geometry_pair *pair, struct separation *separati
         if (gap > best_gap && fabs(trial.gap - convex_radii - gap) <= pair->tolerance) {
             best_gap = gap + pair->rounding;
             *separation = (struct separation){trial.normal, gap, trial.point};
-            found = true;
+            if (are_nearest(pair, &a, &b, &trial))
+                return true;
         }
     }
-    return found;
+    return false;
 }
 
 static bool try_face_normal(const struct geometry_pair *pair, dvec3 normal,
@@ -175,6 +220,17 @@ static bool try_face_normals(const struct geometry_pair *pair, struct separation
     return try_face_normal(pair, core_feature(pair->b, normal).face_normal, separation) ||
            try_face_normal(pair, vec_negate(core_feature(pair->a, vec_negate(normal)).face_normal),
                            separation);
+}
+
+/* Where an edge lies along a face, the normal is the face's but for rounding. It is made exact. */
+static void snap_to_face(const struct geometry_pair *pair, const struct support_feature *of_a,
+                         const struct support_feature *of_b, struct separation *separation)
+{
+    const dvec3 normals[2] = {of_b->face_normal, vec_negate(of_a->face_normal)};
+    for (int i = 0; i < 2; i++)
+        if (vec_norm1(vec_sub(normals[i], separation->normal)) < COARSE_TOLERANCE &&
+            try_face_normal(pair, normals[i], separation))
+            return;
 }
 
 static bool has_kind(const struct geometry_pair *pair, enum geometry_kind kind)
@@ -234,27 +290,44 @@ static bool estimate(const struct geometry_pair *pair, struct separation *separa
     return true;
 }
 
-/* Curves are slow to approach, so they first get a rough estimate. Features that meet and do not
- * overlap are sure to be the nearest; in an overlap, others may be shallower. */
+/* From a normal that is nearly right. Fails unless the result is sure. */
+static bool settle(const struct geometry_pair *pair, struct separation *separation)
+{
+    struct support_feature of_a = core_feature(pair->a, vec_negate(separation->normal)),
+                           of_b = core_feature(pair->b, separation->normal);
+    if (faces_separation(pair, &of_a, &of_b, separation))
+        return true;
+    if (has_kind(pair, GEOMETRY_CYLINDER) ? !refine(pair, separation)
+                                          : !edges_separation(pair, &of_a, &of_b, separation))
+        return false;
+    snap_to_face(pair, &of_a, &of_b, separation);
+    return true;
+}
+
+/* Curves are slow to approach, so they first get a rough estimate. */
 static bool separate_cores(const struct geometry_pair *pair, struct separation *separation)
 {
     bool smooth = has_kind(pair, GEOMETRY_ELLIPSOID);
     bool curved = smooth || has_kind(pair, GEOMETRY_CYLINDER);
+    if (!smooth && !vec_is_zero(pair->guess)) {
+        *separation = (struct separation){pair->guess, 0, pair->a->position};
+        if (settle(pair, separation))
+            return true;
+    }
     bool converged = false;
     if (curved) {
         struct geometry_pair coarse = *pair;
         coarse.tolerance += COARSE_TOLERANCE * pair->size;
         if (!estimate(&coarse, separation))
             return false;
-        if (smooth && settle_on_face(pair, separation))
+        if (smooth ? settle_on_face(pair, separation) : settle(pair, separation))
             return true;
-        converged = refine(pair, separation) &&
-                    separation->gap + pair_convex_radii(pair) >= -SHALLOW_DEPTH * pair->size;
+        converged = smooth && refine(pair, separation);
     }
     if (!converged) {
         if (!estimate(pair, separation))
             return false;
-        if (!curved && try_face_normals(pair, separation))
+        if (!curved && (settle(pair, separation) || try_face_normals(pair, separation)))
             return true;
         refine(pair, separation);
     }
@@ -264,6 +337,9 @@ static bool separate_cores(const struct geometry_pair *pair, struct separation *
 
 bool separation_find(const struct geometry_pair *pair, struct separation *separation)
 {
+    if (pair->a->geometry->kind == GEOMETRY_CYLINDER &&
+        pair->b->geometry->kind == GEOMETRY_CYLINDER && cylinders_separation(pair, separation))
+        return separation->gap <= pair->margin;
     if (!separate_cores(pair, separation))
         return false;
     separation->point = has_kind(pair, GEOMETRY_ELLIPSOID)

@@ -1,22 +1,37 @@
 #include "sim/geometry/narrow/support.h"
 
+#include "sim/geometry/mesh/polytope_index.h"
 #include "sim/geometry/narrow/ellipsoid.h"
 
-static uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction)
+/* Up to this many vertices, a scan is as fast as the index. */
+enum { MAX_SCANNED_VERTICES = 12 };
+
+static bool is_indexed(const struct polytope *polytope)
 {
-    uint32_t farthest = 0;
+    return polytope->index && polytope->vertex_count > MAX_SCANNED_VERTICES;
+}
+
+static inline uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction)
+{
+    const uint32_t *listed = NULL;
+    uint32_t count = polytope->vertex_count, farthest = 0;
+    if (is_indexed(polytope) && isnormal(vec_norm1(direction))) {
+        struct vertex_list cell = polytope_index_cell(polytope->index, direction);
+        listed = polytope->index->candidates + cell.first;
+        count = cell.count;
+    }
     double max_height = -INFINITY;
-    for (uint32_t i = 0; i < polytope->vertex_count; i++) {
-        double height = vec_dot(polytope->vertices[i], direction);
-        if (height > max_height) {
-            max_height = height;
-            farthest = i;
-        }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t vertex = listed ? listed[i] : i;
+        double height = vec_dot(polytope->vertices[vertex], direction);
+        /* A mask in place of a branch, which could not be predicted. */
+        farthest ^= (farthest ^ vertex) & -(uint32_t)(height > max_height);
+        max_height = height > max_height ? height : max_height;
     }
     return farthest;
 }
 
-static dvec3 local_support(const struct geometry *geometry, dvec3 direction)
+static inline dvec3 local_support(const struct geometry *geometry, dvec3 direction)
 {
     switch (geometry->kind) {
     case GEOMETRY_CAPSULE:
@@ -61,31 +76,48 @@ double gap_along(const struct geometry_pair *pair, dvec3 normal)
     return vec_dot(apart, normal) - pair_convex_radii(pair);
 }
 
+/* The best edge and face so far among those at a vertex. */
+struct spoke_choice {
+    struct polytope_spoke best;
+    double min_slope, max_facing;
+};
+
+/* Each face at a vertex has one edge that leaves it. */
+static inline void try_spoke(const struct polytope *polytope, dvec3 top, dvec3 direction,
+                             struct polytope_spoke spoke, struct spoke_choice *choice)
+{
+    dvec3 along = vec_sub(polytope->vertices[spoke.end], top);
+    double slope = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
+    double facing = vec_dot(polytope->faces[spoke.face].normal, direction);
+    choice->best.end ^= (choice->best.end ^ spoke.end) & -(uint32_t)(slope < choice->min_slope);
+    choice->best.face ^=
+        (choice->best.face ^ spoke.face) & -(uint32_t)(facing > choice->max_facing);
+    choice->min_slope = slope < choice->min_slope ? slope : choice->min_slope;
+    choice->max_facing = facing > choice->max_facing ? facing : choice->max_facing;
+}
+
 static struct support_feature polytope_feature(const struct polytope *polytope, dvec3 direction)
 {
     uint32_t top = farthest_vertex(polytope, direction);
-    struct support_feature feature = {.point = polytope->vertices[top]};
-    double min_slope = INFINITY, max_facing = -INFINITY;
-    for (uint32_t i = 0; i < polytope->edge_count; i++) {
-        const struct polytope_edge *edge = &polytope->edges[i];
-        if (edge->vertices[0] != top && edge->vertices[1] != top)
-            continue;
-        int leaving = edge->vertices[1] == top;
-        dvec3 along = vec_sub(polytope->vertices[edge->vertices[!leaving]], feature.point);
-        double slope = scalar_square(vec_dot(along, direction)) / vec_length_squared(along);
-        if (slope < min_slope) {
-            min_slope = slope;
-            feature.edge = along;
-        }
-        /* Each face at a vertex has one edge that leaves it. */
-        dvec3 normal = polytope->faces[edge->faces[leaving]].normal;
-        if (vec_dot(normal, direction) > max_facing) {
-            max_facing = vec_dot(normal, direction);
-            feature.face = edge->faces[leaving];
-            feature.face_normal = normal;
+    dvec3 point = polytope->vertices[top];
+    struct spoke_choice choice = {{top, 0}, INFINITY, -INFINITY};
+    const struct polytope_index *index = polytope->index;
+    if (index) {
+        for (uint32_t i = index->first_spoke[top]; i < index->first_spoke[top + 1]; i++)
+            try_spoke(polytope, point, direction, index->spokes[i], &choice);
+    } else {
+        for (uint32_t i = 0; i < polytope->edge_count; i++) {
+            const struct polytope_edge *edge = &polytope->edges[i];
+            int end = edge->vertices[1] == top;
+            if (edge->vertices[end] == top)
+                try_spoke(polytope, point, direction,
+                          (struct polytope_spoke){edge->vertices[!end], edge->faces[end]}, &choice);
         }
     }
-    return feature;
+    return (struct support_feature){
+        point, vec_sub(polytope->vertices[choice.best.end], point),
+        choice.max_facing > -INFINITY ? polytope->faces[choice.best.face].normal : vec_zero(),
+        choice.best.face};
 }
 
 static struct support_feature local_feature(const struct geometry *geometry, dvec3 direction)
@@ -125,6 +157,16 @@ static dvec3 rotated_half_extents(dmat3 rotation, dvec3 half_extents)
 static void polytope_aabb(const struct placed_geometry *placed, dvec3 *low, dvec3 *high)
 {
     const struct polytope *polytope = placed->geometry->polytope;
+    if (is_indexed(polytope)) {
+        for (int axis = 0; axis < 3; axis++) {
+            dvec3 row = placed->rotation.row[axis];
+            dvec3 lowest = polytope->vertices[farthest_vertex(polytope, vec_negate(row))];
+            dvec3 highest = polytope->vertices[farthest_vertex(polytope, row)];
+            low->at[axis] = placed->position.at[axis] + vec_dot(row, lowest);
+            high->at[axis] = placed->position.at[axis] + vec_dot(row, highest);
+        }
+        return;
+    }
     *low = vec_all(INFINITY);
     *high = vec_all(-INFINITY);
     for (uint32_t i = 0; i < polytope->vertex_count; i++) {

@@ -27,6 +27,29 @@ static inline double pair_convex_radii(const struct geometry_pair *pair)
     return geometry_convex_radius(pair->a->geometry) + geometry_convex_radius(pair->b->geometry);
 }
 
+/* Half the least width of the cores' Minkowski difference is at least this. */
+static inline double pair_core_thickness(const struct geometry_pair *pair)
+{
+    double inner = pair->a->geometry->inner_radius + pair->b->geometry->inner_radius;
+    return scalar_max(inner - pair_convex_radii(pair), 0);
+}
+
+/* Between cores that are nearer than this fraction of the pair's size, the direction from one
+ * nearest point to the other has too few digits to be a normal. */
+#define MIN_CLEAR_GAP 1e-3
+
+/* An overlap of depth d at a flat part of the Minkowski difference, w inside its outline, is at
+ * least d cos t + w sin t deep along a normal that is turned by t. So with w > SHALLOW_RATIO d,
+ * only the far side could be shallower. */
+#define SHALLOW_RATIO 8
+
+/* That test for two edges or rims that cross, each with at least `length` on either side. */
+static inline bool crossing_is_shallowest(double depth, double length, double sine_squared,
+                                          double thickness)
+{
+    return SHALLOW_RATIO * depth < scalar_min(length * sine_squared, thickness);
+}
+
 /* The direction may have any length. */
 dvec3 core_support(const struct placed_geometry *placed, dvec3 direction);
 

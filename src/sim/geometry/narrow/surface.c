@@ -24,6 +24,9 @@ enum {
  * nearest triangle. */
 #define ALONG_EDGE_SLOPE 0.01
 
+/* Where the normals round a triangle spread by more, its edges may push in any direction. */
+#define MAX_SMOOTH_SPREAD 0.5
+
 /* In the surface's axes, about the convex geometry's origin. */
 struct surface_search {
     struct mesh_view mesh;
@@ -119,25 +122,95 @@ static void add_wedge_corners(const struct surface_search *search,
     }
 }
 
+/* Whether the nearest points of the shape and a triangle can have a normal of the whole surface.
+ * Those lie within `spread` of `up`, which bounds the gap along them. A normal that leans twice as
+ * far toward the shape's lowest point then shows a greater gap, unless that point is nearly over
+ * the triangle. */
+static bool may_have_true_normal(const struct surface_search *search,
+                                 const struct mesh_triangle *triangle, dvec3 up, double spread,
+                                 dvec3 lowest)
+{
+    if (spread > MAX_SMOOTH_SPREAD)
+        return true;
+    dvec3 offset = vec_sub(lowest, triangle_closest_point(triangle, lowest));
+    dvec3 aside = vec_reject(offset, up);
+    double height = vec_dot(offset, up), run = vec_length(aside);
+    if (run <= search->pair.tolerance)
+        return true;
+    double greatest = height + spread * (run + spread * fabs(height));
+    dvec3 normal = vec_normalize(vec_add_scaled(up, aside, 2 * spread / run));
+    const dvec3 *corners = triangle->corners;
+    dvec3 tops = mat_apply(mat(corners[0], corners[1], corners[2]), normal);
+    double gap = vec_dot(core_support(search->pair.a, vec_negate(normal)), normal) -
+                 scalar_max(tops.x, scalar_max(tops.y, tops.z));
+    return gap <= greatest + search->pair.tolerance;
+}
+
+/* Whether all of a polygon or a segment lies beyond one edge of the triangle, seen along its
+ * normal. */
+static bool is_beside(const struct support_face *face, const struct mesh_triangle *triangle,
+                      double slack)
+{
+    for (int edge = 0; face->radius == 0 && edge < 3; edge++) {
+        dvec3 from = triangle->corners[edge], to = triangle->corners[(edge + 1) % 3];
+        dvec3 outward = vec_cross(vec_sub(to, from), triangle->normal);
+        double nearest = INFINITY;
+        for (int i = 0; i < face->count; i++)
+            nearest = scalar_min(nearest, vec_dot(vec_sub(face->corners[i], from), outward));
+        if (nearest > slack * vec_norm1(outward))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the shape's bounding ball is beyond the margin, or outside the region that the triangle's
+ * true normals sweep. */
+static bool is_out_of_reach(const struct surface_search *search,
+                            const struct mesh_triangle *triangle, double spread)
+{
+    const dvec3 *corners = triangle->corners;
+    double radius = search->pair.a->geometry->outer_radius + search->pair.tolerance;
+    double height = fabs(vec_dot(corners[0], triangle->normal));
+    if (height - radius > search->pair.margin)
+        return true;
+    double reach = radius + 2 * spread * (height + radius);
+    for (int edge = 0; spread <= MAX_SMOOTH_SPREAD && edge < 3; edge++) {
+        dvec3 outward =
+            vec_cross(vec_sub(corners[(edge + 1) % 3], corners[edge]), triangle->normal);
+        double beyond = -vec_dot(corners[edge], outward);
+        if (beyond > 0 && beyond * beyond > reach * reach * vec_length_squared(outward))
+            return true;
+    }
+    return false;
+}
+
 /* The points are left unreduced, since which of them matter depends on the other triangles. */
 static bool collide_triangle(const struct surface_search *search,
-                             const struct mesh_triangle *triangle, struct candidates *found)
+                             const struct mesh_triangle *triangle, double spread,
+                             struct candidates *found)
 {
     const struct placed_geometry *a = search->pair.a;
     double side = sign_of(vec_dot(vec_sub(search->center, triangle->corners[0]), triangle->normal));
     dvec3 up = vec_scale(triangle->normal, side), down = vec_negate(up);
     struct support_feature lowest = core_feature(a, down);
-    if (vec_dot(vec_sub(lowest.point, triangle->corners[0]), up) -
-            geometry_convex_radius(a->geometry) >
-        search->pair.margin)
+    double gap = vec_dot(vec_sub(lowest.point, triangle->corners[0]), up) -
+                 geometry_convex_radius(a->geometry);
+    if (gap > search->pair.margin)
+        return false;
+    unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
+    bool may_push_by_edge =
+        active_edges && may_have_true_normal(search, triangle, up, spread, lowest.point);
+    struct support_face underside, face;
+    support_face_toward(a, down, &lowest, &underside);
+    if (!may_push_by_edge && gap >= 0 && is_beside(&underside, triangle, search->pair.tolerance))
         return false;
 
     struct triangle_geometry thin;
     triangle_geometry_init(triangle->corners, triangle->normal, &thin);
     struct geometry_pair pair = geometry_pair(a, &thin.placed, search->pair.margin);
     pair.pressures = search->pair.pressures;
-    unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
-    if (active_edges) {
+    pair.guess = up;
+    if (may_push_by_edge) {
         struct separation separation;
         if (!separation_find(&pair, &separation))
             return false;
@@ -148,8 +221,6 @@ static bool collide_triangle(const struct surface_search *search,
         }
     }
 
-    struct support_face underside, face;
-    support_face_toward(a, down, &lowest, &underside);
     support_face_toward(&thin.placed, up,
                         &(struct support_feature){.face_normal = up, .face = side < 0}, &face);
     candidates_start(found, &pair, up);
@@ -222,14 +293,18 @@ static void gather_candidates(struct surface_search *search)
 {
     dvec3 low, high, margin = vec_all(scalar_max(search->pair.margin, 0));
     placed_aabb(search->pair.a, &low, &high);
+    const float *spreads = search->mesh.surface->normal_spreads;
     for (struct bvh_walk walk =
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
          bvh_next(&walk);) {
         struct mesh_triangle triangle = mesh_triangle_at(&search->mesh, walk.item);
+        double spread = (spreads ? spreads[walk.item] : 2) + ALONG_EDGE_SLOPE;
+        if (is_out_of_reach(search, &triangle, spread))
+            continue;
         struct candidates found;
         if (search->moves_center)
             move_center(search, &triangle);
-        if (!collide_triangle(search, &triangle, &found))
+        if (!collide_triangle(search, &triangle, spread, &found))
             continue;
         /* An occluded triangle, such as the back of the wall beneath a ledge, must not push. */
         const struct manifold_point *deepest = deepest_of(&found);
