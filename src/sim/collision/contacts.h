@@ -84,6 +84,36 @@ void contacts_free(struct contacts *contacts);
 /* Call when a body is put somewhere else, or changes its type, its status or its joints. */
 void contacts_disturb(struct contacts *contacts, uint32_t body);
 
+/* Whether a collider is far from its body's centre of mass, for its size, as in a long compound. */
+static inline bool collider_is_outlying(const struct collider *collider)
+{
+    return 9 * vec_length_squared(collider->offset) > scalar_square(collider->reach);
+}
+
+/* A bound on how much these displacements change the distance between a contact's shapes, from the
+ * motion of the first one's centre relative to the second body. An end that is not `followed` is
+ * taken to turn about any axis. */
+double contact_relative_travel(const struct contact *contact, const struct model *model,
+                               const struct relative_pose *pose, const struct displacement *a,
+                               const struct displacement *b, const bool followed[2]);
+
+/* The same bound at its least: `travel`, their contact_travel, or less if a shape is carried round
+ * a distant axis. */
+static inline double contact_closing(const struct contacts *contacts, const struct contact *contact,
+                                     const struct relative_pose *pose, const struct displacement *a,
+                                     const struct displacement *b, double travel)
+{
+    const struct collider *colliders = contacts->model->colliders.items;
+    const bool followed[2] = {
+        a->angle > 0 && collider_is_outlying(&colliders[contact->collider[0]]),
+        b->angle > 0 && (collider_is_outlying(&colliders[contact->collider[1]]) ||
+                         contacts->state->type[contact->body[1]] == BODY_KINEMATIC)};
+    if (!followed[0] && !followed[1])
+        return travel;
+    return scalar_min(travel,
+                      contact_relative_travel(contact, contacts->model, pose, a, b, followed));
+}
+
 /* The speculative margin for the narrow phase: the contact's approach, and some room beyond. */
 double contact_margin(const struct contact *contact);
 /* Runs the narrow phase. */

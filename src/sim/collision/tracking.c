@@ -10,6 +10,41 @@
  * soft rows may take a body off its expected path. */
 static const double spare_margin = 0.08, substep_margin = 0.03;
 
+/* How far a point at `arm` may stray from the displacement turn x arm, which is of first order. */
+static double stray_of(const struct displacement *displacement, dvec3 arm)
+{
+    double angle = displacement->angle;
+    return (scalar_max(angle - vec_length(displacement->turn), 0) + angle * angle) *
+           vec_length(arm);
+}
+
+/* contact_travel takes every point to move by the angle times its distance from the centre of mass,
+ * in any direction. But a part of a log that rolls is near the axis, and a box that rides in a drum
+ * moves with the wall. */
+double contact_relative_travel(const struct contact *contact, const struct model *model,
+                               const struct relative_pose *pose, const struct displacement *a,
+                               const struct displacement *b, const bool followed[2])
+{
+    const struct collider *first = &model->colliders.items[contact->collider[0]];
+    double sweeps[2], radius = first->reach, spread = a->slack + b->slack;
+    contact_sweeps(contact, model, pose->apart, sweeps);
+    dvec3 shift = vec_sub(a->shift, b->shift), center = vec_zero();
+    if (followed[0]) {
+        center = quat_rotate(pose->orientation[0], first->offset);
+        radius = first->geometry->outer_radius;
+        shift = vec_add(shift, vec_cross(a->turn, center));
+        sweeps[0] -= first->reach - radius;
+        spread += stray_of(a, center);
+    }
+    if (followed[1]) {
+        dvec3 arm = vec_add(pose->apart, center);
+        sweeps[1] = radius + vec_length(shift);
+        shift = vec_sub(shift, vec_cross(b->turn, arm));
+        spread += stray_of(b, arm);
+    }
+    return vec_length(shift) + a->angle * sweeps[0] + b->angle * sweeps[1] + spread;
+}
+
 double contact_margin(const struct contact *contact)
 {
     return 1.5 * contact->approach + spare_margin * contact->size;
@@ -82,8 +117,9 @@ void contact_predict(const struct contacts *contacts, struct contact *contact,
                      const struct relative_pose *pose, const struct displacement *a,
                      const struct displacement *b)
 {
+    double travel = contact_travel(contact, contacts->model, pose->apart, a, b);
     contact->approach =
-        contact_travel(contact, contacts->model, pose->apart, a, b) + CONTACT_SLOP * contact->size;
+        contact_closing(contacts, contact, pose, a, b, travel) + CONTACT_SLOP * contact->size;
     double reach = contact->approach + (contact->substepped ? substep_margin * contact->size : 0);
     if (contact->clearance < (contact->manifold_count ? contact->approach : reach) ||
         may_have_crossed_seam(contacts->model, contact))
@@ -116,7 +152,7 @@ void contact_update(const struct contacts *contacts, struct contact *contact,
     double travel = contact_travel(contact, contacts->model, pose->apart, a, b);
     if (!contact->at_step_end) {
         contact->travel += travel;
-        contact->clearance -= travel;
+        contact->clearance -= contact_closing(contacts, contact, pose, a, b, travel);
         double max_travel_squared =
             (contact->substepped && !has_ellipsoid(contacts->model, contact)) || !contact->live
                 ? contacts->model->settings.solver.accuracy * 2

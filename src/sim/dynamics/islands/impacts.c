@@ -81,9 +81,7 @@ static bool is_exhausted(const struct solver_island *island, const struct impact
 
 static double approach_of(const struct solver_island *island, const struct island_contact *edge)
 {
-    return contact_travel(edge->contact, island->model, island_apart(island, edge->node),
-                          &island->bodies.items[edge->node[0]].displacement,
-                          &island->bodies.items[edge->node[1]].displacement);
+    return island_closing(island, edge->contact, edge->node);
 }
 
 /* Soft rows can stop a contact with no restitution, unless it is fast enough to tunnel. So can

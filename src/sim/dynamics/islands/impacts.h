@@ -89,4 +89,8 @@ static inline int impact_recall_normal(const struct solver_island *island,
     return contact->manifold_count > 0;
 }
 
+/* The contact_closing of the bodies' present displacements. */
+double island_closing(const struct solver_island *island, const struct contact *contact,
+                      const uint32_t node[2]);
+
 #endif

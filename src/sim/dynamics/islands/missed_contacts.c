@@ -3,13 +3,16 @@
 #include "sim/dynamics/kinematic.h"
 
 /* The slack is how far the body went outside the box that its start and its end span. */
-static struct displacement displacement_taken(const struct body_result *result, dvec3 start)
+static struct displacement displacement_taken(const struct body_result *result, dvec3 start,
+                                              dquat start_orientation)
 {
     const struct body_path *path = &result->path;
-    dvec3 shift = vec_sub(result->position, start);
+    struct displacement net =
+        displacement_between(start, start_orientation, result->position, result->orientation);
+    dvec3 shift = net.shift;
     dvec3 beyond = vec_max(vec_sub(path->high, vec_max(shift, vec_zero())),
                            vec_sub(vec_min(shift, vec_zero()), path->low));
-    return (struct displacement){shift, .angle = path->turn, .slack = vec_norm1(beyond)};
+    return (struct displacement){shift, net.turn, path->turn, vec_norm1(beyond)};
 }
 
 /* Whether every point of the body has stayed as near to its expected path as was allowed for. */
@@ -18,12 +21,16 @@ static bool was_expected(const struct stepper *stepper, uint32_t body,
 {
     const struct colliders *colliders = &stepper->model->colliders;
     const struct displacement *expected = &stepper->contacts.displacements[body];
-    double sweep = 0;
-    for (uint32_t i = colliders->first[body]; i < colliders->first[body + 1]; i++)
+    double sweep = 0, lever = 0; /* an outlying collider was expected to go round one axis */
+    for (uint32_t i = colliders->first[body]; i < colliders->first[body + 1]; i++) {
         sweep = scalar_max(sweep, colliders->items[i].sweep);
+        if (collider_is_outlying(&colliders->items[i]))
+            lever = scalar_max(lever, colliders->items[i].sweep);
+    }
     return colliders->first[body] == colliders->first[body + 1] ||
            vec_length(vec_sub(taken->shift, expected->shift)) + taken->slack +
-                   sweep * scalar_max(taken->angle - expected->angle, 0) <=
+                   sweep * scalar_max(taken->angle - expected->angle, 0) +
+                   lever * vec_length(vec_sub(taken->turn, expected->turn)) <=
                expected->slack;
 }
 
@@ -36,7 +43,8 @@ static bool note_displacements(struct stepper *stepper)
         if (!stepper_is_advanced(stepper, body))
             continue;
         struct displacement taken =
-            displacement_taken(&constraints->results[body], stepper->state.bodies.position[body]);
+            displacement_taken(&constraints->results[body], stepper->state.bodies.position[body],
+                               stepper->state.bodies.orientation[body]);
         if (was_expected(stepper, body, &taken))
             continue;
         stepper->contacts.displacements[body] = taken;

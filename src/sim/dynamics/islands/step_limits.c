@@ -264,10 +264,13 @@ double island_overrun(const struct solver_island *island)
         const struct contact *contact = edge->contact;
         if (island->model->colliders.items[contact->collider[1]].geometry->kind != GEOMETRY_SURFACE)
             continue;
-        dvec3 shift = vec_sub(body_at(island, edge->node[0])->displacement.shift,
-                              body_at(island, edge->node[1])->displacement.shift);
-        overrun = scalar_max(overrun, (vec_length(shift) - contact->approach) /
-                                          (max_surface_travel * contact->size));
+        const struct displacement *a = &body_at(island, edge->node[0])->displacement,
+                                  *b = &body_at(island, edge->node[1])->displacement;
+        struct relative_pose pose = island_pose(island, edge->node);
+        double shift = contact_closing(island->store, contact, &pose, a, b,
+                                       vec_length(vec_sub(a->shift, b->shift)));
+        overrun =
+            scalar_max(overrun, (shift - contact->approach) / (max_surface_travel * contact->size));
     }
     return overrun;
 }

@@ -117,6 +117,16 @@ static const struct displacement *displacement_of(const struct solver_island *is
     return &island->bodies.items[node].displacement;
 }
 
+double island_closing(const struct solver_island *island, const struct contact *contact,
+                      const uint32_t node[2])
+{
+    const struct displacement *a = displacement_of(island, node[0]),
+                              *b = displacement_of(island, node[1]);
+    struct relative_pose pose = island_pose(island, node);
+    return contact_closing(island->store, contact, &pose, a, b,
+                           contact_travel(contact, island->model, pose.apart, a, b));
+}
+
 /* The time in which the shapes that are not spheres turn by max_direct_turn. */
 static double turning_time(const struct solver_island *island, const struct impact_contact *placed)
 {
@@ -165,8 +175,7 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
     const struct displacement *a = displacement_of(island, placed.node[0]),
                               *b = displacement_of(island, placed.node[1]);
     double h = island->h, time = from, clear = from;
-    double speed =
-        contact_travel(contact, island->model, island_apart(island, placed.node), a, b) / h;
+    double speed = island_closing(island, contact, placed.node) / h;
     /* A mesh gives only its nearest few manifolds, so the margin is kept small. */
     double near = contact_max_manifolds(contact, island->model) > 1 ? 2 * contact->size : INFINITY;
     double range = near, longest = turning_time(island, &placed);
