@@ -76,6 +76,17 @@ static bool crossing_separation(const struct geometry_pair *pair, const struct r
                squared / (aa * bb), pair_core_thickness(pair));
 }
 
+/* If the cores' points are support points along the normal. */
+static bool try_points(const struct geometry_pair *pair, struct separation cores,
+                       struct separation *separation)
+{
+    cores.gap -= pair_convex_radii(pair);
+    if (!(gap_along(pair, cores.normal) >= cores.gap - pair->tolerance))
+        return false;
+    *separation = cores;
+    return true;
+}
+
 bool edges_separation(const struct geometry_pair *pair, const struct support_feature *of_a,
                       const struct support_feature *of_b, struct separation *separation)
 {
@@ -90,9 +101,29 @@ bool edges_separation(const struct geometry_pair *pair, const struct support_fea
         if (!(cores.gap > MIN_CLEAR_GAP * pair->size))
             return false;
     }
-    cores.gap -= pair_convex_radii(pair);
-    if (!(gap_along(pair, cores.normal) >= cores.gap - pair->tolerance))
-        return false;
-    *separation = cores;
-    return true;
+    return try_points(pair, cores, separation);
+}
+
+bool triangle_edges_separation(const struct geometry_pair *pair, const struct support_feature *of_a,
+                               struct separation *separation)
+{
+    const dvec3 *vertices = pair->b->geometry->polytope->vertices;
+    struct rounded_segment core = {of_a->point, of_a->edge, 0};
+    dvec3 from = placed_point(pair->b, vertices[2]), offset = vec_zero(), nearest = core.from;
+    double min_squared = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        dvec3 to = placed_point(pair->b, vertices[i]), point = core.from;
+        struct rounded_segment edge = {from, vec_sub(to, from), 0};
+        if (!vec_is_zero(core.along))
+            point = vec_add_scaled(point, core.along, segments_closest_fraction(&core, &edge));
+        dvec3 apart = vec_sub(point, segment_closest_point(&edge, point));
+        if (vec_length_squared(apart) < min_squared) {
+            min_squared = vec_length_squared(apart);
+            offset = apart;
+            nearest = point;
+        }
+        from = to;
+    }
+    struct separation cores = {vec_normalize(offset), vec_length(offset), nearest};
+    return cores.gap > MIN_CLEAR_GAP * pair->size && try_points(pair, cores, separation);
 }

@@ -16,4 +16,8 @@ bool faces_separation(const struct geometry_pair *pair, const struct support_fea
 bool edges_separation(const struct geometry_pair *pair, const struct support_feature *of_a,
                       const struct support_feature *of_b, struct separation *separation);
 
+/* The same for a ball or a capsule, and all three edges of a triangle. */
+bool triangle_edges_separation(const struct geometry_pair *pair, const struct support_feature *of_a,
+                               struct separation *separation);
+
 #endif

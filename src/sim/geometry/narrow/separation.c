@@ -290,6 +290,18 @@ static bool estimate(const struct geometry_pair *pair, struct separation *separa
     return true;
 }
 
+static bool settle_on_edges(const struct geometry_pair *pair, const struct support_feature *of_a,
+                            const struct support_feature *of_b, struct separation *separation)
+{
+    const struct geometry *b = pair->b->geometry;
+    if (has_kind(pair, GEOMETRY_CYLINDER))
+        return refine(pair, separation);
+    if (pair->a->geometry->kind <= GEOMETRY_CAPSULE && b->kind == GEOMETRY_POLYTOPE &&
+        b->polytope->vertex_count == 3)
+        return triangle_edges_separation(pair, of_a, separation);
+    return edges_separation(pair, of_a, of_b, separation);
+}
+
 /* From a normal that is nearly right. Fails unless the result is sure. */
 static bool settle(const struct geometry_pair *pair, struct separation *separation)
 {
@@ -297,8 +309,7 @@ static bool settle(const struct geometry_pair *pair, struct separation *separati
                            of_b = core_feature(pair->b, separation->normal);
     if (faces_separation(pair, &of_a, &of_b, separation))
         return true;
-    if (has_kind(pair, GEOMETRY_CYLINDER) ? !refine(pair, separation)
-                                          : !edges_separation(pair, &of_a, &of_b, separation))
+    if (!settle_on_edges(pair, &of_a, &of_b, separation))
         return false;
     snap_to_face(pair, &of_a, &of_b, separation);
     return true;

@@ -3,19 +3,15 @@
 #include "sim/geometry/mesh/polytope_index.h"
 #include "sim/geometry/narrow/ellipsoid.h"
 
-/* Up to this many vertices, a scan is as fast as the index. */
-enum { MAX_SCANNED_VERTICES = 12 };
-
-static bool is_indexed(const struct polytope *polytope)
-{
-    return polytope->index && polytope->vertex_count > MAX_SCANNED_VERTICES;
-}
+/* Up to this many vertices, a scan is as fast as the index: for one direction, and for the six of a
+ * bounding box. */
+enum { MAX_SCANNED = 16, MAX_SCANNED_FOR_BOX = 48 };
 
 static inline uint32_t farthest_vertex(const struct polytope *polytope, dvec3 direction)
 {
     const uint32_t *listed = NULL;
     uint32_t count = polytope->vertex_count, farthest = 0;
-    if (is_indexed(polytope) && isnormal(vec_norm1(direction))) {
+    if (polytope->index && count > MAX_SCANNED && isnormal(vec_norm1(direction))) {
         struct vertex_list cell = polytope_index_cell(polytope->index, direction);
         listed = polytope->index->candidates + cell.first;
         count = cell.count;
@@ -157,7 +153,7 @@ static dvec3 rotated_half_extents(dmat3 rotation, dvec3 half_extents)
 static void polytope_aabb(const struct placed_geometry *placed, dvec3 *low, dvec3 *high)
 {
     const struct polytope *polytope = placed->geometry->polytope;
-    if (is_indexed(polytope)) {
+    if (polytope->index && polytope->vertex_count > MAX_SCANNED_FOR_BOX) {
         for (int axis = 0; axis < 3; axis++) {
             dvec3 row = placed->rotation.row[axis];
             dvec3 lowest = polytope->vertices[farthest_vertex(polytope, vec_negate(row))];

@@ -8,10 +8,12 @@
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/separation.h"
 #include "sim/geometry/narrow/triangle.h"
+#include "sim/geometry/narrow/triangle_culling.h"
 
 enum {
     MAX_GROUPS = 24,
     DEEPEST_KEPT = MAX_STATIC_MANIFOLDS - 2, /* the other places go first to new directions */
+    MAX_UNFENCED = 2,                        /* triangles: a fence costs about as much as these */
 };
 
 /* Normals closer than this are one. It covers a flat mesh that was stored in single precision. */
@@ -23,9 +25,6 @@ enum {
 /* A face that lies along an active edge to within this slope touches all of it, not only the
  * nearest triangle. */
 #define ALONG_EDGE_SLOPE 0.01
-
-/* Where the normals round a triangle spread by more, its edges may push in any direction. */
-#define MAX_SMOOTH_SPREAD 0.5
 
 /* In the surface's axes, about the convex geometry's origin. */
 struct surface_search {
@@ -122,68 +121,6 @@ static void add_wedge_corners(const struct surface_search *search,
     }
 }
 
-/* Whether the nearest points of the shape and a triangle can have a normal of the whole surface.
- * Those lie within `spread` of `up`, which bounds the gap along them. A normal that leans twice as
- * far toward the shape's lowest point then shows a greater gap, unless that point is nearly over
- * the triangle. */
-static bool may_have_true_normal(const struct surface_search *search,
-                                 const struct mesh_triangle *triangle, dvec3 up, double spread,
-                                 dvec3 lowest)
-{
-    if (spread > MAX_SMOOTH_SPREAD)
-        return true;
-    dvec3 offset = vec_sub(lowest, triangle_closest_point(triangle, lowest));
-    dvec3 aside = vec_reject(offset, up);
-    double height = vec_dot(offset, up), run = vec_length(aside);
-    if (run <= search->pair.tolerance)
-        return true;
-    double greatest = height + spread * (run + spread * fabs(height));
-    dvec3 normal = vec_normalize(vec_add_scaled(up, aside, 2 * spread / run));
-    const dvec3 *corners = triangle->corners;
-    dvec3 tops = mat_apply(mat(corners[0], corners[1], corners[2]), normal);
-    double gap = vec_dot(core_support(search->pair.a, vec_negate(normal)), normal) -
-                 scalar_max(tops.x, scalar_max(tops.y, tops.z));
-    return gap <= greatest + search->pair.tolerance;
-}
-
-/* Whether all of a polygon or a segment lies beyond one edge of the triangle, seen along its
- * normal. */
-static bool is_beside(const struct support_face *face, const struct mesh_triangle *triangle,
-                      double slack)
-{
-    for (int edge = 0; face->radius == 0 && edge < 3; edge++) {
-        dvec3 from = triangle->corners[edge], to = triangle->corners[(edge + 1) % 3];
-        dvec3 outward = vec_cross(vec_sub(to, from), triangle->normal);
-        double nearest = INFINITY;
-        for (int i = 0; i < face->count; i++)
-            nearest = scalar_min(nearest, vec_dot(vec_sub(face->corners[i], from), outward));
-        if (nearest > slack * vec_norm1(outward))
-            return true;
-    }
-    return false;
-}
-
-/* Whether the shape's bounding ball is beyond the margin, or outside the region that the triangle's
- * true normals sweep. */
-static bool is_out_of_reach(const struct surface_search *search,
-                            const struct mesh_triangle *triangle, double spread)
-{
-    const dvec3 *corners = triangle->corners;
-    double radius = search->pair.a->geometry->outer_radius + search->pair.tolerance;
-    double height = fabs(vec_dot(corners[0], triangle->normal));
-    if (height - radius > search->pair.margin)
-        return true;
-    double reach = radius + 2 * spread * (height + radius);
-    for (int edge = 0; spread <= MAX_SMOOTH_SPREAD && edge < 3; edge++) {
-        dvec3 outward =
-            vec_cross(vec_sub(corners[(edge + 1) % 3], corners[edge]), triangle->normal);
-        double beyond = -vec_dot(corners[edge], outward);
-        if (beyond > 0 && beyond * beyond > reach * reach * vec_length_squared(outward))
-            return true;
-    }
-    return false;
-}
-
 /* The points are left unreduced, since which of them matter depends on the other triangles. */
 static bool collide_triangle(const struct surface_search *search,
                              const struct mesh_triangle *triangle, double spread,
@@ -198,11 +135,12 @@ static bool collide_triangle(const struct surface_search *search,
     if (gap > search->pair.margin)
         return false;
     unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
-    bool may_push_by_edge =
-        active_edges && may_have_true_normal(search, triangle, up, spread, lowest.point);
+    bool may_push_by_edge = active_edges && triangle_may_have_true_normal(&search->pair, triangle,
+                                                                          up, spread, lowest.point);
     struct support_face underside, face;
     support_face_toward(a, down, &lowest, &underside);
-    if (!may_push_by_edge && gap >= 0 && is_beside(&underside, triangle, search->pair.tolerance))
+    if (!may_push_by_edge && gap >= 0 &&
+        triangle_is_beside(triangle, &underside, search->pair.tolerance))
         return false;
 
     struct triangle_geometry thin;
@@ -294,12 +232,18 @@ static void gather_candidates(struct surface_search *search)
     dvec3 low, high, margin = vec_all(scalar_max(search->pair.margin, 0));
     placed_aabb(search->pair.a, &low, &high);
     const float *spreads = search->mesh.surface->normal_spreads;
+    struct fence fence;
+    uint32_t visited = 0;
     for (struct bvh_walk walk =
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
          bvh_next(&walk);) {
+        if (visited > MAX_UNFENCED && fence_excludes(&fence, &search->mesh, walk.item))
+            continue;
         struct mesh_triangle triangle = mesh_triangle_at(&search->mesh, walk.item);
+        if (visited++ == MAX_UNFENCED)
+            fence_build(&fence, &search->pair, &triangle);
         double spread = (spreads ? spreads[walk.item] : 2) + ALONG_EDGE_SLOPE;
-        if (is_out_of_reach(search, &triangle, spread))
+        if (triangle_is_out_of_reach(&search->pair, &triangle, spread))
             continue;
         struct candidates found;
         if (search->moves_center)

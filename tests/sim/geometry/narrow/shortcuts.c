@@ -40,7 +40,7 @@ static double gap_by_reach(const struct placed_geometry *a, const struct placed_
 
 TEST_ROWS(an_index_gives_the_features_that_a_scan_does, 3)
 {
-    static const uint32_t sides[] = {7, 40, 500};
+    static const uint32_t sides[] = {9, 40, 500};
     uint64_t stream = random_mix(21, (uint64_t)row);
     struct arena arena = {0};
     struct geometry scanned = frustum_geometry(&arena, sides[row], 1, 0.7, row == 1 ? 1e-3 : 0.5);
