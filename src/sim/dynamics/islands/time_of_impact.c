@@ -74,11 +74,25 @@ struct advancement {
     double behind; /* s: how long ago the deepest colliding point first touched */
 };
 
+/* The last time at which no point collided. */
+struct clear_moment {
+    double elapsed; /* s, since then */
+    double min_gap;
+};
+
+/* Whether a point has been inside since before that moment, like the rim of a coin that wobbles.
+ * It has no time of impact to go back to, and is left to the rows. */
+static bool was_inside(struct clear_moment clear, double gap, double closing)
+{
+    return clear.elapsed > 0 && gap > 2 * clear.min_gap && gap < -2 * closing * clear.elapsed;
+}
+
 /* Solves gap = u t + a t^2 / 2 for each point, with its closing speed u and a bound a on its
  * acceleration. That never overshoots, and yet converges as Newton's method does. */
 static struct advancement bound_advancement(const struct solver_island *island,
                                             const struct impact_contact *placed,
-                                            const struct contact_manifold *manifolds, int count)
+                                            const struct contact_manifold *manifolds, int count,
+                                            struct clear_moment clear)
 {
     const struct contact *contact = &placed->contact;
     double tolerance = contact_tolerance(contact, &placed->pose);
@@ -93,6 +107,8 @@ static struct advancement bound_advancement(const struct solver_island *island,
             double closing = -vec_dot(velocity_at(placed, &manifold->points[i]), manifold->normal);
             double gap = manifold->points[i].gap;
             if (gap <= tolerance && closing > threshold) {
+                if (gap < -tolerance && was_inside(clear, gap, closing))
+                    continue;
                 advancement.ahead = 0;
                 advancement.behind =
                     scalar_max(advancement.behind, gap < -tolerance ? -gap / closing : 0);
@@ -159,14 +175,22 @@ bool impact_is_possible(const struct solver_island *island, const struct island_
         return false;
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, 0);
+    struct clear_moment now = {0};
     if (just_placed)
-        return bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead == 0;
+        return bound_advancement(island, &placed, manifolds, contact->manifold_count, now).ahead ==
+               0;
     double sweeps[2];
     contact_sweeps(contact, island->model, placed.pose.apart, sweeps);
     double swing = a->angle * sweeps[0] + b->angle * sweeps[1];
     return (swing > 0 && swing > island->h * min_speed(island, &placed, manifolds->normal)) ||
-           bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead <=
+           bound_advancement(island, &placed, manifolds, contact->manifold_count, now).ahead <=
                island->h;
+}
+
+/* Whether the narrow phase last ran at the start of this step, and looked that far. */
+static bool has_manifolds_of_start(const struct contact *contact, double margin)
+{
+    return contact->travel == 0 && !contact->impacted && contact->clearance >= margin;
 }
 
 double time_of_impact(struct solver_island *island, struct impact_contact placed, double from)
@@ -174,7 +198,7 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
     struct contact *contact = &placed.contact;
     const struct displacement *a = displacement_of(island, placed.node[0]),
                               *b = displacement_of(island, placed.node[1]);
-    double h = island->h, time = from, clear = from;
+    double h = island->h, time = from, clear = from, clear_gap = 0;
     double speed = island_closing(island, contact, placed.node) / h;
     /* A mesh gives only its nearest few manifolds, so the margin is kept small. */
     double near = contact_max_manifolds(contact, island->model) > 1 ? 2 * contact->size : INFINITY;
@@ -191,11 +215,18 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
     for (int iteration = 0, retreats = 0; iteration < MAX_ADVANCEMENTS; iteration++) {
         double margin = scalar_min(range, speed * (h - time)) + CONTACT_SLOP * contact->size;
         impact_contact_place(island, &placed, time);
-        island->system.work += cost;
-        count = contact_collide(contact, island->model, &placed.pose, margin, &contact->passing,
-                                manifolds, count);
+        if (time == 0 && has_manifolds_of_start(contact, margin)) {
+            count = contact->manifold_count;
+            for (int i = 0; i < count; i++)
+                manifold_copy(&manifolds[i], &island_manifolds(island, contact)[i]);
+        } else {
+            island->system.work += cost;
+            count = contact_collide(contact, island->model, &placed.pose, margin, &contact->passing,
+                                    manifolds, count);
+        }
         range = count ? scalar_max(near, 2 * manifolds_min_gap(manifolds, count)) : 2 * range;
-        struct advancement advancement = bound_advancement(island, &placed, manifolds, count);
+        struct advancement advancement = bound_advancement(
+            island, &placed, manifolds, count, (struct clear_moment){time - clear, clear_gap});
         if (advancement.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
             time = scalar_max(time - advancement.behind, (clear + time) / 2);
             continue;
@@ -206,9 +237,8 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
         if (advancement.ahead == 0)
             advancement.ahead = 4 * h / GRAZE_SAMPLES;
         clear = time;
-        double unseen = count >= MAX_STATIC_MANIFOLDS
-                            ? scalar_max(manifolds_min_gap(manifolds, count), near)
-                            : margin;
+        clear_gap = manifolds_min_gap(manifolds, count);
+        double unseen = count >= MAX_STATIC_MANIFOLDS ? scalar_max(clear_gap, near) : margin;
         double next = time + scalar_min(scalar_min(advancement.ahead, unseen / speed),
                                         count ? longest : INFINITY);
         /* A pair that turns gets a last test at the end of the step. */
