@@ -49,9 +49,10 @@ static bool probe_once(const struct solver_island *island, const struct island_c
     struct relative_pose later = island_pose(island, edge->node);
     later.apart = vec_add(later.apart, probe);
     struct contact_manifold found[MAX_MANIFOLDS];
+    found[0] = (struct contact_manifold){manifolds->normal};
     bool passing = contact->passing;
     int count = contact_collide(contact, island->model, &later, contact_margin(contact), &passing,
-                                found, 0);
+                                found, 1);
     if (manifolds_min_gap(found, count) < contact->overlap_gap - 0.75 * depth)
         return false;
 
