@@ -30,6 +30,7 @@ KERNELS = src/sim/nbody/direct_sum.c \
 	src/sim/nbody/tree/shifts.c \
 	src/sim/nbody/tree/walk.c \
 	src/sim/linalg/cholesky_lanes.c \
+	src/sim/linalg/forest_lanes.c \
 	src/sim/dynamics/soft/lanes.c \
 	src/sim/solver/substep/contact_lanes.c \
 	src/sim/solver/substep/contact_prepare.c \

@@ -2,7 +2,7 @@
 #include "sim/joints/ball.h"
 
 #include "sim/joints/drive.h"
-#include "sim/joints/rows.h"
+#include "sim/joints/swing_twist.h"
 
 struct ball {
     struct joint joint;
@@ -16,17 +16,17 @@ dquat ball_start(const struct joint *joint)
     return is_given(start.w) ? start : quat_identity();
 }
 
-static void add_rows(const struct joint *joint, const struct joint_pose *pose,
-                     struct joint_rows *rows)
+__attribute__((flatten)) static void
+add_rows(const struct joint *joint, const struct joint_pose *pose, struct joint_rows *rows)
 {
     rows_add_pin(rows, pose);
     if (!joint->framed)
         return;
-    dvec3 u = pose_axis(pose, 0, 0), v = pose_axis(pose, 1, 0), across = vec_cross(v, u);
+    dvec3 u = frame_axis(pose->frame[0]), v = frame_axis(pose->frame[1]), across = vec_cross(v, u);
     struct joint_row swing = {.turn = vec_normalize(across),
-                              .error = scalar_atan2(vec_length(across), vec_dot(u, v))};
+                              .error = quick_atan2(vec_length(across), vec_dot(u, v))};
     rows_add_limits(rows, swing, (struct range){NAN, ((const struct ball *)joint)->cone});
-    rows_add_coordinate(rows, joint, row_of_twist(pose));
+    rows_add_coordinate(rows, joint, row_of_twist(pose, u, v));
 }
 
 static bool prepare(void *entry, struct setup *setup)

@@ -1,6 +1,6 @@
 /* The hinge, or revolute joint: one rotational degree of freedom. */
 #include "sim/joints/drive.h"
-#include "sim/joints/rows.h"
+#include "sim/joints/swing_twist.h"
 
 /* The swing of a's axis u away from b's axis v, toward a direction `across` that is
  * perpendicular to v. The error is that component of the chord 2 sin(swing / 2), which unlike
@@ -15,14 +15,17 @@ static struct joint_row row_of_swing(dvec3 u, dvec3 v, dvec3 across)
     return (struct joint_row){.turn = vec_scale(turn, scale), .error = sine * scale};
 }
 
-static void add_rows(const struct joint *joint, const struct joint_pose *pose,
-                     struct joint_rows *rows)
+__attribute__((flatten)) static void
+add_rows(const struct joint *joint, const struct joint_pose *pose, struct joint_rows *rows)
 {
     rows_add_pin(rows, pose);
-    dvec3 u = pose_axis(pose, 0, 0), v = pose_axis(pose, 1, 0);
-    for (int i = 1; !joint->flat && i < 3; i++)
-        rows_add(rows, row_of_swing(u, v, pose_axis(pose, 1, i)));
-    rows_add_coordinate(rows, joint, row_of_twist(pose));
+    dmat3 axes = mat_transpose(mat_from_quat(pose->frame[1]));
+    dvec3 u = frame_axis(pose->frame[0]), v = axes.row[0];
+    if (!joint->flat) {
+        rows_add(rows, row_of_swing(u, v, axes.row[1]));
+        rows_add(rows, row_of_swing(u, v, axes.row[2]));
+    }
+    rows_add_coordinate(rows, joint, row_of_twist(pose, u, v));
 }
 
 static bool prepare(void *entry, struct setup *setup)

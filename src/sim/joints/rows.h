@@ -3,6 +3,8 @@
 #ifndef OHAOSIM_SIM_JOINTS_ROWS_H
 #define OHAOSIM_SIM_JOINTS_ROWS_H
 
+#include <assert.h>
+
 #include "sim/joints/drive.h"
 #include "sim/model/state.h"
 
@@ -89,18 +91,56 @@ static inline bool joint_holds(const struct state *state, uint32_t index)
 dvec3 pose_axis(const struct joint_pose *pose, int side, int axis);
 /* The separation of a's point from b's, along a direction that is fixed in b. */
 struct joint_row row_along(const struct joint_pose *pose, dvec3 direction);
-/* The twist of a about the first axis, in the swing-twist decomposition. */
-struct joint_row row_of_twist(const struct joint_pose *pose);
-
-void rows_add(struct joint_rows *rows, struct joint_row row);
-/* The point constraint: three rows, which must be the joint's first. */
-void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose);
 /* Three rows that lock the relative rotation. */
 void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose);
+
+static inline void rows_add(struct joint_rows *rows, struct joint_row row)
+{
+    assert(rows->count < MAX_JOINT_ROWS);
+    rows->rows[rows->count++] = row;
+}
+
+/* The point constraint: three rows, which must be the joint's first. */
+static inline void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose)
+{
+    assert(rows->count == 0);
+    dvec3 arm = pose->arm[0];
+    rows->rows[0] = (struct joint_row){vec(1, 0, 0), vec(0, arm.z, -arm.y), pose->gap.x};
+    rows->rows[1] = (struct joint_row){vec(0, 1, 0), vec(-arm.z, 0, arm.x), pose->gap.y};
+    rows->rows[2] = (struct joint_row){vec(0, 0, 1), vec(arm.y, -arm.x, 0), pose->gap.z};
+    rows->count = 3;
+    rows->tie = TIE_PIN;
+    rows->tie_rows = 3;
+}
+
 /* A limit row for each finite end of the range. */
-void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range limits);
+static inline void rows_add_limits(struct joint_rows *rows, struct joint_row row,
+                                   struct range limits)
+{
+    if (isfinite(limits.low))
+        rows_add(rows, (struct joint_row){row.linear, row.turn, row.error - limits.low, ROW_LIMIT});
+    if (isfinite(limits.high))
+        rows_add(rows, (struct joint_row){vec_negate(row.linear), vec_negate(row.turn),
+                                          limits.high - row.error, ROW_LIMIT});
+}
+
 /* Takes a row for the joint's coordinate, and adds the limits and the motor that the joint has. */
-void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint, struct joint_row row);
+static inline void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint,
+                                       struct joint_row row)
+{
+    rows->coordinate = row;
+    if (joint->idle) {
+        row.error -= scalar_clamp(joint->stiffness > 0 ? joint->slack.low : joint->start,
+                                  given_or(joint->limits.low, -INFINITY),
+                                  given_or(joint->limits.high, INFINITY));
+        rows_add(rows, row);
+        return;
+    }
+    rows_add_limits(rows, row, joint->limits);
+    row.role = ROW_MOTOR;
+    if (joint->motor)
+        rows_add(rows, row);
+}
 
 /* Whether a joint keeps the two from colliding. */
 bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b);

@@ -1,55 +1,5 @@
-/* The numerical factorisation, as a kernel: see lanes.h. A row of six is a double4 and a
- * double2. */
-#include "sim/linalg/cholesky.h"
-#include "sim/math/lanes.h"
-
-typedef double double2 __attribute__((vector_size(16)));
-
-struct block_row {
-    double4 head;
-    double2 tail;
-};
-
-static inline struct block_row row_load(const struct six *from)
-{
-    return (struct block_row){double4_load(from->at), {from->at[4], from->at[5]}};
-}
-
-static inline void row_store(struct six *to, struct block_row row)
-{
-    double4_store(to->at, row.head);
-    memcpy(&to->at[4], &row.tail, sizeof row.tail);
-}
-
-/* sum += scale * term, for each of six sums with a scale of its own. */
-static inline void rows_add_multiples(struct block_row *sums, struct block_row term,
-                                      const struct six *scales)
-{
-#pragma GCC unroll 6
-    for (int i = 0; i < BODY_DOFS; i++) {
-        sums[i].head += term.head * scales->at[i];
-        sums[i].tail += term.tail * scales->at[i];
-    }
-}
-
-static inline void rows_load(struct block_row *rows, const struct six_by_six *block)
-{
-#pragma GCC unroll 6
-    for (int i = 0; i < BODY_DOFS; i++)
-        rows[i] = row_load(&block->row[i]);
-}
-
-static inline void rows_store(struct six_by_six *block, const struct block_row *rows)
-{
-#pragma GCC unroll 6
-    for (int i = 0; i < BODY_DOFS; i++)
-        row_store(&block->row[i], rows[i]);
-}
-
-static inline struct block_row row_scale(struct block_row row, double scale)
-{
-    return (struct block_row){row.head * scale, row.tail * scale};
-}
+/* The numerical factorisation, as a kernel: see lanes.h. */
+#include "sim/linalg/block_row.h"
 
 void LANES_NAME(block_add_outers)(struct six_by_six *block, const struct outer_term *terms,
                                   int count, int left, int right)

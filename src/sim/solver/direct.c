@@ -80,6 +80,35 @@ struct row_terms direct_row_terms(const struct solver_island *island,
     return terms;
 }
 
+/* The two works of system_delivery, without its momenta. */
+struct block_work {
+    double on_bodies, relative;
+};
+
+static inline struct block_work work_of(const struct system *system,
+                                        const struct constraint_block *block,
+                                        const struct spatial *velocities)
+{
+    struct block_work work = {0};
+    const struct constraint_row *rows = &system->rows.items[block->first];
+    for (const struct constraint_row *row = rows; row < rows + block->size; row++) {
+        if (row->impulse == 0)
+            continue;
+        work.relative += row->impulse * row->anchor_rate;
+        for (int side = 0; side < 2; side++) {
+            uint32_t node = block->node[side];
+            if (node == NO_INDEX)
+                continue;
+            double part =
+                (side ? -row->impulse : row->impulse) *
+                spatial_dot((struct spatial){row->linear, row->turn[side]}, velocities[node]);
+            work.on_bodies += part;
+            work.relative += part * system->bodies.items[node].dynamics->time_scale;
+        }
+    }
+    return work;
+}
+
 /* The motor that has done the most work in this stage, or NULL. */
 static const struct constraint_block *leading_motor(const struct system *system,
                                                     const struct spatial *mid_velocities)
@@ -89,7 +118,7 @@ static const struct constraint_block *leading_motor(const struct system *system,
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         if (!block->drives || block->of_drive || !block_has_impulse(system, block))
             continue;
-        double work = fabs(system_delivery(system, block, mid_velocities).account.work);
+        double work = fabs(work_of(system, block, mid_velocities).on_bodies);
         if (!leader || work > most) {
             leader = block;
             most = work;
@@ -124,7 +153,7 @@ static void credit_motor(struct solver_island *island, struct direct_workspace *
     double work = 0;
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (!block->drives && !block->dissipates && block_has_impulse(system, block))
-            work += system_delivery(system, block, velocities).account.work;
+            work += work_of(system, block, velocities).on_bodies;
     motor->joint->account.work += work;
     island->delta.supplied += work;
 }
@@ -145,7 +174,7 @@ static void credit_drive(struct solver_island *island, struct direct_workspace *
            ideal = 0;
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (!block->drives && !block->dissipates)
-            ideal += system_delivery(system, block, workspace->mid_velocities.items).relative_work +
+            ideal += work_of(system, block, workspace->mid_velocities.items).relative +
                      (block->rotor_rate ? block_rotor_work(system, block) : 0);
     leader->result.booked.account.work += rigidity * ideal;
     island->delta.supplied += rigidity * ideal;
@@ -154,7 +183,7 @@ static void credit_drive(struct solver_island *island, struct direct_workspace *
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         if (block->dissipates && !block->drives)
             continue;
-        double work = system_delivery(system, block, velocities).account.work;
+        double work = work_of(system, block, velocities).on_bodies;
         work *= block->drives ? 1 : 1 - rigidity;
         leader->result.booked.account.work += work;
         if (block->drives)
@@ -204,7 +233,7 @@ double direct_ideal_work(const struct solver_island *island, struct direct_works
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (!block->drives && block_has_impulse(system, block) &&
             (!block->dissipates || (with_stops && block->source == SOURCE_CONTACT)))
-            work += system_delivery(system, block, workspace->mid_velocities.items).relative_work +
+            work += work_of(system, block, workspace->mid_velocities.items).relative +
                     (block->rotor_rate ? block_rotor_work(system, block) : 0);
     return work;
 }

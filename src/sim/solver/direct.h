@@ -12,7 +12,7 @@
 
 #include "sim/constraints/contact_rows.h"
 #include "sim/solver/infeasible.h"
-#include "sim/solver/island.h"
+#include "sim/solver/tree.h"
 
 /* Where a body's present velocity takes it in the step. */
 struct prediction {
@@ -45,6 +45,7 @@ struct direct_workspace {
     ARRAY_OF(struct trial_contact) trials;   /* by contact */
     ARRAY_OF(struct contact_manifold) manifolds;
     ARRAY_OF(struct body_support) supports; /* by body */
+    struct joint_tree tree;
 };
 
 /* Call each after its kick. If the budget runs out, they leave the best impulses that they
@@ -66,8 +67,9 @@ bool equilibrium_hold(struct solver_island *island, struct direct_workspace *wor
 
 /* The rest is shared by those stages. */
 
-/* After a velocity stage's solve: whether it leaves no motion beyond rounding. It may solve the
- * system again, more closely. */
+/* After a velocity stage's solve: whether it leaves no motion beyond the tolerance. */
+bool equilibrium_is_near(const struct solver_island *island);
+/* Whether it leaves none beyond rounding. It may solve the system again, more closely. */
 bool equilibrium_is_reached(struct solver_island *island);
 /* Once those impulses are applied: stops the bodies, and stores the forces that balance the loads
  * alone. */

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "sim/joints/swing_twist.h"
 #include "sim/solver/direct.h"
 
 void drive_ends_now(const struct solver_island *island, const struct island_joint *joint,
@@ -47,8 +48,10 @@ double drive_row_rate(const struct drive_row *row, const struct drive_end *ends)
            (row->span_count > 1 ? span_rate(&row->spans[1], ends + 2) : 0);
 }
 
-struct drive_row drive_row_at(const struct solver_island *island, const struct island_joint *joint,
-                              int axis, const struct drive_end *ends, double seconds)
+__attribute__((noinline)) struct drive_row drive_row_at(const struct solver_island *island,
+                                                        const struct island_joint *joint, int axis,
+                                                        const struct drive_end *ends,
+                                                        double seconds)
 {
     const struct joint *kind = joint->view.joint;
     const struct gear *gear = joint_as_gear(kind);
@@ -68,6 +71,24 @@ struct drive_row drive_row_at(const struct solver_island *island, const struct i
     }
     row.rate = drive_row_rate(&row, ends);
     return row;
+}
+
+/* The row at the present pose, where `ends` are. A hinge's or a slider's has been measured. */
+static inline void find_present_row(const struct solver_island *island,
+                                    const struct island_joint *joint, int axis,
+                                    const struct drive_end *ends, struct drive_row *row)
+{
+    if (joint->coupled[0] || joint->view.joint->type == &ball_joint) {
+        *row = drive_row_at(island, joint, axis, ends, 0);
+        return;
+    }
+    const struct joint_pose *pose = &joint->view.pose;
+    row->spans[0] = (struct drive_span){joint->result.measure.coordinate, joint->drive_node,
+                                        pose->apart, pose->arm[0]};
+    row->span_count = 1;
+    row->value = joint->result.measure.coordinate.error;
+    row->rate = span_rate(row->spans, ends);
+    row->has_value = true;
 }
 
 double drive_lever(const struct island_joint *joint)
@@ -110,9 +131,7 @@ static struct mass_moments moments_of(const struct solver_island *island)
         moments.mass += mass;
         moments.first = vec_add_scaled(moments.first, offset, mass);
         moments.second += mass * vec_length_squared(offset);
-        for (int axis = 0; body->dynamics->rotates && axis < 3; axis++)
-            moments.second +=
-                inertia_apply(body->dynamics, body->orientation, vec_axis(axis)).at[axis] / 2;
+        moments.second += body->dynamics->rotates ? vec_norm1(body->dynamics->moments) / 2 : 0;
     }
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
         const struct gear *gear = joint_as_gear(joint->view.joint);
@@ -157,7 +176,8 @@ void drives_begin_step(struct solver_island *island)
                 island->h);
         cache->inelastic = island->velocity_reset;
         for (int i = 0; i < drive_axis_count(kind); i++) {
-            struct drive_row row = drive_row_at(island, joint, i, ends, 0);
+            struct drive_row row;
+            find_present_row(island, joint, i, ends, &row);
             cache->axes[i].start_rate = row.rate;
             cache->axes[i].mobility = span_mobility(island, row.spans);
             for (int part = 0; part < PART_COUNT; part++)
@@ -288,8 +308,15 @@ static void add_block(struct system *system, struct island_joint *joint, int axi
 static double mean_rate_bias(const struct solver_island *island, const struct island_joint *joint,
                              int axis, const struct drive_row *start, const struct drive_end *ends)
 {
-    struct drive_row end = drive_row_at(island, joint, axis, ends, island->h);
+    const struct joint *kind = joint->view.joint;
     double rate = drive_row_rate(start, ends);
+    if (kind->type == &hinge_joint) {
+        dquat relative = quat_mul(quat_conjugate(quat_mul(ends[1].orientation, kind->frame[1])),
+                                  quat_mul(ends[0].orientation, kind->frame[0]));
+        return (twist_angle(relative, start->value + island->h * rate) - start->value) / island->h -
+               rate;
+    }
+    struct drive_row end = drive_row_at(island, joint, axis, ends, island->h);
     return start->has_value ? (end.value - start->value) / island->h - rate : (end.rate - rate) / 2;
 }
 
@@ -302,15 +329,18 @@ static double phase_bias(const struct solver_island *island, const struct island
     return scalar_clamp((row->value - joint->cache->drive.held_at) / island->h, -most, most);
 }
 
-double drive_add_blocks(struct solver_island *island, struct island_joint *joint,
-                        const struct drive_end *ends)
+__attribute__((flatten)) double drive_add_blocks(struct solver_island *island,
+                                                 struct island_joint *joint,
+                                                 const struct drive_end *ends)
 {
     const struct joint *kind = joint->view.joint;
     double seconds = island_stage_seconds(island), extent = 0;
+    bool has_pair = false;
     struct drive_end now[4];
     drive_ends_now(island, joint, now);
     for (int axis = 0; axis < drive_axis_count(kind); axis++) {
-        struct drive_row row = drive_row_at(island, joint, axis, now, 0);
+        struct drive_row row;
+        find_present_row(island, joint, axis, now, &row);
         double bias = ends ? mean_rate_bias(island, joint, axis, &row, ends) : 0;
         if (ends && joint->coupled[0])
             bias += phase_bias(island, joint, &row, now);
@@ -322,10 +352,13 @@ double drive_add_blocks(struct solver_island *island, struct island_joint *joint
                                                 ends ? STAGE_POSITION : STAGE_VELOCITY,
                                                 whole_step(island), row.value, seconds);
             for (int span = 0; span < row.span_count; span++) {
-                set_pair(island, &row.spans[span], !ends);
+                if (!has_pair || row.span_count > 1)
+                    set_pair(island, &row.spans[span], !ends);
+                has_pair = true;
                 add_block(&island->system, joint, axis, part, &row, span, law, bias, seconds);
             }
-            system_couple_pair(&island->system);
+            if (row.span_count > 1)
+                system_couple_pair(&island->system);
         }
     }
     return extent;
@@ -336,7 +369,8 @@ void drive_warm_start(struct solver_island *island, struct island_joint *joint)
     struct drive_end now[4];
     drive_ends_now(island, joint, now);
     for (int axis = 0; axis < drive_axis_count(joint->view.joint); axis++) {
-        struct drive_row row = drive_row_at(island, joint, axis, now, 0);
+        struct drive_row row;
+        find_present_row(island, joint, axis, now, &row);
         double impulse = 0;
         for (int part = 0; part < PART_COUNT; part++)
             impulse += joint->cache->drive.axes[axis].forces[part] * island_stage_seconds(island);
@@ -358,7 +392,8 @@ void drive_finish_position(const struct solver_island *island, struct island_joi
     double rates[MAX_DRIVE_AXES], coordinate = joint->result.measure.coordinate.error;
     drive_ends_now(island, joint, now);
     for (int axis = 0; axis < drive_axis_count(joint->view.joint); axis++) {
-        struct drive_row row = drive_row_at(island, joint, axis, now, 0);
+        struct drive_row row;
+        find_present_row(island, joint, axis, now, &row);
         rates[axis] = drive_row_rate(&row, ends) + mean_rate_bias(island, joint, axis, &row, ends);
         cache->held_at = coordinate + rates[axis] * island->h;
     }

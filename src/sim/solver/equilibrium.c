@@ -228,13 +228,18 @@ static double max_speed_of(const struct system *system)
     return speed;
 }
 
+bool equilibrium_is_near(const struct solver_island *island)
+{
+    return may_rest(island) && max_speed_of(&island->system) <=
+                                   10 * precision_of(island).tolerance * island->body_count;
+}
+
 /* Solving to rounding removes the motion that the tolerance left, and keeps any that is real. */
 bool equilibrium_is_reached(struct solver_island *island)
 {
     struct system *system = &island->system;
     struct precision precision = precision_of(island);
-    if (!may_rest(island) ||
-        !(max_speed_of(system) <= 10 * precision.tolerance * island->body_count))
+    if (!equilibrium_is_near(island))
         return false;
     ARRAY_EACH(struct constraint_block, block, system->blocks)
         block->sliding_coefficient =

@@ -176,6 +176,11 @@ static void scale_to_min_energy(struct system *system)
     system_apply_impulses(system);
 }
 
+bool system_gains_energy(const struct system *system, struct solve_options options)
+{
+    return gains_energy(system, options, max_energy_gain, max_leverage);
+}
+
 bool system_drop_bias(struct system *system, struct solve_options options, bool trusted)
 {
     if (!gains_energy(system, options, max_energy_gain, trusted ? max_leverage : max_energy_gain))
@@ -191,7 +196,7 @@ bool system_drop_bias(struct system *system, struct solve_options options, bool 
     }
     bound_rows(system, options.share);
     solve_cold(system, options.tolerance);
-    if (gains_energy(system, options, max_energy_gain, max_leverage))
+    if (system_gains_energy(system, options))
         scale_to_min_energy(system);
     return true;
 }

@@ -29,6 +29,10 @@ enum solve_status system_solve_bounded(struct system *system, struct solve_optio
  * store zero. */
 void system_store_warm_start(const struct system *system, double seconds, enum solve_status status);
 
+/* Call after system_apply_impulses. Whether the system has gained far more energy than its drives
+ * explain, whatever their leverage. */
+bool system_gains_energy(const struct system *system, struct solve_options options);
+
 /* Call after system_apply_impulses. If the system has gained far more energy than its drives
  * explain, solves it again with no position or restitution bias, and returns true. Only a `trusted`
  * solution may gain energy through a drive's leverage. */

@@ -44,16 +44,17 @@ static void update_contacts(void *context, struct work_range span)
     }
 }
 
-void island_measure_joint(const struct solver_island *island, struct island_joint *joint,
-                          double near)
+__attribute__((flatten)) void island_measure_joint(const struct solver_island *island,
+                                                   struct island_joint *joint, double near)
 {
     struct joint_view *view = &joint->view;
     struct relative_pose ends = island_pose(island, joint->node);
     view->pose = joint_pose_from(view->joint, island->model, ends.apart, ends.orientation, near);
     joint->has_rows = false;
-    joint->result.measure = joint_is_bare_pin(view->joint)
-                                ? (struct joint_measure){.gap = vec_length(view->pose.gap)}
-                                : joint_measure_rows(&island_joint_view(joint)->rows);
+    if (joint_is_bare_pin(view->joint))
+        joint->result.measure = (struct joint_measure){.gap = vec_length(view->pose.gap)};
+    else
+        joint->result.measure = joint_measure_rows(&island_joint_view(joint)->rows);
 }
 
 const struct joint_view *island_joint_view(struct island_joint *joint)

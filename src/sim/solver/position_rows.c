@@ -5,6 +5,7 @@
  * would lift a rolling ball, and a normal from the start would trip a box on a tile's edge. */
 #include <assert.h>
 
+#include "sim/joints/swing_twist.h"
 #include "sim/solver/ballistic.h"
 #include "sim/solver/position_stage.h"
 
@@ -14,34 +15,76 @@ static void note_rounding(struct position_stage *stage, double length)
     stage->rounding = scalar_max(stage->rounding, 16 * DBL_EPSILON * extent / stage->h);
 }
 
-/* The bias is c(q') / h - J v, for the predicted q' and v. A violation that the step starts with is
- * kept, and left to depenetration. */
-static void add_joint(struct position_stage *stage, struct island_joint *joint)
+/* Whether a limit on an angle bears no load, and is farther than its ends can turn in the step. */
+static bool is_out_of_reach(const struct joint_row *row, double force, double turn)
+{
+    return force == 0 && row->error > 2 * turn * scalar_max(vec_norm1(row->turn), 1);
+}
+
+/* Finds the errors of a hinge's or a ball's locks without their Jacobians. False for other joints,
+ * and if a limit may be reached. */
+static bool find_lock_errors(const struct island_joint *joint, const struct joint_pose *pose,
+                             double turn, double *errors)
+{
+    const struct joint *kind = joint->view.joint;
+    const struct joint_rows *rows = &joint->view.rows;
+    if ((kind->type != &hinge_joint && kind->type != &ball_joint) || kind->idle)
+        return false;
+    for (int i = rows->tie_rows; i < rows->count; i++)
+        if (rows->rows[i].role == ROW_LIMIT &&
+            !is_out_of_reach(&rows->rows[i], joint->cache->forces[i], turn))
+            return false;
+    for (int i = 0; i < 3; i++)
+        errors[i] = pose->gap.at[i];
+    return kind->type == &ball_joint || kind->flat || swing_errors(pose, &errors[3]);
+}
+
+/* The bias is c(q') / h - J v, for the predicted q' and v; a tree has that v in its nodes' offsets.
+ * A violation that the step starts with is kept, and left to depenetration. */
+__attribute__((flatten)) static void add_joint(struct position_stage *stage,
+                                               struct island_joint *joint)
 {
     struct solver_island *island = stage->island;
     struct system *system = &island->system;
     const struct joint_view *view = island_joint_view(joint);
     const struct prediction *a = prediction_with_orientation(stage, joint->node[0]),
                             *b = prediction_with_orientation(stage, joint->node[1]);
-    direct_set_pair(island, joint->node);
+    dvec3 apart = system->apart = island_apart(island, joint->node);
+    struct joint_pose pose =
+        joint_pose_from(view->joint, island->model,
+                        vec_add(apart, vec_sub(a->displacement.shift, b->displacement.shift)),
+                        (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error);
+    double errors[MAX_JOINT_ROWS] = {0};
+    bool has_limits =
+        !stage->tree ||
+        !find_lock_errors(joint, &pose, a->displacement.angle + b->displacement.angle, errors);
+    if (has_limits) {
+        struct joint_rows end;
+        pose.near_angle +=
+            stage->h * joint_row_rate(&view->rows.coordinate, apart, a->velocity, b->velocity);
+        joint_find_rows(view->joint, &pose, &end);
+        assert(end.count == view->rows.count);
+        for (int i = 0; i < end.count; i++)
+            errors[i] = end.rows[i].error;
+    }
 
-    double turn =
-        stage->h * joint_row_rate(&view->rows.coordinate, system->apart, a->velocity, b->velocity);
-    struct joint_pose pose = joint_pose_from(
-        view->joint, island->model,
-        vec_add(system->apart, vec_sub(a->displacement.shift, b->displacement.shift)),
-        (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error + turn);
-    struct joint_rows end;
-    joint_find_rows(view->joint, &pose, &end);
-    assert(end.count == view->rows.count);
+    if (!stage->tree || has_limits || view->joint->motor)
+        direct_set_pair(island, joint->node);
+    struct forest_row *lock =
+        stage->tree ? tree_locks(stage->tree, (size_t)(joint - island->joints.items)) : NULL;
     bool strained = joint_strain(view->joint, &joint->result.measure) > JOINT_SLOP;
+    double per_second = 1 / stage->h;
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
-        double kept = strained ? joint_row_violation(row) : 0;
-        double bias = (end.rows[i].error - kept) / stage->h -
-                      joint_row_rate(row, system->apart, a->velocity, b->velocity);
-        joint_add_row(system, view, i, joint->cache, &joint->result.booked,
-                      row->role == ROW_MOTOR ? -joint->cache->motor_speed : bias, stage->seconds);
+        double bias = (errors[i] - (strained ? joint_row_violation(row) : 0)) * per_second;
+        if (lock && row->role == ROW_LOCK)
+            lock++->bias = bias;
+        else if (has_limits || row->role == ROW_MOTOR)
+            joint_add_row(system, view, i, joint->cache, &joint->result.booked,
+                          row->role == ROW_MOTOR
+                              ? -joint->cache->motor_speed
+                              : bias - joint_row_rate(row, apart, a->velocity, b->velocity),
+                          stage->seconds);
     }
     note_rounding(stage, view->joint->size);
     system->work += work_of_collision;
@@ -280,6 +323,10 @@ void position_stage_add_rows(struct position_stage *stage)
 {
     struct solver_island *island = stage->island;
     system_clear_rows(&island->system);
+    for (uint32_t node = 0; stage->tree && node < island->body_count; node++)
+        tree_set_offset(stage->tree, node,
+                        spatial_add_scaled(island->system.bodies.items[node].velocity,
+                                           stage->workspace->predictions.items[node].velocity, -1));
     for (size_t i = 0; i < island->contacts.count; i++)
         if (island->contacts.items[i].contact->live)
             add_contact(stage, &island->contacts.items[i], &stage->workspace->trials.items[i]);

@@ -58,6 +58,8 @@ static void warm_start_joint(const struct position_stage *stage, struct island_j
         const struct joint_row *row = &view->rows.rows[i];
         force =
             spatial_add_scaled(force, (struct spatial){row->linear, row->turn}, cache->forces[i]);
+        if (row->role != ROW_LIMIT && !island->velocity_reset)
+            continue;
         double rate = joint_row_rate(row, view->pose.apart, from[0], from[1]);
         if (row->role == ROW_LIMIT)
             cache->inelastic_stop |=
@@ -149,6 +151,37 @@ static bool relinearise(struct position_stage *stage)
     }
 }
 
+/* The same for a tree of joints. False if the general solver is needed; it starts from the latest
+ * prediction.
+ *
+ * The changes fall geometrically, so the last two predict the next. Contacts keep the manifolds of
+ * the last prediction, which must therefore itself be within the tolerance. */
+static bool relinearise_tree(struct position_stage *stage)
+{
+    struct solver_island *island = stage->island;
+    struct system *system = &island->system;
+    double last_change = INFINITY, tolerance = stage->speeds.tolerance;
+    for (int count = 1; count < MAX_NEWTON_STEPS && !system_is_over_budget(system); count++) {
+        position_stage_add_rows(stage);
+        if (!tree_solve(stage->tree, island, tolerance))
+            return false;
+        double change = prediction_update(stage);
+        bool converged = change <= 10 * tolerance + stage->rounding ||
+                         (count > 1 && stage->workspace->manifolds.count == 0 &&
+                          change * change <= tolerance * last_change);
+        if (!(change < last_change) ||
+            (converged && system_gains_energy(system, direct_solve_options(island, stage->speeds))))
+            return false;
+        system_store_forces(system, stage->seconds);
+        if (converged) {
+            tree_finish(stage->tree, island, stage->seconds);
+            return true;
+        }
+        last_change = change;
+    }
+    return false;
+}
+
 /* Closed loops of joints can hold a self-stress, which a warm-started solve preserves. One that a
  * singular pose has left would buckle the links, so it is made to decay. */
 static void decay_self_stress(struct solver_island *island)
@@ -170,7 +203,12 @@ void direct_position_stage(struct solver_island *island, struct direct_workspace
         return;
     prediction_begin(&stage);
     decay_self_stress(island);
-    bool converged = relinearise(&stage);
+    stage.tree = tree_begin(&workspace->tree, island, stage.seconds) ? &workspace->tree : NULL;
+    bool converged = stage.tree && relinearise_tree(&stage);
+    if (!converged) {
+        stage.tree = NULL;
+        converged = relinearise(&stage);
+    }
     system_store_outcome(&island->system, slip_tolerances * stage.speeds.tolerance);
     for (size_t i = 0; i < island->contacts.count; i++)
         if (island->contacts.items[i].contact->live)

@@ -12,7 +12,8 @@ struct position_stage {
     struct direct_workspace *workspace;
     double h, seconds; /* the step, and the time that these impulses stand for */
     struct speed_scales speeds;
-    double rounding; /* m/s: the rounding of the gaps, over h; 0 while none is recomputed */
+    double rounding;         /* m/s: the rounding of the gaps, over h; 0 while none is recomputed */
+    struct joint_tree *tree; /* that holds the joints' locks, or NULL if the system does */
 };
 
 /* The first prediction, from the warm-start impulses that are summed on the system's bodies. */

@@ -102,6 +102,8 @@ static const double self_stress_decay = 0.5;
 enum { MAX_DENSE_UNKNOWNS = 24, MAX_DENSE_STEPS = 8 };
 /* Its relative regularisation, which makes redundant rows share a load evenly. */
 static const double dense_compliance = 1e-6;
+/* The most passes of the active set on a tree of joints. */
+enum { MAX_TREE_PASSES = 8 };
 /* A point slips if it is faster than slip_tolerances times the tolerance, or before convergence,
  * than known_slip times the last iteration's residual. */
 static const double slip_tolerances = 1000, known_slip = 10;

@@ -46,17 +46,39 @@ static void set_pair(struct solver_island *island, const uint32_t node[2])
     system_set_anchor_mid_velocities(system, a.velocity, b.velocity);
 }
 
-static void add_joint(struct solver_island *island, struct island_joint *joint)
+/* The part of a row's rate that is due to an anchor. */
+static double anchor_rate(const struct solver_island *island, const struct island_joint *joint,
+                          const struct joint_row *row)
+{
+    int side = island_is_anchor(island, joint->node[1]);
+    if (!island_is_anchor(island, joint->node[side]))
+        return 0;
+    struct spatial ends[2] = {0};
+    ends[side] = island_velocity(island, joint->node[side]);
+    return joint_row_rate(row, island_apart(island, joint->node), ends[0], ends[1]);
+}
+
+/* The locks go into the tree, if there is one. */
+static void add_joint(struct solver_island *island, struct island_joint *joint,
+                      const struct joint_tree *tree)
 {
     const struct joint_view *view = island_joint_view(joint);
     struct joint_cache *cache = joint->cache;
-    set_pair(island, joint->node);
+    struct forest_row *lock =
+        tree ? tree_locks(tree, (size_t)(joint - island->joints.items)) : NULL;
+    bool has_pair = false;
     for (int i = 0; i < view->rows.count; i++) {
         const struct joint_row *row = &view->rows.rows[i];
-        if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
-            row->error <= JOINT_SLOP * joint_row_scale(view, i))
+        if (lock && row->role == ROW_LOCK) {
+            lock++->bias = anchor_rate(island, joint, row);
+        } else if (row->role != ROW_LIMIT || cache->forces[i] > 0 ||
+                   row->error <= JOINT_SLOP * joint_row_scale(view, i)) {
+            if (!has_pair)
+                set_pair(island, joint->node);
+            has_pair = true;
             joint_add_row(&island->system, view, i, cache, &joint->result.booked,
                           row->role == ROW_MOTOR ? -cache->motor_speed : 0, island->h / 2);
+        }
     }
     if (view->joint->has_drive)
         drive_add_blocks(island, joint, NULL);
@@ -86,15 +108,21 @@ static void add_contact(struct solver_island *island, const struct island_contac
     }
 }
 
-static enum solve_status solve_rows(struct solver_island *island, struct speed_scales speeds)
+static void add_rows(struct solver_island *island, struct speed_scales speeds,
+                     const struct joint_tree *tree)
 {
-    struct system *system = &island->system;
-    system_clear_rows(system);
+    system_clear_rows(&island->system);
     ARRAY_EACH(const struct island_contact, edge, island->contacts)
         if (edge->contact->live)
             add_contact(island, edge, speeds);
     ARRAY_EACH(struct island_joint, joint, island->joints)
-        add_joint(island, joint);
+        add_joint(island, joint, tree);
+}
+
+static enum solve_status solve_rows(struct solver_island *island, struct speed_scales speeds)
+{
+    struct system *system = &island->system;
+    add_rows(island, speeds, NULL);
     struct solve_options options = direct_solve_options(island, speeds);
     enum solve_status status = system_solve_bounded(system, options);
     island->unsolved |= direct_is_unsolved(island, status, speeds);
@@ -122,6 +150,39 @@ static bool reselect_points(struct solver_island *island)
     return any;
 }
 
+/* False if the general solver is needed, as it is to bring the island to rest. */
+static bool solve_tree(struct solver_island *island, struct joint_tree *tree,
+                       struct speed_scales speeds, bool may_rest)
+{
+    struct system *system = &island->system;
+    if (!tree_begin(tree, island, island->h / 2))
+        return false;
+    for (uint32_t node = 0; node < island->body_count; node++)
+        tree_set_offset(tree, node, system->bodies.items[node].velocity);
+    add_rows(island, speeds, tree);
+    struct solve_options options = direct_solve_options(island, speeds);
+    if (!tree_solve(tree, island, speeds.tolerance) ||
+        (options.driven && system_gains_energy(system, options)) ||
+        (may_rest && equilibrium_is_near(island)) || reselect_points(island))
+        return false;
+    tree_finish(tree, island, island->h / 2);
+    return true;
+}
+
+/* Returns whether the island has come to rest. */
+static bool solve_system(struct solver_island *island, struct speed_scales speeds, bool may_rest)
+{
+    struct system *system = &island->system;
+    enum solve_status status = solve_rows(island, speeds);
+    for (int i = 1; i < MAX_NEWTON_STEPS && status == ROWS_MET && !system_is_over_budget(system) &&
+                    reselect_points(island);
+         i++)
+        status = solve_rows(island, speeds);
+    bool at_rest = may_rest && equilibrium_is_reached(island);
+    system_store_warm_start(system, island->h / 2, status);
+    return at_rest;
+}
+
 void direct_velocity_stage(struct solver_island *island, struct direct_workspace *workspace,
                            bool may_rest)
 {
@@ -130,13 +191,8 @@ void direct_velocity_stage(struct solver_island *island, struct direct_workspace
     if (!direct_begin_system(island))
         return;
     struct speed_scales speeds = direct_speed_scales(island);
-    enum solve_status status = solve_rows(island, speeds);
-    for (int i = 1; i < MAX_NEWTON_STEPS && status == ROWS_MET && !system_is_over_budget(system) &&
-                    reselect_points(island);
-         i++)
-        status = solve_rows(island, speeds);
-    bool at_rest = may_rest && equilibrium_is_reached(island);
-    system_store_warm_start(system, island->h / 2, status);
+    bool at_rest = !solve_tree(island, &workspace->tree, speeds, may_rest) &&
+                   solve_system(island, speeds, may_rest);
     system_store_outcome(system, slip_tolerances * speeds.tolerance);
     direct_apply_impulses(island, workspace, AFTER_KICK);
     if (at_rest)
