@@ -5,25 +5,27 @@
 /* The swing of a's axis u away from b's axis v, toward a direction `across` that is
  * perpendicular to v. The error is that component of the chord 2 sin(swing / 2), which unlike
  * the sine is monotonic up to a swing of pi. */
-static struct joint_row row_of_swing(dvec3 u, dvec3 v, dvec3 across)
+static void add_swing(struct joint_rows *rows, dvec3 u, dvec3 v, dvec3 across)
 {
     double one_plus_cosine = 1 + vec_dot(u, v), sine = vec_dot(u, across);
-    if (one_plus_cosine < 1e-6) /* antiparallel: any direction will do */
-        return (struct joint_row){.turn = vec_cross(v, across), .error = sqrt(2)};
-    double scale = sqrt(2 / one_plus_cosine);
-    dvec3 turn = vec_cross(u, vec_add_scaled(across, v, -sine / (2 * one_plus_cosine)));
-    return (struct joint_row){.turn = vec_scale(turn, scale), .error = sine * scale};
+    if (one_plus_cosine < 1e-6) { /* antiparallel: any direction will do */
+        joint_row_set(rows_append(rows), vec_zero(), vec_cross(v, across), sqrt(2), ROW_LOCK);
+        return;
+    }
+    double square = 2 / one_plus_cosine, scale = sqrt(square);
+    dvec3 turn = vec_cross(u, vec_add_scaled(across, v, -sine * square / 4));
+    joint_row_set(rows_append(rows), vec_zero(), vec_scale(turn, scale), sine * scale, ROW_LOCK);
 }
 
 __attribute__((flatten)) static void
 add_rows(const struct joint *joint, const struct joint_pose *pose, struct joint_rows *rows)
 {
     rows_add_pin(rows, pose);
-    dmat3 axes = mat_transpose(mat_from_quat(pose->frame[1]));
-    dvec3 u = frame_axis(pose->frame[0]), v = axes.row[0];
+    dvec3 u = frame_axis(pose->frame[0]), v = frame_axis(pose->frame[1]);
     if (!joint->flat) {
-        rows_add(rows, row_of_swing(u, v, axes.row[1]));
-        rows_add(rows, row_of_swing(u, v, axes.row[2]));
+        dvec3 across = frame_second_axis(pose->frame[1]);
+        add_swing(rows, u, v, across);
+        add_swing(rows, u, v, vec_cross(v, across));
     }
     rows_add_coordinate(rows, joint, row_of_twist(pose, u, v));
 }

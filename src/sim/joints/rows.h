@@ -8,24 +8,54 @@
 #include "sim/joints/drive.h"
 #include "sim/model/state.h"
 
+/* Field by field. gcc copies a whole union through the stack, in pieces wider than it was written
+ * in, and each such load stalls. */
+static inline void vec_store(dvec3 *to, dvec3 from)
+{
+    to->x = from.x;
+    to->y = from.y;
+    to->z = from.z;
+}
+
+static inline void joint_row_set(struct joint_row *row, dvec3 linear, dvec3 turn, double error,
+                                 enum row_role role)
+{
+    vec_store(&row->linear, linear);
+    vec_store(&row->turn, turn);
+    row->error = error;
+    row->role = role;
+}
+
 /* For the world as an end, the centre is the origin and the orientation the identity. */
+static inline void joint_find_pose(const struct joint *joint, const struct model *model,
+                                   dvec3 apart, const dquat orientation[2], double near_angle,
+                                   struct joint_pose *pose)
+{
+    vec_store(&pose->apart, apart);
+    pose->near_angle = near_angle;
+    vec_store(
+        &pose->arm[0],
+        quat_rotate(orientation[0], vec_sub(joint->point[0], model->dynamics[joint->a].center)));
+    if (joint->b == NO_INDEX)
+        vec_store(&pose->arm[1], joint->point[1]);
+    else
+        vec_store(&pose->arm[1],
+                  quat_rotate(orientation[1],
+                              vec_sub(joint->point[1], model->dynamics[joint->b].center)));
+    vec_store(&pose->gap, vec_add(vec_sub(apart, pose->arm[1]), pose->arm[0]));
+    for (int side = 0; side < 2; side++)
+        if (joint->framed)
+            pose->frame[side] = quat_mul(orientation[side], joint->frame[side]);
+        else
+            pose->frame[side] = quat_identity();
+}
+
 static inline struct joint_pose joint_pose_from(const struct joint *joint,
                                                 const struct model *model, dvec3 apart,
                                                 const dquat orientation[2], double near_angle)
 {
     struct joint_pose pose;
-    pose.apart = apart;
-    pose.near_angle = near_angle;
-    pose.arm[0] =
-        quat_rotate(orientation[0], vec_sub(joint->point[0], model->dynamics[joint->a].center));
-    pose.arm[1] = joint->b == NO_INDEX
-                      ? joint->point[1]
-                      : quat_rotate(orientation[1],
-                                    vec_sub(joint->point[1], model->dynamics[joint->b].center));
-    pose.gap = vec_add(vec_sub(apart, pose.arm[1]), pose.arm[0]);
-    for (int side = 0; side < 2; side++)
-        pose.frame[side] =
-            joint->framed ? quat_mul(orientation[side], joint->frame[side]) : quat_identity();
+    joint_find_pose(joint, model, apart, orientation, near_angle, &pose);
     return pose;
 }
 
@@ -94,20 +124,25 @@ struct joint_row row_along(const struct joint_pose *pose, dvec3 direction);
 /* Three rows that lock the relative rotation. */
 void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose);
 
-static inline void rows_add(struct joint_rows *rows, struct joint_row row)
+static inline struct joint_row *rows_append(struct joint_rows *rows)
 {
     assert(rows->count < MAX_JOINT_ROWS);
-    rows->rows[rows->count++] = row;
+    return &rows->rows[rows->count++];
+}
+
+static inline void rows_add(struct joint_rows *rows, struct joint_row row)
+{
+    joint_row_set(rows_append(rows), row.linear, row.turn, row.error, row.role);
 }
 
 /* The point constraint: three rows, which must be the joint's first. */
 static inline void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose)
 {
     assert(rows->count == 0);
-    dvec3 arm = pose->arm[0];
-    rows->rows[0] = (struct joint_row){vec(1, 0, 0), vec(0, arm.z, -arm.y), pose->gap.x};
-    rows->rows[1] = (struct joint_row){vec(0, 1, 0), vec(-arm.z, 0, arm.x), pose->gap.y};
-    rows->rows[2] = (struct joint_row){vec(0, 0, 1), vec(arm.y, -arm.x, 0), pose->gap.z};
+    const dvec3 *arm = &pose->arm[0];
+    joint_row_set(&rows->rows[0], vec(1, 0, 0), vec(0, arm->z, -arm->y), pose->gap.x, ROW_LOCK);
+    joint_row_set(&rows->rows[1], vec(0, 1, 0), vec(-arm->z, 0, arm->x), pose->gap.y, ROW_LOCK);
+    joint_row_set(&rows->rows[2], vec(0, 0, 1), vec(arm->y, -arm->x, 0), pose->gap.z, ROW_LOCK);
     rows->count = 3;
     rows->tie = TIE_PIN;
     rows->tie_rows = 3;
@@ -118,28 +153,27 @@ static inline void rows_add_limits(struct joint_rows *rows, struct joint_row row
                                    struct range limits)
 {
     if (isfinite(limits.low))
-        rows_add(rows, (struct joint_row){row.linear, row.turn, row.error - limits.low, ROW_LIMIT});
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error - limits.low, ROW_LIMIT);
     if (isfinite(limits.high))
-        rows_add(rows, (struct joint_row){vec_negate(row.linear), vec_negate(row.turn),
-                                          limits.high - row.error, ROW_LIMIT});
+        joint_row_set(rows_append(rows), vec_negate(row.linear), vec_negate(row.turn),
+                      limits.high - row.error, ROW_LIMIT);
 }
 
 /* Takes a row for the joint's coordinate, and adds the limits and the motor that the joint has. */
 static inline void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint,
                                        struct joint_row row)
 {
-    rows->coordinate = row;
+    joint_row_set(&rows->coordinate, row.linear, row.turn, row.error, row.role);
     if (joint->idle) {
-        row.error -= scalar_clamp(joint->stiffness > 0 ? joint->slack.low : joint->start,
-                                  given_or(joint->limits.low, -INFINITY),
-                                  given_or(joint->limits.high, INFINITY));
-        rows_add(rows, row);
+        double held = scalar_clamp(joint->stiffness > 0 ? joint->slack.low : joint->start,
+                                   given_or(joint->limits.low, -INFINITY),
+                                   given_or(joint->limits.high, INFINITY));
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error - held, row.role);
         return;
     }
     rows_add_limits(rows, row, joint->limits);
-    row.role = ROW_MOTOR;
     if (joint->motor)
-        rows_add(rows, row);
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error, ROW_MOTOR);
 }
 
 /* Whether a joint keeps the two from colliding. */

@@ -18,6 +18,12 @@ static inline dvec3 frame_axis(dquat q)
                2 * (q.x * q.z - q.w * q.y));
 }
 
+static inline dvec3 frame_second_axis(dquat q)
+{
+    return vec(2 * (q.x * q.y - q.w * q.z), 1 - 2 * (q.x * q.x + q.z * q.z),
+               2 * (q.y * q.z + q.w * q.x));
+}
+
 /* The twist, within pi of `near`. */
 static inline double twist_angle(dquat relative, double near)
 {

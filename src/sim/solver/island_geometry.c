@@ -48,8 +48,11 @@ __attribute__((flatten)) void island_measure_joint(const struct solver_island *i
                                                    struct island_joint *joint, double near)
 {
     struct joint_view *view = &joint->view;
-    struct relative_pose ends = island_pose(island, joint->node);
-    view->pose = joint_pose_from(view->joint, island->model, ends.apart, ends.orientation, near);
+    const struct island_body *bodies = island->bodies.items;
+    joint_find_pose(
+        view->joint, island->model, island_apart(island, joint->node),
+        (dquat[]){bodies[joint->node[0]].orientation, bodies[joint->node[1]].orientation}, near,
+        &view->pose);
     joint->has_rows = false;
     if (joint_is_bare_pin(view->joint))
         joint->result.measure = (struct joint_measure){.gap = vec_length(view->pose.gap)};

@@ -49,11 +49,12 @@ __attribute__((flatten)) static void add_joint(struct position_stage *stage,
     const struct joint_view *view = island_joint_view(joint);
     const struct prediction *a = prediction_with_orientation(stage, joint->node[0]),
                             *b = prediction_with_orientation(stage, joint->node[1]);
-    dvec3 apart = system->apart = island_apart(island, joint->node);
-    struct joint_pose pose =
-        joint_pose_from(view->joint, island->model,
-                        vec_add(apart, vec_sub(a->displacement.shift, b->displacement.shift)),
-                        (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error);
+    dvec3 apart = island_apart(island, joint->node);
+    struct joint_pose pose;
+    vec_store(&system->apart, apart);
+    joint_find_pose(view->joint, island->model,
+                    vec_add(apart, vec_sub(a->displacement.shift, b->displacement.shift)),
+                    (dquat[]){a->orientation, b->orientation}, view->rows.coordinate.error, &pose);
     double errors[MAX_JOINT_ROWS] = {0};
     bool has_limits =
         !stage->tree ||

@@ -3,10 +3,16 @@
 
 #include "sim/solver/position_stage.h"
 
-static struct prediction prediction_of(struct spatial velocity, double h)
+static inline void predict(struct prediction *prediction, struct spatial velocity, double h)
 {
     dvec3 turn = vec_scale(velocity.angular, h);
-    return (struct prediction){velocity, {vec_scale(velocity.linear, h), turn, vec_length(turn)}};
+    vec_store(&prediction->velocity.linear, velocity.linear);
+    vec_store(&prediction->velocity.angular, velocity.angular);
+    vec_store(&prediction->displacement.shift, vec_scale(velocity.linear, h));
+    vec_store(&prediction->displacement.turn, turn);
+    prediction->displacement.angle = vec_length(turn);
+    prediction->displacement.slack = 0;
+    prediction->has_orientation = false;
 }
 
 double prediction_update(struct position_stage *stage)
@@ -20,7 +26,7 @@ double prediction_update(struct position_stage *stage)
         change =
             scalar_max(change, body_speed(body->dynamics,
                                           spatial_add_scaled(velocity, prediction->velocity, -1)));
-        *prediction = prediction_of(velocity, stage->h);
+        predict(prediction, velocity, stage->h);
     }
     return change;
 }
@@ -75,12 +81,15 @@ void prediction_begin(const struct position_stage *stage)
             spatial_scale(island->bodies.items[node].base, body->dynamics->time_scale);
         bool overshoots =
             vec_norm1(vec_sub(guess.angular, base.angular)) * stage->h > max_direct_turn;
-        predictions[node] = prediction_of(overshoots ? base : guess, stage->h);
+        if (overshoots)
+            predict(&predictions[node], base, stage->h);
+        else
+            predict(&predictions[node], guess, stage->h);
         cache->earlier_correction = cache->correction;
         cache->correction = spatial_scale(velocity, -1);
     }
     for (uint32_t node = island->body_count; node < island->bodies.count; node++)
-        predictions[node] = prediction_of(island_step_velocity(island, node), stage->h);
+        predict(&predictions[node], island_step_velocity(island, node), stage->h);
 }
 
 void prediction_store_corrections(const struct solver_island *island)

@@ -43,18 +43,24 @@ static bool peel(struct joint_tree *tree, const struct solver_island *island)
     return left == 0;
 }
 
+static void set_vector(struct joint_tree *tree, dvec3 *to, dvec3 from)
+{
+    tree->factored = tree->factored && holds_bits(to->at, from);
+    vec_store(to, from);
+}
+
 static void load_nodes(struct joint_tree *tree, const struct system *system)
 {
     struct forest_node *node = tree->forest.nodes.items;
     ARRAY_EACH(const struct solver_body, body, system->bodies) {
         const struct mobility *root = &body->mobility;
-        struct inverse_mass own = {vec_mul(root->linear, root->linear),
-                                   mat_mul(root->angular, mat_transpose(root->angular))};
-        tree->factored = tree->factored && same_bits(node->own.linear.at, own.linear.at, 3);
+        const dvec3 *rows = root->angular.row;
+        set_vector(tree, &node->own.linear, vec_mul(root->linear, root->linear));
         for (int i = 0; i < 3; i++)
-            tree->factored =
-                tree->factored && same_bits(node->own.angular.row[i].at, own.angular.row[i].at, 3);
-        node++->own = own;
+            set_vector(tree, &node->own.angular.row[i],
+                       vec(vec_dot(rows[i], rows[0]), vec_dot(rows[i], rows[1]),
+                           vec_dot(rows[i], rows[2])));
+        node++;
     }
     node->own = (struct inverse_mass){0};
     node->offset = (struct six){0};
@@ -91,8 +97,8 @@ static void load_link(struct joint_tree *tree, const struct solver_island *islan
         const struct joint_row *row = &rows->rows[i];
         if (row->role != ROW_LOCK)
             continue;
-        tree_set_row(tree, lock, link->leaf_side, row->linear,
-                     (dvec3[]){row->turn, vec_add(row->turn, vec_cross(apart, row->linear))}, 0);
+        tree_set_row(tree, lock, link->leaf_side, row->linear, row->turn,
+                     vec_add(row->turn, vec_cross(apart, row->linear)), 0);
         lock++->impulse = joint->cache->forces[i] * seconds;
     }
 }
@@ -140,10 +146,10 @@ static void add_resultant(struct solver_island *island, struct island_joint *joi
         return;
     }
     struct constraint_row *row = &system->rows.items[index];
-    row->linear = impulse.linear;
-    row->turn[0] = impulse.angular;
-    row->turn[1] =
-        vec_add(impulse.angular, vec_cross(island_apart(island, joint->node), impulse.linear));
+    vec_store(&row->linear, impulse.linear);
+    vec_store(&row->turn[0], impulse.angular);
+    vec_store(&row->turn[1], vec_add(impulse.angular,
+                                     vec_cross(island_apart(island, joint->node), impulse.linear)));
     row->impulse = 1;
     row->anchor_rate = 0;
     for (int side = 0; side < 2; side++) {
@@ -160,7 +166,8 @@ static void add_resultant(struct solver_island *island, struct island_joint *joi
     block->dissipates = joint->cache->inelastic_stop;
 }
 
-void tree_finish(const struct joint_tree *tree, struct solver_island *island, double seconds)
+__attribute__((flatten)) void tree_finish(const struct joint_tree *tree,
+                                          struct solver_island *island, double seconds)
 {
     double per_second = 1 / seconds;
     for (size_t index = 0; index < island->joints.count; index++) {

@@ -43,17 +43,24 @@ struct joint_tree {
     bool factored;
 };
 
-static inline bool same_bits(const double *a, const double *b, int count)
+static inline uint64_t bits_of(double value)
 {
-    uint64_t difference = 0;
-#pragma GCC unroll 6
-    for (int i = 0; i < count; i++) {
-        uint64_t bits[2];
-        memcpy(&bits[0], &a[i], sizeof *bits);
-        memcpy(&bits[1], &b[i], sizeof *bits);
-        difference |= bits[0] ^ bits[1];
-    }
-    return difference == 0;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline bool holds_bits(const double *three, dvec3 a)
+{
+    return ((bits_of(three[0]) ^ bits_of(a.x)) | (bits_of(three[1]) ^ bits_of(a.y)) |
+            (bits_of(three[2]) ^ bits_of(a.z))) == 0;
+}
+
+static inline void put_three(double *three, dvec3 a)
+{
+    three[0] = a.x;
+    three[1] = a.y;
+    three[2] = a.z;
 }
 
 static inline struct six six_from_spatial(struct spatial a)
@@ -67,20 +74,22 @@ static inline struct spatial spatial_from_six(const struct six *a)
     return (struct spatial){vec(a->at[0], a->at[1], a->at[2]), vec(a->at[3], a->at[4], a->at[5])};
 }
 
-/* Sets a row of the forest, and notes whether that outdates the factors. `turn` is about each end's
- * centre, and the row pushes the first end along `linear`. */
+/* Sets a row of the forest, and notes whether that outdates the factors. It pushes the first end
+ * along `linear`, with the moment `turn` about that end's centre and `far_turn` about the other's.
+ */
 static inline void tree_set_row(struct joint_tree *tree, struct forest_row *row, int leaf_side,
-                                dvec3 linear, const dvec3 turn[2], double compliance)
+                                dvec3 linear, dvec3 turn, dvec3 far_turn, double compliance)
 {
-    struct six first = six_from_spatial((struct spatial){linear, turn[0]}),
-               second = six_from_spatial(spatial_scale((struct spatial){linear, turn[1]}, -1));
-    tree->factored = tree->factored && same_bits(row->part[leaf_side].at, first.at, BODY_DOFS) &&
-                     same_bits(row->part[!leaf_side].at, second.at, BODY_DOFS) &&
-                     row->compliance == compliance;
+    double *first = row->part[leaf_side].at, *second = row->part[!leaf_side].at;
+    tree->factored = tree->factored && row->compliance == compliance && holds_bits(first, linear) &&
+                     holds_bits(first + 3, turn) && holds_bits(second, vec_negate(linear)) &&
+                     holds_bits(second + 3, vec_negate(far_turn));
     if (tree->factored)
         return;
-    row->part[leaf_side] = first;
-    row->part[!leaf_side] = second;
+    put_three(first, linear);
+    put_three(first + 3, turn);
+    put_three(second, vec_negate(linear));
+    put_three(second + 3, vec_negate(far_turn));
     row->compliance = compliance;
 }
 
@@ -104,7 +113,8 @@ static inline struct forest_row *tree_locks(const struct joint_tree *tree, size_
 
 static inline void tree_set_offset(struct joint_tree *tree, uint32_t node, struct spatial velocity)
 {
-    tree->forest.nodes.items[node].offset = six_from_spatial(velocity);
+    put_three(tree->forest.nodes.items[node].offset.at, velocity.linear);
+    put_three(tree->forest.nodes.items[node].offset.at + 3, velocity.angular);
 }
 
 #endif

@@ -119,8 +119,9 @@ static void place_row(struct joint_tree *tree, const struct constraint_block *bl
                       struct row_law law)
 {
     struct forest_row *copy = &tree->forest.rows.items[place];
-    dvec3 turn[] = {row->turn[0], block->node[1] == NO_INDEX ? vec_zero() : row->turn[1]};
-    tree_set_row(tree, copy, leaf_side, row->linear, turn, law.compliance);
+    /* A row may store no moment for an anchor, which nothing moves. */
+    tree_set_row(tree, copy, leaf_side, row->linear, row->turn[0],
+                 row->turn[block->node[1] != NO_INDEX], law.compliance);
     copy->impulse = 0;
     copy->rate = copy->bias = law.rate;
 }
@@ -134,8 +135,7 @@ static bool is_parallel(const struct system *system, const struct constraint_blo
     const struct constraint_row *rows = &system->rows.items[block->first];
     return next < system->blocks.items + system->blocks.count && next->joint == block->joint &&
            scalar_min(block->compliance, next->compliance) > dense_compliance * block->weight &&
-           same_bits(rows[0].turn[0].at, rows[1].turn[0].at, 3) &&
-           is_active(system, next, trusts_rates);
+           holds_bits(rows[0].turn[0].at, rows[1].turn[0]) && is_active(system, next, trusts_rates);
 }
 
 /* A drive's actuator, damper and rotor act as springs in parallel, and take one row between them.
