@@ -2,9 +2,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <stdint.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* The lowest bit of the word says that a thread may be asleep on it. The value lies above. */
@@ -39,13 +37,6 @@ bool futex_replace(struct futex *futex, unsigned expected, unsigned value)
     return true;
 }
 
-static int64_t clock_nanoseconds(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void pause_cpu(void)
 {
 #if defined __x86_64__ || defined __i386__
@@ -55,9 +46,9 @@ static void pause_cpu(void)
 #endif
 }
 
-/* Returns whether the value changed. The clock bounds the spin, since a pause takes from a few
- * cycles to over a hundred, depending on the CPU. */
-static bool spin(const struct futex *futex, unsigned value)
+/* The clock bounds the spin, since a pause takes from a few cycles to over a hundred, depending on
+ * the CPU. */
+bool futex_spin(const struct futex *futex, unsigned value)
 {
     for (int64_t deadline = 0;;) {
         for (int i = 0; i < SPINS_PER_CLOCK_READ; i++) {
@@ -65,7 +56,7 @@ static bool spin(const struct futex *futex, unsigned value)
                 return true;
             pause_cpu();
         }
-        int64_t now = clock_nanoseconds();
+        int64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
         if (deadline == 0)
             deadline = now + SPIN_NANOSECONDS;
         if (now > deadline)
@@ -74,10 +65,8 @@ static bool spin(const struct futex *futex, unsigned value)
 }
 
 /* It never calls sched_yield, which would give a busy neighbour a whole time slice at each wait. */
-void futex_wait(struct futex *futex, unsigned value, bool may_spin)
+void futex_sleep(struct futex *futex, unsigned value)
 {
-    if (may_spin && spin(futex, value))
-        return;
     unsigned word = value << 1, asleep = word | HAS_SLEEPER;
     if (atomic_compare_exchange_strong(&futex->word, &word, asleep) || word == asleep)
         syscall(SYS_futex, &futex->word, FUTEX_WAIT_PRIVATE, asleep, NULL, NULL, 0);

@@ -41,6 +41,12 @@ static void run_team_member(void *context, int index)
 
 void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context)
 {
+    parallel_whole_team(thread_pool_usable(threads, true), job, context);
+}
+
+void parallel_whole_team(int threads, void (*job)(void *context, struct worker worker),
+                         void *context)
+{
     int workers = threads - 1;
     struct thread_pool *pool = thread_pool_acquire(&workers);
     if (!pool) {
@@ -94,7 +100,8 @@ size_t parallel_share_blocks(int threads, size_t count, size_t grain, block_job 
 {
     assert(threads > 0 && grain > 0);
     size_t block_count = (count + grain - 1) / grain;
-    int workers = ((size_t)threads < block_count ? threads : (int)block_count) - 1;
+    int workers =
+        thread_pool_usable((size_t)threads < block_count ? threads : (int)block_count, false) - 1;
     struct thread_pool *pool = thread_pool_acquire(&workers);
     struct blocks blocks = {count, grain, job, context,
                             workers < MAX_SHARES ? workers + 1 : MAX_SHARES};

@@ -50,7 +50,10 @@ struct worker {
     struct barrier *barrier;
 };
 
+/* On a busy machine the team is the caller alone. A whole team has every thread that can start. */
 void parallel_team(int threads, void (*job)(void *context, struct worker worker), void *context);
+void parallel_whole_team(int threads, void (*job)(void *context, struct worker worker),
+                         void *context);
 /* Returns once the whole team has called it. */
 void worker_wait(struct worker worker);
 

@@ -55,7 +55,7 @@ static void take_tasks(void *context, int index)
 void task_queue_run(int threads, struct task_list list, task_function function, void *context)
 {
     assert(list.count <= list.capacity);
-    int workers = threads - 1;
+    int workers = thread_pool_usable(threads, false) - 1;
     /* An adaptive mutex spins before it sleeps, and this one is held only for a few stores. */
     struct task_queue queue = {function, context, thread_pool_acquire(&workers),
                                PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, list};

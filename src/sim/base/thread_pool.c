@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "sim/base/cpus.h"
+#include "sim/base/throttle.h"
 
 enum { CACHE_LINE = 64, UNKNOWN_CPU = -1 };
 
@@ -22,6 +23,7 @@ struct pool_worker {
     void *context;
     struct thread_pool *pool;
     pthread_t thread;
+    clockid_t cpu_clock;
 };
 
 struct thread_pool {
@@ -29,6 +31,10 @@ struct thread_pool {
     int acquired; /* workers in use, the first so many; 0 between uses */
     struct pool_worker *workers[MAX_THREADS];
     atomic_int cpus[MAX_THREADS + 1]; /* by index: where each thread was last seen */
+
+    /* The owner's alone, and so in a cache line that no worker reads. */
+    struct throttle throttle;
+    struct launch_times launch;
 };
 
 /* Holds the pool that a thread owns, or that it is a worker of. */
@@ -54,10 +60,32 @@ static bool shares_cpu(struct thread_pool *pool, int index, int last)
     return false;
 }
 
+static int64_t workers_cpu_time(const struct thread_pool *pool)
+{
+    int64_t sum = 0;
+    for (int i = 0; i < pool->acquired; i++)
+        sum += clock_nanoseconds(pool->workers[i]->cpu_clock);
+    return sum;
+}
+
+/* The workers' CPU time tells a long share from one whose worker is not running. */
+static void sleep_as_owner(struct thread_pool *pool, struct futex *futex, unsigned value)
+{
+    int64_t before = clock_nanoseconds(CLOCK_MONOTONIC) - workers_cpu_time(pool);
+    futex_sleep(futex, value);
+    int64_t stalled = clock_nanoseconds(CLOCK_MONOTONIC) - workers_cpu_time(pool) - before;
+    pool->launch.stalled += stalled > 0 ? stalled : 0;
+}
+
 void thread_pool_wait(struct thread_pool *pool, int index, struct futex *futex, unsigned value)
 {
     assert(index >= 0 && index <= pool->acquired);
-    futex_wait(futex, value, !shares_cpu(pool, index, pool->acquired));
+    if (!shares_cpu(pool, index, pool->acquired) && futex_spin(futex, value))
+        return;
+    if (index == 0)
+        sleep_as_owner(pool, futex, value);
+    else
+        futex_sleep(futex, value);
 }
 
 static void *run_worker(void *argument)
@@ -69,7 +97,8 @@ static void *run_worker(void *argument)
     for (unsigned state = 0; (state = futex_load(&worker->state)) != WORKER_ENDING;) {
         bool may_spin = !shares_cpu(worker->pool, worker->index, worker->index);
         if (state == WORKER_IDLE) {
-            futex_wait(&worker->state, WORKER_IDLE, may_spin);
+            if (!may_spin || !futex_spin(&worker->state, WORKER_IDLE))
+                futex_sleep(&worker->state, WORKER_IDLE);
         } else if (futex_replace(&worker->state, WORKER_PENDING, WORKER_RUNNING)) {
             worker->function(worker->context, worker->index);
             futex_store(&worker->state, WORKER_IDLE);
@@ -93,11 +122,13 @@ static bool start_worker(struct thread_pool *pool)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool started = pthread_create(&worker->thread, NULL, run_worker, worker) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
-        pool->workers[pool->started++] = worker;
-    else
+    if (!started) {
         free(worker);
-    return started;
+        return false;
+    }
+    (void)pthread_getcpuclockid(worker->thread, &worker->cpu_clock); /* it has not ended */
+    pool->workers[pool->started++] = worker;
+    return true;
 }
 
 static void free_workers(struct thread_pool *pool)
@@ -141,10 +172,21 @@ static struct thread_pool *find_or_create_pool(void)
     if (pool)
         return pool;
     pool = calloc(1, sizeof *pool);
-    if (pool && pthread_setspecific(pool_key, pool) == 0)
+    if (pool && pthread_setspecific(pool_key, pool) == 0) {
+        pool->throttle = throttle_start(clock_nanoseconds(CLOCK_MONOTONIC));
         return pool;
+    }
     free(pool);
     return NULL;
+}
+
+int thread_pool_usable(int threads, bool in_step)
+{
+    const struct thread_pool *pool = threads > 1 ? find_or_create_pool() : NULL;
+    return pool && pool->acquired == 0 &&
+                   throttle_allows(&pool->throttle, clock_nanoseconds(CLOCK_MONOTONIC), in_step)
+               ? threads
+               : 1;
 }
 
 struct thread_pool *thread_pool_acquire(int *workers)
@@ -165,6 +207,7 @@ struct thread_pool *thread_pool_acquire(int *workers)
 void thread_pool_launch(struct thread_pool *pool, thread_function function, void *context)
 {
     assert(pool->acquired > 0);
+    pool->launch = (struct launch_times){clock_nanoseconds(CLOCK_MONOTONIC), .helped = true};
     for (int i = 0; i < pool->acquired; i++) {
         struct pool_worker *worker = pool->workers[i];
         worker->function = function;
@@ -175,9 +218,20 @@ void thread_pool_launch(struct thread_pool *pool, thread_function function, void
 
 static void cancel_pending(struct thread_pool *pool)
 {
+    int cancelled = 0;
     for (int i = 0; i < pool->acquired; i++)
-        if (futex_load(&pool->workers[i]->state) == WORKER_PENDING)
-            futex_replace(&pool->workers[i]->state, WORKER_PENDING, WORKER_IDLE);
+        cancelled += futex_load(&pool->workers[i]->state) == WORKER_PENDING &&
+                     futex_replace(&pool->workers[i]->state, WORKER_PENDING, WORKER_IDLE);
+    pool->launch.helped = cancelled < pool->acquired;
+}
+
+static bool has_worker_elsewhere(struct thread_pool *pool)
+{
+    int cpu = note_cpu(pool, 0);
+    for (int index = 1; index <= pool->acquired; index++)
+        if (atomic_load_explicit(&pool->cpus[index], memory_order_relaxed) != cpu)
+            return true;
+    return cpu == UNKNOWN_CPU;
 }
 
 void thread_pool_release(struct thread_pool *pool)
@@ -188,6 +242,9 @@ void thread_pool_release(struct thread_pool *pool)
         for (unsigned state = 0; (state = futex_load(futex)) != WORKER_IDLE;)
             thread_pool_wait(pool, 0, futex, state);
     }
+    pool->launch.helped &= has_worker_elsewhere(pool);
+    pool->launch.end = clock_nanoseconds(CLOCK_MONOTONIC);
+    throttle_book(&pool->throttle, pool->launch);
     pool->acquired = 0;
 }
 

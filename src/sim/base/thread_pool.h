@@ -17,6 +17,9 @@ typedef void (*thread_function)(void *context, int index);
 /* The calling thread's pool, with up to `*workers` workers ready; that is lowered to the number
  * that could be started. NULL if there is none, as in a call from inside a pool's function. */
 struct thread_pool *thread_pool_acquire(int *workers);
+/* The number of threads that are worth using now, out of so many: all, or 1 if the calling thread's
+ * workers have lately held it up. See throttle.h. */
+int thread_pool_usable(int threads, bool in_step);
 /* Has each of the acquired workers call the function, and returns at once. */
 void thread_pool_launch(struct thread_pool *pool, thread_function function, void *context);
 /* Waits until the function has returned on each of them. */
@@ -25,7 +28,8 @@ void thread_pool_release(struct thread_pool *pool);
  * worker that has not begun when the owner is done is not waited for. The pool may be NULL. */
 void thread_pool_share(struct thread_pool *pool, thread_function function, void *context);
 
-/* futex_wait for the thread of this index, when it waits for another of the same launch. */
+/* Waits while the futex holds this value, for another thread of the same launch. It may return
+ * early, so call it in a loop. */
 void thread_pool_wait(struct thread_pool *pool, int index, struct futex *futex, unsigned value);
 
 #endif

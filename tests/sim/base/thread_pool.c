@@ -46,7 +46,7 @@ static void pass_on(void *context, struct worker worker)
 static int run_relay(void)
 {
     struct relay relay = {0};
-    parallel_team(TEAM, pass_on, &relay);
+    parallel_whole_team(TEAM, pass_on, &relay);
     for (int i = 0; i < relay.size; i++)
         if (relay.cells[i] != STAGES)
             return 0;
@@ -78,7 +78,7 @@ static void run_inner_relay(void *context, struct worker worker)
 TEST(a_team_inside_a_team_has_one_member)
 {
     int sizes[TEAM] = {0};
-    parallel_team(TEAM, run_inner_relay, sizes);
+    parallel_whole_team(TEAM, run_inner_relay, sizes);
     for (int i = 0; i < TEAM; i++)
         ck_assert_int_eq(sizes[i], 1);
     ck_assert_int_eq(run_relay(), TEAM);
@@ -130,7 +130,7 @@ static void *run_relay_with_no_room_for_stacks(void *argument)
     ck_assert_int_eq(run_relay(), 1);
 
     pthread_setattr_default_np(&usual);
-    parallel_team(2, pass_on, &(struct relay){0});
+    parallel_whole_team(2, pass_on, &(struct relay){0});
     pthread_setattr_default_np(&huge);
     ck_assert_int_eq(run_relay(), 2);
 
@@ -164,7 +164,7 @@ static void *read_settings_while_rounding_up(void *settings)
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, NULL);
     ck_assert_int_eq(fesetround(FE_UPWARD), 0);
-    parallel_team(TEAM, read_settings, settings);
+    parallel_whole_team(TEAM, read_settings, settings);
     return settings;
 }
 
