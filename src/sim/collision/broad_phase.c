@@ -12,6 +12,7 @@ void broad_phase_create(struct broad_phase *broad_phase, struct arena *arena,
     uint32_t count = model->colliders.count;
     broad_phase->boxes = ARENA_NEW(arena, struct bounds, count);
     broad_phase->exact = ARENA_NEW(arena, struct aabb, count);
+    broad_phase->spheres = ARENA_NEW(arena, struct bounding_sphere, count);
     broad_phase->moved = ARENA_NEW(arena, bool, count);
     bvh_allocate(&broad_phase->tree, arena, count);
     for (uint32_t i = 0; !arena->failed && i < count; i++) {
@@ -40,6 +41,18 @@ static void extend_box(dvec3 *low, dvec3 *high, dvec3 shift, double margin)
     *high = vec_add(vec_add(*high, vec_max(shift, vec_zero())), vec_all(margin));
 }
 
+static struct bounding_sphere extend_sphere(struct bounding_sphere sphere, dvec3 shift,
+                                            double margin)
+{
+    return (struct bounding_sphere){vec_add_scaled(sphere.center, shift, 0.5),
+                                    sphere.radius + vec_length(shift) / 2 + margin};
+}
+
+static bool are_within(dvec3 a, dvec3 b, double distance)
+{
+    return distance >= 0 && vec_length_squared(vec_sub(a, b)) <= distance * distance;
+}
+
 bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_view *view,
                      uint32_t index)
 {
@@ -55,14 +68,23 @@ bool broad_phase_fit(struct broad_phase *broad_phase, const struct broad_phase_v
     double swing = scalar_min(displacement->angle, 2) * collider->sweep;
     extend_box(&low, &high, displacement->shift, swing + displacement->slack);
     struct aabb *box = &broad_phase->exact[index];
-    if (is_ordered(box->low, low) && is_ordered(high, box->high))
+    struct bounding_sphere *fat = &broad_phase->spheres[index];
+    struct bounding_sphere sphere = extend_sphere(
+        (struct bounding_sphere){placed.position, collider->geometry->outer_radius},
+        displacement->shift,
+        scalar_min(displacement->angle, 2) * vec_norm1(collider->offset) + displacement->slack);
+    if (is_ordered(box->low, low) && is_ordered(high, box->high) &&
+        are_within(sphere.center, fat->center, fat->radius - sphere.radius))
         return false;
 
     /* Capped at four radii: a fast body would leave even a longer box at once. */
     double size = collider->geometry->inner_radius, step = vec_length(displacement->shift);
     double ahead = step > 0 ? scalar_min(displacements_ahead, 4 * size / step) : 0;
-    if (view->state->type[collider->body] != BODY_STATIC)
+    if (view->state->type[collider->body] != BODY_STATIC) {
         extend_box(&low, &high, vec_scale(displacement->shift, ahead), padding * size);
+        sphere = extend_sphere(sphere, vec_scale(displacement->shift, ahead), padding * size);
+    }
+    *fat = sphere;
     *box = (struct aabb){low, high};
     dvec3 origin = view->model->colliders.origin;
     broad_phase->boxes[index] = bounds_between(vec_sub(low, origin), vec_sub(high, origin));
@@ -104,8 +126,10 @@ bool broad_phase_are_near(const struct broad_phase *broad_phase,
 {
     const struct collider *colliders = view->model->colliders.items;
     const struct aabb *a = &broad_phase->exact[collider], *b = &broad_phase->exact[other];
+    const struct bounding_sphere *spheres = broad_phase->spheres;
     if (is_ordered(a->low, b->high) && is_ordered(b->low, a->high))
-        return true;
+        return are_within(spheres[collider].center, spheres[other].center,
+                          spheres[collider].radius + spheres[other].radius);
     if (colliders[collider].geometry->kind == GEOMETRY_PLANE)
         return collider_can_move(&colliders[other]) &&
                reaches_plane(broad_phase, view, other, &colliders[collider]);

@@ -3,6 +3,9 @@
  * A box changes only when its collider is about to leave it, so bodies at rest cost no search. The
  * pairs found depend on the boxes alone, and not on the shape of the tree that holds them.
  *
+ * Boxes alone would pair many shapes that only face each other's corners. So each collider has a
+ * fat sphere too, which is renewed with its box, and a pair is near only if both overlap.
+ *
  * The tree rounds the boxes outward to floats, about an origin that depends on the whole scene. So
  * each candidate pair is confirmed on its own boxes, in double.
  *
@@ -16,10 +19,16 @@ struct aabb {
     dvec3 low, high;
 };
 
+struct bounding_sphere {
+    dvec3 center;
+    double radius;
+};
+
 struct broad_phase {
-    struct aabb *exact;   /* by collider; a plane's is empty */
-    struct bounds *boxes; /* the same in floats, for the tree */
-    bool *moved;          /* by collider: its box has changed since the last search for its pairs */
+    struct aabb *exact;              /* by collider; a plane's is empty */
+    struct bounding_sphere *spheres; /* by collider, but for a plane */
+    struct bounds *boxes;            /* `exact` in floats, for the tree */
+    bool *moved; /* by collider: its box has changed since the last search for its pairs */
     struct bvh tree;
     size_t moves; /* box changes since the tree was built */
 };

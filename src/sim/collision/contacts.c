@@ -4,6 +4,14 @@
 #include "sim/base/parallel.h"
 #include "sim/collision/contacts.h"
 
+/* A few contacts cost less to visit than to pass between the threads' caches. */
+static void visit_blocks(struct contacts *contacts, block_job job)
+{
+    size_t count = contacts->list.count;
+    parallel_blocks(count < MIN_FOR_THREADS ? 1 : contacts->machine->threads, count, CONTACT_GRAIN,
+                    job, contacts);
+}
+
 static void predict_block(void *context, struct work_range span)
 {
     const struct contacts *contacts = context;
@@ -57,8 +65,7 @@ void contacts_predict(struct contacts *contacts)
     contacts_update_pairs(contacts);
     if (contacts->passing_through)
         mark_front_edge_skips(contacts);
-    parallel_blocks(contacts->machine->threads, contacts->list.count, CONTACT_GRAIN, predict_block,
-                    contacts);
+    visit_blocks(contacts, predict_block);
     if (contacts->any_disturbed)
         memset(contacts->disturbed, 0, contacts->model->body_count * sizeof(bool));
     contacts->any_disturbed = false;
@@ -98,7 +105,7 @@ static void tally_blocks(struct contacts *contacts, block_job job)
     size_t count = contacts->list.count;
     if (ARRAY_RESIZE(contacts->arena, contacts->tallies,
                      (count + CONTACT_GRAIN - 1) / CONTACT_GRAIN))
-        parallel_blocks(contacts->machine->threads, count, CONTACT_GRAIN, job, contacts);
+        visit_blocks(contacts, job);
     else
         contacts->list.count = contacts->tallies.count = 0;
 }

@@ -10,10 +10,13 @@
 
 struct machine;
 
-/* The new pairs that one thread has found. A key is first collider << 32 | second. */
+/* What one thread has found: the keys of new pairs, each first collider << 32 | second; and the
+ * indices of stale contacts. */
+enum { FOUND_NEW, FOUND_STALE, FOUND_KINDS };
+
 struct pair_finder {
     struct arena arena;
-    ARRAY_OF(uint64_t) keys;
+    ARRAY_OF(uint64_t) found[FOUND_KINDS];
 };
 
 enum { CONTACT_GRAIN = 256 };
@@ -47,7 +50,8 @@ struct contacts {
     ARRAY_OF(struct contact_tally) tallies; /* by block */
 
     ARRAY_OF(uint32_t) moved;
-    struct pair_finder *finders; /* by thread */
+    ARRAY_OF(struct contact_run) runs; /* scratch for pairs.c */
+    struct pair_finder *finders;       /* by thread */
     int finder_count;
 };
 

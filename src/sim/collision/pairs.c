@@ -66,19 +66,25 @@ static uint64_t key_of(const struct model *model, uint32_t collider, uint32_t ot
                : (uint64_t)other << 32 | collider;
 }
 
-static struct contact *find_key(const struct contacts *contacts, uint64_t key)
+/* The index of the key's contact, or of the one that it would come before. */
+static uint32_t place_of(const struct contacts *contacts, uint64_t key)
 {
-    uint32_t low = contacts->first[key >> 32], end = contacts->first[(key >> 32) + 1];
-    for (uint32_t high = end; low < high;) {
+    uint32_t low = contacts->first[key >> 32];
+    for (uint32_t high = contacts->first[(key >> 32) + 1]; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         if (contacts->list.items[middle].collider[1] < (uint32_t)key)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < end && contacts->list.items[low].collider[1] == (uint32_t)key
-               ? &contacts->list.items[low]
-               : NULL;
+    return low;
+}
+
+static bool has_contact(const struct contacts *contacts, uint64_t key)
+{
+    uint32_t place = place_of(contacts, key);
+    return place < contacts->first[(key >> 32) + 1] &&
+           contacts->list.items[place].collider[1] == (uint32_t)key;
 }
 
 static void fit_boxes(void *context, struct work_range span)
@@ -109,28 +115,28 @@ static void find_new_pairs(void *context, struct work_range span)
             if (search.found <= collider && contacts->broad_phase.moved[search.found])
                 continue;
             uint64_t key = key_of(contacts->model, collider, search.found);
-            if (!find_key(contacts, key) && colliders_interact(contacts, collider, search.found) &&
+            if (!has_contact(contacts, key) &&
+                colliders_interact(contacts, collider, search.found) &&
                 broad_phase_are_near(&contacts->broad_phase, &view, collider, search.found))
-                ARRAY_APPEND(&finder->arena, finder->keys, key);
+                ARRAY_APPEND(&finder->arena, finder->found[FOUND_NEW], key);
         }
     }
 }
 
-/* Gathers all the threads' keys in the first finder, sorted so that threads change no result. */
-static struct pair_finder *collect_keys(struct contacts *contacts)
+/* Gathers all the threads' finds in the first finder, sorted so that threads change no result. */
+static void collect_found(struct contacts *contacts, int kind)
 {
     struct pair_finder *all = contacts->finders;
     for (struct pair_finder *finder = all + 1; finder < all + contacts->machine->threads;
          finder++) {
-        for (size_t i = 0; i < finder->keys.count; i++)
-            ARRAY_APPEND(&all->arena, all->keys, finder->keys.items[i]);
-        finder->keys.count = 0;
+        ARRAY_EACH(const uint64_t, item, finder->found[kind])
+            ARRAY_APPEND(&all->arena, all->found[kind], *item);
+        finder->found[kind].count = 0;
         all->arena.failed |= finder->arena.failed;
     }
     contacts->arena->failed |= all->arena.failed;
-    if (all->keys.count > 1)
-        qsort(all->keys.items, all->keys.count, sizeof(uint64_t), compare_uint64);
-    return all;
+    if (all->found[kind].count > 1)
+        qsort(all->found[kind].items, all->found[kind].count, sizeof(uint64_t), compare_uint64);
 }
 
 static bool is_stale(const struct contacts *contacts, const struct broad_phase_view *view,
@@ -144,34 +150,71 @@ static bool is_stale(const struct contacts *contacts, const struct broad_phase_v
            (contacts->any_disturbed && !colliders_interact(contacts, a, b));
 }
 
-static void drop_stale(struct contacts *contacts)
+static void find_stale(void *context, struct work_range span)
 {
+    const struct contacts *contacts = context;
+    struct pair_finder *finder = &contacts->finders[span.thread];
     struct broad_phase_view view = contacts_view(contacts);
-    size_t kept = 0;
-    for (size_t i = 0; i < contacts->list.count; i++) {
-        const struct contact *contact = &contacts->list.items[i];
-        if (!is_stale(contacts, &view, contact) && kept++ != i)
-            contacts->list.items[kept - 1] = *contact;
-    }
-    contacts->list.count = kept;
+    for (size_t i = span.first; i < span.end; i++)
+        if (is_stale(contacts, &view, &contacts->list.items[i]))
+            ARRAY_APPEND(&finder->arena, finder->found[FOUND_STALE], i);
 }
 
-/* Merges from the back, so that nothing is moved twice. */
-static void add_contacts(struct contacts *contacts, const uint64_t *keys, size_t count)
+/* Contacts that stay together when the list changes. */
+struct contact_run {
+    uint32_t from, to, count;
+    uint32_t follower; /* the new pair that comes next, or NO_INDEX */
+};
+
+static void find_runs(struct contacts *contacts)
 {
-    size_t old = contacts->list.count;
-    if (!ARRAY_RESIZE(contacts->arena, contacts->list, old + count))
+    const struct pair_finder *all = contacts->finders;
+    const uint64_t *keys = all->found[FOUND_NEW].items, *stale = all->found[FOUND_STALE].items;
+    size_t key_count = all->found[FOUND_NEW].count, stale_count = all->found[FOUND_STALE].count;
+    uint32_t from = 0, to = 0, added = 0, dropped = 0, count = (uint32_t)contacts->list.count;
+    contacts->runs.count = 0;
+    for (size_t i = 0; i <= key_count + stale_count; i++) {
+        uint32_t end = dropped < stale_count ? (uint32_t)stale[dropped] : count;
+        uint32_t place = added < key_count ? place_of(contacts, keys[added]) : NO_INDEX;
+        bool adds = place <= end;
+        struct contact_run run = {from, to, (adds ? place : end) - from, adds ? added : NO_INDEX};
+        ARRAY_APPEND(contacts->arena, contacts->runs, run);
+        from += run.count + !adds;
+        to += run.count + adds;
+        *(adds ? &added : &dropped) += 1;
+    }
+}
+
+static void move_run(struct contacts *contacts, const struct contact_run *run)
+{
+    memmove(contacts->list.items + run->to, contacts->list.items + run->from,
+            run->count * sizeof(struct contact));
+}
+
+/* Drops the stale contacts and adds the new ones, and moves each of the others once. The order is
+ * kept, so a run that moves up never lands on one that has yet to move down. */
+static void splice_contacts(struct contacts *contacts)
+{
+    const struct pair_finder *all = contacts->finders;
+    size_t most = contacts->list.count + all->found[FOUND_NEW].count;
+    find_runs(contacts);
+    if (contacts->arena->failed || !ARRAY_RESIZE(contacts->arena, contacts->list, most))
         return;
-    struct contact *list = contacts->list.items;
-    for (; count > 0; count--) {
-        uint64_t key = keys[count - 1];
-        for (; old > 0 &&
-               ((uint64_t)list[old - 1].collider[0] << 32 | list[old - 1].collider[1]) > key;
-             old--)
-            list[old - 1 + count] = list[old - 1];
-        list[old + count - 1] =
+    const struct contact_run *runs = contacts->runs.items;
+    for (size_t i = contacts->runs.count; i-- > 0;)
+        if (runs[i].to > runs[i].from)
+            move_run(contacts, &runs[i]);
+    ARRAY_EACH(const struct contact_run, run, contacts->runs)
+        if (run->to < run->from)
+            move_run(contacts, run);
+    ARRAY_EACH(const struct contact_run, run, contacts->runs) {
+        if (run->follower == NO_INDEX)
+            continue;
+        uint64_t key = all->found[FOUND_NEW].items[run->follower];
+        contacts->list.items[run->to + run->count] =
             contact_between(contacts->model, (uint32_t)(key >> 32), (uint32_t)key);
     }
+    contacts->list.count = most - all->found[FOUND_STALE].count;
 }
 
 /* Puts the manifolds back in their contacts' order, in which they are read, and frees the storage
@@ -194,14 +237,16 @@ static void compact_manifolds(struct contacts *contacts)
     }
     struct contact_manifold *manifolds = contacts->manifolds.items;
     for (uint32_t start = 0; start < contacts->manifolds.count; start++) {
-        if (!destination[start])
+        if (!destination[start] || destination[start] == start)
             continue;
-        struct contact_manifold carried = manifolds[start];
-        for (uint32_t from = start, to = 0; (to = destination[from]) != 0; from = to) {
+        struct contact_manifold held[2];
+        manifold_copy(&held[0], &manifolds[start]);
+        for (uint32_t from = start, to = 0, hand = 0; (to = destination[from]) != 0;
+             from = to, hand = !hand) {
             destination[from] = 0;
-            struct contact_manifold displaced = manifolds[to];
-            manifolds[to] = carried;
-            carried = displaced;
+            if (destination[to])
+                manifold_copy(&held[!hand], &manifolds[to]);
+            manifold_copy(&manifolds[to], &held[hand]);
         }
     }
     contacts->manifolds.count = contacts->ordered_manifolds = next;
@@ -215,13 +260,44 @@ static bool manifolds_are_scattered(const struct contacts *contacts)
            contacts->ordered_manifolds + contacts->ordered_manifolds / 4 + 256;
 }
 
-static void budget_manifolds(struct contacts *contacts)
+/* The room for manifolds, by part of the list. */
+struct census {
+    const struct contacts *contacts;
+    size_t used[MAX_PARTS], all[MAX_PARTS];
+};
+
+/* Also sets `first`, up to the collider of the part's last contact. */
+static void take_census(void *context, struct work_range span)
 {
+    struct census *census = context;
+    const struct contacts *contacts = census->contacts;
+    const struct contact *list = contacts->list.items;
+    uint32_t collider = span.first ? list[span.first - 1].collider[0] + 1 : 0;
     size_t used = 0, all = 0;
-    ARRAY_EACH(const struct contact, contact, contacts->list) {
-        size_t room = (size_t)contact_max_manifolds(contact, contacts->model);
-        used += contact->manifold_count ? room : 0;
+    for (size_t i = span.first; i < span.end; i++) {
+        while (collider <= list[i].collider[0])
+            contacts->first[collider++] = (uint32_t)i;
+        size_t room = (size_t)contact_max_manifolds(&list[i], contacts->model);
+        used += list[i].manifold_count ? room : 0;
         all += room;
+    }
+    census->used[span.block] = used;
+    census->all[span.block] = all;
+}
+
+/* Indexes the contacts by collider, and finds how many manifolds they may claim. */
+static void index_contacts(struct contacts *contacts)
+{
+    struct census census;
+    census.contacts = contacts;
+    size_t count = contacts->list.count, used = 0, all = 0;
+    size_t parts = parallel_parts(contacts->machine->threads, count, take_census, &census);
+    for (uint32_t collider = count ? contacts->list.items[count - 1].collider[0] + 1 : 0;
+         collider <= contacts->model->colliders.count; collider++)
+        contacts->first[collider] = (uint32_t)count;
+    for (size_t part = 0; part < parts; part++) {
+        used += census.used[part];
+        all += census.all[part];
     }
     if (contacts->manifolds.count > used + used / 4 + 256 || manifolds_are_scattered(contacts))
         compact_manifolds(contacts);
@@ -238,16 +314,6 @@ static void reserve_manifolds(struct contacts *contacts)
     contacts->manifolds.count = count;
 }
 
-static void index_contacts(struct contacts *contacts, uint32_t collider_count)
-{
-    uint32_t next = 0;
-    for (uint32_t collider = 0; collider <= collider_count; collider++) {
-        while (next < contacts->list.count && contacts->list.items[next].collider[0] < collider)
-            next++;
-        contacts->first[collider] = next;
-    }
-}
-
 bool contacts_update_pairs(struct contacts *contacts)
 {
     uint32_t count = contacts->model->colliders.count;
@@ -258,7 +324,7 @@ bool contacts_update_pairs(struct contacts *contacts)
             ARRAY_APPEND(contacts->arena, contacts->moved, i);
     if (contacts->moved.count == 0) {
         if (manifolds_are_scattered(contacts))
-            budget_manifolds(contacts);
+            index_contacts(contacts);
         reserve_manifolds(contacts); /* a snapshot may have been restored */
         return false;
     }
@@ -266,15 +332,16 @@ bool contacts_update_pairs(struct contacts *contacts)
     broad_phase_update_tree(&contacts->broad_phase, contacts->moved.items, contacts->moved.count);
     parallel_blocks(contacts->machine->threads, contacts->moved.count, SEARCH_GRAIN, find_new_pairs,
                     contacts);
-    struct pair_finder *found = collect_keys(contacts);
-    drop_stale(contacts);
-    add_contacts(contacts, found->keys.items, found->keys.count);
-    found->keys.count = 0;
+    parallel_parts(contacts->machine->threads, contacts->list.count, find_stale, contacts);
+    for (int kind = 0; kind < FOUND_KINDS; kind++)
+        collect_found(contacts, kind);
+    splice_contacts(contacts);
+    for (int kind = 0; kind < FOUND_KINDS; kind++)
+        contacts->finders->found[kind].count = 0;
     if (contacts->arena->failed)
         contacts->list.count = 0;
-    budget_manifolds(contacts);
+    index_contacts(contacts);
     reserve_manifolds(contacts);
-    index_contacts(contacts, count);
     memset(contacts->broad_phase.moved, 0, count * sizeof(bool));
     return true;
 }

@@ -107,14 +107,16 @@ static void reserve_slice(struct slice *slice, uint32_t *next)
 static bool reserve_lists(struct stepper *stepper)
 {
     struct islands *islands = &stepper->constraints.islands;
-    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
-        struct island *island = island_between(stepper, contact->body);
-        assert(island || !contact->linked ||
-               state_pair_waits(&stepper->state, contact->body[0], contact->body[1]));
-        if (island)
-            island->contacts.count++;
-        if (island && contact->linked)
-            note_anchor(stepper, island, contact->body);
+    ARRAY_EACH(struct graph_edge, edge, islands->edges) {
+        struct island *island = island_between(stepper, edge->body);
+        assert(island || !edge->linked ||
+               state_pair_waits(&stepper->state, edge->body[0], edge->body[1]));
+        if (!island)
+            continue;
+        edge->island = (uint32_t)(island - islands->list.items);
+        island->contacts.count++;
+        if (edge->linked)
+            note_anchor(stepper, island, edge->body);
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
         struct island *island = island_between(stepper, ENDS_OF_JOINT(stepper, *joint));
@@ -146,15 +148,25 @@ static void fill_lists(struct stepper *stepper)
         if (island->awake && stepper->state.status[body] == STATUS_ASLEEP)
             sleep_wake(stepper, body);
     }
-    ARRAY_EACH(const struct contact, contact, stepper->contacts.list) {
-        struct island *island = island_between(stepper, contact->body);
-        if (island)
-            islands->contacts.items[island->contacts.first + island->contacts.count++] =
-                (uint32_t)(contact - stepper->contacts.list.items);
+    for (uint32_t i = 0; i < islands->edges.count; i++) {
+        if (islands->edges.items[i].island == NO_INDEX)
+            continue;
+        struct slice *slice = &islands->list.items[islands->edges.items[i].island].contacts;
+        islands->contacts.items[slice->first + slice->count++] = i;
     }
     ARRAY_EACH(const uint32_t, joint, islands->solved) {
         struct slice *slice = &island_between(stepper, ENDS_OF_JOINT(stepper, *joint))->joints;
         islands->joints.items[slice->first + slice->count++] = *joint;
+    }
+}
+
+static void read_edges(void *context, struct work_range span)
+{
+    const struct stepper *stepper = context;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct contact *contact = &stepper->contacts.list.items[i];
+        stepper->constraints.islands.edges.items[i] =
+            (struct graph_edge){{contact->body[0], contact->body[1]}, NO_INDEX, contact->linked};
     }
 }
 
@@ -168,9 +180,11 @@ void islands_build(struct stepper *stepper)
         if (joint_as_gear(stepper->state.joints[*joint]))
             join_gear(stepper, joint_as_gear(stepper->state.joints[*joint]));
     }
-    ARRAY_EACH(const struct contact, contact, stepper->contacts.list)
-        if (contact->linked)
-            join(stepper, contact->body);
+    if (ARRAY_RESIZE(&stepper->arena, islands->edges, stepper->contacts.list.count))
+        parallel_parts(stepper->machine.threads, islands->edges.count, read_edges, stepper);
+    ARRAY_EACH(const struct graph_edge, edge, islands->edges)
+        if (edge->linked)
+            join(stepper, edge->body);
     if (stepper->arena.failed || !number_islands(stepper) || !reserve_lists(stepper)) {
         islands->list.count = 0;
         memset(islands->island, 0xff, stepper->model->rigid_count * sizeof(uint32_t));

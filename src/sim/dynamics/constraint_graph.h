@@ -25,10 +25,18 @@ struct island {
     bool awake;  /* it is driven, or has a body that is awake */
 };
 
+/* What the search reads of a contact, since it passes over them several times. */
+struct graph_edge {
+    uint32_t body[2];
+    uint32_t island; /* or NO_INDEX */
+    bool linked;
+};
+
 struct islands {
     ARRAY_OF(struct island) list;
     ARRAY_OF(uint32_t) bodies, contacts, joints; /* by island, each in ascending order */
     ARRAY_OF(uint32_t) solved;                   /* all the joints that islands have */
+    ARRAY_OF(struct graph_edge) edges;           /* by contact */
     size_t awake_count;
 
     /* By body. */

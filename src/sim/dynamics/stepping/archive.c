@@ -61,6 +61,7 @@ static void archive_contacts(struct archive *archive, struct stepper *stepper)
     uint32_t colliders = stepper->model->colliders.count;
     ARCHIVE_ALL(archive, contacts->broad_phase.boxes, colliders);
     ARCHIVE_ALL(archive, contacts->broad_phase.exact, colliders);
+    ARCHIVE_ALL(archive, contacts->broad_phase.spheres, colliders);
     archive_flags(archive, contacts->broad_phase.moved, colliders);
     ARCHIVE_ARRAY(archive, &stepper->arena, contacts->list);
     ARCHIVE_ARRAY(archive, &stepper->arena, contacts->manifolds);
