@@ -43,10 +43,12 @@ struct contact_batch {
     struct lane_ends ends;
     int points; /* the most of any lane */
     bool rolls;
+    /* Few batches need four points or rolling friction, so these are kept apart. */
+    struct lane_point *point;
+    struct lane_friction *rolling; /* three, if it rolls */
 
     vec8 along_normal[2];
     float8 release; /* 1/s: the rate at which the excess is released */
-    struct lane_point point[MAX_POINTS];
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;
@@ -56,7 +58,6 @@ struct contact_batch {
     float8 time_moments[3]; /* impulse times time from mid-step: the normal, two tangents */
     struct lane_friction friction[3]; /* two tangents, and the twist times `lever` */
     float8 rolling_friction;
-    struct lane_friction rolling[3];
 
     /* In the world's axes, and not read in the sub-steps. */
     vec8 normal, apart, arm[MAX_POINTS]; /* preparing moves the arms to the middle of the step */

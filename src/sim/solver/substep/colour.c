@@ -69,7 +69,8 @@ static bool fill_lanes(struct arena *arena, struct lane_items *kind)
     return true;
 }
 
-static void list_items(struct substepping job)
+/* Returns whether any contact has rolling friction. */
+static bool list_items(struct substepping job)
 {
     struct solver_island *island = job.island;
     struct substep_workspace *workspace = job.workspace;
@@ -85,6 +86,7 @@ static void list_items(struct substepping job)
                                                : 1};
         ARRAY_APPEND(&island->arena, workspace->joints.items, item);
     }
+    bool rolls = false;
     for (uint32_t i = 0; i < island->contacts.count; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
         for (uint8_t manifold = 0; edge->contact->live && manifold < edge->contact->manifold_count;
@@ -93,8 +95,30 @@ static void list_items(struct substepping job)
                 i, manifold, take_colour(workspace, edge->node),
                 (uint8_t)island_manifolds(island, edge->contact)[manifold].count};
             ARRAY_APPEND(&island->arena, workspace->contacts.items, item);
+            rolls |= edge->contact->rolling_friction > 0;
         }
     }
+    return rolls;
+}
+
+static bool allocate_contact_batches(struct arena *arena, struct substep_workspace *workspace,
+                                     bool rolls)
+{
+    size_t batches = workspace->contacts.lanes.count / LANES;
+    if (!ARRAY_RESIZE(arena, workspace->first_points, batches + 1))
+        return false;
+    uint32_t *first = workspace->first_points.items;
+    first[0] = 0;
+    for (size_t i = 0; i < batches; i++) {
+        const struct lane_item *items = &workspace->contacts.lanes.items[LANES * i];
+        uint32_t points = 0;
+        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++)
+            points = items[lane].size_class > points ? items[lane].size_class : points;
+        first[i + 1] = first[i] + points;
+    }
+    return ARRAY_RESIZE(arena, workspace->contact_batches, batches) &&
+           ARRAY_RESIZE(arena, workspace->points, first[batches]) &&
+           ARRAY_RESIZE(arena, workspace->rolling, rolls ? 3 * batches : 0);
 }
 
 bool substep_colour(struct substepping job)
@@ -104,12 +128,12 @@ bool substep_colour(struct substepping job)
     if (!ARRAY_RESIZE(arena, workspace->colours_taken, workspace->body_count))
         return false;
     memset(workspace->colours_taken.items, 0, workspace->body_count * sizeof(uint32_t));
-    list_items(job);
+    bool rolls = list_items(job);
     /* Emptied first, so that growing copies nothing. */
     workspace->contact_batches.count = workspace->joint_batches.count = 0;
+    workspace->points.count = workspace->rolling.count = 0;
     return !arena->failed && fill_lanes(arena, &workspace->contacts) &&
            fill_lanes(arena, &workspace->joints) &&
-           ARRAY_RESIZE(arena, workspace->contact_batches,
-                        workspace->contacts.lanes.count / LANES) &&
+           allocate_contact_batches(arena, workspace, rolls) &&
            ARRAY_RESIZE(arena, workspace->joint_batches, workspace->joints.lanes.count / LANES);
 }

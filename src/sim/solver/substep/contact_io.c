@@ -127,14 +127,14 @@ void substep_load_contacts(struct substepping job, struct work_range span)
         struct contact_batch *batch = &workspace->contact_batches.items[i];
         const struct lane_item *items = &workspace->contacts.lanes.items[LANES * i];
         prefetch_batch(job, i + 1);
-        batch->points = 0;
+        const uint32_t *first_point = &workspace->first_points.items[i];
+        batch->point = &workspace->points.items[*first_point];
+        batch->points = (int)(first_point[1] - first_point[0]);
+        batch->rolling = workspace->rolling.count ? &workspace->rolling.items[3 * i] : NULL;
         batch->rolls = false;
-        for (int lane = 0; lane < LANES && items[lane].index != NO_INDEX; lane++) {
-            batch->points =
-                items[lane].size_class > batch->points ? items[lane].size_class : batch->points;
+        for (int lane = 0; batch->rolling && lane < LANES && items[lane].index != NO_INDEX; lane++)
             batch->rolls |=
                 job.island->contacts.items[items[lane].index].contact->rolling_friction > 0;
-        }
         for (int lane = 0; lane < LANES; lane++)
             load_lane(job, i, lane, &items[lane]);
         LANES_SELECT(contact_batch_prepare, job.island->machine.avx2)(batch, workspace);

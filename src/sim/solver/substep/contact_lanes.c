@@ -173,10 +173,13 @@ LANES_INLINE void end_substep(struct contact_batch *batch, float8 load, float8 s
     batch->time_moments[2] += time * batch->friction[1].row.impulse;
 }
 
-/* Prefetches what this pass reads of a batch. */
-LANES_INLINE void prefetch_rows(const struct contact_batch *batch, int points, enum sweep_pass pass)
+/* Prefetches what this pass reads of the batch after this one, if that has as many points. */
+LANES_INLINE void prefetch_next_rows(const struct contact_batch *last, enum sweep_pass pass)
 {
-    prefetch(batch, offsetof(struct contact_batch, point) + (size_t)points * sizeof *batch->point);
+    const struct contact_batch *batch = last + 1;
+    int points = last->points;
+    prefetch(batch, offsetof(struct contact_batch, along_tangent));
+    prefetch(last->point + points, (size_t)points * sizeof *last->point);
     if (pass != PASS_POSITION)
         prefetch(batch->along_tangent, offsetof(struct contact_batch, friction) -
                                            offsetof(struct contact_batch, along_tangent) +
@@ -194,7 +197,7 @@ void LANES_NAME(contact_batches_solve)(const struct substep_workspace *workspace
     for (size_t i = span.first; i < span.end; i++) {
         struct contact_batch *batch = &workspace->contact_batches.items[i];
         if (workspace->slices > 1 && i + 1 < span.end)
-            prefetch_rows(batch + 1, batch->points, sweep.pass);
+            prefetch_next_rows(batch, sweep.pass);
         if (sweep.pass == PASS_VELOCITY && sweep.first)
             measure_gaps(batch, workspace, time);
         struct spatial8 a = spatial8_gather(motion, 2, batch->ends.slot[0]),
