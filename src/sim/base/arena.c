@@ -72,10 +72,29 @@ static void *reserve(struct arena *arena, size_t count, size_t size)
     return NULL;
 }
 
+/* Gives the whole huge pages in this memory back to the system, after which they read as zeros.
+ * Returns their size, and sets where they start; 0 if there are none, or it refuses. */
+static size_t release_pages(char *memory, size_t bytes, size_t *start)
+{
+    *start = -(uintptr_t)memory % HUGE_PAGE;
+    size_t size = bytes > *start ? (bytes - *start) / HUGE_PAGE * HUGE_PAGE : 0;
+    return size && madvise(memory + *start, size, MADV_DONTNEED) == 0 ? size : 0;
+}
+
+/* A large array that a scene never uses then takes no memory. */
+static void *clear(char *memory, size_t bytes)
+{
+    size_t start = 0, released = release_pages(memory, bytes, &start);
+    if (!released)
+        return memset(memory, 0, bytes);
+    memset(memory + start + released, 0, bytes - start - released);
+    return memset(memory, 0, start);
+}
+
 void *arena_allocate(struct arena *arena, size_t count, size_t size)
 {
     void *memory = reserve(arena, count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return memory ? clear(memory, count * size) : NULL;
 }
 
 void *arena_copy(struct arena *arena, const void *items, size_t count, size_t size)
@@ -149,6 +168,16 @@ static void move_and_release(char *to, char *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
+/* The C library keeps a freed block resident, unless it is very large. */
+void array_release(struct array *array, size_t size)
+{
+    size_t start = 0;
+    (void)release_pages(array->items, array->capacity * size, &start);
+    free(array->items);
+    array->items = NULL;
+    array->count = array->capacity = 0;
+}
+
 bool array_grow(struct arena *arena, struct array *array, size_t count, size_t size)
 {
     assert(array->count <= array->capacity);
@@ -168,8 +197,10 @@ bool array_grow(struct arena *arena, struct array *array, size_t count, size_t s
         array->next = arena->arrays;
         arena->arrays = array;
     }
-    free(array->items);
+    size_t kept = array->count;
+    array_release(array, size);
     array->items = items;
+    array->count = kept;
     array->capacity = capacity;
     return true;
 }

@@ -56,6 +56,8 @@ struct array {
     }
 
 bool array_grow(struct arena *arena, struct array *array, size_t count, size_t size);
+/* Empties it, and gives its memory back. It may be used again. */
+void array_release(struct array *array, size_t size);
 
 static inline bool array_resize(struct arena *arena, struct array *array, size_t count, size_t size)
 {
@@ -68,6 +70,7 @@ static inline bool array_resize(struct arena *arena, struct array *array, size_t
 /* False when memory ran out, with the array as it was. */
 #define ARRAY_RESIZE(arena, array, count)                                                          \
     array_resize(arena, &(array).any, count, sizeof(__typeof__(*(array).items)))
+#define ARRAY_RELEASE(array) array_release(&(array).any, sizeof(__typeof__(*(array).items)))
 #define ARRAY_APPEND(arena, array, item)                                                           \
     (ARRAY_RESIZE(arena, array, (array).count + 1)                                                 \
          ? ((array).items[(array).count - 1] = (item), true)                                       \

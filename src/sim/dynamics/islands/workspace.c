@@ -5,6 +5,7 @@
 
 #include "sim/dynamics/stepper.h"
 #include "sim/forces/added_mass.h"
+#include "sim/solver/convex_set.h"
 #include "sim/solver/relief.h"
 
 static void load_body(struct island_body *body, const struct stepper *stepper, uint32_t index)
@@ -63,18 +64,44 @@ static void load_drive(struct island_workspace *workspace, const struct stepper 
     }
 }
 
-static void load_constraints(struct island_workspace *workspace, const struct stepper *stepper,
-                             const struct island *from)
+struct loading {
+    struct solver_island *island;
+    const struct stepper *stepper;
+    const struct island *from;
+    bool opening;
+};
+
+/* Leaves an anchor's node as NO_INDEX, since the anchors are numbered in order. */
+static void load_contacts(void *context, struct work_range span)
+{
+    const struct loading *job = context;
+    const struct islands *islands = &job->stepper->constraints.islands;
+    const uint32_t *indices = islands->contacts.items + job->from->contacts.first;
+    for (size_t i = span.first; i < span.end; i++) {
+        struct contact *contact = &job->stepper->contacts.list.items[indices[i]];
+        struct island_contact *edge = &job->island->contacts.items[i];
+        edge->contact = contact;
+        for (int side = 0; side < 2; side++)
+            edge->node[side] = islands->island[contact->body[side]] == NO_INDEX
+                                   ? NO_INDEX
+                                   : islands->node[contact->body[side]];
+        if (job->opening)
+            contact->before = (struct contact_history){contact->impulse, contact->passing,
+                                                       contact->initial_overlap};
+    }
+}
+
+static void load_constraints(struct island_workspace *workspace, struct loading *job)
 {
     struct solver_island *island = &workspace->island;
+    const struct stepper *stepper = job->stepper;
+    const struct island *from = job->from;
     const struct islands *islands = &stepper->constraints.islands;
-    for (uint32_t i = 0; i < from->contacts.count; i++) {
-        struct contact *contact =
-            &stepper->contacts.list.items[islands->contacts.items[from->contacts.first + i]];
-        uint32_t first = node_of(workspace, stepper, contact->body[0]);
-        island->contacts.items[i] = (struct island_contact){
-            contact, {first, node_of(workspace, stepper, contact->body[1])}};
-    }
+    parallel_parts(island->machine.threads, from->contacts.count, load_contacts, job);
+    ARRAY_EACH(struct island_contact, edge, island->contacts)
+        for (int side = 0; side < 2; side++)
+            if (edge->node[side] == NO_INDEX)
+                edge->node[side] = node_of(workspace, stepper, edge->contact->body[side]);
     for (uint32_t i = 0; i < from->joints.count; i++) {
         struct island_joint *joint = &island->joints.items[i];
         joint->index = island_joint(islands, from, i);
@@ -93,11 +120,46 @@ static void load_constraints(struct island_workspace *workspace, const struct st
     }
 }
 
+/* The island applies its own kicks, so the world's is taken off again. Any later change, by a speed
+ * limit or by sleep, stays. */
+static struct spatial velocity_before_kick(const struct stepper *stepper,
+                                           const struct island_body *body)
+{
+    struct spatial base = stepper->base[body->index];
+    struct spatial since = spatial_add_scaled(
+        body->velocity, spatial_add_scaled(base, stepper->kick[body->index], 1), -1);
+    if (stepper->soft_change)
+        since = spatial_add_scaled(since, stepper->soft_change[body->index], -1);
+    return spatial_add_scaled(base, since, 1);
+}
+
+static void load_bodies(void *context, struct work_range span)
+{
+    const struct loading *job = context;
+    const struct stepper *stepper = job->stepper;
+    for (uint32_t node = (uint32_t)span.first; node < span.end; node++) {
+        struct island_body *body = &job->island->bodies.items[node];
+        load_body(body, stepper, island_body(&stepper->constraints.islands, job->from, node));
+        if (stepper->accumulator.inertial_count)
+            body->dynamics = added_mass_dynamics(&stepper->accumulator, body->index);
+        body->cache = &stepper->constraints.bodies[body->index];
+        body->load = stepper->accumulator.net[body->index];
+        if (stepper->soft_change && !spatial_is_zero(stepper->soft_change[body->index]))
+            body->soft_load =
+                spatial_scale(body_impulse_for(body->dynamics, body->orientation,
+                                               stepper->soft_change[body->index]),
+                              1 / (island_stage_seconds(job->island) * body->dynamics->time_scale));
+        if (job->opening)
+            body->velocity = velocity_before_kick(stepper, body);
+    }
+}
+
 /* When memory runs out, the island is left with no bodies and no constraints. */
 static void load(struct island_workspace *workspace, const struct stepper *stepper,
-                 const struct island *from)
+                 const struct island *from, bool opening)
 {
     struct solver_island *island = &workspace->island;
+    struct loading job = {island, stepper, from, opening};
     const struct constraints *constraints = &stepper->constraints;
     island->body_count = from->bodies.count;
     island->anchors.count = 0;
@@ -113,58 +175,56 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
     if (ARRAY_RESIZE(&island->arena, island->bodies, from->bodies.count) &&
         ARRAY_RESIZE(&island->arena, island->contacts, from->contacts.count) &&
         ARRAY_RESIZE(&island->arena, island->joints, from->joints.count)) {
-        for (uint32_t node = 0; node < from->bodies.count; node++) {
-            struct island_body *body = &island->bodies.items[node];
-            load_body(body, stepper, island_body(&constraints->islands, from, node));
-            if (stepper->accumulator.inertial_count)
-                body->dynamics = added_mass_dynamics(&stepper->accumulator, body->index);
+        parallel_parts(island->machine.threads, from->bodies.count, load_bodies, &job);
+        EACH_BODY(body, island) {
             if (body->dynamics->added && !island->delta.fluid_source)
                 island->delta.fluid_source = body->dynamics->added->source;
-            body->cache = &constraints->bodies[body->index];
-            body->load = stepper->accumulator.net[body->index];
-            if (stepper->soft_change && !spatial_is_zero(stepper->soft_change[body->index]))
-                body->soft_load =
-                    spatial_scale(body_impulse_for(body->dynamics, body->orientation,
-                                                   stepper->soft_change[body->index]),
-                                  1 / (island_stage_seconds(island) * body->dynamics->time_scale));
             island->locks |= body->dynamics->locks;
             island->velocity_reset |= body->cache->velocity_reset;
         }
         if (stepper->model->any_ballast)
             island_note_ballast(island);
-        load_constraints(workspace, stepper, from);
+        load_constraints(workspace, &job);
     }
     if (island->arena.failed)
         island->body_count = island->bodies.count = island->anchors.count = island->contacts.count =
             island->joints.count = 0;
 }
 
-/* The island applies its own kicks, so the world's is taken off again. Any later change, by a speed
- * limit or by sleep, stays. */
+/* A pile grows from islands that the direct method tried, and would keep their memory beside its
+ * own for good. */
+static void release_direct_memory(struct island_workspace *workspace)
+{
+    enum { MAX_IDLE_SETS = 1 << 14 };
+    struct system *system = &workspace->island.system;
+    if (system->sets.any.capacity <= MAX_IDLE_SETS)
+        return;
+    ARRAY_RELEASE(system->bodies);
+    ARRAY_RELEASE(system->rows);
+    ARRAY_RELEASE(system->blocks);
+    ARRAY_RELEASE(system->vectors);
+    ARRAY_RELEASE(system->sets);
+    ARRAY_RELEASE(system->matrix.diagonal);
+    ARRAY_RELEASE(system->matrix.below);
+    ARRAY_RELEASE(workspace->direct.predictions);
+    ARRAY_RELEASE(workspace->direct.trials);
+    ARRAY_RELEASE(workspace->direct.manifolds);
+}
+
 void workspace_load_opening(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island)
 {
-    load(workspace, stepper, island);
-    EACH_BODY(body, &workspace->island) {
-        struct spatial base = stepper->base[body->index];
-        struct spatial since = spatial_add_scaled(
-            body->velocity, spatial_add_scaled(base, stepper->kick[body->index], 1), -1);
-        if (stepper->soft_change)
-            since = spatial_add_scaled(since, stepper->soft_change[body->index], -1);
-        body->velocity = spatial_add_scaled(base, since, 1);
-    }
-    ARRAY_EACH(const struct island_contact, edge, workspace->island.contacts) {
-        struct contact *contact = edge->contact;
-        contact->before =
-            (struct contact_history){contact->impulse, contact->passing, contact->initial_overlap};
-    }
+    load(workspace, stepper, island, true);
+    if (workspace->island.body_count > stepper->model->rigid_count / 2 &&
+        workspace->island.bodies.items->cache->memory.substepped)
+        release_direct_memory(workspace);
 }
 
 void workspace_load_closing(struct island_workspace *workspace, const struct stepper *stepper,
                             const struct island *island, double last_step)
 {
     assert(!stepper->constraints.whole_kick);
-    load(workspace, stepper, island);
+    load(workspace, stepper, island, false);
     double share = last_step / workspace->island.h;
     workspace->island.h = last_step;
     EACH_BODY(body, &workspace->island) {
@@ -172,84 +232,4 @@ void workspace_load_closing(struct island_workspace *workspace, const struct ste
         body->base =
             spatial_add_scaled(stepper->base[body->index], stepper->kick[body->index], 1 - share);
     }
-}
-
-void workspace_back_up(struct island_workspace *workspace)
-{
-    struct solver_island *island = &workspace->island;
-    struct island_backup *backup = &workspace->backup;
-    struct arena *arena = &island->arena;
-    size_t manifold_count = 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        manifold_count += edge->contact->manifold_count;
-    if (!ARRAY_RESIZE(arena, backup->bodies, island->bodies.count) ||
-        !ARRAY_RESIZE(arena, backup->contacts, island->contacts.count) ||
-        !ARRAY_RESIZE(arena, backup->manifolds, manifold_count) ||
-        !ARRAY_RESIZE(arena, backup->joint_caches, island->joints.count) ||
-        !ARRAY_RESIZE(arena, backup->joint_results, island->joints.count))
-        return;
-    memcpy(backup->bodies.items, island->bodies.items,
-           island->bodies.count * sizeof(struct island_body));
-    struct contact_manifold *manifold = backup->manifolds.items;
-    for (size_t i = 0; i < island->contacts.count; i++) {
-        const struct contact *contact = island->contacts.items[i].contact;
-        backup->contacts.items[i] = *contact;
-        for (int k = 0; k < contact->manifold_count; k++)
-            manifold_copy(manifold++, &island_manifolds(island, contact)[k]);
-    }
-    for (size_t i = 0; i < island->joints.count; i++) {
-        backup->joint_caches.items[i] = *island->joints.items[i].cache;
-        backup->joint_results.items[i] = island->joints.items[i].result;
-    }
-    backup->delta = island->delta;
-    backup->record_count = workspace->impacts.records.count;
-}
-
-/* A contact keeps any room for manifolds that it has claimed since. */
-void workspace_restore(struct island_workspace *workspace)
-{
-    struct solver_island *island = &workspace->island;
-    const struct island_backup *backup = &workspace->backup;
-    if (island->arena.failed)
-        return;
-    assert(backup->bodies.count == island->bodies.count &&
-           backup->contacts.count == island->contacts.count &&
-           backup->joint_caches.count == island->joints.count);
-    memcpy(island->bodies.items, backup->bodies.items,
-           island->bodies.count * sizeof(struct island_body));
-    const struct contact_manifold *manifold = backup->manifolds.items;
-    for (size_t i = 0; i < island->contacts.count; i++) {
-        struct contact *contact = island->contacts.items[i].contact;
-        uint32_t first_manifold = contact->first_manifold;
-        *contact = backup->contacts.items[i];
-        contact->first_manifold = first_manifold;
-        for (int k = 0; k < contact->manifold_count; k++)
-            manifold_copy(&island_manifolds(island, contact)[k], manifold++);
-    }
-    for (size_t i = 0; i < island->joints.count; i++) {
-        struct island_joint *joint = &island->joints.items[i];
-        *joint->cache = backup->joint_caches.items[i];
-        joint->result = backup->joint_results.items[i];
-        island_measure_joint(island, joint, joint->result.measure.coordinate.error);
-    }
-    island->delta = backup->delta;
-    workspace->impacts.records.count = backup->record_count;
-}
-
-void workspace_restore_with_forces(struct island_workspace *workspace)
-{
-    struct solver_island *island = &workspace->island;
-    struct island_backup *backup = &workspace->backup;
-    if (island->arena.failed)
-        return;
-    struct contact_manifold *manifolds = backup->manifolds.items;
-    for (size_t i = 0; i < island->contacts.count; i++) {
-        const struct contact *contact = island->contacts.items[i].contact;
-        int count = backup->contacts.items[i].manifold_count;
-        manifolds_copy_steady_forces(manifolds, count, island_manifolds(island, contact),
-                                     contact->manifold_count,
-                                     contact_per_radius(contact, island->model));
-        manifolds += count;
-    }
-    workspace_restore(workspace);
 }

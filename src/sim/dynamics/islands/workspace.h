@@ -13,9 +13,8 @@
 
 /* An island as it was when its present step began, so that the step can be done again. */
 struct island_backup {
-    ARRAY_OF(struct island_body) bodies;
-    ARRAY_OF(struct contact) contacts;
-    ARRAY_OF(struct contact_manifold) manifolds;
+    ARRAY_OF(unsigned char) bodies, contacts; /* packed: see backup.c */
+    size_t part_start[MAX_PARTS + 1];         /* in `contacts`, by part of the island's */
     ARRAY_OF(struct joint_cache) joint_caches;
     ARRAY_OF(struct joint_result) joint_results;
     struct ledger_delta delta;
