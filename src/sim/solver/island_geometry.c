@@ -114,13 +114,39 @@ void island_clear_forces(struct solver_island *island)
                    sizeof joint->cache->drive.axes->forces);
 }
 
-struct solver_error island_error(const struct solver_island *island)
+struct error_search {
+    const struct solver_island *island;
+    struct solver_error worst[MAX_PARTS];
+};
+
+/* The items are the contacts, and then the joints. */
+static void find_worst(void *context, struct work_range span)
 {
+    struct error_search *search = context;
+    const struct solver_island *island = search->island;
     struct solver_error error = {0};
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
+    size_t i = span.first, contacts = island->contacts.count;
+    for (; i < span.end && i < contacts; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
         if (edge->contact->manifold_count && edge->contact->overlap_gap < 0)
             solver_error_raise(&error, island, edge->node, contact_error(edge->contact), true);
-    ARRAY_EACH(const struct island_joint, joint, island->joints)
+    }
+    for (; i < span.end; i++) {
+        const struct island_joint *joint = &island->joints.items[i - contacts];
         solver_error_raise(&error, island, joint->node, island_joint_error(joint), false);
+    }
+    search->worst[span.block] = error;
+}
+
+struct solver_error island_error(const struct solver_island *island)
+{
+    struct error_search search;
+    search.island = island;
+    size_t parts =
+        parallel_parts(island->machine.threads, island->contacts.count + island->joints.count,
+                       find_worst, &search);
+    struct solver_error error = {0};
+    for (size_t part = 0; part < parts; part++)
+        solver_error_merge(&error, search.worst[part]);
     return error;
 }

@@ -188,18 +188,53 @@ static double cut_before(const struct solver_island *island, const struct impact
                : 0;
 }
 
+/* Each part of the contacts lists its own, from its own start. */
+struct screening {
+    const struct solver_island *island;
+    uint32_t *candidates;
+    struct work_range found[MAX_PARTS];
+};
+
+static void screen_contacts(void *context, struct work_range span)
+{
+    struct screening *screening = context;
+    const struct solver_island *island = screening->island;
+    size_t end = span.first;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        if (edge->contact->live && wants_impacts(island, edge->contact) &&
+            impact_is_possible(island, edge))
+            screening->candidates[end++] = (uint32_t)i;
+    }
+    screening->found[span.block] = (struct work_range){span.first, end};
+}
+
+/* The candidates are listed in `incident`, which is not yet in use. */
+static void predict_first_impacts(struct solver_island *island, struct impacts *impacts)
+{
+    if (!ARRAY_RESIZE(&island->arena, impacts->incident, island->contacts.count))
+        return;
+    struct screening screening;
+    screening.island = island;
+    screening.candidates = impacts->incident.items;
+    size_t parts = parallel_parts(island->machine.threads, island->contacts.count, screen_contacts,
+                                  &screening);
+    for (size_t part = 0; part < parts; part++) {
+        for (size_t i = screening.found[part].first;
+             i < screening.found[part].end && !system_is_over_budget(&island->system); i++) {
+            const struct island_contact *edge = &island->contacts.items[screening.candidates[i]];
+            predict_impact(island, impacts, screening.candidates[i],
+                           (struct impact_contact){*edge->contact, edge->node}, 0, 0);
+        }
+    }
+}
+
 bool impacts_solve(struct solver_island *island, struct impacts *impacts)
 {
     assert(impacts->queue.count == 0);
     impacts->largest = 0;
     impacts->cut = 0;
-    for (uint32_t i = 0; i < island->contacts.count; i++) {
-        const struct island_contact *edge = &island->contacts.items[i];
-        if (edge->contact->live && wants_impacts(island, edge->contact) &&
-            !system_is_over_budget(&island->system) && impact_is_possible(island, edge))
-            predict_impact(island, impacts, i, (struct impact_contact){*edge->contact, edge->node},
-                           0, 0);
-    }
+    predict_first_impacts(island, impacts);
     if (impacts->queue.count == 0 || !list_incident(island, impacts)) {
         impacts->queue.count = 0;
         return false;

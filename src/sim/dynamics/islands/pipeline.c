@@ -16,9 +16,10 @@
 #include "sim/dynamics/touches.h"
 #include "sim/solver/relief.h"
 
-/* Threads share out the small islands, BODIES_PER_TASK bodies at a time. They all work together on
- * each island of more than MAX_SERIAL_BODIES. */
-enum { BODIES_PER_TASK = 16, MAX_SERIAL_BODIES = 256 };
+/* Threads share out the islands, BODIES_PER_TASK bodies at a time, if there are MIN_SHARED_BODIES
+ * besides those of the largest. They all work together on an island that is well over one thread's
+ * share, and has more than MAX_SERIAL_BODIES. */
+enum { BODIES_PER_TASK = 16, MIN_SHARED_BODIES = 32, MAX_SERIAL_BODIES = 256 };
 
 static void create_workspace(struct stepper *stepper, struct island_workspace *workspace)
 {
@@ -127,6 +128,7 @@ typedef void (*island_job)(struct stepper *stepper, struct island_workspace *wor
 struct island_jobs {
     struct stepper *stepper;
     island_job job;
+    size_t max_bodies; /* of an island that one thread takes */
 };
 
 static const struct island *pending_island(const struct stepper *stepper, size_t place)
@@ -134,39 +136,64 @@ static const struct island *pending_island(const struct stepper *stepper, size_t
     return &stepper->constraints.islands.list.items[stepper->constraints.pending.items[place]];
 }
 
-static void work_on_small_islands(void *context, struct work_range span)
+/* The first pending island that starts at this place in the list of bodies, or after it. */
+static size_t first_pending_from(const struct stepper *stepper, size_t body_place)
+{
+    size_t low = 0;
+    for (size_t high = stepper->constraints.pending.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (pending_island(stepper, middle)->bodies.first < body_place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Takes the islands that start in this part of the list of bodies. */
+static void work_on_islands(void *context, struct work_range span)
 {
     const struct island_jobs *jobs = context;
-    struct island_workspace *workspace = &jobs->stepper->constraints.workspaces[span.thread];
-    workspace->island.machine = (struct machine){1, jobs->stepper->machine.avx2};
-    for (size_t place = span.first; place < span.end; place++)
-        if (pending_island(jobs->stepper, place)->bodies.count <= MAX_SERIAL_BODIES)
-            jobs->job(jobs->stepper, workspace, pending_island(jobs->stepper, place), place);
+    struct stepper *stepper = jobs->stepper;
+    struct island_workspace *workspace = &stepper->constraints.workspaces[span.thread];
+    workspace->island.machine = (struct machine){1, stepper->machine.avx2};
+    for (size_t place = first_pending_from(stepper, span.first);
+         place < stepper->constraints.pending.count &&
+         pending_island(stepper, place)->bodies.first < span.end;
+         place++)
+        if (pending_island(stepper, place)->bodies.count <= jobs->max_bodies)
+            jobs->job(stepper, workspace, pending_island(stepper, place), place);
+}
+
+static size_t max_serial_bodies(const struct stepper *stepper)
+{
+    size_t bodies = 0;
+    for (size_t place = 0; place < stepper->constraints.pending.count; place++)
+        bodies += pending_island(stepper, place)->bodies.count;
+    size_t share = (bodies + bodies / 8) / (size_t)stepper->machine.threads;
+    return share > MAX_SERIAL_BODIES ? share : MAX_SERIAL_BODIES;
 }
 
 static void work_on_pending(struct stepper *stepper, island_job job)
 {
     struct constraints *constraints = &stepper->constraints;
-    size_t count = constraints->pending.count, bodies = 1;
-    for (size_t place = 0; place < count; place++) {
+    int threads = stepper->machine.threads;
+    struct island_jobs jobs = {stepper, job, threads > 1 ? max_serial_bodies(stepper) : SIZE_MAX};
+    size_t shared = 0, largest = 0, all = constraints->islands.bodies.count;
+    for (size_t place = 0; threads > 1 && place < constraints->pending.count; place++) {
         const struct island *island = pending_island(stepper, place);
-        if (island->bodies.count <= MAX_SERIAL_BODIES) {
-            bodies += island->bodies.count;
+        if (island->bodies.count <= jobs.max_bodies) {
+            shared += island->bodies.count;
+            largest = island->bodies.count > largest ? island->bodies.count : largest;
             continue;
         }
         constraints->workspaces->island.machine = stepper->machine;
         job(stepper, constraints->workspaces, island, place);
     }
-    parallel_blocks(stepper->machine.threads, count, count * BODIES_PER_TASK / bodies + 1,
-                    work_on_small_islands, &(struct island_jobs){stepper, job});
+    parallel_blocks(threads, all, shared - largest < MIN_SHARED_BODIES ? all : BODIES_PER_TASK,
+                    work_on_islands, &jobs);
     for (int i = 0; i < stepper->machine.threads; i++)
         stepper->arena.failed |= constraints->workspaces[i].island.arena.failed;
-}
-
-static void keep_joint_results(const struct stepper *stepper, const struct solver_island *island)
-{
-    ARRAY_EACH(const struct island_joint, joint, island->joints)
-        stepper->constraints.joint_results[joint->index] = joint->result;
 }
 
 /* A soft body books its force as if the rigid body had not moved. This adds the missing moment. */
@@ -177,6 +204,41 @@ static void book_soft_moments(struct solver_island *island)
             account_add(&island->delta.contact, vec_zero(), vec_zero(),
                         vec_scale(vec_cross(body->path.positions, body->soft_load.linear),
                                   body->dynamics->time_scale));
+}
+
+struct finished_island {
+    const struct constraints *constraints;
+    const struct solver_island *island;
+    uint32_t outcome;
+    bool redone;
+};
+
+static void keep_body_results(void *context, struct work_range span)
+{
+    const struct finished_island *job = context;
+    for (size_t node = span.first; node < span.end; node++) {
+        const struct island_body *body = &job->island->bodies.items[node];
+        job->constraints->results[body->index] = (struct body_result){
+            job->outcome, body->position, body->orientation,        body->velocity, body->base,
+            body->kick,   body->path,     job->island->system.work, job->redone};
+    }
+}
+
+static void keep_joint_results(void *context, struct work_range span)
+{
+    const struct finished_island *job = context;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct island_joint *joint = &job->island->joints.items[i];
+        job->constraints->joint_results[joint->index] = joint->result;
+    }
+}
+
+static void mark_advanced(void *context, struct work_range span)
+{
+    const struct finished_island *job = context;
+    bool advanced = !job->constraints->outcomes.items[job->outcome].held;
+    for (size_t i = span.first; i < span.end; i++)
+        job->island->contacts.items[i].contact->advanced = advanced;
 }
 
 static void advance_island(struct stepper *stepper, struct island_workspace *workspace,
@@ -205,13 +267,10 @@ static void advance_island(struct stepper *stepper, struct island_workspace *wor
     outcome->thread = (int)(workspace - constraints->workspaces);
     outcome->records = (struct slice){(uint32_t)first_record,
                                       (uint32_t)(workspace->impacts.records.count - first_record)};
-    EACH_BODY(body, island)
-        constraints->results[body->index] = (struct body_result){
-            (uint32_t)index, body->position, body->orientation,   body->velocity,     body->base,
-            body->kick,      body->path,     island->system.work, .redone = spent > 0};
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        edge->contact->advanced = !outcome->held;
-    keep_joint_results(stepper, island);
+    struct finished_island finished = {constraints, island, (uint32_t)index, spent > 0};
+    parallel_parts(island->machine.threads, island->body_count, keep_body_results, &finished);
+    parallel_parts(island->machine.threads, island->contacts.count, mark_advanced, &finished);
+    parallel_parts(island->machine.threads, island->joints.count, keep_joint_results, &finished);
 }
 
 static bool is_advanced(const struct stepper *stepper, const struct island *island)
