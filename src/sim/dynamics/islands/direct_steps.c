@@ -3,6 +3,19 @@
 
 #include "sim/dynamics/islands/controller.h"
 #include "sim/dynamics/islands/step_limits.h"
+#include "sim/solver/statics.h"
+
+static bool hold_by_statics(struct controller *control)
+{
+    if (!statics_applies(control->island))
+        return false;
+    workspace_back_up(control->workspace);
+    if (statics_find_forces(control->island) &&
+        equilibrium_hold(control->island, &control->workspace->direct, BEFORE_KICK))
+        return true;
+    workspace_restore(control->workspace);
+    return false;
+}
 
 bool direct_steps_hold(struct controller *control)
 {
@@ -13,7 +26,8 @@ bool direct_steps_hold(struct controller *control)
     if (control->memory.substepped || island->has_drives || island_needs_depenetration(island))
         return false;
     island_kick(island, island_stage_seconds(island));
-    if (!equilibrium_hold(island, &control->workspace->direct, BEFORE_KICK)) {
+    if (!equilibrium_hold(island, &control->workspace->direct, BEFORE_KICK) &&
+        !hold_by_statics(control)) {
         EACH_BODY(body, island)
             body->velocity = body->base;
         return false;
