@@ -84,6 +84,8 @@ static const double max_drive_phase = 2;
  * radians, and the travel of one shape past another in radii. Both are multiplied by
  * sqrt(accuracy). */
 static const double max_substep_turn = 8, max_substep_travel = 40;
+/* Those limits are doubled if fewer than this fraction of the contacts would divide the tick. */
+static const double max_fast_share = 0.02;
 enum { MIN_SUBSTEPS = 4, MAX_SUBSTEPS = 64 }; /* per step */
 
 /* ---- The direct method ---- */
@@ -121,8 +123,10 @@ static const double max_leverage = 1e4, max_energy_gain = 2;
  * pass can solve. The others are damping ratios: contacts are overdamped, so that an overlap throws
  * nothing. */
 static const float soft_frequency = 1.05F, contact_damping = 5, joint_damping = 1;
-/* The sub-steps per tick fall by a factor of e in substep_memory sqrt(mass ratio) sub-steps. */
-static const double substep_memory = 100;
+/* The sub-steps per tick fall by a factor of e in substep_memory times as many sub-steps as a wave
+ * takes to cross the island. That is the root of its mass ratio; or, if less, the root of its sag
+ * over the fall in a sub-step, which counts as at least min_load_ratio. */
+static const double substep_memory = 100, min_load_ratio = 64;
 /* A step that has no forces for a warm start is first solved this many times to find them. */
 enum { WARM_UP_STEPS = 3 };
 /* Soft rows take about this many sub-steps to stop an impact, and pass it through as many bodies.
@@ -142,6 +146,11 @@ static const double contact_release = 0.25, joint_release = 0.05;
 static const double joint_relaxation = 0.5;
 /* A step is repaired only if its rows' own error is at most this many times the bound. */
 static const double max_row_excess = 2;
+/* Among n bodies, an error of up to repair_growth sqrt(n) times the bound is repaired, unless that
+ * is more than max_repair_depth of a width. */
+static const double repair_growth = 2, max_repair_depth = 0.25;
+/* Even during an impact, an overlap of this times `accuracy` is repaired at the end of a tick. */
+static const double max_closing_overlap = 1.9;
 /* A repair moves the bodies within REPAIR_RINGS constraints of a violation, in REPAIR_SWEEPS
  * sweeps. If a joint is still open, it factorises about EXACT_REPAIR_BODIES bodies, since a small
  * part of a net with a fixed border has no room to close its gaps. */

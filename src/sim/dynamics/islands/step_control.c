@@ -8,12 +8,15 @@
 #include "sim/solver/relief.h"
 
 /* Many colliding or sliding bodies are seldom worth factorising, unless they are few enough to be a
- * mechanism, or their masses differ widely. */
+ * mechanism, or their masses differ widely. Nor are loose bodies that have only just left the
+ * sub-stepped method, and move again. */
 static bool is_busy(const struct controller *control, const struct motion_survey *motion)
 {
     const struct solver_island *island = control->island;
     if (motion->impact_is_heavy && motion->impact_is_backed)
         return false;
+    if (!motion->at_rest && !island->joints.count && control->memory.debt > 1 - 4 * direct_share)
+        return true;
     if (island->body_count <= MAX_MECHANISM_BODIES)
         return motion->moving_contacts > MAX_MECHANISM_BODIES / 4 && island->body_count > 2 &&
                !island->joints.count && control->mass_ratio < heavy_ratio;
@@ -70,7 +73,7 @@ static void try_direct_method(struct controller *control, const struct motion_su
                    scalar_max((double)control->outcome.substeps, steps);
     memory->debt =
         scalar_max(memory->debt + spent - direct_share * scalar_max(1 - memory->debt, 0), 0);
-    memory->savings_needed = motion->at_rest ? scalar_min(4 * spent, 1) : 0;
+    memory->savings_needed = motion->at_rest && control->done < 1 ? scalar_min(4 * spent, 1) : 0;
     memory->substepped = false;
 }
 
@@ -121,7 +124,9 @@ struct island_outcome island_advance(const struct stepper *stepper,
 {
     struct controller control = controller_load(stepper, workspace);
     if (!direct_steps_hold(&control)) {
-        struct motion_survey motion = island_survey_motion(control.island, control.tick.length);
+        struct motion_survey motion =
+            control.memory.substepped ? island_survey_pile(control.island)
+                                      : island_survey_motion(control.island, control.tick.length);
         control.error = island_error(control.island);
         double drive_steps = controller_drive_steps(&control);
         control.memory.steps = scalar_max(control.memory.steps, drive_steps);

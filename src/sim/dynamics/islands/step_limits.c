@@ -162,16 +162,44 @@ static double anchor_step_rate(const struct solver_island *island)
     return sqrt(square);
 }
 
-struct motion_survey island_survey_motion(const struct solver_island *island, double seconds)
+/* Whether the tick's predicted displacements show that one step is enough for it. */
+static bool is_calm(const struct solver_island *island, const struct contact *contact,
+                    struct survey_scales scales)
+{
+    const struct displacement *expected = island->store->displacements;
+    return contact->substepped & (2 * contact->approach < scales.travel * contact->size) &
+           (expected[contact->body[0]].angle < scales.turn) &
+           (expected[contact->body[1]].angle < scales.turn);
+}
+
+/* A few fast contacts among many may take steps of twice their limit, since what they get wrong is
+ * repaired where it arises. */
+static void survey_contacts(const struct solver_island *island, struct survey_scales scales,
+                            bool skips_calm, struct motion_survey *survey)
+{
+    double step_rate = 0, fast = 0, all = 0;
+    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+        bool touches = edge->contact->manifold_count;
+        all += touches;
+        if (!touches | (skips_calm && !survey->at_rest && is_calm(island, edge->contact, scales)))
+            continue;
+        survey->step_rate = 0;
+        survey_contact(island, edge, scales, survey);
+        step_rate = scalar_max(step_rate, survey->step_rate);
+        fast += survey->step_rate * scales.seconds > 1;
+    }
+    survey->step_rate = fast < max_fast_share * all ? step_rate / 2 : step_rate;
+}
+
+static struct motion_survey survey_island(const struct solver_island *island, double seconds,
+                                          bool skips_calm)
 {
     double root = sqrt(island_accuracy(island));
     const struct survey_scales scales = {
         seconds, rest_speed * max_load_acceleration(island) * island->model->settings.dt,
         scalar_min(max_substep_turn * root, 1), max_substep_travel * root};
     struct motion_survey survey = {.at_rest = true};
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (edge->contact->manifold_count)
-            survey_contact(island, edge, scales, &survey);
+    survey_contacts(island, scales, skips_calm, &survey);
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         survey.moving_joints += survey_joint(island, joint, scales, &survey);
     survey.at_rest &= survey.moving_joints == 0;
@@ -179,6 +207,21 @@ struct motion_survey island_survey_motion(const struct solver_island *island, do
     survey.impact_is_backed =
         !vec_is_zero(survey.impact_momentum) && is_backed(island, survey.impact_momentum);
     return survey;
+}
+
+struct motion_survey island_survey_motion(const struct solver_island *island, double seconds)
+{
+    return survey_island(island, seconds, false);
+}
+
+struct motion_survey island_survey_pile(const struct solver_island *island)
+{
+    double lightest = INFINITY, heaviest = 0;
+    EACH_BODY(body, island) {
+        lightest = scalar_min(lightest, body_solver_mass(body->dynamics));
+        heaviest = scalar_max(heaviest, body_solver_mass(body->dynamics));
+    }
+    return survey_island(island, island->tick, heaviest < heavy_ratio * lightest);
 }
 
 /* Geometric stiffness: a link of length L under tension T has a transverse stiffness T / L. RATTLE

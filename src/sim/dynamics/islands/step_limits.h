@@ -22,6 +22,9 @@ struct motion_survey {
 
 /* Looks `seconds` ahead. */
 struct motion_survey island_survey_motion(const struct solver_island *island, double seconds);
+/* The same for the whole tick of an island that is already sub-stepped. Its counts may fall short,
+ * unless it is at rest or an impact is heavy. */
+struct motion_survey island_survey_pile(const struct solver_island *island);
 
 /* The steps that the direct method needs for `seconds`: a power of two. The joints' states are the
  * world's, with the loads of the last tick. */

@@ -33,6 +33,15 @@ static void repair_once(struct controller *control, struct substepped_step *step
     step->trial.error = island_error(island);
 }
 
+/* The largest error that is repaired, as a ratio to its bound. The more bodies there are, the more
+ * often some one is knocked into a neighbour that had no row, and the more a repeat costs. */
+static double max_repair(const struct solver_island *island, struct solver_error bound)
+{
+    return scalar_max(
+        scalar_min(repair_growth * sqrt(island->body_count), max_repair_depth / bound.overlap),
+        impact_allowance);
+}
+
 /* A manifold has one normal, so shapes that slide and turn can overlap where no row shows it.
  * Moving them apart costs much less than a finer step. The tick's last step keeps little overlap
  * beyond what the rows' loads need. Gauss-Seidel cannot close the gaps of a taut chain, so those
@@ -41,13 +50,14 @@ static void repair(struct controller *control, struct substepped_step *step)
 {
     struct solver_error bound = controller_bound(control, &step->trial, 0);
     const struct solver_error *error = &step->trial.error;
+    double accuracy = island_accuracy(control->island);
     if (error_ratio(step->outcome.error, bound) > max_row_excess ||
-        error_ratio(*error, bound) > impact_allowance)
+        error_ratio(*error, bound) > max_repair(control->island, bound))
         return;
     if (step->trial.end == 1)
         bound.overlap =
-            scalar_clamp(max_row_excess * step->outcome.error.overlap,
-                         error_target * island_accuracy(control->island), bound.overlap);
+            scalar_clamp(max_row_excess * step->outcome.error.overlap, error_target * accuracy,
+                         scalar_min(bound.overlap, max_closing_overlap * accuracy));
     for (int i = 0; i < PROJECTIONS && error_ratio(*error, bound) > 1; i++)
         repair_once(control, step, bound, false);
     if (error->share > bound.share && error->share > error->overlap) {
@@ -113,6 +123,19 @@ static bool is_leaking(struct controller *control, const struct substepped_step 
     return lost - allowed > stored;
 }
 
+/* How many sub-steps a wave takes to cross the island. A wide pile is crossed from top to bottom,
+ * much sooner than its mass would suggest. */
+static double crossing_substeps(const struct controller *control,
+                                const struct substepped_step *step)
+{
+    const struct solver_island *island = control->island;
+    double stored = scalar_max(island->delta.stored, control->memory.stored);
+    double square = scalar_square(island->h / step->substeps) * step->outcome.forcing;
+    return sqrt(stored < control->mass_ratio * square
+                    ? scalar_min(control->mass_ratio, scalar_max(stored / square, min_load_ratio))
+                    : control->mass_ratio);
+}
+
 /* A pile of soft rows is a spring, and stiffening it whenever it is compressed would pump energy
  * into it. So the sub-steps fall slowly compared with the time that a wave takes to cross it, and
  * not at all while it has gained energy. More sub-steps do not reduce the loss in snaps. */
@@ -123,7 +146,7 @@ static double substeps_after(struct controller *control, const struct substepped
     bool snapping = control->memory.tolerance > max_row_excess;
     if (is_leaking(control, step) && !idle && !snapping)
         needed = scalar_max(needed, 1 / error_target);
-    double fall = 1 + step->substeps / (substep_memory * sqrt(control->mass_ratio));
+    double fall = 1 + step->substeps / (substep_memory * crossing_substeps(control, step));
     if (control->memory.lost < -min_fading * control->island->delta.stored)
         fall = 1;
     return scalar_max(needed * substeps_used(control, step),

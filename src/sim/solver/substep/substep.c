@@ -218,11 +218,11 @@ static struct row_sums sum_slices(const struct substep_workspace *workspace)
 
 /* What the constraints gave some bodies. */
 struct body_gains {
-    struct account fluid; /* from added mass, beyond the loads */
-    struct account own;   /* the work is by each body's own clock */
-    double work;          /* by the world's */
-    double before, after; /* J: their kinetic energy */
-    double turnover;      /* J: see substep_outcome */
+    struct account fluid;     /* from added mass, beyond the loads */
+    struct account own;       /* the work is by each body's own clock */
+    double work;              /* by the world's */
+    double before, after;     /* J: their kinetic energy */
+    double turnover, forcing; /* see substep_outcome */
 };
 
 struct move_job {
@@ -275,6 +275,7 @@ static void move_body(struct substepping job, uint32_t node, struct body_gains *
     struct spatial load = spatial_add_scaled(body->load, body->soft_load, 1);
     struct account loads = {spatial_dot(load, move)};
     gains->turnover += fabs(loads.work) + gain.work * body->displacement.angle;
+    gains->forcing += vec_dot(load.linear, flight->acceleration.linear);
     account_add(&loads, middle, vec_scale(load.linear, h * time_scale),
                 dynamics->rotates ? vec_scale(load.angular, h * time_scale) : vec_zero());
     if (dynamics->added) {
@@ -324,6 +325,7 @@ static struct body_gains move_island(struct substepping job)
         account_merge(&job.island->delta.fluid, &moving.gains[part].fluid);
         all.work += moving.gains[part].work;
         all.turnover += moving.gains[part].turnover;
+        all.forcing += moving.gains[part].forcing;
         all.before += moving.gains[part].before;
         all.after += moving.gains[part].after;
     }
@@ -466,6 +468,7 @@ struct substep_outcome substep_advance(struct solver_island *island,
         LANES * (double)batches * (2 * substeps * workspace->iterations + workspace->rigid_passes);
     struct substep_outcome outcome = {sums.error, sums.slip, sums.impact_rate,
                                       scalar_max(gains.before, gains.after), gains.turnover};
+    outcome.forcing = gains.forcing;
     outcome.rebounded = rebounded;
     book_work(job, &sums, gains, plan.credit, &outcome);
     outcome.unexplained -= substep_credit_drive(island, outcome.unexplained);

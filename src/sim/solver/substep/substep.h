@@ -108,6 +108,7 @@ struct substep_outcome {
     double turnover;           /* J: |the loads' work| + kinetic energy * angle */
     double impact_loss;        /* J: booked as lost in impacts; negative if returned */
     double unexplained;        /* J: the constraints' work that no law accounts for */
+    double forcing;            /* J/s^2: the sum of each body's load times its acceleration */
     bool rebounded;            /* the rows rebounded from an impact, and that was removed */
 };
 
