@@ -60,9 +60,11 @@ struct contact_batch {
     float8 rolling_friction;
 
     /* In the world's axes, and not read in the sub-steps. */
-    vec8 normal, apart, arm[MAX_POINTS]; /* preparing moves the arms to the middle of the step */
-    vec8 friction_impulse;               /* for the warm start */
-    float8 twist;                        /* its moment about the normal through the first centre */
+    vec8 *arm;               /* by point; preparing moves them to the middle of the step */
+    float8 *last_multiplier; /* by point: see rebound.c */
+    vec8 normal, apart;
+    vec8 friction_impulse; /* for the warm start */
+    float8 twist;          /* its moment about the normal through the first centre */
     float8 size, approach;
     float8 is_lossy;      /* 1 if its restitution is below 1, or else 0 */
     float8 start_impulse; /* the normal impulse of the warm start */
@@ -70,9 +72,8 @@ struct contact_batch {
     float8 core_skew;     /* of an ellipsoid; negated for the second shape */
     float8 on_second;     /* 1 if that is the second shape, or else 0 */
     vec8 center, tangents[2];
-    float8 lever;                       /* the mean distance of the load from the centre */
-    float8 projected[2];                /* m: how far projection moved it along the tangents */
-    float8 last_multiplier[MAX_POINTS]; /* see rebound.c */
+    float8 lever;        /* the mean distance of the load from the centre */
+    float8 projected[2]; /* m: how far projection moved it along the tangents */
 
     /* Set by contact_batch_finish. */
     float8 depth, creep;       /* m */

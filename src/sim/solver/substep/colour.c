@@ -118,6 +118,8 @@ static bool allocate_contact_batches(struct arena *arena, struct substep_workspa
     }
     return ARRAY_RESIZE(arena, workspace->contact_batches, batches) &&
            ARRAY_RESIZE(arena, workspace->points, first[batches]) &&
+           ARRAY_RESIZE(arena, workspace->arms, first[batches]) &&
+           ARRAY_RESIZE(arena, workspace->last_multipliers, first[batches]) &&
            ARRAY_RESIZE(arena, workspace->rolling, rolls ? 3 * batches : 0);
 }
 

@@ -129,6 +129,8 @@ void substep_load_contacts(struct substepping job, struct work_range span)
         prefetch_batch(job, i + 1);
         const uint32_t *first_point = &workspace->first_points.items[i];
         batch->point = &workspace->points.items[*first_point];
+        batch->arm = &workspace->arms.items[*first_point];
+        batch->last_multiplier = &workspace->last_multipliers.items[*first_point];
         batch->points = (int)(first_point[1] - first_point[0]);
         batch->rolling = workspace->rolling.count ? &workspace->rolling.items[3 * i] : NULL;
         batch->rolls = false;

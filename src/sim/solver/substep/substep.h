@@ -82,6 +82,8 @@ struct substep_workspace {
     ARRAY_OF(struct contact_batch) contact_batches;
     ARRAY_OF(uint32_t) first_points; /* by contact batch, and one more: offsets into `points` */
     ARRAY_OF(struct lane_point) points;
+    ARRAY_OF(vec8) arms; /* as `points` */
+    ARRAY_OF(float8) last_multipliers;
     ARRAY_OF(struct lane_friction) rolling; /* three to a batch, or none if no contact rolls */
     ARRAY_OF(struct joint_batch) joint_batches;
     ARRAY_OF(struct substep_drive) drives;
