@@ -1,7 +1,9 @@
 #include "sim/solver/depenetration.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 
+#include "sim/solver/selection.h"
 #include "sim/solver/solve.h"
 
 /* Soft rows overlap under any load, so in a sub-stepped island only an initial overlap counts. An
@@ -27,15 +29,29 @@ static bool is_too_open(const struct solver_island *island, const struct island_
            joint_strain(joint->view.joint, &joint->result.measure) > JOINT_SLOP;
 }
 
+struct violation_search {
+    const struct solver_island *island;
+    atomic_bool found;
+};
+
+/* The items are the contacts, and then the joints. */
+static void seek_violation(void *context, struct work_range span)
+{
+    struct violation_search *search = context;
+    const struct solver_island *island = search->island;
+    size_t contacts = island->contacts.count;
+    for (size_t i = span.first; i < span.end; i++)
+        if (i < contacts ? is_too_deep(island, &island->contacts.items[i])
+                         : is_too_open(island, &island->joints.items[i - contacts]))
+            atomic_store_explicit(&search->found, true, memory_order_relaxed);
+}
+
 bool island_needs_depenetration(const struct solver_island *island)
 {
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (is_too_deep(island, edge))
-            return true;
-    ARRAY_EACH(const struct island_joint, joint, island->joints)
-        if (is_too_open(island, joint))
-            return true;
-    return false;
+    struct violation_search search = {island};
+    parallel_parts(island->machine.threads, island->contacts.count + island->joints.count,
+                   seek_violation, &search);
+    return search.found;
 }
 
 static struct island_body *body_at(const struct solver_island *island, uint32_t node)
@@ -143,10 +159,17 @@ static bool has_ring(const struct solver_island *island, const uint32_t node[2],
            body_at(island, node[1])->ring - 1 < max_ring;
 }
 
-/* Reducing an initial violation may create others, which are then marked as initial too. */
-static void update_moved(struct solver_island *island, bool is_initial)
+struct moved_bodies {
+    const struct solver_island *island;
+    bool is_initial;
+};
+
+static void update_moved_contacts(void *context, struct work_range span)
 {
-    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+    const struct solver_island *island = ((const struct moved_bodies *)context)->island;
+    bool is_initial = ((const struct moved_bodies *)context)->is_initial;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
         if (!has_ring(island, edge->node, NO_INDEX))
             continue;
         struct contact *contact = edge->contact;
@@ -158,6 +181,13 @@ static void update_moved(struct solver_island *island, bool is_initial)
         contact->initial_overlap |=
             is_initial && contact->overlap_gap < overlap_gap - graze_depth * contact->size;
     }
+}
+
+/* Reducing an initial violation may create others, which are then marked as initial too. */
+static void update_moved(struct solver_island *island, bool is_initial)
+{
+    parallel_parts(island->machine.threads, island->contacts.count, update_moved_contacts,
+                   &(struct moved_bodies){island, is_initial});
     ARRAY_EACH(struct island_joint, joint, island->joints) {
         if (!has_ring(island, joint->node, NO_INDEX))
             continue;
@@ -225,6 +255,18 @@ static uint32_t join_ring(const struct solver_island *island, const uint32_t nod
     return count;
 }
 
+static bool exceeds(const struct solver_island *island, const struct island_contact *edge,
+                    const void *overlap)
+{
+    (void)island;
+    return edge->contact->manifold_count && contact_error(edge->contact) > *(const double *)overlap;
+}
+
+static void select_exceeding(void *selection, struct work_range span)
+{
+    selection_apply(selection, span, exceeds);
+}
+
 /* Puts the bodies of each constraint that exceeds the bound in ring 1. Returns the largest such
  * violation, in metres. */
 static double mark_violations(struct solver_island *island, struct solver_error bound)
@@ -232,11 +274,11 @@ static double mark_violations(struct solver_island *island, struct solver_error 
     double greatest = 0;
     ARRAY_EACH(struct island_body, body, island->bodies)
         body->ring = 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (edge->contact->manifold_count && contact_error(edge->contact) > bound.overlap) {
-            join_ring(island, edge->node, 1);
-            greatest = scalar_max(greatest, -edge->contact->overlap_gap);
-        }
+    island_select_contacts(island, select_exceeding, &bound.overlap);
+    ARRAY_EACH(const uint32_t, index, island->selected) {
+        const struct island_contact *edge = &island->contacts.items[*index];
+        join_ring(island, edge->node, 1);
+        greatest = scalar_max(greatest, -edge->contact->overlap_gap);
     }
     ARRAY_EACH(const struct island_joint, joint, island->joints) {
         if (island_joint_error(joint) > bound.share) {
@@ -247,19 +289,31 @@ static double mark_violations(struct solver_island *island, struct solver_error 
     return greatest;
 }
 
+/* The contacts of the bodies up to this ring, whose gaps are within reach. */
+struct neighbourhood {
+    uint32_t ring;
+    double reach;
+};
+
 static bool is_near(const struct solver_island *island, const struct island_contact *edge,
-                    uint32_t ring, double reach)
+                    const void *context)
 {
-    return has_ring(island, edge->node, ring) && edge->contact->min_gap < reach;
+    const struct neighbourhood *near = context;
+    return has_ring(island, edge->node, near->ring) && edge->contact->min_gap < near->reach;
+}
+
+static void select_near(void *selection, struct work_range span)
+{
+    selection_apply(selection, span, is_near);
 }
 
 /* One step of breadth-first search: makes the next ring, and returns its size. */
-static uint32_t add_ring(const struct solver_island *island, uint32_t ring, double reach)
+static uint32_t add_ring(struct solver_island *island, uint32_t ring, double reach)
 {
     uint32_t count = 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts)
-        if (is_near(island, edge, ring, reach))
-            count += join_ring(island, edge->node, ring + 1);
+    island_select_contacts(island, select_near, &(struct neighbourhood){ring, reach});
+    ARRAY_EACH(const uint32_t, index, island->selected)
+        count += join_ring(island, island->contacts.items[*index].node, ring + 1);
     ARRAY_EACH(const struct island_joint, joint, island->joints)
         if (has_ring(island, joint->node, ring))
             count += join_ring(island, joint->node, ring + 1);
@@ -278,13 +332,13 @@ double island_repair(struct solver_island *island, struct solver_error bound, bo
     }
     if (violation == 0 || !begin_system(island))
         return 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+    island_select_contacts(island, select_near, &(struct neighbourhood){rings, violation});
+    ARRAY_EACH(const uint32_t, index, island->selected) {
+        const struct island_contact *edge = &island->contacts.items[*index];
         const struct contact *contact = edge->contact;
-        if (is_near(island, edge, rings, violation))
-            add_contact(island, edge,
-                        contact->initial_overlap
-                            ? contact->overlap_gap
-                            : -bound.overlap / 2 * accuracy_width(contact->size));
+        add_contact(island, edge,
+                    contact->initial_overlap ? contact->overlap_gap
+                                             : -bound.overlap / 2 * accuracy_width(contact->size));
     }
     ARRAY_EACH(struct island_joint, joint, island->joints)
         if (has_ring(island, joint->node, rings))

@@ -89,6 +89,7 @@ struct solver_island {
 
     ARRAY_OF(struct dynamics) light_links;   /* by node: see island_load_ballast */
     ARRAY_OF(struct spatial) mid_velocities; /* scratch for relief.c */
+    ARRAY_OF(uint32_t) selected;             /* some contacts, in order: see selection.h */
     struct ledger_delta delta;
     struct system system; /* also counts the work of the tick */
 };

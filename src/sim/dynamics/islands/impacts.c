@@ -3,6 +3,8 @@
 
 #include <assert.h>
 
+#include "sim/solver/selection.h"
+
 static bool comes_first(const struct impact *a, const struct impact *b)
 {
     return a->time != b->time ? a->time < b->time : a->contact < b->contact;
@@ -186,44 +188,27 @@ static double cut_before(const struct solver_island *island, const struct impact
                : 0;
 }
 
-/* Each part of the contacts lists its own, from its own start. */
-struct screening {
-    const struct solver_island *island;
-    uint32_t *candidates;
-    struct work_range found[MAX_PARTS];
-};
-
-static void screen_contacts(void *context, struct work_range span)
+static bool may_collide(const struct solver_island *island, const struct island_contact *edge,
+                        const void *context)
 {
-    struct screening *screening = context;
-    const struct solver_island *island = screening->island;
-    size_t end = span.first;
-    for (size_t i = span.first; i < span.end; i++) {
-        const struct island_contact *edge = &island->contacts.items[i];
-        if (edge->contact->live && wants_impacts(island, edge->contact) &&
-            impact_is_possible(island, edge))
-            screening->candidates[end++] = (uint32_t)i;
-    }
-    screening->found[span.block] = (struct work_range){span.first, end};
+    (void)context;
+    return edge->contact->live && wants_impacts(island, edge->contact) &&
+           impact_is_possible(island, edge);
 }
 
-/* The candidates are listed in `incident`, which is not yet in use. */
+static void select_colliding(void *selection, struct work_range span)
+{
+    selection_apply(selection, span, may_collide);
+}
+
 static void predict_first_impacts(struct solver_island *island, struct impacts *impacts)
 {
-    if (!ARRAY_RESIZE(&island->arena, impacts->incident, island->contacts.count))
-        return;
-    struct screening screening;
-    screening.island = island;
-    screening.candidates = impacts->incident.items;
-    size_t parts = parallel_parts(island->machine.threads, island->contacts.count, screen_contacts,
-                                  &screening);
-    for (size_t part = 0; part < parts; part++) {
-        for (size_t i = screening.found[part].first;
-             i < screening.found[part].end && !system_is_over_budget(&island->system); i++) {
-            const struct island_contact *edge = &island->contacts.items[screening.candidates[i]];
-            predict_impact(island, impacts, screening.candidates[i],
+    island_select_contacts(island, select_colliding, NULL);
+    ARRAY_EACH(const uint32_t, index, island->selected) {
+        const struct island_contact *edge = &island->contacts.items[*index];
+        if (!system_is_over_budget(&island->system))
+            predict_impact(island, impacts, *index,
                            (struct impact_contact){*edge->contact, edge->node}, 0, 0);
-        }
     }
 }
 

@@ -172,23 +172,77 @@ static bool is_calm(const struct solver_island *island, const struct contact *co
            (expected[contact->body[1]].angle < scales.turn);
 }
 
+struct survey_job {
+    const struct solver_island *island;
+    struct survey_scales scales;
+    bool skips_calm;
+    struct survey_part {
+        struct motion_survey motion;
+        int fast, all; /* of the contacts that touch */
+    } parts[MAX_PARTS];
+};
+
+static void survey_contact_part(void *context, struct work_range span)
+{
+    struct survey_job *job = context;
+    const struct solver_island *island = job->island;
+    struct survey_part part = {{.at_rest = true}};
+    double step_rate = 0;
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
+        bool touches = edge->contact->manifold_count;
+        part.all += touches;
+        if (!touches | (job->skips_calm && !part.motion.at_rest &&
+                        is_calm(island, edge->contact, job->scales)))
+            continue;
+        part.motion.step_rate = 0;
+        survey_contact(island, edge, job->scales, &part.motion);
+        step_rate = scalar_max(step_rate, part.motion.step_rate);
+        part.fast += part.motion.step_rate * job->scales.seconds > 1;
+    }
+    part.motion.step_rate = step_rate;
+    job->parts[span.block] = part;
+}
+
+static void survey_joint_part(void *context, struct work_range span)
+{
+    struct survey_job *job = context;
+    struct motion_survey survey = {0};
+    for (size_t i = span.first; i < span.end; i++)
+        survey.moving_joints +=
+            survey_joint(job->island, &job->island->joints.items[i], job->scales, &survey);
+    survey.at_rest = survey.moving_joints == 0;
+    job->parts[span.block].motion = survey;
+}
+
+static void survey_merge(struct motion_survey *survey, const struct motion_survey *more)
+{
+    survey->contacts += more->contacts;
+    survey->moving_contacts += more->moving_contacts;
+    survey->moving_joints += more->moving_joints;
+    survey->at_rest &= more->at_rest;
+    survey->step_rate = scalar_max(survey->step_rate, more->step_rate);
+    survey->substeps = scalar_max(survey->substeps, more->substeps);
+    if (vec_length_squared(more->impact_momentum) > vec_length_squared(survey->impact_momentum)) {
+        survey->impact_momentum = more->impact_momentum;
+        survey->impact_is_heavy = more->impact_is_heavy;
+    }
+}
+
 /* A few fast contacts among many may take steps of twice their limit, since what they get wrong is
  * repaired where it arises. */
-static void survey_contacts(const struct solver_island *island, struct survey_scales scales,
-                            bool skips_calm, struct motion_survey *survey)
+static void survey_contacts(struct survey_job *job, struct motion_survey *survey)
 {
-    double step_rate = 0, fast = 0, all = 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        bool touches = edge->contact->manifold_count;
-        all += touches;
-        if (!touches | (skips_calm && !survey->at_rest && is_calm(island, edge->contact, scales)))
-            continue;
-        survey->step_rate = 0;
-        survey_contact(island, edge, scales, survey);
-        step_rate = scalar_max(step_rate, survey->step_rate);
-        fast += survey->step_rate * scales.seconds > 1;
+    size_t parts = parallel_parts(job->island->machine.threads, job->island->contacts.count,
+                                  survey_contact_part, job);
+    double fast = 0, all = 0;
+    for (const struct survey_part *part = job->parts; part < job->parts + parts; part++) {
+        survey_merge(survey, &part->motion);
+        fast += part->fast;
+        all += part->all;
     }
-    survey->step_rate = fast < max_fast_share * all ? step_rate / 2 : step_rate;
+    if (fast < max_fast_share * all)
+        survey->step_rate /= 2;
 }
 
 static struct motion_survey survey_island(const struct solver_island *island, double seconds,
@@ -199,10 +253,15 @@ static struct motion_survey survey_island(const struct solver_island *island, do
         seconds, rest_speed * max_load_acceleration(island) * island->model->settings.dt,
         scalar_min(max_substep_turn * root, 1), max_substep_travel * root};
     struct motion_survey survey = {.at_rest = true};
-    survey_contacts(island, scales, skips_calm, &survey);
-    ARRAY_EACH(const struct island_joint, joint, island->joints)
-        survey.moving_joints += survey_joint(island, joint, scales, &survey);
-    survey.at_rest &= survey.moving_joints == 0;
+    struct survey_job job;
+    job.island = island;
+    job.scales = scales;
+    job.skips_calm = skips_calm;
+    survey_contacts(&job, &survey);
+    size_t parts =
+        parallel_parts(island->machine.threads, island->joints.count, survey_joint_part, &job);
+    for (size_t part = 0; part < parts; part++)
+        survey_merge(&survey, &job.parts[part].motion);
     survey.step_rate = scalar_max(survey.step_rate, anchor_step_rate(island));
     survey.impact_is_backed =
         !vec_is_zero(survey.impact_momentum) && is_backed(island, survey.impact_momentum);
@@ -300,10 +359,18 @@ static int steps_for(double step_rate_squared, double seconds, int steps, int ma
     return steps;
 }
 
-double island_overrun(const struct solver_island *island)
+struct overrun_search {
+    const struct solver_island *island;
+    double most[MAX_PARTS];
+};
+
+static void find_overrun(void *context, struct work_range span)
 {
+    struct overrun_search *search = context;
+    const struct solver_island *island = search->island;
     double overrun = 0;
-    ARRAY_EACH(const struct island_contact, edge, island->contacts) {
+    for (size_t i = span.first; i < span.end; i++) {
+        const struct island_contact *edge = &island->contacts.items[i];
         const struct contact *contact = edge->contact;
         if (island->model->colliders.items[contact->collider[1]].geometry->kind != GEOMETRY_SURFACE)
             continue;
@@ -315,6 +382,18 @@ double island_overrun(const struct solver_island *island)
         overrun =
             scalar_max(overrun, (shift - contact->approach) / (max_surface_travel * contact->size));
     }
+    search->most[span.block] = overrun;
+}
+
+double island_overrun(const struct solver_island *island)
+{
+    struct overrun_search search;
+    search.island = island;
+    size_t parts =
+        parallel_parts(island->machine.threads, island->contacts.count, find_overrun, &search);
+    double overrun = 0;
+    for (size_t part = 0; part < parts; part++)
+        overrun = scalar_max(overrun, search.most[part]);
     return overrun;
 }
 

@@ -71,7 +71,31 @@ struct loading {
     bool opening;
 };
 
-/* Leaves an anchor's node as NO_INDEX, since the anchors are numbered in order. */
+/* NO_INDEX for an anchor. Those are numbered in order, and so on one thread. */
+static uint32_t dynamic_node(const struct islands *islands, uint32_t body)
+{
+    return island_of(islands, body) == NO_INDEX ? NO_INDEX : islands->node[body];
+}
+
+static void load_joints(void *context, struct work_range span)
+{
+    const struct loading *job = context;
+    const struct stepper *stepper = job->stepper;
+    const struct islands *islands = &stepper->constraints.islands;
+    for (uint32_t i = (uint32_t)span.first; i < span.end; i++) {
+        struct island_joint *joint = &job->island->joints.items[i];
+        joint->index = island_joint(islands, job->from, i);
+        joint->view.joint = stepper->state.joints[joint->index];
+        joint->node[0] = dynamic_node(islands, joint->view.joint->a);
+        joint->node[1] = dynamic_node(islands, joint->view.joint->b);
+        joint->cache = &stepper->constraints.joints[joint->index];
+        joint->result.booked = (struct joint_ledger){0};
+        if (joint->node[0] != NO_INDEX && joint->node[1] != NO_INDEX)
+            island_measure_joint(job->island, joint,
+                                 stepper->state.joint_states[joint->index].value);
+    }
+}
+
 static void load_contacts(void *context, struct work_range span)
 {
     const struct loading *job = context;
@@ -82,9 +106,7 @@ static void load_contacts(void *context, struct work_range span)
         struct island_contact *edge = &job->island->contacts.items[i];
         edge->contact = contact;
         for (int side = 0; side < 2; side++)
-            edge->node[side] = islands->island[contact->body[side]] == NO_INDEX
-                                   ? NO_INDEX
-                                   : islands->node[contact->body[side]];
+            edge->node[side] = dynamic_node(islands, contact->body[side]);
         if (job->opening)
             contact->before = (struct contact_history){contact->impulse, contact->passing,
                                                        contact->initial_overlap};
@@ -96,21 +118,19 @@ static void load_constraints(struct island_workspace *workspace, struct loading 
     struct solver_island *island = &workspace->island;
     const struct stepper *stepper = job->stepper;
     const struct island *from = job->from;
-    const struct islands *islands = &stepper->constraints.islands;
     parallel_parts(island->machine.threads, from->contacts.count, load_contacts, job);
     ARRAY_EACH(struct island_contact, edge, island->contacts)
         for (int side = 0; side < 2; side++)
             if (edge->node[side] == NO_INDEX)
                 edge->node[side] = node_of(workspace, stepper, edge->contact->body[side]);
+    parallel_parts(island->machine.threads, from->joints.count, load_joints, job);
     for (uint32_t i = 0; i < from->joints.count; i++) {
         struct island_joint *joint = &island->joints.items[i];
-        joint->index = island_joint(islands, from, i);
-        joint->view.joint = stepper->state.joints[joint->index];
-        joint->node[0] = node_of(workspace, stepper, joint->view.joint->a);
-        joint->node[1] = node_of(workspace, stepper, joint->view.joint->b);
-        joint->cache = &stepper->constraints.joints[joint->index];
-        joint->result.booked = (struct joint_ledger){0};
-        island_measure_joint(island, joint, stepper->state.joint_states[joint->index].value);
+        if (joint->node[0] == NO_INDEX || joint->node[1] == NO_INDEX) {
+            joint->node[0] = node_of(workspace, stepper, joint->view.joint->a);
+            joint->node[1] = node_of(workspace, stepper, joint->view.joint->b);
+            island_measure_joint(island, joint, stepper->state.joint_states[joint->index].value);
+        }
         if (joint->view.joint->has_drive)
             load_drive(workspace, stepper, joint);
     }
