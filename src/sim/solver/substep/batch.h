@@ -46,6 +46,7 @@ struct contact_batch {
 
     vec8 along_normal[2];
     float8 release; /* 1/s: the rate at which the excess is released */
+    float8 knee;    /* m: the overlap beyond which its rows harden */
     struct lane_point point[MAX_POINTS];
 
     vec8 along_tangent[2][2];
@@ -106,6 +107,7 @@ struct lane_joint_row {
     vec8 along[2];
     float8 start_error, error, excess, low, high;
     float8 is_motor, speed;
+    bool idle;         /* in every lane it is absent, or a limit that is out of reach */
     vec8 linear, turn; /* in the world's axes */
 };
 
@@ -114,6 +116,7 @@ struct joint_batch {
     uint8_t tie_rows[LANES], own_rows[LANES]; /* each joint's rows in the tie, and in `rows` */
     int row_count;                            /* the most of any lane */
     bool pins, lines;
+    bool slides;    /* one of its `rows` has a linear part */
     bool isotropic; /* it has only pins, on bodies whose mass and inertia are isotropic */
 
     float8 release; /* 1/s: of what is held */
@@ -288,6 +291,26 @@ LANES_INLINE float8 linear_rate(const vec8 *along, const struct spatial8 *a,
                                 const struct spatial8 *b)
 {
     return vec8_dot(along[0], a->linear) + vec8_dot(along[1], b->linear);
+}
+
+LANES_INLINE bool all_lanes(mask8 mask)
+{
+#ifdef __AVX__
+    return _mm256_movemask_ps((float8)mask) == 0xff;
+#else
+    int all = -1;
+    for (int lane = 0; lane < LANES; lane++)
+        all &= mask[lane];
+    return all;
+#endif
+}
+
+/* A limit on an angle cannot be reached in one sub-step from farther than limit_reach. */
+LANES_INLINE bool joint_row_is_idle(const struct joint_batch *batch,
+                                    const struct lane_joint_row *row)
+{
+    return !batch->slides && all_lanes((row->low == 0) & (row->row.impulse == 0) &
+                                       ((row->high == 0) | (row->error > limit_reach)));
 }
 
 LANES_INLINE void row_apply(const struct lane_row *row, struct spatial8 *a, struct spatial8 *b,

@@ -56,6 +56,7 @@ static void load_rows(struct substepping job, struct joint_batch *batch, int lan
         double max_impulse = motor ? motor_bound(job.island, joint) * h : INFINITY;
         double rate = joint_row_rate(start, view->pose.apart, a->velocity, b->velocity);
         double turning = (joint_row_rate(from, apart, a->velocity, b->velocity) - rate) / half_step;
+        batch->slides |= !vec_is_zero(from->linear);
         vec8_set(&row->linear, lane, from->linear);
         vec8_set(&row->turn, lane, from->turn);
         row->row.free_rate[lane] = (float)rate;
@@ -122,7 +123,7 @@ void substep_load_joints(struct substepping job, struct work_range span)
     for (size_t i = span.first; i < span.end; i++) {
         struct joint_batch *batch = &workspace->joint_batches.items[i];
         const struct lane_item *items = &workspace->joints.lanes.items[LANES * i];
-        batch->pins = batch->lines = false;
+        batch->pins = batch->lines = batch->slides = false;
         batch->row_count = 0;
         batch->tie.is_line = batch->tie.min_length = batch->tie.max_length = float8_all(0);
         batch->release = float8_all(0);

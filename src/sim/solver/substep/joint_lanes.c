@@ -27,15 +27,23 @@ LANES_INLINE void spatial8_add_scaled(struct spatial8 *sum, const struct spatial
     sum->angular = vec8_add_scaled(sum->angular, term->angular, float8_all(scale));
 }
 
+LANES_INLINE float8 joint_row_rate8(const struct joint_batch *batch,
+                                    const struct lane_joint_row *row, const struct spatial8 *a,
+                                    const struct spatial8 *b)
+{
+    float8 rate = row_rate(&row->row, a, b);
+    return batch->slides ? rate + linear_rate(row->along, a, b) : rate;
+}
+
 LANES_INLINE void update_rows(struct joint_batch *batch, const struct spatial8 *shifts, float8 time)
 {
     for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count; row++) {
-        float8 error =
-            (row->start_error + row->excess * batch->release * time) +
-            (row_free_change(&row->row, time) + (linear_rate(row->along, &shifts[0], &shifts[1]) +
-                                                 row_rate(&row->row, &shifts[0], &shifts[1])));
+        float8 error = (row->start_error + row->excess * batch->release * time) +
+                       (row_free_change(&row->row, time) +
+                        joint_row_rate8(batch, row, &shifts[0], &shifts[1]));
         batch->motor_work += row->row.impulse * (error - row->error) * row->is_motor;
         row->error = error;
+        row->idle = joint_row_is_idle(batch, row);
     }
 }
 
@@ -90,11 +98,12 @@ LANES_INLINE void update_tie(struct joint_batch *batch, const struct substep_wor
 LANES_INLINE float8 next_impulse(float8 impulse, float8 mass, float8 rate, float8 error, mask8 open,
                                  float8 per_second, const struct softness *soft)
 {
-    float8 rigid = impulse - mass * (rate + float8_select(open, error * per_second, float8_all(0)));
-    return soft ? float8_select(open, rigid,
-                                soft->mass_scale *
-                                    (impulse - mass * (rate + soft->bias_rate * error)))
-                : rigid;
+    float8 bias = error * float8_select(open, per_second, soft ? soft->bias_rate : float8_all(0));
+    float8 kept = impulse - mass * bias;
+    if (!soft)
+        return kept - mass * rate;
+    float8 share = float8_select(open, float8_all(1), soft->mass_scale);
+    return share * kept - (share * mass) * rate;
 }
 
 /* A rod or a range of lengths. Over a sub-step h, a transverse speed u adds u^2 h / 2 L to the
@@ -142,14 +151,17 @@ LANES_INLINE void solve_rows(struct joint_batch *batch, int count, struct spatia
 {
     for (int i = count; i-- > 0;) {
         struct lane_joint_row *row = &batch->rows[i];
+        if (row->idle)
+            continue;
         mask8 motor = row->is_motor > 0, open = motor | ((row->low == 0) & (row->error > 0));
-        float8 rate = linear_rate(row->along, a, b) + row_rate(&row->row, a, b) +
-                      (row_free_rate(&row->row, time) - row->speed);
+        float8 rate =
+            joint_row_rate8(batch, row, a, b) + (row_free_rate(&row->row, time) - row->speed);
+        float8 error = float8_select(motor, float8_all(0), row->error);
         float8 impulse =
-            next_impulse(row->row.impulse, row->row.mass, rate,
-                         float8_select(motor, float8_all(0), row->error), open, per_second, soft);
+            next_impulse(row->row.impulse, row->row.mass, rate, error, open, per_second, soft);
         impulse = float8_min(float8_max(impulse, row->low), row->high);
-        linear_apply(row->along, a, b, impulse - row->row.impulse);
+        if (batch->slides)
+            linear_apply(row->along, a, b, impulse - row->row.impulse);
         row_apply(&row->row, a, b, impulse - row->row.impulse);
         row->row.impulse = impulse;
     }

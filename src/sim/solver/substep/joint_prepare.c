@@ -9,10 +9,7 @@ static bool is_isotropic(const struct mobility8 *root)
                   (rows[0].x == rows[1].y) & (rows[0].x == rows[2].z) & (rows[0].y == 0) &
                   (rows[0].z == 0) & (rows[1].x == 0) & (rows[1].z == 0) & (rows[2].x == 0) &
                   (rows[2].y == 0);
-    int all = -1;
-    for (int lane = 0; lane < LANES; lane++)
-        all &= alike[lane];
-    return all;
+    return all_lanes(alike);
 }
 
 /* Each of these two separates the excess from a violation, which the bodies' shifts have altered by
@@ -41,7 +38,8 @@ static void split_tie_excess(struct joint_batch *batch, vec8 change, struct soft
         tie->length -= vec8_dot(tie->excess, tie->direction);
 }
 
-static void split_row_excess(struct lane_joint_row *row, float8 change, struct softness soft)
+static void split_row_excess(const struct joint_batch *batch, struct lane_joint_row *row,
+                             float8 change, struct softness soft)
 {
     const float8 zero = float8_all(0);
     float8 speed = row->row.impulse * float8_inverse(row->row.mass);
@@ -52,6 +50,7 @@ static void split_row_excess(struct lane_joint_row *row, float8 change, struct s
                   excess_violation(-error, float8_max(speed, zero), soft);
     row->start_error -= row->excess;
     row->error = error - row->excess;
+    row->idle = joint_row_is_idle(batch, row);
 }
 
 void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
@@ -85,7 +84,7 @@ void LANES_NAME(joint_batch_prepare)(struct joint_batch *batch,
         row->row.mass = float8_inverse(set_linear(row->along, ends, row->linear) +
                                        set_turn(&row->row, ends, row->turn, other_turn));
         row->excess = float8_all(0);
-        split_row_excess(row, float8_all(0), soft);
+        split_row_excess(batch, row, float8_all(0), soft);
     }
 }
 
@@ -132,12 +131,14 @@ void LANES_NAME(joint_batches_project)(const struct substep_workspace *workspace
                         b = spatial8_gather(shifts, 2, batch->ends.slot[1]);
         for (struct lane_joint_row *row = batch->rows; row < batch->rows + batch->row_count;
              row++) {
+            if (sweep.pass == PASS_PROJECT && row->idle)
+                continue;
             float8 change = linear_rate(row->along, &a, &b) + row_rate(&row->row, &a, &b);
             if (sweep.pass == PASS_PROJECT) {
                 project_row(row, change + projected_share(batch->release) * row->excess, &a, &b);
             } else {
                 row->row.total = float8_all(0);
-                split_row_excess(row, change * (1 - row->is_motor), soft);
+                split_row_excess(batch, row, change * (1 - row->is_motor), soft);
             }
         }
         if (sweep.pass == PASS_EXCESS) {
