@@ -43,10 +43,13 @@ struct contact_batch {
     struct lane_ends ends;
     int points; /* the most of any lane */
     bool rolls;
+    /* Few batches need four points or rolling friction, so these are kept apart. */
+    struct lane_point *point;
+    struct lane_friction *rolling; /* three, if it rolls */
 
     vec8 along_normal[2];
     float8 release; /* 1/s: the rate at which the excess is released */
-    struct lane_point point[MAX_POINTS];
+    float8 knee;    /* m: the overlap beyond which its rows harden */
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;
@@ -56,12 +59,13 @@ struct contact_batch {
     float8 time_moments[3]; /* impulse times time from mid-step: the normal, two tangents */
     struct lane_friction friction[3]; /* two tangents, and the twist times `lever` */
     float8 rolling_friction;
-    struct lane_friction rolling[3];
 
     /* In the world's axes, and not read in the sub-steps. */
-    vec8 normal, apart, arm[MAX_POINTS]; /* preparing moves the arms to the middle of the step */
-    vec8 friction_impulse;               /* for the warm start */
-    float8 twist;                        /* its moment about the normal through the first centre */
+    vec8 *arm;               /* by point; preparing moves them to the middle of the step */
+    float8 *last_multiplier; /* by point: see rebound.c */
+    vec8 normal, apart;
+    vec8 friction_impulse; /* for the warm start */
+    float8 twist;          /* its moment about the normal through the first centre */
     float8 size, approach;
     float8 is_lossy;      /* 1 if its restitution is below 1, or else 0 */
     float8 start_impulse; /* the normal impulse of the warm start */
@@ -69,9 +73,8 @@ struct contact_batch {
     float8 core_skew;     /* of an ellipsoid; negated for the second shape */
     float8 on_second;     /* 1 if that is the second shape, or else 0 */
     vec8 center, tangents[2];
-    float8 lever;                       /* the mean distance of the load from the centre */
-    float8 projected[2];                /* m: how far projection moved it along the tangents */
-    float8 last_multiplier[MAX_POINTS]; /* see rebound.c */
+    float8 lever;        /* the mean distance of the load from the centre */
+    float8 projected[2]; /* m: how far projection moved it along the tangents */
 
     /* Set by contact_batch_finish. */
     float8 depth, creep;       /* m */
@@ -106,6 +109,7 @@ struct lane_joint_row {
     vec8 along[2];
     float8 start_error, error, excess, low, high;
     float8 is_motor, speed;
+    bool idle;         /* in every lane it is absent, or a limit that is out of reach */
     vec8 linear, turn; /* in the world's axes */
 };
 
@@ -114,6 +118,7 @@ struct joint_batch {
     uint8_t tie_rows[LANES], own_rows[LANES]; /* each joint's rows in the tie, and in `rows` */
     int row_count;                            /* the most of any lane */
     bool pins, lines;
+    bool slides;    /* one of its `rows` has a linear part */
     bool isotropic; /* it has only pins, on bodies whose mass and inertia are isotropic */
 
     float8 release; /* 1/s: of what is held */
@@ -288,6 +293,26 @@ LANES_INLINE float8 linear_rate(const vec8 *along, const struct spatial8 *a,
                                 const struct spatial8 *b)
 {
     return vec8_dot(along[0], a->linear) + vec8_dot(along[1], b->linear);
+}
+
+LANES_INLINE bool all_lanes(mask8 mask)
+{
+#ifdef __AVX__
+    return _mm256_movemask_ps((float8)mask) == 0xff;
+#else
+    int all = -1;
+    for (int lane = 0; lane < LANES; lane++)
+        all &= mask[lane];
+    return all;
+#endif
+}
+
+/* A limit on an angle cannot be reached in one sub-step from farther than limit_reach. */
+LANES_INLINE bool joint_row_is_idle(const struct joint_batch *batch,
+                                    const struct lane_joint_row *row)
+{
+    return !batch->slides && all_lanes((row->low == 0) & (row->row.impulse == 0) &
+                                       ((row->high == 0) | (row->error > limit_reach)));
 }
 
 LANES_INLINE void row_apply(const struct lane_row *row, struct spatial8 *a, struct spatial8 *b,
