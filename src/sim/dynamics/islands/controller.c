@@ -75,6 +75,23 @@ static void drive_anchors(const struct controller *control, struct interval step
     }
 }
 
+/* A second estimate of a sinusoid's phase advance, sqrt(|x'''| h^2 / |x'|), by divided differences.
+ * Unlike interval_phase it ignores an offset, and so holds where 1 - cos(w t) touches zero. */
+static double phase_of_slope(const dvec3 samples[PHASE_SAMPLES])
+{
+    double differences[PHASE_SAMPLES], slope = 0;
+    for (int i = 0; i < PHASE_SAMPLES; i++)
+        differences[i] = samples[i].x;
+    for (int order = 1; order <= 3; order++) {
+        for (int i = 0; i + order < PHASE_SAMPLES; i++) {
+            differences[i] = (differences[i + 1] - differences[i]) /
+                             (phase_sample_share(i + order) - phase_sample_share(i));
+            slope = order == 1 ? scalar_max(slope, fabs(differences[i])) : slope;
+        }
+    }
+    return slope > 0 ? sqrt(6 * fabs(differences[0]) / slope) : 0;
+}
+
 static double formula_phase(const struct controller *control, const struct formula *formula)
 {
     if (!(formula_reads(formula) & READS_TIME))
@@ -85,7 +102,7 @@ static double formula_phase(const struct controller *control, const struct formu
         context.time = interval_sample(control->tick, i);
         speeds[i] = vec(expr_number(formula->expr, &context), 0, 0);
     }
-    return interval_phase(speeds);
+    return scalar_min(interval_phase(speeds), phase_of_slope(speeds));
 }
 
 double controller_drive_steps(const struct controller *control)
