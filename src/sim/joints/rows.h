@@ -3,27 +3,59 @@
 #ifndef OHAOSIM_SIM_JOINTS_ROWS_H
 #define OHAOSIM_SIM_JOINTS_ROWS_H
 
+#include <assert.h>
+
 #include "sim/joints/drive.h"
 #include "sim/model/state.h"
 
+/* Field by field. gcc copies a whole union through the stack, in pieces wider than it was written
+ * in, and each such load stalls. */
+static inline void vec_store(dvec3 *to, dvec3 from)
+{
+    to->x = from.x;
+    to->y = from.y;
+    to->z = from.z;
+}
+
+static inline void joint_row_set(struct joint_row *row, dvec3 linear, dvec3 turn, double error,
+                                 enum row_role role)
+{
+    vec_store(&row->linear, linear);
+    vec_store(&row->turn, turn);
+    row->error = error;
+    row->role = role;
+}
+
 /* For the world as an end, the centre is the origin and the orientation the identity. */
+static inline void joint_find_pose(const struct joint *joint, const struct model *model,
+                                   dvec3 apart, const dquat orientation[2], double near_angle,
+                                   struct joint_pose *pose)
+{
+    vec_store(&pose->apart, apart);
+    pose->near_angle = near_angle;
+    vec_store(
+        &pose->arm[0],
+        quat_rotate(orientation[0], vec_sub(joint->point[0], model->dynamics[joint->a].center)));
+    if (joint->b == NO_INDEX)
+        vec_store(&pose->arm[1], joint->point[1]);
+    else
+        vec_store(&pose->arm[1],
+                  quat_rotate(orientation[1],
+                              vec_sub(joint->point[1], model->dynamics[joint->b].center)));
+    vec_store(&pose->gap, vec_add(vec_sub(apart, pose->arm[1]), pose->arm[0]));
+    for (int side = 0; side < 2; side++)
+        if (joint->framed)
+            pose->frame[side] = quat_mul(orientation[side], joint->frame[side]);
+        else
+            pose->frame[side] = quat_identity();
+}
+
 static inline struct joint_pose joint_pose_from(const struct joint *joint,
                                                 const struct model *model, dvec3 apart,
                                                 const dquat orientation[2], double near_angle)
 {
     struct joint_pose pose;
-    pose.apart = apart;
-    pose.near_angle = near_angle;
-    pose.arm[0] =
-        quat_rotate(orientation[0], vec_sub(joint->point[0], model->dynamics[joint->a].center));
-    pose.arm[1] = joint->b == NO_INDEX
-                      ? joint->point[1]
-                      : quat_rotate(orientation[1],
-                                    vec_sub(joint->point[1], model->dynamics[joint->b].center));
-    pose.gap = vec_add(vec_sub(apart, pose.arm[1]), pose.arm[0]);
-    for (int side = 0; side < 2; side++)
-        pose.frame[side] =
-            joint->framed ? quat_mul(orientation[side], joint->frame[side]) : quat_identity();
+    joint_find_pose(joint, model, apart, orientation, near_angle, &pose);
     return pose;
 }
 
@@ -89,18 +121,60 @@ static inline bool joint_holds(const struct state *state, uint32_t index)
 dvec3 pose_axis(const struct joint_pose *pose, int side, int axis);
 /* The separation of a's point from b's, along a direction that is fixed in b. */
 struct joint_row row_along(const struct joint_pose *pose, dvec3 direction);
-/* The twist of a about the first axis, in the swing-twist decomposition. */
-struct joint_row row_of_twist(const struct joint_pose *pose);
-
-void rows_add(struct joint_rows *rows, struct joint_row row);
-/* The point constraint: three rows, which must be the joint's first. */
-void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose);
 /* Three rows that lock the relative rotation. */
 void rows_add_alignment(struct joint_rows *rows, const struct joint_pose *pose);
+
+static inline struct joint_row *rows_append(struct joint_rows *rows)
+{
+    assert(rows->count < MAX_JOINT_ROWS);
+    return &rows->rows[rows->count++];
+}
+
+static inline void rows_add(struct joint_rows *rows, struct joint_row row)
+{
+    joint_row_set(rows_append(rows), row.linear, row.turn, row.error, row.role);
+}
+
+/* The point constraint: three rows, which must be the joint's first. */
+static inline void rows_add_pin(struct joint_rows *rows, const struct joint_pose *pose)
+{
+    assert(rows->count == 0);
+    const dvec3 *arm = &pose->arm[0];
+    joint_row_set(&rows->rows[0], vec(1, 0, 0), vec(0, arm->z, -arm->y), pose->gap.x, ROW_LOCK);
+    joint_row_set(&rows->rows[1], vec(0, 1, 0), vec(-arm->z, 0, arm->x), pose->gap.y, ROW_LOCK);
+    joint_row_set(&rows->rows[2], vec(0, 0, 1), vec(arm->y, -arm->x, 0), pose->gap.z, ROW_LOCK);
+    rows->count = 3;
+    rows->tie = TIE_PIN;
+    rows->tie_rows = 3;
+}
+
 /* A limit row for each finite end of the range. */
-void rows_add_limits(struct joint_rows *rows, struct joint_row row, struct range limits);
+static inline void rows_add_limits(struct joint_rows *rows, struct joint_row row,
+                                   struct range limits)
+{
+    if (isfinite(limits.low))
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error - limits.low, ROW_LIMIT);
+    if (isfinite(limits.high))
+        joint_row_set(rows_append(rows), vec_negate(row.linear), vec_negate(row.turn),
+                      limits.high - row.error, ROW_LIMIT);
+}
+
 /* Takes a row for the joint's coordinate, and adds the limits and the motor that the joint has. */
-void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint, struct joint_row row);
+static inline void rows_add_coordinate(struct joint_rows *rows, const struct joint *joint,
+                                       struct joint_row row)
+{
+    joint_row_set(&rows->coordinate, row.linear, row.turn, row.error, row.role);
+    if (joint->idle) {
+        double held = scalar_clamp(joint->stiffness > 0 ? joint->slack.low : joint->start,
+                                   given_or(joint->limits.low, -INFINITY),
+                                   given_or(joint->limits.high, INFINITY));
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error - held, row.role);
+        return;
+    }
+    rows_add_limits(rows, row, joint->limits);
+    if (joint->motor)
+        joint_row_set(rows_append(rows), row.linear, row.turn, row.error, ROW_MOTOR);
+}
 
 /* Whether a joint keeps the two from colliding. */
 bool joints_exempt(const struct model *model, const struct state *state, uint32_t a, uint32_t b);

@@ -80,6 +80,11 @@ struct substep_workspace {
 
     struct lane_items contacts, joints;
     ARRAY_OF(struct contact_batch) contact_batches;
+    ARRAY_OF(uint32_t) first_points; /* by contact batch, and one more: offsets into `points` */
+    ARRAY_OF(struct lane_point) points;
+    ARRAY_OF(vec8) arms; /* as `points` */
+    ARRAY_OF(float8) last_multipliers;
+    ARRAY_OF(struct lane_friction) rolling; /* three to a batch, or none if no contact rolls */
     ARRAY_OF(struct joint_batch) joint_batches;
     ARRAY_OF(struct substep_drive) drives;
     /* By contact batch, in J: each inelastic manifold's impulse times its final speed of
@@ -108,6 +113,7 @@ struct substep_outcome {
     double turnover;           /* J: |the loads' work| + kinetic energy * angle */
     double impact_loss;        /* J: booked as lost in impacts; negative if returned */
     double unexplained;        /* J: the constraints' work that no law accounts for */
+    double forcing;            /* J/s^2: the sum of each body's load times its acceleration */
     bool rebounded;            /* the rows rebounded from an impact, and that was removed */
 };
 
