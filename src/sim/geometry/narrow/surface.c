@@ -92,12 +92,17 @@ static void add_overhangs(const struct mesh_triangle *triangle, unsigned active_
 {
     struct candidates shared;
     candidates_start(&shared, candidates->pair, candidates->normal);
-    clip_faces(underside, face, &shared);
+    bool clipped = false;
     for (int edge = 0; edge < 3; edge++) {
         dvec3 from = triangle->corners[edge], to = triangle->corners[(edge + 1) % 3];
-        dvec3 outward = vec_normalize(vec_cross(vec_sub(to, from), triangle->normal));
-        if (!(active_edges >> edge & 1) || !stays_up(underside, shared.normal, outward))
+        if (!(active_edges >> edge & 1))
             continue;
+        dvec3 outward = vec_normalize(vec_cross(vec_sub(to, from), triangle->normal));
+        if (!stays_up(underside, shared.normal, outward))
+            continue;
+        if (!clipped)
+            clip_faces(underside, face, &shared);
+        clipped = true;
         for (int i = 0; i < shared.count; i++)
             if (vec_dot(vec_sub(shared.points[i].position, from), outward) >=
                 -shared.pair->tolerance)
