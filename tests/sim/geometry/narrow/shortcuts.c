@@ -90,7 +90,7 @@ TEST(a_round_hull_of_a_thousand_vertices_is_searched_in_a_few)
         ck_assert(listed);
         searched += cell.count;
     }
-    ck_assert_uint_lt(searched, 6 * COUNT);
+    ck_assert_uint_lt(searched / COUNT, 6);
     arena_free(&arena);
 }
 
