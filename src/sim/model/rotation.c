@@ -1,7 +1,8 @@
 /* Torque-free rotation, by the implicit midpoint rule on Euler's equations, which conserves both
  * quadratic invariants: the energy and |L|^2. The rule rotates the body-frame momentum by the
  * Cayley transform of the midpoint angular velocity. Rotating the body by the same transform
- * therefore conserves the world-frame momentum too. */
+ * therefore conserves the world-frame momentum too. A symmetric top needs no such rule, as its
+ * motion is known in closed form. */
 #include "sim/model/inertia.h"
 
 enum { MAX_SUBSTEPS = 256, MAX_ITERATIONS = 40 };
@@ -50,6 +51,37 @@ __attribute__((noinline)) static void rotate_asymmetric(const struct dynamics *b
     }
     *orientation = cayley_rotate(*orientation, quat_rotate(axes, middle), half_step);
     *spin = inertia_apply_inverse(body, *orientation, quat_rotate(axes, momentum));
+}
+
+/* The principal axis whose two neighbours have equal moments, or -1. */
+static inline int symmetry_axis(dvec3 moments)
+{
+    return moments.x == moments.z   ? 1
+           : moments.y == moments.z ? 0
+           : moments.x == moments.y ? 2
+                                    : -1;
+}
+
+static inline dquat cayley_of(dvec3 half_turn)
+{
+    return quat(1, vec_scale(half_turn, tan_ratio(vec_length_squared(half_turn))));
+}
+
+/* A symmetric top precesses steadily about its angular momentum L, at L over its transverse moment,
+ * while it turns steadily about its own axis. */
+__attribute__((noinline)) static void rotate_symmetric(const struct dynamics *body, int symmetry,
+                                                       dquat *orientation, dvec3 *spin, double h)
+{
+    int across = symmetry == 0;
+    double oblateness =
+        (body->moments.at[symmetry] - body->moments.at[across]) * body->inverse_moments.at[across];
+    dvec3 own_axis = quat_rotate(body->principal, vec_axis(symmetry));
+    dvec3 axis = quat_rotate(*orientation, own_axis);
+    double lag = oblateness * vec_dot(*spin, axis);
+    dquat precession = cayley_of(vec_scale(vec_add_scaled(*spin, axis, lag), h / 2));
+    *orientation = quat_normalize(
+        quat_mul(quat_mul(precession, *orientation), cayley_of(vec_scale(own_axis, -lag * h / 2))));
+    *spin = vec_add_scaled(*spin, vec_sub(axis, quat_rotate(*orientation, own_axis)), lag);
 }
 
 /* A thin rod turns steadily about its angular momentum, and keeps its spin about its own axis. */
@@ -112,6 +144,8 @@ static inline void rotate_freely(const struct dynamics *body, dquat *orientation
             *orientation = cayley_rotate(*orientation, *spin, h / 2 * tan_ratio(square));
         else if (body->locks & LOCKS_ANGULAR)
             rotate_locked(body, orientation, spin, h);
+        else if (symmetry_axis(body->moments) >= 0)
+            rotate_symmetric(body, symmetry_axis(body->moments), orientation, spin, h);
         else
             rotate_asymmetric(body, orientation, spin, h);
     }

@@ -20,8 +20,9 @@ static const struct {
      "forces: [{type: drag, quadratic: 0.5}]",
      "abs(a.position.x - 2*log(1 + t/2)) + abs(a.velocity.x - 1/(1 + t/2))"},
     /* A symmetric top under a torque along its axis: in its own frame, the transverse spin turns
-     * through the integral of (I3 - I1) / I1 times the axial spin. */
-    {"bodies: [{name: a, mass: 1, inertia: [1, 1, 1.5], angular_velocity: [0.7, 0, 1]}]\n"
+     * through the integral of (I3 - I1) / I1 times the axial spin. It is asymmetric by a
+     * rounding error, since splitting would otherwise be exact and have no order. */
+    {"bodies: [{name: a, mass: 1, inertia: [1, 1 + 1e-15, 1.5], angular_velocity: [0.7, 0, 1]}]\n"
      "forces: [{type: constant, torque: [0, 0, 0.6], frame: body}]",
      "abs(a.spin.x - 0.7*cos(t/2 + t^2/10)) + abs(a.spin.y - 0.7*sin(t/2 + t^2/10))"},
     /* The same top, slowing: its axis sweeps a cone about the momentum (0.7, 0, 1.5). */
