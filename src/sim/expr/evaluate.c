@@ -243,6 +243,36 @@ dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context)
     return number(NAN);
 }
 
+static inline double number_of(const struct expr *expr, size_t index,
+                               const struct expr_context *context)
+{
+    const struct expr *in = expr->operands[index];
+    return in->op == OP_CONSTANT ? in->constant.x : expr_number(in, context);
+}
+
+/* Most formulas are arithmetic on numbers, which need not carry three components. */
+double expr_number(const struct expr *expr, const struct expr_context *context)
+{
+    switch (expr->op) {
+    case OP_QUANTITY:
+        return read_quantity(expr, context).x;
+    case OP_ADD:
+        return number_of(expr, 0, context) + number_of(expr, 1, context);
+    case OP_SUBTRACT:
+        return number_of(expr, 0, context) - number_of(expr, 1, context);
+    case OP_MULTIPLY:
+        return number_of(expr, 0, context) * number_of(expr, 1, context);
+    case OP_DIVIDE:
+        return number_of(expr, 0, context) / number_of(expr, 1, context);
+    case OP_UNARY:
+        return expr->unary(number_of(expr, 0, context));
+    case OP_CONSTANT:
+        return expr->constant.x;
+    default:
+        return expr_evaluate(expr, context).x;
+    }
+}
+
 static double margin(const struct expr *comparison, const struct expr_context *context)
 {
     return expr_number(comparison->operands[0], context) -

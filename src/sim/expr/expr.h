@@ -117,11 +117,8 @@ struct expr_context {
 
 /* The context may be NULL for an expression that reads nothing. A number comes in x. */
 dvec3 expr_evaluate(const struct expr *expr, const struct expr_context *context);
-
-static inline double expr_number(const struct expr *expr, const struct expr_context *context)
-{
-    return expr_evaluate(expr, context).x;
-}
+/* The x of that. */
+double expr_number(const struct expr *expr, const struct expr_context *context);
 
 /* Zero and NaN are false. */
 bool expr_holds(const struct expr *condition, const struct expr_context *context);
