@@ -132,6 +132,23 @@ static bool is_at_rest(const struct displacement *displacement)
     return vec_is_zero(displacement->shift) && displacement->angle == 0;
 }
 
+/* A bound on how far the rotations change any gap. A steady spin about the normal of a plane that
+ * does not turn changes none, and a spin's axis wanders by less than its angle. */
+static double swing_of(const struct solver_island *island, const struct island_contact *edge)
+{
+    const struct contact *contact = edge->contact;
+    const struct displacement *a = displacement_of(island, edge->node[0]),
+                              *b = displacement_of(island, edge->node[1]);
+    double sweeps[2], angle = a->angle;
+    contact_sweeps(contact, island->model, island_apart(island, edge->node), sweeps);
+    if (b->angle == 0 && contact->manifold_count &&
+        island->model->colliders.items[contact->collider[1]].geometry->kind == GEOMETRY_PLANE) {
+        double tilt = vec_length(vec_reject(a->turn, island_manifolds(island, contact)->normal));
+        angle = scalar_min(angle, tilt + (angle - vec_length(a->turn)) + angle * angle);
+    }
+    return angle * sweeps[0] + b->angle * sweeps[1];
+}
+
 /* As a body turns, the closest point may move along it to where the manifolds have no point. */
 bool impact_is_possible(const struct solver_island *island, const struct island_contact *edge)
 {
@@ -151,9 +168,7 @@ bool impact_is_possible(const struct solver_island *island, const struct island_
     impact_contact_place(island, &placed, 0);
     if (just_placed)
         return bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead == 0;
-    double sweeps[2];
-    contact_sweeps(contact, island->model, placed.pose.apart, sweeps);
-    double swing = a->angle * sweeps[0] + b->angle * sweeps[1];
+    double swing = swing_of(island, edge);
     return (swing > 0 && swing > island->h * min_speed(island, &placed, manifolds->normal)) ||
            bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead <=
                island->h;
