@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "sim/constraints/row_setup.h"
+
 void system_clear(struct system *system)
 {
     system->bodies.count = 0;
@@ -23,53 +25,13 @@ void system_add_body(struct system *system, uint32_t owner, const struct dynamic
                                        inertia_mobility(dynamics, orientation)}));
 }
 
-void system_set_pair(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart)
-{
-    assert(a.node == NO_INDEX || a.node < system->bodies.count);
-    assert(b.node == NO_INDEX || b.node < system->bodies.count);
-    system->ends[0] = a;
-    system->ends[1] = b;
-    system->apart = apart;
-    system_set_anchor_mid_velocities(system, a.velocity, b.velocity);
-}
-
-void system_set_anchor_mid_velocities(struct system *system, struct spatial a, struct spatial b)
-{
-    const struct body_ref *second = &system->ends[1];
-    system->anchor_mid_velocity[0] = a;
-    system->anchor_mid_velocity[1] = b;
-    system->grounded =
-        second->node == NO_INDEX && spatial_is_zero(second->velocity) && spatial_is_zero(b);
-}
-
 struct constraint_block *system_add_block(struct system *system, uint32_t source)
 {
-    static const struct constraint_block blank;
     size_t count = system->blocks.count;
     bool fits = ARRAY_RESIZE(system->arena, system->blocks, count + 1);
     struct constraint_block *block = fits ? &system->blocks.items[count] : &system->spare_block;
-    *block = blank;
-    block->first = (uint32_t)system->rows.count;
-    block->source = source;
-    for (int end = 0; end < 2; end++)
-        block->node[end] = system->ends[end].node;
+    block_begin(system, block, (uint32_t)system->rows.count, source);
     return block;
-}
-
-/* Sets one body's part of the row's Jacobian, and returns its part of J M^-1 J^T. */
-static inline double set_jacobian(const struct system *system, struct constraint_row *row, int side,
-                                  struct spatial axis)
-{
-    const struct body_ref *end = &system->ends[side];
-    row->free_rate += spatial_dot(axis, end->velocity);
-    if (end->node == NO_INDEX) {
-        row->anchor_rate += spatial_dot(axis, system->anchor_mid_velocity[side]);
-        return 0;
-    }
-    struct spatial scaled = solver_body_weigh(&system->bodies.items[end->node], axis);
-    row->scaled[side] = (struct six){{scaled.linear.x, scaled.linear.y, scaled.linear.z,
-                                      scaled.angular.x, scaled.angular.y, scaled.angular.z}};
-    return spatial_dot(scaled, scaled);
 }
 
 __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear, dvec3 turn,
@@ -83,20 +45,7 @@ __attribute__((flatten)) void system_add_row(struct system *system, dvec3 linear
     struct constraint_row *row = &system->rows.items[system->rows.count - 1];
     struct constraint_block *block = &system->blocks.items[system->blocks.count - 1];
     assert(block->size < 3 && block->first + block->size + 1 == system->rows.count);
-    row->linear = linear;
-    row->turn[0] = turn;
-    row->impulse = guess;
-    row->free_rate = bias;
-    row->anchor_rate = 0;
-
-    double weight = set_jacobian(system, row, 0, (struct spatial){linear, turn});
-    if (!system->grounded) {
-        row->turn[1] = vec_add(turn, vec_cross(system->apart, linear));
-        weight +=
-            set_jacobian(system, row, 1, spatial_scale((struct spatial){linear, row->turn[1]}, -1));
-    }
-    block->weight = scalar_max(block->weight, weight);
-    block->size++;
+    block_add_row(system, block, row, linear, turn, bias, guess);
 }
 
 void system_couple_pair(struct system *system)

@@ -9,6 +9,8 @@
 #ifndef OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 #define OHAOSIM_SIM_CONSTRAINTS_SYSTEM_H
 
+#include <assert.h>
+
 #include "sim/linalg/cholesky.h"
 #include "sim/model/inertia.h"
 #include "sim/model/state.h"
@@ -131,10 +133,29 @@ void system_clear_rows(struct system *system);
 void system_add_body(struct system *system, uint32_t owner, const struct dynamics *dynamics,
                      dvec3 center, dquat orientation, struct spatial velocity);
 
-/* The blocks that follow act on a and b. `apart` is from b's centre to a's. */
-void system_set_pair(struct system *system, struct body_ref a, struct body_ref b, dvec3 apart);
 /* Anchors' work is booked at these velocities, in place of those given to system_set_pair. */
-void system_set_anchor_mid_velocities(struct system *system, struct spatial a, struct spatial b);
+static inline void system_set_anchor_mid_velocities(struct system *system, struct spatial a,
+                                                    struct spatial b)
+{
+    const struct body_ref *second = &system->ends[1];
+    system->anchor_mid_velocity[0] = a;
+    system->anchor_mid_velocity[1] = b;
+    system->grounded =
+        second->node == NO_INDEX && spatial_is_zero(second->velocity) && spatial_is_zero(b);
+}
+
+/* The blocks that follow act on a and b. `apart` is from b's centre to a's. */
+static inline void system_set_pair(struct system *system, struct body_ref a, struct body_ref b,
+                                   dvec3 apart)
+{
+    assert(a.node == NO_INDEX || a.node < system->bodies.count);
+    assert(b.node == NO_INDEX || b.node < system->bodies.count);
+    system->ends[0] = a;
+    system->ends[1] = b;
+    system->apart = apart;
+    system_set_anchor_mid_velocities(system, a.velocity, b.velocity);
+}
+
 /* Starts a block, whose rows are the ones added next. The caller sets its bounds and outputs. */
 struct constraint_block *system_add_block(struct system *system, uint32_t source);
 /* Adds a row that pushes along `linear`, with the moment `turn` about the first centre. */

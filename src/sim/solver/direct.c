@@ -19,13 +19,16 @@ bool direct_begin_system(struct solver_island *island)
     return !island->arena.failed;
 }
 
+static inline struct body_ref end_at(const struct solver_island *island, uint32_t node)
+{
+    return (struct body_ref){island_is_anchor(island, node) ? NO_INDEX : node,
+                             island_step_velocity(island, node)};
+}
+
 void direct_set_pair(struct solver_island *island, const uint32_t node[2])
 {
-    struct body_ref ends[2];
-    for (int side = 0; side < 2; side++)
-        ends[side] = (struct body_ref){island_is_anchor(island, node[side]) ? NO_INDEX : node[side],
-                                       island_step_velocity(island, node[side])};
-    system_set_pair(&island->system, ends[0], ends[1], island_apart(island, node));
+    system_set_pair(&island->system, end_at(island, node[0]), end_at(island, node[1]),
+                    island_apart(island, node));
 }
 
 struct speed_scales direct_speed_scales(const struct solver_island *island)
@@ -64,20 +67,21 @@ bool direct_is_unsolved(const struct solver_island *island, enum solve_status st
                : island->system.error > speeds.kick + island_accuracy(island) * speeds.body;
 }
 
+static inline struct spatial velocity_before_kick(const struct solver_island *island, uint32_t node)
+{
+    const struct island_body *body = &island->bodies.items[node];
+    const struct spatial *velocity = island_is_anchor(island, node) ? &body->velocity : &body->base;
+    return spatial_scale(*velocity, body->dynamics->time_scale);
+}
+
 struct row_terms direct_row_terms(const struct solver_island *island,
                                   const struct island_contact *edge, struct speed_scales speeds)
 {
-    struct row_terms terms = {.seconds = island_stage_seconds(island),
-                              .min_slip = slip_tolerances * speeds.tolerance,
-                              .impulse =
-                                  island->model->watches_contacts ? &edge->contact->impulse : NULL};
-    for (int side = 0; side < 2; side++) {
-        const struct island_body *body = &island->bodies.items[edge->node[side]];
-        terms.from[side] = island_is_anchor(island, edge->node[side])
-                               ? island_velocity(island, edge->node[side])
-                               : spatial_scale(body->base, body->dynamics->time_scale);
-    }
-    return terms;
+    return (struct row_terms){
+        island_stage_seconds(island),
+        {velocity_before_kick(island, edge->node[0]), velocity_before_kick(island, edge->node[1])},
+        slip_tolerances * speeds.tolerance,
+        island->model->watches_contacts ? &edge->contact->impulse : NULL};
 }
 
 /* The motor that has done the most work in this stage, or NULL. */
@@ -164,6 +168,24 @@ static void credit_drive(struct solver_island *island, struct direct_workspace *
     }
 }
 
+/* Whether two blocks of one pair of bodies go to the same accounts. */
+static bool is_booked_alike(const struct constraint_block *a, const struct constraint_block *b)
+{
+    return !a->joint && !b->joint && a->node[0] == b->node[0] && a->node[1] == b->node[1] &&
+           a->source == b->source && a->dissipates == b->dissipates;
+}
+
+/* The block at `*next`, extended by the rows of those after it that are booked alike, as the points
+ * of a contact are. Advances `*next` past them. */
+static struct constraint_block take_run(const struct system *system, size_t *next)
+{
+    const struct constraint_block *blocks = system->blocks.items, *first = &blocks[(*next)++];
+    struct constraint_block run = *first;
+    for (; *next < system->blocks.count && is_booked_alike(first, &blocks[*next]); ++*next)
+        run.size += blocks[*next].size;
+    return run;
+}
+
 void direct_apply_impulses(struct solver_island *island, struct direct_workspace *workspace,
                            enum kick_order order)
 {
@@ -180,9 +202,11 @@ void direct_apply_impulses(struct solver_island *island, struct direct_workspace
         if (body->dynamics->added)
             island_book_fluid(island, body, solved->change, workspace->mid_velocities.items[node]);
     }
-    ARRAY_EACH(const struct constraint_block, block, system->blocks)
-        if (block_has_impulse(system, block))
-            island_book_block(island, block, workspace->mid_velocities.items);
+    for (size_t next = 0; next < system->blocks.count;) {
+        struct constraint_block run = take_run(system, &next);
+        if (block_has_impulse(system, &run))
+            island_book_block(island, &run, workspace->mid_velocities.items);
+    }
     if (island->has_drives && !island->lossy_impact)
         credit_drive(island, workspace, order);
     else if (island->model->joint_index.any_motor && !island->lossy_impact)
@@ -201,10 +225,12 @@ double direct_ideal_work(const struct solver_island *island, struct direct_works
             spatial_scale(spatial_add_scaled(body->base, body->velocity, 1), 0.5);
     }
     double work = 0;
-    ARRAY_EACH(const struct constraint_block, block, system->blocks)
-        if (!block->drives && block_has_impulse(system, block) &&
-            (!block->dissipates || (with_stops && block->source == SOURCE_CONTACT)))
-            work += system_delivery(system, block, workspace->mid_velocities.items).relative_work +
-                    (block->rotor_rate ? block_rotor_work(system, block) : 0);
+    for (size_t next = 0; next < system->blocks.count;) {
+        struct constraint_block run = take_run(system, &next);
+        if (!run.drives && block_has_impulse(system, &run) &&
+            (!run.dissipates || (with_stops && run.source == SOURCE_CONTACT)))
+            work += system_delivery(system, &run, workspace->mid_velocities.items).relative_work +
+                    (run.rotor_rate ? block_rotor_work(system, &run) : 0);
+    }
     return work;
 }

@@ -122,14 +122,14 @@ static bool has_rolled(const struct position_stage *stage, const struct contact_
     return false;
 }
 
+/* `lowest` is the lowest_point of `start`. */
 static dvec3 arm_at_start(const struct position_stage *stage,
                           const struct contact_linearisation *pair,
-                          const struct contact_manifold *start,
+                          const struct contact_manifold *start, const struct contact_point *lowest,
                           const struct contact_manifold *manifold,
                           const struct contact_point *point)
 {
     const struct contact *contact = pair->edge->contact;
-    const struct contact_point *lowest = lowest_point(contact, start);
     if (lowest && has_rolled(stage, pair, vec_sub(point->arm, lowest->arm)) &&
         point == lowest_point(contact, manifold))
         return lowest->arm;
@@ -172,13 +172,15 @@ static void linearise_at_end(const struct position_stage *stage,
     bool faceted = contact_max_manifolds(contact, stage->island->model) > 1;
     const struct prediction *a = pair->ends[0], *b = pair->ends[1];
     const struct contact_manifold *start = manifold_at_start(stage, pair, manifold);
+    const struct contact_point *lowest = start ? lowest_point(contact, start) : NULL;
+    double load = manifolds_normal_force(manifold, 1);
     dvec3 slip_bias = vec_zero();
     for (int i = 0; i < manifold->count; i++) {
         const struct contact_point *point = &manifold->points[i];
         struct point_terms *terms = &points[i];
         if (start) {
             terms->normal = start->normal;
-            terms->arm = arm_at_start(stage, pair, start, manifold, point);
+            terms->arm = arm_at_start(stage, pair, start, lowest, manifold, point);
         }
         dvec3 velocity =
             relative_velocity(a->velocity, b->velocity, terms->arm, stage->island->system.apart);
@@ -192,9 +194,8 @@ static void linearise_at_end(const struct position_stage *stage,
             terms->active && (!start || faceted) && contact->restitution < 1 &&
             closing_at_start(stage, pair, point->arm, manifold->normal) > pair->terms.min_slip;
         if (start && point->normal_force > 0)
-            slip_bias =
-                vec_add_scaled(slip_bias, vec_sub(later, velocity),
-                               point->normal_force / (2 * manifolds_normal_force(manifold, 1)));
+            slip_bias = vec_add_scaled(slip_bias, vec_sub(later, velocity),
+                                       point->normal_force / (2 * load));
     }
     for (int i = 0; i < manifold->count; i++)
         points[i].slip_bias = slip_bias;

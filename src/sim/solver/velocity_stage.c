@@ -29,8 +29,10 @@ static bool is_closed(const struct solver_island *island, const struct contact *
 {
     if (point->normal_force == 0 && point->gap > CONTACT_SLOP * contact->size)
         return false;
+    if (excess <= 0)
+        return true;
     double load = manifolds_normal_force(manifold, 1);
-    return excess <= 0 || (load > 0 && contact->restitution == 0) ||
+    return (load > 0 && contact->restitution == 0) ||
            excess <= 2 * load * island->h *
                          inverse_effective_mass(&island->system, point->arm, manifold->normal);
 }
