@@ -2,7 +2,7 @@ AM_CPPFLAGS = -include config.h -I$(srcdir)/src $(SIM_CFLAGS) $(SCENE_CFLAGS) $(
 	$(MINPACK_CFLAGS) $(CAIRO_CFLAGS) $(CHECK_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
 	-Wno-missing-field-initializers -Wno-psabi $(WERROR)
-AM_CFLAGS = -std=c11 -fno-math-errno -fPIC -fvisibility=hidden $(WARNINGS)
+AM_CFLAGS = -std=c11 -fno-math-errno -fPIC -fvisibility=hidden $(TUNING_CFLAGS) $(WARNINGS)
 @KEEP_THE_BITS@
 ARFLAGS = cr
 
@@ -31,6 +31,7 @@ KERNELS = src/sim/nbody/direct_sum.c \
 	src/sim/nbody/tree/walk.c \
 	src/sim/linalg/cholesky_lanes.c \
 	src/sim/dynamics/soft/lanes.c \
+	src/sim/solver/one_body.c \
 	src/sim/solver/substep/contact_lanes.c \
 	src/sim/solver/substep/contact_prepare.c \
 	src/sim/solver/substep/joint_lanes.c \

@@ -207,20 +207,6 @@ static bool take_step(struct system *system, double max_change)
     return true;
 }
 
-/* A converged impulse may be outside its bounds by the tolerance. True if any was clamped. */
-static bool clamp_to_bounds(struct system *system)
-{
-    bool any = false;
-    ARRAY_EACH(const struct constraint_block, block, system->blocks) {
-        struct constraint_row *row = &system->rows.items[block->first];
-        if (block->size == 1 && (row->impulse < block->low || row->impulse > block->high)) {
-            row->impulse = scalar_clamp(row->impulse, block->low, block->high);
-            any = true;
-        }
-    }
-    return any;
-}
-
 bool system_solve_alart_curnier(struct system *system, double tolerance)
 {
     double guess[MAX_ROWS], largest = 0;
@@ -239,11 +225,10 @@ bool system_solve_alart_curnier(struct system *system, double tolerance)
     if (!has_friction)
         return false;
 
-    /* A greater change can only be a stress between rows that contradict each other. */
-    double max_change = largest + 100 * system->error;
+    double max_change = dense_max_change(system, largest);
     for (int step = 0; step < MAX_DENSE_STEPS && take_step(system, max_change); step++)
         if (system_residual(system) <= tolerance &&
-            (!clamp_to_bounds(system) || system_residual(system) <= tolerance))
+            (!system_clamp_to_bounds(system) || system_residual(system) <= tolerance))
             return true;
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         for (uint32_t i = block->first; i < block->first + block->size; i++)

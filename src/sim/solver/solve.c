@@ -4,26 +4,7 @@
 #include <assert.h>
 
 #include "sim/solver/ballast.h"
-
-/* The natural residual |impulse - P(impulse - rate / weight)| weight, which is a speed. */
-static double block_residual(const struct system *system, const struct constraint_block *block,
-                             const struct constraint_row *rows)
-{
-    double weight = block->weight;
-    if (block->size == 1)
-        return fabs(scalar_clamp(rows->rate, (rows->impulse - block->high) * weight,
-                                 (rows->impulse - block->low) * weight));
-    double radius = scalar_max(block_radius(system, block), 0) * weight;
-    double values[3], square = 0, worst = 0;
-    for (uint32_t i = 0; i < block->size; i++) {
-        values[i] = rows[i].impulse * weight - rows[i].rate;
-        square += values[i] * values[i];
-    }
-    double shrink = radius == 0 ? 0 : square < radius * radius ? 1 : radius / sqrt(square);
-    for (uint32_t i = 0; i < block->size; i++)
-        worst = scalar_max(worst, fabs(values[i] * shrink - rows[i].impulse * weight));
-    return worst;
-}
+#include "sim/solver/one_body.h"
 
 __attribute__((flatten)) double system_residual(struct system *system)
 {
@@ -53,7 +34,7 @@ __attribute__((flatten)) double system_residual(struct system *system)
         if (block->compliance > 0)
             rows->rate = block_rigidity(block) *
                          (rows->rate + block->compliance * (rows->impulse - block->preload));
-        worst = scalar_max(worst, block_residual(system, block, rows));
+        worst = scalar_max(worst, block_residual(system, block, rows, block->size));
     }
     system->error = worst;
     system->work += 2 * (double)system->rows.count;
@@ -90,9 +71,12 @@ static void disable_null_blocks(struct system *system)
 
 static bool solve_once(struct system *system, double tolerance)
 {
+    bool one_body = system_suits_one_body(system);
+    if (one_body && one_body_solve(system, tolerance))
+        return true;
     double start = system_residual(system);
     if (!(start > tolerance) ||
-        (!system->ballasted && system_solve_alart_curnier(system, tolerance)) ||
+        (!one_body && !system->ballasted && system_solve_alart_curnier(system, tolerance)) ||
         system_solve_multipliers(system, tolerance))
         return true;
     if (!system->ballasted || system->unrelieved < system->error ||
