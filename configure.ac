@@ -94,6 +94,15 @@ AC_SUBST([KEEP_THE_BITS], ["override CFLAGS += $EXACT_CFLAGS"])
 AM_SUBST_NOTMAKE([KEEP_THE_BITS])
 AM_CONDITIONAL([AVX2_KERNELS], [test "$host_cpu" = x86_64])
 
+# On x86, gcc clears and copies a struct of a few hundred bytes with `rep`, which takes longer to start
+# than memset takes to finish. A small world's tick does that dozens of times.
+AC_MSG_CHECKING([whether $CC accepts -mstringop-strategy=libcall])
+saved_cflags=$CFLAGS
+CFLAGS="$CFLAGS -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()],
+    [AC_MSG_RESULT([yes]); AC_SUBST([TUNING_CFLAGS], [-mstringop-strategy=libcall])], [AC_MSG_RESULT([no])])
+CFLAGS=$saved_cflags
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
