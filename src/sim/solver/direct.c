@@ -84,6 +84,35 @@ struct row_terms direct_row_terms(const struct solver_island *island,
         island->model->watches_contacts ? &edge->contact->impulse : NULL};
 }
 
+/* The two works of system_delivery, without its momenta. */
+struct block_work {
+    double on_bodies, relative;
+};
+
+static inline struct block_work work_of(const struct system *system,
+                                        const struct constraint_block *block,
+                                        const struct spatial *velocities)
+{
+    struct block_work work = {0};
+    const struct constraint_row *rows = &system->rows.items[block->first];
+    for (const struct constraint_row *row = rows; row < rows + block->size; row++) {
+        if (row->impulse == 0)
+            continue;
+        work.relative += row->impulse * row->anchor_rate;
+        for (int side = 0; side < 2; side++) {
+            uint32_t node = block->node[side];
+            if (node == NO_INDEX)
+                continue;
+            double part =
+                (side ? -row->impulse : row->impulse) *
+                spatial_dot((struct spatial){row->linear, row->turn[side]}, velocities[node]);
+            work.on_bodies += part;
+            work.relative += part * system->bodies.items[node].dynamics->time_scale;
+        }
+    }
+    return work;
+}
+
 /* The motor that has done the most work in this stage, or NULL. */
 static const struct constraint_block *leading_motor(const struct system *system,
                                                     const struct spatial *mid_velocities)
@@ -93,7 +122,7 @@ static const struct constraint_block *leading_motor(const struct system *system,
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         if (!block->drives || block->of_drive || !block_has_impulse(system, block))
             continue;
-        double work = fabs(system_delivery(system, block, mid_velocities).account.work);
+        double work = fabs(work_of(system, block, mid_velocities).on_bodies);
         if (!leader || work > most) {
             leader = block;
             most = work;
@@ -128,7 +157,7 @@ static void credit_motor(struct solver_island *island, struct direct_workspace *
     double work = 0;
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (!block->drives && !block->dissipates && block_has_impulse(system, block))
-            work += system_delivery(system, block, velocities).account.work;
+            work += work_of(system, block, velocities).on_bodies;
     motor->joint->account.work += work;
     island->delta.supplied += work;
 }
@@ -149,7 +178,7 @@ static void credit_drive(struct solver_island *island, struct direct_workspace *
            ideal = 0;
     ARRAY_EACH(const struct constraint_block, block, system->blocks)
         if (!block->drives && !block->dissipates)
-            ideal += system_delivery(system, block, workspace->mid_velocities.items).relative_work +
+            ideal += work_of(system, block, workspace->mid_velocities.items).relative +
                      (block->rotor_rate ? block_rotor_work(system, block) : 0);
     leader->result.booked.account.work += rigidity * ideal;
     island->delta.supplied += rigidity * ideal;
@@ -158,7 +187,7 @@ static void credit_drive(struct solver_island *island, struct direct_workspace *
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
         if (block->dissipates && !block->drives)
             continue;
-        double work = system_delivery(system, block, velocities).account.work;
+        double work = work_of(system, block, velocities).on_bodies;
         work *= block->drives ? 1 : 1 - rigidity;
         leader->result.booked.account.work += work;
         if (block->drives)
@@ -225,12 +254,10 @@ double direct_ideal_work(const struct solver_island *island, struct direct_works
             spatial_scale(spatial_add_scaled(body->base, body->velocity, 1), 0.5);
     }
     double work = 0;
-    for (size_t next = 0; next < system->blocks.count;) {
-        struct constraint_block run = take_run(system, &next);
-        if (!run.drives && block_has_impulse(system, &run) &&
-            (!run.dissipates || (with_stops && run.source == SOURCE_CONTACT)))
-            work += system_delivery(system, &run, workspace->mid_velocities.items).relative_work +
-                    (run.rotor_rate ? block_rotor_work(system, &run) : 0);
-    }
+    ARRAY_EACH(const struct constraint_block, block, system->blocks)
+        if (!block->drives && block_has_impulse(system, block) &&
+            (!block->dissipates || (with_stops && block->source == SOURCE_CONTACT)))
+            work += work_of(system, block, workspace->mid_velocities.items).relative +
+                    (block->rotor_rate ? block_rotor_work(system, block) : 0);
     return work;
 }
