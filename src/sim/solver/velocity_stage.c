@@ -133,7 +133,8 @@ static enum solve_status solve_rows(struct solver_island *island, struct speed_s
     return status;
 }
 
-/* Chooses new points where the centre of pressure nears the edge of the old. True if it did. */
+/* Stores the forces, and chooses new points where the centre of pressure nears the edge of the old.
+ * True if it chose any. */
 static bool reselect_points(struct solver_island *island)
 {
     bool any = false;

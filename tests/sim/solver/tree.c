@@ -31,7 +31,7 @@ static const char *const trees[] = {
 /* A second hinge on the mount's axis changes no motion, but closes a loop. */
 TEST_ROWS(a_tree_moves_as_it_does_with_a_redundant_joint, COUNT_OF(trees))
 {
-    const char *scene = "world: {duration: 0.4}\nbodies: [" LINKS "]\njoints: [%s%s]";
+    static const char scene[] = "world: {duration: 0.4}\nbodies: [" LINKS "]\njoints: [%s%s]";
     struct world *tree = simulate(scene, trees[row], "");
     struct world *loop =
         simulate(scene, trees[row], ", {type: hinge, a: l0, anchor: [0, 0, 0], axis: [0, 0, 1]}");
@@ -48,7 +48,7 @@ TEST_ROWS(a_tree_moves_as_it_does_with_a_redundant_joint, COUNT_OF(trees))
 /* Alone, the tree finds its last factors still in place. */
 TEST(keeping_the_factors_changes_no_bit)
 {
-    const char *scene = "world: {duration: 0.2}\nbodies: [" LINKS "%s]\njoints: [%s%s]";
+    static const char scene[] = "world: {duration: 0.2}\nbodies: [" LINKS "%s]\njoints: [%s%s]";
     struct world *alone = simulate(scene, "", trees[5], "");
     struct world *beside = simulate(scene, ", {name: bob, mass: 1, position: [51, 0, 0]}", trees[5],
                                     ", {type: ball, a: bob, anchor: [51, 0, 0]}");
