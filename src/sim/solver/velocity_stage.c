@@ -29,8 +29,10 @@ static bool is_closed(const struct solver_island *island, const struct contact *
 {
     if (point->normal_force == 0 && point->gap > CONTACT_SLOP * contact->size)
         return false;
+    if (excess <= 0)
+        return true;
     double load = manifolds_normal_force(manifold, 1);
-    return excess <= 0 || (load > 0 && contact->restitution == 0) ||
+    return (load > 0 && contact->restitution == 0) ||
            excess <= 2 * load * island->h *
                          inverse_effective_mass(&island->system, point->arm, manifold->normal);
 }
@@ -131,7 +133,8 @@ static enum solve_status solve_rows(struct solver_island *island, struct speed_s
     return status;
 }
 
-/* Chooses new points where the centre of pressure nears the edge of the old. True if it did. */
+/* Stores the forces, and chooses new points where the centre of pressure nears the edge of the old.
+ * True if it chose any. */
 static bool reselect_points(struct solver_island *island)
 {
     bool any = false;
