@@ -9,10 +9,11 @@
 static bool is_too_deep(const struct solver_island *island, const struct island_contact *edge)
 {
     const struct contact *contact = edge->contact;
-    if (!contact->live || contact->overlap_gap > -graze_depth / 10 * contact->size)
+    if ((island->substepped && !contact->initial_overlap) || !contact->live ||
+        contact->overlap_gap > -graze_depth / 10 * contact->size)
         return false;
-    if (contact->initial_overlap || island->substepped)
-        return contact->initial_overlap;
+    if (contact->initial_overlap)
+        return true;
     const struct contact_manifold *manifold = island_manifolds(island, contact);
     dvec3 velocity = relative_velocity(island_step_velocity(island, edge->node[0]),
                                        island_step_velocity(island, edge->node[1]),
@@ -43,16 +44,26 @@ static struct island_body *body_at(const struct solver_island *island, uint32_t 
     return &island->bodies.items[node];
 }
 
+/* Puts every dynamic body in this ring. False when memory ran out. */
+static bool reset_rings(struct solver_island *island, uint32_t ring)
+{
+    if (!ARRAY_RESIZE(&island->arena, island->rings, island->bodies.count))
+        return false;
+    for (uint32_t node = 0; node < island->bodies.count; node++)
+        island->rings.items[node] = island_is_anchor(island, node) ? 0 : ring;
+    return true;
+}
+
 /* The system holds the bodies whose ring is not 0. */
 static bool begin_system(struct solver_island *island)
 {
     system_clear(&island->system);
     for (uint32_t node = 0; node < island->bodies.count; node++) {
         struct island_body *body = body_at(island, node);
-        body->ring = island_is_anchor(island, node) ? 0 : body->ring;
-        body->place = body->ring ? (uint32_t)island->system.bodies.count : NO_INDEX;
+        bool moves = island->rings.items[node] != 0;
+        body->place = moves ? (uint32_t)island->system.bodies.count : NO_INDEX;
         body->displacement = (struct displacement){0};
-        if (body->ring)
+        if (moves)
             system_add_body(&island->system, node, body->dynamics, body->position,
                             body->orientation, (struct spatial){0});
     }
@@ -139,8 +150,8 @@ static double move_bodies(struct solver_island *island, double max_move)
 
 static bool has_ring(const struct solver_island *island, const uint32_t node[2], uint32_t max_ring)
 {
-    return body_at(island, node[0])->ring - 1 < max_ring ||
-           body_at(island, node[1])->ring - 1 < max_ring;
+    return island->rings.items[node[0]] - 1 < max_ring ||
+           island->rings.items[node[1]] - 1 < max_ring;
 }
 
 /* Reducing an initial violation may create others, which are then marked as initial too. */
@@ -170,11 +181,7 @@ static void update_moved(struct solver_island *island, bool is_initial)
 
 bool island_depenetrate(struct solver_island *island)
 {
-    if (!island_needs_depenetration(island))
-        return false;
-    EACH_BODY(body, island)
-        body->ring = 1;
-    if (!begin_system(island))
+    if (!island_needs_depenetration(island) || !reset_rings(island, 1) || !begin_system(island))
         return false;
     double correction = 0, constraints = (double)island->joints.count;
     bool is_initial = false;
@@ -217,8 +224,8 @@ static uint32_t join_ring(const struct solver_island *island, const uint32_t nod
 {
     uint32_t count = 0;
     for (int side = 0; side < 2; side++) {
-        if (!island_is_anchor(island, node[side]) && body_at(island, node[side])->ring == 0) {
-            body_at(island, node[side])->ring = ring;
+        if (!island_is_anchor(island, node[side]) && island->rings.items[node[side]] == 0) {
+            island->rings.items[node[side]] = ring;
             count++;
         }
     }
@@ -230,10 +237,10 @@ static uint32_t join_ring(const struct solver_island *island, const uint32_t nod
 static double mark_violations(struct solver_island *island, struct solver_error bound)
 {
     double greatest = 0;
-    ARRAY_EACH(struct island_body, body, island->bodies)
-        body->ring = 0;
+    if (!reset_rings(island, 0))
+        return 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
-        if (edge->contact->manifold_count && contact_error(edge->contact) > bound.overlap) {
+        if (contact_error(edge->contact) > bound.overlap && edge->contact->manifold_count) {
             join_ring(island, edge->node, 1);
             greatest = scalar_max(greatest, -edge->contact->overlap_gap);
         }

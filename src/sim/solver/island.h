@@ -31,9 +31,7 @@ struct island_body {
     struct spatial base, kick; /* its velocity before the last kick, and what `load` added in it */
     struct displacement displacement; /* expected of this step, and after it, as taken */
 
-    /* For depenetration: its graph distance from a violated constraint, counted from 1, or 0 if it
-     * stays put; and its index in the system. */
-    uint32_t ring, place;
+    uint32_t place; /* for depenetration: its index in the system */
 };
 
 /* The prescribed motion of an anchor over the step. */
@@ -89,6 +87,9 @@ struct solver_island {
 
     ARRAY_OF(struct dynamics) light_links;   /* by node: see island_load_ballast */
     ARRAY_OF(struct spatial) mid_velocities; /* scratch for relief.c */
+    /* Scratch for depenetration, by node: the graph distance from a violated constraint, counted
+     * from 1, or 0 for a body that stays put. */
+    ARRAY_OF(uint32_t) rings;
     struct ledger_delta delta;
     struct system system; /* also counts the work of the tick */
 };

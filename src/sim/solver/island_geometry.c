@@ -128,7 +128,7 @@ static void find_worst(void *context, struct work_range span)
     size_t i = span.first, contacts = island->contacts.count;
     for (; i < span.end && i < contacts; i++) {
         const struct island_contact *edge = &island->contacts.items[i];
-        if (edge->contact->manifold_count && edge->contact->overlap_gap < 0)
+        if (contact_error(edge->contact) > error.overlap && edge->contact->manifold_count)
             solver_error_raise(&error, island, edge->node, contact_error(edge->contact), true);
     }
     for (; i < span.end; i++) {

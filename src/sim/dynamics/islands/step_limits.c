@@ -300,8 +300,19 @@ static int steps_for(double step_rate_squared, double seconds, int steps, int ma
     return steps;
 }
 
+static bool has_surface(const struct model *model)
+{
+    ARRAY_EACH(const struct collider, collider, model->colliders)
+        if (collider->geometry->kind == GEOMETRY_SURFACE)
+            return true;
+    return false;
+}
+
 double island_overrun(const struct solver_island *island)
 {
+    /* A pile has several times more contacts than the world has shapes. */
+    if (island->model->colliders.count < island->contacts.count && !has_surface(island->model))
+        return 0;
     double overrun = 0;
     ARRAY_EACH(const struct island_contact, edge, island->contacts) {
         const struct contact *contact = edge->contact;

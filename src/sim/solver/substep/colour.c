@@ -43,10 +43,13 @@ static bool fill_lanes(struct arena *arena, struct lane_items *kind)
         bits++;
     size_t bins = SIZE_CLASSES * ((kind->items.count >> bits) + 1);
     uint32_t next[(COLOURS + 1) * MAX_RUNS * SIZE_CLASSES], lanes = 0;
-    memset(next, 0, (COLOURS + 1) * bins * sizeof *next);
+    size_t colours = 0;
+    for (size_t i = 0; i < kind->items.count; i++)
+        colours = items[i].colour < colours ? colours : items[i].colour + 1U;
+    memset(next, 0, colours * bins * sizeof *next);
     for (size_t i = 0; i < kind->items.count; i++)
         next[items[i].colour * bins + bin_of(&items[i], i, bits)] += lanes_of(&items[i]);
-    for (size_t colour = 0; colour <= COLOURS; colour++) {
+    for (size_t colour = 0; colour < colours; colour++) {
         kind->colour_start[colour] = lanes / LANES;
         for (size_t bin = colour * bins; bin < (colour + 1) * bins; bin++) {
             uint32_t count = next[bin];
@@ -55,7 +58,8 @@ static bool fill_lanes(struct arena *arena, struct lane_items *kind)
         }
         lanes = (lanes + LANES - 1) / LANES * LANES;
     }
-    kind->colour_start[COLOURS + 1] = lanes / LANES;
+    for (size_t colour = colours; colour <= COLOURS + 1; colour++)
+        kind->colour_start[colour] = lanes / LANES;
     if (!ARRAY_RESIZE(arena, kind->lanes, lanes))
         return false;
 
