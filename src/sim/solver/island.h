@@ -87,6 +87,7 @@ struct solver_island {
 
     ARRAY_OF(struct dynamics) light_links;   /* by node: see island_load_ballast */
     ARRAY_OF(struct spatial) mid_velocities; /* scratch for relief.c */
+    ARRAY_OF(uint32_t) selected;             /* some contacts, in order: see selection.h */
     /* Scratch for depenetration, by node: the graph distance from a violated constraint, counted
      * from 1, or 0 for a body that stays put. */
     ARRAY_OF(uint32_t) rings;
