@@ -385,8 +385,19 @@ static void find_overrun(void *context, struct work_range span)
     search->most[span.block] = overrun;
 }
 
+static bool has_surface(const struct model *model)
+{
+    ARRAY_EACH(const struct collider, collider, model->colliders)
+        if (collider->geometry->kind == GEOMETRY_SURFACE)
+            return true;
+    return false;
+}
+
 double island_overrun(const struct solver_island *island)
 {
+    /* A pile has several times more contacts than the world has shapes. */
+    if (island->model->colliders.count < island->contacts.count && !has_surface(island->model))
+        return 0;
     struct overrun_search search;
     search.island = island;
     size_t parts =
