@@ -211,13 +211,14 @@ static void load(struct island_workspace *workspace, const struct stepper *stepp
             island->joints.count = 0;
 }
 
-/* A pile grows from islands that the direct method tried, and would keep their memory beside its
- * own for good. */
+/* A pile would keep for good the memory of the islands that it grew from, which the direct method
+ * tried, and that of its widest repair. */
 static void release_direct_memory(struct island_workspace *workspace)
 {
-    enum { MAX_IDLE_SETS = 1 << 14 };
+    enum { MAX_IDLE_ITEMS = 1 << 14 };
     struct system *system = &workspace->island.system;
-    if (system->sets.any.capacity <= MAX_IDLE_SETS)
+    if (system->sets.any.capacity <= MAX_IDLE_ITEMS &&
+        system->bodies.any.capacity <= MAX_IDLE_ITEMS)
         return;
     ARRAY_RELEASE(system->bodies);
     ARRAY_RELEASE(system->rows);
