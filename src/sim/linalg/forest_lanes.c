@@ -1,24 +1,26 @@
 /* The forest's factorisation and solves, as kernels: see lanes.h. */
+#include <assert.h>
+
 #include "sim/linalg/block_row.h"
 #include "sim/linalg/forest.h"
 
 /* A pivot below this fraction of its row's own J W J^T is mostly rounding. */
 static const double min_pivot = 1e-11;
 
-/* Runs a statement that reads `count`. The sizes of the common joints are constants in it, so that
+/* Makes a call that reads `count`. The sizes of the common joints are constants in it, so that
  * its loops unroll. */
-#define WITH_COUNT(value, statement)                                                               \
+#define WITH_COUNT(value, call)                                                                    \
     do {                                                                                           \
         const int count = (int)(value);                                                            \
         /* NOLINTBEGIN(bugprone-branch-clone) */                                                   \
         if (count == 5)                                                                            \
-            statement;                                                                             \
+            (call);                                                                                \
         else if (count == 6)                                                                       \
-            statement;                                                                             \
+            (call);                                                                                \
         else if (count == 3)                                                                       \
-            statement;                                                                             \
+            (call);                                                                                \
         else                                                                                       \
-            statement;                                                                             \
+            (call);                                                                                \
         /* NOLINTEND(bugprone-branch-clone) */                                                     \
     } while (0)
 #define INLINED __attribute__((always_inline)) static inline
@@ -89,6 +91,7 @@ INLINED bool eliminate(const struct forest_node *leaf, struct forest_node *paren
 bool LANES_NAME(forest_factor)(struct forest *forest)
 {
     struct forest_node *nodes = forest->nodes.items;
+    assert(nodes);
     ARRAY_EACH(struct forest_node, node, forest->nodes) {
         dvec3 linear = node->own.linear;
         const dvec3 *angular = node->own.angular.row;
@@ -153,6 +156,7 @@ INLINED void substitute_outward(struct forest_node *leaf, struct forest_node *pa
 void LANES_NAME(forest_solve)(struct forest *forest)
 {
     struct forest_node *nodes = forest->nodes.items;
+    assert(nodes);
     ARRAY_EACH(struct forest_node, node, forest->nodes) {
         row_store(&node->velocity, (struct block_row){0});
         row_store(&node->load, (struct block_row){0});
@@ -170,6 +174,7 @@ void LANES_NAME(forest_solve)(struct forest *forest)
 double LANES_NAME(forest_evaluate)(struct forest *forest)
 {
     struct forest_node *nodes = forest->nodes.items;
+    assert(nodes);
     ARRAY_EACH(const struct forest_group, group, forest->groups) {
         struct six *leaf = &nodes[group->node[0]].impulse, *parent = &nodes[group->node[1]].impulse;
         struct block_row sums[] = {row_load(leaf), row_load(parent)};

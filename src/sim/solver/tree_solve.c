@@ -3,6 +3,8 @@
  * Each pass solves the locks and the active rows as equations. An impulse that leaves its bounds is
  * clamped and becomes inactive, and an inactive row that is violated becomes active. Friction is
  * active, and so sticks, while its normal row is. */
+#include <assert.h>
+
 #include "sim/math/lanes.h"
 #include "sim/solver/tree.h"
 
@@ -17,6 +19,7 @@ static struct spatial axis_of(const struct constraint_row *row, int side)
 /* Sums the system's impulses on the nodes. */
 static void apply_rows(struct forest *forest, const struct system *system)
 {
+    assert(forest->nodes.items && forest->nodes.count == system->bodies.count + 1);
     ARRAY_EACH(struct forest_node, node, forest->nodes)
         node->impulse = (struct six){0};
     ARRAY_EACH(const struct constraint_block, block, system->blocks) {
