@@ -115,7 +115,8 @@ static double take_stages(struct controller *control, double end, bool with_stop
     return excess;
 }
 
-/* Whether a motor with no bound has fallen well short of its speed in the step. */
+/* Whether a motor with no bound has fallen well short of its speed in the step. Only the drift
+ * counts: before a short step, depenetration may move its joint by more than that. */
 static bool motor_stalls(const struct controller *control)
 {
     const struct solver_island *island = control->island;
@@ -123,8 +124,11 @@ static bool motor_stalls(const struct controller *control)
         const struct island_joint *joint = &island->joints.items[i];
         const struct motor *motor = joint->view.joint->motor;
         double wanted = joint->cache->motor_speed * island->h;
-        double move = joint->result.measure.coordinate.error -
-                      control->workspace->backup.joint_results.items[i].measure.coordinate.error;
+        const struct displacement *a = &island->bodies.items[joint->node[0]].displacement,
+                                  *b = &island->bodies.items[joint->node[1]].displacement;
+        double move = joint_row_rate(&joint->result.measure.coordinate, joint->view.pose.apart,
+                                     (struct spatial){a->shift, a->turn},
+                                     (struct spatial){b->shift, b->turn});
         if (motor && !is_given(motor->max_effort) && fabs(move - wanted) > fabs(wanted) / 10)
             return true;
     }

@@ -191,19 +191,20 @@ TEST(a_chain_holds_a_million_times_its_own_mass)
 }
 
 /* Gravity calls for a force without bound at the flat pose, on which a tick ends. */
-TEST(a_side_rod_is_driven_through_its_flat_pose)
+TEST_ROWS(a_side_rod_is_driven_through_its_flat_pose, 3)
 {
     assert_sound(simulate(
-        "world: {duration: 1}\n"
-        "bodies: [{name: 'crank_{i}', repeat: {i: 3}, collides_with: [], position: [0.3*i, 0.1, 0],"
+        "params: {d: %g}\nworld: {duration: 1}\n"
+        "bodies: [{name: 'crank_{i}', repeat: {i: 3}, collides_with: [], position: [d*i, 0.1, 0],"
         " shape: {type: box, size: [0.02, 0.2, 0.02]}}, {name: rod, collides_with: [],"
-        " shape: {type: box, size: [0.9, 0.02, 0.02]}, position: [0.3, 0.2, 0]}]\n"
+        " shape: {type: box, size: [0.9, 0.02, 0.02]}, position: [d, 0.2, 0]}]\n"
         "joints: [{name: drive, type: hinge, a: crank_0, anchor: [0, 0, 0], axis: [0, 0, 1],"
         " motor: {speed: 2*pi}}, {type: hinge, repeat: {i: 2}, a: 'crank_{i + 1}',"
-        " anchor: [0.3*(i + 1), 0, 0], axis: [0, 0, 1]}, {type: hinge, repeat: {i: 3},"
-        " a: 'crank_{i}', b: rod, anchor: [0.3*i, 0.2, 0], axis: [0, 0, 1]}]\n"
+        " anchor: [d*(i + 1), 0, 0], axis: [0, 0, 1]}, {type: hinge, repeat: {i: 3},"
+        " a: 'crank_{i}', b: rod, anchor: [d*i, 0.2, 0], axis: [0, 0, 1]}]\n"
         "expect: [{value: drive.angle, equals: 2*pi, within: 1e-4},"
-        " {value: abs(rod.axis_x.y), over: max, below: 1e-4}]"));
+        " {value: abs(rod.axis_x.y), over: max, below: 1e-4}]",
+        0.29 + 0.01 * row));
 }
 
 /* Wedged against its neighbours, the tile that the slider leaves has no solution to be found. */
