@@ -40,13 +40,14 @@ static inline double line_dot(const struct line *a, const struct line *b)
 struct freedom {
     struct line equation; /* gain times g, and gain times the target */
     struct line pushed;   /* g, and for a normal row, the sliding friction that follows it */
+    double *change;       /* where its d goes */
 };
 
 /* A block that slips. Along `outward` its impulse follows its load, and across that, u. */
 struct slip {
     const struct constraint_block *block;
-    const struct freedom *across;
     double outward[2];
+    double across; /* the change of its impulse at right angles to that */
     double excess; /* of its bound over its impulse along `outward`, with no freedom changed */
 };
 
@@ -83,10 +84,11 @@ static double measure(const struct newton *newton)
 }
 
 static inline struct freedom *add_freedom(struct newton *newton, const struct line *direction,
-                                          double gain, double target)
+                                          double gain, double target, double *change)
 {
     struct freedom *freedom = &newton->freedoms[newton->freedom_count++];
     freedom->pushed = *direction;
+    freedom->change = change;
     freedom->equation.low = direction->low * gain;
     freedom->equation.high = (direction->high + (double4){0, 0, target, 0}) * gain;
     return freedom;
@@ -107,9 +109,9 @@ static inline void add_bounded_row(struct newton *newton, const struct constrain
     double inverse_weight = 1 / block->weight, trial = row->impulse - row->rate * inverse_weight;
     row->projected = trial;
     if (trial > block->low && trial < block->high)
-        newton->freedom_of[block->first] =
-            add_freedom(newton, &newton->directions[block->first],
-                        inverse_weight * (1 / dense_compliance), -row->rate);
+        newton->freedom_of[block->first] = add_freedom(newton, &newton->directions[block->first],
+                                                       inverse_weight * (1 / dense_compliance),
+                                                       -row->rate, &newton->changes[block->first]);
     else
         fix_row(newton, block->first, scalar_clamp(trial, block->low, block->high));
 }
@@ -134,11 +136,11 @@ static inline void add_slip(struct newton *newton, const struct constraint_block
     }
     line_add_scaled(&newton->known, &along, excess);
     double mobility = block->weight / shrink;
-    const struct freedom *freedom =
-        add_freedom(newton, &across, 1 / (mobility * scalar_max(1 - shrink, dense_compliance)),
-                    mobility * (y * own[0].impulse - x * own[1].impulse));
+    struct slip *slip = &newton->slips[newton->slip_count++];
+    *slip = (struct slip){block, {x, y}, .excess = excess};
+    add_freedom(newton, &across, 1 / (mobility * scalar_max(1 - shrink, dense_compliance)),
+                mobility * (y * own[0].impulse - x * own[1].impulse), &slip->across);
     newton->freedom_of[block->first] = newton->freedom_of[block->first + 1] = NULL;
-    newton->slips[newton->slip_count++] = (struct slip){block, freedom, {x, y}, excess};
 }
 
 /* Its normal rows have been added. */
@@ -158,8 +160,8 @@ static inline void add_friction(struct newton *newton, struct constraint_block *
         double gain =
             block_load_fraction(newton->system, block) * inverse_weight * (1 / dense_compliance);
         for (uint32_t i = block->first; i < block->first + 2; i++)
-            newton->freedom_of[i] =
-                add_freedom(newton, &newton->directions[i], gain, -rows[i].rate);
+            newton->freedom_of[i] = add_freedom(newton, &newton->directions[i], gain, -rows[i].rate,
+                                                &newton->changes[i]);
     } else {
         double inverse_length = 1 / sqrt(square);
         add_slip(newton, block, (double[]){x * inverse_length, y * inverse_length},
@@ -228,13 +230,12 @@ static void find_changes(struct newton *newton)
     assemble(newton, lines);
     struct line solution = eliminate(lines);
     double *changes = newton->changes;
-    for (size_t i = 0; i < newton->system->rows.count; i++)
-        if (newton->freedom_of[i])
-            changes[i] = line_dot(&newton->freedom_of[i]->equation, &solution);
+    for (int i = 0; i < newton->freedom_count; i++)
+        *newton->freedoms[i].change = line_dot(&newton->freedoms[i].equation, &solution);
     for (const struct slip *slip = newton->slips; slip < newton->slips + newton->slip_count;
          slip++) {
         const struct constraint_block *block = slip->block;
-        double along = slip->excess, across = line_dot(&slip->across->equation, &solution);
+        double along = slip->excess, across = slip->across;
         for (uint32_t i = block->first_normal; i < block->first_normal + block->normal_count; i++)
             along += newton->freedom_of[i] ? block->coefficient * changes[i] : 0;
         changes[block->first] = along * slip->outward[0] - across * slip->outward[1];
