@@ -73,3 +73,11 @@ TEST(feet_that_stick_share_the_weight_of_a_servo_driven_frame)
     assert_near(value(world, "impulse(contact).y") - before, 10 * 9.81 * 0.5, 1e-6);
     assert_near(value(world, "trunk.position.y"), 1, 1e-8);
 }
+
+TEST_ROWS(a_tree_has_the_same_bits_with_or_without_avx2, COUNT_OF(trees))
+{
+    const struct scene *scene =
+        load("world: {duration: 0.1}\nbodies: [" LINKS "]\njoints: [%s]", trees[row]);
+    ck_assert(hash_of(finish(start_on(scene, machine_detect(1)))) ==
+              hash_of(finish(start_on(scene, (struct machine){1, false}))));
+}
