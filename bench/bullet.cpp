@@ -38,7 +38,8 @@ std::unique_ptr<btCollisionShape> primitive_of(const peer_shape &shape)
         return std::make_unique<btCylinderShape>(btVector3(radius, half_length, radius));
     case PEER_BOX:
     case PEER_PLANE: /* on Bullet's own planes, which find one point at a time, stacks fall */
-    case PEER_MESH:  /* an obstacle */
+    case PEER_HULL:  /* obstacles */
+    case PEER_MESH:
         break;
     }
     return std::make_unique<btBoxShape>(vector_of(shape.half_extents));
@@ -205,8 +206,11 @@ const char *engine_obstacle(const peer_scene *scene)
 {
     if (peer_bounces(scene))
         return "restitution";
-    if (peer_has_shape(scene, PEER_MESH) || !peer_has_only_pins(scene))
-        return "meshes, hinges or joint limits";
+    if (scene->mjcf || peer_has_kinematic_body(scene))
+        return "an MJCF file or a kinematic body";
+    if (peer_has_shape(scene, PEER_HULL) || peer_has_shape(scene, PEER_MESH) ||
+        !peer_has_only_pins(scene))
+        return "hulls, meshes, hinges or joint limits";
     return nullptr;
 }
 

@@ -5,14 +5,20 @@ import hashlib
 import json
 import math
 import os
+import shutil
+import string
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from terrain import write_terrain
+
 MOST_ITERATIONS = 2000  # that a peer may take over a cloth
+MOST_SUBSTEPS = 64  # into which a peer may divide a tick of a net
 MOST_FORCE_ERROR = 1.8e-3
 PEER_SWEEP_RUNS = 400  # spread evenly over ours
 FAILED = 1  # our exit status after a warning or an `expect` entry that does not hold
@@ -35,6 +41,19 @@ class Result:
     quality: str = ""
     fingerprint: str = ""  # ours, which no thread count may change
     faults: tuple[str, ...] = ()  # why this run of ours does not count
+
+
+def rounded(value: float, digits: int) -> str:
+    return f"{float(f'{value:.{digits}g}'):g}"
+
+
+class QualityFormatter(string.Formatter):
+    """Adds the format `mm`, for a length in metres."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "mm":
+            return rounded(round(1e3 * value, 4), 2)
+        return format(value, format_spec)
 
 
 def environment() -> dict[str, str]:
@@ -89,23 +108,30 @@ class Contest:
     """A scene that is timed by the tick.
 
     `quality` is a format for its figures, in their order. It may also take a metric by name.
+    `settings` are KEY=VALUE words that change the scene for all who run it.
     """
 
-    def __init__(self, build: Path, scene: Path, quality: str, scratch: Path) -> None:
+    def __init__(self, build: Path, scene: Path, quality: str, scratch: Path,
+                 settings: Sequence[str] = ()) -> None:
         self.build, self.scene, self.quality, self.scratch = build, scene, quality, scratch
+        self.settings = settings
         self.last: Report = {}  # of our latest run, which comes before any peer's
 
     def describe(self, report: Report) -> str:
         figures = figures_of(report)
         metrics = {name: number_of(value) for name, value in report.get("metrics", {}).items()}
-        return self.quality.format(*figures, **metrics) if figures else ""
+        return QualityFormatter().format(self.quality, *figures, **metrics) if figures else ""
 
     def show(self, seconds: float) -> str:
-        return f"{1e3 * seconds:.3f} ms/tick"
+        return rounded(1e3 * seconds, 3)
+
+    def launch_ours(self, command: str,
+                    *arguments: str | Path) -> subprocess.CompletedProcess[bytes]:
+        return launch(self.build / "ohaosim", command, self.scene, "--json", *arguments,
+                      *(word for setting in self.settings for word in ("--set", setting)))
 
     def run_ours(self, threads: int) -> Result:
-        done = launch(self.build / "ohaosim", "run", self.scene, "-o", "/dev/null", "--json",
-                      "--threads", str(threads))
+        done = self.launch_ours("run", "-o", "/dev/null", "--threads", str(threads))
         self.last = report_of(done, tolerated=FAILED)
         faults = faults_of(self.last)
         if self.last["stop_reason"] != "end":
@@ -113,9 +139,13 @@ class Contest:
         return Result(self.last["step_seconds"] / self.last["ticks"],
                       self.describe(self.last), self.last["state_hash"], faults)
 
+    def peer_words(self) -> Sequence[str]:
+        """What ends a peer's command."""
+        return self.settings
+
     def peer_report(self, peer: str, *arguments: str, judged: bool = True) -> Report:
-        done = launch(self.build / "bench" / peer, self.scene,
-                      *([] if judged else ["--time-only"]), *arguments)
+        done = launch(self.build / "bench" / peer, self.scene, *([] if judged else ["--time-only"]),
+                      *arguments, *self.peer_words())
         if done.returncode == UNSUPPORTED:
             raise Unsupported(f"{peer} cannot represent the scene")
         return report_of(done)
@@ -125,24 +155,68 @@ class Contest:
         return Result(report["seconds"] / self.last["ticks"], self.describe(report))
 
 
+class Robot(Contest):
+    """The scene only imports the MJCF file of its own name, which the peer reads for itself."""
+
+    def peer_words(self) -> Sequence[str]:
+        return ["--mjcf", str(self.scene.with_suffix(".xml")), *self.settings]
+
+
+class OnTerrain(Contest):
+    """A copy of the scene is run, beside the mesh that is made for it."""
+
+    def __init__(self, build: Path, scene: Path, quality: str, scratch: Path,
+                 settings: Sequence[str] = ()) -> None:
+        folder = shutil.copytree(scene.parents[1], scratch / "scenes") / scene.parent.name
+        folder.chmod(0o700)  # the source may be read-only
+        write_terrain(folder / "terrain.obj")
+        super().__init__(build, folder / scene.name, quality, scratch, settings)
+
+
+class Net(Contest):
+    """The peer divides the tick as finely as it must for its widest gap to be no more than ours."""
+
+    def __init__(self, build: Path, scene: Path, quality: str, scratch: Path,
+                 settings: Sequence[str] = ()) -> None:
+        super().__init__(build, scene, quality, scratch, settings)
+        self.substeps: dict[str, int] = {}
+
+    def run_peer(self, peer: str, judged: bool) -> Result:
+        """Rises to it from below, since the gap falls no faster than the square of the step."""
+        known = peer in self.substeps
+        substeps = self.substeps.get(peer, 1)
+        while substeps <= MOST_SUBSTEPS:
+            report = self.peer_report(peer, "--substeps", str(substeps), judged=not known)
+            excess = 0 if known else figures_of(report)[0] / figures_of(self.last)[0]
+            if excess <= 1:
+                self.substeps[peer] = substeps
+                return Result(report["seconds"] / self.last["ticks"],
+                              f"{self.describe(report)} at {substeps} sub-steps")
+            substeps = math.ceil(substeps * math.sqrt(excess))
+        print(f"{peer} does not reach our gap in {MOST_SUBSTEPS} sub-steps", file=sys.stderr)
+        raise Unsupported
+
+
 class Cloth(Contest):
     """The peer iterates as much as it must to keep to the scene's limit on the stretch."""
 
     iterations = 0
 
-    def fewest_iterations(self, peer: str) -> int:
+    def search(self, peer: str) -> Report:
         """Rises to it from below, since the stretch falls no faster than the iterations grow."""
         iterations = 50
         while iterations <= MOST_ITERATIONS:
-            stretch = self.peer_report(peer, "--iterations", str(iterations))["expectations"][0]
+            report = self.peer_report(peer, "--iterations", str(iterations))
+            stretch = report["expectations"][0]
             if stretch["passed"]:
-                return iterations
+                self.iterations = iterations
+                return report
             iterations = math.ceil(iterations * max(stretch["got"] / stretch["below"], 1.02))
         raise Forfeit(f"{peer} stretches too far even at {MOST_ITERATIONS} iterations")
 
     def run_peer(self, peer: str, judged: bool) -> Result:
-        self.iterations = self.iterations or self.fewest_iterations(peer)
-        report = self.peer_report(peer, "--iterations", str(self.iterations), judged=judged)
+        report = (self.peer_report(peer, "--iterations", str(self.iterations), judged=judged)
+                  if self.iterations else self.search(peer))
         return Result(report["seconds"] / self.last["ticks"],
                       f"{self.describe(report)} at {self.iterations} iterations")
 
@@ -162,7 +236,10 @@ class Gravity(Contest):
 
 
 class Sweep(Contest):
-    """A sweep of one key, timed by the run. Ours is the whole command, with a job for a thread."""
+    """A sweep of one key, timed by the run. Ours is the whole command, with a job for a thread.
+
+    The settings may change only the values that are swept, which a peer is given one by one.
+    """
 
     assignments: Sequence[str] = ()
 
@@ -174,9 +251,8 @@ class Sweep(Contest):
         table.unlink(missing_ok=True)
         listing.unlink(missing_ok=True)
         start = time.perf_counter()
-        report = report_of(launch(self.build / "ohaosim", "sweep", self.scene, "-o", table,
-                                  "--csv", listing, "--json", "--jobs", str(threads),
-                                  "--fail-on", "warning"))
+        report = report_of(self.launch_ours("sweep", "-o", table, "--csv", listing,
+                                            "--jobs", str(threads), "--fail-on", "warning"))
         seconds = time.perf_counter() - start
         rows = list(csv.DictReader(listing.read_text().splitlines()))
         (key,) = report["parameters"]
@@ -186,6 +262,9 @@ class Sweep(Contest):
                       self.quality.format(*(float(rows[-1][name]) for name in report["metrics"])),
                       hashlib.sha256(table.read_bytes()).hexdigest())
 
+    def peer_words(self) -> Sequence[str]:
+        return ["--sweep", *self.assignments]
+
     def run_peer(self, peer: str, judged: bool) -> Result:
-        report = self.peer_report(peer, "--sweep", *self.assignments, judged=judged)
+        report = self.peer_report(peer, judged=judged)
         return Result(report["seconds"] / len(self.assignments), self.describe(report))

@@ -125,8 +125,11 @@ const char *engine_obstacle(const struct peer_scene *scene)
 {
     if (peer_bounces(scene))
         return "restitution";
-    if (peer_has_shape(scene, PEER_MESH) || !peer_has_only_pins(scene))
-        return "meshes, hinges or joint limits";
+    if (scene->mjcf || peer_has_kinematic_body(scene))
+        return "an MJCF file or a kinematic body";
+    if (peer_has_shape(scene, PEER_HULL) || peer_has_shape(scene, PEER_MESH) ||
+        !peer_has_only_pins(scene))
+        return "hulls, meshes, hinges or joint limits";
     /* `collide` takes two bodies to be kept apart if, and only if, both move and are joined. */
     for (size_t i = 0; i < scene->joint_count; i++) {
         const struct peer_joint *joint = &scene->joints[i];

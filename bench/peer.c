@@ -1,7 +1,9 @@
 /* Runs a scene in the engine that this is linked with, and prints the time and the quality as JSON.
  *
- * usage: PEER SCENE [--iterations N] [--time-only] [--sweep] [--record] [KEY=VALUE]...
+ * usage: PEER SCENE [OPTION]... [KEY=VALUE]...
  *
+ *   --substeps N    divides each tick into N whole steps of the engine
+ *   --mjcf FILE     has the engine read this file, which is all that the scene imports and holds
  *   --iterations N  how many times a tick the engine goes over the links of a soft body
  *   --time-only     leaves out the quality
  *   --sweep         makes a run of each KEY=VALUE, and times the building and freeing of its world
@@ -30,9 +32,16 @@
 enum { EXIT_UNSUPPORTED = 3 };
 
 struct options {
+    struct translation translation;
     int iterations;
     bool time_only, sweep, record;
 };
+
+static void step_tick(struct engine *engine, const struct peer_scene *scene)
+{
+    for (int i = 0; i < scene->substeps; i++)
+        engine_step(engine);
+}
 
 /* Makes the model start where the engine has got to. Returns what went wrong, or NULL. */
 static const char *adopt_state(struct model *model, const struct engine *engine,
@@ -40,7 +49,7 @@ static const char *adopt_state(struct model *model, const struct engine *engine,
 {
     for (uint32_t i = 0; i < model->body_count; i++) {
         struct body *body = model->bodies.items[i];
-        if (body->type != BODY_DYNAMIC)
+        if (body->type == BODY_STATIC)
             continue;
         struct peer_motion motion = engine_motion(engine, i);
         struct placement *placement = &placements[i];
@@ -118,7 +127,7 @@ static const char *judge_a_second_run(const struct trial *trial, const struct pe
     bool every_tick = needs_every_tick(trial->model);
     const char *failure = NULL;
     for (int64_t tick = 1; !failure && tick <= ticks; tick++) {
-        engine_step(engine);
+        step_tick(engine, scene);
         if (every_tick && tick < ticks)
             failure = judge(trial, engine, tick);
     }
@@ -155,7 +164,7 @@ static const char *run(struct trial *trial, const struct peer_scene *scene, stru
     if (!options.sweep)
         start = wall_seconds();
     for (int64_t tick = 0; tick < trial->model->settings.ticks; tick++)
-        engine_step(engine);
+        step_tick(engine, scene);
     if (options.sweep) {
         engine_free(engine);
         engine = NULL;
@@ -201,7 +210,7 @@ static const char *record(const struct model *model, const struct peer_scene *sc
     printf("time,body,qw,qx,qy,qz,x,y,z,vx,vy,vz,wx,wy,wz\n");
     print_frame(model, engine, 0);
     for (int64_t tick = 1; tick <= model->settings.ticks; tick++) {
-        engine_step(engine);
+        step_tick(engine, scene);
         print_frame(model, engine, tick);
     }
     engine_free(engine);
@@ -212,8 +221,8 @@ static const char *record(const struct model *model, const struct peer_scene *sc
 static int run_model(const char *path, struct trial *trial, struct options options, bool last)
 {
     struct peer_scene scene;
-    const char *obstacle = translate_obstacle(trial->model);
-    if (!obstacle && !translate_model(trial->model, &scene))
+    const char *obstacle = translate_obstacle(trial->model, options.translation);
+    if (!obstacle && !translate_model(trial->model, options.translation, &scene))
         return harness_finish(path, out_of_memory);
     if (obstacle || (obstacle = engine_obstacle(&scene))) {
         (void)fprintf(stderr, "%s: this peer cannot run a scene with %s\n", path, obstacle);
@@ -235,6 +244,23 @@ static int read_count(const char *word)
     return *end || count < 1 || count > INT_MAX ? 0 : (int)count;
 }
 
+/* False if there is no such option, or the value does not suit it. */
+static bool read_value(const char *option, const char *value, struct options *options)
+{
+    if (strcmp(option, "--mjcf") == 0) {
+        options->translation.mjcf = value;
+        return true;
+    }
+    int count = read_count(value);
+    if (strcmp(option, "--substeps") == 0)
+        options->translation.substeps = count;
+    else if (strcmp(option, "--iterations") == 0)
+        options->iterations = count;
+    else
+        return false;
+    return count > 0;
+}
+
 /* Returns the index of the first KEY=VALUE, or 0 if the words are not as the usage has them. */
 static int read_options(int count, char **words, struct options *options)
 {
@@ -246,8 +272,7 @@ static int read_options(int count, char **words, struct options *options)
             options->sweep = true;
         else if (strcmp(words[at], "--record") == 0)
             options->record = true;
-        else if (strcmp(words[at], "--iterations") != 0 || ++at == count ||
-                 !(options->iterations = read_count(words[at])))
+        else if (++at == count || !read_value(words[at - 1], words[at], options))
             return 0;
     }
     return at + options->sweep <= count ? at : 0;
@@ -255,12 +280,12 @@ static int read_options(int count, char **words, struct options *options)
 
 int main(int count, char **words)
 {
-    struct options options = {0};
+    struct options options = {.translation.substeps = 1};
     int at = read_options(count, words, &options);
     if (!at) {
         (void)fprintf(stderr,
-                      "usage: %s SCENE [--iterations N] [--time-only] [--sweep] [--record] "
-                      "[KEY=VALUE]...\n",
+                      "usage: %s SCENE [--substeps N] [--mjcf FILE] [--iterations N] [--time-only] "
+                      "[--sweep] [--record] [KEY=VALUE]...\n",
                       words[0]);
         return EXIT_FAILURE;
     }

@@ -26,10 +26,19 @@ struct peer_motion {
 
 /* Capsules and cylinders lie along Y. A plane is the +Y face of a wide slab, which an engine may
  * take for a box. */
-enum peer_shape_kind { PEER_SPHERE, PEER_CAPSULE, PEER_BOX, PEER_CYLINDER, PEER_PLANE, PEER_MESH };
+enum peer_shape_kind {
+    PEER_SPHERE,
+    PEER_CAPSULE,
+    PEER_BOX,
+    PEER_CYLINDER,
+    PEER_PLANE,
+    PEER_HULL,
+    PEER_MESH
+};
 
-/* Only a static body has one, and its pose is the identity. Triangles run anticlockwise as seen
- * from the front, which is the only side that an engine need collide with. */
+/* Its shape's pose is the identity. A hull has vertices alone, and a dynamic body has only hulls.
+ * Triangles run anticlockwise as seen from the front, which is the only side that an engine need
+ * collide with. */
 struct peer_mesh {
     const double *vertices;  /* x, y and z of each */
     const uint32_t *corners; /* three indices of vertices for each triangle */
@@ -47,13 +56,15 @@ struct peer_shape {
 };
 
 struct peer_body {
+    const char *name;
     struct peer_motion start;
-    double mass, moments[3]; /* 0 for a static body */
+    double mass, moments[3]; /* 0 unless it is dynamic */
     double friction;         /* a contact's is the geometric mean of its two bodies' */
     double restitution;      /* a contact's is the larger of its two bodies' */
     const struct peer_shape *shapes;
     size_t shape_count;
-    bool collides; /* with all that do; or else with none */
+    bool collides;  /* with all that do; or else with none */
+    bool kinematic; /* it keeps the velocities that it starts with */
 };
 
 /* A pin is a ball joint with no limits. */
@@ -61,6 +72,7 @@ enum peer_joint_kind { PEER_PIN, PEER_BALL, PEER_HINGE };
 
 struct peer_joint {
     enum peer_joint_kind kind;
+    const char *name;
     size_t a, b;
     double anchor[3], axis[3]; /* in the world, at the start; the axis is of unit length */
     bool to_world;             /* it has no b */
@@ -70,6 +82,10 @@ struct peer_joint {
     /* Of a's turn relative to b since the start, right-handed about the axis: a hinge's angle or a
      * ball's twist. They include 0, and stop short of half a turn. */
     double least, most;
+    /* By step, or NULL: the rate of that turn which a hinge's motor seeks. In a scene with `mjcf`,
+     * the position that the joint's servo seeks. */
+    const double *targets;
+    double max_torque; /* of the motor */
 };
 
 struct peer_particle {
@@ -91,9 +107,14 @@ struct peer_soft_body {
     int iterations; /* over its links, in each tick; 0 for the engine's default */
 };
 
-/* Nothing in it sleeps or is damped. */
+/* Nothing in it sleeps or is damped. It outlives the engines that are made of it. */
 struct peer_scene {
-    double gravity[3], dt;
+    double gravity[3];
+    double dt;    /* of a step */
+    int substeps; /* steps to a tick */
+    /* The file that the scene imports, or NULL. If there is one, the engine reads it, and takes
+     * from here only dt, and the names, starting poses and targets. */
+    const char *mjcf;
     const struct peer_body *bodies;
     size_t body_count;
     const struct peer_joint *joints;
@@ -118,6 +139,14 @@ static inline bool peer_has_only_pins(const struct peer_scene *scene)
     return true;
 }
 
+static inline bool peer_has_kinematic_body(const struct peer_scene *scene)
+{
+    for (size_t i = 0; i < scene->body_count; i++)
+        if (scene->bodies[i].kinematic)
+            return true;
+    return false;
+}
+
 static inline bool peer_bounces(const struct peer_scene *scene)
 {
     for (size_t i = 0; i < scene->body_count; i++)
@@ -132,7 +161,7 @@ struct engine;
 const char *engine_obstacle(const struct peer_scene *scene);
 /* At the engine's default solver settings, but for `iterations`. NULL when memory ran out. */
 struct engine *engine_create(const struct peer_scene *scene);
-/* One tick, on one thread. */
+/* One step, on one thread. */
 void engine_step(struct engine *engine);
 /* The particles are counted after the bodies. */
 struct peer_motion engine_motion(const struct engine *engine, size_t body);

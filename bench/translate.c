@@ -1,5 +1,6 @@
 #include "translate.h"
-#include "sim/joints/joint.h"
+#include "sim/expr/expr.h"
+#include "sim/joints/drive.h"
 #include "sim/measure/measurement.h"
 
 #include <string.h>
@@ -15,9 +16,10 @@ static const struct shape *shape_of(const struct body *body, size_t index)
 static const char *shape_obstacle(const struct shape *shape, const struct body *body)
 {
     const struct material *material = &shape->resolved_material;
-    if (shape->geometry.kind == GEOMETRY_POLYTOPE ||
-        (shape->geometry.kind == GEOMETRY_SURFACE && shape->geometry.surface->solid_behind))
-        return "hulls, moving meshes or heightfields";
+    if (shape->geometry.kind == GEOMETRY_ELLIPSOID ||
+        (shape->geometry.kind == GEOMETRY_SURFACE &&
+         (shape->geometry.surface->solid_behind || body->type != BODY_STATIC)))
+        return "ellipsoids, moving meshes or heightfields";
     if (material->rolling_friction > 0)
         return "rolling friction";
     if (material->restitution != shape_of(body, 0)->resolved_material.restitution)
@@ -31,8 +33,8 @@ static const char *shape_obstacle(const struct shape *shape, const struct body *
 /* What bears on bodies and particles alike. */
 static const char *motion_obstacle(const struct body *body, const struct dynamics *dynamics)
 {
-    if (body->type == BODY_KINEMATIC || !body->enabled)
-        return "kinematic or disabled bodies";
+    if (body->motion || !body->enabled)
+        return "bodies that follow a path or are disabled";
     if (body->linear_damping > 0 || body->angular_damping > 0)
         return "damping";
     if (dynamics->own_gravity || dynamics->gravity_scale != 1 || dynamics->time_scale != 1)
@@ -79,12 +81,20 @@ static bool has_limits(const struct joint *joint)
     return is_given(joint->limits.low) || is_given(joint->limits.high);
 }
 
+/* What a motor or a servo seeks, or NULL. */
+static const struct expr *target_of(const struct joint *joint)
+{
+    if (joint->motor)
+        return joint->motor->speed.expr;
+    return joint->actuator ? joint->actuator->inputs[INPUT_POSITION].expr : NULL;
+}
+
 static const char *joint_obstacle(const struct joint *joint)
 {
     if (joint->type != &ball_joint && joint->type != &hinge_joint)
         return "joints other than ball joints and hinges";
-    if (joint->motor || joint->spring)
-        return "a joint with a motor or a spring";
+    if (joint->spring || (joint->motor && !is_given(joint->motor->max_effort)))
+        return "a joint with a spring, or a motor with no bound";
     if (joint->has_drive)
         return "a joint with an actuator, friction, damping or armature";
     if (!joint->enabled || is_given(joint->break_force) || is_given(joint->break_torque))
@@ -99,10 +109,9 @@ static bool can_be_judged(const struct measurement *measurement)
            !measurement_is_series(measurement);
 }
 
-const char *translate_obstacle(const struct model *model)
+/* What an engine that reads the model's own file is spared. */
+static const char *model_obstacle(const struct model *model)
 {
-    if (model->forces.count || model->events.count || model->stop_when || model->settings.sleep)
-        return "forces, events, stop_when or sleep";
     if (model->layers.names.count || model->no_collide.count)
         return "layers or no_collide";
     /* Of the rules, only the geometric mean makes 2 of 1 and 4. */
@@ -112,18 +121,30 @@ const char *translate_obstacle(const struct model *model)
     struct material dead = {.restitution = 0}, lively = {.restitution = 1};
     if (materials_combine(&dead, &lively, &model->settings.combine).restitution != 1)
         return "another rule to combine restitution";
-    for (size_t i = 0; i < model->expectations.count; i++)
-        if (!can_be_judged(model->expectations.items[i]))
-            return "an expectation that is not a value at the end or over the run";
-    for (size_t i = 0; i < model->metrics.count; i++)
-        if (!can_be_judged(model->metrics.items[i]))
-            return "a metric that is not a value at the end or over the run";
     const char *obstacle = model->soft_bodies.count ? soft_obstacle(model) : NULL;
     for (size_t i = 0; !obstacle && i < model->joints.count; i++)
         obstacle = joint_obstacle(model->joints.items[i]);
     for (uint32_t i = 0; !obstacle && i < model->rigid_count; i++)
         obstacle = body_obstacle(model_body(model, i), &model->dynamics[i]);
     return obstacle;
+}
+
+const char *translate_obstacle(const struct model *model, struct translation how)
+{
+    if (model->forces.count || model->events.count || model->stop_when || model->settings.sleep)
+        return "forces, events, stop_when or sleep";
+    for (size_t i = 0; i < model->expectations.count; i++)
+        if (!can_be_judged(model->expectations.items[i]))
+            return "an expectation that is not a value at the end or over the run";
+    for (size_t i = 0; i < model->metrics.count; i++)
+        if (!can_be_judged(model->metrics.items[i]))
+            return "a metric that is not a value at the end or over the run";
+    for (size_t i = 0; i < model->joints.count; i++) {
+        const struct expr *target = target_of(model->joints.items[i]);
+        if (target && (expr_reads(target) & ~(unsigned)READS_TIME))
+            return "a motor or a servo that follows more than the time";
+    }
+    return how.mjcf ? NULL : model_obstacle(model);
 }
 
 static void store(double to[3], dvec3 from)
@@ -148,22 +169,33 @@ static dquat axes_of(const struct dynamics *dynamics)
     return dynamics->rotates ? dynamics->principal : quat_identity();
 }
 
-/* Not every engine can place a mesh on its body, so the vertices are moved instead. */
+/* Not every engine can place a hull or a mesh on its body, so the vertices are moved instead. */
+static struct peer_shape translate_hull(struct arena *arena, const dvec3 *points, size_t count,
+                                        dvec3 offset, dquat rotation)
+{
+    double *vertices = ARENA_NEW(arena, double, 3 * count);
+    for (size_t i = 0; vertices && i < count; i++)
+        store(&vertices[3 * i], vec_add(offset, quat_rotate(rotation, points[i])));
+    return (struct peer_shape){
+        .kind = PEER_HULL,
+        .pose = pose_of(vec(0, 0, 0), quat_identity()),
+        .aligned = true,
+        .mesh = {.vertices = vertices, .vertex_count = count},
+    };
+}
+
 static struct peer_shape translate_mesh(struct arena *arena, const struct surface *surface,
                                         dvec3 offset, dquat rotation)
 {
-    double *vertices = ARENA_NEW(arena, double, 3 * (size_t)surface->vertex_count);
     uint32_t *corners = ARENA_NEW(arena, uint32_t, 3 * (size_t)surface->triangle_count);
-    for (size_t i = 0; vertices && i < surface->vertex_count; i++)
-        store(&vertices[3 * i], vec_add(offset, quat_rotate(rotation, surface->vertices[i])));
     for (size_t i = 0; corners && i < surface->triangle_count; i++)
         memcpy(&corners[3 * i], surface->triangles[i].corners, 3 * sizeof *corners);
-    return (struct peer_shape){
-        .kind = PEER_MESH,
-        .pose = pose_of(vec(0, 0, 0), quat_identity()),
-        .aligned = true,
-        .mesh = {vertices, corners, surface->vertex_count, surface->triangle_count},
-    };
+    struct peer_shape result =
+        translate_hull(arena, surface->vertices, surface->vertex_count, offset, rotation);
+    result.kind = PEER_MESH;
+    result.mesh.corners = corners;
+    result.mesh.triangle_count = surface->triangle_count;
+    return result;
 }
 
 /* The arena tells if memory ran out. */
@@ -175,6 +207,9 @@ static struct peer_shape translate_shape(struct arena *arena, const struct shape
     dvec3 offset = quat_unrotate(axes, vec_sub(shape->position, dynamics->center));
     if (geometry->kind == GEOMETRY_SURFACE)
         return translate_mesh(arena, geometry->surface, offset, rotation);
+    if (geometry->kind == GEOMETRY_POLYTOPE)
+        return translate_hull(arena, geometry->polytope->vertices, geometry->polytope->vertex_count,
+                              offset, rotation);
     if (geometry->kind == GEOMETRY_PLANE) {
         dvec3 normal = quat_rotate(rotation, geometry->plane.normal);
         offset = vec_add_scaled(offset, normal, geometry->plane.offset - slab_half_depth);
@@ -205,21 +240,25 @@ static bool translate_body(struct model *model, uint32_t index, struct peer_body
     const struct body *body = model_body(model, index);
     const struct dynamics *dynamics = &model->dynamics[index];
     struct peer_shape *shapes = ARENA_NEW(&model->arena, struct peer_shape, body->shapes.count);
-    if (!shapes)
+    if (model->arena.failed)
         return false;
     for (size_t i = 0; i < body->shapes.count; i++)
         shapes[i] = translate_shape(&model->arena, shape_of(body, i), dynamics);
 
     struct body_start start = body_start(body);
     *result = (struct peer_body){
+        .name = body->name,
         .start.pose = pose_of(start.center, quat_mul(start.orientation, axes_of(dynamics))),
         .mass = dynamics->mass,
-        .friction = shape_of(body, 0)->resolved_material.friction,
-        .restitution = shape_of(body, 0)->resolved_material.restitution,
         .shapes = shapes,
         .shape_count = body->shapes.count,
         .collides = body->accepted_bits && body->layer_bits,
+        .kinematic = body->type == BODY_KINEMATIC,
     };
+    if (body->shapes.count) {
+        result->friction = shape_of(body, 0)->resolved_material.friction;
+        result->restitution = shape_of(body, 0)->resolved_material.restitution;
+    }
     store(result->start.velocity, start.velocity.linear);
     store(result->start.angular_velocity, start.velocity.angular);
     store(result->moments, dynamics->moments);
@@ -236,10 +275,25 @@ static double cone_of(const struct joint *joint)
     return cone;
 }
 
-static struct peer_joint translate_joint(const struct model *model, const struct joint *joint)
+/* Taken beforehand, at the middle of each step, so that they cost the engine no time. */
+static const double *tabulate(struct model *model, const struct expr *target, int substeps)
+{
+    size_t count = (size_t)model->settings.ticks * (size_t)substeps;
+    double *values = target ? ARENA_NEW(&model->arena, double, count) : NULL;
+    for (size_t i = 0; values && i < count; i++) {
+        struct expr_context context = {.model = model,
+                                       .time = ((double)i + 0.5) * model->settings.dt / substeps};
+        values[i] = expr_evaluate(target, &context).x;
+    }
+    return values;
+}
+
+static struct peer_joint translate_joint(struct model *model, const struct joint *joint,
+                                         int substeps)
 {
     double cone = cone_of(joint);
     struct peer_joint result = {
+        .name = joint->name,
         .a = joint->a,
         .b = joint->b,
         .to_world = joint->b == NO_INDEX,
@@ -249,6 +303,8 @@ static struct peer_joint translate_joint(const struct model *model, const struct
         .cone = cone,
         .least = joint->limits.low,
         .most = joint->limits.high,
+        .targets = tabulate(model, target_of(joint), substeps),
+        .max_torque = joint->motor ? joint->motor->max_effort : 0,
     };
     if (joint->type == &hinge_joint)
         result.kind = PEER_HINGE;
@@ -283,20 +339,22 @@ static bool translate_soft(struct model *model, const struct soft_body *soft,
     return true;
 }
 
-bool translate_model(struct model *model, struct peer_scene *scene)
+bool translate_model(struct model *model, struct translation how, struct peer_scene *scene)
 {
     struct peer_body *bodies = ARENA_NEW(&model->arena, struct peer_body, model->rigid_count);
     struct peer_joint *joints = ARENA_NEW(&model->arena, struct peer_joint, model->joints.count);
     if (model->arena.failed)
         return false;
-    *scene = (struct peer_scene){.dt = model->settings.dt,
+    *scene = (struct peer_scene){.dt = model->settings.dt / how.substeps,
+                                 .substeps = how.substeps,
+                                 .mjcf = how.mjcf,
                                  .bodies = bodies,
                                  .body_count = model->rigid_count,
                                  .joints = joints,
                                  .joint_count = model->joints.count};
     store(scene->gravity, model->settings.gravity);
     for (size_t i = 0; i < model->joints.count; i++)
-        joints[i] = translate_joint(model, model->joints.items[i]);
+        joints[i] = translate_joint(model, model->joints.items[i], how.substeps);
     for (uint32_t i = 0; i < model->rigid_count; i++)
         if (!translate_body(model, i, &bodies[i]))
             return false;
