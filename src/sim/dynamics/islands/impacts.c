@@ -3,6 +3,8 @@
 
 #include <assert.h>
 
+#include "sim/solver/selection.h"
+
 static bool comes_first(const struct impact *a, const struct impact *b)
 {
     return a->time != b->time ? a->time < b->time : a->contact < b->contact;
@@ -81,9 +83,7 @@ static bool is_exhausted(const struct solver_island *island, const struct impact
 
 static double approach_of(const struct solver_island *island, const struct island_contact *edge)
 {
-    return contact_travel(edge->contact, island->model, island_apart(island, edge->node),
-                          &island->bodies.items[edge->node[0]].displacement,
-                          &island->bodies.items[edge->node[1]].displacement);
+    return island_closing(island, edge->contact, edge->node);
 }
 
 /* Soft rows can stop a contact with no restitution, unless it is fast enough to tunnel. So can
@@ -188,18 +188,36 @@ static double cut_before(const struct solver_island *island, const struct impact
                : 0;
 }
 
+static bool may_collide(const struct solver_island *island, const struct island_contact *edge,
+                        const void *context)
+{
+    (void)context;
+    return edge->contact->live && wants_impacts(island, edge->contact) &&
+           impact_is_possible(island, edge);
+}
+
+static void select_colliding(void *selection, struct work_range span)
+{
+    selection_apply(selection, span, may_collide);
+}
+
+static void predict_first_impacts(struct solver_island *island, struct impacts *impacts)
+{
+    island_select_contacts(island, select_colliding, NULL);
+    ARRAY_EACH(const uint32_t, index, island->selected) {
+        const struct island_contact *edge = &island->contacts.items[*index];
+        if (!system_is_over_budget(&island->system))
+            predict_impact(island, impacts, *index,
+                           (struct impact_contact){*edge->contact, edge->node}, 0, 0);
+    }
+}
+
 bool impacts_solve(struct solver_island *island, struct impacts *impacts)
 {
     assert(impacts->queue.count == 0);
     impacts->largest = 0;
     impacts->cut = 0;
-    for (uint32_t i = 0; i < island->contacts.count; i++) {
-        const struct island_contact *edge = &island->contacts.items[i];
-        if (edge->contact->live && wants_impacts(island, edge->contact) &&
-            !system_is_over_budget(&island->system) && impact_is_possible(island, edge))
-            predict_impact(island, impacts, i, (struct impact_contact){*edge->contact, edge->node},
-                           0, 0);
-    }
+    predict_first_impacts(island, impacts);
     if (impacts->queue.count == 0 || !list_incident(island, impacts)) {
         impacts->queue.count = 0;
         return false;

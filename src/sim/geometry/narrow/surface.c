@@ -8,10 +8,12 @@
 #include "sim/geometry/narrow/routines.h"
 #include "sim/geometry/narrow/separation.h"
 #include "sim/geometry/narrow/triangle.h"
+#include "sim/geometry/narrow/triangle_culling.h"
 
 enum {
     MAX_GROUPS = 24,
     DEEPEST_KEPT = MAX_STATIC_MANIFOLDS - 2, /* the other places go first to new directions */
+    MAX_UNFENCED = 2,                        /* triangles: a fence costs about as much as these */
 };
 
 /* Normals closer than this are one. It covers a flat mesh that was stored in single precision. */
@@ -121,23 +123,32 @@ static void add_wedge_corners(const struct surface_search *search,
 
 /* The points are left unreduced, since which of them matter depends on the other triangles. */
 static bool collide_triangle(const struct surface_search *search,
-                             const struct mesh_triangle *triangle, struct candidates *found)
+                             const struct mesh_triangle *triangle, double spread,
+                             struct candidates *found)
 {
     const struct placed_geometry *a = search->pair.a;
     double side = sign_of(vec_dot(vec_sub(search->center, triangle->corners[0]), triangle->normal));
     dvec3 up = vec_scale(triangle->normal, side), down = vec_negate(up);
     struct support_feature lowest = core_feature(a, down);
-    if (vec_dot(vec_sub(lowest.point, triangle->corners[0]), up) -
-            geometry_convex_radius(a->geometry) >
-        search->pair.margin)
+    double gap = vec_dot(vec_sub(lowest.point, triangle->corners[0]), up) -
+                 geometry_convex_radius(a->geometry);
+    if (gap > search->pair.margin)
+        return false;
+    unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
+    bool may_push_by_edge = active_edges && triangle_may_have_true_normal(&search->pair, triangle,
+                                                                          up, spread, lowest.point);
+    struct support_face underside, face;
+    support_face_toward(a, down, &lowest, &underside);
+    if (!may_push_by_edge && gap >= 0 &&
+        triangle_is_beside(triangle, &underside, search->pair.tolerance))
         return false;
 
     struct triangle_geometry thin;
     triangle_geometry_init(triangle->corners, triangle->normal, &thin);
     struct geometry_pair pair = geometry_pair(a, &thin.placed, search->pair.margin);
     pair.pressures = search->pair.pressures;
-    unsigned active_edges = triangle_active_edges(&search->mesh, triangle, up);
-    if (active_edges) {
+    pair.guess = up;
+    if (may_push_by_edge) {
         struct separation separation;
         if (!separation_find(&pair, &separation))
             return false;
@@ -148,8 +159,6 @@ static bool collide_triangle(const struct surface_search *search,
         }
     }
 
-    struct support_face underside, face;
-    support_face_toward(a, down, &lowest, &underside);
     support_face_toward(&thin.placed, up,
                         &(struct support_feature){.face_normal = up, .face = side < 0}, &face);
     candidates_start(found, &pair, up);
@@ -222,14 +231,24 @@ static void gather_candidates(struct surface_search *search)
 {
     dvec3 low, high, margin = vec_all(scalar_max(search->pair.margin, 0));
     placed_aabb(search->pair.a, &low, &high);
+    const float *spreads = search->mesh.surface->normal_spreads;
+    struct fence fence;
+    uint32_t visited = 0;
     for (struct bvh_walk walk =
              mesh_walk(&search->mesh, vec_sub(low, margin), vec_add(high, margin));
          bvh_next(&walk);) {
+        if (visited > MAX_UNFENCED && fence_excludes(&fence, &search->mesh, walk.item))
+            continue;
         struct mesh_triangle triangle = mesh_triangle_at(&search->mesh, walk.item);
+        if (visited++ == MAX_UNFENCED)
+            fence_build(&fence, &search->pair, &triangle);
+        double spread = (spreads ? spreads[walk.item] : 2) + ALONG_EDGE_SLOPE;
+        if (triangle_is_out_of_reach(&search->pair, &triangle, spread))
+            continue;
         struct candidates found;
         if (search->moves_center)
             move_center(search, &triangle);
-        if (!collide_triangle(search, &triangle, &found))
+        if (!collide_triangle(search, &triangle, spread, &found))
             continue;
         /* An occluded triangle, such as the back of the wall beneath a ledge, must not push. */
         const struct manifold_point *deepest = deepest_of(&found);
