@@ -123,10 +123,6 @@ static const double max_leverage = 1e4, max_energy_gain = 2;
  * pass can solve. The others are damping ratios: contacts are overdamped, so that an overlap throws
  * nothing. */
 static const float soft_frequency = 1.05F, contact_damping = 5, joint_damping = 1;
-/* Beyond an overlap of hardening_knee times `accuracy`, a contact's spring is `hardening` times as
- * stiff, so the few greatest loads need fewer sub-steps. A stiffer one would feed vibrations: the
- * two passes of a sub-step damp a row only while (omega h)^2 < 2. */
-static const float hardening = 1.8F, hardening_knee = 0.2F;
 /* In radians: a sub-step skips a joint's limit that is farther away than this. */
 static const float limit_reach = 0.05F;
 /* The sub-steps per tick fall by a factor of e in substep_memory times as many sub-steps as a wave

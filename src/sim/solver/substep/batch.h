@@ -49,7 +49,6 @@ struct contact_batch {
 
     vec8 along_normal[2];
     float8 release; /* 1/s: the rate at which the excess is released */
-    float8 knee;    /* m: the overlap beyond which its rows harden */
 
     vec8 along_tangent[2][2];
     float8 static_friction, sliding_friction;

@@ -43,9 +43,7 @@ LANES_INLINE float8 solve_points(struct contact_batch *batch, int count, struct 
         if (soft) {
             mask8 open = point->gap > 0;
             float8 share = float8_select(open, float8_all(1), soft->mass_scale);
-            float8 hardened =
-                float8_min(point->gap, hardening * point->gap + (hardening - 1) * batch->knee);
-            bias = float8_select(open, bias, soft->bias_rate * hardened) -
+            bias = float8_select(open, bias, soft->bias_rate * point->gap) -
                    batch->release * point->excess;
             mass *= share;
             kept *= share;

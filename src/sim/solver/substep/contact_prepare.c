@@ -158,16 +158,11 @@ static void prepare_friction(struct contact_batch *batch, const struct ends8 *en
 }
 
 /* Separates the excess from a gap, which the bodies' shifts have altered by `change`. */
-LANES_INLINE void split_excess(struct lane_point *point, float8 change, float8 knee,
-                               struct softness soft)
+LANES_INLINE void split_excess(struct lane_point *point, float8 change, struct softness soft)
 {
     point->start_gap -= point->excess;
-    float8 overlap = -(point->start_gap + change),
-           speed = point->row.impulse * float8_inverse(point->row.mass);
-    /* On the soft branch of its spring and on the hard one. */
-    point->excess = float8_max(
-        excess_violation(overlap, speed, soft),
-        excess_violation(overlap - (1 - 1 / hardening) * knee, speed * (1 / hardening), soft));
+    point->excess = excess_violation(-(point->start_gap + change),
+                                     point->row.impulse * float8_inverse(point->row.mass), soft);
     point->start_gap += point->excess;
     point->gap = point->start_gap + change;
 }
@@ -178,7 +173,6 @@ void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
     const struct ends8 ends[] = {ends8_gather(workspace, batch->ends.node[0]),
                                  ends8_gather(workspace, batch->ends.node[1])};
     const struct softness soft = softness_of(contact_damping, workspace->h);
-    batch->knee = hardening_knee * (float)accuracy_width(1) * workspace->accuracy * batch->size;
     find_centre_of_pressure(batch);
     float8 inverse_mass = set_linear(batch->along_normal, ends, batch->normal);
     for (int i = 0; i < batch->points; i++) {
@@ -191,7 +185,7 @@ void LANES_NAME(contact_batch_prepare)(struct contact_batch *batch,
             point->coupling[earlier] =
                 inverse_mass + row_coupling(&point->row, &batch->point[earlier].row);
         point->excess = batch->last_multiplier[i] = float8_all(0);
-        split_excess(point, float8_all(0), batch->knee, soft);
+        split_excess(point, float8_all(0), soft);
         batch->arm[i] = path.arm[0];
     }
     batch->time_moments[0] = batch->time_moments[1] = batch->time_moments[2] = float8_all(0);
@@ -220,7 +214,7 @@ void LANES_NAME(contact_batches_project)(const struct substep_workspace *workspa
             float8 change = linear_rate(batch->along_normal, &a, &b) + row_rate(row, &a, &b);
             if (sweep.pass == PASS_EXCESS) {
                 row->total = zero;
-                split_excess(point, change, batch->knee, soft);
+                split_excess(point, change, soft);
                 continue;
             }
             float8 residual = change - projected_share(batch->release) * point->excess +
