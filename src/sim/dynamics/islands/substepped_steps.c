@@ -54,10 +54,12 @@ static void repair(struct controller *control, struct substepped_step *step)
     if (error_ratio(step->outcome.error, bound) > max_row_excess ||
         error_ratio(*error, bound) > max_repair(control->island, bound))
         return;
+    /* Lifting a few of the rows that are stopping an impact would make the column rebound. */
+    double most =
+        scalar_max(max_closing_overlap * accuracy, step->outcome.error.overlap / error_target);
     if (step->trial.end == 1)
-        bound.overlap =
-            scalar_clamp(max_row_excess * step->outcome.error.overlap, error_target * accuracy,
-                         scalar_min(bound.overlap, max_closing_overlap * accuracy));
+        bound.overlap = scalar_clamp(max_row_excess * step->outcome.error.overlap,
+                                     error_target * accuracy, scalar_min(bound.overlap, most));
     for (int i = 0; i < PROJECTIONS && error_ratio(*error, bound) > 1; i++)
         repair_once(control, step, bound, false);
     if (error->share > bound.share && error->share > error->overlap) {
