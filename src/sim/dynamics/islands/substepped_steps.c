@@ -54,9 +54,9 @@ static void repair(struct controller *control, struct substepped_step *step)
     if (error_ratio(step->outcome.error, bound) > max_row_excess ||
         error_ratio(*error, bound) > max_repair(control->island, bound))
         return;
-    /* Lifting a few of the rows that are stopping an impact would make the column rebound. */
-    double most =
-        scalar_max(max_closing_overlap * accuracy, step->outcome.error.overlap / error_target);
+    /* With no load to press them together again, lifting the rows that stop an impact would leave
+     * a rebound. */
+    double most = step->outcome.forcing > 0 ? max_closing_overlap * accuracy : INFINITY;
     if (step->trial.end == 1)
         bound.overlap = scalar_clamp(max_row_excess * step->outcome.error.overlap,
                                      error_target * accuracy, scalar_min(bound.overlap, most));
