@@ -84,7 +84,8 @@ static double order_of(double coarse, double fine)
 /* With differences d that shrink by 2^p, the finest level is d / (2^p - 1) from the limit. The
  * bound takes the lower of the observed orders, and none above the method's own. With no order to
  * be seen, each difference is carried to the finest level as if of the first order, as impacts make
- * it. */
+ * it. Levels that go to and fro may agree by chance, so there the last two differences count whole.
+ */
 static void extrapolate(struct estimate *estimate, const struct differences *differences,
                         double rounding, double formal_order)
 {
@@ -104,7 +105,8 @@ static void extrapolate(struct estimate *estimate, const struct differences *dif
         estimate->behaviour = is_exact                                ? BEHAVIOUR_EXACT
                               : is_monotonic && higher <= least_order ? BEHAVIOUR_GROWING
                                                                       : BEHAVIOUR_IRREGULAR;
-        estimate->error = assumed_safety * scalar_max(d[2], scalar_max(d[1] / 2, d[0] / 4));
+        double earlier_ones = scalar_max(d[1], d[0] / 2) / (is_monotonic ? 2 : 1);
+        estimate->error = assumed_safety * scalar_max(d[2], earlier_ones);
     }
     estimate->error = scalar_max(estimate->error, rounding);
 }
