@@ -74,25 +74,11 @@ struct advancement {
     double behind; /* s: how long ago the deepest colliding point first touched */
 };
 
-/* The last time at which no point collided. */
-struct clear_moment {
-    double elapsed; /* s, since then */
-    double min_gap;
-};
-
-/* Whether a point has been inside since before that moment, like the rim of a coin that wobbles.
- * It has no time of impact to go back to, and is left to the rows. */
-static bool was_inside(struct clear_moment clear, double gap, double closing)
-{
-    return clear.elapsed > 0 && gap > 2 * clear.min_gap && gap < -2 * closing * clear.elapsed;
-}
-
 /* Solves gap = u t + a t^2 / 2 for each point, with its closing speed u and a bound a on its
  * acceleration. That never overshoots, and yet converges as Newton's method does. */
 static struct advancement bound_advancement(const struct solver_island *island,
                                             const struct impact_contact *placed,
-                                            const struct contact_manifold *manifolds, int count,
-                                            struct clear_moment clear)
+                                            const struct contact_manifold *manifolds, int count)
 {
     const struct contact *contact = &placed->contact;
     double tolerance = contact_tolerance(contact, &placed->pose);
@@ -107,8 +93,6 @@ static struct advancement bound_advancement(const struct solver_island *island,
             double closing = -vec_dot(velocity_at(placed, &manifold->points[i]), manifold->normal);
             double gap = manifold->points[i].gap;
             if (gap <= tolerance && closing > threshold) {
-                if (gap < -tolerance && was_inside(clear, gap, closing))
-                    continue;
                 advancement.ahead = 0;
                 advancement.behind =
                     scalar_max(advancement.behind, gap < -tolerance ? -gap / closing : 0);
@@ -192,13 +176,11 @@ bool impact_is_possible(const struct solver_island *island, const struct island_
         return false;
     struct impact_contact placed = {*contact, edge->node};
     impact_contact_place(island, &placed, 0);
-    struct clear_moment now = {0};
     if (just_placed)
-        return bound_advancement(island, &placed, manifolds, contact->manifold_count, now).ahead ==
-               0;
+        return bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead == 0;
     double swing = swing_of(island, edge);
     return (swing > 0 && swing > island->h * min_speed(island, &placed, manifolds->normal)) ||
-           bound_advancement(island, &placed, manifolds, contact->manifold_count, now).ahead <=
+           bound_advancement(island, &placed, manifolds, contact->manifold_count).ahead <=
                island->h;
 }
 
@@ -213,7 +195,7 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
     struct contact *contact = &placed.contact;
     const struct displacement *a = displacement_of(island, placed.node[0]),
                               *b = displacement_of(island, placed.node[1]);
-    double h = island->h, time = from, clear = from, clear_gap = 0;
+    double h = island->h, time = from, clear = from;
     double speed = island_closing(island, contact, placed.node) / h;
     /* A mesh gives only its nearest few manifolds, so the margin is kept small. */
     double near = contact_max_manifolds(contact, island->model) > 1 ? 2 * contact->size : INFINITY;
@@ -240,8 +222,7 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
                                     manifolds, count);
         }
         range = count ? scalar_max(near, 2 * manifolds_min_gap(manifolds, count)) : 2 * range;
-        struct advancement advancement = bound_advancement(
-            island, &placed, manifolds, count, (struct clear_moment){time - clear, clear_gap});
+        struct advancement advancement = bound_advancement(island, &placed, manifolds, count);
         if (advancement.behind > 0 && time > clear && retreats++ < MAX_NEWTON_STEPS) {
             time = scalar_max(time - advancement.behind, (clear + time) / 2);
             continue;
@@ -252,8 +233,9 @@ double time_of_impact(struct solver_island *island, struct impact_contact placed
         if (advancement.ahead == 0)
             advancement.ahead = 4 * h / GRAZE_SAMPLES;
         clear = time;
-        clear_gap = manifolds_min_gap(manifolds, count);
-        double unseen = count >= MAX_STATIC_MANIFOLDS ? scalar_max(clear_gap, near) : margin;
+        double unseen = count >= MAX_STATIC_MANIFOLDS
+                            ? scalar_max(manifolds_min_gap(manifolds, count), near)
+                            : margin;
         double next = time + scalar_min(scalar_min(advancement.ahead, unseen / speed),
                                         count ? longest : INFINITY);
         /* A pair that turns gets a last test at the end of the step. */

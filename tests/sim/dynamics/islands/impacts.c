@@ -110,3 +110,45 @@ TEST_ROWS(a_tick_that_is_long_beside_the_motion_is_cut_to_find_its_impacts, COUN
     assert_sound(finish(
         start_on(load_shipped(path, "%s", unresolved[row] + length + 1), machine_detect(1))));
 }
+
+static const char *const glancing_discs[] = {
+    "{type: static, shape: {type: sphere, radius: 0.27}}, {name: b, shape: {type: cylinder, radius:"
+    " 0.48, height: 0.035}, position: [0, 2.8, 0.1], velocity: [0, -100, 0]}",
+    "{type: static, shape: {type: capsule, radius: 0.2, height: 0.5}, orientation: {axis: [1, 0, "
+    "0],"
+    " angle: pi/2}}, {name: b, shape: {type: cylinder, radius: 0.3, height: 0.05}, position: [0.1,"
+    " 2.8, 0.1], velocity: [0, -100, 0]}",
+};
+
+/* The impact sets the disc spinning by radians in a tick, and it rolls on round the obstacle. */
+TEST_ROWS(a_disc_that_an_impact_spins_takes_the_path_of_a_much_shorter_tick,
+          COUNT_OF(glancing_discs))
+{
+    static const char scene[] = "{world: {dt: 1/%d, duration: 0.05}, bodies: [%s]}";
+    const struct world *coarse = simulate(scene, 60, glancing_discs[row]),
+                       *fine = simulate(scene, 6000, glancing_discs[row]);
+    dvec3 apart = vec_sub(coarse->state->bodies.position[1], fine->state->bodies.position[1]);
+    assert_near(vec_length(apart), 0, 0.04);
+}
+
+TEST(a_fast_coin_does_not_pass_through_a_thin_disc)
+{
+    const struct world *world = simulate(
+        "{world: {dt: 1/60, ticks: 4}, bodies: [{type: static, shape: &coin {type: cylinder, "
+        "radius:"
+        " 0.5, height: 0.002}}, {name: b, shape: *coin, position: [0.3, 1, 0], orientation: {axis:"
+        " [1, 0, 1], angle: 0.3}, velocity: [0, -50, 0]}]}");
+    ck_assert_double_gt(value(world, "b.position.y"), 0);
+}
+
+/* The tag tilts it slightly before it snaps off, so that it lands almost flat. */
+TEST(a_cylinder_that_clatters_round_its_rim_loses_no_energy_unbooked)
+{
+    assert_sound(simulate(
+        "{world: {dt: 1/2400, duration: 0.3}, bodies: [{shape: {type: plane}, friction: 2},"
+        " {name: drum, mass: 68, shape: {type: cylinder, radius: 0.1, height: 0.2},"
+        " position: [0, 0.1, -0.033], velocity: [-0.79, 0.81, -1]},"
+        " {name: tag, mass: 0.05, shape: {type: capsule, radius: 0.05, height: 0.2},"
+        " position: [0.5, 0.1, 0.068], angular_velocity: [0, 4.7, 3.5]}],"
+        " joints: [{type: ball, a: tag, b: drum, anchor: [0.25, 0.3, 0], break_force: 100}]}"));
+}
