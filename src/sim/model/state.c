@@ -182,7 +182,10 @@ static int compare_pair_forces(const void *first, const void *second)
         return a->body < b->body ? -1 : 1;
     if (a->other != b->other)
         return a->other < b->other ? -1 : 1;
-    return memcmp(a->force.at, b->force.at, 3 * sizeof(double));
+    for (int axis = 0; axis < 3; axis++)
+        if (a->force.at[axis] != b->force.at[axis])
+            return a->force.at[axis] < b->force.at[axis] ? -1 : 1;
+    return 0;
 }
 
 void state_sum_touches(struct state *state, const struct touch *touches, size_t count)
