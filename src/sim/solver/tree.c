@@ -113,6 +113,8 @@ __attribute__((flatten)) bool tree_begin(struct joint_tree *tree, struct solver_
     uint32_t room = 0;
     ARRAY_EACH(struct island_joint, joint, island->joints)
         room += room_of(joint);
+    if (room == 0) /* no joint has a row, so there is nothing to factorise */
+        return false;
     bool factored = tree->factored && forest->nodes.count == island->body_count + 1 &&
                     tree->links.count == island->joints.count && tree->link_rows == room;
     tree->factored = false;
